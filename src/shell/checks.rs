@@ -1,0 +1,240 @@
+//! What a workflow needs to know about a check's command: whether it can fail, and which scripts
+//! it runs.
+
+use super::limits::{Budget, MAX_BYTES};
+use super::options::Options;
+use super::place::{Place, is_absolute};
+use super::syntax::{self, Link, Node, Part, Simple, Word};
+use super::table::{lists, rows};
+use super::value::{Value, base_name};
+use super::{Dialect, analyse, runners};
+
+const ALWAYS_SUCCEEDS: &str = "true : echo printf sleep pwd date whoami export set unset";
+
+/// interpreter | options with a value | options with which it runs no script of the line's choosing
+const INTERPRETERS: &str = "
+sh bash dash zsh ksh ash fish | -o -O | -c -n -s
+source . |
+python | -W -X | -c -m
+node nodejs tsx ts-node | -r --require --import --loader | -e -p -c --eval --print --check --test --run
+ruby | -I -r | -e -c -S
+perl | -I= -M= | -e -E -c
+php lua Rscript pwsh elixir | -d | -r -e -l
+deno bun | |
+";
+
+/// Why this line could never fail as a check, if it could not.
+pub fn no_op(line: &str) -> Option<String> {
+    let mut budget = Budget::default();
+    let tree = syntax::parse(line, &mut budget)
+        .ok()
+        .filter(|_| line.len() <= MAX_BYTES)?;
+    Judge {
+        budget,
+        stops_on_error: false,
+    }
+    .never_fails(&tree)
+}
+
+/// Relative paths of the script files that the line runs.
+pub fn scripts(line: &str) -> Vec<String> {
+    let commands = analyse(line, Dialect::Bash).map_or_else(|_| Vec::new(), |line| line.commands);
+    let mut seen = std::collections::BTreeSet::new();
+    let paths = commands
+        .into_iter()
+        .filter_map(|command| command.origin.script);
+    paths.filter(|path| seen.insert(path.clone())).collect()
+}
+
+/// The script file that `command` runs, if it lies under the line's own directory or beside it.
+pub(super) fn script_path(command: &[Value], place: &Place) -> Option<String> {
+    let program = command.first().filter(|program| program.text.contains('/'));
+    let script = script_and_arguments(command)
+        .and_then(<[Value]>::first)
+        .or(program)?;
+    match place.enter(script) {
+        Place::Known(path) if !is_absolute(&path) && !path.starts_with('~') => Some(path),
+        _ => None,
+    }
+}
+
+/// What follows the interpreter and its options, if `command` has one run a file.
+pub(super) fn script_and_arguments(command: &[Value]) -> Option<&[Value]> {
+    let (program, arguments) = command.split_first()?;
+    let name = base_name(&program.text);
+    let [valued, inline] = rows(
+        INTERPRETERS,
+        if runners::is_python(name) {
+            "python"
+        } else {
+            name
+        },
+    )
+    .next()?;
+    let (options, mut rest) = Options::leading(arguments, valued);
+    if lists("deno bun", name) {
+        if rest.first()?.text == "run" {
+            rest = Options::leading(&rest[1..], "").1;
+        }
+        // Their other verbs, and the scripts of `package.json`, have no extension.
+        rest.first().filter(|file| file.text.contains('.'))?;
+    }
+    (!options.has(inline) && rest.first()?.text != "-").then_some(rest)
+}
+
+struct Judge {
+    budget: Budget,
+    /// `set -e` was seen.
+    stops_on_error: bool,
+}
+
+impl Judge {
+    fn never_fails(&mut self, node: &Node) -> Option<String> {
+        match node {
+            Node::Simple(simple) => self.simple(simple),
+            Node::Sequence(nodes) => self.sequence(nodes),
+            Node::Chain(first, rest) => self.chain(first, rest),
+            Node::Pipeline(stages) => {
+                let reason = self.never_fails(stages.first()?)?;
+                let passes_on = |stage: &Node| matches!(stage, Node::Simple(simple) if lists("cat tee head tail", program(simple)));
+                stages[1..]
+                    .iter()
+                    .all(|stage| passes_on(stage) || self.never_fails(stage).is_some())
+                    .then_some(reason)
+            }
+            Node::Background(_) => Some("`&` does not wait for the result".into()),
+            Node::Subshell(body) | Node::Redirected(body, _) => self.never_fails(body),
+            Node::If(branches, otherwise) => {
+                let mut bodies = branches
+                    .iter()
+                    .map(|(_, body)| body)
+                    .chain(otherwise.as_deref());
+                let never_fails = bodies.all(|body| self.never_fails(body).is_some());
+                (never_fails && !branches.iter().any(|(condition, _)| may_exit(condition)))
+                    .then(|| "every branch of its `if` succeeds".into())
+            }
+            Node::For { body, .. } | Node::Loop(_, body) => self.never_fails(body),
+            Node::Function { .. } => Some("it only defines a function".into()),
+            Node::Not(body) => always_fails(body).then(|| "`! false` always succeeds".into()),
+            Node::Case(..) => None,
+        }
+    }
+
+    fn sequence(&mut self, nodes: &[Node]) -> Option<String> {
+        let mut reason = Some("it is empty".to_owned());
+        for (index, node) in nodes.iter().enumerate() {
+            reason = self.never_fails(node);
+            let is_last = index + 1 == nodes.len()
+                || matches!(node, Node::Simple(simple) if program(simple) == "exit");
+            if is_last && index > 0 {
+                return reason.map(|reason| format!("only its last command counts, and {reason}"));
+            } else if is_last {
+                break;
+            }
+            // A function may be called, and exit, from anywhere.
+            let may_fail = reason.is_none() || matches!(node, Node::Function { .. });
+            if may_fail && (self.stops_on_error || may_exit(node)) {
+                return None;
+            }
+        }
+        reason
+    }
+
+    fn chain(&mut self, first: &Node, rest: &[(Link, Node)]) -> Option<String> {
+        let mut reason = self.never_fails(first);
+        let mut exits = reason.is_none() && may_exit(first);
+        for (link, node) in rest {
+            if *link == Link::Or && reason.is_some() {
+                continue;
+            }
+            let next = self.never_fails(node);
+            exits |= next.is_none() && may_exit(node);
+            reason = match link {
+                Link::And => reason.and(next),
+                Link::Or => next.map(|reason| format!("`||` hides a failure, since {reason}")),
+            };
+        }
+        reason.filter(|_| !exits)
+    }
+
+    fn simple(&mut self, simple: &Simple) -> Option<String> {
+        let words: Vec<Option<String>> = simple.words.iter().map(plain_text).collect();
+        let words: Vec<&str> = words
+            .iter()
+            .map(|word| word.as_deref().unwrap_or("$"))
+            .collect();
+        match (program(simple), words.get(1..).unwrap_or(&[])) {
+            _ if words.is_empty() => {
+                let is_plain = simple
+                    .assignments
+                    .iter()
+                    .all(|word| plain_text(word).is_some());
+                (is_plain && simple.redirects.is_empty()).then(|| "it only sets a variable".into())
+            }
+            ("exit", ["0"]) => Some("`exit 0` always succeeds".into()),
+            ("sh" | "bash", [flags, script]) if flags.starts_with('-') && flags.ends_with('c') => {
+                self.stops_on_error |= flags.contains('e');
+                self.budget.descend().ok()?;
+                let tree = syntax::parse(script, &mut self.budget).ok();
+                let reason = tree.and_then(|tree| self.never_fails(&tree));
+                self.budget.ascend();
+                reason
+            }
+            (name, arguments) if lists(ALWAYS_SUCCEEDS, name) => {
+                let stops = |word: &&str| {
+                    *word == "errexit" || (word.starts_with('-') && word.contains('e'))
+                };
+                self.stops_on_error |= name == "set" && arguments.iter().any(stops);
+                // `${X:?}` fails when the variable is not set.
+                let insists = simple
+                    .words
+                    .iter()
+                    .any(|word| word.raw.contains("${") && word.raw.contains('?'));
+                (!insists).then(|| format!("`{name}` always succeeds"))
+            }
+            _ => None,
+        }
+    }
+}
+
+fn program(simple: &Simple) -> &str {
+    let word = simple.words.first().and_then(Word::bare).unwrap_or("");
+    word.strip_prefix("/bin/")
+        .or(word.strip_prefix("/usr/bin/"))
+        .unwrap_or(word)
+}
+
+fn plain_text(word: &Word) -> Option<String> {
+    word.parts
+        .iter()
+        .map(|part| match part {
+            Part::Bare(text) | Part::Quoted(text) => Some(text.as_str()),
+            Part::Expansion { .. } => None,
+        })
+        .collect()
+}
+
+fn always_fails(node: &Node) -> bool {
+    matches!(node, Node::Simple(simple) if program(simple) == "false")
+}
+
+/// Whether the shell may end inside this node, so that what follows does not decide.
+fn may_exit(node: &Node) -> bool {
+    match node {
+        Node::Simple(simple) => lists("exit return exec source . eval trap", program(simple)),
+        Node::Sequence(nodes) | Node::Case(_, nodes) => nodes.iter().any(may_exit),
+        Node::Chain(first, rest) => may_exit(first) || rest.iter().any(|(_, node)| may_exit(node)),
+        Node::If(branches, otherwise) => {
+            branches
+                .iter()
+                .any(|(condition, body)| may_exit(condition) || may_exit(body))
+                || otherwise.as_deref().is_some_and(may_exit)
+        }
+        Node::Loop(condition, body) => may_exit(condition) || may_exit(body),
+        Node::Not(body)
+        | Node::Redirected(body, _)
+        | Node::For { body, .. }
+        | Node::Function { body, .. } => may_exit(body),
+        Node::Pipeline(_) | Node::Background(_) | Node::Subshell(_) => false,
+    }
+}

@@ -1,0 +1,441 @@
+//! Words → values, walking every substitution on the way.
+
+use super::suspicion::hides_command;
+use super::{Walked, Walker, braces};
+use crate::shell::command::Target;
+use crate::shell::limits::Unreadable;
+use crate::shell::place::Place;
+use crate::shell::syntax::{Expansion, Node, Part, Word, name_length};
+use crate::shell::table::lists;
+use crate::shell::value::{HOLE, Kind, Source, Value};
+
+/// The work that any argument costs, beyond its bytes.
+pub const VALUE_WORK: usize = 48;
+
+/// A word put together, before braces, splitting and globs.
+#[derive(Default)]
+struct Draft {
+    text: String,
+    shape: String,
+    /// Like `shape`, with a backslash before each character that quotes made ordinary.
+    pattern: String,
+    /// A value that is no plain text, with which the word starts. `shape` is then what follows it.
+    anchor: Option<Value>,
+    has_quotes: bool,
+    splits: bool,
+    /// Some hole may hold more than digits.
+    is_vague: bool,
+}
+
+impl Draft {
+    fn push(&mut self, text: &str, ordinary: &str) {
+        self.shape.push_str(text);
+        self.is_vague |= text.contains(HOLE);
+        self.text.push_str(&text.replace(HOLE, "{}"));
+        for c in text.chars() {
+            if ordinary.contains(c) {
+                self.pattern.push('\\');
+            }
+            self.pattern.push(c);
+        }
+    }
+
+    fn push_quoted(&mut self, text: &str) {
+        self.has_quotes = true;
+        self.push(text, "\\{},*?[] \t\n");
+    }
+
+    fn push_hole(&mut self, raw: &str, is_quoted: bool, is_number: bool) {
+        self.text.push_str(raw);
+        self.shape.push(HOLE);
+        self.splits |= !is_quoted && !is_number;
+        self.is_vague |= !is_number;
+    }
+
+    fn has(&self, bytes: &[u8]) -> bool {
+        braces::unquoted(&self.pattern).any(|(_, byte)| bytes.contains(&byte))
+    }
+
+    fn has_braces(&self) -> bool {
+        self.has(b"{") && (self.has(b",") || self.pattern.contains(".."))
+    }
+
+    fn into_unknown(self, may_be_many: bool) -> Value {
+        let source = if may_be_many {
+            Source::Split
+        } else {
+            Source::Quoted
+        };
+        let shape = if self.anchor.is_some() {
+            format!("{HOLE}{}", self.shape)
+        } else {
+            self.shape
+        };
+        Value::new(self.text, Kind::Unknown { shape, source })
+    }
+
+    /// Whether this is a name of the line's own making in `/tmp`, such as `/tmp/out.$$`.
+    fn is_numbered_scratch(&self) -> bool {
+        let name = self
+            .shape
+            .strip_prefix("/tmp/")
+            .and_then(|rest| rest.split('/').next());
+        self.anchor.is_none() && !self.is_vague && name.is_some_and(|name| name.contains(HOLE))
+    }
+
+    /// The value of one finished word, whose text after the anchor is `rest`.
+    fn value(&self, rest: String, is_glob: bool) -> Value {
+        let Some(anchor) = &self.anchor else {
+            return Value::new(rest, if is_glob { Kind::Glob } else { Kind::Literal });
+        };
+        let text = format!("{}{rest}", anchor.text);
+        match &anchor.kind {
+            kind if rest.is_empty() => Value::new(text, kind.clone()),
+            Kind::Scratch => Value::new(text, Kind::Scratch),
+            Kind::Anchored {
+                path,
+                is_glob: false,
+            } if rest.starts_with('/') => Value::new(
+                text,
+                Kind::Anchored {
+                    path: format!("{path}{rest}"),
+                    is_glob,
+                },
+            ),
+            _ => Value::unknown(
+                text,
+                if is_glob {
+                    Source::Split
+                } else {
+                    Source::Quoted
+                },
+            ),
+        }
+    }
+}
+
+impl Walker {
+    pub(super) fn expand_all(&mut self, words: &[Word]) -> Result<Vec<Value>, Unreadable> {
+        let mut values = Vec::with_capacity(words.len());
+        for word in words {
+            self.expand(word, &mut values)?;
+        }
+        Ok(values)
+    }
+
+    /// Expands a word that is neither split nor globbed, such as a heredoc or an assignment.
+    pub(super) fn expand_whole(&mut self, word: &Word) -> Result<Value, Unreadable> {
+        self.expand_after(word, 0)
+    }
+
+    /// Like [`Self::expand_whole`], leaving out the first bytes: the `name=` of an assignment.
+    pub(super) fn expand_after(
+        &mut self,
+        word: &Word,
+        skipped: usize,
+    ) -> Result<Value, Unreadable> {
+        let mut draft = self.draft(&word.parts, skipped, true)?;
+        Ok(if draft.is_numbered_scratch() {
+            Value::new(draft.text, Kind::Scratch)
+        } else if draft.shape.contains(HOLE) {
+            draft.into_unknown(false)
+        } else {
+            let rest = std::mem::take(&mut draft.shape);
+            draft.value(rest, false)
+        })
+    }
+
+    pub(super) fn expand(&mut self, word: &Word, values: &mut Vec<Value>) -> Walked {
+        let evident = match word.parts.as_slice() {
+            [Part::Bare(text)] if !text.contains(['*', '?', '[', '{', '~', HOLE]) => Some(text),
+            [Part::Quoted(text)] if !text.contains(HOLE) => Some(text),
+            _ => None,
+        };
+        if let Some(text) = evident {
+            values.push(Value::literal(text));
+            return self.budget.spend(VALUE_WORK + text.len());
+        }
+        let draft = self.draft(&word.parts, 0, false)?;
+        self.finish(draft, values)
+    }
+
+    fn finish(&mut self, mut draft: Draft, values: &mut Vec<Value>) -> Walked {
+        let has_holes = draft.shape.contains(HOLE);
+        let is_in_scratch = draft
+            .anchor
+            .as_ref()
+            .is_some_and(|anchor| anchor.kind == Kind::Scratch);
+        if draft.is_numbered_scratch() || (is_in_scratch && has_holes && !draft.is_vague) {
+            values.push(Value::new(draft.text, Kind::Scratch));
+            return Ok(());
+        }
+        let patterns = match (has_holes, draft.has_braces()) {
+            (false, false) => Some(vec![draft.pattern.clone()]),
+            (false, true) => {
+                self.budget.spend(draft.pattern.len() * 64)?;
+                braces::expand(&draft.pattern)
+            }
+            (true, _) => None,
+        };
+        let Some(patterns) = patterns else {
+            if draft.has_braces() {
+                self.suspicion.plant(&draft.shape);
+                draft.shape = HOLE.into();
+            }
+            let may_be_many = draft.splits || draft.has(b"*?[{ \t\n");
+            values.push(draft.into_unknown(may_be_many));
+            return Ok(());
+        };
+        for pattern in &patterns {
+            if pattern.is_empty() && (draft.has_quotes || draft.anchor.is_some()) {
+                values.push(draft.value(String::new(), false));
+            }
+            for field in fields(pattern) {
+                self.budget.spend(VALUE_WORK + field.len())?;
+                values.push(field_value(&draft, field));
+            }
+        }
+        Ok(())
+    }
+
+    fn draft(
+        &mut self,
+        parts: &[Part],
+        skipped: usize,
+        is_whole: bool,
+    ) -> Result<Draft, Unreadable> {
+        let mut draft = Draft::default();
+        for (index, part) in parts.iter().enumerate() {
+            let length = draft.text.len();
+            match part {
+                Part::Bare(text) if index == 0 => {
+                    start(&mut draft, &text[skipped..], parts.len() == 1)
+                }
+                Part::Bare(text) => draft.push(text, ""),
+                Part::Quoted(text) => draft.push_quoted(text),
+                Part::Expansion {
+                    raw,
+                    is_quoted,
+                    expansion,
+                } => {
+                    let value = self.evaluate(raw, expansion)?;
+                    self.append(
+                        &mut draft,
+                        value,
+                        raw,
+                        *is_quoted || is_whole,
+                        is_number(expansion),
+                    );
+                }
+            }
+            self.budget.spend(16 + 2 * (draft.text.len() - length))?;
+        }
+        Ok(draft)
+    }
+
+    fn append(
+        &self,
+        draft: &mut Draft,
+        value: Option<Value>,
+        raw: &str,
+        is_quoted: bool,
+        is_number: bool,
+    ) {
+        match value {
+            Some(Value {
+                text,
+                kind: Kind::Literal,
+            }) if is_quoted => draft.push_quoted(&text),
+            Some(Value {
+                text,
+                kind: Kind::Literal,
+            }) if !self.has_odd_separators => draft.push(&text, "\\{},"),
+            Some(value) if value.kind != Kind::Literal && draft.text.is_empty() => {
+                draft.text.push_str(&value.text);
+                draft.anchor = Some(value);
+            }
+            _ => draft.push_hole(raw, is_quoted, is_number),
+        }
+    }
+
+    /// Walks what an expansion runs, and returns its value if that is evident.
+    fn evaluate(&mut self, raw: &str, expansion: &Expansion) -> Result<Option<Value>, Unreadable> {
+        match expansion {
+            Expansion::Variable(name) => return Ok(self.variable(name, raw)),
+            Expansion::Parameter { name, rest } => {
+                let rest = self.inner_text(rest)?;
+                return Ok(self.parameter(name, &rest, raw));
+            }
+            Expansion::Arithmetic(parts) => {
+                let sum = self.inner_text(parts)?;
+                self.arithmetic(&sum);
+            }
+            Expansion::List(parts) => {
+                let elements = self.inner_text(parts)?;
+                self.suspicion.plant(&elements);
+            }
+            Expansion::Output(script) => return self.substitution(script, raw),
+            Expansion::Process(script) => {
+                self.substitution(script, raw)?;
+                return Ok(Some(Value::new(raw, Kind::Pipe)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn inner_text(&mut self, parts: &[Part]) -> Result<String, Unreadable> {
+        let text = self.draft(parts, 0, true)?.shape;
+        if hides_command(&text) {
+            self.opaque(&text);
+        }
+        Ok(text)
+    }
+
+    fn variable(&self, name: &str, raw: &str) -> Option<Value> {
+        if self.has_odd_variables {
+            return None;
+        }
+        let anchored = |text: &str, path: &str| {
+            Value::new(
+                text,
+                Kind::Anchored {
+                    path: path.into(),
+                    is_glob: false,
+                },
+            )
+        };
+        self.scope
+            .get(name)
+            .cloned()
+            .or_else(|| match (name, &self.scope.place) {
+                ("HOME", _) => Some(anchored("~", "~")),
+                ("PWD", Place::Known(path)) => Some(anchored(raw, path)),
+                ("TMPDIR", _) | ("PWD", Place::Scratch) => Some(Value::new(raw, Kind::Scratch)),
+                _ => None,
+            })
+    }
+
+    fn parameter(&mut self, name: &str, rest: &str, raw: &str) -> Option<Value> {
+        let operation = rest
+            .rsplit_once(']')
+            .map_or(rest, |(_, operation)| operation);
+        let operation = operation.strip_prefix(':').unwrap_or(operation);
+        if operation.starts_with("@P") {
+            // Prompt expansion runs the substitutions in the value.
+            self.opaque(raw);
+        } else if operation.starts_with('=') {
+            self.assign_aloud(name);
+        }
+        let operand = rest
+            .strip_prefix(':')
+            .unwrap_or(rest)
+            .get(1..)
+            .unwrap_or("");
+        self.suspicion.plant(operand);
+        self.suspicion
+            .plant(operand.rsplit('/').next().unwrap_or(""));
+        let has_default = operation.starts_with(['-', '?']) && !rest.starts_with('[');
+        let is_fallback_sound =
+            name != "TMPDIR" || operand.starts_with("/tmp") || operation.starts_with('?');
+        self.variable(name, raw)
+            .filter(|value| has_default && is_fallback_sound && !value.text.is_empty())
+    }
+
+    /// Forgets the variables that a sum may assign.
+    pub(super) fn arithmetic(&mut self, sum: &str) {
+        if sum.contains('=') || sum.contains("++") || sum.contains("--") {
+            for name in sum.split(|c: char| !c.is_ascii_alphanumeric() && c != '_') {
+                if name_length(name) > 0 {
+                    self.assign_aloud(name);
+                }
+            }
+        }
+    }
+
+    fn substitution(&mut self, script: &Node, raw: &str) -> Result<Option<Value>, Unreadable> {
+        self.is_indirect = true;
+        let was_captured = std::mem::replace(&mut self.is_captured, true);
+        self.apart(|walker| walker.node(script))?;
+        self.is_captured = was_captured;
+        let (Node::Simple(_), Some(command)) = (script, self.commands.last()) else {
+            return Ok(None);
+        };
+        Ok(match command.origin.written.as_slice() {
+            [name, ..] if self.functions.contains(name) => None,
+            [name, ..] if name == "mktemp" && command.writes == [Target::Scratch] => {
+                Some(Value::new(raw, Kind::Scratch))
+            }
+            [name] if name == "pwd" => self.variable("PWD", raw),
+            _ => None,
+        })
+    }
+}
+
+/// Adds a word's first piece of unquoted text, in which `~` counts.
+fn start(draft: &mut Draft, text: &str, is_all: bool) {
+    match text.strip_prefix('~') {
+        Some(rest) if rest.starts_with('/') || (rest.is_empty() && is_all) => {
+            draft.text.push('~');
+            draft.anchor = Some(Value::new(
+                "~",
+                Kind::Anchored {
+                    path: "~".into(),
+                    is_glob: false,
+                },
+            ));
+            draft.push(rest, "");
+        }
+        Some(rest) => {
+            draft.push_hole("~", true, false);
+            draft.push(rest, "");
+        }
+        None => draft.push(text, ""),
+    }
+}
+
+fn is_number(expansion: &Expansion) -> bool {
+    match expansion {
+        Expansion::Variable(name) => lists("$ ? # ! RANDOM BASHPID", name),
+        other => matches!(other, Expansion::Arithmetic(_)),
+    }
+}
+
+/// Splits at the white space that an unquoted variable brought in.
+fn fields(pattern: &str) -> impl Iterator<Item = &str> {
+    let gaps = braces::unquoted(pattern).filter(|(_, byte)| b" \t\n".contains(byte));
+    let mut start = 0;
+    gaps.map(|(at, _)| at)
+        .chain([pattern.len()])
+        .map(move |end| &pattern[std::mem::replace(&mut start, end + 1)..end])
+        .filter(|field| !field.is_empty())
+}
+
+fn field_value(draft: &Draft, field: &str) -> Value {
+    let count = |bytes: &[u8]| {
+        braces::unquoted(field)
+            .filter(|(_, byte)| bytes.contains(byte))
+            .count()
+    };
+    let is_glob = count(b"*?") > 0 || (count(b"[") > 0 && count(b"]") > 0);
+    let mut text = String::with_capacity(field.len());
+    let mut characters = field.chars();
+    while let Some(c) = characters.next() {
+        text.extend(if c == '\\' {
+            characters.next()
+        } else {
+            Some(c)
+        });
+    }
+    // A glob cannot say that one of its stars was quoted.
+    if is_glob && text.matches(['*', '?', '[']).count() > count(b"*?[") {
+        let shape = text.clone();
+        return Value::new(
+            text,
+            Kind::Unknown {
+                shape,
+                source: Source::Split,
+            },
+        );
+    }
+    draft.value(text, is_glob)
+}
