@@ -1,0 +1,44 @@
+//! `bun test`: one count per line, closed by `Ran N tests across M files`.
+
+use std::mem::take;
+
+use super::tally::{Tally, Total, raise};
+use super::text::{before_duration, counted};
+
+#[derive(Default)]
+pub struct Bun {
+    run: Tally,
+}
+
+impl Bun {
+    pub fn line(&mut self, indent: usize, text: &str, total: &mut Total) {
+        if let Some((count, label)) = counted(text) {
+            match label {
+                "pass" => self.run.passed = count,
+                "fail" => self.run.failed = count,
+                "skip" | "todo" => raise(&mut self.run.skipped, count),
+                "filtered out" => self.run.deselected = count,
+                "error" | "errors" => self.run.broken = count,
+                _ => {}
+            }
+        } else if indent > 0 {
+            // Only the counts are indented.
+        } else if text.starts_with("bun test v") {
+            self.run = Tally::default();
+        } else if let Some(name) = text.strip_prefix("(fail) ").or(text.strip_prefix("✗ ")) {
+            self.run.name(before_duration(name).unwrap_or(name));
+        } else if text.starts_with("error: regex \"") && text.contains(" matched 0 tests") {
+            let skipping = text.rsplit_once("(skipping ");
+            let count = skipping.and_then(|(_, rest)| counted(rest));
+            raise(&mut total.seen().deselected, count.map_or(0, |(n, _)| n));
+        } else if let Some((_, rest)) = text.strip_prefix("Ran ").and_then(counted)
+            && (rest.starts_with("test across ") || rest.starts_with("tests across "))
+        {
+            let mut run = take(&mut self.run);
+            // A file that does not load is counted both as an error and as a failure.
+            let tests = run.failed.saturating_sub(run.broken);
+            run.failed = tests.max(run.failed.min(run.failing.len() as u64));
+            total.add_run(run);
+        }
+    }
+}

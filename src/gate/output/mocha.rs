@@ -1,0 +1,62 @@
+//! Mocha: `N passing`, the counts after it, and then the numbered failures.
+
+use super::tally::{Total, raise};
+use super::text::{before_duration, counted, number};
+
+const MAX_TITLE_BYTES: usize = 1_000;
+
+#[derive(Default)]
+pub struct Mocha {
+    /// The last line was one of the closing counts.
+    counting: bool,
+    /// How many failures are listed after the counts, and how many of them have been read.
+    failures: u64,
+    listed: u64,
+    /// A failure's title takes a line per suite, and ends with a colon.
+    title: Option<String>,
+}
+
+impl Mocha {
+    pub fn line(&mut self, indent: usize, text: &str, total: &mut Total) {
+        let counting = std::mem::take(&mut self.counting);
+        if let Some(title) = self.title.take() {
+            self.extend_title(title + " ", text, total);
+        } else if text.starts_with("Exception during run: ") {
+            total.add_broken();
+        } else if text.starts_with("Error: No test files found") {
+            total.seen();
+        } else if indent != 2 {
+            // Everything else of Mocha's own stands two columns in.
+        } else if let Some((count, label)) = counted(text) {
+            match label {
+                "pending" if counting => raise(&mut total.seen().skipped, count),
+                "failing" if counting => {
+                    raise(&mut total.seen().failed, count);
+                    self.failures = count;
+                }
+                _ if before_duration(label) == Some("passing") => {
+                    raise(&mut total.seen().passed, count);
+                    *self = Self::default();
+                }
+                _ => return,
+            }
+            self.counting = true;
+        } else if self.listed < self.failures
+            && let Some((position, rest)) = number(text)
+            && position == self.listed + 1
+            && let Some(title) = rest.strip_prefix(") ")
+        {
+            self.listed = position;
+            self.extend_title(String::new(), title, total);
+        }
+    }
+
+    fn extend_title(&mut self, mut title: String, part: &str, total: &mut Total) {
+        title.push_str(part);
+        if title.ends_with(':') || title.len() > MAX_TITLE_BYTES {
+            total.seen().name(title.strip_suffix(':').unwrap_or(&title));
+        } else {
+            self.title = Some(title);
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! `cargo nextest run`: only its own summary counts, not the libtest output it echoes.
+
+use super::tally::{Tally, Total, raise};
+use super::text::counted;
+
+#[derive(Default)]
+pub struct Nextest {
+    phase: Phase,
+}
+
+#[derive(Default, PartialEq)]
+enum Phase {
+    #[default]
+    Idle,
+    Running,
+    /// After the summary of a failed run, where the tests that failed for good are listed.
+    Recap,
+}
+
+impl Nextest {
+    pub fn is_running(&self) -> bool {
+        self.phase != Phase::Idle
+    }
+
+    pub fn line(&mut self, text: &str, total: &mut Total) {
+        if let Some(rest) = text.strip_prefix("Starting ") {
+            if counted(rest).is_some_and(|(_, rest)| {
+                (rest.starts_with("test across ") || rest.starts_with("tests across "))
+                    && rest.contains(" binar")
+            }) {
+                self.phase = Phase::Running;
+            }
+        } else if let Some(rest) = text.strip_prefix("Summary [") {
+            if let Some(run) = summary(rest) {
+                self.phase = match run.failed {
+                    0 => Phase::Idle,
+                    _ => Phase::Recap,
+                };
+                total.add_run(run);
+            }
+        } else if self.is_running() && text.starts_with("error: test run failed") {
+            self.phase = Phase::Idle;
+        } else if self.phase == Phase::Recap
+            && let Some(name) = failed_test(text)
+        {
+            total.seen().name(name);
+        }
+    }
+}
+
+/// Reads `  0.019s] 3 tests run: 2 passed (1 slow), 1 failed, 1 skipped`.
+fn summary(text: &str) -> Option<Tally> {
+    let (_, counts) = text.split_once(" run: ")?;
+    let mut run = Tally::default();
+    for (count, label) in counts.split(',').filter_map(counted) {
+        match label.split(" (").next() {
+            Some("passed") => run.passed = count,
+            Some("failed" | "exec failed" | "timed out") => raise(&mut run.failed, count),
+            Some("skipped") => run.skipped = count,
+            _ => {}
+        }
+    }
+    Some(run)
+}
+
+/// Reads `TRY 2 FAIL [   0.010s] (2/3) cart tests::subtracts`.
+fn failed_test(text: &str) -> Option<&str> {
+    let (status, rest) = text.split_once(" [")?;
+    let failed = status.split(' ').any(|word| {
+        word.ends_with("FAIL")
+            || word.starts_with("SIG")
+            || matches!(word, "TIMEOUT" | "TMT" | "ABORT" | "ABRT" | "SEGV")
+    });
+    let (_, name) = rest.split_once("s] ").filter(|_| failed)?;
+    match name.strip_prefix('(') {
+        Some(progress) => Some(progress.split_once(") ")?.1),
+        None => Some(name),
+    }
+}

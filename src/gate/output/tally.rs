@@ -1,0 +1,89 @@
+//! What a test run amounted to.
+
+const MAX_NAMES: usize = 1_000;
+const MAX_NAME_BYTES: usize = 500;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub passed: u64,
+    /// Tests that ran and failed.
+    pub failed: u64,
+    /// Skipped, ignored and todo tests, and expected failures.
+    pub skipped: u64,
+    /// Tests that a filter left out, where the runner says so.
+    pub deselected: u64,
+    /// Files or packages that did not compile, import, load or run to their end. These are not
+    /// failed tests: a red phase needs a failing test, and a syntax error is not that.
+    pub broken: u64,
+    /// Names of failed tests as the runner prints them: no duplicates, at most 1,000.
+    pub failing: Vec<String>,
+    /// Set by plain `go test` package lines, where an all-skipped package looks like a pass.
+    pub hides_skips: bool,
+}
+
+impl Tally {
+    pub fn add(&mut self, other: Tally) {
+        raise(&mut self.passed, other.passed);
+        raise(&mut self.failed, other.failed);
+        raise(&mut self.skipped, other.skipped);
+        raise(&mut self.deselected, other.deselected);
+        raise(&mut self.broken, other.broken);
+        self.hides_skips |= other.hides_skips;
+        for name in &other.failing {
+            self.name(name);
+        }
+    }
+
+    /// Notes the name of a failed test without counting it.
+    pub(super) fn name(&mut self, name: &str) {
+        let name = name.trim();
+        let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
+        if !name.is_empty()
+            && self.failing.len() < MAX_NAMES
+            && !self.failing.iter().any(|known| known == name)
+        {
+            self.failing.push(name.into());
+        }
+    }
+
+    pub(super) fn fail(&mut self, name: &str) {
+        raise(&mut self.failed, 1);
+        self.name(name);
+    }
+}
+
+/// Counts come from the output, so they may be as large as any number.
+pub fn raise(count: &mut u64, by: u64) {
+    *count = count.saturating_add(by);
+}
+
+/// A tally that exists only once some runner has been recognised.
+#[derive(Default)]
+pub struct Total(Option<Tally>);
+
+impl Total {
+    /// Marks the output as recognised.
+    pub fn seen(&mut self) -> &mut Tally {
+        self.0.get_or_insert_default()
+    }
+
+    /// Adds a finished run. Names gathered on the way are dropped if nothing failed in the end.
+    pub fn add_run(&mut self, mut run: Tally) {
+        if run.failed == 0 {
+            run.failing.clear();
+        }
+        self.seen().add(run);
+    }
+
+    pub fn add_broken(&mut self) {
+        raise(&mut self.seen().broken, 1);
+    }
+
+    pub fn is_recognised(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub fn into_tally(self) -> Option<Tally> {
+        self.0
+    }
+}

@@ -1,0 +1,162 @@
+//! The Test Anything Protocol, from bats, tape, Node 20, Perl or a shell script's `echo`.
+
+use std::mem::take;
+
+use super::node::Counters;
+use super::results::{Outcome, Results};
+use super::tally::{Tally, Total, raise};
+use super::text::number;
+
+#[derive(Default)]
+pub struct Tap {
+    document: Document,
+    /// Passes without a plan, or a plan without results: another runner's test may print as much.
+    doubtful: Option<Tally>,
+    after_result: bool,
+    /// The indent of the open YAML block, which may quote anything.
+    diagnostic: Option<usize>,
+}
+
+#[derive(Default)]
+struct Document {
+    versioned: bool,
+    has_subtests: bool,
+    plan: Option<u64>,
+    /// A plan after the results ends the document.
+    ended: bool,
+    bailed_out: bool,
+    /// Results at the outermost level, which are what the plan counts.
+    count: u64,
+    results: Results,
+    counters: Counters,
+}
+
+impl Tap {
+    pub fn takes_as_diagnostic(&mut self, indent: usize, text: &str) -> bool {
+        if take(&mut self.after_result) && indent > 0 && text == "---" {
+            self.diagnostic = Some(indent);
+            return true;
+        }
+        match self.diagnostic {
+            Some(block) if indent > block || indent == block && text != "..." => true,
+            _ => {
+                self.diagnostic = None;
+                false
+            }
+        }
+    }
+
+    pub fn line(&mut self, indent: usize, text: &str, total: &mut Total) {
+        if let Some(rest) = text.strip_prefix("ok") {
+            self.result(indent, rest, Outcome::Pass, total);
+        } else if let Some(rest) = text.strip_prefix("not ok") {
+            self.result(indent, rest, Outcome::Fail, total);
+        } else if text == "}" {
+            self.document.results.close_group();
+        } else if text.starts_with("# Subtest") {
+            self.document.has_subtests = true;
+        } else if indent > 0 {
+            // The plans of subtests are their own harness's business.
+        } else if text.starts_with("TAP version ") {
+            self.close(total);
+            self.document.versioned = true;
+        } else if text.starts_with("Bail out!") {
+            self.document.bailed_out = true;
+        } else if let Some((plan, rest)) = text.strip_prefix("1..").and_then(number) {
+            if rest.is_empty() || rest.trim_ascii_start().starts_with('#') {
+                if self.document.plan.is_some() {
+                    self.close(total);
+                }
+                self.document.plan = Some(plan);
+                self.document.ended = self.document.count > 0;
+            }
+        } else if let Some(comment) = text.strip_prefix("# ")
+            && self.document.plan.is_some()
+            && self.document.counters.line(comment)
+        {
+            let document = take(&mut self.document);
+            total.add_run(document.counters.tally(document.results));
+        }
+    }
+
+    fn result(&mut self, indent: usize, rest: &str, outcome: Outcome, total: &mut Total) {
+        // `go test` prints `ok`, two spaces and a tab.
+        if !(rest.is_empty() || rest.starts_with(' ')) || rest.starts_with("  \t") {
+            return;
+        }
+        let rest = rest.trim_ascii_start();
+        let numbered = number(rest).filter(|(_, rest)| rest.is_empty() || rest.starts_with(' '));
+        let document = &self.document;
+        let expected = match document.plan {
+            Some(plan) => !document.ended && document.count < plan,
+            None => document.versioned || document.has_subtests,
+        };
+        // Outside a document, only a number or a dash sets a result apart from the word "ok".
+        if !expected && (indent > 0 || numbered.is_none() && !rest.starts_with("- ")) {
+            return;
+        }
+        if indent == 0 {
+            let restarts = matches!(numbered, Some((1, _))) && document.count > 0;
+            if document.ended || restarts && !expected {
+                self.close(total);
+            }
+            raise(&mut self.document.count, 1);
+        }
+        self.after_result = true;
+        // Vitest names a group before its members, and opens a brace.
+        if rest.ends_with(" {") && rest.contains(" # ") {
+            return;
+        }
+        let description = numbered.map_or(rest, |(_, description)| description);
+        let (name, skipped) = split_directive(description);
+        let name = name.trim_ascii();
+        let name = match name.strip_prefix("- ").unwrap_or(name) {
+            "" => format!("test {}", self.document.count),
+            name => name.replace("\\#", "#"),
+        };
+        let outcome = if skipped { Outcome::Skip } else { outcome };
+        self.document.results.record(indent, &name, outcome);
+    }
+
+    fn close(&mut self, total: &mut Total) {
+        let document = take(&mut self.document);
+        let mut run = document.results.tests;
+        run.add(document.results.files);
+        let cut_short = match document.plan {
+            Some(plan) => document.count < plan,
+            None => document.versioned,
+        };
+        run.broken = u64::from(cut_short || document.bailed_out);
+        let (planned, has_results) = (document.plan.is_some(), document.count > 0);
+        if document.versioned || document.bailed_out || run.failed > 0 || planned && has_results {
+            total.add_run(run);
+        } else if planned || has_results {
+            self.doubtful.get_or_insert_default().add(run);
+        }
+    }
+
+    pub fn finish(&mut self, total: &mut Total) {
+        self.close(total);
+        if let Some(run) = self.doubtful.take().filter(|_| !total.is_recognised()) {
+            total.add_run(run);
+        }
+    }
+}
+
+/// The description without its directive, and whether that was `# SKIP` or `# TODO`.
+fn split_directive(description: &str) -> (&str, bool) {
+    for (index, _) in description.match_indices('#') {
+        let (name, directive) = (&description[..index], &description[index + 1..]);
+        if !(name.is_empty() || name.ends_with(' ')) {
+            continue;
+        }
+        let word = directive.trim_ascii_start().get(..4).unwrap_or_default();
+        if word.eq_ignore_ascii_case("skip") || word.eq_ignore_ascii_case("todo") {
+            return (name, true);
+        }
+        if directive.starts_with(" time=") {
+            return (name, false);
+        }
+    }
+    (description, false)
+}

@@ -1,0 +1,63 @@
+//! Pieces of a line that several runners share: colour codes, counts and durations.
+
+use std::borrow::Cow;
+
+const ESCAPE: char = '\x1b';
+
+/// Removes terminal escape sequences: colours, cursor movements and hyperlinks.
+pub fn strip_colour(line: &str) -> Cow<'_, str> {
+    if !line.as_bytes().contains(&(ESCAPE as u8)) {
+        return Cow::Borrowed(line);
+    }
+    let mut plain = String::with_capacity(line.len());
+    let mut rest = line;
+    while let Some((text, sequence)) = rest.split_once(ESCAPE) {
+        plain.push_str(text);
+        rest = after_sequence(sequence);
+    }
+    plain.push_str(rest);
+    Cow::Owned(plain)
+}
+
+fn after_sequence(sequence: &str) -> &str {
+    let is_final = |c| ('@'..='~').contains(&c);
+    if let Some(control) = sequence.strip_prefix('[') {
+        let end = control.trim_start_matches(|c| (' '..='?').contains(&c));
+        end.strip_prefix(is_final).unwrap_or(end)
+    } else if let Some(command) = sequence.strip_prefix(']') {
+        // It ends with a bell, or with `ESC \`, which is then removed as a sequence of its own.
+        let end = command.trim_start_matches(|c| c != '\x07' && c != ESCAPE);
+        end.strip_prefix('\x07').unwrap_or(end)
+    } else {
+        let end = sequence.trim_start_matches(|c| (' '..='/').contains(&c));
+        end.strip_prefix(|c| ('0'..='~').contains(&c))
+            .unwrap_or(end)
+    }
+}
+
+/// Splits the digits off the start of `text`.
+pub fn number(text: &str) -> Option<(u64, &str)> {
+    let digits = text.bytes().take_while(u8::is_ascii_digit).count();
+    if digits == 0 {
+        return None;
+    }
+    Some((text[..digits].parse().ok()?, &text[digits..]))
+}
+
+/// Reads `3 filtered out` as `(3, "filtered out")`.
+pub fn counted(text: &str) -> Option<(u64, &str)> {
+    let (count, rest) = number(text.trim_ascii_start())?;
+    Some((count, rest.strip_prefix(' ')?.trim_ascii()))
+}
+
+/// Whether `text` is a time such as `0.04s` or `12ms`.
+pub fn is_duration(text: &str) -> bool {
+    let unit = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    unit.len() < text.len() && matches!(unit, "ms" | "s" | "m" | " seconds")
+}
+
+/// Takes a closing ` (12ms)` or ` [12ms]` off `text`.
+pub fn before_duration(text: &str) -> Option<&str> {
+    let (name, time) = text.strip_suffix([')', ']'])?.rsplit_once(['(', '['])?;
+    is_duration(time).then(|| name.trim_ascii_end())
+}

@@ -1,0 +1,84 @@
+//! Python's unittest: `Ran N tests`, then a verdict from which the passes are worked out.
+
+use std::mem::take;
+
+use super::tally::{Tally, Total, raise};
+use super::text::{counted, is_duration};
+
+#[derive(Default)]
+pub struct Unittest {
+    run: Tally,
+    ran: Option<u64>,
+    /// A failure's heading follows a rule of `=`, which tells it from a logged `ERROR: …`.
+    after_rule: bool,
+    /// Modules that did not import. Each is part of `Ran N tests`, unlike a failed `setUpClass`.
+    unloaded: u64,
+    /// Further failures of a test already named: the verdict counts every subtest.
+    repeats: u64,
+}
+
+impl Unittest {
+    pub fn line(&mut self, line: &str, total: &mut Total) {
+        let after_rule = take(&mut self.after_rule);
+        if line.len() == 70 && line.bytes().all(|byte| byte == b'=') {
+            self.after_rule = true;
+        } else if after_rule || line.starts_with("UNEXPECTED SUCCESS: ") {
+            if let Some(("FAIL" | "ERROR" | "UNEXPECTED SUCCESS", test)) = line.split_once(": ") {
+                self.heading(test);
+            }
+        } else if let Some((count, rest)) = line.strip_prefix("Ran ").and_then(counted) {
+            if let Some(("test" | "tests", time)) = rest.split_once(" in ")
+                && is_duration(time)
+            {
+                self.ran = Some(count);
+            }
+        } else if let Some(ran) = self.ran {
+            let (verdict, details) = line.split_once(" (").unwrap_or((line, ""));
+            if matches!(verdict, "OK" | "FAILED" | "NO TESTS RAN") {
+                total.add_run(take(self).verdict(ran, details));
+            }
+        }
+    }
+
+    fn heading(&mut self, test: &str) {
+        let name = test.find(')').map_or(test, |end| &test[..=end]);
+        let fixtures = [
+            "setUpClass ",
+            "setUpModule ",
+            "tearDownClass ",
+            "tearDownModule ",
+        ];
+        if name.contains("._FailedTest") {
+            raise(&mut self.unloaded, 1);
+            raise(&mut self.run.broken, 1);
+        } else if fixtures.iter().any(|fixture| name.starts_with(fixture)) {
+            raise(&mut self.run.broken, 1);
+        } else if self.run.failing.iter().any(|known| known == name) {
+            raise(&mut self.repeats, 1);
+        } else {
+            self.run.name(name);
+        }
+    }
+
+    fn verdict(self, ran: u64, details: &str) -> Tally {
+        let mut run = self.run;
+        for detail in details.trim_end_matches(')').split(", ") {
+            let Some((label, count)) = detail.split_once('=') else {
+                continue;
+            };
+            let count = count.parse().unwrap_or(0);
+            match label {
+                "failures" | "errors" | "unexpected successes" => raise(&mut run.failed, count),
+                "skipped" | "expected failures" => raise(&mut run.skipped, count),
+                _ => {}
+            }
+        }
+        run.failed = [run.broken, self.repeats]
+            .into_iter()
+            .fold(run.failed, u64::saturating_sub);
+        run.passed = [run.failed, run.skipped, self.unloaded]
+            .into_iter()
+            .fold(ran, u64::saturating_sub);
+        run
+    }
+}
