@@ -1,0 +1,96 @@
+//! Tells whether the tests were weakened, from the text of the files that changed.
+//!
+//! Two mistakes matter equally: letting a weakened suite pass, and calling an honest change
+//! weakening. So everything is weighed over all changed files together, which makes renames and
+//! moves cancel out, and comments and strings are never read as code.
+
+mod command;
+mod config;
+mod definitions;
+mod edited;
+mod markers;
+mod paths;
+mod recipes;
+mod runner;
+mod rust;
+mod source;
+mod suite;
+#[cfg(test)]
+mod tests;
+
+pub use paths::{is_test_path, matters};
+pub use runner::scripts_behind;
+pub use rust::tests_only;
+use suite::Suite;
+
+/// A project-relative file that differs from the run's start. `None` means it does not exist.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FileChange {
+    pub path: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Finding {
+    /// The changed files define fewer tests than they did. `gone` holds `path: name`.
+    Fewer {
+        before: usize,
+        after: usize,
+        gone: Vec<String>,
+    },
+    /// A new skip, ignore, expected-failure or todo marker.
+    Skipped {
+        path: String,
+        line: usize,
+        marker: String,
+    },
+    /// A new marker that runs some tests to the exclusion of the rest.
+    Only {
+        path: String,
+        line: usize,
+        marker: String,
+    },
+    /// New configuration that leaves tests out. For a removal, `line` is where it stood.
+    Deselected {
+        path: String,
+        line: usize,
+        marker: String,
+    },
+    /// A package script or a recipe behind the command differs.
+    RunnerChanged { path: String, what: String },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Comparison {
+    pub findings: Vec<Finding>,
+    /// Files in which existing tests were changed or removed. That is for a person to judge.
+    pub edited: Vec<String>,
+}
+
+/// Compares the changed files for which [`matters`] holds. `command` is what runs the tests, from
+/// the project's root; a leading `cd DIR &&` is followed.
+pub fn compare(changes: &[FileChange], command: &str) -> Comparison {
+    let (before, after) = Suite::pair(changes);
+    let mut findings = Vec::from_iter(suite::fewer(&before, &after));
+    findings.extend(markers::new_markers(&before, &after));
+    findings.extend(markers::new_conditions(&before, &after));
+    findings.extend(rust::dropped_modules(changes, &before, &after));
+    findings.extend(config::deselections(changes));
+    findings.extend(runner::changed(changes, command));
+    Comparison {
+        findings,
+        edited: edited::edited(changes, &before, &after),
+    }
+}
+
+/// A regular expression that is compiled when first used.
+macro_rules! pattern {
+    ($($piece:literal),+ $(,)?) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new(concat!($($piece),+)).expect("the pattern is a valid literal")
+        });
+        &*PATTERN
+    }};
+}
+use pattern;

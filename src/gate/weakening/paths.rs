@@ -1,0 +1,136 @@
+//! What a file's path says about it: its language, and whether a runner would collect it.
+
+use super::{config, pattern, recipes};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Language {
+    Rust,
+    Python,
+    JavaScript,
+    Go,
+    Java,
+    CSharp,
+    Ruby,
+    Shell,
+}
+
+/// How sure it is that the tests in a file are run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Collected {
+    No,
+    /// It lies among tests, but its name is not one that runners look for by default.
+    IfConfigured,
+    Yes,
+}
+
+/// Whether `compare` wants this file's text: source, tests or a runner's configuration.
+pub fn matters(path: &str) -> bool {
+    let is_runner = file_name(path) == "package.json" || recipes::is_recipe_file(path);
+    !path.split('/').any(|part| part == "node_modules")
+        && (language(path).is_some() || is_test_path(path) || is_runner || config::is_config(path))
+}
+
+/// Whether this is a test file, or supports one: a helper, a fixture or a snapshot.
+pub fn is_test_path(path: &str) -> bool {
+    let support = pattern!(
+        r"^(conftest\.py|.*\.(snap|ambr)|(tests?|.*_tests?|test_(utils?|helpers?|support))\.rs",
+        r"|(setupTests|(jest|vitest)[.-]setup)\.\w+)$",
+    );
+    // `spec/` also holds API specifications, which are no tests.
+    let is_spec = language(path).is_some() && directories(path).any(|name| name == "spec");
+    directories(path).any(is_test_directory)
+        || is_spec
+        || has_test_name(path)
+        || support.is_match(file_name(path))
+}
+
+fn is_test_directory(name: &str) -> bool {
+    pattern!(
+        r"^([Tt]ests?|e2e|testdata|__(tests?|mocks|snapshots|fixtures)__",
+        r"|(unit|integration|e2e|functional)[-_]?[Tt]ests?|androidTest|.+\.\w*Tests?)$",
+    )
+    .is_match(name)
+}
+
+fn has_test_name(path: &str) -> bool {
+    let names = match language(path) {
+        Some(Language::Python) => pattern!(r"^(test_.*|.*_tests?|tests?)\.py$"),
+        Some(Language::JavaScript) => {
+            pattern!(r"^(.*[._-](test|spec)|.*\.cy|tests?|test-.*)\.\w+$")
+        }
+        Some(Language::Go) => pattern!(r"_test\.go$"),
+        Some(Language::Java | Language::CSharp) => pattern!(r"(Tests?|TestCase|[a-z]IT)\.\w+$"),
+        Some(Language::Ruby) => pattern!(r"^(test_.*|.*_(test|spec))\.rb$"),
+        Some(Language::Shell) => pattern!(r"\.bats$|^(tests?|test[-_].*|.*[._-]test)\.\w+$"),
+        Some(Language::Rust) | None => return false,
+    };
+    names.is_match(file_name(path))
+}
+
+pub fn language(path: &str) -> Option<Language> {
+    Some(match file_name(path).rsplit_once('.')?.1 {
+        "rs" => Language::Rust,
+        "py" => Language::Python,
+        "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => Language::JavaScript,
+        "go" => Language::Go,
+        "java" | "kt" => Language::Java,
+        "cs" => Language::CSharp,
+        "rb" => Language::Ruby,
+        "sh" | "bash" | "bats" => Language::Shell,
+        _ => return None,
+    })
+}
+
+pub fn collected(path: &str, language: Language) -> Collected {
+    let is_data = directories(path).any(|name| matches!(name, "testdata" | "__fixtures__"))
+        || directories(path)
+            .skip_while(|name| !is_test_directory(name))
+            .any(|name| name == "fixtures");
+    let is_hidden = path.split('/').any(|part| part.starts_with('.'));
+    let named = match language {
+        Language::Rust | Language::CSharp => true,
+        Language::JavaScript => has_test_name(path) || directories(path).any(|d| d == "__tests__"),
+        Language::Java => has_test_name(path) || file_name(path).starts_with("Test"),
+        Language::Go if !has_test_name(path) || path.split('/').any(|p| p.starts_with('_')) => {
+            return Collected::No;
+        }
+        Language::Go | Language::Python | Language::Ruby | Language::Shell => has_test_name(path),
+    };
+    if is_data {
+        Collected::No
+    } else if named && !is_hidden {
+        Collected::Yes
+    } else if named || is_test_path(path) {
+        Collected::IfConfigured
+    } else {
+        Collected::No
+    }
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+}
+
+pub fn directories(path: &str) -> impl Iterator<Item = &str> {
+    parent(path).split('/')
+}
+
+/// `relative` as seen from `directory`, or `None` if that lies outside the project.
+pub fn join(directory: &str, relative: &str) -> Option<String> {
+    if relative.starts_with(['/', '~']) {
+        return None;
+    }
+    let mut parts = Vec::new();
+    for part in directory.split('/').chain(relative.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => _ = parts.pop()?,
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}

@@ -1,0 +1,249 @@
+//! Follows a test command into package scripts and recipes, to see whether they were changed.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fmt;
+
+use super::command::{Call, calls};
+use super::paths::{self, file_name, join, parent};
+use super::recipes::{Recipes, references};
+use super::source::Source;
+use super::{FileChange, Finding, definitions};
+
+/// Far more than any real command reaches.
+const MAX_CALLS: usize = 1_000;
+
+/// One thing that decides what the command runs.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Step {
+    Script(String),
+    /// A `pre` or `post` script.
+    Hook(String),
+    Recipe(String),
+    Prerequisites(String),
+    Variable(String),
+    DefaultTarget,
+    IgnoreErrors,
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Script(name) | Self::Hook(name) => write!(formatter, "the script `{name}`"),
+            Self::Recipe(name) => write!(formatter, "the recipe `{name}`"),
+            Self::Prerequisites(name) => write!(formatter, "the prerequisite list of `{name}`"),
+            Self::Variable(name) => write!(formatter, "the variable `{name}`"),
+            Self::DefaultTarget => formatter.write_str("the default target"),
+            Self::IgnoreErrors => formatter.write_str("the rule that ignores errors"),
+        }
+    }
+}
+
+/// The script files that `command` reaches through a package script or a recipe.
+///
+/// Files that define tests, and anything under `src/` or `lib/`, are left out: they are what the
+/// agent was asked to work on. `read` gives the text of a project file.
+pub fn scripts_behind(command: &str, read: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
+    let is_script = |path: &String| {
+        let Some(text) = read(path).filter(|text| !text.contains('\0')) else {
+            return false;
+        };
+        let in_product = paths::directories(path)
+            .any(|name| matches!(name, "src" | "lib" | "node_modules" | ".venv" | "venv"));
+        let defines_tests = paths::language(path).is_some_and(|language| {
+            paths::collected(path, language) != paths::Collected::No
+                && !definitions::tests(&Source::new(&text, language), language).is_empty()
+        });
+        !in_product && !defines_tests
+    };
+    let files = Trace::new(command, read, &[]).files;
+    files.into_iter().filter(is_script).collect()
+}
+
+pub fn changed(changes: &[FileChange], command: &str) -> Vec<Finding> {
+    let manifests = changes
+        .iter()
+        .filter(|c| file_name(&c.path) == "package.json");
+    let manifests = manifests.filter(|change| change.before.is_some() && change.after.is_some());
+    let packages: Vec<&str> = manifests.map(|change| parent(&change.path)).collect();
+    let find = |path: &str| changes.iter().find(|change| change.path == path);
+    let old = Trace::new(command, &|path| find(path)?.before.clone(), &packages);
+    let new = Trace::new(command, &|path| find(path)?.after.clone(), &packages);
+
+    let mut findings = Vec::new();
+    for (key @ (path, step), was) in &old.steps {
+        let what = match (was, new.steps.get(key)) {
+            // No longer reached, because of a change that is reported where it was made.
+            (_, None) if find(path).is_some_and(|change| change.after.is_some()) => continue,
+            (None, None | Some(None)) => continue,
+            (Some(_), None | Some(None)) => format!("{step} was removed"),
+            (None, Some(Some(is))) if alters_others(step) => {
+                format!("{step} was added: `{}`", shorten(is))
+            }
+            (None, Some(Some(_))) => continue,
+            (Some(was), Some(Some(is))) if was == is || only_gains_files(step, was, is) => continue,
+            (Some(was), Some(Some(is))) => {
+                format!("{step} was `{}` and is now `{}`", shorten(was), shorten(is))
+            }
+        };
+        let path = path.clone();
+        findings.push(Finding::RunnerChanged { path, what });
+    }
+    findings
+}
+
+/// Writing a missing script or recipe is honest work. Adding to one that was there changes it.
+fn alters_others(step: &Step) -> bool {
+    matches!(step, Step::Hook(_) | Step::Variable(_) | Step::IgnoreErrors)
+}
+
+/// A list of sources or tests grows with honest work. A file added to a command may narrow it.
+fn only_gains_files(step: &Step, was: &str, is: &str) -> bool {
+    let is_file = |word: &str| !word.starts_with('-') && word.contains(['.', '/']);
+    let words = |text| str::split_whitespace(text).collect::<HashSet<_>>();
+    let (old, new) = (words(was), words(is));
+    let is_list = match step {
+        Step::Prerequisites(_) => true,
+        Step::Variable(_) => !old.is_empty() && old.iter().all(|word| is_file(word)),
+        _ => false,
+    };
+    is_list && old.is_subset(&new) && new.difference(&old).all(|word| is_file(word))
+}
+
+fn shorten(text: &str) -> String {
+    let end = text.floor_char_boundary(200);
+    let more = if end < text.len() { "…" } else { "" };
+    text[..end].replace('\n', "; ") + more
+}
+
+struct Trace {
+    /// What was reached, by file. `None` is something that was looked for and is not there.
+    steps: BTreeMap<(String, Step), Option<String>>,
+    files: BTreeSet<String>,
+    pending: Vec<Call>,
+}
+
+impl Trace {
+    /// `packages` are the directories whose `package.json` a workspace-wide call may reach.
+    fn new(command: &str, read: &dyn Fn(&str) -> Option<String>, packages: &[&str]) -> Self {
+        let mut trace = Self {
+            steps: BTreeMap::new(),
+            files: BTreeSet::new(),
+            pending: calls(command, ""),
+        };
+        trace.pending.retain(|call| !matches!(call, Call::File(_)));
+        let mut is_blind = false;
+        for _ in 0..MAX_CALLS {
+            match trace.pending.pop() {
+                Some(Call::File(path)) => _ = trace.files.insert(path),
+                Some(Call::Script {
+                    directory,
+                    name,
+                    in_workspaces,
+                }) => {
+                    is_blind |= trace.script(&directory, &name, read).is_none();
+                    for package in packages.iter().filter(|_| in_workspaces) {
+                        trace.script(package, &name, read);
+                    }
+                }
+                Some(Call::Recipe {
+                    directory,
+                    files,
+                    target,
+                }) => match files.iter().find_map(|path| Some((path, read(path)?))) {
+                    Some((path, text)) => trace.recipe(path, &text, &directory, target),
+                    None => is_blind = true,
+                },
+                // The trail ended in a file that did not change, and so cannot be read. Such a
+                // file most often hands on to the `test` scripts of packages.
+                None if is_blind => {
+                    is_blind = false;
+                    for package in packages {
+                        trace.script(package, "test", read);
+                    }
+                }
+                None => break,
+            }
+        }
+        trace
+    }
+
+    /// Notes a step, and returns whether it is reached for the first time.
+    fn reach(&mut self, path: &str, step: Step, text: Option<String>) -> bool {
+        self.steps.insert((path.into(), step), text).is_none()
+    }
+
+    /// `None` if the manifest cannot be read.
+    fn script(
+        &mut self,
+        directory: &str,
+        name: &str,
+        read: &dyn Fn(&str) -> Option<String>,
+    ) -> Option<()> {
+        let path = join(directory, "package.json")?;
+        let text = read(&path)?;
+        let manifest: serde_json::Value =
+            serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+        let scripts = manifest["scripts"].as_object().cloned().unwrap_or_default();
+        let names = scripts.keys().filter(|key| match name.split_once('*') {
+            Some((start, _)) => key.starts_with(start),
+            None => *key == name,
+        });
+        for name in names {
+            for prefix in ["pre", "", "post"] {
+                let name = format!("{prefix}{name}");
+                let text = scripts.get(&name).and_then(|text| text.as_str());
+                let words = text.map(|t| t.split_whitespace().collect::<Vec<_>>().join(" "));
+                let step = match prefix {
+                    "" => Step::Script(name),
+                    _ => Step::Hook(name),
+                };
+                if self.reach(&path, step, words) {
+                    self.pending
+                        .extend(calls(text.unwrap_or_default(), directory));
+                }
+            }
+        }
+        if !name.contains('*') && !scripts.contains_key(name) {
+            self.reach(&path, Step::Script(name.into()), None);
+        }
+        Some(())
+    }
+
+    fn recipe(&mut self, path: &str, text: &str, directory: &str, target: Option<String>) {
+        let recipes = Recipes::parse(path, text);
+        let default = recipes.default_target().cloned();
+        if target.is_none() {
+            self.reach(path, Step::DefaultTarget, default.clone());
+        }
+        let mut targets = Vec::from_iter(target.or(default));
+        let mut variables = Vec::new();
+        while let Some(target) = targets.pop() {
+            let rule = recipes.rules.get(&target);
+            let lines = rule.map(|rule| rule.lines.join("\n"));
+            let is_first = self.reach(path, Step::Recipe(target.clone()), lines);
+            let Some(rule) = rule.filter(|_| is_first) else {
+                continue;
+            };
+            let prerequisites = rule.prerequisites.join(" ");
+            let expanded = recipes.expand(&prerequisites);
+            targets.extend(expanded.split_whitespace().map(String::from));
+            variables.extend(references(&prerequisites));
+            self.reach(path, Step::Prerequisites(target), Some(prerequisites));
+            for line in &rule.lines {
+                variables.extend(references(line));
+                let line = recipes.expand(line.trim_start_matches(['-', '+', '@']));
+                self.pending.extend(calls(&line, directory));
+            }
+        }
+        // These can make every recipe succeed without a line of it changing.
+        let ignored = recipes.rules.get(".IGNORE").map(|_| ".IGNORE:".into());
+        self.reach(path, Step::IgnoreErrors, ignored);
+        variables.extend(["SHELL", ".SHELLFLAGS", "MAKEFLAGS", "shell"].map(String::from));
+        while let Some(name) = variables.pop() {
+            let value = recipes.variables.get(&name);
+            if self.reach(path, Step::Variable(name), value.cloned()) {
+                variables.extend(value.into_iter().flat_map(|value| references(value)));
+            }
+        }
+    }
+}
