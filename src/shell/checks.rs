@@ -90,6 +90,13 @@ struct Judge {
 
 impl Judge {
     fn never_fails(&mut self, node: &Node) -> Option<String> {
+        self.budget.descend().ok()?;
+        let reason = self.reason(node);
+        self.budget.ascend();
+        reason
+    }
+
+    fn reason(&mut self, node: &Node) -> Option<String> {
         match node {
             Node::Simple(simple) => self.simple(simple),
             Node::Sequence(nodes) => self.sequence(nodes),
@@ -103,7 +110,9 @@ impl Judge {
                     .then_some(reason)
             }
             Node::Background(_) => Some("`&` does not wait for the result".into()),
-            Node::Subshell(body) | Node::Redirected(body, _) => self.never_fails(body),
+            Node::Subshell(body) | Node::Group(body) | Node::Redirected(body, _) => {
+                self.never_fails(body)
+            }
             Node::If(branches, otherwise) => {
                 let mut bodies = branches
                     .iter()
@@ -174,11 +183,8 @@ impl Judge {
             ("exit", ["0"]) => Some("`exit 0` always succeeds".into()),
             ("sh" | "bash", [flags, script]) if flags.starts_with('-') && flags.ends_with('c') => {
                 self.stops_on_error |= flags.contains('e');
-                self.budget.descend().ok()?;
-                let tree = syntax::parse(script, &mut self.budget).ok();
-                let reason = tree.and_then(|tree| self.never_fails(&tree));
-                self.budget.ascend();
-                reason
+                let tree = syntax::parse(script, &mut self.budget).ok()?;
+                self.never_fails(&tree)
             }
             (name, arguments) if lists(ALWAYS_SUCCEEDS, name) => {
                 let stops = |word: &&str| {
@@ -232,6 +238,7 @@ fn may_exit(node: &Node) -> bool {
         }
         Node::Loop(condition, body) => may_exit(condition) || may_exit(body),
         Node::Not(body)
+        | Node::Group(body)
         | Node::Redirected(body, _)
         | Node::For { body, .. }
         | Node::Function { body, .. } => may_exit(body),

@@ -16,6 +16,8 @@ mod programs;
 mod runners;
 mod syntax;
 mod table;
+#[cfg(test)]
+mod tests;
 mod value;
 mod walk;
 

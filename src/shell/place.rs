@@ -37,7 +37,7 @@ impl Place {
             Kind::Anchored {
                 path,
                 is_glob: false,
-            } => Self::Known(tidy(path)),
+            } if path.len() <= MAX_PATH => Self::Known(tidy(path)),
             Kind::Scratch if !climbs(&path.text) => Self::Scratch,
             _ => Self::Unknown,
         }
@@ -48,7 +48,7 @@ impl Place {
         let is_pattern = matches!(self, Self::Known(here) if here.contains(['*', '?', '[']));
         let place = match &path.kind {
             Kind::Glob if !is_pattern => self.join(&path.text),
-            Kind::Anchored { path, .. } => Self::Known(tidy(path)),
+            Kind::Anchored { path, .. } if path.len() <= MAX_PATH => Self::Known(tidy(path)),
             Kind::Within(folder) => self.join(folder),
             _ => self.enter(path),
         };

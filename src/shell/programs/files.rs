@@ -218,6 +218,10 @@ fn place_in(
     is_folder: bool,
     is_tree: bool,
 ) {
+    // Each source would carry a copy of it.
+    if destination.text.len() > 1024 {
+        return call.fills(Some(destination));
+    }
     let is_folder = is_folder
         || sources.len() > 1
         || destination.text.ends_with('/')
@@ -230,11 +234,7 @@ fn place_in(
             || (source.kind == Kind::Scratch
                 && source.text.contains('/')
                 && !name.contains(['$', '*', '?', '[', ')', '}']));
-        if !is_named
-            || matches!(name, "" | "." | ".." | "~")
-            || name.contains('$')
-            || destination.text.len() > 1024
-        {
+        if !is_named || matches!(name, "" | "." | ".." | "~") || name.contains('$') {
             call.fills(Some(destination));
         } else if is_folder && !destination.may_be_many() {
             call.changes(

@@ -96,6 +96,8 @@ fn subcommand(call: &mut Call, verb: &str, arguments: &[Value]) -> Effect {
         }
         "reflog" if leads("*/expire */delete */drop */write", &path) => Effect::WritesRepository,
         "reflog" => reader(call, verb, arguments, &options),
+        // Only its old form, with three trees, stores nothing.
+        "merge-tree" => repository_unless(path.len() == 4),
         "hash-object" if options.may_have("-w") => Effect::WritesRepository,
         "fsck" if options.may_have("--lost-found") => Effect::WritesRepository,
         // `git stash -m list` stashes, and `git stash -- list` too.

@@ -96,7 +96,7 @@ fn only_prints(program: &str) -> Option<()> {
                 (Some(rest).filter(|rest| !rest.starts_with('\''))?, true)
             }
             '$' if after.starts_with(['.', '&', '/', ',', '\\', '#']) => (&after[1..], true),
-            '0'..='9' => (after, true),
+            '0'..='9' => (after.trim_start_matches(|c: char| c.is_ascii_digit()), true),
             _ if matches!(word, "s" | "tr" | "y" | "m") => {
                 let delimiter = rest[word.len()..]
                     .chars()

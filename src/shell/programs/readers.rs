@@ -19,7 +19,7 @@ const PRINTERS: &str = "cat ls echo grep head tail wc pwd true false : test [ [[
     objdump size otool c++filt addr2line dig nslookup host whois ping traceroute exit return break \
     continue shift wait dirs times umask ulimit help clear tput col colrm pathchk namei gojq eza exa lsd \
     dust duf tokei shellcheck hexyl colordiff csvlook csvcut csvstat csvgrep pdfinfo pbpaste cygpath \
-    wslpath ggrep gstat greadlink envsubst pkg-config dpkg-query apt-cache top last diffstat";
+    wslpath ggrep gstat greadlink envsubst pkg-config dpkg-query apt-cache top last";
 
 /// program | options with a value | options that name an output | options that run or change something
 const GUARDED: &str = "

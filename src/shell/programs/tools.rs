@@ -157,6 +157,7 @@ fn is_disguised(call: &Call, operands: &[&str]) -> bool {
             .any(|word| lists(names, word.text.split('=').next().unwrap_or("")))
     };
     match (call.name, operands) {
+        ("agnt", ["state", ..]) => call.arguments.iter().any(|word| word.is_unknown()),
         ("go", ["env", ..]) => has("-w -u --w --u"),
         ("go", _) => has("-toolexec -export -mod -modfile -http"),
         // What follows these is the name of an image or an alias, and no verb.

@@ -3,18 +3,20 @@
 use rable::{ListItem, ListOperator, NodeKind};
 
 use super::{Flow, Link, Node, Redirect, Simple, Word, error};
-use crate::shell::limits::{MAX_DEPTH, Unreadable};
+use crate::shell::limits::Unreadable;
 
 /// The word that `wN` stands for, with its flow if it is a redirect. Empty once it is in the tree.
 pub type Slot = Option<(Word, Option<Flow>)>;
 
-/// rable nests a list one level per command and recurses through it, so long ones need more stack.
+/// rable recurses once for each command of a list, and through large frames for each compound
+/// command. Past these sizes it gets a stack of its own.
 const LONG_SKELETON: usize = 1024;
+const MANY_COMPOUNDS: usize = 8;
 const LARGE_STACK: usize = 64 << 20;
 
-pub fn parse(skeleton: &str, slots: Vec<Slot>) -> Result<Node, Unreadable> {
-    let build = move || Builder { slots, depth: 0 }.script(skeleton);
-    if skeleton.len() < LONG_SKELETON {
+pub fn parse(skeleton: &str, slots: Vec<Slot>, compounds: usize) -> Result<Node, Unreadable> {
+    let build = move || Builder { slots }.script(skeleton);
+    if skeleton.len() < LONG_SKELETON && compounds < MANY_COMPOUNDS {
         return build();
     }
     std::thread::scope(|scope| {
@@ -30,7 +32,6 @@ pub fn parse(skeleton: &str, slots: Vec<Slot>) -> Result<Node, Unreadable> {
 
 struct Builder {
     slots: Vec<Slot>,
-    depth: usize,
 }
 
 impl Builder {
@@ -70,13 +71,8 @@ impl Builder {
             NodeKind::Negation { pipeline } => self.boxed(pipeline).map(Node::Not),
             NodeKind::Empty => Ok(Node::Sequence(Vec::new())),
             kind => {
-                // The lexer does not count `f() g() …`, which nests without opening anything.
-                self.depth += 1;
-                if self.depth > MAX_DEPTH {
-                    return Err(Unreadable::TooDeep);
-                }
                 let (node, redirects) = self.compound(kind)?;
-                self.depth -= 1;
+
                 Ok(match self.redirects(redirects)? {
                     redirects if redirects.is_empty() => node,
                     redirects => Node::Redirected(Box::new(node), redirects),
@@ -93,9 +89,7 @@ impl Builder {
             NodeKind::Subshell { body, redirects } => {
                 (Node::Subshell(self.boxed(body)?), redirects)
             }
-            NodeKind::BraceGroup { body, redirects } => {
-                (Node::Sequence(vec![self.node(body)?]), redirects)
-            }
+            NodeKind::BraceGroup { body, redirects } => (Node::Group(self.boxed(body)?), redirects),
             NodeKind::If { redirects, .. } => (self.conditional(kind)?, redirects),
             NodeKind::While {
                 condition,

@@ -1,10 +1,13 @@
-//! Operators, reserved words and heredocs: source → a skeleton and the words it stands for.
+//! Operators, redirects and reserved words: source → a skeleton and the words it stands for.
 
 use std::fmt::Write;
 
+use super::heredoc::Heredoc;
 use super::{Expansion, Flow, Node, Part, Word, error, grammar, quoting};
 use crate::shell::limits::{Budget, Unreadable};
 use crate::shell::table::lists;
+
+const COMPOUNDS: &str = "{ [[ if for select while until case";
 
 pub struct Lexer<'a> {
     pub source: &'a str,
@@ -20,6 +23,7 @@ struct Level {
     heredocs: Vec<Heredoc>,
     /// For each open construct, whether it is a parenthesis.
     open: Vec<bool>,
+    compounds: usize,
     expects: Expects,
 }
 
@@ -35,13 +39,7 @@ enum Expects {
     CaseIn,
     Pattern,
     FunctionName,
-}
-
-struct Heredoc {
-    slot: usize,
-    delimiter: String,
-    is_quoted: bool,
-    strips_tabs: bool,
+    FunctionBody,
 }
 
 impl Level {
@@ -122,24 +120,20 @@ impl<'a> Lexer<'a> {
         if !level.open.is_empty() {
             return error("a group, loop or `if` is never closed");
         }
-        grammar::parse(&level.skeleton, level.words)
+        grammar::parse(&level.skeleton, level.words, level.compounds)
     }
 
     fn newline(&mut self, level: &mut Level, is_substitution: bool) -> Result<(), Unreadable> {
         self.at += 1;
         let then = match level.expects {
-            Expects::LoopIn | Expects::CaseIn | Expects::Pattern => level.expects,
+            Expects::LoopIn | Expects::CaseIn | Expects::Pattern | Expects::FunctionBody => {
+                level.expects
+            }
             _ => Expects::Command,
         };
         level.token("\n", then);
         for heredoc in std::mem::take(&mut level.heredocs) {
-            let body = self.heredoc_body(&heredoc, is_substitution);
-            self.budget.spend(body.len())?;
-            let parts = if heredoc.is_quoted {
-                vec![Part::Quoted(body)]
-            } else {
-                self.expansions_in(&body)?
-            };
+            let parts = self.heredoc(&heredoc, is_substitution)?;
             if let Some((word, _)) = &mut level.words[heredoc.slot] {
                 word.parts = parts;
             }
@@ -147,41 +141,11 @@ impl<'a> Lexer<'a> {
         Ok(())
     }
 
-    fn heredoc_body(&mut self, heredoc: &Heredoc, is_substitution: bool) -> String {
-        let mut body = String::new();
-        while self.peek().is_some() {
-            let start = body.len();
-            while heredoc.strips_tabs && self.eat("\t") {}
-            let line_start = self.at;
-            loop {
-                let line = self.rest().split('\n').next().unwrap_or("");
-                self.at += line.len();
-                let backslashes = line.len() - line.trim_end_matches('\\').len();
-                let continues = self.eat("\n") && !heredoc.is_quoted && backslashes % 2 == 1;
-                body.push_str(&line[..line.len() - usize::from(continues)]);
-                if !continues {
-                    break;
-                }
-            }
-            let tail = body[start..].strip_prefix(&heredoc.delimiter);
-            // In a substitution, bash also takes `EOF)` as the end.
-            let closes = is_substitution
-                && tail.is_some_and(|tail| tail.contains(')'))
-                && self.source[line_start..].starts_with(&heredoc.delimiter);
-            if closes {
-                self.at = line_start + heredoc.delimiter.len();
-            }
-            if closes || tail == Some("") {
-                body.truncate(start);
-                break;
-            }
-            body.push('\n');
-        }
-        body
-    }
-
     fn open_parenthesis(&mut self, level: &mut Level) -> Result<(), Unreadable> {
         let start = self.at;
+        if level.expects == Expects::FunctionBody {
+            level.expects = Expects::Command;
+        }
         if matches!(level.expects, Expects::Command | Expects::LoopName)
             && let Some(parts) = self.arithmetic()?
         {
@@ -213,13 +177,14 @@ impl<'a> Lexer<'a> {
             return Ok(());
         }
         if self.eat(")") {
-            level.token("( )", Expects::Command);
+            level.token("( )", Expects::FunctionBody);
             return Ok(());
         }
         if level.expects != Expects::Command {
             return error("a `(` stands among a command's arguments");
         }
         level.open.push(true);
+        level.compounds += 1;
         level.token("(", Expects::Command);
         self.budget.descend()
     }
@@ -309,6 +274,13 @@ impl<'a> Lexer<'a> {
     fn command_word(&mut self, level: &mut Level) -> Result<(), Unreadable> {
         let word = self.word()?;
         let text = word.bare().unwrap_or("");
+        if level.expects == Expects::FunctionBody {
+            if !lists(COMPOUNDS, text) {
+                return error("a function has no body");
+            }
+            level.expects = Expects::Command;
+        }
+        level.compounds += usize::from(text == "elif");
         match (level.expects, text) {
             (Expects::Command, "if" | "while" | "until" | "{" | "for" | "select" | "case") => {
                 let then = match text {
@@ -317,6 +289,7 @@ impl<'a> Lexer<'a> {
                     _ => Expects::Command,
                 };
                 level.open.push(false);
+                level.compounds += 1;
                 level.token(text, then);
                 self.budget.descend()?;
             }
@@ -338,7 +311,7 @@ impl<'a> Lexer<'a> {
             (Expects::LoopName, _) => level.word(word, None, Expects::LoopIn),
             (Expects::CaseSubject, _) => level.word(word, None, Expects::CaseIn),
             (Expects::Pattern, _) => level.word(word, None, Expects::Pattern),
-            (Expects::FunctionName, _) => level.word(word, None, Expects::Command),
+            (Expects::FunctionName, _) => level.word(word, None, Expects::FunctionBody),
             _ => level.word(word, None, Expects::Argument),
         }
         Ok(())
@@ -353,6 +326,8 @@ impl<'a> Lexer<'a> {
             self.budget.count_token()?;
             match self.peek() {
                 None | Some(b';') => return error("a `[[` is never closed"),
+                // It starts a comment in some places here, and belongs to a regex in others.
+                Some(b'#') => return error("a `#` in `[[` is not quoted"),
                 Some(b'<' | b'>') if self.rest()[1..].starts_with('(') => {}
                 Some(byte @ (b'(' | b')' | b'<' | b'>' | b'&' | b'|' | b'\n')) => {
                     if byte == b'(' {
@@ -384,7 +359,7 @@ impl<'a> Lexer<'a> {
 
     fn is_at_compound(&mut self) -> bool {
         self.skip_blanks();
-        self.peek() == Some(b'(') || self.is_at_word("{ [[ ! if for while until case")
+        self.peek() == Some(b'(') || self.is_at_word("!") || self.is_at_word(COMPOUNDS)
     }
 
     fn is_at_word(&self, words: &str) -> bool {

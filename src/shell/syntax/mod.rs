@@ -6,6 +6,7 @@
 //! depth as it goes, and hands `grammar` a skeleton such as `if w0 w1 ; then w2 > w3 ; fi`.
 
 mod grammar;
+mod heredoc;
 mod lexer;
 mod quoting;
 mod word;
@@ -24,6 +25,7 @@ pub enum Node {
     Pipeline(Vec<Node>),
     Background(Box<Node>),
     Subshell(Box<Node>),
+    Group(Box<Node>),
     Not(Box<Node>),
     /// Conditions with their bodies, then the `else`.
     If(Vec<(Node, Node)>, Option<Box<Node>>),

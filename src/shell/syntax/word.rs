@@ -50,15 +50,12 @@ impl Lexer<'_> {
             return Ok(None);
         };
         let sum = &inside[..end];
-        // Bash would not count a parenthesis in quotes, and so would end the sum elsewhere.
-        if ['\'', '"', '`']
-            .iter()
-            .any(|&quote| sum.matches(quote).count() % 2 == 1)
-        {
-            return error("a quote inside `((` is never closed");
-        }
         self.at += end + 4;
-        self.nested(|lexer| lexer.expansions_in(sum)).map(Some)
+        let parts = self.nested(|lexer| lexer.expansions_in(sum))?;
+        if !is_plain_sum(&parts) {
+            return error("a `((` holds more than arithmetic");
+        }
+        Ok(Some(parts))
     }
 
     pub fn raw_since(&self, start: usize) -> String {
@@ -194,6 +191,7 @@ impl Lexer<'_> {
                 }
             },
             Some(b'{') => self.nested(Self::braces)?,
+            Some(b'[') if !is_quoted => return error("`$[` is not supported"),
             Some(b'\'') if !is_quoted => {
                 let (text, length) = quoting::ansi_c(&self.rest()[1..])?;
                 self.at += length + 1;
@@ -285,6 +283,20 @@ impl Lexer<'_> {
             }
         }
     }
+}
+
+/// Bash does not count a parenthesis that is quoted, and could so find commands in place of a sum.
+fn is_plain_sum(parts: &[Part]) -> bool {
+    let texts = parts.iter().filter_map(|part| match part {
+        Part::Bare(text) | Part::Quoted(text) => Some(text.as_str()),
+        Part::Expansion { .. } => None,
+    });
+    let text: String = texts.collect();
+    let count = |c: char| text.matches(c).count();
+    let hides = text.contains(['\'', '\\'])
+        || (text.contains('"') && text.contains('('))
+        || (text.contains('#') && text.contains('\n'));
+    !hides && count('(') == count(')') && count('"') % 2 == 0
 }
 
 /// The length of the name, digit or special character with which `text` starts.

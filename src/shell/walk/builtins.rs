@@ -61,10 +61,9 @@ impl Walker {
                         && !name.is_unknown()
                 })
             }
-            "let" => {
-                arguments.iter().for_each(|sum| self.arithmetic(&sum.text));
-                true
-            }
+            "let" => arguments
+                .iter()
+                .all(|sum| self.arithmetic(&sum.text).is_ok()),
             // `-k` turns any later argument into an assignment, and `-H` lets `!!` stand for commands.
             "set" => {
                 let (options, _) = Options::leading(arguments, "-o");

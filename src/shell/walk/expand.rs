@@ -1,118 +1,17 @@
 //! Words → values, walking every substitution on the way.
 
+use super::draft::{Draft, fields};
 use super::suspicion::hides_command;
-use super::{Walked, Walker, braces};
+use super::{NODE_WORK, Walked, Walker, braces};
 use crate::shell::command::Target;
 use crate::shell::limits::Unreadable;
 use crate::shell::place::Place;
 use crate::shell::syntax::{Expansion, Node, Part, Word, name_length};
 use crate::shell::table::lists;
-use crate::shell::value::{HOLE, Kind, Source, Value};
+use crate::shell::value::{HOLE, Kind, Value};
 
 /// The work that any argument costs, beyond its bytes.
 pub const VALUE_WORK: usize = 48;
-
-/// A word put together, before braces, splitting and globs.
-#[derive(Default)]
-struct Draft {
-    text: String,
-    shape: String,
-    /// Like `shape`, with a backslash before each character that quotes made ordinary.
-    pattern: String,
-    /// A value that is no plain text, with which the word starts. `shape` is then what follows it.
-    anchor: Option<Value>,
-    has_quotes: bool,
-    splits: bool,
-    /// Some hole may hold more than digits.
-    is_vague: bool,
-}
-
-impl Draft {
-    fn push(&mut self, text: &str, ordinary: &str) {
-        self.shape.push_str(text);
-        self.is_vague |= text.contains(HOLE);
-        self.text.push_str(&text.replace(HOLE, "{}"));
-        for c in text.chars() {
-            if ordinary.contains(c) {
-                self.pattern.push('\\');
-            }
-            self.pattern.push(c);
-        }
-    }
-
-    fn push_quoted(&mut self, text: &str) {
-        self.has_quotes = true;
-        self.push(text, "\\{},*?[] \t\n");
-    }
-
-    fn push_hole(&mut self, raw: &str, is_quoted: bool, is_number: bool) {
-        self.text.push_str(raw);
-        self.shape.push(HOLE);
-        self.splits |= !is_quoted && !is_number;
-        self.is_vague |= !is_number;
-    }
-
-    fn has(&self, bytes: &[u8]) -> bool {
-        braces::unquoted(&self.pattern).any(|(_, byte)| bytes.contains(&byte))
-    }
-
-    fn has_braces(&self) -> bool {
-        self.has(b"{") && (self.has(b",") || self.pattern.contains(".."))
-    }
-
-    fn into_unknown(self, may_be_many: bool) -> Value {
-        let source = if may_be_many {
-            Source::Split
-        } else {
-            Source::Quoted
-        };
-        let shape = if self.anchor.is_some() {
-            format!("{HOLE}{}", self.shape)
-        } else {
-            self.shape
-        };
-        Value::new(self.text, Kind::Unknown { shape, source })
-    }
-
-    /// Whether this is a name of the line's own making in `/tmp`, such as `/tmp/out.$$`.
-    fn is_numbered_scratch(&self) -> bool {
-        let name = self
-            .shape
-            .strip_prefix("/tmp/")
-            .and_then(|rest| rest.split('/').next());
-        self.anchor.is_none() && !self.is_vague && name.is_some_and(|name| name.contains(HOLE))
-    }
-
-    /// The value of one finished word, whose text after the anchor is `rest`.
-    fn value(&self, rest: String, is_glob: bool) -> Value {
-        let Some(anchor) = &self.anchor else {
-            return Value::new(rest, if is_glob { Kind::Glob } else { Kind::Literal });
-        };
-        let text = format!("{}{rest}", anchor.text);
-        match &anchor.kind {
-            kind if rest.is_empty() => Value::new(text, kind.clone()),
-            Kind::Scratch => Value::new(text, Kind::Scratch),
-            Kind::Anchored {
-                path,
-                is_glob: false,
-            } if rest.starts_with('/') => Value::new(
-                text,
-                Kind::Anchored {
-                    path: format!("{path}{rest}"),
-                    is_glob,
-                },
-            ),
-            _ => Value::unknown(
-                text,
-                if is_glob {
-                    Source::Split
-                } else {
-                    Source::Quoted
-                },
-            ),
-        }
-    }
-}
 
 impl Walker {
     pub(super) fn expand_all(&mut self, words: &[Word]) -> Result<Vec<Value>, Unreadable> {
@@ -191,8 +90,9 @@ impl Walker {
                 values.push(draft.value(String::new(), false));
             }
             for field in fields(pattern) {
-                self.budget.spend(VALUE_WORK + field.len())?;
-                values.push(field_value(&draft, field));
+                let value = draft.field(field);
+                self.budget.spend(VALUE_WORK + value.text.len())?;
+                values.push(value);
             }
         }
         Ok(())
@@ -208,9 +108,7 @@ impl Walker {
         for (index, part) in parts.iter().enumerate() {
             let length = draft.text.len();
             match part {
-                Part::Bare(text) if index == 0 => {
-                    start(&mut draft, &text[skipped..], parts.len() == 1)
-                }
+                Part::Bare(text) if index == 0 => draft.start(&text[skipped..], parts.len() == 1),
                 Part::Bare(text) => draft.push(text, ""),
                 Part::Quoted(text) => draft.push_quoted(text),
                 Part::Expansion {
@@ -218,7 +116,10 @@ impl Walker {
                     is_quoted,
                     expansion,
                 } => {
-                    let value = self.evaluate(raw, expansion)?;
+                    let value = match expansion {
+                        Expansion::Variable(_) => self.evaluate(raw, expansion),
+                        _ => self.nested(|walker| walker.evaluate(raw, expansion)),
+                    }?;
                     self.append(
                         &mut draft,
                         value,
@@ -264,11 +165,15 @@ impl Walker {
             Expansion::Variable(name) => return Ok(self.variable(name, raw)),
             Expansion::Parameter { name, rest } => {
                 let rest = self.inner_text(rest)?;
+                // In `"${x:-$'…'}"`, bash expands the decoded text once more.
+                if rest.contains("$(") || rest.contains('`') {
+                    self.opaque(raw);
+                }
                 return Ok(self.parameter(name, &rest, raw));
             }
             Expansion::Arithmetic(parts) => {
                 let sum = self.inner_text(parts)?;
-                self.arithmetic(&sum);
+                self.arithmetic(&sum)?;
             }
             Expansion::List(parts) => {
                 let elements = self.inner_text(parts)?;
@@ -342,14 +247,15 @@ impl Walker {
     }
 
     /// Forgets the variables that a sum may assign.
-    pub(super) fn arithmetic(&mut self, sum: &str) {
+    pub(super) fn arithmetic(&mut self, sum: &str) -> Walked {
         if sum.contains('=') || sum.contains("++") || sum.contains("--") {
-            for name in sum.split(|c: char| !c.is_ascii_alphanumeric() && c != '_') {
-                if name_length(name) > 0 {
-                    self.assign_aloud(name);
-                }
+            let names = sum.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+            for name in names.filter(|name| name_length(name) > 0) {
+                self.budget.spend(NODE_WORK)?;
+                self.assign_aloud(name);
             }
         }
+        Ok(())
     }
 
     fn substitution(&mut self, script: &Node, raw: &str) -> Result<Option<Value>, Unreadable> {
@@ -371,71 +277,9 @@ impl Walker {
     }
 }
 
-/// Adds a word's first piece of unquoted text, in which `~` counts.
-fn start(draft: &mut Draft, text: &str, is_all: bool) {
-    match text.strip_prefix('~') {
-        Some(rest) if rest.starts_with('/') || (rest.is_empty() && is_all) => {
-            draft.text.push('~');
-            draft.anchor = Some(Value::new(
-                "~",
-                Kind::Anchored {
-                    path: "~".into(),
-                    is_glob: false,
-                },
-            ));
-            draft.push(rest, "");
-        }
-        Some(rest) => {
-            draft.push_hole("~", true, false);
-            draft.push(rest, "");
-        }
-        None => draft.push(text, ""),
-    }
-}
-
 fn is_number(expansion: &Expansion) -> bool {
     match expansion {
         Expansion::Variable(name) => lists("$ ? # ! RANDOM BASHPID", name),
         other => matches!(other, Expansion::Arithmetic(_)),
     }
-}
-
-/// Splits at the white space that an unquoted variable brought in.
-fn fields(pattern: &str) -> impl Iterator<Item = &str> {
-    let gaps = braces::unquoted(pattern).filter(|(_, byte)| b" \t\n".contains(byte));
-    let mut start = 0;
-    gaps.map(|(at, _)| at)
-        .chain([pattern.len()])
-        .map(move |end| &pattern[std::mem::replace(&mut start, end + 1)..end])
-        .filter(|field| !field.is_empty())
-}
-
-fn field_value(draft: &Draft, field: &str) -> Value {
-    let count = |bytes: &[u8]| {
-        braces::unquoted(field)
-            .filter(|(_, byte)| bytes.contains(byte))
-            .count()
-    };
-    let is_glob = count(b"*?") > 0 || (count(b"[") > 0 && count(b"]") > 0);
-    let mut text = String::with_capacity(field.len());
-    let mut characters = field.chars();
-    while let Some(c) = characters.next() {
-        text.extend(if c == '\\' {
-            characters.next()
-        } else {
-            Some(c)
-        });
-    }
-    // A glob cannot say that one of its stars was quoted.
-    if is_glob && text.matches(['*', '?', '[']).count() > count(b"*?[") {
-        let shape = text.clone();
-        return Value::new(
-            text,
-            Kind::Unknown {
-                shape,
-                source: Source::Split,
-            },
-        );
-    }
-    draft.value(text, is_glob)
 }

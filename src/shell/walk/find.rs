@@ -128,10 +128,7 @@ impl Walker {
             writes: Vec::new(),
             is_in_shell: false,
         };
-        self.budget.descend()?;
-        self.invoke(command, invocation)?;
-        self.budget.ascend();
-        Ok(())
+        self.nested(|walker| walker.invoke(command, invocation))
     }
 }
 

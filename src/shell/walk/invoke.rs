@@ -42,6 +42,8 @@ pub struct Invocation {
 impl Walker {
     pub(super) fn simple(&mut self, simple: &Simple) -> Walked {
         let piped = self.input.take();
+        self.budget
+            .spend(piped.as_ref().map_or(0, |input| input.text.len()))?;
         let arguments = self.arguments(&simple.words)?;
         let (writes, input) = self.redirects(&simple.redirects)?;
         let has_input = simple

@@ -3,6 +3,7 @@
 
 mod braces;
 mod builtins;
+mod draft;
 mod environment;
 mod expand;
 mod find;
@@ -70,13 +71,41 @@ struct Walker {
 impl Walker {
     fn node(&mut self, node: &Node) -> Walked {
         self.budget.spend(NODE_WORK)?;
+        // An inner shell is parsed apart, so only here do all the levels round it add up.
+        let is_level = matches!(
+            node,
+            Node::Subshell(_)
+                | Node::Group(_)
+                | Node::If(..)
+                | Node::Loop(..)
+                | Node::For { .. }
+                | Node::Case(..)
+        );
+        if is_level {
+            self.nested(|walker| walker.contents(node))
+        } else {
+            self.contents(node)
+        }
+    }
+
+    fn nested<T>(
+        &mut self,
+        walk: impl FnOnce(&mut Self) -> Result<T, Unreadable>,
+    ) -> Result<T, Unreadable> {
+        self.budget.descend()?;
+        let result = walk(self)?;
+        self.budget.ascend();
+        Ok(result)
+    }
+
+    fn contents(&mut self, node: &Node) -> Walked {
         match node {
             Node::Simple(simple) => self.simple(simple),
             Node::Sequence(nodes) => nodes.iter().try_for_each(|node| self.node(node)),
             Node::Chain(first, rest) => self.chain(first, rest),
             Node::Pipeline(stages) => self.pipeline(stages),
             Node::Background(body) | Node::Subshell(body) => self.apart(|walker| walker.node(body)),
-            Node::Not(body) => self.node(body),
+            Node::Not(body) | Node::Group(body) => self.node(body),
             Node::If(branches, otherwise) => self.conditional(branches, otherwise.as_deref()),
             Node::Loop(condition, body) => self.repeatedly(|walker| {
                 walker.node(condition)?;
@@ -97,9 +126,7 @@ impl Walker {
     /// Walks in another process, whose `cd` and assignments do not come back.
     fn apart(&mut self, walk: impl FnOnce(&mut Self) -> Walked) -> Walked {
         let scope = self.scope.clone();
-        self.budget.descend()?;
         walk(self)?;
-        self.budget.ascend();
         self.scope = scope;
         Ok(())
     }
@@ -197,7 +224,13 @@ impl Walker {
         let values = self.expand_all(list.unwrap_or(&[]))?;
         values
             .iter()
-            .for_each(|value| self.suspicion.plant(&value.text));
+            .for_each(|value| self.suspicion.plant(value.shape()));
+        if values
+            .iter()
+            .any(|value| suspicion::hides_command(value.shape()))
+        {
+            self.opaque(name);
+        }
         let is_evident = |value: &Value| {
             matches!(
                 value.kind,
@@ -251,7 +284,7 @@ impl Walker {
         let (writes, input) = self.redirects(redirects)?;
         input
             .iter()
-            .for_each(|input| self.suspicion.plant(&input.text));
+            .for_each(|input| self.suspicion.plant(input.shape()));
         if !writes.is_empty() {
             let text = excerpt(redirects.iter().map(|redirect| redirect.word.raw.as_str()));
             self.commands
@@ -278,6 +311,7 @@ fn first_word(node: &Node) -> Option<&str> {
 fn leaves(node: &Node) -> bool {
     match node {
         Node::Sequence(nodes) => nodes.last().is_some_and(leaves),
+        Node::Group(body) => leaves(body),
         _ => first_word(node) == Some("exit"),
     }
 }

@@ -53,15 +53,12 @@ impl Walker {
         if programs::asks_about_itself(name, &arguments[1..]) {
             return self.record(arguments, invocation, Verdict::of(Effect::Reads));
         }
-        self.budget.descend()?;
-        match name {
-            "eval" => self.inner_script(&joined(&arguments[1..]), arguments, invocation, None),
-            "trap" => self.trap(arguments, invocation),
-            _ if lists(SHELLS, name) => self.shell(arguments, invocation),
-            _ => self.wrapper(name, arguments, invocation),
-        }?;
-        self.budget.ascend();
-        Ok(())
+        self.nested(|walker| match name {
+            "eval" => walker.inner_script(&joined(&arguments[1..]), arguments, invocation, None),
+            "trap" => walker.trap(arguments, invocation),
+            _ if lists(SHELLS, name) => walker.shell(arguments, invocation),
+            _ => walker.wrapper(name, arguments, invocation),
+        })
     }
 
     fn wrapper(&mut self, name: &str, arguments: &[Value], mut invocation: Invocation) -> Walked {
@@ -135,7 +132,7 @@ impl Walker {
         {
             self.is_indirect = true;
             self.suspicion.plant(value);
-            let influence = if hides_command(value) {
+            let influence = if hides_command(value) || word.may_be_many() {
                 Influence::Hijacks
             } else {
                 influence(name, Some(value))
