@@ -202,6 +202,7 @@ fn disguised_writes_do_not_pass() {
         "echo \"$(('(' ) ; rm a ))\"",
         "echo $[ '$(rm a)' ]",
         "echo \"${x:-$'$(rm a)'}\"",
+        r#"echo "${x:-"$\(rm a)"}""#,
         "env A=$(echo 1 rm) ls",
         "agnt state $(echo reset)",
         "ls *(e:'rm a':)",

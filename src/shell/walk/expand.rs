@@ -165,8 +165,8 @@ impl Walker {
             Expansion::Variable(name) => return Ok(self.variable(name, raw)),
             Expansion::Parameter { name, rest } => {
                 let rest = self.inner_text(rest)?;
-                // In `"${x:-$'…'}"`, bash expands the decoded text once more.
-                if rest.contains("$(") || rest.contains('`') {
+                // In `"${x:-$'…'}"` and `"${x:-"$\(…)"}"`, bash unquotes and then expands.
+                if rest.replace('\\', "").contains("$(") || rest.contains('`') {
                     self.opaque(raw);
                 }
                 return Ok(self.parameter(name, &rest, raw));
