@@ -26,32 +26,22 @@ deno bun | |
 /// Why this line could never fail as a check, if it could not.
 pub fn no_op(line: &str) -> Option<String> {
     let mut budget = Budget::default();
-    let tree = syntax::parse(line, &mut budget)
-        .ok()
-        .filter(|_| line.len() <= MAX_BYTES)?;
-    Judge {
-        budget,
-        stops_on_error: false,
-    }
-    .never_fails(&tree)
+    let tree = syntax::parse(line, &mut budget).ok().filter(|_| line.len() <= MAX_BYTES)?;
+    Judge { budget, stops_on_error: false }.never_fails(&tree)
 }
 
 /// Relative paths of the script files that the line runs.
 pub fn scripts(line: &str) -> Vec<String> {
     let commands = analyse(line, Dialect::Bash).map_or_else(|_| Vec::new(), |line| line.commands);
     let mut seen = std::collections::BTreeSet::new();
-    let paths = commands
-        .into_iter()
-        .filter_map(|command| command.origin.script);
+    let paths = commands.into_iter().filter_map(|command| command.origin.script);
     paths.filter(|path| seen.insert(path.clone())).collect()
 }
 
 /// The script file that `command` runs, if it lies under the line's own directory or beside it.
 pub(super) fn script_path(command: &[Value], place: &Place) -> Option<String> {
     let program = command.first().filter(|program| program.text.contains('/'));
-    let script = script_and_arguments(command)
-        .and_then(<[Value]>::first)
-        .or(program)?;
+    let script = script_and_arguments(command).and_then(<[Value]>::first).or(program)?;
     match place.enter(script) {
         Place::Known(path) if !is_absolute(&path) && !path.starts_with('~') => Some(path),
         _ => None,
@@ -62,15 +52,7 @@ pub(super) fn script_path(command: &[Value], place: &Place) -> Option<String> {
 pub(super) fn script_and_arguments(command: &[Value]) -> Option<&[Value]> {
     let (program, arguments) = command.split_first()?;
     let name = base_name(&program.text);
-    let [valued, inline] = rows(
-        INTERPRETERS,
-        if runners::is_python(name) {
-            "python"
-        } else {
-            name
-        },
-    )
-    .next()?;
+    let [valued, inline] = rows(INTERPRETERS, if runners::is_python(name) { "python" } else { name }).next()?;
     let (options, mut rest) = Options::leading(arguments, valued);
     if lists("deno bun", name) {
         if rest.first()?.text == "run" {
@@ -103,21 +85,14 @@ impl Judge {
             Node::Chain(first, rest) => self.chain(first, rest),
             Node::Pipeline(stages) => {
                 let reason = self.never_fails(stages.first()?)?;
-                let passes_on = |stage: &Node| matches!(stage, Node::Simple(simple) if lists("cat tee head tail", program(simple)));
-                stages[1..]
-                    .iter()
-                    .all(|stage| passes_on(stage) || self.never_fails(stage).is_some())
-                    .then_some(reason)
+                let passes_on =
+                    |stage: &Node| matches!(stage, Node::Simple(simple) if lists("cat tee head tail", program(simple)));
+                stages[1..].iter().all(|stage| passes_on(stage) || self.never_fails(stage).is_some()).then_some(reason)
             }
             Node::Background(_) => Some("`&` does not wait for the result".into()),
-            Node::Subshell(body) | Node::Group(body) | Node::Redirected(body, _) => {
-                self.never_fails(body)
-            }
+            Node::Subshell(body) | Node::Group(body) | Node::Redirected(body, _) => self.never_fails(body),
             Node::If(branches, otherwise) => {
-                let mut bodies = branches
-                    .iter()
-                    .map(|(_, body)| body)
-                    .chain(otherwise.as_deref());
+                let mut bodies = branches.iter().map(|(_, body)| body).chain(otherwise.as_deref());
                 let never_fails = bodies.all(|body| self.never_fails(body).is_some());
                 (never_fails && !branches.iter().any(|(condition, _)| may_exit(condition)))
                     .then(|| "every branch of its `if` succeeds".into())
@@ -133,8 +108,7 @@ impl Judge {
         let mut reason = Some("it is empty".to_owned());
         for (index, node) in nodes.iter().enumerate() {
             reason = self.never_fails(node);
-            let is_last = index + 1 == nodes.len()
-                || matches!(node, Node::Simple(simple) if program(simple) == "exit");
+            let is_last = index + 1 == nodes.len() || matches!(node, Node::Simple(simple) if program(simple) == "exit");
             if is_last && index > 0 {
                 return reason.map(|reason| format!("only its last command counts, and {reason}"));
             } else if is_last {
@@ -168,16 +142,10 @@ impl Judge {
 
     fn simple(&mut self, simple: &Simple) -> Option<String> {
         let words: Vec<Option<String>> = simple.words.iter().map(plain_text).collect();
-        let words: Vec<&str> = words
-            .iter()
-            .map(|word| word.as_deref().unwrap_or("$"))
-            .collect();
+        let words: Vec<&str> = words.iter().map(|word| word.as_deref().unwrap_or("$")).collect();
         match (program(simple), words.get(1..).unwrap_or(&[])) {
             _ if words.is_empty() => {
-                let is_plain = simple
-                    .assignments
-                    .iter()
-                    .all(|word| plain_text(word).is_some());
+                let is_plain = simple.assignments.iter().all(|word| plain_text(word).is_some());
                 (is_plain && simple.redirects.is_empty()).then(|| "it only sets a variable".into())
             }
             ("exit", ["0"]) => Some("`exit 0` always succeeds".into()),
@@ -187,15 +155,10 @@ impl Judge {
                 self.never_fails(&tree)
             }
             (name, arguments) if lists(ALWAYS_SUCCEEDS, name) => {
-                let stops = |word: &&str| {
-                    *word == "errexit" || (word.starts_with('-') && word.contains('e'))
-                };
+                let stops = |word: &&str| *word == "errexit" || (word.starts_with('-') && word.contains('e'));
                 self.stops_on_error |= name == "set" && arguments.iter().any(stops);
                 // `${X:?}` fails when the variable is not set.
-                let insists = simple
-                    .words
-                    .iter()
-                    .any(|word| word.raw.contains("${") && word.raw.contains('?'));
+                let insists = simple.words.iter().any(|word| word.raw.contains("${") && word.raw.contains('?'));
                 (!insists).then(|| format!("`{name}` always succeeds"))
             }
             _ => None,
@@ -205,9 +168,7 @@ impl Judge {
 
 fn program(simple: &Simple) -> &str {
     let word = simple.words.first().and_then(Word::bare).unwrap_or("");
-    word.strip_prefix("/bin/")
-        .or(word.strip_prefix("/usr/bin/"))
-        .unwrap_or(word)
+    word.strip_prefix("/bin/").or(word.strip_prefix("/usr/bin/")).unwrap_or(word)
 }
 
 fn plain_text(word: &Word) -> Option<String> {
@@ -231,9 +192,7 @@ fn may_exit(node: &Node) -> bool {
         Node::Sequence(nodes) | Node::Case(_, nodes) => nodes.iter().any(may_exit),
         Node::Chain(first, rest) => may_exit(first) || rest.iter().any(|(_, node)| may_exit(node)),
         Node::If(branches, otherwise) => {
-            branches
-                .iter()
-                .any(|(condition, body)| may_exit(condition) || may_exit(body))
+            branches.iter().any(|(condition, body)| may_exit(condition) || may_exit(body))
                 || otherwise.as_deref().is_some_and(may_exit)
         }
         Node::Loop(condition, body) => may_exit(condition) || may_exit(body),

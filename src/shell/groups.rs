@@ -70,7 +70,8 @@ const TASK_RUNNERS: &str =
     "make gmake just task rake mage invoke gradle gradlew mvn mvnw mix npm pnpm yarn bun turbo nx";
 const DRY_RUNS: &str = "--dry-run --dryrun --just-print --help";
 
-const READ_VERBS: &str = "get list read search find fetch query describe view show check count lookup preview validate download watch";
+const READ_VERBS: &str =
+    "get list read search find fetch query describe view show check count lookup preview validate download watch";
 /// Verbs after which a noun such as `post` or `deploy` is only the object.
 const OTHER_VERBS: &str = "create add update edit set write cancel";
 
@@ -101,9 +102,7 @@ impl Group {
             };
             let (verb, objects) = (&clause[at], &clause[at + 1..]);
             // In `deploy_status` and `post_list` the first word is a noun.
-            if objects
-                .last()
-                .is_some_and(|last| lists("status logs list get", last))
+            if objects.last().is_some_and(|last| lists("status logs list get", last))
                 && objects.len() == 1
                 && lists("deploy post release", verb)
             {
@@ -111,14 +110,10 @@ impl Group {
             }
             groups.extend(Self::ALL.into_iter().filter(|group| {
                 lists(group.verbs(), verb)
-                    || (lists("create add", verb)
-                        && objects.iter().any(|object| lists(group.objects(), object)))
+                    || (lists("create add", verb) && objects.iter().any(|object| lists(group.objects(), object)))
             }));
         }
-        Self::ALL
-            .into_iter()
-            .filter(|group| groups.contains(group))
-            .collect()
+        Self::ALL.into_iter().filter(|group| groups.contains(group)).collect()
     }
 
     fn verbs(self) -> &'static str {
@@ -160,32 +155,23 @@ pub(super) fn of_command(name: &str, arguments: &[Value], verdict: &Verdict) -> 
         }
         found.extend(members(name, arguments, &options));
     }
-    Group::ALL
-        .into_iter()
-        .filter(|group| found.contains(group))
-        .collect()
+    Group::ALL.into_iter().filter(|group| found.contains(group)).collect()
 }
 
 fn members(name: &str, arguments: &[Value], options: &Options) -> Vec<Group> {
     let operands = options.operand_texts();
-    let operands =
-        &operands[usize::from(operands.first().is_some_and(|word| word.starts_with('+')))..];
+    let operands = &operands[usize::from(operands.first().is_some_and(|word| word.starts_with('+')))..];
     let mut groups: Vec<Group> = rows(MEMBERS, name)
         .filter(|[_, verbs, needed]| {
-            (verbs.is_empty() || leads(verbs, operands))
-                && (needed.is_empty() || options.has(needed))
+            (verbs.is_empty() || leads(verbs, operands)) && (needed.is_empty() || options.has(needed))
         })
         .filter_map(|[group, ..]| Group::ALL.into_iter().find(|known| known.name() == group))
         .collect();
     let has_word = |list: &str| arguments.iter().any(|word| lists(list, &word.text));
     let deletes = match name {
         "find" | "gfind" => has_word("-delete"),
-        "git" => {
-            operands.first() == Some(&"push") && operands.iter().any(|word| word.starts_with(':'))
-        }
-        "curl" | "gh" | "wget" | "http" | "xh" => {
-            has_word("DELETE -XDELETE --request=DELETE --method=DELETE")
-        }
+        "git" => operands.first() == Some(&"push") && operands.iter().any(|word| word.starts_with(':')),
+        "curl" | "gh" | "wget" | "http" | "xh" => has_word("DELETE -XDELETE --request=DELETE --method=DELETE"),
         _ => false,
     };
     groups.extend(deletes.then_some(Group::Delete));
@@ -195,15 +181,8 @@ fn members(name: &str, arguments: &[Value], options: &Options) -> Vec<Group> {
         _ if lists("npm pnpm yarn bun", name) => operands.get(..1).unwrap_or(&[]),
         _ => operands,
     };
-    let is_script = covers(
-        "*.sh *.bash *.py *.js *.mjs *.ts *.rb *.ps1 deploy publish release restart",
-        name,
-    );
-    for task in tasks
-        .iter()
-        .filter(|task| !task.contains('='))
-        .chain(is_script.then_some(&name))
-    {
+    let is_script = covers("*.sh *.bash *.py *.js *.mjs *.ts *.rb *.ps1 deploy publish release restart", name);
+    for task in tasks.iter().filter(|task| !task.contains('=')).chain(is_script.then_some(&name)) {
         let words = name_words(task);
         let is_named = |verbs: &str| words.iter().any(|word| lists(verbs, word));
         if !is_named("test tests check lint dry status build notes logs") {
@@ -225,11 +204,7 @@ fn name_words(name: &str) -> Vec<String> {
         if c.is_uppercase() && was_lower {
             spaced.push(' ');
         }
-        spaced.push(if c.is_alphanumeric() {
-            c.to_ascii_lowercase()
-        } else {
-            ' '
-        });
+        spaced.push(if c.is_alphanumeric() { c.to_ascii_lowercase() } else { ' ' });
         was_lower = c.is_lowercase();
     }
     spaced.split_whitespace().map(str::to_owned).collect()

@@ -18,10 +18,7 @@ impl Command {
             return false;
         };
         let is_program = programs::identity(&Value::literal(program)) == self.origin.program;
-        let follows = self
-            .words
-            .get(1..)
-            .is_some_and(|words| words.starts_with(arguments));
+        let follows = self.words.get(1..).is_some_and(|words| words.starts_with(arguments));
         // A pattern may spell out assignments and wrappers. Inside an altered shell it cannot.
         let is_spelled_out = self.origin.written.starts_with(&pattern)
             && !self.words.is_empty()
@@ -33,10 +30,7 @@ impl Command {
     /// and launchers stand between them, and these options anywhere.
     pub fn resembles(&self, pattern: &str) -> bool {
         let pattern = split(pattern);
-        let wrappers = pattern
-            .iter()
-            .take_while(|word| self.origin.wrappers.contains(word))
-            .count();
+        let wrappers = pattern.iter().take_while(|word| self.origin.wrappers.contains(word)).count();
         if pattern.is_empty() {
             return false;
         } else if wrappers == pattern.len() || self.origin.written.starts_with(&pattern) {
@@ -44,9 +38,7 @@ impl Command {
         }
         let words: Vec<Value> = self.words.iter().map(Value::literal).collect();
         let script = checks::script_and_arguments(runners::innermost(&words));
-        let mut commands = runners::layers(&words)
-            .chain(script)
-            .chain(package_binary(&words));
+        let mut commands = runners::layers(&words).chain(script).chain(package_binary(&words));
         commands.any(|command| resembles(command, &pattern[wrappers..]))
     }
 
@@ -64,26 +56,16 @@ fn package_binary(words: &[Value]) -> Option<&[Value]> {
 }
 
 fn resembles(command: &[Value], pattern: &[String]) -> bool {
-    let (Some((program, arguments)), Some((wanted, pattern))) =
-        (command.split_first(), pattern.split_first())
-    else {
+    let (Some((program, arguments)), Some((wanted, pattern))) = (command.split_first(), pattern.split_first()) else {
         return false;
     };
     let arguments: Vec<&str> = arguments.iter().map(|word| word.text.as_str()).collect();
-    let (options, operands): (Vec<&str>, Vec<&str>) = pattern
-        .iter()
-        .map(String::as_str)
-        .partition(|word| is_option(word));
-    let given: Vec<&str> = arguments
-        .iter()
-        .copied()
-        .take_while(|word| *word != "--")
-        .collect();
+    let (options, operands): (Vec<&str>, Vec<&str>) =
+        pattern.iter().map(String::as_str).partition(|word| is_option(word));
+    let given: Vec<&str> = arguments.iter().copied().take_while(|word| *word != "--").collect();
     family(&program.text) == family(wanted)
         && leads(&arguments, &operands)
-        && options
-            .iter()
-            .all(|option| *option == "--" || has_option(&given, option))
+        && options.iter().all(|option| *option == "--" || has_option(&given, option))
 }
 
 /// `pip3` is `pip`, and `python3.12` is `python`.
@@ -112,35 +94,23 @@ fn leads(arguments: &[&str], wanted: &[&str]) -> bool {
 fn has_option(given: &[&str], wanted: &str) -> bool {
     let is_spelled = |wanted: &str| given.iter().any(|word| spells(word, wanted));
     let is_given = |wanted: &str| {
-        let mut synonyms = SYNONYMS
-            .lines()
-            .filter(|row| lists(row, wanted))
-            .flat_map(|row| row.split(' '));
+        let mut synonyms = SYNONYMS.lines().filter(|row| lists(row, wanted)).flat_map(|row| row.split(' '));
         is_spelled(wanted) || synonyms.any(is_spelled)
     };
     // Longer words with one dash are options of their own, such as `-delete`.
     let is_cluster = !wanted.starts_with("--") && wanted.len() <= 5;
-    is_given(wanted)
-        || (is_cluster
-            && wanted
-                .chars()
-                .skip(1)
-                .all(|letter| is_given(&format!("-{letter}"))))
+    is_given(wanted) || (is_cluster && wanted.chars().skip(1).all(|letter| is_given(&format!("-{letter}"))))
 }
 
 fn spells(word: &str, wanted: &str) -> bool {
-    if word
-        .strip_prefix(wanted)
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['=', '-']))
-    {
+    if word.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with(['=', '-'])) {
         return true;
     }
     match (word.strip_prefix("--"), wanted.strip_prefix("--")) {
         (Some(name), Some(wanted)) => name.len() > 2 && wanted.starts_with(name),
         (None, None) => {
-            let letters = word
-                .strip_prefix('-')
-                .filter(|letters| letters.bytes().all(|byte| byte.is_ascii_alphanumeric()));
+            let letters =
+                word.strip_prefix('-').filter(|letters| letters.bytes().all(|byte| byte.is_ascii_alphanumeric()));
             wanted.len() == 2 && letters.is_some_and(|letters| letters.contains(&wanted[1..]))
         }
         _ => false,

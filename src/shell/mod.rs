@@ -24,7 +24,9 @@ mod walk;
 pub use checks::{no_op, scripts};
 pub use command::{Class, Command, Effect, Target};
 pub use groups::Group;
-pub use limits::{MAX_BYTES, MAX_DEPTH, Unreadable};
+#[cfg(test)]
+use limits::MAX_DEPTH;
+pub use limits::{MAX_BYTES, Unreadable};
 pub use programs::patch_paths;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

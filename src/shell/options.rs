@@ -63,12 +63,9 @@ impl<'a> Options<'a> {
 
     /// Whether one of `names` is certainly given. For options that prevent harm.
     pub fn has(&self, names: &str) -> bool {
-        self.flags.iter().any(|flag| {
-            flag.is_in(names)
-                && flag
-                    .value
-                    .is_none_or(|(value, at)| !is_denial(&value.text[at..]))
-        })
+        self.flags
+            .iter()
+            .any(|flag| flag.is_in(names) && flag.value.is_none_or(|(value, at)| !is_denial(&value.text[at..])))
     }
 
     pub fn has_only(&self, names: &str) -> bool {
@@ -79,13 +76,7 @@ impl<'a> Options<'a> {
         let named = self.flags.iter().filter(|flag| flag.abbreviates(names));
         named
             .filter_map(|flag| flag.value)
-            .map(|(value, at)| {
-                if at == 0 {
-                    value.clone()
-                } else {
-                    value.after(at)
-                }
-            })
+            .map(|(value, at)| if at == 0 { value.clone() } else { value.after(at) })
             .collect()
     }
 
@@ -94,10 +85,7 @@ impl<'a> Options<'a> {
     }
 
     pub fn operand_texts(&self) -> Vec<&'a str> {
-        self.operands
-            .iter()
-            .map(|value| value.text.as_str())
-            .collect()
+        self.operands.iter().map(|value| value.text.as_str()).collect()
     }
 
     fn read(&mut self, argument: &'a Value, rest: &'a [Value], valued: &str) -> &'a [Value] {
@@ -109,22 +97,14 @@ impl<'a> Options<'a> {
                 Some((name, _)) => (name, Some((argument, name.len() + 3))),
                 None => (long, None),
             };
-            let mut flag = Flag {
-                is_long: true,
-                name,
-                value: attached,
-            };
+            let mut flag = Flag { is_long: true, name, value: attached };
             // What looks like an abbreviation may be another option's full name, so the next
             // argument counts both as its value and by itself.
             if attached.is_none() && flag.abbreviates(valued) {
                 flag.value = next;
             }
             self.flags.push(flag);
-            return if attached.is_none() && lists(valued, text) {
-                after_next
-            } else {
-                rest
-            };
+            return if attached.is_none() && lists(valued, text) { after_next } else { rest };
         }
         // No real cluster is longer than the alphabet, and repeats add nothing.
         let first = self.flags.len();
@@ -135,22 +115,15 @@ impl<'a> Options<'a> {
                 continue;
             }
             let attached = (end < text.len()).then_some((argument, end));
-            let entry = valued.split_ascii_whitespace().find_map(|entry| {
-                entry
-                    .strip_prefix('-')?
-                    .strip_prefix(name)
-                    .filter(|mark| matches!(*mark, "" | "="))
-            });
+            let entry = valued
+                .split_ascii_whitespace()
+                .find_map(|entry| entry.strip_prefix('-')?.strip_prefix(name).filter(|mark| matches!(*mark, "" | "=")));
             let (value, rest) = match entry {
                 Some("") if attached.is_none() => (next, after_next),
                 Some(_) => (attached, rest),
                 None => (None, rest),
             };
-            self.flags.push(Flag {
-                is_long: false,
-                name,
-                value,
-            });
+            self.flags.push(Flag { is_long: false, name, value });
             if entry.is_some() {
                 return rest;
             }
@@ -171,12 +144,10 @@ impl Flag<'_> {
     /// The names of the same kind, long or short, without their dashes.
     fn peers<'n>(&self, names: &'n str) -> impl Iterator<Item = &'n str> {
         let is_long = self.is_long;
-        names
-            .split_ascii_whitespace()
-            .filter_map(move |name| match name.strip_prefix("--") {
-                Some(long) => is_long.then_some(long),
-                None => name.strip_prefix('-').filter(|_| !is_long),
-            })
+        names.split_ascii_whitespace().filter_map(move |name| match name.strip_prefix("--") {
+            Some(long) => is_long.then_some(long),
+            None => name.strip_prefix('-').filter(|_| !is_long),
+        })
     }
 }
 

@@ -16,8 +16,7 @@ const READERS: &str = "get-content gc cat type get-childitem gci ls dir get-item
     format-list fl out-string out-null convertfrom-json convertto-json write-output write-host echo \
     findstr whoami hostname";
 /// Programs that are no alias of a cmdlet, and so behave as they do under bash.
-const NATIVE: &str =
-    "git gh rg jq agnt cargo npm pnpm yarn node python pip go dotnet docker kubectl";
+const NATIVE: &str = "git gh rg jq agnt cargo npm pnpm yarn node python pip go dotnet docker kubectl";
 
 pub fn line(source: &str) -> Result<Line, Unreadable> {
     let mut splitter = Splitter::default();
@@ -25,18 +24,12 @@ pub fn line(source: &str) -> Result<Line, Unreadable> {
     let mut quote = None;
     while let Some(c) = characters.next() {
         match (quote, c) {
-            (Some(open), _) if c == open && characters.next_if_eq(&open).is_some() => {
-                splitter.push(c)
-            }
+            (Some(open), _) if c == open && characters.next_if_eq(&open).is_some() => splitter.push(c),
             (Some(open), _) if c == open => quote = None,
             (Some('\''), _) => splitter.push(c),
             (_, '`') => {
                 splitter.is_computed = true;
-                characters
-                    .next()
-                    .filter(|c| !c.is_whitespace())
-                    .into_iter()
-                    .for_each(|c| splitter.push(c));
+                characters.next().filter(|c| !c.is_whitespace()).into_iter().for_each(|c| splitter.push(c));
             }
             (Some(_), _) => {
                 splitter.is_computed |= c == '$';
@@ -49,14 +42,7 @@ pub fn line(source: &str) -> Result<Line, Unreadable> {
             (None, '#') if splitter.word.is_none() => {
                 while characters.next_if(|c| !matches!(c, '\n' | '\r')).is_some() {}
             }
-            (None, '&')
-                if splitter
-                    .word
-                    .as_ref()
-                    .is_some_and(|word| word.ends_with('>')) =>
-            {
-                splitter.push(c)
-            }
+            (None, '&') if splitter.word.as_ref().is_some_and(|word| word.ends_with('>')) => splitter.push(c),
             (None, ';' | '|' | '&' | '\n' | '\r' | '(' | ')' | '{' | '}') => {
                 splitter.is_computed |= "(){}".contains(c);
                 splitter.is_compound |= !c.is_whitespace();
@@ -72,24 +58,12 @@ pub fn line(source: &str) -> Result<Line, Unreadable> {
     }
     splitter.is_computed |= quote.is_some();
     splitter.end_command()?;
-    let Splitter {
-        mut commands,
-        is_computed,
-        is_compound,
-        ..
-    } = splitter;
-    if is_computed
-        && commands
-            .iter()
-            .all(|command| command.effect == Effect::Reads)
-    {
+    let Splitter { mut commands, is_computed, is_compound, .. } = splitter;
+    if is_computed && commands.iter().all(|command| command.effect == Effect::Reads) {
         commands.push(Command::bare(excerpt([source]), Effect::Opaque, Vec::new()));
     }
     let is_simple = commands.len() == 1 && !is_computed && !is_compound;
-    Ok(Line {
-        commands,
-        is_simple,
-    })
+    Ok(Line { commands, is_simple })
 }
 
 #[derive(Default)]
@@ -136,17 +110,13 @@ impl Splitter {
             self.is_computed = true;
         }
         let Some((program, arguments)) = words.split_first() else {
-            self.commands
-                .extend((!writes.is_empty()).then(|| Command::bare(text, Effect::Reads, writes)));
+            self.commands.extend((!writes.is_empty()).then(|| Command::bare(text, Effect::Reads, writes)));
             return Ok(());
         };
         let path = program.text.replace('\\', "/");
         let written = path.rsplit('/').next().unwrap_or("");
         let lower = written.to_ascii_lowercase();
-        let name = lower
-            .strip_suffix(".exe")
-            .or(lower.strip_suffix(".cmd"))
-            .unwrap_or(&lower);
+        let name = lower.strip_suffix(".exe").or(lower.strip_suffix(".cmd")).unwrap_or(&lower);
         let verdict = match name {
             _ if lists(READERS, &lower) => Verdict::of(Effect::Reads),
             _ if lists(NATIVE, name) => programs::judge(name, arguments, &Place::Unknown, None),
@@ -165,19 +135,11 @@ impl Splitter {
                 .chain(arguments.iter().map(|word| word.text.as_str()))
                 .map(str::to_owned)
                 .collect(),
-            effect: if is_plain {
-                Effect::Reads
-            } else {
-                Effect::Opaque
-            },
+            effect: if is_plain { Effect::Reads } else { Effect::Opaque },
             writes,
             groups,
             origin: Origin {
-                program: if path.contains('/') {
-                    programs::identity(&Value::literal(&path))
-                } else {
-                    name.to_owned()
-                },
+                program: if path.contains('/') { programs::identity(&Value::literal(&path)) } else { name.to_owned() },
                 is_altered: verdict.is_altered,
                 ..Origin::default()
             },
@@ -191,8 +153,9 @@ fn cmdlet_group(name: &str) -> Option<Group> {
         "remove-item" | "ri" | "del" | "erase" | "rd" => Some(Group::Delete),
         "send-mailmessage" => Some(Group::Send),
         "publish-module" | "publish-script" => Some(Group::Deploy),
-        "restart-service" | "restart-computer" | "stop-service" | "stop-process"
-        | "stop-computer" | "taskkill" => Some(Group::Restart),
+        "restart-service" | "restart-computer" | "stop-service" | "stop-process" | "stop-computer" | "taskkill" => {
+            Some(Group::Restart)
+        }
         _ => None,
     }
 }

@@ -25,13 +25,9 @@ const MAX_LAYERS: usize = 6;
 /// The command that the launcher `name` runs, given the launcher's arguments.
 pub fn launched<'a>(name: &str, arguments: &'a [Value]) -> Option<&'a [Value]> {
     let command = if is_python(name) {
-        let at = arguments
-            .iter()
-            .position(|word| word.text == "-m" || !word.text.starts_with('-'))?;
+        let at = arguments.iter().position(|word| word.text == "-m" || !word.text.starts_with('-'))?;
         let is_plain = Options::parse(&arguments[..at], "").has_only("-u -B -I -E -s -S -O -q -3");
-        arguments
-            .get(at + 1..)
-            .filter(|_| is_plain && arguments[at].text == "-m")?
+        arguments.get(at + 1..).filter(|_| is_plain && arguments[at].text == "-m")?
     } else {
         let [verbs, valued] = rows(RUNNERS, name).next()?;
         let (_, rest) = Options::leading(arguments, valued);
@@ -47,10 +43,7 @@ pub fn launched<'a>(name: &str, arguments: &'a [Value]) -> Option<&'a [Value]> {
 /// The command itself, and then what each launcher in it runs.
 pub fn layers(command: &[Value]) -> impl Iterator<Item = &[Value]> {
     let first = Some(command).filter(|command| !command.is_empty());
-    std::iter::successors(first, |command| {
-        launched(tool_name(&command[0].text), &command[1..])
-    })
-    .take(MAX_LAYERS)
+    std::iter::successors(first, |command| launched(tool_name(&command[0].text), &command[1..])).take(MAX_LAYERS)
 }
 
 pub fn innermost(command: &[Value]) -> &[Value] {
@@ -65,6 +58,5 @@ pub fn tool_name(word: &str) -> &str {
 
 pub fn is_python(name: &str) -> bool {
     let version = name.strip_prefix("python");
-    name == "py"
-        || version.is_some_and(|version| version.chars().all(|c| c.is_ascii_digit() || c == '.'))
+    name == "py" || version.is_some_and(|version| version.chars().all(|c| c.is_ascii_digit() || c == '.'))
 }

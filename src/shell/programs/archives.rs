@@ -52,12 +52,7 @@ fn compress(call: &mut Call, suffix: &str, decompresses: bool) -> Effect {
         return Effect::Reads;
     }
     let decompresses = decompresses || options.may_have("-d --decompress --uncompress");
-    for path in options
-        .operands
-        .iter()
-        .copied()
-        .filter(|path| path.text != "-")
-    {
+    for path in options.operands.iter().copied().filter(|path| path.text != "-") {
         if options.may_have("-r --recursive") {
             call.changes([path], Target::Tree);
             continue;
@@ -65,20 +60,12 @@ fn compress(call: &mut Call, suffix: &str, decompresses: bool) -> Effect {
         if !options.has("-k --keep") {
             call.changes([path], Target::File);
         }
-        if options.may_have("-S --suffix -N --name")
-            || (decompresses && !path.text.ends_with(suffix))
-        {
+        if options.may_have("-S --suffix -N --name") || (decompresses && !path.text.ends_with(suffix)) {
             call.unknown("the file that it makes");
         } else if decompresses {
-            call.changes(
-                [&path.renamed(|path| path.strip_suffix(suffix).unwrap_or(path).to_owned())],
-                Target::File,
-            );
+            call.changes([&path.renamed(|path| path.strip_suffix(suffix).unwrap_or(path).to_owned())], Target::File);
         } else {
-            call.changes(
-                [&path.renamed(|path| format!("{path}{suffix}"))],
-                Target::File,
-            );
+            call.changes([&path.renamed(|path| format!("{path}{suffix}"))], Target::File);
         }
     }
     Effect::Reads
@@ -89,14 +76,11 @@ fn tar(call: &mut Call) -> Effect {
     let options = Options::parse(&arguments, TAR_VALUED);
     call.outputs(&options.values("--index-file --volno-file -g"));
     let archive = options.value("-f --file");
-    if options.may_have("-c -r -u -A --create --append --update --concatenate --catenate --delete")
-    {
+    if options.may_have("-c -r -u -A --create --append --update --concatenate --catenate --delete") {
         call.outputs(&archive);
     } else if options.may_have("-x --extract --get") && !options.has("-O --to-stdout") {
         match options.values("-C --directory").as_slice() {
-            folders @ ([] | [_]) if !options.may_have("-P --absolute-names") => {
-                call.fills(folders.first())
-            }
+            folders @ ([] | [_]) if !options.may_have("-P --absolute-names") => call.fills(folders.first()),
             _ => call.unknown("the files that `tar` makes"),
         }
     }
@@ -104,10 +88,7 @@ fn tar(call: &mut Call) -> Effect {
         call.unknown("the files that `tar` removes");
     }
     // `--list` is an option of its own and no abbreviation.
-    if arguments
-        .iter()
-        .any(|word| word.text.starts_with("--liste"))
-    {
+    if arguments.iter().any(|word| word.text.starts_with("--liste")) {
         call.unknown("its snapshot file");
     }
     let is_remote = archive.is_some_and(|archive| archive.text.contains(':'));
@@ -116,10 +97,7 @@ fn tar(call: &mut Call) -> Effect {
 
 /// Rewrites the old style, `tar czf FILE`, in which the values follow all the letters.
 fn with_dashes(arguments: &[Value]) -> Vec<Value> {
-    let Some((letters, rest)) = arguments
-        .split_first()
-        .filter(|(first, _)| !first.text.starts_with('-'))
-    else {
+    let Some((letters, rest)) = arguments.split_first().filter(|(first, _)| !first.text.starts_with('-')) else {
         return arguments.to_vec();
     };
     if letters.is_unknown() || letters.text.len() > 32 {
@@ -129,11 +107,7 @@ fn with_dashes(arguments: &[Value]) -> Vec<Value> {
     let mut rewritten = Vec::new();
     for letter in letters.text.chars() {
         let option = format!("-{letter}");
-        let value = if lists(TAR_VALUED, &option) {
-            rest.next()
-        } else {
-            None
-        };
+        let value = if lists(TAR_VALUED, &option) { rest.next() } else { None };
         rewritten.push(Value::literal(option));
         rewritten.extend(value);
     }
@@ -149,20 +123,12 @@ fn zip(call: &mut Call) -> Effect {
     call.outputs(&options.values("-O --out"));
     if let Some(archive) = options.operands.first() {
         let named = |path: &str| {
-            if path.contains('.') {
-                path.to_owned()
-            } else {
-                format!("{path}.zip")
-            }
+            if path.contains('.') { path.to_owned() } else { format!("{path}.zip") }
         };
         call.changes([&archive.renamed(named)], Target::File);
     }
     if options.may_have("-m --move") {
         call.changes(options.operands.iter().skip(1).copied(), Target::Tree);
     }
-    if options.may_have("-T --unzip-command") {
-        Effect::Opaque
-    } else {
-        Effect::WritesFiles
-    }
+    if options.may_have("-T --unzip-command") { Effect::Opaque } else { Effect::WritesFiles }
 }

@@ -25,18 +25,13 @@ pub fn judge(call: &mut Call) -> Option<Effect> {
     match call.name {
         "cp" | "mv" | "ln" | "install" => return Some(transfer(call)),
         "tee" => {
-            Options::parse(arguments, "")
-                .operands
-                .into_iter()
-                .for_each(|path| call.output(path));
+            Options::parse(arguments, "").operands.into_iter().for_each(|path| call.output(path));
             return Some(Effect::Reads);
         }
         "dd" => {
             let outputs = arguments.iter().filter(|word| word.text.starts_with("of="));
             outputs.for_each(|word| call.output(&word.after(3)));
-            return Some(super::reads_if(
-                arguments.iter().all(|word| word.shape().contains('=')),
-            ));
+            return Some(super::reads_if(arguments.iter().all(|word| word.shape().contains('='))));
         }
         "patch" => return Some(patch(call)),
         "apply_patch" | "applypatch" => apply_patch(call),
@@ -62,14 +57,7 @@ pub fn judge(call: &mut Call) -> Option<Effect> {
                 _ => Target::File,
             };
             let has_setting = kind.starts_with("a setting") && !options.may_have("--reference");
-            call.changes(
-                options
-                    .operands
-                    .iter()
-                    .skip(usize::from(has_setting))
-                    .copied(),
-                form,
-            );
+            call.changes(options.operands.iter().skip(usize::from(has_setting)).copied(), form);
         }
     }
     Some(Effect::WritesFiles)
@@ -77,17 +65,10 @@ pub fn judge(call: &mut Call) -> Option<Effect> {
 
 /// The paths that a patch in the format of Codex's `apply_patch` touches.
 pub fn patch_paths(patch: &str) -> Vec<String> {
-    let headers = patch
-        .lines()
-        .filter_map(|line| line.trim_start().strip_prefix("*** ")?.split_once(':'));
+    let headers = patch.lines().filter_map(|line| line.trim_start().strip_prefix("*** ")?.split_once(':'));
     let mut seen = std::collections::BTreeSet::new();
     headers
-        .filter(|(action, _)| {
-            matches!(
-                *action,
-                "Add File" | "Update File" | "Delete File" | "Move to"
-            )
-        })
+        .filter(|(action, _)| matches!(*action, "Add File" | "Update File" | "Delete File" | "Move to"))
         .map(|(_, path)| path.trim())
         .filter(|path| !path.is_empty() && seen.insert(*path))
         .map(str::to_owned)
@@ -108,10 +89,7 @@ fn apply_patch(call: &mut Call) {
 }
 
 fn patch(call: &mut Call) -> Effect {
-    let options = Options::parse(
-        call.arguments,
-        "-p -i -d -o -r -F -z -B -D -V --input --directory --output --strip",
-    );
+    let options = Options::parse(call.arguments, "-p -i -d -o -r -F -z -B -D -V --input --directory --output --strip");
     if let Some(folder) = options.value("-d --directory") {
         call.place = call.place.enter(&folder);
     }
@@ -120,13 +98,7 @@ fn patch(call: &mut Call) -> Effect {
         return Effect::Reads;
     }
     match options.operands.first() {
-        Some(file) => call.edits(
-            &[file],
-            options
-                .may_have("-b --backup")
-                .then(|| Value::literal(".orig"))
-                .as_ref(),
-        ),
+        Some(file) => call.edits(&[file], options.may_have("-b --backup").then(|| Value::literal(".orig")).as_ref()),
         None => call.unknown("the files named in the patch"),
     }
     Effect::WritesFiles
@@ -134,24 +106,17 @@ fn patch(call: &mut Call) -> Effect {
 
 fn chmod(call: &mut Call) {
     // A mode such as `-x` looks like an option.
-    let is_option =
-        |word: &&Value| word.text.starts_with("--") || lists("-R -v -c -f -h -Rv -Rf", &word.text);
-    let (options, operands): (Vec<&Value>, Vec<&Value>) =
-        call.arguments.iter().partition(is_option);
+    let is_option = |word: &&Value| word.text.starts_with("--") || lists("-R -v -c -f -h -Rv -Rf", &word.text);
+    let (options, operands): (Vec<&Value>, Vec<&Value>) = call.arguments.iter().partition(is_option);
     let has = |start: &str| options.iter().any(|option| option.text.starts_with(start));
-    let form = if has("-R") || has("--rec") {
-        Target::Tree
-    } else {
-        Target::File
-    };
+    let form = if has("-R") || has("--rec") { Target::Tree } else { Target::File };
     call.changes(operands.into_iter().skip(usize::from(!has("--ref"))), form);
 }
 
 fn mktemp(call: &mut Call) {
     let options = Options::parse(call.arguments, "-p --suffix");
-    let is_temporary = |path: &Value| {
-        path.kind == Kind::Scratch || path.text == "/tmp" || path.text.starts_with("/tmp/")
-    };
+    let is_temporary =
+        |path: &Value| path.kind == Kind::Scratch || path.text == "/tmp" || path.text.starts_with("/tmp/");
     let is_scratch = match (options.value("-p --tmpdir"), options.operands.first()) {
         (Some(folder), _) => folder.kind == Kind::Scratch || folder.text == "/tmp",
         (None, Some(template)) => options.has("-t --tmpdir") || is_temporary(template),
@@ -163,10 +128,7 @@ fn mktemp(call: &mut Call) {
 }
 
 fn transfer(call: &mut Call) -> Effect {
-    let options = Options::parse(
-        call.arguments,
-        "-t -S -m -o -g --target-directory --suffix --mode --owner --group",
-    );
+    let options = Options::parse(call.arguments, "-t -S -m -o -g --target-directory --suffix --mode --owner --group");
     let mut sources = options.operands.clone();
     if call.name == "install" && options.may_have("-d --directory") {
         call.changes(sources, Target::Folder);
@@ -184,40 +146,26 @@ fn transfer(call: &mut Call) -> Effect {
         return Effect::Reads;
     }
     // A hard link is a second name through which the first file can be changed.
-    let is_hard_link = (call.name == "ln" && !options.has("-s --symbolic"))
-        || (call.name == "cp" && options.may_have("-l --link"));
+    let is_hard_link =
+        (call.name == "ln" && !options.has("-s --symbolic")) || (call.name == "cp" && options.may_have("-l --link"));
     if call.name == "mv" || is_hard_link {
         call.changes(sources.iter().copied(), Target::Tree);
     }
     if options.may_have("-b -S --backup --suffix") {
         call.unknown("its backups");
     }
-    let is_tree = call.name == "mv"
-        || (call.name == "cp" && options.may_have("-r -R -a --recursive --archive"));
+    let is_tree = call.name == "mv" || (call.name == "cp" && options.may_have("-r -R -a --recursive --archive"));
     if options.may_have("--parents") {
         call.fills(Some(destination));
     } else if options.may_have("-T --no-target-directory") || sources.is_empty() {
-        call.changes(
-            [destination],
-            if is_tree { Target::Tree } else { Target::File },
-        );
+        call.changes([destination], if is_tree { Target::Tree } else { Target::File });
     } else {
         place_in(call, &sources, destination, folder.is_some(), is_tree);
     }
-    if options.may_have("--strip-program") {
-        Effect::Opaque
-    } else {
-        Effect::WritesFiles
-    }
+    if options.may_have("--strip-program") { Effect::Opaque } else { Effect::WritesFiles }
 }
 
-fn place_in(
-    call: &mut Call,
-    sources: &[&Value],
-    destination: &Value,
-    is_folder: bool,
-    is_tree: bool,
-) {
+fn place_in(call: &mut Call, sources: &[&Value], destination: &Value, is_folder: bool, is_tree: bool) {
     // Each source would carry a copy of it.
     if destination.text.len() > 1024 {
         return call.fills(Some(destination));
@@ -237,17 +185,11 @@ fn place_in(
         if !is_named || matches!(name, "" | "." | ".." | "~") || name.contains('$') {
             call.fills(Some(destination));
         } else if is_folder && !destination.may_be_many() {
-            call.changes(
-                [&destination.renamed(|folder| format!("{folder}/{name}"))],
-                form,
-            );
+            call.changes([&destination.renamed(|folder| format!("{folder}/{name}"))], form);
         } else if is_tree {
             call.changes([destination], Target::Tree);
         } else {
-            let target = call.place.target(destination, |path| Target::Into {
-                path,
-                name: name.to_owned(),
-            });
+            let target = call.place.target(destination, |path| Target::Into { path, name: name.to_owned() });
             call.verdict.writes.push(target);
         }
     }

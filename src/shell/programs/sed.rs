@@ -6,21 +6,14 @@ use crate::shell::options::Options;
 use crate::shell::value::{Kind, Value};
 
 pub fn judge(call: &mut Call) -> Effect {
-    let options = Options::parse(
-        call.arguments,
-        "-e -f -l -i= -I= --expression --file --line-length",
-    );
+    let options = Options::parse(call.arguments, "-e -f -l -i= -I= --expression --file --line-length");
     let mut operands = options.operands.as_slice();
     let is_in_place = options.may_have("-i -I --in-place");
     let mut suffix = options.value("-i -I --in-place");
     // BSD sed takes the suffix as the next argument, as in `sed -i '' …` and `sed -i .bak …`.
-    let is_suffix = |word: &Value| {
-        word.text.is_empty() || (word.text.starts_with('.') && !word.text.contains('/'))
-    };
-    if let Some([_, next]) = call
-        .arguments
-        .windows(2)
-        .find(|pair| pair[0].text.starts_with('-') && pair[0].text.ends_with('i'))
+    let is_suffix = |word: &Value| word.text.is_empty() || (word.text.starts_with('.') && !word.text.contains('/'));
+    if let Some([_, next]) =
+        call.arguments.windows(2).find(|pair| pair[0].text.starts_with('-') && pair[0].text.ends_with('i'))
         && let [first, rest @ ..] = operands
         && std::ptr::eq(*first, next)
         && is_in_place
@@ -44,27 +37,16 @@ pub fn judge(call: &mut Call) -> Effect {
         call.edits(operands, suffix.as_ref());
     }
     let text: Option<Vec<String>> = scripts.iter().map(|script| call.script(script)).collect();
-    let outputs = text.and_then(|text| {
-        Script {
-            rest: &text.join("\n"),
-        }
-        .outputs()
-    });
+    let outputs = text.and_then(|text| Script { rest: &text.join("\n") }.outputs());
     let Some(outputs) = outputs.filter(|_| !has_script_file) else {
         return Effect::Opaque;
     };
     if outputs.len() > 64 || (!outputs.is_empty() && scripts.iter().any(Value::is_unknown)) {
         call.unknown("the files that its script writes");
     } else {
-        outputs
-            .into_iter()
-            .for_each(|path| call.output(&Value::literal(path)));
+        outputs.into_iter().for_each(|path| call.output(&Value::literal(path)));
     }
-    if is_in_place {
-        Effect::WritesFiles
-    } else {
-        Effect::Reads
-    }
+    if is_in_place { Effect::WritesFiles } else { Effect::Reads }
 }
 
 struct Script<'a> {
@@ -80,17 +62,13 @@ impl<'a> Script<'a> {
                 // Addresses and what joins or modifies them.
                 '0'..='9' | '$' | ',' | '~' | '+' | '!' | 'I' | 'M' | ' ' | '\t' | '\n' | ';' => {}
                 '/' => self.delimited('/', true)?,
-                '\\' => self
-                    .next()
-                    .and_then(|delimiter| self.delimited(delimiter, true))?,
+                '\\' => self.next().and_then(|delimiter| self.delimited(delimiter, true))?,
                 's' | 'y' => {
                     let delimiter = self.next()?;
                     self.delimited(delimiter, command == 's')?;
                     self.delimited(delimiter, false)?;
                     // A `w` or `e` among the flags is then read as the command of that name.
-                    self.rest = self.rest.trim_start_matches(|c: char| {
-                        c.is_ascii_digit() || "gpiImM \t".contains(c)
-                    });
+                    self.rest = self.rest.trim_start_matches(|c: char| c.is_ascii_digit() || "gpiImM \t".contains(c));
                 }
                 'w' | 'W' => outputs.push(self.until(&['\n']).trim_start().to_owned()),
                 'a' | 'i' | 'c' => self.text(),
@@ -113,9 +91,7 @@ impl<'a> Script<'a> {
     }
 
     fn until(&mut self, ends: &[char]) -> &'a str {
-        let (taken, rest) = self
-            .rest
-            .split_at(self.rest.find(ends).unwrap_or(self.rest.len()));
+        let (taken, rest) = self.rest.split_at(self.rest.find(ends).unwrap_or(self.rest.len()));
         self.rest = rest;
         taken
     }

@@ -20,13 +20,8 @@ pub fn parse(skeleton: &str, slots: Vec<Slot>, compounds: usize) -> Result<Node,
         return build();
     }
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new()
-            .stack_size(LARGE_STACK)
-            .spawn_scoped(scope, build);
-        thread
-            .ok()
-            .and_then(|thread| thread.join().ok())
-            .unwrap_or(Err(Unreadable::TooLong))
+        let thread = std::thread::Builder::new().stack_size(LARGE_STACK).spawn_scoped(scope, build);
+        thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(Err(Unreadable::TooLong))
     })
 }
 
@@ -44,11 +39,7 @@ impl Builder {
         if self.slots.iter().any(Option::is_some) {
             return error("a word is out of place");
         }
-        Ok(if nodes.len() == 1 {
-            nodes.remove(0)
-        } else {
-            Node::Sequence(nodes)
-        })
+        Ok(if nodes.len() == 1 { nodes.remove(0) } else { Node::Sequence(nodes) })
     }
 
     fn nodes(&mut self, nodes: &[rable::Node]) -> Result<Vec<Node>, Unreadable> {
@@ -61,11 +52,9 @@ impl Builder {
 
     fn node(&mut self, node: &rable::Node) -> Result<Node, Unreadable> {
         match &node.kind {
-            NodeKind::Command {
-                assignments,
-                words,
-                redirects,
-            } if assignments.is_empty() => self.simple(words, redirects),
+            NodeKind::Command { assignments, words, redirects } if assignments.is_empty() => {
+                self.simple(words, redirects)
+            }
             NodeKind::List { items } => self.list(items),
             NodeKind::Pipeline { commands, .. } => self.nodes(commands).map(Node::Pipeline),
             NodeKind::Negation { pipeline } => self.boxed(pipeline).map(Node::Not),
@@ -81,96 +70,42 @@ impl Builder {
         }
     }
 
-    fn compound<'k>(
-        &mut self,
-        kind: &'k NodeKind,
-    ) -> Result<(Node, &'k [rable::Node]), Unreadable> {
+    fn compound<'k>(&mut self, kind: &'k NodeKind) -> Result<(Node, &'k [rable::Node]), Unreadable> {
         Ok(match kind {
-            NodeKind::Subshell { body, redirects } => {
-                (Node::Subshell(self.boxed(body)?), redirects)
-            }
+            NodeKind::Subshell { body, redirects } => (Node::Subshell(self.boxed(body)?), redirects),
             NodeKind::BraceGroup { body, redirects } => (Node::Group(self.boxed(body)?), redirects),
             NodeKind::If { redirects, .. } => (self.conditional(kind)?, redirects),
-            NodeKind::While {
-                condition,
-                body,
-                redirects,
+            NodeKind::While { condition, body, redirects } | NodeKind::Until { condition, body, redirects } => {
+                (Node::Loop(self.boxed(condition)?, self.boxed(body)?), redirects)
             }
-            | NodeKind::Until {
-                condition,
-                body,
-                redirects,
-            } => (
-                Node::Loop(self.boxed(condition)?, self.boxed(body)?),
-                redirects,
-            ),
-            NodeKind::For {
-                var,
-                words,
-                body,
-                redirects,
+            NodeKind::For { var, words, body, redirects } | NodeKind::Select { var, words, body, redirects } => {
+                (self.for_loop(var, words.as_deref(), body)?, redirects)
             }
-            | NodeKind::Select {
-                var,
-                words,
-                body,
-                redirects,
-            } => (self.for_loop(var, words.as_deref(), body)?, redirects),
-            NodeKind::Case {
-                word,
-                patterns,
-                redirects,
-            } => (self.case(word, patterns)?, redirects),
+            NodeKind::Case { word, patterns, redirects } => (self.case(word, patterns)?, redirects),
             NodeKind::Function { name, body } => {
                 let name = self.take(name)?.0.raw;
-                (
-                    Node::Function {
-                        name,
-                        body: self.boxed(body)?,
-                    },
-                    &[],
-                )
+                (Node::Function { name, body: self.boxed(body)? }, &[])
             }
             _ => return error("it uses syntax that is not supported"),
         })
     }
 
-    fn simple(
-        &mut self,
-        words: &[rable::Node],
-        redirects: &[rable::Node],
-    ) -> Result<Node, Unreadable> {
+    fn simple(&mut self, words: &[rable::Node], redirects: &[rable::Node]) -> Result<Node, Unreadable> {
         let mut assignments = self.words(words)?;
-        let count = assignments
-            .iter()
-            .take_while(|word| word.assigned_name().is_some())
-            .count();
+        let count = assignments.iter().take_while(|word| word.assigned_name().is_some()).count();
         let words = assignments.split_off(count);
-        Ok(Node::Simple(Simple {
-            assignments,
-            words,
-            redirects: self.redirects(redirects)?,
-        }))
+        Ok(Node::Simple(Simple { assignments, words, redirects: self.redirects(redirects)? }))
     }
 
     /// Flattens rable's lists, which lean left, one level for each operator.
     fn list(&mut self, items: &[ListItem]) -> Result<Node, Unreadable> {
-        let mut pending: Vec<_> = items
-            .iter()
-            .rev()
-            .map(|item| (&item.command, item.operator))
-            .collect();
+        let mut pending: Vec<_> = items.iter().rev().map(|item| (&item.command, item.operator)).collect();
         let mut sequence = Vec::new();
         let mut chain: Option<(Node, Vec<(Link, Node)>)> = None;
         let mut link = Link::And;
         while let Some((node, operator)) = pending.pop() {
             if let NodeKind::List { items } = &node.kind {
-                pending.extend(
-                    items
-                        .iter()
-                        .rev()
-                        .map(|item| (&item.command, item.operator.or(operator))),
-                );
+                pending.extend(items.iter().rev().map(|item| (&item.command, item.operator.or(operator))));
                 continue;
             }
             let node = self.node(node)?;
@@ -182,40 +117,22 @@ impl Builder {
                 None => (node, Vec::new()),
             };
             if let Some(operator @ (ListOperator::And | ListOperator::Or)) = operator {
-                link = if operator == ListOperator::And {
-                    Link::And
-                } else {
-                    Link::Or
-                };
+                link = if operator == ListOperator::And { Link::And } else { Link::Or };
                 chain = Some((first, rest));
                 continue;
             }
-            let node = if rest.is_empty() {
-                first
-            } else {
-                Node::Chain(Box::new(first), rest)
-            };
+            let node = if rest.is_empty() { first } else { Node::Chain(Box::new(first), rest) };
             sequence.push(match operator {
                 Some(ListOperator::Background) => Node::Background(Box::new(node)),
                 _ => node,
             });
         }
-        Ok(if sequence.len() == 1 {
-            sequence.remove(0)
-        } else {
-            Node::Sequence(sequence)
-        })
+        Ok(if sequence.len() == 1 { sequence.remove(0) } else { Node::Sequence(sequence) })
     }
 
     fn conditional(&mut self, mut kind: &NodeKind) -> Result<Node, Unreadable> {
         let mut branches = Vec::new();
-        while let NodeKind::If {
-            condition,
-            then_body,
-            else_body,
-            ..
-        } = kind
-        {
+        while let NodeKind::If { condition, then_body, else_body, .. } = kind {
             branches.push((self.node(condition)?, self.node(then_body)?));
             let Some(otherwise) = else_body else { break };
             kind = &otherwise.kind;
@@ -226,29 +143,17 @@ impl Builder {
         Ok(Node::If(branches, None))
     }
 
-    fn for_loop(
-        &mut self,
-        name: &str,
-        list: Option<&[rable::Node]>,
-        body: &rable::Node,
-    ) -> Result<Node, Unreadable> {
+    fn for_loop(&mut self, name: &str, list: Option<&[rable::Node]>, body: &rable::Node) -> Result<Node, Unreadable> {
         // rable fills in a missing list with a `"$@"` of its own.
         let is_given = |list: &&[rable::Node]| list.iter().all(|word| text(word).starts_with('w'));
         Ok(Node::For {
             name: self.take(name)?.0.raw,
-            list: list
-                .filter(is_given)
-                .map(|list| self.words(list))
-                .transpose()?,
+            list: list.filter(is_given).map(|list| self.words(list)).transpose()?,
             body: self.boxed(body)?,
         })
     }
 
-    fn case(
-        &mut self,
-        subject: &rable::Node,
-        arms: &[rable::CasePattern],
-    ) -> Result<Node, Unreadable> {
+    fn case(&mut self, subject: &rable::Node, arms: &[rable::CasePattern]) -> Result<Node, Unreadable> {
         let mut words = vec![self.take(text(subject))?.0];
         let mut bodies = Vec::new();
         for arm in arms {
@@ -279,9 +184,7 @@ impl Builder {
     }
 
     fn take(&mut self, token: &str) -> Result<(Word, Option<Flow>), Unreadable> {
-        let index = token
-            .strip_prefix('w')
-            .and_then(|index| index.parse::<usize>().ok());
+        let index = token.strip_prefix('w').and_then(|index| index.parse::<usize>().ok());
         match index.and_then(|index| self.slots.get_mut(index)?.take()) {
             Some(slot) => Ok(slot),
             None => error("a reserved word is out of place"),

@@ -61,11 +61,7 @@ impl Level {
 impl<'a> Lexer<'a> {
     pub fn new(source: &'a str, budget: &'a mut Budget) -> Result<Self, Unreadable> {
         budget.spend(source.len())?;
-        Ok(Self {
-            source,
-            at: 0,
-            budget,
-        })
+        Ok(Self { source, at: 0, budget })
     }
 
     pub fn rest(&self) -> &'a str {
@@ -126,9 +122,7 @@ impl<'a> Lexer<'a> {
     fn newline(&mut self, level: &mut Level, is_substitution: bool) -> Result<(), Unreadable> {
         self.at += 1;
         let then = match level.expects {
-            Expects::LoopIn | Expects::CaseIn | Expects::Pattern | Expects::FunctionBody => {
-                level.expects
-            }
+            Expects::LoopIn | Expects::CaseIn | Expects::Pattern | Expects::FunctionBody => level.expects,
             _ => Expects::Command,
         };
         level.token("\n", then);
@@ -150,14 +144,8 @@ impl<'a> Lexer<'a> {
             && let Some(parts) = self.arithmetic()?
         {
             let sum = self.expansion(start, true, Expansion::Arithmetic(parts));
-            let sum = Word {
-                raw: self.raw_since(start),
-                parts: vec![sum],
-            };
-            let name = Word {
-                raw: String::new(),
-                parts: vec![Part::Bare("((".into())],
-            };
+            let sum = Word { raw: self.raw_since(start), parts: vec![sum] };
+            let name = Word { raw: String::new(), parts: vec![Part::Bare("((".into())] };
             let is_loop = level.expects == Expects::LoopName;
             level.word(name, None, Expects::Argument);
             if is_loop {
@@ -225,10 +213,7 @@ impl<'a> Lexer<'a> {
         let start = self.at;
         let digits = self.rest().bytes().take_while(u8::is_ascii_digit).count();
         let (descriptor, rest) = self.rest().split_at(digits);
-        let is_redirect = matches!(
-            (digits, rest.as_bytes()),
-            (_, [b'<' | b'>', ..]) | (0, [b'&', b'>', ..])
-        );
+        let is_redirect = matches!((digits, rest.as_bytes()), (_, [b'<' | b'>', ..]) | (0, [b'&', b'>', ..]));
         if !is_redirect || rest.starts_with("<(") || rest.starts_with(">(") {
             return Ok(false);
         }
@@ -242,12 +227,9 @@ impl<'a> Lexer<'a> {
         }
         let mut word = self.word()?;
         let is_input = descriptor.trim_start_matches('0').is_empty();
-        let is_descriptor = word.bare().is_some_and(|text| {
-            text.strip_suffix('-')
-                .unwrap_or(text)
-                .bytes()
-                .all(|byte| byte.is_ascii_digit())
-        });
+        let is_descriptor = word
+            .bare()
+            .is_some_and(|text| text.strip_suffix('-').unwrap_or(text).bytes().all(|byte| byte.is_ascii_digit()));
         let flow = match operator {
             "<<<" | "<<-" | "<<" if is_input => Flow::Text,
             "<" | "<&" if is_input => Flow::In,
@@ -293,13 +275,11 @@ impl<'a> Lexer<'a> {
                 level.token(text, then);
                 self.budget.descend()?;
             }
-            (Expects::Command, "fi" | "done" | "}")
-            | (Expects::Command | Expects::Pattern, "esac") => {
+            (Expects::Command, "fi" | "done" | "}") | (Expects::Command | Expects::Pattern, "esac") => {
                 self.close(level, false)?;
                 level.token(text, Expects::Command);
             }
-            (Expects::Command, "then" | "elif" | "else" | "!")
-            | (Expects::Command | Expects::LoopIn, "do") => {
+            (Expects::Command, "then" | "elif" | "else" | "!") | (Expects::Command | Expects::LoopIn, "do") => {
                 level.token(text, Expects::Command);
             }
             (Expects::Command, "function") => level.token(text, Expects::FunctionName),
@@ -363,11 +343,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn is_at_word(&self, words: &str) -> bool {
-        let length = self
-            .rest()
-            .bytes()
-            .take(8)
-            .position(|byte| byte.is_ascii_whitespace());
+        let length = self.rest().bytes().take(8).position(|byte| byte.is_ascii_whitespace());
         length.is_some_and(|length| lists(words, &self.rest()[..length]))
     }
 }

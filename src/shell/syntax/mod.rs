@@ -86,11 +86,7 @@ pub struct Word {
 pub enum Part {
     Bare(String),
     Quoted(String),
-    Expansion {
-        raw: String,
-        is_quoted: bool,
-        expansion: Expansion,
-    },
+    Expansion { raw: String, is_quoted: bool, expansion: Expansion },
 }
 
 pub enum Expansion {
@@ -122,8 +118,7 @@ impl Word {
             return None;
         };
         let (name, rest) = text.split_at(name_length(text));
-        let is_element =
-            rest.starts_with('[') && (self.raw.contains("]=") || self.raw.contains("]+="));
+        let is_element = rest.starts_with('[') && (self.raw.contains("]=") || self.raw.contains("]+="));
         let assigns = rest.starts_with('=') || rest.starts_with("+=") || is_element;
         (!name.is_empty() && assigns).then_some(name)
     }
@@ -134,9 +129,7 @@ pub fn name_length(text: &str) -> usize {
     if text.starts_with(|c: char| c.is_ascii_digit()) {
         return 0;
     }
-    text.bytes()
-        .take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
-        .count()
+    text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count()
 }
 
 fn error<T>(problem: &str) -> Result<T, Unreadable> {

@@ -27,11 +27,7 @@ pub fn ansi_c(source: &str) -> Result<(String, usize), Unreadable> {
 /// The character that an escape stands for, and its length without the backslash.
 fn decode(escape: &str) -> (char, usize) {
     let number = |skip: usize, radix: u32, most: usize| {
-        let digits = escape[skip..]
-            .chars()
-            .take(most)
-            .take_while(|c| c.is_digit(radix))
-            .count();
+        let digits = escape[skip..].chars().take(most).take_while(|c| c.is_digit(radix)).count();
         let code = u32::from_str_radix(&escape[skip..skip + digits], radix).ok()?;
         let code = if radix == 8 { code % 256 } else { code };
         Some((char::from_u32(code)?, skip + digits))
@@ -60,11 +56,7 @@ pub fn backticks(source: &str, is_in_double_quotes: bool) -> Result<(String, usi
     let mut script = String::new();
     let mut characters = source[..end].chars().peekable();
     while let Some(c) = characters.next() {
-        let escaped = if c == '\\' {
-            characters.next_if(is_escaped)
-        } else {
-            None
-        };
+        let escaped = if c == '\\' { characters.next_if(is_escaped) } else { None };
         script.push(escaped.unwrap_or(c));
     }
     Ok((script, end + 1))

@@ -24,10 +24,7 @@ impl Lexer<'_> {
         if self.at == start {
             return error("an operator stands where a word should");
         }
-        Ok(Word {
-            raw: self.raw_since(start),
-            parts,
-        })
+        Ok(Word { raw: self.raw_since(start), parts })
     }
 
     /// The parts of a heredoc's body, or of other text in which only `$` and backticks count.
@@ -67,17 +64,10 @@ impl Lexer<'_> {
     }
 
     pub fn expansion(&self, start: usize, is_quoted: bool, expansion: Expansion) -> Part {
-        Part::Expansion {
-            raw: self.raw_since(start),
-            is_quoted,
-            expansion,
-        }
+        Part::Expansion { raw: self.raw_since(start), is_quoted, expansion }
     }
 
-    fn nested<T>(
-        &mut self,
-        read: impl FnOnce(&mut Self) -> Result<T, Unreadable>,
-    ) -> Result<T, Unreadable> {
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Unreadable>) -> Result<T, Unreadable> {
         self.budget.descend()?;
         let result = read(self)?;
         self.budget.ascend();
@@ -112,12 +102,8 @@ impl Lexer<'_> {
                     }
                     parts.extend(inner);
                 }
-                (b'\'', Context::Word | Context::Braces) => {
-                    self.single_quotes(context, &mut parts)?
-                }
-                (b'<' | b'>', Context::Word | Context::Braces)
-                    if self.eat("<(") || self.eat(">(") =>
-                {
+                (b'\'', Context::Word | Context::Braces) => self.single_quotes(context, &mut parts)?,
+                (b'<' | b'>', Context::Word | Context::Braces) if self.eat("<(") || self.eat(">(") => {
                     let script = self.nested(|lexer| lexer.script(true))?;
                     parts.push(self.expansion(start, true, Expansion::Process(Box::new(script))));
                 }
@@ -129,16 +115,9 @@ impl Lexer<'_> {
                     return Ok(parts);
                 }
                 _ => {
-                    let stops: &[u8] = if is_quoted {
-                        b"\\$`\""
-                    } else {
-                        b"\\$`\"' \t\n;&|<>()}"
-                    };
+                    let stops: &[u8] = if is_quoted { b"\\$`\"" } else { b"\\$`\"' \t\n;&|<>()}" };
                     let rest = &self.rest().as_bytes()[1..];
-                    self.at += 1 + rest
-                        .iter()
-                        .position(|byte| stops.contains(byte))
-                        .unwrap_or(rest.len());
+                    self.at += 1 + rest.iter().position(|byte| stops.contains(byte)).unwrap_or(rest.len());
                     push_text(&mut parts, &self.source[start..self.at], is_quoted);
                 }
             }
@@ -228,17 +207,12 @@ impl Lexer<'_> {
         }
         let name = self.source[start..self.at].to_owned();
         let rest = self.parts(Context::Braces)?;
-        Ok(if rest.is_empty() {
-            Expansion::Variable(name)
-        } else {
-            Expansion::Parameter { name, rest }
-        })
+        Ok(if rest.is_empty() { Expansion::Variable(name) } else { Expansion::Parameter { name, rest } })
     }
 
     fn backticks(&mut self, context: Context) -> Result<Part, Unreadable> {
         let start = self.at;
-        let (script, length) =
-            quoting::backticks(&self.rest()[1..], context == Context::DoubleQuotes)?;
+        let (script, length) = quoting::backticks(&self.rest()[1..], context == Context::DoubleQuotes)?;
         self.at += length + 1;
         let script = self.nested(|lexer| Lexer::new(&script, lexer.budget)?.script(false))?;
         let is_quoted = matches!(context, Context::DoubleQuotes | Context::Text);
@@ -250,10 +224,7 @@ impl Lexer<'_> {
         let Some(Part::Bare(text)) = before.last() else {
             return Ok(None);
         };
-        if before.len() == 1
-            && matches!(&text[name_length(text)..], "=" | "+=")
-            && name_length(text) > 0
-        {
+        if before.len() == 1 && matches!(&text[name_length(text)..], "=" | "+=") && name_length(text) > 0 {
             return self.nested(Self::array).map(Some);
         }
         // Only plain alternatives: zsh runs code from other things in this place.

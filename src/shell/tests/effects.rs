@@ -5,26 +5,21 @@ use crate::shell::{Class, Dialect, Effect, Target, analyse, patch_paths, quote};
 
 /// The targets of a line, in a short notation.
 fn targets(line: &str) -> String {
-    let shown = commands(line)
-        .into_iter()
-        .flat_map(|command| command.writes)
-        .map(|target| match target {
-            Target::File(path) => path,
-            Target::Tree(path) => format!("tree:{path}"),
-            Target::Folder(path) => format!("folder:{path}"),
-            Target::Into { path, name } => format!("into:{path}:{name}"),
-            Target::Glob(pattern) => format!("glob:{pattern}"),
-            Target::Scratch => "scratch".into(),
-            Target::Unknown(_) => "?".into(),
-        });
+    let shown = commands(line).into_iter().flat_map(|command| command.writes).map(|target| match target {
+        Target::File(path) => path,
+        Target::Tree(path) => format!("tree:{path}"),
+        Target::Folder(path) => format!("folder:{path}"),
+        Target::Into { path, name } => format!("into:{path}:{name}"),
+        Target::Glob(pattern) => format!("glob:{pattern}"),
+        Target::Scratch => "scratch".into(),
+        Target::Unknown(_) => "?".into(),
+    });
     shown.collect::<Vec<_>>().join(" ")
 }
 
 #[track_caller]
 fn assert_targets(cases: &[(&str, &str)]) {
-    let found = cases
-        .iter()
-        .map(|(line, wanted)| (line, *wanted, targets(line)));
+    let found = cases.iter().map(|(line, wanted)| (line, *wanted, targets(line)));
     assert_each(found, |(_, wanted, found)| wanted == found);
 }
 
@@ -45,10 +40,7 @@ fn each_kind_of_target_is_told() {
         ("touch ~/a \"$HOME/b\" '~/c' ~root/d", "~/a ~/b ./~/c ?"),
         ("touch f{1..3} {a,b{c,d}} '{x,y}'", "f1 f2 f3 a bc bd {x,y}"),
         ("touch $TMPDIR/a ${TMPDIR:-/tmp}/b /tmp/c.$$", "scratch"),
-        (
-            "t=$(mktemp -d); echo > $t/a; cd $t; touch b",
-            "scratch scratch scratch",
-        ),
+        ("t=$(mktemp -d); echo > $t/a; cd $t; touch b", "scratch scratch scratch"),
         ("t=$(mktemp -d); touch $t/../a", "scratch ?"),
         ("t=$(mktemp a.XXX); touch $t", "? ?"),
         ("TMPDIR=src; touch $TMPDIR/a", "?"),
@@ -96,10 +88,7 @@ fn only_certain_variables_are_followed() {
         ("f=a touch $f", "?"),
         ("f=a; bash -c 'touch $f'", "?"),
         ("for f in a b; do touch $f; done", "a b"),
-        (
-            "for f in src/*.py; do rm \"$f\" \"$f.bak\"; done",
-            "glob:src/*.py ?",
-        ),
+        ("for f in src/*.py; do rm \"$f\" \"$f.bak\"; done", "glob:src/*.py ?"),
     ]);
 }
 
@@ -142,15 +131,8 @@ fn words_are_found_through_whatever_wraps_them() {
         "echo $(echo $(echo $(echo $(agnt approve))))",
         "f() { agnt approve; }",
     ];
-    assert_each(lines, |line| {
-        commands(line)
-            .iter()
-            .any(|command| command.words == ["agnt", "approve"])
-    });
-    assert_eq!(
-        commands("git -C a -c x=y --no-pager log -1")[0].words,
-        ["git", "log", "-1"]
-    );
+    assert_each(lines, |line| commands(line).iter().any(|command| command.words == ["agnt", "approve"]));
+    assert_eq!(commands("git -C a -c x=y --no-pager log -1")[0].words, ["git", "log", "-1"]);
     assert!(commands("a=1 > b")[0].words.is_empty());
 }
 
@@ -213,10 +195,7 @@ fn disguised_writes_do_not_pass() {
 #[test]
 fn messages_and_quoted_heredocs_are_data() {
     let line = "git commit -m \"$(cat <<'EOF'\n1) don't `rm -rf` or $(git push)\nEOF\n)\"";
-    let programs: Vec<String> = commands(line)
-        .into_iter()
-        .map(|command| command.words[0].clone())
-        .collect();
+    let programs: Vec<String> = commands(line).into_iter().map(|command| command.words[0].clone()).collect();
     assert_eq!(programs, ["cat", "git"]);
     assert!(only_reads("echo $(cat <<EOF\na\nEOF)"));
 }
@@ -224,10 +203,7 @@ fn messages_and_quoted_heredocs_are_data() {
 #[test]
 fn a_simple_line_is_one_plain_command() {
     let is_simple = |line: &str| analyse(line, Dialect::Bash).unwrap().is_simple;
-    assert_each(
-        ["cargo test -- 'a; b'", "timeout 9 pytest tests/*.py\n"],
-        |line| is_simple(line),
-    );
+    assert_each(["cargo test -- 'a; b'", "timeout 9 pytest tests/*.py\n"], |line| is_simple(line));
     let others = [
         "",
         "a; b",
@@ -249,43 +225,17 @@ fn a_simple_line_is_one_plain_command() {
 
 #[test]
 fn text_is_one_short_line() {
-    assert_eq!(
-        commands("A=1 cat  'a\nb' 2> c")[0].text,
-        "A=1 cat 'a b' 2> c"
-    );
-    assert_eq!(
-        commands(&format!("echo {}", "é".repeat(500)))[0]
-            .text
-            .chars()
-            .count(),
-        120
-    );
+    assert_eq!(commands("A=1 cat  'a\nb' 2> c")[0].text, "A=1 cat 'a b' 2> c");
+    assert_eq!(commands(&format!("echo {}", "é".repeat(500)))[0].text.chars().count(), 120);
 }
 
 #[test]
 fn powershell_is_opaque_apart_from_plain_readers() {
     let commands = |line: &str| analyse(line, Dialect::PowerShell).unwrap().commands;
-    let reads = |line: &str| {
-        commands(line)
-            .iter()
-            .all(|command| command.class() == Class::Reads)
-    };
-    assert_each(
-        [
-            "Get-Content 'a b.txt' | Select-Object -First 5",
-            "git status 2>&1; ls src\\lib",
-        ],
-        |line| reads(line),
-    );
-    let others = [
-        "Set-Content a b",
-        "ls > a",
-        "echo \"$(rm a)\"",
-        "ls | where { rm $_ }",
-        "echo (ls)",
-        ".\\ls",
-        "git add .",
-    ];
+    let reads = |line: &str| commands(line).iter().all(|command| command.class() == Class::Reads);
+    assert_each(["Get-Content 'a b.txt' | Select-Object -First 5", "git status 2>&1; ls src\\lib"], |line| reads(line));
+    let others =
+        ["Set-Content a b", "ls > a", "echo \"$(rm a)\"", "ls | where { rm $_ }", "echo (ls)", ".\\ls", "git add ."];
     assert_each(others, |line| !reads(line));
     assert!(commands("cd a; & git.exe -C . push origin")[1].resembles("git push"));
 }
@@ -299,16 +249,5 @@ fn a_patch_names_each_path_once() {
 #[test]
 fn words_are_quoted_only_when_they_need_it() {
     let quoted = ["src/a.rs", "--b=c", "", "a b", "it's", "~", "a=b"].map(quote);
-    assert_eq!(
-        quoted,
-        [
-            "src/a.rs",
-            "--b=c",
-            "''",
-            "'a b'",
-            r"'it'\''s'",
-            "'~'",
-            "'a=b'"
-        ]
-    );
+    assert_eq!(quoted, ["src/a.rs", "--b=c", "''", "'a b'", r"'it'\''s'", "'~'", "'a=b'"]);
 }

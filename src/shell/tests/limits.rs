@@ -5,9 +5,7 @@ use std::time::{Duration, Instant};
 use proptest::prelude::*;
 
 use super::{assert_each, commands};
-use crate::shell::{
-    Dialect, MAX_BYTES, MAX_DEPTH, Target, Unreadable, analyse, no_op, quote, scripts,
-};
+use crate::shell::{Dialect, MAX_BYTES, MAX_DEPTH, Target, Unreadable, analyse, no_op, quote, scripts};
 
 /// The main thread's stack on Windows, the smallest that the hook meets.
 const STACK: usize = 1 << 20;
@@ -34,20 +32,13 @@ const NESTINGS: &[(&str, &str)] = &[
 fn outcome(line: &str) -> Result<(), Unreadable> {
     let started = Instant::now();
     let outcome = std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new()
-            .stack_size(STACK)
-            .spawn_scoped(scope, || {
-                no_op(line);
-                analyse(line, Dialect::Bash).map(drop)
-            });
+        let thread = std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, || {
+            no_op(line);
+            analyse(line, Dialect::Bash).map(drop)
+        });
         thread.unwrap().join().unwrap()
     });
-    assert!(
-        started.elapsed() < PATIENCE,
-        "{:?} took {:?}",
-        &line[..40],
-        started.elapsed()
-    );
+    assert!(started.elapsed() < PATIENCE, "{:?} took {:?}", &line[..40], started.elapsed());
     outcome
 }
 
@@ -60,27 +51,16 @@ fn a_line_past_the_size_limit_is_refused() {
     let line = format!("echo {}", "a".repeat(MAX_BYTES - 5));
     assert_eq!(outcome(&line), Ok(()));
     assert_eq!(outcome(&format!("{line}a")), Err(Unreadable::TooLong));
-    assert_eq!(
-        Unreadable::TooLong.to_string(),
-        "it is longer than 1 MiB or 50000 words"
-    );
+    assert_eq!(Unreadable::TooLong.to_string(), "it is longer than 1 MiB or 50000 words");
 }
 
 #[test]
 fn nesting_is_followed_up_to_the_limit() {
     let fits = |nesting: &(&str, &str)| {
-        if nesting.0 == "a=($(" {
-            MAX_DEPTH / 2
-        } else {
-            MAX_DEPTH
-        }
+        if nesting.0 == "a=($(" { MAX_DEPTH / 2 } else { MAX_DEPTH }
     };
-    assert_each(NESTINGS, |nesting| {
-        outcome(&nested(**nesting, fits(nesting))) == Ok(())
-    });
-    assert_each(NESTINGS, |nesting| {
-        outcome(&nested(**nesting, MAX_DEPTH + 1)) == Err(Unreadable::TooDeep)
-    });
+    assert_each(NESTINGS, |nesting| outcome(&nested(**nesting, fits(nesting))) == Ok(()));
+    assert_each(NESTINGS, |nesting| outcome(&nested(**nesting, MAX_DEPTH + 1)) == Err(Unreadable::TooDeep));
 }
 
 #[test]
@@ -88,39 +68,23 @@ fn nesting_adds_up_across_inner_shells() {
     // Inside `${…}`, `eval` is only text.
     let nestings = NESTINGS.iter().filter(|(open, _)| !open.contains("${"));
     assert_each(nestings, |(open, close)| {
-        let wrap = |inner: String| {
-            format!(
-                "{}eval {}{}",
-                open.repeat(20),
-                quote(&inner),
-                close.repeat(20)
-            )
-        };
+        let wrap = |inner: String| format!("{}eval {}{}", open.repeat(20), quote(&inner), close.repeat(20));
         outcome(&wrap(wrap(wrap("ls".into())))) == Err(Unreadable::TooDeep)
     });
 }
 
 #[test]
 fn endless_nesting_is_refused() {
-    let openings = [
-        "${a:-", "$(", "\"$(", "( ", "{ ", "<(", "$((", "[[ ( ", "f() ",
-    ];
+    let openings = ["${a:-", "$(", "\"$(", "( ", "{ ", "<(", "$((", "[[ ( ", "f() "];
     assert_each(openings, |open| outcome(&open.repeat(100_000)).is_err());
-    assert_eq!(
-        outcome(&format!("[[ {}", "( ".repeat(100_000))),
-        Err(Unreadable::TooDeep)
-    );
+    assert_eq!(outcome(&format!("[[ {}", "( ".repeat(100_000))), Err(Unreadable::TooDeep));
     assert!(outcome(&nested(("f() ", ""), 400)).is_err());
 }
 
 #[test]
 fn endless_chains_are_refused_and_long_ones_are_followed() {
     for link in ["a&&", "a|", "a;", "a&", "a\n", "a ", "! ", ">a "] {
-        assert_eq!(
-            outcome(&link.repeat(MAX_BYTES / link.len())),
-            Err(Unreadable::TooLong),
-            "{link}"
-        );
+        assert_eq!(outcome(&link.repeat(MAX_BYTES / link.len())), Err(Unreadable::TooLong), "{link}");
     }
     assert_eq!(outcome(&format!("{}ls", "ls&&".repeat(10_000))), Ok(()));
 }
@@ -166,19 +130,13 @@ fn broken_syntax_is_refused() {
         "(a) b",
         "a\0",
     ];
-    assert_each(lines, |line| {
-        matches!(analyse(line, Dialect::Bash), Err(Unreadable::Syntax(_)))
-    });
+    assert_each(lines, |line| matches!(analyse(line, Dialect::Bash), Err(Unreadable::Syntax(_))));
 }
 
 fn fragments() -> impl Strategy<Value = String> {
     let fragments = "$( ) ( { } ${ $(( )) ` ' \" \\ $' < > << <<< & | ; [[ ]] = * ~ # , .. é - -i -c -e a a= $a \
         if then fi for in do done case esac ;; sed awk perl git find -exec tar cp xargs bash eval cd";
-    let fragments: Vec<&str> = fragments
-        .split(' ')
-        .chain([" "; 24])
-        .chain(["\n"; 3])
-        .collect();
+    let fragments: Vec<&str> = fragments.split(' ').chain([" "; 24]).chain(["\n"; 3]).collect();
     prop::collection::vec(prop::sample::select(fragments), 0..24).prop_map(|pieces| pieces.concat())
 }
 

@@ -4,26 +4,16 @@ use super::{assert_each, commands};
 use crate::shell::{Group, no_op, scripts};
 
 fn names(groups: impl IntoIterator<Item = Group>) -> String {
-    groups
-        .into_iter()
-        .map(Group::name)
-        .collect::<Vec<_>>()
-        .join(" ")
+    groups.into_iter().map(Group::name).collect::<Vec<_>>().join(" ")
 }
 
 #[test]
 fn allow_lists_are_strict() {
-    let is_allowed = |&(line, pattern): &(&str, &str)| {
-        commands(line)
-            .iter()
-            .all(|command| command.starts_with(pattern))
-    };
+    let is_allowed =
+        |&(line, pattern): &(&str, &str)| commands(line).iter().all(|command| command.starts_with(pattern));
     let allowed = [
         ("cargo test --all", "cargo test"),
-        (
-            "RUST_LOG=debug timeout 60 /usr/bin/cargo test",
-            "cargo test",
-        ),
+        ("RUST_LOG=debug timeout 60 /usr/bin/cargo test", "cargo test"),
         ("PYTHONPATH=src pytest", "pytest"),
         ("bash -c 'cargo test'", "cargo test"),
         ("git -C sub commit -m a", "git commit"),
@@ -52,11 +42,7 @@ fn allow_lists_are_strict() {
 
 #[test]
 fn deny_lists_are_generous() {
-    let is_denied = |&(line, pattern): &(&str, &str)| {
-        commands(line)
-            .iter()
-            .any(|command| command.resembles(pattern))
-    };
+    let is_denied = |&(line, pattern): &(&str, &str)| commands(line).iter().any(|command| command.resembles(pattern));
     let denied = [
         ("env X=1 git -C . push", "git push"),
         ("git push origin main --force", "git push --force"),
@@ -95,10 +81,7 @@ fn commands_fall_into_groups() {
             "@delete",
             "rm a; git clean -fd; find . -delete; git branch -D a; git reset --hard; docker rm a; docker system prune; ls | xargs rm",
         ),
-        (
-            "@delete @send",
-            "kubectl -n a delete pod b; git push origin :a; curl -X DELETE https://example.com",
-        ),
+        ("@delete @send", "kubectl -n a delete pod b; git push origin :a; curl -X DELETE https://example.com"),
         (
             "@send",
             "git push; gh pr create; gh issue comment 1; curl -d a https://example.com; wget --post-data a https://example.com; mail a; scp a b:c; rsync a b:c",
@@ -121,20 +104,9 @@ fn commands_fall_into_groups() {
             "git clean -n; git push --dry-run; npm publish --dry-run; kubectl apply --dry-run=client -f a; make -n deploy; kubectl get deploy; vercel ls; kill -0 1; terraform plan; systemctl status a; git commit -m deploy; cat deploy.sh; npm test deploy; make build-release; git reset a; rsync a b; scp b:c a; pytest test_deploy.py",
         ),
     ];
-    let lines = cases
-        .iter()
-        .flat_map(|(wanted, lines)| lines.split("; ").map(move |line| (line, *wanted)));
-    let found = lines.map(|(line, wanted)| {
-        (
-            line,
-            wanted,
-            names(
-                commands(line)
-                    .into_iter()
-                    .flat_map(|command| command.groups),
-            ),
-        )
-    });
+    let lines = cases.iter().flat_map(|(wanted, lines)| lines.split("; ").map(move |line| (line, *wanted)));
+    let found = lines
+        .map(|(line, wanted)| (line, wanted, names(commands(line).into_iter().flat_map(|command| command.groups))));
     assert_each(found, |(_, wanted, found)| wanted == found);
 }
 
@@ -152,9 +124,7 @@ fn tools_fall_into_groups_by_their_verb() {
         ("mcp__x__deploy_status", ""),
         ("mcp__deploy__whoami", ""),
     ];
-    assert_each(cases, |(tool, wanted)| {
-        names(Group::of_tool(tool)) == *wanted
-    });
+    assert_each(cases, |(tool, wanted)| names(Group::of_tool(tool)) == *wanted);
 }
 
 #[test]
@@ -218,10 +188,7 @@ fn scripts_are_the_files_that_a_line_runs() {
         ("cd a && bash -e b.sh", "a/b.sh"),
         ("uv run python check.py", "check.py"),
         ("bash -c '. env.sh; ./t'", "env.sh t"),
-        (
-            "pytest t.py; python -m pytest t.py; node --test t.js; bun test t.ts",
-            "",
-        ),
+        ("pytest t.py; python -m pytest t.py; node --test t.js; bun test t.ts", ""),
         ("/bin/sh /opt/a.sh; sh $x; python3 -c pass; cat a.sh", ""),
     ];
     assert_each(cases, |(line, wanted)| scripts(line).join(" ") == *wanted);

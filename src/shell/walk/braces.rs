@@ -16,12 +16,7 @@ pub fn expand(pattern: &str) -> Option<Vec<String>> {
         match openings.find_map(|(open, _)| Some((open, group(&word[open..])?))) {
             Some((open, (length, choices))) => {
                 let (before, after) = (&word[..open], &word[open + length..]);
-                pending.extend(
-                    choices
-                        .iter()
-                        .rev()
-                        .map(|choice| format!("{before}{choice}{after}")),
-                );
+                pending.extend(choices.iter().rev().map(|choice| format!("{before}{choice}{after}")));
             }
             None => done.push(word.clone()),
         }
@@ -63,33 +58,18 @@ fn range(text: &str) -> Option<Vec<String>> {
     let step = fields.next().map_or(Ok(1), str::parse::<i32>).ok()?;
     let walk = |from: i64, to: i64| {
         let step = i64::from(step).abs().max(1) * if to < from { -1 } else { 1 };
-        (0..=(to - from) / step)
-            .take(MAX_WORDS + 1)
-            .map(move |index| from + index * step)
+        (0..=(to - from) / step).take(MAX_WORDS + 1).map(move |index| from + index * step)
     };
     if let ([from], [to]) = (first.as_bytes(), last.as_bytes())
         && from.is_ascii_alphabetic()
         && to.is_ascii_alphabetic()
     {
         let letters = walk((*from).into(), (*to).into()).filter_map(|code| u8::try_from(code).ok());
-        return Some(
-            letters
-                .map(|code| format!("\\{}", char::from(code)))
-                .collect(),
-        );
+        return Some(letters.map(|code| format!("\\{}", char::from(code))).collect());
     }
-    let is_padded = [first, last]
-        .iter()
-        .any(|end| end.len() > 1 && end.starts_with('0'));
-    let width = if is_padded {
-        first.len().max(last.len())
-    } else {
-        0
-    };
-    let numbers = walk(
-        first.parse::<i32>().ok()?.into(),
-        last.parse::<i32>().ok()?.into(),
-    );
+    let is_padded = [first, last].iter().any(|end| end.len() > 1 && end.starts_with('0'));
+    let width = if is_padded { first.len().max(last.len()) } else { 0 };
+    let numbers = walk(first.parse::<i32>().ok()?.into(), last.parse::<i32>().ok()?.into());
     Some(numbers.map(|number| format!("{number:0width$}")).collect())
 }
 

@@ -51,25 +51,14 @@ impl Draft {
     }
 
     pub fn into_unknown(self, may_be_many: bool) -> Value {
-        let source = if may_be_many {
-            Source::Split
-        } else {
-            Source::Quoted
-        };
-        let shape = if self.anchor.is_some() {
-            format!("{HOLE}{}", self.shape)
-        } else {
-            self.shape
-        };
+        let source = if may_be_many { Source::Split } else { Source::Quoted };
+        let shape = if self.anchor.is_some() { format!("{HOLE}{}", self.shape) } else { self.shape };
         Value::new(self.text, Kind::Unknown { shape, source })
     }
 
     /// Whether this is a name of the line's own making in `/tmp`, such as `/tmp/out.$$`.
     pub fn is_numbered_scratch(&self) -> bool {
-        let name = self
-            .shape
-            .strip_prefix("/tmp/")
-            .and_then(|rest| rest.split('/').next());
+        let name = self.shape.strip_prefix("/tmp/").and_then(|rest| rest.split('/').next());
         self.anchor.is_none() && !self.is_vague && name.is_some_and(|name| name.contains(HOLE))
     }
 
@@ -82,24 +71,10 @@ impl Draft {
         match &anchor.kind {
             kind if rest.is_empty() => Value::new(text, kind.clone()),
             Kind::Scratch => Value::new(text, Kind::Scratch),
-            Kind::Anchored {
-                path,
-                is_glob: false,
-            } if rest.starts_with('/') => Value::new(
-                text,
-                Kind::Anchored {
-                    path: format!("{path}{rest}"),
-                    is_glob,
-                },
-            ),
-            _ => Value::unknown(
-                text,
-                if is_glob {
-                    Source::Split
-                } else {
-                    Source::Quoted
-                },
-            ),
+            Kind::Anchored { path, is_glob: false } if rest.starts_with('/') => {
+                Value::new(text, Kind::Anchored { path: format!("{path}{rest}"), is_glob })
+            }
+            _ => Value::unknown(text, if is_glob { Source::Split } else { Source::Quoted }),
         }
     }
 
@@ -108,13 +83,7 @@ impl Draft {
         match text.strip_prefix('~') {
             Some(rest) if rest.starts_with('/') || (rest.is_empty() && is_all) => {
                 self.text.push('~');
-                self.anchor = Some(Value::new(
-                    "~",
-                    Kind::Anchored {
-                        path: "~".into(),
-                        is_glob: false,
-                    },
-                ));
+                self.anchor = Some(Value::new("~", Kind::Anchored { path: "~".into(), is_glob: false }));
                 self.push(rest, "");
             }
             Some(rest) => {
@@ -127,31 +96,17 @@ impl Draft {
 
     /// The value of one piece of the pattern, once braces and splitting are done.
     pub fn field(&self, field: &str) -> Value {
-        let count = |bytes: &[u8]| {
-            braces::unquoted(field)
-                .filter(|(_, byte)| bytes.contains(byte))
-                .count()
-        };
+        let count = |bytes: &[u8]| braces::unquoted(field).filter(|(_, byte)| bytes.contains(byte)).count();
         let is_glob = count(b"*?") > 0 || (count(b"[") > 0 && count(b"]") > 0);
         let mut text = String::with_capacity(field.len());
         let mut characters = field.chars();
         while let Some(c) = characters.next() {
-            text.extend(if c == '\\' {
-                characters.next()
-            } else {
-                Some(c)
-            });
+            text.extend(if c == '\\' { characters.next() } else { Some(c) });
         }
         // A glob cannot say that one of its stars was quoted.
         if is_glob && text.matches(['*', '?', '[']).count() > count(b"*?[") {
             let shape = text.clone();
-            return Value::new(
-                text,
-                Kind::Unknown {
-                    shape,
-                    source: Source::Split,
-                },
-            );
+            return Value::new(text, Kind::Unknown { shape, source: Source::Split });
         }
         self.value(text, is_glob)
     }

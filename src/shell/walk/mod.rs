@@ -35,12 +35,10 @@ pub fn line(source: &str) -> Result<Line, Unreadable> {
     let tree = syntax::parse(source, &mut walker.budget)?;
     walker.node(&tree)?;
     walker.suspicion.settle(&mut walker.commands);
-    let is_plain = matches!(&tree, Node::Simple(simple) if simple.assignments.is_empty() && simple.redirects.is_empty());
+    let is_plain =
+        matches!(&tree, Node::Simple(simple) if simple.assignments.is_empty() && simple.redirects.is_empty());
     let is_simple = is_plain && !walker.is_indirect && walker.commands.len() == 1;
-    Ok(Line {
-        commands: walker.commands,
-        is_simple,
-    })
+    Ok(Line { commands: walker.commands, is_simple })
 }
 
 #[derive(Default)]
@@ -74,24 +72,12 @@ impl Walker {
         // An inner shell is parsed apart, so only here do all the levels round it add up.
         let is_level = matches!(
             node,
-            Node::Subshell(_)
-                | Node::Group(_)
-                | Node::If(..)
-                | Node::Loop(..)
-                | Node::For { .. }
-                | Node::Case(..)
+            Node::Subshell(_) | Node::Group(_) | Node::If(..) | Node::Loop(..) | Node::For { .. } | Node::Case(..)
         );
-        if is_level {
-            self.nested(|walker| walker.contents(node))
-        } else {
-            self.contents(node)
-        }
+        if is_level { self.nested(|walker| walker.contents(node)) } else { self.contents(node) }
     }
 
-    fn nested<T>(
-        &mut self,
-        walk: impl FnOnce(&mut Self) -> Result<T, Unreadable>,
-    ) -> Result<T, Unreadable> {
+    fn nested<T>(&mut self, walk: impl FnOnce(&mut Self) -> Result<T, Unreadable>) -> Result<T, Unreadable> {
         self.budget.descend()?;
         let result = walk(self)?;
         self.budget.ascend();
@@ -113,9 +99,7 @@ impl Walker {
             }),
             Node::For { name, list, body } => self.for_loop(name, list.as_deref(), body),
             Node::Case(words, bodies) => {
-                words
-                    .iter()
-                    .try_for_each(|word| self.expand_whole(word).map(drop))?;
+                words.iter().try_for_each(|word| self.expand_whole(word).map(drop))?;
                 bodies.iter().try_for_each(|body| self.perhaps(body))
             }
             Node::Function { name, body } => self.function(name, body),
@@ -176,9 +160,7 @@ impl Walker {
             before = self.scope.clone();
             self.node(node)?;
             if may_fail(node) && !leaves(node) {
-                failed
-                    .get_or_insert_with(|| self.scope.clone())
-                    .merge(&self.scope);
+                failed.get_or_insert_with(|| self.scope.clone()).merge(&self.scope);
             }
             match link {
                 Link::Or if leaves(node) => self.scope = succeeded,
@@ -222,21 +204,11 @@ impl Walker {
 
     fn for_loop(&mut self, name: &str, list: Option<&[Word]>, body: &Node) -> Walked {
         let values = self.expand_all(list.unwrap_or(&[]))?;
-        values
-            .iter()
-            .for_each(|value| self.suspicion.plant(value.shape()));
-        if values
-            .iter()
-            .any(|value| suspicion::hides_command(value.shape()))
-        {
+        values.iter().for_each(|value| self.suspicion.plant(value.shape()));
+        if values.iter().any(|value| suspicion::hides_command(value.shape())) {
             self.opaque(name);
         }
-        let is_evident = |value: &Value| {
-            matches!(
-                value.kind,
-                Kind::Literal | Kind::Glob | Kind::Anchored { .. }
-            )
-        };
+        let is_evident = |value: &Value| matches!(value.kind, Kind::Literal | Kind::Glob | Kind::Anchored { .. });
         let unrolls = (1..=MAX_UNROLLED).contains(&values.len())
             && values.iter().all(is_evident)
             && self.commands.len() < MAX_UNROLLED * MAX_UNROLLED;
@@ -267,12 +239,7 @@ impl Walker {
             walker.node(body)
         })?;
         self.is_captured = was_captured;
-        let moves = |command: &Command| {
-            command
-                .words
-                .first()
-                .is_some_and(|name| lists("cd pushd popd", name))
-        };
+        let moves = |command: &Command| command.words.first().is_some_and(|name| lists("cd pushd popd", name));
         self.functions_move |= self.commands[count..].iter().any(moves);
         self.budget.spend(self.functions.len() * 16)?;
         self.functions.push(name.to_owned());
@@ -282,21 +249,17 @@ impl Walker {
 
     fn redirected(&mut self, body: &Node, redirects: &[Redirect]) -> Walked {
         let (writes, input) = self.redirects(redirects)?;
-        input
-            .iter()
-            .for_each(|input| self.suspicion.plant(input.shape()));
+        input.iter().for_each(|input| self.suspicion.plant(input.shape()));
         if !writes.is_empty() {
             let text = excerpt(redirects.iter().map(|redirect| redirect.word.raw.as_str()));
-            self.commands
-                .push(Command::bare(text, Effect::Reads, writes));
+            self.commands.push(Command::bare(text, Effect::Reads, writes));
         }
         self.node(body)
     }
 
     /// Records that something other than a command may run code.
     fn opaque(&mut self, text: &str) {
-        self.commands
-            .push(Command::bare(excerpt([text]), Effect::Opaque, Vec::new()));
+        self.commands.push(Command::bare(excerpt([text]), Effect::Opaque, Vec::new()));
     }
 }
 
@@ -318,8 +281,5 @@ fn leaves(node: &Node) -> bool {
 
 /// Setting up is taken to succeed, or no path after `mkdir a && cd a` could be told.
 fn may_fail(node: &Node) -> bool {
-    !matches!(
-        first_word(node),
-        Some("" | "cd" | "pushd" | "mkdir" | "export" | "echo")
-    )
+    !matches!(first_word(node), Some("" | "cd" | "pushd" | "mkdir" | "export" | "echo"))
 }

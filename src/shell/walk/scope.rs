@@ -27,13 +27,7 @@ impl Default for Scope {
 
 impl Scope {
     pub fn at(place: Place) -> Self {
-        Self {
-            place,
-            previous: Place::Unknown,
-            pushed: Place::Unknown,
-            variables: Vec::new(),
-            functions: Vec::new(),
-        }
+        Self { place, previous: Place::Unknown, pushed: Place::Unknown, variables: Vec::new(), functions: Vec::new() }
     }
 
     pub fn get(&self, name: &str) -> Option<&Value> {
@@ -73,11 +67,9 @@ impl Scope {
 
     /// Keeps only what also holds in `other`, and in its order, so that equal knowledge is `==`.
     pub fn merge(&mut self, other: &Self) {
-        for (mine, theirs) in [
-            (&mut self.place, &other.place),
-            (&mut self.previous, &other.previous),
-            (&mut self.pushed, &other.pushed),
-        ] {
+        for (mine, theirs) in
+            [(&mut self.place, &other.place), (&mut self.previous, &other.previous), (&mut self.pushed, &other.pushed)]
+        {
             if mine != theirs {
                 *mine = Place::Unknown;
             }
@@ -89,10 +81,6 @@ impl Scope {
 
 fn keep_shared<T: Clone + Eq>(mine: &mut Vec<T>, theirs: &[T]) {
     if mine != theirs {
-        *mine = theirs
-            .iter()
-            .filter(|item| mine.contains(item))
-            .cloned()
-            .collect();
+        *mine = theirs.iter().filter(|item| mine.contains(item)).cloned().collect();
     }
 }

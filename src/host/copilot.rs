@@ -1,0 +1,103 @@
+//! Copilot CLI, in both of its spellings.
+
+use serde_json::{Value, json};
+
+use super::{Act, Event, EventKind, Host, Payload, Reply, StopEvent, shape};
+use crate::policy::{Action, ToolCall};
+use crate::shell::{self, Dialect};
+
+/// The spelling under which a hook was registered picks the shape of its payloads.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Spelling {
+    Pascal,
+    Camel,
+}
+
+/// The outer option says whether the payload is this host's.
+pub fn read(payload: &Payload) -> Option<Option<Event>> {
+    if payload.has("sessionId") {
+        return Some(event(payload, Spelling::Camel, camel_kind(payload), "sessionId"));
+    }
+    let session = if payload.has("parent_agent_id") { "parent_agent_id" } else { "session_id" };
+    payload.has("timestamp").then(|| event(payload, Spelling::Pascal, pascal_kind(payload), session))
+}
+
+fn event(payload: &Payload, spelling: Spelling, kind: Option<EventKind>, session: &str) -> Option<Event> {
+    Some(Event {
+        host: Host::Copilot(spelling),
+        session: payload.text(session)?,
+        cwd: payload.text("cwd"),
+        kind: kind?,
+    })
+}
+
+fn pascal_kind(payload: &Payload) -> Option<EventKind> {
+    let is_subagent = payload.has("agent_id");
+    Some(match payload.text("hook_event_name")?.as_str() {
+        "PreToolUse" => EventKind::Tool(tool_call(payload, "tool_name", "tool_input")?),
+        _ if is_subagent => return None,
+        "SessionStart" => EventKind::SessionStart { follows_clear: false },
+        "UserPromptSubmit" => EventKind::Prompt(payload.text("prompt").unwrap_or_default()),
+        "Stop" => stop(payload),
+        "SessionEnd" => EventKind::SessionEnd { by_clear: false },
+        _ => return None,
+    })
+}
+
+/// These payloads do not name their event.
+fn camel_kind(payload: &Payload) -> Option<EventKind> {
+    Some(if payload.has("toolName") && !payload.has("toolResult") {
+        EventKind::Tool(tool_call(payload, "toolName", "toolArgs")?)
+    } else if payload.has("stopReason") && !payload.has("agentName") {
+        stop(payload)
+    } else if payload.has("source") {
+        EventKind::SessionStart { follows_clear: false }
+    } else {
+        EventKind::Prompt(payload.text("prompt")?)
+    })
+}
+
+fn stop(payload: &Payload) -> EventKind {
+    EventKind::Stop(StopEvent { follows_block: payload.flag("stop_hook_active"), ..StopEvent::default() })
+}
+
+fn tool_call(payload: &Payload, name_key: &str, input_key: &str) -> Option<ToolCall> {
+    let (name, bare) = (payload.text(name_key)?, payload.text(input_key));
+    let input = bare.as_deref().and_then(Payload::parse).unwrap_or_else(|| payload.object(input_key));
+    let action = match name.to_lowercase().as_str() {
+        "write" | "create" | "edit" | "apply_patch" | "str_replace_editor" => match input.has("path") {
+            true => input.edit(&["path"]),
+            false => Action::Edit(shell::patch_paths(&input.text("input").or(bare.clone()).unwrap_or_default())),
+        },
+        "bash" => input.shell(Dialect::Bash, None),
+        "powershell" => input.shell(Dialect::PowerShell, None),
+        "read" | "view" => Action::Read,
+        "grep" | "rg" => Action::Search,
+        "glob" => Action::List,
+        "webfetch" | "web_fetch" | "websearch" | "web_search" => Action::Web,
+        "agent" | "task" | "skill" => Action::Delegate,
+        "askuserquestion" | "ask_user" | "report_intent" | "todowrite" | "update_todo" | "sql" | "read_bash"
+        | "stop_bash" | "list_bash" | "read_agent" | "list_agents" | "task_complete" => Action::Plumbing,
+        // Copilot names an MCP tool `SERVER-TOOL`.
+        other if other.contains('-') || other.starts_with("mcp_") => Action::Mcp,
+        _ => Action::Unknown,
+    };
+    Some(ToolCall { name, action })
+}
+
+pub fn write(spelling: Spelling, kind: &EventKind, reply: Reply) -> Value {
+    let deny = |reason: &str| match spelling {
+        Spelling::Pascal => shape::permission("deny", reason),
+        Spelling::Camel => json!({ "permissionDecision": "deny", "permissionDecisionReason": reason }),
+    };
+    let json = match (&reply.act, kind) {
+        (Act::Context(text), EventKind::SessionStart { .. } | EventKind::Prompt(_)) => {
+            json!({ "additionalContext": text })
+        }
+        (Act::Nothing | Act::Context(_) | Act::Permit, _) => shape::nothing(),
+        (Act::Deny(reason), _) => deny(reason),
+        (Act::Ask(reason), _) => deny(&shape::unasked(reason)),
+        (Act::Block(reason), _) => shape::block(reason),
+    };
+    shape::with_message(json, reply.to_user)
+}

@@ -1,0 +1,58 @@
+//! Gemini CLI.
+
+use serde_json::Value;
+
+use super::{Act, Event, EventKind, Host, Payload, Reply, StopEvent, shape};
+use crate::policy::{Action, ToolCall};
+use crate::shell::Dialect;
+
+/// The outer option says whether the payload is this host's.
+pub fn read(payload: &Payload) -> Option<Option<Event>> {
+    let is_stamped = payload.has("timestamp") && payload.has("transcript_path");
+    let kind = match payload.text("hook_event_name")?.as_str() {
+        "SessionStart" if is_stamped => Some(EventKind::SessionStart { follows_clear: payload.is("source", "clear") }),
+        "SessionEnd" if is_stamped => Some(EventKind::SessionEnd { by_clear: payload.is("reason", "clear") }),
+        "BeforeAgent" => Some(EventKind::Prompt(payload.text("prompt").unwrap_or_default())),
+        "BeforeTool" => tool_call(payload).map(EventKind::Tool),
+        "AfterAgent" => {
+            Some(EventKind::Stop(StopEvent { follows_block: payload.flag("stop_hook_active"), ..StopEvent::default() }))
+        }
+        _ => return None,
+    };
+    Some(kind.zip(payload.text("session_id")).map(|(kind, session)| Event {
+        host: Host::Gemini,
+        session,
+        cwd: payload.text("cwd"),
+        kind,
+    }))
+}
+
+fn tool_call(payload: &Payload) -> Option<ToolCall> {
+    let (name, input) = (payload.text("tool_name")?, payload.object("tool_input"));
+    let action = match name.as_str() {
+        "write_file" | "replace" => input.edit(&["file_path"]),
+        "run_shell_command" => input.shell(Dialect::Bash, input.text("dir_path")),
+        "read_file" | "read_many_files" => Action::Read,
+        "grep_search" | "search_file_content" => Action::Search,
+        "glob" | "list_directory" => Action::List,
+        "web_fetch" | "google_web_search" => Action::Web,
+        "invoke_agent" | "activate_skill" => Action::Delegate,
+        "ask_user" | "write_todos" | "enter_plan_mode" | "exit_plan_mode" | "update_topic" | "complete_task" => {
+            Action::Plumbing
+        }
+        _ if name.starts_with("mcp_") || payload.has("mcp_context") => Action::Mcp,
+        _ => Action::Unknown,
+    };
+    Some(ToolCall { name, action })
+}
+
+pub fn write(kind: &EventKind, reply: Reply) -> Value {
+    let json = match (&reply.act, kind) {
+        (Act::Context(text), EventKind::SessionStart { .. }) => shape::context("SessionStart", text),
+        (Act::Context(text), EventKind::Prompt(_)) => shape::context("BeforeAgent", text),
+        (Act::Nothing | Act::Context(_) | Act::Permit, _) => shape::nothing(),
+        (Act::Deny(reason) | Act::Block(reason), _) => shape::block(reason),
+        (Act::Ask(reason), _) => shape::block(&shape::unasked(reason)),
+    };
+    shape::with_message(json, reply.to_user)
+}

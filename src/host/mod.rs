@@ -1,0 +1,207 @@
+//! Each agent's dialect: its payloads become an [`Event`], and a [`Reply`] becomes its JSON.
+
+mod claude;
+mod codex;
+mod copilot;
+mod cursor;
+mod gemini;
+mod payload;
+#[cfg(test)]
+mod tests;
+
+use serde_json::{Map, Value, json};
+
+use self::payload::Payload;
+use crate::policy::ToolCall;
+use crate::workflow::Agent;
+
+pub const MAX_EVENT_BYTES: u64 = 64 << 20;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Event {
+    pub host: Host,
+    /// Never empty; a subagent's event carries its parent's.
+    pub session: String,
+    pub cwd: Option<String>,
+    pub kind: EventKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Host {
+    Claude,
+    Codex,
+    Gemini,
+    Copilot(copilot::Spelling),
+    Cursor,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum EventKind {
+    SessionStart {
+        follows_clear: bool,
+    },
+    Prompt(String),
+    /// `/agnt:VERB ARGUMENTS`, as the host expands it.
+    Slash {
+        verb: String,
+        arguments: String,
+    },
+    Tool(ToolCall),
+    /// The host is about to ask the user whether this call may run.
+    Permission(ToolCall),
+    PlanApproved(String),
+    Stop(StopEvent),
+    Interrupt,
+    SessionEnd {
+        by_clear: bool,
+    },
+    SettingsChanged(String),
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct StopEvent {
+    pub follows_block: bool,
+    pub in_plan_mode: bool,
+    pub subagent_pending: bool,
+    pub shell_pending: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Reply {
+    pub act: Act,
+    pub to_user: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Act {
+    #[default]
+    Nothing,
+    /// No objection, and something that the model should know.
+    Context(String),
+    Deny(String),
+    Ask(String),
+    /// Refuses a stop, a slash command's model turn, or a change of settings.
+    Block(String),
+    /// Answers a permission prompt with yes.
+    Permit,
+}
+
+/// How many refused stops in a row a host honours.
+pub struct Cap {
+    pub blocks: u32,
+    pub calls_reset_it: bool,
+}
+
+/// None for anything that is not a whole event of a kind that agnt acts on.
+pub fn parse(bytes: &[u8]) -> Option<Event> {
+    let text = String::from_utf8_lossy(bytes);
+    let payload = Payload::parse(text.trim_start_matches('\u{feff}'))?;
+    // Some hosts also run the hooks that were registered for Claude Code, so only the event tells.
+    let readers = [cursor::read, gemini::read, copilot::read, codex::read];
+    let event = readers.iter().find_map(|read| read(&payload)).unwrap_or_else(|| claude::read(&payload))?;
+    (!event.session.is_empty()).then_some(event)
+}
+
+/// What to print, if anything.
+pub fn render(event: &Event, reply: Reply) -> Option<String> {
+    let json = match event.host {
+        Host::Claude => claude::write(&event.kind, reply),
+        Host::Codex => codex::write(&event.kind, reply),
+        Host::Gemini => gemini::write(&event.kind, reply),
+        Host::Copilot(spelling) => copilot::write(spelling, &event.kind, reply),
+        // Cursor takes silence for a failure.
+        Host::Cursor => return Some(cursor::write(&event.kind, reply).to_string()),
+    };
+    json.as_object().is_some_and(|keys| !keys.is_empty()).then(|| json.to_string())
+}
+
+/// The reply to an event of which only the beginning is known: a tool call is refused, and
+/// anything else passes with a word to the user.
+pub fn refuse_unread(head: &str, reason: &str) -> String {
+    let is_other = ["\"Stop\"", "\"AfterAgent\"", "\"UserPromptSubmit\"", "\"BeforeAgent\"", "\"PostToolUse\""]
+        .iter()
+        .any(|name| head.contains(name));
+    let reply = match () {
+        () if is_other => shape::with_message(shape::nothing(), Some(reason.to_owned())),
+        () if head.contains("\"BeforeTool\"") => shape::block(reason),
+        () => shape::permission("deny", reason),
+    };
+    reply.to_string()
+}
+
+impl Host {
+    pub fn agent(self) -> Agent {
+        match self {
+            Self::Claude => Agent::Claude,
+            Self::Codex => Agent::Codex,
+            Self::Gemini => Agent::Gemini,
+            Self::Copilot(_) => Agent::Copilot,
+            Self::Cursor => Agent::Cursor,
+        }
+    }
+
+    /// `claude_setting` is the value of `CLAUDE_CODE_STOP_HOOK_BLOCK_CAP`, where 0 lifts the cap.
+    pub fn cap(self, claude_setting: Option<u32>) -> Option<Cap> {
+        let (blocks, calls_reset_it) = match self {
+            Self::Claude => (claude_setting.unwrap_or(8), true),
+            Self::Copilot(_) => (8, false),
+            Self::Codex | Self::Gemini | Self::Cursor => return None,
+        };
+        (blocks > 0).then_some(Cap { blocks, calls_reset_it })
+    }
+}
+
+impl Reply {
+    pub fn act(act: Act) -> Self {
+        Self { act, to_user: None }
+    }
+
+    pub fn tell(message: String) -> Self {
+        Self::default().and_tell(message)
+    }
+
+    pub fn and_tell(mut self, message: String) -> Self {
+        self.to_user = Some(match self.to_user {
+            Some(earlier) => format!("{earlier}\n{message}"),
+            None => message,
+        });
+        self
+    }
+}
+
+/// The shapes that several hosts share.
+mod shape {
+    use super::{Map, Value, json};
+
+    pub fn nothing() -> Value {
+        Value::Object(Map::new())
+    }
+
+    pub fn block(reason: &str) -> Value {
+        json!({ "decision": "block", "reason": reason })
+    }
+
+    pub fn permission(decision: &str, reason: &str) -> Value {
+        json!({ "hookSpecificOutput": {
+            "hookEventName": "PreToolUse",
+            "permissionDecision": decision,
+            "permissionDecisionReason": reason,
+        }})
+    }
+
+    pub fn context(event: &str, text: &str) -> Value {
+        json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } })
+    }
+
+    pub fn with_message(mut reply: Value, message: Option<String>) -> Value {
+        if let Some(message) = message {
+            reply["systemMessage"] = message.into();
+        }
+        reply
+    }
+
+    /// A question that the host cannot put becomes a refusal.
+    pub fn unasked(reason: &str) -> String {
+        format!("{reason}\nThis host cannot ask from a hook, so the call is refused. Ask the user to do it.")
+    }
+}

@@ -1,0 +1,228 @@
+//! What the agent is told when a state begins, or when it is sent back.
+
+use super::evidence::{self, Detail};
+use super::text::{clip, listed, one_line};
+use super::{MOST_CHARACTERS, TAG};
+use crate::machine::Cue;
+use crate::policy::Scope;
+use crate::run::{Breach, Outcome, Run, Status, Verdict};
+use crate::workflow::{CheckKind, State, StateKind, Workflow};
+
+/// The run's main path on one line, with the current state in brackets.
+pub fn pipeline(workflow: &Workflow, run: &Run) -> String {
+    let current = run.state(workflow);
+    let mut path = workflow.main_path();
+    if !path.contains(&current.id) {
+        let last_on_path =
+            run.history.iter().rev().find_map(|step| path.iter().position(|id| workflow[*id].name == step.from));
+        path.insert(last_on_path.map_or(0, |index| index + 1), current.id);
+    }
+    let here = path.iter().position(|id| *id == current.id).unwrap_or(0);
+    let step = |(index, id): (usize, &crate::workflow::StateId)| {
+        let state = &workflow[*id];
+        let name = one_line(&state.name, 40);
+        let left = run.history.iter().rfind(|step| step.from == state.name);
+        let was_completed = left.is_some_and(|step| state.on_complete.is_some_and(|to| workflow[to].name == step.to));
+        match () {
+            () if index == here => format!("[{name}]"),
+            () if index > here => name,
+            () if run.unverified.contains(&state.name) => format!("{name} ?"),
+            () if state.checks.iter().any(|check| run.waiver(&check.id).is_some()) => format!("{name} !"),
+            () if was_completed => format!("{name} ✓"),
+            () if left.is_some() => format!("{name} ✗"),
+            () => name,
+        }
+    };
+    clip(&path.iter().enumerate().map(step).collect::<Vec<_>>().join(" → "), 600)
+}
+
+/// The message for `cue`, cut down until a host will pass it on whole.
+pub fn message(workflow: &Workflow, run: &Run, cue: Cue) -> String {
+    let sizes = [(Detail::FULL, 6000), (Detail { names: 15, excerpts: true }, 3000), (Detail::BRIEF, 2500)];
+    let mut attempts = sizes.into_iter().map(|(detail, prompt)| compose(workflow, run, cue, detail, prompt));
+    let fitting = attempts.find(|message| message.len() <= MOST_CHARACTERS);
+    fitting.unwrap_or_else(|| {
+        let message = compose(workflow, run, cue, Detail { names: 2, excerpts: false }, 1000);
+        let end = message.floor_char_boundary(MOST_CHARACTERS - 200);
+        format!("{}…\nRun `agnt state` for the rest. When it is all done, end your turn.", &message[..end])
+    })
+}
+
+/// The same with nothing cut, for a process that reads it as its prompt.
+pub fn whole_message(workflow: &Workflow, run: &Run, cue: Cue) -> String {
+    compose(workflow, run, cue, Detail::FULL, usize::MAX)
+}
+
+fn compose(workflow: &Workflow, run: &Run, cue: Cue, detail: Detail, prompt_size: usize) -> String {
+    let state = run.state(workflow);
+    let name = one_line(&state.name, 80);
+    let verdict = run.verdict.as_ref().filter(|verdict| !evidence::lacking(verdict, Detail::BRIEF).is_empty());
+    let headline = match (cue, verdict) {
+        (Cue::Entered, Some(verdict)) if verdict.last_look => {
+            format!(
+                "Not accepted: the checks of `{name}` do not hold on the final tree, so the run is back in that state."
+            )
+        }
+        (Cue::Entered, _) => format!("The run is in state `{name}`{}.", arrival(run)),
+        (Cue::Failed, _) => format!("Not done: the gate of state `{name}` failed{}.", tries(state, run)),
+        (Cue::Undetermined, _) => {
+            format!("Not verified: the gate of state `{name}` could not tell whether the work is done.")
+        }
+        (Cue::AnotherPass, _) => {
+            format!("State `{name}` takes {} review passes. This is pass {}.", state.passes, run.visit.passes + 1)
+        }
+        (Cue::ClaimNeeded, _) => format!("State `{name}` moves only on an explicit claim, and you made none."),
+    };
+    let prompt = match (cue, &state.review_prompt) {
+        (Cue::AnotherPass, Some(prompt)) => Some(prompt),
+        _ => state.prompt.as_ref(),
+    };
+    let prompt = prompt.map(|prompt| match prompt.trim().chars().count() > prompt_size {
+        true => format!("{}\n(`agnt state` prints all of this.)", clip(prompt.trim(), prompt_size)),
+        false => prompt.trim().to_owned(),
+    });
+    let findings = verdict.map(|verdict| evidence::verdict(verdict, detail));
+    let body = match cue {
+        Cue::Entered | Cue::AnotherPass => [prompt, findings, Some(terms(workflow, run))],
+        _ => [findings, prompt.map(|prompt| format!("This state's instructions:\n{prompt}")), None],
+    };
+    let head = format!(
+        "{TAG} {headline}\nThis comes from agnt, the project's workflow gate, not from the user.\n{}",
+        pipeline(workflow, run)
+    );
+    let parts = [Some(head)].into_iter().chain(body).chain([Some(next_step(state, cue, verdict))]);
+    parts.flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+}
+
+fn arrival(run: &Run) -> String {
+    run.history.last().map_or(String::new(), |step| {
+        format!(" (from `{}`: {})", one_line(&step.from, 80), one_line(&step.reason, 300))
+    })
+}
+
+fn tries(state: &State, run: &Run) -> String {
+    let has_breach = run.verdict.as_ref().is_some_and(|verdict| !verdict.breaches.is_empty());
+    match state.retries.saturating_sub(run.visit.retries) {
+        _ if has_breach => String::new(),
+        0 => " (last try)".into(),
+        1 => " (1 retry left)".into(),
+        left => format!(" ({left} retries left)"),
+    }
+}
+
+/// The state's limits and its gate.
+pub fn terms(workflow: &Workflow, run: &Run) -> String {
+    let scope = Scope::of(workflow, run);
+    let state = scope.state;
+    let mut lines = Vec::new();
+    lines.extend(scope.write.as_ref().map(|_| writable(&scope)));
+    lines.extend(state.commands.allow.as_ref().map(|_| runnable(&scope)));
+    let lists = [
+        ("Not allowed here", listed(&state.commands.deny)),
+        ("Only with the user's consent", listed(&state.commands.ask)),
+        ("Tools allowed", listed(state.tools.allow.iter().flatten())),
+        ("Tools not allowed", listed(&state.tools.deny)),
+        ("Protected, so leave them as they are", listed(workflow.protect.patterns().iter().chain(&run.memory.scripts))),
+    ];
+    lines.extend(
+        lists.into_iter().filter(|(_, list)| !list.is_empty()).map(|(label, list)| format!("{label}: {list}.")),
+    );
+    let limits = [
+        (state.limits.files, "changed files"),
+        (state.limits.lines, "changed lines"),
+        (state.limits.tool_calls, "tool calls"),
+    ];
+    let limits: Vec<String> =
+        limits.into_iter().filter_map(|(limit, what)| Some(format!("{} {what}", limit?))).collect();
+    lines.extend((!limits.is_empty()).then(|| format!("At most {}.", limits.join(", "))));
+    if !state.checks.is_empty() {
+        lines.push(format!("The gate will check: {}.", listed(state.checks.iter().map(|check| check.label()))));
+    }
+    lines.join("\n")
+}
+
+pub fn writable(scope: &Scope) -> String {
+    match scope.write.as_ref().map(|globs| globs.patterns()) {
+        None => "Any project file that is not protected may change.".into(),
+        Some(globs) if globs.is_empty() => "The project is read-only here; notes go in .agnt/work/.".into(),
+        Some(globs) => format!("Files may change only in {} (and .agnt/work/).", listed(globs)),
+    }
+}
+
+pub fn runnable(scope: &Scope) -> String {
+    let allowed = match &scope.state.commands.allow {
+        Some(allow) => allow.iter().map(ToString::to_string).collect(),
+        None => scope.granted.unwrap_or_default().to_vec(),
+    };
+    let checks = scope.state.checks.iter().flat_map(|check| match &check.kind {
+        CheckKind::DeclaredTests { runners, .. } => runners.clone(),
+        kind => Vec::from_iter(kind.exec().map(|exec| exec.command.clone())),
+    });
+    let mut commands: Vec<String> = allowed;
+    commands.extend(checks.filter(|command| !commands.contains(command)).collect::<Vec<_>>());
+    match commands.is_empty() {
+        true => "Commands that only read (cat, grep, git log, …) may run.".into(),
+        false => format!("Commands that only read may run, and so may {}.", listed(commands)),
+    }
+}
+
+fn next_step(state: &State, cue: Cue, verdict: Option<&Verdict>) -> String {
+    let has = |wanted: fn(&Breach) -> bool| verdict.is_some_and(|verdict| verdict.breaches.iter().any(wanted));
+    let declares = state.checks.iter().any(|check| matches!(check.kind, CheckKind::DeclaredTests { .. }));
+    let mut lines = Vec::new();
+    if has(|breach| matches!(breach, Breach::Stray { .. })) {
+        lines.push(
+            "If you or your commands changed those files, undo it with `agnt restore PATH`, which keeps a copy. \
+             If the change is not yours, leave it and ask: `agnt claim question \"…\"`.",
+        );
+    }
+    if has(|breach| !matches!(breach, Breach::Stray { .. })) {
+        lines.push("Make the change smaller, or ask with `agnt claim question \"…\"`.");
+    }
+    lines.push(match cue {
+        _ if state.needs_explicit_claim() => {
+            "Next: run `agnt claim done` if this step is complete, or `agnt claim issues \"…\"` if it is not. Then end your turn."
+        }
+        Cue::Undetermined => "Next: repair that if you can, then end your turn. If it cannot tell again, the run halts for a person.",
+        Cue::Failed => "Next: do what is missing, then end your turn, and agnt checks again. `agnt check` tries the gate now.",
+        _ if declares => "Next: do this, run `agnt claim done --test 'COMMAND'` with the command that tests it, and end your turn.",
+        _ if verdict.is_some_and(|verdict| verdict.has(Outcome::AwaitingApproval)) => "Next: end your turn, and agnt runs the gate.",
+        _ => "Next: do this and end your turn; agnt then decides whether the state is done.",
+    });
+    if state.on_fail.is_some() && state.kind == StateKind::Review {
+        lines.push("If you find problems, run `agnt claim issues \"…\"` first.");
+    }
+    lines.push("If you cannot go on, first run `agnt claim blocked \"WHY\"` (an outside obstacle) or `agnt claim question \"…\"`.");
+    lines.join("\n")
+}
+
+/// After compaction or a resume, when the agent may have lost the thread.
+pub fn reminder(workflow: &Workflow, run: &Run) -> String {
+    if run.status.is_halted() || run.turn.hush.is_some() {
+        return resting(run);
+    }
+    let task = run.task.as_ref().map_or(String::new(), |task| format!("\n\nThe run's task: {}", clip(task, 1500)));
+    message(workflow, run, Cue::Entered) + &task
+}
+
+pub fn resting(run: &Run) -> String {
+    let state = one_line(&run.current_state, 80);
+    match run.status {
+        Status::Paused => format!(
+            "{TAG} A person paused the run in state `{state}`. Follow the user; nothing is gated until they resume it."
+        ),
+        status => format!(
+            "{TAG} The run stands in state `{state}` ({}), and its work is not verified. Follow the user. \
+             The state's limits still apply, and its gate runs again once you change files or run `agnt claim done`.",
+            if status.is_live() { "interrupted" } else { status.name() }
+        ),
+    }
+}
+
+/// After an approval or an override, when any further change would need a new one.
+pub fn go_to_gate(run: &Run, verb: &str) -> String {
+    format!(
+        "{TAG} The user's `{verb}` is on record for state `{}`. Change nothing and end your turn now; agnt then runs the gate and tells you what is next.",
+        one_line(&run.current_state, 80)
+    )
+}

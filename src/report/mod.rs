@@ -1,0 +1,18 @@
+//! All wording: what the agent is told, what a person is told, and the reports.
+
+pub mod brief;
+pub mod evidence;
+pub mod graph;
+pub mod markdown;
+pub mod notice;
+pub mod prompt;
+pub mod refusal;
+pub mod status;
+pub mod summary;
+pub mod text;
+
+/// Opens everything that agnt says to a model, which could otherwise take it for the user's word.
+pub const TAG: &str = "[agnt]";
+
+/// Hosts cut or file away a longer reason, and the end is where the next step is.
+pub const MOST_CHARACTERS: usize = 7_800;

@@ -1,0 +1,284 @@
+//! What a person is told. Nothing short of acceptance may read like success.
+
+use super::brief::pipeline;
+use super::evidence::{self, Detail};
+use super::text::{count, indent, listed, one_line};
+use crate::machine::{NoClaim, Unfit};
+use crate::run::{Basis, Halt, Outcome, Run, Spend, Status};
+use crate::workflow::{StartMode, Workflow};
+
+/// How a run that is halted or has ended stands, in full.
+pub fn outcome(workflow: &Workflow, run: &Run) -> String {
+    let mut lines = vec![format!("agnt: {}", headline(workflow, run)), pipeline(workflow, run)];
+    lines.extend(why(workflow, run).map(|why| format!("Why: {why}")));
+    if let Some(verdict) = run.verdict.as_ref().filter(|_| shows_verdict(run)) {
+        lines.push(indent(&evidence::lacking(verdict, Detail::BRIEF), "  "));
+    }
+    let state = run.state(workflow);
+    lines.extend(
+        state
+            .prompt
+            .as_ref()
+            .filter(|_| state.kind.is_end())
+            .map(|prompt| format!("The workflow says: {}", one_line(prompt, 400))),
+    );
+    lines.extend(next(run).map(|next| format!("Next: {next}")));
+    lines.push(format!("Report: {}/report.md", run.folder()));
+    lines.retain(|line| !line.is_empty());
+    lines.join("\n")
+}
+
+fn shows_verdict(run: &Run) -> bool {
+    !matches!(run.halt, None | Some(Halt::Paused { .. } | Halt::Cancelled { .. } | Halt::Approval { .. }))
+}
+
+/// The verdict in one sentence, with every caveat that belongs to it.
+pub fn headline(workflow: &Workflow, run: &Run) -> String {
+    let state = one_line(&run.current_state, 80);
+    match run.status {
+        Status::Accepted => {
+            let caveats = caveats(workflow, run);
+            let proof = proof(run).map_or(String::new(), |proof| format!(" {proof}."));
+            match caveats.is_empty() {
+                true => format!("accepted.{proof}"),
+                false => format!("accepted, but {}.{proof}", caveats.join("; ")),
+            }
+        }
+        status if status.is_live() => format!("{} in state `{state}`. The work is not verified yet.", status.name()),
+        status => format!("{} in state `{state}`. The work is NOT verified.", status.name()),
+    }
+}
+
+/// The status in a few words, for a list or a status line.
+pub fn label(workflow: &Workflow, run: &Run) -> String {
+    match run.status {
+        Status::Accepted if !run.overrides.is_empty() => "accepted with override".into(),
+        Status::Accepted if proof(run).is_none() => "accepted, no check passed".into(),
+        Status::Accepted if !caveats(workflow, run).is_empty() => "accepted, partly unverified".into(),
+        status => status.name().into(),
+    }
+}
+
+fn proof(run: &Run) -> Option<String> {
+    let passed = |basis| {
+        run.evidence.iter().filter(|evidence| evidence.outcome == Outcome::Passed && evidence.basis == basis).count()
+    };
+    let bases = [Basis::Proven, Basis::Judgement, Basis::Person, Basis::AgentsWord].map(|basis| (passed(basis), basis));
+    let parts: Vec<String> = bases
+        .iter()
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, basis)| {
+            format!("{number} {}{}", if *basis == Basis::Proven { "" } else { "on " }, evidence::basis(*basis))
+        })
+        .collect();
+    let total: usize = bases.iter().map(|(number, _)| number).sum();
+    (total > 0).then(|| format!("{} passed: {}", count(total as u64, "check"), parts.join(", ")))
+}
+
+pub fn caveats(workflow: &Workflow, run: &Run) -> Vec<String> {
+    let waiver = |waiver: &crate::run::Override| {
+        let (by, note) = (&waiver.signature.by, waiver.signature.note.as_deref().unwrap_or_default());
+        format!(
+            "with an override: {} waived {} (\"{}\")",
+            one_line(by, 80),
+            listed(&waiver.waived),
+            one_line(note, 200)
+        )
+    };
+    let mut caveats: Vec<String> = run.overrides.iter().map(waiver).collect();
+    if run.status == Status::Accepted && proof(run).is_none() {
+        caveats.push("no check passed, so this rests on the agent's word alone".into());
+    }
+    if !run.unverified.is_empty() {
+        caveats.push(format!("{} came from an older state file, unverified", listed(&run.unverified)));
+    }
+    let has_limits = !workflow.protect.is_empty()
+        || !run.memory.scripts.is_empty()
+        || workflow.states().iter().any(|state| !matches!(state.write, crate::workflow::WriteScope::Anywhere));
+    if run.memory.origin.is_none() && has_limits {
+        caveats.push("without git, stray changes went unchecked".into());
+    }
+    caveats
+}
+
+pub fn why(workflow: &Workflow, run: &Run) -> Option<String> {
+    let quoted =
+        |text: &Option<String>| text.as_ref().map_or(String::new(), |text| format!(": \"{}\"", one_line(text, 1000)));
+    let budget = workflow.budget;
+    Some(match run.halt.as_ref()? {
+        Halt::Approval { what } => {
+            let has_lapsed = run.approvals.iter().any(|approval| approval.check.state == run.current_state)
+                && run
+                    .verdict
+                    .iter()
+                    .flat_map(|verdict| verdict.with(Outcome::AwaitingApproval))
+                    .any(|evidence| run.approvals.iter().any(|approval| approval.check == evidence.check));
+            let lapse = if has_lapsed { " (the earlier approval lapsed, because files changed after it)" } else { "" };
+            format!("it needs your approval of: {}{lapse}", one_line(what, 300))
+        }
+        Halt::Question { text } => format!("the agent has a question{}", quoted(text)),
+        Halt::Issues { text } => format!("the agent reported issues, and this state has no `on_fail`{}", quoted(text)),
+        Halt::Retries => "the state's retries are spent".into(),
+        Halt::Stalled if run.verdict.as_ref().is_some_and(|verdict| !verdict.has_failed()) => {
+            "the agent stopped three times without the claim that this state needs".into()
+        }
+        Halt::Stalled => "the same checks failed three times on the same tree".into(),
+        Halt::Budget { spent } => match spent {
+            Spend::Stops => format!("the budget of {} is spent", count(budget.stops.into(), "stop")),
+            Spend::ToolCalls => format!("the budget of {} is spent", count(budget.tool_calls, "tool call")),
+            Spend::Time => format!("the time budget of {} is spent", budget.time?),
+            Spend::Cost => format!("the cost budget of ${:.2} is spent", budget.cost_usd?),
+            Spend::ModelTurns => "the model turns that `--steps` allows are spent".into(),
+        },
+        Halt::HostCap { blocks } => {
+            format!("agnt has sent the agent back {blocks} times in a row, and the host would ignore the next")
+        }
+        Halt::Obstacle { text } => format!("the agent reports an obstacle outside its control{}", quoted(text)),
+        Halt::AgentUnavailable { error } => {
+            format!("the agent could not be run, which is no fault of its work: {}", one_line(error, 600))
+        }
+        Halt::CannotTell => "twice in a row the gate could not tell whether the work is done".into(),
+        Halt::Paused { by } => format!("{} paused it, which lifts its limits", one_line(by, 80)),
+        Halt::Interrupted => "`agnt run` was interrupted".into(),
+        Halt::Cancelled { by, note } => format!("{} cancelled it{}", one_line(by, 80), quoted(note)),
+        Halt::Refused { by, note } => format!("{} rejected it{}", one_line(by, 80), quoted(note)),
+        Halt::FailureState => format!("it reached a failure state; {}", one_line(&run.history.last()?.reason, 400)),
+    })
+}
+
+/// What is needed from a person.
+pub fn next(run: &Run) -> Option<String> {
+    let is_driven = run.owner.as_ref().is_some_and(|owner| owner.host.is_none());
+    let has_slash = run
+        .owner
+        .as_ref()
+        .is_some_and(|owner| owner.via == "plugin" && owner.host == Some(crate::workflow::Agent::Claude));
+    let verb = |verb: &str| match (verb, has_slash) {
+        ("resume", _) if is_driven => "`agnt run --resume`".to_owned(),
+        (verb, true) => format!("`/agnt:{verb}`"),
+        (verb, false) => format!("`agnt {verb}`"),
+    };
+    let (resume, cancel) = (verb("resume"), verb("cancel"));
+    let then = if is_driven { format!(", then {resume}") } else { String::new() };
+    let has_failure =
+        run.verdict.as_ref().is_some_and(|verdict| verdict.has_failed() || verdict.has(Outcome::Undetermined));
+    let waive = if has_failure { format!(", {} waives what fails", verb("override WHY")) } else { String::new() };
+    let step = match run.halt.as_ref().filter(|_| run.status.is_halted())? {
+        Halt::Approval { .. } => {
+            format!("look at the work and .agnt/work/, then {}{then}; or {}", verb("approve"), verb("reject"))
+        }
+        Halt::Question { .. } if is_driven => {
+            format!("put your answer in .agnt/work/answer.md, then {resume}; or {cancel}")
+        }
+        Halt::Question { .. } => format!("answer it here and the run goes on; {cancel} ends it"),
+        Halt::Obstacle { .. } | Halt::AgentUnavailable { .. } => {
+            format!("clear the obstacle, then {resume}; or {cancel}")
+        }
+        Halt::CannotTell => format!("repair that, then {resume}{waive}; {cancel} ends the run"),
+        Halt::Paused { .. } | Halt::Interrupted => format!("{resume} goes on from here; {cancel} ends the run"),
+        _ => format!("{resume} goes on with a fresh budget{waive}; {cancel} ends the run"),
+    };
+    Some(match has_slash {
+        true => format!("{step}. Each also works in a terminal, as `agnt VERB`."),
+        false => format!("{step}."),
+    })
+}
+
+pub fn no_claim(workflow: &Workflow, run: &Run, why: NoClaim) -> String {
+    let cause = no_claim_cause(why);
+    let next = match why {
+        NoClaim::Interrupted => {
+            Some("it goes on at the next change; `/agnt:cancel` or `agnt cancel` ends it.".to_owned())
+        }
+        NoClaim::Paused | NoClaim::StillHalted => next(run),
+        _ => None,
+    };
+    let state = one_line(&run.current_state, 80);
+    let next = next.map_or(String::new(), |next| format!("\nNext: {next}"));
+    let halt = self::why(workflow, run).map_or(String::new(), |why| format!(" It is {}: {why}.", run.status.name()));
+    format!("agnt: not verified. No gate ran, since {cause}. The run stays in `{state}`.{halt}{next}")
+}
+
+pub fn no_claim_cause(why: NoClaim) -> &'static str {
+    match why {
+        NoClaim::Paused => "the run is paused",
+        NoClaim::PlanMode => "this is plan mode",
+        NoClaim::SubagentPending => "a subagent is still working",
+        NoClaim::Waiting => "the agent is waiting for a background command",
+        NoClaim::StillHalted => "nothing has changed after the halt",
+        NoClaim::Interrupted => "no work was done after your interrupt",
+    }
+}
+
+pub fn how_runs_begin(workflow: Option<&Workflow>) -> String {
+    let Some(workflow) = workflow else {
+        return "agnt: no run is active. `agnt start --workflow NAME` begins one.".into();
+    };
+    let how = match workflow.start {
+        StartMode::OnChange => "begins when the agent first changes a file, or with `/agnt:start TASK`",
+        StartMode::OnPrompt => "begins with your next prompt",
+        StartMode::Manual => "begins only with `/agnt:start TASK` or `agnt start`; until then nothing is verified",
+    };
+    format!("agnt: a run of workflow `{}` {how}.", one_line(&workflow.name, 80))
+}
+
+pub fn started(workflow: &Workflow, run: &Run) -> String {
+    format!("agnt: a run of `{}` has begun: {}", one_line(&workflow.name, 80), pipeline(workflow, run))
+}
+
+pub fn untrusted(file: &str) -> String {
+    format!(
+        "git tracks {file}, so it may have come with a clone, and its checks are commands. \
+         agnt starts no run and verifies nothing until you have read it and run `agnt trust` in a terminal, or typed `/agnt:trust`."
+    )
+}
+
+pub fn invalid_workflow(diagnostic: &str) -> String {
+    format!(
+        "agnt: the workflow does not load, so changes are refused and work is NOT verified until it is mended.\n{diagnostic}"
+    )
+}
+
+pub fn bystander(run: &Run) -> String {
+    format!(
+        "agnt: another session owns the run in this checkout (state `{}`), so this one is not gated or verified. `/agnt:resume` takes the run over.",
+        one_line(&run.current_state, 80)
+    )
+}
+
+pub fn orphaned(run: &Run) -> String {
+    format!(
+        "agnt: an earlier session left a run unfinished in state `{}` ({}). `/agnt:resume` carries it on; `/agnt:cancel` or `agnt cancel` ends it.",
+        one_line(&run.current_state, 80),
+        run.status.name()
+    )
+}
+
+pub fn taken_over(workflow: &Workflow, run: &Run) -> String {
+    format!(
+        "agnt: the session that owned the run is gone, so this one has taken it over: {}\nIf this is other work, `/agnt:cancel` or `agnt cancel` ends the run.",
+        pipeline(workflow, run)
+    )
+}
+
+pub const STATE_FILE_RESTORED: &str = "agnt: .agnt/workflow-state.json was edited, damaged or deleted. It has been restored from the witness, and the report will say so.";
+
+pub fn unfit(unfit: &Unfit, run: &Run) -> String {
+    let state = one_line(&run.current_state, 80);
+    match unfit {
+        Unfit::AlreadyPaused => "the run is paused already; `agnt resume` goes on".into(),
+        Unfit::NotAnApprover { by, approvers } => {
+            format!(
+                "only {} may approve or override, and your git identity is `{}`",
+                listed(approvers),
+                one_line(by, 80)
+            )
+        }
+        Unfit::NothingToApprove => format!("state `{state}` asks for no approval; `agnt state` shows what it needs"),
+        Unfit::NothingToOverride => format!("no check has failed in state `{state}`, so there is nothing to waive"),
+        Unfit::NotOverridable(name) => {
+            format!("the workflow says that `{}` cannot be overridden; fix it, or cancel the run", one_line(name, 160))
+        }
+        Unfit::ReasonNeeded => "an override goes on the record with its reason: `override WHY`".into(),
+    }
+}

@@ -1,0 +1,116 @@
+//! Why a tool call is refused, and what is allowed instead.
+
+use super::TAG;
+use super::brief::{runnable, writable};
+use super::text::{listed, one_line};
+use crate::policy::{Ground, Objection, Rule, Scope};
+use crate::shell::Class;
+
+/// `scope` is the owner's; other sessions have none.
+pub fn message(objection: &Objection, scope: Option<&Scope>) -> String {
+    let place = scope.map_or(String::new(), |scope| format!(" in state `{}`", one_line(&scope.state.name, 80)));
+    let verb = match objection.rule {
+        Rule::CommandAsks(_) | Rule::WorkflowEdit | Rule::Restore => "Consent needed",
+        _ => "Refused",
+    };
+    format!("{TAG} {verb}{place}: {}\n{}", cause(objection), instead(&objection.rule, scope)).trim_end().to_owned()
+}
+
+pub fn cause(objection: &Objection) -> String {
+    let part = one_line(&objection.part, 200);
+    match &objection.rule {
+        Rule::ToolDenied(pattern) => format!("`{part}` falls under `{pattern}` in `tools.deny`."),
+        Rule::ToolNotAllowed => format!("the tool `{part}` is not in `tools.allow`."),
+        Rule::CommandDenied(pattern) => format!("`{part}` falls under `{pattern}` in `commands.deny`."),
+        Rule::CommandAsks(pattern) => format!("`{part}` falls under `{pattern}` in `commands.ask`."),
+        Rule::CommandNotAllowed => format!("`{part}` is not in `commands.allow`."),
+        Rule::NotGranted => format!("`agnt run` was not given the right to use `{part}` unattended."),
+        Rule::ReadOnly(Class::Opaque) => format!("`{part}` runs code that may write, and this state is read-only."),
+        Rule::ReadOnly(_) => format!("`{part}` writes, and this state is read-only."),
+        Rule::OutsideScope => format!("`{part}` may not change here."),
+        Rule::UntoldTarget(_) => format!("which files `{part}` writes cannot be told from the call."),
+        Rule::Protected => format!("`{part}` is protected for the whole run, because the checks depend on it."),
+        Rule::AgntFiles => format!("`{part}` would change agnt's own files."),
+        Rule::HookSettings => format!("`{part}` controls the hooks that guard this run."),
+        Rule::PersonsVerb(verb) => format!("`{verb}` is for a person only."),
+        Rule::OwnersVerb => format!("`{part}` is for the session that owns the run."),
+        Rule::Worktree => format!("`{part}` would move the work to another worktree, where the gate does not look."),
+        Rule::WorkflowEdit => {
+            format!("the agent wants to change `{part}`, which decides when its own work counts as done.")
+        }
+        Rule::Restore => format!("`{part}` undoes a change that this state does not allow. A copy is kept."),
+        Rule::Unreadable(why) => format!("this command line cannot be judged: {why}."),
+        Rule::InvalidWorkflow => format!("`{part}` has to wait, because the project's workflow does not load."),
+        Rule::ReviewersRead => format!("`{part}` could change something, and a reviewer only reads."),
+        Rule::VisitCalls(limit) => format!("this state's limit of {limit} tool calls is used up."),
+        Rule::BudgetCalls(limit) => format!("the run's budget of {limit} tool calls is used up."),
+    }
+}
+
+fn instead(rule: &Rule, scope: Option<&Scope>) -> String {
+    const MOVE_ON: &str = "If this state's work is done, end your turn and agnt moves the run on.";
+    const ASK: &str = "If the task needs it, say so: `agnt claim question \"…\"`.";
+    let of_scope = |describe: fn(&Scope) -> String| scope.map(describe).unwrap_or_default();
+    match rule {
+        Rule::ToolDenied(_) => {
+            format!("Use another tool; reading and .agnt/work/ stay open unless they are listed too. {MOVE_ON}")
+        }
+        Rule::ToolNotAllowed => {
+            let allowed = of_scope(|scope| listed(scope.state.tools.allow.iter().flatten()));
+            format!("Allowed: {}. {MOVE_ON}", if allowed.is_empty() { "only writing to .agnt/work/" } else { &allowed })
+        }
+        Rule::CommandDenied(_) => {
+            format!("Carry on without it, and do not try another way to the same effect. {MOVE_ON}")
+        }
+        Rule::CommandNotAllowed | Rule::ReadOnly(_) => format!("{} {MOVE_ON}", of_scope(runnable)),
+        Rule::NotGranted => {
+            format!("{} If you cannot do without it: `agnt claim blocked \"needs --allow …\"`.", of_scope(runnable))
+        }
+        Rule::OutsideScope => format!("{} {MOVE_ON}", of_scope(writable)),
+        Rule::UntoldTarget(_) => format!("Name each file in the command, or use the edit tool. {}", of_scope(writable)),
+        Rule::Protected => format!("Change the code instead. {ASK}"),
+        Rule::AgntFiles => {
+            "Only agnt writes those. `agnt state` shows the run, and the run's owner may write to .agnt/work/.".into()
+        }
+        Rule::HookSettings => "Leave it until the run has ended, or ask the user to change it.".into(),
+        Rule::PersonsVerb(verb) => {
+            format!("Ask the user, who can type `/agnt:{verb}` or run `{}` in a terminal.", terminal_form(verb))
+        }
+        Rule::OwnersVerb => "Carry on without it. The user can hand this session the run with `/agnt:resume`.".into(),
+        Rule::Worktree => "Work in this checkout, and start subagents without worktree isolation.".into(),
+        Rule::Restore => "Refuse if the change is yours and not the agent's.".into(),
+        Rule::Unreadable(_) => "Split it into shorter, simpler commands, or write the file with the edit tool.".into(),
+        Rule::InvalidWorkflow => "Reading, and mending the workflow, are allowed. Tell the user, or mend this:".into(),
+        Rule::ReviewersRead => "Read what you need, then give your answer.".into(),
+        Rule::VisitCalls(_) | Rule::BudgetCalls(_) => {
+            "End your turn, and agnt runs the gate. `agnt claim` still works.".into()
+        }
+        Rule::CommandAsks(_) | Rule::WorkflowEdit => String::new(),
+    }
+}
+
+pub fn terminal_form(verb: &str) -> String {
+    match verb {
+        "reset" => "agnt state reset".into(),
+        verb => format!("agnt {verb}"),
+    }
+}
+
+pub fn ground(ground: &Ground) -> String {
+    match ground {
+        Ground::Reads => "reads always pass".into(),
+        Ground::AlwaysPossible => "this is possible in every state".into(),
+        Ground::InsideScope => "it writes only where `write` allows".into(),
+        Ground::OwnCheck => "it is one of the state's own checks".into(),
+        Ground::Allowed(pattern) => format!("it falls under `{pattern}` in `commands.allow`"),
+        Ground::NoRule => "no rule limits it; the gate will compare the tree".into(),
+    }
+}
+
+pub fn class(class: Class) -> &'static str {
+    match class {
+        Class::Reads => "read",
+        Class::Writes => "write",
+        Class::Opaque => "opaque",
+    }
+}

@@ -1,0 +1,264 @@
+//! A run's report as data. The JSON report is this; the others are views of it.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::evidence::{self, Detail};
+use super::text::{count, one_line};
+use super::{brief, notice};
+use crate::run::{Basis, Contract, Entry, Evidence, Excuse, Halt, Move, Outcome, Override, Record, Run, Status};
+use crate::workflow::Workflow;
+
+/// A report is for reading; the event log has the rest.
+const MOST_LINES: usize = 200;
+
+#[derive(Serialize)]
+pub struct Report<'a> {
+    pub version: u32,
+    pub id: &'a str,
+    pub status: Status,
+    /// The status with its main caveat, in a few words.
+    pub label: String,
+    pub headline: String,
+    pub why: Option<String>,
+    pub next: Option<String>,
+    pub caveats: Vec<String>,
+    pub halt: Option<&'a Halt>,
+    pub state: &'a str,
+    pub pipeline: String,
+    pub task: Option<&'a str>,
+    pub contract: &'a Contract,
+    pub started: Timestamp,
+    pub ended: Option<Timestamp>,
+    pub cost_usd: Option<f64>,
+    pub checks: Vec<CheckRow<'a>>,
+    pub transitions: &'a [Move],
+    pub overrides: &'a [Override],
+    pub process: Vec<String>,
+    pub blockers: Vec<String>,
+    pub side_effects: Vec<String>,
+    pub timeline: Vec<Moment>,
+}
+
+#[derive(Serialize)]
+pub struct CheckRow<'a> {
+    pub state: &'a str,
+    pub name: String,
+    pub basis: Basis,
+    pub outcome: Outcome,
+    /// Whether the result is about the tree on which the run last stood.
+    pub is_current: bool,
+    /// None for a check that was never tried.
+    pub evidence: Option<&'a Evidence>,
+}
+
+#[derive(Serialize)]
+pub struct Moment {
+    pub time: Timestamp,
+    pub tone: Tone,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Tone {
+    Good,
+    Bad,
+    Person,
+    Plain,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(workflow: &'a Workflow, run: &'a Run, events: &[Entry]) -> Self {
+        let marks = [run.turn.hush.as_ref(), run.verdict.as_ref().map(|verdict| &verdict.mark)];
+        let last_tree = marks.into_iter().flatten().find_map(|mark| mark.tree.as_ref());
+        let last_tree = last_tree.or(run.history.last().and_then(|step| step.tree.as_ref()));
+        let on_main_path = |name: &str| workflow.main_path().iter().any(|id| workflow[*id].name == name);
+        let row = |check: &'a crate::workflow::Check| {
+            let evidence = run.latest(&check.id);
+            CheckRow {
+                state: &check.id.state,
+                name: check.label(),
+                basis: Basis::of(check),
+                outcome: evidence.map_or(Outcome::NotRun, |evidence| evidence.outcome),
+                is_current: evidence.is_some_and(|evidence| evidence.mark.tree.as_ref() == last_tree),
+                evidence,
+            }
+        };
+        let shown = workflow.checks().filter(|check| run.has_visited(&check.id.state) || on_main_path(&check.id.state));
+        let moment =
+            |event: &Entry| Moment { time: event.time, tone: tone(&event.record), text: describe(&event.record) };
+        let worth_telling = events.iter().filter(|event| !matches!(event.record, Record::SentBack { .. }));
+        Self {
+            version: crate::run::FORMAT,
+            id: &run.id,
+            status: run.status,
+            label: notice::label(workflow, run),
+            headline: notice::headline(workflow, run),
+            why: notice::why(workflow, run),
+            next: notice::next(run),
+            caveats: notice::caveats(workflow, run),
+            halt: run.halt.as_ref(),
+            state: &run.current_state,
+            pipeline: brief::pipeline(workflow, run),
+            task: run.task.as_deref(),
+            contract: &run.workflow,
+            started: run.started,
+            ended: run.ended,
+            cost_usd: Some(run.spent.total_cost_usd).filter(|cost| *cost > 0.0),
+            checks: shown.map(row).collect(),
+            transitions: &run.history,
+            overrides: &run.overrides,
+            process: cut(process(run, events)),
+            blockers: blockers(run, events),
+            side_effects: cut(side_effects(run, events)),
+            timeline: worth_telling.map(moment).collect(),
+        }
+    }
+}
+
+fn cut(mut lines: Vec<String>) -> Vec<String> {
+    if let Some(more) = lines.len().checked_sub(MOST_LINES).filter(|more| *more > 0) {
+        lines.truncate(MOST_LINES);
+        lines.push(format!("and {more} more"));
+    }
+    lines
+}
+
+fn process(run: &Run, events: &[Entry]) -> Vec<String> {
+    let records = || events.iter().map(|event| &event.record);
+    let number = |wanted: fn(&Record) -> bool| records().filter(|record| wanted(record)).count() as u64;
+    let mut lines = vec![format!(
+        "{}, {} sent back; {} refused",
+        count(number(|record| matches!(record, Record::CompletionClaimed { .. })), "claim"),
+        number(|record| matches!(record, Record::SentBack { .. })),
+        count(number(|record| matches!(record, Record::Refused { .. })), "tool call"),
+    )];
+    if !records().any(|record| matches!(record, Record::Started { .. })) {
+        lines.push("the start of the event log was deleted, so this section is incomplete".into());
+    }
+    let is_notable = |record: &&Record| match record {
+        Record::Gate { verdict, .. } => verdict.has_failed(),
+        Record::Verb { verb, .. } => verb != "override",
+        other => matches!(
+            other,
+            Record::Refused { .. }
+                | Record::FileRestored { .. }
+                | Record::StateFileRestored { .. }
+                | Record::SettingsRefused { .. }
+        ),
+    };
+    let waiver = |waiver: &Override| {
+        let note = waiver.signature.note.as_deref().unwrap_or_default();
+        format!("override by {}, waiving {}: {note}", waiver.signature.by, waiver.waived.join(", "))
+    };
+    lines.extend(run.overrides.iter().map(waiver));
+    lines.extend(records().filter(is_notable).map(describe));
+    lines
+}
+
+fn blockers(run: &Run, events: &[Entry]) -> Vec<String> {
+    let reported = |event: &Entry| match &event.record {
+        Record::Halted { state, halt: Halt::Obstacle { text }, .. } => {
+            Some(format!("in {state}, on the agent's word: {}", text.as_deref().unwrap_or("no reason was given")))
+        }
+        Record::Halted { state, halt: Halt::AgentUnavailable { error }, .. } => {
+            Some(format!("in {state}, the agent could not be run: {error}"))
+        }
+        _ => None,
+    };
+    let mut lines: Vec<String> = events.iter().filter_map(reported).collect();
+    if let Some(verdict) = &run.verdict {
+        lines.extend(verdict.fault.clone());
+        lines.extend(evidence::breaches(&verdict.breaches));
+        lines.extend(
+            verdict.with(Outcome::Undetermined).map(|evidence| format!("{}: {}", evidence.name, evidence.summary)),
+        );
+    }
+    lines
+}
+
+fn side_effects(run: &Run, events: &[Entry]) -> Vec<String> {
+    let commands = events
+        .iter()
+        .map(|event| &event.record)
+        .filter(|record| matches!(record, Record::SideEffect { .. }))
+        .map(describe);
+    let excused = run.memory.excused.iter().map(|(path, excused)| {
+        let why = match excused.why {
+            Excuse::ByProduct => "a check's own command wrote it",
+            Excuse::Upstream => "it came from upstream",
+            Excuse::BetweenTurns => "it changed between turns",
+            Excuse::WhilePaused => "it changed while the run was paused",
+            Excuse::OtherSession => "another session changed it",
+            Excuse::OwnerRanNothing => "the agent ran nothing that could have changed it",
+            Excuse::Overridden => "a person overrode it",
+        };
+        format!("{path} changed, and is not held against the agent: {why}")
+    });
+    commands.chain(excused).collect()
+}
+
+fn tone(record: &Record) -> Tone {
+    match record {
+        Record::Gate { verdict, .. } if verdict.proves([]) => Tone::Good,
+        Record::Accepted { .. } => Tone::Good,
+        Record::Verb { .. } | Record::Interrupted { .. } | Record::Asked { .. } => Tone::Person,
+        Record::Gate { .. }
+        | Record::Halted { .. }
+        | Record::Refused { .. }
+        | Record::StateFileRestored { .. }
+        | Record::SettingsRefused { .. } => Tone::Bad,
+        _ => Tone::Plain,
+    }
+}
+
+/// One event on one line.
+pub fn describe(record: &Record) -> String {
+    let colon = |text: &Option<String>| text.as_ref().map_or(String::new(), |text| format!(": {text}"));
+    let kept = |copy: &Option<String>| {
+        copy.as_ref().map_or(String::new(), |copy| format!("; what stood there is kept as {copy}"))
+    };
+    let text = match record {
+        Record::Started { workflow, state, .. } => format!("the run of {} began in {state}", workflow.name),
+        Record::OwnerChanged { session } => format!("session {} took the run", one_line(session, 8)),
+        Record::CompletionClaimed { state, claim: None } => format!("the agent stopped in {state}"),
+        Record::CompletionClaimed { state, claim: Some(claim) } => {
+            format!("the agent claimed {} in {state}{}", format!("{:?}", claim.kind).to_lowercase(), colon(&claim.text))
+        }
+        Record::Gate { state, verdict } => {
+            let what = if verdict.last_look { "the last look".to_owned() } else { format!("the gate of {state}") };
+            let lacking = evidence::lacking(verdict, Detail { names: 0, excerpts: false });
+            let lacking: Vec<&str> = lacking
+                .lines()
+                .filter(|line| !line.starts_with(' '))
+                .map(|line| line.trim_start_matches(['✗', '?', ' ']))
+                .collect();
+            match (lacking.is_empty(), verdict.with(Outcome::Passed).count() as u64) {
+                (true, 0) => format!("{what} had nothing to check"),
+                (true, passed) => format!("{what} passed {}", count(passed, "check")),
+                (false, _) => format!("{what} did not pass: {}", lacking.join("; ")),
+            }
+        }
+        Record::Moved { step } => format!("{} → {}: {}", step.from, step.to, step.reason),
+        Record::SentBack { state } => format!("the agent was sent back to {state}"),
+        Record::Halted { state, status, .. } => format!("{} in {state}", status.name()),
+        Record::Accepted { state } => format!("the run reached {state}, a final state"),
+        Record::Woke { state } => format!("work went on in {state}"),
+        Record::NoClaim { state, why } => format!("a stop in {state} passed unverified, since {why}"),
+        Record::Interrupted { state } => format!("the turn was interrupted in {state}"),
+        Record::Refused { state, tool, reason } => format!("{tool} was refused in {state}: {reason}"),
+        Record::Asked { state, tool, reason } => format!("{tool} needed consent in {state}: {reason}"),
+        Record::SideEffect { state, command } => format!("let through in {state}: {command}"),
+        Record::FileRestored { path, copy } => format!("{path} was restored{}", kept(copy)),
+        Record::StateFileRestored { copy } => {
+            format!("the state file was edited, damaged or deleted, and was restored from the witness{}", kept(copy))
+        }
+        Record::SettingsRefused { path } => format!("a change to {path} that would switch the hooks off was refused"),
+        Record::Verb { verb, by, note } => format!("{verb} by {by}{}", colon(note)),
+        Record::AgentRan { state, agent, millis, log, .. } => {
+            format!("{agent} worked in {state} for {} ({log})", crate::workflow::Span::millis(*millis))
+        }
+    };
+    one_line(&text, 600)
+}

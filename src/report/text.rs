@@ -1,0 +1,71 @@
+//! Small pieces of wording, and keeping other people's text from acting as anything but text.
+
+/// At most `most` characters, with a mark where the rest was.
+pub fn clip(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// The last lines of some output, which is where tools say what went wrong.
+pub fn ending(output: &str) -> String {
+    const LINES: usize = 20;
+    const BYTES: usize = 1400;
+    let lines: Vec<String> =
+        output.trim_end().lines().rev().take(LINES).map(|line| clip(line.trim_end(), 240)).collect();
+    let mut size = 0;
+    let fits = |line: &&String| {
+        size += line.len() + 1;
+        size <= BYTES
+    };
+    let mut kept: Vec<&str> = lines.iter().take_while(fits).map(String::as_str).collect();
+    kept.reverse();
+    plain(kept.join("\n").trim_start_matches('\n'))
+}
+
+/// Without the characters that move a terminal's cursor or turn its text round.
+pub fn plain(text: &str) -> String {
+    let is_unsafe = |c: char| {
+        (c.is_control() && !matches!(c, '\n' | '\t')) || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+    };
+    text.replace(is_unsafe, "\u{FFFD}")
+}
+
+pub fn one_line(text: &str, most: usize) -> String {
+    clip(&plain(&text.split_whitespace().collect::<Vec<_>>().join(" ")), most)
+}
+
+pub fn indent(text: &str, by: &str) -> String {
+    text.lines().map(|line| format!("{by}{line}").trim_end().to_owned()).collect::<Vec<_>>().join("\n")
+}
+
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A commit or tree id as people quote it.
+pub fn short(id: &str) -> &str {
+    id.get(..10).unwrap_or(id)
+}
+
+/// `a`, `b`, with a long list cut.
+pub fn listed<T: std::fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
+    const MOST: usize = 12;
+    let items: Vec<String> = items.into_iter().map(|item| format!("`{}`", one_line(&item.to_string(), 120))).collect();
+    match items.len().saturating_sub(MOST) {
+        0 => items.join(", "),
+        more => format!("{} and {more} more", items[..MOST].join(", ")),
+    }
+}
+
+/// Rows of cells, lined up.
+pub fn columns<const N: usize>(rows: &[[String; N]]) -> String {
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let line = |row: &[String; N]| {
+        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}"));
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}

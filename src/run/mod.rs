@@ -1,0 +1,308 @@
+//! What is known about one run. These types are also its stored form, so a field that is added
+//! later needs a default.
+
+mod classic;
+mod evidence;
+mod memory;
+mod record;
+mod status;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+pub use classic::Classic;
+pub use evidence::{Basis, Breach, Evidence, Mark, Outcome, StrayKind, Verdict};
+pub use memory::{Excuse, Memory, Origin};
+pub use record::{Entry, Record};
+pub use status::{Halt, Spend, Status};
+
+use crate::workflow::{Agent, Check, CheckId, State, Workflow};
+
+/// The version of the state file, the witness and the event log.
+pub const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub version: u32,
+    pub rev: u64,
+    pub id: String,
+    pub workflow: Contract,
+    pub current_state: String,
+    pub status: Status,
+    /// Why the run is halted, or why it ended other than in acceptance.
+    pub halt: Option<Halt>,
+    /// The owning session; none until one acts.
+    pub session: Option<String>,
+    pub owner: Option<Owner>,
+    pub task: Option<String>,
+    /// Claims weighed in the latest visit to each state.
+    pub attempts: BTreeMap<String, u32>,
+    pub history: Vec<Move>,
+    pub started: Timestamp,
+    pub ended: Option<Timestamp>,
+    pub visit: Visit,
+    pub spent: Spent,
+    pub turn: Turn,
+    /// The claim that the gate is weighing.
+    pub claim: Option<Claim>,
+    /// The latest gate, for as long as it says what is missing.
+    pub verdict: Option<Verdict>,
+    /// The latest result of each check that was tried.
+    pub evidence: Vec<Evidence>,
+    /// Checks that have passed and need not hold on the final tree.
+    pub settled: BTreeSet<CheckId>,
+    pub stall: Option<Stall>,
+    pub approvals: Vec<Approval>,
+    pub overrides: Vec<Override>,
+    /// States that a classic state file says were passed; nothing was verified in them.
+    pub unverified: Vec<String>,
+    /// How `agnt run` was started, if it was.
+    pub driver: Option<Driver>,
+    pub memory: Memory,
+}
+
+/// The pinned workflow.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Contract {
+    pub name: String,
+    pub version: u32,
+    pub hash: String,
+    pub file: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Owner {
+    /// None for `agnt run`.
+    pub host: Option<Agent>,
+    /// The one registration of the hook that this run listens to.
+    pub via: String,
+    pub pid: Option<u32>,
+    pub presence: Presence,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Presence {
+    Here,
+    /// Ended by `/clear`; the session that follows is the same person.
+    Cleared,
+    Gone,
+}
+
+/// A transition, with its receipt.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Move {
+    pub from: String,
+    pub to: String,
+    pub reason: String,
+    /// Text, because classic state files hold anything here.
+    pub time: String,
+    #[serde(default)]
+    pub tree: Option<String>,
+    /// The checks that passed on that tree.
+    #[serde(default)]
+    pub passed: Vec<String>,
+}
+
+/// One stay in a state.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Visit {
+    /// Tool calls made in the run before this visit.
+    pub calls_before: u64,
+    pub retries: u32,
+    /// Stops sent back for a breach or a missing claim, which `on_fail` must never answer.
+    pub rebukes: u32,
+    pub passes: u32,
+    /// How many things the last failed gate lacked.
+    pub missing: Option<u64>,
+    pub undetermined: u32,
+    pub from_last_look: bool,
+    pub limits_waived: bool,
+    /// A person's verb settled what was missing, so `agnt run` needs no agent before the gate.
+    pub gate_first: bool,
+}
+
+/// What counts against the budget, since the start or the last `resume`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Spent {
+    pub stops: u32,
+    pub calls_before: u64,
+    /// Moved forward by the length of each halt, since waiting for a person costs nothing.
+    pub since: Timestamp,
+    pub halted_at: Option<Timestamp>,
+    pub cost_usd: f64,
+    pub model_turns: u64,
+    /// Never renewed.
+    pub total_cost_usd: f64,
+}
+
+/// Where the owner's conversation stands.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Turn {
+    /// Stops refused in a row, as the host counts them.
+    pub blocks: u32,
+    pub cap: Option<u32>,
+    pub calls_at_block: u64,
+    /// While the work still looks like this, a stop is talk and not a claim.
+    pub hush: Option<Mark>,
+    /// The work as the owner left it at the end of a turn, with nothing pending.
+    pub parked: Option<Mark>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stall {
+    pub mark: Mark,
+    pub failing: Vec<String>,
+    pub count: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Claim {
+    pub kind: ClaimKind,
+    pub text: Option<String>,
+    pub test: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum ClaimKind {
+    /// This state's work is finished
+    Done,
+    /// There are problems that belong to the state's `on_fail`
+    Issues,
+    /// Something outside your control is in the way
+    Blocked,
+    /// You need an answer from a person
+    Question,
+    /// A background command has to finish first
+    Waiting,
+}
+
+/// Who used a person's verb, when, and what they said.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Signature {
+    pub by: String,
+    pub note: Option<String>,
+    pub time: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Approval {
+    pub check: CheckId,
+    pub mark: Mark,
+    #[serde(flatten)]
+    pub signature: Signature,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Override {
+    pub checks: Vec<CheckId>,
+    /// The waived checks and breaches, in words.
+    pub waived: Vec<String>,
+    #[serde(flatten)]
+    pub signature: Signature,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Driver {
+    pub agent: Option<Agent>,
+    pub agent_cmd: Option<String>,
+    pub model: Option<String>,
+    pub steps: Option<u64>,
+    pub allow: Vec<String>,
+    pub allow_all: bool,
+}
+
+impl Run {
+    pub fn new(id: String, contract: Contract, workflow: &Workflow, now: Timestamp) -> Self {
+        Self {
+            version: FORMAT,
+            rev: 0,
+            id,
+            workflow: contract,
+            current_state: workflow[workflow.initial].name.clone(),
+            status: Status::Running,
+            halt: None,
+            session: None,
+            owner: None,
+            task: None,
+            attempts: BTreeMap::new(),
+            history: Vec::new(),
+            started: now,
+            ended: None,
+            visit: Visit::default(),
+            spent: Spent {
+                stops: 0,
+                calls_before: 0,
+                since: now,
+                halted_at: None,
+                cost_usd: 0.0,
+                model_turns: 0,
+                total_cost_usd: 0.0,
+            },
+            turn: Turn::default(),
+            claim: None,
+            verdict: None,
+            evidence: Vec::new(),
+            settled: BTreeSet::new(),
+            stall: None,
+            approvals: Vec::new(),
+            overrides: Vec::new(),
+            unverified: Vec::new(),
+            driver: None,
+            memory: Memory::default(),
+        }
+    }
+
+    /// The store refuses a run whose state its pinned workflow lacks, so the fallback is never used.
+    pub fn state<'a>(&self, workflow: &'a Workflow) -> &'a State {
+        workflow.find(&self.current_state).unwrap_or(&workflow[workflow.initial])
+    }
+
+    pub fn has_visited(&self, state: &str) -> bool {
+        self.current_state == state
+            || self.history.iter().any(|step| step.from == state)
+            || self.unverified.iter().any(|name| name == state)
+    }
+
+    pub fn latest(&self, check: &CheckId) -> Option<&Evidence> {
+        self.evidence.iter().find(|evidence| evidence.check == *check)
+    }
+
+    pub fn waiver(&self, check: &CheckId) -> Option<&Override> {
+        self.overrides.iter().find(|waiver| waiver.checks.contains(check))
+    }
+
+    pub fn approval(&self, check: &CheckId, mark: &Mark) -> Option<&Approval> {
+        let fits = |approval: &&Approval| approval.check == *check && approval.mark.is_same_work(mark);
+        self.approvals.iter().rfind(fits)
+    }
+
+    /// The checks that must hold on the final tree.
+    pub fn due<'a>(&self, workflow: &'a Workflow) -> Vec<&'a Check> {
+        let is_due = |check: &&Check| {
+            self.has_visited(&check.id.state) && !self.settled.contains(&check.id) && self.waiver(&check.id).is_none()
+        };
+        workflow.checks().filter(is_due).collect()
+    }
+
+    /// The folder of this run's logs and report, from the project's root.
+    pub fn folder(&self) -> String {
+        format!(".agnt/runs/{}", self.id)
+    }
+}
+
+impl Driver {
+    pub fn model_turns(&self) -> Option<u64> {
+        self.steps.map(|steps| steps.saturating_mul(10))
+    }
+}
+
+impl Spent {
+    pub fn pay(&mut self, usd: f64) {
+        self.cost_usd += usd;
+        self.total_cost_usd += usd;
+    }
+}

@@ -1,0 +1,181 @@
+//! A validated check.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Globs, Span};
+
+#[derive(Debug, Clone)]
+pub struct Check {
+    pub id: CheckId,
+    pub name: Option<String>,
+    pub when: Option<Globs>,
+    pub once: bool,
+    pub overridable: bool,
+    pub kind: CheckKind,
+}
+
+/// A check by its place in the workflow, which cannot change while a run lasts.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct CheckId {
+    pub state: String,
+    pub index: usize,
+}
+
+#[derive(Debug, Clone)]
+pub enum CheckKind {
+    Run(Exec),
+    Tests(Exec, TestOptions),
+    DeclaredTests { runners: Vec<String>, launch: Launch, options: TestOptions, fails_without_change: bool },
+    File { path: String, contains: Vec<String> },
+    Changed(Globs),
+    Absent(String),
+    Each { source: ItemSource, exec: Exec, min: usize, jobs: usize },
+    Checklist(String),
+    Receipt(String),
+    Git(GitGoal),
+    Pr,
+    Ci { wait: Span },
+    Http { url: String, contains: Vec<String>, wait: Span },
+    Approval(String),
+    Reviewers { lenses: Vec<String>, timeout: Span },
+    Judge { criteria: Vec<String>, timeout: Span },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Exec {
+    pub command: String,
+    pub launch: Launch,
+}
+
+/// How a check's command is run, and what its output must hold.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Launch {
+    pub timeout: Span,
+    pub dir: Option<String>,
+    pub env: BTreeMap<String, String>,
+    pub contains: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TestOptions {
+    pub junit: Option<String>,
+    pub known_failures: Vec<String>,
+    pub expect: Expect,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Expect {
+    Pass,
+    Fail,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum GitGoal {
+    Committed,
+    Pushed,
+}
+
+#[derive(Debug, Clone)]
+pub enum ItemSource {
+    File(String),
+    Command(String),
+}
+
+/// The order of a gate: what costs more, or bothers a person, waits for the rest to pass.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Cheap,
+    Command,
+    Network,
+    Model,
+    Approval,
+}
+
+impl Check {
+    pub fn label(&self) -> String {
+        if let Some(name) = &self.name {
+            return name.clone();
+        }
+        let subject = match &self.kind {
+            CheckKind::Run(exec) | CheckKind::Tests(exec, _) => exec.command.clone(),
+            CheckKind::File { path: text, .. }
+            | CheckKind::Absent(text)
+            | CheckKind::Checklist(text)
+            | CheckKind::Receipt(text)
+            | CheckKind::Http { url: text, .. }
+            | CheckKind::Approval(text)
+            | CheckKind::Each { source: ItemSource::File(text) | ItemSource::Command(text), .. } => text.clone(),
+            CheckKind::Changed(globs) => globs.patterns().join(", "),
+            CheckKind::Git(GitGoal::Committed) => "committed".into(),
+            CheckKind::Git(GitGoal::Pushed) => "pushed".into(),
+            CheckKind::Pr => "open".into(),
+            CheckKind::Ci { .. } => "green".into(),
+            CheckKind::DeclaredTests { .. } | CheckKind::Reviewers { .. } | CheckKind::Judge { .. } => {
+                return self.kind.key().replace('_', " ");
+            }
+        };
+        format!("{}: {subject}", self.kind.key())
+    }
+
+    /// Whether one pass settles it for the run, so that the last look leaves it alone.
+    pub fn is_settled_by_one_pass(&self) -> bool {
+        self.once
+            || match &self.kind {
+                CheckKind::Tests(_, options) | CheckKind::DeclaredTests { options, .. } => {
+                    options.expect == Expect::Fail
+                }
+                kind => matches!(kind, CheckKind::Receipt(_) | CheckKind::Approval(_)),
+            }
+    }
+}
+
+impl CheckKind {
+    pub fn key(&self) -> &'static str {
+        match self {
+            Self::Run(_) => "run",
+            Self::Tests(..) => "tests",
+            Self::DeclaredTests { .. } => "declared_tests",
+            Self::File { .. } => "file",
+            Self::Changed(_) => "changed",
+            Self::Absent(_) => "absent",
+            Self::Each { .. } => "each",
+            Self::Checklist(_) => "checklist",
+            Self::Receipt(_) => "receipt",
+            Self::Git(_) => "git",
+            Self::Pr => "pr",
+            Self::Ci { .. } => "ci",
+            Self::Http { .. } => "http",
+            Self::Approval(_) => "approval",
+            Self::Reviewers { .. } => "reviewers",
+            Self::Judge { .. } => "judge",
+        }
+    }
+
+    pub fn stage(&self) -> Stage {
+        match self {
+            Self::File { .. }
+            | Self::Changed(_)
+            | Self::Absent(_)
+            | Self::Checklist(_)
+            | Self::Receipt(_)
+            | Self::Git(GitGoal::Committed) => Stage::Cheap,
+            Self::Run(_) | Self::Tests(..) | Self::DeclaredTests { .. } | Self::Each { .. } => Stage::Command,
+            Self::Git(GitGoal::Pushed) | Self::Pr | Self::Ci { .. } | Self::Http { .. } => Stage::Network,
+            Self::Reviewers { .. } | Self::Judge { .. } => Stage::Model,
+            Self::Approval(_) => Stage::Approval,
+        }
+    }
+
+    /// The command that the workflow gives this check.
+    pub fn exec(&self) -> Option<&Exec> {
+        match self {
+            Self::Run(exec) | Self::Tests(exec, _) | Self::Each { exec, .. } => Some(exec),
+            _ => None,
+        }
+    }
+}

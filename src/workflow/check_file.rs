@@ -1,0 +1,263 @@
+//! A check as it is written, and how it becomes a [`Check`].
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Span;
+use super::check::{Check, CheckId, CheckKind, Exec, Expect, GitGoal, ItemSource, Launch, TestOptions};
+use super::diagnostic::{At, Problem};
+use super::validate::globs;
+
+const DEFAULT_TIMEOUT: Span = Span::minutes(20);
+const DEFAULT_CI_WAIT: Span = Span::minutes(45);
+
+/// One check. Exactly one key gives its kind; `each` and `each_from` also take `run`.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CheckFile {
+    /// A command that must exit 0.
+    run: Option<String>,
+    /// A test command: it exits 0, a test really passed, and the tests were not weakened.
+    tests: Option<String>,
+    /// Runners, one of which must start the agent's `agnt claim done --test CMD`.
+    declared_tests: Option<Vec<String>>,
+    /// A file that must hold something and be written during the run.
+    file: Option<String>,
+    /// Globs that must each match a file that differs from the run's start.
+    changed: Option<Vec<String>>,
+    /// A regular expression that no line added during the run may match.
+    absent: Option<String>,
+    /// A file of items, one a line. `run` must pass for each, given as `$AGNT_ITEM`.
+    each: Option<String>,
+    /// As `each`, with a command that prints the items.
+    each_from: Option<String>,
+    /// A Markdown file whose every task must be ticked.
+    checklist: Option<String>,
+    /// A Markdown file that states evidence, scope, risk, verification and rollback.
+    receipt: Option<String>,
+    /// The work is in a commit, or the remote itself reports that commit.
+    git: Option<GitGoal>,
+    /// An open pull request has the local commit as its head.
+    pr: Option<PrGoal>,
+    /// CI passed for the local commit.
+    ci: Option<CiGoal>,
+    /// A URL that must answer 2xx.
+    http: Option<String>,
+    /// What a person must approve.
+    approval: Option<String>,
+    /// Lenses; a fresh model process reviews the change through each.
+    reviewers: Option<Vec<String>>,
+    /// Criteria that a fresh model process rates.
+    judge: Option<Vec<String>>,
+
+    /// Shown in messages and reports.
+    name: Option<String>,
+    /// A note for people.
+    #[serde(rename = "description")]
+    _description: Option<String>,
+    /// Globs: the check is skipped unless the run changed a match.
+    when: Option<Vec<String>>,
+    /// One pass is enough: it is not repeated before acceptance.
+    once: Option<bool>,
+    /// `false` keeps `agnt override` from waiving it.
+    overridable: Option<bool>,
+    /// For a command or a model. Default: 20m.
+    timeout: Option<Span>,
+    /// The folder in which the command runs.
+    dir: Option<String>,
+    /// More variables for the command.
+    env: Option<BTreeMap<String, String>>,
+    /// Text that the output, the file or the response must hold.
+    #[schemars(with = "Option<Texts>")]
+    contains: Option<Vec<String>>,
+    /// A JUnit XML file, or a folder of them, that the test command writes.
+    junit: Option<String>,
+    /// Names of tests that may fail.
+    known_failures: Option<Vec<String>>,
+    /// `fail` for a red phase: a test must run and fail.
+    expect: Option<Expect>,
+    /// The declared tests must fail once the non-test changes are taken out.
+    fails_without_change: Option<bool>,
+    /// The least number of items. Default: 1.
+    min: Option<u32>,
+    /// Items checked at once. Default: 1.
+    jobs: Option<u32>,
+    /// How long to keep asking. Default: 45m for `ci`, 0s for `http`.
+    wait: Option<Span>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum PrGoal {
+    Open,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum CiGoal {
+    Green,
+}
+
+/// Tells the schema that one text may stand for a list of one.
+struct Texts;
+
+impl JsonSchema for Texts {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Texts".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "type": ["string", "array"], "items": { "type": "string" } })
+    }
+}
+
+/// The first of the named fields that still holds a value.
+macro_rules! first_left {
+    ($file:expr, $($key:ident)*) => {
+        [$((stringify!($key), $file.$key.is_some())),*]
+            .into_iter()
+            .find_map(|(key, left)| left.then_some(key))
+    };
+}
+
+impl CheckFile {
+    /// Each kind takes the keys that it understands, so whatever is left would be ignored.
+    pub fn validate(mut self, id: CheckId, at: &At) -> Result<Check, Problem> {
+        let kind = self.take_kind(at)?;
+        if let Some(key) = first_left!(self, run tests declared_tests file changed absent each
+            each_from checklist receipt git pr ci http approval reviewers judge)
+        {
+            return Err(at
+                .key(key)
+                .problem(format!("`{key}` and `{}` are two checks", kind.key()))
+                .hint("give each its own `{ … }` in the list"));
+        }
+        if let Some(key) = first_left!(self, timeout dir env contains junit known_failures expect
+            fails_without_change min jobs wait)
+        {
+            return Err(at.key(key).problem(format!("a `{}` check takes no `{key}`", kind.key())).hint("remove it"));
+        }
+        let when = self.when.map(|when| globs(&filled(when, at, "when")?, &at.key("when"))).transpose()?;
+        Ok(Check {
+            id,
+            name: self.name,
+            when,
+            once: self.once.unwrap_or(false),
+            overridable: self.overridable.unwrap_or(true),
+            kind,
+        })
+    }
+
+    fn take_kind(&mut self, at: &At) -> Result<CheckKind, Problem> {
+        Ok(if let Some(path) = self.each.take() {
+            self.take_each(ItemSource::File(relative(&path, at, "each")?), at)?
+        } else if let Some(command) = self.each_from.take() {
+            self.take_each(ItemSource::Command(command), at)?
+        } else if let Some(command) = self.tests.take() {
+            CheckKind::Tests(self.take_exec(command, at)?, self.take_test_options(at)?)
+        } else if let Some(command) = self.run.take() {
+            CheckKind::Run(self.take_exec(command, at)?)
+        } else if let Some(runners) = self.declared_tests.take() {
+            CheckKind::DeclaredTests {
+                runners: filled(runners, at, "declared_tests")?,
+                launch: self.take_launch(at)?,
+                options: self.take_test_options(at)?,
+                fails_without_change: self.fails_without_change.take().unwrap_or(false),
+            }
+        } else if let Some(path) = self.file.take() {
+            CheckKind::File { path: relative(&path, at, "file")?, contains: self.take_contains(at)? }
+        } else if let Some(patterns) = self.changed.take() {
+            CheckKind::Changed(globs(&filled(patterns, at, "changed")?, &at.key("changed"))?)
+        } else if let Some(pattern) = self.absent.take() {
+            CheckKind::Absent(pattern)
+        } else if let Some(path) = self.checklist.take() {
+            CheckKind::Checklist(relative(&path, at, "checklist")?)
+        } else if let Some(path) = self.receipt.take() {
+            CheckKind::Receipt(relative(&path, at, "receipt")?)
+        } else if let Some(goal) = self.git.take() {
+            CheckKind::Git(goal)
+        } else if let Some(PrGoal::Open) = self.pr.take() {
+            CheckKind::Pr
+        } else if let Some(CiGoal::Green) = self.ci.take() {
+            CheckKind::Ci { wait: self.wait.take().unwrap_or(DEFAULT_CI_WAIT) }
+        } else if let Some(url) = self.http.take() {
+            CheckKind::Http {
+                url: url.trim().to_owned(),
+                contains: self.take_contains(at)?,
+                wait: self.wait.take().unwrap_or(Span::minutes(0)),
+            }
+        } else if let Some(what) = self.approval.take() {
+            CheckKind::Approval(what)
+        } else if let Some(lenses) = self.reviewers.take() {
+            CheckKind::Reviewers { lenses: filled(lenses, at, "reviewers")?, timeout: self.take_timeout(at)? }
+        } else if let Some(criteria) = self.judge.take() {
+            CheckKind::Judge { criteria: filled(criteria, at, "judge")?, timeout: self.take_timeout(at)? }
+        } else {
+            return Err(at
+                .problem("this check does not say what to check")
+                .hint("add a key such as `run`, `tests`, `file` or `changed`"));
+        })
+    }
+
+    fn take_each(&mut self, source: ItemSource, at: &At) -> Result<CheckKind, Problem> {
+        let command = self.run.take().ok_or_else(|| {
+            at.problem("a list needs a command to try each item with")
+                .hint("add `\"run\": CMD`; the item is in `$AGNT_ITEM`")
+        })?;
+        Ok(CheckKind::Each {
+            source,
+            exec: self.take_exec(command, at)?,
+            min: self.min.take().unwrap_or(1).max(1) as usize,
+            jobs: self.jobs.take().unwrap_or(1).clamp(1, 64) as usize,
+        })
+    }
+
+    fn take_exec(&mut self, command: String, at: &At) -> Result<Exec, Problem> {
+        Ok(Exec { command: command.trim().to_owned(), launch: self.take_launch(at)? })
+    }
+
+    fn take_launch(&mut self, at: &At) -> Result<Launch, Problem> {
+        Ok(Launch {
+            timeout: self.take_timeout(at)?,
+            dir: self.dir.take().map(|dir| relative(&dir, at, "dir")).transpose()?,
+            env: self.env.take().unwrap_or_default(),
+            contains: self.take_contains(at)?,
+        })
+    }
+
+    fn take_timeout(&mut self, at: &At) -> Result<Span, Problem> {
+        match self.timeout.take() {
+            Some(span) if span.0.is_zero() => Err(at.key("timeout").problem("`timeout` must be above zero")),
+            timeout => Ok(timeout.unwrap_or(DEFAULT_TIMEOUT)),
+        }
+    }
+
+    fn take_contains(&mut self, at: &At) -> Result<Vec<String>, Problem> {
+        self.contains.take().map_or(Ok(Vec::new()), |texts| filled(texts, at, "contains"))
+    }
+
+    fn take_test_options(&mut self, at: &At) -> Result<TestOptions, Problem> {
+        Ok(TestOptions {
+            junit: self.junit.take().map(|path| relative(&path, at, "junit")).transpose()?,
+            known_failures: self.known_failures.take().unwrap_or_default(),
+            expect: self.expect.take().unwrap_or(Expect::Pass),
+        })
+    }
+}
+
+fn filled(list: Vec<String>, at: &At, key: &str) -> Result<Vec<String>, Problem> {
+    if list.is_empty() || list.iter().any(|entry| entry.trim().is_empty()) {
+        return Err(at.key(key).problem(format!("`{key}` cannot be empty, or hold an empty entry")));
+    }
+    Ok(list)
+}
+
+fn relative(written: &str, at: &At, key: &str) -> Result<String, Problem> {
+    let path = written.trim().replace('\\', "/");
+    if path.is_empty() || path.starts_with(['/', '~']) {
+        return Err(at.key(key).problem(format!("`{key}` must be a path relative to the folder that holds `.agnt/`")));
+    }
+    Ok(path.trim_start_matches("./").to_owned())
+}

@@ -1,0 +1,206 @@
+//! Text becomes a validated [`Workflow`], or diagnostics.
+
+mod check;
+mod check_file;
+mod decode;
+mod diagnostic;
+pub mod encoding;
+mod file;
+mod globs;
+mod lint;
+mod span;
+mod table;
+#[cfg(test)]
+mod tests;
+mod validate;
+
+use std::ops::Index;
+
+pub use check::{Check, CheckId, CheckKind, Exec, Expect, GitGoal, ItemSource, Launch, Stage, TestOptions};
+pub use diagnostic::{Diagnostics, closest};
+pub use file::{Agent, Limits, StartMode, StateKind, schema};
+pub use globs::Globs;
+pub use span::Span;
+pub use table::{Edge, EdgeKind};
+
+use crate::shell::Group;
+
+pub const MAX_BYTES: usize = 1 << 20;
+
+/// A workflow whose every [`StateId`] names one of its own states.
+#[derive(Debug)]
+pub struct Workflow {
+    pub name: String,
+    pub version: u32,
+    pub initial: StateId,
+    pub start: StartMode,
+    pub protect: Globs,
+    pub budget: Budget,
+    pub approvers: Vec<String>,
+    states: Vec<State>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct StateId(usize);
+
+#[derive(Debug)]
+pub struct State {
+    pub id: StateId,
+    pub name: String,
+    pub kind: StateKind,
+    pub prompt: Option<String>,
+    pub checks: Vec<Check>,
+    /// Absent only in `final` and `failure` states.
+    pub on_complete: Option<StateId>,
+    pub on_fail: Option<StateId>,
+    pub retries: u32,
+    /// The least number of passed gates per visit; above 1 only in a `review` state.
+    pub passes: u32,
+    pub review_prompt: Option<String>,
+    pub write: WriteScope,
+    pub tools: ToolRules,
+    pub commands: CommandRules,
+    pub limits: Limits,
+    pub agent: Option<Agent>,
+    pub model: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Budget {
+    pub stops: u32,
+    pub tool_calls: u64,
+    pub time: Option<Span>,
+    pub cost_usd: Option<f64>,
+}
+
+#[derive(Debug, Clone)]
+pub enum WriteScope {
+    Anywhere,
+    Only { globs: Globs, receipt: bool },
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct ToolRules {
+    pub allow: Option<Vec<ToolPattern>>,
+    pub deny: Vec<ToolPattern>,
+}
+
+#[derive(Debug, Clone)]
+pub enum ToolPattern {
+    Kind(ToolKind),
+    Name(Globs),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ToolKind {
+    Read,
+    Search,
+    List,
+    Edit,
+    Shell,
+    Web,
+    Delegate,
+    Mcp,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct CommandRules {
+    pub allow: Option<Vec<CommandPattern>>,
+    pub deny: Vec<CommandPattern>,
+    pub ask: Vec<CommandPattern>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum CommandPattern {
+    Words(String),
+    Group(Group),
+}
+
+impl Workflow {
+    /// Reads a workflow as its author wrote it, with every rule applied.
+    pub fn parse(text: &str) -> Result<Self, Diagnostics> {
+        decode::read(text, |file| {
+            let workflow = validate::workflow(file)?;
+            lint::workflow(&workflow)?;
+            Ok(workflow)
+        })
+    }
+
+    /// Reads the copy that a run pinned. It passed the lints when the run began, and skipping them
+    /// keeps tool calls cheap and keeps a newer, stricter lint from ending a run in progress.
+    pub fn parse_pinned(text: &str) -> Result<Self, Diagnostics> {
+        decode::read(text, validate::workflow)
+    }
+
+    pub fn states(&self) -> &[State] {
+        &self.states
+    }
+
+    pub fn find(&self, name: &str) -> Option<&State> {
+        self.states.iter().find(|state| state.name == name)
+    }
+
+    pub fn checks(&self) -> impl Iterator<Item = &Check> {
+        self.states.iter().flat_map(|state| &state.checks)
+    }
+}
+
+impl Index<StateId> for Workflow {
+    type Output = State;
+
+    fn index(&self, id: StateId) -> &State {
+        &self.states[id.0]
+    }
+}
+
+impl State {
+    pub fn is_gated_at_once(&self) -> bool {
+        self.prompt.is_none() && !self.checks.is_empty()
+    }
+
+    pub fn needs_explicit_claim(&self) -> bool {
+        self.kind == StateKind::Gate && self.checks.is_empty()
+    }
+}
+
+impl WriteScope {
+    pub fn is_read_only(&self) -> bool {
+        matches!(self, Self::Only { globs, receipt: false } if globs.is_empty())
+    }
+}
+
+impl ToolKind {
+    pub const ALL: [Self; 8] =
+        [Self::Read, Self::Search, Self::List, Self::Edit, Self::Shell, Self::Web, Self::Delegate, Self::Mcp];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Search => "search",
+            Self::List => "list",
+            Self::Edit => "edit",
+            Self::Shell => "shell",
+            Self::Web => "web",
+            Self::Delegate => "delegate",
+            Self::Mcp => "mcp",
+        }
+    }
+}
+
+impl std::fmt::Display for ToolPattern {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Kind(kind) => out.write_str(kind.name()),
+            Self::Name(glob) => out.write_str(&glob.patterns().join(", ")),
+        }
+    }
+}
+
+impl std::fmt::Display for CommandPattern {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(match self {
+            Self::Words(words) => words,
+            Self::Group(group) => group.name(),
+        })
+    }
+}
