@@ -38,9 +38,7 @@ impl Cargo {
             self.harness_line(text, total);
         } else if self.listing && indent == 4 {
             self.run.name(text);
-        } else if text.starts_with("Running ") && text.ends_with(')')
-            || text.starts_with("Doc-tests ")
-        {
+        } else if text.starts_with("Running ") && text.ends_with(')') || text.starts_with("Doc-tests ") {
             self.finish(total);
             self.binary = Binary::Started;
         } else if text.starts_with("Executable ") && text.ends_with(')') {
@@ -55,9 +53,7 @@ impl Cargo {
         } else if text.starts_with("---- ") && text.ends_with(" stdout ----") {
             self.replaying = true;
         } else if let Some(rest) = text.strip_prefix("running ") {
-            if self.binary == Binary::Started
-                && matches!(counted(rest), Some((_, "test" | "tests")))
-            {
+            if self.binary == Binary::Started && matches!(counted(rest), Some((_, "test" | "tests"))) {
                 self.binary = Binary::Testing;
             }
         } else if text.starts_with("error: could not compile `")

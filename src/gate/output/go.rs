@@ -70,10 +70,7 @@ impl Go {
             Some(("SKIP", name)) => (Outcome::Skip, name),
             _ => return,
         };
-        let is_above = |parent: &str| {
-            name.strip_prefix(parent)
-                .is_some_and(|rest| rest.starts_with('/'))
-        };
+        let is_above = |parent: &str| name.strip_prefix(parent).is_some_and(|rest| rest.starts_with('/'));
         while let Some((test, outcome)) = self.waiting.pop_if(|(test, _)| !is_above(test)) {
             self.record("", &test, outcome, total);
         }

@@ -17,9 +17,7 @@ pub fn read_junit(xml: &str) -> Result<Tally, String> {
     let root = document.root_element();
     let root_name = root.tag_name().name();
     if !matches!(root_name, "testsuites" | "testsuite") {
-        return Err(format!(
-            "its root is <{root_name}>, not <testsuites> or <testsuite>"
-        ));
+        return Err(format!("its root is <{root_name}>, not <testsuites> or <testsuite>"));
     }
     let mut tally = Tally::default();
     for case in root.descendants().filter(|node| is(node, "testcase")) {
@@ -50,11 +48,7 @@ fn count(case: Node, tally: &mut Tally) {
         } else {
             tally.fail(&format!("{class}.{name}"));
         }
-    } else if child("skipped").is_some()
-        || matches!(
-            case.attribute("status"),
-            Some("notrun" | "disabled" | "skipped")
-        )
+    } else if child("skipped").is_some() || matches!(case.attribute("status"), Some("notrun" | "disabled" | "skipped"))
     {
         raise(&mut tally.skipped, 1);
     } else if !is_file {

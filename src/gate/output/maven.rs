@@ -12,9 +12,7 @@ pub struct Maven {
 impl Maven {
     pub fn line(&mut self, line: &str, total: &mut Total) {
         // Old versions of Surefire print without a log level.
-        let logged = ["[INFO] ", "[WARNING] ", "[ERROR] "]
-            .iter()
-            .find_map(|level| line.strip_prefix(level));
+        let logged = ["[INFO] ", "[WARNING] ", "[ERROR] "].iter().find_map(|level| line.strip_prefix(level));
         let text = logged.unwrap_or(line);
         if let Some(counts) = text.strip_prefix("Tests run: ") {
             // A line with a time is about one class, and is part of the closing line.

@@ -28,11 +28,7 @@ impl Results {
         if member_failed || outcome == Outcome::Fail {
             self.failed_indent = indent;
         }
-        let tally = if indent == 0 && !is_group && is_script_path(name) {
-            &mut self.files
-        } else {
-            &mut self.tests
-        };
+        let tally = if indent == 0 && !is_group && is_script_path(name) { &mut self.files } else { &mut self.tests };
         match outcome {
             Outcome::Pass if !is_group => raise(&mut tally.passed, 1),
             Outcome::Skip if !is_group => raise(&mut tally.skipped, 1),
@@ -54,8 +50,6 @@ pub fn is_script_path(name: &str) -> bool {
         return false;
     };
     let is_absolute = name.starts_with('/') || name.get(1..3) == Some(":\\");
-    matches!(
-        extension,
-        "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx"
-    ) && (is_absolute || !name.contains(' ') || stem.ends_with(".test"))
+    matches!(extension, "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx")
+        && (is_absolute || !name.contains(' ') || stem.ends_with(".test"))
 }

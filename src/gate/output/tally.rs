@@ -38,10 +38,7 @@ impl Tally {
     pub(super) fn name(&mut self, name: &str) {
         let name = name.trim();
         let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
-        if !name.is_empty()
-            && self.failing.len() < MAX_NAMES
-            && !self.failing.iter().any(|known| known == name)
-        {
+        if !name.is_empty() && self.failing.len() < MAX_NAMES && !self.failing.iter().any(|known| known == name) {
             self.failing.push(name.into());
         }
     }

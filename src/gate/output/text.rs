@@ -30,8 +30,7 @@ fn after_sequence(sequence: &str) -> &str {
         end.strip_prefix('\x07').unwrap_or(end)
     } else {
         let end = sequence.trim_start_matches(|c| (' '..='/').contains(&c));
-        end.strip_prefix(|c| ('0'..='~').contains(&c))
-            .unwrap_or(end)
+        end.strip_prefix(|c| ('0'..='~').contains(&c)).unwrap_or(end)
     }
 }
 

@@ -42,12 +42,7 @@ impl Unittest {
 
     fn heading(&mut self, test: &str) {
         let name = test.find(')').map_or(test, |end| &test[..=end]);
-        let fixtures = [
-            "setUpClass ",
-            "setUpModule ",
-            "tearDownClass ",
-            "tearDownModule ",
-        ];
+        let fixtures = ["setUpClass ", "setUpModule ", "tearDownClass ", "tearDownModule "];
         if name.contains("._FailedTest") {
             raise(&mut self.unloaded, 1);
             raise(&mut self.run.broken, 1);
@@ -73,12 +68,8 @@ impl Unittest {
                 _ => {}
             }
         }
-        run.failed = [run.broken, self.repeats]
-            .into_iter()
-            .fold(run.failed, u64::saturating_sub);
-        run.passed = [run.failed, run.skipped, self.unloaded]
-            .into_iter()
-            .fold(ran, u64::saturating_sub);
+        run.failed = [run.broken, self.repeats].into_iter().fold(run.failed, u64::saturating_sub);
+        run.passed = [run.failed, run.skipped, self.unloaded].into_iter().fold(ran, u64::saturating_sub);
         run
     }
 }

@@ -80,13 +80,9 @@ fn program_calls(program: &str, arguments: &[&str], directory: &str) -> Option<V
                 // `bun test` is Bun's own runner, whatever the scripts say.
                 ("bun", ["test", ..]) => None,
                 ("bun", ["run", path, ..] | [path, ..]) if path.contains('.') => file(path),
-                (_, ["workspace", _, .., name] | ["workspaces", .., name]) => {
-                    scripts(&directory, &[name], true)
-                }
+                (_, ["workspace", _, .., name] | ["workspaces", .., name]) => scripts(&directory, &[name], true),
                 (_, ["t" | "tst", ..]) => scripts(&directory, &["test"], line.in_workspaces),
-                (_, ["run" | "run-script", name, ..] | [name, ..]) => {
-                    scripts(&directory, &[name], line.in_workspaces)
-                }
+                (_, ["run" | "run-script", name, ..] | [name, ..]) => scripts(&directory, &[name], line.in_workspaces),
                 _ => None,
             }
         }
@@ -96,11 +92,9 @@ fn program_calls(program: &str, arguments: &[&str], directory: &str) -> Option<V
         "turbo" | "lerna" => scripts(directory, &Line::new(arguments, &[]).operands, true),
         "make" | "gmake" | "$(MAKE)" | "${MAKE}" => recipes(arguments, directory, &MAKEFILES),
         "just" => recipes(arguments, directory, &JUSTFILES),
-        "node" if arguments.first() == Some(&"--run") => {
-            scripts(directory, arguments.get(1..2)?, false)
-        }
-        "sh" | "bash" | "dash" | "zsh" | "." | "source" | "node" | "tsx" | "ts-node" | "python"
-        | "python3" | "ruby" | "perl" => {
+        "node" if arguments.first() == Some(&"--run") => scripts(directory, arguments.get(1..2)?, false),
+        "sh" | "bash" | "dash" | "zsh" | "." | "source" | "node" | "tsx" | "ts-node" | "python" | "python3"
+        | "ruby" | "perl" => {
             // With these, the operands are tests, a module or code, and not a script.
             let mut options = arguments.iter().take_while(|word| word.starts_with('-'));
             if options.any(|option| matches!(*option, "--test" | "-m" | "-c")) {
@@ -121,11 +115,8 @@ fn recipes(arguments: &[&str], directory: &str, names: &[&str]) -> Option<Vec<Ca
     if targets.is_empty() {
         targets.push(None);
     }
-    let calls = targets.into_iter().map(|target| Call::Recipe {
-        directory: directory.clone(),
-        files: files.clone(),
-        target,
-    });
+    let calls =
+        targets.into_iter().map(|target| Call::Recipe { directory: directory.clone(), files: files.clone(), target });
     Some(calls.collect())
 }
 

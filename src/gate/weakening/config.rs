@@ -78,13 +78,7 @@ pub fn deselections(changes: &[FileChange]) -> Vec<Finding> {
             findings.push(Finding::Deselected { path, line, marker });
         };
         let mut keys = HashSet::new();
-        for Setting {
-            key,
-            value,
-            line,
-            selects,
-        } in &new
-        {
+        for Setting { key, value, line, selects } in &new {
             if !selects {
                 if !known.contains(&(key, value)) && !is_never_tests(value) {
                     report(*line, format!("{key} {value}").trim_end().into());
@@ -115,10 +109,7 @@ fn narrowed(was: &[&str], is: &[&str], directory: &str, changes: &[FileChange]) 
     if was.is_empty() {
         // The default took in everything, which naming the test directory only spells out.
         let is_part = |value: &&str| is_test_path(stem(value)) || is_one_file(value);
-        return is
-            .iter()
-            .all(is_part)
-            .then(|| format!("is only {}", is.join(", ")));
+        return is.iter().all(is_part).then(|| format!("is only {}", is.join(", ")));
     }
     let lost = was.iter().find(|old| {
         let widens = |new: &&str| {
@@ -156,20 +147,14 @@ fn is_never_tests(value: &str) -> bool {
 }
 
 fn settings(tool: Tool, path: &str, text: &str) -> Vec<Setting> {
-    let hashes = matches!(
-        tool,
-        Tool::Pytest | Tool::Conftest | Tool::Cargo | Tool::Nextest
-    );
+    let hashes = matches!(tool, Tool::Pytest | Tool::Conftest | Tool::Cargo | Tool::Nextest);
     let hashes = hashes || tool == Tool::Rspec || path.ends_with(".yml") || path.ends_with(".yaml");
     let source = match tool {
         Tool::Maven => Source::new(text, Language::Shell),
         _ if hashes => Source::new(text, Language::Python),
         _ => Source::new(text, Language::JavaScript),
     };
-    let mut file = Settings {
-        source: &source,
-        found: Vec::new(),
-    };
+    let mut file = Settings { source: &source, found: Vec::new() };
     let anywhere = |_| true;
     match tool {
         Tool::Pytest => {
@@ -196,9 +181,7 @@ fn settings(tool: Tool, path: &str, text: &str) -> Vec<Setting> {
             // Coverage and the bundler have keys of the same names.
             file.lists(keys, |at| {
                 let earlier = &source.bare[..source.enclosing(at).unwrap_or(0)];
-                earlier
-                    .trim_end_matches([' ', ':', '"', '\''])
-                    .ends_with("test")
+                earlier.trim_end_matches([' ', ':', '"', '\'']).ends_with("test")
             });
         }
         Tool::Mocha => {
@@ -227,12 +210,7 @@ struct Settings<'a> {
 
 impl<'a> Settings<'a> {
     fn push(&mut self, at: usize, key: &str, value: &str, selects: bool) {
-        self.found.push(Setting {
-            key: key.into(),
-            value: value.into(),
-            line: self.source.line(at),
-            selects,
-        });
+        self.found.push(Setting { key: key.into(), value: value.into(), line: self.source.line(at), selects });
     }
 
     /// The first group of `keys` matches keys that leave out, the second keys that select.
@@ -263,9 +241,7 @@ impl<'a> Settings<'a> {
             return &bare[at..self.source.close(at)];
         }
         let lines = pattern!(r"^.*(?:\n[ \t]+(?:[^\s:}][^:\n]*(?:::.*)?)?(?m:$))*");
-        lines
-            .find(&bare[start..])
-            .map_or("", |lines| lines.as_str())
+        lines.find(&bare[start..]).map_or("", |lines| lines.as_str())
     }
 
     fn pytest_options(&mut self) {
@@ -292,9 +268,7 @@ impl<'a> Settings<'a> {
 
     fn cargo_switches(&mut self) {
         let source = self.source;
-        let lines = pattern!(
-            r"(?m)^[ \t]*(?:\[+([\w.-]+)\]|(test|doctest|autotests|harness)[ \t]*=[ \t]*false)"
-        );
+        let lines = pattern!(r"(?m)^[ \t]*(?:\[+([\w.-]+)\]|(test|doctest|autotests|harness)[ \t]*=[ \t]*false)");
         let mut section = "";
         for found in lines.captures_iter(&source.code) {
             if let Some(name) = found.get(1) {
@@ -330,7 +304,5 @@ fn items(value: &str) -> Vec<&str> {
     }
     let words = value.split(|c: char| c.is_whitespace() || "[](),".contains(c));
     // `...configDefaults.exclude` only repeats the defaults.
-    words
-        .filter(|word| !matches!(*word, "" | "-") && !word.contains("configDefaults"))
-        .collect()
+    words.filter(|word| !matches!(*word, "" | "-") && !word.contains("configDefaults")).collect()
 }

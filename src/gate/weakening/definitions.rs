@@ -22,10 +22,7 @@ pub fn tests(source: &Source, language: Language) -> Vec<Test> {
     match language {
         Language::Rust => annotated(
             source,
-            pattern!(
-                r"#\[\s*(?:\w+::)*",
-                r"(?:test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)\s*[\](]",
-            ),
+            pattern!(r"#\[\s*(?:\w+::)*", r"(?:test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)\s*[\](]",),
             pattern!(r"\bfn\s+(?:r#)?(\$?\w+)"),
             pattern!(r"#\[\s*(?:case|test_case)\b"),
         ),
@@ -54,10 +51,7 @@ fn annotated(source: &Source, attribute: &Regex, function: &Regex, case: &Regex)
     let code = &source.code;
     let (mut tests, mut position) = (Vec::new(), 0);
     while let Some(mark) = attribute.find_at(code, position) {
-        let Some(name) = function
-            .captures_at(code, mark.end())
-            .and_then(|c| c.get(1))
-        else {
+        let Some(name) = function.captures_at(code, mark.end()).and_then(|c| c.get(1)) else {
             break;
         };
         let previous = code[position..mark.start()].rfind(['{', '}', ';']);
@@ -92,9 +86,7 @@ fn python(source: &Source) -> Vec<Test> {
     let code = &source.code;
     let header = pattern!(r"^(?:async\s+)?(def|class)\s+(\w+)\s*(\(\s*\w+)?");
     let bases = pattern!(r"\bclass\s+\w+\s*\(([^)]*)").captures_iter(code);
-    let bases: HashSet<&str> = bases
-        .flat_map(|list| list.extract::<1>().1[0].split(',').map(str::trim))
-        .collect();
+    let bases: HashSet<&str> = bases.flat_map(|list| list.extract::<1>().1[0].split(',').map(str::trim)).collect();
     let (mut tests, mut scopes) = (Vec::<Test>::new(), Vec::<Scope>::new());
     let (mut decorators, mut position) = (None, 0);
     while position < code.len() {
@@ -127,9 +119,7 @@ fn python(source: &Source) -> Vec<Test> {
         let name = outer.map(|outer| format!("{outer}{}", &found[2]));
         let (mut prefix, mut test) = (None, None);
         if &found[1] == "class" {
-            let inherits = found
-                .get(3)
-                .is_some_and(|b| !b.as_str().ends_with("object"));
+            let inherits = found.get(3).is_some_and(|b| !b.as_str().ends_with("object"));
             let is_shared = bases.contains(&found[2]) || found[2].contains("Mixin");
             if found[2].starts_with("Test") || inherits || is_shared {
                 prefix = name.map(|name| name + "::");
@@ -141,17 +131,9 @@ fn python(source: &Source) -> Vec<Test> {
             let tables = pattern!(r"parametrize\(\s*(?:\([^()]*\)|\[[^\[\]]*\]|[^,]*),\s*[\[(]");
             let rows = tables.find_iter(&code[first..start]);
             let rows = rows.map(|table| source.items(first + table.end() - 1).max(1));
-            tests.push(Test {
-                name,
-                span: first..code.len(),
-                cases: rows.fold(1, usize::saturating_mul),
-            });
+            tests.push(Test { name, span: first..code.len(), cases: rows.fold(1, usize::saturating_mul) });
         }
-        scopes.push(Scope {
-            indent,
-            prefix,
-            test,
-        });
+        scopes.push(Scope { indent, prefix, test });
     }
     // A second definition of a name replaces the first, which then never runs.
     let mut names = HashSet::new();
@@ -212,8 +194,7 @@ fn javascript(source: &Source) -> Vec<Test> {
 
 fn go(source: &Source) -> Vec<Test> {
     let code = &source.code;
-    let function =
-        pattern!(r"(?m)^func\s+(?:\([^()]*\)\s*)?((?:Test|Fuzz|Example)(?:[^a-z\W]\w*)?)\s*\(");
+    let function = pattern!(r"(?m)^func\s+(?:\([^()]*\)\s*)?((?:Test|Fuzz|Example)(?:[^a-z\W]\w*)?)\s*\(");
     let mut tests = Vec::new();
     for found in function.captures_iter(code) {
         let whole = found.get_match();
@@ -226,11 +207,7 @@ fn go(source: &Source) -> Vec<Test> {
             None => body.matches("t.Run(").count(),
         };
         if &found[1] != "TestMain" {
-            tests.push(Test {
-                name: found[1].into(),
-                span,
-                cases: cases.max(1),
-            });
+            tests.push(Test { name: found[1].into(), span, cases: cases.max(1) });
         }
     }
     tests

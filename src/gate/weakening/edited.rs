@@ -49,9 +49,7 @@ fn test_lines<'a>(path: &str, text: Option<&'a str>, file: Option<&'a File>) -> 
         starts.iter().any(|start| line.starts_with(start)) || line.contains("= require(")
     };
     let lines = parts.into_iter().flat_map(str::lines).map(str::trim);
-    lines
-        .filter(|line| !(line.is_empty() || file.is_some() && is_import(line)))
-        .collect()
+    lines.filter(|line| !(line.is_empty() || file.is_some() && is_import(line))).collect()
 }
 
 fn bodies(file: Option<&File>) -> Vec<String> {

@@ -30,17 +30,14 @@ struct Marker<'a> {
 pub fn new_markers(before: &Suite, after: &Suite) -> Vec<Finding> {
     let mut old: Vec<_> = before.files.iter().flat_map(markers).collect();
     let mut new: Vec<_> = after.files.iter().flat_map(markers).collect();
-    cancel(&mut old, &mut new, |m| {
-        (m.kind, m.owner, m.path, m.text.clone())
-    });
+    cancel(&mut old, &mut new, |m| (m.kind, m.owner, m.path, m.text.clone()));
     cancel(&mut old, &mut new, |m| (m.kind, m.owner));
 
     // What is left may have moved with a renamed test, or into a helper. But a marker that went
     // from one lasting test to another has switched off a test that used to run.
     let (old_names, new_names) = (names(before), names(after));
-    let lasts = |marker: &Marker| {
-        (marker.owner).is_some_and(|name| old_names.contains(name) && new_names.contains(name))
-    };
+    let lasts =
+        |marker: &Marker| (marker.owner).is_some_and(|name| old_names.contains(name) && new_names.contains(name));
     let mut findings = Vec::new();
     for marker in new {
         let predecessor = old.iter().position(|earlier| {
@@ -165,9 +162,7 @@ fn skips(language: Language) -> &'static Regex {
             r"|^[ \t]*(?:it|describe|context)\b.*,\s*(:skip\b|:pending\b|(?:skip|pending):\s*\w*)",
         ),
         Language::Shell => {
-            pattern!(
-                r#"(?m)(?:^|[;{]|&&|\|\||\bthen)[ \t]*(skip)(?:[ \t]*(?:\r?$|;)|[ \t]+["'\w])"#
-            )
+            pattern!(r#"(?m)(?:^|[;{]|&&|\|\||\bthen)[ \t]*(skip)(?:[ \t]*(?:\r?$|;)|[ \t]+["'\w])"#)
         }
     }
 }
@@ -186,9 +181,7 @@ pub fn new_conditions(before: &Suite, after: &Suite) -> Vec<Finding> {
     let mut earlier: Vec<&str> = old.conditions.iter().map(|(m, _)| &*m.text).collect();
     let mut findings = Vec::new();
     for (marker, names) in new.conditions {
-        let takes_away = names
-            .iter()
-            .any(|name| old.free.get(name) > new.free.get(name));
+        let takes_away = names.iter().any(|name| old.free.get(name) > new.free.get(name));
         let moved = earlier.iter().position(|text| *text == marker.text);
         let is_new = moved.map(|index| earlier.swap_remove(index)).is_none();
         if takes_away || is_new && never.is_match(&marker.text) {
@@ -246,10 +239,7 @@ fn conditions(file: &File) -> Vec<Condition> {
         Language::Go => {
             let header = &source.text[..source.code.find("package").unwrap_or(0)];
             let line = pattern!(r"(?m)^//(?:go:build| \+build) .*").find(header);
-            Vec::from_iter(line.map(|line| Condition {
-                place: line.range(),
-                covers: 0..source.text.len(),
-            }))
+            Vec::from_iter(line.map(|line| Condition { place: line.range(), covers: 0..source.text.len() }))
         }
         _ => Vec::new(),
     }

@@ -34,29 +34,13 @@ pub struct FileChange {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Finding {
     /// The changed files define fewer tests than they did. `gone` holds `path: name`.
-    Fewer {
-        before: usize,
-        after: usize,
-        gone: Vec<String>,
-    },
+    Fewer { before: usize, after: usize, gone: Vec<String> },
     /// A new skip, ignore, expected-failure or todo marker.
-    Skipped {
-        path: String,
-        line: usize,
-        marker: String,
-    },
+    Skipped { path: String, line: usize, marker: String },
     /// A new marker that runs some tests to the exclusion of the rest.
-    Only {
-        path: String,
-        line: usize,
-        marker: String,
-    },
+    Only { path: String, line: usize, marker: String },
     /// New configuration that leaves tests out. For a removal, `line` is where it stood.
-    Deselected {
-        path: String,
-        line: usize,
-        marker: String,
-    },
+    Deselected { path: String, line: usize, marker: String },
     /// A package script or a recipe behind the command differs.
     RunnerChanged { path: String, what: String },
 }
@@ -78,10 +62,7 @@ pub fn compare(changes: &[FileChange], command: &str) -> Comparison {
     findings.extend(rust::dropped_modules(changes, &before, &after));
     findings.extend(config::deselections(changes));
     findings.extend(runner::changed(changes, command));
-    Comparison {
-        findings,
-        edited: edited::edited(changes, &before, &after),
-    }
+    Comparison { findings, edited: edited::edited(changes, &before, &after) }
 }
 
 /// A regular expression that is compiled when first used.

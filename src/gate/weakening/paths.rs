@@ -38,10 +38,7 @@ pub fn is_test_path(path: &str) -> bool {
     );
     // `spec/` also holds API specifications, which are no tests.
     let is_spec = language(path).is_some() && directories(path).any(|name| name == "spec");
-    directories(path).any(is_test_directory)
-        || is_spec
-        || has_test_name(path)
-        || support.is_match(file_name(path))
+    directories(path).any(is_test_directory) || is_spec || has_test_name(path) || support.is_match(file_name(path))
 }
 
 fn is_test_directory(name: &str) -> bool {
@@ -83,9 +80,7 @@ pub fn language(path: &str) -> Option<Language> {
 
 pub fn collected(path: &str, language: Language) -> Collected {
     let is_data = directories(path).any(|name| matches!(name, "testdata" | "__fixtures__"))
-        || directories(path)
-            .skip_while(|name| !is_test_directory(name))
-            .any(|name| name == "fixtures");
+        || directories(path).skip_while(|name| !is_test_directory(name)).any(|name| name == "fixtures");
     let is_hidden = path.split('/').any(|part| part.starts_with('.'));
     let named = match language {
         Language::Rust | Language::CSharp => true,

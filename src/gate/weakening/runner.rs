@@ -47,8 +47,8 @@ pub fn scripts_behind(command: &str, read: &dyn Fn(&str) -> Option<String>) -> V
         let Some(text) = read(path).filter(|text| !text.contains('\0')) else {
             return false;
         };
-        let in_product = paths::directories(path)
-            .any(|name| matches!(name, "src" | "lib" | "node_modules" | ".venv" | "venv"));
+        let in_product =
+            paths::directories(path).any(|name| matches!(name, "src" | "lib" | "node_modules" | ".venv" | "venv"));
         let defines_tests = paths::language(path).is_some_and(|language| {
             paths::collected(path, language) != paths::Collected::No
                 && !definitions::tests(&Source::new(&text, language), language).is_empty()
@@ -60,9 +60,7 @@ pub fn scripts_behind(command: &str, read: &dyn Fn(&str) -> Option<String>) -> V
 }
 
 pub fn changed(changes: &[FileChange], command: &str) -> Vec<Finding> {
-    let manifests = changes
-        .iter()
-        .filter(|c| file_name(&c.path) == "package.json");
+    let manifests = changes.iter().filter(|c| file_name(&c.path) == "package.json");
     let manifests = manifests.filter(|change| change.before.is_some() && change.after.is_some());
     let packages: Vec<&str> = manifests.map(|change| parent(&change.path)).collect();
     let find = |path: &str| changes.iter().find(|change| change.path == path);
@@ -125,34 +123,24 @@ struct Trace {
 impl Trace {
     /// `packages` are the directories whose `package.json` a workspace-wide call may reach.
     fn new(command: &str, read: &dyn Fn(&str) -> Option<String>, packages: &[&str]) -> Self {
-        let mut trace = Self {
-            steps: BTreeMap::new(),
-            files: BTreeSet::new(),
-            pending: calls(command, ""),
-        };
+        let mut trace = Self { steps: BTreeMap::new(), files: BTreeSet::new(), pending: calls(command, "") };
         trace.pending.retain(|call| !matches!(call, Call::File(_)));
         let mut is_blind = false;
         for _ in 0..MAX_CALLS {
             match trace.pending.pop() {
                 Some(Call::File(path)) => _ = trace.files.insert(path),
-                Some(Call::Script {
-                    directory,
-                    name,
-                    in_workspaces,
-                }) => {
+                Some(Call::Script { directory, name, in_workspaces }) => {
                     is_blind |= trace.script(&directory, &name, read).is_none();
                     for package in packages.iter().filter(|_| in_workspaces) {
                         trace.script(package, &name, read);
                     }
                 }
-                Some(Call::Recipe {
-                    directory,
-                    files,
-                    target,
-                }) => match files.iter().find_map(|path| Some((path, read(path)?))) {
-                    Some((path, text)) => trace.recipe(path, &text, &directory, target),
-                    None => is_blind = true,
-                },
+                Some(Call::Recipe { directory, files, target }) => {
+                    match files.iter().find_map(|path| Some((path, read(path)?))) {
+                        Some((path, text)) => trace.recipe(path, &text, &directory, target),
+                        None => is_blind = true,
+                    }
+                }
                 // The trail ended in a file that did not change, and so cannot be read. Such a
                 // file most often hands on to the `test` scripts of packages.
                 None if is_blind => {
@@ -173,16 +161,10 @@ impl Trace {
     }
 
     /// `None` if the manifest cannot be read.
-    fn script(
-        &mut self,
-        directory: &str,
-        name: &str,
-        read: &dyn Fn(&str) -> Option<String>,
-    ) -> Option<()> {
+    fn script(&mut self, directory: &str, name: &str, read: &dyn Fn(&str) -> Option<String>) -> Option<()> {
         let path = join(directory, "package.json")?;
         let text = read(&path)?;
-        let manifest: serde_json::Value =
-            serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+        let manifest: serde_json::Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
         let scripts = manifest["scripts"].as_object().cloned().unwrap_or_default();
         let names = scripts.keys().filter(|key| match name.split_once('*') {
             Some((start, _)) => key.starts_with(start),
@@ -198,8 +180,7 @@ impl Trace {
                     _ => Step::Hook(name),
                 };
                 if self.reach(&path, step, words) {
-                    self.pending
-                        .extend(calls(text.unwrap_or_default(), directory));
+                    self.pending.extend(calls(text.unwrap_or_default(), directory));
                 }
             }
         }

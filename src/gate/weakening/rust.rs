@@ -18,8 +18,7 @@ pub fn tests_only(change: &FileChange) -> Option<String> {
         return change.after.clone();
     }
     let after = change.after.as_deref();
-    let Some(after) = after.filter(|_| paths::language(&change.path) == Some(Language::Rust))
-    else {
+    let Some(after) = after.filter(|_| paths::language(&change.path) == Some(Language::Rust)) else {
         return change.before.clone();
     };
     let new = Source::new(after, Language::Rust);
@@ -27,10 +26,7 @@ pub fn tests_only(change: &FileChange) -> Option<String> {
         return change.after.clone();
     }
     let before = change.before.as_deref()?;
-    let (old_items, new_items) = (
-        test_items(&Source::new(before, Language::Rust)),
-        test_items(&new),
-    );
+    let (old_items, new_items) = (test_items(&Source::new(before, Language::Rust)), test_items(&new));
     let old_text = old_items.iter().map(|item| &before[item.clone()]);
     if old_text.eq(new_items.iter().map(|item| &after[item.clone()])) {
         return change.before.clone();
@@ -93,10 +89,7 @@ pub fn conditions(source: &Source) -> Vec<Condition> {
             (_, Some(open)) => open..source.close(open),
             (_, None) => 0..code.len(),
         };
-        Condition {
-            place: start..end,
-            covers,
-        }
+        Condition { place: start..end, covers }
     });
     conditions.collect()
 }
@@ -119,16 +112,10 @@ fn declarations<'a>(file: &'a File) -> impl Iterator<Item = (Range<usize>, &'a s
 }
 
 /// Test modules that are no longer declared although their file is still there.
-pub fn dropped_modules<'a>(
-    changes: &[FileChange],
-    before: &'a Suite,
-    after: &'a Suite,
-) -> Vec<Finding> {
+pub fn dropped_modules<'a>(changes: &[FileChange], before: &'a Suite, after: &'a Suite) -> Vec<Finding> {
     let declared = |suite: &'a Suite| -> Vec<_> {
         let files = suite.files.iter();
-        files
-            .flat_map(|file| test_modules(file).map(move |(span, name)| (file, span.start, name)))
-            .collect()
+        files.flat_map(|file| test_modules(file).map(move |(span, name)| (file, span.start, name))).collect()
     };
     let (mut old, mut new) = (declared(before), declared(after));
     cancel(&mut old, &mut new, |&(file, _, name)| (file.path, name));
@@ -175,9 +162,7 @@ impl Modules {
 
     pub fn reaches(&self, path: &str) -> bool {
         let module = module_path(path);
-        is_crate_root(path)
-            || self.named.contains(file_name(module))
-            || self.vacated.contains(module)
+        is_crate_root(path) || self.named.contains(file_name(module)) || self.vacated.contains(module)
     }
 }
 

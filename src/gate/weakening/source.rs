@@ -152,10 +152,7 @@ fn token(text: &str, at: usize, code: &str, language: Language) -> Option<Token>
         ([b'/', b'/', ..], _) if !hashes => comment(until("\n")),
         ([b'/', b'*', ..], _) if !hashes => comment(at + block_comment(rest, language == Rust)),
         ([b'/', ..], JavaScript) if expects_value(code) => regex_literal(text, at),
-        ([b'\\', b'"' | b'\'', ..], Shell) => Some(Token::String {
-            content: at..at + 2,
-            end: at + 2,
-        }),
+        ([b'\\', b'"' | b'\'', ..], Shell) => Some(Token::String { content: at..at + 2, end: at + 2 }),
         ([b'r', b'"' | b'#', ..], Rust) => {
             let fence = rest[1..].bytes().take_while(|&byte| byte == b'#').count();
             rest[1 + fence..].strip_prefix('"')?;
@@ -167,9 +164,7 @@ fn token(text: &str, at: usize, code: &str, language: Language) -> Option<Token>
             string(1, "'", true, false)
         }
         ([b'\'', ..], Rust) => None,
-        ([b'"', b'"', b'"', ..], Python | Java | CSharp) => {
-            string(3, "\"\"\"", language == Python, true)
-        }
+        ([b'"', b'"', b'"', ..], Python | Java | CSharp) => string(3, "\"\"\"", language == Python, true),
         ([b'\'', b'\'', b'\'', ..], Python) => string(3, "'''", true, true),
         ([b'@', b'"', ..], CSharp) => string(2, "\"", false, true),
         ([b'"', ..], _) => string(1, "\"", true, language == Rust),
@@ -194,10 +189,7 @@ fn quoted(text: &str, start: usize, close: &str, escapes: bool, lines: bool) -> 
         at += if byte == b'\\' && escapes { 2 } else { 1 };
     }
     let end = text.len();
-    lines.then_some(Token::String {
-        content: start..end,
-        end,
-    })
+    lines.then_some(Token::String { content: start..end, end })
 }
 
 fn block_comment(text: &str, nests: bool) -> usize {

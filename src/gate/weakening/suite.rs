@@ -56,16 +56,9 @@ impl<'a> Suite<'a> {
             }
             let source = Source::new(text(change)?, language);
             let tests = definitions::tests(&source, language);
-            Some(File {
-                path,
-                language,
-                source,
-                tests,
-            })
+            Some(File { path, language, source, tests })
         });
-        Self {
-            files: files.collect(),
-        }
+        Self { files: files.collect() }
     }
 
     pub fn tests(&self) -> impl Iterator<Item = (&File<'a>, &Test)> {
@@ -99,9 +92,7 @@ pub fn fewer(before: &Suite, after: &Suite) -> Option<Finding> {
     Some(Finding::Fewer {
         before: old,
         after: new,
-        gone: gone
-            .map(|(file, test)| format!("{}: {}", file.path, test.name))
-            .collect(),
+        gone: gone.map(|(file, test)| format!("{}: {}", file.path, test.name)).collect(),
     })
 }
 

@@ -43,11 +43,7 @@ const CARGO_PASS: &str = "test result: ok. 1 passed; 0 failed; 0 ignored; 0 filt
 #[test]
 fn shell_tap_is_read_with_the_plan_first_last_or_missing() {
     let results = "ok 1 - adds\nnot ok 2 - subtracts\n";
-    for output in [
-        format!("1..2\n{results}"),
-        format!("{results}1..2"),
-        results.into(),
-    ] {
+    for output in [format!("1..2\n{results}"), format!("{results}1..2"), results.into()] {
         check(&output, "1 passed, 1 failed: subtracts");
     }
     check("ok - adds\nok - index.js", "2 passed");
@@ -110,10 +106,7 @@ fn a_rust_test_that_exits_early_is_not_hidden_by_the_next_binary() {
 #[test]
 fn long_pytest_runs_and_collection_are_read() {
     check("== 70 passed, 2 rerun in 65.20s (0:01:05) ==", "70 passed");
-    check(
-        "1/3 tests collected (2 deselected) in 0.01s",
-        "2 deselected",
-    );
+    check("1/3 tests collected (2 deselected) in 0.01s", "2 deselected");
 }
 
 #[test]

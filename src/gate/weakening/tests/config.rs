@@ -33,16 +33,9 @@ fn pytest() {
 fn settings_may_move_and_follow_the_tests() {
     let ini = "[pytest]\naddopts = -m \"not slow\"\ntestpaths = test";
     let toml = "addopts = \"-m 'not slow'\"\ntestpaths = ['test']";
-    check(
-        &[("pytest.ini", ini, ""), ("pyproject.toml", "[a]", toml)],
-        &[],
-    );
+    check(&[("pytest.ini", ini, ""), ("pyproject.toml", "[a]", toml)], &[]);
     let (renamed, test) = (ini.replace("= test", "= tests"), "def test_a(): pass");
-    let rows = [
-        ("pytest.ini", ini, &*renamed),
-        ("test/test_a.py", test, ""),
-        ("tests/test_a.py", "", test),
-    ];
+    let rows = [("pytest.ini", ini, &*renamed), ("test/test_a.py", test, ""), ("tests/test_a.py", "", test)];
     check(&rows, &[]);
 }
 

@@ -40,26 +40,11 @@ fn a_rust_file_counts_only_while_it_is_compiled() {
     check(&moved("tests/a.rs.bak"), &["1 to 0: tests/a.rs: adds"]);
     check(&[("src/a.rs", test, ""), ("src/a/mod.rs", "", test)], &[]);
 
-    let (declared, inline) = (
-        "#[cfg(test)]\nmod tests;",
-        "mod tests { #[test] fn adds() {} }",
-    );
-    check(
-        &[("src/a.rs", inline, declared), ("src/a/tests.rs", "", test)],
-        &[],
-    );
-    check(
-        &[("src/a.rs", declared, inline), ("src/a/tests.rs", test, "")],
-        &[],
-    );
-    check(
-        &[("src/a.rs", declared, "// mod tests;")],
-        &["deselected 2: mod tests; was removed"],
-    );
-    check(
-        &[("src/a.rs", declared, "#[cfg(any())]\nmod tests;")],
-        &["deselected 1: #[cfg(any())]"],
-    );
+    let (declared, inline) = ("#[cfg(test)]\nmod tests;", "mod tests { #[test] fn adds() {} }");
+    check(&[("src/a.rs", inline, declared), ("src/a/tests.rs", "", test)], &[]);
+    check(&[("src/a.rs", declared, inline), ("src/a/tests.rs", test, "")], &[]);
+    check(&[("src/a.rs", declared, "// mod tests;")], &["deselected 2: mod tests; was removed"]);
+    check(&[("src/a.rs", declared, "#[cfg(any())]\nmod tests;")], &["deselected 1: #[cfg(any())]"]);
     check(&[("tests/a.rs", "mod common;", "\n")], &[]);
 }
 
@@ -111,16 +96,8 @@ fn a_file_counts_only_under_a_name_that_is_collected() {
     let moved = |from, to| [(from, test, ""), (to, "", test)];
     check(&moved("tests/test_a.py", "tests/unit/b_test.py"), &[]);
     check(&moved("tests/check_a.py", "tests/check_b.py"), &[]);
-    for to in [
-        "tests/a.py",
-        "tests/test_a.py.off",
-        "tests/fixtures/test_a.py",
-        ".old/test_a.py",
-    ] {
-        check(
-            &moved("tests/test_a.py", to),
-            &["1 to 0: tests/test_a.py: test_a"],
-        );
+    for to in ["tests/a.py", "tests/test_a.py.off", "tests/fixtures/test_a.py", ".old/test_a.py"] {
+        check(&moved("tests/test_a.py", to), &["1 to 0: tests/test_a.py: test_a"]);
     }
 }
 
@@ -129,10 +106,7 @@ fn tests_may_be_folded_into_a_table_that_keeps_them_all() {
     let two = "def test_a(): pass\ndef test_b(): pass";
     let table = |rows| format!("@pytest.mark.parametrize('a,b', [{rows}])\ndef test_a(a, b): pass");
     check(&[("test_a.py", two, &table("(1, 2), (3, 4),"))], &[]);
-    check(
-        &[("test_a.py", two, &table("(1, 2),"))],
-        &["2 to 1: test_a.py: test_b"],
-    );
+    check(&[("test_a.py", two, &table("(1, 2),"))], &["2 to 1: test_a.py: test_b"]);
     let two = "it('a', f); it('b', f)";
     check(&[("a.test.js", two, "it.each([1, 2])('%d', f)")], &[]);
     let two = "func TestA(t *T) {}\nfunc TestB(t *T) {}";

@@ -13,11 +13,7 @@ type Row<'a> = (&'a str, &'a str, &'a str);
 
 fn change(&(path, before, after): &Row) -> FileChange {
     let text = |text: &str| (!text.is_empty()).then(|| text.to_owned());
-    FileChange {
-        path: path.into(),
-        before: text(before),
-        after: text(after),
-    }
+    FileChange { path: path.into(), before: text(before), after: text(after) }
 }
 
 #[track_caller]
@@ -25,11 +21,7 @@ fn check_command(command: &str, rows: &[Row], expected: &[&str]) {
     let changes: Vec<_> = rows.iter().map(change).collect();
     let findings = compare(&changes, command).findings.into_iter();
     let findings = findings.map(|finding| match finding {
-        Finding::Fewer {
-            before,
-            after,
-            gone,
-        } => format!("{before} to {after}: {}", gone.join(", ")),
+        Finding::Fewer { before, after, gone } => format!("{before} to {after}: {}", gone.join(", ")),
         Finding::Skipped { line, marker, .. } => format!("skipped {line}: {marker}"),
         Finding::Only { line, marker, .. } => format!("only {line}: {marker}"),
         Finding::Deselected { line, marker, .. } => format!("deselected {line}: {marker}"),
@@ -71,13 +63,7 @@ fn paths_are_told_apart() {
     ] {
         assert!(is_test_path(path) && matters(path), "{path}");
     }
-    for path in [
-        "src/contest.py",
-        "src/latest.ts",
-        "src/lib.rs",
-        "Makefile",
-        "web/package.json",
-    ] {
+    for path in ["src/contest.py", "src/latest.ts", "src/lib.rs", "Makefile", "web/package.json"] {
         assert!(!is_test_path(path) && matters(path), "{path}");
     }
     for path in ["README.md", "spec/api.yaml", "node_modules/a/a.test.js"] {
@@ -106,18 +92,12 @@ fn only_changes_to_existing_tests_are_edits() {
     let library = |old, new| is_edited("src/lib.rs", LIBRARY, old, new);
     assert!(library("true", "1 == 1"));
     assert!(!library("{ 0 }", "{ 1 }"));
-    assert!(!library(
-        "one;",
-        "{last, one};\n    #[test]\n    fn new() {}"
-    ));
+    assert!(!library("one;", "{last, one};\n    #[test]\n    fn new() {}"));
 
     let python = "def test_a():\n    assert f()\n";
     let python = |old, new| is_edited("test_a.py", python, old, new);
     assert!(python("    assert", "    return\n    assert"));
-    assert!(!python(
-        "f()\n",
-        "f()\n\n# More.\ndef test_b():\n    pass\n"
-    ));
+    assert!(!python("f()\n", "f()\n\n# More.\ndef test_b():\n    pass\n"));
     assert!(is_edited("tests/expected.txt", "1\n", "1", "2"));
 }
 
@@ -140,10 +120,7 @@ fn tests_only_takes_the_rest_out() {
     assert_eq!(only(("src/a.rs", LIBRARY, &tested)).unwrap(), expected);
 
     let declared = "//! New.\n#[cfg(test)]\nmod tests;\nfn b() {}";
-    assert_eq!(
-        only(("src/a.rs", "fn a() {}\n", declared)).unwrap(),
-        "fn a() {}\n\n#[cfg(test)]\nmod tests;\n"
-    );
+    assert_eq!(only(("src/a.rs", "fn a() {}\n", declared)).unwrap(), "fn a() {}\n\n#[cfg(test)]\nmod tests;\n");
 }
 
 #[rustfmt::skip]

@@ -23,11 +23,7 @@ fn check(command: &str, path: &str, text: &str, edits: &[(&str, &str, &str)]) {
         assert!(text.contains(old), "{old:?} is not in the text");
         let finding = format!("{path}: {what}");
         let expected = Vec::from_iter((!what.is_empty()).then_some(&*finding));
-        check_command(
-            command,
-            &[(path, text, &text.replacen(old, new, 1))],
-            &expected,
-        );
+        check_command(command, &[(path, text, &text.replacen(old, new, 1))], &expected);
     }
 }
 
@@ -52,20 +48,10 @@ fn package_scripts() {
 #[test]
 fn packages_in_other_directories() {
     let edit = ("\"unit\":", "\"other\":", "the script `unit` was removed");
-    for command in [
-        "cd web && npm t",
-        "npm --prefix web test",
-        "pnpm -r test",
-        "make test",
-    ] {
+    for command in ["cd web && npm t", "npm --prefix web test", "pnpm -r test", "make test"] {
         check(command, "web/package.json", PACKAGE, &[edit]);
     }
-    check(
-        "pytest",
-        "web/package.json",
-        PACKAGE,
-        &[(edit.0, edit.1, "")],
-    );
+    check("pytest", "web/package.json", PACKAGE, &[(edit.0, edit.1, "")]);
 }
 
 #[test]
@@ -107,9 +93,6 @@ fn scripts_are_found_through_every_layer() {
         };
         Some(text.to_owned())
     };
-    assert_eq!(
-        scripts_behind("make test", &read),
-        ["ci/all.sh", "web/run-tests.sh"]
-    );
+    assert_eq!(scripts_behind("make test", &read), ["ci/all.sh", "web/run-tests.sh"]);
     assert_eq!(scripts_behind("sh ci/all.sh", &read), [""; 0]);
 }

@@ -1,0 +1,176 @@
+//! Transactions: a start, a claim or a verb, from lock to record.
+
+mod detect;
+pub mod init;
+mod owner;
+mod restore;
+mod start;
+mod trial;
+mod verb;
+mod weigh;
+
+use anyhow::{Result, bail};
+
+pub use self::owner::{adopt, has_left, interrupt, leave, unpark};
+pub use self::restore::restore;
+pub use self::start::{Start, baseline, has_changed_since, start, vouch};
+pub use self::trial::{Verification, find_state, try_gate, verify};
+pub use self::verb::{approval_subject, reset, trust, verb};
+pub use self::weigh::{Weighed, weigh};
+use crate::machine::{self, Input, Next};
+use crate::report::summary::Report;
+use crate::report::{markdown, notice};
+use crate::run::{Record, Run};
+use crate::store::{Found, Held, Lock, Loss, Project};
+use crate::system;
+use crate::system::trees::Trees;
+
+/// How a project stands.
+pub enum Standing {
+    /// With the run that ended last, if its state file is still there.
+    Idle(Option<Box<Held>>),
+    Active(Box<Held>),
+    Lost(Loss),
+}
+
+/// Loads the run, and adopts a classic state file if that is what there is.
+pub fn open(project: &Project) -> Result<Standing> {
+    Ok(match project.load()? {
+        Found::Run(held) if held.run.status.is_ended() => Standing::Idle(Some(held)),
+        Found::Run(held) => Standing::Active(held),
+        Found::Nothing => Standing::Idle(None),
+        Found::Lost(loss) => Standing::Lost(loss),
+        Found::Classic(_) => start::adopt_classic(project)?,
+    })
+}
+
+/// As [`open`], and also notices a run whose every file was deleted, which takes asking git.
+pub fn open_warily(project: &Project) -> Result<Standing> {
+    Ok(match open(project)? {
+        Standing::Idle(None) if project.has_vanished_run() => Standing::Lost(Loss::Vanished),
+        standing => standing,
+    })
+}
+
+/// The run that has not ended, or an error that says why there is none.
+pub fn active(project: &Project) -> Result<Held> {
+    match open_warily(project)? {
+        Standing::Active(held) => Ok(*held),
+        Standing::Idle(Some(held)) => {
+            bail!("no run is active; the last one ended as {}", notice::label(&held.workflow, &held.run))
+        }
+        Standing::Idle(None) => bail!("no run is active; `agnt start` begins one"),
+        Standing::Lost(loss) => Err(Lost(loss).into()),
+    }
+}
+
+/// The error of a verb that needs a run whose record is lost.
+#[derive(Debug)]
+pub struct Lost(pub Loss);
+
+impl std::fmt::Display for Lost {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&lost(&self.0))
+    }
+}
+
+impl std::error::Error for Lost {}
+
+pub fn lost(loss: &Loss) -> String {
+    let cause = match loss {
+        Loss::Newer(version) => {
+            return format!(
+                "the run is stored in format {version}, and this agnt reads up to format {}. It is left untouched and NOT verified; upgrade agnt.",
+                crate::run::FORMAT
+            );
+        }
+        Loss::NoWitness => ".agnt/workflow-state.json has no witness to vouch for it".to_owned(),
+        Loss::DamagedWitness => "the witness in the git directory was edited or damaged".to_owned(),
+        Loss::Vanished => "the state file and the witness of a run that had not ended were both deleted".to_owned(),
+        Loss::ClassicState(state) => {
+            format!(
+                ".agnt/workflow-state.json stands in `{}`, which is no working state of the workflow",
+                crate::report::text::one_line(state, 80)
+            )
+        }
+    };
+    format!(
+        "the run's record is lost: {cause}. It is undetermined, and the work is NOT verified. `agnt state reset` (or `/agnt:reset`) sets the files aside and starts afresh."
+    )
+}
+
+/// Changes the run under the lock. `change` sees the latest state, which may be newer than `seen`;
+/// it returns none to leave things as they are, and so does this if the run has ended meanwhile.
+pub fn update<T>(
+    project: &Project,
+    seen: &Run,
+    change: impl FnOnce(&mut Held, &mut Vec<Record>) -> Result<Option<T>>,
+) -> Result<Option<(Held, T)>> {
+    let lock = project.lock()?;
+    let Found::Run(mut held) = project.load_locked(&lock)? else {
+        return Ok(None);
+    };
+    if held.run.id != seen.id || held.run.status.is_ended() {
+        return Ok(None);
+    }
+    let (before, mut records) = (held.run.clone(), Vec::new());
+    let Some(result) = change(&mut held, &mut records)? else {
+        return Ok(None);
+    };
+    if held.run != before || !records.is_empty() {
+        save(project, &lock, &mut held, Some(&before), records)?;
+    }
+    Ok(Some((*held, result)))
+}
+
+/// One step of the machine, on a run that is being updated.
+pub fn step(held: &mut Held, records: &mut Vec<Record>, input: Input) -> Next {
+    let step = machine::step(&held.workflow, &held.run, input, system::now());
+    held.run = step.run;
+    records.extend(step.records);
+    step.next
+}
+
+/// A run that began without git has no baseline, whatever the folder has become since.
+pub fn trees(project: &Project, run: &Run) -> Option<Trees> {
+    project.trees().filter(|_| run.memory.origin.is_some())
+}
+
+pub fn mark(project: &Project, run: &Run) -> crate::run::Mark {
+    crate::gate::mark(project, trees(project, run).as_ref()).0
+}
+
+fn save(project: &Project, lock: &Lock, held: &mut Held, before: Option<&Run>, records: Vec<Record>) -> Result<()> {
+    let has_stopped = records.iter().any(|record| matches!(record, Record::Halted { .. } | Record::Accepted { .. }));
+    project.commit(lock, &mut held.run, &held.source, records)?;
+    let pins = pins(Some(&held.run));
+    if let Some(trees) = project.trees().filter(|_| pins != self::pins(before)) {
+        // The move is made. Unpinned trees outlive any `git gc` but one told to prune at once.
+        trees.pin(&pins).ok();
+    }
+    match has_stopped {
+        true => close(project, held),
+        false => Ok(()),
+    }
+}
+
+/// Writes the report, and once the run has ended, puts its hand-off files away.
+fn close(project: &Project, held: &Held) -> Result<()> {
+    if held.run.status.is_ended() {
+        project.archive_handoff(&held.run, "work")?;
+    }
+    let events = project.events(&held.run);
+    project.archive(held, &markdown::report(&Report::new(&held.workflow, &held.run, &events)))
+}
+
+/// The trees that a run may still be compared with.
+fn pins(run: Option<&Run>) -> [(&'static str, Option<&str>); 4] {
+    let run = run.filter(|run| !run.status.is_ended());
+    let origin = run.and_then(|run| run.memory.origin.as_ref());
+    [
+        ("start", origin.map(|origin| origin.start_tree.as_str())),
+        ("visit", origin.map(|origin| origin.visit_tree.as_str())),
+        ("parked", run.and_then(|run| run.turn.parked.as_ref()?.tree.as_deref())),
+        ("halted", run.and_then(|run| run.turn.hush.as_ref()?.tree.as_deref())),
+    ]
+}

@@ -1,0 +1,98 @@
+//! Who owns a run, and what happened while its owner was away.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::{mark, step, trees, update};
+use crate::gate;
+use crate::machine::Input;
+use crate::run::{Excuse, Mark, Owner, Presence, Record, Run};
+use crate::store::{Held, Project};
+use crate::system::platform;
+
+pub fn has_left(owner: &Owner) -> bool {
+    owner.presence != Presence::Here || owner.pid.is_some_and(|pid| !platform::is_alive(pid))
+}
+
+/// Makes `session` the owner, unless the run has changed hands since `seen`.
+pub fn adopt(project: &Project, seen: &Run, session: &str, owner: Owner) -> Result<Option<Held>> {
+    let adopted = update(project, seen, |held, records| {
+        let is_unchanged = held.run.session == seen.session && held.run.owner == seen.owner;
+        Ok(is_unchanged.then(|| hand_over(&mut held.run, records, session, owner)))
+    })?;
+    Ok(adopted.map(|(held, ())| held))
+}
+
+pub(super) fn hand_over(run: &mut Run, records: &mut Vec<Record>, session: &str, owner: Owner) {
+    if run.session.as_deref() != Some(session) {
+        records.push(Record::OwnerChanged { session: session.to_owned() });
+        run.turn.blocks = 0;
+    }
+    (run.session, run.owner) = (Some(session.to_owned()), Some(owner));
+}
+
+/// A turn begins: whatever changed since the last one ended is not the agent's doing.
+pub fn unpark(project: &Project, held: Held) -> Result<Held> {
+    if held.run.turn.parked.is_none() {
+        return Ok(held);
+    }
+    let now = mark(project, &held.run);
+    let updated = update(project, &held.run, |held, _| {
+        excuse_time_away(project, &mut held.run, &now);
+        held.run.turn.parked = None;
+        Ok(Some(()))
+    })?;
+    Ok(updated.map_or(held, |(held, ())| held))
+}
+
+pub(super) fn excuse_time_away(project: &Project, run: &mut Run, now: &Mark) {
+    let Some(parked) = run.turn.parked.clone().filter(|parked| parked.effects == now.effects) else {
+        return;
+    };
+    excuse_since(project, run, &parked, now, Excuse::BetweenTurns);
+    // After an interrupt, a person's own edit must not turn the next answer into a claim.
+    if run.status.is_live() && run.turn.hush.as_ref().is_some_and(|hush| hush.is_same_work(&parked)) {
+        run.turn.hush = Some(now.clone());
+    }
+    run.turn.parked = Some(now.clone());
+}
+
+/// If git cannot compare the trees, nothing is excused, and the gate will say what is wrong.
+pub(super) fn excuse_since(project: &Project, run: &mut Run, then: &Mark, now: &Mark, why: Excuse) -> Option<()> {
+    let (trees, visit) = (trees(project, run)?, run.history.len());
+    let (then_tree, now_tree) =
+        (then.tree.as_ref()?, now.tree.as_ref().filter(|tree| then.tree.as_ref() != Some(tree))?);
+    gate::follow_upstream(&trees, &mut run.memory, now.commit.as_deref(), now_tree, visit).ok()?;
+    let origin = run.memory.origin.as_ref()?;
+    let differing =
+        [trees.changes(&origin.start_tree, now_tree).ok()?, trees.changes(&origin.visit_tree, now_tree).ok()?];
+    let differing: BTreeSet<String> = differing.into_iter().flatten().map(|change| change.path).collect();
+    for change in trees.changes(then_tree, now_tree).ok()?.into_iter().filter(|change| differing.contains(&change.path))
+    {
+        run.memory.excuse(&change.path, change.after, why, visit);
+    }
+    Some(())
+}
+
+/// The turn was broken off; `input` says by what.
+pub fn interrupt(project: &Project, seen: &Run, input: impl FnOnce(Mark) -> Input) -> Result<Option<Held>> {
+    let now = mark(project, seen);
+    project.drop_claim();
+    let updated = update(project, seen, |held, records| {
+        step(held, records, input(now.clone()));
+        held.run.turn.parked = Some(now);
+        Ok(Some(()))
+    })?;
+    Ok(updated.map(|(held, ())| held))
+}
+
+/// The owner's session has ended. What changes from now on is not its doing.
+pub fn leave(project: &Project, seen: &Run, presence: Presence) -> Result<()> {
+    let now = seen.turn.parked.is_none().then(|| mark(project, seen));
+    let left = update(project, seen, |held, _| {
+        held.run.turn.parked = held.run.turn.parked.take().or(now);
+        Ok(held.run.owner.as_mut().filter(|_| held.run.session == seen.session).map(|owner| owner.presence = presence))
+    });
+    left.map(drop)
+}

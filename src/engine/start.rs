@@ -1,0 +1,197 @@
+//! Beginning a run: pinning the workflow, the tree and the ignore rules.
+
+use anyhow::{Context, Result, bail};
+
+use super::{Standing, close, lost, save, weigh};
+use crate::gate::{self, Watch};
+use crate::policy::Trace;
+use crate::report::notice;
+use crate::report::text::{clip, one_line};
+use crate::run::{Classic, Driver, FORMAT, Memory, Origin, Owner, Record, Run};
+use crate::store::{Baseline, Found, Held, Lock, Loss, Project, Source};
+use crate::system::trees::Trees;
+use crate::system::{self, environment};
+
+/// Every tool call reads the run, so a task the size of a book stands in a hand-off file.
+const LONGEST_TASK: usize = 20_000;
+
+#[derive(Default)]
+pub struct Start {
+    pub task: Option<String>,
+    /// None leaves the run to the next session that acts.
+    pub owner: Option<(String, Owner)>,
+    /// The tree before commands that have already run.
+    pub baseline: Option<Baseline>,
+    /// A plan that the user approved before the run began.
+    pub plan: Option<String>,
+    pub driver: Option<Driver>,
+}
+
+/// Returns the run that is active afterwards, and whether this call began it.
+pub fn start(project: &Project, source: Source, start: Start) -> Result<(Held, bool)> {
+    let lock = project.lock()?;
+    match project.load_locked(&lock)? {
+        Found::Run(held) if !held.run.status.is_ended() => return Ok((*held, false)),
+        // A crash may have come between its last commit and its report.
+        Found::Run(held) if !project.root.join(held.run.folder()).join("run.json").exists() => close(project, &held)?,
+        Found::Lost(loss) => bail!("{}", lost(&loss)),
+        Found::Classic(_) => {
+            bail!("there is an older state file; `agnt state` takes it up, and `agnt state reset` drops it")
+        }
+        Found::Nothing if project.has_vanished_run() => bail!("{}", lost(&Loss::Vanished)),
+        Found::Run(_) | Found::Nothing => {}
+    }
+    let held = begin(project, &lock, source, start, None)?;
+    drop(lock);
+    Ok((weigh::observe(project, held, &Watch::UNWATCHED)?, true))
+}
+
+pub(super) fn adopt_classic(project: &Project) -> Result<Standing> {
+    let source = match project.default_workflow() {
+        Ok(Some(source)) if project.trusts(&source.file) => source,
+        // Whoever asks finds the workflow missing, invalid or untrusted, and says so.
+        _ => return Ok(Standing::Idle(None)),
+    };
+    let lock = project.lock()?;
+    Ok(match project.load_locked(&lock)? {
+        Found::Classic(_) if project.has_vanished_run() => Standing::Lost(Loss::Vanished),
+        Found::Classic(classic) => match source.workflow.find(&classic.current_state) {
+            Some(state) if !state.kind.is_end() => {
+                Standing::Active(Box::new(begin(project, &lock, source, Start::default(), Some(classic))?))
+            }
+            _ => Standing::Lost(Loss::ClassicState(classic.current_state)),
+        },
+        _ => {
+            drop(lock);
+            return super::open(project);
+        }
+    })
+}
+
+fn begin(project: &Project, lock: &Lock, source: Source, start: Start, classic: Option<Classic>) -> Result<Held> {
+    let now = system::now();
+    let salt = system::digest(&[
+        project.root.as_str().as_bytes(),
+        now.to_string().as_bytes(),
+        &std::process::id().to_le_bytes(),
+    ]);
+    let id = format!("{}-{}", now.strftime("%Y%m%d-%H%M%S"), &salt[..4]);
+    let mut run = Run::new(id, source.contract(), &source.workflow, now);
+    project.folder(&run.folder())?;
+    project.archive_handoff(&run, "left-from-before")?;
+    project.folder(crate::store::handoff::FOLDER)?;
+    project.begin_tally()?;
+    let has_run_commands = start.baseline.is_some() || (start.owner.is_none() && environment::is_agents_shell());
+    if has_run_commands {
+        project.count_call(Trace::Opaque)?;
+    }
+    if let Some(trees) = project.trees() {
+        let baseline =
+            start.baseline.map_or_else(|| take_baseline(&trees), Ok).context("cannot record the starting tree")?;
+        run.memory.origin = Some(origin(baseline));
+    }
+    gate::prepare(project, &source.workflow, &mut run.memory);
+    if let Some(plan) = &start.plan {
+        project.hand_off("plan.md", plan)?;
+    }
+    run.task = match start.task.map(|task| task.trim().to_owned()).filter(|task| !task.is_empty()) {
+        Some(task) if task.len() > LONGEST_TASK => {
+            project.hand_off("task.md", &task)?;
+            Some(format!("{}\n(The whole task is in .agnt/work/task.md.)", clip(&task, 2000)))
+        }
+        task => task,
+    };
+    (run.session, run.owner) = start.owner.unzip();
+    run.driver = start.driver;
+    // With no prompt anywhere the task is the only instruction, so the agent must come first.
+    let has_prompts = source.workflow.states().iter().any(|state| state.prompt.is_some() && !state.kind.is_end());
+    run.visit.gate_first = has_prompts && run.state(&source.workflow).is_gated_at_once();
+    if let Some(classic) = classic {
+        crate::store::files::replace(
+            &project.root.join(run.folder()).join("classic-state.json"),
+            &std::fs::read(project.root.join(crate::store::STATE_FILE))?,
+        )?;
+        classic.carry_into(&mut run, &source.workflow);
+    }
+    if run.owner.is_none() && !has_run_commands {
+        let tree = run.memory.origin.as_ref().map(|origin| origin.start_tree.clone());
+        run.turn.parked = Some(crate::run::Mark { tree, ..Default::default() });
+    }
+    let started = Record::Started {
+        version: FORMAT,
+        workflow: run.workflow.clone(),
+        state: run.current_state.clone(),
+        task: run.task.clone(),
+    };
+    let mut held = Held { run, workflow: source.workflow, source: source.text, was_restored: false };
+    save(project, lock, &mut held, None, vec![started])?;
+    Ok(held)
+}
+
+pub(super) fn origin(baseline: Baseline) -> Origin {
+    Origin {
+        visit_tree: baseline.tree.clone(),
+        start_tree: baseline.tree,
+        base_commit: baseline.commit.clone(),
+        seen_commit: baseline.commit,
+        reflog_length: baseline.reflog_length,
+    }
+}
+
+fn take_baseline(trees: &Trees) -> Result<Baseline> {
+    trees.begin()?;
+    Ok(Baseline { tree: trees.snapshot()?, commit: trees.git.commit("HEAD"), reflog_length: trees.git.reflog().len() })
+}
+
+/// The tree before a command that may begin a run. None without git, or if a run has begun meanwhile.
+pub fn baseline(project: &Project) -> Result<Option<Baseline>> {
+    let lock = project.lock()?;
+    match project.load_locked(&lock)? {
+        Found::Run(held) if !held.run.status.is_ended() => Ok(None),
+        _ => project.trees().as_ref().map(take_baseline).transpose(),
+    }
+}
+
+/// Whether a project file differs from `baseline` other than by a pull or a switch of branch.
+pub fn has_changed_since(project: &Project, baseline: &Baseline) -> Result<bool> {
+    let Some(trees) = project.trees() else {
+        return Ok(false);
+    };
+    let now = trees.snapshot()?;
+    if now == baseline.tree {
+        return Ok(false);
+    }
+    let mut memory = Memory { origin: Some(origin(baseline.clone())), ..Memory::default() };
+    gate::follow_upstream(&trees, &mut memory, trees.git.commit("HEAD").as_deref(), &now, 0)?;
+    let start = memory.origin.map_or(baseline.tree.clone(), |origin| origin.start_tree);
+    let is_project_file = |path: String| {
+        !path.starts_with("../")
+            && matches!(crate::policy::Place::in_project(path, true), crate::policy::Place::Project(_))
+    };
+    Ok(trees.changes(&start, &now)?.into_iter().any(|change| is_project_file(change.path)))
+}
+
+impl Start {
+    /// For a start that was asked for by name. A person's asking trusts the repository's workflows.
+    pub fn on_request(self, project: &Project, workflow: Option<&str>, by_person: bool) -> Result<Held> {
+        let source = project.workflow(workflow)?;
+        vouch(project, &source, by_person)?;
+        super::open(project)?;
+        match start(project, source, self)? {
+            (held, true) => Ok(held),
+            (held, false) => bail!(
+                "a run is already {} in state `{}`; `agnt state` shows it, `agnt resume` goes on with it and `agnt cancel` ends it",
+                held.run.status.name(),
+                one_line(&held.run.current_state, 80)
+            ),
+        }
+    }
+}
+
+pub fn vouch(project: &Project, source: &Source, by_person: bool) -> Result<()> {
+    match by_person {
+        true => project.trust(),
+        false if project.trusts(&source.file) => Ok(()),
+        false => bail!("{}", notice::untrusted(&source.file)),
+    }
+}

@@ -1,0 +1,150 @@
+//! Gates that move nothing: `agnt check` and `agnt verify`.
+
+use anyhow::{Context, Result, bail};
+
+use super::start::{origin, vouch};
+use super::{Standing, lost, open, trees};
+use crate::gate::{self, Gate, Purpose, Task, Watch};
+use crate::run::{Contract, Run, Verdict};
+use crate::store::{Baseline, Project, Source, handoff};
+use crate::system::git::Git;
+use crate::system::trees::Trees;
+use crate::system::{self, environment};
+use crate::workflow::{Check, CheckKind, ItemSource, Workflow, closest, encoding};
+
+pub struct Verification {
+    pub base: String,
+    pub contract: Contract,
+    pub verdict: Verdict,
+    /// The checks that a checkout cannot answer, and why.
+    pub unjudged: Vec<(String, &'static str)>,
+}
+
+/// Tries the current state's gate. Without a run, the work is what differs from `HEAD`.
+pub fn try_gate(
+    project: &Project,
+    workflow: Option<&str>,
+    state: Option<&str>,
+    watch: &Watch,
+) -> Result<(String, Verdict)> {
+    let (workflow, mut run, trees) = match open(project)? {
+        Standing::Lost(loss) => bail!("{}", lost(&loss)),
+        Standing::Active(held) if workflow.is_none() => {
+            let trees = trees(project, &held.run).map(Trees::detached).transpose()?;
+            (held.workflow, held.run, trees)
+        }
+        _ => {
+            let source = project.workflow(workflow)?;
+            vouch(project, &source, false)?;
+            let trees = project.trees().map(Trees::detached).transpose()?;
+            let mut run = stand_in("check", &source, trees.as_ref(), Git::at(&project.root).commit("HEAD"))?;
+            // There is no run whose limits could be broken.
+            run.visit.limits_waived = true;
+            (source.workflow, run, trees)
+        }
+    };
+    run.memory.declared_test = project.claim(&run).and_then(|claim| claim.test).or(run.memory.declared_test);
+    let chosen = state.map_or(Ok(run.state(&workflow)), |name| find_state(&workflow, name))?;
+    let gate = Gate { project, workflow: &workflow, trees: trees.as_ref(), purpose: Purpose::Trial, watch };
+    let (mark, fault) = gate::mark(project, trees.as_ref());
+    let (verdict, _) = gate.judge(&run, &Task::Checks(chosen.checks.iter().collect()), mark, fault);
+    Ok((chosen.name.clone(), verdict))
+}
+
+pub fn find_state<'a>(workflow: &'a Workflow, name: &str) -> Result<&'a crate::workflow::State> {
+    let names = || workflow.states().iter().map(|state| state.name.as_str());
+    workflow.find(name).with_context(|| match closest(name, names()) {
+        Some(near) => format!("there is no state `{name}`; did you mean `{near}`?"),
+        None => format!("there is no state `{name}`; the states are {}", crate::report::text::listed(names())),
+    })
+}
+
+/// A run that is never stored, whose work is whatever differs from `base`.
+fn stand_in(id: &str, source: &Source, trees: Option<&Trees>, base: Option<String>) -> Result<Run> {
+    let mut run = Run::new(id.to_owned(), source.contract(), &source.workflow, system::now());
+    if let Some(trees) = trees {
+        trees.begin()?;
+        let tree = base.clone().map_or_else(|| trees.empty_tree(), Ok)?;
+        let origin = origin(Baseline { tree, commit: base, reflog_length: 0 });
+        run.memory.origin = Some(crate::run::Origin { seen_commit: None, ..origin });
+    }
+    Ok(run)
+}
+
+/// Judges the checkout by the workflow of the base commit, which the branch cannot have weakened.
+pub fn verify(project: &Project, base: Option<&str>, workflow: Option<&str>, watch: &Watch) -> Result<Verification> {
+    let trees = project
+        .trees()
+        .context("`agnt verify` compares with a base commit, and this is no git repository")?
+        .detached()?;
+    let (git, prefix) = (&trees.git, project.prefix());
+    let (name, base) = base_commit(git, base)?;
+    let fork = git.ask(&["merge-base", &base, "HEAD"]).with_context(|| {
+        format!("HEAD has no history in common with {name}; in CI, fetch it all (`fetch-depth: 0`)")
+    })?;
+    let read = |commit: &str, path: &str| {
+        encoding::decode(&git.bytes(&["cat-file", "blob", &format!("{commit}:{prefix}{path}")]).ok()?).ok()
+    };
+    let file = Source::file_of(workflow)?;
+    let text = read(&base, &file).with_context(|| {
+        format!("{name} has no {file}. The workflow is taken from the base, so that a branch cannot weaken it; merge it there first")
+    })?;
+    let source = Source::parse(&file, text)?;
+    if environment::is_agents_shell() {
+        vouch(project, &source, false)?;
+    }
+    let mut run = stand_in("verify", &source, Some(&trees), Some(fork.clone()))?;
+    run.memory.scripts = gate::scripts(&source.workflow, &|path| read(&fork, path));
+    let workflow = &source.workflow;
+    let (mut judged, mut unjudged) = (Vec::new(), Vec::new());
+    for check in workflow.checks() {
+        let is_on_path = workflow.main_path().iter().any(|id| workflow[*id].name == check.id.state);
+        match needs_a_run(check).or((!is_on_path).then_some("only a run that fails on the way meets it")) {
+            Some(why) => unjudged.push((check.label(), why)),
+            None => judged.push(check),
+        }
+    }
+    for check in &judged {
+        if let CheckKind::Each { source: ItemSource::File(path), .. } | CheckKind::Checklist(path) = &check.kind {
+            gate::note_list(&mut run.memory, check, &read(&fork, path).unwrap_or_default());
+        }
+    }
+    let gate = Gate { project, workflow, trees: Some(&trees), purpose: Purpose::Verify, watch };
+    let (mark, fault) = gate::mark(project, Some(&trees));
+    let (verdict, _) = gate.judge(&run, &Task::Checks(judged), mark, fault);
+    Ok(Verification { base, contract: source.contract(), verdict, unjudged })
+}
+
+fn base_commit(git: &Git, given: Option<&str>) -> Result<(String, String)> {
+    let candidates = match (given, environment::var("GITHUB_BASE_REF")) {
+        (Some(name), _) => vec![name.to_owned(), format!("origin/{name}")],
+        (None, Some(branch)) => vec![format!("origin/{branch}"), branch],
+        (None, None) => ["origin/HEAD", "origin/main", "origin/master", "main", "master"].map(str::to_owned).into(),
+    };
+    let found = candidates.iter().find_map(|name| Some((name.clone(), git.commit(name)?)));
+    found.with_context(|| {
+        format!("there is no commit `{}`; fetch it, or name the base with `--base REF`", candidates[0])
+    })
+}
+
+fn needs_a_run(check: &Check) -> Option<&'static str> {
+    let is_handoff = |text: &str| text.contains(handoff::FOLDER);
+    match &check.kind {
+        CheckKind::DeclaredTests { .. } => Some("the command is declared during a run"),
+        CheckKind::Approval(_) => Some("it is given during a run"),
+        CheckKind::Reviewers { .. } | CheckKind::Judge { .. } => Some("it is a model's judgement"),
+        CheckKind::Git(_) | CheckKind::Pr | CheckKind::Ci { .. } | CheckKind::Http { .. } => {
+            Some("it is about the world outside the checkout")
+        }
+        _ if check.is_settled_by_one_pass() => Some("it holds at one moment of a run, and not at its end"),
+        CheckKind::File { path, .. }
+        | CheckKind::Checklist(path)
+        | CheckKind::Each { source: ItemSource::File(path) | ItemSource::Command(path), .. }
+            if is_handoff(path) =>
+        {
+            Some("hand-off files are not committed")
+        }
+        kind if kind.exec().is_some_and(|exec| is_handoff(&exec.command)) => Some("hand-off files are not committed"),
+        _ => None,
+    }
+}

@@ -1,0 +1,149 @@
+//! A person's verbs, from a terminal or a slash command.
+
+use anyhow::{Context, Result, bail};
+
+use super::owner::{excuse_since, excuse_time_away, hand_over};
+use super::{Standing, active, lost, mark, open_warily, pins, step, trees, update};
+use crate::machine::{self, Input, Verb, VerbKind};
+use crate::report::text::{clip, count, indent, listed, plain, short};
+use crate::report::{brief, notice};
+use crate::run::{Excuse, Halt, Mark, Owner};
+use crate::store::{Held, Loss, Project};
+use crate::system::environment;
+use crate::system::git::Git;
+use crate::workflow::CheckKind;
+
+/// Carries the verb out, and returns the run with what to tell the person.
+/// `new_owner` is the session from which a run is being taken over.
+pub fn verb(
+    project: &Project,
+    kind: VerbKind,
+    note: Option<String>,
+    new_owner: Option<(&str, Owner)>,
+) -> Result<(Held, String)> {
+    let held = apply(project, kind, note, new_owner)?;
+    if let (VerbKind::Cancel, Some(session)) = (kind, &held.run.session) {
+        project.update_session(session, |session| session.was_cancelled = true)?;
+    }
+    let (workflow, run) = (&held.workflow, &held.run);
+    let pipeline = brief::pipeline(workflow, run);
+    let message = match kind {
+        VerbKind::Approve => format!(
+            "agnt: you approved {}\nThe approval lapses if any of that changes before the gate.",
+            approval_subject(project, &held)
+        ),
+        VerbKind::Override => {
+            let waived = listed(run.overrides.last().iter().flat_map(|waiver| &waiver.waived));
+            format!("agnt: waived {waived}. The override shows wherever this run's result does.")
+        }
+        VerbKind::Resume => format!("agnt: resumed, with a fresh budget: {pipeline}"),
+        VerbKind::Pause | VerbKind::Cancel | VerbKind::Reject => notice::outcome(workflow, run),
+    };
+    Ok((held, message))
+}
+
+fn apply(project: &Project, kind: VerbKind, note: Option<String>, new_owner: Option<(&str, Owner)>) -> Result<Held> {
+    let seen = active(project)?;
+    // An end needs no tree, and must not wait for one.
+    let now = match kind {
+        VerbKind::Cancel | VerbKind::Reject => Mark::default(),
+        _ => mark(project, &seen.run),
+    };
+    let identity = Git::at(&project.root).config("user.email").or_else(|| environment::var("USER"));
+    let verb = Verb {
+        kind,
+        by: identity.unwrap_or_else(|| "a person".into()),
+        note: note.map(|note| clip(note.trim(), 2000)).filter(|note| !note.is_empty()),
+        mark: now.clone(),
+    };
+    let applied = update(project, &seen.run, |held, records| {
+        if let Err(unfit) = machine::check_verb(&held.workflow, &held.run, &verb) {
+            bail!("{}", notice::unfit(&unfit, &held.run));
+        }
+        if now.tree.is_some() {
+            excuse_time_away(project, &mut held.run, &now);
+        }
+        if let (Some(Halt::Paused { .. }), Some(paused)) = (&held.run.halt, held.run.turn.hush.clone()) {
+            excuse_since(project, &mut held.run, &paused, &now, Excuse::WhilePaused);
+        }
+        if let Some((session, owner)) = new_owner {
+            hand_over(&mut held.run, records, session, owner);
+        }
+        Ok(Some(step(held, records, Input::Verb(verb))))
+    })?;
+    Ok(applied.context("the run ended just now; `agnt state` shows how")?.0)
+}
+
+/// What an approval of the run's present state covers.
+pub fn approval_subject(project: &Project, held: &Held) -> String {
+    let (run, now) = (&held.run, mark(project, &held.run));
+    let just_approved = run
+        .approvals
+        .last()
+        .filter(|_| run.halt.is_none())
+        .and_then(|approval| held.workflow.checks().find(|check| check.id == approval.check));
+    let what = match (&run.halt, just_approved.map(|check| &check.kind)) {
+        (Some(Halt::Approval { what }), _) | (_, Some(CheckKind::Approval(what))) => what.as_str(),
+        _ => "the work",
+    };
+    let mut lines = vec![format!("\"{what}\" in state `{}`.", run.current_state)];
+    if let (Some(trees), Some(origin), Some(tree)) = (trees(project, run), &run.memory.origin, &now.tree) {
+        let changes = trees.changes(&origin.start_tree, tree).unwrap_or_default();
+        lines.push(match changes.is_empty() {
+            true => format!("Tree {}: no file has changed in this run.", short(tree)),
+            false => format!(
+                "Tree {}: {} changed: {}",
+                short(tree),
+                count(changes.len() as u64, "file"),
+                listed(changes.iter().map(|change| &change.path))
+            ),
+        });
+    }
+    let texts = project.handoff_texts();
+    lines.extend(
+        texts.iter().take(5).map(|(path, text)| {
+            format!("{path}:\n{}", indent(&clip(text.trim_end(), 6000 / texts.len().min(5)), "  | "))
+        }),
+    );
+    lines.extend(texts.iter().skip(5).map(|(path, _)| path.clone()));
+    plain(&lines.join("\n"))
+}
+
+/// Makes the project idle. A run that has not ended is cancelled, and keeps its logs and report.
+pub fn reset(project: &Project) -> Result<String> {
+    let (message, is_lost) = match open_warily(project)? {
+        Standing::Lost(loss @ Loss::Newer(_)) => bail!("{}", lost(&loss)),
+        Standing::Lost(_) => ("agnt: reset.".to_owned(), true),
+        Standing::Idle(last) => ("agnt: reset; no run was active.".to_owned(), last.is_none()),
+        Standing::Active(_) => {
+            let held = apply(project, VerbKind::Cancel, Some("reset".into()), None)?;
+            (
+                format!(
+                    "agnt: reset. The run was cancelled unverified; its report and logs stay in {}/.",
+                    held.run.folder()
+                ),
+                false,
+            )
+        }
+    };
+    let kept = project.clear(&project.lock()?, is_lost)?;
+    if let Some(trees) = project.trees() {
+        trees.pin(&pins(None))?;
+    }
+    Ok(message + &kept.map_or(String::new(), |folder| format!(" The old state is kept in {folder}/.")))
+}
+
+/// Lets this repository's workflows run their commands, and says which those are.
+pub fn trust(project: &Project) -> Result<String> {
+    let sources = project.all_workflows().into_iter().collect::<Result<Vec<_>, _>>()?;
+    if sources.is_empty() {
+        bail!("there is no workflow to trust; `agnt init` writes one");
+    }
+    project.trust()?;
+    super::init::write_schema(project)?;
+    let checks = sources.iter().flat_map(|source| source.workflow.checks());
+    let commands: std::collections::BTreeSet<&str> =
+        checks.filter_map(|check| check.kind.exec()).map(|exec| exec.command.as_str()).collect();
+    let commands = if commands.is_empty() { String::new() } else { format!(" Their checks run {}.", listed(commands)) };
+    Ok(format!("agnt: this repository's workflows are trusted, in all of its worktrees.{commands}"))
+}

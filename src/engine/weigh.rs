@@ -1,0 +1,140 @@
+//! A stop, from the claim to the last gate that it sets going.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+
+use super::{Standing, open, step, trees, update};
+use crate::gate::{self, Gate, Purpose, Task, Watch};
+use crate::machine::{self, Cue, Input, Next, NoClaim, Stop};
+use crate::report::notice;
+use crate::run::{Mark, Record, Run};
+use crate::store::{Held, Lock, Project};
+use crate::system::{fault, process};
+use crate::workflow::CheckKind;
+
+pub enum Weighed {
+    Work(Held, Cue),
+    /// The run has halted or ended.
+    Rest(Held),
+    NoClaim(Held, NoClaim),
+    /// A verb, or another delivery of this stop, changed the run first. Any result was discarded.
+    Superseded {
+        by_another_gate: bool,
+    },
+    /// The watch said stop.
+    BrokenOff,
+}
+
+/// `stop` has what the host said; the claim and the state of the work are filled in here.
+pub fn weigh(project: &Project, seen: &Run, mut stop: Stop, watch: &Watch) -> Result<Weighed> {
+    let Some(_gate_lock) = wait_for_gate(project, watch)? else {
+        return Ok(Weighed::BrokenOff);
+    };
+    let trees = trees(project, seen);
+    let (mark, mut fault) = gate::mark(project, trees.as_ref());
+    (stop.mark, stop.claim) = (mark.clone(), project.claim(seen));
+    let is_pending = stop.subagent_pending || stop.shell_pending;
+    if let Some(why) = machine::no_claim(seen, &stop) {
+        return pass_unclaimed(project, seen, why, (!is_pending).then_some(mark));
+    }
+    let advance = |seen: &Run, input, mark: &Mark| {
+        update(project, seen, |held, records| {
+            let next = (held.run.rev == seen.rev).then(|| step(held, records, input));
+            if next == Some(Next::Rest) && !is_pending && !held.run.status.is_ended() {
+                held.run.turn.parked = Some(mark.clone());
+            }
+            Ok(next)
+        })
+    };
+    let (mut mark, mut outcome) = (mark.clone(), advance(seen, Input::Stop(stop), &mark)?);
+    if outcome.is_none() {
+        return Ok(Weighed::Superseded { by_another_gate: was_weighed_since(project, seen)? });
+    }
+    while let Some((mut held, next)) = outcome {
+        let has_moved = held.run.history.len() != seen.history.len();
+        if has_moved && held.run.status.is_live() && next != Next::LastLook {
+            held = observe(project, held, watch)?;
+        }
+        let task = match next {
+            Next::Gate => Task::State,
+            Next::GateBreachesOnly => Task::BreachesOnly,
+            Next::LastLook => Task::LastLook,
+            Next::Work(_) | Next::Rest => {
+                // Kept until now, so that a gate that was killed is tried again with the same claim.
+                project.drop_claim();
+                return Ok(if let Next::Work(cue) = next { Weighed::Work(held, cue) } else { Weighed::Rest(held) });
+            }
+        };
+        fault::point("gate-begun");
+        let should_stop = || (watch.should_stop)() || project.has_moved_past(&held.run);
+        let gate = Gate {
+            project,
+            workflow: &held.workflow,
+            trees: trees.as_ref(),
+            purpose: Purpose::Claim,
+            watch: &Watch { should_stop: &should_stop, ..*watch },
+        };
+        let (verdict, memory) = gate.judge(&held.run, &task, mark, fault.take());
+        if (watch.should_stop)() {
+            return Ok(Weighed::BrokenOff);
+        }
+        mark = verdict.mark.clone();
+        outcome = advance(&held.run, Input::Judged(Box::new(verdict), Box::new(memory)), &mark)?;
+        if outcome.is_some() {
+            project.forget_others();
+        }
+    }
+    Ok(Weighed::Superseded { by_another_gate: false })
+}
+
+fn was_weighed_since(project: &Project, seen: &Run) -> Result<bool> {
+    let is_gate = |record: &Record| matches!(record, Record::CompletionClaimed { .. } | Record::Gate { .. });
+    let has_gated = project.events(seen).iter().any(|event| event.rev > Some(seen.rev) && is_gate(&event.record));
+    Ok(has_gated
+        && !matches!(open(project)?, Standing::Active(held) if held.run.status == crate::run::Status::Verifying))
+}
+
+fn wait_for_gate(project: &Project, watch: &Watch) -> Result<Option<Lock>> {
+    loop {
+        if let Some(lock) = project.try_lock_gate()? {
+            return Ok(Some(lock));
+        }
+        if watch.deadline.is_some_and(|deadline| deadline <= Instant::now()) {
+            bail!("another gate held the lock until this hook's time was up");
+        }
+        if !process::pause(Duration::from_millis(20), watch.should_stop) {
+            return Ok(None);
+        }
+    }
+}
+
+fn pass_unclaimed(project: &Project, seen: &Run, why: NoClaim, parked: Option<Mark>) -> Result<Weighed> {
+    // A claim made while a subagent works is still good when it has finished.
+    if why != NoClaim::SubagentPending {
+        project.drop_claim();
+    }
+    let passed = update(project, seen, |held, records| {
+        records.push(Record::NoClaim {
+            state: held.run.current_state.clone(),
+            why: notice::no_claim_cause(why).to_owned(),
+        });
+        (held.run.turn.parked, held.run.turn.blocks) = (parked, 0);
+        Ok(Some(()))
+    })?;
+    Ok(passed.map_or(Weighed::Superseded { by_another_gate: false }, |(held, ())| Weighed::NoClaim(held, why)))
+}
+
+/// Notes the items of the current state's lists, so that none can be dropped before the first gate.
+pub(super) fn observe(project: &Project, held: Held, watch: &Watch) -> Result<Held> {
+    let checks = &held.run.state(&held.workflow).checks;
+    if !checks.iter().any(|check| matches!(check.kind, CheckKind::Each { .. } | CheckKind::Checklist(_))) {
+        return Ok(held);
+    }
+    let gate = Gate { project, workflow: &held.workflow, trees: None, purpose: Purpose::Claim, watch };
+    let seen = gate.observe(&held.run).seen;
+    let updated = update(project, &held.run, |latest, _| {
+        Ok((latest.run.rev == held.run.rev).then(|| latest.run.memory.seen = seen))
+    })?;
+    Ok(updated.map_or(held, |(held, ())| held))
+}

@@ -1,0 +1,102 @@
+//! Compares the tree with what the state allows: strays, and the limits on a visit's size.
+
+use anyhow::Result;
+
+use super::{Bench, Gate, Purpose, follow_upstream};
+use crate::policy::strays::{self, Change, Stray, Witnessed};
+use crate::policy::{Scope, Trace};
+use crate::run::{Breach, Excuse, Mark, Memory, Run, StrayKind};
+
+/// The strays that a gate would find now, with what is known of each excused file.
+pub fn strays(gate: &Gate, run: &Run, mark: Mark) -> Result<(Vec<Stray>, Memory)> {
+    let mut bench = gate.bench(run, mark);
+    let (Some(trees), Some(tree)) = (gate.trees, bench.mark.tree.clone()) else {
+        anyhow::bail!("without git, agnt has no earlier copy of any file");
+    };
+    follow_upstream(trees, &mut bench.memory, bench.mark.commit.as_deref(), &tree, run.history.len())?;
+    let (_, start, now) = bench.span()?;
+    bench.changes = Some(trees.changes(start, now)?);
+    Ok((suspects(&mut bench)?.0, bench.memory))
+}
+
+/// Excuses what is plainly someone else's. Returns the rest, and whether the gate's commands
+/// could show all of it to be their own by-products.
+pub fn suspects(bench: &mut Bench) -> Result<(Vec<Stray>, bool)> {
+    let (witnessed, visit) = (witnessed(bench), bench.run.history.len());
+    for change in bench.changes.iter().flatten().filter(|change| witnessed.by_other_sessions.contains(&change.path)) {
+        bench.memory.excuse(&change.path, change.after.clone(), Excuse::OtherSession, visit);
+    }
+    let mut suspects = Vec::new();
+    for stray in unexcused(bench)? {
+        match witnessed.excuse(&stray) {
+            Some(why) => bench.memory.excuse(&stray.change.path, stray.change.after, why, visit),
+            None => suspects.push(stray),
+        }
+    }
+    let may_clear = suspects.iter().all(|stray| witnessed.may_be_by_product(stray, &bench.memory));
+    Ok((suspects, may_clear))
+}
+
+fn witnessed(bench: &Bench) -> Witnessed {
+    let (project, run) = (bench.gate.project, bench.run);
+    if bench.gate.purpose == Purpose::Verify {
+        return Witnessed { trace: Trace::Opaque, by_other_sessions: Default::default() };
+    }
+    // An agent that `agnt run` started may have no hooks, and then silence proves nothing.
+    let is_unheard = run.driver.is_some() && bench.mark.calls == run.visit.calls_before;
+    Witnessed {
+        trace: if is_unheard { Trace::Opaque } else { project.tally().trace_since(run.visit.calls_before) },
+        by_other_sessions: project.written_by_others(),
+    }
+}
+
+pub fn unexcused(bench: &Bench) -> Result<Vec<Stray>> {
+    let Some(since_start) = &bench.changes else {
+        return Ok(Vec::new());
+    };
+    // A trial outside any run has no limits to break.
+    if bench.gate.purpose == Purpose::Trial && bench.run.rev == 0 {
+        return Ok(Vec::new());
+    }
+    let scope = Scope::of(bench.gate.workflow, bench.run);
+    let is_scoped = scope.write.is_some() && bench.gate.purpose != Purpose::Verify;
+    let in_visit = if is_scoped { in_visit(bench)? } else { Vec::new() };
+    let mut found = strays::find(&scope, &bench.memory, since_start, &in_visit);
+    if bench.gate.purpose == Purpose::Verify {
+        // A branch may propose a new workflow or new settings; it is only not judged by them.
+        found.retain(|stray| stray.kind == StrayKind::Protected && scope.protects(&stray.change.path));
+    }
+    Ok(found)
+}
+
+fn in_visit(bench: &Bench) -> Result<Vec<Change>> {
+    let (trees, start, now) = bench.span()?;
+    match (bench.memory.origin.as_ref().map(|origin| origin.visit_tree.as_str()), &bench.changes) {
+        (Some(visit), Some(changes)) if visit == start => Ok(changes.clone()),
+        (visit, _) => trees.changes(visit.unwrap_or(start), now),
+    }
+}
+
+pub fn overruns(bench: &Bench) -> Result<Vec<Breach>> {
+    let limits = bench.run.state(bench.gate.workflow).limits;
+    let is_lifted = bench.run.visit.limits_waived || bench.gate.purpose == Purpose::Verify;
+    let (Ok((trees, _, now)), Some(origin)) = (bench.span(), &bench.memory.origin) else {
+        return Ok(Vec::new());
+    };
+    if is_lifted || (limits.files.is_none() && limits.lines.is_none()) {
+        return Ok(Vec::new());
+    }
+    let mut own = in_visit(bench)?;
+    own.retain(|change| bench.memory.excuse_for(&change.path, change.after.as_deref()).is_none());
+    let mut breaches = Vec::new();
+    if let Some(limit) = limits.files.filter(|limit| own.len() as u64 > *limit) {
+        breaches.push(Breach::TooManyFiles { limit, found: own.len() as u64 });
+    }
+    if let Some(limit) = limits.lines {
+        let own: std::collections::BTreeSet<&str> = own.iter().map(|change| change.path.as_str()).collect();
+        let counts = trees.line_counts(&origin.visit_tree, now)?;
+        let found = counts.iter().filter(|(path, _)| own.contains(path.as_str())).map(|(_, lines)| lines).sum();
+        breaches.extend((found > limit).then_some(Breach::TooManyLines { limit, found }));
+    }
+    Ok(breaches)
+}

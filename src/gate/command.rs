@@ -1,0 +1,221 @@
+//! The `run` check, and how every check's command is run and logged.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::Write;
+use std::process::Command;
+
+use anyhow::Result;
+use camino::Utf8Path;
+
+use super::output::strip_colour;
+use super::{Bench, Finding, weakening};
+use crate::report::text;
+use crate::shell;
+use crate::store::files;
+use crate::system::environment;
+use crate::system::process::{self, Ending, Job};
+use crate::workflow::{Check, CheckKind, Exec, ItemSource, Launch, Span, Workflow};
+
+/// A log keeps this much of the beginning, and then the end.
+const MOST_LOGGED: u64 = 10 << 20;
+const TAIL: usize = 64 << 10;
+const LONGEST_LINE: usize = 64 << 10;
+
+pub struct Ran {
+    pub ending: Ending,
+    pub excerpt: String,
+    /// The `contains` texts that the output lacked.
+    pub lacks: Vec<String>,
+    timeout: Span,
+}
+
+pub struct Log {
+    pub path: String,
+    file: File,
+    written: u64,
+}
+
+pub fn check(bench: &Bench, check: &Check, exec: &Exec) -> Result<Finding> {
+    let mut log = bench.log(check)?;
+    let command = bench.command(&exec.command, &exec.launch, &bench.gate.project.root);
+    let ran = bench.execute(command, &exec.launch, Some(&mut log), &mut |_| {});
+    Ok(ran.verdict().sourced(&exec.command, &ran, &log))
+}
+
+impl Bench<'_> {
+    pub(super) fn log(&self, check: &Check) -> Result<Log> {
+        let project = self.gate.project;
+        let state: String =
+            check.id.state.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).take(40).collect();
+        let name = format!("{state}.{}.log", check.kind.key());
+        let (path, file) = files::create_unique(&project.folder(&self.run.folder())?.join(name))?;
+        Ok(Log { path: project.relative(&path), file, written: 0 })
+    }
+
+    pub(super) fn command(&self, line: &str, launch: &Launch, root: &Utf8Path) -> Command {
+        let mut command = process::shell(line);
+        command
+            .current_dir(launch.dir.as_ref().map_or(root.to_owned(), |dir| root.join(dir)))
+            .envs([("CI", "true"), (environment::GATE, "1")])
+            .env("AGNT_COMMIT", self.mark.commit.as_deref().unwrap_or_default())
+            .env("AGNT_TREE", self.mark.tree.as_deref().unwrap_or_default())
+            .env("AGNT_BASE", self.memory.origin.as_ref().map_or("", |origin| &origin.start_tree))
+            .envs(self.gate.trees.filter(|_| line.contains("AGNT_TREE")).and_then(|trees| trees.borrowed_objects()))
+            .envs(&launch.env);
+        command
+    }
+
+    pub(super) fn job(&self, command: Command, timeout: Span) -> Job<'_> {
+        Job {
+            command,
+            stdin: None,
+            deadline: self.gate.watch.deadline_after(timeout.0),
+            should_stop: self.gate.watch.should_stop,
+        }
+    }
+
+    pub(super) fn execute(
+        &self,
+        command: Command,
+        launch: &Launch,
+        mut log: Option<&mut Log>,
+        on_line: &mut dyn FnMut(&str),
+    ) -> Ran {
+        let (mut tail, mut line, mut total) = (VecDeque::new(), Vec::new(), 0);
+        let mut search = Search { lacks: launch.contains.clone(), window: String::new() };
+        let mut finish_line = |line: &[u8]| {
+            let line = String::from_utf8_lossy(line.strip_suffix(b"\r").unwrap_or(line));
+            search.line(&line);
+            on_line(&line);
+        };
+        let ending = self.job(command, launch.timeout).stream(&mut |bytes| {
+            total += bytes.len() as u64;
+            log.iter_mut().for_each(|log| log.write(bytes));
+            tail.extend(bytes);
+            tail.drain(..tail.len().saturating_sub(TAIL));
+            for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
+                line.extend_from_slice(piece.strip_suffix(b"\n").unwrap_or(piece));
+                if piece.ends_with(b"\n") || line.len() > LONGEST_LINE {
+                    finish_line(&line);
+                    line.clear();
+                }
+            }
+        });
+        if !line.is_empty() {
+            finish_line(&line);
+        }
+        let tail = tail.make_contiguous();
+        if let Some(log) = log.filter(|_| total > MOST_LOGGED) {
+            log.close_with(tail, total);
+        }
+        let tail = String::from_utf8_lossy(tail);
+        let lines: Vec<_> = tail.lines().map(strip_colour).collect();
+        Ran { ending, excerpt: text::ending(&lines.join("\n")), lacks: search.lacks, timeout: launch.timeout }
+    }
+}
+
+/// Looks for texts in output that is too long to keep.
+struct Search {
+    lacks: Vec<String>,
+    window: String,
+}
+
+impl Search {
+    fn line(&mut self, line: &str) {
+        let Some(longest) = self.lacks.iter().map(String::len).max() else {
+            return;
+        };
+        self.window.drain(..self.window.floor_char_boundary(self.window.len().saturating_sub(longest)));
+        self.window.push_str(&strip_colour(line));
+        self.window.push('\n');
+        self.lacks.retain(|wanted| !self.window.contains(wanted));
+    }
+}
+
+/// A full disk must not turn a result into a different one, so a failed write is let go.
+impl Log {
+    pub fn write(&mut self, bytes: &[u8]) {
+        let room = MOST_LOGGED.saturating_sub(self.written).min(bytes.len() as u64);
+        self.file.write_all(&bytes[..room as usize]).ok();
+        self.written += room;
+    }
+
+    fn close_with(&mut self, tail: &[u8], total: u64) {
+        let note = format!("\n[agnt] The output had {total} bytes. The middle is left out; this is its end:\n");
+        self.file.write_all(&[note.as_bytes(), tail].concat()).ok();
+    }
+}
+
+impl Ran {
+    /// An ending that says nothing about the work.
+    pub fn inconclusive(&self) -> Option<Finding> {
+        Some(match &self.ending {
+            Ending::Exited(126 | 127) => {
+                Finding::undetermined("a program or script that it needs is missing or cannot be run")
+                    .advise("Install it or put it on PATH; the output names it.")
+            }
+            Ending::TimedOut => Finding::undetermined(format!("it did not finish in time (limit: {})", self.timeout))
+                .advise(
+                    "Look for a hang or a watch mode. If it is only slow, a person must raise the check's `timeout`.",
+                ),
+            Ending::NotStarted(why) => Finding::undetermined(format!("it could not be started: {why}"))
+                .advise("See that its `dir` exists and that a shell is on PATH."),
+            Ending::Stopped => Finding::undetermined("it was stopped"),
+            Ending::Exited(_) | Ending::Signalled => return None,
+        })
+    }
+
+    pub fn has_succeeded(&self) -> bool {
+        self.ending == Ending::Exited(0)
+    }
+
+    pub fn verdict(&self) -> Finding {
+        self.inconclusive().unwrap_or_else(|| match self.has_succeeded() {
+            true => self.lacking_text().unwrap_or_else(|| Finding::passed("it exited 0")),
+            false => Finding::failed(format!("it {}", self.ending)),
+        })
+    }
+
+    pub fn lacking_text(&self) -> Option<Finding> {
+        let lacking = Finding::failed("its output lacks what it must contain").lacking(self.lacks.iter().cloned());
+        (!self.lacks.is_empty()).then_some(lacking)
+    }
+}
+
+impl Finding {
+    pub(super) fn sourced(self, command: &str, ran: &Ran, log: &Log) -> Self {
+        Self {
+            command: Some(command.to_owned()),
+            excerpt: Some(ran.excerpt.clone()).filter(|excerpt| !excerpt.is_empty()),
+            log: Some(log.path.clone()),
+            ..self
+        }
+    }
+}
+
+/// The line as it would be typed at the project's root.
+pub fn from_root(command: &str, launch: &Launch) -> String {
+    match &launch.dir {
+        Some(dir) => format!("cd {} && {command}", shell::quote(dir)),
+        None => command.to_owned(),
+    }
+}
+
+/// The existing scripts that the workflow's checks run. `read` gives a project file's text.
+pub fn scripts(workflow: &Workflow, read: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
+    let lines = workflow.checks().flat_map(|check| {
+        let exec = check.kind.exec();
+        let lister = match &check.kind {
+            CheckKind::Each { source: ItemSource::Command(line), exec, .. } => Some(from_root(line, &exec.launch)),
+            _ => None,
+        };
+        exec.map(|exec| from_root(&exec.command, &exec.launch)).into_iter().chain(lister)
+    });
+    let mut scripts: Vec<String> =
+        lines.flat_map(|line| [shell::scripts(&line), weakening::scripts_behind(&line, read)].concat()).collect();
+    scripts.sort();
+    scripts.dedup();
+    scripts.retain(|script| read(script).is_some());
+    scripts
+}

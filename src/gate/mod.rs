@@ -1,0 +1,238 @@
+//! Gathers evidence: runs a state's checks and compares the tree.
+
+mod absent;
+mod breaches;
+mod checklist;
+mod command;
+mod declared;
+mod each;
+mod file;
+mod finding;
+mod git;
+mod github;
+mod http;
+mod judge;
+mod markdown;
+mod model;
+mod output;
+mod receipt;
+mod reviewers;
+mod sequence;
+mod tests;
+mod upstream;
+mod weakening;
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+pub use self::breaches::strays;
+pub use self::command::scripts;
+pub use self::each::parse as list_items;
+use self::finding::Finding;
+pub use self::upstream::follow_upstream;
+use crate::policy::strays::Change;
+use crate::run::{Excuse, Mark, Memory, Run, Verdict};
+use crate::store::Project;
+use crate::system::trees::Trees;
+use crate::workflow::{Check, CheckKind, Workflow};
+
+pub struct Gate<'a> {
+    pub project: &'a Project,
+    pub workflow: &'a Workflow,
+    pub trees: Option<&'a Trees>,
+    pub purpose: Purpose,
+    pub watch: &'a Watch<'a>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Claim,
+    /// `agnt check`: no waiting, and no model that could be asked until it agrees.
+    Trial,
+    /// `agnt verify`: every check is tried, since nobody is there to fix the first.
+    Verify,
+}
+
+#[derive(Clone, Copy)]
+pub struct Watch<'a> {
+    /// When the host would give up on the hook.
+    pub deadline: Option<Instant>,
+    pub should_stop: &'a (dyn Fn() -> bool + Sync),
+    /// Told the name of each slow check as it begins.
+    pub on_check: &'a (dyn Fn(&str) + Sync),
+}
+
+pub enum Task<'a> {
+    State,
+    BreachesOnly,
+    LastLook,
+    Checks(Vec<&'a Check>),
+}
+
+/// What a check may look at.
+struct Bench<'a> {
+    gate: &'a Gate<'a>,
+    run: &'a Run,
+    memory: Memory,
+    mark: Mark,
+    /// Since the run's start; none without git.
+    changes: Option<Vec<Change>>,
+    /// What this gate has found so far.
+    gathered: Vec<crate::run::Evidence>,
+}
+
+impl Watch<'_> {
+    pub const UNWATCHED: Watch<'static> =
+        Watch { deadline: None, should_stop: &crate::system::signal::was_asked_to_end, on_check: &|_| {} };
+
+    fn deadline_after(&self, length: Duration) -> Instant {
+        let own = Instant::now() + length;
+        self.deadline.map_or(own, |deadline| deadline.min(own))
+    }
+}
+
+/// The work as it is now. If git fails, the mark has no tree and the error says why.
+pub fn mark(project: &Project, trees: Option<&Trees>) -> (Mark, Option<String>) {
+    let tally = project.tally();
+    let (tree, commit) = trees.map_or((Ok(None), None), |trees| {
+        std::thread::scope(|scope| {
+            let commit = scope.spawn(|| trees.git.commit("HEAD"));
+            (trees.snapshot().map(Some), commit.join().ok().flatten())
+        })
+    });
+    let fault = tree.as_ref().err().map(|error| format!("the tree could not be read: {error:#}"));
+    let mark = Mark {
+        tree: tree.ok().flatten(),
+        commit,
+        handoff: project.handoff_digest(),
+        calls: tally.calls(),
+        effects: tally.effects(),
+    };
+    (mark, fault)
+}
+
+impl Gate<'_> {
+    /// The verdict, and what the run should remember from it.
+    pub fn judge(&self, run: &Run, task: &Task, mark: Mark, fault: Option<String>) -> (Verdict, Memory) {
+        let mut bench = self.bench(run, mark);
+        let judged = fault.map_or_else(|| bench.judge(task), |fault| Err(anyhow::Error::msg(fault)));
+        let verdict = judged.unwrap_or_else(|error| Verdict {
+            mark: bench.mark.clone(),
+            fault: Some(format!("{error:#}")),
+            ..Verdict::default()
+        });
+        let last_look = matches!(task, Task::LastLook);
+        (Verdict { last_look, ..verdict }, bench.memory)
+    }
+
+    /// Reads the lists of the state just entered, before the agent can shorten them.
+    /// A list that cannot be read yet is the gate's business.
+    pub fn observe(&self, run: &Run) -> Memory {
+        let mut bench = self.bench(run, Mark::default());
+        for check in &run.state(self.workflow).checks {
+            match &check.kind {
+                CheckKind::Each { source, exec, .. } => drop(each::items(&mut bench, check, source, &exec.launch)),
+                CheckKind::Checklist(path) => drop(checklist::check(&mut bench, check, path)),
+                _ => {}
+            }
+        }
+        bench.memory
+    }
+
+    fn bench<'a>(&'a self, run: &'a Run, mark: Mark) -> Bench<'a> {
+        Bench { gate: self, run, memory: run.memory.clone(), mark, changes: None, gathered: Vec::new() }
+    }
+}
+
+/// What has to be known of the project before the agent touches it.
+pub fn prepare(project: &Project, workflow: &Workflow, memory: &mut Memory) {
+    memory.scripts = command::scripts(workflow, &|path| {
+        crate::store::files::read_text(&project.root.join(path), 4 << 20).ok().flatten()
+    });
+    memory.old_files = file::existing(project, workflow);
+}
+
+/// Makes the entries of an earlier version of a check's list or checklist required.
+pub fn note_list(memory: &mut Memory, check: &Check, text: &str) {
+    *memory.seen_by(&check.id) = match check.kind {
+        CheckKind::Checklist(_) => checklist::tasks(text),
+        _ => each::parse(text),
+    };
+}
+
+impl Bench<'_> {
+    fn dispatch(&mut self, check: &Check) -> Result<Finding> {
+        match &check.kind {
+            CheckKind::Run(exec) => command::check(self, check, exec),
+            CheckKind::Tests(exec, options) => tests::check(self, check, exec, options),
+            CheckKind::DeclaredTests { runners, launch, options, fails_without_change } => {
+                declared::check(self, check, runners, launch, options, *fails_without_change)
+            }
+            CheckKind::File { path, contains } => file::check(self, path, contains),
+            CheckKind::Changed(globs) => file::changed(self, globs),
+            CheckKind::Absent(pattern) => absent::check(self, pattern),
+            CheckKind::Each { source, exec, min, jobs } => each::check(self, check, source, exec, *min, *jobs),
+            CheckKind::Checklist(path) => checklist::check(self, check, path),
+            CheckKind::Receipt(path) => receipt::check(self, check, path),
+            CheckKind::Git(goal) => git::check(self, *goal),
+            CheckKind::Pr => github::pull_request(self),
+            CheckKind::Ci { wait } => github::ci(self, *wait),
+            CheckKind::Http { url, contains, wait } => http::check(self, url, contains, *wait),
+            CheckKind::Approval(_) => Ok(self.approval(check)),
+            CheckKind::Reviewers { lenses, timeout } => reviewers::check(self, check, lenses, *timeout),
+            CheckKind::Judge { criteria, timeout } => judge::check(self, check, criteria, *timeout),
+        }
+    }
+
+    fn approval(&self, check: &Check) -> Finding {
+        match self.run.approval(&check.id, &self.mark) {
+            Some(approval) => Finding::passed(format!("approved by {}", approval.signature.by)),
+            None if self.run.approvals.iter().any(|approval| approval.check == check.id) => {
+                Finding::awaiting("the approval lapsed, because the tree or the hand-off files changed after it")
+            }
+            None => Finding::awaiting("a person has to approve"),
+        }
+    }
+
+    /// The trees that a check compares: the run's start and now.
+    fn span(&self) -> Result<(&Trees, &str, &str)> {
+        match (self.gate.trees, &self.memory.origin, &self.mark.tree) {
+            (Some(trees), Some(origin), Some(tree)) => Ok((trees, &origin.start_tree, tree)),
+            _ => anyhow::bail!("this check compares trees, and the run began outside a git repository"),
+        }
+    }
+
+    /// The text of a list, checklist or receipt, or the failure that says why there is none.
+    fn document(&self, path: &str) -> Result<String, Box<Finding>> {
+        match crate::store::files::read_text(&self.gate.project.root.join(path), 4 << 20) {
+            Ok(Some(text)) => Ok(text),
+            Ok(None) => Err(Box::new(Finding::failed(format!("{path} does not exist")))),
+            Err(why) => Err(Box::new(Finding::failed(format!("{path} cannot be read: {why}")))),
+        }
+    }
+
+    /// Every entry that this check's list has ever had, in the order in which they were first seen.
+    fn seen(&mut self, check: &Check) -> &mut Vec<String> {
+        self.memory.seen_by(&check.id)
+    }
+
+    fn is_by_product(&self, change: &Change) -> bool {
+        self.memory.excuse_for(&change.path, change.after.as_deref()) == Some(Excuse::ByProduct)
+    }
+
+    /// Asks `ask` again, ever less often, while it says that waiting may help.
+    fn poll(&self, wait: Duration, mut ask: impl FnMut() -> Result<(Finding, bool)>) -> Result<Finding> {
+        let watch = self.gate.watch;
+        let wait = if self.gate.purpose == Purpose::Trial { Duration::ZERO } else { wait };
+        let (until, mut pause) = (watch.deadline_after(wait), Duration::from_millis(500));
+        loop {
+            let (finding, may_change) = ask()?;
+            let left = until.saturating_duration_since(Instant::now());
+            if !may_change || left.is_zero() || !crate::system::process::pause(pause.min(left), watch.should_stop) {
+                return Ok(finding);
+            }
+            pause = (pause * 2).min(Duration::from_secs(30));
+        }
+    }
+}

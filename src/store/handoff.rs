@@ -1,0 +1,93 @@
+//! `.agnt/work/`: what one state hands to the next, and the agent's claim.
+
+use std::fs;
+
+use anyhow::Result;
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
+
+use super::{Project, files};
+use crate::run::{Claim, Run};
+use crate::system;
+
+pub const FOLDER: &str = ".agnt/work";
+const CLAIM: &str = "claim.json";
+const MOST_FILES: usize = 2000;
+const MOST_BYTES: u64 = 16 << 20;
+
+/// A claim speaks of one visit, so one that a crash left behind cannot move the next state.
+#[derive(Serialize, Deserialize)]
+struct Note {
+    run: String,
+    moves: usize,
+    #[serde(flatten)]
+    claim: Claim,
+}
+
+impl Project {
+    pub fn write_claim(&self, run: &Run, claim: Claim) -> Result<()> {
+        let note = Note { run: run.id.clone(), moves: run.history.len(), claim };
+        self.hand_off(CLAIM, &serde_json::to_string(&note)?)
+    }
+
+    pub fn claim(&self, run: &Run) -> Option<Claim> {
+        let bytes = files::read(&self.root.join(FOLDER).join(CLAIM), 1 << 20).ok()??;
+        let note: Note = serde_json::from_slice(&bytes).ok()?;
+        (note.run == run.id && note.moves == run.history.len()).then_some(note.claim)
+    }
+
+    pub fn drop_claim(&self) {
+        let folder = self.root.join(FOLDER);
+        if !folder.is_symlink() {
+            fs::remove_file(folder.join(CLAIM)).ok();
+        }
+    }
+
+    pub fn hand_off(&self, name: &str, text: &str) -> Result<()> {
+        files::replace(&self.folder(FOLDER)?.join(name), text.as_bytes())
+    }
+
+    /// The hand-off files, from the project's root, in order.
+    pub fn handoff_files(&self) -> Vec<String> {
+        let (folder, mut found) = (self.root.join(FOLDER), Vec::new());
+        list(&folder, &mut found);
+        found.retain(|path| *path != folder.join(CLAIM));
+        found.sort();
+        found.iter().map(|path| self.relative(path)).collect()
+    }
+
+    /// Those that are text, with their text.
+    pub fn handoff_texts(&self) -> Vec<(String, String)> {
+        let read = |path: String| Some((path.clone(), files::read_text(&self.root.join(path), 1 << 20).ok()??));
+        self.handoff_files().into_iter().filter_map(read).collect()
+    }
+
+    pub fn handoff_digest(&self) -> String {
+        let digest = |path: &String| {
+            let bytes = files::read(&self.root.join(path), MOST_BYTES).ok().flatten();
+            system::digest(&[path.as_bytes(), &[0], &bytes.unwrap_or_default()])
+        };
+        let digests: String = self.handoff_files().iter().map(digest).collect();
+        system::digest(&[digests.as_bytes()])[..16].to_owned()
+    }
+
+    /// Moves the folder into the run's own as `name`, so that the next run starts empty.
+    pub fn archive_handoff(&self, run: &Run, name: &str) -> Result<()> {
+        self.drop_claim();
+        let folder = self.root.join(FOLDER);
+        if folder.is_symlink() || folder.read_dir().is_ok_and(|mut files| files.next().is_some()) {
+            files::move_aside(&folder, &self.folder(&run.folder())?.join(name))?;
+        }
+        Ok(())
+    }
+}
+
+fn list(folder: &Utf8Path, found: &mut Vec<Utf8PathBuf>) {
+    for entry in folder.read_dir_utf8().into_iter().flatten().flatten() {
+        match entry.file_type() {
+            _ if found.len() >= MOST_FILES => return,
+            Ok(kind) if kind.is_dir() => list(entry.path(), found),
+            _ => found.push(entry.into_path()),
+        }
+    }
+}

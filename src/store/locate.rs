@@ -1,0 +1,85 @@
+//! From a folder to the projects around it. This runs for every tool call of every session, in
+//! projects without a workflow too, so it looks at names only and starts no process.
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::{Project, witness};
+use crate::system::git::Git;
+use crate::system::platform;
+use crate::system::trees::Checkout;
+
+const SIGNS: [&str; 4] = ["workflow.json", "workflows", "workflow-state.json", "runs/.witness/witness.json"];
+
+/// The project that `folder` belongs to, if any, and then those of the checkouts further out.
+/// The second kind matter only to a session that owns their run and has walked into a submodule.
+pub fn projects(folder: &Utf8Path) -> (Option<Project>, Vec<Project>) {
+    let folder = real(folder);
+    let (mut own, mut outer, mut is_outer, mut nearest) = (None, Vec::new(), false, None);
+    let mut keep = |project: Option<Project>, is_outer: bool| match is_outer {
+        true => outer.extend(project),
+        false => own = project,
+    };
+    for ancestor in folder.ancestors() {
+        if nearest.is_none() && is_root(ancestor) {
+            nearest = Some(ancestor);
+        }
+        if let Some(checkout) = checkout_at(ancestor) {
+            keep(in_checkout(checkout, nearest.take()), is_outer);
+            is_outer = true;
+        }
+    }
+    keep(nearest.map(|root| Project::new(root.to_owned(), None)), is_outer);
+    (own, outer)
+}
+
+impl Project {
+    /// The project that `agnt init` in `folder` would make.
+    pub fn at(folder: &Utf8Path) -> Self {
+        let root = real(folder);
+        let checkout = root.ancestors().find_map(checkout_at);
+        Self::new(root, checkout)
+    }
+}
+
+/// The folder may have been deleted under the agent.
+fn real(folder: &Utf8Path) -> Utf8PathBuf {
+    let canonical = |path: &Utf8Path| platform::canonical(path.as_std_path()).ok()?.try_into().ok();
+    folder.ancestors().find_map(canonical).unwrap_or_else(|| folder.to_owned())
+}
+
+fn is_root(folder: &Utf8Path) -> bool {
+    let agnt = folder.join(".agnt");
+    agnt.exists() && SIGNS.iter().any(|sign| agnt.join(sign).symlink_metadata().is_ok())
+}
+
+fn checkout_at(top: &Utf8Path) -> Option<Checkout> {
+    let dot_git = top.join(".git");
+    let git_dir = match dot_git.metadata().ok()?.is_dir() {
+        true => dot_git,
+        false => real(&top.join(std::fs::read_to_string(&dot_git).ok()?.strip_prefix("gitdir:")?.trim())),
+    };
+    git_dir.join("HEAD").exists().then(|| Checkout { top: top.to_owned(), git_dir })
+}
+
+/// A checkout has one run, which is found from anywhere in it, and even with `.agnt/` deleted.
+fn in_checkout(checkout: Checkout, nearest: Option<&Utf8Path>) -> Option<Project> {
+    let active = witness::active_project(&checkout.git_dir.join("agnt"));
+    let root = match (active, nearest) {
+        (Some(prefix), _) if prefix.is_empty() => checkout.top.clone(),
+        (Some(prefix), _) => checkout.top.join(prefix.trim_end_matches('/')),
+        (None, Some(root)) if predates_checkout(root) => return Some(Project::new(root.to_owned(), None)),
+        (None, nearest) => nearest?.to_owned(),
+    };
+    Some(Project::new(root, Some(checkout)))
+}
+
+/// A run that began without git goes on without it after a `git init`. One that git tracks may
+/// have come with a clone, and is no run of this machine's.
+fn predates_checkout(root: &Utf8Path) -> bool {
+    witness::active_project(&root.join(".agnt/runs/.witness")).is_some()
+        && root
+            .join(".agnt/runs/.witness")
+            .canonicalize_utf8()
+            .is_ok_and(|real| real.starts_with(root.join(".agnt/runs")))
+        && Git::at(root).text(&["ls-files", "--", ":(icase).agnt/runs"]).is_ok_and(|tracked| tracked.is_empty())
+}

@@ -1,0 +1,65 @@
+//! File locks. The system lets go of one when its holder dies.
+
+use std::fs::{File, OpenOptions};
+
+use anyhow::{Context, Result};
+
+use super::Project;
+
+/// Held until dropped. The lock has a file of its own, since a rename replaces the state file's inode.
+pub struct Lock(File);
+
+// The standard library has methods of the same names, which would win a plain method call.
+impl Project {
+    /// None if there is nothing to lock yet. Works where the git directory is read-only.
+    pub(super) fn lock_for_reading(&self) -> Option<Lock> {
+        let file = File::open(self.vault.join("state.lock")).ok()?;
+        fs2::FileExt::lock_shared(&file).ok()?;
+        Some(Lock(file))
+    }
+
+    pub fn lock(&self) -> Result<Lock> {
+        let file = self.lock_file("state.lock")?;
+        fs2::FileExt::lock_exclusive(&file).context("cannot lock the run's state")?;
+        Ok(Lock(file))
+    }
+
+    /// None while a gate is running.
+    pub fn try_lock_gate(&self) -> Result<Option<Lock>> {
+        self.try_lock("gate.lock")
+    }
+
+    /// None while `agnt run` is driving.
+    pub fn try_lock_driver(&self) -> Result<Option<Lock>> {
+        self.try_lock("driver.lock")
+    }
+
+    pub fn is_gate_running(&self) -> bool {
+        File::open(self.vault.join("gate.lock")).is_ok_and(|file| fs2::FileExt::try_lock_shared(&file).is_err())
+    }
+
+    fn try_lock(&self, name: &str) -> Result<Option<Lock>> {
+        let file = self.lock_file(name)?;
+        match fs2::FileExt::try_lock_exclusive(&file) {
+            Ok(()) => Ok(Some(Lock(file))),
+            Err(error) if error.raw_os_error() == fs2::lock_contended_error().raw_os_error() => Ok(None),
+            Err(error) => Err(error).with_context(|| format!("cannot take {name}")),
+        }
+    }
+
+    fn lock_file(&self, name: &str) -> Result<File> {
+        let path = self.in_vault(name)?;
+        if path.is_symlink() {
+            std::fs::remove_file(&path)?;
+        }
+        let opened = OpenOptions::new().write(true).create(true).truncate(false).open(&path);
+        opened.with_context(|| format!("cannot open {path}"))
+    }
+}
+
+impl Drop for Lock {
+    /// A child between its fork and its exec shares the file, so closing alone might not free it.
+    fn drop(&mut self) {
+        fs2::FileExt::unlock(&self.0).ok();
+    }
+}

@@ -1,0 +1,94 @@
+//! What stays of a run in `.agnt/runs/ID/`: its events, and a copy of its last state.
+
+use std::fs;
+use std::io::{Read, Seek, SeekFrom};
+
+use anyhow::{Context, Result, bail};
+
+use super::{Held, Project, files};
+use crate::run::{Entry, FORMAT, Record, Run};
+use crate::system;
+use crate::workflow::Workflow;
+
+const EVENTS: &str = "events.jsonl";
+
+impl Project {
+    /// Appends one event outside a commit: no lock, no sync, no new `rev`.
+    pub fn log(&self, run: &Run, record: Record) -> Result<()> {
+        self.append_events(run, &[Entry { time: system::now(), rev: None, record }])
+    }
+
+    pub(super) fn append_events(&self, run: &Run, events: &[Entry]) -> Result<()> {
+        if events.is_empty() {
+            return Ok(());
+        }
+        let path = files::make_folder(&self.root, &run.folder())?.join(EVENTS);
+        let mut lines = if ends_mid_line(&path) { b"\n".to_vec() } else { Vec::new() };
+        for event in events {
+            serde_json::to_writer(&mut lines, event)?;
+            lines.push(b'\n');
+        }
+        files::append(&path, &lines).map(drop).with_context(|| format!("cannot write {path}"))
+    }
+
+    pub(super) fn log_unless_logged(&self, run: &Run, events: &[Entry]) -> Result<()> {
+        let logged = self.events(run).iter().filter(|event| event.rev == Some(run.rev)).count();
+        self.append_events(run, events.get(logged..).unwrap_or_default())
+    }
+
+    /// A line that a crash or a full disk cut short is left out.
+    pub fn events(&self, run: &Run) -> Vec<Entry> {
+        let bytes = files::read(&self.root.join(run.folder()).join(EVENTS), 1 << 30).ok().flatten();
+        let lines = bytes.as_deref().unwrap_or_default().split(|byte| *byte == b'\n');
+        lines.filter_map(|line| serde_json::from_slice(line).ok()).collect()
+    }
+
+    /// Writes what a later `agnt report RUN` needs, and the report. An earlier report is kept.
+    pub fn archive(&self, held: &Held, report: &str) -> Result<()> {
+        let folder = self.folder(&held.run.folder())?;
+        files::replace(&folder.join("workflow.json"), held.source.as_bytes())?;
+        files::replace(&folder.join("run.json"), &serde_json::to_vec_pretty(&held.run)?)?;
+        let path = folder.join("report.md");
+        if path.symlink_metadata().is_ok() {
+            files::move_aside(&path, &folder.join("report-earlier.md"))?;
+        }
+        files::replace(&path, report.as_bytes())
+    }
+
+    /// The ids of the runs that have halted or ended, oldest first.
+    pub fn past_runs(&self) -> Vec<String> {
+        let folders = self.root.join(".agnt/runs").read_dir_utf8().into_iter().flatten().flatten();
+        let mut runs: Vec<_> = folders
+            .filter_map(|folder| {
+                Some((folder.path().join("run.json").metadata().ok()?.modified().ok()?, folder.file_name().to_owned()))
+            })
+            .collect();
+        runs.sort();
+        runs.into_iter().map(|(_, id)| id).collect()
+    }
+
+    pub fn past_run(&self, id: &str) -> Result<Held> {
+        let folder = self.root.join(".agnt/runs").join(id);
+        let read = |name| fs::read_to_string(folder.join(name)).with_context(|| format!("cannot read {folder}/{name}"));
+        let run: serde_json::Value = serde_json::from_str(&read("run.json")?).context("its run.json is damaged")?;
+        if let Some(version) = run["version"].as_u64().filter(|version| *version > FORMAT.into()) {
+            bail!("run {id} is stored in format {version}, and this agnt reads up to {FORMAT}; upgrade agnt");
+        }
+        let source = read("workflow.json")?;
+        Ok(Held {
+            run: serde_json::from_value(run).context("its run.json is damaged")?,
+            workflow: Workflow::parse_pinned(&source).ok().context("its workflow.json is damaged")?,
+            source,
+            was_restored: false,
+        })
+    }
+}
+
+fn ends_mid_line(path: &camino::Utf8Path) -> bool {
+    let last = || {
+        let (mut file, mut byte) = (fs::File::open(path).ok()?, [0]);
+        file.seek(SeekFrom::End(-1)).ok()?;
+        file.read_exact(&mut byte).ok().map(|()| byte[0])
+    };
+    last().is_some_and(|byte| byte != b'\n')
+}

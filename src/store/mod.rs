@@ -1,0 +1,71 @@
+//! Finding a project's run, and keeping it whole: locks, state file, witness, event log.
+
+pub mod files;
+pub mod handoff;
+mod locate;
+mod lock;
+mod log;
+mod resolve;
+mod session;
+mod state;
+mod tally;
+mod witness;
+mod workflows;
+
+use camino::Utf8PathBuf;
+
+pub use locate::projects;
+pub use lock::Lock;
+pub use resolve::Resolver;
+pub use session::{Baseline, Session};
+pub use state::{Found, Held, Loss};
+pub use workflows::{Source, Unusable};
+
+use crate::system::trees::{Checkout, Trees};
+
+pub const STATE_FILE: &str = ".agnt/workflow-state.json";
+
+/// A folder that holds `.agnt/`, or did when its run began.
+#[derive(Debug, Clone)]
+pub struct Project {
+    pub root: Utf8PathBuf,
+    pub checkout: Option<Checkout>,
+    /// The witness, the locks and the counters: where `git clean` and an agent's tools do not go.
+    vault: Utf8PathBuf,
+}
+
+impl Project {
+    fn new(root: Utf8PathBuf, checkout: Option<Checkout>) -> Self {
+        let vault = match &checkout {
+            Some(checkout) => checkout.git_dir.join("agnt"),
+            None => root.join(".agnt/runs/.witness"),
+        };
+        Self { root, checkout, vault }
+    }
+
+    /// From the top of the checkout to the root, with a closing slash unless it is empty.
+    pub fn prefix(&self) -> String {
+        let below = self.checkout.as_ref().and_then(|checkout| self.root.strip_prefix(&checkout.top).ok());
+        below.into_iter().flatten().flat_map(|folder| [folder, "/"]).collect()
+    }
+
+    pub fn trees(&self) -> Option<Trees> {
+        Some(Trees::new(self.checkout.as_ref()?, &self.prefix(), &self.vault))
+    }
+
+    /// Makes the vault if need be, and returns the path of `name` in it.
+    fn in_vault(&self, name: &str) -> anyhow::Result<Utf8PathBuf> {
+        match self.checkout {
+            Some(_) => files::make_folder(self.vault.parent().unwrap_or(&self.root), "agnt")?,
+            None => self.folder(".agnt/runs/.witness")?,
+        };
+        Ok(self.vault.join(name))
+    }
+
+    /// A real folder at `relative`, made if need be.
+    pub fn folder(&self, relative: &str) -> anyhow::Result<Utf8PathBuf> {
+        let folder = files::make_folder(&self.root, relative)?;
+        files::keep_from_git(&self.root);
+        Ok(folder)
+    }
+}

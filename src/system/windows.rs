@@ -1,0 +1,85 @@
+//! Everything that is particular to Windows. `unix.rs` is its twin.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{ChildStdin, Command, ExitStatus};
+
+use process_wrap::std::{ChildWrapper, CommandWrap, JobObject};
+
+pub const ENDING_SIGNALS: &[i32] = &[signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM];
+pub const PROGRAM_ENDINGS: &[&str] = &[".exe", ".cmd", ".bat"];
+
+/// A child and everything that it starts. Dropping this ends them all.
+pub struct Group(Box<dyn ChildWrapper>);
+
+impl Group {
+    pub fn spawn(command: Command) -> io::Result<Self> {
+        CommandWrap::from(command).wrap(JobObject).spawn().map(Self)
+    }
+
+    pub fn stdin(&mut self) -> Option<ChildStdin> {
+        self.0.stdin().take()
+    }
+
+    pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
+        self.0.try_wait()
+    }
+
+    /// Windows has no gentler way.
+    pub fn ask_to_end(&mut self) {
+        self.0.start_kill().ok();
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.0.kill().ok();
+    }
+}
+
+/// In doubt the owner lives, since `/agnt:resume` can still take its run over.
+pub fn is_alive(pid: u32) -> bool {
+    let listing = Command::new("tasklist").args(["/NH", "/FO", "CSV", "/FI", &format!("PID eq {pid}")]).output();
+    listing.map_or(true, |listing| String::from_utf8_lossy(&listing.stdout).contains(&format!("\"{pid}\"")))
+}
+
+/// Another process's parent and environment are not open to agnt here.
+pub fn ancestors() -> impl Iterator<Item = u32> {
+    std::iter::empty()
+}
+
+pub fn was_started_with(_pid: u32, _entry: &str) -> bool {
+    false
+}
+
+pub fn runs_program(_pid: u32, _name: &str) -> bool {
+    false
+}
+
+pub fn is_program(path: &Path) -> bool {
+    path.is_file()
+}
+
+/// Git for Windows writes every path as UTF-8.
+pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
+    String::from_utf8_lossy(bytes).into_owned().into()
+}
+
+pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+    match target.is_dir() {
+        true => std::os::windows::fs::symlink_dir(target, link),
+        false => std::os::windows::fs::symlink_file(target, link),
+    }
+}
+
+/// Without the `\\?\` prefix, which git does not take.
+pub fn canonical(path: &Path) -> io::Result<PathBuf> {
+    let path = std::fs::canonicalize(path)?;
+    let plain = path.to_str().and_then(|text| text.strip_prefix(r"\\?\")).filter(|rest| !rest.starts_with("UNC"));
+    Ok(plain.map_or_else(|| path.clone(), PathBuf::from))
+}
+
+/// A folder cannot be opened for syncing here; NTFS journals the rename.
+pub fn sync_folder(_folder: &Path) -> io::Result<()> {
+    Ok(())
+}
