@@ -1,0 +1,79 @@
+//! `agnt check`.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::output;
+use crate::engine;
+use crate::gate::Watch;
+use crate::report::evidence::{self, Detail};
+use crate::run::{Outcome, Status, Verdict};
+use crate::system::signal;
+
+/// Try the gate now, and move nothing. Exits 0 if it holds, 1 if it fails, 13 if that cannot be told
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  agnt check\n  agnt check --state test")]
+pub struct Arguments {
+    /// Try this state's checks instead of the current one's
+    #[arg(long, value_name = "NAME")]
+    state: Option<String>,
+    /// Try .agnt/workflows/NAME.json, on what differs from HEAD
+    #[arg(long, value_name = "NAME")]
+    workflow: Option<String>,
+    #[arg(long)]
+    json: bool,
+}
+
+/// A verdict in one word.
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    Passed,
+    Failed,
+    Undetermined,
+}
+
+impl Answer {
+    pub fn of(verdict: &Verdict) -> Self {
+        match () {
+            () if verdict.has_failed() => Self::Failed,
+            () if verdict.proves([]) => Self::Passed,
+            () => Self::Undetermined,
+        }
+    }
+
+    pub fn exit_code(self) -> ExitCode {
+        match self {
+            Self::Passed => ExitCode::SUCCESS,
+            Self::Failed => ExitCode::FAILURE,
+            Self::Undetermined => Status::Undetermined.exit_code().into(),
+        }
+    }
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<ExitCode> {
+        signal::catch();
+        let (state, verdict) =
+            engine::try_gate(&super::project()?, self.workflow.as_deref(), self.state.as_deref(), &Watch::UNWATCHED)?;
+        let answer = Answer::of(&verdict);
+        if self.json {
+            output::emit_json(
+                &json!({ "state": state, "result": answer, "checks": verdict.evidence, "breaches": verdict.breaches, "fault": verdict.fault }),
+            )?;
+            return Ok(answer.exit_code());
+        }
+        let conclusion = match answer {
+            Answer::Passed if verdict.evidence.is_empty() => "has no checks",
+            Answer::Passed => "would pass",
+            Answer::Failed => "would fail",
+            Answer::Undetermined if verdict.has(Outcome::Undetermined) || verdict.fault.is_some() => "cannot tell",
+            Answer::Undetermined => "holds so far; the rest is decided when the work is claimed",
+        };
+        let findings = evidence::verdict(&verdict, Detail::FULL);
+        output::say(format!("{findings}\nThe gate of `{state}` {conclusion}. Nothing was moved.").trim_start());
+        Ok(answer.exit_code())
+    }
+}

@@ -1,0 +1,145 @@
+//! The command line: the hook's fast path, then one file per verb.
+
+mod check;
+mod claim;
+mod demo;
+mod explain;
+mod graph;
+mod hook;
+mod init;
+mod manual;
+mod output;
+mod report;
+mod restore;
+mod run;
+mod start;
+mod state;
+mod statusline;
+mod validate;
+mod verb;
+mod verify;
+
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{Parser, Subcommand};
+
+use crate::machine::VerbKind;
+use crate::store::{self, Project, Unusable};
+use crate::system::environment;
+
+const EXAMPLES: &str = "\
+Examples:
+  agnt demo                      Watch a lazy agent being held to a workflow
+  agnt init                      Write a workflow for this project
+  agnt state                     See where the run is, and what it still needs
+  agnt run 'Add a --json flag'   Hand off a job, with a fresh agent for each state
+  agnt report --format html -o report.html";
+
+/// Holds a coding agent to a workflow that only evidence can end.
+#[derive(Parser)]
+#[command(name = "agnt", version, after_help = EXAMPLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    verb: Verb,
+}
+
+#[derive(Subcommand)]
+enum Verb {
+    /// Watch a scripted, lazy agent being held to a workflow
+    Demo,
+    Init(init::Arguments),
+    Validate(validate::Arguments),
+    Start(start::Arguments),
+    Run(run::Arguments),
+    State(state::Arguments),
+    Check(check::Arguments),
+    Explain(explain::Arguments),
+    Report(report::Arguments),
+    Graph(graph::Arguments),
+    Verify(verify::Arguments),
+    Claim(claim::Arguments),
+    Restore(restore::Arguments),
+    /// Approve the work as it stands (a person only)
+    Approve(verb::Arguments),
+    /// End the run as rejected (a person only)
+    Reject(verb::Arguments),
+    /// Waive the checks that are failing now, on the record (a person only)
+    #[command(after_help = "Example:\n  agnt override 'the payment sandbox is down'")]
+    Override(verb::Arguments),
+    /// Halt the run and lift its limits (a person only)
+    Pause(verb::Arguments),
+    /// Go on with a halted run, with a fresh budget (a person only)
+    Resume(verb::Arguments),
+    /// End the run unverified (a person only)
+    Cancel(verb::Arguments),
+    /// Let this repository's workflows run their commands (a person only)
+    Trust,
+    /// Print one line for Claude Code's status line
+    Statusline,
+    Completions(manual::Arguments),
+    /// Print the man page
+    Man,
+    Hook(hook::Arguments),
+}
+
+pub fn main() -> ExitCode {
+    // Before clap, which is slow for every tool call, and whose usage errors would read as "block".
+    if let Some(options) = hook::options() {
+        crate::hook::run(&options);
+        return ExitCode::SUCCESS;
+    }
+    dispatch(Cli::parse().verb).unwrap_or_else(|error| {
+        match error.downcast_ref::<Unusable>() {
+            Some(diagnostic) => output::complain(&diagnostic.0),
+            None => output::complain(&format!("error: {error:#}")),
+        }
+        match error.is::<crate::engine::Lost>() {
+            true => crate::run::Status::Undetermined.exit_code().into(),
+            false => ExitCode::FAILURE,
+        }
+    })
+}
+
+fn dispatch(verb: Verb) -> Result<ExitCode> {
+    let done = |result: Result<()>| result.map(|()| ExitCode::SUCCESS);
+    match verb {
+        Verb::Demo => done(demo::run()),
+        Verb::Init(arguments) => done(arguments.run()),
+        Verb::Validate(arguments) => arguments.run(),
+        Verb::Start(arguments) => done(arguments.run()),
+        Verb::Run(arguments) => arguments.run(),
+        Verb::State(arguments) => done(arguments.run()),
+        Verb::Check(arguments) => arguments.run(),
+        Verb::Explain(arguments) => done(arguments.run()),
+        Verb::Report(arguments) => done(arguments.run()),
+        Verb::Graph(arguments) => done(arguments.run()),
+        Verb::Verify(arguments) => arguments.run(),
+        Verb::Claim(arguments) => done(arguments.run()),
+        Verb::Restore(arguments) => done(arguments.run()),
+        Verb::Approve(arguments) => done(arguments.run(VerbKind::Approve)),
+        Verb::Reject(arguments) => done(arguments.run(VerbKind::Reject)),
+        Verb::Override(arguments) => done(arguments.run(VerbKind::Override)),
+        Verb::Pause(arguments) => done(arguments.run(VerbKind::Pause)),
+        Verb::Resume(arguments) => done(arguments.run(VerbKind::Resume)),
+        Verb::Cancel(arguments) => done(arguments.run(VerbKind::Cancel)),
+        Verb::Trust => done(verb::trust()),
+        Verb::Statusline => done(statusline::run()),
+        Verb::Completions(arguments) => done(arguments.run()),
+        Verb::Man => done(manual::man()),
+        Verb::Hook(arguments) => done(arguments.run()),
+    }
+}
+
+fn find_project() -> Result<Option<Project>> {
+    Ok(store::projects(&environment::current_dir()?).0)
+}
+
+fn project() -> Result<Project> {
+    find_project()?.context("there is no .agnt/workflow.json here or in a folder above; `agnt init` writes one")
+}
+
+/// Words that were left unquoted, as one text.
+fn sentence(words: Vec<String>) -> Option<String> {
+    Some(words.join(" ")).filter(|text| !text.trim().is_empty())
+}

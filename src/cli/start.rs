@@ -1,0 +1,39 @@
+//! `agnt start`.
+
+use anyhow::{Result, bail};
+
+use super::output;
+use crate::engine::Start;
+use crate::machine::Cue;
+use crate::report::{brief, notice};
+use crate::system::environment;
+
+/// Begin a run; the next agent session to act owns it
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  agnt start 'Fix the rounding in invoices'\n  agnt start --workflow release")]
+pub struct Arguments {
+    /// What the run is for
+    task: Vec<String>,
+    /// Use .agnt/workflows/NAME.json
+    #[arg(long, value_name = "NAME")]
+    workflow: Option<String>,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        if environment::is_started_by_agnt() {
+            bail!("a process that agnt started cannot begin a run");
+        }
+        let by_person = !environment::is_agents_shell();
+        let start = Start { task: super::sentence(self.task), ..Start::default() };
+        let held = start.on_request(&super::project()?, self.workflow.as_deref(), by_person)?;
+        output::say(&match by_person {
+            true => format!(
+                "{}\nThe next agent session to act in this checkout owns it.",
+                notice::started(&held.workflow, &held.run)
+            ),
+            false => brief::message(&held.workflow, &held.run, Cue::Entered),
+        });
+        Ok(())
+    }
+}

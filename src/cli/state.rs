@@ -1,0 +1,95 @@
+//! `agnt state` and `agnt state reset`.
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::{output, verb};
+use crate::engine::{self, Standing};
+use crate::report::{notice, status};
+use crate::run::Status;
+use crate::store::{Held, Project};
+
+/// Show where the run is, and what it still needs
+#[derive(clap::Args)]
+#[command(
+    args_conflicts_with_subcommands = true,
+    after_help = "Examples:\n  agnt state\n  agnt state --json | jq -r .status\n  agnt state reset"
+)]
+pub struct Arguments {
+    /// Print the run as JSON, or {"status": "idle"}
+    #[arg(long)]
+    json: bool,
+    #[command(subcommand)]
+    reset: Option<Reset>,
+}
+
+#[derive(clap::Subcommand)]
+enum Reset {
+    /// Cancel any run and start afresh; logs and reports stay (a person only)
+    Reset,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        if let Some(Reset::Reset) = self.reset {
+            let project = super::project()?;
+            verb::refuse_owning_agent(&project, "reset")?;
+            output::say(&engine::reset(&project)?);
+            return Ok(());
+        }
+        let Some(project) = super::find_project()? else {
+            return self.show(
+                &json!({ "status": "idle" }),
+                "agnt: idle. This project has no workflow; `agnt init` writes one.",
+            );
+        };
+        match engine::open_warily(&project)? {
+            Standing::Active(held) | Standing::Idle(Some(held)) => self.show_run(&project, *held),
+            Standing::Lost(loss) => {
+                let error = engine::lost(&loss);
+                self.show(
+                    &json!({ "status": Status::Undetermined, "error": error }),
+                    &format!("agnt: undetermined; {error}"),
+                )
+            }
+            Standing::Idle(None) => {
+                let how = match project.default_workflow()? {
+                    Some(source) if !project.trusts(&source.file) => notice::untrusted(&source.file),
+                    source => {
+                        notice::how_runs_begin(source.as_ref().map(|source| &source.workflow)).replacen("agnt: ", "", 1)
+                    }
+                };
+                self.show(&json!({ "status": "idle" }), &format!("agnt: idle; {how}"))
+            }
+        }
+    }
+
+    fn show_run(&self, project: &Project, mut held: Held) -> Result<()> {
+        if held.was_restored {
+            output::complain(notice::STATE_FILE_RESTORED);
+        }
+        // A gate that holds no lock was killed, and the next stop tries it again.
+        if held.run.status == Status::Verifying && !project.is_gate_running() {
+            held.run.status = Status::Running;
+        }
+        let mut run = serde_json::to_value(&held.run)?;
+        run["label"] = notice::label(&held.workflow, &held.run).into();
+        run["caveats"] = notice::caveats(&held.workflow, &held.run).into();
+        let owner = held.run.owner.as_ref().filter(|owner| held.run.status.is_live() && engine::has_left(owner));
+        let orphaned = owner.map_or("", |owner| match owner.host {
+            None => "\n\n`agnt run` is no longer running; `agnt run --resume` goes on.",
+            Some(_) => {
+                "\n\nThat session has ended. `/agnt:resume` in another takes the run over; `agnt cancel` ends it."
+            }
+        });
+        self.show(&run, &(status::describe(&held.workflow, &held.run) + orphaned))
+    }
+
+    fn show(&self, json: &serde_json::Value, text: &str) -> Result<()> {
+        if self.json {
+            return output::emit_json(json);
+        }
+        output::say(text);
+        Ok(())
+    }
+}

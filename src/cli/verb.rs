@@ -1,0 +1,74 @@
+//! A person's verbs in a terminal.
+
+use anyhow::{Result, bail};
+
+use super::output;
+use crate::engine::{self, Standing};
+use crate::machine::VerbKind;
+use crate::store::{Found, Project};
+use crate::system::environment;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A note for the record
+    #[arg(value_name = "WHY")]
+    note: Vec<String>,
+}
+
+impl Arguments {
+    pub fn run(self, kind: VerbKind) -> Result<()> {
+        let project = super::project()?;
+        match kind.vouches() {
+            true => refuse_any_agent(kind.name())?,
+            false => refuse_owning_agent(&project, kind.name())?,
+        }
+        if kind == VerbKind::Cancel && matches!(engine::open_warily(&project)?, Standing::Lost(_)) {
+            output::say(&engine::reset(&project)?);
+            return Ok(());
+        }
+        let (held, message) = engine::verb(&project, kind, super::sentence(self.note), None)?;
+        output::say(&message);
+        match held.run.owner.filter(|_| kind.lets_run_go_on()) {
+            Some(owner) if owner.host.is_none() && engine::has_left(&owner) => {
+                output::say("Next: `agnt run --resume`.")
+            }
+            Some(owner) if owner.host.is_some() => output::say("Next: tell the agent to go on."),
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+pub fn trust() -> Result<()> {
+    refuse_any_agent("trust")?;
+    output::say(&engine::trust(&super::project()?)?);
+    Ok(())
+}
+
+fn refuse(verb: &str) -> Result<()> {
+    bail!(
+        "`{verb}` is for a person, and this is an agent's shell. Type `/agnt:{verb}` in the session, or use a terminal of your own"
+    )
+}
+
+fn refuse_any_agent(verb: &str) -> Result<()> {
+    let is_owners = || super::project().and_then(|project| refuse_owning_agent(&project, verb));
+    if environment::is_agents_shell() { refuse(verb) } else { is_owners() }
+}
+
+pub fn refuse_owning_agent(project: &Project, verb: &str) -> Result<()> {
+    let is_owners = match project.load()? {
+        Found::Run(held) if held.run.status.is_ended() => false,
+        Found::Run(held) => match (held.run.owner.map(|owner| owner.host), &held.run.session) {
+            (Some(Some(host)), Some(session)) => {
+                environment::is_shell_of(host, session) || environment::is_started_by_agnt()
+            }
+            (Some(_), _) => environment::is_started_by_agnt() || environment::descends_from_run(&held.run.id),
+            (None, _) => environment::is_agents_shell(),
+        },
+        // Nobody knows whose run it was.
+        Found::Lost(_) | Found::Classic(_) => verb != "init" && environment::is_agents_shell(),
+        Found::Nothing => false,
+    };
+    if is_owners { refuse(verb) } else { Ok(()) }
+}

@@ -1,0 +1,71 @@
+//! `agnt verify`.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::check::Answer;
+use super::output;
+use crate::engine::{self, Verification};
+use crate::gate::Watch;
+use crate::report::evidence::{self, Detail};
+use crate::report::text::{count, short};
+use crate::run::Outcome;
+use crate::store::Project;
+use crate::system::{environment, signal};
+
+/// For CI: judge the checkout by the base commit's workflow. Exits 0 only if its checks hold
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  agnt verify\n  agnt verify --base origin/release --json")]
+pub struct Arguments {
+    /// Default: the pull request's base in GitHub Actions, else the remote's default branch, else main
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
+    /// Use .agnt/workflows/NAME.json
+    #[arg(long, value_name = "NAME")]
+    workflow: Option<String>,
+    #[arg(long)]
+    json: bool,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<ExitCode> {
+        signal::catch();
+        // The branch may have deleted `.agnt/`, which must not spare it the base's workflow.
+        let project =
+            super::find_project()?.map_or_else(|| environment::current_dir().map(|folder| Project::at(&folder)), Ok)?;
+        let Verification { base, contract, verdict, unjudged } =
+            engine::verify(&project, self.base.as_deref(), self.workflow.as_deref(), &Watch::UNWATCHED)?;
+        let answer = match Answer::of(&verdict) {
+            Answer::Passed if verdict.evidence.is_empty() => Answer::Undetermined,
+            answer => answer,
+        };
+        if self.json {
+            let unjudged: Vec<_> = unjudged.iter().map(|(name, why)| json!({ "name": name, "why": why })).collect();
+            output::emit_json(&json!({
+                "result": answer, "base": base, "contract": contract, "checks": verdict.evidence,
+                "breaches": verdict.breaches, "fault": verdict.fault, "not_judged": unjudged,
+            }))?;
+            return Ok(answer.exit_code());
+        }
+        let mut lines =
+            vec![format!("Workflow `{}` version {}, from commit {}.", contract.name, contract.version, short(&base))];
+        lines.push(evidence::verdict(&verdict, Detail::FULL));
+        lines.extend((!unjudged.is_empty()).then(|| "Not judged here:".to_owned()));
+        lines.extend(unjudged.iter().map(|(name, why)| format!("  - {name} ({why})")));
+        lines.push(match answer {
+            Answer::Passed => {
+                format!("agnt: verified; {} passed.", count(verdict.with(Outcome::Passed).count() as u64, "check"))
+            }
+            Answer::Failed => "agnt: NOT verified; the gate fails.".to_owned(),
+            Answer::Undetermined if verdict.evidence.is_empty() && verdict.fault.is_none() => {
+                "agnt: NOT verified; no check can be judged from a checkout.".to_owned()
+            }
+            Answer::Undetermined => "agnt: NOT verified; the gate could not tell.".to_owned(),
+        });
+        lines.retain(|line| !line.is_empty());
+        output::say(&lines.join("\n"));
+        Ok(answer.exit_code())
+    }
+}

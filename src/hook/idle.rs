@@ -1,0 +1,185 @@
+//! Events outside a run: when one begins, and what the user is told until then.
+
+use anyhow::Result;
+
+use super::{Call, owned, tool};
+use crate::engine::{self, Start};
+use crate::host::{Act, EventKind, Reply, StopEvent};
+use crate::machine::Cue;
+use crate::policy::{Decision, Ruling, Seat, ToolCall, Trace};
+use crate::report::text::clip;
+use crate::report::{TAG, brief, notice, refusal};
+use crate::store::{Loss, Session, Source, Unusable};
+use crate::system::git::Git;
+use crate::workflow::StartMode;
+
+pub fn respond(call: &Call) -> Result<Reply> {
+    let (project, id) = (&call.project, call.event.session.as_str());
+    match &call.event.kind {
+        EventKind::Tool(tool) => tool_call(call, tool),
+        EventKind::Prompt(text) => prompt(call, text),
+        EventKind::Stop(stop) => self::stop(call, stop),
+        EventKind::SessionStart { .. } => {
+            project.drop_old_sessions();
+            call.sign_in();
+            introduce(call, false)
+        }
+        EventKind::PlanApproved(plan) => {
+            project.update_session(id, |session| session.plan = Some(plan.clone())).map(|()| Reply::default())
+        }
+        _ => Ok(Reply::default()),
+    }
+}
+
+/// With no record there are no limits to apply, and nothing can be accepted.
+pub fn lost(call: &Call, loss: &Loss) -> Reply {
+    match &call.event.kind {
+        EventKind::Tool(tool) => tool::reply(&call.decide(Seat::Unlimited, tool).decision, None),
+        EventKind::Stop(_) | EventKind::SessionStart { .. } => Reply::tell(format!("agnt: {}", engine::lost(loss))),
+        _ => Reply::default(),
+    }
+}
+
+/// Says once how runs begin. An invalid workflow is told every time, and an untrusted one whenever it mattered.
+fn introduce(call: &Call, went_unguarded: bool) -> Result<Reply> {
+    let source = match call.project.default_workflow() {
+        Ok(source) => source,
+        Err(Unusable(diagnostic)) => return Ok(Reply::tell(notice::invalid_workflow(&diagnostic))),
+    };
+    if source.is_none() && call.project.workflow_names().is_empty() {
+        return Ok(Reply::default());
+    }
+    let was_told = call
+        .project
+        .update_session(&call.event.session, |session| std::mem::replace(&mut session.was_told_how_runs_begin, true))?;
+    Ok(match source {
+        _ if was_told && !went_unguarded => Reply::default(),
+        Some(source) if !call.project.trusts(&source.file) => {
+            Reply::tell(format!("agnt: {}", notice::untrusted(&source.file)))
+        }
+        source => Reply::tell(notice::how_runs_begin(source.as_ref().map(|source| &source.workflow))),
+    })
+}
+
+fn tool_call(call: &Call, tool: &ToolCall) -> Result<Reply> {
+    let ruling = call.decide(Seat::Idle, tool);
+    if ruling.trace == Trace::Read && ruling.decision == Decision::Pass {
+        return Ok(Reply::default());
+    }
+    let source = match call.project.default_workflow() {
+        Ok(source) => source.filter(|source| source.workflow.start == StartMode::OnChange),
+        Err(Unusable(diagnostic)) => return Ok(under_invalid_workflow(call, tool, &diagnostic)),
+    };
+    let unguarded = tool::reply(&ruling.decision, None);
+    let (project, id) = (&call.project, call.event.session.as_str());
+    let may_begin =
+        matches!(ruling.decision, Decision::Pass) && (ruling.may_change_project || !ruling.written.is_empty());
+    let Some(source) = source.filter(|_| may_begin) else {
+        return Ok(unguarded);
+    };
+    let session = project.session(id);
+    let writes = writes_project_file(call, &ruling);
+    if session.was_cancelled || (!writes && (session.baseline.is_some() || !ruling.may_change_project)) {
+        return Ok(unguarded);
+    }
+    if !project.trusts(&source.file) {
+        project.update_session(id, |session| session.went_unguarded = true)?;
+        return Ok(unguarded);
+    }
+    if writes {
+        return begin(call, source, session, true);
+    }
+    let baseline = engine::baseline(project)?;
+    project.update_session(id, |session| session.baseline = session.baseline.take().or(baseline))?;
+    Ok(unguarded)
+}
+
+/// A file that git ignores is no work of the kind that a gate could judge.
+fn writes_project_file(call: &Call, ruling: &Ruling) -> bool {
+    let paths: Vec<&String> = ruling.written.iter().filter(|path| !path.starts_with("../")).collect();
+    if paths.is_empty() || call.project.checkout.is_none() {
+        return !paths.is_empty();
+    }
+    let input: String = paths.iter().flat_map(|path| ["./", path, "\0"]).collect();
+    let ignored = Git::at(&call.project.root).feed(&["check-ignore", "-z", "--stdin"], input.as_bytes());
+    crate::system::git::entries(&ignored.unwrap_or_default()).count() < paths.len()
+}
+
+fn under_invalid_workflow(call: &Call, tool: &ToolCall, diagnostic: &str) -> Reply {
+    match call.decide(Seat::InvalidWorkflow, tool).decision {
+        Decision::Deny(objection) => {
+            Reply::act(Act::Deny(format!("{}\n{}", refusal::message(&objection, None), clip(diagnostic, 5000))))
+        }
+        decision => tool::reply(&decision, None),
+    }
+}
+
+fn prompt(call: &Call, text: &str) -> Result<Reply> {
+    // Hosts send their own notices, and agnt's own reasons, as prompts too.
+    let is_echo =
+        ["/agnt:", "<task-notification>", "<agent-message"].iter().any(|sign| text.trim_start().starts_with(sign))
+            || text.lines().take(3).any(|line| line.contains(TAG));
+    if is_echo {
+        return Ok(Reply::default());
+    }
+    let session = call.project.update_session(&call.event.session, |session| {
+        (session.prompt, session.baseline) = (Some(clip(text, 200_000)), None);
+        session.clone()
+    })?;
+    match call.project.default_workflow() {
+        Ok(Some(source)) if source.workflow.start == StartMode::OnPrompt && !session.was_cancelled => {
+            match call.project.trusts(&source.file) {
+                true => begin(call, source, session, true),
+                false => introduce(call, true),
+            }
+        }
+        _ => Ok(Reply::default()),
+    }
+}
+
+fn stop(call: &Call, stop: &StopEvent) -> Result<Reply> {
+    if stop.subagent_pending {
+        return Ok(Reply::default());
+    }
+    call.sign_in();
+    let session = call.project.update_session(&call.event.session, |session| {
+        let before = session.clone();
+        (session.baseline, session.went_unguarded) = (None, false);
+        before
+    })?;
+    if let (Some(baseline), Ok(Some(source))) = (&session.baseline, call.project.default_workflow())
+        && engine::has_changed_since(&call.project, baseline)?
+    {
+        return begin(call, source, session, false);
+    }
+    introduce(call, session.went_unguarded)
+}
+
+/// Begins a run, and lets it answer the event that began it.
+fn begin(call: &Call, source: Source, session: Session, briefs: bool) -> Result<Reply> {
+    let (project, id) = (&call.project, &call.event.session);
+    if project.has_vanished_run() {
+        return Ok(lost(call, &Loss::Vanished).and_tell(format!("agnt: {}", engine::lost(&Loss::Vanished))));
+    }
+    let start = Start {
+        task: session.prompt,
+        owner: Some((id.clone(), call.as_owner())),
+        baseline: session.baseline,
+        plan: session.plan,
+        driver: None,
+    };
+    let (held, is_new) = engine::start(project, source, start)?;
+    if !is_new {
+        return call.dispatch();
+    }
+    project.update_session(id, |session| {
+        (session.baseline, session.plan, session.was_told_how_runs_begin) = (None, None, true);
+    })?;
+    let started = notice::started(&held.workflow, &held.run);
+    let brief = briefs.then(|| brief::message(&held.workflow, &held.run, Cue::Entered));
+    let reply = owned::briefed(owned::respond(call, held)?, brief);
+    Ok(Reply {
+        to_user: Some([Some(started), reply.to_user].into_iter().flatten().collect::<Vec<_>>().join("\n")),
+        ..reply
+    })
+}

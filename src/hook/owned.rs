@@ -1,0 +1,73 @@
+//! Events from the session that owns the run.
+
+use anyhow::Result;
+
+use super::{Call, settings, stop, tool};
+use crate::engine;
+use crate::host::{Act, EventKind, Reply};
+use crate::machine::{Cue, Input};
+use crate::report::text::clip;
+use crate::report::{MOST_CHARACTERS, TAG, brief};
+use crate::run::{Owner, Presence};
+use crate::store::Held;
+
+pub fn respond(call: &Call, held: Held) -> Result<Reply> {
+    let (project, run) = (&call.project, &held.run);
+    // With the hook registered twice, each event comes twice, and only one source may count.
+    let is_heard = run.owner.as_ref().is_none_or(|owner| owner.via == call.via);
+    match &call.event.kind {
+        EventKind::SessionStart { .. } => session_start(call, held),
+        EventKind::Permission(tool) => Ok(tool::permission(tool)),
+        EventKind::SettingsChanged(path) => settings::respond(call, run, path),
+        _ if !is_heard => Ok(Reply::default()),
+        EventKind::Tool(tool) => tool::owners(call, &held, tool, true),
+        EventKind::Stop(event) => stop::respond(call, held, event),
+        EventKind::Prompt(text) => prompt(call, held, text),
+        EventKind::PlanApproved(plan) => project.hand_off("plan.md", plan).map(|()| Reply::default()),
+        EventKind::Interrupt => engine::interrupt(project, run, Input::Interrupt).map(|_| Reply::default()),
+        EventKind::SessionEnd { by_clear } => {
+            let presence = if *by_clear { Presence::Cleared } else { Presence::Gone };
+            engine::leave(project, run, presence).map(|()| Reply::default())
+        }
+        EventKind::Slash { .. } => Ok(Reply::default()),
+    }
+}
+
+/// After compaction or a resume. A new process may also have its hooks from another source.
+fn session_start(call: &Call, held: Held) -> Result<Reply> {
+    call.sign_in();
+    let now = call.as_owner();
+    let is_same_process = |owner: &Owner| owner.pid == now.pid && owner.presence == Presence::Here;
+    let held = match held.run.owner.as_ref().filter(|owner| is_same_process(owner)) {
+        Some(owner) if owner.via != call.via => None,
+        Some(_) => Some(held),
+        None => engine::adopt(&call.project, &held.run, &call.event.session, now.clone())?,
+    };
+    Ok(held.map_or_else(Reply::default, |held| Reply::act(Act::Context(brief::reminder(&held.workflow, &held.run)))))
+}
+
+fn prompt(call: &Call, held: Held, text: &str) -> Result<Reply> {
+    let was_parked = held.run.turn.parked.is_some();
+    let Held { run, workflow, .. } = engine::unpark(&call.project, held)?;
+    let context = match () {
+        () if text.trim_start().starts_with("/agnt:") || text.contains(TAG) => None,
+        () if run.status.is_halted() => Some(brief::resting(&run)),
+        // A verb from a terminal has set the run going, and the agent has not heard of it.
+        () if was_parked && run.turn.hush.is_none() && run.visit.gate_first && !run.history.is_empty() => {
+            Some(brief::go_to_gate(&run, "decision"))
+        }
+        () if was_parked && run.turn.hush.is_none() => Some(brief::message(&workflow, &run, Cue::Entered)),
+        () => None,
+    };
+    Ok(Reply::act(context.map_or(Act::Nothing, Act::Context)))
+}
+
+/// Adds a state's brief to the reply that an agent gets as it comes into a run.
+pub fn briefed(reply: Reply, brief: Option<String>) -> Reply {
+    let act = match (reply.act, brief) {
+        (Act::Nothing | Act::Context(_), Some(brief)) => Act::Context(brief),
+        (Act::Deny(reason), Some(brief)) => Act::Deny(clip(&format!("{reason}\n\n{brief}"), MOST_CHARACTERS)),
+        (act, _) => act,
+    };
+    Reply { act, ..reply }
+}

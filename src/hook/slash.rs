@@ -1,0 +1,126 @@
+//! `/agnt:VERB`, carried out here and not by the model.
+
+use anyhow::{Result, bail};
+
+use super::Call;
+use crate::engine::{self, Standing, Start, init};
+use crate::host::{Act, Reply};
+use crate::machine::{Cue, VerbKind};
+use crate::report::{brief, notice, refusal, status};
+use crate::system::environment;
+
+/// A block costs no model turn; context lets the agent carry on.
+pub fn respond(call: &Call, verb: &str, arguments: &str) -> Result<Reply> {
+    let project = &call.project;
+    // An agent can run `claude -p "/agnt:approve"`, and only this variable tells that apart.
+    let by_person = environment::is_attended() && !environment::is_started_by_agnt();
+    let kind = VerbKind::ALL.into_iter().find(|kind| kind.name() == verb);
+    if !by_person && (kind.is_some() || matches!(verb, "reset" | "trust")) {
+        bail!(
+            "`/agnt:{verb}` is for a person, and this session is not attended. Run `{}` in a terminal.",
+            refusal::terminal_form(verb)
+        );
+    }
+    let done = |message: String| Ok(Reply::act(Act::Block(message)));
+    match (verb, kind) {
+        (_, Some(kind)) => persons_verb(call, kind, arguments),
+        ("state", _) => done(match engine::open_warily(project)? {
+            Standing::Active(held) | Standing::Idle(Some(held)) => status::describe(&held.workflow, &held.run),
+            Standing::Idle(None) => notice::how_runs_begin(Some(&project.workflow(None)?.workflow)),
+            Standing::Lost(loss) => engine::lost(&loss),
+        }),
+        ("reset", _) => done(engine::reset(project)?),
+        ("trust", _) => done(engine::trust(project)?),
+        ("start" | "init", _) if environment::is_started_by_agnt() => {
+            bail!("an agent that agnt started cannot use `/agnt:{verb}`")
+        }
+        ("init", _) => match engine::open(project) {
+            Ok(Standing::Active(_)) if !by_person => bail!("a run is active, so only a person can use `/agnt:init`"),
+            _ => done(init::init(project, init_request(arguments)?, by_person)?),
+        },
+        ("start", _) => start(call, arguments, by_person),
+        _ => Ok(Reply::default()),
+    }
+}
+
+fn persons_verb(call: &Call, kind: VerbKind, arguments: &str) -> Result<Reply> {
+    let (project, session) = (&call.project, call.event.session.as_str());
+    if kind == VerbKind::Cancel && matches!(engine::open_warily(project)?, Standing::Lost(_)) {
+        return Ok(Reply::act(Act::Block(engine::reset(project)?)));
+    }
+    let before = engine::active(project)?.run;
+    let is_owner = before.session.as_deref() == Some(session);
+    let is_free = before.owner.as_ref().is_none_or(|owner| owner.host.is_some() && engine::has_left(owner));
+    let takes_over = !is_owner && (kind == VerbKind::Resume || (kind.vouches() && is_free));
+    let (held, message) =
+        engine::verb(project, kind, Some(arguments.to_owned()), takes_over.then(|| (session, call.as_owner())))?;
+    if kind == VerbKind::Cancel {
+        project.update_session(session, |session| session.was_cancelled = true)?;
+    }
+    let context = match kind {
+        _ if !kind.lets_run_go_on() || !(is_owner || takes_over) => return Ok(Reply::act(Act::Block(message))),
+        VerbKind::Resume => brief::reminder(&held.workflow, &held.run),
+        _ => brief::go_to_gate(&held.run, kind.name()),
+    };
+    engine::unpark(project, held)?;
+    Ok(Reply::act(Act::Context(context)).and_tell(message))
+}
+
+fn start(call: &Call, arguments: &str, by_person: bool) -> Result<Reply> {
+    let (project, session) = (&call.project, &call.event.session);
+    let (workflow, task) =
+        match arguments.trim().strip_prefix("--workflow").map(|rest| rest.trim_start_matches([' ', '='])) {
+            Some(rest) => {
+                rest.split_once(char::is_whitespace).map_or((Some(rest), ""), |(name, task)| (Some(name), task))
+            }
+            None => (None, arguments),
+        };
+    let start = Start {
+        task: Some(task.to_owned()),
+        owner: Some((session.clone(), call.as_owner())),
+        plan: project.session(session).plan,
+        ..Start::default()
+    };
+    let held = start.on_request(project, workflow, by_person)?;
+    project.update_session(session, |session| {
+        (session.was_cancelled, session.was_told_how_runs_begin, session.plan) = (false, true, None);
+    })?;
+    let brief = brief::message(&held.workflow, &held.run, Cue::Entered);
+    Ok(Reply::act(Act::Context(brief)).and_tell(notice::started(&held.workflow, &held.run)))
+}
+
+/// `[TEMPLATE] [--template NAME] [--test CMD] [--workflow NAME] [--force]`, where CMD may go unquoted.
+fn init_request(arguments: &str) -> Result<init::Request> {
+    let mut request = init::Request::default();
+    let mut rest = arguments.trim();
+    while !rest.is_empty() {
+        let (word, after) = rest.split_once([' ', '=']).map_or((rest, ""), |(word, after)| (word, after.trim_start()));
+        let quoted = ['"', '\''].into_iter().find_map(|quote| after.strip_prefix(quote)?.split_once(quote));
+        let unquoted = match word {
+            "--test" => after.split_at(
+                [" --force", " --template", " --workflow"]
+                    .iter()
+                    .filter_map(|flag| after.find(flag))
+                    .min()
+                    .unwrap_or(after.len()),
+            ),
+            _ => after.split_once(' ').unwrap_or((after, "")),
+        };
+        let (value, after_value) = quoted.unwrap_or(unquoted);
+        let (slot, value, after) = match word {
+            "--force" => {
+                (request.force, rest) = (true, after);
+                continue;
+            }
+            "--template" => (&mut request.template, value, after_value),
+            "--test" => (&mut request.test, value, after_value),
+            "--workflow" => (&mut request.workflow, value, after_value),
+            _ if word.starts_with('-') => bail!(
+                "`/agnt:init` takes `--template NAME`, `--test CMD`, `--workflow NAME` and `--force`, not `{word}`"
+            ),
+            _ => (&mut request.template, word, after),
+        };
+        (*slot, rest) = (Some(value.to_owned()), after.trim_start());
+    }
+    Ok(request)
+}

@@ -1,0 +1,56 @@
+//! The owner's stop.
+
+use anyhow::Result;
+
+use super::Call;
+use crate::engine::{self, Standing, Weighed};
+use crate::gate::Watch;
+use crate::host::{Act, Reply, StopEvent};
+use crate::machine::{Cue, Input, Stop};
+use crate::report::{brief, notice};
+use crate::store::Held;
+use crate::system::{environment, signal};
+
+pub fn respond(call: &Call, held: Held, event: &StopEvent) -> Result<Reply> {
+    signal::catch();
+    call.sign_in();
+    let project = &call.project;
+    let setting = environment::var("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP").and_then(|cap| cap.trim().parse().ok());
+    let cap = call.event.host.cap(setting);
+    let stop = Stop {
+        in_plan_mode: event.in_plan_mode,
+        subagent_pending: event.subagent_pending,
+        shell_pending: event.shell_pending,
+        follows_block: event.follows_block,
+        cap: cap.as_ref().map(|cap| cap.blocks),
+        calls_reset_cap: cap.is_some_and(|cap| cap.calls_reset_it),
+        ..Stop::default()
+    };
+    let watch = Watch { deadline: Some(call.deadline), ..Watch::UNWATCHED };
+    Ok(match engine::weigh(project, &held.run, stop, &watch)? {
+        Weighed::Work(now, cue) => {
+            let reply = Reply::act(Act::Block(brief::message(&now.workflow, &now.run, cue)));
+            // The host shows every block as a problem, so a step forward gets a word of its own.
+            match cue {
+                Cue::Entered => reply.and_tell(format!("agnt: {}", brief::pipeline(&now.workflow, &now.run))),
+                _ => reply,
+            }
+        }
+        Weighed::Rest(now) => Reply::tell(notice::outcome(&now.workflow, &now.run)),
+        Weighed::NoClaim(now, why) => Reply::tell(notice::no_claim(&now.workflow, &now.run, why)),
+        Weighed::Superseded { by_another_gate: true } => Reply::default(),
+        Weighed::Superseded { by_another_gate: false } => match engine::open(project)? {
+            Standing::Active(now) | Standing::Idle(Some(now)) if !now.run.status.is_live() => {
+                Reply::tell(notice::outcome(&now.workflow, &now.run))
+            }
+            Standing::Idle(_) => {
+                Reply::tell("agnt: the run was reset during its gate. The work is NOT verified.".into())
+            }
+            _ => call.dispatch()?,
+        },
+        Weighed::BrokenOff => {
+            engine::interrupt(project, &held.run, Input::Interrupt)?;
+            Reply::tell("agnt: the gate was interrupted. The work is NOT verified.".into())
+        }
+    })
+}

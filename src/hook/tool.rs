@@ -1,0 +1,73 @@
+//! A tool call in a run. This is the hot path: it starts no process and syncs no file.
+
+use anyhow::Result;
+
+use super::Call;
+use crate::host::{Act, Reply};
+use crate::policy::{Action, Decision, Rule, Scope, Seat, ToolCall, Trace};
+use crate::report::refusal;
+use crate::run::{Halt, Record};
+use crate::shell;
+use crate::store::Held;
+
+/// `counts` is false for a second registration of the hook, which enforces and leaves no trace.
+pub fn owners(call: &Call, held: &Held, tool: &ToolCall, counts: bool) -> Result<Reply> {
+    let (project, run) = (&call.project, &held.run);
+    if matches!(run.halt, Some(Halt::Paused { .. })) {
+        return Ok(reply(&call.decide(Seat::Unlimited, tool).decision, None));
+    }
+    let scope = Scope::of(&held.workflow, run);
+    let mut ruling = call.decide(Seat::Owner(&scope), tool);
+    // Once the run has halted, reading is part of talking to the user.
+    let is_talk = run.status.is_halted() && ruling.trace == Trace::Read;
+    if counts && !ruling.is_free && !is_talk && !matches!(ruling.decision, Decision::Deny(_)) {
+        let calls = project.call_count();
+        let budget = held.workflow.budget.tool_calls;
+        let visit = scope
+            .state
+            .limits
+            .tool_calls
+            .filter(|limit| calls.saturating_sub(run.visit.calls_before.max(run.spent.calls_before)) >= *limit);
+        let budget = (calls.saturating_sub(run.spent.calls_before) >= budget).then_some(Rule::BudgetCalls(budget));
+        if let Some(rule) = budget.or(visit.map(Rule::VisitCalls)) {
+            ruling.decision = Decision::deny(&tool.name, rule);
+        }
+    }
+    if counts {
+        let (state, name) = (|| run.current_state.clone(), || tool.name.clone());
+        let is_refused = matches!(ruling.decision, Decision::Deny(_));
+        let trace = if is_refused { Trace::Read } else { ruling.trace };
+        // A call that could change the tree must be on record, or its strays would be excused.
+        project.count_call(trace).or_else(|error| if trace <= Trace::Write { Ok(()) } else { Err(error) })?;
+        let records = match &ruling.decision {
+            Decision::Deny(objection) => {
+                vec![Record::Refused { state: state(), tool: name(), reason: refusal::cause(objection) }]
+            }
+            Decision::Ask(objection) => {
+                vec![Record::Asked { state: state(), tool: name(), reason: refusal::cause(objection) }]
+            }
+            Decision::Pass => {
+                ruling.side_effects.into_iter().map(|command| Record::SideEffect { state: state(), command }).collect()
+            }
+        };
+        // The decision stands whether or not it can be logged.
+        records.into_iter().try_for_each(|record| project.log(run, record)).ok();
+    }
+    Ok(reply(&ruling.decision, Some(&scope)))
+}
+
+/// No objection is silence: an `allow` would skip the user's own permission prompt.
+pub fn reply(decision: &Decision, scope: Option<&Scope>) -> Reply {
+    Reply::act(match decision {
+        Decision::Pass => Act::Nothing,
+        Decision::Ask(objection) => Act::Ask(refusal::message(objection, scope)),
+        Decision::Deny(objection) => Act::Deny(refusal::message(objection, scope)),
+    })
+}
+
+/// A lone `agnt claim …` only leaves a note, so it needs no permission prompt.
+pub fn permission(tool: &ToolCall) -> Reply {
+    let is_claim = matches!(&tool.action, Action::Shell { line, dialect }
+        if line.trim_start().starts_with("agnt claim ") && shell::analyse(line, *dialect).is_ok_and(|line| line.is_simple));
+    Reply::act(if is_claim { Act::Permit } else { Act::Nothing })
+}

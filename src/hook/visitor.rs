@@ -1,0 +1,83 @@
+//! Events from a session that does not own the run, and how it may come to.
+
+use anyhow::Result;
+
+use super::{Call, owned, tool};
+use crate::engine;
+use crate::host::{EventKind, Reply};
+use crate::policy::{Decision, Scope, Seat, ToolCall, Trace};
+use crate::report::{brief, notice};
+use crate::run::{Owner, Presence, Status};
+use crate::store::Held;
+use crate::system::environment;
+use crate::workflow::StartMode;
+
+pub fn respond(call: &Call, held: Held) -> Result<Reply> {
+    let Some(owner) = held.run.owner.clone() else {
+        return match call.event.kind {
+            EventKind::Prompt(_) | EventKind::Tool(_) | EventKind::Stop(_) => take(call, held, false),
+            EventKind::SessionStart { .. } => Ok(Reply::tell(notice::started(&held.workflow, &held.run))),
+            _ => Ok(Reply::default()),
+        };
+    };
+    match &call.event.kind {
+        EventKind::SessionStart { follows_clear: true } if is_same_person(call, &owner) => take(call, held, false),
+        EventKind::SessionStart { .. } => {
+            call.sign_in();
+            Ok(if engine::has_left(&owner) { Reply::tell(notice::orphaned(&held.run)) } else { Reply::default() })
+        }
+        EventKind::Tool(tool) => tool_call(call, held, &owner, tool),
+        _ => Ok(Reply::default()),
+    }
+}
+
+/// `/clear` gives the same process a new session id.
+fn is_same_person(call: &Call, owner: &Owner) -> bool {
+    let now = call.as_owner();
+    owner.host == now.host && owner.via == now.via && owner.pid == now.pid && owner.presence != Presence::Gone
+}
+
+fn tool_call(call: &Call, held: Held, owner: &Owner, tool: &ToolCall) -> Result<Reply> {
+    let (project, run) = (&call.project, &held.run);
+    let ruling = call.decide(Seat::Bystander, tool);
+    if ruling.trace == Trace::Read && ruling.decision == Decision::Pass {
+        return Ok(Reply::default());
+    }
+    // A client that the owner started from its shell is the owner's hand, under whatever session id.
+    if owner
+        .host
+        .zip(run.session.as_ref())
+        .is_some_and(|(host, session)| environment::descends_from_session(host, session))
+    {
+        return tool::owners(call, &held, tool, true);
+    }
+    let may_take_over = held.workflow.start != StartMode::Manual
+        && run.status != Status::Paused
+        && !project.session(&call.event.session).was_cancelled;
+    let would_write = || !call.decide(Seat::Owner(&Scope::of(&held.workflow, run)), tool).written.is_empty();
+    if may_take_over && engine::has_left(owner) && would_write() {
+        return take(call, held, true);
+    }
+    let reply = tool::reply(&ruling.decision, None);
+    if ruling.decision != Decision::Pass || ruling.written.is_empty() {
+        return Ok(reply);
+    }
+    project.note_others(&ruling.written)?;
+    let was_told =
+        project.update_session(&call.event.session, |session| session.was_told_of.replace(run.id.clone()))?;
+    Ok(if was_told.as_ref() == Some(&run.id) { reply } else { reply.and_tell(notice::bystander(run)) })
+}
+
+fn take(call: &Call, held: Held, is_takeover: bool) -> Result<Reply> {
+    let Some(mut held) = engine::adopt(&call.project, &held.run, &call.event.session, call.as_owner())? else {
+        return call.dispatch();
+    };
+    // A stop ends a turn whose work is already in the tree.
+    if !matches!(call.event.kind, EventKind::Stop(_) | EventKind::SessionStart { .. }) {
+        held = engine::unpark(&call.project, held)?;
+    }
+    call.project.update_session(&call.event.session, |session| session.was_told_how_runs_begin = true)?;
+    let (brief, told) = (brief::reminder(&held.workflow, &held.run), notice::taken_over(&held.workflow, &held.run));
+    let reply = owned::briefed(owned::respond(call, held)?, Some(brief));
+    Ok(if is_takeover { reply.and_tell(told) } else { reply })
+}

@@ -1,0 +1,225 @@
+//! The driver without a session: a fresh agent process for each state and each retry.
+
+pub mod progress;
+pub mod tasks;
+pub mod worktree;
+
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+
+use self::progress::{Progress, Update};
+use crate::agent::{self, Assignment, Failure, Program, Rights, Role, Turn};
+use crate::engine::{self, Standing, Start, Weighed};
+use crate::gate::Watch;
+use crate::machine::{self, Cue, Input, Stop, VerbKind};
+use crate::policy::Trace;
+use crate::report::prompt;
+use crate::run::{Driver, Halt, Owner, Presence, Record, Run, Status};
+use crate::store::{Held, Lock, Project, Source, files};
+use crate::system::{self, signal};
+use crate::workflow::{CheckKind, CommandPattern, State, ToolKind, ToolPattern};
+
+/// Without a time budget, an agent that hangs must still not hold the run for ever.
+const LONGEST_TURN: Duration = Duration::from_secs(4 * 3600);
+
+/// One run being driven. It holds a lock, so that two drivers never share one.
+pub struct Runner<'a> {
+    project: &'a Project,
+    progress: &'a dyn Progress,
+    session: String,
+    _lock: Lock,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(project: &'a Project, progress: &'a dyn Progress) -> Result<Self> {
+        let lock = project
+            .try_lock_driver()?
+            .context("another `agnt run` is driving this checkout; `--worktree` runs beside it")?;
+        Ok(Self { project, progress, session: format!("agnt-run-{}", std::process::id()), _lock: lock })
+    }
+
+    fn as_owner(&self) -> Owner {
+        Owner { host: None, via: agent::VIA.to_owned(), pid: Some(std::process::id()), presence: Presence::Here }
+    }
+
+    pub fn begin(&self, source: Source, task: String, driver: Driver) -> Result<Held> {
+        let start = Start {
+            task: Some(task),
+            owner: Some((self.session.clone(), self.as_owner())),
+            driver: Some(driver),
+            ..Start::default()
+        };
+        engine::open(self.project)?;
+        match engine::start(self.project, source, start)? {
+            (held, true) => Ok(held),
+            (held, false) => bail!(
+                "a run is already {} in state `{}`; `agnt run --resume` goes on with it, `agnt cancel` ends it, and `--worktree` runs beside it",
+                held.run.status.name(),
+                held.run.current_state
+            ),
+        }
+    }
+
+    /// `amend` applies the flags that were given again.
+    pub fn resume(&self, amend: impl FnOnce(Driver) -> Driver) -> Result<Held> {
+        let (held, _) = engine::verb(self.project, VerbKind::Resume, None, Some((&self.session, self.as_owner())))?;
+        let amended = engine::update(self.project, &held.run, |held, _| {
+            held.run.driver = Some(amend(held.run.driver.take().unwrap_or_default()));
+            Ok(Some(()))
+        })?;
+        Ok(amended.map_or(held, |(held, ())| held))
+    }
+
+    /// Works until the run halts or ends, and returns it as it then stands.
+    pub fn drive(&self, mut held: Held) -> Result<Held> {
+        let (project, mut cue) = (self.project, Cue::Entered);
+        while held.run.status.is_live() {
+            if held.run.session.as_ref() != Some(&self.session) {
+                bail!("a session has taken the run over");
+            }
+            held = engine::unpark(project, held)?;
+            if !held.run.visit.gate_first && held.run.status != Status::Verifying {
+                held = self.work(held, cue)?;
+            }
+            if !held.run.status.is_live() || held.run.session.as_ref() != Some(&self.session) {
+                continue;
+            }
+            let on_check = |name: &str| self.progress.tell(&held.workflow, &held.run, Update::Checking(name));
+            let weighed =
+                engine::weigh(project, &held.run, Stop::default(), &Watch { on_check: &on_check, ..Watch::UNWATCHED })?;
+            let before = held.run.rev;
+            held = match weighed {
+                Weighed::Work(now, next) => {
+                    cue = next;
+                    now
+                }
+                Weighed::Rest(now) => now,
+                Weighed::NoClaim(..) | Weighed::Superseded { .. } => self.reload(&held.run)?,
+                Weighed::BrokenOff => self.halt(&held.run, Halt::Interrupted)?,
+            };
+            for event in project.events(&held.run).iter().filter(|event| event.rev > Some(before)) {
+                self.progress.tell(&held.workflow, &held.run, Update::Logged(event));
+            }
+        }
+        Ok(held)
+    }
+
+    /// One agent process.
+    fn work(&self, held: Held, cue: Cue) -> Result<Held> {
+        let (project, run, state) = (self.project, &held.run, held.run.state(&held.workflow));
+        let (program, model) = Program::for_state(run, state);
+        let elapsed = Duration::try_from(system::now().duration_since(run.spent.since)).unwrap_or_default();
+        let time_left = held.workflow.budget.time.map_or(LONGEST_TURN, |time| time.0.saturating_sub(elapsed));
+        if let Some(spent) = machine::exhausted(&held.workflow, run, project.call_count(), system::now()) {
+            return self.halt(run, Halt::Budget { spent });
+        }
+        let (began, prompt) = (Instant::now(), prompt::worker(&held.workflow, run, cue, &project.handoff_texts()));
+        let assignment = Assignment {
+            program: &program,
+            role: Role::Worker(rights(&held, state)),
+            model: model.as_deref(),
+            prompt: &prompt,
+            folder: &project.root,
+            run: &run.id,
+            state: &state.name,
+            deadline: began + time_left,
+        };
+        self.progress.tell(&held.workflow, run, Update::Working(program.name()));
+        // Even if it has hooks, nothing says that they see all that such a program does.
+        if matches!(program, Program::Command(_)) {
+            project.count_call(Trace::Opaque)?;
+        }
+        let should_stop = || signal::was_asked_to_end() || project.has_moved_past(run);
+        let on_wait = |why: &str, pause| self.progress.tell(&held.workflow, run, Update::Retrying { why, pause });
+        let turn = agent::launch_patiently(&assignment, &should_stop, &on_wait);
+        let record = Record::AgentRan {
+            state: state.name.clone(),
+            agent: program.name().to_owned(),
+            millis: began.elapsed().as_millis() as u64,
+            cost_usd: turn.cost_usd,
+            log: self.log(run, &prompt, &turn)?,
+        };
+        let now = engine::update(project, run, |held, records| {
+            held.run.spent.pay(turn.cost_usd.unwrap_or(0.0));
+            held.run.spent.model_turns += turn.model_turns.unwrap_or(1);
+            records.push(record);
+            Ok(Some(()))
+        })?;
+        let now = now.map_or_else(|| self.reload(run), |(now, ())| Ok(now))?;
+        match turn.failure {
+            _ if !now.run.status.is_live() => Ok(now),
+            _ if signal::was_asked_to_end() => self.halt(run, Halt::Interrupted),
+            Some(Failure::Passing(error) | Failure::Lasting(error)) => self.halt(run, Halt::AgentUnavailable { error }),
+            // A verb broke the turn off without halting the run, so the turn is taken again.
+            Some(Failure::Stopped) if now.run.session == run.session && !now.run.visit.gate_first => {
+                self.work(now, cue)
+            }
+            Some(Failure::TimedOut | Failure::Stopped) | None => Ok(now),
+        }
+    }
+
+    fn log(&self, run: &Run, prompt: &str, turn: &Turn) -> Result<String> {
+        let (path, mut file) = files::create_unique(&self.project.folder(&run.folder())?.join("agent.log"))?;
+        let text = format!(
+            "[agnt] The prompt in state `{}`:\n{prompt}\n\n[agnt] The agent's output:\n{}",
+            run.current_state, turn.transcript
+        );
+        file.write_all(text.as_bytes()).with_context(|| format!("cannot write {path}"))?;
+        Ok(self.project.relative(&path))
+    }
+
+    fn halt(&self, run: &Run, halt: Halt) -> Result<Held> {
+        let is_in_gate = self.reload(run)?.run.status == Status::Verifying;
+        let halted = engine::interrupt(self.project, run, |mark| Input::Halt(halt, mark))?;
+        // The agent had finished, so a resumed run owes it a gate and not another turn.
+        let marked =
+            engine::update(self.project, run, |held, _| Ok(is_in_gate.then(|| held.run.visit.gate_first = true)))?;
+        marked.map(|(held, ())| held).or(halted).map_or_else(|| self.reload(run), Ok)
+    }
+
+    fn reload(&self, run: &Run) -> Result<Held> {
+        match engine::open_warily(self.project)? {
+            Standing::Active(held) | Standing::Idle(Some(held)) if held.run.id == run.id => Ok(*held),
+            Standing::Lost(loss) => Err(engine::Lost(loss).into()),
+            _ => self.project.past_run(&run.id),
+        }
+    }
+}
+
+fn rights(held: &Held, state: &State) -> Rights {
+    let (driver, spent) = (held.run.driver.clone().unwrap_or_default(), &held.run.spent);
+    let lists_web = |pattern: &ToolPattern| matches!(pattern, ToolPattern::Kind(ToolKind::Web));
+    Rights {
+        commands: (!driver.allow_all).then(|| {
+            ["agnt claim", "agnt check", "agnt state", "agnt restore"]
+                .map(str::to_owned)
+                .into_iter()
+                .chain(granted(state, &driver))
+                .collect()
+        }),
+        web: driver.allow_all || state.tools.allow.iter().flatten().any(lists_web),
+        model_turns: driver.model_turns().map(|turns| turns.saturating_sub(spent.model_turns).max(1)),
+        cost_usd: held.workflow.budget.cost_usd.map(|cost| cost - spent.cost_usd),
+    }
+}
+
+/// The commands that a state's agent may run beyond reading and editing.
+pub fn granted(state: &State, driver: &Driver) -> Vec<String> {
+    let listed = state
+        .commands
+        .allow
+        .iter()
+        .flatten()
+        .filter(|pattern| matches!(pattern, CommandPattern::Words(_)))
+        .map(ToString::to_string);
+    let by_flag =
+        driver.allow.iter().filter(|_| state.commands.allow.is_none() && !state.write.is_read_only()).cloned();
+    let checks = state.checks.iter().flat_map(|check| match &check.kind {
+        CheckKind::DeclaredTests { runners, .. } => runners.clone(),
+        kind => Vec::from_iter(kind.exec().map(|exec| exec.command.clone())),
+    });
+    let mut seen = std::collections::BTreeSet::new();
+    listed.chain(by_flag).chain(checks).filter(|command| seen.insert(command.clone())).collect()
+}

@@ -1,0 +1,131 @@
+//! What `agnt run` shows while it works: a live line, plain lines, or JSON Lines.
+
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
+
+use crate::report::summary::describe;
+use crate::report::text::one_line;
+use crate::report::{brief, evidence};
+use crate::run::{Entry, Record, Run};
+use crate::workflow::{Span, Workflow};
+
+pub enum Update<'a> {
+    Working(&'a str),
+    Retrying { why: &'a str, pause: Span },
+    Checking(&'a str),
+    Logged(&'a Entry),
+}
+
+pub trait Progress: Sync {
+    fn tell(&self, workflow: &Workflow, run: &Run, update: Update);
+
+    /// Clears whatever is drawn, before something else is printed.
+    fn rest(&self) {}
+}
+
+/// One line for each thing that happens, on stderr; on a terminal, above a line that stays live.
+pub struct Lines {
+    began: Instant,
+    prefix: String,
+    live: Option<ProgressBar>,
+}
+
+/// One object a line, on stdout.
+pub struct JsonLines;
+
+impl Lines {
+    pub fn plain(prefix: String) -> Self {
+        Self { began: Instant::now(), prefix, live: None }
+    }
+
+    pub fn live() -> Self {
+        let style = ProgressStyle::with_template("{prefix}\n{spinner} {elapsed} · {wide_msg}")
+            .unwrap_or_else(|_| ProgressStyle::default_spinner());
+        let bar = ProgressBar::new_spinner().with_style(style);
+        Self { live: Some(bar), ..Self::plain(String::new()) }
+    }
+
+    fn print(&self, text: &str) {
+        let seconds = self.began.elapsed().as_secs();
+        let line = format!("{:02}:{:02} {}{text}", seconds / 60, seconds % 60, self.prefix);
+        match &self.live {
+            Some(bar) => bar.println(line),
+            None => drop(writeln!(std::io::stderr(), "{line}")),
+        }
+    }
+}
+
+fn attempt(run: &Run) -> u32 {
+    run.attempts.get(&run.current_state).copied().unwrap_or(0) + 1
+}
+
+impl Progress for Lines {
+    fn tell(&self, workflow: &Workflow, run: &Run, update: Update) {
+        let state = one_line(&run.current_state, 60);
+        let doing = match update {
+            Update::Working(agent) => format!("{state}, attempt {}: {agent} is working", attempt(run)),
+            Update::Retrying { why, pause } => format!("{state}: {}; trying again in {pause}", one_line(why, 200)),
+            Update::Checking(name) => format!("checking {}", one_line(name, 200)),
+            Update::Logged(event) => {
+                match &event.record {
+                    Record::Gate { verdict, .. } if verdict.last_look && verdict.proves([]) => {
+                        self.print(&describe(&event.record))
+                    }
+                    Record::Gate { verdict, .. } => {
+                        let tried = verdict
+                            .evidence
+                            .iter()
+                            .filter(|found| found.outcome != crate::run::Outcome::NotRun)
+                            .map(evidence::line);
+                        let breaches =
+                            evidence::breaches(&verdict.breaches).into_iter().map(|breach| format!("✗ {breach}"));
+                        tried.chain(breaches).for_each(|line| self.print(&format!("  {line}")));
+                    }
+                    Record::Moved { .. } | Record::Verb { .. } => self.print(&describe(&event.record)),
+                    _ => {}
+                }
+                return;
+            }
+        };
+        let cost = Some(run.spent.total_cost_usd)
+            .filter(|cost| *cost > 0.0)
+            .map_or(String::new(), |cost| format!(" (${cost:.2} so far)"));
+        if self.live.is_none() || !doing.starts_with("checking") {
+            self.print(&format!("{doing}{cost}"));
+        }
+        if let Some(bar) = &self.live {
+            bar.set_prefix(brief::pipeline(workflow, run));
+            bar.set_message(doing + &cost);
+            bar.enable_steady_tick(Duration::from_millis(120));
+        }
+    }
+
+    fn rest(&self) {
+        if let Some(bar) = &self.live {
+            bar.disable_steady_tick();
+            bar.finish_and_clear();
+            bar.reset();
+        }
+    }
+}
+
+impl Progress for JsonLines {
+    fn tell(&self, _: &Workflow, run: &Run, update: Update) {
+        let (state, time) = (&run.current_state, crate::system::now());
+        let mut line = match update {
+            Update::Working(agent) => {
+                json!({ "time": time, "event": "agent_started", "state": state, "attempt": attempt(run), "agent": agent })
+            }
+            Update::Retrying { why, pause } => {
+                json!({ "time": time, "event": "agent_retrying", "state": state, "error": why, "pause_ms": pause.0.as_millis() })
+            }
+            Update::Checking(name) => json!({ "time": time, "event": "check_started", "check": name }),
+            Update::Logged(event) => json!(event),
+        };
+        line["run"] = run.id.as_str().into();
+        writeln!(std::io::stdout().lock(), "{line}").ok();
+    }
+}

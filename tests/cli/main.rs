@@ -1,0 +1,6 @@
+//! Drives the real binary, with real hook events, in sealed scratch repositories.
+#![cfg(unix)]
+
+mod sandbox;
+
+mod session;
