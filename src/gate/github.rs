@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::{Bench, Finding, git};
 use crate::report::text::{count, ending, short};
+use crate::run::Outcome;
 use crate::system::process::Ending;
 use crate::workflow::Span;
 
@@ -112,11 +113,11 @@ pub fn ci(bench: &Bench, wait: Span) -> Result<Finding> {
     let (began, mut errors) = (Instant::now(), 0);
     let finding = bench.poll(wait.0, || {
         Ok(match jobs(bench, &path) {
-            Ok(jobs) if jobs.is_empty() => (verdict(&jobs, head), began.elapsed() < WAIT_FOR_FIRST_CHECK),
             Ok(jobs) => {
                 errors = 0;
                 let finding = verdict(&jobs, head);
-                let is_pending = finding.outcome == crate::run::Outcome::Undetermined;
+                let may_come = !jobs.is_empty() || began.elapsed() < WAIT_FOR_FIRST_CHECK;
+                let is_pending = finding.outcome == Outcome::Undetermined && may_come;
                 (finding, is_pending)
             }
             // One lost request in a long wait is no reason to give up.

@@ -16,14 +16,20 @@ pub fn check(bench: &Bench, url: &str, contains: &[String], wait: Span) -> Resul
     let wanted: Vec<String> = contains.iter().map(|text| with_commit(bench, text)).collect::<Result<_>>()?;
     let finding = bench.poll(wait.0, || {
         let finding = match get(bench, &url) {
-            Err(why) => Finding::undetermined(format!("there was no answer: {why}"))
-                .advise("See that the service is up and can be reached from here."),
+            Err(why) => no_answer(&why),
             Ok(response) => verdict(&response, &wanted),
         };
         let may_change = !finding.is_passed();
         Ok((finding, may_change))
     })?;
     Ok(Finding { command: Some(format!("GET {url}")), ..finding })
+}
+
+fn no_answer(why: &str) -> Finding {
+    Finding::undetermined(format!("there was no answer: {why}")).advise(match why.contains("certificate") {
+        true => "See that the service's certificate is for this name, and that this machine trusts its issuer.",
+        false => "See that the service is up and can be reached from here.",
+    })
 }
 
 fn verdict(response: &Response, wanted: &[String]) -> Finding {
