@@ -26,8 +26,9 @@ struct Outcome {
 pub fn command(assignment: &Assignment) -> Result<Command> {
     let hook = format!("{} hook --via {VIA}", shell::quote(environment::own_program()?.as_str()));
     let hooks = json!([{ "hooks": [{ "type": "command", "command": hook, "onFailure": "block" }] }]);
+    let events = json!({ "PreToolUse": hooks, "PreSkillShellCommand": hooks, "PermissionRequest": hooks });
     // Settings given here outrank the files, so no file can switch the hook off.
-    let settings = json!({ "disableAllHooks": false, "hooks": { "PreToolUse": hooks, "PermissionRequest": hooks } });
+    let settings = json!({ "disableAllHooks": false, "hooks": events });
     let mut command = Command::new("claude");
     command.args(["-p", "--output-format", "json", "--settings", &settings.to_string()]);
     // Otherwise the process can end, or wait ten minutes, with work still going on.
