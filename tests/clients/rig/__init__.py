@@ -1,0 +1,1 @@
+"""What the tests put round the real programs: a sealed project, a scripted model, a stand-in for GitHub."""
