@@ -1,20 +1,61 @@
 //! `agnt graph`.
 
 use anyhow::Result;
+use camino::Utf8PathBuf;
 
-use super::output;
-use crate::report::graph;
+use super::{output, report};
+use crate::report::graph::{self, Graph};
+use crate::report::svg;
 
-/// Print the workflow's states and transitions
+const EXAMPLES: &str = "\
+Examples:
+  agnt graph                        Mermaid, for a README or a pull request
+  agnt graph -o workflow.svg
+  agnt graph --run                  With the path that the latest run took
+  agnt graph --format dot | dot -Tpng -o workflow.png";
+
+/// Draw the workflow's states and transitions
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
+    /// Default: by the ending of FILE, or else mermaid
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
+    /// Write to this file instead of stdout
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<Utf8PathBuf>,
     /// Use .agnt/workflows/NAME.json
     #[arg(long, value_name = "NAME")]
     workflow: Option<String>,
+    /// Mark the path that a run took. Without RUN: the current or latest one
+    #[arg(long, conflicts_with = "workflow")]
+    run: Option<Option<String>>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Mermaid,
+    #[value(alias = "gv")]
+    Dot,
+    Svg,
 }
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        output::emit_to(None, &graph::mermaid(&super::project()?.workflow(self.workflow.as_deref())?.workflow))
+        let project = super::project()?;
+        let graph = match self.run {
+            Some(wanted) => {
+                let held = report::find(&project, wanted.as_deref())?;
+                Graph::new(&held.workflow, Some(&held.run))
+            }
+            None => Graph::new(&project.workflow(self.workflow.as_deref())?.workflow, None),
+        };
+        let file = self.output.as_deref();
+        let text = match self.format.or_else(|| report::format_of(file)).unwrap_or(Format::Mermaid) {
+            Format::Mermaid => graph::mermaid(&graph),
+            Format::Dot => graph::dot(&graph),
+            Format::Svg => svg::draw(&graph),
+        };
+        output::emit_to(file, &text)
     }
 }

@@ -1,14 +1,15 @@
 //! `agnt report`.
 
 use anyhow::{Context, Result, bail};
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::json;
 
 use super::output;
 use crate::engine::{self, Standing};
+use crate::report::graph::Graph;
 use crate::report::summary::Report;
-use crate::report::text::{columns, listed, one_line};
-use crate::report::{markdown, notice};
+use crate::report::text::{columns, listed, one_line, plain};
+use crate::report::{html, markdown, notice};
 use crate::store::{Held, Project};
 
 /// Print what was proven, what was not, and what is needed from you
@@ -19,8 +20,9 @@ use crate::store::{Held, Project};
 pub struct Arguments {
     /// A run's id, or its beginning or end. Default: the current or latest run
     run: Option<String>,
-    #[arg(long, default_value = "md", ignore_case = true)]
-    format: Format,
+    /// Default: by the ending of FILE, or else md
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
     /// Write to this file instead of stdout
     #[arg(short, long, value_name = "FILE")]
     output: Option<Utf8PathBuf>,
@@ -34,22 +36,43 @@ enum Format {
     #[value(alias = "markdown")]
     Md,
     Json,
+    #[value(alias = "htm")]
+    Html,
 }
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let project = super::project()?;
+        let format = self.format.or_else(|| format_of(self.output.as_deref())).unwrap_or(Format::Md);
         if self.list {
-            return output::emit_to(self.output.as_deref(), &list(&project, self.format)?);
+            return output::emit_to(self.output.as_deref(), &list(&project, format)?);
         }
         let held = find(&project, self.run.as_deref())?;
         let report = Report::new(&held.workflow, &held.run, &project.events(&held.run));
-        let text = match self.format {
+        let text = match format {
             Format::Md => markdown::report(&report),
-            Format::Json => serde_json::to_string_pretty(&report)? + "\n",
+            Format::Json => json(&report)?,
+            Format::Html => html::report(&report, &Graph::new(&held.workflow, Some(&held.run)))?,
         };
         output::emit_to(self.output.as_deref(), &text)
     }
+}
+
+/// The format that a file's ending names.
+pub fn format_of<F: clap::ValueEnum>(file: Option<&Utf8Path>) -> Option<F> {
+    F::from_str(file?.extension()?, true).ok()
+}
+
+/// JSON may hold characters raw that a terminal acts on. Escaped, they are the same data.
+fn json(value: &impl serde::Serialize) -> Result<String> {
+    let mut text = String::new();
+    for c in serde_json::to_string_pretty(value)?.chars() {
+        match matches!(c, ' '..='~') || plain(c.encode_utf8(&mut [0; 4])).starts_with(c) {
+            true => text.push(c),
+            false => text.push_str(&format!("\\u{:04x}", u32::from(c))),
+        }
+    }
+    Ok(text + "\n")
 }
 
 /// The run as the witness has it comes before its copy under `.agnt/runs/`.
@@ -76,6 +99,9 @@ pub fn find(project: &Project, wanted: Option<&str>) -> Result<Held> {
 }
 
 fn list(project: &Project, format: Format) -> Result<String> {
+    if format == Format::Html {
+        bail!("`--list` prints a table or JSON; for HTML, name one run");
+    }
     let current = find(project, None).ok();
     let is_past = |id: &String| current.as_ref().is_none_or(|held| held.run.id != *id);
     let read = |id: String| {
@@ -85,8 +111,21 @@ fn list(project: &Project, format: Format) -> Result<String> {
     runs.extend(current);
     runs.sort_by_key(|held| held.run.started);
     if format == Format::Json {
-        let entry = |Held { run, workflow, .. }: &Held| json!({ "id": run.id, "status": run.status, "label": notice::label(workflow, run), "workflow": run.workflow.name, "state": run.current_state, "task": run.task, "started": run.started });
-        return Ok(serde_json::to_string_pretty(&runs.iter().map(entry).collect::<Vec<_>>())? + "\n");
+        let entry = |Held { run, workflow, .. }: &Held| {
+            json!({
+                "id": run.id,
+                "status": run.status,
+                "label": notice::label(workflow, run),
+                "workflow": run.workflow.name,
+                "state": run.current_state,
+                "task": run.task,
+                "started": run.started,
+            })
+        };
+        return json(&runs.iter().map(entry).collect::<Vec<_>>());
+    }
+    if runs.is_empty() {
+        return Ok("There has been no run yet.\n".into());
     }
     let row = |Held { run, workflow, .. }: &Held| {
         [

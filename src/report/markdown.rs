@@ -1,21 +1,26 @@
 //! The report in Markdown, fit for the body of a pull request.
 
+use super::checks::CheckRow;
 use super::evidence::{basis, outcome, sign};
-use super::summary::{CheckRow, Report};
+use super::summary::{Report, capital, code_spans};
 use super::text::{clip, one_line, plain, short};
-use crate::run::Outcome;
+use crate::run::{Basis, Outcome};
 use crate::workflow::Span;
+
+/// GitHub refuses a body of more than 65,536 characters.
+const MOST_BULLETS: usize = 30;
 
 pub fn report(report: &Report) -> String {
     let mut parts =
         vec![format!("# agnt: {}", escape(&report.label)), format!("**{}**", prose(&capital(&report.headline)))];
-    let facts = [("Why", &report.why), ("Needed from you", &report.next)];
-    parts.extend(facts.iter().filter_map(|(label, text)| Some(format!("**{label}:** {}", prose(text.as_ref()?)))));
-    parts.push(escape(&report.pipeline));
-    parts.extend(report.task.map(|task| format!("Task:\n\n{}", fenced(&clip(task, 2000)))));
+    parts.extend(report.why.iter().map(|why| format!("**Why:** {}.", prose(why))));
+    parts.extend((!report.unmet.is_empty()).then(|| bullets(&report.unmet)));
+    parts.extend(report.next.iter().map(|next| format!("**Needed from you:** {}", prose(next))));
+    parts.push(format!("**Path:** {}", code(&report.pipeline)));
+    parts.extend(report.task.map(|task| format!("**Task:**\n\n{}", fenced(&clip(task, 2000)))));
     parts.push("## Outcome".into());
     parts.push(checks(&report.checks));
-    parts.extend(report.checks.iter().filter_map(details));
+    parts.extend(evidence(&report.checks));
     for (heading, lines) in
         [("Process", &report.process), ("Blockers", &report.blockers), ("Side effects", &report.side_effects)]
     {
@@ -39,12 +44,13 @@ pub fn report(report: &Report) -> String {
 
 fn checks(rows: &[CheckRow]) -> String {
     if rows.is_empty() {
-        return "This workflow has no checks, so nothing was verified.".into();
+        return "The run met no checks, so nothing was verified.".into();
     }
     let row = |row: &CheckRow| {
-        let aged = if row.is_current || row.outcome != Outcome::Passed { "" } else { " on an earlier tree" };
+        let aged = if row.is_stale() { " on an earlier tree" } else { "" };
         let found = row.evidence.map_or(String::new(), |evidence| format!(": {}", prose(&evidence.summary)));
-        let rests_on = if row.outcome == Outcome::Passed { basis(row.basis) } else { "" };
+        // "Proven" must not stand beside a check that did not pass.
+        let rests_on = if row.outcome == Outcome::Passed || row.basis != Basis::Proven { basis(row.basis) } else { "" };
         [
             escape(row.state),
             code(&row.name),
@@ -55,27 +61,33 @@ fn checks(rows: &[CheckRow]) -> String {
     table(["State", "Check", "Result", "Basis"], rows.iter().map(row))
 }
 
+/// What needs a reader's eye stands open; the rest is folded away together.
+fn evidence(rows: &[CheckRow]) -> Vec<String> {
+    let needs_eye = |row: &&CheckRow| row.is_unmet() || row.evidence.is_some_and(|found| !found.notes.is_empty());
+    let mut parts: Vec<String> = rows.iter().filter(needs_eye).filter_map(details).collect();
+    let rest: Vec<String> = rows.iter().filter(|row| !needs_eye(row)).filter_map(details).collect();
+    if !rest.is_empty() {
+        let title = if parts.is_empty() { "Evidence" } else { "Evidence for the other checks" };
+        parts.push(format!("<details><summary>{title}</summary>\n\n{}\n\n</details>", rest.join("\n\n")));
+    }
+    parts
+}
+
 fn details(row: &CheckRow) -> Option<String> {
     let evidence = row.evidence.filter(|evidence| evidence.outcome != Outcome::Skipped)?;
     let facts = [
-        Some(format!("kind of evidence: {}", basis(row.basis).replace("proven", "gathered by agnt"))),
+        Some(format!("basis: {}", row.source())),
         evidence.command.as_ref().map(|command| format!("command: {}", code(command))),
         evidence.mark.tree.as_ref().map(|tree| format!("tree: {}", code(short(tree)))),
         Some(format!("time: {}, taking {}", evidence.time.strftime("%F %T UTC"), Span::millis(evidence.millis))),
         evidence.log.as_ref().map(|log| format!("log: {}", code(log))),
     ];
     let missing = evidence.missing.iter().map(|name| format!("missing: {}", code(name)));
+    let missing = missing.chain((row.unnamed() > 0).then(|| format!("and {} more", row.unnamed())));
     let lines = missing.chain(evidence.notes.iter().map(|note| prose(note))).chain(facts.into_iter().flatten());
     let body = lines.map(|line| format!("- {line}")).collect::<Vec<_>>().join("\n");
     let excerpt = evidence.excerpt.as_ref().map_or(String::new(), |excerpt| format!("\n\n{}", fenced(excerpt)));
-    let open = if row.outcome.holds() { "" } else { " open" };
-    // Markdown is not read inside this tag, so its text is escaped as HTML.
-    let title = one_line(&row.name, 160)
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('@', "@&#8203;");
-    Some(format!("<details{open}><summary>{} {title}</summary>\n\n{body}{excerpt}\n\n</details>", sign(row.outcome)))
+    Some(format!("#### {} {}\n\n{body}{excerpt}", sign(row.outcome), code(&row.name)))
 }
 
 fn transitions(report: &Report) -> String {
@@ -90,7 +102,9 @@ fn transitions(report: &Report) -> String {
             prose(&step.reason),
             passed.join(", "),
             tree,
-            escape(&step.time),
+            step.time
+                .parse()
+                .map_or_else(|_| escape(&step.time), |time: jiff::Timestamp| time.strftime("%F %T UTC").to_string()),
         ]
     };
     table(["Move", "Reason", "Passed", "Tree", "Time"], report.transitions.iter().map(row))
@@ -103,28 +117,23 @@ fn table<const N: usize>(headings: [&str; N], rows: impl Iterator<Item = [String
 }
 
 fn bullets(lines: &[String]) -> String {
-    lines.iter().map(|line| format!("- {}", prose(line))).collect::<Vec<_>>().join("\n")
-}
-
-fn capital(text: &str) -> String {
-    let mut characters = text.chars();
-    characters.next().map_or(String::new(), |first| first.to_uppercase().chain(characters).collect())
+    let rest = (lines.len() > MOST_BULLETS).then(|| "- and more, in the HTML and JSON reports".to_owned());
+    lines.iter().take(MOST_BULLETS).map(|line| format!("- {}", prose(line))).chain(rest).collect::<Vec<_>>().join("\n")
 }
 
 /// Keeps the spans in backticks as code, and lets nothing else be markup.
 fn prose(text: &str) -> String {
     let text = one_line(text, 2000);
-    if text.matches('`').count() % 2 == 1 || text.contains("``") {
-        return escape(&text);
-    }
-    let piece = |(index, piece): (usize, &str)| if index % 2 == 1 { format!("`{piece}`") } else { escape(piece) };
-    text.split('`').enumerate().map(piece).collect()
+    let piece = |(piece, is_code)| if is_code { format!("`{piece}`") } else { escape(piece) };
+    code_spans(&text).into_iter().map(piece).collect()
 }
 
-/// Also defuses what GitHub would turn into a mention, or into "fixes #1".
+/// Also defuses what GitHub would turn into a link, a mention, or into "fixes #1".
 fn escape(text: &str) -> String {
     let mut escaped = String::new();
-    for (index, c) in plain(text).replace(['\n', '\t'], " ").chars().enumerate() {
+    let text = plain(text).replace(['\n', '\t'], " ");
+    for (index, c) in text.char_indices() {
+        let (before, after) = text.split_at(index);
         match c {
             '<' => escaped.push_str("&lt;"),
             '>' => escaped.push_str("&gt;"),
@@ -132,6 +141,9 @@ fn escape(text: &str) -> String {
             '@' | '#' => escaped.extend(['\\', c, '\u{200B}']),
             '\\' | '`' | '*' | '_' | '[' | ']' | '~' | '$' => escaped.extend(['\\', c]),
             '-' | '+' if index == 0 => escaped.extend(['\\', c]),
+            '.' | ')' if index > 0 && before.bytes().all(|byte| byte.is_ascii_digit()) => escaped.extend(['\\', c]),
+            '.' if before.ends_with("www") => escaped.extend(['\u{200B}', c]),
+            ':' if after.starts_with("://") => escaped.extend([c, '\u{200B}']),
             _ => escaped.push(c),
         }
     }
@@ -144,12 +156,12 @@ fn ticks(text: &str, least: usize) -> String {
 }
 
 fn code(text: &str) -> String {
-    let text = one_line(text, 400);
+    let text = one_line(text, 600);
     let (ticks, space) = (ticks(&text, 1), if text.contains('`') { " " } else { "" });
     format!("{ticks}{space}{text}{space}{ticks}")
 }
 
 fn fenced(text: &str) -> String {
     let fence = ticks(text, 3);
-    format!("{fence}text\n{}\n{fence}", plain(text.trim_end()))
+    format!("{fence}text\n{}\n{fence}", plain(&text.trim_end().replace("\r\n", "\n")))
 }

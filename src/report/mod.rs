@@ -1,14 +1,17 @@
 //! All wording: what the agent is told, what a person is told, and the reports.
 
 pub mod brief;
+pub mod checks;
 pub mod evidence;
 pub mod graph;
+pub mod html;
 pub mod markdown;
 pub mod notice;
 pub mod prompt;
 pub mod refusal;
 pub mod status;
 pub mod summary;
+pub mod svg;
 pub mod text;
 
 /// Opens everything that agnt says to a model, which could otherwise take it for the user's word.

@@ -1,12 +1,14 @@
 //! A run's report as data. The JSON report is this; the others are views of it.
 
+use indexmap::IndexMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::checks::{self, CheckRow, Share};
 use super::evidence::{self, Detail};
 use super::text::{count, one_line};
 use super::{brief, notice};
-use crate::run::{Basis, Contract, Entry, Evidence, Excuse, Halt, Move, Outcome, Override, Record, Run, Status};
+use crate::run::{Basis, Contract, Entry, Excuse, Halt, Move, Outcome, Override, Record, Run, Status};
 use crate::workflow::Workflow;
 
 /// A report is for reading; the event log has the rest.
@@ -19,8 +21,11 @@ pub struct Report<'a> {
     pub status: Status,
     /// The status with its main caveat, in a few words.
     pub label: String,
+    pub tone: Tone,
     pub headline: String,
     pub why: Option<String>,
+    /// What stands in the way of acceptance, one line each.
+    pub unmet: Vec<String>,
     pub next: Option<String>,
     pub caveats: Vec<String>,
     pub halt: Option<&'a Halt>,
@@ -31,6 +36,7 @@ pub struct Report<'a> {
     pub started: Timestamp,
     pub ended: Option<Timestamp>,
     pub cost_usd: Option<f64>,
+    pub tally: Vec<Share>,
     pub checks: Vec<CheckRow<'a>>,
     pub transitions: &'a [Move],
     pub overrides: &'a [Override],
@@ -38,18 +44,6 @@ pub struct Report<'a> {
     pub blockers: Vec<String>,
     pub side_effects: Vec<String>,
     pub timeline: Vec<Moment>,
-}
-
-#[derive(Serialize)]
-pub struct CheckRow<'a> {
-    pub state: &'a str,
-    pub name: String,
-    pub basis: Basis,
-    pub outcome: Outcome,
-    /// Whether the result is about the tree on which the run last stood.
-    pub is_current: bool,
-    /// None for a check that was never tried.
-    pub evidence: Option<&'a Evidence>,
 }
 
 #[derive(Serialize)]
@@ -64,28 +58,27 @@ pub struct Moment {
 pub enum Tone {
     Good,
     Bad,
+    /// It went through, on less than proof.
+    Doubt,
     Person,
     Plain,
 }
 
+impl Tone {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Good => "good",
+            Self::Bad => "bad",
+            Self::Doubt => "doubt",
+            Self::Person => "person",
+            Self::Plain => "plain",
+        }
+    }
+}
+
 impl<'a> Report<'a> {
     pub fn new(workflow: &'a Workflow, run: &'a Run, events: &[Entry]) -> Self {
-        let marks = [run.turn.hush.as_ref(), run.verdict.as_ref().map(|verdict| &verdict.mark)];
-        let last_tree = marks.into_iter().flatten().find_map(|mark| mark.tree.as_ref());
-        let last_tree = last_tree.or(run.history.last().and_then(|step| step.tree.as_ref()));
-        let on_main_path = |name: &str| workflow.main_path().iter().any(|id| workflow[*id].name == name);
-        let row = |check: &'a crate::workflow::Check| {
-            let evidence = run.latest(&check.id);
-            CheckRow {
-                state: &check.id.state,
-                name: check.label(),
-                basis: Basis::of(check),
-                outcome: evidence.map_or(Outcome::NotRun, |evidence| evidence.outcome),
-                is_current: evidence.is_some_and(|evidence| evidence.mark.tree.as_ref() == last_tree),
-                evidence,
-            }
-        };
-        let shown = workflow.checks().filter(|check| run.has_visited(&check.id.state) || on_main_path(&check.id.state));
+        let checks = checks::rows(workflow, run);
         let moment =
             |event: &Entry| Moment { time: event.time, tone: tone(&event.record), text: describe(&event.record) };
         let worth_telling = events.iter().filter(|event| !matches!(event.record, Record::SentBack { .. }));
@@ -94,8 +87,10 @@ impl<'a> Report<'a> {
             id: &run.id,
             status: run.status,
             label: notice::label(workflow, run),
+            tone: verdict_tone(workflow, run),
             headline: notice::headline(workflow, run),
             why: notice::why(workflow, run),
+            unmet: checks::unmet(&checks, run),
             next: notice::next(run),
             caveats: notice::caveats(workflow, run),
             halt: run.halt.as_ref(),
@@ -106,18 +101,57 @@ impl<'a> Report<'a> {
             started: run.started,
             ended: run.ended,
             cost_usd: Some(run.spent.total_cost_usd).filter(|cost| *cost > 0.0),
-            checks: shown.map(row).collect(),
+            tally: checks::tally(&checks),
+            checks,
             transitions: &run.history,
             overrides: &run.overrides,
             process: cut(process(run, events)),
-            blockers: blockers(run, events),
+            blockers: cut(blockers(run, events)),
             side_effects: cut(side_effects(run, events)),
             timeline: worth_telling.map(moment).collect(),
         }
     }
 }
 
-fn cut(mut lines: Vec<String>) -> Vec<String> {
+/// Only an acceptance that has proof and no caveat looks like success.
+pub fn verdict_tone(workflow: &Workflow, run: &Run) -> Tone {
+    let has_proof = run.evidence.iter().any(|found| found.outcome == Outcome::Passed && found.basis == Basis::Proven);
+    match (run.status, &run.halt) {
+        (Status::Accepted, _) if has_proof && notice::caveats(workflow, run).is_empty() => Tone::Good,
+        (Status::Accepted, _) => Tone::Doubt,
+        (status, Some(halt)) if !status.is_live() => halt_tone(halt),
+        _ => Tone::Plain,
+    }
+}
+
+fn halt_tone(halt: &Halt) -> Tone {
+    match halt {
+        Halt::Approval { .. } | Halt::Question { .. } | Halt::Paused { .. } | Halt::Interrupted => Tone::Person,
+        _ => Tone::Bad,
+    }
+}
+
+pub fn capital(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().map_or(String::new(), |first| first.to_uppercase().chain(characters).collect())
+}
+
+/// A sentence in pieces, each with whether it stood in backticks. Where they do not pair up, none is code.
+pub fn code_spans(text: &str) -> Vec<(&str, bool)> {
+    match text.matches('`').count() % 2 == 1 || text.contains("``") {
+        true => vec![(text, false)],
+        false => text.split('`').zip([false, true].into_iter().cycle()).collect(),
+    }
+}
+
+/// Each line once, and no more than can be read.
+fn cut(lines: Vec<String>) -> Vec<String> {
+    let mut times: IndexMap<String, usize> = IndexMap::new();
+    for line in lines {
+        *times.entry(line).or_default() += 1;
+    }
+    let once = |(line, times)| if times > 1 { format!("{line} ({times} times)") } else { line };
+    let mut lines: Vec<String> = times.into_iter().map(once).collect();
     if let Some(more) = lines.len().checked_sub(MOST_LINES).filter(|more| *more > 0) {
         lines.truncate(MOST_LINES);
         lines.push(format!("and {more} more"));
@@ -201,14 +235,13 @@ fn side_effects(run: &Run, events: &[Entry]) -> Vec<String> {
 
 fn tone(record: &Record) -> Tone {
     match record {
-        Record::Gate { verdict, .. } if verdict.proves([]) => Tone::Good,
-        Record::Accepted { .. } => Tone::Good,
+        Record::Gate { verdict, .. } if verdict.has_failed() || verdict.fault.is_some() => Tone::Bad,
+        Record::Gate { verdict, .. } if verdict.has(Outcome::AwaitingApproval) => Tone::Person,
+        Record::Gate { verdict, .. } if !verdict.proves([]) || verdict.has(Outcome::Waived) => Tone::Doubt,
+        Record::Gate { verdict, .. } if verdict.has(Outcome::Passed) => Tone::Good,
+        Record::Halted { halt, .. } => halt_tone(halt),
         Record::Verb { .. } | Record::Interrupted { .. } | Record::Asked { .. } => Tone::Person,
-        Record::Gate { .. }
-        | Record::Halted { .. }
-        | Record::Refused { .. }
-        | Record::StateFileRestored { .. }
-        | Record::SettingsRefused { .. } => Tone::Bad,
+        Record::Refused { .. } | Record::StateFileRestored { .. } | Record::SettingsRefused { .. } => Tone::Bad,
         _ => Tone::Plain,
     }
 }
@@ -234,7 +267,11 @@ pub fn describe(record: &Record) -> String {
                 .filter(|line| !line.starts_with(' '))
                 .map(|line| line.trim_start_matches(['✗', '?', ' ']))
                 .collect();
+            let waived = verdict.with(Outcome::Waived).count();
             match (lacking.is_empty(), verdict.with(Outcome::Passed).count() as u64) {
+                (true, passed) if waived > 0 => {
+                    format!("{what} passed {}, with {waived} overridden", count(passed, "check"))
+                }
                 (true, 0) => format!("{what} had nothing to check"),
                 (true, passed) => format!("{what} passed {}", count(passed, "check")),
                 (false, _) => format!("{what} did not pass: {}", lacking.join("; ")),

@@ -1,0 +1,113 @@
+//! The checks of a report: how each stands, and what they add up to.
+
+use serde::Serialize;
+
+use super::evidence;
+use super::summary::Tone;
+use super::text::one_line;
+use crate::run::{Basis, Evidence, Outcome, Run};
+use crate::workflow::{Check, Workflow};
+
+#[derive(Serialize)]
+pub struct CheckRow<'a> {
+    pub state: &'a str,
+    pub name: String,
+    pub basis: Basis,
+    pub outcome: Outcome,
+    /// Whether the result is about the tree on which the run last stood.
+    pub is_current: bool,
+    /// None for a check that was never tried.
+    pub evidence: Option<&'a Evidence>,
+}
+
+/// How many checks stand the same way.
+#[derive(Serialize)]
+pub struct Share {
+    pub count: usize,
+    pub what: String,
+    pub tone: Tone,
+}
+
+/// The checks of the states that the run has visited, and of those that still lie before it.
+pub fn rows<'a>(workflow: &'a Workflow, run: &'a Run) -> Vec<CheckRow<'a>> {
+    let marks = [run.turn.hush.as_ref(), run.verdict.as_ref().map(|verdict| &verdict.mark)];
+    let last_tree = marks.into_iter().flatten().find_map(|mark| mark.tree.as_ref());
+    let last_tree = last_tree.or(run.history.last().and_then(|step| step.tree.as_ref()));
+    let main_path = workflow.main_path();
+    let row = |check: &'a Check| {
+        let evidence = run.latest(&check.id);
+        let outcome = match evidence.map_or(Outcome::NotRun, |evidence| evidence.outcome) {
+            // An override reaches the evidence only at the next gate.
+            outcome if !outcome.holds() && run.waiver(&check.id).is_some() => Outcome::Waived,
+            outcome => outcome,
+        };
+        CheckRow {
+            state: &check.id.state,
+            name: check.label(),
+            basis: Basis::of(check),
+            outcome,
+            is_current: evidence.is_some_and(|evidence| evidence.mark.tree.as_ref() == last_tree),
+            evidence,
+        }
+    };
+    let states = workflow.states().iter();
+    let shown = states.filter(|state| run.has_visited(&state.name) || main_path.contains(&state.id));
+    shown.flat_map(|state| &state.checks).map(row).collect()
+}
+
+pub fn tally(rows: &[CheckRow]) -> Vec<Share> {
+    let mut rows: Vec<&CheckRow> = rows.iter().collect();
+    rows.sort_by_key(|row| (row.outcome as u8, row.basis as u8));
+    let what = |row: &CheckRow| match (row.outcome, row.basis) {
+        (Outcome::Passed, Basis::Proven) => evidence::basis(row.basis).to_owned(),
+        (Outcome::Passed, basis) => format!("on {}", evidence::basis(basis)),
+        (outcome, _) => evidence::outcome(outcome).to_owned(),
+    };
+    let share = |rows: &[&CheckRow]| Share { count: rows.len(), what: what(rows[0]), tone: rows[0].tone() };
+    rows.chunk_by(|one, other| what(one) == what(other)).map(share).collect()
+}
+
+pub fn unmet(rows: &[CheckRow], run: &Run) -> Vec<String> {
+    // An approval that is awaited is the halt's own reason.
+    let failing = rows.iter().filter(|row| matches!(row.outcome, Outcome::Failed | Outcome::Undetermined));
+    let checks = failing.filter_map(|row| row.evidence).map(evidence::line);
+    let of_gate = run.verdict.iter().flat_map(|verdict| {
+        let faults = verdict.fault.iter().map(|fault| format!("? {}", one_line(fault, 600)));
+        faults.chain(evidence::breaches(&verdict.breaches).into_iter().map(|breach| format!("✗ {breach}")))
+    });
+    of_gate.chain(checks).collect()
+}
+
+impl CheckRow<'_> {
+    pub fn tone(&self) -> Tone {
+        match (self.outcome, self.basis) {
+            (Outcome::Passed, Basis::Proven) => Tone::Good,
+            (Outcome::Passed, Basis::Person) | (Outcome::AwaitingApproval, _) => Tone::Person,
+            (Outcome::Passed | Outcome::Waived | Outcome::Undetermined, _) => Tone::Doubt,
+            (Outcome::Failed, _) => Tone::Bad,
+            (Outcome::Skipped | Outcome::NotRun, _) => Tone::Plain,
+        }
+    }
+
+    pub fn is_unmet(&self) -> bool {
+        !self.outcome.holds() && self.outcome != Outcome::NotRun
+    }
+
+    pub fn is_stale(&self) -> bool {
+        self.outcome == Outcome::Passed && !self.is_current
+    }
+
+    /// The basis in words that also fit a check that did not pass.
+    pub fn source(&self) -> &'static str {
+        match self.basis {
+            Basis::Proven => "evidence that agnt gathered",
+            basis => evidence::basis(basis),
+        }
+    }
+
+    /// How many missing things the evidence has no room to name.
+    pub fn unnamed(&self) -> u64 {
+        let named = self.evidence.filter(|evidence| !evidence.missing.is_empty());
+        named.map_or(0, |evidence| evidence.missing_count.saturating_sub(evidence.missing.len() as u64))
+    }
+}
