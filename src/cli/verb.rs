@@ -68,7 +68,7 @@ pub fn refuse_owning_agent(project: &Project, verb: &str) -> Result<()> {
         },
         // Nobody knows whose run it was.
         Found::Lost(_) | Found::Classic(_) => verb != "init" && environment::is_agents_shell(),
-        Found::Nothing => false,
+        Found::Nothing => verb != "init" && environment::is_agents_shell() && project.has_vanished_run(),
     };
     if is_owners { refuse(verb) } else { Ok(()) }
 }

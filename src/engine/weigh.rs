@@ -10,7 +10,7 @@ use crate::machine::{self, Cue, Input, Next, NoClaim, Stop};
 use crate::report::notice;
 use crate::run::{Mark, Record, Run};
 use crate::store::{Held, Lock, Project};
-use crate::system::{fault, process};
+use crate::system::process;
 use crate::workflow::CheckKind;
 
 pub enum Weighed {
@@ -66,7 +66,7 @@ pub fn weigh(project: &Project, seen: &Run, mut stop: Stop, watch: &Watch) -> Re
                 return Ok(if let Next::Work(cue) = next { Weighed::Work(held, cue) } else { Weighed::Rest(held) });
             }
         };
-        fault::point("gate-begun");
+
         let should_stop = || (watch.should_stop)() || project.has_moved_past(&held.run);
         let gate = Gate {
             project,

@@ -216,6 +216,6 @@ pub fn scripts(workflow: &Workflow, read: &dyn Fn(&str) -> Option<String>) -> Ve
         lines.flat_map(|line| [shell::scripts(&line), weakening::scripts_behind(&line, read)].concat()).collect();
     scripts.sort();
     scripts.dedup();
-    scripts.retain(|script| read(script).is_some());
+    scripts.retain(|script| !workflow.protect.excludes(script) && read(script).is_some());
     scripts
 }

@@ -119,6 +119,7 @@ fn green(ran: &Ran, tally: &Tally, known: &[String]) -> Finding {
         Finding::failed(format!("no test passed{left_out}")).advise("At least one test must really run and pass.")
     } else if !ran.has_succeeded() && tally.failed == 0 {
         Finding::failed(format!("{} passed, but it {}", count(tally.passed, "test"), ran.ending))
+            .advise("A failure anywhere in the command fails it, also before a pipe such as `| tail`.")
     } else {
         Finding::passed(format!("{} passed{left_out}", count(tally.passed, "test")))
             .noting(tally.failing.iter().map(|name| format!("known failure: {name}")))

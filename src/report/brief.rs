@@ -12,12 +12,14 @@ use crate::workflow::{CheckKind, State, StateKind, Workflow};
 pub fn pipeline(workflow: &Workflow, run: &Run) -> String {
     let current = run.state(workflow);
     let mut path = workflow.main_path();
+    let mut here = path.iter().position(|id| *id == current.id).unwrap_or(0);
     if !path.contains(&current.id) {
-        let last_on_path =
-            run.history.iter().rev().find_map(|step| path.iter().position(|id| workflow[*id].name == step.from));
-        path.insert(last_on_path.map_or(0, |index| index + 1), current.id);
+        let position = |name: &str| path.iter().position(|id| workflow[*id].name == name);
+        here = run.history.iter().rev().find_map(|step| position(&step.from)).map_or(0, |index| index + 1);
+        let rejoins = current.on_complete.and_then(|to| position(&workflow[to].name)).unwrap_or(path.len());
+        path = [&path[..here], &[current.id], &path[rejoins..]].concat();
     }
-    let here = path.iter().position(|id| *id == current.id).unwrap_or(0);
+
     let step = |(index, id): (usize, &crate::workflow::StateId)| {
         let state = &workflow[*id];
         let name = one_line(&state.name, 40);
@@ -117,12 +119,16 @@ pub fn terms(workflow: &Workflow, run: &Run) -> String {
     let mut lines = Vec::new();
     lines.extend(scope.write.as_ref().map(|_| writable(&scope)));
     lines.extend(state.commands.allow.as_ref().map(|_| runnable(&scope)));
+    let protected = workflow.protect.patterns();
     let lists = [
         ("Not allowed here", listed(&state.commands.deny)),
         ("Only with the user's consent", listed(&state.commands.ask)),
         ("Tools allowed", listed(state.tools.allow.iter().flatten())),
         ("Tools not allowed", listed(&state.tools.deny)),
-        ("Protected, so leave them as they are", listed(workflow.protect.patterns().iter().chain(&run.memory.scripts))),
+        (
+            "Protected, so leave them as they are",
+            listed(protected.iter().filter(|glob| !glob.starts_with('!')).chain(&run.memory.scripts)),
+        ),
     ];
     lines.extend(
         lists.into_iter().filter(|(_, list)| !list.is_empty()).map(|(label, list)| format!("{label}: {list}.")),
@@ -198,11 +204,12 @@ fn next_step(state: &State, cue: Cue, verdict: Option<&Verdict>) -> String {
 
 /// After compaction or a resume, when the agent may have lost the thread.
 pub fn reminder(workflow: &Workflow, run: &Run) -> String {
-    if run.status.is_halted() || run.turn.hush.is_some() {
-        return resting(run);
-    }
     let task = run.task.as_ref().map_or(String::new(), |task| format!("\n\nThe run's task: {}", clip(task, 1500)));
-    message(workflow, run, Cue::Entered) + &task
+    if run.status.is_live() && run.turn.hush.is_none() {
+        return message(workflow, run, Cue::Entered) + &task;
+    }
+    let prompt = clip(run.state(workflow).prompt.as_deref().unwrap_or_default().trim(), 4000);
+    format!("{}{task}\n\nFor when the user wants it carried on:\n{prompt}\n{}", resting(run), terms(workflow, run))
 }
 
 pub fn resting(run: &Run) -> String {

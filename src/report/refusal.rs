@@ -67,6 +67,9 @@ fn instead(rule: &Rule, scope: Option<&Scope>) -> String {
             format!("{} If you cannot do without it: `agnt claim blocked \"needs --allow …\"`.", of_scope(runnable))
         }
         Rule::OutsideScope => format!("{} {MOVE_ON}", of_scope(writable)),
+        Rule::UntoldTarget(_) if scope.is_some_and(|scope| scope.state.write.is_read_only()) => {
+            format!("{} {MOVE_ON}", of_scope(writable))
+        }
         Rule::UntoldTarget(_) => format!("Name each file in the command, or use the edit tool. {}", of_scope(writable)),
         Rule::Protected => format!("Change the code instead. {ASK}"),
         Rule::AgntFiles => {

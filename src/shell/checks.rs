@@ -9,7 +9,7 @@ use super::table::{lists, rows};
 use super::value::{Value, base_name};
 use super::{Dialect, analyse, runners};
 
-const ALWAYS_SUCCEEDS: &str = "true : echo printf sleep pwd date whoami export set unset";
+const ALWAYS_SUCCEEDS: &str = "true : echo printf pwd date whoami export set unset";
 
 /// interpreter | options with a value | options with which it runs no script of the line's choosing
 const INTERPRETERS: &str = "

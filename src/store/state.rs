@@ -138,16 +138,17 @@ impl Project {
         let (next, spare) = (self.root.join(NEXT_FILE), self.in_vault("witness.next")?);
         self.folder(&run.folder())?;
 
-        fault::point("commit-begun");
+        let point = |step: &str| fault::point(&format!("{step}-{}", run.rev));
+        point("commit-begun");
         files::write_synced(&next, format!("{run_text}\n").as_bytes())?;
-        fault::point("next-written");
+        point("next-written");
         files::write_synced(&spare, witness::text(&self.prefix(), run, &run_text, source, &events)?.as_bytes())?;
-        fault::point("witness-written");
+        point("witness-written");
         fs::rename(&spare, self.vault.join(witness::NAME)).context("cannot replace the witness")?;
         platform::sync_folder(self.vault.as_std_path()).ok();
-        fault::point("witness-renamed");
+        point("witness-renamed");
         self.append_events(run, &events)?;
-        fault::point("events-appended");
+        point("events-appended");
         fs::rename(&next, self.root.join(STATE_FILE)).context("cannot replace the state file")
     }
 

@@ -103,7 +103,7 @@ impl Globs {
         self.0.iter().filter(|pattern| !pattern.excludes)
     }
 
-    fn excludes(&self, path: &str) -> bool {
+    pub fn excludes(&self, path: &str) -> bool {
         self.0.iter().any(|pattern| pattern.excludes && pattern.fits(path))
     }
 }

@@ -53,7 +53,8 @@ pub fn workflow(file: WorkflowFile) -> Result<Workflow, Vec<Problem>> {
         version: file.version.unwrap_or(1),
         initial,
         start: file.start.unwrap_or(StartMode::OnChange),
-        protect: globs(&file.protect.unwrap_or_default(), &top.key("protect")).map_err(alone)?,
+        // An exclusion alone has a use here: it frees a script that a check runs.
+        protect: compile(&file.protect.unwrap_or_default(), &top.key("protect"), |_| false).map_err(alone)?,
         budget: Budget {
             stops: budget.stops.unwrap_or(100),
             tool_calls: budget.tool_calls.unwrap_or(2000),
@@ -178,11 +179,16 @@ pub fn globs(patterns: &[String], at: &At) -> Result<Globs, Problem> {
     globs_except(patterns, at, |_| false)
 }
 
-fn globs_except(patterns: &[String], at: &At, skip: impl Fn(&str) -> bool) -> Result<Globs, Problem> {
+fn compile(patterns: &[String], at: &At, skip: impl Fn(&str) -> bool) -> Result<Globs, Problem> {
     let mut globs = Globs::default();
     for (index, pattern) in patterns.iter().enumerate().filter(|entry| !skip(entry.1)) {
         globs.push(pattern).map_err(|why| at.index(index).problem(why))?;
     }
+    Ok(globs)
+}
+
+fn globs_except(patterns: &[String], at: &At, skip: impl Fn(&str) -> bool) -> Result<Globs, Problem> {
+    let globs = compile(patterns, at, skip)?;
     if globs.only_excludes() {
         return Err(at
             .problem("these globs only exclude, so they match nothing")
