@@ -3,4 +3,12 @@
 
 mod sandbox;
 
+mod checks;
+mod docs;
+mod faults;
+mod formats;
+mod person;
+mod runner;
+mod seatbelts;
 mod session;
+mod templates;
