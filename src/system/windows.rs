@@ -40,7 +40,8 @@ impl Drop for Group {
 /// In doubt the owner lives, since `/agnt:resume` can still take its run over.
 pub fn is_alive(pid: u32) -> bool {
     let listing = Command::new("tasklist").args(["/NH", "/FO", "CSV", "/FI", &format!("PID eq {pid}")]).output();
-    listing.map_or(true, |listing| String::from_utf8_lossy(&listing.stdout).contains(&format!("\"{pid}\"")))
+    let listing = listing.ok().filter(|listing| listing.status.success());
+    listing.is_none_or(|listing| String::from_utf8_lossy(&listing.stdout).contains(&format!("\"{pid}\"")))
 }
 
 /// Another process's parent and environment are not open to agnt here.
