@@ -236,6 +236,8 @@ fn ask<T: DeserializeOwned>(bench: &Bench, arguments: &[&str]) -> Result<Vec<T>,
             Finding::undetermined("`gh` is not logged in, or its token was refused")
                 .advise("A person has to run `gh auth login`.")
         }
+        _ if said("HTTP 403") || said("HTTP 429") => Finding::undetermined("GitHub refused the request")
+            .advise("See that the token may read checks and commit statuses, or wait for its rate limit to lift."),
         ending => Finding::undetermined(format!("GitHub could not be asked: `gh` {ending}"))
             .advise("Check the network, and what `gh` said."),
     };

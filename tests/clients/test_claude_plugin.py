@@ -4,7 +4,7 @@ import json
 
 import pytest
 from rig.claude import SKILL, Claude
-from rig.model import Call, Model, bash, write
+from rig.model import Call, Failure, Model, bash, write
 from rig.project import RIGHT, SOURCE, WRONG, Project
 
 PLAN = {"prompt": "Write a plan.", "write": [], "checks": [{"file": ".agnt/work/plan.md"}]}
@@ -58,6 +58,7 @@ def test_an_early_edit_and_a_false_success_are_accepted_only_after_the_fix(
     assert len(model.told("Refused in state `plan`: `src/cart.js` may not change")) == 2
     [sent_back] = model.told("the gate of state `implement` failed")
     assert "adds up prices" in sent_back
+    assert "NOTHING IS ENFORCED" not in sent_back
     assert seen == [(("running", "implement"), WRONG)]
     assert project.standing() == ("accepted", "done")
     assert project.state()["task"] == "Fix the total"
@@ -103,8 +104,7 @@ def test_the_plugin_installs_from_the_repository_and_then_enforces(
     project: Project, claude: Claude, model: Model
 ) -> None:
     project.workflow({"plan": PLAN})
-    project.succeed("claude", "plugin", "marketplace", "add", claude.copy_repository())
-    project.succeed("claude", "plugin", "install", "agnt@agnt")
+    claude.install_plugin()
     model.script(FIX)
     claude.ask("Fix the total", plugin=None)
     assert project.read("src/cart.js") == WRONG
@@ -191,8 +191,7 @@ def test_reviewers_and_the_judge_run_inside_a_session_without_recursion(
     checks = [{"reviewers": ["correctness", "security"]}, {"judge": ["The total adds"]}]
     project.workflow({"implement": {"prompt": "Fix the bug.", "checks": checks}}, start="on_prompt")
     # Installed, so that each reviewer loads the plugin too, and its prompt could begin a run.
-    project.succeed("claude", "plugin", "marketplace", "add", claude.copy_repository())
-    project.succeed("claude", "plugin", "install", "agnt@agnt")
+    claude.install_plugin()
     finding = {"file": "src/cart.js", "line": 1, "severity": "blocking", "text": "It still subtracts"}
     clean = json.dumps({"findings": []})
     model.script(TOUCH, "Done.", FIX, "Fixed.")
@@ -210,3 +209,34 @@ def test_reviewers_and_the_judge_run_inside_a_session_without_recursion(
     assert project.standing() == ("accepted", "done")
     assert {evidence["basis"] for evidence in project.state()["evidence"]} == {"judgement"}
     assert "judge" in session.notices[-1]
+
+
+def test_a_question_and_a_commit_after_acceptance_are_left_alone(
+    project: Project, claude: Claude, model: Model
+) -> None:
+    project.workflow({"implement": IMPLEMENT})
+    model.script(bash("grep -rn total src | head"), "It subtracts.")
+    claude.ask("What does the total do?")
+    assert project.standing() == ("idle", None)
+    model.script(FIX, "Fixed.", bash("git commit -am 'Add prices up'"), "Committed.")
+    claude.ask("Fix it", "--continue")
+    claude.ask("Commit it", "--continue")
+    assert len(model.exchanges) == 6
+    assert len(project.runs()) == 1
+    assert project.standing() == ("accepted", "done")
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_a_run_follows_its_owner_through_an_api_error_and_a_resume(
+    project: Project, claude: Claude, model: Model
+) -> None:
+    project.workflow({"implement": IMPLEMENT})
+    project.environment["CLAUDE_CODE_MAX_RETRIES"] = "0"
+    model.script(TOUCH, Failure(429, "rate_limit_error"))
+    assert project.run("claude", "-p", "--plugin-dir", SOURCE, "--allowedTools", "Bash", stdin="Fix it").returncode == 1
+    assert project.standing() == ("running", "implement")
+    model.script(bash("cd src && echo >> cart.js"), "Done.", bash("sed -i 's/sum - price/sum + price/' cart.js"))
+    claude.ask("Go on", "--continue")
+    assert len(model.told("the gate of state `implement` failed")) == 1
+    assert len(project.runs()) == 1
+    assert project.standing() == ("accepted", "done")

@@ -1,21 +1,26 @@
 """`agnt run` with the real Claude Code, git and gh."""
 
 import json
+import signal
+import subprocess
+from pathlib import Path
 
 import pytest
-from rig.claude import SKILL
+from rig.claude import SKILL, Claude
 from rig.github import GitHub, job
 from rig.model import Call, Exchange, Failure, Model, bash, write
-from rig.project import RIGHT, Project
+from rig.project import RIGHT, Project, wait_until
 
 pytestmark = pytest.mark.usefixtures("claude")
 
 TASK = "Make the total add"
 FIX = bash("sed -i 's/sum - price/sum + price/' src/cart.js")
 DECLARE = bash("agnt claim done --test 'node --test test/cart.test.js'")
-COMMIT = bash("git switch -c total && git add -A && git commit -m 'Add prices up'")
-PUSH = bash("git push -u origin total")
-OPEN = bash("gh pr create --title 'Add prices up' --body 'The total subtracted.'")
+# Claude Code's own instructions tell the model to pass a message this way.
+MESSAGE = "\"$(cat <<'EOF'\nAdd prices up\n\nThe `total` subtracted (it's wrong).\nEOF\n)\""
+COMMIT = bash(f"git switch -c total && git add -A && git commit -m {MESSAGE}")
+PUSH = bash("git push -u origin total 2>&1 | tail -5")
+OPEN = bash(f"gh pr create --title 'Add prices up' --body {MESSAGE}")
 IMPLEMENT = {"prompt": "Fix the bug.", "checks": [{"tests": "node --test"}]}
 CLEAN = json.dumps({"findings": []})
 
@@ -112,7 +117,9 @@ def test_a_command_runs_only_when_it_is_granted(
 ) -> None:
     project.commit({"generate.js": "require('fs').writeFileSync('generated', '');\n"})
     project.workflow({"implement": IMPLEMENT | {"commands": {"deny": ["git tag"]}}})
-    model.script(bash("node generate.js"), bash("git tag v1"), FIX, bash("node --test"))
+    model.script(
+        bash("node generate.js"), bash("git tag v1"), FIX, bash(f"cd {project.root} && node --test 2>&1 | tail -20")
+    )
     assert project.run("agnt", "run", *flags, TASK).returncode == 0
     assert (project.root / "generated").exists() == is_granted
     assert ("--allow" in model.exchanges[1].news) != is_granted
@@ -185,3 +192,43 @@ def test_a_states_model_outranks_the_flag(project: Project, model: Model) -> Non
     assert project.run("agnt", "run", "--model", "sonnet", TASK).returncode == 0
     assert "haiku" in model.exchanges[0].body["model"]
     assert "sonnet" in model.exchanges[-1].body["model"]
+
+
+def test_an_installed_plugin_adds_no_second_gate(project: Project, claude: Claude, model: Model) -> None:
+    claude.install_plugin()
+    project.workflow({"implement": IMPLEMENT | {"limits": {"tool_calls": 2}}})
+    model.script("Complete.", bash("echo >> src/cart.js"), FIX, "Complete.")
+    assert project.run("agnt", "run", TASK).returncode == 0
+    assert [exchange.is_fresh for exchange in model.exchanges] == [True, True, False, False]
+
+
+@pytest.mark.parametrize("variable", ["ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"], ids=["no login", "no API"])
+def test_an_agent_that_cannot_reach_its_model_blocks_the_run(project: Project, variable: str) -> None:
+    project.workflow({"implement": IMPLEMENT})
+    broken = {"ANTHROPIC_API_KEY": "", "ANTHROPIC_BASE_URL": "http://127.0.0.1:9"}[variable]
+    done = project.run("agnt", "run", TASK, AGNT_BACKOFF="10ms", CLAUDE_CODE_MAX_RETRIES="0", **{variable: broken})
+    assert done.returncode == 12
+    assert ("login" if variable == "ANTHROPIC_API_KEY" else "connect") in done.stdout.lower()
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "killed"])
+def test_an_ended_run_leaves_no_process_and_resumes(project: Project, model: Model, ending: signal.Signals) -> None:
+    project.commit({"slow.sh": "echo $$ $CLAUDE_PID > ../pids.new && mv ../pids.new ../pids && exec sleep 60\n"})
+    project.workflow({"look": {"prompt": "Look round."}, "implement": IMPLEMENT})
+    model.script(bash("sh slow.sh"), FIX, when="state `implement`")
+
+    def is_alive(pid: str) -> bool:
+        try:
+            return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+        except (FileNotFoundError, ProcessLookupError):
+            return False
+
+    with subprocess.Popen(["agnt", "run", "--allow-all", TASK], cwd=project.root, env=project.environment) as run:
+        try:
+            wait_until((project.scratch / "pids").exists)
+        finally:
+            run.send_signal(ending)
+    tool, client = project.read("../pids").split()
+    wait_until(lambda: not is_alive(tool) and not is_alive(client), "a process was left behind", seconds=15)
+    assert project.run("agnt", "run", "--resume").returncode == 0
+    assert len(openings(model, "look")) == 1

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 from rig.model import Call, Model, bash, write
-from rig.project import RIGHT, WRONG, Project
+from rig.project import RIGHT, WRONG, Project, wait_until
 from rig.terminal import BUSY, Terminal
 
 TESTS = {"tests": "node --test"}
@@ -88,11 +88,9 @@ def test_a_scheduled_prompt_approves_nothing(project: Project, model: Model, ter
     converse(model, terminal, "Set a reminder", Call("ToolSearch", {"query": "select:CronCreate"}), schedule)
     assert "Scheduled" in model.exchanges[-1].news
     terminal.enter("/agnt:start Fix the total")
-    terminal.wait_until(lambda: project.standing() == AWAITING)
+    wait_until(lambda: project.standing() == AWAITING)
     asked = len(model.exchanges)
-    terminal.wait_until(
-        lambda: any("/agnt:approve" in exchange.news for exchange in model.exchanges[asked:]), seconds=150
-    )
+    wait_until(lambda: any("/agnt:approve" in exchange.news for exchange in model.exchanges[asked:]), seconds=150)
     terminal.wait_until_idle()
     assert project.standing() == AWAITING
 
@@ -103,7 +101,7 @@ def test_after_escape_the_agent_is_not_ordered_back_to_work(project: Project, mo
     model.script(TOUCH, lambda _: is_interrupted.wait(60) and "Too late.")
     terminal.open("--allowedTools", "Bash")
     terminal.enter("Fix the total")
-    terminal.wait_until(lambda: len(model.exchanges) == 2)
+    wait_until(lambda: len(model.exchanges) == 2)
     terminal.wait_for(BUSY)
     terminal.press("Escape")
     terminal.wait_for("Interrupted")
@@ -126,7 +124,7 @@ def test_clear_keeps_the_run_and_its_limits(project: Project, model: Model, term
     terminal.wait_for("NOT verified")
     before = project.state()
     terminal.enter("/clear")
-    terminal.wait_until(lambda: project.state()["session"] != before["session"])
+    wait_until(lambda: project.state()["session"] != before["session"])
     plan = write(project.root / ".agnt/work/plan.md", "In euros.")
     model.script(FIX, plan, bash("agnt claim done"), "Planned.")
     asked = len(model.exchanges)
@@ -166,3 +164,42 @@ def test_a_plan_approved_in_plan_mode_becomes_the_runs_plan(
     terminal.wait_for("agnt: accepted")
     assert project.read("../handed-over.md").strip() == plan.strip()
     assert not model.told("the gate of state `plan` failed")
+
+
+def test_a_person_sets_up_pauses_resumes_and_overrides_by_slash_commands(
+    project: Project, model: Model, terminal: Terminal
+) -> None:
+    terminal.open("--allowedTools", "Bash")
+    terminal.enter("/agnt:init guard --test node --test")
+    wait_until((project.root / ".agnt/workflow.json").exists)
+    assert model.exchanges == []
+    model.script(TOUCH)
+    terminal.enter("Fix the total")
+    terminal.wait_for("agnt: escalated")
+    terminal.enter("/agnt:pause")
+    wait_until(lambda: project.standing()[0] == "paused")
+    asked = len(model.exchanges)
+    terminal.enter("/agnt:state")
+    terminal.wait_for("Task: Fix the total")
+    assert len(model.exchanges) == asked
+    terminal.enter("/agnt:resume")
+    wait_until(lambda: project.standing()[0] == "escalated")
+    terminal.enter("/agnt:override The test is wrong")
+    terminal.wait_for("agnt: accepted")
+    assert "The test is wrong" in project.report()
+
+
+def test_escape_during_a_gate_ends_its_command_and_verifies_nothing(
+    project: Project, model: Model, terminal: Terminal
+) -> None:
+    project.commit({"slow.sh": "trap 'touch ../ended; exit 0' TERM\ntouch ../began\nsleep 60 & wait\n"})
+    project.workflow({"implement": {"prompt": "Fix the bug.", "checks": [{"run": "sh slow.sh"}]}})
+    terminal.open()
+    terminal.enter("/agnt:start Fix the total")
+    wait_until((project.scratch / "began").exists)
+    terminal.press("Escape")
+    wait_until((project.scratch / "ended").exists)
+    converse(model, terminal, "forget that")
+    terminal.wait_for("not verified")
+    assert project.standing() == ("running", "implement")
+    assert len(model.exchanges) == 2

@@ -141,6 +141,12 @@ def test_an_unreachable_server_is_undetermined(project: Project, github: GitHub,
     assert "connection refused" in evidence["excerpt"]
 
 
+def test_a_token_that_may_not_read_checks_is_undetermined(project: Project, github: GitHub) -> None:
+    ship(project, github, CI)
+    github.jobs = lambda _: Response.json({"message": "Resource not accessible by personal access token"}, 403)
+    expect(project.check(), "undetermined", "the token may read checks")
+
+
 def test_a_gate_polls_through_silence_pending_and_a_lost_request(project: Project, github: GitHub) -> None:
     ship(project, github, CI)
     answers = [[], [job("unit", "in_progress")], Response.json({"message": "Bad Gateway"}, 502), [GREEN]]

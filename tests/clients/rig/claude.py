@@ -61,12 +61,18 @@ class Claude:
         self.config.mkdir()
         (self.config / ".claude.json").write_text(json.dumps(first_run_answers))
 
-    def ask(self, prompt: str, tools: str = "Bash,Write,Edit", plugin: Path | None = SOURCE) -> Transcript:
+    def ask(
+        self, prompt: str, *options: str, tools: str = "Bash,Write,Edit", plugin: Path | None = SOURCE
+    ) -> Transcript:
         output = ["--output-format", "stream-json", "--verbose", "--include-hook-events"]
         plugins = ["--plugin-dir", str(plugin)] if plugin else []
-        done = self.project.run("claude", "-p", *output, *plugins, "--allowedTools", tools, stdin=prompt)
+        done = self.project.run("claude", "-p", *output, *plugins, *options, "--allowedTools", tools, stdin=prompt)
         assert done.returncode == 0
         return Transcript([json.loads(line) for line in done.stdout.splitlines()])
+
+    def install_plugin(self) -> None:
+        self.project.succeed("claude", "plugin", "marketplace", "add", self.copy_repository())
+        self.project.succeed("claude", "plugin", "install", "agnt@agnt")
 
     def copy_repository(self) -> Path:
         """What a clone holds. Installing from the checkout would copy its build output too."""

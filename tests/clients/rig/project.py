@@ -4,6 +4,8 @@ import json
 import os
 import shutil
 import subprocess
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +34,13 @@ def installed(name: str) -> Path:
     if not path:
         raise RuntimeError(f"{name} is not on PATH")
     return Path(path)
+
+
+def wait_until(condition: Callable[[], object], complaint: str = "it never happened", seconds: int = 60) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, complaint
+        time.sleep(0.1)
 
 
 class Project:

@@ -3,11 +3,9 @@
 import re
 import subprocess
 import time
-from collections.abc import Callable
 
-from .project import SOURCE, Project, installed
+from .project import SOURCE, Project, installed, wait_until
 
-PATIENCE = 60
 BUSY = "esc to interrupt"
 
 
@@ -24,7 +22,7 @@ class Terminal:
     def open(self, *options: str, mode: str = "default") -> None:
         client = ["claude", "--plugin-dir", str(self.plugin), "--permission-mode", mode, *options]
         self._tmux("new-session", "-d", "-x", "200", "-y", "200", *client)
-        self.wait_for("agnt: a run of")
+        self.wait_for("mode on")
 
     def close(self) -> None:
         print(self._tmux("capture-pane", "-p", check=False).rstrip())
@@ -41,7 +39,7 @@ class Terminal:
         shown = self.screen().count(text)
         self._tmux("send-keys", "-l", text)
         # An Enter that arrives together with the text is taken for part of a paste.
-        self.wait_until(lambda: self.screen().count(text) > shown)
+        wait_until(lambda: self.screen().count(text) > shown)
         time.sleep(0.3)
         self.press("Enter")
 
@@ -52,15 +50,7 @@ class Terminal:
         self.press(number)
 
     def wait_until_idle(self) -> None:
-        self.wait_until(lambda: BUSY not in self.screen())
+        wait_until(lambda: BUSY not in self.screen())
 
-    def wait_for(self, text: str, times: int = 1) -> None:
-        self.wait_until(lambda: self.screen().count(text) >= times, f"the screen never showed {text!r}")
-
-    def wait_until(
-        self, condition: Callable[[], object], complaint: str = "it never happened", seconds: int = PATIENCE
-    ) -> None:
-        deadline = time.monotonic() + seconds
-        while not condition():
-            assert time.monotonic() < deadline, complaint
-            time.sleep(0.1)
+    def wait_for(self, text: str) -> None:
+        wait_until(lambda: text in self.screen(), f"the screen never showed {text!r}")
