@@ -8,6 +8,7 @@ mod docs;
 mod faults;
 mod formats;
 mod person;
+mod report;
 mod runner;
 mod seatbelts;
 mod session;
