@@ -1,6 +1,7 @@
-//! Agents as programs: launching one headless.
+//! Agents as programs: installing hooks in one, and launching one headless.
 
 mod claude;
+pub mod hooks;
 mod launch;
 
 use std::time::Instant;

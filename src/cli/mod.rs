@@ -7,6 +7,7 @@ mod explain;
 mod graph;
 mod hook;
 mod init;
+mod install;
 mod manual;
 mod output;
 mod report;
@@ -49,6 +50,12 @@ enum Verb {
     /// Watch a scripted, lazy agent being held to a workflow
     Demo,
     Init(init::Arguments),
+    /// Register agnt's hooks with Claude Code, Codex, Gemini CLI, Copilot CLI or Cursor
+    #[command(after_help = "Examples:\n  agnt install\n  agnt install codex gemini\n  agnt install copilot --user")]
+    Install(install::Arguments),
+    /// Remove the hooks that `agnt install` registered
+    #[command(after_help = "Examples:\n  agnt uninstall\n  agnt uninstall copilot --user")]
+    Uninstall(install::Arguments),
     Validate(validate::Arguments),
     Start(start::Arguments),
     Run(run::Arguments),
@@ -106,6 +113,8 @@ fn dispatch(verb: Verb) -> Result<ExitCode> {
     match verb {
         Verb::Demo => done(demo::run()),
         Verb::Init(arguments) => done(arguments.run()),
+        Verb::Install(arguments) => arguments.install(),
+        Verb::Uninstall(arguments) => arguments.uninstall(),
         Verb::Validate(arguments) => arguments.run(),
         Verb::Start(arguments) => done(arguments.run()),
         Verb::Run(arguments) => arguments.run(),

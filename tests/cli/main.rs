@@ -7,6 +7,7 @@ mod checks;
 mod docs;
 mod faults;
 mod formats;
+mod install;
 mod person;
 mod report;
 mod runner;

@@ -1,0 +1,137 @@
+//! `agnt install` and `agnt uninstall`.
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+use super::{output, verb};
+use crate::agent::hooks::{self, HOSTS, Site};
+use crate::store::Project;
+use crate::system::environment;
+use crate::workflow::Agent;
+
+const OPENCODE: &str =
+    "OpenCode has no hook that can hold a stop, so there is nothing to install. Use `agnt run --agent opencode TASK`.";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Default: every agent that is found
+    #[arg(value_name = "HOST", ignore_case = true)]
+    hosts: Vec<Agent>,
+    /// In your own settings, for every project
+    #[arg(long)]
+    user: bool,
+}
+
+impl Arguments {
+    pub fn install(self) -> Result<ExitCode> {
+        let project = project("install")?;
+        let hosts = self.chosen(|host| hooks::is_present(host, &project));
+        if hosts.is_empty() {
+            bail!("no agent was found; name one: `agnt install claude|codex|gemini|copilot|cursor`");
+        }
+        let code = self.each(&project, &hosts, |site, file| {
+            let done = if site.install()? { "added agnt's hooks to" } else { "agnt's hooks are already in" };
+            let next = next_step(site.host, self.user).map_or(String::new(), |step| format!("\n  {step}"));
+            Ok(Some(format!("✓ {}: {done} {file}{next}", site.host.name())))
+        });
+        if environment::find_program("agnt").is_none() {
+            output::complain("warning: `agnt` is not on PATH, where the hooks look for it, so nothing is enforced yet");
+        }
+        if hosts != [Agent::Opencode] && code == ExitCode::SUCCESS {
+            output::say(match self.user || !project.all_workflows().is_empty() {
+                true => "Start a new session; `agnt doctor` then tells whether the hooks fire.",
+                false => "Next: `agnt init` writes a workflow. Until then the hooks do nothing.",
+            });
+        }
+        Ok(code)
+    }
+
+    pub fn uninstall(self) -> Result<ExitCode> {
+        let (project, mut has_removed) = (project("uninstall")?, false);
+        let code = self.each(&project, &self.chosen(|_| true), |site, file| {
+            let was_there = site.uninstall()?;
+            has_removed |= was_there;
+            Ok(was_there.then(|| format!("✓ {}: removed agnt's hooks from {file}", site.host.name())))
+        });
+        if !has_removed && code == ExitCode::SUCCESS {
+            output::say(match self.user {
+                true => "Your own settings hold no hooks that `agnt install --user` wrote.",
+                false => "This project holds no hooks that `agnt install` wrote; `--user` looks in your own settings.",
+            });
+        }
+        Ok(code)
+    }
+
+    fn chosen(&self, by_default: impl Fn(Agent) -> bool) -> Vec<Agent> {
+        match self.hosts.is_empty() {
+            true => HOSTS.into_iter().filter(|host| by_default(*host)).collect(),
+            false => self.hosts.clone(),
+        }
+    }
+
+    /// One host's broken file does not keep the others from their turn.
+    fn each(
+        &self,
+        project: &Project,
+        hosts: &[Agent],
+        mut act: impl FnMut(&Site, &str) -> Result<Option<String>>,
+    ) -> ExitCode {
+        let mut code = ExitCode::SUCCESS;
+        for &host in hosts {
+            let site = if self.user { Site::of_user(host) } else { Ok(Site::of_project(host, project)) };
+            let said = site.and_then(|site| match (host, project.relative(&site.path)) {
+                (Agent::Opencode, _) => Ok(Some(OPENCODE.to_owned())),
+                (_, file) => act(&site, &file).map_err(|error| error.context(format!("{file} is left as it is"))),
+            });
+            match said {
+                Ok(said) => said.iter().for_each(|said| output::say(said)),
+                Err(error) => {
+                    output::complain(&format!("error: {error:#}"));
+                    code = ExitCode::FAILURE;
+                }
+            }
+        }
+        code
+    }
+}
+
+/// Hooks may come before the workflow; they then go to the top of the checkout.
+fn project(verb: &str) -> Result<Project> {
+    let Some(project) = super::find_project()? else {
+        let here = Project::at(&environment::current_dir()?);
+        return Ok(here.checkout.as_ref().map_or(here.clone(), |checkout| Project::at(&checkout.top)));
+    };
+    // That message names a slash command, and these verbs have none.
+    if verb::refuse_owning_agent(&project, verb).is_err() && (project.load().is_ok() || environment::is_agents_shell())
+    {
+        bail!(
+            "`{verb}` is for a person while a run is active, and this is the agent's shell. Use a terminal of your own"
+        );
+    }
+    Ok(project)
+}
+
+/// The trust that only the user can give.
+fn next_step(host: Agent, is_for_user: bool) -> Option<&'static str> {
+    Some(match (host, is_for_user) {
+        (Agent::Claude, _) => {
+            "The /agnt: commands come only with the plugin; without it, use agnt's verbs in a terminal."
+        }
+        (Agent::Codex, false) => {
+            "Codex skips them until you trust this project and approve them: start `codex` here and type /hooks."
+        }
+        (Agent::Codex, true) => "Codex skips them until you approve them: start `codex` and type /hooks.",
+        (Agent::Gemini, false) => {
+            "Gemini skips them until you trust this folder, and finds them only when it is started here."
+        }
+        (Agent::Copilot, false) => {
+            "Copilot skips them until you trust this folder: start `copilot` here and have it remember the folder."
+        }
+        (Agent::Cursor, false) => {
+            "Cursor runs them once you trust this workspace. Its support is built from its docs, and untested."
+        }
+        (Agent::Cursor, true) => "Cursor's support is built from its docs, and untested.",
+        (Agent::Gemini | Agent::Copilot, true) | (Agent::Opencode, _) => return None,
+    })
+}
