@@ -5,8 +5,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
-use super::{Assignment, Failure, Program, Role, Turn, VIA, claude};
+use super::harness::Harness;
+use super::hooks::Survey;
+use super::{Assignment, Failure, Program, Role, Turn, VIA, claude, codex, copilot, cursor, gemini, opencode};
 use crate::report::text::ending;
+use crate::store::Project;
 use crate::system::environment;
 use crate::system::process::{self, Captured, Ending, Job};
 use crate::workflow::{Agent, Span};
@@ -48,8 +51,8 @@ pub fn launch_patiently(
 
 fn launch(assignment: &Assignment, should_stop: &(dyn Fn() -> bool + Sync)) -> Turn {
     let failed = |failure| Turn { failure: Some(failure), ..Turn::default() };
-    let command = match command(assignment) {
-        Ok(command) => command,
+    let (command, harness) = match command(assignment) {
+        Ok(prepared) => prepared,
         Err(error) => return failed(Failure::Lasting(format!("{error:#}"))),
     };
     let stdin = Some(assignment.prompt.to_owned());
@@ -62,17 +65,62 @@ fn launch(assignment: &Assignment, should_stop: &(dyn Fn() -> bool + Sync)) -> T
             program.name()
         ))),
         (_, Program::Command(_)) => read_command(&output),
-        (_, Program::Known(_)) => claude::read(&output),
+        (_, Program::Known(agent)) => read(*agent, &output),
+    };
+    let was_unhooked = turn.failure.is_none() && harness.is_some_and(|harness| !harness.mark().exists());
+    let turn = match was_unhooked {
+        true => Turn { failure: Some(unhooked(assignment.program)), ..turn },
+        false => turn,
     };
     Turn { transcript: output.stdout + &output.stderr, ..turn }
 }
 
-fn command(assignment: &Assignment) -> Result<Command> {
-    let mut command = match assignment.program {
-        Program::Command(line) => process::shell(line),
-        Program::Known(Agent::Claude) => claude::command(assignment)?,
-        Program::Known(other) => bail!("agnt cannot launch {} headless; use `--agent-cmd`", other.name()),
+fn read(agent: Agent, output: &Captured) -> Turn {
+    match agent {
+        Agent::Claude => claude::read(output),
+        Agent::Codex => codex::read(output),
+        Agent::Gemini => gemini::read(output),
+        Agent::Copilot => copilot::read(output),
+        Agent::Cursor => cursor::read(output),
+        Agent::Opencode => opencode::read(output),
+    }
+}
+
+fn unhooked(program: &Program) -> Failure {
+    Failure::Lasting(format!(
+        "{} ran without loading agnt's hook, so nothing limited it; look at what it changed. `agnt doctor` may say why",
+        program.name()
+    ))
+}
+
+/// Gemini and Copilot are started with every tool allowed, and no flag outranks these settings.
+fn require_hooks(agent: Agent, assignment: &Assignment) -> Result<()> {
+    let survey = Survey::of(agent, &Project::at(assignment.folder));
+    match survey.switched_off() {
+        Some((file, setting)) => {
+            bail!("{setting} in {}, so {} would run with no limits; remove that setting", file.path, agent.name())
+        }
+        None => Ok(()),
+    }
+}
+
+fn command(assignment: &Assignment) -> Result<(Command, Option<Harness>)> {
+    let harnessed = |command: fn(&Assignment, &Harness) -> Result<Command>| {
+        Harness::new().and_then(|harness| Ok((command(assignment, &harness)?, Some(harness))))
     };
+    if let Program::Known(agent @ (Agent::Gemini | Agent::Copilot)) = assignment.program {
+        require_hooks(*agent, assignment)?;
+    }
+    let (mut command, harness) = match assignment.program {
+        Program::Command(line) => (process::shell(line), None),
+        Program::Known(Agent::Claude) => (claude::command(assignment)?, None),
+        Program::Known(Agent::Cursor) => (cursor::command(assignment)?, None),
+        Program::Known(Agent::Codex) => harnessed(codex::command)?,
+        Program::Known(Agent::Gemini) => harnessed(gemini::command)?,
+        Program::Known(Agent::Copilot) => harnessed(copilot::command)?,
+        Program::Known(Agent::Opencode) => harnessed(opencode::command)?,
+    };
+    let names_via = command.get_envs().any(|(name, _)| name == environment::VIA);
     for marker in environment::session_markers() {
         command.env_remove(marker);
     }
@@ -85,9 +133,9 @@ fn command(assignment: &Assignment) -> Result<Command> {
         .envs([(environment::RUN, assignment.run), (environment::ROLE, role), ("AGNT_STATE", assignment.state)])
         .envs(lens.map(|lens| ("AGNT_LENS", lens)))
         .envs(assignment.model.map(|model| ("AGNT_MODEL", model)))
-        .envs(matches!(assignment.program, Program::Known(_)).then_some((environment::VIA, VIA)))
+        .envs((matches!(assignment.program, Program::Known(_)) && !names_via).then_some((environment::VIA, VIA)))
         .env("PATH", environment::path_with_own_program()?);
-    Ok(command)
+    Ok((command, harness))
 }
 
 /// Any other exit code is left to the gate, which is the only judge of the work.

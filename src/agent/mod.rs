@@ -1,15 +1,28 @@
 //! Agents as programs: installing hooks in one, and launching one headless.
 
+mod caveats;
 mod claude;
+mod codex;
+mod copilot;
+mod cursor;
+mod gemini;
+mod harness;
 pub mod hooks;
 mod launch;
+mod opencode;
+mod output;
+#[cfg(test)]
+mod tests;
 
+use std::process::Command;
 use std::time::Instant;
 
 use camino::Utf8Path;
 
+pub use self::caveats::caveats;
 pub use self::launch::launch_patiently;
 use crate::run::{Driver, Run};
+use crate::system::environment;
 use crate::workflow::{Agent, State};
 
 /// The name under which a launched agent's hooks are registered.
@@ -99,4 +112,9 @@ impl std::fmt::Display for Failure {
             Self::Stopped => "it was stopped",
         })
     }
+}
+
+/// On Windows, npm installs a client as a `.cmd` file, which a bare name does not find.
+fn program(name: &str) -> Command {
+    Command::new(environment::find_program(name).unwrap_or_else(|| name.into()))
 }

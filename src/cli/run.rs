@@ -199,8 +199,11 @@ fn rights(workflow: &Workflow, driver: &Driver) -> String {
     if driver.agent_cmd.is_some() {
         return "agnt: the agent command runs with your own rights. agnt denies it nothing, and judges the tree after each turn.".into();
     }
+    let caveats: String = crate::agent::caveats(workflow, driver).iter().map(|line| format!("\n  {line}")).collect();
     if driver.allow_all {
-        return "agnt: the agent may use any command and tool. Only what the workflow forbids will be denied.".into();
+        return format!(
+            "agnt: the agent may use any command and tool. Only what the workflow forbids will be denied.{caveats}"
+        );
     }
     let mut lines = vec!["agnt: the agent may read, edit within each state's scope, and claim.".to_owned()];
     for state in workflow.states() {
@@ -212,7 +215,7 @@ fn rights(workflow: &Workflow, driver: &Driver) -> String {
     lines.push(
         "  Other commands, the web and MCP tools will be denied; `--allow WORDS` or `--allow-all` grants more.".into(),
     );
-    lines.join("\n")
+    lines.join("\n") + &caveats
 }
 
 /// None leaves the run waiting.

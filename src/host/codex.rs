@@ -28,7 +28,7 @@ fn own_tool(call: &mut ToolCall, payload: &Payload) {
         }
         "view_image" => Action::Read,
         "web_search" => Action::Web,
-        "update_plan" | "request_user_input" | "tool_search" => Action::Plumbing,
+        "update_plan" | "request_user_input" | "tool_search" | "list_agent_models" => Action::Plumbing,
         name if name.ends_with("spawn_agent") => Action::Delegate,
         name if name.starts_with("collaboration") => Action::Plumbing,
         _ => return,

@@ -32,7 +32,7 @@ fn tool_call(payload: &Payload) -> Option<ToolCall> {
     let action = match name.as_str() {
         "write_file" | "replace" => input.edit(&["file_path"]),
         "run_shell_command" => input.shell(Dialect::Bash, input.text("dir_path")),
-        "read_file" | "read_many_files" => Action::Read,
+        "read_file" | "read_many_files" | "get_internal_docs" => Action::Read,
         "grep_search" | "search_file_content" => Action::Search,
         "glob" | "list_directory" => Action::List,
         "web_fetch" | "google_web_search" => Action::Web,
@@ -40,6 +40,8 @@ fn tool_call(payload: &Payload) -> Option<ToolCall> {
         "ask_user" | "write_todos" | "enter_plan_mode" | "exit_plan_mode" | "update_topic" | "complete_task" => {
             Action::Plumbing
         }
+        _ if name.starts_with("tracker_") => Action::Plumbing,
+        "read_mcp_resource" | "list_mcp_resources" => Action::Mcp,
         _ if name.starts_with("mcp_") || payload.has("mcp_context") => Action::Mcp,
         _ => Action::Unknown,
     };

@@ -5,6 +5,7 @@ mod codex;
 mod copilot;
 mod cursor;
 mod gemini;
+mod opencode;
 mod payload;
 #[cfg(test)]
 mod tests;
@@ -33,6 +34,7 @@ pub enum Host {
     Gemini,
     Copilot(copilot::Spelling),
     Cursor,
+    Opencode,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -97,7 +99,7 @@ pub fn parse(bytes: &[u8]) -> Option<Event> {
     let text = String::from_utf8_lossy(bytes);
     let payload = Payload::parse(text.trim_start_matches('\u{feff}'))?;
     // Some hosts also run the hooks that were registered for Claude Code, so only the event tells.
-    let readers = [cursor::read, gemini::read, copilot::read, codex::read];
+    let readers = [opencode::read, cursor::read, gemini::read, copilot::read, codex::read];
     let event = readers.iter().find_map(|read| read(&payload)).unwrap_or_else(|| claude::read(&payload))?;
     (!event.session.is_empty()).then_some(event)
 }
@@ -109,6 +111,7 @@ pub fn render(event: &Event, reply: Reply) -> Option<String> {
         Host::Codex => codex::write(&event.kind, reply),
         Host::Gemini => gemini::write(&event.kind, reply),
         Host::Copilot(spelling) => copilot::write(spelling, &event.kind, reply),
+        Host::Opencode => opencode::write(reply),
         // Cursor takes silence for a failure.
         Host::Cursor => return Some(cursor::write(&event.kind, reply).to_string()),
     };
@@ -137,6 +140,7 @@ impl Host {
             Self::Gemini => Agent::Gemini,
             Self::Copilot(_) => Agent::Copilot,
             Self::Cursor => Agent::Cursor,
+            Self::Opencode => Agent::Opencode,
         }
     }
 
@@ -145,7 +149,7 @@ impl Host {
         let (blocks, calls_reset_it) = match self {
             Self::Claude => (claude_setting.unwrap_or(8), true),
             Self::Copilot(_) => (8, false),
-            Self::Codex | Self::Gemini | Self::Cursor => return None,
+            Self::Codex | Self::Gemini | Self::Cursor | Self::Opencode => return None,
         };
         (blocks > 0).then_some(Cap { blocks, calls_reset_it })
     }

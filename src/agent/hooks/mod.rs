@@ -2,8 +2,10 @@
 
 pub mod entries;
 mod splice;
+mod survey;
 #[cfg(test)]
 mod tests;
+mod toml;
 
 use std::fs;
 use std::io::Write;
@@ -12,6 +14,7 @@ use anyhow::{Context, Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::{Map, Value, json};
 
+pub use self::survey::{Layer, SettingsFile, Survey};
 use crate::store::{Project, files};
 use crate::system::environment;
 use crate::workflow::Agent;

@@ -172,7 +172,8 @@ fn cut(text: &str, container: &Node, member: Range) -> String {
     let gap = &text[previous.unwrap_or(container.start())..member.start];
     let rest_of_line = text[member.end..].lines().next().unwrap_or_default().trim_start_matches(',');
     // Joining the lines would comment out whatever follows on this one.
-    let keeps_line = gap.contains("//") && !rest_of_line.trim().is_empty();
+    let keeps_line =
+        gap.trim_end().lines().last().is_some_and(|line| line.contains("//")) && !rest_of_line.trim().is_empty();
     let start = if keeps_line { member.start } else { text[..member.start].trim_end().len() };
     let is_kept = |at: &usize| !(start..member.end).contains(at) && Some(*at) != comma;
     text.char_indices().filter(|(at, _)| is_kept(at)).map(|(_, character)| character).collect()

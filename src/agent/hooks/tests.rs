@@ -23,6 +23,7 @@ fn settings_come_back_byte_for_byte() {
         "{}",
         "{\n}\n",
         "{ /* nothing yet */ }",
+        "{\"hooks\": {\"Stop\": [] // one\n /* two */ }}",
         r#"{"version":1}"#,
         r#"{"hooks":{}}"#,
         "{\n  \"hooks\": {\n    \"Stop\": [],\n    \"stop\": [\n    ]\n  }\n}\n",
@@ -90,4 +91,17 @@ proptest! {
     fn any_layout_comes_back(original in settings()) {
         check_round_trip(&original);
     }
+}
+
+#[test]
+fn codexs_records_are_read_from_toml() {
+    let text = "model = 'x' # mine\nfeatures.hooks = false\nn = 1\n[projects.\"/a \\\"b\\\".c\"]\ntrust_level = \"trusted\"\n\
+        [[list]]\nenabled = true\n[ hooks . state . 'C:\\x' ] # why\nenabled=true\n";
+    let expected = json!({
+        "model": "x",
+        "features": { "hooks": false },
+        "projects": { "/a \"b\".c": { "trust_level": "trusted" } },
+        "hooks": { "state": { "C:\\x": { "enabled": true } } },
+    });
+    assert_eq!(toml::scalars(text), expected);
 }

@@ -1,0 +1,88 @@
+//! Gemini CLI, headless.
+
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+
+use super::harness::{Harness, place, push};
+use super::{Assignment, Failure, Role, Turn, hooks, output};
+use crate::system::process::{Captured, Ending};
+use crate::system::{environment, platform};
+use crate::workflow::Agent;
+
+const TURN_LIMIT: i32 = 53;
+
+pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
+    let mut settings = lend_home(harness)?;
+    harness.add_hooks(Agent::Gemini, &mut settings)?;
+    // In CI, Gemini hides from its hooks every variable that it does not know.
+    for name in [environment::RUN, environment::ROLE, environment::VIA] {
+        push(&mut settings, &["security", "environmentVariableRedaction", "allowed"], name.into());
+    }
+    let mode = match &assignment.role {
+        // With nobody to ask, this mode offers only the tools that read.
+        Role::Reviewer { .. } => "default",
+        Role::Worker(rights) => {
+            if let Some(turns) = rights.model_turns {
+                *place(&mut settings, &["model", "maxSessionTurns"]) = turns.into();
+            }
+            // The hand-off folder is ignored by git, and Gemini's tools would refuse to read it.
+            *place(&mut settings, &["context", "fileFiltering", "respectGitIgnore"]) = false.into();
+            "yolo"
+        }
+    };
+    harness.write(".gemini/settings.json", &settings.to_string())?;
+    let mut command = super::program("gemini");
+    command.env("GEMINI_CLI_HOME", harness.folder());
+    command.args(["--skip-trust", "--approval-mode", mode, "--output-format", "stream-json"]);
+    command.args(assignment.model.iter().flat_map(|model| ["--model", model]));
+    Ok(command)
+}
+
+/// Gemini takes no hook from a flag, and system settings only from files that root owns. So the
+/// process gets a home of links to the user's own, but for the settings, which are returned.
+fn lend_home(harness: &Harness) -> Result<Value> {
+    let own = hooks::user_folder(Agent::Gemini).context("cannot tell the home folder; set HOME")?;
+    std::fs::create_dir(harness.folder().join(".gemini"))?;
+    let inside = own.read_dir_utf8().into_iter().flatten().flatten().map(camino::Utf8DirEntry::into_path);
+    let home = own.parent().unwrap_or(&own);
+    let shared = inside
+        .filter(|path| path.file_name() != Some("settings.json"))
+        .chain([home.join(".env"), home.join(".agents")]);
+    for path in shared.filter(|path| path.exists()) {
+        let link = harness.folder().join(path.strip_prefix(home)?);
+        platform::symlink(path.as_std_path(), link.as_std_path()).with_context(|| format!("cannot link to {path}"))?;
+    }
+    let path = own.join("settings.json");
+    Ok(hooks::read_settings(&path).with_context(|| format!("cannot read {path}"))?.unwrap_or(json!({})))
+}
+
+pub fn read(captured: &Captured) -> Turn {
+    let events = output::events(captured);
+    let after_tools = events.rsplit(|event| event["type"] == "tool_result").next().unwrap_or_default();
+    let said = output::of_type(after_tools, "message").filter(|message| message["role"] == "assistant");
+    let is_round = |pair: &&[Value]| pair[0]["type"] == "tool_use" && pair[1]["type"] == "tool_result";
+    Turn {
+        text: said.map(|message| output::text(&message["content"])).collect(),
+        model_turns: Some(events.windows(2).filter(is_round).count() as u64 + 1),
+        failure: failure(captured, output::of_type(&events, "result").next_back()),
+        ..Turn::default()
+    }
+}
+
+fn failure(captured: &Captured, result: Option<&Value>) -> Option<Failure> {
+    let status = match captured.ending {
+        // At a limit that agnt set, the work so far still gets its gate.
+        Ending::Exited(TURN_LIMIT) => return None,
+        // It exits with the HTTP status, of which Unix keeps one byte.
+        Ending::Exited(code @ 144..=255) => Some(code as u64 + 256),
+        Ending::Exited(code @ 400..=599) => Some(code as u64),
+        _ => None,
+    };
+    match result {
+        None => Some(output::no_result("gemini", captured)),
+        Some(_) if output::has_succeeded(captured) => None,
+        Some(result) => Some(output::api_failure(status, &output::text(&result["error"]["message"]))),
+    }
+}

@@ -1,0 +1,79 @@
+//! agnt's pre-tool hook for one launched process, and the proof that the process loaded it.
+
+use anyhow::{Context, Result};
+use camino::{Utf8Path, Utf8PathBuf};
+use serde_json::{Map, Value, json};
+use tempfile::TempDir;
+
+use super::VIA;
+use super::hooks::entries::{self, TIMEOUT_SECONDS};
+use crate::shell::quote;
+use crate::system::environment;
+use crate::workflow::Agent;
+
+/// A private folder that lasts as long as the process.
+pub struct Harness {
+    folder: Utf8PathBuf,
+    _guard: TempDir,
+}
+
+impl Harness {
+    pub fn new() -> Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let guard = builder.prefix("agnt-").tempdir().context("cannot make a temporary folder")?;
+        Ok(Self { folder: guard.path().to_owned().try_into()?, _guard: guard })
+    }
+
+    pub fn folder(&self) -> &Utf8Path {
+        &self.folder
+    }
+
+    pub fn write(&self, name: &str, text: &str) -> Result<Utf8PathBuf> {
+        let path = self.folder.join(name);
+        std::fs::write(&path, text).with_context(|| format!("cannot write {path}"))?;
+        Ok(path)
+    }
+
+    /// Written as the session starts. Every host exits 0 when it has skipped its hooks.
+    pub fn mark(&self) -> Utf8PathBuf {
+        self.folder.join("hooks-loaded")
+    }
+
+    /// Each event with its command.
+    pub fn commands(&self, host: Agent) -> Result<[(&'static str, String); 2]> {
+        let events = entries::events(host);
+        // PowerShell would take a quoted path for a string, and `PATH` leads to this binary too.
+        let program = if cfg!(windows) { "agnt".into() } else { quote(environment::own_program()?.as_str()) };
+        Ok([
+            (events.start, format!("echo 1 > {}", quote(self.mark().as_str()))),
+            (events.tool, format!("{program} hook --via {VIA}")),
+        ])
+    }
+
+    /// Appends the hooks to a host's settings.
+    pub fn add_hooks(&self, host: Agent, settings: &mut Value) -> Result<()> {
+        for (event, command) in self.commands(host)? {
+            push(settings, &["hooks", event], entries::group(host, &command, TIMEOUT_SECONDS));
+        }
+        Ok(())
+    }
+}
+
+/// The place at these keys, with anything in the way that is no object replaced.
+pub fn place<'a>(settings: &'a mut Value, keys: &[&str]) -> &'a mut Value {
+    keys.iter().fold(settings, |value, key| {
+        if !value.is_object() {
+            *value = Map::new().into();
+        }
+        &mut value[key]
+    })
+}
+
+pub fn push(settings: &mut Value, keys: &[&str], item: Value) {
+    match place(settings, keys) {
+        Value::Array(list) => list.push(item),
+        other => *other = json!([item]),
+    }
+}
