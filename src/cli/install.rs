@@ -96,12 +96,8 @@ impl Arguments {
     }
 }
 
-/// Hooks may come before the workflow; they then go to the top of the checkout.
 fn project(verb: &str) -> Result<Project> {
-    let Some(project) = super::find_project()? else {
-        let here = Project::at(&environment::current_dir()?);
-        return Ok(here.checkout.as_ref().map_or(here.clone(), |checkout| Project::at(&checkout.top)));
-    };
+    let project = super::project_or_checkout()?;
     // That message names a slash command, and these verbs have none.
     if verb::refuse_owning_agent(&project, verb).is_err() && (project.load().is_ok() || environment::is_agents_shell())
     {
@@ -132,6 +128,7 @@ fn next_step(host: Agent, is_for_user: bool) -> Option<&'static str> {
             "Cursor runs them once you trust this workspace. Its support is built from its docs, and untested."
         }
         (Agent::Cursor, true) => "Cursor's support is built from its docs, and untested.",
-        (Agent::Gemini | Agent::Copilot, true) | (Agent::Opencode, _) => return None,
+        (Agent::Gemini, true) => "Gemini runs them only in folders that you trust.",
+        (Agent::Copilot, true) | (Agent::Opencode, _) => return None,
     })
 }

@@ -3,6 +3,7 @@
 mod check;
 mod claim;
 mod demo;
+mod doctor;
 mod explain;
 mod graph;
 mod hook;
@@ -56,6 +57,7 @@ enum Verb {
     /// Remove the hooks that `agnt install` registered
     #[command(after_help = "Examples:\n  agnt uninstall\n  agnt uninstall copilot --user")]
     Uninstall(install::Arguments),
+    Doctor(doctor::Arguments),
     Validate(validate::Arguments),
     Start(start::Arguments),
     Run(run::Arguments),
@@ -115,6 +117,7 @@ fn dispatch(verb: Verb) -> Result<ExitCode> {
         Verb::Init(arguments) => done(arguments.run()),
         Verb::Install(arguments) => arguments.install(),
         Verb::Uninstall(arguments) => arguments.uninstall(),
+        Verb::Doctor(arguments) => arguments.run(),
         Verb::Validate(arguments) => arguments.run(),
         Verb::Start(arguments) => done(arguments.run()),
         Verb::Run(arguments) => arguments.run(),
@@ -146,6 +149,13 @@ fn find_project() -> Result<Option<Project>> {
 
 fn project() -> Result<Project> {
     find_project()?.context("there is no .agnt/workflow.json here or in a folder above; `agnt init` writes one")
+}
+
+/// Hooks may come before the workflow; they then belong at the top of the checkout.
+fn project_or_checkout() -> Result<Project> {
+    let here = Project::at(&environment::current_dir()?);
+    let top = here.checkout.as_ref().map(|checkout| Project::at(&checkout.top));
+    Ok(find_project()?.or(top).unwrap_or(here))
 }
 
 /// Words that were left unquoted, as one text.

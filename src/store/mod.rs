@@ -17,7 +17,7 @@ use camino::Utf8PathBuf;
 pub use locate::projects;
 pub use lock::Lock;
 pub use resolve::Resolver;
-pub use session::{Baseline, Session};
+pub use session::{Baseline, Heard, Session};
 pub use state::{Found, Held, Loss};
 pub use workflows::{Source, Unusable};
 

@@ -1,0 +1,69 @@
+//! `agnt doctor`. It reads files and starts no agent.
+
+mod finding;
+mod hosts;
+mod programs;
+mod project;
+mod trust;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde_json::json;
+
+use self::finding::{Finding, Level};
+use super::output;
+use crate::agent::hooks::{self, HOSTS, Survey};
+use crate::report::text::{count, indent};
+use crate::system::{self, environment};
+
+/// Find out why agnt might not be enforcing anything here; exits 1 on a fault
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  agnt doctor\n  agnt doctor --json")]
+pub struct Arguments {
+    /// Print the findings as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<ExitCode> {
+        let project = super::project_or_checkout()?;
+        let mut findings = project::examine(&project)?;
+        let heard: Vec<_> = project.sessions().into_iter().flat_map(|session| session.heard).collect();
+        let examine = |host| hosts::Case {
+            survey: Survey::of(host, &project),
+            is_present: hooks::is_present(host, &project),
+            heard: heard.iter().filter(|heard| heard.host == host).max_by_key(|heard| heard.time).cloned(),
+            now: system::now(),
+            root: project.root.clone(),
+            home: environment::home(),
+        };
+        findings.extend(hosts::findings(&HOSTS.map(examine)));
+        let is_sound = findings.iter().all(|finding| finding.level != Level::Fault);
+        match self.json {
+            true => output::emit_json(&json!({ "ok": is_sound, "findings": findings }))?,
+            false => output::say(&describe(&findings)),
+        }
+        Ok(if is_sound { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+fn describe(findings: &[Finding]) -> String {
+    let line = |finding: &Finding| {
+        let sign = match finding.level {
+            Level::Ok => '✓',
+            Level::Warning => '!',
+            Level::Fault => '✗',
+        };
+        let cure = finding.cure.as_ref().map_or(String::new(), |cure| format!("\n    Cure: {cure}"));
+        format!("{sign} {}: {}{cure}\n", finding.subject, indent(&finding.text, "    ").trim_start())
+    };
+    let total = |level| findings.iter().filter(|finding| finding.level == level).count() as u64;
+    let verdict = match (total(Level::Fault), total(Level::Warning)) {
+        (0, 0) => "Nothing is wrong.".to_owned(),
+        (0, warnings) => format!("No faults, {}.", count(warnings, "warning")),
+        (faults, warnings) => format!("{}, {}.", count(faults, "fault"), count(warnings, "warning")),
+    };
+    format!("{}\n{verdict}", findings.iter().map(line).collect::<String>())
+}

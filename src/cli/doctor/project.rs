@@ -1,0 +1,141 @@
+//! What does not depend on the host: the binary, git, the workflows and the run.
+
+use anyhow::Result;
+
+use super::finding::Finding;
+use super::programs::{self, Need};
+use crate::engine;
+use crate::report::notice;
+use crate::report::text::{count, one_line};
+use crate::store::{Found, Loss, Project, Source};
+use crate::system::environment;
+
+pub fn examine(project: &Project) -> Result<Vec<Finding>> {
+    let mut findings = vec![binary()?, git(project)];
+    let sources = project.all_workflows();
+    if sources.is_empty() {
+        findings.push(Finding::fault("workflow", "there is none here or in a folder above", "`agnt init` writes one."));
+    }
+    for source in &sources {
+        match source {
+            Ok(source) => findings.extend([workflow(project, source)].into_iter().chain(checks(project, source))),
+            Err(diagnostic) => findings.push(Finding::fault(
+                "workflow",
+                diagnostic.0.trim_start_matches("error: "),
+                "mend it; `agnt validate` reads it again.",
+            )),
+        }
+    }
+    findings.push(run(project));
+    Ok(findings)
+}
+
+fn binary() -> Result<Finding> {
+    let own = environment::own_program()?;
+    let put_first =
+        format!("put {} at the front of the PATH that your agent starts with.", own.parent().unwrap_or(&own));
+    Ok(match environment::find_program("agnt") {
+        None => Finding::fault("binary", "`agnt` is not on PATH, so the hooks do nothing", put_first),
+        Some(found) if found.canonicalize().ok() != own.canonicalize().ok() => {
+            Finding::warning("binary", format!("the hooks run {found}, which is not this file"), put_first)
+        }
+        Some(found) => Finding::ok("binary", format!("on PATH as {found}")),
+    })
+}
+
+fn git(project: &Project) -> Finding {
+    let loss = "so stray changes go unseen and checks of the tree cannot tell";
+    match (environment::find_program("git"), &project.checkout) {
+        (None, _) => Finding::fault("git", format!("it is not on PATH, {loss}"), "install git."),
+        (Some(_), None) => Finding::warning("git", format!("this is no repository, {loss}"), "`git init`."),
+        (Some(_), Some(checkout)) => match crate::system::git::Git::at(&project.root).text(&["rev-parse", "--git-dir"])
+        {
+            Ok(_) => Finding::ok("git", format!("a repository at {}", checkout.top)),
+            Err(error) => Finding::fault(
+                "git",
+                format!("{error:#}"),
+                "put right what git reports, until `git status` works here.",
+            ),
+        },
+    }
+}
+
+fn workflow(project: &Project, source: &Source) -> Finding {
+    let file = &source.file;
+    match source.workflow.checks().count() as u64 {
+        _ if !project.trusts(file) => Finding::fault(
+            "workflow",
+            format!("{file} may have come with a clone and is not trusted, so no run starts"),
+            "read it, then run `agnt trust`.",
+        ),
+        0 => Finding::warning(
+            "workflow",
+            format!("{file} has no checks, so a run is accepted on the agent's word"),
+            "give a state a check, such as {\"tests\": \"COMMAND\"}.",
+        ),
+        checks => Finding::ok("workflow", format!("{file} is valid and trusted, with {}", count(checks, "check"))),
+    }
+}
+
+fn checks(project: &Project, source: &Source) -> Vec<Finding> {
+    let needs = programs::needs(&source.workflow);
+    let lacking = |(need, by): &(Need, String)| match need {
+        Need::Program(names) if names.iter().all(|name| environment::find_program(name).is_none()) => {
+            Some(Finding::fault(
+                "programs",
+                format!("`{}` is not on PATH, and {} needs it", names.join("` or `"), one_line(by, 200)),
+                format!("install it, or change {}.", source.file),
+            ))
+        }
+        Need::File(path) if !project.root.join(path).exists() => Some(Finding::warning(
+            "programs",
+            format!("there is no {path}, and {} runs it", one_line(by, 200)),
+            format!("unless a run makes that file, add it or change {}.", source.file),
+        )),
+        _ => None,
+    };
+    let lacking: Vec<Finding> = needs.iter().filter_map(lacking).collect();
+    match lacking.is_empty() && !needs.is_empty() {
+        true => vec![Finding::ok("programs", format!("all that {} runs is there", source.file))],
+        false => lacking,
+    }
+}
+
+fn run(project: &Project) -> Finding {
+    let lost = |loss: &Loss| match loss {
+        Loss::Newer(_) => Finding::fault("run", "its record is from a newer agnt", "upgrade agnt."),
+        _ => Finding::fault(
+            "run",
+            engine::lost(loss).split(" `agnt state reset`").next().unwrap_or_default().trim_end_matches('.'),
+            "`agnt state reset` sets the files aside and starts afresh.",
+        ),
+    };
+    match project.load() {
+        Err(error) => Finding::fault(
+            "run",
+            format!("{error:#}"),
+            "make that file readable, or remove it and run `agnt state reset`.",
+        ),
+        Ok(Found::Lost(loss)) => lost(&loss),
+        Ok(Found::Nothing) if project.has_vanished_run() => lost(&Loss::Vanished),
+        Ok(Found::Nothing) => Finding::ok("run", "none is active"),
+        Ok(Found::Classic(_)) => {
+            Finding::ok("run", "a state file of the older form will be adopted, with its earlier states unverified")
+        }
+        Ok(Found::Run(held)) => {
+            let (run, label) = (&held.run, notice::label(&held.workflow, &held.run));
+            let standing = format!("{label} in state `{}`", run.current_state);
+            if held.was_restored {
+                let text = "its state file was edited or deleted, and has now been restored";
+                Finding::warning("run", text, "`agnt state` shows where the run stands; only agnt's verbs move it.")
+            } else if run.status.is_ended() {
+                Finding::ok("run", format!("none is active; the last ended as {label}"))
+            } else if run.owner.as_ref().is_some_and(engine::has_left) {
+                let cure = "go on in a new session or with `agnt run --resume`, or end it with `agnt cancel`.";
+                Finding::warning("run", format!("{standing}, and its owner has gone"), cure)
+            } else {
+                Finding::ok("run", format!("{standing}, and its record is whole"))
+            }
+        }
+    }
+}
