@@ -5,8 +5,10 @@ mod sandbox;
 
 mod checks;
 mod docs;
+mod doctor;
 mod faults;
 mod formats;
+mod hosts;
 mod install;
 mod person;
 mod report;
