@@ -29,7 +29,7 @@ fn replies(host: &str) -> String {
     let sandbox = Sandbox::with_state(json!({
         "write": ["tests/**"],
         "tools": { "deny": ["read", "search", "list", "web", "delegate"] },
-        "commands": { "deny": ["ls", "npm"] },
+        "commands": { "deny": ["ls", "git", "echo tick", "Get-ChildItem"] },
         "checks": [{ "changed": ["tests/**"] }],
     }));
     let reply = |file: PathBuf| {

@@ -26,7 +26,7 @@ fn each_host_gets_its_hooks_and_is_left_clean() {
     for (host, file, stop, timeout) in FILES {
         let hook = &settings(&sandbox, file)["hooks"][stop][0]["hooks"][0];
         assert_eq!(hook["timeout"], timeout);
-        assert_says!(hook["command"], format!("agnt hook --via {host};"));
+        assert_says!(hook["command"], format!("exec agnt hook --via {host}"));
     }
     assert_eq!(settings(&sandbox, ".codex/hooks.json").get("version"), None);
     let cursor = settings(&sandbox, ".cursor/hooks.json");

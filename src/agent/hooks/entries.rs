@@ -54,7 +54,8 @@ pub fn entries(host: Agent, via: &str) -> Map<String, Value> {
         _ => &[("SessionEnd", None, 30)],
     };
     let entry = |(event, matcher, seconds): (&str, Option<&str>, u64)| {
-        let command = command(host, via, event == start || event == stop);
+        // With each block, Claude Code quotes the stop hook's command to the model.
+        let command = command(host, via, event == start || (event == stop && host != Agent::Claude));
         let mut entry = match host {
             Agent::Cursor if event == stop => json!({ "command": command, "timeout": seconds, "loop_limit": null }),
             Agent::Cursor => json!({ "command": command, "timeout": seconds }),
