@@ -1,6 +1,6 @@
 //! A JSON object read leniently: a field of an unexpected type is only that field's loss.
 
-use std::borrow::Cow;
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -12,7 +12,11 @@ use crate::shell::{self, Dialect};
 
 /// Values stay unparsed until asked for, since most of a payload is file content that nobody needs.
 #[derive(Default)]
-pub struct Payload<'a>(BTreeMap<Cow<'a, str>, &'a RawValue>);
+pub struct Payload<'a>(BTreeMap<Text, &'a RawValue>);
+
+/// Read as bytes, a string may hold half a surrogate pair, which JavaScript hosts can send.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Text(String);
 
 impl<'a> Payload<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
@@ -24,9 +28,7 @@ impl<'a> Payload<'a> {
     }
 
     pub fn text(&self, key: &str) -> Option<String> {
-        // Read as bytes, a string may hold half a surrogate pair, which JavaScript hosts can send.
-        let raw = self.0.get(key)?.get();
-        serde_json::Deserializer::from_str(raw).deserialize_bytes(Lossy).ok()
+        serde_json::from_str::<Text>(self.0.get(key)?.get()).ok().map(|text| text.0)
     }
 
     /// The first text in a list.
@@ -69,6 +71,18 @@ impl<'a> Payload<'a> {
             (Some(line), _) => Action::Shell { line, dialect },
             (None, _) => Action::Unknown,
         }
+    }
+}
+
+impl Borrow<str> for Text {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl<'de> de::Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        from.deserialize_bytes(Lossy).map(Self)
     }
 }
 

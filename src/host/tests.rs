@@ -56,6 +56,13 @@ fn a_write_whose_path_cannot_be_read_is_still_a_write() {
 }
 
 #[test]
+fn half_a_surrogate_pair_hides_no_command() {
+    let text = CAPTURED[3].replace(r#""command": "ls -la""#, r#""\ud800": 1, "command": "rm \udc00""#);
+    let EventKind::Tool(call) = parse(text.as_bytes()).unwrap().kind else { panic!("not a tool call") };
+    assert!(matches!(call.action, Action::Shell { line, .. } if line.starts_with("rm ")));
+}
+
+#[test]
 fn only_claude_is_asked_and_the_others_refuse() {
     let calls = CAPTURED.iter().filter_map(|text| parse(text.as_bytes())).chain([event(&opencode("bash", json!({})))]);
     for call in calls.filter(|event| matches!(event.kind, EventKind::Tool(_))) {
