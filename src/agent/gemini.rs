@@ -27,8 +27,6 @@ pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
             if let Some(turns) = rights.model_turns {
                 *place(&mut settings, &["model", "maxSessionTurns"]) = turns.into();
             }
-            // The hand-off folder is ignored by git, and Gemini's tools would refuse to read it.
-            *place(&mut settings, &["context", "fileFiltering", "respectGitIgnore"]) = false.into();
             "yolo"
         }
     };
