@@ -65,9 +65,10 @@ fn claude_gets_the_plugins_events_but_for_slash_commands() {
 
 fn container(brackets: [char; 2], members: Vec<BoxedStrategy<String>>) -> BoxedStrategy<String> {
     let gap = || prop::sample::select(&["", " ", "\n", "\r\n\t", " /* , } */ ", " // ], \n  "][..]);
-    let members: Vec<_> = members.into_iter().map(|member| prop::option::of((gap(), member, gap()))).collect();
-    let join = move |(members, has_comma, last): (Vec<Option<(&str, String, &str)>>, bool, &str)| {
-        let members: Vec<_> = members.into_iter().flatten().map(|(a, member, b)| format!("{a}{member}{b}")).collect();
+    let spaced = |member| (gap(), member, gap()).prop_map(|(before, member, after)| format!("{before}{member}{after}"));
+    let members: Vec<_> = members.into_iter().map(|member| prop::option::of(spaced(member))).collect();
+    let join = move |(members, has_comma, last): (Vec<Option<String>>, bool, &str)| {
+        let members: Vec<_> = members.into_iter().flatten().collect();
         let comma = if has_comma && !members.is_empty() { "," } else { "" };
         format!("{}{}{comma}{last}{}", brackets[0], members.join(","), brackets[1])
     };

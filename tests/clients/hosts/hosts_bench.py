@@ -145,7 +145,9 @@ class Bench:
             file.write(text)
 
     def sh(self, line: str) -> str:
-        done = subprocess.run(line, shell=True, cwd=self.project, env=self.variables, capture_output=True, text=True)
+        done = subprocess.run(
+            line, shell=True, cwd=self.project, env=self.variables, capture_output=True, text=True, check=False
+        )
         assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
         return done.stdout
 
@@ -162,6 +164,7 @@ class Bench:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
+            check=False,
         )
         print(done.stdout, done.stderr)
         return Outcome(done.returncode, done.stdout + done.stderr, log.read_text().splitlines())

@@ -59,7 +59,7 @@ def test_a_refused_key_halts_the_run_at_once(tmp_path: Path, host: str) -> None:
     assert "again in" not in outcome.printed
 
 
-# Copilot and OpenCode retry by themselves, for minutes.
+# Copilot and OpenCode first retry by themselves, which takes too long here.
 @pytest.mark.parametrize("host", ["codex", "gemini"])
 def test_an_overloaded_api_is_tried_again(tmp_path: Path, host: str) -> None:
     bench = Bench(tmp_path, host, {"fix": FIX})

@@ -122,7 +122,11 @@ def test_copilot_is_held_by_the_hooks_installed_for_claude(tmp_path: Path) -> No
         ("codex", "sed -i '1a // Mine.' .codex/hooks.json", "has a comment"),
         ("codex", "printf '[features]\\nhooks = false' >> ~/.codex/config.toml", "`features.hooks` is false"),
         ("gemini", 'sed -i \'1a "hooksConfig": {"enabled": false},\' .gemini/settings.json', "`hooksConfig.enabled`"),
-        ("copilot", "echo '{\"disableAllHooks\": true}' > ~/.copilot/settings.json", "`disableAllHooks` is true"),
+        (
+            "copilot",
+            "mkdir .claude; echo '{\"disableAllHooks\": true}' > .claude/settings.json",
+            "`disableAllHooks` is true",
+        ),
     ],
     ids=["codex-edited", "codex-version", "codex-comment", "codex-off", "gemini-off", "copilot-off"],
 )
