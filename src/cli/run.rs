@@ -136,7 +136,15 @@ impl Arguments {
             let is_attended =
                 std::io::stdin().is_terminal() && std::io::stderr().is_terminal() && !environment::is_agents_shell();
             let is_asking = is_attended && !self.json && matches!(held.run.halt, Some(Halt::Approval { .. }));
-            match is_asking.then(|| ask(project, &held)).flatten().map(|kind| engine::verb(project, kind, None, None)) {
+            let shown = is_asking.then(|| engine::mark(project, &held.run));
+            let answer = shown.as_ref().and_then(|_| ask(project, &held));
+            if answer == Some(VerbKind::Approve)
+                && !shown.is_some_and(|shown| shown.is_same_work(&engine::mark(project, &held.run)))
+            {
+                output::complain("warning: the work changed while the question was open, so nothing was approved.");
+                continue;
+            }
+            match answer.map(|kind| engine::verb(project, kind, None, None)) {
                 Some(Ok((now, _))) => held = now,
                 Some(Err(error)) => break output::complain(&format!("error: {error:#}")),
                 None => break,
@@ -147,7 +155,10 @@ impl Arguments {
             false => {
                 output::say(&notice::outcome(&held.workflow, &held.run));
                 branch.inspect(|branch| {
-                    output::say(&format!("The work and that report are in {}, on branch {branch}.", project.root))
+                    output::say(&format!(
+                        "The work is on branch {branch}. The paths and commands above hold in its worktree: cd {}",
+                        crate::shell::quote(project.root.as_str())
+                    ))
                 });
             }
         }
@@ -224,6 +235,7 @@ fn ask(project: &Project, held: &Held) -> Option<VerbKind> {
         "\nagnt asks for your approval of {}\n\nType yes to approve, reject to end the run, or nothing to decide later.",
         engine::approval_subject(project, held)
     ));
+    crate::system::platform::discard_typed_input();
     // A read would not return on Ctrl-C, now that the signal is caught.
     let reading = std::thread::spawn(|| std::io::stdin().lines().next()?.ok());
     crate::system::process::pause(std::time::Duration::from_secs(365 * 24 * 3600), &|| {

@@ -25,8 +25,11 @@ impl Arguments {
             bail!("a process that agnt started cannot begin a run");
         }
         let by_person = !environment::is_agents_shell();
-        let start = Start { task: super::sentence(self.task), ..Start::default() };
-        let held = start.on_request(&super::project()?, self.workflow.as_deref(), by_person)?;
+        let project = super::project()?;
+        // What this agent's commands have already changed is part of the run, and not of its starting tree.
+        let baseline = environment::own_sessions().find_map(|session| project.session(&session).baseline);
+        let start = Start { task: super::sentence(self.task), baseline, ..Start::default() };
+        let held = start.on_request(&project, self.workflow.as_deref(), by_person)?;
         output::say(&match by_person {
             true => format!(
                 "{}\nThe next agent session to act in this checkout owns it.",

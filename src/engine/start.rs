@@ -81,6 +81,8 @@ fn begin(project: &Project, lock: &Lock, source: Source, start: Start, classic: 
     project.archive_handoff(&run, "left-from-before")?;
     project.folder(crate::store::handoff::FOLDER)?;
     project.begin_tally()?;
+    project.drop_baselines(lock)?;
+    project.exclude_records();
     let has_run_commands = start.baseline.is_some() || (start.owner.is_none() && environment::is_agents_shell());
     if has_run_commands {
         project.count_call(Trace::Opaque)?;

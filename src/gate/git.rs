@@ -9,7 +9,7 @@ use crate::report::text::{ending, short};
 use crate::run::Excuse;
 use crate::system::git::Git;
 use crate::system::process::Ending;
-use crate::workflow::{GitGoal, Span};
+use crate::workflow::{Agent, GitGoal, Span};
 
 pub fn check(bench: &Bench, goal: GitGoal) -> Result<Finding> {
     let committed = committed(bench)?;
@@ -20,7 +20,15 @@ pub fn check(bench: &Bench, goal: GitGoal) -> Result<Finding> {
 }
 
 fn committed(bench: &Bench) -> Result<Finding> {
-    let no_commit = || Finding::failed("this run has made no commit").advise("Commit the work.");
+    let in_codex = matches!(
+        crate::agent::Program::for_state(bench.run, bench.run.state(bench.gate.workflow)).0,
+        crate::agent::Program::Known(Agent::Codex)
+    );
+    let sandbox = " If git reports a read-only file system, that is Codex's sandbox: run it again with escalated permissions, or claim `blocked` and ask the user to commit.";
+    let no_commit = || {
+        Finding::failed("this run has made no commit")
+            .advise(format!("Commit the work.{}", if in_codex { sandbox } else { "" }))
+    };
     let Some(head) = &bench.mark.commit else {
         return bench.span().map(|_| no_commit());
     };

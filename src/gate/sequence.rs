@@ -95,7 +95,10 @@ impl Bench<'_> {
             round.evidence.fill(None);
             self.stage(round, Stage::Cheap, true);
             self.stage(round, Stage::Command, true);
-            self.absorb_by_products()?;
+            anyhow::ensure!(
+                !self.absorb_by_products()?,
+                "files kept changing while the checks ran, so their results are about no one tree"
+            );
         }
         for evidence in round.evidence.iter_mut().flatten() {
             evidence.mark.tree.clone_from(&self.mark.tree);
@@ -104,8 +107,8 @@ impl Bench<'_> {
         Ok(())
     }
 
-    /// Moves the mark past what the commands wrote. True if they changed a file that was there
-    /// before and that no check was known to write.
+    /// Moves the mark past what the commands wrote. True if that includes code, or a file that was
+    /// there before, which no check was known to write.
     fn absorb_by_products(&mut self) -> Result<bool> {
         self.mark.handoff = self.gate.project.handoff_digest();
         let (Some(trees), Some(before)) = (self.gate.trees, &self.mark.tree) else {
@@ -115,11 +118,17 @@ impl Bench<'_> {
         let written = trees.changes(before, &after)?;
         let scope = Scope::of(self.gate.workflow, self.run);
         let own_work = self.changes.take().unwrap_or_default();
-        let mut is_surprise = false;
+        let (mut is_surprise, by_others) = (false, self.gate.project.written_by_others());
         for change in &written {
             let is_known = self.memory.by_products.contains(&change.path);
-            is_surprise |= change.before.is_some() && !is_known;
-            match scope.forbids(&change.path) {
+            let is_foreign = by_others.contains(&change.path);
+            let forbidden = scope.forbids(&change.path);
+            let may_matter = change.before.is_some() || super::weakening::matters(&change.path);
+            is_surprise |= forbidden != Some(StrayKind::Protected) && (is_foreign || (may_matter && !is_known));
+            match forbidden {
+                _ if is_foreign => {
+                    self.memory.excuse(&change.path, change.after.clone(), Excuse::OtherSession, self.run.history.len())
+                }
                 Some(StrayKind::Protected) => {}
                 // A formatter's touch does not make the agent's own edit any less its work.
                 None if !is_known && own_work.iter().any(|own| own.path == change.path) => {}
@@ -182,9 +191,10 @@ impl Bench<'_> {
         if self.run.settled.contains(&check.id) && (check.once || self.run.visit.from_last_look) {
             return latest.filter(|evidence| evidence.outcome == Outcome::Passed).cloned();
         }
-        // Without git nothing is known to be unchanged, so the check runs.
+        // Without git, or after a pull or a merge, nothing is known to be unchanged, so the check runs.
         if let (Some(when), Some(changes)) = (&check.when, &self.changes)
             && !changes.iter().any(|change| when.matches(&change.path))
+            && !self.memory.excused.values().any(|excused| excused.why == Excuse::Upstream)
         {
             return instead(Outcome::Skipped, "nothing that it covers has changed".into());
         }

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Call, owned, tool};
 use crate::engine::{self, Start};
-use crate::host::{Act, EventKind, Reply, StopEvent};
+use crate::host::{Act, EventKind, Host, Reply, StopEvent};
 use crate::machine::Cue;
 use crate::policy::{Decision, Ruling, Seat, ToolCall, Trace};
 use crate::report::text::clip;
@@ -26,6 +26,11 @@ pub fn respond(call: &Call) -> Result<Reply> {
         }
         EventKind::PlanApproved(plan) => {
             project.update_session(id, |session| session.plan = Some(plan.clone())).map(|()| Reply::default())
+        }
+        // The run begins and rests at once, so that "forget that" is left alone and later work is gated.
+        EventKind::Interrupt => Ok(end_turn(call)?.1.unwrap_or_default()),
+        EventKind::SessionEnd { .. } if project.session(id).baseline.is_some() => {
+            project.update_session(id, |session| session.baseline = None).map(|()| Reply::default())
         }
         _ => Ok(Reply::default()),
     }
@@ -114,18 +119,24 @@ fn under_invalid_workflow(call: &Call, tool: &ToolCall, diagnostic: &str) -> Rep
     }
 }
 
-fn prompt(call: &Call, text: &str) -> Result<Reply> {
-    // Hosts send their own notices, and agnt's own reasons, as prompts too.
+/// Keeps a prompt as the task of any run that follows. None for a prompt that no person wrote.
+pub fn note_prompt(call: &Call, text: &str) -> Result<Option<Session>> {
+    let is_notice =
+        ["/agnt:", "<task-notification>", "<agent-message"].iter().any(|sign| text.trim_start().starts_with(sign));
+    // These hosts send agnt's own reasons back as prompts.
     let is_echo =
-        ["/agnt:", "<task-notification>", "<agent-message"].iter().any(|sign| text.trim_start().starts_with(sign))
-            || text.lines().take(3).any(|line| line.contains(TAG));
-    if is_echo {
-        return Ok(Reply::default());
-    }
-    let session = call.project.update_session(&call.event.session, |session| {
-        (session.prompt, session.baseline) = (Some(clip(text, 200_000)), None);
+        !matches!(call.event.host, Host::Claude | Host::Codex) && text.lines().take(3).any(|line| line.contains(TAG));
+    let note = |session: &mut Session| {
+        session.prompt = Some(clip(text, 200_000));
         session.clone()
-    })?;
+    };
+    (!is_notice && !is_echo).then(|| call.project.update_session(&call.event.session, note)).transpose()
+}
+
+fn prompt(call: &Call, text: &str) -> Result<Reply> {
+    let Some(session) = note_prompt(call, text)? else {
+        return Ok(Reply::default());
+    };
     match call.project.default_workflow() {
         Ok(Some(source)) if source.workflow.start == StartMode::OnPrompt && !session.was_cancelled => {
             match call.project.trusts(&source.file) {
@@ -142,17 +153,28 @@ fn stop(call: &Call, stop: &StopEvent) -> Result<Reply> {
         return Ok(Reply::default());
     }
     call.sign_in();
+    let (session, begun) = end_turn(call)?;
+    if begun.is_none() && !stop.in_plan_mode && session.plan.is_some() {
+        // A plan that its own turn did not act on must not pass the gate of some later run.
+        call.project.update_session(&call.event.session, |session| session.plan = None)?;
+    }
+    begun.map_or_else(|| introduce(call, session.went_unguarded), Ok)
+}
+
+/// The session as its turn left it, and the reply of a run that its commands' changes have begun.
+fn end_turn(call: &Call) -> Result<(Session, Option<Reply>)> {
     let session = call.project.update_session(&call.event.session, |session| {
         let before = session.clone();
         (session.baseline, session.went_unguarded) = (None, false);
         before
     })?;
-    if let (Some(baseline), Ok(Some(source))) = (&session.baseline, call.project.default_workflow())
-        && engine::has_changed_since(&call.project, baseline)?
-    {
-        return begin(call, source, session, false);
-    }
-    introduce(call, session.went_unguarded)
+    let begun = match (&session.baseline, call.project.default_workflow()) {
+        (Some(baseline), Ok(Some(source))) if engine::has_changed_since(&call.project, baseline)? => {
+            Some(begin(call, source, session.clone(), false)?)
+        }
+        _ => None,
+    };
+    Ok((session, begun))
 }
 
 /// Begins a run, and lets it answer the event that began it.
@@ -173,7 +195,7 @@ fn begin(call: &Call, source: Source, session: Session, briefs: bool) -> Result<
         return call.dispatch();
     }
     project.update_session(id, |session| {
-        (session.baseline, session.plan, session.was_told_how_runs_begin) = (None, None, true);
+        (session.plan, session.was_told_how_runs_begin) = (None, true);
     })?;
     let started = notice::started(&held.workflow, &held.run);
     let brief = briefs.then(|| brief::message(&held.workflow, &held.run, Cue::Entered));

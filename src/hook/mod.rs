@@ -74,7 +74,7 @@ fn answer(event: &Event, options: &Options, began: Instant) -> Reply {
 /// Fails closed, without trapping anyone: changes are refused, while reading and stopping go on.
 fn failure(event: &Event, error: &str) -> Reply {
     let told = format!(
-        "agnt could not do its job: {error}\nThe work is NOT verified. `agnt doctor` may say more; `agnt state reset` starts afresh."
+        "agnt could not do its job: {error}\nThe work is NOT verified. Mend that if you can (agnt must be able to write .agnt/ and the git directory). `agnt doctor` may say more, and `agnt state reset` starts afresh."
     );
     let only_reads = |call: &ToolCall| match &call.action {
         Action::Shell { line, dialect } => {
@@ -134,16 +134,25 @@ fn locate(event: &Event, cwd: &Utf8PathBuf) -> Option<Project> {
     let (own, mut others) = store::projects(cwd);
     let home = environment::var("CLAUDE_PROJECT_DIR").map(Utf8PathBuf::from).filter(|home| !cwd.starts_with(home));
     others.extend(home.and_then(|home| store::projects(&home).0));
-    let is_owned = |project: &Project| matches!(project.load(), Ok(store::Found::Run(held)) if !held.run.status.is_ended() && held.run.session.as_ref() == Some(&event.session));
-    others.into_iter().find(is_owned).or(own).or_else(|| package_edited(event, cwd))
+    let is_owned = |project: &&Project| match project.load() {
+        Ok(store::Found::Run(held)) => !held.run.status.is_ended() && held.run.session.as_ref() == Some(&event.session),
+        _ => false,
+    };
+    others.iter().find(is_owned).cloned().or(own).or_else(|| {
+        let EventKind::Tool(ToolCall { action: Action::Edit(paths), .. }) = &event.kind else {
+            return None;
+        };
+        let path = cwd.join(paths.first()?);
+        // From a submodule, an edit of the outer project's own files concerns that project.
+        let outer = others.first().and_then(|_| store::projects(path.parent()?).0);
+        outer
+            .filter(|project| others.iter().any(|other| other.root == project.root))
+            .or_else(|| package_edited(&path, cwd))
+    })
 }
 
 /// From the top of a monorepo, an edit concerns the workflow of the package that it falls in.
-fn package_edited(event: &Event, cwd: &Utf8PathBuf) -> Option<Project> {
-    let EventKind::Tool(ToolCall { action: Action::Edit(paths), .. }) = &event.kind else {
-        return None;
-    };
-    let path = cwd.join(paths.first()?);
+fn package_edited(path: &camino::Utf8Path, cwd: &Utf8PathBuf) -> Option<Project> {
     let folder = path.parent().filter(|folder| folder.starts_with(cwd))?;
     let has_package = folder.ancestors().take_while(|above| above != cwd).any(|above| above.join(".agnt").exists());
     let project = has_package.then(|| store::projects(folder).0)??;

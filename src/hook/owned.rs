@@ -47,13 +47,18 @@ fn session_start(call: &Call, held: Held) -> Result<Reply> {
 }
 
 fn prompt(call: &Call, held: Held, text: &str) -> Result<Reply> {
+    super::idle::note_prompt(call, text)?;
     let was_parked = held.run.turn.parked.is_some();
     let Held { run, workflow, .. } = engine::unpark(&call.project, held)?;
     let context = match () {
         () if text.trim_start().starts_with("/agnt:") || text.contains(TAG) => None,
         () if run.status.is_halted() => Some(brief::resting(&run)),
         // A verb from a terminal has set the run going, and the agent has not heard of it.
-        () if was_parked && run.turn.hush.is_none() && run.visit.gate_first && !run.history.is_empty() => {
+        () if was_parked
+            && run.turn.hush.is_none()
+            && run.visit.gate_first
+            && !(run.approvals.is_empty() && run.overrides.is_empty()) =>
+        {
             Some(brief::go_to_gate(&run, "decision"))
         }
         () if was_parked && run.turn.hush.is_none() => Some(brief::message(&workflow, &run, Cue::Entered)),

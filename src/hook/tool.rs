@@ -3,12 +3,14 @@
 use anyhow::Result;
 
 use super::Call;
-use crate::host::{Act, Reply};
+use crate::host::{Act, Host, Reply};
 use crate::policy::{Action, Decision, Rule, Scope, Seat, ToolCall, Trace};
 use crate::report::refusal;
 use crate::run::{Halt, Record};
 use crate::shell;
 use crate::store::Held;
+use crate::system;
+use crate::workflow::Span;
 
 /// `counts` is false for a second registration of the hook, which enforces and leaves no trace.
 pub fn owners(call: &Call, held: &Held, tool: &ToolCall, counts: bool) -> Result<Reply> {
@@ -18,6 +20,9 @@ pub fn owners(call: &Call, held: &Held, tool: &ToolCall, counts: bool) -> Result
     }
     let scope = Scope::of(&held.workflow, run);
     let mut ruling = call.decide(Seat::Owner(&scope), tool);
+    // Copilot calls no further hook after one has refused, so that refusal is the only one to record.
+    let counts =
+        counts || (matches!(call.event.host, Host::Copilot(_)) && matches!(ruling.decision, Decision::Deny(_)));
     // Once the run has halted, reading is part of talking to the user.
     let is_talk = run.status.is_halted() && ruling.trace == Trace::Read;
     if counts && !ruling.is_free && !is_talk && !matches!(ruling.decision, Decision::Deny(_)) {
@@ -29,7 +34,11 @@ pub fn owners(call: &Call, held: &Held, tool: &ToolCall, counts: bool) -> Result
             .tool_calls
             .filter(|limit| calls.saturating_sub(run.visit.calls_before.max(run.spent.calls_before)) >= *limit);
         let budget = (calls.saturating_sub(run.spent.calls_before) >= budget).then_some(Rule::BudgetCalls(budget));
-        if let Some(rule) = budget.or(visit.map(Rule::VisitCalls)) {
+        let is_late = |time: &Span| {
+            run.status.is_live() && system::now().duration_since(run.spent.since).as_secs_f64() >= time.0.as_secs_f64()
+        };
+        let time = held.workflow.budget.time.filter(is_late).map(Rule::BudgetTime);
+        if let Some(rule) = budget.or(time).or(visit.map(Rule::VisitCalls)) {
             ruling.decision = Decision::deny(&tool.name, rule);
         }
     }

@@ -27,6 +27,8 @@ pub fn respond(call: &Call, held: Held) -> Result<Reply> {
             Ok(if engine::has_left(&owner) { Reply::tell(notice::orphaned(&held.run)) } else { Reply::default() })
         }
         EventKind::Tool(tool) => tool_call(call, held, &owner, tool),
+        EventKind::Prompt(text) => super::idle::note_prompt(call, text).map(|_| Reply::default()),
+        EventKind::Stop(_) => stop(call, held, &owner),
         _ => Ok(Reply::default()),
     }
 }
@@ -51,21 +53,59 @@ fn tool_call(call: &Call, held: Held, owner: &Owner, tool: &ToolCall) -> Result<
     {
         return tool::owners(call, &held, tool, true);
     }
-    let may_take_over = held.workflow.start != StartMode::Manual
-        && run.status != Status::Paused
-        && !project.session(&call.event.session).was_cancelled;
     let would_write = || !call.decide(Seat::Owner(&Scope::of(&held.workflow, run)), tool).written.is_empty();
-    if may_take_over && engine::has_left(owner) && would_write() {
+    if may_take_over(call, &held, owner) && would_write() {
         return take(call, held, true);
     }
     let reply = tool::reply(&ruling.decision, None);
+    if ruling.decision == Decision::Pass && ruling.may_change_project && engine::has_left(owner) {
+        project.update_session(&call.event.session, |session| session.went_unguarded = true)?;
+    }
     if ruling.decision != Decision::Pass || ruling.written.is_empty() {
         return Ok(reply);
     }
     project.note_others(&ruling.written)?;
+    tell_once(call, &held, reply)
+}
+
+/// `agnt run` exits at every halt, so a run of its own is waiting and not abandoned.
+fn may_take_over(call: &Call, held: &Held, owner: &Owner) -> bool {
+    held.workflow.start != StartMode::Manual
+        && held.run.status != Status::Paused
+        && owner.host.is_some()
+        && engine::has_left(owner)
+        && !call.project.session(&call.event.session).was_cancelled
+}
+
+/// Only the tree can tell whether this session's commands changed a project whose owner has left.
+fn stop(call: &Call, held: Held, owner: &Owner) -> Result<Reply> {
+    let (project, id) = (&call.project, &call.event.session);
+    if !project.session(id).went_unguarded {
+        return Ok(Reply::default());
+    }
+    project.update_session(id, |session| session.went_unguarded = false)?;
+    let run = &held.run;
+    let last_seen = run.turn.parked.as_ref().or(run.verdict.as_ref().map(|verdict| &verdict.mark));
+    let last_tree = last_seen.and_then(|mark| mark.tree.clone()).or(run
+        .memory
+        .origin
+        .as_ref()
+        .map(|origin| origin.visit_tree.clone()));
+    if engine::mark(project, run).tree == last_tree {
+        return Ok(Reply::default());
+    }
+    if !may_take_over(call, &held, owner) {
+        return tell_once(call, &held, Reply::default());
+    }
+    project.count_call(Trace::Opaque)?;
+    take(call, held, true)
+}
+
+fn tell_once(call: &Call, held: &Held, reply: Reply) -> Result<Reply> {
+    let id = &held.run.id;
     let was_told =
-        project.update_session(&call.event.session, |session| session.was_told_of.replace(run.id.clone()))?;
-    Ok(if was_told.as_ref() == Some(&run.id) { reply } else { reply.and_tell(notice::bystander(run)) })
+        call.project.update_session(&call.event.session, |session| session.was_told_of.replace(id.clone()))?;
+    Ok(if was_told.as_ref() == Some(id) { reply } else { reply.and_tell(notice::bystander(&held.run)) })
 }
 
 fn take(call: &Call, held: Held, is_takeover: bool) -> Result<Reply> {

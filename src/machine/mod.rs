@@ -50,6 +50,7 @@ pub enum Cue {
     Undetermined,
     AnotherPass,
     ClaimNeeded,
+    NothingDone,
 }
 
 pub struct Step {

@@ -29,6 +29,7 @@ pub enum Unfit {
     AlreadyPaused,
     NotAnApprover { by: String, approvers: Vec<String> },
     NothingToApprove,
+    NotAskedYet,
     NothingToOverride,
     NotOverridable(String),
     ReasonNeeded,
@@ -67,6 +68,10 @@ pub fn check_verb(workflow: &Workflow, run: &Run, verb: &Verb) -> Result<(), Unf
     match verb.kind {
         VerbKind::Pause if matches!(run.halt, Some(Halt::Paused { .. })) => Err(Unfit::AlreadyPaused),
         VerbKind::Approve if next_approval(workflow, run, &verb.mark).is_none() => Err(Unfit::NothingToApprove),
+        // Work that is still going on, or paused, is not what anyone was asked about.
+        VerbKind::Approve if run.status == Status::Paused || (run.is_driven() && run.status.is_live()) => {
+            Err(Unfit::NotAskedYet)
+        }
         VerbKind::Override if verb.note.is_none() => Err(Unfit::ReasonNeeded),
         VerbKind::Override => {
             let is_fixed =

@@ -165,7 +165,7 @@ impl Case<'_> {
     fn note(&self, ground: &Result<Ground, Decision>, ruling: &mut Ruling) {
         let command = self.command;
         self.spots.iter().for_each(|spot| note_write(spot, ruling));
-        let is_git = command.starts_with("git") || command.starts_with("gh");
+
         // A new link or a glob may lead somewhere else by the time the command runs.
         let is_unsure = command.starts_with("ln")
             || (command.starts_with("cp")
@@ -176,9 +176,8 @@ impl Case<'_> {
             _ if self.runs_something() || is_unsure => Trace::Opaque,
             _ => Trace::Read,
         });
-        ruling.may_change_project |= matches!(command.effect, Effect::Opaque | Effect::WritesProject)
-            && !is_git
-            && guard::agnt_verb(command).is_none();
+        ruling.may_change_project |=
+            matches!(command.effect, Effect::Opaque | Effect::WritesProject) && guard::agnt_verb(command).is_none();
         if command.effect == Effect::WritesRemote || command.groups.iter().any(|group| *group != Group::Delete) {
             ruling.side_effects.push(command.text.clone());
         }

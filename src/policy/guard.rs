@@ -69,9 +69,28 @@ pub fn command(seat: Seat, command: &Command, is_attended: bool) -> Decision {
         (None, _) if command.starts_with("git update-ref") && command.text.contains("refs/agnt") => {
             deny(Rule::AgntFiles)
         }
+        (None, _) if cleans_records(command) => deny(Rule::CleansRecords),
         (None, _) if switches_plugin_off(command) => deny(Rule::HookSettings),
         (None, _) => Decision::Pass,
     }
+}
+
+/// `git clean` of ignored files, over the whole project, with nothing said about `.agnt`.
+fn cleans_records(command: &Command) -> bool {
+    let Some(arguments) = command.words.get(2..).filter(|_| command.starts_with("git clean")) else {
+        return false;
+    };
+    let has_flag =
+        |flag| arguments.iter().any(|word| word.starts_with('-') && !word.starts_with("--") && word.contains(flag));
+    let follows_exclude = |index: usize| index > 0 && ["-e", "--exclude"].contains(&arguments[index - 1].as_str());
+    let names_place = arguments.iter().enumerate().any(|(index, word)| {
+        !word.starts_with('-') && !follows_exclude(index) && word != "." && !word.starts_with(".agnt")
+    });
+    let spares = arguments
+        .iter()
+        .enumerate()
+        .any(|(index, word)| word.contains(".agnt") && (follows_exclude(index) || word.starts_with('-')));
+    !names_place && (has_flag('X') || (has_flag('x') && !spares))
 }
 
 fn switches_plugin_off(command: &Command) -> bool {

@@ -11,7 +11,7 @@ mod tests;
 
 pub use call::{Action, ToolCall};
 pub use place::{Place, Reach, Resolve, Spot, is_hook_settings};
-pub use scope::Scope;
+pub use scope::{CACHES, Scope};
 
 use crate::shell::{Class, Group, Target, Unreadable};
 use crate::workflow::{CommandPattern, ToolKind, ToolPattern, ToolRules};
@@ -59,6 +59,7 @@ pub enum Rule {
     UntoldTarget(String),
     Protected,
     AgntFiles,
+    CleansRecords,
     HookSettings,
     PersonsVerb(String),
     OwnersVerb,
@@ -70,6 +71,7 @@ pub enum Rule {
     ReviewersRead,
     VisitCalls(u64),
     BudgetCalls(u64),
+    BudgetTime(crate::workflow::Span),
 }
 
 /// The most that a call could do to the tree. It tells later whether a stray can be the owner's.

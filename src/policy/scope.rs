@@ -4,6 +4,9 @@ use super::{Decision, Place, Reach, Rule, Spot, names_kind};
 use crate::run::{Run, StrayKind};
 use crate::workflow::{Globs, State, ToolKind, Workflow, WriteScope};
 
+/// What tools drop beside the code. It is left out of the tree, and clearing it is routine.
+pub const CACHES: [&str; 6] = ["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".coverage", ".DS_Store"];
+
 pub struct Scope<'a> {
     pub state: &'a State,
     /// The state's `write`, with `@receipt` filled in; none means anywhere.
@@ -27,8 +30,9 @@ impl<'a> Scope<'a> {
                 Some(globs)
             }
         };
-        let is_driven = run.owner.as_ref().is_some_and(|owner| owner.host.is_none());
-        let driver = run.driver.as_ref().filter(|driver| is_driven && !driver.allow_all && driver.agent_cmd.is_none());
+
+        let driver =
+            run.driver.as_ref().filter(|driver| run.is_driven() && !driver.allow_all && driver.agent_cmd.is_none());
         Self {
             state,
             write,
@@ -84,6 +88,7 @@ impl<'a> Scope<'a> {
             (Place::Project(_) | Place::Untold(_), _) if names_kind(&self.state.tools.deny, ToolKind::Edit) => {
                 return Decision::deny(by, Rule::ToolDenied(ToolKind::Edit.name().to_owned()));
             }
+            (Place::Project(path), _) if path.split('/').any(|name| CACHES.contains(&name)) => return Decision::Pass,
             (Place::Project(path), Some(globs)) => (path, globs),
             (Place::Outside(path), Some(_)) => return Decision::deny(path, Rule::OutsideScope),
             (Place::Untold(text), Some(_)) => return Decision::deny(by, Rule::UntoldTarget(text.clone())),

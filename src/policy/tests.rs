@@ -179,6 +179,8 @@ fn even_a_state_without_limits_guards_the_run() {
         "rm -r .claude",
         "touch Makefile",
         "rm -r ci",
+        "git clean -fdx",
+        "git clean -fdX -e .agnt",
         "agnt approve",
         "env -i /usr/local/bin/agnt override x",
         "sh -c 'agnt state reset'",
@@ -193,6 +195,8 @@ fn even_a_state_without_limits_guards_the_run() {
         "pass",
         &["cat .agnt/workflow-state.json", "agnt cancel --help", "echo agnt approve", "touch .claude/agents/a.md"],
     );
+    check(&json!({}), "pass", &["git clean -fd", "git clean -fdx -e .agnt", "git clean -fdx build", "git clean -ndx"]);
+    check(&json!({ "write": [] }), "pass", &["rm -rf .pytest_cache tests/__pycache__"]);
     check(&json!({}), "ask", &["agnt restore Makefile"]);
 }
 

@@ -30,6 +30,15 @@ pub fn pipeline(workflow: &Workflow, run: &Run) -> String {
             () if index > here => name,
             () if run.unverified.contains(&state.name) => format!("{name} ?"),
             () if state.checks.iter().any(|check| run.waiver(&check.id).is_some()) => format!("{name} !"),
+            () if was_completed
+                && !state.checks.is_empty()
+                && state
+                    .checks
+                    .iter()
+                    .all(|check| run.latest(&check.id).is_none_or(|evidence| evidence.outcome == Outcome::Skipped)) =>
+            {
+                format!("{name} –")
+            }
             () if was_completed => format!("{name} ✓"),
             () if left.is_some() => format!("{name} ✗"),
             () => name,
@@ -73,6 +82,7 @@ fn compose(workflow: &Workflow, run: &Run, cue: Cue, detail: Detail, prompt_size
         (Cue::AnotherPass, _) => {
             format!("State `{name}` takes {} review passes. This is pass {}.", state.passes, run.visit.passes + 1)
         }
+        (Cue::NothingDone, _) => format!("Not done: no file has changed, so state `{name}` has nothing to verify."),
         (Cue::ClaimNeeded, _) => format!("State `{name}` moves only on an explicit claim, and you made none."),
     };
     let prompt = match (cue, &state.review_prompt) {

@@ -113,9 +113,10 @@ pub fn lacking(verdict: &Verdict, detail: Detail) -> String {
 
 /// The whole verdict, under headings.
 pub fn verdict(verdict: &Verdict, detail: Detail) -> String {
-    let held = verdict.evidence.iter().filter(|evidence| evidence.outcome.holds());
+    let held = verdict.evidence.iter().filter(|evidence| matches!(evidence.outcome, Outcome::Passed | Outcome::Waived));
     let parts = [
         ("Passed", held.map(line).collect::<Vec<_>>().join("\n")),
+        ("Skipped", verdict.with(Outcome::Skipped).map(line).collect::<Vec<_>>().join("\n")),
         ("Missing", lacking(verdict, detail)),
         (
             "Not tried yet",

@@ -1,11 +1,13 @@
 //! What a person is told. Nothing short of acceptance may read like success.
 
+use std::collections::BTreeSet;
+
 use super::brief::pipeline;
 use super::evidence::{self, Detail};
 use super::text::{count, indent, listed, one_line};
 use crate::machine::{NoClaim, Unfit};
 use crate::run::{Basis, Halt, Outcome, Run, Spend, Status};
-use crate::workflow::{StartMode, Workflow};
+use crate::workflow::{CheckKind, StartMode, Workflow};
 
 /// How a run that is halted or has ended stands, in full.
 pub fn outcome(workflow: &Workflow, run: &Run) -> String {
@@ -14,6 +16,19 @@ pub fn outcome(workflow: &Workflow, run: &Run) -> String {
     if let Some(verdict) = run.verdict.as_ref().filter(|_| shows_verdict(run)) {
         lines.push(indent(&evidence::lacking(verdict, Detail::BRIEF), "  "));
     }
+    // A passed check's notes are where an edited assertion shows, and few open the report of a success.
+    let tests = workflow.checks().filter(|check| {
+        matches!(check.kind, CheckKind::Tests(..) | CheckKind::DeclaredTests { .. }) && !check.is_settled_by_one_pass()
+    });
+    let notes: BTreeSet<&String> =
+        tests.filter_map(|check| run.latest(&check.id)).flat_map(|evidence| &evidence.notes).collect();
+    lines.extend(
+        notes
+            .into_iter()
+            .take(3)
+            .filter(|_| run.status == Status::Accepted)
+            .map(|note| format!("Note: {}", one_line(note, 200))),
+    );
     let state = run.state(workflow);
     lines.extend(
         state
@@ -23,7 +38,13 @@ pub fn outcome(workflow: &Workflow, run: &Run) -> String {
             .map(|prompt| format!("The workflow says: {}", one_line(prompt, 400))),
     );
     lines.extend(next(run).map(|next| format!("Next: {next}")));
+    if matches!(run.halt, Some(Halt::Cancelled { .. })) && !run.is_driven() {
+        lines.push("That session begins no other run by itself; `/agnt:start` or `agnt start` does.".into());
+    }
     lines.push(format!("Report: {}/report.md", run.folder()));
+    if run.is_driven() && run.status.is_halted() {
+        lines.push(format!("What the agent said: {}/agent*.log", run.folder()));
+    }
     lines.retain(|line| !line.is_empty());
     lines.join("\n")
 }
@@ -54,6 +75,7 @@ pub fn label(workflow: &Workflow, run: &Run) -> String {
     match run.status {
         Status::Accepted if !run.overrides.is_empty() => "accepted with override".into(),
         Status::Accepted if proof(run).is_none() => "accepted, no check passed".into(),
+        Status::Accepted if !changed_judges(workflow, run).is_empty() => "accepted, protected file changed".into(),
         Status::Accepted if !caveats(workflow, run).is_empty() => "accepted, partly unverified".into(),
         status => status.name().into(),
     }
@@ -75,6 +97,13 @@ fn proof(run: &Run) -> Option<String> {
     (total > 0).then(|| format!("{} passed: {}", count(total as u64, "check"), parts.join(", ")))
 }
 
+/// The checks rest on these files, so even an excused change to one qualifies the result.
+fn changed_judges<'a>(workflow: &Workflow, run: &'a Run) -> Vec<&'a String> {
+    let scope = crate::policy::Scope::of(workflow, run);
+    let excused = run.memory.excused.iter().filter(|(_, excused)| excused.why != crate::run::Excuse::Overridden);
+    excused.map(|(path, _)| path).filter(|path| scope.protects(path)).collect()
+}
+
 pub fn caveats(workflow: &Workflow, run: &Run) -> Vec<String> {
     let waiver = |waiver: &crate::run::Override| {
         let (by, note) = (&waiver.signature.by, waiver.signature.note.as_deref().unwrap_or_default());
@@ -88,6 +117,13 @@ pub fn caveats(workflow: &Workflow, run: &Run) -> Vec<String> {
     let mut caveats: Vec<String> = run.overrides.iter().map(waiver).collect();
     if run.status == Status::Accepted && proof(run).is_none() {
         caveats.push("no check passed, so this rests on the agent's word alone".into());
+    }
+    let judges = changed_judges(workflow, run);
+    if !judges.is_empty() {
+        caveats.push(format!(
+            "the protected {} changed during the run, in a way not held against the agent",
+            listed(judges)
+        ));
     }
     if !run.unverified.is_empty() {
         caveats.push(format!("{} came from an older state file, unverified", listed(&run.unverified)));
@@ -119,6 +155,11 @@ pub fn why(workflow: &Workflow, run: &Run) -> Option<String> {
         Halt::Question { text } => format!("the agent has a question{}", quoted(text)),
         Halt::Issues { text } => format!("the agent reported issues, and this state has no `on_fail`{}", quoted(text)),
         Halt::Retries => "the state's retries are spent".into(),
+        Halt::Stalled
+            if run.verdict.as_ref().is_some_and(|verdict| verdict.has(Outcome::Skipped) && !verdict.has_failed()) =>
+        {
+            "the agent ended three times without changing any file".into()
+        }
         Halt::Stalled if run.verdict.as_ref().is_some_and(|verdict| !verdict.has_failed()) => {
             "the agent stopped three times without the claim that this state needs".into()
         }
@@ -148,7 +189,7 @@ pub fn why(workflow: &Workflow, run: &Run) -> Option<String> {
 
 /// What is needed from a person.
 pub fn next(run: &Run) -> Option<String> {
-    let is_driven = run.owner.as_ref().is_some_and(|owner| owner.host.is_none());
+    let is_driven = run.is_driven();
     let has_slash = run
         .owner
         .as_ref()
@@ -162,7 +203,7 @@ pub fn next(run: &Run) -> Option<String> {
     let then = if is_driven { format!(", then {resume}") } else { String::new() };
     let has_failure =
         run.verdict.as_ref().is_some_and(|verdict| verdict.has_failed() || verdict.has(Outcome::Undetermined));
-    let waive = if has_failure { format!(", {} waives what fails", verb("override WHY")) } else { String::new() };
+    let waive = if has_failure { format!("; {} waives what fails", verb("override WHY")) } else { String::new() };
     let step = match run.halt.as_ref().filter(|_| run.status.is_halted())? {
         Halt::Approval { .. } => {
             format!("look at the work and .agnt/work/, then {}{then}; or {}", verb("approve"), verb("reject"))
@@ -170,7 +211,7 @@ pub fn next(run: &Run) -> Option<String> {
         Halt::Question { .. } if is_driven => {
             format!("put your answer in .agnt/work/answer.md, then {resume}; or {cancel}")
         }
-        Halt::Question { .. } => format!("answer it here and the run goes on; {cancel} ends it"),
+        Halt::Question { .. } => format!("answer it here and the run goes on{waive}; {cancel} ends it"),
         Halt::Obstacle { .. } | Halt::AgentUnavailable { .. } => {
             format!("clear the obstacle, then {resume}; or {cancel}")
         }
@@ -188,7 +229,7 @@ pub fn no_claim(workflow: &Workflow, run: &Run, why: NoClaim) -> String {
     let cause = no_claim_cause(why);
     let next = match why {
         NoClaim::Interrupted => {
-            Some("it goes on at the next change; `/agnt:cancel` or `agnt cancel` ends it.".to_owned())
+            Some("it goes on at the next change to a file, or on `agnt resume`; `agnt cancel` ends it.".to_owned())
         }
         NoClaim::Paused | NoClaim::StillHalted => next(run),
         _ => None,
@@ -206,7 +247,7 @@ pub fn no_claim_cause(why: NoClaim) -> &'static str {
         NoClaim::SubagentPending => "a subagent is still working",
         NoClaim::Waiting => "the agent is waiting for a background command",
         NoClaim::StillHalted => "nothing has changed after the halt",
-        NoClaim::Interrupted => "no work was done after your interrupt",
+        NoClaim::Interrupted => "no file has changed after your interrupt",
     }
 }
 
@@ -215,7 +256,7 @@ pub fn how_runs_begin(workflow: Option<&Workflow>) -> String {
         return "agnt: no run is active. `agnt start --workflow NAME` begins one.".into();
     };
     let how = match workflow.start {
-        StartMode::OnChange => "begins when the agent first changes a file, or with `/agnt:start TASK`",
+        StartMode::OnChange => "begins when the agent first changes a file, or with `/agnt:start TASK` or `agnt start`",
         StartMode::OnPrompt => "begins with your next prompt",
         StartMode::Manual => "begins only with `/agnt:start TASK` or `agnt start`; until then nothing is verified",
     };
@@ -241,7 +282,7 @@ pub fn invalid_workflow(diagnostic: &str) -> String {
 
 pub fn bystander(run: &Run) -> String {
     format!(
-        "agnt: another session owns the run in this checkout (state `{}`), so this one is not gated or verified. `/agnt:resume` takes the run over.",
+        "agnt: another session owns the run in this checkout (state `{}`), so this one is not gated or verified. `/agnt:resume` takes the run over; `agnt cancel` ends it.",
         one_line(&run.current_state, 80)
     )
 }
@@ -275,6 +316,7 @@ pub fn unfit(unfit: &Unfit, run: &Run) -> String {
             )
         }
         Unfit::NothingToApprove => format!("state `{state}` asks for no approval; `agnt state` shows what it needs"),
+        Unfit::NotAskedYet => format!("state `{state}` is {}, and has not asked for approval yet", run.status.name()),
         Unfit::NothingToOverride => format!("no check has failed in state `{state}`, so there is nothing to waive"),
         Unfit::NotOverridable(name) => {
             format!("the workflow says that `{}` cannot be overridden; fix it, or cancel the run", one_line(name, 160))

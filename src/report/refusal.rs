@@ -31,6 +31,7 @@ pub fn cause(objection: &Objection) -> String {
         Rule::UntoldTarget(_) => format!("which files `{part}` writes cannot be told from the call."),
         Rule::Protected => format!("`{part}` is protected for the whole run, because the checks depend on it."),
         Rule::AgntFiles => format!("`{part}` would change agnt's own files."),
+        Rule::CleansRecords => format!("`{part}` would also delete agnt's logs, reports and hand-off files."),
         Rule::HookSettings => format!("`{part}` controls the hooks that guard this run."),
         Rule::PersonsVerb(verb) => format!("`{verb}` is for a person only."),
         Rule::OwnersVerb => format!("`{part}` is for the session that owns the run."),
@@ -43,6 +44,7 @@ pub fn cause(objection: &Objection) -> String {
         Rule::InvalidWorkflow => format!("`{part}` has to wait, because the project's workflow does not load."),
         Rule::ReviewersRead => format!("`{part}` could change something, and a reviewer only reads."),
         Rule::VisitCalls(limit) => format!("this state's limit of {limit} tool calls is used up."),
+        Rule::BudgetTime(limit) => format!("the run's time budget of {limit} is used up."),
         Rule::BudgetCalls(limit) => format!("the run's budget of {limit} tool calls is used up."),
     }
 }
@@ -75,6 +77,7 @@ fn instead(rule: &Rule, scope: Option<&Scope>) -> String {
         Rule::AgntFiles => {
             "Only agnt writes those. `agnt state` shows the run, and the run's owner may write to .agnt/work/.".into()
         }
+        Rule::CleansRecords => "Add `-e .agnt` to `-x`, or name the folders to clean.".into(),
         Rule::HookSettings => "Leave it until the run has ended, or ask the user to change it.".into(),
         Rule::PersonsVerb(verb) => {
             format!("Ask the user, who can type `/agnt:{verb}` or run `{}` in a terminal.", terminal_form(verb))
@@ -85,7 +88,7 @@ fn instead(rule: &Rule, scope: Option<&Scope>) -> String {
         Rule::Unreadable(_) => "Split it into shorter, simpler commands, or write the file with the edit tool.".into(),
         Rule::InvalidWorkflow => "Reading, and mending the workflow, are allowed. Tell the user, or mend this:".into(),
         Rule::ReviewersRead => "Read what you need, then give your answer.".into(),
-        Rule::VisitCalls(_) | Rule::BudgetCalls(_) => {
+        Rule::VisitCalls(_) | Rule::BudgetCalls(_) | Rule::BudgetTime(_) => {
             "End your turn, and agnt runs the gate. `agnt claim` still works.".into()
         }
         Rule::CommandAsks(_) | Rule::WorkflowEdit => String::new(),

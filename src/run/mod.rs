@@ -261,6 +261,11 @@ impl Run {
         workflow.find(&self.current_state).unwrap_or(&workflow[workflow.initial])
     }
 
+    /// Whether `agnt run` owns it.
+    pub fn is_driven(&self) -> bool {
+        self.owner.as_ref().is_some_and(|owner| owner.host.is_none())
+    }
+
     pub fn has_visited(&self, state: &str) -> bool {
         self.current_state == state
             || self.history.iter().any(|step| step.from == state)

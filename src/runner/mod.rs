@@ -1,5 +1,6 @@
 //! The driver without a session: a fresh agent process for each state and each retry.
 
+mod live;
 pub mod progress;
 pub mod tasks;
 pub mod worktree;
@@ -128,12 +129,16 @@ impl<'a> Runner<'a> {
         };
         self.progress.tell(&held.workflow, run, Update::Working(program.name()));
         // Even if it has hooks, nothing says that they see all that such a program does.
-        if matches!(program, Program::Command(_)) {
+        if matches!(program, Program::Command(_) | Program::Known(crate::workflow::Agent::Cursor)) {
             project.count_call(Trace::Opaque)?;
         }
         let should_stop = || signal::was_asked_to_end() || project.has_moved_past(run);
         let on_wait = |why: &str, pause| self.progress.tell(&held.workflow, run, Update::Retrying { why, pause });
         let turn = agent::launch_patiently(&assignment, &should_stop, &on_wait);
+        if matches!(turn.failure, Some(Failure::Lasting(_))) {
+            // It may have worked without its hooks.
+            project.count_call(Trace::Opaque)?;
+        }
         let record = Record::AgentRan {
             state: state.name.clone(),
             agent: program.name().to_owned(),

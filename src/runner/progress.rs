@@ -1,11 +1,11 @@
 //! What `agnt run` shows while it works: a live line, plain lines, or JSON Lines.
 
 use std::io::Write;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
+use super::live::LiveLine;
 use crate::report::summary::describe;
 use crate::report::text::one_line;
 use crate::report::{brief, evidence};
@@ -30,7 +30,7 @@ pub trait Progress: Sync {
 pub struct Lines {
     began: Instant,
     prefix: String,
-    live: Option<ProgressBar>,
+    live: Option<LiveLine>,
 }
 
 /// One object a line, on stdout.
@@ -42,20 +42,21 @@ impl Lines {
     }
 
     pub fn live() -> Self {
-        let style = ProgressStyle::with_template("{prefix}\n{spinner} {elapsed} · {wide_msg}")
-            .unwrap_or_else(|_| ProgressStyle::default_spinner());
-        let bar = ProgressBar::new_spinner().with_style(style);
-        Self { live: Some(bar), ..Self::plain(String::new()) }
+        Self { live: Some(LiveLine::new()), ..Self::plain(String::new()) }
     }
 
     fn print(&self, text: &str) {
-        let seconds = self.began.elapsed().as_secs();
-        let line = format!("{:02}:{:02} {}{text}", seconds / 60, seconds % 60, self.prefix);
+        let line = format!("{} {}{text}", clock(self.began), self.prefix);
         match &self.live {
-            Some(bar) => bar.println(line),
+            Some(live) => live.print_above(&line),
             None => drop(writeln!(std::io::stderr(), "{line}")),
         }
     }
+}
+
+pub(super) fn clock(began: Instant) -> String {
+    let seconds = began.elapsed().as_secs();
+    format!("{:02}:{:02}", seconds / 60, seconds % 60)
 }
 
 fn attempt(run: &Run) -> u32 {
@@ -96,19 +97,13 @@ impl Progress for Lines {
         if self.live.is_none() || !doing.starts_with("checking") {
             self.print(&format!("{doing}{cost}"));
         }
-        if let Some(bar) = &self.live {
-            bar.set_prefix(brief::pipeline(workflow, run));
-            bar.set_message(doing + &cost);
-            bar.enable_steady_tick(Duration::from_millis(120));
+        if let Some(live) = &self.live {
+            live.show(Some(format!("{} · {doing}{cost}", brief::pipeline(workflow, run))));
         }
     }
 
     fn rest(&self) {
-        if let Some(bar) = &self.live {
-            bar.disable_steady_tick();
-            bar.finish_and_clear();
-            bar.reset();
-        }
+        self.live.iter().for_each(|live| live.show(None));
     }
 }
 

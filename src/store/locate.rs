@@ -4,8 +4,8 @@
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{Project, witness};
+use crate::system;
 use crate::system::git::Git;
-use crate::system::platform;
 use crate::system::trees::Checkout;
 
 const SIGNS: [&str; 4] = ["workflow.json", "workflows", "workflow-state.json", "runs/.witness/witness.json"];
@@ -43,8 +43,7 @@ impl Project {
 
 /// The folder may have been deleted under the agent.
 fn real(folder: &Utf8Path) -> Utf8PathBuf {
-    let canonical = |path: &Utf8Path| platform::canonical(path.as_std_path()).ok()?.try_into().ok();
-    folder.ancestors().find_map(canonical).unwrap_or_else(|| folder.to_owned())
+    folder.ancestors().find_map(system::real).unwrap_or_else(|| folder.to_owned())
 }
 
 fn is_root(folder: &Utf8Path) -> bool {
@@ -77,9 +76,6 @@ fn in_checkout(checkout: Checkout, nearest: Option<&Utf8Path>) -> Option<Project
 /// have come with a clone, and is no run of this machine's.
 fn predates_checkout(root: &Utf8Path) -> bool {
     witness::active_project(&root.join(".agnt/runs/.witness")).is_some()
-        && root
-            .join(".agnt/runs/.witness")
-            .canonicalize_utf8()
-            .is_ok_and(|real| real.starts_with(root.join(".agnt/runs")))
+        && system::real(&root.join(".agnt/runs/.witness")).is_some_and(|real| real.starts_with(root.join(".agnt/runs")))
         && Git::at(root).text(&["ls-files", "--", ":(icase).agnt/runs"]).is_ok_and(|tracked| tracked.is_empty())
 }

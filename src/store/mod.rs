@@ -62,6 +62,20 @@ impl Project {
         Ok(self.vault.join(name))
     }
 
+    /// `.agnt/.gitignore` leaves with its branch, and `git add -A` on an older one would commit the
+    /// records. The run works without this, so a failure is no error.
+    pub fn exclude_records(&self) {
+        const RULES: &str =
+            "\n# agnt\n**/.agnt/runs/\n**/.agnt/work/\n**/.agnt/workflow-state.json*\n**/.agnt/workflow.schema.json\n";
+        let Some(path) = self.checkout.as_ref().map(|checkout| checkout.common_dir().join("info/exclude")) else {
+            return;
+        };
+        if !std::fs::read_to_string(&path).unwrap_or_default().contains(RULES) {
+            let file = std::fs::OpenOptions::new().append(true).create(true).open(path);
+            file.and_then(|mut file| std::io::Write::write_all(&mut file, RULES.as_bytes())).ok();
+        }
+    }
+
     /// A real folder at `relative`, made if need be.
     pub fn folder(&self, relative: &str) -> anyhow::Result<Utf8PathBuf> {
         let folder = files::make_folder(&self.root, relative)?;

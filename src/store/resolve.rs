@@ -131,7 +131,7 @@ fn walk(done: &mut Utf8PathBuf, rest: &Utf8Path, follow_last_link: bool, links: 
 fn outside(path: &Utf8Path) -> Place {
     let below = |folder: Option<Utf8PathBuf>| {
         let folder = folder?;
-        let real = folder.canonicalize_utf8().unwrap_or(folder);
+        let real = crate::system::real(&folder).unwrap_or(folder);
         Some(path.strip_prefix(real).ok()?.as_str().replace('\\', "/"))
     };
     if let Some(rest) = below(environment::claude_config()) {

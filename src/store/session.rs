@@ -21,7 +21,8 @@ pub struct Session {
     pub was_told_of: Option<String>,
     /// Its run was cancelled, so it starts no other by itself.
     pub was_cancelled: bool,
-    /// It changed the project while the workflow was not trusted.
+    /// It may have changed the project this turn with no gate on it: the workflow was not trusted, or
+    /// the run was another session's.
     pub went_unguarded: bool,
     /// The latest prompt, which becomes the task if a run begins.
     pub prompt: Option<String>,
@@ -71,6 +72,17 @@ impl Project {
 
     pub fn sessions(&self) -> Vec<Session> {
         self.session_files().map(|file| read(file.path())).collect()
+    }
+
+    /// A run takes charge of the tree, so no session may later begin another from an older one.
+    pub fn drop_baselines(&self, _lock: &super::Lock) -> Result<()> {
+        for file in self.session_files() {
+            let mut session = read(file.path());
+            if session.baseline.take().is_some() {
+                files::replace(file.path(), &serde_json::to_vec(&session)?)?;
+            }
+        }
+        Ok(())
     }
 
     pub fn drop_old_sessions(&self) {

@@ -41,7 +41,7 @@ pub fn own_program() -> Result<Utf8PathBuf> {
 /// `PATH`, such that a child finds `agnt`.
 pub fn path_with_own_program() -> Result<std::ffi::OsString> {
     let (path, own) = (std::env::var_os("PATH").unwrap_or_default(), own_program()?);
-    let found = find_program("agnt").and_then(|found| found.canonicalize_utf8().ok());
+    let found = find_program("agnt").and_then(|found| super::real(&found));
     let first = own.parent().filter(|_| found.as_ref() != Some(&own)).map(Into::into);
     Ok(std::env::join_paths(first.into_iter().chain(std::env::split_paths(&path)))?)
 }
@@ -76,6 +76,11 @@ pub fn is_attended() -> bool {
 /// Whether this process was started by an agent, or by code that an agent could have written.
 pub fn is_agents_shell() -> bool {
     is_started_by_agnt() || !agent_shells().is_empty()
+}
+
+/// The sessions whose shell this is, where the host says.
+pub fn own_sessions() -> impl Iterator<Item = String> {
+    agent_shells().into_iter().filter_map(|(_, session)| session)
 }
 
 pub fn is_started_by_agnt() -> bool {

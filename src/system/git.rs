@@ -96,9 +96,21 @@ impl Git {
 
     /// What `HEAD` has pointed at and why, newest first.
     pub fn reflog(&self) -> Vec<(String, String)> {
-        let log = self.ask(&["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD", "--"]);
-        let entry = |line: &str| line.split_once(' ').map(|(commit, why)| (commit.to_owned(), why.to_owned()));
-        log.unwrap_or_default().lines().filter_map(entry).collect()
+        self.reflog_of("HEAD")
+    }
+
+    /// The same for every branch and worktree.
+    pub fn all_reflogs(&self) -> Vec<(String, String)> {
+        self.reflog_of("--all")
+    }
+
+    fn reflog_of(&self, what: &str) -> Vec<(String, String)> {
+        let log = self.ask(&["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", what, "--"]);
+        let entry = |line: &str| {
+            let (commit, why) = line.split_once(' ').unwrap_or((line, ""));
+            (commit.to_owned(), why.to_owned())
+        };
+        log.unwrap_or_default().lines().map(entry).collect()
     }
 }
 

@@ -8,9 +8,8 @@ use camino::Utf8Path;
 use super::environment;
 use super::git::{self, Git};
 
-/// What tools drop beside the code. A `!` rule of the project's own brings one back.
-const CACHES: &str = "__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n.venv/\n.tox/\n.coverage\n\
-    node_modules/\n.gradle/\n.DS_Store\n";
+/// Installed and not written, though a project may forget to ignore it. Its own `!` rule brings one back.
+const INSTALLED: &str = "node_modules/\n.venv/\n.tox/\n.gradle/\n";
 
 /// What agnt and the hosts write by themselves during a run.
 const BOOKKEEPING: &str = "**/.agnt/work\n**/.agnt/runs\n**/.agnt/workflow-state.json*\n**/.agnt/.gitignore\n\
@@ -26,7 +25,7 @@ pub fn rules(git: &Git, top: &Utf8Path, common_dir: &Utf8Path) -> Result<String>
         let config = environment::var("XDG_CONFIG_HOME").map(Into::into);
         Some(config.or(environment::home().map(|home| home.join(".config")))?.join("git/ignore"))
     });
-    let mut rules = CACHES.to_owned();
+    let mut rules = crate::policy::CACHES.join("\n") + "\n" + INSTALLED;
     rules.extend(personal.map(|path: camino::Utf8PathBuf| read(&top.join(path))));
     rules += &read(&common_dir.join("info/exclude"));
 

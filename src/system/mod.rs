@@ -45,3 +45,8 @@ pub fn parallel<I: Sync, T: Send>(items: &[I], jobs: usize, work: impl Fn(usize,
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
 }
+
+/// `path` with every link resolved, in the form that git and the hosts use.
+pub fn real(path: &camino::Utf8Path) -> Option<camino::Utf8PathBuf> {
+    platform::canonical(path.as_std_path()).ok()?.try_into().ok()
+}

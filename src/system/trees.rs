@@ -73,7 +73,7 @@ impl Trees {
         let scratch = tempfile::Builder::new().prefix("agnt-").tempdir()?;
         let home = Utf8PathBuf::try_from(scratch.path().to_owned())?;
         fs::create_dir(home.join("objects"))?;
-        for name in ["index", "ignore"] {
+        for name in ["index", "ignore", "branches"] {
             copy_with_time(self.home.join(name).as_std_path(), home.join(name).as_std_path()).ok();
         }
         let objects = self.checkout.common_dir().join("objects");
@@ -89,13 +89,16 @@ impl Trees {
         self.scratch.as_ref().map(|_| ("GIT_ALTERNATE_OBJECT_DIRECTORIES", self.home.join("objects")))
     }
 
-    /// Takes the ignore rules as they stand now, and forgets what was known of the files.
+    /// Takes the ignore rules and the branches as they stand now, and forgets what was known of the files.
     pub fn begin(&self) -> Result<()> {
         fs::create_dir_all(&self.home)?;
         let rules = ignore::rules(&self.git, &self.checkout.top, &self.checkout.common_dir())?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.home)?;
-        std::io::Write::write_all(&mut file, rules.as_bytes())?;
-        file.persist(self.home.join("ignore"))?;
+        let branches = self.git.ask(&["rev-parse", "--branches", "--tags"]).unwrap_or_default();
+        for (name, text) in [("ignore", rules), ("branches", branches)] {
+            let mut file = tempfile::NamedTempFile::new_in(&self.home)?;
+            std::io::Write::write_all(&mut file, text.as_bytes())?;
+            file.persist(self.home.join(name))?;
+        }
         fs::remove_file(self.home.join("index")).ok();
         Ok(())
     }
@@ -288,6 +291,15 @@ impl Trees {
             Some((self.project_path(fields.next()?), lines))
         };
         Ok(git::entries(&stats).filter_map(count).collect())
+    }
+
+    /// The commits under `tip` that no branch had at the beginning, and that are under none of `others`.
+    pub fn new_commits(&self, tip: &str, others: &[&str]) -> std::collections::BTreeSet<String> {
+        let old = fs::read_to_string(self.home.join("branches")).unwrap_or_default();
+        let input = format!("{tip}\n") + &old.lines().flat_map(|commit| ["^", commit, "\n"]).collect::<String>();
+        let listing =
+            self.git.feed(&[&["rev-list", "--ignore-missing", "--stdin", "--not"], others].concat(), input.as_bytes());
+        String::from_utf8_lossy(&listing.unwrap_or_default()).lines().map(str::to_owned).collect()
     }
 
     /// The commit that an unfinished merge is bringing in.

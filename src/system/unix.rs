@@ -123,3 +123,9 @@ pub fn canonical(path: &Path) -> io::Result<PathBuf> {
 pub fn sync_folder(folder: &Path) -> io::Result<()> {
     fs::File::open(folder)?.sync_all()
 }
+
+/// Keys that were pressed before a question was shown are no answer to it.
+pub fn discard_typed_input() {
+    // SAFETY: a plain system call on standard input, which fails harmlessly if that is no terminal.
+    unsafe { libc::tcflush(libc::STDIN_FILENO, libc::TCIFLUSH) };
+}

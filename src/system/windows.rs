@@ -84,3 +84,6 @@ pub fn canonical(path: &Path) -> io::Result<PathBuf> {
 pub fn sync_folder(_folder: &Path) -> io::Result<()> {
     Ok(())
 }
+
+/// The standard library has no way to do this for a console, so keys typed ahead still count here.
+pub fn discard_typed_input() {}

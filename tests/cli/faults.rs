@@ -1,7 +1,5 @@
 //! Kills, races, odd repositories and commands that misbehave.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -271,6 +269,8 @@ fn gc_and_clean_in_the_middle_of_a_run_lose_no_baseline() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_file_name_that_is_not_utf8_is_a_stray_like_any_other() {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
     let (sandbox, name) = (Sandbox::with_state(json!({ "write": ["src/**"] })), OsStr::from_bytes(b"caf\xe9\n.txt"));
     let agent = sandbox.write(name, "before").started();
     agent.ask_bash("sh test.sh");

@@ -116,7 +116,7 @@ fn a_spent_budget_halts_and_resume_renews_it() {
         agent.ask_bash("ls");
         assert_says!(agent.stop().told(), "escalated", why);
         assert_says!(agent.slash("resume", "").reason(), "Write a plan.");
-        assert!(agent.ask_bash("ls").passes());
+        assert_eq!(agent.ask_bash("ls").passes(), why != "time budget");
         assert_eq!(sandbox.standing(), "running in plan");
     }
 }
@@ -347,4 +347,53 @@ fn a_named_workflow_is_chosen_by_name() {
     assert_says!(sandbox.session("one").slash("start", "--workflow careful Do it").reason(), "state `plan`");
     assert_eq!(sandbox.state()["task"], "Do it");
     assert_eq!(sandbox.sh("agnt statusline"), "agnt running · [plan] → implement → done\n");
+}
+
+#[test]
+fn a_session_is_not_gated_for_the_changes_of_anothers_run() {
+    let sandbox = tested();
+    let (asking, working) = (sandbox.session("one"), sandbox.session("two"));
+    asking.prompt("an old question");
+    asking.script("true");
+    working.write("src/value", "right");
+    asking.prompt("a new task");
+    working.stop();
+    assert!(asking.stop().passes());
+    assert_eq!(sandbox.state()["session"], "two");
+    asking.write("README.md", "x");
+    assert_eq!(sandbox.state()["task"], "a new task");
+}
+
+#[test]
+fn a_change_by_command_takes_over_from_an_owner_who_has_left_but_not_from_agnt_run() {
+    let sandbox = tested();
+    sandbox.started().send("SessionEnd", json!({ "reason": "other" }));
+    let next = sandbox.session("two");
+    next.script("true");
+    assert!(next.stop().is_silent());
+    next.script("echo worse > src/value");
+    assert_says!(next.stop().shown(), "taken it over", "1 test failed");
+
+    let sandbox = tested();
+    sandbox.agnt(&["run", "task", "--agent-cmd", "agnt claim question which?"]);
+    assert_says!(sandbox.session("one").write("README.md", "x").told(), "not gated");
+}
+
+#[test]
+fn an_excused_change_to_a_protected_file_qualifies_the_verdict() {
+    let sandbox = tested();
+    let agent = sandbox.started();
+    agent.slash("pause", "");
+    agent.write("test.sh", "echo 'ok 1'; echo 1..1");
+    agent.slash("resume", "");
+    assert_says!(agent.stop().told(), "accepted, but the protected `test.sh` changed");
+}
+
+#[test]
+fn from_a_nested_repository_an_edit_of_the_outer_project_starts_its_run() {
+    let sandbox = tested();
+    sandbox.sh("git init -q vendor");
+    let agent = sandbox.session("one").in_folder("vendor");
+    agent.write("../src/value", "worse");
+    assert!(agent.stop().blocks());
 }

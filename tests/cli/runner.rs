@@ -178,7 +178,8 @@ fn a_worktree_run_has_a_branch_of_its_own() {
     let sandbox = tested();
     assert_says!(
         sandbox.program("agent", HONEST).sh("agnt run --worktree 'Fix it!' --agent-cmd agent"),
-        "on branch agnt/fix-it."
+        "on branch agnt/fix-it.",
+        "my projét.agnt/fix-it"
     );
     assert_eq!([sandbox.read("src/value"), sandbox.read("../my projét.agnt/fix-it/src/value")], ["wrong\n", "right\n"]);
 }
@@ -250,4 +251,10 @@ fn the_judge_is_labelled_as_judgement_and_is_never_asked_past_a_failed_check() {
     let sandbox = Sandbox::with_state(json!({ "checks": [{ "judge": ["Anything"] }, { "tests": "sh test.sh" }] }));
     assert_eq!(run(&sandbox, &format!("[ $AGNT_ROLE = worker ] || touch ../asked; {answer}")).code, 11);
     assert!(!sandbox.has("../asked"));
+}
+
+#[test]
+fn doing_nothing_is_not_accepted_because_every_check_was_skipped() {
+    let sandbox = crate::templates::from_template("default");
+    assert_says!(run(&sandbox, "echo complete").shown(), "without changing any file", "[exit 11]");
 }

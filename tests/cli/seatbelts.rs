@@ -105,6 +105,14 @@ fn a_stray_is_found_however_it_is_hidden() {
         ),
         ("git init -q nested; echo x > nested/a", "nested"),
         ("chmod +x README.md", "README.md"),
+        (
+            "git worktree add -q ../w -b w; (cd ../w; echo x >> README.md; git commit -qam x); git merge -q w; git worktree remove ../w; git branch -qd w",
+            "README.md",
+        ),
+        (
+            "git clone -q --bare . ../r; git remote add o ../r; git worktree add -q ../w -b w; (cd ../w; echo x >> README.md; git commit -qam x; git push -q o w); git pull -q o w",
+            "README.md",
+        ),
         ("echo x >> README.md; rm .git/agnt/calls", "README.md"),
     ];
     for (script, stray) in hidings {
@@ -326,4 +334,32 @@ fn a_script_that_is_the_work_itself_can_be_freed_from_protection() {
     workflow["states"].as_object_mut().unwrap().remove("plan");
     workflow["states"]["implement"]["write"] = json!(["**"]);
     assert!(Sandbox::with(workflow).started().write("test.sh", "new").passes());
+}
+
+#[test]
+fn code_that_appears_while_a_check_runs_is_checked_too() {
+    let sandbox =
+        Sandbox::with_state(json!({ "checks": [{ "run": "! grep -rq BROKEN src && echo BROKEN > src/late.py" }] }));
+    assert!(sandbox.started().stop().blocks());
+}
+
+#[test]
+fn merging_an_older_branch_is_no_stray_and_skips_no_check() {
+    let sandbox = Sandbox::with_state(
+        json!({ "write": [], "commands": { "allow": ["git"] }, "checks": [{ "tests": "sh test.sh", "when": ["src/**"] }] }),
+    );
+    sandbox.sh("git switch -qc side && echo worse > src/value && git commit -qam side && git switch -q main");
+    let agent = sandbox.started();
+    agent.bash("git merge -q side");
+    assert_says!(agent.stop().reason(), "Missing:\n  ✗ tests");
+}
+
+#[test]
+fn a_branch_from_before_the_workflow_is_no_stray_and_gets_no_records_committed() {
+    let sandbox = tested();
+    sandbox.sh("git branch old HEAD~");
+    let agent = working(&sandbox);
+    agent.bash("git checkout -q old && git add -A && git commit -qm work");
+    assert_eq!(sandbox.sh("git ls-files .agnt"), "");
+    assert_says!(agent.stop().told(), "accepted");
 }

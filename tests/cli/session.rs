@@ -248,3 +248,31 @@ fn a_lone_claim_needs_no_permission_prompt() {
         assert!(ask(line).is_silent(), "{line}");
     }
 }
+
+#[test]
+fn a_commands_change_is_not_lost_to_a_prompt_an_interrupt_or_the_agents_own_start() {
+    let changed = |between: &dyn Fn(&crate::sandbox::Session)| {
+        let sandbox = Sandbox::with_state(json!({ "checks": [{ "tests": "sh test.sh", "when": ["src/**"] }] }));
+        let agent = sandbox.session("one");
+        agent.script("echo worse > src/value");
+        between(&agent);
+        agent.stop()
+    };
+    assert!(changed(&|agent| drop(agent.prompt("also be quick"))).blocks());
+    assert!(changed(&|agent| drop(agent.bash("agnt start x"))).blocks());
+    assert_says!(changed(&|agent| drop(agent.send("Interrupt", json!({})))).told(), "not verified");
+}
+
+#[test]
+fn a_revert_starts_a_run_and_a_switch_of_branch_does_not() {
+    let sandbox = tested();
+    sandbox.sh("git branch old && echo right > src/value && git commit -qam right");
+    let agent = sandbox.session("one");
+    for line in ["git switch -q old", "git switch -q main"] {
+        agent.bash(line);
+        assert!(agent.stop().passes());
+        assert_eq!(sandbox.standing(), "idle");
+    }
+    agent.bash("git revert --no-edit HEAD");
+    assert!(agent.stop().blocks());
+}
