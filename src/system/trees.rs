@@ -2,6 +2,8 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -44,6 +46,8 @@ pub struct Trees {
     /// Holds the index and the pinned ignore rules.
     home: Utf8PathBuf,
     scratch: Option<TempDir>,
+    /// The last snapshot, and the time of the index that it left.
+    last: Mutex<Option<(SystemTime, String)>>,
 }
 
 impl Checkout {
@@ -64,6 +68,7 @@ impl Trees {
             prefix: prefix.to_owned(),
             home: home.to_owned(),
             scratch: None,
+            last: Mutex::default(),
         }
     }
 
@@ -139,16 +144,25 @@ impl Trees {
                 None => files.extend([path, b"\0"].concat()),
             }
         }
+        let written_at = || index.metadata().and_then(|index| index.modified()).ok();
+        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        // A gate looks again after its commands, and mostly they have changed nothing.
+        if let Some((_, tree)) =
+            last.as_ref().filter(|(time, _)| entries.is_empty() && files.is_empty() && Some(*time) == written_at())
+        {
+            return Ok(tree.clone());
+        }
         if !entries.is_empty() {
             wary(&git, &["update-index", "-z", "--index-info"], &entries)?;
         }
         if !files.is_empty() {
             wary(&git, &["update-index", "-z", "--add", "--remove", "--replace", "--stdin"], &files)?;
         }
-        let tree = String::from_utf8(wary(&git, &["write-tree"], &[])?)?;
+        let tree = String::from_utf8(wary(&git, &["write-tree"], &[])?)?.trim_end().to_owned();
+        *last = written_at().map(|time| (time, tree.clone()));
         // Only a cache is lost if this fails.
         fs::rename(&index, &kept).ok();
-        Ok(tree.trim_end().to_owned())
+        Ok(tree)
     }
 
     fn spare_index(&self) -> Result<(TempDir, Git)> {
