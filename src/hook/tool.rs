@@ -34,9 +34,7 @@ pub fn owners(call: &Call, held: &Held, tool: &ToolCall, counts: bool) -> Result
             .tool_calls
             .filter(|limit| calls.saturating_sub(run.visit.calls_before.max(run.spent.calls_before)) >= *limit);
         let budget = (calls.saturating_sub(run.spent.calls_before) >= budget).then_some(Rule::BudgetCalls(budget));
-        let is_late = |time: &Span| {
-            run.status.is_live() && system::now().duration_since(run.spent.since).as_secs_f64() >= time.0.as_secs_f64()
-        };
+        let is_late = |time: &Span| run.status.is_live() && run.spent.elapsed(system::now()) >= time.0;
         let time = held.workflow.budget.time.filter(is_late).map(Rule::BudgetTime);
         if let Some(rule) = budget.or(time).or(visit.map(Rule::VisitCalls)) {
             ruling.decision = Decision::deny(&tool.name, rule);

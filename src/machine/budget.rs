@@ -7,12 +7,12 @@ use crate::workflow::Workflow;
 
 pub fn exhausted(workflow: &Workflow, run: &Run, calls: u64, now: Timestamp) -> Option<Spend> {
     let (budget, spent) = (workflow.budget, &run.spent);
-    let elapsed = now.duration_since(spent.since).as_secs_f64();
+
     let model_turns = run.driver.as_ref().and_then(|driver| driver.model_turns());
     [
         (Spend::Stops, spent.stops >= budget.stops),
         (Spend::ToolCalls, calls.saturating_sub(spent.calls_before) >= budget.tool_calls),
-        (Spend::Time, budget.time.is_some_and(|time| elapsed >= time.0.as_secs_f64())),
+        (Spend::Time, budget.time.is_some_and(|time| spent.elapsed(now) >= time.0)),
         (Spend::Cost, budget.cost_usd.is_some_and(|cost| spent.cost_usd >= cost)),
         (Spend::ModelTurns, model_turns.is_some_and(|turns| spent.model_turns >= turns)),
     ]

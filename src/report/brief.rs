@@ -6,7 +6,7 @@ use super::{MOST_CHARACTERS, TAG};
 use crate::machine::Cue;
 use crate::policy::Scope;
 use crate::run::{Breach, Outcome, Run, Status, Verdict};
-use crate::workflow::{CheckKind, State, StateKind, Workflow};
+use crate::workflow::{Agent, CheckKind, State, StateKind, Workflow};
 
 /// The run's main path on one line, with the current state in brackets.
 pub fn pipeline(workflow: &Workflow, run: &Run) -> String {
@@ -151,6 +151,9 @@ pub fn terms(workflow: &Workflow, run: &Run) -> String {
     let limits: Vec<String> =
         limits.into_iter().filter_map(|(limit, what)| Some(format!("{} {what}", limit?))).collect();
     lines.extend((!limits.is_empty()).then(|| format!("At most {}.", limits.join(", "))));
+    if run.owner.as_ref().is_some_and(|owner| owner.host == Some(Agent::Gemini)) {
+        lines.push("Read files in .agnt/ with `cat`; `read_file` refuses what git ignores.".into());
+    }
     if !state.checks.is_empty() {
         lines.push(format!("The gate will check: {}.", listed(state.checks.iter().map(|check| check.label()))));
     }
@@ -170,10 +173,7 @@ pub fn runnable(scope: &Scope) -> String {
         Some(allow) => allow.iter().map(ToString::to_string).collect(),
         None => scope.granted.unwrap_or_default().to_vec(),
     };
-    let checks = scope.state.checks.iter().flat_map(|check| match &check.kind {
-        CheckKind::DeclaredTests { runners, .. } => runners.clone(),
-        kind => Vec::from_iter(kind.exec().map(|exec| exec.command.clone())),
-    });
+    let checks = scope.state.check_commands();
     let mut commands: Vec<String> = allowed;
     commands.extend(checks.filter(|command| !commands.contains(command)).collect::<Vec<_>>());
     match commands.is_empty() {

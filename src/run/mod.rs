@@ -306,6 +306,10 @@ impl Driver {
 }
 
 impl Spent {
+    pub fn elapsed(&self, now: Timestamp) -> std::time::Duration {
+        now.duration_since(self.since).try_into().unwrap_or_default()
+    }
+
     pub fn pay(&mut self, usd: f64) {
         self.cost_usd += usd;
         self.total_cost_usd += usd;

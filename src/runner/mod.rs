@@ -20,7 +20,7 @@ use crate::report::prompt;
 use crate::run::{Driver, Halt, Owner, Presence, Record, Run, Status};
 use crate::store::{Held, Lock, Project, Source, files};
 use crate::system::{self, signal};
-use crate::workflow::{CheckKind, CommandPattern, State, ToolKind, ToolPattern};
+use crate::workflow::{CommandPattern, State, ToolKind, ToolPattern};
 
 /// Without a time budget, an agent that hangs must still not hold the run for ever.
 const LONGEST_TURN: Duration = Duration::from_secs(4 * 3600);
@@ -111,7 +111,7 @@ impl<'a> Runner<'a> {
     fn work(&self, held: Held, cue: Cue) -> Result<Held> {
         let (project, run, state) = (self.project, &held.run, held.run.state(&held.workflow));
         let (program, model) = Program::for_state(run, state);
-        let elapsed = Duration::try_from(system::now().duration_since(run.spent.since)).unwrap_or_default();
+        let elapsed = run.spent.elapsed(system::now());
         let time_left = held.workflow.budget.time.map_or(LONGEST_TURN, |time| time.0.saturating_sub(elapsed));
         if let Some(spent) = machine::exhausted(&held.workflow, run, project.call_count(), system::now()) {
             return self.halt(run, Halt::Budget { spent });
@@ -221,10 +221,7 @@ pub fn granted(state: &State, driver: &Driver) -> Vec<String> {
         .map(ToString::to_string);
     let by_flag =
         driver.allow.iter().filter(|_| state.commands.allow.is_none() && !state.write.is_read_only()).cloned();
-    let checks = state.checks.iter().flat_map(|check| match &check.kind {
-        CheckKind::DeclaredTests { runners, .. } => runners.clone(),
-        kind => Vec::from_iter(kind.exec().map(|exec| exec.command.clone())),
-    });
+    let checks = state.check_commands();
     let mut seen = std::collections::BTreeSet::new();
     listed.chain(by_flag).chain(checks).filter(|command| seen.insert(command.clone())).collect()
 }

@@ -13,7 +13,7 @@ use super::MAX_BYTES;
 use super::diagnostic::{Diagnostic, Diagnostics, Problem, suggest};
 use super::file::WorkflowFile;
 
-const SYNTAX: ParseOptions = ParseOptions {
+pub const JSON_WITH_COMMENTS: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_trailing_commas: true,
     allow_loose_object_property_names: false,
@@ -33,7 +33,7 @@ pub fn read<T>(text: &str, build: impl FnOnce(WorkflowFile) -> Result<T, Vec<Pro
     if text.len() > MAX_BYTES {
         return Err(fault(0..0, "a workflow may be at most 1 MB".into(), None));
     }
-    let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &SYNTAX);
+    let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &JSON_WITH_COMMENTS);
     let root = match parsed.map(|parsed| parsed.value) {
         Ok(Some(root)) => root,
         Ok(None) => {

@@ -17,6 +17,7 @@ mod validate;
 use std::ops::Index;
 
 pub use check::{Check, CheckId, CheckKind, Exec, Expect, GitGoal, ItemSource, Launch, Stage, TestOptions};
+pub use decode::JSON_WITH_COMMENTS;
 pub use diagnostic::{Diagnostics, closest};
 pub use file::{Agent, Limits, StartMode, StateKind, schema};
 pub use globs::Globs;
@@ -156,6 +157,14 @@ impl Index<StateId> for Workflow {
 impl State {
     pub fn is_gated_at_once(&self) -> bool {
         self.prompt.is_none() && !self.checks.is_empty()
+    }
+
+    /// The commands of its checks, and the runners with which a declared command may start.
+    pub fn check_commands(&self) -> impl Iterator<Item = String> {
+        self.checks.iter().flat_map(|check| match &check.kind {
+            CheckKind::DeclaredTests { runners, .. } => runners.clone(),
+            kind => Vec::from_iter(kind.exec().map(|exec| exec.command.clone())),
+        })
     }
 
     pub fn needs_explicit_claim(&self) -> bool {

@@ -5,25 +5,13 @@
 //! there before from one that agnt made.
 
 use anyhow::{Result, anyhow, bail};
-use jsonc_parser::ParseOptions;
+
 use jsonc_parser::ast::{ObjectProp, Value as Node};
 use jsonc_parser::common::{Range, Ranged};
 use serde_json::{Map, Value, json};
 
 use crate::report::text::one_line;
-
-const JSON_WITH_COMMENTS: ParseOptions = ParseOptions {
-    allow_comments: true,
-    allow_trailing_commas: true,
-    allow_loose_object_property_names: false,
-    allow_missing_commas: false,
-    allow_single_quoted_strings: false,
-    allow_hexadecimal_numbers: false,
-    allow_unary_plus_numbers: false,
-    allow_bare_decimal_point_numbers: false,
-    allow_non_finite_numbers: false,
-    allow_extended_string_escapes: false,
-};
+use crate::workflow::JSON_WITH_COMMENTS;
 
 /// Whether a hook's command is one that this installation wrote.
 pub type IsOwn<'a> = &'a dyn Fn(&str) -> bool;

@@ -76,7 +76,7 @@ def test_installed_hooks_do_not_get_in_the_way(tmp_path: Path, host: str) -> Non
     outcome = bench.run([bench.create("notes.txt", "x"), bench.shell("echo right > src/value"), DONE])
     assert (outcome.code, len(outcome.requests)) == (0, 3)
     assert not (bench.project / "notes.txt").exists()
-    assert len(bench.events("refused")) <= 1
+    assert len(bench.events("refused")) == 1
 
 
 def test_codex_commits_only_with_its_sandbox_lifted(tmp_path: Path) -> None:
