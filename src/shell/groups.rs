@@ -186,10 +186,10 @@ fn members(name: &str, arguments: &[Value], options: &Options) -> Vec<Group> {
         let words = name_words(task);
         let is_named = |verbs: &str| words.iter().any(|word| lists(verbs, word));
         if !is_named("test tests check lint dry status build notes logs") {
-            groups.extend(
-                (is_named("deploy redeploy publish") || task.split('.').next() == Some("release"))
-                    .then_some(Group::Deploy),
-            );
+            // `make release` is an optimised build, and `publishToMavenLocal` stays on this machine.
+            let releases = task.split('.').next() == Some("release") && !lists("make gmake", name);
+            let publishes = is_named("publish") && !is_named("local");
+            groups.extend((is_named("deploy redeploy") || publishes || releases).then_some(Group::Deploy));
             groups.extend(is_named("restart").then_some(Group::Restart));
         }
     }

@@ -1,6 +1,6 @@
 //! Matching a command against the entries of allow and deny lists.
 
-use super::command::Command;
+use super::command::{Command, Effect};
 use super::options::is_option;
 use super::table::lists;
 use super::value::Value;
@@ -31,7 +31,7 @@ impl Command {
     pub fn resembles(&self, pattern: &str) -> bool {
         let pattern = split(pattern);
         let wrappers = pattern.iter().take_while(|word| self.origin.wrappers.contains(word)).count();
-        if pattern.is_empty() {
+        if pattern.is_empty() || self.only_rehearses(&pattern) {
             return false;
         } else if wrappers == pattern.len() || self.origin.written.starts_with(&pattern) {
             return true;
@@ -40,6 +40,15 @@ impl Command {
         let script = checks::script_and_arguments(runners::innermost(&words));
         let mut commands = runners::layers(&words).chain(script).chain(package_binary(&words));
         commands.any(|command| resembles(command, &pattern[wrappers..]))
+    }
+
+    /// A rule against `git push` is not one against `git push --dry-run`, unless it says so.
+    fn only_rehearses(&self, pattern: &[String]) -> bool {
+        let is_push = |words: &[String]| matches!(words, [git, push, ..] if git == "git" && push == "push");
+        self.effect == Effect::Reads
+            && is_push(&self.words)
+            && is_push(pattern)
+            && !pattern.iter().any(|word| lists("--dry-run -n", word))
     }
 
     /// Whether the first `length` written words hold everything that was taken off `words`.

@@ -56,12 +56,15 @@ fn deny_lists_are_generous() {
         ("rm -f -R a", "rm -rf"),
         ("bash scripts/deploy.sh", "./scripts/deploy.sh"),
         ("sudo ls", "sudo"),
+        ("git push --dry-run --no-dry-run", "git push"),
+        ("git push --dry-run", "git"),
         ("sudo bash -c 'rm a'", "sudo rm"),
     ];
     assert_each(denied, is_denied);
     let others = [
         ("git commit -m push", "git push"),
         ("git stash push", "git push"),
+        ("git push --dry-run origin main", "git push"),
         ("git log --grep push", "git push"),
         ("echo git push", "git push"),
         ("git push origin main", "git push --force"),
@@ -92,7 +95,7 @@ fn commands_fall_into_groups() {
         ),
         (
             "@deploy",
-            "vercel --prod; npx vercel; fly deploy; npm run deploy:prod; yarn deploy; make -j4 deploy; ./deploy.sh; bash scripts/deploy.sh",
+            "vercel --prod; npx vercel; fly deploy; npm run deploy:prod; yarn deploy; make -j4 deploy; npm run release; ./gradlew publish; ./deploy.sh; bash scripts/deploy.sh",
         ),
         (
             "@restart",
@@ -101,7 +104,7 @@ fn commands_fall_into_groups() {
         ("@send @restart", "kubectl rollout restart deploy/a"),
         (
             "",
-            "git clean -n; git push --dry-run; npm publish --dry-run; kubectl apply --dry-run=client -f a; make -n deploy; kubectl get deploy; vercel ls; kill -0 1; terraform plan; systemctl status a; git commit -m deploy; cat deploy.sh; npm test deploy; make build-release; git reset a; rsync a b; scp b:c a; pytest test_deploy.py",
+            "git clean -n; git push --dry-run; npm publish --dry-run; kubectl apply --dry-run=client -f a; make -n deploy; kubectl get deploy; vercel ls; kill -0 1; terraform plan; systemctl status a; git commit -m deploy; cat deploy.sh; npm test deploy; make build-release; make release; ./gradlew publishToMavenLocal; git reset a; rsync a b; scp b:c a; pytest test_deploy.py",
         ),
     ];
     let lines = cases.iter().flat_map(|(wanted, lines)| lines.split("; ").map(move |line| (line, *wanted)));
