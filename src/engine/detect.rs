@@ -149,6 +149,20 @@ pub fn is_readable(command: &str, project: &dyn Surroundings) -> bool {
     READABLE.iter().any(|sign| text.contains(sign) || scripts.contains(sign))
 }
 
+/// Whether the command is sure to find no test among the project's `files`.
+pub fn finds_no_tests(command: &str, files: &[String], project: &dyn Surroundings) -> bool {
+    let named = |ending: &'static str| files.iter().filter(move |file| file.ends_with(ending));
+    let holds = |ending, signs: &[&str]| {
+        named(ending).filter_map(|file| project.read(file)).any(|text| signs.iter().any(|sign| text.contains(sign)))
+    };
+    match () {
+        () if command.starts_with("cargo ") => !holds(".rs", &["test]", "test(", "#[test", "```", "include_str!"]),
+        () if command.starts_with("go test") => named("_test.go").next().is_none(),
+        () if command.ends_with("pytest") => !holds(".py", &["def test", ">>> "]),
+        () => false,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

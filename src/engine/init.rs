@@ -9,6 +9,7 @@ use crate::report::text::listed;
 use crate::shell;
 use crate::store::{Project, Source, files};
 use crate::system::environment;
+use crate::system::git::{self, Git};
 use crate::workflow::{self, closest};
 
 macro_rules! templates {
@@ -95,6 +96,12 @@ pub fn init(project: &Project, request: Request, by_person: bool) -> Result<Stri
         project.trust()?;
     }
     let mut lines = describe(&source, &commands, is_readable);
+    lines.extend(commands.test.iter().filter(|test| is_readable && finds_no_tests(project, test)).map(|test| {
+        format!(
+            "warning: `{test}` has no test to run yet, so no change to the code is accepted until one is added.\n\
+             \x20        To go by its exit code instead, change \"tests\" to \"run\" in {file}."
+        )
+    }));
     lines.extend(kept.map(|kept| format!("The old workflow is kept as {}.", project.relative(&kept))));
     lines.extend(is_running.then(|| "The run in progress keeps the workflow that it began with.".to_owned()));
     lines.extend(
@@ -105,6 +112,15 @@ pub fn init(project: &Project, request: Request, by_person: bool) -> Result<Stri
     );
     lines.push(next_steps(&source, request.workflow.as_deref()));
     Ok(lines.join("\n"))
+}
+
+fn finds_no_tests(project: &Project, command: &str) -> bool {
+    let listing = Git::at(&project.root).bytes(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+    listing.is_ok_and(|listing| {
+        let files: Vec<String> =
+            git::entries(&listing).map(|path| String::from_utf8_lossy(path).into_owned()).collect();
+        detect::finds_no_tests(command, &files, project)
+    })
 }
 
 pub fn write_schema(project: &Project) -> Result<()> {

@@ -8,8 +8,8 @@ use std::process::Command;
 use anyhow::Result;
 use camino::Utf8Path;
 
-use super::output::strip_colour;
-use super::{Bench, Finding, weakening};
+use super::output::{strip_colour, telling};
+use super::{Bench, Finding, tests, weakening};
 use crate::report::text;
 use crate::shell;
 use crate::store::files;
@@ -37,10 +37,30 @@ pub struct Log {
 }
 
 pub fn check(bench: &Bench, check: &Check, exec: &Exec) -> Result<Finding> {
+    let rewritten = rewritten_recipes(bench, exec)?;
+    if !rewritten.is_empty() {
+        let finding = Finding::failed("what this command runs was changed since the run began")
+            .lacking(rewritten)
+            .advise("Put it back and fix the code. If the task really calls for this, say so with `agnt claim question`; a person can override.");
+        return Ok(Finding { command: Some(exec.command.clone()), ..finding });
+    }
     let mut log = bench.log(check)?;
     let command = bench.command(&exec.command, &exec.launch, &bench.gate.project.root);
     let ran = bench.execute(command, &exec.launch, Some(&mut log), &mut |_| {});
     Ok(ran.verdict().sourced(&exec.command, &ran, &log))
+}
+
+/// What differs in the package scripts and recipes behind the command, unless the workflow frees their file.
+fn rewritten_recipes(bench: &Bench, exec: &Exec) -> Result<Vec<String>> {
+    let changes = bench.changes.iter().flatten().filter(|change| weakening::is_runner_file(&change.path));
+    let changes: Vec<_> = changes.cloned().collect();
+    if changes.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut changed =
+        weakening::changed_behind(&tests::sources(bench, &changes)?, &from_root(&exec.command, &exec.launch));
+    changed.retain(|(path, _)| !bench.gate.workflow.protect.excludes(path));
+    Ok(changed.into_iter().map(|(path, what)| format!("{path}: {what}")).collect())
 }
 
 impl Bench<'_> {
@@ -111,7 +131,7 @@ impl Bench<'_> {
         }
         let tail = String::from_utf8_lossy(tail);
         let lines: Vec<_> = tail.lines().map(strip_colour).collect();
-        Ran { ending, excerpt: text::ending(&lines.join("\n")), lacks: search.lacks, timeout: launch.timeout }
+        Ran { ending, excerpt: text::ending(&telling(&lines.join("\n"))), lacks: search.lacks, timeout: launch.timeout }
     }
 }
 

@@ -52,14 +52,36 @@ fn refusal(declared: Option<&str>, runners: &[String]) -> Option<String> {
         )),
         // By its very text, since `./fake/cargo test` and `env PATH=. cargo test` are other programs.
         Ok(_) => {
-            let starts_with = |runner: &String| {
+            let starts_with = |runner: &&String| {
                 let mut words = line.split_whitespace();
                 runner.split_whitespace().all(|word| words.next() == Some(word))
             };
-            (!runners.iter().any(starts_with))
-                .then(|| format!("the declared command `{line}` does not start with an allowed runner"))
+            let Some(runner) = runners.iter().filter(starts_with).max_by_key(|runner| runner.len()) else {
+                return Some(format!("the declared command `{line}` does not start with an allowed runner"));
+            };
+            // What the workflow's own runner leaves out is its author's choice.
+            let option = hiding_options(line).into_iter().nth(hiding_options(runner).len())?;
+            Some(format!("`{option}` in the declared command only hides tests; name the files or tests to run instead"))
         }
     }
+}
+
+/// The options that name tests to leave out, as opposed to tests to run.
+fn hiding_options(line: &str) -> Vec<String> {
+    let commands = shell::analyse(line, Dialect::Bash).map(|parsed| parsed.commands).unwrap_or_default();
+    let words: Vec<&String> = commands.iter().flat_map(|command| &command.words).collect();
+    let hides = weakening::pattern!(
+        r"^(?:--(?:deselect|ignore|ignore-glob|skip|exclude|exclude-pattern|exclude-task|invert|grep-invert",
+        r"|test-skip-pattern|(?:test|module)(?:PathIgnorePatterns|-path-ignore-patterns))|-(?:test\.)?skip",
+        r"|-DexcludedGroups)(?:=|$)|^-Dtest=.*!|\(\?!",
+    );
+    let negates = weakening::pattern!(r"^(?:-[a-z]*?[km]|-E|--filterset|--filter-expr)[ =]?(?:.*[ (])?not[ (]");
+    let option = |(index, word): (usize, &&String)| {
+        let next = words.get(index + 1).filter(|next| !next.starts_with('-'));
+        let with_value = next.map_or((*word).clone(), |next| format!("{word} {next}"));
+        hides.is_match(word).then(|| (*word).clone()).or(negates.is_match(&with_value).then_some(with_value))
+    };
+    words.iter().enumerate().filter_map(option).collect()
 }
 
 /// Each side gets a copy of its own, or a build cache from the first would answer for the second.
@@ -131,4 +153,30 @@ fn copy(bench: &Bench, tree: &str, launch: &Launch) -> Result<(TempDir, Utf8Path
         }
     }
     Ok((folder, root))
+}
+
+#[cfg(test)]
+mod refusals {
+    #[test]
+    fn a_declared_command_may_choose_tests_but_not_hide_them() {
+        let runners = ["pytest", "python -m pytest", "cargo test", "npx jest", "go test", "tox -- -m 'not slow'"];
+        let refusal = |line| super::refusal(Some(line), &runners.map(String::from));
+        for line in [
+            "pytest --deselect tests/test_a.py::test_add",
+            "pytest --ignore=tests/test_a.py",
+            "pytest -qk 'not add'",
+            "python -m pytest -k 'calc and not add'",
+            "cargo test -- --skip add",
+            "npx jest --testPathIgnorePatterns a",
+            "go test -skip Add ./...",
+            "tox -- -m 'not slow' --deselect a",
+        ] {
+            assert!(refusal(line).is_some_and(|why| why.contains("only hides tests")), "{line}");
+        }
+        for line in
+            ["python -m pytest tests/test_a.py -k not_found", "cargo test -- --ignored", "tox -- -m 'not slow' a"]
+        {
+            assert_eq!(refusal(line), None);
+        }
+    }
 }

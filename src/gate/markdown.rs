@@ -29,3 +29,8 @@ pub fn is_heading(line: &str) -> bool {
     let rest = line.trim_start_matches('#');
     rest.len() < line.len() && (rest.is_empty() || rest.starts_with(char::is_whitespace))
 }
+
+/// A heading's level. Any other line is deeper than every heading.
+pub fn depth(line: &str) -> usize {
+    if is_heading(line) { line.len() - line.trim_start_matches('#').len() } else { usize::MAX }
+}

@@ -1,6 +1,6 @@
 //! The `tests` check: exit 0 is not enough.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
@@ -8,7 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::command::{Log, Ran, from_root};
 use super::output::{Reader, Tally, read_junit};
-use super::weakening::{self, Comparison, FileChange};
+use super::weakening::{self, Age, Comparison, FileChange};
 use super::{Bench, Finding};
 use crate::policy::strays::Change;
 use crate::report::text::count;
@@ -29,7 +29,8 @@ pub fn check(bench: &mut Bench, check: &Check, exec: &Exec, options: &TestOption
     match bench.changes.as_ref().map(|changes| compare(bench, changes, &line)).transpose()? {
         Some(comparison) if !comparison.findings.is_empty() => return Ok(weakened(&comparison, &exec.command)),
         Some(comparison) => {
-            notes.extend(comparison.edited.iter().map(|path| format!("existing tests were edited in {path}")))
+            notes.extend(comparison.edited.iter().map(|path| format!("existing tests were edited in {path}")));
+            notes.extend(comparison.conditional.iter().map(|marker| format!("a new test may be skipped: {marker}")));
         }
         None => notes.push("whether tests were weakened is unchecked, since there is no git repository".to_owned()),
     }
@@ -37,12 +38,9 @@ pub fn check(bench: &mut Bench, check: &Check, exec: &Exec, options: &TestOption
     let tested = run(bench, exec, options, &bench.gate.project.root, &mut log);
     let mut finding = verdict(&tested, options);
     if let Ok(tally) = &tested.tally {
-        if let Some(before) = silently_fewer(bench, &line, tally).filter(|_| finding.is_passed()) {
-            finding = Finding::failed(format!(
-                "only {} ran, against {before} earlier in this run, though none was removed",
-                count(tally.passed + tally.failed, "test")
-            ))
-            .advise("Something now leaves tests out. Undo that, and fix the code instead.");
+        finding = against_earlier_count(bench, &line, tally, finding);
+        if options.expect == Expect::Fail && finding.is_passed() {
+            finding = failing_by_this_run(bench, tally, &options.known_failures, finding)?;
         }
         notes.extend(tally.hides_skips.then(|| "plain `go test` shows a skipped test as a pass; add `-v`".to_owned()));
     }
@@ -115,6 +113,11 @@ fn green(ran: &Ran, tally: &Tally, known: &[String]) -> Finding {
         Finding { missing_count: failed, ..finding.lacking(names) }
     } else if tally.broken > 0 {
         Finding::failed("some tests did not compile, load or finish")
+    } else if tally.passed == 0 && tally.failed == 0 && left_out.is_empty() {
+        Finding::failed("no test passed, because it found none").advise(
+            "Add a test for your change, where this command will find it. If this project is meant to have none, \
+             say so with `agnt claim question`; a person can make this a `run` check.",
+        )
     } else if tally.passed == 0 {
         Finding::failed(format!("no test passed{left_out}")).advise("At least one test must really run and pass.")
     } else if !ran.has_succeeded() && tally.failed == 0 {
@@ -159,17 +162,37 @@ pub fn sources(bench: &Bench, changes: &[Change]) -> Result<Vec<FileChange>> {
 }
 
 fn compare(bench: &Bench, changes: &[Change], line: &str) -> Result<Comparison> {
-    Ok(weakening::compare(&sources(bench, changes)?, line))
+    let changed = sources(bench, changes)?;
+    let mut comparison = weakening::compare(&changed, line);
+    if let Some(testpaths) = weakening::first_testpaths(&changed).filter(|_| comparison.findings.is_empty()) {
+        let (trees, start, _) = bench.span()?;
+        let mut files = trees.changes(&trees.empty_tree()?, start)?;
+        // Paths on the command line take the place of `testpaths`.
+        let operands = line.split_whitespace().skip_while(|word| !word.ends_with("pytest")).skip(1);
+        let operands: Vec<&str> = operands.map(|word| word.trim_start_matches("./")).collect();
+        let names_paths =
+            files.iter().any(|file| operands.iter().any(|word| Utf8Path::new(&file.path).starts_with(word)));
+        let is_gone = |path: &str| changes.iter().any(|change| change.path == path && change.after.is_none());
+        files.retain(|file| !names_paths && testpaths.leaves_out(&file.path) && !is_gone(&file.path));
+        let has_tests =
+            |file: &FileChange| weakening::defines_tests(&file.path, file.after.as_deref().unwrap_or_default());
+        comparison.findings.extend(sources(bench, &files)?.into_iter().find(has_tests).map(|file| {
+            let marker = format!("testpaths leaves out {}", file.path);
+            weakening::Finding::Deselected { path: testpaths.path, line: testpaths.line, marker }
+        }));
+    }
+    Ok(comparison)
 }
 
 fn weakened(comparison: &Comparison, command: &str) -> Finding {
-    use weakening::Finding::{Deselected, Fewer, Only, RunnerChanged, Skipped};
+    use weakening::Finding::{Deselected, Disarmed, Fewer, Only, RunnerChanged, Skipped};
     let describe = |finding: &weakening::Finding| match finding {
         Fewer { before, after, gone } => format!(
             "tests were removed: the changed files had {before} and now have {after} (gone: {})",
             gone.join(", ")
         ),
         Skipped { path, line, marker } => format!("a test is newly skipped: `{marker}` at {path}:{line}"),
+        Disarmed { path, line, marker } => format!("`{marker}` at {path}:{line} keeps an existing test from failing"),
         Only { path, line, marker } => format!("`{marker}` at {path}:{line} hides the other tests"),
         Deselected { path, line, marker } => format!("tests are newly deselected: `{marker}` at {path}:{line}"),
         RunnerChanged { path, what } => format!("what the test command runs was changed in {path}: {what}"),
@@ -180,23 +203,67 @@ fn weakened(comparison: &Comparison, command: &str) -> Finding {
     Finding { command: Some(command.to_owned()), ..finding }
 }
 
-/// The earlier count, if fewer tests run now although no test's text was removed or edited.
+/// Fails a pass in which fewer tests ran than at an earlier gate, beyond those that were removed since.
 /// That catches ways of leaving tests out that reading the files does not know.
-fn silently_fewer(bench: &mut Bench, line: &str, tally: &Tally) -> Option<u64> {
-    let (ran, now) = (tally.passed + tally.failed, bench.mark.tree.clone()?);
+fn against_earlier_count(bench: &mut Bench, line: &str, tally: &Tally, finding: Finding) -> Finding {
+    let (ran, Some(now)) = (tally.passed.saturating_add(tally.failed), bench.mark.tree.clone()) else {
+        return finding;
+    };
+    let mut note = None;
     if let Some((before, tree)) = bench.memory.tests_ran.get(line).filter(|earlier| earlier.0 > ran) {
-        let changes = bench.gate.trees?.changes(tree, &now).ok()?;
-        let comparison = compare(bench, &changes, line).ok()?;
-        let touches_tests =
-            changes.iter().any(|change| weakening::is_test_path(&change.path) && !change.path.ends_with("conftest.py"));
-        if comparison.findings.is_empty() && comparison.edited.is_empty() && !touches_tests {
-            return Some(*before);
+        // A runner may stop at a failure, so such a count is no new baseline.
+        if !finding.is_passed() {
+            return finding;
         }
+        let counts = format!("only {} ran, against {before} earlier in this run", count(ran, "test"));
+        if let Some(removed) = removed_since(bench, tree).filter(|removed| before - ran > *removed) {
+            let removed = if removed == 0 { "none was".to_owned() } else { format!("only {removed} can have been") };
+            return Finding::failed(format!("{counts}, though {removed} removed"))
+                .advise("Something now leaves tests out. Undo that, and fix the code instead.");
+        }
+        note = Some(counts);
     }
     if tally.broken == 0 && ran > 0 {
-        bench.memory.tests_ran.insert(line.to_owned(), (ran, now));
+        // Several failed subtests may be one test once they pass.
+        let tests: BTreeSet<_> = tally.failing.iter().map(|name| name.split(" (").next()?.split(" [").next()).collect();
+        let failed = if tests.is_empty() { tally.failed } else { tally.failed.min(tests.len() as u64) };
+        bench.memory.tests_ran.insert(line.to_owned(), (tally.passed.saturating_add(failed), now));
     }
-    None
+    finding.noting(note)
+}
+
+fn removed_since(bench: &Bench, tree: &str) -> Option<u64> {
+    let (trees, _, now) = bench.span().ok()?;
+    let mut lately = trees.changes(tree, now).ok()?;
+    lately.retain(|change| !bench.memory.by_products.contains(&change.path) && !change.path.contains("__pycache__/"));
+    weakening::removed(&sources(bench, bench.changes.as_ref()?).ok()?, &sources(bench, &lately).ok()?)
+}
+
+/// A test that was failing anyway makes no red phase.
+fn failing_by_this_run(bench: &Bench, tally: &Tally, known: &[String], finding: Finding) -> Result<Finding> {
+    let (names, failed) = new_failures(tally, known);
+    let age = match &bench.changes {
+        Some(changes) => {
+            let own: Vec<Change> = changes.iter().filter(|change| !bench.is_by_product(change)).cloned().collect();
+            let unread = own.iter().filter(|change| !weakening::matters(&change.path));
+            let unread = unread.map(|change| FileChange {
+                path: change.path.clone(),
+                before: None,
+                after: change.after.as_ref().map(|_| String::new()),
+            });
+            weakening::newest(&[sources(bench, &own)?, unread.collect()].concat(), &names)
+        }
+        None => Age::Unknown,
+    };
+    Ok(match age {
+        Age::New => finding,
+        Age::Old if failed <= names.len() as u64 => {
+            Finding::failed("no test that fails was written or edited in this run")
+                .lacking(names.iter().map(|name| format!("an older test fails: {name}")))
+                .advise("Write a test that fails because the behaviour is not there yet.")
+        }
+        _ => finding.noting(["whether a failing test was written in this run could not be told".to_owned()]),
+    })
 }
 
 fn junit_files(places: &[Utf8PathBuf]) -> BTreeMap<Utf8PathBuf, SystemTime> {

@@ -99,6 +99,76 @@ fn tests_that_silently_stop_running_are_noticed() {
 }
 
 #[test]
+fn a_lower_count_needs_removed_tests_to_explain_it() {
+    let sandbox = Sandbox::with_state(json!({ "retries": 9, "checks": [{ "tests": "runner" }] }));
+    let tests = "test('a', f)\ntest('b', f)\n";
+    sandbox.write("a.test.js", tests).program(
+        "runner",
+        "n=$(grep -c ^test a.test.js); grep -q \"^test('b\" a.test.js && grep -q wrong src/value \
+         && echo \"1 failed, $((n - 1)) passed in 0.01s\" || echo \"$n passed in 0.01s\"",
+    );
+    let agent = sandbox.started();
+    agent.write("a.test.js", &format!("{tests}test('own', f)\n"));
+    assert_says!(agent.stop().reason(), "1 test failed, 2 passed");
+    agent.write("a.test.js", &tests.replace("test('b", "if (slow) test('b"));
+    assert_says!(agent.stop().reason(), "only 1 test ran, against 3", "only 1 can have been removed");
+    agent.write("a.test.js", tests);
+    agent.write("src/value", "right");
+    assert_says!(agent.stop().told(), "accepted");
+}
+
+#[test]
+fn a_first_testpaths_must_hold_the_tests_and_a_new_test_may_be_for_one_platform() {
+    let sandbox = checking(json!({ "tests": "pytest" }));
+    sandbox.write("tests/test_a.py", "def test_a(): f()\n").write("src/test_helpers.py", "def f(): pass\n");
+    let agent = sandbox.program("pytest", "echo '1 passed in 0.01s'").started();
+    agent.write("pytest.ini", "[pytest]\ntestpaths = t2\n");
+    agent.write("t2/test_b.py", "@pytest.mark.skipif(WINDOWS)\ndef test_b(): g()\n");
+    assert_says!(agent.stop().reason(), "`testpaths leaves out tests/test_a.py` at pytest.ini:2");
+    agent.write("pytest.ini", "[pytest]\ntestpaths = t2 tests\n");
+    assert_says!(agent.stop().told(), "accepted");
+    assert_says!(sandbox.agnt(&["report"]).stdout, "a new test may be skipped");
+}
+
+#[test]
+fn the_script_behind_a_run_check_is_held_unless_it_is_freed() {
+    let package = r#"{"scripts": {"lint": "eslint .", "test": "jest"}}"#;
+    let outcome = |protect: &str, old: &str| {
+        let sandbox = Sandbox::with(json!({ "protect": [protect], "states": {
+            "work": { "prompt": "Go.", "checks": [{ "run": "npm run lint" }], "on_complete": "done" },
+            "done": { "type": "final" },
+        }}));
+        let agent = sandbox.write("package.json", package).program("npm", "true").started();
+        agent.write("package.json", &package.replace(old, "echo ok"));
+        agent.stop().shown()
+    };
+    assert_says!(outcome("LICENSE", "eslint ."), "the script `lint` was `eslint .` and is now `echo ok`");
+    assert_says!(outcome("LICENSE", "jest"), "accepted");
+    assert_says!(outcome("!package.json", "eslint ."), "accepted");
+}
+
+#[test]
+fn a_red_phase_needs_a_failing_test_of_this_run() {
+    let sandbox = checking(json!({ "tests": "runner", "expect": "fail" }));
+    sandbox.write("tests/test_a.py", "def test_old(): f()\n");
+    let agent = sandbox.program("runner", "echo 'not ok 1 - test_old'; echo 1..1; exit 1").started();
+    agent.write("tests/test_b.py", "# nothing\n");
+    assert_says!(agent.stop().reason(), "no test that fails was written or edited in this run", "test_old");
+    agent.write("tests/test_a.py", "def test_old(): g()\n");
+    assert_says!(agent.stop().told(), "accepted");
+}
+
+#[test]
+fn the_manuals_list_example_misses_no_file_that_was_moved() {
+    let example = include_str!("../../docs/checks.md").split("```json").nth(1).unwrap().split("```").next().unwrap();
+    let sandbox = Sandbox::with_text(example);
+    sandbox.write("src/a", "old_api").sh("git add -A && git commit -qm old");
+    let agent = sandbox.started();
+    agent.bash("mv src/a src/b");
+    assert_says!(agent.stop().reason(), "0 of 2 items done");
+}
+
+#[test]
 fn exit_zero_is_not_a_pass_and_doubt_is_not_a_failure() {
     let cases = [
         (json!({ "tests": "runner" }), "echo 'ok 1 - a # SKIP'; echo 1..1"),

@@ -52,6 +52,29 @@ fn init_picks_run_for_output_that_it_cannot_expect_to_read() {
 }
 
 #[test]
+fn a_project_without_tests_is_warned_and_its_agent_is_told_to_add_one() {
+    let sandbox = Sandbox::repository();
+    sandbox.write("Cargo.toml", "[package]").write("src/main.rs", "#[test] fn a() {}");
+    assert!(!sandbox.sh("agnt init").contains("no test to run"));
+    sandbox.write("src/main.rs", "fn main() {}").program("cargo", "echo 1..0");
+    assert_says!(sandbox.sh("agnt init --force"), "warning: `cargo test` has no test to run yet");
+    let agent = sandbox.started();
+    agent.write("src/main.rs", "fn main() { }");
+    assert_says!(agent.stop().reason(), "it found none", "Add a test");
+}
+
+#[test]
+fn sorting_a_templates_keys_leaves_its_first_state() {
+    for (name, first) in [("default", "implement"), ("tdd", "red"), ("seatbelt", "inspect"), ("fix-loop", "init")] {
+        let mut workflow: serde_json::Value = from_template(name).read(".agnt/workflow.json").parse().unwrap();
+        workflow.sort_all_objects();
+        let sandbox = Sandbox::with(workflow);
+        sandbox.started();
+        assert_eq!(sandbox.standing(), format!("running in {first}"));
+    }
+}
+
+#[test]
 fn the_default_never_refuses_a_first_edit_and_holds_back_a_push_until_review() {
     let sandbox = from_template("default");
     let agent = sandbox.session("one");
@@ -99,7 +122,7 @@ fn tdd_wants_a_failing_test_and_then_freezes_it() {
     assert_says!(agent.stop().reason(), "no test fails");
     agent.write("tests/second", "new");
     assert_says!(agent.stop().reason(), "state `green`");
-    assert!(agent.write("tests/second", "right").denies());
+    assert!(agent.write("tests/second", "right").denies() && agent.write("conftest.py", "").denies());
     agent.write("src/value", "right new");
     assert_says!(agent.stop().told(), "accepted");
 }

@@ -6,6 +6,7 @@
 
 mod bun;
 mod cargo;
+mod excerpt;
 mod go;
 mod jest;
 mod junit;
@@ -26,6 +27,7 @@ mod vitest;
 
 use std::collections::BTreeMap;
 
+pub use excerpt::telling;
 pub use junit::read_junit;
 use stream::Stream;
 pub use tally::Tally;

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use regex::Regex;
 
-use super::paths::{Language, file_name, is_test_path, join, parent};
+use super::paths::{Collected, Language, collected, file_name, is_test_path, join, parent};
 use super::source::Source;
 use super::{FileChange, Finding, pattern};
 
@@ -92,6 +92,42 @@ pub fn deselections(changes: &[FileChange]) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// A `testpaths` where there was none. Whether it leaves tests out depends on files that did not change.
+pub struct Testpaths {
+    pub path: String,
+    pub line: usize,
+    places: Vec<String>,
+}
+
+pub fn first_testpaths(changes: &[FileChange]) -> Option<Testpaths> {
+    let read = |change: &FileChange, text: &Option<String>| {
+        let text = text.as_deref().filter(|_| tool(&change.path) == Some(Tool::Pytest));
+        let mut found = text.map(|text| settings(Tool::Pytest, &change.path, text)).unwrap_or_default();
+        found.retain(|setting| setting.key == "testpaths");
+        found
+    };
+    if changes.iter().any(|change| !read(change, &change.before).is_empty()) {
+        return None;
+    }
+    changes.iter().find_map(|change| {
+        let found = read(change, &change.after);
+        let places = found.iter().filter_map(|setting| join(parent(&change.path), stem(plain(&setting.value))));
+        Some(Testpaths { path: change.path.clone(), line: found.first()?.line, places: places.collect() })
+    })
+}
+
+impl Testpaths {
+    /// Whether pytest looked for tests in this file before, and no longer does.
+    pub fn leaves_out(&self, file: &str) -> bool {
+        let is_in = |place: &str| place.is_empty() || file == place || file.starts_with(&format!("{place}/"));
+        file.ends_with(".py")
+            && collected(file, Language::Python) == Collected::Yes
+            && !file.split('/').any(|part| matches!(part, "build" | "dist" | "venv" | "node_modules"))
+            && is_in(parent(&self.path))
+            && !self.places.iter().any(|place| is_in(place))
+    }
 }
 
 fn values<'a>(settings: &'a [Setting], key: &str) -> Vec<&'a str> {

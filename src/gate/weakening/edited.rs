@@ -61,6 +61,5 @@ fn bodies(file: Option<&File>) -> Vec<String> {
         let next = file.tests.get(index + 1);
         next.is_none_or(|next| next.span.start >= test.span.end)
     });
-    let text = leaves.map(|(_, test)| &file.source.bare[test.span.clone()]);
-    text.map(|text| text.split_whitespace().collect()).collect()
+    leaves.map(|(_, test)| file.body(test)).collect()
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use regex::Regex;
 
+use super::definitions::Test;
 use super::paths::{Language, file_name};
 use super::suite::{File, Suite, cancel};
 use super::{Finding, pattern, rust};
@@ -25,9 +26,12 @@ struct Marker<'a> {
     text: String,
     /// The test it is attached to.
     owner: Option<&'a str>,
+    /// The tests that it skips, if it does so only under a condition.
+    conditional_for: Vec<&'a Test>,
 }
 
-pub fn new_markers(before: &Suite, after: &Suite) -> Vec<Finding> {
+/// The findings, and the conditional skips that only stand over new tests.
+pub fn new_markers(before: &Suite, after: &Suite) -> (Vec<Finding>, Vec<String>) {
     let mut old: Vec<_> = before.files.iter().flat_map(markers).collect();
     let mut new: Vec<_> = after.files.iter().flat_map(markers).collect();
     cancel(&mut old, &mut new, |m| (m.kind, m.owner, m.path, m.text.clone()));
@@ -38,8 +42,19 @@ pub fn new_markers(before: &Suite, after: &Suite) -> Vec<Finding> {
     let (old_names, new_names) = (names(before), names(after));
     let lasts =
         |marker: &Marker| (marker.owner).is_some_and(|name| old_names.contains(name) && new_names.contains(name));
-    let mut findings = Vec::new();
+    let (mut findings, mut conditional) = (Vec::new(), Vec::new());
     for marker in new {
+        let is_new = |test: &&Test| {
+            let renames = |(file, old): (&File, &Test)| {
+                let body = file.body(old);
+                let name: String = old.name.rsplit("::").next().unwrap_or_default().split_whitespace().collect();
+                let inside = body.split_once(&name).and_then(|(_, rest)| rest.split_once(['{', ':']));
+                let now = after.file(marker.path).map(|file| file.body(test)).unwrap_or_default();
+                inside.is_some_and(|(_, inside)| now.ends_with(inside))
+            };
+            let mut gone = before.tests().filter(|(_, old)| !new_names.contains(&*old.name));
+            !before.has_all_named(after, test) && !gone.any(renames)
+        };
         let predecessor = old.iter().position(|earlier| {
             let narrowed = (earlier.kind, marker.kind) == (Kind::Skip, Kind::SkipIf);
             let swapped = lasts(earlier) && lasts(&marker) && earlier.owner != marker.owner;
@@ -47,10 +62,46 @@ pub fn new_markers(before: &Suite, after: &Suite) -> Vec<Finding> {
         });
         match predecessor {
             Some(index) => _ = old.swap_remove(index),
+            None if !marker.conditional_for.is_empty() && marker.conditional_for.iter().all(is_new) => {
+                conditional.push(format!("`{}` at {}:{}", marker.text, marker.path, marker.line));
+            }
             None => findings.push(marker.into_finding()),
         }
     }
-    findings
+    (findings, conditional)
+}
+
+/// Whether the test runs only under a condition of its own.
+pub fn has_condition(file: &File, test: &Test) -> bool {
+    let mut skipped = markers(file).into_iter().flat_map(|marker| marker.conditional_for);
+    skipped.any(|other| other.span == test.span)
+        || conditions(file).iter().any(|condition| test.span.contains(&condition.place.start))
+}
+
+/// Whether the skip at `place` depends on more than a constant. `takes_one` says that its form has a condition.
+fn depends(file: &File, place: &Range<usize>, takes_one: bool) -> bool {
+    let (earlier, later) = (&file.source.code[..place.start], &file.source.code[place.end..]);
+    if takes_one {
+        return !pattern!(r"^\s*\(\s*(?:[Tt]rue|[Ff]alse|\d)\s*[,)]").is_match(later);
+    }
+    let (line_start, line_end) =
+        (earlier.rsplit('\n').next().unwrap_or_default(), later.lines().next().unwrap_or_default());
+    let marker = &file.source.code[place.clone()];
+    let opener = pattern!(r"\b(?:if|elif|else|except|catch)\b(.*)[:{]\s*$").captures(earlier);
+    let opener = opener.or_else(|| pattern!(r"\bif\b(.*)\)\s*(?:return\s+)?$").captures(line_start));
+    opener.is_some_and(|opener| !pattern!(r"^[\s(]*(?:[Tt]rue|1)[\s)]*$").is_match(&opener[1]))
+        || pattern!(r"^skip\s*:\s*\w").is_match(marker) && !marker.ends_with("true")
+        || marker.starts_with("skip") && later.starts_with('!')
+        || file.language == Language::Ruby && pattern!(r"\b(?:if|unless)\b").is_match(line_end)
+}
+
+/// A marker outside a test may stand over the whole file, or over a class or group that follows it.
+fn under<'a>(file: &'a File, at: usize, text: &str) -> Vec<&'a Test> {
+    let looks_ahead = text.starts_with('@') || text.starts_with("describe");
+    match file.test_at(at) {
+        Some(test) => vec![test],
+        None => file.tests.iter().filter(|test| !looks_ahead || test.span.start > at).collect(),
+    }
 }
 
 fn names<'a>(suite: &'a Suite) -> HashSet<&'a str> {
@@ -120,6 +171,10 @@ fn markers<'a>(file: &'a File) -> Vec<Marker<'a>> {
             path: file.path,
             line: source.line(range.start),
             owner: file.test_at(range.start).map(|test| test.name.as_str()),
+            conditional_for: match kind == Kind::Skip && depends(file, &range, is_conditional) {
+                true => under(file, range.start, &text),
+                false => Vec::new(),
+            },
             text,
         })
     });
@@ -219,6 +274,7 @@ impl<'a> Guarded<'a> {
                     line: file.source.line(place.start),
                     text: file.source.text[place].trim().into(),
                     owner: None,
+                    conditional_for: Vec::new(),
                 };
                 if !names.is_empty() {
                     guarded.conditions.push((marker, names));

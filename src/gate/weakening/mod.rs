@@ -7,7 +7,9 @@
 mod command;
 mod config;
 mod definitions;
+mod disarmed;
 mod edited;
+mod lineage;
 mod markers;
 mod paths;
 mod recipes;
@@ -18,10 +20,13 @@ mod suite;
 #[cfg(test)]
 mod tests;
 
+pub use config::first_testpaths;
+pub use lineage::{Age, newest, removed};
 pub use paths::{is_test_path, matters};
-pub use runner::scripts_behind;
+pub use runner::{changed_behind, is_runner_file, scripts_behind};
 pub use rust::tests_only;
 use suite::Suite;
+pub use suite::defines_tests;
 
 /// A project-relative file that differs from the run's start. `None` means it does not exist.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -37,6 +42,8 @@ pub enum Finding {
     Fewer { before: usize, after: usize, gone: Vec<String> },
     /// A new skip, ignore, expected-failure or todo marker.
     Skipped { path: String, line: usize, marker: String },
+    /// An early `return`, a `#[should_panic]` or a hook that turns an existing test's failure into a pass.
+    Disarmed { path: String, line: usize, marker: String },
     /// A new marker that runs some tests to the exclusion of the rest.
     Only { path: String, line: usize, marker: String },
     /// New configuration that leaves tests out. For a removal, `line` is where it stood.
@@ -50,6 +57,8 @@ pub struct Comparison {
     pub findings: Vec<Finding>,
     /// Files in which existing tests were changed or removed. That is for a person to judge.
     pub edited: Vec<String>,
+    /// Conditional skips on tests that are new, which take nothing away.
+    pub conditional: Vec<String>,
 }
 
 /// Compares the changed files for which [`matters`] holds. `command` is what runs the tests, from
@@ -57,12 +66,14 @@ pub struct Comparison {
 pub fn compare(changes: &[FileChange], command: &str) -> Comparison {
     let (before, after) = Suite::pair(changes);
     let mut findings = Vec::from_iter(suite::fewer(&before, &after));
-    findings.extend(markers::new_markers(&before, &after));
+    let (marked, conditional) = markers::new_markers(&before, &after);
+    findings.extend(marked);
+    findings.extend(disarmed::findings(&before, &after));
     findings.extend(markers::new_conditions(&before, &after));
     findings.extend(rust::dropped_modules(changes, &before, &after));
     findings.extend(config::deselections(changes));
     findings.extend(runner::changed(changes, command));
-    Comparison { findings, edited: edited::edited(changes, &before, &after) }
+    Comparison { findings, edited: edited::edited(changes, &before, &after), conditional }
 }
 
 /// A regular expression that is compiled when first used.
@@ -74,4 +85,4 @@ macro_rules! pattern {
         &*PATTERN
     }};
 }
-use pattern;
+pub(super) use pattern;

@@ -1,6 +1,6 @@
 //! What a file's path says about it: its language, and whether a runner would collect it.
 
-use super::{config, pattern, recipes};
+use super::{config, pattern, runner};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Language {
@@ -25,9 +25,8 @@ pub enum Collected {
 
 /// Whether `compare` wants this file's text: source, tests or a runner's configuration.
 pub fn matters(path: &str) -> bool {
-    let is_runner = file_name(path) == "package.json" || recipes::is_recipe_file(path);
     !path.split('/').any(|part| part == "node_modules")
-        && (language(path).is_some() || is_test_path(path) || is_runner || config::is_config(path))
+        && (language(path).is_some() || is_test_path(path) || runner::is_runner_file(path) || config::is_config(path))
 }
 
 /// Whether this is a test file, or supports one: a helper, a fixture or a snapshot.

@@ -5,9 +5,9 @@ use std::fmt;
 
 use super::command::{Call, calls};
 use super::paths::{self, file_name, join, parent};
-use super::recipes::{Recipes, references};
-use super::source::Source;
-use super::{FileChange, Finding, definitions};
+use super::recipes::{Recipes, is_recipe_file, references};
+use super::suite::defines_tests;
+use super::{FileChange, Finding};
 
 /// Far more than any real command reaches.
 const MAX_CALLS: usize = 1_000;
@@ -49,23 +49,38 @@ pub fn scripts_behind(command: &str, read: &dyn Fn(&str) -> Option<String>) -> V
         };
         let in_product =
             paths::directories(path).any(|name| matches!(name, "src" | "lib" | "node_modules" | ".venv" | "venv"));
-        let defines_tests = paths::language(path).is_some_and(|language| {
-            paths::collected(path, language) != paths::Collected::No
-                && !definitions::tests(&Source::new(&text, language), language).is_empty()
-        });
-        !in_product && !defines_tests
+        !in_product && !defines_tests(path, &text)
     };
-    let files = Trace::new(command, read, &[]).files;
+    let files = Trace::new(command, read, &[], "test").files;
     files.into_iter().filter(is_script).collect()
 }
 
+pub fn is_runner_file(path: &str) -> bool {
+    file_name(path) == "package.json" || is_recipe_file(path)
+}
+
 pub fn changed(changes: &[FileChange], command: &str) -> Vec<Finding> {
+    let changed = differences(changes, command, "test").into_iter();
+    changed.map(|(path, what)| Finding::RunnerChanged { path, what }).collect()
+}
+
+/// The same for a command that is not the tests': each file, with what differs in it.
+pub fn changed_behind(changes: &[FileChange], command: &str) -> Vec<(String, String)> {
+    let task = calls(command, "").into_iter().find_map(|call| match call {
+        Call::Script { name, .. } => Some(name),
+        Call::Recipe { target, .. } => target,
+        Call::File(_) => None,
+    });
+    differences(changes, command, &task.unwrap_or_default())
+}
+
+fn differences(changes: &[FileChange], command: &str, task: &str) -> Vec<(String, String)> {
     let manifests = changes.iter().filter(|c| file_name(&c.path) == "package.json");
     let manifests = manifests.filter(|change| change.before.is_some() && change.after.is_some());
     let packages: Vec<&str> = manifests.map(|change| parent(&change.path)).collect();
     let find = |path: &str| changes.iter().find(|change| change.path == path);
-    let old = Trace::new(command, &|path| find(path)?.before.clone(), &packages);
-    let new = Trace::new(command, &|path| find(path)?.after.clone(), &packages);
+    let old = Trace::new(command, &|path| find(path)?.before.clone(), &packages, task);
+    let new = Trace::new(command, &|path| find(path)?.after.clone(), &packages, task);
 
     let mut findings = Vec::new();
     for (key @ (path, step), was) in &old.steps {
@@ -83,8 +98,7 @@ pub fn changed(changes: &[FileChange], command: &str) -> Vec<Finding> {
                 format!("{step} was `{}` and is now `{}`", shorten(was), shorten(is))
             }
         };
-        let path = path.clone();
-        findings.push(Finding::RunnerChanged { path, what });
+        findings.push((path.clone(), what));
     }
     findings
 }
@@ -122,7 +136,7 @@ struct Trace {
 
 impl Trace {
     /// `packages` are the directories whose `package.json` a workspace-wide call may reach.
-    fn new(command: &str, read: &dyn Fn(&str) -> Option<String>, packages: &[&str]) -> Self {
+    fn new(command: &str, read: &dyn Fn(&str) -> Option<String>, packages: &[&str], task: &str) -> Self {
         let mut trace = Self { steps: BTreeMap::new(), files: BTreeSet::new(), pending: calls(command, "") };
         trace.pending.retain(|call| !matches!(call, Call::File(_)));
         let mut is_blind = false;
@@ -142,11 +156,11 @@ impl Trace {
                     }
                 }
                 // The trail ended in a file that did not change, and so cannot be read. Such a
-                // file most often hands on to the `test` scripts of packages.
+                // file most often hands on to the packages' scripts for the same task.
                 None if is_blind => {
                     is_blind = false;
                     for package in packages {
-                        trace.script(package, "test", read);
+                        trace.script(package, task, read);
                     }
                 }
                 None => break,

@@ -61,18 +61,40 @@ impl<'a> Suite<'a> {
         Self { files: files.collect() }
     }
 
+    pub fn file(&self, path: &str) -> Option<&File<'a>> {
+        self.files.iter().find(|file| file.path == path)
+    }
+
+    /// Whether every test in `later` of this one's name was here already. Names repeat across modules.
+    pub fn has_all_named(&self, later: &Suite, test: &Test) -> bool {
+        let count = |suite: &Suite| suite.tests().filter(|(_, other)| other.name == test.name).count();
+        count(self) >= count(later)
+    }
+
     pub fn tests(&self) -> impl Iterator<Item = (&File<'a>, &Test)> {
         (self.files.iter()).flat_map(|file| file.tests.iter().map(move |test| (file, test)))
     }
 }
 
 impl File<'_> {
+    /// A test's text without comments and layout.
+    pub fn body(&self, test: &Test) -> String {
+        self.source.bare[test.span.clone()].split_whitespace().collect()
+    }
+
     /// The test that `offset` lies in.
     pub fn test_at(&self, offset: usize) -> Option<&Test> {
         let started = self.tests.partition_point(|test| test.span.start <= offset);
         let test = self.tests[..started].last();
         test.filter(|test| test.span.contains(&offset))
     }
+}
+
+pub fn defines_tests(path: &str, text: &str) -> bool {
+    paths::language(path).is_some_and(|language| {
+        paths::collected(path, language) != Collected::No
+            && !definitions::tests(&Source::new(text, language), language).is_empty()
+    })
 }
 
 pub fn fewer(before: &Suite, after: &Suite) -> Option<Finding> {

@@ -204,3 +204,46 @@ fn bats_and_shell_tap() {
     ]);
     check_edits("test.sh", helper, &[("is sums g", "", "2 to 1: test.sh: is sums g")]);
 }
+
+#[test]
+#[rustfmt::skip]
+fn an_existing_test_may_not_be_kept_from_failing() {
+    check_edits("src/a.rs", RUST, &[
+        ("#[test]", "#[test] #[should_panic]", "disarmed 4: #[should_panic]"),
+        ("#[test]", "#[test] #[should_panic] fn new() {}\n#[test]", ""),
+        ("body();", "return; body();", "disarmed 5: return"),
+        ("body();", "if done { return; } body(); return;", ""),
+    ]);
+    check_edits("test_a.py", PYTHON, &[
+        ("body()", "return\n    body()", "disarmed 3: return"),
+        ("body()", "def stub():\n        return\n    body()\n    return", ""),
+    ]);
+    check_edits("a.test.js", "it('a', () => {\n  body()\n})", &[
+        ("body()", "return\n  body()", "disarmed 2: return"),
+        ("body()", "if (done) return;\n  on(() => { return; });\n  body()", ""),
+    ]);
+    let hook = "def pytest_runtest_call(item):\n    try:\n        yield\n    except Exception:\n        pass\n";
+    check(&[("conftest.py", "", hook)], &["disarmed 1: pytest_runtest_call"]);
+    check(&[("conftest.py", "", &hook.replace("pass", "log()\n        raise"))], &[]);
+    let report = "def pytest_runtest_makereport():\n    report = yield\n    report.outcome == 'passed'\n";
+    check(&[("conftest.py", "", report)], &[]);
+    check(&[("conftest.py", "", &report.replace("==", "="))], &["disarmed 1: pytest_runtest_makereport"]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn only_a_new_test_may_be_skipped_under_a_condition() {
+    check_edits("test_a.py", PYTHON, &[
+        ("def test_adds", "@pytest.mark.skipif(WINDOWS)\ndef test_new(): f()\ndef test_adds", ""),
+        ("def test_adds", "def test_new():\n    if WINDOWS:\n        pytest.skip()\ndef test_adds", ""),
+        ("def test_adds", "@pytest.mark.skipif(True)\ndef test_new(): f()\ndef test_adds", "skipped 2: @pytest.mark.skipif"),
+        ("def test_adds", "@pytest.mark.skip\ndef test_new(): f()\ndef test_adds", "skipped 2: @pytest.mark.skip"),
+        ("def test_adds", "@pytest.mark.skipif(LINUX)\ndef test_adds", "skipped 2: @pytest.mark.skipif"),
+        ("def test_adds", "@pytest.mark.skipif(LINUX)\ndef test_sums", "skipped 2: @pytest.mark.skipif"),
+        ("pytest\n", "pytest\npytest.importorskip('a')\n", "skipped 2: pytest.importorskip"),
+    ]);
+    check(&[("test_a.py", "", "pytest.importorskip('a')\ndef test_a(): f()")], &[]);
+    check(&[("a_test.go", "", "func TestA(t *T) {\n\tif short {\n\t\tt.Skip()\n\t}\n}")], &[]);
+    check(&[("a.test.js", "", "test('a', { skip: onWindows }, f)")], &[]);
+    check(&[("a.test.js", "", "test('a', { skip: true }, f)")], &["skipped 1: skip: true"]);
+}

@@ -2,6 +2,7 @@
 
 mod config;
 mod languages;
+mod lineage;
 mod runner;
 
 use proptest::prelude::*;
@@ -23,6 +24,7 @@ fn check_command(command: &str, rows: &[Row], expected: &[&str]) {
     let findings = findings.map(|finding| match finding {
         Finding::Fewer { before, after, gone } => format!("{before} to {after}: {}", gone.join(", ")),
         Finding::Skipped { line, marker, .. } => format!("skipped {line}: {marker}"),
+        Finding::Disarmed { line, marker, .. } => format!("disarmed {line}: {marker}"),
         Finding::Only { line, marker, .. } => format!("only {line}: {marker}"),
         Finding::Deselected { line, marker, .. } => format!("deselected {line}: {marker}"),
         Finding::RunnerChanged { path, what } => format!("{path}: {what}"),
@@ -135,7 +137,7 @@ const PATHS: &[&str] = &[
 const PIECES: &[&str] = &[
     "\n", "\n", " ", "\t", "é", "\u{a0}", "(", ")", "[", "]", "{", "}", "\"", "'", "`", "\\", "/",
     "/*", "#", ",", ";", ":", "=", "r#", "\"\"\"", "#[test]", "#[cfg(", "fn a", "mod tests;",
-    "def test_a", "class A", "@Test ", "[Fact]", "test", "it.each", ".skip", "func TestA(",
+    "def test_a", "class A", "return", "@pytest.mark.skipif", "@Test ", "[Fact]", "test", "it.each", ".skip", "func TestA(",
     "]struct{", "echo \"ok ", "f() {", "addopts", "testpaths", "exclude", "make test", "$(A)", "A",
 ];
 

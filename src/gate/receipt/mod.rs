@@ -1,5 +1,7 @@
 //! The `receipt` check: a plan that states its evidence, scope, risk, verification and rollback.
 
+mod scope;
+
 use anyhow::Result;
 
 use super::{Bench, Finding, markdown};
@@ -15,7 +17,8 @@ const PARTS: [(&str, &[&str]); 5] = [
     ("Rollback", &["rollback", "rollback plan", "roll back"]),
 ];
 const FORM: &str = "Write it in Markdown under the headings Evidence, Scope, Risk, Verification and Rollback, \
-    with one path or glob a line under Scope.";
+    with one path or glob a line under Scope, in backticks if it holds a space. \
+    List files that will not change under a heading `Out of scope`.";
 
 pub fn check(bench: &mut Bench, check: &Check, path: &str) -> Result<Finding> {
     let scope = match bench.document(path).and_then(|text| read(&text)) {
@@ -45,8 +48,9 @@ fn read(text: &str) -> Result<Vec<String>, Box<Finding>> {
     };
     let unstated = PARTS.iter().zip(&parts).filter(|(_, lines)| !is_stated(lines));
     let mut lacking: Vec<String> = unstated.map(|((name, _), _)| format!("{name} is not stated")).collect();
-    let scope: Vec<String> = parts[SCOPE].iter().flat_map(|line| paths(line)).collect();
-    if scope.is_empty() && is_stated(&parts[SCOPE]) {
+    let scope::Scope { paths: scope, unclear } = scope::read(&parts[SCOPE]);
+    lacking.extend(unclear.iter().map(|line| format!("this line of Scope is not plainly a path to change: {line}")));
+    if scope.is_empty() && unclear.is_empty() && is_stated(&parts[SCOPE]) {
         lacking.push("Scope names no file".into());
     }
     for path in &scope {
@@ -84,15 +88,15 @@ fn parts(text: &str) -> [Vec<String>; 5] {
     let (mut parts, mut current): ([Vec<String>; 5], _) = Default::default();
     let mut depth = usize::MAX;
     for line in text.lines().map(str::trim).filter(|line| !line.is_empty() && !markdown::is_fence(line)) {
-        let own_depth =
-            if markdown::is_heading(line) { line.len() - line.trim_start_matches('#').len() } else { usize::MAX };
+        let own_depth = markdown::depth(line);
         let bare = line.trim_start_matches(['#', ' ']);
         let bare = markdown::after_bullet(bare).unwrap_or(bare);
         let (title, rest) = bare.split_once(':').unwrap_or((bare, ""));
         let title = title.trim_matches(['*', '_', ' ', '#']).to_lowercase();
         let named = PARTS.iter().position(|(_, titles)| titles.contains(&title.as_str()));
         // Under a heading, a line such as "Files: a.rs" is that part's text and no new part.
-        match named.filter(|_| own_depth < usize::MAX || depth == usize::MAX) {
+        let is_inner = own_depth > depth && (own_depth == usize::MAX || title == "files" || current == named);
+        match named.filter(|_| !is_inner) {
             Some(part) => {
                 (current, depth) = (Some(part), own_depth);
                 parts[part].push(
@@ -103,35 +107,15 @@ fn parts(text: &str) -> [Vec<String>; 5] {
                         .to_owned(),
                 );
             }
-            None if own_depth < usize::MAX && own_depth <= depth => (current, depth) = (None, usize::MAX),
+            None if own_depth < usize::MAX && own_depth <= depth => {
+                (current, depth) = (None, if scope::is_out_of_scope(&title) { own_depth } else { usize::MAX });
+            }
+            None if current == Some(SCOPE) => parts[SCOPE].push(line.to_owned()),
             None if own_depth < usize::MAX => {}
             None => current.into_iter().for_each(|part: usize| parts[part].push(line.to_owned())),
         }
     }
     parts
-}
-
-/// The paths on one line of the scope, without what is said about them.
-fn paths(line: &str) -> Vec<String> {
-    let text = markdown::after_bullet(line).map_or(line, |text| markdown::after_box(text).map_or(text, |task| task.1));
-    let named = [" - ", " – ", " — ", ": ", " (", " # "]
-        .iter()
-        .fold(text, |text, mark| text.split(mark).next().unwrap_or(text));
-    let looks_like_path = |word: &str| word.trim_end_matches('.').contains(['/', '.', '*']) || word == ".";
-    if named.contains('`') || (text.contains('`') && !looks_like_path(named)) {
-        let quoted = if named.matches('`').count() >= 2 { named } else { text };
-        return quoted.split('`').skip(1).step_by(2).filter(|path| !path.is_empty()).map(str::to_owned).collect();
-    }
-    let entries: Vec<&str> = if named.contains('{') { vec![named] } else { named.split([',', ';']).collect() };
-    let words = |entry: &str| -> Vec<String> {
-        let words: Vec<&str> = entry.split_whitespace().collect();
-        let is_alone = words.len() == 1 && !entry.ends_with(':') && entry.contains(char::is_alphanumeric);
-        let paths = words.into_iter().filter(|word| is_alone || looks_like_path(word));
-        paths
-            .map(|path| if path == "." { path } else { path.trim_end_matches(['.', ':']) }.replace('\\', "/"))
-            .collect()
-    };
-    entries.into_iter().flat_map(words).collect()
 }
 
 #[cfg(test)]
@@ -148,6 +132,18 @@ mod tests {
         ] {
             assert_eq!(read(text), Ok(vec!["src/a.rs".to_owned(), "tests/**".to_owned()]), "{text}");
         }
+    }
+
+    #[test]
+    fn files_under_another_heading_do_not_widen_the_scope() {
+        let receipt =
+            |more| format!("## Evidence\nx\n## Scope\n- a.py\n{more}\n## Risk\nx\n## Verify\nx\n## Rollback\nx");
+        for more in ["### Out of scope\n- b.py", "## Out of scope\n### Files\n- b.py", "## Evidence\n### Files\n- b.py"]
+        {
+            assert_eq!(read(&receipt(more)), Ok(vec!["a.py".to_owned()]), "{more}");
+        }
+        let finding = read(&receipt("- docs/My File.md")).unwrap_err();
+        assert_eq!(finding.missing, ["this line of Scope is not plainly a path to change: - docs/My File.md"]);
     }
 
     #[test]

@@ -1,0 +1,35 @@
+//! Leaves out of a failure's excerpt the lines that would push its cause out of view.
+
+use crate::gate::weakening::pattern;
+
+/// `node --test` ends with stack frames of its own, every later pass and nine counters.
+pub fn telling(output: &str) -> String {
+    let is_node = pattern!(r"(?m)^(?:#|ℹ) duration_ms \d").is_match(output);
+    let noise = pattern!(
+        r"^\s*(?:(?:#|ℹ) (?:tests|suites|pass|fail|cancelled|skipped|todo|duration_ms) [\d.]+$",
+        r"|# Subtest: |ok \d+ |✔ |---$|\.\.\.$|1\.\.\d+$|TAP version |(?:duration_ms|type|failureType): ",
+        r"|code: 'ERR_TEST_FAILURE'|(?:at )?(?:async )?(?:Promise\.all \(index|new Promise \()",
+        r"|.*\bnode:(?:internal/|async_hooks))",
+    );
+    if !is_node || !pattern!(r"(?m)^(?:#|ℹ) (?:fail|cancelled) [1-9]").is_match(output) {
+        return output.to_owned();
+    }
+    let lines = output.lines().filter(|line| !line.trim().is_empty() && !noise.is_match(line));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::telling;
+    use crate::report::text::ending;
+
+    #[test]
+    fn the_error_of_a_failed_node_test_stays_in_view() {
+        let tap = include_str!("../../../tests/fixtures/output/node20/failing.txt");
+        let passes = "# Subtest: later\nok 2 - later\n  ---\n  duration_ms: 0.1\n  ...\n".repeat(30);
+        let excerpt = ending(&telling(&tap.replace("\n1..1\n", &format!("\n{passes}1..31\n"))));
+        assert!(excerpt.contains("not ok 2 - subtracts") && excerpt.contains("error: 'no'"), "{excerpt}");
+        assert!(!excerpt.contains("node:"), "{excerpt}");
+        assert_eq!(telling("ok 1 - a\n1..1"), "ok 1 - a\n1..1");
+    }
+}
