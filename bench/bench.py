@@ -145,7 +145,7 @@ class Project:
         self.sh("git", "init", "-q", "-b", "main")
         if has_workflow:
             workflow = json.loads((CHECKOUT / ".agnt-templates/tdd.json").read_text())
-            del workflow["states"]["red"]
+            del workflow["states"]["red"], workflow["initial"]
             workflow["states"]["green"] |= {"checks": [{"tests": "sh test.sh"}], "retries": 10**6}
             workflow["budget"] = {"stops": 10**6, "tool_calls": 10**7}
             self.write(".agnt/workflow.json", json.dumps(workflow, indent=2))
