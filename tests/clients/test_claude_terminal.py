@@ -131,7 +131,7 @@ def test_clear_keeps_the_run_and_its_limits(project: Project, model: Model, term
     terminal.enter("Euros, please")
     terminal.wait_for("agnt: accepted")
     assert model.exchanges[asked].is_fresh
-    assert "state `plan`" in model.exchanges[asked].news
+    assert "Fix the total" in model.exchanges[asked].news and "Write a plan." in model.exchanges[asked].news
     assert project.read("src/cart.js") == WRONG
     assert project.state()["id"] == before["id"]
 
