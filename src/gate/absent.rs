@@ -7,7 +7,7 @@ use crate::report::text::{clip, count};
 
 pub fn check(bench: &Bench, pattern: &str) -> Result<Finding> {
     let (trees, start, now) = bench.span()?;
-    let regex = regex::bytes::Regex::new(pattern)?;
+    let regex = crate::workflow::line_pattern(pattern)?;
     let patch = trees.patch(start, now, &["-U0", "--text"])?;
     let mut found = Vec::new();
     let (mut path, mut number, mut is_in_hunk) = (String::new(), 0_u64, false);

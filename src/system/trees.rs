@@ -14,7 +14,7 @@ use super::{ignore, platform};
 use crate::policy::strays::Change;
 
 /// Settings by which git would take a file for unchanged without looking.
-const WARY: [&str; 14] = [
+const WARY: [&str; 18] = [
     "-c",
     "core.fsmonitor=false",
     "-c",
@@ -29,6 +29,11 @@ const WARY: [&str; 14] = [
     "core.checkStat=default",
     "-c",
     "core.safecrlf=false",
+    // These two only save time, on an index and objects that are agnt's own.
+    "-c",
+    "index.skipHash=true",
+    "-c",
+    "core.looseCompression=1",
 ];
 const SUBMODULE: &str = "160000";
 

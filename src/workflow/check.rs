@@ -179,3 +179,10 @@ impl CheckKind {
         }
     }
 }
+
+/// An `absent` check's expression. `(?i)` folds only ASCII: Unicode's case tables hold thousands of
+/// pointers, which the loader would have to relocate on every tool call.
+pub fn line_pattern(pattern: &str) -> Result<regex::bytes::Regex, regex::Error> {
+    regex::bytes::Regex::new(pattern)
+        .or_else(|error| regex::bytes::RegexBuilder::new(pattern).unicode(false).build().map_err(|_| error))
+}

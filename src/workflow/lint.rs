@@ -84,7 +84,7 @@ fn futile(check: &Check, at: &At) -> Option<Problem> {
     }
     match &check.kind {
         CheckKind::Absent(pattern) => {
-            let why = match regex::bytes::Regex::new(pattern) {
+            let why = match super::line_pattern(pattern) {
                 Ok(regex) if regex.is_match(b"") && regex.is_match(b"x") => "it matches every line".to_owned(),
                 Ok(_) => return None,
                 Err(error) => error.to_string().lines().last()?.replace("error: ", ""),

@@ -16,7 +16,9 @@ mod validate;
 
 use std::ops::Index;
 
-pub use check::{Check, CheckId, CheckKind, Exec, Expect, GitGoal, ItemSource, Launch, Stage, TestOptions};
+pub use check::{
+    Check, CheckId, CheckKind, Exec, Expect, GitGoal, ItemSource, Launch, Stage, TestOptions, line_pattern,
+};
 pub use decode::JSON_WITH_COMMENTS;
 pub use diagnostic::{Diagnostics, closest};
 pub use file::{Agent, Limits, StartMode, StateKind, schema};

@@ -261,7 +261,7 @@ fn declared_tests_must_fail_without_the_change() {
 #[test]
 fn checklists_and_added_lines_name_what_is_left() {
     let sandbox = Sandbox::with_state(
-        json!({ "checks": [{ "checklist": "TODO.md" }, { "absent": "dbg!|XXX" }, { "run": "make", "when": ["docs/**"] }] }),
+        json!({ "checks": [{ "checklist": "TODO.md" }, { "absent": "(?i)DBG!|XXX" }, { "run": "make", "when": ["docs/**"] }] }),
     );
     sandbox.write("TODO.md", "- [ ] one\n- [ ] two\n- [ ] three\n").write("old", "XXX\n1\n2\n3\n");
     let agent = sandbox.started();
