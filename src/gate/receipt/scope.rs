@@ -46,15 +46,15 @@ pub fn read(lines: &[String]) -> Scope {
 /// Whether `text` begins by saying that what follows will not change.
 pub fn is_out_of_scope(text: &str) -> bool {
     pattern!(
-        r"(?i)^(?:files )?(?:out[- ]of[- ]scope|outside|excluded|unchanged|untouched|non-goals|not in scope",
-        r"|(?:(?:I|we) )?(?:(?:will |do |must )?not|won['’]t|don['’]t) (?:be )?(?:touch|chang|modif|edit)\w*)(?:$|[\s:])",
+        r"(?i-u)^(?:files )?(?:out[- ]of[- ]scope|outside|excluded|unchanged|untouched|non-goals|not in scope",
+        r"|(?:(?:I|we) )?(?:(?:will |do |must )?not|won(?:'|’)t|don(?:'|’)t) (?:be )?(?:touch|chang|modif|edit)\w*)(?:$|[\s:])",
     )
     .is_match(text)
 }
 
 fn negation() -> &'static regex::Regex {
     pattern!(
-        r"(?i)\b(?:not?|never|\w+n['’]t|out[- ]of|outside|exclu\w+|except|unchanged|untouched|unaffected|avoid",
+        r"(?i-u)\b(?:not?|never|\w+n(?:'|’)t|out[- ]of|outside|exclu\w+|except|unchanged|untouched|unaffected|avoid",
         r"|leave|left|keep|read[- ]only|reference|context|off[- ]limits|non-goals|later|future)\b",
     )
 }
@@ -62,7 +62,7 @@ fn negation() -> &'static regex::Regex {
 /// Narrower than [`negation`], since what is said about a path often holds a "not".
 fn exclusion() -> &'static regex::Regex {
     pattern!(
-        r"(?i)(?:\bnot|n['’]t|\bnever|\bno) (?:be |to be )?(?:touch|chang|modif|edit|in scope)",
+        r"(?i-u)(?:\bnot|n(?:'|’)t|\bnever|\bno) (?:be |to be )?(?:touch|chang|modif|edit|in scope)",
         r"|\b(?:unchanged|untouched|excluded|excluding|except|but not|read[- ]only|out[- ]of[- ]scope|as[- ]is",
         r"|(?:for )?reference only|for reference)\b|\bnot `?[\w.-]+/",
     )
@@ -71,7 +71,7 @@ fn exclusion() -> &'static regex::Regex {
 /// What may stand before the paths of a line.
 fn verb() -> &'static regex::Regex {
     pattern!(
-        r"(?i)^(?:(?:I|we) will )?(?:only )?(?:modif(?:y|ied)|(?:chang|updat|creat|delet|remov|renam|mov)ed?|edit(?:ed)?",
+        r"(?i-u)^(?:(?:I|we) will )?(?:only )?(?:modif(?:y|ied)|(?:chang|updat|creat|delet|remov|renam|mov)ed?|edit(?:ed)?",
         r"|add(?:ed)?|new|touch|tests?|docs?|source|code|files?|in scope)(?: files?)?(?::\s*|\s+|$)",
     )
 }

@@ -148,7 +148,7 @@ fn markers<'a>(file: &'a File) -> Vec<Marker<'a>> {
             search(Kind::Only, only, &source.code);
         }
         Language::Shell => {
-            let directive = pattern!(r#"\bok\b[^\n#]*[ \t](#[ \t]*(?i:skip|todo))\b"#);
+            let directive = pattern!(r#"\bok\b[^\n#]*[ \t](#[ \t]*(?i-u:skip|todo))\b"#);
             search(Kind::Skip, directive, &source.bare);
             let focus = pattern!(r"(?m)^[ \t]*# bats \w+_tags=.*(bats:focus)");
             search(Kind::Only, focus, source.text);
