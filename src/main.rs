@@ -2,6 +2,8 @@
 //!
 //! Each module uses only those below it; from `report` down they are pure.
 
+#![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
+
 mod cli;
 
 mod hook;
@@ -31,6 +33,18 @@ mod workflow;
 
 mod shell;
 
+#[cfg(not(all(target_os = "linux", target_env = "gnu", not(test))))]
 fn main() -> std::process::ExitCode {
-    cli::main()
+    cli::main().into()
+}
+
+/// With glibc, Rust's own start-up parses `/proc/self/maps` only to word a stack overflow nicely,
+/// and every tool call would pay for that. What else it does is done here.
+#[cfg(all(target_os = "linux", target_env = "gnu", not(test)))]
+#[unsafe(no_mangle)]
+extern "C" fn main() -> i32 {
+    // SAFETY: no other thread exists yet. A closed pipe must be an error, and not a signal.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
+    // Leaving this way flushes stdout.
+    std::process::exit(std::panic::catch_unwind(cli::main).map_or(101, i32::from))
 }

@@ -1,11 +1,9 @@
 //! `agnt check`.
 
-use std::process::ExitCode;
-
 use anyhow::Result;
 use serde_json::json;
 
-use super::output;
+use super::{ExitCode, FAILURE, SUCCESS, output};
 use crate::engine;
 use crate::gate::Watch;
 use crate::report::evidence::{self, Detail};
@@ -46,9 +44,9 @@ impl Answer {
 
     pub fn exit_code(self) -> ExitCode {
         match self {
-            Self::Passed => ExitCode::SUCCESS,
-            Self::Failed => ExitCode::FAILURE,
-            Self::Undetermined => Status::Undetermined.exit_code().into(),
+            Self::Passed => SUCCESS,
+            Self::Failed => FAILURE,
+            Self::Undetermined => Status::Undetermined.exit_code(),
         }
     }
 }

@@ -1,10 +1,8 @@
 //! `agnt install` and `agnt uninstall`.
 
-use std::process::ExitCode;
-
 use anyhow::{Result, bail};
 
-use super::{output, verb};
+use super::{ExitCode, FAILURE, SUCCESS, output, verb};
 use crate::agent::hooks::{self, HOSTS, Site};
 use crate::store::Project;
 use crate::system::environment;
@@ -38,7 +36,7 @@ impl Arguments {
         if environment::find_program("agnt").is_none() {
             output::complain("warning: `agnt` is not on PATH, where the hooks look for it, so nothing is enforced yet");
         }
-        if hosts != [Agent::Opencode] && code == ExitCode::SUCCESS {
+        if hosts != [Agent::Opencode] && code == SUCCESS {
             output::say(match self.user || !project.all_workflows().is_empty() {
                 true => "Start a new session; `agnt doctor` then tells whether the hooks fire.",
                 false => "Next: `agnt init` writes a workflow. Until then the hooks do nothing.",
@@ -54,7 +52,7 @@ impl Arguments {
             has_removed |= was_there;
             Ok(was_there.then(|| format!("✓ {}: removed agnt's hooks from {file}", site.host.name())))
         });
-        if !has_removed && code == ExitCode::SUCCESS {
+        if !has_removed && code == SUCCESS {
             output::say(match self.user {
                 true => "Your own settings hold no hooks that `agnt install --user` wrote.",
                 false => "This project holds no hooks that `agnt install` wrote; `--user` looks in your own settings.",
@@ -77,7 +75,7 @@ impl Arguments {
         hosts: &[Agent],
         mut act: impl FnMut(&Site, &str) -> Result<Option<String>>,
     ) -> ExitCode {
-        let mut code = ExitCode::SUCCESS;
+        let mut code = SUCCESS;
         for &host in hosts {
             let site = if self.user { Site::of_user(host) } else { Ok(Site::of_project(host, project)) };
             let said = site.and_then(|site| match (host, project.relative(&site.path)) {
@@ -88,7 +86,7 @@ impl Arguments {
                 Ok(said) => said.iter().for_each(|said| output::say(said)),
                 Err(error) => {
                     output::complain(&format!("error: {error:#}"));
-                    code = ExitCode::FAILURE;
+                    code = FAILURE;
                 }
             }
         }

@@ -21,14 +21,16 @@ mod validate;
 mod verb;
 mod verify;
 
-use std::process::ExitCode;
-
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 
 use crate::machine::VerbKind;
 use crate::store::{self, Project, Unusable};
 use crate::system::environment;
+
+type ExitCode = u8;
+const SUCCESS: ExitCode = 0;
+const FAILURE: ExitCode = 1;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -96,7 +98,7 @@ pub fn main() -> ExitCode {
     // Before clap, which is slow for every tool call, and whose usage errors would read as "block".
     if let Some(options) = hook::options() {
         crate::hook::run(&options);
-        return ExitCode::SUCCESS;
+        return SUCCESS;
     }
     dispatch(Cli::parse().verb).unwrap_or_else(|error| {
         match error.downcast_ref::<Unusable>() {
@@ -104,14 +106,14 @@ pub fn main() -> ExitCode {
             None => output::complain(&format!("error: {error:#}")),
         }
         match error.is::<crate::engine::Lost>() {
-            true => crate::run::Status::Undetermined.exit_code().into(),
-            false => ExitCode::FAILURE,
+            true => crate::run::Status::Undetermined.exit_code(),
+            false => FAILURE,
         }
     })
 }
 
 fn dispatch(verb: Verb) -> Result<ExitCode> {
-    let done = |result: Result<()>| result.map(|()| ExitCode::SUCCESS);
+    let done = |result: Result<()>| result.map(|()| SUCCESS);
     match verb {
         Verb::Demo => done(demo::run()),
         Verb::Init(arguments) => done(arguments.run()),

@@ -1,12 +1,11 @@
 //! `agnt run`.
 
 use std::io::{IsTerminal, Read};
-use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{output, verb};
+use super::{ExitCode, output, verb};
 use crate::engine;
 use crate::machine::VerbKind;
 use crate::report::notice;
@@ -111,7 +110,7 @@ impl Arguments {
                 true => outcomes.iter().try_for_each(emit_outcome)?,
                 false => output::say(&tasks::table(&outcomes)),
             }
-            return Ok(outcomes.iter().map(|outcome| outcome.exit_code).find(|code| *code != 0).unwrap_or(0).into());
+            return Ok(outcomes.iter().map(|outcome| outcome.exit_code).find(|code| *code != 0).unwrap_or(0));
         }
         let (project, branch) = match self.worktree {
             true => worktree::add(&project, task).map(|worktree| (worktree.project, Some(worktree.branch)))?,
@@ -162,7 +161,7 @@ impl Arguments {
                 });
             }
         }
-        Ok(held.run.status.exit_code().into())
+        Ok(held.run.status.exit_code())
     }
 
     fn progress(&self) -> Box<dyn Progress> {

@@ -1,11 +1,9 @@
 //! `agnt validate`.
 
-use std::process::ExitCode;
-
 use anyhow::{Result, bail};
 use camino::Utf8PathBuf;
 
-use super::output;
+use super::{ExitCode, FAILURE, SUCCESS, output};
 use crate::report::text::count;
 use crate::store::Source;
 use crate::workflow;
@@ -30,7 +28,7 @@ impl Arguments {
     pub fn run(self) -> Result<ExitCode> {
         if self.schema {
             output::emit(workflow::schema().as_bytes());
-            return Ok(ExitCode::SUCCESS);
+            return Ok(SUCCESS);
         }
         let sources = match (self.file, self.workflow) {
             (Some(file), _) => match Source::read(&file, file.as_str())? {
@@ -49,7 +47,7 @@ impl Arguments {
                 Err(diagnostic) => output::complain(&diagnostic.0),
             }
         }
-        Ok(if sources.iter().all(Result::is_ok) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        Ok(if sources.iter().all(Result::is_ok) { SUCCESS } else { FAILURE })
     }
 }
 

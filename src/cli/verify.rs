@@ -1,12 +1,10 @@
 //! `agnt verify`.
 
-use std::process::ExitCode;
-
 use anyhow::Result;
 use serde_json::json;
 
 use super::check::Answer;
-use super::output;
+use super::{ExitCode, output};
 use crate::engine::{self, Verification};
 use crate::gate::Watch;
 use crate::report::evidence::{self, Detail};

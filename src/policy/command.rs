@@ -1,7 +1,5 @@
 //! The rules for a shell line: every simple command in it must pass.
 
-use std::cell::LazyCell;
-
 use super::{
     Decision, Ground, Judged, Resolve, Rule, Ruling, Scope, Seat, Spot, ToolCall, Trace, guard, names_kind, note_write,
     tool_rule,
@@ -17,10 +15,7 @@ pub fn decide_line(seat: Seat, call: &ToolCall, line: &str, dialect: Dialect, re
         Err(why) => return unreadable(seat, call, why),
     };
     let mut ruling = Ruling::default();
-    let own_checks = LazyCell::new(|| match seat {
-        Seat::Owner(scope) => own_checks(scope.state),
-        _ => Vec::new(),
-    });
+
     for command in &commands {
         let removes =
             command.groups.contains(&Group::Delete) || command.starts_with("mv") || command.starts_with("git mv");
@@ -32,7 +27,7 @@ pub fn decide_line(seat: Seat, call: &ToolCall, line: &str, dialect: Dialect, re
         let case = Case { call, command, spots: &spots, removes };
         let ground = match seat {
             Seat::Owner(scope) if case.is_plain_read() => case.under(scope, false),
-            Seat::Owner(scope) => case.under(scope, is_own_check(scope.state, &own_checks, command)),
+            Seat::Owner(scope) => case.under(scope, is_own_check(scope.state, command)),
             Seat::Reviewer if case.runs_something() => Err(Decision::deny(&command.text, Rule::ReviewersRead)),
             Seat::InvalidWorkflow if case.runs_something() && guard::agnt_verb(command).is_none() => {
                 Err(Decision::deny(&command.text, Rule::InvalidWorkflow))
@@ -187,7 +182,8 @@ impl Case<'_> {
     }
 }
 
-fn own_checks(state: &State) -> Vec<Command> {
+/// The commands of the checks that mention `program`; parsing the others would be wasted.
+fn own_checks(state: &State, program: &str) -> Vec<Command> {
     let lines = state.checks.iter().flat_map(|check| {
         let lister = match &check.kind {
             CheckKind::Each { source: ItemSource::Command(line), .. } => Some(line),
@@ -195,12 +191,13 @@ fn own_checks(state: &State) -> Vec<Command> {
         };
         check.kind.exec().map(|exec| &exec.command).into_iter().chain(lister)
     });
-    let analysed = lines.filter_map(|line| shell::analyse(line, Dialect::Bash).ok());
+    let analysed =
+        lines.filter(|line| line.contains(program)).filter_map(|line| shell::analyse(line, Dialect::Bash).ok());
     analysed.flat_map(|line| line.commands).collect()
 }
 
 /// The same words, and no write beyond the check's own.
-fn is_own_check(state: &State, own_checks: &[Command], command: &Command) -> bool {
+fn is_own_check(state: &State, command: &Command) -> bool {
     let is_same =
         |own: &Command| own.words == command.words && command.writes.iter().all(|target| own.writes.contains(target));
     let is_declarable = |check: &crate::workflow::Check| match &check.kind {
@@ -209,5 +206,6 @@ fn is_own_check(state: &State, own_checks: &[Command], command: &Command) -> boo
         }
         _ => false,
     };
-    own_checks.iter().any(is_same) || state.checks.iter().any(is_declarable)
+    own_checks(state, command.words.first().map_or("", String::as_str)).iter().any(is_same)
+        || state.checks.iter().any(is_declarable)
 }

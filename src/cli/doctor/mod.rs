@@ -6,13 +6,11 @@ mod programs;
 mod project;
 mod trust;
 
-use std::process::ExitCode;
-
 use anyhow::Result;
 use serde_json::json;
 
 use self::finding::{Finding, Level};
-use super::output;
+use super::{ExitCode, FAILURE, SUCCESS, output};
 use crate::agent::hooks::{self, HOSTS, Survey};
 use crate::report::text::{count, indent};
 use crate::system::{self, environment};
@@ -45,7 +43,7 @@ impl Arguments {
             true => output::emit_json(&json!({ "ok": is_sound, "findings": findings }))?,
             false => output::say(&describe(&findings)),
         }
-        Ok(if is_sound { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        Ok(if is_sound { SUCCESS } else { FAILURE })
     }
 }
 
