@@ -25,9 +25,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        if environment::var(environment::GATE).is_some()
-            || environment::var(environment::ROLE).is_some_and(|role| role == "reviewer")
-        {
+        if environment::var(environment::GATE).is_some() || environment::is_reviewer() {
             bail!("a check or a reviewer cannot claim");
         }
         let project = super::project()?;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Bench, Gate, Purpose, follow_upstream};
+use super::{Bench, Gate, Purpose};
 use crate::policy::strays::{self, Change, Stray, Witnessed};
 use crate::policy::{Scope, Trace};
 use crate::run::{Breach, Excuse, Mark, Memory, Run, StrayKind};
@@ -10,12 +10,8 @@ use crate::run::{Breach, Excuse, Mark, Memory, Run, StrayKind};
 /// The strays that a gate would find now, with what is known of each excused file.
 pub fn strays(gate: &Gate, run: &Run, mark: Mark) -> Result<(Vec<Stray>, Memory)> {
     let mut bench = gate.bench(run, mark);
-    let (Some(trees), Some(tree)) = (gate.trees, bench.mark.tree.clone()) else {
-        anyhow::bail!("without git, agnt has no earlier copy of any file");
-    };
-    follow_upstream(trees, &mut bench.memory, bench.mark.commit.as_deref(), &tree, run.history.len())?;
-    let (_, start, now) = bench.span()?;
-    bench.changes = Some(trees.changes(start, now)?);
+    bench.catch_up()?;
+    anyhow::ensure!(bench.changes.is_some(), "without git, agnt has no earlier copy of any file");
     Ok((suspects(&mut bench)?.0, bench.memory))
 }
 

@@ -15,7 +15,7 @@ use crate::shell;
 use crate::store::files;
 use crate::system::environment;
 use crate::system::process::{self, Ending, Job};
-use crate::workflow::{Check, CheckKind, Exec, ItemSource, Launch, Span, Workflow};
+use crate::workflow::{Check, Exec, Launch, Span, Workflow};
 
 /// A log keeps this much of the beginning, and then the end.
 const MOST_LOGGED: u64 = 10 << 20;
@@ -224,14 +224,7 @@ pub fn from_root(command: &str, launch: &Launch) -> String {
 
 /// The existing scripts that the workflow's checks run. `read` gives a project file's text.
 pub fn scripts(workflow: &Workflow, read: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
-    let lines = workflow.checks().flat_map(|check| {
-        let exec = check.kind.exec();
-        let lister = match &check.kind {
-            CheckKind::Each { source: ItemSource::Command(line), exec, .. } => Some(from_root(line, &exec.launch)),
-            _ => None,
-        };
-        exec.map(|exec| from_root(&exec.command, &exec.launch)).into_iter().chain(lister)
-    });
+    let lines = workflow.checks().flat_map(|check| check.kind.lines()).map(|(line, launch)| from_root(line, launch));
     let mut scripts: Vec<String> =
         lines.flat_map(|line| [shell::scripts(&line), weakening::scripts_behind(&line, read)].concat()).collect();
     scripts.sort();

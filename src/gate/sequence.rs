@@ -34,10 +34,7 @@ impl Bench<'_> {
             is_last_look: matches!(task, Task::LastLook),
             has_run_commands: false,
         };
-        if let (Some(trees), Some(tree)) = (self.gate.trees, &self.mark.tree) {
-            follow_upstream(trees, &mut self.memory, self.mark.commit.as_deref(), tree, self.run.history.len())?;
-        }
-        self.compare()?;
+        self.catch_up()?;
         let (suspects, may_clear) = self.suspects(round.is_last_look)?;
         self.stage(&mut round, Stage::Cheap, true);
         self.commands(&mut round, &suspects, may_clear)?;
@@ -56,6 +53,14 @@ impl Bench<'_> {
             breaches,
             ..Verdict::default()
         })
+    }
+
+    /// Moves the baselines past what came from upstream, and finds what differs from them.
+    pub(super) fn catch_up(&mut self) -> Result<()> {
+        if let (Some(trees), Some(tree)) = (self.gate.trees, &self.mark.tree) {
+            follow_upstream(trees, &mut self.memory, self.mark.commit.as_deref(), tree, self.run.history.len())?;
+        }
+        self.compare()
     }
 
     fn compare(&mut self) -> Result<()> {
@@ -202,15 +207,14 @@ impl Bench<'_> {
             return instead(Outcome::NotRun, "a model is asked only when the work is claimed".into());
         }
         let is_current = |evidence: &&Evidence| self.mark.tree.is_some() && evidence.mark.is_same_work(&self.mark);
+        let is_on_this_tree = |evidence: &&Evidence| self.mark.tree.is_some() && evidence.mark.tree == self.mark.tree;
         let has_passed = |evidence: &&Evidence| evidence.outcome == Outcome::Passed;
         match &check.kind {
             CheckKind::Tests(exec, options) => {
                 let is_twin =
                     |other: &&Check| matches!(&other.kind, CheckKind::Tests(e, o) if e == exec && o == options);
                 let twins = self.gate.workflow.checks().filter(is_twin).filter_map(|twin| self.run.latest(&twin.id));
-                let earlier = twins
-                    .filter(has_passed)
-                    .find(|evidence| evidence.mark.tree.is_some() && evidence.mark.tree == self.mark.tree)?;
+                let earlier = twins.filter(has_passed).find(is_on_this_tree)?;
                 Some(Evidence { check: check.id.clone(), name: check.label(), ..earlier.clone() })
             }
             CheckKind::DeclaredTests { .. } => latest
@@ -221,7 +225,7 @@ impl Bench<'_> {
             // A failed judgement stands too, or claiming again would be a new throw of the dice.
             CheckKind::Reviewers { .. } | CheckKind::Judge { .. } => {
                 let is_unmoved = |evidence: &&Evidence| match evidence.outcome {
-                    Outcome::Passed => evidence.mark.tree.is_some() && evidence.mark.tree == self.mark.tree,
+                    Outcome::Passed => is_on_this_tree(evidence),
                     Outcome::Failed => is_current(evidence),
                     _ => false,
                 };
@@ -229,7 +233,7 @@ impl Bench<'_> {
             }
             kind if is_last_look => {
                 let is_unmoved = |evidence: &&Evidence| match kind.stage() {
-                    Stage::Command => evidence.mark.tree.is_some() && evidence.mark.tree == self.mark.tree,
+                    Stage::Command => is_on_this_tree(evidence),
                     Stage::Network => is_current(evidence) && evidence.mark.commit == self.mark.commit,
                     _ => false,
                 };

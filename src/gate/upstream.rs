@@ -6,7 +6,6 @@ use anyhow::Result;
 
 use crate::policy::strays::Change;
 use crate::run::{Excuse, Memory, Origin};
-
 use crate::system::trees::Trees;
 
 /// The baselines carry the facts; these only name some files for the report.
@@ -25,7 +24,7 @@ pub fn follow_upstream(trees: &Trees, memory: &mut Memory, head: Option<&str>, n
         move_baselines(trees, origin, &base, &tip, now, &brought)?;
     }
     // A merge that stopped at a conflict has brought its files, though `HEAD` has not moved yet.
-    if let Some(tip) = trees.merging().filter(|tip| !own_commits(trees, origin, tip).contains(tip))
+    if let Some(tip) = trees.merging().filter(|tip| !own_commits(trees, origin, &trees.git.reflog(), tip).contains(tip))
         && origin.base_commit.as_ref() != Some(&tip)
         && let Some(base) = trees.git.ask(&["merge-base", head, &tip])
     {
@@ -45,7 +44,7 @@ fn foreign_range(trees: &Trees, origin: &Origin, seen: &str, head: &str) -> Opti
     // Without a reflog, the agent's own commits could not be told from anyone else's.
     let reflog = git.reflog();
     reflog.first().filter(|entry| entry.0 == head)?;
-    let mut own = own_commits(trees, origin, head);
+    let mut own = own_commits(trees, origin, &reflog, head);
     let has_no_commits = origin.base_commit.as_deref() == Some(seen);
     // A switch to an older branch brings no new commit, and is no work of the run's either.
     let since = reflog.iter().take(reflog.len().saturating_sub(origin.reflog_length));
@@ -72,12 +71,12 @@ fn foreign_range(trees: &Trees, origin: &Origin, seen: &str, head: &str) -> Opti
 }
 
 /// The commits that were made in this repository during the run, in whichever of its worktrees.
-fn own_commits(trees: &Trees, origin: &Origin, tip: &str) -> BTreeSet<String> {
+fn own_commits(trees: &Trees, origin: &Origin, reflog: &[(String, String)], tip: &str) -> BTreeSet<String> {
     let git = &trees.git;
     let made = |reflog: Vec<(String, String)>| {
         reflog.into_iter().filter(|(_, why)| !only_moves(why)).map(|(commit, _)| commit)
     };
-    let mut reflog = git.reflog();
+    let mut reflog = reflog.to_vec();
     // A shorter reflog has been expired, and then every entry may be the run's.
     reflog.truncate(reflog.len().checked_sub(origin.reflog_length).unwrap_or(reflog.len()));
     // A removed worktree takes its reflog along, so a new commit is also the run's unless it was fetched.

@@ -14,7 +14,7 @@ pub fn respond(call: &Call) -> Result<Reply> {
         return Ok(Reply::default());
     };
     let is_asking = matches!(call.event.kind, EventKind::Permission(_));
-    let is_reviewer = environment::var(environment::ROLE).is_some_and(|role| role == "reviewer");
+    let is_reviewer = environment::is_reviewer();
     let held = match call.project.load()? {
         Found::Run(held) if !is_reviewer && Some(&held.run.id) == environment::var(environment::RUN).as_ref() => held,
         _ if is_asking => return Ok(Reply::default()),

@@ -37,15 +37,12 @@ impl Machine<'_> {
 
     /// A job that was handed off cannot be finished by leaving the tree alone, which skips every `when`.
     fn has_done_nothing(&self, verdict: &Verdict) -> bool {
-        let is_untouched = self
-            .run
-            .memory
-            .origin
-            .as_ref()
-            .is_some_and(|origin| Some(&origin.start_tree) == verdict.mark.tree.as_ref());
         let all_skipped = !verdict.evidence.is_empty()
             && self.run.evidence.iter().all(|evidence| evidence.outcome == Outcome::Skipped);
-        self.run.is_driven() && is_untouched && all_skipped && !self.state().write.is_read_only()
+        self.run.is_driven()
+            && self.run.is_untouched(&verdict.mark)
+            && all_skipped
+            && !self.state().write.is_read_only()
     }
 
     fn remember(&mut self, verdict: &Verdict, memory: Memory) {

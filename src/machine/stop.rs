@@ -44,8 +44,7 @@ pub fn no_claim(run: &Run, stop: &Stop) -> Option<NoClaim> {
     }
     let hush = run.turn.hush.as_ref().filter(|_| kind.is_none())?;
     // "Forget that" often ends with the change taken back, which is no claim either.
-    let undone = hush.handoff == stop.mark.handoff
-        && run.memory.origin.as_ref().is_some_and(|origin| Some(&origin.start_tree) == stop.mark.tree.as_ref());
+    let undone = hush.handoff == stop.mark.handoff && run.is_untouched(&stop.mark);
     match run.status.is_halted() {
         true => hush.is_same_work(&stop.mark).then_some(NoClaim::StillHalted),
         false => (hush.is_same_work(&stop.mark) || undone).then_some(NoClaim::Interrupted),

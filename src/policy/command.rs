@@ -5,7 +5,7 @@ use super::{
     tool_rule,
 };
 use crate::shell::{self, Class, Command, Dialect, Effect, Group, Target, Unreadable};
-use crate::workflow::{CheckKind, CommandPattern, CommandRules, ItemSource, State, ToolKind};
+use crate::workflow::{CheckKind, CommandPattern, CommandRules, State, ToolKind};
 
 const AGENTS_VERBS: [&str; 5] = ["claim", "restore", "state", "check", "explain"];
 
@@ -184,13 +184,7 @@ impl Case<'_> {
 
 /// The commands of the checks that mention `program`; parsing the others would be wasted.
 fn own_checks(state: &State, program: &str) -> Vec<Command> {
-    let lines = state.checks.iter().flat_map(|check| {
-        let lister = match &check.kind {
-            CheckKind::Each { source: ItemSource::Command(line), .. } => Some(line),
-            _ => None,
-        };
-        check.kind.exec().map(|exec| &exec.command).into_iter().chain(lister)
-    });
+    let lines = state.checks.iter().flat_map(|check| check.kind.lines()).map(|(line, _)| line);
     let analysed =
         lines.filter(|line| line.contains(program)).filter_map(|line| shell::analyse(line, Dialect::Bash).ok());
     analysed.flat_map(|line| line.commands).collect()

@@ -169,12 +169,11 @@ pub fn writable(scope: &Scope) -> String {
 }
 
 pub fn runnable(scope: &Scope) -> String {
-    let allowed = match &scope.state.commands.allow {
+    let mut commands: Vec<String> = match &scope.state.commands.allow {
         Some(allow) => allow.iter().map(ToString::to_string).collect(),
         None => scope.granted.unwrap_or_default().to_vec(),
     };
     let checks = scope.state.check_commands();
-    let mut commands: Vec<String> = allowed;
     commands.extend(checks.filter(|command| !commands.contains(command)).collect::<Vec<_>>());
     match commands.is_empty() {
         true => "Commands that only read (cat, grep, git log, …) may run.".into(),

@@ -266,6 +266,11 @@ impl Run {
         self.owner.as_ref().is_some_and(|owner| owner.host.is_none())
     }
 
+    /// Whether the tree is the one that the run began with.
+    pub fn is_untouched(&self, mark: &Mark) -> bool {
+        self.memory.origin.as_ref().is_some_and(|origin| Some(&origin.start_tree) == mark.tree.as_ref())
+    }
+
     pub fn has_visited(&self, state: &str) -> bool {
         self.current_state == state
             || self.history.iter().any(|step| step.from == state)

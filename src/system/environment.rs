@@ -83,6 +83,10 @@ pub fn own_sessions() -> impl Iterator<Item = String> {
     agent_shells().into_iter().filter_map(|(_, session)| session)
 }
 
+pub fn is_reviewer() -> bool {
+    var(ROLE).is_some_and(|role| role == "reviewer")
+}
+
 pub fn is_started_by_agnt() -> bool {
     var(RUN).is_some() || var(GATE).is_some()
 }

@@ -171,6 +171,15 @@ impl CheckKind {
         }
     }
 
+    /// Every line that this check runs: the one that makes its list, and its command.
+    pub fn lines(&self) -> impl Iterator<Item = (&str, &Launch)> {
+        let lister = match self {
+            Self::Each { source: ItemSource::Command(line), exec, .. } => Some((line.as_str(), &exec.launch)),
+            _ => None,
+        };
+        lister.into_iter().chain(self.exec().map(|exec| (exec.command.as_str(), &exec.launch)))
+    }
+
     /// The command that the workflow gives this check.
     pub fn exec(&self) -> Option<&Exec> {
         match self {

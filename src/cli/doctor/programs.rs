@@ -1,7 +1,7 @@
 //! The programs and scripts that a workflow runs, as far as its text tells.
 
 use crate::shell::{self, Dialect};
-use crate::workflow::{Agent, Check, CheckKind, ItemSource, Launch, Workflow};
+use crate::workflow::{Agent, Check, CheckKind, Launch, Workflow};
 
 const BUILT_IN: [&str; 24] = [
     ":", "[", "[[", "cd", "command", "echo", "eval", "exec", "exit", "export", "false", "popd", "printf", "pushd",
@@ -44,10 +44,7 @@ fn of_check(check: &Check) -> Vec<Need> {
             let is_on_path = !names.is_empty() && names.iter().all(|name| !name.contains('/'));
             Vec::from_iter(is_on_path.then_some(Need::Program(names)))
         }
-        CheckKind::Each { source: ItemSource::Command(lister), exec, .. } => {
-            [lister, &exec.command].into_iter().flat_map(|line| of_line(line, &exec.launch)).collect()
-        }
-        kind => kind.exec().map(|exec| of_line(&exec.command, &exec.launch)).unwrap_or_default(),
+        kind => kind.lines().flat_map(|(line, launch)| of_line(line, launch)).collect(),
     }
 }
 
