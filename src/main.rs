@@ -29,6 +29,10 @@ mod policy;
 
 mod run;
 
+mod suite;
+
+mod code;
+
 mod workflow;
 
 mod shell;

@@ -8,11 +8,11 @@ use std::process::Command;
 use anyhow::Result;
 use camino::Utf8Path;
 
-use super::output::{strip_colour, telling};
 use super::{Bench, Finding, tests, weakening};
 use crate::report::text;
 use crate::shell;
 use crate::store::files;
+use crate::suite::{strip_colour, telling};
 use crate::system::environment;
 use crate::system::process::{self, Ending, Job};
 use crate::workflow::{Check, Exec, Launch, Span, Workflow};

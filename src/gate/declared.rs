@@ -94,7 +94,7 @@ fn depends_on_change(
 ) -> Result<Finding> {
     let (trees, _, now) = bench.span()?;
     let is_test = |change: &Change| {
-        weakening::is_test_path(&change.path)
+        crate::code::paths::is_test_path(&change.path)
             || exec.command.split_whitespace().any(|word| word.trim_start_matches("./") == change.path)
     };
     let mut code: Vec<Change> = bench.changes.clone().unwrap_or_default();
@@ -122,7 +122,7 @@ fn depends_on_change(
     let (_folder, root) = copy(bench, &trees.edited(now, &undone)?, &exec.launch)?;
     for source in tests::sources(bench, &code)?.iter().filter(|source| source.path.ends_with(".rs")) {
         let path = root.join(&source.path);
-        if let Some(text) = weakening::tests_only(source).filter(|_| path.is_file() && !path.is_symlink()) {
+        if let Some(text) = crate::code::inline::tests_only(source).filter(|_| path.is_file() && !path.is_symlink()) {
             std::fs::write(path, text)?;
         }
     }

@@ -14,7 +14,6 @@ mod http;
 mod judge;
 mod markdown;
 mod model;
-mod output;
 mod receipt;
 mod reviewers;
 mod sequence;

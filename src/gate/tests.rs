@@ -7,12 +7,13 @@ use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::command::{Log, Ran, from_root};
-use super::output::{Reader, Tally, read_junit};
-use super::weakening::{self, Age, Comparison, FileChange};
+use super::weakening::{self, Age, Comparison};
 use super::{Bench, Finding};
+use crate::code::FileChange;
 use crate::policy::strays::Change;
 use crate::report::text::count;
 use crate::store::files;
+use crate::suite::{Reader, Tally, read_junit};
 use crate::workflow::{Check, Exec, Expect, TestOptions};
 
 const LARGEST_SOURCE: usize = 2 << 20;

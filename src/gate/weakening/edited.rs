@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::paths::{Language, is_test_path};
 use super::suite::{File, Suite, cancel};
-use super::{FileChange, rust};
+use crate::code::{FileChange, inline};
 
 pub fn edited(changes: &[FileChange], before: &Suite, after: &Suite) -> Vec<String> {
     let (old_files, new_files) = (by_path(before), by_path(after));
@@ -39,7 +39,7 @@ fn test_lines<'a>(path: &str, text: Option<&'a str>, file: Option<&'a File>) -> 
     let parts = match file {
         Some(file) if is_test_path(path) => vec![&*file.source.bare],
         Some(file) if file.language == Language::Rust => {
-            let items = rust::test_items(&file.source).into_iter();
+            let items = inline::test_items(&file.source).into_iter();
             items.map(|item| &file.source.bare[item]).collect()
         }
         _ => Vec::from_iter(text.filter(|_| is_test_path(path))),

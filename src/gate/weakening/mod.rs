@@ -6,35 +6,26 @@
 
 mod command;
 mod config;
-mod definitions;
 mod disarmed;
 mod edited;
 mod lineage;
 mod markers;
-mod paths;
 mod recipes;
 mod runner;
 mod rust;
-mod source;
 mod suite;
 #[cfg(test)]
 mod tests;
 
 pub use config::first_testpaths;
 pub use lineage::{Age, newest, removed};
-pub use paths::{is_test_path, matters};
 pub use runner::{changed_behind, is_runner_file, scripts_behind};
-pub use rust::tests_only;
 use suite::Suite;
 pub use suite::defines_tests;
 
-/// A project-relative file that differs from the run's start. `None` means it does not exist.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct FileChange {
-    pub path: String,
-    pub before: Option<String>,
-    pub after: Option<String>,
-}
+use crate::code::paths::{is_test_path, language};
+pub(super) use crate::code::pattern;
+use crate::code::{FileChange, definitions, paths, source};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Finding {
@@ -76,13 +67,8 @@ pub fn compare(changes: &[FileChange], command: &str) -> Comparison {
     Comparison { findings, edited: edited::edited(changes, &before, &after), conditional }
 }
 
-/// A regular expression that is compiled when first used.
-macro_rules! pattern {
-    ($($piece:literal),+ $(,)?) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-            regex::Regex::new(concat!($($piece),+)).expect("the pattern is a valid literal")
-        });
-        &*PATTERN
-    }};
+/// Whether `compare` wants this file's text: source, tests or a runner's configuration.
+pub fn matters(path: &str) -> bool {
+    !path.split('/').any(|part| part == "node_modules")
+        && (language(path).is_some() || is_test_path(path) || runner::is_runner_file(path) || config::is_config(path))
 }
-pub(super) use pattern;

@@ -7,7 +7,8 @@ mod runner;
 
 use proptest::prelude::*;
 
-use super::{FileChange, Finding, compare, is_test_path, matters, scripts_behind, tests_only};
+use super::{FileChange, Finding, compare, is_test_path, matters, scripts_behind};
+use crate::code::inline::tests_only;
 
 /// Path, text before and text after. An empty text is a file that does not exist.
 type Row<'a> = (&'a str, &'a str, &'a str);

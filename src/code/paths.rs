@@ -1,6 +1,6 @@
 //! What a file's path says about it: its language, and whether a runner would collect it.
 
-use super::{config, pattern, runner};
+use super::pattern;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Language {
@@ -21,12 +21,6 @@ pub enum Collected {
     /// It lies among tests, but its name is not one that runners look for by default.
     IfConfigured,
     Yes,
-}
-
-/// Whether `compare` wants this file's text: source, tests or a runner's configuration.
-pub fn matters(path: &str) -> bool {
-    !path.split('/').any(|part| part == "node_modules")
-        && (language(path).is_some() || is_test_path(path) || runner::is_runner_file(path) || config::is_config(path))
 }
 
 /// Whether this is a test file, or supports one: a helper, a fixture or a snapshot.

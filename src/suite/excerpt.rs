@@ -1,6 +1,6 @@
 //! Leaves out of a failure's excerpt the lines that would push its cause out of view.
 
-use crate::gate::weakening::pattern;
+use crate::code::pattern;
 
 /// `node --test` ends with stack frames of its own, every later pass and nine counters.
 pub fn telling(output: &str) -> String {
@@ -25,7 +25,7 @@ mod tests {
 
     #[test]
     fn the_error_of_a_failed_node_test_stays_in_view() {
-        let tap = include_str!("../../../tests/fixtures/output/node20/failing.txt");
+        let tap = include_str!("../../tests/fixtures/output/node20/failing.txt");
         let passes = "# Subtest: later\nok 2 - later\n  ---\n  duration_ms: 0.1\n  ...\n".repeat(30);
         let excerpt = ending(&telling(&tap.replace("\n1..1\n", &format!("\n{passes}1..31\n"))));
         assert!(excerpt.contains("not ok 2 - subtracts") && excerpt.contains("error: 'no'"), "{excerpt}");

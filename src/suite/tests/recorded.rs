@@ -8,7 +8,7 @@ macro_rules! recorded {
     ($($file:literal => $expected:literal,)+) => {
         check(&[$((
             $file,
-            include_str!(concat!("../../../../tests/fixtures/output/", $file)),
+            include_str!(concat!("../../../tests/fixtures/output/", $file)),
             $expected,
         )),+])
     };

@@ -1,0 +1,74 @@
+//! Rust's tests live among the code, so taking the code's changes out means splicing files.
+
+use std::ops::Range;
+
+use super::paths::{self, Language, is_test_path};
+use super::source::Source;
+use super::{FileChange, pattern};
+
+/// The file with its non-test changes taken out, or `None` if it should not exist.
+///
+/// A test path keeps `after`. A Rust source file gets `before`, with the test items of `after` in
+/// place of its own. Anything else gets `before`.
+pub fn tests_only(change: &FileChange) -> Option<String> {
+    if is_test_path(&change.path) {
+        return change.after.clone();
+    }
+    let after = change.after.as_deref();
+    let Some(after) = after.filter(|_| paths::language(&change.path) == Some(Language::Rust)) else {
+        return change.before.clone();
+    };
+    let new = Source::new(after, Language::Rust);
+    if new.code.trim_start().starts_with("#![cfg(test)]") {
+        return change.after.clone();
+    }
+    let before = change.before.as_deref()?;
+    let (old_items, new_items) = (test_items(&Source::new(before, Language::Rust)), test_items(&new));
+    let old_text = old_items.iter().map(|item| &before[item.clone()]);
+    if old_text.eq(new_items.iter().map(|item| &after[item.clone()])) {
+        return change.before.clone();
+    }
+    let (mut text, mut position) = (String::new(), 0);
+    for item in old_items {
+        text.push_str(&before[position..item.start]);
+        position = item.end;
+    }
+    text.push_str(&before[position..]);
+    text.truncate(text.trim_end().len());
+    for item in new_items {
+        text.push_str("\n\n");
+        text.push_str(&after[item]);
+    }
+    Some(text + "\n")
+}
+
+/// The outermost items that exist only for tests, each with its attributes and doc comments.
+pub fn test_items(source: &Source) -> Vec<Range<usize>> {
+    let for_tests = pattern!(
+        r"^#\[\s*(?:cfg\s*\(\s*(?:test\s*\)|all\s*\((?:[^\]]*,)?\s*test\s*[,)])",
+        r"|(?:\w+::)*test\s*[\](])",
+    );
+    let (mut items, mut start, mut is_test) = (Vec::new(), 0, false);
+    let mut is_inner_attribute = false;
+    for (at, byte) in source.level(0) {
+        let end = match byte {
+            b'#' => {
+                is_inner_attribute = source.code[at..].starts_with("#![");
+                is_test |= for_tests.is_match(&source.code[at..]);
+                continue;
+            }
+            b'[' if is_inner_attribute => source.close(at),
+            // The semicolon of `use a::{b};` belongs to the same item.
+            b'{' if !source.code[source.close(at)..].starts_with(';') => source.close(at),
+            b';' => at + 1,
+            _ => continue,
+        };
+        if is_test {
+            // The file's own `//!` summary is no part of its first item.
+            let summary = pattern!(r"^(?:\s*//!.*)*\s*").find(&source.text[start..end]);
+            items.push(start + summary.map_or(0, |summary| summary.end())..end);
+        }
+        (start, is_test, is_inner_attribute) = (end, false, false);
+    }
+    items
+}

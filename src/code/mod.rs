@@ -1,0 +1,25 @@
+//! Reads source code: a file's language, what in it is code, and which tests it defines.
+
+pub mod definitions;
+pub mod inline;
+pub mod paths;
+pub mod source;
+
+/// A project-relative file that differs from the run's start. `None` means it does not exist.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FileChange {
+    pub path: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+/// A regular expression that is compiled when first used.
+macro_rules! pattern {
+    ($($piece:literal),+ $(,)?) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new(concat!($($piece),+)).expect("the pattern is a valid literal")
+        });
+        &*PATTERN
+    }};
+}
+pub(crate) use pattern;
