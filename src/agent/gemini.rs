@@ -12,6 +12,8 @@ use crate::system::{environment, platform};
 use crate::workflow::Agent;
 
 const TURN_LIMIT: i32 = 53;
+/// Gemini sends this text, and then the command with its arguments exactly as they were given.
+const PROMPT_COMMAND: &str = "prompt = \"Your instructions follow the line that starts with a slash.\"\n";
 
 pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
     let mut settings = lend_home(harness)?;
@@ -30,7 +32,11 @@ pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
             "yolo"
         }
     };
+    // A start hook of the user's that adds context keeps `input` from working. Then `@word` should at least
+    // not attach whichever file has a similar name.
+    *place(&mut settings, &["context", "fileFiltering", "enableRecursiveFileSearch"]) = false.into();
     harness.write(".gemini/settings.json", &settings.to_string())?;
+    harness.write(&format!(".gemini/commands/{}.toml", harness.name()), PROMPT_COMMAND)?;
     let mut command = super::program("gemini");
     command.env("GEMINI_CLI_HOME", harness.folder());
     command.args(["--skip-trust", "--approval-mode", mode, "--output-format", "stream-json"]);
@@ -38,15 +44,21 @@ pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
     Ok(command)
 }
 
+/// Gemini takes every `@` in a prompt for a file to attach, but not in the arguments of a custom command.
+/// The command's name is random, so that no command in the project can take its place.
+pub fn input(prompt: &str, harness: &Harness) -> String {
+    format!("/{}\n{prompt}", harness.name())
+}
+
 /// Gemini takes no hook from a flag, and system settings only from files that root owns. So the
-/// process gets a home of links to the user's own, but for the settings, which are returned.
+/// process gets a home of links to the user's own, but for the commands, and the settings, which are returned.
 fn lend_home(harness: &Harness) -> Result<Value> {
     let own = hooks::user_folder(Agent::Gemini).context("cannot tell the home folder; set HOME")?;
-    std::fs::create_dir(harness.folder().join(".gemini"))?;
+    std::fs::create_dir_all(harness.folder().join(".gemini/commands"))?;
     let inside = own.read_dir_utf8().into_iter().flatten().flatten().map(camino::Utf8DirEntry::into_path);
     let home = own.parent().unwrap_or(&own);
     let shared = inside
-        .filter(|path| path.file_name() != Some("settings.json"))
+        .filter(|path| !matches!(path.file_name(), Some("settings.json" | "commands")))
         .chain([home.join(".env"), home.join(".agents")]);
     for path in shared.filter(|path| path.exists()) {
         let link = harness.folder().join(path.strip_prefix(home)?);

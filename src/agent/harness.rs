@@ -30,6 +30,11 @@ impl Harness {
         &self.folder
     }
 
+    /// Random, and made of letters, digits and a hyphen.
+    pub fn name(&self) -> &str {
+        self.folder.file_name().unwrap_or_default()
+    }
+
     pub fn write(&self, name: &str, text: &str) -> Result<Utf8PathBuf> {
         let path = self.folder.join(name);
         std::fs::write(&path, text).with_context(|| format!("cannot write {path}"))?;

@@ -55,7 +55,10 @@ fn launch(assignment: &Assignment, should_stop: &(dyn Fn() -> bool + Sync)) -> T
         Ok(prepared) => prepared,
         Err(error) => return failed(Failure::Lasting(format!("{error:#}"))),
     };
-    let stdin = Some(assignment.prompt.to_owned());
+    let stdin = Some(match (assignment.program, &harness) {
+        (Program::Known(Agent::Gemini), Some(harness)) => gemini::input(assignment.prompt, harness),
+        _ => assignment.prompt.to_owned(),
+    });
     let output = Job { command, stdin, deadline: assignment.deadline, should_stop }.capture();
     let turn = match (&output.ending, assignment.program) {
         (Ending::Stopped, _) => failed(Failure::Stopped),
