@@ -1,6 +1,8 @@
 //! The driver inside a session: one event in, one reply or none out, and always exit 0.
 
+mod approval;
 mod child;
+mod draft;
 mod idle;
 mod owned;
 mod settings;
@@ -126,7 +128,10 @@ fn respond(event: &Event, via: &str, deadline: Instant) -> Result<Reply> {
     if environment::is_started_by_agnt() {
         return child::respond(&call);
     }
-    call.dispatch()
+    if let Some(event) = draft::reinterpret(&call) {
+        return call.with_event(&event).dispatch();
+    }
+    approval::dispatch_with_plan(&call)
 }
 
 /// A run follows its owner, so one that this session owns comes before the project that it stands in.
@@ -177,6 +182,10 @@ impl Call<'_> {
             Standing::Active(held) => visitor::respond(self, *held)?,
         };
         Ok(if was_restored { reply.and_tell(notice::STATE_FILE_RESTORED.into()) } else { reply })
+    }
+
+    fn with_event<'a>(&'a self, event: &'a Event) -> Call<'a> {
+        Call { event, project: self.project.clone(), ..*self }
     }
 
     fn decide(&self, seat: Seat, tool: &ToolCall) -> Ruling {

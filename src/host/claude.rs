@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Act, Event, EventKind, Host, Payload, Reply, StopEvent, shape};
+use super::{Act, Event, EventKind, Host, Payload, PlanSource, Reply, StopEvent, shape};
 use crate::policy::{Action, ToolCall};
 use crate::shell::Dialect;
 
@@ -26,7 +26,14 @@ pub fn read(payload: &Payload) -> Option<Event> {
         "ConfigChange" => EventKind::SettingsChanged(payload.text("file_path")?),
         _ => return None,
     };
-    Some(Event { host: Host::Claude, session: payload.text("session_id")?, cwd: payload.text("cwd"), kind })
+    let plan_source = payload.text("transcript_path").map(PlanSource::ClaudeTranscript);
+    Some(Event {
+        host: Host::Claude,
+        session: payload.text("session_id")?,
+        cwd: payload.text("cwd"),
+        kind,
+        plan_source,
+    })
 }
 
 fn stop(payload: &Payload) -> StopEvent {

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::plans::{CODEX_APPROVAL, PlanSource};
 use super::{Act, Event, EventKind, Host, Payload, Reply, claude, shape};
 use crate::policy::{Action, ToolCall};
 use crate::shell;
@@ -13,11 +14,26 @@ pub fn read(payload: &Payload) -> Option<Option<Event>> {
     is_codex.then(|| {
         let mut event = claude::read(payload)?;
         event.host = Host::Codex;
-        if let EventKind::Tool(call) = &mut event.kind {
-            own_tool(call, payload);
+        event.plan_source = plan_source(&event.kind, payload);
+        match (&mut event.kind, &event.plan_source) {
+            (EventKind::Tool(call), _) => own_tool(call, payload),
+            (EventKind::Prompt(codexs_words), Some(PlanSource::File(_))) => codexs_words.clear(),
+            _ => {}
         }
         Some(event)
     })
+}
+
+/// Either way of approving a plan is a prompt. The one that clears the context names a file.
+fn plan_source(kind: &EventKind, payload: &Payload) -> Option<PlanSource> {
+    let EventKind::Prompt(prompt) = kind else {
+        return None;
+    };
+    if prompt == CODEX_APPROVAL {
+        return payload.text("transcript_path").map(PlanSource::CodexTranscript);
+    }
+    let path = prompt.strip_prefix("Read the approved plan at ")?.strip_suffix(" and implement it.")?;
+    path.ends_with("approved-plan.md").then(|| PlanSource::File(path.to_owned()))
 }
 
 fn own_tool(call: &mut ToolCall, payload: &Payload) {

@@ -28,6 +28,7 @@ fn event(payload: &Payload, spelling: Spelling, kind: Option<EventKind>, session
         session: payload.text(session)?,
         cwd: payload.text("cwd"),
         kind: kind?,
+        plan_source: None,
     })
 }
 
@@ -38,10 +39,20 @@ fn pascal_kind(payload: &Payload) -> Option<EventKind> {
         _ if is_subagent => return None,
         "SessionStart" => EventKind::SessionStart { follows_clear: false },
         "UserPromptSubmit" => EventKind::Prompt(payload.text("prompt").unwrap_or_default()),
+        "PostToolUse" => EventKind::PlanApproved(approved_plan(payload)?),
         "Stop" => stop(payload),
         "SessionEnd" => EventKind::SessionEnd { by_clear: false },
         _ => return None,
     })
+}
+
+/// The tool also succeeds when the person asks for changes.
+fn approved_plan(payload: &Payload) -> Option<String> {
+    let result = payload.object("tool_result").text("text_result_for_llm")?;
+    if !payload.is("tool_name", "exit_plan_mode") || !result.starts_with("Plan approved") {
+        return None;
+    }
+    payload.object("tool_input").text("summary")
 }
 
 /// These payloads do not name their event.
@@ -77,7 +88,9 @@ fn tool_call(payload: &Payload, name_key: &str, input_key: &str) -> Option<ToolC
         "webfetch" | "web_fetch" | "websearch" | "web_search" => Action::Web,
         "agent" | "task" | "skill" => Action::Delegate,
         "askuserquestion" | "ask_user" | "report_intent" | "todowrite" | "update_todo" | "sql" | "read_bash"
-        | "stop_bash" | "list_bash" | "read_agent" | "list_agents" | "task_complete" => Action::Plumbing,
+        | "stop_bash" | "list_bash" | "read_agent" | "list_agents" | "task_complete" | "exit_plan_mode" => {
+            Action::Plumbing
+        }
         // Copilot names an MCP tool `SERVER-TOOL`.
         other if other.contains('-') || other.starts_with("mcp_") => Action::Mcp,
         _ => Action::Unknown,

@@ -14,6 +14,7 @@ pub fn read(payload: &Payload) -> Option<Option<Event>> {
             session: payload.text("conversation_id")?,
             cwd: payload.text("cwd").filter(|cwd| !cwd.is_empty()).or_else(|| payload.first("workspace_roots")),
             kind: kind(payload)?,
+            plan_source: None,
         })
     })
 }

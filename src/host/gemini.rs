@@ -2,18 +2,20 @@
 
 use serde_json::Value;
 
-use super::{Act, Event, EventKind, Host, Payload, Reply, StopEvent, shape};
+use super::{Act, Event, EventKind, Host, Payload, PlanSource, Reply, StopEvent, shape};
 use crate::policy::{Action, ToolCall};
 use crate::shell::Dialect;
 
 /// The outer option says whether the payload is this host's.
 pub fn read(payload: &Payload) -> Option<Option<Event>> {
     let is_stamped = payload.has("timestamp") && payload.has("transcript_path");
+    let plan_source = approved_plan_file(payload).map(PlanSource::File);
     let kind = match payload.text("hook_event_name")?.as_str() {
         "SessionStart" if is_stamped => Some(EventKind::SessionStart { follows_clear: payload.is("source", "clear") }),
         "SessionEnd" if is_stamped => Some(EventKind::SessionEnd { by_clear: payload.is("reason", "clear") }),
         "BeforeAgent" => Some(EventKind::Prompt(payload.text("prompt").unwrap_or_default())),
         "BeforeTool" => tool_call(payload).map(EventKind::Tool),
+        "AfterTool" => plan_source.is_some().then(|| EventKind::PlanApproved(String::new())),
         "AfterAgent" => {
             Some(EventKind::Stop(StopEvent { follows_block: payload.flag("stop_hook_active"), ..StopEvent::default() }))
         }
@@ -24,7 +26,16 @@ pub fn read(payload: &Payload) -> Option<Option<Event>> {
         session,
         cwd: payload.text("cwd"),
         kind,
+        plan_source,
     }))
+}
+
+fn approved_plan_file(payload: &Payload) -> Option<String> {
+    if !payload.is("tool_name", "exit_plan_mode") {
+        return None;
+    }
+    let shown = payload.object("tool_response").text("returnDisplay")?;
+    shown.strip_prefix("Plan approved: ").map(str::to_owned)
 }
 
 fn tool_call(payload: &Payload) -> Option<ToolCall> {

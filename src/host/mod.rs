@@ -7,12 +7,15 @@ mod cursor;
 mod gemini;
 mod opencode;
 mod payload;
+pub mod plans;
 #[cfg(test)]
 mod tests;
+mod wrappers;
 
 use serde_json::{Map, Value, json};
 
 use self::payload::Payload;
+use self::plans::PlanSource;
 use crate::policy::ToolCall;
 use crate::workflow::Agent;
 
@@ -25,6 +28,8 @@ pub struct Event {
     pub session: String,
     pub cwd: Option<String>,
     pub kind: EventKind,
+    /// Where to look for a plan that the person approved with or before this event.
+    pub plan_source: Option<PlanSource>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,6 +47,7 @@ pub enum EventKind {
     SessionStart {
         follows_clear: bool,
     },
+    /// Only what the person typed: empty if the host or another agent wrote it.
     Prompt(String),
     /// `/agnt:VERB ARGUMENTS`, as the host expands it.
     Slash {
@@ -51,6 +57,7 @@ pub enum EventKind {
     Tool(ToolCall),
     /// The host is about to ask the user whether this call may run.
     Permission(ToolCall),
+    /// Empty only until the plan has been fetched from the event's `plan_source`.
     PlanApproved(String),
     Stop(StopEvent),
     Interrupt,
@@ -100,7 +107,10 @@ pub fn parse(bytes: &[u8]) -> Option<Event> {
     let payload = Payload::parse(text.trim_start_matches('\u{feff}'))?;
     // Some hosts also run the hooks that were registered for Claude Code, so only the event tells.
     let readers = [opencode::read, cursor::read, gemini::read, copilot::read, codex::read];
-    let event = readers.iter().find_map(|read| read(&payload)).unwrap_or_else(|| claude::read(&payload))?;
+    let mut event = readers.iter().find_map(|read| read(&payload)).unwrap_or_else(|| claude::read(&payload))?;
+    if let EventKind::Prompt(text) = &mut event.kind {
+        *text = wrappers::typed_words(event.host, text);
+    }
     (!event.session.is_empty()).then_some(event)
 }
 
@@ -121,9 +131,10 @@ pub fn render(event: &Event, reply: Reply) -> Option<String> {
 /// The reply to an event of which only the beginning is known: a tool call is refused, and
 /// anything else passes with a word to the user.
 pub fn refuse_unread(head: &str, reason: &str) -> String {
-    let is_other = ["\"Stop\"", "\"AfterAgent\"", "\"UserPromptSubmit\"", "\"BeforeAgent\"", "\"PostToolUse\""]
-        .iter()
-        .any(|name| head.contains(name));
+    let is_other =
+        ["\"Stop\"", "\"AfterAgent\"", "\"AfterTool\"", "\"UserPromptSubmit\"", "\"BeforeAgent\"", "\"PostToolUse\""]
+            .iter()
+            .any(|name| head.contains(name));
     let reply = match () {
         () if is_other => shape::with_message(shape::nothing(), Some(reason.to_owned())),
         () if head.contains("\"BeforeTool\"") => shape::block(reason),

@@ -14,6 +14,7 @@ pub fn read(payload: &Payload) -> Option<Option<Event>> {
             session: payload.text("sessionID")?,
             cwd: payload.text("cwd"),
             kind: EventKind::Tool(tool_call(payload)?),
+            plan_source: None,
         })
     })
 }

@@ -1,5 +1,6 @@
 //! Finding a project's run, and keeping it whole: locks, state file, witness, event log.
 
+mod cleared;
 pub mod files;
 pub mod handoff;
 mod locate;
@@ -9,6 +10,7 @@ mod resolve;
 mod session;
 mod state;
 mod tally;
+pub mod transcript;
 mod witness;
 mod workflows;
 

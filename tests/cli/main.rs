@@ -11,6 +11,7 @@ mod formats;
 mod hosts;
 mod install;
 mod person;
+mod plans;
 mod report;
 mod runner;
 mod seatbelts;

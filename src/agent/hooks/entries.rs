@@ -43,7 +43,8 @@ pub fn entries(host: Agent, via: &str) -> Map<String, Value> {
         Agent::Claude => &[
             ("PreSkillShellCommand", None, TIMEOUT_SECONDS),
             ("PermissionRequest", Some("Bash"), TIMEOUT_SECONDS),
-            ("PostToolUse", Some("ExitPlanMode"), TIMEOUT_SECONDS),
+            // The second name is Copilot's, which also runs these hooks.
+            ("PostToolUse", Some("ExitPlanMode|exit_plan_mode"), TIMEOUT_SECONDS),
             ("ConfigChange", None, TIMEOUT_SECONDS),
             ("Interrupt", None, 30),
             ("SessionEnd", None, 30),
@@ -51,7 +52,9 @@ pub fn entries(host: Agent, via: &str) -> Map<String, Value> {
         // Codex warns at every start about more than three seconds here.
         Agent::Codex => &[("SessionEnd", None, 3)],
         Agent::Cursor => &[("sessionEnd", None, 30)],
-        _ => &[("SessionEnd", None, 30)],
+        Agent::Gemini => &[("AfterTool", Some("exit_plan_mode"), TIMEOUT_SECONDS), ("SessionEnd", None, 30)],
+        Agent::Copilot => &[("PostToolUse", Some("exit_plan_mode"), TIMEOUT_SECONDS), ("SessionEnd", None, 30)],
+        Agent::Opencode => &[("SessionEnd", None, 30)],
     };
     let entry = |(event, matcher, seconds): (&str, Option<&str>, u64)| {
         // With each block, Claude Code quotes the stop hook's command to the model.
