@@ -33,6 +33,8 @@ mod suite;
 
 mod code;
 
+mod lists;
+
 mod workflow;
 
 mod shell;

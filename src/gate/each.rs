@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::command::Ran;
-use super::{Bench, Finding, markdown};
+use super::{Bench, Finding};
+use crate::lists::markdown;
 use crate::report::text::{count, ending};
 use crate::run::Outcome;
 use crate::system::process::Ending;
@@ -69,14 +70,16 @@ pub fn items(
 ) -> Result<Vec<String>, Box<Finding>> {
     let listed = match source {
         ItemSource::File(path) => match bench.document(path) {
-            Ok(text) => parse(&text),
+            Ok(text) => parse(&text).into_iter().map(unquoted).collect(),
             Err(_) if !bench.seen(check).is_empty() && !bench.gate.project.root.join(path).exists() => Vec::new(),
             Err(finding) => return Err(Box::new(finding.advise("Write the list there, one item a line."))),
         },
         ItemSource::Command(line) => list_by_command(bench, line, launch)?,
     };
     let seen = bench.seen(check);
-    let mut known: HashSet<String> = seen.iter().cloned().collect();
+    // A stored run may hold names as git quoted them.
+    let mut known = HashSet::new();
+    *seen = seen.drain(..).map(unquoted).filter(|item| known.insert(item.clone())).collect();
     let new: Vec<String> = listed.into_iter().filter(|item| known.insert(item.clone())).collect();
     if known.len() > MOST_ITEMS {
         return Err(Box::new(
@@ -96,7 +99,7 @@ fn list_by_command(bench: &Bench, line: &str, launch: &Launch) -> Result<Vec<Str
             .split(['\n', '\0'])
             .map(str::trim)
             .filter(|item| !item.is_empty())
-            .map(str::to_owned)
+            .map(|item| unquoted(item.to_owned()))
             .collect()),
         // This is how grep says that nothing is left.
         Ending::Exited(1) if listed.stdout.is_empty() && listed.stderr.is_empty() => Ok(Vec::new()),
@@ -107,6 +110,37 @@ fn list_by_command(bench: &Bench, line: &str, launch: &Launch) -> Result<Vec<Str
                 .advise("Mend what its output names.")
         })),
     }
+}
+
+/// Git prints `café.py` as `"caf\303\251.py"`, which names no file. Without an escape, the quotes are the item's own.
+fn unquoted(item: String) -> String {
+    let quoted = item.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).filter(|text| text.contains('\\'));
+    match quoted.and_then(unescaped).map(String::from_utf8) {
+        Some(Ok(name)) => name,
+        Some(Err(_)) | None => item,
+    }
+}
+
+/// None if git would not have written this.
+fn unescaped(text: &str) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut rest = text.as_bytes();
+    while !rest.is_empty() {
+        let (byte, length) = match *rest {
+            [b'\\', high @ b'0'..=b'3', middle @ b'0'..=b'7', low @ b'0'..=b'7', ..] => {
+                ((high - b'0') * 64 + (middle - b'0') * 8 + (low - b'0'), 4)
+            }
+            [b'\\', escape, ..] => {
+                let index = b"abtnvfr\"\\".iter().position(|known| *known == escape)?;
+                (b"\x07\x08\t\n\x0b\x0c\r\"\\"[index], 2)
+            }
+            [b'"' | b'\\', ..] => return None,
+            _ => (rest[0], 1),
+        };
+        bytes.push(byte);
+        rest = &rest[length..];
+    }
+    (!bytes.contains(&0)).then_some(bytes)
 }
 
 /// One item a line. Headings, fences and bullets are layout, and so is a first line that ends in a colon.
@@ -140,7 +174,19 @@ fn try_all(bench: &Bench, items: &[String], exec: &Exec, jobs: usize) -> Vec<Opt
 
 #[cfg(test)]
 mod tests {
-    use super::parse;
+    use super::{parse, unquoted};
+
+    #[test]
+    fn a_name_that_git_quoted_is_unquoted() {
+        assert_eq!(unquoted(r#""caf\303\251 \"a\"\t\\.py""#.to_owned()), "café \"a\"\t\\.py");
+    }
+
+    #[test]
+    fn other_quotes_belong_to_the_item() {
+        for item in [r#""plain""#, r#""C:\dir""#, r#""a\n" or "b""#, r#""\377""#, "\""] {
+            assert_eq!(unquoted(item.to_owned()), item);
+        }
+    }
 
     #[test]
     fn layout_is_not_part_of_an_item() {

@@ -12,7 +12,6 @@ mod git;
 mod github;
 mod http;
 mod judge;
-mod markdown;
 mod model;
 mod receipt;
 mod reviewers;

@@ -1,7 +1,7 @@
 //! Faults in a well-formed workflow: no way to end, or a gate that could never fail.
 
 use super::diagnostic::{At, Problem};
-use super::{Check, CheckKind, Expect, ItemSource, State, StateKind, Workflow, WriteScope};
+use super::{Check, CheckKind, Expect, Globs, ItemSource, State, StateKind, Workflow, WriteScope};
 use crate::shell;
 
 pub fn workflow(workflow: &Workflow) -> Result<(), Vec<Problem>> {
@@ -19,6 +19,44 @@ pub fn workflow(workflow: &Workflow) -> Result<(), Vec<Problem>> {
         true => Ok(()),
         false => Err(problems),
     }
+}
+
+impl Workflow {
+    /// The checklists that no agent may tick. A person still can, so the workflow loads.
+    pub fn warnings(&self) -> Vec<String> {
+        let checks = self.states().iter().flat_map(|state| state.checks.iter().map(move |check| (state, check)));
+        checks.filter_map(|(state, check)| unwritable_checklist(self, state, check)).collect()
+    }
+}
+
+fn unwritable_checklist(workflow: &Workflow, state: &State, check: &Check) -> Option<String> {
+    let CheckKind::Checklist(path) = &check.kind else {
+        return None;
+    };
+    if path.starts_with(".agnt/work/") {
+        return None;
+    }
+    let mut leading_here =
+        workflow.states().iter().filter(|other| workflow.reachable_from(other.id).contains(&state.id));
+    let why = if path.starts_with(".agnt/") {
+        "an agent may write only `work/` in `.agnt/`".to_owned()
+    } else if workflow.protect.matches(path) {
+        "`protect` covers it".to_owned()
+    } else if !leading_here.any(|other| may_write(other, path)) {
+        format!("it is outside the `write` of `{}` and of every state before it", state.name)
+    } else {
+        return None;
+    };
+    Some(format!("only a person can tick {path}: {why}"))
+}
+
+fn may_write(state: &State, path: &str) -> bool {
+    let WriteScope::Only { globs, receipt: false } = &state.write else {
+        return true;
+    };
+    let folder_of_glob =
+        path.split_once('*').map(|(before, _)| before.rsplit_once('/').map_or("", |(folder, _)| folder));
+    globs.matches(path) || folder_of_glob.is_some_and(|folder| globs.names_something_in(folder))
 }
 
 fn whole(workflow: &Workflow, top: &At) -> Option<Problem> {
@@ -91,6 +129,14 @@ fn futile(check: &Check, at: &At) -> Option<Problem> {
             };
             Some(at.key("absent").problem(format!("this regular expression cannot be used: {why}")))
         }
+        CheckKind::Checklist(path) if path.ends_with('/') || path == "." => Some(
+            at.key("checklist")
+                .problem(format!("`{path}` is a folder, so this check could never pass"))
+                .hint("name a file, or give a glob such as `specs/*/tasks.md`"),
+        ),
+        CheckKind::Checklist(path) if path.contains('*') => {
+            Globs::one(path).err().map(|why| at.key("checklist").problem(why))
+        }
         CheckKind::Http { url, .. } if !url.starts_with("http://") && !url.starts_with("https://") => {
             Some(at.key("http").problem("a URL starts with `http://` or `https://`"))
         }
@@ -105,5 +151,42 @@ fn futile(check: &Check, at: &At) -> Option<Problem> {
             Some(at.key("declared_tests").problem(format!("`{runner}` is no test runner: {why}")))
         }),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn warnings(list: &str, earlier_write: &str) -> Vec<String> {
+        let workflow = json!({ "protect": ["LOCKED.md"], "states": {
+            "plan": { "prompt": "Plan.", "write": [earlier_write], "on_complete": "work" },
+            "work": { "prompt": "Work.", "write": ["src/**"], "checks": [{ "checklist": list }], "on_complete": "done" },
+            "done": { "type": "final" },
+        }});
+        Workflow::parse(&workflow.to_string()).unwrap().warnings()
+    }
+
+    #[test]
+    fn a_checklist_that_no_state_may_write_is_warned_of() {
+        let expected =
+            "only a person can tick TODO.md: it is outside the `write` of `work` and of every state before it";
+        assert_eq!(warnings("TODO.md", "docs/**"), [expected]);
+    }
+
+    #[test]
+    fn a_protected_checklist_is_warned_of() {
+        assert_eq!(warnings("LOCKED.md", "**"), ["only a person can tick LOCKED.md: `protect` covers it"]);
+    }
+
+    #[test]
+    fn a_checklist_that_some_state_may_write_is_not_warned_of() {
+        let cases =
+            [("TODO.md", "*.md"), ("src/TODO.md", "a"), (".agnt/work/a.md", "a"), ("specs/*/a.md", "specs/1/**")];
+        for (list, write) in cases {
+            assert_eq!(warnings(list, write), [""; 0], "{list}");
+        }
     }
 }

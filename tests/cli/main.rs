@@ -10,6 +10,7 @@ mod faults;
 mod formats;
 mod hosts;
 mod install;
+mod lists;
 mod person;
 mod plans;
 mod report;

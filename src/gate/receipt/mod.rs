@@ -4,7 +4,8 @@ mod scope;
 
 use anyhow::Result;
 
-use super::{Bench, Finding, markdown};
+use super::{Bench, Finding};
+use crate::lists::markdown;
 use crate::workflow::{Check, Globs, WriteScope};
 
 const SCOPE: usize = 1;

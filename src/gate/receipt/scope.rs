@@ -3,8 +3,8 @@
 //! A person approves the prose, and the paths become writable. So a line gives the paths that it
 //! plainly lists, or none if it plainly rules them out, and otherwise it is sent back.
 
-use crate::gate::markdown;
 use crate::gate::weakening::pattern;
+use crate::lists::markdown;
 
 #[derive(Default)]
 pub struct Scope {

@@ -17,7 +17,7 @@ pub fn after_box(text: &str) -> Option<(bool, &str)> {
     let is_box = inside.trim().chars().count() <= 1
         && !inside.contains(|c: char| c.is_ascii_digit())
         && !rest.starts_with(['(', '/']);
-    is_box.then(|| (matches!(inside.trim(), "x" | "X" | "✓" | "✔"), rest.trim()))
+    is_box.then(|| (matches!(inside.trim(), "x" | "X" | "✓" | "✔" | "✅" | "√"), rest.trim()))
 }
 
 pub fn is_fence(line: &str) -> bool {

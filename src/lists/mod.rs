@@ -1,0 +1,75 @@
+//! Takes a job's steps from text: a prompt, a plan or a task file.
+//!
+//! People do not type CommonMark. To its parsers an indented paste is code, `(1)` and `•` are prose, and one
+//! wrongly nested fence hides the rest of a plan. So `outline` reads lines, and the other modules choose among them.
+
+mod elements;
+mod file;
+mod hidden;
+mod json;
+mod line;
+pub mod markdown;
+mod marker;
+mod number;
+mod outline;
+mod plan;
+mod prompt;
+mod step;
+mod table;
+pub mod tasks;
+#[cfg(test)]
+mod tests;
+mod topic;
+
+use self::outline::Outline;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Item {
+    /// The title on one line, without its number, bullet or box.
+    pub text: String,
+    /// All that is nested under it, as written.
+    pub detail: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct List {
+    /// Never empty.
+    pub items: Vec<Item>,
+    /// Whether the steps are there to be ticked off, by a box or by a status.
+    pub has_boxes: bool,
+}
+
+impl List {
+    fn new(items: Vec<Item>, has_boxes: bool) -> Option<Self> {
+        (!items.is_empty()).then_some(Self { items, has_boxes })
+    }
+}
+
+/// The steps of a typed or pasted list.
+pub fn in_prompt(text: &str) -> Option<List> {
+    let text = prompt::without_paste_tags(text);
+    prompt::steps(&Outline::new(&text))
+}
+
+/// The steps of an approved plan.
+pub fn in_plan(text: &str) -> Option<List> {
+    plan::steps(&Outline::new(text))
+}
+
+/// The steps of a file that a prompt only names. It may be any document, so a plain list does not count.
+pub fn in_named_file(text: &str) -> Option<List> {
+    file::steps(&Outline::new(text))
+}
+
+/// The steps of a file that was given as the job.
+pub fn in_task_file(text: &str) -> Option<List> {
+    let outline = Outline::new(text);
+    if let Some(list) = file::steps(&outline) {
+        return Some(list);
+    }
+    // The other lists of a finished task file are its notes.
+    if file::is_finished(&outline) {
+        return None;
+    }
+    plan::steps(&outline).or_else(|| prompt::steps(&outline))
+}

@@ -1,0 +1,170 @@
+//! The steps of a plan, among its other lists.
+
+use indexmap::IndexMap;
+
+use super::line::Kind;
+use super::number::Number;
+use super::outline::{Outline, is_named_step};
+use super::topic::Topic;
+use super::{List, elements, file, step, table};
+
+pub fn steps(outline: &Outline) -> Option<List> {
+    if let Some(list) = elements::steps(outline) {
+        return Some(list);
+    }
+    let sources = [numbered_headings, boxes, main_list, described_work];
+    match sources.into_iter().map(|source| source(outline)).find(|chosen| !chosen.is_empty()) {
+        Some(chosen) => step::list(outline, &chosen),
+        None => file::open_records(table::records(outline)),
+    }
+}
+
+/// Those called Step, Task or Fix, else those under a heading such as Changes, else the longest series.
+pub fn numbered_headings(outline: &Outline) -> Vec<usize> {
+    let all = series(outline);
+    let named = joined(&all, |index| is_named_step(&outline.lines[index]));
+    if named.iter().any(|index| outline.nodes[*index].section == Topic::Work) {
+        return named;
+    }
+    // Steps under a heading such as Workflow do not replace the phases under Implementation.
+    if !named.is_empty() {
+        return joined(&all, |index| is_named_step(&outline.lines[index]) || is_phase_of_work(outline, index));
+    }
+    let work = joined(&all, |index| outline.nodes[index].section == Topic::Work);
+    if !work.is_empty() {
+        return work;
+    }
+    longest(all.into_iter().filter(|series| series.iter().any(|at| outline.nodes[*at].section == Topic::Unknown)))
+}
+
+fn is_phase_of_work(outline: &Outline, index: usize) -> bool {
+    outline.nodes[index].section == Topic::Work && outline.lines[index].marker.number.is_some_and(Number::is_group)
+}
+
+fn joined(all: &[Vec<usize>], is_wanted: impl Fn(usize) -> bool) -> Vec<usize> {
+    let wanted = all.iter().filter(|series| series.iter().any(|index| is_wanted(*index)));
+    let mut joined: Vec<usize> = wanted.flatten().copied().collect();
+    joined.sort_unstable();
+    joined
+}
+
+fn longest(all: impl DoubleEndedIterator<Item = Vec<usize>>) -> Vec<usize> {
+    all.rev().max_by_key(Vec::len).filter(|series| series.len() > 1).unwrap_or_default()
+}
+
+/// Numbered headings belong together if they are siblings, or if the count goes on.
+fn series(outline: &Outline) -> Vec<Vec<usize>> {
+    let mut all: IndexMap<Option<usize>, Vec<usize>> = IndexMap::new();
+    let mut previous = None;
+    for index in outline.outermost(outline.indexes().filter(|index| is_numbered_heading(outline, *index))) {
+        let Some(number) = outline.lines[index].marker.number else {
+            continue;
+        };
+        let key = match previous {
+            Some((earlier, key)) if number.follows(earlier) => key,
+            _ => outline.nodes[index].parent,
+        };
+        previous = Some((number, key));
+        push_steps(outline, index, all.entry(key).or_default());
+    }
+    all.into_values().collect()
+}
+
+fn is_numbered_heading(outline: &Outline, index: usize) -> bool {
+    let line = &outline.lines[index];
+    let is_title = line.kind == Kind::Heading(1) && index == 0 && outline.nodes[index].end == outline.lines.len();
+    (line.is_heading() || line.is_heading_like_item())
+        && line.marker.number.is_some()
+        && !is_title
+        && !is_aside(outline, index)
+}
+
+fn is_aside(outline: &Outline, index: usize) -> bool {
+    outline.nodes[index].topic.is_never_planned() || outline.nodes[index].section.is_never_planned()
+}
+
+/// A phase, or a chapter such as `3. Changes`, gives way to the steps in it.
+fn push_steps(outline: &Outline, index: usize, steps: &mut Vec<usize>) {
+    let line = &outline.lines[index];
+    let inside = index + 1..outline.nodes[index].end;
+    let inner = outline.outermost(inside.clone().filter(|inner| is_numbered_heading(outline, *inner)));
+    let is_chapter = Topic::of_title(&line.marker.title()) == Topic::Work;
+    let is_group = is_chapter || line.marker.number.is_some_and(|number| number.is_group());
+    let has_named_steps = inner.iter().any(|at| outline.lines[*at].is_heading() && is_named_step(&outline.lines[*at]));
+    if is_named_step(line) || !line.is_heading() || !(is_group || has_named_steps) {
+        steps.push(index);
+    } else if !inner.is_empty() {
+        inner.into_iter().for_each(|inner| push_steps(outline, inner, steps));
+    } else {
+        let mut items = outline.outermost(step::boxes(outline, inside.clone()));
+        if items.is_empty() && is_chapter {
+            items.extend(inside.filter(|at| outline.lines[*at].kind == Kind::Item && !outline.nodes[*at].is_in_item));
+        }
+        steps.extend(if items.is_empty() { vec![index] } else { items });
+    }
+}
+
+/// A box under a numbered item is that item's detail.
+fn boxes(outline: &Outline) -> Vec<usize> {
+    let mut boxes = step::open_boxes(outline, outline.indexes());
+    boxes.retain(|index| !is_aside(outline, *index));
+    let numbered = main_list(outline);
+    if boxes.iter().all(|index| outline.nodes[*index].is_in_item) && !numbered.is_empty() {
+        return numbered;
+    }
+    boxes
+}
+
+fn items(outline: &Outline, section: Topic) -> impl Iterator<Item = usize> {
+    outline.indexes().filter(move |index| {
+        let node = outline.nodes[*index];
+        let is_item = outline.lines[*index].kind == Kind::Item && !node.is_in_item;
+        is_item && node.section == section && !is_aside(outline, *index)
+    })
+}
+
+fn numbered_items(outline: &Outline, section: Topic) -> Vec<usize> {
+    items(outline, section).filter(|index| outline.lines[*index].marker.number.is_some()).collect()
+}
+
+fn main_list(outline: &Outline) -> Vec<usize> {
+    let work = numbered_items(outline, Topic::Work);
+    let subheadings = subheadings_of_work(outline);
+    // A numbered list under one of several subheadings is a part of the job.
+    let is_covered = subheadings.iter().all(|heading| {
+        work.get(work.partition_point(|item| item < heading)).is_some_and(|item| *item < outline.nodes[*heading].end)
+    });
+    let has_own_list = work.first().zip(subheadings.first()).is_some_and(|(item, heading)| item < heading);
+    if subheadings.len() > 1 && !is_covered && !has_own_list {
+        return subheadings;
+    }
+    if !work.is_empty() {
+        return work;
+    }
+    let mut others = numbered_items(outline, Topic::Unknown);
+    if others.iter().any(|index| outline.nodes[*index].topic != Topic::Description) {
+        others.retain(|index| outline.nodes[*index].topic != Topic::Description);
+    }
+    others
+}
+
+fn subheadings_of_work(outline: &Outline) -> Vec<usize> {
+    let sections = outline.indexes().filter(|index| {
+        let line = &outline.lines[*index];
+        matches!(line.kind, Kind::Heading(2..)) && Topic::of_title(&line.marker.title()) == Topic::Work
+    });
+    let children = outline.outermost(sections).into_iter().flat_map(|section| outline.children(section));
+    children.filter(|index| outline.lines[*index].is_real_heading() && names_a_step(outline, *index)).collect()
+}
+
+fn names_a_step(outline: &Outline, heading: usize) -> bool {
+    let title = outline.lines[heading].marker.title();
+    !is_aside(outline, heading) && (Topic::of_title(&title) == Topic::Unknown || title.eq_ignore_ascii_case("tests"))
+}
+
+/// With nothing better: the bullets under Changes, or what is numbered under a heading such as Files to modify.
+fn described_work(outline: &Outline) -> Vec<usize> {
+    let bullets: Vec<usize> = items(outline, Topic::Work).collect();
+    let candidates = [longest(series(outline).into_iter()), bullets, numbered_items(outline, Topic::Description)];
+    candidates.into_iter().find(|chosen| chosen.len() > 1).unwrap_or_default()
+}

@@ -1,0 +1,139 @@
+//! What a heading, or the line before a list, says that the list is.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Topic {
+    Work,
+    Unknown,
+    /// In a plan it describes the work. In a prompt it may be all that is asked for.
+    Description,
+    /// Never the job in a plan, and often the job in a prompt.
+    Goal,
+    Verification,
+    Aside,
+    Optional,
+}
+
+const OPTIONAL: &str = "optional|optionally|optional tasks|optional steps|optional extras|optional enhancements|\
+    nice to have|nice to haves|stretch goals|out of scope|not in scope|non goals|future work|future enhancements|\
+    future improvements|someday|可选";
+const VERIFICATION: &str = "verification|verify|verification steps|verification plan|verification checklist|\
+    how to verify|to verify|how to test|test plan|manual testing|success criteria|definition of done|self review|self review checklist|验证|検証";
+const ASIDE: &str = "context|background|note|notes|constraints|constraint|rules|guidelines|conventions|assumptions|\
+    question|questions|to reproduce|reproduce|reproduction|reproduction steps|repro|repro steps|environment|versions|\
+    log|logs|output|stack trace|traceback|backtrace|observations|references|reference|links|resources|examples|example|\
+    risks|alternatives|alternatives considered|considerations|trade offs|tradeoffs|decisions|root cause|causes|\
+    analysis|current state|current behavior|current behaviour|actual behavior|actual behaviour|actual result|symptoms|\
+    tried|tried so far|already done|done so far|fyi|keep in mind|legend|table of contents|contents|tech stack|\
+    before you file|before submitting|preflight checklist|not change|not changing|not modified|not doing|not to do|\
+    背景|备注|注意|注意事项|复现步骤|重现步骤|再現手順|hinweise|kontext|notas|contexto|contexte";
+const GOAL: &str = "goal|goals|objective|objectives|目标";
+const DESCRIPTION: &str = "summary|overview|problem|problems|issues|issues found|findings|requirements|design|\
+    architecture|scope|files|files to modify|files to change|files to create|files modified|files changed|\
+    files touched|files summary|behavior|behaviour|flow|edge cases|dependencies|prerequisites|options|testing|tests|\
+    order|benefits|insight|how it works|problem statement|structure|问题";
+const WORK: &str = "changes|change|implementation|implement|steps|tasks|todo|todos|to do|plan|approach|solution|fix|\
+    fixes|please|do these|do this|do the following|action items|work|also|实现|任务|步骤";
+/// Such a word makes a sentence a request, however it ends.
+const REQUEST: &str = "fix|address|implement|add|update|remove|change|apply|handle|resolve|write|create|make|improve|\
+    need|needs|want|can you|could you|can we|build|support|rename|forget|do the|do these|work through|clean up";
+/// `Here are the steps to reproduce`, `I have a few questions`.
+const INTRODUCTION: [&str; 11] =
+    ["here", "i", "we", "few", "some", "couple", "steps", "following", "these", "what", "this"];
+/// `Open questions` is a label for questions, and `Release notes` is none for notes.
+const QUALIFIERS: &str = "a|the|my|our|and|for|of|to|how|more|other|open|key|additional|further|important|general|\
+    extra|relevant|related|known|technical|design|implementation|architecture|architectural|manual|final|quick|two|\
+    three|possible|error|console|test|full|bug|problem|project|files|already|just|please|risks|notes|context|background";
+const LONGEST_PHRASE: usize = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Meaning {
+    Names(Topic),
+    Request,
+}
+
+static PHRASES: LazyLock<HashMap<&str, Meaning>> = LazyLock::new(|| {
+    let tables = [
+        (OPTIONAL, Meaning::Names(Topic::Optional)),
+        (VERIFICATION, Meaning::Names(Topic::Verification)),
+        (ASIDE, Meaning::Names(Topic::Aside)),
+        (GOAL, Meaning::Names(Topic::Goal)),
+        (DESCRIPTION, Meaning::Names(Topic::Description)),
+        (WORK, Meaning::Names(Topic::Work)),
+        (REQUEST, Meaning::Request),
+    ];
+    tables.into_iter().flat_map(|(table, meaning)| table.split('|').map(move |phrase| (phrase, meaning))).collect()
+});
+
+impl Topic {
+    pub fn of_label(label: &str) -> Self {
+        let label = label.trim().trim_end_matches([':', '：', '*', '.']).to_lowercase();
+        if label.ends_with("(optional)") {
+            return Self::Optional;
+        }
+        let sentence = label.rsplit(". ").next().unwrap_or_default();
+        let sentence = sentence.split(" (").next().unwrap_or_default();
+        // In `Phase: error context`, what follows the colon is a name.
+        match sentence.split_once([':', '：', '—']) {
+            Some((_, rest)) if Self::of_sentence(rest) == Self::Work => Self::Work,
+            Some((name, _)) => Self::of_sentence(name),
+            None => Self::of_sentence(sentence),
+        }
+    }
+
+    /// For a heading that may itself be a step, where `Release notes` is work and only `Notes` is not.
+    pub fn of_title(title: &str) -> Self {
+        let title = title.to_lowercase();
+        match meaning(&words(&title)) {
+            _ if title.ends_with("(optional)") => Self::Optional,
+            Some(Meaning::Names(topic)) => topic,
+            Some(Meaning::Request) => Self::Work,
+            None => Self::Unknown,
+        }
+    }
+
+    /// A label ends in its topic. A word for work may stand anywhere.
+    fn of_sentence(sentence: &str) -> Self {
+        let words = words(sentence);
+        let forbids = matches!(words[..], ["do", "not", ..] | ["don", "t", ..] | ["never" | "avoid", ..]);
+        if forbids && !words.contains(&"forget") && !meanings(&words).any(|found| found == Meaning::Names(Self::Work)) {
+            return Self::Aside;
+        }
+        for length in (1..=LONGEST_PHRASE.min(words.len())).rev() {
+            let (before, ending) = words.split_at(words.len() - length);
+            let Some(Meaning::Names(topic)) = meaning(ending) else {
+                continue;
+            };
+            let is_label = before.iter().all(|word| QUALIFIERS.split('|').any(|qualifier| qualifier == *word))
+                || before.iter().any(|word| INTRODUCTION.contains(word))
+                || matches!(topic, Self::Description | Self::Goal);
+            if is_label && !meanings(before).any(|meaning| meaning == Meaning::Request) {
+                return topic;
+            }
+        }
+        let asks = meanings(&words).any(|meaning| matches!(meaning, Meaning::Request | Meaning::Names(Self::Work)));
+        if asks { Self::Work } else { Self::Unknown }
+    }
+
+    pub fn is_never_asked_for(self) -> bool {
+        matches!(self, Self::Verification | Self::Aside | Self::Optional)
+    }
+
+    pub fn is_never_planned(self) -> bool {
+        self.is_never_asked_for() || self == Self::Goal
+    }
+}
+
+fn words(text: &str) -> Vec<&str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect()
+}
+
+fn meaning(words: &[&str]) -> Option<Meaning> {
+    PHRASES.get(words.join(" ").as_str()).copied()
+}
+
+fn meanings(words: &[&str]) -> impl Iterator<Item = Meaning> {
+    (1..=LONGEST_PHRASE).flat_map(|length| words.windows(length)).filter_map(meaning)
+}
