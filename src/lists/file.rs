@@ -1,6 +1,7 @@
 //! The steps of a task file.
 
 use super::line::Kind;
+use super::marker::Tick;
 use super::outline::{Outline, is_named_step};
 use super::tasks::Record;
 use super::topic::Topic;
@@ -15,18 +16,11 @@ pub fn steps(outline: &Outline) -> Option<List> {
         .or_else(|| open_records(table::records(outline)))
 }
 
-/// Whether a file without open steps has tasks at all, and no list that says it is more work.
-pub fn is_finished(outline: &Outline) -> bool {
-    let mut boxes = step::boxes(outline, outline.indexes());
-    let has_ticked_work =
-        boxes.any(|index| !outline.nodes[index].topic.is_never_planned() && outline.lines[index].raw.contains('['));
-    let is_document = outline.lines.iter().any(|line| line.kind == Kind::Heading(1));
-    (has_ticked_work && is_document && super::plan::numbered_headings(outline).iter().all(|at| has_boxes(outline, *at)))
-        || json::records(outline.text).is_some()
-}
-
-fn has_boxes(outline: &Outline, index: usize) -> bool {
-    step::boxes(outline, index..outline.nodes[index].end).next().is_some()
+/// How many tasks are ticked off.
+pub fn ticked(outline: &Outline) -> usize {
+    step::boxes(outline, outline.indexes())
+        .filter(|index| outline.lines[*index].marker.tick == Some(Tick::Done))
+        .count()
 }
 
 pub fn open_records(records: Vec<Record>) -> Option<List> {

@@ -21,6 +21,7 @@ pub mod tasks;
 mod tests;
 mod topic;
 
+use self::line::Line;
 use self::outline::Outline;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -47,7 +48,7 @@ impl List {
 
 /// The steps of a typed or pasted list.
 pub fn in_prompt(text: &str) -> Option<List> {
-    let text = prompt::without_paste_tags(text);
+    let text = prompt::with_first_item_on_its_own_line(prompt::without_paste_tags(text));
     prompt::steps(&Outline::new(&text))
 }
 
@@ -67,9 +68,7 @@ pub fn in_task_file(text: &str) -> Option<List> {
     if let Some(list) = file::steps(&outline) {
         return Some(list);
     }
-    // The other lists of a finished task file are its notes.
-    if file::is_finished(&outline) {
-        return None;
-    }
-    plan::steps(&outline).or_else(|| prompt::steps(&outline))
+    let list = plan::steps(&outline).or_else(|| prompt::steps(&outline))?;
+    // In a file that is mostly ticked tasks, the work is done and the other lists are notes.
+    (file::ticked(&outline) <= list.items.len() || !outline.lines.iter().any(Line::is_real_heading)).then_some(list)
 }

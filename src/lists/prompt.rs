@@ -1,6 +1,7 @@
 //! The steps of a typed or pasted list, apart from the talk around it.
 
 use super::line::Kind;
+use super::marker::{Marker, Tick};
 use super::outline::Outline;
 use super::topic::Topic;
 use super::{List, elements, file, json, plan, step, table};
@@ -14,6 +15,26 @@ pub fn without_paste_tags(text: &str) -> String {
         plain.push_str(piece.split_once('>').map_or(piece, |(_, after)| after));
     }
     plain
+}
+
+/// People start a list on the line that introduces it: `Do these: 1. …`.
+pub fn with_first_item_on_its_own_line(mut text: String) -> String {
+    let mut start = 0;
+    let mut first_item = None;
+    for line in text.split_inclusive('\n') {
+        match Marker::read(line).number {
+            Some(number) if number.value == 2 => break,
+            Some(_) => return text,
+            None => first_item = line.find(" 1. ").or_else(|| line.find(" 1) ")).map(|at| start + at).or(first_item),
+        }
+        start += line.len();
+    }
+    if let Some(space) = first_item
+        && start < text.len()
+    {
+        text.replace_range(space..=space, "\n");
+    }
+    text
 }
 
 pub fn steps(outline: &Outline) -> Option<List> {
@@ -95,7 +116,7 @@ fn is_question(title: &str) -> bool {
 fn is_enough(outline: &Outline, items: &[usize]) -> bool {
     let markers = items.iter().map(|index| outline.lines[*index].marker);
     let (marked, bullets): (Vec<_>, Vec<_>) = markers.partition(|marker| marker.number.is_some() || marker.has_box());
-    let to_do = marked.iter().filter(|marker| marker.tick != Some(super::marker::Tick::Done)).count();
+    let to_do = marked.iter().filter(|marker| marker.tick != Some(Tick::Done)).count();
     (marked.len() >= 2 && to_do > 0) || to_do + bullets.len() >= 3
 }
 

@@ -113,6 +113,9 @@ impl Topic {
                 return topic;
             }
         }
+        if !meanings(&words).any(|meaning| meaning == Meaning::Request) && starts_as_aside(&words) {
+            return Self::Aside;
+        }
         let asks = meanings(&words).any(|meaning| matches!(meaning, Meaning::Request | Meaning::Names(Self::Work)));
         if asks { Self::Work } else { Self::Unknown }
     }
@@ -123,6 +126,19 @@ impl Topic {
 
     pub fn is_never_planned(self) -> bool {
         self.is_never_asked_for() || self == Self::Goal
+    }
+}
+
+/// `Questions for you`, `How to reproduce it`, `I did the following`.
+fn starts_as_aside(words: &[&str]) -> bool {
+    match words {
+        ["i" | "we", "did" | "tried" | "ran" | "noticed", ..] => true,
+        [first, "for" | "from" | "about" | "to" | "on", ..]
+            if meaning(&[first]) == Some(Meaning::Names(Topic::Aside)) =>
+        {
+            true
+        }
+        _ => words.contains(&"reproduce") || words.contains(&"repro"),
     }
 }
 

@@ -14,7 +14,7 @@ fn a_plain_list_counts_only_in_a_file_given_as_the_job() {
 
 #[test]
 fn a_finished_task_file_has_no_steps() {
-    assert_eq!(in_task_file("# Tasks\n- [x] T001 a\n## Implementation strategy\n1. p\n2. q"), None);
+    assert_eq!(in_task_file("# Tasks\n- [x] a\n- [x] b\n- [x] c\n## Implementation strategy\n1. p\n2. q"), None);
 }
 
 #[test]

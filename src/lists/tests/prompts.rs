@@ -61,6 +61,11 @@ fn a_nested_count_may_pass_the_number_of_the_last_step() {
 }
 
 #[test]
+fn a_list_may_start_on_the_line_that_introduces_it() {
+    check("Please do these: 1. x\n2. y\n3. z", &["x", "y", "z"]);
+}
+
+#[test]
 fn a_wrapped_title_is_joined() {
     check("1. Rename the\n   old flag\n2. Add y\nthanks", &["Rename the old flag", "Add y"]);
 }
@@ -83,7 +88,7 @@ fn several_lists_are_all_steps() {
 #[test]
 fn a_list_under_a_label_for_talk_is_no_steps() {
     let labels = "Context:|## Constraints|**Notes**|Open questions:|Here are the steps to reproduce:|Repro|\
-        Do not change:|What I tried:|Out of scope:|Some context:";
+        Do not change:|What I tried:|Out of scope:|How to reproduce it:|Questions for you:|I did the following:|Some context:";
     for label in labels.split('|') {
         check(&format!("{label}\n- p\n- q\n- r\n\nPlease do these:\n1. x\n2. y"), &["x", "y"]);
         check(&format!("1. x\n2. y\n\n{label}\n1. p\n2. q"), &["x", "y"]);
