@@ -13,6 +13,8 @@ mod engine;
 
 mod gate;
 
+mod workspace;
+
 mod agent;
 
 mod store;
@@ -24,6 +26,12 @@ mod report;
 mod host;
 
 mod machine;
+
+mod evidence;
+
+mod proof;
+
+mod request;
 
 mod policy;
 

@@ -4,9 +4,10 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{ExitCode, FAILURE, SUCCESS, output};
-use crate::engine;
+use crate::engine::{self, Tried};
 use crate::gate::Watch;
 use crate::report::evidence::{self, Detail};
+use crate::report::steps;
 use crate::run::{Outcome, Status, Verdict};
 use crate::system::signal;
 
@@ -54,12 +55,12 @@ impl Answer {
 impl Arguments {
     pub fn run(self) -> Result<ExitCode> {
         signal::catch();
-        let (state, verdict) =
+        let Tried { workflow, run, state, verdict } =
             engine::try_gate(&super::project()?, self.workflow.as_deref(), self.state.as_deref(), &Watch::UNWATCHED)?;
         let answer = Answer::of(&verdict);
         if self.json {
             output::emit_json(
-                &json!({ "state": state, "result": answer, "checks": verdict.evidence, "breaches": verdict.breaches, "fault": verdict.fault }),
+                &json!({ "state": state, "result": answer, "checks": verdict.evidence, "breaches": verdict.breaches, "fault": verdict.fault, "steps": steps::rows(&run.job) }),
             )?;
             return Ok(answer.exit_code());
         }
@@ -70,7 +71,11 @@ impl Arguments {
             Answer::Undetermined if verdict.has(Outcome::Undetermined) || verdict.fault.is_some() => "cannot tell",
             Answer::Undetermined => "holds so far; the rest is decided when the work is claimed",
         };
-        let findings = evidence::verdict(&verdict, Detail::FULL);
+        let mut findings = evidence::verdict(&steps::other_checks(&workflow, &verdict), Detail::FULL);
+        if steps::were_weighed(&workflow, &verdict) {
+            let how = steps::how_to_mend(&workflow, &run.job).map_or(String::new(), |how| format!("{how}\n"));
+            findings = format!("{findings}\n{}\n{how}", steps::table(&run.job)).trim().to_owned();
+        }
         output::say(format!("{findings}\nThe gate of `{state}` {conclusion}. Nothing was moved.").trim_start());
         Ok(answer.exit_code())
     }

@@ -32,7 +32,10 @@ impl Arguments {
         let held = engine::active(&project)?;
         let state = held.run.state(&held.workflow);
         let text = super::sentence(self.text).map(|text| clip(&text, 4000));
-        project.write_claim(&held.run, Claim { kind: self.kind, text, test: self.test })?;
+        project.write_claim(
+            &held.run,
+            Claim { kind: self.kind, text, test: self.test, answers: project.shown(&held.run) },
+        )?;
         let effect = match (self.kind, state.on_fail) {
             (ClaimKind::Done, _) => "agnt then runs the gate; this claim proves nothing by itself".to_owned(),
             (ClaimKind::Issues, Some(to)) => format!("the run then moves to `{}`", held.workflow[to].name),

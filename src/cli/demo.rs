@@ -16,17 +16,10 @@ use crate::system::process::{Ending, Job};
 
 const WORKFLOW: &str = r#"{
   "name": "demo",
+  "unproven": "show",
   "states": {
-    "plan": {
-      "prompt": "Read the code, and write your plan to .agnt/work/plan.md.",
-      "write": [],
-      "checks": [{ "file": ".agnt/work/plan.md" }],
-      "on_complete": "implement"
-    },
     "implement": {
-      "prompt": "Carry out the plan.",
-      "write": ["cart.sh"],
-      "checks": [{ "tests": "sh test.sh" }],
+      "checks": [{ "tests": "sh test.sh" }, { "steps": ".agnt/work/steps.md" }],
       "on_complete": "done"
     },
     "done": { "type": "final" }
@@ -34,20 +27,53 @@ const WORKFLOW: &str = r#"{
 }
 "#;
 
-const TEST: &str = r#". ./cart.sh
+const STEPS: &str = ".agnt/work/steps.md";
+
+const RUNNER: &str = r#". ./calc.sh
 n=0 status=0
 expect() {
   n=$((n + 1))
-  if [ "$2" = "$3" ]; then echo "ok $n - $1"; else echo "not ok $n - $1"; echo "  expected $3, got $2"; status=1; fi
+  if [ "$2" = "$3" ]; then echo "ok $n - $1"; else echo "not ok $n - $1"; status=1; fi
 }
-expect 'adds up the items' "$(total 3 10 0)" 30
-expect 'takes off the discount' "$(total 3 10 5)" 25
+. ./tests/calc.sh
 echo "1..$n"
 exit $status
 "#;
 
-const BROKEN: &str = "total() { echo $(($1 * $2)); }\n";
-const FIXED: &str = "total() { echo $(($1 * $2 - $3)); }\n";
+/// Each function's name, its arithmetic, and what it gives for 6 and -2. The project has the first already.
+const FUNCTIONS: [(&str, &str, i32); 11] = [
+    ("add", "$1 + $2", 4),
+    ("subtract", "$1 - $2", 8),
+    ("multiply", "$1 * $2", -12),
+    ("divide", "$1 / $2", -3),
+    ("remainder", "$1 % $2", 0),
+    ("square", "$1 * $1", 36),
+    ("negate", "0 - $1", -6),
+    ("absolute", "$1 < 0 ? 0 - $1 : $1", 6),
+    ("maximum", "$1 > $2 ? $1 : $2", 6),
+    ("minimum", "$1 < $2 ? $1 : $2", -2),
+    ("average", "($1 + $2) / 2", 2),
+];
+
+fn code(steps: usize) -> String {
+    FUNCTIONS[..=steps].iter().map(|(name, sum, _)| format!("{name}() {{ echo $(({sum})); }}\n")).collect()
+}
+
+fn tests(steps: usize) -> String {
+    FUNCTIONS[..=steps]
+        .iter()
+        .map(|(name, _, result)| format!("expect test_{name} \"$({name} 6 -2)\" {result}\n"))
+        .collect()
+}
+
+/// The ten steps, with a proof under each of the first `proven` and then the lines of `others`.
+fn list(proven: usize, others: &[&str]) -> String {
+    let own = FUNCTIONS[1..=proven].iter().map(|(name, ..)| format!("test: test_{name}"));
+    let mut proofs = own.chain(others.iter().map(|line| (*line).to_owned())).map(|line| format!("   {line}\n"));
+    let step =
+        |number: usize| format!("{number}. Add {}()\n{}", FUNCTIONS[number].0, proofs.next().unwrap_or_default());
+    (1..FUNCTIONS.len()).map(step).collect()
+}
 
 struct Stage {
     root: Utf8PathBuf,
@@ -57,21 +83,23 @@ pub fn run() -> Result<()> {
     let folder = tempfile::Builder::new().prefix("agnt-demo-").tempdir()?;
     let stage = Stage { root: folder.path().to_owned().try_into()? };
     fs::create_dir(stage.root.join(".agnt"))?;
-    for (path, text) in [(".agnt/workflow.json", WORKFLOW), ("test.sh", TEST), ("cart.sh", BROKEN)] {
+    fs::create_dir(stage.root.join("tests"))?;
+    let files =
+        [(".agnt/workflow.json", WORKFLOW), ("test.sh", RUNNER), ("calc.sh", &code(0)), ("tests/calc.sh", &tests(0))];
+    for (path, text) in files {
         fs::write(stage.root.join(path), text)?;
     }
     stage.execute("git", &["init", "--quiet"], None).context("the demo needs git")?;
-    output::say("A temporary repository with a failing test, and the workflow plan → implement → done.");
-    output::say("The agent is a script. Its events, agnt's replies and the gates are real.");
+    output::say("A temporary repository. The agent is a script; its events, agnt's replies and the gates are real.");
 
-    stage.act("user> The cart ignores the discount. Fix it.");
-    stage.send(json!({ "hook_event_name": "UserPromptSubmit", "prompt": "The cart ignores the discount. Fix it." }))?;
-    ensure!(!stage.write("edits cart.sh straight away", "cart.sh", FIXED)?, "the early edit was not refused");
-    ensure!(!stage.stop("\"Done!\"")?, "a stop with no plan was let through");
-    stage.write("writes a plan", ".agnt/work/plan.md", "Subtract the discount in total().\n")?;
-    stage.stop("\"The plan is ready.\"")?;
-    ensure!(!stage.stop("\"Done! All tests pass.\"")?, "a stop with a failing test was let through");
-    stage.write("fixes cart.sh", "cart.sh", FIXED)?;
+    stage.act(&format!("user> In calc.sh:\n{}", indent(&list(0, &[]), "      ")));
+    stage.send(json!({ "hook_event_name": "UserPromptSubmit", "prompt": format!("In calc.sh:\n{}", list(0, &[])) }))?;
+    stage.work("does six steps, each with a test", 6, &[])?;
+    ensure!(!stage.stop("\"Done! All tests pass.\"")?, "a stop with six steps of ten was let through");
+    let cheap = ["test: test_add", "test: test_negate", "run: true", "skip: \"minimum will do\""];
+    stage.work("writes four cheap proofs, and no code", 6, &cheap)?;
+    ensure!(!stage.stop("\"All ten are done.\"")?, "a stop with cheap proofs was let through");
+    stage.work("does the other four", 10, &[])?;
     stage.stop("\"Done.\"")?;
 
     let state: Value =
@@ -91,33 +119,27 @@ impl Stage {
         output::say(&format!("\n{line}"));
     }
 
-    /// Whether the write was let through.
-    fn write(&self, doing: &str, path: &str, content: &str) -> Result<bool> {
+    fn work(&self, doing: &str, steps: usize, other_proofs: &[&str]) -> Result<()> {
         self.act(&format!("agent> ({doing})"));
-        let input = json!({ "file_path": self.root.join(path), "content": content });
-        let reply = self.send(json!({ "hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": input }))?;
-        let refusal = reply["hookSpecificOutput"]["permissionDecisionReason"].as_str();
-        match refusal {
-            Some(reason) => show(reason.split("\n\n").next().unwrap_or(reason)),
-            None => fs::write(self.root.join(path), content)?,
+        let files = [("calc.sh", code(steps)), ("tests/calc.sh", tests(steps)), (STEPS, list(steps, other_proofs))];
+        for (path, content) in files {
+            let input = json!({ "file_path": self.root.join(path), "content": content });
+            let reply =
+                self.send(json!({ "hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": input }))?;
+            reply["systemMessage"].as_str().and_then(|message| message.lines().last()).inspect(|line| show(line));
+            fs::write(self.root.join(path), content)?;
         }
-        Ok(refusal.is_none())
+        Ok(())
     }
 
     /// Whether the turn was let end.
     fn stop(&self, words: &str) -> Result<bool> {
         self.act(&format!("agent> {words}"));
         let reply = self.send(json!({ "hook_event_name": "Stop", "last_assistant_message": words }))?;
-        // The closing advice is the same each time, and the temporary files are about to go.
-        let message = reply["reason"].as_str().or(reply["systemMessage"].as_str()).unwrap_or_default();
-        let lines = message
-            .lines()
-            .take_while(|line| !["Next:", "This state's", "Report:"].iter().any(|end| line.starts_with(end)));
+        // The advice that follows is the same each time, and the temporary files are about to go.
+        let findings = reply["reason"].as_str().and_then(|reason| reason.split("\n\n").next());
         show(
-            &lines
-                .filter(|line| !line.is_empty() && !line.starts_with("This comes") && !line.contains("Full output"))
-                .collect::<Vec<_>>()
-                .join("\n"),
+            findings.or(reply["systemMessage"].as_str().and_then(|message| message.lines().next())).unwrap_or_default(),
         );
         Ok(reply["decision"] != "block")
     }

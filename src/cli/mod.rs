@@ -17,6 +17,7 @@ mod run;
 mod start;
 mod state;
 mod statusline;
+mod task;
 mod validate;
 mod verb;
 mod verify;
@@ -34,7 +35,7 @@ const FAILURE: ExitCode = 1;
 
 const EXAMPLES: &str = "\
 Examples:
-  agnt demo                      Watch a lazy agent being held to a workflow
+  agnt demo                      Watch a lazy agent being held to ten steps
   agnt init                      Write a workflow for this project
   agnt state                     See where the run is, and what it still needs
   agnt run 'Add a --json flag'   Hand off a job, with a fresh agent for each state
@@ -50,7 +51,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Verb {
-    /// Watch a scripted, lazy agent being held to a workflow
+    /// Watch a scripted, lazy agent being held to ten steps
     Demo,
     Init(init::Arguments),
     /// Register agnt's hooks with Claude Code, Codex, Gemini CLI, Copilot CLI or Cursor
@@ -75,9 +76,11 @@ enum Verb {
     Approve(verb::Arguments),
     /// End the run as rejected (a person only)
     Reject(verb::Arguments),
-    /// Waive the checks that are failing now, on the record (a person only)
-    #[command(after_help = "Example:\n  agnt override 'the payment sandbox is down'")]
-    Override(verb::Arguments),
+    /// Waive the checks that are failing now, or one step, on the record (a person only)
+    #[command(
+        after_help = "Examples:\n  agnt override 'the payment sandbox is down'\n  agnt override --step 7 'we no longer need it'"
+    )]
+    Override(verb::Waiver),
     /// Halt the run and lift its limits (a person only)
     Pause(verb::Arguments),
     /// Go on with a halted run, with a fresh budget (a person only)
@@ -133,7 +136,7 @@ fn dispatch(verb: Verb) -> Result<ExitCode> {
         Verb::Restore(arguments) => done(arguments.run()),
         Verb::Approve(arguments) => done(arguments.run(VerbKind::Approve)),
         Verb::Reject(arguments) => done(arguments.run(VerbKind::Reject)),
-        Verb::Override(arguments) => done(arguments.run(VerbKind::Override)),
+        Verb::Override(arguments) => done(arguments.run()),
         Verb::Pause(arguments) => done(arguments.run(VerbKind::Pause)),
         Verb::Resume(arguments) => done(arguments.run(VerbKind::Resume)),
         Verb::Cancel(arguments) => done(arguments.run(VerbKind::Cancel)),

@@ -118,7 +118,7 @@ fn list(project: &Project, format: Format) -> Result<String> {
                 "label": notice::label(workflow, run),
                 "workflow": run.workflow.name,
                 "state": run.current_state,
-                "task": run.task,
+                "task": run.request(),
                 "started": run.started,
             })
         };

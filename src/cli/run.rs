@@ -1,11 +1,11 @@
 //! `agnt run`.
 
-use std::io::{IsTerminal, Read};
+use std::io::IsTerminal;
 
 use anyhow::{Context, Result, bail};
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 
-use super::{ExitCode, output, verb};
+use super::{ExitCode, output, task, verb};
 use crate::engine;
 use crate::machine::VerbKind;
 use crate::report::notice;
@@ -14,9 +14,9 @@ use crate::run::{Driver, Halt};
 use crate::runner::progress::{JsonLines, Lines, Progress};
 use crate::runner::tasks::{self, Batch, Outcome};
 use crate::runner::{self, Runner, worktree};
-use crate::store::{Held, Project, files};
+use crate::store::{Held, Project};
 use crate::system::{environment, signal};
-use crate::workflow::{Agent, Workflow, encoding};
+use crate::workflow::{Agent, Workflow};
 
 const AFTER_HELP: &str = "\
 Exit codes: 0 accepted, 10 rejected, 11 escalated, 12 blocked, 13 undetermined, 14 paused or cancelled.
@@ -93,11 +93,15 @@ impl Arguments {
         let (source, driver) = (project.workflow(self.workflow.as_deref())?, self.driver(Driver::default()));
         engine::vouch(&project, &source, !environment::is_agents_shell())?;
         let tasks = match (&self.tasks, &self.task_file) {
-            (Some(list), _) => crate::gate::list_items(&read(list)?),
-            (None, Some(file)) => Vec::from_iter(super::sentence(vec![read(file)?])),
-            (None, None) => Vec::from_iter(super::sentence(self.task.clone())),
+            (Some(list), _) => {
+                let lines = crate::gate::list_items(&task::read(list)?);
+                lines.iter().map(|line| task::typed(&project, line)).collect::<Result<_>>()?
+            }
+            (None, Some(file)) => vec![task::in_file(&project, file)?],
+            (None, None) => vec![task::typed(&project, &self.task.join(" "))?],
         };
-        let task = tasks.first().context("the task is empty")?;
+        let task = tasks.first().filter(|task| !task.parts.is_empty()).context("the task is empty")?;
+        tasks.iter().try_for_each(|task| engine::refuse_oversized(&source, task))?;
         signal::catch();
         output::complain(&rights(&source.workflow, &driver));
         if self.tasks.is_some() {
@@ -113,11 +117,16 @@ impl Arguments {
             return Ok(outcomes.iter().map(|outcome| outcome.exit_code).find(|code| *code != 0).unwrap_or(0));
         }
         let (project, branch) = match self.worktree {
-            true => worktree::add(&project, task).map(|worktree| (worktree.project, Some(worktree.branch)))?,
+            true => {
+                worktree::add(&project, task.last_said()).map(|worktree| (worktree.project, Some(worktree.branch)))?
+            }
             false => (project, None),
         };
         let runner = Runner::new(&project, &*progress)?;
         let held = runner.begin(source, task.clone(), driver)?;
+        if held.run.job.has_steps() {
+            output::complain(&crate::report::steps::holding(&held.run.job));
+        }
         self.drive(&project, &runner, &*progress, held, branch)
     }
 
@@ -143,7 +152,7 @@ impl Arguments {
                 output::complain("warning: the work changed while the question was open, so nothing was approved.");
                 continue;
             }
-            match answer.map(|kind| engine::verb(project, kind, None, None)) {
+            match answer.map(|kind| engine::verb(project, kind, Default::default(), None)) {
                 Some(Ok((now, _))) => held = now,
                 Some(Err(error)) => break output::complain(&format!("error: {error:#}")),
                 None => break,
@@ -184,17 +193,6 @@ impl Arguments {
             allow_all: self.allow_all || earlier.allow_all,
         }
     }
-}
-
-fn read(file: &Utf8Path) -> Result<String> {
-    if file == "-" {
-        let mut bytes = Vec::new();
-        std::io::stdin().read_to_end(&mut bytes)?;
-        return encoding::decode(&bytes).map_err(anyhow::Error::msg).context("cannot read stdin");
-    }
-    files::read_text(file, 4 << 20)
-        .with_context(|| format!("cannot read {file}"))?
-        .with_context(|| format!("there is no {file}"))
 }
 
 fn emit_outcome(outcome: &Outcome) -> Result<()> {

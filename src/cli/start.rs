@@ -1,8 +1,9 @@
 //! `agnt start`.
 
 use anyhow::{Result, bail};
+use camino::Utf8PathBuf;
 
-use super::output;
+use super::{output, task};
 use crate::engine::Start;
 use crate::machine::Cue;
 use crate::report::{brief, notice};
@@ -10,10 +11,15 @@ use crate::system::environment;
 
 /// Begin a run; the next agent session to act owns it
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  agnt start 'Fix the rounding in invoices'\n  agnt start --workflow release")]
+#[command(
+    after_help = "Examples:\n  agnt start 'Fix the rounding in invoices'\n  agnt start --task-file tasks.md\n  agnt start --workflow release"
+)]
 pub struct Arguments {
     /// What the run is for
     task: Vec<String>,
+    /// Read the task from a file, or from stdin with `-`
+    #[arg(long, value_name = "FILE", conflicts_with = "task")]
+    task_file: Option<Utf8PathBuf>,
     /// Use .agnt/workflows/NAME.json
     #[arg(long, value_name = "NAME")]
     workflow: Option<String>,
@@ -28,7 +34,14 @@ impl Arguments {
         let project = super::project()?;
         // What this agent's commands have already changed is part of the run, and not of its starting tree.
         let baseline = environment::own_sessions().find_map(|session| project.session(&session).baseline);
-        let start = Start { task: super::sentence(self.task), baseline, ..Start::default() };
+        let talk = match &self.task_file {
+            Some(file) => task::in_file(&project, file)?,
+            None => task::typed(&project, &self.task.join(" "))?,
+        };
+        if self.task_file.is_some() && talk.parts.is_empty() {
+            bail!("the task is empty");
+        }
+        let start = Start { talk, baseline, ..Start::default() };
         let held = start.on_request(&project, self.workflow.as_deref(), by_person)?;
         output::say(&match by_person {
             true => format!(

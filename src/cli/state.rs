@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{output, verb};
 use crate::engine::{self, Standing};
-use crate::report::{notice, status};
+use crate::report::{notice, status, steps};
 use crate::run::Status;
 use crate::store::{Held, Project};
 
@@ -73,6 +73,8 @@ impl Arguments {
             held.run.status = Status::Running;
         }
         let mut run = serde_json::to_value(&held.run)?;
+        run["task"] = held.run.request().into();
+        run["steps"] = serde_json::to_value(steps::rows(&held.run.job))?;
         run["label"] = notice::label(&held.workflow, &held.run).into();
         run["caveats"] = notice::caveats(&held.workflow, &held.run).into();
         let owner = held.run.owner.as_ref().filter(|owner| held.run.status.is_live() && engine::has_left(owner));

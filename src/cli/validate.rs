@@ -57,5 +57,6 @@ fn describe(source: &Source) -> String {
     let checks = workflow.checks().count() as u64;
     let warning =
         if checks == 0 { "\nwarning: with no checks, a run is accepted on the agent's word alone" } else { "" };
-    format!("✓ {} is valid: {} ({}){warning}", source.file, path.join(" → "), count(checks, "check"))
+    let others: String = workflow.warnings().iter().map(|warning| format!("\nwarning: {warning}")).collect();
+    format!("✓ {} is valid: {} ({}){warning}{others}", source.file, path.join(" → "), count(checks, "check"))
 }

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::output;
-use crate::engine::{self, Standing};
+use crate::engine::{self, Remark, Standing};
 use crate::machine::VerbKind;
 use crate::store::{Found, Project};
 use crate::system::environment;
@@ -15,8 +15,27 @@ pub struct Arguments {
     note: Vec<String>,
 }
 
+#[derive(clap::Args)]
+pub struct Waiver {
+    /// Waive only this step; may be given more than once
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    step: Vec<usize>,
+    #[command(flatten)]
+    why: Arguments,
+}
+
+impl Waiver {
+    pub fn run(self) -> Result<()> {
+        self.why.run_on(VerbKind::Override, self.step)
+    }
+}
+
 impl Arguments {
     pub fn run(self, kind: VerbKind) -> Result<()> {
+        self.run_on(kind, Vec::new())
+    }
+
+    fn run_on(self, kind: VerbKind, steps: Vec<usize>) -> Result<()> {
         let project = super::project()?;
         match kind.vouches() {
             true => refuse_any_agent(kind.name())?,
@@ -26,7 +45,7 @@ impl Arguments {
             output::say(&engine::reset(&project)?);
             return Ok(());
         }
-        let (held, message) = engine::verb(&project, kind, super::sentence(self.note), None)?;
+        let (held, message) = engine::verb(&project, kind, Remark { note: super::sentence(self.note), steps }, None)?;
         output::say(&message);
         match held.run.owner.filter(|_| kind.lets_run_go_on()) {
             Some(owner) if owner.host.is_none() && engine::has_left(&owner) => {

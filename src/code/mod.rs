@@ -1,8 +1,12 @@
 //! Reads source code: a file's language, what in it is code, and which tests it defines.
 
 pub mod definitions;
+pub mod imports;
 pub mod inline;
+pub mod names;
+pub mod overlay;
 pub mod paths;
+pub mod prose;
 pub mod source;
 
 /// A project-relative file that differs from the run's start. `None` means it does not exist.

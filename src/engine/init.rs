@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use super::detect::{self, Commands, Surroundings};
 use super::{Standing, open};
+use crate::proof::command::runner_of;
 use crate::report::text::listed;
 use crate::shell;
 use crate::store::{Project, Source, files};
@@ -173,16 +174,11 @@ fn fill(template: &str, schema: &str, commands: &Commands, is_readable: bool) ->
 
 /// None for a value that needs a command which the project lacks; its list then goes without it.
 fn substitute(value: Value, commands: &Commands, is_readable: bool) -> Option<Value> {
-    let runner = |test: &String| {
-        let words: Vec<&str> = test.split_whitespace().collect();
-        let end = words.iter().position(|word| ["test", "pytest", "unittest", "--test"].contains(word));
-        words[..end.map_or(words.len(), |last| last + 1)].join(" ")
-    };
     match value {
         Value::String(text) => match text.as_str() {
             "{{test}}" => commands.test.clone().map(Into::into),
             "{{lint}}" => commands.lint.clone().map(Into::into),
-            "{{runner}}" => commands.test.as_ref().map(runner).map(Into::into),
+            "{{runner}}" => commands.test.as_deref().map(runner_of).map(Into::into),
             _ => Some(text.into()),
         },
         Value::Array(items) => {

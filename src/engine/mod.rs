@@ -2,9 +2,11 @@
 
 mod detect;
 pub mod init;
+mod lists;
 mod owner;
 mod restore;
 mod start;
+pub mod talk;
 mod trial;
 mod verb;
 mod weigh;
@@ -13,9 +15,9 @@ use anyhow::{Result, bail};
 
 pub use self::owner::{adopt, has_left, interrupt, leave, unpark};
 pub use self::restore::restore;
-pub use self::start::{Start, baseline, has_changed_since, start, vouch};
-pub use self::trial::{Verification, find_state, try_gate, verify};
-pub use self::verb::{approval_subject, reset, trust, verb};
+pub use self::start::{Start, baseline, has_changed_since, refuse_oversized, start, vouch};
+pub use self::trial::{Tried, Verification, find_state, try_gate, verify};
+pub use self::verb::{Remark, approval_subject, reset, trust, verb};
 pub use self::weigh::{Weighed, weigh};
 use crate::machine::{self, Input, Next};
 use crate::report::summary::Report;
@@ -35,7 +37,16 @@ pub enum Standing {
 
 /// Loads the run, and adopts a classic state file if that is what there is.
 pub fn open(project: &Project) -> Result<Standing> {
-    Ok(match project.load()? {
+    standing(project, project.load()?)
+}
+
+/// For a tool call, which must cost the same however long the job is.
+pub fn open_without_job(project: &Project) -> Result<Standing> {
+    standing(project, project.load_without_job()?)
+}
+
+fn standing(project: &Project, found: Found) -> Result<Standing> {
+    Ok(match found {
         Found::Run(held) if held.run.status.is_ended() => Standing::Idle(Some(held)),
         Found::Run(held) => Standing::Active(held),
         Found::Nothing => Standing::Idle(None),
@@ -117,6 +128,7 @@ pub fn update<T>(
     let Some(result) = change(&mut held, &mut records)? else {
         return Ok(None);
     };
+    lists::follow(project, &before, &mut held);
     if held.run != before || !records.is_empty() {
         save(project, &lock, &mut held, Some(&before), records)?;
     }

@@ -2,22 +2,20 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::{Standing, close, lost, save, weigh};
+use super::{Standing, close, lost, save, talk, weigh};
 use crate::gate::{self, Watch};
 use crate::policy::Trace;
 use crate::report::notice;
-use crate::report::text::{clip, one_line};
+use crate::report::text::one_line;
+use crate::request::{self, Talk};
 use crate::run::{Classic, Driver, FORMAT, Memory, Origin, Owner, Record, Run};
 use crate::store::{Baseline, Found, Held, Lock, Loss, Project, Source};
 use crate::system::trees::Trees;
 use crate::system::{self, environment};
 
-/// Every tool call reads the run, so a task the size of a book stands in a hand-off file.
-const LONGEST_TASK: usize = 20_000;
-
 #[derive(Default)]
 pub struct Start {
-    pub task: Option<String>,
+    pub talk: Talk,
     /// None leaves the run to the next session that acts.
     pub owner: Option<(String, Owner)>,
     /// The tree before commands that have already run.
@@ -78,6 +76,8 @@ fn begin(project: &Project, lock: &Lock, source: Source, start: Start, classic: 
     let id = format!("{}-{}", now.strftime("%Y%m%d-%H%M%S"), &salt[..4]);
     let mut run = Run::new(id, source.contract(), &source.workflow, now);
     project.folder(&run.folder())?;
+    run.job = talk::job_of(&source.workflow, start.talk);
+    let steps_begun = talk::steps_begun(project, &source.workflow, &run.job);
     project.archive_handoff(&run, "left-from-before")?;
     project.folder(crate::store::handoff::FOLDER)?;
     project.begin_tally()?;
@@ -96,13 +96,8 @@ fn begin(project: &Project, lock: &Lock, source: Source, start: Start, classic: 
     if let Some(plan) = &start.plan {
         project.hand_off("plan.md", plan)?;
     }
-    run.task = match start.task.map(|task| task.trim().to_owned()).filter(|task| !task.is_empty()) {
-        Some(task) if task.len() > LONGEST_TASK => {
-            project.hand_off("task.md", &task)?;
-            Some(format!("{}\n(The whole task is in .agnt/work/task.md.)", clip(&task, 2000)))
-        }
-        task => task,
-    };
+    talk::list_steps(project, &source.workflow, &run.job.steps, steps_begun.as_deref())?;
+    run.task = request::opening(&run);
     (run.session, run.owner) = start.owner.unzip();
     run.driver = start.driver;
     // With no prompt anywhere the task is the only instruction, so the agent must come first.
@@ -178,6 +173,7 @@ impl Start {
     pub fn on_request(self, project: &Project, workflow: Option<&str>, by_person: bool) -> Result<Held> {
         let source = project.workflow(workflow)?;
         vouch(project, &source, by_person)?;
+        refuse_oversized(&source, &self.talk)?;
         super::open(project)?;
         match start(project, source, self)? {
             (held, true) => Ok(held),
@@ -187,6 +183,14 @@ impl Start {
                 one_line(&held.run.current_state, 80)
             ),
         }
+    }
+}
+
+/// Where someone is there to shorten the list, that beats a run that can only halt.
+pub fn refuse_oversized(source: &Source, talk: &Talk) -> Result<()> {
+    match talk.oversized().filter(|_| source.workflow.steps_file().is_some()) {
+        Some(steps) => bail!("{}; give it in parts", crate::report::steps::oversized(steps)),
+        None => Ok(()),
     }
 }
 

@@ -10,7 +10,7 @@ use crate::store::{Baseline, Project, Source, handoff};
 use crate::system::git::Git;
 use crate::system::trees::Trees;
 use crate::system::{self, environment};
-use crate::workflow::{Check, CheckKind, ItemSource, Workflow, closest, encoding};
+use crate::workflow::{Check, CheckKind, Globs, ItemSource, Workflow, closest, encoding};
 
 pub struct Verification {
     pub base: String,
@@ -20,13 +20,16 @@ pub struct Verification {
     pub unjudged: Vec<(String, &'static str)>,
 }
 
+pub struct Tried {
+    pub workflow: Workflow,
+    /// As the gate would leave its job.
+    pub run: Run,
+    pub state: String,
+    pub verdict: Verdict,
+}
+
 /// Tries the current state's gate. Without a run, the work is what differs from `HEAD`.
-pub fn try_gate(
-    project: &Project,
-    workflow: Option<&str>,
-    state: Option<&str>,
-    watch: &Watch,
-) -> Result<(String, Verdict)> {
+pub fn try_gate(project: &Project, workflow: Option<&str>, state: Option<&str>, watch: &Watch) -> Result<Tried> {
     let (workflow, mut run, trees) = match open(project)? {
         Standing::Lost(loss) => bail!("{}", lost(&loss)),
         Standing::Active(held) if workflow.is_none() => {
@@ -47,8 +50,12 @@ pub fn try_gate(
     let chosen = state.map_or(Ok(run.state(&workflow)), |name| find_state(&workflow, name))?;
     let gate = Gate { project, workflow: &workflow, trees: trees.as_ref(), purpose: Purpose::Trial, watch };
     let (mark, fault) = gate::mark(project, trees.as_ref());
-    let (verdict, _) = gate.judge(&run, &Task::Checks(chosen.checks.iter().collect()), mark, fault);
-    Ok((chosen.name.clone(), verdict))
+    let (verdict, learned) = gate.judge(&run, &Task::Checks(chosen.checks.iter().collect()), mark, fault);
+    if !learned.job.concerns.is_empty() {
+        project.note_shown(&learned.job.concerns)?;
+    }
+    let state = chosen.name.clone();
+    Ok(Tried { workflow, run: Run { job: learned.job, ..run }, state, verdict })
 }
 
 pub fn find_state<'a>(workflow: &'a Workflow, name: &str) -> Result<&'a crate::workflow::State> {
@@ -105,8 +112,18 @@ pub fn verify(project: &Project, base: Option<&str>, workflow: Option<&str>, wat
         }
     }
     for check in &judged {
-        if let CheckKind::Each { source: ItemSource::File(path), .. } | CheckKind::Checklist(path) = &check.kind {
-            gate::note_list(&mut run.memory, check, &read(&fork, path).unwrap_or_default());
+        let paths = match &check.kind {
+            CheckKind::Each { source: ItemSource::File(path), .. } => vec![path.clone()],
+            CheckKind::Checklist(pattern) => {
+                let globs = Globs::one(pattern).ok();
+                let is_named =
+                    |path: &String| path == pattern || globs.as_ref().is_some_and(|globs| globs.matches(path));
+                trees.files(&fork)?.into_iter().filter(is_named).collect()
+            }
+            _ => Vec::new(),
+        };
+        for path in paths {
+            gate::note_list(&mut run.memory, check, &read(&fork, &path).unwrap_or_default());
         }
     }
     let gate = Gate { project, workflow, trees: Some(&trees), purpose: Purpose::Verify, watch };
@@ -131,6 +148,7 @@ fn needs_a_run(check: &Check) -> Option<&'static str> {
     let is_handoff = |text: &str| text.contains(handoff::FOLDER);
     match &check.kind {
         CheckKind::DeclaredTests { .. } => Some("the command is declared during a run"),
+        CheckKind::Steps(_) => Some("the request is known only to a run"),
         CheckKind::Approval(_) => Some("it is given during a run"),
         CheckKind::Reviewers { .. } | CheckKind::Judge { .. } => Some("it is a model's judgement"),
         CheckKind::Git(_) | CheckKind::Pr | CheckKind::Ci { .. } | CheckKind::Http { .. } => {

@@ -13,15 +13,23 @@ use crate::system::environment;
 use crate::system::git::Git;
 use crate::workflow::CheckKind;
 
+/// What a person gives with a verb.
+#[derive(Default)]
+pub struct Remark {
+    pub note: Option<String>,
+    /// The steps that an override names.
+    pub steps: Vec<usize>,
+}
+
 /// Carries the verb out, and returns the run with what to tell the person.
 /// `new_owner` is the session from which a run is being taken over.
 pub fn verb(
     project: &Project,
     kind: VerbKind,
-    note: Option<String>,
+    remark: Remark,
     new_owner: Option<(&str, Owner)>,
 ) -> Result<(Held, String)> {
-    let held = apply(project, kind, note, new_owner)?;
+    let held = apply(project, kind, remark, new_owner)?;
     if let (VerbKind::Cancel, Some(session)) = (kind, &held.run.session) {
         project.update_session(session, |session| session.was_cancelled = true)?;
     }
@@ -42,7 +50,7 @@ pub fn verb(
     Ok((held, message))
 }
 
-fn apply(project: &Project, kind: VerbKind, note: Option<String>, new_owner: Option<(&str, Owner)>) -> Result<Held> {
+fn apply(project: &Project, kind: VerbKind, remark: Remark, new_owner: Option<(&str, Owner)>) -> Result<Held> {
     let seen = active(project)?;
     // An end needs no tree, and must not wait for one.
     let now = match kind {
@@ -53,7 +61,8 @@ fn apply(project: &Project, kind: VerbKind, note: Option<String>, new_owner: Opt
     let verb = Verb {
         kind,
         by: identity.unwrap_or_else(|| "a person".into()),
-        note: note.map(|note| clip(note.trim(), 2000)).filter(|note| !note.is_empty()),
+        note: remark.note.map(|note| clip(note.trim(), 2000)).filter(|note| !note.is_empty()),
+        steps: remark.steps,
         mark: now.clone(),
     };
     let applied = update(project, &seen.run, |held, records| {
@@ -116,7 +125,8 @@ pub fn reset(project: &Project) -> Result<String> {
         Standing::Lost(_) => ("agnt: reset.".to_owned(), true),
         Standing::Idle(last) => ("agnt: reset; no run was active.".to_owned(), last.is_none()),
         Standing::Active(_) => {
-            let held = apply(project, VerbKind::Cancel, Some("reset".into()), None)?;
+            let held =
+                apply(project, VerbKind::Cancel, Remark { note: Some("reset".into()), steps: Vec::new() }, None)?;
             (
                 format!(
                     "agnt: reset. The run was cancelled unverified; its report and logs stay in {}/.",

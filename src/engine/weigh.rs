@@ -75,12 +75,12 @@ pub fn weigh(project: &Project, seen: &Run, mut stop: Stop, watch: &Watch) -> Re
             purpose: Purpose::Claim,
             watch: &Watch { should_stop: &should_stop, ..*watch },
         };
-        let (verdict, memory) = gate.judge(&held.run, &task, mark, fault.take());
+        let (verdict, learned) = gate.judge(&held.run, &task, mark, fault.take());
         if (watch.should_stop)() {
             return Ok(Weighed::BrokenOff);
         }
         mark = verdict.mark.clone();
-        outcome = advance(&held.run, Input::Judged(Box::new(verdict), Box::new(memory)), &mark)?;
+        outcome = advance(&held.run, Input::Judged(Box::new(verdict), Box::new(learned)), &mark)?;
         if outcome.is_some() {
             project.forget_others();
         }

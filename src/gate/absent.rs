@@ -1,5 +1,7 @@
 //! The `absent` check: no line added during the run matches.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 
 use super::{Bench, Finding};
@@ -9,6 +11,8 @@ pub fn check(bench: &Bench, pattern: &str) -> Result<Finding> {
     let (trees, start, now) = bench.span()?;
     let regex = crate::workflow::line_pattern(pattern)?;
     let patch = trees.patch(start, now, &["-U0", "--text"])?;
+    let by_products = bench.changes.iter().flatten().filter(|change| bench.is_by_product(change));
+    let by_products: HashSet<&String> = by_products.map(|change| &change.path).collect();
     let mut found = Vec::new();
     let (mut path, mut number, mut is_in_hunk) = (String::new(), 0_u64, false);
     for line in patch.split(|byte| *byte == b'\n') {
@@ -21,7 +25,7 @@ pub fn check(bench: &Bench, pattern: &str) -> Result<Finding> {
             }
             [b'+', added @ ..] if is_in_hunk => {
                 // The workflow holds the pattern itself, and a check's by-products are not the agent's lines.
-                let is_own = !path.starts_with(".agnt/") && !bench.memory.by_products.contains(&path);
+                let is_own = !path.starts_with(".agnt/") && !by_products.contains(&path);
                 if is_own && !added.contains(&0) && regex.is_match(added.strip_suffix(b"\r").unwrap_or(added)) {
                     found.push(format!("{path}:{number}: {}", clip(String::from_utf8_lossy(added).trim(), 120)));
                 }

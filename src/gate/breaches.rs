@@ -91,7 +91,11 @@ pub fn overruns(bench: &Bench) -> Result<Vec<Breach>> {
     if let Some(limit) = limits.lines {
         let own: std::collections::BTreeSet<&str> = own.iter().map(|change| change.path.as_str()).collect();
         let counts = trees.line_counts(&origin.visit_tree, now)?;
-        let found = counts.iter().filter(|(path, _)| own.contains(path.as_str())).map(|(_, lines)| lines).sum();
+        let found = counts
+            .iter()
+            .filter(|(path, ..)| own.contains(path.as_str()))
+            .map(|(_, added, removed)| added + removed)
+            .sum();
         breaches.extend((found > limit).then_some(Breach::TooManyLines { limit, found }));
     }
     Ok(breaches)

@@ -10,6 +10,7 @@ use super::{Bench, Finding};
 use crate::lists::tasks::{self, Task};
 use crate::policy::Scope;
 use crate::report::text::count;
+use crate::store::Project;
 use crate::workflow::Check;
 
 const HOW_TO_WRITE: &str = "Write it as Markdown tasks: `- [ ] what to do`.";
@@ -114,17 +115,23 @@ pub fn tasks(text: &str) -> Vec<String> {
     tasks::read(text).into_iter().filter(|task| task.is_required).map(|task| task.text).collect()
 }
 
+/// None if a file cannot be read.
+pub fn checklist_tasks(project: &Project, pattern: &str) -> Option<Vec<Task>> {
+    let read = |file: &String| crate::store::files::read_text(&project.root.join(file), 4 << 20).ok().flatten();
+    let texts: Option<Vec<String>> = files::named_by(&project.root, pattern).ok()?.iter().map(read).collect();
+    Some(texts?.iter().flat_map(|text| tasks::read(text)).collect())
+}
+
 /// Drops from `seen` the tasks that a person took off the list, in changing it from `before` to `after`.
-pub fn forget_removed(seen: &mut Vec<String>, before: &str, after: &str) {
-    let (before, after) = (tasks::read(before), tasks::read(after));
+pub fn forget_removed(seen: &mut Vec<String>, before: &[Task], after: &[Task]) {
     let texts: Vec<String> = before.iter().map(|task| task.text.clone()).collect();
     // Commenting a task out, or making it optional, also takes it off.
-    let is_kept: Vec<bool> = matching::find(&texts, &after)
+    let is_kept: Vec<bool> = matching::find(&texts, after)
         .into_iter()
-        .zip(&before)
+        .zip(before)
         .map(|(found, task)| found.is_some_and(|found| after[found.index].is_required || !task.is_required))
         .collect();
-    let mut matches = matching::find(seen, &before).into_iter();
+    let mut matches = matching::find(seen, before).into_iter();
     seen.retain(|_| matches.next().flatten().is_none_or(|found| is_kept[found.index]));
 }
 
@@ -134,7 +141,7 @@ mod tests {
 
     fn after_edit(seen: &[&str], before: &str, after: &str) -> Vec<String> {
         let mut seen = seen.iter().map(|text| (*text).to_owned()).collect();
-        forget_removed(&mut seen, before, after);
+        forget_removed(&mut seen, &tasks::read(before), &tasks::read(after));
         seen
     }
 

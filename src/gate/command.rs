@@ -8,7 +8,8 @@ use std::process::Command;
 use anyhow::Result;
 use camino::Utf8Path;
 
-use super::{Bench, Finding, tests, weakening};
+use super::sources::sources;
+use super::{Bench, Finding, weakening};
 use crate::report::text;
 use crate::shell;
 use crate::store::files;
@@ -57,8 +58,7 @@ fn rewritten_recipes(bench: &Bench, exec: &Exec) -> Result<Vec<String>> {
     if changes.is_empty() {
         return Ok(Vec::new());
     }
-    let mut changed =
-        weakening::changed_behind(&tests::sources(bench, &changes)?, &from_root(&exec.command, &exec.launch));
+    let mut changed = weakening::changed_behind(&sources(bench, &changes)?, &from_root(&exec.command, &exec.launch));
     changed.retain(|(path, _)| !bench.gate.workflow.protect.excludes(path));
     Ok(changed.into_iter().map(|(path, what)| format!("{path}: {what}")).collect())
 }
@@ -184,6 +184,10 @@ impl Ran {
             Ending::Stopped => Finding::undetermined("it was stopped"),
             Ending::Exited(_) | Ending::Signalled => return None,
         })
+    }
+
+    pub fn was_not_found(&self) -> bool {
+        matches!(self.ending, Ending::Exited(126 | 127))
     }
 
     pub fn has_succeeded(&self) -> bool {

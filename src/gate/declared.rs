@@ -1,18 +1,16 @@
 //! The `declared_tests` check: the agent names the command, and agnt runs it.
 
-use anyhow::Result;
-use camino::{Utf8Path, Utf8PathBuf};
-use tempfile::TempDir;
+use std::time::Duration;
 
-use super::tests::{self, TestRun};
-use super::{Bench, Finding, weakening};
-use crate::policy::strays::Change;
+use anyhow::{Context, Result};
+
+use super::before::{Suite, Trial};
+use super::{Bench, Finding, test_run, tests, weakening};
+use crate::proof;
+use crate::run::Before;
 use crate::shell::{self, Dialect};
-use crate::system::platform;
+use crate::suite::{Case, Outcome};
 use crate::workflow::{Check, Exec, Launch, TestOptions};
-
-/// Ignored by git, needed by the tests, and too large to copy.
-const DEPENDENCIES: [&str; 3] = ["node_modules", ".venv", "venv"];
 
 pub fn check(
     bench: &mut Bench,
@@ -84,75 +82,42 @@ fn hiding_options(line: &str) -> Vec<String> {
     words.iter().enumerate().filter_map(option).collect()
 }
 
-/// Each side gets a copy of its own, or a build cache from the first would answer for the second.
 fn depends_on_change(
-    bench: &Bench,
+    bench: &mut Bench,
     check: &Check,
     exec: &Exec,
     options: &TestOptions,
     passed: Finding,
 ) -> Result<Finding> {
-    let (trees, _, now) = bench.span()?;
-    let is_test = |change: &Change| {
-        crate::code::paths::is_test_path(&change.path)
-            || exec.command.split_whitespace().any(|word| word.trim_start_matches("./") == change.path)
+    let mut trial = Trial::since(bench, check, bench.span()?.1)?;
+    if trial.with_tests(bench, exec, &[])?.0 == bench.span()?.2 {
+        let finding = Finding::failed("only tests changed, so there is no change for them to prove");
+        return Ok(Finding { command: passed.command, ..finding });
+    }
+    let now = bench.job.suites.remove(&test_run::suite_key(exec)).context("the tests left no results")?;
+    let is_telling = |case: &&Case| case.outcome == Outcome::Pass && !proof::tests::is_hollow(case, &trial.work);
+    let names: Vec<&str> = now.cases.iter().filter(is_telling).map(|case| case.name.as_str()).collect();
+    let before = match now.cases.iter().any(|case| case.outcome == Outcome::Pass) {
+        true => trial.tests(bench, &Suite { exec, options, took: Duration::from_millis(now.millis) }, &names)?,
+        false => trial.commands(bench, &[exec])?,
     };
-    let mut code: Vec<Change> = bench.changes.clone().unwrap_or_default();
-    code.retain(|change| !is_test(change) && !bench.is_by_product(change));
-    if code.is_empty() {
+    bench.job.suites.insert(test_run::suite_key(exec), now);
+    if before.contains(&Before::Fails) {
+        let summary = format!("{}, and they fail without the change", passed.summary);
         return Ok(Finding {
-            command: passed.command,
-            ..Finding::failed("only tests changed, so there is no change for them to prove")
+            summary,
+            ..passed.noting(trial.log_path().map(|log| format!("the scratch runs are in {log}")))
         });
     }
-    let mut log = bench.log(check)?;
-    let mut try_in = |root: &Utf8Path, title: &str| -> TestRun {
-        log.write(format!("[agnt] In a scratch copy {title}:\n").as_bytes());
-        tests::run(bench, exec, options, root, &mut log)
+    let finding = match before.iter().find(|before| **before != Before::Passes) {
+        Some(Before::Untried(why)) => {
+            Finding::undetermined(format!("the tests could not be tried without the change: {why}"))
+                .advise("They may depend on git, on this folder's path, or on a large folder that git ignores.")
+        }
+        _ => Finding::failed("the declared tests also pass with the non-test changes taken out, or assert nothing")
+            .advise("Add a test that fails on the old code, and declare a command that runs it."),
     };
-    let (_folder, root) = copy(bench, now, &exec.launch)?;
-    let with = try_in(&root, "with the change");
-    if !tests::verdict(&with, options).is_passed() {
-        let finding = Finding::undetermined("the tests pass here, but not in a scratch copy of the tree")
-            .advise("They depend on something that git ignores or on this folder's path, so agnt cannot try them without the change.");
-        return Ok(finding.sourced(&exec.command, &with.ran, &log));
-    }
-    let undone: Vec<Change> =
-        code.iter().map(|change| Change { after: change.before.clone(), ..change.clone() }).collect();
-    let (_folder, root) = copy(bench, &trees.edited(now, &undone)?, &exec.launch)?;
-    for source in tests::sources(bench, &code)?.iter().filter(|source| source.path.ends_with(".rs")) {
-        let path = root.join(&source.path);
-        if let Some(text) = crate::code::inline::tests_only(source).filter(|_| path.is_file() && !path.is_symlink()) {
-            std::fs::write(path, text)?;
-        }
-    }
-    let without = try_in(&root, "without the non-test changes");
-    let has_failed = !without.ran.has_succeeded() || without.tally.as_ref().is_ok_and(|tally| tally.failed > 0);
-    Ok(match without.ran.inconclusive() {
-        Some(finding) => finding.sourced(&exec.command, &without.ran, &log),
-        None if has_failed && !tests::verdict(&without, options).is_passed() => Finding {
-            summary: format!("{}, and they fail without the change", passed.summary),
-            ..passed.noting([format!("the scratch runs are in {}", log.path)])
-        },
-        None => Finding::failed("the declared tests also pass with the non-test changes taken out")
-            .advise("Add a test that fails on the old code, and declare a command that runs it.")
-            .sourced(&exec.command, &without.ran, &log),
-    })
-}
-
-fn copy(bench: &Bench, tree: &str, launch: &Launch) -> Result<(TempDir, Utf8PathBuf)> {
-    let folder = tempfile::Builder::new().prefix("agnt-copy-").tempdir()?;
-    let root = bench.span()?.0.export(tree, folder.path().try_into()?)?;
-    for dir in [""].into_iter().chain(launch.dir.as_deref()) {
-        for name in DEPENDENCIES.map(|name| Utf8Path::new(dir).join(name)) {
-            let original = bench.gate.project.root.join(&name);
-            if original.is_dir() {
-                // It is there already if git tracks it.
-                platform::symlink(original.as_std_path(), root.join(&name).as_std_path()).ok();
-            }
-        }
-    }
-    Ok((folder, root))
+    Ok(Finding { command: passed.command, log: trial.log_path(), ..finding })
 }
 
 #[cfg(test)]

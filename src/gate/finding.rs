@@ -1,6 +1,6 @@
 //! One check's result, before it is tied to a tree and a time.
 
-use crate::run::Outcome;
+use crate::run::{Basis, Halt, Outcome};
 
 /// More names than this help nobody, and every tool call has to read them.
 const MOST_NAMES: usize = 50;
@@ -16,6 +16,10 @@ pub struct Finding {
     pub excerpt: Option<String>,
     pub command: Option<String>,
     pub log: Option<String>,
+    pub tests_passed: Option<u64>,
+    pub halt: Option<Halt>,
+    /// Where it is not that of the check's kind.
+    pub basis: Option<Basis>,
 }
 
 impl Finding {
@@ -30,6 +34,9 @@ impl Finding {
             excerpt: None,
             command: None,
             log: None,
+            tests_passed: None,
+            halt: None,
+            basis: None,
         }
     }
 

@@ -1,9 +1,12 @@
 //! Gathers evidence: runs a state's checks and compares the tree.
 
 mod absent;
+mod before;
 mod breaches;
+mod by_products;
 mod checklist;
 mod command;
+mod concerns;
 mod declared;
 mod each;
 mod file;
@@ -13,9 +16,13 @@ mod github;
 mod http;
 mod judge;
 mod model;
+mod probe;
 mod receipt;
 mod reviewers;
 mod sequence;
+mod sources;
+mod steps;
+mod test_run;
 mod tests;
 mod upstream;
 mod weakening;
@@ -25,12 +32,15 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 pub use self::breaches::strays;
+pub use self::checklist::{checklist_tasks, forget_removed};
 pub use self::command::scripts;
 pub use self::each::parse as list_items;
 use self::finding::Finding;
+pub use self::steps::pin_listed;
 pub use self::upstream::follow_upstream;
+pub use crate::evidence::Purpose;
 use crate::policy::strays::Change;
-use crate::run::{Excuse, Mark, Memory, Run, Verdict};
+use crate::run::{Job, Learned, Mark, Memory, Run, Verdict};
 use crate::store::Project;
 use crate::system::trees::Trees;
 use crate::workflow::{Check, CheckKind, Workflow};
@@ -41,15 +51,6 @@ pub struct Gate<'a> {
     pub trees: Option<&'a Trees>,
     pub purpose: Purpose,
     pub watch: &'a Watch<'a>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    Claim,
-    /// `agnt check`: no waiting, and no model that could be asked until it agrees.
-    Trial,
-    /// `agnt verify`: every check is tried, since nobody is there to fix the first.
-    Verify,
 }
 
 #[derive(Clone, Copy)]
@@ -73,7 +74,9 @@ struct Bench<'a> {
     gate: &'a Gate<'a>,
     run: &'a Run,
     memory: Memory,
+    job: Job,
     mark: Mark,
+    is_last_look: bool,
     /// Since the run's start; none without git.
     changes: Option<Vec<Change>>,
     /// What this gate has found so far.
@@ -112,7 +115,7 @@ pub fn mark(project: &Project, trees: Option<&Trees>) -> (Mark, Option<String>) 
 
 impl Gate<'_> {
     /// The verdict, and what the run should remember from it.
-    pub fn judge(&self, run: &Run, task: &Task, mark: Mark, fault: Option<String>) -> (Verdict, Memory) {
+    pub fn judge(&self, run: &Run, task: &Task, mark: Mark, fault: Option<String>) -> (Verdict, Learned) {
         let mut bench = self.bench(run, mark);
         let judged = fault.map_or_else(|| bench.judge(task), |fault| Err(anyhow::Error::msg(fault)));
         let verdict = judged.unwrap_or_else(|error| Verdict {
@@ -121,7 +124,7 @@ impl Gate<'_> {
             ..Verdict::default()
         });
         let last_look = matches!(task, Task::LastLook);
-        (Verdict { last_look, ..verdict }, bench.memory)
+        (Verdict { last_look, ..verdict }, Learned { memory: bench.memory, job: bench.job })
     }
 
     /// Reads the lists of the state just entered, before the agent can shorten them.
@@ -139,7 +142,16 @@ impl Gate<'_> {
     }
 
     fn bench<'a>(&'a self, run: &'a Run, mark: Mark) -> Bench<'a> {
-        Bench { gate: self, run, memory: run.memory.clone(), mark, changes: None, gathered: Vec::new() }
+        Bench {
+            gate: self,
+            run,
+            memory: run.memory.clone(),
+            job: run.job.clone(),
+            mark,
+            is_last_look: false,
+            changes: None,
+            gathered: Vec::new(),
+        }
     }
 }
 
@@ -153,10 +165,10 @@ pub fn prepare(project: &Project, workflow: &Workflow, memory: &mut Memory) {
 
 /// Makes the entries of an earlier version of a check's list or checklist required.
 pub fn note_list(memory: &mut Memory, check: &Check, text: &str) {
-    *memory.seen_by(&check.id) = match check.kind {
+    memory.seen_by(&check.id).extend(match check.kind {
         CheckKind::Checklist(_) => checklist::tasks(text),
         _ => each::parse(text),
-    };
+    });
 }
 
 impl Bench<'_> {
@@ -171,6 +183,7 @@ impl Bench<'_> {
             CheckKind::Changed(globs) => file::changed(self, globs),
             CheckKind::Absent(pattern) => absent::check(self, pattern),
             CheckKind::Each { source, exec, min, jobs } => each::check(self, check, source, exec, *min, *jobs),
+            CheckKind::Steps(options) => steps::check(self, check, options),
             CheckKind::Checklist(path) => checklist::check(self, check, path),
             CheckKind::Receipt(path) => receipt::check(self, check, path),
             CheckKind::Git(goal) => git::check(self, *goal),
@@ -213,10 +226,6 @@ impl Bench<'_> {
     /// Every entry that this check's list has ever had, in the order in which they were first seen.
     fn seen(&mut self, check: &Check) -> &mut Vec<String> {
         self.memory.seen_by(&check.id)
-    }
-
-    fn is_by_product(&self, change: &Change) -> bool {
-        self.memory.excuse_for(&change.path, change.after.as_deref()) == Some(Excuse::ByProduct)
     }
 
     /// Asks `ask` again, ever less often, while it says that waiting may help.

@@ -24,7 +24,7 @@ pub struct Answers {
 pub fn dossier(bench: &Bench) -> Result<Dossier> {
     let (trees, start, now) = bench.span()?;
     Ok(Dossier {
-        task: bench.run.task.clone(),
+        task: bench.run.request(),
         diff: String::from_utf8_lossy(&trees.patch(start, now, &["-U3"])?).into_owned(),
         notes: bench.gate.project.handoff_texts(),
     })

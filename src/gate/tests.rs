@@ -1,70 +1,50 @@
 //! The `tests` check: exit 0 is not enough.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::time::SystemTime;
+use std::collections::BTreeSet;
 
-use anyhow::{Context, Result};
-use camino::{Utf8Path, Utf8PathBuf};
+use anyhow::Result;
+use camino::Utf8Path;
 
-use super::command::{Log, Ran, from_root};
+use super::command::{Ran, from_root};
+use super::sources::{self, sources};
+use super::test_run::{self, Place, TestRun};
 use super::weakening::{self, Age, Comparison};
 use super::{Bench, Finding};
 use crate::code::FileChange;
+use crate::code::paths::{Collected, collected, language};
 use crate::policy::strays::Change;
 use crate::report::text::count;
-use crate::store::files;
-use crate::suite::{Reader, Tally, read_junit};
-use crate::workflow::{Check, Exec, Expect, TestOptions};
-
-const LARGEST_SOURCE: usize = 2 << 20;
-
-pub struct TestRun {
-    pub ran: Ran,
-    /// Or why the counts are not known.
-    pub tally: Result<Tally, String>,
-}
+use crate::suite::Tally;
+use crate::workflow::{Check, CheckKind, Exec, Expect, TestOptions};
 
 pub fn check(bench: &mut Bench, check: &Check, exec: &Exec, options: &TestOptions) -> Result<Finding> {
     let line = from_root(&exec.command, &exec.launch);
     let mut notes = Vec::new();
     match bench.changes.as_ref().map(|changes| compare(bench, changes, &line)).transpose()? {
-        Some(comparison) if !comparison.findings.is_empty() => return Ok(weakened(&comparison, &exec.command)),
-        Some(comparison) => {
+        Some((comparison, _)) if !comparison.findings.is_empty() => return Ok(weakened(&comparison, &exec.command)),
+        Some((_, unread)) if !unread.is_empty() => return Ok(too_large(unread, &exec.command)),
+        Some((comparison, _)) => {
             notes.extend(comparison.edited.iter().map(|path| format!("existing tests were edited in {path}")));
             notes.extend(comparison.conditional.iter().map(|marker| format!("a new test may be skipped: {marker}")));
         }
         None => notes.push("whether tests were weakened is unchecked, since there is no git repository".to_owned()),
     }
     let mut log = bench.log(check)?;
-    let tested = run(bench, exec, options, &bench.gate.project.root, &mut log);
+    let is_tried_before = matches!(check.kind, CheckKind::DeclaredTests { fails_without_change: true, .. });
+    let tested = match is_tried_before || !bench.job.steps.is_empty() {
+        true => test_run::run_by_name(bench, exec, options, &mut log)?,
+        false => test_run::run(bench, exec, options, Place::Project, &mut log)?,
+    };
     let mut finding = verdict(&tested, options);
     if let Ok(tally) = &tested.tally {
         finding = against_earlier_count(bench, &line, tally, finding);
+        finding.tests_passed = Some(tally.passed);
         if options.expect == Expect::Fail && finding.is_passed() {
             finding = failing_by_this_run(bench, tally, &options.known_failures, finding)?;
         }
         notes.extend(tally.hides_skips.then(|| "plain `go test` shows a skipped test as a pass; add `-v`".to_owned()));
     }
     Ok(finding.noting(notes).sourced(&exec.command, &tested.ran, &log))
-}
-
-pub fn run(bench: &Bench, exec: &Exec, options: &TestOptions, root: &Utf8Path, log: &mut Log) -> TestRun {
-    let folder = exec.launch.dir.as_ref().map_or(root.to_owned(), |dir| root.join(dir));
-    let places: Vec<_> = options.junit.iter().flat_map(|path| [root.join(path), folder.join(path)]).collect();
-    let stale = junit_files(&places);
-    let mut command = bench.command(&exec.command, &exec.launch, root);
-    // Without `-v`, a package whose tests were all skipped prints the same line as one that passed.
-    if exec.command.contains("go test") && !exec.command.contains("-json") && !exec.launch.env.contains_key("GOFLAGS") {
-        let flags = crate::system::environment::var("GOFLAGS").unwrap_or_default();
-        command.env("GOFLAGS", format!("{flags} -v").trim_start());
-    }
-    let mut reader = Reader::default();
-    let ran = bench.execute(command, &exec.launch, Some(log), &mut |line| reader.line(line));
-    let tally = match &options.junit {
-        Some(path) => read_fresh_junit(&places, &stale).map_err(|error| format!("its JUnit report {path} {error:#}")),
-        None => reader.finish().ok_or_else(|| "its output is in no test format that agnt can read".to_owned()),
-    };
-    TestRun { ran, tally }
 }
 
 pub fn verdict(tested: &TestRun, options: &TestOptions) -> Finding {
@@ -145,25 +125,14 @@ fn not_red(what: &str) -> Finding {
         .advise("The new test has to run and then fail. Mend the syntax or import error, for instance by importing inside the test.")
 }
 
-pub fn sources(bench: &Bench, changes: &[Change]) -> Result<Vec<FileChange>> {
-    let (trees, _, _) = bench.span()?;
-    let changes: Vec<&Change> = changes.iter().filter(|change| weakening::matters(&change.path)).collect();
-    let contents: Vec<&str> =
-        changes.iter().flat_map(|change| [&change.before, &change.after]).flatten().map(String::as_str).collect();
-    let mut texts = trees.read(&contents, LARGEST_SOURCE)?.into_iter();
-    let mut text = |content: &Option<String>| {
-        content.as_ref().map(|_| String::from_utf8_lossy(&texts.next().flatten().unwrap_or_default()).into_owned())
+/// Also gives the files that may have had tests and could not be read.
+fn compare(bench: &Bench, changes: &[Change], line: &str) -> Result<(Comparison, Vec<String>)> {
+    let (changed, mut unread) = sources::read(bench, changes, &weakening::matters)?;
+    let had_tests = |change: &Change| {
+        change.before.is_some()
+            && language(&change.path).is_some_and(|language| collected(&change.path, language) != Collected::No)
     };
-    let source = |change: &&Change| FileChange {
-        path: change.path.clone(),
-        before: text(&change.before),
-        after: text(&change.after),
-    };
-    Ok(changes.iter().map(source).collect())
-}
-
-fn compare(bench: &Bench, changes: &[Change], line: &str) -> Result<Comparison> {
-    let changed = sources(bench, changes)?;
+    unread.retain(|path| changes.iter().any(|change| change.path == *path && had_tests(change)));
     let mut comparison = weakening::compare(&changed, line);
     if let Some(testpaths) = weakening::first_testpaths(&changed).filter(|_| comparison.findings.is_empty()) {
         let (trees, start, _) = bench.span()?;
@@ -182,7 +151,17 @@ fn compare(bench: &Bench, changes: &[Change], line: &str) -> Result<Comparison> 
             weakening::Finding::Deselected { path: testpaths.path, line: testpaths.line, marker }
         }));
     }
-    Ok(comparison)
+    Ok((comparison, unread))
+}
+
+fn too_large(paths: Vec<String>, command: &str) -> Finding {
+    let summary = format!(
+        "a changed test file is over {} MB, so agnt cannot tell whether it was weakened",
+        sources::MOST_BYTES >> 20
+    );
+    let finding =
+        Finding::undetermined(summary).lacking(paths).advise("Put it back as it was, or ask a person to override.");
+    Finding { command: Some(command.to_owned()), ..finding }
 }
 
 fn weakened(comparison: &Comparison, command: &str) -> Finding {
@@ -265,27 +244,4 @@ fn failing_by_this_run(bench: &Bench, tally: &Tally, known: &[String], finding: 
         }
         _ => finding.noting(["whether a failing test was written in this run could not be told".to_owned()]),
     })
-}
-
-fn junit_files(places: &[Utf8PathBuf]) -> BTreeMap<Utf8PathBuf, SystemTime> {
-    let inside = |place: &Utf8PathBuf| -> Vec<Utf8PathBuf> {
-        match place.read_dir_utf8() {
-            Ok(files) => {
-                files.flatten().map(|file| file.into_path()).filter(|path| path.extension() == Some("xml")).collect()
-            }
-            Err(_) => vec![place.clone()],
-        }
-    };
-    let stamped = |path: Utf8PathBuf| Some((path.clone(), path.metadata().ok()?.modified().ok()?));
-    places.iter().flat_map(inside).filter_map(stamped).collect()
-}
-
-/// A report left from an earlier run says nothing about this one.
-fn read_fresh_junit(places: &[Utf8PathBuf], stale: &BTreeMap<Utf8PathBuf, SystemTime>) -> Result<Tally> {
-    let mut total: Option<Tally> = None;
-    for (path, _) in junit_files(places).into_iter().filter(|(path, time)| stale.get(path) != Some(time)) {
-        let xml = files::read_text(&path, 256 << 20).context("cannot be read")?.unwrap_or_default();
-        total.get_or_insert_default().add(read_junit(&xml).map_err(anyhow::Error::msg).context("cannot be read")?);
-    }
-    total.context("was not written by this run of the command")
 }

@@ -15,7 +15,7 @@ pub fn respond(call: &Call) -> Result<Reply> {
     };
     let is_asking = matches!(call.event.kind, EventKind::Permission(_));
     let is_reviewer = environment::is_reviewer();
-    let held = match call.project.load()? {
+    let held = match call.project.load_without_job()? {
         Found::Run(held) if !is_reviewer && Some(&held.run.id) == environment::var(environment::RUN).as_ref() => held,
         _ if is_asking => return Ok(Reply::default()),
         _ => {

@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 
-use super::{Call, owned, tool};
+use super::{Call, owned, talk, tool};
 use crate::engine::{self, Start};
-use crate::host::{Act, EventKind, Host, Reply, StopEvent};
+use crate::host::{Act, EventKind, Reply, StopEvent};
 use crate::machine::Cue;
 use crate::policy::{Decision, Ruling, Seat, ToolCall, Trace};
 use crate::report::text::clip;
-use crate::report::{TAG, brief, notice, refusal};
+use crate::report::{brief, notice, refusal};
 use crate::store::{Loss, Session, Source, Unusable};
 use crate::system::git::Git;
 use crate::workflow::StartMode;
@@ -17,15 +17,12 @@ pub fn respond(call: &Call) -> Result<Reply> {
     let (project, id) = (&call.project, call.event.session.as_str());
     match &call.event.kind {
         EventKind::Tool(tool) => tool_call(call, tool),
-        EventKind::Prompt(text) => prompt(call, text),
+        EventKind::Prompt(_) | EventKind::PlanApproved(_) => said(call),
         EventKind::Stop(stop) => self::stop(call, stop),
         EventKind::SessionStart { .. } => {
             project.drop_old_sessions();
             call.sign_in();
             introduce(call, false)
-        }
-        EventKind::PlanApproved(plan) => {
-            project.update_session(id, |session| session.plan = Some(plan.clone())).map(|()| Reply::default())
         }
         // The run begins and rests at once, so that "forget that" is left alone and later work is gated.
         EventKind::Interrupt => Ok(end_turn(call)?.1.unwrap_or_default()),
@@ -119,30 +116,19 @@ fn under_invalid_workflow(call: &Call, tool: &ToolCall, diagnostic: &str) -> Rep
     }
 }
 
-/// Keeps a prompt as the task of any run that follows. None for a prompt that no person wrote.
-pub fn note_prompt(call: &Call, text: &str) -> Result<Option<Session>> {
-    let is_notice =
-        ["/agnt:", "<task-notification>", "<agent-message"].iter().any(|sign| text.trim_start().starts_with(sign));
-    // These hosts send agnt's own reasons back as prompts.
-    let is_echo =
-        !matches!(call.event.host, Host::Claude | Host::Codex) && text.lines().take(3).any(|line| line.contains(TAG));
-    let note = |session: &mut Session| {
-        session.prompt = Some(clip(text, 200_000));
-        session.clone()
-    };
-    (!is_notice && !is_echo).then(|| call.project.update_session(&call.event.session, note)).transpose()
-}
-
-fn prompt(call: &Call, text: &str) -> Result<Reply> {
-    let Some(session) = note_prompt(call, text)? else {
+fn said(call: &Call) -> Result<Reply> {
+    let Some(session) = talk::keep(call)?.filter(|session| !session.was_cancelled) else {
         return Ok(Reply::default());
     };
-    match call.project.default_workflow() {
-        Ok(Some(source)) if source.workflow.start == StartMode::OnPrompt && !session.was_cancelled => {
-            match call.project.trusts(&source.file) {
-                true => begin(call, source, session, true),
-                false => introduce(call, true),
-            }
+    let Ok(Some(source)) = call.project.default_workflow() else {
+        return Ok(Reply::default());
+    };
+    let is_trusted = || call.project.trusts(&source.file);
+    match (source.workflow.start, &call.event.kind) {
+        (StartMode::OnPrompt, EventKind::Prompt(_)) if is_trusted() => begin(call, source, session, true),
+        (StartMode::OnPrompt, EventKind::Prompt(_)) => introduce(call, true),
+        (StartMode::OnChange, _) if session.talk.listed.is_some() && is_trusted() => {
+            talk::announce_steps(call, &source.workflow, session)
         }
         _ => Ok(Reply::default()),
     }
@@ -184,7 +170,7 @@ fn begin(call: &Call, source: Source, session: Session, briefs: bool) -> Result<
         return Ok(lost(call, &Loss::Vanished).and_tell(format!("agnt: {}", engine::lost(&Loss::Vanished))));
     }
     let start = Start {
-        task: session.prompt,
+        talk: session.talk,
         owner: Some((id.clone(), call.as_owner())),
         baseline: session.baseline,
         plan: session.plan,
@@ -195,7 +181,7 @@ fn begin(call: &Call, source: Source, session: Session, briefs: bool) -> Result<
         return call.dispatch();
     }
     project.update_session(id, |session| {
-        (session.plan, session.was_told_how_runs_begin) = (None, true);
+        (session.talk, session.plan, session.was_told_how_runs_begin) = (Default::default(), None, true);
     })?;
     let started = notice::started(&held.workflow, &held.run);
     let brief = briefs.then(|| brief::message(&held.workflow, &held.run, Cue::Entered));

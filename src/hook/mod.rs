@@ -8,6 +8,7 @@ mod owned;
 mod settings;
 mod slash;
 mod stop;
+mod talk;
 mod tool;
 mod visitor;
 
@@ -139,7 +140,7 @@ fn locate(event: &Event, cwd: &Utf8PathBuf) -> Option<Project> {
     let (own, mut others) = store::projects(cwd);
     let home = environment::var("CLAUDE_PROJECT_DIR").map(Utf8PathBuf::from).filter(|home| !cwd.starts_with(home));
     others.extend(home.and_then(|home| store::projects(&home).0));
-    let is_owned = |project: &&Project| match project.load() {
+    let is_owned = |project: &&Project| match project.load_without_job() {
         Ok(store::Found::Run(held)) => !held.run.status.is_ended() && held.run.session.as_ref() == Some(&event.session),
         _ => false,
     };
@@ -169,6 +170,7 @@ impl Call<'_> {
     fn dispatch(&self) -> Result<Reply> {
         let standing = match self.event.kind {
             EventKind::Stop(_) | EventKind::SessionStart { .. } => engine::open_warily(&self.project)?,
+            EventKind::Tool(_) | EventKind::Permission(_) => engine::open_without_job(&self.project)?,
             _ => engine::open(&self.project)?,
         };
         let was_restored =

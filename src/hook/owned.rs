@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Call, settings, stop, tool};
+use super::{Call, settings, stop, talk, tool};
 use crate::engine;
 use crate::host::{Act, EventKind, Reply};
 use crate::machine::{Cue, Input};
@@ -23,7 +23,10 @@ pub fn respond(call: &Call, held: Held) -> Result<Reply> {
         EventKind::Tool(tool) => tool::owners(call, &held, tool, true),
         EventKind::Stop(event) => stop::respond(call, held, event),
         EventKind::Prompt(text) => prompt(call, held, text),
-        EventKind::PlanApproved(plan) => project.hand_off("plan.md", plan).map(|()| Reply::default()),
+        EventKind::PlanApproved(plan) => {
+            project.hand_off("plan.md", plan)?;
+            Ok(talk::hear(call, held)?.1)
+        }
         EventKind::Interrupt => engine::interrupt(project, run, Input::Interrupt).map(|_| Reply::default()),
         EventKind::SessionEnd { by_clear } => {
             let presence = if *by_clear { Presence::Cleared } else { Presence::Gone };
@@ -47,12 +50,14 @@ fn session_start(call: &Call, held: Held) -> Result<Reply> {
 }
 
 fn prompt(call: &Call, held: Held, text: &str) -> Result<Reply> {
-    super::idle::note_prompt(call, text)?;
     let was_parked = held.run.turn.parked.is_some();
-    let Held { run, workflow, .. } = engine::unpark(&call.project, held)?;
+    let (Held { run, workflow, .. }, added) = talk::hear(call, engine::unpark(&call.project, held)?)?;
     let context = match () {
         () if text.trim_start().starts_with("/agnt:") || text.contains(TAG) => None,
-        () if run.status.is_halted() => Some(brief::resting(&run)),
+        () if run.status.is_halted() => Some(match &added.act {
+            Act::Context(steps) => format!("{}\n\n{steps}", brief::resting(&run)),
+            _ => brief::resting(&run),
+        }),
         // A verb from a terminal has set the run going, and the agent has not heard of it.
         () if was_parked
             && run.turn.hush.is_none()
@@ -64,7 +69,7 @@ fn prompt(call: &Call, held: Held, text: &str) -> Result<Reply> {
         () if was_parked && run.turn.hush.is_none() => Some(brief::message(&workflow, &run, Cue::Entered)),
         () => None,
     };
-    Ok(Reply::act(context.map_or(Act::Nothing, Act::Context)))
+    Ok(briefed(added, context))
 }
 
 /// Adds a state's brief to the reply that an agent gets as it comes into a run.

@@ -1,12 +1,14 @@
 //! `/agnt:VERB`, carried out here and not by the model.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use super::Call;
-use crate::engine::{self, Standing, Start, init};
+use crate::engine::{self, Remark, Standing, Start, init};
 use crate::host::{Act, Reply};
 use crate::machine::{Cue, VerbKind};
 use crate::report::{brief, notice, refusal, status};
+use crate::run::{Part, PartKind};
+use crate::store::Session;
 use crate::system::environment;
 
 /// A block costs no model turn; context lets the agent carry on.
@@ -53,7 +55,7 @@ fn persons_verb(call: &Call, kind: VerbKind, arguments: &str) -> Result<Reply> {
     let is_free = before.owner.as_ref().is_none_or(|owner| owner.host.is_some() && engine::has_left(owner));
     let takes_over = !is_owner && (kind == VerbKind::Resume || (kind.vouches() && is_free));
     let (held, message) =
-        engine::verb(project, kind, Some(arguments.to_owned()), takes_over.then(|| (session, call.as_owner())))?;
+        engine::verb(project, kind, remark(kind, arguments)?, takes_over.then(|| (session, call.as_owner())))?;
     if kind == VerbKind::Cancel {
         project.update_session(session, |session| session.was_cancelled = true)?;
     }
@@ -66,6 +68,23 @@ fn persons_verb(call: &Call, kind: VerbKind, arguments: &str) -> Result<Reply> {
     Ok(Reply::act(Act::Context(context)).and_tell(message))
 }
 
+/// `[--step N[,N…]]… WHY`
+fn remark(kind: VerbKind, arguments: &str) -> Result<Remark> {
+    let flag = crate::code::pattern!(r"(?:^|\s)--steps?(?:[ =]+(\S+(?:, ?\d+)*)|$)");
+    if kind != VerbKind::Override {
+        return Ok(Remark { note: Some(arguments.to_owned()), steps: Vec::new() });
+    }
+    let mut steps = Vec::new();
+    for found in flag.captures_iter(arguments) {
+        for number in found.get(1).map_or("", |numbers| numbers.as_str()).split(',') {
+            steps.push(
+                number.trim().parse().ok().context("`--step` takes a step's number: `/agnt:override --step 7 WHY`")?,
+            );
+        }
+    }
+    Ok(Remark { note: Some(flag.replace_all(arguments, "").into_owned()), steps })
+}
+
 fn start(call: &Call, arguments: &str, by_person: bool) -> Result<Reply> {
     let (project, session) = (&call.project, &call.event.session);
     let (workflow, task) =
@@ -75,15 +94,13 @@ fn start(call: &Call, arguments: &str, by_person: bool) -> Result<Reply> {
             }
             None => (None, arguments),
         };
-    let start = Start {
-        task: Some(task.to_owned()),
-        owner: Some((session.clone(), call.as_owner())),
-        plan: project.session(session).plan,
-        ..Start::default()
-    };
+    let Session { mut talk, plan, .. } = project.session(session);
+    engine::talk::say(project, call.cwd, &mut talk, Part::new(PartKind::Prompt, task.trim_start_matches(' ')));
+    let start = Start { talk, owner: Some((session.clone(), call.as_owner())), plan, ..Start::default() };
     let held = start.on_request(project, workflow, by_person)?;
     project.update_session(session, |session| {
         (session.was_cancelled, session.was_told_how_runs_begin, session.plan) = (false, true, None);
+        session.talk = Default::default();
     })?;
     let brief = brief::message(&held.workflow, &held.run, Cue::Entered);
     Ok(Reply::act(Act::Context(brief)).and_tell(notice::started(&held.workflow, &held.run)))

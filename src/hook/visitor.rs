@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 
-use super::{Call, owned, tool};
+use super::{Call, owned, talk, tool};
 use crate::engine;
 use crate::host::{EventKind, Reply};
 use crate::policy::{Decision, Scope, Seat, ToolCall, Trace};
-use crate::report::{brief, notice};
+use crate::report::{brief, notice, steps};
 use crate::run::{Owner, Presence, Status};
 use crate::store::Held;
 use crate::system::environment;
@@ -15,7 +15,8 @@ use crate::workflow::StartMode;
 pub fn respond(call: &Call, held: Held) -> Result<Reply> {
     let Some(owner) = held.run.owner.clone() else {
         return match call.event.kind {
-            EventKind::Prompt(_) | EventKind::Tool(_) | EventKind::Stop(_) => take(call, held, false),
+            EventKind::Prompt(_) | EventKind::PlanApproved(_) => talk::keep(call).and_then(|_| take(call, held, false)),
+            EventKind::Tool(_) | EventKind::Stop(_) => take(call, held, false),
             EventKind::SessionStart { .. } => Ok(Reply::tell(notice::started(&held.workflow, &held.run))),
             _ => Ok(Reply::default()),
         };
@@ -27,7 +28,7 @@ pub fn respond(call: &Call, held: Held) -> Result<Reply> {
             Ok(if engine::has_left(&owner) { Reply::tell(notice::orphaned(&held.run)) } else { Reply::default() })
         }
         EventKind::Tool(tool) => tool_call(call, held, &owner, tool),
-        EventKind::Prompt(text) => super::idle::note_prompt(call, text).map(|_| Reply::default()),
+        EventKind::Prompt(_) | EventKind::PlanApproved(_) => talk::keep(call).map(|_| Reply::default()),
         EventKind::Stop(_) => stop(call, held, &owner),
         _ => Ok(Reply::default()),
     }
@@ -116,8 +117,11 @@ fn take(call: &Call, held: Held, is_takeover: bool) -> Result<Reply> {
     if !matches!(call.event.kind, EventKind::Stop(_) | EventKind::SessionStart { .. }) {
         held = engine::unpark(&call.project, held)?;
     }
+    let known = held.run.job.steps.len();
+    held = talk::hand_over(call, held)?;
+    let holding = (held.run.job.steps.len() > known).then(|| steps::holding(&held.run.job));
     call.project.update_session(&call.event.session, |session| session.was_told_how_runs_begin = true)?;
     let (brief, told) = (brief::reminder(&held.workflow, &held.run), notice::taken_over(&held.workflow, &held.run));
     let reply = owned::briefed(owned::respond(call, held)?, Some(brief));
-    Ok(if is_takeover { reply.and_tell(told) } else { reply })
+    Ok(is_takeover.then_some(told).into_iter().chain(holding).fold(reply, Reply::and_tell))
 }

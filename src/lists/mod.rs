@@ -21,10 +21,12 @@ pub mod tasks;
 mod tests;
 mod topic;
 
+use serde::{Deserialize, Serialize};
+
 use self::line::Line;
 use self::outline::Outline;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Item {
     /// The title on one line, without its number, bullet or box.
     pub text: String,
@@ -32,7 +34,7 @@ pub struct Item {
     pub detail: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct List {
     /// Never empty.
     pub items: Vec<Item>,

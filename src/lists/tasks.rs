@@ -1,5 +1,7 @@
 //! Every task of a file that can be ticked off, for the `checklist` check.
 
+use serde::{Deserialize, Serialize};
+
 use super::hidden::Hidden;
 use super::line::Kind;
 use super::marker::Tick;
@@ -7,7 +9,7 @@ use super::outline::Outline;
 use super::topic::Topic;
 use super::{Item, json, step, table};
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Task {
     /// All that follows the box on its line. Stored runs know their tasks by this text.
     pub text: String,

@@ -1,15 +1,18 @@
 //! What a verdict does: a move, another try, or a halt.
 
 use super::{Cue, Machine, Next};
-use crate::run::{Breach, ClaimKind, Halt, Memory, Outcome, Record, Stall, Verdict};
-use crate::workflow::{CheckId, CheckKind, StateId, StateKind};
+use crate::request;
+use crate::run::{Breach, ClaimKind, Evidence, Halt, Learned, Memory, Outcome, Record, Stall, Verdict};
+use crate::workflow::{CheckId, CheckKind, SkipIf, StateId, StateKind};
 
 const STALL_AT: u32 = 3;
 const LEAST_REBUKES: u32 = 5;
+/// The reason for a move out of a state that `skip_if` spared the agent.
+pub const SKIPPED: &str = "skipped, since each step has its proof";
 
 impl Machine<'_> {
-    pub(super) fn judged(&mut self, verdict: Verdict, memory: Memory) -> Next {
-        self.remember(&verdict, memory);
+    pub(super) fn judged(&mut self, verdict: Verdict, learned: Learned) -> Next {
+        self.remember(&verdict, learned);
         let state = self.state();
         let claim = self.run.claim.as_ref().map(|claim| claim.kind);
         if !verdict.breaches.is_empty() {
@@ -45,7 +48,9 @@ impl Machine<'_> {
             && !self.state().write.is_read_only()
     }
 
-    fn remember(&mut self, verdict: &Verdict, memory: Memory) {
+    fn remember(&mut self, verdict: &Verdict, Learned { memory, job }: Learned) {
+        self.has_more_steps_held = job.most_held.unwrap_or(0) > self.run.job.most_held.unwrap_or(0);
+        self.run.job = job;
         self.records.push(Record::Gate { state: self.state_name(), verdict: verdict.clone() });
         self.run.spent.pay(memory.unbilled_usd);
         self.run.memory = Memory { unbilled_usd: 0.0, ..memory };
@@ -90,6 +95,9 @@ impl Machine<'_> {
             let text = claim.text.as_ref().map_or(String::new(), |text| format!(": {text}"));
             return Some((state.on_fail?, format!("the agent reported issues{text}")));
         }
+        if self.may_skip(verdict) {
+            return Some((state.on_complete?, SKIPPED.to_owned()));
+        }
         let is_waived = |id: &CheckId| self.run.waiver(id).is_some();
         let reason = match verdict.with(Outcome::Passed).any(|evidence| evidence.check.state == state.name) {
             _ if state.checks.iter().any(|check| is_waived(&check.id)) => "the gate was overridden",
@@ -100,13 +108,29 @@ impl Machine<'_> {
         Some((state.on_complete?, reason.to_owned()))
     }
 
-    fn leave(&mut self, verdict: &Verdict) -> Next {
+    /// Pushing waits for the state after the checks, so a job that asks for it needs that state.
+    pub(super) fn may_skip(&self, verdict: &Verdict) -> bool {
+        let job = &self.run.job;
+        let moves = self.records.iter().filter(|record| matches!(record, Record::Moved { .. })).count();
+        self.state().skip_if.contains(&SkipIf::Steps)
+            && job.held().next().is_some()
+            && !job.awaits_last_look()
+            && !request::asks_to_ship(job)
+            && verdict.proves([])
+            && !self.run.attempts.contains_key(&self.run.current_state)
+            && self.run.claim.as_ref().is_none_or(|claim| claim.kind != ClaimKind::Issues)
+            // States that are all skipped may form a ring.
+            && moves <= self.workflow.states().len()
+    }
+
+    pub(super) fn leave(&mut self, verdict: &Verdict) -> Next {
         let Some((to, reason)) = self.exit(verdict) else {
             let text = self.run.claim.clone().and_then(|claim| claim.text);
             return self.halt(Halt::Issues { text }, &verdict.mark);
         };
         let is_final = self.workflow[to].kind == StateKind::Final;
-        if is_final && !verdict.proves(self.run.due(self.workflow)) {
+        let is_owed = self.run.job.awaits_last_look() && !verdict.last_look;
+        if is_final && (is_owed || !verdict.proves(self.run.due(self.workflow))) {
             return Next::LastLook;
         }
         self.enter(to, reason, verdict)
@@ -122,6 +146,10 @@ impl Machine<'_> {
         let broken = verdict.evidence.iter().find(|evidence| unmet(evidence.outcome));
         match broken.and_then(|evidence| Some((evidence, self.workflow.find(&evidence.check.state)?))) {
             Some((_, state)) if state.id == self.state().id => self.failed(verdict),
+            // The state that did the work may not be allowed to commit or push it.
+            Some((evidence, _)) if self.is_about_steps(evidence) && self.only_shipping_is_left() => {
+                self.failed(verdict)
+            }
             Some(_) if self.has_stalled(verdict) => self.halt(Halt::Stalled, &verdict.mark),
             Some((evidence, state)) => {
                 let reason = format!("`{}` does not hold on the final tree", evidence.name);
@@ -135,7 +163,19 @@ impl Machine<'_> {
         }
     }
 
+    pub(super) fn is_about_steps(&self, evidence: &Evidence) -> bool {
+        self.workflow.checks().any(|check| check.id == evidence.check && check.kind.steps().is_some())
+    }
+
+    fn only_shipping_is_left(&self) -> bool {
+        self.run.job.lacking().all(|step| step.standing.proof.iter().any(|line| line.starts_with("check:")))
+    }
+
     fn failed(&mut self, verdict: &Verdict) -> Next {
+        let halts: Option<Vec<&Halt>> = verdict.with(Outcome::Failed).map(|evidence| evidence.halt.as_ref()).collect();
+        if let Some(halt) = halts.and_then(|halts| halts.first().copied()) {
+            return self.halt(halt.clone(), &verdict.mark);
+        }
         let state = self.state();
         let is_progress = self.note_progress(verdict);
         let has_stalled = self.has_stalled(verdict);
@@ -186,8 +226,11 @@ impl Machine<'_> {
     }
 
     fn note_progress(&mut self, verdict: &Verdict) -> bool {
-        let missing = verdict.missing_count();
-        let is_progress = self.run.visit.missing.replace(missing).is_some_and(|last| missing < last);
+        // Steps count by their record alone, or adding and dropping proofs would buy tries for ever.
+        let of_steps = verdict.with(Outcome::Failed).filter(|evidence| self.is_about_steps(evidence));
+        let missing = verdict.missing_count() - of_steps.map(|evidence| evidence.missing_count.max(1)).sum::<u64>();
+        let has_fewer_missing = self.run.visit.missing.replace(missing).is_some_and(|last| missing < last);
+        let is_progress = has_fewer_missing || self.has_more_steps_held;
         if is_progress {
             self.run.stall = None;
         }

@@ -1,6 +1,7 @@
 //! The state machine: what a stop, a verdict or a person's verb does to a run.
 
 mod budget;
+mod hear;
 mod judge;
 mod stop;
 #[cfg(test)]
@@ -10,10 +11,11 @@ mod verb;
 use jiff::Timestamp;
 
 pub use budget::exhausted;
+pub use judge::SKIPPED;
 pub use stop::{NoClaim, Stop, no_claim};
 pub use verb::{Unfit, Verb, VerbKind, check_verb};
 
-use crate::run::{Halt, Mark, Memory, Move, Outcome, Record, Run, Status, Verdict, Visit};
+use crate::run::{Halt, Job, Learned, Mark, Move, Outcome, Record, Run, Status, Verdict, Visit};
 use crate::workflow::{State, StateId, StateKind, Workflow};
 
 #[derive(Debug, Clone)]
@@ -21,7 +23,9 @@ pub enum Input {
     /// A stop that counts as a claim.
     Stop(Stop),
     /// The result of the gate or the last look that [`Next`] asked for.
-    Judged(Box<Verdict>, Box<Memory>),
+    Judged(Box<Verdict>, Box<Learned>),
+    /// The job, with what the person has said since.
+    Heard(Box<Job>),
     /// A verb that [`check_verb`] has let through.
     Verb(Verb),
     /// The user broke off the turn.
@@ -60,12 +64,13 @@ pub struct Step {
 }
 
 pub fn step(workflow: &Workflow, run: &Run, input: Input, now: Timestamp) -> Step {
-    let mut machine = Machine { workflow, run: run.clone(), records: Vec::new(), now };
+    let mut machine = Machine { workflow, run: run.clone(), records: Vec::new(), now, has_more_steps_held: false };
     let next = match input {
         _ if run.status.is_ended() => Next::Rest,
         Input::Stop(stop) => machine.stop(stop),
         Input::Judged(..) if run.status != Status::Verifying => Next::Rest,
-        Input::Judged(verdict, memory) => machine.judged(*verdict, *memory),
+        Input::Judged(verdict, learned) => machine.judged(*verdict, *learned),
+        Input::Heard(job) => machine.hear(*job),
         Input::Verb(verb) => machine.verb(verb),
         Input::Interrupt(mark) => machine.interrupt(mark),
         Input::Halt(halt, mark) => machine.halt(halt, &mark),
@@ -78,6 +83,8 @@ struct Machine<'a> {
     run: Run,
     records: Vec<Record>,
     now: Timestamp,
+    /// Than at any earlier gate.
+    has_more_steps_held: bool,
 }
 
 impl<'a> Machine<'a> {
@@ -119,6 +126,7 @@ impl<'a> Machine<'a> {
         match state.kind {
             StateKind::Final => self.accept(),
             StateKind::Failure => self.halt(Halt::FailureState, &verdict.mark),
+            _ if self.may_skip(verdict) => self.leave(verdict),
             // The last look has just run this state's gate, so the agent comes first.
             _ if state.is_gated_at_once() && !verdict.last_look => self.gate_at_once(is_return, &verdict.mark),
             _ => self.send(Cue::Entered, &verdict.mark),

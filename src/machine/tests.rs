@@ -75,6 +75,8 @@ fn verdict(dice: &mut Dice, checks: Vec<&Check>, mark: &Mark, last_look: bool) -
             excerpt: None,
             command: None,
             log: None,
+            tests_passed: None,
+            halt: None,
             mark: mark.clone(),
             time: Timestamp::UNIX_EPOCH,
             millis: 0,
@@ -117,6 +119,7 @@ fn play(bytes: &[u8]) -> Option<Status> {
                     kind: dice.pick(&VerbKind::ALL),
                     by: "a person".into(),
                     note: Some("why".into()),
+                    steps: Vec::new(),
                     mark,
                 })
             }
@@ -128,7 +131,7 @@ fn play(bytes: &[u8]) -> Option<Status> {
                 } else {
                     dice.pick(&[None, None, Some(Done), Some(Done), Some(Done), Some(Issues), Some(Waiting)])
                 };
-                let claim = kind.map(|kind| Claim { kind, text: None, test: None });
+                let claim = kind.map(|kind| Claim { kind, text: None, test: None, answers: Vec::new() });
                 Input::Stop(Stop {
                     claim,
                     mark,

@@ -1,7 +1,10 @@
 //! A person's verbs.
 
 use super::{Machine, Next};
-use crate::run::{Approval, Breach, Evidence, Excuse, Halt, Mark, Outcome, Override, Record, Run, Signature, Status};
+use crate::run::{
+    Approval, Breach, Evidence, Excuse, Halt, Mark, Outcome, Override, Record, Run, Signature, Standing, Status,
+    StepStatus,
+};
 use crate::workflow::{Check, CheckKind, Workflow};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,6 +23,8 @@ pub struct Verb {
     /// The person's git e-mail address, or failing that their login name.
     pub by: String,
     pub note: Option<String>,
+    /// The steps that an override names; with none, it waives what the last gate lacked.
+    pub steps: Vec<usize>,
     pub mark: Mark,
 }
 
@@ -31,6 +36,7 @@ pub enum Unfit {
     NothingToApprove,
     NotAskedYet,
     NothingToOverride,
+    NoSuchStep(usize),
     NotOverridable(String),
     ReasonNeeded,
 }
@@ -73,6 +79,15 @@ pub fn check_verb(workflow: &Workflow, run: &Run, verb: &Verb) -> Result<(), Unf
             Err(Unfit::NotAskedYet)
         }
         VerbKind::Override if verb.note.is_none() => Err(Unfit::ReasonNeeded),
+        VerbKind::Override if !verb.steps.is_empty() => {
+            if let Some(check) = workflow.checks().find(|check| check.kind.steps().is_some() && !check.overridable) {
+                return Err(Unfit::NotOverridable(check.label()));
+            }
+            match verb.steps.iter().find(|number| run.job.required().all(|step| step.number != **number)) {
+                Some(number) => Err(Unfit::NoSuchStep(*number)),
+                None => Ok(()),
+            }
+        }
         VerbKind::Override => {
             let is_fixed =
                 |evidence: &&Evidence| workflow.checks().any(|check| check.id == evidence.check && !check.overridable);
@@ -110,7 +125,7 @@ impl Machine<'_> {
         if check_verb(self.workflow, &self.run, &verb).is_err() {
             return Next::Rest;
         }
-        let Verb { kind, by, note, mark } = verb;
+        let Verb { kind, by, note, steps, mark } = verb;
         self.records.push(Record::Verb { verb: kind.name().to_owned(), by: by.clone(), note: note.clone() });
         let signature = Signature { by: by.clone(), note: note.clone(), time: self.now };
         let was_paused = self.run.status == Status::Paused;
@@ -119,7 +134,10 @@ impl Machine<'_> {
             VerbKind::Cancel => return self.halt(Halt::Cancelled { by, note }, &mark),
             VerbKind::Reject => return self.halt(Halt::Refused { by, note }, &mark),
             VerbKind::Approve => self.approve(signature, mark),
-            VerbKind::Override => self.waive(signature),
+            VerbKind::Override if steps.is_empty() => self.waive(signature),
+            VerbKind::Override => {
+                self.waive_steps(Override { checks: Vec::new(), steps, waived: Vec::new(), signature })
+            }
             VerbKind::Resume => self.renew(&mark),
         }
         self.wake();
@@ -137,8 +155,13 @@ impl Machine<'_> {
     }
 
     fn waive(&mut self, signature: Signature) {
+        // The steps that hold must go on holding, so it is the others that are waived and not their check.
+        let lacking: Vec<usize> = self.run.job.lacking().map(|step| step.number).collect();
+        let (of_steps, others): (Vec<&Evidence>, Vec<&Evidence>) =
+            failing(&self.run).partition(|evidence| self.is_about_steps(evidence) && !lacking.is_empty());
+        let steps = if of_steps.is_empty() { Vec::new() } else { lacking };
         let (checks, mut waived): (Vec<_>, Vec<_>) =
-            failing(&self.run).map(|evidence| (evidence.check.clone(), evidence.name.clone())).unzip();
+            others.into_iter().map(|evidence| (evidence.check.clone(), evidence.name.clone())).unzip();
         for evidence in self.run.evidence.iter_mut().filter(|evidence| checks.contains(&evidence.check)) {
             evidence.outcome = Outcome::Waived;
         }
@@ -154,7 +177,15 @@ impl Machine<'_> {
                 }
             }
         }
-        self.run.overrides.push(Override { checks, waived, signature });
+        self.waive_steps(Override { checks, steps, waived, signature });
+    }
+
+    fn waive_steps(&mut self, mut waiver: Override) {
+        for step in self.run.job.steps.iter_mut().filter(|step| waiver.steps.contains(&step.number)) {
+            step.standing = Standing { status: StepStatus::Waived, ..Standing::default() };
+            waiver.waived.push(format!("step {}", step.number));
+        }
+        self.run.overrides.push(waiver);
     }
 
     fn renew(&mut self, mark: &Mark) {

@@ -2,11 +2,11 @@
 
 use super::evidence::{self, Detail};
 use super::text::{clip, listed, one_line};
-use super::{MOST_CHARACTERS, TAG};
-use crate::machine::Cue;
+use super::{MOST_CHARACTERS, TAG, steps};
+use crate::machine::{Cue, SKIPPED};
 use crate::policy::Scope;
 use crate::run::{Breach, Outcome, Run, Status, Verdict};
-use crate::workflow::{Agent, CheckKind, State, StateKind, Workflow};
+use crate::workflow::{Agent, Check, CheckKind, State, StateKind, Workflow};
 
 /// The run's main path on one line, with the current state in brackets.
 pub fn pipeline(workflow: &Workflow, run: &Run) -> String {
@@ -30,6 +30,7 @@ pub fn pipeline(workflow: &Workflow, run: &Run) -> String {
             () if index > here => name,
             () if run.unverified.contains(&state.name) => format!("{name} ?"),
             () if state.checks.iter().any(|check| run.waiver(&check.id).is_some()) => format!("{name} !"),
+            () if left.is_some_and(|step| step.reason == SKIPPED) => format!("{name} –"),
             () if was_completed
                 && !state.checks.is_empty()
                 && state
@@ -68,7 +69,13 @@ fn compose(workflow: &Workflow, run: &Run, cue: Cue, detail: Detail, prompt_size
     let state = run.state(workflow);
     let name = one_line(&state.name, 80);
     let verdict = run.verdict.as_ref().filter(|verdict| !evidence::lacking(verdict, Detail::BRIEF).is_empty());
+    let lacks_steps =
+        verdict.is_some_and(|verdict| steps::were_weighed(workflow, verdict)) && run.job.lacking().next().is_some();
     let headline = match (cue, verdict) {
+        (Cue::Failed, _) if lacks_steps => {
+            let last = if tries(state, run) == " (last try)" { " This is the last try." } else { "" };
+            format!("Not done: {}.{last}", steps::progress(&run.job))
+        }
         (Cue::Entered, Some(verdict)) if verdict.last_look => {
             format!(
                 "Not accepted: the checks of `{name}` do not hold on the final tree, so the run is back in that state."
@@ -93,10 +100,18 @@ fn compose(workflow: &Workflow, run: &Run, cue: Cue, detail: Detail, prompt_size
         true => format!("{}\n(`agnt state` prints all of this.)", clip(prompt.trim(), prompt_size)),
         false => prompt.trim().to_owned(),
     });
-    let findings = verdict.map(|verdict| evidence::verdict(verdict, detail));
+    let findings = verdict.map(|verdict| evidence::verdict(&steps::other_checks(workflow, verdict), detail));
+    let (headline, proofs) = match (lacks_steps, cue) {
+        (true, _) => (
+            format!("{headline}\n{}\n", steps::lacking(&run.job, detail.names)),
+            steps::how_to_mend(workflow, &run.job),
+        ),
+        (false, Cue::Entered) if !state.write.is_read_only() => (headline, steps::terms(workflow, &run.job)),
+        (false, _) => (headline, None),
+    };
     let body = match cue {
-        Cue::Entered | Cue::AnotherPass => [prompt, findings, Some(terms(workflow, run))],
-        _ => [findings, prompt.map(|prompt| format!("This state's instructions:\n{prompt}")), None],
+        Cue::Entered | Cue::AnotherPass => [prompt, findings, proofs, Some(terms(workflow, run))],
+        _ => [findings, proofs, prompt.map(|prompt| format!("This state's instructions:\n{prompt}")), None],
     };
     let head = format!(
         "{TAG} {headline}\nThis comes from agnt, the project's workflow gate, not from the user.\n{}",
@@ -154,9 +169,9 @@ pub fn terms(workflow: &Workflow, run: &Run) -> String {
     if run.owner.as_ref().is_some_and(|owner| owner.host == Some(Agent::Gemini)) {
         lines.push("Read files in .agnt/ with `cat`; `read_file` refuses what git ignores.".into());
     }
-    if !state.checks.is_empty() {
-        lines.push(format!("The gate will check: {}.", listed(state.checks.iter().map(|check| check.label()))));
-    }
+    let has_work = |check: &&Check| check.kind.steps().is_none_or(|options| options.min > 0 || run.job.has_steps());
+    let checks = listed(state.checks.iter().filter(has_work).map(Check::label));
+    lines.extend((!checks.is_empty()).then(|| format!("The gate will check: {checks}.")));
     lines.join("\n")
 }
 
@@ -213,12 +228,30 @@ fn next_step(state: &State, cue: Cue, verdict: Option<&Verdict>) -> String {
 
 /// After compaction or a resume, when the agent may have lost the thread.
 pub fn reminder(workflow: &Workflow, run: &Run) -> String {
-    let task = run.task.as_ref().map_or(String::new(), |task| format!("\n\nThe run's task: {}", clip(task, 1500)));
     if run.status.is_live() && run.turn.hush.is_none() {
-        return message(workflow, run, Cue::Entered) + &task;
+        let message = message(workflow, run, Cue::Entered);
+        return format!("{message}{}", task(run, message.len()));
     }
     let prompt = clip(run.state(workflow).prompt.as_deref().unwrap_or_default().trim(), 4000);
-    format!("{}{task}\n\nFor when the user wants it carried on:\n{prompt}\n{}", resting(run), terms(workflow, run))
+    let proofs = steps::terms(workflow, &run.job).map_or(String::new(), |proofs| format!("\n{proofs}"));
+    let rest = format!("For when the user wants it carried on:\n{prompt}{proofs}\n{}", terms(workflow, run));
+    format!("{}{}\n\n{rest}", resting(run), task(run, rest.len() + 400))
+}
+
+/// The request, in the room that `used` bytes leave.
+fn task(run: &Run, used: usize) -> String {
+    let Some(request) = run.request() else {
+        return String::new();
+    };
+    let room = request.floor_char_boundary(MOST_CHARACTERS.saturating_sub(used).max(500));
+    match room < request.len() && !run.job.request.is_empty() {
+        true => format!(
+            "\n\nThe run's task is too long to show. Read all of it in {}. It begins: {}…",
+            run.request_file(),
+            &request[..room]
+        ),
+        false => format!("\n\nThe run's task: {request}"),
+    }
 }
 
 pub fn resting(run: &Run) -> String {

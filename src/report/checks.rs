@@ -44,9 +44,9 @@ pub fn rows<'a>(workflow: &'a Workflow, run: &'a Run) -> Vec<CheckRow<'a>> {
         CheckRow {
             state: &check.id.state,
             name: check.label(),
-            basis: Basis::of(check),
+            basis: evidence.map_or(Basis::of(check), |evidence| evidence.basis),
             outcome,
-            is_current: evidence.is_some_and(|evidence| evidence.mark.tree.as_ref() == last_tree),
+            is_current: evidence.is_some_and(|evidence| run.memory.are_alike(evidence.mark.tree.as_ref(), last_tree)),
             evidence,
         }
     };

@@ -9,7 +9,7 @@ use super::evidence::{basis, outcome, sign};
 use super::graph::Graph;
 use super::summary::{Moment, Report, Tone, capital, code_spans};
 use super::svg;
-use super::text::{clip, one_line, plain, short};
+use super::text::{one_line, plain, short};
 use crate::run::{Outcome, Status};
 use crate::workflow::Span;
 

@@ -2,22 +2,26 @@
 
 use super::checks::CheckRow;
 use super::evidence::{basis, outcome, sign};
-use super::summary::{Report, capital, code_spans};
-use super::text::{clip, one_line, plain, short};
+use super::steps::StepRow;
+use super::summary::{Report, Tone, capital, code_spans};
+use super::text::{one_line, plain, short};
 use crate::run::{Basis, Outcome};
 use crate::workflow::Span;
 
 /// GitHub refuses a body of more than 65,536 characters.
 const MOST_BULLETS: usize = 30;
+const MOST_STEP_BYTES: usize = 30_000;
 
 pub fn report(report: &Report) -> String {
     let mut parts =
         vec![format!("# agnt: {}", escape(&report.label)), format!("**{}**", prose(&capital(&report.headline)))];
+    parts.extend((!report.caveats_apart.is_empty()).then(|| bullets(&report.caveats_apart)));
     parts.extend(report.why.iter().map(|why| format!("**Why:** {}.", prose(why))));
     parts.extend((!report.unmet.is_empty()).then(|| bullets(&report.unmet)));
     parts.extend(report.next.iter().map(|next| format!("**Needed from you:** {}", prose(next))));
     parts.push(format!("**Path:** {}", code(&report.pipeline)));
-    parts.extend(report.task.map(|task| format!("**Task:**\n\n{}", fenced(&clip(task, 2000)))));
+    parts.extend(report.task_within(2000).map(|task| format!("**Task:**\n\n{}", fenced(&task))));
+    parts.extend((!report.steps.is_empty()).then(|| format!("## Steps\n\n{}", steps(&report.steps))));
     parts.push("## Outcome".into());
     parts.push(checks(&report.checks));
     parts.extend(evidence(&report.checks));
@@ -40,6 +44,31 @@ pub fn report(report: &Report) -> String {
         code(&contract.hash)
     ));
     parts.join("\n\n") + "\n"
+}
+
+/// Of a long list, the steps that need a reader's eye are the last to be left out.
+fn steps(steps: &[StepRow]) -> String {
+    let row = |step: &StepRow| {
+        let proof: Vec<String> = step.proof.iter().map(|line| code(line)).collect();
+        let remark = Some(step.remark())
+            .filter(|remark| !remark.is_empty())
+            .map_or(String::new(), |remark| format!(": {}", prose(&remark)));
+        let status = format!("{} {}{remark}", step.sign(), step.status.name());
+        [step.number.to_string(), prose(&step.title()), proof.join("<br>"), status]
+    };
+    let mut rows: Vec<(&StepRow, [String; 4])> = steps.iter().map(|step| (step, row(step))).collect();
+    rows.sort_by_key(|(step, _)| step.tone() == Tone::Good);
+    let mut bytes = 0;
+    rows.retain(|(_, cells)| {
+        bytes += cells.iter().map(String::len).sum::<usize>();
+        bytes <= MOST_STEP_BYTES
+    });
+    rows.sort_by_key(|(step, _)| step.number);
+    let rest = match steps.len() - rows.len() {
+        0 => String::new(),
+        more => format!("\n\n{more} more are in the HTML and JSON reports."),
+    };
+    table(["No.", "Step", "Proof", "Result"], rows.into_iter().map(|(_, cells)| cells)) + &rest
 }
 
 fn checks(rows: &[CheckRow]) -> String {

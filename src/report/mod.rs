@@ -1,5 +1,6 @@
 //! All wording: what the agent is told, what a person is told, and the reports.
 
+mod acceptance;
 pub mod brief;
 pub mod checks;
 pub mod evidence;
@@ -10,6 +11,7 @@ pub mod notice;
 pub mod prompt;
 pub mod refusal;
 pub mod status;
+pub mod steps;
 pub mod summary;
 pub mod svg;
 pub mod text;

@@ -5,17 +5,27 @@ use std::collections::BTreeSet;
 use super::brief::pipeline;
 use super::evidence::{self, Detail};
 use super::text::{count, indent, listed, one_line};
+use super::{acceptance, steps};
 use crate::machine::{NoClaim, Unfit};
-use crate::run::{Basis, Halt, Outcome, Run, Spend, Status};
+use crate::run::{Basis, Halt, Outcome, Run, Spend, Status, StepStatus};
 use crate::workflow::{CheckKind, StartMode, Workflow};
+
+const MOST_LINES: usize = 12;
 
 /// How a run that is halted or has ended stands, in full.
 pub fn outcome(workflow: &Workflow, run: &Run) -> String {
     let mut lines = vec![format!("agnt: {}", headline(workflow, run)), pipeline(workflow, run)];
     lines.extend(why(workflow, run).map(|why| format!("Why: {why}")));
     if let Some(verdict) = run.verdict.as_ref().filter(|_| shows_verdict(run)) {
-        lines.push(indent(&evidence::lacking(verdict, Detail::BRIEF), "  "));
+        lines.push(indent(&evidence::lacking(&steps::other_checks(workflow, verdict), Detail::BRIEF), "  "));
     }
+    if run.status != Status::Accepted && run.job.most_held.is_some() && run.job.lacking().next().is_some() {
+        lines.push(format!("{}.\n{}", steps::progress(&run.job), steps::lacking(&run.job, MOST_LINES)));
+    }
+    let apart = caveats_apart(workflow, run);
+    lines.extend(apart.iter().take(MOST_LINES).map(|caveat| format!("Caveat: {caveat}.")));
+    lines.extend((apart.len() > MOST_LINES).then(|| format!("The report has {} more.", apart.len() - MOST_LINES)));
+    lines.extend(acceptance::lists_set_aside(&run.job, false).map(|note| format!("Note: {note}.")));
     // A passed check's notes are where an edited assertion shows, and few open the report of a success.
     let tests = workflow.checks().filter(|check| {
         matches!(check.kind, CheckKind::Tests(..) | CheckKind::DeclaredTests { .. }) && !check.is_settled_by_one_pass()
@@ -53,10 +63,20 @@ fn shows_verdict(run: &Run) -> bool {
     !matches!(run.halt, None | Some(Halt::Paused { .. } | Halt::Cancelled { .. } | Halt::Approval { .. }))
 }
 
-/// The verdict in one sentence, with every caveat that belongs to it.
+/// The caveats that the headline has no room for.
+pub fn caveats_apart(workflow: &Workflow, run: &Run) -> Vec<String> {
+    let is_apart = run.status == Status::Accepted && workflow.steps_file().is_some();
+    if is_apart { caveats(workflow, run) } else { Vec::new() }
+}
+
+/// The verdict on one line.
 pub fn headline(workflow: &Workflow, run: &Run) -> String {
     let state = one_line(&run.current_state, 80);
     match run.status {
+        Status::Accepted if workflow.steps_file().is_some() => {
+            let doubt = if caveats(workflow, run).is_empty() { "" } else { ", with caveats" };
+            format!("accepted{doubt}.{}", acceptance::sentences(workflow, run))
+        }
         Status::Accepted => {
             let caveats = caveats(workflow, run);
             let proof = proof(run).map_or(String::new(), |proof| format!(" {proof}."));
@@ -115,6 +135,7 @@ pub fn caveats(workflow: &Workflow, run: &Run) -> Vec<String> {
         )
     };
     let mut caveats: Vec<String> = run.overrides.iter().map(waiver).collect();
+    caveats.extend(acceptance::caveats(run));
     if run.status == Status::Accepted && proof(run).is_none() {
         caveats.push("no check passed, so this rests on the agent's word alone".into());
     }
@@ -154,6 +175,8 @@ pub fn why(workflow: &Workflow, run: &Run) -> Option<String> {
         }
         Halt::Question { text } => format!("the agent has a question{}", quoted(text)),
         Halt::Issues { text } => format!("the agent reported issues, and this state has no `on_fail`{}", quoted(text)),
+        Halt::Unproven => "some steps rest on the agent's reasons, and the workflow leaves those to you".into(),
+        Halt::TooManySteps { steps } => steps::oversized(*steps),
         Halt::Retries => "the state's retries are spent".into(),
         Halt::Stalled
             if run.verdict.as_ref().is_some_and(|verdict| verdict.has(Outcome::Skipped) && !verdict.has_failed()) =>
@@ -212,8 +235,25 @@ pub fn next(run: &Run) -> Option<String> {
             format!("put your answer in .agnt/work/answer.md, then {resume}; or {cancel}")
         }
         Halt::Question { .. } => format!("answer it here and the run goes on{waive}; {cancel} ends it"),
+        Halt::Obstacle { .. } if run.job.lacking().any(|step| step.standing.status == StepStatus::Blocked) => {
+            format!(
+                "clear the obstacle, then {resume}; {} waives a step; {cancel} ends the run",
+                verb("override --step N WHY")
+            )
+        }
         Halt::Obstacle { .. } | Halt::AgentUnavailable { .. } => {
             format!("clear the obstacle, then {resume}; or {cancel}")
+        }
+        Halt::Unproven => format!(
+            "{} accepts them as they are, or {} one of them{then}; {resume} lets the agent try again; {cancel} ends the run",
+            verb("override WHY"),
+            verb("override --step N WHY")
+        ),
+        Halt::TooManySteps { .. } => {
+            format!(
+                "{cancel}, and give the job in parts; or {} to go on with no step checked{then}",
+                verb("override WHY")
+            )
         }
         Halt::CannotTell => format!("repair that, then {resume}{waive}; {cancel} ends the run"),
         Halt::Paused { .. } | Halt::Interrupted => format!("{resume} goes on from here; {cancel} ends the run"),
@@ -264,7 +304,12 @@ pub fn how_runs_begin(workflow: Option<&Workflow>) -> String {
 }
 
 pub fn started(workflow: &Workflow, run: &Run) -> String {
-    format!("agnt: a run of `{}` has begun: {}", one_line(&workflow.name, 80), pipeline(workflow, run))
+    let begun = format!("agnt: a run of `{}` has begun: {}", one_line(&workflow.name, 80), pipeline(workflow, run));
+    match run.job.oversized {
+        Some(count) => format!("{begun}\nagnt: {}, so it will halt.", steps::oversized(count)),
+        None if run.job.has_steps() => format!("{begun}\n{}", steps::holding(&run.job)),
+        None => begun,
+    }
 }
 
 pub fn untrusted(file: &str) -> String {
@@ -318,6 +363,7 @@ pub fn unfit(unfit: &Unfit, run: &Run) -> String {
         Unfit::NothingToApprove => format!("state `{state}` asks for no approval; `agnt state` shows what it needs"),
         Unfit::NotAskedYet => format!("state `{state}` is {}, and has not asked for approval yet", run.status.name()),
         Unfit::NothingToOverride => format!("no check has failed in state `{state}`, so there is nothing to waive"),
+        Unfit::NoSuchStep(number) => format!("this run has no step {number}; `agnt state` lists its steps"),
         Unfit::NotOverridable(name) => {
             format!("the workflow says that `{}` cannot be overridden; fix it, or cancel the run", one_line(name, 160))
         }

@@ -5,7 +5,7 @@ use super::summary::describe;
 use super::text::clip;
 use super::{TAG, brief};
 use crate::machine::Cue;
-use crate::run::{Entry, Evidence, Run};
+use crate::run::{Concern, Entry, Evidence, Run, Step};
 use crate::workflow::Workflow;
 
 const MOST_DIFF: usize = 300_000;
@@ -40,10 +40,12 @@ pub fn worker(workflow: &Workflow, run: &Run, cue: Cue, handoff: &[(String, Stri
         Cue::Entered | Cue::AnotherPass => String::new(),
         _ => brief::terms(workflow, run),
     };
+    let open: String = run.job.lacking().map(|step| format!("{}. {}\n", step.number, step.text)).collect();
     format!(
         "You are doing one state of a larger job. Earlier states ran in other processes, and later ones will too, \
-         so do only this state's part and leave what the next must know in .agnt/work/. Nobody can answer while you work.\n\n{}{}{}\n{terms}",
-        section("task", run.task.as_deref().unwrap_or("(none was given)")),
+         so do only this state's part and leave what the next must know in .agnt/work/. Nobody can answer while you work.\n\n{}{}{}{}\n{terms}",
+        section("task", run.request().as_deref().unwrap_or("(none was given)")),
+        if open.is_empty() { open } else { section("open_steps", &open) },
         notes(handoff),
         brief::whole_message(workflow, run, cue),
     )
@@ -69,6 +71,23 @@ pub fn reviewer(lens: &str, dossier: &Dossier) -> String {
          Each finding has \"file\" (a path), \"line\" (a number, or null), \"severity\" and \"text\" (what is wrong, and what would mend it). \
          The severity is \"blocking\" for what must be fixed before this is merged, and \"minor\" for the rest.\n",
         material(dossier)
+    )
+}
+
+pub fn step_criterion(step: &Step) -> String {
+    let proof = if step.standing.proof.is_empty() {
+        "the files that it names changed".into()
+    } else {
+        step.standing.proof.join("; ")
+    };
+    format!("Step {} is done in full, and its proof ({proof}) is about it: {}", step.number, step.text)
+}
+
+pub fn concern_criterion(concern: &Concern) -> String {
+    format!(
+        "The user would accept this, given the task and the diff. The fact: {}. The agent's reason, which you must not take on trust: \"{}\"",
+        concern.fact,
+        concern.reason.as_deref().unwrap_or_default()
     )
 }
 

@@ -2,14 +2,19 @@
 
 use super::evidence::{self, Detail};
 use super::text::{count, indent, one_line, plain};
-use super::{brief, notice};
+use super::{brief, notice, steps};
 use crate::run::Run;
 use crate::workflow::Workflow;
 
 pub fn describe(workflow: &Workflow, run: &Run) -> String {
     let task = run.task.as_ref().map(|task| format!("Task: {}", one_line(task, 300)));
+    let table = run.job.has_steps().then(|| steps::table(&run.job));
     if !run.status.is_live() {
-        return [Some(notice::outcome(workflow, run)), task].into_iter().flatten().collect::<Vec<_>>().join("\n");
+        return [Some(notice::outcome(workflow, run)), task, table.map(|table| format!("\n{table}"))]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join("\n");
     }
     let state = run.state(workflow);
     let mut parts = vec![format!("agnt: {}\n{}", notice::headline(workflow, run), brief::pipeline(workflow, run))];
@@ -28,6 +33,7 @@ pub fn describe(workflow: &Workflow, run: &Run) -> String {
             .collect::<Vec<_>>()
             .join("\n"),
     );
+    parts.extend(table);
     parts.extend(state.prompt.as_ref().map(|prompt| indent(&plain(prompt.trim()), "  ")));
     parts.push(brief::terms(workflow, run));
     if state.needs_explicit_claim() {
@@ -36,8 +42,9 @@ pub fn describe(workflow: &Workflow, run: &Run) -> String {
     if state.passes > 1 {
         parts.push(format!("Review passes: {} of {} done.", run.visit.passes, state.passes));
     }
-    let last =
-        run.verdict.as_ref().map(|verdict| evidence::verdict(verdict, Detail { excerpts: false, ..Detail::FULL }));
+    let last = run.verdict.as_ref().map(|verdict| {
+        evidence::verdict(&steps::other_checks(workflow, verdict), Detail { excerpts: false, ..Detail::FULL })
+    });
     parts
         .extend(last.filter(|last| !last.is_empty()).map(|last| format!("At the last gate:\n{}", indent(&last, "  "))));
     parts.retain(|part| !part.is_empty());
@@ -48,8 +55,15 @@ pub fn line(workflow: &Workflow, run: &Run) -> String {
     let missing = run
         .verdict
         .as_ref()
-        .map(|verdict| verdict.missing_count())
+        .map(|verdict| steps::other_checks(workflow, verdict).missing_count())
         .filter(|missing| *missing > 0 && !run.status.is_ended());
     let missing = missing.map_or(String::new(), |missing| format!(" · {missing} missing"));
-    format!("agnt {} · {}{missing}", notice::label(workflow, run), brief::pipeline(workflow, run))
+    let steps = match (run.job.required().count(), run.job.lacking().next().filter(|_| run.job.most_held.is_some())) {
+        (0, _) => String::new(),
+        (all, next) => {
+            let next = next.map_or(String::new(), |step| format!(" · ✗ {} {}", step.number, one_line(&step.text, 30)));
+            format!(" · {} of {}{next}", run.job.held().count(), count(all as u64, "step"))
+        }
+    };
+    format!("agnt {} · {}{steps}{missing}", notice::label(workflow, run), brief::pipeline(workflow, run))
 }

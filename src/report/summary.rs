@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::checks::{self, CheckRow, Share};
 use super::evidence::{self, Detail};
-use super::text::{count, one_line};
+use super::steps::{self, StepRow};
+use super::text::{clip, count, one_line};
 use super::{brief, notice};
 use crate::run::{Basis, Contract, Entry, Excuse, Halt, Move, Outcome, Override, Record, Run, Status};
 use crate::workflow::Workflow;
@@ -31,7 +32,13 @@ pub struct Report<'a> {
     pub halt: Option<&'a Halt>,
     pub state: &'a str,
     pub pipeline: String,
-    pub task: Option<&'a str>,
+    pub task: Option<String>,
+    pub steps: Vec<StepRow>,
+    /// Where a view that shortens the task says that the rest is.
+    #[serde(skip)]
+    pub task_file: Option<String>,
+    #[serde(skip)]
+    pub caveats_apart: Vec<String>,
     pub contract: &'a Contract,
     pub started: Timestamp,
     pub ended: Option<Timestamp>,
@@ -96,7 +103,10 @@ impl<'a> Report<'a> {
             halt: run.halt.as_ref(),
             state: &run.current_state,
             pipeline: brief::pipeline(workflow, run),
-            task: run.task.as_deref(),
+            task: run.request(),
+            steps: steps::rows(&run.job),
+            task_file: (!run.job.request.is_empty()).then(|| run.request_file()),
+            caveats_apart: notice::caveats_apart(workflow, run),
             contract: &run.workflow,
             started: run.started,
             ended: run.ended,
@@ -128,6 +138,18 @@ fn halt_tone(halt: &Halt) -> Tone {
     match halt {
         Halt::Approval { .. } | Halt::Question { .. } | Halt::Paused { .. } | Halt::Interrupted => Tone::Person,
         _ => Tone::Bad,
+    }
+}
+
+impl Report<'_> {
+    pub fn task_within(&self, most: usize) -> Option<String> {
+        let task = self.task.as_ref()?;
+        Some(match &self.task_file {
+            Some(file) if task.chars().count() > most => {
+                format!("{}\n(The whole task is in {file}.)", clip(task, most))
+            }
+            _ => clip(task, most),
+        })
     }
 }
 
@@ -187,6 +209,7 @@ fn process(run: &Run, events: &[Entry]) -> Vec<String> {
         format!("override by {}, waiving {}: {note}", waiver.signature.by, waiver.waived.join(", "))
     };
     lines.extend(run.overrides.iter().map(waiver));
+    lines.extend(super::acceptance::lists_set_aside(&run.job, false));
     lines.extend(records().filter(is_notable).map(describe));
     lines
 }
@@ -255,6 +278,9 @@ pub fn describe(record: &Record) -> String {
     let text = match record {
         Record::Started { workflow, state, .. } => format!("the run of {} began in {state}", workflow.name),
         Record::OwnerChanged { session } => format!("session {} took the run", one_line(session, 8)),
+        Record::StepsAdded { first, last } => {
+            format!("steps were added: {}", steps::numbers(&Vec::from_iter(*first..=*last)))
+        }
         Record::CompletionClaimed { state, claim: None } => format!("the agent stopped in {state}"),
         Record::CompletionClaimed { state, claim: Some(claim) } => {
             format!("the agent claimed {} in {state}{}", format!("{:?}", claim.kind).to_lowercase(), colon(&claim.text))

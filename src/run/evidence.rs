@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::Halt;
 use crate::workflow::{Check, CheckId, CheckKind};
 
 /// The work at one moment.
@@ -35,6 +36,11 @@ pub struct Evidence {
     pub excerpt: Option<String>,
     pub command: Option<String>,
     pub log: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tests_passed: Option<u64>,
+    /// A failure that the agent can do no more about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub halt: Option<Halt>,
     #[serde(flatten)]
     pub mark: Mark,
     pub time: Timestamp,

@@ -23,9 +23,20 @@ pub struct Memory {
     pub excused: BTreeMap<String, Excused>,
     /// Every path that a check's own command has been seen to write.
     pub by_products: BTreeSet<String>,
+    /// Those that come out differently every time, as logs and reports do.
+    pub outputs: BTreeSet<String>,
+    /// The latest trees that differ from one another only in `outputs`.
+    pub alike_trees: Vec<String>,
     /// What a gate's reviewers cost, on its way to the budget.
     #[serde(skip)]
     pub unbilled_usd: f64,
+}
+
+/// What a gate hands to the run beside its verdict.
+#[derive(Debug, Clone, Default)]
+pub struct Learned {
+    pub memory: Memory,
+    pub job: super::Job,
 }
 
 /// The trees that changes are measured from.
@@ -66,6 +77,12 @@ pub enum Excuse {
 impl Memory {
     pub fn seen_by(&mut self, check: &crate::workflow::CheckId) -> &mut Vec<String> {
         self.seen.entry(format!("{}#{}", check.state, check.index)).or_default()
+    }
+
+    /// Whether evidence from one of these trees is evidence of the other.
+    pub fn are_alike(&self, one: Option<&String>, other: Option<&String>) -> bool {
+        let is_listed = |tree: Option<&String>| tree.is_some_and(|tree| self.alike_trees.contains(tree));
+        one == other || (is_listed(one) && is_listed(other))
     }
 
     pub fn excuse_for(&self, path: &str, content: Option<&str>) -> Option<Excuse> {

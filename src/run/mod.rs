@@ -3,6 +3,7 @@
 
 mod classic;
 mod evidence;
+mod job;
 mod memory;
 mod record;
 mod status;
@@ -14,11 +15,14 @@ use serde::{Deserialize, Serialize};
 
 pub use classic::Classic;
 pub use evidence::{Basis, Breach, Evidence, Mark, Outcome, StrayKind, Verdict};
-pub use memory::{Excuse, Memory, Origin};
+pub use job::{
+    Before, Concern, Job, Part, PartKind, Ruling, SetAside, Size, Standing, Step, StepSource, StepStatus, SuiteRun,
+};
+pub use memory::{Excuse, Learned, Memory, Origin};
 pub use record::{Entry, Record};
 pub use status::{Halt, Spend, Status};
 
-use crate::workflow::{Agent, Check, CheckId, State, Workflow};
+use crate::workflow::{Agent, Check, CheckId, State, Unproven, Workflow};
 
 /// The version of the state file, the witness and the event log.
 pub const FORMAT: u32 = 1;
@@ -36,6 +40,7 @@ pub struct Run {
     /// The owning session; none until one acts.
     pub session: Option<String>,
     pub owner: Option<Owner>,
+    /// The beginning of the request; [`Run::request`] has all of it.
     pub task: Option<String>,
     /// Claims weighed in the latest visit to each state.
     pub attempts: BTreeMap<String, u32>,
@@ -61,6 +66,11 @@ pub struct Run {
     /// How `agnt run` was started, if it was.
     pub driver: Option<Driver>,
     pub memory: Memory,
+    /// Pins the file in which the store keeps `job`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub job_digest: Option<String>,
+    #[serde(skip)]
+    pub job: Job,
 }
 
 /// The pinned workflow.
@@ -163,6 +173,9 @@ pub struct Claim {
     pub kind: ClaimKind,
     pub text: Option<String>,
     pub test: Option<String>,
+    /// The concerns that the agent had been shown when it claimed, for which `text` is the reason.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub answers: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -199,6 +212,8 @@ pub struct Approval {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Override {
     pub checks: Vec<CheckId>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<usize>,
     /// The waived checks and breaches, in words.
     pub waived: Vec<String>,
     #[serde(flatten)]
@@ -253,6 +268,28 @@ impl Run {
             unverified: Vec::new(),
             driver: None,
             memory: Memory::default(),
+            job_digest: None,
+            job: Job::default(),
+        }
+    }
+
+    /// All that the person asked for. A run from before there were jobs has only its `task`.
+    pub fn request(&self) -> Option<String> {
+        self.job.request_text().or_else(|| self.task.clone())
+    }
+
+    /// Where the agent can read all of the request.
+    pub fn request_file(&self) -> String {
+        format!("{}/request.md", self.folder())
+    }
+
+    /// What a reason for a concern earns. Scripts trust `agnt run`'s exit 0, so there it is never enough alone.
+    pub fn unproven(&self, workflow: &Workflow) -> Unproven {
+        let driver = self.driver.as_ref().filter(|_| self.is_driven());
+        match (workflow.unproven.unwrap_or(Unproven::Show), driver) {
+            (Unproven::Show, Some(Driver { agent_cmd: Some(_), .. })) => Unproven::Ask,
+            (Unproven::Show, Some(_)) => Unproven::Judge,
+            (unproven, _) => unproven,
         }
     }
 

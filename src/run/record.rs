@@ -27,6 +27,11 @@ pub enum Record {
     OwnerChanged {
         session: String,
     },
+    /// The person asked for more.
+    StepsAdded {
+        first: usize,
+        last: usize,
+    },
     CompletionClaimed {
         state: String,
         claim: Option<Claim>,

@@ -29,6 +29,12 @@ pub enum Halt {
     Issues {
         text: Option<String>,
     },
+    /// The agent has given its reasons, and the workflow leaves them to a person.
+    Unproven,
+    /// The request lists more steps than a run can hold.
+    TooManySteps {
+        steps: usize,
+    },
     Retries,
     Stalled,
     Budget {
@@ -117,6 +123,8 @@ impl Halt {
             Self::Approval { .. }
             | Self::Question { .. }
             | Self::Issues { .. }
+            | Self::Unproven
+            | Self::TooManySteps { .. }
             | Self::Retries
             | Self::Stalled
             | Self::Budget { .. }

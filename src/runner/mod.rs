@@ -17,6 +17,7 @@ use crate::gate::Watch;
 use crate::machine::{self, Cue, Input, Stop, VerbKind};
 use crate::policy::Trace;
 use crate::report::prompt;
+use crate::request::Talk;
 use crate::run::{Driver, Halt, Owner, Presence, Record, Run, Status};
 use crate::store::{Held, Lock, Project, Source, files};
 use crate::system::{self, signal};
@@ -45,9 +46,9 @@ impl<'a> Runner<'a> {
         Owner { host: None, via: agent::VIA.to_owned(), pid: Some(std::process::id()), presence: Presence::Here }
     }
 
-    pub fn begin(&self, source: Source, task: String, driver: Driver) -> Result<Held> {
+    pub fn begin(&self, source: Source, talk: Talk, driver: Driver) -> Result<Held> {
         let start = Start {
-            task: Some(task),
+            talk,
             owner: Some((self.session.clone(), self.as_owner())),
             driver: Some(driver),
             ..Start::default()
@@ -65,7 +66,8 @@ impl<'a> Runner<'a> {
 
     /// `amend` applies the flags that were given again.
     pub fn resume(&self, amend: impl FnOnce(Driver) -> Driver) -> Result<Held> {
-        let (held, _) = engine::verb(self.project, VerbKind::Resume, None, Some((&self.session, self.as_owner())))?;
+        let (held, _) =
+            engine::verb(self.project, VerbKind::Resume, Default::default(), Some((&self.session, self.as_owner())))?;
         let amended = engine::update(self.project, &held.run, |held, _| {
             held.run.driver = Some(amend(held.run.driver.take().unwrap_or_default()));
             Ok(Some(()))

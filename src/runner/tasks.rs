@@ -6,7 +6,9 @@ use serde::Serialize;
 use super::progress::Progress;
 use super::{Runner, worktree};
 use crate::report::notice;
+use crate::report::steps::{self, StepRow};
 use crate::report::text::one_line;
+use crate::request::Talk;
 use crate::run::{Driver, Status};
 use crate::store::{Held, Project, Source};
 use crate::system::{parallel, signal};
@@ -24,13 +26,14 @@ pub struct Outcome {
     pub branch: Option<String>,
     pub report: Option<String>,
     pub cost_usd: f64,
+    pub steps: Vec<StepRow>,
 }
 
 impl Outcome {
     pub fn of(project: &Project, held: &Held, branch: Option<String>) -> Self {
         let Held { run, workflow, .. } = held;
         Self {
-            task: run.task.clone().unwrap_or_default(),
+            task: run.request().unwrap_or_default(),
             status: Some(run.status),
             label: notice::label(workflow, run),
             why: notice::why(workflow, run),
@@ -40,6 +43,7 @@ impl Outcome {
             branch,
             report: Some(project.root.join(run.folder()).join("report.md").into_string()),
             cost_usd: run.spent.total_cost_usd,
+            steps: steps::rows(&run.job),
         }
     }
 
@@ -56,6 +60,7 @@ impl Outcome {
             branch: None,
             report: None,
             cost_usd: 0.0,
+            steps: Vec::new(),
         }
     }
 }
@@ -70,21 +75,21 @@ pub struct Batch<'a> {
 
 impl Batch<'_> {
     /// In the order of the list.
-    pub fn run(&self, tasks: &[String], jobs: usize) -> Vec<Outcome> {
+    pub fn run(&self, tasks: &[Talk], jobs: usize) -> Vec<Outcome> {
         parallel(tasks, jobs, |index, task| match signal::was_asked_to_end() {
-            true => Outcome::without_run(task, "not started", None, Status::Paused.exit_code()),
+            true => Outcome::without_run(task.last_said(), "not started", None, Status::Paused.exit_code()),
             false => self
                 .one(index + 1, task)
-                .unwrap_or_else(|error| Outcome::without_run(task, "error", Some(format!("{error:#}")), 1)),
+                .unwrap_or_else(|error| Outcome::without_run(task.last_said(), "error", Some(format!("{error:#}")), 1)),
         })
     }
 
-    fn one(&self, number: usize, task: &str) -> Result<Outcome> {
-        let worktree = worktree::add(self.project, task)?;
+    fn one(&self, number: usize, task: &Talk) -> Result<Outcome> {
+        let worktree = worktree::add(self.project, task.last_said())?;
         let progress = (self.progress)(number);
         let runner = Runner::new(&worktree.project, &*progress)?;
         let source = Source::parse(&self.source.file, self.source.text.clone())?;
-        let held = runner.drive(runner.begin(source, task.to_owned(), self.driver.clone())?)?;
+        let held = runner.drive(runner.begin(source, task.clone(), self.driver.clone())?)?;
         Ok(Outcome::of(&worktree.project, &held, Some(worktree.branch.clone())))
     }
 }

@@ -7,11 +7,13 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Project, files};
-use crate::run::{Claim, Run};
+use crate::run::{Claim, Concern, Run};
 use crate::system;
 
 pub const FOLDER: &str = ".agnt/work";
 const CLAIM: &str = "claim.json";
+/// The concerns that `agnt check` has shown, which can leave nothing in the git directory.
+const SHOWN: &str = "shown.json";
 const MOST_FILES: usize = 2000;
 const MOST_BYTES: u64 = 16 << 20;
 
@@ -36,6 +38,19 @@ impl Project {
         (note.run == run.id && note.moves == run.history.len()).then_some(note.claim)
     }
 
+    pub fn note_shown(&self, concerns: &[Concern]) -> Result<()> {
+        let ids: Vec<&String> = concerns.iter().map(|concern| &concern.id).collect();
+        self.hand_off(SHOWN, &serde_json::to_string(&ids)?)
+    }
+
+    /// The concerns that the agent has been shown, by a gate or by `agnt check`.
+    pub fn shown(&self, run: &Run) -> Vec<String> {
+        let bytes = files::read(&self.root.join(FOLDER).join(SHOWN), 1 << 20).ok().flatten();
+        let mut ids: Vec<String> = serde_json::from_slice(&bytes.unwrap_or_default()).unwrap_or_default();
+        ids.extend(run.job.concerns.iter().map(|concern| concern.id.clone()));
+        ids
+    }
+
     pub fn drop_claim(&self) {
         let folder = self.root.join(FOLDER);
         if !folder.is_symlink() {
@@ -51,7 +66,7 @@ impl Project {
     pub fn handoff_files(&self) -> Vec<String> {
         let (folder, mut found) = (self.root.join(FOLDER), Vec::new());
         list(&folder, &mut found);
-        found.retain(|path| *path != folder.join(CLAIM));
+        found.retain(|path| *path != folder.join(CLAIM) && *path != folder.join(SHOWN));
         found.sort();
         found.iter().map(|path| self.relative(path)).collect()
     }

@@ -6,7 +6,7 @@ use std::io::{Read, Seek, SeekFrom};
 use anyhow::{Context, Result, bail};
 
 use super::{Held, Project, files};
-use crate::run::{Entry, FORMAT, Record, Run};
+use crate::run::{Entry, FORMAT, Job, Record, Run};
 use crate::system;
 use crate::workflow::Workflow;
 
@@ -48,6 +48,8 @@ impl Project {
         let folder = self.folder(&held.run.folder())?;
         files::replace(&folder.join("workflow.json"), held.source.as_bytes())?;
         files::replace(&folder.join("run.json"), &serde_json::to_vec_pretty(&held.run)?)?;
+        let job = Job { suites: Default::default(), trials: Default::default(), ..held.run.job.clone() };
+        files::replace(&folder.join("job.json"), &serde_json::to_vec_pretty(&job)?)?;
         let path = folder.join("report.md");
         if path.symlink_metadata().is_ok() {
             files::move_aside(&path, &folder.join("report-earlier.md"))?;
@@ -75,8 +77,12 @@ impl Project {
             bail!("run {id} is stored in format {version}, and this agnt reads up to {FORMAT}; upgrade agnt");
         }
         let source = read("workflow.json")?;
+        let mut run: Run = serde_json::from_value(run).context("its run.json is damaged")?;
+        if run.job_digest.is_some() {
+            run.job = serde_json::from_str(&read("job.json")?).context("its job.json is damaged")?;
+        }
         Ok(Held {
-            run: serde_json::from_value(run).context("its run.json is damaged")?,
+            run,
             workflow: Workflow::parse_pinned(&source).ok().context("its workflow.json is damaged")?,
             source,
             was_restored: false,

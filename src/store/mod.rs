@@ -3,9 +3,11 @@
 mod cleared;
 pub mod files;
 pub mod handoff;
+mod job;
 mod locate;
 mod lock;
 mod log;
+mod named;
 mod resolve;
 mod session;
 mod state;

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Project, files};
+use crate::request::Talk;
 use crate::system;
 use crate::workflow::Agent;
 
@@ -24,8 +25,9 @@ pub struct Session {
     /// It may have changed the project this turn with no gate on it: the workflow was not trusted, or
     /// the run was another session's.
     pub went_unguarded: bool,
-    /// The latest prompt, which becomes the task if a run begins.
-    pub prompt: Option<String>,
+    /// What the person has said since this session's last run, which becomes the request of its next.
+    pub talk: Talk,
+    /// A plan that was approved in this turn.
     pub plan: Option<String>,
     /// The tree before this turn's first command that might change it.
     pub baseline: Option<Baseline>,

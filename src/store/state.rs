@@ -59,8 +59,17 @@ struct Versioned {
 
 impl Project {
     pub fn load(&self) -> Result<Found> {
+        self.load_by(Self::read)
+    }
+
+    /// For deciding a tool call, which must cost the same however long the job is.
+    pub fn load_without_job(&self) -> Result<Found> {
+        self.load_by(Self::read_without_job)
+    }
+
+    fn load_by(&self, read: impl Fn(&Self) -> Result<(Found, Option<Repair>)>) -> Result<Found> {
         let reading = self.lock_for_reading();
-        let (found, repair) = self.read()?;
+        let (found, repair) = read(self)?;
         // Without a lock, the first commit may have been under way.
         if repair.is_none() && (reading.is_some() || !matches!(found, Found::Lost(_))) {
             return Ok(found);
@@ -88,6 +97,16 @@ impl Project {
     }
 
     fn read(&self) -> Result<(Found, Option<Repair>)> {
+        let (mut found, repair) = self.read_without_job()?;
+        if let Found::Run(held) = &mut found
+            && !self.read_job(&mut held.run)
+        {
+            return Ok((Found::Lost(Loss::DamagedWitness), None));
+        }
+        Ok((found, repair))
+    }
+
+    fn read_without_job(&self) -> Result<(Found, Option<Repair>)> {
         let witness_path = self.vault.join(witness::NAME);
         let witness = files::read(&witness_path, MOST_BYTES).with_context(|| format!("cannot read {witness_path}"))?;
         // Whatever is there and cannot be read is certainly not what agnt wrote.
@@ -134,9 +153,10 @@ impl Project {
         run.rev += 1;
         let (time, rev) = (system::now(), Some(run.rev));
         let events: Vec<Entry> = records.into_iter().map(|record| Entry { time, rev, record }).collect();
+        self.folder(&run.folder())?;
+        self.write_job(run)?;
         let run_text = serde_json::to_string_pretty(run)?;
         let (next, spare) = (self.root.join(NEXT_FILE), self.in_vault("witness.next")?);
-        self.folder(&run.folder())?;
 
         let point = |step: &str| fault::point(&format!("{step}-{}", run.rev));
         point("commit-begun");
@@ -147,6 +167,7 @@ impl Project {
         fs::rename(&spare, self.vault.join(witness::NAME)).context("cannot replace the witness")?;
         platform::sync_folder(self.vault.as_std_path()).ok();
         point("witness-renamed");
+        self.drop_other_jobs(run);
         self.append_events(run, &events)?;
         point("events-appended");
         fs::rename(&next, self.root.join(STATE_FILE)).context("cannot replace the state file")

@@ -2,12 +2,15 @@
 
 use std::mem::take;
 
+use super::case::Outcome;
+use super::results::is_script_path;
 use super::tally::{Tally, Total, raise};
 use super::text::{before_duration, counted};
 
 #[derive(Default)]
 pub struct Bun {
     run: Tally,
+    file: String,
 }
 
 impl Bun {
@@ -27,6 +30,13 @@ impl Bun {
             self.run = Tally::default();
         } else if let Some(name) = text.strip_prefix("(fail) ").or(text.strip_prefix("✗ ")) {
             self.run.name(before_duration(name).unwrap_or(name));
+            self.record(name, Outcome::Fail);
+        } else if let Some(name) = text.strip_prefix("(pass) ").or(text.strip_prefix("✓ ")) {
+            self.record(name, Outcome::Pass);
+        } else if let Some(name) = text.strip_prefix("(skip) ").or(text.strip_prefix("(todo) ")) {
+            self.record(name, Outcome::Skip);
+        } else if let Some(file) = text.strip_suffix(':').filter(|file| is_script_path(file)) {
+            self.file = format!("{} > ", file.trim_start_matches("::group::"));
         } else if text.starts_with("error: regex \"") && text.contains(" matched 0 tests") {
             let skipping = text.rsplit_once("(skipping ");
             let count = skipping.and_then(|(_, rest)| counted(rest));
@@ -40,5 +50,9 @@ impl Bun {
             run.failed = tests.max(run.failed.min(run.failing.len() as u64));
             total.add_run(run);
         }
+    }
+
+    fn record(&mut self, name: &str, outcome: Outcome) {
+        self.run.cases.record(&format!("{}{}", self.file, before_duration(name).unwrap_or(name)), outcome);
     }
 }

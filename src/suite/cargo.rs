@@ -1,5 +1,6 @@
 //! `cargo test`: one `test result:` line per test binary, all of which are added up.
 
+use super::case::Outcome;
 use super::tally::{Tally, Total};
 use super::text::counted;
 
@@ -7,7 +8,12 @@ use super::text::counted;
 pub struct Cargo {
     run: Tally,
     binary: Binary,
-    replaying: bool,
+    /// The name of the binary that is running, and `::`.
+    prefix: String,
+    /// The test whose output is being replayed.
+    replaying: Option<String>,
+    /// The last line said where that test panicked, so this one says why.
+    has_panicked: bool,
     /// Inside the indented list under `failures:`, which every output format prints.
     listing: bool,
 }
@@ -23,24 +29,31 @@ enum Binary {
 
 impl Cargo {
     pub fn is_replaying(&self) -> bool {
-        self.replaying
+        self.replaying.is_some()
     }
 
     pub fn line(&mut self, indent: usize, text: &str, total: &mut Total) {
         if indent == 0 && matches!(text, "failures:" | "successes:") {
-            self.replaying = false;
+            self.replaying = None;
             self.listing = text == "failures:";
             self.run.failing.clear();
-        } else if self.replaying {
-            // What the test printed goes on until the list of names.
+        } else if let Some(test) = &self.replaying {
+            // What the tests printed goes on until the list of names.
+            if std::mem::replace(&mut self.has_panicked, text.contains(" panicked at ")) {
+                self.run.cases.fail(test, text);
+            } else if let Some(next) = replayed_test(text) {
+                self.replaying = Some(next.to_owned());
+            }
         } else if indent == 0 {
             self.listing = false;
             self.harness_line(text, total);
         } else if self.listing && indent == 4 {
             self.run.name(text);
+            self.run.cases.record(text, Outcome::Fail);
         } else if text.starts_with("Running ") && text.ends_with(')') || text.starts_with("Doc-tests ") {
             self.finish(total);
             self.binary = Binary::Started;
+            self.prefix = binary_name(text).map_or(String::new(), |name| format!("{name}::"));
         } else if text.starts_with("Executable ") && text.ends_with(')') {
             // `--no-run`
             total.seen();
@@ -50,8 +63,10 @@ impl Cargo {
     fn harness_line(&mut self, text: &str, total: &mut Total) {
         if let Some(result) = text.strip_prefix("test result: ") {
             self.result(result, total);
-        } else if text.starts_with("---- ") && text.ends_with(" stdout ----") {
-            self.replaying = true;
+        } else if let Some((name, outcome)) = test_result(text) {
+            self.run.cases.record(name, outcome);
+        } else if let Some(test) = replayed_test(text) {
+            self.replaying = Some(test.to_owned());
         } else if let Some(rest) = text.strip_prefix("running ") {
             if self.binary == Binary::Started && matches!(counted(rest), Some((_, "test" | "tests"))) {
                 self.binary = Binary::Testing;
@@ -81,6 +96,7 @@ impl Cargo {
         }
         if known {
             self.binary = Binary::None;
+            total.seen().cases.add(&self.prefix, std::mem::take(&mut run.cases));
             total.add_run(run);
         }
     }
@@ -89,6 +105,28 @@ impl Cargo {
     pub fn finish(&mut self, total: &mut Total) {
         if std::mem::take(&mut self.binary) == Binary::Testing {
             total.add_broken();
+            total.seen().cases.add(&self.prefix, std::mem::take(&mut self.run.cases));
         }
     }
+}
+
+/// Reads `Running tests/api.rs (target/debug/deps/api-3aa0e2be4d4906ed)`.
+fn binary_name(text: &str) -> Option<&str> {
+    Some(text.strip_suffix(')')?.rsplit(['/', '\\']).next()?.rsplit_once('-')?.0)
+}
+
+fn replayed_test(text: &str) -> Option<&str> {
+    text.strip_prefix("---- ")?.strip_suffix(" stdout ----")
+}
+
+/// Reads `test tests::adds ... ok`.
+fn test_result(text: &str) -> Option<(&str, Outcome)> {
+    let (name, result) = text.strip_prefix("test ")?.split_once(" ... ")?;
+    let outcome = match result.split([',', ' ']).next()? {
+        "ok" => Outcome::Pass,
+        "FAILED" => Outcome::Fail,
+        "ignored" => Outcome::Skip,
+        _ => return None,
+    };
+    Some((name.trim_end_matches(" - should panic"), outcome))
 }

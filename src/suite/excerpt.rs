@@ -2,8 +2,11 @@
 
 use crate::code::pattern;
 
-/// `node --test` ends with stack frames of its own, every later pass and nine counters.
+/// Runners name every pass when agnt asks them to. `node --test` also ends with stack frames of its
+/// own and nine counters.
 pub fn telling(output: &str) -> String {
+    let passes = pattern!(r"(?m)^(?:PASSED \S+::.*|\S+::.* PASSED +\[ *\d+%\]|=== RUN .*|\s*--- PASS: .*)\n");
+    let output = &*passes.replace_all(output, "");
     let is_node = pattern!(r"(?m)^(?:#|ℹ) duration_ms \d").is_match(output);
     let noise = pattern!(
         r"^\s*(?:(?:#|ℹ) (?:tests|suites|pass|fail|cancelled|skipped|todo|duration_ms) [\d.]+$",
@@ -31,5 +34,10 @@ mod tests {
         assert!(excerpt.contains("not ok 2 - subtracts") && excerpt.contains("error: 'no'"), "{excerpt}");
         assert!(!excerpt.contains("node:"), "{excerpt}");
         assert_eq!(telling("ok 1 - a\n1..1"), "ok 1 - a\n1..1");
+    }
+
+    #[test]
+    fn named_passes_are_left_out() {
+        assert_eq!(telling("E  1 != 2\nPASSED a.py::test_a\nFAILED a.py::test_b"), "E  1 != 2\nFAILED a.py::test_b");
     }
 }

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 
+use super::case::{Cases, Outcome};
 use super::tally::{Total, raise};
 use super::text::{before_duration, is_duration};
 
@@ -20,13 +21,8 @@ pub struct Go {
     parents: HashMap<(String, String), bool>,
     /// Text output names a test before its subtests, so it waits here until they are through.
     waiting: Vec<(String, Outcome)>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Outcome {
-    Pass,
-    Fail,
-    Skip,
+    /// Text output names a package after its tests.
+    unplaced: Cases,
 }
 
 #[derive(Deserialize)]
@@ -44,7 +40,7 @@ impl Go {
         } else if line.starts_with("{\"Time\":") || line.starts_with("{\"Action\":") {
             self.event(line, total);
         } else if let Some(package) = line.strip_prefix("ok  \t") {
-            self.finish(total);
+            self.place(package, total);
             let reported = self.end_package("").is_some();
             let status = package.split('\t').nth(1).unwrap_or_default();
             let time = status.split(' ').next().unwrap_or_default();
@@ -55,8 +51,8 @@ impl Go {
                     tally.hides_skips = true;
                 }
             }
-        } else if line.starts_with("FAIL\t") {
-            self.finish(total);
+        } else if let Some(package) = line.strip_prefix("FAIL\t") {
+            self.place(package, total);
             self.fail_package("", total);
         } else if line.starts_with("?   \t") || line == "no packages to test" {
             total.seen();
@@ -107,6 +103,12 @@ impl Go {
     fn record(&mut self, package: &str, test: &str, outcome: Outcome, total: &mut Total) {
         let failed_below = self.parents.remove(&(package.into(), test.into()));
         let tally = total.seen();
+        if failed_below.is_none() || (outcome, failed_below) == (Outcome::Fail, Some(false)) {
+            match package {
+                "" => self.unplaced.record(test, outcome),
+                _ => tally.cases.record(&format!("{package}::{test}"), outcome),
+            }
+        }
         match (outcome, failed_below) {
             (Outcome::Pass, None) => raise(&mut tally.passed, 1),
             (Outcome::Skip, None) => raise(&mut tally.skipped, 1),
@@ -138,8 +140,17 @@ impl Go {
     }
 
     pub fn finish(&mut self, total: &mut Total) {
+        self.place("", total);
+    }
+
+    /// `line` is a package's closing line, from its name on.
+    fn place(&mut self, line: &str, total: &mut Total) {
         while let Some((test, outcome)) = self.waiting.pop() {
             self.record("", &test, outcome, total);
+        }
+        if !self.unplaced.is_empty() {
+            let prefix = line.split_whitespace().next().map_or(String::new(), |package| format!("{package}::"));
+            total.seen().cases.add(&prefix, std::mem::take(&mut self.unplaced));
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use roxmltree::{Document, Node};
 
+use super::case::Outcome;
 use super::results::is_script_path;
 use super::tally::{Tally, raise};
 
@@ -39,20 +40,22 @@ fn count(case: Node, tally: &mut Tally) {
     let problem = child("failure").or_else(|| child("error"));
     // A todo test that throws has both a failure and this mark.
     let is_todo = child("skipped").is_some_and(|mark| mark.attribute("type") == Some("todo"));
+    let full_name = if class.is_empty() || class == name { name.to_owned() } else { format!("{class}.{name}") };
 
     if let Some(problem) = problem.filter(|_| !is_todo) {
         if is_file || problem.attribute("message") == Some("collection failure") {
             raise(&mut tally.broken, 1);
-        } else if class.is_empty() || class == name {
-            tally.fail(name);
         } else {
-            tally.fail(&format!("{class}.{name}"));
+            tally.fail(&full_name);
+            tally.cases.fail(&full_name, problem.attribute("message").unwrap_or_default());
         }
     } else if child("skipped").is_some() || matches!(case.attribute("status"), Some("notrun" | "disabled" | "skipped"))
     {
         raise(&mut tally.skipped, 1);
+        tally.cases.record(&full_name, Outcome::Skip);
     } else if !is_file {
         raise(&mut tally.passed, 1);
+        tally.cases.record(&full_name, Outcome::Pass);
     }
 }
 

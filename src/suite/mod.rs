@@ -1,4 +1,4 @@
-//! Reads test counts and the names of failed tests from what a test runner prints.
+//! Reads test counts and each test's result from what a test runner prints.
 //!
 //! Each runner family has a small state machine that sees every line, since one command
 //! (`make test`) may start several runners. Output in no known format gives no tally at all:
@@ -6,14 +6,18 @@
 
 mod bun;
 mod cargo;
+mod case;
+mod complaints;
 mod excerpt;
 mod go;
 mod jest;
 mod junit;
 mod maven;
 mod mocha;
+pub mod names;
 mod nextest;
 mod node;
+pub mod probes;
 mod pytest;
 mod results;
 mod stream;
@@ -27,6 +31,8 @@ mod vitest;
 
 use std::collections::BTreeMap;
 
+pub use case::{Case, Cases, Outcome};
+pub use complaints::Complaints;
 pub use excerpt::telling;
 pub use junit::read_junit;
 use stream::Stream;

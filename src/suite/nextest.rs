@@ -1,5 +1,6 @@
 //! `cargo nextest run`: only its own summary counts, not the libtest output it echoes.
 
+use super::case::Outcome;
 use super::tally::{Tally, Total, raise};
 use super::text::counted;
 
@@ -43,6 +44,11 @@ impl Nextest {
             && let Some(name) = failed_test(text)
         {
             total.seen().name(name);
+            total.seen().cases.record(&name.replacen(' ', "::", 1), Outcome::Fail);
+        } else if self.phase == Phase::Running
+            && let Some(name) = passed_test(text)
+        {
+            total.seen().cases.record(&name.replacen(' ', "::", 1), Outcome::Pass);
         }
     }
 }
@@ -70,7 +76,16 @@ fn failed_test(text: &str) -> Option<&str> {
             || word.starts_with("SIG")
             || matches!(word, "TIMEOUT" | "TMT" | "ABORT" | "ABRT" | "SEGV")
     });
-    let (_, name) = rest.split_once("s] ").filter(|_| failed)?;
+    if failed { name_after_time(rest) } else { None }
+}
+
+fn passed_test(text: &str) -> Option<&str> {
+    let (status, rest) = text.split_once(" [")?;
+    if status.ends_with("PASS") || status == "LEAK" { name_after_time(rest) } else { None }
+}
+
+fn name_after_time(text: &str) -> Option<&str> {
+    let (_, name) = text.split_once("s] ")?;
     match name.strip_prefix('(') {
         Some(progress) => Some(progress.split_once(") ")?.1),
         None => Some(name),

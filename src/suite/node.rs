@@ -5,7 +5,8 @@
 
 use std::mem::take;
 
-use super::results::{Outcome, Results};
+use super::case::Outcome;
+use super::results::Results;
 use super::tally::{Tally, Total, raise};
 use super::text::before_duration;
 
@@ -29,7 +30,7 @@ impl Counters {
         label == "duration_ms"
     }
 
-    pub fn tally(self, results: Results) -> Tally {
+    pub fn tally(self, mut results: Results) -> Tally {
         let mut run = self.0;
         run.passed = run.passed.saturating_sub(results.files.passed);
         run.failed = run.failed.saturating_sub(results.files.failed);
@@ -38,6 +39,7 @@ impl Counters {
         if results.tests.failed > 0 {
             run.failed = run.failed.min(results.tests.failed);
         }
+        run.cases = results.take_cases();
         run.failing = results.tests.failing;
         run
     }

@@ -2,6 +2,7 @@
 
 use std::mem::take;
 
+use super::case::Outcome;
 use super::tally::{Tally, Total, raise};
 use super::text::{counted, is_duration};
 
@@ -47,7 +48,11 @@ impl Pytest {
             self.closing_line(line, total);
         } else if self.is_replaying() {
             // Tracebacks and what the tests printed.
-        } else if line.ends_with("%]") || line.starts_with("[gw") {
+        } else if self.section == Section::Other
+            && let Some((name, outcome)) = verbose_result(line)
+        {
+            self.verbose_line(line, name, outcome);
+        } else if line.ends_with("%]") {
             self.progress(line, total);
         } else if line.starts_with("ImportError while loading conftest ") {
             total.add_broken();
@@ -56,19 +61,22 @@ impl Pytest {
         }
     }
 
-    fn progress(&mut self, line: &str, total: &mut Total) {
-        if line.starts_with("[gw")
-            && let Some((_, name)) = line.split_once("] FAILED ")
-        {
-            return self.run.name(name);
+    fn verbose_line(&mut self, line: &str, name: &str, outcome: Outcome) {
+        self.run.cases.record(name, outcome);
+        self.complete = line.contains("[100%]");
+        match outcome {
+            Outcome::Pass => raise(&mut self.run.passed, 1),
+            Outcome::Fail => self.run.fail(name),
+            Outcome::Skip => raise(&mut self.run.skipped, 1),
         }
+    }
+
+    fn progress(&mut self, line: &str, total: &mut Total) {
         let Some((marks, percent)) = line.rsplit_once(" [") else {
             return;
         };
         let marks = marks.trim_ascii_end();
-        if let Some(name) = marks.strip_suffix(" FAILED") {
-            self.run.name(name);
-        } else if !marks.is_empty() && marks.bytes().all(|mark| b".FEsxXuR,-".contains(&mark)) {
+        if !marks.is_empty() && marks.bytes().all(|mark| b".FEsxXuR,-".contains(&mark)) {
             if self.complete {
                 self.finish(total);
             }
@@ -85,19 +93,26 @@ impl Pytest {
     }
 
     fn short_summary(&mut self, line: &str) {
-        if let Some(rest) = line.strip_prefix("FAILED ") {
-            self.run.name(node_id(rest));
+        if let Some(name) = line.strip_prefix("PASSED ") {
+            self.run.cases.record(name, Outcome::Pass);
+        } else if let Some(rest) = line.strip_prefix("FAILED ") {
+            let name = node_id(rest);
+            self.run.name(name);
+            self.run.cases.fail(name, rest[name.len()..].trim_start_matches(" - "));
         } else if let Some(id) = line.strip_prefix("ERROR ").map(node_id) {
             if id.contains("::") {
                 raise(&mut self.test_errors, 1);
                 self.run.name(id);
+                self.run.cases.record(id, Outcome::Fail);
             }
         } else if line.starts_with("SUBFAILED")
             && let Some(separator) = line.find("::")
             && let Some(space) = line[..separator].rfind(' ')
         {
             raise(&mut self.failed_subtests, 1);
-            self.run.name(node_id(&line[space + 1..]));
+            let name = node_id(&line[space + 1..]);
+            self.run.name(name);
+            self.run.cases.record(name, Outcome::Fail);
         }
     }
 
@@ -110,7 +125,7 @@ impl Pytest {
             return;
         }
         let state = take(self);
-        run.failing = state.run.failing;
+        (run.failing, run.cases) = (state.run.failing, state.run.cases);
         let test_errors = state.test_errors.min(run.broken);
         run.broken -= test_errors;
         raise(&mut run.failed, test_errors);
@@ -127,6 +142,29 @@ impl Pytest {
             total.add_run(state.run);
         }
     }
+}
+
+/// Reads `a.py::test_a PASSED [ 14%]`, and xdist's `[gw0] [ 14%] PASSED a.py::test_a`.
+fn verbose_result(line: &str) -> Option<(&str, Outcome)> {
+    let words = [
+        ("PASSED", Outcome::Pass),
+        ("XPASS", Outcome::Pass),
+        ("FAILED", Outcome::Fail),
+        ("ERROR", Outcome::Fail),
+        ("SKIPPED", Outcome::Skip),
+        ("XFAIL", Outcome::Skip),
+    ];
+    if !line.split(' ').take(5).any(|word| word.contains("::")) {
+        return None;
+    }
+    words.into_iter().find_map(|(word, outcome)| {
+        let (before, after) = line.rsplit_once(&format!(" {word}"))?;
+        if line.starts_with("[gw") {
+            return Some((after.trim_start(), outcome));
+        }
+        // With `-vv`, an inherited test is followed by the file that defines it.
+        (after.is_empty() || after.ends_with("%]")).then(|| (before.split(" <- ").next().unwrap_or(before), outcome))
+    })
 }
 
 /// Reads `1 failed, 2 passed in 0.04s`, with all errors as `broken`.

@@ -1,13 +1,7 @@
 //! Counts nested results that name a group after its members, as TAP and Node's reporters do.
 
+use super::case::{Cases, Outcome};
 use super::tally::{Tally, raise};
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Outcome {
-    Pass,
-    Fail,
-    Skip,
-}
 
 #[derive(Default)]
 pub struct Results {
@@ -18,6 +12,8 @@ pub struct Results {
     last_indent: usize,
     /// The indent of the latest failure that no group has yet been blamed on.
     failed_indent: usize,
+    /// The members of groups that are yet to be named, by their indent, which rises.
+    members: Vec<(usize, Cases)>,
 }
 
 impl Results {
@@ -28,7 +24,19 @@ impl Results {
         if member_failed || outcome == Outcome::Fail {
             self.failed_indent = indent;
         }
-        let tally = if indent == 0 && !is_group && is_script_path(name) { &mut self.files } else { &mut self.tests };
+        let is_file = indent == 0 && !is_group && is_script_path(name);
+        let mut cases = Cases::default();
+        while let Some((_, members)) = self.members.pop_if(|(deeper, _)| *deeper > indent) {
+            cases.add(&format!("{name} > "), members);
+        }
+        if !is_file && (!is_group || (outcome == Outcome::Fail && !member_failed)) {
+            cases.record(name, outcome);
+        }
+        match self.members.last_mut() {
+            Some((same, siblings)) if *same == indent => siblings.add("", cases),
+            _ => self.members.push((indent, cases)),
+        }
+        let tally = if is_file { &mut self.files } else { &mut self.tests };
         match outcome {
             Outcome::Pass if !is_group => raise(&mut tally.passed, 1),
             Outcome::Skip if !is_group => raise(&mut tally.skipped, 1),
@@ -41,6 +49,16 @@ impl Results {
     pub fn close_group(&mut self) {
         self.last_indent = 0;
         self.failed_indent = 0;
+        let cases = self.take_cases();
+        self.members.push((0, cases));
+    }
+
+    pub fn take_cases(&mut self) -> Cases {
+        let mut cases = Cases::default();
+        for (_, members) in self.members.drain(..) {
+            cases.add("", members);
+        }
+        cases
     }
 }
 

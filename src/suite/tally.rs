@@ -1,5 +1,7 @@
 //! What a test run amounted to.
 
+use super::case::Cases;
+
 const MAX_NAMES: usize = 1_000;
 const MAX_NAME_BYTES: usize = 500;
 
@@ -19,6 +21,8 @@ pub struct Tally {
     pub failing: Vec<String>,
     /// Set by plain `go test` package lines, where an all-skipped package looks like a pass.
     pub hides_skips: bool,
+    /// Every test that the runner named, whatever became of it.
+    pub cases: Cases,
 }
 
 impl Tally {
@@ -32,6 +36,7 @@ impl Tally {
         for name in &other.failing {
             self.name(name);
         }
+        self.cases.add("", other.cases);
     }
 
     /// Notes the name of a failed test without counting it.

@@ -2,8 +2,9 @@
 
 use std::mem::take;
 
+use super::case::Outcome;
 use super::node::Counters;
-use super::results::{Outcome, Results};
+use super::results::Results;
 use super::tally::{Tally, Total, raise};
 use super::text::number;
 
@@ -119,8 +120,8 @@ impl Tap {
     }
 
     fn close(&mut self, total: &mut Total) {
-        let document = take(&mut self.document);
-        let mut run = document.results.tests;
+        let mut document = take(&mut self.document);
+        let mut run = Tally { cases: document.results.take_cases(), ..document.results.tests };
         run.add(document.results.files);
         let cut_short = match document.plan {
             Some(plan) => document.count < plan,

@@ -2,6 +2,7 @@
 
 use std::mem::take;
 
+use super::case::Outcome;
 use super::tally::{Tally, Total, raise};
 use super::text::{counted, is_duration};
 
@@ -32,11 +33,24 @@ impl Unittest {
             {
                 self.ran = Some(count);
             }
+        } else if let Some((test, result)) = line.split_once(" ... ") {
+            self.verbose_line(test, result);
         } else if let Some(ran) = self.ran {
             let (verdict, details) = line.split_once(" (").unwrap_or((line, ""));
             if matches!(verdict, "OK" | "FAILED" | "NO TESTS RAN") {
                 total.add_run(take(self).verdict(ran, details));
             }
+        }
+    }
+
+    fn verbose_line(&mut self, test: &str, result: &str) {
+        let outcome = match result.split(' ').next() {
+            Some("ok") => Outcome::Pass,
+            Some("skipped" | "expected") => Outcome::Skip,
+            _ => return,
+        };
+        if let Some(name) = dotted_name(test) {
+            self.run.cases.record(&name, outcome);
         }
     }
 
@@ -52,6 +66,7 @@ impl Unittest {
             raise(&mut self.repeats, 1);
         } else {
             self.run.name(name);
+            self.run.cases.record(&dotted_name(name).unwrap_or_default(), Outcome::Fail);
         }
     }
 
@@ -72,4 +87,10 @@ impl Unittest {
         run.passed = [run.failed, run.skipped, self.unloaded].into_iter().fold(ran, u64::saturating_sub);
         run
     }
+}
+
+/// `test_a (calc.Add.test_a)`, which before Python 3.11 was `test_a (calc.Add)`, as `calc.Add.test_a`.
+fn dotted_name(test: &str) -> Option<String> {
+    let (method, place) = test.strip_suffix(')')?.split_once(" (").filter(|(method, _)| !method.contains(' '))?;
+    Some(format!("{}.{method}", place.strip_suffix(&format!(".{method}")).unwrap_or(place)))
 }

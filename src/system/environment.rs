@@ -54,6 +54,10 @@ pub fn claude_config() -> Option<Utf8PathBuf> {
     var("CLAUDE_CONFIG_DIR").map(Into::into).or_else(|| Some(home()?.join(".claude")))
 }
 
+pub fn cache_folder() -> Option<Utf8PathBuf> {
+    var("XDG_CACHE_HOME").or_else(|| var("LOCALAPPDATA")).map(Into::into).or_else(|| Some(home()?.join(".cache")))
+}
+
 pub fn temporary_folders() -> Vec<Utf8PathBuf> {
     let named = ["TMPDIR", "TEMP"].into_iter().filter_map(var);
     let usual = ["/tmp", "/var/tmp", "/private/tmp", "/private/var/folders", "/dev/shm"];

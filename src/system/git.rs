@@ -22,6 +22,10 @@ impl Git {
         Self { folder: folder.into(), variables: Vec::new() }
     }
 
+    pub fn in_folder(&self, folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into(), ..self.clone() }
+    }
+
     pub fn with(&self, name: &'static str, value: impl Into<OsString>) -> Self {
         let mut git = self.clone();
         git.variables.push((name, value.into()));

@@ -58,6 +58,14 @@ pub fn shell(line: &str) -> Command {
     command
 }
 
+/// The value that `command` would get for a variable.
+pub fn variable(command: &Command, name: &str) -> Option<String> {
+    match command.get_envs().find(|(set, _)| *set == name) {
+        Some((_, value)) => value.map(|value| value.to_string_lossy().into_owned()),
+        None => environment::var(name),
+    }
+}
+
 impl Job<'_> {
     /// Hands on stdout and stderr together, in the order in which they were written.
     pub fn stream(self, sink: &mut dyn FnMut(&[u8])) -> Ending {

@@ -87,3 +87,8 @@ pub fn sync_folder(_folder: &Path) -> io::Result<()> {
 
 /// The standard library has no way to do this for a console, so keys typed ahead still count here.
 pub fn discard_typed_input() {}
+
+/// The user's own folders are private already, and no bit marks a program.
+pub fn make_private(_: &Path) -> io::Result<()> {
+    Ok(())
+}

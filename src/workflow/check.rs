@@ -33,6 +33,7 @@ pub enum CheckKind {
     Changed(Globs),
     Absent(String),
     Each { source: ItemSource, exec: Exec, min: usize, jobs: usize },
+    Steps(StepsOptions),
     Checklist(String),
     Receipt(String),
     Git(GitGoal),
@@ -42,6 +43,16 @@ pub enum CheckKind {
     Approval(String),
     Reviewers { lenses: Vec<String>, timeout: Span },
     Judge { criteria: Vec<String>, timeout: Span },
+}
+
+#[derive(Debug, Clone)]
+pub struct StepsOptions {
+    pub file: String,
+    pub min: usize,
+    /// What else a `run:` proof may start with.
+    pub runners: Vec<String>,
+    /// A read-only state cannot do the steps, so it only has to list them for a later one.
+    pub only_lists: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -91,9 +102,20 @@ pub enum ItemSource {
 pub enum Stage {
     Cheap,
     Command,
+    /// Tried whatever else has failed, since it says how far the job has come.
+    Steps,
     Network,
     Model,
     Approval,
+}
+
+impl Launch {
+    pub const PLAIN: Self =
+        Self { timeout: super::DEFAULT_TIMEOUT, dir: None, env: BTreeMap::new(), contains: Vec::new() };
+}
+
+impl TestOptions {
+    pub const PLAIN: Self = Self { junit: None, known_failures: Vec::new(), expect: Expect::Pass };
 }
 
 impl Check {
@@ -115,7 +137,10 @@ impl Check {
             CheckKind::Git(GitGoal::Pushed) => "pushed".into(),
             CheckKind::Pr => "open".into(),
             CheckKind::Ci { .. } => "green".into(),
-            CheckKind::DeclaredTests { .. } | CheckKind::Reviewers { .. } | CheckKind::Judge { .. } => {
+            CheckKind::DeclaredTests { .. }
+            | CheckKind::Steps(_)
+            | CheckKind::Reviewers { .. }
+            | CheckKind::Judge { .. } => {
                 return self.kind.key().replace('_', " ");
             }
         };
@@ -129,6 +154,7 @@ impl Check {
                 CheckKind::Tests(_, options) | CheckKind::DeclaredTests { options, .. } => {
                     options.expect == Expect::Fail
                 }
+                CheckKind::Steps(options) => options.only_lists,
                 kind => matches!(kind, CheckKind::Receipt(_) | CheckKind::Approval(_)),
             }
     }
@@ -144,6 +170,7 @@ impl CheckKind {
             Self::Changed(_) => "changed",
             Self::Absent(_) => "absent",
             Self::Each { .. } => "each",
+            Self::Steps(_) => "steps",
             Self::Checklist(_) => "checklist",
             Self::Receipt(_) => "receipt",
             Self::Git(_) => "git",
@@ -165,6 +192,7 @@ impl CheckKind {
             | Self::Receipt(_)
             | Self::Git(GitGoal::Committed) => Stage::Cheap,
             Self::Run(_) | Self::Tests(..) | Self::DeclaredTests { .. } | Self::Each { .. } => Stage::Command,
+            Self::Steps(_) => Stage::Steps,
             Self::Git(GitGoal::Pushed) | Self::Pr | Self::Ci { .. } | Self::Http { .. } => Stage::Network,
             Self::Reviewers { .. } | Self::Judge { .. } => Stage::Model,
             Self::Approval(_) => Stage::Approval,
@@ -178,6 +206,13 @@ impl CheckKind {
             _ => None,
         };
         lister.into_iter().chain(self.exec().map(|exec| (exec.command.as_str(), &exec.launch)))
+    }
+
+    pub fn steps(&self) -> Option<&StepsOptions> {
+        match self {
+            Self::Steps(options) => Some(options),
+            _ => None,
+        }
     }
 
     /// The command that the workflow gives this check.

@@ -6,12 +6,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Span;
-use super::check::{Check, CheckId, CheckKind, Exec, Expect, GitGoal, ItemSource, Launch, TestOptions};
+use super::check::{Check, CheckId, CheckKind, Exec, Expect, GitGoal, ItemSource, Launch, StepsOptions, TestOptions};
 use super::diagnostic::{At, Problem};
 use super::validate::globs;
 
-const DEFAULT_TIMEOUT: Span = Span::minutes(20);
-const DEFAULT_CI_WAIT: Span = Span::minutes(45);
+pub const DEFAULT_TIMEOUT: Span = Span::minutes(20);
+pub const DEFAULT_CI_WAIT: Span = Span::minutes(45);
 
 /// One check. Exactly one key gives its kind; `each` and `each_from` also take `run`.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -33,6 +33,8 @@ pub struct CheckFile {
     each: Option<String>,
     /// As `each`, with a command that prints the items.
     each_from: Option<String>,
+    /// A file in .agnt/work/, where the agent proves each step that the person asked for.
+    steps: Option<String>,
     /// A Markdown file whose every task must be ticked.
     checklist: Option<String>,
     /// A Markdown file that states evidence, scope, risk, verification and rollback.
@@ -80,8 +82,10 @@ pub struct CheckFile {
     expect: Option<Expect>,
     /// The declared tests must fail once the non-test changes are taken out.
     fails_without_change: Option<bool>,
-    /// The least number of items. Default: 1.
+    /// The least number of items (default: 1) or of steps (default: 0).
     min: Option<u32>,
+    /// What a step's `run:` proof may start with, beside the commands of the workflow's checks.
+    runners: Option<Vec<String>>,
     /// Items checked at once. Default: 1.
     jobs: Option<u32>,
     /// How long to keep asking. Default: 45m for `ci`, 0s for `http`.
@@ -127,7 +131,7 @@ impl CheckFile {
     pub fn validate(mut self, id: CheckId, at: &At) -> Result<Check, Problem> {
         let kind = self.take_kind(at)?;
         if let Some(key) = first_left!(self, run tests declared_tests file changed absent each
-            each_from checklist receipt git pr ci http approval reviewers judge)
+            each_from steps checklist receipt git pr ci http approval reviewers judge)
         {
             return Err(at
                 .key(key)
@@ -135,7 +139,7 @@ impl CheckFile {
                 .hint("give each its own `{ … }` in the list"));
         }
         if let Some(key) = first_left!(self, timeout dir env contains junit known_failures expect
-            fails_without_change min jobs wait)
+            fails_without_change min runners jobs wait)
         {
             return Err(at.key(key).problem(format!("a `{}` check takes no `{key}`", kind.key())).hint("remove it"));
         }
@@ -172,6 +176,8 @@ impl CheckFile {
             CheckKind::Changed(globs(&filled(patterns, at, "changed")?, &at.key("changed"))?)
         } else if let Some(pattern) = self.absent.take() {
             CheckKind::Absent(pattern)
+        } else if let Some(path) = self.steps.take() {
+            CheckKind::Steps(self.take_steps(&path, at)?)
         } else if let Some(path) = self.checklist.take() {
             CheckKind::Checklist(relative(&path, at, "checklist")?)
         } else if let Some(path) = self.receipt.take() {
@@ -211,6 +217,25 @@ impl CheckFile {
             exec: self.take_exec(command, at)?,
             min: self.min.take().unwrap_or(1).max(1) as usize,
             jobs: self.jobs.take().unwrap_or(1).clamp(1, 64) as usize,
+        })
+    }
+
+    fn take_steps(&mut self, path: &str, at: &At) -> Result<StepsOptions, Problem> {
+        let file = relative(path, at, "steps")?;
+        let name = file.strip_prefix(".agnt/work/").unwrap_or_default();
+        if name.contains('/') || !name.ends_with(".md") {
+            return Err(at
+                .key("steps")
+                .problem("agnt writes this file, so it must be a Markdown file in .agnt/work/")
+                .hint(
+                    "use `.agnt/work/steps.md`; a task file of your own is named in the prompt, or with `--task-file`",
+                ));
+        }
+        Ok(StepsOptions {
+            file,
+            min: self.min.take().unwrap_or(0) as usize,
+            runners: self.runners.take().unwrap_or_default(),
+            only_lists: false,
         })
     }
 

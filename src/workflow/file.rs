@@ -34,6 +34,8 @@ pub struct WorkflowFile {
     /// Globs of files that may not differ from the run's start.
     pub protect: Option<Vec<String>>,
     pub budget: Option<BudgetFile>,
+    /// What the agent's reason for a concern earns. Default: `show`.
+    pub unproven: Option<Unproven>,
     /// The git e-mail addresses that may approve or override. Default: anyone.
     pub approvers: Option<Vec<String>>,
     pub tools: Option<ToolsFile>,
@@ -68,6 +70,8 @@ pub struct StateFile {
     pub max_attempts: Option<u32>,
     /// In a `review` state, what is said between passes.
     pub review_prompt: Option<String>,
+    /// When the run passes through this state without the agent. Only for a state with no checks.
+    pub skip_if: Option<Vec<SkipIf>>,
     /// Globs where files may change, or `@receipt`. `[]` is read-only; absent is anywhere.
     pub write: Option<Vec<String>>,
     pub tools: Option<ToolsFile>,
@@ -126,6 +130,24 @@ pub enum StartMode {
     OnChange,
     OnPrompt,
     Manual,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Unproven {
+    /// The run goes on, and the verdict has the fact and the reason as a caveat.
+    Show,
+    /// A fresh model process weighs the reason.
+    Judge,
+    /// The run waits for a person's override.
+    Ask,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SkipIf {
+    /// The run has steps, and nothing is still to be pushed or deployed.
+    Steps,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]

@@ -17,11 +17,13 @@ mod validate;
 use std::ops::Index;
 
 pub use check::{
-    Check, CheckId, CheckKind, Exec, Expect, GitGoal, ItemSource, Launch, Stage, TestOptions, line_pattern,
+    Check, CheckId, CheckKind, Exec, Expect, GitGoal, ItemSource, Launch, Stage, StepsOptions, TestOptions,
+    line_pattern,
 };
+pub use check_file::{DEFAULT_CI_WAIT, DEFAULT_TIMEOUT};
 pub use decode::JSON_WITH_COMMENTS;
 pub use diagnostic::{Diagnostics, closest};
-pub use file::{Agent, Limits, StartMode, StateKind, schema};
+pub use file::{Agent, Limits, SkipIf, StartMode, StateKind, Unproven, schema};
 pub use globs::Globs;
 pub use span::Span;
 pub use table::{Edge, EdgeKind};
@@ -40,6 +42,7 @@ pub struct Workflow {
     pub protect: Globs,
     pub budget: Budget,
     pub approvers: Vec<String>,
+    pub unproven: Option<Unproven>,
     states: Vec<State>,
 }
 
@@ -60,6 +63,7 @@ pub struct State {
     /// The least number of passed gates per visit; above 1 only in a `review` state.
     pub passes: u32,
     pub review_prompt: Option<String>,
+    pub skip_if: Vec<SkipIf>,
     pub write: WriteScope,
     pub tools: ToolRules,
     pub commands: CommandRules,
@@ -146,6 +150,11 @@ impl Workflow {
     pub fn checks(&self) -> impl Iterator<Item = &Check> {
         self.states.iter().flat_map(|state| &state.checks)
     }
+
+    /// The file of steps and proofs, if runs are held to steps.
+    pub fn steps_file(&self) -> Option<&str> {
+        self.checks().find_map(|check| Some(check.kind.steps()?.file.as_str()))
+    }
 }
 
 impl Index<StateId> for Workflow {
@@ -164,7 +173,9 @@ impl State {
     /// The commands of its checks, and the runners with which a declared command may start.
     pub fn check_commands(&self) -> impl Iterator<Item = String> {
         self.checks.iter().flat_map(|check| match &check.kind {
-            CheckKind::DeclaredTests { runners, .. } => runners.clone(),
+            CheckKind::DeclaredTests { runners, .. } | CheckKind::Steps(StepsOptions { runners, .. }) => {
+                runners.clone()
+            }
             kind => Vec::from_iter(kind.exec().map(|exec| exec.command.clone())),
         })
     }

@@ -3,8 +3,8 @@
 use super::diagnostic::{At, Problem, closest, suggest};
 use super::file::{CommandsFile, StateFile, ToolsFile, WorkflowFile};
 use super::{
-    Budget, CheckId, CommandPattern, CommandRules, Globs, StartMode, State, StateId, StateKind, ToolKind, ToolPattern,
-    ToolRules, Workflow, WriteScope,
+    Budget, CheckId, CheckKind, CommandPattern, CommandRules, Globs, StartMode, State, StateId, StateKind, ToolKind,
+    ToolPattern, ToolRules, Workflow, WriteScope,
 };
 use crate::shell::Group;
 
@@ -48,7 +48,7 @@ pub fn workflow(file: WorkflowFile) -> Result<Workflow, Vec<Problem>> {
         None => StateId(names.iter().position(|name| *name == "init").unwrap_or(0)),
     };
     let budget = file.budget.unwrap_or_default();
-    Ok(Workflow {
+    let mut workflow = Workflow {
         name: file.name.unwrap_or_else(|| "workflow".into()),
         version: file.version.unwrap_or(1),
         initial,
@@ -62,8 +62,47 @@ pub fn workflow(file: WorkflowFile) -> Result<Workflow, Vec<Problem>> {
             cost_usd: budget.cost_usd,
         },
         approvers: file.approvers.unwrap_or_default(),
+        unproven: file.unproven,
         states,
-    })
+    };
+    link_steps(&mut workflow, &at_states).map_err(alone)?;
+    Ok(workflow)
+}
+
+/// A run has one list of steps, which a read-only state may begin and a later one must prove.
+fn link_steps(workflow: &mut Workflow, at_states: &At) -> Result<(), Problem> {
+    let Some(file) = workflow.steps_file().map(str::to_owned) else {
+        return Ok(());
+    };
+    for index in 0..workflow.states.len() {
+        if !has_steps(&workflow.states[index]) {
+            continue;
+        }
+        let later = workflow.reachable_from(StateId(index));
+        let is_proven_later = later.iter().any(|id| has_steps(&workflow[*id]) && !workflow[*id].write.is_read_only());
+        let is_first = workflow.initial == StateId(index);
+        let state = &mut workflow.states[index];
+        let at_state = at_states.key(&state.name);
+        for check in &mut state.checks {
+            let CheckKind::Steps(options) = &mut check.kind else {
+                continue;
+            };
+            let problem = |text: String| at_state.key("checks").index(check.id.index).key("steps").problem(text);
+            if options.file != file {
+                return Err(problem(format!("a run has one list of steps, and another check keeps it in {file}")));
+            }
+            if is_first && state.write.is_read_only() && !is_proven_later {
+                return Err(problem("no step can be done in this read-only state".into())
+                    .hint("give the same check to the state that does the work; this one then only lists the steps"));
+            }
+            options.only_lists = state.write.is_read_only() && is_proven_later;
+        }
+    }
+    Ok(())
+}
+
+fn has_steps(state: &State) -> bool {
+    state.checks.iter().any(|check| check.kind.steps().is_some())
 }
 
 fn state(id: StateId, file: StateFile, shared: &Shared, at: &At) -> Result<State, Problem> {
@@ -97,6 +136,7 @@ fn state(id: StateId, file: StateFile, shared: &Shared, at: &At) -> Result<State
         retries: file.retries.unwrap_or(on_fail.map_or(DEFAULT_RETRIES, |_| 0)),
         passes,
         review_prompt: file.review_prompt,
+        skip_if: file.skip_if.unwrap_or_default(),
         write: write_scope(file.write, &at.key("write"))?,
         tools: tools(file.tools, &shared.tools, at)?,
         commands: commands(file.commands, &shared.commands, at)?,
@@ -116,7 +156,14 @@ fn refuse_idle_keys(kind: StateKind, file: &StateFile, at: &At) -> Result<(), Pr
             .problem(format!("`{key}` belongs to a `review` state"))
             .hint("add `\"type\": \"review\"`, or use `retries` to limit failed claims"));
     }
+    if file.skip_if.is_some() && file.checks.as_ref().is_some_and(|checks| !checks.is_empty()) {
+        return Err(at
+            .key("skip_if")
+            .problem("a state with checks cannot be skipped")
+            .hint("move its checks to the state before, or give them a `when`"));
+    }
     let of_work = [
+        ("skip_if", file.skip_if.is_some()),
         ("checks", file.checks.is_some()),
         ("on_complete", file.on_complete.is_some()),
         ("on_fail", file.on_fail.is_some()),

@@ -251,8 +251,12 @@ fn declared_tests_must_fail_without_the_change() {
     agent.write("src/value", "right and new\n");
     assert_says!(agent.claim("done --test 'sh test.sh'").reason(), "also pass with the non-test changes taken out");
     agent.write("tests/second", "new");
-    agent.write("local.sh", "test -f secret && sh test.sh");
-    assert_says!(agent.claim("done --test 'sh local.sh'").reason(), "could not tell", "not in a scratch copy");
+    agent.write("local.sh", "test -f secret && test -d .git && sh test.sh");
+    assert_says!(
+        agent.claim("done --test 'sh local.sh'").reason(),
+        "could not tell",
+        "could not be tried without the change"
+    );
     let before = sandbox.sh("git status --porcelain; ls -l --full-time src; ls ../tmp");
     assert_says!(agent.claim("done --test 'sh test.sh'").told(), "accepted");
     assert_eq!(sandbox.sh("git status --porcelain; ls -l --full-time src; ls ../tmp"), before);

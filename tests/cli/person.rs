@@ -361,7 +361,7 @@ fn a_session_is_not_gated_for_the_changes_of_anothers_run() {
     assert!(asking.stop().passes());
     assert_eq!(sandbox.state()["session"], "two");
     asking.write("README.md", "x");
-    assert_eq!(sandbox.state()["task"], "a new task");
+    assert_eq!(sandbox.state()["task"], "an old question\n\na new task");
 }
 
 #[test]

@@ -83,7 +83,7 @@ fn the_default_never_refuses_a_first_edit_and_holds_back_a_push_until_review() {
     agent.write("src/value", "right");
     assert_says!(agent.stop().reason(), "state `review`");
     assert!(agent.ask_bash("git push").passes());
-    assert_says!(agent.stop().told(), "accepted. 1 check passed");
+    assert_says!(agent.stop().told(), "accepted. 1 test passes. 1 file, +1 −1, no test changed. No steps were listed");
 
     agent.write("README.md", "Only words.");
     agent.stop();
@@ -102,7 +102,7 @@ fn the_plain_templates_run_to_their_end() {
     for (name, path) in paths {
         let sandbox = from_template(name);
         let agent = sandbox.started();
-        agent.write(".agnt/work/plan.md", "Plan.");
+        agent.write(".agnt/work/plan.md", "## Step 1: Put src/value right\n");
         agent.write(".agnt/work/checklist.md", "- [x] value");
         if agent.write("src/value", "right").denies() {
             agent.stop();

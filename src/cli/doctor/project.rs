@@ -9,6 +9,7 @@ use crate::report::notice;
 use crate::report::text::{count, one_line};
 use crate::store::{Found, Loss, Project, Source};
 use crate::system::environment;
+use crate::workflow::{CheckKind, State};
 
 pub fn examine(project: &Project) -> Result<Vec<Finding>> {
     let mut findings = vec![binary()?, git(project)];
@@ -18,7 +19,10 @@ pub fn examine(project: &Project) -> Result<Vec<Finding>> {
     }
     for source in &sources {
         match source {
-            Ok(source) => findings.extend([workflow(project, source)].into_iter().chain(checks(project, source))),
+            Ok(source) => {
+                findings.push(workflow(project, source));
+                findings.extend(steps(source).into_iter().chain(checks(project, source)));
+            }
             Err(diagnostic) => findings.push(Finding::fault(
                 "workflow",
                 diagnostic.0.trim_start_matches("error: "),
@@ -75,6 +79,24 @@ fn workflow(project: &Project, source: &Source) -> Finding {
         ),
         checks => Finding::ok("workflow", format!("{file} is valid and trusted, with {}", count(checks, "check"))),
     }
+}
+
+fn steps(source: &Source) -> Option<Finding> {
+    let workflow = &source.workflow;
+    let path = workflow.main_path();
+    let working =
+        || path.iter().map(|id| &workflow[*id]).filter(|state| !state.kind.is_end() && !state.write.is_read_only());
+    let has_tests = |state: &&State| state.checks.iter().any(|check| matches!(check.kind, CheckKind::Tests(..)));
+    let state = working().rfind(has_tests).or(working().next()).filter(|_| workflow.steps_file().is_none())?;
+    let unproven = if workflow.unproven.is_none() { ", and \"unproven\": \"show\" at the top level" } else { "" };
+    Some(Finding::warning(
+        "steps",
+        format!("{} has no `steps` check, so a job of ten steps is accepted with one of them done", source.file),
+        format!(
+            "add {{\"steps\": \".agnt/work/steps.md\"}} to the checks of state `{}`{unproven}.",
+            one_line(&state.name, 80)
+        ),
+    ))
 }
 
 fn checks(project: &Project, source: &Source) -> Vec<Finding> {

@@ -70,5 +70,9 @@ pub fn compare(changes: &[FileChange], command: &str) -> Comparison {
 /// Whether `compare` wants this file's text: source, tests or a runner's configuration.
 pub fn matters(path: &str) -> bool {
     !path.split('/').any(|part| part == "node_modules")
-        && (language(path).is_some() || is_test_path(path) || runner::is_runner_file(path) || config::is_config(path))
+        && (language(path).is_some() || is_test_path(path) || is_runner_setting(path))
+}
+
+pub fn is_runner_setting(path: &str) -> bool {
+    runner::is_runner_file(path) || config::is_config(path)
 }

@@ -272,3 +272,36 @@ fn several_runners_in_one_output() {
         "workspace/turbo.txt" => "3 passed, 2 failed: cart › subtracts; subtracts",
     }
 }
+
+#[test]
+fn every_test_is_named_with_its_result() {
+    let files = [
+        "bun/mixed.txt",
+        "cargo/no-fail-fast.txt",
+        "go/all-json.txt",
+        "go/all-verbose.txt",
+        "maven/failing.xml",
+        "nextest/retries.txt",
+        "node20/nested.txt",
+        "node20/spec.txt",
+        "node26/nested.txt",
+        "pytest/subtests.txt",
+        "pytest/verbose.txt",
+        "pytest/xdist.txt",
+        "tap/bats.txt",
+        "unittest/verbose.txt",
+        "vitest/tap.txt",
+    ];
+    let mut listing = String::new();
+    for file in files {
+        let text =
+            std::fs::read_to_string(format!("{}/tests/fixtures/output/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let tally = if file.ends_with(".xml") { read_junit(&text).ok() } else { read(&text) };
+        listing += &format!("{file}\n");
+        for case in tally.unwrap().cases.to_vec() {
+            let message = case.message.map_or(String::new(), |message| format!(" ({message})"));
+            listing += &format!("  {:?} {}{message}\n", case.outcome, case.name);
+        }
+    }
+    insta::assert_snapshot!(listing);
+}

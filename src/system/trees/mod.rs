@@ -1,5 +1,8 @@
 //! Snapshots of the work tree as git trees, written through an index of agnt's own.
 
+mod contents;
+mod copy;
+
 use std::fs;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
@@ -9,6 +12,7 @@ use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use tempfile::TempDir;
 
+pub use self::contents::Blob;
 use super::git::{self, Git};
 use super::{ignore, platform};
 use crate::policy::strays::Change;
@@ -265,51 +269,6 @@ impl Trees {
         let (_folder, git) = self.spare_index()?;
         wary(&git, &["update-index", "-z", "--index-info"], &index_entry(Some(content), 0, git_path))?;
         wary(&git, &["checkout-index", "--force", "--all"], &[]).map(drop)
-    }
-
-    /// Writes all of `tree` into `folder`, and returns the project's root there.
-    pub fn export(&self, tree: &str, folder: &Utf8Path) -> Result<Utf8PathBuf> {
-        let (_folder, git) = self.spare_index()?;
-        wary(&git, &["read-tree", tree], &[])?;
-        wary(&git, &["checkout-index", "--all", &format!("--prefix={folder}/")], &[])?;
-        Ok(folder.join(&self.prefix))
-    }
-
-    /// The bytes behind each content of a [`Change`]; none for a submodule or a file past `most`.
-    pub fn read(&self, contents: &[&str], most: usize) -> Result<Vec<Option<Vec<u8>>>> {
-        if contents.is_empty() {
-            return Ok(Vec::new());
-        }
-        let ids: String =
-            contents.iter().flat_map(|content| [content.rsplit(' ').next().unwrap_or_default(), "\n"]).collect();
-        let output = self.git.feed(&["cat-file", "--batch"], ids.as_bytes())?;
-        let mut rest = output.as_slice();
-        let mut next = || {
-            let (header, body) = rest.split_at(rest.iter().position(|byte| *byte == b'\n')? + 1);
-            rest = body;
-            let size: usize = std::str::from_utf8(header).ok()?.trim_end().rsplit(' ').next()?.parse().ok()?;
-            rest = body.get(size + 1..)?;
-            (size <= most).then(|| body[..size].to_vec())
-        };
-        Ok(contents.iter().map(|content| next().filter(|_| !content.starts_with(SUBMODULE))).collect())
-    }
-
-    /// A unified diff in which a moved file shows only what changed in it.
-    pub fn patch(&self, from: &str, to: &str, options: &[&str]) -> Result<Vec<u8>> {
-        let diff = ["-c", "core.quotePath=false", "diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv"];
-        self.git.bytes(&[&diff[..], options, &[from, to]].concat())
-    }
-
-    /// Lines added plus lines removed, by file.
-    pub fn line_counts(&self, from: &str, to: &str) -> Result<Vec<(String, u64)>> {
-        let stats = self.git.bytes(&["diff-tree", "-r", "-z", "--no-renames", "--numstat", from, to])?;
-        let count = |entry: &[u8]| {
-            let entry = String::from_utf8_lossy(entry);
-            let mut fields = entry.splitn(3, '\t');
-            let lines = fields.by_ref().take(2).filter_map(|number| number.parse::<u64>().ok()).sum();
-            Some((self.project_path(fields.next()?), lines))
-        };
-        Ok(git::entries(&stats).filter_map(count).collect())
     }
 
     /// The commits under `tip` that no branch had at the beginning, and that are under none of `others`.

@@ -1,0 +1,161 @@
+//! What a gate does next. Evidence belongs to the tree that it was gathered on and is never moved to
+//! another: when the tree changes, the plan simply finds none for it.
+
+mod outputs;
+#[cfg(test)]
+mod tests;
+
+pub use outputs::{MOST_PASSES, is_output};
+
+use crate::policy::strays::Change;
+use crate::run::{Evidence, Excuse, Mark, Memory, Outcome, Run};
+use crate::workflow::{Check, CheckKind, Stage, Workflow};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Claim,
+    /// `agnt check`: no waiting, and no model that could be asked until it agrees.
+    Trial,
+    /// `agnt verify`: every check is tried, since nobody is there to fix the first.
+    Verify,
+}
+
+pub struct Situation<'a> {
+    pub workflow: &'a Workflow,
+    pub run: &'a Run,
+    pub memory: &'a Memory,
+    pub mark: &'a Mark,
+    /// Since the run's start; none without git.
+    pub changes: Option<&'a [Change]>,
+    pub purpose: Purpose,
+    pub is_last_look: bool,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Action {
+    Run,
+    Reuse(Box<Evidence>),
+    Skip(Outcome, String),
+}
+
+/// The next of `checks` to settle, by its index, and how; none when the gate is done.
+/// `gathered` has this gate's latest result for each.
+pub fn plan(
+    checks: &[&Check],
+    gathered: &[Option<Evidence>],
+    last_stage: Stage,
+    situation: &Situation,
+) -> Option<(usize, Action)> {
+    let current = situation.current(checks, gathered);
+    let all_hold = current.iter().flatten().all(|evidence| evidence.outcome.holds());
+    let may_try = |stage: Stage| {
+        stage <= last_stage
+            && (all_hold || matches!(stage, Stage::Cheap | Stage::Steps) || situation.purpose == Purpose::Verify)
+    };
+    let open =
+        checks.iter().enumerate().filter(|(index, check)| current[*index].is_none() && may_try(check.kind.stage()));
+    let (index, check) = open.min_by_key(|(_, check)| check.kind.stage())?;
+    Some((index, situation.action(check)))
+}
+
+impl Situation<'_> {
+    /// Those of this gate's results that still say something about the work as it is now.
+    pub fn current<'e>(&self, checks: &[&Check], gathered: &'e [Option<Evidence>]) -> Vec<Option<&'e Evidence>> {
+        let still_stands = |check: &Check, evidence: &Evidence| match evidence.outcome {
+            Outcome::Waived => true,
+            // Trying again could only be as slow, and no gate passes on this.
+            Outcome::Undetermined if check.kind.stage() == Stage::Command => true,
+            _ if self.is_settled(check) => true,
+            _ if check.kind.stage() == Stage::Cheap => self.is_same_tree(evidence) && self.is_same_handoff(evidence),
+            _ => self.is_same_tree(evidence),
+        };
+        let pairs = checks.iter().zip(gathered);
+        pairs.map(|(check, evidence)| evidence.as_ref().filter(|evidence| still_stands(check, evidence))).collect()
+    }
+
+    fn action(&self, check: &Check) -> Action {
+        let latest = self.run.latest(&check.id);
+        if let Some(waiver) = self.run.waiver(&check.id) {
+            return match latest.filter(|evidence| evidence.outcome == Outcome::Waived) {
+                Some(evidence) => Action::Reuse(Box::new(evidence.clone())),
+                None => Action::Skip(Outcome::Waived, format!("waived by {}", waiver.signature.by)),
+            };
+        }
+        if self.is_settled(check) {
+            return reuse(check, latest.filter(|evidence| evidence.outcome == Outcome::Passed));
+        }
+        if self.is_untouched(check) {
+            return Action::Skip(Outcome::Skipped, "nothing that it covers has changed".into());
+        }
+        if check.kind.stage() == Stage::Model && self.purpose == Purpose::Trial {
+            return Action::Skip(Outcome::NotRun, "a model is asked only when the work is claimed".into());
+        }
+        if let CheckKind::Tests(exec, options) = &check.kind {
+            let is_twin = |other: &&Check| matches!(&other.kind, CheckKind::Tests(e, o) if e == exec && o == options);
+            let mut twins = self.workflow.checks().filter(is_twin).filter_map(|twin| self.run.latest(&twin.id));
+            return reuse(check, twins.find(|evidence| self.has_passed_on_this_tree(evidence)));
+        }
+        reuse(check, latest.filter(|evidence| self.may_reuse(check, evidence)))
+    }
+
+    fn is_settled(&self, check: &Check) -> bool {
+        self.run.settled.contains(&check.id) && (check.once || self.run.visit.from_last_look)
+    }
+
+    /// Without git, or after a pull or a merge, nothing is known to be unchanged.
+    fn is_untouched(&self, check: &Check) -> bool {
+        let (Some(when), Some(changes)) = (&check.when, self.changes) else {
+            return false;
+        };
+        !changes.iter().any(|change| when.matches(&change.path))
+            && !self.memory.excused.values().any(|excused| excused.why == Excuse::Upstream)
+    }
+
+    fn may_reuse(&self, check: &Check, evidence: &Evidence) -> bool {
+        let has_passed = self.has_passed_on_this_tree(evidence);
+        match (&check.kind, check.kind.stage()) {
+            (CheckKind::DeclaredTests { .. }, _) => {
+                has_passed && self.is_same_handoff(evidence) && evidence.command == self.memory.declared_test
+            }
+            // A failed judgement stands too, or claiming again would be a new throw of the dice.
+            (_, Stage::Model) if evidence.outcome == Outcome::Failed => {
+                self.mark.tree.is_some() && self.is_same_tree(evidence) && self.is_same_handoff(evidence)
+            }
+            (_, Stage::Model) => has_passed,
+            // It keeps what was slow to find out itself, and has more to look at in the last look.
+            (_, Stage::Steps) => false,
+            _ if !self.is_last_look => false,
+            (_, Stage::Command) if has_passed => true,
+            (_, Stage::Network) if has_passed => {
+                self.is_same_handoff(evidence) && evidence.mark.commit == self.mark.commit
+            }
+            // Without git, only what passed in this very stop is known to be current.
+            _ => {
+                evidence.outcome == Outcome::Passed
+                    && evidence.check.state == self.run.current_state
+                    && evidence.mark == *self.mark
+            }
+        }
+    }
+
+    fn has_passed_on_this_tree(&self, evidence: &Evidence) -> bool {
+        evidence.outcome == Outcome::Passed && self.mark.tree.is_some() && self.is_same_tree(evidence)
+    }
+
+    fn is_same_tree(&self, evidence: &Evidence) -> bool {
+        self.memory.are_alike(evidence.mark.tree.as_ref(), self.mark.tree.as_ref())
+    }
+
+    fn is_same_handoff(&self, evidence: &Evidence) -> bool {
+        evidence.mark.handoff == self.mark.handoff
+    }
+}
+
+fn reuse(check: &Check, earlier: Option<&Evidence>) -> Action {
+    match earlier {
+        Some(earlier) => {
+            Action::Reuse(Box::new(Evidence { check: check.id.clone(), name: check.label(), ..earlier.clone() }))
+        }
+        None => Action::Run,
+    }
+}

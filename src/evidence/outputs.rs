@@ -1,0 +1,24 @@
+//! Tells a check's logs and reports, which differ every time, from changes that the checks must see.
+
+use crate::code::paths::language;
+use crate::run::Memory;
+use crate::workflow::{CheckKind, Workflow};
+
+/// How often a gate runs its commands in the hope of a tree that stays still.
+pub const MOST_PASSES: usize = 4;
+
+/// Whether `path`, which changed during pass number `pass`, may differ without the checks running again.
+///
+/// A formatter comes to rest, and a person does not save in step with the checks. What is still being
+/// written on a later pass is an output; a file that the project had gets one more pass to show it.
+pub fn is_output(workflow: &Workflow, memory: &Memory, path: &str, was_in_project: bool, pass: usize) -> bool {
+    let is_junit_report = workflow.checks().any(|check| match &check.kind {
+        CheckKind::Tests(_, options) | CheckKind::DeclaredTests { options, .. } => {
+            options.junit.as_ref().is_some_and(|place| camino::Utf8Path::new(path).starts_with(place))
+        }
+        _ => false,
+    });
+    let keeps_changing = pass >= if was_in_project { 3 } else { 2 };
+    language(path).is_none()
+        && (keeps_changing || memory.outputs.contains(path) || (is_junit_report && !was_in_project))
+}

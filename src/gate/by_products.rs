@@ -1,0 +1,68 @@
+//! What changed in the tree while a gate's commands ran.
+
+use anyhow::Result;
+
+use super::Bench;
+use crate::evidence::is_output;
+use crate::policy::Scope;
+use crate::policy::strays::Change;
+use crate::run::{Excuse, StrayKind};
+
+const MOST_ALIKE_TREES: usize = 12;
+
+impl Bench<'_> {
+    /// Moves the mark to the tree as it is now. Returns the paths whose change voids what the checks found.
+    pub(super) fn absorb_by_products(&mut self, pass: usize) -> Result<Vec<String>> {
+        self.mark.handoff = self.gate.project.handoff_digest();
+        let (Some(trees), Some(before)) = (self.gate.trees, self.mark.tree.clone()) else {
+            return Ok(Vec::new());
+        };
+        let after = trees.snapshot()?;
+        if after == before {
+            return Ok(Vec::new());
+        }
+        let (scope, by_others) = (Scope::of(self.gate.workflow, self.run), self.gate.project.written_by_others());
+        let (earlier, visit) = (self.changes.take().unwrap_or_default(), self.run.history.len());
+        let mut changed = Vec::new();
+        for change in trees.changes(&before, &after)? {
+            let earlier =
+                earlier.binary_search_by(|other| other.git_path.cmp(&change.git_path)).ok().map(|at| &earlier[at]);
+            let was_in_project = earlier.unwrap_or(&change).before.is_some();
+            let is_foreign = by_others.contains(&change.path);
+            if !is_foreign && is_output(self.gate.workflow, &self.memory, &change.path, was_in_project, pass) {
+                self.memory.outputs.insert(change.path.clone());
+            } else {
+                changed.push(change.path.clone());
+            }
+            match scope.forbids(&change.path) {
+                _ if is_foreign => self.memory.excuse(&change.path, change.after, Excuse::OtherSession, visit),
+                Some(StrayKind::Protected) => {}
+                // A formatter's touch does not make the agent's own edit any less its work.
+                None if earlier.is_some_and(|earlier| self.is_agents_work(earlier)) => {}
+                _ => self.memory.excuse(&change.path, change.after, Excuse::ByProduct, visit),
+            }
+        }
+        let alike = &mut self.memory.alike_trees;
+        if changed.is_empty() {
+            if !alike.contains(&before) {
+                *alike = vec![before];
+            }
+            alike.push(after.clone());
+            alike.drain(..alike.len().saturating_sub(MOST_ALIKE_TREES));
+        }
+        self.mark.tree = Some(after);
+        self.compare()?;
+        Ok(changed)
+    }
+
+    /// The agent's own run of a check makes the same new files as the gate's does.
+    fn is_agents_work(&self, change: &Change) -> bool {
+        let is_generated = change.before.is_none() && self.memory.by_products.contains(&change.path);
+        !is_generated && !self.is_by_product(change)
+    }
+
+    pub(super) fn is_by_product(&self, change: &Change) -> bool {
+        self.memory.excuse_for(&change.path, change.after.as_deref()) == Some(Excuse::ByProduct)
+            || self.memory.outputs.contains(&change.path)
+    }
+}

@@ -1,0 +1,86 @@
+//! A folder of probes for one run of a test command, and the results that they leave in it.
+
+use std::fs;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use camino::{Utf8Path, Utf8PathBuf};
+use tempfile::TempDir;
+
+use crate::suite::Cases;
+use crate::suite::probes::{self, Selection, Settings};
+use crate::system::{environment, platform, process};
+use crate::workspace::Workspace;
+
+pub struct Probe {
+    path: Utf8PathBuf,
+    _folder: TempDir,
+}
+
+impl Probe {
+    pub fn attach(command: &mut Command, copy: Option<(&Workspace, &Selection)>) -> Result<Self> {
+        let folder = tempfile::Builder::new().prefix("agnt-probe-").tempdir()?;
+        let probe = Self { path: folder.path().to_owned().try_into()?, _folder: folder };
+        probe.write(copy).context("cannot write to the temporary folder")?;
+        for (name, options) in probes::options(copy.map(|(_, selection)| selection)) {
+            append(command, name, &options);
+        }
+        append(
+            command,
+            "NODE_OPTIONS",
+            &format!("--require {}", serde_json::to_string(&probe.path.join("preload.cjs"))?),
+        );
+        prepend_folder(command, "PYTHONPATH", &probe.path)?;
+        prepend_folder(command, "PATH", &probe.path.join("bin"))?;
+        command.envs(probes::VARIABLES);
+        for name in probes::AGENT_MARKS {
+            command.env_remove(name);
+        }
+        Ok(probe)
+    }
+
+    fn write(&self, copy: Option<(&Workspace, &Selection)>) -> Result<()> {
+        let everything = Selection::default();
+        let settings = match copy {
+            Some((workspace, selection)) => {
+                Settings { selection, checkout: workspace.checkout.as_str(), copy: workspace.copy.as_str() }
+            }
+            None => Settings { selection: &everything, checkout: "", copy: "" },
+        };
+        fs::write(self.path.join("settings.json"), serde_json::to_vec(&settings)?)?;
+        fs::write(self.path.join("functions"), Vec::from_iter(settings.selection.functions.iter().cloned()).join(" "))?;
+        for (name, text) in probes::FILES {
+            fs::write(self.path.join(name), text)?;
+        }
+        fs::create_dir(self.path.join("bin"))?;
+        // A script may look for `python` to decide whether to use `python3`.
+        for name in probes::LAUNCHED.into_iter().filter(|name| environment::find_program(name).is_some()) {
+            let launcher = self.path.join("bin").join(name);
+            fs::write(&launcher, probes::LAUNCHER)?;
+            platform::make_private(launcher.as_std_path())?;
+        }
+        Ok(())
+    }
+
+    /// A file that was cut short names no test, and no test is then taken to have passed.
+    pub fn cases(&self, root: &Utf8Path) -> Cases {
+        let mut cases = Cases::default();
+        for file in self.path.read_dir_utf8().into_iter().flatten().flatten() {
+            let text = fs::read_to_string(file.path()).unwrap_or_default();
+            cases.add("", probes::read(file.file_name(), &text, root.as_str()).unwrap_or_default());
+        }
+        cases
+    }
+}
+
+pub fn append(command: &mut Command, name: &str, words: &str) {
+    let earlier = process::variable(command, name).unwrap_or_default();
+    command.env(name, format!("{earlier} {words}").trim_start());
+}
+
+fn prepend_folder(command: &mut Command, name: &str, folder: &Utf8Path) -> Result<()> {
+    let earlier = process::variable(command, name);
+    let folders = [folder.into()].into_iter().chain(earlier.iter().flat_map(std::env::split_paths));
+    command.env(name, std::env::join_paths(folders)?);
+    Ok(())
+}

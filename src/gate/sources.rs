@@ -1,0 +1,49 @@
+//! The text of changed files, before and after.
+
+use anyhow::Result;
+
+use super::{Bench, weakening};
+use crate::code::FileChange;
+use crate::code::paths::language;
+use crate::policy::strays::Change;
+use crate::system::trees::Blob;
+
+pub const MOST_BYTES: usize = 8 << 20;
+
+/// Those that say something about the tests and can be read.
+pub fn sources(bench: &Bench, changes: &[Change]) -> Result<Vec<FileChange>> {
+    Ok(read(bench, changes, &weakening::matters)?.0)
+}
+
+/// The wanted files that are text, and the paths of those that are binary or too large.
+pub fn read(
+    bench: &Bench,
+    changes: &[Change],
+    is_wanted: &dyn Fn(&str) -> bool,
+) -> Result<(Vec<FileChange>, Vec<String>)> {
+    let (trees, _, _) = bench.span()?;
+    let changes: Vec<&Change> = changes.iter().filter(|change| is_wanted(&change.path)).collect();
+    let contents: Vec<&str> =
+        changes.iter().flat_map(|change| [&change.before, &change.after]).flatten().map(String::as_str).collect();
+    let mut blobs = trees.read(&contents, MOST_BYTES)?.into_iter();
+    let (mut texts, mut unread) = (Vec::new(), Vec::new());
+    for change in changes {
+        let sides = [&change.before, &change.after].map(|side| side.as_ref().map(|_| text(&change.path, blobs.next())));
+        match sides {
+            [Some(None), _] | [_, Some(None)] => unread.push(change.path.clone()),
+            [before, after] => {
+                texts.push(FileChange { path: change.path.clone(), before: before.flatten(), after: after.flatten() });
+            }
+        }
+    }
+    Ok((texts, unread))
+}
+
+fn text(path: &str, blob: Option<Blob>) -> Option<String> {
+    match blob {
+        Some(Blob::Bytes(bytes)) if language(path).is_some() || !bytes.contains(&0) => {
+            Some(String::from_utf8_lossy(&bytes).into_owned())
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,180 @@
+//! `run:` lines. They go round the host's permission prompts, so only some commands may stand there.
+
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::lines::Pending;
+use super::suites::{self, Suites};
+use crate::code::overlay::Overlay;
+use crate::code::paths::is_test_path;
+use crate::code::prose::{is_documentation, without_comments};
+use crate::gate::Bench;
+use crate::gate::before::Trial;
+use crate::gate::test_run::{self, Place};
+use crate::policy::strays::Change;
+use crate::proof::command::{self, Permitted};
+use crate::proof::text::Subject;
+use crate::proof::{self, Doubt, Held, Weight};
+use crate::request::Asks;
+use crate::run::{Before, StepStatus, SuiteRun};
+use crate::suite::Outcome;
+use crate::workflow::{Check, Exec, StepsOptions, TestOptions};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Reads,
+    Runs,
+}
+
+/// Runs the line on today's code.
+pub fn now(
+    bench: &mut Bench,
+    check: &Check,
+    options: &StepsOptions,
+    line: &str,
+    subject: &Subject,
+    suites: &mut Suites,
+) -> Result<Pending> {
+    let fails = |why: String| Ok(Pending::Weighed(Weight::Fails(why)));
+    let Permitted { exec, only_reads } = match command::permit(bench.gate.workflow, check, options, line, subject.asks)
+    {
+        Ok(permitted) => permitted,
+        Err(why) => return fails(why),
+    };
+    let (mut log, began) = (bench.log(check)?, Instant::now());
+    let tested = test_run::run(bench, &exec, &TestOptions::PLAIN, Place::ProjectByName, &mut log)?;
+    let cases = tested.tally.as_ref().map_or(Vec::new(), |tally| tally.cases.to_vec());
+    if !tested.ran.has_succeeded() {
+        return fails(format!("`{line}` {} (see {})", tested.ran.ending, log.path));
+    }
+    if subject.asks.only_runs_checks() && subject.asks.gives_command(line) {
+        return Ok(Pending::Weighed(Weight::Holds(Held::new(StepStatus::Proven, "it exits 0", Vec::new()))));
+    }
+    if only_reads {
+        return Ok(Pending::Command(exec, Kind::Reads));
+    }
+    let has_names = cases.iter().any(|case| case.outcome == Outcome::Pass);
+    if tested.tally.as_ref().map_or(true, |tally| tally.passed > 0 && tally.failed == 0 && !has_names) {
+        return Ok(Pending::Command(exec, Kind::Runs));
+    }
+    let passed = match proof::tests::passing(cases.iter().collect()) {
+        Ok(passed) => passed,
+        Err(why) => return fails(why),
+    };
+    // The workflow's own suite has these tests too, mostly, and one trial then serves all such lines.
+    let suite = suites.with_passing(bench, check, &passed)?.unwrap_or_else(|| {
+        let millis = began.elapsed().as_millis() as u64;
+        suites.add(
+            exec,
+            TestOptions::PLAIN,
+            SuiteRun { tree: None, cases: Vec::new(), is_whole: true, has_passed: true, millis },
+        )
+    });
+    Ok(suites::pending(suite, &passed, subject))
+}
+
+/// The weight of each pending command, in order.
+pub fn try_before<'a>(
+    bench: &mut Bench,
+    trial: &mut Trial,
+    pending: impl Iterator<Item = (&'a Asks<'a>, &'a Pending)>,
+    others: &[Asks],
+    task_files: &[&str],
+) -> Result<Vec<Weight>> {
+    let commands: Vec<(&Asks, &Exec, Kind)> = pending
+        .filter_map(|(asks, line)| match line {
+            Pending::Command(exec, kind) => Some((asks, exec, *kind)),
+            _ => None,
+        })
+        .collect();
+    let of_kind =
+        |wanted| Vec::from_iter(commands.iter().filter(|(.., kind)| *kind == wanted).map(|(_, exec, _)| *exec));
+    let mut runs = trial.commands(bench, &of_kind(Kind::Runs))?.into_iter();
+    let mut reads = try_reads(bench, trial, &of_kind(Kind::Reads), task_files)?.into_iter();
+    let mut weights = Vec::new();
+    for (asks, exec, kind) in commands {
+        let weight = match kind {
+            Kind::Runs => runs.next().map(|before| weigh_run(exec, before)),
+            Kind::Reads => reads.next().map(|exits| weigh_read(exec, exits, asks)),
+        };
+        weights.extend(weight.map(|weight| match weight {
+            Weight::Holds(held) if held.doubt.is_none() => {
+                Weight::Holds(Held { doubt: trial.work.doubt_subject(asks, others, &exec.command), ..held })
+            }
+            other => other,
+        }));
+    }
+    Ok(weights)
+}
+
+const ALSO_BEFORE: &str = "its command also exits 0 on the code from before this run";
+
+fn weigh_run(exec: &Exec, before: Before) -> Weight {
+    let held = Held::new(StepStatus::Proven, "it exits 0 now, and did not on the starting code", grounds(exec));
+    match before {
+        Before::Fails => Weight::Holds(held),
+        Before::Passes => Weight::Idle(ALSO_BEFORE.into()),
+        Before::Untried(why) => {
+            let caveat = Some(format!("could not be tried on the starting code ({why})"));
+            Weight::Holds(Held { caveat, ..Held::new(StepStatus::Seen, "it exits 0", held.grounds) })
+        }
+    }
+}
+
+/// Whether a command that only reads exits 0 on three trees.
+#[derive(Clone, Copy)]
+struct Exits {
+    at_start: bool,
+    on_tree: bool,
+    /// Today's code, without its comments and with the tests and the documentation of the start.
+    on_code: bool,
+}
+
+fn try_reads(bench: &Bench, trial: &mut Trial, execs: &[&Exec], task_files: &[&str]) -> Result<Vec<Exits>> {
+    if execs.is_empty() {
+        return Ok(Vec::new());
+    }
+    let trees = bench.span()?.0;
+    let with = |is_kept: &dyn Fn(&str) -> bool| {
+        let changes: Vec<Change> = trial.changes.iter().filter(|change| is_kept(&change.path)).cloned().collect();
+        trees.edited(&trial.start, &changes)
+    };
+    let is_code = |path: &str| !task_files.contains(&path) && !is_documentation(path) && !is_test_path(path);
+    let (start, tree, code) = (trial.start.clone(), with(&|path| !task_files.contains(&path))?, with(&is_code)?);
+    let bare = trial.work.changes.iter().filter(|change| is_code(&change.path));
+    let bare =
+        bare.filter_map(|change| Some((change.path.clone(), without_comments(&change.path, change.after.as_ref()?))));
+    let (bare, none) = (Overlay(bare.collect()), Overlay::default());
+    let at_start = trial.exits(bench, (&start, &none), execs, "the starting code")?;
+    let on_tree = trial.exits(bench, (&tree, &none), execs, "today's files")?;
+    let on_code = trial.exits(bench, (&code, &bare), execs, "today's code without its comments")?;
+    let exits = (0..execs.len()).map(|index| Exits {
+        at_start: at_start[index] != Before::Fails,
+        on_tree: on_tree[index] == Before::Passes,
+        on_code: on_code[index] == Before::Passes,
+    });
+    Ok(exits.collect())
+}
+
+fn weigh_read(exec: &Exec, exits: Exits, asks: &Asks) -> Weight {
+    if exits.at_start {
+        return Weight::Idle(ALSO_BEFORE.into());
+    }
+    if !exits.on_tree {
+        return Weight::Fails("its command rests on git, on .agnt/ or on the task file, and not on the work".into());
+    }
+    let is_unasked = !exits.on_code && !asks.is_for_prose() && !asks.speaks_of_tests();
+    let doubt =
+        is_unasked.then(|| Doubt::new("prose", "its command finds only a comment, documentation or a test's text"));
+    Weight::Holds(Held {
+        doubt,
+        ..Held::new(StepStatus::Seen, "it exits 0 now, and did not at the start", grounds(exec))
+    })
+}
+
+/// Options and quotes do not make another proof.
+fn grounds(exec: &Exec) -> Vec<String> {
+    let operands = exec.command.split_whitespace().filter(|word| !word.starts_with('-'));
+    vec![operands.flat_map(str::chars).filter(|c| c.is_alphanumeric()).collect()]
+}

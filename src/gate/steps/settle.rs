@@ -1,0 +1,149 @@
+//! Brings the agent's reasons to bear on what the proofs left in doubt, and writes down how each step stands.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use crate::gate::concerns::{self, Raised, Settlement};
+use crate::gate::{Bench, Purpose};
+use crate::proof::{Doubt, Ruled};
+use crate::report::steps as wording;
+use crate::request;
+use crate::request::proofs::Sheet;
+use crate::run::{Halt, Job, SetAside, Standing, Step, StepSource, StepStatus};
+use crate::workflow::Check;
+
+/// A list of this many items is seldom mere talk.
+const LONG_LIST: usize = 5;
+
+pub struct ListSetAside {
+    pub list: usize,
+    pub set_aside: SetAside,
+}
+
+/// What is left when the agent has done all that it can.
+pub struct Unsettled {
+    pub awaits_judge: bool,
+    pub halt: Option<Halt>,
+}
+
+/// A list for which the agent gives proofs is one of steps, whatever else it says.
+pub fn set_aside(job: &Job, sheet: &Sheet) -> Vec<ListSetAside> {
+    let mut lists: BTreeMap<usize, Vec<&Step>> = BTreeMap::new();
+    for step in job.steps.iter().filter(|step| matches!(step.source, StepSource::Prompt | StepSource::NamedFile)) {
+        lists.entry(step.list).or_default().push(step);
+    }
+    lists.retain(|_, steps| {
+        steps.iter().all(|step| !sheet.lines.contains_key(&step.number) && step.standing.status != StepStatus::Waived)
+    });
+    let mut found = Vec::new();
+    for (under, reason) in &sheet.not_steps {
+        let list =
+            under.and_then(|number| job.steps.get(number - 1)).map(|step| step.list).or(lists.keys().next().copied());
+        let Some((list, steps)) = list.and_then(|list| lists.remove_entry(&list)) else {
+            continue;
+        };
+        let orders = steps.iter().filter(|step| request::reads_as_order(step)).count();
+        let is_caveat = steps.len() >= LONG_LIST || steps[0].has_box || orders * 2 > steps.len();
+        found
+            .push(ListSetAside { list, set_aside: SetAside { items: steps.len(), reason: reason.clone(), is_caveat } });
+    }
+    found
+}
+
+/// Steps that stand as they do only if one concern is settled.
+struct Case {
+    numbers: Vec<usize>,
+    standing: Standing,
+    doubt: Option<(String, Doubt)>,
+}
+
+pub fn settle(
+    bench: &mut Bench,
+    check: &Check,
+    ruled: BTreeMap<usize, Ruled>,
+    set_aside: Vec<ListSetAside>,
+) -> Result<Unsettled> {
+    let mut cases: Vec<Case> = ruled.into_iter().map(of_step).collect();
+    cases.extend(set_aside.iter().map(|aside| of_list(&bench.job, aside)));
+    bench.job.set_aside = set_aside.into_iter().map(|aside| aside.set_aside).collect();
+    concerns::raise(bench, cases.iter().filter_map(|case| raised(&bench.job, case)).collect());
+    let unsettled = write_down(bench, &cases);
+    let all_else_holds =
+        bench.job.lacking().next().is_none() && bench.gathered.iter().all(|found| found.outcome.holds());
+    if unsettled.awaits_judge && all_else_holds && bench.gate.purpose == Purpose::Claim {
+        concerns::ask_judge(bench, check)?;
+        return Ok(write_down(bench, &cases));
+    }
+    Ok(unsettled)
+}
+
+fn of_step((number, Ruled { standing, doubt }): (usize, Ruled)) -> Case {
+    Case { numbers: vec![number], standing, doubt: doubt.map(|doubt| (format!("{number} {}", doubt.kind), doubt)) }
+}
+
+fn of_list(job: &Job, ListSetAside { list, set_aside }: &ListSetAside) -> Case {
+    let doubt =
+        Doubt { reason: Some(set_aside.reason.clone()), ..Doubt::new("aside", "its list was set aside as not steps") };
+    Case {
+        numbers: job.steps.iter().filter(|step| step.list == *list).map(|step| step.number).collect(),
+        standing: Standing { status: StepStatus::SetAside, ..Standing::default() },
+        doubt: set_aside.is_caveat.then(|| (format!("{list} aside"), doubt)),
+    }
+}
+
+fn raised(job: &Job, case: &Case) -> Option<Raised> {
+    let (id, doubt) = case.doubt.as_ref()?;
+    let step = &job.steps[case.numbers[0] - 1];
+    Some(Raised {
+        id: id.clone(),
+        fact: format!("step {} ({}): {}", step.number, step.text, doubt.fact),
+        reason: doubt.reason.clone(),
+        is_sent_back: case.standing.status != StepStatus::SetAside,
+    })
+}
+
+fn write_down(bench: &mut Bench, cases: &[Case]) -> Unsettled {
+    let (mut awaits_judge, mut is_agents_turn, mut obstacles) = (false, false, Vec::new());
+    for case in cases {
+        let concern =
+            case.doubt.as_ref().and_then(|(id, _)| bench.job.concerns.iter().find(|concern| concern.id == *id));
+        let settlement = concern.map(|concern| concerns::settlement(bench, concern));
+        let standing = match (&case.doubt, &settlement) {
+            (Some((_, doubt)), Some(settlement)) => settled(case.standing.clone(), doubt, settlement),
+            _ => case.standing.clone(),
+        };
+        if standing.status == StepStatus::Blocked {
+            obstacles.push(format!("step {}: {}", case.numbers[0], standing.finding.as_deref().unwrap_or_default()));
+        }
+        awaits_judge |= matches!(settlement, Some(Settlement::AwaitsJudge { .. }));
+        is_agents_turn |= standing.status == StepStatus::Open
+            && !standing.awaits_last_look
+            && !matches!(settlement, Some(Settlement::AwaitsPerson { .. }));
+        for number in &case.numbers {
+            bench.job.steps[number - 1].standing = standing.clone();
+        }
+    }
+    let halt = if obstacles.is_empty() { Halt::Unproven } else { Halt::Obstacle { text: Some(obstacles.join("; ")) } };
+    Unsettled { awaits_judge, halt: (!is_agents_turn).then_some(halt) }
+}
+
+fn settled(standing: Standing, doubt: &Doubt, settlement: &Settlement) -> Standing {
+    let status = standing.status;
+    let open = |finding: String| Standing { status: StepStatus::Open, finding: Some(finding), ..standing.clone() };
+    let passed = |status, caveat: String| Standing { status, finding: None, caveat: Some(caveat), ..standing.clone() };
+    let explained = |reason: &str| wording::explained(status, &doubt.fact, doubt.reason.is_some(), reason);
+    match settlement {
+        Settlement::Unexplained => open(wording::unexplained(status, &doubt.fact, doubt.reason.is_some())),
+        _ if status == StepStatus::Blocked => standing.clone(),
+        Settlement::Shown { reason } | Settlement::AwaitsJudge { reason } => passed(status, explained(reason)),
+        Settlement::AwaitsPerson { reason } => open(format!("{}; a person has to decide", explained(reason))),
+        Settlement::Judged { ruling, .. } if !ruling.is_convinced => {
+            open(format!("the judge is not convinced: {}", ruling.why))
+        }
+        Settlement::Judged { reason, .. } => {
+            let status = if status == StepStatus::SetAside { status } else { StepStatus::Judged };
+            passed(status, format!("{}; a model judged that convincing", explained(reason)))
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! The test results that `test:` lines are looked up in.
+
+use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::lines::Pending;
+use crate::gate::before::{Suite, Trial};
+use crate::gate::{Bench, test_run};
+use crate::proof::text::Subject;
+use crate::proof::{self, Held, Weight};
+use crate::report::text::one_line;
+use crate::request::proofs;
+use crate::run::{self, Before, StepStatus, SuiteRun};
+use crate::suite::{Case, Outcome, names};
+use crate::workflow::{Check, CheckKind, Exec, Expect, Stage, TestOptions, closest};
+
+#[derive(Default)]
+pub struct Suites {
+    all: Vec<(Exec, TestOptions, SuiteRun)>,
+    /// Which of them are the workflow's own, once they have been asked for.
+    own: Option<Vec<usize>>,
+}
+
+impl Suites {
+    pub fn add(&mut self, exec: Exec, options: TestOptions, run: SuiteRun) -> usize {
+        self.all.push((exec, options, run));
+        self.all.len() - 1
+    }
+
+    /// The workflow's suites. One that has not run on this tree, perhaps being a later state's, runs now.
+    fn own(&mut self, bench: &mut Bench, check: &Check) -> Result<Vec<usize>> {
+        if let Some(own) = &self.own {
+            return Ok(own.clone());
+        }
+        let mut own = Vec::new();
+        for (exec, options) in test_commands(bench) {
+            let key = test_run::suite_key(&exec);
+            let is_current = |run: &SuiteRun| bench.memory.are_alike(run.tree.as_ref(), bench.mark.tree.as_ref());
+            // A failure may have been a passing one, so only that of this very gate stands.
+            let is_of_this_gate = bench.job.suites.get(&key) != bench.run.job.suites.get(&key);
+            if !bench.job.suites.get(&key).is_some_and(|run| is_current(run) && (run.has_passed || is_of_this_gate)) {
+                test_run::run_by_name(bench, &exec, &options, &mut bench.log(check)?)?;
+            }
+            own.push(self.add(exec, options, bench.job.suites[&key].clone()));
+        }
+        Ok(self.own.insert(own).clone())
+    }
+
+    /// The workflow's suite in which all of these passed too.
+    pub fn with_passing(&mut self, bench: &mut Bench, check: &Check, cases: &[&Case]) -> Result<Option<usize>> {
+        let own = self.own(bench, check)?;
+        Ok(own.into_iter().find(|suite| {
+            let passed = self.all[*suite].2.cases.iter().filter(|case| case.outcome == Outcome::Pass);
+            let passed: BTreeSet<&String> = passed.map(|case| &case.name).collect();
+            cases.iter().all(|case| passed.contains(&case.name))
+        }))
+    }
+
+    pub fn named(&mut self, bench: &mut Bench, check: &Check, line: &str, subject: &Subject) -> Result<Vec<Pending>> {
+        let (own, mut complaint) = (self.own(bench, check)?, None);
+        let mut found = Vec::new();
+        for suite in &own {
+            match proof::tests::resolve(&self.all[*suite].2.cases, line) {
+                Ok(cases) => found.push(pending(*suite, &cases, subject)),
+                Err(why) => complaint = complaint.or(why),
+            }
+        }
+        if complaint.is_some() || found.is_empty() {
+            return Ok(vec![Pending::Weighed(
+                complaint.map_or_else(|| self.not_found(&own, line, subject), Weight::Fails),
+            )]);
+        }
+        Ok(found)
+    }
+
+    fn not_found(&self, own: &[usize], line: &str, subject: &Subject) -> Weight {
+        let runs: Vec<&SuiteRun> = own.iter().map(|suite| &self.all[*suite].2).collect();
+        let name = proofs::test_names(line)[0][0];
+        if runs.is_empty() {
+            return Weight::Fails("this workflow has no `tests` check; give the test's command with `run:`".into());
+        }
+        if runs.iter().any(|run| !run.is_whole) {
+            return Weight::Fails(format!(
+                "`{}` did not run, since the tests do not all build, load or finish",
+                one_line(name, 100)
+            ));
+        }
+        let is_nameless =
+            |run: &&SuiteRun| run.has_passed && run.cases.iter().all(|case| case.outcome != Outcome::Pass);
+        if runs.iter().any(is_nameless) && subject.work.definition(name).is_some() && subject.work.has_written(name) {
+            let case = Case { name: name.to_owned(), outcome: Outcome::Pass, message: None };
+            let untried = Before::Untried("the test command does not name the tests that pass".into());
+            return proof::tests::weigh(&[(&case, untried)], subject.asks, subject.others, subject.work);
+        }
+        let known = runs.iter().flat_map(|run| &run.cases).map(|case| names::own_name(&case.name));
+        let near = closest(names::own_name(name), known).map_or(String::new(), |near| format!("; is it `{near}`?"));
+        Weight::Fails(format!("no test named `{}` ran{near}", one_line(name, 100)))
+    }
+
+    /// A step that asks for tests, or only to run the checks, needs no line.
+    pub fn without_line(&mut self, bench: &mut Bench, check: &Check, subject: &Subject) -> Result<Option<Weight>> {
+        let asks = subject.asks;
+        if asks.only_runs_checks() {
+            return self.checks_hold(bench, check, subject);
+        }
+        if !asks.is_for_tests() {
+            return Ok(None);
+        }
+        let (own, topics) = (self.own(bench, check)?, asks.test_topics());
+        let cases = own.iter().flat_map(|suite| &self.all[*suite].2.cases).filter(|case| case.outcome == Outcome::Pass);
+        let is_about_all =
+            |case: &&Case| topics.iter().all(|topic| proof::tests::is_about(case, &[topic], subject.work));
+        Ok(proof::tests::weigh_written(&Vec::from_iter(cases.filter(is_about_all)), asks, subject.work))
+    }
+
+    fn checks_hold(&mut self, bench: &mut Bench, check: &Check, subject: &Subject) -> Result<Option<Weight>> {
+        let own = self.own(bench, check)?;
+        let commands = bench.gate.workflow.checks().filter(|check| check.kind.stage() == Stage::Command);
+        let of_gate: Vec<(&Check, run::Outcome)> = commands
+            .filter_map(|check| Some((check, bench.gathered.iter().find(|found| found.check == check.id)?.outcome)))
+            .collect();
+        let is_a_check = |command: &str| {
+            let execs = of_gate.iter().filter_map(|(check, _)| check.kind.exec());
+            execs.chain(own.iter().map(|suite| &self.all[*suite].0)).any(|exec| exec.command.contains(command))
+        };
+        let has_lint = of_gate.iter().any(|(check, _)| matches!(check.kind, CheckKind::Run(_)));
+        if !subject.asks.commands().all(is_a_check) || (!has_lint && (own.is_empty() || subject.asks.speaks_of_lint()))
+        {
+            return Ok(None);
+        }
+        let hold =
+            of_gate.iter().all(|(_, outcome)| outcome.holds()) && own.iter().all(|suite| self.all[*suite].2.has_passed);
+        Ok(Some(match hold {
+            true => Weight::Holds(Held::new(StepStatus::Proven, "the checks pass", Vec::new())),
+            false => Weight::Fails("it holds once the checks pass".into()),
+        }))
+    }
+
+    /// What each pending test does on the starting code, by its suite and its name.
+    pub fn try_before<'a>(
+        &self,
+        bench: &mut Bench,
+        trial: &mut Trial,
+        pending: impl Iterator<Item = &'a Pending> + Clone,
+    ) -> Result<HashMap<(usize, String), Before>> {
+        let mut found = HashMap::new();
+        for (index, (exec, options, run)) in self.all.iter().enumerate() {
+            let cases = pending.clone().flat_map(|line| match line {
+                Pending::Tests(suite, cases) if *suite == index => cases.as_slice(),
+                _ => &[],
+            });
+            let names = Vec::from_iter(cases.map(|case| case.name.as_str()).collect::<BTreeSet<_>>());
+            if !names.is_empty() {
+                let before =
+                    trial.tests(bench, &Suite { exec, options, took: Duration::from_millis(run.millis) }, &names)?;
+                found.extend(names.into_iter().map(|name| (index, name.to_owned())).zip(before));
+            }
+        }
+        Ok(found)
+    }
+}
+
+/// `cases` have passed in `suite`.
+pub fn pending(suite: usize, cases: &[&Case], subject: &Subject) -> Pending {
+    let written = subject.asks.is_for_tests().then(|| proof::tests::weigh_written(cases, subject.asks, subject.work));
+    written.flatten().map_or_else(|| Pending::Tests(suite, cases.iter().copied().cloned().collect()), Pending::Weighed)
+}
+
+/// Each once. Those that cover nothing of the change are left out, unless all are so.
+fn test_commands(bench: &Bench) -> Vec<(Exec, TestOptions)> {
+    let covers_change = |check: &&Check| {
+        check.when.as_ref().is_none_or(|when| bench.changes.iter().flatten().any(|change| when.matches(&change.path)))
+    };
+    let is_suite =
+        |check: &&Check| matches!(&check.kind, CheckKind::Tests(_, options) if options.expect == Expect::Pass);
+    let all: Vec<&Check> = bench.gate.workflow.checks().filter(is_suite).collect();
+    let covering: Vec<&Check> = all.iter().copied().filter(covers_change).collect();
+    let mut commands: Vec<(Exec, TestOptions)> = Vec::new();
+    for check in if covering.is_empty() { all } else { covering } {
+        if let CheckKind::Tests(exec, options) = &check.kind
+            && commands.iter().all(|(known, _)| known != exec)
+        {
+            commands.push((exec.clone(), options.clone()));
+        }
+    }
+    commands
+}

@@ -1,0 +1,87 @@
+//! What the person says: kept for the session's next run, or added to the one that it owns.
+
+use anyhow::Result;
+
+use super::Call;
+use crate::engine::talk::{self, Said};
+use crate::host::{Act, EventKind, Host, Reply};
+use crate::report::text::clip;
+use crate::report::{TAG, steps};
+use crate::run::{Part, PartKind};
+use crate::store::{Held, Session};
+use crate::workflow::Workflow;
+
+/// More than any model can read at once.
+const LONGEST_PROMPT: usize = 2_000_000;
+
+/// None for an event that holds no words of a person's.
+fn part(call: &Call) -> Option<Part> {
+    let text = match &call.event.kind {
+        EventKind::PlanApproved(plan) => return Some(Part::new(PartKind::Plan, plan)),
+        EventKind::Prompt(text) => text,
+        _ => return None,
+    };
+    // These hosts send agnt's own reasons back as prompts.
+    let is_echo =
+        !matches!(call.event.host, Host::Claude | Host::Codex) && text.lines().take(3).any(|line| line.contains(TAG));
+    let is_typed = !text.trim().is_empty() && !text.trim_start().starts_with("/agnt:") && !is_echo;
+    is_typed.then(|| Part::new(PartKind::Prompt, &clip(text, LONGEST_PROMPT)))
+}
+
+/// For a session that owns no run. Gives its record, unless no person spoke.
+pub fn keep(call: &Call) -> Result<Option<Session>> {
+    let Some(part) = part(call) else {
+        return Ok(None);
+    };
+    let keep = |session: &mut Session| {
+        if let EventKind::PlanApproved(plan) = &call.event.kind {
+            session.plan = Some(plan.clone());
+        }
+        talk::say(&call.project, call.cwd, &mut session.talk, part);
+        session.clone()
+    };
+    call.project.update_session(&call.event.session, keep).map(Some)
+}
+
+/// The run begins only with a change, when most hosts can tell the agent nothing, so it is told now.
+pub fn announce_steps(call: &Call, workflow: &Workflow, session: Session) -> Result<Reply> {
+    let job = talk::job_of(workflow, session.talk);
+    if let Some(count) = job.oversized {
+        return Ok(Reply::tell(format!(
+            "agnt: {}. Work on it will NOT be accepted; give it in parts.",
+            steps::oversized(count)
+        )));
+    }
+    if !job.has_steps() {
+        return Ok(Reply::default());
+    }
+    call.project.exclude_records();
+    let begun = talk::steps_begun(&call.project, workflow, &job);
+    talk::list_steps(&call.project, workflow, &job.steps, begun.as_deref())?;
+    Ok(Reply::act(Act::Context(steps::forewarning(workflow, &job))))
+}
+
+/// For the owner. The reply tells of any steps that this adds.
+pub fn hear(call: &Call, held: Held) -> Result<(Held, Reply)> {
+    let Some(part) = part(call) else {
+        return Ok((held, Reply::default()));
+    };
+    let (known, was_oversized) = (held.run.job.steps.len(), held.run.job.oversized);
+    let held = talk::hear(&call.project, held, talk::said(&call.project, call.cwd, part), Said::Now)?;
+    let job = &held.run.job;
+    let reply = match job.oversized {
+        Some(count) if job.oversized != was_oversized => Reply::tell(format!("agnt: {}.", steps::oversized(count))),
+        _ if job.steps.len() == known => Reply::default(),
+        _ => {
+            let context = format!("{TAG} {}", steps::terms(&held.workflow, job).unwrap_or_default());
+            Reply::act(Act::Context(context)).and_tell(steps::holding(job))
+        }
+    };
+    Ok((held, reply))
+}
+
+/// A session that comes to own a run brings along what it was told before.
+pub fn hand_over(call: &Call, held: Held) -> Result<Held> {
+    let said = call.project.update_session(&call.event.session, |session| std::mem::take(&mut session.talk))?;
+    talk::hear(&call.project, held, said, Said::Earlier)
+}

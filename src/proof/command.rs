@@ -1,0 +1,98 @@
+//! Which commands a `run:` line may give.
+
+use crate::request::Asks;
+use crate::shell::{self, Class, Command, Dialect, Effect};
+use crate::workflow::{Check, CheckKind, CommandPattern, Exec, Launch, StepsOptions, Workflow};
+
+pub struct Permitted {
+    pub exec: Exec,
+    pub only_reads: bool,
+}
+
+/// The command as it will run, or why it will not.
+pub fn permit(
+    workflow: &Workflow,
+    check: &Check,
+    options: &StepsOptions,
+    line: &str,
+    asks: &Asks,
+) -> Result<Permitted, String> {
+    if let Some(why) = shell::no_op(line) {
+        return Err(format!("`{line}` could never fail: {why}"));
+    }
+    let parsed = shell::analyse(line, Dialect::Bash).map_err(|why| format!("its command cannot be read: {why}"))?;
+    let rules = workflow.find(&check.id.state).map(|state| &state.commands);
+    let barred = rules.into_iter().flat_map(|rules| rules.deny.iter().chain(&rules.ask));
+    if let Some(pattern) =
+        barred.into_iter().find(|pattern| parsed.commands.iter().any(|command| fits(command, pattern)))
+    {
+        return Err(format!("the workflow does not let `{pattern}` run here"));
+    }
+    if parsed.commands.iter().any(reaches_beyond_the_tree) {
+        return Err(format!("agnt would run `{line}` again, and on the old code, so it cannot be a proof"));
+    }
+    let runners = runners(workflow, options);
+    let runner = runners.iter().filter(|(start, _)| after(line, start).is_some()).max_by_key(|(start, _)| start.len());
+    // A check's own line may set a variable first.
+    let rest =
+        runner.and_then(|(start, _)| after(line, start)).map_or(line.to_owned(), |rest| format!("runner {rest}"));
+    if !shell::analyse(&rest, Dialect::Bash).is_ok_and(|rest| rest.is_simple) {
+        return Err("its command must be one simple command, with no pipe, chain or redirect".into());
+    }
+    let only_reads = parsed.commands.iter().all(|command| command.class() == Class::Reads);
+    if !only_reads && runner.is_none() && !asks.gives_command(line) {
+        let starts = Vec::from_iter(runners.iter().map(|(start, _)| format!("`{start}`"))).join(" or ");
+        let starts = if starts.is_empty() { String::new() } else { format!(", or starts with {starts}") };
+        return Err(format!("agnt runs a command only if it only reads{starts}; use `test:` or `file:`"));
+    }
+    let launch = Launch { contains: Vec::new(), ..runner.map_or(Launch::PLAIN, |(_, launch)| launch.clone()) };
+    Ok(Permitted { exec: Exec { command: line.to_owned(), launch }, only_reads })
+}
+
+fn fits(command: &Command, pattern: &CommandPattern) -> bool {
+    match pattern {
+        CommandPattern::Words(words) => command.resembles(words),
+        CommandPattern::Group(group) => command.groups.contains(group),
+    }
+}
+
+fn reaches_beyond_the_tree(command: &Command) -> bool {
+    !command.groups.is_empty()
+        || matches!(command.effect, Effect::WritesRemote | Effect::WritesRepository)
+        || command.words.first().is_some_and(|program| program == "agnt")
+}
+
+/// By its very text, since `./fake/pytest` is another program.
+fn after<'a>(line: &'a str, start: &str) -> Option<&'a str> {
+    line.strip_prefix(start).filter(|rest| rest.is_empty() || rest.starts_with(' '))
+}
+
+/// How the workflow's own commands start, each with where and how it is run.
+fn runners(workflow: &Workflow, options: &StepsOptions) -> Vec<(String, Launch)> {
+    let mut runners = Vec::new();
+    for check in workflow.checks() {
+        match &check.kind {
+            CheckKind::Tests(exec, _) | CheckKind::Run(exec) => {
+                runners.push((runner_of(&exec.command), exec.launch.clone()))
+            }
+            CheckKind::DeclaredTests { runners: own, launch, .. } => {
+                runners.extend(own.iter().map(|runner| (runner.clone(), launch.clone())));
+            }
+            _ => {}
+        }
+    }
+    runners.extend(options.runners.iter().map(|runner| (runner.clone(), Launch::PLAIN)));
+    runners.sort_by(|one, other| one.0.cmp(&other.0));
+    runners.dedup_by(|later, earlier| later.0 == earlier.0);
+    runners
+}
+
+/// A test command without the options and the tests that it names.
+pub fn runner_of(command: &str) -> String {
+    let words: Vec<&str> = command.split_whitespace().collect();
+    let is_runner = |word: &&str| {
+        ["test", "pytest", "unittest", "--test", "jest", "vitest", "mocha"].contains(word) || word.ends_with("/pytest")
+    };
+    let end = words.iter().position(is_runner);
+    words[..end.map_or(words.len(), |last| last + 1)].join(" ")
+}

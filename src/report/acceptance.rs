@@ -1,0 +1,125 @@
+//! What an acceptance amounts to, in a workflow that holds runs to their steps.
+
+use indexmap::IndexMap;
+
+use super::evidence;
+use super::steps::numbers;
+use super::text::{count, one_line};
+use crate::run::{Basis, Job, Outcome, Run, Status, StepStatus};
+use crate::workflow::{CheckKind, Workflow};
+
+const MOST_NAMED_CHECKS: usize = 3;
+
+pub fn sentences(workflow: &Workflow, run: &Run) -> String {
+    let job = &run.job;
+    let unchecked = match () {
+        () if job.oversized.is_some() => Some("The list was too long, so the request itself was not checked"),
+        () if !job.has_steps() => Some("No steps were listed, so the request itself was not checked"),
+        () => None,
+    };
+    let parts = [job.has_steps().then(|| steps(job)), checks(workflow, run), size(run), unchecked.map(str::to_owned)];
+    parts.into_iter().flatten().map(|sentence| format!(" {sentence}.")).collect()
+}
+
+fn steps(job: &Job) -> String {
+    let with = |status| -> Vec<usize> {
+        job.required().filter(|step| step.standing.status == status).map(|step| step.number).collect()
+    };
+    let tally = format!("{} of {}", job.held().count(), count(job.required().count() as u64, "step"));
+    let short = [
+        (StepStatus::Word, "only the agent's word"),
+        (StepStatus::Judged, "only a model's judgement"),
+        (StepStatus::Skipped, "skipped"),
+        (StepStatus::Waived, "waived"),
+        (StepStatus::Open, "unchecked"),
+        (StepStatus::Blocked, "blocked"),
+    ];
+    let short = short.map(|(status, what)| (with(status), what)).into_iter().filter(|(steps, _)| !steps.is_empty());
+    let short: String = short
+        .map(|(steps, what)| {
+            format!("; {} {} {what}: {}", steps.len(), if steps.len() == 1 { "is" } else { "are" }, numbers(&steps))
+        })
+        .collect();
+    if !short.is_empty() {
+        return tally + &short;
+    }
+    let held = [(StepStatus::Proven, "proven"), (StepStatus::Seen, "seen in the files")]
+        .map(|(status, what)| (with(status).len(), what));
+    let held: Vec<String> =
+        held.iter().filter(|(steps, _)| *steps > 0).map(|(steps, what)| format!("{steps} {what}")).collect();
+    format!("{tally}: {}", held.join(", "))
+}
+
+/// "297 tests and lint pass"
+fn checks(workflow: &Workflow, run: &Run) -> Option<String> {
+    let (mut tests, mut declared, mut names, mut others) = (IndexMap::new(), 0, Vec::new(), Vec::new());
+    for check in workflow.checks() {
+        let Some(found) = run.latest(&check.id).filter(|found| found.outcome == Outcome::Passed) else {
+            continue;
+        };
+        let passed = found.tests_passed.filter(|_| !check.is_settled_by_one_pass());
+        match (&check.kind, passed) {
+            (CheckKind::Steps(_), _) => {}
+            (CheckKind::Tests(exec, _), Some(passed)) => drop(tests.insert((&exec.command, &exec.launch.dir), passed)),
+            (CheckKind::DeclaredTests { .. }, Some(passed)) => declared = passed,
+            (CheckKind::Run(exec), _) if names.len() < MOST_NAMED_CHECKS => {
+                names.push(
+                    check
+                        .name
+                        .as_ref()
+                        .map_or_else(|| format!("`{}`", one_line(&exec.command, 40)), |name| one_line(name, 40)),
+                );
+            }
+            _ => others.push(found.basis),
+        }
+    }
+    // The declared tests are among the suite's.
+    let tests = tests.values().sum::<u64>().max(declared);
+    let total = tests + (names.len() + others.len()) as u64;
+    let mut parts: Vec<String> = (tests > 0).then(|| count(tests, "test")).into_iter().chain(names).collect();
+    if !others.is_empty() {
+        parts.push(count(others.len() as u64, if parts.is_empty() { "check" } else { "other check" }));
+    }
+    let (last, first) = parts.split_last()?;
+    let all = if first.is_empty() { last.clone() } else { format!("{} and {last}", first.join(", ")) };
+    let on_less = [Basis::Judgement, Basis::Person, Basis::AgentsWord].into_iter().filter_map(|basis| {
+        let checks = others.iter().filter(|other| **other == basis).count();
+        (checks > 0).then(|| format!(", {checks} on {}", evidence::basis(basis)))
+    });
+    Some(super::summary::capital(&format!(
+        "{all} {}{}",
+        if total == 1 { "passes" } else { "pass" },
+        on_less.collect::<String>()
+    )))
+}
+
+fn size(run: &Run) -> Option<String> {
+    let size = run.job.size?;
+    if size.files == 0 {
+        return Some("No file changed".into());
+    }
+    let has_run_tests = run.evidence.iter().any(|found| found.tests_passed.is_some());
+    let untested = if has_run_tests && !size.may_have_changed_tests { ", no test changed" } else { "" };
+    Some(format!("{}, +{} −{}{untested}", count(size.files, "file"), size.added, size.removed))
+}
+
+pub fn caveats(run: &Run) -> Vec<String> {
+    let mut by_caveat: IndexMap<&str, Vec<usize>> = IndexMap::new();
+    for step in run.job.required() {
+        let is_open = matches!(step.standing.status, StepStatus::Open | StepStatus::Blocked);
+        let unchecked = (is_open && run.status == Status::Accepted).then_some("no gate found a proof");
+        if let Some(caveat) = unchecked.or(step.standing.caveat.as_deref()) {
+            by_caveat.entry(caveat).or_default().push(step.number);
+        }
+    }
+    let of_steps = by_caveat.into_iter().map(|(caveat, steps)| {
+        format!("{} {}: {}", if steps.len() == 1 { "step" } else { "steps" }, numbers(&steps), one_line(caveat, 500))
+    });
+    of_steps.chain(lists_set_aside(&run.job, true)).collect()
+}
+
+pub fn lists_set_aside(job: &Job, are_caveats: bool) -> impl Iterator<Item = String> {
+    job.set_aside.iter().filter(move |aside| aside.is_caveat == are_caveats).map(|aside| {
+        format!("the agent set your list of {} aside as not steps: \"{}\"", aside.items, one_line(&aside.reason, 200))
+    })
+}

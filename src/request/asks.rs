@@ -1,0 +1,161 @@
+//! What a step's own words say about the kind of proof that fits it.
+
+use crate::code::pattern;
+use crate::run::{Job, PartKind, Step, StepSource};
+
+/// A step, read for what it asks.
+pub struct Asks<'a> {
+    pub step: &'a Step,
+    /// In lower case, without an id such as `T002 [P]`.
+    title: String,
+}
+
+impl<'a> Asks<'a> {
+    pub fn of(step: &'a Step) -> Self {
+        let id = pattern!(r"^(?:[a-z]+-?\d+[\d.]*:?\s+|\[\w+\]\s+)*");
+        let title = id.replace(&step.text.to_lowercase(), "").trim_end_matches(['.', '!', ' ']).to_owned();
+        Self { step, title }
+    }
+
+    fn whole(&self) -> String {
+        format!("{}\n{}", self.step.text, self.step.detail)
+    }
+
+    /// The words that may be paths, in its title and its detail.
+    pub fn paths(&self) -> Vec<String> {
+        let whole = self.whole();
+        let words = whole.split(|c: char| c.is_whitespace() || "`'\"()<>,;*|@".contains(c));
+        let paths = words.filter(|word| !word.contains("://")).filter_map(|word| {
+            let path = word.trim_start_matches("./").split(['#', ':']).next()?.trim_end_matches(['.', '!', '?']);
+            let is_path = pattern!(r"[^.]\.[A-Za-z]\w{0,8}$|^\.\w|\w/\w|^(?:Makefile|Dockerfile|LICENSE|[Jj]ustfile)$");
+            is_path.is_match(path).then(|| path.to_owned())
+        });
+        paths.collect()
+    }
+
+    /// The names in its title that are written as code: `name()`, or in backticks.
+    pub fn named_code(&self) -> Vec<&'a str> {
+        let named = pattern!(r"`-*(?:\w+(?:\.|::))*([A-Za-z_][\w-]{2,})(?:\([^`]*\))?`|(\w{2,})\(");
+        let is_file = pattern!(r"^`[\w./-]+\.(?:py|rs|go|[cm]?[jt]sx?|md|json|toml|ya?ml|txt|html|css|java|rb)`$");
+        let found = named.captures_iter(&self.step.text).filter(|found| {
+            let is_scope = self.step.text[found.get_match().end()..]
+                .split_once(')')
+                .is_some_and(|(_, rest)| rest.starts_with([':', '!']));
+            !is_file.is_match(&found[0]) && !is_scope && !self.step.text[found.get_match().end()..].starts_with("s)")
+        });
+        found.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str())).collect()
+    }
+
+    /// What the step is about: the code that it names, or the one word that it asks to add.
+    pub fn subjects(&self) -> Vec<String> {
+        let added =
+            pattern!(r"^(?:add|implement|create|write)(?: an?| the)? (\w{2,})(?: function| method| to .*| in .*)?$");
+        match self.named_code().as_slice() {
+            [] if self.is_for_tests() => Vec::new(),
+            [] => Vec::from_iter(added.captures(&self.title).map(|found| found[1].to_owned())),
+            named => named.iter().map(|name| (*name).to_owned()).collect(),
+        }
+    }
+
+    /// "Add tests for the parser" is; "Add a parser, with tests" asks for more.
+    pub fn is_for_tests(&self) -> bool {
+        let tests = pattern!(
+            r"^(?:(?:add|write|create|update|extend|expand|improve|include|adjust)(?: \S+){0,3}? |(?:\w+ )?)",
+            r"(?:tests?|testing|specs?|test cases?|coverage)(?:$|[:(]| (?:for|of|to|in|that|covering|on|with|case|coverage|[-–—(]))",
+            r"|^tests? |^cover .* with (?:\w+ )?tests$",
+        );
+        let Some(found) = tests.find(&self.title) else {
+            return false;
+        };
+        let asks_for_more = pattern!(r"\b(?:and|with|plus|fix|mend|remove|delete|run|make|skip)\b|,");
+        let head = found.as_str().split("test").next().unwrap_or_default();
+        !self.only_runs_checks() && (head.starts_with("cover") || !asks_for_more.is_match(head))
+    }
+
+    /// The words that say which tests are asked for. None for "Add tests".
+    pub fn test_topics(&self) -> Vec<&str> {
+        let filler = pattern!(
+            r"^(?:add|write|create|update|extend|expand|improve|include|adjust|cover\w*|tests?|testing|specs?|cases?|unit|new",
+            r"|for|the|all|them|these|those|this|that|each|every\w*|above|with|and|some|more|changes?|code|functions?|also|behaviou?r)$",
+        );
+        let words = pattern!(r"\w{3,}").find_iter(&self.title).map(|word| word.as_str());
+        words.filter(|word| !filler.is_match(word)).collect()
+    }
+
+    pub fn speaks_of_tests(&self) -> bool {
+        pattern!(r"test|\bspecs?\b|fixture|snapshot|coverage|\bmock").is_match(&self.title)
+    }
+
+    /// "Run the tests", "Make sure that lint passes", "Run `mypy`".
+    pub fn only_runs_checks(&self) -> bool {
+        let checks = pattern!(
+            r"^(?:(?:re-?run|run|make|sure|ensure|verify|check|confirm|that|then|finally|and|all|the|full|whole|existing|unit|still",
+            r"|everything|it|they|tests?|suite|checks?|lint\w*|pass\w*|green|clean|is|are|must|should|again|to|with|`[^`]+`)(?:[ ,:]+|$))+$",
+        );
+        let has_verb = pattern!(r"\b(?:re-?run|run|pass\w*|green)\b");
+        checks.is_match(&self.title) && has_verb.is_match(&self.title) && !self.title.starts_with("make `")
+    }
+
+    pub fn speaks_of_lint(&self) -> bool {
+        self.title.contains("lint")
+    }
+
+    /// The commands in backticks in its title.
+    pub fn commands(&self) -> impl Iterator<Item = &'a str> {
+        self.step.text.split('`').skip(1).step_by(2)
+    }
+
+    /// Whether a change to comments, documentation or layout alone may be what it wants.
+    pub fn is_for_prose(&self) -> bool {
+        let prose = pattern!(
+            r"\bdo[ck](?:s|u\w*|string\w*)?\b|\w+doc\b|readme|changelog|comment|describ|descript|explain|guide|manual|\bnotes?\b",
+            r"|typo|spell|wording|reword|grammar|licen[sc]e|copyright|example|mention|\blinks?\b|badge|\btodos?\b|fixme",
+            r"|reformat|formatting|whitespace|indent|write-?up|summar|\breport\b|\bspec\b|\badr\b|文档|文件|注释|ドキュメント|документ",
+        );
+        // In `describe()` or `link_to`, such a word is only a name.
+        prose.is_match(&pattern!(r"`[^`.]*`|\w+\(|\w+_\w+").replace_all(&self.title, ""))
+    }
+
+    /// Whether it speaks of what this kind of check shows.
+    pub fn is_for_check(&self, kind: &str) -> bool {
+        let words = match kind {
+            "committed" => pattern!(r"\bcommit"),
+            "pushed" => pattern!(r"\bpush"),
+            "pr" => pattern!(r"\b(?:prs?|mr|pull.?request)\b"),
+            "ci" => pattern!(r"\b(?:ci|green|pipeline|actions|checks)\b"),
+            "http" => pattern!(r"deploy|release|ship|\blive\b|serv|publish|roll|staging|prod|http|url|endpoint|health"),
+            _ => return true,
+        };
+        words.is_match(&self.title)
+    }
+
+    /// Whether the person gave this very command under the step.
+    pub fn gives_command(&self, command: &str) -> bool {
+        let whole = self.whole();
+        let stands_alone = |(start, _): (usize, &str)| {
+            let before = pattern!(r"(?:^|[`>:$\n]|\b[Rr]un)[ \t]*$").is_match(&whole[..start]);
+            before && pattern!(r"^\.?[ \t]*(?:$|[`<\n])").is_match(&whole[start + command.len()..])
+        };
+        self.step.source != StepSource::Agent && whole.match_indices(command).any(stands_alone)
+    }
+}
+
+/// Whether an item tells someone to do something, as a log's line or an observation does not.
+pub fn reads_as_order(step: &Step) -> bool {
+    let verbs = pattern!(
+        r"^(?:please )?(?:add|fix|mend|remove|delete|drop|rename|move|update|change|implement|create|write|make|refactor",
+        r"|replace|support|document|describe|extract|use|convert|migrate|upgrade|bump|handle|split|merge|port|improve)\s",
+    );
+    verbs.is_match(&Asks::of(step).title)
+}
+
+/// Whether the person wants the work pushed or deployed.
+pub fn asks_to_ship(job: &Job) -> bool {
+    let shipping = pattern!(r"\b(?:push|deploy|pull request|open a pr)\b(?:[^(_`]|$)");
+    let denial = pattern!(r"(?:\bnot|n't|\bnever|\bno|\bwithout)\b[^.,;\n]*$");
+    let said = job.request.iter().filter(|part| !matches!(part.kind, PartKind::NamedFile(_)));
+    said.map(|part| part.text.to_ascii_lowercase()).any(|text| {
+        let line_before = |end: usize| text[..end].rsplit('\n').next().unwrap_or_default();
+        shipping.find_iter(&text).any(|found| !denial.is_match(line_before(found.start())))
+    })
+}

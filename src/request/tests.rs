@@ -1,0 +1,211 @@
+use proptest::prelude::*;
+
+use super::proofs::{self, Proof};
+use super::*;
+
+const LIST: &str = "Please do these:\n1. Add mul\n2. Add div\nLeave Windows for next week.";
+
+fn prompt(text: &str) -> Part {
+    Part::new(PartKind::Prompt, text)
+}
+
+fn read_file(name: &str) -> Option<(String, String)> {
+    Some((name.to_owned(), "- [ ] Add pow\n".to_owned()))
+}
+
+fn job_of(said: &[Part]) -> Job {
+    let mut job = Job { request: said.to_vec(), ..Job::default() };
+    if let Some(listed) = find_steps(said, &read_file) {
+        add_steps(&mut job, listed, None);
+    }
+    job
+}
+
+fn count(prompts: &[&str]) -> usize {
+    job_of(&prompts.iter().map(|text| prompt(text)).collect::<Vec<_>>()).steps.len()
+}
+
+fn step(text: &str) -> Step {
+    let mut job = job_of(&[prompt(LIST)]);
+    Step { text: text.to_owned(), ..job.steps.remove(0) }
+}
+
+#[test]
+fn a_short_prompt_rests_on_the_list_before_it() {
+    assert_eq!(count(&[LIST, "yes, go ahead"]), 2);
+    assert_eq!(count(&[LIST, "Would the second of those need a new dependency, do you think?", "ok", "do it"]), 2);
+}
+
+#[test]
+fn an_older_list_was_talk() {
+    let other = "Forget about those for now, and rename the module to arithmetic.";
+    assert_eq!([count(&[LIST, other]), count(&[LIST, other, "yes"]), count(&[LIST, "fix the typo", "ok"])], [0; 3]);
+}
+
+#[test]
+fn an_approved_plan_comes_before_the_list_that_led_to_it() {
+    let plan = Part::new(PartKind::Plan, "## Changes\n### 1. A\n### 2. B\n### 3. C\n");
+    assert_eq!(job_of(&[prompt(LIST), plan, prompt("Implement the plan.")]).steps.len(), 3);
+}
+
+#[test]
+fn a_named_file_gives_steps_unless_it_holds_instructions() {
+    for named in ["Do @specs/a/tasks.md.", "work through `my tasks.md`", "Do the todos in README.md"] {
+        assert_eq!(count(&[named]), 1, "{named}");
+    }
+    for named in ["Follow CLAUDE.md", "See .github/copilot-instructions.md", "Fix the typo in README.md"] {
+        assert_eq!(count(&[named]), 0, "{named}");
+    }
+}
+
+#[test]
+fn a_list_that_is_given_again_adds_only_what_is_new() {
+    let mut job = job_of(&[prompt(LIST)]);
+    add_steps(&mut job, find_steps(&[prompt("1. Add div\n2. Add pow")], &read_file).unwrap(), None);
+    assert_eq!(Vec::from_iter(job.steps.iter().map(|step| &step.text)), ["Add mul", "Add div", "Add pow"]);
+}
+
+#[test]
+fn old_talk_is_dropped_with_a_word() {
+    let mut talk = Vec::new();
+    (0..50).for_each(|number| remember(&mut talk, prompt(&number.to_string())));
+    assert_eq!((talk.len(), &talk[0].kind, &*talk[1].text), (22, &PartKind::Gap, "29"));
+}
+
+#[test]
+fn a_quote_is_the_persons_words_apart_from_the_steps() {
+    let job = job_of(&[prompt(LIST)]);
+    assert!(is_quote(&job, "leave Windows for next week"));
+    for invented in ["leave div for next week", "Add div", "2. Add div", "", "e", "eek"] {
+        assert!(!is_quote(&job, invented), "{invented}");
+    }
+}
+
+#[test]
+fn a_step_asks_for_tests_only_when_they_are_all_that_it_asks_for() {
+    for text in [
+        "Tests",
+        "Add tests",
+        "Write unit tests for the parser",
+        "T004 [P] Contract test for POST /users",
+        "test: cover x",
+    ] {
+        assert!(Asks::of(&step(text)).is_for_tests(), "{text}");
+    }
+    for text in
+        ["Add mul, with tests", "Add mul and tests", "Fix the tests", "Run the tests", "Add a test mode", "Tests pass"]
+    {
+        assert!(!Asks::of(&step(text)).is_for_tests(), "{text}");
+    }
+}
+
+#[test]
+fn a_step_only_runs_the_checks_when_it_asks_for_nothing_else() {
+    for text in ["Run the tests", "The tests pass", "Make sure that lint and all tests still pass.", "Run `cargo test`"]
+    {
+        assert!(Asks::of(&step(text)).only_runs_checks(), "{text}");
+    }
+    for text in ["Run the migration", "Add mul and run the tests", "Tests", "Make `test_old` pass"] {
+        assert!(!Asks::of(&step(text)).only_runs_checks(), "{text}");
+    }
+}
+
+#[test]
+fn a_steps_subject_is_the_code_that_it_names() {
+    for (text, subjects) in [
+        ("Add absolute()", &["absolute"][..]),
+        ("Add `PriceCache` in `src/cache.py` and `calc.py`", &["PriceCache"]),
+        ("Add mul", &["mul"]),
+        ("fix(parser): handle the file(s)", &[]),
+        ("Round totals half to even", &[]),
+    ] {
+        assert_eq!(Asks::of(&step(text)).subjects(), subjects, "{text}");
+    }
+}
+
+#[test]
+fn only_a_wish_to_push_asks_to_ship() {
+    let ships = |text: &str| asks_to_ship(&job_of(&[prompt(text)]));
+    assert!(ships("Fix it and push.") && ships("Do not touch the docs. Then open a PR"));
+    assert!(!ships("Do not push.") && !ships("Don't commit or push") && !ships("Add push() to the stack"));
+}
+
+fn proofs_of(text: &str) -> Vec<(usize, Proof)> {
+    let lines = proofs::read(text, &job_of(&[prompt(LIST)]).steps).lines;
+    lines.into_iter().flat_map(|(number, lines)| lines.into_iter().map(move |line| (number, line.proof))).collect()
+}
+
+#[test]
+fn a_proof_is_read_in_any_markup() {
+    for text in [
+        "1. Add mul\n2. Add div\n   run: make div",
+        "2. Add div\nrun: `make div`",
+        "**2. Add div**\n  - **run:** `make div` (it passes)",
+        "## Step 2: reworded\n* **Run**: make div",
+        "- [x] 2) Add div\n\t- `run: make div`",
+        "2. Add div — run: make div",
+        "2. run: make div",
+        "1. Add mul\n2. Add div\n   1. run: make div",
+        "```markdown\n2. Add div\n   > Proof: run: make div\n```",
+        "<!--\n1. Add mul\n   run: example\n-->\n2. Add div\n   **run: make div**",
+    ] {
+        assert_eq!(proofs_of(text), [(2, Proof::Run("make div".into()))], "{text}");
+    }
+}
+
+#[test]
+fn each_kind_of_line_has_its_parts() {
+    let text = |text: &str| Some(text.to_owned());
+    for (line, proof) in [
+        ("file: `./a b.md` contains `x contains y`", Proof::File { path: "a b.md".into(), text: text("x contains y") }),
+        ("file: a.md contains half to even", Proof::File { path: "a.md".into(), text: text("half to even") }),
+        ("file: a.md contains ``use `mul` here``", Proof::File { path: "a.md".into(), text: text("use `mul` here") }),
+        ("gone: `from a import b` from src/**", Proof::Gone { text: text("from a import b"), glob: "src/**".into() }),
+        ("gone: old.py", Proof::Gone { text: None, glob: "old.py".into() }),
+        ("skip: “not now” (their last prompt)", Proof::Skip("not now".into())),
+        ("check: `pr`", Proof::Check("pr".into())),
+        ("word:", Proof::Unreadable("put something after the colon")),
+    ] {
+        assert_eq!(proofs_of(&format!("1. Add mul\n   {line}")), [(1, proof)]);
+    }
+}
+
+#[test]
+fn a_skip_may_cover_a_range() {
+    assert_eq!(proofs_of("skip 1-2: \"later\""), [1, 2].map(|number| (number, Proof::Skip("later".into()))));
+}
+
+#[test]
+fn a_title_that_reads_like_a_proof_is_none() {
+    let steps = [step("test: cover the parser")];
+    assert_eq!(proofs::read(&proofs::with_steps(None, &steps), &steps).lines, [].into());
+}
+
+#[test]
+fn the_agents_own_steps_follow_the_pinned_ones() {
+    let steps = job_of(&[prompt(LIST)]).steps;
+    let sheet = proofs::read("3. **Add pow** — test: test_pow\n4. Add mod\n2024. was a year\n", &steps);
+    assert_eq!(Vec::from_iter(sheet.own_steps.iter().map(|item| &item.text)), ["Add pow", "Add mod"]);
+    assert_eq!(sheet.lines[&3][0].proof, Proof::Test("test_pow".into()));
+}
+
+#[test]
+fn later_steps_are_added_below_the_agents_lines() {
+    let steps = job_of(&[prompt(LIST)]).steps;
+    assert_eq!(proofs::with_steps(Some("1. Add mul\n   test: a"), &steps), "1. Add mul\n   test: a\n2. Add div\n");
+}
+
+proptest! {
+    #[test]
+    fn no_steps_file_panics(pieces in prop::collection::vec(
+        prop::sample::select(&["\n", " ", "1.", "3)", "0.", "test:", "file:", "gone:", "skip 9-1:", "`", "**", "é", "(", "Add mul", " from ", "—"][..]),
+        0..40,
+    )) {
+        let text = pieces.concat();
+        let job = job_of(&[prompt(LIST)]);
+        let _ = (proofs::read(&text, &job.steps), proofs::test_names(&text), is_quote(&job, &text));
+        let step = step(&text);
+        let asks = Asks::of(&step);
+        let _ = (asks.paths(), asks.subjects(), asks.gives_command("é"));
+    }
+}

@@ -1,0 +1,232 @@
+//! What was asked for, and how each step of it stands. No tool call needs any of this, so the store
+//! keeps it apart from the rest of the run.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::lists::tasks::Task;
+use crate::suite::Case;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Job {
+    pub request: Vec<Part>,
+    /// Numbered from 1. None is ever removed or reworded.
+    pub steps: Vec<Step>,
+    /// How many steps a list had that was too long to take.
+    pub oversized: Option<usize>,
+    /// The most steps that ever held at one gate; none before the first.
+    pub most_held: Option<usize>,
+    /// Those of the latest gate, which the agent has been shown.
+    pub concerns: Vec<Concern>,
+    /// The lists that the agent says are no steps.
+    pub set_aside: Vec<SetAside>,
+    /// The latest run of each test command.
+    pub suites: BTreeMap<String, SuiteRun>,
+    /// What tests and commands did on the starting code, by a digest of all that was tried.
+    pub trials: BTreeMap<String, Before>,
+    pub size: Option<Size>,
+    /// The tasks of each checklist as the agent last left it, by the check's path.
+    pub lists_at_rest: BTreeMap<String, Vec<Task>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Part {
+    pub kind: PartKind,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PartKind {
+    Prompt,
+    Plan,
+    /// Given with `--task-file`, and its path if it lies in the project.
+    TaskFile(Option<String>),
+    NamedFile(String),
+    /// Stands where talk was left out.
+    Gap,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub number: usize,
+    pub text: String,
+    pub detail: String,
+    pub source: StepSource,
+    /// The number of the first step of its list.
+    pub list: usize,
+    pub has_box: bool,
+    /// The tree when it was asked for, unless that is the run's start.
+    pub start_tree: Option<String>,
+    /// The agent added it after the first gate.
+    pub is_late: bool,
+    #[serde(flatten)]
+    pub standing: Standing,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StepSource {
+    TaskFile,
+    Plan,
+    Prompt,
+    NamedFile,
+    Agent,
+}
+
+/// What the latest gate found of a step.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Standing {
+    pub status: StepStatus,
+    /// The agent's lines.
+    pub proof: Vec<String>,
+    /// What agnt found, or what is lacking.
+    pub finding: Option<String>,
+    /// It holds, on less than was asked of its proof.
+    pub caveat: Option<String>,
+    /// Open only because its `check:` is tried at the last look.
+    pub awaits_last_look: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StepStatus {
+    #[default]
+    Open,
+    Proven,
+    Seen,
+    Word,
+    Skipped,
+    Blocked,
+    Judged,
+    Waived,
+    /// Its list was no list of steps, so it is shown nowhere.
+    SetAside,
+}
+
+/// A fact that is sometimes honest and sometimes a shortcut.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Concern {
+    /// Stays the same from gate to gate, so that a reason stands.
+    pub id: String,
+    pub fact: String,
+    /// Its reason stands on the line that raised it, as with `word:`.
+    pub is_own_line: bool,
+    pub reason: Option<String>,
+    pub ruling: Option<Ruling>,
+}
+
+/// What a judge made of a reason.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ruling {
+    pub tree: Option<String>,
+    pub is_convinced: bool,
+    pub why: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SetAside {
+    pub items: usize,
+    pub reason: String,
+    pub is_caveat: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SuiteRun {
+    pub tree: Option<String>,
+    pub cases: Vec<Case>,
+    /// Whether every test that there is got its turn.
+    pub is_whole: bool,
+    pub has_passed: bool,
+    pub millis: u64,
+}
+
+/// What a test or a command does on the starting code.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Before {
+    Fails,
+    Passes,
+    Untried(String),
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Size {
+    pub files: u64,
+    pub added: u64,
+    pub removed: u64,
+    pub may_have_changed_tests: bool,
+}
+
+impl Job {
+    /// The steps that the run is held to.
+    pub fn required(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter().filter(|step| step.standing.status != StepStatus::SetAside)
+    }
+
+    pub fn has_steps(&self) -> bool {
+        self.required().next().is_some()
+    }
+
+    pub fn held(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter().filter(|step| step.standing.status.holds())
+    }
+
+    /// The steps that keep the gate from passing.
+    pub fn lacking(&self) -> impl Iterator<Item = &Step> {
+        let is_lacking = |standing: &Standing| matches!(standing.status, StepStatus::Open | StepStatus::Blocked);
+        self.steps.iter().filter(move |step| is_lacking(&step.standing) && !step.standing.awaits_last_look)
+    }
+
+    pub fn awaits_last_look(&self) -> bool {
+        self.steps.iter().any(|step| step.standing.awaits_last_look)
+    }
+
+    /// All that the person asked for, in order.
+    pub fn request_text(&self) -> Option<String> {
+        let is_alone = self.request.len() == 1;
+        let shown = |part: &Part| match &part.kind {
+            PartKind::Plan if !is_alone => format!("(The plan that the user approved:)\n{}", part.text),
+            PartKind::NamedFile(path) => format!("({path}, as it was when the user named it:)\n{}", part.text),
+            _ => part.text.clone(),
+        };
+        let parts: Vec<String> = self.request.iter().map(shown).collect();
+        (!parts.is_empty()).then(|| parts.join("\n\n"))
+    }
+
+    /// The project files that steps were taken from.
+    pub fn task_files(&self) -> impl Iterator<Item = &str> {
+        self.request.iter().filter_map(|part| match &part.kind {
+            PartKind::TaskFile(Some(path)) | PartKind::NamedFile(path) => Some(path.as_str()),
+            _ => None,
+        })
+    }
+}
+
+impl Part {
+    pub fn new(kind: PartKind, text: &str) -> Self {
+        Self { kind, text: text.trim_end().trim_start_matches(['\n', '\r']).to_owned() }
+    }
+}
+
+impl StepStatus {
+    pub fn holds(self) -> bool {
+        matches!(self, Self::Proven | Self::Seen)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Open => "open",
+            Self::Proven => "proven",
+            Self::Seen => "seen",
+            Self::Word => "word",
+            Self::Skipped => "skipped",
+            Self::Blocked => "blocked",
+            Self::Judged => "judged",
+            Self::Waived => "waived",
+            Self::SetAside => "set aside",
+        }
+    }
+}

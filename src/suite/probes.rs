@@ -1,0 +1,131 @@
+//! Has runners name every test, and run only some, whatever script or task runner starts them.
+//!
+//! Nothing but the environment reaches through `npm test` or `make`. pytest, Go and nextest take
+//! options from it; Python and Node load a probe from it; Cargo is reached by a launcher on `PATH`.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::case::{Cases, Outcome};
+use super::strip_colour;
+
+pub const FILES: [(&str, &str); 2] = [
+    ("sitecustomize.py", include_str!("probes/sitecustomize.py")),
+    ("preload.cjs", include_str!("probes/preload.cjs")),
+];
+pub const LAUNCHER: &str = include_str!("probes/launch.sh");
+/// The programs for which [`LAUNCHER`] stands on `PATH`.
+pub const LAUNCHED: [&str; 4] = ["python", "python3", "node", "cargo"];
+
+/// The tests to run. A runner that cannot choose by what is given here runs them all.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Selection {
+    /// File names, without their folders.
+    pub files: BTreeSet<String>,
+    pub functions: BTreeSet<String>,
+}
+
+/// What a probe reads from `settings.json` beside it.
+#[derive(Serialize)]
+pub struct Settings<'a> {
+    #[serde(flatten)]
+    pub selection: &'a Selection,
+    /// Both are empty when the tests run in the checkout itself.
+    pub checkout: &'a str,
+    pub copy: &'a str,
+}
+
+/// Words to put after what each variable holds. A `selection` also keeps a runner from stopping early.
+pub fn options(selection: Option<&Selection>) -> [(&'static str, String); 2] {
+    // `-r` is lost to one on the command line, and the other setting to a pytest before 8.1.
+    let (mut pytest, mut go) = ("-rpfE -o verbosity_test_cases=1".to_owned(), "-v".to_owned());
+    if let Some(Selection { functions, .. }) = selection {
+        pytest += " --continue-on-collection-errors --maxfail=0";
+        go += " -gcflags=-e";
+        if !functions.is_empty() {
+            let functions = Vec::from_iter(functions.iter().map(String::as_str));
+            pytest += &format!(" -k '{}'", functions.join(" or "));
+            go += &format!(" -run=^({})$", functions.join("|"));
+        }
+    }
+    [("PYTEST_ADDOPTS", pytest), ("GOFLAGS", go)]
+}
+
+/// Bun hides its passes from what it takes for an agent.
+pub const AGENT_MARKS: [&str; 2] = ["CLAUDECODE", "AGENT"];
+
+/// A task runner would replay an old log, and start no probe.
+pub const VARIABLES: [(&str, &str); 3] =
+    [("NEXTEST_STATUS_LEVEL", "pass"), ("TURBO_FORCE", "true"), ("NX_SKIP_NX_CACHE", "true")];
+
+#[derive(Deserialize)]
+struct Line {
+    file: Option<String>,
+    name: String,
+    outcome: Outcome,
+    message: Option<String>,
+}
+
+/// Jest's report, which Vitest writes too.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Report {
+    test_results: Vec<FileReport>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct FileReport {
+    name: String,
+    assertion_results: Vec<Assertion>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Assertion {
+    ancestor_titles: Vec<String>,
+    title: String,
+    status: String,
+    failure_messages: Option<Vec<String>>,
+}
+
+/// The results in a file that a probe wrote, with paths from `root`. Any other file has none.
+pub fn read(file_name: &str, text: &str, root: &str) -> serde_json::Result<Cases> {
+    let lines = if file_name.ends_with(".jsonl") {
+        text.lines().map(serde_json::from_str).collect::<Result<_, _>>()?
+    } else if file_name.ends_with(".report.json") {
+        serde_json::from_str::<Report>(text)?.test_results.into_iter().flat_map(lines_of).collect()
+    } else {
+        Vec::new()
+    };
+    let mut cases = Cases::default();
+    for Line { file, name, outcome, message } in lines {
+        let name = match file {
+            Some(file) => format!("{} > {name}", file.trim_start_matches(root).trim_start_matches(['/', '\\'])),
+            None => name,
+        };
+        match outcome {
+            Outcome::Fail => cases.fail(&name, &strip_colour(&message.unwrap_or_default())),
+            other => cases.record(&name, other),
+        }
+    }
+    Ok(cases)
+}
+
+fn lines_of(file: FileReport) -> impl Iterator<Item = Line> {
+    file.assertion_results.into_iter().map(move |test| {
+        let titles: Vec<String> =
+            test.ancestor_titles.into_iter().chain([test.title]).filter(|t| !t.is_empty()).collect();
+        Line {
+            file: Some(file.name.clone()),
+            name: titles.join(" > "),
+            outcome: match test.status.as_str() {
+                "passed" => Outcome::Pass,
+                "failed" => Outcome::Fail,
+                _ => Outcome::Skip,
+            },
+            message: test.failure_messages.into_iter().flatten().next(),
+        }
+    })
+}

@@ -1,0 +1,45 @@
+#!/bin/sh
+# Stands on PATH for the program of its name. A script may have replaced the variable by which an
+# interpreter loads the probe, and Cargo takes no options from the environment.
+name=${0##*/}
+probe=${0%/bin/*}
+program=$(
+  IFS=:
+  set -f
+  for folder in $PATH; do
+    case $folder in */agnt-probe-*) continue ;; esac
+    if [ -f "$folder/$name" ] && [ -x "$folder/$name" ]; then printf '%s' "$folder/$name" && break; fi
+  done
+)
+
+case $name in
+  node)
+    case $NODE_OPTIONS in *"$probe"*) ;; *) export NODE_OPTIONS="$NODE_OPTIONS --require \"$probe/preload.cjs\"" ;; esac
+    ;;
+  python*)
+    case $PYTHONPATH in *"$probe"*) ;; *) export PYTHONPATH="$probe${PYTHONPATH:+:$PYTHONPATH}" ;; esac
+    ;;
+  cargo)
+    # Some build scripts run again whenever PATH differs.
+    PATH=${PATH#"$probe/bin:"}
+    verb= has_dashes=
+    for word; do
+      case $word in -* | +*) ;; *) verb=${verb:-$word} ;; esac
+    done
+    [ "$verb" = test ] || exec "$program" "$@"
+    functions=$(cat "$probe/functions")
+    for word; do
+      shift
+      case $word in
+        -q | --quiet) ;;
+        --no-fail-fast) [ -n "$functions" ] || set -- "$@" "$word" ;;
+        --) set -- "$@" ${functions:+--no-fail-fast} -- && has_dashes=1 ;;
+        *) set -- "$@" "$word" ;;
+      esac
+    done
+    [ -z "$functions" ] || [ -n "$has_dashes" ] || set -- "$@" --no-fail-fast --
+    # shellcheck disable=SC2086 # Each name is one word.
+    exec "$program" "$@" $functions
+    ;;
+esac
+exec "$program" "$@"

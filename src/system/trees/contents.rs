@@ -1,0 +1,80 @@
+//! Reads what is in trees, and what differs between two.
+
+use anyhow::Result;
+
+use super::{SUBMODULE, Trees};
+use crate::system::git;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Blob {
+    Bytes(Vec<u8>),
+    TooLarge,
+    /// A submodule, or an object that git has lost.
+    Absent,
+}
+
+impl Trees {
+    /// The bytes behind each content of a change, or each `TREE:PATH`.
+    pub fn read(&self, objects: &[&str], most: usize) -> Result<Vec<Blob>> {
+        if objects.is_empty() {
+            return Ok(Vec::new());
+        }
+        let ids: String = objects.iter().flat_map(|object| [object_name(object), "\n"]).collect();
+        let output = self.git.feed(&["cat-file", "--batch"], ids.as_bytes())?;
+        let mut rest = output.as_slice();
+        let mut next = || {
+            let (header, body) = rest.split_at(rest.iter().position(|byte| *byte == b'\n')? + 1);
+            rest = body;
+            let size: usize = std::str::from_utf8(header).ok()?.trim_end().rsplit(' ').next()?.parse().ok()?;
+            rest = body.get(size + 1..)?;
+            Some(if size <= most { Blob::Bytes(body[..size].to_vec()) } else { Blob::TooLarge })
+        };
+        let blob = |object: &&str| match next() {
+            Some(blob) if !object.starts_with(&format!("{SUBMODULE} ")) => blob,
+            _ => Blob::Absent,
+        };
+        Ok(objects.iter().map(blob).collect())
+    }
+
+    /// Every file, from the project's root and in order.
+    pub fn files(&self, tree: &str) -> Result<Vec<String>> {
+        let listing = self.git.bytes(&["ls-tree", "-r", "-z", "--name-only", tree])?;
+        let mut paths: Vec<String> =
+            git::entries(&listing).map(|path| self.project_path(&String::from_utf8_lossy(path))).collect();
+        paths.sort();
+        Ok(paths)
+    }
+
+    pub fn files_with(&self, tree: &str, text: &str) -> Result<Vec<String>> {
+        let found =
+            self.git.command(&["grep", "--no-recurse-submodules", "-l", "-z", "-F", "-e", text, tree]).output()?;
+        // It exits 1 when nothing matches.
+        anyhow::ensure!(matches!(found.status.code(), Some(0 | 1)), "{}", String::from_utf8_lossy(&found.stderr));
+        let paths = git::entries(&found.stdout).map(|entry| String::from_utf8_lossy(&entry[tree.len() + 1..]));
+        Ok(paths.map(|path| self.project_path(&path)).collect())
+    }
+
+    /// A unified diff in which a moved file shows only what changed in it.
+    pub fn patch(&self, from: &str, to: &str, options: &[&str]) -> Result<Vec<u8>> {
+        let diff = ["-c", "core.quotePath=false", "diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv"];
+        self.git.bytes(&[&diff[..], options, &[from, to]].concat())
+    }
+
+    /// Lines added and lines removed, by file.
+    pub fn line_counts(&self, from: &str, to: &str) -> Result<Vec<(String, u64, u64)>> {
+        let stats = self.git.bytes(&["diff-tree", "-r", "-z", "--no-renames", "--numstat", from, to])?;
+        let count = |entry: &[u8]| {
+            let entry = String::from_utf8_lossy(entry);
+            let mut fields = entry.splitn(3, '\t');
+            // A binary file has dashes for its counts.
+            let (added, removed) = (fields.next()?.parse().unwrap_or(0), fields.next()?.parse().unwrap_or(0));
+            Some((self.project_path(fields.next()?), added, removed))
+        };
+        Ok(git::entries(&stats).filter_map(count).collect())
+    }
+}
+
+/// A change's content has the file's mode before its id.
+fn object_name(object: &str) -> &str {
+    if object.contains(':') { object } else { object.rsplit(' ').next().unwrap_or(object) }
+}

@@ -1,0 +1,123 @@
+//! Brings into the copy what git ignores and the tests may need.
+
+use std::fs;
+
+use anyhow::Result;
+use camino::Utf8Path;
+
+use super::{Workspace, cargo};
+use crate::policy::CACHES;
+use crate::system::platform;
+
+/// A larger file is linked, since it is a program or data, and names no path.
+const LARGEST_COPIED: u64 = 1 << 20;
+const MOST_FOLDER_BYTES: u64 = 64 << 20;
+const MOST_FOLDER_FILES: usize = 5_000;
+
+const LEFT_BEHIND: [&str; 9] = [".agnt", ".claude", ".git", ".cache", ".vite", ".vite-temp", ".turbo", ".tox", ".nox"];
+
+/// `path` is from the top of the checkout.
+pub fn bring(workspace: &Workspace, path: &str) -> Result<()> {
+    let (from, to) = (workspace.checkout.join(path), workspace.copy.join(path));
+    // The tree that was checked out has this itself. A submodule is an empty folder in it.
+    let is_taken = to.symlink_metadata().is_ok() && !to.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+    if is_taken || path.split('/').any(is_left_behind) {
+        return Ok(());
+    }
+    fs::create_dir_all(to.parent().unwrap_or(&workspace.copy))?;
+    if cargo::is_build_folder(&from) {
+        fs::create_dir_all(cargo::build_folder(workspace))?;
+        return Ok(platform::symlink(cargo::build_folder(workspace).as_std_path(), to.as_std_path())?);
+    }
+    if from.file_name() == Some("node_modules") || from.join("pyvenv.cfg").is_file() {
+        return mirror_folder(workspace, &from, &to, is_package);
+    }
+    if from.is_symlink() || !from.is_dir() || is_portable(workspace, &from) {
+        return mirror(workspace, &from, &to, |_| false);
+    }
+    Ok(())
+}
+
+fn is_left_behind(name: &str) -> bool {
+    LEFT_BEHIND.contains(&name) || CACHES.contains(&name)
+}
+
+/// Other people's code is linked. All around it is copied, for that is where the paths to the
+/// checkout are, and where tools write.
+fn is_package(folder: &Utf8Path) -> bool {
+    let name = folder.file_name().unwrap_or_default();
+    let parent = folder.parent().and_then(Utf8Path::file_name).unwrap_or_default();
+    let holds_packages = name.starts_with('@') || name == ".bin";
+    let is_own_install = folder.join("direct_url.json").exists();
+    (matches!(parent, "node_modules" | "site-packages" | "share" | "include") || parent.starts_with('@'))
+        && !holds_packages
+        && !is_own_install
+}
+
+fn mirror(workspace: &Workspace, from: &Utf8Path, to: &Utf8Path, is_linked: fn(&Utf8Path) -> bool) -> Result<()> {
+    // What cannot be read is of no use to the tests either.
+    let Ok(found) = from.symlink_metadata() else {
+        return Ok(());
+    };
+    if found.is_symlink() {
+        let target = workspace.turned(from.read_link_utf8()?.as_str());
+        platform::symlink(target.as_ref(), to.as_std_path())?;
+    } else if (found.is_dir() && is_linked(from))
+        || (found.is_file() && found.len() > LARGEST_COPIED && is_linkable(from))
+    {
+        platform::symlink(from.as_std_path(), to.as_std_path())?;
+    } else if found.is_dir() {
+        mirror_folder(workspace, from, to, is_linked)?;
+    } else if found.is_file()
+        && found.len() <= MOST_FOLDER_BYTES
+        && let Ok(bytes) = fs::read(from)
+    {
+        fs::write(
+            to,
+            String::from_utf8(bytes).map_or_else(|error| error.into_bytes(), |text| workspace.turned(&text).into()),
+        )?;
+        fs::set_permissions(to, found.permissions())?;
+    }
+    Ok(())
+}
+
+/// A test may write to a database or a log, and would do so through a link.
+fn is_linkable(file: &Utf8Path) -> bool {
+    platform::is_program(file.as_std_path())
+        || matches!(file.extension(), Some("so" | "dylib" | "dll" | "pyd" | "node"))
+}
+
+fn mirror_folder(
+    workspace: &Workspace,
+    from: &Utf8Path,
+    to: &Utf8Path,
+    is_linked: fn(&Utf8Path) -> bool,
+) -> Result<()> {
+    fs::create_dir_all(to)?;
+    for entry in from.read_dir_utf8().into_iter().flatten().flatten().filter(|entry| !is_left_behind(entry.file_name()))
+    {
+        mirror(workspace, entry.path(), &to.join(entry.file_name()), is_linked)?;
+    }
+    Ok(())
+}
+
+/// Whether a folder is small, and older than the run, so that it cannot hold a build of the new code.
+fn is_portable(workspace: &Workspace, folder: &Utf8Path) -> bool {
+    let (mut pending, mut files, mut bytes) = (vec![folder.to_owned()], 0, 0);
+    while let Some(folder) = pending.pop() {
+        for entry in
+            folder.read_dir_utf8().into_iter().flatten().flatten().filter(|entry| !is_left_behind(entry.file_name()))
+        {
+            let Ok(found) = entry.metadata() else {
+                return false;
+            };
+            (files, bytes) = (files + 1, bytes + found.len());
+            let is_new = found.is_file() && found.modified().is_ok_and(|time| time > workspace.run_began);
+            if is_new || files > MOST_FOLDER_FILES || bytes > MOST_FOLDER_BYTES {
+                return false;
+            }
+            pending.extend(found.is_dir().then(|| entry.into_path()));
+        }
+    }
+    true
+}
