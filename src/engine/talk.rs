@@ -7,9 +7,11 @@ use super::{mark, step, update};
 use crate::gate;
 use crate::machine::Input;
 use crate::request::{self, Talk, proofs};
-use crate::run::{Halt, Job, Part, Step};
+use crate::run::{Halt, Job, Part, PartKind, Step};
 use crate::store::{Held, Project, files};
 use crate::workflow::Workflow;
+
+const MOST_BYTES: u64 = 4 << 20;
 
 /// Adds `part` to `talk`. A file that it names is looked for from `cwd`.
 pub fn say(project: &Project, cwd: &Utf8Path, talk: &mut Talk, part: Part) {
@@ -50,7 +52,7 @@ pub fn hear(project: &Project, held: Held, talk: Talk, when: Said) -> Result<Hel
         let mut job = held.run.job.clone();
         // A run from before there were jobs.
         if let (true, Some(task)) = (job.request.is_empty(), &held.run.task) {
-            job.request.push(Part::new(crate::run::PartKind::Prompt, task));
+            job.request.push(Part::new(PartKind::Prompt, task));
         }
         if talk.listed.is_some() {
             // The agent's own steps have taken the next numbers.
@@ -58,7 +60,7 @@ pub fn hear(project: &Project, held: Held, talk: Talk, when: Said) -> Result<Hel
         }
         request::take_up(&mut job, talk, start_tree);
         if job.steps.len() > held.run.job.steps.len() {
-            list_steps(project, &held.workflow, &job.steps, read_steps(project, &held.workflow).as_deref())?;
+            complete_steps(project, &held.workflow, &job.steps)?;
         }
         step(held, records, Input::Heard(Box::new(job)));
         Ok(Some(()))
@@ -66,13 +68,22 @@ pub fn hear(project: &Project, held: Held, talk: Talk, when: Said) -> Result<Hel
     Ok(heard.map_or(held, |(held, ())| held))
 }
 
-fn read_steps(project: &Project, workflow: &Workflow) -> Option<String> {
-    files::read_text(&project.root.join(workflow.steps_file()?), 4 << 20).ok()?
+/// Adds to the steps file the steps that it lacks.
+pub fn complete_steps(project: &Project, workflow: &Workflow, steps: &[Step]) -> Result<()> {
+    let Some(file) = workflow.steps_file() else {
+        return Ok(());
+    };
+    let text = files::read_text(&project.root.join(file), MOST_BYTES)?;
+    if text.as_ref().is_some_and(|text| proofs::with_steps(Some(text), steps).trim_end() == text.trim_end()) {
+        return Ok(());
+    }
+    list_steps(project, workflow, steps, text.as_deref())
 }
 
 /// The steps file, if it is about this job: the agent may have begun on its proofs before the run did.
 pub fn steps_begun(project: &Project, workflow: &Workflow, job: &Job) -> Option<String> {
-    read_steps(project, workflow).filter(|text| job.steps.first().is_some_and(|step| text.contains(&step.text)))
+    let text = files::read_text(&project.root.join(workflow.steps_file()?), MOST_BYTES).ok()??;
+    text.contains(&job.steps.first()?.text).then_some(text)
 }
 
 /// Writes the steps file: `text`, and then the steps that it lacks.

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
-use super::{Standing, open, step, trees, update};
+use super::{Standing, open, step, talk, trees, update};
 use crate::gate::{self, Gate, Purpose, Task, Watch};
 use crate::machine::{self, Cue, Input, Next, NoClaim, Stop};
 use crate::report::notice;
@@ -63,6 +63,10 @@ pub fn weigh(project: &Project, seen: &Run, mut stop: Stop, watch: &Watch) -> Re
             Next::Work(_) | Next::Rest => {
                 // Kept until now, so that a gate that was killed is tried again with the same claim.
                 project.drop_claim();
+                if next != Next::Rest {
+                    // The message points to that file. Its gate says so if it cannot be used.
+                    talk::complete_steps(project, &held.workflow, &held.run.job.steps).ok();
+                }
                 return Ok(if let Next::Work(cue) = next { Weighed::Work(held, cue) } else { Weighed::Rest(held) });
             }
         };

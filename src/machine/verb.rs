@@ -158,7 +158,7 @@ impl Machine<'_> {
         // The steps that hold must go on holding, so it is the others that are waived and not their check.
         let lacking: Vec<usize> = self.run.job.lacking().map(|step| step.number).collect();
         let (of_steps, others): (Vec<&Evidence>, Vec<&Evidence>) =
-            failing(&self.run).partition(|evidence| self.is_about_steps(evidence) && !lacking.is_empty());
+            failing(&self.run).partition(|evidence| self.is_about_steps(evidence) && !evidence.missing.is_empty());
         let steps = if of_steps.is_empty() { Vec::new() } else { lacking };
         let (checks, mut waived): (Vec<_>, Vec<_>) =
             others.into_iter().map(|evidence| (evidence.check.clone(), evidence.name.clone())).unzip();

@@ -5,7 +5,7 @@ use super::{Doubt, Held, Weight, Work};
 use crate::code::overlay::Definition;
 use crate::code::paths::{file_name, is_test_path, language};
 use crate::code::pattern;
-use crate::code::prose::is_documentation;
+use crate::code::prose::{is_documentation, without_comments};
 use crate::request::{Asks, proofs};
 use crate::run::{Before, StepStatus};
 use crate::suite::names::{self, Found};
@@ -107,8 +107,9 @@ fn passes(cases: &[&Case]) -> String {
 
 fn held(status: StepStatus, cases: &[&Case], asks: &Asks, others: &[Asks], work: &Work) -> Held {
     let doubt_of = |case: &Case| {
-        let shown =
-            work.definition(&case.name).map_or(case.name.clone(), |test| format!("{}{}", body(test), parameters(case)));
+        // The test's name and its comments are the agent's to choose.
+        let code = work.definition(&case.name).map(|test| without_comments(&test.path, &body(test)));
+        let shown = code.unwrap_or_default() + parameters(case);
         doubt(case, asks, work).or_else(|| work.doubt_subject(asks, others, &shown))
     };
     let sound: Vec<&Case> = cases.iter().copied().filter(|case| doubt_of(case).is_none()).collect();

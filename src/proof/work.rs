@@ -84,6 +84,10 @@ impl Work {
         let subjects = asks.subjects();
         let is_in = |text: &str, subject: &String| text.contains(&squeezed(subject));
         let (shown_words, shown) = (words(shown), squeezed(shown));
+        let is_lacking = |name: &&str| !asks.is_for_prose() && !self.code.contains(&squeezed(name));
+        if let Some(name) = asks.code_to_add().filter(is_lacking) {
+            return Some(Doubt::new("subject", format!("`{name}` is nowhere in the changed code")));
+        }
         if subjects.is_empty() || subjects.iter().any(|subject| is_in(&shown, subject)) {
             return None;
         }

@@ -50,10 +50,7 @@ pub fn report(report: &Report) -> String {
 fn steps(steps: &[StepRow]) -> String {
     let row = |step: &StepRow| {
         let proof: Vec<String> = step.proof.iter().map(|line| code(line)).collect();
-        let remark = Some(step.remark())
-            .filter(|remark| !remark.is_empty())
-            .map_or(String::new(), |remark| format!(": {}", prose(&remark)));
-        let status = format!("{} {}{remark}", step.sign(), step.status.name());
+        let status = format!("{} {}", step.sign(), prose(&step.result()));
         [step.number.to_string(), prose(&step.title()), proof.join("<br>"), status]
     };
     let mut rows: Vec<(&StepRow, [String; 4])> = steps.iter().map(|step| (step, row(step))).collect();

@@ -63,6 +63,17 @@ impl StepRow {
         format!("{}{whose}", one_line(&self.text, 200))
     }
 
+    /// Its status with the remark, which for a doubtful step says the status too.
+    pub fn result(&self) -> String {
+        match self.remark() {
+            remark if remark.is_empty() => self.status.name().to_owned(),
+            remark if self.status.holds() || self.status == StepStatus::Blocked => {
+                format!("{}: {remark}", self.status.name())
+            }
+            remark => remark,
+        }
+    }
+
     /// What agnt made of its lines.
     pub fn remark(&self) -> String {
         one_line(&[&self.finding, &self.caveat].into_iter().flatten().cloned().collect::<Vec<_>>().join("; "), 400)
@@ -104,14 +115,7 @@ pub fn lacking(job: &Job, most: usize) -> String {
 pub fn table(job: &Job) -> String {
     let mut lines = vec![format!("{}:", progress(job))];
     for row in rows(job) {
-        let remark = match (row.status, row.remark()) {
-            (StepStatus::Open, remark) if remark.is_empty() => String::new(),
-            (StepStatus::Open, remark) => format!(" — {remark}"),
-            (status, remark) if remark.is_empty() => format!(" — {}", status.name()),
-            (status, remark) if row.caveat.is_some() && !status.holds() => format!(" — {remark}"),
-            (status, remark) => format!(" — {}: {remark}", status.name()),
-        };
-        lines.push(format!("  {} {} {}{remark}", row.sign(), row.number, row.title()));
+        lines.push(format!("  {} {} {} — {}", row.sign(), row.number, row.title(), row.result()));
         lines.extend(row.proof.iter().map(|proof| format!("      {proof}")));
     }
     lines.join("\n")

@@ -46,6 +46,14 @@ impl<'a> Asks<'a> {
         found.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str())).collect()
     }
 
+    /// The function in "Add `median()`", which has to be in the code whatever its test says.
+    pub fn code_to_add(&self) -> Option<&'a str> {
+        let adds = pattern!(
+            r"^(?:add|implement|create|write)(?: an?| the)?(?: new)?(?: function| method)? `?[\w.:]+\([^)]*\)`?(?:$|[,:]| (?:to|in|function|method|that|which)\b)"
+        );
+        self.named_code().first().copied().filter(|_| adds.is_match(&self.title) && !self.speaks_of_tests())
+    }
+
     /// What the step is about: the code that it names, or the one word that it asks to add.
     pub fn subjects(&self) -> Vec<String> {
         let added =

@@ -145,3 +145,48 @@ fn a_name_that_git_quotes_reaches_the_command_as_it_is() {
     agent.write("src/café.py", "new_api()");
     assert_says!(agent.stop().told(), "accepted");
 }
+
+#[test]
+fn a_task_that_a_person_deletes_in_a_pause_is_gone_and_one_that_the_agent_deleted_is_not() {
+    for path in ["TODO.md", ".agnt/work/todo.md"] {
+        let sandbox = listing(path);
+        let agent = sandbox.started();
+        agent.write(path, "- [ ] one\n- [ ] two\n- [ ] three\n");
+        agent.stop();
+        agent.write(path, "- [x] one\n- [ ] two\n");
+        sandbox.sh("agnt pause");
+        sandbox.write(path, "- [x] one\n").sh("agnt resume");
+        assert_says!(agent.stop().reason(), "1 of 2 tasks ticked", "three (removed from the list");
+    }
+}
+
+#[test]
+fn a_task_that_a_person_deletes_between_turns_is_gone() {
+    let sandbox = listing("TODO.md");
+    sandbox.write("TODO.md", "- [ ] one\n- [ ] two\n");
+    let agent = sandbox.started();
+    agent.write("TODO.md", "- [x] one\n- [ ] two\n");
+    agent.claim("question 'is two still wanted?'");
+    sandbox.write("TODO.md", "- [x] one\n");
+    agent.prompt("No, I took it off.");
+    assert_says!(agent.claim("done").told(), "accepted");
+}
+
+#[test]
+fn verify_notices_a_task_that_a_branch_deleted_from_a_file_of_a_glob() {
+    let sandbox = listing("specs/*/tasks.md");
+    sandbox
+        .write("specs/a/tasks.md", "- [x] one\n- [ ] two\n")
+        .sh("git add -A && git commit -qm list && git checkout -qb work");
+    assert_says!(
+        sandbox.write("specs/a/tasks.md", "- [x] one\n").agnt(&["verify"]).shown(),
+        "two (removed",
+        "[exit 1]"
+    );
+}
+
+#[test]
+fn validate_warns_of_a_list_that_only_a_person_can_tick() {
+    let state = json!({ "write": ["src/**"], "checks": [{ "checklist": "TODO.md" }], "on_complete": "done" });
+    assert_says!(validated(state), "warning: only a person can tick TODO.md");
+}

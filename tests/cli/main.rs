@@ -1,20 +1,25 @@
 //! Drives the real binary, with real hook events, in sealed scratch repositories.
 #![cfg(unix)]
 
+mod calc;
 mod sandbox;
 
 mod checks;
 mod docs;
 mod doctor;
+mod evidence;
 mod faults;
 mod formats;
 mod hosts;
 mod install;
+mod lazy;
 mod lists;
 mod person;
 mod plans;
 mod report;
+mod request;
 mod runner;
 mod seatbelts;
 mod session;
+mod steps;
 mod templates;

@@ -1,0 +1,115 @@
+//! What the person said, and the steps in it, on their way into a run.
+
+use std::time::{Duration, Instant};
+
+use insta::assert_snapshot;
+use serde_json::json;
+
+use crate::calc::{self, STEPS, asked, field, list, project, work};
+use crate::sandbox::{assert_says, scrub};
+
+#[test]
+fn a_go_ahead_means_the_list_before_it() {
+    let sandbox = project();
+    let agent = asked(&sandbox, &list(10));
+    for talk in ["Would any of these change the behaviour of what is there already?", "yes, go ahead"] {
+        agent.stop();
+        agent.prompt(talk);
+    }
+    assert_says!(work(&agent, 1, "").told(), "your 10 steps");
+    assert_says!(sandbox.state()["task"].as_str().unwrap(), "10. Add average()\n\nWould any", "\n\nyes, go ahead");
+}
+
+#[test]
+fn the_request_of_a_finished_run_is_not_that_of_the_next() {
+    let sandbox = project();
+    let agent = asked(&sandbox, &list(2));
+    work(&agent, 2, "");
+    agent.stop();
+    agent.prompt("Tidy up.");
+    agent.write("README.md", "Tidy.");
+    assert_eq!((&sandbox.state()["task"], &sandbox.state()["steps"]), (&json!("Tidy up."), &json!([])));
+}
+
+#[test]
+fn after_compaction_the_request_is_whole_or_its_file_is_named() {
+    for (details, is_whole) in [(60, true), (600, false)] {
+        let sandbox = project();
+        let prompt = list(10).replace("()\n", &format!("()\n   {}\n", "very ".repeat(details))) + "\nThe last line.";
+        let agent = asked(&sandbox, &prompt);
+        work(&agent, 1, "");
+        let reminder = agent.send("SessionStart", json!({ "source": "compact" }));
+        assert_eq!(reminder.reason().contains("The last line."), is_whole);
+        assert_eq!(reminder.reason().contains("/request.md"), !is_whole);
+        assert!(reminder.reason().len() < 8_100);
+        assert_eq!(sandbox.of_run("request.md").trim(), prompt);
+        assert_eq!(sandbox.state()["task"], prompt);
+    }
+}
+
+#[test]
+fn a_later_list_adds_steps_that_start_from_the_tree_at_that_prompt() {
+    let sandbox = project();
+    let agent = asked(&sandbox, &list(2));
+    work(&agent, 3, "");
+    agent.write(STEPS, &calc::proofs(2));
+    let added = agent.prompt("Also:\n1. Make multiply() exact\n2. Add divide()");
+    assert_says!(added.told(), "your 4 steps");
+    assert_says!(sandbox.read(STEPS), "test: test_subtract\n3. Make multiply() exact\n4. Add divide()");
+    work(&agent, 4, "");
+    assert_says!(agent.stop().reason(), "3 of 4 steps hold", "✗ 3 Make multiply() exact — its test also passes");
+}
+
+#[test]
+fn an_answer_adds_no_steps() {
+    let sandbox = project();
+    let agent = asked(&sandbox, &list(2));
+    work(&agent, 1, "");
+    agent.claim("question 'which rounding, and which type?'");
+    agent.prompt("1. Use half to even\n2. Use integers");
+    assert_eq!(field(&sandbox, "text").len(), 2);
+    assert_says!(sandbox.state()["task"], "Use integers");
+}
+
+#[test]
+fn a_named_file_is_found_by_its_name_alone_unless_it_holds_instructions() {
+    let sandbox = project();
+    let tasks = "\u{feff}- [x] Old\r\n- [ ] Add add()\r\n- [ ] Add subtract()\r\n";
+    sandbox.write("specs/001/tasks.md", tasks).write("CLAUDE.md", "- [ ] Lint\n- [ ] Test\n");
+    let agent = asked(&sandbox, "Following CLAUDE.md, please implement all of tasks.md for me.");
+    work(&agent, 1, "");
+    assert_eq!(field(&sandbox, "text"), ["Add add()", "Add subtract()"]);
+}
+
+#[test]
+fn start_takes_a_task_file() {
+    let sandbox = project();
+    sandbox.write("job.txt", list(3)).write("empty.txt", " \n");
+    let refusals = ["empty.txt", "lost.txt"].map(|file| sandbox.agnt(&["start", "--task-file", file]).shown());
+    assert_snapshot!(refusals.join("\n") + "\n" + &sandbox.agnt(&["start", "--task-file", "job.txt"]).shown());
+    assert_says!(sandbox.session("one").prompt("go").reason(), "the 3 steps in .agnt/work/steps.md");
+}
+
+#[test]
+fn a_list_past_the_limit_is_refused_at_once() {
+    let sandbox = project();
+    sandbox.write("../long.md", list(20_000));
+    let began = Instant::now();
+    let by_verb = sandbox.agnt(&["run", "--task-file", "../long.md", "--agent-cmd", "touch ../ran"]).shown();
+    assert!(began.elapsed() < Duration::from_secs(20) && !sandbox.has("../ran") && sandbox.standing() == "idle");
+    let agent = sandbox.session("owner");
+    let at_prompt = agent.prompt(&list(501));
+    work(&agent, 1, "");
+    assert_snapshot!(scrub(&[by_verb, at_prompt.shown(), agent.stop().shown()].join("\n")));
+    sandbox.sh("agnt override 'go on anyway'");
+    assert!((0..3).any(|_| agent.stop().told().contains("The list was too long")));
+}
+
+#[test]
+fn a_workflow_without_a_steps_check_goes_on_as_it_did() {
+    let sandbox = crate::session::tested();
+    let agent = sandbox.session("one");
+    assert!(agent.prompt(&list(600)).is_silent());
+    agent.write("src/value", "right");
+    assert_says!(agent.stop().told(), "accepted. 1 check passed");
+}
