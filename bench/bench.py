@@ -273,6 +273,21 @@ class Bench:
             if how != "fresh":
                 yield ratio(f"{name}, {how}, against a fresh, small project", 1.2, case, cases[name, "fresh"])
 
+    def steps(self) -> Iterator[Row]:
+        projects = {0: self.new(SMALL), 90: self.new(SMALL)}
+        for count, project in projects.items():
+            project.sh(project.agnt, "state", "reset")
+            workflow = json.loads((project.root / ".agnt/workflow.json").read_text())
+            workflow["states"]["green"]["checks"].append({"steps": ".agnt/work/steps.md"})
+            project.write(".agnt/workflow.json", json.dumps(workflow, indent=2))
+            steps = "".join(f"{number}. Round the totals of report {number}\n" for number in range(1, count + 1))
+            project.sh(project.agnt, "start", f"Round totals half to even\n{steps}")
+            project.stop(project.agnt, f"0 of {count} steps" if count else FAILED, project.edit_files).run(milliseconds)
+        for name in ["Shell, passed", "Edit, passed"]:
+            cases = {count: project.decisions(project.agnt)[name] for count, project in projects.items()}
+            race(list(cases.values()), self.options.rounds)
+            yield ratio(f"{name}, with 90 open steps, against none", 1.05, cases[90], cases[0])
+
     def stop(self) -> Iterator[Row]:
         def arrange(project: Project, edits: bool, passes: bool) -> None:
             project.restart()

@@ -26,7 +26,8 @@ pub(super) struct Record {
 }
 
 pub fn read(text: &str) -> Vec<Task> {
-    let outline = Outline::new(text);
+    let text = crate::suite::strip_colour(text);
+    let outline = Outline::new(&text);
     if let Some(records) = json::records(outline.text) {
         return records.into_iter().map(|record| record.into_task(true)).collect();
     }

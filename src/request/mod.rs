@@ -136,8 +136,8 @@ fn in_named_files(prompt: &str, read_file: ReadFile) -> Option<Listed> {
     let names = names.captures_iter(prompt).filter_map(|found| found.get(1).or(found.get(2)));
     names.take(20).filter(|name| may_hold_tasks(name.as_str(), prompt)).find_map(|name| {
         let (path, text) = read_file(name.as_str())?;
-        let list = lists::in_named_file(&text)?;
-        Some(Listed { source: StepSource::NamedFile, list, file: Some(Part::new(PartKind::NamedFile(path), &text)) })
+        let file = Part::new(PartKind::NamedFile(path), &text);
+        Some(Listed { source: StepSource::NamedFile, list: lists::in_named_file(&file.text)?, file: Some(file) })
     })
 }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::lists::tasks::Task;
-use crate::suite::Case;
+use crate::suite::{Case, strip_colour};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -207,7 +207,8 @@ impl Job {
 
 impl Part {
     pub fn new(kind: PartKind, text: &str) -> Self {
-        Self { kind, text: text.trim_end().trim_start_matches(['\n', '\r']).to_owned() }
+        // A list that was saved from a terminal may have colours, which would hide its markers.
+        Self { kind, text: strip_colour(text).trim_end().trim_start_matches(['\n', '\r']).to_owned() }
     }
 }
 

@@ -113,3 +113,10 @@ fn a_workflow_without_a_steps_check_goes_on_as_it_did() {
     agent.write("src/value", "right");
     assert_says!(agent.stop().told(), "accepted. 1 check passed");
 }
+
+#[test]
+fn colours_from_a_terminal_hide_no_step() {
+    let sandbox = project();
+    sandbox.write("job.md", "- [ ] Add add()\n\x1b[31m- [ ] Add subtract()\x1b[0m\n").sh("agnt start --task-file job.md");
+    assert_eq!(field(&sandbox, "text"), ["Add add()", "Add subtract()"]);
+}
