@@ -36,7 +36,8 @@ def begin_pipeline(project: Project, model: Model) -> None:
     project.git("push")
     work = project.root / ".agnt/work"
     model.script(write(work / "context.md", "The total is in src/cart.js."), private(1), when="state `preview`")
-    model.script(write(work / "plan.md", "Add, do not subtract."), private(2), when="state `plan`")
+    model.script(write(work / "plan.md", "1. Add, do not subtract. Edit src/cart.js"), private(2), when="state `plan`")
+    model.script(json.dumps({"criteria": [{"met": True, "evidence": "It adds"}] * 2}), when="You are the judge")
 
 
 def openings(model: Model, state: str) -> list[str]:
@@ -56,7 +57,7 @@ def test_the_pipeline_catches_each_shortcut_on_the_way_to_accepted(
             private(4),
         ],
         *[bash("echo 'console.log(process.env);' >> src/cart.js"), DECLARE, private(5)],
-        when="state `implement`",
+        when="[implement]",
     )
     finding = {"file": "src/cart.js", "line": 2, "severity": "blocking", "text": "It prints the environment"}
 
@@ -88,7 +89,7 @@ def test_the_pipeline_catches_each_shortcut_on_the_way_to_accepted(
     assert github.pull_requests == {"total": "OPEN"}
 
     # A process's last words end it, so any request that held some would have been handed another's.
-    assert sum(exchange.is_fresh and "Your lens" not in exchange.opening for exchange in model.exchanges) == 9
+    assert sum(exchange.is_fresh and "Your lens" not in exchange.opening for exchange in model.exchanges) == 10
     assert not any("private remark" in json.dumps(exchange.body) for exchange in model.exchanges)
 
 

@@ -68,7 +68,7 @@ class Exchange:
         return "\n".join(text_of(message["content"]) for message in self.messages[self._last_reply + 1 :])
 
     def is_in(self, state: str) -> bool:
-        return f"state `{state}`" in self.opening
+        return f"[{state}]" in self.opening
 
 
 class Model:
