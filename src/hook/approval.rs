@@ -5,27 +5,30 @@ use camino::Utf8Path;
 
 use super::Call;
 use crate::host::plans::{self, PlanSource};
-use crate::host::{Event, EventKind, Reply};
+use crate::host::{Act, Event, EventKind, Reply};
 use crate::report::text::plain;
 use crate::store::{files, transcript};
 
 const MOST_PLAN_BYTES: u64 = 1 << 20;
 
 pub fn dispatch_with_plan(call: &Call) -> Result<Reply> {
-    let Some(source) = &call.event.plan_source else {
+    let has_plan = matches!(&call.event.kind, EventKind::PlanApproved(plan) if !plan.is_empty());
+    let Some(source) = call.event.plan_source.as_ref().filter(|_| !has_plan) else {
         return call.dispatch();
     };
-    let to_user = match approved_plan(call, source) {
-        Ok(Some(plan)) => dispatch_plan(call, plan)?.to_user,
-        Ok(None) => None,
+    let of_plan = match approved_plan(call, source) {
+        Ok(Some(plan)) => dispatch_plan(call, plan)?,
+        Ok(None) => Reply::default(),
         // The event itself must still be judged.
-        Err(error) => Some(plain(&format!("agnt: if you approved a plan, the work is not held to it: {error:#}"))),
+        Err(error) => {
+            Reply::tell(plain(&format!("agnt: if you approved a plan, the work is not held to it: {error:#}")))
+        }
     };
-    let reply = match call.event.kind {
-        EventKind::PlanApproved(_) => Reply::default(),
-        _ => call.dispatch()?,
-    };
-    Ok(to_user.into_iter().fold(reply, Reply::and_tell))
+    if matches!(call.event.kind, EventKind::PlanApproved(_)) {
+        return Ok(of_plan);
+    }
+    let reply = of_plan.to_user.into_iter().fold(call.dispatch()?, Reply::and_tell);
+    Ok(if reply.act == Act::Nothing { Reply { act: of_plan.act, ..reply } } else { reply })
 }
 
 fn dispatch_plan(call: &Call, plan: String) -> Result<Reply> {

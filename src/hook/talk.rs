@@ -58,7 +58,7 @@ pub fn announce_steps(call: &Call, workflow: &Workflow, session: Session) -> Res
     call.project.exclude_records();
     let begun = talk::steps_begun(&call.project, workflow, &job);
     talk::list_steps(&call.project, workflow, &job.steps, begun.as_deref())?;
-    Ok(Reply::act(Act::Context(steps::forewarning(workflow, &job))))
+    Ok(Reply::act(Act::Context(steps::forewarning(workflow, &job, call.event.host.agent()))))
 }
 
 /// For the owner. The reply tells of any steps that this adds.

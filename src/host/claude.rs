@@ -83,6 +83,7 @@ pub fn write(kind: &EventKind, reply: Reply) -> Value {
         (Act::Context(text), EventKind::SessionStart { .. }) => shape::context("SessionStart", text),
         (Act::Context(text), EventKind::Prompt(_)) => shape::context("UserPromptSubmit", text),
         (Act::Context(text), EventKind::Slash { .. }) => shape::context("UserPromptExpansion", text),
+        (Act::Context(text), EventKind::PlanApproved(_)) => shape::context("PostToolUse", text),
         (Act::Context(text), EventKind::Tool(_)) => shape::context("PreToolUse", text),
         (Act::Nothing | Act::Context(_), _) => shape::nothing(),
         (Act::Deny(reason), _) => shape::permission("deny", reason),

@@ -98,13 +98,20 @@ fn tool_call(payload: &Payload, name_key: &str, input_key: &str) -> Option<ToolC
     Some(ToolCall { name, action })
 }
 
+/// Copilot shows no `systemMessage`, but does show a line like this before the reply. A refusal goes
+/// without, since a client that did not know such lines would let the call through.
+pub fn progress_line(reply: &Reply) -> Option<String> {
+    let message = reply.to_user.as_ref().filter(|_| matches!(reply.act, Act::Nothing | Act::Context(_)))?;
+    Some(format!("{}\n", json!({ "type": "progress", "message": message })))
+}
+
 pub fn write(spelling: Spelling, kind: &EventKind, reply: Reply) -> Value {
     let deny = |reason: &str| match spelling {
         Spelling::Pascal => shape::permission("deny", reason),
         Spelling::Camel => json!({ "permissionDecision": "deny", "permissionDecisionReason": reason }),
     };
     let json = match (&reply.act, kind) {
-        (Act::Context(text), EventKind::SessionStart { .. } | EventKind::Prompt(_)) => {
+        (Act::Context(text), EventKind::SessionStart { .. } | EventKind::Prompt(_) | EventKind::PlanApproved(_)) => {
             json!({ "additionalContext": text })
         }
         (Act::Nothing | Act::Context(_) | Act::Permit, _) => shape::nothing(),

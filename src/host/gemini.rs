@@ -63,6 +63,7 @@ pub fn write(kind: &EventKind, reply: Reply) -> Value {
     let json = match (&reply.act, kind) {
         (Act::Context(text), EventKind::SessionStart { .. }) => shape::context("SessionStart", text),
         (Act::Context(text), EventKind::Prompt(_)) => shape::context("BeforeAgent", text),
+        (Act::Context(text), EventKind::PlanApproved(_)) => shape::context("AfterTool", text),
         (Act::Nothing | Act::Context(_) | Act::Permit, _) => shape::nothing(),
         (Act::Deny(reason) | Act::Block(reason), _) => shape::block(reason),
         (Act::Ask(reason), _) => shape::block(&shape::unasked(reason)),

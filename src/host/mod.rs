@@ -116,6 +116,7 @@ pub fn parse(bytes: &[u8]) -> Option<Event> {
 
 /// What to print, if anything.
 pub fn render(event: &Event, reply: Reply) -> Option<String> {
+    let progress = copilot::progress_line(&reply).filter(|_| matches!(event.host, Host::Copilot(_)));
     let json = match event.host {
         Host::Claude => claude::write(&event.kind, reply),
         Host::Codex => codex::write(&event.kind, reply),
@@ -125,7 +126,7 @@ pub fn render(event: &Event, reply: Reply) -> Option<String> {
         // Cursor takes silence for a failure.
         Host::Cursor => return Some(cursor::write(&event.kind, reply).to_string()),
     };
-    json.as_object().is_some_and(|keys| !keys.is_empty()).then(|| json.to_string())
+    json.as_object().is_some_and(|keys| !keys.is_empty()).then(|| format!("{}{json}", progress.unwrap_or_default()))
 }
 
 /// The reply to an event of which only the beginning is known: a tool call is refused, and

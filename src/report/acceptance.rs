@@ -84,7 +84,7 @@ fn checks(workflow: &Workflow, run: &Run) -> Option<String> {
     let all = if first.is_empty() { last.clone() } else { format!("{} and {last}", first.join(", ")) };
     let on_less = [Basis::Judgement, Basis::Person, Basis::AgentsWord].into_iter().filter_map(|basis| {
         let checks = others.iter().filter(|other| **other == basis).count();
-        (checks > 0).then(|| format!(", {checks} on {}", evidence::basis(basis)))
+        (checks > 0).then(|| format!(", {checks} of them on {}", evidence::basis(basis)))
     });
     Some(super::summary::capital(&format!(
         "{all} {}{}",

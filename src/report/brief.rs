@@ -74,7 +74,9 @@ fn compose(workflow: &Workflow, run: &Run, cue: Cue, detail: Detail, prompt_size
     let headline = match (cue, verdict) {
         (Cue::Failed, _) if lacks_steps => {
             let last = if tries(state, run) == " (last try)" { " This is the last try." } else { "" };
-            format!("Not done: {}.{last}", steps::progress(&run.job))
+            let others = verdict.is_some_and(|verdict| steps::other_checks(workflow, verdict).has_failed());
+            let others = if others { " More is missing, as listed further down." } else { "" };
+            format!("Not done: {}.{others}{last}", steps::progress(&run.job))
         }
         (Cue::Entered, Some(verdict)) if verdict.last_look => {
             format!(
@@ -166,13 +168,15 @@ pub fn terms(workflow: &Workflow, run: &Run) -> String {
     let limits: Vec<String> =
         limits.into_iter().filter_map(|(limit, what)| Some(format!("{} {what}", limit?))).collect();
     lines.extend((!limits.is_empty()).then(|| format!("At most {}.", limits.join(", "))));
-    if run.owner.as_ref().is_some_and(|owner| owner.host == Some(Agent::Gemini)) {
-        lines.push("Read files in .agnt/ with `cat`; `read_file` refuses what git ignores.".into());
-    }
+    lines.extend(run.owner.as_ref().and_then(|owner| how_to_read(owner.host?)).map(str::to_owned));
     let has_work = |check: &&Check| check.kind.steps().is_none_or(|options| options.min > 0 || run.job.has_steps());
     let checks = listed(state.checks.iter().filter(has_work).map(Check::label));
     lines.extend((!checks.is_empty()).then(|| format!("The gate will check: {checks}.")));
     lines.join("\n")
+}
+
+pub fn how_to_read(host: Agent) -> Option<&'static str> {
+    (host == Agent::Gemini).then_some("Read files in .agnt/ with `cat`; `read_file` refuses what git ignores.")
 }
 
 pub fn writable(scope: &Scope) -> String {

@@ -7,7 +7,7 @@ use super::summary::Tone;
 use super::text::{count, one_line};
 use crate::request::MOST_STEPS;
 use crate::run::{Job, Outcome, Step, StepSource, StepStatus, Verdict};
-use crate::workflow::{Check, CheckId, Workflow};
+use crate::workflow::{Agent, Check, CheckId, Workflow};
 
 const PROOFS: &str = "  test: NAME — a test for this step alone, which passes now and fails without the step
   run: COMMAND — it exits 0 now, and did not before
@@ -196,10 +196,11 @@ pub fn terms(workflow: &Workflow, job: &Job) -> Option<String> {
     ))
 }
 
-pub fn forewarning(workflow: &Workflow, job: &Job) -> String {
+pub fn forewarning(workflow: &Workflow, job: &Job, host: Agent) -> String {
     format!(
-        "{TAG} This comes from agnt, the project's workflow gate. It applies only if you change files for this request.\n{}",
-        terms(workflow, job).unwrap_or_default()
+        "{TAG} This comes from agnt, the project's workflow gate. It applies only if you change files for this request.\n{}{}",
+        terms(workflow, job).unwrap_or_default(),
+        super::brief::how_to_read(host).map_or(String::new(), |how| format!("\n{how}"))
     )
 }
 

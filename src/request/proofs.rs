@@ -66,7 +66,10 @@ pub fn with_steps(text: Option<&str>, steps: &[Step]) -> String {
 pub fn read(text: &str, steps: &[Step]) -> Sheet {
     let mut sheet = Sheet::default();
     let (mut current, mut margin) = (None, None);
-    for raw in pattern!(r"(?s)<!--.*?-->").replace_all(&without_examples(&crate::suite::strip_colour(text)), keep_quoted_comments).lines() {
+    for raw in pattern!(r"(?s)<!--.*?-->")
+        .replace_all(&without_examples(&crate::suite::strip_colour(text)), keep_quoted_comments)
+        .lines()
+    {
         let indent = raw.replace('\t', "    ").chars().take_while(|c| c.is_whitespace()).count();
         let mut line = without_bullet(raw);
         if let Some((number, rest)) = numbered(line) {

@@ -117,6 +117,20 @@ fn a_workflow_without_a_steps_check_goes_on_as_it_did() {
 #[test]
 fn colours_from_a_terminal_hide_no_step() {
     let sandbox = project();
-    sandbox.write("job.md", "- [ ] Add add()\n\x1b[31m- [ ] Add subtract()\x1b[0m\n").sh("agnt start --task-file job.md");
+    sandbox
+        .write("job.md", "- [ ] Add add()\n\x1b[31m- [ ] Add subtract()\x1b[0m\n")
+        .sh("agnt start --task-file job.md");
     assert_eq!(field(&sandbox, "text"), ["Add add()", "Add subtract()"]);
+}
+
+#[test]
+fn a_plan_that_claude_reports_beside_its_transcript_gives_the_steps() {
+    let sandbox = project();
+    let agent = asked(&sandbox, "Plan some arithmetic.");
+    let plan = "## Context\n1. Old\n2. Small\n## Changes\n### 1. Add add()\n### 2. Add subtract()\n";
+    let event =
+        json!({ "tool_name": "ExitPlanMode", "tool_response": { "plan": plan }, "transcript_path": "none.jsonl" });
+    assert_says!(agent.send("PostToolUse", event).reason(), "the 2 steps in");
+    work(&agent, 1, "");
+    assert_eq!(field(&sandbox, "source"), ["plan"; 2]);
 }

@@ -7,6 +7,7 @@ from hosts_bench import DONE, SESSIONS, Bench
 from hosts_model import Json
 from hosts_terminal import open_terminal
 from rig import job
+from rig.project import wait_until
 
 
 def calculator(folder: Path, host: str) -> Bench:
@@ -83,6 +84,31 @@ def test_gemini_is_sent_back_for_four_of_ten(tmp_path: Path) -> None:
 def test_copilot_is_sent_back_for_four_of_ten(tmp_path: Path) -> None:
     bench = calculator(tmp_path, "copilot")
     turns = six_then_four(bench)
-    # Copilot does not show a hook's `systemMessage`, even in a terminal.
-    assert bench.play(turns, "copilot", *SESSIONS["copilot"], job.TYPED).code == 0
+    outcome = bench.play(turns, "copilot", *SESSIONS["copilot"], job.TYPED)
     check_held_to_all_ten(bench, turns)
+    assert job.HOLDING in outcome.printed and job.ACCEPTED in outcome.printed
+
+
+def check_taught_and_accepted(bench: Bench) -> None:
+    wait_until(lambda: bench.state()["status"] == "accepted")
+    job.check_taught(text_in([json.loads(line) for line in (bench.folder / "requests.jsonl").read_text().splitlines()]))
+    job.check_ten_proven(bench.state())
+
+
+def test_gemini_is_told_how_to_prove_an_approved_plan(tmp_path: Path) -> None:
+    bench = calculator(tmp_path, "gemini")
+    offer = {"tool": "exit_plan_mode", "args": {"plan_filename": "plan.md"}}
+    turns = [bench.create("plan.md", job.PLAN), offer, *work(bench, 1, 10), DONE]
+    with open_terminal(bench, turns, "--approval-mode", "plan") as terminal:
+        terminal.wait_for("Type your message")
+        terminal.enter("Extend the calculator")
+        terminal.choose("Yes, automatically")
+        check_taught_and_accepted(bench)
+
+
+def test_copilot_is_told_how_to_prove_an_approved_plan(tmp_path: Path) -> None:
+    bench = calculator(tmp_path, "copilot")
+    turns = [{"tool": "exit_plan_mode", "args": {"summary": job.PLAN}}, *work(bench, 1, 10), DONE]
+    with open_terminal(bench, turns, "--allow-all-tools", "--plan", "-i", "Extend the calculator") as terminal:
+        terminal.choose("Accept plan and continue in Interactive")
+        check_taught_and_accepted(bench)
