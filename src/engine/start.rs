@@ -76,8 +76,9 @@ fn begin(project: &Project, lock: &Lock, source: Source, start: Start, classic: 
     let id = format!("{}-{}", now.strftime("%Y%m%d-%H%M%S"), &salt[..4]);
     let mut run = Run::new(id, source.contract(), &source.workflow, now);
     project.folder(&run.folder())?;
+    let since = start.talk.since;
     run.job = talk::job_of(&source.workflow, start.talk);
-    let steps_begun = talk::steps_begun(project, &source.workflow, &run.job);
+    let steps_begun = talk::steps_begun(project, &source.workflow, &run.job, since);
     project.archive_handoff(&run, "left-from-before")?;
     project.folder(crate::store::handoff::FOLDER)?;
     project.begin_tally()?;

@@ -2,20 +2,19 @@
 
 use anyhow::Result;
 use camino::Utf8Path;
+use jiff::Timestamp;
 
 use super::{mark, step, update};
 use crate::gate;
 use crate::machine::Input;
 use crate::request::{self, Talk, proofs};
 use crate::run::{Halt, Job, Part, PartKind, Step};
-use crate::store::{Held, Project, files};
+use crate::store::{Held, Project};
 use crate::workflow::Workflow;
-
-const MOST_BYTES: u64 = 4 << 20;
 
 /// Adds `part` to `talk`. A file that it names is looked for from `cwd`.
 pub fn say(project: &Project, cwd: &Utf8Path, talk: &mut Talk, part: Part) {
-    talk.add(part, &|name| project.named_file(cwd, name));
+    talk.add(part, &|name| project.named_file(cwd, name), crate::system::now());
 }
 
 pub fn said(project: &Project, cwd: &Utf8Path, part: Part) -> Talk {
@@ -44,17 +43,23 @@ pub fn hear(project: &Project, held: Held, talk: Talk, when: Said) -> Result<Hel
         return Ok(held);
     }
     // An answer is no new work, and nothing that is said in a pause is gated.
-    let is_aside = matches!(held.run.halt, Some(Halt::Question { .. } | Halt::Paused { .. }));
+    let is_question = matches!(held.run.halt, Some(Halt::Question { .. }));
+    let is_typed = talk.parts.iter().all(|part| part.kind == PartKind::Prompt);
+    let is_answer = is_question && is_typed && held.run.job.answered != held.run.spent.halted_at;
+    let is_aside = is_answer || matches!(held.run.halt, Some(Halt::Paused { .. }));
     let talk = if is_aside || held.workflow.steps_file().is_none() { talk.without_steps() } else { talk };
-    let tree = (talk.listed.is_some() && when == Said::Now).then(|| mark(project, &held.run));
+    let tree = (talk.listed().is_some() && when == Said::Now).then(|| mark(project, &held.run));
     let start_tree = tree.filter(|mark| !held.run.is_untouched(mark)).and_then(|mark| mark.tree);
     let heard = update(project, &held.run, |held, records| {
         let mut job = held.run.job.clone();
+        if is_answer {
+            job.answered = held.run.spent.halted_at;
+        }
         // A run from before there were jobs.
         if let (true, Some(task)) = (job.request.is_empty(), &held.run.task) {
             job.request.push(Part::new(PartKind::Prompt, task));
         }
-        if talk.listed.is_some() {
+        if talk.listed().is_some() {
             // The agent's own steps have taken the next numbers.
             gate::pin_listed(project, &held.workflow, &mut job);
         }
@@ -68,30 +73,25 @@ pub fn hear(project: &Project, held: Held, talk: Talk, when: Said) -> Result<Hel
     Ok(heard.map_or(held, |(held, ())| held))
 }
 
+/// The steps file, if it was written for this talk: the agent may have begun on it before the run did.
+pub fn steps_begun(project: &Project, workflow: &Workflow, job: &Job, since: Option<Timestamp>) -> Option<String> {
+    let file = workflow.steps_file()?;
+    let written = Timestamp::try_from(project.root.join(file).metadata().ok()?.modified().ok()?).ok()?;
+    let text = project.steps_text(file).ok().flatten().filter(|_| since.is_some_and(|since| written >= since))?;
+    // Another session may have been told of its own steps meanwhile.
+    (!proofs::is_for_other_steps(&text, &job.steps)).then_some(text)
+}
+
+/// Makes the steps file `text`, followed by the steps that it lacks.
+pub fn list_steps(project: &Project, workflow: &Workflow, steps: &[Step], text: Option<&str>) -> Result<()> {
+    match workflow.steps_file().filter(|_| text.is_some() || !steps.is_empty()) {
+        Some(file) => project.write_steps(file, &proofs::with_steps(text, steps)),
+        None => Ok(()),
+    }
+}
+
 /// Adds to the steps file the steps that it lacks.
 pub fn complete_steps(project: &Project, workflow: &Workflow, steps: &[Step]) -> Result<()> {
-    let Some(file) = workflow.steps_file() else {
-        return Ok(());
-    };
-    let text = files::read_text(&project.root.join(file), MOST_BYTES)?;
-    if text.as_ref().is_some_and(|text| proofs::with_steps(Some(text), steps).trim_end() == text.trim_end()) {
-        return Ok(());
-    }
+    let text = workflow.steps_file().map(|file| project.steps_text(file)).transpose()?.flatten();
     list_steps(project, workflow, steps, text.as_deref())
-}
-
-/// The steps file, if it is about this job: the agent may have begun on its proofs before the run did.
-pub fn steps_begun(project: &Project, workflow: &Workflow, job: &Job) -> Option<String> {
-    let text = files::read_text(&project.root.join(workflow.steps_file()?), MOST_BYTES).ok()??;
-    text.contains(&job.steps.first()?.text).then_some(text)
-}
-
-/// Writes the steps file: `text`, and then the steps that it lacks.
-pub fn list_steps(project: &Project, workflow: &Workflow, steps: &[Step], text: Option<&str>) -> Result<()> {
-    let Some((folder, name)) =
-        workflow.steps_file().filter(|_| !steps.is_empty()).and_then(|file| file.rsplit_once('/'))
-    else {
-        return Ok(());
-    };
-    files::replace(&project.folder(folder)?.join(name), proofs::with_steps(text, steps).as_bytes())
 }

@@ -10,7 +10,8 @@ pub const MOST_PASSES: usize = 4;
 /// Whether `path`, which changed during pass number `pass`, may differ without the checks running again.
 ///
 /// A formatter comes to rest, and a person does not save in step with the checks. What is still being
-/// written on a later pass is an output; a file that the project had gets one more pass to show it.
+/// written on a later pass is an output; a file that the project had gets one more pass to show it,
+/// and source code has to show it at every gate.
 pub fn is_output(workflow: &Workflow, memory: &Memory, path: &str, was_in_project: bool, pass: usize) -> bool {
     let is_junit_report = workflow.checks().any(|check| match &check.kind {
         CheckKind::Tests(_, options) | CheckKind::DeclaredTests { options, .. } => {
@@ -18,7 +19,8 @@ pub fn is_output(workflow: &Workflow, memory: &Memory, path: &str, was_in_projec
         }
         _ => false,
     });
-    let keeps_changing = pass >= if was_in_project { 3 } else { 2 };
-    language(path).is_none()
-        && (keeps_changing || memory.outputs.contains(path) || (is_junit_report && !was_in_project))
+    if language(path).is_some() {
+        return pass >= 3;
+    }
+    pass >= if was_in_project { 3 } else { 2 } || memory.outputs.contains(path) || (is_junit_report && !was_in_project)
 }

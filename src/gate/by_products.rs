@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::Bench;
+use crate::code::paths::language;
 use crate::evidence::is_output;
 use crate::policy::Scope;
 use crate::policy::strays::Change;
@@ -30,7 +31,7 @@ impl Bench<'_> {
             let was_in_project = earlier.unwrap_or(&change).before.is_some();
             let is_foreign = by_others.contains(&change.path);
             if !is_foreign && is_output(self.gate.workflow, &self.memory, &change.path, was_in_project, pass) {
-                self.memory.outputs.insert(change.path.clone());
+                self.memory.outputs.extend(language(&change.path).is_none().then(|| change.path.clone()));
             } else {
                 changed.push(change.path.clone());
             }

@@ -54,6 +54,8 @@ pub fn settlement(bench: &Bench, concern: &Concern) -> Settlement {
     match (bench.run.unproven(bench.gate.workflow), concern.ruling.clone()) {
         (Unproven::Show, _) => Settlement::Shown { reason },
         (Unproven::Ask, _) => Settlement::AwaitsPerson { reason },
+        // Without git there is no diff to show a judge.
+        (Unproven::Judge, _) if bench.memory.origin.is_none() => Settlement::AwaitsPerson { reason },
         (Unproven::Judge, Some(ruling)) => Settlement::Judged { reason, ruling },
         (Unproven::Judge, None) => Settlement::AwaitsJudge { reason },
     }

@@ -127,7 +127,7 @@ fn said(call: &Call) -> Result<Reply> {
     match (source.workflow.start, &call.event.kind) {
         (StartMode::OnPrompt, EventKind::Prompt(_)) if is_trusted() => begin(call, source, session, true),
         (StartMode::OnPrompt, EventKind::Prompt(_)) => introduce(call, true),
-        (StartMode::OnChange, _) if session.talk.listed.is_some() && is_trusted() => {
+        (StartMode::OnChange, _) if session.talk.listed().is_some() && is_trusted() => {
             talk::announce_steps(call, &source.workflow, session)
         }
         _ => Ok(Reply::default()),
@@ -152,6 +152,7 @@ fn end_turn(call: &Call) -> Result<(Session, Option<Reply>)> {
     let session = call.project.update_session(&call.event.session, |session| {
         let before = session.clone();
         (session.baseline, session.went_unguarded) = (None, false);
+        session.talk.end_turn();
         before
     })?;
     let begun = match (&session.baseline, call.project.default_workflow()) {

@@ -123,6 +123,9 @@ fn respond(event: &Event, via: &str, deadline: Instant) -> Result<Reply> {
         return slash::respond(&call(project.unwrap_or_else(|| Project::at(&cwd))), verb, arguments);
     }
     let Some(call) = project.map(call) else {
+        if matches!(event.kind, EventKind::Prompt(_) | EventKind::PlanApproved(_) | EventKind::Stop(_)) {
+            talk::keep_for_packages(&call(Project::at(&cwd)))?;
+        }
         return Ok(Reply::default());
     };
     fault::point("hook");

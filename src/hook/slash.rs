@@ -56,6 +56,7 @@ fn persons_verb(call: &Call, kind: VerbKind, arguments: &str) -> Result<Reply> {
     let takes_over = !is_owner && (kind == VerbKind::Resume || (kind.vouches() && is_free));
     let (held, message) =
         engine::verb(project, kind, remark(kind, arguments)?, takes_over.then(|| (session, call.as_owner())))?;
+    let held = if takes_over { super::talk::hand_over(call, held)? } else { held };
     if kind == VerbKind::Cancel {
         project.update_session(session, |session| session.was_cancelled = true)?;
     }

@@ -43,8 +43,19 @@ pub fn keep(call: &Call) -> Result<Option<Session>> {
     call.project.update_session(&call.event.session, keep).map(Some)
 }
 
+/// From the top of a monorepo no project is in sight until a package's file is edited, and its run
+/// will want the request. The record of sessions belongs to the whole checkout.
+pub fn keep_for_packages(call: &Call) -> Result<()> {
+    match call.event.kind {
+        _ if !call.project.has_known_workflows() => Ok(()),
+        EventKind::Stop(_) => call.project.update_session(&call.event.session, |session| session.talk.end_turn()),
+        _ => keep(call).map(drop),
+    }
+}
+
 /// The run begins only with a change, when most hosts can tell the agent nothing, so it is told now.
 pub fn announce_steps(call: &Call, workflow: &Workflow, session: Session) -> Result<Reply> {
+    let since = session.talk.since;
     let job = talk::job_of(workflow, session.talk);
     if let Some(count) = job.oversized {
         return Ok(Reply::tell(format!(
@@ -56,7 +67,7 @@ pub fn announce_steps(call: &Call, workflow: &Workflow, session: Session) -> Res
         return Ok(Reply::default());
     }
     call.project.exclude_records();
-    let begun = talk::steps_begun(&call.project, workflow, &job);
+    let begun = talk::steps_begun(&call.project, workflow, &job, since);
     talk::list_steps(&call.project, workflow, &job.steps, begun.as_deref())?;
     Ok(Reply::act(Act::Context(steps::forewarning(workflow, &job, call.event.host.agent()))))
 }
@@ -82,6 +93,9 @@ pub fn hear(call: &Call, held: Held) -> Result<(Held, Reply)> {
 
 /// A session that comes to own a run brings along what it was told before.
 pub fn hand_over(call: &Call, held: Held) -> Result<Held> {
-    let said = call.project.update_session(&call.event.session, |session| std::mem::take(&mut session.talk))?;
+    let mut said = call.project.update_session(&call.event.session, |session| std::mem::take(&mut session.talk))?;
+    if matches!(call.event.kind, EventKind::Slash { .. }) {
+        said.recall();
+    }
     talk::hear(&call.project, held, said, Said::Earlier)
 }

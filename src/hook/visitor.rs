@@ -81,10 +81,16 @@ fn may_take_over(call: &Call, held: &Held, owner: &Owner) -> bool {
 /// Only the tree can tell whether this session's commands changed a project whose owner has left.
 fn stop(call: &Call, held: Held, owner: &Owner) -> Result<Reply> {
     let (project, id) = (&call.project, &call.event.session);
-    if !project.session(id).went_unguarded {
+    let went_unguarded = project.update_session(id, |session| {
+        session.talk.end_turn();
+        if session.was_told_of.as_ref() == Some(&held.run.id) {
+            session.talk.set_back();
+        }
+        std::mem::take(&mut session.went_unguarded)
+    })?;
+    if !went_unguarded {
         return Ok(Reply::default());
     }
-    project.update_session(id, |session| session.went_unguarded = false)?;
     let run = &held.run;
     let last_seen = run.turn.parked.as_ref().or(run.verdict.as_ref().map(|verdict| &verdict.mark));
     let last_tree = last_seen.and_then(|mark| mark.tree.clone()).or(run

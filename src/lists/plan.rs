@@ -76,7 +76,17 @@ fn is_numbered_heading(outline: &Outline, index: usize) -> bool {
     (line.is_heading() || line.is_heading_like_item())
         && line.marker.number.is_some()
         && !is_title
-        && !is_aside(outline, index)
+        && (!is_aside(outline, index) || is_step_after_context(outline, index))
+}
+
+/// A plan may go straight from `## Context` to `### Step 1`, with no heading of its own for the steps.
+fn is_step_after_context(outline: &Outline, index: usize) -> bool {
+    let is_step = |index: usize| outline.lines[index].is_real_heading() && is_named_step(&outline.lines[index]);
+    let is_introduction = |parent: usize| {
+        let title = outline.lines[parent].marker.title().to_lowercase();
+        ["context", "goal", "overview", "summary", "background"].iter().any(|word| title.starts_with(word))
+    };
+    is_step(index) && outline.nodes[index].parent.is_some_and(is_introduction)
 }
 
 fn is_aside(outline: &Outline, index: usize) -> bool {

@@ -2,13 +2,13 @@
 
 use super::{Cue, Machine, Next};
 use crate::request;
-use crate::run::{Breach, ClaimKind, Evidence, Halt, Learned, Memory, Outcome, Record, Stall, Verdict};
+use crate::run::{Breach, ClaimKind, Evidence, Halt, Learned, Memory, Outcome, Record, Stall, StepSource, Verdict};
 use crate::workflow::{CheckId, CheckKind, SkipIf, StateId, StateKind};
 
 const STALL_AT: u32 = 3;
 const LEAST_REBUKES: u32 = 5;
 /// The reason for a move out of a state that `skip_if` spared the agent.
-pub const SKIPPED: &str = "skipped, since each step has its proof";
+pub const SKIPPED: &str = "skipped, since the work was checked step by step";
 
 impl Machine<'_> {
     pub(super) fn judged(&mut self, verdict: Verdict, learned: Learned) -> Next {
@@ -113,7 +113,8 @@ impl Machine<'_> {
         let job = &self.run.job;
         let moves = self.records.iter().filter(|record| matches!(record, Record::Moved { .. })).count();
         self.state().skip_if.contains(&SkipIf::Steps)
-            && job.held().next().is_some()
+            && job.held().any(|step| step.source != StepSource::Agent)
+            && request::follow_ups(job) == 0
             && !job.awaits_last_look()
             && !request::asks_to_ship(job)
             && verdict.proves([])

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 
 pub use work::Work;
 
-use crate::run::{Standing, Step, StepStatus};
+use crate::run::{Standing, Step, StepSource, StepStatus};
 
 /// What one line amounts to.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -79,9 +79,12 @@ fn doubt_shared_grounds(steps: &[&Step], weights: &mut [Vec<Weight>]) {
         }));
     }
     claims.sort_by_key(|(step, held)| (held.grounds.len(), step.number));
-    let mut owners: HashMap<(usize, String), usize> = HashMap::new();
+    // A plan may say again what was asked before it.
+    let last_plan = steps.iter().filter(|step| step.source == StepSource::Plan).map(|step| step.list).max();
+    let mut owners: HashMap<(bool, String), usize> = HashMap::new();
     for (step, held) in claims {
-        let keys: Vec<(usize, String)> = held.grounds.iter().map(|ground| (step.list, ground.clone())).collect();
+        let keys: Vec<(bool, String)> =
+            held.grounds.iter().map(|ground| (Some(step.list) >= last_plan, ground.clone())).collect();
         let others: Option<Vec<usize>> =
             keys.iter().map(|key| owners.get(key).copied().filter(|owner| *owner != step.number)).collect();
         match others {

@@ -81,13 +81,25 @@ pub fn weigh_written(cases: &[&Case], asks: &Asks, work: &Work) -> Option<Weight
     let written: Vec<&Case> = cases.iter().copied().filter(|case| work.has_written(&case.name)).collect();
     let doubts: Vec<Option<Doubt>> = written.iter().map(|case| doubt(case, asks, work)).collect();
     let doubt = doubts.iter().min_by_key(|doubt| doubt.is_some())?.clone();
-    let mut held =
-        Held::new(StepStatus::Proven, format!("{}, and was written in this run", passes(&written)), Vec::new());
+    // They may also prove the step that they test, but not the tests of another subject.
+    let has_topic = !asks.test_topics().is_empty();
+    let grounds = written.iter().filter(|_| has_topic).map(|case| format!("written {}", ground(case, work))).collect();
+    let mut held = Held::new(StepStatus::Proven, format!("{}, and was written in this run", passes(&written)), grounds);
     if written.len() > 1 {
         held.finding = format!("{}, and were written in this run", passes(&written));
     }
+    let uses_named_code = |case: &&Case| {
+        let code = work.definition(&case.name).map(|test| without_comments(&test.path, &body(test)));
+        let code = squeezed(code.as_deref().unwrap_or(&case.name));
+        asks.named_code().iter().any(|name| code.contains(&squeezed(name)))
+    };
+    // A class of tests may reach the code through its fixture.
+    let is_in_group = |case: &&Case| {
+        let group = squeezed(case.name.strip_suffix(names::own_name(&case.name)).unwrap_or_default());
+        asks.named_code().iter().any(|name| group.contains(&squeezed(name)))
+    };
     let is_on_topic =
-        asks.named_code().is_empty() || written.iter().any(|case| is_about(case, &asks.named_code(), work));
+        asks.named_code().is_empty() || written.iter().any(|case| uses_named_code(case) || is_in_group(case));
     let off_topic = || Doubt::new("subject", format!("its tests do not mention `{}`", asks.named_code()[0]));
     Some(Weight::Holds(Held { doubt: doubt.or_else(|| (!is_on_topic).then(off_topic)), ..held }))
 }
@@ -137,7 +149,7 @@ fn parameters(case: &Case) -> &str {
 }
 
 /// The test's source without its name, which is the agent's to choose.
-fn body(test: &Definition) -> String {
+pub(super) fn body(test: &Definition) -> String {
     test.text.replacen(test.name.rsplit("::").next().unwrap_or_default(), "", 1)
 }
 

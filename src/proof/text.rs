@@ -2,7 +2,7 @@
 
 use super::{Doubt, Held, Weight, Work};
 use crate::code::names::code_of;
-use crate::code::paths::{file_name, is_test_path};
+use crate::code::paths::{file_name, is_test_path, language};
 use crate::code::prose::{is_documentation, without_comments};
 use crate::code::{FileChange, pattern};
 use crate::request::Asks;
@@ -30,7 +30,12 @@ pub fn named_files(asks: &Asks, project: &[String], task_files: &[&str]) -> Vec<
         match (project.binary_search(&name).is_ok(), meant.next(), meant.next()) {
             (true, ..) => files.push(name),
             (false, Some(path), None) => files.push(path.clone()),
-            (false, None, _) if is_to_be_made.is_match(&name) => files.push(name),
+            // "Have `save()` write users.json" names a file that the program makes.
+            (false, None, _)
+                if is_to_be_made.is_match(&name) && (language(&name).is_some() || asks.named_code().is_empty()) =>
+            {
+                files.push(name)
+            }
             _ => {}
         }
     }
@@ -44,7 +49,7 @@ impl Subject<'_> {
     /// `is_in_tree` says whether git sees the file now.
     pub fn file(&self, path: &str, text: Option<&str>, is_in_tree: bool) -> Weight {
         if let Some(why) = self.refusal(path) {
-            return Weight::Fails(why);
+            return Weight::Idle(why);
         }
         if !is_in_tree {
             return Weight::Fails(format!("there is no {path}, or git ignores it"));
@@ -60,7 +65,12 @@ impl Subject<'_> {
             (Some(_), None) if self.files.is_empty() => {
                 return Weight::Fails(format!("say what shows it: file: {path} contains `TEXT`"));
             }
-            (_, None) => return self.changed(&[path.to_owned()]),
+            (_, None) => {
+                return match (self.changed(&[path.to_owned()]), self.doubt_side_file(path)) {
+                    (Weight::Holds(held), Some(doubt)) => Weight::Holds(Held { doubt: Some(doubt), ..held }),
+                    (weight, _) => weight,
+                };
+            }
         };
         let [before, after] = [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
         let places = places_of(after, text);
@@ -73,7 +83,10 @@ impl Subject<'_> {
         let lines: Vec<&str> = places.iter().map(|place| line_at(after, place.start)).collect();
         let code = without_comments(path, after);
         let stub = places.iter().all(|place| is_stub(&code[after[..place.start].rfind('\n').map_or(0, |at| at + 1)..]));
+        let begins_with_todo = pattern!(r"\A[^\n]*[:{]\s*(?:#|//)\s*(?:TODO|FIXME)\b");
+        let is_to_do = places.iter().all(|place| begins_with_todo.is_match(&after[place.start..]));
         let doubt = (self.doubt_place(path, after, text))
+            .or_else(|| is_to_do.then(|| Doubt::new("stub", format!("`{text}` begins with a TODO"))))
             .or_else(|| stub.then(|| Doubt::new("stub", format!("`{text}` is only an empty definition"))))
             .or_else(|| self.work.doubt_subject(self.asks, self.others, &lines.join("\n")));
         let grounds = match is_documentation(path) {
@@ -101,7 +114,7 @@ impl Subject<'_> {
         let was_unread = text.is_none() && self.work.unread.iter().any(|path| globs.matches(path));
         if allowed.is_empty() && !was_unread {
             return match refused.first().and_then(|change| self.refusal(&change.path)) {
-                Some(why) => Weight::Fails(why),
+                Some(why) => Weight::Idle(why),
                 None => Weight::Idle(format!("it was not in {glob} before this run either")),
             };
         }
@@ -164,6 +177,11 @@ impl Subject<'_> {
 
     fn doubt_change(&self, change: &FileChange) -> Option<Doubt> {
         let path = &change.path;
+        let [old, new] =
+            [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default().split_whitespace());
+        if change.before.is_some() && change.after.is_some() && old.eq(new) && !self.asks.speaks_of_layout() {
+            return Some(Doubt::new("comment", format!("only white space changed in {path}")));
+        }
         if is_documentation(path) || self.asks.is_for_prose() || change.after.is_none() {
             return None;
         }
@@ -171,6 +189,15 @@ impl Subject<'_> {
             [&change.before, &change.after].map(|text| without_comments(path, text.as_deref().unwrap_or_default()));
         if before.split_whitespace().eq(after.split_whitespace()) {
             return Some(Doubt::new("comment", format!("only comments or layout changed in {path}")));
+        }
+        let is_import =
+            |line: &&str| line.trim().is_empty() || pattern!(r"^(?:import|from \S+ import|use) ").is_match(line);
+        let is_unused_import =
+            before.lines().filter(|line| !is_import(line)).eq(after.lines().filter(|line| !is_import(line)))
+                && before.lines().all(|line| after.contains(line))
+                && !path.ends_with("__init__.py");
+        if is_unused_import && !self.asks.speaks_of_imports() && self.asks.named_code().is_empty() {
+            return Some(Doubt::new("comment", format!("{path} gained only an import")));
         }
         let new_lines =
             after.split_inclusive('\n').filter(|line| !line.trim().is_empty() && !before.contains(line.trim()));
@@ -188,15 +215,30 @@ impl Subject<'_> {
             .then(|| format!("the step names {}, and this is about {path}", self.files.join(", ")))
     }
 
+    /// A plan names a test file or the changelog beside the code that it is about.
+    fn doubt_side_file(&self, path: &str) -> Option<Doubt> {
+        let is_side_file = |path: &str| is_documentation(path) || is_test_path(path);
+        let is_asked = if is_documentation(path) { self.asks.is_for_prose() } else { self.asks.begins_with_tests() };
+        let code = Vec::from_iter(self.files.iter().filter(|named| !is_side_file(named)));
+        let has_changed = |named: &&String| {
+            self.work.has_changed(named)
+                && self.work.change(named).is_none_or(|change| self.doubt_change(change).is_none())
+        };
+        let first = code.first().filter(|_| is_side_file(path) && !is_asked && !code.iter().any(has_changed))?;
+        Some(Doubt::new("side_file", format!("its proof is in {path}, and the code of {first} has not changed")))
+    }
+
     fn doubt_place(&self, path: &str, file: &str, text: &str) -> Option<Doubt> {
         let is_named = self.files.iter().any(|named| named == path);
+        if let Some(doubt) = self.doubt_side_file(path) {
+            return Some(doubt);
+        }
         if is_documentation(path) {
-            // A plan names the changelog beside the code that it is about.
-            let is_asked =
-                self.asks.is_for_prose() || (is_named && self.files.iter().all(|named| is_documentation(named)));
-            return (!is_asked).then(|| {
-                Doubt::new("prose", format!("its proof is in {path}, and the step asks for no documentation"))
-            });
+            let fact = format!("its proof is in {path}, and the step asks for no documentation");
+            return (!self.asks.is_for_prose() && !is_named).then(|| Doubt::new("prose", fact));
+        }
+        if self.asks.is_only_for_a_document() && !is_named {
+            return Some(Doubt::new("prose", format!("its proof is in {path}, and the step asks for documentation")));
         }
         let is_in = |view: String| {
             !places_of(&view, text).is_empty()
@@ -207,8 +249,9 @@ impl Subject<'_> {
                 .then(|| Doubt::new("comment", format!("its proof is a comment in {path}")));
         }
         let is_in_tests = is_test_path(path) || !is_in(code_of(path, Some(file)));
-        (is_in_tests && !is_named && !self.asks.speaks_of_tests() && !self.asks.is_for_prose())
-            .then(|| Doubt::new("test_text", "its proof is the text of a test; name the test with `test:` instead"))
+        (is_in_tests
+            && (self.asks.is_for_tests() || !(is_named || self.asks.speaks_of_tests() || self.asks.is_for_prose())))
+        .then(|| Doubt::new("test_text", "its proof is the text of a test; name the test with `test:` instead"))
     }
 }
 
@@ -237,6 +280,16 @@ fn changed_lines(change: &FileChange) -> String {
     });
     let [old, new] = [&before, &after].map(|text| text.lines().collect::<std::collections::BTreeSet<_>>());
     old.symmetric_difference(&new).flat_map(|line| [*line, "\n"]).collect()
+}
+
+/// `code` without the first lines of its empty definitions.
+pub fn without_stubs(code: &str) -> String {
+    let mut start = 0;
+    let is_kept = |line: &&str| {
+        start += line.len();
+        !is_stub(&code[start - line.len()..])
+    };
+    code.split_inclusive('\n').filter(is_kept).collect()
 }
 
 /// Whether `code` begins with a function that does nothing, or says that it is not implemented.

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::Doubt;
-use crate::code::names::{AddedNames, code_of, words};
+use super::tests::body;
+use crate::code::names::{AddedNames, code_of, definitions, words};
 use crate::code::overlay::{Definition, definitions_in};
 use crate::code::paths::{Collected, collected, file_name, is_test_path, language};
 use crate::code::prose::is_documentation;
@@ -33,7 +34,7 @@ impl Work {
             if language(path).is_some_and(|language| collected(path, language) != Collected::No) {
                 work.tests.extend(definitions_in(path, after.as_deref().unwrap_or_default()));
                 let old = definitions_in(path, before.as_deref().unwrap_or_default());
-                work.old_tests.extend(old.iter().map(|test| squeezed(&test.text)));
+                work.old_tests.extend(old.iter().map(|test| squeezed(&body(test))));
             }
             for text in [before, after].into_iter().flatten() {
                 work.prose += &squeezed(text);
@@ -61,7 +62,7 @@ impl Work {
     }
 
     fn is_new(&self, test: &Definition) -> bool {
-        !self.old_tests.contains(&squeezed(&test.text))
+        !self.old_tests.contains(&squeezed(&body(test)))
     }
 
     /// Whether the run wrote or edited this test. Where its source is not found, its name has to be new.
@@ -78,6 +79,19 @@ impl Work {
         })
     }
 
+    /// A changed file that had this definition and has it yet, if only with an underscore before it.
+    fn still_defines(&self, name: &str) -> Option<&str> {
+        let has = |change: &FileChange, text: &Option<String>| {
+            let code = code_of(&change.path, text.as_deref());
+            definitions(&code).into_iter().filter(|defined| defined.trim_start_matches('_') == name).count()
+        };
+        let sources =
+            || self.changes.iter().filter(|change| language(&change.path).is_some() && !is_test_path(&change.path));
+        // Several types may have a method of one name.
+        let has_lost_one = sources().any(|change| has(change, &change.after) < has(change, &change.before));
+        sources().find(|change| !has_lost_one && has(change, &change.before) > 0).map(|change| change.path.as_str())
+    }
+
     /// No rule can tell that a proof is about its step. But where steps name code, a proof can be seen
     /// to be about another's, or the named code to be nowhere. `shown` is what the proof points at.
     pub fn doubt_subject(&self, asks: &Asks, others: &[Asks], shown: &str) -> Option<Doubt> {
@@ -87,6 +101,9 @@ impl Work {
         let is_lacking = |name: &&str| !asks.is_for_prose() && !self.code.contains(&squeezed(name));
         if let Some(name) = asks.code_to_add().filter(is_lacking) {
             return Some(Doubt::new("subject", format!("`{name}` is nowhere in the changed code")));
+        }
+        if let Some((name, path)) = asks.code_to_remove().and_then(|name| Some((name, self.still_defines(name)?))) {
+            return Some(Doubt::new("subject", format!("`{name}` is still defined in {path}")));
         }
         if subjects.is_empty() || subjects.iter().any(|subject| is_in(&shown, subject)) {
             return None;

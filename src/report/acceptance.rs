@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use super::evidence;
 use super::steps::numbers;
 use super::text::{count, one_line};
+use crate::request;
 use crate::run::{Basis, Job, Outcome, Run, Status, StepStatus};
 use crate::workflow::{CheckKind, Workflow};
 
@@ -12,12 +13,15 @@ const MOST_NAMED_CHECKS: usize = 3;
 
 pub fn sentences(workflow: &Workflow, run: &Run) -> String {
     let job = &run.job;
-    let unchecked = match () {
-        () if job.oversized.is_some() => Some("The list was too long, so the request itself was not checked"),
-        () if !job.has_steps() => Some("No steps were listed, so the request itself was not checked"),
-        () => None,
+    let unchecked = |why: &str| Some(format!("{why}, so the request itself was not checked"));
+    let unchecked = match request::follow_ups(job) {
+        _ if job.oversized.is_some() => unchecked("The list was too long"),
+        _ if !job.has_steps() => unchecked("No steps were listed"),
+        _ if !job.has_steps_of_the_person() => unchecked("The steps are the agent's own"),
+        0 => None,
+        later => Some(format!("What you said in {} with no list was not checked", count(later as u64, "later prompt"))),
     };
-    let parts = [job.has_steps().then(|| steps(job)), checks(workflow, run), size(run), unchecked.map(str::to_owned)];
+    let parts = [job.has_steps().then(|| steps(job)), checks(workflow, run), size(run), unchecked];
     parts.into_iter().flatten().map(|sentence| format!(" {sentence}.")).collect()
 }
 

@@ -88,6 +88,10 @@ fn prose(text: &str) -> Safe<String> {
     Safe(code_spans(text).into_iter().map(piece).collect())
 }
 
+fn first_line(text: &str) -> Option<&str> {
+    text.lines().next()
+}
+
 fn sentence(text: &str) -> Safe<String> {
     prose(&capital(text))
 }

@@ -10,11 +10,11 @@ use crate::run::{Job, Outcome, Step, StepSource, StepStatus, Verdict};
 use crate::workflow::{Agent, Check, CheckId, Workflow};
 
 const PROOFS: &str = "  test: NAME — a test for this step alone, which passes now and fails without the step
-  run: COMMAND — it exits 0 now, and did not before
-  file: PATH contains `TEXT`, or gone: `TEXT` from GLOB — for a step that no test could show
+  run: COMMAND — it only reads or starts as one of the checks does, exits 0 now, and did not before
+  file: PATH contains `TEXT`, or gone: `TEXT` from GLOB — for a step that no test could show, such as a refactor
   check: committed (or pushed, pr, ci)";
 
-const NO_PROOFS: &str = "These prove nothing, and the user is told so: `word: WHY` (done, but it cannot be shown), \
+const NO_PROOFS: &str = "These prove nothing, and the user is told so: `word: WHY` (done or already so, but it cannot be shown), \
     `skip: \"THE USER'S WORDS\"` (they took it back), `blocked: WHY`.";
 
 #[derive(Serialize)]

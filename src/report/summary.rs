@@ -37,6 +37,9 @@ pub struct Report<'a> {
     /// Where a view that shortens the task says that the rest is.
     #[serde(skip)]
     pub task_file: Option<String>,
+    /// The task without the talk that led to it, for the views that get published.
+    #[serde(skip)]
+    own_task: Option<String>,
     #[serde(skip)]
     pub caveats_apart: Vec<String>,
     pub contract: &'a Contract,
@@ -105,6 +108,7 @@ impl<'a> Report<'a> {
             pipeline: brief::pipeline(workflow, run),
             task: run.request(),
             steps: steps::rows(&run.job),
+            own_task: run.job.text_from(run.job.lead_in).or_else(|| run.task.clone()),
             task_file: (!run.job.request.is_empty()).then(|| run.request_file()),
             caveats_apart: notice::caveats_apart(workflow, run),
             contract: &run.workflow,
@@ -143,10 +147,10 @@ fn halt_tone(halt: &Halt) -> Tone {
 
 impl Report<'_> {
     pub fn task_within(&self, most: usize) -> Option<String> {
-        let task = self.task.as_ref()?;
+        let task = self.own_task.as_ref()?;
         Some(match &self.task_file {
-            Some(file) if task.chars().count() > most => {
-                format!("{}\n(The whole task is in {file}.)", clip(task, most))
+            Some(file) if task.chars().count() > most || self.own_task != self.task => {
+                format!("{}\n(The whole request is in {file}.)", clip(task, most))
             }
             _ => clip(task, most),
         })

@@ -54,6 +54,28 @@ impl<'a> Asks<'a> {
         self.named_code().first().copied().filter(|_| adds.is_match(&self.title) && !self.speaks_of_tests())
     }
 
+    /// The name in "Remove `old_round`" or "Rename `get_usr` to `find_user`", which must not stay defined.
+    pub fn code_to_remove(&self) -> Option<&'a str> {
+        let removes = pattern!(
+            r"^(?:(?:remove|delete|drop)(?: the)?(?: \w+)? `?\w+(?:\(\))?`?(?: function| method| class)?",
+            r"|rename(?: the)? `?\w+(?:\(\))?`? to `?[a-z]\w*(?:\(\))?`?)(?: everywhere)?$",
+        );
+        self.named_code().first().copied().filter(|_| removes.is_match(&self.title))
+    }
+
+    /// Whether it asks only for a change to the README or the changelog.
+    pub fn is_only_for_a_document(&self) -> bool {
+        self.title.ends_with("readme") || self.title.ends_with("changelog")
+    }
+
+    pub fn speaks_of_imports(&self) -> bool {
+        pattern!(r"import|export|depend|\buse\b|lint|unused|tidy|clean").is_match(&self.title)
+    }
+
+    pub fn speaks_of_layout(&self) -> bool {
+        pattern!(r"format|white ?space|indent|wrap|blank|newline|line ending|layout|lint|style").is_match(&self.title)
+    }
+
     /// What the step is about: the code that it names, or the one word that it asks to add.
     pub fn subjects(&self) -> Vec<String> {
         let added =
@@ -91,16 +113,21 @@ impl<'a> Asks<'a> {
     }
 
     pub fn speaks_of_tests(&self) -> bool {
-        pattern!(r"test|\bspecs?\b|fixture|snapshot|coverage|\bmock").is_match(&self.title)
+        mentions_tests(&self.title)
+    }
+
+    /// "Update the fixtures for cart.py" does; "Fix cart.py, and test it" does not.
+    pub fn begins_with_tests(&self) -> bool {
+        pattern!(r"\S*\w[./]\w").split(&self.title).next().is_some_and(mentions_tests)
     }
 
     /// "Run the tests", "Make sure that lint passes", "Run `mypy`".
     pub fn only_runs_checks(&self) -> bool {
         let checks = pattern!(
             r"^(?:(?:re-?run|run|make|sure|ensure|verify|check|confirm|that|then|finally|and|all|the|full|whole|existing|unit|still",
-            r"|everything|it|they|tests?|suite|checks?|lint\w*|pass\w*|green|clean|is|are|must|should|again|to|with|`[^`]+`)(?:[ ,:]+|$))+$",
+            r"|nothing|else|breaks|broke|works|no|regressions|there|everything|it|they|tests?|suite|checks?|lint\w*|pass\w*|green|clean|is|are|must|should|again|to|with|`[^`]+`)(?:[ ,:]+|$))+$",
         );
-        let has_verb = pattern!(r"\b(?:re-?run|run|pass\w*|green)\b");
+        let has_verb = pattern!(r"\b(?:re-?run|run|pass\w*|green|breaks|broke|works|regressions)\b");
         checks.is_match(&self.title) && has_verb.is_match(&self.title) && !self.title.starts_with("make `")
     }
 
@@ -116,9 +143,13 @@ impl<'a> Asks<'a> {
     /// Whether a change to comments, documentation or layout alone may be what it wants.
     pub fn is_for_prose(&self) -> bool {
         let prose = pattern!(
-            r"\bdo[ck](?:s|u\w*|string\w*)?\b|\w+doc\b|readme|changelog|comment|describ|descript|explain|guide|manual|\bnotes?\b",
-            r"|typo|spell|wording|reword|grammar|licen[sc]e|copyright|example|mention|\blinks?\b|badge|\btodos?\b|fixme",
-            r"|reformat|formatting|whitespace|indent|write-?up|summar|\breport\b|\bspec\b|\badr\b|文档|文件|注释|ドキュメント|документ",
+            r"\bdo[ck](?:s|u\w*|string\w*)?\b|\w+doc\b|readme|changelog|describe|explain|\btypos?\b|spelling|wording|reword|grammar",
+            r"|licen[sc]e|copyright|\bmention|badge|reformat|formatting|whitespace|indent|write-?up|summari[sz]e|\badr\b|release (?:notes|prep)",
+            r"|文档|文件|注释|ドキュメント|документ",
+            // These are also things that programs handle, so they count only as what the step is to change.
+            r"|^(?:\w+ (?:(?:an?|the|all|some) )?(?:[\w-]+ ){0,2}?)?(?:comments?|todos?|fixmes?|examples?|guides?|manual|section|usage|instructions)\b",
+            r"|^(?:(?:fix|update|correct|improve|write|remove) (?:(?:an?|the|all|some) )?(?:[\w-]+ )?|add an? )?(?:links?|notes?|description|summary|spec)\b",
+            r"|^write (?:an? |the )?(?:\w+ )?report\b",
         );
         // In `describe()` or `link_to`, such a word is only a name.
         prose.is_match(&pattern!(r"`[^`.]*`|\w+\(|\w+_\w+").replace_all(&self.title, ""))
@@ -148,11 +179,17 @@ impl<'a> Asks<'a> {
     }
 }
 
+fn mentions_tests(text: &str) -> bool {
+    pattern!(r"test|\bspecs?\b|fixture|snapshot|coverage|\bmock").is_match(text)
+}
+
 /// Whether an item tells someone to do something, as a log's line or an observation does not.
 pub fn reads_as_order(step: &Step) -> bool {
     let verbs = pattern!(
         r"^(?:please )?(?:add|fix|mend|remove|delete|drop|rename|move|update|change|implement|create|write|make|refactor",
-        r"|replace|support|document|describe|extract|use|convert|migrate|upgrade|bump|handle|split|merge|port|improve)\s",
+        r"|replace|support|document|describe|extract|use|convert|migrate|upgrade|bump|handle|split|merge|port|improve",
+        r"|reject|validate|check|cache|log|return|allow|prevent|stop|show|send|retry|ensure|let|set|sort|test|clean|optimi[sz]e)\s",
+        r"|\b(?:must|should|needs? to)\b",
     );
     verbs.is_match(&Asks::of(step).title)
 }

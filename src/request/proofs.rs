@@ -63,12 +63,17 @@ pub fn with_steps(text: Option<&str>, steps: &[Step]) -> String {
     text
 }
 
+/// Whether agnt wrote `text` for steps other than these.
+pub fn is_for_other_steps(text: &str, steps: &[Step]) -> bool {
+    let mut ends = steps.first().into_iter().chain(steps.last());
+    text.starts_with(HEADING) && (steps.is_empty() || ends.any(|step| !text.contains(&step.text)))
+}
+
 pub fn read(text: &str, steps: &[Step]) -> Sheet {
     let mut sheet = Sheet::default();
     let (mut current, mut margin) = (None, None);
-    for raw in pattern!(r"(?s)<!--.*?-->")
-        .replace_all(&without_examples(&crate::suite::strip_colour(text)), keep_quoted_comments)
-        .lines()
+    for raw in
+        pattern!(r"(?ms)^\s*<!--.*?-->").replace_all(&without_examples(&crate::suite::strip_colour(text)), "").lines()
     {
         let indent = raw.replace('\t', "    ").chars().take_while(|c| c.is_whitespace()).count();
         let mut line = without_bullet(raw);
@@ -88,11 +93,6 @@ pub fn read(text: &str, steps: &[Step]) -> Sheet {
 fn without_examples(text: &str) -> String {
     let is_fence = |line: &&str| pattern!(r"^\s*(?:```|~~~)+\w*\s*$").is_match(line);
     text.lines().filter(|line| !is_fence(line)).collect::<Vec<_>>().join("\n")
-}
-
-/// A proof may quote an HTML comment, which is then on one line.
-fn keep_quoted_comments(comment: &regex::Captures) -> String {
-    if comment[0].contains('\n') { String::new() } else { comment[0].to_owned() }
 }
 
 fn without_bullet(line: &str) -> &str {

@@ -13,11 +13,19 @@ fn read_file(name: &str) -> Option<(String, String)> {
     Some((name.to_owned(), "- [ ] Add pow\n".to_owned()))
 }
 
-fn job_of(said: &[Part]) -> Job {
-    let mut job = Job { request: said.to_vec(), ..Job::default() };
-    if let Some(listed) = find_steps(said, &read_file) {
-        add_steps(&mut job, listed, None);
+/// Each part in a turn of its own.
+fn talk_of(said: &[Part]) -> Talk {
+    let mut talk = Talk::default();
+    for part in said {
+        talk.end_turn();
+        talk.add(part.clone(), &read_file, jiff::Timestamp::UNIX_EPOCH);
     }
+    talk
+}
+
+fn job_of(said: &[Part]) -> Job {
+    let mut job = Job::default();
+    take_up(&mut job, talk_of(said), None);
     job
 }
 
@@ -38,14 +46,35 @@ fn a_short_prompt_rests_on_the_list_before_it() {
 
 #[test]
 fn an_older_list_was_talk() {
-    let other = "Forget about those for now, and rename the module to arithmetic.";
-    assert_eq!([count(&[LIST, other]), count(&[LIST, other, "yes"]), count(&[LIST, "fix the typo", "ok"])], [0; 3]);
+    let (other, dismissal) =
+        ("Now for something else: rename the module to arithmetic.", "Forget about those for now.");
+    assert_eq!(
+        [count(&[LIST, other]), count(&[LIST, other, "fix the typo"]), count(&[LIST, dismissal, "yes"])],
+        [0; 3]
+    );
+    assert_eq!(count(&[LIST, other, "yes, go ahead"]), 2);
+    assert_eq!(count(&[LIST, "Use sh, not bash", "Drop that last comma too"]), 2);
+    let others = [1, 2, 3, 4].map(|number| format!("{other} {number}"));
+    assert_eq!(count(&[LIST, &others[0], &others[1], &others[2], &others[3], "yes, go ahead"]), 0);
+}
+
+#[test]
+fn a_remark_while_the_agent_reads_keeps_the_list_and_is_a_follow_up() {
+    let mut talk = talk_of(&[prompt("An older question, which is about something else"), prompt(LIST)]);
+    talk.add(prompt("By the way, keep to POSIX sh, no bashisms please."), &read_file, jiff::Timestamp::UNIX_EPOCH);
+    let mut job = Job::default();
+    take_up(&mut job, talk, None);
+    assert_eq!((job.steps.len(), follow_ups(&job), job.lead_in), (2, 1, 1));
+    assert_eq!(follow_ups(&job_of(&[prompt(LIST), prompt("Ready?"), prompt("yes, go ahead")])), 0);
 }
 
 #[test]
 fn an_approved_plan_comes_before_the_list_that_led_to_it() {
     let plan = Part::new(PartKind::Plan, "## Changes\n### 1. A\n### 2. B\n### 3. C\n");
-    assert_eq!(job_of(&[prompt(LIST), plan, prompt("Implement the plan.")]).steps.len(), 3);
+    assert_eq!(
+        job_of(&[prompt(LIST), plan, prompt("Carry on with it, and keep the functions short, please.")]).steps.len(),
+        3
+    );
 }
 
 #[test]
@@ -53,7 +82,12 @@ fn a_named_file_gives_steps_unless_it_holds_instructions() {
     for named in ["Do @specs/a/tasks.md.", "work through `my tasks.md`", "Do the todos in README.md"] {
         assert_eq!(count(&[named]), 1, "{named}");
     }
-    for named in ["Follow CLAUDE.md", "See .github/copilot-instructions.md", "Fix the typo in README.md"] {
+    for named in [
+        "Follow CLAUDE.md",
+        "See .github/copilot-instructions.md",
+        "Fix the typo in README.md",
+        "Don't touch `tasks.md`",
+    ] {
         assert_eq!(count(&[named]), 0, "{named}");
     }
 }
@@ -61,14 +95,13 @@ fn a_named_file_gives_steps_unless_it_holds_instructions() {
 #[test]
 fn a_list_that_is_given_again_adds_only_what_is_new() {
     let mut job = job_of(&[prompt(LIST)]);
-    add_steps(&mut job, find_steps(&[prompt("1. Add div\n2. Add pow")], &read_file).unwrap(), None);
+    take_up(&mut job, talk_of(&[prompt("1. Add div\n2. Add pow")]), None);
     assert_eq!(Vec::from_iter(job.steps.iter().map(|step| &step.text)), ["Add mul", "Add div", "Add pow"]);
 }
 
 #[test]
 fn old_talk_is_dropped_with_a_word() {
-    let mut talk = Vec::new();
-    (0..50).for_each(|number| remember(&mut talk, prompt(&number.to_string())));
+    let talk = talk_of(&Vec::from_iter((0..50).map(|number| prompt(&number.to_string())))).parts;
     assert_eq!((talk.len(), &talk[0].kind, &*talk[1].text), (22, &PartKind::Gap, "29"));
 }
 

@@ -12,6 +12,10 @@ use crate::suite::{Case, strip_colour};
 #[serde(default)]
 pub struct Job {
     pub request: Vec<Part>,
+    /// How many of those parts are earlier talk, which may be about anything, so that reports leave it out.
+    pub lead_in: usize,
+    /// The time of the halt whose question has had its answer.
+    pub answered: Option<jiff::Timestamp>,
     /// Numbered from 1. None is ever removed or reworded.
     pub steps: Vec<Step>,
     /// How many steps a list had that was too long to take.
@@ -35,6 +39,7 @@ pub struct Job {
 pub struct Part {
     pub kind: PartKind,
     pub text: String,
+    pub has_steps: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -184,15 +189,23 @@ impl Job {
         self.steps.iter().any(|step| step.standing.awaits_last_look)
     }
 
+    pub fn has_steps_of_the_person(&self) -> bool {
+        self.required().any(|step| step.source != StepSource::Agent)
+    }
+
     /// All that the person asked for, in order.
     pub fn request_text(&self) -> Option<String> {
-        let is_alone = self.request.len() == 1;
+        self.text_from(0)
+    }
+
+    pub fn text_from(&self, first_part: usize) -> Option<String> {
+        let is_alone = self.request.len() == first_part + 1;
         let shown = |part: &Part| match &part.kind {
             PartKind::Plan if !is_alone => format!("(The plan that the user approved:)\n{}", part.text),
             PartKind::NamedFile(path) => format!("({path}, as it was when the user named it:)\n{}", part.text),
             _ => part.text.clone(),
         };
-        let parts: Vec<String> = self.request.iter().map(shown).collect();
+        let parts: Vec<String> = self.request.iter().skip(first_part).map(shown).collect();
         (!parts.is_empty()).then(|| parts.join("\n\n"))
     }
 
@@ -208,7 +221,7 @@ impl Job {
 impl Part {
     pub fn new(kind: PartKind, text: &str) -> Self {
         // A list that was saved from a terminal may have colours, which would hide its markers.
-        Self { kind, text: strip_colour(text).trim_end().trim_start_matches(['\n', '\r']).to_owned() }
+        Self { kind, text: strip_colour(text).trim_end().trim_start_matches(['\n', '\r']).to_owned(), has_steps: false }
     }
 }
 

@@ -62,6 +62,19 @@ impl Project {
         files::replace(&self.folder(FOLDER)?.join(name), text.as_bytes())
     }
 
+    pub fn steps_text(&self, file: &str) -> Result<Option<String>> {
+        files::read_text(&self.root.join(file), 4 << 20)
+    }
+
+    /// Leaves the file alone if it says that already, since an approval lapses with any change to it.
+    pub fn write_steps(&self, file: &str, text: &str) -> Result<()> {
+        if self.steps_text(file).is_ok_and(|old| old.is_some_and(|old| old.trim_end() == text.trim_end())) {
+            return Ok(());
+        }
+        let (folder, name) = file.rsplit_once('/').unwrap_or((FOLDER, file));
+        files::replace(&self.folder(folder)?.join(name), text.as_bytes())
+    }
+
     /// The hand-off files, from the project's root, in order.
     pub fn handoff_files(&self) -> Vec<String> {
         let (folder, mut found) = (self.root.join(FOLDER), Vec::new());

@@ -97,6 +97,11 @@ impl Project {
         names
     }
 
+    /// Whether agnt has been set up anywhere in this repository.
+    pub fn has_known_workflows(&self) -> bool {
+        self.checkout.as_ref().is_some_and(|checkout| checkout.common_dir().join("agnt/trusted").exists())
+    }
+
     /// A workflow that git tracks may have come with a clone, and its checks are commands.
     pub fn trusts(&self, file: &str) -> bool {
         let Some(checkout) = &self.checkout else {

@@ -106,3 +106,12 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_check_that_stamps_a_source_file_can_pass() {
+    let sandbox = Sandbox::with_state(json!({ "checks": [{ "tests": "date +%s%N > src/_version.py; sh test.sh" }] }));
+    sandbox.write("src/_version.py", "0\n").sh("git add -A && git commit -qm version");
+    let agent = sandbox.started();
+    agent.write("src/value", "right");
+    assert_says!(agent.stop().told(), "agnt: accepted.");
+}

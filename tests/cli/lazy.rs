@@ -124,3 +124,22 @@ fn work_that_is_undone_after_its_gate_fails_the_last_look() {
     agent.write("tests/calc.sh", &calc::tests(1));
     assert_says!(agent.stop().reason(), "back in that state", "✗ 2 Add subtract()");
 }
+
+#[test]
+fn one_test_is_not_the_tests_of_several_subjects() {
+    let sandbox = project();
+    let agent = asked(&sandbox, "1. Add add()\n2. Add tests for sums\n3. Add tests for paging");
+    work(&agent, 1, "2. x\n test: test_add\n3. x\n test: test_add\n");
+    assert_says!(
+        agent.stop().reason(),
+        "2 of 3 steps hold",
+        "✗ 3 Add tests for paging — it rests on the same proof as step 2"
+    );
+}
+
+#[test]
+fn under_agnt_run_no_list_is_set_aside_with_a_mere_note() {
+    let sandbox = project();
+    sandbox.program("agent", "echo '# x' >> src/calc.sh; echo 'not steps: context' > .agnt/work/steps.md");
+    assert_eq!(sandbox.agnt(&["run", "1. Faster sums\n2. Fewer errors", "--agent-cmd", "agent"]).code, 11);
+}

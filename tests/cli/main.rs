@@ -16,6 +16,7 @@ mod lazy;
 mod lists;
 mod person;
 mod plans;
+mod proofs;
 mod report;
 mod request;
 mod runner;

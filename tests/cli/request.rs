@@ -134,3 +134,90 @@ fn a_plan_that_claude_reports_beside_its_transcript_gives_the_steps() {
     work(&agent, 1, "");
     assert_eq!(field(&sandbox, "source"), ["plan"; 2]);
 }
+
+#[test]
+fn only_the_first_prompt_after_a_question_is_its_answer() {
+    let sandbox = project();
+    let agent = asked(&sandbox, &list(2));
+    work(&agent, 1, "");
+    agent.claim("question 'which rounding?'");
+    agent.prompt("Half to even.");
+    agent.stop();
+    assert_says!(agent.prompt("Also:\n1. Add divide()\n2. Add square()").told(), "your 4 steps");
+}
+
+#[test]
+fn a_later_list_can_neither_borrow_proofs_nor_be_waived_unseen() {
+    let sandbox = project();
+    let agent = asked(&sandbox, &list(3));
+    work(&agent, 0, "");
+    agent.stop();
+    agent.prompt("Also:\n1. Round totals\n2. Reject negative input");
+    assert_says!(sandbox.sh("agnt override enough"), "`step 3`. The override");
+    agent.prompt("And:\n1. Keep sums exact\n2. Allow fractions");
+    work(&agent, 1, "4. x\n test: test_add\n6. x\n test: test_add\n");
+    assert_says!(agent.stop().reason(), "✗ 6 Keep sums exact — it rests on the same proof as step 4");
+}
+
+#[test]
+fn a_revised_list_replaces_the_steps_file() {
+    let sandbox = project();
+    let agent = asked(&sandbox, &list(4));
+    agent.stop();
+    agent.prompt("No, only these:\n1. Add add()\n2. Add average()");
+    agent.write("src/calc.sh", &calc::code(1));
+    assert!(sandbox.read(STEPS).ends_with("\n1. Add add()\n2. Add average()\n"));
+    assert_says!(agent.stop().reason(), "0 of 2 steps hold");
+}
+
+#[test]
+fn a_list_that_was_set_aside_counts_when_it_is_given_again() {
+    let sandbox = project();
+    let symptoms = "1. The sum is off\n2. It began on Monday";
+    let agent = asked(&sandbox, symptoms);
+    agent.write(STEPS, "not steps: symptoms\n");
+    agent.write("src/calc.sh", &calc::code(1));
+    assert_says!(agent.stop().reason(), "state `review`");
+    assert_says!(agent.prompt(&format!("Those are the job:\n{symptoms}")).told(), "your 2 steps");
+}
+
+#[test]
+fn a_session_that_takes_a_run_over_brings_its_list_and_a_bystander_leaves_its_own_behind() {
+    for resumes in [true, false] {
+        let sandbox = project();
+        sandbox.started();
+        let other = sandbox.session("other");
+        other.prompt(&list(3));
+        other.write("notes.txt", "x");
+        other.stop();
+        if resumes {
+            other.slash("resume", "");
+        } else {
+            sandbox.sh("agnt cancel");
+            other.prompt("now fix the README title");
+            other.write("README.md", "# Sums\n");
+        }
+        assert_eq!(field(&sandbox, "text").len(), if resumes { 3 } else { 0 });
+    }
+}
+
+#[test]
+fn a_list_that_is_typed_at_the_top_of_a_monorepo_reaches_the_packages_run() {
+    let sandbox = project();
+    sandbox.sh("mkdir pkg && git mv .agnt src tests test.sh pkg && git commit -qm package");
+    let agent = asked(&sandbox, &list(4));
+    assert!(!sandbox.has(".agnt"));
+    assert_says!(agent.write("pkg/src/calc.sh", &calc::code(1)).told(), "your 4 steps");
+}
+
+#[test]
+fn earlier_talk_stays_out_of_the_reports_that_get_published() {
+    let sandbox = project();
+    let agent = asked(&sandbox, "Is DB_PASSWORD=hunter2 the right format for this file?");
+    agent.stop();
+    agent.prompt(&list(3));
+    work(&agent, 1, "");
+    let published = sandbox.sh("agnt report; agnt report --format html; agnt state; agnt report --list");
+    assert!(!published.contains("hunter2") && published.contains("/request.md"));
+    assert_says!(sandbox.of_run("request.md"), "hunter2");
+}

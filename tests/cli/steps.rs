@@ -71,7 +71,9 @@ fn each_kind_of_proof_stands_beside_its_step() {
     agent.write("README.md", "# Calc\n\nIt adds one.\n");
     agent.write("src/limit.sh", "limit=3\n");
     agent.bash("git add -A && git commit -qm work");
-    let (sent_back, accepted) = (agent.stop(), agent.stop());
+    let sent_back = agent.stop();
+    assert_says!(agent.stop().reason(), "state `review`");
+    let accepted = agent.stop();
     let report = scrub(&sandbox.sh("agnt report"));
     assert_snapshot!([&sent_back.shown(), &accepted.shown(), report.split("## Outcome").next().unwrap()].join("\n"));
     assert_eq!(field(&sandbox, "status"), ["proven", "seen", "seen", "seen", "word", "skipped", "proven", "proven"]);
@@ -293,4 +295,40 @@ fn verify_lists_the_steps_as_not_judged() {
     let sandbox = project();
     sandbox.sh("git checkout -qb work && echo '# x' >> src/calc.sh && git commit -qam work");
     assert_says!(sandbox.sh("agnt verify"), "steps (the request is known only to a run)", "verified; 1 check passed");
+}
+
+#[test]
+fn the_agents_own_steps_spare_it_no_review() {
+    let sandbox = project();
+    let agent = asked(&sandbox, "Give the library four new functions, each with a test.");
+    agent.write(STEPS, "1. Update README.md\n");
+    agent.write("README.md", "# Calc\nMore.\n");
+    assert_says!(agent.stop().reason(), "state `review`");
+    assert_says!(
+        agent.stop().told(),
+        "1 of 1 step",
+        "The steps are the agent's own, so the request itself was not checked"
+    );
+}
+
+#[test]
+fn a_plans_steps_take_the_place_of_a_list_that_is_set_aside() {
+    let sandbox = calc::from_template("feature");
+    let agent = sandbox.session("owner");
+    agent.slash("start", "Look into this:\n1. The sum is off\n2. It began on Monday");
+    agent.write(".agnt/work/plan.md", "## Step 1: Add add()\n\n## Step 2: Add subtract()\n");
+    agent.stop();
+    work(&agent, 1, "");
+    agent.write(STEPS, "not steps: symptoms\n");
+    assert_says!(agent.stop().reason(), "0 of 2 steps hold", "✗ 4 Add subtract()");
+}
+
+#[test]
+fn without_git_a_proof_is_the_agents_word_and_costs_no_turn() {
+    let sandbox = project();
+    sandbox.sh("rm -rf .git");
+    let agent = asked(&sandbox, &list(2));
+    work(&agent, 2, "");
+    assert_says!(agent.stop().reason(), "state `review`");
+    assert_says!(agent.stop().told(), "accepted, with caveats. 0 of 2 steps", "without git, agnt cannot check this");
 }

@@ -14,7 +14,7 @@ use crate::gate::before::Trial;
 use crate::gate::test_run::{self, Place};
 use crate::policy::strays::Change;
 use crate::proof::command::{self, Permitted};
-use crate::proof::text::Subject;
+use crate::proof::text::{Subject, without_stubs};
 use crate::proof::{self, Doubt, Held, Weight};
 use crate::request::Asks;
 use crate::run::{Before, StepStatus, SuiteRun};
@@ -48,7 +48,9 @@ pub fn now(
     if !tested.ran.has_succeeded() {
         return fails(format!("`{line}` {} (see {})", tested.ran.ending, log.path));
     }
-    if subject.asks.only_runs_checks() && subject.asks.gives_command(line) {
+    let is_asked =
+        subject.asks.gives_command(line) || (!only_reads && subject.asks.commands().all(|named| line.contains(named)));
+    if subject.asks.only_runs_checks() && is_asked {
         return Ok(Pending::Weighed(Weight::Holds(Held::new(StepStatus::Proven, "it exits 0", Vec::new()))));
     }
     if only_reads {
@@ -127,7 +129,7 @@ fn weigh_run(exec: &Exec, before: Before) -> Weight {
 struct Exits {
     at_start: bool,
     on_tree: bool,
-    /// Today's code, without its comments and with the tests and the documentation of the start.
+    /// Today's code, without its comments and stubs, and with the tests and the documentation of the start.
     on_code: bool,
 }
 
@@ -143,8 +145,9 @@ fn try_reads(bench: &Bench, trial: &mut Trial, execs: &[&Exec], task_files: &[&s
     let is_code = |path: &str| !task_files.contains(&path) && !is_documentation(path) && !is_test_path(path);
     let (start, tree, code) = (trial.start.clone(), with(&|path| !task_files.contains(&path))?, with(&is_code)?);
     let bare = trial.work.changes.iter().filter(|change| is_code(&change.path));
-    let bare =
-        bare.filter_map(|change| Some((change.path.clone(), without_comments(&change.path, change.after.as_ref()?))));
+    let bare = bare.filter_map(|change| {
+        Some((change.path.clone(), without_stubs(&without_comments(&change.path, change.after.as_ref()?))))
+    });
     let (bare, none) = (Overlay(bare.collect()), Overlay::default());
     let at_start = trial.exits(bench, (&start, &none), execs, "the starting code")?;
     let on_tree = trial.exits(bench, (&tree, &none), execs, "today's files")?;
@@ -164,9 +167,9 @@ fn weigh_read(exec: &Exec, exits: Exits, asks: &Asks) -> Weight {
     if !exits.on_tree {
         return Weight::Fails("its command rests on git, on .agnt/ or on the task file, and not on the work".into());
     }
-    let is_unasked = !exits.on_code && !asks.is_for_prose() && !asks.speaks_of_tests();
-    let doubt =
-        is_unasked.then(|| Doubt::new("prose", "its command finds only a comment, documentation or a test's text"));
+    let is_unasked = !exits.on_code && (asks.is_for_tests() || !(asks.is_for_prose() || asks.speaks_of_tests()));
+    let doubt = is_unasked
+        .then(|| Doubt::new("prose", "its command finds only a comment, a stub, documentation or a test's text"));
     Weight::Holds(Held {
         doubt,
         ..Held::new(StepStatus::Seen, "it exits 0 now, and did not at the start", grounds(exec))

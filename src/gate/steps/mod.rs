@@ -16,7 +16,7 @@ use crate::report::text::count;
 use crate::request::proofs::{self, Sheet};
 use crate::request::{self, Listed};
 use crate::run::{Basis, Halt, Job, Outcome, Size, StepSource};
-use crate::store::{Project, files};
+use crate::store::Project;
 use crate::workflow::{Check, StepsOptions, Workflow};
 
 /// The run's own record is read by every tool call, and the job has all of them.
@@ -33,14 +33,18 @@ pub fn check(bench: &mut Bench, check: &Check, options: &StepsOptions) -> Result
             return Ok(Finding::failed(format!("{} cannot be read: {why}", options.file)).advise("Write it anew."));
         }
     };
+    let set_aside = settle::set_aside(bench, &sheet);
+    let is_planned = bench.gate.workflow.checks().any(|check| check.kind.steps().is_some_and(|steps| steps.only_lists));
+    if is_planned && bench.job.steps.iter().all(|step| set_aside.iter().any(|aside| aside.list == step.list)) {
+        take_from_plan(bench);
+    }
     if options.only_lists {
-        return Ok(listed(bench, options));
+        return Ok(listed(&bench.job, options));
     }
     bench.job.size = size(bench)?;
     if bench.job.steps.is_empty() {
         return Ok(too_few(&bench.job, options).unwrap_or(Finding::new(Outcome::Skipped, "no steps were listed")));
     }
-    let set_aside = settle::set_aside(&bench.job, &sheet);
     let (ruled, log) = lines::weigh(bench, check, options, &sheet, &set_aside)?;
     let unsettled = settle::settle(bench, check, ruled, set_aside)?;
     let job = &mut bench.job;
@@ -82,14 +86,15 @@ fn too_few(job: &Job, options: &StepsOptions) -> Option<Finding> {
 }
 
 /// A plan that has numbered steps need not have them copied.
-fn listed(bench: &mut Bench, options: &StepsOptions) -> Finding {
-    if bench.job.steps.is_empty()
-        && let Some(list) = bench.document(".agnt/work/plan.md").ok().and_then(|plan| lists::in_plan(&plan))
-    {
+fn take_from_plan(bench: &mut Bench) {
+    if let Some(list) = bench.document(".agnt/work/plan.md").ok().and_then(|plan| lists::in_plan(&plan)) {
         request::add_steps(&mut bench.job, Listed { source: StepSource::Agent, list, file: None }, None);
     }
-    let summary = format!("{} listed", count(bench.job.steps.len() as u64, "step"));
-    too_few(&bench.job, options).unwrap_or(Finding { basis: Some(Basis::AgentsWord), ..Finding::passed(summary) })
+}
+
+fn listed(job: &Job, options: &StepsOptions) -> Finding {
+    let summary = format!("{} listed", count(job.steps.len() as u64, "step"));
+    too_few(job, options).unwrap_or(Finding { basis: Some(Basis::AgentsWord), ..Finding::passed(summary) })
 }
 
 fn size(bench: &Bench) -> Result<Option<Size>> {
@@ -111,7 +116,7 @@ fn size(bench: &Bench) -> Result<Option<Size>> {
 }
 
 fn read_sheet(project: &Project, file: &str, job: &Job) -> Result<Sheet> {
-    let text = files::read_text(&project.root.join(file), 4 << 20)?;
+    let text = project.steps_text(file)?;
     Ok(proofs::read(&text.unwrap_or_default(), &job.steps))
 }
 

@@ -28,7 +28,8 @@ pub struct Unsettled {
 }
 
 /// A list for which the agent gives proofs is one of steps, whatever else it says.
-pub fn set_aside(job: &Job, sheet: &Sheet) -> Vec<ListSetAside> {
+pub fn set_aside(bench: &Bench, sheet: &Sheet) -> Vec<ListSetAside> {
+    let job = &bench.job;
     let mut lists: BTreeMap<usize, Vec<&Step>> = BTreeMap::new();
     for step in job.steps.iter().filter(|step| matches!(step.source, StepSource::Prompt | StepSource::NamedFile)) {
         lists.entry(step.list).or_default().push(step);
@@ -43,8 +44,12 @@ pub fn set_aside(job: &Job, sheet: &Sheet) -> Vec<ListSetAside> {
         let Some((list, steps)) = list.and_then(|list| lists.remove_entry(&list)) else {
             continue;
         };
-        let orders = steps.iter().filter(|step| request::reads_as_order(step)).count();
-        let is_caveat = steps.len() >= LONG_LIST || steps[0].has_box || orders * 2 > steps.len();
+        let is_work = |step: &&Step| {
+            let was_given_before = job.steps[..list - 1].iter().any(|earlier| earlier.text == step.text);
+            step.has_box || was_given_before || request::reads_as_order(step)
+        };
+        // Under `agnt run` nobody reads a note.
+        let is_caveat = steps.len() >= LONG_LIST || steps.iter().any(is_work) || bench.run.is_driven();
         found
             .push(ListSetAside { list, set_aside: SetAside { items: steps.len(), reason: reason.clone(), is_caveat } });
     }
@@ -67,7 +72,7 @@ pub fn settle(
     let mut cases: Vec<Case> = ruled.into_iter().map(of_step).collect();
     cases.extend(set_aside.iter().map(|aside| of_list(&bench.job, aside)));
     bench.job.set_aside = set_aside.into_iter().map(|aside| aside.set_aside).collect();
-    concerns::raise(bench, cases.iter().filter_map(|case| raised(&bench.job, case)).collect());
+    concerns::raise(bench, cases.iter().filter_map(|case| raised(bench, case)).collect());
     let unsettled = write_down(bench, &cases);
     let all_else_holds =
         bench.job.lacking().next().is_none() && bench.gathered.iter().all(|found| found.outcome.holds());
@@ -92,14 +97,14 @@ fn of_list(job: &Job, ListSetAside { list, set_aside }: &ListSetAside) -> Case {
     }
 }
 
-fn raised(job: &Job, case: &Case) -> Option<Raised> {
+fn raised(bench: &Bench, case: &Case) -> Option<Raised> {
     let (id, doubt) = case.doubt.as_ref()?;
-    let step = &job.steps[case.numbers[0] - 1];
+    let step = &bench.job.steps[case.numbers[0] - 1];
     Some(Raised {
         id: id.clone(),
         fact: format!("step {} ({}): {}", step.number, step.text, doubt.fact),
         reason: doubt.reason.clone(),
-        is_sent_back: case.standing.status != StepStatus::SetAside,
+        is_sent_back: case.standing.status != StepStatus::SetAside && bench.memory.origin.is_some(),
     })
 }
 

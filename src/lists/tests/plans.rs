@@ -63,3 +63,11 @@ fn without_numbers_the_parts_of_changes_are_the_steps() {
     check("## Changes\n### `a.rs`\n1. p\n2. q\n### `b.rs`\nText.", &["`a.rs`", "`b.rs`"]);
     check("## Context\n- p\n- q\n## Changes\n- x\n- y", &["x", "y"]);
 }
+
+#[test]
+fn steps_may_follow_the_context_with_no_heading_of_their_own() {
+    let list = crate::lists::in_plan(
+        "## Context\nIt is slow.\n\n### Step 1: Cache it\n\n### Step 2: Time it\n\n## Verification\n### Step 1: Look\n",
+    );
+    assert_eq!(Vec::from_iter(list.unwrap().items.into_iter().map(|item| item.text)), ["Cache it", "Time it"]);
+}
