@@ -31,6 +31,9 @@ impl Probe {
             &format!("--require {}", serde_json::to_string(&probe.path.join("preload.cjs"))?),
         );
         prepend_folder(command, "PYTHONPATH", &probe.path)?;
+        if copy.is_some() {
+            prepend_folder(command, "PATH", &probe.path.join("installers"))?;
+        }
         prepend_folder(command, "PATH", &probe.path.join("bin"))?;
         command.envs(probes::VARIABLES);
         for name in probes::AGENT_MARKS {
@@ -52,11 +55,19 @@ impl Probe {
         for (name, text) in probes::FILES {
             fs::write(self.path.join(name), text)?;
         }
-        fs::create_dir(self.path.join("bin"))?;
+        if copy.is_some() {
+            fs::write(self.path.join("copy"), settings.copy)?;
+            self.write_launchers("installers", &probes::INSTALLERS, probes::INSTALLER)?;
+        }
+        self.write_launchers("bin", &probes::LAUNCHED, probes::LAUNCHER)
+    }
+
+    fn write_launchers(&self, folder: &str, names: &[&str], script: &str) -> Result<()> {
+        fs::create_dir(self.path.join(folder))?;
         // A script may look for `python` to decide whether to use `python3`.
-        for name in probes::LAUNCHED.into_iter().filter(|name| environment::find_program(name).is_some()) {
-            let launcher = self.path.join("bin").join(name);
-            fs::write(&launcher, probes::LAUNCHER)?;
+        for name in names.iter().filter(|name| environment::find_program(name).is_some()) {
+            let launcher = self.path.join(folder).join(name);
+            fs::write(&launcher, script)?;
             platform::make_private(launcher.as_std_path())?;
         }
         Ok(())

@@ -17,6 +17,9 @@ pub const FILES: [(&str, &str); 2] = [
 pub const LAUNCHER: &str = include_str!("probes/launch.sh");
 /// The programs for which [`LAUNCHER`] stands on `PATH`.
 pub const LAUNCHED: [&str; 4] = ["python", "python3", "node", "cargo"];
+pub const INSTALLER: &str = include_str!("probes/installer.sh");
+/// The programs for which [`INSTALLER`] stands on `PATH` in a copy.
+pub const INSTALLERS: [&str; 7] = ["uv", "poetry", "pdm", "npm", "pnpm", "yarn", "bun"];
 
 /// The tests to run. A runner that cannot choose by what is given here runs them all.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]

@@ -47,10 +47,12 @@ fn is_left_behind(name: &str) -> bool {
 fn is_package(folder: &Utf8Path) -> bool {
     let name = folder.file_name().unwrap_or_default();
     let parent = folder.parent().and_then(Utf8Path::file_name).unwrap_or_default();
-    let holds_packages = name.starts_with('@') || name == ".bin";
+    let is_store = matches!(name, ".pnpm" | ".bun" | ".deno" | ".store");
+    // No package's name has a dot in front. Such a folder is a tool's own, as `.bin` and `.prisma` are.
+    let is_around_packages = name.starts_with(['@', '.']) && !is_store;
     let is_own_install = folder.join("direct_url.json").exists();
     (matches!(parent, "node_modules" | "site-packages" | "share" | "include") || parent.starts_with('@'))
-        && !holds_packages
+        && !is_around_packages
         && !is_own_install
 }
 

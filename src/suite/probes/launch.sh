@@ -22,6 +22,7 @@ case $name in
   cargo)
     # Some build scripts run again whenever PATH differs.
     PATH=${PATH#"$probe/bin:"}
+    PATH=${PATH#"$probe/installers:"}
     verb= has_dashes=
     for word; do
       case $word in -* | +*) ;; *) verb=${verb:-$word} ;; esac
