@@ -1,6 +1,6 @@
 //! `cargo test`: one `test result:` line per test binary, all of which are added up.
 
-use super::case::Outcome;
+use super::case::{Message, Outcome};
 use super::tally::{Tally, Total};
 use super::text::counted;
 
@@ -12,10 +12,12 @@ pub struct Cargo {
     prefix: String,
     /// The test whose output is being replayed.
     replaying: Option<String>,
-    /// The last line said where that test panicked, so this one says why.
-    has_panicked: bool,
+    /// What follows the line that says where that test panicked.
+    panic: Option<Message>,
     /// Inside the indented list under `failures:`, which every output format prints.
     listing: bool,
+    /// The latest heading was `failures:`, and not the `successes:` of `--show-output`.
+    under_failures: bool,
 }
 
 #[derive(Default, PartialEq)]
@@ -34,15 +36,19 @@ impl Cargo {
 
     pub fn line(&mut self, indent: usize, text: &str, total: &mut Total) {
         if indent == 0 && matches!(text, "failures:" | "successes:") {
-            self.replaying = None;
+            self.end_replay();
             self.listing = text == "failures:";
+            self.under_failures = self.listing;
             self.run.failing.clear();
-        } else if let Some(test) = &self.replaying {
+        } else if self.is_replaying() {
             // What the tests printed goes on until the list of names.
-            if std::mem::replace(&mut self.has_panicked, text.contains(" panicked at ")) {
-                self.run.cases.fail(test, text);
-            } else if let Some(next) = replayed_test(text) {
+            if let Some(next) = replayed_test(text) {
+                self.end_replay();
                 self.replaying = Some(next.to_owned());
+            } else if let Some(message) = &mut self.panic {
+                message.push(text);
+            } else if text.contains(" panicked at ") {
+                self.panic = Some(Message::default());
             }
         } else if indent == 0 {
             self.listing = false;
@@ -57,6 +63,15 @@ impl Cargo {
         } else if text.starts_with("Executable ") && text.ends_with(')') {
             // `--no-run`
             total.seen();
+        }
+    }
+
+    /// A test that passed may have panicked too, as it should or in a thread.
+    fn end_replay(&mut self) {
+        if let (Some(test), Some(message)) = (self.replaying.take(), self.panic.take())
+            && self.under_failures
+        {
+            self.run.cases.fail(&test, &message.text);
         }
     }
 

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::case::{Cases, Outcome};
 use super::tally::{Total, raise};
 use super::text::{before_duration, is_duration};
+use crate::code::pattern;
 
 const MAX_OPEN: usize = 10_000;
 const MAX_DEPTH: usize = 32;
@@ -23,6 +24,10 @@ pub struct Go {
     waiting: Vec<(String, Outcome)>,
     /// Text output names a package after its tests.
     unplaced: Cases,
+    /// The test that text output last named, whose lines follow.
+    speaker: Option<String>,
+    /// What each test logged last. Go does not set a failure's line apart from the others.
+    last_logged: HashMap<String, String>,
 }
 
 #[derive(Deserialize)]
@@ -56,6 +61,23 @@ impl Go {
             self.fail_package("", total);
         } else if line.starts_with("?   \t") || line == "no packages to test" {
             total.seen();
+        } else if let Some(announced) = line.strip_prefix("=== ") {
+            self.speaker = announced.split_whitespace().nth(1).map(str::to_owned);
+        } else if line.starts_with(' ') {
+            self.logged(text);
+        }
+    }
+
+    fn logged(&mut self, text: &str) {
+        let Some(test) = self.speaker.as_ref().filter(|test| test.len() <= MAX_NAME_BYTES) else {
+            return;
+        };
+        // testify leaves the first line empty, and has a table follow.
+        if let Some(head) = pattern!(r"^(?:\S+\.go:\d+:|Error:)\s+").find(text)
+            && self.last_logged.len() < MAX_OPEN
+        {
+            let message = &text[head.end()..];
+            self.last_logged.insert(test.clone(), message[..message.floor_char_boundary(MAX_NAME_BYTES)].to_owned());
         }
     }
 
@@ -70,6 +92,7 @@ impl Go {
         while let Some((test, outcome)) = self.waiting.pop_if(|(test, _)| !is_above(test)) {
             self.record("", &test, outcome, total);
         }
+        self.speaker = Some(name.to_owned());
         if self.waiting.len() < MAX_DEPTH && name.len() <= MAX_NAME_BYTES {
             self.waiting.push((name.into(), outcome));
         } else {
@@ -102,9 +125,11 @@ impl Go {
     /// Takes a test's result, after those of its subtests.
     fn record(&mut self, package: &str, test: &str, outcome: Outcome, total: &mut Total) {
         let failed_below = self.parents.remove(&(package.into(), test.into()));
+        let message = self.last_logged.remove(test).unwrap_or_default();
         let tally = total.seen();
         if failed_below.is_none() || (outcome, failed_below) == (Outcome::Fail, Some(false)) {
             match package {
+                "" if outcome == Outcome::Fail => self.unplaced.fail(test, &message),
                 "" => self.unplaced.record(test, outcome),
                 _ => tally.cases.record(&format!("{package}::{test}"), outcome),
             }

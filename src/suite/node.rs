@@ -5,10 +5,13 @@
 
 use std::mem::take;
 
-use super::case::Outcome;
+use super::case::{Message, Outcome};
 use super::results::Results;
 use super::tally::{Tally, Total, raise};
-use super::text::before_duration;
+use super::text::{before_duration, without_quotes};
+
+/// Each takes a search through all the tests.
+const MOST_EXPLAINED: usize = 500;
 
 /// The lines from `tests 3` to `duration_ms 52.1`.
 #[derive(Default)]
@@ -51,11 +54,18 @@ pub struct Spec {
     counters: Counters,
     /// The last line was `test at FILE`, which heads a failure repeated after the counters.
     repeating: bool,
+    /// The title of that failure, and its lines so far.
+    repeated: Option<(String, Message)>,
+    explained: usize,
 }
 
 impl Spec {
     pub fn line(&mut self, indent: usize, text: &str, total: &mut Total) {
         let repeating = take(&mut self.repeating);
+        match &mut self.repeated {
+            Some((_, message)) if indent > 0 => message.push(without_quotes(text)),
+            _ => self.finish(total),
+        }
         if text.starts_with("test at ") {
             self.repeating = true;
         } else if text.starts_with("Could not find '") {
@@ -67,10 +77,21 @@ impl Spec {
             }
         } else if let Some(name) = text.strip_prefix("✔ ").and_then(before_duration) {
             self.results.record(indent, name, Outcome::Pass);
-        } else if let Some(name) = text.strip_prefix("✖ ").and_then(before_duration)
-            && !repeating
+        } else if let Some(name) = text.strip_prefix("✖ ").and_then(before_duration) {
+            match repeating {
+                true => self.repeated = Some((name.to_owned(), Message::default())),
+                false => self.results.record(indent, name, Outcome::Fail),
+            }
+        }
+    }
+
+    pub fn finish(&mut self, total: &mut Total) {
+        if let Some((title, message)) = self.repeated.take()
+            && total.is_recognised()
+            && self.explained < MOST_EXPLAINED
         {
-            self.results.record(indent, name, Outcome::Fail);
+            self.explained += 1;
+            total.seen().cases.explain(&title, &message.text);
         }
     }
 }

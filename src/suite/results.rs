@@ -45,6 +45,13 @@ impl Results {
         }
     }
 
+    /// Gives a message to the latest result, if that is a failure.
+    pub fn explain_last(&mut self, message: &str) {
+        if let Some((_, siblings)) = self.members.last_mut() {
+            siblings.explain_last(message);
+        }
+    }
+
     /// Ends a group that was named before its members, so that the next result is not taken for it.
     pub fn close_group(&mut self) {
         self.last_indent = 0;

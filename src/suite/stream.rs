@@ -60,6 +60,7 @@ impl Stream {
     pub fn finish(mut self) -> Option<Tally> {
         self.cargo.finish(&mut self.total);
         self.go.finish(&mut self.total);
+        self.node.finish(&mut self.total);
         self.pytest.finish(&mut self.total);
         // Last, because a doubtful piece of TAP counts only when no other runner spoke.
         self.tap.finish(&mut self.total);

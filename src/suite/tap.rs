@@ -2,11 +2,11 @@
 
 use std::mem::take;
 
-use super::case::Outcome;
+use super::case::{Message, Outcome};
 use super::node::Counters;
 use super::results::Results;
 use super::tally::{Tally, Total, raise};
-use super::text::number;
+use super::text::{number, without_quotes};
 
 #[derive(Default)]
 pub struct Tap {
@@ -16,6 +16,8 @@ pub struct Tap {
     after_result: bool,
     /// The indent of the open YAML block, which may quote anything.
     diagnostic: Option<usize>,
+    /// That block's `error`, while its lines last.
+    error: Option<Message>,
 }
 
 #[derive(Default)]
@@ -38,12 +40,28 @@ impl Tap {
             self.diagnostic = Some(indent);
             return true;
         }
-        match self.diagnostic {
-            Some(block) if indent > block || indent == block && text != "..." => true,
-            _ => {
-                self.diagnostic = None;
-                false
-            }
+        let Some(block) = self.diagnostic else {
+            return false;
+        };
+        if indent <= block {
+            self.diagnostic_key(text);
+        } else if let Some(message) = &mut self.error {
+            message.push(text);
+        }
+        if indent < block || indent == block && text == "..." {
+            self.diagnostic = None;
+        }
+        self.diagnostic.is_some()
+    }
+
+    fn diagnostic_key(&mut self, text: &str) {
+        if let Some(message) = self.error.take() {
+            self.document.results.explain_last(&message.text);
+        }
+        match text.strip_prefix("error: ") {
+            Some("|-") => self.error = Some(Message::default()),
+            Some(quoted) => self.document.results.explain_last(without_quotes(quoted)),
+            None => {}
         }
     }
 

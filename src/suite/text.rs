@@ -60,3 +60,8 @@ pub fn before_duration(text: &str) -> Option<&str> {
     let (name, time) = text.strip_suffix([')', ']'])?.rsplit_once(['(', '['])?;
     is_duration(time).then(|| name.trim_ascii_end())
 }
+
+/// A string as Node prints it, in whichever quotes it does not hold.
+pub fn without_quotes(text: &str) -> &str {
+    ['\'', '"', '`'].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text)
+}

@@ -169,3 +169,10 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_rust_test_that_panics_as_it_should_is_no_failure() {
+    let replayed = "successes:\n---- a stdout ----\nthread 'a' panicked at src/lib.rs:1:1:\nno\nsuccesses:\n    a\n";
+    let cases = read(&format!("test a - should panic ... ok\n{replayed}{CARGO_PASS}")).unwrap().cases.to_vec();
+    assert_eq!(cases[0].outcome, super::Outcome::Pass);
+}
