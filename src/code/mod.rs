@@ -7,6 +7,7 @@ pub mod names;
 pub mod overlay;
 pub mod paths;
 pub mod prose;
+pub mod settings;
 pub mod source;
 
 /// A project-relative file that differs from the run's start. `None` means it does not exist.

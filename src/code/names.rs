@@ -62,7 +62,30 @@ pub fn words(text: &str) -> BTreeSet<&str> {
 pub fn definitions(code: &str) -> BTreeSet<&str> {
     let definition = pattern!(
         r"(?m)(?:\b(?:def|class|fn|func|function|struct|enum|trait|type|macro_rules!)|^(?:export |pub )?(?:const|static))",
-        r"[ \t]+(?:\([^()]*\)[ \t]*)?(\w+)",
+        r"[ \t]+(?:\([^()]*\)[ \t]*)?(\w+)|\bexports\.(\w+)[ \t]*=[^=]",
+        // A method in JavaScript, which no keyword announces.
+        r"|^[ \t]+(?:(?:async|static|public)[ \t]+)*(\w+)\([^()\n]*\)(?::[^{\n]+)?[ \t]*\{",
     );
-    definition.captures_iter(code).map(|found| found.extract::<1>().1[0]).collect()
+    let names = definition.captures_iter(code).filter_map(|found| found.iter().skip(1).flatten().next());
+    let is_keyword = |name: &&str| matches!(*name, "if" | "for" | "while" | "switch" | "catch" | "function" | "func");
+    names.map(|name| name.as_str()).filter(|name| !is_keyword(name)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn javascript_defines_a_function_in_many_ways() {
+        for code in [
+            "export function mul(a, b) {}",
+            "const mul = (a, b) => a * b;",
+            "exports.mul = (a, b) => a * b;",
+            "module.exports.mul = function (a, b) {};",
+            "  mul(a, b) {\n    if(a) {\n      add(a, b);\n    }\n  }",
+            "  static async mul(a: number): Promise<number> {}",
+        ] {
+            assert_eq!(Vec::from_iter(definitions(code)), ["mul"], "{code}");
+        }
+    }
 }

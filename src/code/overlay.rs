@@ -58,6 +58,12 @@ fn macro_tests(source: &Source) -> Vec<(String, Range<usize>)> {
         .collect()
 }
 
+/// Up to the package clause, so that the file's build constraints stay.
+fn empty_go_file(text: &str) -> Option<String> {
+    let end = pattern!(r"(?m)^package\s+\w+").find(&Source::new(text, Language::Go).code)?.end();
+    Some(format!("{}\n", &text[..end]))
+}
+
 impl Overlay {
     /// Test files that are no source code, such as fixtures, are left to the tree underneath.
     pub fn new(changes: &[FileChange], is_test: &dyn Fn(&str) -> bool, added: &AddedNames) -> Self {
@@ -71,6 +77,7 @@ impl Overlay {
                 Language::Rust => tests_only(change).filter(|text| change.before.as_ref() != Some(text)),
                 // An import of a file that is not there could not be loosened.
                 Language::JavaScript if change.before.is_none() => Some(String::new()),
+                Language::Go if change.before.is_none() => empty_go_file(after),
                 _ => None,
             };
             files.extend(text.map(|text| (change.path.clone(), text)));
@@ -109,6 +116,44 @@ impl Overlay {
         }
         has_peeled
     }
+
+    /// Takes out values that the tests share and that are made from an `unknown` name, which keep their
+    /// file from loading. Then only the tests that use such a value fail. Returns whether there were any.
+    pub fn peel_shared_values(&mut self, unknown: &BTreeSet<String>) -> bool {
+        let mut has_peeled = false;
+        for (path, text) in &mut self.0 {
+            let Some(language) = language(path) else {
+                continue;
+            };
+            for span in shared_values(&Source::new(text, language), language, unknown) {
+                text.replace_range(span.clone(), &stand_in(&text[span], language));
+                has_peeled = true;
+            }
+        }
+        has_peeled
+    }
+}
+
+fn shared_values(source: &Source, language: Language, unknown: &BTreeSet<String>) -> Vec<Range<usize>> {
+    let assignment = match language {
+        Language::Python => pattern!(r"(?m)^()\w+(?::[^=\n]+)? *="),
+        Language::JavaScript => pattern!(r"(?m)^([ \t]*)(?:const|let|var) [^=;]+="),
+        _ => return Vec::new(),
+    };
+    let tests = definitions::tests(source, language);
+    let mut spans: Vec<Range<usize>> = Vec::new();
+    for found in assignment.captures_iter(&source.code) {
+        let (start, value_start) = (found.get_match().start() + found[1].len(), found.get_match().end());
+        let end = source.level(value_start).find(|(_, byte)| b";\n".contains(byte)).map_or(value_start, |(at, _)| at);
+        let value = &source.code[value_start..end];
+        // A function is not run yet, and a loosened import does not fail.
+        let is_harmless = pattern!(r"=>|\b(?:function|lambda)\b|^ agnt\d+\.").is_match(value);
+        let is_shared = !tests.iter().map(|test| &test.span).chain(&spans).any(|span| span.contains(&start));
+        if is_shared && !is_harmless && words(value).into_iter().any(|word| unknown.contains(word)) {
+            spans.push(start..end);
+        }
+    }
+    spans
 }
 
 /// Of the same length, and still valid where a statement or an expression is due.
@@ -216,6 +261,24 @@ mod tests {
     #[test]
     fn an_error_in_the_code_under_test_takes_nothing_out() {
         assert_eq!(peeled("src/lib.rs", "fn add() { x } /*x*/\n"), "fn add() { x }");
+    }
+
+    #[test]
+    fn only_a_shared_value_that_is_made_from_an_unknown_name_is_taken_out() {
+        for (path, kept, value) in [
+            ("test_a.py", "A = add(1)\nf = lambda: Cart()\ndef test_a():\n    b = Cart()\n", "B = [\n  Cart(),\n]"),
+            ("a.test.js", "const Cart = agnt0.Cart;\nit('a', () => {\n  let b = Cart();\n});\n", "let b = new Cart()"),
+        ] {
+            let mut overlay = Overlay([(path.to_owned(), format!("{kept}{value}\n"))].into());
+            assert!(overlay.peel_shared_values(&["Cart".to_owned()].into()));
+            assert_eq!(overlay.0[path].trim_end(), format!("{kept}0"));
+        }
+    }
+
+    #[test]
+    fn a_new_go_file_keeps_its_constraints_and_its_package() {
+        let text = "//go:build linux\n\n/*\npackage old\n*/\npackage rates";
+        assert_eq!(empty_go_file(&format!("{text}\n\nfunc Tax() {{}}\n")), Some(format!("{text}\n")));
     }
 
     #[test]

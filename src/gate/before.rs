@@ -13,6 +13,7 @@ use super::test_run::{self, Place, TestRun};
 use super::{Bench, sources, weakening};
 use crate::code::overlay::Overlay;
 use crate::code::paths::is_test_path;
+use crate::code::settings;
 use crate::policy::strays::Change;
 use crate::proof::Work;
 use crate::proof::before::{self, Attempt, Failure};
@@ -61,18 +62,20 @@ impl<'a> Trial<'a> {
     pub fn with_tests(&self, bench: &Bench, exec: &Exec, tests: &[&str]) -> Result<(String, Overlay)> {
         let is_test = |path: &str| {
             is_test_path(path)
+                || settings::is_only_for_tests(path)
+                // A project that had no tests had nothing to run them with.
+                || weakening::is_runner_setting(path) && self.is_new(path)
                 || exec.command.split_whitespace().any(|word| word.trim_start_matches("./") == path)
                     && self.is_new(path)
                 || tests
                     .iter()
                     .any(|name| names::file_of(name).is_some_and(|file| path.ends_with(file) && name.contains(" > ")))
         };
-        // A project that had no tests had nothing to run them with.
-        let is_first_setting = |change: &Change| change.before.is_none() && weakening::is_runner_setting(&change.path);
-        let laid: Vec<Change> =
-            self.changes.iter().filter(|change| is_test(&change.path) || is_first_setting(change)).cloned().collect();
-        let tree = bench.span()?.0.edited(&self.start, &laid)?;
-        Ok((tree, Overlay::new(&self.work.changes, &is_test, &self.work.added)))
+        let overlay = Overlay::new(&self.work.changes, &is_test, &self.work.added);
+        let needs_dependencies = settings::tests_use_new_dependency(&self.work.changes, &overlay);
+        let is_laid = |path: &str| is_test(path) || needs_dependencies && settings::lists_dependencies(path);
+        let laid: Vec<Change> = self.changes.iter().filter(|change| is_laid(&change.path)).cloned().collect();
+        Ok((bench.span()?.0.edited(&self.start, &laid)?, overlay))
     }
 
     fn is_new(&self, path: &str) -> bool {

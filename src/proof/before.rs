@@ -68,7 +68,7 @@ pub fn read<'a>(
     in_the_way.extend(failed.filter_map(|case| candidates(&tests, &case.name).first().copied()));
     let errors: Vec<(&str, usize)> = errors.iter().map(|(path, line)| (path.as_str(), *line)).collect();
     let has_peeled = overlay.peel(&in_the_way, &errors, unknown);
-    let is_worth_another = has_peeled || !results.is_empty();
+    let is_worth_another = has_peeled || !results.is_empty() || overlay.peel_shared_values(unknown);
     (results, is_worth_another)
 }
 
