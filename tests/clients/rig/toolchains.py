@@ -1,0 +1,90 @@
+"""Sets a project up for a real test runner, with no network."""
+
+import hashlib
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from rig.project import SOURCE, Project, given, installed
+
+
+def provide_python(project: Project) -> None:
+    project.environment["PATH"] = f"{Path(sys.executable).parent}:{project.environment['PATH']}"
+
+
+def provide_uv(project: Project) -> None:
+    project.provide("uv", Path(sys.executable).with_name("uv"))
+    project.environment |= {
+        "UV_OFFLINE": "1",
+        "UV_NO_INDEX": "1",
+        "UV_FIND_LINKS": str(given("WHEELS")),
+        "UV_PYTHON": str(Path(sys.executable).resolve()),
+    }
+
+
+def install_editable(project: Project, environment: str | Path = ".venv") -> None:
+    provide_uv(project)
+    project.succeed("uv", "venv", environment)
+    project.succeed("uv", "pip", "install", "--python", environment, "--editable", ".", "pytest")
+
+
+def activate_outside(project: Project) -> None:
+    environment = project.scratch / "environment"
+    install_editable(project, environment)
+    project.environment |= {"VIRTUAL_ENV": str(environment), "PATH": f"{environment}/bin:{project.environment['PATH']}"}
+
+
+def sync_with_uv(project: Project) -> None:
+    provide_uv(project)
+    project.succeed("uv", "sync")
+
+
+def provide_npm(project: Project) -> None:
+    project.provide("npm", installed("npm"))
+    project.environment["npm_config_update_notifier"] = "false"
+
+
+def install_node_packages(project: Project) -> None:
+    """Copies them, so that a write through a link would show in the project. Workspaces are linked as npm does it."""
+    provide_npm(project)
+    modules = project.root / "node_modules"
+    project.succeed("sh", "-c", 'tar -C "$0" --exclude=bun --exclude=@oven -c node_modules | tar -x', given("RUNNERS"))
+    for package in project.root.glob("packages/*"):
+        (modules / "@shop").mkdir(exist_ok=True)
+        (modules / "@shop" / package.name).symlink_to(f"../../packages/{package.name}")
+
+
+def provide_go(project: Project) -> None:
+    project.provide("go", given("TOOLS_BIN", "go"))
+    # The tests share a cache, since building the standard library takes longer than all the rest.
+    project.environment |= {"CGO_ENABLED": "0", "GOCACHE": str(project.scratch.parent / "go-cache")}
+
+
+def provide_cargo(project: Project) -> None:
+    # The toolchain itself, since rustup's proxies would look for one in the scratch home.
+    toolchain = subprocess.check_output(["rustc", "--print", "sysroot"], cwd=SOURCE, text=True).strip()
+    project.environment["PATH"] = f"{toolchain}/bin:{project.environment['PATH']}"
+    project.succeed("cargo", "generate-lockfile", "--offline")
+
+
+def digests(project: Project) -> dict[str, str]:
+    """Every file, link and folder of the project, ignored ones included."""
+    found = {}
+    for path in project.root.rglob("*"):
+        name = path.relative_to(project.root)
+        if name.parts[0] not in (".agnt", ".git"):
+            found[str(name)] = digest(path)
+    return found
+
+
+def digest(path: Path) -> str:
+    if path.is_symlink():
+        return f"link to {path.readlink()}"
+    if path.is_dir():
+        return "folder"
+    content = path.read_bytes()
+    if path.name == "results.json":
+        # Vitest notes how long its last run took, and the gate runs it in the project too.
+        content = re.sub(rb'"duration":[\d.]+', b"", content)
+    return hashlib.sha256(content).hexdigest()
