@@ -51,7 +51,9 @@ impl Probe {
             None => Settings { selection: &everything, checkout: "", copy: "" },
         };
         fs::write(self.path.join("settings.json"), serde_json::to_vec(&settings)?)?;
-        fs::write(self.path.join("functions"), Vec::from_iter(settings.selection.functions.iter().cloned()).join(" "))?;
+        for (name, words) in [("functions", &settings.selection.functions), ("paths", &settings.selection.paths)] {
+            fs::write(self.path.join(name), Vec::from_iter(words.iter().cloned()).join(" "))?;
+        }
         for (name, text) in probes::FILES {
             fs::write(self.path.join(name), text)?;
         }

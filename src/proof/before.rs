@@ -126,5 +126,10 @@ pub fn selection(tests: &BTreeSet<&str>, work: &Work) -> Selection {
         pattern!(r"^[A-Za-z_]\w*$").is_match(own).then(|| own.to_owned())
     };
     let all = |names: Option<BTreeSet<String>>| names.filter(|names| names.len() <= MOST_SELECTED).unwrap_or_default();
-    Selection { files: all(tests.iter().map(file).collect()), functions: all(tests.iter().map(function).collect()) }
+    let path = |name: &&str| work.definition(name).map(|test| test.path.clone()).filter(|path| !path.contains(' '));
+    Selection {
+        files: all(tests.iter().map(file).collect()),
+        functions: all(tests.iter().map(function).collect()),
+        paths: all(tests.iter().map(path).collect()),
+    }
 }

@@ -219,7 +219,7 @@ pub fn how_to_mend(workflow: &Workflow, job: &Job) -> Option<String> {
         false => "",
     };
     Some(format!(
-        "Do each of those steps, and put a line under it in {file}:\n{PROOFS}\n{NO_PROOFS}{again}{reason}{}",
+        "Do each of those steps that is not done, and put a line under it in {file}:\n{PROOFS}\n{NO_PROOFS}{again}{reason}{}",
         way_out_of_list(job)
     ))
 }

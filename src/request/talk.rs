@@ -141,7 +141,8 @@ fn is_short(prompt: &str) -> bool {
 }
 
 pub fn may_ask_for_work(prompt: &str) -> bool {
-    !is_go_ahead(prompt) && !(is_short(prompt) && prompt.ends_with('?'))
+    let is_mere_question = is_short(prompt) && prompt.ends_with('?');
+    !is_go_ahead(prompt) && !is_mere_question
 }
 
 fn takes_back(prompt: &str) -> bool {

@@ -117,8 +117,12 @@ pub fn own_name(name: &str) -> &str {
     if name.contains(' ') { name } else { name.rsplit([':', '.']).next().unwrap_or(name) }
 }
 
-/// The name without its file, package and groups.
+/// The name without its file and package. A title such as "works" means little without its last group.
 pub fn short_name(name: &str) -> &str {
+    let titles = file_of(name).and_then(|file| name[file.len()..].strip_prefix(" > ")).unwrap_or(name);
+    if titles.contains(" > ") {
+        return titles.rmatch_indices(" > ").nth(1).map_or(titles, |(at, mark)| &titles[at + mark.len()..]);
+    }
     let own = own_name(name);
     &name[without_parameters(name).len() - own.len()..]
 }

@@ -27,6 +27,9 @@ pub struct Selection {
     /// File names, without their folders.
     pub files: BTreeSet<String>,
     pub functions: BTreeSet<String>,
+    /// The files that define them, from the project's root.
+    #[serde(skip)]
+    pub paths: BTreeSet<String>,
 }
 
 /// What a probe reads from `settings.json` beside it.

@@ -14,7 +14,7 @@ use crate::report::text::one_line;
 use crate::request::proofs;
 use crate::run::{self, Before, StepStatus, SuiteRun};
 use crate::suite::{Case, Outcome, names};
-use crate::workflow::{Check, CheckKind, Exec, Expect, Stage, TestOptions, closest};
+use crate::workflow::{Check, CheckKind, Exec, Expect, Stage, TestOptions};
 
 #[derive(Default)]
 pub struct Suites {
@@ -94,8 +94,13 @@ impl Suites {
             let untried = Before::Untried("the test command does not name the tests that pass".into());
             return proof::tests::weigh(&[(&case, untried)], subject.asks, subject.others, subject.work);
         }
-        let known = runs.iter().flat_map(|run| &run.cases).map(|case| names::own_name(&case.name));
-        let near = closest(names::own_name(name), known).map_or(String::new(), |near| format!("; is it `{near}`?"));
+        let likeness = |case: &Case| strsim::normalized_levenshtein(names::own_name(name), names::own_name(&case.name));
+        let written = runs
+            .iter()
+            .flat_map(|run| &run.cases)
+            .filter(|case| likeness(case) >= 0.8 && subject.work.has_written(&case.name));
+        let near = written.max_by(|one, other| likeness(one).total_cmp(&likeness(other)));
+        let near = near.map_or(String::new(), |near| format!("; is it `{}`?", near.name));
         Weight::Fails(format!("no test named `{}` ran{near}", one_line(name, 100)))
     }
 
