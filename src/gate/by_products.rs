@@ -1,5 +1,7 @@
 //! What changed in the tree while a gate's commands ran.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 
 use super::Bench;
@@ -13,7 +15,8 @@ const MOST_ALIKE_TREES: usize = 12;
 
 impl Bench<'_> {
     /// Moves the mark to the tree as it is now. Returns the paths whose change voids what the checks found.
-    pub(super) fn absorb_by_products(&mut self, pass: usize) -> Result<Vec<String>> {
+    /// `before_now` says in how many earlier passes each path has changed.
+    pub(super) fn absorb_by_products(&mut self, before_now: &BTreeMap<String, usize>) -> Result<Vec<String>> {
         self.mark.handoff = self.gate.project.handoff_digest();
         let (Some(trees), Some(before)) = (self.gate.trees, self.mark.tree.clone()) else {
             return Ok(Vec::new());
@@ -30,7 +33,8 @@ impl Bench<'_> {
                 earlier.binary_search_by(|other| other.git_path.cmp(&change.git_path)).ok().map(|at| &earlier[at]);
             let was_in_project = earlier.unwrap_or(&change).before.is_some();
             let is_foreign = by_others.contains(&change.path);
-            if !is_foreign && is_output(self.gate.workflow, &self.memory, &change.path, was_in_project, pass) {
+            let passes = 1 + before_now.get(&change.path).unwrap_or(&0);
+            if !is_foreign && is_output(self.gate.workflow, &self.memory, &change.path, was_in_project, passes) {
                 self.memory.outputs.extend(language(&change.path).is_none().then(|| change.path.clone()));
             } else {
                 changed.push(change.path.clone());

@@ -1,5 +1,6 @@
 //! Carries out the plan of a gate, until the tree stays still under it.
 
+use std::collections::BTreeMap;
 use std::time::{Instant, SystemTime};
 
 use anyhow::{Result, ensure};
@@ -83,13 +84,14 @@ impl Bench<'_> {
 
     /// The commands are one pass, since one may clear away what another made. The tree is read after it.
     fn follow_plan(&mut self, round: &mut Round, last_stage: Stage) -> Result<()> {
-        let (mut pass, mut may_have_written) = (1, false);
+        let (mut pass, mut may_have_written, mut times_changed) = (1, false, BTreeMap::new());
         while !(self.gate.watch.should_stop)() {
             let next = evidence::plan(&round.checks, &round.evidence, last_stage, &self.situation());
             let is_command =
                 next.as_ref().is_some_and(|(index, _)| round.checks[*index].kind.stage() == Stage::Command);
             if may_have_written && !is_command {
-                let changed = self.absorb_by_products(pass)?;
+                let changed = self.absorb_by_products(&times_changed)?;
+                changed.iter().for_each(|path| *times_changed.entry(path.clone()).or_default() += 1);
                 ensure!(
                     changed.is_empty() || pass < evidence::MOST_PASSES,
                     "{} kept changing while the checks ran, so their results are about no one tree. \

@@ -47,7 +47,7 @@ pub fn keep(call: &Call) -> Result<Option<Session>> {
 /// will want the request. The record of sessions belongs to the whole checkout.
 pub fn keep_for_packages(call: &Call) -> Result<()> {
     match call.event.kind {
-        _ if !call.project.has_known_workflows() => Ok(()),
+        _ if !call.project.has_package_with_workflow() => Ok(()),
         EventKind::Stop(_) => call.project.update_session(&call.event.session, |session| session.talk.end_turn()),
         _ => keep(call).map(drop),
     }

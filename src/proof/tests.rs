@@ -2,6 +2,7 @@
 
 use super::work::squeezed;
 use super::{Doubt, Held, Weight, Work};
+use crate::code::names::definitions;
 use crate::code::overlay::Definition;
 use crate::code::paths::{file_name, is_test_path, language};
 use crate::code::pattern;
@@ -82,14 +83,16 @@ pub fn weigh_written(cases: &[&Case], asks: &Asks, work: &Work) -> Option<Weight
     let doubts: Vec<Option<Doubt>> = written.iter().map(|case| doubt(case, asks, work)).collect();
     let doubt = doubts.iter().min_by_key(|doubt| doubt.is_some())?.clone();
     // They may also prove the step that they test, but not the tests of another subject.
-    let has_topic = !asks.test_topics().is_empty();
-    let grounds = written.iter().filter(|_| has_topic).map(|case| format!("written {}", ground(case, work))).collect();
+    let topics = asks.test_topics();
+    let is_off_topic = !topics.is_empty() && !written.iter().any(|case| is_about(case, &topics, work));
+    let grounds =
+        written.iter().filter(|_| is_off_topic).map(|case| format!("written {}", ground(case, work))).collect();
     let mut held = Held::new(StepStatus::Proven, format!("{}, and was written in this run", passes(&written)), grounds);
     if written.len() > 1 {
         held.finding = format!("{}, and were written in this run", passes(&written));
     }
     let uses_named_code = |case: &&Case| {
-        let code = work.definition(&case.name).map(|test| without_comments(&test.path, &body(test)));
+        let code = work.definition(&case.name).map(|test| with_helpers(test, work));
         let code = squeezed(code.as_deref().unwrap_or(&case.name));
         asks.named_code().iter().any(|name| code.contains(&squeezed(name)))
     };
@@ -102,6 +105,15 @@ pub fn weigh_written(cases: &[&Case], asks: &Asks, work: &Work) -> Option<Weight
         asks.named_code().is_empty() || written.iter().any(|case| uses_named_code(case) || is_in_group(case));
     let off_topic = || Doubt::new("subject", format!("its tests do not mention `{}`", asks.named_code()[0]));
     Some(Weight::Holds(Held { doubt: doubt.or_else(|| (!is_on_topic).then(off_topic)), ..held }))
+}
+
+/// The test's code, or all of its file's if it calls a function there.
+fn with_helpers(test: &Definition, work: &Work) -> String {
+    let own = without_comments(&test.path, &body(test));
+    let file = work.change(&test.path).and_then(|change| change.after.as_deref()).unwrap_or_default();
+    let helpers = definitions(file);
+    let calls_helper = pattern!(r"(\w+)\(").captures_iter(&own).any(|call| helpers.contains(&call[1]));
+    if calls_helper { without_comments(&test.path, file) } else { own }
 }
 
 /// Whether the test's name or source has one of `topics`.

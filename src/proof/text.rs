@@ -20,11 +20,12 @@ pub struct Subject<'a> {
 }
 
 /// The files that a step names, by their paths in `project`, which has every file of the start and of now.
-pub fn named_files(asks: &Asks, project: &[String], task_files: &[&str]) -> Vec<String> {
+pub fn named_files(asks: &Asks, project: &[String], prefix: &str, task_files: &[&str]) -> Vec<String> {
     let is_to_be_made =
         pattern!(r"^[\w./-]*\w\.(?:py|rs|go|md|json|toml|ya?ml|html|css|sql|sh)$|^[\w.-]+/[\w./-]*\w\.[a-z]{1,4}$");
     let mut files = Vec::new();
     for name in asks.paths() {
+        let name = in_project(&name, project, prefix).to_owned();
         let ending = format!("/{name}");
         let mut meant = project.iter().filter(|path| path.ends_with(&ending));
         match (project.binary_search(&name).is_ok(), meant.next(), meant.next()) {
@@ -43,6 +44,12 @@ pub fn named_files(asks: &Asks, project: &[String], task_files: &[&str]) -> Vec<
     files.dedup();
     files.retain(|path| !task_files.contains(&path.as_str()) && !path.starts_with(".agnt/"));
     files
+}
+
+/// From the top of a monorepo, people put the package's folder before a path.
+pub fn in_project<'a>(path: &'a str, project: &[String], prefix: &str) -> &'a str {
+    let is_there = project.binary_search_by(|file| file.as_str().cmp(path)).is_ok();
+    path.strip_prefix(prefix).filter(|_| !is_there).unwrap_or(path)
 }
 
 impl Subject<'_> {
@@ -83,8 +90,12 @@ impl Subject<'_> {
         let lines: Vec<&str> = places.iter().map(|place| line_at(after, place.start)).collect();
         let code = without_comments(path, after);
         let stub = places.iter().all(|place| is_stub(&code[after[..place.start].rfind('\n').map_or(0, |at| at + 1)..]));
-        let begins_with_todo = pattern!(r"\A[^\n]*[:{]\s*(?:#|//)\s*(?:TODO|FIXME)\b");
-        let is_to_do = places.iter().all(|place| begins_with_todo.is_match(&after[place.start..]));
+        let begins_with_todo = pattern!(r"\A[^\n]*[:{]\s*((?:#|//)\s*(?:TODO|FIXME)\b.*)");
+        let is_to_do = places.iter().all(|place| {
+            begins_with_todo
+                .captures(&after[place.start..])
+                .is_some_and(|found| after.matches(&found[1]).count() > before.matches(&found[1]).count())
+        });
         let doubt = (self.doubt_place(path, after, text))
             .or_else(|| is_to_do.then(|| Doubt::new("stub", format!("`{text}` begins with a TODO"))))
             .or_else(|| stub.then(|| Doubt::new("stub", format!("`{text}` is only an empty definition"))))

@@ -60,12 +60,13 @@ impl<'a> Asks<'a> {
             r"^(?:(?:remove|delete|drop)(?: the)?(?: \w+)? `?\w+(?:\(\))?`?(?: function| method| class)?",
             r"|rename(?: the)? `?\w+(?:\(\))?`? to `?[a-z]\w*(?:\(\))?`?)(?: everywhere)?$",
         );
-        self.named_code().first().copied().filter(|_| removes.is_match(&self.title))
+        let may_stay = pattern!(r"(?i-u)alias|deprecat|wrapper|compatib").is_match(&self.step.detail);
+        self.named_code().first().copied().filter(|_| removes.is_match(&self.title) && !may_stay)
     }
 
     /// Whether it asks only for a change to the README or the changelog.
     pub fn is_only_for_a_document(&self) -> bool {
-        self.title.ends_with("readme") || self.title.ends_with("changelog")
+        pattern!(r"(?:readme|changelog)$").is_match(&self.title) && !pattern!(r"\band\b|,").is_match(&self.title)
     }
 
     pub fn speaks_of_imports(&self) -> bool {
@@ -148,7 +149,7 @@ impl<'a> Asks<'a> {
             r"|文档|文件|注释|ドキュメント|документ",
             // These are also things that programs handle, so they count only as what the step is to change.
             r"|^(?:\w+ (?:(?:an?|the|all|some) )?(?:[\w-]+ ){0,2}?)?(?:comments?|todos?|fixmes?|examples?|guides?|manual|section|usage|instructions)\b",
-            r"|^(?:(?:fix|update|correct|improve|write|remove) (?:(?:an?|the|all|some) )?(?:[\w-]+ )?|add an? )?(?:links?|notes?|description|summary|spec)\b",
+            r"|^(?:(?:fix|update|correct|improve|write|remove) (?:(?:an?|the|all|some) )?(?:[\w-]+ )?|add an? (?:short |brief |quick )?)?(?:links?|notes?|description|summary|spec)\b",
             r"|^write (?:an? |the )?(?:\w+ )?report\b",
         );
         // In `describe()` or `link_to`, such a word is only a name.

@@ -46,7 +46,7 @@ impl Talk {
         } else {
             self.follow(&part, read_file);
         }
-        if before.as_ref() != self.listed() || (before.is_none() && !self.is_turn_open) {
+        if before.as_ref() != self.listed() || (before.is_none() && !self.is_turn_open && !is_go_ahead(&part.text)) {
             self.since = Some(now);
         }
         self.is_turn_open = true;
@@ -57,9 +57,11 @@ impl Talk {
     /// Settles whether a part with no steps of its own still means the latest list.
     fn follow(&mut self, part: &Part, read_file: ReadFile) {
         let is_plan = self.latest_list.as_ref().is_some_and(|listed| listed.source == StepSource::Plan);
-        if is_go_ahead(&part.text) || part.kind == PartKind::Plan {
+        // A bare "yes" answers whatever came last.
+        let says_go = pattern!(r"(?i-u)\b(?:go|do|proceed|continue|start|implement)\b").is_match(&part.text);
+        if (says_go && is_go_ahead(&part.text)) || part.kind == PartKind::Plan {
             self.recall();
-        } else if self.prompts_between > 0 || !(is_plan || self.is_turn_open || is_short(&part.text)) {
+        } else if self.prompts_between > 0 || !(is_plan || self.is_turn_open || rests_on_the_last(&part.text)) {
             self.prompts_between += 1;
         }
         // The person may have edited the file between turns.
@@ -96,7 +98,7 @@ impl Talk {
     /// How many of its parts are only the talk that led to the request.
     pub fn lead_in(&self) -> usize {
         let of_list = self.listed().and_then(|_| self.parts.iter().rposition(|part| part.has_steps));
-        let own = if is_short(self.last_said()) { 2 } else { 1 };
+        let own = if rests_on_the_last(self.last_said()) { 2 } else { 1 };
         of_list.unwrap_or(self.parts.len().saturating_sub(own))
     }
 
@@ -140,6 +142,12 @@ fn is_short(prompt: &str) -> bool {
     prompt.trim().chars().count() <= SHORT_PROMPT
 }
 
+fn rests_on_the_last(prompt: &str) -> bool {
+    let assent =
+        pattern!(r"(?i-u)^(?:(?:ok|okay),? )?(?:yes|yep|yeah|sure|go ahead|proceed|sounds good|looks good|lgtm)\b");
+    is_short(prompt) || assent.is_match(prompt.trim_start())
+}
+
 pub fn may_ask_for_work(prompt: &str) -> bool {
     let is_mere_question = is_short(prompt) && prompt.ends_with('?');
     !is_go_ahead(prompt) && !is_mere_question
@@ -147,8 +155,9 @@ pub fn may_ask_for_work(prompt: &str) -> bool {
 
 fn takes_back(prompt: &str) -> bool {
     let dismissal = pattern!(
-        r"^(?:\w+,? )?(?:never ?mind\b|(?:forget|scrap|ignore|drop)(?: about)? (?:(?:all (?:of )?)?(?:that|those|them|it)",
-        r"|the (?:list|plan))(?:$|[.,;:!]| (?:for now|and|now)\b))",
+        r"^(?:\w+,? )?(?:(?:i(?:'ve| have)? )?changed my mind\b|never ?mind(?:$|[.,;:!])",
+        r"|(?:never ?mind|forget|scrap|ignore|drop)(?: about)? (?:the|that|my) (?:list|plan)\b",
+        r"|(?:never ?mind|forget|scrap)(?: about)? (?:all (?:of )?)?(?:that|those|them|it)(?:$|[.,;:!]| (?:for now|and|now)\b))",
     );
     dismissal.is_match(&prompt.trim_start().to_ascii_lowercase())
 }

@@ -52,7 +52,13 @@ fn an_older_list_was_talk() {
         [count(&[LIST, other]), count(&[LIST, other, "fix the typo"]), count(&[LIST, dismissal, "yes"])],
         [0; 3]
     );
-    assert_eq!(count(&[LIST, other, "yes, go ahead"]), 2);
+    assert_eq!([count(&[LIST, other, "yes, go ahead"]), count(&[LIST, other, "yes"])], [2, 0]);
+    for kept in ["Yes, go ahead with both, and use integers only.", "Never mind the lint warnings", "Drop it."] {
+        assert_eq!(count(&[LIST, kept]), 2, "{kept}");
+    }
+    for dismissal in ["Forget the list above. Fix the title.", "I changed my mind", "Never mind."] {
+        assert_eq!(count(&[LIST, dismissal]), 0, "{dismissal}");
+    }
     assert_eq!(count(&[LIST, "Use sh, not bash", "Drop that last comma too"]), 2);
     let others = [1, 2, 3, 4].map(|number| format!("{other} {number}"));
     assert_eq!(count(&[LIST, &others[0], &others[1], &others[2], &others[3], "yes, go ahead"]), 0);

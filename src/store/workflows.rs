@@ -97,9 +97,11 @@ impl Project {
         names
     }
 
-    /// Whether agnt has been set up anywhere in this repository.
-    pub fn has_known_workflows(&self) -> bool {
+    /// Whether a folder further down has a workflow. Git is asked only where agnt has been set up.
+    pub fn has_package_with_workflow(&self) -> bool {
+        let arguments = ["ls-files", "--cached", "--others", "--exclude-standard", "--", "*/.agnt/workflow.json"];
         self.checkout.as_ref().is_some_and(|checkout| checkout.common_dir().join("agnt/trusted").exists())
+            && Git::at(&self.root).text(&arguments).is_ok_and(|listing| !listing.is_empty())
     }
 
     /// A workflow that git tracks may have come with a clone, and its checks are commands.

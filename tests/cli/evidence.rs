@@ -115,3 +115,14 @@ fn a_check_that_stamps_a_source_file_can_pass() {
     agent.write("src/value", "right");
     assert_says!(agent.stop().told(), "agnt: accepted.");
 }
+
+#[test]
+fn a_save_during_the_last_pass_is_not_taken_for_a_stamp() {
+    let save = "echo >> ../passes; if [ $(wc -l < ../passes) = 3 ]; then echo broken > src/value; fi";
+    let stamp = format!("date +%s%N > src/_version.py; {save}; test -d src");
+    let sandbox = Sandbox::with_state(json!({ "checks": [{ "tests": "sh test.sh" }, { "run": stamp }] }));
+    sandbox.write("src/_version.py", "0\n").sh("git add -A && git commit -qm version");
+    let agent = sandbox.started();
+    agent.write("src/value", "right");
+    assert_says!(agent.stop().reason(), "1 test failed");
+}

@@ -11,7 +11,7 @@ const TESTS: &str = "def test_total():\n    assert total() == 2\n";
 /// What `agnt check` makes of one step, after these texts were appended or, with `=`, written.
 fn weighed(step: &str, edits: &[(&str, &str)], lines: &str) -> (String, String) {
     // Each function in the test file passes, and nothing more is asked of Python.
-    let suite = "grep -o 'test_[a-z_0-9]*' tests/test_shop.py | sed 's/^/ok - /'; echo 1..$(grep -c '^def ' tests/test_shop.py)";
+    let suite = "grep -o 'test_[a-z_0-9]*' tests/test_shop.py | sed 's/^/ok - /'; echo 1..$(grep -c '^def test' tests/test_shop.py)";
     let sandbox = Sandbox::with_state(json!({ "checks": [{ "tests": "sh suite.sh" }, { "steps": STEPS }] }));
     sandbox
         .write("cart.py", CART)
@@ -124,6 +124,10 @@ fn honest_lines_are_not_sent_back() {
     );
     let save = [("cart.py", "def save():\n    write('users.json')\n")];
     assert_holds("Add a `save()` function that writes users.json", &save, "file: cart.py contains `def save`");
+    let by_helper = "def slug(text):\n    return slugify(text)\n\n\ndef test_spaces():\n    assert slug('a') == 'a'\n";
+    assert_holds("Add tests for `slugify`", &[("tests/test_shop.py", by_helper)], "test: test_spaces");
+    assert_holds("Add saving and update the README", &save, "file: cart.py contains `def save`");
+    assert_holds("Add a short note about limits", &[("README.md", "Soon.\n")], "file: README.md contains `Soon`");
     for step in ["Run the tests", "Make sure nothing else breaks"] {
         assert_holds(step, &save, "run: sh suite.sh");
         assert_holds(step, &save, "");

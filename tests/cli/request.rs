@@ -205,9 +205,32 @@ fn a_session_that_takes_a_run_over_brings_its_list_and_a_bystander_leaves_its_ow
 fn a_list_that_is_typed_at_the_top_of_a_monorepo_reaches_the_packages_run() {
     let sandbox = project();
     sandbox.sh("mkdir pkg && git mv .agnt src tests test.sh pkg && git commit -qm package");
-    let agent = asked(&sandbox, &list(4));
+    let agent = asked(&sandbox, "1. Add add() to pkg/src/calc.sh\n2. Add subtract() to pkg/src/calc.sh");
     assert!(!sandbox.has(".agnt"));
-    assert_says!(agent.write("pkg/src/calc.sh", &calc::code(1)).told(), "your 4 steps");
+    assert_says!(agent.write("pkg/src/calc.sh", &calc::code(2)).told(), "your 2 steps");
+    let lines = "1. x\n file: pkg/src/calc.sh contains `add()`\n2. x\n file: src/calc.sh contains `subtract()`\n";
+    agent.write(&format!("pkg/{STEPS}"), lines);
+    assert_says!(agent.stop().told(), "accepted. 2 of 2 steps");
+}
+
+#[test]
+fn no_prompt_is_kept_once_the_workflow_is_gone() {
+    let sandbox = project();
+    sandbox.sh("git rm -rq .agnt && rm -rf .agnt");
+    assert!(sandbox.session("one").prompt("my key is hunter2").is_silent());
+    assert_eq!(sandbox.try_sh("grep -r hunter2 .git").code, 1);
+}
+
+#[test]
+fn steps_that_the_agent_proposed_outlast_the_go_ahead() {
+    let sandbox = project();
+    let agent = asked(&sandbox, "Give the library some arithmetic, as you see fit.");
+    std::thread::sleep(Duration::from_millis(20));
+    agent.write(STEPS, &list(2));
+    agent.stop();
+    agent.prompt("go ahead");
+    agent.write("src/calc.sh", &calc::code(1));
+    assert_says!(agent.stop().reason(), "0 of 2 steps hold");
 }
 
 #[test]

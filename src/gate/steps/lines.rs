@@ -101,8 +101,11 @@ impl Weighing<'_, '_> {
         ever.dedup();
         let task_files: Vec<String> = bench.job.task_files().map(str::to_owned).collect();
         let task_files: Vec<&str> = task_files.iter().map(String::as_str).collect();
-        let named: Vec<Vec<String>> =
-            self.group.iter().map(|asks| text::named_files(asks, &ever, &task_files)).collect();
+        let named: Vec<Vec<String>> = self
+            .group
+            .iter()
+            .map(|asks| text::named_files(asks, &ever, &bench.gate.project.prefix(), &task_files))
+            .collect();
         let mut pending = Vec::new();
         for (index, asks) in self.group.iter().enumerate() {
             let subject = Subject {
@@ -175,14 +178,15 @@ impl Weighing<'_, '_> {
 
 /// The lines that need no copy.
 fn in_place(bench: &mut Bench, check: &Check, proof: &Proof, subject: &Subject, in_tree: &[String]) -> Result<Weight> {
-    let root = format!("{}/", bench.gate.project.root);
+    let (root, prefix) = (format!("{}/", bench.gate.project.root), bench.gate.project.prefix());
+    let own_path = |path: &str| text::in_project(path.trim_start_matches(&root), in_tree, &prefix).to_owned();
     Ok(match proof {
         Proof::File { path, text } => {
-            let path = path.trim_start_matches(&root).to_owned();
+            let path = own_path(path);
             subject.file(&path, text.as_deref(), in_tree.binary_search(&path).is_ok())
         }
         Proof::Gone { text, glob } => {
-            let globs = match Globs::one(glob.trim_start_matches(&root)) {
+            let globs = match Globs::one(&own_path(glob)) {
                 Ok(globs) => globs,
                 Err(why) => return Ok(Weight::Fails(why)),
             };
