@@ -7,7 +7,7 @@ use crate::workflow::{CheckKind, Workflow};
 /// How often a gate runs its commands in the hope of a tree that stays still.
 pub const MOST_PASSES: usize = 4;
 
-/// Whether `path`, which has changed in `passes` of this gate's passes, may differ without the checks running again.
+/// Whether `path`, which has come out anew in `passes` of this gate's passes, may differ without the checks running again.
 ///
 /// A formatter comes to rest, and a person does not save in step with the checks. What is still being
 /// written on a later pass is an output; a file that the project had gets one more pass to show it,

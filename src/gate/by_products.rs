@@ -15,8 +15,11 @@ const MOST_ALIKE_TREES: usize = 12;
 
 impl Bench<'_> {
     /// Moves the mark to the tree as it is now. Returns the paths whose change voids what the checks found.
-    /// `before_now` says in how many earlier passes each path has changed.
-    pub(super) fn absorb_by_products(&mut self, before_now: &BTreeMap<String, usize>) -> Result<Vec<String>> {
+    /// `past` has what each path held before each pass of this gate that changed it.
+    pub(super) fn absorb_by_products(
+        &mut self,
+        past: &mut BTreeMap<String, Vec<Option<String>>>,
+    ) -> Result<Vec<String>> {
         self.mark.handoff = self.gate.project.handoff_digest();
         let (Some(trees), Some(before)) = (self.gate.trees, self.mark.tree.clone()) else {
             return Ok(Vec::new());
@@ -33,7 +36,10 @@ impl Bench<'_> {
                 earlier.binary_search_by(|other| other.git_path.cmp(&change.git_path)).ok().map(|at| &earlier[at]);
             let was_in_project = earlier.unwrap_or(&change).before.is_some();
             let is_foreign = by_others.contains(&change.path);
-            let passes = 1 + before_now.get(&change.path).unwrap_or(&0);
+            let contents = past.entry(change.path.clone()).or_default();
+            contents.push(change.before.clone());
+            // A log never comes back to what it was. A file that two checks fight over does.
+            let passes = if contents.contains(&change.after) { 0 } else { contents.len() };
             if !is_foreign && is_output(self.gate.workflow, &self.memory, &change.path, was_in_project, passes) {
                 self.memory.outputs.extend(language(&change.path).is_none().then(|| change.path.clone()));
             } else {

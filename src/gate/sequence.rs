@@ -84,20 +84,22 @@ impl Bench<'_> {
 
     /// The commands are one pass, since one may clear away what another made. The tree is read after it.
     fn follow_plan(&mut self, round: &mut Round, last_stage: Stage) -> Result<()> {
-        let (mut pass, mut may_have_written, mut times_changed) = (1, false, BTreeMap::new());
+        let (mut pass, mut may_have_written, mut past) = (1, false, BTreeMap::new());
         while !(self.gate.watch.should_stop)() {
             let next = evidence::plan(&round.checks, &round.evidence, last_stage, &self.situation());
             let is_command =
                 next.as_ref().is_some_and(|(index, _)| round.checks[*index].kind.stage() == Stage::Command);
             if may_have_written && !is_command {
-                let changed = self.absorb_by_products(&times_changed)?;
-                changed.iter().for_each(|path| *times_changed.entry(path.clone()).or_default() += 1);
+                let changed = self.absorb_by_products(&mut past)?;
                 ensure!(
                     changed.is_empty() || pass < evidence::MOST_PASSES,
                     "{} kept changing while the checks ran, so their results are about no one tree. \
                      If a check writes that, have git ignore it",
                     listed(&changed)
                 );
+                // The tree may come back to what it was, and a result of a pass that changed it must not.
+                let current = self.situation().current(&round.checks, &round.evidence);
+                round.evidence = current.into_iter().map(|evidence| evidence.cloned()).collect();
                 (pass, may_have_written) = (pass + usize::from(!changed.is_empty()), false);
                 continue;
             }

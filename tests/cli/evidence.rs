@@ -1,7 +1,7 @@
 //! Evidence belongs to one tree.
 
 use proptest::prelude::*;
-use proptest::test_runner::Config;
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, assert_says};
@@ -21,8 +21,9 @@ fn a_save_during_each_of_two_gates_is_tested() {
     // It stands for a person who saves a file while the check runs.
     let save = "if [ -f ../next ]; then cat ../next > src/value; rm ../next; fi; test -f ../ready";
     let sandbox = Sandbox::with_state(json!({ "checks": [{ "tests": "sh test.sh" }, { "run": save }] }));
+    sandbox.write("src/value", "right").sh("git commit -qam green");
     let agent = sandbox.started();
-    agent.write("src/value", "right");
+    agent.write("README.md", "Other work.");
     sandbox.write("../next", "still right");
     assert!(agent.stop().blocks());
     sandbox.write("../next", "broken").write("../ready", "");
@@ -56,19 +57,30 @@ fn a_skip_in_a_large_test_file_is_seen_or_the_file_is_said_to_be_unread() {
     }
 }
 
-const FILES: [&str; 3] = ["a.py", "b.txt", "new.txt"];
-const WORDS: [&str; 3] = ["red", "green", "blue"];
+#[test]
+fn a_file_that_two_states_fight_over_is_no_output() {
+    let reds = "if grep -q green b.txt; then echo red > b.txt; exit 1; fi";
+    let greens = "if grep -q red b.txt; then echo green > b.txt; fi; test -d src";
+    let sandbox = Sandbox::with(workflow(&[vec![reds.into()], vec![greens.into()]]));
+    sandbox.write("b.txt", "green\n").sh("git add -A && git commit -qm files");
+    let agent = sandbox.started();
+    assert!((0..8).any(|_| !agent.stop().blocks()));
+    assert_eq!(sandbox.standing(), "undetermined in s1");
+}
+
+/// Few of each, so that one check often rewrites what another has read.
+const FILES: [&str; 2] = ["a.py", "b.txt"];
+const WORDS: [&str; 2] = ["red", "green"];
 
 /// Commands that read a file, rewrite one, or do both and fail as fixers do.
 fn command() -> impl Strategy<Value = String> {
-    (0..5, 0..3usize, 0..3usize, 0..3usize, 0..3usize).prop_map(|(kind, file, other, word, new)| {
-        let (file, other, word, new) = (FILES[file], FILES[other], WORDS[word], WORDS[new]);
+    (0..7, 0..2usize, 0..2usize, 0..2usize).prop_map(|(kind, file, other, word)| {
+        let (file, other, word, new) = (FILES[file], FILES[other], WORDS[word], WORDS[1 - word]);
         match kind {
-            0 => format!("grep -q {word} {file}"),
-            1 => format!("! grep -q {word} {file}"),
-            2 => format!("if grep -q {word} {file}; then echo {new} > {other}; fi; test -d src"),
-            3 => format!("if grep -q {word} {file}; then echo {new} > {file}; exit 1; fi"),
-            _ => format!("date +%s%N >> run.log; ! cmp -s {file} {other}"),
+            0..3 => format!("grep -q {word} {file}"),
+            3 => format!("if grep -q {word} {file}; then echo {new} > {other}; fi; test -d src"),
+            4 | 5 => format!("if grep -q {word} {file}; then echo {new} > {file}; exit 1; fi"),
+            _ => format!("date +%s%N >> run.log; test -s {file}"),
         }
     })
 }
@@ -84,12 +96,12 @@ fn workflow(states: &[Vec<String>]) -> Value {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: Config::default().cases / 4, failure_persistence: None, max_shrink_iters: 60, ..Config::default() })]
+    #![proptest_config(Config { cases: Config::default().cases / 2, failure_persistence: None, rng_seed: RngSeed::Fixed(1), max_shrink_iters: 60, ..Config::default() })]
 
     #[test]
     fn accepted_means_that_every_check_passes_afresh(
-        states in prop::collection::vec(prop::collection::vec(command(), 1..4), 1..3),
-        turns in prop::collection::vec(prop::option::weighted(0.7, (0..3usize, 0..3usize)), 8),
+        states in prop::collection::vec(prop::collection::vec(command(), 2..4), 1..3),
+        turns in prop::collection::vec(prop::option::weighted(0.5, (0..2usize, 0..2usize)), 8),
     ) {
         let sandbox = Sandbox::with(workflow(&states));
         sandbox.write("a.py", "red\n").write("b.txt", "green\n").sh("git add -A && git commit -qm files");

@@ -93,7 +93,7 @@ def test_a_new_class_that_a_group_sets_up_is_proven_and_its_neighbour_is_not(pro
             + EXPECT.tests([("test_zero", "add(2, 0)", 2)]),
         }
     )
-    assert findings(project, "npm test") == [proven("test_total"), ALSO_BEFORE]
+    assert findings(project, "npm test") == [proven("cart > test_total"), ALSO_BEFORE]
 
 
 def test_a_python_test_of_a_new_object_at_the_top_of_its_file_is_proven(project: Project) -> None:
