@@ -18,6 +18,7 @@ mod judge;
 mod model;
 mod probe;
 mod receipt;
+mod reports;
 mod reviewers;
 mod sequence;
 mod sources;

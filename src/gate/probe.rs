@@ -18,11 +18,11 @@ pub struct Probe {
 }
 
 impl Probe {
-    pub fn attach(command: &mut Command, copy: Option<(&Workspace, &Selection)>) -> Result<Self> {
+    pub fn attach(command: &mut Command, copy: Option<&Workspace>, selection: &Selection) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("agnt-probe-").tempdir()?;
         let probe = Self { path: folder.path().to_owned().try_into()?, _folder: folder };
-        probe.write(copy).context("cannot write to the temporary folder")?;
-        for (name, options) in probes::options(copy.map(|(_, selection)| selection)) {
+        probe.write(copy, selection).context("cannot write to the temporary folder")?;
+        for (name, options) in probes::options(selection) {
             append(command, name, &options);
         }
         append(
@@ -42,13 +42,11 @@ impl Probe {
         Ok(probe)
     }
 
-    fn write(&self, copy: Option<(&Workspace, &Selection)>) -> Result<()> {
-        let everything = Selection::default();
-        let settings = match copy {
-            Some((workspace, selection)) => {
-                Settings { selection, checkout: workspace.checkout.as_str(), copy: workspace.copy.as_str() }
-            }
-            None => Settings { selection: &everything, checkout: "", copy: "" },
+    fn write(&self, copy: Option<&Workspace>, selection: &Selection) -> Result<()> {
+        let settings = Settings {
+            selection,
+            checkout: copy.map_or("", |workspace| workspace.checkout.as_str()),
+            copy: copy.map_or("", |workspace| workspace.copy.as_str()),
         };
         fs::write(self.path.join("settings.json"), serde_json::to_vec(&settings)?)?;
         for (name, words) in [("functions", &settings.selection.functions), ("paths", &settings.selection.paths)] {

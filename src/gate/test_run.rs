@@ -1,19 +1,18 @@
 //! Runs a test command, in the project or in a copy, and reads its results.
 
-use std::collections::BTreeMap;
 use std::process::Command;
-use std::time::{Instant, SystemTime};
+use std::time::Instant;
 
-use anyhow::{Context, Result};
-use camino::{Utf8Path, Utf8PathBuf};
+use anyhow::Result;
+use camino::Utf8Path;
 
 use super::Bench;
 use super::command::{Log, Ran, from_root};
 use super::probe::{self, Probe};
+use super::reports::Reports;
 use crate::run::SuiteRun;
-use crate::store::files;
 use crate::suite::probes::Selection;
-use crate::suite::{Complaints, Reader, Tally, read_junit, strip_colour};
+use crate::suite::{Complaints, Reader, Tally, strip_colour};
 use crate::system::process;
 use crate::workflow::{Exec, Span, TestOptions};
 use crate::workspace::Workspace;
@@ -67,12 +66,7 @@ pub fn run(bench: &Bench, exec: &Exec, options: &TestOptions, place: Place, log:
     };
     let folder = exec.launch.dir.as_ref().map_or(root.to_owned(), |dir| root.join(dir));
     let probe = instruct(bench, &mut command, exec, place, &folder)?;
-    let places: Vec<_> = match &options.junit {
-        Some(path) => vec![root.join(path), folder.join(path)],
-        None if probe.is_some() => surefire_folders(&folder),
-        None => Vec::new(),
-    };
-    let stale = junit_files(&places);
+    let reports = Reports::watch(root, &folder, options.junit.as_deref());
     let (mut reader, mut complaints) = (Reader::default(), Complaints::default());
     let ran = bench.execute(command, &exec.launch, Some(log), &mut |line| {
         reader.line(line);
@@ -80,16 +74,7 @@ pub fn run(bench: &Bench, exec: &Exec, options: &TestOptions, place: Place, log:
             complaints.line(&strip_colour(line));
         }
     });
-    let reported = read_fresh_junit(&places, &stale);
-    let tally = match (&options.junit, reader.finish()) {
-        (Some(path), _) => reported.map_err(|error| format!("its JUnit report {path} {error:#}")),
-        (None, None) => Err("its output is in no test format that agnt can read".to_owned()),
-        (None, Some(mut tally)) => {
-            tally.cases.add("", reported.unwrap_or_default().cases);
-            tally.cases.add("", probe.map(|probe| probe.cases(root)).unwrap_or_default());
-            Ok(tally)
-        }
-    };
+    let tally = reports.tally(reader.finish(), probe.map(|probe| probe.cases(root)).unwrap_or_default());
     Ok(TestRun { ran, tally, complaints })
 }
 
@@ -117,42 +102,7 @@ fn instruct(
             probe::append(command, "GOFLAGS", "-v");
             Ok(None)
         }
-        Place::ProjectByName => Probe::attach(command, None).map(Some),
-        Place::Copy(workspace, selection) => Probe::attach(command, Some((workspace, selection))).map(Some),
+        Place::ProjectByName => Probe::attach(command, None, &Selection::default()).map(Some),
+        Place::Copy(workspace, selection) => Probe::attach(command, Some(workspace), selection).map(Some),
     }
-}
-
-/// Maven prints no test that passed, and always writes them here.
-fn surefire_folders(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
-    if !folder.join("pom.xml").is_file() {
-        return Vec::new();
-    }
-    let entries = folder.read_dir_utf8().into_iter().flatten().flatten();
-    let modules = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-    let mut folders: Vec<Utf8PathBuf> = modules.flat_map(|module| surefire_folders(module.path())).collect();
-    folders.push(folder.join("target/surefire-reports"));
-    folders
-}
-
-fn junit_files(places: &[Utf8PathBuf]) -> BTreeMap<Utf8PathBuf, SystemTime> {
-    let inside = |place: &Utf8PathBuf| -> Vec<Utf8PathBuf> {
-        match place.read_dir_utf8() {
-            Ok(files) => {
-                files.flatten().map(|file| file.into_path()).filter(|path| path.extension() == Some("xml")).collect()
-            }
-            Err(_) => vec![place.clone()],
-        }
-    };
-    let stamped = |path: Utf8PathBuf| Some((path.clone(), path.metadata().ok()?.modified().ok()?));
-    places.iter().flat_map(inside).filter_map(stamped).collect()
-}
-
-/// A report left from an earlier run says nothing about this one.
-fn read_fresh_junit(places: &[Utf8PathBuf], stale: &BTreeMap<Utf8PathBuf, SystemTime>) -> Result<Tally> {
-    let mut total: Option<Tally> = None;
-    for (path, _) in junit_files(places).into_iter().filter(|(path, time)| stale.get(path) != Some(time)) {
-        let xml = files::read_text(&path, 256 << 20).context("cannot be read")?.unwrap_or_default();
-        total.get_or_insert_default().add(read_junit(&xml).map_err(anyhow::Error::msg).context("cannot be read")?);
-    }
-    total.context("was not written by this run of the command")
 }

@@ -42,18 +42,15 @@ pub struct Settings<'a> {
     pub copy: &'a str,
 }
 
-/// Words to put after what each variable holds. A `selection` also keeps a runner from stopping early.
-pub fn options(selection: Option<&Selection>) -> [(&'static str, String); 2] {
+/// Words to put after what each variable holds. They also keep a runner from stopping early.
+pub fn options(selection: &Selection) -> [(&'static str, String); 2] {
     // `-r` is lost to one on the command line, and the other setting to a pytest before 8.1.
-    let (mut pytest, mut go) = ("-rpfE -o verbosity_test_cases=1".to_owned(), "-v".to_owned());
-    if let Some(Selection { functions, .. }) = selection {
-        pytest += " --continue-on-collection-errors --maxfail=0";
-        go += " -gcflags=-e";
-        if !functions.is_empty() {
-            let functions = Vec::from_iter(functions.iter().map(String::as_str));
-            pytest += &format!(" -k '{}'", functions.join(" or "));
-            go += &format!(" -run=^({})$", functions.join("|"));
-        }
+    let mut pytest = "-rpfE -o verbosity_test_cases=1 --continue-on-collection-errors --maxfail=0".to_owned();
+    let mut go = "-v".to_owned();
+    if !selection.functions.is_empty() {
+        let functions = Vec::from_iter(selection.functions.iter().map(String::as_str));
+        pytest += &format!(" -k '{}'", functions.join(" or "));
+        go += &format!(" -gcflags=-e -run=^({})$", functions.join("|"));
     }
     [("PYTEST_ADDOPTS", pytest), ("GOFLAGS", go)]
 }

@@ -19,6 +19,9 @@ pub struct Tally {
     pub broken: u64,
     /// Names of failed tests as the runner prints them: no duplicates, at most 1,000.
     pub failing: Vec<String>,
+    /// What the runner gives, beside failed tests, as a reason to fail: it stopped early, coverage is too low,
+    /// an error belongs to no test. Each is a clause such as "pytest stopped at the first failure".
+    pub troubles: Vec<String>,
     /// Set by plain `go test` package lines, where an all-skipped package looks like a pass.
     pub hides_skips: bool,
     /// Every test that the runner named, whatever became of it.
@@ -32,6 +35,7 @@ impl Tally {
         raise(&mut self.skipped, other.skipped);
         raise(&mut self.deselected, other.deselected);
         raise(&mut self.broken, other.broken);
+        self.troubles.extend(other.troubles);
         self.hides_skips |= other.hides_skips;
         for name in &other.failing {
             self.name(name);
