@@ -8,6 +8,7 @@ pub mod overlay;
 pub mod paths;
 pub mod prose;
 pub mod settings;
+pub mod signs;
 pub mod source;
 
 /// A project-relative file that differs from the run's start. `None` means it does not exist.
