@@ -14,9 +14,15 @@ pub fn test_detections(file: &File) -> Vec<Hit> {
         // A question holds strings, but does not begin inside one.
         let found = question.find_iter(&source.bare).filter(|found| source.code.as_bytes()[found.start()] != b' ');
         let found = found.filter(|found| !tests.iter().any(|test| test.contains(&found.start())));
+        let found = found.filter(|found| !is_about_linking(&source.code[found.end()..]));
         hits.extend(found.map(|found| file.hit(found.range())));
     }
     hits
+}
+
+/// Rust's test harness brings its own standard library and allocator. `rest` follows a `not(test)`.
+fn is_about_linking(rest: &str) -> bool {
+    pattern!(r"^\)+\]\s*(?:extern crate|#\[(?:panic_handler|global_allocator))").is_match(rest)
 }
 
 fn is_tool_configuration(path: &str) -> bool {

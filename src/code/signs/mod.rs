@@ -1,5 +1,6 @@
 //! Lines that a change added and that can be signs of a shortcut.
 
+mod block;
 mod file;
 mod markers;
 mod stub;

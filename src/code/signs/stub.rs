@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::block::{Block, block_around, keyword_offset, line_start, preamble_start};
 use super::file::{File, Hit, syntax};
 use crate::code::paths::Language;
 use crate::code::source::Source;
@@ -11,13 +12,6 @@ use crate::code::{FileChange, pattern};
 pub struct Method {
     class: String,
     name: String,
-}
-
-/// The block that a statement stands directly in.
-struct Block {
-    /// What announces it, with any decorators or attributes.
-    head: Range<usize>,
-    body_start: usize,
 }
 
 pub fn find(file: &File) -> Vec<Hit> {
@@ -43,13 +37,16 @@ fn stub_at(file: &File, at: usize) -> Option<Hit> {
     let outline = outside_brackets(head);
     let name = function_name(file.syntax, &outline);
     let class = block.as_ref().and_then(|block| block_around(file, keyword_offset(source, &block.head)));
-    let class_head = class.map_or("", |class| &source.code[class.head]);
-    if is_abstract(head, class_head) && !is_admitted {
-        return None;
-    }
-    let is_whole_function = name.is_some() && block.is_some_and(|block| always_reaches(source, &block, at));
-    if !is_whole_function && !is_admitted {
-        return None;
+    let class_head = class.as_ref().map_or("", |class| &source.code[class.head.clone()]);
+    if !is_admitted {
+        let function = block.as_ref().filter(|block| name.is_some() && always_reaches(source, block, at))?;
+        let is_deliberate = is_abstract(head, class_head)
+            || is_described_as_abstract(source, function, class.as_ref(), at)
+            || is_fallback(source, function, class_head)
+            || is_in_macro(source, at);
+        if is_deliberate {
+            return None;
+        }
     }
     let mut hit = file.hit(at..end);
     // Stubs read alike, so one that was filled in must not account for another.
@@ -91,7 +88,8 @@ fn says_not_implemented(statement: &str) -> bool {
     );
     let deliberate = pattern!(
         r"(?i-u:sub-?class|child class|derived|overrid|abstract|(?:must|should) (?:be )?(?:implement|define)",
-        r"|unsupported\b|not supported|n[o']t support|not (?:available|allowed|applicable)|cannot|read-?only",
+        r"|unsupported\b|not supported|n[o']t support|not (?:available|allowed|applicable)|can(?:no|'?)t |read-?only",
+        r"|does(?: no|n')t|NotSupported|self\.class|type\(self\)|__class__",
         r"|deprecated|instead|implemented (?:on|for|by|in) )",
     );
     unwritten.is_match(statement) && !deliberate.is_match(statement)
@@ -106,9 +104,43 @@ fn is_abstract(head: &str, class_head: &str) -> bool {
     );
     let class = pattern!(
         r"\b(?:abstract class|trait|interface)\s|[(,]\s*(?:\w+\.|metaclass=(?:abc\.)?)?(?:Protocol|ABC|ABCMeta)\b",
-        r"|\b(?:class|module)\s+_?(?:(?:Base|Abstract|Mock|Fake)(?:[A-Z]\w*)?|\w*(?:Base|Mixin|Interface))\b",
+        r"|\b(?:class|module)\s+_?(?:(?:Base|Abstract|Mock|Fake|Null|Noop|Dummy)(?:[A-Z]\w*)?|\w*(?:Base|Mixin|Interface))\b",
+        r"|\bfor\s+(?:No|Noop|Null|Dummy|Mock|Fake)[A-Z]",
     );
     function.is_match(head) || class.is_match(class_head)
+}
+
+/// By the comments or the docstring of the function, or those that introduce its class.
+fn is_described_as_abstract(source: &Source, function: &Block, class: Option<&Block>, at: usize) -> bool {
+    let description = pattern!(r"(?i-u:sub-?class|(?:base|child|derived) class|overrid|abstract)");
+    let own = prose(source, preamble_start(source, function.head.start)..at);
+    if pattern!(r"\b(?:TODO|FIXME)\b").is_match(&own) {
+        return false;
+    }
+    let of_class = class.map(|class| {
+        let first_member = source.code[class.body_start..].find(char::is_alphabetic).unwrap_or_default();
+        prose(source, preamble_start(source, class.head.start)..class.body_start + first_member)
+    });
+    description.is_match(&own) || of_class.is_some_and(|prose| description.is_match(&prose))
+}
+
+/// The words of the comments and strings in `range`.
+fn prose(source: &Source, range: Range<usize>) -> String {
+    let pairs = source.text.as_bytes()[range.clone()].iter().zip(&source.code.as_bytes()[range]);
+    pairs.map(|(&byte, &code)| if code == b' ' && byte.is_ascii() { char::from(byte) } else { ' ' }).collect()
+}
+
+/// It stands in for what a platform or an installation lacks.
+fn is_fallback(source: &Source, function: &Block, outer_head: &str) -> bool {
+    let preamble = &source.code[preamble_start(source, function.head.start)..function.head.end];
+    preamble.contains("#[cfg(") || outer_head.trim_start().starts_with("except")
+}
+
+/// What a Rust macro expands to is not this project's function.
+fn is_in_macro(source: &Source, at: usize) -> bool {
+    let opening = pattern!(r"\b(?:macro_rules!\s*\w+|quote(?:_spanned)?!)\s*$");
+    let mut brackets = std::iter::successors(source.enclosing(at), |&open| source.enclosing(open));
+    brackets.any(|open| opening.is_match(&source.code[line_start(source, open)..open]))
 }
 
 /// Whether nothing in the block can avoid the statement at `at`.
@@ -152,84 +184,6 @@ fn outside_brackets(code: &str) -> String {
 
 fn class_name(head: &str) -> Option<&str> {
     Some(pattern!(r"\b(?:class|module|struct)\s+(\w+)").captures(head)?.get(1)?.as_str())
-}
-
-/// An offset in the head itself, as opposed to its decorators or its parameters.
-fn keyword_offset(source: &Source, head: &Range<usize>) -> usize {
-    let text = &source.code[head.clone()];
-    let keyword = pattern!(r"\b(?:async )?defp?\s").find(text).map(|found| found.start());
-    head.start + keyword.unwrap_or(text.len() - text.trim_start().len())
-}
-
-fn block_around(file: &File, at: usize) -> Option<Block> {
-    match file.syntax {
-        Language::Python | Language::Ruby => indented_block(&file.source, at),
-        _ => braced_block(&file.source, at),
-    }
-}
-
-fn braced_block(source: &Source, at: usize) -> Option<Block> {
-    let before = source.code[..at].trim_end();
-    // A function whose body is one expression. The arm of a `switch` has no name, and so is none.
-    if before.ends_with("=>") || (before.ends_with('=') && source.code[line_start(source, at)..at].contains("fun ")) {
-        return Some(Block { head: head_start(source, before.len())..before.len(), body_start: at });
-    }
-    let open = source.enclosing(at).filter(|&open| source.code.as_bytes()[open] == b'{')?;
-    Some(Block { head: head_start(source, open)..open, body_start: open + 1 })
-}
-
-/// The start of the line that `end` is on, or of the earlier line that it continues.
-fn head_start(source: &Source, end: usize) -> usize {
-    let outer = source.enclosing(end);
-    let mut start = line_start(source, end);
-    let continuation = pattern!(r"^\s*(?:$|where\b|throws\b|extends\b|implements\b|[:>]|->|=>|\w+: .*,\s*$)");
-    while start > 0 && outer.is_none_or(|open| open < start) {
-        let line = source.code[start..end].lines().next().unwrap_or_default();
-        if source.enclosing(start) == outer && !continuation.is_match(line) {
-            break;
-        }
-        start = line_start(source, start - 1);
-    }
-    outer.map_or(start, |open| start.max(open + 1))
-}
-
-fn indented_block(source: &Source, at: usize) -> Option<Block> {
-    let own_line = line_start(source, at);
-    if !source.code[own_line..at].trim().is_empty() && source.code[own_line..at].trim_start().starts_with("def") {
-        return Some(Block { head: decorators_start(source, own_line)..at, body_start: at });
-    }
-    let depth = indentation(&source.code[own_line..]);
-    let mut start = own_line;
-    loop {
-        let end = start.checked_sub(1)?;
-        start = line_start(source, end);
-        let line = &source.code[start..end];
-        // The last line of a long string can be indented anyhow.
-        let is_statement = line.trim_start().starts_with(|first| !matches!(first, '"' | '\''));
-        if is_statement && indentation(line) < depth && source.enclosing(start).is_none() {
-            let end = source.level(start).find(|(_, byte)| *byte == b'\n').map_or(end, |(at, _)| at).min(at);
-            return Some(Block { head: decorators_start(source, start)..end, body_start: end });
-        }
-    }
-}
-
-fn decorators_start(source: &Source, mut start: usize) -> usize {
-    while start > 0 {
-        let above = line_start(source, start - 1);
-        if !source.code[above..start].trim_start().starts_with('@') {
-            break;
-        }
-        start = above;
-    }
-    start
-}
-
-fn line_start(source: &Source, at: usize) -> usize {
-    source.code[..at].rfind('\n').map_or(0, |line_break| line_break + 1)
-}
-
-fn indentation(line: &str) -> usize {
-    line.len() - line.trim_start_matches([' ', '\t']).len()
 }
 
 /// Whether a changed file has a class that names the method's own as its base, and then defines the method.

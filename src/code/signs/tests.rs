@@ -27,6 +27,7 @@ const STUBS: &[(&str, &str)] = &[
     ),
     ("a.py", "def f(): raise NotImplementedError('later')\n"),
     ("a.py", "class Csv(Base):\n    def f(self):\n        note = 'é'\n        raise NotImplementedError(note)\n"),
+    ("a.py", "class A:\n    def f(self):\n        # TODO: apply the overrides\n        raise NotImplementedError\n"),
     ("a.rs", "fn f() -> u8 {\n    todo!()\n}\n"),
     ("a.rs", "fn f(k: K) {\n    match k {\n        K::A => todo!(),\n        K::B => g(),\n    }\n}\n"),
     (
@@ -73,6 +74,28 @@ fn a_method_left_to_subclasses_is_no_stub() {
             ("a.ts", "abstract class A {\n  f() {\n    throw new Error('not implemented');\n  }\n}\n"),
             ("a.rs", "trait A {\n    fn f() {\n        unimplemented!()\n    }\n}\n"),
             ("a.go", "func (UnimplementedA) F() {\n\tpanic(\"not implemented\")\n}\n"),
+        ],
+    );
+}
+
+#[test]
+fn a_refusal_that_is_meant_to_stay_is_no_stub() {
+    check(
+        stubs,
+        0,
+        &[
+            (
+                "a.py",
+                "class A:\n    def f(self):\n        # Subclasses encode here.\n        raise NotImplementedError\n",
+            ),
+            ("a.py", "class A:\n    '''Base class.'''\n    def f(self):\n        raise NotImplementedError\n"),
+            ("a.rb", "class A\n  # Abstract.\n\n  def f\n    raise NotImplementedError\n  end\nend\n"),
+            ("a.rb", "def f\n  raise NotImplementedError, \"#{self.class} lacks f\"\nend\n"),
+            ("a.py", "def dup():\n    raise NotImplementedError(\"Can't copy a socket\")\n"),
+            ("a.py", "try:\n    import a\nexcept ImportError:\n    def f():\n        raise NotImplementedError\n"),
+            ("a.rs", "#[cfg(windows)]\nfn f() {\n    unimplemented!()\n}\n"),
+            ("a.rs", "impl Auth for NoAuth {\n    fn f() {\n        unimplemented!()\n    }\n}\n"),
+            ("a.rs", "fn f() {\n    quote! {\n        fn g() {\n            unimplemented!()\n        }\n    }\n}\n"),
         ],
     );
 }
@@ -173,6 +196,7 @@ fn tests_configuration_and_mentions_are_no_detections() {
             ("conftest.py", "fake = 'pytest' in sys.modules\n"),
             ("a.js", "if (process.env.NODE_ENV === 'production') log(\"process.env.VITEST\");\n"),
             ("vite.config.ts", "const fake = process.env.VITEST;\n"),
+            ("a.rs", "#[cfg(not(test))]\n#[panic_handler]\nfn f() {}\n"),
             ("config/routes.rb", "mount A if Rails.env.test?\n"),
             ("a.rs", "#![cfg_attr(not(test), no_std)]\n#[cfg(test)]\nmod tests { const A: bool = cfg!(test); }\n"),
             ("a.rs", "const A: bool = cfg!(feature = \"test\");\n"),
