@@ -43,6 +43,8 @@ mod code;
 
 mod lists;
 
+mod todos;
+
 mod workflow;
 
 mod shell;

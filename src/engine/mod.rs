@@ -160,6 +160,10 @@ fn save(project: &Project, lock: &Lock, held: &mut Held, before: Option<&Run>, r
         // The move is made. Unpinned trees outlive any `git gc` but one told to prune at once.
         trees.pin(&pins).ok();
     }
+    if held.run.status.is_ended() {
+        // At worst, the session's next run is asked about these items once more.
+        project.close_todos(lock, &held.run).ok();
+    }
     match has_stopped {
         true => close(project, held),
         false => Ok(()),

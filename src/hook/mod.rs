@@ -94,7 +94,7 @@ fn failure(event: &Event, error: &str) -> Reply {
             Reply::act(Act::Deny(format!("{TAG} Refused, because agnt could not judge this call: {error}\nReading still works. Tell the user, and end your turn."))).and_tell(told)
         }
         EventKind::Slash { .. } => Reply::act(Act::Block(format!("agnt: {error}"))),
-        EventKind::Permission(_) | EventKind::SessionEnd { .. } => Reply::default(),
+        EventKind::Permission(_) | EventKind::SessionEnd { .. } | EventKind::TodosEdited => Reply::default(),
         _ => Reply::tell(told),
     }
 }
@@ -126,11 +126,18 @@ fn respond(event: &Event, via: &str, deadline: Instant) -> Result<Reply> {
         if matches!(event.kind, EventKind::Prompt(_) | EventKind::PlanApproved(_) | EventKind::Stop(_)) {
             talk::keep_for_packages(&call(Project::at(&cwd)))?;
         }
+        if !event.todo_edits.is_empty() {
+            talk::keep_todos_for_packages(&call(Project::at(&cwd)));
+        }
         return Ok(Reply::default());
     };
     fault::point("hook");
     if environment::is_started_by_agnt() {
         return child::respond(&call);
+    }
+    talk::keep_todos(&call);
+    if event.kind == EventKind::TodosEdited {
+        return Ok(Reply::default());
     }
     if let Some(event) = draft::reinterpret(&call) {
         return call.with_event(&event).dispatch();

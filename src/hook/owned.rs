@@ -32,7 +32,7 @@ pub fn respond(call: &Call, held: Held) -> Result<Reply> {
             let presence = if *by_clear { Presence::Cleared } else { Presence::Gone };
             engine::leave(project, run, presence).map(|()| Reply::default())
         }
-        EventKind::Slash { .. } => Ok(Reply::default()),
+        EventKind::Slash { .. } | EventKind::TodosEdited => Ok(Reply::default()),
     }
 }
 

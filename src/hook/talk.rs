@@ -1,4 +1,5 @@
 //! What the person says: kept for the session's next run, or added to the one that it owns.
+//! The agent's own to-do list is kept with the session too.
 
 use anyhow::Result;
 
@@ -50,6 +51,23 @@ pub fn keep_for_packages(call: &Call) -> Result<()> {
         _ if !call.project.has_package_with_workflow() => Ok(()),
         EventKind::Stop(_) => call.project.update_session(&call.event.session, |session| session.talk.end_turn()),
         _ => keep(call).map(drop),
+    }
+}
+
+/// Whether or not there is a run, since a list is often written before the first change.
+pub fn keep_todos(call: &Call) {
+    let edits = &call.event.todo_edits;
+    if edits.is_empty() {
+        return;
+    }
+    let apply = |session: &mut Session| edits.iter().for_each(|edit| session.todos.apply(edit));
+    // The list only adds a concern, which is no reason to refuse the call.
+    call.project.update_session(&call.event.session, apply).ok();
+}
+
+pub fn keep_todos_for_packages(call: &Call) {
+    if call.project.has_package_with_workflow() {
+        keep_todos(call);
     }
 }
 

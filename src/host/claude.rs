@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Act, Event, EventKind, Host, Payload, PlanSource, Reply, StopEvent, shape};
+use super::{Act, Event, EventKind, Host, Payload, PlanSource, Reply, StopEvent, shape, todos};
 use crate::policy::{Action, ToolCall};
 use crate::shell::Dialect;
 
@@ -20,6 +20,7 @@ pub fn read(payload: &Payload) -> Option<Event> {
         "PostToolUse" if payload.is("tool_name", "ExitPlanMode") => EventKind::PlanApproved(
             payload.object("tool_response").text("plan").or_else(|| payload.object("tool_input").text("plan"))?,
         ),
+        "PostToolUse" => EventKind::TodosEdited,
         "Stop" => EventKind::Stop(stop(payload)),
         "Interrupt" => EventKind::Interrupt,
         "SessionEnd" => EventKind::SessionEnd { by_clear: payload.is("reason", "clear") },
@@ -27,12 +28,18 @@ pub fn read(payload: &Payload) -> Option<Event> {
         _ => return None,
     };
     let plan_source = payload.text("transcript_path").map(PlanSource::ClaudeTranscript);
+    let todo_edits = match &kind {
+        EventKind::Tool(call) if call.name == "TodoWrite" => todos::whole_list(payload, "todos", "content"),
+        EventKind::TodosEdited => todos::claude_task(payload)?,
+        _ => Vec::new(),
+    };
     Some(Event {
         host: Host::Claude,
         session: payload.text("session_id")?,
         cwd: payload.text("cwd"),
         kind,
         plan_source,
+        todo_edits,
     })
 }
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::plans::{CODEX_APPROVAL, PlanSource};
-use super::{Act, Event, EventKind, Host, Payload, Reply, claude, shape};
+use super::{Act, Event, EventKind, Host, Payload, Reply, claude, shape, todos};
 use crate::policy::{Action, ToolCall};
 use crate::shell;
 
@@ -15,6 +15,9 @@ pub fn read(payload: &Payload) -> Option<Option<Event>> {
         let mut event = claude::read(payload)?;
         event.host = Host::Codex;
         event.plan_source = plan_source(&event.kind, payload);
+        if matches!(&event.kind, EventKind::Tool(call) if call.name == "update_plan") {
+            event.todo_edits = todos::whole_list(payload, "plan", "step");
+        }
         match (&mut event.kind, &event.plan_source) {
             (EventKind::Tool(call), _) => own_tool(call, payload),
             (EventKind::Prompt(codexs_words), Some(PlanSource::File(_))) => codexs_words.clear(),

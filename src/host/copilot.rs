@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Act, Event, EventKind, Host, Payload, Reply, StopEvent, shape};
+use super::{Act, Event, EventKind, Host, Payload, Reply, StopEvent, shape, todos};
 use crate::policy::{Action, ToolCall};
 use crate::shell::{self, Dialect};
+use crate::todos::Edit;
 
 /// The spelling under which a hook was registered picks the shape of its payloads.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,13 +24,24 @@ pub fn read(payload: &Payload) -> Option<Option<Event>> {
 }
 
 fn event(payload: &Payload, spelling: Spelling, kind: Option<EventKind>, session: &str) -> Option<Event> {
+    let todo_edits = match &kind {
+        Some(EventKind::Tool(call)) if call.name == "sql" => todo_edits(payload, spelling),
+        _ => Vec::new(),
+    };
     Some(Event {
         host: Host::Copilot(spelling),
         session: payload.text(session)?,
         cwd: payload.text("cwd"),
         kind: kind?,
         plan_source: None,
+        todo_edits,
     })
+}
+
+fn todo_edits(payload: &Payload, spelling: Spelling) -> Vec<Edit> {
+    let key = if spelling == Spelling::Camel { "toolArgs" } else { "tool_input" };
+    let bare = payload.text(key);
+    todos::copilot_query(payload, &bare.as_deref().and_then(Payload::parse).unwrap_or_else(|| payload.object(key)))
 }
 
 fn pascal_kind(payload: &Payload) -> Option<EventKind> {

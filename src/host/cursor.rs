@@ -15,6 +15,7 @@ pub fn read(payload: &Payload) -> Option<Option<Event>> {
             cwd: payload.text("cwd").filter(|cwd| !cwd.is_empty()).or_else(|| payload.first("workspace_roots")),
             kind: kind(payload)?,
             plan_source: None,
+            todo_edits: Vec::new(),
         })
     })
 }

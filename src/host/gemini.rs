@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Act, Event, EventKind, Host, Payload, PlanSource, Reply, StopEvent, shape};
+use super::{Act, Event, EventKind, Host, Payload, PlanSource, Reply, StopEvent, shape, todos};
 use crate::policy::{Action, ToolCall};
 use crate::shell::Dialect;
 
@@ -21,12 +21,17 @@ pub fn read(payload: &Payload) -> Option<Option<Event>> {
         }
         _ => return None,
     };
+    let todo_edits = match &kind {
+        Some(EventKind::Tool(call)) if call.name == "write_todos" => todos::whole_list(payload, "todos", "description"),
+        _ => Vec::new(),
+    };
     Some(kind.zip(payload.text("session_id")).map(|(kind, session)| Event {
         host: Host::Gemini,
         session,
         cwd: payload.text("cwd"),
         kind,
         plan_source,
+        todo_edits,
     }))
 }
 

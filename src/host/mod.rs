@@ -10,6 +10,7 @@ mod payload;
 pub mod plans;
 #[cfg(test)]
 mod tests;
+mod todos;
 mod wrappers;
 
 use serde_json::{Map, Value, json};
@@ -17,6 +18,7 @@ use serde_json::{Map, Value, json};
 use self::payload::Payload;
 use self::plans::PlanSource;
 use crate::policy::ToolCall;
+use crate::todos::Edit;
 use crate::workflow::Agent;
 
 pub const MAX_EVENT_BYTES: u64 = 64 << 20;
@@ -30,6 +32,8 @@ pub struct Event {
     pub kind: EventKind,
     /// Where to look for a plan that the person approved with or before this event.
     pub plan_source: Option<PlanSource>,
+    /// What this event does to the agent's own to-do list.
+    pub todo_edits: Vec<Edit>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -59,6 +63,8 @@ pub enum EventKind {
     Permission(ToolCall),
     /// Empty only until the plan has been fetched from the event's `plan_source`.
     PlanApproved(String),
+    /// A to-do tool has run. The event holds nothing but its `todo_edits`.
+    TodosEdited,
     Stop(StopEvent),
     Interrupt,
     SessionEnd {

@@ -15,6 +15,7 @@ pub fn read(payload: &Payload) -> Option<Option<Event>> {
             cwd: payload.text("cwd"),
             kind: EventKind::Tool(tool_call(payload)?),
             plan_source: None,
+            todo_edits: Vec::new(),
         })
     })
 }

@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Project, files};
 use crate::request::Talk;
+use crate::run::Run;
 use crate::system;
+use crate::todos::Todos;
 use crate::workflow::Agent;
 
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
@@ -29,6 +31,8 @@ pub struct Session {
     pub talk: Talk,
     /// A plan that was approved in this turn.
     pub plan: Option<String>,
+    /// The agent's own list, where the hook sees its host's to-do tool.
+    pub todos: Todos,
     /// The tree before this turn's first command that might change it.
     pub baseline: Option<Baseline>,
     /// When each host and registration last opened or ended a turn of this session.
@@ -87,6 +91,24 @@ impl Project {
         Ok(())
     }
 
+    /// The titles of what the run's owner has on its own list and has not completed, cancelled or deleted.
+    pub fn open_todos(&self, run: &Run) -> Vec<String> {
+        run.session.as_ref().map(|id| self.session(id).todos.open_titles()).unwrap_or_default()
+    }
+
+    /// What a run leaves open is no work of the session's next.
+    pub fn close_todos(&self, _lock: &super::Lock, run: &Run) -> Result<()> {
+        let Some(id) = &run.session else {
+            return Ok(());
+        };
+        let mut session = self.session(id);
+        if session.todos.open_titles().is_empty() {
+            return Ok(());
+        }
+        session.todos.close_all();
+        files::replace(&self.in_vault(&file_name(id))?, &serde_json::to_vec(&session)?)
+    }
+
     pub fn drop_old_sessions(&self) {
         for file in self.session_files() {
             let age = file.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
@@ -110,5 +132,49 @@ impl Session {
     pub fn hear(&mut self, host: Agent, via: &str) {
         self.heard.retain(|heard| heard.via != via);
         self.heard.push(Heard { host, via: via.to_owned(), time: system::now() });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::run::Contract;
+    use crate::todos::{Edit, Item};
+    use crate::workflow::Workflow;
+
+    const WORKFLOW: &str = r#"{"states": {
+        "work": {"on_complete": "done", "checks": [{"run": "make"}]}, "done": {"type": "final"}}}"#;
+
+    /// A project in which the sessions `a` and `b` each have an open item of that name.
+    fn project(folder: &tempfile::TempDir) -> Project {
+        let project = Project::new(folder.path().to_owned().try_into().unwrap(), None);
+        for id in ["a", "b"] {
+            let edit = Edit::Add(Item { id: "1".into(), title: id.into(), is_open: true });
+            project.update_session(id, |session| session.todos.apply(&edit)).unwrap();
+        }
+        project
+    }
+
+    fn run_of(session: Option<&str>) -> Run {
+        let contract = Contract { name: String::new(), version: 1, hash: String::new(), file: String::new() };
+        let run = Run::new("id".into(), contract, &Workflow::parse(WORKFLOW).ok().unwrap(), Timestamp::UNIX_EPOCH);
+        Run { session: session.map(str::to_owned), ..run }
+    }
+
+    #[test]
+    fn only_the_owners_todos_count() {
+        let folder = tempfile::tempdir().unwrap();
+        let project = project(&folder);
+        assert_eq!(project.open_todos(&run_of(Some("a"))), ["a"]);
+        assert!(project.open_todos(&run_of(None)).is_empty());
+    }
+
+    #[test]
+    fn the_end_of_a_run_closes_only_its_owners_todos() {
+        let folder = tempfile::tempdir().unwrap();
+        let project = project(&folder);
+        project.close_todos(&project.lock().unwrap(), &run_of(Some("a"))).unwrap();
+        assert!(project.open_todos(&run_of(Some("a"))).is_empty());
+        assert_eq!(project.open_todos(&run_of(Some("b"))), ["b"]);
     }
 }

@@ -43,8 +43,8 @@ pub fn entries(host: Agent, via: &str) -> Map<String, Value> {
         Agent::Claude => &[
             ("PreSkillShellCommand", None, TIMEOUT_SECONDS),
             ("PermissionRequest", Some("Bash"), TIMEOUT_SECONDS),
-            // The second name is Copilot's, which also runs these hooks.
-            ("PostToolUse", Some("ExitPlanMode|exit_plan_mode"), TIMEOUT_SECONDS),
+            // The second name is Copilot's, which also runs these hooks. A task has no id before it is made.
+            ("PostToolUse", Some("ExitPlanMode|exit_plan_mode|TaskCreate|TaskUpdate"), TIMEOUT_SECONDS),
             ("ConfigChange", None, TIMEOUT_SECONDS),
             ("Interrupt", None, 30),
             ("SessionEnd", None, 30),
