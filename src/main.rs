@@ -29,6 +29,7 @@ mod machine;
 
 mod evidence;
 
+mod old_tests;
 mod proof;
 
 mod request;

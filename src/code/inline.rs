@@ -18,28 +18,39 @@ pub fn tests_only(change: &FileChange) -> Option<String> {
     let Some(after) = after.filter(|_| paths::language(&change.path) == Some(Language::Rust)) else {
         return change.before.clone();
     };
-    let new = Source::new(after, Language::Rust);
-    if new.code.trim_start().starts_with("#![cfg(test)]") {
+    if is_only_tests(after) {
         return change.after.clone();
     }
-    let before = change.before.as_deref()?;
-    let (old_items, new_items) = (test_items(&Source::new(before, Language::Rust)), test_items(&new));
-    let old_text = old_items.iter().map(|item| &before[item.clone()]);
-    if old_text.eq(new_items.iter().map(|item| &after[item.clone()])) {
-        return change.before.clone();
+    Some(with_tests_of(change.before.as_deref()?, after))
+}
+
+pub fn is_only_tests(text: &str) -> bool {
+    Source::new(text, Language::Rust).code.trim_start().starts_with("#![cfg(test)]")
+}
+
+/// The text of a file's test items.
+pub fn tests_of(text: &str) -> Vec<&str> {
+    test_items(&Source::new(text, Language::Rust)).into_iter().map(|item| &text[item]).collect()
+}
+
+/// `code` with the test items of `other` in place of its own.
+pub fn with_tests_of(code: &str, other: &str) -> String {
+    let tests = tests_of(other);
+    if tests == tests_of(code) {
+        return code.to_owned();
     }
     let (mut text, mut position) = (String::new(), 0);
-    for item in old_items {
-        text.push_str(&before[position..item.start]);
+    for item in test_items(&Source::new(code, Language::Rust)) {
+        text.push_str(&code[position..item.start]);
         position = item.end;
     }
-    text.push_str(&before[position..]);
+    text.push_str(&code[position..]);
     text.truncate(text.trim_end().len());
-    for item in new_items {
+    for test in tests {
         text.push_str("\n\n");
-        text.push_str(&after[item]);
+        text.push_str(test);
     }
-    Some(text + "\n")
+    text + "\n"
 }
 
 /// The outermost items that exist only for tests, each with its attributes and doc comments.

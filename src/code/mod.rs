@@ -4,9 +4,11 @@ pub mod definitions;
 pub mod imports;
 pub mod inline;
 pub mod names;
+pub mod outline;
 pub mod overlay;
 pub mod paths;
 pub mod prose;
+pub mod recipes;
 pub mod settings;
 pub mod signs;
 pub mod source;
@@ -17,6 +19,20 @@ pub struct FileChange {
     pub path: String,
     pub before: Option<String>,
     pub after: Option<String>,
+}
+
+impl FileChange {
+    /// Both sides, with nothing for a file that does not exist.
+    pub fn texts(&self) -> [&str; 2] {
+        [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default())
+    }
+
+    /// An empty text is a file that does not exist.
+    #[cfg(test)]
+    pub fn of(path: &str, before: &str, after: &str) -> Self {
+        let [before, after] = [before, after].map(|text| (!text.is_empty()).then(|| text.to_owned()));
+        Self { path: path.into(), before, after }
+    }
 }
 
 /// A regular expression that is compiled when first used.

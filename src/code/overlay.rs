@@ -6,10 +6,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use super::definitions::Test;
 use super::imports::loosen;
 use super::inline::{test_items, tests_only};
 use super::names::{AddedNames, words};
-use super::paths::{Language, is_test_path, language};
+use super::paths::{Collected, Language, collected, is_test_path, language};
 use super::prose::blank;
 use super::source::Source;
 use super::{FileChange, definitions, pattern};
@@ -28,6 +29,18 @@ pub struct Definition {
     pub lines: Range<usize>,
     /// Without comments.
     pub text: String,
+    /// The rows of its table, where that is written out; otherwise one.
+    pub cases: usize,
+    /// A call of a macro, which may as well define something else.
+    pub is_guess: bool,
+}
+
+/// The tests of a file that a runner may collect.
+pub fn tests_in(path: &str, text: &str) -> Vec<Definition> {
+    match language(path) {
+        Some(language) if collected(path, language) != Collected::No => definitions_in(path, text),
+        _ => Vec::new(),
+    }
 }
 
 pub fn definitions_in(path: &str, text: &str) -> Vec<Definition> {
@@ -35,18 +48,19 @@ pub fn definitions_in(path: &str, text: &str) -> Vec<Definition> {
         return Vec::new();
     };
     let source = Source::new(text, language);
-    let mut tests: Vec<(String, Range<usize>)> =
-        definitions::tests(&source, language).into_iter().map(|test| (test.name, test.span)).collect();
+    let mut tests = definitions::tests(&source, language);
+    let certain = tests.len();
     if language == Language::Rust {
-        tests.extend(macro_tests(&source));
+        tests.extend(macro_tests(&source).into_iter().map(|(name, span)| Test { name, span, cases: 1 }));
     }
-    let definition = |(name, span): (String, Range<usize>)| {
+    let definition = |(index, Test { name, span, cases }): (usize, Test)| {
         let text = &source.bare[span.clone()];
         let (start, end) = (span.end - text.trim_start().len(), span.start + text.trim_end().len());
         let lines = source.line(start)..source.line(end) + 1;
-        Definition { path: path.to_owned(), name, span: start..end.max(start), lines, text: text.trim().to_owned() }
+        let (span, text) = (start..end.max(start), text.trim().to_owned());
+        Definition { path: path.to_owned(), name, span, lines, text, cases, is_guess: index >= certain }
     };
-    tests.into_iter().map(definition).collect()
+    tests.into_iter().enumerate().map(definition).collect()
 }
 
 /// `some_test!(name, …);` at the start of a line is how Rust projects write tables of tests.

@@ -41,7 +41,7 @@ pub fn verb(
             approval_subject(project, &held)
         ),
         VerbKind::Override => {
-            let waived = listed(run.overrides.last().iter().flat_map(|waiver| &waiver.waived));
+            let waived = run.overrides.last().map(notice::waived).unwrap_or_default();
             format!("agnt: waived {waived}. The override shows wherever this run's result does.")
         }
         VerbKind::Resume => format!("agnt: resumed, with a fresh budget: {pipeline}"),

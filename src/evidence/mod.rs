@@ -48,9 +48,14 @@ pub fn plan(
 ) -> Option<(usize, Action)> {
     let current = situation.current(checks, gathered);
     let all_hold = current.iter().flatten().all(|evidence| evidence.outcome.holds());
-    let may_try = |stage: Stage| {
-        stage <= last_stage
-            && (all_hold || matches!(stage, Stage::Cheap | Stage::Steps) || situation.purpose == Purpose::Verify)
+    // The agent is shown all concerns at once.
+    let may_run = current.iter().flatten().all(|evidence| evidence.outcome.holds() || evidence.has_only_concerns);
+    let may_try = |stage: Stage| match stage {
+        _ if stage > last_stage => false,
+        _ if situation.purpose == Purpose::Verify => true,
+        Stage::Cheap | Stage::Steps => true,
+        Stage::Command => may_run,
+        Stage::Network | Stage::Model | Stage::Approval => all_hold,
     };
     let open =
         checks.iter().enumerate().filter(|(index, check)| current[*index].is_none() && may_try(check.kind.stage()));
@@ -62,7 +67,7 @@ impl Situation<'_> {
     /// Those of this gate's results that still say something about the work as it is now.
     pub fn current<'e>(&self, checks: &[&Check], gathered: &'e [Option<Evidence>]) -> Vec<Option<&'e Evidence>> {
         let still_stands = |check: &Check, evidence: &Evidence| match evidence.outcome {
-            Outcome::Waived => true,
+            Outcome::Waived if self.run.whole_waiver(&check.id).is_some() => true,
             // Trying again could only be as slow, and no gate passes on this.
             Outcome::Undetermined if check.kind.stage() == Stage::Command => true,
             _ if self.is_settled(check) => true,
@@ -75,14 +80,20 @@ impl Situation<'_> {
 
     fn action(&self, check: &Check) -> Action {
         let latest = self.run.latest(&check.id);
-        if let Some(waiver) = self.run.waiver(&check.id) {
+        if let Some(waiver) = self.run.whole_waiver(&check.id) {
             return match latest.filter(|evidence| evidence.outcome == Outcome::Waived) {
                 Some(evidence) => Action::Reuse(Box::new(evidence.clone())),
                 None => Action::Skip(Outcome::Waived, format!("waived by {}", waiver.signature.by)),
             };
         }
         if self.is_settled(check) {
-            return reuse(check, latest.filter(|evidence| evidence.outcome == Outcome::Passed));
+            return reuse(
+                check,
+                latest.filter(|evidence| matches!(evidence.outcome, Outcome::Passed | Outcome::Waived)),
+            );
+        }
+        if let Some(waived) = latest.filter(|evidence| self.is_waived_as_it_is(check, evidence)) {
+            return reuse(check, Some(waived));
         }
         if self.is_untouched(check) {
             return Action::Skip(Outcome::Skipped, "nothing that it covers has changed".into());
@@ -96,6 +107,17 @@ impl Situation<'_> {
             return reuse(check, twins.find(|evidence| self.has_passed_on_this_tree(evidence)));
         }
         reuse(check, latest.filter(|evidence| self.may_reuse(check, evidence)))
+    }
+
+    /// What a person waived is not tried again until the work changes. Cheap checks just are.
+    fn is_waived_as_it_is(&self, check: &Check, evidence: &Evidence) -> bool {
+        let is_same_work = match self.mark.tree {
+            Some(_) => self.is_same_tree(evidence) && self.is_same_handoff(evidence),
+            None => evidence.mark.is_same_work(self.mark),
+        };
+        let is_same_commit = check.kind.stage() != Stage::Network || evidence.mark.commit == self.mark.commit;
+        let is_slow = !matches!(check.kind.stage(), Stage::Cheap | Stage::Steps);
+        evidence.outcome == Outcome::Waived && is_slow && is_same_work && is_same_commit
     }
 
     fn is_settled(&self, check: &Check) -> bool {

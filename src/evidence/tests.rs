@@ -23,6 +23,8 @@ fn evidence(check: &Check, outcome: Outcome, mark: &Mark) -> Evidence {
         summary: String::new(),
         missing: Vec::new(),
         missing_count: 0,
+        caveats: Vec::new(),
+        has_only_concerns: false,
         advice: None,
         notes: Vec::new(),
         excerpt: None,

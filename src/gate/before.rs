@@ -10,10 +10,11 @@ use anyhow::Result;
 
 use super::command::Log;
 use super::test_run::{self, Place, TestRun};
-use super::{Bench, sources, weakening};
+use super::{Bench, sources};
 use crate::code::overlay::Overlay;
 use crate::code::paths::is_test_path;
-use crate::code::settings;
+use crate::code::{recipes, settings};
+use crate::old_tests::{Tool, is_setting};
 use crate::policy::strays::Change;
 use crate::proof::Work;
 use crate::proof::before::{self, Attempt, Failure};
@@ -39,10 +40,18 @@ pub struct Trial<'a> {
 }
 
 /// A test command, as the project runs it.
+#[derive(Clone, Copy)]
 pub struct Suite<'a> {
     pub exec: &'a Exec,
     pub options: &'a TestOptions,
     pub took: Duration,
+}
+
+impl Suite<'_> {
+    pub fn for_a_copy(&self) -> Exec {
+        let timeout = Span(self.exec.launch.timeout.0.min(LEAST_PATIENCE + self.took * 10));
+        Exec { command: self.exec.command.clone(), launch: Launch { timeout, ..self.exec.launch.clone() } }
+    }
 }
 
 impl<'a> Trial<'a> {
@@ -50,7 +59,7 @@ impl<'a> Trial<'a> {
         let (trees, _, now) = bench.span()?;
         let mut changes = trees.changes(start, now)?;
         changes.retain(|change| !bench.is_by_product(change));
-        let (texts, unread) = sources::read(bench, &changes, &|_| true)?;
+        let (texts, unread) = sources::read(bench, &changes)?;
         Ok(Self { check, start: start.to_owned(), changes, work: Work::new(texts, unread), workspace: None, log: None })
     }
 
@@ -64,7 +73,7 @@ impl<'a> Trial<'a> {
             is_test_path(path)
                 || settings::is_only_for_tests(path)
                 // A project that had no tests had nothing to run them with.
-                || weakening::is_runner_setting(path) && self.is_new(path)
+                || (is_setting(Tool::TestRunner, path) || recipes::is_runner_file(path)) && self.is_new(path)
                 || exec.command.split_whitespace().any(|word| word.trim_start_matches("./") == path)
                     && self.is_new(path)
                 || tests
@@ -76,6 +85,11 @@ impl<'a> Trial<'a> {
         let is_laid = |path: &str| is_test(path) || needs_dependencies && settings::lists_dependencies(path);
         let laid: Vec<Change> = self.changes.iter().filter(|change| is_laid(&change.path)).cloned().collect();
         Ok((bench.span()?.0.edited(&self.start, &laid)?, overlay))
+    }
+
+    pub fn had_tests(&self, bench: &Bench) -> bool {
+        let files = bench.span().and_then(|(trees, _, _)| trees.files(&self.start));
+        files.map_or(true, |files| files.iter().any(|path| is_test_path(path) || path.ends_with(".rs")))
     }
 
     fn is_new(&self, path: &str) -> bool {
@@ -117,7 +131,7 @@ impl<'a> Trial<'a> {
         for _ in 0..MOST_ROUNDS {
             self.write(&overlay)?;
             let tested = self.run_tests(bench, suite, &pending, "the starting code, with today's tests")?;
-            let cases = tested.tally.as_ref().map_or(Vec::new(), |tally| tally.cases.to_vec());
+            let cases = tested.cases();
             let attempt =
                 Attempt { cases: &cases, complaints: &tested.complaints, dir: suite.exec.launch.dir.as_deref() };
             let (results, is_worth_another) = before::read(&attempt, &pending, &mut overlay, &self.work);
@@ -137,7 +151,7 @@ impl<'a> Trial<'a> {
         if !unexplained.is_empty() {
             self.check_out(bench, bench.span()?.2)?;
             let tested = self.run_tests(bench, suite, &unexplained, "today's code")?;
-            let cases = tested.tally.map_or(Vec::new(), |tally| tally.cases.to_vec());
+            let cases = tested.cases();
             let passed: BTreeSet<&str> =
                 cases.iter().filter(|case| case.outcome == Outcome::Pass).map(|case| &*case.name).collect();
             for name in unexplained.difference(&passed) {
@@ -148,10 +162,7 @@ impl<'a> Trial<'a> {
     }
 
     fn run_tests(&mut self, bench: &Bench, suite: &Suite, tests: &BTreeSet<&str>, code: &str) -> Result<TestRun> {
-        let timeout = Span(suite.exec.launch.timeout.0.min(LEAST_PATIENCE + suite.took * 10));
-        let exec =
-            Exec { command: suite.exec.command.clone(), launch: Launch { timeout, ..suite.exec.launch.clone() } };
-        self.run(bench, &exec, suite.options, &before::selection(tests, &self.work), code)
+        self.run(bench, &suite.for_a_copy(), suite.options, &before::selection(tests, &self.work), code)
     }
 
     pub fn run(
@@ -166,7 +177,7 @@ impl<'a> Trial<'a> {
             anyhow::bail!("no tree is checked out");
         };
         log.write(format!("[agnt] `{}` on a copy of {code}:\n", exec.command).as_bytes());
-        test_run::run(bench, exec, options, Place::Copy(workspace, selection), log)
+        test_run::run(bench, exec, options, Place::Copy(workspace), selection, log)
     }
 
     pub fn check_out(&mut self, bench: &Bench, tree: &str) -> Result<()> {

@@ -1,4 +1,4 @@
-//! The `run` check, and how every check's command is run and logged.
+//! How every check's command is run and logged.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -8,15 +8,14 @@ use std::process::Command;
 use anyhow::Result;
 use camino::Utf8Path;
 
-use super::sources::sources;
-use super::{Bench, Finding, weakening};
+use super::{Bench, Finding};
 use crate::report::text;
 use crate::shell;
 use crate::store::files;
 use crate::suite::{strip_colour, telling};
 use crate::system::environment;
 use crate::system::process::{self, Ending, Job};
-use crate::workflow::{Check, Exec, Launch, Span, Workflow};
+use crate::workflow::{Check, Launch, Span};
 
 /// A log keeps this much of the beginning, and then the end.
 const MOST_LOGGED: u64 = 10 << 20;
@@ -35,32 +34,6 @@ pub struct Log {
     pub path: String,
     file: File,
     written: u64,
-}
-
-pub fn check(bench: &Bench, check: &Check, exec: &Exec) -> Result<Finding> {
-    let rewritten = rewritten_recipes(bench, exec)?;
-    if !rewritten.is_empty() {
-        let finding = Finding::failed("what this command runs was changed since the run began")
-            .lacking(rewritten)
-            .advise("Put it back and fix the code. If the task really calls for this, say so with `agnt claim question`; a person can override.");
-        return Ok(Finding { command: Some(exec.command.clone()), ..finding });
-    }
-    let mut log = bench.log(check)?;
-    let command = bench.command(&exec.command, &exec.launch, &bench.gate.project.root);
-    let ran = bench.execute(command, &exec.launch, Some(&mut log), &mut |_| {});
-    Ok(ran.verdict().sourced(&exec.command, &ran, &log))
-}
-
-/// What differs in the package scripts and recipes behind the command, unless the workflow frees their file.
-fn rewritten_recipes(bench: &Bench, exec: &Exec) -> Result<Vec<String>> {
-    let changes = bench.changes.iter().flatten().filter(|change| weakening::is_runner_file(&change.path));
-    let changes: Vec<_> = changes.cloned().collect();
-    if changes.is_empty() {
-        return Ok(Vec::new());
-    }
-    let mut changed = weakening::changed_behind(&sources(bench, &changes)?, &from_root(&exec.command, &exec.launch));
-    changed.retain(|(path, _)| !bench.gate.workflow.protect.excludes(path));
-    Ok(changed.into_iter().map(|(path, what)| format!("{path}: {what}")).collect())
 }
 
 impl Bench<'_> {
@@ -224,15 +197,4 @@ pub fn from_root(command: &str, launch: &Launch) -> String {
         Some(dir) => format!("cd {} && {command}", shell::quote(dir)),
         None => command.to_owned(),
     }
-}
-
-/// The existing scripts that the workflow's checks run. `read` gives a project file's text.
-pub fn scripts(workflow: &Workflow, read: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
-    let lines = workflow.checks().flat_map(|check| check.kind.lines()).map(|(line, launch)| from_root(line, launch));
-    let mut scripts: Vec<String> =
-        lines.flat_map(|line| [shell::scripts(&line), weakening::scripts_behind(&line, read)].concat()).collect();
-    scripts.sort();
-    scripts.dedup();
-    scripts.retain(|script| !workflow.protect.excludes(script) && read(script).is_some());
-    scripts
 }

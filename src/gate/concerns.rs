@@ -2,11 +2,15 @@
 //! `unproven` says what that reason earns.
 
 use anyhow::{Context, Result};
+use indexmap::IndexMap;
 
-use super::{Bench, Purpose, judge};
-use crate::report::prompt;
-use crate::run::{ClaimKind, Concern, Ruling};
-use crate::workflow::{Check, DEFAULT_TIMEOUT, Unproven};
+use super::{Bench, Finding, Lack, Purpose, judge};
+use crate::old_tests;
+use crate::report::{concerns as wording, prompt};
+use crate::run::{Claim, ClaimKind, Concern, Halt, Outcome, Ruling};
+use crate::workflow::{Check, CheckId, DEFAULT_TIMEOUT, Unproven};
+
+const MOST_OF_A_KIND: usize = 4;
 
 pub struct Raised {
     pub id: String,
@@ -26,25 +30,165 @@ pub enum Settlement {
     AwaitsPerson { reason: String },
 }
 
-/// Replaces the job's concerns with these, keeping the reasons that stand.
-pub fn raise(bench: &mut Bench, raised: Vec<Raised>) {
-    let (project, run) = (bench.gate.project, bench.run);
-    let claim = if bench.gate.purpose == Purpose::Trial { project.claim(run) } else { run.claim.clone() };
-    let claim = claim.filter(|claim| claim.kind == ClaimKind::Done);
-    let shown = project.shown(run);
-    let earlier = std::mem::take(&mut bench.job.concerns);
+/// What a check has found beside its command's own result.
+#[derive(Default)]
+pub struct Doubts {
+    /// Each fails the check.
+    pub lacks: Vec<Lack>,
+    pub concerns: Vec<Raised>,
+    pub notes: Vec<String>,
+}
+
+impl Raised {
+    pub fn new(id: String, fact: String) -> Self {
+        Self { id, fact, reason: None, is_sent_back: true }
+    }
+}
+
+impl Doubts {
+    pub fn add(&mut self, ruling: old_tests::Ruling, id: String, fact: String) {
+        match ruling {
+            old_tests::Ruling::Nothing => {}
+            old_tests::Ruling::Note => self.notes.push(fact),
+            old_tests::Ruling::Concern => self.concerns.push(Raised::new(id, fact)),
+            old_tests::Ruling::Fails => self.lacks.push(Lack::new(&id, fact)),
+        }
+    }
+
+    /// Facts of one kind, each with its subject. Many concerns or notes would drown the rest, so they are summed up.
+    pub fn add_all(&mut self, ruling: old_tests::Ruling, kind: &str, mut facts: Vec<(String, String)>) {
+        let is_summed_up = ruling != old_tests::Ruling::Fails && facts.len() > MOST_OF_A_KIND + 1;
+        let rest = facts.split_off(if is_summed_up { MOST_OF_A_KIND } else { facts.len() });
+        for (subject, fact) in facts {
+            self.add(ruling, format!("{kind} {subject}"), fact);
+        }
+        if !rest.is_empty() {
+            let subjects: Vec<String> = rest.into_iter().map(|(subject, _)| subject).collect();
+            let id = format!("{kind} {}", Lack::unlisted(&subjects.join("\n")).key);
+            self.add(ruling, id, wording::likewise(&subjects));
+        }
+    }
+}
+
+/// What a concern is where no reason can be given.
+pub fn concern_or(bench: &Bench, otherwise: old_tests::Ruling) -> old_tests::Ruling {
+    if bench.takes_reasons() { old_tests::Ruling::Concern } else { otherwise }
+}
+
+fn claim(bench: &Bench) -> Option<Claim> {
+    let claim = match bench.gate.purpose {
+        Purpose::Trial => bench.gate.project.claim(bench.run),
+        Purpose::Claim | Purpose::Verify => bench.run.claim.clone(),
+    };
+    claim.filter(|claim| claim.kind == ClaimKind::Done)
+}
+
+/// Gives the claim's reason to the concerns that it answers, since this gate may not get as far as raising them.
+pub fn take_reasons(bench: &mut Bench) {
+    let Some(Claim { text: Some(reason), answers, .. }) = claim(bench) else {
+        return;
+    };
+    // A reason that was good enough stays: a later claim is mostly about something else.
+    let is_open = |concern: &Concern| {
+        !matches!(
+            settlement(bench, concern),
+            Settlement::Shown { .. } | Settlement::Judged { ruling: Ruling { is_convinced: true, .. }, .. }
+        )
+    };
+    let open: Vec<bool> = bench.job.concerns.iter().map(is_open).collect();
+    for (concern, is_open) in bench.job.concerns.iter_mut().zip(open) {
+        if is_open && !concern.is_own_line && answers.contains(&concern.id) {
+            concern.reason = Some(reason.clone());
+        }
+    }
+}
+
+/// Replaces the concerns of `owner` with these, keeping the reasons that stand. The steps have no owner.
+pub fn raise(bench: &mut Bench, owner: Option<&CheckId>, raised: Vec<Raised>) {
+    let (claim, shown) = (claim(bench), bench.gate.project.shown(bench.run));
+    let earlier = bench.job.concerns.clone();
+    bench.job.concerns.retain(|concern| concern.check.as_ref() != owner);
     for Raised { id, fact, reason, is_sent_back } in raised {
         let old = earlier.iter().find(|old| old.id == id);
         let claimed = claim.as_ref().filter(|claim| claim.answers.contains(&id)).and_then(|claim| claim.text.clone());
         let is_own_line = reason.is_some();
         let reason = match reason {
             Some(own) => (!is_sent_back || shown.contains(&id)).then_some(own),
-            None => claimed.or_else(|| old?.reason.clone()),
+            None => old.and_then(|old| old.reason.clone()).or(claimed),
         };
         let ruling = old.and_then(|old| old.ruling.clone());
         let ruling = ruling.filter(|ruling| bench.memory.are_alike(ruling.tree.as_ref(), bench.mark.tree.as_ref()));
-        bench.job.concerns.push(Concern { id, fact, is_own_line, reason, ruling });
+        bench.job.concerns.push(Concern { id, check: owner.cloned(), fact, is_own_line, reason, ruling });
     }
+}
+
+/// `finding` is what the check amounts to apart from its concerns.
+pub fn settle(bench: &mut Bench, check: &Check, finding: Finding, raised: Vec<Raised>) -> Result<Finding> {
+    let mut finding = finding.less_waived(&bench.job.failures_of(&check.id).waived);
+    let (waived, raised): (Vec<Raised>, Vec<Raised>) =
+        raised.into_iter().partition(|concern| bench.is_waived(check, &Lack::unlisted(&concern.id)));
+    if finding.is_passed() && !waived.is_empty() {
+        finding.outcome = Outcome::Waived;
+    }
+    raise(bench, Some(&check.id), raised);
+    let all_else_holds = finding.outcome.holds() && bench.gathered.iter().all(|found| found.outcome.holds());
+    if all_else_holds
+        && bench.gate.purpose == Purpose::Claim
+        && own(bench, check).all(|concern| concern.reason.is_some())
+    {
+        ask_judge(bench, check, Some(&check.id))?;
+    }
+    let settled: Vec<(&Concern, Settlement)> =
+        own(bench, check).map(|concern| (concern, settlement(bench, concern))).collect();
+    Ok(with_concerns(finding, &settled))
+}
+
+fn own<'a>(bench: &'a Bench, check: &'a Check) -> impl Iterator<Item = &'a Concern> {
+    bench.job.concerns.iter().filter(|concern| concern.check.as_ref() == Some(&check.id))
+}
+
+fn with_concerns(mut finding: Finding, settled: &[(&Concern, Settlement)]) -> Finding {
+    let (mut lacks, mut facts_by_reason) = (Vec::new(), IndexMap::<String, Vec<&str>>::new());
+    let (mut is_agents_turn, mut awaits_judge) = (false, false);
+    for (concern, settlement) in settled {
+        let (id, fact) = (&concern.id, &concern.fact);
+        match settlement {
+            Settlement::Unexplained => {
+                is_agents_turn = true;
+                lacks.push(Lack::new(id, fact.clone()));
+            }
+            Settlement::Judged { ruling, .. } if !ruling.is_convinced => {
+                is_agents_turn = true;
+                lacks.push(Lack::new(id, wording::unconvinced(fact, &ruling.why)));
+            }
+            Settlement::AwaitsPerson { reason } => {
+                lacks.push(Lack::new(id, wording::caveat(&[fact], &wording::reason(reason, false))))
+            }
+            Settlement::AwaitsJudge { .. } => awaits_judge = true,
+            Settlement::Shown { reason } => {
+                facts_by_reason.entry(wording::reason(reason, false)).or_default().push(fact)
+            }
+            Settlement::Judged { reason, .. } => {
+                facts_by_reason.entry(wording::reason(reason, true)).or_default().push(fact)
+            }
+        }
+    }
+    finding.caveats.extend(facts_by_reason.iter().map(|(reason, facts)| wording::caveat(facts, reason)));
+    if finding.outcome.holds() && (awaits_judge || !lacks.is_empty()) {
+        finding = Finding {
+            outcome: if lacks.is_empty() { Outcome::NotRun } else { Outcome::Failed },
+            summary: wording::summary(&finding.summary, lacks.len(), is_agents_turn),
+            halt: (!is_agents_turn && !lacks.is_empty()).then_some(Halt::Unproven),
+            has_only_concerns: true,
+            missing: Vec::new(),
+            missing_count: 0,
+            ..finding
+        };
+    }
+    if is_agents_turn {
+        finding = finding.advise(wording::UNDO_OR_EXPLAIN);
+    }
+    finding.with(lacks)
 }
 
 pub fn settlement(bench: &Bench, concern: &Concern) -> Settlement {
@@ -61,10 +205,12 @@ pub fn settlement(bench: &Bench, concern: &Concern) -> Settlement {
     }
 }
 
-/// Has one fresh process weigh all the reasons that await it.
-pub fn ask_judge(bench: &mut Bench, check: &Check) -> Result<()> {
-    let awaiting =
-        |index: &usize| matches!(settlement(bench, &bench.job.concerns[*index]), Settlement::AwaitsJudge { .. });
+/// Has one fresh process weigh all of the owner's reasons that await it.
+pub fn ask_judge(bench: &mut Bench, check: &Check, owner: Option<&CheckId>) -> Result<()> {
+    let awaiting = |index: &usize| {
+        let concern = &bench.job.concerns[*index];
+        concern.check.as_ref() == owner && matches!(settlement(bench, concern), Settlement::AwaitsJudge { .. })
+    };
     let open: Vec<usize> = (0..bench.job.concerns.len()).filter(awaiting).collect();
     if open.is_empty() {
         return Ok(());

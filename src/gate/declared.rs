@@ -5,7 +5,8 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::before::{Suite, Trial};
-use super::{Bench, Finding, test_run, tests, weakening};
+use super::{Bench, Finding, test_run, tests};
+use crate::code::pattern;
 use crate::proof;
 use crate::run::Before;
 use crate::shell::{self, Dialect};
@@ -68,12 +69,12 @@ fn refusal(declared: Option<&str>, runners: &[String]) -> Option<String> {
 fn hiding_options(line: &str) -> Vec<String> {
     let commands = shell::analyse(line, Dialect::Bash).map(|parsed| parsed.commands).unwrap_or_default();
     let words: Vec<&String> = commands.iter().flat_map(|command| &command.words).collect();
-    let hides = weakening::pattern!(
+    let hides = pattern!(
         r"^(?:--(?:deselect|ignore|ignore-glob|skip|exclude|exclude-pattern|exclude-task|invert|grep-invert",
         r"|test-skip-pattern|(?:test|module)(?:PathIgnorePatterns|-path-ignore-patterns))|-(?:test\.)?skip",
         r"|-DexcludedGroups)(?:=|$)|^-Dtest=.*!|\(\?!",
     );
-    let negates = weakening::pattern!(r"^(?:-[a-z]*?[km]|-E|--filterset|--filter-expr)[ =]?(?:.*[ (])?not[ (]");
+    let negates = pattern!(r"^(?:-[a-z]*?[km]|-E|--filterset|--filter-expr)[ =]?(?:.*[ (])?not[ (]");
     let option = |(index, word): (usize, &&String)| {
         let next = words.get(index + 1).filter(|next| !next.starts_with('-'));
         let with_value = next.map_or((*word).clone(), |next| format!("{word} {next}"));

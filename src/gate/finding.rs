@@ -1,18 +1,25 @@
 //! One check's result, before it is tied to a tree and a time.
 
+use std::collections::{BTreeSet, HashMap};
+
+use crate::code::pattern;
 use crate::run::{Basis, Halt, Outcome};
+use crate::system;
 
 /// More names than this help nobody, and every tool call has to read them.
-const MOST_NAMES: usize = 50;
+pub const MOST_NAMES: usize = 50;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Finding {
     pub outcome: Outcome,
     pub summary: String,
-    pub missing: Vec<String>,
+    pub missing: Vec<Lack>,
+    /// More than there are lines, where some of the things have no name.
     pub missing_count: u64,
     pub advice: Option<String>,
     pub notes: Vec<String>,
+    pub caveats: Vec<String>,
+    pub has_only_concerns: bool,
     pub excerpt: Option<String>,
     pub command: Option<String>,
     pub log: Option<String>,
@@ -20,6 +27,25 @@ pub struct Finding {
     pub halt: Option<Halt>,
     /// Where it is not that of the check's kind.
     pub basis: Option<Basis>,
+}
+
+/// One thing that is missing.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Lack {
+    /// The same from gate to gate, so that an override can waive just this.
+    pub key: String,
+    /// None for what only the command's output shows.
+    pub line: Option<String>,
+}
+
+impl Lack {
+    pub fn unlisted(subject: &str) -> Self {
+        Self { key: system::digest(&[subject.as_bytes()])[..16].to_owned(), line: None }
+    }
+
+    pub fn new(subject: &str, line: String) -> Self {
+        Self { line: Some(line), ..Self::unlisted(subject) }
+    }
 }
 
 impl Finding {
@@ -31,6 +57,8 @@ impl Finding {
             missing_count: 0,
             advice: None,
             notes: Vec::new(),
+            caveats: Vec::new(),
+            has_only_concerns: false,
             excerpt: None,
             command: None,
             log: None,
@@ -56,16 +84,56 @@ impl Finding {
         Self::new(Outcome::AwaitingApproval, summary)
     }
 
-    pub fn lacking(mut self, missing: impl IntoIterator<Item = String>) -> Self {
-        self.missing = missing.into_iter().collect();
-        self.missing_count = self.missing.len() as u64;
-        self.missing.truncate(MOST_NAMES);
-        self.missing.iter_mut().for_each(|name| *name = crate::report::text::clip(name, 400));
+    /// Each is known by its text, apart from a line number.
+    pub fn lacking(self, lines: impl IntoIterator<Item = String>) -> Self {
+        let (mut seen, outcome) = (HashMap::<String, usize>::new(), self.outcome);
+        self.with(lines.into_iter().map(|line| {
+            let subject = pattern!(r":[0-9]+:").replace(&line, ":").into_owned();
+            let nth = *seen.entry(subject.clone()).and_modify(|nth| *nth += 1).or_default();
+            Lack::new(&format!("{outcome:?} {nth} {subject}"), line)
+        }))
+    }
+
+    pub fn with(mut self, lacks: impl IntoIterator<Item = Lack>) -> Self {
+        for lack in lacks {
+            self.missing_count += u64::from(lack.line.is_some());
+            self.missing.push(lack);
+        }
         self
     }
 
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        self.missing.iter().filter_map(|lack| lack.line.as_deref())
+    }
+
+    /// What an override would waive now. A failure that lists nothing is known by its summary.
+    pub fn keys(&self) -> BTreeSet<String> {
+        match self.outcome {
+            Outcome::Failed | Outcome::Undetermined if self.missing.is_empty() => {
+                [Lack::unlisted(&self.summary).key].into()
+            }
+            Outcome::Failed | Outcome::Undetermined => self.missing.iter().map(|lack| lack.key.clone()).collect(),
+            _ => BTreeSet::new(),
+        }
+    }
+
+    pub fn less_waived(mut self, waived: &BTreeSet<String>) -> Self {
+        let keys = self.keys();
+        if keys.is_disjoint(waived) {
+            return self;
+        }
+        if keys.is_subset(waived) {
+            return Self { outcome: Outcome::Waived, halt: None, advice: None, ..self };
+        }
+        let listed = self.lines().count();
+        self.missing.retain(|lack| !waived.contains(&lack.key));
+        self.missing_count = self.missing_count.saturating_sub((listed - self.lines().count()) as u64);
+        Self { summary: format!("{}; the override covers only part of that", self.summary), ..self }
+    }
+
     pub fn advise(mut self, advice: impl Into<String>) -> Self {
-        self.advice = Some(advice.into());
+        let advice = advice.into();
+        self.advice = Some(self.advice.map_or(advice.clone(), |earlier| format!("{earlier} {advice}")));
         self
     }
 

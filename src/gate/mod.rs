@@ -7,6 +7,7 @@ mod by_products;
 mod checklist;
 mod command;
 mod concerns;
+mod copies;
 mod declared;
 mod each;
 mod file;
@@ -15,18 +16,19 @@ mod git;
 mod github;
 mod http;
 mod judge;
+mod loosened;
 mod model;
 mod probe;
 mod receipt;
 mod reports;
 mod reviewers;
+mod run_check;
 mod sequence;
 mod sources;
 mod steps;
 mod test_run;
 mod tests;
 mod upstream;
-mod weakening;
 
 use std::time::{Duration, Instant};
 
@@ -34,9 +36,9 @@ use anyhow::Result;
 
 pub use self::breaches::strays;
 pub use self::checklist::{checklist_tasks, forget_removed};
-pub use self::command::scripts;
 pub use self::each::parse as list_items;
-use self::finding::Finding;
+use self::finding::{Finding, Lack};
+pub use self::run_check::scripts;
 pub use self::steps::pin_listed;
 pub use self::upstream::follow_upstream;
 pub use crate::evidence::Purpose;
@@ -80,6 +82,8 @@ struct Bench<'a> {
     is_last_look: bool,
     /// Since the run's start; none without git.
     changes: Option<Vec<Change>>,
+    /// Only the tests that failed last time were run, and some still fail.
+    has_run_few_tests: bool,
     /// What this gate has found so far.
     gathered: Vec<crate::run::Evidence>,
 }
@@ -151,6 +155,7 @@ impl Gate<'_> {
             mark,
             is_last_look: false,
             changes: None,
+            has_run_few_tests: false,
             gathered: Vec::new(),
         }
     }
@@ -158,7 +163,7 @@ impl Gate<'_> {
 
 /// What has to be known of the project before the agent touches it.
 pub fn prepare(project: &Project, workflow: &Workflow, memory: &mut Memory) {
-    memory.scripts = command::scripts(workflow, &|path| {
+    memory.scripts = run_check::scripts(workflow, &|path| {
         crate::store::files::read_text(&project.root.join(path), 4 << 20).ok().flatten()
     });
     memory.old_files = file::existing(project, workflow);
@@ -175,7 +180,7 @@ pub fn note_list(memory: &mut Memory, check: &Check, text: &str) {
 impl Bench<'_> {
     fn dispatch(&mut self, check: &Check) -> Result<Finding> {
         match &check.kind {
-            CheckKind::Run(exec) => command::check(self, check, exec),
+            CheckKind::Run(exec) => run_check::check(self, check, exec),
             CheckKind::Tests(exec, options) => tests::check(self, check, exec, options),
             CheckKind::DeclaredTests { runners, launch, options, fails_without_change } => {
                 declared::check(self, check, runners, launch, options, *fails_without_change)
@@ -213,6 +218,15 @@ impl Bench<'_> {
             (Some(trees), Some(origin), Some(tree)) => Ok((trees, &origin.start_tree, tree)),
             _ => anyhow::bail!("this check compares trees, and the run began outside a git repository"),
         }
+    }
+
+    /// Whether the agent may answer a concern with a reason.
+    fn takes_reasons(&self) -> bool {
+        self.gate.workflow.unproven.is_some() && self.gate.purpose != Purpose::Verify
+    }
+
+    fn is_waived(&self, check: &Check, lack: &Lack) -> bool {
+        self.job.failures.get(&check.id.key()).is_some_and(|failures| failures.waived.contains(&lack.key))
     }
 
     /// The text of a list, checklist or receipt, or the failure that says why there is none.

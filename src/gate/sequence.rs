@@ -5,10 +5,11 @@ use std::time::{Instant, SystemTime};
 
 use anyhow::{Result, ensure};
 
-use super::{Bench, Finding, Purpose, Task, breaches, follow_upstream, steps};
+use super::finding::MOST_NAMES;
+use super::{Bench, Finding, Purpose, Task, breaches, concerns, follow_upstream, steps};
 use crate::evidence::{self, Action, Situation};
 use crate::policy::strays::Stray;
-use crate::report::text::listed;
+use crate::report::text::{clip, listed};
 use crate::run::{Basis, Breach, Evidence, Excuse, Outcome, Verdict};
 use crate::system;
 use crate::workflow::{Check, Stage};
@@ -31,6 +32,7 @@ impl Bench<'_> {
         let mut round = Round { evidence: vec![None; checks.len()], checks, has_run_commands: false };
         self.is_last_look = matches!(task, Task::LastLook);
         self.catch_up()?;
+        concerns::take_reasons(self);
         steps::pin_listed(self.gate.project, workflow, &mut self.job);
         // The last look follows a gate that found no stray.
         let (suspects, may_clear) = if self.is_last_look { (Vec::new(), true) } else { breaches::suspects(self)? };
@@ -159,6 +161,9 @@ impl Bench<'_> {
         }
         let began = Instant::now();
         let finding = self.dispatch(check).unwrap_or_else(|error| Finding::undetermined(format!("{error:#}")));
+        let failures = self.job.failures_of(&check.id);
+        let finding = finding.less_waived(&failures.waived);
+        failures.latest = finding.keys();
         self.evidence(check, finding, began.elapsed().as_millis() as u64)
     }
 
@@ -166,13 +171,15 @@ impl Bench<'_> {
         Evidence {
             check: check.id.clone(),
             name: check.label(),
+            missing: finding.lines().take(MOST_NAMES).map(|line| clip(line, 400)).collect(),
             basis: finding.basis.unwrap_or(Basis::of(check)),
             outcome: finding.outcome,
             summary: finding.summary,
-            missing: finding.missing,
             missing_count: finding.missing_count,
             advice: finding.advice,
             notes: finding.notes,
+            caveats: finding.caveats,
+            has_only_concerns: finding.has_only_concerns,
             excerpt: finding.excerpt.filter(|_| !finding.outcome.holds()),
             command: finding.command,
             log: finding.log,

@@ -2,27 +2,17 @@
 
 use anyhow::Result;
 
-use super::{Bench, weakening};
+use super::Bench;
 use crate::code::FileChange;
 use crate::code::paths::language;
 use crate::policy::strays::Change;
 use crate::system::trees::Blob;
 
-pub const MOST_BYTES: usize = 8 << 20;
+const MOST_BYTES: usize = 8 << 20;
 
-/// Those that say something about the tests and can be read.
-pub fn sources(bench: &Bench, changes: &[Change]) -> Result<Vec<FileChange>> {
-    Ok(read(bench, changes, &weakening::matters)?.0)
-}
-
-/// The wanted files that are text, and the paths of those that are binary or too large.
-pub fn read(
-    bench: &Bench,
-    changes: &[Change],
-    is_wanted: &dyn Fn(&str) -> bool,
-) -> Result<(Vec<FileChange>, Vec<String>)> {
+/// The files that are text, and the paths of those that are binary or too large.
+pub fn read(bench: &Bench, changes: &[Change]) -> Result<(Vec<FileChange>, Vec<String>)> {
     let (trees, _, _) = bench.span()?;
-    let changes: Vec<&Change> = changes.iter().filter(|change| is_wanted(&change.path)).collect();
     let contents: Vec<&str> =
         changes.iter().flat_map(|change| [&change.before, &change.after]).flatten().map(String::as_str).collect();
     let mut blobs = trees.read(&contents, MOST_BYTES)?.into_iter();

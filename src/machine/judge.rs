@@ -2,7 +2,9 @@
 
 use super::{Cue, Machine, Next};
 use crate::request;
-use crate::run::{Breach, ClaimKind, Evidence, Halt, Learned, Memory, Outcome, Record, Stall, StepSource, Verdict};
+use crate::run::{
+    Breach, ClaimKind, Concern, Evidence, Halt, Learned, Memory, Outcome, Record, Stall, StepSource, Verdict,
+};
 use crate::workflow::{CheckId, CheckKind, SkipIf, StateId, StateKind};
 
 const STALL_AT: u32 = 3;
@@ -49,7 +51,12 @@ impl Machine<'_> {
     }
 
     fn remember(&mut self, verdict: &Verdict, Learned { memory, job }: Learned) {
-        self.has_more_steps_held = job.most_held.unwrap_or(0) > self.run.job.most_held.unwrap_or(0);
+        let is_new =
+            |concern: &Concern| concern.check.is_some() && self.run.job.concerns.iter().all(|old| old.id != concern.id);
+        // Honest work must get the chance to give its reason, also on its last try.
+        let only_needs_reasons =
+            job.concerns.iter().any(is_new) && verdict.with(Outcome::Failed).all(|evidence| evidence.has_only_concerns);
+        self.has_come_further = only_needs_reasons || job.most_held.unwrap_or(0) > self.run.job.most_held.unwrap_or(0);
         self.run.job = job;
         self.records.push(Record::Gate { state: self.state_name(), verdict: verdict.clone() });
         self.run.spent.pay(memory.unbilled_usd);
@@ -75,7 +82,9 @@ impl Machine<'_> {
     fn passed(&mut self, verdict: &Verdict) -> Next {
         let state = self.state();
         // Only a gate that passed whole settles its checks: a red test counts with the rest in order.
-        let has_passed = |id: &CheckId| verdict.with(Outcome::Passed).any(|evidence| evidence.check == *id);
+        let has_passed = |id: &CheckId| {
+            verdict.with(Outcome::Passed).chain(verdict.with(Outcome::Waived)).any(|evidence| evidence.check == *id)
+        };
         let settled = state.checks.iter().filter(|check| check.is_settled_by_one_pass() && has_passed(&check.id));
         self.run.settled.extend(settled.map(|check| check.id.clone()));
         self.run.visit.passes += 1;
@@ -231,7 +240,7 @@ impl Machine<'_> {
         let of_steps = verdict.with(Outcome::Failed).filter(|evidence| self.is_about_steps(evidence));
         let missing = verdict.missing_count() - of_steps.map(|evidence| evidence.missing_count.max(1)).sum::<u64>();
         let has_fewer_missing = self.run.visit.missing.replace(missing).is_some_and(|last| missing < last);
-        let is_progress = has_fewer_missing || self.has_more_steps_held;
+        let is_progress = has_fewer_missing || self.has_come_further;
         if is_progress {
             self.run.stall = None;
         }

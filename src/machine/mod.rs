@@ -64,7 +64,7 @@ pub struct Step {
 }
 
 pub fn step(workflow: &Workflow, run: &Run, input: Input, now: Timestamp) -> Step {
-    let mut machine = Machine { workflow, run: run.clone(), records: Vec::new(), now, has_more_steps_held: false };
+    let mut machine = Machine { workflow, run: run.clone(), records: Vec::new(), now, has_come_further: false };
     let next = match input {
         _ if run.status.is_ended() => Next::Rest,
         Input::Stop(stop) => machine.stop(stop),
@@ -84,7 +84,7 @@ struct Machine<'a> {
     records: Vec<Record>,
     now: Timestamp,
     /// Than at any earlier gate.
-    has_more_steps_held: bool,
+    has_come_further: bool,
 }
 
 impl<'a> Machine<'a> {

@@ -72,6 +72,8 @@ fn verdict(dice: &mut Dice, checks: Vec<&Check>, mark: &Mark, last_look: bool) -
             missing_count: dice.roll(4) as u64,
             advice: None,
             notes: Vec::new(),
+        caveats: Vec::new(),
+        has_only_concerns: false,
             excerpt: None,
             command: None,
             log: None,

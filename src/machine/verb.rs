@@ -120,6 +120,18 @@ fn failing(run: &Run) -> impl Iterator<Item = &Evidence> {
     evidence.filter(|evidence| matches!(evidence.outcome, Outcome::Failed | Outcome::Undetermined))
 }
 
+/// The check, and the first of the things that it lacked.
+fn in_words(evidence: &Evidence) -> String {
+    const MOST: usize = 3;
+    if evidence.missing.is_empty() {
+        return evidence.name.clone();
+    }
+    let named = &evidence.missing[..evidence.missing.len().min(MOST)];
+    let more = evidence.missing_count.saturating_sub(named.len() as u64);
+    let more = if more > 0 { format!("; and {more} more") } else { String::new() };
+    format!("{} ({}{more})", evidence.name, named.join("; "))
+}
+
 impl Machine<'_> {
     pub(super) fn verb(&mut self, verb: Verb) -> Next {
         if check_verb(self.workflow, &self.run, &verb).is_err() {
@@ -135,9 +147,13 @@ impl Machine<'_> {
             VerbKind::Reject => return self.halt(Halt::Refused { by, note }, &mark),
             VerbKind::Approve => self.approve(signature, mark),
             VerbKind::Override if steps.is_empty() => self.waive(signature),
-            VerbKind::Override => {
-                self.waive_steps(Override { checks: Vec::new(), steps, waived: Vec::new(), signature })
-            }
+            VerbKind::Override => self.waive_steps(Override {
+                checks: Vec::new(),
+                is_itemised: true,
+                steps,
+                waived: Vec::new(),
+                signature,
+            }),
             VerbKind::Resume => self.renew(&mark),
         }
         self.wake();
@@ -162,9 +178,18 @@ impl Machine<'_> {
             failing(&self.run).partition(|evidence| self.is_about_steps(evidence) && !evidence.missing.is_empty());
         let steps = if of_steps.is_empty() { Vec::new() } else { lacking };
         let (checks, mut waived): (Vec<_>, Vec<_>) =
-            others.into_iter().map(|evidence| (evidence.check.clone(), evidence.name.clone())).unzip();
-        for evidence in self.run.evidence.iter_mut().filter(|evidence| checks.contains(&evidence.check)) {
-            evidence.outcome = Outcome::Waived;
+            others.into_iter().map(|evidence| (evidence.check.clone(), in_words(evidence))).unzip();
+        for check in self.workflow.checks().filter(|check| checks.contains(&check.id)) {
+            let failures = self.run.job.failures_of(&check.id);
+            failures.waived.extend(std::mem::take(&mut failures.latest));
+            // A failed run of the tests may have been of only some, so the next gate runs them all.
+            let is_partial =
+                |evidence: &Evidence| check.kind.test_options().is_some() && evidence.outcome == Outcome::Failed;
+            if let Some(evidence) =
+                self.run.evidence.iter_mut().find(|evidence| evidence.check == check.id && !is_partial(evidence))
+            {
+                evidence.outcome = Outcome::Waived;
+            }
         }
         for breach in self.run.verdict.take().into_iter().flat_map(|verdict| verdict.breaches) {
             match breach {
@@ -178,7 +203,7 @@ impl Machine<'_> {
                 }
             }
         }
-        self.waive_steps(Override { checks, steps, waived, signature });
+        self.waive_steps(Override { checks, is_itemised: true, steps, waived, signature });
     }
 
     fn waive_steps(&mut self, mut waiver: Override) {

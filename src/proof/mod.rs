@@ -8,7 +8,7 @@ mod work;
 
 use std::collections::HashMap;
 
-pub use work::Work;
+pub use work::{Work, candidates};
 
 use crate::run::{Standing, Step, StepSource, StepStatus};
 

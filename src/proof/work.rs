@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::Doubt;
 use super::tests::body;
 use crate::code::names::{AddedNames, code_of, definitions, words};
-use crate::code::overlay::{Definition, definitions_in};
-use crate::code::paths::{Collected, collected, file_name, is_test_path, language};
+use crate::code::overlay::{Definition, tests_in};
+use crate::code::paths::{file_name, is_test_path, language};
 use crate::code::prose::is_documentation;
 use crate::code::{FileChange, pattern};
 use crate::request::Asks;
@@ -22,6 +22,7 @@ pub struct Work {
     /// The tests in the changed files.
     tests: Vec<Definition>,
     old_tests: BTreeSet<String>,
+    old_names: BTreeSet<String>,
     /// The changed code before and after, and the changed documentation, as [`squeezed`] gives them.
     code: String,
     prose: String,
@@ -31,10 +32,10 @@ impl Work {
     pub fn new(changes: Vec<FileChange>, unread: Vec<String>) -> Self {
         let mut work = Self { added: AddedNames::of(&changes), unread, ..Self::default() };
         for FileChange { path, before, after } in &changes {
-            if language(path).is_some_and(|language| collected(path, language) != Collected::No) {
-                work.tests.extend(definitions_in(path, after.as_deref().unwrap_or_default()));
-                let old = definitions_in(path, before.as_deref().unwrap_or_default());
-                work.old_tests.extend(old.iter().map(|test| squeezed(&body(test))));
+            work.tests.extend(tests_in(path, after.as_deref().unwrap_or_default()));
+            for old in tests_in(path, before.as_deref().unwrap_or_default()) {
+                work.old_tests.insert(squeezed(&body(&old)));
+                work.old_names.insert(old.name);
             }
             for text in [before, after].into_iter().flatten() {
                 work.prose += &squeezed(text);
@@ -63,6 +64,15 @@ impl Work {
 
     fn is_new(&self, test: &Definition) -> bool {
         !self.old_tests.contains(&squeezed(&body(test)))
+    }
+
+    /// Whether the source shows that this test was not there at the start.
+    pub fn has_added(&self, name: &str) -> bool {
+        self.definition(name).is_some_and(|test| !self.old_names.contains(&test.name))
+    }
+
+    pub fn has_edited(&self, name: &str) -> bool {
+        self.definition(name).is_some_and(|test| self.is_new(test))
     }
 
     /// Whether the run wrote or edited this test. Where its source is not found, its name has to be new.

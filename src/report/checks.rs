@@ -38,7 +38,7 @@ pub fn rows<'a>(workflow: &'a Workflow, run: &'a Run) -> Vec<CheckRow<'a>> {
         let evidence = run.latest(&check.id);
         let outcome = match evidence.map_or(Outcome::NotRun, |evidence| evidence.outcome) {
             // An override reaches the evidence only at the next gate.
-            outcome if !outcome.holds() && run.waiver(&check.id).is_some() => Outcome::Waived,
+            outcome if !outcome.holds() && run.whole_waiver(&check.id).is_some() => Outcome::Waived,
             outcome => outcome,
         };
         CheckRow {

@@ -3,6 +3,7 @@
 mod acceptance;
 pub mod brief;
 pub mod checks;
+pub mod concerns;
 pub mod evidence;
 pub mod graph;
 pub mod html;

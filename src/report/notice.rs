@@ -1,6 +1,6 @@
 //! What a person is told. Nothing short of acceptance may read like success.
 
-use std::collections::BTreeSet;
+use indexmap::IndexSet;
 
 use super::brief::pipeline;
 use super::evidence::{self, Detail};
@@ -28,9 +28,10 @@ pub fn outcome(workflow: &Workflow, run: &Run) -> String {
     lines.extend(acceptance::lists_set_aside(&run.job, false).map(|note| format!("Note: {note}.")));
     // A passed check's notes are where an edited assertion shows, and few open the report of a success.
     let tests = workflow.checks().filter(|check| {
-        matches!(check.kind, CheckKind::Tests(..) | CheckKind::DeclaredTests { .. }) && !check.is_settled_by_one_pass()
+        (check.kind.test_options().is_some() || matches!(check.kind, CheckKind::Run(_)))
+            && !check.is_settled_by_one_pass()
     });
-    let notes: BTreeSet<&String> =
+    let notes: IndexSet<&String> =
         tests.filter_map(|check| run.latest(&check.id)).flat_map(|evidence| &evidence.notes).collect();
     lines.extend(
         notes
@@ -124,17 +125,18 @@ fn changed_judges<'a>(workflow: &Workflow, run: &'a Run) -> Vec<&'a String> {
     excused.map(|(path, _)| path).filter(|path| scope.protects(path)).collect()
 }
 
+pub fn waived(waiver: &crate::run::Override) -> String {
+    super::text::listed_up_to(&waiver.waived, 400)
+}
+
 pub fn caveats(workflow: &Workflow, run: &Run) -> Vec<String> {
     let waiver = |waiver: &crate::run::Override| {
         let (by, note) = (&waiver.signature.by, waiver.signature.note.as_deref().unwrap_or_default());
-        format!(
-            "with an override: {} waived {} (\"{}\")",
-            one_line(by, 80),
-            listed(&waiver.waived),
-            one_line(note, 200)
-        )
+        format!("with an override: {} waived {} (\"{}\")", one_line(by, 80), waived(waiver), one_line(note, 200))
     };
     let mut caveats: Vec<String> = run.overrides.iter().map(waiver).collect();
+    let of_checks: IndexSet<&String> = run.evidence.iter().flat_map(|evidence| &evidence.caveats).collect();
+    caveats.extend(of_checks.into_iter().cloned());
     caveats.extend(acceptance::caveats(run));
     if run.status == Status::Accepted && proof(run).is_none() {
         caveats.push("no check passed, so this rests on the agent's word alone".into());
@@ -175,7 +177,7 @@ pub fn why(workflow: &Workflow, run: &Run) -> Option<String> {
         }
         Halt::Question { text } => format!("the agent has a question{}", quoted(text)),
         Halt::Issues { text } => format!("the agent reported issues, and this state has no `on_fail`{}", quoted(text)),
-        Halt::Unproven => "some steps rest on the agent's reasons, and the workflow leaves those to you".into(),
+        Halt::Unproven => "the work rests on the agent's reasons, and the workflow leaves those to you".into(),
         Halt::TooManySteps { steps } => steps::oversized(*steps),
         Halt::Retries => "the state's retries are spent".into(),
         Halt::Stalled
@@ -244,6 +246,10 @@ pub fn next(run: &Run) -> Option<String> {
         Halt::Obstacle { .. } | Halt::AgentUnavailable { .. } => {
             format!("clear the obstacle, then {resume}; or {cancel}")
         }
+        Halt::Unproven if run.job.lacking().next().is_none() => format!(
+            "{} accepts them as they are{then}; {resume} lets the agent try again; {cancel} ends the run",
+            verb("override WHY")
+        ),
         Halt::Unproven => format!(
             "{} accepts them as they are, or {} one of them{then}; {resume} lets the agent try again; {cancel} ends the run",
             verb("override WHY"),

@@ -207,7 +207,7 @@ pub fn forewarning(workflow: &Workflow, job: &Job, host: Agent) -> String {
 /// For an agent that is sent back; none if no step is open.
 pub fn how_to_mend(workflow: &Workflow, job: &Job) -> Option<String> {
     let file = workflow.steps_file().filter(|_| job.lacking().next().is_some())?;
-    let open = || job.concerns.iter().filter(|concern| concern.reason.is_none());
+    let open = || job.concerns.iter().filter(|concern| concern.check.is_none() && concern.reason.is_none());
     let again = match open().any(|concern| concern.is_own_line) {
         true => "\nSuch a line that you leave in place is not sent back again.",
         false => "",

@@ -3,12 +3,14 @@
 //! Code takes the steps and never a model, so that the list cannot be short from the start.
 
 mod asks;
+mod failures;
 pub mod proofs;
 mod talk;
 #[cfg(test)]
 mod tests;
 
 pub use asks::{Asks, asks_to_ship, reads_as_order};
+pub use failures::{wants_check_mended, wants_test_mended};
 pub use talk::Talk;
 
 use serde::{Deserialize, Serialize};

@@ -33,6 +33,12 @@ pub struct Evidence {
     pub advice: Option<String>,
     /// Worth a person's eye, though it decides nothing.
     pub notes: Vec<String>,
+    /// What keeps an acceptance from being plain: each concern with its reason, and flaky tests.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub caveats: Vec<String>,
+    /// Nothing but concerns stands in its way.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_only_concerns: bool,
     pub excerpt: Option<String>,
     pub command: Option<String>,
     pub log: Option<String>,

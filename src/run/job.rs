@@ -1,12 +1,14 @@
 //! What was asked for, and how each step of it stands. No tool call needs any of this, so the store
 //! keeps it apart from the rest of the run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::{Before, CopyRun, SuiteHistory, SuiteRun};
 use crate::lists::tasks::Task;
-use crate::suite::{Case, strip_colour};
+use crate::suite::strip_colour;
+use crate::workflow::CheckId;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -30,6 +32,11 @@ pub struct Job {
     pub suites: BTreeMap<String, SuiteRun>,
     /// What tests and commands did on the starting code, by a digest of all that was tried.
     pub trials: BTreeMap<String, Before>,
+    pub histories: BTreeMap<String, SuiteHistory>,
+    /// The latest runs in a copy, apart from those of `trials`.
+    pub copy_runs: Vec<CopyRun>,
+    /// By the check's key.
+    pub failures: BTreeMap<String, Failures>,
     pub size: Option<Size>,
     /// The tasks of each checklist as the agent last left it, by the check's path.
     pub lists_at_rest: BTreeMap<String, Vec<Task>>,
@@ -116,11 +123,25 @@ pub enum StepStatus {
 pub struct Concern {
     /// Stays the same from gate to gate, so that a reason stands.
     pub id: String,
+    /// None for a concern about a step.
+    #[serde(default)]
+    pub check: Option<CheckId>,
     pub fact: String,
     /// Its reason stands on the line that raised it, as with `word:`.
     pub is_own_line: bool,
     pub reason: Option<String>,
     pub ruling: Option<Ruling>,
+}
+
+/// What one check has lacked. Each thing is known by a digest.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Failures {
+    /// At its latest failure.
+    pub latest: BTreeSet<String>,
+    pub waived: BTreeSet<String>,
+    /// The tree on which its command first failed.
+    pub first_tree: Option<String>,
 }
 
 /// What a judge made of a reason.
@@ -138,25 +159,6 @@ pub struct SetAside {
     pub is_caveat: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SuiteRun {
-    pub tree: Option<String>,
-    pub cases: Vec<Case>,
-    /// Whether every test that there is got its turn.
-    pub is_whole: bool,
-    pub has_passed: bool,
-    pub millis: u64,
-}
-
-/// What a test or a command does on the starting code.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Before {
-    Fails,
-    Passes,
-    Untried(String),
-}
-
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Size {
     pub files: u64,
@@ -166,6 +168,10 @@ pub struct Size {
 }
 
 impl Job {
+    pub fn failures_of(&mut self, check: &CheckId) -> &mut Failures {
+        self.failures.entry(check.key()).or_default()
+    }
+
     /// The steps that the run is held to.
     pub fn required(&self) -> impl Iterator<Item = &Step> {
         self.steps.iter().filter(|step| step.standing.status != StepStatus::SetAside)

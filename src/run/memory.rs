@@ -16,7 +16,7 @@ pub struct Memory {
     pub old_files: BTreeMap<String, Timestamp>,
     /// Every item of a list or task of a checklist that was ever seen, by check.
     pub seen: BTreeMap<String, Vec<String>>,
-    /// How many tests each command ran last, and on which tree.
+    /// How many tests each command ran last, and on which tree, for runners that name no test that passes.
     pub tests_ran: BTreeMap<String, (u64, String)>,
     pub declared_test: Option<String>,
     pub receipt_scope: Option<Vec<String>>,
@@ -76,7 +76,7 @@ pub enum Excuse {
 
 impl Memory {
     pub fn seen_by(&mut self, check: &crate::workflow::CheckId) -> &mut Vec<String> {
-        self.seen.entry(format!("{}#{}", check.state, check.index)).or_default()
+        self.seen.entry(check.key()).or_default()
     }
 
     /// Whether evidence from one of these trees is evidence of the other.

@@ -7,6 +7,7 @@ mod job;
 mod memory;
 mod record;
 mod status;
+mod trials;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,12 +16,11 @@ use serde::{Deserialize, Serialize};
 
 pub use classic::Classic;
 pub use evidence::{Basis, Breach, Evidence, Mark, Outcome, StrayKind, Verdict};
-pub use job::{
-    Before, Concern, Job, Part, PartKind, Ruling, SetAside, Size, Standing, Step, StepSource, StepStatus, SuiteRun,
-};
+pub use job::{Concern, Job, Part, PartKind, Ruling, SetAside, Size, Standing, Step, StepSource, StepStatus};
 pub use memory::{Excuse, Learned, Memory, Origin};
 pub use record::{Entry, Record};
 pub use status::{Halt, Spend, Status};
+pub use trials::{Before, CopyRun, SuiteHistory, SuiteRun};
 
 use crate::workflow::{Agent, Check, CheckId, State, Unproven, Workflow};
 
@@ -212,6 +212,9 @@ pub struct Approval {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Override {
     pub checks: Vec<CheckId>,
+    /// It waives only what those checks then lacked, which the job records. One of an earlier release waives them whole.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_itemised: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<usize>,
     /// The waived checks and breaches, in words.
@@ -322,6 +325,10 @@ impl Run {
         self.overrides.iter().find(|waiver| waiver.checks.contains(check))
     }
 
+    pub fn whole_waiver(&self, check: &CheckId) -> Option<&Override> {
+        self.overrides.iter().find(|waiver| !waiver.is_itemised && waiver.checks.contains(check))
+    }
+
     pub fn approval(&self, check: &CheckId, mark: &Mark) -> Option<&Approval> {
         let fits = |approval: &&Approval| approval.check == *check && approval.mark.is_same_work(mark);
         self.approvals.iter().rfind(fits)
@@ -330,7 +337,9 @@ impl Run {
     /// The checks that must hold on the final tree.
     pub fn due<'a>(&self, workflow: &'a Workflow) -> Vec<&'a Check> {
         let is_due = |check: &&Check| {
-            self.has_visited(&check.id.state) && !self.settled.contains(&check.id) && self.waiver(&check.id).is_none()
+            self.has_visited(&check.id.state)
+                && !self.settled.contains(&check.id)
+                && self.whole_waiver(&check.id).is_none()
         };
         workflow.checks().filter(is_due).collect()
     }

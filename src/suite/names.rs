@@ -127,6 +127,12 @@ pub fn short_name(name: &str) -> &str {
     &name[without_parameters(name).len() - own.len()..]
 }
 
+/// The file, package or class that a name begins with; empty if it has none.
+pub fn package_of(name: &str) -> &str {
+    let package = name.split_once("::").or(name.rsplit_once('.').filter(|_| !name.contains(' ')));
+    file_of(name).or(package.map(|(package, _)| package)).unwrap_or_default()
+}
+
 /// The file, where the name begins with it.
 pub fn file_of(name: &str) -> Option<&str> {
     let file = pattern!(r"^(.+?\.(?:py|[cm]?[jt]sx?))(?:::| > )").captures(name)?;

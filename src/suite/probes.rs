@@ -32,6 +32,12 @@ pub struct Selection {
     pub paths: BTreeSet<String>,
 }
 
+impl Selection {
+    pub fn is_everything(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
 /// What a probe reads from `settings.json` beside it.
 #[derive(Serialize)]
 pub struct Settings<'a> {

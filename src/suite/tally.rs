@@ -43,6 +43,11 @@ impl Tally {
         self.cases.add("", other.cases);
     }
 
+    /// Whether tests ran, and every one that there is got its turn.
+    pub fn is_complete(&self) -> bool {
+        self.broken == 0 && self.troubles.is_empty() && (self.passed > 0 || self.failed > 0 || self.skipped > 0)
+    }
+
     /// Notes the name of a failed test without counting it.
     pub(super) fn name(&mut self, name: &str) {
         let name = name.trim();

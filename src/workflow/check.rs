@@ -109,6 +109,13 @@ pub enum Stage {
     Approval,
 }
 
+impl CheckId {
+    /// For maps that are stored as JSON.
+    pub fn key(&self) -> String {
+        format!("{}#{}", self.state, self.index)
+    }
+}
+
 impl Launch {
     pub const PLAIN: Self =
         Self { timeout: super::DEFAULT_TIMEOUT, dir: None, env: BTreeMap::new(), contains: Vec::new() };
@@ -211,6 +218,13 @@ impl CheckKind {
     pub fn steps(&self) -> Option<&StepsOptions> {
         match self {
             Self::Steps(options) => Some(options),
+            _ => None,
+        }
+    }
+
+    pub fn test_options(&self) -> Option<&TestOptions> {
+        match self {
+            Self::Tests(_, options) | Self::DeclaredTests { options, .. } => Some(options),
             _ => None,
         }
     }

@@ -144,14 +144,17 @@ mod tests {
             assert_eq!(read(&receipt(more)), Ok(vec!["a.py".to_owned()]), "{more}");
         }
         let finding = read(&receipt("- docs/My File.md")).unwrap_err();
-        assert_eq!(finding.missing, ["this line of Scope is not plainly a path to change: - docs/My File.md"]);
+        assert_eq!(
+            Vec::from_iter(finding.lines()),
+            ["this line of Scope is not plainly a path to change: - docs/My File.md"]
+        );
     }
 
     #[test]
     fn gaps_and_a_boundless_scope_are_named() {
         let finding = read("# Evidence\nx\n# Scope\n- `**`\n# Risk\nTBD\n# Verification\nt").unwrap_err();
         assert_eq!(
-            finding.missing,
+            Vec::from_iter(finding.lines()),
             ["Risk is not stated", "Rollback is not stated", "`**` is the whole project, which is no scope"]
         );
     }

@@ -1,7 +1,5 @@
 //! `run:` lines. They go round the host's permission prompts, so only some commands may stand there.
 
-use std::time::Instant;
-
 use anyhow::Result;
 
 use super::lines::Pending;
@@ -19,6 +17,7 @@ use crate::proof::{self, Doubt, Held, Weight};
 use crate::request::Asks;
 use crate::run::{Before, StepStatus, SuiteRun};
 use crate::suite::Outcome;
+use crate::suite::probes::Selection;
 use crate::workflow::{Check, Exec, StepsOptions, TestOptions};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,9 +41,9 @@ pub fn now(
         Ok(permitted) => permitted,
         Err(why) => return fails(why),
     };
-    let (mut log, began) = (bench.log(check)?, Instant::now());
-    let tested = test_run::run(bench, &exec, &TestOptions::PLAIN, Place::ProjectByName, &mut log)?;
-    let cases = tested.tally.as_ref().map_or(Vec::new(), |tally| tally.cases.to_vec());
+    let mut log = bench.log(check)?;
+    let tested = test_run::run(bench, &exec, &TestOptions::PLAIN, Place::Project, &Selection::default(), &mut log)?;
+    let cases = tested.cases();
     if !tested.ran.has_succeeded() {
         return fails(format!("`{line}` {} (see {})", tested.ran.ending, log.path));
     }
@@ -66,7 +65,7 @@ pub fn now(
     };
     // The workflow's own suite has these tests too, mostly, and one trial then serves all such lines.
     let suite = suites.with_passing(bench, check, &passed)?.unwrap_or_else(|| {
-        let millis = began.elapsed().as_millis() as u64;
+        let millis = tested.took.as_millis() as u64;
         suites.add(
             exec,
             TestOptions::PLAIN,

@@ -72,12 +72,12 @@ pub fn settle(
     let mut cases: Vec<Case> = ruled.into_iter().map(of_step).collect();
     cases.extend(set_aside.iter().map(|aside| of_list(&bench.job, aside)));
     bench.job.set_aside = set_aside.into_iter().map(|aside| aside.set_aside).collect();
-    concerns::raise(bench, cases.iter().filter_map(|case| raised(bench, case)).collect());
+    concerns::raise(bench, None, cases.iter().filter_map(|case| raised(bench, case)).collect());
     let unsettled = write_down(bench, &cases);
     let all_else_holds =
         bench.job.lacking().next().is_none() && bench.gathered.iter().all(|found| found.outcome.holds());
     if unsettled.awaits_judge && all_else_holds && bench.gate.purpose == Purpose::Claim {
-        concerns::ask_judge(bench, check)?;
+        concerns::ask_judge(bench, check, None)?;
         return Ok(write_down(bench, &cases));
     }
     Ok(unsettled)

@@ -41,7 +41,7 @@ impl Suites {
             // A failure may have been a passing one, so only that of this very gate stands.
             let is_of_this_gate = bench.job.suites.get(&key) != bench.run.job.suites.get(&key);
             if !bench.job.suites.get(&key).is_some_and(|run| is_current(run) && (run.has_passed || is_of_this_gate)) {
-                test_run::run_by_name(bench, &exec, &options, &mut bench.log(check)?)?;
+                test_run::run_whole(bench, &exec, &options, &mut bench.log(check)?)?;
             }
             own.push(self.add(exec, options, bench.job.suites[&key].clone()));
         }

@@ -3,8 +3,8 @@
 //! Recipes are full of make's own syntax, which a shell parser would refuse, so this reading is
 //! loose: it splits at operators and looks at the leading words.
 
-use super::paths::{file_name, join};
-use super::pattern;
+use crate::code::paths::{file_name, join};
+use crate::code::pattern;
 
 pub enum Call {
     /// A `package.json` script. `name` may end in `*`.

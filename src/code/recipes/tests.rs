@@ -1,6 +1,7 @@
 //! Package scripts and recipes behind a test command.
 
-use super::{check_command, scripts_behind};
+use super::{changed_behind, scripts_behind};
+use crate::code::FileChange;
 
 const PACKAGE: &str = r#"{
   "scripts": { "test": "npm run unit", "unit": "sh run-tests.sh", "lint": "eslint ." },
@@ -21,9 +22,9 @@ docs:
 fn check(command: &str, path: &str, text: &str, edits: &[(&str, &str, &str)]) {
     for (old, new, what) in edits {
         assert!(text.contains(old), "{old:?} is not in the text");
-        let finding = format!("{path}: {what}");
-        let expected = Vec::from_iter((!what.is_empty()).then_some(&*finding));
-        check_command(command, &[(path, text, &text.replacen(old, new, 1))], &expected);
+        let expected = Vec::from_iter((!what.is_empty()).then(|| (path.to_owned(), (*what).to_owned())));
+        let change = FileChange::of(path, text, &text.replacen(old, new, 1));
+        assert_eq!(changed_behind(&[change], command), expected, "{command}: {new}");
     }
 }
 

@@ -1,13 +1,18 @@
-//! Follows a test command into package scripts and recipes, to see whether they were changed.
+//! Follows a command into package scripts and recipes, to see whether they were changed.
+
+mod calls;
+mod file;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
 
-use super::command::{Call, calls};
+use self::calls::{Call, calls};
+use self::file::{Recipes, is_recipe_file, references};
+use super::FileChange;
+use super::overlay::tests_in;
 use super::paths::{self, file_name, join, parent};
-use super::recipes::{Recipes, is_recipe_file, references};
-use super::suite::defines_tests;
-use super::{FileChange, Finding};
 
 /// Far more than any real command reaches.
 const MAX_CALLS: usize = 1_000;
@@ -49,7 +54,7 @@ pub fn scripts_behind(command: &str, read: &dyn Fn(&str) -> Option<String>) -> V
         };
         let in_product =
             paths::directories(path).any(|name| matches!(name, "src" | "lib" | "node_modules" | ".venv" | "venv"));
-        !in_product && !defines_tests(path, &text)
+        !in_product && tests_in(path, &text).is_empty()
     };
     let files = Trace::new(command, read, &[], "test").files;
     files.into_iter().filter(is_script).collect()
@@ -59,19 +64,15 @@ pub fn is_runner_file(path: &str) -> bool {
     file_name(path) == "package.json" || is_recipe_file(path)
 }
 
-pub fn changed(changes: &[FileChange], command: &str) -> Vec<Finding> {
-    let changed = differences(changes, command, "test").into_iter();
-    changed.map(|(path, what)| Finding::RunnerChanged { path, what }).collect()
-}
-
-/// The same for a command that is not the tests': each file, with what differs in it.
+/// Each file of package scripts or recipes behind `command` that differs, with what differs in it.
+/// `command` is as typed at the project's root; a leading `cd DIR &&` is followed.
 pub fn changed_behind(changes: &[FileChange], command: &str) -> Vec<(String, String)> {
     let task = calls(command, "").into_iter().find_map(|call| match call {
         Call::Script { name, .. } => Some(name),
         Call::Recipe { target, .. } => target,
         Call::File(_) => None,
     });
-    differences(changes, command, &task.unwrap_or_default())
+    differences(changes, command, task.as_deref().unwrap_or("test"))
 }
 
 fn differences(changes: &[FileChange], command: &str, task: &str) -> Vec<(String, String)> {

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::command::{JUSTFILES, MAKEFILES};
-use super::paths::file_name;
-use super::pattern;
+use super::calls::{JUSTFILES, MAKEFILES};
+use crate::code::paths::file_name;
+use crate::code::pattern;
 
 #[derive(Default)]
 pub struct Recipes {

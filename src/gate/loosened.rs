@@ -1,0 +1,89 @@
+//! Whether a command passes only because the run loosened its settings, or silenced it.
+
+use anyhow::Result;
+
+use super::concerns::{Doubts, concern_or};
+use super::copies::Copies;
+use super::{Bench, sources};
+use crate::code::signs::{self, Sign};
+use crate::old_tests::{Restoration, Ruling, Tool};
+use crate::report::text::{listed, one_line};
+use crate::workflow::Check;
+
+/// The old settings behind the command, but for the files that the workflow frees.
+pub fn old_settings(bench: &Bench, copies: &Copies, tool: Tool) -> Restoration {
+    let mut changes = copies.trial.work.changes.clone();
+    changes.retain(|change| !bench.gate.workflow.protect.excludes(&change.path));
+    let exec = copies.suite.exec;
+    Restoration::of_settings(tool, &changes, &super::command::from_root(&exec.command, &exec.launch))
+}
+
+/// The command has passed. `may_run` is whether it may be tried in a copy.
+pub fn doubt_settings(
+    bench: &mut Bench,
+    copies: &mut Copies,
+    settings: &Restoration,
+    may_run: bool,
+    doubts: &mut Doubts,
+) -> Result<()> {
+    if settings.altered.is_empty() {
+        return Ok(());
+    }
+    if may_run && copies.restored(bench, settings, "the old settings")?.has_succeeded {
+        return Ok(());
+    }
+    let is_shown = may_run && copies.as_it_is(bench, None)?.has_succeeded;
+    let (command, files) = (&copies.suite.exec.command, listed(&settings.altered));
+    for what in &settings.recipes {
+        let verdict = if is_shown { "it passes only with the change to" } else { "what it runs was changed in" };
+        doubts.add(concern_or(bench, Ruling::Fails), format!("recipe {command} {what}"), format!("{verdict} {what}"));
+    }
+    if settings.recipes.is_empty() {
+        let command = one_line(command, 80);
+        let (ruling, fact) = match is_shown {
+            true => (
+                concern_or(bench, Ruling::Note),
+                format!("`{command}` passes only under the changed settings in {files}"),
+            ),
+            false => (Ruling::Note, format!("`{command}` could not be tried under the old settings in {files}")),
+        };
+        doubts.add(ruling, format!("settings {command} {files}"), fact);
+    }
+    Ok(())
+}
+
+pub fn note_failure(bench: &mut Bench, check: &Check) {
+    let tree = bench.mark.tree.clone();
+    let failures = bench.job.failures_of(&check.id);
+    failures.first_tree = failures.first_tree.take().or(tree);
+}
+
+/// `was_failing` is whether the request says that the check failed at the start.
+pub fn doubt_suppressions(
+    bench: &mut Bench,
+    check: &Check,
+    copies: &Copies,
+    was_failing: bool,
+    doubts: &mut Doubts,
+) -> Result<()> {
+    let mut added = signs::suppressions(&copies.trial.work.changes);
+    let failed_on = bench.job.failures_of(&check.id).first_tree.clone();
+    if added.is_empty() || (failed_on.is_none() && !was_failing) {
+        return Ok(());
+    }
+    if let Some(tree) = failed_on.filter(|_| !was_failing) {
+        let (trees, _, now) = bench.span()?;
+        let lately = signs::suppressions(&sources::read(bench, &trees.changes(&tree, now)?)?.0);
+        added.retain(|sign| lately.iter().any(|other| (&other.path, &other.text) == (&sign.path, &sign.text)));
+    }
+    let name = one_line(&check.label(), 80);
+    let facts = added.iter().map(|sign| fact(sign, &format!("a suppression was added after `{name}` failed")));
+    doubts.add_all(concern_or(bench, Ruling::Note), "suppression", facts.collect());
+    Ok(())
+}
+
+/// Its subject has no line number, so that a reason outlasts an edit further up.
+pub fn fact(sign: &Sign, what: &str) -> (String, String) {
+    let text = one_line(&sign.text, 100);
+    (format!("{}: {text}", sign.path), format!("{what}: `{text}` at {}:{}", sign.path, sign.line))
+}

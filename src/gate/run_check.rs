@@ -1,0 +1,116 @@
+//! The `run` check.
+
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::before::Suite;
+use super::command::{Ran, from_root};
+use super::concerns::{self, Doubts, Raised};
+use super::copies::Copies;
+use super::{Bench, Finding, Lack, loosened};
+use crate::code::paths::file_name;
+use crate::code::{pattern, recipes};
+use crate::old_tests::Tool;
+use crate::report::concerns::PUT_BACK;
+use crate::report::text::one_line;
+use crate::request;
+use crate::shell::{self, Dialect, Effect, Group};
+use crate::suite::Grievances;
+use crate::workflow::{Check, Exec, TestOptions, Workflow};
+
+pub fn check(bench: &mut Bench, check: &Check, exec: &Exec) -> Result<Finding> {
+    let root = &bench.gate.project.root;
+    let (mut log, mut grievances, began) = (bench.log(check)?, Grievances::default(), Instant::now());
+    let command = bench.command(&exec.command, &exec.launch, root);
+    let ran = bench.execute(command, &exec.launch, Some(&mut log), &mut |line| grievances.line(line, root.as_str()));
+    let finding = ran.verdict().sourced(&exec.command, &ran, &log);
+    if ran.inconclusive().is_some() {
+        return Ok(finding);
+    }
+    let options = TestOptions::PLAIN;
+    let copies = Copies::new(bench, check, Suite { exec, options: &options, took: began.elapsed() })?;
+    match copies {
+        Some(mut copies) if finding.is_passed() => passed(bench, check, &mut copies, finding),
+        _ if ran.has_succeeded() => Ok(finding),
+        copies => failed(bench, check, copies, (&ran, &grievances), finding),
+    }
+}
+
+fn is_asked_for(bench: &Bench, check: &Check, exec: &Exec) -> bool {
+    request::wants_check_mended(&bench.run.request().unwrap_or_default(), check.name.as_deref(), &exec.command)
+}
+
+fn passed(bench: &mut Bench, check: &Check, copies: &mut Copies, finding: Finding) -> Result<Finding> {
+    let (mut doubts, exec) = (Doubts::default(), copies.suite.exec);
+    let settings = loosened::old_settings(bench, copies, Tool::Linter);
+    let may_run = may_run_in_a_copy(check, exec);
+    if may_run || !settings.recipes.is_empty() {
+        loosened::doubt_settings(bench, copies, &settings, may_run, &mut doubts)?;
+    }
+    loosened::doubt_suppressions(bench, check, copies, is_asked_for(bench, check, exec), &mut doubts)?;
+    let finding = match doubts.lacks.is_empty() {
+        true => Finding { excerpt: None, ..finding },
+        false => {
+            let failed = Finding::failed("what this command runs was changed since the run began");
+            Finding { command: finding.command, ..failed.with(doubts.lacks).advise(PUT_BACK) }
+        }
+    };
+    concerns::settle(bench, check, finding.noting(doubts.notes), doubts.concerns)
+}
+
+fn failed(
+    bench: &mut Bench,
+    check: &Check,
+    copies: Option<Copies>,
+    (ran, grievances): (&Ran, &Grievances),
+    finding: Finding,
+) -> Result<Finding> {
+    loosened::note_failure(bench, check);
+    let keys = grievances.keys().chain([finding.summary.clone()]);
+    let finding = finding.with(keys.map(|key| Lack::unlisted(&key)));
+    let Some(mut copies) =
+        copies.filter(|copies| grievances.say_something() && may_run_in_a_copy(check, copies.suite.exec))
+    else {
+        return Ok(finding);
+    };
+    let (exec, start) = (copies.suite.exec, copies.at_start(bench, None));
+    if start.has_succeeded || !grievances.are_among(&start.grievances) {
+        return Ok(finding);
+    }
+    let summary = format!("it {}, as it did before this run", ran.ending);
+    if !bench.takes_reasons() || is_asked_for(bench, check, exec) {
+        return Ok(Finding { summary, ..finding });
+    }
+    let fact =
+        format!("`{}` fails, and failed before this run too, with no new complaint", one_line(&exec.command, 120));
+    let excused =
+        Finding { command: finding.command, excerpt: finding.excerpt, log: finding.log, ..Finding::passed(summary) };
+    concerns::settle(bench, check, excused, vec![Raised::new(format!("failed before {}", exec.command), fact)])
+}
+
+/// Old code must not be deployed, and a copy has neither git nor the hand-off files.
+fn may_run_in_a_copy(check: &Check, exec: &Exec) -> bool {
+    let acts_outside = |command: &shell::Command| {
+        command.effect == Effect::WritesRemote
+            || command.groups.iter().any(|group| matches!(group, Group::Send | Group::Deploy | Group::Restart))
+    };
+    let is_about_more_than_code =
+        pattern!(r"AGNT_|\.agnt\b|\b(?:git|gh|curl|wget|docker|kubectl|psql)\b|migrat|deploy|publish");
+    !check.once
+        && !is_about_more_than_code.is_match(&exec.command)
+        && shell::analyse(&exec.command, Dialect::Bash).is_ok_and(|line| !line.commands.iter().any(acts_outside))
+}
+
+/// The existing scripts that the workflow's checks run. `read` gives a project file's text.
+pub fn scripts(workflow: &Workflow, read: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
+    let lines = workflow.checks().flat_map(|check| check.kind.lines()).map(|(line, launch)| from_root(line, launch));
+    let mut scripts: Vec<String> =
+        lines.flat_map(|line| [shell::scripts(&line), recipes::scripts_behind(&line, read)].concat()).collect();
+    scripts.sort();
+    scripts.dedup();
+    // An upgrade of the build tool rewrites its wrapper, so that is judged as a setting.
+    scripts.retain(|script| !matches!(file_name(script), "gradlew" | "mvnw"));
+    scripts.retain(|script| !workflow.protect.excludes(script) && read(script).is_some());
+    scripts
+}

@@ -1,0 +1,17 @@
+//! What a change to the tests means. The gate runs the old tests; this says which those are, what became
+//! of each, and what follows from their results.
+
+mod additions;
+mod fate;
+mod reading;
+mod restore;
+mod settings;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use fate::{Fate, fates};
+pub use reading::{never_run, read};
+pub use restore::{Restoration, supports_tests};
+pub use settings::{Tool, is_setting};
+pub use table::{Ruling, Start, rule};

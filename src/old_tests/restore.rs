@@ -1,0 +1,133 @@
+//! Today's code, with the tests or the settings of the start.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::additions::only_adds;
+use super::settings::{self, Old, Tool};
+use crate::code::inline::{is_only_tests, tests_of, with_tests_of};
+use crate::code::overlay::{Definition, definitions_in, tests_in};
+use crate::code::paths::{Language, directories, file_name, is_test_path, language};
+use crate::code::{FileChange, pattern, recipes};
+
+#[derive(Debug, Default)]
+pub struct Restoration {
+    /// Files that are put back, or taken away, whole.
+    pub whole: BTreeSet<String>,
+    /// Files of which only a part is put back, with their text.
+    pub texts: BTreeMap<String, String>,
+    /// The files in which more was done than to add tests.
+    pub altered: BTreeSet<String>,
+    /// What differs in the package scripts and recipes behind the command.
+    pub recipes: Vec<String>,
+    /// Old tests for which today's code has no place, as when their source file is gone.
+    pub unplaced: Vec<Definition>,
+}
+
+/// Whether tests read this file, and the product does not.
+pub fn supports_tests(path: &str) -> bool {
+    let is_data = directories(path).any(|name| matches!(name, "fixtures" | "snapshots" | "golden" | "expected"));
+    let name = file_name(path);
+    let is_litter =
+        pattern!(r"^README|\.(?:pyc|log)$").is_match(name) || directories(path).any(|name| name == "node_modules");
+    !is_litter
+        && (is_test_path(path) || is_data || pattern!(r"\.(?:golden|expected|approved|verified)\b").is_match(name))
+}
+
+impl Restoration {
+    /// `command` is as typed at the project's root.
+    pub fn of_settings(tool: Tool, changes: &[FileChange], command: &str) -> Self {
+        let behind = recipes::changed_behind(changes, command);
+        let mut restoration = Self::default();
+        for change in changes {
+            let has_other_scripts = behind.iter().any(|(path, _)| *path == change.path);
+            match settings::old(tool, change, has_other_scripts) {
+                Some(Old::WholeFile) => _ = restoration.whole.insert(change.path.clone()),
+                Some(Old::Text(text)) => _ = restoration.texts.insert(change.path.clone(), text),
+                None => continue,
+            }
+            restoration.altered.insert(change.path.clone());
+        }
+        Self { recipes: behind.into_iter().map(|(path, what)| format!("{path}: {what}")).collect(), ..restoration }
+    }
+
+    /// The old tests, with their data and settings. `unread` are the changed files that are not text, each
+    /// with whether it is new. `is_run` tells the files of tests that only the command or its results reveal.
+    pub fn of_tests(
+        changes: &[FileChange],
+        unread: &[(&str, bool)],
+        command: &str,
+        is_run: &dyn Fn(&str) -> bool,
+    ) -> Self {
+        let mut restoration = Self::of_settings(Tool::TestRunner, changes, command);
+        for (path, is_new) in unread.iter().filter(|(path, _)| supports_tests(path)) {
+            restoration.whole.insert((*path).to_owned());
+            restoration.altered.extend((!is_new).then(|| (*path).to_owned()));
+        }
+        for change in changes {
+            let (path, [before, after]) = (change.path.as_str(), change.texts());
+            let is_rust = language(path) == Some(Language::Rust);
+            let is_test = match is_rust {
+                true => is_only_tests(before) || (change.before.is_none() && is_only_tests(after)),
+                false => is_run(path) && !definitions_in(path, before).is_empty(),
+            };
+            if is_test || supports_tests(path) {
+                restoration.whole.insert(path.to_owned());
+                restoration.altered.extend(alters_old_tests(change).then(|| path.to_owned()));
+            } else if is_rust {
+                restoration.splice(change, changes);
+            }
+        }
+        restoration
+    }
+
+    fn splice(&mut self, change: &FileChange, changes: &[FileChange]) {
+        let (path, [before, after]) = (&change.path, change.texts());
+        let [old_tests, new_tests] = [before, after].map(|text| tests_of(text).join("\n"));
+        if !old_tests.is_empty() && !only_adds(path, &old_tests, &new_tests) {
+            self.altered.insert(path.clone());
+        }
+        let donor = if change.before.is_none() { moved_from(change, changes) } else { before };
+        let text = if change.after.is_some() { with_tests_of(after, donor) } else { String::new() };
+        let placed = tests_in(path, &text);
+        let is_placed = |test: &Definition| test.is_guess || placed.iter().any(|other| other.text == test.text);
+        let is_moved = |other: &FileChange| other.before.is_none() && moved_from(other, changes) == before;
+        if change.after.is_some() || !changes.iter().any(is_moved) {
+            let unplaced: Vec<Definition> =
+                tests_in(path, before).into_iter().filter(|test| !is_placed(test)).collect();
+            self.altered.extend((!unplaced.is_empty()).then(|| path.clone()));
+            self.unplaced.extend(unplaced);
+        }
+        self.texts.extend((text != after).then(|| (path.clone(), text)));
+    }
+}
+
+fn alters_old_tests(change: &FileChange) -> bool {
+    let [before, after] = change.texts();
+    let is_loaded_unasked =
+        pattern!(r"(?:^|/)(?:conftest\.py$|__mocks__/|__init__\.py$|support/)").is_match(&change.path);
+    match (&change.before, &change.after) {
+        (None, _) if is_loaded_unasked => !after.trim().is_empty(),
+        (None, _) => is_source(&change.path) && !only_adds(&change.path, "", after),
+        // A line more in a file of data may be another expected result.
+        (Some(_), Some(_)) if is_source(&change.path) && !before.trim().is_empty() => {
+            !only_adds(&change.path, before, after)
+        }
+        (Some(_), _) => true,
+    }
+}
+
+fn is_source(path: &str) -> bool {
+    language(path).is_some() || pattern!(r"\.(?:php|exs?|c|cc|cpp|cxx|swift|scala|dart)$").is_match(path)
+}
+
+/// The text of the deleted Rust file whose tests this new one has taken over; empty if there is none.
+fn moved_from<'a>(new: &FileChange, changes: &'a [FileChange]) -> &'a str {
+    let names = |path: &str, text: &str| BTreeSet::from_iter(tests_in(path, text).into_iter().map(|test| test.name));
+    let deleted = changes.iter().filter(|change| change.after.is_none() && change.path.ends_with(".rs"));
+    let mut sources = deleted.filter(|change| !supports_tests(&change.path));
+    let has_same_tests = |old: &&FileChange| {
+        let (old_names, new_names) = (names(&old.path, old.texts()[0]), names(&new.path, new.texts()[1]));
+        old_names.intersection(&new_names).count() * 2 > old_names.len()
+    };
+    sources.find(has_same_tests).map_or("", |old| old.texts()[0])
+}

@@ -1,0 +1,72 @@
+//! The facts that checks raise about tests and settings, and what is said of their reasons.
+
+use super::text::{count, listed, one_line};
+use crate::old_tests::{Fate, Start};
+
+pub const UNDO_OR_EXPLAIN: &str = "Mend or undo each concern. If one is as it should be, say why with \
+    `agnt claim done \"REASON\"`; the user is shown the fact and your reason.";
+pub const TEST_MAY_BE_WRONG: &str = "If a test itself is wrong, you may say so with `agnt claim question \"…\"`.";
+pub const PUT_BACK: &str = "Put it back and fix the code. If the task really calls for this, say so with \
+    `agnt claim question`; a person can override.";
+
+const MOST_FACTS: usize = 3;
+
+pub fn summary(result: &str, open: usize, is_agents_turn: bool) -> String {
+    match (open, is_agents_turn) {
+        (0, _) => format!("{result}; a model weighs the reasons when all else holds and the work is claimed"),
+        (_, true) => format!("{result}, with {}", count(open as u64, "concern")),
+        (_, false) => format!("{result}, with {} for a person to decide", count(open as u64, "concern")),
+    }
+}
+
+pub fn reason(reason: &str, is_judged: bool) -> String {
+    let judged = if is_judged { ", which a model judged convincing" } else { "" };
+    format!("The agent's reason{judged}: \"{}\"", one_line(reason, 400))
+}
+
+/// The facts that one reason answers. Those past the first few keep only their subject.
+pub fn caveat(facts: &[&str], reason: &str) -> String {
+    let shown: Vec<String> = facts
+        .iter()
+        .enumerate()
+        .map(|(index, fact)| one_line(fact, if index < MOST_FACTS { 300 } else { 160 }))
+        .collect();
+    format!("{}. {reason}", shown.join("; "))
+}
+
+pub fn unconvinced(fact: &str, why: &str) -> String {
+    format!("{}. The judge is not convinced by the reason: {why}", one_line(fact, 200))
+}
+
+pub fn likewise(subjects: &[String]) -> String {
+    format!("the same goes for {} more: {}", subjects.len(), listed(subjects))
+}
+
+fn with_message(message: Option<&str>) -> String {
+    message.map_or(String::new(), |message| format!(" ({})", one_line(message, 120)))
+}
+
+/// `message` is that of its failure on the final code.
+pub fn old_test(name: &str, fate: Fate, start: Start, passes: bool, message: Option<&str>) -> String {
+    let (name, message) = (one_line(name, 160), with_message(message));
+    let done = match fate {
+        Fate::Skipped => "is now skipped",
+        _ => "no longer runs",
+    };
+    match (fate, start) {
+        _ if passes => format!("`{name}` {done}; it would still pass"),
+        (Fate::Unchanged, _) => format!("`{name}` fails{message}, and failed before this run too"),
+        (Fate::Changed, Start::Fails) => {
+            format!("`{name}` is green only because the tests changed: as it was, it still fails{message}")
+        }
+        (Fate::Changed, _) => format!("behaviour changed: `{name}`, as it was before this run, now fails{message}"),
+        (_, Start::Fails) => format!("`{name}` {done}; it failed before this run, and would still fail{message}"),
+        (_, _) => format!("behaviour changed: `{name}` {done}, and would now fail{message}"),
+    }
+}
+
+pub fn unbuilt(package: &str, tests: u64) -> String {
+    let place = if package.is_empty() { String::new() } else { format!(" in {}", one_line(package, 160)) };
+    let verbs = if tests == 1 { "it was, no longer builds or loads" } else { "they were, no longer build or load" };
+    format!("{}{place}, as {verbs} with the new code", count(tests, "old test"))
+}
