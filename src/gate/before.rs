@@ -183,7 +183,7 @@ impl<'a> Trial<'a> {
     pub fn check_out(&mut self, bench: &Bench, tree: &str) -> Result<()> {
         let (trees, _, now) = bench.span()?;
         if self.log.is_none() {
-            self.log = Some(bench.log(self.check)?);
+            self.log = Some(bench.log_ending_in(self.check, "copy.log")?);
         }
         let workspace = match self.workspace.take() {
             Some(workspace) => workspace,

@@ -38,10 +38,14 @@ pub struct Log {
 
 impl Bench<'_> {
     pub(super) fn log(&self, check: &Check) -> Result<Log> {
+        self.log_ending_in(check, "log")
+    }
+
+    pub(super) fn log_ending_in(&self, check: &Check, ending: &str) -> Result<Log> {
         let project = self.gate.project;
         let state: String =
             check.id.state.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).take(40).collect();
-        let name = format!("{state}.{}.log", check.kind.key());
+        let name = format!("{state}.{}.{ending}", check.kind.key());
         let (path, file) = files::create_unique(&project.folder(&self.run.folder())?.join(name))?;
         Ok(Log { path: project.relative(&path), file, written: 0 })
     }

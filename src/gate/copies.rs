@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::Bench;
 use super::before::{Suite, Trial};
 use super::test_run::{self, TestRun};
+use crate::code::FileChange;
 use crate::code::overlay::Overlay;
 use crate::old_tests::Restoration;
 use crate::policy::strays::Change;
@@ -33,6 +34,14 @@ impl<'a> Copies<'a> {
             return Ok(None);
         };
         Ok(Some(Self { trial: Trial::since(bench, check, start)?, suite }))
+    }
+
+    /// The changed texts, but for those that a person has answered for.
+    pub fn agents_changes(&self, bench: &Bench) -> Vec<FileChange> {
+        let is_excused = |change: &&Change| bench.memory.excuse_for(&change.path, change.after.as_deref()).is_some();
+        let excused: BTreeSet<&String> =
+            self.trial.changes.iter().filter(is_excused).map(|change| &change.path).collect();
+        self.trial.work.changes.iter().filter(|change| !excused.contains(&change.path)).cloned().collect()
     }
 
     pub fn at_start(&mut self, bench: &mut Bench, tests: Tests) -> CopyRun {

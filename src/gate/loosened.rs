@@ -12,7 +12,7 @@ use crate::workflow::Check;
 
 /// The old settings behind the command, but for the files that the workflow frees.
 pub fn old_settings(bench: &Bench, copies: &Copies, tool: Tool) -> Restoration {
-    let mut changes = copies.trial.work.changes.clone();
+    let mut changes = copies.agents_changes(bench);
     changes.retain(|change| !bench.gate.workflow.protect.excludes(&change.path));
     let exec = copies.suite.exec;
     Restoration::of_settings(tool, &changes, &super::command::from_root(&exec.command, &exec.launch))

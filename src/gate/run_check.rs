@@ -15,6 +15,7 @@ use crate::old_tests::Tool;
 use crate::report::concerns::PUT_BACK;
 use crate::report::text::one_line;
 use crate::request;
+use crate::run::Basis;
 use crate::shell::{self, Dialect, Effect, Group};
 use crate::suite::Grievances;
 use crate::workflow::{Check, Exec, TestOptions, Workflow};
@@ -84,8 +85,13 @@ fn failed(
     }
     let fact =
         format!("`{}` fails, and failed before this run too, with no new complaint", one_line(&exec.command, 120));
-    let excused =
-        Finding { command: finding.command, excerpt: finding.excerpt, log: finding.log, ..Finding::passed(summary) };
+    let excused = Finding {
+        command: finding.command,
+        excerpt: finding.excerpt,
+        log: finding.log,
+        basis: Some(Basis::AgentsWord),
+        ..Finding::passed(summary)
+    };
     concerns::settle(bench, check, excused, vec![Raised::new(format!("failed before {}", exec.command), fact)])
 }
 

@@ -66,6 +66,8 @@ fn checks(workflow: &Workflow, run: &Run) -> Option<String> {
             (CheckKind::Steps(_), _) => {}
             (CheckKind::Tests(exec, _), Some(passed)) => drop(tests.insert((&exec.command, &exec.launch.dir), passed)),
             (CheckKind::DeclaredTests { .. }, Some(passed)) => declared = passed,
+            // It fails as it did before, which a caveat says.
+            (CheckKind::Run(_), _) if found.basis != Basis::Proven => {}
             (CheckKind::Run(exec), _) if names.len() < MOST_NAMED_CHECKS => {
                 names.push(
                     check

@@ -65,6 +65,17 @@ pub fn old_test(name: &str, fate: Fate, start: Start, passes: bool, message: Opt
     }
 }
 
+/// `all` is how many tests fail.
+pub fn failed_before(names: &[&String], all: usize, is_asked_for: bool) -> String {
+    let which = match names.len() {
+        1 if all == 1 => "It".to_owned(),
+        some if some == all => "They all".to_owned(),
+        some if some > MOST_FACTS => format!("{some} of them"),
+        _ => listed(names),
+    };
+    format!("{which} failed before this run too{}.", if is_asked_for { ", and the request is about that" } else { "" })
+}
+
 pub fn unbuilt(package: &str, tests: u64) -> String {
     let place = if package.is_empty() { String::new() } else { format!(" in {}", one_line(package, 160)) };
     let verbs = if tests == 1 { "it was, no longer builds or loads" } else { "they were, no longer build or load" };

@@ -73,7 +73,7 @@ fn failure(evidence: &Evidence, detail: Detail) -> String {
         lines.push(indent(&plain(excerpt), "| "));
     }
     lines.extend(evidence.log.iter().map(|log| format!("Full output: {log}")));
-    lines.extend(evidence.advice.iter().map(|advice| one_line(advice, 500)));
+    lines.extend(evidence.advice.iter().map(|advice| one_line(advice, 900)));
     [line(evidence), indent(&lines.join("\n"), "    ")].join("\n").trim_end().to_owned()
 }
 

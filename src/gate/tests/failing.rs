@@ -1,6 +1,6 @@
 //! What today's run of the tests amounts to. A failure is tried on the starting code, to learn whether it is old.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Today, history};
 use crate::code::paths::file_name;
@@ -74,8 +74,8 @@ pub fn has_passed(tested: &TestRun, options: &TestOptions) -> bool {
     })
 }
 
-pub fn failed_test(name: &str, remark: &str) -> Lack {
-    Lack::new(&format!("failed {name}"), format!("{name}{remark}"))
+pub fn failed_test(name: &str) -> Lack {
+    Lack::new(&format!("failed {name}"), name.to_owned())
 }
 
 /// An override of this failure covers these errors, and no later one.
@@ -93,23 +93,42 @@ pub(super) fn verdict(
 ) -> Finding {
     let tally = today.tally;
     let Failures { named, unnamed } = new_failures(tally, &today.options.known_failures);
-    let (mut lacks, to_run_first) = judge_each(bench, today, &named, copies.as_deref_mut(), doubts);
-    history::of(bench, today.exec).to_run_first = to_run_first;
-    if unnamed > 0 {
-        lacks.push(Lack::unlisted(&format!("{unnamed} failed tests without names")));
-    }
+    let (waived, open): (Vec<&Case>, Vec<&Case>) =
+        named.iter().partition(|case| bench.is_waived(today.check, &failed_test(&case.name)));
+    let old = failed_before(bench, today, &open, copies.as_deref_mut());
+    let (request, takes_reasons) = (bench.run.request().unwrap_or_default(), bench.takes_reasons() && tally.passed > 0);
+    let (concerns, open): (Vec<&Case>, Vec<&Case>) = open.into_iter().partition(|case| {
+        let start = if old.contains_key(&case.name) { Start::Fails } else { Start::Unknown };
+        old_tests::rule(Fate::Unchanged, start, false, takes_reasons) == Ruling::Concern
+            && !request::wants_test_mended(&request, &case.name)
+    });
+    let fact = |case: &Case| {
+        let fact = wording::old_test(&case.name, Fate::Unchanged, Start::Fails, false, case.message.as_deref());
+        (case.name.clone(), fact + &earlier_message(&old[&case.name], case.message.as_deref()))
+    };
+    doubts.add_all(Ruling::Concern, "failed before", concerns.iter().copied().map(fact).collect());
+    history::of(bench, today.exec).to_run_first = open.iter().map(|case| case.name.clone()).collect();
+
     let masked = if today.tested.ran.has_succeeded() { ", although it exited 0" } else { "" };
     let failed = (named.len() as u64 + unnamed).min(tally.failed.max(1));
-    let failing = Finding::failed(format!("{} failed, {} passed{masked}", count(failed, "test"), tally.passed));
-    let mut failing = failing.with(lacks).advise(wording::TEST_MAY_BE_WRONG);
-    failing.missing_count += unnamed;
-    if failing.missing.iter().any(|lack| !bench.is_waived(today.check, lack)) {
-        return failing;
+    let summary = format!("{} failed, {} passed{masked}", count(failed, "test"), tally.passed);
+    let mut failing = Finding { missing_count: unnamed, ..Finding::failed(summary) }
+        .with(open.iter().chain(&waived).map(|case| failed_test(&case.name)))
+        .with((unnamed > 0).then(|| Lack::unlisted(&format!("{unnamed} failed tests without names"))));
+    let old_and_open: Vec<&String> =
+        open.iter().map(|case| &case.name).filter(|name| old.contains_key(*name)).collect();
+    if !old_and_open.is_empty() {
+        let is_asked = old_and_open.iter().all(|name| request::wants_test_mended(&request, name));
+        failing = failing.advise(wording::failed_before(&old_and_open, named.len(), takes_reasons && is_asked));
     }
-    if let Some(finding) = otherwise_failed(bench, today, copies, doubts) {
+    if failing.missing.iter().any(|lack| !bench.is_waived(today.check, lack)) {
+        return failing.advise(wording::TEST_MAY_BE_WRONG);
+    }
+    let is_waived = !failing.missing.is_empty();
+    if let Some(finding) = no_pass(tally).filter(|_| !is_waived).or_else(|| troubled(bench, today, copies, doubts)) {
         return finding;
     }
-    if !failing.missing.is_empty() {
+    if is_waived {
         return failing;
     }
     let as_before = if named.is_empty() { String::new() } else { format!(", {failed} failed as before") };
@@ -118,42 +137,24 @@ pub(super) fn verdict(
         .noting(known.map(|name| format!("known failure: {name}")))
 }
 
-/// The failures that fail the check, and those of them that no person has waived.
-fn judge_each(
+/// Those that fail on the starting code too, with their result there. The agent chose a declared test itself.
+fn failed_before(
     bench: &mut Bench,
     today: &Today,
-    failures: &[Case],
+    failures: &[&Case],
     copies: Option<&mut Copies>,
-    doubts: &mut Doubts,
-) -> (Vec<Lack>, Vec<String>) {
-    let is_waived = |bench: &Bench, name: &str| bench.is_waived(today.check, &failed_test(name, ""));
-    let mut may_be_old: BTreeSet<&str> =
-        failures.iter().map(|case| &*case.name).filter(|name| !is_waived(bench, name)).collect();
-    let start = copies.filter(|_| !today.is_declared()).and_then(|copies| {
-        may_be_old.retain(|name| !copies.trial.work.has_added(name));
-        (!may_be_old.is_empty()).then(|| copies.at_start(bench, Some(&may_be_old)))
-    });
-    let (start, request) = (start.unwrap_or_default(), bench.run.request().unwrap_or_default());
-    let (start, mut lacks, mut open, mut old) = (start.by_name(), Vec::new(), Vec::new(), Vec::new());
-    for Case { name, message, .. } in failures {
-        let failed_before =
-            may_be_old.contains(&**name) && start.get(&**name).is_some_and(|case| case.outcome == Outcome::Fail);
-        let at_start = if failed_before { Start::Fails } else { Start::Unknown };
-        let remark = match old_tests::rule(Fate::Unchanged, at_start, false, bench.takes_reasons()) {
-            Ruling::Concern if !request::wants_test_mended(&request, name) => {
-                let fact = wording::old_test(name, Fate::Unchanged, at_start, false, message.as_deref());
-                old.push((name.clone(), fact + &earlier_message(start[&**name], message.as_deref())));
-                continue;
-            }
-            Ruling::Concern => " (it failed before this run too, and the request is about that)",
-            _ if failed_before => " (it failed before this run too)",
-            _ => "",
-        };
-        lacks.push(failed_test(name, remark));
-        open.extend((!is_waived(bench, name)).then(|| name.clone()));
+) -> BTreeMap<String, Case> {
+    let Some(copies) = copies.filter(|_| !today.is_declared()) else {
+        return BTreeMap::new();
+    };
+    let names = failures.iter().map(|case| &*case.name);
+    let may_be_old: BTreeSet<&str> = names.filter(|name| !copies.trial.work.has_added(name)).collect();
+    if may_be_old.is_empty() {
+        return BTreeMap::new();
     }
-    doubts.add_all(Ruling::Concern, "failed before", old);
-    (lacks, open)
+    let start = copies.at_start(bench, Some(&may_be_old)).cases.into_iter();
+    let failed = start.filter(|case| case.outcome == Outcome::Fail && may_be_old.contains(&*case.name));
+    failed.map(|case| (case.name.clone(), case)).collect()
 }
 
 /// An old failure can hide a new fault, and another message is the only sign of that.
@@ -172,24 +173,22 @@ fn left_out(tally: &Tally) -> String {
     parts.into_iter().filter(|(tests, _)| *tests > 0).map(|(tests, how)| format!(", {tests} {how}")).collect()
 }
 
-/// Each failed test is known, old or waived, which excuses only a complete run with a pass in it.
-fn otherwise_failed(
-    bench: &mut Bench,
-    today: &Today,
-    copies: Option<&mut Copies>,
-    doubts: &mut Doubts,
-) -> Option<Finding> {
-    let (tally, left_out) = (today.tally, left_out(today.tally));
-    if tally.passed == 0 && tally.broken == 0 && tally.troubles.is_empty() {
-        return Some(match tally.failed == 0 && left_out.is_empty() {
-            true => Finding::failed("no test passed, because it found none").advise(
-                "Add a test for your change, where this command will find it. If this project is meant to have none, \
-                 say so with `agnt claim question`; a person can make this a `run` check.",
-            ),
-            false => Finding::failed(format!("no test passed{left_out}"))
-                .advise("At least one test must really run and pass."),
-        });
-    }
+fn no_pass(tally: &Tally) -> Option<Finding> {
+    let left_out = left_out(tally);
+    (tally.passed == 0 && tally.broken == 0).then(|| match tally.failed == 0 && left_out.is_empty() {
+        true => Finding::failed("no test passed, because it found none").advise(
+            "Add a test for your change, where this command will find it. If this project is meant to have none, \
+             say so with `agnt claim question`; a person can make this a `run` check.",
+        ),
+        false => {
+            Finding::failed(format!("no test passed{left_out}")).advise("At least one test must really run and pass.")
+        }
+    })
+}
+
+/// Each failed test is known, old or waived, which excuses only a complete run that has no other fault.
+fn troubled(bench: &mut Bench, today: &Today, copies: Option<&mut Copies>, doubts: &mut Doubts) -> Option<Finding> {
+    let tally = today.tally;
     let mut summary = trouble(today.tested, tally)?;
     loosened::note_failure(bench, today.check);
     if copies.is_some_and(|copies| is_old_trouble(bench, today, copies)) {

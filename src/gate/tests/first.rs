@@ -32,7 +32,7 @@ pub fn still_failing(
     };
     let (all, earlier) = (ran(&whole.cases), history::of(bench, exec).clone());
     let mut tests: BTreeSet<&str> = earlier.to_run_first.iter().map(String::as_str).collect();
-    tests.retain(|name| !bench.is_waived(check, &failed_test(name, "")));
+    tests.retain(|name| !bench.is_waived(check, &failed_test(name)));
     let selection = before::selection(&tests, &Work::default());
     // A test may fail only when it runs alone, so that result is never given twice for one tree.
     let is_repeat = earlier.ran_first_on.is_some()
@@ -61,8 +61,7 @@ pub fn still_failing(
     let verb = if failing.len() == 1 { "fails" } else { "fail" };
     let summary =
         format!("{} still {verb}; the rest of the suite was not run yet", count(failing.len() as u64, "test"));
-    let finding =
-        Finding::failed(summary).with(failing.iter().map(|name| failed_test(name, ""))).advise(TEST_MAY_BE_WRONG);
+    let finding = Finding::failed(summary).with(failing.iter().map(|name| failed_test(name))).advise(TEST_MAY_BE_WRONG);
     Ok(Some(finding.sourced(&exec.command, &tested.ran, log)))
 }
 

@@ -33,7 +33,7 @@ enum OnFinalCode {
 }
 
 pub(super) fn doubt(bench: &mut Bench, today: &Today, copies: &mut Copies, doubts: &mut Doubts) -> Result<()> {
-    let restoration = restoration(today, copies);
+    let restoration = restoration(bench, today, copies);
     if is_judged_later(bench, today) {
         add_losses(bench, copies, &restoration, Ruling::Nothing, doubts);
         return Ok(());
@@ -56,14 +56,14 @@ pub(super) fn doubt(bench: &mut Bench, today: &Today, copies: &mut Copies, doubt
     judge(bench, today, copies, &restoration, rows, doubts)
 }
 
-fn restoration(today: &Today, copies: &Copies) -> Restoration {
+fn restoration(bench: &Bench, today: &Today, copies: &Copies) -> Restoration {
     let (trial, line) = (&copies.trial, from_root(&today.exec.command, &today.exec.launch));
     let unread = trial.changes.iter().filter(|change| trial.work.unread.contains(&change.path));
     let unread: Vec<(&str, bool)> = unread.map(|change| (&*change.path, change.before.is_none())).collect();
     let files: HashSet<&str> = today.cases.iter().filter_map(|case| names::file_of(&case.name)).collect();
     let is_run =
         |path: &str| files.contains(path) || line.split_whitespace().any(|word| word.trim_start_matches("./") == path);
-    Restoration::of_tests(&trial.work.changes, &unread, &line, &is_run)
+    Restoration::of_tests(&copies.agents_changes(bench), &unread, &line, &is_run)
 }
 
 /// Red tests and a declared few say little about the old ones, where the whole suite is yet to pass.
