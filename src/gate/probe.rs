@@ -8,7 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use tempfile::TempDir;
 
 use crate::suite::Cases;
-use crate::suite::probes::{self, Selection, Settings};
+use crate::suite::probes::{self, Selection, Settings, Variable};
 use crate::system::{environment, platform, process};
 use crate::workspace::Workspace;
 
@@ -22,23 +22,18 @@ impl Probe {
         let folder = tempfile::Builder::new().prefix("agnt-probe-").tempdir()?;
         let probe = Self { path: folder.path().to_owned().try_into()?, _folder: folder };
         probe.write(copy, selection).context("cannot write to the temporary folder")?;
-        for (name, options) in probes::options(selection) {
-            append(command, name, &options);
+        for variable in probes::variables(probe.path.as_str(), selection, copy.is_some()) {
+            match variable {
+                Variable::Append(name, words) => append(command, name, &words),
+                Variable::Prepend(name, folder) => prepend_folder(command, name, Utf8Path::new(&folder))?,
+                Variable::Set(name, value) => _ = command.env(name, value),
+                Variable::Remove(name) => _ = command.env_remove(name),
+            }
         }
-        append(
-            command,
-            "NODE_OPTIONS",
-            &format!("--require {}", serde_json::to_string(&probe.path.join("preload.cjs"))?),
-        );
-        prepend_folder(command, "PYTHONPATH", &probe.path)?;
         if copy.is_some() {
             prepend_folder(command, "PATH", &probe.path.join("installers"))?;
         }
         prepend_folder(command, "PATH", &probe.path.join("bin"))?;
-        command.envs(probes::VARIABLES);
-        for name in probes::AGENT_MARKS {
-            command.env_remove(name);
-        }
         Ok(probe)
     }
 
@@ -75,6 +70,8 @@ impl Probe {
 
     /// A file that was cut short names no test, and no test is then taken to have passed.
     pub fn cases(&self, root: &Utf8Path) -> Cases {
+        // Runners give paths with their links resolved.
+        let root = root.canonicalize_utf8().ok().filter(|_| cfg!(unix)).unwrap_or_else(|| root.to_owned());
         let mut cases = Cases::default();
         for file in self.path.read_dir_utf8().into_iter().flatten().flatten() {
             let text = fs::read_to_string(file.path()).unwrap_or_default();

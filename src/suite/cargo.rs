@@ -1,8 +1,13 @@
 //! `cargo test`: one `test result:` line per test binary, all of which are added up.
 
-use super::case::{Message, Outcome};
+use std::collections::HashMap;
+use std::mem::take;
+
+use super::case::{Case, Cases, Message, Outcome};
 use super::tally::{Tally, Total};
-use super::text::counted;
+use super::text::{counted, number};
+
+const MAX_BINARIES: usize = 10_000;
 
 #[derive(Default)]
 pub struct Cargo {
@@ -14,10 +19,19 @@ pub struct Cargo {
     replaying: Option<String>,
     /// What follows the line that says where that test panicked.
     panic: Option<Message>,
+    /// Why the test failed if it did not panic: it returned an error, or is an example that does not compile.
+    error: Option<String>,
     /// Inside the indented list under `failures:`, which every output format prints.
     listing: bool,
     /// The latest heading was `failures:`, and not the `successes:` of `--show-output`.
     under_failures: bool,
+    /// The binary's results. Doc-tests come in several runs, and are named once all are through.
+    cases: Cases,
+    /// How often this call of Cargo ran a binary of each name. The packages of a workspace may share one.
+    binaries: HashMap<String, usize>,
+    has_failed_test: bool,
+    /// A binary failed, and Cargo has not closed with the list that `--no-fail-fast` prints.
+    has_stopped: bool,
 }
 
 #[derive(Default, PartialEq)]
@@ -49,6 +63,8 @@ impl Cargo {
                 message.push(text);
             } else if text.contains(" panicked at ") {
                 self.panic = Some(Message::default());
+            } else if ["Error: ", "error[", "note: test did not panic"].iter().any(|start| text.starts_with(start)) {
+                self.error.get_or_insert_with(|| text.to_owned());
             }
         } else if indent == 0 {
             self.listing = false;
@@ -57,21 +73,33 @@ impl Cargo {
             self.run.name(text);
             self.run.cases.record(text, Outcome::Fail);
         } else if text.starts_with("Running ") && text.ends_with(')') || text.starts_with("Doc-tests ") {
+            self.start_binary(text, total);
+        } else if text.starts_with("Finished ") {
             self.finish(total);
-            self.binary = Binary::Started;
-            self.prefix = binary_name(text).map_or(String::new(), |name| format!("{name}::"));
         } else if text.starts_with("Executable ") && text.ends_with(')') {
             // `--no-run`
             total.seen();
         }
     }
 
+    fn start_binary(&mut self, text: &str, total: &mut Total) {
+        self.end_binary(total);
+        self.binary = Binary::Started;
+        let Some(name) = binary_name(text).filter(|_| self.binaries.len() < MAX_BINARIES) else {
+            return;
+        };
+        let times = self.binaries.entry(name.to_owned()).or_default();
+        *times += 1;
+        self.prefix = if *times == 1 { format!("{name}::") } else { format!("{name}#{times}::") };
+    }
+
     /// A test that passed may have panicked too, as it should or in a thread.
     fn end_replay(&mut self) {
-        if let (Some(test), Some(message)) = (self.replaying.take(), self.panic.take())
+        let message = self.panic.take().map(|panic| panic.text).or(self.error.take());
+        if let (Some(test), Some(message)) = (self.replaying.take(), message)
             && self.under_failures
         {
-            self.run.cases.fail(&test, &message.text);
+            self.run.cases.fail(&test, &message);
         }
     }
 
@@ -90,6 +118,15 @@ impl Cargo {
             || text.starts_with("error: failed to run custom build command")
         {
             total.add_broken();
+        } else if text.starts_with("error: test failed, to rerun")
+            || text.starts_with("error: doctest failed, to rerun")
+        {
+            self.has_stopped = true;
+            if !self.has_failed_test && self.binary != Binary::Testing {
+                total.trouble("a test program failed without naming a failed test");
+            }
+        } else if let Some((_, "target failed:" | "targets failed:")) = text.strip_prefix("error: ").and_then(counted) {
+            self.has_stopped = false;
         }
     }
 
@@ -97,7 +134,7 @@ impl Cargo {
         let Some((_, counts)) = result.split_once(". ") else {
             return;
         };
-        let mut run = std::mem::take(&mut self.run);
+        let mut run = take(&mut self.run);
         let mut known = false;
         for (count, label) in counts.split(';').filter_map(counted) {
             match label {
@@ -111,18 +148,57 @@ impl Cargo {
         }
         if known {
             self.binary = Binary::None;
-            total.seen().cases.add(&self.prefix, std::mem::take(&mut run.cases));
+            self.has_failed_test |= run.failed > 0;
+            self.cases.add("", take(&mut run.cases));
             total.add_run(run);
         }
     }
 
-    /// A binary that began testing and gave no result aborted, or a test called `exit(0)`.
-    pub fn finish(&mut self, total: &mut Total) {
-        if std::mem::take(&mut self.binary) == Binary::Testing {
+    fn end_binary(&mut self, total: &mut Total) {
+        // A binary that began testing and gave no result aborted, or a test called `exit(0)`.
+        if take(&mut self.binary) == Binary::Testing {
             total.add_broken();
-            total.seen().cases.add(&self.prefix, std::mem::take(&mut self.run.cases));
+            self.cases.add("", take(&mut self.run).cases);
+        }
+        let (prefix, cases) = (take(&mut self.prefix), take(&mut self.cases));
+        if !cases.is_empty() {
+            total.seen().cases.add(&prefix, without_line_numbers(cases));
+        }
+        self.has_failed_test = false;
+    }
+
+    pub fn finish(&mut self, total: &mut Total) {
+        self.end_binary(total);
+        self.binaries.clear();
+        if take(&mut self.has_stopped) {
+            total.trouble("Cargo stopped for lack of `--no-fail-fast`");
         }
     }
+}
+
+/// A doc-test's line changes with every edit above it. Its place among the examples of its item does not.
+fn without_line_numbers(cases: Cases) -> Cases {
+    let mut sorted = cases.to_vec();
+    sorted.sort_by_key(|case| doc_test(&case.name).map(|(_, line)| line));
+    let (mut renamed, mut examples) = (Cases::default(), HashMap::<String, usize>::new());
+    for Case { mut name, outcome, message } in sorted {
+        if let Some((item, _)) = doc_test(&name) {
+            let place = examples.entry(item.to_owned()).or_default();
+            *place += 1;
+            name = if *place == 1 { format!("{item} (example)") } else { format!("{item} (example {place})") };
+        }
+        match message {
+            Some(message) => renamed.fail(&name, &message),
+            None => renamed.record(&name, outcome),
+        }
+    }
+    renamed
+}
+
+/// Reads `src/lib.rs - total (line 7)`.
+fn doc_test(name: &str) -> Option<(&str, u64)> {
+    let (item, line) = name.strip_suffix(')')?.rsplit_once(" (line ")?;
+    Some((item, number(line)?.0))
 }
 
 /// Reads `Running tests/api.rs (target/debug/deps/api-3aa0e2be4d4906ed)`.
@@ -143,5 +219,6 @@ fn test_result(text: &str) -> Option<(&str, Outcome)> {
         "ignored" => Outcome::Skip,
         _ => return None,
     };
-    Some((name.trim_end_matches(" - should panic"), outcome))
+    let modes = [" - should panic", " - compile fail", " - compile"];
+    Some((modes.iter().find_map(|mode| name.strip_suffix(mode)).unwrap_or(name), outcome))
 }

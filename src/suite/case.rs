@@ -1,5 +1,7 @@
 //! One test's result, by its full name.
 
+use std::collections::{HashMap, HashSet};
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +24,7 @@ pub struct Case {
 }
 
 /// A test that is reported more than once counts with the greatest of these.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Skip,
@@ -53,6 +55,13 @@ impl Cases {
         }
     }
 
+    /// Records the failure that was being read, if there is one.
+    pub fn close(&mut self, failure: &mut Option<Failure>) {
+        if let Some(failure) = failure.take() {
+            self.fail(&failure.name, &failure.message.text);
+        }
+    }
+
     /// Gives the message to the first failure that lacks one and has this title, in whatever group.
     pub fn explain(&mut self, title: &str, message: &str) {
         let has_title =
@@ -80,6 +89,36 @@ impl Cases {
         }
     }
 
+    /// Takes over the results of a probe or a report. They replace those that were printed for the same
+    /// tests, whose names may lack the file or join their parts in another way.
+    pub fn refine(&mut self, mut exact: Self) {
+        if exact.is_empty() {
+            return;
+        }
+        let printed: HashMap<_, _> =
+            self.0.iter().map(|(name, (outcome, message))| ((printed_key(name), *outcome), message.clone())).collect();
+        let mut replaced = HashSet::new();
+        for (name, (outcome, message)) in &mut exact.0 {
+            for ending in endings(name) {
+                let key = (letters(ending), *outcome);
+                if let Some(printed_message) = printed.get(&key) {
+                    *message = message.take().or_else(|| printed_message.clone());
+                    replaced.insert(key);
+                }
+            }
+        }
+        self.0.retain(|name, (outcome, _)| !replaced.contains(&(printed_key(name), *outcome)));
+        self.add("", exact);
+    }
+
+    pub fn remove(&mut self, names: &[String]) {
+        self.0.retain(|name, _| !names.contains(name));
+    }
+
+    pub fn message(&self, name: &str) -> Option<&str> {
+        self.0.get(name)?.1.as_deref()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -87,6 +126,21 @@ impl Cases {
     pub fn to_vec(&self) -> Vec<Case> {
         self.0.clone().into_iter().map(|(name, (outcome, message))| Case { name, outcome, message }).collect()
     }
+}
+
+/// A name from each of its parts on.
+fn endings(name: &str) -> impl Iterator<Item = &str> {
+    let starts = pattern!(r" > | › |::|[/.]").find_iter(name).map(|separator| separator.end());
+    std::iter::once(0).chain(starts).map(|start| &name[start..])
+}
+
+/// AVA puts some words of a file's path before a title, and which it takes depends on the other files.
+fn printed_key(name: &str) -> String {
+    letters(name.rsplit(" › ").next().unwrap_or(name))
+}
+
+fn letters(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
 /// The first lines of a failure, gathered as a runner prints them.
@@ -106,6 +160,18 @@ impl Message {
     }
 }
 
+/// A failed test, whose message a runner prints after its name.
+pub struct Failure {
+    pub name: String,
+    pub message: Message,
+}
+
+impl Failure {
+    pub fn of(name: &str) -> Option<Self> {
+        Some(Self { name: name.to_owned(), message: Message::default() })
+    }
+}
+
 /// Jest, Node and Rust say in their first line only that two values differ.
 fn headline(message: &str) -> Option<String> {
     let mut lines = message.lines().map(str::trim).filter(|line| !line.is_empty()).take(MOST_MESSAGE_LINES);
@@ -113,7 +179,8 @@ fn headline(message: &str) -> Option<String> {
     if headline.ends_with(':') {
         headline.extend(lines.next().map(|line| format!(" {line}")));
     }
-    let values = lines.filter(|line| pattern!(r"^(?:Expected|Received|left|right)[a-z ]*: ").is_match(line));
+    let values =
+        lines.filter(|line| pattern!(r"^(?:Expected|Received|Actual|expected|got|left|right)[a-z ]*: ").is_match(line));
     headline.extend(values.map(|line| format!("; {line}")));
     Some(bounded(&headline, MOST_MESSAGE_BYTES).to_owned())
 }
@@ -126,6 +193,21 @@ fn bounded(text: &str, most: usize) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_probe_replaces_what_was_printed_of_the_same_tests_only() {
+        let (mut printed, mut probed) = (Cases::default(), Cases::default());
+        printed.fail("cart sums", "no");
+        printed.fail("adds", "of another runner");
+        probed.record("a.test.js > cart > sums", Outcome::Fail);
+        probed.record("b.test.js > adds", Outcome::Pass);
+        printed.refine(probed);
+        let cases = printed.to_vec();
+        assert_eq!(
+            Vec::from_iter(cases.iter().map(|case| (case.name.as_str(), case.message.as_deref()))),
+            [("adds", Some("of another runner")), ("a.test.js > cart > sums", Some("no")), ("b.test.js > adds", None)]
+        );
+    }
 
     #[test]
     fn a_message_keeps_the_values_that_were_compared() {

@@ -2,11 +2,12 @@
 //!
 //! A test with subtests counts through them: it passes even when every one of them is skipped.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 
 use super::case::{Cases, Outcome};
+use super::probes::{Selection, Variable};
 use super::tally::{Total, raise};
 use super::text::{before_duration, is_duration};
 use crate::code::pattern;
@@ -27,7 +28,9 @@ pub struct Go {
     /// The test that text output last named, whose lines follow.
     speaker: Option<String>,
     /// What each test logged last. Go does not set a failure's line apart from the others.
-    last_logged: HashMap<String, String>,
+    last_logged: HashMap<(String, String), String>,
+    /// Packages whose test program printed its verdict, which one that panics or exits does not.
+    concluded: HashSet<String>,
 }
 
 #[derive(Deserialize)]
@@ -36,6 +39,18 @@ struct Event {
     action: String,
     package: String,
     test: Option<String>,
+    output: Option<String>,
+}
+
+pub fn variables(selection: &Selection, is_copy: bool) -> Vec<Variable> {
+    // Without `-v`, a package whose tests were all skipped prints the same line as one that passed.
+    let mut flags = "-v -failfast=false".to_owned();
+    if !selection.functions.is_empty() {
+        flags += &format!(" -run=^({})$", selection.joined_functions("|"));
+        // Every compile error is wanted of a copy. In the project the flag would only cost a build.
+        flags += if is_copy { " -gcflags=-e" } else { "" };
+    }
+    vec![Variable::Append("GOFLAGS", flags)]
 }
 
 impl Go {
@@ -63,21 +78,25 @@ impl Go {
             total.seen();
         } else if let Some(announced) = line.strip_prefix("=== ") {
             self.speaker = announced.split_whitespace().nth(1).map(str::to_owned);
-        } else if line.starts_with(' ') {
-            self.logged(text);
+        } else if matches!(line, "PASS" | "FAIL") {
+            self.concluded.insert(String::new());
+        } else if (line.starts_with(' ') || line.starts_with("panic: "))
+            && let Some(test) = self.speaker.clone()
+        {
+            self.logged("", &test, text);
         }
     }
 
-    fn logged(&mut self, text: &str) {
-        let Some(test) = self.speaker.as_ref().filter(|test| test.len() <= MAX_NAME_BYTES) else {
-            return;
-        };
+    fn logged(&mut self, package: &str, test: &str, text: &str) {
         // testify leaves the first line empty, and has a table follow.
-        if let Some(head) = pattern!(r"^(?:\S+\.go:\d+:|Error:)\s+").find(text)
-            && self.last_logged.len() < MAX_OPEN
-        {
-            let message = &text[head.end()..];
-            self.last_logged.insert(test.clone(), message[..message.floor_char_boundary(MAX_NAME_BYTES)].to_owned());
+        let message = match pattern!(r"^(?:\S+\.go:\d+:|Error:)\s+").find(text) {
+            Some(head) => &text[head.end()..],
+            None if text.starts_with("panic: ") => text,
+            None => return,
+        };
+        if self.last_logged.len() < MAX_OPEN && package.len() + test.len() <= MAX_NAME_BYTES {
+            let message = &message[..message.floor_char_boundary(MAX_NAME_BYTES)];
+            self.last_logged.insert((package.into(), test.into()), message.into());
         }
     }
 
@@ -102,7 +121,8 @@ impl Go {
 
     fn event(&mut self, line: &str, total: &mut Total) {
         // Most events only carry output, and are not worth parsing.
-        if line.contains("\"Action\":\"output\"") {
+        let is_telling = [".go:", "Error:", "panic: ", "\"FAIL\\n"].iter().any(|mark| line.contains(mark));
+        if line.contains("\"Action\":\"output\"") && !is_telling {
             return;
         }
         let Ok(event) = serde_json::from_str::<Event>(line) else {
@@ -112,6 +132,7 @@ impl Go {
             "pass" => Outcome::Pass,
             "fail" => Outcome::Fail,
             "skip" => Outcome::Skip,
+            "output" => return self.output(event),
             _ => return,
         };
         total.seen();
@@ -122,15 +143,25 @@ impl Go {
         }
     }
 
+    fn output(&mut self, event: Event) {
+        let text = event.output.as_deref().unwrap_or_default().trim();
+        match &event.test {
+            Some(test) => self.logged(&event.package, test, text),
+            None if text == "FAIL" && self.concluded.len() < MAX_OPEN => _ = self.concluded.insert(event.package),
+            None => {}
+        }
+    }
+
     /// Takes a test's result, after those of its subtests.
     fn record(&mut self, package: &str, test: &str, outcome: Outcome, total: &mut Total) {
         let failed_below = self.parents.remove(&(package.into(), test.into()));
-        let message = self.last_logged.remove(test).unwrap_or_default();
+        let message = self.last_logged.remove(&(package.into(), test.into())).unwrap_or_default();
         let tally = total.seen();
         if failed_below.is_none() || (outcome, failed_below) == (Outcome::Fail, Some(false)) {
             match package {
                 "" if outcome == Outcome::Fail => self.unplaced.fail(test, &message),
                 "" => self.unplaced.record(test, outcome),
+                _ if outcome == Outcome::Fail => tally.cases.fail(&format!("{package}::{test}"), &message),
                 _ => tally.cases.record(&format!("{package}::{test}"), outcome),
             }
         }
@@ -152,6 +183,7 @@ impl Go {
 
     /// Whether any test of the package failed, or `None` if none reported.
     fn end_package(&mut self, package: &str) -> Option<bool> {
+        self.concluded.remove(package);
         let failed = self.parents.remove(&(package.into(), String::new()))?;
         self.parents.retain(|(owner, _), _| owner != package);
         Some(failed)
@@ -159,13 +191,19 @@ impl Go {
 
     /// A package that fails without a failed test did not build, or crashed.
     fn fail_package(&mut self, package: &str, total: &mut Total) {
+        let has_concluded = self.concluded.contains(package);
         if self.end_package(package) != Some(true) {
             total.add_broken();
+        } else if !has_concluded {
+            total.trouble("a Go package panicked or exited before its last test");
         }
     }
 
     pub fn finish(&mut self, total: &mut Total) {
         self.place("", total);
+        if self.parents.keys().any(|(package, _)| !self.concluded.contains(package)) {
+            total.trouble("go test did not run to its end");
+        }
     }
 
     /// `line` is a package's closing line, from its name on.

@@ -6,19 +6,14 @@ use super::tally::{Tally, Total, raise};
 use super::text::counted;
 
 /// Headings that share the bullet with failed tests.
-const NOTICES: [&str; 5] = [
-    "Console",
-    "Cannot log after tests are done",
-    "process.exit called with",
-    "Validation Warning",
-    "Deprecation Warning",
-];
+const NOTICES: [&str; 4] = ["Console", "Cannot log after tests are done", "Validation Warning", "Deprecation Warning"];
 
 #[derive(Default)]
 pub struct Jest {
     run: Tally,
     /// A long run repeats its failures at the end.
     repeating: bool,
+    has_exited: bool,
 }
 
 impl Jest {
@@ -27,6 +22,8 @@ impl Jest {
             let heading = heading.trim_ascii_start();
             if heading == "Test suite failed to run" {
                 raise(&mut self.run.broken, u64::from(!self.repeating));
+            } else if heading.starts_with("process.exit called with") {
+                self.has_exited = true;
             } else if indent == 2 && !NOTICES.iter().any(|notice| heading.starts_with(notice)) {
                 self.run.name(heading);
             }
@@ -37,6 +34,10 @@ impl Jest {
         } else if text.starts_with("No tests found") {
             // Bun opens its own message with the same words.
             total.seen();
+        } else if let Some(counts) = text.strip_prefix("Test Suites:") {
+            if leaves_files_out(counts) {
+                total.trouble("Jest stopped before its last file");
+            }
         } else if let Some(counts) = text.strip_prefix("Tests:")
             && counts.ends_with(" total")
         {
@@ -52,4 +53,19 @@ impl Jest {
             total.add_run(run);
         }
     }
+
+    pub fn finish(&mut self, total: &mut Total) {
+        if self.has_exited {
+            total.add_unfinished("Jest");
+        }
+    }
+}
+
+/// Reads `1 failed, 1 skipped, 1 of 3 total`, where the skipped files are not among those that ran.
+fn leaves_files_out(counts: &str) -> bool {
+    let Some((all, _)) = counts.split_once(" of ").and_then(|(_, all)| counted(all)) else {
+        return false;
+    };
+    let ended = counts.split(',').filter_map(counted).filter(|(_, label)| !label.ends_with("total"));
+    ended.fold(0, |sum, (count, _)| count.saturating_add(sum)) < all
 }

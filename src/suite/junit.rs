@@ -5,16 +5,38 @@ use roxmltree::{Document, Node};
 use super::case::Outcome;
 use super::results::is_script_path;
 use super::tally::{Tally, raise};
+use crate::code::pattern;
 
 /// The parser recurses, so a report nested without end would overflow the stack.
 const MAX_DEPTH: usize = 64;
 
-pub fn read_junit(xml: &str) -> Result<Tally, String> {
-    if nests_too_deeply(xml) {
+/// Whether `xml` is meant as a JUnit report. A folder of them may hold others, such as `failsafe-summary.xml`.
+pub fn is_junit(xml: &str) -> bool {
+    let root = pattern!(r"(?s)<!--.*?-->|<([A-Za-z][\w:.-]*)").captures_iter(xml).find_map(|found| found.get(1));
+    root.is_none_or(|root| root.as_str().contains("testsuite"))
+}
+
+/// Runners copy what tests print into a report, with characters that XML forbids.
+pub(super) fn well_formed(xml: &str) -> Result<String, String> {
+    let escapes = pattern!(r"&#(?:0*27|x0*1[bB]);").replace_all(xml, "\x1b");
+    let colourless = pattern!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(&escapes, "");
+    let forbidden = pattern!(
+        r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{feff}\x{fffe}\x{ffff}]",
+        r"|&#0*(?:[0-8]|1[124-9]|2[0-9]|3[01]);|&#x0*(?:[0-8bcefBCEF]|1[0-9a-fA-F]);",
+    );
+    let plain = forbidden.replace_all(&colourless, "");
+    // Without its DOCTYPE, a report has no entities that could expand without end.
+    let doctype = pattern!(r"(?s)^((?:\s|<\?.*?\?>|<!--.*?-->)*)<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>");
+    let xml = doctype.replace(&plain, "$1").trim_start().to_owned();
+    if nests_too_deeply(&xml) {
         return Err(format!("its elements nest more than {MAX_DEPTH} deep"));
     }
-    let document = Document::parse(xml.trim_start_matches('\u{feff}').trim_start())
-        .map_err(|error| format!("it is not well-formed XML: {error}"))?;
+    Ok(xml)
+}
+
+pub fn read_junit(xml: &str) -> Result<Tally, String> {
+    let xml = well_formed(xml)?;
+    let document = Document::parse(&xml).map_err(|error| format!("it is not well-formed XML: {error}"))?;
     let root = document.root_element();
     let root_name = root.tag_name().name();
     if !matches!(root_name, "testsuites" | "testsuite") {
@@ -24,7 +46,18 @@ pub fn read_junit(xml: &str) -> Result<Tally, String> {
     for case in root.descendants().filter(|node| is(node, "testcase")) {
         count(case, &mut tally);
     }
+    let suites = root.descendants().filter(|node| is(node, "testsuite") || is(node, "testsuites"));
+    for problem in suites.flat_map(|suite| suite.children()).filter(|node| is(node, "error") || is(node, "failure")) {
+        raise(&mut tally.broken, 1);
+        let reason = message(problem).lines().next().unwrap_or("no reason is given");
+        tally.trouble(&format!("a suite failed outside its tests ({reason})"));
+    }
     Ok(tally)
+}
+
+fn message<'a>(problem: Node<'a, '_>) -> &'a str {
+    let places = [problem.attribute("message"), problem.text(), problem.attribute("type")];
+    places.into_iter().flatten().map(str::trim).find(|text| !text.is_empty()).unwrap_or_default()
 }
 
 fn is(node: &Node, name: &str) -> bool {
@@ -33,7 +66,9 @@ fn is(node: &Node, name: &str) -> bool {
 
 fn count(case: Node, tally: &mut Tally) {
     let child = |name| case.children().find(|node| is(node, name));
+    // Gradle writes a JUnit 5 test as `adds()`.
     let name = case.attribute("name").unwrap_or_default();
+    let name = name.strip_suffix("()").filter(|method| !method.contains(' ')).unwrap_or(name);
     let class = case.attribute("classname").unwrap_or_default();
     // Node and Vitest write a case for a file that has no tests or does not load.
     let is_file = is_script_path(name) && (class == name || class == "test");
@@ -47,7 +82,7 @@ fn count(case: Node, tally: &mut Tally) {
             raise(&mut tally.broken, 1);
         } else {
             tally.fail(&full_name);
-            tally.cases.fail(&full_name, problem.attribute("message").unwrap_or_default());
+            tally.cases.fail(&full_name, message(problem));
         }
     } else if child("skipped").is_some() || matches!(case.attribute("status"), Some("notrun" | "disabled" | "skipped"))
     {

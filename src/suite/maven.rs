@@ -1,12 +1,26 @@
-//! Maven Surefire and Failsafe: one closing `Tests run:` line per module.
+//! Maven Surefire and Failsafe, versions 2 and 3: one closing `Tests run:` line per module.
 
 use std::mem::take;
 
+use super::case::Cases;
+use super::probes::Variable;
 use super::tally::{Tally, Total, raise};
+
+pub const BUILD_FILES: [&str; 1] = ["pom.xml"];
+/// Maven prints no test that passed, and always writes them here.
+pub const REPORT_FOLDERS: [&str; 2] = ["target/surefire-reports", "target/failsafe-reports"];
+
+pub fn variables() -> Vec<Variable> {
+    vec![Variable::Append("MAVEN_ARGS", "--fail-at-end".into())]
+}
 
 #[derive(Default)]
 pub struct Maven {
     run: Tally,
+    /// The class that last reported, while its module has not closed.
+    class: Option<String>,
+    /// The failed test whose exception is on the next line.
+    failure: Option<String>,
 }
 
 impl Maven {
@@ -14,20 +28,37 @@ impl Maven {
         // Old versions of Surefire print without a log level.
         let logged = ["[INFO] ", "[WARNING] ", "[ERROR] "].iter().find_map(|level| line.strip_prefix(level));
         let text = logged.unwrap_or(line);
+        if let Some(test) = self.failure.take() {
+            self.run.cases.fail(&test, text);
+        }
         if let Some(counts) = text.strip_prefix("Tests run: ") {
             // A line with a time is about one class, and is part of the closing line.
-            if !counts.contains("Time elapsed") {
-                self.summary(counts, total);
+            match counts.split_once("Time elapsed") {
+                Some((_, rest)) => self.class = Some(rest.split_once("- in ").unwrap_or_default().1.to_owned()),
+                None => self.summary(counts, total),
             }
         } else if text.ends_with("<<< FAILURE!") || text.ends_with("<<< ERROR!") {
             if let Some((name, _)) = text.split_once(" Time elapsed") {
-                self.run.name(name.trim_end_matches([' ', '-']));
+                self.failed_test(name.trim_end_matches([' ', '-']), total);
             }
-        } else if matches!(logged, Some("No tests to run." | "Tests are skipped.")) {
-            total.seen();
-        } else if logged == Some("COMPILATION ERROR :") {
-            total.add_broken();
+        } else if let Some(message) = logged {
+            build_message(message, total);
         }
+    }
+
+    fn failed_test(&mut self, printed: &str, total: &mut Total) {
+        let class = self.class.as_deref().unwrap_or_default();
+        if printed == class {
+            total.trouble("a test class failed outside its tests");
+        }
+        // Surefire 2 prints `adds(CartTest)` for JUnit 4 and `adds` for JUnit 5; Surefire 3 prints `CartTest.adds`.
+        let name = match printed.strip_suffix(&format!("({class})")) {
+            Some(method) => format!("{class}.{method}"),
+            None if printed.starts_with(class) || printed.contains('.') => printed.to_owned(),
+            None => format!("{class}.{printed}"),
+        };
+        self.run.name(&name);
+        self.failure = Some(name);
     }
 
     /// Reads `4, Failures: 1, Errors: 1, Skipped: 1`. An error is a test that threw.
@@ -36,7 +67,7 @@ impl Maven {
         let Some(Ok(ran)) = parts.next().map(str::parse::<u64>) else {
             return;
         };
-        let mut run = take(&mut self.run);
+        let mut run = take(self).run;
         for (label, count) in parts.filter_map(|part| part.split_once(": ")) {
             let count = count.parse().unwrap_or(0);
             match label {
@@ -46,8 +77,36 @@ impl Maven {
             }
         }
         run.passed = ran.saturating_sub(run.failed).saturating_sub(run.skipped);
+        // The failed tries of a test that passed in the end are printed like any failure.
+        if run.failed == 0 || text.contains("Flakes: ") {
+            run.cases = Cases::default();
+        }
         if text.contains("Failures: ") {
             total.add_run(run);
         }
+    }
+
+    pub fn finish(&mut self, total: &mut Total) {
+        if self.class.is_some() {
+            total.add_unfinished("Surefire");
+        }
+    }
+}
+
+fn build_message(message: &str, total: &mut Total) {
+    if matches!(message, "No tests to run." | "Tests are skipped.") {
+        total.seen();
+    } else if message == "COMPILATION ERROR :" {
+        total.add_broken();
+    } else if message.starts_with("Crashed tests:") || message.contains("The forked VM terminated") {
+        if total.seen().broken == 0 {
+            total.add_unfinished("Surefire");
+        }
+    } else if message.ends_with(". SKIPPED") {
+        total.trouble("Maven left out a module");
+    } else if let Some(goal) = message.strip_prefix("Failed to execute goal ")
+        && !["-surefire-", "-failsafe-", "-compiler-"].iter().any(|plugin| goal.contains(plugin))
+    {
+        total.trouble("a Maven goal other than the tests failed");
     }
 }

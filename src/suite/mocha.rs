@@ -54,6 +54,9 @@ impl Mocha {
     fn extend_title(&mut self, mut title: String, part: &str, total: &mut Total) {
         title.push_str(part);
         if title.ends_with(':') || title.len() > MAX_TITLE_BYTES {
+            if title.contains("\" hook") {
+                total.trouble("a hook failed, so Mocha left out the tests after it");
+            }
             total.seen().name(title.strip_suffix(':').unwrap_or(&title));
         } else {
             self.title = Some(title);

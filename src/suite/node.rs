@@ -75,6 +75,10 @@ impl Spec {
                 let state = take(self);
                 total.add_run(state.counters.tally(state.results));
             }
+        } else if let Some(name) = skipped_test(text) {
+            if !repeating {
+                self.results.record(indent, name, Outcome::Skip);
+            }
         } else if let Some(name) = text.strip_prefix("✔ ").and_then(before_duration) {
             self.results.record(indent, name, Outcome::Pass);
         } else if let Some(name) = text.strip_prefix("✖ ").and_then(before_duration) {
@@ -94,4 +98,11 @@ impl Spec {
             total.seen().cases.explain(&title, &message.text);
         }
     }
+}
+
+/// Reads `﹣ slow (1.9ms) # SKIP`. A todo test has the mark of its result, and any reason may follow the `#`.
+fn skipped_test(text: &str) -> Option<&str> {
+    let (result, _) =
+        text.strip_prefix(['﹣', '✔', '✖', '⚠'])?.rsplit_once(" # ").filter(|_| before_duration(text).is_none())?;
+    before_duration(result.trim_start())
 }

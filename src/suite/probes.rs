@@ -5,10 +5,11 @@
 
 use std::collections::BTreeSet;
 
+use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 
 use super::case::{Cases, Outcome};
-use super::strip_colour;
+use super::{go, gradle, maven, pytest, strip_colour};
 
 pub const FILES: [(&str, &str); 2] = [
     ("sitecustomize.py", include_str!("probes/sitecustomize.py")),
@@ -16,7 +17,7 @@ pub const FILES: [(&str, &str); 2] = [
 ];
 pub const LAUNCHER: &str = include_str!("probes/launch.sh");
 /// The programs for which [`LAUNCHER`] stands on `PATH`.
-pub const LAUNCHED: [&str; 4] = ["python", "python3", "node", "cargo"];
+pub const LAUNCHED: [&str; 5] = ["python", "python3", "node", "cargo", "go"];
 pub const INSTALLER: &str = include_str!("probes/installer.sh");
 /// The programs for which [`INSTALLER`] stands on `PATH` in a copy.
 pub const INSTALLERS: [&str; 7] = ["uv", "poetry", "pdm", "npm", "pnpm", "yarn", "bun"];
@@ -32,6 +33,12 @@ pub struct Selection {
     pub paths: BTreeSet<String>,
 }
 
+impl Selection {
+    pub(super) fn joined_functions(&self, separator: &str) -> String {
+        Vec::from_iter(self.functions.iter().map(String::as_str)).join(separator)
+    }
+}
+
 /// What a probe reads from `settings.json` beside it.
 #[derive(Serialize)]
 pub struct Settings<'a> {
@@ -42,25 +49,38 @@ pub struct Settings<'a> {
     pub copy: &'a str,
 }
 
-/// Words to put after what each variable holds. They also keep a runner from stopping early.
-pub fn options(selection: &Selection) -> [(&'static str, String); 2] {
-    // `-r` is lost to one on the command line, and the other setting to a pytest before 8.1.
-    let mut pytest = "-rpfE -o verbosity_test_cases=1 --continue-on-collection-errors --maxfail=0".to_owned();
-    let mut go = "-v".to_owned();
-    if !selection.functions.is_empty() {
-        let functions = Vec::from_iter(selection.functions.iter().map(String::as_str));
-        pytest += &format!(" -k '{}'", functions.join(" or "));
-        go += &format!(" -gcflags=-e -run=^({})$", functions.join("|"));
-    }
-    [("PYTEST_ADDOPTS", pytest), ("GOFLAGS", go)]
+/// A change to the environment of a test command.
+pub enum Variable {
+    /// Words to put after those that it holds.
+    Append(&'static str, String),
+    /// A folder to put before those that it lists.
+    Prepend(&'static str, String),
+    Set(&'static str, String),
+    Remove(&'static str),
 }
 
-/// Bun hides its passes from what it takes for an agent.
-pub const AGENT_MARKS: [&str; 2] = ["CLAUDECODE", "AGENT"];
-
-/// A task runner would replay an old log, and start no probe.
-pub const VARIABLES: [(&str, &str); 3] =
-    [("NEXTEST_STATUS_LEVEL", "pass"), ("TURBO_FORCE", "true"), ("NX_SKIP_NX_CACHE", "true")];
+/// `folder` holds the [`FILES`].
+pub fn variables(folder: &str, selection: &Selection, is_copy: bool) -> Vec<Variable> {
+    let preload = serde_json::Value::from(format!("{folder}/preload.cjs"));
+    let mut variables = vec![
+        Variable::Append("NODE_OPTIONS", format!("--require {preload}")),
+        Variable::Prepend("PYTHONPATH", folder.into()),
+        Variable::Set("NEXTEST_STATUS_LEVEL", "skip".into()),
+        // A task runner would replay an old log, and start no probe.
+        Variable::Set("TURBO_FORCE", "true".into()),
+        Variable::Set("NX_SKIP_NX_CACHE", "true".into()),
+        // Bun hides its passes from what it takes for an agent.
+        Variable::Remove("CLAUDECODE"),
+        Variable::Remove("AGENT"),
+        // agnt itself may be running under another one's probes.
+        Variable::Remove("AGNT_IN_TEST"),
+    ];
+    variables.extend(go::variables(selection, is_copy));
+    variables.extend(gradle::variables());
+    variables.extend(maven::variables());
+    variables.extend(pytest::variables(selection));
+    variables
+}
 
 #[derive(Deserialize)]
 struct Line {
@@ -105,7 +125,7 @@ pub fn read(file_name: &str, text: &str, root: &str) -> serde_json::Result<Cases
     let mut cases = Cases::default();
     for Line { file, name, outcome, message } in lines {
         let name = match file {
-            Some(file) => format!("{} > {name}", file.trim_start_matches(root).trim_start_matches(['/', '\\'])),
+            Some(file) => format!("{} > {name}", from_root(&file, root)),
             None => name,
         };
         match outcome {
@@ -114,6 +134,11 @@ pub fn read(file_name: &str, text: &str, root: &str) -> serde_json::Result<Cases
         }
     }
     Ok(cases)
+}
+
+fn from_root(file: &str, root: &str) -> String {
+    let inside = Utf8Path::new(file).strip_prefix(root).map_or(file, Utf8Path::as_str);
+    inside.replace('\\', "/")
 }
 
 fn lines_of(file: FileReport) -> impl Iterator<Item = Line> {

@@ -3,11 +3,23 @@
 use std::mem::take;
 
 use super::case::Outcome;
+use super::probes::{Selection, Variable};
 use super::tally::{Tally, Total, raise};
 use super::text::{counted, is_duration};
 
+pub fn variables(selection: &Selection) -> Vec<Variable> {
+    // `-r` is lost to one on the command line, and the other setting to a pytest before 8.1.
+    let mut options = "-rpfE -o verbosity_test_cases=1 --continue-on-collection-errors --maxfail=0".to_owned();
+    if !selection.functions.is_empty() {
+        options += &format!(" -k '{}'", selection.joined_functions(" or "));
+    }
+    vec![Variable::Append("PYTEST_ADDOPTS", options)]
+}
+
 #[derive(Default)]
 pub struct Pytest {
+    /// Sessions that began and have not closed. A test may run one of its own.
+    open_sessions: u64,
     /// Names so far, and counts taken from progress marks.
     run: Tally,
     /// The progress marks reached 100%.
@@ -39,13 +51,20 @@ impl Pytest {
                     self.section = Section::Failures;
                 }
                 "short test summary info" => self.section = Section::ShortSummary,
-                "test session starts" if !self.is_replaying() => self.finish(total),
+                "test session starts" if !self.is_replaying() => {
+                    self.end_run(total);
+                    raise(&mut self.open_sessions, 1);
+                }
                 title => self.closing_line(title, total),
             }
         } else if line.starts_with(|c: char| c.is_ascii_digit()) && !line.ends_with(']')
             || line.starts_with("no tests ")
         {
             self.closing_line(line, total);
+        } else if line.starts_with("!!!") && line.ends_with("!!!") {
+            self.interruption(line.trim_matches(['!', ' ']), total);
+        } else if line.starts_with("INTERNALERROR> ") {
+            total.trouble("pytest had an internal error");
         } else if self.is_replaying() {
             // Tracebacks and what the tests printed.
         } else if self.section == Section::Other
@@ -58,6 +77,15 @@ impl Pytest {
             total.add_broken();
         } else if self.section == Section::ShortSummary {
             self.short_summary(line);
+        }
+    }
+
+    fn interruption(&mut self, reason: &str, total: &mut Total) {
+        if reason.starts_with("stopping after ") || reason.contains("Interrupted: ") {
+            self.complete = true;
+            total.trouble(&format!("pytest did not run every test ({reason})"));
+        } else if reason == "KeyboardInterrupt" || reason.starts_with("_pytest.outcomes.Exit") {
+            total.add_unfinished("pytest");
         }
     }
 
@@ -78,7 +106,7 @@ impl Pytest {
         let marks = marks.trim_ascii_end();
         if !marks.is_empty() && marks.bytes().all(|mark| b".FEsxXuR,-".contains(&mark)) {
             if self.complete {
-                self.finish(total);
+                self.end_run(total);
             }
             for mark in marks.bytes() {
                 match mark {
@@ -99,11 +127,14 @@ impl Pytest {
             let name = node_id(rest);
             self.run.name(name);
             self.run.cases.fail(name, rest[name.len()..].trim_start_matches(" - "));
-        } else if let Some(id) = line.strip_prefix("ERROR ").map(node_id) {
+        } else if let Some(rest) = line.strip_prefix("ERROR ") {
+            let id = node_id(rest);
             if id.contains("::") {
                 raise(&mut self.test_errors, 1);
                 self.run.name(id);
-                self.run.cases.record(id, Outcome::Fail);
+                self.run.cases.fail(id, rest[id.len()..].trim_start_matches(" - "));
+            } else {
+                raise(&mut self.run.broken, 1);
             }
         } else if line.starts_with("SUBFAILED")
             && let Some(separator) = line.find("::")
@@ -125,6 +156,7 @@ impl Pytest {
             return;
         }
         let state = take(self);
+        self.open_sessions = state.open_sessions.saturating_sub(1);
         (run.failing, run.cases) = (state.run.failing, state.run.cases);
         let test_errors = state.test_errors.min(run.broken);
         run.broken -= test_errors;
@@ -136,10 +168,21 @@ impl Pytest {
         total.add_run(run);
     }
 
-    pub fn finish(&mut self, total: &mut Total) {
+    fn end_run(&mut self, total: &mut Total) {
         let state = take(self);
+        self.open_sessions = state.open_sessions.saturating_sub(u64::from(state.complete));
         if state.complete {
             total.add_run(state.run);
+        }
+    }
+
+    pub fn finish(&mut self, total: &mut Total) {
+        if !self.complete && !self.run.cases.is_empty() {
+            total.trouble("pytest did not run to its end");
+        }
+        self.end_run(total);
+        if self.open_sessions > 0 {
+            total.add_unfinished("pytest");
         }
     }
 }
@@ -154,7 +197,8 @@ fn verbose_result(line: &str) -> Option<(&str, Outcome)> {
         ("SKIPPED", Outcome::Skip),
         ("XFAIL", Outcome::Skip),
     ];
-    if !line.split(' ').take(5).any(|word| word.contains("::")) {
+    // Cargo prints `test a::b ... FAILED`.
+    if line.starts_with("test ") || !line.split(' ').take(5).any(|word| word.contains("::")) {
         return None;
     }
     words.into_iter().find_map(|(word, outcome)| {
@@ -163,7 +207,8 @@ fn verbose_result(line: &str) -> Option<(&str, Outcome)> {
             return Some((after.trim_start(), outcome));
         }
         // With `-vv`, an inherited test is followed by the file that defines it.
-        (after.is_empty() || after.ends_with("%]")).then(|| (before.split(" <- ").next().unwrap_or(before), outcome))
+        (after.is_empty() || after.ends_with("%]") || after.starts_with(" ("))
+            .then(|| (before.split(" <- ").next().unwrap_or(before), outcome))
     })
 }
 

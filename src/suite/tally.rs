@@ -1,8 +1,10 @@
 //! What a test run amounted to.
 
 use super::case::Cases;
+use super::gradle::Build;
 
 const MAX_NAMES: usize = 1_000;
+const MAX_TROUBLES: usize = 20;
 const MAX_NAME_BYTES: usize = 500;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -26,6 +28,8 @@ pub struct Tally {
     pub hides_skips: bool,
     /// Every test that the runner named, whatever became of it.
     pub cases: Cases,
+    /// What it takes to complete Gradle's output from its reports.
+    pub gradle: Build,
 }
 
 impl Tally {
@@ -35,7 +39,10 @@ impl Tally {
         raise(&mut self.skipped, other.skipped);
         raise(&mut self.deselected, other.deselected);
         raise(&mut self.broken, other.broken);
-        self.troubles.extend(other.troubles);
+        for trouble in &other.troubles {
+            self.trouble(trouble);
+        }
+        self.gradle.add(other.gradle);
         self.hides_skips |= other.hides_skips;
         for name in &other.failing {
             self.name(name);
@@ -52,6 +59,13 @@ impl Tally {
         }
     }
 
+    pub(super) fn trouble(&mut self, trouble: &str) {
+        let trouble = &trouble[..trouble.floor_char_boundary(MAX_NAME_BYTES)];
+        if self.troubles.len() < MAX_TROUBLES && !self.troubles.iter().any(|known| known == trouble) {
+            self.troubles.push(trouble.into());
+        }
+    }
+
     pub(super) fn fail(&mut self, name: &str) {
         raise(&mut self.failed, 1);
         self.name(name);
@@ -65,12 +79,27 @@ pub fn raise(count: &mut u64, by: u64) {
 
 /// A tally that exists only once some runner has been recognised.
 #[derive(Default)]
-pub struct Total(Option<Tally>);
+pub struct Total {
+    tally: Tally,
+    is_recognised: bool,
+}
 
 impl Total {
     /// Marks the output as recognised.
     pub fn seen(&mut self) -> &mut Tally {
-        self.0.get_or_insert_default()
+        self.is_recognised = true;
+        &mut self.tally
+    }
+
+    /// A trouble alone does not make the output that of a test runner.
+    pub fn trouble(&mut self, trouble: &str) {
+        self.tally.trouble(trouble);
+    }
+
+    /// For a run that began and printed no closing summary.
+    pub fn add_unfinished(&mut self, runner: &str) {
+        self.add_broken();
+        self.trouble(&format!("{runner} did not run to its end"));
     }
 
     /// Adds a finished run. Names gathered on the way are dropped if nothing failed in the end.
@@ -86,10 +115,10 @@ impl Total {
     }
 
     pub fn is_recognised(&self) -> bool {
-        self.0.is_some()
+        self.is_recognised
     }
 
     pub fn into_tally(self) -> Option<Tally> {
-        self.0
+        self.is_recognised.then_some(self.tally)
     }
 }

@@ -16,13 +16,20 @@ pub struct Unittest {
     unloaded: u64,
     /// Further failures of a test already named: the verdict counts every subtest.
     repeats: u64,
+    /// The failed test whose traceback is being read.
+    failure: Option<String>,
+    /// With `-v`, a test's docstring stands between its name and its result.
+    announced: Option<String>,
 }
 
 impl Unittest {
     pub fn line(&mut self, line: &str, total: &mut Total) {
         let after_rule = take(&mut self.after_rule);
+        let announced = self.announced.take();
         if line.len() == 70 && line.bytes().all(|byte| byte == b'=') {
             self.after_rule = true;
+        } else if let Some(test) = self.failure.take_if(|_| is_exception(line)) {
+            self.run.cases.fail(&test, line);
         } else if after_rule || line.starts_with("UNEXPECTED SUCCESS: ") {
             if let Some(("FAIL" | "ERROR" | "UNEXPECTED SUCCESS", test)) = line.split_once(": ") {
                 self.heading(test);
@@ -34,39 +41,50 @@ impl Unittest {
                 self.ran = Some(count);
             }
         } else if let Some((test, result)) = line.split_once(" ... ") {
-            self.verbose_line(test, result);
+            self.verbose_line(dotted_name(test).or(announced), result);
         } else if let Some(ran) = self.ran {
             let (verdict, details) = line.split_once(" (").unwrap_or((line, ""));
             if matches!(verdict, "OK" | "FAILED" | "NO TESTS RAN") {
                 total.add_run(take(self).verdict(ran, details));
             }
+        } else if line.starts_with("test") {
+            self.announced = dotted_name(line);
         }
     }
 
-    fn verbose_line(&mut self, test: &str, result: &str) {
+    pub fn finish(&mut self, total: &mut Total) {
+        if !self.run.cases.is_empty() {
+            total.trouble("unittest did not run to its end");
+        }
+    }
+
+    fn verbose_line(&mut self, test: Option<String>, result: &str) {
         let outcome = match result.split(' ').next() {
             Some("ok") => Outcome::Pass,
             Some("skipped" | "expected") => Outcome::Skip,
             _ => return,
         };
-        if let Some(name) = dotted_name(test) {
+        if let Some(name) = test {
             self.run.cases.record(&name, outcome);
         }
     }
 
     fn heading(&mut self, test: &str) {
         let name = test.find(')').map_or(test, |end| &test[..=end]);
+        let dotted = dotted_name(name).unwrap_or_else(|| name.to_owned());
+        self.failure = None;
         let fixtures = ["setUpClass ", "setUpModule ", "tearDownClass ", "tearDownModule "];
         if name.contains("._FailedTest") {
             raise(&mut self.unloaded, 1);
             raise(&mut self.run.broken, 1);
         } else if fixtures.iter().any(|fixture| name.starts_with(fixture)) {
             raise(&mut self.run.broken, 1);
-        } else if self.run.failing.iter().any(|known| known == name) {
+        } else if self.run.failing.contains(&dotted) {
             raise(&mut self.repeats, 1);
         } else {
-            self.run.name(name);
-            self.run.cases.record(&dotted_name(name).unwrap_or_default(), Outcome::Fail);
+            self.run.name(&dotted);
+            self.run.cases.record(&dotted, Outcome::Fail);
+            self.failure = Some(dotted);
         }
     }
 
@@ -87,6 +105,12 @@ impl Unittest {
         run.passed = [run.failed, run.skipped, self.unloaded].into_iter().fold(ran, u64::saturating_sub);
         run
     }
+}
+
+/// The line that ends a traceback, such as `AssertionError: 1 != 2`.
+fn is_exception(line: &str) -> bool {
+    let class = line.split(": ").next().unwrap_or(line);
+    !matches!(class, "OK" | "FAILED") && class.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '_'))
 }
 
 /// `test_a (calc.Add.test_a)`, which before Python 3.11 was `test_a (calc.Add)`, as `calc.Add.test_a`.

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Stands on PATH for the program of its name. A script may have replaced the variable by which an
-# interpreter loads the probe, and Cargo takes no options from the environment.
+# interpreter loads the probe, Cargo takes no options from the environment, and a command line outweighs
+# those that Go takes from it.
 name=${0##*/}
 probe=${0%/bin/*}
 program=$(
@@ -31,6 +32,44 @@ cargo_targets() {
   echo "$sources$targets"
 }
 
+verbs() {
+  for word; do
+    case $word in -* | +*) ;; *) printf '%s ' "$word" ;; esac
+  done
+}
+
+cargo_test() {
+  functions=$(cat "$probe/functions")
+  options="--no-fail-fast ${functions:+$(sources= && cargo_targets "$@")}"
+  has_dashes=
+  for word; do
+    shift
+    case $has_dashes$word in
+      -q | --quiet | --no-fail-fast | 1-q | 1--quiet) ;;
+      --) set -- "$@" $options -- && has_dashes=1 ;;
+      *) set -- "$@" "$word" ;;
+    esac
+  done
+  [ -n "$has_dashes" ] || set -- "$@" $options ${functions:+--}
+  # shellcheck disable=SC2086 # Each name is one word.
+  exec "$program" "$@" $functions
+}
+
+cargo_nextest() {
+  case " $* " in *" --no-run "*) return ;; esac
+  previous= option=--no-fail-fast
+  for word; do
+    shift
+    case $previous:$word in
+      --max-fail:* | *:--max-fail | *:--max-fail=* | *:--fail-fast | *:--ff | *:--no-fail-fast | *:--nff) ;;
+      *:--) set -- "$@" $option -- && option= ;;
+      *) set -- "$@" "$word" ;;
+    esac
+    previous=$word
+  done
+  exec "$program" "$@" $option
+}
+
 case $name in
   node)
     case $NODE_OPTIONS in *"$probe"*) ;; *) export NODE_OPTIONS="$NODE_OPTIONS --require \"$probe/preload.cjs\"" ;; esac
@@ -42,25 +81,18 @@ case $name in
     # Some build scripts run again whenever PATH differs.
     PATH=${PATH#"$probe/bin:"}
     PATH=${PATH#"$probe/installers:"}
-    verb= has_dashes=
-    for word; do
-      case $word in -* | +*) ;; *) verb=${verb:-$word} ;; esac
-    done
-    [ "$verb" = test ] || exec "$program" "$@"
-    functions=$(cat "$probe/functions")
-    options=${functions:+--no-fail-fast $(sources= && cargo_targets "$@")}
-    for word; do
-      shift
-      case $word in
-        -q | --quiet) ;;
-        --no-fail-fast) [ -n "$functions" ] || set -- "$@" "$word" ;;
-        --) set -- "$@" $options -- && has_dashes=1 ;;
-        *) set -- "$@" "$word" ;;
-      esac
-    done
-    [ -z "$functions" ] || [ -n "$has_dashes" ] || set -- "$@" $options --
-    # shellcheck disable=SC2086 # Each name is one word.
-    exec "$program" "$@" $functions
+    case $(verbs "$@") in
+      "test "* | "t "*) cargo_test "$@" ;;
+      "nextest run "* | "nextest r "*) cargo_nextest "$@" ;;
+    esac
+    ;;
+  go)
+    if [ "$1" = test ]; then
+      for word; do
+        shift
+        case $word in -failfast | --failfast | -failfast=* | -test.failfast) ;; *) set -- "$@" "$word" ;; esac
+      done
+    fi
     ;;
 esac
 exec "$program" "$@"

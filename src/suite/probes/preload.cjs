@@ -1,17 +1,51 @@
-// Node loads this at its start when agnt runs a project's tests. It has Jest, Vitest and Mocha write
-// their results beside this file, and runs only the test files that agnt asks for.
+// Node loads this at its start when agnt runs a project's tests. It has the runners write their
+// results beside this file, go on after a failure, and run only the test files that agnt asks for.
 "use strict";
 
 const fs = require("fs");
 const path = require("path");
+const threads = require("worker_threads");
 
 const { files } = JSON.parse(fs.readFileSync(path.join(__dirname, "settings.json"), "utf8"));
-const script = path.basename(process.argv[1] || "");
+const script = process.argv[1] || "";
 const given = process.argv.slice(2);
-const report = path.join(__dirname, `${process.pid}.report.json`);
+const results = path.join(__dirname, `${process.pid}-${threads.threadId}`);
+// Tests may replace these.
+const { appendFileSync, writeSync } = fs;
+const { stringify } = JSON;
+
+function record(file, titles, outcome, message) {
+  const line = { file, name: titles.join(" > "), outcome, message: message ? String(message) : null };
+  try {
+    appendFileSync(`${results}.jsonl`, `${stringify(line)}\n`);
+  } catch {
+    // A test without a name is better than one that fails for the probe's sake.
+  }
+}
+
+/** Returns the function to call once the runner is through. */
+function expectEnd(runner) {
+  const complain = () => writeSync(2, `\nagnt: ${runner} did not run to its end\n`);
+  process.on("exit", complain);
+  return () => process.off("exit", complain);
+}
 
 function has(...options) {
   return given.some((word) => options.some((option) => word.startsWith(option)));
+}
+
+/** Takes options off the command line, with the number or truth value that may follow one. */
+function drop(...options) {
+  for (let index = process.argv.length - 1; index >= 2; index--) {
+    if (!options.includes(process.argv[index].split("=")[0])) continue;
+    process.argv.splice(index, /^(\d+|true|false)$/.test(process.argv[index + 1]) ? 2 : 1);
+  }
+}
+
+/** Whatever follows `--` is no option. */
+function add(...words) {
+  const dashes = process.argv.indexOf("--");
+  process.argv.splice(dashes < 0 ? process.argv.length : dashes, 0, ...words);
 }
 
 function isWanted(file) {
@@ -19,40 +53,93 @@ function isWanted(file) {
 }
 
 function jest() {
-  if (has("--json", "--outputFile")) return;
+  drop("--bail", "-b");
   const patterns = files.map((file) => file.replace(/[^\w-]/g, "."));
-  const selection = files.length > 0 ? [...patterns, "--passWithNoTests"] : [];
+  const selection = files.length > 0 && !has("--runTestsByPath") ? [...patterns, "--passWithNoTests"] : [];
+  const report = has("--json", "--outputFile") ? [] : ["--json", `--outputFile=${results}.report.json`];
   // First, since an option that takes a list would swallow what follows it.
-  process.argv.splice(2, 0, ...selection, "--json", `--outputFile=${report}`);
+  process.argv.splice(2, 0, ...selection, ...report, "--bail=0");
+}
+
+function configuresJunit() {
+  const configs = fs.readdirSync(".").filter((name) => /^vite(st)?\..*\.[cm]?[jt]s$/.test(name));
+  return configs.some((name) => fs.readFileSync(name, "utf8").includes("junit"));
 }
 
 function vitest() {
+  if (["list", "bench", "init"].includes(given[0])) return;
+  drop("--bail");
+  add("--bail=0", ...files);
+  if (files.length > 0 && !has("--passWithNoTests")) add("--passWithNoTests");
   if (has("--outputFile", "--reporter=json") || given.includes("json")) return;
-  if (!has("--reporter")) process.argv.push("--reporter=default");
-  process.argv.push("--reporter=json", `--outputFile.json=${report}`, ...files);
-  if (files.length > 0 && !has("--passWithNoTests")) process.argv.push("--passWithNoTests");
+  // Reporters on the command line replace the configured ones, whose report the check may be reading.
+  if (!has("--reporter") && configuresJunit()) return;
+  if (!has("--reporter")) add("--reporter=default");
+  add("--reporter=json", `--outputFile.json=${results}.report.json`);
 }
 
-exports.mochaHooks = {
+function mocha() {
+  process.argv.splice(2, 0, `--require=${__filename}`);
+}
+
+function suitesOf(suite) {
+  return [suite, ...suite.suites.flatMap(suitesOf)];
+}
+
+let endMocha;
+const mochaHooks = {
+  beforeAll() {
+    endMocha = expectEnd("Mocha");
+    for (const suite of suitesOf(this.test.parent)) suite.bail(false);
+  },
   beforeEach() {
     if (!isWanted(this.currentTest.file)) this.skip();
   },
   afterEach() {
     const test = this.currentTest;
-    const outcome = { passed: "pass", failed: "fail" }[test.state] || "skip";
-    const line = { file: test.file, name: test.titlePath().join(" > "), outcome, message: test.err && test.err.message };
-    fs.appendFileSync(path.join(__dirname, `${process.pid}.jsonl`), `${JSON.stringify(line)}\n`);
+    record(test.file, test.titlePath(), { passed: "pass", failed: "fail" }[test.state] || "skip", test.err?.message);
+  },
+  afterAll() {
+    endMocha?.();
+    for (const test of suitesOf(this.test.parent).flatMap((suite) => suite.tests)) {
+      if (test.isPending()) record(test.file, test.titlePath(), "skip");
+    }
   },
 };
 
-if (require("worker_threads").isMainThread) {
-  const program = script.replace(/\.[cm]?js$/, "");
-  if (program === "jest") jest();
-  if (program === "vitest") vitest();
-  if (program === "mocha" || program === "_mocha") process.argv.splice(2, 0, `--require=${__filename}`);
-  // `node --test` gives each file a process. What a test itself starts has the mark already.
-  if (process.env.NODE_TEST_CONTEXT && !process.env.AGNT_IN_TEST && files.length > 0) {
-    if (!isWanted(script)) process.exit(0);
-    process.env.AGNT_IN_TEST = "1";
-  }
+/** `node --test` gives each file a process, which serializes its events for the reporters. Those leave out the file. */
+function nodeTestFile() {
+  if (!isWanted(script)) process.exit(0);
+  const serializer = require("v8").DefaultSerializer.prototype;
+  const { writeValue } = serializer;
+  const open = [];
+  serializer.writeValue = function (event) {
+    if (event?.type === "test:start") open[event.data.nesting] = { name: event.data.name, members: [] };
+    if (event?.type === "test:pass" || event?.type === "test:fail") nodeResult(open, event);
+    return writeValue.call(this, event);
+  };
+}
+
+function nodeResult(open, { type, data }) {
+  const isSkipped = Boolean(data.skip || data.todo);
+  const outcome = isSkipped ? "skip" : type.slice("test:".length);
+  const members = open[data.nesting]?.members ?? [];
+  open[data.nesting - 1]?.members.push(outcome);
+  const isTest = members.length === 0 && (isSkipped || data.details?.type !== "suite");
+  if (!isTest && (outcome !== "fail" || members.includes("fail"))) return;
+  record(script, [...open.slice(0, data.nesting).map((group) => group.name), data.name], outcome);
+}
+
+function runner() {
+  if (process.env.NODE_TEST_CONTEXT) return nodeTestFile;
+  const runners = new Map(Object.entries({ jest, vitest, mocha, _mocha: mocha }));
+  return runners.get(path.basename(script).replace(/\.[cm]?js$/, ""));
+}
+
+exports.mochaHooks = mochaHooks;
+
+// A test may start a runner of its own, which is left alone.
+if (threads.isMainThread && !process.env.AGNT_IN_TEST && runner()) {
+  process.env.AGNT_IN_TEST = "1";
+  runner()();
 }

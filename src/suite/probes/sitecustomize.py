@@ -1,6 +1,7 @@
 """Python loads this at its start when agnt runs a project's tests.
 
-It has unittest name its results, and in a copy of the project it keeps imports from leading back to the checkout.
+It has unittest name its results, and keeps unittest and pytest from stopping at a failure.
+In a copy of the project it keeps imports from leading back to the checkout.
 """
 
 from __future__ import annotations
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 HERE = os.path.dirname(os.path.abspath(__file__))
 with open(os.path.join(HERE, "settings.json"), encoding="utf-8") as settings_file:
     SETTINGS = json.load(settings_file)
+# A test may run tests of its own, in this process or another. Those are left alone.
+RUNNING: list[Any] = []
 
 
 def in_copy(path: str) -> str:
@@ -47,9 +50,12 @@ class CopyFinder:
 
 def record(test: Any, outcome: str, error: Any = None) -> None:
     is_test = hasattr(test, "_testMethodName") and type(test).__module__ != "unittest.loader"
-    if not is_test:
+    if not is_test or len(RUNNING) > 1 or "PYTEST_CURRENT_TEST" in os.environ:
         return
-    line = {"name": test.id(), "outcome": outcome, "message": str(error[1]) if error else None}
+    message = (str(error[1]) or error[0].__name__) if error else None
+    # The id of a subtest holds its parameters, which may differ from run to run.
+    name = test.test_case.id() if type(test).__name__ == "_SubTest" else test.id()
+    line = {"name": name, "outcome": outcome, "message": message}
     with open(os.path.join(HERE, f"{os.getpid()}.jsonl"), "a", encoding="utf-8") as results:
         results.write(json.dumps(line) + "\n")
 
@@ -66,22 +72,55 @@ def watch(result_class: Any, method: str, outcome: str) -> None:
     setattr(result_class, method, watched)
 
 
+def follow(result_class: Any) -> None:
+    start, stop = result_class.startTest, result_class.stopTest
+
+    def started(self: Any, test: Any) -> Any:
+        if not RUNNING and "PYTEST_CURRENT_TEST" not in os.environ:
+            self.failfast = False
+            os.environ["AGNT_IN_TEST"] = "1"
+        RUNNING.append(test)
+        return start(self, test)
+
+    def stopped(self: Any, test: Any) -> Any:
+        if RUNNING and RUNNING[-1] is test:
+            RUNNING.pop()
+        return stop(self, test)
+
+    result_class.startTest, result_class.stopTest = started, stopped
+
+
+def keep_pytest_going(config_class: Any) -> None:
+    """`-x` on the command line outweighs PYTEST_ADDOPTS."""
+    parse = config_class.parse
+
+    def parsed(self: Any, *arguments: Any, **options: Any) -> None:
+        config_class.parse = parse
+        parse(self, *arguments, **options)
+        self.option.maxfail = 0
+
+    config_class.parse = parsed
+
+
 def select(loader_class: Any, functions: list[str]) -> None:
     original = loader_class.getTestCaseNames
 
     def selected(self: Any, *arguments: Any) -> list[str]:
-        return [name for name in original(self, *arguments) if name in functions]
+        return [name for name in original(self, *arguments) if name in functions or RUNNING]
 
     loader_class.getTestCaseNames = selected
 
 
-class UnittestWatcher:
-    """Waits for unittest to be imported, by which time its results and its loader are there."""
+class RunnerWatcher:
+    """Waits for a late module of each runner, by whose import the classes to change are there."""
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> None:
-        if name != "unittest.runner":
+        if name == "_pytest.main" and hasattr(sys.modules.get("_pytest.config"), "Config"):
+            keep_pytest_going(sys.modules["_pytest.config"].Config)
+        if name != "unittest.runner" or "unittest.result" not in sys.modules:
             return
         results = sys.modules["unittest.result"].TestResult
+        follow(results)
         watch(results, "addSuccess", "pass")
         for method in ("addFailure", "addError", "addSubTest", "addUnexpectedSuccess"):
             watch(results, method, "fail")
@@ -103,4 +142,5 @@ run_hidden_sitecustomize()
 if SETTINGS["checkout"]:
     sys.path[:] = map(in_copy, sys.path)
     sys.meta_path.insert(0, CopyFinder())
-sys.meta_path.insert(0, UnittestWatcher())
+if "AGNT_IN_TEST" not in os.environ and "PYTEST_CURRENT_TEST" not in os.environ:
+    sys.meta_path.insert(0, RunnerWatcher())

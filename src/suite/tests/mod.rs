@@ -26,6 +26,7 @@ fn describe(tally: Option<Tally>) -> String {
     let counts = counts.iter().filter(|(count, _)| *count > 0);
     let mut parts: Vec<_> = counts.map(|(n, label)| format!("{n} {label}")).collect();
     parts.extend(tally.hides_skips.then(|| "hides skips".into()));
+    parts.extend(tally.troubles.iter().map(|trouble| format!("[{trouble}]")));
     match (parts.join(", "), tally.failing.join("; ")) {
         (counts, _) if counts.is_empty() => "no tests".into(),
         (counts, names) if names.is_empty() => counts,
@@ -136,6 +137,41 @@ fn junit_counts_cases_and_not_attributes() {
     let report = "\u{feff}<testsuite tests='9'><testcase name='a'/></testsuite>";
     assert_eq!(describe(read_junit(report).ok()), "1 passed");
     assert_eq!(describe(read_junit("<testsuites/>").ok()), "no tests");
+}
+
+#[test]
+fn junit_is_read_despite_a_doctype_or_control_characters() {
+    let case = "<testcase name='a'><failure message='&#27;[31mno&#x0;'>\x1b[0m\x07</failure></testcase>";
+    let report = format!("<?xml version='1.0'?>\n<!DOCTYPE testsuite [<!ELEMENT a ANY>]><testsuite>{case}</testsuite>");
+    assert_eq!(read_junit(&report).unwrap().cases.message("a"), Some("no"));
+}
+
+#[test]
+fn an_error_of_a_junit_suite_is_broken() {
+    let report = "<testsuite><testcase name='a'/><error message='no database'/></testsuite>";
+    assert_eq!(
+        describe(read_junit(report).ok()),
+        "1 passed, 1 broken, [a suite failed outside its tests (no database)]"
+    );
+}
+
+#[test]
+fn doc_tests_keep_their_names_when_their_lines_move() {
+    let names = |first: u32, second: u32| {
+        let results =
+            format!("test a.rs - f (line {second}) - compile fail ... ok\ntest a.rs - f (line {first}) ... ok");
+        let cases = read(&format!("   Doc-tests cart\n{results}\n{CARGO_PASS}")).unwrap().cases.to_vec();
+        Vec::from_iter(cases.into_iter().map(|case| case.name))
+    };
+    assert_eq!(names(1, 9), ["a.rs - f (example)", "a.rs - f (example 2)"]);
+    assert_eq!(names(8, 16), names(1, 9));
+}
+
+#[test]
+fn rust_test_programs_of_one_name_keep_their_tests_apart() {
+    let run = format!("     Running tests/api.rs (target/debug/deps/api-1)\ntest lists ... ok\n{CARGO_PASS}");
+    let cases = read(&run.repeat(2)).unwrap().cases.to_vec();
+    assert_eq!(Vec::from_iter(cases.iter().map(|case| &case.name)), ["api::lists", "api#2::lists"]);
 }
 
 #[test]

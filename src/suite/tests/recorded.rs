@@ -43,9 +43,10 @@ fn bun() {
 #[test]
 fn cargo() {
     recorded! {
-        "cargo/abort.txt" => "1 broken",
+        "cargo/abort.txt" => "1 broken, [Cargo stopped for lack of `--no-fail-fast`]",
         "cargo/compile-error.txt" => "1 broken",
-        "cargo/failing.txt" => "1 passed, 1 failed, 1 skipped: tests::subtracts",
+        "cargo/failing.txt" => "1 passed, 1 failed, 1 skipped, [Cargo stopped for lack of `--no-fail-fast`]: \
+            tests::subtracts",
         "cargo/filtered.txt" => "1 deselected",
         "cargo/ignored.txt" => "1 skipped",
         "cargo/no-fail-fast.txt" => "2 passed, 2 failed, 1 skipped: \
@@ -54,7 +55,8 @@ fn cargo() {
         "cargo/no-run.txt" => "no tests",
         "cargo/no-tests.txt" => "no tests",
         "cargo/passing.txt" => "1 passed",
-        "cargo/quiet.txt" => "1 passed, 1 failed, 1 skipped: tests::subtracts",
+        "cargo/quiet.txt" => "1 passed, 1 failed, 1 skipped, [Cargo stopped for lack of `--no-fail-fast`]: \
+            tests::subtracts",
     }
 }
 
@@ -99,8 +101,8 @@ fn maven() {
     recorded! {
         "maven/compile-error.txt" => "1 broken",
         "maven/failing.txt" => "1 passed, 2 failed, 1 skipped: \
-            raises(PriceTest); \
-            rounds(PriceTest)",
+            PriceTest.raises; \
+            PriceTest.rounds",
         "maven/no-tests.txt" => "no tests",
         "maven/passing.txt" => "1 passed",
         "maven/skip-tests.txt" => "no tests",
@@ -192,7 +194,8 @@ fn pytest() {
         "pytest/deselected.txt" => "1 deselected",
         "pytest/failing.txt" => "1 passed, 1 failed: test_fail.py::test_subtracts",
         "pytest/fixture-error.txt" => "1 passed, 1 failed: test_fixture.py::test_db",
-        "pytest/import-error.txt" => "1 broken",
+        "pytest/import-error.txt" => "1 broken, \
+            [pytest did not run every test (Interrupted: 1 error during collection)]",
         "pytest/missing-path.txt" => "no tests",
         "pytest/module-skipped.txt" => "1 skipped",
         "pytest/no-tests.txt" => "no tests",
@@ -229,15 +232,15 @@ fn unittest() {
         "unittest/class-setup-error.txt" => "1 passed, 1 broken",
         "unittest/import-error.txt" => "1 passed, 1 broken",
         "unittest/mixed.txt" => "1 passed, 3 failed, 2 skipped: \
-            test_raises (test_mixed.Cart.test_raises); \
-            test_each (test_mixed.Cart.test_each); \
-            test_fails (test_mixed.Cart.test_fails)",
+            test_mixed.Cart.test_raises; \
+            test_mixed.Cart.test_each; \
+            test_mixed.Cart.test_fails",
         "unittest/no-tests.txt" => "no tests",
         "unittest/passing.txt" => "1 passed",
         "unittest/verbose.txt" => "1 passed, 3 failed, 2 skipped: \
-            test_raises (test_mixed.Cart.test_raises); \
-            test_each (test_mixed.Cart.test_each); \
-            test_fails (test_mixed.Cart.test_fails)",
+            test_mixed.Cart.test_raises; \
+            test_mixed.Cart.test_each; \
+            test_mixed.Cart.test_fails",
     }
 }
 
@@ -256,6 +259,28 @@ fn vitest() {
         "vitest/tap.txt" => "1 passed, 1 failed: subtracts",
         "vitest/todo.txt" => "1 skipped",
         "vitest/verbose.txt" => "1 passed, 1 failed: fail.test.js > cart > subtracts",
+    }
+}
+
+#[test]
+fn reasons_to_fail_beside_failed_tests() {
+    recorded! {
+        "bun/bail.txt" => "1 failed, [Bun stopped before its last test]: cart > subtracts",
+        "go/panic.txt" => "2 failed, [a Go package panicked or exited before its last test]: TestAdds; TestPanics",
+        "jest/bail.txt" => "1 passed, 1 failed, 1 skipped, [Jest stopped before its last file]: cart › subtracts",
+        "jest/coverage.txt" => "1 passed, 1 failed, 1 skipped, [coverage is below the threshold]: cart › subtracts",
+        "jest/exit.txt" => "1 broken, [Jest did not run to its end]",
+        "mocha/hook.txt" => "1 failed, [a hook failed, so Mocha left out the tests after it]: \
+            cart \"before all\" hook for \"adds\"",
+        "nextest/stopped.txt" => "1 failed, 1 skipped, [nextest stopped before its last test]: cart subtracts",
+        "pytest/coverage.txt" => "1 passed, 1 failed, 1 deselected, [coverage is below the threshold]: \
+            test_calc.py::Add::test_a",
+        "pytest/exit.txt" => "1 broken, [pytest did not run to its end]",
+        "pytest/stopped.txt" => "1 passed, 1 failed, [pytest did not run every test (stopping after 1 failures)]: \
+            test_a.py::test_subtracts",
+        "vitest/bail.txt" => "1 failed, 1 skipped, [Vitest stopped before its last test]: a.test.js > cart > subtracts",
+        "vitest/coverage.txt" => "1 passed, [coverage is below the threshold]",
+        "vitest/unhandled.txt" => "1 passed, [Vitest caught an error that belongs to no test]",
     }
 }
 
