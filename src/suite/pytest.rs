@@ -197,8 +197,8 @@ fn verbose_result(line: &str) -> Option<(&str, Outcome)> {
         ("SKIPPED", Outcome::Skip),
         ("XFAIL", Outcome::Skip),
     ];
-    // Cargo prints `test a::b ... FAILED`.
-    if line.starts_with("test ") || !line.split(' ').take(5).any(|word| word.contains("::")) {
+    // Cargo's names have `::` too, but no file before it.
+    if !line.split(' ').take(5).any(|word| word.split_once("::").is_some_and(|(file, _)| file.contains('.'))) {
         return None;
     }
     words.into_iter().find_map(|(word, outcome)| {
