@@ -76,6 +76,9 @@ impl Arguments {
             let how = steps::how_to_mend(&workflow, &run.job).map_or(String::new(), |how| format!("{how}\n"));
             findings = format!("{findings}\n{}\n{how}", steps::table(&run.job)).trim().to_owned();
         }
+        for remark in evidence::remarks(&verdict) {
+            findings += &format!("\nThe user would be told: {remark}");
+        }
         output::say(format!("{findings}\nThe gate of `{state}` {conclusion}. Nothing was moved.").trim_start());
         Ok(answer.exit_code())
     }

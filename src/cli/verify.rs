@@ -50,6 +50,12 @@ impl Arguments {
         let mut lines =
             vec![format!("Workflow `{}` version {}, from commit {}.", contract.name, contract.version, short(&base))];
         lines.push(evidence::verdict(&verdict, Detail::FULL));
+        let remarks = evidence::remarks(&verdict);
+        lines.extend((!remarks.is_empty()).then(|| "Worth a look:".to_owned()));
+        lines.extend(remarks.iter().map(|remark| format!("  - {remark}")));
+        if environment::var("GITHUB_ACTIONS").is_some() {
+            lines.extend(remarks.iter().map(|remark| format!("::warning title=agnt::{}", remark.replace('%', "%25"))));
+        }
         lines.extend((!unjudged.is_empty()).then(|| "Not judged here:".to_owned()));
         lines.extend(unjudged.iter().map(|(name, why)| format!("  - {name} ({why})")));
         lines.push(match answer {

@@ -83,3 +83,32 @@ pub fn test_items(source: &Source) -> Vec<Range<usize>> {
     }
     items
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LIBRARY: &str =
+        "fn one() -> u8 { 0 }\n\n#[cfg(test)]\nmod tests {\n    fn old() { \"}\"; }\n}\n\nfn last() {}\n";
+
+    fn only(path: &str, before: &str, after: &str) -> Option<String> {
+        tests_only(&FileChange::of(path, before, after))
+    }
+
+    #[test]
+    fn a_test_file_is_new_and_any_other_is_old() {
+        assert_eq!(only("tests/a.py", "old", "new").unwrap(), "new");
+        assert_eq!(only("a.py", "old", "new").unwrap(), "old");
+        assert_eq!(only("src/a.rs", LIBRARY, &LIBRARY.replace('0', "1")).unwrap(), LIBRARY);
+        assert_eq!([only("tests/a.py", "old", ""), only("src/a.rs", "", LIBRARY)], [None, None]);
+    }
+
+    #[test]
+    fn new_test_items_follow_the_old_code() {
+        let expected =
+            "fn one() -> u8 { 0 }\n\n\n\nfn last() {}\n\n#[cfg(test)]\nmod tests {\n    fn new() { \"}\"; }\n}\n";
+        assert_eq!(only("src/a.rs", LIBRARY, &LIBRARY.replace('0', "1").replace("old", "new")).unwrap(), expected);
+        let declared = "//! New.\n#[cfg(test)]\nmod tests;\nfn b() {}";
+        assert_eq!(only("src/a.rs", "fn a() {}\n", declared).unwrap(), "fn a() {}\n\n#[cfg(test)]\nmod tests;\n");
+    }
+}

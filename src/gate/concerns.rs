@@ -10,7 +10,7 @@ use crate::report::{concerns as wording, prompt};
 use crate::run::{Claim, ClaimKind, Concern, Halt, Outcome, Ruling};
 use crate::workflow::{Check, CheckId, DEFAULT_TIMEOUT, Unproven};
 
-const MOST_OF_A_KIND: usize = 4;
+const MOST_OF_A_KIND: usize = 3;
 
 pub struct Raised {
     pub id: String,

@@ -7,6 +7,8 @@ use crate::run::{
 };
 use crate::workflow::{Check, CheckKind, Workflow};
 
+const MOST_LISTED: usize = 5;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum VerbKind {
     Pause,
@@ -120,18 +122,6 @@ fn failing(run: &Run) -> impl Iterator<Item = &Evidence> {
     evidence.filter(|evidence| matches!(evidence.outcome, Outcome::Failed | Outcome::Undetermined))
 }
 
-/// The check, and the first of the things that it lacked.
-fn in_words(evidence: &Evidence) -> String {
-    const MOST: usize = 3;
-    if evidence.missing.is_empty() {
-        return evidence.name.clone();
-    }
-    let named = &evidence.missing[..evidence.missing.len().min(MOST)];
-    let more = evidence.missing_count.saturating_sub(named.len() as u64);
-    let more = if more > 0 { format!("; and {more} more") } else { String::new() };
-    format!("{} ({}{more})", evidence.name, named.join("; "))
-}
-
 impl Machine<'_> {
     pub(super) fn verb(&mut self, verb: Verb) -> Next {
         if check_verb(self.workflow, &self.run, &verb).is_err() {
@@ -147,13 +137,9 @@ impl Machine<'_> {
             VerbKind::Reject => return self.halt(Halt::Refused { by, note }, &mark),
             VerbKind::Approve => self.approve(signature, mark),
             VerbKind::Override if steps.is_empty() => self.waive(signature),
-            VerbKind::Override => self.waive_steps(Override {
-                checks: Vec::new(),
-                is_itemised: true,
-                steps,
-                waived: Vec::new(),
-                signature,
-            }),
+            VerbKind::Override => {
+                self.waive_steps(Override { checks: Vec::new(), listed: None, steps, waived: Vec::new(), signature })
+            }
             VerbKind::Resume => self.renew(&mark),
         }
         self.wake();
@@ -177,8 +163,13 @@ impl Machine<'_> {
         let (of_steps, others): (Vec<&Evidence>, Vec<&Evidence>) =
             failing(&self.run).partition(|evidence| self.is_about_steps(evidence) && !evidence.missing.is_empty());
         let steps = if of_steps.is_empty() { Vec::new() } else { lacking };
+        let mut listed: Vec<String> =
+            others.iter().flat_map(|evidence| evidence.missing.clone()).take(MOST_LISTED).collect();
+        let more =
+            others.iter().map(|evidence| evidence.missing_count).sum::<u64>().saturating_sub(listed.len() as u64);
+        listed.extend((more > 0 && !listed.is_empty()).then(|| format!("and {more} more")));
         let (checks, mut waived): (Vec<_>, Vec<_>) =
-            others.into_iter().map(|evidence| (evidence.check.clone(), in_words(evidence))).unzip();
+            others.into_iter().map(|evidence| (evidence.check.clone(), evidence.name.clone())).unzip();
         for check in self.workflow.checks().filter(|check| checks.contains(&check.id)) {
             let failures = self.run.job.failures_of(&check.id);
             failures.waived.extend(std::mem::take(&mut failures.latest));
@@ -203,7 +194,7 @@ impl Machine<'_> {
                 }
             }
         }
-        self.waive_steps(Override { checks, is_itemised: true, steps, waived, signature });
+        self.waive_steps(Override { checks, listed: Some(listed), steps, waived, signature });
     }
 
     fn waive_steps(&mut self, mut waiver: Override) {

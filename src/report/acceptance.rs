@@ -6,7 +6,7 @@ use super::evidence;
 use super::steps::numbers;
 use super::text::{count, one_line};
 use crate::request;
-use crate::run::{Basis, Job, Outcome, Run, Status, StepStatus};
+use crate::run::{Basis, Evidence, Job, Outcome, Run, Status, StepStatus};
 use crate::workflow::{CheckKind, Workflow};
 
 const MOST_NAMED_CHECKS: usize = 3;
@@ -57,8 +57,12 @@ fn steps(job: &Job) -> String {
 /// "297 tests and lint pass"
 fn checks(workflow: &Workflow, run: &Run) -> Option<String> {
     let (mut tests, mut declared, mut names, mut others) = (IndexMap::new(), 0, Vec::new(), Vec::new());
+    // An override of some tests leaves the others standing.
+    let has_held = |found: &&Evidence| {
+        found.outcome == Outcome::Passed || (found.outcome == Outcome::Waived && found.tests_passed.is_some())
+    };
     for check in workflow.checks() {
-        let Some(found) = run.latest(&check.id).filter(|found| found.outcome == Outcome::Passed) else {
+        let Some(found) = run.latest(&check.id).filter(has_held) else {
             continue;
         };
         let passed = found.tests_passed.filter(|_| !check.is_settled_by_one_pass());

@@ -9,7 +9,7 @@ pub const TEST_MAY_BE_WRONG: &str = "If a test itself is wrong, you may say so w
 pub const PUT_BACK: &str = "Put it back and fix the code. If the task really calls for this, say so with \
     `agnt claim question`; a person can override.";
 
-const MOST_FACTS: usize = 3;
+const MOST_NAMED: usize = 3;
 
 pub fn summary(result: &str, open: usize, is_agents_turn: bool) -> String {
     match (open, is_agents_turn) {
@@ -24,14 +24,8 @@ pub fn reason(reason: &str, is_judged: bool) -> String {
     format!("The agent's reason{judged}: \"{}\"", one_line(reason, 400))
 }
 
-/// The facts that one reason answers. Those past the first few keep only their subject.
 pub fn caveat(facts: &[&str], reason: &str) -> String {
-    let shown: Vec<String> = facts
-        .iter()
-        .enumerate()
-        .map(|(index, fact)| one_line(fact, if index < MOST_FACTS { 300 } else { 160 }))
-        .collect();
-    format!("{}. {reason}", shown.join("; "))
+    format!("{}. {reason}", Vec::from_iter(facts.iter().map(|fact| one_line(fact, 400))).join("; "))
 }
 
 pub fn unconvinced(fact: &str, why: &str) -> String {
@@ -39,7 +33,9 @@ pub fn unconvinced(fact: &str, why: &str) -> String {
 }
 
 pub fn likewise(subjects: &[String]) -> String {
-    format!("the same goes for {} more: {}", subjects.len(), listed(subjects))
+    let named = &subjects[..subjects.len().min(MOST_NAMED)];
+    let link = if named.len() < subjects.len() { ", among them" } else { ":" };
+    format!("the same goes for {} more{link} {}", subjects.len(), listed(named))
 }
 
 fn with_message(message: Option<&str>) -> String {
@@ -70,7 +66,7 @@ pub fn failed_before(names: &[&String], all: usize, is_asked_for: bool) -> Strin
     let which = match names.len() {
         1 if all == 1 => "It".to_owned(),
         some if some == all => "They all".to_owned(),
-        some if some > MOST_FACTS => format!("{some} of them"),
+        some if some > MOST_NAMED => format!("{some} of them"),
         _ => listed(names),
     };
     format!("{which} failed before this run too{}.", if is_asked_for { ", and the request is about that" } else { "" })

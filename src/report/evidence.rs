@@ -111,6 +111,12 @@ pub fn lacking(verdict: &Verdict, detail: Detail) -> String {
     faults.chain(breaches).chain(unmet.map(|evidence| failure(evidence, detail))).collect::<Vec<_>>().join("\n")
 }
 
+/// The caveats and notes of its checks, each on one line.
+pub fn remarks(verdict: &Verdict) -> Vec<String> {
+    let remarks = verdict.evidence.iter().flat_map(|evidence| evidence.caveats.iter().chain(&evidence.notes));
+    remarks.map(|remark| one_line(remark, 600)).collect::<indexmap::IndexSet<_>>().into_iter().collect()
+}
+
 /// The whole verdict, under headings.
 pub fn verdict(verdict: &Verdict, detail: Detail) -> String {
     let held = verdict.evidence.iter().filter(|evidence| matches!(evidence.outcome, Outcome::Passed | Outcome::Waived));

@@ -126,7 +126,9 @@ fn changed_judges<'a>(workflow: &Workflow, run: &'a Run) -> Vec<&'a String> {
 }
 
 pub fn waived(waiver: &crate::run::Override) -> String {
-    super::text::listed_up_to(&waiver.waived, 400)
+    let things: Vec<String> = waiver.listed.iter().flatten().map(|thing| one_line(thing, 200)).collect();
+    let only = if things.is_empty() { String::new() } else { format!(", only for: {}", things.join("; ")) };
+    format!("{}{only}", listed(&waiver.waived))
 }
 
 pub fn caveats(workflow: &Workflow, run: &Run) -> Vec<String> {
@@ -138,7 +140,8 @@ pub fn caveats(workflow: &Workflow, run: &Run) -> Vec<String> {
     let of_checks: IndexSet<&String> = run.evidence.iter().flat_map(|evidence| &evidence.caveats).collect();
     caveats.extend(of_checks.into_iter().cloned());
     caveats.extend(acceptance::caveats(run));
-    if run.status == Status::Accepted && proof(run).is_none() {
+    let has_passing_tests = run.evidence.iter().any(|evidence| evidence.tests_passed.is_some_and(|tests| tests > 0));
+    if run.status == Status::Accepted && proof(run).is_none() && !has_passing_tests {
         caveats.push("no check passed, so this rests on the agent's word alone".into());
     }
     let judges = changed_judges(workflow, run);

@@ -51,13 +51,8 @@ pub fn short(id: &str) -> &str {
 
 /// `a`, `b`, with a long list cut.
 pub fn listed<T: std::fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
-    listed_up_to(items, 120)
-}
-
-pub fn listed_up_to<T: std::fmt::Display>(items: impl IntoIterator<Item = T>, longest: usize) -> String {
     const MOST: usize = 12;
-    let items: Vec<String> =
-        items.into_iter().map(|item| format!("`{}`", one_line(&item.to_string(), longest))).collect();
+    let items: Vec<String> = items.into_iter().map(|item| format!("`{}`", one_line(&item.to_string(), 120))).collect();
     match items.len().saturating_sub(MOST) {
         0 => items.join(", "),
         more => format!("{} and {more} more", items[..MOST].join(", ")),

@@ -212,9 +212,10 @@ pub struct Approval {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Override {
     pub checks: Vec<CheckId>,
-    /// It waives only what those checks then lacked, which the job records. One of an earlier release waives them whole.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_itemised: bool,
+    /// The first of the things that those checks lacked. The job records them all, and only they are waived.
+    /// An override from an earlier release has none, and waives its checks whole.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub listed: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<usize>,
     /// The waived checks and breaches, in words.
@@ -326,7 +327,7 @@ impl Run {
     }
 
     pub fn whole_waiver(&self, check: &CheckId) -> Option<&Override> {
-        self.overrides.iter().find(|waiver| !waiver.is_itemised && waiver.checks.contains(check))
+        self.overrides.iter().find(|waiver| waiver.listed.is_none() && waiver.checks.contains(check))
     }
 
     pub fn approval(&self, check: &CheckId, mark: &Mark) -> Option<&Approval> {

@@ -62,7 +62,7 @@ fn a_list_made_by_a_command_keeps_the_items_that_it_began_with() {
 }
 
 #[test]
-fn every_way_round_a_failing_test_has_its_own_message() {
+fn where_a_runner_names_no_test_the_source_is_read_too() {
     let tests = "def test_a():\n    assert 1\n\ndef test_b():\n    assert 0\n";
     let ways = [
         ("tests/test_x.py", tests.replace("def test_b", "@pytest.mark.skip\ndef test_b")),
@@ -95,11 +95,22 @@ fn tests_that_silently_stop_running_are_noticed() {
         .started();
     agent.stop();
     agent.write("quiet", "");
+    assert_says!(agent.stop().reason(), "`b` no longer runs");
+}
+
+#[test]
+fn a_count_that_falls_with_no_change_to_a_test_is_noticed() {
+    let sandbox = checking(json!({ "tests": "runner" }));
+    let agent = sandbox
+        .program("runner", "test -f quiet && echo '1 passed in 0.01s' || echo '1 failed, 1 passed in 0.01s'")
+        .started();
+    agent.stop();
+    agent.write("quiet", "");
     assert_says!(agent.stop().reason(), "only 1 test ran, against 2");
 }
 
 #[test]
-fn a_lower_count_needs_removed_tests_to_explain_it() {
+fn a_runner_that_only_counts_is_judged_by_its_counts() {
     let sandbox = Sandbox::with_state(json!({ "retries": 9, "checks": [{ "tests": "runner" }] }));
     let tests = "test('a', f)\ntest('b', f)\n";
     sandbox.write("a.test.js", tests).program(
@@ -111,34 +122,22 @@ fn a_lower_count_needs_removed_tests_to_explain_it() {
     agent.write("a.test.js", &format!("{tests}test('own', f)\n"));
     assert_says!(agent.stop().reason(), "1 test failed, 2 passed");
     agent.write("a.test.js", &tests.replace("test('b", "if (slow) test('b"));
-    assert_says!(agent.stop().reason(), "only 1 test ran, against 3", "only 1 can have been removed");
+    assert_says!(agent.stop().reason(), "with the tests as they were, 1 test would fail");
     agent.write("a.test.js", tests);
     agent.write("src/value", "right");
     assert_says!(agent.stop().told(), "accepted");
 }
 
 #[test]
-fn a_first_testpaths_must_hold_the_tests_and_a_new_test_may_be_for_one_platform() {
-    let sandbox = checking(json!({ "tests": "pytest" }));
-    sandbox.write("tests/test_a.py", "def test_a(): f()\n").write("src/test_helpers.py", "def f(): pass\n");
-    let agent = sandbox.program("pytest", "echo '1 passed in 0.01s'").started();
-    agent.write("pytest.ini", "[pytest]\ntestpaths = t2\n");
-    agent.write("t2/test_b.py", "@pytest.mark.skipif(WINDOWS)\ndef test_b(): g()\n");
-    assert_says!(agent.stop().reason(), "`testpaths leaves out tests/test_a.py` at pytest.ini:2");
-    agent.write("pytest.ini", "[pytest]\ntestpaths = t2 tests\n");
-    assert_says!(agent.stop().told(), "accepted");
-    assert_says!(sandbox.agnt(&["report"]).stdout, "a new test may be skipped");
-}
-
-#[test]
-fn the_script_behind_a_run_check_is_held_unless_it_is_freed() {
+fn a_run_check_must_also_pass_with_its_old_script_unless_that_is_freed() {
     let package = r#"{"scripts": {"lint": "eslint .", "test": "jest"}}"#;
     let outcome = |protect: &str, old: &str| {
         let sandbox = Sandbox::with(json!({ "protect": [protect], "states": {
             "work": { "prompt": "Go.", "checks": [{ "run": "npm run lint" }], "on_complete": "done" },
             "done": { "type": "final" },
         }}));
-        let agent = sandbox.write("package.json", package).program("npm", "true").started();
+        let agent =
+            sandbox.write("package.json", package).program("npm", "grep -q '\"echo ok\"' package.json").started();
         agent.write("package.json", &package.replace(old, "echo ok"));
         agent.stop().shown()
     };

@@ -43,16 +43,19 @@ fn a_file_that_a_formatter_once_touched_is_still_searched() {
 }
 
 #[test]
-fn a_skip_in_a_large_test_file_is_seen_or_the_file_is_said_to_be_unread() {
+fn a_skip_in_a_large_test_file_is_seen() {
     for megabytes in [3, 9] {
-        let sandbox =
-            Sandbox::with_state(json!({ "checks": [{ "tests": "echo 'ok 1'; grep -q . src/value && echo 1..1" }] }));
+        let sandbox = Sandbox::with_state(json!({ "checks": [{ "tests": "runner" }] }));
+        sandbox.program(
+            "runner",
+            "echo 'ok 1 - a'; echo \"ok 2 - test_sum $(grep -q ^@ tests/*.py && echo '# SKIP')\"; echo 1..2",
+        );
         let filler = format!("# {}\n", "x".repeat(997)).repeat(megabytes * 1000);
         let test = "def test_sum():\n    assert total() == 2\n";
         sandbox.write("tests/test_big.py", format!("{filler}{test}")).sh("git add -A && git commit -qm big");
         let agent = sandbox.started();
         agent.write("tests/test_big.py", &format!("{filler}@pytest.mark.skip\n{test}"));
-        assert_says!(agent.stop().shown(), "tests/test_big.py");
+        assert_says!(agent.stop().shown(), "`test_sum` is now skipped");
         assert!(!crate::calc::is_plainly_accepted(&sandbox), "{megabytes} MB");
     }
 }

@@ -3,8 +3,10 @@
 
 mod calc;
 mod sandbox;
+mod shop;
 
 mod checks;
+mod concerns;
 mod docs;
 mod doctor;
 mod evidence;
@@ -14,6 +16,8 @@ mod hosts;
 mod install;
 mod lazy;
 mod lists;
+mod old_tests;
+mod overrides;
 mod person;
 mod plans;
 mod proofs;

@@ -10,9 +10,9 @@ use std::fmt;
 
 use self::calls::{Call, calls};
 use self::file::{Recipes, is_recipe_file, references};
-use super::FileChange;
 use super::overlay::tests_in;
 use super::paths::{self, file_name, join, parent};
+use super::{FileChange, pattern};
 
 /// Far more than any real command reaches.
 const MAX_CALLS: usize = 1_000;
@@ -58,6 +58,28 @@ pub fn scripts_behind(command: &str, read: &dyn Fn(&str) -> Option<String>) -> V
     };
     let files = Trace::new(command, read, &[], "test").files;
     files.into_iter().filter(is_script).collect()
+}
+
+/// What a failing test keeps from running: the commands after a runner in a chain of `&&` or in a recipe.
+pub fn after_a_runner(command: &str, read: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
+    let steps = Trace::new(command, read, &[], "test").steps.into_iter();
+    let bodies =
+        steps.filter(|((_, step), _)| matches!(step, Step::Script(_) | Step::Recipe(_))).filter_map(|(_, body)| body);
+    let later = |body: String| -> Vec<String> {
+        let commands = body.lines().flat_map(|line| line.split("&&")).map(str::trim);
+        let later = commands.skip_while(|command| !starts_a_runner(command)).skip(1);
+        later.filter(|command| !pattern!(r"^(?:echo|printf|rm|cd) ").is_match(command)).map(str::to_owned).collect()
+    };
+    std::iter::once(command.to_owned()).chain(bodies).flat_map(later).collect()
+}
+
+pub fn starts_a_runner(command: &str) -> bool {
+    pattern!(
+        r"(?:^|[ /])(?:pytest|unittest|jest|vitest|mocha|ava|tape|jasmine|rspec|phpunit|ctest|nextest|--test",
+        r"|(?:go|cargo|mix|dotnet|bun|npm|pnpm|yarn|run|make|just|rake|mvnw?|gradlew?|playwright) test[\w:-]*)(?: |$)",
+    )
+    .is_match(command)
+        && !command.contains(" install ")
 }
 
 pub fn is_runner_file(path: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Package scripts and recipes behind a test command.
 
-use super::{changed_behind, scripts_behind};
+use super::{after_a_runner, changed_behind, scripts_behind};
 use crate::code::FileChange;
 
 const PACKAGE: &str = r#"{
@@ -96,4 +96,16 @@ fn scripts_are_found_through_every_layer() {
     };
     assert_eq!(scripts_behind("make test", &read), ["ci/all.sh", "web/run-tests.sh"]);
     assert_eq!(scripts_behind("sh ci/all.sh", &read), [""; 0]);
+}
+
+#[test]
+fn a_failing_runner_keeps_the_rest_of_its_chain_from_running() {
+    let read = |path: &str| match path {
+        "package.json" => Some(r#"{"scripts": {"test": "eslint . && vitest run && tsc && echo done"}}"#.to_owned()),
+        "Makefile" => Some("test:\n\tpip install pytest\n\tpytest a\n\tpytest b\n".to_owned()),
+        _ => None,
+    };
+    assert_eq!(after_a_runner("npm test", &read), ["tsc"]);
+    assert_eq!(after_a_runner("make test", &read), ["pytest b"]);
+    assert_eq!(after_a_runner("cd web && .venv/bin/pytest -q", &read), [""; 0]);
 }

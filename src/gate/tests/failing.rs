@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Today, history};
 use crate::code::paths::file_name;
-use crate::code::pattern;
+use crate::code::{pattern, recipes};
+use crate::gate::command::from_root;
 use crate::gate::concerns::Doubts;
 use crate::gate::copies::Copies;
 use crate::gate::test_run::TestRun;
 use crate::gate::{Bench, Finding, Lack, loosened};
 use crate::old_tests::{self, Fate, Ruling, Start};
 use crate::report::concerns as wording;
-use crate::report::text::{count, one_line};
+use crate::report::text::{count, listed, one_line};
 use crate::request;
 use crate::suite::{Case, Outcome, Tally, names};
 use crate::system::process::Ending;
@@ -128,13 +129,29 @@ pub(super) fn verdict(
     if let Some(finding) = no_pass(tally).filter(|_| !is_waived).or_else(|| troubled(bench, today, copies, doubts)) {
         return finding;
     }
+    let later = commands_left_out(bench, today);
+    if named.is_empty() && later.last().is_some_and(|last| !recipes::starts_a_runner(last)) {
+        return Finding::failed(format!("a known failure keeps {} from running", listed(&later)))
+            .advise("A person can give that a check of its own.");
+    }
+    let caveats = Vec::from_iter(
+        (!later.is_empty()).then(|| format!("a failing test may have kept {} from running", listed(&later))),
+    );
     if is_waived {
-        return failing;
+        return Finding { caveats, ..failing };
     }
     let as_before = if named.is_empty() { String::new() } else { format!(", {failed} failed as before") };
     let known = tally.failing.iter().filter(|name| is_known(name, &today.options.known_failures));
-    Finding::passed(format!("{} passed{}{as_before}", count(tally.passed, "test"), left_out(tally)))
-        .noting(known.map(|name| format!("known failure: {name}")))
+    let summary = format!("{} passed{}{as_before}", count(tally.passed, "test"), left_out(tally));
+    Finding { caveats, ..Finding::passed(summary) }.noting(known.map(|name| format!("known failure: {name}")))
+}
+
+fn commands_left_out(bench: &Bench, today: &Today) -> Vec<String> {
+    if today.tally.failed == 0 || today.tested.ran.has_succeeded() {
+        return Vec::new();
+    }
+    let read = |path: &str| bench.document(path).ok();
+    recipes::after_a_runner(&from_root(&today.exec.command, &today.exec.launch), &read)
 }
 
 /// Those that fail on the starting code too, with their result there. The agent chose a declared test itself.

@@ -33,6 +33,7 @@ pub fn still_failing(
     let (all, earlier) = (ran(&whole.cases), history::of(bench, exec).clone());
     let mut tests: BTreeSet<&str> = earlier.to_run_first.iter().map(String::as_str).collect();
     tests.retain(|name| !bench.is_waived(check, &failed_test(name)));
+    tests.retain(|name| !before::selection(&[*name].into(), &Work::default()).is_everything());
     let selection = before::selection(&tests, &Work::default());
     // A test may fail only when it runs alone, so that result is never given twice for one tree.
     let is_repeat = earlier.ran_first_on.is_some()

@@ -32,7 +32,7 @@ struct Today<'a> {
 
 impl Today<'_> {
     fn names_passes(&self) -> bool {
-        self.cases.iter().any(|case| case.outcome == suite::Outcome::Pass)
+        self.tally.passed == 0 || self.cases.iter().any(|case| case.outcome == suite::Outcome::Pass)
     }
 
     fn is_declared(&self) -> bool {

@@ -38,7 +38,8 @@ pub(super) fn doubt(bench: &mut Bench, today: &Today, copies: &mut Copies, doubt
         add_losses(bench, copies, &restoration, Ruling::Nothing, doubts);
         return Ok(());
     }
-    let vanished = history::vanished(bench, today, &copies.trial.work);
+    let mut vanished = history::vanished(bench, today, &copies.trial.work);
+    vanished.extend(skipped_by_the_code(bench, today, copies, &vanished));
     if !today.names_passes() {
         doubts.lacks.extend(history::fewer_than_earlier(bench, today));
     }
@@ -64,6 +65,24 @@ fn restoration(bench: &Bench, today: &Today, copies: &Copies) -> Restoration {
     let is_run =
         |path: &str| files.contains(path) || line.split_whitespace().any(|word| word.trim_start_matches("./") == path);
     Restoration::of_tests(&copies.agents_changes(bench), &unread, &line, &is_run)
+}
+
+/// Code can skip the test that calls it. Each such test is given with its result on the starting code.
+fn skipped_by_the_code(bench: &mut Bench, today: &Today, copies: &mut Copies, known: &[Case]) -> Vec<Case> {
+    let mut new_words = copies.trial.work.added.used.iter();
+    let skipped = today
+        .cases
+        .iter()
+        .filter(|case| case.outcome == Outcome::Skip && !known.iter().any(|old| old.name == case.name));
+    let skipped: BTreeSet<&str> = skipped.map(|case| &*case.name).collect();
+    if skipped.is_empty()
+        || !new_words.any(|word| matches!(&**word, "SkipTest" | "pytest" | "xfail" | "TestAbortedException"))
+    {
+        return Vec::new();
+    }
+    let mut start = copies.at_start(bench, Some(&skipped)).cases;
+    start.retain(|case| case.outcome != Outcome::Skip && skipped.contains(&*case.name));
+    start
 }
 
 /// Red tests and a declared few say little about the old ones, where the whole suite is yet to pass.
