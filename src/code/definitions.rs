@@ -135,6 +135,7 @@ fn python(source: &Source) -> Vec<Test> {
         }
         scopes.push(Scope { indent, prefix, test });
     }
+    tests.retain(|test| !is_python_helper(code, test));
     // A second definition of a name replaces the first, which then never runs.
     let mut names = HashSet::new();
     tests.reverse();
@@ -143,10 +144,23 @@ fn python(source: &Source) -> Vec<Test> {
     tests
 }
 
+/// Tells what is only named like a test, such as a fake's `test_connection`: it is marked as none, or it gives
+/// back a value and asserts nothing.
+fn is_python_helper(code: &str, test: &Test) -> bool {
+    let text = &code[test.span.clone()];
+    let is_marked = pattern!(r"@(?:\w+\.)*nottest\b").is_match(text)
+        || code[test.span.end..].trim_ascii_start().starts_with(&format!("{}.__test__ = False", test.name));
+    let body = pattern!(r"\bdef\s").splitn(text, 3).collect::<Vec<_>>();
+    // A `return` in an inner function says nothing about this one.
+    let gives_a_value = body.len() == 2 && pattern!(r"\breturn[ \t]+(?:[^\sN]|N[^o])").is_match(body[1]);
+    let checks = pattern!(r"(?i-u)assert|raises|warns|expect|\bfail|check|verify|skip").is_match(text);
+    is_marked || gives_a_value && !checks
+}
+
 fn javascript(source: &Source) -> Vec<Test> {
     let code = &source.code;
     let call = pattern!(
-        r"\b(?:t\.test|Deno\.test|[xf]?it|x?test|x?specify)",
+        r"\b(?:(?:t|ctx|context)\.test|Deno\.test|[xf]?it|x?test|x?specify)",
         r"((?:\s*\.\s*(?:only|skip|todo|concurrent|sequential|serial|failing|fails|fail|fixme",
         r"|each|for|skipIf|runIf|todoIf|if))*)\s*(?:<[^()]*>)?[(`]",
     );
@@ -206,7 +220,10 @@ fn go(source: &Source) -> Vec<Test> {
             Some(open) => source.items(open),
             None => body.matches("t.Run(").count(),
         };
-        if &found[1] != "TestMain" {
+        // A function with any other parameters is a helper.
+        let parameters = &code[whole.end()..source.close(whole.end() - 1)];
+        let is_runnable = pattern!(r"^\s*(?:(?:\w+\s+)?\*(?:\w+\.)?[TFC]\s*,?\s*)?\)$").is_match(parameters);
+        if &found[1] != "TestMain" && is_runnable {
             tests.push(Test { name: found[1].into(), span, cases: cases.max(1) });
         }
     }
@@ -264,4 +281,48 @@ fn by_line(source: &Source, definition: &Regex, view: &str) -> Vec<Test> {
         })
     });
     tests.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Language, Source};
+
+    #[track_caller]
+    fn check(language: Language, text: &str, expected: &[&str]) {
+        let found = super::tests(&Source::new(text, language), language);
+        assert_eq!(Vec::from_iter(found.iter().map(|test| test.name.as_str())), expected);
+    }
+
+    #[test]
+    fn a_skipped_subtest_is_seen() {
+        check(Language::JavaScript, "test('a', (t) => { t.test.skip('b', () => {}); });", &["a", "b"]);
+    }
+
+    #[test]
+    fn a_glob_or_an_address_in_jsx_text_hides_no_test() {
+        for text in ["src/*.js", "all of /*.js", "src/**/*.js", "docs/*", "https://example.com"] {
+            let code = format!("it('a', () => show(<p>{text}</p>));\nit('b', f);\nit('c', f); /* it('d', f) */");
+            check(Language::JavaScript, &code, &["a", "b", "c"]);
+        }
+    }
+
+    #[test]
+    fn a_comment_next_to_a_word_is_still_one() {
+        check(Language::JavaScript, "f(a/* it('b', f) */);\n/*\nit('c', f)\n*/", &[]);
+    }
+
+    #[test]
+    fn a_python_helper_is_no_test() {
+        let fake = "class Fake(Hook):\n    def test_connection(self):\n        return True\n";
+        let marked = "def test_data():\n    load()\n\ntest_data.__test__ = False\n";
+        let real = "def test_a():\n    def one():\n        return 1\n    run(one)\ndef test_b():\n    return\n";
+        check(Language::Python, &format!("{fake}{marked}{real}"), &["test_a", "test_b"]);
+    }
+
+    #[test]
+    fn a_go_helper_is_no_test() {
+        let text =
+            "func TestA(t *testing.T) {}\nfunc (f Fake) TestConnection(ctx context.Context) {}\nfunc (s *S) TestB() {}";
+        check(Language::Go, text, &["TestA", "TestB"]);
+    }
 }

@@ -27,17 +27,18 @@ pub enum Collected {
 pub fn is_test_path(path: &str) -> bool {
     let support = pattern!(
         r"^(conftest\.py|.*\.(snap|ambr)|(tests?|.*_tests?|test_(utils?|helpers?|support))\.rs",
-        r"|(setupTests|(jest|vitest)[.-]setup)\.\w+)$",
+        r"|(setupTests|(jest|vitest)[.-]setup)\.\w+|(spec|test|rails)_helper\.(rb|exs))$",
     );
     // `spec/` also holds API specifications, which are no tests.
-    let is_spec = language(path).is_some() && directories(path).any(|name| name == "spec");
+    let is_code = language(path).is_some() || pattern!(r"\.(php|exs?|lua|cr|scala|groovy)$").is_match(path);
+    let is_spec = is_code && directories(path).any(|name| name == "spec");
     directories(path).any(is_test_directory) || is_spec || has_test_name(path) || support.is_match(file_name(path))
 }
 
 fn is_test_directory(name: &str) -> bool {
     pattern!(
         r"^([Tt]ests?|e2e|testdata|__(tests?|mocks|snapshots|fixtures)__",
-        r"|(unit|integration|e2e|functional)[-_]?[Tt]ests?|androidTest|.+\.\w*Tests?)$",
+        r"|(unit|integration|e2e|functional)[-_]?[Tt]ests?|(android|common|jvm)Test|testFixtures|.+\.\w*Tests?)$",
     )
     .is_match(name)
 }
@@ -52,9 +53,18 @@ fn has_test_name(path: &str) -> bool {
         Some(Language::Java | Language::CSharp) => pattern!(r"(Tests?|TestCase|[a-z]IT)\.\w+$"),
         Some(Language::Ruby) => pattern!(r"^(test_.*|.*_(test|spec))\.rb$"),
         Some(Language::Shell) => pattern!(r"\.bats$|^(tests?|test[-_].*|.*[._-]test)\.\w+$"),
-        Some(Language::Rust) | None => return false,
+        Some(Language::Rust) => return false,
+        None => pattern!(
+            r"^(.+(Test|Cest)\.php|.+\.phpt|.+_test\.exs|.+(Tests?|Spec)\.(fs|vb|scala|groovy)",
+            r"|(.+[_-](unit)?tests?|tests?|test_.+|.+[a-z]Tests?)\.(c|cc|cpp|cxx))$",
+        ),
     };
     names.is_match(file_name(path))
+}
+
+/// Outside `spec/`, a name such as `apiSpec.js` is more likely a specification.
+fn is_jasmine_spec(path: &str) -> bool {
+    pattern!(r"(^|/)spec/.*Spec\.m?[jt]s$").is_match(path)
 }
 
 pub fn language(path: &str) -> Option<Language> {
@@ -77,7 +87,9 @@ pub fn collected(path: &str, language: Language) -> Collected {
     let is_hidden = path.split('/').any(|part| part.starts_with('.'));
     let named = match language {
         Language::Rust | Language::CSharp => true,
-        Language::JavaScript => has_test_name(path) || directories(path).any(|d| d == "__tests__"),
+        Language::JavaScript => {
+            has_test_name(path) || directories(path).any(|d| d == "__tests__") || is_jasmine_spec(path)
+        }
         Language::Java => has_test_name(path) || file_name(path).starts_with("Test"),
         Language::Go if !has_test_name(path) || path.split('/').any(|p| p.starts_with('_')) => {
             return Collected::No;
@@ -121,4 +133,35 @@ pub fn join(directory: &str, relative: &str) -> Option<String> {
         }
     }
     Some(parts.join("/"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_test_files_of_every_runner_are_known() {
+        for path in [
+            "src/CartTest.php",
+            "spec/CartSpec.php",
+            "lib/cart_test.exs",
+            "src/cart_test.cc",
+            "base/cart_unittest.cpp",
+            "src/test_cart.c",
+            "src/CartTest.cpp",
+            "spec/models/cart_spec.rb",
+            "spec/cartSpec.js",
+            "Shop.Tests/Cart.fs",
+            "src/commonTest/kotlin/Cart.kt",
+        ] {
+            assert!(is_test_path(path), "{path}");
+        }
+    }
+
+    #[test]
+    fn a_name_that_only_resembles_a_test_is_none() {
+        for path in ["src/Contest.php", "src/latest.cc", "lib/attest.exs", "spec/openapi.yaml", "src/apiSpec.js"] {
+            assert!(!is_test_path(path), "{path}");
+        }
+    }
 }

@@ -149,6 +149,8 @@ fn token(text: &str, at: usize, code: &str, language: Language) -> Option<Token>
         ([b'#', ..], Shell) if code.ends_with(|c: char| !c.is_whitespace()) => None,
         ([b'#', ..], _) if hashes => comment(until("\n")),
         ([b'=', b'b', ..], Ruby) if rest.starts_with("=begin") => comment(until("\n=end")),
+        ([b'/', b'/', ..], JavaScript) if code.ends_with("http:") || code.ends_with("https:") => None,
+        ([b'/', b'*', ..], JavaScript) if is_glob(code, rest) => None,
         ([b'/', b'/', ..], _) if !hashes => comment(until("\n")),
         ([b'/', b'*', ..], _) if !hashes => comment(at + block_comment(rest, language == Rust)),
         ([b'/', ..], JavaScript) if expects_value(code) => regex_literal(text, at),
@@ -190,6 +192,14 @@ fn quoted(text: &str, start: usize, close: &str, escapes: bool, lines: bool) -> 
     }
     let end = text.len();
     lines.then_some(Token::String { content: start..end, end })
+}
+
+/// JSX text has no quotes around it, so a pattern in it such as `src/*.js` looks like the start of a comment.
+fn is_glob(code: &str, rest: &str) -> bool {
+    let inside = &rest[2..];
+    let is_in_a_path = code.ends_with(|c: char| c.is_alphanumeric() || matches!(c, '.' | '*' | '_' | '-'));
+    let closes_on_its_line = || inside.lines().next().is_some_and(|line| line.contains("*/"));
+    (is_in_a_path || inside.starts_with(['.', '<'])) && !closes_on_its_line()
 }
 
 fn block_comment(text: &str, nests: bool) -> usize {
