@@ -26,7 +26,9 @@ impl Probe {
             match variable {
                 Variable::Append(name, words) => append(command, name, &words),
                 Variable::Prepend(name, folder) => prepend_folder(command, name, Utf8Path::new(&folder))?,
-                Variable::Set(name, value) => _ = command.env(name, value),
+                Variable::AppendFolder(name, folder) => append_folder(command, name, &folder)?,
+                Variable::Default(name, _) if process::variable(command, name).is_some() => {}
+                Variable::Default(name, value) | Variable::Set(name, value) => _ = command.env(name, value),
                 Variable::Remove(name) => _ = command.env_remove(name),
             }
         }
@@ -47,6 +49,8 @@ impl Probe {
         for (name, words) in [("functions", &settings.selection.functions), ("paths", &settings.selection.paths)] {
             fs::write(self.path.join(name), Vec::from_iter(words.iter().cloned()).join(" "))?;
         }
+        fs::write(self.path.join("files"), Vec::from_iter(selection.files.iter().cloned()).join("\n"))?;
+        fs::write(self.path.join("probe.ini"), probes::php_settings(self.path.as_str()))?;
         for (name, text) in probes::FILES {
             fs::write(self.path.join(name), text)?;
         }
@@ -74,7 +78,8 @@ impl Probe {
         let root = root.canonicalize_utf8().ok().filter(|_| cfg!(unix)).unwrap_or_else(|| root.to_owned());
         let mut cases = Cases::default();
         for file in self.path.read_dir_utf8().into_iter().flatten().flatten() {
-            let text = fs::read_to_string(file.path()).unwrap_or_default();
+            let bytes = fs::read(file.path()).unwrap_or_default();
+            let text = String::from_utf8_lossy(&bytes);
             cases.add("", probes::read(file.file_name(), &text, root.as_str()).unwrap_or_default());
         }
         cases
@@ -84,6 +89,12 @@ impl Probe {
 pub fn append(command: &mut Command, name: &str, words: &str) {
     let earlier = process::variable(command, name).unwrap_or_default();
     command.env(name, format!("{earlier} {words}").trim_start());
+}
+
+fn append_folder(command: &mut Command, name: &str, folder: &str) -> Result<()> {
+    let earlier = process::variable(command, name).unwrap_or_default();
+    command.env(name, std::env::join_paths(std::env::split_paths(&earlier).chain([folder.into()]))?);
+    Ok(())
 }
 
 fn prepend_folder(command: &mut Command, name: &str, folder: &Utf8Path) -> Result<()> {

@@ -68,7 +68,7 @@ impl Reports {
         let mut files = self.current(self.named_files(), &printed.gradle);
         // A build may have moved its reports to where their task cannot be told.
         if files.is_empty() && printed.gradle.has_task_up_to_date() {
-            files = self.named_files().into_keys().collect();
+            files = self.named_files().into_keys().filter(|file| gradle::is_moved(file)).collect();
         }
         let mut tally = match files.as_slice() {
             [file] => read_junit(&text_of(file)?).map_err(anyhow::Error::msg).context("cannot be read")?,
@@ -218,11 +218,18 @@ mod tests {
         for junit in [None, Some("build/test-results"), Some("build/test-results/test")] {
             assert_eq!(run(junit, &old, &[], "> Task :test UP-TO-DATE"), "1 passed, 0 failed: shop.CartTest.adds");
         }
+        assert!(run(Some("tax/build"), &old, &[], "> Task :test UP-TO-DATE").contains("was not written"));
         let output = "> Task :compileTestJava UP-TO-DATE\nBUILD SUCCESSFUL in 1s";
         assert!(
             run(Some("build/test-results"), &old, &[], output).ends_with("was not written by this run of the command")
         );
         assert!(run(None, &old, &[], output).contains("no test format"));
+    }
+
+    #[test]
+    fn reports_that_a_gradle_build_has_moved_count_when_its_task_is_up_to_date() {
+        let counted = run(Some("out"), &[("out/TEST-a.xml", PASS)], &[], "> Task :test UP-TO-DATE");
+        assert_eq!(counted, "1 passed, 0 failed: shop.CartTest.adds");
     }
 
     #[test]

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::names::file_of;
 use crate::code::pattern;
 
 const MOST_CASES: usize = 200_000;
@@ -90,7 +91,7 @@ impl Cases {
     }
 
     /// Takes over the results of a probe or a report. They replace those that were printed for the same
-    /// tests, whose names may lack the file or join their parts in another way.
+    /// files or tests, whose names may lack the file or join their parts in another way.
     pub fn refine(&mut self, mut exact: Self) {
         if exact.is_empty() {
             return;
@@ -107,12 +108,20 @@ impl Cases {
                 }
             }
         }
-        self.0.retain(|name, (outcome, _)| !replaced.contains(&(printed_key(name), *outcome)));
+        let files: HashSet<&str> = exact.0.keys().filter_map(|name| file_of(name)).flat_map(endings).collect();
+        self.0.retain(|name, (outcome, _)| {
+            !replaced.contains(&(printed_key(name), *outcome))
+                && !file_of(name).is_some_and(|file| files.contains(file))
+        });
         self.add("", exact);
     }
 
     pub fn remove(&mut self, names: &[String]) {
         self.0.retain(|name, _| !names.contains(name));
+    }
+
+    pub fn has_a_pass(&self) -> bool {
+        self.0.values().any(|(outcome, _)| *outcome == Outcome::Pass)
     }
 
     pub fn message(&self, name: &str) -> Option<&str> {
@@ -156,6 +165,15 @@ impl Message {
             self.text += bounded(line, MOST_MESSAGE_BYTES);
             self.text.push('\n');
             self.lines += 1;
+        }
+    }
+
+    /// Adds to the last line, or begins the first.
+    pub fn extend_line(&mut self, more: &str) {
+        if self.text.len() < MOST_MESSAGE_BYTES {
+            self.text.pop();
+            self.text += &more[..more.floor_char_boundary(MOST_MESSAGE_BYTES)];
+            self.text.push('\n');
         }
     }
 }

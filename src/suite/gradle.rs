@@ -56,6 +56,10 @@ impl Build {
     }
 }
 
+pub fn is_moved(report: &Utf8Path) -> bool {
+    !report.ancestors().any(|folder| folder.ends_with(REPORT_FOLDER))
+}
+
 /// The root project has no name in a task's path.
 fn is_project(folder: &Utf8Path, name: &str) -> bool {
     if !name.is_empty() {

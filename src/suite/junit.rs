@@ -17,7 +17,7 @@ pub fn is_junit(xml: &str) -> bool {
 }
 
 /// Runners copy what tests print into a report, with characters that XML forbids.
-pub(super) fn well_formed(xml: &str) -> Result<String, String> {
+fn well_formed(xml: &str) -> Result<String, String> {
     let escapes = pattern!(r"&#(?:0*27|x0*1[bB]);").replace_all(xml, "\x1b");
     let colourless = pattern!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(&escapes, "");
     let forbidden = pattern!(
@@ -34,10 +34,18 @@ pub(super) fn well_formed(xml: &str) -> Result<String, String> {
     Ok(xml)
 }
 
-pub fn read_junit(xml: &str) -> Result<Tally, String> {
+/// Hands the root of any XML report to `read`.
+pub fn with_document<T>(xml: &str, read: impl FnOnce(Node) -> Result<T, String>) -> Result<T, String> {
     let xml = well_formed(xml)?;
     let document = Document::parse(&xml).map_err(|error| format!("it is not well-formed XML: {error}"))?;
-    let root = document.root_element();
+    read(document.root_element())
+}
+
+pub fn read_junit(xml: &str) -> Result<Tally, String> {
+    with_document(xml, count_all)
+}
+
+fn count_all(root: Node) -> Result<Tally, String> {
     let root_name = root.tag_name().name();
     if !matches!(root_name, "testsuites" | "testsuite") {
         return Err(format!("its root is <{root_name}>, not <testsuites> or <testsuite>"));
@@ -64,17 +72,20 @@ fn is(node: &Node, name: &str) -> bool {
     node.tag_name().name() == name
 }
 
+pub fn child<'a, 'input>(node: Node<'a, 'input>, name: &str) -> Option<Node<'a, 'input>> {
+    node.children().find(|node| is(node, name))
+}
+
 fn count(case: Node, tally: &mut Tally) {
-    let child = |name| case.children().find(|node| is(node, name));
     // Gradle writes a JUnit 5 test as `adds()`.
     let name = case.attribute("name").unwrap_or_default();
     let name = name.strip_suffix("()").filter(|method| !method.contains(' ')).unwrap_or(name);
     let class = case.attribute("classname").unwrap_or_default();
     // Node and Vitest write a case for a file that has no tests or does not load.
     let is_file = is_script_path(name) && (class == name || class == "test");
-    let problem = child("failure").or_else(|| child("error"));
+    let problem = child(case, "failure").or_else(|| child(case, "error"));
     // A todo test that throws has both a failure and this mark.
-    let is_todo = child("skipped").is_some_and(|mark| mark.attribute("type") == Some("todo"));
+    let is_todo = child(case, "skipped").is_some_and(|mark| mark.attribute("type") == Some("todo"));
     let full_name = if class.is_empty() || class == name { name.to_owned() } else { format!("{class}.{name}") };
 
     if let Some(problem) = problem.filter(|_| !is_todo) {
@@ -84,7 +95,8 @@ fn count(case: Node, tally: &mut Tally) {
             tally.fail(&full_name);
             tally.cases.fail(&full_name, message(problem));
         }
-    } else if child("skipped").is_some() || matches!(case.attribute("status"), Some("notrun" | "disabled" | "skipped"))
+    } else if child(case, "skipped").is_some()
+        || matches!(case.attribute("status"), Some("notrun" | "disabled" | "skipped"))
     {
         raise(&mut tally.skipped, 1);
         tally.cases.record(&full_name, Outcome::Skip);

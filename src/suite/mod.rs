@@ -4,24 +4,35 @@
 //! (`make test`) may start several runners. Output in no known format gives no tally at all:
 //! unknown is not zero.
 
+mod ava;
 mod bun;
 mod cargo;
 mod case;
 mod complaints;
 mod coverage;
+mod ctest;
+mod dotnet;
 mod excerpt;
+mod exunit;
 mod go;
+mod gotestsum;
 pub mod gradle;
+mod gtest;
+mod jasmine;
 mod jest;
 mod junit;
 pub mod maven;
+mod minitest;
 mod mocha;
 pub mod names;
 mod nextest;
 mod node;
+mod phpunit;
+mod playwright;
 pub mod probes;
 mod pytest;
 mod results;
+mod rspec;
 mod stream;
 mod tally;
 mod tap;

@@ -72,7 +72,7 @@ struct Word {
 
 /// Runners differ in whether they show a file's ending, so that is left out.
 fn words(name: &str) -> Vec<Word> {
-    let is_ending = pattern!(r"^(?:py|rs|go|java|kt|[cm]?[jt]sx?)$");
+    let is_ending = pattern!(r"^(?:py|rs|go|java|kt|rb|exs|php|cs|[cm]?[jt]sx?)$");
     let all = pattern!(r"[^\W_]+").find_iter(name);
     all.filter(|word| !(name[..word.start()].ends_with('.') && is_ending.is_match(word.as_str())))
         .map(|word| Word { text: word.as_str().to_lowercase(), end: word.end() })
@@ -129,7 +129,7 @@ pub fn short_name(name: &str) -> &str {
 
 /// The file, where the name begins with it.
 pub fn file_of(name: &str) -> Option<&str> {
-    let file = pattern!(r"^(.+?\.(?:py|[cm]?[jt]sx?))(?:::| > )").captures(name)?;
+    let file = pattern!(r"^(.+?\.(?:py|rb|exs|[cm]?[jt]sx?))(?:::| > )").captures(name)?;
     Some(file.get(1)?.as_str())
 }
 

@@ -1,7 +1,7 @@
 //! Has runners name every test, and run only some, whatever script or task runner starts them.
 //!
-//! Nothing but the environment reaches through `npm test` or `make`. pytest, Go and nextest take
-//! options from it; Python and Node load a probe from it; Cargo is reached by a launcher on `PATH`.
+//! Nothing but the environment reaches through `npm test` or `make`. Some runners take options from it;
+//! Python, Node, Ruby and PHP load a probe from it; the rest are reached by a launcher on `PATH`.
 
 use std::collections::BTreeSet;
 
@@ -9,15 +9,20 @@ use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 
 use super::case::{Cases, Outcome};
-use super::{go, gradle, maven, pytest, strip_colour};
+use super::{Reader, ctest, dotnet, go, gotestsum, gradle, gtest, maven, phpunit, pytest, rspec, strip_colour};
 
-pub const FILES: [(&str, &str); 2] = [
+pub const FILES: [(&str, &str); 7] = [
     ("sitecustomize.py", include_str!("probes/sitecustomize.py")),
     ("preload.cjs", include_str!("probes/preload.cjs")),
+    ("jasmine.cjs", include_str!("probes/jasmine.cjs")),
+    ("playwright.cjs", include_str!("probes/playwright.cjs")),
+    ("probe.rb", include_str!("probes/probe.rb")),
+    ("probe.php", include_str!("probes/probe.php")),
+    ("probe.exs", include_str!("probes/probe.exs")),
 ];
 pub const LAUNCHER: &str = include_str!("probes/launch.sh");
 /// The programs for which [`LAUNCHER`] stands on `PATH`.
-pub const LAUNCHED: [&str; 5] = ["python", "python3", "node", "cargo", "go"];
+pub const LAUNCHED: [&str; 8] = ["python", "python3", "node", "cargo", "go", "elixir", "ctest", "dotnet"];
 pub const INSTALLER: &str = include_str!("probes/installer.sh");
 /// The programs for which [`INSTALLER`] stands on `PATH` in a copy.
 pub const INSTALLERS: [&str; 7] = ["uv", "poetry", "pdm", "npm", "pnpm", "yarn", "bun"];
@@ -55,8 +60,17 @@ pub enum Variable {
     Append(&'static str, String),
     /// A folder to put before those that it lists.
     Prepend(&'static str, String),
+    /// A folder to put after those that it lists. The list of PHP's then begins with an empty entry, for its default.
+    AppendFolder(&'static str, String),
     Set(&'static str, String),
+    /// A value for a variable that has none.
+    Default(&'static str, String),
     Remove(&'static str),
+}
+
+/// PHP reads every `.ini` file in the folders that it scans.
+pub fn php_settings(folder: &str) -> String {
+    format!("auto_prepend_file = '{folder}/probe.php'\n")
 }
 
 /// `folder` holds the [`FILES`].
@@ -75,6 +89,11 @@ pub fn variables(folder: &str, selection: &Selection, is_copy: bool) -> Vec<Vari
         // agnt itself may be running under another one's probes.
         Variable::Remove("AGNT_IN_TEST"),
     ];
+    variables.extend(ctest::variables());
+    variables.extend(gotestsum::variables(folder));
+    variables.extend(gtest::variables());
+    variables.extend(phpunit::variables(folder));
+    variables.extend(rspec::variables(folder));
     variables.extend(go::variables(selection, is_copy));
     variables.extend(gradle::variables());
     variables.extend(maven::variables());
@@ -114,14 +133,25 @@ struct Assertion {
 }
 
 /// The results in a file that a probe wrote, with paths from `root`. Any other file has none.
-pub fn read(file_name: &str, text: &str, root: &str) -> serde_json::Result<Cases> {
-    let lines = if file_name.ends_with(".jsonl") {
-        text.lines().map(serde_json::from_str).collect::<Result<_, _>>()?
+pub fn read(file_name: &str, text: &str, root: &str) -> Option<Cases> {
+    if file_name.ends_with(".jsonl") {
+        Some(cases_of(text.lines().filter_map(|line| serde_json::from_str(line).ok()), root))
     } else if file_name.ends_with(".report.json") {
-        serde_json::from_str::<Report>(text)?.test_results.into_iter().flat_map(lines_of).collect()
+        Some(cases_of(serde_json::from_str::<Report>(text).ok()?.test_results.into_iter().flat_map(lines_of), root))
+    } else if file_name.ends_with(".go.json") {
+        let mut reader = Reader::default();
+        text.lines().for_each(|line| reader.line(line));
+        Some(reader.finish()?.cases)
+    } else if file_name.ends_with(".phpunit.xml") {
+        phpunit::read_report(text).ok()
+    } else if file_name.ends_with(".trx") {
+        dotnet::read_trx(text).ok()
     } else {
-        Vec::new()
-    };
+        None
+    }
+}
+
+fn cases_of(lines: impl Iterator<Item = Line>, root: &str) -> Cases {
     let mut cases = Cases::default();
     for Line { file, name, outcome, message } in lines {
         let name = match file {
@@ -133,10 +163,11 @@ pub fn read(file_name: &str, text: &str, root: &str) -> serde_json::Result<Cases
             other => cases.record(&name, other),
         }
     }
-    Ok(cases)
+    cases
 }
 
 fn from_root(file: &str, root: &str) -> String {
+    let file = file.strip_prefix("file://").unwrap_or(file);
     let inside = Utf8Path::new(file).strip_prefix(root).map_or(file, Utf8Path::as_str);
     inside.replace('\\', "/")
 }

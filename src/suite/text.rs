@@ -65,3 +65,14 @@ pub fn before_duration(text: &str) -> Option<&str> {
 pub fn without_quotes(text: &str) -> &str {
     ['\'', '"', '`'].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text)
 }
+
+/// The number before the part of `3 examples, 1 failure` that begins with `label`, or else zero.
+pub fn count_of(counts: &str, label: &str) -> u64 {
+    let mut parts = counts.split(',').filter_map(counted);
+    parts.find(|(_, words)| words.starts_with(label)).map_or(0, |(count, _)| count)
+}
+
+/// Takes the `2) ` off an entry of a list.
+pub fn numbered(text: &str) -> Option<&str> {
+    number(text)?.1.strip_prefix(") ")
+}

@@ -70,6 +70,20 @@ cargo_nextest() {
   exec "$program" "$@" $option
 }
 
+mix_test() {
+  export AGNT_IN_TEST=1
+  previous=
+  for word; do
+    shift
+    case $previous:$word in --max-failures:* | *:--max-failures | *:--max-failures=*) ;; *) set -- "$@" "$word" ;; esac
+    previous=$word
+  done
+  # Formatters on the command line replace the configured ones, whose report the check may be reading.
+  grep -qs formatters test/test_helper.exs apps/*/test/test_helper.exs config/*.exs && exec "$program" "$@"
+  case $* in *--formatter*) ;; *) set -- "$@" --formatter ExUnit.CLIFormatter ;; esac
+  exec "$program" -r "$probe/probe.exs" "$@" --formatter AgntProbe
+}
+
 case $name in
   node)
     case $NODE_OPTIONS in *"$probe"*) ;; *) export NODE_OPTIONS="$NODE_OPTIONS --require \"$probe/preload.cjs\"" ;; esac
@@ -85,6 +99,22 @@ case $name in
       "test "* | "t "*) cargo_test "$@" ;;
       "nextest run "* | "nextest r "*) cargo_nextest "$@" ;;
     esac
+    ;;
+  ctest)
+    for word; do
+      shift
+      [ "$word" = --stop-on-failure ] || set -- "$@" "$word"
+    done
+    ;;
+  dotnet)
+    # MSBuild takes its properties from the environment. Whatever else the run is to write must stay where it was.
+    case " $* " in
+      *" --logger"* | *" -l"* | *" --collect"* | *" --results-directory"* | *" --settings"* | *" -s"*) ;;
+      " test "*) [ -n "$VSTestLogger$VSTestResultsDirectory" ] || export VSTestLogger=trx VSTestResultsDirectory="$probe" ;;
+    esac
+    ;;
+  elixir)
+    [ "${1##*/} $2" = "mix test" ] && [ -z "$AGNT_IN_TEST" ] && mix_test "$@"
     ;;
   go)
     if [ "$1" = test ]; then

@@ -7,6 +7,7 @@ const path = require("path");
 const threads = require("worker_threads");
 
 const { files } = JSON.parse(fs.readFileSync(path.join(__dirname, "settings.json"), "utf8"));
+const filePatterns = files.map((file) => file.replace(/[^\w-]/g, "."));
 const script = process.argv[1] || "";
 const given = process.argv.slice(2);
 const results = path.join(__dirname, `${process.pid}-${threads.threadId}`);
@@ -54,8 +55,7 @@ function isWanted(file) {
 
 function jest() {
   drop("--bail", "-b");
-  const patterns = files.map((file) => file.replace(/[^\w-]/g, "."));
-  const selection = files.length > 0 && !has("--runTestsByPath") ? [...patterns, "--passWithNoTests"] : [];
+  const selection = files.length > 0 && !has("--runTestsByPath") ? [...filePatterns, "--passWithNoTests"] : [];
   const report = has("--json", "--outputFile") ? [] : ["--json", `--outputFile=${results}.report.json`];
   // First, since an option that takes a list would swallow what follows it.
   process.argv.splice(2, 0, ...selection, ...report, "--bail=0");
@@ -130,13 +130,54 @@ function nodeResult(open, { type, data }) {
   record(script, [...open.slice(0, data.nesting).map((group) => group.name), data.name], outcome);
 }
 
+/** Each file has a worker thread, which sends its results to this one. */
+function ava() {
+  drop("--fail-fast");
+  add("--no-fail-fast");
+  threads.Worker = class Worker extends threads.Worker {
+    constructor(program, settings) {
+      super(program, settings);
+      const file = settings?.workerData?.options?.file;
+      if (file) this.on("message", (message) => avaResult(file, message?.ava ?? {}));
+    }
+  };
+  require("module").syncBuiltinESMExports();
+}
+
+function avaResult(file, event) {
+  if (event.type === "test-failed") record(file, [event.title], "fail", avaMessage(event.err ?? {}));
+  if (event.type === "test-passed") record(file, [event.title], event.knownFailing ? "skip" : "pass");
+  if (event.type === "selected-test" && (event.skip || event.todo)) record(file, [event.title], "skip");
+}
+
+function avaMessage({ message, formattedDetails = [] }) {
+  const details = formattedDetails.flatMap(({ label, formatted }) => [label, formatted]);
+  return (details.length > 0 ? details.join(" ") : String(message)).replace(/\s+/g, " ");
+}
+
+function jasmine() {
+  // In parallel, a helper may add no reporter.
+  if (has("--parallel") || ["init", "examples", "enumerate", "help", "version"].includes(given[0])) return;
+  drop("--fail-fast");
+  add(`--helper=${path.join(__dirname, "jasmine.cjs").replaceAll("\\", "/")}`);
+}
+
+function playwright() {
+  drop("-x", "--max-failures");
+  const selection = files.length > 0 ? [...filePatterns, "--pass-with-no-tests"] : [];
+  process.argv.splice(3, 0, ...selection, "--max-failures=0");
+  process.env.PW_TEST_REPORTER ??= path.join(__dirname, "playwright.cjs");
+}
+
 function runner() {
   if (process.env.NODE_TEST_CONTEXT) return nodeTestFile;
-  const runners = new Map(Object.entries({ jest, vitest, mocha, _mocha: mocha }));
+  if (/(playwright|@playwright.test.cli\.js)$/.test(script)) return given[0] === "test" && playwright;
+  if (/\bava.entrypoints.cli\.m?js$/.test(script)) return ava;
+  const runners = new Map(Object.entries({ ava, jasmine, jest, vitest, mocha, _mocha: mocha }));
   return runners.get(path.basename(script).replace(/\.[cm]?js$/, ""));
 }
 
-exports.mochaHooks = mochaHooks;
+module.exports = { expectEnd, mochaHooks, record };
 
 // A test may start a runner of its own, which is left alone.
 if (threads.isMainThread && !process.env.AGNT_IN_TEST && runner()) {

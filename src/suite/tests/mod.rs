@@ -1,5 +1,6 @@
 //! Output written for the occasion: shell TAP, look-alikes and limits.
 
+mod named;
 mod recorded;
 
 use proptest::prelude::*;
@@ -191,6 +192,9 @@ const PIECES: &[&str] = &[
     ", ", "; ", " in 1s", "Ran ", " tests", "FAILED (", "errors=", ")", "--- FAIL: ", " (0.1s)",
     "/", "Tests: ", " total", "Tests run: ", "Failures: ", " passing", " failing", "a test: ",
     "<testsuite>", "</testsuite>", "<testcase", ">", "'", "[100%]", "::", " - ", "[",
+    "[       OK ] ", "[  FAILED  ] ", "=] ", " ] ", "1) ", "Failures:", " examples, ", " specs, ", " failure", "─", "✘ [fail]: ",
+    "Start 1: a", "Test #1: a ...***Failed 0.1 sec", "DONE ", "=== Failed", "=== FAIL: ", "> Task :test ", " FAILED", " > ",
+    "<!DOCTYPE", "&#27;", "# Running:", "Failure:", "#", ":", "Running 1 test using 1 worker", " › ", "Failed ", "Result: ",
 ];
 
 proptest! {

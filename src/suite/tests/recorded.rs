@@ -100,12 +100,15 @@ fn jest() {
 fn maven() {
     recorded! {
         "maven/compile-error.txt" => "1 broken",
+        "maven/exit.txt" => "1 broken, [Surefire did not run to its end]",
         "maven/failing.txt" => "1 passed, 2 failed, 1 skipped: \
             PriceTest.raises; \
             PriceTest.rounds",
         "maven/no-tests.txt" => "no tests",
         "maven/passing.txt" => "1 passed",
         "maven/skip-tests.txt" => "no tests",
+        "maven/surefire3.txt" => "2 passed, 2 failed, 1 skipped: shop.CartTest.subtracts; \
+            shop.CartTest.rounds(int)[2]",
     }
 }
 
@@ -263,6 +266,153 @@ fn vitest() {
 }
 
 #[test]
+fn ava() {
+    recorded! {
+        "ava/load-error.txt" => "1 passed, 1 broken",
+        "ava/mixed.txt" => "2 passed, 2 failed, 3 skipped: cart › subtracts; cart › raises",
+        "ava/no-tests.txt" => "no tests",
+        "ava/passing.txt" => "1 passed",
+        "ava/stopped.txt" => "1 passed, 1 failed, 2 skipped, [AVA stopped before its last test]: subtracts",
+    }
+}
+
+#[test]
+fn ctest() {
+    recorded! {
+        "ctest/mixed.txt" => "1 passed, 2 failed, 2 skipped, 1 broken: subtracts; crashes badly",
+        "ctest/no-tests.txt" => "no tests",
+        "ctest/passing.txt" => "1 passed",
+        "ctest/stopped.txt" => "1 passed, 1 failed, [CTest stopped before its last test]: subtracts",
+        "ctest/verbose.txt" => "1 passed",
+    }
+}
+
+#[test]
+fn dotnet() {
+    recorded! {
+        "dotnet/compile-error.txt" => "1 broken",
+        "dotnet/exit.txt" => "1 broken, [dotnet test did not run to its end]",
+        "dotnet/mixed.txt" => "1 passed, 1 failed, 1 skipped: Shop.CartTests.Subtracts",
+        "dotnet/no-tests.txt" => "no tests",
+        "dotnet/passing.txt" => "1 passed",
+        "dotnet/platform.txt" => "1 passed, 1 failed, 1 skipped: Subtracts",
+        "dotnet/verbose.txt" => "1 passed, 1 failed, 1 skipped: Shop.CartTests.Subtracts",
+    }
+}
+
+#[test]
+fn exunit() {
+    recorded! {
+        "exunit/excluded.txt" => "1 passed, 3 deselected",
+        "exunit/load-error.txt" => "1 broken",
+        "exunit/mixed.txt" => "2 passed, 1 failed, 1 skipped: when empty subtracts",
+        "exunit/no-tests.txt" => "no tests",
+        "exunit/passing.txt" => "1 passed, 3 deselected",
+        "exunit/result.txt" => "2 passed, 1 failed, 7 deselected: subtracts",
+        "exunit/setup-error.txt" => "1 broken",
+        "exunit/stopped.txt" => "2 passed, 1 failed, 1 skipped, [ExUnit stopped before its last test]: when empty \
+            subtracts",
+    }
+}
+
+#[test]
+fn gotestsum() {
+    recorded! {
+        "gotestsum/build-failed.txt" => "1 broken",
+        "gotestsum/mixed.txt" => "2 passed, 1 failed, 1 skipped: TestTable/two",
+        "gotestsum/no-tests.txt" => "no tests",
+        "gotestsum/passing.txt" => "1 passed",
+        "gotestsum/quiet.txt" => "2 passed, 1 failed, 1 skipped: TestTable/two",
+        "gotestsum/verbose.txt" => "2 passed, 1 failed, 1 skipped: TestTable/two",
+    }
+}
+
+#[test]
+fn gradle() {
+    recorded! {
+        "gradle/compile-error.txt" => "1 broken",
+        "gradle/mixed.txt" => "1 passed, 2 failed, 1 skipped: CartTest.subtracts; CartTest.Empty > costs nothing",
+        "gradle/no-tests.txt" => "no tests",
+        "gradle/passing.txt" => "unknown",
+        "gradle/up-to-date.txt" => "no tests",
+    }
+}
+
+#[test]
+fn gtest() {
+    recorded! {
+        "gtest/brief.txt" => "2 passed, 2 failed, 3 skipped: Cart.Subtracts; Small/Rows.IsOne/1",
+        "gtest/exit.txt" => "1 broken, [GoogleTest did not run to its end]",
+        "gtest/mixed.txt" => "2 passed, 2 failed, 3 skipped: Cart.Subtracts; Small/Rows.IsOne/1",
+        "gtest/no-tests.txt" => "no tests",
+        "gtest/passing.txt" => "1 passed",
+        "gtest/stopped.txt" => "1 passed, 1 failed, 5 skipped: Cart.Subtracts",
+    }
+}
+
+#[test]
+fn jasmine() {
+    recorded! {
+        "jasmine/hook.txt" => "1 passed, 1 broken",
+        "jasmine/load-error.txt" => "unknown",
+        "jasmine/mixed.txt" => "1 passed, 1 failed, 1 skipped: cart subtracts",
+        "jasmine/no-tests.txt" => "no tests",
+        "jasmine/passing.txt" => "1 passed",
+        "jasmine/stopped.txt" => "1 passed, 1 failed: cart subtracts",
+    }
+}
+
+#[test]
+fn minitest() {
+    recorded! {
+        "minitest/load-error.txt" => "1 broken",
+        "minitest/mixed.txt" => "1 passed, 3 failed, 1 skipped: Tax > rounds up; CartTest.test_subtracts; \
+            CartTest.test_raises",
+        "minitest/no-tests.txt" => "no tests",
+        "minitest/passing.txt" => "1 passed",
+        "minitest/verbose.txt" => "1 passed, 3 failed, 1 skipped: Tax > rounds up; CartTest.test_subtracts; \
+            CartTest.test_raises",
+    }
+}
+
+#[test]
+fn phpunit() {
+    recorded! {
+        "phpunit/load-error.txt" => "1 broken",
+        "phpunit/mixed.txt" => "3 passed, 4 failed, 1 skipped: Shop.CartTest.testRaises; \
+            Shop.CartTest.testSubtracts; Shop.CartTest.testRows[#1]; Shop.CartTest.testRows[three]",
+        "phpunit/no-tests.txt" => "no tests",
+        "phpunit/passing.txt" => "1 passed",
+        "phpunit/skipped.txt" => "1 skipped",
+        "phpunit/stopped.txt" => "1 passed, 1 failed, [PHPUnit stopped before its last test]: \
+            Shop.CartTest.testSubtracts",
+    }
+}
+
+#[test]
+fn playwright() {
+    recorded! {
+        "playwright/load-error.txt" => "unknown",
+        "playwright/mixed.txt" => "2 passed, 1 failed, 1 skipped: tests/cart.spec.js > [api] > cart > subtracts",
+        "playwright/no-tests.txt" => "no tests",
+        "playwright/passing.txt" => "1 passed",
+        "playwright/stopped.txt" => "1 passed, 1 failed, [Playwright did not run every test], [Playwright had an \
+            error that belongs to no test]: tests/cart.spec.js > [api] > cart > subtracts",
+    }
+}
+
+#[test]
+fn rspec() {
+    recorded! {
+        "rspec/load-error.txt" => "1 broken",
+        "rspec/mixed.txt" => "2 passed, 1 failed, 1 skipped: Cart when empty subtracts",
+        "rspec/no-tests.txt" => "no tests",
+        "rspec/passing.txt" => "1 passed",
+        "rspec/skipped.txt" => "1 skipped",
+    }
+}
+
+#[test]
 fn reasons_to_fail_beside_failed_tests() {
     recorded! {
         "bun/bail.txt" => "1 failed, [Bun stopped before its last test]: cart > subtracts",
@@ -296,37 +446,4 @@ fn several_runners_in_one_output() {
         "workspace/pnpm.txt" => "3 passed, 2 failed: cart › subtracts; subtracts",
         "workspace/turbo.txt" => "3 passed, 2 failed: cart › subtracts; subtracts",
     }
-}
-
-#[test]
-fn every_test_is_named_with_its_result() {
-    let files = [
-        "bun/mixed.txt",
-        "cargo/no-fail-fast.txt",
-        "go/all-json.txt",
-        "go/all-verbose.txt",
-        "maven/failing.xml",
-        "nextest/retries.txt",
-        "node20/nested.txt",
-        "node20/spec.txt",
-        "node26/nested.txt",
-        "pytest/subtests.txt",
-        "pytest/verbose.txt",
-        "pytest/xdist.txt",
-        "tap/bats.txt",
-        "unittest/verbose.txt",
-        "vitest/tap.txt",
-    ];
-    let mut listing = String::new();
-    for file in files {
-        let text =
-            std::fs::read_to_string(format!("{}/tests/fixtures/output/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap();
-        let tally = if file.ends_with(".xml") { read_junit(&text).ok() } else { read(&text) };
-        listing += &format!("{file}\n");
-        for case in tally.unwrap().cases.to_vec() {
-            let message = case.message.map_or(String::new(), |message| format!(" ({message})"));
-            listing += &format!("  {:?} {}{message}\n", case.outcome, case.name);
-        }
-    }
-    insta::assert_snapshot!(listing);
 }

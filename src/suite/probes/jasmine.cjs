@@ -1,0 +1,18 @@
+// Jasmine loads this as a helper when agnt runs a project's tests.
+"use strict";
+
+const { expectEnd, record } = require("./preload.cjs");
+
+const groups = [];
+const environment = globalThis.jasmine.getEnv();
+environment.configure({ stopOnSpecFailure: false });
+environment.addReporter({
+  suiteStarted: (suite) => void groups.push(suite.description),
+  suiteDone: () => void groups.pop(),
+  specDone(spec) {
+    if (spec.status === "excluded") return;
+    const outcome = { passed: "pass", failed: "fail" }[spec.status] || "skip";
+    record(spec.filename, [...groups, spec.description], outcome, spec.failedExpectations[0]?.message);
+  },
+  jasmineDone: expectEnd("Jasmine"),
+});
