@@ -29,6 +29,7 @@ mod machine;
 
 mod evidence;
 
+mod old_tests;
 mod proof;
 
 mod request;
@@ -42,6 +43,8 @@ mod suite;
 mod code;
 
 mod lists;
+
+mod todos;
 
 mod workflow;
 

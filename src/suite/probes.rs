@@ -39,6 +39,10 @@ pub struct Selection {
 }
 
 impl Selection {
+    pub fn is_everything(&self) -> bool {
+        *self == Self::default()
+    }
+
     pub(super) fn joined_functions(&self, separator: &str) -> String {
         Vec::from_iter(self.functions.iter().map(String::as_str)).join(separator)
     }

@@ -1,0 +1,238 @@
+//! What today's run of the tests amounts to. A failure is tried on the starting code, to learn whether it is old.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Today, history};
+use crate::code::paths::file_name;
+use crate::code::pattern;
+use crate::gate::concerns::Doubts;
+use crate::gate::copies::Copies;
+use crate::gate::test_run::TestRun;
+use crate::gate::{Bench, Finding, Lack, loosened};
+use crate::old_tests::{self, Fate, Ruling, Start};
+use crate::report::concerns as wording;
+use crate::report::text::{count, one_line};
+use crate::request;
+use crate::suite::{Case, Outcome, Tally, names};
+use crate::system::process::Ending;
+use crate::workflow::TestOptions;
+
+/// The failing tests that are not known failures.
+pub struct Failures {
+    pub named: Vec<Case>,
+    pub unnamed: u64,
+}
+
+pub fn new_failures(tally: &Tally, known: &[String]) -> Failures {
+    let printed = tally.failing.iter().map(|name| Case { name: name.clone(), outcome: Outcome::Fail, message: None });
+    let mut named: Vec<Case> = tally.cases.to_vec().into_iter().filter(|case| case.outcome == Outcome::Fail).collect();
+    if named.is_empty() {
+        named = printed.collect();
+    }
+    let unnamed = tally.failed.saturating_sub(named.len().max(tally.failing.len()) as u64);
+    if !tally.failing.is_empty()
+        && tally.failing.iter().all(|name| is_known(name, known))
+        && named.len() <= tally.failing.len()
+    {
+        named.clear();
+    }
+    named.retain(|case| !is_known(&case.name, known));
+    Failures { named, unnamed }
+}
+
+/// An entry may be any ending of the name, or the name as the runner prints it.
+fn is_known(name: &str, known: &[String]) -> bool {
+    let ends_with = |name: &str, ending: &str| {
+        name.strip_suffix(ending)
+            .is_some_and(|head| head.is_empty() || head.ends_with([':', '.', '/']) || head.ends_with("> "))
+    };
+    let canonical = |name: &str| pattern!(r"^\w+ \(([\w.]+)\)$").replace(name, "$1").replace(" › ", " > ");
+    let name = canonical(name);
+    known
+        .iter()
+        .map(|entry| canonical(entry))
+        .any(|entry| ends_with(&name, &entry) || ends_with(names::without_parameters(&name), &entry))
+}
+
+/// Why the command failed, or cannot be trusted, apart from its failed tests.
+fn trouble(tested: &TestRun, tally: &Tally) -> Option<String> {
+    if tally.broken > 0 {
+        return Some("some tests did not compile, load or finish".into());
+    }
+    let ending = &tested.ran.ending;
+    let is_explained = tested.ran.has_succeeded() || (tally.failed > 0 && *ending != Ending::Signalled);
+    let trouble = tally.troubles.first().cloned().or((!is_explained).then(|| format!("it {ending}")))?;
+    Some(format!("{} passed, but {trouble}", count(tally.passed, "test")))
+}
+
+/// Without a look at the starting code.
+pub fn has_passed(tested: &TestRun, options: &TestOptions) -> bool {
+    tested.tally.as_ref().is_ok_and(|tally| {
+        let failures = new_failures(tally, &options.known_failures);
+        let is_clean = failures.named.is_empty() && failures.unnamed == 0 && trouble(tested, tally).is_none();
+        is_clean && tally.passed > 0 && tested.ran.inconclusive().is_none() && tested.ran.lacks.is_empty()
+    })
+}
+
+pub fn failed_test(name: &str) -> Lack {
+    Lack::new(&format!("failed {name}"), name.to_owned())
+}
+
+/// An override of this failure covers these errors, and no later one.
+pub fn with_errors(finding: Finding, tested: &TestRun) -> Finding {
+    let keys: Vec<String> = tested.grievances.clone().only_errors().keys().collect();
+    let kind = pattern!("[0-9]+ tests? ").replace(&finding.summary, "").into_owned();
+    finding.with(keys.iter().chain([&kind]).map(|key| Lack::unlisted(key)))
+}
+
+pub(super) fn verdict(
+    bench: &mut Bench,
+    today: &Today,
+    mut copies: Option<&mut Copies>,
+    doubts: &mut Doubts,
+) -> Finding {
+    let tally = today.tally;
+    let Failures { named, unnamed } = new_failures(tally, &today.options.known_failures);
+    let (waived, open): (Vec<&Case>, Vec<&Case>) =
+        named.iter().partition(|case| bench.is_waived(today.check, &failed_test(&case.name)));
+    let old = failed_before(bench, today, &open, copies.as_deref_mut());
+    let (request, takes_reasons) = (bench.run.request().unwrap_or_default(), bench.takes_reasons() && tally.passed > 0);
+    let (concerns, open): (Vec<&Case>, Vec<&Case>) = open.into_iter().partition(|case| {
+        let start = if old.contains_key(&case.name) { Start::Fails } else { Start::Unknown };
+        old_tests::rule(Fate::Unchanged, start, false, takes_reasons) == Ruling::Concern
+            && !request::wants_test_mended(&request, &case.name)
+    });
+    let fact = |case: &Case| {
+        let fact = wording::old_test(&case.name, Fate::Unchanged, Start::Fails, false, case.message.as_deref());
+        (case.name.clone(), fact + &earlier_message(&old[&case.name], case.message.as_deref()))
+    };
+    doubts.add_all(Ruling::Concern, "failed before", concerns.iter().copied().map(fact).collect());
+    history::of(bench, today.exec).to_run_first = open.iter().map(|case| case.name.clone()).collect();
+
+    let masked = if today.tested.ran.has_succeeded() { ", although it exited 0" } else { "" };
+    let failed = (named.len() as u64 + unnamed).min(tally.failed.max(1));
+    let summary = format!("{} failed, {} passed{masked}", count(failed, "test"), tally.passed);
+    let mut failing = Finding { missing_count: unnamed, ..Finding::failed(summary) }
+        .with(open.iter().chain(&waived).map(|case| failed_test(&case.name)))
+        .with((unnamed > 0).then(|| Lack::unlisted(&format!("{unnamed} failed tests without names"))));
+    let old_and_open: Vec<&String> =
+        open.iter().map(|case| &case.name).filter(|name| old.contains_key(*name)).collect();
+    if !old_and_open.is_empty() {
+        let is_asked = old_and_open.iter().all(|name| request::wants_test_mended(&request, name));
+        failing = failing.advise(wording::failed_before(&old_and_open, named.len(), takes_reasons && is_asked));
+    }
+    if failing.missing.iter().any(|lack| !bench.is_waived(today.check, lack)) {
+        return failing.advise(wording::TEST_MAY_BE_WRONG);
+    }
+    let is_waived = !failing.missing.is_empty();
+    if let Some(finding) = no_pass(tally).filter(|_| !is_waived).or_else(|| troubled(bench, today, copies, doubts)) {
+        return finding;
+    }
+    if is_waived {
+        return failing;
+    }
+    let as_before = if named.is_empty() { String::new() } else { format!(", {failed} failed as before") };
+    let known = tally.failing.iter().filter(|name| is_known(name, &today.options.known_failures));
+    Finding::passed(format!("{} passed{}{as_before}", count(tally.passed, "test"), left_out(tally)))
+        .noting(known.map(|name| format!("known failure: {name}")))
+}
+
+/// Those that fail on the starting code too, with their result there. The agent chose a declared test itself.
+fn failed_before(
+    bench: &mut Bench,
+    today: &Today,
+    failures: &[&Case],
+    copies: Option<&mut Copies>,
+) -> BTreeMap<String, Case> {
+    let Some(copies) = copies.filter(|_| !today.is_declared()) else {
+        return BTreeMap::new();
+    };
+    let names = failures.iter().map(|case| &*case.name);
+    let may_be_old: BTreeSet<&str> = names.filter(|name| !copies.trial.work.has_added(name)).collect();
+    if may_be_old.is_empty() {
+        return BTreeMap::new();
+    }
+    let start = copies.at_start(bench, Some(&may_be_old)).cases.into_iter();
+    let failed = start.filter(|case| case.outcome == Outcome::Fail && may_be_old.contains(&*case.name));
+    failed.map(|case| (case.name.clone(), case)).collect()
+}
+
+/// An old failure can hide a new fault, and another message is the only sign of that.
+fn earlier_message(before: &Case, now: Option<&str>) -> String {
+    let gist = |message: &str| pattern!(r"\S*[/\\]\S*|0x[[:xdigit:]]+|:[0-9]+").replace_all(message, "").into_owned();
+    match (before.message.as_deref(), now) {
+        (Some(before), Some(now)) if gist(before) != gist(now) => {
+            format!(", but differently ({})", one_line(before, 100))
+        }
+        _ => String::new(),
+    }
+}
+
+fn left_out(tally: &Tally) -> String {
+    let parts = [(tally.skipped, "skipped"), (tally.deselected, "deselected")];
+    parts.into_iter().filter(|(tests, _)| *tests > 0).map(|(tests, how)| format!(", {tests} {how}")).collect()
+}
+
+fn no_pass(tally: &Tally) -> Option<Finding> {
+    let left_out = left_out(tally);
+    (tally.passed == 0 && tally.broken == 0).then(|| match tally.failed == 0 && left_out.is_empty() {
+        true => Finding::failed("no test passed, because it found none").advise(
+            "Add a test for your change, where this command will find it. If this project is meant to have none, \
+             say so with `agnt claim question`; a person can make this a `run` check.",
+        ),
+        false => {
+            Finding::failed(format!("no test passed{left_out}")).advise("At least one test must really run and pass.")
+        }
+    })
+}
+
+/// Each failed test is known, old or waived, which excuses only a complete run that has no other fault.
+fn troubled(bench: &mut Bench, today: &Today, copies: Option<&mut Copies>, doubts: &mut Doubts) -> Option<Finding> {
+    let tally = today.tally;
+    let mut summary = trouble(today.tested, tally)?;
+    loosened::note_failure(bench, today.check);
+    if copies.is_some_and(|copies| is_old_trouble(bench, today, copies)) {
+        summary += ", as before this run";
+        let request = bench.run.request().unwrap_or_default();
+        if bench.takes_reasons() && !request::wants_check_mended(&request, Some("test"), &today.exec.command) {
+            let fact = format!("{summary}, with no new complaint");
+            doubts.add(Ruling::Concern, format!("failed before {}", today.exec.command), fact);
+            return None;
+        }
+    }
+    let finding = with_errors(Finding::failed(summary), today.tested);
+    Some(match tally.is_complete() {
+        true => finding.advise("A failure anywhere in the command fails it, also before a pipe such as `| tail`."),
+        false => finding,
+    })
+}
+
+fn is_old_trouble(bench: &mut Bench, today: &Today, copies: &mut Copies) -> bool {
+    let (tally, errors) = (today.tally, today.tested.grievances.clone().only_errors());
+    let is_cut_short = tally.failed > 0 && !tally.troubles.is_empty();
+    let blames_the_change = copies.trial.changes.iter().any(|change| errors.mention(file_name(&change.path)));
+    if tally.passed == 0 || is_cut_short || blames_the_change || today.is_declared() || !errors.say_something() {
+        return false;
+    }
+    let start = copies.at_start(bench, None);
+    !start.has_succeeded && tally.broken <= start.broken && errors.are_among(&start.grievances)
+}
+
+#[cfg(test)]
+mod known {
+    use super::is_known;
+
+    #[test]
+    fn a_known_failure_is_any_ending_or_the_printed_name() {
+        for (name, entry) in [
+            ("test_calc.Add.test_sum", "test_sum"),
+            ("test_sum (test_calc.Add.test_sum)", "test_sum"),
+            ("test_calc.Add.test_sum", "test_sum (test_calc.Add.test_sum)"),
+            ("a.test.js > cart > sums", "cart › sums"),
+            ("tests/test_a.py::test_sum[1-2]", "test_sum"),
+        ] {
+            assert!(is_known(name, &[entry.into()]), "{name}");
+        }
+        assert!(!is_known("tests/test_a.py::test_checksum", &["sum".into()]));
+    }
+}
