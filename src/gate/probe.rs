@@ -51,6 +51,7 @@ impl Probe {
         }
         fs::write(self.path.join("files"), Vec::from_iter(selection.files.iter().cloned()).join("\n"))?;
         fs::write(self.path.join("probe.ini"), probes::php_settings(self.path.as_str()))?;
+        fs::write(self.path.join("titles"), selection.title_pattern())?;
         for (name, text) in probes::FILES {
             fs::write(self.path.join(name), text)?;
         }

@@ -129,7 +129,7 @@ fn keeps_every_line(changes: &[FileChange]) -> bool {
 
 /// The tests that the run added and that are not among the results, or only as skipped.
 pub fn never_run(changes: &[FileChange], results: &[&Case]) -> Vec<Definition> {
-    let old: HashSet<String> = all_tests(changes, 0).into_iter().map(|test| test.name).collect();
+    let old = all_tests(changes, 0);
     let has_run = |test: &Definition| {
         let own =
             if test.path.ends_with(".py") { test.name.rsplit("::").next().unwrap_or_default() } else { &test.name };
@@ -141,8 +141,19 @@ pub fn never_run(changes: &[FileChange], results: &[&Case]) -> Vec<Definition> {
         let mut ran = results.iter().filter(|case| case.outcome != Outcome::Skip && holds_word(&case.name, own));
         ran.any(|case| !stays_in_its_file || is_in_file(&case.name))
     };
+    // If none of a file's old tests is among the results, they go by other names or are another command's.
+    let is_known_to_run = |path: &str| {
+        let mut neighbours = old.iter().filter(|test| test.path == path).peekable();
+        neighbours.peek().is_none() || neighbours.any(has_run)
+    };
+    let old_names: HashSet<&String> = old.iter().map(|test| &test.name).collect();
     let mut added = all_tests(changes, 1);
-    added.retain(|test| !old.contains(&test.name) && is_reported_by_its_name(test) && !has_run(test));
+    added.retain(|test| {
+        !old_names.contains(&test.name)
+            && is_reported_by_its_name(test)
+            && !has_run(test)
+            && is_known_to_run(&test.path)
+    });
     added
 }
 

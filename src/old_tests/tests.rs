@@ -345,6 +345,8 @@ fn a_new_test_has_run_if_a_result_bears_its_name() {
     assert!(!never("tests/base.py", "class SumMixin:\n    def test_sum(self): pass\n", "tests/test_a.py::A::test_sum"));
     assert!(never("test/a.js", "it('sums', f)\n", "b > rounds"));
     assert!(!never("test/a.js", "it(`sums ${a}`, f)\nit('sums ' + a, f)\nit(title, f)\n", "b > rounds"));
+    let in_unrun_file = [FileChange::of("e2e/a.test.js", "it('old', f)\n", "it('old', f)\nit('new', f)\n")];
+    assert_eq!(never_run(&in_unrun_file, &[]), []);
 }
 
 #[rustfmt::skip]

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::case::{Cases, Outcome};
 use super::{Reader, ctest, dotnet, go, gotestsum, gradle, gtest, maven, phpunit, pytest, rspec, strip_colour};
+use crate::code::pattern;
 
 pub const FILES: [(&str, &str); 7] = [
     ("sitecustomize.py", include_str!("probes/sitecustomize.py")),
@@ -33,6 +34,9 @@ pub struct Selection {
     /// File names, without their folders.
     pub files: BTreeSet<String>,
     pub functions: BTreeSet<String>,
+    /// The titles of JavaScript tests, without those of their groups.
+    #[serde(skip)]
+    pub titles: BTreeSet<String>,
     /// The files that define them, from the project's root.
     #[serde(skip)]
     pub paths: BTreeSet<String>,
@@ -41,6 +45,12 @@ pub struct Selection {
 impl Selection {
     pub fn is_everything(&self) -> bool {
         *self == Self::default()
+    }
+
+    /// A regular expression for JavaScript that matches how a name with one of the titles ends; empty if there is none.
+    pub fn title_pattern(&self) -> String {
+        let titles = self.titles.iter().map(|title| pattern!(r"[^A-Za-z0-9 ]+").replace_all(title, ".+") + "$");
+        Vec::from_iter(titles).join("|")
     }
 
     pub(super) fn joined_functions(&self, separator: &str) -> String {

@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use super::case::{Message, Outcome};
+use super::case::{Cases, Message, Outcome};
 use super::node::Counters;
 use super::results::Results;
 use super::tally::{Tally, Total, raise};
@@ -32,6 +32,10 @@ struct Document {
     count: u64,
     results: Results,
     counters: Counters,
+    /// tape reports each assertion as a result, under a comment with the title of its test.
+    title: Option<String>,
+    by_title: Cases,
+    is_unlike_tape: bool,
 }
 
 impl Tap {
@@ -89,6 +93,12 @@ impl Tap {
                 self.document.plan = Some(plan);
                 self.document.ended = self.document.count > 0;
             }
+        } else if let Some(title) = text.strip_prefix("# ").filter(|_| self.document.plan.is_none()) {
+            let skipped = title.strip_prefix("SKIP ").or(title.strip_prefix("TODO "));
+            self.document
+                .by_title
+                .record(skipped.unwrap_or(title), if skipped.is_some() { Outcome::Skip } else { Outcome::Pass });
+            self.document.title = Some(skipped.unwrap_or(title).to_owned());
         } else if let Some(comment) = text.strip_prefix("# ")
             && self.document.plan.is_some()
             && self.document.counters.line(comment)
@@ -134,12 +144,19 @@ impl Tap {
             name => name.replace("\\#", "#"),
         };
         let outcome = if skipped { Outcome::Skip } else { outcome };
-        self.document.results.record(indent, &name, outcome);
+        let document = &mut self.document;
+        document.is_unlike_tape |= description.trim_ascii_start().starts_with("- ") || document.title.is_none();
+        if let Some(title) = document.title.as_ref().filter(|_| outcome == Outcome::Fail) {
+            document.by_title.fail(title, &name);
+        }
+        document.results.record(indent, &name, outcome);
     }
 
     fn close(&mut self, total: &mut Total) {
         let mut document = take(&mut self.document);
-        let mut run = Tally { cases: document.results.take_cases(), ..document.results.tests };
+        let is_tape = document.versioned && !document.has_subtests && !document.is_unlike_tape && document.count > 0;
+        let cases = if is_tape { take(&mut document.by_title) } else { document.results.take_cases() };
+        let mut run = Tally { cases, ..document.results.tests };
         run.add(document.results.files);
         let cut_short = match document.plan {
             Some(plan) => document.count < plan,

@@ -87,6 +87,10 @@ mix_test() {
 case $name in
   node)
     case $NODE_OPTIONS in *"$probe"*) ;; *) export NODE_OPTIONS="$NODE_OPTIONS --require \"$probe/preload.cjs\"" ;; esac
+    case " $* " in
+      *" --test-name-pattern"*) ;;
+      *" --test "*) [ ! -s "$probe/titles" ] || set -- "--test-name-pattern=$(cat "$probe/titles")" "$@" ;;
+    esac
     ;;
   python*)
     case $PYTHONPATH in *"$probe"*) ;; *) export PYTHONPATH="$probe${PYTHONPATH:+:$PYTHONPATH}" ;; esac

@@ -7,6 +7,7 @@ const path = require("path");
 const threads = require("worker_threads");
 
 const { files } = JSON.parse(fs.readFileSync(path.join(__dirname, "settings.json"), "utf8"));
+const titles = fs.readFileSync(path.join(__dirname, "titles"), "utf8");
 const filePatterns = files.map((file) => file.replace(/[^\w-]/g, "."));
 const script = process.argv[1] || "";
 const given = process.argv.slice(2);
@@ -15,8 +16,8 @@ const results = path.join(__dirname, `${process.pid}-${threads.threadId}`);
 const { appendFileSync, writeSync } = fs;
 const { stringify } = JSON;
 
-function record(file, titles, outcome, message) {
-  const line = { file, name: titles.join(" > "), outcome, message: message ? String(message) : null };
+function record(file, names, outcome, message) {
+  const line = { file, name: names.join(" > "), outcome, message: message ? String(message) : null };
   try {
     appendFileSync(`${results}.jsonl`, `${stringify(line)}\n`);
   } catch {
@@ -53,12 +54,16 @@ function isWanted(file) {
   return files.length === 0 || files.includes(path.basename(file || ""));
 }
 
+function titleOption() {
+  return titles && !has("-t", "--testNamePattern") ? [`--testNamePattern=${titles}`] : [];
+}
+
 function jest() {
   drop("--bail", "-b");
   const selection = files.length > 0 && !has("--runTestsByPath") ? [...filePatterns, "--passWithNoTests"] : [];
   const report = has("--json", "--outputFile") ? [] : ["--json", `--outputFile=${results}.report.json`];
   // First, since an option that takes a list would swallow what follows it.
-  process.argv.splice(2, 0, ...selection, ...report, "--bail=0");
+  process.argv.splice(2, 0, ...selection, ...titleOption(), ...report, "--bail=0");
 }
 
 function configuresJunit() {
@@ -69,7 +74,7 @@ function configuresJunit() {
 function vitest() {
   if (["list", "bench", "init"].includes(given[0])) return;
   drop("--bail");
-  add("--bail=0", ...files);
+  add("--bail=0", ...files, ...titleOption());
   if (files.length > 0 && !has("--passWithNoTests")) add("--passWithNoTests");
   if (has("--outputFile", "--reporter=json") || given.includes("json")) return;
   // Reporters on the command line replace the configured ones, whose report the check may be reading.
@@ -93,7 +98,7 @@ const mochaHooks = {
     for (const suite of suitesOf(this.test.parent)) suite.bail(false);
   },
   beforeEach() {
-    if (!isWanted(this.currentTest.file)) this.skip();
+    if (!isWanted(this.currentTest.file) || !new RegExp(titles).test(this.currentTest.title)) this.skip();
   },
   afterEach() {
     const test = this.currentTest;
