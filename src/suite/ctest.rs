@@ -17,6 +17,7 @@ pub fn variables() -> Vec<Variable> {
 
 #[derive(Default)]
 pub struct Ctest {
+    has_project: bool,
     is_running: bool,
     /// By the test's number. With `--repeat`, its last result counts.
     tests: BTreeMap<u64, Test>,
@@ -40,7 +41,8 @@ impl Ctest {
 
     pub fn line(&mut self, text: &str, total: &mut Total) {
         if !self.is_running {
-            self.is_running = text.starts_with("Start ") && pattern!(r"^Start +\d+: \S").is_match(text);
+            self.has_project |= text.starts_with("Test project ");
+            self.is_running = self.has_project && pattern!(r"^Start +\d+: \S").is_match(text);
             if text == "No tests were found!!!" {
                 total.seen();
             }

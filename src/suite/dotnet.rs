@@ -20,7 +20,7 @@ pub struct Dotnet {
 
 impl Dotnet {
     pub fn line(&mut self, indent: usize, text: &str, total: &mut Total) {
-        if self.is_counting && indent > 0 {
+        if self.is_counting && (indent > 0 || text.starts_with("Total tests: ")) {
             return self.count(text, total);
         }
         self.is_counting = false;
@@ -34,7 +34,8 @@ impl Dotnet {
         } else if let Some(counts) = one_line_summary(text) {
             self.close(total);
             counts.split(", ").for_each(|part| self.count(part, total));
-        } else if text.starts_with("Total tests: ") || text.starts_with("Test run summary: ") {
+        } else if matches!(text, "Test Run Successful." | "Test Run Failed.") || text.starts_with("Test run summary: ")
+        {
             self.close(total);
             self.is_counting = true;
         } else if text.starts_with("Test Run Aborted") {
@@ -74,7 +75,7 @@ impl Dotnet {
 
 fn one_line_summary(text: &str) -> Option<&str> {
     let verdict = ["Passed!", "Failed!", "Skipped!"].iter().find_map(|verdict| text.strip_prefix(verdict));
-    verdict.and_then(|rest| rest.trim_start().strip_prefix("- ")).or(text.strip_prefix("Test summary: "))
+    verdict.and_then(|rest| rest.trim_start().strip_prefix("- ")).or(text.strip_prefix("Test summary: total: "))
 }
 
 /// Reads VSTest's `  Failed Shop.CartTests.Adds [3 ms]`, and the platform's `failed Adds (3ms)`.

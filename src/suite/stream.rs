@@ -66,7 +66,7 @@ impl Stream {
         if self.pytest.is_replaying() {
             return self.pytest.line(line, total);
         }
-        if self.tap.takes_as_diagnostic(indent, text) || self.gotestsum.takes(line, &mut self.of_go, total) {
+        if self.tap.takes_as_diagnostic(indent, text) {
             return;
         }
 
@@ -76,7 +76,9 @@ impl Stream {
         self.ctest.line(text, total);
         self.dotnet.line(indent, text, total);
         self.exunit.line(indent, text, total);
-        self.go.line(line, text, &mut self.of_go);
+        if !self.gotestsum.takes(line, &mut self.of_go, total) {
+            self.go.line(line, text, &mut self.of_go);
+        }
         self.gradle.line(indent, text, total);
         self.gtest.line(text, total);
         self.jasmine.line(indent, text, total);

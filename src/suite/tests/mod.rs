@@ -85,6 +85,11 @@ fn prose_is_no_result() {
         "3 files checked in 0.2s",
         "DEBUG:root: ok 1 - adds",
         "1..5 are the valid levels",
+        "Total tests: 5",
+        "Test summary: fine",
+        "  3 passed",
+        "  3 tests passed",
+        "Failed to restore",
         "Downloading [100%]",
         "  [100%]",
         "....                [ 50%]",
@@ -97,6 +102,13 @@ fn prose_is_no_result() {
 fn stray_tap_beside_another_runner_is_ignored() {
     check(&format!("ok 1 - noise\n{CARGO_PASS}"), "1 passed");
     check(&format!("1..9\n{CARGO_PASS}"), "1 passed");
+}
+
+#[test]
+fn a_line_that_resembles_one_runner_hides_no_other() {
+    for line in ["Start 1: warming up", "=== Errors", "Failures:", "1) a (B)", "Cart > adds FAILED"] {
+        check(&format!("{line}\n{CARGO_PASS}"), "1 passed");
+    }
 }
 
 #[test]
