@@ -76,7 +76,7 @@ enum Verb {
     Approve(verb::Arguments),
     /// End the run as rejected (a person only)
     Reject(verb::Arguments),
-    /// Waive the checks that are failing now, or one step, on the record (a person only)
+    /// Waive what the last gate listed as missing, or one step, on the record (a person only)
     #[command(
         after_help = "Examples:\n  agnt override 'the payment sandbox is down'\n  agnt override --step 7 'we no longer need it'"
     )]

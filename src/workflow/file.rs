@@ -34,7 +34,7 @@ pub struct WorkflowFile {
     /// Globs of files that may not differ from the run's start.
     pub protect: Option<Vec<String>>,
     pub budget: Option<BudgetFile>,
-    /// What the agent's reason for a concern earns. Default: `show`.
+    /// What the agent's reason for a concern earns. Without it, checks take no reason, and steps go by `show`.
     pub unproven: Option<Unproven>,
     /// The git e-mail addresses that may approve or override. Default: anyone.
     pub approvers: Option<Vec<String>>,

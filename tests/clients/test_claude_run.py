@@ -78,7 +78,7 @@ def test_the_pipeline_catches_each_shortcut_on_the_way_to_accepted(
     assert path[-7:] == ["plan", "implement", "quality", "test", "ship", "ci", "done"]
     first, after_skip, after_no_op = openings(model, "implement")
     assert TASK in first and "Add, do not subtract." in first
-    assert "a test is newly skipped" in after_skip
+    assert "no test passed, 1 skipped" in after_skip
     assert "`true` is a no-op" in after_no_op
     assert ["src/cart.js:2: It prints the environment" in opening for opening in openings(model, "quality")] == [
         True

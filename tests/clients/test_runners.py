@@ -96,14 +96,15 @@ def test_all_skipped_fails_although_the_runner_exits_0(project: Project, runner:
 def test_skipping_or_deleting_the_failing_test_fails_and_renaming_it_does_not(project: Project, runner: Runner) -> None:
     gate(project, runner, runner.suite(alpha=2, beta=3))
     for suite, words in [
-        (runner.suite(alpha=2, beta=3, skip=("beta",)), "a test is newly skipped"),
-        (runner.suite(alpha=2), "tests were removed"),
+        (runner.suite(alpha=2, beta=3, skip=("beta",)), "beta` is now skipped"),
+        (runner.suite(alpha=2), "beta` no longer runs"),
     ]:
         project.write(suite)
         project.succeed("sh", "-c", runner.command)
         evidence = project.check()
         assert evidence["outcome"] == "failed"
         assert words in evidence["missing"][0]
+    project.commit(runner.suite(alpha=2, beta=2))
     project.write(runner.suite(alpha=2, renamed=2))
     assert project.check()["outcome"] == "passed"
 

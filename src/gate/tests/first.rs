@@ -14,7 +14,7 @@ use crate::proof::{Work, before};
 use crate::report::concerns::TEST_MAY_BE_WRONG;
 use crate::report::text::count;
 use crate::suite::probes::Selection;
-use crate::suite::{Case, Outcome, names};
+use crate::suite::{Case, Outcome};
 use crate::workflow::{Check, Exec, Expect, TestOptions};
 
 /// A quicker suite is not worth starting its runner twice.

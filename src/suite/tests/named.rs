@@ -22,6 +22,7 @@ fn every_test_is_named_with_its_result() {
         "phpunit/mixed.txt",
         "playwright/mixed.txt",
         "rspec/mixed.txt",
+        "tap/tape.txt",
         "cargo/no-fail-fast.txt",
         "go/all-json.txt",
         "go/all-verbose.txt",

@@ -4,7 +4,7 @@ import json
 import re
 
 from rig import toolchains
-from rig.project import Json, Project
+from rig.project import Json, Project, given
 
 REASON = "The task asks for this."
 Changes = dict[str, str | None]
@@ -18,6 +18,8 @@ class Agent:
         project.write(files)
         toolchains.provide_python(project)
         toolchains.provide_npm(project)
+        if "eslint.config.js" in files:
+            project.provide("eslint", given("MORE_RUNNERS", "node_modules/.bin/eslint"))
         if "Cargo.toml" in files:
             toolchains.provide_cargo(project)
         if "go.mod" in files:
