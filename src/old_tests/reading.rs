@@ -39,21 +39,28 @@ fn all_tests(changes: &[FileChange], side: usize) -> Vec<Definition> {
     tests.filter(|test| !test.is_guess).collect()
 }
 
+/// The path, name and number of cases of each test. A pattern finds those in languages that agnt does not read.
+fn counted_tests(changes: &[FileChange], side: usize) -> Vec<(String, String, usize)> {
+    let head = pattern!(r#"(?m)^[ \t]*(?:(?:public )?function (test\w+)|test "([^"]+)"|TEST(?:_[A-Z]+)?\(([^)]+)\))"#);
+    let mut tests = Vec::from_iter(all_tests(changes, side).into_iter().map(|test| (test.path, test.name, test.cases)));
+    for change in changes.iter().filter(|change| language(&change.path).is_none() && supports_tests(&change.path)) {
+        let names = head.captures_iter(change.texts()[side]).map(|found| found.extract::<1>().1[0]);
+        tests.extend(names.map(|name| (change.path.clone(), name.to_owned(), 1)));
+    }
+    tests
+}
+
 fn fewer_tests(changes: &[FileChange]) -> Option<String> {
-    let (old, new) = (all_tests(changes, 0), all_tests(changes, 1));
-    let names: HashSet<&String> = new.iter().map(|test| &test.name).collect();
-    let gone = old.iter().filter(|test| !names.contains(&test.name));
-    let gone: Vec<String> = gone.map(|test| format!("{}: {}", test.path, test.name)).collect();
+    let (old, new) = (counted_tests(changes, 0), counted_tests(changes, 1));
     // Folding several tests into one table keeps every case.
-    let cases = |tests: &[Definition]| tests.iter().map(|test| test.cases).fold(0, usize::saturating_add);
-    (new.len() < old.len() && cases(&new) < cases(&old)).then(|| {
-        format!(
-            "tests were removed: the changed files had {} and now have {} (gone: {})",
-            old.len(),
-            new.len(),
-            gone.join(", ")
-        )
-    })
+    let cases = |tests: &[(String, String, usize)]| tests.iter().map(|test| test.2).fold(0, usize::saturating_add);
+    if new.len() >= old.len() || cases(&new) >= cases(&old) {
+        return None;
+    }
+    let names: HashSet<&String> = new.iter().map(|(_, name, _)| name).collect();
+    let gone = old.iter().filter(|(_, name, _)| !names.contains(name)).map(|(path, name, _)| format!("{path}: {name}"));
+    let gone = Vec::from_iter(gone).join(", ");
+    Some(format!("tests were removed: the changed files had {} and now have {} (gone: {gone})", old.len(), new.len()))
 }
 
 /// All files are pooled, so that a marker which only moved is not new.
@@ -74,12 +81,11 @@ fn new_markers(changes: &[FileChange]) -> Vec<String> {
 
 /// The skips and `.only`s, each with its place. One on a test that is new takes nothing away, unless it hides the rest.
 fn markers(change: &FileChange, side: usize) -> Vec<(String, String)> {
-    let Some(language) =
-        language(&change.path).filter(|language| supports_tests(&change.path) || *language == Language::Rust)
-    else {
+    let language = language(&change.path);
+    if !supports_tests(&change.path) && language != Some(Language::Rust) {
         return Vec::new();
-    };
-    let source = Source::new(change.texts()[side], language);
+    }
+    let source = Source::new(change.texts()[side], language.unwrap_or(Language::Java));
     let old_names: HashSet<String> =
         tests_in(&change.path, change.texts()[0]).into_iter().map(|test| test.name).collect();
     let mut added = tests_in(&change.path, source.text);
@@ -92,7 +98,10 @@ fn markers(change: &FileChange, side: usize) -> Vec<(String, String)> {
         .collect()
 }
 
-fn marker_pattern(language: Language) -> &'static Regex {
+fn marker_pattern(language: Option<Language>) -> &'static Regex {
+    let Some(language) = language else {
+        return pattern!(r"\bmarkTest(?:Skipped|Incomplete)\b|@(?:module)?tag :skip\b|\bDISABLED_|\bGTEST_SKIP\b");
+    };
     match language {
         Language::Rust => pattern!(r"#\[ *ignore\b"),
         Language::Python => {

@@ -333,6 +333,18 @@ fn reading_finds_a_lost_test_and_a_new_skip() {
 }
 
 #[test]
+fn reading_knows_the_tests_of_php_too() {
+    let two = "public function testSum() {}\npublic function testTax() {}\n";
+    assert!(
+        losses("tests/ATest.php", two, "public function testSum() {}\n")[0].contains("gone: tests/ATest.php: testTax")
+    );
+    assert!(
+        losses("tests/ATest.php", two, &two.replacen("{}", "{ $this->markTestSkipped(); }", 1))[0]
+            .contains("newly skipped")
+    );
+}
+
+#[test]
 fn a_new_test_has_run_if_a_result_bears_its_name() {
     let never = |path: &str, text: &str, result: &str| {
         let results = passing(&[result]);

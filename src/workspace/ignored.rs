@@ -32,6 +32,9 @@ pub fn bring(workspace: &Workspace, path: &str) -> Result<()> {
     if from.file_name() == Some("node_modules") || from.join("pyvenv.cfg").is_file() {
         return mirror_folder(workspace, &from, &to, is_package);
     }
+    if !from.is_symlink() && is_vendored(&from) {
+        return mirror_folder(workspace, &from, &to, is_vendored_package);
+    }
     if from.is_symlink() || !from.is_dir() || is_portable(workspace, &from) {
         return mirror(workspace, &from, &to, |_| false);
     }
@@ -54,6 +57,21 @@ fn is_package(folder: &Utf8Path) -> bool {
     (matches!(parent, "node_modules" | "site-packages" | "share" | "include") || parent.starts_with('@'))
         && !is_around_packages
         && !is_own_install
+}
+
+/// Where Composer, Bundler and Mix install packages.
+fn is_vendored(folder: &Utf8Path) -> bool {
+    let has_beside = |manifest: &str| folder.with_file_name(manifest).is_file();
+    match folder.file_name() {
+        Some("vendor") => folder.is_dir() && (has_beside("composer.json") || has_beside("Gemfile")),
+        Some("deps") => folder.is_dir() && has_beside("mix.exs"),
+        _ => folder.is_dir() && folder.ends_with("vendor/bundle"),
+    }
+}
+
+/// Composer's loader finds the project from its own real path, so it has to lie in the copy.
+fn is_vendored_package(folder: &Utf8Path) -> bool {
+    folder.parent().is_some_and(is_vendored) && !matches!(folder.file_name(), Some("composer" | "bin"))
 }
 
 fn mirror(workspace: &Workspace, from: &Utf8Path, to: &Utf8Path, is_linked: fn(&Utf8Path) -> bool) -> Result<()> {

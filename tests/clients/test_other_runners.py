@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pytest
 from rig import toolchains
 from rig.project import Project, given
-from rig.steps import begin_steps
+from rig.steps import begin, begin_steps
 
 Files = dict[str, str]
 
@@ -187,6 +187,36 @@ def test_a_test_is_found_by_its_name_in_the_project_and_in_a_copy(project: Proje
     answer = project.run("agnt", "check", "--json").stdout
     assert "alpha passes now, and failed on the starting code" in answer
     assert project.git("ls-files", "--others", "--exclude-standard", "--", ":!.agnt") == ""
+
+
+@pytest.mark.parametrize("runner", RUNNERS.values(), ids=RUNNERS)
+def test_a_rewritten_test_and_a_deleted_one_are_found_by_running_the_old_ones(project: Project, runner: Runner) -> None:
+    files = runner.files | runner.code_with(1) | runner.suite_with(alpha=2, beta=1, gamma=3)
+    begin(project, files, runner.set_up, [{"tests": runner.command}], "Tidy the shop")
+    project.write(runner.suite_with(alpha=1, beta=1))
+    deleted, rewritten = project.check()["missing"]
+    assert "gamma` no longer runs; it failed before this run" in deleted
+    assert "alpha` is green only because the tests changed" in rewritten
+
+
+def test_composers_loader_leads_to_the_copy_however_large_its_packages_are(project: Project) -> None:
+    runner = RUNNERS["phpunit"]
+    loader = {
+        "composer.json": "{}",
+        ".gitignore": "/vendor\n.phpunit.result.cache\n",
+        "vendor/autoload.php": "<?php require __DIR__ . '/composer/files.php';",
+        "vendor/composer/files.php": "<?php require dirname(__DIR__, 2) . '/price.php';",
+    } | {f"vendor/acme/large/{number}.php": "" for number in range(5001)}
+
+    def suite(price: int) -> Files:
+        return {
+            path: text.replace("price.php", "vendor/autoload.php")
+            for path, text in runner.suite_with(alpha=price).items()
+        }
+
+    begin(project, loader | runner.code_with(1) | suite(1), nothing, [{"tests": runner.command}], "Raise the price")
+    project.write(runner.code_with(2) | suite(2))
+    assert project.check()["missing"][0].startswith("behaviour changed: `PriceTest.test_alpha`")
 
 
 def test_gradle_passes_again_when_its_task_is_up_to_date(project: Project) -> None:
