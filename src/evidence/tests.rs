@@ -40,10 +40,16 @@ fn evidence(check: &Check, outcome: Outcome, mark: &Mark) -> Evidence {
 
 /// The checks that a gate on tree `b` runs, when the tests passed on `earlier` and `failing` fails.
 fn tried(earlier: &str, alike: &[&str], failing: &str) -> String {
+    tried_after("[]", earlier, alike, failing)
+}
+
+/// `overrides` are as a run stores them.
+fn tried_after(overrides: &str, earlier: &str, alike: &[&str], failing: &str) -> String {
     let workflow = Workflow::parse(WORKFLOW).ok().unwrap();
     let checks: Vec<&Check> = workflow.checks().collect();
     let contract = Contract { name: String::new(), version: 1, hash: String::new(), file: String::new() };
     let mut run = Run::new("id".into(), contract, &workflow, Timestamp::UNIX_EPOCH);
+    run.overrides = serde_json::from_str(overrides).unwrap();
     run.evidence.push(evidence(checks[2], Outcome::Passed, &on(earlier)));
     let memory = Memory { alike_trees: alike.iter().map(|tree| (*tree).into()).collect(), ..Memory::default() };
     let situation = Situation {
@@ -87,4 +93,15 @@ fn a_tree_that_differs_only_in_outputs_is_the_same() {
 #[test]
 fn a_failure_holds_back_what_costs_more_but_not_the_steps() {
     assert_eq!(tried("a", &[], "tests"), "absent tests steps");
+}
+
+#[test]
+fn only_an_override_from_the_first_release_spares_a_check_whole() {
+    let old =
+        r#"[{"checks": [{"state": "work", "index": 2}], "waived": [], "by": "a", "time": "2026-01-01T00:00:00Z"}]"#;
+    assert_eq!(tried_after(old, "a", &[], ""), "absent run steps approval");
+    assert_eq!(
+        tried_after(&old.replace("\"by", "\"listed\": [], \"by"), "a", &[], ""),
+        "absent tests run steps approval"
+    );
 }
