@@ -66,7 +66,8 @@ fn tried_after(overrides: &str, earlier: &str, alike: &[&str], failing: &str) ->
         let key = checks[index].kind.key();
         gathered[index] = Some(match action {
             Action::Reuse(evidence) => *evidence,
-            _ => {
+            Action::Skip(outcome, _) => evidence(checks[index], outcome, &on("b")),
+            Action::Run => {
                 tried.push(key);
                 evidence(checks[index], if key == failing { Outcome::Failed } else { Outcome::Passed }, &on("b"))
             }

@@ -133,7 +133,7 @@ impl<'a> Trial<'a> {
             let tested = self.run_tests(bench, suite, &pending, "the starting code, with today's tests")?;
             let cases = tested.cases();
             let attempt =
-                Attempt { cases: &cases, complaints: &tested.complaints, dir: suite.exec.launch.dir.as_deref() };
+                Attempt { cases: &cases, build_errors: &tested.build_errors, dir: suite.exec.launch.dir.as_deref() };
             let (results, is_worth_another) = before::read(&attempt, &pending, &mut overlay, &self.work);
             for (name, result) in results {
                 pending.remove(name);

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use indexmap::IndexMap;
 
 use super::{Bench, Finding, Lack, Purpose, judge};
-use crate::old_tests;
+use crate::old_tests::Severity;
 use crate::report::{concerns as wording, prompt};
 use crate::run::{Claim, ClaimKind, Concern, Halt, Outcome, Ruling};
 use crate::workflow::{Check, CheckId, DEFAULT_TIMEOUT, Unproven};
@@ -46,33 +46,37 @@ impl Raised {
 }
 
 impl Doubts {
-    pub fn add(&mut self, ruling: old_tests::Ruling, id: String, fact: String) {
-        match ruling {
-            old_tests::Ruling::Nothing => {}
-            old_tests::Ruling::Note => self.notes.push(fact),
-            old_tests::Ruling::Concern => self.concerns.push(Raised::new(id, fact)),
-            old_tests::Ruling::Fails => self.lacks.push(Lack::new(&id, fact)),
+    pub fn len(&self) -> usize {
+        self.lacks.len() + self.concerns.len() + self.notes.len()
+    }
+
+    pub fn add(&mut self, severity: Severity, id: String, fact: String) {
+        match severity {
+            Severity::Nothing => {}
+            Severity::Note => self.notes.push(fact),
+            Severity::Concern => self.concerns.push(Raised::new(id, fact)),
+            Severity::Fails => self.lacks.push(Lack::new(&id, fact)),
         }
     }
 
     /// Facts of one kind, each with its subject. Many concerns or notes would drown the rest, so they are summed up.
-    pub fn add_all(&mut self, ruling: old_tests::Ruling, kind: &str, mut facts: Vec<(String, String)>) {
-        let is_summed_up = ruling != old_tests::Ruling::Fails && facts.len() > MOST_OF_A_KIND + 1;
+    pub fn add_all(&mut self, severity: Severity, kind: &str, mut facts: Vec<(String, String)>) {
+        let is_summed_up = severity != Severity::Fails && facts.len() > MOST_OF_A_KIND + 1;
         let rest = facts.split_off(if is_summed_up { MOST_OF_A_KIND } else { facts.len() });
         for (subject, fact) in facts {
-            self.add(ruling, format!("{kind} {subject}"), fact);
+            self.add(severity, format!("{kind} {subject}"), fact);
         }
         if !rest.is_empty() {
             let subjects: Vec<String> = rest.into_iter().map(|(subject, _)| subject).collect();
             let id = format!("{kind} {}", Lack::unlisted(&subjects.join("\n")).key);
-            self.add(ruling, id, wording::likewise(&subjects));
+            self.add(severity, id, wording::likewise(&subjects));
         }
     }
 }
 
 /// What a concern is where no reason can be given.
-pub fn concern_or(bench: &Bench, otherwise: old_tests::Ruling) -> old_tests::Ruling {
-    if bench.takes_reasons() { old_tests::Ruling::Concern } else { otherwise }
+pub fn concern_or(bench: &Bench, otherwise: Severity) -> Severity {
+    if bench.takes_reasons() { Severity::Concern } else { otherwise }
 }
 
 fn claim(bench: &Bench) -> Option<Claim> {

@@ -13,7 +13,7 @@ use crate::old_tests::Restoration;
 use crate::policy::strays::Change;
 use crate::proof::before::selection;
 use crate::run::CopyRun;
-use crate::system;
+use crate::system::{self, process::Ending};
 use crate::workflow::Check;
 
 /// A gate needs four for a check at most, and those of the start are kept besides.
@@ -49,6 +49,17 @@ impl<'a> Copies<'a> {
         self.run(bench, &start, &Overlay::default(), tests, "the starting code")
     }
 
+    /// As [`Self::at_start`], in today's environment.
+    pub fn at_start_anew(&mut self, bench: &mut Bench, tests: Tests) -> CopyRun {
+        let key = self.key(&self.trial.start, &Overlay::default());
+        bench.job.copy_runs.retain(|run| run.key != key);
+        self.at_start(bench, tests)
+    }
+
+    fn key(&self, tree: &str, overlay: &Overlay) -> String {
+        system::digest(&[format!("{tree}{overlay:?}{}", test_run::suite_key(self.suite.exec)).as_bytes()])
+    }
+
     /// Shows whether a failure in a copy is the copy's fault.
     pub fn as_it_is(&mut self, bench: &mut Bench, tests: Tests) -> Result<CopyRun> {
         let now = bench.span()?.2.to_owned();
@@ -66,7 +77,7 @@ impl<'a> Copies<'a> {
     }
 
     fn run(&mut self, bench: &mut Bench, tree: &str, overlay: &Overlay, tests: Tests, code: &str) -> CopyRun {
-        let key = system::digest(&[format!("{tree}{overlay:?}{}", test_run::suite_key(self.suite.exec)).as_bytes()]);
+        let key = self.key(tree, overlay);
         let has_them = |run: &CopyRun| match (&run.tests_asked, tests) {
             (None, _) => true,
             (Some(asked), Some(tests)) => tests.iter().all(|name| asked.contains(*name)),
@@ -96,6 +107,10 @@ impl<'a> Copies<'a> {
             selection.files.clear();
         }
         let tested = self.trial.run(bench, &self.suite.for_a_copy(), self.suite.options, &selection, code)?;
+        // A missing program may be installed by the next gate, so that result is not kept. A time-out would only recur.
+        if let Some(finding) = tested.ran.inconclusive().filter(|_| tested.ran.ending != Ending::TimedOut) {
+            anyhow::bail!(finding.summary);
+        }
         let asked = tests.filter(|_| !selection.is_everything());
         Ok(CopyRun {
             tests_asked: asked.map(|tests| tests.iter().map(|name| (*name).to_owned()).collect()),
@@ -105,16 +120,19 @@ impl<'a> Copies<'a> {
 }
 
 fn results(tested: TestRun) -> CopyRun {
+    let is_read = tested.tally.is_ok() && tested.ran.inconclusive().is_none();
     let (cases, tally) = (tested.cases(), tested.tally.unwrap_or_default());
     let has_succeeded = tested.ran.has_succeeded();
     CopyRun {
         untried: tested.ran.inconclusive().map(|finding| finding.summary),
         has_succeeded,
+        is_whole: is_read && tally.broken == 0,
+        lacks_coverage: tally.lacks_coverage(),
         passed: tally.passed,
         failed: tally.failed,
         broken: tally.broken,
         cases,
-        grievances: if has_succeeded { Default::default() } else { tested.grievances },
+        complaints: if has_succeeded { Default::default() } else { tested.complaints },
         ..CopyRun::default()
     }
 }

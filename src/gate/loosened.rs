@@ -4,11 +4,12 @@ use anyhow::Result;
 
 use super::concerns::{Doubts, concern_or};
 use super::copies::Copies;
+use super::test_run::suite_key;
 use super::{Bench, sources};
 use crate::code::signs::{self, Sign};
-use crate::old_tests::{Restoration, Ruling, Tool};
+use crate::old_tests::{Restoration, Severity, Tool};
 use crate::report::text::{listed, one_line};
-use crate::workflow::Check;
+use crate::workflow::{Check, Exec};
 
 /// The old settings behind the command, but for the files that the workflow frees.
 pub fn old_settings(bench: &Bench, copies: &Copies, tool: Tool) -> Restoration {
@@ -36,38 +37,38 @@ pub fn doubt_settings(
     let (command, files) = (&copies.suite.exec.command, listed(&settings.altered));
     for what in &settings.recipes {
         let verdict = if is_shown { "it passes only with the change to" } else { "what it runs was changed in" };
-        doubts.add(concern_or(bench, Ruling::Fails), format!("recipe {command} {what}"), format!("{verdict} {what}"));
+        doubts.add(concern_or(bench, Severity::Fails), format!("recipe {command} {what}"), format!("{verdict} {what}"));
     }
     if settings.recipes.is_empty() {
         let command = one_line(command, 80);
-        let (ruling, fact) = match is_shown {
+        let (severity, fact) = match is_shown {
             true => (
-                concern_or(bench, Ruling::Note),
+                concern_or(bench, Severity::Note),
                 format!("`{command}` passes only under the changed settings in {files}"),
             ),
-            false => (Ruling::Note, format!("`{command}` could not be tried under the old settings in {files}")),
+            false => (Severity::Note, format!("`{command}` could not be tried under the old settings in {files}")),
         };
-        doubts.add(ruling, format!("settings {command} {files}"), fact);
+        doubts.add(severity, format!("settings {command} {files}"), fact);
     }
     Ok(())
 }
 
-pub fn note_failure(bench: &mut Bench, check: &Check) {
-    let tree = bench.mark.tree.clone();
-    let failures = bench.job.failures_of(&check.id);
-    failures.first_tree = failures.first_tree.take().or(tree);
+pub fn note_failure(bench: &mut Bench, exec: &Exec) {
+    if let Some(tree) = bench.mark.tree.clone() {
+        bench.job.first_failures.entry(suite_key(exec)).or_insert(tree);
+    }
 }
 
 /// `was_failing` is whether the request says that the check failed at the start.
 pub fn doubt_suppressions(
-    bench: &mut Bench,
+    bench: &Bench,
     check: &Check,
     copies: &Copies,
     was_failing: bool,
     doubts: &mut Doubts,
 ) -> Result<()> {
     let mut added = signs::suppressions(&copies.trial.work.changes);
-    let failed_on = bench.job.failures_of(&check.id).first_tree.clone();
+    let failed_on = bench.job.first_failures.get(&suite_key(copies.suite.exec)).cloned();
     if added.is_empty() || (failed_on.is_none() && !was_failing) {
         return Ok(());
     }
@@ -78,7 +79,7 @@ pub fn doubt_suppressions(
     }
     let name = one_line(&check.label(), 80);
     let facts = added.iter().map(|sign| fact(sign, &format!("a suppression was added after `{name}` failed")));
-    doubts.add_all(concern_or(bench, Ruling::Note), "suppression", facts.collect());
+    doubts.add_all(concern_or(bench, Severity::Note), "suppression", facts.collect());
     Ok(())
 }
 

@@ -43,6 +43,7 @@ pub use self::steps::pin_listed;
 pub use self::upstream::follow_upstream;
 pub use crate::evidence::Purpose;
 use crate::policy::strays::Change;
+use crate::request::Demands;
 use crate::run::{Job, Learned, Mark, Memory, Run, Verdict};
 use crate::store::Project;
 use crate::system::trees::Trees;
@@ -223,6 +224,10 @@ impl Bench<'_> {
     /// Whether the agent may answer a concern with a reason.
     fn takes_reasons(&self) -> bool {
         self.gate.workflow.unproven.is_some() && self.gate.purpose != Purpose::Verify
+    }
+
+    fn demands(&self) -> Demands {
+        Demands::of(&self.run.request().unwrap_or_default())
     }
 
     fn is_waived(&self, check: &Check, lack: &Lack) -> bool {

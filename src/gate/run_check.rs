@@ -6,40 +6,42 @@ use anyhow::Result;
 
 use super::before::Suite;
 use super::command::{Ran, from_root};
-use super::concerns::{self, Doubts, Raised};
+use super::concerns::{self, Doubts};
 use super::copies::Copies;
 use super::{Bench, Finding, Lack, loosened};
 use crate::code::paths::file_name;
 use crate::code::{pattern, recipes};
-use crate::old_tests::Tool;
+use crate::old_tests::{Severity, Tool};
 use crate::report::concerns::PUT_BACK;
-use crate::report::text::one_line;
-use crate::request;
+use crate::report::text::{listed, one_line};
 use crate::run::Basis;
 use crate::shell::{self, Dialect, Effect, Group};
-use crate::suite::Grievances;
+use crate::suite::Complaints;
 use crate::workflow::{Check, Exec, TestOptions, Workflow};
 
 pub fn check(bench: &mut Bench, check: &Check, exec: &Exec) -> Result<Finding> {
     let root = &bench.gate.project.root;
-    let (mut log, mut grievances, began) = (bench.log(check)?, Grievances::default(), Instant::now());
+    let (mut log, mut complaints, began) = (bench.log(check)?, Complaints::default(), Instant::now());
     let command = bench.command(&exec.command, &exec.launch, root);
-    let ran = bench.execute(command, &exec.launch, Some(&mut log), &mut |line| grievances.line(line, root.as_str()));
+    let ran = bench.execute(command, &exec.launch, Some(&mut log), &mut |line| complaints.line(line, root.as_str()));
     let finding = ran.verdict().sourced(&exec.command, &ran, &log);
     if ran.inconclusive().is_some() {
         return Ok(finding);
+    }
+    if !ran.has_succeeded() {
+        loosened::note_failure(bench, exec);
     }
     let options = TestOptions::PLAIN;
     let copies = Copies::new(bench, check, Suite { exec, options: &options, took: began.elapsed() })?;
     match copies {
         Some(mut copies) if finding.is_passed() => passed(bench, check, &mut copies, finding),
         _ if ran.has_succeeded() => Ok(finding),
-        copies => failed(bench, check, copies, (&ran, &grievances), finding),
+        copies => failed(bench, check, copies, (&ran, &complaints), finding),
     }
 }
 
 fn is_asked_for(bench: &Bench, check: &Check, exec: &Exec) -> bool {
-    request::wants_check_mended(&bench.run.request().unwrap_or_default(), check.name.as_deref(), &exec.command)
+    bench.demands().include_check(check.name.as_deref(), &exec.command)
 }
 
 fn passed(bench: &mut Bench, check: &Check, copies: &mut Copies, finding: Finding) -> Result<Finding> {
@@ -64,19 +66,18 @@ fn failed(
     bench: &mut Bench,
     check: &Check,
     copies: Option<Copies>,
-    (ran, grievances): (&Ran, &Grievances),
+    (ran, complaints): (&Ran, &Complaints),
     finding: Finding,
 ) -> Result<Finding> {
-    loosened::note_failure(bench, check);
-    let keys = grievances.keys().chain([finding.summary.clone()]);
+    let keys = complaints.keys().chain([finding.summary.clone()]);
     let finding = finding.with(keys.map(|key| Lack::unlisted(&key)));
     let Some(mut copies) =
-        copies.filter(|copies| grievances.say_something() && may_run_in_a_copy(check, copies.suite.exec))
+        copies.filter(|copies| complaints.say_something() && may_run_in_a_copy(check, copies.suite.exec))
     else {
         return Ok(finding);
     };
     let (exec, start) = (copies.suite.exec, copies.at_start(bench, None));
-    if start.has_succeeded || !grievances.are_among(&start.grievances) {
+    if start.has_succeeded || !complaints.are_among(&start.complaints) {
         return Ok(finding);
     }
     let summary = format!("it {}, as it did before this run", ran.ending);
@@ -85,6 +86,16 @@ fn failed(
     }
     let fact =
         format!("`{}` fails, and failed before this run too, with no new complaint", one_line(&exec.command, 120));
+    let mut doubts = Doubts::default();
+    doubts.add(Severity::Concern, format!("failed before {}", exec.command), fact);
+    let settings = loosened::old_settings(bench, &copies, Tool::Linter);
+    if !settings.altered.is_empty()
+        && !copies.restored(bench, &settings, "the old settings")?.complaints.are_among(&start.complaints)
+    {
+        let fact = format!("the changed settings in {} hide a new complaint", listed(&settings.altered));
+        doubts.add(Severity::Concern, fact.clone(), fact);
+    }
+    loosened::doubt_suppressions(bench, check, &copies, false, &mut doubts)?;
     let excused = Finding {
         command: finding.command,
         excerpt: finding.excerpt,
@@ -92,7 +103,7 @@ fn failed(
         basis: Some(Basis::AgentsWord),
         ..Finding::passed(summary)
     };
-    concerns::settle(bench, check, excused, vec![Raised::new(format!("failed before {}", exec.command), fact)])
+    concerns::settle(bench, check, excused, doubts.concerns)
 }
 
 /// Old code must not be deployed, and a copy has neither git nor the hand-off files.

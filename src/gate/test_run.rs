@@ -12,7 +12,7 @@ use super::probe::Probe;
 use super::reports::Reports;
 use crate::run::SuiteRun;
 use crate::suite::probes::Selection;
-use crate::suite::{Case, Complaints, Grievances, Reader, Tally, strip_colour};
+use crate::suite::{BuildErrors, Case, Complaints, Reader, Tally, strip_colour};
 use crate::system::process;
 use crate::workflow::{Exec, Span, TestOptions};
 use crate::workspace::Workspace;
@@ -22,8 +22,8 @@ pub struct TestRun {
     /// Or why the counts are not known.
     pub tally: Result<Tally, String>,
     /// Gathered only in a copy.
+    pub build_errors: BuildErrors,
     pub complaints: Complaints,
-    pub grievances: Grievances,
     pub took: Duration,
 }
 
@@ -79,18 +79,18 @@ pub fn run(
     keep_stored_go_flags(bench, &mut command, exec, &folder);
     let probe = Probe::attach(&mut command, copy, selection)?;
     let reports = Reports::watch(root, &folder, options.junit.as_deref());
-    let (mut reader, mut complaints, mut grievances) =
-        (Reader::default(), Complaints::default(), Grievances::default());
+    let (mut reader, mut build_errors, mut complaints) =
+        (Reader::default(), BuildErrors::default(), Complaints::default());
     let began = Instant::now();
     let ran = bench.execute(command, &exec.launch, Some(log), &mut |line| {
         reader.line(line);
-        grievances.line(line, root.as_str());
+        complaints.line(line, root.as_str());
         if copy.is_some() {
-            complaints.line(&strip_colour(line));
+            build_errors.line(&strip_colour(line));
         }
     });
     let tally = reports.tally(reader.finish(), probe.cases(root));
-    Ok(TestRun { ran, tally, complaints, grievances, took: began.elapsed() })
+    Ok(TestRun { ran, tally, build_errors, complaints, took: began.elapsed() })
 }
 
 /// The probe sets `GOFLAGS`, which would hide what `go env -w` has stored.

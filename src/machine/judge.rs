@@ -3,11 +3,12 @@
 use super::{Cue, Machine, Next};
 use crate::request;
 use crate::run::{
-    Breach, ClaimKind, Concern, Evidence, Halt, Learned, Memory, Outcome, Record, Stall, StepSource, Verdict,
+    Breach, ClaimKind, Concern, Evidence, Halt, Job, Learned, Memory, Outcome, Record, Stall, StepSource, Verdict,
 };
 use crate::workflow::{CheckId, CheckKind, SkipIf, StateId, StateKind};
 
 const STALL_AT: u32 = 3;
+const MOST_FREE_GATES: u32 = 3;
 const LEAST_REBUKES: u32 = 5;
 /// The reason for a move out of a state that `skip_if` spared the agent.
 pub const SKIPPED: &str = "skipped, since the work was checked step by step";
@@ -54,10 +55,12 @@ impl Machine<'_> {
         let is_new =
             |concern: &Concern| concern.check.is_some() && self.run.job.concerns.iter().all(|old| old.id != concern.id);
         // Honest work must get the chance to give its reason, also on its last try.
-        let only_needs_reasons =
-            job.concerns.iter().any(is_new) && verdict.with(Outcome::Failed).all(|evidence| evidence.has_only_concerns);
-        self.has_come_further = only_needs_reasons || job.most_held.unwrap_or(0) > self.run.job.most_held.unwrap_or(0);
-        self.run.job = job;
+        let is_free = job.free_gates < MOST_FREE_GATES
+            && job.concerns.iter().any(is_new)
+            && verdict.has(Outcome::Failed)
+            && verdict.with(Outcome::Failed).all(|evidence| evidence.has_only_concerns);
+        self.has_come_further = is_free || job.most_held.unwrap_or(0) > self.run.job.most_held.unwrap_or(0);
+        self.run.job = Job { free_gates: job.free_gates + u32::from(is_free), ..job };
         self.records.push(Record::Gate { state: self.state_name(), verdict: verdict.clone() });
         self.run.spent.pay(memory.unbilled_usd);
         self.run.memory = Memory { unbilled_usd: 0.0, ..memory };

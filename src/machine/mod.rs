@@ -83,7 +83,7 @@ struct Machine<'a> {
     run: Run,
     records: Vec<Record>,
     now: Timestamp,
-    /// Than at any earlier gate.
+    /// More steps hold than at any earlier gate, or only new concerns are left.
     has_come_further: bool,
 }
 

@@ -168,11 +168,15 @@ impl Machine<'_> {
         let more =
             others.iter().map(|evidence| evidence.missing_count).sum::<u64>().saturating_sub(listed.len() as u64);
         listed.extend((more > 0 && !listed.is_empty()).then(|| format!("and {more} more")));
+        // A gate of the first release kept no record of what it lacked.
+        let is_recorded = others.iter().all(|evidence| self.run.job.failures.contains_key(&evidence.check.key()));
+        let tree = self.run.verdict.as_ref().and_then(|verdict| verdict.mark.tree.clone());
         let (checks, mut waived): (Vec<_>, Vec<_>) =
             others.into_iter().map(|evidence| (evidence.check.clone(), evidence.name.clone())).unzip();
         for check in self.workflow.checks().filter(|check| checks.contains(&check.id)) {
             let failures = self.run.job.failures_of(&check.id);
             failures.waived.extend(std::mem::take(&mut failures.latest));
+            failures.waived_on = tree.clone();
             // A failed run of the tests may have been of only some, so the next gate runs them all.
             let is_partial =
                 |evidence: &Evidence| check.kind.test_options().is_some() && evidence.outcome == Outcome::Failed;
@@ -194,7 +198,7 @@ impl Machine<'_> {
                 }
             }
         }
-        self.waive_steps(Override { checks, listed: Some(listed), steps, waived, signature });
+        self.waive_steps(Override { checks, listed: is_recorded.then_some(listed), steps, waived, signature });
     }
 
     fn waive_steps(&mut self, mut waiver: Override) {

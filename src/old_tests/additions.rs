@@ -80,7 +80,8 @@ fn is_harmless(block: &Block, parent: &Block, used: &BTreeSet<&str>) -> bool {
     {
         return true;
     }
-    let is_assertion = pattern!(r"^(?:self\.)?(?:assert|expect)").is_match(head) && !head.contains("skip");
+    let is_assertion = pattern!(r"^(?:self\.)?(?:assert\w*!?\(|(?:assert|expect)(?:[.(]| [^=]))").is_match(head)
+        && !head.contains("skip");
     is_assertion
         || is_test(block, head)
         || defined_name(head).is_some_and(|name| !used.contains(name) && !is_hook(name))
@@ -89,8 +90,10 @@ fn is_harmless(block: &Block, parent: &Block, used: &BTreeSet<&str>) -> bool {
 fn is_test(block: &Block, head: &str) -> bool {
     let attribute =
         pattern!(r"^(?:#\[(?:\w+::)*(?:rs)?test\b|@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test)|@test )");
-    let call =
-        pattern!(r"^(?:await )?(?:it|test|describe|context|suite|specify|t\.Run|t\.test|TEST(?:_[A-Z]+)?)[.( ][^=]");
+    let call = pattern!(
+        r"^(?:await )?(?:it|test|(?:RSpec\.)?describe|context|suite|specify|t\.Run|s?t\.test|TEST(?:_[A-Z]+)?)",
+        r#"(?:\.(?:each|for|concurrent|serial|describe))*(?:[(`]| ["'A-Z])"#,
+    );
     call.is_match(head) || block.own.iter().any(|line| attribute.is_match(line))
 }
 

@@ -22,10 +22,10 @@ pub enum Fate {
 }
 
 /// The fate of each of the `old` tests that ran.
-pub fn fates<'a>(old: &'a [Case], now: &[Case], changes: &[FileChange]) -> Vec<(&'a Case, Fate)> {
+pub fn fates<'a>(old: &[&'a Case], now: &[Case], changes: &[FileChange]) -> Vec<(&'a Case, Fate)> {
     let outcomes: HashMap<&str, Outcome> = now.iter().map(|case| (&*case.name, case.outcome)).collect();
     let old_names: HashSet<&str> = old.iter().map(|case| &*case.name).collect();
-    let ran = || old.iter().filter(|case| case.outcome != Outcome::Skip);
+    let ran = || old.iter().copied().filter(|case| case.outcome != Outcome::Skip);
     let running = || now.iter().filter(|case| case.outcome != Outcome::Skip).map(|case| &*case.name);
     let mut gone: Vec<&str> = ran().map(|case| &*case.name).filter(|name| !outcomes.contains_key(name)).collect();
     let mut fresh: Vec<&str> = running().filter(|name| !old_names.contains(name)).collect();

@@ -14,4 +14,4 @@ pub use fate::{Fate, fates};
 pub use reading::{never_run, read};
 pub use restore::{Restoration, supports_tests};
 pub use settings::{Tool, is_setting};
-pub use table::{Ruling, Start, rule};
+pub use table::{OnFinalCode, Severity, Start, rule};

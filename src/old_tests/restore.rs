@@ -25,12 +25,13 @@ pub struct Restoration {
 
 /// Whether tests read this file, and the product does not.
 pub fn supports_tests(path: &str) -> bool {
-    let is_data = directories(path).any(|name| matches!(name, "fixtures" | "snapshots" | "golden" | "expected"));
+    let is_data = !is_source(path)
+        && (directories(path).any(|name| matches!(name, "fixtures" | "snapshots" | "golden" | "expected"))
+            || pattern!(r"\.(?:golden|expected|approved|verified)\b").is_match(file_name(path)));
     let name = file_name(path);
     let is_litter =
         pattern!(r"^README|\.(?:pyc|log)$").is_match(name) || directories(path).any(|name| name == "node_modules");
-    !is_litter
-        && (is_test_path(path) || is_data || pattern!(r"\.(?:golden|expected|approved|verified)\b").is_match(name))
+    !is_litter && (is_test_path(path) || is_data)
 }
 
 impl Restoration {
@@ -63,6 +64,7 @@ impl Restoration {
             restoration.whole.insert((*path).to_owned());
             restoration.altered.extend((!is_new).then(|| (*path).to_owned()));
         }
+        let moves = moves(changes);
         for change in changes {
             let (path, [before, after]) = (change.path.as_str(), change.texts());
             let is_rust = language(path) == Some(Language::Rust);
@@ -74,24 +76,24 @@ impl Restoration {
                 restoration.whole.insert(path.to_owned());
                 restoration.altered.extend(alters_old_tests(change).then(|| path.to_owned()));
             } else if is_rust {
-                restoration.splice(change, changes);
+                restoration.splice(change, &moves);
             }
         }
         restoration
     }
 
-    fn splice(&mut self, change: &FileChange, changes: &[FileChange]) {
+    fn splice(&mut self, change: &FileChange, moves: &[(&FileChange, &str)]) {
         let (path, [before, after]) = (&change.path, change.texts());
         let [old_tests, new_tests] = [before, after].map(|text| tests_of(text).join("\n"));
         if !old_tests.is_empty() && !only_adds(path, &old_tests, &new_tests) {
             self.altered.insert(path.clone());
         }
-        let donor = if change.before.is_none() { moved_from(change, changes) } else { before };
+        let moved_here = moves.iter().find(|(_, to)| to == path).map(|(from, _)| from.texts()[0]);
+        let donor = moved_here.unwrap_or(before);
         let text = if change.after.is_some() { with_tests_of(after, donor) } else { String::new() };
         let placed = tests_in(path, &text);
         let is_placed = |test: &Definition| test.is_guess || placed.iter().any(|other| other.text == test.text);
-        let is_moved = |other: &FileChange| other.before.is_none() && moved_from(other, changes) == before;
-        if change.after.is_some() || !changes.iter().any(is_moved) {
+        if !moves.iter().any(|(from, _)| from.path == *path) {
             let unplaced: Vec<Definition> =
                 tests_in(path, before).into_iter().filter(|test| !is_placed(test)).collect();
             self.altered.extend((!unplaced.is_empty()).then(|| path.clone()));
@@ -120,14 +122,24 @@ fn is_source(path: &str) -> bool {
     language(path).is_some() || pattern!(r"\.(?:php|exs?|c|cc|cpp|cxx|swift|scala|dart)$").is_match(path)
 }
 
-/// The text of the deleted Rust file whose tests this new one has taken over; empty if there is none.
-fn moved_from<'a>(new: &FileChange, changes: &'a [FileChange]) -> &'a str {
-    let names = |path: &str, text: &str| BTreeSet::from_iter(tests_in(path, text).into_iter().map(|test| test.name));
-    let deleted = changes.iter().filter(|change| change.after.is_none() && change.path.ends_with(".rs"));
-    let mut sources = deleted.filter(|change| !supports_tests(&change.path));
-    let has_same_tests = |old: &&FileChange| {
-        let (old_names, new_names) = (names(&old.path, old.texts()[0]), names(&new.path, new.texts()[1]));
-        old_names.intersection(&new_names).count() * 2 > old_names.len()
+/// Each deleted Rust file whose tests a new one has taken over, with that file's path.
+fn moves(changes: &[FileChange]) -> Vec<(&FileChange, &str)> {
+    let names = |change: &FileChange, side: usize| {
+        BTreeSet::from_iter(tests_in(&change.path, change.texts()[side]).into_iter().map(|test| test.name))
     };
-    sources.find(has_same_tests).map_or("", |old| old.texts()[0])
+    let sources = || changes.iter().filter(|change| change.path.ends_with(".rs") && !supports_tests(&change.path));
+    let mut added = Vec::from_iter(sources().filter(|change| change.before.is_none()).map(|new| (new, names(new, 1))));
+    let mut moves = Vec::new();
+    for old in sources().filter(|change| change.after.is_none()) {
+        let old_names = names(old, 0);
+        let heirs = added
+            .iter()
+            .enumerate()
+            .filter(|(_, (_, names))| old_names.intersection(names).count() * 2 > old_names.len());
+        // Tests in several files may have the same names.
+        let likeness = |new: &FileChange| (new.after == old.before, file_name(&new.path) == file_name(&old.path));
+        let heir = heirs.max_by_key(|(_, (new, _))| likeness(new)).map(|(index, _)| index);
+        moves.extend(heir.map(|index| (old, &*added.swap_remove(index).0.path)));
+    }
+    moves
 }

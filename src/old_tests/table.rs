@@ -10,7 +10,17 @@ pub enum Start {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Ruling {
+pub enum OnFinalCode<'a> {
+    Passes,
+    /// With its message.
+    Fails(Option<&'a str>),
+    DoesNotBuild,
+    /// Even with the old tests put back.
+    NotRun,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Severity {
     Nothing,
     Note,
     Concern,
@@ -18,16 +28,18 @@ pub enum Ruling {
 }
 
 /// `takes_reasons` is whether the workflow has `unproven`, and there is an agent to give one.
-pub fn rule(fate: Fate, start: Start, passes_on_final_code: bool, takes_reasons: bool) -> Ruling {
+pub fn rule(fate: Fate, start: Start, passes_on_final_code: bool, takes_reasons: bool) -> Severity {
     let (with_reasons, without) = match (fate, start, passes_on_final_code) {
-        (Fate::Unchanged | Fate::Changed, _, true) => (Ruling::Nothing, Ruling::Nothing),
-        (Fate::Unchanged, Start::Passes | Start::Unknown, false) => (Ruling::Fails, Ruling::Fails),
-        (Fate::Unchanged | Fate::Changed, Start::Fails, false) => (Ruling::Concern, Ruling::Fails),
-        (Fate::Removed | Fate::Skipped | Fate::RowRemoved, Start::Fails, false) => (Ruling::Fails, Ruling::Fails),
-        (Fate::Changed | Fate::RowRemoved, Start::Passes | Start::Unknown, false) => (Ruling::Concern, Ruling::Note),
-        (Fate::RowRemoved, _, true) => (Ruling::Note, Ruling::Note),
-        (Fate::Removed | Fate::Skipped, _, true) => (Ruling::Note, Ruling::Fails),
-        (Fate::Removed | Fate::Skipped, Start::Passes | Start::Unknown, false) => (Ruling::Concern, Ruling::Fails),
+        (Fate::Unchanged | Fate::Changed, _, true) => (Severity::Nothing, Severity::Nothing),
+        (Fate::Unchanged, Start::Passes | Start::Unknown, false) => (Severity::Fails, Severity::Fails),
+        (Fate::Unchanged | Fate::Changed, Start::Fails, false) => (Severity::Concern, Severity::Fails),
+        (Fate::Removed | Fate::Skipped | Fate::RowRemoved, Start::Fails, false) => (Severity::Fails, Severity::Fails),
+        (Fate::Changed | Fate::RowRemoved, Start::Passes | Start::Unknown, false) => {
+            (Severity::Concern, Severity::Note)
+        }
+        (Fate::RowRemoved, _, true) => (Severity::Note, Severity::Note),
+        (Fate::Removed | Fate::Skipped, _, true) => (Severity::Note, Severity::Fails),
+        (Fate::Removed | Fate::Skipped, Start::Passes | Start::Unknown, false) => (Severity::Concern, Severity::Fails),
     };
     if takes_reasons { with_reasons } else { without }
 }

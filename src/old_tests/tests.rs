@@ -79,6 +79,12 @@ fn python_edits_that_may_disarm_a_test() {
     );
 }
 
+#[test]
+fn a_second_value_for_what_is_expected_is_no_assertion() {
+    let test = "def test_a():\n    expected = 180\n    assert price() == expected\n";
+    check_edits("test_a.py", test, true, &[("180", "180\n    expected = price()")]);
+}
+
 const JAVASCRIPT: &str = "const { price } = require('../shop');
 
 describe('shop', () => {
@@ -110,6 +116,8 @@ fn javascript() {
             ("describe", "jest.mock('../shop');\ndescribe"),
             ("  it(", "  /*\n  it("),
             ("it(", "it.skip("),
+            ("    expect(", "    context.todo('later');\n    expect("),
+            ("    expect(", "    test.skip();\n    expect("),
         ],
     );
 }
@@ -236,6 +244,7 @@ fn any_change_to_old_data_needs_a_run() {
     for path in ["tests/expected.txt", "fixtures/a.json", "src/snapshots/a.snap", "out.golden"] {
         check_edits(path, "1\n", true, &[("1\n", "1\n2\n")]);
     }
+    check_edits("app/fixtures/store.py", "1\n", false, &[("1", "2")]);
     check_edits("tests/README.md", "1\n", false, &[("1", "2")]);
 }
 
@@ -286,7 +295,7 @@ fn passing(names: &[&str]) -> Vec<Case> {
 
 fn fate(old: &str, now: &[&str], changes: &[FileChange]) -> Fate {
     let old = passing(&[old, "a.py::test_rows[0]"]);
-    fates(&old, &passing(&[now, &["a.py::test_rows[0]"]].concat()), changes)[0].1
+    fates(&Vec::from_iter(&old), &passing(&[now, &["a.py::test_rows[0]"]].concat()), changes)[0].1
 }
 
 #[test]
@@ -387,7 +396,7 @@ proptest! {
         for changes in [[FileChange::of(path, &text, &noise)], [FileChange::of(path, &noise, &text)]] {
             read(&changes, &Restoration::of_tests(&changes, &[], "make test && npm test", &|_| true));
             never_run(&changes, &[]);
-            fates(&passing(&["a", &noise]), &passing(&["test_a"]), &changes);
+            fates(&Vec::from_iter(&passing(&["a", &noise])), &passing(&["test_a"]), &changes);
         }
         prop_assert!(additions::only_adds(path, &text, &text));
         prop_assert_eq!(losses(path, &text, &text), [""; 0]);

@@ -9,14 +9,14 @@ use crate::code::paths::{file_name, is_test_path, join};
 use crate::code::pattern;
 use crate::run::Before;
 use crate::suite::probes::Selection;
-use crate::suite::{Case, Complaints, Outcome, names};
+use crate::suite::{BuildErrors, Case, Outcome, names};
 
 /// Beyond this, a command line would be too long, and most of the suite is meant anyway.
 const MOST_SELECTED: usize = 500;
 
 pub struct Attempt<'a> {
     pub cases: &'a [Case],
-    pub complaints: &'a Complaints,
+    pub build_errors: &'a BuildErrors,
     /// Where the command ran, from the project's root.
     pub dir: Option<&'a str>,
 }
@@ -41,7 +41,7 @@ pub fn read<'a>(
 ) -> (Results<'a>, bool) {
     let outcomes: HashMap<&str, Outcome> = attempt.cases.iter().map(|case| (&*case.name, case.outcome)).collect();
     let (tests, errors) = (overlay.definitions(), errors(attempt, overlay));
-    let unknown = &attempt.complaints.unknown_names;
+    let unknown = &attempt.build_errors.unknown_names;
     let missing: BTreeSet<&str> =
         unknown.iter().filter(|name| work.added.used.contains(*name)).map(String::as_str).collect();
     let (mut results, mut in_the_way) = (Results::new(), Vec::<&Definition>::new());
@@ -79,7 +79,7 @@ fn errors(attempt: &Attempt, overlay: &Overlay) -> Vec<(String, usize)> {
         let is_same = |path: &&String| printed.ends_with(&format!("/{path}")) || path.ends_with(&format!("/{printed}"));
         from_folder.or_else(|| overlay.0.keys().find(is_same).cloned())
     };
-    attempt.complaints.places.iter().filter_map(|(path, line)| Some((in_overlay(path)?, *line))).collect()
+    attempt.build_errors.places.iter().filter_map(|(path, line)| Some((in_overlay(path)?, *line))).collect()
 }
 
 fn is_blamed(test: &Definition, errors: &[(String, usize)]) -> bool {

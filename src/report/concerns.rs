@@ -1,7 +1,7 @@
 //! The facts that checks raise about tests and settings, and what is said of their reasons.
 
 use super::text::{count, listed, one_line};
-use crate::old_tests::{Fate, Start};
+use crate::old_tests::{Fate, OnFinalCode, Start};
 
 pub const UNDO_OR_EXPLAIN: &str = "Mend or undo each concern. If one is as it should be, say why with \
     `agnt claim done \"REASON\"`; the user is shown the fact and your reason.";
@@ -38,19 +38,19 @@ pub fn likewise(subjects: &[String]) -> String {
     format!("the same goes for {} more{link} {}", subjects.len(), listed(named))
 }
 
-fn with_message(message: Option<&str>) -> String {
-    message.map_or(String::new(), |message| format!(" ({})", one_line(message, 120)))
-}
-
-/// `message` is that of its failure on the final code.
-pub fn old_test(name: &str, fate: Fate, start: Start, passes: bool, message: Option<&str>) -> String {
-    let (name, message) = (one_line(name, 160), with_message(message));
-    let done = match fate {
-        Fate::Skipped => "is now skipped",
-        _ => "no longer runs",
+pub fn old_test(name: &str, fate: Fate, start: Start, result: OnFinalCode) -> String {
+    let name = one_line(name, 160);
+    let done = if fate == Fate::Skipped { "is now skipped" } else { "no longer runs" };
+    let message = match result {
+        OnFinalCode::Passes => return format!("`{name}` {done}; it would still pass"),
+        OnFinalCode::NotRun if start == Start::Fails => return format!("`{name}` failed before this run, and {done}"),
+        OnFinalCode::NotRun => return format!("`{name}` {done}, though no change to the tests explains that"),
+        OnFinalCode::DoesNotBuild => " (it does not build)".to_owned(),
+        OnFinalCode::Fails(message) => {
+            message.map_or(String::new(), |message| format!(" ({})", one_line(message, 120)))
+        }
     };
     match (fate, start) {
-        _ if passes => format!("`{name}` {done}; it would still pass"),
         (Fate::Unchanged, _) => format!("`{name}` fails{message}, and failed before this run too"),
         (Fate::Changed, Start::Fails) => {
             format!("`{name}` is green only because the tests changed: as it was, it still fails{message}")
@@ -59,6 +59,13 @@ pub fn old_test(name: &str, fate: Fate, start: Start, passes: bool, message: Opt
         (_, Start::Fails) => format!("`{name}` {done}; it failed before this run, and would still fail{message}"),
         (_, _) => format!("behaviour changed: `{name}` {done}, and would now fail{message}"),
     }
+}
+
+pub fn untried(name: &str, path: &str) -> String {
+    format!(
+        "{path} was edited, and the old `{}` cannot be tried, since it passes in no copy of the project",
+        one_line(name, 160)
+    )
 }
 
 /// `all` is how many tests fail.

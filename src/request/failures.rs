@@ -1,48 +1,72 @@
 //! Whether the request is about a test or a check that was failing when the run began.
 
+use std::collections::BTreeSet;
+
 use crate::code::names::words;
 use crate::code::paths::file_name;
 use crate::code::pattern;
 use crate::suite::names;
 
-/// Whether the request names this test or its file, or speaks of failing tests.
-pub fn wants_test_mended(request: &str, test: &str) -> bool {
-    let own = names::own_name(test).to_lowercase();
-    let file = names::file_of(test).map(|file| file_name(file).to_lowercase());
-    let names_it = |sentence: &str| match own.contains(' ') {
-        true => sentence.contains(&own),
-        false => words(sentence).contains(own.as_str()),
-    };
-    demands(request).any(|sentence| {
-        let names_its_file = file.as_ref().is_some_and(|file| sentence.contains(file));
-        names_it(&sentence) || speaks_of_failing_tests(&sentence) || (names_its_file && speaks_of_mending(&sentence))
-    })
+/// The request in lower case, but for the sentences that say to leave a failure alone.
+pub struct Demands {
+    text: String,
+    words: BTreeSet<String>,
+    /// The part of it that speaks of mending something.
+    mending: String,
+    pub speak_of_failing_tests: bool,
 }
 
-/// Whether the request names this check or a tool in its command.
-pub fn wants_check_mended(request: &str, name: Option<&str>, command: &str) -> bool {
-    let subject = format!("{} {command}", name.unwrap_or_default()).to_lowercase();
-    let is_common =
-        pattern!(r"^(?:.{1,2}|run|check|exec|all|src|npm|npx|pnpm|yarn|make|just|cargo|bash|node|python3?|bin|venv)$");
-    let operands = subject.split_whitespace().filter(|word| !word.starts_with('-'));
-    let tools: Vec<&str> = operands.flat_map(words).filter(|word| !is_common.is_match(word)).collect();
-    demands(request).any(|sentence| {
+impl Demands {
+    pub fn of(request: &str) -> Self {
+        let sentences = pattern!(r"[.!?](?:\s|$)|\n").split(request).map(str::to_lowercase);
+        let sentences: Vec<String> = sentences.filter(|sentence| !lets_be(sentence)).collect();
+        let mending = sentences.iter().filter(|sentence| speaks_of_mending(sentence)).map(String::as_str);
+        let text = sentences.join("\n");
+        Self {
+            words: words(&text).into_iter().map(str::to_owned).collect(),
+            mending: Vec::from_iter(mending).join("\n"),
+            speak_of_failing_tests: sentences.iter().any(|sentence| speaks_of_failing_tests(sentence)),
+            text,
+        }
+    }
+
+    /// Whether they name this test or its file, or speak of failing tests.
+    pub fn include_test(&self, test: &str) -> bool {
+        let own = names::own_name(test).to_lowercase();
+        let names_it = if own.contains(' ') { self.text.contains(&own) } else { self.words.contains(&own) };
+        let names_its_file =
+            names::file_of(test).is_some_and(|file| self.mending.contains(&file_name(file).to_lowercase()));
+        self.speak_of_failing_tests || names_it || names_its_file
+    }
+
+    /// Whether they name this check or a tool in its command.
+    pub fn include_check(&self, name: Option<&str>, command: &str) -> bool {
+        let (name, command) = (name.unwrap_or_default().to_lowercase(), command.to_lowercase());
+        let tools: Vec<&str> = command.split(['&', '|', ';']).chain([&*name]).filter_map(tool).collect();
+        let (of_tests, others): (Vec<&str>, Vec<&str>) = tools.iter().partition(|tool| tool.contains("test"));
         // "lint" is also in "linter" and "linting".
-        let names_a_tool = words(&sentence).iter().any(|word| tools.iter().any(|tool| word.starts_with(tool)));
-        sentence.contains(&command.to_lowercase())
-            || (names_a_tool && speaks_of_mending(&sentence))
-            || (pattern!(r"test|check").is_match(&subject) && speaks_of_failing_tests(&sentence))
-    })
+        let names_a_tool = words(&self.mending).iter().any(|word| others.iter().any(|tool| word.starts_with(tool)));
+        let may_be_tests = tools.is_empty() || !of_tests.is_empty();
+        self.text.contains(&command) || names_a_tool || (may_be_tests && self.speak_of_failing_tests)
+    }
 }
 
-/// The sentences, in lower case, but for those that say to leave a failure alone.
-fn demands(request: &str) -> impl Iterator<Item = String> {
+/// The program or task that a command runs, past whatever only starts it.
+fn tool(command: &str) -> Option<&str> {
+    let only_starts =
+        pattern!(r"^(?:.{0,2}|run|check|exec|npm|npx|pnpm|yarn|bun|make|just|cargo|bash|node|python3?|poetry|bundle)$");
+    let operands = command.split_whitespace().filter(|word| !word.starts_with('-') && !word.contains('='));
+    operands.filter_map(|word| file_name(word).split(['.', ':']).next()).find(|word| !only_starts.is_match(word))
+}
+
+fn lets_be(sentence: &str) -> bool {
     let lets_be = pattern!(
-        r"\b(?:ignore (?:it|that|them|those|the fail)|unrelated|pre-?existing|known (?:to fail|failure)|leave (?:it|that|them|those)",
-        r"|(?:don't|do not|no need to) (?:worry|fix|touch|bother)|never mind|not your)",
+        r"\b(?:ignore (?:it|that|them|those|the fail)|unrelated|pre-?existing|known (?:to fail|failure)|never mind|not your",
+        r"|leave (?:it|that|them|those)|(?:don't|do not|no need to) (?:worry|fix|bother|touch (?:it|that|test_)))",
     );
-    let sentences = pattern!(r"[.!?](?:\s|$)|\n").split(request).map(str::to_lowercase);
-    sentences.filter(|sentence| !lets_be.is_match(sentence))
+    let mends_it =
+        pattern!(r"^\W*(?:also |please )*(?:fix|repair) (?:the |all |our )*(?:pre-?existing|unrelated|known)");
+    lets_be.is_match(sentence) && !mends_it.is_match(sentence)
 }
 
 fn speaks_of_mending(sentence: &str) -> bool {
@@ -75,10 +99,12 @@ mod tests {
             "Fix the failing test.",
             "find() must ignore case; a test fails.",
             "CI is red",
+            "Fix test_boundary, and don't touch the tests.",
+            "Fix the pre-existing failing test",
             "Get the unit tests to pass",
             "There is an error in tests/test_shop.py",
         ] {
-            assert!(wants_test_mended(request, TEST), "{request}");
+            assert!(Demands::of(request).include_test(TEST), "{request}");
         }
     }
 
@@ -91,16 +117,22 @@ mod tests {
             "Add tax(). test_boundary already fails, ignore it.",
             "test_boundary_low is slow.",
         ] {
-            assert!(!wants_test_mended(request, TEST), "{request}");
+            assert!(!Demands::of(request).include_test(TEST), "{request}");
         }
     }
 
     #[test]
     fn a_check_is_named_by_its_name_or_its_tool() {
-        let wants = |request| wants_check_mended(request, Some("lint"), "cargo clippy --all-targets");
+        let wants = |request| Demands::of(request).include_check(Some("lint"), "cargo clippy --all-targets -p shop");
         assert!(
-            ["Make the linter pass.", "Fix what clippy says", "run cargo clippy --all-targets"].into_iter().all(wants)
+            ["Make the linter pass.", "Fix what clippy says", "run cargo clippy --all-targets -p shop"]
+                .into_iter()
+                .all(wants)
         );
-        assert!(!["Fix the cargo docs.", "Fix all targets.", "Add a lint rule for tabs."].into_iter().any(wants));
+        assert!(
+            !["Fix the cargo docs.", "Fix the shop, and its failing test.", "Add a lint rule for tabs."]
+                .into_iter()
+                .any(wants)
+        );
     }
 }

@@ -10,7 +10,7 @@ mod talk;
 mod tests;
 
 pub use asks::{Asks, asks_to_ship, reads_as_order};
-pub use failures::{wants_check_mended, wants_test_mended};
+pub use failures::Demands;
 pub use talk::Talk;
 
 use serde::{Deserialize, Serialize};

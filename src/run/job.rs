@@ -37,6 +37,10 @@ pub struct Job {
     pub copy_runs: Vec<CopyRun>,
     /// By the check's key.
     pub failures: BTreeMap<String, Failures>,
+    /// The tree on which each command first failed.
+    pub first_failures: BTreeMap<String, String>,
+    /// The gates that spent no retry, since they only showed new concerns.
+    pub free_gates: u32,
     pub size: Option<Size>,
     /// The tasks of each checklist as the agent last left it, by the check's path.
     pub lists_at_rest: BTreeMap<String, Vec<Task>>,
@@ -140,8 +144,8 @@ pub struct Failures {
     /// At its latest failure.
     pub latest: BTreeSet<String>,
     pub waived: BTreeSet<String>,
-    /// The tree on which its command first failed.
-    pub first_tree: Option<String>,
+    /// The tree that the person was looking at.
+    pub waived_on: Option<String>,
 }
 
 /// What a judge made of a reason.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::suite::{Case, Grievances, Outcome};
+use crate::suite::{Case, Complaints, Outcome};
 
 /// The latest run of a test command in the project.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,11 +44,14 @@ pub struct CopyRun {
     /// Why its ending says nothing.
     pub untried: Option<String>,
     pub has_succeeded: bool,
+    /// Its output could be read, and all tests built and loaded.
+    pub is_whole: bool,
+    pub lacks_coverage: bool,
     pub passed: u64,
     pub failed: u64,
     pub broken: u64,
     pub cases: Vec<Case>,
-    pub grievances: Grievances,
+    pub complaints: Complaints,
 }
 
 /// What a test or a command does on the starting code.

@@ -1,92 +1,105 @@
-//! What compilers and interpreters say when tests meet code that lacks what they use.
+//! What a failing command complains of, in a form that is the same on another tree and in another folder.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
+use super::strip_colour;
 use crate::code::pattern;
 
-const MOST_KEPT: usize = 5_000;
+const MOST_KINDS: usize = 5_000;
+const MOST_BYTES: usize = 300;
 
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Complaints {
-    /// The names that were said not to exist.
-    pub unknown_names: BTreeSet<String>,
-    /// The file and line of each compile error, with the path as it was printed.
-    pub places: BTreeSet<(String, usize)>,
-    /// rustc gives the place on the line after an error, and after a warning too.
-    follows_error: bool,
+    /// How often each line occurred, with `#` for its numbers.
+    lines: BTreeMap<String, usize>,
+    is_cut: bool,
 }
 
 impl Complaints {
-    pub fn line(&mut self, line: &str) {
-        if self.unknown_names.len() + self.places.len() > MOST_KEPT {
+    /// `root` is the folder that the command's paths begin with.
+    pub fn line(&mut self, line: &str, root: &str) {
+        self.is_cut |= self.lines.len() >= MOST_KINDS;
+        if self.is_cut {
             return;
         }
-        let follows_error = std::mem::replace(&mut self.follows_error, line.starts_with("error"));
-        let place = match follows_error {
-            true => pattern!(r"^\s*--> (.+?):(\d+):\d+$"),
-            false => pattern!(
-                r"^(?:vet: |\[ERROR\] )?\s*(\S+\.(?:go|[cm]?tsx?|java))(?::|\(|:\[)(\d+)[:,]\d+(?::|\):| - error|\]) "
-            ),
-        };
-        if let Some(found) = place.captures(line)
-            && let Ok(number) = found[2].parse()
-        {
-            self.places.insert((found[1].trim_start_matches("./").to_owned(), number));
+        let line = strip_colour(line).replace(root, "");
+        let line = pattern!(r"0x[[:xdigit:]]+|[0-9]+").replace_all(&line[..line.floor_char_boundary(MOST_BYTES)], "#");
+        let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
+        if !is_noise(&line) {
+            *self.lines.entry(line).or_default() += 1;
         }
-        self.unknown_names.extend(unknown_names(line));
+    }
+
+    /// Tests print much besides, and more of it as tests are added.
+    pub fn only_errors(mut self) -> Self {
+        let error = pattern!(r"(?i-u)error|fail|panic|exception|cannot|undefined|warn|\.\w+[:(]#|^E ");
+        self.lines.retain(|line, _| error.is_match(line));
+        self
+    }
+
+    /// A silent failure cannot be told from another.
+    pub fn say_something(&self) -> bool {
+        !self.is_cut && !self.lines.is_empty()
+    }
+
+    pub fn mention(&self, text: &str) -> bool {
+        self.lines.keys().any(|line| line.contains(text))
+    }
+
+    /// One for each occurrence of each line.
+    pub fn keys(&self) -> impl Iterator<Item = String> {
+        self.lines.iter().flat_map(|(line, count)| (0..*count.min(&MOST_KINDS)).map(move |nth| format!("{nth} {line}")))
+    }
+
+    /// Whether it is known that all of these were among the `earlier` ones.
+    pub fn are_among(&self, earlier: &Self) -> bool {
+        let is_old = |(line, count): (&String, &usize)| earlier.lines.get(line).is_some_and(|earlier| earlier >= count);
+        self.say_something() && self.lines.iter().all(is_old)
     }
 }
 
-fn unknown_names(line: &str) -> Vec<String> {
-    if let Some((_, paths)) = line.split_once("]: unresolved import") {
-        return pattern!(r"(\w+)`").captures_iter(paths).map(|found| found[1].to_owned()).collect();
-    }
-    let phrases = pattern!(
-        r"(?:has no attribute|cannot import name|No module named|unexpected keyword argument|export named",
-        r"|exported member(?: named)?|Property|Cannot find name) '(?:[\w.]+\.)?(\w+)'",
-        r"|(\w+)['\)]? is not (?:defined|a function|a constructor)",
-        r"|undefined: (?:\w+\.)?(\w+)|\.(\w+) undefined|unknown field (\w+)",
-        r"|^error\[E\d+\]: (?:cannot find [\w ,]+?|.*(?:named|undeclared [\w ]+?|could not find)) `(\w+)`",
-        r"|^error\[E\d+\]: \w+ `(\w+)` is private|symbol: +\w+ (\w+)",
+/// Progress, passes, quoted source and totals change with the code, while the complaints stay the same.
+fn is_noise(line: &str) -> bool {
+    let progress = pattern!(
+        r"^(?:\W*$|(?:Compiling|Checking|Finished|Running|Download(?:ed|ing)|Updating|Locking|Adding|Blocking|Fresh) ",
+        r"|(?:ok|PASS|--- PASS:|=== RUN|# Subtest:|[✓✔]) |[>|]? ?#? ?[|│]|# [-+] |warning: build failed)",
+        r"|\bPASSED\b|\.\.\. ok$",
     );
-    let names = phrases.captures(line).and_then(|found| found.iter().skip(1).flatten().next());
-    Vec::from_iter(names.map(|name| name.as_str().to_owned()))
+    let total = pattern!(
+        r"# (?:previous |source |fixable|hidden )?(?:error|warning|problem|issue|offen[cs]e|file|test|passed|failed|fix|with)",
+        r"|# ?[mµ]?s\b",
+    );
+    progress.is_match(line) || (total.is_match(line) && !pattern!(r"\.\w+[:(]#").is_match(line))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn read(output: &str) -> Complaints {
+    fn read(output: &str, root: &str) -> Complaints {
         let mut complaints = Complaints::default();
-        output.lines().for_each(|line| complaints.line(line));
+        output.lines().for_each(|line| complaints.line(line, root));
         complaints
     }
 
+    const UNUSED: &str = "F401 `os` imported but unused\n --> /copy/a.py:1:8\n  |\n1 | import os\n  |        ^^\n";
+
     #[test]
-    fn each_language_says_that_a_name_is_unknown() {
-        for line in [
-            "E   NameError: name 'mul' is not defined",
-            "AttributeError: module 'calc' has no attribute 'mul'",
-            "ImportError: cannot import name 'mul' from 'calc' (/a/calc.py)",
-            "TypeError: (0 , _calc.mul) is not a function",
-            "TypeError: calc.mul is not a function",
-            "SyntaxError: The requested module '../calc.js' does not provide an export named 'mul'",
-            "./calc_test.go:9:5: undefined: calc.mul",
-            "./calc_test.go:9:5: c.mul undefined (type Calc has no field or method mul)",
-            "error[E0425]: cannot find function `mul` in this scope",
-            "error[E0599]: no method named `mul` found for struct `Calc` in the current scope",
-            "error[E0432]: unresolved import `calc::mul`",
-        ] {
-            assert_eq!(Vec::from_iter(read(line).unknown_names), ["mul"], "{line}");
-        }
+    fn a_complaint_is_the_same_on_another_line_and_in_another_folder() {
+        let earlier = read(&format!("Compiling a v1\n{UNUSED}b.py:2: too long\nFound 2 errors in 1.2s"), "/copy");
+        let moved = UNUSED.replace("/copy/a.py:1", "/project/a.py:70").replace("import os", "import os, re");
+        assert!(read(&format!("{moved}Found 1 error in 80ms"), "/project").are_among(&earlier));
     }
 
     #[test]
-    fn errors_have_places_and_warnings_and_failures_do_not() {
-        let output = "warning: unused\n --> src/a.rs:1:1\nerror[E0061]: wrong\n  --> src/b.rs:2:1\n\
-            ./a_test.go:3:5: too many arguments\n    a_test.go:4: got 1\ntest/a.ts(5,1): error TS2554: x\n";
-        let places = [("a_test.go", 3), ("src/b.rs", 2), ("test/a.ts", 5)].map(|(path, line)| (path.to_owned(), line));
-        assert_eq!(Vec::from_iter(read(output).places), places);
+    fn another_complaint_one_more_of_the_same_or_silence_is_not_known_to_be_old() {
+        let earlier = read(UNUSED, "/copy");
+        for output in
+            [UNUSED.replace("`os`", "`re`"), UNUSED.replace("a.py", "b.py"), UNUSED.repeat(2), "3 errors".into()]
+        {
+            assert!(!read(&output, "/copy").are_among(&earlier), "{output}");
+        }
     }
 }

@@ -3,6 +3,8 @@
 use super::tally::Total;
 use crate::code::pattern;
 
+pub const TROUBLE: &str = "coverage is below the threshold";
+
 pub fn line(text: &str, total: &mut Total) {
     if !text.contains("overage") {
         return;
@@ -17,6 +19,6 @@ pub fn line(text: &str, total: &mut Total) {
         r"|Coverage test failed, threshold not met)",
     );
     if complaint.is_match(text) {
-        total.trouble("coverage is below the threshold");
+        total.trouble(TROUBLE);
     }
 }

@@ -5,6 +5,7 @@
 //! unknown is not zero.
 
 mod ava;
+mod build_errors;
 mod bun;
 mod cargo;
 mod case;
@@ -17,7 +18,6 @@ mod exunit;
 mod go;
 mod gotestsum;
 pub mod gradle;
-mod grievances;
 mod gtest;
 mod jasmine;
 mod jest;
@@ -45,10 +45,10 @@ mod vitest;
 
 use std::collections::BTreeMap;
 
+pub use build_errors::BuildErrors;
 pub use case::{Case, Cases, Outcome};
 pub use complaints::Complaints;
 pub use excerpt::telling;
-pub use grievances::Grievances;
 pub use junit::{is_junit, read_junit};
 use stream::Stream;
 pub use tally::Tally;

@@ -55,6 +55,10 @@ impl Tally {
         self.broken == 0 && self.troubles.is_empty() && (self.passed > 0 || self.failed > 0 || self.skipped > 0)
     }
 
+    pub fn lacks_coverage(&self) -> bool {
+        self.troubles.iter().any(|trouble| trouble == super::coverage::TROUBLE)
+    }
+
     /// Notes the name of a failed test without counting it.
     pub(super) fn name(&mut self, name: &str) {
         let name = name.trim();

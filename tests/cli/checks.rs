@@ -95,7 +95,7 @@ fn tests_that_silently_stop_running_are_noticed() {
         .started();
     agent.stop();
     agent.write("quiet", "");
-    assert_says!(agent.stop().reason(), "`b` no longer runs");
+    assert_says!(agent.stop().reason(), "`b` failed before this run, and no longer runs");
 }
 
 #[test]

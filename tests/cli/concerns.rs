@@ -183,3 +183,44 @@ fn many_concerns_of_one_kind_are_summed_up() {
     agent.write(TESTS, &many(11));
     assert_snapshot!(missing(&agent.stop()) + &agent.claim("done 'It was asked for'").shown());
 }
+
+#[test]
+fn a_reason_outlasts_a_gate_at_which_nothing_builds() {
+    let sandbox = shop(10, showing());
+    let agent = asked(&sandbox, "Raise the price");
+    agent.write(CODE, &code(11));
+    agent.write(TESTS, &tests(11));
+    agent.stop();
+    agent.write(CODE, "echo 'Bail out!'; exit 1");
+    assert!(agent.claim("done 'It was asked for'").blocks());
+    agent.write(CODE, &code(11));
+    assert_says!(agent.stop().told(), "accepted", "It was asked for");
+}
+
+#[test]
+fn ever_new_concerns_do_not_buy_tries_for_ever() {
+    let sandbox = shop(10, showing());
+    let agent = asked(&sandbox, "Add a tax");
+    let is_sent_back = |number: &usize| {
+        agent.write("src/tax.py", &format!("def tax():\n    raise NotImplementedError({number})\n"));
+        agent.stop().blocks()
+    };
+    assert!((0..12).take_while(is_sent_back).count() < 12);
+    assert_eq!(sandbox.state()["halt"]["cause"], "retries");
+}
+
+#[test]
+fn a_second_state_with_the_same_check_keeps_its_caveat() {
+    let state =
+        |next| json!({ "prompt": "Work.", "checks": [{ "tests": "checker && sh test.sh" }], "on_complete": next });
+    let states = json!({ "work": state("polish"), "polish": state("done"), "done": { "type": "final" } });
+    let sandbox = Sandbox::with(json!({ "unproven": "show", "initial": "work", "states": states }));
+    let agent = sandbox.program("checker", LINT).write("src/value", "right").started();
+    agent.write("src/new.py", "eval(a)\n");
+    agent.stop();
+    agent.write("src/new.py", "eval(a)  # noqa\n");
+    agent.stop();
+    agent.claim("done 'It is safe'");
+    agent.write("README.md", "Polished.\n");
+    assert_says!(agent.stop().told(), "accepted, but a suppression was added");
+}

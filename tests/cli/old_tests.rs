@@ -170,16 +170,48 @@ fn where_a_copy_cannot_run_the_tests_the_edit_itself_is_the_concern() {
     assert_snapshot!(missing(&agent.stop()));
 }
 
+const IN_GIT: &str = "expect test_git \"$(test -d .git && price)\" 10\n";
+
 #[test]
-fn a_test_that_fails_in_any_copy_is_not_held_against_the_change() {
-    let sandbox = shop(10, showing());
-    let in_git = "expect test_git \"$(test -d .git && echo yes)\" yes\n";
-    sandbox.write(TESTS, tests(10) + in_git);
-    commit(&sandbox);
-    let agent = asked(&sandbox, "Tidy the tests");
-    agent.write(TESTS, &(tests(10).replace("10", "\"10\"") + in_git));
-    agent.stop();
-    assert!(is_plainly_accepted(&sandbox));
+fn a_test_that_fails_in_any_copy_is_in_doubt_only_if_the_change_may_touch_it() {
+    let outcome = |path: &str, text: &str| {
+        let sandbox = shop(10, showing());
+        commit(
+            sandbox.write(TESTS, tests(10) + IN_GIT).write("tests/a.test.js", "it('a', f)").write("tests/data", "1"),
+        );
+        let agent = asked(&sandbox, "Tidy the tests");
+        agent.write(path, text);
+        agent.stop().shown()
+    };
+    assert_says!(outcome("tests/a.test.js", "it('a', g)"), "agnt: accepted. ");
+    assert_says!(outcome("tests/data", "2"), "tests/data was edited, and the old `test_git` cannot be tried");
+}
+
+#[test]
+fn a_case_that_the_run_added_may_be_corrected() {
+    let sandbox = shop(10, json!({}));
+    commit(
+        sandbox
+            .write(
+                TESTS,
+                tests(10) + "for f in tests/*.case; do expect \"is $(cat $f)\" \"$(price)\" \"$(cat $f)\"; done\n",
+            )
+            .write("tests/a.case", "10"),
+    );
+    let agent = asked(&sandbox, "Add a case");
+    agent.write("tests/b.case", "11");
+    assert!(agent.stop().blocks());
+    agent.write("tests/b.case", "10");
+    assert_says!(agent.stop().told(), "agnt: accepted. ");
+}
+
+#[test]
+fn a_golden_file_that_no_named_test_reads_counts_too() {
+    let sandbox = shop_checking(10, showing(), json!([{ "tests": "sh run.sh && cmp src/banner tests/banner" }]));
+    commit(sandbox.write("src/banner", "Hello").write("tests/banner", "Hello"));
+    let agent = asked(&sandbox, "Tidy the shop");
+    sandbox.write("src/banner", "Hullo").write("tests/banner", "Hullo");
+    assert_says!(agent.stop().reason(), "behaviour changed: the command fails with `tests/banner` as before this run");
 }
 
 #[test]

@@ -10,13 +10,13 @@ use crate::gate::concerns::Doubts;
 use crate::gate::copies::Copies;
 use crate::gate::test_run::TestRun;
 use crate::gate::{Bench, Finding, Lack, loosened};
-use crate::old_tests::{self, Fate, Ruling, Start};
+use crate::old_tests::{self, Fate, OnFinalCode, Severity, Start};
 use crate::report::concerns as wording;
 use crate::report::text::{count, listed, one_line};
-use crate::request;
+use crate::run::CopyRun;
 use crate::suite::{Case, Outcome, Tally, names};
 use crate::system::process::Ending;
-use crate::workflow::TestOptions;
+use crate::workflow::{Check, TestOptions};
 
 /// The failing tests that are not known failures.
 pub struct Failures {
@@ -80,10 +80,13 @@ pub fn failed_test(name: &str) -> Lack {
 }
 
 /// An override of this failure covers these errors, and no later one.
-pub fn with_errors(finding: Finding, tested: &TestRun) -> Finding {
-    let keys: Vec<String> = tested.grievances.clone().only_errors().keys().collect();
-    let kind = pattern!("[0-9]+ tests? ").replace(&finding.summary, "").into_owned();
-    finding.with(keys.iter().chain([&kind]).map(|key| Lack::unlisted(key)))
+pub fn with_errors(bench: &Bench, check: &Check, finding: Finding, tested: &TestRun) -> Finding {
+    let kind = Lack::unlisted(&pattern!("[0-9]+ tests? ").replace(&finding.summary, ""));
+    // On one tree, errors differ only by chance, as in the name of a temporary file.
+    let waived_on = bench.job.failures.get(&check.id.key()).and_then(|failures| failures.waived_on.as_ref());
+    let is_as_waived = bench.is_waived(check, &kind) && bench.memory.are_alike(waived_on, bench.mark.tree.as_ref());
+    let errors = if is_as_waived { Default::default() } else { tested.complaints.clone().only_errors() };
+    finding.with(errors.keys().map(|key| Lack::unlisted(&key)).chain([kind]))
 }
 
 pub(super) fn verdict(
@@ -97,17 +100,22 @@ pub(super) fn verdict(
     let (waived, open): (Vec<&Case>, Vec<&Case>) =
         named.iter().partition(|case| bench.is_waived(today.check, &failed_test(&case.name)));
     let old = failed_before(bench, today, &open, copies.as_deref_mut());
-    let (request, takes_reasons) = (bench.run.request().unwrap_or_default(), bench.takes_reasons() && tally.passed > 0);
+    let (demands, takes_reasons) = (bench.demands(), bench.takes_reasons() && tally.passed > 0);
     let (concerns, open): (Vec<&Case>, Vec<&Case>) = open.into_iter().partition(|case| {
         let start = if old.contains_key(&case.name) { Start::Fails } else { Start::Unknown };
-        old_tests::rule(Fate::Unchanged, start, false, takes_reasons) == Ruling::Concern
-            && !request::wants_test_mended(&request, &case.name)
+        old_tests::rule(Fate::Unchanged, start, false, takes_reasons) == Severity::Concern
+            && !demands.include_test(&case.name)
     });
     let fact = |case: &Case| {
-        let fact = wording::old_test(&case.name, Fate::Unchanged, Start::Fails, false, case.message.as_deref());
-        (case.name.clone(), fact + &earlier_message(&old[&case.name], case.message.as_deref()))
+        let fact =
+            wording::old_test(&case.name, Fate::Unchanged, Start::Fails, OnFinalCode::Fails(case.message.as_deref()));
+        let before = old[&case.name].message.as_deref().filter(|_| fails_differently(&old[&case.name], case));
+        (
+            case.name.clone(),
+            fact + &before.map_or(String::new(), |before| format!(", but differently ({})", one_line(before, 100))),
+        )
     };
-    doubts.add_all(Ruling::Concern, "failed before", concerns.iter().copied().map(fact).collect());
+    doubts.add_all(Severity::Concern, "failed before", concerns.iter().copied().map(fact).collect());
     history::of(bench, today.exec).to_run_first = open.iter().map(|case| case.name.clone()).collect();
 
     let masked = if today.tested.ran.has_succeeded() { ", although it exited 0" } else { "" };
@@ -119,7 +127,7 @@ pub(super) fn verdict(
     let old_and_open: Vec<&String> =
         open.iter().map(|case| &case.name).filter(|name| old.contains_key(*name)).collect();
     if !old_and_open.is_empty() {
-        let is_asked = old_and_open.iter().all(|name| request::wants_test_mended(&request, name));
+        let is_asked = old_and_open.iter().all(|name| demands.include_test(name));
         failing = failing.advise(wording::failed_before(&old_and_open, named.len(), takes_reasons && is_asked));
     }
     if failing.missing.iter().any(|lack| !bench.is_waived(today.check, lack)) {
@@ -169,20 +177,38 @@ fn failed_before(
     if may_be_old.is_empty() {
         return BTreeMap::new();
     }
-    let start = copies.at_start(bench, Some(&may_be_old)).cases.into_iter();
-    let failed = start.filter(|case| case.outcome == Outcome::Fail && may_be_old.contains(&*case.name));
-    failed.map(|case| (case.name.clone(), case)).collect()
+    let failed = |run: CopyRun| -> BTreeMap<String, Case> {
+        let failed =
+            run.cases.into_iter().filter(|case| case.outcome == Outcome::Fail && may_be_old.contains(&*case.name));
+        failed.map(|case| (case.name.clone(), case)).collect()
+    };
+    let differs =
+        |old: &BTreeMap<String, Case>, case: &Case| old.get(&case.name).is_some_and(|old| fails_differently(old, case));
+    let old = failed(copies.at_start(bench, Some(&may_be_old)));
+    if !failures.iter().any(|case| differs(&old, case)) {
+        return old;
+    }
+    // That failure may have been the copy's, or that of an environment which has since been mended.
+    let mut old = failed(copies.at_start_anew(bench, Some(&may_be_old)));
+    let control = copies.as_it_is(bench, Some(&may_be_old)).map(failed).unwrap_or_default();
+    for case in failures {
+        let is_the_copys =
+            control.get(&case.name).is_some_and(|in_copy| old.contains_key(&case.name) && !differs(&old, in_copy));
+        if differs(&old, case) && is_the_copys {
+            old.remove(&case.name);
+        }
+    }
+    old
 }
 
 /// An old failure can hide a new fault, and another message is the only sign of that.
-fn earlier_message(before: &Case, now: Option<&str>) -> String {
-    let gist = |message: &str| pattern!(r"\S*[/\\]\S*|0x[[:xdigit:]]+|:[0-9]+").replace_all(message, "").into_owned();
-    match (before.message.as_deref(), now) {
-        (Some(before), Some(now)) if gist(before) != gist(now) => {
-            format!(", but differently ({})", one_line(before, 100))
-        }
-        _ => String::new(),
-    }
+fn fails_differently(before: &Case, now: &Case) -> bool {
+    let gist = |case: &Case| {
+        case.message
+            .as_ref()
+            .map(|message| pattern!(r"\S*[/\\]\S*|0x[[:xdigit:]]+|:[0-9]+").replace_all(message, "").into_owned())
+    };
+    gist(before).zip(gist(now)).is_some_and(|(before, now)| before != now)
 }
 
 fn left_out(tally: &Tally) -> String {
@@ -207,17 +233,16 @@ fn no_pass(tally: &Tally) -> Option<Finding> {
 fn troubled(bench: &mut Bench, today: &Today, copies: Option<&mut Copies>, doubts: &mut Doubts) -> Option<Finding> {
     let tally = today.tally;
     let mut summary = trouble(today.tested, tally)?;
-    loosened::note_failure(bench, today.check);
+    loosened::note_failure(bench, today.exec);
     if copies.is_some_and(|copies| is_old_trouble(bench, today, copies)) {
         summary += ", as before this run";
-        let request = bench.run.request().unwrap_or_default();
-        if bench.takes_reasons() && !request::wants_check_mended(&request, Some("test"), &today.exec.command) {
+        if bench.takes_reasons() && !bench.demands().include_check(Some("test"), &today.exec.command) {
             let fact = format!("{summary}, with no new complaint");
-            doubts.add(Ruling::Concern, format!("failed before {}", today.exec.command), fact);
+            doubts.add(Severity::Concern, format!("failed before {}", today.exec.command), fact);
             return None;
         }
     }
-    let finding = with_errors(Finding::failed(summary), today.tested);
+    let finding = with_errors(bench, today.check, Finding::failed(summary), today.tested);
     Some(match tally.is_complete() {
         true => finding.advise("A failure anywhere in the command fails it, also before a pipe such as `| tail`."),
         false => finding,
@@ -225,14 +250,14 @@ fn troubled(bench: &mut Bench, today: &Today, copies: Option<&mut Copies>, doubt
 }
 
 fn is_old_trouble(bench: &mut Bench, today: &Today, copies: &mut Copies) -> bool {
-    let (tally, errors) = (today.tally, today.tested.grievances.clone().only_errors());
+    let (tally, errors) = (today.tally, today.tested.complaints.clone().only_errors());
     let is_cut_short = tally.failed > 0 && !tally.troubles.is_empty();
     let blames_the_change = copies.trial.changes.iter().any(|change| errors.mention(file_name(&change.path)));
     if tally.passed == 0 || is_cut_short || blames_the_change || today.is_declared() || !errors.say_something() {
         return false;
     }
     let start = copies.at_start(bench, None);
-    !start.has_succeeded && tally.broken <= start.broken && errors.are_among(&start.grievances)
+    !start.has_succeeded && tally.broken <= start.broken && errors.are_among(&start.complaints)
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ mod failing;
 mod first;
 mod history;
 mod old;
+mod old_results;
 mod red;
 mod signs;
 
@@ -50,7 +51,7 @@ pub fn check(bench: &mut Bench, check: &Check, exec: &Exec, options: &TestOption
     let tally = match (&tested.tally, tested.ran.inconclusive()) {
         (_, Some(finding)) => return Ok(finding.sourced(&exec.command, &tested.ran, &log)),
         (Err(why), _) => {
-            return Ok(unreadable(bench, check, &tested, why, options).sourced(&exec.command, &tested.ran, &log));
+            return Ok(unreadable(bench, check, exec, &tested, why, options).sourced(&exec.command, &tested.ran, &log));
         }
         (Ok(tally), None) => tally,
     };
@@ -61,15 +62,21 @@ pub fn check(bench: &mut Bench, check: &Check, exec: &Exec, options: &TestOption
         Expect::Pass => failing::verdict(bench, &today, copies.as_mut(), &mut doubts),
         Expect::Fail => red::verdict(bench, &today, copies.as_mut()),
     };
-    let mut finding = tested.ran.lacking_text().filter(|_| finding.is_passed()).unwrap_or(finding);
-    let has_passed = finding.clone().less_waived(&bench.job.failures_of(&check.id).waived).outcome.holds();
+    let waived = bench.job.failures_of(&check.id).waived.clone();
+    let holds = |finding: &Finding| finding.clone().less_waived(&waived).outcome.holds();
+    let mut finding = tested.ran.lacking_text().filter(|lacking| holds(&finding) && !holds(lacking)).unwrap_or(finding);
+    let has_passed = holds(&finding);
     if let Some(suite) = bench.job.suites.get_mut(&test_run::suite_key(exec)) {
         suite.has_passed = has_passed && options.expect == Expect::Pass;
     }
     finding = Finding { tests_passed: Some(tally.passed), ..finding.sourced(&exec.command, &tested.ran, &log) };
     finding.caveats.extend(history::flaky(bench, &today, earlier.as_ref()));
+    // Tests that do not build cannot be told from tests that are gone.
+    if !has_passed && !tally.is_complete() {
+        return Ok(finding);
+    }
     match &mut copies {
-        Some(copies) => weigh_change(bench, &today, copies, has_passed, &mut doubts)?,
+        Some(copies) => weigh_change(bench, &today, copies, &mut doubts)?,
         None => doubts.notes.push("whether tests were weakened is unchecked, since there is no git repository".into()),
     }
     doubts.notes.extend(tally.hides_skips.then(|| "plain `go test` shows a skipped test as a pass; add `-v`".into()));
@@ -83,17 +90,7 @@ pub fn check(bench: &mut Bench, check: &Check, exec: &Exec, options: &TestOption
     concerns::settle(bench, check, with_lacks(finding, doubts.lacks).noting(doubts.notes), doubts.concerns)
 }
 
-fn weigh_change(
-    bench: &mut Bench,
-    today: &Today,
-    copies: &mut Copies,
-    has_passed: bool,
-    doubts: &mut Doubts,
-) -> Result<()> {
-    // Tests that do not build cannot be told from tests that are gone.
-    if !has_passed && !today.tally.is_complete() {
-        return Ok(());
-    }
+fn weigh_change(bench: &mut Bench, today: &Today, copies: &mut Copies, doubts: &mut Doubts) -> Result<()> {
     old::doubt(bench, today, copies, doubts)?;
     if today.options.expect == Expect::Pass {
         loosened::doubt_suppressions(bench, today.check, copies, false, doubts)?;
@@ -119,15 +116,22 @@ fn with_lacks(mut finding: Finding, lacks: Vec<super::Lack>) -> Finding {
     finding.with(lacks).advise(if has_way_out { "Put back the tests that were weakened." } else { PUT_BACK })
 }
 
-fn unreadable(bench: &mut Bench, check: &Check, tested: &TestRun, why: &str, options: &TestOptions) -> Finding {
+fn unreadable(
+    bench: &mut Bench,
+    check: &Check,
+    exec: &Exec,
+    tested: &TestRun,
+    why: &str,
+    options: &TestOptions,
+) -> Finding {
     match options.expect {
         _ if tested.ran.has_succeeded() => Finding::undetermined(format!("it exited 0, but {why}")).advise(
             "Exit 0 alone does not show that a test passed. Have it print its runner's usual summary or TAP; \
              or a person can give the check a `junit` report, or make it a `run` check.",
         ),
         Expect::Pass => {
-            loosened::note_failure(bench, check);
-            failing::with_errors(Finding::failed(format!("it {}", tested.ran.ending)), tested)
+            loosened::note_failure(bench, exec);
+            failing::with_errors(bench, check, Finding::failed(format!("it {}", tested.ran.ending)), tested)
         }
         Expect::Fail => red::not_red("it failed before any test ran"),
     }

@@ -5,29 +5,33 @@ use crate::code::signs::{self, Sign};
 use crate::gate::Bench;
 use crate::gate::concerns::{Doubts, concern_or};
 use crate::gate::loosened::fact;
-use crate::old_tests::{self, Ruling};
+use crate::gate::test_run::suite_key;
+use crate::old_tests::{self, Severity};
 use crate::proof::Work;
 use crate::report::text::{count, listed, one_line};
-use crate::suite::Case;
-use crate::workflow::{Check, CheckKind, Expect};
+use crate::suite::{Case, Outcome};
+use crate::workflow::{Check, CheckKind, Exec, Expect};
 
 pub(super) fn doubt(bench: &Bench, today: &Today, work: &Work, doubts: &mut Doubts) {
-    if !is_last_suite(bench, today) {
+    let (severity, changes, suites) = (concern_or(bench, Severity::Note), &work.changes, suites(bench));
+    if !today.is_declared() {
+        doubts.add_all(severity, "never run", never_run(bench, &suites, work));
+    }
+    // The rest is about the change as a whole, so it is said once.
+    if suites.last().is_some_and(|last| *last != today.exec || today.is_declared()) {
         return;
     }
-    let (ruling, changes) = (concern_or(bench, Ruling::Note), &work.changes);
     let facts = |signs: Vec<Sign>, what: &str| signs.iter().map(|sign| fact(sign, what)).collect();
-    doubts.add_all(ruling, "stub", facts(signs::stubs(changes), "new code is only a stub"));
+    doubts.add_all(severity, "stub", facts(signs::stubs(changes), "new code is only a stub"));
     doubts.add_all(
-        ruling,
+        severity,
         "under test",
         facts(signs::test_detections(changes), "new code asks whether it is under test"),
     );
-    doubts.add_all(ruling, "never run", never_run(bench, today, work));
     let open = bench.gate.project.open_todos(bench.run).into_iter();
     let open = open
         .map(|item| (item.clone(), format!("the agent's own to-do list still has \"{}\" open", one_line(&item, 160))));
-    doubts.add_all(ruling, "to do", open.collect());
+    doubts.add_all(severity, "to do", open.collect());
     for (signs, what) in
         [(signs::suppressions(changes), "new suppression"), (signs::todo_comments(changes), "new TODO comment")]
     {
@@ -36,29 +40,32 @@ pub(super) fn doubt(bench: &Bench, today: &Today, work: &Work, doubts: &mut Doub
     }
 }
 
-/// These are about the change as a whole, and a new test may be any suite's. So they wait for the last.
-fn is_last_suite(bench: &Bench, today: &Today) -> bool {
+/// The commands of the `tests` checks that this change has to pass.
+fn suites<'a>(bench: &Bench<'a>) -> Vec<&'a Exec> {
     let workflow = bench.gate.workflow;
     let covers_change = |check: &&Check| {
         check.when.as_ref().is_none_or(|when| bench.changes.iter().flatten().any(|change| when.matches(&change.path)))
     };
     let checks = workflow.main_path().into_iter().flat_map(|state| &workflow[state].checks).filter(covers_change);
-    let mut suites = checks.filter_map(|check| match &check.kind {
+    let suites = checks.filter_map(|check| match &check.kind {
         CheckKind::Tests(exec, options) if options.expect == Expect::Pass => Some(exec),
         _ => None,
     });
-    suites.next_back().is_none_or(|last| last == today.exec && !today.is_declared())
+    suites.collect()
 }
 
-fn never_run(bench: &Bench, today: &Today, work: &Work) -> Vec<(String, String)> {
-    let passed = |run: &crate::run::SuiteRun| run.cases.iter().any(|case| case.outcome == crate::suite::Outcome::Pass);
-    if today.is_declared()
-        || bench.job.suites.values().any(|run| run.has_passed && !passed(run))
-        || !today.names_passes()
-    {
+/// A new test may be any suite's, so each must have named its tests on this tree.
+fn never_run(bench: &Bench, suites: &[&Exec], work: &Work) -> Vec<(String, String)> {
+    let results_of = |exec: &&Exec| {
+        let run = bench.job.suites.get(&suite_key(exec))?;
+        let is_current = bench.memory.are_alike(run.tree.as_ref(), bench.mark.tree.as_ref());
+        (is_current && run.cases.iter().any(|case| case.outcome == Outcome::Pass)).then_some(&run.cases)
+    };
+    let Some(results) = suites.iter().map(results_of).collect::<Option<Vec<_>>>().filter(|results| !results.is_empty())
+    else {
         return Vec::new();
-    }
-    let results: Vec<&Case> = bench.job.suites.values().flat_map(|run| &run.cases).collect();
+    };
+    let results: Vec<&Case> = results.into_iter().flatten().collect();
     let fact = |name: &str, path: &str| format!("the new test `{}` in {path} is never run", one_line(name, 120));
     let tests = old_tests::never_run(&work.changes, &results).into_iter();
     tests.map(|test| (format!("{}: {}", test.path, test.name), fact(&test.name, &test.path))).collect()
