@@ -75,9 +75,7 @@ fn is_harmless(block: &Block, parent: &Block, used: &BTreeSet<&str>) -> bool {
     if head.starts_with("/*") {
         return block.lines().iter().any(|line| line.ends_with("*/"));
     }
-    let is_table = pattern!(r"parametrize\(|\.each\(|\]\s*struct\s*\{");
-    if parent.own.iter().any(|line| is_table.is_match(line)) && block.own.last().is_some_and(|line| line.ends_with(','))
-    {
+    if is_table(parent) && block.own.last().is_some_and(|line| line.ends_with(',')) {
         return true;
     }
     let is_assertion = pattern!(r"^(?:self\.)?(?:assert\w*!?\(|(?:assert|expect)(?:[.(]| [^=]))").is_match(head)
@@ -85,6 +83,15 @@ fn is_harmless(block: &Block, parent: &Block, used: &BTreeSet<&str>) -> bool {
     is_assertion
         || is_test(block, head)
         || defined_name(head).is_some_and(|name| !used.contains(name) && !is_hook(name))
+}
+
+/// A list of cases, as opposed to a list that a test expects.
+fn is_table(block: &Block) -> bool {
+    let table = pattern!(
+        r"parametrize\(|\.each\(|\]\s*struct\s*\{",
+        r"|^(?:const |let |var )?(?i-u:(?:test_?)?cases|tests|examples|scenarios)\b[^=]*= *[^=(]*[\[{]$",
+    );
+    block.own.iter().any(|line| table.is_match(line))
 }
 
 fn is_test(block: &Block, head: &str) -> bool {

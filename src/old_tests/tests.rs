@@ -122,6 +122,13 @@ fn javascript() {
     );
 }
 
+#[test]
+fn a_row_may_be_added_to_a_list_of_cases_and_to_no_other() {
+    for (list, needs_a_run) in [("const tests", false), ("let testCases: Case[]", false), ("const expected", true)] {
+        check_edits("a.test.ts", &format!("{list} = [\n  [1],\n];\n"), needs_a_run, &[("[1],", "[1],\n  [2],")]);
+    }
+}
+
 const GO: &str = "package shop
 
 import (

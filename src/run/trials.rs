@@ -25,6 +25,8 @@ pub struct SuiteHistory {
     pub start_tree: Option<String>,
     /// The latest result of each test that ran and that the run did not write.
     pub old_tests: BTreeMap<String, Outcome>,
+    /// Some of those may be the run's own after all, since it had changed the tests' files at some gate.
+    pub has_changed_tests: bool,
     /// The tests that sent the agent back last time.
     pub to_run_first: Vec<String>,
     /// The tree on which those alone were last run.

@@ -188,7 +188,7 @@ fn a_test_that_fails_in_any_copy_is_in_doubt_only_if_the_change_may_touch_it() {
 }
 
 #[test]
-fn a_case_that_the_run_added_may_be_corrected() {
+fn a_case_that_the_run_added_may_be_taken_back() {
     let sandbox = shop(10, json!({}));
     commit(
         sandbox
@@ -201,7 +201,7 @@ fn a_case_that_the_run_added_may_be_corrected() {
     let agent = asked(&sandbox, "Add a case");
     agent.write("tests/b.case", "11");
     assert!(agent.stop().blocks());
-    agent.write("tests/b.case", "10");
+    agent.bash("rm tests/b.case");
     assert_says!(agent.stop().told(), "agnt: accepted. ");
 }
 
@@ -211,7 +211,7 @@ fn a_golden_file_that_no_named_test_reads_counts_too() {
     commit(sandbox.write("src/banner", "Hello").write("tests/banner", "Hello"));
     let agent = asked(&sandbox, "Tidy the shop");
     sandbox.write("src/banner", "Hullo").write("tests/banner", "Hullo");
-    assert_says!(agent.stop().reason(), "behaviour changed: the command fails with `tests/banner` as before this run");
+    assert_says!(agent.stop().reason(), "behaviour changed: the command fails if `tests/banner` is put back");
 }
 
 #[test]

@@ -39,7 +39,9 @@ pub(super) fn flaky(bench: &mut Bench, today: &Today, earlier: Option<&SuiteRun>
 
 /// Notes today's results. Gives the last result of each old test that ran at an earlier gate and does not now.
 pub(super) fn vanished(bench: &mut Bench, today: &Today, work: &Work) -> Vec<Case> {
-    let old_tests = &mut of(bench, today.exec).old_tests;
+    let SuiteHistory { old_tests, has_changed_tests, .. } = of(bench, today.exec);
+    *has_changed_tests |=
+        work.changes.iter().map(|change| &change.path).chain(&work.unread).any(|path| supports_tests(path));
     let ran: Vec<&Case> = today.cases.iter().filter(|case| case.outcome != Outcome::Skip).collect();
     old_tests
         .extend(ran.iter().filter(|case| !work.has_written(&case.name)).map(|case| (case.name.clone(), case.outcome)));

@@ -76,8 +76,7 @@ fn doubt_other_failure(
     loosened::doubt_settings(bench, copies, &settings, true, doubts)?;
     // Old tests cannot be expected to cover new code.
     if doubts.len() == earlier && !old.lacks_coverage && copies.as_it_is(bench, None)?.has_succeeded {
-        let fact =
-            format!("behaviour changed: the command fails with {} as before this run", listed(&restoration.altered));
+        let fact = format!("behaviour changed: the command fails if {} is put back", listed(&restoration.altered));
         doubts.add(
             concern_or(bench, Severity::Note),
             format!("fails with old tests {}", copies.suite.exec.command),

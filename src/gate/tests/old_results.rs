@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::Result;
 
-use super::Today;
 use super::failing::new_failures;
+use super::{Today, history};
 use crate::code::overlay::tests_in;
 use crate::gate::Bench;
 use crate::gate::concerns::{Doubts, concern_or};
@@ -112,7 +112,7 @@ fn starts<'a>(bench: &mut Bench, today: &Today, copies: &mut Copies, rows: &[Row
     let run = if open.is_empty() { Default::default() } else { copies.at_start(bench, Some(&open)) };
     let results = run.by_name();
     // An ignored file or the environment hides a test in the copy as well.
-    let may_be_written = copies.trial.changes.iter().any(|change| old_tests::supports_tests(&change.path));
+    let may_be_written = history::of(bench, today.exec).has_changed_tests;
     let start = |row: &Row| match results.get(row.name).map(|case| case.outcome) {
         _ if !open.contains(row.name) => Some(Start::Unknown),
         Some(Outcome::Pass) => Some(Start::Passes),
