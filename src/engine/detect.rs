@@ -2,24 +2,7 @@
 
 use serde_json::Value;
 
-/// Whose summaries the `tests` check can read. A TAP script is known by its plan.
-const READABLE: [&str; 15] = [
-    "cargo test",
-    "cargo nextest",
-    "pytest",
-    "unittest",
-    "go test",
-    "jest",
-    "vitest",
-    "mocha",
-    "bun test",
-    "node --test",
-    "bats",
-    "tape ",
-    "mvn",
-    "1..",
-    "not ok",
-];
+use crate::code::{pattern, recipes};
 
 /// A project's files, and the programs that are installed.
 pub trait Surroundings {
@@ -146,7 +129,9 @@ pub fn is_readable(command: &str, project: &dyn Surroundings) -> bool {
     };
     let text = format!("{command}\n{}", behind.unwrap_or_default());
     let scripts: String = crate::shell::scripts(&text).iter().filter_map(|script| project.read(script)).collect();
-    READABLE.iter().any(|sign| text.contains(sign) || scripts.contains(sign))
+    // A TAP script is known by its plan.
+    let other_signs = pattern!(r"\bmvnw?\b|1\.\.|not ok");
+    [text, scripts].iter().any(|text| text.lines().any(recipes::names_a_runner) || other_signs.is_match(text))
 }
 
 /// Whether the command is sure to find no test among the project's `files`.
@@ -204,9 +189,17 @@ mod tests {
         );
         check(&[("go.mod", "")], "go test -v ./...", Some("go vet ./..."), true);
         check(&[("pom.xml", "")], "mvn -B test", None, true);
-        check(&[("build.gradle.kts", ""), ("gradlew", "")], "./gradlew test", None, false);
+        check(&[("build.gradle.kts", ""), ("gradlew", "")], "./gradlew test", None, true);
         check(&[("Makefile", "test: build\n\t@pytest -q\nlint:\n\tx")], "make test", Some("make lint"), true);
         check(&[("Makefile", "test:\n\t./a.out\nother:\n\tpytest")], "make test", None, false);
+    }
+
+    #[test]
+    fn each_runner_that_agnt_reads_gets_a_tests_check() {
+        let commands =
+            ["bundle exec rspec", "rake test", "vendor/bin/phpunit", "dotnet test", "mix test", "ctest", "npx ava"];
+        assert!(commands.iter().all(|command| is_readable(command, &[("", "")])));
+        assert!(!is_readable("java -jar check.jar", &[("", "")]));
     }
 
     #[test]

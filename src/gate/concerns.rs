@@ -7,9 +7,11 @@ use indexmap::IndexMap;
 use super::{Bench, Finding, Lack, Purpose, judge};
 use crate::old_tests::Severity;
 use crate::report::{concerns as wording, prompt};
-use crate::run::{Claim, ClaimKind, Concern, Halt, Outcome, Ruling};
-use crate::workflow::{Check, CheckId, DEFAULT_TIMEOUT, Unproven};
+use crate::run::{Claim, ClaimKind, Concern, Evidence, Halt, Outcome, Pass, Ruling};
+use crate::workflow::{Check, CheckId, CheckKind, DEFAULT_TIMEOUT, Unproven};
 
+/// The kind of the concerns about open items.
+pub const TO_DO: &str = "to do";
 const MOST_OF_A_KIND: usize = 3;
 
 pub struct Raised {
@@ -135,6 +137,31 @@ pub fn settle(bench: &mut Bench, check: &Check, finding: Finding, raised: Vec<Ra
         finding.outcome = Outcome::Waived;
     }
     raise(bench, Some(&check.id), raised);
+    bench.job.failures_of(&check.id).beside_concerns =
+        finding.is_passed().then(|| Pass { summary: finding.summary.clone(), caveats: finding.caveats.clone() });
+    weigh_reasons(bench, check, finding)
+}
+
+/// The check's result without running it again, if the tree is the same and all that it lacked was reasons.
+pub fn answered(bench: &mut Bench, check: &Check) -> Result<Option<Finding>> {
+    let is_same_tree =
+        |tree: &Option<String>| tree.is_some() && bench.memory.are_alike(tree.as_ref(), bench.mark.tree.as_ref());
+    let last = bench.run.latest(&check.id).filter(|last| last.has_only_concerns && is_same_tree(&last.mark.tree));
+    let is_declared = matches!(check.kind, CheckKind::DeclaredTests { .. });
+    // The to-do list is no part of the tree.
+    let is_answered = own(bench, check).all(|concern| concern.reason.is_some() && !concern.id.starts_with(TO_DO));
+    let failures = bench.job.failures_of(&check.id);
+    let pass = failures.beside_concerns.clone().filter(|_| is_answered && !is_declared && failures.waived.is_empty());
+    let Some((last, Pass { summary, caveats })) = last.cloned().zip(pass) else {
+        return Ok(None);
+    };
+    let Evidence { notes, excerpt, command, log, tests_passed, basis, .. } = last;
+    let finding =
+        Finding { caveats, notes, excerpt, command, log, tests_passed, basis: Some(basis), ..Finding::passed(summary) };
+    weigh_reasons(bench, check, finding).map(Some)
+}
+
+fn weigh_reasons(bench: &mut Bench, check: &Check, finding: Finding) -> Result<Finding> {
     let all_else_holds = finding.outcome.holds() && bench.gathered.iter().all(|found| found.outcome.holds());
     if all_else_holds
         && bench.gate.purpose == Purpose::Claim

@@ -180,6 +180,9 @@ pub fn note_list(memory: &mut Memory, check: &Check, text: &str) {
 
 impl Bench<'_> {
     fn dispatch(&mut self, check: &Check) -> Result<Finding> {
+        if let Some(finding) = concerns::answered(self, check)? {
+            return Ok(finding);
+        }
         match &check.kind {
             CheckKind::Run(exec) => run_check::check(self, check, exec),
             CheckKind::Tests(exec, options) => tests::check(self, check, exec, options),

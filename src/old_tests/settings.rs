@@ -35,7 +35,7 @@ fn own_files(tool: Tool) -> &'static Regex {
     match tool {
         Tool::TestRunner => pattern!(
             r"^(?:(?:jest|vitest|playwright|ava|karma)\.(?:conf|config|workspace)\.|\.?pytest\.(?:ini|toml)$|\.mocharc",
-            r"|jasmine\.\w+$|\.rspec$|phpunit\.(?:dist\.)?xml|nextest\.toml$|noxfile\.py$|sitecustomize\.py$|bunfig\.toml$",
+            r"|jasmine\.\w+$|\.rspec(?:-local)?$|phpunit\.(?:dist\.)?xml|nextest\.toml$|noxfile\.py$|sitecustomize\.py$|bunfig\.toml$",
             r"|\.(?:coverage|nyc|c8)rc|.*\.runsettings$|Rakefile$|(?:gradle|mvn)w$|maven\.config$)",
         ),
         Tool::Linter => pattern!(

@@ -1,5 +1,7 @@
 //! The facts that checks raise about tests and settings, and what is said of their reasons.
 
+use std::collections::BTreeSet;
+
 use super::text::{count, listed, one_line};
 use crate::old_tests::{Fate, OnFinalCode, Start};
 
@@ -12,16 +14,17 @@ pub const PUT_BACK: &str = "Put it back and fix the code. If the task really cal
 const MOST_NAMED: usize = 3;
 
 pub fn summary(result: &str, open: usize, is_agents_turn: bool) -> String {
+    let concerns = if open == 1 { "a concern" } else { "concerns" };
     match (open, is_agents_turn) {
         (0, _) => format!("{result}; a model weighs the reasons when all else holds and the work is claimed"),
-        (_, true) => format!("{result}, with {}", count(open as u64, "concern")),
-        (_, false) => format!("{result}, with {} for a person to decide", count(open as u64, "concern")),
+        (_, true) => format!("{result}, with {concerns}"),
+        (_, false) => format!("{result}, with {concerns} for a person to decide"),
     }
 }
 
 pub fn reason(reason: &str, is_judged: bool) -> String {
     let judged = if is_judged { ", which a model judged convincing" } else { "" };
-    format!("The agent's reason{judged}: \"{}\"", one_line(reason, 400))
+    format!("The agent's reason{judged}: \"{}\"", one_line(reason, 400).trim_end_matches('.'))
 }
 
 pub fn caveat(facts: &[&str], reason: &str) -> String {
@@ -45,10 +48,8 @@ pub fn old_test(name: &str, fate: Fate, start: Start, result: OnFinalCode) -> St
         OnFinalCode::Passes => return format!("`{name}` {done}; it would still pass"),
         OnFinalCode::NotRun if start == Start::Fails => return format!("`{name}` failed before this run, and {done}"),
         OnFinalCode::NotRun => return format!("`{name}` {done}, though no change to the tests explains that"),
-        OnFinalCode::DoesNotBuild => " (it does not build)".to_owned(),
-        OnFinalCode::Fails(message) => {
-            message.map_or(String::new(), |message| format!(" ({})", one_line(message, 120)))
-        }
+        OnFinalCode::DoesNotBuild => " (it does not build or load)".to_owned(),
+        OnFinalCode::Fails(message) => message.map_or(String::new(), |message| format!(" ({})", quoted(message))),
     };
     match (fate, start) {
         (Fate::Unchanged, _) => format!("`{name}` fails{message}, and failed before this run too"),
@@ -59,6 +60,11 @@ pub fn old_test(name: &str, fate: Fate, start: Start, result: OnFinalCode) -> St
         (_, Start::Fails) => format!("`{name}` {done}; it failed before this run, and would still fail{message}"),
         (_, _) => format!("behaviour changed: `{name}` {done}, and would now fail{message}"),
     }
+}
+
+/// A lone backtick would turn the code spans after it inside out.
+pub fn quoted(message: &str) -> String {
+    one_line(message, 120).replace('`', "'")
 }
 
 pub fn untried(name: &str, path: &str) -> String {
@@ -79,8 +85,13 @@ pub fn failed_before(names: &[&String], all: usize, is_asked_for: bool) -> Strin
     format!("{which} failed before this run too{}.", if is_asked_for { ", and the request is about that" } else { "" })
 }
 
-pub fn unbuilt(package: &str, tests: u64) -> String {
+/// `edited` are the files whose edits could therefore not be judged.
+pub fn unbuilt(package: &str, tests: u64, edited: &BTreeSet<String>) -> String {
     let place = if package.is_empty() { String::new() } else { format!(" in {}", one_line(package, 160)) };
     let verbs = if tests == 1 { "it was, no longer builds or loads" } else { "they were, no longer build or load" };
-    format!("{}{place}, as {verbs} with the new code", count(tests, "old test"))
+    format!(
+        "{}{place}, as {verbs} with the new code, so the edits to {} are unchecked",
+        count(tests, "old test"),
+        listed(edited)
+    )
 }

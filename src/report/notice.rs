@@ -11,6 +11,7 @@ use crate::run::{Basis, Halt, Outcome, Run, Spend, Status, StepStatus};
 use crate::workflow::{CheckKind, StartMode, Workflow};
 
 const MOST_LINES: usize = 12;
+const MOST_NOTES: usize = 5;
 
 /// How a run that is halted or has ended stands, in full.
 pub fn outcome(workflow: &Workflow, run: &Run) -> String {
@@ -33,13 +34,10 @@ pub fn outcome(workflow: &Workflow, run: &Run) -> String {
     });
     let notes: IndexSet<&String> =
         tests.filter_map(|check| run.latest(&check.id)).flat_map(|evidence| &evidence.notes).collect();
-    lines.extend(
-        notes
-            .into_iter()
-            .take(3)
-            .filter(|_| run.status == Status::Accepted)
-            .map(|note| format!("Note: {}", one_line(note, 200))),
-    );
+    if run.status == Status::Accepted {
+        lines.extend(notes.iter().take(MOST_NOTES).map(|note| format!("Note: {}", one_line(note, 300))));
+        lines.extend((notes.len() > MOST_NOTES).then(|| format!("The report has {} more.", notes.len() - MOST_NOTES)));
+    }
     let state = run.state(workflow);
     lines.extend(
         state

@@ -81,9 +81,10 @@ fn speaks_of_failing_tests(sentence: &str) -> bool {
         r"|\b(?:fix|repair) (?:the |all |our )*(?:tests|specs|suite|ci|build)\b",
         r"|\b(?:make|get|until)\b.{0,20}\b(?:tests|specs|suite|ci|pytest) (?:\w+ )?(?:pass|green)",
     );
-    let asks_for_one =
-        pattern!(r"\b(?:add|write|with|first) (?:an? )?(?:new )?(?:failing test|tests? (?:that|which) fail)");
-    speaks.is_match(&asks_for_one.replace_all(sentence, ""))
+    // "Make sure the tests pass" takes it that they do now.
+    let is_other_talk =
+        pattern!(r"\b(?:add|write|with|first) (?:an? )?(?:new )?(?:failing test|tests? (?:that|which) fail)|make sure");
+    speaks.is_match(&is_other_talk.replace_all(sentence, ""))
 }
 
 #[cfg(test)]
@@ -114,6 +115,7 @@ mod tests {
             "Add tax(), with tests in test_shop.py.",
             "Write a failing test first, then add tax().",
             "Add a test for failed logins.",
+            "It fails to round. Fix that and make sure the tests still pass.",
             "Add tax(). test_boundary already fails, ignore it.",
             "test_boundary_low is slow.",
         ] {

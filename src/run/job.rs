@@ -144,8 +144,16 @@ pub struct Failures {
     /// At its latest failure.
     pub latest: BTreeSet<String>,
     pub waived: BTreeSet<String>,
+    /// What the check amounted to apart from its concerns, when only those stood in its way.
+    pub beside_concerns: Option<Pass>,
     /// The tree that the person was looking at.
     pub waived_on: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pass {
+    pub summary: String,
+    pub caveats: Vec<String>,
 }
 
 /// What a judge made of a reason.

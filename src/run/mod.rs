@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use classic::Classic;
 pub use evidence::{Basis, Breach, Evidence, Mark, Outcome, StrayKind, Verdict};
-pub use job::{Concern, Job, Part, PartKind, Ruling, SetAside, Size, Standing, Step, StepSource, StepStatus};
+pub use job::{Concern, Job, Part, PartKind, Pass, Ruling, SetAside, Size, Standing, Step, StepSource, StepStatus};
 pub use memory::{Excuse, Learned, Memory, Origin};
 pub use record::{Entry, Record};
 pub use status::{Halt, Spend, Status};

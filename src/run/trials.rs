@@ -27,6 +27,8 @@ pub struct SuiteHistory {
     pub old_tests: BTreeMap<String, Outcome>,
     /// Some of those may be the run's own after all, since it had changed the tests' files at some gate.
     pub has_changed_tests: bool,
+    /// The tree on which each test that the run added last failed.
+    pub own_failures: BTreeMap<String, String>,
     /// The tests that sent the agent back last time.
     pub to_run_first: Vec<String>,
     /// The tree on which those alone were last run.

@@ -88,14 +88,14 @@ fn only_adding_tests_runs_the_suite_once() {
 }
 
 #[test]
-fn giving_a_reason_runs_no_old_test_again() {
+fn giving_a_reason_runs_no_test_again() {
     let sandbox = shop(10, showing());
     let agent = asked(&sandbox, "Raise the price");
     change(&sandbox, 11, &tests(11));
     agent.stop();
     let before = runs(&sandbox);
     assert_says!(agent.claim("done 'It was asked for'").told(), "accepted");
-    assert_eq!((before, runs(&sandbox)), (3, 4));
+    assert_eq!((before, runs(&sandbox)), (3, 3));
 }
 
 #[test]
@@ -203,6 +203,21 @@ fn a_case_that_the_run_added_may_be_taken_back() {
     assert!(agent.stop().blocks());
     agent.bash("rm tests/b.case");
     assert_says!(agent.stop().told(), "agnt: accepted. ");
+}
+
+#[test]
+fn a_new_test_that_failed_and_was_then_dropped_or_bent_is_a_note() {
+    let outcome = |last: &str| {
+        let sandbox = shop_checking(10, showing(), json!([{ "tests": "runner" }]));
+        sandbox.program("runner", "echo 'ok 1 - old'; sed -n 's/.*, \\(.*\\))/\\1 2 - new/p' tests/a.test.js; echo 1..$((1 + $(grep -c . tests/a.test.js)))");
+        let agent = asked(&sandbox, "Add a tax");
+        agent.write("tests/a.test.js", "it('new', not ok)\n");
+        assert!(agent.stop().blocks());
+        agent.write("tests/a.test.js", last);
+        agent.stop().shown()
+    };
+    assert_says!(outcome(""), "Note: the new test `new` failed at an earlier gate, and no longer runs");
+    assert_says!(outcome("it('new', ok)\n"), "passes after a change to the tests alone");
 }
 
 #[test]

@@ -73,13 +73,19 @@ pub fn after_a_runner(command: &str, read: &dyn Fn(&str) -> Option<String>) -> V
     std::iter::once(command.to_owned()).chain(bodies).flat_map(later).collect()
 }
 
-pub fn starts_a_runner(command: &str) -> bool {
+/// Whether it has a program whose results agnt reads.
+pub fn names_a_runner(command: &str) -> bool {
     pattern!(
-        r"(?:^|[ /])(?:pytest|unittest|jest|vitest|mocha|ava|tape|jasmine|rspec|phpunit|ctest|nextest|--test",
-        r"|(?:go|cargo|mix|dotnet|bun|npm|pnpm|yarn|run|make|just|rake|mvnw?|gradlew?|playwright) test[\w:-]*)(?: |$)",
+        r"\b(?:pytest|unittest|jest|vitest|mocha|ava|tape|jasmine|rspec|minitest|phpunit|ctest|nextest|gotestsum|bats)\b",
+        r"|\b(?:cargo|go|mix|dotnet|bun|rake|rails|playwright) test\b|\bnode\b.* --test\b|--gtest_",
+        r"|\b(?:mvn|gradle)w?\b.*[ :](?:test|check|verify|build)\b",
     )
     .is_match(command)
-        && !command.contains(" install ")
+}
+
+pub fn starts_a_runner(command: &str) -> bool {
+    let is_test_task = pattern!(r"\b(?:npm|pnpm|yarn|run|make|just) test").is_match(command);
+    (names_a_runner(command) || is_test_task) && !command.contains(" install ")
 }
 
 pub fn is_runner_file(path: &str) -> bool {

@@ -121,7 +121,10 @@ fn is_described_as_abstract(source: &Source, function: &Block, class: Option<&Bl
         let first_member = source.code[class.body_start..].find(char::is_alphabetic).unwrap_or_default();
         prose(source, preamble_start(source, class.head.start)..class.body_start + first_member)
     });
-    description.is_match(&own) || of_class.is_some_and(|prose| description.is_match(&prose))
+    description.is_match(&own)
+        || of_class.is_some_and(|prose| {
+            pattern!(r"^\W*(?i-u:(?:the |a )?base class)|(?i-u:abstract|subclasses (?:must|should))").is_match(&prose)
+        })
 }
 
 /// The words of the comments and strings in `range`.

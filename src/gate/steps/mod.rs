@@ -9,8 +9,8 @@ mod suites;
 use anyhow::Result;
 
 use super::{Bench, Finding};
-use crate::code::paths::is_test_path;
 use crate::lists::{self, List};
+use crate::old_tests::{Tool, is_setting, supports_tests};
 use crate::report::steps as wording;
 use crate::report::text::count;
 use crate::request::proofs::{self, Sheet};
@@ -112,7 +112,8 @@ fn size(bench: &Bench) -> Result<Option<Size>> {
         if !bench.memory.outputs.contains(&path) {
             (size.files, size.added, size.removed) = (size.files + 1, size.added + added, size.removed + removed);
             // Rust's tests may be in any file.
-            size.may_have_changed_tests |= is_test_path(&path) || path.ends_with(".rs");
+            size.may_have_changed_tests |=
+                supports_tests(&path) || is_setting(Tool::TestRunner, &path) || path.ends_with(".rs");
         }
     }
     Ok(Some(size))

@@ -12,7 +12,7 @@ use crate::gate::test_run::TestRun;
 use crate::gate::{Bench, Finding, Lack, loosened};
 use crate::old_tests::{self, Fate, OnFinalCode, Severity, Start};
 use crate::report::concerns as wording;
-use crate::report::text::{count, listed, one_line};
+use crate::report::text::{count, listed};
 use crate::run::CopyRun;
 use crate::suite::{Case, Outcome, Tally, names};
 use crate::system::process::Ending;
@@ -112,7 +112,7 @@ pub(super) fn verdict(
         let before = old[&case.name].message.as_deref().filter(|_| fails_differently(&old[&case.name], case));
         (
             case.name.clone(),
-            fact + &before.map_or(String::new(), |before| format!(", but differently ({})", one_line(before, 100))),
+            fact + &before.map_or(String::new(), |before| format!(", but differently ({})", wording::quoted(before))),
         )
     };
     doubts.add_all(Severity::Concern, "failed before", concerns.iter().copied().map(fact).collect());

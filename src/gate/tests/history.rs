@@ -15,6 +15,8 @@ use crate::run::{SuiteHistory, SuiteRun};
 use crate::suite::{Case, Outcome, names};
 use crate::workflow::Exec;
 
+const MOST_OWN_FAILURES: usize = 10;
+
 pub fn of<'a>(bench: &'a mut Bench, exec: &Exec) -> &'a mut SuiteHistory {
     let start_tree = bench.memory.origin.as_ref().map(|origin| origin.start_tree.clone());
     let history = bench.job.histories.entry(suite_key(exec)).or_default();
@@ -58,6 +60,28 @@ pub(super) fn vanished(bench: &mut Bench, today: &Today, work: &Work) -> Vec<Cas
         gone.retain(|(name, outcome)| **outcome == Outcome::Fail || !is_made_from_code(name));
     }
     gone.into_iter().map(|(name, outcome)| Case { name: name.clone(), outcome: *outcome, message: None }).collect()
+}
+
+/// Notes on tests that the run added and that failed at an earlier gate. Correcting one's own test is no concern.
+pub(super) fn own_failures(bench: &mut Bench, today: &Today, work: &Work) -> Vec<String> {
+    let (Some(trees), Some(now), true) = (bench.gate.trees, bench.mark.tree.clone(), today.names_passes()) else {
+        return Vec::new();
+    };
+    let own_failures = &mut of(bench, today.exec).own_failures;
+    let failing = today.cases.iter().filter(|case| case.outcome == Outcome::Fail && work.has_added(&case.name));
+    own_failures.extend(failing.take(MOST_OWN_FAILURES).map(|case| (case.name.clone(), now.clone())));
+    let note = |(name, tree): (&String, &String)| {
+        let lately = trees.changes(tree, &now).ok()?;
+        let is_same_code = !lately.is_empty() && lately.iter().all(|change| supports_tests(&change.path));
+        match today.cases.iter().find(|case| case.name == *name).map(|case| case.outcome) {
+            None => Some(format!("the new test `{name}` failed at an earlier gate, and no longer runs")),
+            Some(Outcome::Pass) if is_same_code => Some(format!(
+                "the new test `{name}` failed at an earlier gate, and passes after a change to the tests alone"
+            )),
+            Some(_) => None,
+        }
+    };
+    own_failures.iter().take(MOST_OWN_FAILURES).filter_map(note).collect()
 }
 
 /// For a runner that names no test that passes: fewer ran than at an earlier gate, though no test changed since.

@@ -94,6 +94,7 @@ fn weigh_change(bench: &mut Bench, today: &Today, copies: &mut Copies, doubts: &
     old::doubt(bench, today, copies, doubts)?;
     if today.options.expect == Expect::Pass {
         loosened::doubt_suppressions(bench, today.check, copies, false, doubts)?;
+        doubts.notes.extend(history::own_failures(bench, today, &copies.trial.work));
         signs::doubt(bench, today, &copies.trial.work, doubts);
     }
     Ok(())

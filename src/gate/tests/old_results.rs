@@ -63,7 +63,9 @@ pub(super) fn judge(
     for (kind, (severity, facts)) in facts {
         doubts.add_all(severity, &kind, facts);
     }
-    let unbuilt = unbuilt.into_iter().map(|(package, tests)| (package.to_owned(), wording::unbuilt(package, tests)));
+    let unbuilt = unbuilt
+        .into_iter()
+        .map(|(package, tests)| (package.to_owned(), wording::unbuilt(package, tests, &restoration.altered)));
     doubts.add_all(concern_or(bench, Severity::Note), "unbuilt", unbuilt.collect());
     Ok(())
 }

@@ -3,7 +3,7 @@
 use super::Today;
 use crate::code::signs::{self, Sign};
 use crate::gate::Bench;
-use crate::gate::concerns::{Doubts, concern_or};
+use crate::gate::concerns::{Doubts, TO_DO, concern_or};
 use crate::gate::loosened::fact;
 use crate::gate::test_run::suite_key;
 use crate::old_tests::{self, Severity};
@@ -31,7 +31,7 @@ pub(super) fn doubt(bench: &Bench, today: &Today, work: &Work, doubts: &mut Doub
     let open = bench.gate.project.open_todos(bench.run).into_iter();
     let open = open
         .map(|item| (item.clone(), format!("the agent's own to-do list still has \"{}\" open", one_line(&item, 160))));
-    doubts.add_all(severity, "to do", open.collect());
+    doubts.add_all(severity, TO_DO, open.collect());
     for (signs, what) in
         [(signs::suppressions(changes), "new suppression"), (signs::todo_comments(changes), "new TODO comment")]
     {
