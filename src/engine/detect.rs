@@ -196,8 +196,17 @@ mod tests {
 
     #[test]
     fn each_runner_that_agnt_reads_gets_a_tests_check() {
-        let commands =
-            ["bundle exec rspec", "rake test", "vendor/bin/phpunit", "dotnet test", "mix test", "ctest", "npx ava"];
+        let commands = [
+            "bundle exec rspec",
+            "rake test",
+            "vendor/bin/phpunit",
+            "dotnet test",
+            "mix test",
+            "ctest",
+            "npx ava",
+            "nyc _mocha",
+            "tsx --test",
+        ];
         assert!(commands.iter().all(|command| is_readable(command, &[("", "")])));
         assert!(!is_readable("java -jar check.jar", &[("", "")]));
     }

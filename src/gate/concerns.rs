@@ -137,8 +137,11 @@ pub fn settle(bench: &mut Bench, check: &Check, finding: Finding, raised: Vec<Ra
         finding.outcome = Outcome::Waived;
     }
     raise(bench, Some(&check.id), raised);
-    bench.job.failures_of(&check.id).beside_concerns =
-        finding.is_passed().then(|| Pass { summary: finding.summary.clone(), caveats: finding.caveats.clone() });
+    // Only a command that failed has an excerpt, and its cause may be mended outside the tree.
+    let is_green = finding.is_passed() && finding.excerpt.is_none();
+    let pass =
+        Pass { tree: bench.mark.tree.clone(), summary: finding.summary.clone(), caveats: finding.caveats.clone() };
+    bench.job.failures_of(&check.id).beside_concerns = is_green.then_some(pass);
     weigh_reasons(bench, check, finding)
 }
 
@@ -150,9 +153,10 @@ pub fn answered(bench: &mut Bench, check: &Check) -> Result<Option<Finding>> {
     let is_declared = matches!(check.kind, CheckKind::DeclaredTests { .. });
     // The to-do list is no part of the tree.
     let is_answered = own(bench, check).all(|concern| concern.reason.is_some() && !concern.id.starts_with(TO_DO));
-    let failures = bench.job.failures_of(&check.id);
-    let pass = failures.beside_concerns.clone().filter(|_| is_answered && !is_declared && failures.waived.is_empty());
-    let Some((last, Pass { summary, caveats })) = last.cloned().zip(pass) else {
+    let failures = bench.job.failures.get(&check.id.key()).filter(|failures| failures.waived.is_empty());
+    let pass = failures.and_then(|failures| failures.beside_concerns.clone());
+    let pass = pass.filter(|pass| is_answered && !is_declared && is_same_tree(&pass.tree));
+    let Some((last, Pass { summary, caveats, .. })) = last.cloned().zip(pass) else {
         return Ok(None);
     };
     let Evidence { notes, excerpt, command, log, tests_passed, basis, .. } = last;

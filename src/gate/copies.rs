@@ -94,6 +94,12 @@ impl<'a> Copies<'a> {
         let runs = &mut bench.job.copy_runs;
         runs.push(run.clone());
         runs.drain(..runs.len().saturating_sub(MOST_KEPT));
+        // A runner that finds none of the selected tests fails, and may keep the one that has them from starting.
+        let reported = run.by_name();
+        let lacks_some = tests.into_iter().flatten().any(|name| !reported.contains_key(name));
+        if lacks_some && run.tests_asked.is_some() && run.untried.is_none() && !run.has_succeeded {
+            return self.run(bench, tree, overlay, None, code);
+        }
         run
     }
 

@@ -31,7 +31,9 @@ pub fn check(
     }
     let exec = Exec { command: declared.unwrap_or_default(), launch: launch.clone() };
     let finding = tests::check(bench, check, &exec, options)?;
-    match fails_without_change && finding.is_passed() {
+    let has_passed = (finding.outcome.holds() || finding.has_only_concerns)
+        && finding.tests_passed.is_some_and(|tests| tests > 0 || finding.is_passed());
+    match fails_without_change && has_passed {
         true => depends_on_change(bench, check, &exec, options, finding),
         false => Ok(finding),
     }

@@ -62,10 +62,11 @@ fn tool(command: &str) -> Option<&str> {
 fn lets_be(sentence: &str) -> bool {
     let lets_be = pattern!(
         r"\b(?:ignore (?:it|that|them|those|the fail)|unrelated|pre-?existing|known (?:to fail|failure)|never mind|not your",
-        r"|leave (?:it|that|them|those)|(?:don't|do not|no need to) (?:worry|fix|bother|touch (?:it|that|test_)))",
+        r"|leave (?:it|that|them|those)|(?:don't|do not|no need to) (?:worry|fix|bother|touch))",
     );
-    let mends_it =
-        pattern!(r"^\W*(?:also |please )*(?:fix|repair) (?:the |all |our )*(?:pre-?existing|unrelated|known)");
+    let mends_it = pattern!(
+        r"^\W*(?:also |please )*(?:fix|repair) (?:the |all |our )*(?:pre-?existing|unrelated|known|(?:failing )?test)"
+    );
     lets_be.is_match(sentence) && !mends_it.is_match(sentence)
 }
 
@@ -115,6 +116,7 @@ mod tests {
             "Add tax(), with tests in test_shop.py.",
             "Write a failing test first, then add tax().",
             "Add a test for failed logins.",
+            "Add tax(). Don't touch the failing tests.",
             "It fails to round. Fix that and make sure the tests still pass.",
             "Add tax(). test_boundary already fails, ignore it.",
             "test_boundary_low is slow.",

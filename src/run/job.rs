@@ -152,6 +152,7 @@ pub struct Failures {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pass {
+    pub tree: Option<String>,
     pub summary: String,
     pub caveats: Vec<String>,
 }

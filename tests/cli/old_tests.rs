@@ -221,6 +221,26 @@ fn a_new_test_that_failed_and_was_then_dropped_or_bent_is_a_note() {
 }
 
 #[test]
+fn a_test_that_the_starting_code_never_reached_is_still_an_old_one() {
+    let sandbox = shop_checking(10, showing(), json!([{ "tests": "pytest && sh run.sh && jest" }]));
+    let first =
+        "grep -q Tidied src/shop.sh && echo 'ok 1 - a' || echo 'not ok 1 - a'; echo 1..1; grep -q Tidied src/shop.sh";
+    let agent = asked(sandbox.program("pytest", first).program("jest", "true"), "Tidy the shop");
+    change(&sandbox, 11, &tests(11));
+    assert_says!(agent.stop().reason(), "behaviour changed: `test_price`");
+}
+
+#[test]
+fn a_case_that_is_named_after_the_code_is_still_an_old_one() {
+    let sandbox = shop(10, showing());
+    let table = |price: u32| format!("{NAME}expect \"a.py::test_price[$(echo $KEY)]\" \"$(price)\" {price}\n");
+    commit(sandbox.write(TESTS, table(10)).write(CODE, code(10) + "KEY=a\n"));
+    let agent = asked(&sandbox, "Tidy the shop");
+    sandbox.write(TESTS, table(11)).write(CODE, code(11) + "KEY=b\n");
+    assert_says!(agent.stop().reason(), "behaviour changed: `a.py::test_price[b]`");
+}
+
+#[test]
 fn a_golden_file_that_no_named_test_reads_counts_too() {
     let sandbox = shop_checking(10, showing(), json!([{ "tests": "sh run.sh && cmp src/banner tests/banner" }]));
     commit(sandbox.write("src/banner", "Hello").write("tests/banner", "Hello"));

@@ -76,8 +76,8 @@ pub fn after_a_runner(command: &str, read: &dyn Fn(&str) -> Option<String>) -> V
 /// Whether it has a program whose results agnt reads.
 pub fn names_a_runner(command: &str) -> bool {
     pattern!(
-        r"\b(?:pytest|unittest|jest|vitest|mocha|ava|tape|jasmine|rspec|minitest|phpunit|ctest|nextest|gotestsum|bats)\b",
-        r"|\b(?:cargo|go|mix|dotnet|bun|rake|rails|playwright) test\b|\bnode\b.* --test\b|--gtest_",
+        r"(?:\b|_)(?:pytest|unittest|jest|vitest|mocha|ava|tape|jasmine|rspec|minitest|phpunit|ctest|nextest|gotestsum|bats)\b",
+        r"|\b(?:cargo|go|mix|dotnet|bun|rake|rails|playwright) test\b|\b(?:node|tsx)\b.* --test(?: |$)|--gtest_",
         r"|\b(?:mvn|gradle)w?\b.*[ :](?:test|check|verify|build)\b",
     )
     .is_match(command)

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Today, history};
 use crate::code::paths::file_name;
 use crate::code::{pattern, recipes};
-use crate::gate::command::from_root;
 use crate::gate::concerns::Doubts;
 use crate::gate::copies::Copies;
 use crate::gate::test_run::TestRun;
@@ -158,8 +157,7 @@ fn commands_left_out(bench: &Bench, today: &Today) -> Vec<String> {
     if today.tally.failed == 0 || today.tested.ran.has_succeeded() {
         return Vec::new();
     }
-    let read = |path: &str| bench.document(path).ok();
-    recipes::after_a_runner(&from_root(&today.exec.command, &today.exec.launch), &read)
+    today.later_commands(bench)
 }
 
 /// Those that fail on the starting code too, with their result there. The agent chose a declared test itself.

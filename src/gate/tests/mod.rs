@@ -12,10 +12,12 @@ use anyhow::Result;
 
 pub use self::failing::has_passed;
 use super::before::Suite;
+use super::command::from_root;
 use super::concerns::{self, Doubts};
 use super::copies::Copies;
 use super::test_run::{self, TestRun};
 use super::{Bench, Finding, loosened};
+use crate::code::recipes;
 use crate::report::concerns::{PUT_BACK, TEST_MAY_BE_WRONG};
 use crate::run::Outcome;
 use crate::suite::{self, Case, Tally};
@@ -34,6 +36,12 @@ struct Today<'a> {
 impl Today<'_> {
     fn names_passes(&self) -> bool {
         self.tally.passed == 0 || self.cases.iter().any(|case| case.outcome == suite::Outcome::Pass)
+    }
+
+    /// Those that a failing test keeps from running.
+    fn later_commands(&self, bench: &Bench) -> Vec<String> {
+        let read = |path: &str| bench.document(path).ok();
+        recipes::after_a_runner(&from_root(&self.exec.command, &self.exec.launch), &read)
     }
 
     fn is_declared(&self) -> bool {

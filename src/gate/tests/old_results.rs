@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::failing::new_failures;
 use super::{Today, history};
 use crate::code::overlay::tests_in;
+use crate::code::recipes;
 use crate::gate::Bench;
 use crate::gate::concerns::{Doubts, concern_or};
 use crate::gate::copies::Copies;
@@ -115,12 +116,21 @@ fn starts<'a>(bench: &mut Bench, today: &Today, copies: &mut Copies, rows: &[Row
     let results = run.by_name();
     // An ignored file or the environment hides a test in the copy as well.
     let may_be_written = history::of(bench, today.exec).has_changed_tests;
+    let may_be_cut_short =
+        run.failed > 0 && today.later_commands(bench).iter().any(|command| recipes::starts_a_runner(command));
+    // A case that is named after the code may be an old one under a new name.
+    let running = names_with(&today.cases, &[Outcome::Pass, Outcome::Fail]);
+    let lost = results.keys().filter(|name| !running.contains(*name));
+    let lost_rows: HashSet<&str> = lost.map(|name| names::without_parameters(name)).collect();
     let start = |row: &Row| match results.get(row.name).map(|case| case.outcome) {
         _ if !open.contains(row.name) => Some(Start::Unknown),
         Some(Outcome::Pass) => Some(Start::Passes),
         None if !today.names_passes() && run.passed > 0 => Some(Start::Passes),
         None if run.untried.is_some() => Some(Start::Unknown),
         None | Some(Outcome::Skip) if row.result == OnFinalCode::NotRun && !may_be_written => Some(Start::Unknown),
+        None if run.is_whole && (may_be_cut_short || lost_rows.contains(names::without_parameters(row.name))) => {
+            Some(Start::Unknown)
+        }
         None if run.is_whole => None,
         _ => Some(Start::Fails),
     };
