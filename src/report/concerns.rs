@@ -24,7 +24,7 @@ pub fn summary(result: &str, open: usize, is_agents_turn: bool) -> String {
 
 pub fn reason(reason: &str, is_judged: bool) -> String {
     let judged = if is_judged { ", which a model judged convincing" } else { "" };
-    format!("The agent's reason{judged}: \"{}\"", one_line(reason, 400).trim_end_matches('.'))
+    format!("The agent's reason{judged}: \"{}\"", one_line(reason, 400))
 }
 
 pub fn caveat(facts: &[&str], reason: &str) -> String {
