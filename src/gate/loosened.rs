@@ -67,9 +67,12 @@ pub fn doubt_suppressions(
     was_failing: bool,
     doubts: &mut Doubts,
 ) -> Result<()> {
-    let mut added = signs::suppressions(&copies.trial.work.changes);
     let failed_on = bench.job.first_failures.get(&suite_key(copies.suite.exec)).cloned();
-    if added.is_empty() || (failed_on.is_none() && !was_failing) {
+    if failed_on.is_none() && !was_failing {
+        return Ok(());
+    }
+    let mut added = signs::suppressions(&copies.trial.work.changes);
+    if added.is_empty() {
         return Ok(());
     }
     if let Some(tree) = failed_on.filter(|_| !was_failing) {

@@ -229,6 +229,10 @@ impl Bench<'_> {
         self.gate.workflow.unproven.is_some() && self.gate.purpose != Purpose::Verify
     }
 
+    fn covers_change(&self, check: &Check) -> bool {
+        check.when.as_ref().is_none_or(|when| self.changes.iter().flatten().any(|change| when.matches(&change.path)))
+    }
+
     fn demands(&self) -> Demands {
         Demands::of(&self.run.request().unwrap_or_default())
     }

@@ -222,6 +222,14 @@ impl CheckKind {
         }
     }
 
+    /// The command of a `tests` check whose tests have to pass.
+    pub fn suite(&self) -> Option<&Exec> {
+        match self {
+            Self::Tests(exec, options) if options.expect == Expect::Pass => Some(exec),
+            _ => None,
+        }
+    }
+
     pub fn test_options(&self) -> Option<&TestOptions> {
         match self {
             Self::Tests(_, options) | Self::DeclaredTests { options, .. } => Some(options),

@@ -14,7 +14,7 @@ use crate::report::text::one_line;
 use crate::request::proofs;
 use crate::run::{self, Before, StepStatus, SuiteRun};
 use crate::suite::{Case, Outcome, names};
-use crate::workflow::{Check, CheckKind, Exec, Expect, Stage, TestOptions};
+use crate::workflow::{Check, CheckKind, Exec, Stage, TestOptions};
 
 #[derive(Default)]
 pub struct Suites {
@@ -175,13 +175,8 @@ pub fn pending(suite: usize, cases: &[&Case], subject: &Subject) -> Pending {
 
 /// Each once. Those that cover nothing of the change are left out, unless all are so.
 fn test_commands(bench: &Bench) -> Vec<(Exec, TestOptions)> {
-    let covers_change = |check: &&Check| {
-        check.when.as_ref().is_none_or(|when| bench.changes.iter().flatten().any(|change| when.matches(&change.path)))
-    };
-    let is_suite =
-        |check: &&Check| matches!(&check.kind, CheckKind::Tests(_, options) if options.expect == Expect::Pass);
-    let all: Vec<&Check> = bench.gate.workflow.checks().filter(is_suite).collect();
-    let covering: Vec<&Check> = all.iter().copied().filter(covers_change).collect();
+    let all: Vec<&Check> = bench.gate.workflow.checks().filter(|check| check.kind.suite().is_some()).collect();
+    let covering: Vec<&Check> = all.iter().copied().filter(|check| bench.covers_change(check)).collect();
     let mut commands: Vec<(Exec, TestOptions)> = Vec::new();
     for check in if covering.is_empty() { all } else { covering } {
         if let CheckKind::Tests(exec, options) = &check.kind

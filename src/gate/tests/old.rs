@@ -17,7 +17,7 @@ use crate::proof::candidates;
 use crate::report::text::{count, listed};
 use crate::run::CopyRun;
 use crate::suite::{Case, Outcome, names};
-use crate::workflow::{CheckKind, Expect};
+use crate::workflow::Expect;
 
 pub(super) fn doubt(bench: &mut Bench, today: &Today, copies: &mut Copies, doubts: &mut Doubts) -> Result<()> {
     let restoration = restoration(bench, today, copies);
@@ -112,9 +112,8 @@ fn skipped_by_the_code(bench: &mut Bench, today: &Today, copies: &mut Copies) ->
 
 /// Red tests and a declared few say little about the old ones, where the whole suite is yet to pass.
 fn is_judged_later(bench: &Bench, today: &Today) -> bool {
-    let is_suite = |kind: &CheckKind| matches!(kind, CheckKind::Tests(_, options) if options.expect == Expect::Pass);
     today.options.expect == Expect::Fail
-        || (today.is_declared() && bench.gate.workflow.checks().any(|check| is_suite(&check.kind)))
+        || (today.is_declared() && bench.gate.workflow.checks().any(|check| check.kind.suite().is_some()))
 }
 
 /// Where no reason can be given, each sign of a lost test fails the check.

@@ -10,7 +10,7 @@ use crate::old_tests::{self, Severity};
 use crate::proof::Work;
 use crate::report::text::{count, listed, one_line};
 use crate::suite::{Case, Outcome};
-use crate::workflow::{Check, CheckKind, Exec, Expect};
+use crate::workflow::Exec;
 
 pub(super) fn doubt(bench: &Bench, today: &Today, work: &Work, doubts: &mut Doubts) {
     let (severity, changes, suites) = (concern_or(bench, Severity::Note), &work.changes, suites(bench));
@@ -43,15 +43,8 @@ pub(super) fn doubt(bench: &Bench, today: &Today, work: &Work, doubts: &mut Doub
 /// The commands of the `tests` checks that this change has to pass.
 fn suites<'a>(bench: &Bench<'a>) -> Vec<&'a Exec> {
     let workflow = bench.gate.workflow;
-    let covers_change = |check: &&Check| {
-        check.when.as_ref().is_none_or(|when| bench.changes.iter().flatten().any(|change| when.matches(&change.path)))
-    };
-    let checks = workflow.main_path().into_iter().flat_map(|state| &workflow[state].checks).filter(covers_change);
-    let suites = checks.filter_map(|check| match &check.kind {
-        CheckKind::Tests(exec, options) if options.expect == Expect::Pass => Some(exec),
-        _ => None,
-    });
-    suites.collect()
+    let checks = workflow.main_path().into_iter().flat_map(|state| &workflow[state].checks);
+    checks.filter(|check| bench.covers_change(check)).filter_map(|check| check.kind.suite()).collect()
 }
 
 /// A new test may be any suite's, so each must have named its tests on this tree.
