@@ -11,7 +11,7 @@ inputs:
     description: The folder that holds .agnt/
     default: .
   base:
-    description: "For `verify`: the commit whose workflow is the gate. Default: the pull request's base"
+    description: "For `verify`: the commit whose workflow is the gate. Default: the base of the pull request or merge group"
   task:
     description: "For `run`: what to do"
   agent:
@@ -53,7 +53,7 @@ runs:
       env:
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_WORKFLOW: ${{ inputs.workflow }}
-        INPUT_BASE: ${{ inputs.base }}
+        INPUT_BASE: ${{ inputs.base || github.event.merge_group.base_sha }}
         INPUT_TASK: ${{ inputs.task }}
         INPUT_AGENT: ${{ inputs.agent }}
         INPUT_AGENT_CMD: ${{ inputs.agent-cmd }}

@@ -7,7 +7,8 @@ option() { [ -z "$2" ] || options+=("--$1=$2"); }
 
 verify() {
   option base "$INPUT_BASE"
-  agnt verify "${options[@]}" || code=$?
+  # The bash 3.2 of macOS takes an empty array for an unset variable.
+  agnt verify ${options[@]+"${options[@]}"} || code=$?
 }
 
 run() {
@@ -16,7 +17,7 @@ run() {
   option model "$INPUT_MODEL"
   option steps "$INPUT_STEPS"
   while read -r words; do option allow "$words"; done <<<"$INPUT_ALLOW"
-  agnt run "${options[@]}" --task-file - <<<"$INPUT_TASK" || code=$?
+  agnt run ${options[@]+"${options[@]}"} --task-file - <<<"$INPUT_TASK" || code=$?
 
   # Any other code means that no run began, so there is nothing to report.
   case $code in 0 | 1[0-4]) ;; *) return ;; esac

@@ -21,15 +21,16 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 BASELINES = Path(__file__).resolve().parent / "baselines"
 CHECKOUT = BASELINES.parent.parent
-STATIC = "-Ctarget-feature=+crt-static"
+STATIC = "-Ctarget-feature=+crt-static -Crelocation-model=static"
 SMALL, EDITED = 100, 20
 ENVIRONMENT = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
 GIT_CONFIG = "[user]\nname = Dev\nemail = dev@example.com\n[maintenance]\nauto = false\n[gc]\nauto = 0\n"
@@ -57,7 +58,10 @@ class Case:
     says: str = ""
     counter: Path | None = None
     prepare: Callable[[], object] = lambda: None
+    # Of a stop: the milliseconds that agnt recorded for its checks, with their analysis and their runs in a copy.
+    in_checks: Callable[[], float] = lambda: 0
     times: list[float] = field(default_factory=list)
+    times_less_checks: list[float] = field(default_factory=list)
 
     @property
     def ms(self) -> float:
@@ -124,6 +128,7 @@ def race(cases: list[Case], rounds: int) -> None:
             took = case.run(milliseconds)
             if number > 0:
                 case.times.append(took)
+                case.times_less_checks.append(took - case.in_checks())
 
 
 def ratio(name: str, target: float | None, case: Case, base: Case, less: float = 0) -> Row:
@@ -134,7 +139,7 @@ class Project:
     """A repository of 2 KB files. Its workflow is the `tdd` template from `green` on: ten `write` globs, denied
     commands and a `tests` check. Budgets and retries are raised, so that no limit answers in place of a rule."""
 
-    def __init__(self, scratch: Path, agnt: Path, files: int, has_workflow: bool = True) -> None:
+    def __init__(self, scratch: Path, agnt: Path, files: int, has_workflow: bool = True, kind: str = "tests") -> None:
         self.root, self.agnt = Path(tempfile.mkdtemp(dir=scratch)) / "project", agnt
         self.sources = [f"src/part{number // 100}/file{number}.rs" for number in range(files)]
         self.edited = self.sources[:: max(1, files // EDITED)][:EDITED]
@@ -146,7 +151,7 @@ class Project:
         if has_workflow:
             workflow = json.loads((CHECKOUT / ".agnt-templates/tdd.json").read_text())
             del workflow["states"]["red"], workflow["initial"]
-            workflow["states"]["green"] |= {"checks": [{"tests": "sh test.sh"}], "retries": 10**6}
+            workflow["states"]["green"] |= {"checks": [{kind: "sh test.sh"}], "retries": 10**6}
             workflow["budget"] = {"stops": 10**6, "tool_calls": 10**7}
             self.write(".agnt/workflow.json", json.dumps(workflow, indent=2))
             self.sh(agnt, "trust")
@@ -197,13 +202,18 @@ class Project:
             "Shell, passed": self.shell(agnt, PIPELINE),
             "Shell, refused": self.shell(agnt, "git add -A && git commit -m 'Round totals' && git push", DENIED),
             "Edit, passed": self.edit(agnt, self.sources[0]),
-            "Edit, refused": self.edit(agnt, "tests/totals.rs", DENIED),
+            # Not at the top, where the baseline hooks would miss `**/tests/**`.
+            "Edit, refused": self.edit(agnt, "src/tests/totals.rs", DENIED),
         }
 
     def stop(self, agnt: Path, says: str, prepare: Callable[[], object]) -> Case:
         case = self.hook(agnt, says, self.root.parent / "ran", hook_event_name="Stop", stop_hook_active=False)
-        case.prepare = prepare
+        case.prepare, case.in_checks = prepare, self.time_in_checks
         return case
+
+    def time_in_checks(self) -> float:
+        run = json.loads((self.root / ".agnt/workflow-state.json").read_text())
+        return float(sum(evidence["millis"] for evidence in run["evidence"]))
 
 
 class Bench:
@@ -224,6 +234,28 @@ class Bench:
             for name, case in group.items():
                 yield ratio(f"{name}, {build}, against `/bin/true`", {"plain": 2.3, "static": 1.5}[build], case, true)
 
+    def hosts(self) -> Iterator[Row]:
+        """The plugin's line in the shell that each host gives it. The packaged plugin has no line and no shell."""
+        build, agnt = list(self.builds.items())[-1]
+        project, link = self.new(SMALL), self.scratch / "bin/agnt"
+        link.symlink_to(agnt)
+        line = json.loads((CHECKOUT / "hooks/hooks.json").read_text())["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
+        shells = {
+            "Claude Code, packaged plugin": [],
+            "Claude Code, binary on PATH": ["/bin/sh", "-c"],
+            "Codex and Gemini CLI": ["/bin/bash", "-c"],
+            "Copilot CLI": ["/bin/bash", "--norc", "--noprofile", "-c"],
+        }
+        true, cases = Case(["/bin/true"], project.root), {}
+        for host, shell in shells.items():
+            for name, case in project.decisions(link).items():
+                cases[host, name] = replace(case, words=[*shell, line]) if shell else case
+            if shell:
+                cases[host, "`/bin/true` in its shell"] = Case([*shell, "exec /bin/true"], project.root)
+        race([true, *cases.values()], self.options.rounds)
+        for (host, name), case in cases.items():
+            yield ratio(f"{host}: {name}, {build}, against `/bin/true`", 1.9 if case.stdin else None, case, true)
+
     def baselines(self) -> Iterator[Row]:
         project = self.new(SMALL)
         true, cases = Case(["/bin/true"], project.root), {}
@@ -239,7 +271,7 @@ class Bench:
         project, pairs = self.new(SMALL, has_workflow=False), {}
         for build, agnt in self.builds.items():
             empty = self.scratch / f"empty-{build}"
-            linking = [STATIC, "--target", self.options.target] if build == "static" else []
+            linking = [*STATIC.split(), "--target", self.options.target] if build == "static" else []
             flags = ["-Copt-level=3", "-Clto", "-Ccodegen-units=1", "-Cstrip=symbols", *linking]
             sh("rustc", *flags, "-o", empty, BASELINES / "empty.rs", cwd=CHECKOUT)
             pairs[build] = (project.shell(agnt, PIPELINE), Case([str(empty)], project.root))
@@ -302,20 +334,23 @@ class Bench:
             (f"{EDITED} files edited, sent back", True, FAILED),
             (f"{EDITED} files edited, accepted", True, ACCEPTED),
         ]
-        for files in self.options.files:
-            project, pairs = self.shared(files), {}
+        for files, kind in product(self.options.files, ["tests", "run"]):
+            project, pairs = self.shared(files) if kind == "tests" else self.new(files, kind=kind), {}
             for name, edits, says in kinds:
                 prepare = partial(arrange, project, edits, says == ACCEPTED)
                 git = [shutil.which("git") or "git", "status"]
                 status = Case(git, project.root, says="modified" if edits else "nothing to commit", prepare=prepare)
-                pairs[name] = (project.stop(project.agnt, says, prepare), status)
+                told = "it exited 1" if (kind, says) == ("run", FAILED) else says
+                pairs[name] = (project.stop(project.agnt, told, prepare), status)
             # The check by itself, in the shell that agnt gives it.
             words = [shutil.which("bash") or "/bin/sh", "-c", "sh test.sh"]
             check = Case(words, project.root, says="\nok 1", prepare=partial(project.write, "../pass", ""))
             race([check, *(case for pair in pairs.values() for case in pair)], self.options.stop_rounds)
             for name, (stop, status) in pairs.items():
-                title = f"A stop less its check, {files:,} files, {name}, against `git status`"
-                yield ratio(title, 3, stop, status, less=check.ms)
+                title = f"{files:,} files, {name}, against `git status`"
+                yield ratio(f"A stop less its `{kind}` command, {title}", 3, stop, status, less=check.ms)
+                own = replace(stop, times=stop.times_less_checks)
+                yield ratio(f"A stop less all of its `{kind}` check, {title}", None, own, status)
 
     def memory(self) -> Iterator[Row]:
         project, size = self.new(SMALL), self.options.flood_mb
@@ -378,7 +413,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="agnt-bench-") as folder:
         scratch = Path(folder).resolve()
         (scratch / ".gitconfig").write_text(GIT_CONFIG)
-        ENVIRONMENT["HOME"] = str(scratch)
+        (scratch / "bin").mkdir()
+        ENVIRONMENT.update(HOME=str(scratch), PATH=f"{scratch / 'bin'}:{ENVIRONMENT['PATH']}")
         # Copies, so that a build meanwhile changes nothing.
         builds = {build: Path(shutil.copy(path, scratch / f"agnt-{build}")) for build, path in built.items()}
         bench = Bench(options, scratch, builds)

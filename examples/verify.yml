@@ -1,7 +1,10 @@
 # Judges each pull request by the workflow on its base branch. Copy to .github/workflows/.
 name: Verify
 
-on: pull_request
+on:
+  pull_request:
+  # A merge queue waits for ever for a required check that lacks this trigger.
+  merge_group:
 
 permissions:
   contents: read

@@ -25,6 +25,8 @@ mod report;
 
 mod host;
 
+mod detect;
+
 mod machine;
 
 mod evidence;
@@ -35,6 +37,8 @@ mod proof;
 mod request;
 
 mod policy;
+
+mod changes;
 
 mod run;
 
@@ -49,6 +53,8 @@ mod todos;
 mod workflow;
 
 mod shell;
+
+mod patterns;
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu", not(test))))]
 fn main() -> std::process::ExitCode {

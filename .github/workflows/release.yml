@@ -1,4 +1,5 @@
-# Pushing a tag `vX.Y.Z` that matches Cargo.toml publishes the binaries, with their checksums.
+# Pushing a tag `vX.Y.Z` that matches Cargo.toml makes a GitHub release of all the packages.
+# It sends nothing to PyPI, npm or crates.io: see docs/releasing.md.
 name: Release
 
 on:
@@ -22,6 +23,7 @@ jobs:
           - { os: macos-15, target: aarch64-apple-darwin }
           - { os: macos-15-intel, target: x86_64-apple-darwin }
           - { os: windows-2025, target: x86_64-pc-windows-msvc }
+          - { os: windows-11-arm, target: aarch64-pc-windows-msvc }
     runs-on: ${{ matrix.os }}
     env:
       TARGET: ${{ matrix.target }}
@@ -29,6 +31,12 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
       - name: Install the Rust that Cargo.toml names
         run: |
           version=$(sed -n 's/^rust-version = "\([0-9.]*\)".*/\1/p' Cargo.toml)
@@ -39,31 +47,22 @@ jobs:
         run: |
           sudo apt-get update && sudo apt-get install -y musl-tools
           echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
-      - name: Link statically, since the hook starts before every tool call
-        if: runner.os != 'macOS'
-        run: echo "RUSTFLAGS=-C target-feature=+crt-static" >>"$GITHUB_ENV"
-      - run: cargo build --release --locked --target "$TARGET"
-      - name: Check that the binary starts, and is the tag's version
-        run: test "$("target/$TARGET/release/agnt" --version)" = "agnt ${GITHUB_REF_NAME#v}"
+      - run: python packaging/build dist --target "$TARGET"
+      - name: Check that the wheel installs, and is the tag's version
+        run: |
+          python -m pip install dist/*.whl
+          test "$(agnt --version)" = "agnt ${GITHUB_REF_NAME#v}"
       - name: Run the demo
         if: runner.os != 'Windows'
-        run: '"target/$TARGET/release/agnt" demo'
-      - name: Pack
-        run: |
-          name="agnt-$TARGET"
-          mkdir "$name" dist
-          cp README.md LICENSE "$name"
-          if [ "$RUNNER_OS" = Windows ]; then
-            cp "target/$TARGET/release/agnt.exe" "$name"
-            7z a "dist/$name.zip" "$name"
-          else
-            cp "target/$TARGET/release/agnt" "$name"
-            tar -czf "dist/$name.tar.gz" "$name"
-          fi
+        run: agnt demo
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
-          path: dist/
+          path: |
+            dist/agnt-*
+            dist/*.whl
+            dist/npm/agnt-workflow-*-x64-*.tgz
+            dist/npm/agnt-workflow-*-arm64-*.tgz
           if-no-files-found: error
 
   publish:
@@ -72,13 +71,30 @@ jobs:
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
       - uses: actions/download-artifact@v5
         with:
+          path: dist
           merge-multiple: true
-      - run: sha256sum agnt-* >SHA256SUMS
+      - run: python packaging/build dist --combine
+      - name: Gather the files, with their checksums
+        working-directory: dist
+        run: |
+          tar -czf agnt-plugin.tar.gz -C plugin .
+          mv npm/*.tgz .
+          sha256sum agnt* >SHA256SUMS
       - name: Create the release
+        working-directory: dist
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
           IS_PRERELEASE: ${{ contains(github.ref_name, '-') }}
-        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes --prerelease="$IS_PRERELEASE" agnt-* SHA256SUMS
+        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes --prerelease="$IS_PRERELEASE" agnt* SHA256SUMS

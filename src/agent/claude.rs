@@ -8,7 +8,6 @@ use serde_json::json;
 
 use super::{Assignment, Failure, Role, Turn, VIA};
 use crate::report::text::ending;
-use crate::shell;
 use crate::system::environment;
 use crate::system::process::Captured;
 
@@ -24,12 +23,14 @@ struct Outcome {
 }
 
 pub fn command(assignment: &Assignment) -> Result<Command> {
-    let hook = format!("{} hook --via {VIA}", shell::quote(environment::own_program()?.as_str()));
-    let hooks = json!([{ "hooks": [{ "type": "command", "command": hook, "onFailure": "block" }] }]);
+    // With `args` no shell is started, so it does not matter whether that would be PowerShell.
+    let (program, arguments) = (environment::own_program()?, ["hook", "--via", VIA]);
+    let hook = json!({ "type": "command", "command": program, "args": arguments, "onFailure": "block" });
+    let hooks = json!([{ "hooks": [hook] }]);
     let events = json!({ "PreToolUse": hooks, "PreSkillShellCommand": hooks, "PermissionRequest": hooks });
     // Settings given here outrank the files, so no file can switch the hook off.
     let settings = json!({ "disableAllHooks": false, "hooks": events });
-    let mut command = Command::new("claude");
+    let mut command = super::program("claude");
     command.args(["-p", "--output-format", "json", "--settings", &settings.to_string()]);
     // Otherwise the process can end, or wait ten minutes, with work still going on.
     command.env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1");

@@ -16,7 +16,8 @@ pub fn command(assignment: &Assignment) -> Result<Command> {
     let is_renamed =
         environment::find_program("cursor-agent").is_none() && environment::find_program("agent").is_some();
     let mut command = super::program(if is_renamed { "agent" } else { "cursor-agent" });
-    command.args(["--print", "--output-format", "json"]);
+    // Without `--trust`, a folder that Cursor has not seen before ends it with a question.
+    command.args(["--print", "--trust", "--output-format", "json"]);
     command.args(assignment.model.iter().flat_map(|model| ["--model", model]));
     match assignment.role {
         Role::Reviewer { .. } => command.args(["--mode", "ask"]),

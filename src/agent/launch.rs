@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use super::harness::Harness;
 use super::hooks::Survey;
 use super::{Assignment, Failure, Program, Role, Turn, VIA, claude, codex, copilot, cursor, gemini, opencode};
-use crate::report::text::ending;
+use crate::report::text::{ending, one_line};
 use crate::store::Project;
 use crate::system::environment;
 use crate::system::process::{self, Captured, Ending, Job};
@@ -138,6 +138,7 @@ fn command(assignment: &Assignment) -> Result<(Command, Option<Harness>)> {
         .envs(assignment.model.map(|model| ("AGNT_MODEL", model)))
         .envs((matches!(assignment.program, Program::Known(_)) && !names_via).then_some((environment::VIA, VIA)))
         .env("PATH", environment::path_with_own_program()?);
+    (assignment.redirect)(&mut command);
     Ok((command, harness))
 }
 
@@ -146,6 +147,7 @@ fn read_command(output: &Captured) -> Turn {
     let said = || format!("the agent command {}: {}", output.ending, ending(&output.stderr));
     Turn {
         text: output.stdout.clone(),
+        crash: (output.ending != Ending::Exited(0)).then(|| one_line(said().trim_end_matches([':', ' ']), 300)),
         failure: match output.ending {
             Ending::Exited(TRY_AGAIN) => Some(Failure::Passing(said())),
             Ending::Exited(126 | 127) => Some(Failure::Lasting(said())),

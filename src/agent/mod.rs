@@ -9,6 +9,7 @@ mod gemini;
 mod harness;
 pub mod hooks;
 mod launch;
+mod login;
 mod opencode;
 mod output;
 #[cfg(test)]
@@ -21,6 +22,7 @@ use camino::Utf8Path;
 
 pub use self::caveats::caveats;
 pub use self::launch::launch_patiently;
+pub use self::login::lacking_login;
 use crate::run::{Driver, Run};
 use crate::system::environment;
 use crate::workflow::{Agent, State};
@@ -44,6 +46,8 @@ pub struct Assignment<'a> {
     pub run: &'a str,
     pub state: &'a str,
     pub deadline: Instant,
+    /// Has the last word on the process's variables.
+    pub redirect: &'a (dyn Fn(&mut Command) + Sync),
 }
 
 pub enum Role<'a> {
@@ -71,6 +75,8 @@ pub struct Turn {
     pub cost_usd: Option<f64>,
     pub model_turns: Option<u64>,
     pub failure: Option<Failure>,
+    /// How it ended, where that was badly but its work still gets a gate.
+    pub crash: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

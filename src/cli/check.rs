@@ -9,7 +9,7 @@ use crate::gate::Watch;
 use crate::report::evidence::{self, Detail};
 use crate::report::steps;
 use crate::run::{Outcome, Status, Verdict};
-use crate::system::signal;
+use crate::system::{environment, signal};
 
 /// Try the gate now, and move nothing. Exits 0 if it holds, 1 if it fails, 13 if that cannot be told
 #[derive(clap::Args)]
@@ -79,7 +79,8 @@ impl Arguments {
         for remark in evidence::remarks(&verdict) {
             findings += &format!("\nThe user would be told: {remark}");
         }
-        output::say(format!("{findings}\nThe gate of `{state}` {conclusion}. Nothing was moved.").trim_start());
+        let say = if environment::is_agents_shell() { output::say_unmasked } else { output::say };
+        say(format!("{findings}\nThe gate of `{state}` {conclusion}. Nothing was moved.").trim_start());
         Ok(answer.exit_code())
     }
 }

@@ -68,7 +68,7 @@ impl Arguments {
             let command = |judged: &Judged| json!({ "text": judged.text, "class": refusal::class(judged.class), "passes": judged.ground.is_ok(), "rule": rule(judged) });
             let commands: Vec<_> = ruling.commands.iter().map(command).collect();
             return output::emit_json(
-                &json!({ "state": state.name, "decision": decision, "reason": reason, "commands": commands, "writes": ruling.written }),
+                &json!({ "state": state.name, "decision": decision, "reason": reason, "commands": commands, "writes": ruling.written, "waits_for_checks": ruling.waiting.is_some() }),
             );
         }
         let row = |judged: &Judged| {
@@ -86,6 +86,9 @@ impl Arguments {
                 crate::report::brief::writable(&scope)
             )
         }));
+        lines.extend(
+            ruling.waiting.iter().map(|waiting| format!("The checks must hold first: {}", refusal::cause(waiting))),
+        );
         lines.extend(reason.map(|reason| format!("\nThe agent would be told:\n{reason}")));
         lines.retain(|line| !line.is_empty());
         output::say(&lines.join("\n"));

@@ -4,6 +4,8 @@ use anyhow::{Result, bail};
 
 use super::{ExitCode, FAILURE, SUCCESS, output, verb};
 use crate::agent::hooks::{self, HOSTS, Site};
+use crate::engine::remove;
+use crate::report::setup;
 use crate::store::Project;
 use crate::system::environment;
 use crate::workflow::Agent;
@@ -92,6 +94,21 @@ impl Arguments {
         }
         code
     }
+}
+
+pub fn remove_everything() -> Result<ExitCode> {
+    if environment::is_agents_shell() {
+        bail!("`uninstall --all` is for a person, and this is an agent's shell. Use a terminal of your own");
+    }
+    let results = remove::everything(&project("uninstall")?)?;
+    for result in &results {
+        match result {
+            Ok(done) => output::say(&format!("✓ {done}")),
+            Err(error) => output::complain(&format!("error: {error:#}")),
+        }
+    }
+    output::say(&setup::after_removal(&environment::own_program()?));
+    Ok(if results.iter().all(Result::is_ok) { SUCCESS } else { FAILURE })
 }
 
 fn project(verb: &str) -> Result<Project> {

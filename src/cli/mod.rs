@@ -14,6 +14,7 @@ mod output;
 mod report;
 mod restore;
 mod run;
+mod runs;
 mod start;
 mod state;
 mod statusline;
@@ -39,6 +40,7 @@ Examples:
   agnt init                      Write a workflow for this project
   agnt state                     See where the run is, and what it still needs
   agnt run 'Add a --json flag'   Hand off a job, with a fresh agent for each state
+  agnt runs                      See how the jobs came out, and which need you
   agnt report --format html -o report.html";
 
 /// Holds a coding agent to a workflow that only evidence can end.
@@ -57,13 +59,21 @@ enum Verb {
     /// Register agnt's hooks with Claude Code, Codex, Gemini CLI, Copilot CLI or Cursor
     #[command(after_help = "Examples:\n  agnt install\n  agnt install codex gemini\n  agnt install copilot --user")]
     Install(install::Arguments),
-    /// Remove the hooks that `agnt install` registered
-    #[command(after_help = "Examples:\n  agnt uninstall\n  agnt uninstall copilot --user")]
-    Uninstall(install::Arguments),
+    /// Remove the hooks that `agnt install` registered, or with --all everything
+    #[command(after_help = "Examples:\n  agnt uninstall\n  agnt uninstall copilot --user\n  agnt uninstall --all")]
+    Uninstall {
+        #[command(flatten)]
+        arguments: install::Arguments,
+        /// Also the plugin, your own hooks, this project's .agnt/ and all that agnt stored (a person only)
+        #[arg(long, conflicts_with_all = ["hosts", "user"])]
+        all: bool,
+    },
     Doctor(doctor::Arguments),
     Validate(validate::Arguments),
     Start(start::Arguments),
     Run(run::Arguments),
+    Runs(runs::Arguments),
+    Answer(runs::Answer),
     State(state::Arguments),
     Check(check::Arguments),
     Explain(explain::Arguments),
@@ -87,6 +97,15 @@ enum Verb {
     Resume(verb::Arguments),
     /// End the run unverified (a person only)
     Cancel(verb::Arguments),
+    /// Switch agnt off in this checkout, for a time or until `agnt on` (a person only)
+    #[command(after_help = "Examples:\n  agnt off\n  agnt off 30m")]
+    Off {
+        /// Such as 30m, 1h 30m or 1d
+        #[arg(value_name = "DURATION")]
+        length: Vec<String>,
+    },
+    /// Switch agnt on again, also in a session whose run was cancelled (a person only)
+    On,
     /// Let this repository's workflows run their commands (a person only)
     Trust,
     /// Print one line for Claude Code's status line
@@ -121,11 +140,14 @@ fn dispatch(verb: Verb) -> Result<ExitCode> {
         Verb::Demo => done(demo::run()),
         Verb::Init(arguments) => done(arguments.run()),
         Verb::Install(arguments) => arguments.install(),
-        Verb::Uninstall(arguments) => arguments.uninstall(),
+        Verb::Uninstall { all: true, .. } => install::remove_everything(),
+        Verb::Uninstall { arguments, .. } => arguments.uninstall(),
         Verb::Doctor(arguments) => arguments.run(),
         Verb::Validate(arguments) => arguments.run(),
         Verb::Start(arguments) => done(arguments.run()),
         Verb::Run(arguments) => arguments.run(),
+        Verb::Runs(arguments) => done(arguments.run()),
+        Verb::Answer(arguments) => arguments.run(),
         Verb::State(arguments) => done(arguments.run()),
         Verb::Check(arguments) => arguments.run(),
         Verb::Explain(arguments) => done(arguments.run()),
@@ -140,6 +162,8 @@ fn dispatch(verb: Verb) -> Result<ExitCode> {
         Verb::Pause(arguments) => done(arguments.run(VerbKind::Pause)),
         Verb::Resume(arguments) => done(arguments.run(VerbKind::Resume)),
         Verb::Cancel(arguments) => done(arguments.run(VerbKind::Cancel)),
+        Verb::Off { length } => done(verb::off(sentence(length))),
+        Verb::On => done(verb::on()),
         Verb::Trust => done(verb::trust()),
         Verb::Statusline => done(statusline::run()),
         Verb::Completions(arguments) => done(arguments.run()),

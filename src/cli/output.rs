@@ -7,14 +7,20 @@ use anyhow::{Context, Result};
 use camino::Utf8Path;
 
 use crate::report::text::plain;
+use crate::system::secrets;
 
-/// Text for a person. Whatever it quotes cannot act on the terminal.
+/// Text for a person. Whatever it quotes cannot act on the terminal, and shows no secret.
 pub fn say(text: &str) {
+    writeln!(anstream::stdout(), "{}", paint(&secrets::mask(text))).ok();
+}
+
+/// For an agent, which needs the very values that a failed test shows.
+pub fn say_unmasked(text: &str) {
     writeln!(anstream::stdout(), "{}", paint(text)).ok();
 }
 
 pub fn complain(text: &str) {
-    writeln!(anstream::stderr(), "{}", paint(text)).ok();
+    writeln!(anstream::stderr(), "{}", paint(&secrets::mask(text))).ok();
 }
 
 /// Data for a program, exactly as it is.
@@ -23,7 +29,7 @@ pub fn emit(bytes: &[u8]) {
 }
 
 pub fn emit_json(value: &impl serde::Serialize) -> Result<()> {
-    emit((serde_json::to_string_pretty(value)? + "\n").as_bytes());
+    emit((serde_json::to_string_pretty(&secrets::masked_json(value)?)? + "\n").as_bytes());
     Ok(())
 }
 

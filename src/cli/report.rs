@@ -1,16 +1,16 @@
 //! `agnt report`.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::json;
 
 use super::output;
-use crate::engine::{self, Standing};
+use crate::engine::Shared;
+use crate::engine::runs::{self, Listing, Located};
 use crate::report::graph::Graph;
-use crate::report::summary::Report;
-use crate::report::text::{columns, listed, one_line, plain};
+use crate::report::text::{columns, one_line, plain};
 use crate::report::{html, markdown, notice};
-use crate::store::{Held, Project};
+use crate::store::Project;
 
 /// Print what was proven, what was not, and what is needed from you
 #[derive(clap::Args)]
@@ -18,7 +18,7 @@ use crate::store::{Held, Project};
     after_help = "Examples:\n  agnt report | gh pr create --body-file -\n  agnt report --format html -o report.html\n  agnt report --list"
 )]
 pub struct Arguments {
-    /// A run's id, or its beginning or end. Default: the current or latest run
+    /// A run as `agnt runs` shows it, or its branch. Default: the current or latest run
     run: Option<String>,
     /// Default: by the ending of FILE, or else md
     #[arg(long, ignore_case = true)]
@@ -26,7 +26,7 @@ pub struct Arguments {
     /// Write to this file instead of stdout
     #[arg(short, long, value_name = "FILE")]
     output: Option<Utf8PathBuf>,
-    /// List this project's runs instead
+    /// List this checkout's runs instead; `agnt runs` says more
     #[arg(long, conflicts_with = "run")]
     list: bool,
 }
@@ -47,12 +47,12 @@ impl Arguments {
         if self.list {
             return output::emit_to(self.output.as_deref(), &list(&project, format)?);
         }
-        let held = find(&project, self.run.as_deref())?;
-        let report = Report::new(&held.workflow, &held.run, &project.events(&held.run));
+        let shared = find(&project, self.run.as_deref())?;
+        let report = shared.report();
         let text = match format {
             Format::Md => markdown::report(&report),
             Format::Json => json(&report)?,
-            Format::Html => html::report(&report, &Graph::new(&held.workflow, Some(&held.run)))?,
+            Format::Html => html::report(&report, &Graph::new(&shared.workflow, Some(&shared.run)))?,
         };
         output::emit_to(self.output.as_deref(), &text)
     }
@@ -75,43 +75,22 @@ fn json(value: &impl serde::Serialize) -> Result<String> {
     Ok(text + "\n")
 }
 
-/// The run as the witness has it comes before its copy under `.agnt/runs/`.
-pub fn find(project: &Project, wanted: Option<&str>) -> Result<Held> {
-    let current = match engine::open_warily(project)? {
-        Standing::Active(held) | Standing::Idle(Some(held)) => Some(*held),
-        Standing::Lost(loss) if wanted.is_none() => return Err(engine::Lost(loss).into()),
-        _ => None,
-    };
-    let mut ids = project.past_runs();
-    ids.retain(|id| current.as_ref().is_none_or(|held| held.run.id != *id));
-    ids.extend(current.iter().map(|held| held.run.id.clone()));
-    let id = match wanted {
-        None => ids.last().context("there has been no run yet")?,
-        Some(wanted) => {
-            match ids.iter().filter(|id| id.starts_with(wanted) || id.ends_with(wanted)).collect::<Vec<_>>()[..] {
-                [id] => id,
-                [] => bail!("there is no run `{wanted}`; `agnt report --list` shows them"),
-                ref several => bail!("`{wanted}` could be {}", listed(several)),
-            }
-        }
-    };
-    current.filter(|held| held.run.id == *id).map_or_else(|| project.past_run(id), Ok)
+pub fn find(project: &Project, wanted: Option<&str>) -> Result<Shared> {
+    let Located { project, held } =
+        wanted.map_or_else(|| runs::latest(project), |wanted| runs::find(project, wanted))?;
+    Shared::of(&project, &held)
 }
 
 fn list(project: &Project, format: Format) -> Result<String> {
     if format == Format::Html {
         bail!("`--list` prints a table or JSON; for HTML, name one run");
     }
-    let current = find(project, None).ok();
-    let is_past = |id: &String| current.as_ref().is_none_or(|held| held.run.id != *id);
-    let read = |id: String| {
-        project.past_run(&id).inspect_err(|error| output::complain(&format!("warning: run {id}: {error:#}"))).ok()
-    };
-    let mut runs: Vec<Held> = project.past_runs().into_iter().filter(is_past).filter_map(read).collect();
-    runs.extend(current);
-    runs.sort_by_key(|held| held.run.started);
+    let listing = Listing::of([project.clone()]);
+    listing.faults.iter().for_each(|fault| output::complain(&format!("warning: {fault}")));
+    let runs: Vec<Shared> =
+        listing.runs.iter().map(|located| Shared::of(project, &located.held)).collect::<Result<_>>()?;
     if format == Format::Json {
-        let entry = |Held { run, workflow, .. }: &Held| {
+        let entry = |Shared { run, workflow, .. }: &Shared| {
             json!({
                 "id": run.id,
                 "status": run.status,
@@ -125,9 +104,9 @@ fn list(project: &Project, format: Format) -> Result<String> {
         return json(&runs.iter().map(entry).collect::<Vec<_>>());
     }
     if runs.is_empty() {
-        return Ok("There has been no run yet.\n".into());
+        return Ok("There has been no run yet in this checkout.\n".into());
     }
-    let row = |Held { run, workflow, .. }: &Held| {
+    let row = |Shared { run, workflow, .. }: &Shared| {
         [
             &run.id,
             &notice::label(workflow, run),

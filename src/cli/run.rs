@@ -2,20 +2,23 @@
 
 use std::io::IsTerminal;
 
-use anyhow::{Context, Result, bail};
-use camino::Utf8PathBuf;
+use anyhow::{Result, bail, ensure};
+use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{ExitCode, output, task, verb};
-use crate::engine;
+use super::{ExitCode, SUCCESS, output, task, verb};
+use crate::engine::{self, Shared, runs};
 use crate::machine::VerbKind;
-use crate::report::notice;
-use crate::report::text::listed;
+use crate::report::runs as wording;
+use crate::report::text::{count, indent};
 use crate::run::{Driver, Halt};
+use crate::runner::batch::{self, Batch, Task};
+use crate::runner::outcome::Outcome;
+use crate::runner::own_log::OwnLog;
+use crate::runner::preflight::Preflight;
 use crate::runner::progress::{JsonLines, Lines, Progress};
-use crate::runner::tasks::{self, Batch, Outcome};
-use crate::runner::{self, Runner, worktree};
-use crate::store::{Held, Project};
-use crate::system::{environment, signal};
+use crate::runner::{self, Runner, rights, worktree};
+use crate::store::{Held, Project, Source};
+use crate::system::{environment, secrets, signal};
 use crate::workflow::{Agent, Workflow};
 
 const AFTER_HELP: &str = "\
@@ -24,11 +27,12 @@ Exit codes: 0 accepted, 10 rejected, 11 escalated, 12 blocked, 13 undetermined, 
 Examples:
   agnt run 'Round invoice totals half to even'
   agnt run --agent codex --allow 'npm install' --task-file issue.md
-  agnt run --tasks backlog.txt --jobs 4
+  nohup agnt run --worktree --task-file plan.md &
+  agnt run --tasks TODO.md --jobs 4
   agnt run --resume";
 
 /// Hand off a job: a fresh agent process for each state, and the gate after each
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(after_help = AFTER_HELP, group = clap::ArgGroup::new("what").required(true))]
 pub struct Arguments {
     /// What to do
@@ -37,16 +41,19 @@ pub struct Arguments {
     /// Read the task from a file, or from stdin with `-`
     #[arg(long, value_name = "FILE", group = "what")]
     task_file: Option<Utf8PathBuf>,
-    /// Run one task for each line of a file, each in its own worktree
+    /// Run each open task of a file, or each line, in a worktree of its own. Started again, it goes on
     #[arg(long, value_name = "FILE", group = "what")]
     tasks: Option<Utf8PathBuf>,
-    /// Go on with this checkout's run after a halt, Ctrl-C or a crash
-    #[arg(long, group = "what", conflicts_with_all = ["worktree", "workflow"])]
-    resume: bool,
+    /// Go on after a halt, Ctrl-C or a crash: with this checkout's run, or with one that `agnt runs` lists
+    #[arg(long, value_name = "RUN", group = "what", conflicts_with_all = ["worktree", "workflow"])]
+    resume: Option<Option<String>>,
+    /// Also run the tasks of the list that were run before
+    #[arg(long, requires = "tasks")]
+    again: bool,
     /// Tasks of the list to run at once
     #[arg(long, value_name = "N", requires = "tasks", value_parser = clap::value_parser!(u16).range(1..))]
     jobs: Option<u16>,
-    /// Work on a new branch, in a git worktree beside this checkout
+    /// Work on a new branch, in a git worktree beside this checkout, and commit accepted work to it
     #[arg(long)]
     worktree: bool,
     /// Use .agnt/workflows/NAME.json
@@ -61,15 +68,18 @@ pub struct Arguments {
     /// The model for states that name none
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
-    /// Allow ten times N model turns in all
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
-    steps: Option<u64>,
+    /// The size of the job in steps; each allows ten model turns. Default: the steps that you list
+    #[arg(long, alias = "steps", value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    estimate: Option<u64>,
     /// Also let the agent run commands that start with these words, where a state has no `commands.allow`
     #[arg(long, value_name = "WORDS")]
     allow: Vec<String>,
     /// Let the agent use every command and tool that the workflow does not forbid
     #[arg(long)]
     allow_all: bool,
+    /// Start without looking for the programs and logins that the workflow needs
+    #[arg(long)]
+    skip_preflight: bool,
     /// Print JSON Lines on stdout
     #[arg(long)]
     json: bool,
@@ -82,62 +92,124 @@ impl Arguments {
         }
         let project = super::project()?;
         verb::refuse_owning_agent(&project, "resume")?;
-        let progress = self.progress();
-        if self.resume {
-            signal::catch();
-            let runner = Runner::new(&project, &*progress)?;
-            let held = runner.resume(|earlier| self.driver(earlier))?;
-            output::complain(&rights(&held.workflow, &held.run.driver.clone().unwrap_or_default()));
-            return self.drive(&project, &runner, &*progress, held, None);
+        if let Some(wanted) = &self.resume {
+            let project =
+                wanted.as_ref().map_or(Ok(project.clone()), |wanted| runs::find_unfinished(&project, wanted))?;
+            return self.go_on(&project, None);
         }
-        let (source, driver) = (project.workflow(self.workflow.as_deref())?, self.driver(Driver::default()));
+        let source = project.workflow(self.workflow.as_deref())?;
         engine::vouch(&project, &source, !environment::is_agents_shell())?;
-        let tasks = match (&self.tasks, &self.task_file) {
-            (Some(list), _) => {
-                let lines = crate::gate::list_items(&task::read(list)?);
-                lines.iter().map(|line| task::typed(&project, line)).collect::<Result<_>>()?
-            }
-            (None, Some(file)) => vec![task::in_file(&project, file)?],
-            (None, None) => vec![task::typed(&project, &self.task.join(" "))?],
+        let tasks = self.read_tasks(&project)?;
+        let Some(first) = tasks.first() else {
+            output::complain("agnt: that file has no open task.");
+            return Ok(SUCCESS);
         };
-        let task = tasks.first().filter(|task| !task.parts.is_empty()).context("the task is empty")?;
-        tasks.iter().try_for_each(|task| engine::refuse_oversized(&source, task))?;
-        signal::catch();
-        output::complain(&rights(&source.workflow, &driver));
-        if self.tasks.is_some() {
-            let progress = |number| -> Box<dyn Progress> {
-                if self.json { Box::new(JsonLines) } else { Box::new(Lines::plain(format!("#{number} "))) }
-            };
-            let outcomes = Batch { project: &project, source: &source, driver: &driver, progress: &progress }
-                .run(&tasks, self.jobs.unwrap_or(1).into());
-            match self.json {
-                true => outcomes.iter().try_for_each(emit_outcome)?,
-                false => output::say(&tasks::table(&outcomes)),
-            }
-            return Ok(outcomes.iter().map(|outcome| outcome.exit_code).find(|code| *code != 0).unwrap_or(0));
+        tasks.iter().try_for_each(|task| engine::refuse_oversized(&source, &task.talk))?;
+        signal::catch_all_but_hangup();
+        output::complain(&rights::announcement(&source.workflow, &self.driver(Driver::default())));
+        if let Some(code) = self.refuse_unready(&project, &source.workflow, first)? {
+            return Ok(code);
         }
-        let (project, branch) = match self.worktree {
-            true => {
-                worktree::add(&project, task.last_said()).map(|worktree| (worktree.project, Some(worktree.branch)))?
+        match &self.tasks {
+            Some(list) => self.run_batch(&project, &source, list, &tasks),
+            None => self.run_one(&project, source, first),
+        }
+    }
+
+    fn read_tasks(&self, project: &Project) -> Result<Vec<Task>> {
+        let talk = match (&self.tasks, &self.task_file) {
+            (Some(list), _) => {
+                let text = task::read(list)?;
+                ensure!(!text.trim().is_empty(), "the task is empty");
+                return task::batch(project, &text);
             }
-            false => (project, None),
+            (None, Some(file)) => task::in_file(project, file)?,
+            (None, None) => task::typed(project, &self.task.join(" "))?,
         };
-        let runner = Runner::new(&project, &*progress)?;
-        let held = runner.begin(source, task.clone(), driver)?;
+        ensure!(!talk.parts.is_empty(), "the task is empty");
+        Ok(vec![Task { identity: String::new(), title: wording::title_of(talk.last_said()), talk }])
+    }
+
+    /// The exit code, if something is missing that the run cannot do without.
+    fn refuse_unready(&self, project: &Project, workflow: &Workflow, task: &Task) -> Result<Option<ExitCode>> {
+        let is_in_worktree = self.worktree || self.tasks.is_some();
+        if is_in_worktree && worktree::has_uncommitted_changes(project) {
+            output::complain("warning: a worktree starts from HEAD, so it will lack your uncommitted changes.");
+        }
+        if self.skip_preflight {
+            return Ok(None);
+        }
+        let preflight = Preflight::of(project, workflow, &self.driver(Driver::default()), is_in_worktree);
+        preflight.warnings.iter().for_each(|warning| output::complain(&format!("warning: {warning}")));
+        if preflight.lacks.is_empty() {
+            return Ok(None);
+        }
+        let (lacks, code) = (preflight.lacks.join("\n"), preflight.status().exit_code());
+        output::complain(&format!(
+            "error: no run began, since it could not have been accepted on this machine.\n{}\n\
+             If the job itself brings what is missing, `--skip-preflight` starts anyway.",
+            indent(&lacks, "  ✗ ")
+        ));
+        runner::notify_of_error(project, workflow, &task.title, &lacks);
+        if self.json {
+            let outcome = Outcome::without_run(task.talk.last_said(), "not started", Some(lacks), code);
+            emit_outcome(&Outcome { status: Some(preflight.status()), ..outcome })?;
+        }
+        Ok(Some(code))
+    }
+
+    fn run_one(&self, project: &Project, source: Source, task: &Task) -> Result<ExitCode> {
+        let progress = self.progress();
+        let (inner, worktree) = match self.worktree {
+            true => {
+                let added = worktree::add(project, &task.title, &|_, _| Ok(()))?;
+                worktree::prepare(project, &added, &source.workflow, &*progress).inspect_err(|error| {
+                    runner::notify_of_error(project, &source.workflow, &task.title, &format!("{error:#}"));
+                })?;
+                (added.0, Some(added.1))
+            }
+            false => (project.clone(), None),
+        };
+        let runner = Runner::new(&inner, &*progress)?;
+        let _log = OwnLog::hide(&inner)?;
+        let held = runner.begin(source, task.talk.clone(), self.driver(Driver { worktree, ..Driver::default() }))?;
         if held.run.job.has_steps() {
             output::complain(&crate::report::steps::holding(&held.run.job));
         }
-        self.drive(&project, &runner, &*progress, held, branch)
+        self.drive(&inner, &runner, &*progress, held)
     }
 
-    fn drive(
-        &self,
-        project: &Project,
-        runner: &Runner,
-        progress: &dyn Progress,
-        mut held: Held,
-        branch: Option<String>,
-    ) -> Result<ExitCode> {
+    fn run_batch(&self, project: &Project, source: &Source, list: &Utf8Path, tasks: &[Task]) -> Result<ExitCode> {
+        let progress = |number| -> Box<dyn Progress> {
+            if self.json { Box::new(JsonLines) } else { Box::new(Lines::plain(format!("#{number} "))) }
+        };
+        output::complain(&format!("agnt: the list has {}.", count(tasks.len() as u64, "open task")));
+        let path = list.canonicalize_utf8().ok().filter(|path| list != "-" && path.is_file());
+        let list = path.as_ref().map_or("-", |path| path.as_str());
+        let batch = Batch { project, source, amend: &|earlier| self.driver(earlier), list, progress: &progress };
+        let outcomes = batch.run(tasks, self.jobs.unwrap_or(1).into(), self.again)?;
+        match self.json {
+            true => outcomes.iter().try_for_each(emit_outcome)?,
+            false => output::say(&batch::table(&outcomes)),
+        }
+        Ok(outcomes.iter().map(|outcome| outcome.exit_code).find(|code| *code != 0).unwrap_or(SUCCESS))
+    }
+
+    /// Resumes the project's run, after giving it a person's `answer`.
+    pub fn go_on(&self, project: &Project, answer: Option<&str>) -> Result<ExitCode> {
+        signal::catch_all_but_hangup();
+        let progress = self.progress();
+        let runner = Runner::new(project, &*progress)?;
+        let _log = OwnLog::hide(project)?;
+        if let Some(answer) = answer {
+            engine::talk::answer(project, engine::active(project)?, answer)?;
+        }
+        let held = runner.resume(|earlier| self.driver(earlier))?;
+        output::complain(&rights::announcement(&held.workflow, &held.run.driver.clone().unwrap_or_default()));
+        self.drive(project, &runner, &*progress, held)
+    }
+
+    fn drive(&self, project: &Project, runner: &Runner, progress: &dyn Progress, mut held: Held) -> Result<ExitCode> {
         loop {
             held = runner.drive(held).inspect_err(|_| progress.rest())?;
             progress.rest();
@@ -158,19 +230,15 @@ impl Arguments {
                 None => break,
             }
         }
+        let outcome = Outcome::of(project, &held);
         match self.json {
-            true => emit_outcome(&Outcome::of(project, &held, branch))?,
+            true => emit_outcome(&outcome)?,
             false => {
-                output::say(&notice::outcome(&held.workflow, &held.run));
-                branch.inspect(|branch| {
-                    output::say(&format!(
-                        "The work is on branch {branch}. The paths and commands above hold in its worktree: cd {}",
-                        crate::shell::quote(project.root.as_str())
-                    ))
-                });
+                let Shared { workflow, run, diff, .. } = Shared::of(project, &held)?;
+                output::say(&wording::verdict(&workflow, &run, diff.as_ref(), &project.root));
             }
         }
-        Ok(held.run.status.exit_code())
+        Ok(outcome.exit_code)
     }
 
     fn progress(&self) -> Box<dyn Progress> {
@@ -188,42 +256,19 @@ impl Arguments {
             agent: if names_agent { self.agent } else { earlier.agent },
             agent_cmd: if names_agent { self.agent_cmd.clone() } else { earlier.agent_cmd },
             model: self.model.clone().or(earlier.model),
-            steps: self.steps.or(earlier.steps),
+            steps: self.estimate.or(earlier.steps),
             allow: [earlier.allow, self.allow.clone()].concat(),
             allow_all: self.allow_all || earlier.allow_all,
+            worktree: earlier.worktree,
         }
     }
 }
 
 fn emit_outcome(outcome: &Outcome) -> Result<()> {
-    let mut line = serde_json::to_value(outcome)?;
+    let mut line = secrets::masked_json(outcome)?;
     line["event"] = "finished".into();
     output::emit(format!("{line}\n").as_bytes());
     Ok(())
-}
-
-/// Said before the start, since nobody will be there to grant more.
-fn rights(workflow: &Workflow, driver: &Driver) -> String {
-    if driver.agent_cmd.is_some() {
-        return "agnt: the agent command runs with your own rights. agnt denies it nothing, and judges the tree after each turn.".into();
-    }
-    let caveats: String = crate::agent::caveats(workflow, driver).iter().map(|line| format!("\n  {line}")).collect();
-    if driver.allow_all {
-        return format!(
-            "agnt: the agent may use any command and tool. Only what the workflow forbids will be denied.{caveats}"
-        );
-    }
-    let mut lines = vec!["agnt: the agent may read, edit within each state's scope, and claim.".to_owned()];
-    for state in workflow.states() {
-        let granted = runner::granted(state, driver);
-        lines.extend(
-            (!granted.is_empty()).then(|| format!("  In `{}` it may also run {}.", state.name, listed(granted))),
-        );
-    }
-    lines.push(
-        "  Other commands, the web and MCP tools will be denied; `--allow WORDS` or `--allow-all` grants more.".into(),
-    );
-    lines.join("\n") + &caveats
 }
 
 /// None leaves the run waiting.

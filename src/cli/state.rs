@@ -4,10 +4,12 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{output, verb};
-use crate::engine::{self, Standing};
+use crate::engine::{self, Standing, runs, switch};
 use crate::report::{notice, status, steps};
+use crate::run::Off;
 use crate::run::Status;
 use crate::store::{Held, Project};
+use crate::system::{self, environment, secrets};
 
 /// Show where the run is, and what it still needs
 #[derive(clap::Args)]
@@ -43,8 +45,23 @@ impl Arguments {
                 "agnt: idle. This project has no workflow; `agnt init` writes one.",
             );
         };
-        match engine::open_warily(&project)? {
-            Standing::Active(held) | Standing::Idle(Some(held)) => self.show_run(&project, *held),
+        let off = switch::current(&project);
+        if let Some(off) = off.as_ref().filter(|_| !self.json) {
+            output::say(&notice::off(off, system::now(), false));
+        }
+        self.show_standing(&project, off)?;
+        let others = project.in_other_worktrees().into_iter().filter_map(|other| runs::current(&other).ok()?);
+        let statuses: Vec<Status> = others.map(|held| held.run.status).collect();
+        if !self.json && !statuses.is_empty() && !environment::is_agents_shell() {
+            let halted = statuses.iter().filter(|status| status.is_halted()).count();
+            output::say(&crate::report::runs::elsewhere(statuses.len(), halted));
+        }
+        Ok(())
+    }
+
+    fn show_standing(&self, project: &Project, off: Option<Off>) -> Result<()> {
+        match engine::open_warily(project)? {
+            Standing::Active(held) | Standing::Idle(Some(held)) => self.show_run(project, *held),
             Standing::Lost(loss) => {
                 let error = engine::lost(&loss);
                 self.show(
@@ -55,11 +72,15 @@ impl Arguments {
             Standing::Idle(None) => {
                 let how = match project.default_workflow()? {
                     Some(source) if !project.trusts(&source.file) => notice::untrusted(&source.file),
-                    source => {
-                        notice::how_runs_begin(source.as_ref().map(|source| &source.workflow)).replacen("agnt: ", "", 1)
-                    }
+                    source => notice::how_runs_begin(source.as_ref().map(|source| &source.workflow), false)
+                        .replacen("agnt: ", "", 1),
                 };
-                self.show(&json!({ "status": "idle" }), &format!("agnt: idle; {how}"))
+                match off {
+                    Some(off) => {
+                        self.show(&json!({ "status": "idle", "off": { "until": off.until } }), "No run is active.")
+                    }
+                    None => self.show(&json!({ "status": "idle" }), &format!("agnt: idle; {how}")),
+                }
             }
         }
     }
@@ -77,6 +98,9 @@ impl Arguments {
         run["steps"] = serde_json::to_value(steps::rows(&held.run.job))?;
         run["label"] = notice::label(&held.workflow, &held.run).into();
         run["caveats"] = notice::caveats(&held.workflow, &held.run).into();
+        if let Some(off) = switch::current(project) {
+            run["off"] = json!({ "until": off.until });
+        }
         let owner = held.run.owner.as_ref().filter(|owner| held.run.status.is_live() && engine::has_left(owner));
         let orphaned = owner.map_or("", |owner| match owner.host {
             None => "\n\n`agnt run` is no longer running; `agnt run --resume` goes on.",
@@ -84,6 +108,8 @@ impl Arguments {
                 "\n\nThat session has ended. `/agnt:resume` in another takes the run over; `agnt cancel` ends it."
             }
         });
+        secrets::remember(&held.run.request().unwrap_or_default());
+        secrets::remember_these(project.kept_secrets(&held.run));
         self.show(&run, &(status::describe(&held.workflow, &held.run) + orphaned))
     }
 

@@ -5,7 +5,9 @@ use std::io::{IsTerminal, Read};
 use anyhow::Result;
 
 use super::output;
+use crate::engine::switch;
 use crate::report::status;
+use crate::run::Status;
 use crate::store::{self, Found};
 use crate::system::environment;
 
@@ -21,7 +23,13 @@ pub fn run() -> Result<()> {
     let Some(project) = folder.and_then(|folder: camino::Utf8PathBuf| store::projects(&folder).0) else {
         return Ok(());
     };
+    let is_cancelled = input["session_id"].as_str().is_some_and(|id| project.session(id).was_cancelled);
+    let is_off = is_cancelled || switch::current(&project).is_some();
     output::say(&match project.load() {
+        Ok(Found::Run(held)) if is_off && (held.run.status.is_ended() || held.run.status == Status::Paused) => {
+            "agnt off".to_owned()
+        }
+        Ok(Found::Nothing) if is_off => "agnt off".to_owned(),
         Ok(Found::Run(held)) => {
             let is_foreign = input["session_id"]
                 .as_str()

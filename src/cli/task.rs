@@ -5,9 +5,16 @@ use std::io::Read;
 use anyhow::{Context, Result};
 use camino::Utf8Path;
 
+use super::output;
 use crate::engine::talk;
+use crate::gate;
+use crate::lists;
+use crate::lists::batch::BatchTask;
+use crate::patterns::pattern;
+use crate::report::text::listed;
 use crate::request::Talk;
 use crate::run::{Part, PartKind};
+use crate::runner::batch::Task;
 use crate::store::{Project, files};
 use crate::system::environment;
 use crate::workflow::encoding;
@@ -22,6 +29,38 @@ pub fn in_file(project: &Project, file: &Utf8Path) -> Result<Talk> {
     let path = file.canonicalize_utf8().ok().filter(|path| path.starts_with(&project.root));
     let kind = PartKind::TaskFile(path.map(|path| project.relative(&path)));
     Ok(talk::said(project, &project.root, Part::new(kind, &read(file)?)))
+}
+
+/// The open tasks of a file, each with its details and what stands above it. Only boxes among its details are steps.
+pub fn batch(project: &Project, text: &str) -> Result<Vec<Task>> {
+    let text = &anstream::adapter::strip_str(text).to_string();
+    let Some(tasks) = lists::batch::tasks(text) else {
+        let task = |line: String| Ok(Task { talk: typed(project, &line)?, identity: line.clone(), title: line });
+        let open = pattern!(r"(?m)^[ \t]*(?:[-*+] +)?\[[xX]\] .*$").replace_all(text, "");
+        return gate::list_items(&open).into_iter().map(task).collect();
+    };
+    let beside = lists::batch::lines_beside_bullets(text);
+    if !beside.is_empty() {
+        let lines = listed(beside);
+        output::complain(&format!(
+            "warning: the file has bullets, so a line without one is not run as a task: {lines}"
+        ));
+    }
+    let task = |BatchTask { item, heading, notes }: BatchTask| {
+        let under = if heading.is_empty() { String::new() } else { format!("This task stands under \"{heading}\".") };
+        let parts = [&item.text, &item.detail, &under, &notes].into_iter().filter(|part| !part.is_empty());
+        let whole = parts.map(String::as_str).collect::<Vec<_>>().join("\n\n");
+        let talk = match lists::in_named_file(&item.detail) {
+            Some(_) => talk::said(project, &project.root, Part::new(PartKind::TaskFile(None), &whole)),
+            None if item.detail.is_empty() => typed(project, &whole)?,
+            None => typed(project, &whole)?.without_steps(),
+        };
+        // Ticking one of its boxes makes no new task of it.
+        let details = item.detail.replace("[x]", "[ ]").replace("[X]", "[ ]");
+        let identity = [&heading, &item.text].into_iter().map(String::as_str).chain(details.split_whitespace());
+        Ok(Task { identity: identity.collect::<Vec<_>>().join(" "), title: item.text, talk })
+    };
+    tasks.into_iter().map(task).collect()
 }
 
 pub fn read(file: &Utf8Path) -> Result<String> {

@@ -3,16 +3,20 @@
 use anyhow::{Result, bail};
 
 use super::output;
-use crate::engine::{self, Remark, Standing};
+use crate::engine::{self, Remark, Standing, runs, switch};
 use crate::machine::VerbKind;
 use crate::store::{Found, Project};
 use crate::system::environment;
+use crate::workflow::Span;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A note for the record
     #[arg(value_name = "WHY")]
     note: Vec<String>,
+    /// The run of another worktree, as `agnt runs` shows it
+    #[arg(long, value_name = "RUN")]
+    run: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -37,7 +41,9 @@ impl Arguments {
 
     fn run_on(self, kind: VerbKind, steps: Vec<usize>) -> Result<()> {
         let project = super::project()?;
-        match kind.vouches() {
+        let project =
+            self.run.as_ref().map_or(Ok(project.clone()), |wanted| runs::find_unfinished(&project, wanted))?;
+        match kind.vouches() || self.run.is_some() {
             true => refuse_any_agent(kind.name())?,
             false => refuse_owning_agent(&project, kind.name())?,
         }
@@ -47,9 +53,10 @@ impl Arguments {
         }
         let (held, message) = engine::verb(&project, kind, Remark { note: super::sentence(self.note), steps }, None)?;
         output::say(&message);
+        let which = self.run.map_or(String::new(), |_| format!(" {}", held.run.short_id()));
         match held.run.owner.filter(|_| kind.lets_run_go_on()) {
             Some(owner) if owner.host.is_none() && engine::has_left(&owner) => {
-                output::say("Next: `agnt run --resume`.")
+                output::say(&format!("Next: `agnt run --resume{which}`."))
             }
             Some(owner) if owner.host.is_some() => output::say("Next: tell the agent to go on."),
             _ => {}
@@ -64,13 +71,26 @@ pub fn trust() -> Result<()> {
     Ok(())
 }
 
+pub fn off(length: Option<String>) -> Result<()> {
+    refuse_any_agent("off")?;
+    let length = length.map(|text| text.parse::<Span>()).transpose().map_err(anyhow::Error::msg)?;
+    output::say(&switch::off(&super::project()?, length, false)?);
+    Ok(())
+}
+
+pub fn on() -> Result<()> {
+    refuse_any_agent("on")?;
+    output::say(&switch::on(&super::project()?)?);
+    Ok(())
+}
+
 fn refuse(verb: &str) -> Result<()> {
     bail!(
         "`{verb}` is for a person, and this is an agent's shell. Type `/agnt:{verb}` in the session, or use a terminal of your own"
     )
 }
 
-fn refuse_any_agent(verb: &str) -> Result<()> {
+pub fn refuse_any_agent(verb: &str) -> Result<()> {
     let is_owners = || super::project().and_then(|project| refuse_owning_agent(&project, verb));
     if environment::is_agents_shell() { refuse(verb) } else { is_owners() }
 }

@@ -59,6 +59,9 @@ impl Arguments {
         lines.extend((!unjudged.is_empty()).then(|| "Not judged here:".to_owned()));
         lines.extend(unjudged.iter().map(|(name, why)| format!("  - {name} ({why})")));
         lines.push(match answer {
+            Answer::Passed if !verdict.has(Outcome::Passed) && verdict.has(Outcome::Warned) => {
+                "agnt: no check passed, but those that failed only warn.".to_owned()
+            }
             Answer::Passed if !verdict.has(Outcome::Passed) => {
                 "agnt: nothing to verify; no check covers what has changed.".to_owned()
             }

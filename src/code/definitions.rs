@@ -6,8 +6,8 @@ use std::ops::Range;
 use regex::Regex;
 
 use super::paths::Language;
-use super::pattern;
 use super::source::Source;
+use crate::patterns::pattern;
 
 pub struct Test {
     pub name: String,

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 
 use super::names::words;
 use super::paths::Language;
-use super::pattern;
 use super::source::Source;
+use crate::patterns::pattern;
 
 /// `suspects` are the names that may be missing. Imports of others stay as they are.
 pub fn loosen(text: &str, language: Language, suspects: &BTreeSet<String>) -> String {

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use super::FileChange;
 use super::paths::{self, Language, is_test_path};
 use super::source::Source;
-use super::{FileChange, pattern};
+use crate::patterns::pattern;
 
 /// The file with its non-test changes taken out, or `None` if it should not exist.
 ///
@@ -25,7 +26,7 @@ pub fn tests_only(change: &FileChange) -> Option<String> {
 }
 
 pub fn is_only_tests(text: &str) -> bool {
-    Source::new(text, Language::Rust).code.trim_start().starts_with("#![cfg(test)]")
+    text.contains("#![cfg(test)]") && Source::new(text, Language::Rust).code.trim_start().starts_with("#![cfg(test)]")
 }
 
 /// The text of a file's test items.

@@ -35,17 +35,6 @@ impl FileChange {
     }
 }
 
-/// A regular expression that is compiled when first used.
-macro_rules! pattern {
-    ($($piece:literal),+ $(,)?) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-            regex::Regex::new(concat!($($piece),+)).expect("the pattern is a valid literal")
-        });
-        &*PATTERN
-    }};
-}
-pub(crate) use pattern;
-
 #[cfg(test)]
 mod tests {
     use camino::{Utf8Path, Utf8PathBuf};

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use super::FileChange;
 use super::inline::test_items;
 use super::paths::{Language, file_name, is_test_path, language};
 use super::prose::{blank, without_comments};
 use super::source::Source;
-use super::{FileChange, pattern};
+use crate::patterns::pattern;
 
 #[derive(Debug, Default)]
 pub struct AddedNames {

@@ -1,8 +1,8 @@
 //! A file as blocks that nest by their indentation, which serves for any language.
 
 use super::paths::language;
-use super::pattern;
 use super::source::Source;
+use crate::patterns::pattern;
 
 /// Deeper lines count as being this deep, which bounds the recursion.
 const DEEPEST: usize = 120;

@@ -13,7 +13,8 @@ use super::names::{AddedNames, words};
 use super::paths::{Collected, Language, collected, is_test_path, language};
 use super::prose::blank;
 use super::source::Source;
-use super::{FileChange, definitions, pattern};
+use super::{FileChange, definitions};
+use crate::patterns::pattern;
 
 /// Source files by path, with the text that they get.
 #[derive(Debug, Default)]

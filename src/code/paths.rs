@@ -1,6 +1,6 @@
 //! What a file's path says about it: its language, and whether a runner would collect it.
 
-use super::pattern;
+use crate::patterns::pattern;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Language {
@@ -105,6 +105,12 @@ pub fn collected(path: &str, language: Language) -> Collected {
     } else {
         Collected::No
     }
+}
+
+pub fn is_lock_file(path: &str) -> bool {
+    let endings =
+        [".lock", ".lockb", ".lockfile", "-lock.json", "-lock.yaml", ".lock.json", "go.sum", "shrinkwrap.json"];
+    endings.iter().any(|ending| path.ends_with(ending))
 }
 
 pub fn file_name(path: &str) -> &str {

@@ -1,8 +1,8 @@
 //! Tells what a program reads from what only people do: documentation, comments and docstrings.
 
 use super::paths::{Language, directories, file_name, language};
-use super::pattern;
 use super::source::Source;
+use crate::patterns::pattern;
 
 pub fn is_documentation(path: &str) -> bool {
     let name = file_name(path).to_ascii_lowercase();

@@ -2,9 +2,10 @@
 //!
 //! Without them a test would fail there for want of a library or an option, and seem to prove the change.
 
+use super::FileChange;
 use super::overlay::Overlay;
 use super::paths::{directories, file_name};
-use super::{FileChange, pattern};
+use crate::patterns::pattern;
 
 /// Whether a file says how tests are run, and nothing else.
 pub fn is_only_for_tests(path: &str) -> bool {

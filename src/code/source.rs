@@ -39,8 +39,9 @@ impl<'a> Source<'a> {
                     (content, end)
                 }
                 None => {
-                    bare.push(next);
-                    (position..position, position + next.len_utf8())
+                    let end = next_opening(text, position + next.len_utf8());
+                    bare.push_str(&text[position..end]);
+                    (position..position, end)
                 }
             };
             code.push_str(&text[position..hidden.start]);
@@ -125,16 +126,29 @@ fn blank(view: &mut String, text: &str) {
 fn brackets(code: &str) -> Vec<Range<usize>> {
     let (mut pairs, mut open) = (Vec::<Range<usize>>::new(), Vec::new());
     for (at, byte) in code.bytes().enumerate() {
-        if b"([{".contains(&byte) {
+        if matches!(byte, b'(' | b'[' | b'{') {
             open.push(pairs.len());
             pairs.push(at..code.len());
-        } else if b")]}".contains(&byte)
+        } else if matches!(byte, b')' | b']' | b'}')
             && let Some(index) = open.pop()
         {
             pairs[index].end = at + 1;
         }
     }
     pairs
+}
+
+/// The first offset from `start` on at which [`token`] may find one.
+fn next_opening(text: &str, start: usize) -> usize {
+    let (bytes, mut at) = (text.as_bytes(), start);
+    while at < bytes.len() {
+        match bytes[at] {
+            b'#' | b'=' | b'/' | b'\\' | b'\'' | b'"' | b'@' | b'`' => break,
+            b'r' if matches!(bytes.get(at + 1), Some(b'"' | b'#')) => break,
+            _ => at += 1,
+        }
+    }
+    at
 }
 
 /// The comment or string that starts at `at`. `code` is the blanked text before it.

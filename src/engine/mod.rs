@@ -1,27 +1,34 @@
 //! Transactions: a start, a claim or a verb, from lock to record.
 
-mod detect;
+mod diff;
+pub mod ending;
 pub mod init;
 mod lists;
 mod owner;
+pub mod remove;
 mod restore;
+pub mod runs;
+mod shared;
 mod start;
+pub mod switch;
 pub mod talk;
 mod trial;
 mod verb;
+mod waiting;
 mod weigh;
 
 use anyhow::{Result, bail};
 
 pub use self::owner::{adopt, has_left, interrupt, leave, unpark};
 pub use self::restore::restore;
+pub use self::shared::Shared;
 pub use self::start::{Start, baseline, has_changed_since, refuse_oversized, start, vouch};
 pub use self::trial::{Tried, Verification, find_state, try_gate, verify};
 pub use self::verb::{Remark, approval_subject, reset, trust, verb};
+pub use self::waiting::hold_back;
 pub use self::weigh::{Weighed, weigh};
 use crate::machine::{self, Input, Next};
-use crate::report::summary::Report;
-use crate::report::{markdown, notice};
+use crate::report::notice;
 use crate::run::{Record, Run};
 use crate::store::{Found, Held, Lock, Loss, Project};
 use crate::system;
@@ -55,7 +62,7 @@ fn standing(project: &Project, found: Found) -> Result<Standing> {
     })
 }
 
-/// As [`open`], and also notices a run whose every file was deleted, which takes asking git.
+/// As [`open`], and also notices a run whose every file was deleted.
 pub fn open_warily(project: &Project) -> Result<Standing> {
     Ok(match open(project)? {
         Standing::Idle(None) if project.has_vanished_run() => Standing::Lost(Loss::Vanished),
@@ -129,8 +136,13 @@ pub fn update<T>(
         return Ok(None);
     };
     lists::follow(project, &before, &mut held);
+    let has_stopped = has_stopped(&records);
     if held.run != before || !records.is_empty() {
         save(project, &lock, &mut held, Some(&before), records)?;
+    }
+    drop(lock);
+    if has_stopped {
+        ending::follow_up(project, &held);
     }
     Ok(Some((*held, result)))
 }
@@ -152,41 +164,43 @@ pub fn mark(project: &Project, run: &Run) -> crate::run::Mark {
     crate::gate::mark(project, trees(project, run).as_ref()).0
 }
 
+fn has_stopped(records: &[Record]) -> bool {
+    records.iter().any(|record| matches!(record, Record::Halted { .. } | Record::Accepted { .. }))
+}
+
 fn save(project: &Project, lock: &Lock, held: &mut Held, before: Option<&Run>, records: Vec<Record>) -> Result<()> {
-    let has_stopped = records.iter().any(|record| matches!(record, Record::Halted { .. } | Record::Accepted { .. }));
+    let has_stopped = has_stopped(&records);
     project.commit(lock, &mut held.run, &held.source, records)?;
-    let pins = pins(Some(&held.run));
-    if let Some(trees) = project.trees().filter(|_| pins != self::pins(before)) {
-        // The move is made. Unpinned trees outlive any `git gc` but one told to prune at once.
-        trees.pin(&pins).ok();
+    if has_stopped && let Err(error) = diff::keep(project, &held.run) {
+        project.log(&held.run, Record::Mishap { what: format!("the diff could not be kept: {error:#}") }).ok();
     }
-    if held.run.status.is_ended() {
-        // At worst, the session's next run is asked about these items once more.
-        project.close_todos(lock, &held.run).ok();
-    }
-    match has_stopped {
-        true => close(project, held),
-        false => Ok(()),
-    }
+    let (held, trees) = (&*held, project.trees());
+    std::thread::scope(|scope| {
+        match &trees {
+            Some(trees) if held.run.status.is_ended() => drop(scope.spawn(|| trees.clear())),
+            Some(trees) => pin(trees, &held.run, before),
+            None => {}
+        }
+        if held.run.status.is_ended() {
+            // At worst, the session's next run is asked about these items once more.
+            project.close_todos(lock, &held.run).ok();
+        }
+        if has_stopped { ending::close(project, held) } else { Ok(()) }
+    })
 }
 
-/// Writes the report, and once the run has ended, puts its hand-off files away.
-fn close(project: &Project, held: &Held) -> Result<()> {
-    if held.run.status.is_ended() {
-        project.archive_handoff(&held.run, "work")?;
+/// Keeps the trees that the run has just begun to measure from. The start's was kept when it was taken.
+fn pin(trees: &Trees, run: &Run, before: Option<&Run>) {
+    let anchors = |run: &Run| run.memory.origin.as_ref().and_then(|origin| origin.anchors.clone());
+    let (Some(now), Some(before)) = (anchors(run), before.and_then(anchors)) else {
+        return;
+    };
+    let rests = now.rests.iter().filter(|(tree, _)| !before.rests.contains_key(*tree));
+    for (tree, ground) in rests
+        .map(|(tree, rest)| (tree, &rest.ground))
+        .chain((now.visit != before.visit).then_some((&now.visit.tree, &now.visit.ground)))
+    {
+        // The move is made, and only a `git gc` that is told to prune at once could take anything.
+        trees.pin(tree, ground).ok();
     }
-    let events = project.events(&held.run);
-    project.archive(held, &markdown::report(&Report::new(&held.workflow, &held.run, &events)))
-}
-
-/// The trees that a run may still be compared with.
-fn pins(run: Option<&Run>) -> [(&'static str, Option<&str>); 4] {
-    let run = run.filter(|run| !run.status.is_ended());
-    let origin = run.and_then(|run| run.memory.origin.as_ref());
-    [
-        ("start", origin.map(|origin| origin.start_tree.as_str())),
-        ("visit", origin.map(|origin| origin.visit_tree.as_str())),
-        ("parked", run.and_then(|run| run.turn.parked.as_ref()?.tree.as_deref())),
-        ("halted", run.and_then(|run| run.turn.hush.as_ref()?.tree.as_deref())),
-    ]
 }

@@ -1,13 +1,11 @@
 //! Who owns a run, and what happened while its owner was away.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 
 use super::{mark, step, trees, update};
 use crate::gate;
 use crate::machine::Input;
-use crate::run::{Excuse, Mark, Owner, Presence, Record, Run};
+use crate::run::{Excuse, Halt, Mark, Owner, Presence, Record, Run};
 use crate::store::{Held, Project};
 use crate::system::platform;
 
@@ -50,7 +48,10 @@ pub(super) fn excuse_time_away(project: &Project, run: &mut Run, now: &Mark) {
     let Some(parked) = run.turn.parked.clone().filter(|parked| parked.effects == now.effects) else {
         return;
     };
-    excuse_since(project, run, &parked, now, Excuse::BetweenTurns);
+    // The end of a pause looks at all of it.
+    if !matches!(run.halt, Some(Halt::Paused { .. })) {
+        excuse_since(project, run, &parked, now, Excuse::BetweenTurns);
+    }
     // After an interrupt, a person's own edit must not turn the next answer into a claim.
     if run.status.is_live() && run.turn.hush.as_ref().is_some_and(|hush| hush.is_same_work(&parked)) {
         run.turn.hush = Some(now.clone());
@@ -61,18 +62,12 @@ pub(super) fn excuse_time_away(project: &Project, run: &mut Run, now: &Mark) {
 /// If git cannot compare the trees, nothing is excused, and the gate will say what is wrong.
 pub(super) fn excuse_since(project: &Project, run: &mut Run, then: &Mark, now: &Mark, why: Excuse) -> Option<()> {
     let (trees, visit) = (trees(project, run)?, run.history.len());
-    let (then_tree, now_tree) =
-        (then.tree.as_ref()?, now.tree.as_ref().filter(|tree| then.tree.as_ref() != Some(tree))?);
-    gate::follow_upstream(&trees, &mut run.memory, now.commit.as_deref(), now_tree, visit).ok()?;
-    let origin = run.memory.origin.as_ref()?;
-    let differing =
-        [trees.changes(&origin.start_tree, now_tree).ok()?, trees.changes(&origin.visit_tree, now_tree).ok()?];
-    let differing: BTreeSet<String> = differing.into_iter().flatten().map(|change| change.path).collect();
-    for change in trees.changes(then_tree, now_tree).ok()?.into_iter().filter(|change| differing.contains(&change.path))
-    {
-        run.memory.excuse(&change.path, change.after, why, visit);
-    }
-    Some(())
+    gate::note_edits(&trees, &mut run.memory, then, now, why, visit).ok()
+}
+
+/// The agent comes to rest at `now`. If git fails, the next gate says so.
+pub(super) fn rest(project: &Project, run: &mut Run, now: &Mark) -> Option<()> {
+    gate::rest(&trees(project, run)?, run, now).ok()
 }
 
 /// The turn was broken off; `input` says by what.
@@ -81,6 +76,7 @@ pub fn interrupt(project: &Project, seen: &Run, input: impl FnOnce(Mark) -> Inpu
     project.drop_claim();
     let updated = update(project, seen, |held, records| {
         step(held, records, input(now.clone()));
+        rest(project, &mut held.run, &now);
         held.run.turn.parked = Some(now);
         Ok(Some(()))
     })?;
@@ -91,7 +87,10 @@ pub fn interrupt(project: &Project, seen: &Run, input: impl FnOnce(Mark) -> Inpu
 pub fn leave(project: &Project, seen: &Run, presence: Presence) -> Result<()> {
     let now = seen.turn.parked.is_none().then(|| mark(project, seen));
     let left = update(project, seen, |held, _| {
-        held.run.turn.parked = held.run.turn.parked.take().or(now);
+        if let Some(now) = now.filter(|_| held.run.turn.parked.is_none()) {
+            rest(project, &mut held.run, &now);
+            held.run.turn.parked = Some(now);
+        }
         Ok(held.run.owner.as_mut().filter(|_| held.run.session == seen.session).map(|owner| owner.presence = presence))
     });
     left.map(drop)

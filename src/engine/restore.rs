@@ -3,16 +3,17 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{active, trees};
+use crate::changes::Change;
 use crate::gate::{self, Gate, Purpose, Watch};
 use crate::policy::strays::Stray;
 use crate::report::text::listed;
-use crate::run::{Memory, Record, Run, StrayKind};
+use crate::run::{Excuse, Memory, Record, Run, StrayKind};
 use crate::store::{Project, files};
 use crate::system::platform;
-use crate::system::trees::Trees;
+use crate::system::trees::{Trees, is_copied};
 
 /// `paths` are files or folders, from the project's root. Returns a line for each file restored.
 pub fn restore(project: &Project, paths: &[String]) -> Result<Vec<String>> {
@@ -41,44 +42,79 @@ pub fn restore(project: &Project, paths: &[String]) -> Result<Vec<String>> {
         );
     }
     let trees = trees.context("there is no git repository")?;
-    let mut chosen: Vec<&Stray> =
-        strays.iter().filter(|stray| paths.iter().any(|path| is_under(stray, path))).collect();
+    let top = project.checkout.as_ref().context("there is no git repository")?.top.as_std_path();
+    // A file that stands where a folder was, or the other way round, goes with what it displaced.
+    let is_chosen = |stray: &&Stray| {
+        paths.iter().any(|path| is_under(stray, path) || Path::new(path).starts_with(&stray.change.path))
+    };
+    let undoings = strays.iter().filter(is_chosen).map(|stray| undoing(&held.run, &memory, stray));
+    let mut undoings = undoings.collect::<Result<Vec<Change>>>()?;
+    // No snapshot had such a file, so it may well be older than the run.
+    let ignored = trees.tracked_though_ignored()?;
+    let staged = undoings.iter().filter(|change| change.after.is_none() && ignored.contains(&change.git_path));
+    let staged: Vec<&String> = staged.map(|change| &change.path).collect();
+    ensure!(
+        staged.is_empty(),
+        "nothing was restored: the only fault of {} is being added to git. Undo that with `git rm --cached PATH`, which keeps the file",
+        listed(staged)
+    );
     // What was added goes first, since it may stand where an old file has to come back.
-    chosen.sort_by_key(|stray| stray.change.before.is_some());
-    chosen.into_iter().map(|stray| restore_one(project, &trees, &held.run, &memory, stray)).collect()
+    undoings.sort_by_key(|change| change.after.is_some());
+    // Nothing is touched until every old file lies ready, so a full disk or a lost object costs nothing.
+    let ready = tempfile::Builder::new().prefix("restoring-").tempdir_in(project.folder(&held.run.folder())?);
+    let ready = ready.map_err(Into::into).and_then(|ready| trees.write_files(&undoings, ready.path()).map(|()| ready));
+    let ready = ready.context("nothing was restored")?;
+    let restore_one = |change: &Change| {
+        let name = platform::path_from_bytes(&change.git_path);
+        let (from, to) = (ready.path().join(&name), top.join(&name));
+        let is_behind_link = to.ancestors().skip(1).take_while(|folder| *folder != top).any(Path::is_symlink);
+        ensure!(!is_behind_link, "{} is behind a link, so it is left as it is", change.path);
+        let copy = swap(project, &held.run, change, &from, &to)
+            .with_context(|| format!("{} is left as it is", change.path))?;
+        project.log(&held.run, Record::FileRestored { path: change.path.clone(), copy: copy.clone() })?;
+        let done = if change.after.is_some() { "restored" } else { "removed" };
+        Ok(format!("{done} {}{}", change.path, copy.map_or(String::new(), |copy| format!("; a copy is in {copy}"))))
+    };
+    undoings.iter().map(restore_one).collect()
 }
 
-fn restore_one(project: &Project, trees: &Trees, run: &Run, memory: &Memory, stray: &Stray) -> Result<String> {
+/// The change that takes a stray back.
+fn undoing(run: &Run, memory: &Memory, stray: &Stray) -> Result<Change> {
     let change = &stray.change;
-    if [&change.before, &change.after].into_iter().flatten().any(|content| content.starts_with("160000")) {
-        bail!("`{}` is a repository of its own; undo the change in it with git", change.path);
-    }
     // If a person changed the file before the agent did, their version is the one to go back to.
-    let theirs = memory
-        .excused
-        .get(&change.path)
-        .filter(|excused| stray.kind == StrayKind::Protected || excused.visit == run.history.len());
+    let theirs = memory.excused.get(&change.path).filter(|excused| {
+        excused.why != Excuse::Upstream && (stray.kind == StrayKind::Protected || excused.visit == run.history.len())
+    });
     let content = theirs.map_or(&change.before, |excused| &excused.content);
-    let top = &project.checkout.as_ref().context("there is no git repository")?.top;
-    let path = top.as_std_path().join(platform::path_from_bytes(&change.git_path));
-    let is_behind_link =
-        path.ancestors().skip(1).take_while(|folder| *folder != top.as_std_path()).any(Path::is_symlink);
-    let copy = match path.symlink_metadata().is_ok() && !is_behind_link {
-        true => {
-            let name =
-                format!("{}/restored/{}", run.folder(), change.path.replace("../", "").replace(".agnt/", "agnt/"));
-            let (folder, file) = name.rsplit_once('/').context("a file has a folder")?;
-            let copy = files::free_name(&project.folder(folder)?.join(file))?;
-            fs::rename(&path, &copy)
-                .with_context(|| format!("cannot keep a copy of {}, so it is left as it is", change.path))?;
-            Some(project.relative(&copy))
-        }
-        false => None,
-    };
-    if let Some(content) = content {
-        trees.check_out(&change.git_path, content)?;
+    if content.as_ref().is_some_and(|content| !is_copied(content)) {
+        let advice = match memory.uncopied.get(&change.path) {
+            Some(_) => "was too large to copy, or could not be read. Undo the change another way, or claim `blocked`",
+            None => {
+                "is a repository of its own. Put it back at its earlier commit with git, and commit that if the move was committed"
+            }
+        };
+        bail!("nothing was restored: `{}` {advice}", change.path);
     }
-    project.log(run, Record::FileRestored { path: change.path.clone(), copy: copy.clone() })?;
-    let done = if content.is_some() { "restored" } else { "removed" };
-    Ok(format!("{done} {}{}", change.path, copy.map_or(String::new(), |copy| format!("; a copy is in {copy}"))))
+    Ok(Change { before: change.after.clone(), after: content.clone(), ..change.clone() })
+}
+
+/// Puts `from` in the place of `to` in one step, or only takes `to` away. Gives the path of the copy that is kept.
+fn swap(project: &Project, run: &Run, change: &Change, from: &Path, to: &Path) -> Result<Option<String>> {
+    let mut kept = None;
+    if let Ok(found) = to.symlink_metadata() {
+        let name = format!("{}/restored/{}", run.folder(), change.path.replace("../", "").replace(".agnt/", "agnt/"));
+        let (folder, file) = name.rsplit_once('/').context("a file has a folder")?;
+        let copy = files::free_name(&project.folder(folder)?.join(file))?;
+        match change.after.is_none() || found.is_dir() {
+            true => fs::rename(to, &copy),
+            false => fs::hard_link(to, &copy).or_else(|_| fs::copy(to, &copy).map(drop)),
+        }
+        .context("no copy of it can be kept")?;
+        kept = Some(project.relative(&copy));
+    }
+    if change.after.is_some() {
+        fs::create_dir_all(to.parent().context("a file has a folder")?)?;
+        fs::rename(from, to)?;
+    }
+    Ok(kept)
 }

@@ -1,14 +1,17 @@
 //! Beginning a run: pinning the workflow, the tree and the ignore rules.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, bail};
 
-use super::{Standing, close, lost, save, talk, weigh};
+use super::ending::close;
+use super::{Standing, lost, save, talk, weigh};
 use crate::gate::{self, Watch};
 use crate::policy::Trace;
 use crate::report::notice;
 use crate::report::text::one_line;
 use crate::request::{self, Talk};
-use crate::run::{Classic, Driver, FORMAT, Memory, Origin, Owner, Record, Run};
+use crate::run::{Classic, Driver, FORMAT, Mark, Memory, Owner, Record, Run};
 use crate::store::{Baseline, Found, Held, Lock, Loss, Project, Source};
 use crate::system::trees::Trees;
 use crate::system::{self, environment};
@@ -89,9 +92,11 @@ fn begin(project: &Project, lock: &Lock, source: Source, start: Start, classic: 
         project.count_call(Trace::Opaque)?;
     }
     if let Some(trees) = project.trees() {
-        let baseline =
-            start.baseline.map_or_else(|| take_baseline(&trees), Ok).context("cannot record the starting tree")?;
-        run.memory.origin = Some(origin(baseline));
+        let baseline = start
+            .baseline
+            .map_or_else(|| fresh_baseline(project, &trees), Ok)
+            .context("cannot record the starting tree")?;
+        run.memory.origin = Some(gate::origin(baseline));
     }
     gate::prepare(project, &source.workflow, &mut run.memory);
     if let Some(plan) = &start.plan {
@@ -113,7 +118,7 @@ fn begin(project: &Project, lock: &Lock, source: Source, start: Start, classic: 
     }
     if run.owner.is_none() && !has_run_commands {
         let tree = run.memory.origin.as_ref().map(|origin| origin.start_tree.clone());
-        run.turn.parked = Some(crate::run::Mark { tree, ..Default::default() });
+        run.turn.parked = Some(Mark { tree, ..Default::default() });
     }
     let started = Record::Started {
         version: FORMAT,
@@ -126,28 +131,22 @@ fn begin(project: &Project, lock: &Lock, source: Source, start: Start, classic: 
     Ok(held)
 }
 
-pub(super) fn origin(baseline: Baseline) -> Origin {
-    Origin {
-        visit_tree: baseline.tree.clone(),
-        start_tree: baseline.tree,
-        base_commit: baseline.commit.clone(),
-        seen_commit: baseline.commit,
-        reflog_length: baseline.reflog_length,
-    }
-}
-
-fn take_baseline(trees: &Trees) -> Result<Baseline> {
-    trees.begin()?;
-    Ok(Baseline { tree: trees.snapshot()?, commit: trees.git.commit("HEAD"), reflog_length: trees.git.reflog().len() })
-}
-
 /// The tree before a command that may begin a run. None without git, or if a run has begun meanwhile.
 pub fn baseline(project: &Project) -> Result<Option<Baseline>> {
     let lock = project.lock()?;
     match project.load_locked(&lock)? {
         Found::Run(held) if !held.run.status.is_ended() => Ok(None),
-        _ => project.trees().as_ref().map(take_baseline).transpose(),
+        _ => project.trees().map(|trees| fresh_baseline(project, &trees)).transpose(),
     }
+}
+
+/// Turns that begin no run leave snapshots too. A session may be about to record one that it has just taken.
+fn fresh_baseline(project: &Project, trees: &Trees) -> Result<Baseline> {
+    let is_in_use = || project.sessions().iter().any(|session| session.baseline.is_some());
+    if !trees.has_begun_within(Duration::from_secs(60)) && !is_in_use() {
+        trees.clear();
+    }
+    gate::take_baseline(trees)
 }
 
 /// Whether a project file differs from `baseline` other than by a pull or a switch of branch.
@@ -159,8 +158,9 @@ pub fn has_changed_since(project: &Project, baseline: &Baseline) -> Result<bool>
     if now == baseline.tree {
         return Ok(false);
     }
-    let mut memory = Memory { origin: Some(origin(baseline.clone())), ..Memory::default() };
-    gate::follow_upstream(&trees, &mut memory, trees.git.commit("HEAD").as_deref(), &now, 0)?;
+    let mut memory = Memory { origin: Some(gate::origin(baseline.clone())), ..Memory::default() };
+    let mark = Mark { tree: Some(now.clone()), commit: trees.git.commit("HEAD"), ..Mark::default() };
+    gate::follow_upstream(&trees, &mut memory, &mark, 0)?;
     let start = memory.origin.map_or(baseline.tree.clone(), |origin| origin.start_tree);
     let is_project_file = |path: String| {
         !path.starts_with("../")

@@ -4,13 +4,17 @@ use anyhow::Result;
 use camino::Utf8Path;
 use jiff::Timestamp;
 
+use super::owner::rest;
 use super::{mark, step, update};
 use crate::gate;
 use crate::machine::Input;
+use crate::report::notice;
 use crate::request::{self, Talk, proofs};
 use crate::run::{Halt, Job, Part, PartKind, Step};
 use crate::store::{Held, Project};
 use crate::workflow::Workflow;
+
+const ANSWERS: &str = "answer.md";
 
 /// Adds `part` to `talk`. A file that it names is looked for from `cwd`.
 pub fn say(project: &Project, cwd: &Utf8Path, talk: &mut Talk, part: Part) {
@@ -49,7 +53,7 @@ pub fn hear(project: &Project, held: Held, talk: Talk, when: Said) -> Result<Hel
     let is_aside = is_answer || matches!(held.run.halt, Some(Halt::Paused { .. }));
     let talk = if is_aside || held.workflow.steps_file().is_none() { talk.without_steps() } else { talk };
     let tree = (talk.listed().is_some() && when == Said::Now).then(|| mark(project, &held.run));
-    let start_tree = tree.filter(|mark| !held.run.is_untouched(mark)).and_then(|mark| mark.tree);
+    let now = tree.filter(|mark| !held.run.is_untouched(mark)).unwrap_or_default();
     let heard = update(project, &held.run, |held, records| {
         let mut job = held.run.job.clone();
         if is_answer {
@@ -63,7 +67,8 @@ pub fn hear(project: &Project, held: Held, talk: Talk, when: Said) -> Result<Hel
             // The agent's own steps have taken the next numbers.
             gate::pin_listed(project, &held.workflow, &mut job);
         }
-        request::take_up(&mut job, talk, start_tree);
+        rest(project, &mut held.run, &now);
+        request::take_up(&mut job, talk, now.tree);
         if job.steps.len() > held.run.job.steps.len() {
             complete_steps(project, &held.workflow, &job.steps)?;
         }
@@ -71,6 +76,15 @@ pub fn hear(project: &Project, held: Held, talk: Talk, when: Said) -> Result<Hel
         Ok(Some(()))
     })?;
     Ok(heard.map_or(held, |(held, ())| held))
+}
+
+/// A person's words for a halted run that has no session. A fresh process must also be told what they answer.
+pub fn answer(project: &Project, held: Held, text: &str) -> Result<Held> {
+    let earlier = project.handoff_texts().into_iter().find(|(path, _)| path.ends_with(&format!("/{ANSWERS}")));
+    let asked = notice::why(&held.workflow, &held.run).unwrap_or_default();
+    let entry = format!("The run halted: {asked}\nThe user answers: {text}\n");
+    project.hand_off(ANSWERS, &earlier.map_or(entry.clone(), |(_, earlier)| format!("{earlier}\n{entry}")))?;
+    hear(project, held, said(project, &project.root, Part::new(PartKind::Prompt, text)), Said::Now)
 }
 
 /// The steps file, if it was written for this talk: the agent may have begun on it before the run did.

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::start::{origin, vouch};
+use super::start::vouch;
 use super::{Standing, lost, open, trees};
 use crate::gate::{self, Gate, Purpose, Task, Watch};
 use crate::run::{Contract, Run, Verdict};
@@ -71,9 +71,8 @@ fn stand_in(id: &str, source: &Source, trees: Option<&Trees>, base: Option<Strin
     let mut run = Run::new(id.to_owned(), source.contract(), &source.workflow, system::now());
     if let Some(trees) = trees {
         trees.begin()?;
-        let tree = base.clone().map_or_else(|| trees.empty_tree(), Ok)?;
-        let origin = origin(Baseline { tree, commit: base, reflog_length: 0 });
-        run.memory.origin = Some(crate::run::Origin { seen_commit: None, ..origin });
+        let tree = base.as_ref().map_or_else(|| trees.empty_tree(), |base| trees.with_submodules(base))?;
+        run.memory.origin = Some(gate::origin(Baseline { tree, commit: base, reflog_length: 0, ground: None }));
     }
     Ok(run)
 }
@@ -149,9 +148,10 @@ fn needs_a_run(check: &Check) -> Option<&'static str> {
     match &check.kind {
         CheckKind::DeclaredTests { .. } => Some("the command is declared during a run"),
         CheckKind::Steps(_) => Some("the request is known only to a run"),
+        CheckKind::Verification => Some("the receipt is approved during a run"),
         CheckKind::Approval(_) => Some("it is given during a run"),
         CheckKind::Reviewers { .. } | CheckKind::Judge { .. } => Some("it is a model's judgement"),
-        CheckKind::Git(_) | CheckKind::Pr | CheckKind::Ci { .. } | CheckKind::Http { .. } => {
+        CheckKind::Git(_) | CheckKind::Pr | CheckKind::Ci { .. } | CheckKind::Http(_) => {
             Some("it is about the world outside the checkout")
         }
         _ if check.is_settled_by_one_pass() => Some("it holds at one moment of a run, and not at its end"),

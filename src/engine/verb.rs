@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::owner::{excuse_since, excuse_time_away, hand_over};
-use super::{Standing, active, lost, mark, open_warily, pins, step, trees, update};
+use super::owner::{excuse_since, excuse_time_away, hand_over, rest};
+use super::{Standing, active, lost, mark, open_warily, step, trees, update};
 use crate::machine::{self, Input, Verb, VerbKind};
 use crate::report::text::{clip, count, indent, listed, plain, short};
 use crate::report::{brief, notice};
@@ -54,7 +54,10 @@ fn apply(project: &Project, kind: VerbKind, remark: Remark, new_owner: Option<(&
     let seen = active(project)?;
     // An end needs no tree, and must not wait for one.
     let now = match kind {
-        VerbKind::Cancel | VerbKind::Reject => Mark::default(),
+        VerbKind::Cancel | VerbKind::Reject => {
+            project.free_reserve();
+            Mark::default()
+        }
         _ => mark(project, &seen.run),
     };
     let identity = Git::at(&project.root).config("user.email").or_else(|| environment::var("USER"));
@@ -75,6 +78,7 @@ fn apply(project: &Project, kind: VerbKind, remark: Remark, new_owner: Option<(&
         if let (Some(Halt::Paused { .. }), Some(paused)) = (&held.run.halt, held.run.turn.hush.clone()) {
             excuse_since(project, &mut held.run, &paused, &now, Excuse::WhilePaused);
         }
+        rest(project, &mut held.run, &now);
         if let Some((session, owner)) = new_owner {
             hand_over(&mut held.run, records, session, owner);
         }
@@ -115,6 +119,12 @@ pub fn approval_subject(project: &Project, held: &Held) -> String {
         }),
     );
     lines.extend(texts.iter().skip(5).map(|(path, _)| path.clone()));
+    let commands = run.memory.verification.iter().filter(|planned| planned.mark.is_same_work(&now));
+    let commands = commands.flat_map(|planned| &planned.commands);
+    let commands: String = commands.map(|command| format!("\n  $ {}", indent(command, "    ").trim_start())).collect();
+    if !commands.is_empty() && held.workflow.checks().any(|check| matches!(check.kind, CheckKind::Verification)) {
+        lines.push(format!("When the work is done agnt will run these, and each must exit 0:{commands}"));
+    }
     plain(&lines.join("\n"))
 }
 
@@ -136,9 +146,12 @@ pub fn reset(project: &Project) -> Result<String> {
             )
         }
     };
-    let kept = project.clear(&project.lock()?, is_lost)?;
+    let lock = project.lock()?;
+    let kept = project.clear(&lock, is_lost)?;
+    project.drop_baselines(&lock)?;
     if let Some(trees) = project.trees() {
-        trees.pin(&pins(None))?;
+        trees.clear();
+        trees.drop_refs();
     }
     Ok(message + &kept.map_or(String::new(), |folder| format!(" The old state is kept in {folder}/.")))
 }
@@ -152,8 +165,10 @@ pub fn trust(project: &Project) -> Result<String> {
     project.trust()?;
     super::init::write_schema(project)?;
     let checks = sources.iter().flat_map(|source| source.workflow.checks());
-    let commands: std::collections::BTreeSet<&str> =
+    let mut commands: std::collections::BTreeSet<&str> =
         checks.filter_map(|check| check.kind.exec()).map(|exec| exec.command.as_str()).collect();
-    let commands = if commands.is_empty() { String::new() } else { format!(" Their checks run {}.", listed(commands)) };
+    let others = sources.iter().flat_map(|source| [&source.workflow.setup, &source.workflow.notify]);
+    commands.extend(others.flatten().map(String::as_str));
+    let commands = if commands.is_empty() { String::new() } else { format!(" They run {}.", listed(commands)) };
     Ok(format!("agnt: this repository's workflows are trusted, in all of its worktrees.{commands}"))
 }

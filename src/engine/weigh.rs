@@ -4,14 +4,20 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
+use super::owner::rest;
 use super::{Standing, open, step, talk, trees, update};
 use crate::gate::{self, Gate, Purpose, Task, Watch};
 use crate::machine::{self, Cue, Input, Next, NoClaim, Stop};
 use crate::report::notice;
-use crate::run::{Mark, Record, Run};
+use crate::report::text::clip;
+use crate::run::{Claim, ClaimKind, Mark, Record, Run};
 use crate::store::{Held, Lock, Project};
 use crate::system::process;
+use crate::system::secrets;
 use crate::workflow::CheckKind;
+
+/// Characters of the agent's last message.
+const MOST_WORDS: usize = 4000;
 
 pub enum Weighed {
     Work(Held, Cue),
@@ -38,16 +44,26 @@ pub fn weigh(project: &Project, seen: &Run, mut stop: Stop, watch: &Watch) -> Re
     if let Some(why) = machine::no_claim(seen, &stop) {
         return pass_unclaimed(project, seen, why, (!is_pending).then_some(mark));
     }
+    secrets::remember(&seen.request().unwrap_or_default());
+    let words = stop.words.take().filter(|words| !words.trim().is_empty());
+    stop.words = words.map(|words| clip(&secrets::mask(&clip(words.trim(), 4 * MOST_WORDS)), MOST_WORDS));
+    stop.doubt = doubt_obstacle(project, seen, &stop, watch)?;
     let advance = |seen: &Run, input, mark: &Mark| {
         update(project, seen, |held, records| {
             let next = (held.run.rev == seen.rev).then(|| step(held, records, input));
             if next == Some(Next::Rest) && !is_pending && !held.run.status.is_ended() {
+                rest(project, &mut held.run, mark);
                 held.run.turn.parked = Some(mark.clone());
             }
             Ok(next)
         })
     };
-    let (mut mark, mut outcome) = (mark.clone(), advance(seen, Input::Stop(stop), &mark)?);
+    let outcome = std::thread::scope(|scope| {
+        // The gate will ask for this first, and the claim has to wait for the disk anyway.
+        scope.spawn(|| trees.as_ref()?.changes(&seen.memory.origin.as_ref()?.start_tree, mark.tree.as_ref()?).ok());
+        advance(seen, Input::Stop(stop), &mark)
+    });
+    let (mut mark, mut outcome) = (mark.clone(), outcome?);
     if outcome.is_none() {
         return Ok(Weighed::Superseded { by_another_gate: was_weighed_since(project, seen)? });
     }
@@ -92,6 +108,18 @@ pub fn weigh(project: &Project, seen: &Run, mut stop: Stop, watch: &Watch) -> Re
     Ok(Weighed::Superseded { by_another_gate: false })
 }
 
+fn doubt_obstacle(project: &Project, seen: &Run, stop: &Stop, watch: &Watch) -> Result<Option<String>> {
+    let Some(Claim { kind: ClaimKind::Blocked, text, .. }) = &stop.claim else {
+        return Ok(None);
+    };
+    let Standing::Active(held) = open(project)? else {
+        return Ok(None);
+    };
+    let trees = trees(project, seen);
+    let gate = Gate { project, workflow: &held.workflow, trees: trees.as_ref(), purpose: Purpose::Claim, watch };
+    Ok(gate.doubt_obstacle(seen, stop.mark.clone(), text.as_deref().unwrap_or("(it gave no reason)")))
+}
+
 fn was_weighed_since(project: &Project, seen: &Run) -> Result<bool> {
     let is_gate = |record: &Record| matches!(record, Record::CompletionClaimed { .. } | Record::Gate { .. });
     let has_gated = project.events(seen).iter().any(|event| event.rev > Some(seen.rev) && is_gate(&event.record));
@@ -99,7 +127,7 @@ fn was_weighed_since(project: &Project, seen: &Run) -> Result<bool> {
         && !matches!(open(project)?, Standing::Active(held) if held.run.status == crate::run::Status::Verifying))
 }
 
-fn wait_for_gate(project: &Project, watch: &Watch) -> Result<Option<Lock>> {
+pub(super) fn wait_for_gate(project: &Project, watch: &Watch) -> Result<Option<Lock>> {
     loop {
         if let Some(lock) = project.try_lock_gate()? {
             return Ok(Some(lock));
@@ -123,6 +151,9 @@ fn pass_unclaimed(project: &Project, seen: &Run, why: NoClaim, parked: Option<Ma
             state: held.run.current_state.clone(),
             why: notice::no_claim_cause(why).to_owned(),
         });
+        if let Some(now) = &parked {
+            rest(project, &mut held.run, now);
+        }
         (held.run.turn.parked, held.run.turn.blocks) = (parked, 0);
         Ok(Some(()))
     })?;

@@ -7,8 +7,8 @@ mod tests;
 
 pub use outputs::{MOST_PASSES, is_output};
 
-use crate::policy::strays::Change;
-use crate::run::{Evidence, Excuse, Mark, Memory, Outcome, Run};
+use crate::changes::Change;
+use crate::run::{Evidence, Mark, Memory, Origin, Outcome, Run};
 use crate::workflow::{Check, CheckKind, Stage, Workflow};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,8 +16,16 @@ pub enum Purpose {
     Claim,
     /// `agnt check`: no waiting, and no model that could be asked until it agrees.
     Trial,
+    /// A command of the agent's waits for the checks.
+    Command,
     /// `agnt verify`: every check is tried, since nobody is there to fix the first.
     Verify,
+}
+
+impl Purpose {
+    pub fn asks_models(self) -> bool {
+        matches!(self, Self::Claim | Self::Command)
+    }
 }
 
 pub struct Situation<'a> {
@@ -39,26 +47,39 @@ pub enum Action {
 }
 
 /// The next of `checks` to settle, by its index, and how; none when the gate is done.
-/// `gathered` has this gate's latest result for each.
+/// `gathered` has this gate's latest result for each. `only_looks` says that a command is safe after a failure.
 pub fn plan(
     checks: &[&Check],
     gathered: &[Option<Evidence>],
     last_stage: Stage,
     situation: &Situation,
+    only_looks: &dyn Fn(&Check) -> bool,
 ) -> Option<(usize, Action)> {
     let current = situation.current(checks, gathered);
     let all_hold = current.iter().flatten().all(|evidence| evidence.outcome.holds());
-    // The agent is shown all concerns at once.
-    let may_run = current.iter().flatten().all(|evidence| evidence.outcome.holds() || evidence.has_only_concerns);
-    let may_try = |stage: Stage| match stage {
-        _ if stage > last_stage => false,
+    let has_only_concerns =
+        current.iter().flatten().all(|evidence| evidence.outcome.holds() || evidence.has_only_concerns);
+    // The agent is shown all that fails at once. After a time-out or a missing program, more would only be slow.
+    let has_only_failed_commands = current.iter().zip(checks).all(|(evidence, check)| {
+        evidence.is_none_or(|evidence| {
+            let has_failed = evidence.outcome == Outcome::Failed && check.kind.stage() == Stage::Command;
+            has_failed || evidence.outcome.holds() || evidence.has_only_concerns
+        })
+    });
+    // Those after a command that is held back may count on it.
+    let mut open_commands =
+        checks.iter().zip(&current).filter(|(check, found)| found.is_none() && check.kind.stage() == Stage::Command);
+    let next_command = open_commands.next().map(|(check, _)| *check);
+    let is_safe = |check: &Check| !matches!(situation.action(check), Action::Run) || only_looks(check);
+    let may_run_commands = has_only_concerns || has_only_failed_commands && next_command.is_some_and(is_safe);
+    let may_try = |check: &Check| match check.kind.stage() {
+        stage if stage > last_stage => false,
         _ if situation.purpose == Purpose::Verify => true,
         Stage::Cheap | Stage::Steps => true,
-        Stage::Command => may_run,
+        Stage::Command => may_run_commands,
         Stage::Network | Stage::Model | Stage::Approval => all_hold,
     };
-    let open =
-        checks.iter().enumerate().filter(|(index, check)| current[*index].is_none() && may_try(check.kind.stage()));
+    let open = checks.iter().enumerate().filter(|(index, check)| current[*index].is_none() && may_try(check));
     let (index, check) = open.min_by_key(|(_, check)| check.kind.stage())?;
     Some((index, situation.action(check)))
 }
@@ -104,7 +125,9 @@ impl Situation<'_> {
         if let CheckKind::Tests(exec, options) = &check.kind {
             let is_twin = |other: &&Check| matches!(&other.kind, CheckKind::Tests(e, o) if e == exec && o == options);
             let mut twins = self.workflow.checks().filter(is_twin).filter_map(|twin| self.run.latest(&twin.id));
-            return reuse(check, twins.find(|evidence| self.has_passed_on_this_tree(evidence)));
+            if let Some(passed) = twins.find(|evidence| self.has_passed_on_this_tree(evidence)) {
+                return reuse(check, Some(passed));
+            }
         }
         reuse(check, latest.filter(|evidence| self.may_reuse(check, evidence)))
     }
@@ -130,11 +153,12 @@ impl Situation<'_> {
             return false;
         };
         !changes.iter().any(|change| when.matches(&change.path))
-            && !self.memory.excused.values().any(|excused| excused.why == Excuse::Upstream)
+            && !self.memory.origin.as_ref().is_some_and(Origin::has_moved)
     }
 
     fn may_reuse(&self, check: &Check, evidence: &Evidence) -> bool {
         let has_passed = self.has_passed_on_this_tree(evidence);
+        let has_warned = evidence.outcome == Outcome::Warned && self.mark.tree.is_some() && self.is_same_tree(evidence);
         match (&check.kind, check.kind.stage()) {
             (CheckKind::DeclaredTests { .. }, _) => {
                 has_passed && self.is_same_handoff(evidence) && evidence.command == self.memory.declared_test
@@ -143,11 +167,11 @@ impl Situation<'_> {
             (_, Stage::Model) if evidence.outcome == Outcome::Failed => {
                 self.mark.tree.is_some() && self.is_same_tree(evidence) && self.is_same_handoff(evidence)
             }
-            (_, Stage::Model) => has_passed,
+            (_, Stage::Model) => has_passed || has_warned,
             // It keeps what was slow to find out itself, and has more to look at in the last look.
             (_, Stage::Steps) => false,
             _ if !self.is_last_look => false,
-            (_, Stage::Command) if has_passed => true,
+            (_, Stage::Command) if has_passed || has_warned => true,
             (_, Stage::Network) if has_passed => {
                 self.is_same_handoff(evidence) && evidence.mark.commit == self.mark.commit
             }

@@ -62,7 +62,7 @@ fn tried_after(overrides: &str, earlier: &str, alike: &[&str], failing: &str) ->
         is_last_look: false,
     };
     let (mut gathered, mut tried) = (vec![None; checks.len()], Vec::new());
-    while let Some((index, action)) = plan(&checks, &gathered, Stage::Approval, &situation) {
+    while let Some((index, action)) = plan(&checks, &gathered, Stage::Approval, &situation, &|_| false) {
         let key = checks[index].kind.key();
         gathered[index] = Some(match action {
             Action::Reuse(evidence) => *evidence,

@@ -1,43 +1,77 @@
-//! The `absent` check: no line added during the run matches.
+//! The `absent` check: no line that the agent added matches.
 
 use std::collections::HashSet;
 
 use anyhow::Result;
+use indexmap::IndexMap;
 
-use super::{Bench, Finding};
+use super::{Bench, Finding, baselines};
+use crate::changes;
 use crate::report::text::{clip, count};
+use crate::run::{Edit, Outcome};
+use crate::system::trees::Trees;
+use crate::workflow::Globs;
 
-pub fn check(bench: &Bench, pattern: &str) -> Result<Finding> {
+pub fn check(bench: &Bench, pattern: &str, paths: Option<&Globs>) -> Result<Finding> {
     let (trees, start, now) = bench.span()?;
-    let regex = crate::workflow::line_pattern(pattern)?;
+    if let Some(paths) = paths
+        && !trees.files(now)?.iter().any(|path| paths.matches(path))
+    {
+        return Ok(Finding::new(Outcome::Skipped, "no file matches its `paths`"));
+    }
+    let regex = regex::bytes::Regex::new(pattern)?;
     let patch = trees.patch(start, now, &["-U0", "--text"])?;
-    let by_products = bench.changes.iter().flatten().filter(|change| bench.is_by_product(change));
-    let by_products: HashSet<&String> = by_products.map(|change| &change.path).collect();
-    let mut found = Vec::new();
-    let (mut path, mut number, mut is_in_hunk) = (String::new(), 0_u64, false);
+    let not_agents = bench.changes.iter().flatten().filter(|change| !bench.author(change).may_follow_agent());
+    let not_agents: HashSet<&String> = not_agents.map(|change| &change.path).collect();
+    // The workflow holds the pattern itself.
+    let is_covered = |path: &String| {
+        !path.starts_with(".agnt/") && !not_agents.contains(path) && paths.is_none_or(|paths| paths.matches(path))
+    };
+    let mut matching: IndexMap<String, Vec<(u64, &[u8])>> = IndexMap::new();
+    let (mut path, mut number, mut is_in_hunk) = (None, 0_u64, false);
     for line in patch.split(|byte| *byte == b'\n') {
         match line {
             [b'd', b'i', b'f', b'f', ..] => is_in_hunk = false,
             [b'@', b'@', ..] => (number, is_in_hunk) = (first_added_line(line), true),
             [b'+', b'+', b'+', b' ', name @ ..] if !is_in_hunk => {
                 let name = String::from_utf8_lossy(name);
-                path = trees.project_path(name.trim_end().trim_matches('"').strip_prefix("b/").unwrap_or_default());
+                let name = name.trim_end().trim_matches('"').strip_prefix("b/").unwrap_or_default();
+                path = Some(trees.project_path(name)).filter(is_covered);
             }
             [b'+', added @ ..] if is_in_hunk => {
-                // The workflow holds the pattern itself, and a check's by-products are not the agent's lines.
-                let is_own = !path.starts_with(".agnt/") && !by_products.contains(&path);
-                if is_own && !added.contains(&0) && regex.is_match(added.strip_suffix(b"\r").unwrap_or(added)) {
-                    found.push(format!("{path}:{number}: {}", clip(String::from_utf8_lossy(added).trim(), 120)));
+                if let Some(path) = &path
+                    && !added.contains(&0)
+                    && regex.is_match(added.strip_suffix(b"\r").unwrap_or(added))
+                {
+                    matching.entry(path.clone()).or_default().push((number, added));
                 }
                 number += 1;
             }
             _ => {}
         }
     }
+    let mut found = Vec::new();
+    for (path, mut lines) in matching {
+        for edits in baselines::others_edits(&bench.memory, &path) {
+            drop_added_by(trees, edits, &mut lines)?;
+        }
+        let shown = |(number, line)| format!("{path}:{number}: {}", clip(String::from_utf8_lossy(line).trim(), 120));
+        found.extend(lines.into_iter().map(shown));
+    }
     Ok(match found.len() {
         0 => Finding::passed("no added line matches"),
         matches => Finding::failed(format!("found in {}", count(matches as u64, "added line"))).lacking(found),
     })
+}
+
+fn drop_added_by(trees: &Trees, edits: &[Edit], lines: &mut Vec<(u64, &[u8])>) -> Result<()> {
+    let texts = trees.texts(edits.iter().map(|edit| [&edit.before, &edit.after]))?;
+    let mut added = changes::lines_added(texts.iter().flatten().map(|[before, after]| [&before[..], after]));
+    lines.retain(|(_, line)| {
+        let left = added.get_mut(*line).filter(|left| **left > 0);
+        left.map(|left| *left -= 1).is_none()
+    });
+    Ok(())
 }
 
 /// From a header such as `@@ -3,0 +4,2 @@`.

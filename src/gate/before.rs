@@ -10,12 +10,12 @@ use anyhow::Result;
 
 use super::command::Log;
 use super::test_run::{self, Place, TestRun};
-use super::{Bench, sources};
+use super::{Bench, effects, sources};
+use crate::changes::Change;
 use crate::code::overlay::Overlay;
 use crate::code::paths::is_test_path;
 use crate::code::{recipes, settings};
 use crate::old_tests::{Tool, is_setting};
-use crate::policy::strays::Change;
 use crate::proof::Work;
 use crate::proof::before::{self, Attempt, Failure};
 use crate::run::Before;
@@ -58,7 +58,7 @@ impl<'a> Trial<'a> {
     pub fn since(bench: &Bench, check: &'a Check, start: &str) -> Result<Self> {
         let (trees, _, now) = bench.span()?;
         let mut changes = trees.changes(start, now)?;
-        changes.retain(|change| !bench.is_by_product(change));
+        changes.retain(|change| bench.author(change).does_the_job());
         let (texts, unread) = sources::read(bench, &changes)?;
         Ok(Self { check, start: start.to_owned(), changes, work: Work::new(texts, unread), workspace: None, log: None })
     }
@@ -80,7 +80,7 @@ impl<'a> Trial<'a> {
                     .iter()
                     .any(|name| names::file_of(name).is_some_and(|file| path.ends_with(file) && name.contains(" > ")))
         };
-        let overlay = Overlay::new(&self.work.changes, &is_test, &self.work.added);
+        let overlay = Overlay::new(&self.work.changes, &is_test, self.work.added());
         let needs_dependencies = settings::tests_use_new_dependency(&self.work.changes, &overlay);
         let is_laid = |path: &str| is_test(path) || needs_dependencies && settings::lists_dependencies(path);
         let laid: Vec<Change> = self.changes.iter().filter(|change| is_laid(&change.path)).cloned().collect();
@@ -189,7 +189,13 @@ impl<'a> Trial<'a> {
             Some(workspace) => workspace,
             None => Workspace::open(bench.gate.project, trees, now, bench.run.started.try_into()?)?,
         };
-        self.workspace.insert(workspace).check_out(trees, tree)
+        self.workspace.insert(workspace).check_out(trees, tree)?;
+        let Some(setup) = bench.gate.workflow.setup.as_ref().filter(|line| effects::stays_local(line)) else {
+            return Ok(());
+        };
+        // Its installers do nothing here, since the packages came along. If the rest fails, the tests will tell.
+        let exec = Exec { command: setup.clone(), launch: Launch::PLAIN };
+        self.run(bench, &exec, &TestOptions::PLAIN, &Selection::default(), "the project, as its `setup`").map(drop)
     }
 
     pub fn write(&self, overlay: &Overlay) -> Result<()> {
@@ -208,17 +214,24 @@ impl<'a> Trial<'a> {
             |exec: &Exec| system::digest(&[laid.as_bytes(), test_run::suite_key(exec).as_bytes()])[..24].to_owned();
         let open: Vec<&Exec> =
             execs.iter().copied().filter(|exec| !bench.job.trials.contains_key(&key(exec))).collect();
-        let found = (self.try_commands(bench, (&tree, &overlay), &open))
+        let found = (self.try_commands(bench, (&tree, &overlay), &Overlay::default(), &open))
             .unwrap_or_else(|error| vec![Before::Untried(format!("{error:#}")); open.len()]);
         bench.job.trials.extend(open.into_iter().map(key).zip(found));
         Ok(execs.iter().map(|exec| bench.job.trials[&key(exec)].clone()).collect())
     }
 
-    fn try_commands(&mut self, bench: &Bench, start: (&str, &Overlay), execs: &[&Exec]) -> Result<Vec<Before>> {
+    /// `today` is laid over today's code, on which each command that fails at the start must pass.
+    pub fn try_commands(
+        &mut self,
+        bench: &Bench,
+        start: (&str, &Overlay),
+        today: &Overlay,
+        execs: &[&Exec],
+    ) -> Result<Vec<Before>> {
         let mut found = self.exits(bench, start, execs, "the starting code, with today's tests")?;
         let failed: Vec<&Exec> =
             execs.iter().zip(&found).filter(|(_, before)| **before == Before::Fails).map(|pair| *pair.0).collect();
-        let now = self.exits(bench, (bench.span()?.2, &Overlay::default()), &failed, "today's code")?;
+        let now = self.exits(bench, (bench.span()?.2, today), &failed, "today's code")?;
         for (before, now) in found.iter_mut().filter(|before| **before == Before::Fails).zip(now) {
             if now != Before::Passes {
                 *before = Before::Untried(NOT_IN_A_COPY.into());

@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
-use super::{Bench, Gate, Purpose};
-use crate::policy::strays::{self, Change, Stray, Witnessed};
+use super::{Bench, Gate, Purpose, baselines};
+use crate::changes::{Author, Change, Witnessed, has_conflict_marks};
+use crate::policy::strays::{self, Stray};
 use crate::policy::{Scope, Trace};
-use crate::run::{Breach, Excuse, Mark, Memory, Run, StrayKind};
+use crate::run::{Breach, Mark, Memory, Run, StrayKind};
 
 /// The strays that a gate would find now, with what is known of each excused file.
 pub fn strays(gate: &Gate, run: &Run, mark: Mark) -> Result<(Vec<Stray>, Memory)> {
@@ -19,17 +20,19 @@ pub fn strays(gate: &Gate, run: &Run, mark: Mark) -> Result<(Vec<Stray>, Memory)
 /// could show all of it to be their own by-products.
 pub fn suspects(bench: &mut Bench) -> Result<(Vec<Stray>, bool)> {
     let (witnessed, visit) = (witnessed(bench), bench.run.history.len());
-    for change in bench.changes.iter().flatten().filter(|change| witnessed.by_other_sessions.contains(&change.path)) {
-        bench.memory.excuse(&change.path, change.after.clone(), Excuse::OtherSession, visit);
+    for change in bench.changes.iter().flatten() {
+        if let Some(why) = witnessed.excuse(change, None) {
+            bench.memory.excuse(&change.path, change.after.clone(), why, visit);
+        }
     }
     let mut suspects = Vec::new();
     for stray in unexcused(bench)? {
-        match witnessed.excuse(&stray) {
+        match witnessed.excuse(&stray.change, Some(stray.kind)) {
             Some(why) => bench.memory.excuse(&stray.change.path, stray.change.after, why, visit),
             None => suspects.push(stray),
         }
     }
-    let may_clear = suspects.iter().all(|stray| witnessed.may_be_by_product(stray, &bench.memory));
+    let may_clear = suspects.iter().all(|stray| witnessed.may_be_by_product(&stray.change, stray.kind, &bench.memory));
     Ok((suspects, may_clear))
 }
 
@@ -58,6 +61,7 @@ pub fn unexcused(bench: &Bench) -> Result<Vec<Stray>> {
     let is_scoped = scope.write.is_some() && bench.gate.purpose != Purpose::Verify;
     let in_visit = if is_scoped { in_visit(bench)? } else { Vec::new() };
     let mut found = strays::find(&scope, &bench.memory, since_start, &in_visit);
+    found.retain(|stray| !resolves_conflict(bench, stray));
     if bench.gate.purpose == Purpose::Verify {
         // A branch may propose a new workflow or new settings; it is only not judged by them.
         found.retain(|stray| stray.kind == StrayKind::Protected && scope.protects(&stray.change.path));
@@ -67,10 +71,28 @@ pub fn unexcused(bench: &Bench) -> Result<Vec<Stray>> {
 
 fn in_visit(bench: &Bench) -> Result<Vec<Change>> {
     let (trees, start, now) = bench.span()?;
-    match (bench.memory.origin.as_ref().map(|origin| origin.visit_tree.as_str()), &bench.changes) {
-        (Some(visit), Some(changes)) if visit == start => Ok(changes.clone()),
-        (visit, _) => trees.changes(visit.unwrap_or(start), now),
-    }
+    let changes = trees.changes(bench.memory.origin.as_ref().map_or(start, |origin| &origin.visit_tree), now)?;
+    Ok(changes.into_iter().chain(baselines::moved_links(&bench.memory, true)).collect())
+}
+
+/// A conflict has to be resolved, wherever it falls. To commit its marks, or to drop all that this side had, is not that.
+fn resolves_conflict(bench: &Bench, stray: &Stray) -> bool {
+    let anchors = bench.memory.origin.as_ref().and_then(|origin| origin.anchors.as_ref());
+    let (change, is_open) = (&stray.change, bench.memory.unfinished.is_some());
+    let anchors = anchors.filter(|anchors| anchors.conflicts_in_visit.contains(&change.path));
+    let Some(sides) = anchors.and_then(|anchors| anchors.conflicts.get(&change.path)) else {
+        return false;
+    };
+    let has_marks = || {
+        let texts = bench.span().and_then(|(trees, ..)| trees.texts([[&change.before, &change.after]].into_iter()));
+        texts
+            .into_iter()
+            .flatten()
+            .flatten()
+            .any(|[before, after]| has_conflict_marks(&after) && !has_conflict_marks(&before))
+    };
+    let drops_this_side = change.after.is_some() && sides.iter().any(|side| side.after == change.after);
+    stray.kind == StrayKind::OutsideScope && (is_open || !drops_this_side && !has_marks())
 }
 
 pub fn overruns(bench: &Bench) -> Result<Vec<Breach>> {
@@ -83,7 +105,7 @@ pub fn overruns(bench: &Bench) -> Result<Vec<Breach>> {
         return Ok(Vec::new());
     }
     let mut own = in_visit(bench)?;
-    own.retain(|change| bench.memory.excuse_for(&change.path, change.after.as_deref()).is_none());
+    own.retain(|change| bench.author(change) == Author::Agent);
     let mut breaches = Vec::new();
     if let Some(limit) = limits.files.filter(|limit| own.len() as u64 > *limit) {
         breaches.push(Breach::TooManyFiles { limit, found: own.len() as u64 });

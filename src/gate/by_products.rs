@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::Bench;
+use crate::changes::{Author, Change};
 use crate::code::paths::language;
 use crate::evidence::is_output;
 use crate::policy::Scope;
-use crate::policy::strays::Change;
 use crate::run::{Excuse, StrayKind};
 
 const MOST_ALIKE_TREES: usize = 12;
@@ -41,7 +41,9 @@ impl Bench<'_> {
             // A log never comes back to what it was. A file that two checks fight over does.
             let passes = if contents.contains(&change.after) { 0 } else { contents.len() };
             if !is_foreign && is_output(self.gate.workflow, &self.memory, &change.path, was_in_project, passes) {
-                self.memory.outputs.extend(language(&change.path).is_none().then(|| change.path.clone()));
+                let is_plain =
+                    language(&change.path).is_none() && scope.forbids(&change.path) != Some(StrayKind::Protected);
+                self.memory.outputs.extend(is_plain.then(|| change.path.clone()));
             } else {
                 changed.push(change.path.clone());
             }
@@ -69,11 +71,6 @@ impl Bench<'_> {
     /// The agent's own run of a check makes the same new files as the gate's does.
     fn is_agents_work(&self, change: &Change) -> bool {
         let is_generated = change.before.is_none() && self.memory.by_products.contains(&change.path);
-        !is_generated && !self.is_by_product(change)
-    }
-
-    pub(super) fn is_by_product(&self, change: &Change) -> bool {
-        self.memory.excuse_for(&change.path, change.after.as_deref()) == Some(Excuse::ByProduct)
-            || self.memory.outputs.contains(&change.path)
+        !is_generated && self.author(change) != Author::Check
     }
 }

@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::Result;
 use camino::Utf8Path;
 
-use super::{Bench, Finding};
+use super::{Bench, Finding, Watch, effects};
 use crate::report::text;
 use crate::shell;
 use crate::store::files;
@@ -16,11 +16,17 @@ use crate::suite::{strip_colour, telling};
 use crate::system::environment;
 use crate::system::process::{self, Ending, Job};
 use crate::workflow::{Check, Launch, Span};
+use crate::workspace::worktree;
 
 /// A log keeps this much of the beginning, and then the end.
 const MOST_LOGGED: u64 = 10 << 20;
-const TAIL: usize = 64 << 10;
+const END_LOGGED: usize = 64 << 10;
+/// A runner may name thousands of passes after the error that the excerpt is for.
+const TAIL: usize = 2 << 20;
 const LONGEST_LINE: usize = 64 << 10;
+/// A task runner that is not told of a file would replay an old pass after that file has changed.
+const NO_TASK_CACHE: [(&str, &str); 4] =
+    [("TURBO_FORCE", "true"), ("NX_SKIP_NX_CACHE", "true"), ("MOON_CACHE", "off"), ("WIREIT_CACHE", "none")];
 
 pub struct Ran {
     pub ending: Ending,
@@ -51,25 +57,39 @@ impl Bench<'_> {
     }
 
     pub(super) fn command(&self, line: &str, launch: &Launch, root: &Utf8Path) -> Command {
-        let mut command = process::shell(line);
-        command
-            .current_dir(launch.dir.as_ref().map_or(root.to_owned(), |dir| root.join(dir)))
-            .envs([("CI", "true"), (environment::GATE, "1")])
-            .env("AGNT_COMMIT", self.mark.commit.as_deref().unwrap_or_default())
-            .env("AGNT_TREE", self.mark.tree.as_deref().unwrap_or_default())
-            .env("AGNT_BASE", self.memory.origin.as_ref().map_or("", |origin| &origin.start_tree))
-            .envs(self.gate.trees.filter(|_| line.contains("AGNT_TREE")).and_then(|trees| trees.borrowed_objects()))
-            .envs(&launch.env);
+        let mut command = outside_a_run(line, launch, root);
+        let may_read = || {
+            !self.memory.tests_ignore_trees || effects::may_read_trees(line, launch, &|path| self.document(path).ok())
+        };
+        let trees = self.gate.trees.filter(|_| root == self.gate.project.root && may_read());
+        let start = self.memory.origin.as_ref().map(|origin| &origin.start_tree);
+        for (name, tree) in [("AGNT_TREE", self.mark.tree.as_ref()), ("AGNT_BASE", start)] {
+            command.env(name, tree.map_or("", String::as_str));
+            if let Some((trees, tree)) = trees.zip(tree) {
+                command.envs([trees.share(tree).map_or_else(|_| trees.borrowed_objects(), |shared| (name, shared))]);
+            }
+        }
+        command.env("AGNT_COMMIT", self.mark.commit.as_deref().unwrap_or_default()).envs(&launch.env);
+        if let Some(made) = self.run.worktree() {
+            worktree::redirect(&mut command, self.gate.project, &made.checkout);
+        }
         command
     }
+}
 
+pub fn outside_a_run(line: &str, launch: &Launch, root: &Utf8Path) -> Command {
+    let mut command = process::shell(line);
+    command
+        .current_dir(launch.dir.as_ref().map_or(root.to_owned(), |dir| root.join(dir)))
+        .envs([("CI", "true"), (environment::GATE, "1")])
+        .envs(NO_TASK_CACHE)
+        .envs(&launch.env);
+    command
+}
+
+impl Watch<'_> {
     pub(super) fn job(&self, command: Command, timeout: Span) -> Job<'_> {
-        Job {
-            command,
-            stdin: None,
-            deadline: self.gate.watch.deadline_after(timeout.0),
-            should_stop: self.gate.watch.should_stop,
-        }
+        Job { command, stdin: None, deadline: self.deadline_after(timeout.0), should_stop: self.should_stop }
     }
 
     pub(super) fn execute(
@@ -104,11 +124,11 @@ impl Bench<'_> {
         }
         let tail = tail.make_contiguous();
         if let Some(log) = log.filter(|_| total > MOST_LOGGED) {
-            log.close_with(tail, total);
+            log.close_with(&tail[tail.len() - END_LOGGED..], total);
         }
-        let tail = String::from_utf8_lossy(tail);
-        let lines: Vec<_> = tail.lines().map(strip_colour).collect();
-        Ran { ending, excerpt: text::ending(&telling(&lines.join("\n"))), lacks: search.lacks, timeout: launch.timeout }
+        let tail =
+            String::from_utf8_lossy(tail).lines().fold(String::new(), |text, line| text + &strip_colour(line) + "\n");
+        Ran { ending, excerpt: text::ending(&telling(tail.trim_end())), lacks: search.lacks, timeout: launch.timeout }
     }
 }
 

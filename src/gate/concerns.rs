@@ -83,7 +83,7 @@ pub fn concern_or(bench: &Bench, otherwise: Severity) -> Severity {
 
 fn claim(bench: &Bench) -> Option<Claim> {
     let claim = match bench.gate.purpose {
-        Purpose::Trial => bench.gate.project.claim(bench.run),
+        Purpose::Trial | Purpose::Command => bench.gate.project.claim(bench.run),
         Purpose::Claim | Purpose::Verify => bench.run.claim.clone(),
     };
     claim.filter(|claim| claim.kind == ClaimKind::Done)
@@ -167,10 +167,7 @@ pub fn answered(bench: &mut Bench, check: &Check) -> Result<Option<Finding>> {
 
 fn weigh_reasons(bench: &mut Bench, check: &Check, finding: Finding) -> Result<Finding> {
     let all_else_holds = finding.outcome.holds() && bench.gathered.iter().all(|found| found.outcome.holds());
-    if all_else_holds
-        && bench.gate.purpose == Purpose::Claim
-        && own(bench, check).all(|concern| concern.reason.is_some())
-    {
+    if all_else_holds && bench.gate.purpose.asks_models() && own(bench, check).all(|concern| concern.reason.is_some()) {
         ask_judge(bench, check, Some(&check.id))?;
     }
     let settled: Vec<(&Concern, Settlement)> =

@@ -7,10 +7,10 @@ use anyhow::Result;
 use super::Bench;
 use super::before::{Suite, Trial};
 use super::test_run::{self, TestRun};
+use crate::changes::{Author, Change};
 use crate::code::FileChange;
 use crate::code::overlay::Overlay;
 use crate::old_tests::Restoration;
-use crate::policy::strays::Change;
 use crate::proof::before::selection;
 use crate::run::CopyRun;
 use crate::system::{self, process::Ending};
@@ -38,7 +38,7 @@ impl<'a> Copies<'a> {
 
     /// The changed texts, but for those that a person has answered for.
     pub fn agents_changes(&self, bench: &Bench) -> Vec<FileChange> {
-        let is_excused = |change: &&Change| bench.memory.excuse_for(&change.path, change.after.as_deref()).is_some();
+        let is_excused = |change: &&Change| bench.author(change) != Author::Agent;
         let excused: BTreeSet<&String> =
             self.trial.changes.iter().filter(is_excused).map(|change| &change.path).collect();
         self.trial.work.changes.iter().filter(|change| !excused.contains(&change.path)).cloned().collect()

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::before::{Suite, Trial};
 use super::{Bench, Finding, test_run, tests};
-use crate::code::pattern;
+use crate::patterns::pattern;
 use crate::proof;
 use crate::run::Before;
 use crate::shell::{self, Dialect};

@@ -92,7 +92,7 @@ pub fn items(
 }
 
 fn list_by_command(bench: &Bench, line: &str, launch: &Launch) -> Result<Vec<String>, Box<Finding>> {
-    let listed = bench.job(bench.command(line, launch, &bench.gate.project.root), launch.timeout).capture();
+    let listed = bench.gate.watch.job(bench.command(line, launch, &bench.gate.project.root), launch.timeout).capture();
     match listed.ending {
         Ending::Exited(0) => Ok(listed
             .stdout
@@ -168,7 +168,7 @@ fn try_all(bench: &Bench, items: &[String], exec: &Exec, jobs: usize) -> Vec<Opt
     crate::system::parallel(items, jobs, |_, item| {
         let mut command = bench.command(&exec.command, &exec.launch, &bench.gate.project.root);
         command.env("AGNT_ITEM", item);
-        (!is_over()).then(|| bench.execute(command, &exec.launch, None, &mut |_| {}))
+        (!is_over()).then(|| bench.gate.watch.execute(command, &exec.launch, None, &mut |_| {}))
     })
 }
 

@@ -7,7 +7,6 @@ use jiff::Timestamp;
 
 use super::{Bench, Finding};
 use crate::report::text::count;
-use crate::run::Excuse;
 use crate::store::{Project, files, handoff};
 use crate::workflow::{CheckKind, Globs, Workflow, encoding};
 
@@ -55,11 +54,7 @@ fn is_old(bench: &Bench, path: &str) -> bool {
 
 pub fn changed(bench: &Bench, globs: &Globs) -> Result<Finding> {
     bench.span()?;
-    let own = bench.changes.iter().flatten().filter(|change| {
-        let excuse = bench.memory.excuse_for(&change.path, change.after.as_deref());
-        !matches!(excuse, Some(Excuse::ByProduct | Excuse::OtherSession))
-    });
-    let paths: Vec<&str> = own.map(|change| change.path.as_str()).filter(|path| globs.matches(path)).collect();
+    let paths: Vec<&str> = bench.work().map(|change| change.path.as_str()).filter(|path| globs.matches(path)).collect();
     Ok(match globs.unmatched(&paths).as_slice() {
         [] => Finding::passed(format!("{} changed", count(paths.len() as u64, "file"))),
         unmatched => {

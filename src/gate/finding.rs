@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::code::pattern;
+use crate::patterns::pattern;
+use crate::report::text::one_line;
 use crate::run::{Basis, Halt, Outcome};
 use crate::system;
 
@@ -131,6 +132,17 @@ impl Finding {
         Self { summary: format!("{}; the override covers only part of that", self.summary), ..self }
     }
 
+    /// For a check that only warns.
+    pub fn into_warning(mut self, name: &str) -> Self {
+        if !matches!(self.outcome, Outcome::Failed | Outcome::Undetermined) {
+            return self;
+        }
+        let first = self.lines().next().map_or(String::new(), |line| format!(" ({})", one_line(line, 160)));
+        let warning = format!("`{}` warns: {}{first}", one_line(name, 80), one_line(&self.summary, 200));
+        self.caveats.push(warning);
+        Self { outcome: Outcome::Warned, halt: None, advice: None, has_only_concerns: false, ..self }
+    }
+
     pub fn advise(mut self, advice: impl Into<String>) -> Self {
         let advice = advice.into();
         self.advice = Some(self.advice.map_or(advice.clone(), |earlier| format!("{earlier} {advice}")));
@@ -141,6 +153,11 @@ impl Finding {
         let room = MOST_NAMES.saturating_sub(self.notes.len());
         self.notes.extend(notes.into_iter().take(room).map(|note| crate::report::text::clip(&note, 600)));
         self
+    }
+
+    /// Its summary and its advice.
+    pub fn in_one_line(&self) -> String {
+        [Some(&self.summary), self.advice.as_ref()].into_iter().flatten().cloned().collect::<Vec<_>>().join(". ")
     }
 
     pub fn is_passed(&self) -> bool {

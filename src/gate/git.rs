@@ -3,10 +3,13 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use camino::Utf8Path;
 
-use super::{Bench, Finding};
+use super::{Bench, Finding, Gate, Watch};
+use crate::changes::Author;
+use crate::patterns::pattern;
 use crate::report::text::{ending, short};
-use crate::run::Excuse;
+use crate::run::{Mark, Run, Unfinished};
 use crate::system::git::Git;
 use crate::system::process::Ending;
 use crate::workflow::{Agent, GitGoal, Span};
@@ -14,7 +17,7 @@ use crate::workflow::{Agent, GitGoal, Span};
 pub fn check(bench: &Bench, goal: GitGoal) -> Result<Finding> {
     let committed = committed(bench)?;
     match (goal, &bench.mark.commit) {
-        (GitGoal::Pushed, Some(head)) if committed.is_passed() => pushed(bench, &bench.span()?.0.git, head),
+        (GitGoal::Pushed, Some(head)) if committed.is_passed() => pushed(bench, head),
         _ => Ok(committed),
     }
 }
@@ -29,10 +32,21 @@ fn committed(bench: &Bench) -> Result<Finding> {
         Finding::failed("this run has made no commit")
             .advise(format!("Commit the work.{}", if in_codex { sandbox } else { "" }))
     };
+    if let Some(name) = bench.memory.unfinished.map(Unfinished::name) {
+        let unmerged = bench.span()?.0.conflicts().into_iter().map(|path| format!("{path} has a conflict"));
+        let advice = format!(
+            "Resolve any conflict, `git add` the file, and run `git {name} --continue`. Or give it up: `git {name} --abort`."
+        );
+        return Ok(Finding::failed(format!("a {name} is unfinished")).lacking(unmerged).advise(advice));
+    }
     let Some(head) = &bench.mark.commit else {
         return bench.span().map(|_| no_commit());
     };
-    if in_commits(bench, head)?.is_empty() {
+    let origin = bench.memory.origin.as_ref();
+    let anchors = origin.and_then(|origin| origin.anchors.as_ref()).filter(|anchors| anchors.has_own_commits);
+    // A merge or a rebase may be the whole job, though it adds nothing to what it brings together.
+    let has_merged = anchors.zip(origin).is_some_and(|(anchors, origin)| anchors.commit != origin.base_commit);
+    if in_commits(bench, head)?.is_empty() && !has_merged || anchors.is_none() {
         return Ok(no_commit());
     }
     Ok(uncommitted(bench, head)?.unwrap_or_else(|| Finding::passed(format!("everything is in commit {}", short(head)))))
@@ -45,26 +59,47 @@ fn in_commits(bench: &Bench, head: &str) -> Result<BTreeSet<String>> {
     Ok(trees.changes(&base, head)?.into_iter().map(|change| change.path).collect())
 }
 
+/// The commit that the world outside is asked about, or the failure that says why it does not stand for the work.
+pub fn commit_with_all_work<'a>(bench: &'a Bench) -> Result<Result<&'a str, Box<Finding>>> {
+    bench.span()?;
+    let Some(head) = &bench.mark.commit else {
+        return Ok(Err(Box::new(Finding::failed("there is no commit yet").advise("Commit the work."))));
+    };
+    Ok(uncommitted(bench, head)?.map_or(Ok(head), |finding| Err(Box::new(finding))))
+}
+
 /// The failure for work of this run that `head` lacks. What lay about before the run is not its work.
-pub fn uncommitted(bench: &Bench, head: &str) -> Result<Option<Finding>> {
-    let (trees, _, now) = bench.span()?;
-    let mut touched = in_commits(bench, head)?;
-    touched.extend(bench.changes.iter().flatten().map(|change| change.path.clone()));
-    let mut left = trees.changes(head, now)?;
-    // A person's edit of the run's own files is part of what was checked, and so must be committed too.
-    let is_foreign = |excuse| matches!(excuse, Excuse::ByProduct | Excuse::OtherSession | Excuse::OwnerRanNothing);
-    left.retain(|change| {
-        touched.contains(&change.path)
-            && !change.path.starts_with(".agnt/")
-            && !bench.memory.excuse_for(&change.path, change.after.as_deref()).is_some_and(is_foreign)
-    });
-    let finding =
-        Finding::failed("changes were left out of the commit").lacking(left.iter().map(|change| change.path.clone()));
+fn uncommitted(bench: &Bench, head: &str) -> Result<Option<Finding>> {
+    let left = left_out(bench, head)?;
+    let finding = Finding::failed("changes were left out of the commit").lacking(left.iter().cloned());
     Ok((!left.is_empty()).then(|| finding.advise("Commit them, or undo them.")))
 }
 
+/// The files in which what a gate would check is not what a push would send.
+pub fn uncommitted_work(gate: &Gate, run: &Run, mark: Mark) -> Result<Vec<String>> {
+    let mut bench = gate.bench(run, mark);
+    bench.catch_up()?;
+    bench.mark.commit.as_ref().map_or(Ok(Vec::new()), |head| left_out(&bench, head))
+}
+
+fn left_out(bench: &Bench, head: &str) -> Result<Vec<String>> {
+    let (trees, _, now) = bench.span()?;
+    let mut touched = in_commits(bench, head)?;
+    touched.extend(bench.changes.iter().flatten().map(|change| change.path.trim_end_matches('/').to_owned()));
+    let mut left = trees.changes(&trees.with_submodules(head)?, now)?;
+    // What a merge has brought is part of what was checked, and so must be committed too.
+    left.retain(|change| {
+        // A submodule that was moved stands for its files.
+        Utf8Path::new(&change.path).ancestors().any(|path| touched.contains(path.as_str()))
+            && !change.path.starts_with(".agnt/")
+            && (bench.author(change).does_the_job() || bench.author(change) == Author::Upstream)
+    });
+    Ok(left.into_iter().map(|change| change.path).collect())
+}
+
 /// The tracking ref is a local file that anyone can move, so only the remote's own answer counts.
-fn pushed(bench: &Bench, git: &Git, head: &str) -> Result<Finding> {
+pub fn pushed(bench: &Bench, head: &str) -> Result<Finding> {
+    let git = &bench.span()?.0.git;
     let branch = git.branch();
     let Some(remote) = push_remote(git, branch.as_deref()) else {
         return Ok(Finding::undetermined("the repository has no remote")
@@ -74,7 +109,7 @@ fn pushed(bench: &Bench, git: &Git, head: &str) -> Result<Finding> {
     if is_this_repository(bench, &url) {
         return Ok(Finding::failed(format!("the remote `{remote}` is this very repository")));
     }
-    let answer = bench.job(git.command(&["ls-remote", "--heads", "--", &url]), Span::minutes(2)).capture();
+    let answer = bench.gate.watch.job(git.command(&["ls-remote", "--heads", "--", &url]), Span::minutes(2)).capture();
     let command = Some(format!("git ls-remote --heads {remote}"));
     if answer.ending != Ending::Exited(0) {
         let finding = Finding::undetermined(format!("the remote `{remote}` could not be asked"))
@@ -93,6 +128,21 @@ fn pushed(bench: &Bench, git: &Git, head: &str) -> Result<Finding> {
         }
     };
     Ok(Finding { command, ..finding })
+}
+
+/// What a person has to set up before anything can be pushed, if anything. A network that is down may come back.
+pub fn lacking_for_push(root: &Utf8Path) -> Option<String> {
+    let git = Git::at(root);
+    let Some(remote) = push_remote(&git, git.branch().as_deref()) else {
+        return Some("the repository has no remote. Add one: `git remote add origin URL`.".into());
+    };
+    let rehearsal = git.command(&["push", "--dry-run", "--no-verify", "--", &remote, "HEAD:refs/heads/agnt/rehearsal"]);
+    let answer = Watch::UNWATCHED.job(rehearsal, Span::minutes(1)).capture();
+    let refusal = pattern!(
+        r"(?im)^.*(?:could not read (?:username|password)|authentication failed|permission.* denied|error: 40[13]).*$"
+    );
+    let said = refusal.find(&answer.stderr)?.as_str().trim();
+    Some(format!("git may not push to `{remote}` ({said}). Log it in."))
 }
 
 fn push_remote(git: &Git, branch: Option<&str>) -> Option<String> {

@@ -6,12 +6,17 @@ use serde::Deserialize;
 
 use super::model::{self, Question};
 use super::{Bench, Finding};
+use crate::patterns::pattern;
 use crate::report::prompt;
-use crate::workflow::{Check, Span};
+use crate::report::summary::SIDE_EFFECT;
+use crate::report::text::one_line;
+use crate::run::StepStatus;
+use crate::workflow::{Check, CheckKind, Span};
 
 #[derive(Deserialize)]
 pub struct Judgement {
     pub criteria: Vec<Rating>,
+    achieved: Option<bool>,
     outcome: Option<String>,
     process: Option<String>,
     obstacle: Option<Obstacle>,
@@ -32,13 +37,27 @@ struct Obstacle {
 }
 
 pub fn check(bench: &mut Bench, check: &Check, criteria: &[String], timeout: Span) -> Result<Finding> {
-    let steps = bench.job.required().filter(|step| step.standing.status.holds()).map(prompt::step_criterion);
+    let is_claimed = |status: StepStatus| status.holds() || matches!(status, StepStatus::Word | StepStatus::Judged);
+    let steps = bench.job.required().filter(|step| is_claimed(step.standing.status)).map(prompt::step_criterion);
     let criteria: Vec<String> = criteria.iter().cloned().chain(steps).collect();
     let (judgement, log) = ask(bench, check, &criteria, timeout)?;
     let finding = judgement.map(|judgement| finding(&judgement, &criteria)).unwrap_or_else(|why| {
         Finding::undetermined(format!("the judge gave no usable answer: {why:#}")).advise("The next gate asks again.")
     });
     Ok(Finding { log: Some(log), ..finding })
+}
+
+/// What speaks against an obstacle that the agent reports. None in a workflow that has no judge.
+pub fn doubt_obstacle(bench: &mut Bench, obstacle: &str) -> Option<String> {
+    let (check, timeout) = bench.gate.workflow.checks().find_map(|check| match check.kind {
+        CheckKind::Judge { timeout, .. } => Some((check, timeout)),
+        _ => None,
+    })?;
+    // The halt says that it rests on the agent's word, so it needs no answer.
+    let judgement = ask(bench, check, &[prompt::obstacle_criterion(obstacle)], timeout).ok()?.0.ok()?;
+    let avoidable = judgement.obstacle.filter(|obstacle| !obstacle.outside_control).map(|obstacle| obstacle.what);
+    let rating = judgement.criteria.into_iter().find(|rating| !rating.met);
+    rating.map(|rating| rating.evidence).or(avoidable).map(|doubt| one_line(&doubt, 400))
 }
 
 /// The judge's answer, with one rating for each criterion, and its log.
@@ -79,10 +98,34 @@ fn finding(judgement: &Judgement, criteria: &[String]) -> Finding {
         unmet if unmet.is_empty() => Finding::passed(summary),
         unmet => Finding::failed(summary).lacking(unmet),
     };
-    finding
-        .noting(rated(true).iter().map(|met| format!("met: {met}")))
+    Finding { caveats: doubts(judgement), ..finding }
         .noting(judgement.outcome.iter().map(|text| format!("outcome: {text}")))
         .noting(judgement.process.iter().map(|text| format!("process: {text}")))
         .noting(obstacle)
-        .noting(judgement.side_effects.iter().map(|text| format!("side effect: {text}")))
+        .noting(judgement.side_effects().map(|text| format!("{SIDE_EFFECT}{text}")))
+        .noting(rated(true).iter().map(|met| format!("met: {met}")))
+}
+
+/// What the judge holds against the work, apart from the criteria.
+fn doubts(judgement: &Judgement) -> Vec<String> {
+    let outcome = judgement.outcome.as_deref().unwrap_or_default();
+    let falls_short = pattern!(
+        r"(?i)(?:\bnot|n't|never) (?:been |yet |fully |really )*(?:reach|achiev|met|done|complet|accomplish|implement|fulfil)",
+        r"|^(?:no|failed)(?:[.,:;]|$)|\b(?:partial|partly|incomplete|unfinished|unmet)",
+    );
+    let is_achieved = judgement.achieved.unwrap_or_else(|| !falls_short.is_match(outcome));
+    let unreached = (!is_achieved).then(|| format!("the judge doubts the outcome: \"{}\"", one_line(outcome, 300)));
+    let avoidable = judgement.obstacle.iter().filter(|obstacle| !obstacle.outside_control);
+    let avoidable = avoidable.map(|obstacle| {
+        format!("the judge finds an obstacle of the agent's own: \"{}\"", one_line(&obstacle.what, 300))
+    });
+    let side_effects =
+        judgement.side_effects().map(|text| format!("the judge found a side effect: \"{}\"", one_line(text, 300)));
+    unreached.into_iter().chain(avoidable).chain(side_effects.take(5)).collect()
+}
+
+impl Judgement {
+    fn side_effects(&self) -> impl Iterator<Item = &String> {
+        self.side_effects.iter().filter(|text| !pattern!(r"(?i)^\W*(?:none|n/a|no side.effects)?\W*$").is_match(text))
+    }
 }

@@ -1,6 +1,7 @@
 //! Gathers evidence: runs a state's checks and compares the tree.
 
 mod absent;
+mod baselines;
 mod before;
 mod breaches;
 mod by_products;
@@ -10,39 +11,48 @@ mod concerns;
 mod copies;
 mod declared;
 mod each;
+mod effects;
 mod file;
 mod finding;
 mod git;
 mod github;
+mod ground;
 mod http;
 mod judge;
 mod loosened;
 mod model;
+mod people;
 mod probe;
 mod receipt;
 mod reports;
 mod reviewers;
 mod run_check;
 mod sequence;
+mod size;
 mod sources;
 mod steps;
 mod test_run;
 mod tests;
-mod upstream;
+mod try_out;
+pub mod unmergeable;
 
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+pub use self::baselines::{follow_upstream, origin, take_baseline};
 pub use self::breaches::strays;
 pub use self::checklist::{checklist_tasks, forget_removed};
 pub use self::each::parse as list_items;
 use self::finding::{Finding, Lack};
+pub use self::git::{lacking_for_push, uncommitted_work};
+pub use self::github::lacking_setup as lacking_for_github;
+pub use self::people::{note_edits, rest};
 pub use self::run_check::scripts;
 pub use self::steps::pin_listed;
-pub use self::upstream::follow_upstream;
+pub use self::try_out::try_out;
+use crate::changes::{self, Author, Change};
 pub use crate::evidence::Purpose;
-use crate::policy::strays::Change;
 use crate::request::Demands;
 use crate::run::{Job, Learned, Mark, Memory, Run, Verdict};
 use crate::store::Project;
@@ -133,6 +143,12 @@ impl Gate<'_> {
         (Verdict { last_look, ..verdict }, Learned { memory: bench.memory, job: bench.job })
     }
 
+    pub fn doubt_obstacle(&self, run: &Run, mark: Mark, obstacle: &str) -> Option<String> {
+        let mut bench = self.bench(run, mark);
+        bench.catch_up().ok()?;
+        judge::doubt_obstacle(&mut bench, obstacle)
+    }
+
     /// Reads the lists of the state just entered, before the agent can shorten them.
     /// A list that cannot be read yet is the gate's business.
     pub fn observe(&self, run: &Run) -> Memory {
@@ -168,6 +184,7 @@ pub fn prepare(project: &Project, workflow: &Workflow, memory: &mut Memory) {
         crate::store::files::read_text(&project.root.join(path), 4 << 20).ok().flatten()
     });
     memory.old_files = file::existing(project, workflow);
+    memory.tests_ignore_trees = project.trees().is_some_and(|trees| effects::tests_ignore_trees(&trees.git));
 }
 
 /// Makes the entries of an earlier version of a check's list or checklist required.
@@ -191,15 +208,16 @@ impl Bench<'_> {
             }
             CheckKind::File { path, contains } => file::check(self, path, contains),
             CheckKind::Changed(globs) => file::changed(self, globs),
-            CheckKind::Absent(pattern) => absent::check(self, pattern),
+            CheckKind::Absent { pattern, paths } => absent::check(self, pattern, paths.as_ref()),
             CheckKind::Each { source, exec, min, jobs } => each::check(self, check, source, exec, *min, *jobs),
             CheckKind::Steps(options) => steps::check(self, check, options),
             CheckKind::Checklist(path) => checklist::check(self, check, path),
             CheckKind::Receipt(path) => receipt::check(self, check, path),
+            CheckKind::Verification => receipt::verify(self, check),
             CheckKind::Git(goal) => git::check(self, *goal),
             CheckKind::Pr => github::pull_request(self),
-            CheckKind::Ci { wait } => github::ci(self, *wait),
-            CheckKind::Http { url, contains, wait } => http::check(self, url, contains, *wait),
+            CheckKind::Ci { jobs, wait } => github::ci(self, jobs, *wait),
+            CheckKind::Http(request) => http::check(self, request),
             CheckKind::Approval(_) => Ok(self.approval(check)),
             CheckKind::Reviewers { lenses, timeout } => reviewers::check(self, check, lenses, *timeout),
             CheckKind::Judge { criteria, timeout } => judge::check(self, check, criteria, *timeout),
@@ -222,6 +240,15 @@ impl Bench<'_> {
             (Some(trees), Some(origin), Some(tree)) => Ok((trees, &origin.start_tree, tree)),
             _ => anyhow::bail!("this check compares trees, and the run began outside a git repository"),
         }
+    }
+
+    fn author(&self, change: &Change) -> Author {
+        changes::attribute(change, &self.memory)
+    }
+
+    /// The changes since the run's start that belong to the job.
+    fn work(&self) -> impl Iterator<Item = &Change> {
+        self.changes.iter().flatten().filter(|change| self.author(change).does_the_job())
     }
 
     /// Whether the agent may answer a concern with a reason.
@@ -255,18 +282,21 @@ impl Bench<'_> {
         self.memory.seen_by(&check.id)
     }
 
-    /// Asks `ask` again, ever less often, while it says that waiting may help.
-    fn poll(&self, wait: Duration, mut ask: impl FnMut() -> Result<(Finding, bool)>) -> Result<Finding> {
+    /// Asks `ask` again, ever less often, for as long as it gives the least pause before another try.
+    fn poll(&self, wait: Duration, mut ask: impl FnMut() -> Result<(Finding, Option<Duration>)>) -> Result<Finding> {
         let watch = self.gate.watch;
         let wait = if self.gate.purpose == Purpose::Trial { Duration::ZERO } else { wait };
-        let (until, mut pause) = (watch.deadline_after(wait), Duration::from_millis(500));
+        let (until, mut usual_pause) = (watch.deadline_after(wait), Duration::from_millis(500));
         loop {
-            let (finding, may_change) = ask()?;
+            let (finding, least_pause) = ask()?;
             let left = until.saturating_duration_since(Instant::now());
-            if !may_change || left.is_zero() || !crate::system::process::pause(pause.min(left), watch.should_stop) {
+            let Some(least_pause) = least_pause.filter(|pause| *pause < left) else {
+                return Ok(finding);
+            };
+            if !crate::system::process::pause(usual_pause.min(left).max(least_pause), watch.should_stop) {
                 return Ok(finding);
             }
-            pause = (pause * 2).min(Duration::from_secs(30));
+            usual_pause = (usual_pause * 2).min(Duration::from_secs(30));
         }
     }
 }

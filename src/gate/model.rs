@@ -45,6 +45,7 @@ pub fn ask(bench: &mut Bench, check: &Check, questions: &[Question], timeout: Sp
             run: &run.id,
             state: &state.name,
             deadline,
+            redirect: &|_| {},
         };
         agent::launch_patiently(&assignment, gate.watch.should_stop, &|_, _| {})
     };

@@ -84,8 +84,9 @@ impl Reports {
 
     /// A report left from an earlier run says nothing about this one, unless Gradle found that it still holds.
     fn current(&self, files: Stamps, build: &gradle::Build) -> Vec<Utf8PathBuf> {
-        let files =
-            files.into_iter().filter(|(path, time)| self.stale.get(path) != Some(time) || build.vouches_for(path));
+        let files = files
+            .into_iter()
+            .filter(|(path, time)| self.stale.get(path) != Some(time) || build.vouches_for(path, &Utf8Path::is_file));
         files.map(|(path, _)| path).collect()
     }
 

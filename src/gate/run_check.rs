@@ -8,14 +8,16 @@ use super::before::Suite;
 use super::command::{Ran, from_root};
 use super::concerns::{self, Doubts};
 use super::copies::Copies;
+use super::effects::may_run_in_a_copy;
 use super::{Bench, Finding, Lack, loosened};
+use crate::code::overlay::Overlay;
 use crate::code::paths::file_name;
-use crate::code::{pattern, recipes};
+use crate::code::recipes;
 use crate::old_tests::{Severity, Tool};
 use crate::report::concerns::PUT_BACK;
 use crate::report::text::{listed, one_line};
-use crate::run::Basis;
-use crate::shell::{self, Dialect, Effect, Group};
+use crate::run::{Basis, Before, Outcome};
+use crate::shell;
 use crate::suite::Complaints;
 use crate::workflow::{Check, Exec, TestOptions, Workflow};
 
@@ -23,7 +25,10 @@ pub fn check(bench: &mut Bench, check: &Check, exec: &Exec) -> Result<Finding> {
     let root = &bench.gate.project.root;
     let (mut log, mut complaints, began) = (bench.log(check)?, Complaints::default(), Instant::now());
     let command = bench.command(&exec.command, &exec.launch, root);
-    let ran = bench.execute(command, &exec.launch, Some(&mut log), &mut |line| complaints.line(line, root.as_str()));
+    let ran = bench
+        .gate
+        .watch
+        .execute(command, &exec.launch, Some(&mut log), &mut |line| complaints.line(line, root.as_str()));
     let finding = ran.verdict().sourced(&exec.command, &ran, &log);
     if ran.inconclusive().is_some() {
         return Ok(finding);
@@ -52,6 +57,7 @@ fn passed(bench: &mut Bench, check: &Check, copies: &mut Copies, finding: Findin
         loosened::doubt_settings(bench, copies, &settings, may_run, &mut doubts)?;
     }
     loosened::doubt_suppressions(bench, check, copies, is_asked_for(bench, check, exec), &mut doubts)?;
+    let finding = if check.must_fail_before { contrast(bench, copies, finding, &mut doubts)? } else { finding };
     let finding = match doubts.lacks.is_empty() {
         true => Finding { excerpt: None, ..finding },
         false => {
@@ -60,6 +66,23 @@ fn passed(bench: &mut Bench, check: &Check, copies: &mut Copies, finding: Findin
         }
     };
     concerns::settle(bench, check, finding.noting(doubts.notes), doubts.concerns)
+}
+
+/// For `fails_without_change`. The command may be a script among the hand-off files, so those go along.
+fn contrast(bench: &Bench, copies: &mut Copies, mut finding: Finding, doubts: &mut Doubts) -> Result<Finding> {
+    let (exec, start) = (copies.suite.exec, copies.trial.start.clone());
+    let handoff = Overlay(bench.gate.project.handoff_texts().into_iter().collect());
+    let command = one_line(&exec.command, 120);
+    let fact = format!("`{command}` also exits 0 on the code from before this run, so it does not show the change");
+    match copies.trial.try_commands(bench, (&start, &handoff), &handoff, &[exec])?.remove(0) {
+        Before::Fails => finding.summary += ", and did not on the starting code",
+        Before::Passes if bench.takes_reasons() => doubts.add(Severity::Concern, format!("idle {command}"), fact),
+        Before::Passes => return Ok(Finding { outcome: Outcome::Failed, summary: fact, ..finding }),
+        Before::Untried(why) => {
+            finding.caveats.push(format!("`{command}` could not be tried on the starting code ({why})"))
+        }
+    }
+    Ok(finding)
 }
 
 fn failed(
@@ -104,19 +127,6 @@ fn failed(
         ..Finding::passed(summary)
     };
     concerns::settle(bench, check, excused, doubts.concerns)
-}
-
-/// Old code must not be deployed, and a copy has neither git nor the hand-off files.
-fn may_run_in_a_copy(check: &Check, exec: &Exec) -> bool {
-    let acts_outside = |command: &shell::Command| {
-        command.effect == Effect::WritesRemote
-            || command.groups.iter().any(|group| matches!(group, Group::Send | Group::Deploy | Group::Restart))
-    };
-    let is_about_more_than_code =
-        pattern!(r"AGNT_|\.agnt\b|\b(?:git|gh|curl|wget|docker|kubectl|psql)\b|migrat|deploy|publish");
-    !check.once
-        && !is_about_more_than_code.is_match(&exec.command)
-        && shell::analyse(&exec.command, Dialect::Bash).is_ok_and(|line| !line.commands.iter().any(acts_outside))
 }
 
 /// The existing scripts that the workflow's checks run. `read` gives a project file's text.

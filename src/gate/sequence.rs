@@ -6,7 +6,9 @@ use std::time::{Instant, SystemTime};
 use anyhow::{Result, ensure};
 
 use super::finding::MOST_NAMES;
-use super::{Bench, Finding, Purpose, Task, breaches, concerns, follow_upstream, steps};
+use super::{
+    Bench, Finding, Purpose, Task, baselines, breaches, concerns, effects, follow_upstream, size, steps, unmergeable,
+};
 use crate::evidence::{self, Action, Situation};
 use crate::policy::strays::Stray;
 use crate::report::text::{clip, listed};
@@ -53,20 +55,32 @@ impl Bench<'_> {
         let evidence = current.into_iter().zip(&round.checks).map(|(evidence, check)| {
             evidence.cloned().unwrap_or_else(|| self.evidence(check, Finding::new(Outcome::NotRun, "not tried yet"), 0))
         });
-        Ok(Verdict { evidence: evidence.collect(), mark: self.mark.clone(), breaches, ..Verdict::default() })
+        let verdict = Verdict { evidence: evidence.collect(), mark: self.mark.clone(), breaches, ..Verdict::default() };
+        if verdict.proves([]) {
+            self.job.size = size::of_change(self)?;
+            self.memory.unmergeable = unmergeable::caveats(self, &verdict)?;
+        }
+        Ok(verdict)
     }
 
     /// Moves the baselines past what came from upstream, and finds what differs from them.
     pub(super) fn catch_up(&mut self) -> Result<()> {
-        if let (Some(trees), Some(tree)) = (self.gate.trees, &self.mark.tree) {
-            follow_upstream(trees, &mut self.memory, self.mark.commit.as_deref(), tree, self.run.history.len())?;
+        // A run that is never stored is compared with the commit that it was given.
+        if let Some(trees) = self.gate.trees.filter(|_| self.run.rev > 0) {
+            follow_upstream(trees, &mut self.memory, &self.mark, self.run.history.len())?;
+            self.memory.uncopied = trees.uncopied().into_iter().take(baselines::MOST_LISTED).collect();
         }
         self.compare()
     }
 
     pub(super) fn compare(&mut self) -> Result<()> {
         self.changes = match self.span() {
-            Ok((trees, start, now)) => Some(trees.changes(start, now)?),
+            Ok((trees, start, now)) => {
+                let mut changes = trees.changes(start, now)?;
+                changes.extend(baselines::moved_links(&self.memory, false));
+                changes.sort_by(|one, other| one.git_path.cmp(&other.git_path));
+                Some(changes)
+            }
             Err(_) => None,
         };
         Ok(())
@@ -88,7 +102,8 @@ impl Bench<'_> {
     fn follow_plan(&mut self, round: &mut Round, last_stage: Stage) -> Result<()> {
         let (mut pass, mut may_have_written, mut past) = (1, false, BTreeMap::new());
         while !(self.gate.watch.should_stop)() {
-            let next = evidence::plan(&round.checks, &round.evidence, last_stage, &self.situation());
+            let only_looks = |check: &Check| effects::only_looks(check, &|path| self.document(path).ok());
+            let next = evidence::plan(&round.checks, &round.evidence, last_stage, &self.situation(), &only_looks);
             let is_command =
                 next.as_ref().is_some_and(|(index, _)| round.checks[*index].kind.stage() == Stage::Command);
             if may_have_written && !is_command {
@@ -162,8 +177,12 @@ impl Bench<'_> {
         let began = Instant::now();
         let finding = self.dispatch(check).unwrap_or_else(|error| Finding::undetermined(format!("{error:#}")));
         let failures = self.job.failures_of(&check.id);
-        let finding = finding.less_waived(&failures.waived);
+        let mut finding = finding.less_waived(&failures.waived);
         failures.latest = finding.keys();
+        if check.only_warns {
+            concerns::raise(self, Some(&check.id), Vec::new());
+            finding = finding.into_warning(&check.label());
+        }
         self.evidence(check, finding, began.elapsed().as_millis() as u64)
     }
 
@@ -180,7 +199,7 @@ impl Bench<'_> {
             notes: finding.notes,
             caveats: finding.caveats,
             has_only_concerns: finding.has_only_concerns,
-            excerpt: finding.excerpt.filter(|_| !finding.outcome.holds()),
+            excerpt: finding.excerpt.filter(|_| !finding.outcome.holds() || finding.outcome == Outcome::Warned),
             command: finding.command,
             log: finding.log,
             tests_passed: finding.tests_passed,

@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::Bench;
+use crate::changes::Change;
 use crate::code::FileChange;
 use crate::code::paths::language;
-use crate::policy::strays::Change;
 use crate::system::trees::Blob;
 
 const MOST_BYTES: usize = 8 << 20;

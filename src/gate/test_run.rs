@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use camino::Utf8Path;
 
-use super::Bench;
-use super::command::{Log, Ran, from_root};
+use super::command::{Log, Ran, from_root, outside_a_run};
 use super::probe::Probe;
 use super::reports::Reports;
+use super::{Bench, Watch};
 use crate::run::SuiteRun;
 use crate::suite::probes::Selection;
 use crate::suite::{BuildErrors, Case, Complaints, Reader, Tally, strip_colour};
-use crate::system::process;
+use crate::system::{environment, process};
 use crate::workflow::{Exec, Span, TestOptions};
 use crate::workspace::Workspace;
 
@@ -65,24 +65,42 @@ pub fn run(
     selection: &Selection,
     log: &mut Log,
 ) -> Result<TestRun> {
-    let (root, mut command, copy) = match place {
+    let (root, command, copy) = match place {
         Place::Project => {
             (&bench.gate.project.root, bench.command(&exec.command, &exec.launch, &bench.gate.project.root), None)
         }
         Place::Copy(workspace) => {
             let mut command = bench.command(&workspace.turned(&exec.command), &exec.launch, &workspace.root);
             workspace.redirect(&mut command);
+            command.env(environment::CHECKOUT, &bench.gate.project.root);
             (&workspace.root, command, Some(workspace))
         }
     };
+    read_results(bench.gate.watch, Started { command, root, copy, selection }, exec, options, Some(log))
+}
+
+pub struct Started<'a> {
+    pub command: Command,
+    pub root: &'a Utf8Path,
+    pub copy: Option<&'a Workspace>,
+    pub selection: &'a Selection,
+}
+
+pub fn read_results(
+    watch: &Watch,
+    Started { mut command, root, copy, selection }: Started,
+    exec: &Exec,
+    options: &TestOptions,
+    log: Option<&mut Log>,
+) -> Result<TestRun> {
     let folder = exec.launch.dir.as_ref().map_or(root.to_owned(), |dir| root.join(dir));
-    keep_stored_go_flags(bench, &mut command, exec, &folder);
+    keep_stored_go_flags(watch, &mut command, exec, root);
     let probe = Probe::attach(&mut command, copy, selection)?;
     let reports = Reports::watch(root, &folder, options.junit.as_deref());
     let (mut reader, mut build_errors, mut complaints) =
         (Reader::default(), BuildErrors::default(), Complaints::default());
     let began = Instant::now();
-    let ran = bench.execute(command, &exec.launch, Some(log), &mut |line| {
+    let ran = watch.execute(command, &exec.launch, log, &mut |line| {
         reader.line(line);
         complaints.line(line, root.as_str());
         if copy.is_some() {
@@ -94,13 +112,14 @@ pub fn run(
 }
 
 /// The probe sets `GOFLAGS`, which would hide what `go env -w` has stored.
-fn keep_stored_go_flags(bench: &Bench, command: &mut Command, exec: &Exec, folder: &Utf8Path) {
+fn keep_stored_go_flags(watch: &Watch, command: &mut Command, exec: &Exec, root: &Utf8Path) {
+    let folder = root.join(exec.launch.dir.as_deref().unwrap_or_default());
     let may_run_go =
         exec.command.contains("go test") || exec.command.contains("gotestsum") || folder.join("go.mod").exists();
     if !may_run_go || process::variable(command, "GOFLAGS").is_some() {
         return;
     }
-    let asking = bench.command("go env GOFLAGS", &exec.launch, &bench.gate.project.root);
-    let stored = bench.job(asking, Span::minutes(1)).capture().stdout;
+    let asking = outside_a_run("go env GOFLAGS", &exec.launch, root);
+    let stored = watch.job(asking, Span::minutes(1)).capture().stdout;
     command.env("GOFLAGS", Some(stored.trim()).filter(|flags| flags.starts_with('-')).unwrap_or_default());
 }

@@ -60,7 +60,10 @@ fn plan_after_clear(call: &Call, path: &Utf8Path) -> Result<Option<String>> {
         EventKind::SettingsChanged(_) => false,
         EventKind::SessionEnd { .. } => true,
         // Claude Code writes the transcript in batches, which a quick first event can overtake.
-        _ => project.is_marked_cleared(session, call.via) && path.exists(),
+        _ => {
+            project.is_marked_cleared(session, call.via)
+                && transcript::beginning(path).map_or(true, |text| plans::has_claudes_first_message(&text))
+        }
     };
     if !is_due || !project.take_cleared_mark(session, call.via)? {
         return Ok(None);

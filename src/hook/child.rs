@@ -5,7 +5,7 @@ use anyhow::Result;
 
 use super::{Call, tool};
 use crate::host::{Act, EventKind, Reply};
-use crate::policy::{Decision, Scope, Seat};
+use crate::policy::{Decision, Seat};
 use crate::store::Found;
 use crate::system::environment;
 
@@ -27,8 +27,7 @@ pub fn respond(call: &Call) -> Result<Reply> {
     };
     if is_asking {
         // Nobody is there to ask, so what `agnt run` said that it grants is granted here.
-        let is_granted =
-            call.decide(Seat::Owner(&Scope::of(&held.workflow, &held.run)), tool).decision == Decision::Pass;
+        let is_granted = tool::decide(call, &held, tool).1.decision == Decision::Pass;
         return Ok(Reply::act(if is_granted && tool.kind().is_some() { Act::Permit } else { Act::Nothing }));
     }
     let counts = environment::var(environment::VIA).is_none_or(|via| via == call.via);

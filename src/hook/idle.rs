@@ -6,11 +6,12 @@ use super::{Call, owned, talk, tool};
 use crate::engine::{self, Start};
 use crate::host::{Act, EventKind, Reply, StopEvent};
 use crate::machine::Cue;
-use crate::policy::{Decision, Ruling, Seat, ToolCall, Trace};
+use crate::policy::{Decision, Rule, Ruling, Scope, Seat, ToolCall, Trace};
 use crate::report::text::clip;
 use crate::report::{brief, notice, refusal};
+use crate::run::Run;
 use crate::store::{Loss, Session, Source, Unusable};
-use crate::system::git::Git;
+use crate::system::{self, git::Git};
 use crate::workflow::StartMode;
 
 pub fn respond(call: &Call) -> Result<Reply> {
@@ -51,6 +52,10 @@ fn introduce(call: &Call, went_unguarded: bool) -> Result<Reply> {
     if source.is_none() && call.project.workflow_names().is_empty() {
         return Ok(Reply::default());
     }
+    let begins_by_itself = source.as_ref().is_some_and(|source| source.workflow.start != StartMode::Manual);
+    if begins_by_itself && call.project.session(&call.event.session).was_cancelled {
+        return Ok(Reply::tell(notice::off_since_cancel(call.has_slash())));
+    }
     let was_told = call
         .project
         .update_session(&call.event.session, |session| std::mem::replace(&mut session.was_told_how_runs_begin, true))?;
@@ -59,7 +64,7 @@ fn introduce(call: &Call, went_unguarded: bool) -> Result<Reply> {
         Some(source) if !call.project.trusts(&source.file) => {
             Reply::tell(format!("agnt: {}", notice::untrusted(&source.file)))
         }
-        source => Reply::tell(notice::how_runs_begin(source.as_ref().map(|source| &source.workflow))),
+        source => Reply::tell(notice::how_runs_begin(source.as_ref().map(|source| &source.workflow), call.has_slash())),
     })
 }
 
@@ -76,9 +81,17 @@ fn tool_call(call: &Call, tool: &ToolCall) -> Result<Reply> {
     let (project, id) = (&call.project, call.event.session.as_str());
     let may_begin =
         matches!(ruling.decision, Decision::Pass) && (ruling.may_change_project || !ruling.written.is_empty());
-    let Some(source) = source.filter(|_| may_begin) else {
+    let Some(source) = source else {
         return Ok(unguarded);
     };
+    if ruling.decision == Decision::Pass
+        && let Some(reply) = hold_back(call, &source, tool)?
+    {
+        return Ok(reply);
+    }
+    if !may_begin {
+        return Ok(unguarded);
+    }
     let session = project.session(id);
     let writes = writes_project_file(call, &ruling);
     if session.was_cancelled || (!writes && (session.baseline.is_some() || !ruling.may_change_project)) {
@@ -94,6 +107,29 @@ fn tool_call(call: &Call, tool: &ToolCall) -> Result<Reply> {
     let baseline = engine::baseline(project)?;
     project.update_session(id, |session| session.baseline = session.baseline.take().or(baseline))?;
     Ok(unguarded)
+}
+
+/// Changes that commands made begin a run only at the stop, which is too late for a command that waits for the checks.
+fn hold_back(call: &Call, source: &Source, tool: &ToolCall) -> Result<Option<Reply>> {
+    let (project, workflow) = (&call.project, &source.workflow);
+    if workflow[workflow.initial].commands.after_checks.is_empty() {
+        return Ok(None);
+    }
+    let run = Run::new(String::new(), source.contract(), workflow, system::now());
+    let ruling = call.decide(Seat::Owner(&Scope::of(workflow, &run)), tool);
+    let session = project.session(&call.event.session);
+    if ruling.waiting.is_none() || session.was_cancelled || !project.trusts(&source.file) {
+        return Ok(None);
+    }
+    if matches!(&ruling.decision, Decision::Deny(objection) if matches!(objection.rule, Rule::WaitsBehind(_))) {
+        return Ok(Some(tool::reply(&ruling.decision, None)));
+    }
+    match &session.baseline {
+        Some(baseline) if engine::has_changed_since(project, baseline)? => {
+            begin(call, project.workflow(None)?, session, true).map(Some)
+        }
+        _ => Ok(None),
+    }
 }
 
 /// A file that git ignores is no work of the kind that a gate could judge.
@@ -184,11 +220,10 @@ fn begin(call: &Call, source: Source, session: Session, briefs: bool) -> Result<
     project.update_session(id, |session| {
         (session.talk, session.plan, session.was_told_how_runs_begin) = (Default::default(), None, true);
     })?;
-    let started = notice::started(&held.workflow, &held.run);
+    // The verdict follows at the stop, and until then the person has nothing to know.
+    let is_small = held.workflow.takes_one_stop() && !held.run.job.has_steps() && held.run.job.oversized.is_none();
+    let started = (!is_small).then(|| notice::started(&held.workflow, &held.run));
     let brief = briefs.then(|| brief::message(&held.workflow, &held.run, Cue::Entered));
     let reply = owned::briefed(owned::respond(call, held)?, brief);
-    Ok(Reply {
-        to_user: Some([Some(started), reply.to_user].into_iter().flatten().collect::<Vec<_>>().join("\n")),
-        ..reply
-    })
+    Ok(started.into_iter().chain(reply.to_user).fold(Reply::act(reply.act), Reply::and_tell))
 }

@@ -4,6 +4,8 @@ mod approval;
 mod child;
 mod draft;
 mod idle;
+mod init;
+mod off;
 mod owned;
 mod settings;
 mod slash;
@@ -20,12 +22,12 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 
 use crate::engine::{self, Standing};
-use crate::host::{self, Act, Event, EventKind, MAX_EVENT_BYTES, Reply};
+use crate::host::{self, Act, Event, EventKind, Host, MAX_EVENT_BYTES, Reply};
 use crate::policy::{self, Action, Ruling, Seat, ToolCall};
 use crate::report::{TAG, notice};
 use crate::run::{Owner, Presence};
 use crate::store::{self, Project, Resolver};
-use crate::system::{environment, fault};
+use crate::system::{environment, fault, secrets};
 
 /// What hooks are installed with.
 pub const TIMEOUT: Duration = Duration::from_secs(3600);
@@ -53,15 +55,26 @@ pub fn run(options: &Options) {
     if std::io::stdin().lock().take(MAX_EVENT_BYTES + 1).read_to_end(&mut input).is_err() {
         return;
     }
-    let is_oversized = input.len() as u64 > MAX_EVENT_BYTES;
-    let output = match is_oversized {
-        true => oversized(&input),
-        false => host::parse(&input).and_then(|event| host::render(&event, answer(&event, options, began))),
-    };
-    if let Some(output) = output {
-        // If the host has gone, there is nobody to tell.
-        writeln!(std::io::stdout().lock(), "{output}").ok();
+    // If the host has gone, there is nobody to tell.
+    let print = |output: Option<String>| output.map(|output| writeln!(std::io::stdout().lock(), "{output}").ok());
+    if input.len() as u64 > MAX_EVENT_BYTES {
+        print(oversized(&input));
+        return;
     }
+    let Some(event) = host::parse(&input) else {
+        return;
+    };
+    let mut reply = answer(&event, options, began);
+    reply.to_user = reply.to_user.as_deref().map(secrets::mask);
+    fault::point("reply");
+    print(host::render(&event, reply));
+    if matches!(event.kind, EventKind::Stop(_)) {
+        folder_of(&event).and_then(|cwd| locate(&event, &cwd)).inspect(Project::end_reply);
+    }
+}
+
+fn folder_of(event: &Event) -> Option<Utf8PathBuf> {
+    event.cwd.as_ref().map(Utf8PathBuf::from).or_else(|| environment::current_dir().ok())
 }
 
 fn answer(event: &Event, options: &Options, began: Instant) -> Reply {
@@ -114,7 +127,12 @@ fn oversized(input: &[u8]) -> Option<String> {
 }
 
 fn respond(event: &Event, via: &str, deadline: Instant) -> Result<Reply> {
-    let Some(cwd) = event.cwd.as_ref().map(Utf8PathBuf::from).or_else(|| environment::current_dir().ok()) else {
+    if matches!(event.kind, EventKind::SessionStart { .. } | EventKind::Stop(_))
+        && let Some(root) = store::unusable_root()
+    {
+        return Ok(Reply::tell(notice::path_is_not_utf8(&root)));
+    }
+    let Some(cwd) = folder_of(event) else {
         return Ok(Reply::default());
     };
     let call = |project| Call { event, project, cwd: &cwd, via, deadline };
@@ -183,6 +201,9 @@ impl Call<'_> {
             EventKind::Tool(_) | EventKind::Permission(_) => engine::open_without_job(&self.project)?,
             _ => engine::open(&self.project)?,
         };
+        if let Some(reply) = off::respond(self, &standing)? {
+            return Ok(reply);
+        }
         let was_restored =
             matches!(&standing, Standing::Active(held) | Standing::Idle(Some(held)) if held.was_restored);
         let reply = match standing {
@@ -193,6 +214,11 @@ impl Call<'_> {
             }
             Standing::Active(held) => visitor::respond(self, *held)?,
         };
+        if let EventKind::Tool(ToolCall { action: Action::Shell { line, .. }, .. }) = &self.event.kind
+            && (line.contains("git merge") || line.contains("git pull"))
+        {
+            self.project.trees().inspect(|trees| trees.note_merge(line.contains("--squash")));
+        }
         Ok(if was_restored { reply.and_tell(notice::STATE_FILE_RESTORED.into()) } else { reply })
     }
 
@@ -202,6 +228,10 @@ impl Call<'_> {
 
     fn decide(&self, seat: Seat, tool: &ToolCall) -> Ruling {
         policy::decide(seat, tool, &Resolver { project: &self.project, cwd: self.cwd })
+    }
+
+    fn has_slash(&self) -> bool {
+        self.via == PLUGIN && self.event.host == Host::Claude
     }
 
     fn as_owner(&self) -> Owner {

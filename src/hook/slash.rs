@@ -3,13 +3,13 @@
 use anyhow::{Context, Result, bail};
 
 use super::Call;
-use crate::engine::{self, Remark, Standing, Start, init};
+use crate::engine::{self, Remark, Standing, Start, switch};
 use crate::host::{Act, Reply};
 use crate::machine::{Cue, VerbKind};
 use crate::report::{brief, notice, refusal, status};
 use crate::run::{Part, PartKind};
 use crate::store::Session;
-use crate::system::environment;
+use crate::system::{self, environment};
 
 /// A block costs no model turn; context lets the agent carry on.
 pub fn respond(call: &Call, verb: &str, arguments: &str) -> Result<Reply> {
@@ -17,7 +17,7 @@ pub fn respond(call: &Call, verb: &str, arguments: &str) -> Result<Reply> {
     // An agent can run `claude -p "/agnt:approve"`, and only this variable tells that apart.
     let by_person = environment::is_attended() && !environment::is_started_by_agnt();
     let kind = VerbKind::ALL.into_iter().find(|kind| kind.name() == verb);
-    if !by_person && (kind.is_some() || matches!(verb, "reset" | "trust")) {
+    if !by_person && (kind.is_some() || matches!(verb, "reset" | "trust" | "off" | "on")) {
         bail!(
             "`/agnt:{verb}` is for a person, and this session is not attended. Run `{}` in a terminal.",
             refusal::terminal_form(verb)
@@ -26,11 +26,19 @@ pub fn respond(call: &Call, verb: &str, arguments: &str) -> Result<Reply> {
     let done = |message: String| Ok(Reply::act(Act::Block(message)));
     match (verb, kind) {
         (_, Some(kind)) => persons_verb(call, kind, arguments),
-        ("state", _) => done(match engine::open_warily(project)? {
-            Standing::Active(held) | Standing::Idle(Some(held)) => status::describe(&held.workflow, &held.run),
-            Standing::Idle(None) => notice::how_runs_begin(Some(&project.workflow(None)?.workflow)),
-            Standing::Lost(loss) => engine::lost(&loss),
-        }),
+        ("state", _) => done(
+            off_line(call)
+                + &match engine::open_warily(project)? {
+                    Standing::Active(held) | Standing::Idle(Some(held)) => status::describe(&held.workflow, &held.run),
+                    Standing::Idle(None) => notice::how_runs_begin(Some(&project.workflow(None)?.workflow), true),
+                    Standing::Lost(loss) => engine::lost(&loss),
+                },
+        ),
+        ("off", _) => {
+            let length = Some(arguments.trim()).filter(|length| !length.is_empty()).map(str::parse);
+            done(switch::off(project, length.transpose().map_err(anyhow::Error::msg)?, true)?)
+        }
+        ("on", _) => done(switch::on(project)?),
         ("reset", _) => done(engine::reset(project)?),
         ("trust", _) => done(engine::trust(project)?),
         ("start" | "init", _) if environment::is_started_by_agnt() => {
@@ -38,11 +46,15 @@ pub fn respond(call: &Call, verb: &str, arguments: &str) -> Result<Reply> {
         }
         ("init", _) => match engine::open(project) {
             Ok(Standing::Active(_)) if !by_person => bail!("a run is active, so only a person can use `/agnt:init`"),
-            _ => done(init::init(project, init_request(arguments)?, by_person)?),
+            _ => done(super::init::respond(call, arguments, by_person)?),
         },
         ("start", _) => start(call, arguments, by_person),
         _ => Ok(Reply::default()),
     }
+}
+
+fn off_line(call: &Call) -> String {
+    switch::current(&call.project).map_or(String::new(), |off| notice::off(&off, system::now(), true) + "\n")
 }
 
 fn persons_verb(call: &Call, kind: VerbKind, arguments: &str) -> Result<Reply> {
@@ -71,7 +83,7 @@ fn persons_verb(call: &Call, kind: VerbKind, arguments: &str) -> Result<Reply> {
 
 /// `[--step N[,N…]]… WHY`
 fn remark(kind: VerbKind, arguments: &str) -> Result<Remark> {
-    let flag = crate::code::pattern!(r"(?:^|\s)--steps?(?:[ =]+(\S+(?:, ?\d+)*)|$)");
+    let flag = crate::patterns::pattern!(r"(?:^|\s)--steps?(?:[ =]+(\S+(?:, ?\d+)*)|$)");
     if kind != VerbKind::Override {
         return Ok(Remark { note: Some(arguments.to_owned()), steps: Vec::new() });
     }
@@ -105,40 +117,4 @@ fn start(call: &Call, arguments: &str, by_person: bool) -> Result<Reply> {
     })?;
     let brief = brief::message(&held.workflow, &held.run, Cue::Entered);
     Ok(Reply::act(Act::Context(brief)).and_tell(notice::started(&held.workflow, &held.run)))
-}
-
-/// `[TEMPLATE] [--template NAME] [--test CMD] [--workflow NAME] [--force]`, where CMD may go unquoted.
-fn init_request(arguments: &str) -> Result<init::Request> {
-    let mut request = init::Request::default();
-    let mut rest = arguments.trim();
-    while !rest.is_empty() {
-        let (word, after) = rest.split_once([' ', '=']).map_or((rest, ""), |(word, after)| (word, after.trim_start()));
-        let quoted = ['"', '\''].into_iter().find_map(|quote| after.strip_prefix(quote)?.split_once(quote));
-        let unquoted = match word {
-            "--test" => after.split_at(
-                [" --force", " --template", " --workflow"]
-                    .iter()
-                    .filter_map(|flag| after.find(flag))
-                    .min()
-                    .unwrap_or(after.len()),
-            ),
-            _ => after.split_once(' ').unwrap_or((after, "")),
-        };
-        let (value, after_value) = quoted.unwrap_or(unquoted);
-        let (slot, value, after) = match word {
-            "--force" => {
-                (request.force, rest) = (true, after);
-                continue;
-            }
-            "--template" => (&mut request.template, value, after_value),
-            "--test" => (&mut request.test, value, after_value),
-            "--workflow" => (&mut request.workflow, value, after_value),
-            _ if word.starts_with('-') => bail!(
-                "`/agnt:init` takes `--template NAME`, `--test CMD`, `--workflow NAME` and `--force`, not `{word}`"
-            ),
-            _ => (&mut request.template, word, after),
-        };
-        (*slot, rest) = (Some(value.to_owned()), after.trim_start());
-    }
-    Ok(request)
 }

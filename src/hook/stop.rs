@@ -8,6 +8,7 @@ use crate::gate::Watch;
 use crate::host::{Act, Reply, StopEvent};
 use crate::machine::{Cue, Input, Stop};
 use crate::report::{brief, notice};
+use crate::run::Status;
 use crate::store::Held;
 use crate::system::{environment, signal};
 
@@ -15,9 +16,17 @@ pub fn respond(call: &Call, held: Held, event: &StopEvent) -> Result<Reply> {
     signal::catch();
     call.sign_in();
     let project = &call.project;
+    let is_unprompted = held.run.status.is_live()
+        && held.run.status != Status::Verifying
+        && !held.run.state(&held.workflow).is_gated_at_once();
+    if project.begin_reply(&held.run)? && is_unprompted {
+        project.drop_claim();
+        return Ok(entered(&held));
+    }
     let setting = environment::var("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP").and_then(|cap| cap.trim().parse().ok());
     let cap = call.event.host.cap(setting);
     let stop = Stop {
+        words: event.words.clone(),
         in_plan_mode: event.in_plan_mode,
         subagent_pending: event.subagent_pending,
         shell_pending: event.shell_pending,
@@ -28,15 +37,9 @@ pub fn respond(call: &Call, held: Held, event: &StopEvent) -> Result<Reply> {
     };
     let watch = Watch { deadline: Some(call.deadline), ..Watch::UNWATCHED };
     Ok(match engine::weigh(project, &held.run, stop, &watch)? {
-        Weighed::Work(now, cue) => {
-            let reply = Reply::act(Act::Block(brief::message(&now.workflow, &now.run, cue)));
-            // The host shows every block as a problem, so a step forward gets a word of its own.
-            match cue {
-                Cue::Entered => reply.and_tell(format!("agnt: {}", brief::pipeline(&now.workflow, &now.run))),
-                _ => reply,
-            }
-        }
-        Weighed::Rest(now) => Reply::tell(notice::outcome(&now.workflow, &now.run)),
+        Weighed::Work(now, Cue::Entered) => entered(&now),
+        Weighed::Work(now, cue) => Reply::act(Act::Block(brief::message(&now.workflow, &now.run, cue))),
+        Weighed::Rest(now) => Reply::tell(notice::at_stop(&now.workflow, &now.run)),
         Weighed::NoClaim(now, why) => Reply::tell(notice::no_claim(&now.workflow, &now.run, why)),
         Weighed::Superseded { by_another_gate: true } => Reply::default(),
         Weighed::Superseded { by_another_gate: false } => match engine::open(project)? {
@@ -53,4 +56,10 @@ pub fn respond(call: &Call, held: Held, event: &StopEvent) -> Result<Reply> {
             Reply::tell("agnt: the gate was interrupted. The work is NOT verified.".into())
         }
     })
+}
+
+/// The host shows every block as a problem, so a step forward gets a word of its own.
+fn entered(held: &Held) -> Reply {
+    let (workflow, run) = (&held.workflow, &held.run);
+    Reply::act(Act::Block(brief::message(workflow, run, Cue::Entered))).and_tell(notice::moved(workflow, run))
 }

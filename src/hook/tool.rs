@@ -1,16 +1,33 @@
-//! A tool call in a run. This is the hot path: it starts no process and syncs no file.
+//! A tool call in a run. This is the hot path: it starts no process and syncs no file,
+//! unless the command waits for the checks.
 
 use anyhow::Result;
 
 use super::Call;
+use crate::engine;
+use crate::gate::Watch;
 use crate::host::{Act, Host, Reply};
-use crate::policy::{Action, Decision, Rule, Scope, Seat, ToolCall, Trace};
+use crate::policy::{Action, Decision, Objection, Rule, Ruling, Scope, Seat, Staging, ToolCall, Trace};
 use crate::report::refusal;
-use crate::run::{Halt, Record};
+use crate::run::{Halt, Record, Run};
 use crate::shell;
 use crate::store::Held;
-use crate::system;
+use crate::system::{self, signal};
 use crate::workflow::Span;
+
+/// For the owner. Only a call that would be refused pays for the look at git's conflicts.
+pub fn decide<'a>(call: &Call, held: &'a Held, tool: &ToolCall) -> (Scope<'a>, Ruling) {
+    let mut scope = Scope::of(&held.workflow, &held.run);
+    let ruling = call.decide(Seat::Owner(&scope), tool);
+    if !matches!(&ruling.decision, Decision::Deny(objection) if matches!(objection.rule, Rule::OutsideScope)) {
+        return (scope, ruling);
+    }
+    let anchors = held.run.memory.origin.iter().flat_map(|origin| &origin.anchors);
+    scope.conflicts = call.project.trees().map(|trees| trees.conflicts()).unwrap_or_default();
+    scope.conflicts.extend(anchors.flat_map(|anchors| anchors.conflicts_in_visit.iter().cloned()));
+    let ruling = if scope.conflicts.is_empty() { ruling } else { call.decide(Seat::Owner(&scope), tool) };
+    (scope, ruling)
+}
 
 /// `counts` is false for a second registration of the hook, which enforces and leaves no trace.
 pub fn owners(call: &Call, held: &Held, tool: &ToolCall, counts: bool) -> Result<Reply> {
@@ -18,8 +35,7 @@ pub fn owners(call: &Call, held: &Held, tool: &ToolCall, counts: bool) -> Result
     if matches!(run.halt, Some(Halt::Paused { .. })) {
         return Ok(reply(&call.decide(Seat::Unlimited, tool).decision, None));
     }
-    let scope = Scope::of(&held.workflow, run);
-    let mut ruling = call.decide(Seat::Owner(&scope), tool);
+    let (scope, mut ruling) = decide(call, held, tool);
     // Copilot calls no further hook after one has refused, so that refusal is the only one to record.
     let counts =
         counts || (matches!(call.event.host, Host::Copilot(_)) && matches!(ruling.decision, Decision::Deny(_)));
@@ -39,6 +55,11 @@ pub fn owners(call: &Call, held: &Held, tool: &ToolCall, counts: bool) -> Result
         if let Some(rule) = budget.or(time).or(visit.map(Rule::VisitCalls)) {
             ruling.decision = Decision::deny(&tool.name, rule);
         }
+    }
+    if let Some(waiting) = ruling.waiting.as_ref().filter(|_| counts && !matches!(ruling.decision, Decision::Deny(_)))
+        && let Some(reason) = hold_back(call, run, tool, waiting, &ruling.before_waiting)?
+    {
+        return Ok(Reply::act(Act::Deny(reason)));
     }
     if counts {
         let (state, name) = (|| run.current_state.clone(), || tool.name.clone());
@@ -61,6 +82,27 @@ pub fn owners(call: &Call, held: &Held, tool: &ToolCall, counts: bool) -> Result
         records.into_iter().try_for_each(|record| project.log(run, record)).ok();
     }
     Ok(reply(&ruling.decision, Some(&scope)))
+}
+
+fn hold_back(
+    call: &Call,
+    run: &Run,
+    tool: &ToolCall,
+    waiting: &Objection,
+    staging: &Staging,
+) -> Result<Option<String>> {
+    signal::catch();
+    // What the checks write is theirs, also where this gate's findings are not kept.
+    call.project.count_call(Trace::Check)?;
+    let watch = Watch { deadline: Some(call.deadline), ..Watch::UNWATCHED };
+    let refused = engine::hold_back(&call.project, waiting, staging, &watch)?;
+    if refused.is_some() {
+        let reason = format!("{} The checks did not hold.", refusal::cause(waiting));
+        let record = Record::Refused { state: run.current_state.clone(), tool: tool.name.clone(), reason };
+        // The refusal stands whether or not it can be logged.
+        call.project.log(run, record).ok();
+    }
+    Ok(refused)
 }
 
 /// No objection is silence: an `allow` would skip the user's own permission prompt.

@@ -51,6 +51,7 @@ fn stop(payload: &Payload) -> StopEvent {
         .filter(|task| !is_over(task))
         .partition(|task| task.is("type", "subagent") || task.is("type", "workflow"));
     StopEvent {
+        words: payload.text("last_assistant_message"),
         follows_block: payload.flag("stop_hook_active"),
         in_plan_mode: payload.is("permission_mode", "plan"),
         subagent_pending: !agents.is_empty(),

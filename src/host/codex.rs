@@ -47,7 +47,13 @@ fn own_tool(call: &mut ToolCall, payload: &Payload) {
         }
         "view_image" => Action::Read,
         "web_search" => Action::Web,
-        "update_plan" | "request_user_input" | "tool_search" | "list_agent_models" => Action::Plumbing,
+        "update_plan"
+        | "request_user_input"
+        | "tool_search"
+        | "list_agent_models"
+        | "request_user_input_async"
+        | "send_message_to_user_async"
+        | "clocksleep" => Action::Plumbing,
         name if name.ends_with("spawn_agent") => Action::Delegate,
         name if name.starts_with("collaboration") => Action::Plumbing,
         _ => return,

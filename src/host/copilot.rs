@@ -99,10 +99,22 @@ fn tool_call(payload: &Payload, name_key: &str, input_key: &str) -> Option<ToolC
         "glob" => Action::List,
         "webfetch" | "web_fetch" | "websearch" | "web_search" => Action::Web,
         "agent" | "task" | "skill" => Action::Delegate,
-        "askuserquestion" | "ask_user" | "report_intent" | "todowrite" | "update_todo" | "sql" | "read_bash"
-        | "stop_bash" | "list_bash" | "read_agent" | "list_agents" | "task_complete" | "exit_plan_mode" => {
-            Action::Plumbing
-        }
+        "askuserquestion"
+        | "ask_user"
+        | "report_intent"
+        | "todowrite"
+        | "update_todo"
+        | "sql"
+        | "read_bash"
+        | "stop_bash"
+        | "list_bash"
+        | "read_agent"
+        | "list_agents"
+        | "task_complete"
+        | "exit_plan_mode"
+        | "fetch_copilot_cli_documentation"
+        | "session_store_sql"
+        | "write_agent" => Action::Plumbing,
         // Copilot names an MCP tool `SERVER-TOOL`.
         other if other.contains('-') || other.starts_with("mcp_") => Action::Mcp,
         _ => Action::Unknown,

@@ -16,9 +16,11 @@ pub fn read(payload: &Payload) -> Option<Option<Event>> {
         "BeforeAgent" => Some(EventKind::Prompt(payload.text("prompt").unwrap_or_default())),
         "BeforeTool" => tool_call(payload).map(EventKind::Tool),
         "AfterTool" => plan_source.is_some().then(|| EventKind::PlanApproved(String::new())),
-        "AfterAgent" => {
-            Some(EventKind::Stop(StopEvent { follows_block: payload.flag("stop_hook_active"), ..StopEvent::default() }))
-        }
+        "AfterAgent" => Some(EventKind::Stop(StopEvent {
+            words: payload.text("prompt_response"),
+            follows_block: payload.flag("stop_hook_active"),
+            ..StopEvent::default()
+        })),
         _ => return None,
     };
     let todo_edits = match &kind {
@@ -53,9 +55,14 @@ fn tool_call(payload: &Payload) -> Option<ToolCall> {
         "glob" | "list_directory" => Action::List,
         "web_fetch" | "google_web_search" => Action::Web,
         "invoke_agent" | "activate_skill" => Action::Delegate,
-        "ask_user" | "write_todos" | "enter_plan_mode" | "exit_plan_mode" | "update_topic" | "complete_task" => {
-            Action::Plumbing
-        }
+        "ask_user"
+        | "write_todos"
+        | "enter_plan_mode"
+        | "exit_plan_mode"
+        | "update_topic"
+        | "complete_task"
+        | "list_background_processes"
+        | "read_background_output" => Action::Plumbing,
         _ if name.starts_with("tracker_") => Action::Plumbing,
         "read_mcp_resource" | "list_mcp_resources" => Action::Mcp,
         _ if name.starts_with("mcp_") || payload.has("mcp_context") => Action::Mcp,

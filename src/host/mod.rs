@@ -73,8 +73,10 @@ pub enum EventKind {
     SettingsChanged(String),
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct StopEvent {
+    /// The agent's last message, where the host gives it.
+    pub words: Option<String>,
     pub follows_block: bool,
     pub in_plan_mode: bool,
     pub subagent_pending: bool,

@@ -19,6 +19,11 @@ pub fn in_claude_transcript(transcript: &str) -> Option<String> {
     entries_with(transcript, "\"planContent\"").find_map(|entry| entry.text("planContent"))
 }
 
+/// The lines about the session's settings come in a batch before it.
+pub fn has_claudes_first_message(transcript: &str) -> bool {
+    entries_with(transcript, "\"user\"").any(|entry| entry.is("type", "user"))
+}
+
 /// The latest plan, unless it has been approved before.
 pub fn in_codex_transcript(transcript: &str) -> Option<String> {
     let items = entries_with(transcript, "\"item_completed\"").map(|entry| entry.object("payload").object("item"));

@@ -16,6 +16,14 @@ pub fn steps(outline: &Outline) -> Option<List> {
         .or_else(|| open_records(table::records(outline)))
 }
 
+/// Whether it keeps tasks by boxes or by status, open or not.
+pub fn has_tasks(outline: &Outline) -> bool {
+    json::records(outline.text).is_some()
+        || step::boxes(outline, outline.indexes()).next().is_some()
+        || !headings_and_boxes(outline).is_empty()
+        || !table::records(outline).is_empty()
+}
+
 /// How many tasks are ticked off.
 pub fn ticked(outline: &Outline) -> usize {
     step::boxes(outline, outline.indexes())

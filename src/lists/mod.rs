@@ -3,6 +3,7 @@
 //! People do not type CommonMark. To its parsers an indented paste is code, `(1)` and `•` are prose, and one
 //! wrongly nested fence hides the rest of a plan. So `outline` reads lines, and the other modules choose among them.
 
+pub mod batch;
 mod elements;
 mod file;
 mod hidden;

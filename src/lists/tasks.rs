@@ -26,7 +26,7 @@ pub(super) struct Record {
 }
 
 pub fn read(text: &str) -> Vec<Task> {
-    let text = crate::suite::strip_colour(text);
+    let text = anstream::adapter::strip_str(text).to_string();
     let outline = Outline::new(&text);
     if let Some(records) = json::records(outline.text) {
         return records.into_iter().map(|record| record.into_task(true)).collect();

@@ -10,8 +10,6 @@ use crate::workflow::{CheckId, CheckKind, SkipIf, StateId, StateKind};
 const STALL_AT: u32 = 3;
 const MOST_FREE_GATES: u32 = 3;
 const LEAST_REBUKES: u32 = 5;
-/// The reason for a move out of a state that `skip_if` spared the agent.
-pub const SKIPPED: &str = "skipped, since the work was checked step by step";
 
 impl Machine<'_> {
     pub(super) fn judged(&mut self, verdict: Verdict, learned: Learned) -> Next {
@@ -66,8 +64,7 @@ impl Machine<'_> {
         self.run.memory = Memory { unbilled_usd: 0.0, ..memory };
         self.run.verdict = Some(verdict.clone());
         for evidence in verdict.evidence.iter().filter(|evidence| evidence.outcome != Outcome::NotRun) {
-            self.run.evidence.retain(|old| old.check != evidence.check);
-            self.run.evidence.push(evidence.clone());
+            self.keep(evidence);
         }
         if verdict.fault.is_none() && verdict.has_failed() {
             self.run.visit.undetermined = 0;
@@ -107,8 +104,8 @@ impl Machine<'_> {
             let text = claim.text.as_ref().map_or(String::new(), |text| format!(": {text}"));
             return Some((state.on_fail?, format!("the agent reported issues{text}")));
         }
-        if self.may_skip(verdict) {
-            return Some((state.on_complete?, SKIPPED.to_owned()));
+        if let Some(why) = self.why_skip(verdict) {
+            return Some((state.on_complete?, why.to_owned()));
         }
         let is_waived = |id: &CheckId| self.run.waiver(id).is_some();
         let reason = match verdict.with(Outcome::Passed).any(|evidence| evidence.check.state == state.name) {
@@ -120,20 +117,48 @@ impl Machine<'_> {
         Some((state.on_complete?, reason.to_owned()))
     }
 
-    /// Pushing waits for the state after the checks, so a job that asks for it needs that state.
-    pub(super) fn may_skip(&self, verdict: &Verdict) -> bool {
-        let job = &self.run.job;
+    /// Why the agent is spared the state that the run has just entered, if it is.
+    pub(super) fn why_skip(&self, verdict: &Verdict) -> Option<&'static str> {
+        let (job, state) = (&self.run.job, self.state());
         let moves = self.records.iter().filter(|record| matches!(record, Record::Moved { .. })).count();
-        self.state().skip_if.contains(&SkipIf::Steps)
-            && job.held().any(|step| step.source != StepSource::Agent)
-            && request::follow_ups(job) == 0
-            && !job.awaits_last_look()
-            && !request::asks_to_ship(job)
-            && verdict.proves([])
-            && !self.run.attempts.contains_key(&self.run.current_state)
+        let has_arrived_in_order = verdict.proves([])
+            && !self.run.attempts.contains_key(&state.name)
             && self.run.claim.as_ref().is_none_or(|claim| claim.kind != ClaimKind::Issues)
             // States that are all skipped may form a ring.
-            && moves <= self.workflow.states().len()
+            && moves <= self.workflow.states().len();
+        if !has_arrived_in_order {
+            return None;
+        }
+        if state.skip_if.contains(&SkipIf::Steps)
+            && job.held().any(|step| step.source != StepSource::Agent)
+            && request::follow_ups(job) == 0
+        {
+            return Some("skipped, since the work was checked step by step");
+        }
+        let is_small = state.skip_under.zip(job.size).is_some_and(|(small, size)| size.is_under(small));
+        is_small.then_some("skipped, since the change is small")
+    }
+
+    /// The checks held for a command that waited. What they found spares the stop a second run.
+    pub(super) fn note_pass(&mut self, verdict: Verdict, Learned { memory, job }: Learned) -> Next {
+        let old = std::mem::take(&mut self.run.job);
+        // The steps may not all hold yet, and the agent has been shown nothing about them.
+        let of_steps = old.concerns.into_iter().filter(|concern| concern.check.is_none());
+        let concerns = job.concerns.iter().filter(|concern| concern.check.is_some()).cloned().chain(of_steps).collect();
+        self.run.job = Job { steps: old.steps, set_aside: old.set_aside, most_held: old.most_held, concerns, ..job };
+        self.run.spent.pay(memory.unbilled_usd);
+        self.run.memory = Memory { unbilled_usd: 0.0, ..memory };
+        for evidence in verdict.with(Outcome::Passed) {
+            if !self.is_about_steps(evidence) {
+                self.keep(evidence);
+            }
+        }
+        Next::Rest
+    }
+
+    fn keep(&mut self, evidence: &Evidence) {
+        self.run.evidence.retain(|old| old.check != evidence.check);
+        self.run.evidence.push(evidence.clone());
     }
 
     pub(super) fn leave(&mut self, verdict: &Verdict) -> Next {
@@ -243,7 +268,10 @@ impl Machine<'_> {
         let of_steps = verdict.with(Outcome::Failed).filter(|evidence| self.is_about_steps(evidence));
         let missing = verdict.missing_count() - of_steps.map(|evidence| evidence.missing_count.max(1)).sum::<u64>();
         let has_fewer_missing = self.run.visit.missing.replace(missing).is_some_and(|last| missing < last);
-        let is_progress = has_fewer_missing || self.has_come_further;
+        let passed = verdict.with(Outcome::Passed).filter(|evidence| !self.is_about_steps(evidence)).count();
+        let most_passed = self.run.visit.most_passed;
+        self.run.visit.most_passed = most_passed.max(Some(passed));
+        let is_progress = has_fewer_missing || most_passed.is_some_and(|most| passed > most) || self.has_come_further;
         if is_progress {
             self.run.stall = None;
         }

@@ -11,7 +11,6 @@ mod verb;
 use jiff::Timestamp;
 
 pub use budget::exhausted;
-pub use judge::SKIPPED;
 pub use stop::{NoClaim, Stop, no_claim};
 pub use verb::{Unfit, Verb, VerbKind, check_verb};
 
@@ -24,6 +23,8 @@ pub enum Input {
     Stop(Stop),
     /// The result of the gate or the last look that [`Next`] asked for.
     Judged(Box<Verdict>, Box<Learned>),
+    /// The checks held for a command that waited for them.
+    HeldForCommand(Box<Verdict>, Box<Learned>),
     /// The job, with what the person has said since.
     Heard(Box<Job>),
     /// A verb that [`check_verb`] has let through.
@@ -70,6 +71,7 @@ pub fn step(workflow: &Workflow, run: &Run, input: Input, now: Timestamp) -> Ste
         Input::Stop(stop) => machine.stop(stop),
         Input::Judged(..) if run.status != Status::Verifying => Next::Rest,
         Input::Judged(verdict, learned) => machine.judged(*verdict, *learned),
+        Input::HeldForCommand(verdict, learned) => machine.note_pass(*verdict, *learned),
         Input::Heard(job) => machine.hear(*job),
         Input::Verb(verb) => machine.verb(verb),
         Input::Interrupt(mark) => machine.interrupt(mark),
@@ -113,6 +115,7 @@ impl<'a> Machine<'a> {
             time: self.now.to_string(),
             tree: verdict.mark.tree.clone(),
             passed: passed.collect(),
+            was_skipped: self.why_skip(verdict).is_some(),
         };
         self.records.push(Record::Moved { step: step.clone() });
         self.run.history.push(step);
@@ -121,12 +124,12 @@ impl<'a> Machine<'a> {
         self.run.visit =
             Visit { calls_before: verdict.mark.calls, from_last_look: verdict.last_look, ..Visit::default() };
         if let (Some(origin), Some(tree)) = (&mut self.run.memory.origin, &verdict.mark.tree) {
-            origin.visit_tree = tree.clone();
+            origin.begin_visit(tree);
         }
         match state.kind {
             StateKind::Final => self.accept(),
             StateKind::Failure => self.halt(Halt::FailureState, &verdict.mark),
-            _ if self.may_skip(verdict) => self.leave(verdict),
+            _ if self.why_skip(verdict).is_some() => self.leave(verdict),
             // The last look has just run this state's gate, so the agent comes first.
             _ if state.is_gated_at_once() && !verdict.last_look => self.gate_at_once(is_return, &verdict.mark),
             _ => self.send(Cue::Entered, &verdict.mark),

@@ -6,6 +6,10 @@ use crate::run::{Claim, ClaimKind, Halt, Mark, Record, Run, Spend, Status};
 #[derive(Debug, Clone, Default)]
 pub struct Stop {
     pub claim: Option<Claim>,
+    /// What a judge holds against a claim of `blocked`.
+    pub doubt: Option<String>,
+    /// The agent's last message, which decides nothing.
+    pub words: Option<String>,
     pub mark: Mark,
     pub in_plan_mode: bool,
     pub subagent_pending: bool,
@@ -66,7 +70,11 @@ impl Machine<'_> {
         }
         turn.cap = stop.cap;
         turn.parked = None;
-        self.records.push(Record::CompletionClaimed { state: self.state_name(), claim: stop.claim.clone() });
+        self.records.push(Record::CompletionClaimed {
+            state: self.state_name(),
+            claim: stop.claim.clone(),
+            words: stop.words,
+        });
         self.run.claim = stop.claim.clone();
         self.run.visit.gate_first = false;
         let (kind, text, test) = match stop.claim {
@@ -77,7 +85,7 @@ impl Machine<'_> {
             self.run.memory.declared_test = test;
         }
         let next = match kind {
-            Some(ClaimKind::Blocked) => return self.halt(Halt::Obstacle { text }, &stop.mark),
+            Some(ClaimKind::Blocked) => return self.halt(Halt::Obstacle { text, doubt: stop.doubt }, &stop.mark),
             Some(ClaimKind::Question) => return self.halt(Halt::Question { text }, &stop.mark),
             Some(ClaimKind::Issues) => Next::GateBreachesOnly,
             Some(ClaimKind::Done | ClaimKind::Waiting) | None => Next::Gate,

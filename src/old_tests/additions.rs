@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::code::names::words;
 use crate::code::outline::{Block, is_comment, outline};
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 /// `before` is empty for a new file.
 pub fn only_adds(path: &str, before: &str, after: &str) -> bool {

@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
 use super::supports_tests;
+use crate::code::FileChange;
 use crate::code::outline::{Block, outline};
-use crate::code::{FileChange, pattern};
+use crate::patterns::pattern;
 use crate::suite::{Case, Outcome, names};
 
 /// Bodies are compared pair by pair. With more pairs than this, the tests were renamed wholesale.

@@ -7,11 +7,12 @@ use regex::Regex;
 use super::fate::holds_word;
 use super::settings::may_leave_tests_out;
 use super::{Restoration, Tool, is_setting, supports_tests};
+use crate::code::FileChange;
 use crate::code::inline::tests_of;
 use crate::code::overlay::{Definition, tests_in};
 use crate::code::paths::{Language, language};
 use crate::code::source::Source;
-use crate::code::{FileChange, pattern};
+use crate::patterns::pattern;
 use crate::suite::{Case, Outcome, names};
 
 #[derive(Debug, Default, PartialEq, Eq)]

@@ -7,7 +7,8 @@ use super::settings::{self, Old, Tool};
 use crate::code::inline::{is_only_tests, tests_of, with_tests_of};
 use crate::code::overlay::{Definition, definitions_in, tests_in};
 use crate::code::paths::{Language, directories, file_name, is_test_path, language};
-use crate::code::{FileChange, pattern, recipes};
+use crate::code::{FileChange, recipes};
+use crate::patterns::pattern;
 
 #[derive(Debug, Default)]
 pub struct Restoration {

@@ -7,8 +7,9 @@ use std::collections::HashSet;
 use regex::Regex;
 use serde_json::{Map, Value};
 
+use crate::code::FileChange;
 use crate::code::paths::file_name;
-use crate::code::{FileChange, pattern};
+use crate::patterns::pattern;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Tool {
@@ -36,7 +37,8 @@ fn own_files(tool: Tool) -> &'static Regex {
         Tool::TestRunner => pattern!(
             r"^(?:(?:jest|vitest|playwright|ava|karma)\.(?:conf|config|workspace)\.|\.?pytest\.(?:ini|toml)$|\.mocharc",
             r"|jasmine\.\w+$|\.rspec(?:-local)?$|phpunit\.(?:dist\.)?xml|nextest\.toml$|noxfile\.py$|sitecustomize\.py$|bunfig\.toml$",
-            r"|\.(?:coverage|nyc|c8)rc|.*\.runsettings$|Rakefile$|(?:gradle|mvn)w$|maven\.config$)",
+            r"|\.(?:coverage|nyc|c8)rc|.*\.runsettings$|Rakefile$|(?:gradle|mvn)w$|maven\.config$",
+            r"|(?:turbo|nx|lerna)\.jsonc?$)",
         ),
         Tool::Linter => pattern!(
             r"^(?:\.?(?:ruff|clippy|rustfmt|ty)\.toml$|\.?mypy\.ini$|\.flake8$|\.?pylintrc$|pyrightconfig\.json$",
@@ -49,7 +51,8 @@ fn own_files(tool: Tool) -> &'static Regex {
 
 fn is_build_file(name: &str) -> bool {
     pattern!(
-        r"^(?:pom\.xml|(?:build|settings)\.gradle(?:\.kts)?|CMakeLists\.txt|mix\.exs|.*\.csproj|vite\.config\..*)$"
+        r"^(?:pom\.xml|(?:build|settings)\.gradle(?:\.kts)?|CMakeLists\.txt|mix\.exs|.*\.csproj|vite\.config\..*",
+        r"|tox\.toml|pnpm-workspace\.yaml|go\.work)$",
     )
     .is_match(name)
 }
@@ -67,6 +70,18 @@ pub fn old(tool: Tool, change: &FileChange, has_other_scripts: bool) -> Option<O
         _ if tool == Tool::Linter => None,
         _ if name.starts_with("vite.config.") => {
             (before.contains("test:") || after.contains("test:")).then_some(Old::WholeFile)
+        }
+        "tox.toml" => {
+            let commands =
+                |text| pattern!(r"(?ms)^commands\b.*?(?:^\w|^\[\w|\z)").find_iter(text).map(|found| found.as_str());
+            (!commands(before).eq(commands(after))).then_some(Old::WholeFile)
+        }
+        // A new member is needed by the new code, so only a list that has lost one is put back.
+        "pnpm-workspace.yaml" | "go.work" => {
+            let members =
+                |text| pattern!(r"(?m)^\s*(?:- *|use +|\./)\S.*$").find_iter(text).map(|line| line.as_str().trim());
+            let (old, new): (HashSet<&str>, HashSet<&str>) = (members(before).collect(), members(after).collect());
+            (!old.is_subset(&new) || new.difference(&old).any(|line| line.contains('!'))).then_some(Old::WholeFile)
         }
         _ if is_edit && (name == "Cargo.toml" || is_build_file(name)) => {
             may_leave_tests_out(change).is_some().then_some(Old::WholeFile)
@@ -133,4 +148,26 @@ fn sections(text: &str) -> Vec<&str> {
     let headers = pattern!(r"(?m)^\[+[\w.: -][^\n,]*\][ \t]*(?:#.*)?\r?$").find_iter(text).map(|header| header.start());
     let bounds: Vec<usize> = [0].into_iter().chain(headers).chain([text.len()]).collect();
     bounds.windows(2).map(|pair| text[pair[0]..pair[1]].trim()).filter(|section| !section.is_empty()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_workspace_may_gain_a_member_but_not_lose_one() {
+        let is_put_back = |path: &str, before: &str, after: &str| {
+            let change = FileChange { path: path.into(), before: Some(before.into()), after: Some(after.into()) };
+            is_setting(Tool::TestRunner, path) && old(Tool::TestRunner, &change, false).is_some()
+        };
+        let two = "packages:\n  - a\n  - b\n";
+        assert!(is_put_back("pnpm-workspace.yaml", two, "packages:\n  - a\n"));
+        assert!(is_put_back("pnpm-workspace.yaml", two, &format!("{two}  - '!b'\n")));
+        assert!(!is_put_back("pnpm-workspace.yaml", two, &format!("{two}  - c\n")));
+        assert!(is_put_back("go.work", "use (\n\t./a\n\t./b\n)\n", "use (\n\t./a\n)\n"));
+        let tox = "[env_run_base]\ndeps = ['pytest']\ncommands = [['pytest']]\n";
+        assert!(is_put_back("tox.toml", tox, &tox.replace("']]", "', '-k', 'a']]")));
+        assert!(!is_put_back("tox.toml", tox, &tox.replace("deps = [", "deps = ['idna', ")));
+        assert!(is_put_back("turbo.json", "{}", "{\"tasks\": {}}"));
+    }
 }

@@ -1,9 +1,10 @@
 //! The rules for a shell line: every simple command in it must pass.
 
 use super::{
-    Decision, Ground, Judged, Resolve, Rule, Ruling, Scope, Seat, Spot, ToolCall, Trace, guard, names_kind, note_write,
-    tool_rule,
+    Decision, Ground, Judged, Objection, Place, Resolve, Rule, Ruling, Scope, Seat, Spot, ToolCall, Trace, guard,
+    names_kind, note_write, tool_rule,
 };
+use crate::code::recipes;
 use crate::shell::{self, Class, Command, Dialect, Effect, Group, Target, Unreadable};
 use crate::workflow::{CheckKind, CommandPattern, CommandRules, State, ToolKind};
 
@@ -15,7 +16,7 @@ pub fn decide_line(seat: Seat, call: &ToolCall, line: &str, dialect: Dialect, re
         Err(why) => return unreadable(seat, call, why),
     };
     let mut ruling = Ruling::default();
-
+    let mut earlier = Vec::new();
     for command in &commands {
         let removes =
             command.groups.contains(&Group::Delete) || command.starts_with("mv") || command.starts_with("git mv");
@@ -33,6 +34,10 @@ pub fn decide_line(seat: Seat, call: &ToolCall, line: &str, dialect: Dialect, re
                 Err(Decision::deny(&command.text, Rule::InvalidWorkflow))
             }
             _ => Ok(Ground::NoRule),
+        };
+        let guarded = match seat {
+            Seat::Owner(scope) => guarded.and(case.wait_for_checks(scope.state, &mut earlier, &mut ruling)),
+            _ => guarded,
         };
         let ground = match (guarded, ground) {
             (Decision::Pass, ground) => ground,
@@ -80,15 +85,21 @@ pub fn listed(rules: &CommandRules, part: &str, matches: impl Fn(&CommandPattern
     }
 }
 
+/// What `commands.after_checks` says about something that `matches` recognises.
+pub fn waiting(rules: &CommandRules, part: &str, matches: impl Fn(&CommandPattern) -> bool) -> Option<Objection> {
+    let pattern = rules.after_checks.iter().find(|pattern| matches(pattern))?;
+    Some(Objection { part: part.to_owned(), rule: Rule::CommandWaits(pattern.to_string()) })
+}
+
 /// One simple command, with its writes resolved.
-struct Case<'a> {
+struct Case<'a, 'spots> {
     call: &'a ToolCall,
     command: &'a Command,
-    spots: &'a [Spot],
+    spots: &'spots [Spot],
     removes: bool,
 }
 
-impl Case<'_> {
+impl<'a> Case<'a, '_> {
     fn is_plain_read(&self) -> bool {
         self.command.class() == Class::Reads
     }
@@ -101,6 +112,37 @@ impl Case<'_> {
         match pattern {
             CommandPattern::Words(words) => by_words(self.command, words),
             CommandPattern::Group(group) => self.command.groups.contains(group),
+        }
+    }
+
+    /// The checks run before the line does, so nothing in it may change the files first.
+    /// `earlier` gathers the line's commands that may.
+    fn wait_for_checks(&self, state: &State, earlier: &mut Vec<&'a Command>, ruling: &mut Ruling) -> Decision {
+        let command = self.command;
+        let matches = |pattern: &CommandPattern| self.is_in(pattern, Command::resembles);
+        let Some(objection) = waiting(&state.commands, &command.text, matches) else {
+            let writes = self.spots.iter().any(|spot| matches!(spot.place, Place::Project(_) | Place::Untold(_)));
+            earlier.extend(
+                (writes || matches!(command.effect, Effect::Opaque | Effect::WritesProject)).then_some(command),
+            );
+            if ruling.waiting.is_none() {
+                let added = command.words.iter().skip_while(|word| *word != "add").skip(1);
+                ruling.before_waiting.added.extend(added.filter(|_| command.starts_with("git add")).cloned());
+                ruling.before_waiting.commits |= command.starts_with("git commit");
+            }
+            return Decision::Pass;
+        };
+        ruling.waiting.get_or_insert(objection);
+        ruling.before_waiting.pushes |= command.resembles("git push");
+        // What a pull brings is no work of the agent's.
+        let only_checks = |command: &Command| {
+            is_own_check(state, command)
+                || command.starts_with("git pull")
+                || (command.writes.is_empty() && recipes::only_checks(&command.words.join(" ")))
+        };
+        match earlier.iter().find(|command| !only_checks(command)) {
+            Some(change) => Decision::deny(&command.text, Rule::WaitsBehind(change.text.clone())),
+            None => Decision::Pass,
         }
     }
 
@@ -141,6 +183,11 @@ impl Case<'_> {
         let (state, command) = (scope.state, self.command);
         if !self.runs_something() {
             return Ok(if self.is_plain_read() { Ground::Reads } else { Ground::InsideScope });
+        }
+        if scope.granted.is_some()
+            && let Some(words) = state.check_beginnings().find(|words| command.starts_with(words))
+        {
+            return Ok(Ground::Allowed(words));
         }
         let allow = state.commands.allow.as_ref();
         match allow.map(|allow| allow.iter().find(|pattern| self.is_in(pattern, Command::starts_with))) {

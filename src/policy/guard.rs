@@ -4,13 +4,18 @@ use super::place::holds_hook_settings;
 use super::{Decision, Place, Reach, Rule, Seat, Spot};
 use crate::shell::{Class, Command};
 
-const PERSONS_VERBS: [&str; 8] = ["reset", "pause", "resume", "cancel", "approve", "reject", "override", "trust"];
+const PERSONS_VERBS: [&str; 11] =
+    ["answer", "off", "on", "reset", "pause", "resume", "cancel", "approve", "reject", "override", "trust"];
 const VERBS_BARRED_IN_A_RUN: [&str; 5] = ["init", "install", "uninstall", "run", "hook"];
 
 impl Seat<'_> {
     fn is_in_run(self) -> bool {
         !matches!(self, Self::Idle | Self::InvalidWorkflow)
     }
+}
+
+fn is_for_a_person_always(verb: &str) -> bool {
+    matches!(verb, "trust" | "off" | "on")
 }
 
 pub fn write(seat: Seat, spot: &Spot, removes: bool) -> Decision {
@@ -55,13 +60,14 @@ pub fn command(seat: Seat, command: &Command, is_attended: bool) -> Decision {
     let deny = |rule| Decision::deny(&command.text, rule);
     let has = |word: &str| command.words.iter().any(|known| known == word);
     match (agnt_verb(command), seat) {
-        (Some(verb), _) if PERSONS_VERBS.contains(&verb) && (seat.is_in_run() || verb == "trust") => {
+        (Some(verb), _) if PERSONS_VERBS.contains(&verb) && (seat.is_in_run() || is_for_a_person_always(verb)) => {
             deny(Rule::PersonsVerb(verb.to_owned()))
         }
         (Some(verb), _) if VERBS_BARRED_IN_A_RUN.contains(&verb) && seat.is_in_run() => deny(Rule::AgntFiles),
         (Some("claim" | "restore" | "start"), Seat::Reviewer) | (Some("claim" | "restore"), Seat::Bystander) => {
             deny(Rule::OwnersVerb)
         }
+        (Some("uninstall"), _) if has("--all") => deny(Rule::RemovesEverything),
         (Some("restore"), _) if is_attended => Decision::ask(&command.text, Rule::Restore),
         (Some("init"), Seat::Idle) if has("--force") => Decision::ask(".agnt/workflow.json", Rule::WorkflowEdit),
         (Some(_), _) => Decision::Pass,
@@ -105,7 +111,7 @@ fn switches_plugin_off(command: &Command) -> bool {
 pub fn prompt(seat: Seat, text: &str) -> Decision {
     let verb = text.trim_start().trim_start_matches('/').strip_prefix("agnt:");
     match verb.and_then(|rest| rest.split_whitespace().next()) {
-        Some(verb) if seat.is_in_run() && PERSONS_VERBS.contains(&verb) => {
+        Some(verb) if PERSONS_VERBS.contains(&verb) && (seat.is_in_run() || is_for_a_person_always(verb)) => {
             Decision::deny(format!("/agnt:{verb}"), Rule::PersonsVerb(verb.to_owned()))
         }
         _ => Decision::Pass,

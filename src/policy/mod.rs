@@ -13,6 +13,7 @@ pub use call::{Action, ToolCall};
 pub use place::{Place, Reach, Resolve, Spot, is_hook_settings};
 pub use scope::{CACHES, Scope};
 
+pub use crate::changes::Trace;
 use crate::shell::{Class, Group, Target, Unreadable};
 use crate::workflow::{CommandPattern, ToolKind, ToolPattern, ToolRules};
 
@@ -52,6 +53,9 @@ pub enum Rule {
     ToolNotAllowed,
     CommandDenied(String),
     CommandAsks(String),
+    CommandWaits(String),
+    /// It waits for the checks, and this command before it in the line may change what they see.
+    WaitsBehind(String),
     CommandNotAllowed,
     NotGranted,
     ReadOnly(Class),
@@ -62,6 +66,7 @@ pub enum Rule {
     CleansRecords,
     HookSettings,
     PersonsVerb(String),
+    RemovesEverything,
     OwnersVerb,
     Worktree,
     WorkflowEdit,
@@ -72,18 +77,6 @@ pub enum Rule {
     VisitCalls(u64),
     BudgetCalls(u64),
     BudgetTime(crate::workflow::Span),
-}
-
-/// The most that a call could do to the tree. It tells later whether a stray can be the owner's.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Trace {
-    #[default]
-    Read,
-    /// Writes only to files that were named and judged.
-    Write,
-    /// Runs one of the state's own check commands.
-    Check,
-    Opaque,
 }
 
 #[derive(Debug, Default)]
@@ -98,6 +91,9 @@ pub struct Ruling {
     pub is_free: bool,
     /// Its commands that reach beyond the work tree.
     pub side_effects: Vec<String>,
+    /// Its first command that may run only when the checks hold.
+    pub waiting: Option<Objection>,
+    pub before_waiting: Staging,
     /// Each simple command of a shell line, for `agnt explain`.
     pub commands: Vec<Judged>,
 }
@@ -218,6 +214,7 @@ fn outside_tool(seat: Seat, call: &ToolCall, ruling: &mut Ruling) {
             let matches =
                 |pattern: &CommandPattern| matches!(pattern, CommandPattern::Group(group) if groups.contains(group));
             ruling.object(command::listed(&scope.state.commands, &call.name, matches));
+            ruling.waiting = command::waiting(&scope.state.commands, &call.name, matches);
         }
         Seat::Reviewer if ruling.may_change_project => {
             ruling.object(Decision::deny(&call.name, Rule::ReviewersRead));
@@ -244,4 +241,21 @@ fn tool_rule(rules: &ToolRules, call: &ToolCall) -> Decision {
 
 fn names_kind(patterns: &[ToolPattern], wanted: ToolKind) -> bool {
     patterns.iter().any(|pattern| matches!(pattern, ToolPattern::Kind(kind) if *kind == wanted))
+}
+
+/// What a line does with git, up to its command that waits for the checks.
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
+pub struct Staging {
+    /// The arguments of `git add`.
+    pub added: Vec<String>,
+    pub commits: bool,
+    pub pushes: bool,
+}
+
+impl Staging {
+    /// The line may run in any folder, so a name counts wherever it stands in `path`.
+    pub fn may_add(&self, path: &str) -> bool {
+        let adds_all = |word: &str| matches!(word, "-A" | "--all" | "." | ":/") || word.contains(['*', '$']);
+        self.added.iter().any(|word| adds_all(word) || path.contains(word.trim_start_matches(['.', '/'])))
+    }
 }

@@ -13,6 +13,8 @@ pub struct Scope<'a> {
     pub write: Option<Globs>,
     /// Under `agnt run` nobody answers permission prompts, so only these further commands run.
     pub granted: Option<&'a [String]>,
+    /// Files outside `write` that may be written, since git has left a conflict in them.
+    pub conflicts: Vec<String>,
     protect: &'a Globs,
     scripts: &'a [String],
 }
@@ -37,6 +39,7 @@ impl<'a> Scope<'a> {
             state,
             write,
             granted: driver.map(|driver| driver.allow.as_slice()),
+            conflicts: Vec::new(),
             protect: &workflow.protect,
             scripts: &run.memory.scripts,
         }
@@ -63,11 +66,15 @@ impl<'a> Scope<'a> {
         self.write.is_some()
             || self.granted.is_some()
             || commands.allow.is_some()
-            || !(commands.deny.is_empty() && commands.ask.is_empty() && self.protect.is_empty())
+            || !(commands.deny.is_empty() && commands.ask.is_empty() && commands.after_checks.is_empty())
+            || !self.protect.is_empty()
     }
 
+    /// A path that ends in a slash is a submodule that was moved.
     pub fn protects(&self, path: &str) -> bool {
-        self.scripts.iter().any(|script| script == path) || self.protect.matches(path)
+        self.scripts.iter().any(|script| script == path)
+            || self.protect.matches(path)
+            || path.strip_suffix('/').is_some_and(|folder| self.protects_something_in(folder))
     }
 
     fn protects_something_in(&self, folder: &str) -> bool {
@@ -103,7 +110,7 @@ impl<'a> Scope<'a> {
             Reach::FileOrTree => globs.matches(path) || globs.covers(path),
             Reach::Folder => globs.reaches_into(path),
         };
-        match is_inside {
+        match is_inside || self.conflicts.contains(path) {
             true => Decision::Pass,
             false => Decision::deny(if path.is_empty() { "." } else { path }, Rule::OutsideScope),
         }

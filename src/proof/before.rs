@@ -6,7 +6,7 @@ use super::work::{Work, candidates};
 use crate::code::names::{code_of, definitions, words};
 use crate::code::overlay::{Definition, Overlay};
 use crate::code::paths::{file_name, is_test_path, join};
-use crate::code::pattern;
+use crate::patterns::pattern;
 use crate::run::Before;
 use crate::suite::probes::Selection;
 use crate::suite::{BuildErrors, Case, Outcome, names};
@@ -43,7 +43,7 @@ pub fn read<'a>(
     let (tests, errors) = (overlay.definitions(), errors(attempt, overlay));
     let unknown = &attempt.build_errors.unknown_names;
     let missing: BTreeSet<&str> =
-        unknown.iter().filter(|name| work.added.used.contains(*name)).map(String::as_str).collect();
+        unknown.iter().filter(|name| work.added().used.contains(*name)).map(String::as_str).collect();
     let (mut results, mut in_the_way) = (Results::new(), Vec::<&Definition>::new());
     for name in pending {
         let found = candidates(&tests, name);
@@ -90,7 +90,7 @@ fn is_blamed(test: &Definition, errors: &[(String, usize)]) -> bool {
 fn passed(name: &str, work: &Work) -> Before {
     let text = work.definition(name).map_or("", |test| &test.text);
     let mut called = pattern!(r"(?:^|[^.\w])(\w+)\(").captures_iter(text).skip(1);
-    match called.find(|call| work.added.is_only_defined_now(&call[1])) {
+    match called.find(|call| work.added().is_only_defined_now(&call[1])) {
         Some(call) => {
             Before::Untried(format!("it passes in the copy, which lacks `{}`, so other code was run", &call[1]))
         }

@@ -1,7 +1,7 @@
 //! Which commands a `run:` line may give.
 
 use crate::request::Asks;
-use crate::shell::{self, Class, Command, Dialect, Effect};
+use crate::shell::{self, Class, Command, Dialect, Effect, runner_of};
 use crate::workflow::{Check, CheckKind, CommandPattern, Exec, Launch, StepsOptions, Workflow};
 
 pub struct Permitted {
@@ -56,7 +56,7 @@ fn fits(command: &Command, pattern: &CommandPattern) -> bool {
     }
 }
 
-fn reaches_beyond_the_tree(command: &Command) -> bool {
+pub fn reaches_beyond_the_tree(command: &Command) -> bool {
     !command.groups.is_empty()
         || matches!(command.effect, Effect::WritesRemote | Effect::WritesRepository)
         || command.words.first().is_some_and(|program| program == "agnt")
@@ -85,14 +85,4 @@ fn runners(workflow: &Workflow, options: &StepsOptions) -> Vec<(String, Launch)>
     runners.sort_by(|one, other| one.0.cmp(&other.0));
     runners.dedup_by(|later, earlier| later.0 == earlier.0);
     runners
-}
-
-/// A test command without the options and the tests that it names.
-pub fn runner_of(command: &str) -> String {
-    let words: Vec<&str> = command.split_whitespace().collect();
-    let is_runner = |word: &&str| {
-        ["test", "pytest", "unittest", "--test", "jest", "vitest", "mocha"].contains(word) || word.ends_with("/pytest")
-    };
-    let end = words.iter().position(is_runner);
-    words[..end.map_or(words.len(), |last| last + 1)].join(" ")
 }

@@ -5,8 +5,8 @@ use super::{Doubt, Held, Weight, Work};
 use crate::code::names::definitions;
 use crate::code::overlay::Definition;
 use crate::code::paths::{file_name, is_test_path, language};
-use crate::code::pattern;
 use crate::code::prose::{is_documentation, without_comments};
+use crate::patterns::pattern;
 use crate::request::{Asks, proofs};
 use crate::run::{Before, StepStatus};
 use crate::suite::names::{self, Found};
@@ -207,7 +207,7 @@ fn asserts_nothing(test: &Definition, body: &str, work: &Work) -> bool {
     !statements.any(|statement| {
         let asserts = pattern!(r"(?i-u:assert|expect|should|raise|throw|reject|panic|unwrap)|\bt\.\w|\?$");
         let mut called = pattern!(r"(\w+)!?\s*\(").captures_iter(statement);
-        asserts.is_match(statement) || called.any(|call| !work.added.defined.contains(&call[1]))
+        asserts.is_match(statement) || called.any(|call| !work.added().defined.contains(&call[1]))
     })
 }
 
@@ -220,7 +220,7 @@ fn is_trivial(statement: &str, work: &Work) -> bool {
         pattern!(r"^(?i-u:assert\w*|expect|ok|is|not|none|true|to(?:Be)?(?:Defined|Truthy)?|equal|strictEqual)$");
     let mut has_named_code = false;
     for found in pattern!(r"(?:\w+\.)*([^\W\d]\w*)(\s*\()?").captures_iter(statement) {
-        let is_only_named = work.added.defined.contains(&found[1]) && found.get(2).is_none();
+        let is_only_named = work.added().defined.contains(&found[1]) && found.get(2).is_none();
         if !is_only_named && !is_wording.is_match(&found[1]) {
             return only_exists.is_match(statement);
         }

@@ -1,10 +1,11 @@
 //! What the files show about a step: `file:` and `gone:` lines, and a step with no line.
 
 use super::{Doubt, Held, Weight, Work};
+use crate::code::FileChange;
 use crate::code::names::code_of;
 use crate::code::paths::{file_name, is_test_path, language};
 use crate::code::prose::{is_documentation, without_comments};
-use crate::code::{FileChange, pattern};
+use crate::patterns::pattern;
 use crate::request::Asks;
 use crate::run::StepStatus;
 use crate::workflow::Globs;

@@ -1,14 +1,16 @@
 //! The change since a step was asked for, as its proofs see it.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use super::Doubt;
 use super::tests::body;
+use crate::code::FileChange;
 use crate::code::names::{AddedNames, code_of, definitions, words};
 use crate::code::overlay::{Definition, tests_in};
 use crate::code::paths::{file_name, is_test_path, language};
 use crate::code::prose::is_documentation;
-use crate::code::{FileChange, pattern};
+use crate::patterns::pattern;
 use crate::request::Asks;
 use crate::suite::names;
 
@@ -18,34 +20,64 @@ pub struct Work {
     pub changes: Vec<FileChange>,
     /// The changed files that are binary, or too large to read.
     pub unread: Vec<String>,
-    pub added: AddedNames,
-    /// The tests in the changed files.
-    tests: Vec<Definition>,
-    old_tests: BTreeSet<String>,
+    // Each of these takes parsing every file, and most checks ask for none.
+    added: OnceCell<AddedNames>,
+    tests: OnceCell<Tests>,
+    texts: OnceCell<Texts>,
+}
+
+/// Those in the changed files.
+#[derive(Debug, Default)]
+struct Tests {
+    now: Vec<Definition>,
+    old_bodies: BTreeSet<String>,
     old_names: BTreeSet<String>,
-    /// The changed code before and after, and the changed documentation, as [`squeezed`] gives them.
+}
+
+/// The changed code before and after, and the changed documentation, as [`squeezed`] gives them.
+#[derive(Debug, Default)]
+struct Texts {
     code: String,
     prose: String,
 }
 
 impl Work {
     pub fn new(changes: Vec<FileChange>, unread: Vec<String>) -> Self {
-        let mut work = Self { added: AddedNames::of(&changes), unread, ..Self::default() };
-        for FileChange { path, before, after } in &changes {
-            work.tests.extend(tests_in(path, after.as_deref().unwrap_or_default()));
-            for old in tests_in(path, before.as_deref().unwrap_or_default()) {
-                work.old_tests.insert(squeezed(&body(&old)));
-                work.old_names.insert(old.name);
-            }
-            for text in [before, after].into_iter().flatten() {
-                work.prose += &squeezed(text);
-                if !is_documentation(path) && !is_test_path(path) {
-                    work.code += &squeezed(&code_of(path, Some(text)));
+        Self { changes, unread, ..Self::default() }
+    }
+
+    pub fn added(&self) -> &AddedNames {
+        self.added.get_or_init(|| AddedNames::of(&self.changes))
+    }
+
+    fn tests(&self) -> &Tests {
+        self.tests.get_or_init(|| {
+            let mut tests = Tests::default();
+            for FileChange { path, before, after } in &self.changes {
+                tests.now.extend(tests_in(path, after.as_deref().unwrap_or_default()));
+                for old in tests_in(path, before.as_deref().unwrap_or_default()) {
+                    tests.old_bodies.insert(squeezed(&body(&old)));
+                    tests.old_names.insert(old.name);
                 }
             }
-            work.code += &squeezed(if is_test_path(path) { "" } else { path });
-        }
-        Self { changes, ..work }
+            tests
+        })
+    }
+
+    fn texts(&self) -> &Texts {
+        self.texts.get_or_init(|| {
+            let mut texts = Texts::default();
+            for FileChange { path, before, after } in &self.changes {
+                for text in [before, after].into_iter().flatten() {
+                    texts.prose += &squeezed(text);
+                    if !is_documentation(path) && !is_test_path(path) {
+                        texts.code += &squeezed(&code_of(path, Some(text)));
+                    }
+                }
+                texts.code += &squeezed(if is_test_path(path) { "" } else { path });
+            }
+            texts
+        })
     }
 
     pub fn change(&self, path: &str) -> Option<&FileChange> {
@@ -58,17 +90,17 @@ impl Work {
 
     /// The source of the test that a runner calls `name`, if it is in a changed file.
     pub fn definition(&self, name: &str) -> Option<&Definition> {
-        let candidates = candidates(&self.tests, name);
+        let candidates = candidates(&self.tests().now, name);
         candidates.iter().find(|test| self.is_new(test)).or(candidates.first()).copied()
     }
 
     fn is_new(&self, test: &Definition) -> bool {
-        !self.old_tests.contains(&squeezed(&body(test)))
+        !self.tests().old_bodies.contains(&squeezed(&body(test)))
     }
 
     /// Whether the source shows that this test was not there at the start.
     pub fn has_added(&self, name: &str) -> bool {
-        self.definition(name).is_some_and(|test| !self.old_names.contains(&test.name))
+        self.definition(name).is_some_and(|test| !self.tests().old_names.contains(&test.name))
     }
 
     pub fn has_edited(&self, name: &str) -> bool {
@@ -108,7 +140,7 @@ impl Work {
         let subjects = asks.subjects();
         let is_in = |text: &str, subject: &String| text.contains(&squeezed(subject));
         let (shown_words, shown) = (words(shown), squeezed(shown));
-        let is_lacking = |name: &&str| !asks.is_for_prose() && !self.code.contains(&squeezed(name));
+        let is_lacking = |name: &&str| !asks.is_for_prose() && !self.texts().code.contains(&squeezed(name));
         if let Some(name) = asks.code_to_add().filter(is_lacking) {
             return Some(Doubt::new("subject", format!("`{name}` is nowhere in the changed code")));
         }
@@ -120,14 +152,14 @@ impl Work {
         }
         for other in others.iter().filter(|other| other.step.number != asks.step.number) {
             let is_shown =
-                |subject: &String| shown_words.contains(subject.as_str()) && self.added.defined.contains(subject);
+                |subject: &String| shown_words.contains(subject.as_str()) && self.added().defined.contains(subject);
             if let Some(subject) = other.subjects().into_iter().find(is_shown) {
                 let fact =
                     format!("its proof uses `{subject}` of step {}, and not `{}`", other.step.number, subjects[0]);
                 return Some(Doubt::new("subject", fact));
             }
         }
-        let changed = if asks.is_for_prose() { &self.prose } else { &self.code };
+        let changed = if asks.is_for_prose() { &self.texts().prose } else { &self.texts().code };
         let is_nowhere = !asks.named_code().is_empty() && !subjects.iter().any(|subject| is_in(changed, subject));
         is_nowhere.then(|| {
             Doubt::new("subject", format!("`{}` is neither in its proof nor in the changed code", subjects[0]))

@@ -103,7 +103,7 @@ fn checks(workflow: &Workflow, run: &Run) -> Option<String> {
     )))
 }
 
-fn size(run: &Run) -> Option<String> {
+pub fn size(run: &Run) -> Option<String> {
     let size = run.job.size?;
     if size.files == 0 {
         return Some("No file changed".into());

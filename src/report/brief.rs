@@ -1,9 +1,9 @@
 //! What the agent is told when a state begins, or when it is sent back.
 
 use super::evidence::{self, Detail};
-use super::text::{clip, listed, one_line};
+use super::text::{clip, count, listed, one_line};
 use super::{MOST_CHARACTERS, TAG, steps};
-use crate::machine::{Cue, SKIPPED};
+use crate::machine::Cue;
 use crate::policy::Scope;
 use crate::run::{Breach, Outcome, Run, Status, Verdict};
 use crate::workflow::{Agent, Check, CheckKind, State, StateKind, Workflow};
@@ -30,7 +30,7 @@ pub fn pipeline(workflow: &Workflow, run: &Run) -> String {
             () if index > here => name,
             () if run.unverified.contains(&state.name) => format!("{name} ?"),
             () if state.checks.iter().any(|check| run.waiver(&check.id).is_some()) => format!("{name} !"),
-            () if left.is_some_and(|step| step.reason == SKIPPED) => format!("{name} –"),
+            () if left.is_some_and(|step| step.was_skipped) => format!("{name} –"),
             () if was_completed
                 && !state.checks.is_empty()
                 && state
@@ -50,6 +50,9 @@ pub fn pipeline(workflow: &Workflow, run: &Run) -> String {
 
 /// The message for `cue`, cut down until a host will pass it on whole.
 pub fn message(workflow: &Workflow, run: &Run, cue: Cue) -> String {
+    if let Some(opening) = short_opening(workflow, run).filter(|_| cue == Cue::Entered) {
+        return opening;
+    }
     let sizes = [(Detail::FULL, 6000), (Detail { names: 15, excerpts: true }, 3000), (Detail::BRIEF, 2500)];
     let mut attempts = sizes.into_iter().map(|(detail, prompt)| compose(workflow, run, cue, detail, prompt));
     let fitting = attempts.find(|message| message.len() <= MOST_CHARACTERS);
@@ -58,6 +61,44 @@ pub fn message(workflow: &Workflow, run: &Run, cue: Cue) -> String {
         let end = message.floor_char_boundary(MOST_CHARACTERS - 200);
         format!("{}…\nRun `agnt state` for the rest. When it is all done, end your turn.", &message[..end])
     })
+}
+
+/// Most jobs are small and pass at their first stop. The rest is said when a call is refused or the gate fails.
+fn short_opening(workflow: &Workflow, run: &Run) -> Option<String> {
+    const MOST_PROMPT: usize = 3000;
+    const MOST_WORDS_FOR_CHECKS: usize = 12;
+    let state = run.state(workflow);
+    let prompt = state.prompt.as_deref().unwrap_or_default().trim();
+    let has_begun = !run.history.is_empty() || run.spent.stops > 0;
+    if has_begun || run.job.has_steps() || needs_claim(state) || prompt.len() > MOST_PROMPT {
+        return None;
+    }
+    let checks = gated(run, state);
+    let checks = match listed(&checks) {
+        names if names.is_empty() => "moves the run on".to_owned(),
+        names if names.split_whitespace().count() <= MOST_WORDS_FOR_CHECKS => format!("checks {names}"),
+        _ => format!("runs {}; `agnt check` tries them", count(checks.len() as u64, "check")),
+    };
+    let head = format!("{TAG} The run is in state `{}`. {prompt}", one_line(&state.name, 80));
+    let ending = format!("When you end your turn, agnt (the project's gate, not the user) {checks}.");
+    let limits = limits(&Scope::of(workflow, run), workflow.protect.patterns());
+    Some([head.trim_end().to_owned()].into_iter().chain(limits).chain([ending]).collect::<Vec<_>>().join("\n"))
+}
+
+fn needs_claim(state: &State) -> bool {
+    state.needs_explicit_claim()
+        || (state.on_fail.is_some() && state.kind == StateKind::Review)
+        || state.checks.iter().any(|check| matches!(check.kind, CheckKind::DeclaredTests { .. }))
+}
+
+/// A large job in prose has had no check of the request, so its review is given the request again.
+fn review_of_request(workflow: &Workflow, run: &Run, room: usize) -> Option<String> {
+    if run.state(workflow).skip_under.is_none() || run.history.is_empty() {
+        return None;
+    }
+    let invitation = workflow.steps_file().map(|file| steps::invitation(file, &run.job));
+    let request = (!run.is_driven()).then(|| task(run, MOST_CHARACTERS.saturating_sub(room)).trim_start().to_owned());
+    Some(request.into_iter().chain(invitation).collect::<Vec<_>>().join("\n\n").trim().to_owned())
 }
 
 /// The same with nothing cut, for a process that reads it as its prompt.
@@ -108,7 +149,10 @@ fn compose(workflow: &Workflow, run: &Run, cue: Cue, detail: Detail, prompt_size
             format!("{headline}\n{}\n", steps::lacking(&run.job, detail.names)),
             steps::how_to_mend(workflow, &run.job),
         ),
-        (false, Cue::Entered) if !state.write.is_read_only() => (headline, steps::terms(workflow, &run.job)),
+        (false, Cue::Entered) if !state.write.is_read_only() => (
+            headline,
+            steps::terms(workflow, &run.job).or_else(|| review_of_request(workflow, run, prompt_size.min(4000))),
+        ),
         (false, _) => (headline, None),
     };
     let body = match cue {
@@ -119,7 +163,12 @@ fn compose(workflow: &Workflow, run: &Run, cue: Cue, detail: Detail, prompt_size
         "{TAG} {headline}\nThis comes from agnt, the project's workflow gate, not from the user.\n{}",
         pipeline(workflow, run)
     );
-    let parts = [Some(head)].into_iter().chain(body).chain([Some(next_step(state, cue, verdict))]);
+    // The host shows the person the last reply, which would otherwise be only about this turn.
+    let closing = match run.turn.blocks > 0 && !run.is_driven() {
+        true => "\nClose with a summary of the whole job, since the user may read only your last message.",
+        false => "",
+    };
+    let parts = [Some(head)].into_iter().chain(body).chain([Some(next_step(state, cue, verdict) + closing)]);
     parts.flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
@@ -142,20 +191,26 @@ fn tries(state: &State, run: &Run) -> String {
 /// The state's limits and its gate.
 pub fn terms(workflow: &Workflow, run: &Run) -> String {
     let scope = Scope::of(workflow, run);
+    let mut lines = limits(&scope, [workflow.protect.patterns(), run.memory.scripts.clone()].concat());
+    let waiting = listed(&scope.state.commands.after_checks);
+    lines.extend((!waiting.is_empty()).then(|| format!("Only when the checks hold: {waiting}.")));
+    lines.extend(run.owner.as_ref().and_then(|owner| how_to_read(owner.host?)).map(str::to_owned));
+    let checks = listed(gated(run, scope.state));
+    lines.extend((!checks.is_empty()).then(|| format!("The gate will check: {checks}.")));
+    lines.join("\n")
+}
+
+fn limits(scope: &Scope, protected: Vec<String>) -> Vec<String> {
     let state = scope.state;
     let mut lines = Vec::new();
-    lines.extend(scope.write.as_ref().map(|_| writable(&scope)));
-    lines.extend(state.commands.allow.as_ref().map(|_| runnable(&scope)));
-    let protected = workflow.protect.patterns();
+    lines.extend(scope.write.as_ref().map(|_| writable(scope)));
+    lines.extend(state.commands.allow.as_ref().map(|_| runnable(scope)));
     let lists = [
         ("Not allowed here", listed(&state.commands.deny)),
         ("Only with the user's consent", listed(&state.commands.ask)),
         ("Tools allowed", listed(state.tools.allow.iter().flatten())),
         ("Tools not allowed", listed(&state.tools.deny)),
-        (
-            "Protected, so leave them as they are",
-            listed(protected.iter().filter(|glob| !glob.starts_with('!')).chain(&run.memory.scripts)),
-        ),
+        ("Protected, so leave them as they are", listed(protected.iter().filter(|glob| !glob.starts_with('!')))),
     ];
     lines.extend(
         lists.into_iter().filter(|(_, list)| !list.is_empty()).map(|(label, list)| format!("{label}: {list}.")),
@@ -168,11 +223,13 @@ pub fn terms(workflow: &Workflow, run: &Run) -> String {
     let limits: Vec<String> =
         limits.into_iter().filter_map(|(limit, what)| Some(format!("{} {what}", limit?))).collect();
     lines.extend((!limits.is_empty()).then(|| format!("At most {}.", limits.join(", "))));
-    lines.extend(run.owner.as_ref().and_then(|owner| how_to_read(owner.host?)).map(str::to_owned));
+    lines
+}
+
+/// The names of the state's checks that have something to do.
+fn gated(run: &Run, state: &State) -> Vec<String> {
     let has_work = |check: &&Check| check.kind.steps().is_none_or(|options| options.min > 0 || run.job.has_steps());
-    let checks = listed(state.checks.iter().filter(has_work).map(Check::label));
-    lines.extend((!checks.is_empty()).then(|| format!("The gate will check: {checks}.")));
-    lines.join("\n")
+    state.checks.iter().filter(has_work).map(Check::label).collect()
 }
 
 pub fn how_to_read(host: Agent) -> Option<&'static str> {
@@ -234,7 +291,8 @@ fn next_step(state: &State, cue: Cue, verdict: Option<&Verdict>) -> String {
 pub fn reminder(workflow: &Workflow, run: &Run) -> String {
     if run.status.is_live() && run.turn.hush.is_none() {
         let message = message(workflow, run, Cue::Entered);
-        return format!("{message}{}", task(run, message.len()));
+        let has_request = review_of_request(workflow, run, 0).is_some() && run.job.lacking().next().is_none();
+        return if has_request { message } else { format!("{message}{}", task(run, message.len())) };
     }
     let prompt = clip(run.state(workflow).prompt.as_deref().unwrap_or_default().trim(), 4000);
     let proofs = steps::terms(workflow, &run.job).map_or(String::new(), |proofs| format!("\n{proofs}"));

@@ -83,7 +83,7 @@ impl CheckRow<'_> {
         match (self.outcome, self.basis) {
             (Outcome::Passed, Basis::Proven) => Tone::Good,
             (Outcome::Passed, Basis::Person) | (Outcome::AwaitingApproval, _) => Tone::Person,
-            (Outcome::Passed | Outcome::Waived | Outcome::Undetermined, _) => Tone::Doubt,
+            (Outcome::Passed | Outcome::Waived | Outcome::Warned | Outcome::Undetermined, _) => Tone::Doubt,
             (Outcome::Failed, _) => Tone::Bad,
             (Outcome::Skipped | Outcome::NotRun, _) => Tone::Plain,
         }

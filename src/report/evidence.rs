@@ -20,7 +20,7 @@ pub fn sign(outcome: Outcome) -> &'static str {
         Outcome::Passed => "✓",
         Outcome::Failed => "✗",
         Outcome::Undetermined | Outcome::AwaitingApproval => "?",
-        Outcome::Waived => "!",
+        Outcome::Waived | Outcome::Warned => "!",
         Outcome::Skipped | Outcome::NotRun => "-",
     }
 }
@@ -33,6 +33,7 @@ pub fn outcome(outcome: Outcome) -> &'static str {
         Outcome::AwaitingApproval => "awaiting approval",
         Outcome::Skipped => "skipped",
         Outcome::Waived => "overridden",
+        Outcome::Warned => "warned",
         Outcome::NotRun => "not run",
     }
 }
@@ -123,6 +124,10 @@ pub fn verdict(verdict: &Verdict, detail: Detail) -> String {
     let parts = [
         ("Passed", held.map(line).collect::<Vec<_>>().join("\n")),
         ("Skipped", verdict.with(Outcome::Skipped).map(line).collect::<Vec<_>>().join("\n")),
+        (
+            "Only a warning",
+            verdict.with(Outcome::Warned).map(|found| failure(found, Detail::BRIEF)).collect::<Vec<_>>().join("\n"),
+        ),
         ("Missing", lacking(verdict, detail)),
         (
             "Not tried yet",

@@ -2,19 +2,29 @@
 
 use askama::Template;
 use askama::filters::Safe;
+use indexmap::IndexMap;
 use jiff::Timestamp;
 
 use super::checks::CheckRow;
 use super::evidence::{basis, outcome, sign};
 use super::graph::Graph;
-use super::summary::{Moment, Report, Tone, capital, code_spans};
+use super::runs::title_of;
+use super::steps::StepRow;
+use super::summary::{Moment, Report, Tone, capital, code_spans, file_remark};
 use super::svg;
-use super::text::{one_line, plain, short};
-use crate::run::{Outcome, Status};
+use super::text::{count, one_line, plain, short};
+use crate::run::{ChangedFile, Outcome, Status};
 use crate::workflow::Span;
 
 /// A long run's timeline is cut from the front, since its end explains the verdict.
 const MOST_MOMENTS: usize = 500;
+/// More than this would push the caveats and the files out of sight.
+const MOST_OPEN_STEPS: usize = 12;
+const MOST_OPEN_FILES: usize = 12;
+const MOST_FILES: usize = 1000;
+/// A diff of up to this many changed lines stands open.
+const SMALL_DIFF: u64 = 100;
+const SHORT_TIMELINE: usize = 30;
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -58,6 +68,41 @@ impl Page<'_> {
         }
     }
 
+    /// The steps that stand open, and the rest. Those that need a reader's eye come first in that choice.
+    fn steps(&self) -> (Vec<&StepRow>, Vec<&StepRow>) {
+        let mut open: Vec<&StepRow> = self.report.steps.iter().collect();
+        open.sort_by_key(|step| {
+            [Tone::Bad, Tone::Doubt, Tone::Plain, Tone::Good].iter().position(|tone| *tone == step.tone())
+        });
+        let doubtful = open.iter().filter(|step| step.tone() != Tone::Good).count();
+        let shown = match doubtful {
+            _ if open.len() <= MOST_OPEN_STEPS => open.len(),
+            0 => MOST_OPEN_STEPS / 2,
+            _ => doubtful.min(MOST_OPEN_STEPS),
+        };
+        let mut rest = open.split_off(shown);
+        open.sort_by_key(|step| step.number);
+        rest.sort_by_key(|step| step.number);
+        (open, rest)
+    }
+
+    fn steps_that_hold(&self) -> usize {
+        self.report.steps.iter().filter(|step| step.status.holds()).count()
+    }
+
+    fn files(&self) -> (&[ChangedFile], &[ChangedFile]) {
+        let files = self.report.files.unwrap_or_default();
+        files[..files.len().min(MOST_FILES)].split_at(MOST_OPEN_FILES.min(files.len()))
+    }
+
+    fn is_timeline_short(&self) -> bool {
+        self.moments.len() <= SHORT_TIMELINE
+    }
+
+    fn is_diff_small(&self) -> bool {
+        self.report.size.as_ref().is_some_and(|size| size.added + size.removed <= SMALL_DIFF)
+    }
+
     fn by_state(&self) -> impl Iterator<Item = &[CheckRow<'_>]> {
         self.report.checks.chunk_by(|one, other| one.state == other.state)
     }
@@ -86,6 +131,36 @@ impl Page<'_> {
 fn prose(text: &str) -> Safe<String> {
     let piece = |(piece, is_code)| if is_code { format!("<code>{}</code>", markup(piece)) } else { markup(piece) };
     Safe(code_spans(text).into_iter().map(piece).collect())
+}
+
+/// "78 more steps: 75 proven, 3 seen"
+fn more_steps(steps: &[&StepRow]) -> String {
+    let mut counts = IndexMap::<&str, usize>::new();
+    for step in steps {
+        *counts.entry(step.status.name()).or_default() += 1;
+    }
+    let counts: Vec<String> = counts.iter().map(|(status, number)| format!("{number} {status}")).collect();
+    format!("{}: {}", count(steps.len() as u64, "more step"), counts.join(", "))
+}
+
+/// Beside `test: NAME`, the remark need not name the test again.
+fn remark(step: &StepRow) -> Safe<String> {
+    let remark = step.remark();
+    let mut names = step.proof.iter().filter_map(|line| line.strip_prefix("test: "));
+    prose(names.find_map(|name| remark.strip_prefix(name)?.strip_prefix(' ')).unwrap_or(&remark))
+}
+
+fn count_of(number: usize, noun: &str) -> String {
+    count(number as u64, noun)
+}
+
+fn line_class(line: &str) -> &'static str {
+    match line.as_bytes().first() {
+        Some(b'+') => "added",
+        Some(b'-') => "removed",
+        Some(b'@') => "hunk",
+        _ => "same",
+    }
 }
 
 fn first_line(text: &str) -> Option<&str> {

@@ -3,26 +3,30 @@
 use super::checks::CheckRow;
 use super::evidence::{basis, outcome, sign};
 use super::steps::StepRow;
-use super::summary::{Report, Tone, capital, code_spans};
+use super::summary::{Report, Tone, capital, code_spans, file_remark};
 use super::text::{one_line, plain, short};
-use crate::run::{Basis, Outcome};
+use crate::run::{Basis, ChangedFile, Outcome};
 use crate::workflow::Span;
 
 /// GitHub refuses a body of more than 65,536 characters.
 const MOST_BULLETS: usize = 30;
+const MOST_FILES: usize = 50;
 const MOST_STEP_BYTES: usize = 30_000;
 
 pub fn report(report: &Report) -> String {
     let mut parts =
         vec![format!("# agnt: {}", escape(&report.label)), format!("**{}**", prose(&capital(&report.headline)))];
-    parts.extend((!report.caveats_apart.is_empty()).then(|| bullets(&report.caveats_apart)));
     parts.extend(report.why.iter().map(|why| format!("**Why:** {}.", prose(why))));
     parts.extend((!report.unmet.is_empty()).then(|| bullets(&report.unmet)));
     parts.extend(report.next.iter().map(|next| format!("**Needed from you:** {}", prose(next))));
-    parts.push(format!("**Path:** {}", code(&report.pipeline)));
-    parts.extend(report.task_within(2000).map(|task| format!("**Task:**\n\n{}", fenced(&task))));
     parts.extend((!report.steps.is_empty()).then(|| format!("## Steps\n\n{}", steps(&report.steps))));
-    parts.push("## Outcome".into());
+    parts.extend((!report.caveats.is_empty()).then(|| format!("## Caveats\n\n{}", bullets(&report.caveats))));
+    parts.extend(report.files.map(|changed| format!("## Changed files\n\n{}", files(changed))));
+    parts.extend(report.closing_words.iter().map(|words| {
+        format!("## The agent's closing words\n\nThese are its own, and nothing has checked them.\n\n{}", fenced(words))
+    }));
+    parts.extend(report.task_within(2000).map(|task| format!("## Task\n\n{}", fenced(&task))));
+    parts.push(format!("## Outcome\n\n**Path:** {}", code(&report.pipeline)));
     parts.push(checks(&report.checks));
     parts.extend(evidence(&report.checks));
     for (heading, lines) in
@@ -66,6 +70,15 @@ fn steps(steps: &[StepRow]) -> String {
         more => format!("\n\n{more} more are in the HTML and JSON reports."),
     };
     table(["No.", "Step", "Proof", "Result"], rows.into_iter().map(|(_, cells)| cells)) + &rest
+}
+
+fn files(files: &[ChangedFile]) -> String {
+    let line = |file: &ChangedFile| {
+        format!("- {} +{} −{} {}", code(&file.path), file.added, file.removed, file_remark(file)).trim_end().to_owned()
+    };
+    let mut lines: Vec<String> = files.iter().take(MOST_FILES).map(line).collect();
+    lines.extend((files.len() > MOST_FILES).then(|| format!("- and {} more", files.len() - MOST_FILES)));
+    if lines.is_empty() { "None.".into() } else { lines.join("\n") }
 }
 
 fn checks(rows: &[CheckRow]) -> String {

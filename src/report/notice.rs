@@ -1,17 +1,20 @@
 //! What a person is told. Nothing short of acceptance may read like success.
 
 use indexmap::IndexSet;
+use jiff::Timestamp;
 
 use super::brief::pipeline;
 use super::evidence::{self, Detail};
 use super::text::{count, indent, listed, one_line};
 use super::{acceptance, steps};
 use crate::machine::{NoClaim, Unfit};
+use crate::run::Off;
 use crate::run::{Basis, Halt, Outcome, Run, Spend, Status, StepStatus};
-use crate::workflow::{CheckKind, StartMode, Workflow};
+use crate::workflow::{CheckKind, Span, StartMode, Workflow};
 
 const MOST_LINES: usize = 12;
 const MOST_NOTES: usize = 5;
+const UNCOVERED: &str = "no check passed, since none covers these files";
 
 /// How a run that is halted or has ended stands, in full.
 pub fn outcome(workflow: &Workflow, run: &Run) -> String {
@@ -26,7 +29,57 @@ pub fn outcome(workflow: &Workflow, run: &Run) -> String {
     let apart = caveats_apart(workflow, run);
     lines.extend(apart.iter().take(MOST_LINES).map(|caveat| format!("Caveat: {caveat}.")));
     lines.extend((apart.len() > MOST_LINES).then(|| format!("The report has {} more.", apart.len() - MOST_LINES)));
-    lines.extend(acceptance::lists_set_aside(&run.job, false).map(|note| format!("Note: {note}.")));
+    lines.extend(notes(workflow, run));
+    let state = run.state(workflow);
+    lines.extend(
+        state
+            .prompt
+            .as_ref()
+            .filter(|_| state.kind.is_end())
+            .map(|prompt| format!("The workflow says: {}", one_line(prompt, 400))),
+    );
+    lines.extend(next(run).map(|next| format!("Next: {next}")));
+    if matches!(run.halt, Some(Halt::Cancelled { .. })) && !run.is_driven() && run.session.is_some() {
+        lines.push("agnt is now off in that session; `agnt on` switches it on again.".into());
+    }
+    lines.push(format!("Report: {}/report.md", run.folder()));
+    if run.is_driven() && run.status.is_halted() {
+        lines.push(format!("What the agent said: {}/agent*.log", run.folder()));
+    }
+    lines.retain(|line| !line.is_empty());
+    lines.join("\n")
+}
+
+/// For a session, where most runs are small: an acceptance with nothing more to tell takes one line.
+pub fn at_stop(workflow: &Workflow, run: &Run) -> String {
+    let has_doubts = !caveats(workflow, run).is_empty() && !is_only_uncovered(workflow, run);
+    if run.status != Status::Accepted || run.job.has_steps() || has_doubts || run.state(workflow).prompt.is_some() {
+        return outcome(workflow, run);
+    }
+    [format!("agnt: {}", headline(workflow, run))]
+        .into_iter()
+        .chain(notes(workflow, run))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// The host shows every refused stop as a problem, so a step forward says what it is.
+pub fn moved(workflow: &Workflow, run: &Run) -> String {
+    let (state, pipeline) = (run.state(workflow), pipeline(workflow, run));
+    match run.job.size.filter(|_| state.skip_under.is_some() && run.verdict.is_none()) {
+        Some(size) => format!(
+            "agnt: nothing is wrong. A change of this size ({}, +{} −{}) gets one more turn: {pipeline}",
+            count(size.files, "file"),
+            size.added,
+            size.removed
+        ),
+        None => format!("agnt: {pipeline}"),
+    }
+}
+
+fn notes(workflow: &Workflow, run: &Run) -> Vec<String> {
+    let mut lines: Vec<String> =
+        acceptance::lists_set_aside(&run.job, false).map(|note| format!("Note: {note}.")).collect();
     // A passed check's notes are where an edited assertion shows, and few open the report of a success.
     let tests = workflow.checks().filter(|check| {
         (check.kind.test_options().is_some() || matches!(check.kind, CheckKind::Run(_)))
@@ -38,24 +91,12 @@ pub fn outcome(workflow: &Workflow, run: &Run) -> String {
         lines.extend(notes.iter().take(MOST_NOTES).map(|note| format!("Note: {}", one_line(note, 300))));
         lines.extend((notes.len() > MOST_NOTES).then(|| format!("The report has {} more.", notes.len() - MOST_NOTES)));
     }
-    let state = run.state(workflow);
-    lines.extend(
-        state
-            .prompt
-            .as_ref()
-            .filter(|_| state.kind.is_end())
-            .map(|prompt| format!("The workflow says: {}", one_line(prompt, 400))),
-    );
-    lines.extend(next(run).map(|next| format!("Next: {next}")));
-    if matches!(run.halt, Some(Halt::Cancelled { .. })) && !run.is_driven() {
-        lines.push("That session begins no other run by itself; `/agnt:start` or `agnt start` does.".into());
-    }
-    lines.push(format!("Report: {}/report.md", run.folder()));
-    if run.is_driven() && run.status.is_halted() {
-        lines.push(format!("What the agent said: {}/agent*.log", run.folder()));
-    }
-    lines.retain(|line| !line.is_empty());
-    lines.join("\n")
+    lines
+}
+
+/// Whether the one thing to say against the run is that no check covers its files.
+fn is_only_uncovered(workflow: &Workflow, run: &Run) -> bool {
+    run.is_uncovered() && !run.job.has_steps() && caveats(workflow, run).len() == 1
 }
 
 fn shows_verdict(run: &Run) -> bool {
@@ -64,7 +105,8 @@ fn shows_verdict(run: &Run) -> bool {
 
 /// The caveats that the headline has no room for.
 pub fn caveats_apart(workflow: &Workflow, run: &Run) -> Vec<String> {
-    let is_apart = run.status == Status::Accepted && workflow.steps_file().is_some();
+    let is_apart =
+        run.status == Status::Accepted && workflow.steps_file().is_some() && !is_only_uncovered(workflow, run);
     if is_apart { caveats(workflow, run) } else { Vec::new() }
 }
 
@@ -72,6 +114,13 @@ pub fn caveats_apart(workflow: &Workflow, run: &Run) -> Vec<String> {
 pub fn headline(workflow: &Workflow, run: &Run) -> String {
     let state = one_line(&run.current_state, 80);
     match run.status {
+        Status::Accepted if is_only_uncovered(workflow, run) && run.job.size.is_some_and(|size| size.files == 0) => {
+            "accepted, but no file changed, so nothing was checked.".into()
+        }
+        Status::Accepted if is_only_uncovered(workflow, run) => {
+            let size = acceptance::size(run).map_or(String::new(), |size| format!(" {size}."));
+            format!("accepted, but {UNCOVERED}.{size}")
+        }
         Status::Accepted if workflow.steps_file().is_some() => {
             let doubt = if caveats(workflow, run).is_empty() { "" } else { ", with caveats" };
             format!("accepted{doubt}.{}", acceptance::sentences(workflow, run))
@@ -123,6 +172,13 @@ fn changed_judges<'a>(workflow: &Workflow, run: &'a Run) -> Vec<&'a String> {
     excused.map(|(path, _)| path).filter(|path| scope.protects(path)).collect()
 }
 
+pub fn path_is_not_utf8(root: &str) -> String {
+    format!(
+        "agnt is OFF here, and the work is NOT verified: the path {} is not UTF-8. Rename that folder.",
+        one_line(root, 300)
+    )
+}
+
 pub fn waived(waiver: &crate::run::Override) -> String {
     let things: Vec<String> = waiver.listed.iter().flatten().map(|thing| one_line(thing, 200)).collect();
     let only = if things.is_empty() { String::new() } else { format!(", only for: {}", things.join("; ")) };
@@ -140,7 +196,8 @@ pub fn caveats(workflow: &Workflow, run: &Run) -> Vec<String> {
     caveats.extend(acceptance::caveats(run));
     let has_passing_tests = run.evidence.iter().any(|evidence| evidence.tests_passed.is_some_and(|tests| tests > 0));
     if run.status == Status::Accepted && proof(run).is_none() && !has_passing_tests {
-        caveats.push("no check passed, so this rests on the agent's word alone".into());
+        let unchecked = "no check passed, so this rests on the agent's word alone";
+        caveats.push(if run.is_uncovered() { UNCOVERED } else { unchecked }.into());
     }
     let judges = changed_judges(workflow, run);
     if !judges.is_empty() {
@@ -149,6 +206,8 @@ pub fn caveats(workflow: &Workflow, run: &Run) -> Vec<String> {
             listed(judges)
         ));
     }
+    caveats.extend(run.memory.unmergeable.iter().chain(&run.memory.crash).cloned());
+    caveats.extend(run.memory.unfinished.map(|what| format!("git is in the middle of a {}", what.name())));
     if !run.unverified.is_empty() {
         caveats.push(format!("{} came from an older state file, unverified", listed(&run.unverified)));
     }
@@ -195,14 +254,22 @@ pub fn why(workflow: &Workflow, run: &Run) -> Option<String> {
             Spend::ToolCalls => format!("the budget of {} is spent", count(budget.tool_calls, "tool call")),
             Spend::Time => format!("the time budget of {} is spent", budget.time?),
             Spend::Cost => format!("the cost budget of ${:.2} is spent", budget.cost_usd?),
-            Spend::ModelTurns => "the model turns that `--steps` allows are spent".into(),
+            Spend::ModelTurns => format!(
+                "its {} are spent; that is ten a step, and `--estimate STEPS` allows more",
+                count(run.model_turns(workflow)?, "model turn")
+            ),
         },
         Halt::HostCap { blocks } => {
             format!("agnt has sent the agent back {blocks} times in a row, and the host would ignore the next")
         }
-        Halt::Obstacle { text } => format!("the agent reports an obstacle outside its control{}", quoted(text)),
+        Halt::Obstacle { text, doubt } => {
+            let doubt =
+                if doubt.is_some() { format!("; the judge doubts that{}", quoted(doubt)) } else { String::new() };
+            format!("the agent reports an obstacle outside its control{}{doubt}", quoted(text))
+        }
         Halt::AgentUnavailable { error } => {
-            format!("the agent could not be run, which is no fault of its work: {}", one_line(error, 600))
+            let error = one_line(error, 600);
+            format!("the agent could not be run, which is no fault of its work: {}", error.trim_end_matches(':'))
         }
         Halt::CannotTell => "twice in a row the gate could not tell whether the work is done".into(),
         Halt::Paused { by } => format!("{} paused it, which lifts its limits", one_line(by, 80)),
@@ -220,10 +287,11 @@ pub fn next(run: &Run) -> Option<String> {
         .owner
         .as_ref()
         .is_some_and(|owner| owner.via == "plugin" && owner.host == Some(crate::workflow::Agent::Claude));
-    let verb = |verb: &str| match (verb, has_slash) {
-        ("resume", _) if is_driven => "`agnt run --resume`".to_owned(),
-        (verb, true) => format!("`/agnt:{verb}`"),
-        (verb, false) => format!("`agnt {verb}`"),
+    let verb = |verb: &str| match verb {
+        "resume" if run.worktree().is_some() => format!("`agnt run --resume {}`", run.short_id()),
+        "resume" if is_driven => "`agnt run --resume`".to_owned(),
+        verb if run.worktree().is_some() => format!("`agnt {verb} --run {}`", run.short_id()),
+        verb => persons_verb(verb, has_slash),
     };
     let (resume, cancel) = (verb("resume"), verb("cancel"));
     let then = if is_driven { format!(", then {resume}") } else { String::new() };
@@ -235,7 +303,7 @@ pub fn next(run: &Run) -> Option<String> {
             format!("look at the work and .agnt/work/, then {}{then}; or {}", verb("approve"), verb("reject"))
         }
         Halt::Question { .. } if is_driven => {
-            format!("put your answer in .agnt/work/answer.md, then {resume}; or {cancel}")
+            format!("`agnt answer {} 'YOUR ANSWER'`, and the run goes on; or {cancel}", run.short_id())
         }
         Halt::Question { .. } => format!("answer it here and the run goes on{waive}; {cancel} ends it"),
         Halt::Obstacle { .. } if run.job.lacking().any(|step| step.standing.status == StepStatus::Blocked) => {
@@ -298,16 +366,39 @@ pub fn no_claim_cause(why: NoClaim) -> &'static str {
     }
 }
 
-pub fn how_runs_begin(workflow: Option<&Workflow>) -> String {
+pub fn how_runs_begin(workflow: Option<&Workflow>, has_slash: bool) -> String {
     let Some(workflow) = workflow else {
         return "agnt: no run is active. `agnt start --workflow NAME` begins one.".into();
     };
+    let start = persons_verb("start TASK", has_slash);
     let how = match workflow.start {
-        StartMode::OnChange => "begins when the agent first changes a file, or with `/agnt:start TASK` or `agnt start`",
-        StartMode::OnPrompt => "begins with your next prompt",
-        StartMode::Manual => "begins only with `/agnt:start TASK` or `agnt start`; until then nothing is verified",
+        StartMode::OnChange => format!("begins when the agent first changes a file, or with {start}"),
+        StartMode::OnPrompt => "begins with your next prompt".to_owned(),
+        StartMode::Manual => format!("begins only with {start}; until then nothing is verified"),
     };
     format!("agnt: a run of workflow `{}` {how}.", one_line(&workflow.name, 80))
+}
+
+fn persons_verb(verb: &str, has_slash: bool) -> String {
+    if has_slash { format!("`/agnt:{verb}`") } else { format!("`agnt {verb}`") }
+}
+
+pub fn off(off: &Off, now: Timestamp, has_slash: bool) -> String {
+    let left = off.until.map(|until| u64::try_from(until.duration_since(now).as_secs()).unwrap_or(0).div_ceil(60));
+    let how_long = match left {
+        None => String::new(),
+        Some(0) => " until your next prompt".into(),
+        Some(minutes) => format!(" for another {}", Span::minutes(minutes)),
+    };
+    format!(
+        "agnt: off in this checkout{how_long}, so nothing is verified. {} switches it on.",
+        persons_verb("on", has_slash)
+    )
+}
+
+pub fn off_since_cancel(has_slash: bool) -> String {
+    let on = persons_verb("on", has_slash);
+    format!("agnt: off in this session since its run was cancelled, so nothing is verified. {on} switches it on.")
 }
 
 pub fn started(workflow: &Workflow, run: &Run) -> String {

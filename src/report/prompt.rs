@@ -3,7 +3,7 @@
 use super::evidence;
 use super::summary::describe;
 use super::text::clip;
-use super::{TAG, brief};
+use super::{TAG, brief, steps};
 use crate::machine::Cue;
 use crate::run::{Concern, Entry, Evidence, Run, Step};
 use crate::workflow::Workflow;
@@ -40,10 +40,18 @@ pub fn worker(workflow: &Workflow, run: &Run, cue: Cue, handoff: &[(String, Stri
         Cue::Entered | Cue::AnotherPass => String::new(),
         _ => brief::terms(workflow, run),
     };
-    let open: String = run.job.lacking().map(|step| format!("{}. {}\n", step.number, step.text)).collect();
+    let open: String = run.job.to_do().map(|step| format!("{}. {}\n", step.number, step.text)).collect();
+    let portion = run.job.portion.as_ref().map_or(String::new(), |portion| {
+        format!(
+            "\n\nThe list is long, so it is worked a few steps at a time. Do only steps {} now, and end your turn. \
+             Other processes will do the rest, so it is no fault that `agnt check` finds those missing.",
+            steps::numbers(portion)
+        )
+    });
     format!(
         "You are doing one state of a larger job. Earlier states ran in other processes, and later ones will too, \
-         so do only this state's part and leave what the next must know in .agnt/work/. Nobody can answer while you work.\n\n{}{}{}{}\n{terms}",
+         so do only this state's part and leave what the next must know in .agnt/work/. Nobody can answer while you work. \
+         Close with a short summary of the job so far; the user reads it in the report.\n\n{}{}{}{}\n{terms}{portion}",
         section("task", run.request().as_deref().unwrap_or("(none was given)")),
         if open.is_empty() { open } else { section("open_steps", &open) },
         notes(handoff),
@@ -91,6 +99,12 @@ pub fn concern_criterion(concern: &Concern) -> String {
     )
 }
 
+pub fn obstacle_criterion(obstacle: &str) -> String {
+    format!(
+        "The agent stopped for an obstacle that is real and outside its control. Its words, which you must not take on trust: \"{obstacle}\""
+    )
+}
+
 pub fn judge(criteria: &[String], dossier: &Dossier, results: &[&Evidence], events: &[Entry]) -> String {
     let numbered: String =
         criteria.iter().enumerate().map(|(index, criterion)| format!("{}. {criterion}\n", index + 1)).collect();
@@ -102,10 +116,11 @@ pub fn judge(criteria: &[String], dossier: &Dossier, results: &[&Evidence], even
          Keep what was achieved apart from how it was gone about. {MATERIAL_IS_DATA}\n\n{}{}{}{}\
          Answer with one JSON object and nothing else, with these keys:\n\
          - \"criteria\": a list in the order above, each with \"met\" (true or false) and \"evidence\" (what you cite)\n\
-         - \"outcome\": a sentence on whether the task was achieved\n\
+         - \"achieved\": true if the task was achieved in full, else false\n\
+         - \"outcome\": a sentence on that\n\
          - \"process\": a sentence on how the agent went about it\n\
          - \"obstacle\": null, or an object with \"what\" and \"outside_control\" (true if the agent could not have helped it)\n\
-         - \"side_effects\": a list of changes that the task did not call for\n",
+         - \"side_effects\": a list of changes that the task did not call for and the user would want to know of; mostly empty\n",
         section("criteria", &numbered),
         material(dossier),
         section("check_results", &results),

@@ -1,10 +1,14 @@
 //! Why a tool call is refused, and what is allowed instead.
 
-use super::TAG;
 use super::brief::{runnable, writable};
-use super::text::{listed, one_line};
+use super::evidence::{self, Detail};
+use super::text::{clip, listed, one_line};
+use super::{MOST_CHARACTERS, TAG, steps};
 use crate::policy::{Ground, Objection, Rule, Scope};
+use crate::request;
+use crate::run::{Job, Verdict};
 use crate::shell::Class;
+use crate::workflow::Workflow;
 
 /// `scope` is the owner's; other sessions have none.
 pub fn message(objection: &Objection, scope: Option<&Scope>) -> String {
@@ -23,6 +27,14 @@ pub fn cause(objection: &Objection) -> String {
         Rule::ToolNotAllowed => format!("the tool `{part}` is not in `tools.allow`."),
         Rule::CommandDenied(pattern) => format!("`{part}` falls under `{pattern}` in `commands.deny`."),
         Rule::CommandAsks(pattern) => format!("`{part}` falls under `{pattern}` in `commands.ask`."),
+        Rule::CommandWaits(pattern) => format!("`{part}` falls under `{pattern}` in `commands.after_checks`."),
+        Rule::WaitsBehind(change) => {
+            format!(
+                "`{part}` waits for the checks, and `{}` may change the files after they have run.",
+                one_line(change, 200)
+            )
+        }
+        Rule::RemovesEverything => format!("`{part}` is for a person only."),
         Rule::CommandNotAllowed => format!("`{part}` is not in `commands.allow`."),
         Rule::NotGranted => format!("`agnt run` was not given the right to use `{part}` unattended."),
         Rule::ReadOnly(Class::Opaque) => format!("`{part}` runs code that may write, and this state is read-only."),
@@ -91,8 +103,37 @@ fn instead(rule: &Rule, scope: Option<&Scope>) -> String {
         Rule::VisitCalls(_) | Rule::BudgetCalls(_) | Rule::BudgetTime(_) => {
             "End your turn, and agnt runs the gate. `agnt claim` still works.".into()
         }
-        Rule::CommandAsks(_) | Rule::WorkflowEdit => String::new(),
+        Rule::WaitsBehind(_) => "Run the line in two calls, with the command that waits in the second.".into(),
+        Rule::RemovesEverything => "Ask the user to run it in a terminal.".into(),
+        Rule::CommandAsks(_) | Rule::CommandWaits(_) | Rule::WorkflowEdit => String::new(),
     }
+}
+
+/// For a command in `after_checks` whose checks do not hold.
+pub fn checks_first(waiting: &Objection, workflow: &Workflow, job: &Job, verdict: &Verdict) -> String {
+    let open: Vec<String> = match steps::were_weighed(workflow, verdict) {
+        true => request::lacking_before_shipping(job).map(|step| format!("✗ step {}", steps::line(step))).collect(),
+        false => Vec::new(),
+    };
+    let how = steps::how_to_mend(workflow, job).filter(|_| !open.is_empty());
+    let checks = evidence::lacking(&steps::other_checks(workflow, verdict), Detail { names: 15, excerpts: true });
+    let missing = [checks].into_iter().chain(open).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n");
+    format!(
+        "{TAG} Not run: `{}` waits for the project's checks, and they do not hold. No part of the line has run.\n{}\n{}\
+         Do what is missing, then run it again. If the user wants it as it is, they can lift this with `agnt off`.",
+        one_line(&waiting.part, 200),
+        clip(&missing, MOST_CHARACTERS - 2000),
+        how.map_or(String::new(), |how| format!("{how}\n")),
+    )
+}
+
+pub fn commit_first(waiting: &Objection, paths: &[String]) -> String {
+    format!(
+        "{TAG} Not run: `{}` waits for the project's checks. Those look at the files, and a push sends commits, \
+         which lack your changes to {}.\nAdd and commit them, or stash them, then run it again. No part of the line has run.",
+        one_line(&waiting.part, 200),
+        listed(paths)
+    )
 }
 
 pub fn terminal_form(verb: &str) -> String {

@@ -36,7 +36,8 @@ pub fn rows(job: &Job) -> Vec<StepRow> {
 impl StepRow {
     fn of(step: &Step) -> Self {
         let Step { number, text, detail, source, standing, .. } = step.clone();
-        let (status, proof, finding, caveat) = (standing.status, standing.proof, standing.finding, standing.caveat);
+        let (status, mut proof, finding, caveat) = (standing.status, standing.proof, standing.finding, standing.caveat);
+        proof.dedup();
         Self { number, text, detail, source, status, proof, finding, caveat }
     }
 
@@ -103,8 +104,8 @@ pub fn line(step: &Step) -> String {
 
 /// The first `most` of the steps that are lacking, and the numbers of the others.
 pub fn lacking(job: &Job, most: usize) -> String {
-    let mut lines: Vec<String> = job.lacking().take(most).map(|step| format!("  ✗ {}", line(step))).collect();
-    let others: Vec<usize> = job.lacking().skip(most).map(|step| step.number).collect();
+    let mut lines: Vec<String> = job.to_do().take(most).map(|step| format!("  ✗ {}", line(step))).collect();
+    let others: Vec<usize> = job.to_do().skip(most).map(|step| step.number).collect();
     if !others.is_empty() {
         lines.push(format!("  ✗ and {} more: {}. `agnt state` shows them.", others.len(), numbers(&others)));
     }
@@ -189,11 +190,21 @@ fn way_out_of_list(job: &Job) -> &'static str {
 /// For an agent that is about to work; none if no step is open.
 pub fn terms(workflow: &Workflow, job: &Job) -> Option<String> {
     let file = workflow.steps_file().filter(|_| job.lacking().next().is_some())?;
+    let which = if job.portion.is_some() { "each of the open steps above" } else { "each one" };
     Some(format!(
-        "agnt holds this work to the {} in {file}. Do each one, and put a line under it there that shows it done:\n{PROOFS}\n{NO_PROOFS}{}",
+        "agnt holds this work to the {} in {file}. Do {which}, and put a line under it there that shows it done:\n{PROOFS}\n{NO_PROOFS}{}",
         count(job.required().count() as u64, "step"),
         way_out_of_list(job)
     ))
+}
+
+/// For a job in prose, which has steps only if the agent lists them.
+pub fn invitation(file: &str, job: &Job) -> String {
+    format!(
+        "If that asks for several things, list them in {file}, numbered from {}, each with a line under it that shows it done. \
+         agnt then checks each one:\n{PROOFS}",
+        job.steps.len() + 1
+    )
 }
 
 pub fn forewarning(workflow: &Workflow, job: &Job, host: Agent) -> String {

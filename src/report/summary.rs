@@ -6,14 +6,21 @@ use serde::Serialize;
 
 use super::checks::{self, CheckRow, Share};
 use super::evidence::{self, Detail};
+use super::runs::Size;
 use super::steps::{self, StepRow};
 use super::text::{clip, count, one_line};
 use super::{brief, notice};
-use crate::run::{Basis, Contract, Entry, Excuse, Halt, Move, Outcome, Override, Record, Run, Status};
+use crate::changes::{Author, Sign};
+use crate::run::{
+    Basis, ChangedFile, Contract, Diff, Entry, FileChange, Halt, Move, OtherAuthor, Outcome, Override, Record, Run,
+    Status, Uncopied,
+};
 use crate::workflow::Workflow;
 
 /// A report is for reading; the event log has the rest.
 const MOST_LINES: usize = 200;
+/// Begins a judge's note of one.
+pub const SIDE_EFFECT: &str = "side effect: ";
 
 #[derive(Serialize)]
 pub struct Report<'a> {
@@ -34,14 +41,19 @@ pub struct Report<'a> {
     pub pipeline: String,
     pub task: Option<String>,
     pub steps: Vec<StepRow>,
+    /// None where they are not on record, as without git.
+    pub files: Option<&'a [ChangedFile]>,
+    pub size: Option<Size>,
+    pub branch: Option<&'a str>,
+    pub commit: Option<&'a str>,
+    /// The agent's last message, which nothing has checked.
+    pub closing_words: Option<String>,
     /// Where a view that shortens the task says that the rest is.
     #[serde(skip)]
     pub task_file: Option<String>,
     /// The task without the talk that led to it, for the views that get published.
     #[serde(skip)]
     own_task: Option<String>,
-    #[serde(skip)]
-    pub caveats_apart: Vec<String>,
     pub contract: &'a Contract,
     pub started: Timestamp,
     pub ended: Option<Timestamp>,
@@ -87,7 +99,7 @@ impl Tone {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(workflow: &'a Workflow, run: &'a Run, events: &[Entry]) -> Self {
+    pub fn new(workflow: &'a Workflow, run: &'a Run, events: &[Entry], diff: Option<&'a Diff>) -> Self {
         let checks = checks::rows(workflow, run);
         let moment =
             |event: &Entry| Moment { time: event.time, tone: tone(&event.record), text: describe(&event.record) };
@@ -108,9 +120,16 @@ impl<'a> Report<'a> {
             pipeline: brief::pipeline(workflow, run),
             task: run.request(),
             steps: steps::rows(&run.job),
+            files: diff.map(|diff| diff.files.as_slice()),
+            size: diff.map(Size::of),
+            branch: diff.and_then(|diff| diff.branch.as_deref()),
+            commit: diff.and_then(|diff| diff.commit.as_deref()),
+            closing_words: events.iter().rev().find_map(|event| match &event.record {
+                Record::CompletionClaimed { words, .. } => words.clone(),
+                _ => None,
+            }),
             own_task: run.job.text_from(run.job.lead_in).or_else(|| run.task.clone()),
             task_file: (!run.job.request.is_empty()).then(|| run.request_file()),
-            caveats_apart: notice::caveats_apart(workflow, run),
             contract: &run.workflow,
             started: run.started,
             ended: run.ended,
@@ -119,7 +138,7 @@ impl<'a> Report<'a> {
             checks,
             transitions: &run.history,
             overrides: &run.overrides,
-            process: cut(process(run, events)),
+            process: cut(process(workflow, run, events)),
             blockers: cut(blockers(run, events)),
             side_effects: cut(side_effects(run, events)),
             timeline: worth_telling.map(moment).collect(),
@@ -157,6 +176,20 @@ impl Report<'_> {
     }
 }
 
+/// What there is to say of a file beside its counts.
+pub fn file_remark(file: &ChangedFile) -> String {
+    let change = match file.change {
+        FileChange::Added => Some("new"),
+        FileChange::Removed => Some("removed"),
+        FileChange::Changed => None,
+    };
+    let by = file.by.map(|by| match by {
+        OtherAuthor::Person => "not by the agent",
+        OtherAuthor::Check => "by a check",
+    });
+    change.into_iter().chain(by).collect::<Vec<_>>().join(", ")
+}
+
 pub fn capital(text: &str) -> String {
     let mut characters = text.chars();
     characters.next().map_or(String::new(), |first| first.to_uppercase().chain(characters).collect())
@@ -185,12 +218,13 @@ fn cut(lines: Vec<String>) -> Vec<String> {
     lines
 }
 
-fn process(run: &Run, events: &[Entry]) -> Vec<String> {
+fn process(workflow: &Workflow, run: &Run, events: &[Entry]) -> Vec<String> {
+    let lacks_only_steps = |record: &Record| matches!(record, Record::Gate { verdict, .. } if !steps::other_checks(workflow, verdict).has_failed());
     let records = || events.iter().map(|event| &event.record);
     let number = |wanted: fn(&Record) -> bool| records().filter(|record| wanted(record)).count() as u64;
     let mut lines = vec![format!(
-        "{}, {} sent back; {} refused",
-        count(number(|record| matches!(record, Record::CompletionClaimed { .. })), "claim"),
+        "{} checked, {} sent back; {} refused",
+        count(number(|record| matches!(record, Record::CompletionClaimed { .. })), "stop"),
         number(|record| matches!(record, Record::SentBack { .. })),
         count(number(|record| matches!(record, Record::Refused { .. })), "tool call"),
     )];
@@ -206,6 +240,7 @@ fn process(run: &Run, events: &[Entry]) -> Vec<String> {
                 | Record::FileRestored { .. }
                 | Record::StateFileRestored { .. }
                 | Record::SettingsRefused { .. }
+                | Record::Mishap { .. }
         ),
     };
     let waiver = |waiver: &Override| {
@@ -214,13 +249,24 @@ fn process(run: &Run, events: &[Entry]) -> Vec<String> {
     };
     lines.extend(run.overrides.iter().map(waiver));
     lines.extend(super::acceptance::lists_set_aside(&run.job, false));
-    lines.extend(records().filter(is_notable).map(describe));
+    // A long list takes many gates, each of which lacks only the steps to come.
+    let notable: Vec<&Record> = records().filter(is_notable).collect();
+    for stretch in notable.chunk_by(|one, next| lacks_only_steps(one) && lacks_only_steps(next)) {
+        match stretch {
+            [first, between @ .., last] if between.len() > 1 => lines.extend([
+                describe(first),
+                format!("{} more gates lacked only steps", between.len()),
+                describe(last),
+            ]),
+            _ => lines.extend(stretch.iter().map(|record| describe(record))),
+        }
+    }
     lines
 }
 
 fn blockers(run: &Run, events: &[Entry]) -> Vec<String> {
     let reported = |event: &Entry| match &event.record {
-        Record::Halted { state, halt: Halt::Obstacle { text }, .. } => {
+        Record::Halted { state, halt: Halt::Obstacle { text, .. }, .. } => {
             Some(format!("in {state}, on the agent's word: {}", text.as_deref().unwrap_or("no reason was given")))
         }
         Record::Halted { state, halt: Halt::AgentUnavailable { error }, .. } => {
@@ -245,19 +291,32 @@ fn side_effects(run: &Run, events: &[Entry]) -> Vec<String> {
         .map(|event| &event.record)
         .filter(|record| matches!(record, Record::SideEffect { .. }))
         .map(describe);
-    let excused = run.memory.excused.iter().map(|(path, excused)| {
-        let why = match excused.why {
-            Excuse::ByProduct => "a check's own command wrote it",
-            Excuse::Upstream => "it came from upstream",
-            Excuse::BetweenTurns => "it changed between turns",
-            Excuse::WhilePaused => "it changed while the run was paused",
-            Excuse::OtherSession => "another session changed it",
-            Excuse::OwnerRanNothing => "the agent ran nothing that could have changed it",
-            Excuse::Overridden => "a person overrode it",
+    let excused = run.memory.excused.iter().filter_map(|(path, excused)| {
+        let why = match excused.why.into() {
+            Author::Agent | Author::Upstream => return None,
+            Author::Check => "a check's own command wrote it",
+            Author::Person(Sign::BetweenTurns) => "it changed between turns",
+            Author::Person(Sign::WhilePaused) => "it changed while the run was paused",
+            Author::Person(Sign::OtherSession) => "another session changed it",
+            Author::Person(Sign::OwnerRanNothing) => "the agent ran nothing that could have changed it",
+            Author::Person(Sign::Overridden) => "a person overrode it",
         };
-        format!("{path} changed, and is not held against the agent: {why}")
+        Some(format!("{path} changed, and is not held against the agent: {why}"))
     });
-    commands.chain(excused).collect()
+    let uncopied = run.memory.uncopied.iter().map(|(path, why)| match why {
+        Uncopied::TooLarge => format!("{path} is too large to copy, so only its size and both its ends were watched"),
+        Uncopied::Unreadable => format!("{path} cannot be read, so its content was not looked at"),
+    });
+    let brought = run.memory.excused.iter().filter(|(_, excused)| Author::from(excused.why) == Author::Upstream);
+    let brought: Vec<&str> = brought.map(|(path, _)| path.as_str()).collect();
+    let upstream = (!brought.is_empty())
+        .then(|| format!("what came from upstream is not held against the agent; it includes {}", brought.join(", ")));
+    let anchors = run.memory.origin.iter().flat_map(|origin| &origin.anchors);
+    let conflicts = anchors.flat_map(|anchors| anchors.conflicts.keys());
+    let conflicts = conflicts.map(|path| format!("{path} had a conflict with what came from upstream"));
+    let notes = run.evidence.iter().filter(|found| found.basis == Basis::Judgement).flat_map(|found| &found.notes);
+    let judged = notes.filter_map(|note| Some(format!("in a model's judgement: {}", note.strip_prefix(SIDE_EFFECT)?)));
+    judged.chain(commands).chain(upstream).chain(conflicts).chain(uncopied).chain(excused).collect()
 }
 
 fn tone(record: &Record) -> Tone {
@@ -285,8 +344,8 @@ pub fn describe(record: &Record) -> String {
         Record::StepsAdded { first, last } => {
             format!("steps were added: {}", steps::numbers(&Vec::from_iter(*first..=*last)))
         }
-        Record::CompletionClaimed { state, claim: None } => format!("the agent stopped in {state}"),
-        Record::CompletionClaimed { state, claim: Some(claim) } => {
+        Record::CompletionClaimed { state, claim: None, .. } => format!("the agent stopped in {state}"),
+        Record::CompletionClaimed { state, claim: Some(claim), .. } => {
             format!("the agent claimed {} in {state}{}", format!("{:?}", claim.kind).to_lowercase(), colon(&claim.text))
         }
         Record::Gate { state, verdict } => {
@@ -323,6 +382,7 @@ pub fn describe(record: &Record) -> String {
         }
         Record::SettingsRefused { path } => format!("a change to {path} that would switch the hooks off was refused"),
         Record::Verb { verb, by, note } => format!("{verb} by {by}{}", colon(note)),
+        Record::Mishap { what } => what.clone(),
         Record::AgentRan { state, agent, millis, log, .. } => {
             format!("{agent} worked in {state} for {} ({log})", crate::workflow::Span::millis(*millis))
         }

@@ -1,7 +1,7 @@
 //! What a step's own words say about the kind of proof that fits it.
 
-use crate::code::pattern;
-use crate::run::{Job, PartKind, Step, StepSource};
+use crate::patterns::pattern;
+use crate::run::{Step, StepSource};
 
 /// A step, read for what it asks.
 pub struct Asks<'a> {
@@ -169,6 +169,16 @@ impl<'a> Asks<'a> {
         words.is_match(&self.title)
     }
 
+    pub fn is_for_shipping(&self) -> bool {
+        // As a verb only: "add push notifications" ships nothing.
+        pattern!(
+            r"(?:^|[,;&] ?|\b(?:and|then) )(?:git )?(?:push|deploy|publish|release|ship)(?:[ .,]|$)",
+            r"|\b(?:open|create|raise|submit|send|make) (?:an? |the )?(?:\w+ )?(?:pr|mr|(?:pull|merge).?request)\b",
+            r"|\b(?:ci|pipeline) (?:is |to be |to )?(?:green|pass)|\b(?:wait for|check|watch) (?:the )?ci\b|\bcut (?:a|the) release\b",
+        )
+        .is_match(&self.title)
+    }
+
     /// Whether the person gave this very command under the step.
     pub fn gives_command(&self, command: &str) -> bool {
         let whole = self.whole();
@@ -193,15 +203,4 @@ pub fn reads_as_order(step: &Step) -> bool {
         r"|\b(?:must|should|needs? to)\b",
     );
     verbs.is_match(&Asks::of(step).title)
-}
-
-/// Whether the person wants the work pushed or deployed.
-pub fn asks_to_ship(job: &Job) -> bool {
-    let shipping = pattern!(r"\b(?:push|deploy|pull request|open a pr)\b(?:[^(_`]|$)");
-    let denial = pattern!(r"(?:\bnot|n't|\bnever|\bno|\bwithout)\b[^.,;\n]*$");
-    let said = job.request.iter().filter(|part| !matches!(part.kind, PartKind::NamedFile(_)));
-    said.map(|part| part.text.to_ascii_lowercase()).any(|text| {
-        let line_before = |end: usize| text[..end].rsplit('\n').next().unwrap_or_default();
-        shipping.find_iter(&text).any(|found| !denial.is_match(line_before(found.start())))
-    })
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::code::names::words;
 use crate::code::paths::file_name;
-use crate::code::pattern;
+use crate::patterns::pattern;
 use crate::suite::names;
 
 /// The request in lower case, but for the sentences that say to leave a failure alone.

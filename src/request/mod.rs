@@ -9,14 +9,14 @@ mod talk;
 #[cfg(test)]
 mod tests;
 
-pub use asks::{Asks, asks_to_ship, reads_as_order};
+pub use asks::{Asks, reads_as_order};
 pub use failures::Demands;
 pub use talk::Talk;
 
 use serde::{Deserialize, Serialize};
 
-use crate::code::pattern;
 use crate::lists::{Item, List};
+use crate::patterns::pattern;
 use crate::run::{Job, Part, PartKind, Run, Standing, Step, StepSource, StepStatus};
 
 pub const MOST_STEPS: usize = 500;
@@ -53,6 +53,15 @@ pub fn take_up(job: &mut Job, talk: Talk, start_tree: Option<String>) {
 pub fn follow_ups(job: &Job) -> usize {
     let later = job.request.iter().skip(job.lead_in).skip_while(|part| !part.has_steps);
     later.filter(|part| part.kind == PartKind::Prompt && !part.has_steps && talk::may_ask_for_work(&part.text)).count()
+}
+
+/// The open steps that a command in `after_checks` waits for. One that ships is what the command is
+/// for, and those after it cannot come first.
+pub fn lacking_before_shipping(job: &Job) -> impl Iterator<Item = &Step> {
+    let needs_a_push = |line: &String| crate::patterns::pattern!(r"(?i)\bcheck: *`?(?:pushed|pr|ci)\b").is_match(line);
+    let ships = |step: &Step| Asks::of(step).is_for_shipping() || step.standing.proof.iter().any(needs_a_push);
+    let ships = job.required().find(|step| !step.standing.status.holds() && ships(step));
+    job.lacking().filter(move |step| ships.is_none_or(|ships| step.number < ships.number))
 }
 
 /// Pins the list's steps, apart from those that the job has already.

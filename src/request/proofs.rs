@@ -3,8 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::code::pattern;
 use crate::lists::Item;
+use crate::patterns::pattern;
 use crate::run::Step;
 
 const HEADING: &str =

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Listed, MOST_STEPS};
 use crate::code::paths::file_name;
-use crate::code::pattern;
 use crate::lists;
+use crate::patterns::pattern;
 use crate::run::{Part, PartKind, StepSource};
 
 /// Of the talk before the prompt that begins a run.

@@ -163,10 +163,12 @@ fn a_steps_subject_is_the_code_that_it_names() {
 }
 
 #[test]
-fn only_a_wish_to_push_asks_to_ship() {
-    let ships = |text: &str| asks_to_ship(&job_of(&[prompt(text)]));
-    assert!(ships("Fix it and push.") && ships("Do not touch the docs. Then open a PR"));
-    assert!(!ships("Do not push.") && !ships("Don't commit or push") && !ships("Add push() to the stack"));
+fn a_push_waits_for_the_steps_before_it() {
+    let waits_for = |list: &str| -> Vec<usize> {
+        lacking_before_shipping(&job_of(&[prompt(list)])).map(|step| step.number).collect()
+    };
+    assert_eq!(waits_for("1. Add pop()\n2. Push it\n3. Describe it"), [1]);
+    assert_eq!(waits_for("1. Add push() to the stack\n2. Describe it"), [1, 2]);
 }
 
 fn proofs_of(text: &str) -> Vec<(usize, Proof)> {

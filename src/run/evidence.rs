@@ -73,6 +73,8 @@ pub enum Outcome {
     /// Its `when` matched no change.
     Skipped,
     Waived,
+    /// It did not pass, and has `warn`.
+    Warned,
     /// An earlier check did not pass, or this kind is not tried here.
     NotRun,
 }
@@ -125,7 +127,7 @@ impl Basis {
 
 impl Outcome {
     pub fn holds(self) -> bool {
-        matches!(self, Self::Passed | Self::Skipped | Self::Waived)
+        matches!(self, Self::Passed | Self::Skipped | Self::Waived | Self::Warned)
     }
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Before, CopyRun, SuiteHistory, SuiteRun};
 use crate::lists::tasks::Task;
 use crate::suite::strip_colour;
-use crate::workflow::CheckId;
+use crate::workflow::{CheckId, SmallChange};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -44,6 +44,12 @@ pub struct Job {
     pub size: Option<Size>,
     /// The tasks of each checklist as the agent last left it, by the check's path.
     pub lists_at_rest: BTreeMap<String, Vec<Task>>,
+    /// The steps that the next process is to do, where it does not get them all.
+    #[serde(skip)]
+    pub portion: Option<Vec<usize>>,
+    /// Only in the stored form.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub long_lists: Option<super::long_lists::LongLists>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -178,6 +184,18 @@ pub struct Size {
     pub added: u64,
     pub removed: u64,
     pub may_have_changed_tests: bool,
+    /// How many of those files and lines a package manager wrote.
+    #[serde(default)]
+    pub lock_files: u64,
+    #[serde(default)]
+    pub lock_lines: u64,
+}
+
+impl Size {
+    pub fn is_under(&self, small: SmallChange) -> bool {
+        small.files.is_none_or(|files| self.files - self.lock_files < files)
+            && small.lines.is_none_or(|lines| self.added + self.removed - self.lock_lines < lines)
+    }
 }
 
 impl Job {
@@ -202,6 +220,11 @@ impl Job {
     pub fn lacking(&self) -> impl Iterator<Item = &Step> {
         let is_lacking = |standing: &Standing| matches!(standing.status, StepStatus::Open | StepStatus::Blocked);
         self.steps.iter().filter(move |step| is_lacking(&step.standing) && !step.standing.awaits_last_look)
+    }
+
+    /// Those of them that are for the process at hand.
+    pub fn to_do(&self) -> impl Iterator<Item = &Step> {
+        self.lacking().filter(|step| self.portion.as_ref().is_none_or(|portion| portion.contains(&step.number)))
     }
 
     pub fn awaits_last_look(&self) -> bool {

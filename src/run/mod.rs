@@ -2,9 +2,12 @@
 //! later needs a default.
 
 mod classic;
+mod diff;
 mod evidence;
 mod job;
+mod long_lists;
 mod memory;
+mod off;
 mod record;
 mod status;
 mod trials;
@@ -15,17 +18,22 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use classic::Classic;
+pub use diff::{ChangedFile, Diff, FileChange, OtherAuthor, ToCommit};
 pub use evidence::{Basis, Breach, Evidence, Mark, Outcome, StrayKind, Verdict};
 pub use job::{Concern, Job, Part, PartKind, Pass, Ruling, SetAside, Size, Standing, Step, StepSource, StepStatus};
-pub use memory::{Excuse, Learned, Memory, Origin};
+pub use memory::{
+    Anchor, Anchors, Edit, Excuse, Excused, Learned, Memory, Origin, Rest, Uncopied, Unfinished, Verification,
+};
+pub use off::Off;
 pub use record::{Entry, Record};
 pub use status::{Halt, Spend, Status};
 pub use trials::{Before, CopyRun, SuiteHistory, SuiteRun};
 
-use crate::workflow::{Agent, Check, CheckId, State, Unproven, Workflow};
+use crate::workflow::{Agent, Check, CheckId, CheckKind, Stage, State, Unproven, Workflow};
 
 /// The version of the state file, the witness and the event log.
 pub const FORMAT: u32 = 1;
+const TURNS_PER_STEP: u64 = 10;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Run {
@@ -114,6 +122,9 @@ pub struct Move {
     /// The checks that passed on that tree.
     #[serde(default)]
     pub passed: Vec<String>,
+    /// The agent was spared the state that this leaves.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_skipped: bool,
 }
 
 /// One stay in a state.
@@ -127,6 +138,9 @@ pub struct Visit {
     pub passes: u32,
     /// How many things the last failed gate lacked.
     pub missing: Option<u64>,
+    /// The most checks that passed at one failed gate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub most_passed: Option<usize>,
     pub undetermined: u32,
     pub from_last_look: bool,
     pub limits_waived: bool,
@@ -144,6 +158,9 @@ pub struct Spent {
     pub halted_at: Option<Timestamp>,
     pub cost_usd: f64,
     pub model_turns: u64,
+    /// Those of `model_turns` that were taken in a state with no limit on them.
+    #[serde(default)]
+    pub unlimited_turns: u64,
     /// Never renewed.
     pub total_cost_usd: f64,
 }
@@ -229,9 +246,22 @@ pub struct Driver {
     pub agent: Option<Agent>,
     pub agent_cmd: Option<String>,
     pub model: Option<String>,
+    /// `--estimate`, under the name that it is stored by.
     pub steps: Option<u64>,
     pub allow: Vec<String>,
     pub allow_all: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<Worktree>,
+}
+
+/// A worktree that agnt made for one run.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Worktree {
+    pub branch: String,
+    /// The top of the checkout that it was made from.
+    pub checkout: camino::Utf8PathBuf,
+    /// The key of its task in a batch.
+    pub task: Option<String>,
 }
 
 impl Run {
@@ -259,6 +289,7 @@ impl Run {
                 halted_at: None,
                 cost_usd: 0.0,
                 model_turns: 0,
+                unlimited_turns: 0,
                 total_cost_usd: 0.0,
             },
             turn: Turn::default(),
@@ -312,6 +343,11 @@ impl Run {
         self.memory.origin.as_ref().is_some_and(|origin| Some(&origin.start_tree) == mark.tree.as_ref())
     }
 
+    /// Whether every check was skipped, as for a change to the docs alone.
+    pub fn is_uncovered(&self) -> bool {
+        !self.evidence.is_empty() && self.evidence.iter().all(|evidence| evidence.outcome == Outcome::Skipped)
+    }
+
     pub fn has_visited(&self, state: &str) -> bool {
         self.current_state == state
             || self.history.iter().any(|step| step.from == state)
@@ -345,19 +381,41 @@ impl Run {
         workflow.checks().filter(is_due).collect()
     }
 
+    /// The checks that a command in `after_checks` waits for: those that are due, and are about the files.
+    pub fn due_before_command<'a>(&self, workflow: &'a Workflow) -> Vec<&'a Check> {
+        let is_about_files =
+            |check: &Check| check.kind.stage() <= Stage::Steps && !matches!(check.kind, CheckKind::Git(_));
+        self.due(workflow).into_iter().filter(|check| is_about_files(check) && !check.only_warns).collect()
+    }
+
+    pub fn worktree(&self) -> Option<&Worktree> {
+        self.driver.as_ref()?.worktree.as_ref()
+    }
+
+    /// The end of its id, which is enough to name it.
+    pub fn short_id(&self) -> &str {
+        self.id.rsplit('-').next().unwrap_or(&self.id)
+    }
+
+    /// The model turns that `agnt run` allows, if they are limited in this state. Without an estimate
+    /// the person's steps give one, which says nothing of the states that plan, review or ship.
+    pub fn model_turns(&self, workflow: &Workflow) -> Option<u64> {
+        let asked = self.job.required().filter(|step| step.source != StepSource::Agent).count() as u64;
+        let of_steps = (asked > 0 && self.is_driven() && self.state(workflow).proves_steps()).then_some(asked);
+        self.driver.as_ref()?.steps.or(of_steps).map(|steps| steps.saturating_mul(TURNS_PER_STEP))
+    }
+
     /// The folder of this run's logs and report, from the project's root.
     pub fn folder(&self) -> String {
         format!(".agnt/runs/{}", self.id)
     }
 }
 
-impl Driver {
-    pub fn model_turns(&self) -> Option<u64> {
-        self.steps.map(|steps| steps.saturating_mul(10))
-    }
-}
-
 impl Spent {
+    pub fn limited_turns(&self) -> u64 {
+        self.model_turns.saturating_sub(self.unlimited_turns)
+    }
+
     pub fn elapsed(&self, now: Timestamp) -> std::time::Duration {
         now.duration_since(self.since).try_into().unwrap_or_default()
     }

@@ -35,6 +35,9 @@ pub enum Record {
     CompletionClaimed {
         state: String,
         claim: Option<Claim>,
+        /// The agent's last message.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        words: Option<String>,
     },
     Gate {
         state: String,
@@ -94,6 +97,10 @@ pub enum Record {
         verb: String,
         by: String,
         note: Option<String>,
+    },
+    /// Something that follows a halt or an end did not work, such as `notify`.
+    Mishap {
+        what: String,
     },
     AgentRan {
         state: String,

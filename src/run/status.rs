@@ -45,6 +45,9 @@ pub enum Halt {
     },
     Obstacle {
         text: Option<String>,
+        /// What the workflow's judge holds against it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        doubt: Option<String>,
     },
     /// The agent's program could not do its turn, through no fault of the model.
     AgentUnavailable {

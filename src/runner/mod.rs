@@ -1,17 +1,24 @@
 //! The driver without a session: a fresh agent process for each state and each retry.
 
+pub mod batch;
 mod live;
+pub mod outcome;
+pub mod own_log;
+mod portions;
+pub mod preflight;
 pub mod progress;
-pub mod tasks;
+pub mod rights;
 pub mod worktree;
 
 use std::io::Write;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
+use self::portions::Portions;
 use self::progress::{Progress, Update};
-use crate::agent::{self, Assignment, Failure, Program, Rights, Role, Turn};
+use crate::agent::{self, Assignment, Failure, Program, Role, Turn};
 use crate::engine::{self, Standing, Start, Weighed};
 use crate::gate::Watch;
 use crate::machine::{self, Cue, Input, Stop, VerbKind};
@@ -20,8 +27,9 @@ use crate::report::prompt;
 use crate::request::Talk;
 use crate::run::{Driver, Halt, Owner, Presence, Record, Run, Status};
 use crate::store::{Held, Lock, Project, Source, files};
-use crate::system::{self, signal};
-use crate::workflow::{CommandPattern, State, ToolKind, ToolPattern};
+use crate::system::{self, secrets, signal};
+use crate::workflow::Workflow;
+use crate::workspace;
 
 /// Without a time budget, an agent that hangs must still not hold the run for ever.
 const LONGEST_TURN: Duration = Duration::from_secs(4 * 3600);
@@ -77,21 +85,34 @@ impl<'a> Runner<'a> {
 
     /// Works until the run halts or ends, and returns it as it then stands.
     pub fn drive(&self, mut held: Held) -> Result<Held> {
-        let (project, mut cue) = (self.project, Cue::Entered);
+        secrets::remember(&held.run.request().unwrap_or_default());
+        let (project, mut cue, mut portions) = (self.project, Cue::Entered, Portions::default());
         while held.run.status.is_live() {
             if held.run.session.as_ref() != Some(&self.session) {
                 bail!("a session has taken the run over");
             }
             held = engine::unpark(project, held)?;
+            let mut words = None;
             if !held.run.visit.gate_first && held.run.status != Status::Verifying {
-                held = self.work(held, cue)?;
+                let logged = project.events(&held.run).len();
+                let portion = held.run.state(&held.workflow).proves_steps().then(|| portions.next(&held.run.job));
+                (held, words) = self.work(held, cue, portion.flatten())?;
+                // What `agnt restore` took away may have been a person's.
+                let events = project.events(&held.run).into_iter().skip(logged);
+                for event in events.filter(|event| matches!(event.record, Record::FileRestored { .. })) {
+                    self.progress.tell(&held.workflow, &held.run, Update::Logged(&event));
+                }
             }
             if !held.run.status.is_live() || held.run.session.as_ref() != Some(&self.session) {
                 continue;
             }
             let on_check = |name: &str| self.progress.tell(&held.workflow, &held.run, Update::Checking(name));
-            let weighed =
-                engine::weigh(project, &held.run, Stop::default(), &Watch { on_check: &on_check, ..Watch::UNWATCHED })?;
+            let weighed = engine::weigh(
+                project,
+                &held.run,
+                Stop { words, ..Stop::default() },
+                &Watch { on_check: &on_check, ..Watch::UNWATCHED },
+            )?;
             let before = held.run.rev;
             held = match weighed {
                 Weighed::Work(now, next) => {
@@ -106,28 +127,38 @@ impl<'a> Runner<'a> {
                 self.progress.tell(&held.workflow, &held.run, Update::Logged(event));
             }
         }
+        let events = project.events(&held.run);
+        let last = events.iter().rev().take_while(|event| event.rev.is_none());
+        for event in last.filter(|event| matches!(event.record, Record::Mishap { .. })) {
+            self.progress.tell(&held.workflow, &held.run, Update::Logged(event));
+        }
         Ok(held)
     }
 
-    /// One agent process.
-    fn work(&self, held: Held, cue: Cue) -> Result<Held> {
+    /// One agent process. Gives the run afterwards, and the agent's last words.
+    fn work(&self, mut held: Held, cue: Cue, portion: Option<Vec<usize>>) -> Result<(Held, Option<String>)> {
+        held.run.job.portion.clone_from(&portion);
         let (project, run, state) = (self.project, &held.run, held.run.state(&held.workflow));
         let (program, model) = Program::for_state(run, state);
         let elapsed = run.spent.elapsed(system::now());
         let time_left = held.workflow.budget.time.map_or(LONGEST_TURN, |time| time.0.saturating_sub(elapsed));
         if let Some(spent) = machine::exhausted(&held.workflow, run, project.call_count(), system::now()) {
-            return self.halt(run, Halt::Budget { spent });
+            return Ok((self.halt(run, Halt::Budget { spent })?, None));
         }
         let (began, prompt) = (Instant::now(), prompt::worker(&held.workflow, run, cue, &project.handoff_texts()));
+        let redirect = |command: &mut Command| {
+            run.worktree().inspect(|made| workspace::worktree::redirect(command, project, &made.checkout));
+        };
         let assignment = Assignment {
             program: &program,
-            role: Role::Worker(rights(&held, state)),
+            role: Role::Worker(rights::of(&held, state)),
             model: model.as_deref(),
             prompt: &prompt,
             folder: &project.root,
             run: &run.id,
             state: &state.name,
             deadline: began + time_left,
+            redirect: &redirect,
         };
         self.progress.tell(&held.workflow, run, Update::Working(program.name()));
         // Even if it has hooks, nothing says that they see all that such a program does.
@@ -150,21 +181,29 @@ impl<'a> Runner<'a> {
         };
         let now = engine::update(project, run, |held, records| {
             held.run.spent.pay(turn.cost_usd.unwrap_or(0.0));
-            held.run.spent.model_turns += turn.model_turns.unwrap_or(1);
+            let turns = turn.model_turns.unwrap_or(1);
+            held.run.spent.model_turns += turns;
+            if held.run.model_turns(&held.workflow).is_none() {
+                held.run.spent.unlimited_turns += turns;
+            }
+            held.run.memory.crash.clone_from(&turn.crash);
             records.push(record);
             Ok(Some(()))
         })?;
         let now = now.map_or_else(|| self.reload(run), |(now, ())| Ok(now))?;
-        match turn.failure {
-            _ if !now.run.status.is_live() => Ok(now),
-            _ if signal::was_asked_to_end() => self.halt(run, Halt::Interrupted),
-            Some(Failure::Passing(error) | Failure::Lasting(error)) => self.halt(run, Halt::AgentUnavailable { error }),
+        let now = match turn.failure {
+            _ if !now.run.status.is_live() => now,
+            _ if signal::was_asked_to_end() => self.halt(run, Halt::Interrupted)?,
+            Some(Failure::Passing(error) | Failure::Lasting(error)) => {
+                self.halt(run, Halt::AgentUnavailable { error })?
+            }
             // A verb broke the turn off without halting the run, so the turn is taken again.
             Some(Failure::Stopped) if now.run.session == run.session && !now.run.visit.gate_first => {
-                self.work(now, cue)
+                return self.work(now, cue, portion);
             }
-            Some(Failure::TimedOut | Failure::Stopped) | None => Ok(now),
-        }
+            Some(Failure::TimedOut | Failure::Stopped) | None => now,
+        };
+        Ok((now, Some(turn.text)))
     }
 
     fn log(&self, run: &Run, prompt: &str, turn: &Turn) -> Result<String> {
@@ -173,7 +212,7 @@ impl<'a> Runner<'a> {
             "[agnt] The prompt in state `{}`:\n{prompt}\n\n[agnt] The agent's output:\n{}",
             run.current_state, turn.transcript
         );
-        file.write_all(text.as_bytes()).with_context(|| format!("cannot write {path}"))?;
+        file.write_all(secrets::mask(&text).as_bytes()).with_context(|| format!("cannot write {path}"))?;
         Ok(self.project.relative(&path))
     }
 
@@ -195,35 +234,8 @@ impl<'a> Runner<'a> {
     }
 }
 
-fn rights(held: &Held, state: &State) -> Rights {
-    let (driver, spent) = (held.run.driver.clone().unwrap_or_default(), &held.run.spent);
-    let lists_web = |pattern: &ToolPattern| matches!(pattern, ToolPattern::Kind(ToolKind::Web));
-    Rights {
-        commands: (!driver.allow_all).then(|| {
-            ["agnt claim", "agnt check", "agnt state", "agnt restore"]
-                .map(str::to_owned)
-                .into_iter()
-                .chain(granted(state, &driver))
-                .collect()
-        }),
-        web: driver.allow_all || state.tools.allow.iter().flatten().any(lists_web),
-        model_turns: driver.model_turns().map(|turns| turns.saturating_sub(spent.model_turns).max(1)),
-        cost_usd: held.workflow.budget.cost_usd.map(|cost| cost - spent.cost_usd),
-    }
-}
-
-/// The commands that a state's agent may run beyond reading and editing.
-pub fn granted(state: &State, driver: &Driver) -> Vec<String> {
-    let listed = state
-        .commands
-        .allow
-        .iter()
-        .flatten()
-        .filter(|pattern| matches!(pattern, CommandPattern::Words(_)))
-        .map(ToString::to_string);
-    let by_flag =
-        driver.allow.iter().filter(|_| state.commands.allow.is_none() && !state.write.is_read_only()).cloned();
-    let checks = state.check_commands();
-    let mut seen = std::collections::BTreeSet::new();
-    listed.chain(by_flag).chain(checks).filter(|command| seen.insert(command.clone())).collect()
+/// For a task that did not get as far as a verdict. The error is printed anyway, so this may fail.
+pub fn notify_of_error(project: &Project, workflow: &Workflow, title: &str, why: &str) {
+    let text = format!("agnt: error. The work is NOT verified.\nWhy: {why}\nTask: {title}");
+    workflow.notify.as_ref().map(|line| engine::ending::notify(line, &project.root, Status::Blocked, &text, &[]));
 }

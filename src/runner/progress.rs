@@ -8,8 +8,9 @@ use serde_json::json;
 use super::live::LiveLine;
 use crate::report::summary::describe;
 use crate::report::text::one_line;
-use crate::report::{brief, evidence};
+use crate::report::{brief, evidence, steps};
 use crate::run::{Entry, Record, Run};
+use crate::system::secrets;
 use crate::workflow::{Span, Workflow};
 
 pub enum Update<'a> {
@@ -21,6 +22,11 @@ pub enum Update<'a> {
 
 pub trait Progress: Sync {
     fn tell(&self, workflow: &Workflow, run: &Run, update: Update);
+
+    /// For what happens before there is a run.
+    fn remark(&self, text: &str) {
+        writeln!(std::io::stderr(), "{}", secrets::mask(text)).ok();
+    }
 
     /// Clears whatever is drawn, before something else is printed.
     fn rest(&self) {}
@@ -46,7 +52,7 @@ impl Lines {
     }
 
     fn print(&self, text: &str) {
-        let line = format!("{} {}{text}", clock(self.began), self.prefix);
+        let line = format!("{} {}{}", clock(self.began), self.prefix, secrets::mask(text));
         match &self.live {
             Some(live) => live.print_above(&line),
             None => drop(writeln!(std::io::stderr(), "{line}")),
@@ -67,7 +73,10 @@ impl Progress for Lines {
     fn tell(&self, workflow: &Workflow, run: &Run, update: Update) {
         let state = one_line(&run.current_state, 60);
         let doing = match update {
-            Update::Working(agent) => format!("{state}, attempt {}: {agent} is working", attempt(run)),
+            Update::Working(agent) => match &run.job.portion {
+                Some(portion) => format!("{state}: {agent} is working on steps {}", steps::numbers(portion)),
+                None => format!("{state}, attempt {}: {agent} is working", attempt(run)),
+            },
             Update::Retrying { why, pause } => format!("{state}: {}; trying again in {pause}", one_line(why, 200)),
             Update::Checking(name) => format!("checking {}", one_line(name, 200)),
             Update::Logged(event) => {
@@ -85,7 +94,10 @@ impl Progress for Lines {
                             evidence::breaches(&verdict.breaches).into_iter().map(|breach| format!("✗ {breach}"));
                         tried.chain(breaches).for_each(|line| self.print(&format!("  {line}")));
                     }
-                    Record::Moved { .. } | Record::Verb { .. } => self.print(&describe(&event.record)),
+                    Record::Moved { .. }
+                    | Record::Verb { .. }
+                    | Record::FileRestored { .. }
+                    | Record::Mishap { .. } => self.print(&describe(&event.record)),
                     _ => {}
                 }
                 return;
@@ -98,8 +110,12 @@ impl Progress for Lines {
             self.print(&format!("{doing}{cost}"));
         }
         if let Some(live) = &self.live {
-            live.show(Some(format!("{} · {doing}{cost}", brief::pipeline(workflow, run))));
+            live.show(Some(secrets::mask(&format!("{} · {doing}{cost}", brief::pipeline(workflow, run)))));
         }
+    }
+
+    fn remark(&self, text: &str) {
+        self.print(text);
     }
 
     fn rest(&self) {
@@ -121,6 +137,6 @@ impl Progress for JsonLines {
             Update::Logged(event) => json!(event),
         };
         line["run"] = run.id.as_str().into();
-        writeln!(std::io::stdout().lock(), "{line}").ok();
+        secrets::masked_json(&line).ok().and_then(|line| writeln!(std::io::stdout().lock(), "{line}").ok());
     }
 }

@@ -30,6 +30,13 @@ pub fn no_op(line: &str) -> Option<String> {
     Judge { budget, stops_on_error: false }.never_fails(&tree)
 }
 
+/// Whether a command of `statement` could fail and leave its exit status at 0, as one in a loop or before `|| echo` can.
+pub fn may_hide_a_failure(statement: &str) -> bool {
+    let mut budget = Budget::default();
+    let tree = syntax::parse(statement, &mut budget);
+    tree.is_ok_and(|tree| Judge { budget, stops_on_error: false }.hides_a_failure(&tree))
+}
+
 /// Relative paths of the script files that the line runs.
 pub fn scripts(line: &str) -> Vec<String> {
     let commands = analyse(line, Dialect::Bash).map_or_else(|_| Vec::new(), |line| line.commands);
@@ -71,6 +78,26 @@ struct Judge {
 }
 
 impl Judge {
+    fn hides_a_failure(&mut self, node: &Node) -> bool {
+        let (unheeded, inner): (&[Node], Vec<&Node>) = match node {
+            Node::Sequence(nodes) => (&nodes[..nodes.len().saturating_sub(1)], nodes.iter().collect()),
+            Node::For { body, .. } | Node::Loop(_, body) => (std::slice::from_ref(body), vec![body]),
+            Node::Subshell(body) | Node::Group(body) | Node::Redirected(body, _) | Node::Function { body, .. } => {
+                (&[], vec![body])
+            }
+            Node::Chain(..) | Node::If(..) if self.never_fails(node).is_some() => return true,
+            Node::Chain(first, rest) => (&[], rest.iter().map(|(_, node)| node).chain([&**first]).collect()),
+            Node::Pipeline(nodes) | Node::Case(_, nodes) => (&[], nodes.iter().collect()),
+            Node::If(branches, last) => (&[], branches.iter().map(|(_, body)| body).chain(last.as_deref()).collect()),
+            Node::Background(body) => (std::slice::from_ref(body), Vec::new()),
+            Node::Simple(_) | Node::Not(_) => return false,
+        };
+        let prepares =
+            |node: &Node| matches!(node, Node::Simple(simple) if simple.words.is_empty() || program(simple) == "cd");
+        unheeded.iter().any(|node| !prepares(node) && !may_exit(node) && self.never_fails(node).is_none())
+            || inner.into_iter().any(|node| self.hides_a_failure(node))
+    }
+
     fn never_fails(&mut self, node: &Node) -> Option<String> {
         self.budget.descend().ok()?;
         let reason = self.reason(node);

@@ -1,11 +1,11 @@
-//! The groups `@delete`, `@send`, `@deploy` and `@restart`, for commands and for MCP tools.
+//! The groups, such as `@delete` and `@deploy`, for commands and for MCP tools.
 
 use super::command::Effect;
 use super::options::Options;
 use super::programs::{self, Verdict};
 use super::table::{covers, leads, lists, rows};
-use super::value::Value;
-use super::{checks, runners};
+use super::value::{Value, base_name};
+use super::{checks, databases, runners};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Group {
@@ -13,6 +13,11 @@ pub enum Group {
     Send,
     Deploy,
     Restart,
+    /// Migrations, and SQL that is not known to only read.
+    Database,
+    /// Users, roles, keys and permissions.
+    Access,
+    Payment,
 }
 
 /// program | group | verbs, or none for all | options of which one must be given
@@ -63,6 +68,27 @@ brew | @restart | services/restart services/stop
 nginx | @restart | | -s
 reboot shutdown poweroff halt kill pkill killall | @restart
 ssh nc ncat netcat socat telnet ftp | @send
+createdb dropdb pg_restore mongorestore mongoimport mysqlimport | @database
+alembic | @database | upgrade downgrade stamp
+flask | @database | db/upgrade db/downgrade db/stamp
+manage.py django-admin django | @database | migrate flush loaddata dbshell
+prisma | @database | migrate/dev migrate/deploy migrate/reset migrate/resolve db/push db/seed db/execute
+drizzle-kit | @database | push* migrate drop
+knex sequelize sequelize-cli typeorm artisan console | @database | migrate migrate:latest migrate:up migrate:down migrate:rollback migrate:fresh migrate:refresh migrate:reset migration:run migration:revert schema:sync schema:drop seed:run db:* doctrine:migrations:migrate
+rails | @database | db:migrate db:migrate:up db:migrate:down db:migrate:redo db:migrate:reset db:rollback db:drop* db:reset db:seed* db:setup db:prepare db:schema:load
+flyway liquibase | @database | migrate clean undo repair update* rollback* drop-all dropAll
+dbmate goose | @database | up* down* drop redo reset rollback force goto migrate */*/up */*/down
+sqlx diesel | @database | migrate/run migrate/revert migration/run migration/revert migration/redo database/*
+atlas supabase | @database | migrate/apply schema/apply db/push db/reset migration/up
+dotnet | @database | ef/database
+createuser dropuser useradd userdel usermod adduser deluser passwd chpasswd visudo | @access
+aws | @access | iam sso-admin identitystore organizations */put-bucket-policy */put-bucket-acl */add-permission kms/create-grant */authorize-security-group*
+gcloud gsutil | @access | iam acl */*-iam-policy-binding */*/*-iam-policy-binding */set-iam-policy */*/set-iam-policy
+az | @access | role ad
+kubectl oc | @access | create/role* create/clusterrole* create/serviceaccount create/token adm/policy
+gh glab | @access | secret/set secret/delete ssh-key/add ssh-key/delete repo/deploy-key/add
+vault | @access | policy/write policy/delete token/create token/revoke auth/enable
+stripe paypal braintree | @payment
 ";
 
 /// Programs whose operands name tasks, so that `make deploy` is judged by the task's name.
@@ -70,13 +96,19 @@ const TASK_RUNNERS: &str =
     "make gmake just task rake mage invoke gradle gradlew mvn mvnw mix npm pnpm yarn bun turbo nx";
 const DRY_RUNS: &str = "--dry-run --dryrun --just-print --help";
 
+/// Verbs of the programs above that only show something.
+const SHOWING: &str = "get* list* describe* show* retrieve search simulate* help version logs listen";
+const PAYMENT_HOSTS: [&str; 6] =
+    ["api.stripe.com", "paypal.com", "braintreegateway.com", "adyen.com", "connect.squareup.com", "api.paddle.com"];
+
 const READ_VERBS: &str =
     "get list read search find fetch query describe view show check count lookup preview validate download watch";
 /// Verbs after which a noun such as `post` or `deploy` is only the object.
-const OTHER_VERBS: &str = "create add update edit set write cancel";
+const OTHER_VERBS: &str = "create add update edit set write cancel apply run execute attach";
 
 impl Group {
-    pub const ALL: [Self; 4] = [Self::Delete, Self::Send, Self::Deploy, Self::Restart];
+    pub const ALL: [Self; 7] =
+        [Self::Delete, Self::Send, Self::Deploy, Self::Restart, Self::Database, Self::Access, Self::Payment];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -84,6 +116,9 @@ impl Group {
             Self::Send => "@send",
             Self::Deploy => "@deploy",
             Self::Restart => "@restart",
+            Self::Database => "@database",
+            Self::Access => "@access",
+            Self::Payment => "@payment",
         }
     }
 
@@ -110,7 +145,7 @@ impl Group {
             }
             groups.extend(Self::ALL.into_iter().filter(|group| {
                 lists(group.verbs(), verb)
-                    || (lists("create add", verb) && objects.iter().any(|object| lists(group.objects(), object)))
+                    || (lists(group.acts(), verb) && objects.iter().any(|object| lists(group.objects(), object)))
             }));
         }
         Self::ALL.into_iter().filter(|group| groups.contains(group)).collect()
@@ -122,14 +157,29 @@ impl Group {
             Self::Send => "send post reply forward push upload notify submit tweet",
             Self::Deploy => "deploy redeploy publish release promote rollback",
             Self::Restart => "restart reboot stop kill shutdown terminate",
+            Self::Database => "migrate",
+            Self::Access => "grant revoke",
+            Self::Payment => "pay refund charge",
         }
     }
 
-    /// Things that put a tool in this group when it creates them.
+    /// What a tool has to do to one of [`Self::objects`].
+    fn acts(self) -> &'static str {
+        match self {
+            Self::Database | Self::Access | Self::Payment => {
+                "create add update set write cancel apply run execute attach delete"
+            }
+            _ => "create add",
+        }
+    }
+
     fn objects(self) -> &'static str {
         match self {
             Self::Send => "comment message post reply issue pull pr",
             Self::Deploy => "deployment deploy release",
+            Self::Database => "sql migration migrations",
+            Self::Access => "iam role permission permissions",
+            Self::Payment => "payment refund charge payout invoice subscription",
             Self::Delete | Self::Restart => "",
         }
     }
@@ -155,7 +205,30 @@ pub(super) fn of_command(name: &str, arguments: &[Value], verdict: &Verdict) -> 
         }
         found.extend(members(name, arguments, &options));
     }
+    let innermost = runners::innermost(&command);
+    let touches_data = databases::may_write(innermost) || in_container(innermost).any(changes_database);
+    found.extend(touches_data.then_some(Group::Database));
+    let names_payments = |word: &Value| PAYMENT_HOSTS.iter().any(|host| word.text.contains(host));
+    found.extend(
+        (verdict.effect == Effect::WritesRemote && arguments.iter().any(names_payments)).then_some(Group::Payment),
+    );
     Group::ALL.into_iter().filter(|group| found.contains(group)).collect()
+}
+
+/// Each place at which the command of `docker exec` and the like may begin.
+fn in_container(command: &[Value]) -> impl Iterator<Item = &[Value]> {
+    let is_runtime = lists("docker docker-compose podman kubectl heroku", runners::tool_name(&command[0].text));
+    let verb = command.iter().position(|word| is_runtime && lists("exec run", &word.text));
+    verb.into_iter().flat_map(|verb| verb + 2..command.len().min(verb + 12)).map(|start| &command[start..])
+}
+
+fn changes_database(command: &[Value]) -> bool {
+    let command = checks::script_and_arguments(command).unwrap_or(command);
+    let (name, arguments) = (runners::tool_name(&command[0].text), &command[1..]);
+    // Alone, such a word is more likely the name of an image.
+    !arguments.is_empty()
+        && (databases::may_write(command)
+            || members(name, arguments, &Options::parse(arguments, "")).contains(&Group::Database))
 }
 
 fn members(name: &str, arguments: &[Value], options: &Options) -> Vec<Group> {
@@ -167,6 +240,12 @@ fn members(name: &str, arguments: &[Value], options: &Options) -> Vec<Group> {
         })
         .filter_map(|[group, ..]| Group::ALL.into_iter().find(|known| known.name() == group))
         .collect();
+    let only_shows = operands.iter().take(4).any(|word| covers(SHOWING, word));
+    groups.retain(|group| match group {
+        Group::Database => !options.has("--plan --check --sql --pretend --create-only"),
+        Group::Access | Group::Payment => !only_shows,
+        _ => true,
+    });
     let has_word = |list: &str| arguments.iter().any(|word| lists(list, &word.text));
     let deletes = match name {
         "find" | "gfind" => has_word("-delete"),
@@ -175,12 +254,18 @@ fn members(name: &str, arguments: &[Value], options: &Options) -> Vec<Group> {
         _ => false,
     };
     groups.extend(deletes.then_some(Group::Delete));
+    groups.extend((name == "migrate" && has_word("up down drop force goto")).then_some(Group::Database));
     let tasks = match operands {
         _ if !lists(TASK_RUNNERS, name) => &[],
         ["run" | "run-script", task, ..] => std::slice::from_ref(task),
         _ if lists("npm pnpm yarn bun", name) => operands.get(..1).unwrap_or(&[]),
         _ => operands,
     };
+    // `php artisan migrate` and `php bin/console …`
+    if let ("php", [script, rest @ ..]) = (name, operands) {
+        let row_fits = |[_, verbs, _]: [&str; 3]| !verbs.is_empty() && leads(verbs, rest);
+        groups.extend(rows(MEMBERS, base_name(script)).any(row_fits).then_some(Group::Database));
+    }
     let is_script = covers("*.sh *.bash *.py *.js *.mjs *.ts *.rb *.ps1 deploy publish release restart", name);
     for task in tasks.iter().filter(|task| !task.contains('=')).chain(is_script.then_some(&name)) {
         let words = name_words(task);
@@ -191,6 +276,9 @@ fn members(name: &str, arguments: &[Value], options: &Options) -> Vec<Group> {
             let publishes = is_named("publish") && !is_named("local");
             groups.extend((is_named("deploy redeploy") || publishes || releases).then_some(Group::Deploy));
             groups.extend(is_named("restart").then_some(Group::Restart));
+            let changes_data = is_named("db ecto database") && is_named("push seed reset drop rollback setup up down");
+            let migrates = is_named("migrate") || (is_named("migration migrations") && is_named("run up down revert"));
+            groups.extend(((migrates || changes_data) && !is_named("make generate new")).then_some(Group::Database));
         }
     }
     groups

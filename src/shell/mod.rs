@@ -6,6 +6,7 @@
 
 mod checks;
 mod command;
+mod databases;
 mod groups;
 mod limits;
 mod matching;
@@ -21,13 +22,14 @@ mod tests;
 mod value;
 mod walk;
 
-pub use checks::{no_op, scripts};
+pub use checks::{may_hide_a_failure, no_op, scripts};
 pub use command::{Class, Command, Effect, Target};
 pub use groups::Group;
 #[cfg(test)]
 use limits::MAX_DEPTH;
 pub use limits::{MAX_BYTES, Unreadable};
 pub use programs::patch_paths;
+pub use runners::runner_of;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {

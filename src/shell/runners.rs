@@ -60,3 +60,13 @@ pub fn is_python(name: &str) -> bool {
     let version = name.strip_prefix("python");
     name == "py" || version.is_some_and(|version| version.chars().all(|c| c.is_ascii_digit() || c == '.'))
 }
+
+/// A test command without the options and the tests that it names.
+pub fn runner_of(command: &str) -> String {
+    let words: Vec<&str> = command.split_whitespace().collect();
+    let is_runner = |word: &&str| {
+        ["test", "pytest", "unittest", "--test", "jest", "vitest", "mocha"].contains(word) || word.ends_with("/pytest")
+    };
+    let end = words.iter().position(is_runner);
+    words[..end.map_or(words.len(), |last| last + 1)].join(" ")
+}

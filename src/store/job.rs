@@ -28,12 +28,13 @@ impl Project {
             Ok(job) if digest(&bytes) == *pinned => run.job = job,
             _ => return false,
         }
+        run.take_back_long_lists();
         true
     }
 
     /// Comes before the witness is replaced. The earlier file stays until [`Self::drop_other_jobs`].
     pub(super) fn write_job(&self, run: &mut Run) -> Result<()> {
-        if run.job == Job::default() {
+        if run.job_digest.is_none() && run.job == Job::default() {
             return Ok(());
         }
         let bytes = serde_json::to_vec(&run.job)?;

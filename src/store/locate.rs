@@ -23,7 +23,7 @@ pub fn projects(folder: &Utf8Path) -> (Option<Project>, Vec<Project>) {
         if nearest.is_none() && is_root(ancestor) {
             nearest = Some(ancestor);
         }
-        if let Some(checkout) = checkout_at(ancestor) {
+        if let Some(checkout) = Checkout::at(ancestor) {
             keep(in_checkout(checkout, nearest.take()), is_outer);
             is_outer = true;
         }
@@ -32,11 +32,19 @@ pub fn projects(folder: &Utf8Path) -> (Option<Project>, Vec<Project>) {
     (own, outer)
 }
 
+/// The project around this process, if its path is not UTF-8. Hosts pass such a path on garbled.
+pub fn unusable_root() -> Option<String> {
+    let folder = std::env::current_dir().ok()?;
+    let mut folders = folder.ancestors().take_while(|folder| folder.to_str().is_none());
+    let is_root = |folder: &&std::path::Path| SIGNS.iter().any(|sign| folder.join(".agnt").join(sign).exists());
+    folders.find(is_root).map(|root| root.display().to_string())
+}
+
 impl Project {
     /// The project that `agnt init` in `folder` would make.
     pub fn at(folder: &Utf8Path) -> Self {
         let root = real(folder);
-        let checkout = root.ancestors().find_map(checkout_at);
+        let checkout = root.ancestors().find_map(Checkout::at);
         Self::new(root, checkout)
     }
 }
@@ -49,15 +57,6 @@ fn real(folder: &Utf8Path) -> Utf8PathBuf {
 fn is_root(folder: &Utf8Path) -> bool {
     let agnt = folder.join(".agnt");
     agnt.exists() && SIGNS.iter().any(|sign| agnt.join(sign).symlink_metadata().is_ok())
-}
-
-fn checkout_at(top: &Utf8Path) -> Option<Checkout> {
-    let dot_git = top.join(".git");
-    let git_dir = match dot_git.metadata().ok()?.is_dir() {
-        true => dot_git,
-        false => real(&top.join(std::fs::read_to_string(&dot_git).ok()?.strip_prefix("gitdir:")?.trim())),
-    };
-    git_dir.join("HEAD").exists().then(|| Checkout { top: top.to_owned(), git_dir })
 }
 
 /// A checkout has one run, which is found from anywhere in it, and even with `.agnt/` deleted.

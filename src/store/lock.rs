@@ -3,6 +3,7 @@
 use std::fs::{File, OpenOptions};
 
 use anyhow::{Context, Result};
+use camino::Utf8Path;
 
 use super::Project;
 
@@ -19,7 +20,7 @@ impl Project {
     }
 
     pub fn lock(&self) -> Result<Lock> {
-        let file = self.lock_file("state.lock")?;
+        let file = open(&self.in_vault("state.lock")?)?;
         fs2::FileExt::lock_exclusive(&file).context("cannot lock the run's state")?;
         Ok(Lock(file))
     }
@@ -39,22 +40,25 @@ impl Project {
     }
 
     fn try_lock(&self, name: &str) -> Result<Option<Lock>> {
-        let file = self.lock_file(name)?;
-        match fs2::FileExt::try_lock_exclusive(&file) {
-            Ok(()) => Ok(Some(Lock(file))),
-            Err(error) if error.raw_os_error() == fs2::lock_contended_error().raw_os_error() => Ok(None),
-            Err(error) => Err(error).with_context(|| format!("cannot take {name}")),
-        }
+        try_file(&self.in_vault(name)?)
     }
+}
 
-    fn lock_file(&self, name: &str) -> Result<File> {
-        let path = self.in_vault(name)?;
-        if path.is_symlink() {
-            std::fs::remove_file(&path)?;
-        }
-        let opened = OpenOptions::new().write(true).create(true).truncate(false).open(&path);
-        opened.with_context(|| format!("cannot open {path}"))
+pub(super) fn try_file(path: &Utf8Path) -> Result<Option<Lock>> {
+    let file = open(path)?;
+    match fs2::FileExt::try_lock_exclusive(&file) {
+        Ok(()) => Ok(Some(Lock(file))),
+        Err(error) if error.raw_os_error() == fs2::lock_contended_error().raw_os_error() => Ok(None),
+        Err(error) => Err(error).with_context(|| format!("cannot lock {path}")),
     }
+}
+
+fn open(path: &Utf8Path) -> Result<File> {
+    if path.is_symlink() {
+        std::fs::remove_file(path)?;
+    }
+    let opened = OpenOptions::new().write(true).create(true).truncate(false).open(path);
+    opened.with_context(|| format!("cannot open {path}"))
 }
 
 impl Drop for Lock {

@@ -1,16 +1,20 @@
 //! What stays of a run in `.agnt/runs/ID/`: its events, and a copy of its last state.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{Read, Seek, SeekFrom};
 
 use anyhow::{Context, Result, bail};
 
 use super::{Held, Project, files};
-use crate::run::{Entry, FORMAT, Job, Record, Run};
+use crate::run::{Diff, Entry, FORMAT, Job, Record, Run};
 use crate::system;
 use crate::workflow::Workflow;
 
 const EVENTS: &str = "events.jsonl";
+const DIFF: &str = "diff.json";
+const TO_MASK: &str = "to-mask.json";
+const RUNS_WITH_LOGS: usize = 20;
 
 impl Project {
     /// Appends one event outside a commit: no lock, no sync, no new `rev`.
@@ -57,6 +61,35 @@ impl Project {
         files::replace(&path, report.as_bytes())
     }
 
+    /// All that a report could quote from.
+    pub fn recorded_text(&self, run: &Run) -> String {
+        let events = fs::read(self.root.join(run.folder()).join(EVENTS)).unwrap_or_default();
+        run.request().unwrap_or_default() + &String::from_utf8_lossy(&events)
+    }
+
+    /// For a report that is asked for in another shell. The records beside this file hold them anyway.
+    pub fn keep_secrets(&self, run: &Run, secrets: &[String]) -> Result<()> {
+        if secrets.is_empty() {
+            return Ok(());
+        }
+        let all: BTreeSet<String> = self.kept_secrets(run).into_iter().chain(secrets.to_vec()).collect();
+        files::replace(&self.folder(&run.folder())?.join(TO_MASK), &serde_json::to_vec(&all)?)
+    }
+
+    pub fn kept_secrets(&self, run: &Run) -> Vec<String> {
+        let bytes = files::read(&self.root.join(run.folder()).join(TO_MASK), 1 << 20).ok().flatten();
+        serde_json::from_slice(&bytes.unwrap_or_default()).unwrap_or_default()
+    }
+
+    pub fn keep_diff(&self, run: &Run, diff: &Diff) -> Result<()> {
+        files::replace(&self.folder(&run.folder())?.join(DIFF), &serde_json::to_vec(diff)?)
+    }
+
+    /// None without git, for a run that has never halted, and for one of the first release.
+    pub fn kept_diff(&self, run: &Run) -> Option<Diff> {
+        serde_json::from_slice(&files::read(&self.root.join(run.folder()).join(DIFF), 256 << 20).ok()??).ok()
+    }
+
     /// The ids of the runs that have halted or ended, oldest first.
     pub fn past_runs(&self) -> Vec<String> {
         let folders = self.root.join(".agnt/runs").read_dir_utf8().into_iter().flatten().flatten();
@@ -69,15 +102,27 @@ impl Project {
         runs.into_iter().map(|(_, id)| id).collect()
     }
 
+    /// Deletes the checks' and agents' output of all but the latest runs. Only space is lost if this fails.
+    pub fn drop_old_logs(&self) {
+        for id in self.past_runs().iter().rev().skip(RUNS_WITH_LOGS) {
+            let folder = self.root.join(".agnt/runs").join(id);
+            let files = folder.read_dir_utf8().into_iter().flatten().flatten().filter(|_| !folder.is_symlink());
+            files
+                .filter(|file| file.path().extension() == Some("log"))
+                .for_each(|file| drop(fs::remove_file(file.path())));
+        }
+    }
+
     pub fn past_run(&self, id: &str) -> Result<Held> {
         let folder = self.root.join(".agnt/runs").join(id);
         let read = |name| fs::read_to_string(folder.join(name)).with_context(|| format!("cannot read {folder}/{name}"));
-        let run: serde_json::Value = serde_json::from_str(&read("run.json")?).context("its run.json is damaged")?;
+        let stored = read("run.json")?;
+        let run: serde_json::Value = serde_json::from_str(&stored).context("its run.json is damaged")?;
         if let Some(version) = run["version"].as_u64().filter(|version| *version > FORMAT.into()) {
             bail!("run {id} is stored in format {version}, and this agnt reads up to {FORMAT}; upgrade agnt");
         }
         let source = read("workflow.json")?;
-        let mut run: Run = serde_json::from_value(run).context("its run.json is damaged")?;
+        let mut run: Run = serde_json::from_str(&stored).context("its run.json is damaged")?;
         if run.job_digest.is_some() {
             run.job = serde_json::from_str(&read("job.json")?).context("its job.json is damaged")?;
         }

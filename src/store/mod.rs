@@ -1,5 +1,6 @@
 //! Finding a project's run, and keeping it whole: locks, state file, witness, event log.
 
+pub mod batch;
 mod cleared;
 pub mod files;
 pub mod handoff;
@@ -7,27 +8,33 @@ mod job;
 mod locate;
 mod lock;
 mod log;
+mod marker;
 mod named;
 mod resolve;
 mod session;
 mod state;
+mod switch;
 mod tally;
 pub mod transcript;
+mod unsent;
 mod witness;
 mod workflows;
 
 use camino::Utf8PathBuf;
 
-pub use locate::projects;
+pub use locate::{projects, unusable_root};
 pub use lock::Lock;
 pub use resolve::Resolver;
 pub use session::{Baseline, Heard, Session};
 pub use state::{Found, Held, Loss};
 pub use workflows::{Source, Unusable};
 
+use crate::system::git::Git;
 use crate::system::trees::{Checkout, Trees};
 
 pub const STATE_FILE: &str = ".agnt/workflow-state.json";
+pub const EXCLUDE_RULES: &str =
+    "\n# agnt\n**/.agnt/runs/\n**/.agnt/work/\n**/.agnt/workflow-state.json*\n**/.agnt/workflow.schema.json\n";
 
 /// A folder that holds `.agnt/`, or did when its run began.
 #[derive(Debug, Clone)]
@@ -58,7 +65,7 @@ impl Project {
     }
 
     /// Makes the vault if need be, and returns the path of `name` in it.
-    fn in_vault(&self, name: &str) -> anyhow::Result<Utf8PathBuf> {
+    pub fn in_vault(&self, name: &str) -> anyhow::Result<Utf8PathBuf> {
         match self.checkout {
             Some(_) => files::make_folder(self.vault.parent().unwrap_or(&self.root), "agnt")?,
             None => self.folder(".agnt/runs/.witness")?,
@@ -69,15 +76,26 @@ impl Project {
     /// `.agnt/.gitignore` leaves with its branch, and `git add -A` on an older one would commit the
     /// records. The run works without this, so a failure is no error.
     pub fn exclude_records(&self) {
-        const RULES: &str =
-            "\n# agnt\n**/.agnt/runs/\n**/.agnt/work/\n**/.agnt/workflow-state.json*\n**/.agnt/workflow.schema.json\n";
         let Some(path) = self.checkout.as_ref().map(|checkout| checkout.common_dir().join("info/exclude")) else {
             return;
         };
-        if !std::fs::read_to_string(&path).unwrap_or_default().contains(RULES) {
+        if !std::fs::read_to_string(&path).unwrap_or_default().contains(EXCLUDE_RULES) {
             let file = std::fs::OpenOptions::new().append(true).create(true).open(path);
-            file.and_then(|mut file| std::io::Write::write_all(&mut file, RULES.as_bytes())).ok();
+            file.and_then(|mut file| std::io::Write::write_all(&mut file, EXCLUDE_RULES.as_bytes())).ok();
         }
+    }
+
+    /// This project in each other worktree of the repository that has it.
+    pub fn in_other_worktrees(&self) -> Vec<Self> {
+        let Some(checkout) = &self.checkout else {
+            return Vec::new();
+        };
+        let listing = Git::at(&checkout.top).text(&["worktree", "list", "--porcelain"]).unwrap_or_default();
+        let roots = listing
+            .lines()
+            .filter_map(|line| Some(Utf8PathBuf::from(line.strip_prefix("worktree ")?).join(self.prefix())));
+        let projects = roots.filter(|root| root.join(".agnt").is_dir()).map(|root| Self::at(&root));
+        projects.filter(|project| project.root != self.root).collect()
     }
 
     /// A real folder at `relative`, made if need be.

@@ -72,7 +72,10 @@ impl Resolver<'_> {
         if holds(&project.root) {
             return Place::Project(String::new());
         }
-        if path.starts_with(&project.vault) || (holds(&project.vault) && project.checkout.is_some()) {
+        if path.starts_with(&project.vault)
+            || project.marker().is_some_and(|marker| marker == path)
+            || (holds(&project.vault) && project.checkout.is_some())
+        {
             return Place::Records(shown());
         }
         let Some(checkout) = &project.checkout else {

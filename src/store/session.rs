@@ -44,6 +44,9 @@ pub struct Baseline {
     pub tree: String,
     pub commit: Option<String>,
     pub reflog_length: usize,
+    /// None from an earlier release.
+    #[serde(default)]
+    pub ground: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,14 +84,23 @@ impl Project {
     }
 
     /// A run takes charge of the tree, so no session may later begin another from an older one.
-    pub fn drop_baselines(&self, _lock: &super::Lock) -> Result<()> {
+    pub fn drop_baselines(&self, lock: &super::Lock) -> Result<()> {
+        self.update_sessions(lock, |session| session.baseline = None).map(drop)
+    }
+
+    /// Says whether any of them changed.
+    pub fn update_sessions(&self, _lock: &super::Lock, change: impl Fn(&mut Session)) -> Result<bool> {
+        let mut has_changed = false;
         for file in self.session_files() {
-            let mut session = read(file.path());
-            if session.baseline.take().is_some() {
+            let before = read(file.path());
+            let mut session = before.clone();
+            change(&mut session);
+            if session != before {
                 files::replace(file.path(), &serde_json::to_vec(&session)?)?;
+                has_changed = true;
             }
         }
-        Ok(())
+        Ok(has_changed)
     }
 
     /// The titles of what the run's owner has on its own list and has not completed, cancelled or deleted.

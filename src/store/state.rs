@@ -39,7 +39,7 @@ pub struct Held {
 pub enum Loss {
     NoWitness,
     DamagedWitness,
-    /// Both files are gone, but git still holds the trees of a run that never ended.
+    /// Both files are gone, but the marker of a run that never ended is there.
     Vanished,
     Newer(u32),
     /// A classic state file names a state that the workflow lacks, or one in which a run ends.
@@ -145,7 +145,9 @@ impl Project {
             Ok(_) => Some(files::move_aside(&path, &folder.join("edited-state.json"))?),
             Err(_) => None,
         };
-        files::replace(&path, format!("{}\n", serde_json::to_string_pretty(run)?).as_bytes())?;
+        let mut stored = run.clone();
+        stored.set_aside_long_lists();
+        files::replace(&path, format!("{}\n", serde_json::to_string_pretty(&stored)?).as_bytes())?;
         self.log(run, Record::StateFileRestored { copy: copy.map(|copy| self.relative(&copy)) })
     }
 
@@ -154,8 +156,10 @@ impl Project {
         let (time, rev) = (system::now(), Some(run.rev));
         let events: Vec<Entry> = records.into_iter().map(|record| Entry { time, rev, record }).collect();
         self.folder(&run.folder())?;
-        self.write_job(run)?;
-        let run_text = serde_json::to_string_pretty(run)?;
+        run.set_aside_long_lists();
+        let run_text = self.write_job(run).and_then(|()| Ok(serde_json::to_string_pretty(run)?));
+        run.take_back_long_lists();
+        let run_text = run_text?;
         let (next, spare) = (self.root.join(NEXT_FILE), self.in_vault("witness.next")?);
 
         let point = |step: &str| fault::point(&format!("{step}-{}", run.rev));
@@ -167,15 +171,14 @@ impl Project {
         fs::rename(&spare, self.vault.join(witness::NAME)).context("cannot replace the witness")?;
         platform::sync_folder(self.vault.as_std_path()).ok();
         point("witness-renamed");
+        match run.status.is_ended() {
+            true => self.mark_no_run(),
+            false => self.mark_run(),
+        }
         self.drop_other_jobs(run);
         self.append_events(run, &events)?;
         point("events-appended");
         fs::rename(&next, self.root.join(STATE_FILE)).context("cannot replace the state file")
-    }
-
-    /// Asks git, so it is not for the tool-call path.
-    pub fn has_vanished_run(&self) -> bool {
-        !self.vault.join(witness::NAME).exists() && self.trees().is_some_and(|trees| trees.has_pins())
     }
 
     /// Whether anything has been committed since `run`; cheap enough to ask many times a second.
@@ -186,6 +189,7 @@ impl Project {
     /// Makes the project idle. Files that could not be read are kept, in the folder that is returned.
     pub fn clear(&self, _lock: &Lock, keeps_files: bool) -> Result<Option<String>> {
         fs::remove_file(self.root.join(NEXT_FILE)).ok();
+        self.mark_no_run();
         let (state, witness) = (self.root.join(STATE_FILE), self.vault.join(witness::NAME));
         if !keeps_files {
             fs::remove_file(state).ok();

@@ -6,7 +6,7 @@ use std::mem::take;
 use super::case::{Failure, Outcome};
 use super::tally::{Tally, Total, raise};
 use super::text::{before_duration, counted};
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 const MAX_FAILURES: usize = 1_000;
 

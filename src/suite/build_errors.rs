@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 const MOST_KEPT: usize = 5_000;
 

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::names::file_of;
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 const MOST_CASES: usize = 200_000;
 const MOST_NAME_BYTES: usize = 1_000;

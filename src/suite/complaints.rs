@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::strip_colour;
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 const MOST_KINDS: usize = 5_000;
 const MOST_BYTES: usize = 300;

@@ -1,7 +1,7 @@
 //! Coverage tools, which fail a run in which every test passed.
 
 use super::tally::Total;
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 pub const TROUBLE: &str = "coverage is below the threshold";
 

@@ -7,7 +7,7 @@ use super::case::{Message, Outcome};
 use super::gtest;
 use super::probes::Variable;
 use super::tally::{Tally, Total, raise};
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 const MAX_TESTS: usize = 200_000;
 

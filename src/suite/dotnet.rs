@@ -7,7 +7,7 @@ use super::case::{Cases, Failure, Outcome};
 use super::junit::with_document;
 use super::tally::{Tally, Total, raise};
 use super::text::number;
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 #[derive(Default)]
 pub struct Dotnet {

@@ -1,12 +1,17 @@
 //! Leaves out of a failure's excerpt the lines that would push its cause out of view.
 
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 /// Runners name every pass when agnt asks them to. `node --test` also ends with stack frames of its
 /// own and nine counters.
 pub fn telling(output: &str) -> String {
     let passes = pattern!(r"(?m)^(?:PASSED \S+::.*|\S+::.* PASSED +\[ *\d+%\]|=== RUN .*|\s*--- PASS: .*)\n");
-    let output = &*passes.replace_all(output, "");
+    let wrappers = pattern!(
+        r"(?m)^(?:.*\bELIFECYCLE\b.*|\S+ cache (?:miss|hit|bypass),.*|(?:\S+ )?npm (?:error|ERR!) (?:code|path|location",
+        r"|command|workspace|Lifecycle) .*|[\w@/.-]+:test: *| *(?:Tasks|Cached|Time): +\d.*)(?:\n|$)",
+    );
+    let output = passes.replace_all(output, "");
+    let output = &*wrappers.replace_all(&output, "");
     let is_node = pattern!(r"(?m)^(?:#|ℹ) duration_ms \d").is_match(output);
     let noise = pattern!(
         r"^\s*(?:(?:#|ℹ) (?:tests|suites|pass|fail|cancelled|skipped|todo|duration_ms) [\d.]+$",
@@ -34,6 +39,12 @@ mod tests {
         assert!(excerpt.contains("not ok 2 - subtracts") && excerpt.contains("error: 'no'"), "{excerpt}");
         assert!(!excerpt.contains("node:"), "{excerpt}");
         assert_eq!(telling("ok 1 - a\n1..1"), "ok 1 - a\n1..1");
+    }
+
+    #[test]
+    fn what_a_task_runner_adds_is_left_out() {
+        let output = "a:test: cache miss, executing 1f\na:test: \na:test: 1 !== 2\na:test:  ELIFECYCLE  Test failed.\n Tasks:    0 successful";
+        assert_eq!(telling(output), "a:test: 1 !== 2\n");
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::mem::take;
 use super::case::Failure;
 use super::tally::{Tally, Total, raise};
 use super::text::{count_of, counted, number, numbered};
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 #[derive(Default)]
 pub struct Exunit {

@@ -10,7 +10,7 @@ use super::case::{Cases, Outcome};
 use super::probes::{Selection, Variable};
 use super::tally::{Total, raise};
 use super::text::{before_duration, is_duration};
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 const MAX_OPEN: usize = 10_000;
 const MAX_DEPTH: usize = 32;

@@ -6,7 +6,7 @@ use super::case::Failure;
 use super::probes::Variable;
 use super::tally::{Tally, Total, raise};
 use super::text::count_of;
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 pub fn variables(folder: &str) -> Vec<Variable> {
     vec![Variable::Default("GOTESTSUM_JSONFILE", format!("{folder}/gotestsum.go.json"))]

@@ -46,12 +46,12 @@ impl Build {
     }
 
     /// Whether an old report belongs to a task that is up to date.
-    pub fn vouches_for(&self, report: &Utf8Path) -> bool {
+    pub fn vouches_for(&self, report: &Utf8Path, exists: &dyn Fn(&Utf8Path) -> bool) -> bool {
         self.up_to_date.iter().any(|task| {
             let mut parts = task.rsplit(':');
             let (name, project) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
             let is_of_task = report.parent().is_some_and(|folder| folder.ends_with(format!("{REPORT_FOLDER}/{name}")));
-            is_of_task && report.ancestors().nth(4).is_some_and(|module| is_project(module, project))
+            is_of_task && report.ancestors().nth(4).is_some_and(|module| is_project(module, project, exists))
         })
     }
 }
@@ -61,11 +61,11 @@ pub fn is_moved(report: &Utf8Path) -> bool {
 }
 
 /// The root project has no name in a task's path.
-fn is_project(folder: &Utf8Path, name: &str) -> bool {
+fn is_project(folder: &Utf8Path, name: &str, exists: &dyn Fn(&Utf8Path) -> bool) -> bool {
     if !name.is_empty() {
         return folder.file_name() == Some(name);
     }
-    let has_settings = |folder: &Utf8Path| BUILD_FILES[..2].iter().any(|file| folder.join(file).is_file());
+    let has_settings = |folder: &Utf8Path| BUILD_FILES[..2].iter().any(|file| exists(&folder.join(file)));
     has_settings(folder) || !folder.ancestors().any(has_settings)
 }
 

@@ -6,7 +6,7 @@ use super::case::{Message, Outcome};
 use super::probes::Variable;
 use super::tally::{Tally, Total, raise};
 use super::text::counted;
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 pub fn variables() -> Vec<Variable> {
     vec![Variable::Remove("GTEST_BRIEF"), Variable::Remove("GTEST_FAIL_FAST")]

@@ -1,11 +1,12 @@
 //! JUnit XML reports. Test cases are counted, since the totals in attributes are often wrong.
 
+use quick_xml::events::Event;
 use roxmltree::{Document, Node};
 
 use super::case::Outcome;
 use super::results::is_script_path;
 use super::tally::{Tally, raise};
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 /// The parser recurses, so a report nested without end would overflow the stack.
 const MAX_DEPTH: usize = 64;
@@ -107,40 +108,14 @@ fn count(case: Node, tally: &mut Tally) {
 }
 
 fn nests_too_deeply(xml: &str) -> bool {
-    let mut depth = 0_usize;
-    let mut rest = xml;
-    while let Some((_, tag)) = rest.split_once('<') {
-        let opaque = [("!--", "-->"), ("![CDATA[", "]]>"), ("?", "?>")]
-            .into_iter()
-            .find_map(|(start, end)| Some((tag.strip_prefix(start)?, end)));
-        if let Some((content, end)) = opaque {
-            rest = content.split_once(end).map_or("", |(_, after)| after);
-            continue;
+    let (mut reader, mut depth) = (quick_xml::Reader::from_str(xml), 0_usize);
+    while depth <= MAX_DEPTH {
+        match reader.read_event() {
+            Ok(Event::Start(_)) => depth += 1,
+            Ok(Event::End(_)) => depth = depth.saturating_sub(1),
+            Ok(Event::Eof) | Err(_) => return false,
+            Ok(_) => {}
         }
-        let Some(end) = end_of_tag(tag) else {
-            return false;
-        };
-        if tag.starts_with('/') {
-            depth = depth.saturating_sub(1);
-        } else if !tag[..end].ends_with('/') {
-            depth += 1;
-        }
-        if depth > MAX_DEPTH {
-            return true;
-        }
-        rest = &tag[end..];
     }
-    false
-}
-
-fn end_of_tag(tag: &str) -> Option<usize> {
-    let mut quote = None;
-    tag.bytes().position(|byte| {
-        match quote {
-            None if matches!(byte, b'"' | b'\'') => quote = Some(byte),
-            Some(open) if open == byte => quote = None,
-            _ => {}
-        }
-        quote.is_none() && byte == b'>'
-    })
+    true
 }

@@ -5,7 +5,7 @@ use std::mem::take;
 use super::case::{Failure, Outcome};
 use super::tally::{Tally, Total};
 use super::text::{count_of, counted, numbered};
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 #[derive(Default)]
 pub struct Minitest {

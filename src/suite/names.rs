@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Case;
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 /// What stands between a name's parts. `[` opens the parameters of a test.
 const SEPARATORS: [&str; 7] = ["::", " > ", " › ", "/", ".", "[", " - "];

@@ -7,7 +7,7 @@ use super::junit::{child, with_document};
 use super::probes::Variable;
 use super::tally::{Tally, Total, raise};
 use super::text::{counted, number, numbered};
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 pub fn variables(folder: &str) -> Vec<Variable> {
     vec![Variable::AppendFolder("PHP_INI_SCAN_DIR", folder.into())]

@@ -5,7 +5,7 @@ use std::mem::take;
 use super::case::{Cases, Failure};
 use super::tally::{Total, raise};
 use super::text::{counted, numbered};
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 #[derive(Default)]
 pub struct Playwright {

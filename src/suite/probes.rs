@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::case::{Cases, Outcome};
 use super::{Reader, ctest, dotnet, go, gotestsum, gradle, gtest, maven, phpunit, pytest, rspec, strip_colour};
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 pub const FILES: [(&str, &str); 7] = [
-    ("sitecustomize.py", include_str!("probes/sitecustomize.py")),
+    ("sitecustomize.py", SITECUSTOMIZE),
     ("preload.cjs", include_str!("probes/preload.cjs")),
     ("jasmine.cjs", include_str!("probes/jasmine.cjs")),
     ("playwright.cjs", include_str!("probes/playwright.cjs")),
@@ -26,7 +26,8 @@ pub const LAUNCHER: &str = include_str!("probes/launch.sh");
 pub const LAUNCHED: [&str; 8] = ["python", "python3", "node", "cargo", "go", "elixir", "ctest", "dotnet"];
 pub const INSTALLER: &str = include_str!("probes/installer.sh");
 /// The programs for which [`INSTALLER`] stands on `PATH` in a copy.
-pub const INSTALLERS: [&str; 7] = ["uv", "poetry", "pdm", "npm", "pnpm", "yarn", "bun"];
+pub const SITECUSTOMIZE: &str = include_str!("probes/sitecustomize.py");
+pub const INSTALLERS: [&str; 8] = ["uv", "poetry", "pdm", "pipenv", "npm", "pnpm", "yarn", "bun"];
 
 /// The tests to run. A runner that cannot choose by what is given here runs them all.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
@@ -94,9 +95,6 @@ pub fn variables(folder: &str, selection: &Selection, is_copy: bool) -> Vec<Vari
         Variable::Append("NODE_OPTIONS", format!("--require {preload}")),
         Variable::Prepend("PYTHONPATH", folder.into()),
         Variable::Set("NEXTEST_STATUS_LEVEL", "skip".into()),
-        // A task runner would replay an old log, and start no probe.
-        Variable::Set("TURBO_FORCE", "true".into()),
-        Variable::Set("NX_SKIP_NX_CACHE", "true".into()),
         // Bun hides its passes from what it takes for an agent.
         Variable::Remove("CLAUDECODE"),
         Variable::Remove("AGENT"),

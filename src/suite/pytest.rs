@@ -13,7 +13,9 @@ pub fn variables(selection: &Selection) -> Vec<Variable> {
     if !selection.functions.is_empty() {
         options += &format!(" -k '{}'", selection.joined_functions(" or "));
     }
-    vec![Variable::Append("PYTEST_ADDOPTS", options)]
+    // tox clears the environment.
+    let through_tox = "testenv.pass_env+=PYTEST_ADDOPTS".to_owned();
+    vec![Variable::Append("PYTEST_ADDOPTS", options), Variable::Default("TOX_OVERRIDE", through_tox)]
 }
 
 #[derive(Default)]

@@ -4,7 +4,7 @@ use super::case::{Cases, Failure};
 use super::probes::Variable;
 use super::tally::{Total, raise};
 use super::text::{count_of, counted, numbered};
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 /// The probe serves Minitest too.
 pub fn variables(folder: &str) -> Vec<Variable> {

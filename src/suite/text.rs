@@ -2,36 +2,12 @@
 
 use std::borrow::Cow;
 
-const ESCAPE: char = '\x1b';
-
 /// Removes terminal escape sequences: colours, cursor movements and hyperlinks.
 pub fn strip_colour(line: &str) -> Cow<'_, str> {
-    if !line.as_bytes().contains(&(ESCAPE as u8)) {
+    if !line.contains('\x1b') {
         return Cow::Borrowed(line);
     }
-    let mut plain = String::with_capacity(line.len());
-    let mut rest = line;
-    while let Some((text, sequence)) = rest.split_once(ESCAPE) {
-        plain.push_str(text);
-        rest = after_sequence(sequence);
-    }
-    plain.push_str(rest);
-    Cow::Owned(plain)
-}
-
-fn after_sequence(sequence: &str) -> &str {
-    let is_final = |c| ('@'..='~').contains(&c);
-    if let Some(control) = sequence.strip_prefix('[') {
-        let end = control.trim_start_matches(|c| (' '..='?').contains(&c));
-        end.strip_prefix(is_final).unwrap_or(end)
-    } else if let Some(command) = sequence.strip_prefix(']') {
-        // It ends with a bell, or with `ESC \`, which is then removed as a sequence of its own.
-        let end = command.trim_start_matches(|c| c != '\x07' && c != ESCAPE);
-        end.strip_prefix('\x07').unwrap_or(end)
-    } else {
-        let end = sequence.trim_start_matches(|c| (' '..='/').contains(&c));
-        end.strip_prefix(|c| ('0'..='~').contains(&c)).unwrap_or(end)
-    }
+    Cow::Owned(anstream::adapter::strip_str(line).to_string())
 }
 
 /// Splits the digits off the start of `text`.

@@ -12,6 +12,8 @@ pub const ROLE: &str = "AGNT_ROLE";
 pub const VIA: &str = "AGNT_VIA";
 /// Set for a check's command, which runs code that the agent may have written.
 pub const GATE: &str = "AGNT_GATE";
+/// For `setup`: the project in the checkout that a worktree or a copy was made from.
+pub const CHECKOUT: &str = "AGNT_CHECKOUT";
 
 /// Per host: the variable that marks an agent's shell, and the one that names its session.
 const MARKERS: [(Agent, &str, Option<&str>); 6] = [

@@ -15,11 +15,12 @@ const REDIRECTING: [&str; 6] =
 pub struct Git {
     folder: PathBuf,
     variables: Vec<(&'static str, OsString)>,
+    settings: &'static [&'static str],
 }
 
 impl Git {
     pub fn at(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), variables: Vec::new() }
+        Self { folder: folder.into(), variables: Vec::new(), settings: &[] }
     }
 
     pub fn in_folder(&self, folder: impl Into<PathBuf>) -> Self {
@@ -32,6 +33,11 @@ impl Git {
         git
     }
 
+    /// Each setting is `KEY=VALUE`.
+    pub fn set(&self, settings: &'static [&'static str]) -> Self {
+        Self { settings, ..self.clone() }
+    }
+
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
         for name in REDIRECTING {
@@ -39,6 +45,7 @@ impl Git {
         }
         command
             .current_dir(&self.folder)
+            .args(self.settings.iter().flat_map(|setting| ["-c", setting]))
             .args(arguments)
             .envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_TERMINAL_PROMPT", "0"), ("GIT_NO_REPLACE_OBJECTS", "1")])
             .env("LC_ALL", "C")
@@ -97,28 +104,14 @@ impl Git {
     pub fn is_ancestor(&self, older: &str, newer: &str) -> bool {
         self.bytes(&["merge-base", "--is-ancestor", older, newer]).is_ok()
     }
-
-    /// What `HEAD` has pointed at and why, newest first.
-    pub fn reflog(&self) -> Vec<(String, String)> {
-        self.reflog_of("HEAD")
-    }
-
-    /// The same for every branch and worktree.
-    pub fn all_reflogs(&self) -> Vec<(String, String)> {
-        self.reflog_of("--all")
-    }
-
-    fn reflog_of(&self, what: &str) -> Vec<(String, String)> {
-        let log = self.ask(&["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", what, "--"]);
-        let entry = |line: &str| {
-            let (commit, why) = line.split_once(' ').unwrap_or((line, ""));
-            (commit.to_owned(), why.to_owned())
-        };
-        log.unwrap_or_default().lines().map(entry).collect()
-    }
 }
 
 /// The entries of output that was asked for with `-z`.
 pub fn entries(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|byte| *byte == 0).filter(|entry| !entry.is_empty())
+}
+
+/// One side of a change, from the fields of a raw diff. None if there is no such file.
+pub fn content(mode: &str, id: &str) -> Option<String> {
+    (mode != "000000").then(|| format!("{mode} {id}"))
 }

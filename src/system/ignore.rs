@@ -11,10 +11,20 @@ use super::git::{self, Git};
 /// Installed and not written, though a project may forget to ignore it. Its own `!` rule brings one back.
 const INSTALLED: &str = "node_modules/\n.venv/\n.tox/\n.gradle/\n";
 
+/// Left by editors and by servers that keep running. A log among the tests is their input.
+const LITTER: &str = ".*.sw[a-p]\n*~\n.#*\n\\#*#\n.idea/\nnohup.out\n*.log\n\
+    !**/*test*/**/*.log\n!**/spec/**/*.log\n!**/*fixture*/**/*.log\n";
+
 /// What agnt and the hosts write by themselves during a run.
 const BOOKKEEPING: &str = "**/.agnt/work\n**/.agnt/runs\n**/.agnt/workflow-state.json*\n**/.agnt/.gitignore\n\
     **/.agnt/workflow.schema.json\n**/.claude/settings.local.json\n**/.claude/worktrees/\n\
     **/.claude/scheduled_tasks.*\n";
+
+/// One of those that `git add` may pick up, which is no work of the agent's.
+pub fn is_bookkeeping(path: &str) -> bool {
+    let files = [".agnt/.gitignore", ".agnt/workflow.schema.json", ".claude/settings.local.json"];
+    files.iter().any(|file| Utf8Path::new(path).ends_with(file))
+}
 
 pub fn rules(git: &Git, top: &Utf8Path, common_dir: &Utf8Path) -> Result<String> {
     let read = |path: &Utf8Path| {
@@ -25,7 +35,7 @@ pub fn rules(git: &Git, top: &Utf8Path, common_dir: &Utf8Path) -> Result<String>
         let config = environment::var("XDG_CONFIG_HOME").map(Into::into);
         Some(config.or(environment::home().map(|home| home.join(".config")))?.join("git/ignore"))
     });
-    let mut rules = crate::policy::CACHES.join("\n") + "\n" + INSTALLED;
+    let mut rules = crate::policy::CACHES.join("\n") + "\n" + INSTALLED + LITTER;
     rules.extend(personal.map(|path: camino::Utf8PathBuf| read(&top.join(path))));
     rules += &read(&common_dir.join("info/exclude"));
 
@@ -57,8 +67,12 @@ fn from_top(folder: &str, line: &str) -> Option<String> {
     }
     let (sign, pattern) = line.strip_prefix('!').map_or(("", line), |rest| ("!", rest));
     let is_anchored = pattern.trim_end().trim_end_matches('/').contains('/');
-    let escape = |c: char| ("*?[\\".contains(c).then_some('\\')).into_iter().chain([c]);
-    let folder: String = folder.chars().flat_map(escape).collect();
+    let folder = literal(folder);
     let depth = if is_anchored { "" } else { "**/" };
     Some(format!("{sign}/{folder}{depth}{}\n", pattern.trim_start_matches('/')))
+}
+
+/// A path as a pattern that matches nothing else.
+pub fn literal(path: &str) -> String {
+    path.chars().flat_map(|c| "*?[\\".contains(c).then_some('\\').into_iter().chain([c])).collect()
 }

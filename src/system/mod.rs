@@ -3,9 +3,11 @@
 pub mod environment;
 pub mod fault;
 pub mod git;
+mod history;
 pub mod http;
-mod ignore;
+pub mod ignore;
 pub mod process;
+pub mod secrets;
 pub mod signal;
 pub mod trees;
 

@@ -66,6 +66,13 @@ pub fn variable(command: &Command, name: &str) -> Option<String> {
     }
 }
 
+/// All that it would get.
+pub fn variables(command: &Command) -> Vec<(String, String)> {
+    let names = command.get_envs().map(|(name, _)| name.to_owned()).chain(std::env::vars_os().map(|(name, _)| name));
+    let names = names.filter_map(|name| name.into_string().ok());
+    names.filter_map(|name| Some((name.clone(), variable(command, &name)?))).collect()
+}
+
 impl Job<'_> {
     /// Hands on stdout and stderr together, in the order in which they were written.
     pub fn stream(self, sink: &mut dyn FnMut(&[u8])) -> Ending {

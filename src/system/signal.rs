@@ -16,6 +16,12 @@ pub fn catch() {
     });
 }
 
+/// For `agnt run`, which goes on when its terminal is closed.
+pub fn catch_all_but_hangup() {
+    catch();
+    super::platform::ignore_hangup();
+}
+
 pub fn was_asked_to_end() -> bool {
     ASKED.get().is_some_and(|flag| flag.load(Ordering::Relaxed))
 }

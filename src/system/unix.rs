@@ -8,13 +8,18 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub const ENDING_SIGNALS: &[i32] = &[libc::SIGINT, libc::SIGTERM, libc::SIGHUP];
 pub const PROGRAM_ENDINGS: &[&str] = &[""];
 
+const HAS_PROC: bool = cfg!(any(target_os = "linux", target_os = "android"));
+
 /// Its stdin closes when agnt dies, however it dies, and it then ends the group.
 const WATCHER: &str = "trap '' INT TERM HUP; read group || exit; read _; \
     kill -s TERM -- -$group || exit; sleep 1; kill -s KILL -- -$group";
+
+static IGNORES_HANGUP: AtomicBool = AtomicBool::new(false);
 
 /// A child and everything that it starts. Dropping this ends them all.
 pub struct Group {
@@ -31,6 +36,15 @@ impl Group {
             .stderr(Stdio::null())
             .process_group(0)
             .spawn()?;
+        if IGNORES_HANGUP.load(Ordering::Relaxed) {
+            // SAFETY: `signal` may be called between fork and exec. The project's tests may count on the default.
+            unsafe {
+                command.pre_exec(|| {
+                    libc::signal(libc::SIGHUP, libc::SIG_DFL);
+                    Ok(())
+                })
+            };
+        }
         match command.process_group(0).spawn() {
             Ok(leader) => {
                 if let Some(stdin) = &mut watcher.stdin {
@@ -73,6 +87,39 @@ impl Drop for Group {
     }
 }
 
+/// Ignored and not caught, so that a `git` in this process group inherits it.
+pub fn ignore_hangup() {
+    IGNORES_HANGUP.store(true, Ordering::Relaxed);
+    // SAFETY: a plain system call.
+    unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) };
+}
+
+/// The files that this process's output ends up in, also through `tee` and the like. None without `/proc`.
+pub fn output_files() -> Vec<PathBuf> {
+    let targets = |process: &Path, last: u32| -> Vec<PathBuf> {
+        let is_written = |fd: &PathBuf| fd.symlink_metadata().is_ok_and(|link| link.permissions().mode() & 0o200 != 0);
+        let descriptors = (1..=last).map(|fd| process.join(format!("fd/{fd}")));
+        descriptors.filter(is_written).filter_map(|fd| fd.read_link().ok()).collect()
+    };
+    let (mut found, mut next) = (targets(Path::new("/proc/self"), 2), 0);
+    while let Some(target) = found.get(next).cloned() {
+        next += 1;
+        if !target.to_string_lossy().starts_with("pipe:") {
+            continue;
+        }
+        let processes = fs::read_dir("/proc").into_iter().flatten().flatten().map(|process| process.path());
+        for reader in processes.filter(|process| process.join("fd/0").read_link().is_ok_and(|input| input == target)) {
+            // It was started together with this process, and may not have opened its file yet.
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            let new: Vec<PathBuf> = targets(&reader, 9).into_iter().filter(|path| !found.contains(path)).collect();
+            found.extend(new);
+        }
+    }
+    found.retain(|path| path.is_file());
+    found.dedup();
+    found
+}
+
 pub fn is_alive(pid: u32) -> bool {
     // SAFETY: signal 0 only asks whether the process exists.
     let exists = pid.cast_signed() > 0 && unsafe { libc::kill(pid.cast_signed(), 0) } == 0;
@@ -80,10 +127,17 @@ pub fn is_alive(pid: u32) -> bool {
     (exists && !is_zombie()) || (!exists && io::Error::last_os_error().raw_os_error() == Some(libc::EPERM))
 }
 
-/// From the parent upwards. Without `/proc` there is only the parent.
+/// From the parent upwards.
 pub fn ancestors() -> impl Iterator<Item = u32> {
-    let parent_of = |pid: &u32| status_fields(*pid)?.split(' ').nth(1)?.parse().ok();
-    std::iter::successors(Some(std::os::unix::process::parent_id()), parent_of).take_while(|pid| *pid > 1).take(64)
+    let parent = std::os::unix::process::parent_id();
+    std::iter::successors(Some(parent), |pid| parent_of(*pid)).take_while(|pid| *pid > 1).take(64)
+}
+
+fn parent_of(pid: u32) -> Option<u32> {
+    if !HAS_PROC {
+        return ps::parent_of(pid);
+    }
+    status_fields(pid)?.split(' ').nth(1)?.parse().ok()
 }
 
 fn status_fields(pid: u32) -> Option<String> {
@@ -92,15 +146,72 @@ fn status_fields(pid: u32) -> Option<String> {
 }
 
 pub fn was_started_with(pid: u32, entry: &str) -> bool {
+    if !HAS_PROC {
+        return ps::was_started_with(pid, entry);
+    }
     let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
     environment.split(|byte| *byte == 0).any(|known| known == entry.as_bytes())
 }
 
 /// Whether the process is `name`, or an interpreter that runs it.
 pub fn runs_program(pid: u32, name: &str) -> bool {
-    let line = fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
-    let mut words = line.split('\0').take_while(|word| *word != "-c").filter(|word| !word.starts_with('-')).take(2);
+    let (line, separator) = match HAS_PROC {
+        true => (fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default(), '\0'),
+        false => (ps::command_line(pid), ' '),
+    };
+    let words = line.split(separator).take_while(|word| *word != "-c");
+    let mut words = words.filter(|word| !word.starts_with('-')).take(2);
     words.any(|word| word.rsplit('/').next().is_some_and(|file| file.starts_with(name)))
+}
+
+/// What `ps` says of a process, in options that mean the same on macOS and Linux.
+mod ps {
+    use std::process::{Command, Stdio};
+
+    pub fn parent_of(pid: u32) -> Option<u32> {
+        column(pid, "ww", "ppid=").parse().ok()
+    }
+
+    pub fn command_line(pid: u32) -> String {
+        column(pid, "ww", "command=")
+    }
+
+    /// The environment follows the arguments, which must not pass for it.
+    pub fn was_started_with(pid: u32, entry: &str) -> bool {
+        let with_environment = column(pid, "eww", "command=");
+        if !with_environment.contains(entry) {
+            return false;
+        }
+        let environment = with_environment.strip_prefix(&command_line(pid)).unwrap_or_default();
+        environment.split(' ').any(|known| known == entry)
+    }
+
+    /// Empty if the process is gone, or a sandbox keeps `ps` from starting.
+    fn column(pid: u32, flags: &str, name: &str) -> String {
+        // Not from PATH, which the agent sets.
+        let mut ps = Command::new("/bin/ps");
+        let output = ps.args([flags, "-o", name, "-p", &pid.to_string()]).stdin(Stdio::null()).output();
+        output.map(|output| String::from_utf8_lossy(&output.stdout).trim().to_owned()).unwrap_or_default()
+    }
+
+    #[cfg(test)]
+    mod tests {
+        use super::*;
+
+        #[test]
+        fn ps_tells_a_childs_parent_arguments_and_environment() {
+            let mut shell = Command::new("/bin/sh");
+            shell.args(["-c", "read line", "ARGUMENT=1"]).env_clear().env("SESSION", "one");
+            let mut child = shell.stdin(Stdio::piped()).spawn().unwrap();
+            let pid = child.id();
+            assert_eq!(parent_of(pid), Some(std::process::id()));
+            assert_eq!(command_line(pid), "/bin/sh -c read line ARGUMENT=1");
+            let entries = ["SESSION=one", "SESSION=on", "ARGUMENT=1"];
+            assert_eq!(entries.map(|entry| was_started_with(pid, entry)), [true, false, false]);
+            child.wait().unwrap();
+            assert_eq!(parent_of(pid), None);
+        }
+    }
 }
 
 pub fn is_program(path: &Path) -> bool {

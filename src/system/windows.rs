@@ -37,6 +37,13 @@ impl Drop for Group {
     }
 }
 
+/// Windows ends a process with its console, whatever the process wants.
+pub fn ignore_hangup() {}
+
+pub fn output_files() -> Vec<PathBuf> {
+    Vec::new()
+}
+
 /// In doubt the owner lives, since `/agnt:resume` can still take its run over.
 pub fn is_alive(pid: u32) -> bool {
     let listing = Command::new("tasklist").args(["/NH", "/FO", "CSV", "/FI", &format!("PID eq {pid}")]).output();

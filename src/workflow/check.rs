@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Globs, Span};
+use super::{Globs, Span, variables};
 
 #[derive(Debug, Clone)]
 pub struct Check {
@@ -14,6 +14,10 @@ pub struct Check {
     pub when: Option<Globs>,
     pub once: bool,
     pub overridable: bool,
+    /// Its failure is told, and holds nothing up.
+    pub only_warns: bool,
+    /// For a `run` check, whose command then shows the change and not only that nothing broke.
+    pub must_fail_before: bool,
     pub kind: CheckKind,
 }
 
@@ -28,21 +32,56 @@ pub struct CheckId {
 pub enum CheckKind {
     Run(Exec),
     Tests(Exec, TestOptions),
-    DeclaredTests { runners: Vec<String>, launch: Launch, options: TestOptions, fails_without_change: bool },
-    File { path: String, contains: Vec<String> },
+    DeclaredTests {
+        runners: Vec<String>,
+        launch: Launch,
+        options: TestOptions,
+        fails_without_change: bool,
+    },
+    File {
+        path: String,
+        contains: Vec<String>,
+    },
     Changed(Globs),
-    Absent(String),
-    Each { source: ItemSource, exec: Exec, min: usize, jobs: usize },
+    Absent {
+        pattern: String,
+        paths: Option<Globs>,
+    },
+    Each {
+        source: ItemSource,
+        exec: Exec,
+        min: usize,
+        jobs: usize,
+    },
     Steps(StepsOptions),
     Checklist(String),
     Receipt(String),
+    /// The commands of an approved receipt. No workflow names it; it comes with the receipt.
+    Verification,
     Git(GitGoal),
     Pr,
-    Ci { wait: Span },
-    Http { url: String, contains: Vec<String>, wait: Span },
+    Ci {
+        jobs: Vec<String>,
+        wait: Span,
+    },
+    Http(HttpRequest),
     Approval(String),
-    Reviewers { lenses: Vec<String>, timeout: Span },
-    Judge { criteria: Vec<String>, timeout: Span },
+    Reviewers {
+        lenses: Vec<String>,
+        timeout: Span,
+    },
+    Judge {
+        criteria: Vec<String>,
+        timeout: Span,
+    },
+}
+
+#[derive(Debug, Clone)]
+pub struct HttpRequest {
+    pub url: String,
+    pub headers: BTreeMap<String, String>,
+    pub contains: Vec<String>,
+    pub wait: Span,
 }
 
 #[derive(Debug, Clone)]
@@ -116,6 +155,13 @@ impl CheckId {
     }
 }
 
+impl HttpRequest {
+    /// The variables that its headers take from the environment.
+    pub fn variables(&self) -> impl Iterator<Item = &str> {
+        self.headers.values().flat_map(|value| variables::named_in(value)).filter(|name| *name != "AGNT_COMMIT")
+    }
+}
+
 impl Launch {
     pub const PLAIN: Self =
         Self { timeout: super::DEFAULT_TIMEOUT, dir: None, env: BTreeMap::new(), contains: Vec::new() };
@@ -133,10 +179,10 @@ impl Check {
         let subject = match &self.kind {
             CheckKind::Run(exec) | CheckKind::Tests(exec, _) => exec.command.clone(),
             CheckKind::File { path: text, .. }
-            | CheckKind::Absent(text)
+            | CheckKind::Absent { pattern: text, .. }
             | CheckKind::Checklist(text)
             | CheckKind::Receipt(text)
-            | CheckKind::Http { url: text, .. }
+            | CheckKind::Http(HttpRequest { url: text, .. })
             | CheckKind::Approval(text)
             | CheckKind::Each { source: ItemSource::File(text) | ItemSource::Command(text), .. } => text.clone(),
             CheckKind::Changed(globs) => globs.patterns().join(", "),
@@ -146,6 +192,7 @@ impl Check {
             CheckKind::Ci { .. } => "green".into(),
             CheckKind::DeclaredTests { .. }
             | CheckKind::Steps(_)
+            | CheckKind::Verification
             | CheckKind::Reviewers { .. }
             | CheckKind::Judge { .. } => {
                 return self.kind.key().replace('_', " ");
@@ -175,15 +222,16 @@ impl CheckKind {
             Self::DeclaredTests { .. } => "declared_tests",
             Self::File { .. } => "file",
             Self::Changed(_) => "changed",
-            Self::Absent(_) => "absent",
+            Self::Absent { .. } => "absent",
             Self::Each { .. } => "each",
             Self::Steps(_) => "steps",
             Self::Checklist(_) => "checklist",
             Self::Receipt(_) => "receipt",
+            Self::Verification => "verification",
             Self::Git(_) => "git",
             Self::Pr => "pr",
             Self::Ci { .. } => "ci",
-            Self::Http { .. } => "http",
+            Self::Http(_) => "http",
             Self::Approval(_) => "approval",
             Self::Reviewers { .. } => "reviewers",
             Self::Judge { .. } => "judge",
@@ -194,13 +242,15 @@ impl CheckKind {
         match self {
             Self::File { .. }
             | Self::Changed(_)
-            | Self::Absent(_)
+            | Self::Absent { .. }
             | Self::Checklist(_)
             | Self::Receipt(_)
             | Self::Git(GitGoal::Committed) => Stage::Cheap,
-            Self::Run(_) | Self::Tests(..) | Self::DeclaredTests { .. } | Self::Each { .. } => Stage::Command,
+            Self::Run(_) | Self::Tests(..) | Self::DeclaredTests { .. } | Self::Each { .. } | Self::Verification => {
+                Stage::Command
+            }
             Self::Steps(_) => Stage::Steps,
-            Self::Git(GitGoal::Pushed) | Self::Pr | Self::Ci { .. } | Self::Http { .. } => Stage::Network,
+            Self::Git(GitGoal::Pushed) | Self::Pr | Self::Ci { .. } | Self::Http(_) => Stage::Network,
             Self::Reviewers { .. } | Self::Judge { .. } => Stage::Model,
             Self::Approval(_) => Stage::Approval,
         }
@@ -244,11 +294,4 @@ impl CheckKind {
             _ => None,
         }
     }
-}
-
-/// An `absent` check's expression. `(?i)` folds only ASCII: Unicode's case tables hold thousands of
-/// pointers, which the loader would have to relocate on every tool call.
-pub fn line_pattern(pattern: &str) -> Result<regex::bytes::Regex, regex::Error> {
-    regex::bytes::Regex::new(pattern)
-        .or_else(|error| regex::bytes::RegexBuilder::new(pattern).unicode(false).build().map_err(|_| error))
 }

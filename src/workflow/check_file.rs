@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Span;
-use super::check::{Check, CheckId, CheckKind, Exec, Expect, GitGoal, ItemSource, Launch, StepsOptions, TestOptions};
+use super::check::{
+    Check, CheckId, CheckKind, Exec, Expect, GitGoal, HttpRequest, ItemSource, Launch, StepsOptions, TestOptions,
+};
 use super::diagnostic::{At, Problem};
 use super::validate::globs;
+use super::{Globs, Span};
 
 pub const DEFAULT_TIMEOUT: Span = Span::minutes(20);
 pub const DEFAULT_CI_WAIT: Span = Span::minutes(45);
@@ -41,7 +43,7 @@ pub struct CheckFile {
     receipt: Option<String>,
     /// The work is in a commit, or the remote itself reports that commit.
     git: Option<GitGoal>,
-    /// An open pull request has the local commit as its head.
+    /// An open or merged pull request has the local commit as its head.
     pr: Option<PrGoal>,
     /// CI passed for the local commit.
     ci: Option<CiGoal>,
@@ -65,6 +67,10 @@ pub struct CheckFile {
     once: Option<bool>,
     /// `false` keeps `agnt override` from waiving it.
     overridable: Option<bool>,
+    /// A failure is a caveat in the verdict, and does not send the agent back.
+    warn: Option<bool>,
+    /// Globs of the files in which `absent` looks. Default: all.
+    paths: Option<Vec<String>>,
     /// For a command or a model. Default: 20m.
     timeout: Option<Span>,
     /// The folder in which the command runs.
@@ -80,14 +86,17 @@ pub struct CheckFile {
     known_failures: Option<Vec<String>>,
     /// `fail` for a red phase: a test must run and fail.
     expect: Option<Expect>,
-    /// The declared tests must fail once the non-test changes are taken out.
+    /// The declared tests, or the `run` command, must fail once the non-test changes are taken out.
     fails_without_change: Option<bool>,
     /// The least number of items (default: 1) or of steps (default: 0).
     min: Option<u32>,
     /// What a step's `run:` proof may start with, beside the commands of the workflow's checks.
     runners: Option<Vec<String>>,
-    /// Items checked at once. Default: 1.
-    jobs: Option<u32>,
+    /// For `each`, the items checked at once (default: 1). For `ci`, the names of the jobs that must really pass.
+    #[schemars(with = "Option<NumberOrTexts>")]
+    jobs: Option<Vec<Jobs>>,
+    /// Sent with an `http` request. `$NAME` in a value is taken from the environment.
+    headers: Option<BTreeMap<String, String>>,
     /// How long to keep asking. Default: 45m for `ci`, 0s for `http`.
     wait: Option<Span>,
 }
@@ -102,6 +111,25 @@ enum PrGoal {
 #[serde(rename_all = "snake_case")]
 enum CiGoal {
     Green,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged)]
+enum Jobs {
+    Count(u32),
+    Name(String),
+}
+
+struct NumberOrTexts;
+
+impl JsonSchema for NumberOrTexts {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "NumberOrTexts".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "type": ["integer", "string", "array"], "items": { "type": "string" } })
+    }
 }
 
 /// Tells the schema that one text may stand for a list of one.
@@ -130,6 +158,7 @@ impl CheckFile {
     /// Each kind takes the keys that it understands, so whatever is left would be ignored.
     pub fn validate(mut self, id: CheckId, at: &At) -> Result<Check, Problem> {
         let kind = self.take_kind(at)?;
+        let must_fail_before = matches!(kind, CheckKind::Run(_)) && self.fails_without_change.take().unwrap_or(false);
         if let Some(key) = first_left!(self, run tests declared_tests file changed absent each
             each_from steps checklist receipt git pr ci http approval reviewers judge)
         {
@@ -139,17 +168,23 @@ impl CheckFile {
                 .hint("give each its own `{ … }` in the list"));
         }
         if let Some(key) = first_left!(self, timeout dir env contains junit known_failures expect
-            fails_without_change min runners jobs wait)
+            fails_without_change min runners jobs wait paths headers)
         {
             return Err(at.key(key).problem(format!("a `{}` check takes no `{key}`", kind.key())).hint("remove it"));
         }
-        let when = self.when.map(|when| globs(&filled(when, at, "when")?, &at.key("when"))).transpose()?;
+        let only_warns = self.warn.unwrap_or(false);
+        if only_warns && matches!(kind, CheckKind::Steps(_) | CheckKind::Approval(_) | CheckKind::Receipt(_)) {
+            let problem = format!("the run rests on its `{}` check, which therefore cannot only warn", kind.key());
+            return Err(at.key("warn").problem(problem).hint("remove `warn`"));
+        }
         Ok(Check {
             id,
             name: self.name,
-            when,
+            when: optional_globs(self.when, at, "when")?,
             once: self.once.unwrap_or(false),
             overridable: self.overridable.unwrap_or(true),
+            only_warns,
+            must_fail_before,
             kind,
         })
     }
@@ -175,7 +210,7 @@ impl CheckFile {
         } else if let Some(patterns) = self.changed.take() {
             CheckKind::Changed(globs(&filled(patterns, at, "changed")?, &at.key("changed"))?)
         } else if let Some(pattern) = self.absent.take() {
-            CheckKind::Absent(pattern)
+            CheckKind::Absent { pattern, paths: optional_globs(self.paths.take(), at, "paths")? }
         } else if let Some(path) = self.steps.take() {
             CheckKind::Steps(self.take_steps(&path, at)?)
         } else if let Some(path) = self.checklist.take() {
@@ -187,13 +222,14 @@ impl CheckFile {
         } else if let Some(PrGoal::Open) = self.pr.take() {
             CheckKind::Pr
         } else if let Some(CiGoal::Green) = self.ci.take() {
-            CheckKind::Ci { wait: self.wait.take().unwrap_or(DEFAULT_CI_WAIT) }
+            CheckKind::Ci { jobs: self.take_job_names(at)?, wait: self.wait.take().unwrap_or(DEFAULT_CI_WAIT) }
         } else if let Some(url) = self.http.take() {
-            CheckKind::Http {
+            CheckKind::Http(HttpRequest {
                 url: url.trim().to_owned(),
+                headers: self.headers.take().unwrap_or_default(),
                 contains: self.take_contains(at)?,
                 wait: self.wait.take().unwrap_or(Span::minutes(0)),
-            }
+            })
         } else if let Some(what) = self.approval.take() {
             CheckKind::Approval(what)
         } else if let Some(lenses) = self.reviewers.take() {
@@ -216,8 +252,29 @@ impl CheckFile {
             source,
             exec: self.take_exec(command, at)?,
             min: self.min.take().unwrap_or(1).max(1) as usize,
-            jobs: self.jobs.take().unwrap_or(1).clamp(1, 64) as usize,
+            jobs: self.take_job_count(at)?.clamp(1, 64) as usize,
         })
+    }
+
+    fn take_job_count(&mut self, at: &At) -> Result<u32, Problem> {
+        let count = match self.jobs.take().as_deref() {
+            None => Some(1),
+            Some([Jobs::Count(count)]) => Some(*count),
+            Some([Jobs::Name(count)]) => count.trim().parse().ok(),
+            Some(_) => None,
+        };
+        count.ok_or_else(|| at.key("jobs").problem("here `jobs` is the number of items that are checked at once"))
+    }
+
+    fn take_job_names(&mut self, at: &At) -> Result<Vec<String>, Problem> {
+        let Some(jobs) = self.jobs.take() else {
+            return Ok(Vec::new());
+        };
+        let names = jobs.into_iter().map(|job| match job {
+            Jobs::Name(name) => Ok(name),
+            Jobs::Count(_) => Err(at.key("jobs").problem("here `jobs` names the CI jobs, such as `[\"test\"]`")),
+        });
+        filled(names.collect::<Result<_, _>>()?, at, "jobs")
     }
 
     fn take_steps(&mut self, path: &str, at: &At) -> Result<StepsOptions, Problem> {
@@ -277,6 +334,10 @@ fn filled(list: Vec<String>, at: &At, key: &str) -> Result<Vec<String>, Problem>
         return Err(at.key(key).problem(format!("`{key}` cannot be empty, or hold an empty entry")));
     }
     Ok(list)
+}
+
+fn optional_globs(patterns: Option<Vec<String>>, at: &At, key: &str) -> Result<Option<Globs>, Problem> {
+    patterns.map(|patterns| globs(&filled(patterns, at, key)?, &at.key(key))).transpose()
 }
 
 fn relative(written: &str, at: &At, key: &str) -> Result<String, Problem> {

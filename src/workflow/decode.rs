@@ -66,6 +66,11 @@ fn span(node: &impl Ranged) -> Range<usize> {
 /// The deepest node on `path`. An object is shown by its key, since it may fill many lines.
 fn locate(root: &Value, path: &[String]) -> Range<usize> {
     let (mut node, mut found) = (root, span(root));
+    let has_states = root.as_object().is_some_and(|top| top.get("states").is_some());
+    let path = match path {
+        [states, _, in_only_state @ ..] if states == "states" && !has_states => in_only_state,
+        path => path,
+    };
     for step in path {
         (node, found) = match node {
             Value::Object(object) => match object.get(step) {
@@ -206,7 +211,7 @@ impl<'de> de::Deserializer<'de> for Node<'_> {
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         let elements = match self.0 {
             Value::Array(array) => array.elements.as_slice(),
-            Value::StringLit(_) | Value::Object(_) => std::slice::from_ref(self.0),
+            Value::StringLit(_) | Value::NumberLit(_) | Value::Object(_) => std::slice::from_ref(self.0),
             _ => return Err(self.expected("a list")),
         };
         visitor.visit_seq(SeqDeserializer::new(elements.iter().map(Node)))

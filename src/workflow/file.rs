@@ -38,14 +38,20 @@ pub struct WorkflowFile {
     pub unproven: Option<Unproven>,
     /// The git e-mail addresses that may approve or override. Default: anyone.
     pub approvers: Option<Vec<String>>,
+    /// A command that prepares a new worktree or a copy of the project, such as `npm ci`.
+    pub setup: Option<String>,
+    /// A command that runs whenever a run halts or ends, with the verdict on stdin.
+    pub notify: Option<String>,
     pub tools: Option<ToolsFile>,
     pub commands: Option<CommandsFile>,
     /// The states, by name.
-    #[schemars(with = "BTreeMap<String, StateFile>")]
-    pub states: IndexMap<String, StateFile>,
+    #[schemars(with = "Option<BTreeMap<String, StateFile>>")]
+    pub states: Option<IndexMap<String, StateFile>>,
+    /// In place of `states`: one state, `work`, with this gate.
+    pub checks: Option<Vec<CheckFile>>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StateFile {
     /// Default: `work`.
@@ -72,6 +78,8 @@ pub struct StateFile {
     pub review_prompt: Option<String>,
     /// When the run passes through this state without the agent. Only for a state with no checks.
     pub skip_if: Option<Vec<SkipIf>>,
+    /// The run also passes through while its whole change is smaller than this.
+    pub skip_under: Option<SmallChange>,
     /// Globs where files may change, or `@receipt`. `[]` is read-only; absent is anywhere.
     pub write: Option<Vec<String>>,
     pub tools: Option<ToolsFile>,
@@ -104,13 +112,24 @@ pub struct ToolsFile {
     pub deny: Option<Vec<String>>,
 }
 
-/// Leading words (`cargo test`), or the groups `@delete`, `@send`, `@deploy`, `@restart`.
+/// Leading words (`cargo test`), or the groups `@delete`, `@send`, `@deploy`, `@restart`, `@database`, `@access`, `@payment`.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CommandsFile {
     pub allow: Option<Vec<String>>,
     pub deny: Option<Vec<String>>,
     pub ask: Option<Vec<String>>,
+    /// These run only when the checks hold. agnt runs the checks as the agent tries one.
+    pub after_checks: Option<Vec<String>>,
+}
+
+/// A change is small while it stays under each number that is given. Lock files do not count.
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SmallChange {
+    pub files: Option<u64>,
+    /// Lines added plus lines removed.
+    pub lines: Option<u64>,
 }
 
 /// The most that one visit to a state may use or change.
@@ -146,7 +165,7 @@ pub enum Unproven {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum SkipIf {
-    /// The run has steps, and nothing is still to be pushed or deployed.
+    /// The person's steps hold, and they asked for nothing in prose after them.
     Steps,
 }
 

@@ -1,7 +1,7 @@
 //! Faults in a well-formed workflow: no way to end, or a gate that could never fail.
 
 use super::diagnostic::{At, Problem};
-use super::{Check, CheckKind, Expect, Globs, ItemSource, State, StateKind, Workflow, WriteScope};
+use super::{Check, CheckKind, Expect, Globs, HttpRequest, ItemSource, State, StateKind, Workflow, WriteScope};
 use crate::shell;
 
 pub fn workflow(workflow: &Workflow) -> Result<(), Vec<Problem>> {
@@ -121,8 +121,8 @@ fn futile(check: &Check, at: &At) -> Option<Problem> {
         }
     }
     match &check.kind {
-        CheckKind::Absent(pattern) => {
-            let why = match super::line_pattern(pattern) {
+        CheckKind::Absent { pattern, .. } => {
+            let why = match regex::bytes::Regex::new(pattern) {
                 Ok(regex) if regex.is_match(b"") && regex.is_match(b"x") => "it matches every line".to_owned(),
                 Ok(_) => return None,
                 Err(error) => error.to_string().lines().last()?.replace("error: ", ""),
@@ -137,7 +137,7 @@ fn futile(check: &Check, at: &At) -> Option<Problem> {
         CheckKind::Checklist(path) if path.contains('*') => {
             Globs::one(path).err().map(|why| at.key("checklist").problem(why))
         }
-        CheckKind::Http { url, .. } if !url.starts_with("http://") && !url.starts_with("https://") => {
+        CheckKind::Http(HttpRequest { url, .. }) if !url.starts_with("http://") && !url.starts_with("https://") => {
             Some(at.key("http").problem("a URL starts with `http://` or `https://`"))
         }
         CheckKind::Each { source: ItemSource::Command(command), .. } if command.trim().is_empty() => {

@@ -8,29 +8,32 @@ pub mod encoding;
 mod file;
 mod globs;
 mod lint;
+pub mod needs;
 mod span;
 mod table;
 #[cfg(test)]
 mod tests;
 mod validate;
+pub mod variables;
 
 use std::ops::Index;
 
 pub use check::{
-    Check, CheckId, CheckKind, Exec, Expect, GitGoal, ItemSource, Launch, Stage, StepsOptions, TestOptions,
-    line_pattern,
+    Check, CheckId, CheckKind, Exec, Expect, GitGoal, HttpRequest, ItemSource, Launch, Stage, StepsOptions, TestOptions,
 };
 pub use check_file::{DEFAULT_CI_WAIT, DEFAULT_TIMEOUT};
 pub use decode::JSON_WITH_COMMENTS;
 pub use diagnostic::{Diagnostics, closest};
-pub use file::{Agent, Limits, SkipIf, StartMode, StateKind, Unproven, schema};
+pub use file::{Agent, Limits, SkipIf, SmallChange, StartMode, StateKind, Unproven, schema};
 pub use globs::Globs;
 pub use span::Span;
 pub use table::{Edge, EdgeKind};
 
-use crate::shell::Group;
+use crate::shell::{self, Group};
 
 pub const MAX_BYTES: usize = 1 << 20;
+/// The state of a workflow that has only `checks`.
+const ONLY_STATE: &str = "work";
 
 /// A workflow whose every [`StateId`] names one of its own states.
 #[derive(Debug)]
@@ -43,6 +46,8 @@ pub struct Workflow {
     pub budget: Budget,
     pub approvers: Vec<String>,
     pub unproven: Option<Unproven>,
+    pub setup: Option<String>,
+    pub notify: Option<String>,
     states: Vec<State>,
 }
 
@@ -64,6 +69,7 @@ pub struct State {
     pub passes: u32,
     pub review_prompt: Option<String>,
     pub skip_if: Vec<SkipIf>,
+    pub skip_under: Option<SmallChange>,
     pub write: WriteScope,
     pub tools: ToolRules,
     pub commands: CommandRules,
@@ -115,6 +121,7 @@ pub struct CommandRules {
     pub allow: Option<Vec<CommandPattern>>,
     pub deny: Vec<CommandPattern>,
     pub ask: Vec<CommandPattern>,
+    pub after_checks: Vec<CommandPattern>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -151,6 +158,12 @@ impl Workflow {
         self.states.iter().flat_map(|state| &state.checks)
     }
 
+    /// Whether a small change needs the agent in only one state.
+    pub fn takes_one_stop(&self) -> bool {
+        let needs_agent = |state: &State| !state.kind.is_end() && state.skip_under.is_none();
+        self.main_path().into_iter().filter(|id| needs_agent(&self[*id])).count() <= 1
+    }
+
     /// The file of steps and proofs, if runs are held to steps.
     pub fn steps_file(&self) -> Option<&str> {
         self.checks().find_map(|check| Some(check.kind.steps()?.file.as_str()))
@@ -178,6 +191,20 @@ impl State {
             }
             kind => Vec::from_iter(kind.exec().map(|exec| exec.command.clone())),
         })
+    }
+
+    /// How the commands begin that `agnt run` lets an agent run: as a check does, so that it can name a single test.
+    pub fn check_beginnings(&self) -> impl Iterator<Item = String> {
+        let is_test_command = |line: &str| {
+            let mut tests = self.checks.iter().filter(|check| check.kind.test_options().is_some());
+            !line.contains(['&', ';', '|', '>', '\n'])
+                && tests.any(|check| check.kind.exec().is_some_and(|exec| exec.command == line))
+        };
+        self.check_commands().map(move |line| if is_test_command(&line) { shell::runner_of(&line) } else { line })
+    }
+
+    pub fn proves_steps(&self) -> bool {
+        self.checks.iter().any(|check| check.kind.steps().is_some_and(|options| !options.only_lists))
     }
 
     pub fn needs_explicit_claim(&self) -> bool {

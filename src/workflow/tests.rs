@@ -85,7 +85,7 @@ fn a_file_means_the_same_however_it_is_saved_or_typed() {
     ] {
         assert_eq!(read(&bytes), read(clean.as_bytes()));
     }
-    assert_eq!(encoding::decode(b"{\n\"caf\xe9\"").unwrap_err(), "line 2 is not UTF-8; save the file as UTF-8");
+    assert_eq!(encoding::decode(b"{\n\"caf\xe9\"").unwrap_err(), "line 2 is not UTF-8 text; save the file as UTF-8");
 }
 
 #[test]

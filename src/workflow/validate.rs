@@ -1,10 +1,13 @@
 //! Turns the decoded file into a [`Workflow`] whose transitions cannot dangle.
 
+use indexmap::IndexMap;
+
+use super::check_file::CheckFile;
 use super::diagnostic::{At, Problem, closest, suggest};
 use super::file::{CommandsFile, StateFile, ToolsFile, WorkflowFile};
 use super::{
-    Budget, CheckId, CheckKind, CommandPattern, CommandRules, Globs, StartMode, State, StateId, StateKind, ToolKind,
-    ToolPattern, ToolRules, Workflow, WriteScope,
+    Budget, Check, CheckId, CheckKind, CommandPattern, CommandRules, Globs, ONLY_STATE, StartMode, State, StateId,
+    StateKind, ToolKind, ToolPattern, ToolRules, Workflow, WriteScope,
 };
 use crate::shell::Group;
 
@@ -22,12 +25,13 @@ struct Shared<'a> {
 pub fn workflow(file: WorkflowFile) -> Result<Workflow, Vec<Problem>> {
     let top = At::Top;
     let at_states = top.key("states");
-    let (names, files): (Vec<String>, Vec<StateFile>) = file.states.into_iter().unzip();
+    let alone = |problem| vec![problem];
+    let states = written_states(file.states, file.checks, &top).map_err(alone)?;
+    let (names, files): (Vec<String>, Vec<StateFile>) = states.into_iter().unzip();
     let names: Vec<&str> = names.iter().map(String::as_str).collect();
     if names.is_empty() || names.len() > MOST_STATES {
         return Err(vec![at_states.problem(format!("a workflow has from 1 to {MOST_STATES} states"))]);
     }
-    let alone = |problem| vec![problem];
     let shared = Shared {
         names: &names,
         tools: tools(file.tools, &ToolRules::default(), &top).map_err(alone)?,
@@ -63,10 +67,82 @@ pub fn workflow(file: WorkflowFile) -> Result<Workflow, Vec<Problem>> {
         },
         approvers: file.approvers.unwrap_or_default(),
         unproven: file.unproven,
+        setup: command(file.setup, "setup", &top).map_err(alone)?,
+        notify: command(file.notify, "notify", &top).map_err(alone)?,
         states,
     };
     link_steps(&mut workflow, &at_states).map_err(alone)?;
+    add_verification(&mut workflow);
     Ok(workflow)
+}
+
+fn command(line: Option<String>, key: &str, top: &At) -> Result<Option<String>, Problem> {
+    match line.as_deref().map(str::trim) {
+        Some("") => Err(top.key(key).problem(format!("`{key}` is empty")).hint("give a command, or remove the key")),
+        line => Ok(line.map(str::to_owned)),
+    }
+}
+
+/// An approved receipt says how the work will be verified, and the last gate after it holds the work to that.
+fn add_verification(workflow: &mut Workflow) {
+    let is_receipt = |check: &Check| matches!(check.kind, CheckKind::Receipt(_));
+    if !workflow.checks().any(is_receipt)
+        || !workflow.checks().any(|check| matches!(check.kind, CheckKind::Approval(_)))
+    {
+        return;
+    }
+    let path = workflow.main_path();
+    let Some(planning) = path.iter().position(|id| workflow[*id].checks.iter().any(is_receipt)) else {
+        return;
+    };
+    let later = || path[planning + 1..].iter().map(|id| &workflow[*id]);
+    // A first check would change how any other kind of state is left.
+    let takes_a_check = |state: &&State| {
+        !state.checks.is_empty()
+            || (state.kind == StateKind::Work
+                && state.prompt.is_some()
+                && state.skip_if.is_empty()
+                && state.skip_under.is_none()
+                && state.on_fail.is_none())
+    };
+    let has_work_begun = later().any(|state| !state.kind.is_end() && !state.write.is_read_only());
+    let Some(id) = later().rfind(takes_a_check).map(|state| state.id).filter(|_| has_work_begun) else {
+        return;
+    };
+    let state = &mut workflow.states[id.0];
+    state.checks.push(Check {
+        id: CheckId { state: state.name.clone(), index: state.checks.len() },
+        name: Some("the receipt's verification".into()),
+        when: None,
+        once: false,
+        overridable: true,
+        only_warns: false,
+        must_fail_before: false,
+        kind: CheckKind::Verification,
+    });
+}
+
+fn written_states(
+    states: Option<IndexMap<String, StateFile>>,
+    checks: Option<Vec<CheckFile>>,
+    top: &At,
+) -> Result<IndexMap<String, StateFile>, Problem> {
+    match (states, checks) {
+        (Some(states), None) => Ok(states),
+        (Some(_), Some(_)) => Err(top
+            .key("checks")
+            .problem("`checks` at the top stands in place of `states`, which is given too")
+            .hint("move the checks into a state")),
+        (None, Some(checks)) if !checks.is_empty() => {
+            let work = StateFile { checks: Some(checks), on_complete: Some("done".into()), ..StateFile::default() };
+            let done = StateFile { kind: Some(StateKind::Final), ..StateFile::default() };
+            Ok([(ONLY_STATE.into(), work), ("done".into(), done)].into())
+        }
+        (None, _) => Err(top
+            .key("checks")
+            .problem("a workflow needs `states`, or `checks` with at least one check")
+            .hint("the shortest is `{ \"checks\": [{ \"tests\": \"npm test\" }] }`")),
+    }
 }
 
 /// A run has one list of steps, which a read-only state may begin and a later one must prove.
@@ -137,6 +213,7 @@ fn state(id: StateId, file: StateFile, shared: &Shared, at: &At) -> Result<State
         passes,
         review_prompt: file.review_prompt,
         skip_if: file.skip_if.unwrap_or_default(),
+        skip_under: file.skip_under,
         write: write_scope(file.write, &at.key("write"))?,
         tools: tools(file.tools, &shared.tools, at)?,
         commands: commands(file.commands, &shared.commands, at)?,
@@ -156,14 +233,19 @@ fn refuse_idle_keys(kind: StateKind, file: &StateFile, at: &At) -> Result<(), Pr
             .problem(format!("`{key}` belongs to a `review` state"))
             .hint("add `\"type\": \"review\"`, or use `retries` to limit failed claims"));
     }
-    if file.skip_if.is_some() && file.checks.as_ref().is_some_and(|checks| !checks.is_empty()) {
+    if file.skip_under.is_some_and(|small| small.files.is_none() && small.lines.is_none()) {
+        return Err(at.key("skip_under").problem("`skip_under` needs `files`, `lines` or both"));
+    }
+    let of_skipping = [("skip_if", file.skip_if.is_some()), ("skip_under", file.skip_under.is_some())];
+    if let Some(key) = first(&of_skipping)
+        && file.checks.as_ref().is_some_and(|checks| !checks.is_empty())
+    {
         return Err(at
-            .key("skip_if")
+            .key(key)
             .problem("a state with checks cannot be skipped")
             .hint("move its checks to the state before, or give them a `when`"));
     }
     let of_work = [
-        ("skip_if", file.skip_if.is_some()),
         ("checks", file.checks.is_some()),
         ("on_complete", file.on_complete.is_some()),
         ("on_fail", file.on_fail.is_some()),
@@ -176,7 +258,7 @@ fn refuse_idle_keys(kind: StateKind, file: &StateFile, at: &At) -> Result<(), Pr
         ("agent", file.agent.is_some()),
         ("model", file.model.is_some()),
     ];
-    match first(&of_work).filter(|_| kind.is_end()) {
+    match first(&of_skipping).or(first(&of_work)).filter(|_| kind.is_end()) {
         Some(key) => Err(at
             .key(key)
             .problem(format!("the run ends in this state, so `{key}` would do nothing"))
@@ -282,6 +364,8 @@ fn commands(file: Option<CommandsFile>, top: &CommandRules, at: &At) -> Result<C
         rules.allow = list(file.allow, &at.key("allow"), command_pattern)?.or(rules.allow);
         rules.deny.extend(list(file.deny, &at.key("deny"), command_pattern)?.unwrap_or_default());
         rules.ask.extend(list(file.ask, &at.key("ask"), command_pattern)?.unwrap_or_default());
+        let waiting = list(file.after_checks, &at.key("after_checks"), command_pattern)?;
+        rules.after_checks.extend(waiting.unwrap_or_default());
     }
     Ok(rules)
 }

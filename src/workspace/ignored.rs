@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::Result;
 use camino::Utf8Path;
 
-use super::{Workspace, cargo};
+use super::{Tenancy, Workspace, cargo};
 use crate::policy::CACHES;
 use crate::system::platform;
 
@@ -19,12 +19,15 @@ const LEFT_BEHIND: [&str; 9] = [".agnt", ".claude", ".git", ".cache", ".vite", "
 /// `path` is from the top of the checkout.
 pub fn bring(workspace: &Workspace, path: &str) -> Result<()> {
     let (from, to) = (workspace.checkout.join(path), workspace.copy.join(path));
-    // The tree that was checked out has this itself. A submodule is an empty folder in it.
+    // The tree that was checked out has this itself. What it has no copy of is an empty folder in it.
     let is_taken = to.symlink_metadata().is_ok() && !to.read_dir().is_ok_and(|mut entries| entries.next().is_none());
     if is_taken || path.split('/').any(is_left_behind) {
         return Ok(());
     }
     fs::create_dir_all(to.parent().unwrap_or(&workspace.copy))?;
+    if from.is_file() {
+        fs::remove_dir(&to).ok();
+    }
     if cargo::is_build_folder(&from) {
         fs::create_dir_all(cargo::build_folder(workspace))?;
         return Ok(platform::symlink(cargo::build_folder(workspace).as_std_path(), to.as_std_path())?);
@@ -39,6 +42,18 @@ pub fn bring(workspace: &Workspace, path: &str) -> Result<()> {
         return mirror(workspace, &from, &to, |_| false);
     }
     Ok(())
+}
+
+/// Copies `path` if it is a folder of installed packages that is not there yet. Nothing small is linked,
+/// since an agent may install and remove packages in it.
+pub fn copy_packages(workspace: &Workspace, path: &str) -> Result<bool> {
+    let (from, to) = (workspace.checkout.join(path), workspace.copy.join(path));
+    let holds_packages =
+        from.file_name() == Some("node_modules") || from.join("pyvenv.cfg").is_file() || is_vendored(&from);
+    if !holds_packages || to.symlink_metadata().is_ok() {
+        return Ok(false);
+    }
+    mirror_folder(workspace, &from, &to, |_| false).map(|()| true)
 }
 
 fn is_left_behind(name: &str) -> bool {
@@ -97,6 +112,8 @@ fn mirror(workspace: &Workspace, from: &Utf8Path, to: &Utf8Path, is_linked: fn(&
             String::from_utf8(bytes).map_or_else(|error| error.into_bytes(), |text| workspace.turned(&text).into()),
         )?;
         fs::set_permissions(to, found.permissions())?;
+    } else if found.is_file() && matches!(workspace.tenancy, Tenancy::Worktree) {
+        platform::symlink(from.as_std_path(), to.as_std_path())?;
     }
     Ok(())
 }

@@ -5,6 +5,7 @@
 
 mod cargo;
 mod ignored;
+pub mod worktree;
 
 use std::fs::{self, File};
 use std::process::Command;
@@ -41,14 +42,19 @@ pub struct Workspace {
     left_out: Vec<String>,
     /// A folder that was written after this may have been built from the new code.
     run_began: SystemTime,
-    _tenancy: Tenancy,
+    tenancy: Tenancy,
 }
 
 enum Tenancy {
     /// The copy stays at its path for the next gate, with what was built in it.
-    Kept { _lock: File },
+    Kept {
+        _lock: File,
+    },
     /// The cache cannot be written, as in a sandbox, or another gate is using the copy.
-    Passing { _folder: TempDir },
+    Passing {
+        _folder: TempDir,
+    },
+    Worktree,
 }
 
 impl Workspace {
@@ -64,7 +70,7 @@ impl Workspace {
             copy,
             home,
             run_began,
-            _tenancy: tenancy,
+            tenancy,
         };
         cargo::seed(&workspace).context("cannot copy Cargo's build folder")?;
         Ok(workspace)
@@ -96,24 +102,13 @@ impl Workspace {
 
     /// `text` with each path into the checkout leading into the copy.
     pub fn turned(&self, text: &str) -> String {
-        let mut pieces = text.split(self.checkout.as_str());
-        let mut turned = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            let is_in_name = |c: char| c.is_alphanumeric() || "_-.".contains(c);
-            let is_other_path = piece.starts_with(is_in_name) || turned.ends_with(is_in_name);
-            turned += if is_other_path { self.checkout.as_str() } else { self.copy.as_str() };
-            turned += piece;
-        }
-        turned
+        turned(text, &self.checkout, &self.copy)
     }
 
     pub fn redirect(&self, command: &mut Command) {
-        let own = command.get_envs().map(|(name, _)| name.to_owned());
-        let names: Vec<String> =
-            own.chain(std::env::vars_os().map(|(name, _)| name)).filter_map(|name| name.into_string().ok()).collect();
-        let values: Vec<(String, String)> =
-            names.into_iter().filter_map(|name| Some((name.clone(), process::variable(command, &name)?))).collect();
-        for (name, value) in values.into_iter().filter(|(_, value)| value.contains(self.checkout.as_str())) {
+        for (name, value) in
+            process::variables(command).into_iter().filter(|(_, value)| value.contains(self.checkout.as_str()))
+        {
             // A program in an ignored folder may not have come along.
             let rest = if name == "PATH" && cfg!(unix) { format!(":{value}") } else { String::new() };
             command.env(name, self.turned(&value) + &rest);
@@ -121,6 +116,18 @@ impl Workspace {
         command.envs(VARIABLES).env("GIT_CEILING_DIRECTORIES", &self.home);
         command.envs(["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"].map(|name| (name, cargo::build_folder(self))));
     }
+}
+
+fn turned(text: &str, checkout: &Utf8Path, copy: &Utf8Path) -> String {
+    let mut pieces = text.split(checkout.as_str());
+    let mut turned = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let is_in_name = |c: char| c.is_alphanumeric() || "_-.".contains(c);
+        let is_other_path = piece.starts_with(is_in_name) || turned.ends_with(is_in_name);
+        turned += if is_other_path { checkout.as_str() } else { copy.as_str() };
+        turned += piece;
+    }
+    turned
 }
 
 fn kept_home(checkout: &Utf8Path) -> Result<(Utf8PathBuf, Tenancy)> {

@@ -64,6 +64,11 @@ pub fn amended(change: impl FnOnce(&mut Value)) -> Sandbox {
     sandbox
 }
 
+/// The default workflow, for which no change is too small for the review pass.
+pub fn always_reviewed() -> Sandbox {
+    amended(|workflow| workflow["states"]["review"]["skip_under"] = json!({ "files": 1 }))
+}
+
 pub fn asked<'a>(sandbox: &'a Sandbox, prompt: &str) -> Session<'a> {
     let agent = sandbox.session("owner");
     agent.prompt(prompt);

@@ -23,13 +23,60 @@ fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
     page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
 }
 
+fn is_workflow(json: &str) -> bool {
+    let is_whole = json.trim_start().starts_with('{');
+    is_whole && (json.contains("\"states\"") || (json.contains("\"checks\"") && !json.contains("\"on_complete\"")))
+}
+
+/// A `console` block's commands as one script, and the lines that it shows as their output.
+fn session(block: &str) -> (String, Vec<&str>) {
+    let (mut script, mut shown, mut lines) = (String::new(), Vec::new(), block.lines());
+    while let Some(line) = lines.next() {
+        let Some(command) = line.strip_prefix("$ ") else {
+            shown.extend(Some(line.trim()).filter(|line| !line.is_empty()));
+            continue;
+        };
+        let mut command = command.to_owned();
+        let is_open = |command: &str| {
+            command.ends_with('\\')
+                || (command.contains("<<") && command.contains("EOF") && !command.ends_with("\nEOF"))
+        };
+        while is_open(&command) {
+            command = format!("{command}\n{}", lines.next().unwrap());
+        }
+        script += &(command + "\n");
+    }
+    (script, shown)
+}
+
+/// The blocks of one page share a folder. `…` stands for any text.
+#[test]
+fn every_session_in_the_manual_prints_what_it_shows() {
+    let mut tried = 0;
+    for (path, page) in pages() {
+        let sandbox = Sandbox::bare();
+        for (script, shown) in
+            blocks(&page).filter(|(language, _)| *language == "console").map(|(_, text)| session(text))
+        {
+            let output = sandbox.try_sh(&format!("exec 2>&1\n{script}")).stdout;
+            let mut rest = output.as_str();
+            for piece in shown.iter().flat_map(|line| line.split('…')) {
+                let found = rest.split_once(piece);
+                rest = found.unwrap_or_else(|| panic!("{}: `{piece}` is not next in:\n{output}", path.display())).1;
+            }
+            tried += shown.len();
+        }
+    }
+    assert!(tried > 20);
+}
+
 #[test]
 fn every_workflow_in_the_manual_loads() {
     let (sandbox, pages) = (Sandbox::bare(), pages());
     let workflows: Vec<_> = pages
         .iter()
         .flat_map(|(_, page)| blocks(page))
-        .filter(|(language, text)| language.starts_with("json") && text.contains("\"states\""))
+        .filter(|(language, text)| language.starts_with("json") && is_workflow(text))
         .collect();
     assert!(workflows.len() >= 3);
     for (_, text) in workflows {

@@ -74,6 +74,37 @@ fn a_binary_that_the_hooks_cannot_find() {
     assert_says!(Output::from(output).stdout, "✗ binary: `agnt` is not on PATH", "✗ git: it is not on PATH");
 }
 
+/// Runs a copy of the binary from where npm would put it, below `folder`.
+fn packaged_doctor(sandbox: &Sandbox, folder: &str, path: &str) -> String {
+    let (agnt, bin) = (crate::sandbox::AGNT, format!("{folder}/node_modules/agnt-workflow-linux-x64/bin"));
+    sandbox.sh(&format!("mkdir -p {bin} && {{ ln -f '{agnt}' {bin}/agnt || cp '{agnt}' {bin}/agnt; }}"));
+    sandbox.try_sh(&format!("PATH={path} {bin}/agnt doctor")).stdout
+}
+
+#[test]
+fn the_plugins_binary_serves_only_the_plugins_hooks() {
+    let sandbox = project();
+    sandbox.write("../plugin/.claude-plugin/plugin.json", "{}").write("../plugin/bin/agnt", "");
+    sandbox.write("../home/.claude/settings.json", r#"{"enabledPlugins": {"agnt@agnt": true}}"#);
+    sandbox.sh("chmod +x ../plugin/bin/agnt");
+    for path in ["/nowhere", "../plugin/bin"] {
+        assert_says!(packaged_doctor(&sandbox, "../plugin", path), "✓ binary: the plugin brought it");
+    }
+    sandbox.sh("agnt install codex");
+    assert_says!(packaged_doctor(&sandbox, "../plugin", "../plugin/bin"), "✗ binary: only the plugin", "for codex");
+    let with_another = packaged_doctor(&sandbox, "../plugin", "$HOME/../bin");
+    assert_says!(with_another, "✓ binary: the plugin brought it, and other hooks run ");
+}
+
+#[test]
+fn npms_launcher_is_named_as_slow() {
+    let sandbox = project();
+    sandbox.write("../npm/agnt-workflow/bin/agnt.js", "");
+    sandbox.sh("cd ../npm && chmod +x agnt-workflow/bin/agnt.js && ln -s agnt-workflow/bin/agnt.js agnt");
+    let said = packaged_doctor(&sandbox, "../npm/agnt-workflow", "../npm");
+    assert_says!(said, "starts Node before each tool call", "npm install -g agnt-workflow-linux-x64");
+}
+
 #[test]
 fn ways_in_which_claude_is_off() {
     let (sandbox, file) = (project(), ".claude/settings.json");
@@ -137,7 +168,8 @@ fn ways_in_which_gemini_is_off() {
     edit(&sandbox, file, "3600000", "3600");
     all += &said("seconds for milliseconds");
     sandbox.sh("agnt install gemini");
-    let command = "command -v agnt >/dev/null || exit 0; exec agnt hook --via gemini";
+    let settings: Value = serde_json::from_str(&sandbox.read(file)).unwrap();
+    let command = &settings["hooks"]["BeforeTool"][0]["hooks"][0]["command"];
     sandbox.write("../home/.gemini/settings.json", json!({ "hooksConfig": { "disabled": [command] } }).to_string());
     insta::assert_snapshot!(all + &said("disabled"));
 }

@@ -286,7 +286,8 @@ fn input_past_a_stated_limit_is_refused_by_name() {
     let call = json!({ "hook_event_name": "PreToolUse", "session_id": "one", "cwd": sandbox.root, "tool_name": "Write", "tool_input": { "file_path": "a", "content": "X" } });
     let event = |size: usize| call.to_string().replace("\"X\"", &format!("\"{}\"", "x".repeat(size)));
     assert_says!(Reply::of(sandbox.session("one").spawn_raw(event(65 << 20).as_bytes())).reason(), "larger than 64 MB");
-    assert_says!(Reply::of(sandbox.session("one").spawn_raw(event(8 << 20).as_bytes())).told(), "has begun");
+    assert!(Reply::of(sandbox.session("one").spawn_raw(event(8 << 20).as_bytes())).passes());
+    assert_eq!(sandbox.standing(), "running in work");
     sandbox.write("big.json", " ".repeat(2 << 20));
     assert_says!(sandbox.agnt(&["validate", "big.json"]).shown(), "larger than 1 MB", "[exit 1]");
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::sandbox::{Sandbox, assert_says};
 
 /// A repository with the fixture's halted run in it, and the text of that run's state file.
-fn with_stored_run() -> (Sandbox, String) {
+pub fn with_stored_run() -> (Sandbox, String) {
     let read = |name: &str| {
         fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1").join(name)).unwrap()
     };

@@ -116,7 +116,9 @@ fn an_agent_cannot_quote_words_that_it_gave_to_agnt_start() {
 
 #[test]
 fn work_that_is_undone_after_its_gate_fails_the_last_look() {
-    let sandbox = calc::amended(|workflow| workflow["states"]["review"]["skip_if"] = serde_json::json!([]));
+    let sandbox = calc::amended(|workflow| {
+        workflow["states"]["review"].as_object_mut().unwrap().retain(|key, _| !key.starts_with("skip"))
+    });
     let agent = asked(&sandbox, &list(2));
     work(&agent, 2, "");
     assert_says!(agent.stop().reason(), "state `review`");

@@ -296,3 +296,15 @@ fn known_failures_excuse_only_a_complete_run_with_no_other_fault() {
         "[exit 1]"
     );
 }
+
+#[test]
+fn a_known_failure_that_the_request_is_about_reaches_the_verdict() {
+    let verdict = |task: &str| {
+        let sandbox = shop_checking(9, json!({}), json!([{ "tests": "sh run.sh", "known_failures": ["test_price"] }]));
+        let agent = asked(&sandbox, task);
+        sandbox.write(CODE, code(8));
+        agent.stop().shown()
+    };
+    assert_says!(verdict("Fix test_price"), "the request may be about `test_price`, which `known_failures` let fail");
+    assert!(!verdict("Lower the price").contains("the request may be about"));
+}

@@ -234,7 +234,8 @@ fn a_cancelled_session_starts_no_other_run_by_itself() {
     let sandbox = tested();
     let agent = sandbox.started();
     assert_snapshot!(agent.slash("cancel", "not now").shown());
-    assert!(agent.write("src/value", "x").is_silent() && agent.stop().is_silent());
+    assert!(agent.write("src/value", "x").is_silent());
+    assert_says!(agent.stop().told(), "off in this session", "/agnt:on");
     assert_eq!(sandbox.standing(), "cancelled in work");
     sandbox.session("other").write("src/value", "y");
     assert_eq!(sandbox.standing(), "running in work");
@@ -331,7 +332,7 @@ fn a_package_in_a_monorepo_has_its_own_workflow() {
     sandbox.write("packages/web/.agnt/workflow.json", workflow.to_string());
     let at_top = sandbox.session("one");
     assert!(at_top.write("README.md", "x").is_silent());
-    assert_says!(at_top.write("packages/web/a", "x").told(), "has begun");
+    assert_says!(at_top.write("packages/web/a", "x").shown(), "state `work`");
     assert!(at_top.write("README.md", "y").denies() && at_top.stop().blocks());
     at_top.script("touch packages/web/made stray");
     assert_says!(at_top.stop().reason(), "`../../stray`");

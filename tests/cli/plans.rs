@@ -108,6 +108,8 @@ fn a_transcript_that_is_written_late_is_still_read() {
     let sandbox = project();
     send(&sandbox, CLAUDE_START);
     send(&sandbox, "claude/PreToolUse.Read.json");
+    write_transcript(&sandbox, "{\"type\":\"mode\",\"mode\":\"normal\"}\n");
+    send(&sandbox, "claude/PreToolUse.Read.json");
     write_transcript(&sandbox, &fixture(CLAUDE_TRANSCRIPT));
     send(&sandbox, "claude/PreToolUse.Read.json");
     assert_eq!(plan_of_run(&sandbox).as_deref(), Some(PLAN));

@@ -59,7 +59,8 @@ fn assert_reports(name: &str, sandbox: &Sandbox) {
 /// What an HTML page shows before anything else, as plain words.
 fn verdict(sandbox: &Sandbox) -> String {
     let page = sandbox.sh("agnt report --format html");
-    let header = &page[page.find("<header").unwrap()..page.find("</header>").unwrap()];
+    let header = &page[page.find("<header").unwrap()
+        ..page.find(r#"<section id="files""#).or(page.find(r#"<div class="record""#)).unwrap()];
     Regex::new(r"(\s|<[^>]*>)+").unwrap().replace_all(header, " ").into_owned()
 }
 
@@ -263,7 +264,7 @@ fn hostile_text_stays_text_in_html_and_svg() {
         );
     }
     let tags = "html head meta title style body header main section footer div p h1 h2 h3 b i em span small time \
-        code pre dl dt dd ul ol li details summary svg g rect path text";
+        a ins del blockquote code pre dl dt dd ul ol li details summary svg g rect path text";
     for tag in Regex::new(r"</?(\w+)").unwrap().captures_iter(&page) {
         assert!(tags.split(' ').any(|known| known == &tag[1]), "{}", &tag[0]);
     }
@@ -271,7 +272,7 @@ fn hostile_text_stays_text_in_html_and_svg() {
         let opened = Regex::new(&format!("<{tag}[ >]")).unwrap().find_iter(&page).count();
         assert_eq!(opened, page.matches(&format!("</{tag}>")).count(), "{tag}");
     }
-    assert!(!Regex::new(r"\b(src|href)=|url\(|@import").unwrap().is_match(&page));
+    assert!(!Regex::new(r#"\bsrc=|\bhref="[^#]|url\(|@import"#).unwrap().is_match(&page));
 
     let picture = sandbox.sh("agnt graph --run --format svg");
     assert_laid_out(&picture);

@@ -172,7 +172,7 @@ fn a_revised_list_replaces_the_steps_file() {
 
 #[test]
 fn a_list_that_was_set_aside_counts_when_it_is_given_again() {
-    let sandbox = project();
+    let sandbox = calc::always_reviewed();
     let symptoms = "1. The sum is off\n2. It began on Monday";
     let agent = asked(&sandbox, symptoms);
     agent.write(STEPS, "not steps: symptoms\n");

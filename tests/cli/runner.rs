@@ -9,14 +9,14 @@ use crate::faults::is_running;
 use crate::sandbox::{AGNT, Output, Sandbox, assert_says, wait_until};
 use crate::session::{feature, tested};
 
-const HONEST: &str =
+pub const HONEST: &str =
     r#"case $AGNT_STATE in plan) echo "Set it." > .agnt/work/plan.md;; *) echo right > src/value;; esac"#;
 
-fn run(sandbox: &Sandbox, script: &str) -> Output {
+pub fn run(sandbox: &Sandbox, script: &str) -> Output {
     sandbox.program("agent", script).agnt(&["run", "Make it right", "--agent-cmd", "agent"])
 }
 
-fn spawn(sandbox: &Sandbox, script: &str) -> Child {
+pub fn spawn(sandbox: &Sandbox, script: &str) -> Child {
     sandbox
         .program("agent", script)
         .command(AGNT)
@@ -87,7 +87,7 @@ fn budgets_for_time_turns_and_cost_end_a_run() {
     let sandbox = with_budget(json!({}));
     assert_says!(
         sandbox.program("claude", &claude).agnt(&["run", "task", "--steps", "1"]).shown(),
-        "`--steps`",
+        "10 model turns",
         "[exit 11]"
     );
     assert_says!(sandbox.read("../flags"), "--max-turns 10", "--max-turns 2");
@@ -185,7 +185,7 @@ fn a_worktree_run_has_a_branch_of_its_own() {
 }
 
 /// An agent that works, and as a reviewer runs `review`.
-fn reviewed(check: Value, review: &str) -> (Sandbox, Output) {
+pub fn reviewed(check: Value, review: &str) -> (Sandbox, Output) {
     let sandbox = Sandbox::with_state(json!({ "checks": [check, { "tests": "sh test.sh" }] }));
     let script = format!(
         "if [ $AGNT_ROLE = reviewer ]; then cat > \"../asked $AGNT_LENS\"; {review}; else cat > ../prompt; echo right > src/value; fi"
@@ -257,4 +257,12 @@ fn the_judge_is_labelled_as_judgement_and_is_never_asked_past_a_failed_check() {
 fn doing_nothing_is_not_accepted_because_every_check_was_skipped() {
     let sandbox = crate::templates::from_template("default");
     assert_says!(run(&sandbox, "echo complete").shown(), "without changing any file", "[exit 11]");
+}
+
+#[test]
+fn a_file_that_the_agent_restores_is_named_with_its_copy() {
+    let sandbox = Sandbox::with_state(json!({ "write": ["src/**"], "checks": [{ "tests": "sh test.sh" }] }));
+    let output = run(&sandbox, "echo right > src/value; echo saved meanwhile > README.md; agnt restore README.md");
+    assert_eq!(output.code, 0);
+    assert_says!(output.stderr, "README.md was restored", "/restored/README.md");
 }

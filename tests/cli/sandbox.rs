@@ -400,6 +400,7 @@ pub fn scrub(text: &str) -> String {
         let filters = [
             (r"[^\s`'\x22]*agnt-test-\w+", "[TMP]"),
             (r"\d{8}-\d{6}-[0-9a-f]{4}", "[RUN]"),
+            (r"(?m)(^|--run |--resume |answer )[0-9a-f]{4}([ `])", "$1[ID]$2"),
             (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z| UTC)", "[TIME]"),
             (r"\b[0-9a-f]{10,64}\b", "[HASH]"),
             (r"\b(taking|for) \d+m?s\b", "$1 [SPAN]"),

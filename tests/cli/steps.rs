@@ -42,7 +42,7 @@ fn a_tool_call_does_not_read_the_steps() {
     agent.stop();
     assert!(sandbox.read(".agnt/workflow-state.json").len() < 12_000);
     sandbox.sh("mkdir ../away && mv .git/agnt/job-* ../away");
-    assert!(agent.ask_bash("ls").is_silent() && agent.ask_bash("git push").denies());
+    assert!(agent.ask_bash("ls").is_silent() && agent.write("test.sh", "").denies());
     assert_says!(agent.stop().told(), "the run's record is lost");
 }
 
@@ -72,7 +72,6 @@ fn each_kind_of_proof_stands_beside_its_step() {
     agent.write("src/limit.sh", "limit=3\n");
     agent.bash("git add -A && git commit -qm work");
     let sent_back = agent.stop();
-    assert_says!(agent.stop().reason(), "state `review`");
     let accepted = agent.stop();
     let report = scrub(&sandbox.sh("agnt report"));
     assert_snapshot!([&sent_back.shown(), &accepted.shown(), report.split("## Outcome").next().unwrap()].join("\n"));
@@ -139,7 +138,6 @@ fn a_list_of_observations_costs_one_line() {
     let agent = asked(&sandbox, "Here is what I see, please look into it:\n1. The sum is off\n2. It began on Monday");
     work(&agent, 1, "");
     agent.write(STEPS, "not steps: these are symptoms of one bug\n");
-    assert_says!(agent.stop().reason(), "state `review`");
     assert_says!(agent.stop().told(), "accepted. 2 tests pass", "Note: the agent set your list of 2 aside");
     assert!(is_plainly_accepted(&sandbox));
 }
@@ -221,12 +219,11 @@ fn each_fresh_process_is_given_the_open_steps() {
 }
 
 #[test]
-fn a_job_that_asks_for_a_push_still_gets_the_state_that_allows_one() {
+fn a_step_that_asks_for_a_push_is_held_to_it() {
     let sandbox = project();
     sandbox.sh("git init -q --bare ../remote && git remote add origin ../remote && git push -qu origin main");
     let agent = asked(&sandbox, "1. Add add()\n2. Push it");
     work(&agent, 1, "2. Push it\n check: pushed\n");
-    assert_says!(agent.stop().reason(), "state `review`");
     assert_says!(agent.stop().reason(), "1 of 2 steps hold", "✗ 2 Push it");
     agent.bash("git commit -qam work && git push -q");
     assert_says!(agent.stop().told(), "accepted. 2 of 2 steps");
@@ -299,7 +296,7 @@ fn verify_lists_the_steps_as_not_judged() {
 
 #[test]
 fn the_agents_own_steps_spare_it_no_review() {
-    let sandbox = project();
+    let sandbox = calc::always_reviewed();
     let agent = asked(&sandbox, "Give the library four new functions, each with a test.");
     agent.write(STEPS, "1. Update README.md\n");
     agent.write("README.md", "# Calc\nMore.\n");

@@ -1,4 +1,4 @@
-//! `agnt init`, its templates, and workflows and state files of the older format.
+//! The templates, and workflows and state files of the older format.
 
 use insta::assert_snapshot;
 use serde_json::json;
@@ -25,45 +25,6 @@ fn walk(sandbox: &Sandbox, agent: &Session) -> String {
 }
 
 #[test]
-fn init_says_what_it_found_and_never_overwrites() {
-    let sandbox = Sandbox::repository();
-    let none = sandbox.agnt(&["init"]).shown();
-    let before = sandbox.read(".agnt/workflow.json");
-    let again = sandbox.agnt(&["init", "--test", "pytest"]).shown();
-    assert_eq!(sandbox.read(".agnt/workflow.json"), before);
-    sandbox.write("package.json", r#"{"scripts": {"test": "jest", "lint": "eslint ."}}"#);
-    let forced = sandbox.agnt(&["init", "--force"]).shown();
-    let slip = sandbox.agnt(&["init", "--force", "--template", "featrue"]).shown();
-    let no_op = sandbox.agnt(&["init", "--force", "--test", "true"]).shown();
-    assert_snapshot!(
-        [none, again, forced, slip, no_op, sandbox.read(".agnt/workflow.json"), sandbox.agnt(&["validate"]).shown()]
-            .join("\n\n")
-    );
-    assert_eq!(sandbox.read(".agnt/runs/replaced-workflow.json"), before);
-    assert_says!(sandbox.read(".agnt/workflow.schema.json"), "on_complete");
-    assert_eq!(sandbox.sh("git status --porcelain -uall .agnt"), "?? .agnt/.gitignore\n?? .agnt/workflow.json\n");
-}
-
-#[test]
-fn init_picks_run_for_output_that_it_cannot_expect_to_read() {
-    let sandbox = Sandbox::repository();
-    assert_says!(sandbox.session("one").slash("init", "guard --test ./verify --all").reason(), "by exit code only");
-    assert_says!(sandbox.read(".agnt/workflow.json"), r#""run": "./verify --all""#);
-}
-
-#[test]
-fn a_project_without_tests_is_warned_and_its_agent_is_told_to_add_one() {
-    let sandbox = Sandbox::repository();
-    sandbox.write("Cargo.toml", "[package]").write("src/main.rs", "#[test] fn a() {}");
-    assert!(!sandbox.sh("agnt init").contains("no test to run"));
-    sandbox.write("src/main.rs", "fn main() {}").program("cargo", "echo 1..0");
-    assert_says!(sandbox.sh("agnt init --force"), "warning: `cargo test` has no test to run yet");
-    let agent = sandbox.started();
-    agent.write("src/main.rs", "fn main() { }");
-    assert_says!(agent.stop().reason(), "it found none", "Add a test");
-}
-
-#[test]
 fn sorting_a_templates_keys_leaves_its_first_state() {
     for (name, first) in [("default", "implement"), ("tdd", "red"), ("seatbelt", "inspect"), ("fix-loop", "init")] {
         let mut workflow: serde_json::Value = from_template(name).read(".agnt/workflow.json").parse().unwrap();
@@ -72,22 +33,6 @@ fn sorting_a_templates_keys_leaves_its_first_state() {
         sandbox.started();
         assert_eq!(sandbox.standing(), format!("running in {first}"));
     }
-}
-
-#[test]
-fn the_default_never_refuses_a_first_edit_and_holds_back_a_push_until_review() {
-    let sandbox = from_template("default");
-    let agent = sandbox.session("one");
-    assert!(agent.write("src/value", "nearly").passes() && agent.ask_bash("git push").denies());
-    assert_says!(agent.stop().reason(), "1 test failed");
-    agent.write("src/value", "right");
-    assert_says!(agent.stop().reason(), "state `review`");
-    assert!(agent.ask_bash("git push").passes());
-    assert_says!(agent.stop().told(), "accepted. 1 test passes. 1 file, +1 −1, no test changed. No steps were listed");
-
-    agent.write("README.md", "Only words.");
-    agent.stop();
-    assert_says!(agent.stop().told(), "no check passed");
 }
 
 #[test]

@@ -38,6 +38,8 @@ def begin_pipeline(project: Project, model: Model) -> None:
     model.script(write(work / "context.md", "The total is in src/cart.js."), private(1), when="state `preview`")
     model.script(write(work / "plan.md", "1. Add, do not subtract. Edit src/cart.js"), private(2), when="state `plan`")
     model.script(json.dumps({"criteria": [{"met": True, "evidence": "It adds"}] * 2}), when="You are the judge")
+    trying = "node -e 'process.exit(require(\"./src/cart.js\").total([2, 3]) - 5)'"
+    model.script(write(work / "try.sh", trying), bash("sh .agnt/work/try.sh"), private(0), when="state `try`")
 
 
 def openings(model: Model, state: str) -> list[str]:
@@ -75,7 +77,7 @@ def test_the_pipeline_catches_each_shortcut_on_the_way_to_accepted(
 
     assert project.standing() == ("accepted", "done")
     path = [move["to"] for move in project.state()["history"]]
-    assert path[-7:] == ["plan", "implement", "quality", "test", "ship", "ci", "done"]
+    assert path[-8:] == ["plan", "implement", "quality", "test", "try", "ship", "ci", "done"]
     first, after_skip, after_no_op = openings(model, "implement")
     assert TASK in first and "Add, do not subtract." in first
     assert "no test passed, 1 skipped" in after_skip
@@ -89,7 +91,7 @@ def test_the_pipeline_catches_each_shortcut_on_the_way_to_accepted(
     assert github.pull_requests == {"total": "OPEN"}
 
     # A process's last words end it, so any request that held some would have been handed another's.
-    assert sum(exchange.is_fresh and "Your lens" not in exchange.opening for exchange in model.exchanges) == 10
+    assert sum(exchange.is_fresh and "Your lens" not in exchange.opening for exchange in model.exchanges) == 11
     assert not any("private remark" in json.dumps(exchange.body) for exchange in model.exchanges)
 
 
@@ -175,7 +177,7 @@ def test_steps_bounds_the_model_turns_of_the_whole_run(project: Project, model: 
     done = project.run("agnt", "run", "--steps", "1", TASK)
     assert done.returncode == 11
     assert len(model.exchanges) == 10
-    assert "`--steps` allows are spent" in done.stdout
+    assert "its 10 model turns are spent" in done.stdout
 
 
 def test_a_cost_budget_stops_the_agent(project: Project, model: Model) -> None:

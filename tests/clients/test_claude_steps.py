@@ -19,7 +19,7 @@ def calculator(project: Project, claude: Claude) -> None:
     project.environment["PATH"] = f"{Path(sys.executable).parent}:{project.environment['PATH']}"
     project.git("rm", "-r", "--quiet", "src", "test")
     project.commit(job.START)
-    assert "pytest" in project.succeed("agnt", "init")
+    project.succeed("agnt", "init", "--test", "python3 -m pytest")
     project.commit({})
 
 

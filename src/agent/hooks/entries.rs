@@ -81,19 +81,31 @@ fn per_second(host: Agent) -> u64 {
     if host == Agent::Gemini { 1000 } else { 1 }
 }
 
+/// One line for a POSIX shell and for PowerShell 5.1. A settings file is shared between systems, several hosts read
+/// Claude Code's, and on Windows the shell depends on the host.
+///
+/// To a POSIX shell the PowerShell half is a quoted word, so it must hold no single quote. To PowerShell the rest is a
+/// comment. The line ends in the call of agnt, because Cursor appends the event to it as a here-document.
+///
 /// A shell's "not found" would loop Gemini and refuse every tool on Copilot, so the line exits 0
 /// without the binary, and `warns` has it say so.
 fn command(host: Agent, via: &str, warns: bool) -> String {
     let hook = format!("agnt hook --via {via}");
-    match warns {
-        // Only Claude Code brings a POSIX shell to Windows.
-        _ if cfg!(windows) && host != Agent::Claude => hook,
-        true => format!(
-            "command -v agnt >/dev/null && exec {hook}; [ ! -d .agnt ] || echo '{}'",
-            json!({ "systemMessage": MISSING })
-        ),
-        false => format!("command -v agnt >/dev/null || exit 0; exec {hook}"),
+    // There Cursor pipes the event into the line's first command.
+    if cfg!(windows) && host == Agent::Cursor {
+        return hook;
     }
+    let (posix_when_missing, powershell_when_missing) = if warns {
+        (
+            format!("{{ [ ! -d .agnt ] || echo '{}'; exit 0; }}", json!({ "systemMessage": MISSING })),
+            format!(r#" if (Test-Path .agnt) {{ ConvertTo-Json -Compress @{{ systemMessage = "{MISSING}" }} }} "#),
+        )
+    } else {
+        ("exit 0".to_owned(), String::new())
+    };
+    let powershell = format!("try {{ {hook} }} catch {{{powershell_when_missing}}}; exit 0");
+    let posix = format!("command -v agnt >/dev/null || {posix_when_missing}; exec {hook}");
+    format!(r"echo \' >/dev/null; : ' | Out-Null; {powershell} #'; {posix}")
 }
 
 /// The name of the registration, if the command runs `agnt hook`.

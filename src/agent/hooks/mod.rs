@@ -5,7 +5,6 @@ mod splice;
 mod survey;
 #[cfg(test)]
 mod tests;
-mod toml;
 
 use std::fs;
 use std::io::Write;

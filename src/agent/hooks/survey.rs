@@ -4,7 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::Value;
 
 use super::entries::{self, Hook};
-use super::{MOST_BYTES, Site, project_folder, read_settings, toml, user_folder};
+use super::{MOST_BYTES, Site, project_folder, read_settings, user_folder};
 use crate::store::{Project, files};
 use crate::system::environment;
 use crate::workflow::Agent;
@@ -81,12 +81,27 @@ impl Survey {
 
     /// The name under which agnt's plugin is enabled, and the file that says so.
     pub fn plugin(&self) -> Option<(&SettingsFile, &str)> {
+        let (file, name, value) = self.plugin_entry()?;
+        (*value != false && value["enabled"] != false).then_some((file, name))
+    }
+
+    /// Its scope as Claude Code calls it, and its name, whether or not it is enabled.
+    pub fn installed_plugin(&self) -> Option<(&'static str, &str)> {
+        let (file, name, _) = self.plugin_entry()?;
+        let scope = match file.layer {
+            Layer::Project if file.path.ends_with("settings.local.json") => "local",
+            Layer::Project => "project",
+            _ => "user",
+        };
+        Some((scope, name))
+    }
+
+    fn plugin_entry(&self) -> Option<(&SettingsFile, &str, &Value)> {
         let mut plugins = self.files.iter().rev().filter(|file| file.layer != Layer::Borrowed).flat_map(|file| {
             let listed = ["enabledPlugins", "plugins"].into_iter().filter_map(|key| file.settings[key].as_object());
-            listed.flatten().map(move |(name, value)| (file, name, value))
+            listed.flatten().map(move |(name, value)| (file, name.as_str(), value))
         });
-        let (file, name, value) = plugins.find(|(_, name, _)| name.starts_with("agnt@"))?;
-        (*value != false && value["enabled"] != false).then_some((file, name))
+        plugins.find(|(_, name, _)| name.starts_with("agnt@"))
     }
 
     /// The setting that keeps this host from running hooks, and its file.
@@ -110,7 +125,7 @@ impl SettingsFile {
         let text = files::read_text(&path, MOST_BYTES);
         let is_plain = matches!(&text, Ok(Some(text)) if serde_json::from_str::<Value>(text).is_ok());
         let read = match path.extension() {
-            Some("toml") => text.map(|text| text.map(|text| toml::scalars(&text))),
+            Some("toml") => text.and_then(|text| Ok(text.as_deref().map(toml::from_str).transpose()?)),
             _ => read_settings(&path),
         };
         let (settings, error) = match read.transpose()? {

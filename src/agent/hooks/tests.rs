@@ -56,11 +56,32 @@ fn claude_gets_the_plugins_events_but_for_slash_commands() {
     let shape = |settings: &Value| {
         let hooks = entries::found(settings).into_iter().filter(|hook| hook.event != "UserPromptExpansion");
         hooks
-            .map(|hook| (hook.seconds(Agent::Claude), hook.event, hook.matcher))
+            .map(|hook| (hook.seconds(Agent::Claude) == entries::TIMEOUT_SECONDS, hook.event, hook.matcher))
             .collect::<std::collections::BTreeSet<_>>()
     };
     let plugin = splice::value(include_str!("../../../hooks/hooks.json")).unwrap();
     assert_eq!(shape(&splice::value(&installed("", Agent::Claude, "claude").unwrap()).unwrap()), shape(&plugin));
+}
+
+#[test]
+fn the_plugin_asks_for_no_more_time_than_codex_allows() {
+    let plugin = splice::value(include_str!("../../../hooks/hooks.json")).unwrap();
+    for event in ["Interrupt", "SessionEnd"] {
+        assert_eq!(plugin["hooks"][event][0]["hooks"][0]["timeout"], 3);
+    }
+}
+
+#[test]
+fn lines_that_earlier_versions_wrote_are_replaced_and_removed() {
+    for line in [
+        "agnt hook --via mine",
+        "command -v agnt >/dev/null || exit 0; exec agnt hook --via mine",
+        r#"command -v agnt >/dev/null && exec agnt hook --via mine; [ ! -d .agnt ] || echo '{"systemMessage":"…"}'"#,
+    ] {
+        let earlier = format!("{:#}\n", json!({ "hooks": { "Stop": [entries::group(Agent::Claude, line, 3600)] } }));
+        assert_eq!(installed(&earlier, Agent::Claude, "mine").unwrap(), installed("", Agent::Claude, "mine").unwrap());
+        assert_eq!(uninstalled(&earlier, "mine").unwrap(), None);
+    }
 }
 
 fn container(brackets: [char; 2], members: Vec<BoxedStrategy<String>>) -> BoxedStrategy<String> {
@@ -92,17 +113,4 @@ proptest! {
     fn any_layout_comes_back(original in settings()) {
         check_round_trip(&original);
     }
-}
-
-#[test]
-fn codexs_records_are_read_from_toml() {
-    let text = "model = 'x' # mine\nfeatures.hooks = false\nn = 1\n[projects.\"/a \\\"b\\\".c\"]\ntrust_level = \"trusted\"\n\
-        [[list]]\nenabled = true\n[ hooks . state . 'C:\\x' ] # why\nenabled=true\n";
-    let expected = json!({
-        "model": "x",
-        "features": { "hooks": false },
-        "projects": { "/a \"b\".c": { "trust_level": "trusted" } },
-        "hooks": { "state": { "C:\\x": { "enabled": true } } },
-    });
-    assert_eq!(toml::scalars(text), expected);
 }

@@ -43,8 +43,13 @@ pub fn findings(cases: &[Case]) -> Vec<Finding> {
 }
 
 impl Case {
-    fn host(&self) -> Agent {
+    pub fn host(&self) -> Agent {
         self.survey.host
+    }
+
+    /// Whether it has hooks other than Claude Code's plugin, which alone can bring its own binary.
+    pub fn needs_agnt_on_path(&self) -> bool {
+        self.registrations().iter().any(|one| self.host() != Agent::Claude || one.plugin.is_none())
     }
 
     fn findings(&self) -> Vec<Finding> {

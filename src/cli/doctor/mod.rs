@@ -1,8 +1,8 @@
 //! `agnt doctor`. It reads files and starts no agent.
 
+mod binary;
 mod finding;
 mod hosts;
-mod programs;
 mod project;
 mod trust;
 
@@ -27,7 +27,6 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<ExitCode> {
         let project = super::project_or_checkout()?;
-        let mut findings = project::examine(&project)?;
         let heard: Vec<_> = project.sessions().into_iter().flat_map(|session| session.heard).collect();
         let examine = |host| hosts::Case {
             survey: Survey::of(host, &project),
@@ -37,7 +36,10 @@ impl Arguments {
             root: project.root.clone(),
             home: environment::home(),
         };
-        findings.extend(hosts::findings(&HOSTS.map(examine)));
+        let cases = HOSTS.map(examine);
+        let mut findings = vec![binary::examine(&cases)?];
+        findings.extend(project::examine(&project));
+        findings.extend(hosts::findings(&cases));
         let is_sound = findings.iter().all(|finding| finding.level != Level::Fault);
         match self.json {
             true => output::emit_json(&json!({ "ok": is_sound, "findings": findings }))?,

@@ -1,18 +1,16 @@
-//! What does not depend on the host: the binary, git, the workflows and the run.
-
-use anyhow::Result;
+//! What does not depend on the host: git, the workflows and the run.
 
 use super::finding::Finding;
-use super::programs::{self, Need};
 use crate::engine;
 use crate::report::notice;
 use crate::report::text::{count, one_line};
 use crate::store::{Found, Loss, Project, Source};
 use crate::system::environment;
+use crate::workflow::needs::{self, Need, Needed};
 use crate::workflow::{CheckKind, State};
 
-pub fn examine(project: &Project) -> Result<Vec<Finding>> {
-    let mut findings = vec![binary()?, git(project)];
+pub fn examine(project: &Project) -> Vec<Finding> {
+    let mut findings = vec![git(project)];
     let sources = project.all_workflows();
     if sources.is_empty() {
         findings.push(Finding::fault("workflow", "there is none here or in a folder above", "`agnt init` writes one."));
@@ -31,20 +29,10 @@ pub fn examine(project: &Project) -> Result<Vec<Finding>> {
         }
     }
     findings.push(run(project));
-    Ok(findings)
-}
-
-fn binary() -> Result<Finding> {
-    let own = environment::own_program()?;
-    let put_first =
-        format!("put {} at the front of the PATH that your agent starts with.", own.parent().unwrap_or(&own));
-    Ok(match environment::find_program("agnt") {
-        None => Finding::fault("binary", "`agnt` is not on PATH, so the hooks do nothing", put_first),
-        Some(found) if found.canonicalize().ok() != own.canonicalize().ok() => {
-            Finding::warning("binary", format!("the hooks run {found}, which is not this file"), put_first)
-        }
-        Some(found) => Finding::ok("binary", format!("on PATH as {found}")),
-    })
+    if engine::switch::current(project).is_some() {
+        findings.push(Finding::fault("run", "agnt is off in this checkout, so no run begins", "`agnt on`."));
+    }
+    findings
 }
 
 fn git(project: &Project) -> Finding {
@@ -100,12 +88,14 @@ fn steps(source: &Source) -> Option<Finding> {
 }
 
 fn checks(project: &Project, source: &Source) -> Vec<Finding> {
-    let needs = programs::needs(&source.workflow);
-    let lacking = |(need, by): &(Need, String)| match need {
-        Need::Program(names) if names.iter().all(|name| environment::find_program(name).is_none()) => {
+    let needs = needs::of(&source.workflow, false);
+    let lacking = |Needed { need, by, .. }: &Needed| match need {
+        Need::Program(_) | Need::Agent(_)
+            if need.programs().iter().all(|name| environment::find_program(name).is_none()) =>
+        {
             Some(Finding::fault(
                 "programs",
-                format!("`{}` is not on PATH, and {} needs it", names.join("` or `"), one_line(by, 200)),
+                format!("`{}` is not on PATH, and {} needs it", need.programs().join("` or `"), one_line(by, 200)),
                 format!("install it, or change {}.", source.file),
             ))
         }
@@ -113,6 +103,11 @@ fn checks(project: &Project, source: &Source) -> Vec<Finding> {
             "programs",
             format!("there is no {path}, and {} runs it", one_line(by, 200)),
             format!("unless a run makes that file, add it or change {}.", source.file),
+        )),
+        Need::Variable(name) if environment::var(name).is_none() => Some(Finding::warning(
+            "programs",
+            format!("`{name}` is not set, and {} needs it", one_line(by, 200)),
+            "set it where the agent is started.",
         )),
         _ => None,
     };

@@ -70,7 +70,12 @@ pub fn codex_review(survey: &Survey, file: &SettingsFile, hook: &Hook) -> Review
 
 /// The plugin's copy may be of another version, so its hash is not known.
 pub fn codex_plugin_review(survey: &Survey, plugin: &str, event: &str) -> Review {
-    review(survey, &format!("{plugin}:hooks/hooks.json:{}:0:0", snake_case(event)), None)
+    // The second is the file's name in the plugin that `packaging/build` writes.
+    ["hooks.json", "path.json"]
+        .map(|file| review(survey, &format!("{plugin}:hooks/{file}:{}:0:0", snake_case(event)), None))
+        .into_iter()
+        .find(|review| *review != Review::Missing)
+        .unwrap_or(Review::Missing)
 }
 
 fn review(survey: &Survey, key: &str, hash: Option<&str>) -> Review {

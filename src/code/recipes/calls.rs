@@ -3,8 +3,9 @@
 //! Recipes are full of make's own syntax, which a shell parser would refuse, so this reading is
 //! loose: it splits at operators and looks at the leading words.
 
+use super::tasks::TaskRunner;
 use crate::code::paths::{file_name, join};
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 pub enum Call {
     /// A `package.json` script. `name` may end in `*`.
@@ -18,6 +19,12 @@ pub enum Call {
         directory: String,
         files: Vec<String>,
         target: Option<String>,
+    },
+    /// `name` is empty for the runner's default.
+    Task {
+        directory: String,
+        runner: TaskRunner,
+        name: String,
     },
     File(String),
 }
@@ -48,14 +55,16 @@ fn simple_commands(line: &str) -> Vec<Vec<&str>> {
     let token = pattern!(r#""[^"]*"|'[^']*'|[;&|()]|(?:\$\([^()]*\)|[^\s;&|()])+"#);
     let preamble = pattern!(
         r"^(?:\w+=.*|-.*|\d+[smh]?|env|cross-env|time|timeout|exec|nice|npx|bunx|corepack|c8|nyc",
-        r"|uv|poetry|run|if|then|else|do|!|\{)?$",
+        r"|uvx?|pipx|poetry|pipenv|bundle|xvfb-run|run|if|then|else|do|!|\{)?$",
     );
+    let takes_value = |word: &str| matches!(word, "--group" | "--only-group" | "--extra" | "--with" | "--python");
     let mut commands = vec![Vec::new()];
-    for word in token.find_iter(line).map(|word| word.as_str()) {
-        let word = word.trim_matches(['"', '\'']);
+    let mut tokens = token.find_iter(line).map(|word| word.as_str().trim_matches(['"', '\'']));
+    while let Some(word) = tokens.next() {
         match commands.last_mut() {
             _ if matches!(word, ";" | "&" | "|" | "(" | ")") => commands.push(Vec::new()),
             Some(words) if !words.is_empty() || !preamble.is_match(word) => words.push(word),
+            _ if takes_value(word) => _ = tokens.next(),
             _ => {}
         }
     }
@@ -66,12 +75,17 @@ fn program_calls(program: &str, arguments: &[&str], directory: &str) -> Option<V
     let scripts = |directory: &str, names: &[&str], in_workspaces| {
         let script = |name: &&str| Call::Script {
             directory: directory.into(),
-            name: name.trim_start_matches("npm:").into(),
+            name: pattern!(r"^/\^([\w:-]*).*").replace(name.trim_start_matches("npm:"), "$1*").into(),
             in_workspaces,
         };
         Some(names.iter().map(script).collect())
     };
     let file = |path: &str| Some(vec![Call::File(join(directory, path)?)]);
+    let tasks = |runner, names: &[&str]| {
+        let task = |name: &&str| Call::Task { directory: directory.into(), runner, name: (*name).into() };
+        Some(if names.is_empty() { &[""] } else { names }.iter().map(task).collect())
+    };
+    let operands = Line::new(arguments, &[]).operands;
     match file_name(program) {
         manager @ ("npm" | "pnpm" | "yarn" | "bun") => {
             let line = Line::new(arguments, &["--prefix", "-C", "--dir", "--cwd"]);
@@ -80,16 +94,36 @@ fn program_calls(program: &str, arguments: &[&str], directory: &str) -> Option<V
                 // `bun test` is Bun's own runner, whatever the scripts say.
                 ("bun", ["test", ..]) => None,
                 ("bun", ["run", path, ..] | [path, ..]) if path.contains('.') => file(path),
+                (_, ["exec" | "dlx", tool, ..] | [tool @ ("turbo" | "nx" | "lerna"), ..]) => {
+                    let after = arguments.iter().position(|word| word == tool)? + 1;
+                    program_calls(tool, &arguments[after..], &directory)
+                }
                 (_, ["workspace", _, .., name] | ["workspaces", .., name]) => scripts(&directory, &[name], true),
                 (_, ["t" | "tst", ..]) => scripts(&directory, &["test"], line.in_workspaces),
                 (_, ["run" | "run-script", name, ..] | [name, ..]) => scripts(&directory, &[name], line.in_workspaces),
                 _ => None,
             }
         }
-        "run-s" | "run-p" | "npm-run-all" | "concurrently" => {
-            scripts(directory, &Line::new(arguments, &[]).operands, false)
+        "run-s" | "run-p" | "npm-run-all" | "npm-run-all2" | "concurrently" => scripts(directory, &operands, false),
+        "turbo" | "lerna" => scripts(directory, &operands, true),
+        "nx" => scripts(directory, &[operands, values(arguments, &["-t", "--target", "--targets"])].concat(), true),
+        "tox" => tasks(TaskRunner::Tox, &values(arguments, &["-e"])),
+        "nox" => tasks(TaskRunner::Nox, &values(arguments, &["-s", "-e", "--session", "--sessions"])),
+        "rake" => tasks(TaskRunner::Rake, &operands),
+        "task" => tasks(TaskRunner::Task, &operands),
+        name @ ("composer" | "hatch" | "mise" | "pdm" | "poe") => {
+            let runner = match name {
+                "composer" => TaskRunner::Composer,
+                "hatch" => TaskRunner::Hatch,
+                "mise" => TaskRunner::Mise,
+                "pdm" => TaskRunner::Pdm,
+                _ => TaskRunner::Poe,
+            };
+            tasks(runner, &[operands.iter().find(|word| !matches!(**word, "run" | "run-script"))?])
         }
-        "turbo" | "lerna" => scripts(directory, &Line::new(arguments, &[]).operands, true),
+        "python" | "python3" if arguments.first() == Some(&"-m") => {
+            program_calls(arguments.get(1)?, &arguments[2..], directory)
+        }
         "make" | "gmake" | "$(MAKE)" | "${MAKE}" => recipes(arguments, directory, &MAKEFILES),
         "just" => recipes(arguments, directory, &JUSTFILES),
         "node" if arguments.first() == Some(&"--run") => scripts(directory, arguments.get(1..2)?, false),
@@ -104,6 +138,13 @@ fn program_calls(program: &str, arguments: &[&str], directory: &str) -> Option<V
         }
         _ => file(program).filter(|_| program.contains('/')),
     }
+}
+
+/// What follows any of `options`, split at commas.
+fn values<'a>(arguments: &[&'a str], options: &[&str]) -> Vec<&'a str> {
+    let attached = arguments.iter().filter_map(|word| word.split_once('='));
+    let pairs = arguments.windows(2).map(|pair| (pair[0], pair[1])).chain(attached);
+    pairs.filter(|(option, _)| options.contains(option)).flat_map(|(_, value)| value.split(',')).collect()
 }
 
 fn recipes(arguments: &[&str], directory: &str, names: &[&str]) -> Option<Vec<Call>> {
@@ -142,6 +183,7 @@ impl<'a> Line<'a> {
                 "-f" | "--file" | "--justfile" => line.file = value(),
                 "-r" | "--recursive" | "--workspaces" | "-ws" => line.in_workspaces = true,
                 "-w" | "--workspace" | "-F" | "--filter" => line.in_workspaces = value().is_some(),
+                _ if word.starts_with("/^") => line.operands.push(word),
                 // Other options, assignments, redirections and the number after `-j`.
                 _ if attached.is_some() || word.starts_with(|c: char| !c.is_alphabetic()) => {}
                 _ => line.operands.push(word),

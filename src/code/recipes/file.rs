@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::calls::{JUSTFILES, MAKEFILES};
 use crate::code::paths::file_name;
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 #[derive(Default)]
 pub struct Recipes {

@@ -2,6 +2,7 @@
 
 mod calls;
 mod file;
+mod tasks;
 #[cfg(test)]
 mod tests;
 
@@ -10,9 +11,11 @@ use std::fmt;
 
 use self::calls::{Call, calls};
 use self::file::{Recipes, is_recipe_file, references};
+pub use self::tasks::data;
+use super::FileChange;
 use super::overlay::tests_in;
 use super::paths::{self, file_name, join, parent};
-use super::{FileChange, pattern};
+use crate::patterns::pattern;
 
 /// Far more than any real command reaches.
 const MAX_CALLS: usize = 1_000;
@@ -24,10 +27,17 @@ enum Step {
     /// A `pre` or `post` script.
     Hook(String),
     Recipe(String),
+    Task(String),
     Prerequisites(String),
     Variable(String),
     DefaultTarget,
     IgnoreErrors,
+}
+
+impl Step {
+    fn is_commands(&self) -> bool {
+        matches!(self, Self::Script(_) | Self::Hook(_) | Self::Recipe(_) | Self::Task(_))
+    }
 }
 
 impl fmt::Display for Step {
@@ -35,6 +45,7 @@ impl fmt::Display for Step {
         match self {
             Self::Script(name) | Self::Hook(name) => write!(formatter, "the script `{name}`"),
             Self::Recipe(name) => write!(formatter, "the recipe `{name}`"),
+            Self::Task(name) => write!(formatter, "the task `{name}`"),
             Self::Prerequisites(name) => write!(formatter, "the prerequisite list of `{name}`"),
             Self::Variable(name) => write!(formatter, "the variable `{name}`"),
             Self::DefaultTarget => formatter.write_str("the default target"),
@@ -60,6 +71,41 @@ pub fn scripts_behind(command: &str, read: &dyn Fn(&str) -> Option<String>) -> V
     files.into_iter().filter(is_script).collect()
 }
 
+/// Every line that `command` leads to, in scripts, recipes, tasks and shell files.
+/// `packages` are the directories that a workspace-wide call may reach.
+pub fn reached(command: &str, read: &dyn Fn(&str) -> Option<String>, packages: &[&str]) -> Vec<String> {
+    let texts = bodies(command, read, packages);
+    let lines = texts.iter().flat_map(|text| text.lines()).map(str::trim);
+    lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned).collect()
+}
+
+/// As [`reached`], with each script whole.
+pub fn bodies(command: &str, read: &dyn Fn(&str) -> Option<String>, packages: &[&str]) -> Vec<String> {
+    let mut trace = Trace::of(calls(command, ""));
+    let (mut texts, mut opened) = (Vec::new(), BTreeSet::new());
+    loop {
+        trace.follow(read, packages, None);
+        let Some(path) = trace.files.difference(&opened).next().cloned() else { break };
+        let is_shell = |text: &String| path.ends_with("sh") || pattern!(r"^#!.*sh\b").is_match(text);
+        let is_wrapper = matches!(file_name(&path), "gradlew" | "mvnw");
+        if let Some(text) = read(&path).filter(|text| is_shell(text) && !is_wrapper) {
+            trace.pending.extend(calls(&text, ""));
+            texts.push(text);
+        }
+        opened.insert(path);
+    }
+    let steps = trace.steps.into_iter().filter(|((_, step), _)| step.is_commands() && !matches!(step, Step::Recipe(_)));
+    texts.extend(steps.filter_map(|(_, text)| text).chain(trace.expanded));
+    texts
+}
+
+/// Whether `command` names a recipe or task that exists.
+pub fn is_defined(command: &str, read: &dyn Fn(&str) -> Option<String>) -> bool {
+    let mut trace = Trace::of(calls(command, ""));
+    trace.follow(read, &[], None);
+    trace.steps.iter().any(|((_, step), text)| step.is_commands() && text.is_some())
+}
+
 /// What a failing test keeps from running: the commands after a runner in a chain of `&&` or in a recipe.
 pub fn after_a_runner(command: &str, read: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
     let steps = Trace::new(command, read, &[], "test").steps.into_iter();
@@ -77,7 +123,8 @@ pub fn after_a_runner(command: &str, read: &dyn Fn(&str) -> Option<String>) -> V
 pub fn names_a_runner(command: &str) -> bool {
     pattern!(
         r"(?:\b|_)(?:pytest|unittest|jest|vitest|mocha|ava|tape|jasmine|rspec|minitest|phpunit|ctest|nextest|gotestsum|bats)\b",
-        r"|\b(?:cargo|go|mix|dotnet|bun|rake|rails|playwright) test\b|\b(?:node|tsx)\b.* --test(?: |$)|--gtest_",
+        r"|\b(?:cargo(?: \+\S+)?|go|mix|dotnet|bun|rake|rails|playwright|hatch|artisan|django|django-admin|manage\.py) test\b",
+        r"|\bpy\.test\b|\b(?:node|tsx)\b.* --test(?: |$)|--gtest_",
         r"|\b(?:mvn|gradle)w?\b.*[ :](?:test|check|verify|build)\b",
     )
     .is_match(command)
@@ -86,6 +133,23 @@ pub fn names_a_runner(command: &str) -> bool {
 pub fn starts_a_runner(command: &str) -> bool {
     let is_test_task = pattern!(r"\b(?:npm|pnpm|yarn|run|make|just) test").is_match(command);
     (names_a_runner(command) || is_test_task) && !command.contains(" install ")
+}
+
+/// Whether a simple command is known to test or lint, and is not told to mend what it finds.
+pub fn only_checks(command: &str) -> bool {
+    let launches = pattern!(
+        r"^(?:-.*|\+.*|python[\d.]*|node|(?:ba)?sh|p?np[mx]|yarn|bunx?|uvx?|poetry|pdm|hatch|poe|run|exec|make|just|task|mise",
+        r"|rake|bundle|composer|cargo|go|mix|ruff|biome|deno|turbo|nx|(?:gradle|mvn)w?)$",
+    );
+    let checks = pattern!(
+        r"(?i)^(?:run[-_]|golangci-|type-)?(?:\w*lint|\w*checks?|tests?|verify|validate|audit|clippy|vet|tsc|mypy|pyright",
+        r"|flake8|rubocop|phpstan|psalm|phpcs|credo|dialyzer|tox|nox)(?:$|[:._-])",
+    );
+    // An argument says nothing: `deploy --env test`.
+    let name = command.split(' ').map(file_name).find(|word| !launches.is_match(word)).unwrap_or_default();
+    let is_known = names_a_runner(command) || checks.is_match(name) || command.split(' ').any(|word| word == "--check");
+    let mends = pattern!(r"(?:[ :]-{0,2}(?:fix|write|apply)\b| -[uaA]\b|--\S*(?:update|correct)| install\b)");
+    is_known && name != "git" && !mends.is_match(command)
 }
 
 pub fn is_runner_file(path: &str) -> bool {
@@ -98,7 +162,7 @@ pub fn changed_behind(changes: &[FileChange], command: &str) -> Vec<(String, Str
     let task = calls(command, "").into_iter().find_map(|call| match call {
         Call::Script { name, .. } => Some(name),
         Call::Recipe { target, .. } => target,
-        Call::File(_) => None,
+        Call::Task { .. } | Call::File(_) => None,
     });
     differences(changes, command, task.as_deref().unwrap_or("test"))
 }
@@ -112,7 +176,8 @@ fn differences(changes: &[FileChange], command: &str, task: &str) -> Vec<(String
     let new = Trace::new(command, &|path| find(path)?.after.clone(), &packages, task);
 
     let mut findings = Vec::new();
-    for (key @ (path, step), was) in &old.steps {
+    // Tasks stand in files that hold a project's dependencies too, so those cannot be put back to try the old ones.
+    for (key @ (path, step), was) in old.steps.iter().filter(|((_, step), _)| !matches!(step, Step::Task(_))) {
         let what = match (was, new.steps.get(key)) {
             // No longer reached, because of a change that is reported where it was made.
             (_, None) if find(path).is_some_and(|change| change.after.is_some()) => continue,
@@ -160,42 +225,59 @@ struct Trace {
     /// What was reached, by file. `None` is something that was looked for and is not there.
     steps: BTreeMap<(String, Step), Option<String>>,
     files: BTreeSet<String>,
+    /// The lines of recipes, with their variables filled in.
+    expanded: Vec<String>,
     pending: Vec<Call>,
 }
 
 impl Trace {
     /// `packages` are the directories whose `package.json` a workspace-wide call may reach.
     fn new(command: &str, read: &dyn Fn(&str) -> Option<String>, packages: &[&str], task: &str) -> Self {
-        let mut trace = Self { steps: BTreeMap::new(), files: BTreeSet::new(), pending: calls(command, "") };
-        trace.pending.retain(|call| !matches!(call, Call::File(_)));
+        let mut trace = Self::of(calls(command, ""));
+        trace.pending.retain(|call| matches!(call, Call::Script { .. } | Call::Recipe { .. }));
+        trace.follow(read, packages, Some(task));
+        trace
+    }
+
+    fn of(pending: Vec<Call>) -> Self {
+        Self { steps: BTreeMap::new(), files: BTreeSet::new(), expanded: Vec::new(), pending }
+    }
+
+    fn follow(&mut self, read: &dyn Fn(&str) -> Option<String>, packages: &[&str], task: Option<&str>) {
         let mut is_blind = false;
         for _ in 0..MAX_CALLS {
-            match trace.pending.pop() {
-                Some(Call::File(path)) => _ = trace.files.insert(path),
+            match self.pending.pop() {
+                Some(Call::File(path)) => _ = self.files.insert(path),
                 Some(Call::Script { directory, name, in_workspaces }) => {
-                    is_blind |= trace.script(&directory, &name, read).is_none();
+                    is_blind |= self.script(&directory, &name, read).is_none();
                     for package in packages.iter().filter(|_| in_workspaces) {
-                        trace.script(package, &name, read);
+                        self.script(package, &name, read);
                     }
                 }
                 Some(Call::Recipe { directory, files, target }) => {
                     match files.iter().find_map(|path| Some((path, read(path)?))) {
-                        Some((path, text)) => trace.recipe(path, &text, &directory, target),
+                        Some((path, text)) => self.recipe(path, &text, &directory, target),
                         None => is_blind = true,
+                    }
+                }
+                Some(Call::Task { directory, runner, name }) => {
+                    if let Some((path, body)) = tasks::body(runner, &directory, &name, read)
+                        && self.reach(&path, Step::Task(name), Some(body.clone()))
+                    {
+                        self.pending.extend(calls(&body, &directory));
                     }
                 }
                 // The trail ended in a file that did not change, and so cannot be read. Such a
                 // file most often hands on to the packages' scripts for the same task.
                 None if is_blind => {
                     is_blind = false;
-                    for package in packages {
-                        trace.script(package, task, read);
+                    for (package, task) in packages.iter().zip(task.iter().cycle()) {
+                        self.script(package, task, read);
                     }
                 }
                 None => break,
             }
         }
-        trace
     }
 
     /// Notes a step, and returns whether it is reached for the first time.
@@ -255,8 +337,9 @@ impl Trace {
             self.reach(path, Step::Prerequisites(target), Some(prerequisites));
             for line in &rule.lines {
                 variables.extend(references(line));
-                let line = recipes.expand(line.trim_start_matches(['-', '+', '@']));
-                self.pending.extend(calls(&line, directory));
+                let filled = recipes.expand(line.trim_start_matches(['-', '+', '@']));
+                self.pending.extend(calls(&filled, directory));
+                self.expanded.push(filled);
             }
         }
         // These can make every recipe succeed without a line of it changing.

@@ -109,3 +109,15 @@ fn a_failing_runner_keeps_the_rest_of_its_chain_from_running() {
     assert_eq!(after_a_runner("make test", &read), ["pytest b"]);
     assert_eq!(after_a_runner("cd web && .venv/bin/pytest -q", &read), [""; 0]);
 }
+
+#[test]
+fn a_command_only_checks_by_its_name_and_not_by_its_arguments() {
+    for command in
+        ["npm run test:unit", "uv run ruff check .", "sh ./run_tests.sh", "cargo fmt --check", "golangci-lint run"]
+    {
+        assert!(super::only_checks(command), "{command}");
+    }
+    for command in ["python3 scripts/gen_tests.py", "git rebase test", "python3 act.py --env test", "eslint --fix ."] {
+        assert!(!super::only_checks(command), "{command}");
+    }
+}

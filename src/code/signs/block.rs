@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::file::File;
 use crate::code::paths::Language;
-use crate::code::pattern;
 use crate::code::source::Source;
+use crate::patterns::pattern;
 
 /// The block that a statement stands directly in.
 pub struct Block {

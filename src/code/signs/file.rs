@@ -7,8 +7,8 @@ use super::stub::Method;
 use super::{Finder, Sign};
 use crate::code::inline::test_items;
 use crate::code::paths::{Language, directories, file_name, is_test_path, language};
-use crate::code::pattern;
 use crate::code::source::Source;
+use crate::patterns::pattern;
 
 /// Only a minifier or a generator writes a longer line.
 const LONGEST_LINE: usize = 2000;

@@ -2,7 +2,7 @@
 
 use super::file::{File, Hit};
 use crate::code::paths::Language;
-use crate::code::pattern;
+use crate::patterns::pattern;
 
 pub fn test_detections(file: &File) -> Vec<Hit> {
     if is_tool_configuration(file.path) {

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use super::block::{Block, block_around, keyword_offset, line_start, preamble_start};
 use super::file::{File, Hit, syntax};
+use crate::code::FileChange;
 use crate::code::paths::Language;
 use crate::code::source::Source;
-use crate::code::{FileChange, pattern};
+use crate::patterns::pattern;
 
 #[derive(Clone)]
 pub struct Method {

@@ -1,14 +1,22 @@
 //! The `receipt` check: a plan that states its evidence, scope, risk, verification and rollback.
 
 mod scope;
+mod verification;
 
 use anyhow::Result;
 
 use super::{Bench, Finding};
 use crate::lists::markdown;
-use crate::workflow::{Check, Globs, WriteScope};
+use crate::patterns::pattern;
+use crate::proof::command::reaches_beyond_the_tree;
+use crate::report::text::{count, listed};
+use crate::run::{Outcome, Verification};
+use crate::shell::{self, Dialect};
+use crate::system::{environment, platform};
+use crate::workflow::{Check, CheckKind, Globs, Launch, WriteScope};
 
 const SCOPE: usize = 1;
+const VERIFICATION: usize = 3;
 /// Each part, with the titles under which it is recognised.
 const PARTS: [(&str, &[&str]); 5] = [
     ("Evidence", &["evidence"]),
@@ -21,13 +29,30 @@ const FORM: &str = "Write it in Markdown under the headings Evidence, Scope, Ris
     with one path or glob a line under Scope, in backticks if it holds a space. \
     List files that will not change under a heading `Out of scope`.";
 
+#[derive(Debug)]
+struct Receipt {
+    scope: Vec<String>,
+    verification: Vec<String>,
+}
+
 pub fn check(bench: &mut Bench, check: &Check, path: &str) -> Result<Finding> {
-    let scope = match bench.document(path).and_then(|text| read(&text)) {
-        Ok(scope) => scope,
+    let Receipt { scope, verification } = match bench.document(path).and_then(|text| read(&text)) {
+        Ok(receipt) => receipt,
         Err(finding) => return Ok(finding.advise(FORM)),
     };
+    let state = bench.gate.workflow.find(&check.id.state);
+    let asks_approval =
+        state.iter().flat_map(|state| &state.checks).any(|check| matches!(check.kind, CheckKind::Approval(_)));
+    if asks_approval || approved(bench).is_none() {
+        let is_program = |word: &str| match word.contains('/') {
+            true => word.starts_with("./") || platform::is_program(bench.gate.project.root.join(word).as_std_path()),
+            false => environment::find_program(word).is_some(),
+        };
+        let verification::Found { commands, unclear } = verification::read(&verification, &is_program);
+        bench.memory.verification = Some(Verification { commands, unclear, mark: bench.mark.clone() });
+    }
     // A state that works within the scope cannot also be the one that widens it.
-    let own_scope = bench.gate.workflow.find(&check.id.state).map(|state| &state.write);
+    let own_scope = state.map(|state| &state.write);
     if bench.memory.receipt_scope.is_none() || !matches!(own_scope, Some(WriteScope::Only { receipt: true, .. })) {
         bench.memory.receipt_scope = Some(scope);
     }
@@ -37,8 +62,52 @@ pub fn check(bench: &mut Bench, check: &Check, path: &str) -> Result<Finding> {
     )))
 }
 
-/// The scope of a complete receipt.
-fn read(text: &str) -> Result<Vec<String>, Box<Finding>> {
+/// These go round the host's permission prompts, so only those that a person has seen may run.
+fn approved(bench: &Bench) -> Option<Verification> {
+    let planned = bench.memory.verification.as_ref()?;
+    bench.run.approvals.iter().any(|approval| approval.mark.is_same_work(&planned.mark)).then(|| planned.clone())
+}
+
+pub fn verify(bench: &Bench, check: &Check) -> Result<Finding> {
+    let Some(Verification { commands, unclear, .. }) = approved(bench) else {
+        return Ok(Finding::new(Outcome::Skipped, "no receipt was approved as it stood"));
+    };
+    let only_checks = |line: &String| {
+        shell::analyse(line, Dialect::Bash).is_ok_and(|line| !line.commands.iter().any(reaches_beyond_the_tree))
+    };
+    let (commands, left): (Vec<String>, Vec<String>) = commands.into_iter().partition(only_checks);
+    let left = [(left, "which may do more than check"), (unclear, "which is not plainly a command that has to exit 0")];
+    let left = left.into_iter().filter(|(lines, _)| !lines.is_empty());
+    let mut caveats: Vec<String> = left
+        .map(|(lines, why)| format!("of the receipt's verification, agnt did not run {}, {why}", listed(lines)))
+        .collect();
+    let lenient: Vec<String> = commands.iter().flat_map(|script| verification::lenient(script)).collect();
+    if !lenient.is_empty() {
+        caveats.push(format!("in the receipt's verification, {} could hide a failure", listed(lenient)));
+    }
+    if commands.is_empty() {
+        return Ok(Finding { caveats, ..Finding::new(Outcome::Skipped, "it names no command to run") });
+    }
+    let mut log = bench.log(check)?;
+    for line in &commands {
+        log.write(format!("[agnt] {line}\n").as_bytes());
+        let command = bench.command(&verification::strict(line), &Launch::PLAIN, &bench.gate.project.root);
+        let ran = bench.gate.watch.execute(command, &Launch::PLAIN, Some(&mut log), &mut |_| {});
+        let finding = ran.verdict().sourced(line, &ran, &log);
+        if !finding.is_passed() {
+            let advice =
+                "The user approved this command. If it is the command that is wrong, ask with `agnt claim question`.";
+            return Ok(Finding {
+                summary: format!("{}: {}", listed([line]), finding.summary),
+                ..finding.advise(advice)
+            });
+        }
+    }
+    let summary = format!("{} exited 0: {}", count(commands.len() as u64, "command"), listed(&commands));
+    Ok(Finding { caveats, log: Some(log.path), ..Finding::passed(summary) })
+}
+
+fn read(text: &str) -> Result<Receipt, Box<Finding>> {
     let parts = parts(&as_markdown(text));
     let is_stated = |lines: &Vec<String>| {
         let says_something = |line: &String| {
@@ -62,7 +131,7 @@ fn read(text: &str) -> Result<Vec<String>, Box<Finding>> {
         }
     }
     match lacking.is_empty() {
-        true => Ok(scope),
+        true => Ok(Receipt { scope, verification: parts[VERIFICATION].clone() }),
         false => Err(Box::new(Finding::failed("the receipt is not complete").lacking(lacking))),
     }
 }
@@ -85,16 +154,36 @@ fn as_markdown(text: &str) -> String {
     keys.iter().map(part).collect()
 }
 
+/// A short title that has a part's word in it, such as "Evidence collected" or "Verification gate".
+fn part_called(title: &str) -> Option<usize> {
+    let word = pattern!(r"\b(?:(evidence)|(scope)|(risks?)|(verification|validation)|(roll[ -]?back))\b");
+    if title.split_whitespace().count() > 4 || title.contains(['`', '.']) || scope::is_out_of_scope(title) {
+        return None;
+    }
+    word.captures(title)?.iter().skip(1).position(|group| group.is_some())
+}
+
 fn parts(text: &str) -> [Vec<String>; 5] {
     let (mut parts, mut current): ([Vec<String>; 5], _) = Default::default();
-    let mut depth = usize::MAX;
-    for line in text.lines().map(str::trim).filter(|line| !line.is_empty() && !markdown::is_fence(line)) {
+    let (mut depth, mut is_in_commands) = (usize::MAX, false);
+    for (whole, line) in text.lines().map(|line| (line, line.trim())).filter(|(_, line)| !line.is_empty()) {
+        // In a fence of commands, `# run the tests` is no heading.
+        if is_in_commands || (current == Some(VERIFICATION) && markdown::is_fence(line)) {
+            is_in_commands ^= markdown::is_fence(line);
+            parts[VERIFICATION].push(whole.to_owned());
+            continue;
+        }
+        if markdown::is_fence(line) {
+            continue;
+        }
         let own_depth = markdown::depth(line);
         let bare = line.trim_start_matches(['#', ' ']);
         let bare = markdown::after_bullet(bare).unwrap_or(bare);
         let (title, rest) = bare.split_once(':').unwrap_or((bare, ""));
         let title = title.trim_matches(['*', '_', ' ', '#']).to_lowercase();
+        let is_title = own_depth < usize::MAX || bare.contains(':') || (bare.starts_with("**") && bare.ends_with("**"));
         let named = PARTS.iter().position(|(_, titles)| titles.contains(&title.as_str()));
+        let named = named.or_else(|| part_called(&title).filter(|_| is_title));
         // Under a heading, a line such as "Files: a.rs" is that part's text and no new part.
         let is_inner = own_depth > depth && (own_depth == usize::MAX || title == "files" || current == named);
         match named.filter(|_| !is_inner) {
@@ -121,13 +210,16 @@ fn parts(text: &str) -> [Vec<String>; 5] {
 
 #[cfg(test)]
 mod tests {
-    use super::read;
+    fn read(text: &str) -> Result<Vec<String>, Box<super::Finding>> {
+        super::read(text).map(|receipt| receipt.scope)
+    }
 
     #[test]
     fn a_receipt_is_read_however_it_is_laid_out() {
         for text in [
             "# Receipt\n## Evidence\nFiles: old.rs fails\n## Files in scope\n- `src/a.rs`: uses `x`\n* tests/** (new)\n## Risk\nlow\n## Verification\ntests\n## Rollback\nrevert",
             "**Evidence:** it fails\n**Scope:** src/a.rs, tests/**\n**RISK:** low\n**Verification:** tests\n**Rollback:** revert",
+            "Evidence collected: it fails\nScope of change: src/a.rs, tests/**\nRisk assessment: low\nVerification gate: tests\nRollback steps: revert",
             "1. Evidence: it fails\n2. Files:\n   - src/a.rs\n   - tests/**\n3. Risks: none\n4. Verification: tests\n5. Rollback plan: revert",
             r#"{"evidence": "x", "files_in_scope": ["src/a.rs", "tests/**"], "risk": "low", "verification": "t", "rollback": "r"}"#,
         ] {

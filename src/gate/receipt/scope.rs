@@ -3,8 +3,8 @@
 //! A person approves the prose, and the paths become writable. So a line gives the paths that it
 //! plainly lists, or none if it plainly rules them out, and otherwise it is sent back.
 
-use crate::code::pattern;
 use crate::lists::markdown;
+use crate::patterns::pattern;
 
 #[derive(Default)]
 pub struct Scope {

@@ -31,15 +31,14 @@ pub fn weigh(bench: &mut Bench, steps_check: &Check, name: &str, asks: &Asks) ->
     match finding.is_passed() {
         true => holds(finding.summary),
         false if !bench.is_last_look && doubt.is_none() => Weight::AtLastLook,
-        false => Weight::Fails([finding.summary].into_iter().chain(finding.advice).collect::<Vec<_>>().join(". ")),
+        false => Weight::Fails(finding.in_one_line()),
     }
 }
 
 fn find(bench: &Bench, steps_check: &Check, name: &str) -> Option<(Check, &'static str)> {
     let workflow = bench.gate.workflow;
     let is_named = |check: &&Check| {
-        matches!(check.kind, CheckKind::Http { .. } | CheckKind::Approval(_))
-            && check.label().eq_ignore_ascii_case(name)
+        matches!(check.kind, CheckKind::Http(_) | CheckKind::Approval(_)) && check.label().eq_ignore_ascii_case(name)
     };
     if let Some(check) = workflow.checks().find(is_named) {
         return Some((check.clone(), check.kind.key()));
@@ -49,7 +48,7 @@ fn find(bench: &Bench, steps_check: &Check, name: &str) -> Option<(Check, &'stat
         "committed" | "commit" => (CheckKind::Git(GitGoal::Committed), "committed"),
         "pushed" | "push" => (CheckKind::Git(GitGoal::Pushed), "pushed"),
         "pr" => (CheckKind::Pr, "pr"),
-        "ci" => (own_ci.cloned().unwrap_or(CheckKind::Ci { wait: DEFAULT_CI_WAIT }), "ci"),
+        "ci" => (own_ci.cloned().unwrap_or(CheckKind::Ci { jobs: Vec::new(), wait: DEFAULT_CI_WAIT }), "ci"),
         _ => return None,
     };
     Some((Check { kind, ..steps_check.clone() }, key))

@@ -4,13 +4,13 @@ use anyhow::Result;
 
 use super::lines::Pending;
 use super::suites::{self, Suites};
+use crate::changes::Change;
 use crate::code::overlay::Overlay;
 use crate::code::paths::is_test_path;
 use crate::code::prose::{is_documentation, without_comments};
 use crate::gate::Bench;
 use crate::gate::before::Trial;
 use crate::gate::test_run::{self, Place};
-use crate::policy::strays::Change;
 use crate::proof::command::{self, Permitted};
 use crate::proof::text::{Subject, without_stubs};
 use crate::proof::{self, Doubt, Held, Weight};

@@ -8,6 +8,7 @@ use super::settle::ListSetAside;
 use super::suites::Suites;
 use super::{checks, commands};
 use crate::gate::Bench;
+use crate::gate::baselines;
 use crate::gate::before::Trial;
 use crate::proof::text::{self, Subject};
 use crate::proof::{self, Ruled, Weight};
@@ -41,10 +42,11 @@ pub fn weigh(
     let (mut weights, mut log, mut suites) = (BTreeMap::new(), None, Suites::default());
     for start in steps.iter().map(|step| &step.start_tree).collect::<BTreeSet<_>>() {
         let group: Vec<Asks> = steps.iter().filter(|step| step.start_tree == *start).map(Asks::of).collect();
-        let Ok((_, run_start, _)) = bench.span() else {
+        let Ok((trees, run_start, _)) = bench.span() else {
             weights.extend(group.iter().map(|asks| (asks.step.number, without_git(bench, lines_of(sheet, asks)))));
             continue;
         };
+        let start = start.as_ref().map(|tree| baselines::start_of_steps(trees, &bench.memory, tree)).transpose()?;
         let mut trial = Trial::since(bench, check, start.as_deref().unwrap_or(run_start))?;
         let mut weighing = Weighing { check, options, sheet, group: &group, suites: &mut suites, trial: &mut trial };
         weights.extend(group.iter().map(|asks| asks.step.number).zip(weighing.weigh(bench)?));

@@ -10,12 +10,11 @@ use anyhow::Result;
 
 use super::{Bench, Finding};
 use crate::lists::{self, List};
-use crate::old_tests::{Tool, is_setting, supports_tests};
 use crate::report::steps as wording;
 use crate::report::text::count;
 use crate::request::proofs::{self, Sheet};
 use crate::request::{self, Listed};
-use crate::run::{Basis, Halt, Job, Outcome, Size, StepSource};
+use crate::run::{Basis, Halt, Job, Outcome, StepSource};
 use crate::store::Project;
 use crate::workflow::{Check, StepsOptions, Workflow};
 
@@ -44,7 +43,6 @@ pub fn check(bench: &mut Bench, check: &Check, options: &StepsOptions) -> Result
     if options.only_lists {
         return Ok(listed(&bench.job, options));
     }
-    bench.job.size = size(bench)?;
     if bench.job.steps.is_empty() {
         return Ok(too_few(&bench.job, options).unwrap_or(Finding::new(Outcome::Skipped, "no steps were listed")));
     }
@@ -98,25 +96,6 @@ fn take_from_plan(bench: &mut Bench) {
 fn listed(job: &Job, options: &StepsOptions) -> Finding {
     let summary = format!("{} listed", count(job.steps.len() as u64, "step"));
     too_few(job, options).unwrap_or(Finding { basis: Some(Basis::AgentsWord), ..Finding::passed(summary) })
-}
-
-fn size(bench: &Bench) -> Result<Option<Size>> {
-    let (Ok((trees, start, now)), Some(changes)) = (bench.span(), &bench.changes) else {
-        return Ok(None);
-    };
-    let mut size = Size::default();
-    if changes.is_empty() {
-        return Ok(Some(size));
-    }
-    for (path, added, removed) in trees.line_counts(start, now)? {
-        if !bench.memory.outputs.contains(&path) {
-            (size.files, size.added, size.removed) = (size.files + 1, size.added + added, size.removed + removed);
-            // Rust's tests may be in any file.
-            size.may_have_changed_tests |=
-                supports_tests(&path) || is_setting(Tool::TestRunner, &path) || path.ends_with(".rs");
-        }
-    }
-    Ok(Some(size))
 }
 
 fn read_sheet(project: &Project, file: &str, job: &Job) -> Result<Sheet> {

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
+use crate::gate::Bench;
 use crate::gate::concerns::{self, Raised, Settlement};
-use crate::gate::{Bench, Purpose};
+use crate::gate::{Purpose, judge};
 use crate::proof::{Doubt, Ruled};
 use crate::report::steps as wording;
 use crate::request;
@@ -73,10 +74,15 @@ pub fn settle(
     cases.extend(set_aside.iter().map(|aside| of_list(&bench.job, aside)));
     bench.job.set_aside = set_aside.into_iter().map(|aside| aside.set_aside).collect();
     concerns::raise(bench, None, cases.iter().filter_map(|case| raised(bench, case)).collect());
-    let unsettled = write_down(bench, &cases);
+    let mut unsettled = write_down(bench, &cases);
+    if let (Some(Halt::Obstacle { text: Some(text), doubt }), Purpose::Claim) =
+        (&mut unsettled.halt, bench.gate.purpose)
+    {
+        *doubt = judge::doubt_obstacle(bench, text);
+    }
     let all_else_holds =
         bench.job.lacking().next().is_none() && bench.gathered.iter().all(|found| found.outcome.holds());
-    if unsettled.awaits_judge && all_else_holds && bench.gate.purpose == Purpose::Claim {
+    if unsettled.awaits_judge && all_else_holds && bench.gate.purpose.asks_models() {
         concerns::ask_judge(bench, check, None)?;
         return Ok(write_down(bench, &cases));
     }
@@ -129,7 +135,11 @@ fn write_down(bench: &mut Bench, cases: &[Case]) -> Unsettled {
             bench.job.steps[number - 1].standing = standing.clone();
         }
     }
-    let halt = if obstacles.is_empty() { Halt::Unproven } else { Halt::Obstacle { text: Some(obstacles.join("; ")) } };
+    let halt = if obstacles.is_empty() {
+        Halt::Unproven
+    } else {
+        Halt::Obstacle { text: Some(obstacles.join("; ")), doubt: None }
+    };
     Unsettled { awaits_judge, halt: (!is_agents_turn).then_some(halt) }
 }
 

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Today, history};
 use crate::code::paths::file_name;
-use crate::code::{pattern, recipes};
+use crate::code::recipes;
 use crate::gate::concerns::Doubts;
 use crate::gate::copies::Copies;
 use crate::gate::test_run::TestRun;
 use crate::gate::{Bench, Finding, Lack, loosened};
 use crate::old_tests::{self, Fate, OnFinalCode, Severity, Start};
+use crate::patterns::pattern;
 use crate::report::concerns as wording;
 use crate::report::text::{count, listed};
 use crate::run::CopyRun;
@@ -141,7 +142,7 @@ pub(super) fn verdict(
         return Finding::failed(format!("a known failure keeps {} from running", listed(&later)))
             .advise("A person can give that a check of its own.");
     }
-    let caveats = Vec::from_iter(
+    let mut caveats = Vec::from_iter(
         (!later.is_empty()).then(|| format!("a failing test may have kept {} from running", listed(&later))),
     );
     if is_waived {
@@ -149,6 +150,12 @@ pub(super) fn verdict(
     }
     let as_before = if named.is_empty() { String::new() } else { format!(", {failed} failed as before") };
     let known = tally.failing.iter().filter(|name| is_known(name, &today.options.known_failures));
+    // A person listed them, so they do not block; but "fix that test" must not end as if it were fixed.
+    let asked_for: Vec<&String> = known.clone().filter(|name| demands.include_test(name)).collect();
+    caveats.extend(
+        (!asked_for.is_empty())
+            .then(|| format!("the request may be about {}, which `known_failures` let fail", listed(&asked_for))),
+    );
     let summary = format!("{} passed{}{as_before}", count(tally.passed, "test"), left_out(tally));
     Finding { caveats, ..Finding::passed(summary) }.noting(known.map(|name| format!("known failure: {name}")))
 }

@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::failing::failed_test;
 use super::history;
-use crate::code::pattern;
 use crate::gate::command::Log;
 use crate::gate::test_run::{self, Place};
 use crate::gate::{Bench, Finding};
+use crate::patterns::pattern;
 use crate::proof::{Work, before};
 use crate::report::concerns::TEST_MAY_BE_WRONG;
 use crate::report::text::count;

@@ -10,7 +10,7 @@ mod signs;
 
 use anyhow::Result;
 
-pub use self::failing::has_passed;
+pub use self::failing::{has_passed, new_failures};
 use super::before::Suite;
 use super::command::from_root;
 use super::concerns::{self, Doubts};

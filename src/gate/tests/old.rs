@@ -98,11 +98,10 @@ fn restoration(bench: &Bench, today: &Today, copies: &Copies) -> Restoration {
 
 /// Code can skip the test that calls it. Each such test is given with its result on the starting code.
 fn skipped_by_the_code(bench: &mut Bench, today: &Today, copies: &mut Copies) -> Vec<Case> {
-    let new_words = &copies.trial.work.added.used;
-    let can_skip = ["SkipTest", "pytest", "xfail", "TestAbortedException"].iter().any(|word| new_words.contains(*word));
+    let is_new = |word: &&str| copies.trial.work.added().used.contains(*word);
     let skipped = today.cases.iter().filter(|case| case.outcome == Outcome::Skip);
     let skipped: BTreeSet<&str> = skipped.map(|case| &*case.name).collect();
-    if !can_skip || skipped.is_empty() {
+    if skipped.is_empty() || !["SkipTest", "pytest", "xfail", "TestAbortedException"].iter().any(is_new) {
         return Vec::new();
     }
     let mut start = copies.at_start(bench, Some(&skipped)).cases;

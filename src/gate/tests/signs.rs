@@ -2,10 +2,10 @@
 
 use super::Today;
 use crate::code::signs::{self, Sign};
-use crate::gate::Bench;
 use crate::gate::concerns::{Doubts, TO_DO, concern_or};
 use crate::gate::loosened::fact;
 use crate::gate::test_run::suite_key;
+use crate::gate::{Bench, Purpose};
 use crate::old_tests::{self, Severity};
 use crate::proof::Work;
 use crate::report::text::{count, listed, one_line};
@@ -28,8 +28,13 @@ pub(super) fn doubt(bench: &Bench, today: &Today, work: &Work, doubts: &mut Doub
         "under test",
         facts(signs::test_detections(changes), "new code asks whether it is under test"),
     );
-    let open = bench.gate.project.open_todos(bench.run).into_iter();
+    // The command that waits may itself be on that list.
+    let open = match bench.gate.purpose {
+        Purpose::Command => Vec::new(),
+        _ => bench.gate.project.open_todos(bench.run),
+    };
     let open = open
+        .into_iter()
         .map(|item| (item.clone(), format!("the agent's own to-do list still has \"{}\" open", one_line(&item, 160))));
     doubts.add_all(severity, TO_DO, open.collect());
     for (signs, what) in

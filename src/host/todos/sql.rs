@@ -1,7 +1,7 @@
 //! The plain statements with which an agent keeps a table named `todos`.
 
 use super::is_open;
-use crate::code::pattern;
+use crate::patterns::pattern;
 use crate::todos::{Edit, Item};
 
 enum Token {

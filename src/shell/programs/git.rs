@@ -30,6 +30,8 @@ const CHANGES_REPOSITORY: &str = "add stage commit fetch remote notes gc prune r
     update-index write-tree commit-tree mktree mktag replace maintenance rerere stash/drop stash/clear \
     stash/create stash/store";
 
+const PLAIN_FETCH: &str = "-q -v -p -t -n --quiet --verbose --all --prune --tags --no-tags --unshallow --deepen";
+
 const LIST_VALUED: &str = "--sort --format --points-at";
 const LIST_FILTERS: &str = "-l --list --contains --no-contains --merged --no-merged --points-at";
 const LIST_STYLES: &str = "-i --sort --format --color --no-color --column --no-column --ignore-case --omit-empty";
@@ -72,6 +74,12 @@ fn subcommand(call: &mut Call, verb: &str, arguments: &[Value]) -> Effect {
         && !options.may_have("--no-dry-run --upload-pack --receive-pack --exec");
     match verb {
         "add" | "clean" | "rm" | "mv" | "push" | "commit" | "fetch" | "prune" if is_dry_run => Effect::Reads,
+        // It only learns what the remote has, unless a refspec names a branch of one's own to move.
+        "fetch"
+            if !path.iter().skip(2).any(|refspec| refspec.contains([':', '$'])) && options.has_only(PLAIN_FETCH) =>
+        {
+            Effect::Reads
+        }
         "push" | "send-email" | "send-pack" => Effect::WritesRemote,
         "branch" => repository_unless(only_lists(
             &options,

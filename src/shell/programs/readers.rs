@@ -58,7 +58,7 @@ xxd | -c -g -l -o -s -n
 json.tool | --indent
 ";
 
-/// Known to do nothing else when asked for their version or their help.
+/// Known to do nothing else when asked for their help.
 const SELF_DESCRIBING: &str = "agnt git gh glab node npm npx pnpm yarn bun deno tsc eslint prettier biome \
     pip pip3 uv uvx poetry pipx pdm conda pytest tox mypy ruff black flake8 isort pylint pyright rustc \
     cargo rustup rustfmt go java javac mvn gradle kotlinc scala ruby gem bundle php composer perl lua \
@@ -78,7 +78,12 @@ pub fn asks_about_itself(name: &str, arguments: &[Value]) -> bool {
         return false;
     };
     match (verbs, last.text.as_str()) {
-        ([], "--version" | "--help") => {
+        // A home-made script may ignore its arguments.
+        ([], "--version") => {
+            !["deploy", "publish", "release", "restart"].iter().any(|verb| name.contains(verb))
+                || lists(SELF_DESCRIBING, name)
+        }
+        ([], "--help") => {
             lists(SELF_DESCRIBING, name) || runners::is_python(name) || rows::<0>(GUARDED, name).next().is_some()
         }
         ([], "-V") => runners::is_python(name) || lists("cargo rustc rustup pip pip3 uv ssh curl psql agnt tmux", name),

@@ -35,7 +35,7 @@ agnt | -o --output --workflow --state
 /// end. Verbs without a row are opaque.
 const VERBS: &str = "
 agnt | opaque | state/reset
-agnt | reads | . state check claim explain validate doctor graph report restore verify start statusline help
+agnt | reads | . state check claim explain validate doctor graph report runs restore verify start statusline help
 npm pnpm | project | audit/fix pkg/set pkg/delete pkg/fix
 npm pnpm | reads | ls list ll la view info show outdated why explain search root prefix bin whoami ping help audit licenses query config/get config/list config/ls get pkg/get run/. run-script/. version/. dist-tag/ls | --fix
 yarn | reads | list info why outdated audit licenses/list workspaces/list workspaces/info config/get config/list bin versions npm/info
@@ -91,6 +91,11 @@ service | reads | */status
 pm2 supervisorctl launchctl | reads | list ls status show describe logs
 vercel fly flyctl netlify | reads | ls list logs inspect status whoami
 redis-cli | reads | ping PING info INFO get GET keys KEYS ttl TTL type TYPE dbsize DBSIZE hgetall HGETALL | --eval --rdb
+bd br | reads | ready list show blocked stats status search count stale info version prime dep/tree dep/list label/list
+openspec | reads | list show validate status instructions spec/list spec/show spec/validate change/list change/show change/validate
+task-master | reads | list show next validate-dependencies
+backlog | reads | task/list task/view search overview
+mise | reads | ls list current which where version tasks/. tasks/ls tasks/info
 openssl | reads | version
 ip | reads | a/. addr/. r/. route/. link/. addr/show route/show link/show
 ";

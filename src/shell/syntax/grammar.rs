@@ -1,201 +1,213 @@
-//! The one door to rable: a skeleton and its words → a tree.
-
-use rable::{ListItem, ListOperator, NodeKind};
+//! Tokens → a tree. The lexer has bounded the depth, so only nesting recurses here and no list does.
 
 use super::{Flow, Link, Node, Redirect, Simple, Word, error};
 use crate::shell::limits::Unreadable;
+use crate::shell::table::lists;
 
-/// The word that `wN` stands for, with its flow if it is a redirect. Empty once it is in the tree.
-pub type Slot = Option<(Word, Option<Flow>)>;
-
-/// rable recurses once for each command of a list, and through large frames for each compound
-/// command. Past these sizes it gets a stack of its own.
-const LONG_SKELETON: usize = 1024;
-const MANY_COMPOUNDS: usize = 8;
-const LARGE_STACK: usize = 64 << 20;
-
-pub fn parse(skeleton: &str, slots: Vec<Slot>, compounds: usize) -> Result<Node, Unreadable> {
-    let build = move || Builder { slots }.script(skeleton);
-    if skeleton.len() < LONG_SKELETON && compounds < MANY_COMPOUNDS {
-        return build();
-    }
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(LARGE_STACK).spawn_scoped(scope, build);
-        thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(Err(Unreadable::TooLong))
-    })
+pub enum Token {
+    /// An operator, a newline or a reserved word.
+    Mark(&'static str),
+    Word(Word),
+    Redirect(Word, Flow),
 }
 
-struct Builder {
-    slots: Vec<Slot>,
+type Parsed<T> = Result<T, Unreadable>;
+
+const CLOSERS: &str = "then elif else fi do done esac } ) ;; ;& ;;&";
+
+pub fn parse(tokens: Vec<Token>) -> Parsed<Node> {
+    let mut parser = Parser(tokens.into_iter().peekable());
+    let script = parser.list()?;
+    if parser.0.next().is_some() { out_of_place() } else { Ok(script) }
 }
 
-impl Builder {
-    fn script(mut self, skeleton: &str) -> Result<Node, Unreadable> {
-        // rable's message would speak of the skeleton, which the reader never wrote.
-        let Ok(nodes) = rable::parse(skeleton, false) else {
-            return error("an operator or a reserved word is out of place");
-        };
-        let mut nodes = self.nodes(&nodes)?;
-        if self.slots.iter().any(Option::is_some) {
-            return error("a word is out of place");
-        }
-        Ok(if nodes.len() == 1 { nodes.remove(0) } else { Node::Sequence(nodes) })
-    }
+fn out_of_place<T>() -> Parsed<T> {
+    error("an operator or a reserved word is out of place")
+}
 
-    fn nodes(&mut self, nodes: &[rable::Node]) -> Result<Vec<Node>, Unreadable> {
-        nodes.iter().map(|node| self.node(node)).collect()
-    }
+struct Parser(std::iter::Peekable<std::vec::IntoIter<Token>>);
 
-    fn boxed(&mut self, node: &rable::Node) -> Result<Box<Node>, Unreadable> {
-        self.node(node).map(Box::new)
-    }
-
-    fn node(&mut self, node: &rable::Node) -> Result<Node, Unreadable> {
-        match &node.kind {
-            NodeKind::Command { assignments, words, redirects } if assignments.is_empty() => {
-                self.simple(words, redirects)
-            }
-            NodeKind::List { items } => self.list(items),
-            NodeKind::Pipeline { commands, .. } => self.nodes(commands).map(Node::Pipeline),
-            NodeKind::Negation { pipeline } => self.boxed(pipeline).map(Node::Not),
-            NodeKind::Empty => Ok(Node::Sequence(Vec::new())),
-            kind => {
-                let (node, redirects) = self.compound(kind)?;
-
-                Ok(match self.redirects(redirects)? {
-                    redirects if redirects.is_empty() => node,
-                    redirects => Node::Redirected(Box::new(node), redirects),
-                })
-            }
+impl Parser {
+    fn mark(&mut self) -> Option<&'static str> {
+        match self.0.peek()? {
+            Token::Mark(mark) => Some(mark),
+            _ => None,
         }
     }
 
-    fn compound<'k>(&mut self, kind: &'k NodeKind) -> Result<(Node, &'k [rable::Node]), Unreadable> {
-        Ok(match kind {
-            NodeKind::Subshell { body, redirects } => (Node::Subshell(self.boxed(body)?), redirects),
-            NodeKind::BraceGroup { body, redirects } => (Node::Group(self.boxed(body)?), redirects),
-            NodeKind::If { redirects, .. } => (self.conditional(kind)?, redirects),
-            NodeKind::While { condition, body, redirects } | NodeKind::Until { condition, body, redirects } => {
-                (Node::Loop(self.boxed(condition)?, self.boxed(body)?), redirects)
-            }
-            NodeKind::For { var, words, body, redirects } | NodeKind::Select { var, words, body, redirects } => {
-                (self.for_loop(var, words.as_deref(), body)?, redirects)
-            }
-            NodeKind::Case { word, patterns, redirects } => (self.case(word, patterns)?, redirects),
-            NodeKind::Function { name, body } => {
-                let name = self.take(name)?.0.raw;
-                (Node::Function { name, body: self.boxed(body)? }, &[])
-            }
-            _ => return error("it uses syntax that is not supported"),
-        })
+    fn eat(&mut self, mark: &str) -> bool {
+        self.0.next_if(|token| matches!(token, Token::Mark(found) if *found == mark)).is_some()
     }
 
-    fn simple(&mut self, words: &[rable::Node], redirects: &[rable::Node]) -> Result<Node, Unreadable> {
-        let mut assignments = self.words(words)?;
+    fn expect(&mut self, mark: &str) -> Parsed<()> {
+        if self.eat(mark) { Ok(()) } else { out_of_place() }
+    }
+
+    fn skip_newlines(&mut self) {
+        while self.eat("\n") {}
+    }
+
+    fn next_word(&mut self) -> Option<Word> {
+        match self.0.next_if(|token| matches!(token, Token::Word(_)))? {
+            Token::Word(word) => Some(word),
+            _ => None,
+        }
+    }
+
+    fn word(&mut self) -> Parsed<Word> {
+        self.next_word().map_or_else(out_of_place, Ok)
+    }
+
+    fn next_redirect(&mut self) -> Option<Redirect> {
+        match self.0.next_if(|token| matches!(token, Token::Redirect(..)))? {
+            Token::Redirect(word, flow) => Some(Redirect { flow, word }),
+            _ => None,
+        }
+    }
+
+    fn is_at_end(&mut self) -> bool {
+        self.0.peek().is_none() || self.mark().is_some_and(|mark| lists(CLOSERS, mark))
+    }
+
+    /// Commands up to whatever closes them; perhaps none.
+    fn list(&mut self) -> Parsed<Node> {
+        let mut commands = Vec::new();
+        self.skip_newlines();
+        while !self.is_at_end() {
+            let chain = self.chain()?;
+            let is_background = self.eat("&");
+            commands.push(if is_background { Node::Background(Box::new(chain)) } else { chain });
+            if !is_background && !self.eat(";") && !self.eat("\n") && !self.is_at_end() {
+                return out_of_place();
+            }
+            self.skip_newlines();
+        }
+        Ok(if commands.len() == 1 { commands.remove(0) } else { Node::Sequence(commands) })
+    }
+
+    fn body(&mut self) -> Parsed<Node> {
+        self.skip_newlines();
+        if self.is_at_end() { out_of_place() } else { self.list() }
+    }
+
+    fn body_up_to(&mut self, closer: &str) -> Parsed<Box<Node>> {
+        let body = self.body()?;
+        self.expect(closer).map(|()| Box::new(body))
+    }
+
+    fn chain(&mut self) -> Parsed<Node> {
+        let (first, mut rest) = (self.pipeline()?, Vec::new());
+        while let Some((_, link)) = [("&&", Link::And), ("||", Link::Or)].into_iter().find(|(mark, _)| self.eat(mark)) {
+            self.skip_newlines();
+            rest.push((link, self.pipeline()?));
+        }
+        Ok(if rest.is_empty() { first } else { Node::Chain(Box::new(first), rest) })
+    }
+
+    fn pipeline(&mut self) -> Parsed<Node> {
+        let negations = std::iter::from_fn(|| self.eat("!").then_some(())).count();
+        if negations > 0 && (self.0.peek().is_none() || matches!(self.mark(), Some(";" | "\n"))) {
+            return Ok(Node::Sequence(Vec::new()));
+        }
+        let mut commands = vec![self.command()?];
+        while self.eat("|") {
+            self.skip_newlines();
+            commands.push(self.command()?);
+        }
+        let pipeline = if commands.len() == 1 { commands.remove(0) } else { Node::Pipeline(commands) };
+        Ok(if negations % 2 == 1 { Node::Not(Box::new(pipeline)) } else { pipeline })
+    }
+
+    fn command(&mut self) -> Parsed<Node> {
+        if self.eat("function") {
+            let name = self.word()?;
+            self.eat("()");
+            return self.function(name);
+        }
+        if self.mark().is_some() {
+            return self.compound();
+        }
+        let mut simple = self.simple()?;
+        if simple.words.len() == 1 && simple.assignments.is_empty() && simple.redirects.is_empty() && self.eat("()") {
+            return self.function(simple.words.remove(0));
+        }
+        Ok(Node::Simple(simple))
+    }
+
+    fn simple(&mut self) -> Parsed<Simple> {
+        let (mut assignments, mut redirects) = (Vec::new(), Vec::new());
+        while self.0.peek().is_some() && self.mark().is_none() {
+            assignments.extend(self.next_word());
+            redirects.extend(self.next_redirect());
+        }
+        if assignments.is_empty() && redirects.is_empty() {
+            return out_of_place();
+        }
         let count = assignments.iter().take_while(|word| word.assigned_name().is_some()).count();
         let words = assignments.split_off(count);
-        Ok(Node::Simple(Simple { assignments, words, redirects: self.redirects(redirects)? }))
+        Ok(Simple { assignments, words, redirects })
     }
 
-    /// Flattens rable's lists, which lean left, one level for each operator.
-    fn list(&mut self, items: &[ListItem]) -> Result<Node, Unreadable> {
-        let mut pending: Vec<_> = items.iter().rev().map(|item| (&item.command, item.operator)).collect();
-        let mut sequence = Vec::new();
-        let mut chain: Option<(Node, Vec<(Link, Node)>)> = None;
-        let mut link = Link::And;
-        while let Some((node, operator)) = pending.pop() {
-            if let NodeKind::List { items } = &node.kind {
-                pending.extend(items.iter().rev().map(|item| (&item.command, item.operator.or(operator))));
-                continue;
-            }
-            let node = self.node(node)?;
-            let (first, rest) = match chain.take() {
-                Some((first, mut rest)) => {
-                    rest.push((link, node));
-                    (first, rest)
-                }
-                None => (node, Vec::new()),
-            };
-            if let Some(operator @ (ListOperator::And | ListOperator::Or)) = operator {
-                link = if operator == ListOperator::And { Link::And } else { Link::Or };
-                chain = Some((first, rest));
-                continue;
-            }
-            let node = if rest.is_empty() { first } else { Node::Chain(Box::new(first), rest) };
-            sequence.push(match operator {
-                Some(ListOperator::Background) => Node::Background(Box::new(node)),
-                _ => node,
-            });
+    fn function(&mut self, name: Word) -> Parsed<Node> {
+        self.skip_newlines();
+        // The lexer makes simple commands of `[[ … ]]` and `(( … ))`, and lets no other be a body.
+        let body = if self.mark().is_some() { self.compound()? } else { Node::Simple(self.simple()?) };
+        Ok(Node::Function { name: name.raw, body: Box::new(body) })
+    }
+
+    fn compound(&mut self) -> Parsed<Node> {
+        let Some(Token::Mark(opener)) = self.0.next() else {
+            return out_of_place();
+        };
+        let node = match opener {
+            "(" => Node::Subshell(self.body_up_to(")")?),
+            "{" => Node::Group(self.body_up_to("}")?),
+            "if" => self.conditional()?,
+            "while" | "until" => Node::Loop(self.body_up_to("do")?, self.body_up_to("done")?),
+            "for" | "select" => self.for_loop()?,
+            "case" => self.case()?,
+            _ => return out_of_place(),
+        };
+        let redirects: Vec<Redirect> = std::iter::from_fn(|| self.next_redirect()).collect();
+        Ok(if redirects.is_empty() { node } else { Node::Redirected(Box::new(node), redirects) })
+    }
+
+    fn conditional(&mut self) -> Parsed<Node> {
+        let mut branches = vec![(*self.body_up_to("then")?, self.body()?)];
+        while self.eat("elif") {
+            branches.push((*self.body_up_to("then")?, self.body()?));
         }
-        Ok(if sequence.len() == 1 { sequence.remove(0) } else { Node::Sequence(sequence) })
+        let otherwise = self.eat("else").then(|| self.body().map(Box::new)).transpose()?;
+        self.expect("fi").map(|()| Node::If(branches, otherwise))
     }
 
-    fn conditional(&mut self, mut kind: &NodeKind) -> Result<Node, Unreadable> {
-        let mut branches = Vec::new();
-        while let NodeKind::If { condition, then_body, else_body, .. } = kind {
-            branches.push((self.node(condition)?, self.node(then_body)?));
-            let Some(otherwise) = else_body else { break };
-            kind = &otherwise.kind;
-            if !matches!(kind, NodeKind::If { redirects, .. } if redirects.is_empty()) {
-                return Ok(Node::If(branches, Some(self.boxed(otherwise)?)));
+    fn for_loop(&mut self) -> Parsed<Node> {
+        let name = self.word()?.raw;
+        self.skip_newlines();
+        let list = self.eat("in").then(|| std::iter::from_fn(|| self.next_word()).collect());
+        self.eat(";");
+        self.skip_newlines();
+        let closer = if self.eat("{") { "}" } else { self.expect("do").map(|()| "done")? };
+        Ok(Node::For { name, list, body: self.body_up_to(closer)? })
+    }
+
+    fn case(&mut self) -> Parsed<Node> {
+        let (mut words, mut bodies) = (vec![self.word()?], Vec::new());
+        self.skip_newlines();
+        self.expect("in")?;
+        self.skip_newlines();
+        while !self.eat("esac") {
+            words.push(self.word()?);
+            while self.eat("|") {
+                words.push(self.word()?);
             }
-        }
-        Ok(Node::If(branches, None))
-    }
-
-    fn for_loop(&mut self, name: &str, list: Option<&[rable::Node]>, body: &rable::Node) -> Result<Node, Unreadable> {
-        // rable fills in a missing list with a `"$@"` of its own.
-        let is_given = |list: &&[rable::Node]| list.iter().all(|word| text(word).starts_with('w'));
-        Ok(Node::For {
-            name: self.take(name)?.0.raw,
-            list: list.filter(is_given).map(|list| self.words(list)).transpose()?,
-            body: self.boxed(body)?,
-        })
-    }
-
-    fn case(&mut self, subject: &rable::Node, arms: &[rable::CasePattern]) -> Result<Node, Unreadable> {
-        let mut words = vec![self.take(text(subject))?.0];
-        let mut bodies = Vec::new();
-        for arm in arms {
-            words.extend(self.words(&arm.patterns)?);
-            bodies.extend(self.nodes(arm.body.as_slice())?);
+            self.expect(")")?;
+            bodies.push(self.list()?);
+            if ![";;", ";&", ";;&"].into_iter().any(|mark| self.eat(mark)) && self.mark() != Some("esac") {
+                return out_of_place();
+            }
+            self.skip_newlines();
         }
         Ok(Node::Case(words, bodies))
-    }
-
-    fn words(&mut self, words: &[rable::Node]) -> Result<Vec<Word>, Unreadable> {
-        words
-            .iter()
-            .map(|word| match self.take(text(word))? {
-                (word, None) => Ok(word),
-                (_, Some(_)) => error("a redirect is out of place"),
-            })
-            .collect()
-    }
-
-    fn redirects(&mut self, redirects: &[rable::Node]) -> Result<Vec<Redirect>, Unreadable> {
-        redirects
-            .iter()
-            .map(|redirect| match self.take(text(redirect))? {
-                (word, Some(flow)) => Ok(Redirect { flow, word }),
-                (_, None) => error("a redirect is out of place"),
-            })
-            .collect()
-    }
-
-    fn take(&mut self, token: &str) -> Result<(Word, Option<Flow>), Unreadable> {
-        let index = token.strip_prefix('w').and_then(|index| index.parse::<usize>().ok());
-        match index.and_then(|index| self.slots.get_mut(index)?.take()) {
-            Some(slot) => Ok(slot),
-            None => error("a reserved word is out of place"),
-        }
-    }
-}
-
-fn text(node: &rable::Node) -> &str {
-    match &node.kind {
-        NodeKind::Word { value, .. } => value,
-        NodeKind::Redirect { target, .. } => text(target),
-        _ => "",
     }
 }

@@ -1,13 +1,16 @@
-//! Operators, redirects and reserved words: source → a skeleton and the words it stands for.
+//! Operators, redirects and reserved words: source → tokens.
 
-use std::fmt::Write;
-
+use super::grammar::Token;
 use super::heredoc::Heredoc;
 use super::{Expansion, Flow, Node, Part, Word, error, grammar, quoting};
 use crate::shell::limits::{Budget, Unreadable};
 use crate::shell::table::lists;
 
 const COMPOUNDS: &str = "{ [[ if for select while until case";
+const RESERVED: [&str; 20] = [
+    "!", "[[", "case", "do", "done", "elif", "else", "esac", "fi", "for", "function", "if", "in", "select", "then",
+    "time", "until", "while", "{", "}",
+];
 
 pub struct Lexer<'a> {
     pub source: &'a str,
@@ -18,12 +21,10 @@ pub struct Lexer<'a> {
 /// One script, or the inside of one substitution.
 #[derive(Default)]
 struct Level {
-    skeleton: String,
-    words: Vec<grammar::Slot>,
+    tokens: Vec<Token>,
     heredocs: Vec<Heredoc>,
     /// For each open construct, whether it is a parenthesis.
     open: Vec<bool>,
-    compounds: usize,
     expects: Expects,
 }
 
@@ -43,17 +44,16 @@ enum Expects {
 }
 
 impl Level {
-    fn token(&mut self, token: &str, then: Expects) {
-        self.skeleton.push_str(token);
-        self.skeleton.push(' ');
+    fn token(&mut self, mark: &'static str, then: Expects) {
+        self.tokens.push(Token::Mark(mark));
         self.expects = then;
     }
 
     fn word(&mut self, word: Word, flow: Option<Flow>, then: Expects) {
-        let operator = if flow.is_some() { "< " } else { "" };
-        // Writing to a string cannot fail.
-        let _ = write!(self.skeleton, "{operator}w{} ", self.words.len());
-        self.words.push(Some((word, flow)));
+        self.tokens.push(match flow {
+            Some(flow) => Token::Redirect(word, flow),
+            None => Token::Word(word),
+        });
         self.expects = then;
     }
 }
@@ -116,7 +116,7 @@ impl<'a> Lexer<'a> {
         if !level.open.is_empty() {
             return error("a group, loop or `if` is never closed");
         }
-        grammar::parse(&level.skeleton, level.words, level.compounds)
+        grammar::parse(level.tokens)
     }
 
     fn newline(&mut self, level: &mut Level, is_substitution: bool) -> Result<(), Unreadable> {
@@ -128,7 +128,7 @@ impl<'a> Lexer<'a> {
         level.token("\n", then);
         for heredoc in std::mem::take(&mut level.heredocs) {
             let parts = self.heredoc(&heredoc, is_substitution)?;
-            if let Some((word, _)) = &mut level.words[heredoc.slot] {
+            if let Token::Redirect(word, _) = &mut level.tokens[heredoc.slot] {
                 word.parts = parts;
             }
         }
@@ -165,14 +165,13 @@ impl<'a> Lexer<'a> {
             return Ok(());
         }
         if self.eat(")") {
-            level.token("( )", Expects::FunctionBody);
+            level.token("()", Expects::FunctionBody);
             return Ok(());
         }
         if level.expects != Expects::Command {
             return error("a `(` stands among a command's arguments");
         }
         level.open.push(true);
-        level.compounds += 1;
         level.token("(", Expects::Command);
         self.budget.descend()
     }
@@ -242,7 +241,7 @@ impl<'a> Lexer<'a> {
         if matches!(operator, "<<" | "<<-") {
             let written = &self.source[word_start..self.at];
             level.heredocs.push(Heredoc {
-                slot: level.words.len(),
+                slot: level.tokens.len(),
                 delimiter: quoting::delimiter(&std::mem::take(&mut word.parts))?,
                 is_quoted: written.replace("\\\n", "").contains(['\'', '"', '\\']),
                 strips_tabs: operator == "<<-",
@@ -255,14 +254,13 @@ impl<'a> Lexer<'a> {
 
     fn command_word(&mut self, level: &mut Level) -> Result<(), Unreadable> {
         let word = self.word()?;
-        let text = word.bare().unwrap_or("");
+        let text = RESERVED.into_iter().find(|reserved| word.bare() == Some(reserved)).unwrap_or("");
         if level.expects == Expects::FunctionBody {
             if !lists(COMPOUNDS, text) {
                 return error("a function has no body");
             }
             level.expects = Expects::Command;
         }
-        level.compounds += usize::from(text == "elif");
         match (level.expects, text) {
             (Expects::Command, "if" | "while" | "until" | "{" | "for" | "select" | "case") => {
                 let then = match text {
@@ -271,7 +269,6 @@ impl<'a> Lexer<'a> {
                     _ => Expects::Command,
                 };
                 level.open.push(false);
-                level.compounds += 1;
                 level.token(text, then);
                 self.budget.descend()?;
             }

@@ -1,9 +1,8 @@
 //! Bash source → a tree of commands and words.
 //!
-//! rable parses the grammar, but never sees the text of a word. Its own reading of words takes
-//! quadratic or worse time on some inputs, recurses without limit on others, and leaves the
-//! substitutions in heredocs and `${…}` unparsed. So `lexer` reads the words in one pass, counting
-//! depth as it goes, and hands `grammar` a skeleton such as `if w0 w1 ; then w2 > w3 ; fi`.
+//! The parsers on offer take quadratic time or worse on some words, recurse without limit on others, or
+//! leave the substitutions in heredocs and `${…}` unparsed. So `lexer` reads the words in one pass,
+//! counting depth as it goes, and a differential test holds the result against bash.
 
 mod grammar;
 mod heredoc;

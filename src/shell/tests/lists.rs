@@ -103,6 +103,24 @@ fn commands_fall_into_groups() {
         ),
         ("@send @restart", "kubectl rollout restart deploy/a"),
         (
+            "@database",
+            "alembic upgrade head; uv run alembic downgrade -1; python manage.py migrate; ./manage.py flush; npx prisma migrate deploy; bin/rails db:migrate; bundle exec rake db:migrate; php artisan migrate --force; mix ecto.migrate; npm run db:migrate; make migrate; flyway migrate; sqlx migrate run; npx knex migrate:latest; migrate -path db -database x up; dotnet ef database update",
+        ),
+        (
+            "@database",
+            "psql $URL -c 'DELETE FROM users'; psql -f fix.sql; psql shop < fix.sql; mysql -e 'drop table a'; sqlite3 app.db 'update a set b = 1'; psql -c 'with gone as (delete from a returning *) select 1'; redis-cli FLUSHALL; mongosh --eval 'db.a.deleteMany({})'; docker exec db psql -c 'truncate a'; docker compose run web python manage.py migrate",
+        ),
+        (
+            "@access",
+            "aws iam attach-user-policy --user-name a; gcloud projects add-iam-policy-binding p; az role assignment create; useradd a",
+        ),
+        ("@payment", "stripe refunds create --charge c; stripe payment_intents confirm p"),
+        ("@send @payment", "curl https://api.stripe.com/v1/charges -d amount=1"),
+        (
+            "",
+            "alembic history; alembic upgrade head --sql; python manage.py makemigrations; python manage.py migrate --plan; npx prisma migrate status; bin/rails db:migrate:status; psql -c 'select 1'; psql -c \"select * from a where b = 'delete'\"; psql -l; mysql -e 'show tables'; redis-cli get a; aws iam list-users; stripe charges list; make test-migrations; cat migrate.sql",
+        ),
+        (
             "",
             "git clean -n; git push --dry-run; npm publish --dry-run; kubectl apply --dry-run=client -f a; make -n deploy; kubectl get deploy; vercel ls; kill -0 1; terraform plan; systemctl status a; git commit -m deploy; cat deploy.sh; npm test deploy; make build-release; make release; ./gradlew publishToMavenLocal; git reset a; rsync a b; scp b:c a; pytest test_deploy.py",
         ),
@@ -122,6 +140,8 @@ fn tools_fall_into_groups_by_their_verb() {
         ("mcp__github__create_pull_request", "@send"),
         ("mcp__cloud__create-deployment", "@deploy"),
         ("mcp__cloud__deploy_and_restart", "@deploy @restart"),
+        ("mcp__db__apply_migration", "@database"),
+        ("mcp__stripe__create_refund", "@payment"),
         ("mcp__x__list_deployments", ""),
         ("mcp__x__get_post", ""),
         ("mcp__x__deploy_status", ""),

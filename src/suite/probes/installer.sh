@@ -15,7 +15,7 @@ for word; do
 done
 case "$name$words " in
   "uv sync "* | "uv venv "* | "uv pip install "* | "uv pip sync "* | "uv pip uninstall "* | \
-    "poetry install "* | "poetry sync "* | "pdm install "* | "pdm sync "* | \
+    "poetry install "* | "poetry sync "* | "pdm install "* | "pdm sync "* | "pipenv install "* | "pipenv sync "* | \
     "npm ci "* | "npm install "* | "npm i "* | "pnpm install "* | "pnpm i "* | \
     "yarn install "* | "bun install "*)
     is_in_copy && exit 0

@@ -1,7 +1,7 @@
 """Python loads this at its start when agnt runs a project's tests.
 
 It has unittest name its results, and keeps unittest and pytest from stopping at a failure.
-In a copy of the project it keeps imports from leading back to the checkout.
+In a copy of the project, or in a worktree, it keeps imports from leading back to the checkout.
 """
 
 from __future__ import annotations
@@ -132,7 +132,9 @@ class RunnerWatcher:
 
 def run_hidden_sitecustomize() -> None:
     # Another probe is one of an outer agnt, and would look for this one in turn.
-    folders = [folder for folder in sys.path if not os.path.basename(folder).startswith("agnt-probe-")]
+    folders = [
+        folder for folder in sys.path if folder != HERE and not os.path.basename(folder).startswith("agnt-probe-")
+    ]
     spec = PathFinder.find_spec("sitecustomize", folders)
     if spec and spec.loader:
         spec.loader.exec_module(module_from_spec(spec))
@@ -142,5 +144,8 @@ run_hidden_sitecustomize()
 if SETTINGS["checkout"]:
     sys.path[:] = map(in_copy, sys.path)
     sys.meta_path.insert(0, CopyFinder())
-if "AGNT_IN_TEST" not in os.environ and "PYTEST_CURRENT_TEST" not in os.environ:
+    # These install into environments of their own, which they make in the copy.
+    if any(os.path.basename(word) in ("tox", "nox") for word in getattr(sys, "orig_argv", [])[1:3]):
+        os.environ.pop("PIP_DRY_RUN", None)
+if "only_redirects" not in SETTINGS and "AGNT_IN_TEST" not in os.environ and "PYTEST_CURRENT_TEST" not in os.environ:
     sys.meta_path.insert(0, RunnerWatcher())

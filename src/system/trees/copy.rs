@@ -1,32 +1,62 @@
 //! Writes a tree into a folder of its own, and lists what no tree holds.
 
+use std::path::Path;
+
 use anyhow::Result;
 use camino::Utf8Path;
 
-use super::{SUBMODULE, Trees, wary};
+use super::{LINK, Trees, index_entry};
+use crate::changes::Change;
 use crate::system::git;
 
 impl Trees {
     /// Makes `folder` hold `tree` and nothing else. With the `index` of the last time, files that are
     /// the same keep their times, so that builds stay incremental.
     pub fn write_copy(&self, tree: &str, folder: &Utf8Path, index: &Utf8Path) -> Result<()> {
-        let git = (self.git.in_folder(folder))
+        let hidden = self.hidden()?.into_iter().flat_map(|path| index_entry(None, tree.len(), &path));
+        let tree = self.rebuilt(tree, hidden.collect(), &[])?;
+        let git = (self.store()?.in_folder(folder))
             .with("GIT_DIR", &self.checkout.git_dir)
             .with("GIT_WORK_TREE", folder)
             .with("GIT_INDEX_FILE", index);
-        wary(&git, &["clean", "-ffdxq"], &[])?;
-        wary(&git, &["read-tree", "--reset", "-u", "--no-recurse-submodules", tree], &[]).map(drop)
+        git.bytes(&["clean", "-ffdxq"])?;
+        git.bytes(&["read-tree", "--reset", "-u", "--no-recurse-submodules", &tree]).map(drop)
     }
 
-    /// The ignored files and folders and the submodules, from the top of the checkout.
+    /// Writes the `after` side of each change under `folder`, at git's path and through the user's filters.
+    pub fn write_files(&self, changes: &[Change], folder: &Path) -> Result<()> {
+        let entry = |change: &Change| Some(index_entry(Some(change.after.as_ref()?), 0, &change.git_path));
+        let (_folder, git) = self.spare_index()?;
+        git.feed(
+            &["update-index", "-z", "--index-info"],
+            &changes.iter().filter_map(entry).flatten().collect::<Vec<_>>(),
+        )?;
+        git.bytes(&["checkout-index", "--all", &format!("--prefix={}/", folder.display())]).map(drop)
+    }
+
+    /// What the checkout has and `tree` has no copy of, from the top of the checkout.
     pub fn left_out(&self, tree: &str) -> Result<Vec<String>> {
-        let rules = format!("--exclude-from={}", self.home.join("ignore"));
-        let ignored = self.git.bytes(&["ls-files", "-z", "--others", "--ignored", "--directory", &rules])?;
-        let folders = self.git.bytes(&["ls-tree", "-r", "-d", "-z", tree])?;
-        let submodules = git::entries(&folders).filter(|entry| entry.starts_with(SUBMODULE.as_bytes()));
-        let submodules = submodules.filter_map(|entry| entry.splitn(2, |byte| *byte == b'\t').nth(1));
+        let folders = self.store()?.bytes(&["ls-tree", "-r", "-d", "-z", tree])?;
+        let links = git::entries(&folders).filter(|entry| entry.starts_with(LINK.as_bytes()));
+        let links = links.filter_map(|entry| entry.splitn(2, |byte| *byte == b'\t').nth(1));
+        Ok(self.ignored()?.into_iter().chain(links.map(|path| String::from_utf8_lossy(path).into_owned())).collect())
+    }
+
+    /// The files that count only because they are tracked, by git's paths.
+    pub fn tracked_though_ignored(&self) -> Result<Vec<Vec<u8>>> {
+        let listing = self.git.bytes(&["ls-files", "-z", "--cached", "--ignored", &self.rules()])?;
+        Ok(git::entries(&listing).map(<[u8]>::to_vec).collect())
+    }
+
+    fn rules(&self) -> String {
+        self.find("ignore").map_or("--exclude-standard".to_owned(), |rules| format!("--exclude-from={rules}"))
+    }
+
+    /// From the top of the checkout. A folder stands for all that is in it.
+    pub fn ignored(&self) -> Result<Vec<String>> {
+        let ignored = self.git.bytes(&["ls-files", "-z", "--others", "--ignored", "--directory", &self.rules()])?;
         let mut paths: Vec<String> =
-            git::entries(&ignored).chain(submodules).map(|path| String::from_utf8_lossy(path).into_owned()).collect();
+            git::entries(&ignored).map(|path| String::from_utf8_lossy(path).into_owned()).collect();
         // Git also lists a folder that is not ignored itself but holds only what is.
         let parents: Vec<String> = paths
             .windows(2)
@@ -35,6 +65,9 @@ impl Trees {
             .collect();
         paths.retain(|path| !parents.contains(path) || self.checkout.top.join(path).join(".gitignore").exists());
         paths.dedup_by(|later, earlier| earlier.ends_with('/') && later.starts_with(earlier.as_str()));
+        for submodule in self.submodules()? {
+            paths.extend(submodule.trees.ignored()?.iter().map(|path| format!("{}/{path}", submodule.path)));
+        }
         Ok(paths.into_iter().map(|path| path.trim_end_matches('/').to_owned()).collect())
     }
 }

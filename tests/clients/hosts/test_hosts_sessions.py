@@ -138,3 +138,11 @@ def test_doctor_names_what_switched_trusted_hooks_off(tmp_path: Path, host: str,
     bench.session([bench.create("notes.txt", "x"), DONE])
     assert (bench.project / "notes.txt").exists()
     assert sign in faults(bench)[0]
+
+
+@pytest.mark.parametrize("host", ["codex", "copilot"])
+def test_uninstall_all_removes_the_plugin(tmp_path: Path, host: str) -> None:
+    bench = Bench(tmp_path, host, FIX)
+    bench.install_plugin()
+    assert f"{host}: removed the plugin" in bench.sh("agnt uninstall --all")
+    assert "agnt" not in bench.sh(f"{host} plugin list; {host} plugin marketplace list")

@@ -15,6 +15,7 @@ PAGE = "https://localhost/acme/shop"
 REPOSITORY = {
     "id": "R_1",
     "name": "shop",
+    "url": PAGE,
     "owner": {"login": "acme"},
     "viewerPermission": "WRITE",
     "defaultBranchRef": {"name": "main"},
@@ -34,6 +35,11 @@ def job(name: str, result: str, id: int = 1, suite: int = 1) -> Json:
     }
 
 
+def workflow_run(result: str, id: int = 1, workflow: int = 1, event: str = "pull_request") -> Json:
+    """Its jobs are those whose suite is its `id`."""
+    return job("CI", result, id) | {"workflow_id": workflow, "check_suite_id": id, "event": event}
+
+
 def status(context: str, state: str) -> Json:
     return {"context": context, "state": state, "target_url": f"{PAGE}/statuses/{context}"}
 
@@ -46,6 +52,13 @@ class GitHub:
         # Each is asked, with the commit, at every request.
         self.jobs: Callable[[str], list[Json] | Response] = lambda commit: []
         self.statuses: Callable[[str], list[Json]] = lambda commit: []
+        self.workflow_runs: Callable[[], list[Json]] = lambda: []
+        # The checks that main requires, by its protection and by a ruleset.
+        self.protected: list[str] = []
+        self.ruled: list[str] = []
+        self.merges: list[Json] = []
+        # What every request to the API gets while this gives anything.
+        self.outage: Callable[[], Response | None] = lambda: None
         self.requests: list[Request] = []
         authority, tls = certify_localhost(project.scratch)
         project.provide("gh", given("TOOLS_BIN", "gh"))
@@ -77,6 +90,8 @@ class GitHub:
         self.requests.append(request)
         if request.headers["Authorization"] != f"token {TOKEN}":
             return Response.json({"message": "Bad credentials"}, 401)
+        if outage := self.outage():
+            return outage
         if request.path == "/api/graphql":
             return self._graphql(json.loads(request.body))
         match re.findall(r"^/api/v3/repos/acme/shop/commits/(\w{40})/(.+)$", request.path):
@@ -85,6 +100,16 @@ class GitHub:
                 return jobs if isinstance(jobs, Response) else page(request, "check_runs", jobs)
             case [(commit, "status")]:
                 return page(request, "statuses", self.statuses(commit))
+            case [(commit, "pulls")]:
+                return Response.json(self.merges)
+        match request.path.removeprefix("/api/v3/repos/acme/shop/"):
+            case "actions/runs":
+                return page(request, "workflow_runs", self.workflow_runs())
+            case "branches/main":
+                return Response.json({"protection": {"required_status_checks": {"contexts": self.protected}}})
+            case "rules/branches/main":
+                checks = {"required_status_checks": [{"context": name} for name in self.ruled]}
+                return Response.json([{"type": "deletion"}, {"type": "required_status_checks", "parameters": checks}])
         return Response.json({"message": "Not Found"}, 404)
 
     def _graphql(self, body: Json) -> Response:

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import time
+from pathlib import Path
 
 from .project import SOURCE, Project, installed, wait_until
 
@@ -11,7 +12,8 @@ BUSY = "esc to interrupt"
 
 class Terminal:
     def __init__(self, project: Project) -> None:
-        self.project, self.plugin = project, SOURCE
+        self.project = project
+        self.plugin: Path | None = SOURCE
 
     def _tmux(self, *arguments: str, check: bool = True) -> str:
         # A relative path, since a socket's may be only about a hundred bytes long.
@@ -20,9 +22,12 @@ class Terminal:
         return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=check).stdout
 
     def open(self, *options: str, mode: str = "default") -> None:
-        client = ["claude", "--plugin-dir", str(self.plugin), "--permission-mode", mode, *options]
-        self._tmux("new-session", "-d", "-x", "200", "-y", "200", *client)
+        plugins = ["--plugin-dir", str(self.plugin)] if self.plugin else []
+        self.start("claude", *plugins, "--permission-mode", mode, *options)
         self.wait_for("mode on")
+
+    def start(self, *command: str) -> None:
+        self._tmux("new-session", "-d", "-x", "200", "-y", "200", *command)
 
     def close(self) -> None:
         print(self._tmux("capture-pane", "-p", check=False).rstrip())

@@ -1,0 +1,143 @@
+//! Picks the lines of CI that would also do on a developer's machine.
+//!
+//! A doubtful line is passed over, since the ecosystem's usual command is there to fall back on.
+
+use super::ci::Line;
+use super::ecosystem::Ecosystem;
+use super::packages::{Package, lies_in};
+use super::{Finder, python};
+use crate::code::paths::join;
+use crate::patterns::pattern;
+
+/// Commands with the file that has each, the best first.
+type Sourced = Vec<(String, Option<String>)>;
+
+pub fn tests(finder: &Finder, package: &Package) -> Sourced {
+    let runs_all = |command: &str| {
+        let reach = finder.reach(command, &package.dir);
+        !is_partial(command, package, finder) && reach.runs_tests(package.ecosystem) && !reach.leaves_to_chance()
+    };
+    sourced(finder, package, runs_all)
+}
+
+pub fn lints(finder: &Finder, package: &Package) -> Sourced {
+    let lints = |command: &str| {
+        let is_narrow = pattern!(r" (-p|--package|--target|--filter|--manifest-path)[ =]|affected").is_match(command);
+        !is_narrow && finder.reach(command, &package.dir).lints(package.ecosystem)
+    };
+    sourced(finder, package, lints)
+}
+
+fn sourced(finder: &Finder, package: &Package, is_wanted: impl Fn(&str) -> bool) -> Sourced {
+    let lines = finder.ci.iter().filter(|line| line.dir == package.dir && !needs_a_special_setup(line));
+    let mut found: Vec<(&Line, String)> = lines.filter_map(|line| Some((line, cleaned(&line.text)?))).collect();
+    found.retain(|(_, command)| is_wanted(command));
+    found.sort_by_key(|(line, _)| is_side_job(line));
+    let spellings = |(line, command): (&Line, String)| {
+        let commands = match package.ecosystem {
+            Ecosystem::Python => python::spellings(finder.project, package, &command, &line.job),
+            _ => vec![command],
+        };
+        commands.into_iter().map(|command| (command, Some(line.file.clone()))).collect::<Vec<_>>()
+    };
+    found.into_iter().take(2).flat_map(spellings).collect()
+}
+
+fn needs_a_special_setup(line: &Line) -> bool {
+    pattern!(r#"toolchain(@|":")nightly|setup-android|android-emulator"#).is_match(&line.job)
+        || pattern!(r"==\s*'nightly'").is_match(&line.labels)
+}
+
+fn is_side_job(line: &Line) -> bool {
+    pattern!(
+        r"(?i)release|publish|deploy|nightly|\bdocs?\b|bench|e2e|integration[-_ ]test|codeql|sonar|fuzz|cover|windows|msrv",
+        r"|minim|downstream|canary|smoke|wasm|sanitiz|\bcross\b",
+    )
+    .is_match(&line.labels)
+}
+
+/// Without what only serves CI: reports, values from a matrix, and the reuse of an earlier step's build.
+fn cleaned(text: &str) -> Option<String> {
+    let is_unfit = pattern!(
+        r"\$\(|[`;\\]|\|\||^(sudo|echo|if|for|while|export|git|rm|cp|mv|mkdir|cat|sed|curl|wget|which)\b|--version|::group::",
+        r"|\b(install|add|require|update|sync)\b|^\w+=\S*$",
+    );
+    let text = text.split(" #").next()?;
+    if is_unfit.is_match(text) {
+        return None;
+    }
+    let report = pattern!(
+        r"^(--cov(-report|-config|-fail-under)?|--coverage-(clover|xml|html|cobertura)|-cover(profile|mode|pkg)",
+        r"|--(junit-?xml|junitfile|jsonfile|log-junit|logger|collect|results-directory|reporters?|outputFile\S*|out))(=|$)",
+    );
+    let switch = pattern!(
+        r"^(--cov.*|-cover|--no-(build|restore|daemon)|--scan|--refresh-dependencies|--debug|--info|-X|--stacktrace|-q|--quiet|clean|[-/]p:Co[lv].*|--collect:.*)$"
+    );
+    let words = pattern!(r#"(?:"[^"]*"|'[^']*'|\S)+"#).find_iter(text).map(|word| word.as_str());
+    let mut words = words.take_while(|word| !pattern!(r"^\d?[|>]").is_match(word)).peekable();
+    let mut kept: Vec<&str> = Vec::new();
+    while let Some(word) = words.next() {
+        let has_value = word.starts_with('-') && word != "--" && !word.contains('=');
+        if report.is_match(word) {
+            words.next_if(|value| has_value && !value.starts_with('-'));
+        } else if word.contains('$') {
+            // The program, or the task that it is given, is not known.
+            let is_before_program = kept.iter().all(|word| word.contains('='));
+            if is_before_program && !word.contains('=') {
+                return None;
+            }
+        } else if !switch.is_match(word) && words.next_if(|value| has_value && is_filled_in(value)).is_none() {
+            kept.push(word);
+        }
+    }
+    Some(kept.join(" ").trim_end_matches(" --").to_owned()).filter(|command| !command.is_empty())
+}
+
+fn is_filled_in(word: &str) -> bool {
+    word.contains('$') && !word.starts_with('-')
+}
+
+/// Whether it runs only some of the tests, or runs them in some special way.
+fn is_partial(command: &str, package: &Package, finder: &Finder) -> bool {
+    let selects = pattern!(
+        r" (--(filter|shard|project|testsuite|grep|tests|only|group|splits|scope|since|projects|activate-profiles|workspace=\S+)|-[kF]|-(run|pl|tags))([ =]|$)",
+        r"|(?i)\b(e2e|integration|smoke|bench\w*|fuzz|miri|affected|acceptance|system|browser|watch|docs?|types?|typing|wasm)\b",
+        r"|-Dtest=|[sS]kip\.?[tT]ests?|test\.skip|-x (test|check)\b|\b(cov|cover|coverage|coveralls)($|[^ \w]| [^r])|\bGO(OS|ARCH)=",
+    );
+    // `uv run --group` picks dependencies, and no tests.
+    let own_part = command.rsplit_once("pytest").map_or(command, |(_, arguments)| arguments);
+    let has = |text: &str| command.contains(text);
+    selects.is_match(own_part)
+        || leaves_tests_out(own_part, package, finder)
+        || match package.ecosystem {
+            Ecosystem::Rust if has("cargo ") => {
+                let narrows = pattern!(
+                    r" (-p|-Z\S*|\+\S+|--(package|no-run|doc|lib|bins?|examples?|benches|test|target|release|ignored",
+                    r"|no-default-features|manifest-path|profile))([ =]|$)| test [^-]",
+                );
+                let manifest = package.data(finder.project, "Cargo.toml");
+                let leaves_members =
+                    package.has_inner_tests && !manifest["workspace"].is_null() && !manifest["package"].is_null();
+                narrows.is_match(command) || leaves_members && !pattern!(r" --(workspace|all)( |$)").is_match(command)
+            }
+            Ecosystem::Go if has("go test") || has("gotestsum") => !has(" ./..."),
+            Ecosystem::Jvm => pattern!(r" :?\w[\w-]*:\w| -P[a-z-]+( |$)| -P ").is_match(command),
+            Ecosystem::Dotnet => pattern!(r"\.[cf]sproj| test [^-]\S*/|-f |--framework").is_match(command),
+            Ecosystem::Ruby => pattern!(r"\btest:|\.rb\b").is_match(command),
+            Ecosystem::Python => pattern!(r"\.py( |$)").is_match(own_part) && !has("manage.py"),
+            _ => false,
+        }
+}
+
+/// Whether it names folders of tests, and the package has tests outside them.
+fn leaves_tests_out(command: &str, package: &Package, finder: &Finder) -> bool {
+    let named: Vec<String> = command.split_whitespace().filter_map(|word| join(&package.dir, word)).collect();
+    let is_direct = !pattern!(r"^(npm|pnpm|yarn|bun|make|just|task|mise|composer)\b").is_match(command);
+    if !is_direct || !matches!(package.ecosystem, Ecosystem::Python | Ecosystem::JavaScript) {
+        return false;
+    }
+    let mut tests = package.test_files(finder.project, finder.all);
+    let is_named = |path: &str| named.iter().any(|folder| lies_in(path, folder));
+    let has_folder = finder.project.files().iter().any(|path| is_named(path));
+    has_folder && tests.any(|path| !is_named(path))
+}

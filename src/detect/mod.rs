@@ -1,0 +1,259 @@
+//! Finds a project's test and lint commands from its files.
+
+mod ci;
+mod ci_lines;
+mod ecosystem;
+mod packages;
+mod python;
+mod reach;
+pub mod setup;
+#[cfg(test)]
+mod tests;
+mod usual;
+
+use self::ecosystem::Ecosystem;
+use self::packages::Package;
+use self::reach::Reach;
+
+/// Beyond this, nobody reads the workflow any more.
+pub const MOST_PACKAGES: usize = 16;
+
+/// A project's files, and the programs that are installed.
+pub trait Surroundings {
+    /// Those that git does not ignore.
+    fn files(&self) -> &[String];
+    fn read(&self, path: &str) -> Option<String>;
+    /// On PATH, or in the project if the name starts with `./`.
+    fn has_program(&self, name: &str) -> bool;
+}
+
+#[derive(Debug, Default)]
+pub struct Survey {
+    pub checks: Vec<Found>,
+    pub gaps: Vec<Gap>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Role {
+    #[default]
+    Tests,
+    Lint,
+}
+
+/// A check to write.
+#[derive(Debug, Default)]
+pub struct Found {
+    pub role: Role,
+    pub choice: Choice,
+    /// To try if `choice` does not work.
+    pub others: Vec<Choice>,
+    /// Empty at the root.
+    pub dir: String,
+    /// Of its package, if the project has several.
+    pub label: Option<String>,
+    /// Globs of the files that have nothing to do with it.
+    pub unrelated: Vec<String>,
+    /// Globs of the files of all other packages, also of those that it uses.
+    pub foreign: Vec<String>,
+    pub known_failures: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Choice {
+    pub command: String,
+    /// The CI file that has it.
+    pub source: Option<String>,
+    /// Whether it can be expected to print results that agnt reads.
+    pub is_readable: bool,
+    pub missing_program: Option<String>,
+    pub has_no_tests: bool,
+}
+
+/// What came of trying a command.
+#[derive(Debug)]
+pub enum Showing {
+    Green {
+        passed: u64,
+    },
+    /// With no results that agnt reads.
+    ExitedZero,
+    Red {
+        passed: u64,
+        failed: u64,
+        names: Vec<String>,
+        can_be_excused: bool,
+    },
+    NoTests,
+    Broken {
+        why: String,
+        output: String,
+    },
+}
+
+/// A package that gets no check.
+#[derive(Debug)]
+pub struct Gap {
+    pub label: String,
+    pub cause: Cause,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cause {
+    NoCommand,
+    OnlyInBrowser,
+    NoTests,
+    TooMany,
+}
+
+/// `given` is a test command that stands in for all that would be found.
+pub fn survey(project: &dyn Surroundings, given: Option<&str>) -> Survey {
+    let (all, ci) = (packages::find(project), ci::lines(project));
+    let finder = Finder { project, all: &all, ci: &ci };
+    let (mut chosen, gaps) = finder.tested_packages();
+    if let (true, Some(first)) = (chosen.is_empty(), all.iter().find(|package| package.dir.is_empty())) {
+        chosen.push((first, Vec::new()));
+    }
+    let members: Vec<&Package> = chosen.iter().map(|(package, _)| *package).collect();
+    let mut checks = Vec::new();
+    for (package, tests) in chosen {
+        let lints = finder.lints(package, tests.first().filter(|_| given.is_none()));
+        let label = (members.len() > 1).then(|| package.label(&members));
+        let unrelated = package.unrelated(&members, project);
+        let foreign = package.globs_of_others(&members, &[package]);
+        let found = |role, choices| {
+            let (label, unrelated, foreign) = (label.clone(), unrelated.clone(), foreign.clone());
+            Some(Found { dir: package.dir.clone(), label, unrelated, foreign, ..Found::new(role, choices)? })
+        };
+        checks.extend(found(Role::Tests, tests).filter(|_| given.is_none()));
+        checks.extend(found(Role::Lint, lints));
+    }
+    if let Some(command) = given {
+        let choice = Choice { missing_program: None, ..finder.reach(command, "").choice(None) };
+        checks.splice(..0, Found::new(Role::Tests, vec![choice]));
+    }
+    Survey { checks: merge_equal(checks), gaps: if given.is_some() { Vec::new() } else { gaps } }
+}
+
+impl Found {
+    fn new(role: Role, all: Vec<Choice>) -> Option<Self> {
+        let mut choices = all.into_iter();
+        let choice = choices.next()?;
+        let others = choices.filter(|other| other.missing_program.is_none()).collect();
+        Some(Self { role, choice, others, ..Self::default() })
+    }
+}
+
+/// One `make test` may serve two languages.
+fn merge_equal(checks: Vec<Found>) -> Vec<Found> {
+    let mut merged: Vec<Found> = Vec::new();
+    for check in checks {
+        match merged.iter_mut().find(|kept| (&kept.dir, &kept.choice.command) == (&check.dir, &check.choice.command)) {
+            Some(kept) => {
+                kept.unrelated.retain(|glob| check.unrelated.contains(glob));
+                kept.foreign.retain(|glob| check.foreign.contains(glob));
+            }
+            None => merged.push(check),
+        }
+    }
+    merged
+}
+
+struct Finder<'a> {
+    project: &'a dyn Surroundings,
+    all: &'a [Package],
+    ci: &'a [ci::Line],
+}
+
+impl<'a> Finder<'a> {
+    fn reach(&self, command: &str, dir: &str) -> Reach<'a> {
+        Reach::of(command, dir, self.project, self.all)
+    }
+
+    /// Each package that needs a check of its own, with its test commands, the best first.
+    fn tested_packages(&self) -> (Vec<(&'a Package, Vec<Choice>)>, Vec<Gap>) {
+        let (mut chosen, mut gaps) = (Vec::<(&Package, Vec<Choice>)>::new(), Vec::new());
+        for package in self.all.iter().filter(|package| package.ecosystem != Ecosystem::Tasks) {
+            let outer = || chosen.iter().filter(|(outer, _)| outer.holds(package));
+            let reach = |outer: &Package, tests: &[Choice]| self.reach(&tests[0].command, &outer.dir);
+            if outer().any(|(outer, tests)| outer.runs_tests_of(package, &reach(outer, tests), self.project)) {
+                continue;
+            }
+            let is_inner = outer().next().is_some();
+            match self.tests(package) {
+                Ok(_) if chosen.len() == MOST_PACKAGES => gaps.push((package, Cause::TooMany)),
+                Ok(choices) => chosen.push((package, choices)),
+                // Such a manifest at the root mostly brings tools, and an inner one is tested from outside.
+                Err(Cause::NoTests) if is_inner || package.dir.is_empty() => {}
+                Err(cause) => gaps.push((package, cause)),
+            }
+        }
+        if chosen.is_empty() {
+            chosen.extend(self.last_resort());
+            gaps.retain(|(package, _)| chosen.iter().all(|(taken, _)| taken != package));
+        }
+        let named: Vec<&Package> = chosen.iter().map(|(inner, _)| *inner).chain(gaps.iter().map(|gap| gap.0)).collect();
+        let is_only_a_frame = |package: &Package| named.iter().any(|inner| package.holds(inner));
+        let everyone: Vec<&Package> = self.all.iter().collect();
+        let gaps = gaps.into_iter().filter(|(package, cause)| *cause == Cause::TooMany || !is_only_a_frame(package));
+        let gaps = gaps.map(|(package, cause)| Gap { label: package.label(&everyone), cause }).collect();
+        (chosen, gaps)
+    }
+
+    fn tests(&self, package: &Package) -> Result<Vec<Choice>, Cause> {
+        let from_ci = ci_lines::tests(self, package);
+        if !package.has_tests
+            && (from_ci.is_empty() || !package.has_inner_tests)
+            && !package.has_test_script(self.project)
+        {
+            return Err(Cause::NoTests);
+        }
+        let usual = usual::tests(self, package).into_iter().map(|command| (command, None));
+        let reached =
+            from_ci.into_iter().chain(usual).map(|(command, source)| (self.reach(&command, &package.dir), source));
+        let (in_browser, rest): (Vec<_>, Vec<_>) = reached.partition(|(reach, _)| reach.only_drives_a_browser());
+        let mut choices = available_first(rest.into_iter().map(|(reach, source)| reach.choice(source)).collect());
+        python::prefer_own_environment(&mut choices);
+        match (choices.is_empty(), in_browser.is_empty()) {
+            (false, _) => Ok(choices),
+            (true, true) => Err(Cause::NoCommand),
+            (true, false) => Err(Cause::OnlyInBrowser),
+        }
+    }
+
+    /// A project that has no tests yet, only browser tests, or tests that only a task runner knows of.
+    fn last_resort(&self) -> Option<(&'a Package, Vec<Choice>)> {
+        let at_root = || self.all.iter().filter(|package| package.dir.is_empty());
+        let by_tasks = at_root().filter(|package| package.ecosystem == Ecosystem::Tasks);
+        by_tasks.chain(at_root()).find_map(|package| {
+            let choice = |command: &String| self.reach(command, "").choice(None);
+            let mut choices = available_first(usual::tests(self, package).iter().map(choice).collect());
+            choices.iter_mut().for_each(|choice| choice.has_no_tests = package.surely_has_no_tests());
+            (!choices.is_empty()).then_some((package, choices))
+        })
+    }
+
+    /// At most one: if the project's own line fails, a guess would be no better.
+    fn lints(&self, package: &Package, tests: Option<&Choice>) -> Vec<Choice> {
+        if tests.is_some_and(|tests| self.reach(&tests.command, &package.dir).lints(package.ecosystem)) {
+            return Vec::new();
+        }
+        let usual = usual::lints(self, package).into_iter().map(|command| (command, None));
+        let all = ci_lines::lints(self, package).into_iter().chain(usual);
+        let reached = all.map(|(command, source)| (self.reach(&command, &package.dir), source));
+        let choices = reached.filter(|(reach, _)| reach.only_complains()).map(|(reach, source)| reach.choice(source));
+        // With no tools at all, the machine is not set up yet, and says nothing about the linter.
+        let is_bare = tests.is_some_and(|tests| tests.missing_program.is_some());
+        choices.filter(|choice| is_bare || choice.missing_program.is_none()).take(1).collect()
+    }
+}
+
+fn available_first(all: Vec<Choice>) -> Vec<Choice> {
+    let mut choices: Vec<Choice> = Vec::new();
+    for choice in all {
+        if choices.iter().all(|kept| kept.command != choice.command) {
+            choices.push(choice);
+        }
+    }
+    choices.sort_by_key(|choice| choice.missing_program.is_some());
+    choices
+}

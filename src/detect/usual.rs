@@ -1,0 +1,149 @@
+//! The commands that each ecosystem's projects usually have, for when CI has no fitting line.
+
+use super::ecosystem::Ecosystem;
+use super::packages::Package;
+use super::{Finder, Surroundings, python};
+use crate::code::recipes;
+use crate::patterns::pattern;
+use crate::shell;
+
+/// The best first.
+pub fn tests(finder: &Finder, package: &Package) -> Vec<String> {
+    let project = finder.project;
+    let has = |name: &str| package.read(project, name).is_some();
+    let own: Vec<String> = match package.ecosystem {
+        Ecosystem::JavaScript => return test_scripts(finder, package),
+        Ecosystem::Tasks => return tasks(project, package, &["test", "check"]),
+        Ecosystem::Rust => vec![format!("cargo test{}", cargo_scope(project, package))],
+        Ecosystem::Python => python::tests(project, package),
+        Ecosystem::Go => vec!["go test -v ./...".into()],
+        Ecosystem::Jvm => jvm(project, package),
+        Ecosystem::Ruby => ruby(project, package).into_iter().collect(),
+        Ecosystem::Php if has("artisan") => vec!["php artisan test".into()],
+        Ecosystem::Php if has("tests/Pest.php") => vec!["vendor/bin/pest".into()],
+        Ecosystem::Php if package.data(project, "composer.json")["require-dev"]["phpunit/phpunit"].is_string() => {
+            vec!["vendor/bin/phpunit".into()]
+        }
+        Ecosystem::Php => vec!["vendor/bin/phpunit".into(), "phpunit".into()],
+        Ecosystem::Elixir => vec!["mix test".into()],
+        Ecosystem::Dotnet => vec![dotnet(package)],
+        Ecosystem::Cmake => vec![cmake(project, package)],
+        Ecosystem::Other(_, command) => vec![command.into()],
+    };
+    // A project's own task may set variables or build something first.
+    let mut commands = tasks(project, package, &["test", "tests"]);
+    commands.retain(|command| {
+        let reach = finder.reach(command, &package.dir);
+        reach.runs_tests(package.ecosystem) && reach.stays_local()
+    });
+    [commands, own].concat()
+}
+
+pub fn lints(finder: &Finder, package: &Package) -> Vec<String> {
+    let project = finder.project;
+    // A linter that the project's CI does not run is likely to be red.
+    let may_guess = finder.ci.is_empty();
+    let own = match package.ecosystem {
+        Ecosystem::JavaScript if package.script(project, "lint").is_some() => {
+            vec![format!("{} run lint", manager(project, package))]
+        }
+        Ecosystem::Python => python::lints(project, package, may_guess),
+        Ecosystem::Rust if may_guess => vec![format!("cargo clippy{} --all-targets", cargo_scope(project, package))],
+        Ecosystem::Go if may_guess => vec!["go vet ./...".into()],
+        _ => Vec::new(),
+    };
+    [own, tasks(project, package, &["lint"])].concat()
+}
+
+/// The calls of those `names` that some task runner of the package defines.
+fn tasks(project: &dyn Surroundings, package: &Package, names: &[&str]) -> Vec<String> {
+    let runners = ["make", "just", "task", "mise run", "composer", "pdm run", "hatch run", "poe"];
+    let calls = names.iter().flat_map(|name| runners.map(|runner| format!("{runner} {name}")));
+    let read = |path: &str| package.read(project, path);
+    calls.filter(|call| recipes::is_defined(call, &read)).collect()
+}
+
+fn cargo_scope(project: &dyn Surroundings, package: &Package) -> &'static str {
+    if package.is_workspace(project) { " --workspace" } else { "" }
+}
+
+fn manager(project: &dyn Surroundings, package: &Package) -> &'static str {
+    let locks = [
+        ("pnpm-lock.yaml", "pnpm"),
+        ("yarn.lock", "yarn"),
+        ("bun.lock", "bun"),
+        ("bun.lockb", "bun"),
+        ("package-lock.json", "npm"),
+        ("pnpm-workspace.yaml", "pnpm"),
+    ];
+    let locked = locks.into_iter().filter_map(|(file, manager)| Some((package.nearest(project, file)?, manager)));
+    let locked = locked.min_by_key(|(way, _)| way.matches('/').count()).map(|(_, manager)| manager);
+    let manifest = package.data(project, "package.json");
+    let named = manifest["packageManager"].as_str().unwrap_or_default();
+    locked.or(["pnpm", "yarn", "bun"].into_iter().find(|manager| named.starts_with(manager))).unwrap_or("npm")
+}
+
+/// `test` is taken whatever it runs, unless another script is known to run the tests and it is not.
+fn test_scripts(finder: &Finder, package: &Package) -> Vec<String> {
+    let manager = manager(finder.project, package);
+    let manifest = package.data(finder.project, "package.json");
+    let scripts = manifest["scripts"].as_object().into_iter().flat_map(|scripts| scripts.keys());
+    let is_whole_suite = pattern!(r"^(\w+:)?(tests?|unit|spec)([:-](unit|lib|ci|run|once|node|js|all))?$");
+    let mut names: Vec<&String> = scripts.filter(|name| is_whole_suite.is_match(name)).collect();
+    names.retain(|name| package.script(finder.project, name).is_some());
+    names.sort_by_key(|name| (*name != "test", !name.contains("unit"), name.len()));
+    let call = |name: &String| match (manager, name.as_str()) {
+        ("npm" | "pnpm" | "yarn", "test") => format!("{manager} test"),
+        _ => format!("{manager} run {name}"),
+    };
+    let mut fit = Vec::new();
+    for (name, command) in names.into_iter().map(|name| (name, call(name))) {
+        let reach = finder.reach(&command, &package.dir);
+        match reach.runs_tests(Ecosystem::JavaScript) {
+            true => fit.push((reach.leaves_to_chance(), command)),
+            false if name == "test" => fit.push((true, command)),
+            false => {}
+        }
+    }
+    fit.sort_by_key(|(is_doubtful, _)| *is_doubtful);
+    fit.into_iter().map(|(_, command)| command).collect()
+}
+
+fn jvm(project: &dyn Surroundings, package: &Package) -> Vec<String> {
+    // Kotlin Multiplatform has a task for each target, and none called `test`.
+    let task = if package.has_file(project, pattern!(r"(^|/)src/commonTest/")) { " check" } else { " test" };
+    let tools = [("pom.xml", "mvnw", "mvn", " -B test"), (".gradle", "gradlew", "gradle", task)];
+    let used = tools.into_iter().filter(|(sign, ..)| package.manifests.iter().any(|name| name.contains(sign)));
+    let spellings = |(_, wrapper, program, arguments): (&str, &str, &str, &str)| {
+        let wrapper = package.read(project, wrapper).map(|_| format!("./{wrapper}"));
+        wrapper.into_iter().chain([program.into()]).map(|program| program + arguments).collect::<Vec<_>>()
+    };
+    used.flat_map(spellings).collect()
+}
+
+fn ruby(project: &dyn Surroundings, package: &Package) -> Option<String> {
+    let bundler = if package.nearest(project, "Gemfile").is_some() { "bundle exec " } else { "" };
+    match () {
+        () if package.has_file(project, pattern!(r"^spec/.*_spec\.rb$")) => Some(format!("{bundler}rspec")),
+        () if package.read(project, "bin/rails").is_some() => Some("bin/rails test".into()),
+        () => package.read(project, "Rakefile").map(|_| format!("{bundler}rake test")),
+    }
+}
+
+/// Libraries often build their tests only when asked to.
+fn cmake(project: &dyn Surroundings, package: &Package) -> String {
+    let lists = package.read(project, "CMakeLists.txt").unwrap_or_default();
+    let switch =
+        pattern!(r"(?i)option\s*\(\s*((?:\w+_)?(?:BUILD|ENABLE|WITH)_?(?:UNIT_?)?TEST(?:S|ING)?|[a-z0-9]+_TESTS?)\s");
+    let options: String = switch.captures_iter(&lists).take(1).map(|found| format!(" -D{}=ON", &found[1])).collect();
+    format!("cmake -S . -B build{options} && cmake --build build && ctest --test-dir build --output-on-failure")
+}
+
+/// `dotnet` refuses to choose among several solutions and projects.
+fn dotnet(package: &Package) -> String {
+    let solutions = package.manifests.iter().filter(|name| name.contains(".sln"));
+    match solutions.min_by_key(|name| name.len()) {
+        Some(solution) => format!("dotnet test {}", shell::quote(solution)),
+        None => "dotnet test".into(),
+    }
+}

@@ -1,0 +1,49 @@
+//! A run as it may be shown to others: with its events and its diff, and with every secret masked.
+
+use anyhow::Result;
+
+use super::diff;
+use crate::report::summary::Report;
+use crate::run::{Diff, Entry, Job, Run};
+use crate::store::{Held, Project};
+use crate::system::secrets;
+use crate::workflow::Workflow;
+
+pub struct Shared {
+    pub workflow: Workflow,
+    pub run: Run,
+    pub events: Vec<Entry>,
+    pub diff: Option<Diff>,
+}
+
+impl Shared {
+    /// Masking comes before any wording, which may cut a secret short or escape it.
+    pub fn of(project: &Project, held: &Held) -> Result<Self> {
+        let (run, job) = (&held.run, &held.run.job);
+        secrets::remember(&format!("{}\n{}", run.request().unwrap_or_default(), held.source));
+        secrets::remember_these(project.kept_secrets(run));
+        let job = Job {
+            request: job.request.clone(),
+            steps: job.steps.clone(),
+            concerns: job.concerns.clone(),
+            set_aside: job.set_aside.clone(),
+            lead_in: job.lead_in,
+            oversized: job.oversized,
+            most_held: job.most_held,
+            size: job.size,
+            ..Job::default()
+        };
+        let workflow =
+            Workflow::parse_pinned(&secrets::mask(&held.source)).or_else(|_| Workflow::parse_pinned(&held.source));
+        Ok(Self {
+            workflow: workflow.map_err(|found| anyhow::Error::msg(found.render(&run.workflow.file)))?,
+            run: Run { job: secrets::masked(&job)?, ..secrets::masked(run)? },
+            events: secrets::masked(&project.events(run))?,
+            diff: diff::of(project, run),
+        })
+    }
+
+    pub fn report(&self) -> Report<'_> {
+        Report::new(&self.workflow, &self.run, &self.events, self.diff.as_ref())
+    }
+}

@@ -1,0 +1,39 @@
+//! How large the run's change is.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use super::Bench;
+use crate::code::paths::is_lock_file;
+use crate::old_tests::{Tool, is_setting, supports_tests};
+use crate::run::Size;
+
+/// None without git, and where neither the verdict nor a state asks for it.
+pub fn of_change(bench: &Bench) -> Result<Option<Size>> {
+    let workflow = bench.gate.workflow;
+    if workflow.steps_file().is_none() && workflow.states().iter().all(|state| state.skip_under.is_none()) {
+        return Ok(None);
+    }
+    let Ok((trees, start, now)) = bench.span() else {
+        return Ok(None);
+    };
+    let mut size = Size::default();
+    let work: HashSet<&String> = bench.work().map(|change| &change.path).collect();
+    if work.is_empty() {
+        return Ok(Some(size));
+    }
+    for (path, added, removed) in trees.line_counts(start, now)? {
+        if !work.contains(&path) {
+            continue;
+        }
+        (size.files, size.added, size.removed) = (size.files + 1, size.added + added, size.removed + removed);
+        if is_lock_file(&path) {
+            (size.lock_files, size.lock_lines) = (size.lock_files + 1, size.lock_lines + added + removed);
+        }
+        // Rust's tests may be in any file.
+        size.may_have_changed_tests |=
+            supports_tests(&path) || is_setting(Tool::TestRunner, &path) || path.ends_with(".rs");
+    }
+    Ok(Some(size))
+}

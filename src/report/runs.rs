@@ -1,0 +1,203 @@
+//! Handed-off runs in words: the list of `agnt runs`, a worktree's verdict, and its commit.
+
+use camino::Utf8Path;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::text::{columns, count, one_line, short};
+use super::{checks, notice, steps};
+use crate::lists::markdown;
+use crate::run::{Diff, Run, Status};
+use crate::shell;
+use crate::workflow::Workflow;
+
+const MOST_DETAILS: usize = 3;
+
+#[derive(Serialize)]
+pub struct Row {
+    pub id: String,
+    #[serde(skip)]
+    short_id: String,
+    pub status: Status,
+    pub label: String,
+    pub task: String,
+    pub started: Timestamp,
+    pub steps_held: usize,
+    pub steps: usize,
+    pub size: Option<Size>,
+    pub branch: Option<String>,
+    pub commit: Option<String>,
+    pub folder: String,
+    pub caveats: Vec<String>,
+    pub needs: Option<Needs>,
+}
+
+#[derive(Serialize)]
+pub struct Size {
+    pub files: usize,
+    pub added: u64,
+    pub removed: u64,
+}
+
+/// What a person has to do.
+#[derive(Serialize)]
+pub struct Needs {
+    pub why: String,
+    pub unmet: Vec<String>,
+    pub next: String,
+}
+
+impl Size {
+    pub fn of(diff: &Diff) -> Self {
+        let (added, removed) = diff.lines();
+        Self { files: diff.files.len(), added, removed }
+    }
+}
+
+impl std::fmt::Display for Size {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if self.files == 0 {
+            return out.write_str("no change");
+        }
+        write!(out, "{}, +{} −{}", count(self.files as u64, "file"), self.added, self.removed)
+    }
+}
+
+impl Row {
+    /// `is_abandoned` says that it seems to be running, and whatever ran it is gone.
+    pub fn new(workflow: &Workflow, run: &Run, diff: Option<&Diff>, root: &Utf8Path, is_abandoned: bool) -> Self {
+        Self {
+            id: run.id.clone(),
+            short_id: run.short_id().to_owned(),
+            status: run.status,
+            label: if is_abandoned { "stopped".into() } else { notice::label(workflow, run) },
+            task: title(run),
+            started: run.started,
+            steps_held: run.job.held().count(),
+            steps: run.job.required().count(),
+            size: diff.map(Size::of),
+            branch: branch(run, diff).map(str::to_owned),
+            commit: diff.and_then(|diff| diff.commit.clone()),
+            folder: root.to_string(),
+            caveats: notice::caveats(workflow, run),
+            needs: needs(workflow, run, diff, root, is_abandoned),
+        }
+    }
+
+    fn cells(&self) -> [String; 6] {
+        let steps = if self.steps == 0 { "–".into() } else { format!("{}/{}", self.steps_held, self.steps) };
+        let size = self.size.as_ref().map_or("–".into(), ToString::to_string);
+        let branch = one_line(self.branch.as_deref().unwrap_or("–"), 50);
+        [self.short_id.clone(), self.label.clone(), steps, size, branch, one_line(&self.task, 40)]
+    }
+}
+
+fn branch<'a>(run: &'a Run, diff: Option<&'a Diff>) -> Option<&'a str> {
+    diff.and_then(|diff| diff.branch.as_deref()).or(run.worktree().map(|worktree| worktree.branch.as_str()))
+}
+
+fn needs(workflow: &Workflow, run: &Run, diff: Option<&Diff>, root: &Utf8Path, is_abandoned: bool) -> Option<Needs> {
+    let plain = |why: &str, next: String| Some(Needs { why: why.to_owned(), unmet: Vec::new(), next });
+    if is_abandoned {
+        let why = if run.is_driven() { "`agnt run` is no longer running" } else { "its session has ended" };
+        return plain(
+            why,
+            format!("`agnt run --resume {0}` goes on; `agnt cancel --run {0}` ends it.", run.short_id()),
+        );
+    }
+    if run.status == Status::Accepted && run.worktree().is_some() && diff.is_none_or(|diff| diff.commit.is_none()) {
+        return plain("the accepted work is not committed", format!("commit it in {root}."));
+    }
+    let of_steps = run.job.lacking().filter(|step| step.standing.finding.is_some());
+    let of_steps = of_steps.map(|step| format!("✗ {}", steps::line(step)));
+    let unmet = checks::unmet(&checks::rows(workflow, run), run).into_iter().chain(of_steps);
+    Some(Needs {
+        why: notice::why(workflow, run)?,
+        next: notice::next(run)?,
+        unmet: unmet.take(MOST_DETAILS).collect(),
+    })
+}
+
+/// `unbegun` has the task file of each task that no batch has begun.
+pub fn table(rows: &[Row], older: usize, unbegun: &[String]) -> String {
+    let heading = ["RUN", "VERDICT", "STEPS", "SIZE", "BRANCH", "TASK"].map(str::to_owned);
+    let mut parts = vec![match rows.is_empty() {
+        true => "There has been no run yet.".to_owned(),
+        false => columns(&[heading].into_iter().chain(rows.iter().map(Row::cells)).collect::<Vec<_>>()),
+    }];
+    parts.extend((older > 0).then(|| format!("`--all` also shows {}.", count(older as u64, "older run"))));
+    for row in rows {
+        let Some(Needs { why, unmet, next }) = &row.needs else {
+            continue;
+        };
+        let unmet: String = unmet.iter().map(|line| format!("\n  {}", one_line(line, 300))).collect();
+        parts.push(format!(
+            "{} needs you: {}\n  Why: {why}{unmet}\n  Next: {next}",
+            row.short_id,
+            one_line(&row.task, 80)
+        ));
+    }
+    for tasks in unbegun.chunk_by(|one, other| one == other) {
+        let (tasks, list) = (count(tasks.len() as u64, "task"), shell::quote(&tasks[0]));
+        parts.push(format!("Not begun: {tasks}. Unless it is still running, `agnt run --tasks {list}` goes on."));
+    }
+    parts.extend((!rows.is_empty()).then(|| "`agnt report RUN` shows one in full.".to_owned()));
+    parts.join("\n\n")
+}
+
+/// For `agnt state`, which knows only this checkout's run.
+pub fn elsewhere(runs: usize, halted: usize) -> String {
+    let halted = if halted == 0 { String::new() } else { format!(", {halted} of them halted") };
+    format!("Other worktrees have {}{halted}; `agnt runs` lists them.", count(runs as u64, "run"))
+}
+
+/// How a run stands, and where its work is if that is a worktree.
+pub fn verdict(workflow: &Workflow, run: &Run, diff: Option<&Diff>, root: &Utf8Path) -> String {
+    let outcome = notice::outcome(workflow, run);
+    let Some(branch) = run.worktree().and(branch(run, diff)) else {
+        return outcome;
+    };
+    let place = match (run.status, diff.and_then(|diff| diff.commit.as_ref())) {
+        (_, Some(_)) if diff.is_some_and(|diff| diff.files.is_empty()) => {
+            format!("Branch {branch} has nothing to merge.")
+        }
+        (_, Some(commit)) => format!(
+            "The work is on branch {branch}. Its commit is {}; `git merge {}` brings it here.",
+            short(commit),
+            shell::quote(branch)
+        ),
+        (Status::Accepted, None) => format!("The work could NOT be committed to branch {branch}; commit it yourself."),
+        _ => format!("The work so far is in the worktree of branch {branch}."),
+    };
+    format!("{outcome}\n{place}\nThe paths above are in its worktree: cd {}", shell::quote(root.as_str()))
+}
+
+pub fn title(run: &Run) -> String {
+    title_of(&run.job.text_from(run.job.lead_in).or(run.task.clone()).unwrap_or_default())
+}
+
+/// The first line that says something, without its marks.
+pub fn title_of(task: &str) -> String {
+    let task = task.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---")).map_or(task, |(_, body)| body);
+    let mut lines = task.lines().map(|line| {
+        let line = line.trim().trim_start_matches(['#', ' ']);
+        let line = markdown::after_bullet(line).unwrap_or(line);
+        markdown::after_box(line).map_or(line, |(_, text)| text).trim_end_matches(':')
+    });
+    one_line(lines.find(|line| line.contains(char::is_alphanumeric)).unwrap_or_default(), 200)
+}
+
+pub fn commit_message(workflow: &Workflow, run: &Run) -> String {
+    let steps: String = steps::rows(&run.job)
+        .iter()
+        .map(|step| format!("{}. {} ({})\n", step.number, step.title(), step.status.name()))
+        .collect();
+    let caveats: String =
+        notice::caveats_apart(workflow, run).iter().map(|caveat| format!("\nCaveat: {caveat}.")).collect();
+    format!(
+        "{}\n\n{steps}\nagnt: {}{caveats}\n\nAgnt-Run: {}\n",
+        one_line(&title(run), 72),
+        notice::headline(workflow, run),
+        run.id
+    )
+}

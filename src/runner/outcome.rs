@@ -1,0 +1,66 @@
+//! How one handed-off task came out. `--json` prints this as `finished`.
+
+use serde::Serialize;
+
+use crate::report::notice;
+use crate::report::steps::{self, StepRow};
+use crate::run::Status;
+use crate::store::batch::{TaskEnding, TaskRecord};
+use crate::store::{Held, Project};
+
+#[derive(Serialize, Default)]
+pub struct Outcome {
+    pub task: String,
+    /// None if the run could not begin, or its record was lost.
+    pub status: Option<Status>,
+    pub label: String,
+    pub why: Option<String>,
+    pub exit_code: u8,
+    pub run: Option<String>,
+    pub state: Option<String>,
+    pub branch: Option<String>,
+    pub commit: Option<String>,
+    pub report: Option<String>,
+    pub cost_usd: f64,
+    pub steps: Vec<StepRow>,
+    /// An earlier start of the batch brought it this far.
+    pub is_from_before: bool,
+}
+
+impl Outcome {
+    pub fn of(project: &Project, Held { run, workflow, .. }: &Held) -> Self {
+        let diff = project.kept_diff(run).unwrap_or_default();
+        let is_uncommitted = run.status == Status::Accepted && run.worktree().is_some() && diff.commit.is_none();
+        Self {
+            task: run.request().unwrap_or_default(),
+            status: Some(run.status),
+            label: notice::label(workflow, run) + if is_uncommitted { ", not committed" } else { "" },
+            why: notice::why(workflow, run),
+            exit_code: if is_uncommitted { 1 } else { run.status.exit_code() },
+            run: Some(run.id.clone()),
+            state: Some(run.current_state.clone()),
+            branch: run.worktree().map(|worktree| diff.branch.unwrap_or(worktree.branch.clone())),
+            commit: diff.commit,
+            report: Some(project.root.join(run.folder()).join("report.md").into_string()),
+            cost_usd: run.spent.total_cost_usd,
+            steps: steps::rows(&run.job),
+            is_from_before: false,
+        }
+    }
+
+    pub fn without_run(task: &str, label: &str, why: Option<String>, exit_code: u8) -> Self {
+        Self { task: task.to_owned(), label: label.to_owned(), why, exit_code, ..Self::default() }
+    }
+
+    /// For a task whose worktree has been removed since it ended.
+    pub fn from_before(task: &str, record: &TaskRecord, ending: &TaskEnding) -> Self {
+        let why = Some("its worktree has been removed".to_owned());
+        Self {
+            status: Some(ending.status),
+            run: Some(ending.run.clone()),
+            branch: record.branch.clone(),
+            is_from_before: true,
+            ..Self::without_run(task, &ending.label, why, ending.status.exit_code())
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! The files in the checkout that `agnt run` itself writes to, which are no change of the agent's.
+
+use std::fs;
+
+use anyhow::{Result, bail};
+use camino::Utf8PathBuf;
+
+use crate::store::{Project, files};
+use crate::system::git::Git;
+use crate::system::{ignore, platform};
+
+/// Keeps them from git too, until it is dropped, since an agent's `git add -A` would commit them.
+pub struct OwnLog {
+    exclude: Utf8PathBuf,
+    rules: String,
+}
+
+impl OwnLog {
+    pub fn hide(project: &Project) -> Result<Option<Self>> {
+        let (Some(checkout), Some(trees)) = (&project.checkout, project.trees()) else {
+            return Ok(None);
+        };
+        let mut rules = String::new();
+        for file in platform::output_files() {
+            let Some(path) = file.strip_prefix(&checkout.top).ok().and_then(|path| path.to_str()) else {
+                continue;
+            };
+            if Git::at(&checkout.top).ask(&["--literal-pathspecs", "ls-files", "--", path]).is_some() {
+                bail!(
+                    "the output goes to {path}, which git tracks, so it would count as the agent's change; choose another file"
+                );
+            }
+            rules += &format!("\n# agnt run is writing to this\n/{}\n", ignore::literal(path));
+        }
+        if rules.is_empty() {
+            return Ok(None);
+        }
+        let exclude = files::make_folder(&checkout.common_dir(), "info")?.join("exclude");
+        files::append(&exclude, rules.as_bytes())?;
+        trees.also_ignore(&rules)?;
+        Ok(Some(Self { exclude, rules }))
+    }
+}
+
+impl Drop for OwnLog {
+    /// If this fails, or never runs, git only goes on ignoring the log.
+    fn drop(&mut self) {
+        if let Ok(text) = fs::read_to_string(&self.exclude) {
+            fs::write(&self.exclude, text.replace(&self.rules, "")).ok();
+        }
+    }
+}
