@@ -122,16 +122,16 @@ pub fn withdrawn<'a>(steps: &'a [Step], at_start: &dyn Fn(&str) -> Option<&'a st
     steps.iter().enumerate().filter(|(_, step)| is_forced(step)).filter_map(earlier).collect()
 }
 
-/// Of unmerged commits, newest first and each with its parent, those whose work is likeliest to be in `changed`.
-pub fn likely_sources<'a>(commits: &'a [(String, Option<String>, Files)], changed: &Files) -> Vec<&'a String> {
+/// Of unmerged commits, newest first and each with its parents, those whose work is likeliest to be in `changed`.
+pub fn likely_sources<'a>(commits: &'a [(String, Vec<String>, Files)], changed: &Files) -> Vec<&'a String> {
     let mut ranks: BTreeMap<&String, u8> = BTreeMap::new();
-    for (id, parent, files) in commits.iter().rev() {
+    for (id, parents, files) in commits.iter().rev() {
         let rank = if files.iter().any(|(path, content)| changed.get(path) == Some(content)) {
             3
         } else if !files.is_empty() && files.keys().all(|path| changed.contains_key(path)) {
             2
-        } else if parent.as_ref().is_some_and(|parent| ranks.contains_key(parent)) {
-            // It may only take back what an earlier commit of its branch did.
+        } else if parents.iter().any(|parent| ranks.contains_key(parent)) {
+            // It may only merge, or take back, what an earlier commit of its branch did.
             1
         } else {
             continue;

@@ -43,14 +43,13 @@ impl Git {
         Ok(self.walk(tips, known, options)?.lines().map(str::to_owned).collect())
     }
 
-    /// The latest `most` commits on any branch or under `tips` that are no merges and that `heads` lack,
-    /// newest first, each with its parent.
-    pub fn unmerged(&self, tips: &[&str], heads: &[&str], most: usize) -> Result<Vec<(String, Option<String>)>> {
+    /// The latest `most` commits on any branch or under `tips` that `heads` lack, newest first, each with its parents.
+    pub fn unmerged(&self, tips: &[&str], heads: &[&str], most: usize) -> Result<Vec<(String, Vec<String>)>> {
         let most = format!("--max-count={most}");
-        let listing = self.walk(tips, heads, &[&most, "--no-merges", "--parents", "--branches", "--remotes"])?;
+        let listing = self.walk(tips, heads, &[&most, "--parents", "--branches", "--remotes"])?;
         let commit = |line: &str| {
             let mut ids = line.split(' ').map(str::to_owned);
-            Some((ids.next()?, ids.next()))
+            Some((ids.next()?, ids.collect()))
         };
         Ok(listing.lines().filter_map(commit).collect())
     }
@@ -62,14 +61,17 @@ impl Git {
         Ok(String::from_utf8_lossy(&listing).into_owned())
     }
 
-    /// A merge has none.
+    /// A merge has those that are like none of its parents'.
     pub fn files_of(&self, commits: &[&str]) -> Result<BTreeMap<String, Files>> {
         let input: String = commits.iter().flat_map(|commit| [commit, "\n"]).collect();
-        let listing = self.feed(&["diff-tree", "--stdin", "-r", "-z", "--root", "--no-renames"], input.as_bytes())?;
+        let listing = self
+            .feed(&["diff-tree", "--stdin", "-r", "-c", "--raw", "-z", "--root", "--no-renames"], input.as_bytes())?;
         let (mut entries, mut found, mut commit) = (git::entries(&listing), BTreeMap::new(), String::new());
         while let Some(entry) = entries.next().map(String::from_utf8_lossy) {
             match entry.split(' ').collect::<Vec<_>>()[..] {
-                [_, mode, _, id, _] => {
+                // The modes and then the ids, each with the parents' first, and a status.
+                ref fields @ [_, _, .., id, _] => {
+                    let mode = fields[fields.len() / 2 - 1];
                     let files: &mut Files = found.entry(commit.clone()).or_default();
                     files.extend(entries.next().map(|path| (path.to_vec(), git::content(mode, id))));
                 }

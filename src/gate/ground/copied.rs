@@ -25,12 +25,19 @@ pub fn add<'a>(
     let mut sources =
         [survey.anchors.copied.clone(), rewritten(survey), squashed(survey, &stack, heads, own, now)?].concat();
     let mut seen = BTreeSet::new();
-    sources.retain(|source| seen.insert(source.clone()) && !survey.trees.git.is_ancestor(source, &heads[0]));
+    let mut is_to_try =
+        |source: &String| seen.insert(source.clone()) && !survey.trees.git.is_ancestor(source, &heads[0]);
+    sources.retain(&mut is_to_try);
     let mut copied = Vec::new();
     if sources.is_empty() {
         return Ok((stack, copied));
     }
     let mut graph = survey.graph(&[heads, &sources].concat())?;
+    // A rebase may keep one of the branches that had been merged, and drop another that a force-push has withdrawn.
+    let bases = |source| history::layers(&graph.commits, &graph.own, std::slice::from_ref(source)).bases;
+    let merged = sources.iter().map(bases).filter(|bases| bases.len() > 1).flatten();
+    let merged: Vec<String> = merged.filter(is_to_try).take(MOST_TRIED).collect();
+    sources.extend(merged);
     // A squash repeats its source just as a server's squash repeats the run's work. The latter takes a push, and time.
     let has_pushed = survey.steps.iter().any(|step| step.pushed_commit() && graph.own.contains(&step.commit));
     let is_source = |commit: &&Commit| !has_pushed || own.iter().any(|own| own.committed_at == commit.committed_at);
@@ -100,9 +107,9 @@ fn squashed(survey: &Survey, stack: &Stack, heads: &[String], own: &[Commit], no
         return Ok(Vec::new());
     }
     let mut files = trees.git.files_of(&Vec::from_iter(unmerged.iter().map(|(id, _)| id.as_str())))?;
-    let with_files = |(id, parent): (String, Option<String>)| {
+    let with_files = |(id, parents): (String, Vec<String>)| {
         let files = files.remove(&id).unwrap_or_default();
-        (id, parent, files)
+        (id, parents, files)
     };
     let unmerged: Vec<_> = unmerged.into_iter().map(with_files).collect();
     Ok(history::likely_sources(&unmerged, &changed).into_iter().take(MOST_TRIED).cloned().collect())
