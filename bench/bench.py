@@ -30,7 +30,7 @@ from typing import Any
 
 BASELINES = Path(__file__).resolve().parent / "baselines"
 CHECKOUT = BASELINES.parent.parent
-STATIC = "-Ctarget-feature=+crt-static -Crelocation-model=static"
+STATIC = "-Ctarget-feature=+crt-static -Crelocation-model=static -Clink-arg=-Wl,-u,posix_spawn_file_actions_addchdir_np"
 SMALL, EDITED = 100, 20
 ENVIRONMENT = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
 GIT_CONFIG = "[user]\nname = Dev\nemail = dev@example.com\n[maintenance]\nauto = false\n[gc]\nauto = 0\n"

@@ -21,15 +21,21 @@ const MOST_LINES: u64 = 10_000;
 const LONGEST_LINE: usize = 400;
 
 /// Keeps the diff of a run that has just halted or ended. A cancel reads no tree, and leaves the last one.
-pub fn keep(project: &Project, run: &Run) -> Result<()> {
+pub fn keep(project: &Project, trees: Option<&Trees>, run: &Run) -> Result<()> {
     let tree = match run.status {
         Status::Accepted => run.history.last().and_then(|step| step.tree.as_ref()),
         _ => run.turn.hush.as_ref().and_then(|mark| mark.tree.as_ref()),
     };
-    match trees(project, run).zip(tree) {
-        Some((trees, tree)) => project.keep_diff(run, &up_to(project, &trees, run, tree)?),
+    match trees.filter(|_| run.memory.origin.is_some()).zip(tree) {
+        Some((trees, tree)) => project.keep_diff(run, &up_to(project, trees, run, tree)?),
         None => Ok(()),
     }
+}
+
+/// Asks git ahead of time for what [`keep`] will need. A large change is left out, since a failed gate would wait for it.
+pub fn prepare(project: &Project, trees: &Trees, run: &Run, tree: &str) -> Option<()> {
+    let changes = trees.changes(&run.memory.origin.as_ref()?.start_tree, tree).ok()?;
+    (changes.len() <= MOST_FILES_SHOWN).then(|| drop(up_to(project, trees, run, tree)))
 }
 
 /// As it was kept, or as it is now for a run that is going on.

@@ -64,7 +64,7 @@ pub fn conclude(project: &Project, held: &Held) -> Result<()> {
 fn commit_work(project: &Project, held: &Held, own_branch: &str) -> Result<()> {
     let (run, top) = (&held.run, &project.checkout.as_ref().context("its worktree is gone")?.top);
     if project.kept_diff(run).is_none_or(|diff| diff.rev != run.rev) {
-        diff::keep(project, run)?;
+        diff::keep(project, project.trees().as_ref(), run)?;
     }
     let diff = project.kept_diff(run).context("what it changed is not on record")?;
     if diff.commit.is_some() {

@@ -124,6 +124,16 @@ pub fn update<T>(
     seen: &Run,
     change: impl FnOnce(&mut Held, &mut Vec<Record>) -> Result<Option<T>>,
 ) -> Result<Option<(Held, T)>> {
+    update_with(project, project.trees().as_ref(), seen, change)
+}
+
+/// As [`update`], for a caller whose `trees` already know the change.
+fn update_with<T>(
+    project: &Project,
+    trees: Option<&Trees>,
+    seen: &Run,
+    change: impl FnOnce(&mut Held, &mut Vec<Record>) -> Result<Option<T>>,
+) -> Result<Option<(Held, T)>> {
     let lock = project.lock()?;
     let Found::Run(mut held) = project.load_locked(&lock)? else {
         return Ok(None);
@@ -138,7 +148,7 @@ pub fn update<T>(
     lists::follow(project, &before, &mut held);
     let has_stopped = has_stopped(&records);
     if held.run != before || !records.is_empty() {
-        save(project, &lock, &mut held, Some(&before), records)?;
+        save(project, trees, &lock, &mut held, Some(&before), records)?;
     }
     drop(lock);
     if has_stopped {
@@ -168,15 +178,22 @@ fn has_stopped(records: &[Record]) -> bool {
     records.iter().any(|record| matches!(record, Record::Halted { .. } | Record::Accepted { .. }))
 }
 
-fn save(project: &Project, lock: &Lock, held: &mut Held, before: Option<&Run>, records: Vec<Record>) -> Result<()> {
+fn save(
+    project: &Project,
+    trees: Option<&Trees>,
+    lock: &Lock,
+    held: &mut Held,
+    before: Option<&Run>,
+    records: Vec<Record>,
+) -> Result<()> {
     let has_stopped = has_stopped(&records);
     project.commit(lock, &mut held.run, &held.source, records)?;
-    if has_stopped && let Err(error) = diff::keep(project, &held.run) {
+    if has_stopped && let Err(error) = diff::keep(project, trees, &held.run) {
         project.log(&held.run, Record::Mishap { what: format!("the diff could not be kept: {error:#}") }).ok();
     }
-    let (held, trees) = (&*held, project.trees());
+    let held = &*held;
     std::thread::scope(|scope| {
-        match &trees {
+        match trees {
             Some(trees) if held.run.status.is_ended() => drop(scope.spawn(|| trees.clear())),
             Some(trees) => pin(trees, &held.run, before),
             None => {}

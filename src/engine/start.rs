@@ -127,7 +127,7 @@ fn begin(project: &Project, lock: &Lock, source: Source, start: Start, classic: 
         task: run.task.clone(),
     };
     let mut held = Held { run, workflow: source.workflow, source: source.text, was_restored: false };
-    save(project, lock, &mut held, None, vec![started])?;
+    save(project, project.trees().as_ref(), lock, &mut held, None, vec![started])?;
     Ok(held)
 }
 

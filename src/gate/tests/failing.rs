@@ -1,5 +1,6 @@
 //! What today's run of the tests amounts to. A failure is tried on the starting code, to learn whether it is old.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Today, history};
@@ -13,6 +14,7 @@ use crate::old_tests::{self, Fate, OnFinalCode, Severity, Start};
 use crate::patterns::pattern;
 use crate::report::concerns as wording;
 use crate::report::text::{count, listed};
+use crate::request::Demands;
 use crate::run::CopyRun;
 use crate::suite::{Case, Outcome, Tally, names};
 use crate::system::process::Ending;
@@ -100,7 +102,9 @@ pub(super) fn verdict(
     let (waived, open): (Vec<&Case>, Vec<&Case>) =
         named.iter().partition(|case| bench.is_waived(today.check, &failed_test(&case.name)));
     let old = failed_before(bench, today, &open, copies.as_deref_mut());
-    let (demands, takes_reasons) = (bench.demands(), bench.takes_reasons() && tally.passed > 0);
+    let request = bench.run.request().unwrap_or_default();
+    let demands = LazyCell::new(|| Demands::of(&request));
+    let takes_reasons = bench.takes_reasons() && tally.passed > 0;
     let (concerns, open): (Vec<&Case>, Vec<&Case>) = open.into_iter().partition(|case| {
         let start = if old.contains_key(&case.name) { Start::Fails } else { Start::Unknown };
         old_tests::rule(Fate::Unchanged, start, false, takes_reasons) == Severity::Concern

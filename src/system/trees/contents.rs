@@ -81,8 +81,7 @@ impl Trees {
     /// The hunks of each of these files, by git's path. A binary one has none.
     pub fn hunks(&self, from: &str, to: &str, paths: &[&str]) -> Result<HashMap<String, String>> {
         let diff = ["-c", "core.quotePath=false", "--literal-pathspecs", "diff-tree", "-r", "-p", "--no-ext-diff"];
-        let patch =
-            self.store()?.bytes(&[&diff[..], &["--no-textconv", "--no-renames", from, to, "--"], paths].concat())?;
+        let patch = self.compare(&[&diff[..], &["--no-textconv", "--no-renames", from, to, "--"], paths].concat())?;
         let patch = format!("\n{}", String::from_utf8_lossy(&patch));
         let file = |section: &str| {
             let path = paths.iter().find(|path| section.starts_with(&format!("a/{path} b/{path}\n")))?;
@@ -93,7 +92,7 @@ impl Trees {
 
     /// Lines added and lines removed, by file.
     pub fn line_counts(&self, from: &str, to: &str) -> Result<Vec<(String, u64, u64)>> {
-        let stats = self.store()?.bytes(&["diff-tree", "-r", "-z", "--no-renames", "--numstat", from, to])?;
+        let stats = self.compare(&["diff-tree", "-r", "-z", "--no-renames", "--numstat", from, to])?;
         let count = |entry: &[u8]| {
             let entry = String::from_utf8_lossy(entry);
             let mut fields = entry.splitn(3, '\t');

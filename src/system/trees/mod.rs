@@ -10,7 +10,7 @@ mod store;
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use anyhow::Result;
@@ -56,7 +56,8 @@ struct Known {
     /// The last tree that was written from the index, and the time of that index.
     written: Option<(SystemTime, String)>,
     uncopied: BTreeMap<String, Uncopied>,
-    changes: HashMap<[String; 2], Vec<Change>>,
+    /// What git has said of two trees, by its arguments.
+    comparisons: HashMap<String, Arc<[u8]>>,
     shared: HashMap<String, String>,
 }
 
@@ -90,14 +91,21 @@ impl Trees {
         self.known.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Git is asked once, so `arguments` name trees and commits only by their ids.
+    fn compare(&self, arguments: &[&str]) -> Result<Arc<[u8]>> {
+        let key = arguments.join("\0");
+        if let Some(answer) = self.known().comparisons.get(&key) {
+            return Ok(answer.clone());
+        }
+        let answer: Arc<[u8]> = self.store()?.bytes(arguments)?.into();
+        self.known().comparisons.insert(key, answer.clone());
+        Ok(answer)
+    }
+
     /// Either side may be the id of a tree or of a commit.
     pub fn changes(&self, from: &str, to: &str) -> Result<Vec<Change>> {
         if from == to {
             return Ok(Vec::new());
-        }
-        let key = [from.to_owned(), to.to_owned()];
-        if let Some(changes) = self.known().changes.get(&key) {
-            return Ok(changes.clone());
         }
         let arguments = ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to];
         let change = |raw: Raw| Change {
@@ -106,7 +114,7 @@ impl Trees {
             before: git::content(raw.before_mode, raw.before_id),
             after: git::content(raw.after_mode, raw.after_id),
         };
-        let mut changes: Vec<Change> = raw_diff(&self.store()?.bytes(&arguments)?).map(change).collect();
+        let mut changes: Vec<Change> = raw_diff(&self.compare(&arguments)?).map(change).collect();
         // `git add` changes neither agnt's own files nor one that was too large to copy.
         changes.retain(|change| match (change.before.as_deref(), change.after.as_deref()) {
             (None, _) => !ignore::is_bookkeeping(&change.path),
@@ -115,7 +123,6 @@ impl Trees {
             }
             _ => true,
         });
-        self.known().changes.insert(key, changes.clone());
         Ok(changes)
     }
 
