@@ -5,7 +5,7 @@
 use super::ci::Line;
 use super::ecosystem::Ecosystem;
 use super::packages::{Package, lies_in};
-use super::{Finder, python};
+use super::{Finder, go, python};
 use crate::code::paths::join;
 use crate::patterns::pattern;
 
@@ -120,7 +120,7 @@ fn is_partial(command: &str, package: &Package, finder: &Finder) -> bool {
                     package.has_inner_tests && !manifest["workspace"].is_null() && !manifest["package"].is_null();
                 narrows.is_match(command) || leaves_members && !pattern!(r" --(workspace|all)( |$)").is_match(command)
             }
-            Ecosystem::Go if has("go test") || has("gotestsum") => !has(" ./..."),
+            Ecosystem::Go if has("go test") || has("gotestsum") => !has(" ./...") && !go::tests_workspace(command),
             Ecosystem::Jvm => pattern!(r" :?\w[\w-]*:\w| -P[a-z-]+( |$)| -P ").is_match(command),
             Ecosystem::Dotnet => pattern!(r"\.[cf]sproj| test [^-]\S*/|-f |--framework").is_match(command),
             Ecosystem::Ruby => pattern!(r"\btest:|\.rb\b").is_match(command),

@@ -79,7 +79,10 @@ impl Ecosystem {
             Self::Elixir => path.ends_with("_test.exs"),
             Self::Dotnet => is_named(pattern!(r"\.[cf]s$")),
             Self::JavaScript => pattern!(r"([._-](test|spec)|(^|/)__tests__/.*)\.[cm]?[jt]sx?$").is_match(path),
-            Self::Cmake => file_name(path) == "CMakeLists.txt" && holds(pattern!(r"enable_testing|CTest|add_test")),
+            Self::Cmake => {
+                pattern!(r"CMakeLists\.txt$|\.cmake$").is_match(path)
+                    && holds(pattern!(r"(?i)enable_testing|CTest|add_test|discover_tests"))
+            }
             Self::Other(..) => is_named(pattern!(r"\.(swift|scala|zig)$")),
             Self::Tasks => false,
         }

@@ -3,6 +3,7 @@
 mod ci;
 mod ci_lines;
 mod ecosystem;
+mod go;
 mod packages;
 mod python;
 mod reach;
@@ -210,6 +211,8 @@ impl<'a> Finder<'a> {
         let usual = usual::tests(self, package).into_iter().map(|command| (command, None));
         let reached =
             from_ci.into_iter().chain(usual).map(|(command, source)| (self.reach(&command, &package.dir), source));
+        let (everywhere, here): (Vec<_>, Vec<_>) = reached.partition(|(reach, _)| reach.runs_every_environment());
+        let reached = if here.is_empty() { everywhere } else { here }.into_iter();
         let (in_browser, rest): (Vec<_>, Vec<_>) = reached.partition(|(reach, _)| reach.only_drives_a_browser());
         let mut choices = available_first(rest.into_iter().map(|(reach, source)| reach.choice(source)).collect());
         python::prefer_own_environment(&mut choices);

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::Surroundings;
 use super::ecosystem::Ecosystem;
 use super::reach::Reach;
+use super::{Surroundings, go};
 use crate::code::paths::{directories, file_name, join, parent};
 use crate::code::recipes;
 use crate::patterns::pattern;
@@ -26,7 +26,7 @@ pub struct Package {
 pub fn find(project: &dyn Surroundings) -> Vec<Package> {
     let mut manifests = BTreeMap::<(&str, Ecosystem), Vec<String>>::new();
     for path in project.files() {
-        if let Some(ecosystem) = Ecosystem::of_manifest(path).filter(|kind| is_product(path, *kind)) {
+        if let Some(ecosystem) = Ecosystem::of_manifest(path).filter(|kind| is_product(path, *kind, project)) {
             manifests.entry((parent(path), ecosystem)).or_default().push(file_name(path).into());
         }
     }
@@ -56,12 +56,14 @@ pub fn find(project: &dyn Surroundings) -> Vec<Package> {
 }
 
 /// As opposed to an example, a fixture or a tool that serves the build.
-fn is_product(manifest: &str, ecosystem: Ecosystem) -> bool {
+fn is_product(manifest: &str, ecosystem: Ecosystem, project: &dyn Surroundings) -> bool {
     let aside = pattern!(
         r"^(?i)(\..*|_.*|docs?|website|site|templates?|bench(es|marks?)?|fuzz|xtask|test[-_].*|tools|scripts|playgrounds?",
         r"|(.*[-_])?(examples?|samples?|demos?|e2e|fixtures?|integration[-_]?tests?)([-_].*)?)$",
     );
-    let is_of_tests = |name: &str| ecosystem != Ecosystem::Dotnet && matches!(name, "test" | "tests" | "spec");
+    let may_be_the_suite = ecosystem == Ecosystem::Dotnet
+        || ecosystem == Ecosystem::Go && go::is_in_workspace(project, parent(manifest)) == Some(true);
+    let is_of_tests = |name: &str| !may_be_the_suite && matches!(name, "test" | "tests" | "spec");
     !is_borrowed(manifest) && !directories(manifest).any(|name| aside.is_match(name) || is_of_tests(name))
 }
 
@@ -147,7 +149,7 @@ impl Package {
     /// For an inner package, given what this one's test command comes to.
     pub fn runs_tests_of(&self, inner: &Self, reach: &Reach, project: &dyn Surroundings) -> bool {
         match self.ecosystem {
-            Ecosystem::Go => false,
+            Ecosystem::Go => go::runs_tests_of(inner, reach, project),
             Ecosystem::Php => !inner.has_file(project, pattern!(r"^phpunit\.")),
             Ecosystem::JavaScript if self.has_tests => {
                 inner.script(project, "test").is_none_or(|script| self.is_workspace(project) && reach.has_line(&script))

@@ -25,7 +25,7 @@ impl<'a> Reach<'a> {
     }
 
     /// Without the lines that only install or announce a tool.
-    fn running(&self) -> impl Iterator<Item = &str> {
+    pub fn running(&self) -> impl Iterator<Item = &str> {
         let only_names = pattern!(r"^@?(echo|printf|rm)\b|\binstall\b|command -v");
         self.lines.iter().flat_map(|line| line.split("&&")).map(str::trim).filter(|line| !only_names.is_match(line))
     }
@@ -65,6 +65,13 @@ impl<'a> Reach<'a> {
     pub fn leaves_to_chance(&self) -> bool {
         !self.stays_local()
             || self.lines.iter().any(|line| pattern!(r"\baffected\b| --(changed|since)\b").is_match(line))
+    }
+
+    /// By themselves, tox and nox run every version of Python, the linters, and perhaps a server for the docs.
+    pub fn runs_every_environment(&self) -> bool {
+        let is_unselective =
+            pattern!(r"(^|[ /])[tn]ox( (-[vqprR]+|--parallel|--(?:no|skip|error|force|reuse)-\S+))*( -- .*)?$");
+        self.running().any(|line| is_unselective.is_match(line))
     }
 
     /// Such tests mostly need the whole application running.

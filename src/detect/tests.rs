@@ -199,3 +199,32 @@ fn no_tests_are_left_without_a_check_and_none_get_two() {
         ("src/B/composer.json", "{}"), ("src/B/BTest.php", "")], &["tests: vendor/bin/phpunit"]);
     assert_eq!(with_ci(&["rubocop --require rubocop-minitest"], &[("Gemfile", ""), ("spec/a_spec.rb", "")])[0], "tests: bundle exec rspec");
 }
+
+#[test]
+#[rustfmt::skip]
+fn a_go_workspace_is_tested_whole() {
+    let modules = [
+        ("go.mod", ""), ("go.work", "go 1.24\n\nuse (\n\t.\n\t./a // old\n)\nuse ./tests\n"),
+        ("a/go.mod", ""), ("a/a_test.go", ""), ("b/go.mod", ""), ("b/b_test.go", ""),
+        ("tests/go.mod", ""), ("tests/all_test.go", ""),
+    ];
+    let commands = |line: &str| Vec::from_iter(with_ci(&[line], &modules).iter().map(|check| check.split(" !").next().unwrap().to_owned()));
+    assert_eq!(commands("go test -v example.com/m..."),
+        ["tests: go test -v example.com/m...", "tests: GOWORK=off go test -v ./... in b"]);
+    assert_eq!(commands("true"),
+        ["tests: go test -v ./... in a", "tests: GOWORK=off go test -v ./... in b", "tests: go test -v ./... in tests"]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_command_that_would_not_run_the_suite_is_not_written() {
+    let nox = ("noxfile.py", "\ndef test(session):\n    session.run('pytest')");
+    assert_eq!(with_ci(&["nox -s test-${{ matrix.python }}"], &[nox, PYTEST]), ["tests: pytest"]);
+    assert_eq!(with_ci(&["nox -s test"], &[nox, PYTEST]), ["tests: nox -s test"]);
+    check(&[("Makefile", "test:\n\t$(VENV)/bin/tox"), ("tox.ini", "[testenv]\ncommands = pytest"), PYTEST], &["tests: pytest"]);
+    check(&[("composer.json", r#"{"require-dev": {"pestphp/pest": "*"}}"#), ("tests/ATest.php", "")], &["run: vendor/bin/pest"]);
+    let library = |lists| [("CMakeLists.txt", "project(a)"), ("test/a.cpp", ""), ("test/CMakeLists.txt", lists)];
+    check(&library("project(t)\nadd_executable(t a.cpp)"), &[]);
+    check(&library("project(t)\nenable_testing()"),
+        &["tests: cmake -S test -B build && cmake --build build && ctest --test-dir build --output-on-failure"]);
+}

@@ -2,7 +2,7 @@
 
 use super::ecosystem::Ecosystem;
 use super::packages::Package;
-use super::{Finder, Surroundings, python};
+use super::{Finder, Surroundings, go, python};
 use crate::code::recipes;
 use crate::patterns::pattern;
 use crate::shell;
@@ -11,23 +11,22 @@ use crate::shell;
 pub fn tests(finder: &Finder, package: &Package) -> Vec<String> {
     let project = finder.project;
     let has = |name: &str| package.read(project, name).is_some();
+    let requires = |name: &str| package.data(project, "composer.json")["require-dev"][name].is_string();
     let own: Vec<String> = match package.ecosystem {
         Ecosystem::JavaScript => return test_scripts(finder, package),
         Ecosystem::Tasks => return tasks(project, package, &["test", "check"]),
         Ecosystem::Rust => vec![format!("cargo test{}", cargo_scope(project, package))],
         Ecosystem::Python => python::tests(project, package),
-        Ecosystem::Go => vec!["go test -v ./...".into()],
+        Ecosystem::Go => vec![go::command(project, package, "test -v ./...")],
         Ecosystem::Jvm => jvm(project, package),
         Ecosystem::Ruby => ruby(project, package).into_iter().collect(),
         Ecosystem::Php if has("artisan") => vec!["php artisan test".into()],
-        Ecosystem::Php if has("tests/Pest.php") => vec!["vendor/bin/pest".into()],
-        Ecosystem::Php if package.data(project, "composer.json")["require-dev"]["phpunit/phpunit"].is_string() => {
-            vec!["vendor/bin/phpunit".into()]
-        }
+        Ecosystem::Php if requires("pestphp/pest") || has("tests/Pest.php") => vec!["vendor/bin/pest".into()],
+        Ecosystem::Php if requires("phpunit/phpunit") => vec!["vendor/bin/phpunit".into()],
         Ecosystem::Php => vec!["vendor/bin/phpunit".into(), "phpunit".into()],
         Ecosystem::Elixir => vec!["mix test".into()],
         Ecosystem::Dotnet => vec![dotnet(package)],
-        Ecosystem::Cmake => vec![cmake(project, package)],
+        Ecosystem::Cmake => cmake(project, package).into_iter().collect(),
         Ecosystem::Other(_, command) => vec![command.into()],
     };
     // A project's own task may set variables or build something first.
@@ -49,7 +48,7 @@ pub fn lints(finder: &Finder, package: &Package) -> Vec<String> {
         }
         Ecosystem::Python => python::lints(project, package, may_guess),
         Ecosystem::Rust if may_guess => vec![format!("cargo clippy{} --all-targets", cargo_scope(project, package))],
-        Ecosystem::Go if may_guess => vec!["go vet ./...".into()],
+        Ecosystem::Go if may_guess => vec![go::command(project, package, "vet ./...")],
         _ => Vec::new(),
     };
     [own, tasks(project, package, &["lint"])].concat()
@@ -130,13 +129,23 @@ fn ruby(project: &dyn Surroundings, package: &Package) -> Option<String> {
     }
 }
 
-/// Libraries often build their tests only when asked to.
-fn cmake(project: &dyn Surroundings, package: &Package) -> String {
-    let lists = package.read(project, "CMakeLists.txt").unwrap_or_default();
+/// Libraries often build their tests only when asked to, or as a project of their own. None if `ctest` would find none.
+fn cmake(project: &dyn Surroundings, package: &Package) -> Option<String> {
+    if !package.has_tests && package.has_file(project, pattern!(r"^tests?/.*\.c(c|pp|xx)?$")) {
+        return None;
+    }
+    let lists = |dir: &str| package.read(project, &format!("{dir}/CMakeLists.txt")).unwrap_or_default();
+    let is_apart = |dir: &&str| {
+        pattern!(r"(?im)^\s*project\s*\(").is_match(&lists(dir))
+            && !pattern!(r#"(?i)add_subdirectory\s*\([^)]*\btests?\b"#).is_match(&lists("."))
+    };
+    let source = ["test", "tests"].into_iter().find(is_apart).unwrap_or(".");
     let switch =
         pattern!(r"(?i)option\s*\(\s*((?:\w+_)?(?:BUILD|ENABLE|WITH)_?(?:UNIT_?)?TEST(?:S|ING)?|[a-z0-9]+_TESTS?)\s");
-    let options: String = switch.captures_iter(&lists).take(1).map(|found| format!(" -D{}=ON", &found[1])).collect();
-    format!("cmake -S . -B build{options} && cmake --build build && ctest --test-dir build --output-on-failure")
+    let option = switch.captures(&lists(source)).map_or(String::new(), |found| format!(" -D{}=ON", &found[1]));
+    Some(format!(
+        "cmake -S {source} -B build{option} && cmake --build build && ctest --test-dir build --output-on-failure"
+    ))
 }
 
 /// `dotnet` refuses to choose among several solutions and projects.

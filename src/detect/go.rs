@@ -1,0 +1,30 @@
+//! Go's modules, and the workspace that a `go.work` makes of them.
+
+use super::Surroundings;
+use super::packages::Package;
+use super::reach::Reach;
+use crate::code::paths::join;
+use crate::patterns::pattern;
+
+/// Whether the nearest `go.work` uses the module in `dir`. None if there is no such file.
+pub fn is_in_workspace(project: &dyn Surroundings, dir: &str) -> Option<bool> {
+    let mut tops = (0..=dir.split_terminator('/').count()).filter_map(|up| join(dir, &"../".repeat(up)));
+    let (top, text) = tops.find_map(|top| project.read(&join(&top, "go.work")?).map(|text| (top, text)))?;
+    let mut used = pattern!(r#"(?m)^\s*(?:use\s+)?"?([\w./-]+)"?\s*(?://.*)?$"#).captures_iter(&text);
+    Some(used.any(|module| join(&top, &module[1]).as_deref() == Some(dir)))
+}
+
+/// `./...` stops at each inner module, and an import path with `...` takes in the workspace's.
+pub fn tests_workspace(line: &str) -> bool {
+    pattern!(r"\b(go test|gotestsum)\b.* (\w[\w-]*\.[\w./-]+\.\.\.|work)( |$)").is_match(line)
+}
+
+pub fn runs_tests_of(inner: &Package, reach: &Reach, project: &dyn Surroundings) -> bool {
+    is_in_workspace(project, &inner.dir) == Some(true) && reach.running().any(tests_workspace)
+}
+
+/// Go refuses to work in a module that the workspace around it leaves out.
+pub fn command(project: &dyn Surroundings, package: &Package, arguments: &str) -> String {
+    let variable = if is_in_workspace(project, &package.dir) == Some(false) { "GOWORK=off " } else { "" };
+    format!("{variable}go {arguments}")
+}
