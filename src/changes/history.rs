@@ -122,7 +122,7 @@ pub fn withdrawn<'a>(steps: &'a [Step], at_start: &dyn Fn(&str) -> Option<&'a st
     steps.iter().enumerate().filter(|(_, step)| is_forced(step)).filter_map(earlier).collect()
 }
 
-/// Of unmerged commits, newest first and each with its parents, those whose work is likeliest to be in `changed`.
+/// Of unmerged commits, each with its parents and before them, those whose work is likeliest to be in `changed`.
 pub fn likely_sources<'a>(commits: &'a [(String, Vec<String>, Files)], changed: &Files) -> Vec<&'a String> {
     let mut ranks: BTreeMap<&String, u8> = BTreeMap::new();
     for (id, parents, files) in commits.iter().rev() {

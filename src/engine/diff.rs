@@ -32,12 +32,6 @@ pub fn keep(project: &Project, trees: Option<&Trees>, run: &Run) -> Result<()> {
     }
 }
 
-/// Asks git ahead of time for what [`keep`] will need. A large change is left out, since a failed gate would wait for it.
-pub fn prepare(project: &Project, trees: &Trees, run: &Run, tree: &str) -> Option<()> {
-    let changes = trees.changes(&run.memory.origin.as_ref()?.start_tree, tree).ok()?;
-    (changes.len() <= MOST_FILES_SHOWN).then(|| drop(up_to(project, trees, run, tree)))
-}
-
 /// As it was kept, or as it is now for a run that is going on.
 pub fn of(project: &Project, run: &Run) -> Option<Diff> {
     if !run.status.is_live() {

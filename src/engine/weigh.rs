@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 
 use super::owner::rest;
-use super::{Standing, diff, open, step, talk, trees, update, update_with};
+use super::{Standing, open, step, talk, trees, update, update_with};
 use crate::gate::{self, Gate, Purpose, Task, Watch};
 use crate::machine::{self, Cue, Input, Next, NoClaim, Stop};
 use crate::report::notice;
@@ -14,7 +14,7 @@ use crate::run::{Claim, ClaimKind, Mark, Record, Run};
 use crate::store::{Held, Lock, Project};
 use crate::system::process;
 use crate::system::secrets;
-use crate::workflow::{CheckKind, Stage, State};
+use crate::workflow::CheckKind;
 
 /// Characters of the agent's last message.
 const MOST_WORDS: usize = 4000;
@@ -95,14 +95,7 @@ pub fn weigh(project: &Project, seen: &Run, mut stop: Stop, watch: &Watch) -> Re
             purpose: Purpose::Claim,
             watch: &Watch { should_stop: &should_stop, ..*watch },
         };
-        let (verdict, learned) = std::thread::scope(|scope| {
-            let tree = mark.tree.clone().filter(|_| waits_before_the_end(&held));
-            if let Some((trees, tree)) = trees.as_ref().zip(tree) {
-                let run = &held.run;
-                scope.spawn(move || diff::prepare(project, trees, run, &tree));
-            }
-            gate.judge(&held.run, &task, mark, fault.take())
-        });
+        let (verdict, learned) = gate.judge(&held.run, &task, mark, fault.take());
         if (watch.should_stop)() {
             return Ok(Weighed::BrokenOff);
         }
@@ -113,14 +106,6 @@ pub fn weigh(project: &Project, seen: &Run, mut stop: Stop, watch: &Watch) -> Re
         }
     }
     Ok(Weighed::Superseded { by_another_gate: false })
-}
-
-/// Whether the gate will wait for a command, and the run may end if that passes.
-fn waits_before_the_end(Held { run, workflow, .. }: &Held) -> bool {
-    let state = run.state(workflow);
-    let may_end = |next: &State| next.kind.is_end() || next.skip_under.is_some();
-    state.checks.iter().any(|check| check.kind.stage() == Stage::Command)
-        && state.on_complete.is_some_and(|next| may_end(&workflow[next]))
 }
 
 fn doubt_obstacle(project: &Project, seen: &Run, stop: &Stop, watch: &Watch) -> Result<Option<String>> {

@@ -43,10 +43,12 @@ impl Git {
         Ok(self.walk(tips, known, options)?.lines().map(str::to_owned).collect())
     }
 
-    /// The latest `most` commits on any branch or under `tips` that `heads` lack, newest first, each with its parents.
+    /// The latest `most` commits on any branch or under `tips` that `heads` lack, newest first and each with its
+    /// parents: as many merges, and then as many that are none.
     pub fn unmerged(&self, tips: &[&str], heads: &[&str], most: usize) -> Result<Vec<(String, Vec<String>)>> {
         let most = format!("--max-count={most}");
-        let listing = self.walk(tips, heads, &[&most, "--parents", "--branches", "--remotes"])?;
+        let list = |kind| self.walk(tips, heads, &[&most, kind, "--parents", "--branches", "--remotes"]);
+        let listing = list("--merges")? + &list("--no-merges")?;
         let commit = |line: &str| {
             let mut ids = line.split(' ').map(str::to_owned);
             Some((ids.next()?, ids.collect()))

@@ -330,3 +330,63 @@ fn a_pull_that_brings_nothing_is_no_squash() {
     does(&agent, "echo TODO > tests/first && git commit -qam same");
     assert_says!(agent.stop().reason(), "tests/first:1");
 }
+
+/// `topic` changes the first line of `src/log` and `docs/log`, whose last lines `main` has changed since.
+fn with_topic(more: &str) -> Sandbox {
+    let sandbox = Sandbox::with_state(guarded());
+    sandbox.sh(&format!(
+        "put() {{ sed \"s/^$2\\$/$3/\" $1 > ../edit && cat ../edit > $1; }}; save() {{ git add -A && git commit -qm work; }}
+        set -e; mkdir docs; seq 200 | tee src/log docs/log > docs/limits; save
+        git checkout -qb topic; put src/log 1 TODO; put docs/log 1 TODO; save
+        git checkout -q main; put src/log 200 main; put docs/log 200 main; save
+        {more}"
+    ));
+    sandbox
+}
+
+#[test]
+fn a_squash_opens_no_file_in_which_only_a_later_commit_conflicts() {
+    for later in ["git merge -q --no-edit main", "true"] {
+        let sandbox = with_topic(&format!(
+            "git checkout -qb later topic; put docs/limits 20 later; save; {later}
+            git checkout -q main; put docs/limits 20 main; save"
+        ));
+        let agent = sandbox.started();
+        agent.ask_bash("git merge --squash topic");
+        does(&agent, "git merge -q --squash topic && git commit -qm topic");
+        does(&agent, "echo right > src/value && echo mine >> docs/limits");
+        assert_says!(agent.stop().reason(), "were changed: `docs/limits`");
+    }
+}
+
+#[test]
+fn many_merges_do_not_hide_the_source_of_a_squash() {
+    let sandbox = with_topic(
+        "git branch next
+        for n in 1 2 3 4 5 6 7 8 9; do
+            git checkout -qb t$n main; put docs/log ${n}0 other; echo $n > docs/t$n; save
+            git checkout -q next; git merge -q --no-edit t$n
+        done
+        git checkout -q main",
+    );
+    let agent = sandbox.started();
+    agent.ask_bash("git merge --squash topic");
+    does(&agent, "git merge -q --squash topic && git commit -qm topic && echo right > src/value");
+    assert_says!(agent.stop().told(), "accepted");
+}
+
+#[test]
+fn a_conflict_in_the_last_commit_of_a_squash_may_be_resolved() {
+    for resolution in [
+        "grep -v '^[<=>]' docs/limits > ../both && cat ../both > docs/limits && git commit -qam topic",
+        "seq 9 > docs/limits",
+    ] {
+        let sandbox = with_topic(
+            "put docs/limits 20 main; save; git checkout -q topic; put docs/limits 20 topic; save; git checkout -q main",
+        );
+        let agent = sandbox.started();
+        agent.ask_bash("git merge --squash topic");
+        does(&agent, &format!("! git merge -q --squash topic && {resolution} && echo right > src/value"));
+        assert_says!(agent.stop().told(), "accepted");
+    }
+}

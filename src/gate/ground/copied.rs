@@ -2,6 +2,7 @@
 //!
 //! It takes a sign of one as well. Without it, the agent has just made the same change as some branch did.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
@@ -9,10 +10,12 @@ use anyhow::Result;
 use super::stack::Stack;
 use super::survey::Survey;
 use crate::changes::history::{self, Commit, Files, Step};
+use crate::changes::{Change, lines_added};
 
 /// How far to look for what was squashed, and how many commits to try.
 const MOST_UNMERGED: usize = 300;
 const MOST_TRIED: usize = 8;
+const MOST_MERGES_TRIED: usize = 3;
 
 /// Adds to `stack` the work of commits outside `heads` that is in the tree `now`, and names them.
 pub fn add<'a>(
@@ -22,8 +25,8 @@ pub fn add<'a>(
     own: &[Commit],
     now: &str,
 ) -> Result<(Stack<'a>, Vec<String>)> {
-    let mut sources =
-        [survey.anchors.copied.clone(), rewritten(survey), squashed(survey, &stack, heads, own, now)?].concat();
+    let known: Vec<String> = survey.anchors.copied.iter().cloned().chain(survey.trees.pending_squash()).collect();
+    let mut sources = [known.clone(), rewritten(survey), squashed(survey, &stack, heads, own, now)?].concat();
     let mut seen = BTreeSet::new();
     let mut is_to_try =
         |source: &String| seen.insert(source.clone()) && !survey.trees.git.is_ancestor(source, &heads[0]);
@@ -45,13 +48,20 @@ pub fn add<'a>(
         graph.returns.remove(&commit.id);
     }
     loop {
-        let mut best: Option<(u64, usize, Stack)> = None;
+        // A later commit explains as much if all its own changes conflict, and would open those files to the agent.
+        let mut best: Option<((u64, Reverse<usize>), usize, Stack)> = None;
         for (index, source) in sources.iter().enumerate() {
             let layers = history::layers(&graph.commits, &graph.own, std::slice::from_ref(source));
             let wider = stack.clone().with(&layers, &graph.returns)?;
             let gain = gain(survey, &stack, &wider, now)?;
-            if gain > best.as_ref().map_or(0, |(most, ..)| *most) {
-                best = Some((gain, index, wider));
+            if gain == 0 {
+                continue;
+            }
+            let conflicts =
+                if known.contains(source) { &[] } else { &wider.merged.conflicts[stack.merged.conflicts.len()..] };
+            let fit = (gain, Reverse(count_traceless(survey, conflicts, &wider, now)?));
+            if best.as_ref().is_none_or(|(best_fit, ..)| fit > *best_fit) {
+                best = Some((fit, index, wider));
             }
         }
         let Some((_, index, wider)) = best else {
@@ -112,7 +122,12 @@ fn squashed(survey: &Survey, stack: &Stack, heads: &[String], own: &[Commit], no
         (id, parents, files)
     };
     let unmerged: Vec<_> = unmerged.into_iter().map(with_files).collect();
-    Ok(history::likely_sources(&unmerged, &changed).into_iter().take(MOST_TRIED).cloned().collect())
+    // Any merge that joins two changes of a changelog looks likely, so merges have places of their own.
+    let is_merge = |id: &&String| unmerged.iter().any(|(other, parents, _)| other == *id && parents.len() > 1);
+    let (merges, plain): (Vec<_>, Vec<_>) =
+        history::likely_sources(&unmerged, &changed).into_iter().partition(is_merge);
+    let likely = plain.into_iter().take(MOST_TRIED).chain(merges.into_iter().take(MOST_MERGES_TRIED));
+    Ok(likely.cloned().collect())
 }
 
 /// Once committed, a squash leaves only this: `ORIG_HEAD` at that commit's parent, and nothing in the reflog to say why.
@@ -148,4 +163,24 @@ fn gain(survey: &Survey, stack: &Stack, wider: &Stack, now: &str) -> Result<u64>
     };
     let gain = lines(&before, now)?.saturating_sub(lines(&after, now)?);
     Ok(if gain * 2 >= lines(&before, &after)? { gain } else { 0 })
+}
+
+/// How many of these conflicts have left none of their side's lines in the tree `now`.
+fn count_traceless(survey: &Survey, conflicts: &[Change], wider: &Stack, now: &str) -> Result<usize> {
+    let mut traceless = 0;
+    for theirs in conflicts {
+        let changes = survey.trees.changes(&baseline(survey, wider)?, now)?;
+        let pair = changes.iter().filter(|change| change.git_path == theirs.git_path).chain([theirs]);
+        let texts = survey.trees.texts(pair.map(|change| [&change.before, &change.after]))?;
+        let has_trace = match &texts[..] {
+            [Some([ours, resolved]), Some([base, theirs])] => {
+                let added = lines_added([[&base[..], theirs]]);
+                let mut taken = lines_added([[&ours[..], resolved]]).into_keys();
+                taken.any(|line| line.iter().any(u8::is_ascii_alphanumeric) && added.contains_key(line))
+            }
+            _ => false,
+        };
+        traceless += usize::from(!has_trace);
+    }
+    Ok(traceless)
 }

@@ -81,7 +81,8 @@ impl Trees {
     /// The hunks of each of these files, by git's path. A binary one has none.
     pub fn hunks(&self, from: &str, to: &str, paths: &[&str]) -> Result<HashMap<String, String>> {
         let diff = ["-c", "core.quotePath=false", "--literal-pathspecs", "diff-tree", "-r", "-p", "--no-ext-diff"];
-        let patch = self.compare(&[&diff[..], &["--no-textconv", "--no-renames", from, to, "--"], paths].concat())?;
+        let patch =
+            self.store()?.bytes(&[&diff[..], &["--no-textconv", "--no-renames", from, to, "--"], paths].concat())?;
         let patch = format!("\n{}", String::from_utf8_lossy(&patch));
         let file = |section: &str| {
             let path = paths.iter().find(|path| section.starts_with(&format!("a/{path} b/{path}\n")))?;

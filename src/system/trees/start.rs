@@ -105,6 +105,13 @@ impl Trees {
             .any(|file| self.is_from_run(&file))
     }
 
+    /// The commit that a squash has brought. Git names it only until that squash is committed.
+    pub fn pending_squash(&self) -> Option<String> {
+        let path = Some(self.checkout.git_dir.join("SQUASH_MSG")).filter(|path| self.is_from_run(path))?;
+        let message = fs::read(path).ok()?;
+        self.git.commit(String::from_utf8_lossy(&message).lines().find_map(|line| line.strip_prefix("commit "))?)
+    }
+
     pub fn has_written_orig_head(&self) -> bool {
         self.is_from_run(&self.checkout.git_dir.join("ORIG_HEAD"))
     }
