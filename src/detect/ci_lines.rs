@@ -13,11 +13,26 @@ use crate::patterns::pattern;
 type Sourced = Vec<(String, Option<String>)>;
 
 pub fn tests(finder: &Finder, package: &Package) -> Sourced {
-    let runs_all = |command: &str| {
-        let reach = finder.reach(command, &package.dir);
-        !is_partial(command, package, finder) && reach.runs_tests(package.ecosystem) && !reach.leaves_to_chance()
+    sourced(finder, package, |command| runs_all_tests(command, package, finder))
+}
+
+fn runs_all_tests(command: &str, package: &Package, finder: &Finder) -> bool {
+    let reach = finder.reach(command, &package.dir);
+    !is_partial(command, package, finder) && reach.runs_tests(package.ecosystem) && !reach.leaves_to_chance()
+}
+
+/// The other test lines in the job of the best one. They may run other tests, or the same ones in another way.
+pub fn beside_the_best(finder: &Finder, package: &Package) -> Vec<String> {
+    let Some((best, taken)) =
+        fitting(finder, package, |command| runs_all_tests(command, package, finder)).into_iter().next()
+    else {
+        return Vec::new();
     };
-    sourced(finder, package, runs_all)
+    let reach = finder.reach(&taken, &package.dir);
+    let is_other =
+        |command: &str| !reach.has_line(command) && finder.reach(command, &package.dir).runs_tests(package.ecosystem);
+    let others = fitting(finder, package, is_other).into_iter().filter(|(line, _)| line.job == best.job);
+    others.map(|(_, command)| command).collect::<indexmap::IndexSet<_>>().into_iter().collect()
 }
 
 pub fn lints(finder: &Finder, package: &Package) -> Sourced {
@@ -28,19 +43,28 @@ pub fn lints(finder: &Finder, package: &Package) -> Sourced {
     sourced(finder, package, lints)
 }
 
-fn sourced(finder: &Finder, package: &Package, is_wanted: impl Fn(&str) -> bool) -> Sourced {
+/// Each with its command, the best first.
+fn fitting<'a>(finder: &Finder<'a>, package: &Package, is_wanted: impl Fn(&str) -> bool) -> Vec<(&'a Line, String)> {
     let lines = finder.ci.iter().filter(|line| line.dir == package.dir && !needs_a_special_setup(line));
     let mut found: Vec<(&Line, String)> = lines.filter_map(|line| Some((line, cleaned(&line.text)?))).collect();
     found.retain(|(_, command)| is_wanted(command));
     found.sort_by_key(|(line, _)| is_side_job(line));
+    found
+}
+
+fn sourced(finder: &Finder, package: &Package, is_wanted: impl Fn(&str) -> bool) -> Sourced {
     let spellings = |(line, command): (&Line, String)| {
         let commands = match package.ecosystem {
             Ecosystem::Python => python::spellings(finder.project, package, &command, &line.job),
+            // That flag leaves out the doc-tests, which another line of the job runs.
+            Ecosystem::Rust if command.contains("cargo test") && line.job.contains(" --doc") => {
+                vec![command.replace(" --all-targets", "")]
+            }
             _ => vec![command],
         };
         commands.into_iter().map(|command| (command, Some(line.file.clone()))).collect::<Vec<_>>()
     };
-    found.into_iter().take(2).flat_map(spellings).collect()
+    fitting(finder, package, is_wanted).into_iter().take(2).flat_map(spellings).collect()
 }
 
 fn needs_a_special_setup(line: &Line) -> bool {
@@ -50,7 +74,7 @@ fn needs_a_special_setup(line: &Line) -> bool {
 
 fn is_side_job(line: &Line) -> bool {
     pattern!(
-        r"(?i)release|publish|deploy|nightly|\bdocs?\b|bench|e2e|integration[-_ ]test|codeql|sonar|fuzz|cover|windows|msrv",
+        r"(?i)release|publish|deploy|nightly|schedul|\bdocs?\b|bench|e2e|integration[-_ ]test|codeql|sonar|fuzz|cover|windows|msrv",
         r"|minim|downstream|canary|smoke|wasm|sanitiz|\bcross\b",
     )
     .is_match(&line.labels)
@@ -120,7 +144,9 @@ fn is_partial(command: &str, package: &Package, finder: &Finder) -> bool {
                     package.has_inner_tests && !manifest["workspace"].is_null() && !manifest["package"].is_null();
                 narrows.is_match(command) || leaves_members && !pattern!(r" --(workspace|all)( |$)").is_match(command)
             }
-            Ecosystem::Go if has("go test") || has("gotestsum") => !has(" ./...") && !go::tests_workspace(command),
+            Ecosystem::Go if has("go test") || has("gotestsum") => {
+                !has(" ./...") && !go::names_module(command, package, finder.project)
+            }
             Ecosystem::Jvm => pattern!(r" :?\w[\w-]*:\w| -P[a-z-]+( |$)| -P ").is_match(command),
             Ecosystem::Dotnet => pattern!(r"\.[cf]sproj| test [^-]\S*/|-f |--framework").is_match(command),
             Ecosystem::Ruby => pattern!(r"\btest:|\.rb\b").is_match(command),

@@ -74,14 +74,14 @@ impl Ecosystem {
             Self::Python => is_named(pattern!(r"\.py$")) && holds(pattern!(r"def test|TestCase")),
             Self::Go => path.ends_with("_test.go"),
             Self::Jvm => is_named(pattern!(r"\.(java|kt|groovy|scala)$")),
-            Self::Ruby => pattern!(r"(_spec|_test|/test_\w+|/spec_\w+)\.rb$").is_match(path) && is_test_path(path),
+            Self::Ruby => pattern!(r"(_spec|_test|/test(_\w+)?|/spec_\w+)\.rb$").is_match(path) && is_test_path(path),
             Self::Php => is_named(pattern!(r"\.phpt?$")),
             Self::Elixir => path.ends_with("_test.exs"),
             Self::Dotnet => is_named(pattern!(r"\.[cf]s$")),
             Self::JavaScript => pattern!(r"([._-](test|spec)|(^|/)__tests__/.*)\.[cm]?[jt]sx?$").is_match(path),
             Self::Cmake => {
                 pattern!(r"CMakeLists\.txt$|\.cmake$").is_match(path)
-                    && holds(pattern!(r"(?i)enable_testing|CTest|add_test|discover_tests"))
+                    && holds(pattern!(r"(?im)^[^#\n]*(enable_testing|\bCTest\b|add_test|discover_tests)"))
             }
             Self::Other(..) => is_named(pattern!(r"\.(swift|scala|zig)$")),
             Self::Tasks => false,

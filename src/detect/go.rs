@@ -14,13 +14,20 @@ pub fn is_in_workspace(project: &dyn Surroundings, dir: &str) -> Option<bool> {
     Some(used.any(|module| join(&top, &module[1]).as_deref() == Some(dir)))
 }
 
-/// `./...` stops at each inner module, and an import path with `...` takes in the workspace's.
-pub fn tests_workspace(line: &str) -> bool {
-    pattern!(r"\b(go test|gotestsum)\b.* (\w[\w-]*\.[\w./-]+\.\.\.|work)( |$)").is_match(line)
+/// Whether `line` takes in all of a module by its import path. Unlike `./...`, that may reach across a workspace.
+pub fn names_module(line: &str, module: &Package, project: &dyn Surroundings) -> bool {
+    let manifest = module.read(project, "go.mod").unwrap_or_default();
+    let Some(name) = pattern!(r#"(?m)^module\s+"?([^\s"]+)"#).captures(&manifest) else {
+        return false;
+    };
+    let is_match = |word: &str| {
+        word == "work" || word.strip_suffix("...").is_some_and(|head| format!("{}/", &name[1]).starts_with(head))
+    };
+    pattern!(r"\b(go test|gotestsum)\b").is_match(line) && line.split_whitespace().any(is_match)
 }
 
 pub fn runs_tests_of(inner: &Package, reach: &Reach, project: &dyn Surroundings) -> bool {
-    is_in_workspace(project, &inner.dir) == Some(true) && reach.running().any(tests_workspace)
+    is_in_workspace(project, &inner.dir) == Some(true) && reach.running().any(|line| names_module(line, inner, project))
 }
 
 /// Go refuses to work in a module that the workspace around it leaves out.

@@ -57,6 +57,8 @@ pub struct Found {
     /// Globs of the files of all other packages, also of those that it uses.
     pub foreign: Vec<String>,
     pub known_failures: Vec<String>,
+    /// The other test lines of the CI job that `choice` is from.
+    pub also_in_ci: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -125,7 +127,11 @@ pub fn survey(project: &dyn Surroundings, given: Option<&str>) -> Survey {
             let (label, unrelated, foreign) = (label.clone(), unrelated.clone(), foreign.clone());
             Some(Found { dir: package.dir.clone(), label, unrelated, foreign, ..Found::new(role, choices)? })
         };
-        checks.extend(found(Role::Tests, tests).filter(|_| given.is_none()));
+        let tests = found(Role::Tests, tests).filter(|_| given.is_none());
+        checks.extend(tests.map(|tests| match tests.choice.source {
+            Some(_) => Found { also_in_ci: ci_lines::beside_the_best(&finder, package), ..tests },
+            None => tests,
+        }));
         checks.extend(found(Role::Lint, lints));
     }
     if let Some(command) = given {

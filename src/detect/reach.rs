@@ -71,7 +71,12 @@ impl<'a> Reach<'a> {
     pub fn runs_every_environment(&self) -> bool {
         let is_unselective =
             pattern!(r"(^|[ /])[tn]ox( (-[vqprR]+|--parallel|--(?:no|skip|error|force|reuse)-\S+))*( -- .*)?$");
-        self.running().any(|line| is_unselective.is_match(line))
+        let noxfile = join(&self.dir, "noxfile.py").and_then(|path| self.project.read(&path));
+        let is_chosen = |line: &str| {
+            pattern!(r"\b(TOXENV|NOXSESSION)=").is_match(line)
+                || line.contains("nox") && noxfile.as_ref().is_some_and(|text| text.contains("options.sessions"))
+        };
+        self.running().any(|line| is_unselective.is_match(line) && !is_chosen(line))
     }
 
     /// Such tests mostly need the whole application running.

@@ -204,14 +204,15 @@ fn no_tests_are_left_without_a_check_and_none_get_two() {
 #[rustfmt::skip]
 fn a_go_workspace_is_tested_whole() {
     let modules = [
-        ("go.mod", ""), ("go.work", "go 1.24\n\nuse (\n\t.\n\t./a // old\n)\nuse ./tests\n"),
-        ("a/go.mod", ""), ("a/a_test.go", ""), ("b/go.mod", ""), ("b/b_test.go", ""),
-        ("tests/go.mod", ""), ("tests/all_test.go", ""),
+        ("go.mod", "module example.com/m/v2"), ("go.work", "go 1.24\n\nuse (\n\t.\n\t./a // old\n)\nuse ./tests\n"),
+        ("a/go.mod", "module example.com/m/a"), ("a/a_test.go", ""), ("b/go.mod", "module example.com/m/b"), ("b/b_test.go", ""),
+        ("tests/go.mod", "module example.com/m/tests"), ("tests/all_test.go", ""),
     ];
     let commands = |line: &str| Vec::from_iter(with_ci(&[line], &modules).iter().map(|check| check.split(" !").next().unwrap().to_owned()));
     assert_eq!(commands("go test -v example.com/m..."),
         ["tests: go test -v example.com/m...", "tests: GOWORK=off go test -v ./... in b"]);
-    assert_eq!(commands("true"),
+    assert_eq!(commands("go test example.com/m/v2/...").len(), 4);
+    assert_eq!(commands("go test example.com/m/v2/internal/..."),
         ["tests: go test -v ./... in a", "tests: GOWORK=off go test -v ./... in b", "tests: go test -v ./... in tests"]);
 }
 
@@ -221,10 +222,16 @@ fn a_command_that_would_not_run_the_suite_is_not_written() {
     let nox = ("noxfile.py", "\ndef test(session):\n    session.run('pytest')");
     assert_eq!(with_ci(&["nox -s test-${{ matrix.python }}"], &[nox, PYTEST]), ["tests: pytest"]);
     assert_eq!(with_ci(&["nox -s test"], &[nox, PYTEST]), ["tests: nox -s test"]);
+    let chosen = format!("nox.options.sessions = ['test']{}", nox.1);
+    assert_eq!(with_ci(&["nox"], &[("noxfile.py", &chosen), PYTEST]), ["tests: nox"]);
+    assert_eq!(with_ci(&["cargo test --all-targets --locked", "cargo test --doc"], &RUST), ["tests: cargo test --locked"]);
+    check(&[("a.gemspec", ""), ("Rakefile", "task 'spec'\ntask :default => :spec"), ("test/test.rb", "")], &["run: rake"]);
     check(&[("Makefile", "test:\n\t$(VENV)/bin/tox"), ("tox.ini", "[testenv]\ncommands = pytest"), PYTEST], &["tests: pytest"]);
     check(&[("composer.json", r#"{"require-dev": {"pestphp/pest": "*"}}"#), ("tests/ATest.php", "")], &["run: vendor/bin/pest"]);
     let library = |lists| [("CMakeLists.txt", "project(a)"), ("test/a.cpp", ""), ("test/CMakeLists.txt", lists)];
-    check(&library("project(t)\nadd_executable(t a.cpp)"), &[]);
+    check(&library("project(t)\nadd_executable(t a.cpp doctest/main.cpp) # no CTest"), &[]);
+    check(&[("CMakeLists.txt", "enable_testing()"), ("test/CMakeLists.txt", "project(user)")],
+        &["tests: cmake -S . -B build && cmake --build build && ctest --test-dir build --output-on-failure"]);
     check(&library("project(t)\nenable_testing()"),
         &["tests: cmake -S test -B build && cmake --build build && ctest --test-dir build --output-on-failure"]);
 }

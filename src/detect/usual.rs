@@ -125,7 +125,11 @@ fn ruby(project: &dyn Surroundings, package: &Package) -> Option<String> {
     match () {
         () if package.has_file(project, pattern!(r"^spec/.*_spec\.rb$")) => Some(format!("{bundler}rspec")),
         () if package.read(project, "bin/rails").is_some() => Some("bin/rails test".into()),
-        () => package.read(project, "Rakefile").map(|_| format!("{bundler}rake test")),
+        () => package.read(project, "Rakefile").map(|text| {
+            let has_only_default = pattern!(r#"task[ (]*[:"']?default\b"#).is_match(&text)
+                && !pattern!(r#"TestTask|task[ (]*[:"']?test\b|Hoe|engine\.rake"#).is_match(&text);
+            format!("{bundler}rake{}", if has_only_default { "" } else { " test" })
+        }),
     }
 }
 
@@ -137,7 +141,8 @@ fn cmake(project: &dyn Surroundings, package: &Package) -> Option<String> {
     let lists = |dir: &str| package.read(project, &format!("{dir}/CMakeLists.txt")).unwrap_or_default();
     let is_apart = |dir: &&str| {
         pattern!(r"(?im)^\s*project\s*\(").is_match(&lists(dir))
-            && !pattern!(r#"(?i)add_subdirectory\s*\([^)]*\btests?\b"#).is_match(&lists("."))
+            && !pattern!(r"(?i)enable_testing|\bCTest\b|add_subdirectory\s*\([^)]*(\btests?\b|\$)")
+                .is_match(&lists("."))
     };
     let source = ["test", "tests"].into_iter().find(is_apart).unwrap_or(".");
     let switch =

@@ -32,6 +32,12 @@ pub fn written(file: &str, workflow: &Workflow, checks: &[Found]) -> Vec<String>
             choice.command
         ));
     }
+    for Found { choice, also_in_ci, .. } in tests().filter(|check| !check.also_in_ci.is_empty()) {
+        let (others, command) = (listed(also_in_ci), &choice.command);
+        lines.push(format!(
+            "note: CI also runs {others}. Add to {file} any that runs tests which `{command}` does not."
+        ));
+    }
     let missing: indexmap::IndexSet<_> =
         checks.iter().filter_map(|check| check.choice.missing_program.as_ref()).collect();
     if !missing.is_empty() {

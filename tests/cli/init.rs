@@ -119,3 +119,17 @@ fn in_tdd_only_the_package_with_the_new_test_has_to_be_red() {
     assert!(agent.write("core/tests/b.js", "x").passes());
     assert_says!(agent.stop().reason(), "state `green`");
 }
+
+#[test]
+fn init_names_the_other_test_lines_of_the_job() {
+    let sandbox = Sandbox::repository();
+    sandbox.program("cargo", "exit 1");
+    sandbox.write("Cargo.toml", "[package]");
+    sandbox.write("src/lib.rs", "#[test] fn a() {}");
+    let steps = "[{run: cargo test}, {run: cargo test --doc}, {run: cargo test --release}]";
+    let ci =
+        format!("on: [push]\njobs:\n  test:\n    steps: {steps}\n  other:\n    steps: [{{run: cargo test --lib}}]");
+    sandbox.write(".github/workflows/ci.yml", ci);
+    let said = sandbox.sh("agnt init --no-try");
+    assert_snapshot!(said.lines().find(|line| line.starts_with("note:")).unwrap(), @"note: CI also runs `cargo test --doc`, `cargo test --release`. Add to .agnt/workflow.json any that runs tests which `cargo test` does not.");
+}
