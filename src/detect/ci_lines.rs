@@ -13,25 +13,26 @@ use crate::patterns::pattern;
 type Sourced = Vec<(String, Option<String>)>;
 
 pub fn tests(finder: &Finder, package: &Package) -> Sourced {
-    sourced(finder, package, |command| runs_all_tests(command, package, finder))
-}
-
-fn runs_all_tests(command: &str, package: &Package, finder: &Finder) -> bool {
-    let reach = finder.reach(command, &package.dir);
-    !is_partial(command, package, finder) && reach.runs_tests(package.ecosystem) && !reach.leaves_to_chance()
-}
-
-/// The other test lines in the job of the best one. They may run other tests, or the same ones in another way.
-pub fn beside_the_best(finder: &Finder, package: &Package) -> Vec<String> {
-    let Some((best, taken)) =
-        fitting(finder, package, |command| runs_all_tests(command, package, finder)).into_iter().next()
-    else {
-        return Vec::new();
+    let runs_all = |command: &str| {
+        let reach = finder.reach(command, &package.dir);
+        !is_partial(command, package, finder) && reach.runs_tests(package.ecosystem) && !reach.leaves_to_chance()
     };
-    let reach = finder.reach(&taken, &package.dir);
-    let is_other =
-        |command: &str| !reach.has_line(command) && finder.reach(command, &package.dir).runs_tests(package.ecosystem);
-    let others = fitting(finder, package, is_other).into_iter().filter(|(line, _)| line.job == best.job);
+    sourced(finder, package, runs_all)
+}
+
+/// The other test lines in the job that has `chosen`. They may run other tests, or the same ones in another way.
+pub fn beside(finder: &Finder, package: &Package, chosen: &str) -> Vec<String> {
+    let runs_tests = |command: &str| {
+        !command.contains(" --no-run") && finder.reach(command, &package.dir).runs_tests(package.ecosystem)
+    };
+    let is_chosen = |(line, command): &(&Line, String)| {
+        spellings(finder, package, line, command).iter().any(|other| other == chosen)
+    };
+    let (own, others): (Vec<_>, Vec<_>) = fitting(finder, package, runs_tests).into_iter().partition(is_chosen);
+    let reach = finder.reach(chosen, &package.dir);
+    let others = others
+        .into_iter()
+        .filter(|(line, command)| own.first().is_some_and(|(own, _)| own.job == line.job) && !reach.has_line(command));
     others.map(|(_, command)| command).collect::<indexmap::IndexSet<_>>().into_iter().collect()
 }
 
@@ -53,18 +54,18 @@ fn fitting<'a>(finder: &Finder<'a>, package: &Package, is_wanted: impl Fn(&str) 
 }
 
 fn sourced(finder: &Finder, package: &Package, is_wanted: impl Fn(&str) -> bool) -> Sourced {
-    let spellings = |(line, command): (&Line, String)| {
-        let commands = match package.ecosystem {
-            Ecosystem::Python => python::spellings(finder.project, package, &command, &line.job),
-            // That flag leaves out the doc-tests, which another line of the job runs.
-            Ecosystem::Rust if command.contains("cargo test") && line.job.contains(" --doc") => {
-                vec![command.replace(" --all-targets", "")]
-            }
-            _ => vec![command],
-        };
-        commands.into_iter().map(|command| (command, Some(line.file.clone()))).collect::<Vec<_>>()
+    let with_source = |(line, command): (&Line, String)| {
+        let source = Some(line.file.clone());
+        spellings(finder, package, line, &command).into_iter().map(move |command| (command, source.clone()))
     };
-    fitting(finder, package, is_wanted).into_iter().take(2).flat_map(spellings).collect()
+    fitting(finder, package, is_wanted).into_iter().take(2).flat_map(with_source).collect()
+}
+
+fn spellings(finder: &Finder, package: &Package, line: &Line, command: &str) -> Vec<String> {
+    match package.ecosystem {
+        Ecosystem::Python => python::spellings(finder.project, package, command, &line.job),
+        _ => vec![command.to_owned()],
+    }
 }
 
 fn needs_a_special_setup(line: &Line) -> bool {
@@ -74,7 +75,7 @@ fn needs_a_special_setup(line: &Line) -> bool {
 
 fn is_side_job(line: &Line) -> bool {
     pattern!(
-        r"(?i)release|publish|deploy|nightly|schedul|\bdocs?\b|bench|e2e|integration[-_ ]test|codeql|sonar|fuzz|cover|windows|msrv",
+        r"(?i)release|publish|deploy|nightly|scheduled|\bdocs?\b|bench|e2e|integration[-_ ]test|codeql|sonar|fuzz|cover|windows|msrv",
         r"|minim|downstream|canary|smoke|wasm|sanitiz|\bcross\b",
     )
     .is_match(&line.labels)
@@ -84,7 +85,7 @@ fn is_side_job(line: &Line) -> bool {
 fn cleaned(text: &str) -> Option<String> {
     let is_unfit = pattern!(
         r"\$\(|[`;\\]|\|\||^(sudo|echo|if|for|while|export|git|rm|cp|mv|mkdir|cat|sed|curl|wget|which)\b|--version|::group::",
-        r"|\b(install|add|require|update|sync)\b|^\w+=\S*$",
+        r#"|\b(install|add|require|update|sync)\b|^\w+=\S*$|=('[^']*|"[^"]*) \| "#,
     );
     let text = text.split(" #").next()?;
     if is_unfit.is_match(text) {

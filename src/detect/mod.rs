@@ -128,10 +128,8 @@ pub fn survey(project: &dyn Surroundings, given: Option<&str>) -> Survey {
             Some(Found { dir: package.dir.clone(), label, unrelated, foreign, ..Found::new(role, choices)? })
         };
         let tests = found(Role::Tests, tests).filter(|_| given.is_none());
-        checks.extend(tests.map(|tests| match tests.choice.source {
-            Some(_) => Found { also_in_ci: ci_lines::beside_the_best(&finder, package), ..tests },
-            None => tests,
-        }));
+        let also_in_ci = |tests: &Found| ci_lines::beside(&finder, package, &tests.choice.command);
+        checks.extend(tests.map(|tests| Found { also_in_ci: also_in_ci(&tests), ..tests }));
         checks.extend(found(Role::Lint, lints));
     }
     if let Some(command) = given {

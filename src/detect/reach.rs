@@ -73,8 +73,11 @@ impl<'a> Reach<'a> {
             pattern!(r"(^|[ /])[tn]ox( (-[vqprR]+|--parallel|--(?:no|skip|error|force|reuse)-\S+))*( -- .*)?$");
         let noxfile = join(&self.dir, "noxfile.py").and_then(|path| self.project.read(&path));
         let is_chosen = |line: &str| {
-            pattern!(r"\b(TOXENV|NOXSESSION)=").is_match(line)
-                || line.contains("nox") && noxfile.as_ref().is_some_and(|text| text.contains("options.sessions"))
+            pattern!(r"\b(TOXENV|NOXSESSION)=\S*(test|unit|py)").is_match(line)
+                || line.contains("nox")
+                    && noxfile
+                        .as_ref()
+                        .is_some_and(|text| pattern!(r"(?m)^[^#\n]*options\.sessions[^\])]*test").is_match(text))
         };
         self.running().any(|line| is_unselective.is_match(line) && !is_chosen(line))
     }

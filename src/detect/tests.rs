@@ -224,11 +224,13 @@ fn a_command_that_would_not_run_the_suite_is_not_written() {
     assert_eq!(with_ci(&["nox -s test"], &[nox, PYTEST]), ["tests: nox -s test"]);
     let chosen = format!("nox.options.sessions = ['test']{}", nox.1);
     assert_eq!(with_ci(&["nox"], &[("noxfile.py", &chosen), PYTEST]), ["tests: nox"]);
-    assert_eq!(with_ci(&["cargo test --all-targets --locked", "cargo test --doc"], &RUST), ["tests: cargo test --locked"]);
-    check(&[("a.gemspec", ""), ("Rakefile", "task 'spec'\ntask :default => :spec"), ("test/test.rb", "")], &["run: rake"]);
+    assert_eq!(with_ci(&["nox"], &[("noxfile.py", &chosen.replace("['test']", "['lint']")), PYTEST]), ["tests: pytest"]);
+    check(&[("a.gemspec", ""), ("Rakefile", "task default: :build"), ("test/test.rb", "")], &["tests: rake test"]);
+    assert_eq!(with_ci(&["cargo clippy --config='a | cs2pr'"], &RUST), ["tests: cargo test"]);
+    check(&[("a.gemspec", ""), ("Rakefile", "task 'spec'\ntask :default => :spec"), ("test/test.rb", "")], &["run: rake spec"]);
     check(&[("Makefile", "test:\n\t$(VENV)/bin/tox"), ("tox.ini", "[testenv]\ncommands = pytest"), PYTEST], &["tests: pytest"]);
     check(&[("composer.json", r#"{"require-dev": {"pestphp/pest": "*"}}"#), ("tests/ATest.php", "")], &["run: vendor/bin/pest"]);
-    let library = |lists| [("CMakeLists.txt", "project(a)"), ("test/a.cpp", ""), ("test/CMakeLists.txt", lists)];
+    let library = |lists| [("CMakeLists.txt", "add_subdirectory(${TOP}/src) # no ctest"), ("test/a.cpp", ""), ("test/CMakeLists.txt", lists)];
     check(&library("project(t)\nadd_executable(t a.cpp doctest/main.cpp) # no CTest"), &[]);
     check(&[("CMakeLists.txt", "enable_testing()"), ("test/CMakeLists.txt", "project(user)")],
         &["tests: cmake -S . -B build && cmake --build build && ctest --test-dir build --output-on-failure"]);

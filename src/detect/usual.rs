@@ -126,9 +126,9 @@ fn ruby(project: &dyn Surroundings, package: &Package) -> Option<String> {
         () if package.has_file(project, pattern!(r"^spec/.*_spec\.rb$")) => Some(format!("{bundler}rspec")),
         () if package.read(project, "bin/rails").is_some() => Some("bin/rails test".into()),
         () => package.read(project, "Rakefile").map(|text| {
-            let has_only_default = pattern!(r#"task[ (]*[:"']?default\b"#).is_match(&text)
-                && !pattern!(r#"TestTask|task[ (]*[:"']?test\b|Hoe|engine\.rake"#).is_match(&text);
-            format!("{bundler}rake{}", if has_only_default { "" } else { " test" })
+            let has_only_spec = pattern!(r#"default["']?\s*(=>|:)\s*[:"'\[]*spec\b"#).is_match(&text)
+                && !pattern!(r#"TestTask|task[ (]*[:"']?test\b"#).is_match(&text);
+            format!("{bundler}rake {}", if has_only_spec { "spec" } else { "test" })
         }),
     }
 }
@@ -141,7 +141,7 @@ fn cmake(project: &dyn Surroundings, package: &Package) -> Option<String> {
     let lists = |dir: &str| package.read(project, &format!("{dir}/CMakeLists.txt")).unwrap_or_default();
     let is_apart = |dir: &&str| {
         pattern!(r"(?im)^\s*project\s*\(").is_match(&lists(dir))
-            && !pattern!(r"(?i)enable_testing|\bCTest\b|add_subdirectory\s*\([^)]*(\btests?\b|\$)")
+            && !pattern!(r"(?im)^[^#\n]*(enable_testing|\bCTest\b|add_subdirectory\s*\(([^)]*\btests?\b|\$\{\w+\}\)))")
                 .is_match(&lists("."))
     };
     let source = ["test", "tests"].into_iter().find(is_apart).unwrap_or(".");
