@@ -54,7 +54,9 @@ impl Step {
     }
 
     pub fn fetched_commit(&self) -> bool {
-        ["fetch", "pull"].iter().any(|action| self.why.starts_with(action)) && !self.made_commit() && !self.rewrites()
+        let is_from_here = self.action().split(' ').any(|word| word == ".");
+        ["fetch", "pull"].iter().any(|action| self.why.starts_with(action))
+            && !(is_from_here || self.made_commit() || self.rewrites())
     }
 
     pub fn pushed_commit(&self) -> bool {

@@ -354,7 +354,7 @@ fn a_squash_opens_no_file_in_which_only_a_later_commit_conflicts() {
         let agent = sandbox.started();
         agent.ask_bash("git merge --squash topic");
         does(&agent, "git merge -q --squash topic && git commit -qm topic");
-        does(&agent, "echo right > src/value && echo mine >> docs/limits");
+        does(&agent, "echo right > src/value && echo later >> docs/limits");
         assert_says!(agent.stop().reason(), "were changed: `docs/limits`");
     }
 }
@@ -377,16 +377,41 @@ fn many_merges_do_not_hide_the_source_of_a_squash() {
 
 #[test]
 fn a_conflict_in_the_last_commit_of_a_squash_may_be_resolved() {
-    for resolution in [
-        "grep -v '^[<=>]' docs/limits > ../both && cat ../both > docs/limits && git commit -qam topic",
-        "seq 9 > docs/limits",
+    let both_sides = "grep -v '^[<=>]' docs/limits > ../both && cat ../both > docs/limits";
+    let blend = "seq 200 | sed 's/^20$/blend/' > docs/limits";
+    for (theirs, resolution) in [
+        ("put docs/limits 20 上限", both_sides),
+        ("put docs/limits 20 topic", blend),
+        ("echo new > docs/new; save; put docs/limits 20 topic", both_sides),
+        ("rm docs/limits", "git rm -q docs/limits"),
     ] {
-        let sandbox = with_topic(
-            "put docs/limits 20 main; save; git checkout -q topic; put docs/limits 20 topic; save; git checkout -q main",
-        );
+        for ending in ["git commit -qam topic", "true"] {
+            let sandbox = with_topic(&format!(
+                "put docs/limits 20 main; save; git checkout -q topic; {theirs}; save; git checkout -q main"
+            ));
+            let agent = sandbox.started();
+            agent.ask_bash("git merge --squash topic");
+            does(
+                &agent,
+                &format!("! git merge -q --squash topic && {resolution} && {ending} && echo right > src/value"),
+            );
+            assert_says!(agent.stop().told(), "accepted");
+        }
+    }
+}
+
+#[test]
+fn a_commit_from_a_worktree_that_is_gone_stays_the_agents() {
+    for (identity, brings) in [
+        ("", "git pull -q . side"),
+        ("", "git pull -q --no-rebase --squash . side"),
+        ("-c user.email=bot@example.com", "git merge -q --squash side"),
+    ] {
+        let sandbox = Sandbox::with_state(guarded());
         let agent = sandbox.started();
-        agent.ask_bash("git merge --squash topic");
-        does(&agent, &format!("! git merge -q --squash topic && {resolution} && echo right > src/value"));
-        assert_says!(agent.stop().told(), "accepted");
+        let commit = format!("echo mine >> ../side/README.md && git -C ../side {identity} commit -qam side");
+        does(&agent, &format!("echo right > src/value && git worktree add -q ../side && {commit} && {brings}"));
+        does(&agent, "git worktree remove ../side && git branch -qD side");
+        assert_says!(agent.stop().reason(), "were changed: `README.md`");
     }
 }

@@ -2,15 +2,14 @@
 //!
 //! It takes a sign of one as well. Without it, the agent has just made the same change as some branch did.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 
 use super::stack::Stack;
 use super::survey::Survey;
+use crate::changes::Change;
 use crate::changes::history::{self, Commit, Files, Step};
-use crate::changes::{Change, lines_added};
 
 /// How far to look for what was squashed, and how many commits to try.
 const MOST_UNMERGED: usize = 300;
@@ -25,8 +24,10 @@ pub fn add<'a>(
     own: &[Commit],
     now: &str,
 ) -> Result<(Stack<'a>, Vec<String>)> {
-    let known: Vec<String> = survey.anchors.copied.iter().cloned().chain(survey.trees.pending_squash()).collect();
-    let mut sources = [known.clone(), rewritten(survey), squashed(survey, &stack, heads, own, now)?].concat();
+    let named = survey.trees.pending_squash();
+    let is_known = |source: &String| survey.anchors.copied.contains(source) || named.as_ref() == Some(source);
+    let mut sources =
+        [survey.anchors.copied.clone(), rewritten(survey), squashed(survey, &stack, heads, own, now)?].concat();
     let mut seen = BTreeSet::new();
     let mut is_to_try =
         |source: &String| seen.insert(source.clone()) && !survey.trees.git.is_ancestor(source, &heads[0]);
@@ -48,20 +49,20 @@ pub fn add<'a>(
         graph.returns.remove(&commit.id);
     }
     loop {
-        // A later commit explains as much if all its own changes conflict, and would open those files to the agent.
-        let mut best: Option<((u64, Reverse<usize>), usize, Stack)> = None;
+        let mut best: Option<(u64, usize, Stack)> = None;
         for (index, source) in sources.iter().enumerate() {
             let layers = history::layers(&graph.commits, &graph.own, std::slice::from_ref(source));
             let wider = stack.clone().with(&layers, &graph.returns)?;
             let gain = gain(survey, &stack, &wider, now)?;
-            if gain == 0 {
-                continue;
-            }
-            let conflicts =
-                if known.contains(source) { &[] } else { &wider.merged.conflicts[stack.merged.conflicts.len()..] };
-            let fit = (gain, Reverse(count_traceless(survey, conflicts, &wider, now)?));
-            if best.as_ref().is_none_or(|(best_fit, ..)| fit > *best_fit) {
-                best = Some((fit, index, wider));
+            let is_better = match &best {
+                // A commit whose own changes all conflict explains as much as its parent, and opens those files.
+                Some((most, held, rival)) if gain == *most && !is_known(&sources[*held]) => {
+                    is_known(source) || support(survey, &wider, rival, now)? > support(survey, rival, &wider, now)?
+                }
+                _ => gain > best.as_ref().map_or(0, |(most, ..)| *most),
+            };
+            if is_better {
+                best = Some((gain, index, wider));
             }
         }
         let Some((_, index, wider)) = best else {
@@ -127,7 +128,9 @@ fn squashed(survey: &Survey, stack: &Stack, heads: &[String], own: &[Commit], no
     let (merges, plain): (Vec<_>, Vec<_>) =
         history::likely_sources(&unmerged, &changed).into_iter().partition(is_merge);
     let likely = plain.into_iter().take(MOST_TRIED).chain(merges.into_iter().take(MOST_MERGES_TRIED));
-    Ok(likely.cloned().collect())
+    // A commit that no branch has any more may be the agent's, from a worktree that it has removed.
+    let named = trees.pending_squash().filter(|named| unmerged.iter().any(|(id, ..)| id == named));
+    Ok(named.into_iter().chain(likely.cloned()).collect())
 }
 
 /// Once committed, a squash leaves only this: `ORIG_HEAD` at that commit's parent, and nothing in the reflog to say why.
@@ -165,22 +168,17 @@ fn gain(survey: &Survey, stack: &Stack, wider: &Stack, now: &str) -> Result<u64>
     Ok(if gain * 2 >= lines(&before, &after)? { gain } else { 0 })
 }
 
-/// How many of these conflicts have left none of their side's lines in the tree `now`.
-fn count_traceless(survey: &Survey, conflicts: &[Change], wider: &Stack, now: &str) -> Result<usize> {
-    let mut traceless = 0;
-    for theirs in conflicts {
-        let changes = survey.trees.changes(&baseline(survey, wider)?, now)?;
-        let pair = changes.iter().filter(|change| change.git_path == theirs.git_path).chain([theirs]);
-        let texts = survey.trees.texts(pair.map(|change| [&change.before, &change.after]))?;
-        let has_trace = match &texts[..] {
-            [Some([ours, resolved]), Some([base, theirs])] => {
-                let added = lines_added([[&base[..], theirs]]);
-                let mut taken = lines_added([[&ours[..], resolved]]).into_keys();
-                taken.any(|line| line.iter().any(u8::is_ascii_alphanumeric) && added.contains_key(line))
-            }
-            _ => false,
-        };
-        traceless += usize::from(!has_trace);
+/// How well the tree `now` bears out the conflicts that `one` has and `other` has not.
+fn support(survey: &Survey, one: &Stack, other: &Stack, now: &str) -> Result<i32> {
+    let is_own = |conflict: &&Change| other.merged.conflicts.iter().all(|known| known.git_path != conflict.git_path);
+    let conflicts: Vec<&Change> = one.merged.conflicts.iter().filter(is_own).take(MOST_TRIED).collect();
+    if conflicts.is_empty() {
+        return Ok(0);
     }
-    Ok(traceless)
+    let changes = survey.trees.changes(&baseline(survey, one)?, now)?;
+    let vote = |conflict: &Change| {
+        let edit = changes.iter().find(|change| change.git_path == conflict.git_path);
+        Ok(if edit.map_or(Ok(false), |edit| survey.trees.meets_conflict(edit, conflict))? { 1 } else { -1 })
+    };
+    conflicts.into_iter().map(vote).sum()
 }

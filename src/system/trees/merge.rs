@@ -68,6 +68,16 @@ impl Trees {
         Ok(Merged { tree: self.edited(ours, &[taken, carried].concat())?, conflicts })
     }
 
+    /// Whether `edit`, made to a file as [`Self::merge`] left it, is at the place of that conflict.
+    pub fn meets_conflict(&self, edit: &Change, conflict: &Change) -> Result<bool> {
+        if conflict.after.is_none() {
+            return Ok(edit.after.is_none());
+        }
+        let (their_way, _) = self.merge_file(&conflict.before, &conflict.after, &edit.before)?;
+        let (both, is_clean) = self.merge_file(&edit.before, &edit.after, &their_way)?;
+        Ok(!is_clean || both == edit.after)
+    }
+
     fn moved<'a>(
         &self,
         moves: &'a mut Option<Moves>,

@@ -82,10 +82,12 @@ impl Trees {
         merging.lines().map(str::to_owned).chain(rebasing).collect()
     }
 
-    /// What the last fetch brought, also from a repository that is no remote.
+    /// What the last fetch brought, also from a repository that is no remote, but not from this one.
     pub fn fetched_heads(&self) -> Vec<String> {
         let listing = fs::read(self.checkout.git_dir.join("FETCH_HEAD")).unwrap_or_default();
-        String::from_utf8_lossy(&listing).lines().filter_map(|line| Some(line.split_once('\t')?.0.to_owned())).collect()
+        let listing = String::from_utf8_lossy(&listing);
+        let from_elsewhere = listing.lines().filter(|line| !line.ends_with(" of .") && !line.ends_with("\t."));
+        from_elsewhere.filter_map(|line| Some(line.split_once('\t')?.0.to_owned())).collect()
     }
 
     /// Notes a `git merge` or `git pull` of the agent's, since git keeps no lasting sign of a squash.
