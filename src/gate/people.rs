@@ -64,11 +64,13 @@ pub fn note_edits(
         return Ok(());
     };
     let ground = anchors_of(trees, &origin)?.ground;
-    let mut untouched = then_tree.clone();
+    let (mut untouched, mut old_ground) = (then_tree.clone(), rest.ground.clone());
     for commit in left_behind(trees, earlier, then, now)? {
         untouched = trees.merge(&commit.id, &untouched, &commit.parents[0])?.tree;
+        // It may be a rebase's copy of someone else's commit, and then the ground had its work too.
+        old_ground = trees.merge(&commit.id, &old_ground, &commit.parents[0])?.tree;
     }
-    untouched = trees.merge(&rest.ground, &untouched, &ground)?.tree;
+    untouched = trees.merge(&old_ground, &untouched, &ground)?.tree;
     let is_theirs = |id: &String| since.iter().any(|step| step.made_commit() && step.commit == *id);
     for commit in arrived(trees, &own, then, now)?.into_iter().filter(|commit| !is_theirs(&commit.id)) {
         untouched = trees.merge(&commit.parents[0], &untouched, &commit.id)?.tree;

@@ -251,7 +251,7 @@ fn agnt_agrees_on_who_made_each_change() {
     // Each of the later seeds shows a kind that few sequences reach.
     let seeds: Vec<u64> = match std::env::var("AGNT_SEQUENCES").ok().as_ref().and_then(|seeds| seeds.split_once("..")) {
         Some((first, end)) => (first.parse().unwrap()..end.parse().unwrap()).collect(),
-        None => (0..10).chain([328, 495, 1079, 3093, 3700, 3760, 4410, 4444]).collect(),
+        None => (0..10).chain([328, 495, 1079, 3093, 3700, 3760, 3925, 4410, 4444]).collect(),
     };
     let failed: Vec<u64> = seeds.into_iter().filter(|seed| std::panic::catch_unwind(|| play(*seed)).is_err()).collect();
     assert_eq!(failed, [0; 0], "these seeds failed");
