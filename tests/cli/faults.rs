@@ -74,7 +74,8 @@ fn kills_at_random_moments_lose_and_double_nothing() {
             hook.kill().unwrap();
         }
         hook.wait().unwrap();
-        if sandbox.state()["status"] != "running" {
+        // A program that the killed hook was starting holds the gate's lock a moment longer.
+        if !matches!(sandbox.state()["status"].as_str(), Some("running" | "verifying")) {
             break;
         }
     }
