@@ -1,11 +1,9 @@
 //! What the clients' outputs have in common: JSON Lines, and failures that pass or last.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde_json::Value;
 
 use super::Failure;
+use crate::patterns::pattern;
 use crate::report::text::ending;
 use crate::system::process::{Captured, Ending};
 
@@ -41,15 +39,14 @@ pub fn text(value: &Value) -> String {
 
 /// An error that the client reported. Without an HTTP status, its words have to tell.
 pub fn api_failure(status: Option<u64>, message: &str) -> Failure {
-    static STATUS: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r"(?:status|http|code)\W{1,3}([45]\d\d)\b").ok());
+    let in_words = pattern!(r"(?:status|http|code)\W{1,3}([45]\d\d)\b");
     let words = message.to_lowercase();
     let said = match status.filter(|status| !words.contains(&status.to_string())) {
         Some(status) => format!("{} (HTTP {status})", ending(message)),
         None => ending(message),
     };
     let says = |signs: &[&str]| signs.iter().any(|sign| words.contains(sign));
-    match status.or_else(|| STATUS.as_ref()?.captures(&words)?[1].parse().ok()) {
+    match status.or_else(|| in_words.captures(&words)?[1].parse().ok()) {
         _ if says(&SPENT) => Failure::Lasting(said),
         Some(408 | 429 | 500..) => Failure::Passing(said),
         None if says(&PASSING) => Failure::Passing(said),

@@ -27,7 +27,8 @@ pub fn add<'a>(
     let named = survey.trees.pending_squash();
     let is_known = |source: &String| survey.anchors.copied.contains(source) || named.as_ref() == Some(source);
     let mut sources =
-        [survey.anchors.copied.clone(), rewritten(survey), squashed(survey, &stack, heads, own, now)?].concat();
+        [survey.anchors.copied.clone(), rewritten(survey), squashed(survey, &stack, heads, own, named.as_ref(), now)?]
+            .concat();
     let mut seen = BTreeSet::new();
     let mut is_to_try =
         |source: &String| seen.insert(source.clone()) && !survey.trees.git.is_ancestor(source, &heads[0]);
@@ -96,7 +97,14 @@ fn rewritten(survey: &Survey) -> Vec<String> {
 }
 
 /// The commits that a squash is likeliest to have brought.
-fn squashed(survey: &Survey, stack: &Stack, heads: &[String], own: &[Commit], now: &str) -> Result<Vec<String>> {
+fn squashed(
+    survey: &Survey,
+    stack: &Stack,
+    heads: &[String],
+    own: &[Commit],
+    named: Option<&String>,
+    now: &str,
+) -> Result<Vec<String>> {
     let (trees, in_run) = (survey.trees, || survey.in_run.iter().flatten());
     let is_certain = trees.has_squashed() || in_run().any(|step| step.why.contains(": Squashed commit of"));
     if !is_certain && !has_merged_silently(survey, own) {
@@ -129,8 +137,8 @@ fn squashed(survey: &Survey, stack: &Stack, heads: &[String], own: &[Commit], no
         history::likely_sources(&unmerged, &changed).into_iter().partition(is_merge);
     let likely = plain.into_iter().take(MOST_TRIED).chain(merges.into_iter().take(MOST_MERGES_TRIED));
     // A commit that no branch has any more may be the agent's, from a worktree that it has removed.
-    let named = trees.pending_squash().filter(|named| unmerged.iter().any(|(id, ..)| id == named));
-    Ok(named.into_iter().chain(likely.cloned()).collect())
+    let named = named.filter(|named| unmerged.iter().any(|(id, ..)| id == *named));
+    Ok(named.into_iter().chain(likely).cloned().collect())
 }
 
 /// Once committed, a squash leaves only this: `ORIG_HEAD` at that commit's parent, and nothing in the reflog to say why.
