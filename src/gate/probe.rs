@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use tempfile::TempDir;
 
-use crate::suite::Cases;
 use crate::suite::probes::{self, Selection, Settings, Variable};
+use crate::suite::{Cases, Tally};
 use crate::system::{environment, platform, process};
 use crate::workspace::Workspace;
 
@@ -71,6 +71,24 @@ impl Probe {
             platform::make_private(launcher.as_std_path())?;
         }
         Ok(())
+    }
+
+    /// All that the probes write lies in it.
+    pub fn folder(&self) -> &Utf8Path {
+        &self.path
+    }
+
+    /// Whether a runner ran any differently. pytest and Go may take options from the environment and leave no mark.
+    pub fn has_taken_hold(&self, tally: Option<&Tally>) -> bool {
+        let may_be_unmarked =
+            tally.is_some_and(|tally| tally.cases.to_vec().iter().any(|case| case.name.contains("::")));
+        may_be_unmarked || self.folder().join(probes::ENGAGED).exists()
+    }
+
+    pub fn note_early_stop(&self, tally: &mut Tally) {
+        if self.folder().join(probes::STOPS_EARLY).exists() {
+            tally.stop_at_failure();
+        }
     }
 
     /// A file that was cut short names no test, and no test is then taken to have passed.

@@ -25,21 +25,25 @@ pub struct TestRun {
     pub build_errors: BuildErrors,
     pub complaints: Complaints,
     pub took: Duration,
+    /// A probe had a hand in it.
+    pub was_probed: bool,
 }
 
 #[derive(Clone, Copy)]
 pub enum Place<'a> {
     Project,
+    ProjectWithoutProbes,
     Copy(&'a Workspace),
 }
 
 /// Runs the tests in the project, and keeps each one's result for the steps.
 pub fn run_whole(bench: &mut Bench, exec: &Exec, options: &TestOptions, log: &mut Log) -> Result<TestRun> {
-    let tested = run(bench, exec, options, Place::Project, &Selection::default(), log)?;
+    let tested = super::tests::run_confirmed(bench, exec, options, log)?;
     let suite = SuiteRun {
         tree: bench.mark.tree.clone(),
         cases: tested.cases(),
-        is_whole: tested.ran.inconclusive().is_none() && tested.tally.as_ref().is_ok_and(|tally| tally.broken == 0),
+        is_whole: tested.ran.inconclusive().is_none()
+            && tested.tally.as_ref().is_ok_and(|tally| tally.broken == 0 && !tally.may_be_cut_short()),
         has_passed: super::tests::has_passed(&tested, options),
         millis: tested.took.as_millis() as u64,
     };
@@ -66,7 +70,7 @@ pub fn run(
     log: &mut Log,
 ) -> Result<TestRun> {
     let (root, command, copy) = match place {
-        Place::Project => {
+        Place::Project | Place::ProjectWithoutProbes => {
             (&bench.gate.project.root, bench.command(&exec.command, &exec.launch, &bench.gate.project.root), None)
         }
         Place::Copy(workspace) => {
@@ -76,6 +80,7 @@ pub fn run(
             (&workspace.root, command, Some(workspace))
         }
     };
+    let selection = (!matches!(place, Place::ProjectWithoutProbes)).then_some(selection);
     read_results(bench.gate.watch, Started { command, root, copy, selection }, exec, options, Some(log))
 }
 
@@ -83,7 +88,8 @@ pub struct Started<'a> {
     pub command: Command,
     pub root: &'a Utf8Path,
     pub copy: Option<&'a Workspace>,
-    pub selection: &'a Selection,
+    /// None for a run without probes.
+    pub selection: Option<&'a Selection>,
 }
 
 pub fn read_results(
@@ -95,7 +101,7 @@ pub fn read_results(
 ) -> Result<TestRun> {
     let folder = exec.launch.dir.as_ref().map_or(root.to_owned(), |dir| root.join(dir));
     keep_stored_go_flags(watch, &mut command, exec, root);
-    let probe = Probe::attach(&mut command, copy, selection)?;
+    let probe = selection.map(|selection| Probe::attach(&mut command, copy, selection)).transpose()?;
     let reports = Reports::watch(root, &folder, options.junit.as_deref());
     let (mut reader, mut build_errors, mut complaints) =
         (Reader::default(), BuildErrors::default(), Complaints::default());
@@ -107,8 +113,12 @@ pub fn read_results(
             build_errors.line(&strip_colour(line));
         }
     });
-    let tally = reports.tally(reader.finish(), probe.cases(root));
-    Ok(TestRun { ran, tally, build_errors, complaints, took: began.elapsed() })
+    let mut tally = reports.tally(reader.finish(), probe.as_ref().map(|probe| probe.cases(root)).unwrap_or_default());
+    if let (Some(probe), Ok(tally)) = (&probe, &mut tally) {
+        probe.note_early_stop(tally);
+    }
+    let was_probed = probe.is_some_and(|probe| probe.has_taken_hold(tally.as_ref().ok()));
+    Ok(TestRun { ran, tally, build_errors, complaints, took: began.elapsed(), was_probed })
 }
 
 /// The probe sets `GOFLAGS`, which would hide what `go env -w` has stored.

@@ -8,7 +8,7 @@ use camino::Utf8Path;
 use super::Watch;
 use super::command::outside_a_run;
 use super::test_run::{Started, read_results};
-use super::tests::{has_passed, new_failures};
+use super::tests::{has_passed, may_be_the_probes_fault, new_failures};
 use crate::detect::Showing;
 use crate::suite::probes::Selection;
 use crate::workflow::{DEFAULT_TIMEOUT, Exec, Launch, TestOptions};
@@ -17,9 +17,18 @@ pub fn try_out(root: &Utf8Path, command: &str, dir: &str, watch: &Watch) -> Resu
     let dir = Some(dir.to_owned()).filter(|dir| !dir.is_empty());
     let launch = Launch { timeout: DEFAULT_TIMEOUT, dir, env: Default::default(), contains: Vec::new() };
     let exec = Exec { command: command.into(), launch };
-    let command = outside_a_run(command, &exec.launch, root);
-    let started = Started { command, root, copy: None, selection: &Selection::default() };
-    let tested = read_results(watch, started, &exec, &TestOptions::PLAIN, None)?;
+    let run = |selection| {
+        let started = Started { command: outside_a_run(command, &exec.launch, root), root, copy: None, selection };
+        read_results(watch, started, &exec, &TestOptions::PLAIN, None)
+    };
+    let everything = Selection::default();
+    let mut tested = run(Some(&everything))?;
+    if may_be_the_probes_fault(&tested, &TestOptions::PLAIN) {
+        let plain = run(None)?;
+        if has_passed(&plain, &TestOptions::PLAIN) {
+            tested = plain;
+        }
+    }
     let broken = |why: String| Showing::Broken { why, output: tested.ran.excerpt.clone() };
     let showing = match (&tested.tally, tested.ran.inconclusive()) {
         (_, Some(finding)) => broken(finding.summary),

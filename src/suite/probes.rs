@@ -12,6 +12,11 @@ use super::case::{Cases, Outcome};
 use super::{Reader, ctest, dotnet, go, gotestsum, gradle, gtest, maven, phpunit, pytest, rspec, strip_colour};
 use crate::patterns::pattern;
 
+/// A probe leaves an empty file of this name once it has a hand in a run.
+pub const ENGAGED: &str = "engaged";
+/// And of this name if the runner stops at a failure, which its output may not show.
+pub const STOPS_EARLY: &str = "stops-early";
+
 pub const FILES: [(&str, &str); 7] = [
     ("sitecustomize.py", SITECUSTOMIZE),
     ("preload.cjs", include_str!("probes/preload.cjs")),

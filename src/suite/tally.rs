@@ -55,6 +55,18 @@ impl Tally {
         self.broken == 0 && self.troubles.is_empty() && (self.passed > 0 || self.failed > 0 || self.skipped > 0)
     }
 
+    /// Whether a failure may have kept later tests from running.
+    pub fn may_be_cut_short(&self) -> bool {
+        self.failed > 0 && self.troubles.iter().any(|trouble| trouble != super::coverage::TROUBLE)
+    }
+
+    /// For a runner that was told to stop at a failure, and whose output does not show that it did.
+    pub fn stop_at_failure(&mut self) {
+        if self.failed > 0 && !self.may_be_cut_short() {
+            self.trouble("the runner is set to stop at a failure");
+        }
+    }
+
     pub fn lacks_coverage(&self) -> bool {
         self.troubles.iter().any(|trouble| trouble == super::coverage::TROUBLE)
     }

@@ -33,6 +33,10 @@ pub fn still_failing(
     else {
         return Ok(None);
     };
+    // The runner stops at a failure, so an earlier test may be there to keep the later ones from running.
+    if !whole.is_whole {
+        return Ok(None);
+    }
     let (whole, earlier) = (whole.cases.clone(), history::of(bench, exec).clone());
     let mut tests: BTreeSet<&str> = earlier.to_run_first.iter().map(String::as_str).collect();
     tests.retain(|name| !bench.is_waived(check, &failed_test(name)));

@@ -7,10 +7,12 @@ mod old;
 mod old_results;
 mod red;
 mod signs;
+mod unprobed;
 
 use anyhow::Result;
 
 pub use self::failing::{has_passed, new_failures};
+pub use self::unprobed::{may_be_the_probes_fault, run_confirmed};
 use super::before::Suite;
 use super::command::from_root;
 use super::concerns::{self, Doubts};

@@ -25,6 +25,11 @@ pub(super) fn doubt(bench: &mut Bench, today: &Today, copies: &mut Copies, doubt
         add_losses(bench, copies, &restoration, Severity::Nothing, doubts);
         return Ok(());
     }
+    // The failure is waived. The tests after it did not get their turn, and so look like ones that are gone.
+    if today.tally.may_be_cut_short() {
+        add_losses(bench, copies, &restoration, Severity::Concern, doubts);
+        return Ok(());
+    }
     let mut results =
         OldResults { vanished: history::vanished(bench, today, &copies.trial.work), ..OldResults::default() };
     results.vanished.extend(skipped_by_the_code(bench, today, copies));
