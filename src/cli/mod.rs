@@ -107,7 +107,11 @@ enum Verb {
     /// Switch agnt on again, also in a session whose run was cancelled (a person only)
     On,
     /// Let this repository's workflows run their commands (a person only)
-    Trust,
+    Trust {
+        /// Also let trials run without the operating system's confinement
+        #[arg(long)]
+        unconfined: bool,
+    },
     /// Print one line for Claude Code's status line
     Statusline,
     Completions(manual::Arguments),
@@ -164,7 +168,7 @@ fn dispatch(verb: Verb) -> Result<ExitCode> {
         Verb::Cancel(arguments) => done(arguments.run(VerbKind::Cancel)),
         Verb::Off { length } => done(verb::off(sentence(length))),
         Verb::On => done(verb::on()),
-        Verb::Trust => done(verb::trust()),
+        Verb::Trust { unconfined } => done(verb::trust(unconfined)),
         Verb::Statusline => done(statusline::run()),
         Verb::Completions(arguments) => done(arguments.run()),
         Verb::Man => done(manual::man()),

@@ -65,9 +65,9 @@ impl Arguments {
     }
 }
 
-pub fn trust() -> Result<()> {
+pub fn trust(unconfined: bool) -> Result<()> {
     refuse_any_agent("trust")?;
-    output::say(&engine::trust(&super::project()?)?);
+    output::say(&engine::trust(&super::project()?, unconfined)?);
     Ok(())
 }
 

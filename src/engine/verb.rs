@@ -157,12 +157,17 @@ pub fn reset(project: &Project) -> Result<String> {
 }
 
 /// Lets this repository's workflows run their commands, and says which those are.
-pub fn trust(project: &Project) -> Result<String> {
+pub fn trust(project: &Project, unconfined: bool) -> Result<String> {
     let sources = project.all_workflows().into_iter().collect::<Result<Vec<_>, _>>()?;
     if sources.is_empty() {
         bail!("there is no workflow to trust; `agnt init` writes one");
     }
+    if unconfined && project.checkout.is_none() {
+        bail!("`--unconfined` is about trials, and outside a git repository there are none");
+    }
+    let was_unconfined = project.allows_unconfined();
     project.trust()?;
+    project.set_unconfined(unconfined)?;
     super::init::write_schema(project)?;
     let checks = sources.iter().flat_map(|source| source.workflow.checks());
     let mut commands: std::collections::BTreeSet<&str> =
@@ -170,5 +175,13 @@ pub fn trust(project: &Project) -> Result<String> {
     let others = sources.iter().flat_map(|source| [&source.workflow.setup, &source.workflow.notify]);
     commands.extend(others.flatten().map(String::as_str));
     let commands = if commands.is_empty() { String::new() } else { format!(" They run {}.", listed(commands)) };
-    Ok(format!("agnt: this repository's workflows are trusted, in all of its worktrees.{commands}"))
+    let trials = match (was_unconfined, unconfined) {
+        (_, true) => {
+            "\nTrials now run unconfined here: old code and old tests can change whatever you can, databases included. \
+             `agnt trust` without the flag takes that back."
+        }
+        (true, false) => "\nTrials are confined again. `agnt trust --unconfined` lifts that.",
+        (false, false) => "",
+    };
+    Ok(format!("agnt: this repository's workflows are trusted, in all of its worktrees.{commands}{trials}"))
 }

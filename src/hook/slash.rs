@@ -40,7 +40,11 @@ pub fn respond(call: &Call, verb: &str, arguments: &str) -> Result<Reply> {
         }
         ("on", _) => done(switch::on(project)?),
         ("reset", _) => done(engine::reset(project)?),
-        ("trust", _) => done(engine::trust(project)?),
+        ("trust", _) => match arguments.trim() {
+            "--unconfined" => done(engine::trust(project, true)?),
+            other if other.starts_with('-') => bail!("`/agnt:trust` takes only `--unconfined`"),
+            _ => done(engine::trust(project, false)?),
+        },
         ("start" | "init", _) if environment::is_started_by_agnt() => {
             bail!("an agent that agnt started cannot use `/agnt:{verb}`")
         }

@@ -16,6 +16,7 @@ mod state;
 mod switch;
 mod tally;
 pub mod transcript;
+mod trust;
 mod unsent;
 mod witness;
 mod workflows;

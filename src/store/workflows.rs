@@ -1,4 +1,4 @@
-//! A project's workflow files, and whether a person has trusted them.
+//! A project's workflow files.
 
 use anyhow::{Result, bail};
 
@@ -100,31 +100,6 @@ impl Project {
     /// Whether a folder further down has a workflow. Git is asked only where agnt has been set up.
     pub fn has_package_with_workflow(&self) -> bool {
         let arguments = ["ls-files", "--cached", "--others", "--exclude-standard", "--", "*/.agnt/workflow.json"];
-        self.checkout.as_ref().is_some_and(|checkout| checkout.common_dir().join("agnt/trusted").exists())
-            && Git::at(&self.root).text(&arguments).is_ok_and(|listing| !listing.is_empty())
-    }
-
-    /// A workflow that git tracks may have come with a clone, and its checks are commands.
-    pub fn trusts(&self, file: &str) -> bool {
-        let Some(checkout) = &self.checkout else {
-            return true;
-        };
-        // Asking about the folders too catches a tracked symlink, or a submodule, in their place.
-        let is_untracked = |listing: String| {
-            !listing.split('\0').any(|tracked| {
-                let tracked = tracked.to_lowercase();
-                !tracked.is_empty() && (file.to_lowercase() + "/").starts_with(&(tracked + "/"))
-            })
-        };
-        checkout.common_dir().join("agnt/trusted").exists()
-            || Git::at(&self.root).text(&["ls-files", "-z", "--", ":(icase).agnt"]).is_ok_and(is_untracked)
-    }
-
-    pub fn trust(&self) -> Result<()> {
-        let Some(checkout) = &self.checkout else {
-            return Ok(());
-        };
-        let folder = files::make_folder(&checkout.common_dir(), "agnt")?;
-        files::replace(&folder.join("trusted"), format!("{}\n", system::now()).as_bytes())
+        self.was_trusted() && Git::at(&self.root).text(&arguments).is_ok_and(|listing| !listing.is_empty())
     }
 }

@@ -37,4 +37,5 @@ mod session;
 mod snapshots;
 mod steps;
 mod templates;
+mod trust;
 mod upstream;
