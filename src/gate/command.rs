@@ -78,7 +78,7 @@ impl Bench<'_> {
 }
 
 pub fn outside_a_run(line: &str, launch: &Launch, root: &Utf8Path) -> Command {
-    let mut command = process::shell(line);
+    let mut command = process::shell_with(line, &launch.env);
     command
         .current_dir(launch.dir.as_ref().map_or(root.to_owned(), |dir| root.join(dir)))
         .envs([("CI", "true"), (environment::GATE, "1")])

@@ -8,6 +8,7 @@ pub mod http;
 pub mod ignore;
 pub mod process;
 pub mod secrets;
+mod shell_line;
 pub mod signal;
 pub mod trees;
 

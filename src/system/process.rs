@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::environment;
 use super::platform::Group;
+pub use super::shell_line::{shell, shell_with};
 
 const TICK: Duration = Duration::from_millis(50);
 const GRACE: Duration = Duration::from_millis(400);
@@ -42,21 +43,6 @@ enum Stream {
 }
 
 type Chunk = (Stream, Vec<u8>);
-
-/// A command that runs `line` so that a failure anywhere in a pipe fails it.
-pub fn shell(line: &str) -> Command {
-    let (program, script) = match environment::find_program("bash") {
-        Some(bash) => (bash.into_string(), format!("set -o pipefail; {line}")),
-        None if !line.replace("||", "").contains('|') => ("sh".into(), line.to_owned()),
-        None => {
-            let refusal = "echo 'a pipe in a check needs bash, or a sh with pipefail' >&2; exit 127";
-            ("sh".into(), format!("(set -o pipefail) 2>/dev/null || {{ {refusal}; }}; set -o pipefail; {line}"))
-        }
-    };
-    let mut command = Command::new(program);
-    command.arg("-c").arg(script).env_remove("BASH_ENV");
-    command
-}
 
 /// The value that `command` would get for a variable.
 pub fn variable(command: &Command, name: &str) -> Option<String> {
