@@ -70,9 +70,10 @@ impl Arguments {
                 )
             }
             Standing::Idle(None) => {
-                let how = match project.default_workflow()? {
-                    Some(source) if !project.trusts(&source.file) => notice::untrusted(&source.file),
-                    source => notice::how_runs_begin(source.as_ref().map(|source| &source.workflow), false)
+                let source = project.default_workflow()?;
+                let how = match source.as_ref().and_then(|source| project.distrust(source)) {
+                    Some(why) => notice::untrusted(&why),
+                    None => notice::how_runs_begin(source.as_ref().map(|source| &source.workflow), false)
                         .replacen("agnt: ", "", 1),
                 };
                 match off {

@@ -49,7 +49,7 @@ pub fn start(project: &Project, source: Source, start: Start) -> Result<(Held, b
 
 pub(super) fn adopt_classic(project: &Project) -> Result<Standing> {
     let source = match project.default_workflow() {
-        Ok(Some(source)) if project.trusts(&source.file) => source,
+        Ok(Some(source)) if project.trusts(&source) => source,
         // Whoever asks finds the workflow missing, invalid or untrusted, and says so.
         _ => return Ok(Standing::Idle(None)),
     };
@@ -196,9 +196,11 @@ pub fn refuse_oversized(source: &Source, talk: &Talk) -> Result<()> {
 }
 
 pub fn vouch(project: &Project, source: &Source, by_person: bool) -> Result<()> {
-    match by_person {
-        true => project.trust(),
-        false if project.trusts(&source.file) => Ok(()),
-        false => bail!("{}", notice::untrusted(&source.file)),
+    if by_person {
+        return project.trust();
+    }
+    match project.distrust(source) {
+        Some(why) => bail!("{}", notice::untrusted(&why)),
+        None => Ok(()),
     }
 }

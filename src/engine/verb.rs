@@ -169,11 +169,8 @@ pub fn trust(project: &Project, unconfined: bool) -> Result<String> {
     project.trust()?;
     project.set_unconfined(unconfined)?;
     super::init::write_schema(project)?;
-    let checks = sources.iter().flat_map(|source| source.workflow.checks());
-    let mut commands: std::collections::BTreeSet<&str> =
-        checks.filter_map(|check| check.kind.exec()).map(|exec| exec.command.as_str()).collect();
-    let others = sources.iter().flat_map(|source| [&source.workflow.setup, &source.workflow.notify]);
-    commands.extend(others.flatten().map(String::as_str));
+    let commands: std::collections::BTreeSet<String> =
+        sources.iter().flat_map(|source| source.workflow.commands()).collect();
     let commands = if commands.is_empty() { String::new() } else { format!(" They run {}.", listed(commands)) };
     let trials = match (was_unconfined, unconfined) {
         (_, true) => {

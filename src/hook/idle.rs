@@ -59,13 +59,13 @@ fn introduce(call: &Call, went_unguarded: bool) -> Result<Reply> {
     let was_told = call
         .project
         .update_session(&call.event.session, |session| std::mem::replace(&mut session.was_told_how_runs_begin, true))?;
-    Ok(match source {
-        _ if was_told && !went_unguarded => Reply::default(),
-        Some(source) if !call.project.trusts(&source.file) => {
-            Reply::tell(format!("agnt: {}", notice::untrusted(&source.file)))
-        }
-        source => Reply::tell(notice::how_runs_begin(source.as_ref().map(|source| &source.workflow), call.has_slash())),
-    })
+    if was_told && !went_unguarded {
+        return Ok(Reply::default());
+    }
+    Ok(Reply::tell(match source.as_ref().and_then(|source| call.project.distrust(source)) {
+        Some(why) => format!("agnt: {}", notice::untrusted(&why)),
+        None => notice::how_runs_begin(source.as_ref().map(|source| &source.workflow), call.has_slash()),
+    }))
 }
 
 fn tool_call(call: &Call, tool: &ToolCall) -> Result<Reply> {
@@ -97,7 +97,7 @@ fn tool_call(call: &Call, tool: &ToolCall) -> Result<Reply> {
     if session.was_cancelled || (!writes && (session.baseline.is_some() || !ruling.may_change_project)) {
         return Ok(unguarded);
     }
-    if !project.trusts(&source.file) {
+    if !project.trusts(&source) {
         project.update_session(id, |session| session.went_unguarded = true)?;
         return Ok(unguarded);
     }
@@ -118,7 +118,7 @@ fn hold_back(call: &Call, source: &Source, tool: &ToolCall) -> Result<Option<Rep
     let run = Run::new(String::new(), source.contract(), workflow, system::now());
     let ruling = call.decide(Seat::Owner(&Scope::of(workflow, &run)), tool);
     let session = project.session(&call.event.session);
-    if ruling.waiting.is_none() || session.was_cancelled || !project.trusts(&source.file) {
+    if ruling.waiting.is_none() || session.was_cancelled || !project.trusts(source) {
         return Ok(None);
     }
     if matches!(&ruling.decision, Decision::Deny(objection) if matches!(objection.rule, Rule::WaitsBehind(_))) {
@@ -159,7 +159,7 @@ fn said(call: &Call) -> Result<Reply> {
     let Ok(Some(source)) = call.project.default_workflow() else {
         return Ok(Reply::default());
     };
-    let is_trusted = || call.project.trusts(&source.file);
+    let is_trusted = || call.project.trusts(&source);
     match (source.workflow.start, &call.event.kind) {
         (StartMode::OnPrompt, EventKind::Prompt(_)) if is_trusted() => begin(call, source, session, true),
         (StartMode::OnPrompt, EventKind::Prompt(_)) => introduce(call, true),
@@ -193,7 +193,11 @@ fn end_turn(call: &Call) -> Result<(Session, Option<Reply>)> {
     })?;
     let begun = match (&session.baseline, call.project.default_workflow()) {
         (Some(baseline), Ok(Some(source))) if engine::has_changed_since(&call.project, baseline)? => {
-            Some(begin(call, source, session.clone(), false)?)
+            // The turn's own pull or switch of branch may have brought another workflow.
+            match call.project.trusts(&source) {
+                true => Some(begin(call, source, session.clone(), false)?),
+                false => Some(introduce(call, true)?),
+            }
         }
         _ => None,
     };

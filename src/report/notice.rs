@@ -410,10 +410,29 @@ pub fn started(workflow: &Workflow, run: &Run) -> String {
     }
 }
 
-pub fn untrusted(file: &str) -> String {
+/// Why a workflow may not run its commands.
+pub enum Untrusted {
+    Cloned { file: String },
+    Changed { file: String, commands: std::collections::BTreeSet<String> },
+}
+
+impl Untrusted {
+    pub fn cause(&self) -> String {
+        match self {
+            Self::Cloned { file } => {
+                format!("git tracks {file}, so it may have come with a clone, and its checks are commands")
+            }
+            Self::Changed { file, commands } => {
+                format!("a commit from elsewhere added to what {file} runs: {}", super::text::listed(commands))
+            }
+        }
+    }
+}
+
+pub fn untrusted(why: &Untrusted) -> String {
     format!(
-        "git tracks {file}, so it may have come with a clone, and its checks are commands. \
-         agnt starts no run and verifies nothing until you have read it and run `agnt trust` in a terminal, or typed `/agnt:trust`."
+        "{}. agnt starts no run and verifies nothing until you have read it and run `agnt trust` in a terminal, or typed `/agnt:trust`.",
+        why.cause()
     )
 }
 

@@ -10,6 +10,7 @@ mod lock;
 mod log;
 mod marker;
 mod named;
+mod provenance;
 mod resolve;
 mod session;
 mod state;

@@ -2,6 +2,7 @@
 
 mod check;
 mod check_file;
+mod commands;
 mod decode;
 mod diagnostic;
 pub mod encoding;

@@ -3,6 +3,7 @@
 use super::finding::Finding;
 use crate::engine;
 use crate::report::notice;
+use crate::report::notice::Untrusted;
 use crate::report::text::{count, one_line};
 use crate::store::{Found, Loss, Project, Source};
 use crate::system::environment;
@@ -54,12 +55,16 @@ fn git(project: &Project) -> Finding {
 
 fn workflow(project: &Project, source: &Source) -> Finding {
     let file = &source.file;
+    if let Some(why) = project.distrust(source) {
+        let text = match why {
+            Untrusted::Cloned { .. } => {
+                format!("{file} may have come with a clone and is not trusted, so no run starts")
+            }
+            Untrusted::Changed { .. } => format!("{}, so no run starts", why.cause()),
+        };
+        return Finding::fault("workflow", text, "read it, then run `agnt trust`.");
+    }
     match source.workflow.checks().count() as u64 {
-        _ if !project.trusts(file) => Finding::fault(
-            "workflow",
-            format!("{file} may have come with a clone and is not trusted, so no run starts"),
-            "read it, then run `agnt trust`.",
-        ),
         0 => Finding::warning(
             "workflow",
             format!("{file} has no checks, so a run is accepted on the agent's word"),

@@ -130,9 +130,11 @@ pub fn init(project: &Project, request: Request, caller: &Caller) -> Result<Stri
         .transpose()?;
     files::replace(&path, source.text.as_bytes())?;
     write_schema(project)?;
-    // An agent may trust what it had agnt write just now, but not the other workflows of a clone.
-    if caller.is_person || (!exists && project.workflow_names().is_empty() && request.workflow.is_none()) {
+    if caller.is_person {
         project.trust()?;
+    } else if !exists && project.workflow_names().is_empty() && request.workflow.is_none() {
+        // An agent may trust what it had agnt write just now, but not the other workflows of a clone.
+        project.trust_only(std::slice::from_ref(&source))?;
     }
     let mut lines = [setup::written(&file, &source.workflow, &checks), setup::gaps(&gaps, &file), remarks].concat();
     lines.extend(kept.map(|kept| format!("The old workflow is kept as {}.", project.relative(&kept))));
