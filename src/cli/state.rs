@@ -9,7 +9,7 @@ use crate::report::{notice, status, steps};
 use crate::run::Off;
 use crate::run::Status;
 use crate::store::{Held, Project};
-use crate::system::{self, environment, secrets};
+use crate::system::{self, environment};
 
 /// Show where the run is, and what it still needs
 #[derive(clap::Args)]
@@ -109,8 +109,7 @@ impl Arguments {
                 "\n\nThat session has ended. `/agnt:resume` in another takes the run over; `agnt cancel` ends it."
             }
         });
-        secrets::remember(&held.run.request().unwrap_or_default());
-        secrets::remember_these(project.kept_secrets(&held.run));
+        project.recall_secrets_of(&held.run);
         self.show(&run, &(status::describe(&held.workflow, &held.run) + orphaned))
     }
 

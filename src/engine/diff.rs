@@ -58,7 +58,7 @@ fn up_to(project: &Project, trees: &Trees, run: &Run, tree: &str) -> Result<Diff
     let shown = shown.filter_map(|(_, change)| std::str::from_utf8(&change.git_path).ok()).take(MOST_FILES_SHOWN);
     let shown: Vec<&str> = shown.collect();
     let mut hunks = if shown.is_empty() { HashMap::new() } else { trees.hunks(start, tree, &shown)? };
-    secrets::remember(&run.request().unwrap_or_default());
+    project.recall_secrets_of(run);
     for (file, change) in &mut files {
         let text = hunks.remove(&*String::from_utf8_lossy(&change.git_path)).map(|text| secrets::mask(&text));
         file.hunks = text.map(|text| text.lines().map(|line| clip(line, LONGEST_LINE) + "\n").collect());

@@ -25,8 +25,8 @@ pub fn close(project: &Project, held: &Held) -> Result<()> {
     if held.run.status.is_ended() {
         project.archive_handoff(&held.run, "work")?;
     }
-    project.keep_secrets(&held.run, &secrets::from_environment_in(&project.recorded_text(&held.run)))?;
     project.archive(held, &markdown::report(&Shared::of(project, held)?.report()))?;
+    project.keep_secrets()?;
     project.drop_old_logs();
     Ok(())
 }

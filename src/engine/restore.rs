@@ -110,7 +110,8 @@ fn swap(project: &Project, run: &Run, change: &Change, from: &Path, to: &Path) -
             false => fs::hard_link(to, &copy).or_else(|_| fs::copy(to, &copy).map(drop)),
         }
         .context("no copy of it can be kept")?;
-        kept = Some(project.relative(&copy));
+        project.recall_secrets_of(run);
+        kept = Some(project.relative(&project.mask_stored(&copy)?.unwrap_or(copy)));
     }
     if change.after.is_some() {
         fs::create_dir_all(to.parent().context("a file has a folder")?)?;

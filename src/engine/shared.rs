@@ -20,8 +20,7 @@ impl Shared {
     /// Masking comes before any wording, which may cut a secret short or escape it.
     pub fn of(project: &Project, held: &Held) -> Result<Self> {
         let (run, job) = (&held.run, &held.run.job);
-        secrets::remember(&format!("{}\n{}", run.request().unwrap_or_default(), held.source));
-        secrets::remember_these(project.kept_secrets(run));
+        project.recall_secrets_of(run);
         let job = Job {
             request: job.request.clone(),
             steps: job.steps.clone(),
@@ -33,8 +32,7 @@ impl Shared {
             size: job.size,
             ..Job::default()
         };
-        let workflow =
-            Workflow::parse_pinned(&secrets::mask(&held.source)).or_else(|_| Workflow::parse_pinned(&held.source));
+        let workflow = Workflow::parse_pinned(&secrets::mask_workflow(&held.source));
         Ok(Self {
             workflow: workflow.map_err(|found| anyhow::Error::msg(found.render(&run.workflow.file)))?,
             run: Run { job: secrets::masked(&job)?, ..secrets::masked(run)? },

@@ -110,10 +110,9 @@ fn begin(project: &Project, lock: &Lock, source: Source, start: Start, classic: 
     let has_prompts = source.workflow.states().iter().any(|state| state.prompt.is_some() && !state.kind.is_end());
     run.visit.gate_first = has_prompts && run.state(&source.workflow).is_gated_at_once();
     if let Some(classic) = classic {
-        crate::store::files::replace(
-            &project.root.join(run.folder()).join("classic-state.json"),
-            &std::fs::read(project.root.join(crate::store::STATE_FILE))?,
-        )?;
+        let copy = project.root.join(run.folder()).join("classic-state.json");
+        crate::store::files::replace(&copy, &std::fs::read(project.root.join(crate::store::STATE_FILE))?)?;
+        project.mask_stored(&copy)?;
         classic.carry_into(&mut run, &source.workflow);
     }
     if run.owner.is_none() && !has_run_commands {

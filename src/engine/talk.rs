@@ -12,6 +12,7 @@ use crate::report::notice;
 use crate::request::{self, Talk, proofs};
 use crate::run::{Halt, Job, Part, PartKind, Step};
 use crate::store::{Held, Project};
+use crate::system::secrets;
 use crate::workflow::Workflow;
 
 const ANSWERS: &str = "answer.md";
@@ -31,7 +32,19 @@ pub fn said(project: &Project, cwd: &Utf8Path, part: Part) -> Talk {
 pub fn job_of(workflow: &Workflow, talk: Talk) -> Job {
     let mut job = Job::default();
     request::take_up(&mut job, if workflow.steps_file().is_some() { talk } else { talk.without_steps() }, None);
+    remember_secrets(&job);
     job
+}
+
+/// A step or a plan may repeat a key that only another part of the request shows to be one.
+fn remember_secrets(job: &Job) {
+    secrets::remember(&job.request_text().unwrap_or_default());
+}
+
+/// The steps as the steps file lists them.
+fn masked_steps(project: &Project, steps: &[Step]) -> Vec<Step> {
+    project.recall_secrets();
+    steps.iter().map(|step| Step { text: secrets::mask(&step.text), ..step.clone() }).collect()
 }
 
 /// When the talk took place, which tells what its steps' proofs are compared with.
@@ -70,6 +83,7 @@ pub fn hear(project: &Project, held: Held, talk: Talk, when: Said) -> Result<Hel
         rest(project, &mut held.run, &now);
         request::take_up(&mut job, talk, now.tree);
         if job.steps.len() > held.run.job.steps.len() {
+            remember_secrets(&job);
             complete_steps(project, &held.workflow, &job.steps)?;
         }
         step(held, records, Input::Heard(Box::new(job)));
@@ -93,13 +107,13 @@ pub fn steps_begun(project: &Project, workflow: &Workflow, job: &Job, since: Opt
     let written = Timestamp::try_from(project.root.join(file).metadata().ok()?.modified().ok()?).ok()?;
     let text = project.steps_text(file).ok().flatten().filter(|_| since.is_some_and(|since| written >= since))?;
     // Another session may have been told of its own steps meanwhile.
-    (!proofs::is_for_other_steps(&text, &job.steps)).then_some(text)
+    (!proofs::is_for_other_steps(&text, &masked_steps(project, &job.steps))).then_some(text)
 }
 
 /// Makes the steps file `text`, followed by the steps that it lacks.
 pub fn list_steps(project: &Project, workflow: &Workflow, steps: &[Step], text: Option<&str>) -> Result<()> {
     match workflow.steps_file().filter(|_| text.is_some() || !steps.is_empty()) {
-        Some(file) => project.write_steps(file, &proofs::with_steps(text, steps)),
+        Some(file) => project.write_steps(file, &proofs::with_steps(text, &masked_steps(project, steps))),
         None => Ok(()),
     }
 }

@@ -44,7 +44,7 @@ pub fn weigh(project: &Project, seen: &Run, mut stop: Stop, watch: &Watch) -> Re
     if let Some(why) = machine::no_claim(seen, &stop) {
         return pass_unclaimed(project, seen, why, (!is_pending).then_some(mark));
     }
-    secrets::remember(&seen.request().unwrap_or_default());
+    project.recall_secrets_of(seen);
     let words = stop.words.take().filter(|words| !words.trim().is_empty());
     stop.words = words.map(|words| clip(&secrets::mask(&clip(words.trim(), 4 * MOST_WORDS)), MOST_WORDS));
     stop.doubt = doubt_obstacle(project, seen, &stop, watch)?;

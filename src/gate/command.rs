@@ -11,10 +11,10 @@ use camino::Utf8Path;
 use super::{Bench, Finding, Watch, effects};
 use crate::report::text;
 use crate::shell;
-use crate::store::files;
 use crate::suite::{strip_colour, telling};
 use crate::system::environment;
 use crate::system::process::{self, Ending, Job};
+use crate::system::secrets::Masking;
 use crate::workflow::{Check, Launch, Span};
 use crate::workspace::worktree;
 
@@ -38,7 +38,7 @@ pub struct Ran {
 
 pub struct Log {
     pub path: String,
-    file: File,
+    file: Masking<File>,
     written: u64,
 }
 
@@ -52,8 +52,8 @@ impl Bench<'_> {
         let state: String =
             check.id.state.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).take(40).collect();
         let name = format!("{state}.{}.{ending}", check.kind.key());
-        let (path, file) = files::create_unique(&project.folder(&self.run.folder())?.join(name))?;
-        Ok(Log { path: project.relative(&path), file, written: 0 })
+        let (path, file) = project.create_log(self.run, &name)?;
+        Ok(Log { path, file, written: 0 })
     }
 
     pub(super) fn command(&self, line: &str, launch: &Launch, root: &Utf8Path) -> Command {

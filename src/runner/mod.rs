@@ -26,8 +26,8 @@ use crate::policy::Trace;
 use crate::report::prompt;
 use crate::request::Talk;
 use crate::run::{Driver, Halt, Owner, Presence, Record, Run, Status};
-use crate::store::{Held, Lock, Project, Source, files};
-use crate::system::{self, secrets, signal};
+use crate::store::{Held, Lock, Project, Source};
+use crate::system::{self, signal};
 use crate::workflow::Workflow;
 use crate::workspace;
 
@@ -85,7 +85,7 @@ impl<'a> Runner<'a> {
 
     /// Works until the run halts or ends, and returns it as it then stands.
     pub fn drive(&self, mut held: Held) -> Result<Held> {
-        secrets::remember(&held.run.request().unwrap_or_default());
+        self.project.recall_secrets_of(&held.run);
         let (project, mut cue, mut portions) = (self.project, Cue::Entered, Portions::default());
         while held.run.status.is_live() {
             if held.run.session.as_ref() != Some(&self.session) {
@@ -207,13 +207,13 @@ impl<'a> Runner<'a> {
     }
 
     fn log(&self, run: &Run, prompt: &str, turn: &Turn) -> Result<String> {
-        let (path, mut file) = files::create_unique(&self.project.folder(&run.folder())?.join("agent.log"))?;
+        let (path, mut file) = self.project.create_log(run, "agent.log")?;
         let text = format!(
             "[agnt] The prompt in state `{}`:\n{prompt}\n\n[agnt] The agent's output:\n{}",
             run.current_state, turn.transcript
         );
-        file.write_all(secrets::mask(&text).as_bytes()).with_context(|| format!("cannot write {path}"))?;
-        Ok(self.project.relative(&path))
+        file.write_all(text.as_bytes()).and_then(|()| file.flush()).with_context(|| format!("cannot write {path}"))?;
+        Ok(path)
     }
 
     fn halt(&self, run: &Run, halt: Halt) -> Result<Held> {

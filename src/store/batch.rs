@@ -40,7 +40,7 @@ pub fn key(list: &str, identity: &str, nth: usize) -> String {
 impl Project {
     fn in_tasks(&self, name: &str) -> Result<Utf8PathBuf> {
         let checkout = self.checkout.as_ref().context("a worktree needs a git repository")?;
-        Ok(files::make_folder(&checkout.common_dir(), FOLDER)?.join(name))
+        Ok(files::make_private_folder(&checkout.common_dir(), FOLDER)?.join(name))
     }
 
     /// None while another process works on that list.
@@ -55,7 +55,7 @@ impl Project {
     }
 
     pub fn record_task(&self, key: &str, record: &TaskRecord) -> Result<()> {
-        files::replace(&self.in_tasks(&format!("{key}.json"))?, &serde_json::to_vec(record)?)
+        files::replace_private(&self.in_tasks(&format!("{key}.json"))?, &serde_json::to_vec(record)?)
     }
 
     pub fn forget_task(&self, key: &str) -> Result<()> {

@@ -6,6 +6,8 @@ use std::io::{self, Read, Write};
 use anyhow::{Context, Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 
+use crate::system::platform;
+
 const GITIGNORE: &str = "# Only workflows and this file are meant to be committed.\n\
     /workflow-state.json*\n/workflow.schema.json\n/work/\n/runs/\n";
 
@@ -33,6 +35,17 @@ pub fn make_folder(base: &Utf8Path, relative: &str) -> Result<Utf8PathBuf> {
     Ok(folder)
 }
 
+/// As [`make_folder`], and each folder is its owner's alone, also if it was there before.
+pub fn make_private_folder(base: &Utf8Path, relative: &str) -> Result<Utf8PathBuf> {
+    let mut folder = base.to_owned();
+    for name in relative.split('/') {
+        folder = make_folder(&folder, name)?;
+        // Only its owner can change that, and another user who may write there has been let in on purpose.
+        platform::make_private(folder.as_std_path()).ok();
+    }
+    Ok(folder)
+}
+
 /// The run works without this file, so a failure is no error.
 pub fn keep_from_git(root: &Utf8Path) {
     if let Ok(mut file) = File::create_new(root.join(".agnt/.gitignore")) {
@@ -42,8 +55,16 @@ pub fn keep_from_git(root: &Utf8Path) {
 
 /// Writes a file anew and syncs it, whatever stood at `path`.
 pub fn write_synced(path: &Utf8Path, bytes: &[u8]) -> Result<()> {
+    write_synced_as(File::options(), path, bytes)
+}
+
+pub fn write_synced_private(path: &Utf8Path, bytes: &[u8]) -> Result<()> {
+    write_synced_as(platform::private_file(), path, bytes)
+}
+
+fn write_synced_as(mut options: OpenOptions, path: &Utf8Path, bytes: &[u8]) -> Result<()> {
     fs::remove_file(path).ok();
-    let written = File::create_new(path).and_then(|mut file| {
+    let written = options.write(true).create_new(true).open(path).and_then(|mut file| {
         file.write_all(bytes)?;
         file.sync_all()
     });
@@ -52,7 +73,16 @@ pub fn write_synced(path: &Utf8Path, bytes: &[u8]) -> Result<()> {
 
 /// Readers see the old content or the new, never a part.
 pub fn replace(path: &Utf8Path, bytes: &[u8]) -> Result<()> {
-    let (spare, mut file) = create_unique(&Utf8PathBuf::from(format!("{path}.{}.tmp", std::process::id())))?;
+    replace_as(File::options(), path, bytes)
+}
+
+pub fn replace_private(path: &Utf8Path, bytes: &[u8]) -> Result<()> {
+    replace_as(platform::private_file(), path, bytes)
+}
+
+fn replace_as(options: OpenOptions, path: &Utf8Path, bytes: &[u8]) -> Result<()> {
+    let (spare, mut file) =
+        create_unique_as(options, &Utf8PathBuf::from(format!("{path}.{}.tmp", std::process::id())))?;
     let written = file.write_all(bytes).and_then(|()| fs::rename(&spare, path));
     written.inspect_err(|_| drop(fs::remove_file(&spare))).with_context(|| format!("cannot write {path}"))
 }
@@ -69,8 +99,13 @@ pub fn append(path: &Utf8Path, bytes: &[u8]) -> io::Result<File> {
 
 /// `path`, or `NAME-2.EXT` and so on if that is taken.
 pub fn create_unique(path: &Utf8Path) -> Result<(Utf8PathBuf, File)> {
+    create_unique_as(File::options(), path)
+}
+
+fn create_unique_as(mut options: OpenOptions, path: &Utf8Path) -> Result<(Utf8PathBuf, File)> {
+    options.read(true).write(true).create_new(true);
     for candidate in numbered(path) {
-        match File::create_new(&candidate) {
+        match options.open(&candidate) {
             Ok(file) => return Ok((candidate, file)),
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
             Err(error) => return Err(error).with_context(|| format!("cannot write {candidate}")),

@@ -7,8 +7,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Project, files};
-use crate::run::{Claim, Concern, Run};
-use crate::system;
+use crate::run::{Claim, Concern, Record, Run};
+use crate::system::{self, secrets};
 
 pub const FOLDER: &str = ".agnt/work";
 const CLAIM: &str = "claim.json";
@@ -28,8 +28,10 @@ struct Note {
 
 impl Project {
     pub fn write_claim(&self, run: &Run, claim: Claim) -> Result<()> {
+        self.recall_secrets_of(run);
+        let claim = Claim { text: claim.text.as_deref().map(secrets::mask), ..claim };
         let note = Note { run: run.id.clone(), moves: run.history.len(), claim };
-        self.hand_off(CLAIM, &serde_json::to_string(&note)?)
+        self.write_handoff(CLAIM, &serde_json::to_string(&note)?)
     }
 
     pub fn claim(&self, run: &Run) -> Option<Claim> {
@@ -40,7 +42,7 @@ impl Project {
 
     pub fn note_shown(&self, concerns: &[Concern]) -> Result<()> {
         let ids: Vec<&String> = concerns.iter().map(|concern| &concern.id).collect();
-        self.hand_off(SHOWN, &serde_json::to_string(&ids)?)
+        self.write_handoff(SHOWN, &serde_json::to_string(&ids)?)
     }
 
     /// The concerns that the agent has been shown, by a gate or by `agnt check`.
@@ -58,7 +60,13 @@ impl Project {
         }
     }
 
+    /// Masked, for a text that the agent also finds in the request.
     pub fn hand_off(&self, name: &str, text: &str) -> Result<()> {
+        self.recall_secrets();
+        self.write_handoff(name, &secrets::mask(text))
+    }
+
+    fn write_handoff(&self, name: &str, text: &str) -> Result<()> {
         files::replace(&self.folder(FOLDER)?.join(name), text.as_bytes())
     }
 
@@ -104,7 +112,12 @@ impl Project {
         self.drop_claim();
         let folder = self.root.join(FOLDER);
         if folder.is_symlink() || folder.read_dir().is_ok_and(|mut files| files.next().is_some()) {
-            files::move_aside(&folder, &self.folder(&run.folder())?.join(name))?;
+            let archived = files::move_aside(&folder, &self.folder(&run.folder())?.join(name))?;
+            self.recall_secrets_of(run);
+            // A file of the agent's that cannot be read or replaced must not keep a run from beginning or ending.
+            if let Err(error) = self.mask_stored(&archived) {
+                self.log(run, Record::Mishap { what: format!("its hand-off files could not be masked: {error:#}") })?;
+            }
         }
         Ok(())
     }

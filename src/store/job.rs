@@ -42,10 +42,10 @@ impl Project {
         if run.job_digest.as_ref() == Some(&digest) {
             return Ok(());
         }
-        files::write_synced(&self.in_vault(&file_name(&digest))?, &bytes)?;
+        files::write_synced_private(&self.in_vault(&file_name(&digest))?, &bytes)?;
         run.job_digest = Some(digest);
         match run.job.request_text() {
-            Some(request) => files::replace(&self.root.join(run.request_file()), format!("{request}\n").as_bytes()),
+            Some(request) => self.write_request(run, &request),
             None => Ok(()),
         }
     }

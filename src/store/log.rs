@@ -1,7 +1,6 @@
-//! What stays of a run in `.agnt/runs/ID/`: its events, and a copy of its last state.
+//! What stays of a run in `.agnt/runs/ID/`: its events, its logs and a copy of its last state, all masked.
 
-use std::collections::BTreeSet;
-use std::fs;
+use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 
 use anyhow::{Context, Result, bail};
@@ -9,11 +8,11 @@ use anyhow::{Context, Result, bail};
 use super::{Held, Project, files};
 use crate::run::{Diff, Entry, FORMAT, Job, Record, Run};
 use crate::system;
+use crate::system::secrets::{self, Masking};
 use crate::workflow::Workflow;
 
 const EVENTS: &str = "events.jsonl";
 const DIFF: &str = "diff.json";
-const TO_MASK: &str = "to-mask.json";
 const RUNS_WITH_LOGS: usize = 20;
 
 impl Project {
@@ -22,14 +21,22 @@ impl Project {
         self.append_events(run, &[Entry { time: system::now(), rev: None, record }])
     }
 
+    /// A new file for a program's output, and its path from the root.
+    pub fn create_log(&self, run: &Run, name: &str) -> Result<(String, Masking<File>)> {
+        self.recall_secrets_of(run);
+        let (path, file) = files::create_unique(&self.folder(&run.folder())?.join(name))?;
+        Ok((self.relative(&path), Masking::new(file)))
+    }
+
     pub(super) fn append_events(&self, run: &Run, events: &[Entry]) -> Result<()> {
         if events.is_empty() {
             return Ok(());
         }
         let path = files::make_folder(&self.root, &run.folder())?.join(EVENTS);
         let mut lines = if ends_mid_line(&path) { b"\n".to_vec() } else { Vec::new() };
+        self.recall_secrets_of(run);
         for event in events {
-            serde_json::to_writer(&mut lines, event)?;
+            serde_json::to_writer(&mut lines, &secrets::masked_record(event)?)?;
             lines.push(b'\n');
         }
         files::append(&path, &lines).map(drop).with_context(|| format!("cannot write {path}"))
@@ -50,35 +57,15 @@ impl Project {
     /// Writes what a later `agnt report RUN` needs, and the report. An earlier report is kept.
     pub fn archive(&self, held: &Held, report: &str) -> Result<()> {
         let folder = self.folder(&held.run.folder())?;
-        files::replace(&folder.join("workflow.json"), held.source.as_bytes())?;
-        files::replace(&folder.join("run.json"), &serde_json::to_vec_pretty(&held.run)?)?;
+        files::replace(&folder.join("workflow.json"), secrets::mask_workflow(&held.source).as_bytes())?;
+        files::replace(&folder.join("run.json"), &serde_json::to_vec_pretty(&secrets::masked_record(&held.run)?)?)?;
         let job = Job { suites: Default::default(), trials: Default::default(), ..held.run.job.clone() };
-        files::replace(&folder.join("job.json"), &serde_json::to_vec_pretty(&job)?)?;
+        files::replace(&folder.join("job.json"), &serde_json::to_vec_pretty(&secrets::masked_record(&job)?)?)?;
         let path = folder.join("report.md");
         if path.symlink_metadata().is_ok() {
             files::move_aside(&path, &folder.join("report-earlier.md"))?;
         }
         files::replace(&path, report.as_bytes())
-    }
-
-    /// All that a report could quote from.
-    pub fn recorded_text(&self, run: &Run) -> String {
-        let events = fs::read(self.root.join(run.folder()).join(EVENTS)).unwrap_or_default();
-        run.request().unwrap_or_default() + &String::from_utf8_lossy(&events)
-    }
-
-    /// For a report that is asked for in another shell. The records beside this file hold them anyway.
-    pub fn keep_secrets(&self, run: &Run, secrets: &[String]) -> Result<()> {
-        if secrets.is_empty() {
-            return Ok(());
-        }
-        let all: BTreeSet<String> = self.kept_secrets(run).into_iter().chain(secrets.to_vec()).collect();
-        files::replace(&self.folder(&run.folder())?.join(TO_MASK), &serde_json::to_vec(&all)?)
-    }
-
-    pub fn kept_secrets(&self, run: &Run) -> Vec<String> {
-        let bytes = files::read(&self.root.join(run.folder()).join(TO_MASK), 1 << 20).ok().flatten();
-        serde_json::from_slice(&bytes.unwrap_or_default()).unwrap_or_default()
     }
 
     pub fn keep_diff(&self, run: &Run, diff: &Diff) -> Result<()> {
@@ -104,6 +91,7 @@ impl Project {
 
     /// Deletes the checks' and agents' output of all but the latest runs. Only space is lost if this fails.
     pub fn drop_old_logs(&self) {
+        self.drop_orphaned_originals();
         for id in self.past_runs().iter().rev().skip(RUNS_WITH_LOGS) {
             let folder = self.root.join(".agnt/runs").join(id);
             let files = folder.read_dir_utf8().into_iter().flatten().flatten().filter(|_| !folder.is_symlink());

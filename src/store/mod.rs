@@ -16,8 +16,10 @@ mod session;
 mod state;
 mod switch;
 mod tally;
+mod to_mask;
 pub mod transcript;
 mod trust;
+mod unmasked;
 mod unsent;
 mod witness;
 mod workflows;
@@ -43,7 +45,8 @@ pub const EXCLUDE_RULES: &str =
 pub struct Project {
     pub root: Utf8PathBuf,
     pub checkout: Option<Checkout>,
-    /// The witness, the locks and the counters: where `git clean` and an agent's tools do not go.
+    /// The witness, the locks and the counters: where `git clean`, a packager and an agent's tools do not go.
+    /// It is its owner's alone, and the only place for what is not masked.
     vault: Utf8PathBuf,
 }
 
@@ -69,8 +72,8 @@ impl Project {
     /// Makes the vault if need be, and returns the path of `name` in it.
     pub fn in_vault(&self, name: &str) -> anyhow::Result<Utf8PathBuf> {
         match self.checkout {
-            Some(_) => files::make_folder(self.vault.parent().unwrap_or(&self.root), "agnt")?,
-            None => self.folder(".agnt/runs/.witness")?,
+            Some(_) => files::make_private_folder(self.vault.parent().unwrap_or(&self.root), "agnt")?,
+            None => files::make_private_folder(&self.folder(".agnt/runs")?, ".witness")?,
         };
         Ok(self.vault.join(name))
     }

@@ -74,7 +74,7 @@ impl Project {
         let mut session = before.clone();
         let result = change(&mut session);
         if session != before {
-            files::replace(&self.in_vault(&file_name(id))?, &serde_json::to_vec(&session)?)?;
+            files::replace_private(&self.in_vault(&file_name(id))?, &serde_json::to_vec(&session)?)?;
         }
         Ok(result)
     }
@@ -96,7 +96,7 @@ impl Project {
             let mut session = before.clone();
             change(&mut session);
             if session != before {
-                files::replace(file.path(), &serde_json::to_vec(&session)?)?;
+                files::replace_private(file.path(), &serde_json::to_vec(&session)?)?;
                 has_changed = true;
             }
         }
@@ -118,7 +118,7 @@ impl Project {
             return Ok(());
         }
         session.todos.close_all();
-        files::replace(&self.in_vault(&file_name(id))?, &serde_json::to_vec(&session)?)
+        files::replace_private(&self.in_vault(&file_name(id))?, &serde_json::to_vec(&session)?)
     }
 
     pub fn drop_old_sessions(&self) {

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use super::witness::{self, Witness};
 use super::{Lock, Project, STATE_FILE, files};
 use crate::run::{Classic, Entry, FORMAT, Record, Run};
-use crate::system::{self, fault, platform};
+use crate::system::{self, fault, platform, secrets};
 use crate::workflow::Workflow;
 
 const NEXT_FILE: &str = ".agnt/workflow-state.json.next";
@@ -49,7 +49,8 @@ pub enum Loss {
 /// What has to be put right before the files agree.
 enum Repair {
     FinishCommit(Vec<Entry>),
-    RestoreStateFile,
+    /// To this text.
+    RestoreStateFile(String),
 }
 
 #[derive(Deserialize)]
@@ -87,8 +88,8 @@ impl Project {
                     self.log_unless_logged(&held.run, &events)?;
                     fs::rename(self.root.join(NEXT_FILE), self.root.join(STATE_FILE))?;
                 }
-                Repair::RestoreStateFile => {
-                    self.restore_state_file(&held.run)?;
+                Repair::RestoreStateFile(text) => {
+                    self.restore_state_file(&held.run, &text)?;
                     held.was_restored = true;
                 }
             }
@@ -120,7 +121,7 @@ impl Project {
             return Ok((Found::Lost(newer(&bytes).unwrap_or(Loss::DamagedWitness)), None));
         };
         let agrees = |bytes: &Option<Vec<u8>>| {
-            bytes.as_ref().is_some_and(|bytes| bytes.strip_suffix(b"\n") == Some(witness.run.get().as_bytes()))
+            bytes.as_ref().is_some_and(|bytes| bytes.strip_suffix(b"\n") == Some(witness.state_text().as_bytes()))
         };
         let repair = if agrees(&state) {
             None
@@ -132,22 +133,24 @@ impl Project {
                 found @ (Found::Nothing | Found::Classic(_)) if witness.ended => return Ok((found, None)),
                 found @ Found::Lost(Loss::Newer(_)) if witness.ended => return Ok((found, None)),
                 _ if witness.ended && witness.project != self.prefix() => return Ok((Found::Nothing, None)),
-                _ => Some(Repair::RestoreStateFile),
+                _ => Some(Repair::RestoreStateFile(witness.state_text().to_owned())),
             }
         };
         Ok((Found::Run(Box::new(held)), repair))
     }
 
-    fn restore_state_file(&self, run: &Run) -> Result<()> {
+    fn restore_state_file(&self, run: &Run, text: &str) -> Result<()> {
         let path = self.root.join(STATE_FILE);
         let folder = self.folder(&run.folder())?;
         let copy = match path.symlink_metadata() {
             Ok(_) => Some(files::move_aside(&path, &folder.join("edited-state.json"))?),
             Err(_) => None,
         };
-        let mut stored = run.clone();
-        stored.set_aside_long_lists();
-        files::replace(&path, format!("{}\n", serde_json::to_string_pretty(&stored)?).as_bytes())?;
+        files::replace(&path, format!("{text}\n").as_bytes())?;
+        if let Some(copy) = &copy {
+            self.recall_secrets_of(run);
+            self.mask_stored(copy)?;
+        }
         self.log(run, Record::StateFileRestored { copy: copy.map(|copy| self.relative(&copy)) })
     }
 
@@ -156,17 +159,22 @@ impl Project {
         let (time, rev) = (system::now(), Some(run.rev));
         let events: Vec<Entry> = records.into_iter().map(|record| Entry { time, rev, record }).collect();
         self.folder(&run.folder())?;
+        self.begin_masking(run)?;
+        // The run can go on without that, and the next commit tries again.
+        self.mask_earlier_runs().ok();
         run.set_aside_long_lists();
-        let run_text = self.write_job(run).and_then(|()| Ok(serde_json::to_string_pretty(run)?));
+        let texts = self.write_job(run).and_then(|()| plain_and_masked(run));
         run.take_back_long_lists();
-        let run_text = run_text?;
+        let (run_text, masked) = texts?;
+        self.keep_secrets()?;
         let (next, spare) = (self.root.join(NEXT_FILE), self.in_vault("witness.next")?);
 
         let point = |step: &str| fault::point(&format!("{step}-{}", run.rev));
         point("commit-begun");
-        files::write_synced(&next, format!("{run_text}\n").as_bytes())?;
+        files::write_synced(&next, format!("{masked}\n").as_bytes())?;
         point("next-written");
-        files::write_synced(&spare, witness::text(&self.prefix(), run, &run_text, source, &events)?.as_bytes())?;
+        let witness = witness::text(&self.prefix(), run, &run_text, &masked, source, &events)?;
+        files::write_synced_private(&spare, witness.as_bytes())?;
         point("witness-written");
         fs::rename(&spare, self.vault.join(witness::NAME)).context("cannot replace the witness")?;
         platform::sync_folder(self.vault.as_std_path()).ok();
@@ -208,12 +216,22 @@ impl Project {
                 fs::copy(path, &copy).and_then(|_| fs::remove_file(path))?;
             }
         }
-        Ok((!kept.is_empty()).then_some(folder))
+        if kept.is_empty() {
+            return Ok(None);
+        }
+        self.recall_secrets();
+        self.mask_stored(&self.root.join(&folder))?;
+        Ok(Some(folder))
     }
 
     pub fn relative(&self, path: &camino::Utf8Path) -> String {
         path.strip_prefix(&self.root).unwrap_or(path).as_str().replace('\\', "/")
     }
+}
+
+/// For the witness, and for the state file.
+fn plain_and_masked(run: &Run) -> Result<(String, String)> {
+    Ok((serde_json::to_string_pretty(run)?, serde_json::to_string_pretty(&secrets::masked_record(run)?)?))
 }
 
 fn open(witness: &Witness) -> Option<Held> {

@@ -123,7 +123,7 @@ impl Project {
         let Some(checkout) = &self.checkout else {
             return Ok(());
         };
-        let folder = files::make_folder(&checkout.common_dir(), "agnt")?;
+        let folder = files::make_private_folder(&checkout.common_dir(), "agnt")?;
         files::replace(&folder.join(TRUSTED), &serde_json::to_vec(record)?)
     }
 

@@ -24,7 +24,9 @@ pub struct Witness<'a> {
     /// The events of the last commit, in case it died before they were logged.
     #[serde(borrow)]
     pub events: &'a RawValue,
-    /// Byte for byte what the state file holds, less its final newline.
+    /// The run with its secrets masked, if it has any.
+    #[serde(borrow, default)]
+    masked: Option<&'a RawValue>,
     #[serde(borrow)]
     pub run: &'a RawValue,
 }
@@ -37,10 +39,18 @@ pub struct Heading {
 }
 
 /// The first line holds what finding the run needs, so that it can be read alone.
-pub fn text(project: &str, run: &Run, run_text: &str, workflow: &str, events: &[Entry]) -> Result<String> {
+pub fn text(
+    project: &str,
+    run: &Run,
+    run_text: &str,
+    masked: &str,
+    workflow: &str,
+    events: &[Entry],
+) -> Result<String> {
     let ended = run.status.is_ended();
+    let masked = if masked == run_text { String::new() } else { format!("\"masked\":{masked},\n") };
     Ok(format!(
-        "{{\"version\":{FORMAT},\"project\":{},\"ended\":{ended},\"rev\":{},\n\"seal\":\"{}\",\n\"workflow\":{},\n\"events\":{},\n\"run\":{run_text}}}\n",
+        "{{\"version\":{FORMAT},\"project\":{},\"ended\":{ended},\"rev\":{},\n\"seal\":\"{}\",\n\"workflow\":{},\n\"events\":{},\n{masked}\"run\":{run_text}}}\n",
         json!(project),
         run.rev,
         seal(project, ended, workflow, run_text),
@@ -55,6 +65,11 @@ fn seal(project: &str, ended: bool, workflow: &str, run: &str) -> String {
 }
 
 impl Witness<'_> {
+    /// Byte for byte what the state file holds, less its final newline.
+    pub fn state_text(&self) -> &str {
+        self.masked.unwrap_or(self.run).get()
+    }
+
     pub fn is_sealed(&self) -> bool {
         self.seal == seal(&self.project, self.ended, &self.workflow, self.run.get())
     }

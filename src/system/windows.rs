@@ -99,3 +99,7 @@ pub fn discard_typed_input() {}
 pub fn make_private(_: &Path) -> io::Result<()> {
     Ok(())
 }
+
+pub fn private_file() -> std::fs::OpenOptions {
+    std::fs::OpenOptions::new()
+}

@@ -33,6 +33,7 @@ mod report;
 mod request;
 mod runner;
 mod seatbelts;
+mod secrets;
 mod session;
 mod snapshots;
 mod steps;

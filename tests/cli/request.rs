@@ -242,5 +242,5 @@ fn earlier_talk_stays_out_of_the_reports_that_get_published() {
     work(&agent, 1, "");
     let published = sandbox.sh("agnt report; agnt report --format html; agnt state; agnt report --list");
     assert!(!published.contains("hunter2") && published.contains("/request.md"));
-    assert_says!(sandbox.of_run("request.md"), "hunter2");
+    assert_says!(sandbox.of_run("request.md"), "Is DB_PASSWORD=[masked] the right format");
 }
