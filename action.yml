@@ -27,7 +27,7 @@ inputs:
 
 outputs:
   exit-code:
-    description: agnt's exit code. The step fails unless it is 0
+    description: agnt's exit code. The step fails unless it is 0, so also for 15, an acceptance with a caveat
     value: ${{ steps.agnt.outputs.exit-code }}
   reports:
     description: "For `run`: a folder that holds report.md, report.json and report.html"

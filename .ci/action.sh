@@ -20,7 +20,7 @@ run() {
   agnt run ${options[@]+"${options[@]}"} --task-file - <<<"$INPUT_TASK" || code=$?
 
   # Any other code means that no run began, so there is nothing to report.
-  case $code in 0 | 1[0-4]) ;; *) return ;; esac
+  case $code in 0 | 1[0-5]) ;; *) return ;; esac
   local reports
   reports=$(mktemp -d "$RUNNER_TEMP/agnt-reports.XXXXXX")
   for format in md json html; do

@@ -8,8 +8,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::{ExitCode, SUCCESS, output, task, verb};
 use crate::engine::{self, Shared, runs};
 use crate::machine::VerbKind;
-use crate::report::runs as wording;
 use crate::report::text::{count, indent};
+use crate::report::{exit_code, runs as wording};
 use crate::run::{Driver, Halt};
 use crate::runner::batch::{self, Batch, Task};
 use crate::runner::outcome::Outcome;
@@ -22,7 +22,8 @@ use crate::system::{environment, secrets, signal};
 use crate::workflow::{Agent, Workflow};
 
 const AFTER_HELP: &str = "\
-Exit codes: 0 accepted, 10 rejected, 11 escalated, 12 blocked, 13 undetermined, 14 paused or cancelled.
+Exit codes: 0 accepted, 10 rejected, 11 escalated, 12 blocked, 13 undetermined, 14 paused or cancelled,
+15 accepted with a caveat that needs a look.
 
 Examples:
   agnt run 'Round invoice totals half to even'
@@ -162,15 +163,18 @@ impl Arguments {
         let progress = self.progress();
         let (inner, worktree) = match self.worktree {
             true => {
-                let added = worktree::add(project, &task.title, &|_, _| Ok(()))?;
-                worktree::prepare(project, &added, &source.workflow, &*progress).inspect_err(|error| {
-                    runner::notify_of_error(project, &source.workflow, &task.title, &format!("{error:#}"));
-                })?;
-                (added.0, Some(added.1))
+                let (inner, worktree) = worktree::add(project, &task.title, &|_, _| Ok(()))?;
+                (inner, Some(worktree))
             }
             false => (project.clone(), None),
         };
+        // Its lock also tells others that the worktree is being set up.
         let runner = Runner::new(&inner, &*progress)?;
+        if let Some(worktree) = &worktree {
+            worktree::prepare(project, &inner, worktree, &source.workflow, &*progress).inspect_err(|error| {
+                runner::notify_of_error(project, &source.workflow, &task.title, &format!("{error:#}"));
+            })?;
+        }
         let _log = OwnLog::hide(&inner)?;
         let held = runner.begin(source, task.talk.clone(), self.driver(Driver { worktree, ..Driver::default() }))?;
         if held.run.job.has_steps() {
@@ -192,7 +196,11 @@ impl Arguments {
             true => outcomes.iter().try_for_each(emit_outcome)?,
             false => output::say(&batch::table(&outcomes)),
         }
-        Ok(outcomes.iter().map(|outcome| outcome.exit_code).find(|code| *code != 0).unwrap_or(SUCCESS))
+        for top in project.worktrees_without_run() {
+            output::complain(&format!("warning: {}", wording::worktree_without_run(&top)));
+        }
+        let codes: Vec<u8> = outcomes.iter().map(|outcome| outcome.exit_code).collect();
+        Ok(exit_code::of_batch(&codes))
     }
 
     /// Resumes the project's run, after giving it a person's `answer`.

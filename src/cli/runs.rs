@@ -1,6 +1,7 @@
 //! `agnt runs` and `agnt answer`.
 
 use anyhow::{Result, bail};
+use camino::Utf8PathBuf;
 
 use super::{ExitCode, output, run, verb};
 use crate::engine::runs::{self, Listing, Located};
@@ -15,7 +16,7 @@ const MOST_ENDED: usize = 20;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  agnt runs\n  agnt runs --json | jq '.[] | select(.needs)'")]
 pub struct Arguments {
-    /// Also this checkout's ended runs before the latest 20
+    /// Also the older runs: of this checkout's ended ones and those of removed worktrees, 20 are shown
     #[arg(long)]
     all: bool,
     /// Print them as JSON
@@ -36,20 +37,31 @@ pub struct Answer {
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let project = super::project()?;
-        let Listing { mut runs, faults } =
-            Listing::of([project.clone()].into_iter().chain(project.in_other_worktrees()));
-        faults.iter().for_each(|fault| output::complain(&format!("warning: {fault}")));
-        let is_ended_here =
-            |located: &Located| located.project.root == project.root && located.held.run.status.is_ended();
-        let ended = runs.iter().filter(|located| is_ended_here(located)).count();
-        let older = if self.all { 0 } else { ended.saturating_sub(MOST_ENDED) };
+        let present = Listing::of([project.clone()].into_iter().chain(project.in_other_worktrees()));
+        let removed = present.of_removed_worktrees(&project);
+        for fault in present.faults.iter().chain(&removed.faults) {
+            output::complain(&format!("warning: {fault}"));
+        }
+        let is_removed = |located: &Located| removed.runs.iter().any(|copy| copy.held.run.id == located.held.run.id);
+        let is_past = |located: &Located| {
+            is_removed(located) || (located.project.root == project.root && located.held.run.status.is_ended())
+        };
+        let mut runs: Vec<&Located> = present.runs.iter().chain(&removed.runs).collect();
+        runs.sort_by_key(|located| located.held.run.started);
+        let past = runs.iter().filter(|located| is_past(located)).count();
+        let older = if self.all { 0 } else { past.saturating_sub(MOST_ENDED) };
         let mut to_drop = 0..older;
-        runs.retain(|located| !is_ended_here(located) || to_drop.next().is_none());
-        let rows: Vec<Row> = runs.iter().map(row).collect::<Result<_>>()?;
+        runs.retain(|located| !is_past(located) || to_drop.next().is_none());
+        let mut rows = Vec::new();
+        for located in runs {
+            let row = row(located)?;
+            rows.push(if is_removed(located) { row.of_removed_worktree() } else { row });
+        }
         if self.json {
             return output::emit_json(&rows);
         }
-        output::say(&wording::table(&rows, older, &lists_with_unbegun_tasks(&project)));
+        let without_run = project.worktrees_without_run();
+        output::say(&wording::table(&rows, older, &lists_with_unbegun_tasks(&project, &without_run), &without_run));
         Ok(())
     }
 }
@@ -61,10 +73,10 @@ fn row(Located { project, held }: &Located) -> Result<Row> {
 }
 
 /// One entry for each such task.
-fn lists_with_unbegun_tasks(project: &Project) -> Vec<String> {
+fn lists_with_unbegun_tasks(project: &Project, without_run: &[Utf8PathBuf]) -> Vec<String> {
     let records = project.task_records().into_iter().map(|(_, record)| record);
-    let unbegun =
-        records.filter(|record| record.ending.is_none() && record.worktree.as_ref().is_none_or(|top| !top.exists()));
+    let has_no_run = |top: &Utf8PathBuf| !top.exists() || without_run.contains(top);
+    let unbegun = records.filter(|record| record.ending.is_none() && record.worktree.as_ref().is_none_or(has_no_run));
     let mut lists: Vec<String> = unbegun.map(|record| project.relative(record.list.as_ref())).collect();
     lists.sort();
     lists

@@ -40,8 +40,31 @@ pub fn follow_up(project: &Project, held: &Held) {
     }
 }
 
-/// Commits a worktree's accepted work, and notes the end of a batch's task. After a crash it may be called again.
+/// Leaves in the repository what must outlast a worktree. After a crash it may be called again.
 pub fn conclude(project: &Project, held: &Held) -> Result<()> {
+    let committed = commit_and_note_task(project, held);
+    let copied = copy_run(project, held).context("the report could not be kept outside the worktree");
+    committed.and(copied)
+}
+
+/// Git deletes a worktree's ignored files with it, and so its reports.
+fn copy_run(project: &Project, held: &Held) -> Result<()> {
+    if held.run.status.is_live() {
+        return Ok(());
+    }
+    let Some(copy) = project.new_run_copy(&held.run.id)? else {
+        return Ok(());
+    };
+    project.recall_secrets_of(&held.run);
+    copy.append_events(&held.run, &project.events(&held.run))?;
+    if let Some(diff) = project.kept_diff(&held.run) {
+        copy.keep_diff(&held.run, &diff)?;
+    }
+    copy.archive(held, &markdown::report(&Shared::of(project, held)?.report()))
+}
+
+/// Commits a worktree's accepted work, and notes the end of a batch's task.
+fn commit_and_note_task(project: &Project, held: &Held) -> Result<()> {
     let Some(worktree) = held.run.worktree().filter(|_| held.run.status.is_ended()) else {
         return Ok(());
     };

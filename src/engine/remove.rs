@@ -7,7 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::agent::hooks::{HOSTS, Site, Survey};
-use crate::report::text::one_line;
+use crate::report::text::{listed, one_line};
+use crate::store::owned::{IdleCopies, entries};
 use crate::store::{EXCLUDE_RULES, Project, files};
 use crate::system::environment;
 use crate::system::trees::Checkout;
@@ -15,10 +16,8 @@ use crate::workflow::Agent;
 
 /// What was removed, and what could not be. One failure does not keep the rest in place.
 pub fn everything(project: &Project) -> Result<Vec<Result<String>>> {
-    ensure!(
-        !project.is_gate_running() && project.try_lock_driver()?.is_some(),
-        "a gate or `agnt run` is at work here; `agnt cancel` ends it"
-    );
+    let cache_folder = environment::cache_folder().map(|cache| cache.join("agnt"));
+    let copies = refuse_while_at_work(project, cache_folder.as_deref()).context("nothing was removed")?;
     let mut results = Vec::new();
     for host in HOSTS {
         results.push(hooks(Ok(Site::of_project(host, project)), project));
@@ -28,8 +27,17 @@ pub fn everything(project: &Project) -> Result<Vec<Result<String>>> {
     }
     results.push(folder(project));
     results.extend(project.checkout.as_ref().map(|checkout| git_records(project, checkout)));
-    results.push(cache());
+    results.extend(cache_folder.zip(copies).map(|(folder, copies)| cache(&folder, &copies)));
     Ok(results.into_iter().filter_map(Result::transpose).collect())
+}
+
+/// The hooks, the records and the cache are shared, so work in any worktree or project would lose them.
+fn refuse_while_at_work(project: &Project, cache: Option<&Utf8Path>) -> Result<Option<IdleCopies>> {
+    ensure!(!project.is_batch_running(), "`agnt run --tasks` is at work in this repository. Let it finish, or stop it");
+    if let Some(root) = project.checkout_at_work() {
+        bail!("a gate or `agnt run` is at work in {root}; `agnt cancel` there ends it");
+    }
+    cache.map(|cache| IdleCopies::lock(&cache.join("copies"))).transpose()
 }
 
 fn hooks(site: Result<Site>, project: &Project) -> Result<Option<String>> {
@@ -81,28 +89,53 @@ fn status_line(survey: &Survey) -> Result<Option<String>> {
 /// It holds a workflow that someone wrote, and copies of work that `restore` undid.
 fn folder(project: &Project) -> Result<Option<String>> {
     let folder = project.root.join(".agnt");
-    if !folder.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+    let own = project.own_files();
+    if folder.is_symlink() || !folder.is_dir() {
         return Ok(None);
+    }
+    if own.is_empty() {
+        return Ok(Some("left .agnt/ as it is, since nothing in it is this program's".into()));
     }
     let kept: Utf8PathBuf = tempfile::Builder::new().prefix("agnt-removed-").tempdir()?.keep().try_into()?;
     crate::system::platform::make_private(kept.as_std_path())?;
-    copy_files(&folder, &kept).context(".agnt/ is left as it is, since no copy of it could be kept")?;
-    fs::remove_dir_all(&folder).context("cannot remove .agnt/")?;
-    Ok(Some(format!("removed .agnt/; a copy is in {kept}, until the system clears that away")))
+    for path in &own {
+        copy(path, &kept.join(path.strip_prefix(&folder)?))
+            .context(".agnt/ is left as it is, since no copy of it could be kept")?;
+    }
+    let removed = remove_from(&folder, ".agnt/", &own)?;
+    Ok(Some(format!("{removed}; a copy is in {kept}, until the system clears that away")))
 }
 
-fn copy_files(from: &Utf8Path, to: &Utf8Path) -> Result<()> {
-    fs::create_dir_all(to)?;
-    for entry in from.read_dir_utf8()? {
-        let entry = entry?;
-        let (kind, target) = (entry.file_type()?, to.join(entry.file_name()));
-        if kind.is_dir() {
-            copy_files(entry.path(), &target)?;
-        } else if kind.is_file() {
-            fs::copy(entry.path(), target)?;
+fn copy(from: &Utf8Path, to: &Utf8Path) -> Result<()> {
+    let kind = from.symlink_metadata()?.file_type();
+    if kind.is_dir() {
+        for entry in from.read_dir_utf8()? {
+            let entry = entry?;
+            copy(entry.path(), &to.join(entry.file_name()))?;
         }
+    } else if kind.is_file() {
+        fs::create_dir_all(to.parent().context("a file has a folder")?)?;
+        fs::copy(from, to)?;
     }
     Ok(())
+}
+
+/// Removes `own`, and `folder` too if that leaves it empty. Says which it was.
+fn remove_from(folder: &Utf8Path, shown: &str, own: &[Utf8PathBuf]) -> Result<String> {
+    for path in own {
+        let removed = if path.symlink_metadata()?.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+        removed.with_context(|| format!("cannot remove {path}"))?;
+        for parent in path.ancestors().skip(1).take_while(|parent| parent.starts_with(folder)) {
+            // It fails for a folder that holds anything.
+            fs::remove_dir(parent).ok();
+        }
+    }
+    let left = entries(folder);
+    if left.is_empty() {
+        return Ok(format!("removed {shown}"));
+    }
+    let names = listed(left.iter().filter_map(|path| path.file_name()));
+    Ok(format!("removed this program's files from {shown}, and left the others ({names})"))
 }
 
 /// Other worktrees keep their runs.
@@ -116,11 +149,11 @@ fn git_records(project: &Project, checkout: &Checkout) -> Result<Option<String>>
     Ok(remove_folder(&checkout.git_dir.join("agnt"))?.then(|| "removed agnt's records from the git directory".into()))
 }
 
-fn cache() -> Result<Option<String>> {
-    let Some(folder) = environment::cache_folder().map(|cache| cache.join("agnt")) else {
+fn cache(folder: &Utf8Path, copies: &IdleCopies) -> Result<Option<String>> {
+    if copies.folders.is_empty() {
         return Ok(None);
-    };
-    Ok(remove_folder(&folder)?.then(|| format!("removed {folder}")))
+    }
+    remove_from(folder, folder.as_str(), &copies.folders).map(Some)
 }
 
 fn remove_folder(folder: &Utf8Path) -> Result<bool> {

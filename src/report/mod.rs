@@ -5,6 +5,7 @@ pub mod brief;
 pub mod checks;
 pub mod concerns;
 pub mod evidence;
+pub mod exit_code;
 pub mod graph;
 pub mod html;
 pub mod markdown;

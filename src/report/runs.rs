@@ -1,6 +1,6 @@
 //! Handed-off runs in words: the list of `agnt runs`, a worktree's verdict, and its commit.
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -84,6 +84,12 @@ impl Row {
         }
     }
 
+    /// Nothing can be done about such a run any more.
+    pub fn of_removed_worktree(self) -> Self {
+        let label = if self.needs.is_some() { format!("{}, worktree removed", self.label) } else { self.label };
+        Self { label, needs: None, ..self }
+    }
+
     fn cells(&self) -> [String; 6] {
         let steps = if self.steps == 0 { "–".into() } else { format!("{}/{}", self.steps_held, self.steps) };
         let size = self.size.as_ref().map_or("–".into(), ToString::to_string);
@@ -119,7 +125,7 @@ fn needs(workflow: &Workflow, run: &Run, diff: Option<&Diff>, root: &Utf8Path, i
 }
 
 /// `unbegun` has the task file of each task that no batch has begun.
-pub fn table(rows: &[Row], older: usize, unbegun: &[String]) -> String {
+pub fn table(rows: &[Row], older: usize, unbegun: &[String], without_run: &[Utf8PathBuf]) -> String {
     let heading = ["RUN", "VERDICT", "STEPS", "SIZE", "BRANCH", "TASK"].map(str::to_owned);
     let mut parts = vec![match rows.is_empty() {
         true => "There has been no run yet.".to_owned(),
@@ -141,8 +147,16 @@ pub fn table(rows: &[Row], older: usize, unbegun: &[String]) -> String {
         let (tasks, list) = (count(tasks.len() as u64, "task"), shell::quote(&tasks[0]));
         parts.push(format!("Not begun: {tasks}. Unless it is still running, `agnt run --tasks {list}` goes on."));
     }
+    parts.extend(without_run.iter().map(|top| worktree_without_run(top)));
     parts.extend((!rows.is_empty()).then(|| "`agnt report RUN` shows one in full.".to_owned()));
     parts.join("\n\n")
+}
+
+pub fn worktree_without_run(top: &Utf8Path) -> String {
+    format!(
+        "`agnt run` was cut off before a run began in this worktree. Unless you have work in it: git worktree remove --force {}",
+        shell::quote(top.as_str())
+    )
 }
 
 /// For `agnt state`, which knows only this checkout's run.

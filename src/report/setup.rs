@@ -178,6 +178,19 @@ pub fn lint_left_out(check: &Found) -> String {
     format!("Left out {}, since it does not pass as things are.", placed(&check.choice.command, &check.dir))
 }
 
+pub fn lint_rewrites(check: &Found, paths: &[String]) -> String {
+    let command = placed(&check.choice.command, &check.dir);
+    format!("Left out {command}, since it rewrote {}. A check must leave the work as it is.", listed(paths))
+}
+
+pub fn put_back(paths: &[String], replaced_in: Option<&Utf8Path>) -> Option<String> {
+    if paths.is_empty() {
+        return None;
+    }
+    let kept = replaced_in.map_or(String::new(), |folder| format!(" What was replaced is in {folder}."));
+    Some(format!("Put back as before the lint: {}.{kept}", listed(paths)))
+}
+
 pub fn not_tried(check: &Found) -> String {
     format!("warning: {} was not tried to its end.", placed(&check.choice.command, &check.dir))
 }

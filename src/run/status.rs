@@ -107,7 +107,7 @@ impl Status {
         !self.is_live() && !self.is_ended()
     }
 
-    /// What `agnt run` exits with.
+    /// What `agnt run` exits with, caveats aside.
     pub fn exit_code(self) -> u8 {
         match self {
             Self::Accepted => 0,

@@ -7,6 +7,7 @@ use super::outcome::Outcome;
 use super::progress::Progress;
 use super::{Runner, worktree};
 use crate::engine::{ending, runs};
+use crate::report::exit_code;
 use crate::report::text::{columns, count, one_line};
 use crate::request::Talk;
 use crate::run::{Driver, Halt, Run, Status, Worktree};
@@ -65,7 +66,7 @@ impl Batch<'_> {
             let has_left = !keys.contains(key)
                 && (record.ending.is_some() || record.worktree.as_ref().is_none_or(|top| !top.exists()));
             // Before any task starts, since another may then take the name of its worktree.
-            if self.discard_half_made(record)? || has_left || again {
+            if self.give_up_half_made(record)? || has_left || again {
                 self.project.forget_task(key)?;
             }
         }
@@ -77,21 +78,26 @@ impl Batch<'_> {
         Ok(keys)
     }
 
-    /// Removes a worktree that was cut off in the making, and says whether there was one.
-    fn discard_half_made(&self, record: &TaskRecord) -> Result<bool> {
+    /// Says whether the task's worktree was cut off in the making. What `setup` left in it cannot be told from
+    /// what a person has put there since, so it is removed only if it holds neither.
+    fn give_up_half_made(&self, record: &TaskRecord) -> Result<bool> {
         let (Some(top), Some(branch), false) = (&record.worktree, &record.branch, record.has_begun) else {
             return Ok(false);
         };
         // Its name may have gone to another run since.
-        if self.project_in(record).is_none_or(|inner| matches!(runs::latest_here(&inner), Ok(None))) {
+        if self.project_in(record).is_some_and(|inner| inner.has_had_run() || inner.is_at_work()) {
+            return Ok(true);
+        }
+        if !top.exists() || worktree::holds_nothing_new(self.project, top, branch) {
             worktree::discard(self.project, top, branch)?;
         }
         Ok(true)
     }
 
     fn project_in(&self, record: &TaskRecord) -> Option<Project> {
-        let root = record.worktree.as_ref()?.join(self.project.prefix());
-        root.join(".agnt").exists().then(|| Project::at(&root))
+        let top = record.worktree.as_ref()?;
+        let root = top.join(self.project.prefix());
+        (top.join(".git").exists() && root.exists()).then(|| Project::at(&root))
     }
 
     fn one(&self, key: &str, task: &Task, progress: &dyn Progress) -> Result<Outcome> {
@@ -101,30 +107,40 @@ impl Batch<'_> {
         {
             return self.go_on(&inner, held, progress);
         }
-        match &record.ending {
-            Some(ending) => Ok(Outcome::from_before(&task.title, &record, ending)),
-            None => self.begin(key, task, progress),
+        if let Some(ending) = &record.ending {
+            return Ok(Outcome::from_before(self.project, &task.title, &record, ending));
         }
+        if let Some(inner) = self.project_in(&record)
+            && let Some(worktree) = worktree::left_ready(&inner, key)
+        {
+            return self.begin(&Runner::new(&inner, progress)?, worktree, task);
+        }
+        self.begin_in_new_worktree(key, task, progress)
     }
 
-    fn begin(&self, key: &str, task: &Task, progress: &dyn Progress) -> Result<Outcome> {
+    fn begin_in_new_worktree(&self, key: &str, task: &Task, progress: &dyn Progress) -> Result<Outcome> {
         let note = |top: &Utf8Path, branch: &str| {
             let (list, worktree, branch) = (self.list.to_owned(), Some(top.to_owned()), Some(branch.to_owned()));
             self.project.record_task(key, &TaskRecord { list, worktree, branch, ..TaskRecord::default() })
         };
-        let added = worktree::add(self.project, &task.title, &note)?;
-        if let Err(error) = worktree::prepare(self.project, &added, &self.source.workflow, progress) {
+        let (inner, worktree) = worktree::add(self.project, &task.title, &note)?;
+        let worktree = Worktree { task: Some(key.to_owned()), ..worktree };
+        let runner = Runner::new(&inner, progress)?;
+        if let Err(error) = worktree::prepare(self.project, &inner, &worktree, &self.source.workflow, progress) {
             self.project.record_task(key, &TaskRecord { list: self.list.to_owned(), ..TaskRecord::default() })?;
             return Err(error);
         }
-        let (inner, worktree) = added;
+        worktree::note_ready(&inner, &worktree)?;
         self.project
             .record_task(key, &TaskRecord { has_begun: true, ..self.project.task_record(key)?.unwrap_or_default() })?;
-        let worktree = Some(Worktree { task: Some(key.to_owned()), ..worktree });
-        let driver = (self.amend)(Driver { worktree, ..Driver::default() });
-        let runner = Runner::new(&inner, progress)?;
+        self.begin(&runner, worktree, task)
+    }
+
+    fn begin(&self, runner: &Runner, worktree: Worktree, task: &Task) -> Result<Outcome> {
+        let driver = (self.amend)(Driver { worktree: Some(worktree), ..Driver::default() });
         let source = Source::parse(&self.source.file, self.source.text.clone())?;
-        Ok(Outcome::of(&inner, &runner.drive(runner.begin(source, task.talk.clone(), driver)?)?))
+        let held = runner.begin(source, task.talk.clone(), driver)?;
+        Ok(Outcome::of(runner.project, &runner.drive(held)?))
     }
 
     fn go_on(&self, inner: &Project, held: Held, progress: &dyn Progress) -> Result<Outcome> {
@@ -162,12 +178,16 @@ pub fn table(outcomes: &[Outcome]) -> String {
         ]
     };
     let heading = ["#", "OUTCOME", "TASK", "BRANCH", "REPORT"].map(str::to_owned);
-    let accepted = outcomes.iter().filter(|outcome| outcome.exit_code == 0).count();
+    let accepted = outcomes.iter().filter(|outcome| exit_code::is_accepted(outcome.exit_code)).count();
+    let caveats = match outcomes.iter().filter(|outcome| outcome.exit_code == exit_code::ACCEPTED_WITH_CAVEAT).count() {
+        0 => String::new(),
+        number => format!(", {number} with caveats"),
+    };
     let halted = outcomes.iter().filter(|outcome| outcome.status.is_some_and(Status::is_halted)).count() as u64;
     let rows: Vec<_> = [heading].into_iter().chain(outcomes.iter().enumerate().map(row)).collect();
     let needed = match halted {
         0 => String::new(),
         halted => format!(" {} halted; `agnt runs` says what is needed from you.", count(halted, "run")),
     };
-    format!("{}\n\n{accepted} of {} accepted.{needed}", columns(&rows), outcomes.len())
+    format!("{}\n\n{accepted} of {} accepted{caveats}.{needed}", columns(&rows), outcomes.len())
 }

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::report::notice;
 use crate::report::steps::{self, StepRow};
+use crate::report::{exit_code, notice};
 use crate::run::Status;
 use crate::store::batch::{TaskEnding, TaskRecord};
 use crate::store::{Held, Project};
@@ -36,7 +36,7 @@ impl Outcome {
             status: Some(run.status),
             label: notice::label(workflow, run) + if is_uncommitted { ", not committed" } else { "" },
             why: notice::why(workflow, run),
-            exit_code: if is_uncommitted { 1 } else { run.status.exit_code() },
+            exit_code: if is_uncommitted { 1 } else { exit_code::of_run(workflow, run) },
             run: Some(run.id.clone()),
             state: Some(run.current_state.clone()),
             branch: run.worktree().map(|worktree| diff.branch.unwrap_or(worktree.branch.clone())),
@@ -53,14 +53,22 @@ impl Outcome {
     }
 
     /// For a task whose worktree has been removed since it ended.
-    pub fn from_before(task: &str, record: &TaskRecord, ending: &TaskEnding) -> Self {
+    pub fn from_before(project: &Project, task: &str, record: &TaskRecord, ending: &TaskEnding) -> Self {
         let why = Some("its worktree has been removed".to_owned());
+        if let Some(copy) = project.run_copy(&ending.run)
+            && let Ok(held) = copy.past_run(&ending.run)
+        {
+            return Self { why, is_from_before: true, ..Self::of(&copy, &held) };
+        }
+        // An earlier release kept only the label.
+        let may_have_caveat = ending.status == Status::Accepted && ending.label != Status::Accepted.name();
+        let code = if may_have_caveat { exit_code::ACCEPTED_WITH_CAVEAT } else { ending.status.exit_code() };
         Self {
             status: Some(ending.status),
             run: Some(ending.run.clone()),
             branch: record.branch.clone(),
             is_from_before: true,
-            ..Self::without_run(task, &ending.label, why, ending.status.exit_code())
+            ..Self::without_run(task, &ending.label, why, code)
         }
     }
 }

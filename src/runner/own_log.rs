@@ -2,11 +2,11 @@
 
 use std::fs;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use camino::Utf8PathBuf;
 
 use crate::store::{Project, files};
-use crate::system::git::Git;
+use crate::system::git::{self, Git};
 use crate::system::{ignore, platform};
 
 /// Keeps them from git too, until it is dropped, since an agent's `git add -A` would commit them.
@@ -20,12 +20,19 @@ impl OwnLog {
         let (Some(checkout), Some(trees)) = (&project.checkout, project.trees()) else {
             return Ok(None);
         };
+        let output = platform::OutputFiles::find().context("cannot tell where the output goes")?;
+        if output.is_empty() {
+            return Ok(None);
+        }
+        let listing =
+            Git::at(&checkout.top).bytes(&["ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"])?;
         let mut rules = String::new();
-        for file in platform::output_files() {
-            let Some(path) = file.strip_prefix(&checkout.top).ok().and_then(|path| path.to_str()) else {
+        for entry in git::entries(&listing).map(String::from_utf8_lossy) {
+            let (tag, path) = entry.split_at(2);
+            if !output.contains(checkout.top.join(path).as_std_path()) {
                 continue;
-            };
-            if Git::at(&checkout.top).ask(&["--literal-pathspecs", "ls-files", "--", path]).is_some() {
+            }
+            if tag != "? " {
                 bail!(
                     "the output goes to {path}, which git tracks, so it would count as the agent's change; choose another file"
                 );

@@ -4,22 +4,32 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
+use serde::{Deserialize, Serialize};
 
 use super::progress::Progress;
 use crate::report::text::{ending, indent, listed, one_line};
 use crate::run::Worktree;
-use crate::store::Project;
-use crate::system::git::Git;
+use crate::store::{Project, files, worktrees};
+use crate::system::git::{self, Git};
 use crate::system::process::{self, Ending, Job};
 use crate::system::trees::Checkout;
-use crate::system::{environment, secrets, signal};
+use crate::system::{self, environment, secrets, signal};
 use crate::workflow::Workflow;
 use crate::workspace::worktree as workspace;
 
 /// Git cannot add two worktrees to one repository at the same moment.
 static ADDING: Mutex<()> = Mutex::new(());
 const SETUP_TIMEOUT: Duration = Duration::from_secs(3600);
+/// In the worktree's own git directory, so that it does not outlast the worktree.
+const READY: &str = "ready.json";
+
+/// A worktree as it was once it had been set up.
+#[derive(Serialize, Deserialize)]
+struct Ready {
+    worktree: Worktree,
+    fingerprint: String,
+}
 
 /// Makes the worktree, and gives the project in it. It stands beside the checkout, where the checkout's
 /// own test runners and watchers do not look. `on_named` is told its top and its branch first.
@@ -32,7 +42,8 @@ pub fn add(
     let git = Git::at(&checkout.top);
     git.commit("HEAD").context("a worktree needs a commit to start from")?;
     let _adding = ADDING.lock();
-    let (home, slug) = (Utf8PathBuf::from(format!("{}.agnt", checkout.top)), slug(&secrets::mask(title)));
+    let home = worktrees::home(checkout);
+    let slug = slug(&secrets::mask(title));
     let name = (1..).map(|number| if number == 1 { slug.clone() } else { format!("{slug}-{number}") });
     let mut free =
         name.filter(|name| !home.join(name).exists() && git.commit(&format!("refs/heads/agnt/{name}")).is_none());
@@ -56,10 +67,49 @@ pub fn discard(project: &Project, top: &Utf8Path, branch: &str) -> Result<()> {
     Ok(())
 }
 
+/// Whether removing it would lose nothing: no file, not even an ignored one, and no commit.
+pub fn holds_nothing_new(project: &Project, top: &Utf8Path, branch: &str) -> bool {
+    let git = Git::at(top);
+    let status =
+        git.bytes(&["status", "--porcelain", "--ignored", "--untracked-files=normal", "--ignore-submodules=none"]);
+    status.is_ok_and(|status| status.is_empty())
+        && git.branch().as_deref() == Some(branch)
+        && Git::at(&project.root).is_ancestor(&format!("refs/heads/{branch}"), "HEAD")
+}
+
+/// Lets a later start of the batch use the worktree, should this one be killed before the run has begun.
+pub fn note_ready(inner: &Project, worktree: &Worktree) -> Result<()> {
+    let ready = Ready { worktree: worktree.clone(), fingerprint: fingerprint(inner)? };
+    files::replace(&inner.in_vault(READY)?, &serde_json::to_vec(&ready)?)
+}
+
+/// The worktree, if it was set up for this task and nobody has worked in it since.
+pub fn left_ready(inner: &Project, task: &str) -> Option<Worktree> {
+    let bytes = std::fs::read(inner.in_vault(READY).ok()?).ok()?;
+    let ready: Ready = serde_json::from_slice(&bytes).ok()?;
+    let is_untouched = !inner.has_had_run() && fingerprint(inner).is_ok_and(|now| now == ready.fingerprint);
+    (is_untouched && ready.worktree.task.as_deref() == Some(task)).then_some(ready.worktree)
+}
+
+/// Changes with the branch, the commit, and every file that git would show as changed or new.
+fn fingerprint(inner: &Project) -> Result<String> {
+    let top = &checkout_of(inner)?.top;
+    let git = Git::at(top);
+    let arguments = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", ":!*.agnt/*"];
+    let status = git.bytes(&arguments)?;
+    let mut text = format!("{:?} {:?}", git.branch(), git.commit("HEAD"));
+    for entry in git::entries(&status) {
+        let path = top.as_std_path().join(system::platform::path_from_bytes(&entry[3..]));
+        text += &format!("{path:?} {:?}", path.symlink_metadata().and_then(|file| file.modified()).ok());
+    }
+    Ok(system::digest(&[text.as_bytes()]))
+}
+
 /// Runs `setup`, and copies the installed packages that are still missing. A worktree that this fails in is removed.
 pub fn prepare(
     project: &Project,
-    (inner, worktree): &(Project, Worktree),
+    inner: &Project,
+    worktree: &Worktree,
     workflow: &Workflow,
     progress: &dyn Progress,
 ) -> Result<()> {

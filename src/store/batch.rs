@@ -48,6 +48,12 @@ impl Project {
         lock::try_file(&self.in_tasks(&format!("{}.lock", key(list, "", 0)))?)
     }
 
+    /// Whether a process works on any list.
+    pub fn is_batch_running(&self) -> bool {
+        let folders = self.checkout.iter().flat_map(|checkout| checkout.common_dir().join(FOLDER).read_dir_utf8());
+        folders.flatten().flatten().any(|file| file.path().extension() == Some("lock") && lock::is_held(file.path()))
+    }
+
     pub fn task_record(&self, key: &str) -> Result<Option<TaskRecord>> {
         let path = self.in_tasks(&format!("{key}.json"))?;
         let record = files::read(&path, 1 << 20)?.map(|bytes| serde_json::from_slice(&bytes));

@@ -3,7 +3,7 @@
 use std::fs::{File, OpenOptions};
 
 use anyhow::{Context, Result};
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Project;
 
@@ -36,12 +36,28 @@ impl Project {
     }
 
     pub fn is_gate_running(&self) -> bool {
-        File::open(self.vault.join("gate.lock")).is_ok_and(|file| fs2::FileExt::try_lock_shared(&file).is_err())
+        is_held(&self.vault.join("gate.lock"))
+    }
+
+    /// Whether a gate or `agnt run` is running in this checkout.
+    pub fn is_at_work(&self) -> bool {
+        self.is_gate_running() || is_held(&self.vault.join("driver.lock"))
+    }
+
+    /// This checkout, or another of the repository, in which a gate or `agnt run` is running.
+    pub fn checkout_at_work(&self) -> Option<Utf8PathBuf> {
+        let others = self.worktree_tops().into_iter().filter(|top| top.exists()).map(|top| Self::at(&top));
+        [self.clone()].into_iter().chain(others).find(Self::is_at_work).map(|project| project.root)
     }
 
     fn try_lock(&self, name: &str) -> Result<Option<Lock>> {
         try_file(&self.in_vault(name)?)
     }
+}
+
+/// Makes no file.
+pub(super) fn is_held(path: &Utf8Path) -> bool {
+    File::open(path).is_ok_and(|file| fs2::FileExt::try_lock_shared(&file).is_err())
 }
 
 pub(super) fn try_file(path: &Utf8Path) -> Result<Option<Lock>> {

@@ -28,7 +28,7 @@ impl Project {
         Ok((self.relative(&path), Masking::new(file)))
     }
 
-    pub(super) fn append_events(&self, run: &Run, events: &[Entry]) -> Result<()> {
+    pub fn append_events(&self, run: &Run, events: &[Entry]) -> Result<()> {
         if events.is_empty() {
             return Ok(());
         }

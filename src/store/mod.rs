@@ -10,6 +10,7 @@ mod lock;
 mod log;
 mod marker;
 mod named;
+pub mod owned;
 mod provenance;
 mod resolve;
 mod session;
@@ -23,6 +24,7 @@ mod unmasked;
 mod unsent;
 mod witness;
 mod workflows;
+pub mod worktrees;
 
 use camino::Utf8PathBuf;
 
@@ -33,7 +35,6 @@ pub use session::{Baseline, Heard, Session};
 pub use state::{Found, Held, Loss};
 pub use workflows::{Source, Unusable};
 
-use crate::system::git::Git;
 use crate::system::trees::{Checkout, Trees};
 
 pub const STATE_FILE: &str = ".agnt/workflow-state.json";
@@ -92,13 +93,7 @@ impl Project {
 
     /// This project in each other worktree of the repository that has it.
     pub fn in_other_worktrees(&self) -> Vec<Self> {
-        let Some(checkout) = &self.checkout else {
-            return Vec::new();
-        };
-        let listing = Git::at(&checkout.top).text(&["worktree", "list", "--porcelain"]).unwrap_or_default();
-        let roots = listing
-            .lines()
-            .filter_map(|line| Some(Utf8PathBuf::from(line.strip_prefix("worktree ")?).join(self.prefix())));
+        let roots = self.worktree_tops().into_iter().map(|top| top.join(self.prefix()));
         let projects = roots.filter(|root| root.join(".agnt").is_dir()).map(|root| Self::at(&root));
         projects.filter(|project| project.root != self.root).collect()
     }

@@ -6,6 +6,8 @@ pub mod git;
 mod history;
 pub mod http;
 pub mod ignore;
+#[cfg(unix)]
+mod output;
 pub mod process;
 pub mod secrets;
 mod shell_line;

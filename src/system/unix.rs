@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub use super::output::OutputFiles;
+
 pub const ENDING_SIGNALS: &[i32] = &[libc::SIGINT, libc::SIGTERM, libc::SIGHUP];
 pub const PROGRAM_ENDINGS: &[&str] = &[""];
 
@@ -92,32 +94,6 @@ pub fn ignore_hangup() {
     IGNORES_HANGUP.store(true, Ordering::Relaxed);
     // SAFETY: a plain system call.
     unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) };
-}
-
-/// The files that this process's output ends up in, also through `tee` and the like. None without `/proc`.
-pub fn output_files() -> Vec<PathBuf> {
-    let targets = |process: &Path, last: u32| -> Vec<PathBuf> {
-        let is_written = |fd: &PathBuf| fd.symlink_metadata().is_ok_and(|link| link.permissions().mode() & 0o200 != 0);
-        let descriptors = (1..=last).map(|fd| process.join(format!("fd/{fd}")));
-        descriptors.filter(is_written).filter_map(|fd| fd.read_link().ok()).collect()
-    };
-    let (mut found, mut next) = (targets(Path::new("/proc/self"), 2), 0);
-    while let Some(target) = found.get(next).cloned() {
-        next += 1;
-        if !target.to_string_lossy().starts_with("pipe:") {
-            continue;
-        }
-        let processes = fs::read_dir("/proc").into_iter().flatten().flatten().map(|process| process.path());
-        for reader in processes.filter(|process| process.join("fd/0").read_link().is_ok_and(|input| input == target)) {
-            // It was started together with this process, and may not have opened its file yet.
-            std::thread::sleep(std::time::Duration::from_millis(100));
-            let new: Vec<PathBuf> = targets(&reader, 9).into_iter().filter(|path| !found.contains(path)).collect();
-            found.extend(new);
-        }
-    }
-    found.retain(|path| path.is_file());
-    found.dedup();
-    found
 }
 
 pub fn is_alive(pid: u32) -> bool {

@@ -40,8 +40,21 @@ impl Drop for Group {
 /// Windows ends a process with its console, whatever the process wants.
 pub fn ignore_hangup() {}
 
-pub fn output_files() -> Vec<PathBuf> {
-    Vec::new()
+/// None are known.
+pub struct OutputFiles;
+
+impl OutputFiles {
+    pub fn find() -> io::Result<Self> {
+        Ok(Self)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        true
+    }
+
+    pub fn contains(&self, _path: &Path) -> bool {
+        false
+    }
 }
 
 /// In doubt the owner lives, since `/agnt:resume` can still take its run over.

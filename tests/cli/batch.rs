@@ -101,21 +101,148 @@ fn a_batch_that_is_killed_goes_on_where_it_stopped() {
     assert_says!(sandbox.sh(&format!("agnt answer {} Blue", asking["id"].as_str().unwrap())), "agnt: accepted");
     sandbox.sh("git merge -q agnt/job-2 && git worktree remove --force ../*.agnt/job-2 && git branch -qd agnt/job-2");
     sandbox.sh("agnt cancel --run agnt/job-3 && rm ../tmp/turns");
-    assert_says!(sandbox.try_sh(BATCH).stdout, "8 of 10 accepted", "its worktree has been removed");
+    assert_says!(sandbox.try_sh(BATCH).stdout, "8 of 10 accepted", ".git/agnt/worktree-runs/");
     assert!(!sandbox.has("../tmp/turns"));
 }
 
-#[test]
-fn a_task_that_was_killed_in_its_setup_gets_a_new_worktree() {
-    let sandbox =
-        with_keys(json!({ "setup": "if mkdir \"$TMPDIR/hanging\"; then touch half; sleep 600; fi; test ! -e half" }));
-    sandbox.write("../tasks.md", "One\n").program("agent", "echo right > src/value");
+const FIRST: &str = "../my projét.agnt/one";
+
+/// A batch of the task "One" that was killed in a `setup` that had run `so_far`.
+fn killed_in_setup(so_far: &str) -> Sandbox {
+    let setup =
+        format!("if mkdir \"$TMPDIR/first\"; then {so_far}; touch \"$TMPDIR/hanging\"; sleep 600; fi; test ! -e half");
+    let sandbox = with_keys(json!({ "setup": setup }));
+    sandbox
+        .write("../tasks.md", "One\n")
+        .write(".git/info/exclude", ".env\n")
+        .program("agent", "echo right > src/value");
     let batch = sandbox.command(AGNT).args(BATCH.split(' ').skip(1)).spawn().unwrap();
-    sandbox.wait_for("../my projét.agnt/one/half");
+    sandbox.wait_for("../tmp/hanging");
+    assert!(!sandbox.sh("agnt runs").contains("cut off"));
     sandbox.sh(&format!("kill -s KILL {}", batch.id()));
     Output::of(batch);
+    sandbox
+}
+
+fn branches(sandbox: &Sandbox) -> String {
+    sandbox.sh("git branch --format='%(refname:short)'").trim().replace('\n', " ")
+}
+
+#[test]
+fn a_worktree_that_was_cut_off_with_nothing_in_it_is_made_anew() {
+    let sandbox = killed_in_setup("true");
     sandbox.sh(BATCH);
-    assert_eq!(sandbox.sh("git branch --format='%(refname:short)'"), "agnt/one\nmain\n");
+    assert_eq!(branches(&sandbox), "agnt/one main");
+}
+
+#[test]
+fn a_worktree_that_setup_left_half_done_is_named_and_not_used() {
+    let sandbox = killed_in_setup("touch half");
+    let before = sandbox.sh("agnt runs");
+    assert_says!(sandbox.try_sh(BATCH).shown(), "warning: `agnt run` was cut off", "1 of 1 accepted.", "[exit 0]");
+    assert_snapshot!(scrub(&[before, sandbox.sh("agnt runs")].join("---\n")));
+}
+
+#[test]
+fn a_persons_work_in_a_worktree_that_was_cut_off_is_kept() {
+    for (work, file) in [
+        ("echo mine > notes", "notes"),
+        ("echo mine > README.md", "README.md"),
+        ("echo mine > .env", ".env"),
+        ("echo mine > README.md; git commit -qam mine", "README.md"),
+        ("git switch -q --detach; echo mine > README.md; git commit -qam mine", "README.md"),
+    ] {
+        for flag in ["", "--again"] {
+            let sandbox = killed_in_setup("true");
+            sandbox.sh(&format!("cd '{FIRST}'; {work}"));
+            sandbox.sh(&format!("{BATCH} {flag}"));
+            assert_eq!(sandbox.read(format!("{FIRST}/{file}")), "mine\n", "{work}");
+        }
+    }
+}
+
+fn killed_at(point: &str) -> Sandbox {
+    let sandbox = with_keys(json!({ "setup": "echo installed > deps; echo once >> \"$TMPDIR/setups\"" }));
+    sandbox.write("../tasks.md", "One\n").program("agent", "echo right > src/value");
+    assert_eq!(sandbox.try_sh(&format!("AGNT_FAULT=abort:{point} {BATCH}")).code, 137);
+    sandbox
+}
+
+#[test]
+fn a_batch_that_is_killed_as_a_run_begins_has_one_worktree() {
+    for point in ["commit-begun-1", "next-written-1", "witness-written-1", "witness-renamed-1", "events-appended-1"] {
+        let sandbox = killed_at(point);
+        assert_says!(sandbox.sh("agnt runs"), "agnt/one");
+        sandbox.sh(BATCH);
+        assert_eq!(branches(&sandbox), "agnt/one main", "{point}");
+        assert_eq!(sandbox.read("../tmp/setups"), "once\n");
+        assert_eq!(sandbox.sh("git diff --name-only ..agnt/one"), "src/value\n");
+        assert_eq!(sandbox.agnt(&["runs", "--json"]).json()[0]["status"], "accepted");
+    }
+}
+
+#[test]
+fn no_agent_is_started_on_what_a_person_has_written_since() {
+    for file in ["src/value", "deps", "notes"] {
+        let sandbox = killed_at("commit-begun-1");
+        sandbox.write(format!("{FIRST}/{file}"), "mine").sh(BATCH);
+        assert_eq!(sandbox.read(format!("{FIRST}/{file}")), "mine");
+        assert_says!(sandbox.sh("agnt runs"), "agnt/one-2", "cut off before a run began");
+    }
+}
+
+#[test]
+fn a_report_outlasts_its_worktree() {
+    let sandbox = tested();
+    let key = format!("ghp_{}", "a1B2".repeat(9));
+    sandbox
+        .write("../tasks.md", format!("- One\n  - with {key}\n"))
+        .program("agent", "echo right > src/value")
+        .sh(BATCH);
+    let shown = || ["runs", "report", "report agnt/one --format json"].map(|verb| sandbox.sh(&format!("agnt {verb}")));
+    let before = shown();
+    sandbox.sh(&format!("git merge -q agnt/one && git worktree remove --force '{FIRST}' && git branch -qd agnt/one"));
+    assert_eq!(shown(), before);
+    assert_eq!(sandbox.try_sh(&format!("grep -rl {key} .git/agnt/worktree-runs")).code, 1);
+    let finished = sandbox.try_sh(&format!("{BATCH} --json")).json();
+    assert_says!(sandbox.read(finished["report"].as_str().unwrap()), "src/value");
+    assert_says!(sandbox.sh(&format!("agnt report {}", finished["run"].as_str().unwrap())), "\nOne\n");
+}
+
+#[test]
+fn a_halted_run_whose_worktree_is_removed_needs_nobody() {
+    let sandbox = tested();
+    sandbox.write("../tasks.md", "One\n").program("agent", "agnt claim question 'Which colour?'").try_sh(BATCH);
+    sandbox.sh(&format!("git worktree remove --force '{FIRST}'"));
+    assert_says!(sandbox.sh("agnt report agnt/one"), "Which colour?");
+    assert_snapshot!(scrub(&sandbox.sh("agnt runs")) + &sandbox.try_sh("agnt answer agnt/one Blue").shown());
+}
+
+#[test]
+fn a_sessions_report_outlasts_a_worktree_that_a_person_made() {
+    let sandbox = tested();
+    sandbox.sh("git worktree add -q ../side");
+    let agent = sandbox.session("one").in_folder("../side");
+    agent.slash("start", "Make the value right");
+    agent.write("src/value", "right");
+    assert_says!(agent.stop().told(), "accepted");
+    sandbox.sh("git worktree remove --force ../side");
+    assert_says!(sandbox.sh("agnt report"), "Make the value right", "src/value");
+}
+
+#[test]
+fn a_caveat_makes_a_batch_exit_15_and_hides_no_failure() {
+    let sandbox = tested();
+    let agent = "case $task in Two) echo right > src/value; exit 3;; Three) agnt claim blocked no;; *) echo right > src/value;; esac";
+    sandbox.write("../tasks.md", "One\nTwo\n").program("agent", &format!("{NOTING}; {agent}"));
+    assert_says!(sandbox.try_sh(BATCH).shown(), "2 of 2 accepted, 1 with caveats.", "[exit 15]");
+    sandbox.sh("git worktree remove --force ../*.agnt/two");
+    assert_says!(sandbox.try_sh(BATCH).shown(), "2 of 2 accepted, 1 with caveats.", "[exit 15]");
+    // As an earlier release left it.
+    sandbox.sh("rm -r .git/agnt/worktree-runs");
+    assert_says!(sandbox.try_sh(BATCH).shown(), "its worktree has been removed", "[exit 15]");
+    sandbox.write("../tasks.md", "One\nTwo\nThree\n");
+    assert_says!(sandbox.try_sh(BATCH).shown(), "2 of 3 accepted, 1 with caveats.", "[exit 12]");
 }
 
 #[test]

@@ -30,12 +30,13 @@ pub fn parts(count: usize) -> String {
     (1..=count).map(|number| format!("- [ ] Write src/part{number}.txt\n")).collect()
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 fn its_own_output_in_the_checkout_is_no_change_of_the_agent() {
     for line in [
         "@ > run.log 2>&1",
         "@ > 'my out[1].txt' 2> errors",
+        "@ --json > run.jsonl",
+        "mkdir out; ln -s \"$PWD/out/run.jsonl\" ../link; @ --json >> ../link",
         "@ 2>&1 | tee progress.txt",
         "@ --json | cat | tee run.jsonl",
     ] {
@@ -48,7 +49,6 @@ fn its_own_output_in_the_checkout_is_no_change_of_the_agent() {
     }
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 fn a_resumed_run_may_have_another_log() {
     let sandbox = Sandbox::with(feature());
@@ -56,7 +56,6 @@ fn a_resumed_run_may_have_another_log() {
     sandbox.program("agent", HONEST).sh("agnt run --resume > second.txt 2>&1");
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 fn output_to_a_tracked_file_is_refused() {
     let output = tested().try_sh("agnt run task --agent-cmd true >> README.md");
@@ -264,7 +263,7 @@ fn what_the_branch_will_not_bring_is_a_caveat() {
     sandbox.sh("git submodule add -q ../library inner && git add -A && git commit -qm more");
     let agent = "echo right > src/value; mkdir src/lib dist; touch src/lib/new.py dist/built.js; echo new > inner/code
         echo more >> local.cfg; git add made.cfg; git commit -qm own";
-    assert_says!(in_worktree(&sandbox, agent).stdout, "agnt: accepted, but");
+    assert_says!(in_worktree(&sandbox, agent).shown(), "agnt: accepted, but", "[exit 15]");
     assert_snapshot!(format!("{:#}", sandbox.agnt(&["runs", "--json"]).json()[0]["caveats"]));
     assert_eq!(sandbox.sh("git diff --name-only ..agnt/fix-it"), "made.cfg\nsrc/value\n");
 }
@@ -272,7 +271,36 @@ fn what_the_branch_will_not_bring_is_a_caveat() {
 #[test]
 fn an_agent_command_that_ends_badly_is_a_caveat() {
     let output = run(&tested(), "echo right > src/value; echo out of memory >&2; exit 3");
-    assert_says!(output.stdout, "accepted, but the agent command exited 3: out of memory");
+    assert_says!(output.shown(), "accepted, but the agent command exited 3: out of memory", "[exit 15]");
+}
+
+#[test]
+fn a_warning_exits_0_and_hides_no_other_caveat() {
+    let checks = json!({ "checks": [{ "tests": "sh test.sh" }, { "run": "test -f missing", "warn": true }] });
+    assert_says!(run(&with_keys(checks.clone()), HONEST).shown(), "warns", "[exit 0]");
+    let output = with_keys(checks).try_sh("agnt run task --json --agent-cmd 'echo right > src/value; exit 3'");
+    assert_says!(output.shown(), r#""status":"accepted""#, r#""exit_code":15"#, "[exit 15]");
+}
+
+#[test]
+fn an_override_exits_0() {
+    let sandbox = with_keys(json!({ "checks": [{ "tests": "sh test.sh" }, { "run": "test -f missing" }] }));
+    assert_eq!(run(&sandbox, "echo right > src/value").code, 11);
+    sandbox.sh("agnt override 'it is made later'");
+    assert_says!(sandbox.try_sh("agnt run --resume").shown(), "with an override", "[exit 0]");
+}
+
+#[test]
+fn a_proof_that_could_not_be_tried_exits_15() {
+    let checks =
+        json!([{ "tests": "grep -q right src/value || exit 127; sh test.sh" }, { "steps": ".agnt/work/steps.md" }]);
+    let sandbox = with_keys(json!({ "unproven": "show", "checks": checks }));
+    let proof = "printf '1. Make it right\\n   test: tests/second\\n' > .agnt/work/steps.md";
+    sandbox
+        .write("../task.md", "- [ ] Make it right\n")
+        .program("agent", &format!("echo right | tee src/value tests/second; {proof}"));
+    let output = sandbox.try_sh("agnt run --task-file ../task.md --agent-cmd agent");
+    assert_says!(output.shown(), "could not be tried", "[exit 15]");
 }
 
 #[test]

@@ -77,6 +77,49 @@ fn trying_shows_what_is_red_offers_to_excuse_it_and_drops_a_red_lint() {
 }
 
 #[test]
+fn a_lint_that_rewrites_files_is_left_out_and_undone() {
+    let files = "find . -type f ! -path './.git/*' ! -path './.agnt/*' -exec cksum {} + | sort; find src -perm -100";
+    for (script, named) in [
+        ("echo tidy > src/a.js", "`src/a.js`"),
+        ("echo tidy > src/a.js; exit 1", "`src/a.js`"),
+        ("tr -d '\\r' < src/new.js > ../new; mv ../new src/new.js", "`src/new.js`"),
+        ("rm -r tests", "`tests/first`"),
+        ("chmod +x src/a.js", "`src/a.js`"),
+        ("cp src/a.js ../same; mv ../same src/a.js", "`src/a.js`"),
+    ] {
+        for git in ["true", "rm -rf .git"] {
+            let sandbox = package("echo 'ok 1'; echo 1..1", "sh tidy.sh");
+            sandbox.write("tidy.sh", script).write("src/a.js", "committed").write(".gitattributes", "* text=auto\n");
+            sandbox.sh(&format!("git add -A && git commit -qm more && {git}"));
+            sandbox.write("src/a.js", "not committed").write("src/new.js", "new\r\n");
+            let before = sandbox.sh(files);
+            assert_says!(sandbox.sh("agnt init --try"), format!("Left out `npm run lint`, since it rewrote {named}."));
+            assert!(!sandbox.read(".agnt/workflow.json").contains("npm run lint"), "{script}");
+            assert_eq!(sandbox.sh(files), before, "{script}");
+        }
+    }
+}
+
+#[test]
+fn what_is_replaced_after_a_lint_is_kept() {
+    let sandbox = package("echo 'ok 1'; echo 1..1", "echo 'saved meanwhile' > README.md");
+    let said = sandbox.sh("agnt init --try");
+    let line = said.lines().find(|line| line.starts_with("Put back")).unwrap();
+    let (text, folder) = line.trim_end_matches('.').split_once(" is in ").unwrap();
+    assert_snapshot!(text, @"Put back as before the lint: `README.md`. What was replaced");
+    assert_eq!(sandbox.read(format!("{folder}/README.md")), "saved meanwhile\n");
+}
+
+#[test]
+fn a_lint_that_writes_only_caches_logs_and_lock_files_is_kept() {
+    let sandbox = package("echo 'ok 1'; echo 1..1", "echo new | tee .eslintcache lint.out package-lock.json");
+    sandbox.write(".gitignore", ".eslintcache\n").write(".eslintcache", "old").write("package-lock.json", "{}");
+    sandbox.sh("agnt init --try");
+    assert_says!(sandbox.read(".agnt/workflow.json"), "npm run lint");
+    assert_eq!(sandbox.read("package-lock.json"), "{}");
+}
+
+#[test]
 fn trying_says_when_the_tests_cannot_start_and_takes_a_spelling_that_can() {
     let sandbox = package("echo 'jest: not found'; exit 127", "true");
     assert_snapshot!(untimed(&sandbox.agnt(&["init", "--try"]).shown()));

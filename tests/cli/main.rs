@@ -39,4 +39,5 @@ mod snapshots;
 mod steps;
 mod templates;
 mod trust;
+mod uninstall;
 mod upstream;

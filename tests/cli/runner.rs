@@ -41,7 +41,7 @@ fn the_exit_code_is_the_status() {
         ("agnt claim blocked no database", 12),
         ("agnt claim question which?", 11),
         ("no-such-agent", 12),
-        ("echo right > src/value; exit 3", 0),
+        ("echo right > src/value; exit 3", 15),
         ("agnt override x; agnt cancel; agnt start; agnt run x; env -i $(command -v agnt) approve", 11),
         ("rm -r .git/agnt", 13),
     ];

@@ -60,6 +60,13 @@ def test_a_run_that_is_not_accepted_fails_the_step_and_still_reports(project: Pr
     assert "adds up prices" in project.read("../summary") == (Path(outputs["reports"]) / "report.md").read_text()
 
 
+def test_a_caveat_fails_the_step_and_still_reports(project: Project) -> None:
+    project.gate({"tests": "node --test"})
+    code, outputs = act(project, command="run", task="Fix the total", agent_cmd=f"{FIX}; exit 3")
+    assert (code, outputs["exit-code"]) == (15, "15")
+    assert "exited 3" in (Path(outputs["reports"]) / "report.md").read_text()
+
+
 def test_bad_inputs_fail_the_step(project: Project) -> None:
     project.gate({"tests": "node --test"})
     assert act(project, command="approve") == (2, {"exit-code": "2"})

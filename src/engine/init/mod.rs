@@ -1,5 +1,6 @@
 //! `agnt init`: a template, filled in with the project's own commands.
 
+mod backup;
 mod template;
 mod trying;
 

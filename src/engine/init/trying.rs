@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::Trying;
+use super::backup::{Backup, Undone};
 use crate::detect::{Choice, Found, Role, Showing};
 use crate::gate;
 use crate::report::setup;
@@ -21,7 +22,20 @@ pub fn try_all(project: &Project, checks: &mut Vec<Found>, trying: &Trying, invo
     let before = unclean_paths(project);
     let (mut remarks, mut kept, mut total) = (Vec::new(), Vec::new(), Duration::ZERO);
     for mut check in std::mem::take(checks) {
-        let Some((showing, took)) = try_choices(project, &mut check, trying)? else {
+        let backup = (check.role == Role::Lint).then(|| Backup::take(project)).transpose().context(
+            "the lint was not tried, since your files could not be backed up first; `--no-try` runs nothing",
+        )?;
+        let tried = try_choices(project, &mut check, trying);
+        let undone = backup.map_or(Ok(Undone::default()), Backup::restore)?;
+        let rewritten = undone.rewritten();
+        if !rewritten.is_empty() {
+            remarks.push(setup::lint_rewrites(&check, &rewritten));
+        }
+        remarks.extend(setup::put_back(&undone.restored, undone.replaced_in.as_deref()));
+        if !rewritten.is_empty() {
+            continue;
+        }
+        let Some((showing, took)) = tried? else {
             remarks.push(setup::not_tried(&check));
             kept.push(check);
             continue;
