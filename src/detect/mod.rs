@@ -52,9 +52,7 @@ pub struct Found {
     pub dir: String,
     /// Of its package, if the project has several.
     pub label: Option<String>,
-    /// Globs of the files that have nothing to do with it.
-    pub unrelated: Vec<String>,
-    /// Globs of the files of all other packages, also of those that it uses.
+    /// Globs of the files of all other packages.
     pub foreign: Vec<String>,
     pub known_failures: Vec<String>,
     /// The other test lines of the CI job that `choice` is from.
@@ -121,11 +119,14 @@ pub fn survey(project: &dyn Surroundings, given: Option<&str>) -> Survey {
     for (package, tests) in chosen {
         let lints = finder.lints(package, tests.first().filter(|_| given.is_none()));
         let label = (members.len() > 1).then(|| package.label(&members));
-        let unrelated = package.unrelated(&members, project);
-        let foreign = package.globs_of_others(&members, &[package]);
+        let foreign = package.globs_of_others(&members);
         let found = |role, choices| {
-            let (label, unrelated, foreign) = (label.clone(), unrelated.clone(), foreign.clone());
-            Some(Found { dir: package.dir.clone(), label, unrelated, foreign, ..Found::new(role, choices)? })
+            Some(Found {
+                dir: package.dir.clone(),
+                label: label.clone(),
+                foreign: foreign.clone(),
+                ..Found::new(role, choices)?
+            })
         };
         let tests = found(Role::Tests, tests).filter(|_| given.is_none());
         let also_in_ci = |tests: &Found| ci_lines::beside(&finder, package, &tests.choice.command);
@@ -153,10 +154,7 @@ fn merge_equal(checks: Vec<Found>) -> Vec<Found> {
     let mut merged: Vec<Found> = Vec::new();
     for check in checks {
         match merged.iter_mut().find(|kept| (&kept.dir, &kept.choice.command) == (&check.dir, &check.choice.command)) {
-            Some(kept) => {
-                kept.unrelated.retain(|glob| check.unrelated.contains(glob));
-                kept.foreign.retain(|glob| check.foreign.contains(glob));
-            }
+            Some(kept) => kept.foreign.retain(|glob| check.foreign.contains(glob)),
             None => merged.push(check),
         }
     }

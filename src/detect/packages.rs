@@ -1,4 +1,4 @@
-//! The packages of a repository, and which files matter to each.
+//! The packages of a repository.
 
 use std::collections::BTreeMap;
 
@@ -169,56 +169,18 @@ impl Package {
         }
     }
 
-    /// Globs of what belongs to other checked packages. All else, such as a shared folder, may matter to this one.
-    pub fn unrelated(&self, checked: &[&Self], project: &dyn Surroundings) -> Vec<String> {
-        let mut needed = vec![self];
-        while let Some(next) = checked
-            .iter()
-            .find(|other| !needed.contains(other) && needed.iter().any(|user| user.may_use(other, project)))
-        {
-            needed.push(next);
-        }
-        self.globs_of_others(checked, &needed)
-    }
-
-    /// Globs of the files of those `checked` that are not `needed`.
-    pub fn globs_of_others(&self, checked: &[&Self], needed: &[&Self]) -> Vec<String> {
+    /// Globs of the files of the other `checked` packages.
+    pub fn globs_of_others(&self, checked: &[&Self]) -> Vec<String> {
         let mut globs = Vec::new();
-        for other in checked.iter().filter(|other| !needed.contains(other)) {
+        for other in checked.iter().filter(|other| **other != self) {
             let folder = if other.dir.is_empty() { String::new() } else { globset::escape(&other.dir) + "/" };
             if other.dir == self.dir {
                 globs.extend(other.ecosystem.own_endings().map(|endings| format!("{folder}**/*.{endings}")));
-            } else if !needed.iter().any(|used| used.dir == other.dir || lies_in(&used.dir, &other.dir)) {
+            } else if !lies_in(&self.dir, &other.dir) {
                 globs.push(format!("{folder}**"));
             }
         }
         globs.dedup();
         globs
-    }
-
-    /// A mention is enough: a wrong yes only costs a run of the tests.
-    fn may_use(&self, other: &Self, project: &dyn Surroundings) -> bool {
-        if other.dir == self.dir {
-            return false;
-        }
-        // What lies inside may be loaded, or built as an extension, with no word in a manifest.
-        let is_native = matches!(other.ecosystem, Ecosystem::Rust | Ecosystem::Cmake) && lies_in(&other.dir, &self.dir);
-        if is_native || self.holds(other) && self.ecosystem != Ecosystem::Go {
-            return true;
-        }
-        let text = |package: &Self| -> String {
-            package.manifests.iter().filter_map(|name| package.read(project, name)).collect::<Vec<_>>().join("\n")
-        };
-        // Python takes these spellings of a name for the same.
-        let plain = |text: &str| text.to_lowercase().replace('_', "-");
-        let (own, others) = (plain(&text(self)), text(other));
-        let name = pattern!(r#"(?m)(?:"name":\s*"|^name\s*=\s*"|^module\s+)([^"\s]+)"#).captures(&others);
-        let names =
-            [file_name(&other.dir), name.as_ref().map_or("", |name| name.get(1).map_or("", |name| name.as_str()))];
-        let is_part = |letter: char| letter.is_alphanumeric() || letter == '-';
-        names.map(plain).iter().filter(|name| !name.is_empty()).any(|name| {
-            own.match_indices(name.as_str())
-                .any(|(at, _)| !own[..at].ends_with(is_part) && !own[at + name.len()..].starts_with(is_part))
-        })
     }
 }

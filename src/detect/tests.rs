@@ -33,8 +33,7 @@ fn found_without(lacks: &[&str], texts: &[(&str, &str)]) -> Vec<String> {
             (Role::Tests, false) => "run",
         };
         let dir = if check.dir.is_empty() { String::new() } else { format!(" in {}", check.dir) };
-        let unrelated: String = check.unrelated.iter().map(|glob| format!(" !{glob}")).collect();
-        format!("{kind}: {}{dir}{unrelated}", check.choice.command)
+        format!("{kind}: {}{dir}", check.choice.command)
     });
     checks.chain(found.gaps.iter().map(|gap| format!("{:?}: {}", gap.cause, gap.label))).collect()
 }
@@ -163,7 +162,7 @@ fn the_lines_of_ci_come_first_where_they_would_do_at_home() {
 #[rustfmt::skip]
 fn each_language_and_package_gets_a_check() {
     check(&[("package.json", JEST), ("pyproject.toml", ""), PYTEST],
-        &["tests: pytest !**/*.{js,jsx,ts,tsx}", "tests: npm test !**/*.py"]);
+        &["tests: pytest", "tests: npm test"]);
     check(&[
         ("api/go.mod", ""), ("api/a_test.go", ""),
         ("ui/package.json", r#"{"name": "@a/kit", "scripts": {"test": "jest"}}"#), ("ui/a.test.js", ""),
@@ -173,9 +172,9 @@ fn each_language_and_package_gets_a_check() {
         ("cli/package.json", "{}"), ("cli/a.test.js", ""),
         ("worker/pyproject.toml", ""),
     ], &[
-        "tests: go test -v ./... in api !ui/** !web/**", "lint: go vet ./... in api !ui/** !web/**",
-        "tests: npm test in ui !api/** !web/**",
-        "tests: npm test in web !api/**",
+        "tests: go test -v ./... in api", "lint: go vet ./... in api",
+        "tests: npm test in ui",
+        "tests: npm test in web",
         "OnlyInBrowser: admin", "NoCommand: cli", "NoTests: worker",
     ]);
     check(&[("Cargo.toml", "[workspace]"), ("a/Cargo.toml", ""), ("a/src/lib.rs", "#[test]")],
@@ -192,7 +191,7 @@ fn no_tests_are_left_without_a_check_and_none_get_two() {
         ("a/package.json", JEST), ("a/a.test.js", "")], &["tests: npm test", "tests: npm test in a"]);
     check(&[("api/pyproject.toml", "dependencies = ['my-core']"), ("api/test_a.py", "def test_a(): ..."),
         ("lib/pyproject.toml", "name = \"My_core\""), ("lib/test_a.py", "def test_a(): ...")],
-        &["tests: pytest in api", "tests: pytest in lib !api/**"]);
+        &["tests: pytest in api", "tests: pytest in lib"]);
     check(&[("package.json", JEST), ("native/Cargo.toml", ""), ("native/src/lib.rs", "#[test]"), (".travis.yml", "script: x")],
         &["tests: npm test", "tests: cargo test in native"]);
     check(&[("composer.json", r#"{"require-dev": {"phpunit/phpunit": "*"}}"#), ("src/ATest.php", ""),
@@ -208,7 +207,7 @@ fn a_go_workspace_is_tested_whole() {
         ("a/go.mod", "module example.com/m/a"), ("a/a_test.go", ""), ("b/go.mod", "module example.com/m/b"), ("b/b_test.go", ""),
         ("tests/go.mod", "module example.com/m/tests"), ("tests/all_test.go", ""),
     ];
-    let commands = |line: &str| Vec::from_iter(with_ci(&[line], &modules).iter().map(|check| check.split(" !").next().unwrap().to_owned()));
+    let commands = |line: &str| with_ci(&[line], &modules);
     assert_eq!(commands("go test -v example.com/m..."),
         ["tests: go test -v example.com/m...", "tests: GOWORK=off go test -v ./... in b"]);
     assert_eq!(commands("go test example.com/m/v2/...").len(), 4);

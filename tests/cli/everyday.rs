@@ -26,7 +26,7 @@ fn a_small_change_takes_one_stop_and_one_line() {
     agent.prompt("Now say so in the README");
     agent.write("README.md", "# Calc\n\nIt adds.\n");
     assert_snapshot!([opening.shown(), verdict.shown(), agent.stop().shown()].join("\n"));
-    assert_eq!(test_runs(&sandbox), 1);
+    assert_eq!(test_runs(&sandbox), 2);
 }
 
 #[test]

@@ -131,7 +131,7 @@ fn trying_says_when_the_tests_cannot_start_and_takes_a_spelling_that_can() {
 }
 
 #[test]
-fn each_package_is_checked_only_when_it_may_be_affected() {
+fn each_package_is_checked_whichever_has_changed() {
     let sandbox = Sandbox::repository();
     for name in ["api", "web"] {
         sandbox
@@ -141,11 +141,11 @@ fn each_package_is_checked_only_when_it_may_be_affected() {
     sandbox.program("npm", "basename \"$PWD\" >> ~/ran; echo 'ok 1 - a'; echo 1..1");
     sandbox.sh("agnt init && git add -A && git commit -qm packages");
     let agent = sandbox.session("one");
-    for (path, ran) in [("web/a.js", "web\n"), ("shared/a.js", "api\nweb\n")] {
+    for path in ["web/a.js", "shared/a.js"] {
         agent.prompt("Change it");
         agent.write(path, "x");
         assert_says!(agent.stop().told(), "accepted");
-        assert_eq!(sandbox.sh("cat ~/ran; rm ~/ran"), ran);
+        assert_eq!(sandbox.sh("cat ~/ran; rm ~/ran"), "api\nweb\n");
     }
 }
 

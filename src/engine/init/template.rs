@@ -64,12 +64,12 @@ fn check(model: &Map<String, Value>, found: &Found) -> Value {
     if !found.dir.is_empty() {
         check.insert("dir".into(), found.dir.clone().into());
     }
-    // Only the package that got the new test has to be red.
-    let left_out = if model.contains_key("expect") { &found.foreign } else { &found.unrelated };
-    if !left_out.is_empty()
+    // Only the package that got the new test has to be red. Any package may be broken by a change to another.
+    if model.contains_key("expect")
+        && !found.foreign.is_empty()
         && let Value::Array(when) = check.entry("when").or_insert(json!(["**"]))
     {
-        when.extend(left_out.iter().map(|glob| format!("!{glob}").into()));
+        when.extend(found.foreign.iter().map(|glob| format!("!{glob}").into()));
     }
     if reads_results && !found.known_failures.is_empty() {
         check.insert("known_failures".into(), found.known_failures.clone().into());
