@@ -92,8 +92,7 @@ fn tool_call(payload: &Payload, name_key: &str, input_key: &str) -> Option<ToolC
             true => input.edit(&["path"]),
             false => Action::Edit(shell::patch_paths(&input.text("input").or(bare.clone()).unwrap_or_default())),
         },
-        "bash" => input.shell(Dialect::Bash, None),
-        "powershell" => input.shell(Dialect::PowerShell, None),
+        "bash" | "powershell" => input.shell(dialect(&name, cfg!(windows)), None),
         "read" | "view" => Action::Read,
         "grep" | "rg" => Action::Search,
         "glob" => Action::List,
@@ -108,6 +107,9 @@ fn tool_call(payload: &Payload, name_key: &str, input_key: &str) -> Option<ToolC
         | "read_bash"
         | "stop_bash"
         | "list_bash"
+        | "read_powershell"
+        | "stop_powershell"
+        | "list_powershell"
         | "read_agent"
         | "list_agents"
         | "task_complete"
@@ -120,6 +122,14 @@ fn tool_call(payload: &Payload, name_key: &str, input_key: &str) -> Option<ToolC
         _ => Action::Unknown,
     };
     Some(ToolCall { name, action })
+}
+
+/// Under the Pascal spelling, Copilot calls its shell tool `Bash` also on Windows, where that tool runs PowerShell.
+fn dialect(tool: &str, is_on_windows: bool) -> Dialect {
+    if tool.eq_ignore_ascii_case("powershell") || (tool == "Bash" && is_on_windows) {
+        return Dialect::PowerShell;
+    }
+    Dialect::Bash
 }
 
 /// Copilot shows no `systemMessage`, but does show a line like this before the reply. A refusal goes
@@ -144,4 +154,17 @@ pub fn write(spelling: Spelling, kind: &EventKind, reply: Reply) -> Value {
         (Act::Block(reason), _) => shape::block(reason),
     };
     shape::with_message(json, reply.to_user)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn on_windows_the_tool_called_bash_is_powershell() {
+        assert_eq!(dialect("Bash", true), Dialect::PowerShell);
+        assert_eq!(dialect("Bash", false), Dialect::Bash);
+        assert_eq!(dialect("bash", true), Dialect::Bash);
+        assert_eq!(dialect("powershell", false), Dialect::PowerShell);
+    }
 }
