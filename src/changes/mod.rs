@@ -4,6 +4,7 @@
 //! All else that is known of a file is in the run's memory, tied to the content that it is known of.
 
 pub mod history;
+pub mod ignored;
 #[cfg(test)]
 mod tests;
 mod witnessed;

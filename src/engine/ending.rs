@@ -85,7 +85,8 @@ fn commit_and_note_task(project: &Project, held: &Held) -> Result<()> {
 
 /// Without the repository's hooks, since one that formats would make a commit that no gate has seen.
 fn commit_work(project: &Project, held: &Held, own_branch: &str) -> Result<()> {
-    let (run, top) = (&held.run, &project.checkout.as_ref().context("its worktree is gone")?.top);
+    let run = &held.run;
+    let checkout = project.checkout.as_ref().context("its worktree is gone")?;
     if project.kept_diff(run).is_none_or(|diff| diff.rev != run.rev) {
         diff::keep(project, project.trees().as_ref(), run)?;
     }
@@ -93,7 +94,7 @@ fn commit_work(project: &Project, held: &Held, own_branch: &str) -> Result<()> {
     if diff.commit.is_some() {
         return Ok(());
     }
-    let git = Git::at(top);
+    let git = Git::at(&checkout.top).without_hooks(&checkout.git_dir);
     stage(&git, &diff.to_commit)?;
     if git.branch().is_none() {
         git.bytes(&["switch", "--quiet", "--force-create", own_branch])?;
@@ -125,7 +126,7 @@ fn stage(git: &Git, files: &[ToCommit]) -> Result<()> {
 }
 
 fn commit(git: &Git, message: &str, options: &[&str]) -> Result<()> {
-    let arguments = ["-c", "core.hooksPath=/dev/null", "commit", "--quiet", "--cleanup=whitespace", "--file=-"];
+    let arguments = ["commit", "--quiet", "--cleanup=whitespace", "--file=-"];
     run_briefly(git.command(&[&arguments, options].concat()), message, "`git commit`")
 }
 

@@ -1,9 +1,55 @@
-//! A task that a person takes off a checklist, while the agent is not at work, is no longer required.
+//! The lists of `each` and `checklist` checks: the agent can drop no item, and a person can.
 
-use crate::gate;
-use crate::run::{Halt, Run};
+use anyhow::Result;
+
+use super::{trees, update};
+use crate::gate::{self, Gate, Purpose, Watch};
+use crate::policy::Trace;
+use crate::run::{Halt, Memory, Run};
 use crate::store::{Held, Project};
 use crate::workflow::CheckKind;
+
+/// Notes the items of the lists of the state just entered, before the agent goes to work.
+pub(super) fn read(project: &Project, held: Held, watch: &Watch) -> Result<Held> {
+    if !held.run.visit.has_unread_lists {
+        return Ok(held);
+    }
+    let gate = Gate { project, workflow: &held.workflow, trees: None, purpose: Purpose::Claim, watch };
+    let memory = gate.observe(&held.run);
+    keep(project, held, memory, watch)
+}
+
+/// As [`read`], where the process that entered the state did not get that far.
+pub fn read_late(project: &Project, held: Held) -> Result<Held> {
+    if !held.run.visit.has_unread_lists {
+        return Ok(held);
+    }
+    let watch = &Watch::UNWATCHED;
+    let trees = trees(project, &held.run);
+    let gate = Gate { project, workflow: &held.workflow, trees: trees.as_ref(), purpose: Purpose::Claim, watch };
+    let (memory, has_worked) = gate.observe_late(&held.run)?;
+    if has_worked {
+        // A host lets a call through when its hook dies, so that call was neither judged nor counted.
+        project.count_call(Trace::Opaque)?;
+    }
+    keep(project, held, memory, watch)
+}
+
+fn keep(project: &Project, held: Held, memory: Memory, watch: &Watch) -> Result<Held> {
+    if (watch.should_stop)() {
+        return Ok(held);
+    }
+    let updated = update(project, &held.run, |latest, _| {
+        if latest.run.rev != held.run.rev {
+            return Ok(None);
+        }
+        latest.run.memory.seen = memory.seen;
+        latest.run.memory.late_lists = memory.late_lists;
+        latest.run.visit.has_unread_lists = false;
+        Ok(Some(()))
+    })?;
+    Ok(updated.map_or(held, |(held, ())| held))
+}
 
 fn is_paused(run: &Run) -> bool {
     matches!(run.halt, Some(Halt::Paused { .. }))
@@ -13,7 +59,8 @@ fn is_resting(run: &Run) -> bool {
     is_paused(run) || run.turn.parked.is_some()
 }
 
-/// Reads the lists as the run comes to rest, and compares them as it goes on.
+/// A task that a person takes off a checklist, while the agent is not at work, is no longer required.
+/// So this reads the lists as the run comes to rest, and compares them as it goes on.
 pub fn follow(project: &Project, before: &Run, held: &mut Held) {
     let run = &mut held.run;
     let has_left_pause = is_paused(before) && !is_paused(run);

@@ -19,6 +19,7 @@ mod weigh;
 
 use anyhow::{Result, bail};
 
+pub use self::lists::read_late as read_unread_lists;
 pub use self::owner::{adopt, has_left, interrupt, leave, unpark};
 pub use self::restore::restore;
 pub use self::shared::Shared;
@@ -199,6 +200,7 @@ fn save(
             None => {}
         }
         if held.run.status.is_ended() {
+            project.forget_authored();
             // At worst, the session's next run is asked about these items once more.
             project.close_todos(lock, &held.run).ok();
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::ending::close;
-use super::{Standing, lost, save, talk, weigh};
+use super::{Standing, lists, lost, save, talk};
 use crate::gate::{self, Watch};
 use crate::policy::Trace;
 use crate::report::notice;
@@ -44,7 +44,7 @@ pub fn start(project: &Project, source: Source, start: Start) -> Result<(Held, b
     }
     let held = begin(project, &lock, source, start, None)?;
     drop(lock);
-    Ok((weigh::observe(project, held, &Watch::UNWATCHED)?, true))
+    Ok((lists::read(project, held, &Watch::UNWATCHED)?, true))
 }
 
 pub(super) fn adopt_classic(project: &Project) -> Result<Standing> {
@@ -115,6 +115,7 @@ fn begin(project: &Project, lock: &Lock, source: Source, start: Start, classic: 
         project.mask_stored(&copy)?;
         classic.carry_into(&mut run, &source.workflow);
     }
+    run.visit.has_unread_lists = run.state(&source.workflow).has_lists();
     if run.owner.is_none() && !has_run_commands {
         let tree = run.memory.origin.as_ref().map(|origin| origin.start_tree.clone());
         run.turn.parked = Some(Mark { tree, ..Default::default() });

@@ -10,7 +10,7 @@ use crate::store::{Baseline, Project, Source, handoff};
 use crate::system::git::Git;
 use crate::system::trees::Trees;
 use crate::system::{self, environment};
-use crate::workflow::{Check, CheckKind, Globs, ItemSource, Workflow, closest, encoding};
+use crate::workflow::{Check, CheckKind, ItemSource, Workflow, closest, encoding};
 
 pub struct Verification {
     pub base: String,
@@ -40,7 +40,8 @@ pub fn try_gate(project: &Project, workflow: Option<&str>, state: Option<&str>, 
             let source = project.workflow(workflow)?;
             vouch(project, &source, false)?;
             let trees = project.trees().map(Trees::detached).transpose()?;
-            let mut run = stand_in("check", &source, trees.as_ref(), Git::at(&project.root).commit("HEAD"))?;
+            let head = trees.as_ref().map_or(Ok(None), |trees| trees.git.head())?;
+            let mut run = stand_in("check", &source, trees.as_ref(), head)?;
             // There is no run whose limits could be broken.
             run.visit.limits_waived = true;
             (source.workflow, run, trees)
@@ -84,6 +85,7 @@ pub fn verify(project: &Project, base: Option<&str>, workflow: Option<&str>, wat
         .context("`agnt verify` compares with a base commit, and this is no git repository")?
         .detached()?;
     let (git, prefix) = (&trees.git, project.prefix());
+    git.check_version()?;
     let (name, base) = base_commit(git, base)?;
     let fork = git.ask(&["merge-base", &base, "HEAD"]).with_context(|| {
         format!("HEAD has no history in common with {name}; in CI, fetch it all (`fetch-depth: 0`)")
@@ -111,19 +113,7 @@ pub fn verify(project: &Project, base: Option<&str>, workflow: Option<&str>, wat
         }
     }
     for check in &judged {
-        let paths = match &check.kind {
-            CheckKind::Each { source: ItemSource::File(path), .. } => vec![path.clone()],
-            CheckKind::Checklist(pattern) => {
-                let globs = Globs::one(pattern).ok();
-                let is_named =
-                    |path: &String| path == pattern || globs.as_ref().is_some_and(|globs| globs.matches(path));
-                trees.files(&fork)?.into_iter().filter(is_named).collect()
-            }
-            _ => Vec::new(),
-        };
-        for path in paths {
-            gate::note_list(&mut run.memory, check, &read(&fork, &path).unwrap_or_default());
-        }
+        gate::note_lists_in(&trees, &fork, check, &mut run.memory)?;
     }
     let gate = Gate { project, workflow, trees: Some(&trees), purpose: Purpose::Verify, watch };
     let (mark, fault) = gate::mark(project, Some(&trees));

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 
 use super::owner::rest;
-use super::{Standing, open, step, talk, trees, update, update_with};
+use super::{Standing, lists, open, step, talk, trees, update, update_with};
 use crate::gate::{self, Gate, Purpose, Task, Watch};
 use crate::machine::{self, Cue, Input, Next, NoClaim, Stop};
 use crate::report::notice;
@@ -14,7 +14,6 @@ use crate::run::{Claim, ClaimKind, Mark, Record, Run};
 use crate::store::{Held, Lock, Project};
 use crate::system::process;
 use crate::system::secrets;
-use crate::workflow::CheckKind;
 
 /// Characters of the agent's last message.
 const MOST_WORDS: usize = 4000;
@@ -68,9 +67,8 @@ pub fn weigh(project: &Project, seen: &Run, mut stop: Stop, watch: &Watch) -> Re
         return Ok(Weighed::Superseded { by_another_gate: was_weighed_since(project, seen)? });
     }
     while let Some((mut held, next)) = outcome {
-        let has_moved = held.run.history.len() != seen.history.len();
-        if has_moved && held.run.status.is_live() && next != Next::LastLook {
-            held = observe(project, held, watch)?;
+        if held.run.status.is_live() && next != Next::LastLook {
+            held = lists::read(project, held, watch)?;
         }
         let task = match next {
             Next::Gate => Task::State,
@@ -158,18 +156,4 @@ fn pass_unclaimed(project: &Project, seen: &Run, why: NoClaim, parked: Option<Ma
         Ok(Some(()))
     })?;
     Ok(passed.map_or(Weighed::Superseded { by_another_gate: false }, |(held, ())| Weighed::NoClaim(held, why)))
-}
-
-/// Notes the items of the current state's lists, so that none can be dropped before the first gate.
-pub(super) fn observe(project: &Project, held: Held, watch: &Watch) -> Result<Held> {
-    let checks = &held.run.state(&held.workflow).checks;
-    if !checks.iter().any(|check| matches!(check.kind, CheckKind::Each { .. } | CheckKind::Checklist(_))) {
-        return Ok(held);
-    }
-    let gate = Gate { project, workflow: &held.workflow, trees: None, purpose: Purpose::Claim, watch };
-    let seen = gate.observe(&held.run).seen;
-    let updated = update(project, &held.run, |latest, _| {
-        Ok((latest.run.rev == held.run.rev).then(|| latest.run.memory.seen = seen))
-    })?;
-    Ok(updated.map_or(held, |(held, ())| held))
 }

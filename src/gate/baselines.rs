@@ -17,12 +17,14 @@ pub(super) const MOST_LISTED: usize = 30;
 
 /// Pins the ignore rules and the branches, and takes the tree that a run would begin with.
 pub fn take_baseline(trees: &Trees) -> Result<Baseline> {
-    trees.begin()?;
-    let (tree, reflog) = std::thread::scope(|scope| {
-        let reflog = scope.spawn(|| (trees.git.commit("HEAD"), trees.git.reflog("HEAD").len()));
-        (trees.snapshot(), reflog.join())
+    let (tree, history) = std::thread::scope(|scope| {
+        let history = scope.spawn(|| (trees.git.head(), trees.git.reflog("HEAD").len()));
+        (trees.begin().and_then(|()| trees.snapshot()), history.join())
     });
-    let (tree, (commit, reflog_length)) = (tree?, reflog.ok().context("reading the reflog failed")?);
+    let (commit, reflog_length) = history.ok().context("reading the reflog failed")?;
+    // A git that is too old explains any other failure.
+    let commit = commit?;
+    let tree = tree?;
     let ground = ground::at_start(trees, commit.as_deref())?;
     trees.pin(&tree, &ground)?;
     Ok(Baseline { tree, commit, reflog_length, ground: Some(ground) })

@@ -9,6 +9,7 @@ use super::{Bench, Finding};
 use crate::lists::markdown;
 use crate::report::text::{count, ending};
 use crate::run::Outcome;
+use crate::suite::strip_colour;
 use crate::system::process::Ending;
 use crate::workflow::{Check, Exec, ItemSource, Launch};
 
@@ -22,8 +23,9 @@ pub fn check(
     min: usize,
     jobs: usize,
 ) -> Result<Finding> {
+    let may_lack_items = bench.memory.late_lists.contains(&check.id.key());
     let items = match items(bench, check, source, &exec.launch) {
-        Ok(items) if items.len() < min => {
+        Ok(items) if items.len() < min && !may_lack_items => {
             return Ok(Finding::failed(format!(
                 "the list has {}, and needs at least {min}",
                 count(items.len() as u64, "item")
@@ -42,6 +44,10 @@ pub fn check(
     let progress = format!("{} of {} done", items.len() - open.len(), count(items.len() as u64, "item"));
     let first_failed = open.iter().find(|index| outcome(**index) == Outcome::Failed);
     let finding = match (first_failed, open.first()) {
+        (_, None) if may_lack_items => Finding::undetermined(format!(
+            "{progress}, but the list may lack items: agnt was stopped before it had read it, and files changed meanwhile"
+        ))
+        .advise("A person has to see that nothing is left out, and then run `agnt override WHY`."),
         (_, None) => Finding::passed(progress),
         (Some(_), _) => Finding::failed(format!("{progress}; {} to go", open.len())),
         (None, Some(first)) => {
@@ -97,9 +103,8 @@ fn list_by_command(bench: &Bench, line: &str, launch: &Launch) -> Result<Vec<Str
         Ending::Exited(0) => Ok(listed
             .stdout
             .split(['\n', '\0'])
-            .map(str::trim)
+            .map(|item| unquoted(strip_colour(item).trim().to_owned()))
             .filter(|item| !item.is_empty())
-            .map(|item| unquoted(item.to_owned()))
             .collect()),
         // This is how grep says that nothing is left.
         Ending::Exited(1) if listed.stdout.is_empty() && listed.stderr.is_empty() => Ok(Vec::new()),

@@ -18,9 +18,11 @@ mod git;
 mod github;
 mod ground;
 mod http;
+mod ignored;
 mod judge;
 mod loosened;
 mod model;
+mod observe;
 mod people;
 mod probe;
 mod receipt;
@@ -47,6 +49,7 @@ pub use self::each::parse as list_items;
 use self::finding::{Finding, Lack};
 pub use self::git::{lacking_for_push, uncommitted_work};
 pub use self::github::lacking_setup as lacking_for_github;
+pub use self::observe::note_lists_in;
 pub use self::people::{note_edits, rest};
 pub use self::run_check::scripts;
 pub use self::steps::pin_listed;
@@ -149,20 +152,6 @@ impl Gate<'_> {
         judge::doubt_obstacle(&mut bench, obstacle)
     }
 
-    /// Reads the lists of the state just entered, before the agent can shorten them.
-    /// A list that cannot be read yet is the gate's business.
-    pub fn observe(&self, run: &Run) -> Memory {
-        let mut bench = self.bench(run, Mark::default());
-        for check in &run.state(self.workflow).checks {
-            match &check.kind {
-                CheckKind::Each { source, exec, .. } => drop(each::items(&mut bench, check, source, &exec.launch)),
-                CheckKind::Checklist(path) => drop(checklist::check(&mut bench, check, path)),
-                _ => {}
-            }
-        }
-        bench.memory
-    }
-
     fn bench<'a>(&'a self, run: &'a Run, mark: Mark) -> Bench<'a> {
         Bench {
             gate: self,
@@ -185,14 +174,6 @@ pub fn prepare(project: &Project, workflow: &Workflow, memory: &mut Memory) {
     });
     memory.old_files = file::existing(project, workflow);
     memory.tests_ignore_trees = project.trees().is_some_and(|trees| effects::tests_ignore_trees(&trees.git));
-}
-
-/// Makes the entries of an earlier version of a check's list or checklist required.
-pub fn note_list(memory: &mut Memory, check: &Check, text: &str) {
-    memory.seen_by(&check.id).extend(match check.kind {
-        CheckKind::Checklist(_) => checklist::tasks(text),
-        _ => each::parse(text),
-    });
 }
 
 impl Bench<'_> {

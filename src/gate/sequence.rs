@@ -7,7 +7,8 @@ use anyhow::{Result, ensure};
 
 use super::finding::MOST_NAMES;
 use super::{
-    Bench, Finding, Purpose, Task, baselines, breaches, concerns, effects, follow_upstream, size, steps, unmergeable,
+    Bench, Finding, Purpose, Task, baselines, breaches, concerns, effects, follow_upstream, ignored, size, steps,
+    unmergeable,
 };
 use crate::evidence::{self, Action, Situation};
 use crate::policy::strays::Stray;
@@ -59,6 +60,8 @@ impl Bench<'_> {
         if verdict.proves([]) {
             self.job.size = size::of_change(self)?;
             self.memory.unmergeable = unmergeable::caveats(self, &verdict)?;
+            let unrecorded = ignored::caveat(self, &verdict, &self.memory.unmergeable)?;
+            self.memory.unmergeable.extend(unrecorded);
         }
         Ok(verdict)
     }

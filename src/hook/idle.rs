@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::{Call, owned, talk, tool};
+use crate::changes::ignored;
 use crate::engine::{self, Start};
 use crate::host::{Act, EventKind, Reply, StopEvent};
 use crate::machine::Cue;
@@ -94,6 +95,10 @@ fn tool_call(call: &Call, tool: &ToolCall) -> Result<Reply> {
     }
     let session = project.session(id);
     let writes = writes_project_file(call, &ruling);
+    if !writes && !session.was_cancelled {
+        // For a run that a later call of this turn begins. The call is judged whether or not this can be noted.
+        project.note_authored(&ruling.authored).ok();
+    }
     if session.was_cancelled || (!writes && (session.baseline.is_some() || !ruling.may_change_project)) {
         return Ok(unguarded);
     }
@@ -132,8 +137,11 @@ fn hold_back(call: &Call, source: &Source, tool: &ToolCall) -> Result<Option<Rep
     }
 }
 
-/// A file that git ignores is no work of the kind that a gate could judge.
+/// A file that git ignores is no work of the kind that a gate could judge. An edit of an installed package is.
 fn writes_project_file(call: &Call, ruling: &Ruling) -> bool {
+    if ruling.authored.iter().any(|path| ignored::is_installed(path)) {
+        return true;
+    }
     let paths: Vec<&String> = ruling.written.iter().filter(|path| !path.starts_with("../")).collect();
     if paths.is_empty() || call.project.checkout.is_none() {
         return !paths.is_empty();
@@ -201,6 +209,9 @@ fn end_turn(call: &Call) -> Result<(Session, Option<Reply>)> {
         }
         _ => None,
     };
+    if begun.is_none() {
+        call.project.forget_authored();
+    }
     Ok((session, begun))
 }
 

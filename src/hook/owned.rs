@@ -20,8 +20,8 @@ pub fn respond(call: &Call, held: Held) -> Result<Reply> {
         EventKind::Permission(tool) => Ok(tool::permission(tool)),
         EventKind::SettingsChanged(path) => settings::respond(call, run, path),
         _ if !is_heard => Ok(Reply::default()),
-        EventKind::Tool(tool) => tool::owners(call, &held, tool, true),
-        EventKind::Stop(event) => stop::respond(call, held, event),
+        EventKind::Tool(tool) => tool::owners(call, &engine::read_unread_lists(project, held)?, tool, true),
+        EventKind::Stop(event) => stop::respond(call, engine::read_unread_lists(project, held)?, event),
         EventKind::Prompt(text) => prompt(call, held, text),
         EventKind::PlanApproved(plan) => {
             project.hand_off("plan.md", plan)?;

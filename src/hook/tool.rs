@@ -1,5 +1,5 @@
-//! A tool call in a run. This is the hot path: it starts no process and syncs no file,
-//! unless the command waits for the checks.
+//! A tool call in a run. This is the hot path: it starts no process unless the command waits
+//! for the checks, and syncs a file only for a visit's first opaque command.
 
 use anyhow::Result;
 
@@ -66,7 +66,13 @@ pub fn owners(call: &Call, held: &Held, tool: &ToolCall, counts: bool) -> Result
         let is_refused = matches!(ruling.decision, Decision::Deny(_));
         let trace = if is_refused { Trace::Read } else { ruling.trace };
         // A call that could change the tree must be on record, or its strays would be excused.
-        project.count_call(trace).or_else(|error| if trace <= Trace::Write { Ok(()) } else { Err(error) })?;
+        project
+            .count_call_in_visit(trace, run.visit.calls_before)
+            .or_else(|error| if trace <= Trace::Write { Ok(()) } else { Err(error) })?;
+        if !is_refused {
+            // The call is judged whether or not this can be noted.
+            project.note_authored(&ruling.authored).ok();
+        }
         let records = match &ruling.decision {
             Decision::Deny(objection) => {
                 vec![Record::Refused { state: state(), tool: name(), reason: refusal::cause(objection) }]

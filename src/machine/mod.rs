@@ -121,8 +121,12 @@ impl<'a> Machine<'a> {
         self.run.history.push(step);
         self.run.current_state = state.name.clone();
         self.run.attempts.remove(&state.name);
-        self.run.visit =
-            Visit { calls_before: verdict.mark.calls, from_last_look: verdict.last_look, ..Visit::default() };
+        self.run.visit = Visit {
+            calls_before: verdict.mark.calls,
+            from_last_look: verdict.last_look,
+            has_unread_lists: state.has_lists(),
+            ..Visit::default()
+        };
         if let (Some(origin), Some(tree)) = (&mut self.run.memory.origin, &verdict.mark.tree) {
             origin.begin_visit(tree);
         }

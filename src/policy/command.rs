@@ -4,10 +4,12 @@ use super::{
     Decision, Ground, Judged, Objection, Place, Resolve, Rule, Ruling, Scope, Seat, Spot, ToolCall, Trace, guard,
     names_kind, note_write, tool_rule,
 };
+use crate::code::paths::language;
 use crate::code::recipes;
 use crate::shell::{self, Class, Command, Dialect, Effect, Group, Target, Unreadable};
 use crate::workflow::{CheckKind, CommandPattern, CommandRules, State, ToolKind};
 
+const MOST_INLINE_FILES: usize = 20;
 const AGENTS_VERBS: [&str; 5] = ["claim", "restore", "state", "check", "explain"];
 
 pub fn decide_line(seat: Seat, call: &ToolCall, line: &str, dialect: Dialect, resolve: &dyn Resolve) -> Ruling {
@@ -44,7 +46,13 @@ pub fn decide_line(seat: Seat, call: &ToolCall, line: &str, dialect: Dialect, re
             (guarded, ground) => Err(guarded.and(ground.err().unwrap_or_default())),
         };
         case.note(&ground, &mut ruling);
+        if !case.runs_something() {
+            ruling.authored.extend(spots.iter().filter_map(Spot::project_file).cloned());
+        }
         ruling.commands.push(Judged { text: command.text.clone(), class: command.class(), ground });
+    }
+    if commands.iter().any(|command| command.effect == Effect::Opaque) {
+        ruling.authored.extend(written_by_inline_code(line, resolve));
     }
     let has = |wanted: &[Ground]| {
         let is_wanted = |judged: &&Judged| judged.ground.as_ref().is_ok_and(|ground| wanted.contains(ground));
@@ -54,6 +62,17 @@ pub fn decide_line(seat: Seat, call: &ToolCall, line: &str, dialect: Dialect, re
     ruling.is_free = is_asking
         || (has(&[Ground::AlwaysPossible]) > 0 && has(&[Ground::AlwaysPossible, Ground::Reads]) == commands.len());
     ruling
+}
+
+/// The source files that code given in the line itself, as to `python -c`, names in quotes and may write.
+fn written_by_inline_code(line: &str, resolve: &dyn Resolve) -> Vec<String> {
+    if !line.contains(".write") && !line.contains("writeFile") {
+        return Vec::new();
+    }
+    let is_source = |text: &&str| !text.contains(char::is_whitespace) && language(text).is_some();
+    let names = line.split(['\'', '"']).filter(is_source).take(MOST_INLINE_FILES);
+    let spots: Vec<Spot> = names.flat_map(|name| resolve.spots(&Target::File(name.to_owned()), true)).collect();
+    spots.iter().filter_map(Spot::project_file).cloned().collect()
 }
 
 fn unreadable(seat: Seat, call: &ToolCall, why: Unreadable) -> Ruling {

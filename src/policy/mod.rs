@@ -85,6 +85,8 @@ pub struct Ruling {
     pub trace: Trace,
     /// The project files that the call names as written.
     pub written: Vec<String>,
+    /// The project files whose text the agent itself gives, as against a program's output.
+    pub authored: Vec<String>,
     /// Whether it runs something that may change project files without naming them.
     pub may_change_project: bool,
     /// Whether it is always possible, and so counts against no limit.
@@ -173,6 +175,7 @@ fn edit(seat: Seat, call: &ToolCall, paths: &[String], resolve: &dyn Resolve, ru
     for spot in &spots {
         ruling.object(guard::write(seat, spot, false));
         note_write(spot, ruling);
+        ruling.authored.extend(spot.project_file().cloned());
         if let Seat::Owner(scope) = seat {
             ruling.object(scope.write(spot, false, &call.name));
         }

@@ -71,6 +71,13 @@ fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
 }
 
 impl Spot {
+    pub fn project_file(&self) -> Option<&String> {
+        match (&self.place, self.reach) {
+            (Place::Project(path), Reach::File | Reach::FileOrTree) => Some(path),
+            _ => None,
+        }
+    }
+
     pub fn untold(text: &str) -> Self {
         Self { place: Place::Untold(text.to_owned()), reach: Reach::FileOrTree }
     }

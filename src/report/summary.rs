@@ -304,7 +304,9 @@ fn side_effects(run: &Run, events: &[Entry]) -> Vec<String> {
         Some(format!("{path} changed, and is not held against the agent: {why}"))
     });
     let uncopied = run.memory.uncopied.iter().map(|(path, why)| match why {
-        Uncopied::TooLarge => format!("{path} is too large to copy, so only its size and both its ends were watched"),
+        Uncopied::TooLarge => {
+            format!("{path} is too large to copy, so it was watched for changes, and its lines were not read")
+        }
         Uncopied::Unreadable => format!("{path} cannot be read, so its content was not looked at"),
     });
     let brought = run.memory.excused.iter().filter(|(_, excused)| Author::from(excused.why) == Author::Upstream);

@@ -16,13 +16,16 @@ pub struct Memory {
     pub old_files: BTreeMap<String, Timestamp>,
     /// Every item of a list or task of a checklist that was ever seen, by check.
     pub seen: BTreeMap<String, Vec<String>>,
+    /// The checks whose command first made its list only after the agent had changed files.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub late_lists: BTreeSet<String>,
     /// How many tests each command ran last, and on which tree, for runners that name no test that passes.
     pub tests_ran: BTreeMap<String, (u64, String)>,
     pub declared_test: Option<String>,
     pub receipt_scope: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verification: Option<Verification>,
-    /// Caveats about what a worktree's branch will lack, or have too much of.
+    /// Caveats about what a commit of the work will lack, or a worktree's branch have too much of.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unmergeable: Vec<String>,
     /// How the latest agent command ended, unless it exited 0.

@@ -146,6 +146,9 @@ pub struct Visit {
     pub limits_waived: bool,
     /// A person's verb settled what was missing, so `agnt run` needs no agent before the gate.
     pub gate_first: bool,
+    /// The state's lists have not been read yet, so an item could be dropped unseen.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_unread_lists: bool,
 }
 
 /// What counts against the budget, since the start or the last `resume`.

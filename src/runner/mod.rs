@@ -92,6 +92,7 @@ impl<'a> Runner<'a> {
                 bail!("a session has taken the run over");
             }
             held = engine::unpark(project, held)?;
+            held = engine::read_unread_lists(project, held)?;
             let mut words = None;
             if !held.run.visit.gate_first && held.run.status != Status::Verifying {
                 let logged = project.events(&held.run).len();

@@ -40,7 +40,7 @@ pub fn add(
 ) -> Result<(Project, Worktree)> {
     let checkout = checkout_of(project)?;
     let git = Git::at(&checkout.top);
-    git.commit("HEAD").context("a worktree needs a commit to start from")?;
+    git.head()?.context("a worktree needs a commit to start from")?;
     let _adding = ADDING.lock();
     let home = worktrees::home(checkout);
     let slug = slug(&secrets::mask(title));

@@ -1,5 +1,6 @@
 //! Finding a project's run, and keeping it whole: locks, state file, witness, event log.
 
+mod authored;
 pub mod batch;
 mod cleared;
 pub mod files;

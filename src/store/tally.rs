@@ -1,8 +1,7 @@
 //! Counters on the tool-call path: one appended byte for each of the owner's calls.
 
 use std::collections::BTreeSet;
-use std::fs::{self, OpenOptions};
-use std::io::Write;
+use std::fs;
 
 use anyhow::{Context, Result};
 
@@ -12,7 +11,12 @@ use crate::policy::Trace;
 const CALLS: &str = "calls";
 const OTHERS: &str = "others";
 
-/// The owner's calls, in order.
+/// It begins the file, so that one that a power cut has emptied is not taken for a record of no calls.
+const OPENING: u8 = b'#';
+/// Stands for calls that are lost, any of which may have been opaque.
+const LOST: u8 = b'?';
+
+/// The owner's calls, in order. None if the record is gone.
 pub struct Tally(Option<Vec<u8>>);
 
 fn letter(trace: Trace) -> u8 {
@@ -27,25 +31,35 @@ fn letter(trace: Trace) -> u8 {
 impl Project {
     pub fn begin_tally(&self) -> Result<()> {
         self.forget_others();
-        files::replace(&self.in_vault(CALLS)?, b"")
+        files::replace(&self.in_vault(CALLS)?, &[OPENING])
     }
 
     pub fn call_count(&self) -> u64 {
-        self.vault.join(CALLS).metadata().map_or(0, |file| file.len())
+        self.tally().calls()
     }
 
     pub fn count_call(&self, trace: Trace) -> Result<()> {
+        self.count_call_in_visit(trace, self.call_count())
+    }
+
+    /// A call that could leave a stray has to outlast a power cut, as the stray may. One such call on
+    /// the disk is enough for the visit, which began after `calls_before`.
+    pub fn count_call_in_visit(&self, trace: Trace, calls_before: u64) -> Result<()> {
         let path = self.vault.join(CALLS);
-        let counted = match OpenOptions::new().append(true).open(&path) {
-            Ok(mut file) if !path.is_symlink() => file.write_all(&[letter(trace)]),
-            // The earlier calls are lost, and any of them may have been opaque.
-            _ => files::append(&path, b"?").map(drop),
-        };
+        let tally = self.tally();
+        let entry = if tally.0.is_some() && !path.is_symlink() { letter(trace) } else { LOST };
+        let must_last = trace > Trace::Write && trace > tally.trace_since(calls_before);
+        let counted = files::append(&path, &[entry]).and_then(|file| if must_last { file.sync_data() } else { Ok(()) });
         counted.with_context(|| format!("cannot write {path}"))
     }
 
     pub fn tally(&self) -> Tally {
-        Tally(fs::read(self.vault.join(CALLS)).ok())
+        let bytes = fs::read(self.vault.join(CALLS)).unwrap_or_default();
+        Tally(match bytes.as_slice() {
+            [] => None,
+            [OPENING, calls @ ..] => Some(calls.to_vec()),
+            _ => Some(bytes),
+        })
     }
 
     /// Notes files that a session other than the owner is about to write.
@@ -75,7 +89,7 @@ impl Tally {
 
     /// The most that any call after the first `before` could have done. In doubt, anything.
     pub fn trace_since(&self, before: u64) -> Trace {
-        let intact = self.0.as_ref().filter(|calls| !calls.contains(&b'?'));
+        let intact = self.0.as_ref().filter(|calls| !calls.contains(&LOST));
         let Some(calls) = intact.and_then(|calls| calls.get(before as usize..)) else {
             return Trace::Opaque;
         };

@@ -5,22 +5,62 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
+use camino::Utf8Path;
 
 /// Inherited from a git hook, these would point every command at some other repository.
 const REDIRECTING: [&str; 6] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY"];
 
+/// These would change what a path in the arguments means, or the shape of a diff. Some editors set them.
+const RESHAPING: [&str; 7] = [
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_DIFF_OPTS",
+    "GIT_EXTERNAL_DIFF",
+    "GIT_CONFIG",
+];
+
+/// A person's taste in what git shows must not change what agnt reads. Settings that describe the
+/// repository, such as its filters, line endings and remotes, stay theirs.
+const PLAIN_OUTPUT: [&str; 17] = [
+    // Each command's own key outranks `color.ui`.
+    "color.ui=never",
+    "color.grep=never",
+    "color.diff=never",
+    "color.branch=never",
+    "core.quotePath=false",
+    "i18n.logOutputEncoding=UTF-8",
+    "i18n.commitEncoding=UTF-8",
+    "log.showSignature=false",
+    "grep.fullName=false",
+    "status.showUntrackedFiles=normal",
+    "submodule.recurse=false",
+    "diff.ignoreSubmodules=none",
+    "diff.suppressBlankEmpty=false",
+    "diff.indentHeuristic=true",
+    "diff.renameLimit=1000",
+    // The other styles also find other conflicts.
+    "merge.conflictStyle=merge",
+    // A file above this counts as binary, and so has no lines.
+    "core.bigFileThreshold=512m",
+];
+
+/// The first whose `rev-parse` takes `--end-of-options`.
+const OLDEST_VERSION: (u32, u32) = (2, 30);
+
 #[derive(Debug, Clone)]
 pub struct Git {
     folder: PathBuf,
     variables: Vec<(&'static str, OsString)>,
-    settings: &'static [&'static str],
+    settings: Vec<String>,
 }
 
 impl Git {
     pub fn at(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), variables: Vec::new(), settings: &[] }
+        Self { folder: folder.into(), variables: Vec::new(), settings: Vec::new() }
     }
 
     pub fn in_folder(&self, folder: impl Into<PathBuf>) -> Self {
@@ -34,18 +74,27 @@ impl Git {
     }
 
     /// Each setting is `KEY=VALUE`.
-    pub fn set(&self, settings: &'static [&'static str]) -> Self {
-        Self { settings, ..self.clone() }
+    pub fn set(&self, settings: &[&str]) -> Self {
+        let mut git = self.clone();
+        git.settings.extend(settings.iter().map(|setting| (*setting).to_owned()));
+        git
+    }
+
+    /// Git looks for hooks under a file, where there can be none and git-lfs can install none.
+    /// `/dev/null` would not do: on Windows it is a relative path, which git-lfs makes in the work tree.
+    pub fn without_hooks(&self, git_dir: &Utf8Path) -> Self {
+        self.set(&[&format!("core.hooksPath={}", git_dir.join("HEAD"))])
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
-        for name in REDIRECTING {
+        for name in REDIRECTING.into_iter().chain(RESHAPING) {
             command.env_remove(name);
         }
+        let settings = PLAIN_OUTPUT.into_iter().chain(self.settings.iter().map(String::as_str));
         command
             .current_dir(&self.folder)
-            .args(self.settings.iter().flat_map(|setting| ["-c", setting]))
+            .args(settings.flat_map(|setting| ["-c", setting]))
             .args(arguments)
             .envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_TERMINAL_PROMPT", "0"), ("GIT_NO_REPLACE_OBJECTS", "1")])
             .env("LC_ALL", "C")
@@ -93,6 +142,25 @@ impl Git {
         self.ask(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")])
     }
 
+    /// None before the first commit. A git that is too old finds no commit either, so only then is its version asked.
+    pub fn head(&self) -> Result<Option<String>> {
+        let head = self.commit("HEAD");
+        if head.is_none() {
+            self.check_version()?;
+        }
+        Ok(head)
+    }
+
+    pub fn check_version(&self) -> Result<()> {
+        let answer = self.text(&["version"])?;
+        let (major, minor) = OLDEST_VERSION;
+        ensure!(
+            version(&answer).is_none_or(|version| version >= OLDEST_VERSION),
+            "agnt needs git {major}.{minor} or later, and PATH has {answer}"
+        );
+        Ok(())
+    }
+
     pub fn branch(&self) -> Option<String> {
         self.ask(&["symbolic-ref", "--quiet", "--short", "HEAD"])
     }
@@ -104,6 +172,12 @@ impl Git {
     pub fn is_ancestor(&self, older: &str, newer: &str) -> bool {
         self.bytes(&["merge-base", "--is-ancestor", older, newer]).is_ok()
     }
+}
+
+/// From such as `git version 2.39.5 (Apple Git-154)`.
+fn version(answer: &str) -> Option<(u32, u32)> {
+    let mut numbers = answer.strip_prefix("git version ")?.split('.');
+    Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
 }
 
 /// The entries of output that was asked for with `-z`.

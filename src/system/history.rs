@@ -10,7 +10,7 @@ use crate::changes::history::{Commit, Files, Step};
 impl Git {
     /// Newest first. `of` is `HEAD`, or `--all` for every branch and worktree, one after the other.
     pub fn reflog(&self, of: &str) -> Vec<Step> {
-        let log = self.ask(&["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gD %gs", of, "--"]);
+        let log = self.ask(&["log", "--walk-reflogs", "--format=%H %gD %gs", of, "--"]);
         let step = |line: &str| {
             let mut words = line.splitn(3, ' ');
             let (commit, reference) = (words.next()?.to_owned(), words.next()?.rsplit_once("@{")?.0.to_owned());

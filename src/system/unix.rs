@@ -194,6 +194,12 @@ pub fn is_program(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }
 
+/// They differ after any write, also one that puts the time of modification back.
+pub fn write_times(file: &fs::Metadata) -> [i64; 4] {
+    use std::os::unix::fs::MetadataExt;
+    [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()]
+}
+
 pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     OsString::from_vec(bytes.to_vec()).into()
 }

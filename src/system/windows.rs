@@ -81,6 +81,12 @@ pub fn is_program(path: &Path) -> bool {
     path.is_file()
 }
 
+/// The standard library does not give the time of the last change here.
+pub fn write_times(file: &std::fs::Metadata) -> [u64; 2] {
+    use std::os::windows::fs::MetadataExt;
+    [file.last_write_time(), file.creation_time()]
+}
+
 /// Git for Windows writes every path as UTF-8.
 pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     String::from_utf8_lossy(bytes).into_owned().into()

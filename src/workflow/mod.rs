@@ -180,6 +180,11 @@ impl Index<StateId> for Workflow {
 }
 
 impl State {
+    /// Whether a check holds the agent to a list that it could shorten.
+    pub fn has_lists(&self) -> bool {
+        self.checks.iter().any(|check| matches!(check.kind, CheckKind::Each { .. } | CheckKind::Checklist(_)))
+    }
+
     pub fn is_gated_at_once(&self) -> bool {
         self.prompt.is_none() && !self.checks.is_empty()
     }

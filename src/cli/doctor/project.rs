@@ -41,15 +41,20 @@ fn git(project: &Project) -> Finding {
     match (environment::find_program("git"), &project.checkout) {
         (None, _) => Finding::fault("git", format!("it is not on PATH, {loss}"), "install git."),
         (Some(_), None) => Finding::warning("git", format!("this is no repository, {loss}"), "`git init`."),
-        (Some(_), Some(checkout)) => match crate::system::git::Git::at(&project.root).text(&["rev-parse", "--git-dir"])
-        {
-            Ok(_) => Finding::ok("git", format!("a repository at {}", checkout.top)),
-            Err(error) => Finding::fault(
-                "git",
-                format!("{error:#}"),
-                "put right what git reports, until `git status` works here.",
-            ),
-        },
+        (Some(_), Some(checkout)) => {
+            let git = crate::system::git::Git::at(&project.root);
+            if let Err(error) = git.check_version() {
+                return Finding::fault("git", format!("{error:#}"), "put a newer git on PATH.");
+            }
+            match git.text(&["rev-parse", "--git-dir"]) {
+                Ok(_) => Finding::ok("git", format!("a repository at {}", checkout.top)),
+                Err(error) => Finding::fault(
+                    "git",
+                    format!("{error:#}"),
+                    "put right what git reports, until `git status` works here.",
+                ),
+            }
+        }
     }
 }
 

@@ -74,13 +74,13 @@ impl Trees {
 
     /// A unified diff in which a moved file shows only what changed in it.
     pub fn patch(&self, from: &str, to: &str, options: &[&str]) -> Result<Vec<u8>> {
-        let diff = ["-c", "core.quotePath=false", "diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv"];
+        let diff = ["diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv"];
         self.store()?.bytes(&[&diff[..], options, &[from, to]].concat())
     }
 
     /// The hunks of each of these files, by git's path. A binary one has none.
     pub fn hunks(&self, from: &str, to: &str, paths: &[&str]) -> Result<HashMap<String, String>> {
-        let diff = ["-c", "core.quotePath=false", "--literal-pathspecs", "diff-tree", "-r", "-p", "--no-ext-diff"];
+        let diff = ["--literal-pathspecs", "diff-tree", "-r", "-p", "--no-ext-diff"];
         let patch =
             self.store()?.bytes(&[&diff[..], &["--no-textconv", "--no-renames", from, to, "--"], paths].concat())?;
         let patch = format!("\n{}", String::from_utf8_lossy(&patch));

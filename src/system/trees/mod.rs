@@ -5,6 +5,7 @@ mod copy;
 mod merge;
 mod nested;
 mod snapshot;
+mod stamps;
 mod start;
 mod store;
 
@@ -20,6 +21,7 @@ use tempfile::TempDir;
 pub use self::contents::Blob;
 pub use self::merge::Merged;
 pub use self::nested::Unrecorded;
+use self::stamps::Stamps;
 pub use self::start::Tip;
 use super::git::{self, Git};
 use super::ignore;
@@ -39,6 +41,7 @@ pub struct Trees {
     /// As the user has it. It knows none of agnt's trees.
     pub git: Git,
     checkout: Checkout,
+    stamps: Stamps,
     /// From the top of the checkout to the project, with a closing slash unless it is empty.
     prefix: String,
     /// Where the index and what was pinned at the start are written.
@@ -130,8 +133,13 @@ impl Trees {
         relative_to(&self.prefix, git_path)
     }
 
+    /// Git's name for the project's file `path` in `tree`.
+    pub fn object_at(&self, tree: &str, path: &str) -> String {
+        format!("{tree}:{}{path}", self.prefix)
+    }
+
     pub fn has_file(&self, tree: &str, path: &str) -> bool {
-        let name = format!("{tree}:{}{path}", self.prefix);
+        let name = self.object_at(tree, path);
         self.store().and_then(|git| git.bytes(&["rev-parse", "--verify", "--quiet", &name])).is_ok()
     }
 

@@ -60,6 +60,7 @@ impl Trees {
             home: self.home.join(&folder),
             other_homes: self.other_homes.iter().map(|home| home.join(&folder)).collect(),
             objects: self.objects.clone(),
+            stamps: self.stamps.clone(),
             _scratch: None,
             known: Mutex::default(),
         })

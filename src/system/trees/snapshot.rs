@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -18,7 +17,6 @@ use crate::system::{self, platform};
 /// The largest file that is copied: the first of these that keeps the first snapshot within its budget.
 const SIZE_LIMITS: [u64; 4] = [8 << 20, 4 << 20, 2 << 20, 1 << 20];
 const BUDGET: u64 = 64 << 20;
-const SAMPLE: u64 = 64 << 10;
 
 /// A path at which the checkout differs from the index.
 struct Difference {
@@ -140,23 +138,8 @@ impl Trees {
         }
     }
 
-    /// Stands in for the content of a file that is not copied: its size and both its ends, or else its time.
     pub(super) fn stamp(&self, path: &[u8]) -> String {
-        let path = self.on_disk(path);
-        let sample = || -> std::io::Result<String> {
-            let size = path.symlink_metadata()?.len();
-            let mut bytes = size.to_le_bytes().to_vec();
-            for offset in [0, size.saturating_sub(SAMPLE)] {
-                let mut file = fs::File::open(&path)?;
-                file.seek(SeekFrom::Start(offset))?;
-                file.take(SAMPLE).read_to_end(&mut bytes)?;
-            }
-            Ok(system::digest(&[&bytes]))
-        };
-        path.is_file()
-            .then(sample)
-            .and_then(Result::ok)
-            .unwrap_or_else(|| system::digest(&[size_and_time(&path).as_bytes()]))
+        self.stamps.of(&self.on_disk(path))
     }
 
     /// It stays the same all through a run, or a file would seem to change when it only stopped being copied.

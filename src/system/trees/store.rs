@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use super::{Checkout, Trees};
 use crate::system::{self, git::Git};
 
-const SETTINGS: [&str; 14] = [
+const SETTINGS: [&str; 13] = [
     // By these, git would take a file for unchanged without looking.
     "core.fsmonitor=false",
     "core.ignoreStat=false",
@@ -22,8 +22,7 @@ const SETTINGS: [&str; 14] = [
     "core.trustctime=true",
     "core.checkStat=default",
     "core.safecrlf=false",
-    // None of the user's hooks or upkeep is meant for this index and this store.
-    "core.hooksPath=/dev/null",
+    // None of the user's upkeep is meant for this store.
     "maintenance.auto=false",
     "gc.auto=0",
     // These only save time and memory.
@@ -42,6 +41,7 @@ impl Trees {
             // An earlier release pinned the ignore rules and the branches there.
             other_homes: vec![vault.to_owned()],
             objects: vault.join("trees/objects"),
+            stamps: super::Stamps { folder: vault.join("stamps"), may_write: true },
             _scratch: None,
             known: Mutex::default(),
         }
@@ -57,13 +57,15 @@ impl Trees {
         if kept.exists() {
             self.borrow(&kept)?;
         }
+        self.stamps.may_write = false;
         Ok(Self { _scratch: Some(scratch), ..self })
     }
 
     /// Git with the snapshots in sight.
     pub(super) fn store(&self) -> Result<Git> {
         fs::create_dir_all(&self.objects).with_context(|| format!("cannot make {}", self.objects))?;
-        let git = self.git.set(&SETTINGS).with("GIT_OBJECT_DIRECTORY", &self.objects);
+        let git =
+            self.git.set(&SETTINGS).without_hooks(&self.checkout.git_dir).with("GIT_OBJECT_DIRECTORY", &self.objects);
         // Or glibc hands zlib's buffers back after each object, which is a quarter of the time to write it.
         let git = git.with("MALLOC_TRIM_THRESHOLD_", "8000000");
         Ok(git.with("GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted(&self.checkout.common_dir().join("objects"))))

@@ -1,0 +1,79 @@
+//! What the agent wrote where git does not look. The checks saw it, and no commit will have it.
+
+use std::time::{Duration, SystemTime};
+
+use anyhow::Result;
+
+use super::Bench;
+use crate::changes::ignored::{is_installed, keyword, looks_like_scratch, refers_to};
+use crate::code::paths::{file_name, language};
+use crate::report::text::listed;
+use crate::run::Verdict;
+use crate::system::trees::Blob;
+
+const MOST_USERS_READ: usize = 200;
+
+/// `said` has the caveats so far, which may name some of the files already.
+pub(super) fn caveat(bench: &Bench, verdict: &Verdict, said: &[String]) -> Result<Option<String>> {
+    let (Ok((trees, _, now)), Some(changes)) = (bench.span(), &bench.changes) else {
+        return Ok(None);
+    };
+    let project = bench.gate.project;
+    let mut written = project.authored();
+    written.retain(|path, before| {
+        !changes.iter().any(|change| camino::Utf8Path::new(path).starts_with(&change.path))
+            && project.fingerprint(path).is_some_and(|now| Some(now) != *before)
+            && !was_rewritten_by_a_check(bench, verdict, path)
+            && !said.iter().any(|caveat| caveat.contains(&listed([path])))
+    });
+    if written.is_empty() {
+        return Ok(None);
+    }
+    let in_tree = trees.files(now)?;
+    let mut named = Vec::new();
+    for (path, before) in written {
+        if in_tree.binary_search(&path).is_err() && holds_work(bench, &path, before.is_some())? {
+            named.push(path);
+        }
+    }
+    if named.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(format!(
+        "the agent wrote {}, which git ignores, so the checks may fail in another checkout",
+        listed(named)
+    )))
+}
+
+fn holds_work(bench: &Bench, path: &str, existed: bool) -> Result<bool> {
+    let (trees, _, now) = bench.span()?;
+    if is_installed(path) {
+        // As patch-package and pnpm keep such an edit.
+        let patches = trees.files_with(now, file_name(path))?;
+        return Ok(!bench.work().any(|change| change.path.ends_with(".patch") && patches.contains(&change.path)));
+    }
+    if existed && !looks_like_scratch(path) {
+        return Ok(true);
+    }
+    let mut users = trees.files_with(now, keyword(path))?;
+    users.retain(|user| language(user).is_some() && !user.starts_with("../"));
+    users.truncate(MOST_USERS_READ);
+    let objects: Vec<String> = users.iter().map(|user| trees.object_at(now, user)).collect();
+    let texts = trees.read(&Vec::from_iter(objects.iter().map(String::as_str)), 1 << 20)?;
+    Ok(users.iter().zip(texts).any(|(user, text)| match text {
+        Blob::Bytes(bytes) => refers_to(user, &String::from_utf8_lossy(&bytes), path),
+        Blob::TooLarge | Blob::Absent => false,
+    }))
+}
+
+/// Then it is that check's output, and nothing of the agent's is left in it.
+fn was_rewritten_by_a_check(bench: &Bench, verdict: &Verdict, path: &str) -> bool {
+    let Ok(written) = bench.gate.project.root.join(path).metadata().and_then(|file| file.modified()) else {
+        return false;
+    };
+    let mut commands = verdict.evidence.iter().chain(&bench.run.evidence).filter(|found| found.command.is_some());
+    commands.any(|found| {
+        SystemTime::try_from(found.time)
+            .is_ok_and(|ended| (ended - Duration::from_millis(found.millis)..=ended).contains(&written))
+    })
+}

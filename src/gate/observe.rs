@@ -1,0 +1,68 @@
+//! Reads a state's lists before the agent can shorten them.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use super::{Gate, checklist, each};
+use crate::changes::Author;
+use crate::run::{Mark, Memory, Run};
+use crate::system::trees::{Blob, Trees};
+use crate::workflow::{Check, CheckKind, Globs, ItemSource, encoding};
+
+impl Gate<'_> {
+    /// A list that cannot be read yet is the gate's business.
+    pub fn observe(&self, run: &Run) -> Memory {
+        let mut bench = self.bench(run, Mark::default());
+        for check in &run.state(self.workflow).checks {
+            match &check.kind {
+                CheckKind::Each { source, exec, .. } => drop(each::items(&mut bench, check, source, &exec.launch)),
+                CheckKind::Checklist(path) => drop(checklist::check(&mut bench, check, path)),
+                _ => {}
+            }
+        }
+        bench.memory
+    }
+
+    /// As [`Self::observe`], when the agent may have been at work already. Also says whether it has.
+    pub fn observe_late(&self, run: &Run) -> Result<(Memory, bool)> {
+        let mut memory = self.observe(run);
+        let (Some(trees), Some(origin)) = (self.trees, &run.memory.origin) else {
+            return Ok((memory, false));
+        };
+        let changes = trees.changes(&origin.visit_tree, &trees.snapshot()?)?;
+        if changes.iter().all(|change| crate::changes::attribute(change, &run.memory) != Author::Agent) {
+            return Ok((memory, false));
+        }
+        for check in &run.state(self.workflow).checks {
+            note_lists_in(trees, &origin.visit_tree, check, &mut memory)?;
+            if matches!(check.kind, CheckKind::Each { source: ItemSource::Command(_), .. }) {
+                memory.late_lists.insert(check.id.key());
+            }
+        }
+        Ok((memory, true))
+    }
+}
+
+/// Makes the entries that a check's list file or checklists have in `tree` required.
+pub fn note_lists_in(trees: &Trees, tree: &str, check: &Check, memory: &mut Memory) -> Result<()> {
+    let (paths, parse): (_, fn(&str) -> Vec<String>) = match &check.kind {
+        CheckKind::Each { source: ItemSource::File(path), .. } => (vec![path.clone()], each::parse),
+        CheckKind::Checklist(pattern) => {
+            let globs = Globs::one(pattern).ok();
+            let mut paths = trees.files(tree)?;
+            paths.retain(|path| path == pattern || globs.as_ref().is_some_and(|globs| globs.matches(path)));
+            (paths, checklist::tasks)
+        }
+        _ => return Ok(()),
+    };
+    let objects: Vec<String> = paths.iter().map(|path| trees.object_at(tree, path)).collect();
+    let seen = memory.seen_by(&check.id);
+    let known: HashSet<String> = seen.iter().cloned().collect();
+    for blob in trees.read(&Vec::from_iter(objects.iter().map(String::as_str)), 4 << 20)? {
+        let Blob::Bytes(bytes) = blob else { continue };
+        let entries = parse(&encoding::decode(&bytes).unwrap_or_default());
+        seen.extend(entries.into_iter().filter(|entry| !known.contains(entry)));
+    }
+    Ok(())
+}
