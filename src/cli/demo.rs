@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 
 use super::output;
 use crate::report::text::indent;
-use crate::system::environment;
 use crate::system::process::{Ending, Job};
+use crate::system::{confinement, environment};
 
 const WORKFLOW: &str = r#"{
   "name": "demo",
@@ -90,6 +90,10 @@ pub fn run() -> Result<()> {
         fs::write(stage.root.join(path), text)?;
     }
     stage.execute("git", &["init", "--quiet"], None).context("the demo needs git")?;
+    if confinement::why_unavailable().is_some() {
+        // All the code that its trials run is the demo's own.
+        stage.execute(environment::own_program()?.as_str(), &["trust", "--unconfined"], None)?;
+    }
     output::say("A temporary repository. The agent is a script; its events, agnt's replies and the gates are real.");
 
     stage.act(&format!("user> In calc.sh:\n{}", indent(&list(0, &[]), "      ")));

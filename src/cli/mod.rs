@@ -126,6 +126,9 @@ pub fn main() -> ExitCode {
         crate::hook::run(&options);
         return SUCCESS;
     }
+    if let Some(code) = crate::system::confinement::run_as_helper() {
+        return code;
+    }
     dispatch(Cli::parse().verb).unwrap_or_else(|error| {
         match error.downcast_ref::<Unusable>() {
             Some(diagnostic) => output::complain(&diagnostic.0),

@@ -3,6 +3,7 @@
 pub mod definitions;
 pub mod imports;
 pub mod inline;
+pub mod manifests;
 pub mod names;
 pub mod outline;
 pub mod overlay;

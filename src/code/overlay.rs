@@ -17,7 +17,7 @@ use super::{FileChange, definitions};
 use crate::patterns::pattern;
 
 /// Source files by path, with the text that they get.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Overlay(pub BTreeMap<String, String>);
 
 /// A test in the source.

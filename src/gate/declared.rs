@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::before::{Suite, Trial};
+use super::trial::{Suite, Trial};
 use super::{Bench, Finding, test_run, tests};
 use crate::patterns::pattern;
 use crate::proof;
@@ -93,16 +93,17 @@ fn depends_on_change(
     passed: Finding,
 ) -> Result<Finding> {
     let mut trial = Trial::since(bench, check, bench.span()?.1)?;
-    if trial.with_tests(bench, exec, &[])?.0 == bench.span()?.2 {
+    if trial.has_changed_only_tests(bench, exec)? {
         let finding = Finding::failed("only tests changed, so there is no change for them to prove");
         return Ok(Finding { command: passed.command, ..finding });
     }
     let now = bench.job.suites.remove(&test_run::suite_key(exec)).context("the tests left no results")?;
     let is_telling = |case: &&Case| case.outcome == Outcome::Pass && !proof::tests::is_hollow(case, &trial.work);
     let names: Vec<&str> = now.cases.iter().filter(is_telling).map(|case| case.name.as_str()).collect();
+    let suite = Suite { exec, options, took: Duration::from_millis(now.millis) };
     let before = match now.cases.iter().any(|case| case.outcome == Outcome::Pass) {
-        true => trial.tests(bench, &Suite { exec, options, took: Duration::from_millis(now.millis) }, &names)?,
-        false => trial.commands(bench, &[exec])?,
+        true => trial.tests(bench, &suite, &names)?,
+        false => trial.commands(bench, &[suite])?,
     };
     bench.job.suites.insert(test_run::suite_key(exec), now);
     if before.contains(&Before::Fails) {
@@ -115,7 +116,7 @@ fn depends_on_change(
     let finding = match before.iter().find(|before| **before != Before::Passes) {
         Some(Before::Untried(why)) => {
             Finding::undetermined(format!("the tests could not be tried without the change: {why}"))
-                .advise("They may depend on git, on this folder's path, or on a large folder that git ignores.")
+                .advise("They may depend on a server, on this folder's path, or on a large folder that git ignores.")
         }
         _ => Finding::failed("the declared tests also pass with the non-test changes taken out, or assert nothing")
             .advise("Add a test that fails on the old code, and declare a command that runs it."),

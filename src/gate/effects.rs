@@ -1,17 +1,26 @@
 //! What a check's command may do beside giving a result.
 
 use super::command::from_root;
+use crate::code::paths::file_name;
 use crate::code::recipes;
 use crate::patterns::pattern;
 use crate::shell::{self, Command, Dialect, Effect, Group, Target};
 use crate::system::git::Git;
 use crate::workflow::{Check, CheckKind, Exec, Launch};
 
-/// Old code must not be deployed, and a copy has neither git nor the hand-off files.
+/// Confinement would stop a deploy of old code, but a person may have lifted it.
 pub fn may_run_in_a_copy(check: &Check, exec: &Exec) -> bool {
-    let is_about_more_than_code =
-        pattern!(r"AGNT_|\.agnt\b|\b(?:git|gh|curl|wget|docker|kubectl|psql)\b|migrat|deploy|publish");
-    !check.once && !is_about_more_than_code.is_match(&exec.command) && stays_local(&exec.command)
+    !check.once && stays_local(&exec.command)
+}
+
+/// Whether a command asks about the hand-off files, git or a service. A trial has today's, so it cannot show
+/// how those were at the start.
+pub fn looks_beyond_the_code(line: &str) -> bool {
+    let asks_elsewhere = |command: &Command| {
+        let program = command.words.first().map_or("", |word| file_name(word));
+        matches!(program, "git" | "gh" | "curl" | "wget" | "docker" | "kubectl" | "psql")
+    };
+    pattern!(r"AGNT_|\.agnt/").is_match(line) || !has_none(line, asks_elsewhere)
 }
 
 pub fn stays_local(line: &str) -> bool {

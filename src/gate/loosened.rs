@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::concerns::{Doubts, concern_or};
-use super::copies::Copies;
 use super::test_run::suite_key;
+use super::trial::{Suite, Trial};
 use super::{Bench, sources};
 use crate::code::signs::{self, Sign};
 use crate::old_tests::{Restoration, Severity, Tool};
@@ -12,17 +12,17 @@ use crate::report::text::{listed, one_line};
 use crate::workflow::{Check, Exec};
 
 /// The old settings behind the command, but for the files that the workflow frees.
-pub fn old_settings(bench: &Bench, copies: &Copies, tool: Tool) -> Restoration {
-    let mut changes = copies.agents_changes(bench);
+pub fn old_settings(bench: &Bench, trial: &Trial, exec: &Exec, tool: Tool) -> Restoration {
+    let mut changes = trial.agents_changes(bench);
     changes.retain(|change| !bench.gate.workflow.protect.excludes(&change.path));
-    let exec = copies.suite.exec;
     Restoration::of_settings(tool, &changes, &super::command::from_root(&exec.command, &exec.launch))
 }
 
 /// The command has passed. `may_run` is whether it may be tried in a copy.
 pub fn doubt_settings(
     bench: &mut Bench,
-    copies: &mut Copies,
+    trial: &mut Trial,
+    suite: &Suite,
     settings: &Restoration,
     may_run: bool,
     doubts: &mut Doubts,
@@ -30,11 +30,11 @@ pub fn doubt_settings(
     if settings.altered.is_empty() {
         return Ok(());
     }
-    if may_run && copies.restored(bench, settings, "the old settings")?.has_succeeded {
+    if may_run && trial.restored(bench, suite, settings, "the old settings")?.has_succeeded {
         return Ok(());
     }
-    let is_shown = may_run && copies.as_it_is(bench, None)?.has_succeeded;
-    let (command, files) = (&copies.suite.exec.command, listed(&settings.altered));
+    let is_shown = may_run && trial.as_it_is(bench, suite, None).has_succeeded;
+    let (command, files) = (&suite.exec.command, listed(&settings.altered));
     for what in &settings.recipes {
         let verdict = if is_shown { "it passes only with the change to" } else { "what it runs was changed in" };
         doubts.add(concern_or(bench, Severity::Fails), format!("recipe {command} {what}"), format!("{verdict} {what}"));
@@ -63,15 +63,16 @@ pub fn note_failure(bench: &mut Bench, exec: &Exec) {
 pub fn doubt_suppressions(
     bench: &Bench,
     check: &Check,
-    copies: &Copies,
+    trial: &Trial,
+    exec: &Exec,
     was_failing: bool,
     doubts: &mut Doubts,
 ) -> Result<()> {
-    let failed_on = bench.job.first_failures.get(&suite_key(copies.suite.exec)).cloned();
+    let failed_on = bench.job.first_failures.get(&suite_key(exec)).cloned();
     if failed_on.is_none() && !was_failing {
         return Ok(());
     }
-    let mut added = signs::suppressions(&copies.trial.work.changes);
+    let mut added = signs::suppressions(&trial.work.changes);
     if added.is_empty() {
         return Ok(());
     }

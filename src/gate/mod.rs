@@ -2,13 +2,11 @@
 
 mod absent;
 mod baselines;
-mod before;
 mod breaches;
 mod by_products;
 mod checklist;
 mod command;
 mod concerns;
-mod copies;
 mod declared;
 mod each;
 mod effects;
@@ -35,6 +33,7 @@ mod sources;
 mod steps;
 mod test_run;
 mod tests;
+mod trial;
 mod try_out;
 pub mod unmergeable;
 
@@ -142,6 +141,7 @@ impl Gate<'_> {
             fault: Some(format!("{error:#}")),
             ..Verdict::default()
         });
+        crate::workspace::clear_up();
         let last_look = matches!(task, Task::LastLook);
         (Verdict { last_look, ..verdict }, Learned { memory: bench.memory, job: bench.job })
     }

@@ -4,17 +4,16 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::before::Suite;
 use super::command::{Ran, from_root};
 use super::concerns::{self, Doubts};
-use super::copies::Copies;
-use super::effects::may_run_in_a_copy;
+use super::effects::{looks_beyond_the_code, may_run_in_a_copy};
+use super::trial::{Suite, Trial};
 use super::{Bench, Finding, Lack, loosened};
 use crate::code::overlay::Overlay;
 use crate::code::paths::file_name;
 use crate::code::recipes;
 use crate::old_tests::{Severity, Tool};
-use crate::report::concerns::PUT_BACK;
+use crate::report::concerns::{self as wording, PUT_BACK};
 use crate::report::text::{listed, one_line};
 use crate::run::{Basis, Before, Outcome};
 use crate::shell;
@@ -22,6 +21,9 @@ use crate::suite::Complaints;
 use crate::workflow::{Check, Exec, TestOptions, Workflow};
 
 pub fn check(bench: &mut Bench, check: &Check, exec: &Exec) -> Result<Finding> {
+    if check.runs_in_copy {
+        return check_in_copy(bench, check, exec);
+    }
     let root = &bench.gate.project.root;
     let (mut log, mut complaints, began) = (bench.log(check)?, Complaints::default(), Instant::now());
     let command = bench.command(&exec.command, &exec.launch, root);
@@ -33,15 +35,60 @@ pub fn check(bench: &mut Bench, check: &Check, exec: &Exec) -> Result<Finding> {
     if ran.inconclusive().is_some() {
         return Ok(finding);
     }
-    if !ran.has_succeeded() {
-        loosened::note_failure(bench, exec);
+    let suite = Suite { exec, options: &TestOptions::PLAIN, took: began.elapsed() };
+    let trial = Trial::of_run(bench, check)?;
+    judge(bench, check, trial, &suite, (&ran, &complaints), finding)
+}
+
+fn check_in_copy(bench: &mut Bench, check: &Check, exec: &Exec) -> Result<Finding> {
+    let Some(mut trial) = Trial::of_run(bench, check)? else {
+        return Ok(untried(exec, "there is no git repository"));
+    };
+    let tested = match trial.check_today(bench, exec) {
+        Ok(tested) => tested,
+        Err(error) => return Ok(untried(exec, &format!("{error:#}"))),
+    };
+    let finding = Finding {
+        command: Some(exec.command.clone()),
+        excerpt: Some(tested.ran.excerpt.clone()).filter(|excerpt| !excerpt.is_empty()),
+        log: trial.log_path(),
+        ..tested.ran.verdict()
+    };
+    if tested.ran.inconclusive().is_some() {
+        return Ok(finding);
     }
-    let options = TestOptions::PLAIN;
-    let copies = Copies::new(bench, check, Suite { exec, options: &options, took: began.elapsed() })?;
-    match copies {
-        Some(mut copies) if finding.is_passed() => passed(bench, check, &mut copies, finding),
-        _ if ran.has_succeeded() => Ok(finding),
-        copies => failed(bench, check, copies, (&ran, &complaints), finding),
+    let suite = Suite { exec, options: &TestOptions::PLAIN, took: tested.took };
+    if let Some(server) = tested.refusals.first().filter(|_| !tested.ran.has_succeeded()) {
+        // Builds call home and do without an answer. If the starting code did so too, the fault is the change's.
+        let start = trial.at_start(bench, &suite, None);
+        let has_new_need = !tested.refusals.is_subset(&start.refusals);
+        if has_new_need || (!start.has_succeeded && !tested.complaints.has_more_than(&start.complaints)) {
+            return Ok(Finding { log: trial.log_path(), ..untried(exec, &wording::kept_from(server)) });
+        }
+    }
+    judge(bench, check, Some(trial), &suite, (&tested.ran, &tested.complaints), finding)
+}
+
+fn untried(exec: &Exec, why: &str) -> Finding {
+    let caveat = format!("`{}` could not be tried in a copy ({why})", one_line(&exec.command, 120));
+    Finding { caveats: vec![caveat], ..Finding::new(Outcome::Skipped, "it could not be tried in a copy") }
+}
+
+fn judge(
+    bench: &mut Bench,
+    check: &Check,
+    trial: Option<Trial>,
+    suite: &Suite,
+    (ran, complaints): (&Ran, &Complaints),
+    finding: Finding,
+) -> Result<Finding> {
+    if !ran.has_succeeded() {
+        loosened::note_failure(bench, suite.exec);
+        return failed(bench, check, trial, suite, (ran, complaints), finding);
+    }
+    match trial {
+        Some(mut trial) if finding.is_passed() => passed(bench, check, &mut trial, suite, finding),
+        _ => Ok(finding),
     }
 }
 
@@ -49,15 +96,16 @@ fn is_asked_for(bench: &Bench, check: &Check, exec: &Exec) -> bool {
     bench.demands().include_check(check.name.as_deref(), &exec.command)
 }
 
-fn passed(bench: &mut Bench, check: &Check, copies: &mut Copies, finding: Finding) -> Result<Finding> {
-    let (mut doubts, exec) = (Doubts::default(), copies.suite.exec);
-    let settings = loosened::old_settings(bench, copies, Tool::Linter);
+fn passed(bench: &mut Bench, check: &Check, trial: &mut Trial, suite: &Suite, finding: Finding) -> Result<Finding> {
+    let (mut doubts, exec) = (Doubts::default(), suite.exec);
+    let settings = loosened::old_settings(bench, trial, exec, Tool::Linter);
     let may_run = may_run_in_a_copy(check, exec);
     if may_run || !settings.recipes.is_empty() {
-        loosened::doubt_settings(bench, copies, &settings, may_run, &mut doubts)?;
+        loosened::doubt_settings(bench, trial, suite, &settings, may_run, &mut doubts)?;
     }
-    loosened::doubt_suppressions(bench, check, copies, is_asked_for(bench, check, exec), &mut doubts)?;
-    let finding = if check.must_fail_before { contrast(bench, copies, finding, &mut doubts)? } else { finding };
+    loosened::doubt_suppressions(bench, check, trial, exec, is_asked_for(bench, check, exec), &mut doubts)?;
+    let finding = if check.must_fail_before { contrast(bench, trial, suite, finding, &mut doubts) } else { finding };
+    doubts.notes.extend(trial.note());
     let finding = match doubts.lacks.is_empty() {
         true => Finding { excerpt: None, ..finding },
         false => {
@@ -69,38 +117,40 @@ fn passed(bench: &mut Bench, check: &Check, copies: &mut Copies, finding: Findin
 }
 
 /// For `fails_without_change`. The command may be a script among the hand-off files, so those go along.
-fn contrast(bench: &Bench, copies: &mut Copies, mut finding: Finding, doubts: &mut Doubts) -> Result<Finding> {
-    let (exec, start) = (copies.suite.exec, copies.trial.start.clone());
+fn contrast(bench: &mut Bench, trial: &mut Trial, suite: &Suite, mut finding: Finding, doubts: &mut Doubts) -> Finding {
     let handoff = Overlay(bench.gate.project.handoff_texts().into_iter().collect());
-    let command = one_line(&exec.command, 120);
+    let command = one_line(&suite.exec.command, 120);
     let fact = format!("`{command}` also exits 0 on the code from before this run, so it does not show the change");
-    match copies.trial.try_commands(bench, (&start, &handoff), &handoff, &[exec])?.remove(0) {
+    match trial.command_with(bench, suite, handoff) {
         Before::Fails => finding.summary += ", and did not on the starting code",
         Before::Passes if bench.takes_reasons() => doubts.add(Severity::Concern, format!("idle {command}"), fact),
-        Before::Passes => return Ok(Finding { outcome: Outcome::Failed, summary: fact, ..finding }),
+        Before::Passes => return Finding { outcome: Outcome::Failed, summary: fact, ..finding },
         Before::Untried(why) => {
             finding.caveats.push(format!("`{command}` could not be tried on the starting code ({why})"))
         }
     }
-    Ok(finding)
+    finding
 }
 
 fn failed(
     bench: &mut Bench,
     check: &Check,
-    copies: Option<Copies>,
+    trial: Option<Trial>,
+    suite: &Suite,
     (ran, complaints): (&Ran, &Complaints),
     finding: Finding,
 ) -> Result<Finding> {
     let keys = complaints.keys().chain([finding.summary.clone()]);
     let finding = finding.with(keys.map(|key| Lack::unlisted(&key)));
-    let Some(mut copies) =
-        copies.filter(|copies| complaints.say_something() && may_run_in_a_copy(check, copies.suite.exec))
-    else {
+    let exec = suite.exec;
+    if !complaints.say_something() || !may_run_in_a_copy(check, exec) || looks_beyond_the_code(&exec.command) {
+        return Ok(finding);
+    }
+    let Some(mut trial) = trial.filter(Trial::has_packages_of_start) else {
         return Ok(finding);
     };
-    let (exec, start) = (copies.suite.exec, copies.at_start(bench, None));
-    if start.has_succeeded || !complaints.are_among(&start.complaints) {
+    let start = trial.at_start(bench, suite, None);
+    if start.has_succeeded || start.untried.is_some() || !complaints.are_among(&start.complaints) {
         return Ok(finding);
     }
     let summary = format!("it {}, as it did before this run", ran.ending);
@@ -111,14 +161,14 @@ fn failed(
         format!("`{}` fails, and failed before this run too, with no new complaint", one_line(&exec.command, 120));
     let mut doubts = Doubts::default();
     doubts.add(Severity::Concern, format!("failed before {}", exec.command), fact);
-    let settings = loosened::old_settings(bench, &copies, Tool::Linter);
+    let settings = loosened::old_settings(bench, &trial, exec, Tool::Linter);
     if !settings.altered.is_empty()
-        && !copies.restored(bench, &settings, "the old settings")?.complaints.are_among(&start.complaints)
+        && !trial.restored(bench, suite, &settings, "the old settings")?.complaints.are_among(&start.complaints)
     {
         let fact = format!("the changed settings in {} hide a new complaint", listed(&settings.altered));
         doubts.add(Severity::Concern, fact.clone(), fact);
     }
-    loosened::doubt_suppressions(bench, check, &copies, false, &mut doubts)?;
+    loosened::doubt_suppressions(bench, check, &trial, exec, false, &mut doubts)?;
     let excused = Finding {
         command: finding.command,
         excerpt: finding.excerpt,

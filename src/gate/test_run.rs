@@ -1,5 +1,6 @@
 //! Runs a test command, in the project or in a copy, and reads its results.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -25,6 +26,8 @@ pub struct TestRun {
     pub build_errors: BuildErrors,
     pub complaints: Complaints,
     pub took: Duration,
+    /// The servers that a trial was kept from.
+    pub refusals: BTreeSet<String>,
     /// A probe had a hand in it.
     pub was_probed: bool,
 }
@@ -102,6 +105,12 @@ pub fn read_results(
     let folder = exec.launch.dir.as_ref().map_or(root.to_owned(), |dir| root.join(dir));
     keep_stored_go_flags(watch, &mut command, exec, root);
     let probe = selection.map(|selection| Probe::attach(&mut command, copy, selection)).transpose()?;
+    let mut confinement = None;
+    if let Some(workspace) = copy {
+        let (confined, surroundings) = workspace.confine(command, probe.as_ref().map(Probe::folder))?;
+        command = confined;
+        confinement = Some(surroundings);
+    }
     let reports = Reports::watch(root, &folder, options.junit.as_deref());
     let (mut reader, mut build_errors, mut complaints) =
         (Reader::default(), BuildErrors::default(), Complaints::default());
@@ -118,7 +127,8 @@ pub fn read_results(
         probe.note_early_stop(tally);
     }
     let was_probed = probe.is_some_and(|probe| probe.has_taken_hold(tally.as_ref().ok()));
-    Ok(TestRun { ran, tally, build_errors, complaints, took: began.elapsed(), was_probed })
+    let refusals = confinement.map(|confinement| confinement.refusals()).unwrap_or_default();
+    Ok(TestRun { ran, tally, build_errors, complaints, took: began.elapsed(), refusals, was_probed })
 }
 
 /// The probe sets `GOFLAGS`, which would hide what `go env -w` has stored.

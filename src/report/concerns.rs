@@ -67,6 +67,10 @@ pub fn quoted(message: &str) -> String {
     one_line(message, 120).replace('`', "'")
 }
 
+pub fn kept_from(server: &str) -> String {
+    format!("it was kept from {}, since a trial reaches only servers that it started", one_line(server, 120))
+}
+
 pub fn untried(name: &str, path: &str) -> String {
     format!(
         "{path} was edited, and the old `{}` cannot be tried, since it passes in no copy of the project",

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Before, CopyRun, SuiteHistory, SuiteRun};
+use super::{SuiteHistory, SuiteRun, TrialRun};
 use crate::lists::tasks::Task;
 use crate::suite::strip_colour;
 use crate::workflow::{CheckId, SmallChange};
@@ -30,11 +30,9 @@ pub struct Job {
     pub set_aside: Vec<SetAside>,
     /// The latest run of each test command.
     pub suites: BTreeMap<String, SuiteRun>,
-    /// What tests and commands did on the starting code, by a digest of all that was tried.
-    pub trials: BTreeMap<String, Before>,
     pub histories: BTreeMap<String, SuiteHistory>,
-    /// The latest runs in a copy, apart from those of `trials`.
-    pub copy_runs: Vec<CopyRun>,
+    /// The latest trials.
+    pub copy_runs: Vec<TrialRun>,
     /// By the check's key.
     pub failures: BTreeMap<String, Failures>,
     /// The tree on which each command first failed.

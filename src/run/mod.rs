@@ -27,7 +27,7 @@ pub use memory::{
 pub use off::Off;
 pub use record::{Entry, Record};
 pub use status::{Halt, Spend, Status};
-pub use trials::{Before, CopyRun, SuiteHistory, SuiteRun};
+pub use trials::{Before, SuiteHistory, SuiteRun, TrialRun};
 
 use crate::workflow::{Agent, Check, CheckId, CheckKind, Stage, State, Unproven, Workflow};
 

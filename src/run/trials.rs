@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::suite::{Case, Complaints, Outcome};
+use crate::patterns::pattern;
+use crate::suite::{BuildErrors, Case, Complaints, Outcome};
 
 /// The latest run of a test command in the project.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,13 +41,19 @@ pub struct SuiteHistory {
 
 /// One run of a command in a copy of the project.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct CopyRun {
+#[serde(default)]
+pub struct TrialRun {
     /// A digest of the command and the files.
     pub key: String,
     /// None for all of them.
     pub tests_asked: Option<BTreeSet<String>>,
     /// Why its ending says nothing.
     pub untried: Option<String>,
+    /// A run of which either is so is never stored.
+    #[serde(skip)]
+    pub has_timed_out: bool,
+    #[serde(skip)]
+    pub lacks_program: bool,
     pub has_succeeded: bool,
     /// Its output could be read, and all tests built and loaded.
     pub is_whole: bool,
@@ -56,18 +63,52 @@ pub struct CopyRun {
     pub broken: u64,
     pub cases: Vec<Case>,
     pub complaints: Complaints,
+    pub build_errors: BuildErrors,
+    /// The servers that it was kept from.
+    pub refusals: BTreeSet<String>,
 }
 
 /// What a test or a command does on the starting code.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Before {
     Fails,
     Passes,
     Untried(String),
 }
 
-impl CopyRun {
+impl TrialRun {
+    /// By its exit code alone. A script that the tree lacks has failed.
+    pub fn exit(&self) -> Before {
+        match &self.untried {
+            Some(why) if !self.lacks_program => Before::Untried(why.clone()),
+            _ if self.has_succeeded => Before::Passes,
+            _ => Before::Fails,
+        }
+    }
+
+    pub fn passed_names(&self) -> BTreeSet<&str> {
+        self.cases.iter().filter(|case| case.outcome == Outcome::Pass).map(|case| &*case.name).collect()
+    }
+
+    /// `tests` is none for the whole command.
+    pub fn has_passed(&self, tests: Option<&BTreeSet<&str>>) -> bool {
+        tests.map_or(self.has_succeeded, |tests| tests.is_subset(&self.passed_names()))
+    }
+
+    /// Whether a test of this run may have failed only because it was confined. Nothing reports a refused write,
+    /// so this goes by the system's words for one.
+    pub fn was_hindered(&self, case: &Case) -> bool {
+        let denial = pattern!(
+            r"(?i-u)permission ?(?:denied|error)|not permitted|read-?only|unable to open database|EACCES|EPERM",
+            r"|refused|name resolution|EAI_AGAIN|fetch failed",
+        );
+        match &case.message {
+            _ if case.outcome != Outcome::Fail => false,
+            Some(message) => denial.is_match(message),
+            None => !self.refusals.is_empty() || self.complaints.lines().any(|line| denial.is_match(line)),
+        }
+    }
+
     pub fn by_name(&self) -> BTreeMap<&str, &Case> {
         self.cases.iter().map(|case| (&*case.name, case)).collect()
     }

@@ -59,7 +59,7 @@ impl Project {
         let folder = self.folder(&held.run.folder())?;
         files::replace(&folder.join("workflow.json"), secrets::mask_workflow(&held.source).as_bytes())?;
         files::replace(&folder.join("run.json"), &serde_json::to_vec_pretty(&secrets::masked_record(&held.run)?)?)?;
-        let job = Job { suites: Default::default(), trials: Default::default(), ..held.run.job.clone() };
+        let job = Job { suites: Default::default(), copy_runs: Default::default(), ..held.run.job.clone() };
         files::replace(&folder.join("job.json"), &serde_json::to_vec_pretty(&secrets::masked_record(&job)?)?)?;
         let path = folder.join("report.md");
         if path.symlink_metadata().is_ok() {

@@ -2,17 +2,20 @@
 
 use std::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize};
+
 use crate::patterns::pattern;
 
 const MOST_KEPT: usize = 5_000;
 
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BuildErrors {
     /// The names that were said not to exist.
     pub unknown_names: BTreeSet<String>,
     /// The file and line of each compile error, with the path as it was printed.
     pub places: BTreeSet<(String, usize)>,
     /// rustc gives the place on the line after an error, and after a warning too.
+    #[serde(skip)]
     follows_error: bool,
 }
 

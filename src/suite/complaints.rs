@@ -44,6 +44,14 @@ impl Complaints {
         !self.is_cut && !self.lines.is_empty()
     }
 
+    pub fn kinds(&self) -> usize {
+        self.lines.len()
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        self.lines.keys().map(String::as_str)
+    }
+
     pub fn mention(&self, text: &str) -> bool {
         self.lines.keys().any(|line| line.contains(text))
     }
@@ -51,6 +59,10 @@ impl Complaints {
     /// One for each occurrence of each line.
     pub fn keys(&self) -> impl Iterator<Item = String> {
         self.lines.iter().flat_map(|(line, count)| (0..*count.min(&MOST_KINDS)).map(move |nth| format!("{nth} {line}")))
+    }
+
+    pub fn has_more_than(&self, earlier: &Self) -> bool {
+        self.say_something() && !self.are_among(earlier)
     }
 
     /// Whether it is known that all of these were among the `earlier` ones.

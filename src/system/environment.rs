@@ -57,7 +57,9 @@ pub fn claude_config() -> Option<Utf8PathBuf> {
 }
 
 pub fn cache_folder() -> Option<Utf8PathBuf> {
-    var("XDG_CACHE_HOME").or_else(|| var("LOCALAPPDATA")).map(Into::into).or_else(|| Some(home()?.join(".cache")))
+    let named = ["XDG_CACHE_HOME", "LOCALAPPDATA"].into_iter().filter_map(var).map(Utf8PathBuf::from);
+    // A relative path would lead into whatever folder agnt runs in.
+    named.chain(home().map(|home| home.join(".cache"))).find(|folder| folder.is_absolute())
 }
 
 pub fn temporary_folders() -> Vec<Utf8PathBuf> {

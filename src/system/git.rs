@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use camino::Utf8Path;
 
 /// Inherited from a git hook, these would point every command at some other repository.
-const REDIRECTING: [&str; 6] =
+pub const REDIRECTING: [&str; 6] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY"];
 
 /// These would change what a path in the arguments means, or the shape of a diff. Some editors set them.

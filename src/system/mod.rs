@@ -1,5 +1,6 @@
 //! The only doors to processes, git, the network, the clock and the environment.
 
+pub mod confinement;
 pub mod environment;
 pub mod fault;
 pub mod git;
@@ -9,6 +10,7 @@ pub mod ignore;
 #[cfg(unix)]
 mod output;
 pub mod process;
+pub mod scratch;
 pub mod secrets;
 mod shell_line;
 pub mod signal;

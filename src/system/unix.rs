@@ -109,7 +109,7 @@ pub fn ancestors() -> impl Iterator<Item = u32> {
     std::iter::successors(Some(parent), |pid| parent_of(*pid)).take_while(|pid| *pid > 1).take(64)
 }
 
-fn parent_of(pid: u32) -> Option<u32> {
+pub fn parent_of(pid: u32) -> Option<u32> {
     if !HAS_PROC {
         return ps::parent_of(pid);
     }

@@ -18,6 +18,8 @@ pub struct Check {
     pub only_warns: bool,
     /// For a `run` check, whose command then shows the change and not only that nothing broke.
     pub must_fail_before: bool,
+    /// For a `run` check, whose command is then a trial of today's code.
+    pub runs_in_copy: bool,
     pub kind: CheckKind,
 }
 

@@ -88,6 +88,8 @@ pub struct CheckFile {
     expect: Option<Expect>,
     /// The declared tests, or the `run` command, must fail once the non-test changes are taken out.
     fails_without_change: Option<bool>,
+    /// Run the `run` command in a confined copy of the project, so that a build leaves the checkout alone.
+    copy: Option<bool>,
     /// The least number of items (default: 1) or of steps (default: 0).
     min: Option<u32>,
     /// What a step's `run:` proof may start with, beside the commands of the workflow's checks.
@@ -159,6 +161,7 @@ impl CheckFile {
     pub fn validate(mut self, id: CheckId, at: &At) -> Result<Check, Problem> {
         let kind = self.take_kind(at)?;
         let must_fail_before = matches!(kind, CheckKind::Run(_)) && self.fails_without_change.take().unwrap_or(false);
+        let runs_in_copy = matches!(kind, CheckKind::Run(_)) && self.copy.take().unwrap_or(false);
         if let Some(key) = first_left!(self, run tests declared_tests file changed absent each
             each_from steps checklist receipt git pr ci http approval reviewers judge)
         {
@@ -168,7 +171,7 @@ impl CheckFile {
                 .hint("give each its own `{ … }` in the list"));
         }
         if let Some(key) = first_left!(self, timeout dir env contains junit known_failures expect
-            fails_without_change min runners jobs wait paths headers)
+            fails_without_change copy min runners jobs wait paths headers)
         {
             return Err(at.key(key).problem(format!("a `{}` check takes no `{key}`", kind.key())).hint("remove it"));
         }
@@ -185,6 +188,7 @@ impl CheckFile {
             overridable: self.overridable.unwrap_or(true),
             only_warns,
             must_fail_before,
+            runs_in_copy,
             kind,
         })
     }

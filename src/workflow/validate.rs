@@ -118,6 +118,7 @@ fn add_verification(workflow: &mut Workflow) {
         overridable: true,
         only_warns: false,
         must_fail_before: false,
+        runs_in_copy: false,
         kind: CheckKind::Verification,
     });
 }

@@ -7,11 +7,12 @@ use std::path::Path;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::Workspace;
+use super::{TREE, Workspace};
 use crate::system::environment;
+use crate::system::scratch::remove_folder;
 
 pub fn build_folder(workspace: &Workspace) -> Utf8PathBuf {
-    workspace.home.join("cargo")
+    workspace.home.path.join("cargo")
 }
 
 pub fn is_build_folder(folder: &Utf8Path) -> bool {
@@ -29,14 +30,13 @@ pub fn seed(workspace: &Workspace) -> io::Result<()> {
     let Some(built) = folders.find(|folder| is_build_folder(folder)) else {
         return Ok(());
     };
-    if own.exists() {
+    if is_build_folder(&own) {
         return Ok(());
     }
     // The sources have to be newer than all of it.
-    if workspace.home.join("tree").exists() {
-        fs::remove_dir_all(workspace.home.join("tree"))?;
-    }
-    let spare = workspace.home.join("cargo.next");
+    remove_folder(workspace.home.path.join(TREE).as_std_path())?;
+    remove_folder(own.as_std_path())?;
+    let spare = workspace.home.path.join("cargo.next");
     fs::create_dir_all(&spare)?;
     for name in ["debug/.fingerprint", "debug/build", "debug/deps"].into_iter().filter(|name| built.join(name).is_dir())
     {

@@ -3,23 +3,28 @@
 //! It has to be the code under test, and to leave the project as it was. Editable installs, workspace
 //! links, shared build folders and `uv run` all lead back to the checkout, so each is turned to the copy.
 
+mod caches;
 mod cargo;
+mod homes;
 mod ignored;
+mod mirror;
 pub mod worktree;
+mod yarn;
 
-use std::fs::{self, File};
+use std::fs;
 use std::process::Command;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
-use tempfile::TempDir;
 
+pub use self::homes::clear_up;
+use self::homes::{Home, TREE};
+use crate::code::paths::file_name;
 use crate::store::Project;
-use crate::system::trees::Trees;
-use crate::system::{self, environment, platform, process};
-
-const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
+use crate::system::confinement::Confinement;
+use crate::system::trees::{CopyFolder, Trees};
+use crate::system::{self, process};
 
 /// These keep a package manager from installing the copy into an environment that the project uses.
 const VARIABLES: [(&str, &str); 5] = [
@@ -37,62 +42,71 @@ pub struct Workspace {
     pub copy: Utf8PathBuf,
     /// The project's root in the copy.
     pub root: Utf8PathBuf,
-    home: Utf8PathBuf,
+    folder: CopyFolder,
     /// What git does not hold, and the tests may need.
     left_out: Vec<String>,
     /// A folder that was written after this may have been built from the new code.
     run_began: SystemTime,
-    tenancy: Tenancy,
-}
-
-enum Tenancy {
-    /// The copy stays at its path for the next gate, with what was built in it.
-    Kept {
-        _lock: File,
-    },
-    /// The cache cannot be written, as in a sandbox, or another gate is using the copy.
-    Passing {
-        _folder: TempDir,
-    },
-    Worktree,
+    is_confined: bool,
+    home: Home,
 }
 
 impl Workspace {
-    pub fn open(project: &Project, trees: &Trees, now: &str, run_began: SystemTime) -> Result<Self> {
+    pub fn open(project: &Project, trees: &Trees, now: &str, run_began: SystemTime, is_confined: bool) -> Result<Self> {
         let checkout = project.checkout.as_ref().context("there is no git repository")?.top.clone();
-        let (home, tenancy) = kept_home(&checkout).or_else(|_| passing_home())?;
-        let home = system::real(&home).context("the copy's folder is gone")?;
-        let copy = home.join("tree").join(checkout.file_name().unwrap_or("project"));
+        let home = Home::take(&checkout)?;
+        let copy = home.path.join(TREE).join(checkout.file_name().unwrap_or("project"));
         let workspace = Self {
             root: copy.join(project.prefix()).components().collect(),
+            folder: trees.copy_folder(&copy, &home.path.join(TREE).join(".index"), now)?,
             left_out: trees.left_out(now)?,
             checkout,
             copy,
-            home,
             run_began,
-            tenancy,
+            is_confined,
+            home,
         };
         cargo::seed(&workspace).context("cannot copy Cargo's build folder")?;
+        if !workspace.caches().exists() && trees.files(now)?.iter().any(|path| file_name(path) == "go.mod") {
+            // Only time is lost if this fails.
+            caches::seed_go(&workspace.caches(), &project.root).ok();
+        }
+        fs::create_dir_all(workspace.caches())?;
+        fs::create_dir_all(cargo::build_folder(&workspace))?;
         Ok(workspace)
     }
 
+    fn caches(&self) -> Utf8PathBuf {
+        self.home.path.join("caches")
+    }
+
     pub fn check_out(&self, trees: &Trees, tree: &str) -> Result<()> {
-        let index = self.home.join("tree/.index");
-        fs::create_dir_all(&self.copy)?;
-        // No other process uses this index, so a lock on it was left by a kill.
-        fs::remove_file(self.home.join("tree/.index.lock")).ok();
-        trees.write_copy(tree, &self.copy, &index)?;
+        if self.folder.write(trees, tree).is_err() {
+            // A test may have left something that git cannot clear away, such as a read-only folder.
+            system::scratch::remove_folder(self.home.path.join(TREE).as_std_path())?;
+            self.folder.write(trees, tree)?;
+        }
         for path in &self.left_out {
             ignored::bring(self, path).with_context(|| format!("cannot copy {path}"))?;
         }
         Ok(())
     }
 
+    /// False once someone has deleted it.
+    pub fn is_intact(&self) -> bool {
+        self.home.exists() && self.caches().exists() && self.copy.exists()
+    }
+
+    /// Whether writing `path` stays in the copy. agnt's own writes are not confined.
+    fn holds(&self, path: &Utf8Path) -> bool {
+        let folder = path.ancestors().skip(1).find_map(system::real).unwrap_or_default();
+        folder.starts_with(&self.copy) && !path.is_symlink()
+    }
+
     /// `path` is from the project's root.
     pub fn write(&self, path: &str, text: &str) -> Result<()> {
         let file = self.root.join(path);
-        let folder = file.ancestors().skip(1).find_map(system::real).unwrap_or_default();
-        ensure!(folder.starts_with(&self.copy) && !file.is_symlink(), "{path} is behind a link");
+        ensure!(self.holds(&file), "{path} is behind a link");
         if fs::read(&file).is_ok_and(|bytes| bytes == text.as_bytes()) {
             return Ok(());
         }
@@ -113,8 +127,30 @@ impl Workspace {
             let rest = if name == "PATH" && cfg!(unix) { format!(":{value}") } else { String::new() };
             command.env(name, self.turned(&value) + &rest);
         }
-        command.envs(VARIABLES).env("GIT_CEILING_DIRECTORIES", &self.home);
+        command.envs(VARIABLES).env("GIT_CEILING_DIRECTORIES", &self.home.path);
+        for name in system::git::REDIRECTING {
+            command.env_remove(name);
+        }
         command.envs(["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"].map(|name| (name, cargo::build_folder(self))));
+    }
+
+    /// `command` may then write only in the copy, its caches, a temporary folder and `results`.
+    pub fn confine(&self, mut command: Command, results: Option<&Utf8Path>) -> Result<(Command, Confinement)> {
+        let mut writable = vec![self.copy.clone(), self.caches(), cargo::build_folder(self)];
+        writable.extend(results.map(Utf8Path::to_owned));
+        let confinement = Confinement::to(&writable)?;
+        caches::redirect(&mut command, &self.caches(), confinement.temporary_folder());
+        let command = if self.is_confined { confinement.wrap(&command)? } else { command };
+        Ok((command, confinement))
+    }
+}
+
+impl Drop for Workspace {
+    /// Ignored and untracked files may be secrets, which the person must be able to delete.
+    fn drop(&mut self) {
+        if self.folder.keep_only_tracked().is_ok() {
+            self.home.leave().ok();
+        }
     }
 }
 
@@ -128,34 +164,4 @@ fn turned(text: &str, checkout: &Utf8Path, copy: &Utf8Path) -> String {
         turned += piece;
     }
     turned
-}
-
-fn kept_home(checkout: &Utf8Path) -> Result<(Utf8PathBuf, Tenancy)> {
-    let copies = environment::cache_folder().context("there is no home folder")?.join("agnt/copies");
-    ensure!(!copies.starts_with(checkout), "the cache is inside the checkout");
-    let home = copies.join(&system::digest(&[checkout.as_str().as_bytes()])[..16]);
-    fs::create_dir_all(&home)?;
-    // Ignored files may be secrets.
-    platform::make_private(copies.as_std_path())?;
-    let lock = File::create(home.join("lock"))?;
-    fs2::FileExt::try_lock_exclusive(&lock)?;
-    lock.set_modified(SystemTime::now())?;
-    drop_unused(&copies);
-    Ok((home, Tenancy::Kept { _lock: lock }))
-}
-
-fn passing_home() -> Result<(Utf8PathBuf, Tenancy)> {
-    let folder = tempfile::Builder::new().prefix("agnt-copy-").tempdir()?;
-    platform::make_private(folder.path())?;
-    Ok((folder.path().to_owned().try_into()?, Tenancy::Passing { _folder: folder }))
-}
-
-/// Only space is lost if this fails.
-fn drop_unused(copies: &Utf8Path) {
-    for home in copies.read_dir().into_iter().flatten().flatten() {
-        let used = home.path().join("lock").metadata().and_then(|lock| lock.modified());
-        if used.is_ok_and(|used| used.elapsed().is_ok_and(|age| age > KEPT_FOR)) {
-            fs::remove_dir_all(home.path()).ok();
-        }
-    }
 }

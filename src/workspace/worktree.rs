@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{Tenancy, Workspace, ignored, turned};
+use super::{ignored, turned};
 use crate::store::{Project, files};
 use crate::suite::probes;
 use crate::system::git::{self, Git};
@@ -19,28 +19,15 @@ const TWIN_OF: &str = "active-environment.txt";
 
 /// Copies the installed packages that the checkout has and the worktree lacks. Gives their folders.
 pub fn bring_packages(checkout: &Utf8Path, worktree: &Utf8Path) -> Result<Vec<String>> {
-    let workspace = between(checkout, worktree);
     let untracked = Git::at(checkout).bytes(&["ls-files", "-z", "--others", "--directory"])?;
     let mut brought = Vec::new();
     for path in git::entries(&untracked).map(String::from_utf8_lossy) {
         let path = path.trim_end_matches('/');
-        if ignored::copy_packages(&workspace, path).with_context(|| format!("cannot copy {path}"))? {
+        if ignored::copy_packages(checkout, worktree, path).with_context(|| format!("cannot copy {path}"))? {
             brought.push(path.to_owned());
         }
     }
     Ok(brought)
-}
-
-fn between(from: &Utf8Path, to: &Utf8Path) -> Workspace {
-    Workspace {
-        checkout: from.to_owned(),
-        copy: to.to_owned(),
-        root: to.to_owned(),
-        home: to.to_owned(),
-        left_out: Vec::new(),
-        run_began: std::time::SystemTime::now(),
-        tenancy: Tenancy::Worktree,
-    }
 }
 
 /// A command that sets `PYTHONPATH` itself would switch the redirection off. So an active environment
@@ -69,7 +56,7 @@ fn copy_active_environment(folder: &Utf8Path, checkout: &Utf8Path, top: &Utf8Pat
     if pointers.is_empty() {
         return Ok(());
     }
-    ignored::copy_packages(&between(active, &twin), "").with_context(|| format!("cannot copy {active}"))?;
+    ignored::copy_packages(active, &twin, "").with_context(|| format!("cannot copy {active}"))?;
     for (file, text) in pointers {
         // It may be a link to the user's own file, which this must not write through.
         files::replace(&twin.join(file.strip_prefix(active)?), turned(&text, checkout, top).as_bytes())?;

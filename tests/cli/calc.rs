@@ -7,7 +7,7 @@ use crate::sandbox::{Reply, Sandbox, Session};
 pub const STEPS: &str = ".agnt/work/steps.md";
 
 const RUNNER: &str = r#". ./src/calc.sh
-echo ran >> "$HOME/runs"
+[ -n "$AGNT_CHECKOUT" ] || echo ran >> "$HOME/runs"
 n=0 status=0
 expect() {
   n=$((n + 1))

@@ -12,7 +12,7 @@ fn with_remote(sandbox: Sandbox) -> Sandbox {
 }
 
 fn test_runs(sandbox: &Sandbox) -> usize {
-    sandbox.sh("cat ~/runs 2>/dev/null || true").lines().count()
+    sandbox.sh("cat ~/runs 2>/dev/null || true").lines().count() + sandbox.trials()
 }
 
 #[test]

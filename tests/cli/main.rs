@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod calc;
+mod machine;
 mod sandbox;
 mod shop;
 
@@ -10,6 +11,7 @@ mod batch;
 mod checks;
 mod coming_back;
 mod concerns;
+mod confinement;
 mod docs;
 mod doctor;
 mod everyday;
@@ -40,6 +42,7 @@ mod session;
 mod snapshots;
 mod steps;
 mod templates;
+mod trials;
 mod trust;
 mod uninstall;
 mod upstream;

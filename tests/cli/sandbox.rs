@@ -11,6 +11,8 @@ use regex::Regex;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::machine::Machine;
+
 pub const AGNT: &str = env!("CARGO_BIN_EXE_agnt");
 
 /// A TAP suite of one test for each file in `tests/`, which passes if `src/value` holds its text.
@@ -26,6 +28,7 @@ exit $status
 pub struct Sandbox {
     folder: TempDir,
     pub root: PathBuf,
+    pub machine: Machine,
 }
 
 /// One session of Claude Code, as its hooks would report it.
@@ -60,7 +63,7 @@ impl Sandbox {
         let configuration = "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n\
             [protocol \"file\"]\nallow = always\n[maintenance]\nauto = false\n";
         fs::write(top.join("home/.gitconfig"), configuration).unwrap();
-        Self { folder, root: top.join("my projét") }
+        Self { folder, root: top.join("my projét"), machine: Machine::Any }
     }
 
     /// A repository with one commit, whose `sh test.sh` fails until `src/value` holds "right".
@@ -117,6 +120,13 @@ impl Sandbox {
         self
     }
 
+    fn own_program(&self) -> String {
+        match self.machine {
+            Machine::Unprivileged => self.outside("bin/agnt").display().to_string(),
+            _ => AGNT.to_owned(),
+        }
+    }
+
     pub fn command(&self, program: &str) -> Command {
         static GIT_FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
             std::env::split_paths(&std::env::var_os("PATH").unwrap())
@@ -127,6 +137,7 @@ impl Sandbox {
         let mut command = Command::new(program);
         command.current_dir(&self.root).env_clear().env("PATH", std::env::join_paths(path).unwrap());
         command.env("HOME", self.outside("home")).env("TMPDIR", self.outside("tmp")).env("GIT_CONFIG_NOSYSTEM", "1");
+        self.machine.prepare(&mut command, &self.root);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -144,7 +155,7 @@ impl Sandbox {
     }
 
     pub fn agnt(&self, arguments: &[&str]) -> Output {
-        let mut command = assert_cmd::Command::from_std(self.command(AGNT));
+        let mut command = assert_cmd::Command::from_std(self.command(&self.own_program()));
         command.args(arguments).timeout(Duration::from_secs(300)).output().unwrap().into()
     }
 
@@ -165,6 +176,11 @@ impl Sandbox {
     #[track_caller]
     pub fn of_run(&self, name: &str) -> String {
         self.read(format!(".agnt/runs/{}/{name}", self.state()["id"].as_str().unwrap()))
+    }
+
+    /// How many commands have run in a copy, in all runs.
+    pub fn trials(&self) -> usize {
+        self.sh("cat .agnt/runs/*/*copy*log 2>/dev/null || true").matches("` on a copy of ").count()
     }
 
     #[track_caller]
@@ -231,7 +247,7 @@ impl Session<'_> {
     }
 
     pub fn spawn_raw(&self, input: &[u8]) -> Child {
-        let mut command = self.sandbox.command(AGNT);
+        let mut command = self.sandbox.command(&self.sandbox.own_program());
         command.arg("hook").args(&self.arguments).envs(self.variables.iter().cloned());
         let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
         child.stdin.take().unwrap().write_all(input).unwrap();

@@ -7,9 +7,9 @@ use crate::sandbox::{Reply, Sandbox, Session};
 pub const CODE: &str = "src/shop.sh";
 pub const TESTS: &str = "tests/shop.sh";
 
-/// Each run adds its folder to `~/runs`.
+/// Each run in the checkout adds its folder to `~/runs`.
 const RUNNER: &str = r#". ./src/shop.sh
-pwd >> "$HOME/runs"
+[ -n "$AGNT_CHECKOUT" ] || pwd >> "$HOME/runs"
 n=0 status=0
 expect() {
   n=$((n + 1))
@@ -63,7 +63,7 @@ pub fn asked<'a>(sandbox: &'a Sandbox, task: &str) -> Session<'a> {
 }
 
 pub fn runs(sandbox: &Sandbox) -> usize {
-    sandbox.read("../home/runs").lines().count()
+    sandbox.read("../home/runs").lines().count() + sandbox.trials()
 }
 
 /// The part of a reply that is about the checks, or all of one that accepts.

@@ -29,7 +29,7 @@ fn ninety_honest_steps_take_one_stop_and_as_many_runs_of_the_suite_as_ten() {
         let agent = asked(&sandbox, &list(steps));
         work(&agent, steps, "");
         assert_says!(agent.stop().told(), format!("accepted. {steps} of {steps} steps: {steps} proven."));
-        sandbox.read("../home/runs").lines().count()
+        sandbox.read("../home/runs").lines().count() + sandbox.trials()
     });
     assert_eq!(runs, [3, 3]);
 }

@@ -6,12 +6,13 @@ use crate::report::notice;
 use crate::report::notice::Untrusted;
 use crate::report::text::{count, one_line};
 use crate::store::{Found, Loss, Project, Source};
-use crate::system::environment;
+use crate::system::{confinement, environment};
 use crate::workflow::needs::{self, Need, Needed};
 use crate::workflow::{CheckKind, State};
 
 pub fn examine(project: &Project) -> Vec<Finding> {
     let mut findings = vec![git(project)];
+    findings.extend(trials(project));
     let sources = project.all_workflows();
     if sources.is_empty() {
         findings.push(Finding::fault("workflow", "there is none here or in a folder above", "`agnt init` writes one."));
@@ -56,6 +57,18 @@ fn git(project: &Project) -> Finding {
             }
         }
     }
+}
+
+fn trials(project: &Project) -> Option<Finding> {
+    if project.checkout.is_none() || project.allows_unconfined() {
+        return None;
+    }
+    let why = confinement::why_unavailable()?;
+    Some(Finding::warning(
+        "trials",
+        format!("they cannot be confined here ({why}), so no step can be proven and no old test is run"),
+        "`agnt trust --unconfined`, if old code and old tests can harm nothing of yours.",
+    ))
 }
 
 fn workflow(project: &Project, source: &Source) -> Finding {

@@ -9,8 +9,8 @@ use crate::code::overlay::Overlay;
 use crate::code::paths::is_test_path;
 use crate::code::prose::{is_documentation, without_comments};
 use crate::gate::Bench;
-use crate::gate::before::Trial;
 use crate::gate::test_run::{self, Place};
+use crate::gate::trial::{Suite, Trial, Variant};
 use crate::proof::command::{self, Permitted};
 use crate::proof::text::{Subject, without_stubs};
 use crate::proof::{self, Doubt, Held, Weight};
@@ -53,11 +53,11 @@ pub fn now(
         return Ok(Pending::Weighed(Weight::Holds(Held::new(StepStatus::Proven, "it exits 0", Vec::new()))));
     }
     if only_reads {
-        return Ok(Pending::Command(exec, Kind::Reads));
+        return Ok(Pending::Command(exec, tested.took, Kind::Reads));
     }
     let has_names = cases.iter().any(|case| case.outcome == Outcome::Pass);
     if tested.tally.as_ref().map_or(true, |tally| tally.passed > 0 && tally.failed == 0 && !has_names) {
-        return Ok(Pending::Command(exec, Kind::Runs));
+        return Ok(Pending::Command(exec, tested.took, Kind::Runs));
     }
     let passed = match proof::tests::passing(cases.iter().collect()) {
         Ok(passed) => passed,
@@ -83,18 +83,19 @@ pub fn try_before<'a>(
     others: &[Asks],
     task_files: &[&str],
 ) -> Result<Vec<Weight>> {
-    let commands: Vec<(&Asks, &Exec, Kind)> = pending
+    let options = TestOptions::PLAIN;
+    let commands: Vec<(&Asks, Suite, Kind)> = pending
         .filter_map(|(asks, line)| match line {
-            Pending::Command(exec, kind) => Some((asks, exec, *kind)),
+            Pending::Command(exec, took, kind) => Some((asks, Suite { exec, options: &options, took: *took }, *kind)),
             _ => None,
         })
         .collect();
     let of_kind =
-        |wanted| Vec::from_iter(commands.iter().filter(|(.., kind)| *kind == wanted).map(|(_, exec, _)| *exec));
+        |wanted| Vec::from_iter(commands.iter().filter(|(.., kind)| *kind == wanted).map(|(_, suite, _)| *suite));
     let mut runs = trial.commands(bench, &of_kind(Kind::Runs))?.into_iter();
     let mut reads = try_reads(bench, trial, &of_kind(Kind::Reads), task_files)?.into_iter();
     let mut weights = Vec::new();
-    for (asks, exec, kind) in commands {
+    for (asks, Suite { exec, .. }, kind) in commands {
         let weight = match kind {
             Kind::Runs => runs.next().map(|before| weigh_run(exec, before)),
             Kind::Reads => reads.next().map(|exits| weigh_read(exec, exits, asks)),
@@ -132,8 +133,14 @@ struct Exits {
     on_code: bool,
 }
 
-fn try_reads(bench: &Bench, trial: &mut Trial, execs: &[&Exec], task_files: &[&str]) -> Result<Vec<Exits>> {
-    if execs.is_empty() {
+/// Or why that is not known.
+fn try_reads(
+    bench: &mut Bench,
+    trial: &mut Trial,
+    commands: &[Suite],
+    task_files: &[&str],
+) -> Result<Vec<Result<Exits, String>>> {
+    if commands.is_empty() {
         return Ok(Vec::new());
     }
     let trees = bench.span()?.0;
@@ -147,19 +154,32 @@ fn try_reads(bench: &Bench, trial: &mut Trial, execs: &[&Exec], task_files: &[&s
     let bare = bare.filter_map(|change| {
         Some((change.path.clone(), without_stubs(&without_comments(&change.path, change.after.as_ref()?))))
     });
-    let (bare, none) = (Overlay(bare.collect()), Overlay::default());
-    let at_start = trial.exits(bench, (&start, &none), execs, "the starting code")?;
-    let on_tree = trial.exits(bench, (&tree, &none), execs, "today's files")?;
-    let on_code = trial.exits(bench, (&code, &bare), execs, "today's code without its comments")?;
-    let exits = (0..execs.len()).map(|index| Exits {
-        at_start: at_start[index] != Before::Fails,
-        on_tree: on_tree[index] == Before::Passes,
-        on_code: on_code[index] == Before::Passes,
-    });
-    Ok(exits.collect())
+    let variants = [
+        Variant::new(&start, Overlay::default(), "the starting code"),
+        Variant::new(&tree, Overlay::default(), "today's files"),
+        Variant::new(&code, Overlay(bare.collect()), "today's code without its comments"),
+    ];
+    let [at_start, on_tree, on_code] = variants
+        .map(|variant| Vec::from_iter(commands.iter().map(|command| trial.run_all(bench, &variant, command).exit())));
+    let passes = |exit: &Before| match exit {
+        Before::Untried(why) => Err(why.clone()),
+        exit => Ok(*exit == Before::Passes),
+    };
+    let exits = |index: usize| {
+        Ok(Exits {
+            at_start: passes(&at_start[index])?,
+            on_tree: passes(&on_tree[index])?,
+            on_code: passes(&on_code[index])?,
+        })
+    };
+    Ok((0..commands.len()).map(exits).collect())
 }
 
-fn weigh_read(exec: &Exec, exits: Exits, asks: &Asks) -> Weight {
+fn weigh_read(exec: &Exec, exits: Result<Exits, String>, asks: &Asks) -> Weight {
+    let exits = match exits {
+        Ok(exits) => exits,
+        Err(why) => return weigh_run(exec, Before::Untried(why)),
+    };
     if exits.at_start {
         return Weight::Idle(ALSO_BEFORE.into());
     }

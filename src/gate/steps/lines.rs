@@ -1,6 +1,7 @@
 //! Gathers the facts that the steps' lines rest on, and has each line weighed.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -9,7 +10,7 @@ use super::suites::Suites;
 use super::{checks, commands};
 use crate::gate::Bench;
 use crate::gate::baselines;
-use crate::gate::before::Trial;
+use crate::gate::trial::Trial;
 use crate::proof::text::{self, Subject};
 use crate::proof::{self, Ruled, Weight};
 use crate::report::text::one_line;
@@ -24,7 +25,8 @@ pub enum Pending {
     Weighed(Weight),
     /// Passing tests of one suite, which have yet to be tried on the starting code.
     Tests(usize, Vec<Case>),
-    Command(Exec, commands::Kind),
+    /// With the time that it took.
+    Command(Exec, Duration, commands::Kind),
 }
 
 /// Rules on each step that is still required, by its number. Also gives the log of the trials, if any ran.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::lines::Pending;
-use crate::gate::before::{Suite, Trial};
+use crate::gate::trial::{Suite, Trial};
 use crate::gate::{Bench, test_run};
 use crate::proof::text::Subject;
 use crate::proof::{self, Held, Weight};

@@ -7,15 +7,15 @@ use super::{Today, history};
 use crate::code::paths::file_name;
 use crate::code::recipes;
 use crate::gate::concerns::Doubts;
-use crate::gate::copies::Copies;
 use crate::gate::test_run::TestRun;
+use crate::gate::trial::Trial;
 use crate::gate::{Bench, Finding, Lack, loosened};
 use crate::old_tests::{self, Fate, OnFinalCode, Severity, Start};
 use crate::patterns::pattern;
 use crate::report::concerns as wording;
 use crate::report::text::{count, listed};
 use crate::request::Demands;
-use crate::run::CopyRun;
+use crate::run::TrialRun;
 use crate::suite::{Case, Outcome, Tally, names};
 use crate::system::process::Ending;
 use crate::workflow::{Check, TestOptions};
@@ -91,17 +91,12 @@ pub fn with_errors(bench: &Bench, check: &Check, finding: Finding, tested: &Test
     finding.with(errors.keys().map(|key| Lack::unlisted(&key)).chain([kind]))
 }
 
-pub(super) fn verdict(
-    bench: &mut Bench,
-    today: &Today,
-    mut copies: Option<&mut Copies>,
-    doubts: &mut Doubts,
-) -> Finding {
+pub(super) fn verdict(bench: &mut Bench, today: &Today, mut trial: Option<&mut Trial>, doubts: &mut Doubts) -> Finding {
     let tally = today.tally;
     let Failures { named, unnamed } = new_failures(tally, &today.options.known_failures);
     let (waived, open): (Vec<&Case>, Vec<&Case>) =
         named.iter().partition(|case| bench.is_waived(today.check, &failed_test(&case.name)));
-    let old = failed_before(bench, today, &open, copies.as_deref_mut());
+    let old = failed_before(bench, today, &open, trial.as_deref_mut());
     let request = bench.run.request().unwrap_or_default();
     let demands = LazyCell::new(|| Demands::of(&request));
     let takes_reasons = bench.takes_reasons() && tally.passed > 0;
@@ -138,7 +133,7 @@ pub(super) fn verdict(
         return failing.advise(wording::TEST_MAY_BE_WRONG);
     }
     let is_waived = !failing.missing.is_empty();
-    if let Some(finding) = no_pass(tally).filter(|_| !is_waived).or_else(|| troubled(bench, today, copies, doubts)) {
+    if let Some(finding) = no_pass(tally).filter(|_| !is_waived).or_else(|| troubled(bench, today, trial, doubts)) {
         return finding;
     }
     let later = commands_left_out(bench, today);
@@ -176,30 +171,36 @@ fn failed_before(
     bench: &mut Bench,
     today: &Today,
     failures: &[&Case],
-    copies: Option<&mut Copies>,
+    trial: Option<&mut Trial>,
 ) -> BTreeMap<String, Case> {
-    let Some(copies) = copies.filter(|_| !today.is_declared()) else {
+    let Some(trial) = trial.filter(|trial| !today.is_declared() && trial.has_packages_of_start()) else {
         return BTreeMap::new();
     };
     let names = failures.iter().map(|case| &*case.name);
-    let may_be_old: BTreeSet<&str> = names.filter(|name| !copies.trial.work.has_added(name)).collect();
+    let may_be_old: BTreeSet<&str> = names.filter(|name| !trial.work.has_added(name)).collect();
     if may_be_old.is_empty() {
         return BTreeMap::new();
     }
-    let failed = |run: CopyRun| -> BTreeMap<String, Case> {
-        let failed =
-            run.cases.into_iter().filter(|case| case.outcome == Outcome::Fail && may_be_old.contains(&*case.name));
-        failed.map(|case| (case.name.clone(), case)).collect()
+    // A test that fails in the checkout with the same words was not hindered.
+    let is_as_now = |before: &Case| {
+        let now = failures.iter().find(|now| now.name == before.name);
+        now.is_some_and(|now| before.message.is_some() && now.message.is_some() && !fails_differently(before, now))
+    };
+    let failed = |run: TrialRun| -> BTreeMap<String, Case> {
+        let failed = run.cases.iter().filter(|case| case.outcome == Outcome::Fail && may_be_old.contains(&*case.name));
+        let failed = failed.filter(|case| is_as_now(case) || !run.was_hindered(case));
+        failed.map(|case| (case.name.clone(), case.clone())).collect()
     };
     let differs =
         |old: &BTreeMap<String, Case>, case: &Case| old.get(&case.name).is_some_and(|old| fails_differently(old, case));
-    let old = failed(copies.at_start(bench, Some(&may_be_old)));
+    let old = failed(trial.at_start(bench, &today.suite(), Some(&may_be_old)));
     if !failures.iter().any(|case| differs(&old, case)) {
         return old;
     }
     // That failure may have been the copy's, or that of an environment which has since been mended.
-    let mut old = failed(copies.at_start_anew(bench, Some(&may_be_old)));
-    let control = copies.as_it_is(bench, Some(&may_be_old)).map(failed).unwrap_or_default();
+    trial.forget(bench);
+    let mut old = failed(trial.at_start(bench, &today.suite(), Some(&may_be_old)));
+    let control = failed(trial.as_it_is(bench, &today.suite(), Some(&may_be_old)));
     for case in failures {
         let is_the_copys =
             control.get(&case.name).is_some_and(|in_copy| old.contains_key(&case.name) && !differs(&old, in_copy));
@@ -239,11 +240,11 @@ fn no_pass(tally: &Tally) -> Option<Finding> {
 }
 
 /// Each failed test is known, old or waived, which excuses only a complete run that has no other fault.
-fn troubled(bench: &mut Bench, today: &Today, copies: Option<&mut Copies>, doubts: &mut Doubts) -> Option<Finding> {
+fn troubled(bench: &mut Bench, today: &Today, trial: Option<&mut Trial>, doubts: &mut Doubts) -> Option<Finding> {
     let tally = today.tally;
     let mut summary = trouble(today.tested, tally)?;
     loosened::note_failure(bench, today.exec);
-    if copies.is_some_and(|copies| is_old_trouble(bench, today, copies)) {
+    if trial.is_some_and(|trial| is_old_trouble(bench, today, trial)) {
         summary += ", as before this run";
         if bench.takes_reasons() && !bench.demands().include_check(Some("test"), &today.exec.command) {
             let fact = format!("{summary}, with no new complaint");
@@ -258,14 +259,17 @@ fn troubled(bench: &mut Bench, today: &Today, copies: Option<&mut Copies>, doubt
     })
 }
 
-fn is_old_trouble(bench: &mut Bench, today: &Today, copies: &mut Copies) -> bool {
+fn is_old_trouble(bench: &mut Bench, today: &Today, trial: &mut Trial) -> bool {
     let (tally, errors) = (today.tally, today.tested.complaints.clone().only_errors());
     let is_cut_short = tally.failed > 0 && !tally.troubles.is_empty();
-    let blames_the_change = copies.trial.changes.iter().any(|change| errors.mention(file_name(&change.path)));
+    let blames_the_change = trial.changes.iter().any(|change| errors.mention(file_name(&change.path)));
     if tally.passed == 0 || is_cut_short || blames_the_change || today.is_declared() || !errors.say_something() {
         return false;
     }
-    let start = copies.at_start(bench, None);
+    if !trial.has_packages_of_start() {
+        return false;
+    }
+    let start = trial.at_start(bench, &today.suite(), None);
     !start.has_succeeded && tally.broken <= start.broken && errors.are_among(&start.complaints)
 }
 

@@ -13,11 +13,10 @@ use anyhow::Result;
 
 pub use self::failing::{has_passed, new_failures};
 pub use self::unprobed::{may_be_the_probes_fault, run_confirmed};
-use super::before::Suite;
 use super::command::from_root;
 use super::concerns::{self, Doubts};
-use super::copies::Copies;
 use super::test_run::{self, TestRun};
+use super::trial::{Suite, Trial};
 use super::{Bench, Finding, loosened};
 use crate::code::recipes;
 use crate::report::concerns::{PUT_BACK, TEST_MAY_BE_WRONG};
@@ -36,6 +35,10 @@ struct Today<'a> {
 }
 
 impl Today<'_> {
+    fn suite(&self) -> Suite<'_> {
+        Suite { exec: self.exec, options: self.options, took: self.tested.took }
+    }
+
     fn names_passes(&self) -> bool {
         self.tally.passed == 0 || self.cases.iter().any(|case| case.outcome == suite::Outcome::Pass)
     }
@@ -66,11 +69,11 @@ pub fn check(bench: &mut Bench, check: &Check, exec: &Exec, options: &TestOption
         (Ok(tally), None) => tally,
     };
     let today = Today { check, exec, options, tested: &tested, tally, cases: tested.cases() };
-    let mut copies = Copies::new(bench, check, Suite { exec, options, took: tested.took })?;
+    let mut trial = Trial::of_run(bench, check)?;
     let mut doubts = Doubts::default();
     let finding = match options.expect {
-        Expect::Pass => failing::verdict(bench, &today, copies.as_mut(), &mut doubts),
-        Expect::Fail => red::verdict(bench, &today, copies.as_mut()),
+        Expect::Pass => failing::verdict(bench, &today, trial.as_mut(), &mut doubts),
+        Expect::Fail => red::verdict(bench, &today, trial.as_mut()),
     };
     let waived = bench.job.failures_of(&check.id).waived.clone();
     let holds = |finding: &Finding| finding.clone().less_waived(&waived).outcome.holds();
@@ -85,27 +88,28 @@ pub fn check(bench: &mut Bench, check: &Check, exec: &Exec, options: &TestOption
     if !has_passed && !tally.is_complete() {
         return Ok(finding);
     }
-    match &mut copies {
-        Some(copies) => weigh_change(bench, &today, copies, &mut doubts)?,
+    match &mut trial {
+        Some(trial) => weigh_change(bench, &today, trial, &mut doubts)?,
         None => doubts.notes.push("whether tests were weakened is unchecked, since there is no git repository".into()),
     }
+    doubts.notes.extend(trial.as_ref().and_then(Trial::note));
     doubts.notes.extend(tally.hides_skips.then(|| "plain `go test` shows a skipped test as a pass; add `-v`".into()));
     if tested.ran.has_succeeded() && finding.is_passed() {
         // What a green run printed explains no concern.
         finding.excerpt = None;
         if !doubts.lacks.is_empty() || !doubts.concerns.is_empty() {
-            finding.log = copies.and_then(|copies| copies.trial.log_path()).or(finding.log);
+            finding.log = trial.and_then(|trial| trial.log_path()).or(finding.log);
         }
     }
     concerns::settle(bench, check, with_lacks(finding, doubts.lacks).noting(doubts.notes), doubts.concerns)
 }
 
-fn weigh_change(bench: &mut Bench, today: &Today, copies: &mut Copies, doubts: &mut Doubts) -> Result<()> {
-    old::doubt(bench, today, copies, doubts)?;
+fn weigh_change(bench: &mut Bench, today: &Today, trial: &mut Trial, doubts: &mut Doubts) -> Result<()> {
+    old::doubt(bench, today, trial, doubts)?;
     if today.options.expect == Expect::Pass {
-        loosened::doubt_suppressions(bench, today.check, copies, false, doubts)?;
-        doubts.notes.extend(history::own_failures(bench, today, &copies.trial.work));
-        signs::doubt(bench, today, &copies.trial.work, doubts);
+        loosened::doubt_suppressions(bench, today.check, trial, today.exec, false, doubts)?;
+        doubts.notes.extend(history::own_failures(bench, today, &trial.work));
+        signs::doubt(bench, today, &trial.work, doubts);
     }
     Ok(())
 }

@@ -2,15 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use anyhow::Result;
-
 use super::failing::new_failures;
 use super::{Today, history};
 use crate::code::overlay::tests_in;
 use crate::code::recipes;
 use crate::gate::Bench;
 use crate::gate::concerns::{Doubts, concern_or};
-use crate::gate::copies::Copies;
+use crate::gate::trial::Trial;
 use crate::old_tests::{self, Fate, OnFinalCode, Restoration, Severity, Start, Tool};
 use crate::report::concerns as wording;
 use crate::suite::{Case, Outcome, names};
@@ -18,6 +16,8 @@ use crate::suite::{Case, Outcome, names};
 #[derive(Default)]
 pub struct OldResults {
     pub on_final_code: Vec<Case>,
+    /// Those of them that may have failed only because they were confined.
+    pub hindered: BTreeSet<String>,
     /// All tests of the starting code, where some are missing from those above.
     pub whole_start: Vec<Case>,
     /// The last result of tests that have stopped running for no cause in the tests' files.
@@ -33,26 +33,30 @@ struct Row<'a> {
 pub(super) fn judge(
     bench: &mut Bench,
     today: &Today,
-    copies: &mut Copies,
+    trial: &mut Trial,
     restoration: &Restoration,
     results: OldResults,
     doubts: &mut Doubts,
-) -> Result<()> {
-    let mut rows = rows(today, &results, copies);
+) {
+    let mut rows = rows(today, &results, trial);
     let is_unbuilt = |row: &Row| row.result == OnFinalCode::DoesNotBuild && row.fate == Fate::Changed;
-    if rows.iter().any(is_unbuilt) && old_tests::read(&copies.trial.work.changes, restoration).keeps_every_line {
+    if rows.iter().any(is_unbuilt) && old_tests::read(&trial.work.changes, restoration).keeps_every_line {
         rows.retain(|row| !is_unbuilt(row));
     }
-    let starts = starts(bench, today, copies, &rows);
+    let starts = starts(bench, today, trial, &rows);
     rows.retain(|row| starts.contains_key(row.name));
-    let untried = untried(bench, today, copies, &results, &starts)?;
+    let mut untried = untried(bench, today, trial, &results, &starts);
+    untried.extend(rows.iter().map(|row| row.name).filter(|name| results.hindered.contains(*name)));
     rows.retain(|row| !untried.contains(row.name));
-    doubt_untried(bench, copies, restoration, &untried, doubts);
+    doubt_untried(bench, trial, restoration, &untried, doubts);
 
     let (mut facts, mut unbuilt) = (BTreeMap::<_, (Severity, Vec<_>)>::new(), BTreeMap::<&str, u64>::new());
     for row @ Row { name, fate, result } in &rows {
-        let start = starts[name];
-        if is_unbuilt(row) && (start != Start::Fails || !copies.trial.work.has_edited(name)) {
+        let start = match starts[name] {
+            Start::Fails if !trial.has_packages_of_start() => Start::Unknown,
+            start => start,
+        };
+        if is_unbuilt(row) && (start != Start::Fails || !trial.work.has_edited(name)) {
             *unbuilt.entry(names::package_of(name)).or_default() += 1;
             continue;
         }
@@ -68,7 +72,6 @@ pub(super) fn judge(
         .into_iter()
         .map(|(package, tests)| (package.to_owned(), wording::unbuilt(package, tests, &restoration.altered)));
     doubts.add_all(concern_or(bench, Severity::Note), "unbuilt", unbuilt.collect());
-    Ok(())
 }
 
 fn names_with<'a>(cases: &'a [Case], outcomes: &[Outcome]) -> HashSet<&'a str> {
@@ -76,7 +79,7 @@ fn names_with<'a>(cases: &'a [Case], outcomes: &[Outcome]) -> HashSet<&'a str> {
 }
 
 /// Leaves out the tests that fail today too, which are judged as such.
-fn rows<'a>(today: &Today, results: &'a OldResults, copies: &Copies) -> Vec<Row<'a>> {
+fn rows<'a>(today: &Today, results: &'a OldResults, trial: &Trial) -> Vec<Row<'a>> {
     let reported: HashSet<&str> = results.on_final_code.iter().map(|case| &*case.name).collect();
     let unbuilt = results.whole_start.iter().filter(|case| !reported.contains(&*case.name));
     let old: Vec<&Case> = results.on_final_code.iter().chain(unbuilt).collect();
@@ -89,8 +92,7 @@ fn rows<'a>(today: &Today, results: &'a OldResults, copies: &Copies) -> Vec<Row<
             Outcome::Pass | Outcome::Skip => OnFinalCode::Passes,
         },
     };
-    let mut rows =
-        Vec::from_iter(old_tests::fates(&old, &today.cases, &copies.trial.work.changes).into_iter().map(row));
+    let mut rows = Vec::from_iter(old_tests::fates(&old, &today.cases, &trial.work.changes).into_iter().map(row));
     let (mut judged, skipped) =
         (HashSet::<_>::from_iter(rows.iter().map(|row| row.name)), names_with(&today.cases, &[Outcome::Skip]));
     for Case { name, .. } in results.vanished.iter().filter(|case| judged.insert(&case.name)) {
@@ -109,10 +111,10 @@ fn rows<'a>(today: &Today, results: &'a OldResults, copies: &Copies) -> Vec<Row<
 
 /// What each row did on the starting code, where that matters. A test that was not there is left out: it is
 /// made from new code or data, or the run wrote it.
-fn starts<'a>(bench: &mut Bench, today: &Today, copies: &mut Copies, rows: &[Row<'a>]) -> BTreeMap<&'a str, Start> {
+fn starts<'a>(bench: &mut Bench, today: &Today, trial: &mut Trial, rows: &[Row<'a>]) -> BTreeMap<&'a str, Start> {
     let open: BTreeSet<&str> =
         rows.iter().filter(|row| row.result != OnFinalCode::Passes).map(|row| row.name).collect();
-    let run = if open.is_empty() { Default::default() } else { copies.at_start(bench, Some(&open)) };
+    let run = if open.is_empty() { Default::default() } else { trial.at_start(bench, &today.suite(), Some(&open)) };
     let results = run.by_name();
     // An ignored file or the environment hides a test in the copy as well.
     let may_be_written = history::of(bench, today.exec).has_changed_tests;
@@ -141,26 +143,26 @@ fn starts<'a>(bench: &mut Bench, today: &Today, copies: &mut Copies, rows: &[Row
 fn untried<'a>(
     bench: &mut Bench,
     today: &Today,
-    copies: &mut Copies,
+    trial: &mut Trial,
     results: &'a OldResults,
     starts: &BTreeMap<&'a str, Start>,
-) -> Result<BTreeSet<&'a str>> {
+) -> BTreeSet<&'a str> {
     let passing = names_with(&today.cases, &[Outcome::Pass]);
     let failed_twice = starts.iter().filter(|(_, start)| **start == Start::Fails).map(|(name, _)| *name);
     let skipped = names_with(&results.on_final_code, &[Outcome::Skip]);
     let mut suspect: BTreeSet<&str> = failed_twice.chain(skipped).filter(|name| passing.contains(name)).collect();
     if !suspect.is_empty() {
-        let control = copies.as_it_is(bench, Some(&suspect))?;
-        let passing = names_with(&control.cases, &[Outcome::Pass]);
+        let control = trial.as_it_is(bench, &today.suite(), Some(&suspect));
+        let passing = control.passed_names();
         suspect.retain(|name| !passing.contains(name));
     }
-    Ok(suspect)
+    suspect
 }
 
 /// Such a test is in doubt if its own file was altered, or any data or helper.
 fn doubt_untried(
     bench: &Bench,
-    copies: &Copies,
+    trial: &Trial,
     restoration: &Restoration,
     untried: &BTreeSet<&str>,
     doubts: &mut Doubts,
@@ -169,7 +171,7 @@ fn doubt_untried(
         return;
     }
     let altered = restoration.altered.iter().filter(|path| !old_tests::is_setting(Tool::TestRunner, path));
-    let old_text = |path: &String| copies.trial.work.change(path).map_or("", |change| change.texts()[0]);
+    let old_text = |path: &String| trial.work.change(path).map_or("", |change| change.texts()[0]);
     let altered: Vec<(&String, bool)> = altered.map(|path| (path, tests_in(path, old_text(path)).is_empty())).collect();
     let fact = |name: &&str| {
         let (path, _) =

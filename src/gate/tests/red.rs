@@ -2,7 +2,7 @@
 
 use super::Today;
 use super::failing::{Failures, new_failures};
-use crate::gate::copies::Copies;
+use crate::gate::trial::Trial;
 use crate::gate::{Bench, Finding};
 use crate::old_tests::supports_tests;
 use crate::report::text::count;
@@ -15,7 +15,7 @@ pub fn not_red(what: &str) -> Finding {
         .advise("The new test has to run and then fail. Mend the syntax or import error, for instance by importing inside the test.")
 }
 
-pub(super) fn verdict(bench: &mut Bench, today: &Today, copies: Option<&mut Copies>) -> Finding {
+pub(super) fn verdict(bench: &mut Bench, today: &Today, trial: Option<&mut Trial>) -> Finding {
     if today.tally.broken > 0 {
         return not_red("some tests did not compile or load");
     }
@@ -26,7 +26,7 @@ pub(super) fn verdict(bench: &mut Bench, today: &Today, copies: Option<&mut Copi
     }
     let finding = Finding::passed(format!("{} failed, as expected", count(failed, "test")))
         .noting(named.iter().map(|case| format!("failed: {}", case.name)));
-    match copies.and_then(|copies| has_new_failure(bench, copies, &named)) {
+    match trial.and_then(|trial| has_new_failure(bench, today, trial, &named)) {
         Some(true) => finding,
         Some(false) if unnamed == 0 => Finding::failed("no test that fails was written or edited in this run")
             .lacking(named.iter().map(|case| format!("an older test fails: {}", case.name)))
@@ -36,15 +36,16 @@ pub(super) fn verdict(bench: &mut Bench, today: &Today, copies: Option<&mut Copi
 }
 
 /// None if that cannot be told.
-fn has_new_failure(bench: &mut Bench, copies: &mut Copies, failing: &[Case]) -> Option<bool> {
-    if failing.iter().any(|case| copies.trial.work.has_edited(&case.name)) {
+fn has_new_failure(bench: &mut Bench, today: &Today, trial: &mut Trial, failing: &[Case]) -> Option<bool> {
+    if failing.iter().any(|case| trial.work.has_edited(&case.name)) {
         return Some(true);
     }
-    let start = copies.at_start(bench, Some(&failing.iter().map(|case| &*case.name).collect()));
-    let (results, work) = (start.by_name(), &copies.trial.work);
+    let start = trial.at_start(bench, &today.suite(), Some(&failing.iter().map(|case| &*case.name).collect()));
+    let (results, work) = (start.by_name(), &trial.work);
     // An old test may fail now for new data, a new row or a changed helper.
-    let has_changed_tests = copies.trial.changes.iter().any(|change| supports_tests(&change.path));
+    let has_changed_tests = trial.changes.iter().any(|change| supports_tests(&change.path));
     let is_new = |case: &Case| match results.get(&*case.name).map(|before| before.outcome) {
+        Some(Outcome::Fail) if start.was_hindered(results[&*case.name]) => None,
         Some(Outcome::Fail) => Some(false),
         Some(_) => Some(has_changed_tests),
         None if work.has_written(&case.name) || start.has_run_tests() => Some(true),

@@ -1,26 +1,63 @@
 //! Writes a tree into a folder of its own, and lists what no tree holds.
 
+use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 
+use super::copy_repository::CopyRepository;
 use super::{LINK, Trees, index_entry};
 use crate::changes::Change;
-use crate::system::git;
+use crate::system::git::{self, Git};
+
+/// A folder that holds one tree at a time.
+pub struct CopyFolder {
+    path: Utf8PathBuf,
+    /// That of the last time. Files that are the same keep their times, so that builds stay incremental.
+    index: Utf8PathBuf,
+    persons_index: Utf8PathBuf,
+    git: Git,
+    repository: CopyRepository,
+}
+
+impl CopyFolder {
+    /// Makes it hold `tree` and nothing else.
+    pub fn write(&self, trees: &Trees, tree: &str) -> Result<()> {
+        fs::create_dir_all(&self.path)?;
+        // No other process uses this index, so a lock on it was left by a kill.
+        fs::remove_file(format!("{}.lock", self.index)).ok();
+        let hidden = trees.hidden()?.into_iter().flat_map(|path| index_entry(None, tree.len(), &path));
+        let tree = trees.rebuilt(tree, hidden.collect(), &[])?;
+        self.clean(&self.index)?;
+        // Other programs read this index too, and some need its checksum.
+        let read_tree = ["-c", "index.skipHash=false", "read-tree", "--reset", "-u", "--no-recurse-submodules", &tree];
+        self.git.with("GIT_INDEX_FILE", &self.index).bytes(&read_tree)?;
+        self.repository.write(&self.path, &self.index)
+    }
+
+    /// Leaves only files that the person has added to git.
+    pub fn keep_only_tracked(&self) -> Result<()> {
+        // The first also reaches into submodules.
+        self.clean(&self.index)?;
+        self.clean(&self.persons_index)
+    }
+
+    fn clean(&self, index: &Utf8Path) -> Result<()> {
+        self.git.with("GIT_INDEX_FILE", index).bytes(&["clean", "-ffdxq"]).map(drop)
+    }
+}
 
 impl Trees {
-    /// Makes `folder` hold `tree` and nothing else. With the `index` of the last time, files that are
-    /// the same keep their times, so that builds stay incremental.
-    pub fn write_copy(&self, tree: &str, folder: &Utf8Path, index: &Utf8Path) -> Result<()> {
-        let hidden = self.hidden()?.into_iter().flat_map(|path| index_entry(None, tree.len(), &path));
-        let tree = self.rebuilt(tree, hidden.collect(), &[])?;
-        let git = (self.store()?.in_folder(folder))
-            .with("GIT_DIR", &self.checkout.git_dir)
-            .with("GIT_WORK_TREE", folder)
-            .with("GIT_INDEX_FILE", index);
-        git.bytes(&["clean", "-ffdxq"])?;
-        git.bytes(&["read-tree", "--reset", "-u", "--no-recurse-submodules", &tree]).map(drop)
+    /// `tree` is any of the repository's.
+    pub fn copy_folder(&self, path: &Utf8Path, index: &Utf8Path, tree: &str) -> Result<CopyFolder> {
+        Ok(CopyFolder {
+            path: path.to_owned(),
+            index: index.to_owned(),
+            persons_index: self.checkout.git_dir.join("index"),
+            git: self.store()?.in_folder(path).with("GIT_DIR", &self.checkout.git_dir).with("GIT_WORK_TREE", path),
+            repository: self.copy_repository(tree)?,
+        })
     }
 
     /// Writes the `after` side of each change under `folder`, at git's path and through the user's filters.

@@ -2,6 +2,7 @@
 
 mod contents;
 mod copy;
+mod copy_repository;
 mod merge;
 mod nested;
 mod snapshot;
@@ -16,15 +17,16 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
-use tempfile::TempDir;
 
 pub use self::contents::Blob;
+pub use self::copy::CopyFolder;
 pub use self::merge::Merged;
 pub use self::nested::Unrecorded;
 use self::stamps::Stamps;
 pub use self::start::Tip;
 use super::git::{self, Git};
 use super::ignore;
+use super::scratch::Scratch;
 use crate::changes::Change;
 use crate::run::Uncopied;
 
@@ -49,7 +51,7 @@ pub struct Trees {
     /// Where they are looked for next.
     other_homes: Vec<Utf8PathBuf>,
     objects: Utf8PathBuf,
-    _scratch: Option<TempDir>,
+    _scratch: Option<Scratch>,
     known: Mutex<Known>,
 }
 

@@ -10,6 +10,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use tempfile::TempDir;
 
 use super::{Checkout, Trees};
+use crate::system::scratch::Scratch;
 use crate::system::{self, git::Git};
 
 const SETTINGS: [&str; 13] = [
@@ -50,8 +51,8 @@ impl Trees {
     /// The same view, with every write sent to a temporary folder: a sandbox may keep the git
     /// directory read-only, and a mere look should leave nothing in it.
     pub fn detached(mut self) -> Result<Self> {
-        let scratch = tempfile::Builder::new().prefix("agnt-").tempdir()?;
-        let home = Utf8PathBuf::try_from(scratch.path().to_owned())?;
+        let scratch = Scratch::new()?;
+        let home = scratch.path().to_owned();
         self.other_homes.insert(0, std::mem::replace(&mut self.home, home.clone()));
         let kept = std::mem::replace(&mut self.objects, home.join("objects"));
         if kept.exists() {
@@ -177,7 +178,7 @@ impl Trees {
     }
 }
 
-fn quoted(path: &Utf8Path) -> String {
+pub(super) fn quoted(path: &Utf8Path) -> String {
     format!("\"{}\"", path.as_str().replace('\\', "\\\\").replace('"', "\\\""))
 }
 

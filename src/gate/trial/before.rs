@@ -1,0 +1,208 @@
+//! Tries tests and commands on the starting code, with today's tests laid over it.
+//!
+//! A failure there counts only if it is the code's. So unless the runner says that a name is missing
+//! which the run added, the test must also pass in the same copy with today's code in it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+
+use super::{Suite, Trial, Variant};
+use crate::changes::Change;
+use crate::code::overlay::Overlay;
+use crate::code::paths::is_test_path;
+use crate::code::{recipes, settings};
+use crate::gate::Bench;
+use crate::old_tests::{Tool, is_setting};
+use crate::proof::before::{self, Attempt, Failure};
+use crate::report::concerns::kept_from;
+use crate::run::{Before, TrialRun};
+use crate::suite::names;
+use crate::workflow::Exec;
+
+const MOST_ROUNDS: usize = 12;
+/// With more than these, the runner probably cannot run one test alone.
+const MOST_HANGS: usize = 3;
+const NOT_IN_A_COPY: &str = "it does not pass in a copy of the project, even with today's code";
+
+/// What one set of tests did on the starting code.
+#[derive(Default)]
+struct Found<'a> {
+    results: BTreeMap<&'a str, Before>,
+    /// Untried for a hang or a refused connection, which may have been another test's.
+    clouded: BTreeSet<&'a str>,
+    has_hung: bool,
+}
+
+impl Trial<'_> {
+    /// The starting tree with today's test files in it, and the sources that are rewritten on top.
+    fn with_tests(&self, bench: &Bench, exec: &Exec, tests: &[&str]) -> Result<Variant> {
+        let is_test = |path: &str| {
+            is_test_path(path)
+                || settings::is_only_for_tests(path)
+                // A project that had no tests had nothing to run them with.
+                || (is_setting(Tool::TestRunner, path) || recipes::is_runner_file(path)) && self.is_new(path)
+                || exec.command.split_whitespace().any(|word| word.trim_start_matches("./") == path)
+                    && self.is_new(path)
+                || tests
+                    .iter()
+                    .any(|name| names::file_of(name).is_some_and(|file| path.ends_with(file) && name.contains(" > ")))
+        };
+        let overlay = Overlay::new(&self.work.changes, &is_test, self.work.added());
+        let needs_dependencies = settings::tests_use_new_dependency(&self.work.changes, &overlay);
+        let is_laid = |path: &str| is_test(path) || needs_dependencies && settings::lists_dependencies(path);
+        let laid: Vec<Change> = self.changes.iter().filter(|change| is_laid(&change.path)).cloned().collect();
+        let tree = bench.span()?.0.edited(&self.start, &laid)?;
+        Ok(Variant::new(&tree, overlay, "the starting code, with today's tests"))
+    }
+
+    pub fn has_changed_only_tests(&self, bench: &Bench, exec: &Exec) -> Result<bool> {
+        Ok(self.with_tests(bench, exec, &[])?.tree == self.now)
+    }
+
+    fn is_new(&self, path: &str) -> bool {
+        self.changes.iter().any(|change| change.path == path && change.before.is_none())
+    }
+
+    /// Today's code, to show that the copy can run what `start` has. That stands as long as `start` does.
+    fn control(&self, start: &Variant, overlay: Overlay) -> Variant {
+        Variant { identity: format!("control of {}", start.identity), ..self.today(overlay) }
+    }
+
+    /// What each of these tests, which pass now, does on the starting code. A result stands until the tests change.
+    pub fn tests(&mut self, bench: &mut Bench, suite: &Suite, tests: &[&str]) -> Result<Vec<Before>> {
+        let start = self.with_tests(bench, suite.exec, tests)?;
+        if start.tree == self.now || tests.is_empty() {
+            return Ok(vec![Before::Passes; tests.len()]);
+        }
+        let mut found = self.try_tests(bench, suite, &start, &tests.iter().copied().collect());
+        let is_untried =
+            |name: &&str| matches!(found.results[name], Before::Untried(_)) && !found.clouded.contains(name);
+        let untried: BTreeSet<&str> = tests.iter().copied().filter(is_untried).collect();
+        if !untried.is_empty() {
+            // The fault may be a passing one, and this gate may be the last.
+            self.runner.start_afresh();
+            found.results.extend(self.try_tests(bench, suite, &start, &untried).results);
+        }
+        let mut hangs = 0;
+        for name in found.clouded.iter().filter(|_| tests.len() > 1) {
+            let alone = self.try_tests(bench, suite, &start, &[*name].into());
+            found.results.extend(alone.results);
+            hangs += usize::from(alone.has_hung);
+            if hangs == MOST_HANGS {
+                break;
+            }
+        }
+        Ok(tests.iter().map(|name| found.results[name].clone()).collect())
+    }
+
+    fn try_tests<'t>(
+        &mut self,
+        bench: &mut Bench,
+        suite: &Suite,
+        start: &Variant,
+        tests: &BTreeSet<&'t str>,
+    ) -> Found<'t> {
+        let first_given = self.given.len();
+        let mut found = Found::default();
+        let mut pending = tests.clone();
+        let mut overlay = start.overlay.clone();
+        // With the servers that the run in which each failed was kept from.
+        let mut unexplained = BTreeMap::new();
+        let mut why_left = "it did not run there".to_owned();
+        for _ in 0..MOST_ROUNDS {
+            let run = self.run_tests(bench, &Variant::new(&start.tree, overlay.clone(), &start.name), suite, &pending);
+            if let Some(why) = run.untried.as_ref().filter(|_| run.cases.is_empty()) {
+                found.has_hung = run.has_timed_out;
+                why_left = why.clone();
+                break;
+            }
+            let dir = suite.exec.launch.dir.as_deref();
+            let attempt = Attempt { cases: &run.cases, build_errors: &run.build_errors, dir };
+            let (results, is_worth_another) = before::read(&attempt, &pending, &mut overlay, &self.work);
+            for (name, result) in results {
+                pending.remove(name);
+                if result == Err(Failure::Unexplained) {
+                    unexplained.insert(name, run.refusals.clone());
+                }
+                found.results.insert(name, result.unwrap_or(Before::Fails));
+            }
+            if let Some(why) = run.untried {
+                found.has_hung = run.has_timed_out;
+                why_left = why;
+                break;
+            }
+            if pending.is_empty() || !is_worth_another {
+                break;
+            }
+        }
+        found.results.extend(pending.iter().map(|name| (*name, Before::Untried(why_left.clone()))));
+        if found.has_hung {
+            found.clouded = pending;
+        }
+        if !unexplained.is_empty() {
+            let control = self.control(start, Overlay::default());
+            let control = self.run_tests(bench, &control, suite, &unexplained.keys().copied().collect());
+            let passed = control.passed_names();
+            for (name, refusals) in unexplained {
+                if passed.contains(name) && !refusals.is_subset(&control.refusals) {
+                    found.clouded.insert(name);
+                }
+                found.results.insert(name, of_failure(&refusals, &control, passed.contains(name)));
+            }
+        }
+        if found.results.values().any(|before| matches!(before, Before::Untried(_))) {
+            self.forget_from(bench, first_given);
+        }
+        found
+    }
+
+    fn run_tests(&mut self, bench: &mut Bench, variant: &Variant, suite: &Suite, tests: &BTreeSet<&str>) -> TrialRun {
+        self.run(bench, variant, suite, Some(tests), &before::selection(tests, &self.work))
+    }
+
+    /// What commands that exit 0 now do on the starting code, each with the new scripts that it names.
+    pub fn commands(&mut self, bench: &mut Bench, commands: &[Suite]) -> Result<Vec<Before>> {
+        let starts = commands.iter().map(|command| Ok((self.with_tests(bench, command.exec, &[])?, command)));
+        let starts: Vec<(Variant, &Suite)> = starts.collect::<Result<_>>()?;
+        Ok(self.try_commands(bench, &starts, &Overlay::default()))
+    }
+
+    /// The same for one command, with `files` laid over both trees and nothing else.
+    pub fn command_with(&mut self, bench: &mut Bench, command: &Suite, files: Overlay) -> Before {
+        let start = Variant::new(&self.start, files.clone(), "the starting code");
+        self.try_commands(bench, &[(start, command)], &files).remove(0)
+    }
+
+    /// All run on their starts first, so that they share checkouts. `today` is laid over today's code.
+    fn try_commands(&mut self, bench: &mut Bench, starts: &[(Variant, &Suite)], today: &Overlay) -> Vec<Before> {
+        let at_start: Vec<TrialRun> = starts.iter().map(|(start, suite)| self.run_all(bench, start, suite)).collect();
+        let mut found = Vec::new();
+        for ((start, suite), run) in starts.iter().zip(at_start) {
+            if run.exit() != Before::Fails {
+                found.push(run.exit());
+                continue;
+            }
+            let control = self.run_all(bench, &self.control(start, today.clone()), suite);
+            let before = of_failure(&run.refusals, &control, control.has_succeeded);
+            if before != Before::Fails {
+                bench.job.copy_runs.retain(|kept| kept.key != run.key && kept.key != control.key);
+            }
+            found.push(before);
+        }
+        found
+    }
+}
+
+/// What a failure on the starting code is worth. Tools call home on both trees, so only a difference tells.
+fn of_failure(refusals: &BTreeSet<String>, control: &TrialRun, passes_in_control: bool) -> Before {
+    if passes_in_control {
+        let refused = refusals.difference(&control.refusals).next();
+        return refused.map_or(Before::Fails, |server| Before::Untried(kept_from(server)));
+    }
+    Before::Untried(match (&control.untried, control.refusals.first()) {
+        (Some(why), _) if !control.lacks_program => why.clone(),
+        (_, Some(server)) => format!("{NOT_IN_A_COPY}; {}", kept_from(server)),
+        (_, None) => NOT_IN_A_COPY.into(),
+    })
+}

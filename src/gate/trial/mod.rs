@@ -1,0 +1,242 @@
+//! Trials: a command run on any tree, with some files laid over it, in a confined copy of the project.
+
+mod before;
+mod cache;
+mod runner;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use self::runner::Runner;
+use super::test_run::{self, TestRun};
+use super::{Bench, sources};
+use crate::changes::{Author, Change};
+use crate::code::FileChange;
+use crate::code::manifests;
+use crate::code::overlay::Overlay;
+use crate::code::paths::is_test_path;
+use crate::old_tests::Restoration;
+use crate::proof::Work;
+use crate::proof::before::selection;
+use crate::run::TrialRun;
+use crate::suite::names;
+use crate::suite::probes::Selection;
+use crate::system;
+use crate::workflow::{Check, Exec, TestOptions};
+
+/// One starting tree, what has changed since, and the copy in which either is tried.
+pub struct Trial<'a> {
+    pub start: String,
+    pub changes: Vec<Change>,
+    pub work: Work,
+    now: String,
+    runner: Runner<'a>,
+    /// The keys of the runs that this has given, in order.
+    given: Vec<String>,
+}
+
+/// A command, as the project runs it.
+#[derive(Clone, Copy)]
+pub struct Suite<'a> {
+    pub exec: &'a Exec,
+    pub options: &'a TestOptions,
+    /// In the checkout.
+    pub took: Duration,
+}
+
+/// The files that a command is tried on.
+#[derive(Clone)]
+pub struct Variant {
+    tree: String,
+    overlay: Overlay,
+    /// For the log.
+    name: String,
+    /// What its results are kept under.
+    identity: String,
+}
+
+/// The tests that are wanted; none for all.
+pub type Tests<'a> = Option<&'a BTreeSet<&'a str>>;
+
+impl Variant {
+    pub fn new(tree: &str, overlay: Overlay, name: &str) -> Self {
+        let identity = system::digest(&[format!("{tree}{overlay:?}").as_bytes()]);
+        Self { tree: tree.to_owned(), overlay, name: name.to_owned(), identity }
+    }
+}
+
+impl<'a> Trial<'a> {
+    pub fn since(bench: &Bench, check: &'a Check, start: &str) -> Result<Self> {
+        let (trees, _, now) = bench.span()?;
+        let mut changes = trees.changes(start, now)?;
+        changes.retain(|change| bench.author(change).does_the_job());
+        let (texts, unread) = sources::read(bench, &changes)?;
+        Ok(Self {
+            start: start.to_owned(),
+            changes,
+            work: Work::new(texts, unread),
+            now: now.to_owned(),
+            runner: Runner::new(check),
+            given: Vec::new(),
+        })
+    }
+
+    /// From the run's start. None without git.
+    pub fn of_run(bench: &Bench, check: &'a Check) -> Result<Option<Self>> {
+        let Ok((_, start, _)) = bench.span() else {
+            return Ok(None);
+        };
+        Self::since(bench, check, start).map(Some)
+    }
+
+    pub fn log_path(&self) -> Option<String> {
+        self.runner.log_path()
+    }
+
+    /// Says that a trial was wanted, and that none can run on this machine.
+    pub fn note(&self) -> Option<String> {
+        self.runner.unavailable.as_ref().map(|why| format!("nothing was tried in a copy: {why}"))
+    }
+
+    /// The changed texts, but for those that a person has answered for.
+    pub fn agents_changes(&self, bench: &Bench) -> Vec<FileChange> {
+        let is_excused = |change: &&Change| bench.author(change) != Author::Agent;
+        let excused: BTreeSet<&String> = self.changes.iter().filter(is_excused).map(|change| &change.path).collect();
+        self.work.changes.iter().filter(|change| !excused.contains(&change.path)).cloned().collect()
+    }
+
+    pub fn had_tests(&self, bench: &Bench) -> bool {
+        let files = bench.span().and_then(|(trees, _, _)| trees.files(&self.start));
+        files.map_or(true, |files| files.iter().any(|path| is_test_path(path) || path.ends_with(".rs")))
+    }
+
+    /// The copy has today's packages. If the run changed those, a failure on the starting code may be its doing.
+    pub fn has_packages_of_start(&self) -> bool {
+        !self.changes.iter().any(|change| manifests::changes_packages(&change.path, self.work.change(&change.path)))
+    }
+
+    pub fn at_start(&mut self, bench: &mut Bench, suite: &Suite, tests: Tests) -> TrialRun {
+        self.run_old(bench, &Variant::new(&self.start, Overlay::default(), "the starting code"), suite, tests)
+    }
+
+    /// Shows whether a failure in a copy is the copy's fault. If it fails, no earlier result is relied on again.
+    pub fn as_it_is(&mut self, bench: &mut Bench, suite: &Suite, tests: Tests) -> TrialRun {
+        let run = self.run_old(bench, &self.today(Overlay::default()), suite, tests);
+        if !run.has_passed(tests) {
+            self.forget(bench);
+        }
+        run
+    }
+
+    /// `what` is put back, in words.
+    pub fn restored(
+        &mut self,
+        bench: &mut Bench,
+        suite: &Suite,
+        restoration: &Restoration,
+        what: &str,
+    ) -> Result<TrialRun> {
+        let whole = self.changes.iter().filter(|change| restoration.whole.contains(&change.path));
+        let undone: Vec<Change> =
+            whole.map(|change| Change { after: change.before.clone(), ..change.clone() }).collect();
+        let tree = bench.span()?.0.edited(&self.now, &undone)?;
+        let variant = Variant::new(&tree, Overlay(restoration.texts.clone()), &format!("today's code, with {what}"));
+        Ok(self.run_all(bench, &variant, suite))
+    }
+
+    /// For a check that has `copy`. This is its own result, so it is not kept.
+    pub fn check_today(&mut self, bench: &Bench, exec: &Exec) -> Result<TestRun> {
+        let today = self.today(Overlay::default());
+        self.runner.run(bench, &today, exec, &TestOptions::PLAIN, &Selection::default())
+    }
+
+    /// For results that turned out to say nothing, so that the next gate tries again.
+    pub fn forget(&mut self, bench: &mut Bench) {
+        self.forget_from(bench, 0);
+    }
+
+    fn forget_from(&mut self, bench: &mut Bench, first: usize) {
+        let keys = self.given.split_off(first);
+        bench.job.copy_runs.retain(|run| !keys.contains(&run.key));
+    }
+
+    fn today(&self, overlay: Overlay) -> Variant {
+        Variant::new(&self.now, overlay, "today's code")
+    }
+
+    /// The files that define the tests today need not be those of this variant.
+    fn run_old(&mut self, bench: &mut Bench, variant: &Variant, suite: &Suite, tests: Tests) -> TrialRun {
+        let Some(tests) = tests else {
+            return self.run_all(bench, variant, suite);
+        };
+        let mut selection = selection(tests, &self.work);
+        selection.paths.clear();
+        if tests.iter().any(|name| names::file_of(name).is_none()) {
+            selection.files.clear();
+        }
+        let run = self.run(bench, variant, suite, Some(tests), &selection);
+        // A runner that finds none of the selected tests fails, and may keep the one that has them from starting.
+        let reported = run.by_name();
+        let lacks_some = tests.iter().any(|name| !reported.contains_key(name));
+        if lacks_some && run.tests_asked.is_some() && run.untried.is_none() && !run.has_succeeded {
+            return self.run_all(bench, variant, suite);
+        }
+        run
+    }
+
+    pub fn run_all(&mut self, bench: &mut Bench, variant: &Variant, suite: &Suite) -> TrialRun {
+        self.run(bench, variant, suite, None, &Selection::default())
+    }
+
+    /// Every kept result comes through here.
+    fn run(
+        &mut self,
+        bench: &mut Bench,
+        variant: &Variant,
+        suite: &Suite,
+        tests: Tests,
+        selection: &Selection,
+    ) -> TrialRun {
+        let key = system::digest(&[variant.identity.as_bytes(), test_run::suite_key(suite.exec).as_bytes()]);
+        self.given.push(key.clone());
+        if let Some(run) = cache::find(&mut bench.job.copy_runs, &key, tests) {
+            return run;
+        }
+        let today = self.today(Overlay::default());
+        let run = match self.runner.run_in_proportion(bench, variant, &today, suite, selection) {
+            Ok(tested) => results(tested),
+            Err(error) => TrialRun { untried: Some(format!("{error:#}")), ..TrialRun::default() },
+        };
+        let asked = tests.filter(|_| !selection.is_everything());
+        let tests_asked = asked.map(|tests| tests.iter().map(|name| (*name).to_owned()).collect());
+        let run = TrialRun { key, tests_asked, ..run };
+        cache::keep(&mut bench.job.copy_runs, &run);
+        run
+    }
+}
+
+fn results(tested: TestRun) -> TrialRun {
+    let untried = tested.ran.inconclusive().map(|finding| finding.summary);
+    let is_read = tested.tally.is_ok() && untried.is_none();
+    let cases = tested.cases();
+    let tally = tested.tally.unwrap_or_default();
+    let has_succeeded = tested.ran.has_succeeded();
+    TrialRun {
+        untried,
+        has_timed_out: tested.ran.ending == system::process::Ending::TimedOut,
+        lacks_program: tested.ran.was_not_found(),
+        has_succeeded,
+        is_whole: is_read && tally.broken == 0,
+        lacks_coverage: tally.lacks_coverage(),
+        passed: tally.passed,
+        failed: tally.failed,
+        broken: tally.broken,
+        cases,
+        complaints: if has_succeeded { Default::default() } else { tested.complaints },
+        build_errors: tested.build_errors,
+        refusals: tested.refusals,
+        ..TrialRun::default()
+    }
+}

@@ -1,0 +1,176 @@
+//! Puts a variant in the copy, and runs a command there.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+
+use super::{Suite, Variant};
+use crate::gate::command::Log;
+use crate::gate::test_run::{self, Place, TestRun};
+use crate::gate::{Bench, effects};
+use crate::suite::probes::Selection;
+use crate::system::confinement;
+use crate::system::process::Ending;
+use crate::workflow::{Check, Exec, Launch, Span, TestOptions};
+use crate::workspace::Workspace;
+
+/// Old code may hang where the new code does not. It gets this, and so many times what the new code needs.
+const LEAST_PATIENCE: Duration = Duration::from_secs(10);
+const TIMES_AS_LONG: u32 = 10;
+const FIRST_BUILD: Duration = Duration::from_secs(300);
+
+pub struct Runner<'a> {
+    check: &'a Check,
+    workspace: Option<Workspace>,
+    /// The tree in the copy, and the files that were written over it.
+    checked_out: Option<(String, BTreeSet<String>)>,
+    /// What today's code took in the copy, where that had to be measured.
+    build_time: Option<Duration>,
+    log: Option<Log>,
+    /// Why no trial can run on this machine, once one was wanted.
+    pub unavailable: Option<String>,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(check: &'a Check) -> Self {
+        Self { check, workspace: None, checked_out: None, build_time: None, log: None, unavailable: None }
+    }
+
+    pub fn log_path(&self) -> Option<String> {
+        self.log.as_ref().map(|log| log.path.clone())
+    }
+
+    pub fn start_afresh(&mut self) {
+        self.checked_out = None;
+    }
+
+    /// A hang cannot be told from a first build, except by how long `today` takes in the same copy.
+    pub fn run_in_proportion(
+        &mut self,
+        bench: &Bench,
+        variant: &Variant,
+        today: &Variant,
+        suite: &Suite,
+        selection: &Selection,
+    ) -> Result<TestRun> {
+        if variant.tree == today.tree && variant.overlay.0.is_empty() {
+            return self.run_for(bench, variant, suite, selection, FIRST_BUILD);
+        }
+        let tested = self.run_for(bench, variant, suite, selection, self.build_time.unwrap_or_default() * 2)?;
+        if tested.ran.ending != Ending::TimedOut || self.build_time.is_some() {
+            return Ok(tested);
+        }
+        let measured = self.run_for(bench, today, suite, selection, FIRST_BUILD)?;
+        if measured.ran.ending == Ending::TimedOut {
+            self.build_time = Some(Duration::ZERO);
+            return Ok(measured);
+        }
+        self.build_time = Some(measured.took);
+        self.run_for(bench, variant, suite, selection, measured.took * 2)
+    }
+
+    fn run_for(
+        &mut self,
+        bench: &Bench,
+        variant: &Variant,
+        suite: &Suite,
+        selection: &Selection,
+        for_building: Duration,
+    ) -> Result<TestRun> {
+        let patience = LEAST_PATIENCE + suite.took * TIMES_AS_LONG + for_building;
+        let timeout = Span(suite.exec.launch.timeout.0.min(Duration::from_secs(patience.as_secs())));
+        let exec =
+            Exec { command: suite.exec.command.clone(), launch: Launch { timeout, ..suite.exec.launch.clone() } };
+        self.run(bench, variant, &exec, suite.options, selection)
+    }
+
+    /// The copy may be deleted at any time, and a failure for that reason must not pass for a proof.
+    pub fn run(
+        &mut self,
+        bench: &Bench,
+        variant: &Variant,
+        exec: &Exec,
+        options: &TestOptions,
+        selection: &Selection,
+    ) -> Result<TestRun> {
+        for _ in 0..2 {
+            self.open(bench)?;
+            let laid = self.lay(bench, variant);
+            let tested = laid.and_then(|()| self.run_here(bench, exec, options, selection, &variant.name));
+            if self.workspace.as_ref().is_some_and(Workspace::is_intact) {
+                return tested;
+            }
+            self.workspace = None;
+            self.checked_out = None;
+        }
+        bail!("the copy was deleted while it was in use")
+    }
+
+    fn open(&mut self, bench: &Bench) -> Result<()> {
+        if self.workspace.is_some() {
+            return Ok(());
+        }
+        let project = bench.gate.project;
+        let is_confined = !project.allows_unconfined();
+        if is_confined && let Some(why) = confinement::why_unavailable() {
+            let why = format!("trials cannot be confined here: {why}. `agnt trust --unconfined` lets them run anyway");
+            bail!(self.unavailable.insert(why).clone());
+        }
+        if self.log.is_none() {
+            self.log = Some(bench.log_ending_in(self.check, "copy.log")?);
+        }
+        let (trees, _, now) = bench.span()?;
+        self.workspace = Some(Workspace::open(project, trees, now, bench.run.started.try_into()?, is_confined)?);
+        Ok(())
+    }
+
+    fn lay(&mut self, bench: &Bench, variant: &Variant) -> Result<()> {
+        let files: BTreeSet<String> = variant.overlay.0.keys().cloned().collect();
+        let earlier = self.checked_out.take();
+        if !earlier.is_some_and(|(tree, written)| tree == variant.tree && written.is_subset(&files)) {
+            self.workspace()?.check_out(bench.span()?.0, &variant.tree)?;
+            self.set_up(bench)?;
+        }
+        for (path, text) in &variant.overlay.0 {
+            self.workspace()?.write(path, text)?;
+        }
+        self.checked_out = Some((variant.tree.clone(), files));
+        Ok(())
+    }
+
+    /// Its installers do nothing here, since the packages came along. If the rest fails, the tests will tell.
+    fn set_up(&mut self, bench: &Bench) -> Result<()> {
+        let Some(setup) = bench.gate.workflow.setup.as_ref().filter(|line| effects::stays_local(line)) else {
+            return Ok(());
+        };
+        let exec = Exec { command: setup.clone(), launch: Launch::PLAIN };
+        let name = "the project, as its `setup`";
+        let tested = self.run_here(bench, &exec, &TestOptions::PLAIN, &Selection::default(), name)?;
+        ensure!(tested.ran.ending != Ending::Stopped, "it was stopped");
+        Ok(())
+    }
+
+    fn workspace(&self) -> Result<&Workspace> {
+        self.workspace.as_ref().ok_or_else(|| anyhow::anyhow!("no copy is open"))
+    }
+
+    fn run_here(
+        &mut self,
+        bench: &Bench,
+        exec: &Exec,
+        options: &TestOptions,
+        selection: &Selection,
+        name: &str,
+    ) -> Result<TestRun> {
+        let (Some(workspace), Some(log)) = (&self.workspace, &mut self.log) else {
+            bail!("no copy is open");
+        };
+        log.write(format!("[agnt] `{}` on a copy of {name}:\n", exec.command).as_bytes());
+        let tested = test_run::run(bench, exec, options, Place::Copy(workspace), selection, log)?;
+        for server in &tested.refusals {
+            log.write(format!("[agnt] It was kept from {server}, which it did not start.\n").as_bytes());
+        }
+        Ok(tested)
+    }
+}
