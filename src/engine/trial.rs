@@ -41,7 +41,7 @@ pub fn try_gate(project: &Project, workflow: Option<&str>, state: Option<&str>, 
             vouch(project, &source, false)?;
             let trees = project.trees().map(Trees::detached).transpose()?;
             let head = trees.as_ref().map_or(Ok(None), |trees| trees.git.head())?;
-            let mut run = stand_in("check", &source, trees.as_ref(), head)?;
+            let mut run = stand_in("check", source.contract(), &source.workflow, trees.as_ref(), head)?;
             // There is no run whose limits could be broken.
             run.visit.limits_waived = true;
             (source.workflow, run, trees)
@@ -68,8 +68,14 @@ pub fn find_state<'a>(workflow: &'a Workflow, name: &str) -> Result<&'a crate::w
 }
 
 /// A run that is never stored, whose work is whatever differs from `base`.
-fn stand_in(id: &str, source: &Source, trees: Option<&Trees>, base: Option<String>) -> Result<Run> {
-    let mut run = Run::new(id.to_owned(), source.contract(), &source.workflow, system::now());
+pub(super) fn stand_in(
+    id: &str,
+    contract: Contract,
+    workflow: &Workflow,
+    trees: Option<&Trees>,
+    base: Option<String>,
+) -> Result<Run> {
+    let mut run = Run::new(id.to_owned(), contract, workflow, system::now());
     if let Some(trees) = trees {
         trees.begin()?;
         let tree = base.as_ref().map_or_else(|| trees.empty_tree(), |base| trees.with_submodules(base))?;
@@ -101,7 +107,7 @@ pub fn verify(project: &Project, base: Option<&str>, workflow: Option<&str>, wat
     if environment::is_agents_shell() {
         vouch(project, &source, false)?;
     }
-    let mut run = stand_in("verify", &source, Some(&trees), Some(fork.clone()))?;
+    let mut run = stand_in("verify", source.contract(), &source.workflow, Some(&trees), Some(fork.clone()))?;
     run.memory.scripts = gate::scripts(&source.workflow, &|path| read(&fork, path));
     let workflow = &source.workflow;
     let (mut judged, mut unjudged) = (Vec::new(), Vec::new());
@@ -133,7 +139,7 @@ fn base_commit(git: &Git, given: Option<&str>) -> Result<(String, String)> {
     })
 }
 
-fn needs_a_run(check: &Check) -> Option<&'static str> {
+pub(super) fn needs_a_run(check: &Check) -> Option<&'static str> {
     let is_handoff = |text: &str| text.contains(handoff::FOLDER);
     match &check.kind {
         CheckKind::DeclaredTests { .. } => Some("the command is declared during a run"),

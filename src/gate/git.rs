@@ -75,11 +75,11 @@ fn uncommitted(bench: &Bench, head: &str) -> Result<Option<Finding>> {
     Ok((!left.is_empty()).then(|| finding.advise("Commit them, or undo them.")))
 }
 
-/// The files in which what a gate would check is not what a push would send.
-pub fn uncommitted_work(gate: &Gate, run: &Run, mark: Mark) -> Result<Vec<String>> {
+/// The files of the run's work in which `tree`, which a push would send, is not what a gate would check.
+pub fn unsent_work(gate: &Gate, run: &Run, mark: Mark, tree: &str) -> Result<Vec<String>> {
     let mut bench = gate.bench(run, mark);
     bench.catch_up()?;
-    bench.mark.commit.as_ref().map_or(Ok(Vec::new()), |head| left_out(&bench, head))
+    left_out(&bench, tree)
 }
 
 fn left_out(bench: &Bench, head: &str) -> Result<Vec<String>> {

@@ -133,6 +133,8 @@ fn hold_back(call: &Call, source: &Source, tool: &ToolCall) -> Result<Option<Rep
         Some(baseline) if engine::has_changed_since(project, baseline)? => {
             begin(call, project.workflow(None)?, session, true).map(Some)
         }
+        // An earlier turn may have left commits, or files that the line commits.
+        _ if !ruling.shipping.is_empty() => tool::hold_back_outsider(call, workflow, &run, &ruling),
         _ => Ok(None),
     }
 }

@@ -4,16 +4,16 @@
 use anyhow::Result;
 
 use super::Call;
-use crate::engine;
+use crate::engine::{self, Waiting};
 use crate::gate::Watch;
 use crate::host::{Act, Host, Reply};
-use crate::policy::{Action, Decision, Objection, Rule, Ruling, Scope, Seat, Staging, ToolCall, Trace};
+use crate::policy::{Action, Decision, Objection, Rule, Ruling, Scope, Seat, ToolCall, Trace};
 use crate::report::refusal;
 use crate::run::{Halt, Record, Run};
-use crate::shell;
+use crate::shell::{self, GitStep};
 use crate::store::Held;
 use crate::system::{self, signal};
-use crate::workflow::Span;
+use crate::workflow::{Span, Workflow};
 
 /// For the owner. Only a call that would be refused pays for the look at git's conflicts.
 pub fn decide<'a>(call: &Call, held: &'a Held, tool: &ToolCall) -> (Scope<'a>, Ruling) {
@@ -57,7 +57,7 @@ pub fn owners(call: &Call, held: &Held, tool: &ToolCall, counts: bool) -> Result
         }
     }
     if let Some(waiting) = ruling.waiting.as_ref().filter(|_| counts && !matches!(ruling.decision, Decision::Deny(_)))
-        && let Some(reason) = hold_back(call, run, tool, waiting, &ruling.before_waiting)?
+        && let Some(reason) = hold_back(call, run, tool, waiting, &ruling.shipping)?
     {
         return Ok(Reply::act(Act::Deny(reason)));
     }
@@ -95,13 +95,13 @@ fn hold_back(
     run: &Run,
     tool: &ToolCall,
     waiting: &Objection,
-    staging: &Staging,
+    shipping: &[GitStep],
 ) -> Result<Option<String>> {
     signal::catch();
     // What the checks write is theirs, also where this gate's findings are not kept.
     call.project.count_call(Trace::Check)?;
     let watch = Watch { deadline: Some(call.deadline), ..Watch::UNWATCHED };
-    let refused = engine::hold_back(&call.project, waiting, staging, &watch)?;
+    let refused = engine::hold_back(&call.project, &Waiting { objection: waiting, shipping, cwd: call.cwd }, &watch)?;
     if refused.is_some() {
         let reason = format!("{} The checks did not hold.", refusal::cause(waiting));
         let record = Record::Refused { state: run.current_state.clone(), tool: tool.name.clone(), reason };
@@ -109,6 +109,21 @@ fn hold_back(
         call.project.log(run, record).ok();
     }
     Ok(refused)
+}
+
+/// The refusal for a session that does not own `run`. `ruling` is what its owner would get.
+pub fn hold_back_outsider(call: &Call, workflow: &Workflow, run: &Run, ruling: &Ruling) -> Result<Option<Reply>> {
+    let Some(objection) = &ruling.waiting else {
+        return Ok(None);
+    };
+    if matches!(&ruling.decision, Decision::Deny(objection) if matches!(objection.rule, Rule::WaitsBehind(_))) {
+        return Ok(Some(reply(&ruling.decision, None)));
+    }
+    signal::catch();
+    let watch = Watch { deadline: Some(call.deadline), ..Watch::UNWATCHED };
+    let waiting = Waiting { objection, shipping: &ruling.shipping, cwd: call.cwd };
+    let refused = engine::hold_back_outsider(&call.project, workflow, run, &waiting, &watch)?;
+    Ok(refused.map(|reason| Reply::act(Act::Deny(reason))))
 }
 
 /// No objection is silence: an `allow` would skip the user's own permission prompt.

@@ -54,9 +54,15 @@ fn tool_call(call: &Call, held: Held, owner: &Owner, tool: &ToolCall) -> Result<
     {
         return tool::owners(call, &held, tool, true);
     }
-    let would_write = || !call.decide(Seat::Owner(&Scope::of(&held.workflow, run)), tool).written.is_empty();
-    if may_take_over(call, &held, owner) && would_write() {
+    let as_owner = call.decide(Seat::Owner(&Scope::of(&held.workflow, run)), tool);
+    if !as_owner.written.is_empty() && may_take_over(call, &held, owner) {
         return take(call, held, true);
+    }
+    if ruling.decision == Decision::Pass
+        && run.status != Status::Paused
+        && let Some(refusal) = tool::hold_back_outsider(call, &held.workflow, run, &as_owner)?
+    {
+        return Ok(refusal);
     }
     let reply = tool::reply(&ruling.decision, None);
     if ruling.decision == Decision::Pass && ruling.may_change_project && engine::has_left(owner) {

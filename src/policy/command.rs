@@ -6,7 +6,7 @@ use super::{
 };
 use crate::code::paths::language;
 use crate::code::recipes;
-use crate::shell::{self, Class, Command, Dialect, Effect, Group, Target, Unreadable};
+use crate::shell::{self, Class, Command, Dialect, Effect, GitAction, GitStep, Group, Target, Unreadable};
 use crate::workflow::{CheckKind, CommandPattern, CommandRules, State, ToolKind};
 
 const MOST_INLINE_FILES: usize = 20;
@@ -18,7 +18,7 @@ pub fn decide_line(seat: Seat, call: &ToolCall, line: &str, dialect: Dialect, re
         Err(why) => return unreadable(seat, call, why),
     };
     let mut ruling = Ruling::default();
-    let mut earlier = Vec::new();
+    let mut earlier = Earlier::default();
     for command in &commands {
         let removes =
             command.groups.contains(&Group::Delete) || command.starts_with("mv") || command.starts_with("git mv");
@@ -110,6 +110,15 @@ pub fn waiting(rules: &CommandRules, part: &str, matches: impl Fn(&CommandPatter
     Some(Objection { part: part.to_owned(), rule: Rule::CommandWaits(pattern.to_string()) })
 }
 
+/// The commands of a line before one that waits for the checks.
+#[derive(Default)]
+struct Earlier<'a> {
+    /// Those that may change the files.
+    changes: Vec<&'a Command>,
+    /// Those that decide what the next push sends.
+    staging: Vec<&'a Command>,
+}
+
 /// One simple command, with its writes resolved.
 struct Case<'a, 'spots> {
     call: &'a ToolCall,
@@ -135,31 +144,38 @@ impl<'a> Case<'a, '_> {
     }
 
     /// The checks run before the line does, so nothing in it may change the files first.
-    /// `earlier` gathers the line's commands that may.
-    fn wait_for_checks(&self, state: &State, earlier: &mut Vec<&'a Command>, ruling: &mut Ruling) -> Decision {
+    fn wait_for_checks(&self, state: &State, earlier: &mut Earlier<'a>, ruling: &mut Ruling) -> Decision {
         let command = self.command;
         let matches = |pattern: &CommandPattern| self.is_in(pattern, Command::resembles);
         let Some(objection) = waiting(&state.commands, &command.text, matches) else {
             let writes = self.spots.iter().any(|spot| matches!(spot.place, Place::Project(_) | Place::Untold(_)));
-            earlier.extend(
-                (writes || matches!(command.effect, Effect::Opaque | Effect::WritesProject)).then_some(command),
-            );
-            if ruling.waiting.is_none() {
-                let added = command.words.iter().skip_while(|word| *word != "add").skip(1);
-                ruling.before_waiting.added.extend(added.filter(|_| command.starts_with("git add")).cloned());
-                ruling.before_waiting.commits |= command.starts_with("git commit");
+            let is_unseen = matches!(command.effect, Effect::Opaque | Effect::WritesProject);
+            if writes || is_unseen {
+                earlier.changes.push(command);
+            }
+            if command.git.is_some() {
+                earlier.staging.push(command);
             }
             return Decision::Pass;
         };
         ruling.waiting.get_or_insert(objection);
-        ruling.before_waiting.pushes |= command.resembles("git push");
+        let mut untold = None;
+        if command.resembles("git push") {
+            let is_untold =
+                |command: &&Command| command.git.as_ref().is_some_and(|git| git.action == GitAction::Untold);
+            untold = earlier.staging.iter().copied().find(is_untold);
+            ruling.shipping.extend(earlier.staging.drain(..).filter_map(|command| command.git.clone()));
+            // Behind a launcher, its arguments are not known.
+            let usual = GitStep { folder: None, action: GitAction::Push(vec!["HEAD".to_owned()]) };
+            ruling.shipping.push(command.git.clone().unwrap_or(usual));
+        }
         // What a pull brings is no work of the agent's.
         let only_checks = |command: &Command| {
             is_own_check(state, command)
                 || command.starts_with("git pull")
                 || (command.writes.is_empty() && recipes::only_checks(&command.words.join(" ")))
         };
-        match earlier.iter().find(|command| !only_checks(command)) {
+        match earlier.changes.iter().copied().find(|command| !only_checks(command)).or(untold) {
             Some(change) => Decision::deny(&command.text, Rule::WaitsBehind(change.text.clone())),
             None => Decision::Pass,
         }

@@ -14,7 +14,7 @@ pub use place::{Place, Reach, Resolve, Spot, is_hook_settings};
 pub use scope::{CACHES, Scope};
 
 pub use crate::changes::Trace;
-use crate::shell::{Class, Group, Target, Unreadable};
+use crate::shell::{Class, GitStep, Group, Target, Unreadable};
 use crate::workflow::{CommandPattern, ToolKind, ToolPattern, ToolRules};
 
 /// Whose call it is, and so which rules apply.
@@ -95,7 +95,8 @@ pub struct Ruling {
     pub side_effects: Vec<String>,
     /// Its first command that may run only when the checks hold.
     pub waiting: Option<Objection>,
-    pub before_waiting: Staging,
+    /// What it does with git, up to its last push that waits. Empty if it has no such push.
+    pub shipping: Vec<GitStep>,
     /// Each simple command of a shell line, for `agnt explain`.
     pub commands: Vec<Judged>,
 }
@@ -244,21 +245,4 @@ fn tool_rule(rules: &ToolRules, call: &ToolCall) -> Decision {
 
 fn names_kind(patterns: &[ToolPattern], wanted: ToolKind) -> bool {
     patterns.iter().any(|pattern| matches!(pattern, ToolPattern::Kind(kind) if *kind == wanted))
-}
-
-/// What a line does with git, up to its command that waits for the checks.
-#[derive(Debug, Default, Clone, PartialEq, Eq)]
-pub struct Staging {
-    /// The arguments of `git add`.
-    pub added: Vec<String>,
-    pub commits: bool,
-    pub pushes: bool,
-}
-
-impl Staging {
-    /// The line may run in any folder, so a name counts wherever it stands in `path`.
-    pub fn may_add(&self, path: &str) -> bool {
-        let adds_all = |word: &str| matches!(word, "-A" | "--all" | "." | ":/") || word.contains(['*', '$']);
-        self.added.iter().any(|word| adds_all(word) || path.contains(word.trim_start_matches(['.', '/'])))
-    }
 }

@@ -136,6 +136,26 @@ pub fn commit_first(waiting: &Objection, paths: &[String]) -> String {
     )
 }
 
+pub fn fails_as_sent(waiting: &Objection, check: &str, paths: &[String], log: Option<&str>) -> String {
+    format!(
+        "{TAG} Not run: `{}` waits for the project's checks. `{}` passes on your files, and fails on what the push \
+         would send, which differs in {}.\n{}Commit what the check needs, then run it again. No part of the line has run.",
+        one_line(&waiting.part, 200),
+        one_line(check, 200),
+        listed(paths),
+        log.map_or(String::new(), |log| format!("Full output: {log}\n")),
+    )
+}
+
+pub fn check_out_first(waiting: &Objection, revision: &str) -> String {
+    format!(
+        "{TAG} Not run: `{}` waits for the project's checks, and they could not be shown to hold on `{}`, which is \
+         not checked out.\nCheck it out and push from there. No part of the line has run.",
+        one_line(&waiting.part, 200),
+        one_line(revision, 200),
+    )
+}
+
 pub fn terminal_form(verb: &str) -> String {
     match verb {
         "reset" => "agnt state reset".into(),

@@ -1,6 +1,7 @@
 //! One simple command and what it does.
 
 use super::groups::Group;
+use super::programs::GitStep;
 
 #[derive(Debug, Clone)]
 pub struct Command {
@@ -14,6 +15,8 @@ pub struct Command {
     /// Files written, by redirects and by the program.
     pub writes: Vec<Target>,
     pub groups: Vec<Group>,
+    /// Its part in a push.
+    pub git: Option<GitStep>,
     pub(super) origin: Origin,
 }
 
@@ -85,7 +88,7 @@ impl Command {
 
     /// A command with no program of its own, such as an assignment or a loop's redirect.
     pub(super) fn bare(text: String, effect: Effect, writes: Vec<Target>) -> Self {
-        Self { text, words: Vec::new(), effect, writes, groups: Vec::new(), origin: Origin::default() }
+        Self { text, words: Vec::new(), effect, writes, groups: Vec::new(), git: None, origin: Origin::default() }
     }
 }
 

@@ -138,6 +138,7 @@ impl Splitter {
             effect: if is_plain { Effect::Reads } else { Effect::Opaque },
             writes,
             groups,
+            git: verdict.git,
             origin: Origin {
                 program: if path.contains('/') { programs::identity(&Value::literal(&path)) } else { name.to_owned() },
                 is_altered: verdict.is_altered,

@@ -99,6 +99,21 @@ impl Git {
         Ok(commits)
     }
 
+    /// The latest commit under `tip` that a remote branch has, which may be `tip` itself.
+    pub fn last_pushed(&self, tip: &str) -> Result<Option<String>> {
+        let listing = self.text(&["rev-list", "--boundary", "--topo-order", tip, "--not", "--remotes"])?;
+        if listing.is_empty() {
+            return Ok(Some(tip.to_owned()));
+        }
+        let pushed = listing.lines().filter_map(|line| line.strip_prefix('-')).map(str::to_owned);
+        Ok(self.independent(pushed.collect())?.into_iter().next())
+    }
+
+    /// In seconds since 1970.
+    pub fn commit_time(&self, commit: &str) -> Option<i64> {
+        self.ask(&["log", "-1", "--format=%ct", commit, "--"])?.parse().ok()
+    }
+
     pub fn is_on_a_branch(&self, commit: &str) -> bool {
         self.text(&["rev-list", "--max-count=1", commit, "--not", "--branches"]).is_ok_and(|rest| rest.is_empty())
     }

@@ -32,6 +32,7 @@ mod overrides;
 mod person;
 mod plans;
 mod proofs;
+mod pushes;
 mod read_back;
 mod report;
 mod request;

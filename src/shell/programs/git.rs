@@ -1,6 +1,6 @@
 //! `git`: its global options, and which form of each subcommand only reads.
 
-use super::{Call, reads_if};
+use super::{Call, reads_if, shipping};
 use crate::shell::command::{Effect, Target};
 use crate::shell::options::Options;
 use crate::shell::place::Place;
@@ -49,7 +49,11 @@ pub fn judge(call: &mut Call) -> Effect {
         return reads_if(!call.verdict.is_altered);
     };
     call.verdict.skipped = call.arguments.len() - rest.len();
-    match subcommand(call, &verb.text, arguments) {
+    let effect = subcommand(call, &verb.text, arguments);
+    if effect != Effect::Reads {
+        call.verdict.git = shipping::step(&verb.text, arguments, &call.place);
+    }
+    match effect {
         Effect::Reads if call.verdict.is_altered => Effect::Opaque,
         effect => effect,
     }

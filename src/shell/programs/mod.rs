@@ -12,11 +12,13 @@ mod network;
 mod perl;
 mod readers;
 mod sed;
+mod shipping;
 mod sql;
 mod tools;
 
 pub use files::patch_paths;
 pub use readers::asks_about_itself;
+pub use shipping::{GitAction, GitStep};
 pub use tools::valued_options;
 
 use super::command::{Effect, Target};
@@ -36,6 +38,7 @@ pub struct Verdict {
     pub skipped: usize,
     /// Those options make the program run something else.
     pub is_altered: bool,
+    pub git: Option<GitStep>,
 }
 
 /// How far a verdict rests on unknown values being mere data.
@@ -50,7 +53,7 @@ pub enum Exposure {
 
 impl Verdict {
     pub fn of(effect: Effect) -> Self {
-        Self { effect, writes: Vec::new(), exposure: Exposure::None, skipped: 0, is_altered: false }
+        Self { effect, writes: Vec::new(), exposure: Exposure::None, skipped: 0, is_altered: false, git: None }
     }
 }
 

@@ -142,7 +142,7 @@ impl Walker {
             script: checks::script_path(runners::innermost(arguments), &place),
         };
         self.suspicion.expose(self.commands.len(), verdict.exposure);
-        self.commands.push(Command { text, words, effect, writes, groups, origin });
+        self.commands.push(Command { text, words, effect, writes, groups, git: verdict.git, origin });
         Ok(())
     }
 

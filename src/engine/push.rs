@@ -1,0 +1,122 @@
+//! Judges a push by what it sends, which need not be what lies in the checkout.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result};
+
+use crate::changes::Change;
+use crate::gate::{self, Gate, TriedPush};
+use crate::policy::Objection;
+use crate::report::refusal;
+use crate::run::{Mark, Run};
+use crate::system::trees::{Committing, Sent, Trees};
+use crate::workflow::Check;
+
+const MOST_EARLIER_RUNS: usize = 20;
+
+/// One revision that a push sends, and the checkout beside it.
+pub struct Outgoing<'a> {
+    pub gate: &'a Gate<'a>,
+    pub run: &'a Run,
+    pub mark: &'a Mark,
+    pub sent: &'a Sent,
+    pub waiting: &'a Objection,
+}
+
+pub enum Weighed {
+    Holds,
+    /// It holds if the checks hold in the checkout.
+    AsTheCheckout,
+    Refused(String),
+}
+
+impl Outgoing<'_> {
+    /// Work that was forgotten. A tracked file that the line's own commit leaves out was a choice, which
+    /// [`Self::weigh`] tries.
+    pub fn lacks_work_of_run(&self) -> Result<Option<String>> {
+        if self.sent.other_revision.is_some() {
+            return Ok(None);
+        }
+        let mut work = self.work_of_run()?;
+        if self.sent.commit.is_some() {
+            let left_out = self.left_out()?;
+            work.retain(|path| left_out.iter().any(|change| change.path == *path && is_new_file(change)));
+        }
+        Ok((!work.is_empty()).then(|| refusal::commit_first(self.waiting, &work)))
+    }
+
+    pub fn weigh(&self, checks: &[&Check]) -> Result<Weighed> {
+        let left_out = self.left_out()?;
+        if left_out.is_empty() {
+            return Ok(Weighed::AsTheCheckout);
+        }
+        let mut agents = self.work_of_earlier_runs()?;
+        // A run that is never stored has no work of its own.
+        if self.run.rev > 0 {
+            agents.extend(self.work_of_run()?);
+        }
+        let work: Vec<&Change> = left_out.iter().filter(|change| agents.contains(&change.path)).collect();
+        let forgotten = paths(work.iter().copied().filter(|change| is_new_file(change)));
+        if self.sent.commit == Some(Committing::AllTracked)
+            && self.sent.other_revision.is_none()
+            && !forgotten.is_empty()
+        {
+            return Ok(Weighed::Refused(refusal::commit_first(self.waiting, &forgotten)));
+        }
+        let tried = gate::try_sent(self.gate, self.run, self.mark.clone(), checks, self.sent)?;
+        Ok(match (tried, &self.sent.other_revision) {
+            (TriedPush::Holds, _) => Weighed::Holds,
+            (TriedPush::Fails { check, log }, _) => {
+                Weighed::Refused(refusal::fails_as_sent(self.waiting, &check, &paths(left_out.iter()), log.as_deref()))
+            }
+            (TriedPush::Untold, Some(revision)) => Weighed::Refused(refusal::check_out_first(self.waiting, revision)),
+            (TriedPush::Untold, None) if work.is_empty() => Weighed::AsTheCheckout,
+            (TriedPush::Untold, None) => {
+                Weighed::Refused(refusal::commit_first(self.waiting, &paths(work.into_iter())))
+            }
+        })
+    }
+
+    fn trees(&self) -> Result<&Trees> {
+        self.gate.trees.context("there is no git repository")
+    }
+
+    /// From the checkout to what is sent.
+    fn left_out(&self) -> Result<Vec<Change>> {
+        let now = self.mark.tree.as_ref().context("the tree could not be read")?;
+        let mut changes = self.trees()?.changes(now, &self.sent.tree)?;
+        changes.retain(|change| !change.path.starts_with(".agnt/"));
+        Ok(changes)
+    }
+
+    fn work_of_run(&self) -> Result<Vec<String>> {
+        gate::unsent_work(self.gate, self.run, self.mark.clone(), &self.sent.tree)
+    }
+
+    /// The files that agents have changed since the last push.
+    fn work_of_earlier_runs(&self) -> Result<BTreeSet<String>> {
+        let project = self.gate.project;
+        let git = &self.trees()?.git;
+        let pushed_at = self.sent.base.as_ref().and_then(|base| git.commit_time(base));
+        let mut work = BTreeSet::new();
+        for id in project.past_runs().iter().rev().take(MOST_EARLIER_RUNS) {
+            // A damaged record must not keep anyone from pushing.
+            let Ok(held) = project.past_run(id) else { continue };
+            if held.run.ended.is_some_and(|ended| Some(ended.as_second()) < pushed_at) {
+                break;
+            }
+            let files = project.kept_diff(&held.run).unwrap_or_default().files;
+            work.extend(files.into_iter().filter(|file| file.by.is_none()).map(|file| file.path));
+        }
+        Ok(work)
+    }
+}
+
+/// Whether the checkout has a file that what is sent lacks.
+fn is_new_file(left_out: &Change) -> bool {
+    left_out.after.is_none()
+}
+
+fn paths<'a>(changes: impl Iterator<Item = &'a Change>) -> Vec<String> {
+    changes.map(|change| change.path.clone()).collect()
+}
