@@ -121,6 +121,9 @@ enum Verb {
 }
 
 pub fn main() -> ExitCode {
+    if let Some(code) = crate::gate::launcher::stand_in() {
+        return code;
+    }
     // Before clap, which is slow for every tool call, and whose usage errors would read as "block".
     if let Some(options) = hook::options() {
         crate::hook::run(&options);

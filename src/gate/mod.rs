@@ -18,6 +18,7 @@ mod ground;
 mod http;
 mod ignored;
 mod judge;
+pub mod launcher;
 mod loosened;
 mod model;
 mod observe;

@@ -1,74 +1,105 @@
 //! A folder of probes for one run of a test command, and the results that they leave in it.
 
-use std::fs;
+use std::fs::{self, File};
+use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use tempfile::TempDir;
 
-use crate::suite::probes::{self, Selection, Settings, Variable};
-use crate::suite::{Cases, Tally};
+use crate::suite::probes::{self, Addition, Selection, Settings, Variable};
+use crate::suite::{Cases, Tally, launch};
 use crate::system::{environment, platform, process};
 use crate::workspace::Workspace;
 
+pub(super) const PREFIX: &str = "agnt-probe-";
+const LOCK: &str = "lock";
+/// A folder that was never locked belongs to no gate once it is this old.
+const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
+const FOLDER_SEPARATOR: char = if cfg!(windows) { ';' } else { ':' };
+
 pub struct Probe {
     path: Utf8PathBuf,
+    /// Held for as long as the gate lives, so that another can tell when it was killed.
+    _lock: File,
     _folder: TempDir,
 }
 
 impl Probe {
     pub fn attach(command: &mut Command, copy: Option<&Workspace>, selection: &Selection) -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("agnt-probe-").tempdir()?;
-        let probe = Self { path: folder.path().to_owned().try_into()?, _folder: folder };
-        probe.write(copy, selection).context("cannot write to the temporary folder")?;
-        for variable in probes::variables(probe.path.as_str(), selection, copy.is_some()) {
-            match variable {
-                Variable::Append(name, words) => append(command, name, &words),
-                Variable::Prepend(name, folder) => prepend_folder(command, name, Utf8Path::new(&folder))?,
-                Variable::AppendFolder(name, folder) => append_folder(command, name, &folder)?,
-                Variable::Default(name, _) if process::variable(command, name).is_some() => {}
-                Variable::Default(name, value) | Variable::Set(name, value) => _ = command.env(name, value),
-                Variable::Remove(name) => _ = command.env_remove(name),
-            }
+        let probe = Self::create().context("cannot write to the temporary folder")?;
+        let mut settings = match copy {
+            Some(workspace) => Settings::new(selection, workspace.checkout.as_str(), workspace.copy.as_str()),
+            None => Settings::new(selection, "", ""),
+        };
+        if settings.is_copy() {
+            // It is left out of the settings, so that no probe takes it back.
+            change(command, Variable::Prepend("PYTHONPATH", probe.path.join(probes::REDIRECT_FOLDER).into()));
         }
-        if copy.is_some() {
-            prepend_folder(command, "PATH", &probe.path.join("installers"))?;
+        // Bun hides its passes from what it takes for an agent.
+        if process::variable(command, "AGENT").is_some_and(|value| value == "1") && uses_bun(command) {
+            command.env_remove("AGENT");
         }
-        prepend_folder(command, "PATH", &probe.path.join("bin"))?;
+        let mut variables = probes::variables(probe.path.as_str(), selection, settings.is_copy());
+        variables.push(Variable::Prepend("PATH", probe.path.join(probes::LAUNCHERS_FOLDER).into()));
+        settings.variables = variables.into_iter().filter_map(|variable| change(command, variable)).collect();
+        probe.write(command, &settings).context("cannot write to the temporary folder")?;
         Ok(probe)
     }
 
-    fn write(&self, copy: Option<&Workspace>, selection: &Selection) -> Result<()> {
-        let settings = Settings {
-            selection,
-            checkout: copy.map_or("", |workspace| workspace.checkout.as_str()),
-            copy: copy.map_or("", |workspace| workspace.copy.as_str()),
-        };
-        fs::write(self.path.join("settings.json"), serde_json::to_vec(&settings)?)?;
-        for (name, words) in [("functions", &settings.selection.functions), ("paths", &settings.selection.paths)] {
-            fs::write(self.path.join(name), Vec::from_iter(words.iter().cloned()).join(" "))?;
-        }
-        fs::write(self.path.join("files"), Vec::from_iter(selection.files.iter().cloned()).join("\n"))?;
+    fn create() -> Result<Self> {
+        remove_abandoned(&std::env::temp_dir());
+        let folder = tempfile::Builder::new().prefix(PREFIX).tempdir()?;
+        // It gets its name only once it is locked.
+        let lock = File::create(folder.path().join("unlocked"))?;
+        lock.lock()?;
+        fs::rename(folder.path().join("unlocked"), folder.path().join(LOCK))?;
+        Ok(Self { path: folder.path().to_owned().try_into()?, _lock: lock, _folder: folder })
+    }
+
+    fn write(&self, command: &Command, settings: &Settings) -> Result<()> {
+        let json = serde_json::to_vec(settings)?;
+        fs::write(self.path.join(probes::SETTINGS), &json)?;
+        // Ruby's and PHP's probes can count on no library for JSON.
+        let variables = settings.variables.iter().map(|it| format!("{}\t{}\t{}\n", it.name, it.separator, it.added));
+        fs::write(self.path.join("variables"), String::from_iter(variables))?;
+        fs::write(self.path.join("files"), Vec::from_iter(settings.selection.files.iter().cloned()).join("\n"))?;
         fs::write(self.path.join("probe.ini"), probes::php_settings(self.path.as_str()))?;
-        fs::write(self.path.join("titles"), selection.title_pattern())?;
         for (name, text) in probes::FILES {
             fs::write(self.path.join(name), text)?;
         }
-        if copy.is_some() {
-            fs::write(self.path.join("copy"), settings.copy)?;
-            self.write_launchers("installers", &probes::INSTALLERS, probes::INSTALLER)?;
+        if settings.is_copy() {
+            fs::write(self.path.join("copy"), &settings.copy)?;
+            let redirect = self.path.join(probes::REDIRECT_FOLDER);
+            fs::create_dir(&redirect)?;
+            fs::write(redirect.join("sitecustomize.py"), probes::SITECUSTOMIZE)?;
+            fs::write(redirect.join(probes::SETTINGS), &json)?;
+        } else if is_told_to_stop_early(command) {
+            fs::write(self.path.join(probes::STOPS_EARLY), "")?;
         }
-        self.write_launchers("bin", &probes::LAUNCHED, probes::LAUNCHER)
+        self.link_launchers(command, settings)
     }
 
-    fn write_launchers(&self, folder: &str, names: &[&str], script: &str) -> Result<()> {
-        fs::create_dir(self.path.join(folder))?;
+    fn link_launchers(&self, command: &Command, settings: &Settings) -> Result<()> {
+        let folder = self.path.join(probes::LAUNCHERS_FOLDER);
+        fs::create_dir(&folder)?;
+        let mut names = launch::PROGRAMS.to_vec();
+        // Such a build may be configured where no launcher sees it begin, as when `make` does that again.
+        if has_any_file(command, &launch::REMEMBERING_BUILDS) {
+            names.retain(|name| names_program(command, name));
+        }
+        if settings.is_copy() {
+            names.extend(launch::INSTALLERS);
+        }
         // A script may look for `python` to decide whether to use `python3`.
-        for name in names.iter().filter(|name| environment::find_program(name).is_some()) {
-            let launcher = self.path.join(folder).join(name);
-            fs::write(&launcher, script)?;
-            platform::make_private(launcher.as_std_path())?;
+        let path = process::variable(command, "PATH").unwrap_or_default();
+        let folders: Vec<_> = std::env::split_paths(&path).collect();
+        names.retain(|name| folders.iter().any(|folder| super::launcher::program_in(folder, name).is_some()));
+        let agnt = environment::own_program()?;
+        for name in names {
+            platform::link_program(agnt.as_std_path(), folder.join(name).as_std_path())?;
         }
         Ok(())
     }
@@ -105,20 +136,69 @@ impl Probe {
     }
 }
 
-pub fn append(command: &mut Command, name: &str, words: &str) {
-    let earlier = process::variable(command, name).unwrap_or_default();
-    command.env(name, format!("{earlier} {words}").trim_start());
+/// Gives what it added.
+fn change(command: &mut Command, variable: Variable) -> Option<Addition> {
+    let is_prepended = matches!(variable, Variable::Prepend(..));
+    let value_of = |name| process::variable(command, name).filter(|value| !value.is_empty());
+    let is_set = |name| value_of(name).is_some();
+    let (name, separator, added) = match variable {
+        Variable::Remove(name) => {
+            command.env_remove(name);
+            return None;
+        }
+        Variable::Default(name, _) if is_set(name) => return None,
+        Variable::Default(name, words) | Variable::Append(name, words) => (name, ' ', words),
+        Variable::AppendFolder(name, folder) if !is_set(name) => {
+            (name, FOLDER_SEPARATOR, format!("{FOLDER_SEPARATOR}{folder}"))
+        }
+        Variable::AppendFolder(name, folder) | Variable::Prepend(name, folder) => (name, FOLDER_SEPARATOR, folder),
+    };
+    let value = match value_of(name) {
+        Some(earlier) if is_prepended => format!("{added}{separator}{earlier}"),
+        Some(earlier) => format!("{earlier}{separator}{added}"),
+        None => added.clone(),
+    };
+    command.env(name, value);
+    Some(Addition { name: name.to_owned(), separator, added })
 }
 
-fn append_folder(command: &mut Command, name: &str, folder: &str) -> Result<()> {
-    let earlier = process::variable(command, name).unwrap_or_default();
-    command.env(name, std::env::join_paths(std::env::split_paths(&earlier).chain([folder.into()]))?);
-    Ok(())
+fn line_of(command: &Command) -> String {
+    command.get_args().last().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-fn prepend_folder(command: &mut Command, name: &str, folder: &Utf8Path) -> Result<()> {
-    let earlier = process::variable(command, name);
-    let folders = [folder.into()].into_iter().chain(earlier.iter().flat_map(std::env::split_paths));
-    command.env(name, std::env::join_paths(folders)?);
-    Ok(())
+fn names_program(command: &Command, name: &str) -> bool {
+    line_of(command).split(|c: char| !c.is_alphanumeric()).any(|word| word == name)
+}
+
+fn has_any_file(command: &Command, names: &[&str]) -> bool {
+    let folder = command.get_current_dir().unwrap_or(Path::new("."));
+    names.iter().any(|name| folder.join(name).is_file())
+}
+
+fn uses_bun(command: &Command) -> bool {
+    names_program(command, "bun") || has_any_file(command, &["bun.lock", "bun.lockb", "bunfig.toml"])
+}
+
+fn is_told_to_stop_early(command: &Command) -> bool {
+    let of_gtest = process::variable(command, "GTEST_FAIL_FAST").is_some_and(|value| value != "0");
+    let of_go = process::variable(command, "GOFLAGS").unwrap_or_default();
+    of_gtest || probes::asks_to_stop_early(&of_go) || probes::asks_to_stop_early(&line_of(command))
+}
+
+/// Removes the folders of gates that were killed. Failing at that is no reason for this gate to fail.
+fn remove_abandoned(temporary: &Path) {
+    for entry in fs::read_dir(temporary).into_iter().flatten().flatten() {
+        let is_ours = entry.file_name().to_string_lossy().starts_with(PREFIX);
+        if is_ours && entry.file_type().is_ok_and(|kind| kind.is_dir()) && is_abandoned(&entry.path()) {
+            fs::remove_dir_all(entry.path()).ok();
+        }
+    }
+}
+
+fn is_abandoned(folder: &Path) -> bool {
+    if let Ok(lock) = File::open(folder.join(LOCK)) {
+        return lock.try_lock().is_ok();
+    }
+    let changed = folder.metadata().and_then(|folder| folder.modified());
+    changed.is_ok_and(|changed| changed.elapsed().is_ok_and(|age| age > ABANDONED_AFTER))
 }

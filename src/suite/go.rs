@@ -42,15 +42,23 @@ struct Event {
     output: Option<String>,
 }
 
+/// For a `go` that the launcher does not reach. With `test.` in their names, no other command takes them.
 pub fn variables(selection: &Selection, is_copy: bool) -> Vec<Variable> {
-    // Without `-v`, a package whose tests were all skipped prints the same line as one that passed.
-    let mut flags = "-v -failfast=false".to_owned();
-    if !selection.functions.is_empty() {
-        flags += &format!(" -run=^({})$", selection.joined_functions("|"));
-        // Every compile error is wanted of a copy. In the project the flag would only cost a build.
-        flags += if is_copy { " -gcflags=-e" } else { "" };
+    vec![Variable::Append("GOFLAGS", flags(selection, is_copy).join(" "))]
+}
+
+pub fn flags(selection: &Selection, is_copy: bool) -> Vec<String> {
+    // Without it, a package whose tests were all skipped prints the same line as one that passed.
+    let mut flags = vec!["-test.v".to_owned()];
+    if is_copy {
+        flags.push("-test.failfast=false".into());
     }
-    vec![Variable::Append("GOFLAGS", flags)]
+    if !selection.functions.is_empty() {
+        flags.push(format!("-test.run=^({})$", selection.joined_functions("|")));
+        // Every compile error is wanted of a copy. In the project the flag would only cost a build.
+        flags.extend(is_copy.then(|| "-gcflags=-e".into()));
+    }
+    flags
 }
 
 impl Go {

@@ -14,9 +14,13 @@ pub const BUILD_FILES: [&str; 4] = ["settings.gradle", "settings.gradle.kts", "b
 pub const REPORT_FOLDER: &str = "build/test-results";
 const MAX_TASKS: usize = 10_000;
 
-pub fn variables() -> Vec<Variable> {
+pub fn variables(is_copy: bool) -> Vec<Variable> {
     // The rich console does not name the tasks that are up to date.
-    vec![Variable::Append("GRADLE_OPTS", "-Dorg.gradle.console=plain -Dorg.gradle.continue=true".into())]
+    let mut options = "-Dorg.gradle.console=plain".to_owned();
+    if is_copy {
+        options += " -Dorg.gradle.continue=true";
+    }
+    vec![Variable::Append("GRADLE_OPTS", options)]
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -8,8 +8,12 @@ use super::tally::{Tally, Total, raise};
 use super::text::counted;
 use crate::patterns::pattern;
 
-pub fn variables() -> Vec<Variable> {
-    vec![Variable::Remove("GTEST_BRIEF"), Variable::Remove("GTEST_FAIL_FAST")]
+pub fn variables(is_copy: bool) -> Vec<Variable> {
+    let mut variables = vec![Variable::Remove("GTEST_BRIEF")];
+    if is_copy {
+        variables.push(Variable::Remove("GTEST_FAIL_FAST"));
+    }
+    variables
 }
 
 #[derive(Default)]

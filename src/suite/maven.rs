@@ -10,8 +10,9 @@ pub const BUILD_FILES: [&str; 1] = ["pom.xml"];
 /// Maven prints no test that passed, and always writes them here.
 pub const REPORT_FOLDERS: [&str; 2] = ["target/surefire-reports", "target/failsafe-reports"];
 
-pub fn variables() -> Vec<Variable> {
-    vec![Variable::Append("MAVEN_ARGS", "--fail-at-end".into())]
+/// For the wrapper script, which the launcher does not reach. Maven reads the variable since 3.9.
+pub fn variables(is_copy: bool) -> Vec<Variable> {
+    Vec::from_iter(is_copy.then(|| Variable::Append("MAVEN_ARGS", "--fail-at-end".into())))
 }
 
 #[derive(Default)]

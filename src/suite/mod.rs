@@ -22,6 +22,7 @@ mod gtest;
 mod jasmine;
 mod jest;
 mod junit;
+pub mod launch;
 pub mod maven;
 mod minitest;
 mod mocha;

@@ -2,6 +2,7 @@
 //!
 //! Nothing but the environment reaches through `npm test` or `make`. Some runners take options from it;
 //! Python, Node, Ruby and PHP load a probe from it; the rest are reached by a launcher on `PATH`.
+//! Whichever of them meets a runner takes all of this out of the environment again, before the first test starts.
 
 use std::collections::BTreeSet;
 
@@ -18,7 +19,7 @@ pub const ENGAGED: &str = "engaged";
 pub const STOPS_EARLY: &str = "stops-early";
 
 pub const FILES: [(&str, &str); 7] = [
-    ("sitecustomize.py", SITECUSTOMIZE),
+    ("sitecustomize.py", include_str!("probes/sitecustomize.py")),
     ("preload.cjs", include_str!("probes/preload.cjs")),
     ("jasmine.cjs", include_str!("probes/jasmine.cjs")),
     ("playwright.cjs", include_str!("probes/playwright.cjs")),
@@ -26,16 +27,15 @@ pub const FILES: [(&str, &str); 7] = [
     ("probe.php", include_str!("probes/probe.php")),
     ("probe.exs", include_str!("probes/probe.exs")),
 ];
-pub const LAUNCHER: &str = include_str!("probes/launch.sh");
-/// The programs for which [`LAUNCHER`] stands on `PATH`.
-pub const LAUNCHED: [&str; 8] = ["python", "python3", "node", "cargo", "go", "elixir", "ctest", "dotnet"];
-pub const INSTALLER: &str = include_str!("probes/installer.sh");
-/// The programs for which [`INSTALLER`] stands on `PATH` in a copy.
-pub const SITECUSTOMIZE: &str = include_str!("probes/sitecustomize.py");
-pub const INSTALLERS: [&str; 8] = ["uv", "poetry", "pdm", "pipenv", "npm", "pnpm", "yarn", "bun"];
+/// The `sitecustomize.py` of a copy or a worktree.
+pub const SITECUSTOMIZE: &str = include_str!("probes/redirect.py");
+/// Holds it in a copy. Unlike a probe, it has to reach the programs that the tests start.
+pub const REDIRECT_FOLDER: &str = "redirect";
+pub const LAUNCHERS_FOLDER: &str = "launchers";
+pub const SETTINGS: &str = "settings.json";
 
 /// The tests to run. A runner that cannot choose by what is given here runs them all.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Selection {
     /// File names, without their folders.
     pub files: BTreeSet<String>,
@@ -44,7 +44,6 @@ pub struct Selection {
     #[serde(skip)]
     pub titles: BTreeSet<String>,
     /// The files that define them, from the project's root.
-    #[serde(skip)]
     pub paths: BTreeSet<String>,
 }
 
@@ -65,13 +64,58 @@ impl Selection {
 }
 
 /// What a probe reads from `settings.json` beside it.
-#[derive(Serialize)]
-pub struct Settings<'a> {
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Settings {
     #[serde(flatten)]
-    pub selection: &'a Selection,
+    pub selection: Selection,
+    pub titles: String,
+    pub pytest_options: Vec<String>,
     /// Both are empty when the tests run in the checkout itself.
-    pub checkout: &'a str,
-    pub copy: &'a str,
+    pub checkout: String,
+    pub copy: String,
+    pub variables: Vec<Addition>,
+}
+
+impl Settings {
+    pub fn new(selection: &Selection, checkout: &str, copy: &str) -> Self {
+        Self {
+            selection: selection.clone(),
+            titles: selection.title_pattern(),
+            pytest_options: pytest::options(selection, !copy.is_empty()),
+            checkout: checkout.to_owned(),
+            copy: copy.to_owned(),
+            variables: Vec::new(),
+        }
+    }
+
+    pub fn is_copy(&self) -> bool {
+        !self.copy.is_empty()
+    }
+}
+
+/// What agnt added to a variable that holds a list.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Addition {
+    pub name: String,
+    pub separator: char,
+    pub added: String,
+}
+
+impl Addition {
+    /// `value` without it, or `None` if there is nothing else. A script may have changed the variable since.
+    pub fn taken_from(&self, value: &str) -> Option<String> {
+        let Self { separator, added, .. } = self;
+        if value == added {
+            return None;
+        }
+        let padded = format!("{separator}{value}{separator}");
+        let rest = padded.replacen(&format!("{separator}{added}{separator}"), &separator.to_string(), 1);
+        rest.get(1..rest.len() - 1).map(str::to_owned)
+    }
+
+    pub fn is_in(&self, value: &str) -> bool {
+        self.taken_from(value).as_deref() != Some(value)
+    }
 }
 
 /// A change to the environment of a test command.
@@ -82,7 +126,6 @@ pub enum Variable {
     Prepend(&'static str, String),
     /// A folder to put after those that it lists. The list of PHP's then begins with an empty entry, for its default.
     AppendFolder(&'static str, String),
-    Set(&'static str, String),
     /// A value for a variable that has none.
     Default(&'static str, String),
     Remove(&'static str),
@@ -99,23 +142,28 @@ pub fn variables(folder: &str, selection: &Selection, is_copy: bool) -> Vec<Vari
     let mut variables = vec![
         Variable::Append("NODE_OPTIONS", format!("--require {preload}")),
         Variable::Prepend("PYTHONPATH", folder.into()),
-        Variable::Set("NEXTEST_STATUS_LEVEL", "skip".into()),
-        // Bun hides its passes from what it takes for an agent.
+        Variable::Default("NEXTEST_STATUS_LEVEL", "skip".into()),
+        // A person's shell does not have it, and Bun hides its passes from what it takes for an agent.
         Variable::Remove("CLAUDECODE"),
-        Variable::Remove("AGENT"),
-        // agnt itself may be running under another one's probes.
-        Variable::Remove("AGNT_IN_TEST"),
     ];
     variables.extend(ctest::variables());
     variables.extend(gotestsum::variables(folder));
-    variables.extend(gtest::variables());
+    variables.extend(gtest::variables(is_copy));
     variables.extend(phpunit::variables(folder));
     variables.extend(rspec::variables(folder));
     variables.extend(go::variables(selection, is_copy));
-    variables.extend(gradle::variables());
-    variables.extend(maven::variables());
-    variables.extend(pytest::variables(selection));
+    variables.extend(gradle::variables(is_copy));
+    variables.extend(maven::variables(is_copy));
+    variables.extend(pytest::variables(selection, is_copy));
     variables
+}
+
+/// Whether a command line tells Go, GoogleTest or Gradle to stop at a failure. Their output would not show it.
+pub fn asks_to_stop_early(line: &str) -> bool {
+    let has_flag = |word: &str| {
+        pattern!(r"^(?:-+(?:test\.|gtest_)?|GOFLAGS=-|GTEST_)(?i:fail[-_]?fast)(?:=(?:1|true))?$").is_match(word)
+    };
+    line.to_lowercase().contains("fast") && line.split_whitespace().any(has_flag)
 }
 
 #[derive(Deserialize)]

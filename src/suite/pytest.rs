@@ -6,16 +6,36 @@ use super::case::Outcome;
 use super::probes::{Selection, Variable};
 use super::tally::{Tally, Total, raise};
 use super::text::{counted, is_duration};
+use crate::patterns::pattern;
+use crate::shell::quote;
 
-pub fn variables(selection: &Selection) -> Vec<Variable> {
-    // `-r` is lost to one on the command line, and the other setting to a pytest before 8.1.
-    let mut options = "-rpfE -o verbosity_test_cases=1 --continue-on-collection-errors --maxfail=0".to_owned();
-    if !selection.functions.is_empty() {
-        options += &format!(" -k '{}'", selection.joined_functions(" or "));
-    }
+const RESULTS: [(&str, Outcome); 6] = [
+    ("PASSED", Outcome::Pass),
+    ("XPASS", Outcome::Pass),
+    ("FAILED", Outcome::Fail),
+    ("ERROR", Outcome::Fail),
+    ("SKIPPED", Outcome::Skip),
+    ("XFAIL", Outcome::Skip),
+];
+
+/// For a Python that does not load the probe.
+pub fn variables(selection: &Selection, is_copy: bool) -> Vec<Variable> {
+    let options = options(selection, is_copy).iter().map(|option| quote(option)).collect::<Vec<_>>().join(" ");
     // tox clears the environment.
     let through_tox = "testenv.pass_env+=PYTEST_ADDOPTS".to_owned();
     vec![Variable::Append("PYTEST_ADDOPTS", options), Variable::Default("TOX_OVERRIDE", through_tox)]
+}
+
+pub fn options(selection: &Selection, is_copy: bool) -> Vec<String> {
+    // `-r` is lost to one on the command line, and the other setting to a pytest before 8.1.
+    let mut options = vec!["-rpfE".to_owned(), "--override-ini=verbosity_test_cases=1".to_owned()];
+    if is_copy {
+        options.extend(["--continue-on-collection-errors".to_owned(), "--maxfail=0".to_owned()]);
+    }
+    if !selection.functions.is_empty() {
+        options.extend(["-k".to_owned(), selection.joined_functions(" or ")]);
+    }
+    options
 }
 
 #[derive(Default)]
@@ -31,6 +51,8 @@ pub struct Pytest {
     test_errors: u64,
     /// The closing line counts these on top of the tests they belong to.
     failed_subtests: u64,
+    /// The test whose line was broken by what it printed or logged. Its result begins a later line.
+    interrupted: Option<String>,
 }
 
 #[derive(Default, PartialEq)]
@@ -73,6 +95,8 @@ impl Pytest {
             && let Some((name, outcome)) = verbose_result(line)
         {
             self.verbose_line(line, name, outcome);
+        } else if self.section == Section::Other && self.takes_broken_line(line) {
+            // A part of one test's line.
         } else if line.ends_with("%]") {
             self.progress(line, total);
         } else if line.starts_with("ImportError while loading conftest ") {
@@ -92,6 +116,7 @@ impl Pytest {
     }
 
     fn verbose_line(&mut self, line: &str, name: &str, outcome: Outcome) {
+        self.interrupted = None;
         self.run.cases.record(name, outcome);
         self.complete = line.contains("[100%]");
         match outcome {
@@ -99,6 +124,27 @@ impl Pytest {
             Outcome::Fail => self.run.fail(name),
             Outcome::Skip => raise(&mut self.run.skipped, 1),
         }
+    }
+
+    fn takes_broken_line(&mut self, line: &str) -> bool {
+        if line.contains(".py::")
+            && let Some(name) = pattern!(r"^(\S+\.py::[^\s\[]+(?:\[.*?\])?)(?: |$)").captures(line)
+        {
+            self.interrupted = Some(name[1].to_owned());
+            return true;
+        }
+        let Some(name) = self.interrupted.clone() else {
+            return false;
+        };
+        // What the test printed last may lack its line ending.
+        let result =
+            pattern!(r"(PASSED|XPASS|FAILED|ERROR|SKIPPED|XFAIL)(?: \(.*\))?(?: +\[ *\d+%\])?$").captures(line);
+        let Some((_, outcome)) = result.and_then(|found| RESULTS.into_iter().find(|(word, _)| *word == &found[1]))
+        else {
+            return false;
+        };
+        self.verbose_line(line, &name, outcome);
+        true
     }
 
     fn progress(&mut self, line: &str, total: &mut Total) {
@@ -191,19 +237,11 @@ impl Pytest {
 
 /// Reads `a.py::test_a PASSED [ 14%]`, and xdist's `[gw0] [ 14%] PASSED a.py::test_a`.
 fn verbose_result(line: &str) -> Option<(&str, Outcome)> {
-    let words = [
-        ("PASSED", Outcome::Pass),
-        ("XPASS", Outcome::Pass),
-        ("FAILED", Outcome::Fail),
-        ("ERROR", Outcome::Fail),
-        ("SKIPPED", Outcome::Skip),
-        ("XFAIL", Outcome::Skip),
-    ];
     // Cargo's names have `::` too, but no file before it.
     if !line.split(' ').take(5).any(|word| word.split_once("::").is_some_and(|(file, _)| file.contains('.'))) {
         return None;
     }
-    words.into_iter().find_map(|(word, outcome)| {
+    RESULTS.into_iter().find_map(|(word, outcome)| {
         let (before, after) = line.rsplit_once(&format!(" {word}"))?;
         if line.starts_with("[gw") {
             return Some((after.trim_start(), outcome));

@@ -208,6 +208,16 @@ pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, link)
 }
 
+/// Makes `program` available under the name `link`.
+pub fn link_program(program: &Path, link: &Path) -> io::Result<()> {
+    symlink(program, link)
+}
+
+/// Runs `command` in place of this process, and so returns only if that fails.
+pub fn become_program(command: &mut Command) -> io::Result<u8> {
+    Err(command.exec())
+}
+
 /// A program, or a folder, that is the user's alone.
 pub fn make_private(path: &Path) -> io::Result<()> {
     std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700))

@@ -99,6 +99,17 @@ pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
     }
 }
 
+/// Makes `program` available under the name `link`. A symbolic link would need Developer Mode.
+pub fn link_program(program: &Path, link: &Path) -> io::Result<()> {
+    let link = link.with_extension("exe");
+    std::fs::hard_link(program, &link).or_else(|_| std::fs::copy(program, &link).map(drop))
+}
+
+/// Windows cannot replace a process, so this one waits, and gives the exit code.
+pub fn become_program(command: &mut Command) -> io::Result<u8> {
+    Ok(command.status()?.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1))
+}
+
 /// Without the `\\?\` prefix, which git does not take.
 pub fn canonical(path: &Path) -> io::Result<PathBuf> {
     let path = std::fs::canonicalize(path)?;

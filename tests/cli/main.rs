@@ -31,6 +31,7 @@ mod old_tests;
 mod overrides;
 mod person;
 mod plans;
+mod probes;
 mod proofs;
 mod pushes;
 mod read_back;

@@ -105,10 +105,12 @@ fn price() {
 """,
 }
 SUITES = {
-    "pytest": Suite("pytest -x", "shop.py", "test_shop.py", PYTHON, PYTHON_ADDED),
+    "pytest": Suite("pytest", "shop.py", "test_shop.py", PYTHON, PYTHON_ADDED),
     "unittest": Suite("python -B -m unittest", "shop.py", "test_shop.py", PYTHON, PYTHON_ADDED),
     "go": Suite("go test ./...", "shop.go", "shop_test.go", GO, "\nfunc TestNew(t *testing.T) {\n\tt.Log(Price)\n}\n"),
-    "cargo": Suite("cargo test", "src/lib.rs", "tests/shop.rs", RUST, "\n#[test]\nfn new() {\n    price();\n}\n"),
+    "cargo": Suite(
+        "cargo test --no-fail-fast", "src/lib.rs", "tests/shop.rs", RUST, "\n#[test]\nfn new() {\n    price();\n}\n"
+    ),
     "node": javascript("node --test", 'import { describe, it } from "node:test";'),
     "vitest": javascript("vitest run", 'import { describe, it } from "vitest";'),
     "jest": javascript('NODE_OPTIONS="$NODE_OPTIONS --experimental-vm-modules" jest', ""),

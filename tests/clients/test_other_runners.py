@@ -98,7 +98,7 @@ RUNNERS = {
     ),
     "gtest": Runner(
         GTEST,
-        GTEST,
+        f"{GTEST} --gtest_fail_fast",
         C_CODE,
         ("tests/price_test.cc", '#include <gtest/gtest.h>\n#include "../price.h"\nTESTS\n'),
         "TEST(Price, NAME) { EXPECT_EQ(price(), EXPECTED); }",
@@ -170,11 +170,15 @@ GRADLE = {
 
 
 @pytest.mark.parametrize("runner", RUNNERS.values(), ids=RUNNERS)
-def test_known_failures_are_excused_although_the_command_would_stop_at_one(project: Project, runner: Runner) -> None:
+def test_known_failures_are_excused_only_if_the_command_goes_on_after_them(project: Project, runner: Runner) -> None:
     project.git("rm", "-r", "--quiet", "src", "test")
     project.write(runner.files | runner.code_with(2) | runner.suite_with(alpha=3, beta=3, gamma=2, omega=2))
     runner.set_up(project)
-    project.gate({"tests": runner.hasty_command, "known_failures": [f"{runner.prefix}alpha", f"{runner.prefix}beta"]})
+    known = [f"{runner.prefix}alpha", f"{runner.prefix}beta"]
+    if runner.hasty_command != runner.command:
+        project.gate({"tests": runner.hasty_command, "known_failures": known})
+        assert project.check()["outcome"] == "failed"
+    project.gate({"tests": runner.command, "known_failures": known})
     evidence = project.check()
     assert (evidence["outcome"], evidence["summary"]) == ("passed", "2 tests passed, 1 skipped")
 

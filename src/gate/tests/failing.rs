@@ -255,6 +255,10 @@ fn troubled(bench: &mut Bench, today: &Today, trial: Option<&mut Trial>, doubts:
     let finding = with_errors(bench, today.check, Finding::failed(summary), today.tested);
     Some(match tally.is_complete() {
         true => finding.advise("A failure anywhere in the command fails it, also before a pipe such as `| tail`."),
+        false if tally.may_be_cut_short() && tally.broken == 0 => finding.advise(
+            "A failing test is excused only if all the others run. Fix it, or a person can have the command go on \
+             after a failure.",
+        ),
         false => finding,
     })
 }

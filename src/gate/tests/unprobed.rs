@@ -8,6 +8,7 @@ use crate::gate::command::Log;
 use crate::gate::test_run::{self, Place, TestRun};
 use crate::suite::probes::Selection;
 use crate::suite::{Cases, Outcome, Tally};
+use crate::system::environment;
 use crate::workflow::{Exec, Expect, TestOptions};
 
 /// Runs the whole suite in the project, and after a failure that may be a probe's doing, again without probes.
@@ -18,8 +19,11 @@ pub fn run_confirmed(bench: &mut Bench, exec: &Exec, options: &TestOptions, log:
         return Ok(probed);
     }
     log.write(b"\n[agnt] Again, without probes:\n");
-    let plain = test_run::run(bench, exec, options, Place::ProjectWithoutProbes, &everything, log)?;
-    if !has_passed(&plain, options) {
+    let in_a_shell = as_in_a_shell(exec, &failed_tests(&probed, options));
+    let plain = test_run::run(bench, &in_a_shell, options, Place::ProjectWithoutProbes, &everything, log)?;
+    // Only a probe may be able to tell that a known failure kept other tests from running.
+    let may_be_cut_short = !plain.ran.has_succeeded() && !probed.tally.as_ref().is_ok_and(Tally::is_complete);
+    if !has_passed(&plain, options) || may_be_cut_short {
         return Ok(probed);
     }
     log.write(b"\n[agnt] With probes once more, in case the failure came by chance:\n");
@@ -39,6 +43,17 @@ pub fn may_be_the_probes_fault(tested: &TestRun, options: &TestOptions) -> bool 
     let has_failed = !tested.ran.has_succeeded() || !failed_tests(tested, options).is_empty();
     let was_cut_off = tested.ran.inconclusive().is_some() && !tested.ran.was_not_found();
     tested.was_probed && options.expect == Expect::Pass && has_failed && !was_cut_off && !has_passed(tested, options)
+}
+
+/// Tests may behave differently for the `CI` that agnt sets. JavaScript's runners keep it, since they would otherwise
+/// watch for changes, or write the snapshots that they are to compare.
+fn as_in_a_shell(exec: &Exec, failed: &[String]) -> Exec {
+    let is_ours = environment::var("CI").is_none() && !exec.launch.env.contains_key("CI");
+    let may_be_javascript = failed.is_empty() || failed.iter().any(|name| !name.contains("::") && name.contains(' '));
+    if !is_ours || may_be_javascript {
+        return exec.clone();
+    }
+    Exec { command: format!("unset CI; {}", exec.command), launch: exec.launch.clone() }
 }
 
 /// The suite failed last time, and files have changed since. Running it twice for each attempt would double the wait.

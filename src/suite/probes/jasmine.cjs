@@ -1,12 +1,13 @@
 // Jasmine loads this as a helper when agnt runs a project's tests.
 "use strict";
 
-const { expectEnd, record } = require("./preload.cjs");
+const { copy, expectEnd, record, stopsEarly } = require("./preload.cjs");
 
 const groups = [];
 const environment = globalThis.jasmine.getEnv();
-environment.configure({ stopOnSpecFailure: false });
+if (copy) environment.configure({ stopOnSpecFailure: false });
 environment.addReporter({
+  jasmineStarted: () => void (environment.configuration().stopOnSpecFailure && stopsEarly()),
   suiteStarted: (suite) => void groups.push(suite.description),
   suiteDone: () => void groups.pop(),
   specDone(spec) {

@@ -3,6 +3,9 @@
 
 const { expectEnd, record } = require("./preload.cjs");
 
+// The workers, which run the tests, start later.
+delete process.env.PW_TEST_REPORTER;
+
 module.exports = class Reporter {
   tests = [];
 

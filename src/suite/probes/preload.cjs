@@ -1,27 +1,47 @@
 // Node loads this at its start when agnt runs a project's tests. It has the runners write their
-// results beside this file, go on after a failure, and run only the test files that agnt asks for.
+// results beside this file and run only the test files that agnt asks for. In a copy they go on after a failure.
 "use strict";
 
 const fs = require("fs");
 const path = require("path");
 const threads = require("worker_threads");
 
-const { files } = JSON.parse(fs.readFileSync(path.join(__dirname, "settings.json"), "utf8"));
-const titles = fs.readFileSync(path.join(__dirname, "titles"), "utf8");
+const { files, titles, copy, variables } = JSON.parse(fs.readFileSync(path.join(__dirname, "settings.json"), "utf8"));
 const filePatterns = files.map((file) => file.replace(/[^\w-]/g, "."));
 const script = process.argv[1] || "";
 const given = process.argv.slice(2);
 const results = path.join(__dirname, `${process.pid}-${threads.threadId}`);
 // Tests may replace these.
-const { appendFileSync, writeSync } = fs;
+const { closeSync, openSync, writeSync } = fs;
 const { stringify } = JSON;
 
 function record(file, names, outcome, message) {
   const line = { file, name: names.join(" > "), outcome, message: message ? String(message) : null };
+  append(`${results}.jsonl`, `${stringify(line)}\n`);
+}
+
+function append(file, text) {
   try {
-    appendFileSync(`${results}.jsonl`, `${stringify(line)}\n`);
+    const descriptor = openSync(file, "a");
+    writeSync(descriptor, text);
+    closeSync(descriptor);
   } catch {
     // A test without a name is better than one that fails for the probe's sake.
+  }
+}
+
+function stopsEarly() {
+  append(`${__dirname}/stops-early`, "");
+}
+
+/** Takes the probes out of the environment. A script may have changed a variable since, so only agnt's part goes. */
+function engage() {
+  append(`${__dirname}/engaged`, "");
+  for (const { name, separator, added } of variables) {
+    const value = process.env[name];
+    const padded = separator + value + separator;
+    if (value === added) delete process.env[name];
+    else if (value) process.env[name] = padded.replace(separator + added + separator, separator).slice(1, -1);
   }
 }
 
@@ -36,8 +56,9 @@ function has(...options) {
   return given.some((word) => options.some((option) => word.startsWith(option)));
 }
 
-/** Takes options off the command line, with the number or truth value that may follow one. */
-function drop(...options) {
+/** In a copy, takes options off the command line, with the number or truth value that may follow one. */
+function lift(...options) {
+  if (!copy) return;
   for (let index = process.argv.length - 1; index >= 2; index--) {
     if (!options.includes(process.argv[index].split("=")[0])) continue;
     process.argv.splice(index, /^(\d+|true|false)$/.test(process.argv[index + 1]) ? 2 : 1);
@@ -59,11 +80,11 @@ function titleOption() {
 }
 
 function jest() {
-  drop("--bail", "-b");
+  lift("--bail", "-b");
   const selection = files.length > 0 && !has("--runTestsByPath") ? [...filePatterns, "--passWithNoTests"] : [];
   const report = has("--json", "--outputFile") ? [] : ["--json", `--outputFile=${results}.report.json`];
   // First, since an option that takes a list would swallow what follows it.
-  process.argv.splice(2, 0, ...selection, ...titleOption(), ...report, "--bail=0");
+  process.argv.splice(2, 0, ...selection, ...titleOption(), ...report, ...(copy ? ["--bail=0"] : []));
 }
 
 function configuresJunit() {
@@ -73,8 +94,8 @@ function configuresJunit() {
 
 function vitest() {
   if (["list", "bench", "init"].includes(given[0])) return;
-  drop("--bail");
-  add("--bail=0", ...files, ...titleOption());
+  lift("--bail");
+  add(...(copy ? ["--bail=0"] : []), ...files, ...titleOption());
   if (files.length > 0 && !has("--passWithNoTests")) add("--passWithNoTests");
   if (has("--outputFile", "--reporter=json") || given.includes("json")) return;
   // Reporters on the command line replace the configured ones, whose report the check may be reading.
@@ -95,7 +116,9 @@ let endMocha;
 const mochaHooks = {
   beforeAll() {
     endMocha = expectEnd("Mocha");
-    for (const suite of suitesOf(this.test.parent)) suite.bail(false);
+    const suites = suitesOf(this.test.parent);
+    if (copy) suites.forEach((suite) => suite.bail(false));
+    else if (suites.some((suite) => suite.bail())) stopsEarly();
   },
   beforeEach() {
     if (!isWanted(this.currentTest.file) || !new RegExp(titles).test(this.currentTest.title)) this.skip();
@@ -137,8 +160,8 @@ function nodeResult(open, { type, data }) {
 
 /** Each file has a worker thread, which sends its results to this one. */
 function ava() {
-  drop("--fail-fast");
-  add("--no-fail-fast");
+  lift("--fail-fast");
+  if (copy) add("--no-fail-fast");
   threads.Worker = class Worker extends threads.Worker {
     constructor(program, settings) {
       super(program, settings);
@@ -163,29 +186,39 @@ function avaMessage({ message, formattedDetails = [] }) {
 function jasmine() {
   // In parallel, a helper may add no reporter.
   if (has("--parallel") || ["init", "examples", "enumerate", "help", "version"].includes(given[0])) return;
-  drop("--fail-fast");
+  lift("--fail-fast");
   add(`--helper=${path.join(__dirname, "jasmine.cjs").replaceAll("\\", "/")}`);
 }
 
 function playwright() {
-  drop("-x", "--max-failures");
+  lift("-x", "--max-failures");
   const selection = files.length > 0 ? [...filePatterns, "--pass-with-no-tests"] : [];
-  process.argv.splice(3, 0, ...selection, "--max-failures=0");
+  process.argv.splice(3, 0, ...selection, ...(copy ? ["--max-failures=0"] : []));
   process.env.PW_TEST_REPORTER ??= path.join(__dirname, "playwright.cjs");
 }
 
+/** Its output names the tests. */
+function readFromOutput() {}
+
 function runner() {
   if (process.env.NODE_TEST_CONTEXT) return nodeTestFile;
+  if (process.execArgv.some((word) => word.endsWith("test-isolation=none"))) return readFromOutput;
   if (/(playwright|@playwright.test.cli\.js)$/.test(script)) return given[0] === "test" && playwright;
   if (/\bava.entrypoints.cli\.m?js$/.test(script)) return ava;
-  const runners = new Map(Object.entries({ ava, jasmine, jest, vitest, mocha, _mocha: mocha }));
+  const runners = new Map(Object.entries({ ava, jasmine, jest, vitest, mocha, _mocha: mocha, tape: readFromOutput }));
   return runners.get(path.basename(script).replace(/\.[cm]?js$/, ""));
 }
 
-module.exports = { expectEnd, mochaHooks, record };
+module.exports = { copy, expectEnd, mochaHooks, record, stopsEarly };
 
-// A test may start a runner of its own, which is left alone.
-if (threads.isMainThread && !process.env.AGNT_IN_TEST && runner()) {
-  process.env.AGNT_IN_TEST = "1";
+// A launcher left them off PATH, where a version manager's shim would have taken them for the real programs.
+if (process.env.AGNT_LAUNCHERS) {
+  process.env.PATH = process.env.AGNT_LAUNCHERS + path.delimiter + process.env.PATH;
+  delete process.env.AGNT_LAUNCHERS;
+}
+
+// A runner may load this file again in a process of its own, once the probes have left the environment.
+if (threads.isMainThread && process.env.NODE_OPTIONS?.includes(path.basename(__dirname)) && runner()) {
+  engage();
   runner()();
 }

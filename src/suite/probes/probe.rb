@@ -3,14 +3,42 @@
 module AgntProbe
   HERE = __dir__
   FILES = File.read(File.join(HERE, "files")).split("\n")
+  IS_COPY = File.exist?(File.join(HERE, "copy"))
+  VARIABLES = File.read(File.join(HERE, "variables")).split("\n").map { |line| line.split("\t", 3) }
 
   class << self
     attr_accessor :reporter
   end
 
+  # Takes the probes out of the environment. A script may have changed a variable since, so only agnt's part goes.
+  def self.engage
+    return if @is_engaged
+
+    @is_engaged = mark("engaged")
+    restore(ENV)
+    # Bundler keeps the environment from before it started, for the programs that a test runs outside the bundle.
+    restore(Bundler::ORIGINAL_ENV) if defined?(Bundler::ORIGINAL_ENV) && !Bundler::ORIGINAL_ENV.frozen?
+  end
+
+  def self.restore(environment)
+    VARIABLES.product(["", "BUNDLER_ORIG_"]).each do |(name, separator, added), prefix|
+      value = environment[prefix + name]
+      if value == added
+        environment.delete(prefix + name)
+      elsif value
+        padded = separator + value + separator
+        environment[prefix + name] = padded.sub(separator + added + separator, separator)[1...-1]
+      end
+    end
+  end
+
+  def self.mark(name)
+    File.write(File.join(HERE, name), "")
+  end
+
   # Tests may stub File, so the results are opened before they start.
   def self.begin_run
-    ENV["AGNT_IN_TEST"] = "1"
+    engage
     @results ||= File.open(File.join(HERE, "#{Process.pid}.jsonl"), "a").tap { |file| file.sync = true }
   end
 
@@ -38,6 +66,7 @@ module AgntProbe
     def start(expected, *)
       AgntProbe.begin_run
       @agnt_left = expected
+      AgntProbe.mark("stops-early") if RSpec.configuration.fail_fast
       super
     end
 
@@ -52,14 +81,20 @@ module AgntProbe
 
     # After an example has called `exit`, RSpec prints its usual summary.
     def finish
-      STDERR.puts "\nagnt: RSpec did not run to its end" if @agnt_left&.positive? && !RSpec.world.non_example_failure
+      is_explained = RSpec.world.non_example_failure || (RSpec.configuration.fail_fast && !failed_examples.empty?)
+      STDERR.puts "\nagnt: RSpec did not run to its end" if @agnt_left&.positive? && !is_explained
       super
     end
   end
 
   module RSpecConfiguration
     def fail_fast
-      nil
+      IS_COPY ? nil : super
+    end
+
+    def load_spec_files
+      AgntProbe.engage
+      super
     end
 
     def files_to_run
@@ -93,11 +128,8 @@ module AgntProbe
   }.freeze
   NAME = Module.instance_method(:name)
 
-  # A test may start a runner of its own, which is left alone.
-  unless ENV["AGNT_IN_TEST"]
-    TracePoint.trace(:end) do |point|
-      patch = PATCHES[NAME.bind(point.self).call]
-      point.self.prepend(patch) if patch
-    end
+  TracePoint.trace(:end) do |point|
+    patch = PATCHES[NAME.bind(point.self).call]
+    point.self.prepend(patch) if patch
   end
 end

@@ -1,73 +1,96 @@
 """Python loads this at its start when agnt runs a project's tests.
 
-It has unittest name its results, and keeps unittest and pytest from stopping at a failure.
-In a copy of the project, or in a worktree, it keeps imports from leading back to the checkout.
+It has unittest and pytest name their results. Once either begins, it takes the probes out of the environment.
 """
 
 from __future__ import annotations
 
-import json
+import io
 import os
 import sys
-from importlib.machinery import ModuleSpec, PathFinder
-from importlib.util import module_from_spec, spec_from_file_location
+from importlib.machinery import PathFinder
 
-# Importing `typing` would slow the start of every Python process that the tests run.
+# Importing `typing` would slow the start of every Python process.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 HERE = os.path.dirname(os.path.abspath(__file__))
-with open(os.path.join(HERE, "settings.json"), encoding="utf-8") as settings_file:
-    SETTINGS = json.load(settings_file)
-# A test may run tests of its own, in this process or another. Those are left alone.
+# A test may run tests of its own in this process. Those are left alone.
 RUNNING: list[Any] = []
 
 
-def in_copy(path: str) -> str:
-    """Where the copy has what the checkout has at `path`. Installed packages stay where they are."""
-    checkout = SETTINGS["checkout"]
-    if not checkout or "site-packages" in path or path.startswith((HERE, sys.base_prefix + os.sep + "lib")):
-        return path
-    if path != checkout and not path.startswith(checkout + os.sep):
-        return path
-    return str(SETTINGS["copy"] + path[len(checkout) :])
+class Probe:
+    """Made before any test runs. It keeps the functions that it needs, since a test may replace them."""
+
+    def __init__(self) -> None:
+        import json
+
+        with open(os.path.join(HERE, "settings.json"), encoding="utf-8") as file:
+            self.settings = json.load(file)
+        self.quote = json.encoder.encode_basestring_ascii
+        self.open = io.FileIO
+        self.folder = HERE + os.sep
+        self.pid = os.getpid
+        self.append("engaged", "")
+        for variable in self.settings["variables"]:
+            restore(**variable)
+
+    def append(self, name: str, text: str) -> None:
+        try:
+            with self.open(self.folder + name, "a") as file:
+                file.write(text.encode())
+        except OSError:
+            # A test without a name is better than one that fails for the probe's sake.
+            return
+
+    def record(self, name: str, outcome: str, message: str = "") -> None:
+        line = f'{{"name":{self.quote(name)},"outcome":"{outcome}","message":{self.quote(message)}}}\n'
+        self.append(f"{self.pid()}.jsonl", line)
 
 
-class CopyFinder:
-    """An editable install may bring a finder of its own, which knows only the checkout."""
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        others = sys.meta_path[sys.meta_path.index(self) + 1 :]
-        specs = (finder.find_spec(name, path, target) for finder in others if hasattr(finder, "find_spec"))
-        spec = next((spec for spec in specs if spec), None)
-        if not spec or not spec.origin or in_copy(spec.origin) == spec.origin:
-            return spec
-        if not os.path.exists(in_copy(spec.origin)):
-            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
-        return spec_from_file_location(name, in_copy(spec.origin))
+def restore(name: str, separator: str, added: str) -> None:
+    """A script may have changed the variable since, so only agnt's own part is taken out."""
+    value = os.environ.get(name)
+    if value == added:
+        del os.environ[name]
+    elif value:
+        os.environ[name] = (separator + value + separator).replace(separator + added + separator, separator, 1)[1:-1]
 
 
-def record(test: Any, outcome: str, error: Any = None) -> None:
+PROBES: list[Probe] = []
+
+
+def engaged() -> Probe:
+    if not PROBES:
+        PROBES.append(Probe())
+    return PROBES[0]
+
+
+def message_of(error: Any) -> str:
+    try:
+        return str(error[1]) or str(error[0].__name__)
+    except Exception:  # noqa: BLE001 (a test's own `__str__` may raise anything)
+        return ""
+
+
+def record(test: Any, outcome: str, error: Any) -> None:
     is_test = hasattr(test, "_testMethodName") and type(test).__module__ != "unittest.loader"
-    if not is_test or len(RUNNING) > 1 or "PYTEST_CURRENT_TEST" in os.environ:
+    if not is_test or len(RUNNING) > 1:
         return
-    message = (str(error[1]) or error[0].__name__) if error else None
     # The id of a subtest holds its parameters, which may differ from run to run.
     name = test.test_case.id() if type(test).__name__ == "_SubTest" else test.id()
-    line = {"name": name, "outcome": outcome, "message": message}
-    with open(os.path.join(HERE, f"{os.getpid()}.jsonl"), "a", encoding="utf-8") as results:
-        results.write(json.dumps(line) + "\n")
+    engaged().record(name, outcome, message_of(error) if error else "")
 
 
 def watch(result_class: Any, method: str, outcome: str) -> None:
     original = getattr(result_class, method)
 
-    def watched(self: Any, test: Any, *details: Any) -> Any:
+    def watched(self: Any, test: Any, *details: Any, **named: Any) -> Any:
         error = details[-1] if outcome == "fail" and details else None
         if error or method != "addSubTest":
             record(test, outcome, error)
-        return original(self, test, *details)
+        return original(self, test, *details, **named)
 
     setattr(result_class, method, watched)
 
@@ -76,9 +99,10 @@ def follow(result_class: Any) -> None:
     start, stop = result_class.startTest, result_class.stopTest
 
     def started(self: Any, test: Any) -> Any:
-        if not RUNNING and "PYTEST_CURRENT_TEST" not in os.environ:
+        if not RUNNING and engaged().settings["copy"]:
             self.failfast = False
-            os.environ["AGNT_IN_TEST"] = "1"
+        elif not RUNNING and getattr(self, "failfast", False):
+            engaged().append("stops-early", "")
         RUNNING.append(test)
         return start(self, test)
 
@@ -90,62 +114,107 @@ def follow(result_class: Any) -> None:
     result_class.startTest, result_class.stopTest = started, stopped
 
 
-def keep_pytest_going(config_class: Any) -> None:
-    """`-x` on the command line outweighs PYTEST_ADDOPTS."""
-    parse = config_class.parse
+def engage_before(loader_class: Any, method: str) -> None:
+    """A test's module may read the environment as it is imported."""
+    original = getattr(loader_class, method)
 
-    def parsed(self: Any, *arguments: Any, **options: Any) -> None:
-        config_class.parse = parse
-        parse(self, *arguments, **options)
-        self.option.maxfail = 0
+    def loading(*arguments: Any, **named: Any) -> Any:
+        engaged()
+        return original(*arguments, **named)
 
-    config_class.parse = parsed
+    setattr(loader_class, method, loading)
 
 
-def select(loader_class: Any, functions: list[str]) -> None:
+def select(loader_class: Any) -> None:
     original = loader_class.getTestCaseNames
 
-    def selected(self: Any, *arguments: Any) -> list[str]:
-        return [name for name in original(self, *arguments) if name in functions or RUNNING]
+    def selected(*arguments: Any, **named: Any) -> Any:
+        names, functions = original(*arguments, **named), engaged().settings["functions"]
+        return names if RUNNING or not functions else [name for name in names if name in functions]
 
     loader_class.getTestCaseNames = selected
 
 
+def probe_unittest(result_class: Any, loader_class: Any) -> None:
+    follow(result_class)
+    watch(result_class, "addSuccess", "pass")
+    for method in ("addFailure", "addError", "addSubTest", "addUnexpectedSuccess"):
+        watch(result_class, method, "fail")
+    for method in ("addSkip", "addExpectedFailure"):
+        watch(result_class, method, "skip")
+    for method in ("discover", "loadTestsFromName"):
+        engage_before(loader_class, method)
+    select(loader_class)
+
+
+class PytestPlugin:
+    """pytest's own lines cannot be read where a test prints or logs in the middle of one."""
+
+    def __init__(self, config: Any) -> None:
+        self.config = config
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        outcome = {"passed": "pass", "failed": "fail", "skipped": "skip"}.get(report.outcome)
+        is_of_subtest = type(report).__name__.lower() == "subtestreport"
+        if outcome == "fail" or (outcome and not is_of_subtest and (report.when == "call" or report.skipped)):
+            engaged().record(self.config.cwd_relative_nodeid(report.nodeid), outcome)
+
+
+def probe_pytest(module: Any) -> None:
+    original = module._prepareconfig
+
+    def prepared(args: Any = None, *others: Any, **named: Any) -> Any:
+        words = sys.argv[1:] if args is None else args
+        if RUNNING or not isinstance(words, list):
+            return original(args, *others, **named)
+        settings = engaged().settings
+        # Twice, so that no unittest case counts as the outermost test.
+        RUNNING.extend([module, module])
+        try:
+            config = original(settings["pytest_options"] + words, *others, **named)
+        except BaseException:
+            RUNNING.clear()
+            raise
+        config.add_cleanup(RUNNING.clear)
+        config.pluginmanager.register(PytestPlugin(config))
+        if settings["copy"]:
+            config.option.maxfail = 0
+        return config
+
+    module._prepareconfig = prepared
+
+
 class RunnerWatcher:
-    """Waits for a late module of each runner, by whose import the classes to change are there."""
+    """Waits for a late module of each runner, by whose import the things to change are there."""
+
+    def __init__(self) -> None:
+        self.awaited = {"_pytest.main", "unittest.runner"}
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> None:
-        if name == "_pytest.main" and hasattr(sys.modules.get("_pytest.config"), "Config"):
-            keep_pytest_going(sys.modules["_pytest.config"].Config)
-        if name != "unittest.runner" or "unittest.result" not in sys.modules:
+        if name not in self.awaited:
             return
-        results = sys.modules["unittest.result"].TestResult
-        follow(results)
-        watch(results, "addSuccess", "pass")
-        for method in ("addFailure", "addError", "addSubTest", "addUnexpectedSuccess"):
-            watch(results, method, "fail")
-        for method in ("addSkip", "addExpectedFailure"):
-            watch(results, method, "skip")
-        if SETTINGS["functions"] and "unittest.loader" in sys.modules:
-            select(sys.modules["unittest.loader"].TestLoader, SETTINGS["functions"])
+        modules = sys.modules
+        if name == "_pytest.main" and hasattr(modules.get("_pytest.config"), "_prepareconfig"):
+            self.awaited.remove(name)
+            probe_pytest(modules["_pytest.config"])
+        if name == "unittest.runner" and "unittest.result" in modules and "unittest.loader" in modules:
+            self.awaited.remove(name)
+            probe_unittest(modules["unittest.result"].TestResult, modules["unittest.loader"].TestLoader)
 
 
 def run_hidden_sitecustomize() -> None:
-    # Another probe is one of an outer agnt, and would look for this one in turn.
-    folders = [
-        folder for folder in sys.path if folder != HERE and not os.path.basename(folder).startswith("agnt-probe-")
-    ]
-    spec = PathFinder.find_spec("sitecustomize", folders)
+    spec = PathFinder.find_spec("sitecustomize", sys.path)
     if spec and spec.loader:
-        spec.loader.exec_module(module_from_spec(spec))
+        from importlib.util import module_from_spec
+
+        sys.modules["sitecustomize"] = module_from_spec(spec)
+        spec.loader.exec_module(sys.modules["sitecustomize"])
 
 
+sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) != HERE]
+# A launcher left them off PATH, where a version manager's shim would have taken them for the real programs.
+if "AGNT_LAUNCHERS" in os.environ:
+    os.environ["PATH"] = os.environ.pop("AGNT_LAUNCHERS") + os.pathsep + os.environ.get("PATH", "")
 run_hidden_sitecustomize()
-if SETTINGS["checkout"]:
-    sys.path[:] = map(in_copy, sys.path)
-    sys.meta_path.insert(0, CopyFinder())
-    # These install into environments of their own, which they make in the copy.
-    if any(os.path.basename(word) in ("tox", "nox") for word in getattr(sys, "orig_argv", [])[1:3]):
-        os.environ.pop("PIP_DRY_RUN", None)
-if "only_redirects" not in SETTINGS and "AGNT_IN_TEST" not in os.environ and "PYTEST_CURRENT_TEST" not in os.environ:
+if "PYTEST_CURRENT_TEST" not in os.environ:
     sys.meta_path.insert(0, RunnerWatcher())
