@@ -3,47 +3,42 @@
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::{Map, Value, json};
-use tempfile::TempDir;
 
 use super::VIA;
 use super::hooks::entries::{self, TIMEOUT_SECONDS};
 use crate::shell::quote;
 use crate::system::environment;
+use crate::system::scratch::Scratch;
 use crate::workflow::Agent;
 
 /// A private folder that lasts as long as the process.
 pub struct Harness {
-    folder: Utf8PathBuf,
-    _guard: TempDir,
+    scratch: Scratch,
 }
 
 impl Harness {
     pub fn new() -> Result<Self> {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let guard = builder.prefix("agnt-").tempdir().context("cannot make a temporary folder")?;
-        Ok(Self { folder: guard.path().to_owned().try_into()?, _guard: guard })
+        Ok(Self { scratch: Scratch::new()? })
     }
 
     pub fn folder(&self) -> &Utf8Path {
-        &self.folder
+        self.scratch.path()
     }
 
-    /// Random, and made of letters, digits and a hyphen.
+    /// Random, and made of letters, digits and hyphens.
     pub fn name(&self) -> &str {
-        self.folder.file_name().unwrap_or_default()
+        self.folder().file_name().unwrap_or_default()
     }
 
     pub fn write(&self, name: &str, text: &str) -> Result<Utf8PathBuf> {
-        let path = self.folder.join(name);
+        let path = self.folder().join(name);
         std::fs::write(&path, text).with_context(|| format!("cannot write {path}"))?;
         Ok(path)
     }
 
     /// Written as the session starts. Every host exits 0 when it has skipped its hooks.
     pub fn mark(&self) -> Utf8PathBuf {
-        self.folder.join("hooks-loaded")
+        self.folder().join("hooks-loaded")
     }
 
     /// Each event with its command.

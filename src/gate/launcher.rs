@@ -9,11 +9,12 @@ use anyhow::{Context, Result};
 
 use crate::suite::launch::{self, Launch, Role, Surroundings};
 use crate::suite::probes::{self, Settings};
-use crate::system::{platform, process};
+use crate::system::{platform, process, scratch};
 
 /// Tells an interpreter's probe which folder to put back on `PATH`.
 const LAUNCHERS: &str = "AGNT_LAUNCHERS";
 const NOT_FOUND: u8 = 127;
+const ENVIRONMENT_PROGRAMS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
 
 /// If agnt was started under the name of another program, runs that, and gives its exit code.
 pub fn stand_in() -> Option<u8> {
@@ -37,7 +38,7 @@ fn run(name: &str, called: &Path) -> Result<u8> {
     if env::var_os("_").is_some_and(|started| Path::new(&started).parent().is_some_and(has_launchers)) {
         command.env("_", &program);
     }
-    command.env("PATH", env::join_paths(rest)?);
+    command.env("PATH", env::join_paths(&rest)?);
 
     let given: Vec<OsString> = env::args_os().skip(1).collect();
     let words: Option<Vec<String>> = given.iter().map(|word| word.to_str().map(str::to_owned)).collect();
@@ -49,6 +50,10 @@ fn run(name: &str, called: &Path) -> Result<u8> {
     if launch.role == Role::Installation {
         return Ok(0);
     }
+    if let Some(environment) = checkouts_environment(name, &command, &settings) {
+        let folders = [environment.join(ENVIRONMENT_PROGRAMS)].into_iter().chain(rest.into_iter().cloned());
+        command.env("PATH", env::join_paths(folders)?).env("VIRTUAL_ENV", environment);
+    }
     mark(probe, probes::ENGAGED);
     if launch.stops_early {
         mark(probe, probes::STOPS_EARLY);
@@ -59,7 +64,7 @@ fn run(name: &str, called: &Path) -> Result<u8> {
 
 fn has_launchers(folder: &Path) -> bool {
     let probe = folder.parent().and_then(Path::file_name).and_then(|name| name.to_str());
-    folder.ends_with(probes::LAUNCHERS_FOLDER) && probe.is_some_and(|name| name.starts_with(super::probe::PREFIX))
+    folder.ends_with(probes::LAUNCHERS_FOLDER) && probe.is_some_and(|name| name.starts_with(scratch::PREFIX))
 }
 
 pub(super) fn program_in(folder: &Path, name: &str) -> Option<PathBuf> {
@@ -79,6 +84,18 @@ fn plan(name: &str, words: Vec<String>, probe: &Path, settings: &Settings) -> La
         exunit_settings: &exunit_settings,
     };
     launch::plan(name, words, &around)
+}
+
+/// The Python environment that `manager` keeps outside the checkout, for the folder that this one is a copy of.
+fn checkouts_environment(name: &str, manager: &Command, settings: &Settings) -> Option<PathBuf> {
+    let query = launch::environment_query(name)?;
+    let folder = Path::new(&settings.checkout).join(env::current_dir().ok()?.strip_prefix(&settings.copy).ok()?);
+    let mut asking = Command::new(manager.get_program());
+    asking.args(query).current_dir(folder).env("PATH", process::variable(manager, "PATH")?).env_remove("PYTHONPATH");
+    // Without an answer, the manager itself will say what is wrong.
+    let answer = asking.output().ok()?;
+    let environment = PathBuf::from(String::from_utf8_lossy(&answer.stdout).trim());
+    (environment.is_absolute() && !environment.starts_with(&settings.checkout)).then_some(environment)
 }
 
 fn exunit_settings() -> String {

@@ -1,89 +1,71 @@
 //! A folder of probes for one run of a test command, and the results that they leave in it.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::Path;
 use std::process::Command;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
-use camino::{Utf8Path, Utf8PathBuf};
-use tempfile::TempDir;
+use camino::Utf8Path;
 
 use crate::suite::probes::{self, Addition, Selection, Settings, Variable};
 use crate::suite::{Cases, Tally, launch};
+use crate::system::scratch::Scratch;
 use crate::system::{environment, platform, process};
 use crate::workspace::Workspace;
 
-pub(super) const PREFIX: &str = "agnt-probe-";
-const LOCK: &str = "lock";
-/// A folder that was never locked belongs to no gate once it is this old.
-const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 const FOLDER_SEPARATOR: char = if cfg!(windows) { ';' } else { ':' };
 
 pub struct Probe {
-    path: Utf8PathBuf,
-    /// Held for as long as the gate lives, so that another can tell when it was killed.
-    _lock: File,
-    _folder: TempDir,
+    scratch: Scratch,
 }
 
 impl Probe {
     pub fn attach(command: &mut Command, copy: Option<&Workspace>, selection: &Selection) -> Result<Self> {
-        let probe = Self::create().context("cannot write to the temporary folder")?;
+        let probe = Self { scratch: Scratch::new()? };
         let mut settings = match copy {
             Some(workspace) => Settings::new(selection, workspace.checkout.as_str(), workspace.copy.as_str()),
             None => Settings::new(selection, "", ""),
         };
         if settings.is_copy() {
             // It is left out of the settings, so that no probe takes it back.
-            change(command, Variable::Prepend("PYTHONPATH", probe.path.join(probes::REDIRECT_FOLDER).into()));
+            change(command, Variable::Prepend("PYTHONPATH", probe.folder().join(probes::REDIRECT_FOLDER).into()));
         }
         // Bun hides its passes from what it takes for an agent.
         if process::variable(command, "AGENT").is_some_and(|value| value == "1") && uses_bun(command) {
             command.env_remove("AGENT");
         }
-        let mut variables = probes::variables(probe.path.as_str(), selection, settings.is_copy());
-        variables.push(Variable::Prepend("PATH", probe.path.join(probes::LAUNCHERS_FOLDER).into()));
+        let mut variables = probes::variables(probe.folder().as_str(), selection, settings.is_copy());
+        variables.push(Variable::Prepend("PATH", probe.folder().join(probes::LAUNCHERS_FOLDER).into()));
         settings.variables = variables.into_iter().filter_map(|variable| change(command, variable)).collect();
         probe.write(command, &settings).context("cannot write to the temporary folder")?;
         Ok(probe)
     }
 
-    fn create() -> Result<Self> {
-        remove_abandoned(&std::env::temp_dir());
-        let folder = tempfile::Builder::new().prefix(PREFIX).tempdir()?;
-        // It gets its name only once it is locked.
-        let lock = File::create(folder.path().join("unlocked"))?;
-        lock.lock()?;
-        fs::rename(folder.path().join("unlocked"), folder.path().join(LOCK))?;
-        Ok(Self { path: folder.path().to_owned().try_into()?, _lock: lock, _folder: folder })
-    }
-
     fn write(&self, command: &Command, settings: &Settings) -> Result<()> {
         let json = serde_json::to_vec(settings)?;
-        fs::write(self.path.join(probes::SETTINGS), &json)?;
+        fs::write(self.folder().join(probes::SETTINGS), &json)?;
         // Ruby's and PHP's probes can count on no library for JSON.
         let variables = settings.variables.iter().map(|it| format!("{}\t{}\t{}\n", it.name, it.separator, it.added));
-        fs::write(self.path.join("variables"), String::from_iter(variables))?;
-        fs::write(self.path.join("files"), Vec::from_iter(settings.selection.files.iter().cloned()).join("\n"))?;
-        fs::write(self.path.join("probe.ini"), probes::php_settings(self.path.as_str()))?;
+        fs::write(self.folder().join("variables"), String::from_iter(variables))?;
+        fs::write(self.folder().join("files"), Vec::from_iter(settings.selection.files.iter().cloned()).join("\n"))?;
+        fs::write(self.folder().join("probe.ini"), probes::php_settings(self.folder().as_str()))?;
         for (name, text) in probes::FILES {
-            fs::write(self.path.join(name), text)?;
+            fs::write(self.folder().join(name), text)?;
         }
         if settings.is_copy() {
-            fs::write(self.path.join("copy"), &settings.copy)?;
-            let redirect = self.path.join(probes::REDIRECT_FOLDER);
+            fs::write(self.folder().join("copy"), &settings.copy)?;
+            let redirect = self.folder().join(probes::REDIRECT_FOLDER);
             fs::create_dir(&redirect)?;
             fs::write(redirect.join("sitecustomize.py"), probes::SITECUSTOMIZE)?;
             fs::write(redirect.join(probes::SETTINGS), &json)?;
         } else if is_told_to_stop_early(command) {
-            fs::write(self.path.join(probes::STOPS_EARLY), "")?;
+            fs::write(self.folder().join(probes::STOPS_EARLY), "")?;
         }
         self.link_launchers(command, settings)
     }
 
     fn link_launchers(&self, command: &Command, settings: &Settings) -> Result<()> {
-        let folder = self.path.join(probes::LAUNCHERS_FOLDER);
+        let folder = self.folder().join(probes::LAUNCHERS_FOLDER);
         fs::create_dir(&folder)?;
         let mut names = launch::PROGRAMS.to_vec();
         // Such a build may be configured where no launcher sees it begin, as when `make` does that again.
@@ -106,7 +88,7 @@ impl Probe {
 
     /// All that the probes write lies in it.
     pub fn folder(&self) -> &Utf8Path {
-        &self.path
+        self.scratch.path()
     }
 
     /// Whether a runner ran any differently. pytest and Go may take options from the environment and leave no mark.
@@ -127,7 +109,7 @@ impl Probe {
         // Runners give paths with their links resolved.
         let root = root.canonicalize_utf8().ok().filter(|_| cfg!(unix)).unwrap_or_else(|| root.to_owned());
         let mut cases = Cases::default();
-        for file in self.path.read_dir_utf8().into_iter().flatten().flatten() {
+        for file in self.folder().read_dir_utf8().into_iter().flatten().flatten() {
             let bytes = fs::read(file.path()).unwrap_or_default();
             let text = String::from_utf8_lossy(&bytes);
             cases.add("", probes::read(file.file_name(), &text, root.as_str()).unwrap_or_default());
@@ -183,22 +165,4 @@ fn is_told_to_stop_early(command: &Command) -> bool {
     let of_gtest = process::variable(command, "GTEST_FAIL_FAST").is_some_and(|value| value != "0");
     let of_go = process::variable(command, "GOFLAGS").unwrap_or_default();
     of_gtest || probes::asks_to_stop_early(&of_go) || probes::asks_to_stop_early(&line_of(command))
-}
-
-/// Removes the folders of gates that were killed. Failing at that is no reason for this gate to fail.
-fn remove_abandoned(temporary: &Path) {
-    for entry in fs::read_dir(temporary).into_iter().flatten().flatten() {
-        let is_ours = entry.file_name().to_string_lossy().starts_with(PREFIX);
-        if is_ours && entry.file_type().is_ok_and(|kind| kind.is_dir()) && is_abandoned(&entry.path()) {
-            fs::remove_dir_all(entry.path()).ok();
-        }
-    }
-}
-
-fn is_abandoned(folder: &Path) -> bool {
-    if let Ok(lock) = File::open(folder.join(LOCK)) {
-        return lock.try_lock().is_ok();
-    }
-    let changed = folder.metadata().and_then(|folder| folder.modified());
-    changed.is_ok_and(|changed| changed.elapsed().is_ok_and(|age| age > ABANDONED_AFTER))
 }

@@ -14,6 +14,16 @@ pub const INSTALLERS: [&str; 8] = ["uv", "poetry", "pdm", "pipenv", "npm", "pnpm
 /// Their build systems remember where they found a program, and a launcher is gone after the gate.
 pub const REMEMBERING_BUILDS: [&str; 3] = ["CMakeLists.txt", "meson.build", "configure"];
 
+/// The arguments that make a package manager print the project's Python environment, if it names that after the
+/// project's path. It would find none for a copy.
+pub fn environment_query(program: &str) -> Option<&'static [&'static str]> {
+    match program {
+        "poetry" => Some(&["env", "info", "--path"]),
+        "pipenv" => Some(&["--venv"]),
+        _ => None,
+    }
+}
+
 /// What a launcher can see. Paths start at its working folder.
 pub struct Surroundings<'a> {
     pub settings: &'a Settings,

@@ -9,7 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::platform;
 
-const PREFIX: &str = "agnt-tmp-";
+pub const PREFIX: &str = "agnt-tmp-";
 const LOCK: &str = ".agnt-lock";
 
 /// A folder for the user alone. It goes when this is dropped, or else at the next [`clear_abandoned`].
