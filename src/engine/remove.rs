@@ -151,6 +151,8 @@ fn git_records(project: &Project, checkout: &Checkout) -> Result<Option<String>>
 
 fn cache(folder: &Utf8Path, copies: &IdleCopies) -> Result<Option<String>> {
     if copies.folders.is_empty() {
+        // Gates may have cleared every copy away. This fails for a folder that holds anything.
+        fs::remove_dir(folder.join("copies")).and_then(|()| fs::remove_dir(folder)).ok();
         return Ok(None);
     }
     remove_from(folder, folder.as_str(), &copies.folders).map(Some)

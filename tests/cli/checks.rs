@@ -250,7 +250,7 @@ fn declared_tests_must_fail_without_the_change() {
     agent.write("src/value", "right and new\n");
     assert_says!(agent.claim("done --test 'sh test.sh'").reason(), "also pass with the non-test changes taken out");
     agent.write("tests/second", "new");
-    agent.write("local.sh", "test -f secret && test -d .git && sh test.sh");
+    agent.write("local.sh", "test -f secret && test -d .git/agnt && sh test.sh");
     assert_says!(
         agent.claim("done --test 'sh local.sh'").reason(),
         "could not tell",
@@ -288,7 +288,7 @@ fn test_then_polish(checks: Value) -> Sandbox {
 #[test]
 fn breaking_the_code_after_the_test_state_sends_the_run_back_there() {
     let sandbox = test_then_polish(
-        json!([{ "tests": "echo >> ../runs; sh test.sh" }, { "run": "echo >> ../once; test -f README.md", "once": true }]),
+        json!([{ "tests": "echo 2>&- >> ../runs; sh test.sh" }, { "run": "echo >> ../once; test -f README.md", "once": true }]),
     );
     let agent = sandbox.started();
     agent.write("src/value", "right");

@@ -104,7 +104,7 @@ fn driven(unproven: &str, is_convinced: bool) -> (Sandbox, String) {
 #[test]
 fn a_judge_weighs_the_reason_once_for_each_tree() {
     let (sandbox, shown) = driven("judge", true);
-    assert_says!(shown, "which a model judged convincing", "[exit 0]");
+    assert_says!(shown, "which a model judged convincing", "[exit 15]");
     assert_says!(sandbox.read("../judged"), "behaviour changed: `test_price`", "It was asked for");
 
     let (sandbox, shown) = driven("judge", false);

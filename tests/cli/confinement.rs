@@ -205,7 +205,7 @@ fn without_confinement_no_trial_runs_and_the_verdict_says_so() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_person_can_let_trials_run_without_confinement_and_the_demo_needs_none() {
-    let (sandbox, _) = mend(&[], Machine::WithoutLandlock, "--unconfined");
+    let (sandbox, _) = mend(&["true".into()], Machine::WithoutLandlock, "--unconfined");
     assert!(is_plainly_accepted(&sandbox));
     assert_says!(sandbox.sh("agnt demo"), "10 proven");
 }

@@ -164,13 +164,13 @@ fn old_tests_that_no_longer_load_are_one_concern() {
 
 #[test]
 fn where_a_copy_cannot_run_the_tests_the_edit_itself_is_the_concern() {
-    let sandbox = shop_checking(10, showing(), json!([{ "tests": "test -d .git && sh run.sh" }]));
+    let sandbox = shop_checking(10, showing(), json!([{ "tests": "test -d .git/agnt && sh run.sh" }]));
     let agent = asked(&sandbox, "Raise the price");
     change(&sandbox, 11, &tests(11));
     assert_snapshot!(missing(&agent.stop()));
 }
 
-const IN_GIT: &str = "expect test_git \"$(test -d .git && price)\" 10\n";
+const IN_GIT: &str = "expect test_git \"$(test -d .git/agnt && price)\" 10\n";
 
 #[test]
 fn a_test_that_fails_in_any_copy_is_in_doubt_only_if_the_change_may_touch_it() {

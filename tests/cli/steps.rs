@@ -184,7 +184,7 @@ fn with_judge(is_convinced: bool) -> Sandbox {
 fn with_judge_a_model_weighs_the_reason_once_for_each_tree() {
     let sandbox = with_judge(true);
     let output = sandbox.agnt(&["run", &list(2), "--agent-cmd", "agent"]);
-    assert_says!(output.shown(), "1 is only a model's judgement: 2", "[exit 0]");
+    assert_says!(output.shown(), "1 is only a model's judgement: 2", "[exit 15]");
     assert_says!(sandbox.read("../judged"), "it was there already", "2. Add subtract()");
 
     let sandbox = with_judge(false);

@@ -87,8 +87,11 @@ fn nothing_failed_before_once_the_run_has_changed_the_packages() {
 #[test]
 fn each_run_proof_is_tried_with_its_own_new_script() {
     let sandbox = calc::amended(|workflow| {
-        let checks =
-            workflow["states"].as_object_mut().unwrap().values_mut().flat_map(|state| state["checks"].as_array_mut());
+        let checks = workflow["states"]
+            .as_object_mut()
+            .unwrap()
+            .values_mut()
+            .flat_map(|state| state.get_mut("checks")?.as_array_mut());
         checks.flatten().filter(|check| check["steps"].is_string()).for_each(|check| check["runners"] = json!(["sh"]));
     });
     let agent = calc::asked(&sandbox, &calc::list(2));

@@ -69,9 +69,7 @@ GO_FILES = {
     "tool/main.go": 'package main\n\nfunc main() { println("hello") }\n',
 }
 RUBY = 'RSpec.describe("shell") { it("sees no probe") { expect(`env`).not_to match(/agnt-tmp/) } }\n'
-MINITEST = (
-    'require "minitest/autorun"\ndescribe("shell") { it("is plain") { refute_match(/agnt-tmp/, `env`) } }\n'
-)
+MINITEST = 'require "minitest/autorun"\ndescribe("shell") { it("is plain") { refute_match(/agnt-tmp/, `env`) } }\n'
 PHP = """<?php
 class ShellTest extends PHPUnit\\Framework\\TestCase {
     function test_env() { $this->assertDoesNotMatchRegularExpression('/agnt-tmp/', `env`); }

@@ -54,6 +54,9 @@ RUNNERS = {
         "pytest", calculators.python("calc"), toolchains.activate_outside, PYTEST_MESSAGE
     ),
     "pytest, uv": Runner("uv run pytest", calculators.python("src/calc"), toolchains.sync_with_uv, PYTEST_MESSAGE),
+    "pytest, Poetry": Runner(
+        "poetry run pytest", calculators.python("src/calc"), toolchains.install_with_poetry, PYTEST_MESSAGE
+    ),
     "unittest": Runner(
         "python -m unittest discover -s tests",
         calculators.python("calc", UNITTEST),
@@ -70,6 +73,15 @@ RUNNERS = {
     "jest, npm": Runner("npm test", calculators.commonjs("jest"), toolchains.install_node_packages, JEST_MESSAGE),
     "vitest, npm workspace": Runner(
         "npm test", calculators.vitest_workspace(), toolchains.install_node_packages, VITEST_MESSAGE
+    ),
+    "vitest, pnpm": Runner("pnpm test", calculators.vitest_with_a_page(), toolchains.install_with_pnpm, VITEST_MESSAGE),
+    # Vitest cannot load that package's setup file under Plug'n'Play.
+    "vitest, Yarn PnP": Runner(
+        "yarn test",
+        calculators.vitest_with_a_page(),
+        toolchains.install_with_yarn,
+        VITEST_MESSAGE,
+        {"vitest.config.js": 'export default { test: { globals: true, environment: "happy-dom" } };\n'},
     ),
     "node, TAP": Runner(
         "node --test --test-reporter=tap", calculators.es_modules(), toolchains.provide_npm, NODE_MESSAGE

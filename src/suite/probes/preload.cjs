@@ -6,7 +6,8 @@ const fs = require("fs");
 const path = require("path");
 const threads = require("worker_threads");
 
-const { files, titles, copy, variables } = JSON.parse(fs.readFileSync(path.join(__dirname, "settings.json"), "utf8"));
+const settings = JSON.parse(fs.readFileSync(path.join(__dirname, "settings.json"), "utf8"));
+const { files, titles, checkout, copy, variables } = settings;
 const filePatterns = files.map((file) => file.replace(/[^\w-]/g, "."));
 const script = process.argv[1] || "";
 const given = process.argv.slice(2);
@@ -92,8 +93,22 @@ function configuresJunit() {
   return configs.some((name) => fs.readFileSync(name, "utf8").includes("junit"));
 }
 
+/** A copy's packages are links into the checkout, and Vite serves no setup file from outside the project. */
+function resolvePackagesInCopy() {
+  const { realpathSync } = fs;
+  function inCopy(file, options) {
+    const real = realpathSync(file, options);
+    // Node's own loader gives options, and would load a module twice if it had two paths.
+    const isPackage = !options && real.startsWith(checkout + path.sep) && real.includes("node_modules");
+    return isPackage ? copy + real.slice(checkout.length) : real;
+  }
+  fs.realpathSync = Object.assign(inCopy, realpathSync);
+  require("module").syncBuiltinESMExports();
+}
+
 function vitest() {
   if (["list", "bench", "init"].includes(given[0])) return;
+  if (copy) resolvePackagesInCopy();
   lift("--bail");
   add(...(copy ? ["--bail=0"] : []), ...files, ...titleOption());
   if (files.length > 0 && !has("--passWithNoTests")) add("--passWithNoTests");
@@ -163,9 +178,9 @@ function ava() {
   lift("--fail-fast");
   if (copy) add("--no-fail-fast");
   threads.Worker = class Worker extends threads.Worker {
-    constructor(program, settings) {
-      super(program, settings);
-      const file = settings?.workerData?.options?.file;
+    constructor(program, options) {
+      super(program, options);
+      const file = options?.workerData?.options?.file;
       if (file) this.on("message", (message) => avaResult(file, message?.ava ?? {}));
     }
   };

@@ -11,6 +11,9 @@ use super::{LINK, Trees, index_entry};
 use crate::changes::Change;
 use crate::system::git::{self, Git};
 
+/// Git LFS then writes the files that it has, and leaves the others as pointers, as the checkout does.
+const NO_DOWNLOADS: [&str; 2] = ["lfs.url=file:///dev/null", "lfs.skipdownloaderrors=true"];
+
 /// A folder that holds one tree at a time.
 pub struct CopyFolder {
     path: Utf8PathBuf,
@@ -32,7 +35,7 @@ impl CopyFolder {
         self.clean(&self.index)?;
         // Other programs read this index too, and some need its checksum.
         let read_tree = ["-c", "index.skipHash=false", "read-tree", "--reset", "-u", "--no-recurse-submodules", &tree];
-        self.git.with("GIT_INDEX_FILE", &self.index).bytes(&read_tree)?;
+        self.git.set(&NO_DOWNLOADS).with("GIT_INDEX_FILE", &self.index).bytes(&read_tree)?;
         self.repository.write(&self.path, &self.index)
     }
 

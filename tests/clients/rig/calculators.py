@@ -140,6 +140,23 @@ def es_modules() -> Work:
     )
 
 
+def vitest_with_a_page() -> Work:
+    """As in most front ends, a package sets the tests up, and Vite serves it as it would to a browser."""
+    old, new, tax = functions("export function NAME(a, b) {\n  return VALUE;\n}\n")
+    imports = 'import { add, mul, sub } from "../src/calc.js";\nimport { tax } from "../src/rates.js";\n'
+    settings = {"globals": True, "environment": "happy-dom", "setupFiles": ["@testing-library/jest-dom/vitest"]}
+    return Work(
+        {
+            ".gitignore": "node_modules\n",
+            "package.json": package_json(name="calc", type="module", scripts={"test": "vitest run"}),
+            "vitest.config.js": f"export default {json.dumps({'test': settings})};\n",
+            "src/calc.js": old,
+            "test/calc.test.js": 'import { add } from "../src/calc.js";\n' + EXPECT.old(),
+        },
+        {"src/calc.js": new, "src/rates.js": tax, "test/calc.test.js": imports + EXPECT.new()},
+    )
+
+
 def vitest_workspace() -> Work:
     """The tests are in one package, and reach the code in another through its link in `node_modules`."""
     old, new, tax = functions("export function NAME(a: number, b): number {\n  return VALUE;\n}\n")

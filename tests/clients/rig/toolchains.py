@@ -1,7 +1,9 @@
 """Sets a project up for a real test runner, with no network."""
 
 import hashlib
+import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -53,6 +55,42 @@ def install_node_packages(project: Project) -> None:
     for package in project.root.glob("packages/*"):
         (modules / "@shop").mkdir(exist_ok=True)
         (modules / "@shop" / package.name).symlink_to(f"../../packages/{package.name}")
+
+
+def install_with_poetry(project: Project) -> None:
+    """Poetry names the environment after the project's path. uv fills it, since Poetry would need an index."""
+    project.provide("poetry", given("POETRY_BIN", "poetry"))
+    provide_uv(project)
+    project.succeed("poetry", "env", "use", Path(sys.executable).resolve())
+    environment = project.succeed("poetry", "env", "info", "--path")
+    project.succeed("uv", "pip", "install", "--python", environment, "--editable", ".", "pytest")
+
+
+def take_locked_packages(project: Project, manager: str) -> None:
+    project.provide(manager, given("NODE_MANAGERS_BIN", manager))
+    prepared = given("NODE_STORES", manager)
+    packages = json.loads((prepared / "package.json").read_text())["devDependencies"]
+    project.write(
+        {"package.json": json.dumps(json.loads(project.read("package.json")) | {"devDependencies": packages})}
+    )
+    project.write({lock.name: lock.read_text() for lock in prepared.glob("*lock*")})
+
+
+def install_with_pnpm(project: Project) -> None:
+    take_locked_packages(project, "pnpm")
+    store = given("NODE_STORES", "pnpm-store")
+    project.succeed("pnpm", "install", "--offline", "--store-dir", store, "--package-import-method", "copy")
+
+
+def install_with_yarn(project: Project) -> None:
+    """With its defaults: Plug'n'Play, and packages that stay in a cache outside the project."""
+    take_locked_packages(project, "yarn")
+    shutil.copytree(given("NODE_STORES", "yarn-store"), project.scratch / "home/.yarn/berry")
+    project.write({".gitignore": ".yarn\n.pnp.*\nnode_modules\n"})
+    project.environment |= {"YARN_ENABLE_NETWORK": "0", "YARN_ENABLE_TELEMETRY": "0"}
+    project.succeed("yarn", "install")
+    # Vite keeps its cache there, and uses it differently once it exists.
+    (project.root / "node_modules").mkdir()
 
 
 def provide_go(project: Project) -> None:
