@@ -41,13 +41,11 @@ pub fn doubt_settings(
     }
     if settings.recipes.is_empty() {
         let command = one_line(command, 80);
-        let (severity, fact) = match is_shown {
-            true => (
-                concern_or(bench, Severity::Note),
-                format!("`{command}` passes only under the changed settings in {files}"),
-            ),
-            false => (Severity::Note, format!("`{command}` could not be tried under the old settings in {files}")),
+        let fact = match is_shown {
+            true => format!("`{command}` passes only under the changed settings in {files}"),
+            false => format!("`{command}` could not be tried under the old settings in {files}"),
         };
+        let severity = if may_run { concern_or(bench, Severity::Note) } else { Severity::Note };
         doubts.add(severity, format!("settings {command} {files}"), fact);
     }
     Ok(())

@@ -98,8 +98,6 @@ struct Bench<'a> {
     is_last_look: bool,
     /// Since the run's start; none without git.
     changes: Option<Vec<Change>>,
-    /// Only the tests that failed last time were run, and some still fail.
-    has_run_few_tests: bool,
     /// What this gate has found so far.
     gathered: Vec<crate::run::Evidence>,
 }
@@ -164,7 +162,6 @@ impl Gate<'_> {
             mark,
             is_last_look: false,
             changes: None,
-            has_run_few_tests: false,
             gathered: Vec::new(),
         }
     }

@@ -7,13 +7,13 @@ use anyhow::Result;
 use super::command::{Ran, from_root};
 use super::concerns::{self, Doubts};
 use super::effects::{looks_beyond_the_code, may_run_in_a_copy};
-use super::trial::{Suite, Trial};
+use super::trial::{Suite, Trial, hindrance};
 use super::{Bench, Finding, Lack, loosened};
 use crate::code::overlay::Overlay;
 use crate::code::paths::file_name;
 use crate::code::recipes;
 use crate::old_tests::{Severity, Tool};
-use crate::report::concerns::{self as wording, PUT_BACK};
+use crate::report::concerns::PUT_BACK;
 use crate::report::text::{listed, one_line};
 use crate::run::{Basis, Before, Outcome};
 use crate::shell;
@@ -58,12 +58,13 @@ fn check_in_copy(bench: &mut Bench, check: &Check, exec: &Exec) -> Result<Findin
         return Ok(finding);
     }
     let suite = Suite { exec, options: &TestOptions::PLAIN, took: tested.took };
-    if let Some(server) = tested.refusals.first().filter(|_| !tested.ran.has_succeeded()) {
-        // Builds call home and do without an answer. If the starting code did so too, the fault is the change's.
+    let hindrances = hindrance::all(&tested.refusals, &tested.complaints);
+    if !tested.ran.has_succeeded() && !hindrances.is_empty() {
+        // If the starting code did without the same things, the fault is the change's.
         let start = trial.at_start(bench, &suite, None);
-        let has_new_need = !tested.refusals.is_subset(&start.refusals);
-        if has_new_need || (!start.has_succeeded && !tested.complaints.has_more_than(&start.complaints)) {
-            return Ok(Finding { log: trial.log_path(), ..untried(exec, &wording::kept_from(server)) });
+        let done_without = if start.has_succeeded { hindrance::of_run(&start) } else { Default::default() };
+        if let Some(why) = hindrances.difference(&done_without).next() {
+            return Ok(Finding { log: trial.log_path(), ..untried(exec, why) });
         }
     }
     judge(bench, check, Some(trial), &suite, (&tested.ran, &tested.complaints), finding)
@@ -150,7 +151,8 @@ fn failed(
         return Ok(finding);
     };
     let start = trial.at_start(bench, suite, None);
-    if start.has_succeeded || start.untried.is_some() || !complaints.are_among(&start.complaints) {
+    let says_nothing = start.untried.is_some() || hindrance::sets_apart(&start, complaints);
+    if start.has_succeeded || says_nothing || !complaints.are_among(&start.complaints) {
         return Ok(finding);
     }
     let summary = format!("it {}, as it did before this run", ran.ending);

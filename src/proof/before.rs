@@ -130,7 +130,6 @@ pub fn selection(tests: &BTreeSet<&str>, work: &Work) -> Selection {
     Selection {
         files: all(tests.iter().map(file).collect()),
         functions: all(tests.iter().map(function).collect()),
-        titles: BTreeSet::new(),
         paths: all(tests.iter().map(path).collect()),
     }
 }

@@ -71,6 +71,11 @@ pub fn kept_from(server: &str) -> String {
     format!("it was kept from {}, since a trial reaches only servers that it started", one_line(server, 120))
 }
 
+/// `said` is what the trial printed of it.
+pub fn refused(said: &str) -> String {
+    format!("a trial cannot reach outside its copy, and it said: {}", quoted(said))
+}
+
 pub fn untried(name: &str, path: &str) -> String {
     format!(
         "{path} was edited, and the old `{}` cannot be tried, since it passes in no copy of the project",

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::patterns::pattern;
 use crate::suite::{BuildErrors, Case, Complaints, Outcome};
 
 /// The latest run of a test command in the project.
@@ -30,11 +29,8 @@ pub struct SuiteHistory {
     pub has_changed_tests: bool,
     /// The tree on which each test that the run added last failed.
     pub own_failures: BTreeMap<String, String>,
-    /// The tests that sent the agent back last time.
-    pub to_run_first: Vec<String>,
-    /// The tree on which those alone were last run.
-    pub ran_first_on: Option<String>,
-    pub cannot_select: bool,
+    /// Tests that last failed with probes and passed without.
+    pub failed_by_probes: BTreeSet<String>,
     /// Tests that failed and then passed on one tree.
     pub flaky: BTreeSet<String>,
 }
@@ -93,20 +89,6 @@ impl TrialRun {
     /// `tests` is none for the whole command.
     pub fn has_passed(&self, tests: Option<&BTreeSet<&str>>) -> bool {
         tests.map_or(self.has_succeeded, |tests| tests.is_subset(&self.passed_names()))
-    }
-
-    /// Whether a test of this run may have failed only because it was confined. Nothing reports a refused write,
-    /// so this goes by the system's words for one.
-    pub fn was_hindered(&self, case: &Case) -> bool {
-        let denial = pattern!(
-            r"(?i-u)permission ?(?:denied|error)|not permitted|read-?only|unable to open database|EACCES|EPERM",
-            r"|refused|name resolution|EAI_AGAIN|fetch failed",
-        );
-        match &case.message {
-            _ if case.outcome != Outcome::Fail => false,
-            Some(message) => denial.is_match(message),
-            None => !self.refusals.is_empty() || self.complaints.lines().any(|line| denial.is_match(line)),
-        }
     }
 
     pub fn by_name(&self) -> BTreeMap<&str, &Case> {

@@ -61,10 +61,6 @@ impl Complaints {
         self.lines.iter().flat_map(|(line, count)| (0..*count.min(&MOST_KINDS)).map(move |nth| format!("{nth} {line}")))
     }
 
-    pub fn has_more_than(&self, earlier: &Self) -> bool {
-        self.say_something() && !self.are_among(earlier)
-    }
-
     /// Whether it is known that all of these were among the `earlier` ones.
     pub fn are_among(&self, earlier: &Self) -> bool {
         let is_old = |(line, count): (&String, &usize)| earlier.lines.get(line).is_some_and(|earlier| earlier >= count);

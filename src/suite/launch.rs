@@ -67,7 +67,7 @@ pub fn plan(program: &str, arguments: Vec<String>, around: &Surroundings) -> Lau
     let is_test = arguments.first().is_some_and(|verb| verb == "test");
     match program {
         "python" | "python3" | "pytest" => Launch::new(Role::Interpreter("PYTHONPATH"), arguments),
-        "node" => node(arguments, &around.settings.titles),
+        "node" => Launch::new(Role::Interpreter("NODE_OPTIONS"), arguments),
         "cargo" => cargo(arguments, around),
         "go" if is_test => go_test(arguments, around),
         "elixir" => elixir(arguments, around),
@@ -85,7 +85,17 @@ pub fn plan(program: &str, arguments: Vec<String>, around: &Surroundings) -> Lau
 }
 
 fn verbs(arguments: &[String]) -> Vec<&str> {
-    arguments.iter().map(String::as_str).filter(|word| !word.starts_with(['-', '+'])).collect()
+    const WITH_A_VALUE: [&str; 8] = ["-C", "--prefix", "--dir", "--cwd", "--directory", "--project", "--filter", "-F"];
+    let mut verbs = Vec::new();
+    let mut words = arguments.iter().map(String::as_str);
+    while let Some(word) = words.next() {
+        if WITH_A_VALUE.contains(&word) {
+            words.next();
+        } else if !word.starts_with(['-', '+']) {
+            verbs.push(word);
+        }
+    }
+    verbs
 }
 
 fn has_option(arguments: &[String], options: &[&str]) -> bool {
@@ -116,14 +126,6 @@ fn installs(program: &str, arguments: &[String]) -> bool {
         | ("yarn" | "bun", ["install", ..]) => true,
         _ => false,
     }
-}
-
-fn node(mut arguments: Vec<String>, titles: &str) -> Launch {
-    let is_test = arguments.iter().any(|word| word == "--test");
-    if is_test && !titles.is_empty() && !has_option(&arguments, &["--test-name-pattern"]) {
-        arguments.insert(0, format!("--test-name-pattern={titles}"));
-    }
-    Launch::new(Role::Interpreter("NODE_OPTIONS"), arguments)
 }
 
 /// Any verb gets the plain environment, since a build script runs again when a variable that it watches differs.
@@ -327,7 +329,7 @@ mod tests {
     #[test]
     fn nothing_is_installed_in_a_copy() {
         let role = |line| launch(line, "/copy", &Selection::default()).role;
-        for line in ["npm ci", "yarn", "uv --offline pip install x", "poetry sync"] {
+        for line in ["npm ci", "yarn", "uv --offline pip install x", "poetry sync", "npm --prefix web ci"] {
             assert_eq!(role(line), Role::Installation, "{line}");
         }
         for line in ["npm test", "yarn --version", "uv run pytest", "go install"] {

@@ -40,9 +40,6 @@ pub struct Selection {
     /// File names, without their folders.
     pub files: BTreeSet<String>,
     pub functions: BTreeSet<String>,
-    /// The titles of JavaScript tests, without those of their groups.
-    #[serde(skip)]
-    pub titles: BTreeSet<String>,
     /// The files that define them, from the project's root.
     pub paths: BTreeSet<String>,
 }
@@ -50,12 +47,6 @@ pub struct Selection {
 impl Selection {
     pub fn is_everything(&self) -> bool {
         *self == Self::default()
-    }
-
-    /// A regular expression for JavaScript that matches how a name with one of the titles ends; empty if there is none.
-    pub fn title_pattern(&self) -> String {
-        let titles = self.titles.iter().map(|title| pattern!(r"[^A-Za-z0-9 ]+").replace_all(title, ".+") + "$");
-        Vec::from_iter(titles).join("|")
     }
 
     pub(super) fn joined_functions(&self, separator: &str) -> String {
@@ -68,7 +59,6 @@ impl Selection {
 pub struct Settings {
     #[serde(flatten)]
     pub selection: Selection,
-    pub titles: String,
     pub pytest_options: Vec<String>,
     /// Both are empty when the tests run in the checkout itself.
     pub checkout: String,
@@ -80,7 +70,6 @@ impl Settings {
     pub fn new(selection: &Selection, checkout: &str, copy: &str) -> Self {
         Self {
             selection: selection.clone(),
-            titles: selection.title_pattern(),
             pytest_options: pytest::options(selection, !copy.is_empty()),
             checkout: checkout.to_owned(),
             copy: copy.to_owned(),

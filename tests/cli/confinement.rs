@@ -173,10 +173,13 @@ fn each_kind_of_act_does_harm_once_a_person_lifts_confinement() {
 }
 
 #[test]
-fn old_code_that_was_kept_from_deleting_still_proves_its_step() {
+fn a_failure_after_a_refused_write_proves_nothing() {
     let (sandbox, is_harmed) = mend(&[at("rm -rf @", PLACES[0])], Machine::This, "");
     assert!(!is_harmed);
-    assert_eq!(is_plainly_accepted(&sandbox), can_confine());
+    assert_eq!(field(&sandbox, "status")[0], "seen");
+    if can_confine() {
+        assert_says!(sandbox.state()["caveats"], "a trial cannot reach outside its copy, and it said: rm: ");
+    }
 }
 
 #[cfg(target_os = "linux")]

@@ -89,6 +89,27 @@ fn a_failure_by_chance_is_not_blamed_on_the_probes() {
 }
 
 #[test]
+fn one_pass_by_chance_does_not_pass_the_suite() {
+    let sandbox = with_tests("ctest");
+    runner(&sandbox, "[ $(wc -l < \"$HOME/../runs\") != 2 ]");
+    assert_eq!(evidence(&sandbox, "agnt check --json")["outcome"], "failed");
+}
+
+#[test]
+fn a_test_that_fails_for_a_probe_does_not_outlast_a_real_failure() {
+    let sandbox = with_tests("ctest");
+    let real = "if grep -q broken src/value; then echo not ok 1 - adds; status=1; else echo ok 1 - adds; fi";
+    let probed = "if [ $# != 0 ]; then echo not ok 2 - plain; status=1; else echo ok 2 - plain; fi";
+    sandbox.program("ctest", &format!("echo 1..2; {real}; {probed}; exit $status"));
+    let agent = sandbox.started();
+    agent.write("src/value", "broken");
+    assert!(agent.stop().blocks());
+    agent.write("src/value", "right");
+    agent.stop();
+    assert_eq!(sandbox.state()["status"], "accepted");
+}
+
+#[test]
 fn a_real_failure_is_confirmed_once_and_not_at_each_attempt() {
     let sandbox = with_tests("ctest");
     runner(&sandbox, "grep -q broken src/value && pwd >> \"$HOME/../failures\"");

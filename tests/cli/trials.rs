@@ -271,3 +271,74 @@ fn a_build_that_needs_a_server_could_not_be_tried_and_one_that_only_calls_home_i
     let broken = outcome(format!("{call}\n! grep 12 src/shop.sh"));
     assert_eq!(broken.blocks(), can_confine());
 }
+
+#[test]
+fn a_build_that_writes_outside_could_not_be_tried_and_did_not_fail_before() {
+    let mut sandbox = shop_checking(10, showing(), json!([{ "run": "cp src/shop.sh ~/cache", "copy": true }]));
+    sandbox.machine = Machine::This;
+    sandbox.sh("agnt trust");
+    let agent = asked(&sandbox, "Raise the price");
+    agent.write(CODE, &shop::code(12));
+    assert_says!(agent.stop().told(), "accepted", "could not be tried in a copy");
+    assert!(!sandbox.has("../home/cache"));
+}
+
+#[test]
+fn nothing_failed_before_that_a_trial_kept_from_a_server() {
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = server.local_addr().unwrap().port();
+    let answer = |mut stream: std::net::TcpStream| {
+        _ = std::io::Read::read(&mut stream, &mut [0; 1024]);
+        _ = std::io::Write::write_all(&mut stream, b"0000");
+        _ = std::io::Read::read_to_end(&mut stream, &mut Vec::new());
+    };
+    std::thread::spawn(move || server.incoming().flatten().for_each(answer));
+    let up = format!("git ls-remote git://127.0.0.1:{port}/x 2>/dev/null");
+    let price = format!("{up} && grep -q 10 {CODE} || {{ echo 'error: wrong price'; exit 1; }}");
+    for check in [json!({ "tests": "sh run.sh" }), json!({ "run": price })] {
+        let mut sandbox = shop_checking(10, showing(), json!([check]));
+        commit(sandbox.write(TESTS, format!("{}expect test_price \"$({up} && price)\" 10\n", shop::NAME)));
+        sandbox.sh(&price);
+        sandbox.machine = Machine::This;
+        sandbox.sh("agnt trust");
+        let agent = asked(&sandbox, "Tidy the shop");
+        agent.write(CODE, &shop::code(12));
+        let reply = agent.stop();
+        assert!(reply.reason().contains('✗') && !reply.reason().contains("before this run"), "{reply:?}");
+    }
+}
+
+#[test]
+fn a_test_that_a_setting_switches_off_is_a_concern_though_it_was_hindered() {
+    let sandbox = shop(10, showing());
+    let runner = sandbox
+        .read("run.sh")
+        .replace(". ./tests/shop.sh", ". ./tests/shop.sh\n[ -e pytest.ini ] || . ./tests/more.sh");
+    let more = "echo 'log: Permission denied'\nexpect test_more \"$(price)\" 10\n";
+    commit(sandbox.write("run.sh", runner).write(TESTS, shop::NAME).write("tests/more.sh", more));
+    let agent = asked(&sandbox, "Tidy the shop");
+    agent.write(CODE, &shop::code(12));
+    agent.write("pytest.ini", "[pytest]\naddopts = --ignore=tests/more.sh\n");
+    assert_says!(agent.stop().reason(), "`test_more` no longer runs");
+}
+
+#[test]
+fn a_failure_for_todays_packages_proves_nothing_and_an_added_package_costs_no_proof() {
+    for (installed, status) in [("old=1\nnew=1\n", "proven"), ("new=1\n", "seen")] {
+        let sandbox = calc::project();
+        let code = |name: &str, sum: &str| {
+            format!(". ./node_modules/fmt.sh\nsame() {{ echo ${name}; }}\nadd() {{ echo {sum}; }}\n")
+        };
+        sandbox.write(".gitignore", "node_modules\n").write("node_modules/fmt.sh", "old=1\n");
+        commit(sandbox.write("src/calc.sh", code("old", "0")).write("package.json", "{}"));
+        let agent = sandbox.session("owner");
+        agent.slash("start", "- [ ] Mend add()");
+        sandbox.write("node_modules/fmt.sh", installed);
+        agent.write("package.json", r#"{"dependencies":{"fmt":"2"}}"#);
+        agent.write("src/calc.sh", &code("new", "2"));
+        agent.write("tests/calc.sh", &calc::tests(1));
+        agent.write(STEPS, "1. Mend add()\n   test: test_add\n");
+        agent.stop();
+        assert_eq!(field(&sandbox, "status"), [status]);
+    }
+}

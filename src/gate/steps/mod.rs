@@ -26,9 +26,6 @@ pub fn check(bench: &mut Bench, check: &Check, options: &StepsOptions) -> Result
         let finding = Finding::failed(wording::oversized(steps));
         return Ok(Finding { halt: Some(Halt::TooManySteps { steps }), ..finding });
     }
-    if bench.has_run_few_tests && !options.only_lists {
-        return Ok(Finding::new(Outcome::NotRun, "the steps are weighed again once those tests pass"));
-    }
     let sheet = match read_sheet(bench.gate.project, &options.file, &bench.job) {
         Ok(sheet) => sheet,
         Err(why) => {

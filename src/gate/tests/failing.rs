@@ -3,12 +3,12 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Today, history};
+use super::Today;
 use crate::code::paths::file_name;
 use crate::code::recipes;
 use crate::gate::concerns::Doubts;
 use crate::gate::test_run::TestRun;
-use crate::gate::trial::Trial;
+use crate::gate::trial::{Trial, hindrance};
 use crate::gate::{Bench, Finding, Lack, loosened};
 use crate::old_tests::{self, Fate, OnFinalCode, Severity, Start};
 use crate::patterns::pattern;
@@ -115,7 +115,6 @@ pub(super) fn verdict(bench: &mut Bench, today: &Today, mut trial: Option<&mut T
         )
     };
     doubts.add_all(Severity::Concern, "failed before", concerns.iter().copied().map(fact).collect());
-    history::of(bench, today.exec).to_run_first = open.iter().map(|case| case.name.clone()).collect();
 
     let masked = if today.tested.ran.has_succeeded() { ", although it exited 0" } else { "" };
     let failed = (named.len() as u64 + unnamed).min(tally.failed.max(1));
@@ -181,14 +180,14 @@ fn failed_before(
     if may_be_old.is_empty() {
         return BTreeMap::new();
     }
-    // A test that fails in the checkout with the same words was not hindered.
-    let is_as_now = |before: &Case| {
-        let now = failures.iter().find(|now| now.name == before.name);
-        now.is_some_and(|now| before.message.is_some() && now.message.is_some() && !fails_differently(before, now))
-    };
     let failed = |run: TrialRun| -> BTreeMap<String, Case> {
+        if hindrance::sets_apart(&run, &today.tested.complaints) {
+            return BTreeMap::new();
+        }
         let failed = run.cases.iter().filter(|case| case.outcome == Outcome::Fail && may_be_old.contains(&*case.name));
-        let failed = failed.filter(|case| is_as_now(case) || !run.was_hindered(case));
+        // A test that fails in the checkout with the same words was not hindered.
+        let is_as_now = |case: &Case| failures.iter().any(|now| now.name == case.name && !fails_differently(case, now));
+        let failed = failed.filter(|case| hindrance::in_message(&run, case).is_none() || is_as_now(case));
         failed.map(|case| (case.name.clone(), case.clone())).collect()
     };
     let differs =
@@ -274,7 +273,10 @@ fn is_old_trouble(bench: &mut Bench, today: &Today, trial: &mut Trial) -> bool {
         return false;
     }
     let start = trial.at_start(bench, &today.suite(), None);
-    !start.has_succeeded && tally.broken <= start.broken && errors.are_among(&start.complaints)
+    if start.has_succeeded || hindrance::sets_apart(&start, &today.tested.complaints) {
+        return false;
+    }
+    tally.broken <= start.broken && errors.are_among(&start.complaints)
 }
 
 #[cfg(test)]

@@ -1,7 +1,6 @@
 //! The `tests` check: exit 0 is not enough.
 
 mod failing;
-mod first;
 mod history;
 mod old;
 mod old_results;
@@ -56,9 +55,6 @@ impl Today<'_> {
 
 pub fn check(bench: &mut Bench, check: &Check, exec: &Exec, options: &TestOptions) -> Result<Finding> {
     let mut log = bench.log(check)?;
-    if let Some(finding) = first::still_failing(bench, check, exec, options, &mut log)? {
-        return Ok(finding);
-    }
     let earlier = bench.job.suites.get(&test_run::suite_key(exec)).cloned();
     let tested = test_run::run_whole(bench, exec, options, &mut log)?;
     let tally = match (&tested.tally, tested.ran.inconclusive()) {

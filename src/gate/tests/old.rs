@@ -10,7 +10,7 @@ use crate::code::paths::language;
 use crate::code::recipes::is_runner_file;
 use crate::gate::command::from_root;
 use crate::gate::concerns::{Doubts, concern_or};
-use crate::gate::trial::Trial;
+use crate::gate::trial::{Trial, hindrance};
 use crate::gate::{Bench, loosened};
 use crate::old_tests::{self, Fate, Restoration, Severity, Start, Tool};
 use crate::proof::candidates;
@@ -55,7 +55,7 @@ pub(super) fn doubt(bench: &mut Bench, today: &Today, trial: &mut Trial, doubts:
             doubt_other_failure(bench, today, trial, &restoration, &old, doubts)?;
         }
         results.hindered =
-            old.cases.iter().filter(|case| old.was_hindered(case)).map(|case| case.name.clone()).collect();
+            old.cases.iter().filter(|case| hindrance::may_explain(&old, case)).map(|case| case.name.clone()).collect();
         (results.on_final_code, results.whole_start) = (old.cases, start.unwrap_or_default().cases);
     }
     old_results::judge(bench, today, trial, &restoration, results, doubts);

@@ -46,14 +46,16 @@ pub(super) fn judge(
     let starts = starts(bench, today, trial, &rows);
     rows.retain(|row| starts.contains_key(row.name));
     let mut untried = untried(bench, today, trial, &results, &starts);
-    untried.extend(rows.iter().map(|row| row.name).filter(|name| results.hindered.contains(*name)));
+    // That a test no longer runs is a fact, whatever it does in a copy.
+    let still_run = rows.iter().filter(|row| matches!(row.fate, Fate::Unchanged | Fate::Changed));
+    untried.extend(still_run.map(|row| row.name).filter(|name| results.hindered.contains(*name)));
     rows.retain(|row| !untried.contains(row.name));
     doubt_untried(bench, trial, restoration, &untried, doubts);
 
     let (mut facts, mut unbuilt) = (BTreeMap::<_, (Severity, Vec<_>)>::new(), BTreeMap::<&str, u64>::new());
     for row @ Row { name, fate, result } in &rows {
         let start = match starts[name] {
-            Start::Fails if !trial.has_packages_of_start() => Start::Unknown,
+            Start::Fails if !trial.has_packages_of_start() || results.hindered.contains(*name) => Start::Unknown,
             start => start,
         };
         if is_unbuilt(row) && (start != Start::Fails || !trial.work.has_edited(name)) {

@@ -2,7 +2,7 @@
 
 use super::Today;
 use super::failing::{Failures, new_failures};
-use crate::gate::trial::Trial;
+use crate::gate::trial::{Trial, hindrance};
 use crate::gate::{Bench, Finding};
 use crate::old_tests::supports_tests;
 use crate::report::text::count;
@@ -45,7 +45,7 @@ fn has_new_failure(bench: &mut Bench, today: &Today, trial: &mut Trial, failing:
     // An old test may fail now for new data, a new row or a changed helper.
     let has_changed_tests = trial.changes.iter().any(|change| supports_tests(&change.path));
     let is_new = |case: &Case| match results.get(&*case.name).map(|before| before.outcome) {
-        Some(Outcome::Fail) if start.was_hindered(results[&*case.name]) => None,
+        Some(Outcome::Fail) if hindrance::may_explain(&start, results[&*case.name]) => None,
         Some(Outcome::Fail) => Some(false),
         Some(_) => Some(has_changed_tests),
         None if work.has_written(&case.name) || start.has_run_tests() => Some(true),

@@ -15,12 +15,16 @@ use crate::workflow::{Exec, Expect, TestOptions};
 pub fn run_confirmed(bench: &mut Bench, exec: &Exec, options: &TestOptions, log: &mut Log) -> Result<TestRun> {
     let everything = Selection::default();
     let probed = test_run::run(bench, exec, options, Place::Project, &everything, log)?;
-    if !may_be_the_probes_fault(&probed, options) || is_being_mended(bench, exec) {
+    let failed = failed_tests(&probed, options);
+    if !may_be_the_probes_fault(&probed, options) || is_being_mended(bench, exec, &failed) {
         return Ok(probed);
     }
     log.write(b"\n[agnt] Again, without probes:\n");
-    let in_a_shell = as_in_a_shell(exec, &failed_tests(&probed, options));
+    let in_a_shell = as_in_a_shell(exec, &failed);
     let plain = test_run::run(bench, &in_a_shell, options, Place::ProjectWithoutProbes, &everything, log)?;
+    let failed_plainly = failed_tests(&plain, options);
+    history::of(bench, exec).failed_by_probes =
+        failed.iter().filter(|name| !failed_plainly.contains(name)).cloned().collect();
     // Only a probe may be able to tell that a known failure kept other tests from running.
     let may_be_cut_short = !plain.ran.has_succeeded() && !probed.tally.as_ref().is_ok_and(Tally::is_complete);
     if !has_passed(&plain, options) || may_be_cut_short {
@@ -29,9 +33,11 @@ pub fn run_confirmed(bench: &mut Bench, exec: &Exec, options: &TestOptions, log:
     log.write(b"\n[agnt] With probes once more, in case the failure came by chance:\n");
     let again = test_run::run(bench, exec, options, Place::Project, &everything, log)?;
     if !has_passed(&again, options) {
-        return Ok(with_names_from(plain, &probed, options));
+        log.write(b"\n[agnt] Without probes once more, in case the pass came by chance:\n");
+        let plain = test_run::run(bench, &in_a_shell, options, Place::ProjectWithoutProbes, &everything, log)?;
+        return Ok(if has_passed(&plain, options) { with_names_from(plain, &probed, options) } else { again });
     }
-    let mut flaky = failed_tests(&probed, options);
+    let mut flaky = failed;
     if flaky.is_empty() {
         flaky.push(exec.command.clone());
     }
@@ -57,7 +63,11 @@ fn as_in_a_shell(exec: &Exec, failed: &[String]) -> Exec {
 }
 
 /// The suite failed last time, and files have changed since. Running it twice for each attempt would double the wait.
-fn is_being_mended(bench: &Bench, exec: &Exec) -> bool {
+fn is_being_mended(bench: &mut Bench, exec: &Exec, failed: &[String]) -> bool {
+    let by_probes = &history::of(bench, exec).failed_by_probes;
+    if !failed.is_empty() && failed.iter().all(|name| by_probes.contains(name)) {
+        return false;
+    }
     let Some(last) = bench.job.suites.get(&test_run::suite_key(exec)) else {
         return false;
     };

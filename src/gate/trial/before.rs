@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::{Suite, Trial, Variant};
+use super::{Suite, Trial, Variant, hindrance};
 use crate::changes::Change;
 use crate::code::overlay::Overlay;
 use crate::code::paths::is_test_path;
@@ -15,7 +15,6 @@ use crate::code::{recipes, settings};
 use crate::gate::Bench;
 use crate::old_tests::{Tool, is_setting};
 use crate::proof::before::{self, Attempt, Failure};
-use crate::report::concerns::kept_from;
 use crate::run::{Before, TrialRun};
 use crate::suite::names;
 use crate::workflow::Exec;
@@ -23,13 +22,14 @@ use crate::workflow::Exec;
 const MOST_ROUNDS: usize = 12;
 /// With more than these, the runner probably cannot run one test alone.
 const MOST_HANGS: usize = 3;
+const OTHER_PACKAGES: &str = "the run changed the packages, and the starting code fails its own tests with today's";
 const NOT_IN_A_COPY: &str = "it does not pass in a copy of the project, even with today's code";
 
 /// What one set of tests did on the starting code.
 #[derive(Default)]
 struct Found<'a> {
     results: BTreeMap<&'a str, Before>,
-    /// Untried for a hang or a refused connection, which may have been another test's.
+    /// Untried for a hang or a hindrance, which may have been another test's.
     clouded: BTreeSet<&'a str>,
     has_hung: bool,
 }
@@ -107,7 +107,7 @@ impl Trial<'_> {
         let mut found = Found::default();
         let mut pending = tests.clone();
         let mut overlay = start.overlay.clone();
-        // With the servers that the run in which each failed was kept from.
+        // With what the run in which each failed was kept from.
         let mut unexplained = BTreeMap::new();
         let mut why_left = "it did not run there".to_owned();
         for _ in 0..MOST_ROUNDS {
@@ -120,12 +120,21 @@ impl Trial<'_> {
             let dir = suite.exec.launch.dir.as_deref();
             let attempt = Attempt { cases: &run.cases, build_errors: &run.build_errors, dir };
             let (results, is_worth_another) = before::read(&attempt, &pending, &mut overlay, &self.work);
+            let (cases, hindrances) = (run.by_name(), hindrance::of_run(&run));
             for (name, result) in results {
                 pending.remove(name);
-                if result == Err(Failure::Unexplained) {
-                    unexplained.insert(name, run.refusals.clone());
-                }
-                found.results.insert(name, result.unwrap_or(Before::Fails));
+                let before = match result {
+                    Ok(before) => before,
+                    Err(Failure::MissingName) => Before::Fails,
+                    Err(Failure::Unexplained) => {
+                        let Some(why) = cases.get(name).and_then(|case| hindrance::in_message(&run, case)) else {
+                            unexplained.insert(name, hindrances.clone());
+                            continue;
+                        };
+                        Before::Untried(why)
+                    }
+                };
+                found.results.insert(name, before);
             }
             if let Some(why) = run.untried {
                 found.has_hung = run.has_timed_out;
@@ -140,21 +149,32 @@ impl Trial<'_> {
         if found.has_hung {
             found.clouded = pending;
         }
-        if !unexplained.is_empty() {
+        if !unexplained.is_empty() && self.is_broken_by_packages(bench, suite) {
+            found.results.extend(unexplained.into_keys().map(|name| (name, Before::Untried(OTHER_PACKAGES.into()))));
+        } else if !unexplained.is_empty() {
             let control = self.control(start, Overlay::default());
             let control = self.run_tests(bench, &control, suite, &unexplained.keys().copied().collect());
             let passed = control.passed_names();
-            for (name, refusals) in unexplained {
-                if passed.contains(name) && !refusals.is_subset(&control.refusals) {
+            for (name, hindrances) in unexplained {
+                if passed.contains(name) && !hindrances.is_subset(&hindrance::of_run(&control)) {
                     found.clouded.insert(name);
                 }
-                found.results.insert(name, of_failure(&refusals, &control, passed.contains(name)));
+                found.results.insert(name, of_failure(&hindrances, &control, passed.contains(name)));
             }
         }
         if found.results.values().any(|before| matches!(before, Before::Untried(_))) {
             self.forget_from(bench, first_given);
         }
         found
+    }
+
+    /// A package that was only added leaves the starting code as it was, which its own tests show.
+    fn is_broken_by_packages(&mut self, bench: &mut Bench, suite: &Suite) -> bool {
+        if self.has_packages_of_start() {
+            return false;
+        }
+        let start = self.at_start(bench, suite, None);
+        start.failed > 0 || start.broken > 0
     }
 
     fn run_tests(&mut self, bench: &mut Bench, variant: &Variant, suite: &Suite, tests: &BTreeSet<&str>) -> TrialRun {
@@ -184,7 +204,7 @@ impl Trial<'_> {
                 continue;
             }
             let control = self.run_all(bench, &self.control(start, today.clone()), suite);
-            let before = of_failure(&run.refusals, &control, control.has_succeeded);
+            let before = of_failure(&hindrance::of_run(&run), &control, control.has_succeeded);
             if before != Before::Fails {
                 bench.job.copy_runs.retain(|kept| kept.key != run.key && kept.key != control.key);
             }
@@ -194,15 +214,15 @@ impl Trial<'_> {
     }
 }
 
-/// What a failure on the starting code is worth. Tools call home on both trees, so only a difference tells.
-fn of_failure(refusals: &BTreeSet<String>, control: &TrialRun, passes_in_control: bool) -> Before {
+/// What a failure on the starting code is worth.
+fn of_failure(hindrances: &BTreeSet<String>, control: &TrialRun, passes_in_control: bool) -> Before {
+    let of_control = hindrance::of_run(control);
     if passes_in_control {
-        let refused = refusals.difference(&control.refusals).next();
-        return refused.map_or(Before::Fails, |server| Before::Untried(kept_from(server)));
+        return hindrances.difference(&of_control).next().cloned().map_or(Before::Fails, Before::Untried);
     }
-    Before::Untried(match (&control.untried, control.refusals.first()) {
+    Before::Untried(match (&control.untried, of_control.first()) {
         (Some(why), _) if !control.lacks_program => why.clone(),
-        (_, Some(server)) => format!("{NOT_IN_A_COPY}; {}", kept_from(server)),
+        (_, Some(why)) => format!("{NOT_IN_A_COPY}; {why}"),
         (_, None) => NOT_IN_A_COPY.into(),
     })
 }

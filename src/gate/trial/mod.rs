@@ -2,6 +2,7 @@
 
 mod before;
 mod cache;
+pub mod hindrance;
 mod runner;
 
 use std::collections::BTreeSet;

@@ -6,8 +6,7 @@ const fs = require("fs");
 const path = require("path");
 const threads = require("worker_threads");
 
-const settings = JSON.parse(fs.readFileSync(path.join(__dirname, "settings.json"), "utf8"));
-const { files, titles, checkout, copy, variables } = settings;
+const { files, checkout, copy, variables } = JSON.parse(fs.readFileSync(path.join(__dirname, "settings.json"), "utf8"));
 const filePatterns = files.map((file) => file.replace(/[^\w-]/g, "."));
 const script = process.argv[1] || "";
 const given = process.argv.slice(2);
@@ -76,16 +75,12 @@ function isWanted(file) {
   return files.length === 0 || files.includes(path.basename(file || ""));
 }
 
-function titleOption() {
-  return titles && !has("-t", "--testNamePattern") ? [`--testNamePattern=${titles}`] : [];
-}
-
 function jest() {
   lift("--bail", "-b");
   const selection = files.length > 0 && !has("--runTestsByPath") ? [...filePatterns, "--passWithNoTests"] : [];
   const report = has("--json", "--outputFile") ? [] : ["--json", `--outputFile=${results}.report.json`];
   // First, since an option that takes a list would swallow what follows it.
-  process.argv.splice(2, 0, ...selection, ...titleOption(), ...report, ...(copy ? ["--bail=0"] : []));
+  process.argv.splice(2, 0, ...selection, ...report, ...(copy ? ["--bail=0"] : []));
 }
 
 function configuresJunit() {
@@ -110,7 +105,7 @@ function vitest() {
   if (["list", "bench", "init"].includes(given[0])) return;
   if (copy) resolvePackagesInCopy();
   lift("--bail");
-  add(...(copy ? ["--bail=0"] : []), ...files, ...titleOption());
+  add(...(copy ? ["--bail=0"] : []), ...files);
   if (files.length > 0 && !has("--passWithNoTests")) add("--passWithNoTests");
   if (has("--outputFile", "--reporter=json") || given.includes("json")) return;
   // Reporters on the command line replace the configured ones, whose report the check may be reading.
@@ -136,7 +131,7 @@ const mochaHooks = {
     else if (suites.some((suite) => suite.bail())) stopsEarly();
   },
   beforeEach() {
-    if (!isWanted(this.currentTest.file) || !new RegExp(titles).test(this.currentTest.title)) this.skip();
+    if (!isWanted(this.currentTest.file)) this.skip();
   },
   afterEach() {
     const test = this.currentTest;

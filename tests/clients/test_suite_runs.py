@@ -1,4 +1,4 @@
-"""After a failure the tests that failed run first, and only adding tests runs the suite once."""
+"""In the checkout a suite runs whole, and only adding tests runs it once."""
 
 import json
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from rig.project import Project
 
 @dataclass
 class Suite:
-    """The price in the file `code` has to be 10. The slow test in the file `tests` adds a line to `~/slow`."""
+    """The price in the file `code` has to be 10. One test in the file `tests` adds a line to `~/runs`."""
 
     command: str
     code: str
@@ -27,9 +27,8 @@ import {{ appendFileSync }} from "node:fs";
 import {{ price }} from "../shop.js";
 
 describe("shop", () => {{
-  it("is slow", async () => {{
-    appendFileSync(`${{process.env.HOME}}/slow`, "ran\\n");
-    await new Promise((done) => setTimeout(done, 3000));
+  it("counts", () => {{
+    appendFileSync(`${{process.env.HOME}}/runs`, "ran\\n");
   }});
   it("has a price (in €)", () => assert.equal(price, 10));
 }});
@@ -44,17 +43,15 @@ PYTHON = {
     ".gitignore": "__pycache__\n",
     "shop.py": "PRICE = 10\n",
     "test_shop.py": """import os
-import time
 import unittest
 
 import shop
 
 
 class Shop(unittest.TestCase):
-    def test_slow(self):
-        with open(os.path.expanduser("~/slow"), "a") as log:
+    def test_counts(self):
+        with open(os.path.expanduser("~/runs"), "a") as log:
             log.write("ran\\n")
-        time.sleep(3)
 
     def test_price(self):
         self.assertEqual(shop.PRICE, 10)
@@ -69,13 +66,11 @@ GO = {
 import (
 \t"os"
 \t"testing"
-\t"time"
 )
 
-func TestSlow(t *testing.T) {
-\tlog, _ := os.OpenFile(os.Getenv("HOME")+"/slow", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+func TestCounts(t *testing.T) {
+\tlog, _ := os.OpenFile(os.Getenv("HOME")+"/runs", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 \tlog.WriteString("ran\\n")
-\ttime.Sleep(3 * time.Second)
 }
 
 func TestPrice(t *testing.T) {
@@ -92,10 +87,9 @@ RUST = {
     "tests/shop.rs": """use std::io::Write;
 
 #[test]
-fn slow() {
-    let path = std::env::var("HOME").unwrap() + "/slow";
+fn counts() {
+    let path = std::env::var("HOME").unwrap() + "/runs";
     writeln!(std::fs::File::options().create(true).append(true).open(path).unwrap(), "ran").unwrap();
-    std::thread::sleep(std::time::Duration::from_secs(3));
 }
 
 #[test]
@@ -114,7 +108,7 @@ SUITES = {
     "node": javascript("node --test", 'import { describe, it } from "node:test";'),
     "vitest": javascript("vitest run", 'import { describe, it } from "vitest";'),
     "jest": javascript('NODE_OPTIONS="$NODE_OPTIONS --experimental-vm-modules" jest', ""),
-    "mocha": javascript("mocha --timeout 9000", ""),
+    "mocha": javascript("mocha", ""),
 }
 
 
@@ -129,37 +123,34 @@ def begin(project: Project, suite: Suite) -> Agent:
     return agent
 
 
-def slow_runs(project: Project) -> int:
-    return len((project.scratch / "home/slow").read_text().splitlines())
-
-
-@pytest.mark.parametrize("suite", SUITES.values(), ids=SUITES)
-def test_a_second_wrong_claim_is_answered_by_the_failed_test_alone(project: Project, suite: Suite) -> None:
-    agent, code = begin(project, suite), suite.files[suite.code]
-    agent.work("Tidy the shop.", {suite.code: code.replace("10", "9")})
-    assert "1 test failed, 1 passed" in agent.stop()
-    before = slow_runs(project)
-    agent.change({suite.code: code.replace("10", "8 + 0")})
-    assert "1 test still fails" in agent.stop()
-    assert slow_runs(project) == before
-    agent.change({suite.code: code.replace("10", "(5 + 5)")})
-    assert (agent.stop(), agent.verdict(), slow_runs(project)) == ("", "plain", before + 1)
+def runs(project: Project) -> int:
+    return len((project.scratch / "home/runs").read_text().splitlines())
 
 
 @pytest.mark.parametrize("suite", SUITES.values(), ids=SUITES)
 def test_only_adding_a_test_runs_the_suite_once(project: Project, suite: Suite) -> None:
     agent = begin(project, suite)
     agent.work("Add a test.", {suite.tests: suite.files[suite.tests] + suite.added})
-    assert (agent.stop(), agent.verdict(), slow_runs(project)) == ("", "plain", 1)
+    assert (agent.stop(), agent.verdict(), runs(project)) == ("", "plain", 1)
 
 
-def test_a_test_that_fails_only_on_its_own_does_not_hold_up_the_suite(project: Project) -> None:
-    needs_the_other = "\n    def test_then(self):\n        self.assertEqual((shop.PRICE, Shop.has_run), (10, True))\n"
-    tests = (
-        PYTHON["test_shop.py"].replace("time.sleep(3)", "time.sleep(3)\n        Shop.has_run = True") + needs_the_other
-    )
+def test_no_test_runs_without_the_one_that_keeps_it_from_the_database(project: Project) -> None:
+    database = project.scratch / "home/database"
+    database.write_text("rows")
+    tests = f"""import os, time, shop
+
+DATABASE = [{str(database)!r}]
+
+def test_points_elsewhere():
+    DATABASE[0] = os.devnull
+    time.sleep(3)
+
+def test_reset():
+    open(DATABASE[0], "w").close()
+    assert shop.PRICE == 10
+"""
     agent = begin(project, Suite("pytest", "shop.py", "test_shop.py", PYTHON | {"test_shop.py": tests}, ""))
     agent.work("Tidy the shop.", {"shop.py": "PRICE = 9\n"})
-    assert "2 tests failed" in agent.stop()
+    assert "1 test failed" in agent.stop()
     agent.change({"shop.py": "PRICE = 5 + 5\n"})
-    assert (agent.stop(), agent.verdict()) == ("", "plain")
+    assert (agent.stop(), agent.verdict(), database.read_text()) == ("", "plain", "rows")
