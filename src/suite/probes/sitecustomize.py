@@ -184,22 +184,38 @@ def probe_pytest(module: Any) -> None:
     module._prepareconfig = prepared
 
 
+def probed_pytest_spec(name: str, path: Any) -> Any:
+    """pytest's own script calls into this module as soon as it is loaded."""
+    spec: Any = PathFinder.find_spec(name, path)
+    if not spec:
+        return None
+    load = spec.loader.exec_module
+
+    def loaded(module: Any) -> None:
+        load(module)
+        if hasattr(module, "_prepareconfig"):
+            probe_pytest(module)
+
+    spec.loader.exec_module = loaded
+    return spec
+
+
 class RunnerWatcher:
-    """Waits for a late module of each runner, by whose import the things to change are there."""
+    """Waits for each runner to be imported."""
 
     def __init__(self) -> None:
-        self.awaited = {"_pytest.main", "unittest.runner"}
+        self.awaited = {"_pytest.config", "unittest.runner"}
 
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> None:
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         if name not in self.awaited:
-            return
+            return None
+        self.awaited.remove(name)
+        if name == "_pytest.config":
+            return probed_pytest_spec(name, path)
         modules = sys.modules
-        if name == "_pytest.main" and hasattr(modules.get("_pytest.config"), "_prepareconfig"):
-            self.awaited.remove(name)
-            probe_pytest(modules["_pytest.config"])
-        if name == "unittest.runner" and "unittest.result" in modules and "unittest.loader" in modules:
-            self.awaited.remove(name)
+        if "unittest.result" in modules and "unittest.loader" in modules:
             probe_unittest(modules["unittest.result"].TestResult, modules["unittest.loader"].TestLoader)
+        return None
 
 
 def run_hidden_sitecustomize() -> None:
