@@ -30,9 +30,8 @@ impl Probe {
             // It is left out of the settings, so that no probe takes it back.
             change(command, Variable::Prepend("PYTHONPATH", probe.folder().join(probes::REDIRECT_FOLDER).into()));
         }
-        // Bun hides its passes from what it takes for an agent.
-        if process::variable(command, "AGENT").is_some_and(|value| value == "1") && uses_bun(command) {
-            command.env_remove("AGENT");
+        if uses_bun(command) {
+            prepare_for_bun(command);
         }
         let mut variables = probes::variables(probe.folder().as_str(), selection, settings.is_copy());
         variables.push(Variable::Prepend("PATH", probe.folder().join(probes::LAUNCHERS_FOLDER).into()));
@@ -159,6 +158,14 @@ fn has_any_file(command: &Command, names: &[&str]) -> bool {
 
 fn uses_bun(command: &Command) -> bool {
     names_program(command, "bun") || has_any_file(command, &["bun.lock", "bun.lockb", "bunfig.toml"])
+}
+
+/// Bun loads no probe. It hides its passes from what it takes for an agent, and writes snapshots outside CI.
+fn prepare_for_bun(command: &mut Command) {
+    if process::variable(command, "AGENT").is_some_and(|value| value == "1") {
+        command.env_remove("AGENT");
+    }
+    change(command, Variable::Default("CI", "true".into()));
 }
 
 fn is_told_to_stop_early(command: &Command) -> bool {

@@ -20,6 +20,9 @@ use crate::shell;
 use crate::suite::Complaints;
 use crate::workflow::{Check, Exec, TestOptions, Workflow};
 
+const HINDERED_AT_START: &str = "It could not be tried on the starting code, since it reaches outside the project. \
+    If the failure is not your doing, say so with `agnt claim question \"…\"`.";
+
 pub fn check(bench: &mut Bench, check: &Check, exec: &Exec) -> Result<Finding> {
     if check.runs_in_copy {
         return check_in_copy(bench, check, exec);
@@ -151,8 +154,10 @@ fn failed(
         return Ok(finding);
     };
     let start = trial.at_start(bench, suite, None);
-    let says_nothing = start.untried.is_some() || hindrance::sets_apart(&start, complaints);
-    if start.has_succeeded || says_nothing || !complaints.are_among(&start.complaints) {
+    if !start.has_succeeded && hindrance::sets_apart(&start, complaints) {
+        return Ok(finding.advise(HINDERED_AT_START));
+    }
+    if start.has_succeeded || start.untried.is_some() || !complaints.are_among(&start.complaints) {
         return Ok(finding);
     }
     let summary = format!("it {}, as it did before this run", ran.ending);

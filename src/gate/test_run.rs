@@ -11,6 +11,7 @@ use super::command::{Log, Ran, from_root, outside_a_run};
 use super::probe::Probe;
 use super::reports::Reports;
 use super::{Bench, Watch};
+use crate::patterns::pattern;
 use crate::run::SuiteRun;
 use crate::suite::probes::Selection;
 use crate::suite::{BuildErrors, Case, Complaints, Reader, Tally, strip_colour};
@@ -104,6 +105,13 @@ pub fn read_results(
 ) -> Result<TestRun> {
     let folder = exec.launch.dir.as_ref().map_or(root.to_owned(), |dir| root.join(dir));
     keep_stored_go_flags(watch, &mut command, exec, root);
+    // Tests behave differently for it. The probes give it back to JavaScript's runners, which need it.
+    if !exec.launch.env.contains_key("CI") {
+        match environment::var("CI") {
+            Some(in_shell) => command.env("CI", in_shell),
+            None => command.env_remove("CI"),
+        };
+    }
     let probe = selection.map(|selection| Probe::attach(&mut command, copy, selection)).transpose()?;
     let mut confinement = None;
     if let Some(workspace) = copy {
@@ -134,8 +142,7 @@ pub fn read_results(
 /// The probe sets `GOFLAGS`, which would hide what `go env -w` has stored.
 fn keep_stored_go_flags(watch: &Watch, command: &mut Command, exec: &Exec, root: &Utf8Path) {
     let folder = root.join(exec.launch.dir.as_deref().unwrap_or_default());
-    let may_run_go =
-        exec.command.contains("go test") || exec.command.contains("gotestsum") || folder.join("go.mod").exists();
+    let may_run_go = pattern!(r"\bgo test|gotestsum").is_match(&exec.command) || folder.join("go.mod").exists();
     if !may_run_go || process::variable(command, "GOFLAGS").is_some() {
         return;
     }

@@ -40,8 +40,10 @@ pub fn options(selection: &Selection, is_copy: bool) -> Vec<String> {
 
 #[derive(Default)]
 pub struct Pytest {
-    /// Sessions that began and have not closed. A test may run one of its own.
+    /// Sessions that began and have not closed.
     open_sessions: u64,
+    /// The same for those that a test runs, whose lines are only that test's output.
+    inner_sessions: u64,
     /// Names so far, and counts taken from progress marks.
     run: Tally,
     /// The progress marks reached 100%.
@@ -60,22 +62,42 @@ enum Section {
     #[default]
     Other,
     Failures,
+    Passes,
     ShortSummary,
 }
 
 impl Pytest {
     pub fn is_replaying(&self) -> bool {
-        self.section == Section::Failures
+        self.section == Section::Failures || self.inner_sessions > 0
+    }
+
+    fn is_of_inner_session(&mut self, line: &str) -> bool {
+        let is_inside = self.open_sessions > 0 || self.is_replaying() || self.section == Section::Passes;
+        if line.contains("= test session starts =") && (self.takes_broken_line(line) || is_inside) {
+            raise(&mut self.inner_sessions, 1);
+            return true;
+        }
+        if self.inner_sessions == 0 {
+            return false;
+        }
+        if line.starts_with('=') && counts(line.trim_matches(['=', ' '])).is_some() {
+            self.inner_sessions -= 1;
+        }
+        true
     }
 
     pub fn line(&mut self, line: &str, total: &mut Total) {
+        if self.is_of_inner_session(line) {
+            return;
+        }
         if line.starts_with('=') {
             match line.trim_matches(['=', ' ']) {
                 "FAILURES" | "ERRORS" if self.complete || line.len() >= 40 => {
                     self.section = Section::Failures;
                 }
                 "short test summary info" => self.section = Section::ShortSummary,
-                "test session starts" if !self.is_replaying() => {
+                "PASSES" => self.section = Section::Passes,
+                "test session starts" => {
                     self.end_run(total);
                     raise(&mut self.open_sessions, 1);
                 }

@@ -70,10 +70,11 @@ fn a_suite_that_passes_without_probes_has_passed() {
 }
 
 #[test]
-fn so_has_one_that_fails_only_where_it_takes_itself_for_ci() {
+fn a_suite_takes_itself_for_ci_only_if_the_shell_does() {
     let sandbox = with_tests("ctest");
     runner(&sandbox, "[ -n \"$CI\" ]");
     assert_eq!(evidence(&sandbox, "agnt check --json")["outcome"], "passed");
+    assert_eq!(outside(&sandbox, "runs").lines().count(), 1);
     assert_eq!(evidence(&sandbox, "CI=true agnt check --json")["outcome"], "failed");
 }
 

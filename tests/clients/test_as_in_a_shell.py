@@ -21,7 +21,7 @@ class Shell(unittest.TestCase):
     def test_environment(self):
         self.assertEqual(os.environ["AGENT"], "1")
         self.assertNotRegex(repr([AT_IMPORT, sys.path]), "agnt-tmp")
-        self.assertFalse({"PYTEST_ADDOPTS", "GOFLAGS"} & set(AT_IMPORT))
+        self.assertFalse({"PYTEST_ADDOPTS", "GOFLAGS", "CI"} & set(AT_IMPORT))
 
     def test_own_path(self):
         done = subprocess.run(["python3", "-c", "print(1)"], env={"PATH": "/usr/bin"}, capture_output=True)
@@ -140,6 +140,37 @@ def test_a_test_that_prints_or_logs_is_named(project: Project, python: str, opti
     test = f"import logging, shop\n\ndef test_price():\n    {noise}\n    assert shop.PRICE == 2\n"
     project.write({"shop.py": "PRICE = 2\n", "test_shop.py": test})
     assert "test_price passes now, and failed on the starting code" in project.run("agnt", "check", "--json").stdout
+
+
+PYTESTER = """\
+pytest_plugins = ["pytester"]
+
+def test_first():
+    pass
+
+def test_outer(pytester):
+    pytester.makepyfile(test_inner="def test_x(): assert 0")
+    pytester.runpytest().assert_outcomes(failed=FAILED)
+"""
+
+
+@pytest.mark.parametrize("options", ["", "-rA", "-s", "-q -rA", "-q -s"])
+@pytest.mark.parametrize(("failed", "summary"), [("1", "2 tests passed"), ("0", "1 test failed, 1 passed")])
+def test_a_session_that_a_test_runs_is_not_counted(project: Project, options: str, failed: str, summary: str) -> None:
+    toolchains.provide_python(project)
+    project.commit({".gitignore": "__pycache__\n"})
+    project.gate({"tests": f"pytest {options}"})
+    project.write({"test_outer.py": PYTESTER.replace("FAILED", failed)})
+    assert project.check()["summary"] == summary
+
+
+def test_jest_writes_no_snapshot_that_it_is_to_compare(project: Project) -> None:
+    project.git("rm", "-r", "--quiet", "src", "test")
+    project.write(PACKAGE | {"test/shell.test.js": 'it("is the same", () => expect(1).toMatchSnapshot());\n'})
+    toolchains.install_node_packages(project)
+    project.gate({"tests": "npm exec jest"})
+    assert project.check()["outcome"] == "failed"
+    assert not (project.root / "test/__snapshots__").exists()
 
 
 GUARDED = """\

@@ -8,7 +8,6 @@ use crate::gate::command::Log;
 use crate::gate::test_run::{self, Place, TestRun};
 use crate::suite::probes::Selection;
 use crate::suite::{Cases, Outcome, Tally};
-use crate::system::environment;
 use crate::workflow::{Exec, Expect, TestOptions};
 
 /// Runs the whole suite in the project, and after a failure that may be a probe's doing, again without probes.
@@ -20,7 +19,7 @@ pub fn run_confirmed(bench: &mut Bench, exec: &Exec, options: &TestOptions, log:
         return Ok(probed);
     }
     log.write(b"\n[agnt] Again, without probes:\n");
-    let in_a_shell = as_in_a_shell(exec, &failed);
+    let in_a_shell = without_probes(exec, &failed);
     let plain = test_run::run(bench, &in_a_shell, options, Place::ProjectWithoutProbes, &everything, log)?;
     let failed_plainly = failed_tests(&plain, options);
     history::of(bench, exec).failed_by_probes =
@@ -51,15 +50,14 @@ pub fn may_be_the_probes_fault(tested: &TestRun, options: &TestOptions) -> bool 
     tested.was_probed && options.expect == Expect::Pass && has_failed && !was_cut_off && !has_passed(tested, options)
 }
 
-/// Tests may behave differently for the `CI` that agnt sets. JavaScript's runners keep it, since they would otherwise
-/// watch for changes, or write the snapshots that they are to compare.
-fn as_in_a_shell(exec: &Exec, failed: &[String]) -> Exec {
-    let is_ours = environment::var("CI").is_none() && !exec.launch.env.contains_key("CI");
+/// Without the `CI` that their probe sets, JavaScript's runners would write the snapshots that they are to compare.
+fn without_probes(exec: &Exec, failed: &[String]) -> Exec {
     let may_be_javascript = failed.is_empty() || failed.iter().any(|name| !name.contains("::") && name.contains(' '));
-    if !is_ours || may_be_javascript {
-        return exec.clone();
+    let mut exec = exec.clone();
+    if may_be_javascript {
+        exec.launch.env.entry("CI".into()).or_insert("true".into());
     }
-    Exec { command: format!("unset CI; {}", exec.command), launch: exec.launch.clone() }
+    exec
 }
 
 /// The suite failed last time, and files have changed since. Running it twice for each attempt would double the wait.

@@ -221,6 +221,9 @@ function runner() {
 
 module.exports = { copy, expectEnd, mochaHooks, record, stopsEarly };
 
+// Runners would otherwise watch for changes, or write the snapshots that they are to compare.
+process.env.CI ??= "true";
+
 // A launcher left them off PATH, where a version manager's shim would have taken them for the real programs.
 if (process.env.AGNT_LAUNCHERS) {
   process.env.PATH = process.env.AGNT_LAUNCHERS + path.delimiter + process.env.PATH;
