@@ -53,8 +53,7 @@ pub fn unexcused(bench: &Bench) -> Result<Vec<Stray>> {
     let Some(since_start) = &bench.changes else {
         return Ok(Vec::new());
     };
-    // A trial outside any run has no limits to break.
-    if bench.gate.purpose == Purpose::Trial && bench.run.rev == 0 {
+    if is_outside_a_run(bench) {
         return Ok(Vec::new());
     }
     let scope = Scope::of(bench.gate.workflow, bench.run);
@@ -67,6 +66,11 @@ pub fn unexcused(bench: &Bench) -> Result<Vec<Stray>> {
         found.retain(|stray| stray.kind == StrayKind::Protected && scope.protects(&stray.change.path));
     }
     Ok(found)
+}
+
+/// `agnt check` or a push with no run: the changes may be anyone's, and no state was there to limit them.
+fn is_outside_a_run(bench: &Bench) -> bool {
+    bench.run.rev == 0 && bench.gate.purpose != Purpose::Verify
 }
 
 fn in_visit(bench: &Bench) -> Result<Vec<Change>> {
@@ -97,7 +101,7 @@ fn resolves_conflict(bench: &Bench, stray: &Stray) -> bool {
 
 pub fn overruns(bench: &Bench) -> Result<Vec<Breach>> {
     let limits = bench.run.state(bench.gate.workflow).limits;
-    let is_lifted = bench.run.visit.limits_waived || bench.gate.purpose == Purpose::Verify;
+    let is_lifted = bench.run.visit.limits_waived || bench.gate.purpose == Purpose::Verify || is_outside_a_run(bench);
     let (Ok((trees, _, now)), Some(origin)) = (bench.span(), &bench.memory.origin) else {
         return Ok(Vec::new());
     };
