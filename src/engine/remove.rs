@@ -25,8 +25,7 @@ pub fn everything(project: &Project) -> Result<Vec<Result<String>>> {
         let survey = Survey::of(host, project);
         results.extend([plugin(&survey, project), status_line(&survey)]);
     }
-    results.push(folder(project));
-    results.extend(project.checkout.as_ref().map(|checkout| git_records(project, checkout)));
+    results.extend(records(project));
     results.extend(cache_folder.zip(copies).map(|(folder, copies)| cache(&folder, &copies)));
     Ok(results.into_iter().filter_map(Result::transpose).collect())
 }
@@ -86,24 +85,43 @@ fn status_line(survey: &Survey) -> Result<Option<String>> {
     }
 }
 
-/// It holds a workflow that someone wrote, and copies of work that `restore` undid.
-fn folder(project: &Project) -> Result<Option<String>> {
+/// They hold a workflow that someone wrote, and work that `restore` undid, so nothing goes without a copy.
+fn records(project: &Project) -> Vec<Result<Option<String>>> {
     let folder = project.root.join(".agnt");
-    let own = project.own_files();
-    if folder.is_symlink() || !folder.is_dir() {
-        return Ok(None);
-    }
+    let is_folder = folder.is_dir() && !folder.is_symlink();
+    let own = if is_folder { project.own_files() } else { Vec::new() };
+    let kept = match back_up(project, &own) {
+        Ok(Some(kept)) => format!("; a copy is in {kept}, until the system clears that away"),
+        Ok(None) => String::new(),
+        Err(error) => {
+            return vec![
+                Err(error.context(".agnt/ and the records are left as they are, since no copy could be kept")),
+            ];
+        }
+    };
+    let in_git = project.checkout.as_ref().map_or(Ok(None), |checkout| git_records(project, checkout));
     if own.is_empty() {
-        return Ok(Some("left .agnt/ as it is, since nothing in it is this program's".into()));
+        let left = is_folder.then(|| "left .agnt/ as it is, since nothing in it is this program's".to_owned());
+        return vec![Ok(left), in_git.map(|removed| removed.map(|removed| removed + &kept))];
+    }
+    vec![remove_from(&folder, ".agnt/", &own).map(|removed| Some(removed + &kept)), in_git]
+}
+
+/// Copies `own`, and the originals of its masked files, to a folder that only the person can read.
+fn back_up(project: &Project, own: &[Utf8PathBuf]) -> Result<Option<Utf8PathBuf>> {
+    let originals = project.originals();
+    if own.is_empty() && !originals.is_dir() {
+        return Ok(None);
     }
     let kept: Utf8PathBuf = tempfile::Builder::new().prefix("agnt-removed-").tempdir()?.keep().try_into()?;
     crate::system::platform::make_private(kept.as_std_path())?;
-    for path in &own {
-        copy(path, &kept.join(path.strip_prefix(&folder)?))
-            .context(".agnt/ is left as it is, since no copy of it could be kept")?;
+    for path in own {
+        copy(path, &kept.join(path.strip_prefix(project.root.join(".agnt"))?))?;
     }
-    let removed = remove_from(&folder, ".agnt/", &own)?;
-    Ok(Some(format!("{removed}; a copy is in {kept}, until the system clears that away")))
+    if originals.is_dir() {
+        copy(&originals, &kept.join("unmasked"))?;
+    }
+    Ok(Some(kept))
 }
 
 fn copy(from: &Utf8Path, to: &Utf8Path) -> Result<()> {

@@ -95,3 +95,21 @@ fn it_refuses_while_another_projects_gate_uses_a_copy() {
     assert_says!(sandbox.sh("agnt uninstall --all"), "removed agnt's hooks");
     assert!(!sandbox.has(COPY));
 }
+
+#[test]
+fn the_backup_has_the_original_of_restored_work() {
+    let sandbox = Sandbox::with_state(json!({ "write": ["src/**"], "checks": [{ "run": "test -d src" }] }));
+    let agent = sandbox.started();
+    agent.script("echo A_TOKEN=theOnlyCopy99 > prod.env");
+    sandbox.sh("agnt restore prod.env && agnt uninstall --all");
+    assert_eq!(sandbox.sh("cat $(find ../tmp/agnt-removed-*/unmasked -name prod.env)"), "A_TOKEN=theOnlyCopy99\n");
+    assert_says!(sandbox.sh("ls -ld ../tmp/agnt-removed-*"), "drwx------");
+}
+
+#[test]
+fn the_records_stay_if_no_copy_can_be_kept() {
+    let sandbox = tested();
+    sandbox.sh("agnt run task --agent-cmd 'echo right > src/value'");
+    assert_says!(sandbox.try_sh("TMPDIR=/no/such/folder agnt uninstall --all").shown(), "no copy could be kept");
+    assert!(sandbox.has(".agnt/workflow.json") && sandbox.has(".git/agnt"));
+}
