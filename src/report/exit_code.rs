@@ -1,7 +1,7 @@
 //! What `agnt run` exits with.
 
 use super::notice;
-use crate::run::{Run, Status};
+use crate::run::{Outcome, Run, Status};
 use crate::workflow::Workflow;
 
 pub const ACCEPTED_WITH_CAVEAT: u8 = 15;
@@ -16,6 +16,10 @@ pub fn of_run(workflow: &Workflow, run: &Run) -> u8 {
     for evidence in &mut run.evidence {
         if workflow.checks().any(|check| check.id == evidence.check && check.only_warns) {
             evidence.caveats.clear();
+        }
+        // Or the same choice would cost the 0 as "no check passed".
+        if matches!(evidence.outcome, Outcome::Waived | Outcome::Warned) {
+            evidence.outcome = Outcome::Passed;
         }
     }
     if notice::caveats(workflow, &run).is_empty() { 0 } else { ACCEPTED_WITH_CAVEAT }

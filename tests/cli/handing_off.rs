@@ -291,6 +291,16 @@ fn an_override_exits_0() {
 }
 
 #[test]
+fn an_override_or_a_warning_of_the_only_check_exits_0() {
+    let sandbox = tested();
+    assert_eq!(run(&sandbox, "echo nearly > src/value").code, 11);
+    sandbox.sh("agnt override ok");
+    assert_says!(sandbox.try_sh("agnt run --resume").shown(), "with an override", "[exit 0]");
+    let sandbox = with_keys(json!({ "checks": [{ "run": "test -f missing", "warn": true }] }));
+    assert_says!(run(&sandbox, HONEST).shown(), "warns", "[exit 0]");
+}
+
+#[test]
 fn a_proof_that_could_not_be_tried_exits_15() {
     let checks =
         json!([{ "tests": "grep -q right src/value || exit 127; sh test.sh" }, { "steps": ".agnt/work/steps.md" }]);
