@@ -18,6 +18,11 @@ pub fn looks_like_scratch(path: &str) -> bool {
     directories(path).any(is_scratch) || is_scratch(stem(path)) || SCRATCH_ENDINGS.contains(&ending)
 }
 
+/// Whether an edit of it may change what the checks find.
+pub fn may_matter(path: &str) -> bool {
+    is_installed(path) || !looks_like_scratch(path)
+}
+
 /// The word that any reference to the file has in it: its name, or its folder's if it is loaded with that.
 pub fn keyword(path: &str) -> &str {
     let is_loaded_by_folder = ["index", "__init__", "mod"].contains(&stem(path)) || path.ends_with(".go");

@@ -35,6 +35,8 @@ pub struct Situation<'a> {
     pub mark: &'a Mark,
     /// Since the run's start; none without git.
     pub changes: Option<&'a [Change]>,
+    /// The files that the agent has changed where git does not look.
+    pub ignored_edits: &'a [String],
     pub purpose: Purpose,
     pub is_last_look: bool,
 }
@@ -152,7 +154,7 @@ impl Situation<'_> {
         let (Some(when), Some(changes)) = (&check.when, self.changes) else {
             return false;
         };
-        !changes.iter().any(|change| when.matches(&change.path))
+        !changes.iter().map(|change| &change.path).chain(self.ignored_edits).any(|path| when.matches(path))
             && !self.memory.origin.as_ref().is_some_and(Origin::has_moved)
     }
 
@@ -185,7 +187,9 @@ impl Situation<'_> {
     }
 
     fn has_passed_on_this_tree(&self, evidence: &Evidence) -> bool {
-        evidence.outcome == Outcome::Passed && self.mark.tree.is_some() && self.is_same_tree(evidence)
+        // The tree does not show whether a later call edited an ignored file.
+        let may_be_stale = !self.ignored_edits.is_empty() && evidence.mark.calls != self.mark.calls;
+        evidence.outcome == Outcome::Passed && self.mark.tree.is_some() && self.is_same_tree(evidence) && !may_be_stale
     }
 
     fn is_same_tree(&self, evidence: &Evidence) -> bool {

@@ -58,6 +58,7 @@ fn tried_after(overrides: &str, earlier: &str, alike: &[&str], failing: &str) ->
         memory: &memory,
         mark: &on("b"),
         changes: None,
+        ignored_edits: &[],
         purpose: Purpose::Claim,
         is_last_look: false,
     };

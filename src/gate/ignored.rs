@@ -5,13 +5,27 @@ use std::time::{Duration, SystemTime};
 use anyhow::Result;
 
 use super::Bench;
-use crate::changes::ignored::{is_installed, keyword, looks_like_scratch, refers_to};
+use crate::changes::ignored::{is_installed, keyword, looks_like_scratch, may_matter, refers_to};
 use crate::code::paths::{file_name, language};
 use crate::report::text::listed;
 use crate::run::Verdict;
 use crate::system::trees::Blob;
 
 const MOST_USERS_READ: usize = 200;
+
+/// The files that the agent has changed and that no snapshot shows as changed. `when` counts them too.
+pub(super) fn edits(bench: &Bench) -> Vec<String> {
+    // What is on record belongs to a stored run.
+    let Some(changes) = bench.changes.as_ref().filter(|_| bench.run.rev > 0) else {
+        return Vec::new();
+    };
+    let project = bench.gate.project;
+    let mut written = project.authored();
+    written.retain(|path, before| {
+        may_matter(path) && !changes.iter().any(|change| change.path == *path) && project.fingerprint(path) != *before
+    });
+    written.into_keys().collect()
+}
 
 /// `said` has the caveats so far, which may name some of the files already.
 pub(super) fn caveat(bench: &Bench, verdict: &Verdict, said: &[String]) -> Result<Option<String>> {

@@ -98,6 +98,8 @@ struct Bench<'a> {
     is_last_look: bool,
     /// Since the run's start; none without git.
     changes: Option<Vec<Change>>,
+    /// The files that the agent has changed where git does not look.
+    ignored_edits: Vec<String>,
     /// What this gate has found so far.
     gathered: Vec<crate::run::Evidence>,
 }
@@ -162,6 +164,7 @@ impl Gate<'_> {
             mark,
             is_last_look: false,
             changes: None,
+            ignored_edits: Vec::new(),
             gathered: Vec::new(),
         }
     }
@@ -238,7 +241,8 @@ impl Bench<'_> {
     }
 
     fn covers_change(&self, check: &Check) -> bool {
-        check.when.as_ref().is_none_or(|when| self.changes.iter().flatten().any(|change| when.matches(&change.path)))
+        let mut paths = self.changes.iter().flatten().map(|change| &change.path).chain(&self.ignored_edits);
+        check.when.as_ref().is_none_or(|when| paths.any(|path| when.matches(path)))
     }
 
     fn demands(&self) -> Demands {

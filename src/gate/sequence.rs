@@ -86,6 +86,7 @@ impl Bench<'_> {
             }
             Err(_) => None,
         };
+        self.ignored_edits = ignored::edits(self);
         Ok(())
     }
 
@@ -96,6 +97,7 @@ impl Bench<'_> {
             memory: &self.memory,
             mark: &self.mark,
             changes: self.changes.as_deref(),
+            ignored_edits: &self.ignored_edits,
             purpose: self.gate.purpose,
             is_last_look: self.is_last_look,
         }

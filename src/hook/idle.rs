@@ -11,7 +11,7 @@ use crate::policy::{Decision, Rule, Ruling, Scope, Seat, ToolCall, Trace};
 use crate::report::text::clip;
 use crate::report::{brief, notice, refusal};
 use crate::run::Run;
-use crate::store::{Loss, Session, Source, Unusable};
+use crate::store::{Loss, Project, Session, Source, Unusable};
 use crate::system::{self, git::Git};
 use crate::workflow::StartMode;
 
@@ -139,18 +139,29 @@ fn hold_back(call: &Call, source: &Source, tool: &ToolCall) -> Result<Option<Rep
     }
 }
 
-/// A file that git ignores is no work of the kind that a gate could judge. An edit of an installed package is.
+/// A file that git ignores is work only if it is an installed package's, or was there and is no scratch file.
 fn writes_project_file(call: &Call, ruling: &Ruling) -> bool {
     if ruling.authored.iter().any(|path| ignored::is_installed(path)) {
         return true;
     }
-    let paths: Vec<&String> = ruling.written.iter().filter(|path| !path.starts_with("../")).collect();
-    if paths.is_empty() || call.project.checkout.is_none() {
-        return !paths.is_empty();
+    let project = &call.project;
+    let written: Vec<&String> = ruling.written.iter().filter(|path| !path.starts_with("../")).collect();
+    let is_edit =
+        |path: &&String| !path.starts_with("../") && ignored::may_matter(path) && project.root.join(path).is_file();
+    let edited: Vec<&String> = ruling.authored.iter().filter(is_edit).collect();
+    if project.checkout.is_none() {
+        return !written.is_empty();
+    }
+    count_ignored(project, &written) < written.len() || count_ignored(project, &edited) > 0
+}
+
+fn count_ignored(project: &Project, paths: &[&String]) -> usize {
+    if paths.is_empty() {
+        return 0;
     }
     let input: String = paths.iter().flat_map(|path| ["./", path, "\0"]).collect();
-    let ignored = Git::at(&call.project.root).feed(&["check-ignore", "-z", "--stdin"], input.as_bytes());
-    crate::system::git::entries(&ignored.unwrap_or_default()).count() < paths.len()
+    let ignored = Git::at(&project.root).feed(&["check-ignore", "-z", "--stdin"], input.as_bytes());
+    crate::system::git::entries(&ignored.unwrap_or_default()).count()
 }
 
 fn under_invalid_workflow(call: &Call, tool: &ToolCall, diagnostic: &str) -> Reply {

@@ -136,6 +136,30 @@ fn a_fix_that_lies_only_in_an_installed_package_gets_a_verdict() {
 }
 
 #[test]
+fn an_edit_of_an_ignored_file_alone_runs_the_checks() {
+    for path in [PACKAGE, "dist/app.js"] {
+        let sandbox = with_ignored_files();
+        sandbox.write("tests/calc.sh", format!("expect test_old \"$(cat {path})\" old\n")).sh("git commit -qam test");
+        let agent = asked(&sandbox, "Fix it");
+        agent.write("tmp/try.sh", "new\n");
+        assert_eq!(sandbox.state()["status"], "idle");
+        agent.write(path, "new\n");
+        assert_says!(agent.stop().reason(), "1 test failed");
+    }
+}
+
+#[test]
+fn a_pass_does_not_outlast_an_edit_of_an_ignored_file() {
+    let sandbox = with_ignored_files();
+    sandbox.write("tests/calc.sh", format!("expect test_old \"$(cat {PACKAGE})\" old\n")).sh("git commit -qam test");
+    let agent = asked(&sandbox, "Fix it");
+    agent.write("src/calc.sh", &calc::code(1));
+    assert!(agent.ask_bash("git commit -am add && git push").passes());
+    agent.write(PACKAGE, "new\n");
+    assert_says!(agent.stop().reason(), "1 test failed");
+}
+
+#[test]
 fn builds_installs_scratch_files_and_undone_edits_raise_no_alarm() {
     let sandbox = with_ignored_files();
     sandbox.program("npm", "mkdir -p node_modules/new; echo 1 > node_modules/new/index.js; echo built > dist/app.js");
