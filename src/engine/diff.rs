@@ -67,7 +67,8 @@ fn up_to(project: &Project, trees: &Trees, run: &Run, tree: &str) -> Result<Diff
     let (files, work): (Vec<ChangedFile>, Vec<&Change>) = files.into_iter().unzip();
     let is_to_commit = run.status == Status::Accepted && run.worktree().is_some();
     let to_commit = if is_to_commit { to_commit(project, trees, run, tree, &work)? } else { Vec::new() };
-    Ok(Diff { rev: run.rev, branch, commit: None, files, to_commit })
+    let contents = work.iter().filter_map(|change| Some((change.path.clone(), change.after.clone()?))).collect();
+    Ok(Diff { rev: run.rev, branch, commit: None, files, contents, to_commit })
 }
 
 /// What `HEAD` lacks of the accepted tree: the work, and the undoing of what the agent committed on its way.

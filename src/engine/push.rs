@@ -1,14 +1,16 @@
 //! Judges a push by what it sends, which need not be what lies in the checkout.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 
+use super::trial::needs_a_run;
 use crate::changes::Change;
 use crate::gate::{self, Gate, TriedPush};
 use crate::policy::Objection;
 use crate::report::refusal;
-use crate::run::{Mark, Run};
+use crate::run::{Diff, Mark, Outcome, Run, Status};
+use crate::store::{Held, Project};
 use crate::system::trees::{Committing, Sent, Trees};
 use crate::workflow::Check;
 
@@ -50,7 +52,7 @@ impl Outgoing<'_> {
         if left_out.is_empty() {
             return Ok(Weighed::AsTheCheckout);
         }
-        let mut agents = self.work_of_earlier_runs()?;
+        let mut agents = self.work_of_earlier_runs(&left_out)?;
         // A run that is never stored has no work of its own.
         if self.run.rev > 0 {
             agents.extend(self.work_of_run()?);
@@ -63,11 +65,17 @@ impl Outgoing<'_> {
         {
             return Ok(Weighed::Refused(refusal::commit_first(self.waiting, &forgotten)));
         }
-        let tried = gate::try_sent(self.gate, self.run, self.mark.clone(), checks, self.sent)?;
+        let commit = if self.sent.commit.is_none() { self.sent.tip.as_deref() } else { None };
+        let checks = not_yet_accepted(self.gate.project, checks, &self.sent.tree, commit);
+        let tried = gate::try_sent(self.gate, self.run, self.mark.clone(), &checks, self.sent)?;
         Ok(match (tried, &self.sent.other_revision) {
             (TriedPush::Holds, _) => Weighed::Holds,
             (TriedPush::Fails { check, log }, _) => {
                 Weighed::Refused(refusal::fails_as_sent(self.waiting, &check, &paths(left_out.iter()), log.as_deref()))
+            }
+            // Such as `gh-pages` or notes, which the checks are not about.
+            (TriedPush::Untold, Some(_)) if !self.trees()?.has_file(&self.sent.tree, &self.run.workflow.file) => {
+                Weighed::Holds
             }
             (TriedPush::Untold, Some(revision)) => Weighed::Refused(refusal::check_out_first(self.waiting, revision)),
             (TriedPush::Untold, None) if work.is_empty() => Weighed::AsTheCheckout,
@@ -93,11 +101,13 @@ impl Outgoing<'_> {
         gate::unsent_work(self.gate, self.run, self.mark.clone(), &self.sent.tree)
     }
 
-    /// The files that agents have changed since the last push.
-    fn work_of_earlier_runs(&self) -> Result<BTreeSet<String>> {
+    /// Those of `left_out` that an agent has changed since the last push, and that are still as it left them.
+    fn work_of_earlier_runs(&self, left_out: &[Change]) -> Result<BTreeSet<String>> {
         let project = self.gate.project;
         let git = &self.trees()?.git;
         let pushed_at = self.sent.base.as_ref().and_then(|base| git.commit_time(base));
+        let in_checkout: BTreeMap<_, _> =
+            left_out.iter().map(|change| (&change.path, change.before.as_ref())).collect();
         let mut work = BTreeSet::new();
         for id in project.past_runs().iter().rev().take(MOST_EARLIER_RUNS) {
             // A damaged record must not keep anyone from pushing.
@@ -105,11 +115,47 @@ impl Outgoing<'_> {
             if held.run.ended.is_some_and(|ended| Some(ended.as_second()) < pushed_at) {
                 break;
             }
-            let files = project.kept_diff(&held.run).unwrap_or_default().files;
-            work.extend(files.into_iter().filter(|file| file.by.is_none()).map(|file| file.path));
+            let Diff { files, contents, .. } = project.kept_diff(&held.run).unwrap_or_default();
+            let paths = files.into_iter().filter(|file| file.by.is_none()).map(|file| file.path);
+            work.extend(paths.filter(|path| in_checkout.get(path) == Some(&contents.get(path))));
         }
         Ok(work)
     }
+}
+
+/// `checks`, less those that passed or were overridden in a run that was accepted on these very files.
+/// A worktree's run is also known by the `commit` that was made of its work.
+pub fn not_yet_accepted<'a>(
+    project: &Project,
+    checks: &[&'a Check],
+    tree: &str,
+    commit: Option<&str>,
+) -> Vec<&'a Check> {
+    let here = project.past_runs().into_iter().rev().take(MOST_EARLIER_RUNS).map(|id| (project.clone(), id));
+    let copied = project.copied_runs().into_iter().rev().take(MOST_EARLIER_RUNS);
+    let mut checks = checks.to_vec();
+    for (home, id) in here.chain(copied.filter_map(|id| Some((project.run_copy(&id)?, id)))) {
+        if checks.is_empty() {
+            break;
+        }
+        let Ok(held) = home.past_run(&id) else { continue };
+        let run = &held.run;
+        let is_on_these_files = run.history.last().is_some_and(|step| step.tree.as_deref() == Some(tree))
+            || (commit.is_some() && home.kept_diff(run).is_some_and(|diff| diff.commit.as_deref() == commit));
+        if run.status == Status::Accepted && is_on_these_files {
+            checks.retain(|check| !has_settled(&held, check));
+        }
+    }
+    checks
+}
+
+/// The run may have had another workflow, so a check is known by its command.
+fn has_settled(held: &Held, check: &Check) -> bool {
+    let same = held.workflow.checks().filter(|own| {
+        own.kind.key() == check.kind.key() && own.kind.exec() == check.kind.exec() && needs_a_run(own).is_none()
+    });
+    same.filter_map(|own| held.run.latest(&own.id))
+        .any(|evidence| matches!(evidence.outcome, Outcome::Passed | Outcome::Waived))
 }
 
 /// Whether the checkout has a file that what is sent lacks.

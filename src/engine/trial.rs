@@ -6,7 +6,7 @@ use super::start::vouch;
 use super::{Standing, lost, open, trees};
 use crate::gate::{self, Gate, Purpose, Task, Watch};
 use crate::run::{Contract, Run, Verdict};
-use crate::store::{Baseline, Project, Source, handoff};
+use crate::store::{Baseline, Project, Source, StandIn, handoff};
 use crate::system::git::Git;
 use crate::system::trees::Trees;
 use crate::system::{self, environment};
@@ -41,9 +41,7 @@ pub fn try_gate(project: &Project, workflow: Option<&str>, state: Option<&str>, 
             vouch(project, &source, false)?;
             let trees = project.trees().map(Trees::detached).transpose()?;
             let head = trees.as_ref().map_or(Ok(None), |trees| trees.git.head())?;
-            let mut run = stand_in("check", source.contract(), &source.workflow, trees.as_ref(), head)?;
-            // There is no run whose limits could be broken.
-            run.visit.limits_waived = true;
+            let run = stand_in(project, StandIn::Check, source.contract(), &source.workflow, trees.as_ref(), head)?;
             (source.workflow, run, trees)
         }
     };
@@ -69,13 +67,15 @@ pub fn find_state<'a>(workflow: &'a Workflow, name: &str) -> Result<&'a crate::w
 
 /// A run that is never stored, whose work is whatever differs from `base`.
 pub(super) fn stand_in(
-    id: &str,
+    project: &Project,
+    kind: StandIn,
     contract: Contract,
     workflow: &Workflow,
     trees: Option<&Trees>,
     base: Option<String>,
 ) -> Result<Run> {
-    let mut run = Run::new(id.to_owned(), contract, workflow, system::now());
+    project.prepare_logs(kind);
+    let mut run = Run::new(kind.id().to_owned(), contract, workflow, system::now());
     if let Some(trees) = trees {
         trees.begin()?;
         let tree = base.as_ref().map_or_else(|| trees.empty_tree(), |base| trees.with_submodules(base))?;
@@ -107,7 +107,8 @@ pub fn verify(project: &Project, base: Option<&str>, workflow: Option<&str>, wat
     if environment::is_agents_shell() {
         vouch(project, &source, false)?;
     }
-    let mut run = stand_in("verify", source.contract(), &source.workflow, Some(&trees), Some(fork.clone()))?;
+    let mut run =
+        stand_in(project, StandIn::Verify, source.contract(), &source.workflow, Some(&trees), Some(fork.clone()))?;
     run.memory.scripts = gate::scripts(&source.workflow, &|path| read(&fork, path));
     let workflow = &source.workflow;
     let (mut judged, mut unjudged) = (Vec::new(), Vec::new());

@@ -101,7 +101,7 @@ fn left_out(bench: &Bench, head: &str) -> Result<Vec<String>> {
 pub fn pushed(bench: &Bench, head: &str) -> Result<Finding> {
     let git = &bench.span()?.0.git;
     let branch = git.branch();
-    let Some(remote) = push_remote(git, branch.as_deref()) else {
+    let Some(remote) = git.push_remote(branch.as_deref()) else {
         return Ok(Finding::undetermined("the repository has no remote")
             .advise("A person has to add one: `git remote add origin URL`."));
     };
@@ -133,7 +133,7 @@ pub fn pushed(bench: &Bench, head: &str) -> Result<Finding> {
 /// What a person has to set up before anything can be pushed, if anything. A network that is down may come back.
 pub fn lacking_for_push(root: &Utf8Path) -> Option<String> {
     let git = Git::at(root);
-    let Some(remote) = push_remote(&git, git.branch().as_deref()) else {
+    let Some(remote) = git.push_remote(git.branch().as_deref()) else {
         return Some("the repository has no remote. Add one: `git remote add origin URL`.".into());
     };
     let rehearsal = git.command(&["push", "--dry-run", "--no-verify", "--", &remote, "HEAD:refs/heads/agnt/rehearsal"]);
@@ -143,15 +143,6 @@ pub fn lacking_for_push(root: &Utf8Path) -> Option<String> {
     );
     let said = refusal.find(&answer.stderr)?.as_str().trim();
     Some(format!("git may not push to `{remote}` ({said}). Log it in."))
-}
-
-fn push_remote(git: &Git, branch: Option<&str>) -> Option<String> {
-    let of_branch = |key: &str| git.config(&format!("branch.{}.{key}", branch?));
-    let chosen = of_branch("pushRemote").or_else(|| git.config("remote.pushDefault")).or_else(|| of_branch("remote"));
-    chosen.filter(|remote| remote != ".").or_else(|| {
-        let remotes = git.ask(&["remote"])?;
-        remotes.lines().find(|remote| *remote == "origin").or(remotes.lines().next()).map(str::to_owned)
-    })
 }
 
 fn is_this_repository(bench: &Bench, url: &str) -> bool {

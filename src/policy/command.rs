@@ -166,7 +166,7 @@ impl<'a> Case<'a, '_> {
             untold = earlier.staging.iter().copied().find(is_untold);
             ruling.shipping.extend(earlier.staging.drain(..).filter_map(|command| command.git.clone()));
             // Behind a launcher, its arguments are not known.
-            let usual = GitStep { folder: None, action: GitAction::Push(vec!["HEAD".to_owned()]) };
+            let usual = GitStep { folder: None, action: GitAction::Push(shell::Push::usual()) };
             ruling.shipping.push(command.git.clone().unwrap_or(usual));
         }
         // What a pull brings is no work of the agent's.

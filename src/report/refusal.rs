@@ -156,6 +156,10 @@ pub fn check_out_first(waiting: &Objection, revision: &str) -> String {
     )
 }
 
+pub fn in_worktree(refusal: &str, root: &str) -> String {
+    format!("{refusal}\nThis is about the worktree {}, and the paths start there.", one_line(root, 300))
+}
+
 pub fn terminal_form(verb: &str) -> String {
     match verb {
         "reset" => "agnt state reset".into(),

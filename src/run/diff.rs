@@ -1,5 +1,7 @@
 //! What a run had changed when it last halted or ended. It outlasts the snapshots.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -11,6 +13,8 @@ pub struct Diff {
     /// The tip of a worktree's branch, once it holds the accepted work.
     pub commit: Option<String>,
     pub files: Vec<ChangedFile>,
+    /// Git's mode and id of each of `files` as the run left it, unless it is gone.
+    pub contents: BTreeMap<String, String>,
     /// For a worktree's accepted work.
     pub to_commit: Vec<ToCommit>,
 }

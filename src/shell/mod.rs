@@ -28,7 +28,7 @@ pub use groups::Group;
 #[cfg(test)]
 use limits::MAX_DEPTH;
 pub use limits::{MAX_BYTES, Unreadable};
-pub use programs::{GitAction, GitStep, patch_paths};
+pub use programs::{GitAction, GitStep, Push, Refspec, patch_paths};
 pub use runners::runner_of;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -15,6 +15,7 @@ pub mod owned;
 mod provenance;
 mod resolve;
 mod session;
+mod stand_in;
 mod state;
 mod switch;
 mod tally;
@@ -33,6 +34,7 @@ pub use locate::{projects, unusable_root};
 pub use lock::Lock;
 pub use resolve::Resolver;
 pub use session::{Baseline, Heard, Session};
+pub use stand_in::StandIn;
 pub use state::{Found, Held, Loss};
 pub use workflows::{Source, Unusable};
 

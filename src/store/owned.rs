@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{Lock, Project, files, lock};
+use super::{Lock, Project, StandIn, files, lock};
 use crate::patterns::pattern;
 use crate::workflow::{self, Workflow};
 
@@ -20,6 +20,7 @@ impl Project {
                 .into_iter()
                 .filter(|path| is_named(path, pattern!(r"^\.witness$|^replaced-workflow(-\d+)?\.json$"))),
         );
+        own.extend(StandIn::ALL.into_iter().flat_map(|kind| self.logs_of(kind)));
         own.extend(entries(&folder.join("workflows")).into_iter().filter(|path| is_workflow(path)));
         own.extend(entries(&folder).into_iter().filter(|path| match path.file_name().unwrap_or_default() {
             "workflow.json" => is_workflow(path),

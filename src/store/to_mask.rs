@@ -46,6 +46,11 @@ impl Project {
         }
     }
 
+    /// For a gate outside a run, which has no list of the files for secrets to go by.
+    pub(super) fn recall_secrets_of_checkout(&self) {
+        self.recall(&ToMask { files: self.find_settings(), ..self.stored_to_mask() });
+    }
+
     fn recall(&self, stored: &ToMask) {
         secrets::remember_these(stored.met.iter().map(String::as_str));
         let paths: BTreeSet<Utf8PathBuf> = settings_in(&self.root).into_iter().chain(stored.files.clone()).collect();

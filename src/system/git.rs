@@ -169,6 +169,16 @@ impl Git {
         self.ask(&["config", "--get", key])
     }
 
+    pub fn push_remote(&self, branch: Option<&str>) -> Option<String> {
+        let of_branch = |key: &str| self.config(&format!("branch.{}.{key}", branch?));
+        let chosen =
+            of_branch("pushRemote").or_else(|| self.config("remote.pushDefault")).or_else(|| of_branch("remote"));
+        chosen.filter(|remote| remote != ".").or_else(|| {
+            let remotes = self.ask(&["remote"])?;
+            remotes.lines().find(|remote| *remote == "origin").or(remotes.lines().next()).map(str::to_owned)
+        })
+    }
+
     pub fn is_ancestor(&self, older: &str, newer: &str) -> bool {
         self.bytes(&["merge-base", "--is-ancestor", older, newer]).is_ok()
     }

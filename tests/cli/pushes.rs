@@ -139,3 +139,152 @@ fn a_file_of_the_persons_that_the_tests_need_is_not_asked_for() {
     agent.write("src/calc.sh", &calc::code(1));
     assert_eq!(agent.bash("git commit -qam add && git push -q").code, 0);
 }
+
+/// The checks pass in a checkout and fail in any copy, as they do if they need a database.
+fn without_a_copy() -> Sandbox {
+    let sandbox = with_trials();
+    let runner = format!("[ -z \"$AGNT_CHECKOUT\" ] || exit 1\n{}", sandbox.read("test.sh"));
+    sandbox.write("test.sh", runner).sh("git commit -qam database && git push -q");
+    sandbox
+}
+
+fn with_a_red_branch() -> Sandbox {
+    let sandbox = with_trials();
+    sandbox.write("src/calc.sh", BROKEN).sh("git switch -qc red && git commit -qam red && git switch -q main");
+    sandbox
+}
+
+fn assert_passes(agent: &Session, line: &str) {
+    let reply = agent.ask_bash(line);
+    assert!(reply.passes(), "{line}: {}", reply.shown());
+}
+
+#[test]
+fn a_push_outside_a_run_has_no_strays_and_no_limits() {
+    let sandbox = calc::amended(|workflow| {
+        workflow["states"]["implement"]["write"] = json!(["src/**"]);
+        workflow["states"]["implement"]["limits"] = json!({ "files": 1 });
+    });
+    sandbox.sh("git init -q --bare ../remote && git remote add origin ../remote");
+    let agent = asked(&sandbox, "Push");
+    assert_eq!(agent.bash("git push -qu origin HEAD").code, 0);
+    sandbox.write(".claude/settings.json", "{}").write("README.md", "More\n").sh("echo >> .agnt/workflow.json");
+    assert_passes(&agent, "git add -A && git commit -m mine && git push");
+    sandbox.write("src/calc.sh", BROKEN);
+    assert_says!(agent.ask_bash("git add -A && git commit -m mine && git push").reason(), "1 test failed");
+}
+
+#[test]
+fn logs_outside_a_run_are_masked_and_cleared_up() {
+    let sandbox = pushed_project();
+    sandbox.write(".gitignore", ".env\n").write("api/.env", "DB_PASS=Zx9fooBar77\n").write("api/keep", "");
+    sandbox.write("src/calc.sh", format!("{BROKEN}. ./api/.env; echo \"# got $DB_PASS\"\n"));
+    sandbox.sh("git add -A && git commit -qm red && mkdir -p .agnt/runs/push");
+    sandbox.sh("for n in $(seq 2 30); do touch -t 202001010000 .agnt/runs/push/implement.tests-$n.log; done");
+    assert!(asked(&sandbox, "Push").ask_bash("git push").denies());
+    sandbox.try_sh("echo >> src/calc.sh; agnt check; agnt verify");
+    let logged = sandbox.sh("grep -rh '# got' .agnt/runs");
+    assert!(logged.lines().count() >= 3 && !logged.contains("Zx9foo"), "{logged}");
+    assert!(sandbox.sh("ls .agnt/runs/push").lines().count() < 15);
+    sandbox.sh("agnt uninstall --all");
+    assert!(!sandbox.has(".agnt"));
+}
+
+#[test]
+fn a_run_that_skipped_a_check_does_not_vouch_for_earlier_commits() {
+    let sandbox = calc::amended(|workflow| workflow["states"]["implement"]["checks"][0]["when"] = json!(["src/**"]));
+    sandbox.sh("git init -q --bare ../remote && git remote add origin ../remote && git push -qu origin main");
+    let first = asked(&sandbox, "Change it");
+    first.write("src/calc.sh", BROKEN);
+    first.bash("git commit -qam broken");
+    sandbox.sh("agnt cancel && agnt start ship");
+    let agent = sandbox.session("second");
+    agent.prompt("Push");
+    assert_says!(agent.ask_bash("git push").reason(), "1 test failed");
+    agent.write("README.md", "# More\n");
+    agent.bash("git commit -qam docs");
+    assert_says!(agent.stop().told(), "accepted");
+    assert_says!(agent.ask_bash("git push").reason(), "1 test failed");
+
+    sandbox.sh("git push -q");
+    agent.prompt("More docs");
+    agent.write("README.md", "# Still more\n");
+    assert_passes(&agent, "git commit -am docs && git push");
+}
+
+#[test]
+fn without_a_copy_what_has_no_workflow_or_was_accepted_goes_through() {
+    let sandbox = without_a_copy();
+    sandbox.sh("git switch -q --orphan gh-pages && touch index.html && git add index.html && git commit -qm site");
+    sandbox.sh("git switch -qc other main && echo >> src/calc.sh && git commit -qam other && git switch -q main");
+    sandbox.sh("git notes add -m note && agnt run --worktree job --agent-cmd 'echo \"#\" >> src/calc.sh'");
+    let agent = asked(&sandbox, "Push");
+    for revision in ["gh-pages", "refs/notes/commits", "agnt/job"] {
+        assert_passes(&agent, &format!("git push origin {revision}"));
+    }
+    assert_says!(agent.ask_bash("git push origin other").reason(), "not checked out");
+    sandbox.sh("cd ../*.agnt/job && echo >> src/calc.sh && git commit -qam later");
+    assert!(agent.ask_bash("git push origin agnt/job").denies());
+}
+
+#[test]
+fn a_persons_later_edit_of_an_agents_file_is_not_asked_for() {
+    let sandbox = without_a_copy();
+    let agent = asked(&sandbox, "Write the docs");
+    agent.write("README.md", "# By the agent\n");
+    agent.write("src/calc.sh", &calc::code(1));
+    agent.stop();
+    agent.prompt("Push");
+    sandbox.sh("git commit -qm code src");
+    assert_says!(agent.ask_bash("git push").reason(), "lack your changes to `README.md`");
+    sandbox.sh("git commit -qam docs");
+    sandbox.write("README.md", "# By me\n").write("src/calc.sh", calc::code(2)).sh("git commit -qm more src");
+    assert_passes(&agent, "git push");
+}
+
+#[test]
+fn a_push_from_another_worktree_is_judged_there() {
+    let sandbox = with_a_red_branch();
+    sandbox.sh("git worktree add -q ../job red");
+    let agent = asked(&sandbox, "Push");
+    assert_says!(agent.ask_bash("cd ../job && git push -u origin HEAD").reason(), "1 test failed", "/job");
+    agent.write("README.md", "# More\n");
+    assert_says!(agent.ask_bash("git -C ../job push origin HEAD:main").reason(), "1 test failed");
+    sandbox.write("../job/src/calc.sh", calc::code(1));
+    assert_passes(&agent, "cd ../job && git commit -am fix && git push -u origin HEAD");
+}
+
+#[test]
+fn code_that_only_another_remote_branch_has_is_new_to_its_destination() {
+    let sandbox = with_a_red_branch();
+    sandbox.sh("git push -q origin red");
+    let agent = asked(&sandbox, "Ship");
+    assert_passes(&agent, "git push origin red");
+    assert!(agent.ask_bash("git push origin red:main").denies());
+    assert!(agent.ask_bash("git push origin red:refs/heads/main").denies());
+    sandbox.sh("git merge -q red");
+    assert_says!(agent.ask_bash("git push").reason(), "1 test failed");
+}
+
+#[test]
+fn tags_globs_and_names_that_the_line_makes_are_judged_by_their_own_files() {
+    let sandbox = with_a_red_branch();
+    let agent = asked(&sandbox, "Release");
+    for line in [
+        "git tag v2 red && git push origin v2",
+        "git tag -a v2 -m second red && git push --tags",
+        "git branch x red && git push origin x",
+        "git push origin 'refs/heads/*:refs/heads/*'",
+    ] {
+        assert_says!(agent.ask_bash(line).reason(), "fails on what the push would send");
+    }
+    sandbox.sh("git tag -a old -m old red");
+    assert!(agent.ask_bash("git push --tags").denies());
+    sandbox.sh("git push -q --tags");
+    sandbox.write("src/calc.sh", calc::code(1)).sh("git commit -qam green");
+    assert_passes(&agent, "git tag v1 && git push --tags");
+    sandbox.sh("git tag v1 && git push -q");
+    sandbox.write("src/calc.sh", BROKEN).sh("git commit -qam unfinished");
+    assert_passes(&agent, "git push --tags");
+    assert!(agent.ask_bash("git tag v3 && git push --tags").denies());
+}

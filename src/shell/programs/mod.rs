@@ -18,7 +18,7 @@ mod tools;
 
 pub use files::patch_paths;
 pub use readers::asks_about_itself;
-pub use shipping::{GitAction, GitStep};
+pub use shipping::{GitAction, GitStep, Push, Refspec};
 pub use tools::valued_options;
 
 use super::command::{Effect, Target};

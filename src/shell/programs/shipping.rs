@@ -7,6 +7,9 @@ use crate::shell::value::{Kind, Value};
 const PLAIN_STAGING: &str = "-A -u -f -r -v -q -S --all --update --force --verbose --quiet --cached --staged";
 const COMMIT_VALUED: &str = "-m -F -C -c -t -S= -u= --message --file --author --date --reuse-message \
     --reedit-message --fixup --squash --cleanup --trailer --template";
+const NAMING_VALUED: &str = "-m -F -u --message --file --local-user --cleanup --trailer";
+const PLAIN_NAMING: &str = "-a -s -f -q -t -m -F -u --annotate --sign --no-sign --force --quiet --track --no-track \
+    --message --file --local-user --cleanup --trailer";
 const PUSH_VALUED: &str = "-o --push-option --repo --receive-pack --exec";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -26,18 +29,53 @@ pub enum GitAction {
     },
     /// Of these paths, whatever else is staged.
     CommitOnly(Vec<String>),
-    /// The revisions that it sends.
-    Push(Vec<String>),
-    PushAllBranches,
+    /// It makes a branch or a tag, whose full name this is.
+    Name {
+        reference: String,
+        revision: String,
+    },
+    Push(Push),
     /// It changes the index or a commit in a way that the line does not tell.
     Untold,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Push {
+    /// None if it is left to git's settings, or the line does not tell.
+    pub remote: Option<String>,
+    pub refspecs: Vec<Refspec>,
+}
+
+/// Both sides may have a `*`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Refspec {
+    pub source: String,
+    pub destination: Option<String>,
+}
+
+impl Push {
+    /// A bare `git push`.
+    pub fn usual() -> Self {
+        Self { remote: None, refspecs: vec![Refspec::parse("HEAD")] }
+    }
+}
+
+impl Refspec {
+    fn parse(text: &str) -> Self {
+        let mut sides = text.trim_start_matches('+').split(':').map(str::to_owned);
+        Self { source: sides.next().unwrap_or_default(), destination: sides.next() }
+    }
 }
 
 pub fn step(verb: &str, arguments: &[Value], place: &Place) -> Option<GitStep> {
     let action = match verb {
         "add" | "stage" | "rm" | "restore" => stage(verb, arguments),
         "commit" => commit(&Options::parse(arguments, COMMIT_VALUED)),
-        "push" => push(&Options::parse(arguments, PUSH_VALUED)),
+        "tag" => name("refs/tags", &Options::parse(arguments, NAMING_VALUED))?,
+        // To `git branch`, these mean renaming and setting an upstream.
+        "branch" if Options::parse(arguments, "").has("-m -u") => return None,
+        "branch" => name("refs/heads", &Options::parse(arguments, ""))?,
+        "push" => GitAction::Push(push(&Options::parse(arguments, PUSH_VALUED))),
         // It leaves the index, and so the next commit's files, as they are.
         "reset" if Options::parse(arguments, "").has("--soft") => return None,
         "reset" | "update-index" => GitAction::Untold,
@@ -72,23 +110,45 @@ fn commit(options: &Options) -> GitAction {
     known(options.operands.iter().copied()).map_or(GitAction::Untold, GitAction::CommitOnly)
 }
 
-fn push(options: &Options) -> GitAction {
+fn name(namespace: &str, options: &Options) -> Option<GitAction> {
+    if !options.has_only(PLAIN_NAMING) {
+        return None;
+    }
+    let (name, revision) = match options.operands[..] {
+        [name] => (name, "HEAD"),
+        [name, revision] if revision.kind == Kind::Literal => (name, revision.text.as_str()),
+        _ => return Some(GitAction::Untold),
+    };
+    Some(GitAction::Name { reference: format!("{namespace}/{}", name.text), revision: revision.to_owned() })
+}
+
+fn push(options: &Options) -> Push {
+    let remote = known(options.operands.first().copied()).and_then(|mut remote| remote.pop());
     if options.has("-d --delete") {
-        return GitAction::Push(Vec::new());
+        return Push { remote, refspecs: Vec::new() };
+    }
+    let mut texts = Vec::new();
+    for operand in options.operands.iter().skip(1) {
+        match operand.kind {
+            // In `tag v1`, it only says what `v1` is.
+            Kind::Literal if operand.text == "tag" => {}
+            Kind::Literal | Kind::Glob => texts.push(operand.text.as_str()),
+            // As `"$(git branch --show-current)"` is.
+            _ => texts.push("HEAD"),
+        }
     }
     if options.has("--all --branches --mirror") {
-        return GitAction::PushAllBranches;
+        texts.push("refs/heads/*");
     }
-    let refspecs = options.operands.get(1..).unwrap_or_default();
-    if refspecs.is_empty() {
-        return GitAction::Push(vec!["HEAD".to_owned()]);
+    if options.has("--tags --mirror") {
+        texts.push("refs/tags/*");
     }
-    let sources = refspecs.iter().map(|refspec| match refspec.kind {
-        Kind::Literal => refspec.text.trim_start_matches('+').split(':').next().unwrap_or_default(),
-        // As `"$(git branch --show-current)"` is.
-        _ => "HEAD",
-    });
-    GitAction::Push(sources.filter(|source| !source.is_empty()).map(str::to_owned).collect())
+    if texts.is_empty() {
+        return Push { remote, ..Push::usual() };
+    }
+    let mut refspecs: Vec<Refspec> = texts.into_iter().map(Refspec::parse).collect();
+    refspecs.retain(|refspec| !refspec.source.is_empty() && !refspec.source.starts_with('^'));
+    Push { remote, refspecs }
 }
 
 /// Git matches a glob itself.
@@ -109,9 +169,18 @@ mod tests {
         text.split_whitespace().map(str::to_owned).collect()
     }
 
+    fn pushes(remote: Option<&str>, refspecs: &str) -> Option<GitAction> {
+        let refspecs = refspecs.split_whitespace().map(super::Refspec::parse).collect();
+        Some(Push(super::Push { remote: remote.map(str::to_owned), refspecs }))
+    }
+
+    fn names(reference: &str, revision: &str) -> Option<GitAction> {
+        Some(Name { reference: reference.into(), revision: revision.into() })
+    }
+
     #[test]
     fn a_line_tells_what_it_stages_commits_and_sends() {
-        let cases: [(&str, Option<GitAction>); 14] = [
+        let cases: [(&str, Option<GitAction>); 21] = [
             ("git add -A src/*.py", Some(Stage(words("add -A src/*.py")))),
             ("git rm -r --cached dist", Some(Stage(words("rm -r --cached dist")))),
             ("git rm a", Some(Untold)),
@@ -121,10 +190,17 @@ mod tests {
             ("git commit -qam \"$MESSAGE\"", Some(Commit { all: true })),
             ("git commit -m -a", Some(Commit { all: false })),
             ("git commit -m fix a b", Some(CommitOnly(words("a b")))),
-            ("git push -u origin", Some(Push(words("HEAD")))),
-            ("git push origin +fix:main :old v1", Some(Push(words("fix v1")))),
-            ("git push origin --delete old", Some(Push(Vec::new()))),
-            ("git push --all", Some(PushAllBranches)),
+            ("git tag -a v1 -m 'The first'", names("refs/tags/v1", "HEAD")),
+            ("git branch -f x red", names("refs/heads/x", "red")),
+            ("git tag v1 $COMMIT", Some(Untold)),
+            ("git tag -d v1", None),
+            ("git branch -m old new", None),
+            ("git push -u origin", pushes(Some("origin"), "HEAD")),
+            ("git push origin +fix:main :old tag v1", pushes(Some("origin"), "fix:main v1")),
+            ("git push origin --delete old", pushes(Some("origin"), "")),
+            ("git push --all", pushes(None, "refs/heads/*")),
+            ("git push --tags", pushes(None, "refs/tags/*")),
+            ("git push origin main --tags", pushes(Some("origin"), "main refs/tags/*")),
             ("git push --dry-run", None),
         ];
         for (line, expected) in cases {
