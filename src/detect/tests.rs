@@ -51,7 +51,7 @@ const JEST: &str = r#"{"scripts": {"test": "jest"}}"#;
 #[rustfmt::skip]
 fn each_ecosystem_has_its_usual_command() {
     let package = ("package.json", r#"{"scripts": {"test": "vitest run", "lint": "eslint ."}}"#);
-    check(&RUST, &["tests: cargo test", "lint: cargo clippy --all-targets"]);
+    check(&RUST, &["tests: cargo test --no-fail-fast", "lint: cargo clippy --all-targets"]);
     check(&[package], &["tests: npm test", "lint: npm run lint"]);
     check(&[package, ("pnpm-lock.yaml", "")], &["tests: pnpm test", "lint: pnpm run lint"]);
     check(&[package, ("yarn.lock", "")], &["tests: yarn test", "lint: yarn run lint"]);
@@ -141,7 +141,7 @@ fn the_lines_of_ci_come_first_where_they_would_do_at_home() {
     for line in ["cargo test --features ${{ matrix.set }} 2>&1 | tee log", "cargo test --doc", "cargo +nightly test",
         "cargo test -p one", "cargo test slow", "cargo ${{ matrix.verb }}", "cargo test --all-features || true", "cd other && cargo test -v"]
     {
-        assert_eq!(with_ci(&[line], &RUST), ["tests: cargo test"], "{line}");
+        assert_eq!(with_ci(&[line], &RUST), ["tests: cargo test --no-fail-fast"], "{line}");
     }
     let python = [("pyproject.toml", "[project.optional-dependencies]\nqa = ['pytest']"), ("uv.lock", ""), PYTEST];
     assert_eq!(with_ci(&["uv sync --all-extras", "uv run coverage run -m pytest --cov-report xml -m 'not slow' tests"], &python),
@@ -154,8 +154,8 @@ fn the_lines_of_ci_come_first_where_they_would_do_at_home() {
     assert_eq!(with_ci(&["mix test.setup"], &[("mix.exs", ""), ("test/a_test.exs", "")]), ["tests: mix test"]);
     let gitlab = (".gitlab-ci.yml", "unit:\n  script:\n    - cargo nextest run\n");
     check(&[&RUST[..], &[gitlab]].concat(), &["tests: cargo nextest run"]);
-    assert_eq!(found_without(&["cargo-nextest"], &[&RUST[..], &[gitlab]].concat()), ["tests: cargo test"]);
-    check(&[&RUST[..], &[(".travis.yml", "script: [")]].concat(), &["tests: cargo test", "lint: cargo clippy --all-targets"]);
+    assert_eq!(found_without(&["cargo-nextest"], &[&RUST[..], &[gitlab]].concat()), ["tests: cargo test --no-fail-fast"]);
+    check(&[&RUST[..], &[(".travis.yml", "script: [")]].concat(), &["tests: cargo test --no-fail-fast", "lint: cargo clippy --all-targets"]);
 }
 
 #[test]
@@ -178,7 +178,7 @@ fn each_language_and_package_gets_a_check() {
         "OnlyInBrowser: admin", "NoCommand: cli", "NoTests: worker",
     ]);
     check(&[("Cargo.toml", "[workspace]"), ("a/Cargo.toml", ""), ("a/src/lib.rs", "#[test]")],
-        &["tests: cargo test --workspace", "lint: cargo clippy --workspace --all-targets"]);
+        &["tests: cargo test --workspace --no-fail-fast", "lint: cargo clippy --workspace --all-targets"]);
 }
 
 #[test]
@@ -193,7 +193,7 @@ fn no_tests_are_left_without_a_check_and_none_get_two() {
         ("lib/pyproject.toml", "name = \"My_core\""), ("lib/test_a.py", "def test_a(): ...")],
         &["tests: pytest in api", "tests: pytest in lib"]);
     check(&[("package.json", JEST), ("native/Cargo.toml", ""), ("native/src/lib.rs", "#[test]"), (".travis.yml", "script: x")],
-        &["tests: npm test", "tests: cargo test in native"]);
+        &["tests: npm test", "tests: cargo test --no-fail-fast in native"]);
     check(&[("composer.json", r#"{"require-dev": {"phpunit/phpunit": "*"}}"#), ("src/ATest.php", ""),
         ("src/B/composer.json", "{}"), ("src/B/BTest.php", "")], &["tests: vendor/bin/phpunit"]);
     assert_eq!(with_ci(&["rubocop --require rubocop-minitest"], &[("Gemfile", ""), ("spec/a_spec.rb", "")])[0], "tests: bundle exec rspec");
@@ -225,7 +225,7 @@ fn a_command_that_would_not_run_the_suite_is_not_written() {
     assert_eq!(with_ci(&["nox"], &[("noxfile.py", &chosen), PYTEST]), ["tests: nox"]);
     assert_eq!(with_ci(&["nox"], &[("noxfile.py", &chosen.replace("['test']", "['lint']")), PYTEST]), ["tests: pytest"]);
     check(&[("a.gemspec", ""), ("Rakefile", "task default: :build"), ("test/test.rb", "")], &["tests: rake test"]);
-    assert_eq!(with_ci(&["cargo clippy --config='a | cs2pr'"], &RUST), ["tests: cargo test"]);
+    assert_eq!(with_ci(&["cargo clippy --config='a | cs2pr'"], &RUST), ["tests: cargo test --no-fail-fast"]);
     check(&[("a.gemspec", ""), ("Rakefile", "task 'spec'\ntask :default => :spec"), ("test/test.rb", "")], &["run: rake spec"]);
     check(&[("Makefile", "test:\n\t$(VENV)/bin/tox"), ("tox.ini", "[testenv]\ncommands = pytest"), PYTEST], &["tests: pytest"]);
     check(&[("composer.json", r#"{"require-dev": {"pestphp/pest": "*"}}"#), ("tests/ATest.php", "")], &["run: vendor/bin/pest"]);

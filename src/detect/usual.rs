@@ -15,7 +15,8 @@ pub fn tests(finder: &Finder, package: &Package) -> Vec<String> {
     let own: Vec<String> = match package.ecosystem {
         Ecosystem::JavaScript => return test_scripts(finder, package),
         Ecosystem::Tasks => return tasks(project, package, &["test", "check"]),
-        Ecosystem::Rust => vec![format!("cargo test{}", cargo_scope(project, package))],
+        // Cargo stops after the first test program that fails, and no old failure could then be excused.
+        Ecosystem::Rust => vec![format!("cargo test{} --no-fail-fast", cargo_scope(project, package))],
         Ecosystem::Python => python::tests(project, package),
         Ecosystem::Go => vec![go::command(project, package, "test -v ./...")],
         Ecosystem::Jvm => jvm(project, package),

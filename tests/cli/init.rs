@@ -41,7 +41,7 @@ fn a_project_without_tests_is_warned_and_its_agent_is_told_to_add_one() {
     sandbox.write("Cargo.toml", "[package]").write("src/main.rs", "#[test] fn a() {}");
     assert!(!sandbox.sh("agnt init").contains("no test to run"));
     sandbox.write("src/main.rs", "fn main() {}").program("cargo", "echo 1..0");
-    assert_says!(sandbox.sh("agnt init --force"), "warning: `cargo test` has no test to run yet");
+    assert_says!(sandbox.sh("agnt init --force"), "warning: `cargo test --no-fail-fast` has no test to run yet");
     let agent = sandbox.started();
     agent.write("src/main.rs", "fn main() { }");
     assert_says!(agent.stop().reason(), "it found none", "Add a test");
