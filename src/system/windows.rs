@@ -92,11 +92,13 @@ pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     String::from_utf8_lossy(bytes).into_owned().into()
 }
 
+/// A symbolic link would need Developer Mode, so a folder gets a junction and a file is copied.
 pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
-    match target.is_dir() {
-        true => std::os::windows::fs::symlink_dir(target, link),
-        false => std::os::windows::fs::symlink_file(target, link),
+    let target = link.parent().unwrap_or(link).join(target);
+    if target.is_file() {
+        return std::fs::copy(target, link).map(drop);
     }
+    junction::create(target, link)
 }
 
 /// Makes `program` available under the name `link`. A symbolic link would need Developer Mode.
