@@ -138,7 +138,8 @@ fn with_ci(steps: &[&str], files: &[(&str, &str)]) -> Vec<String> {
 fn the_lines_of_ci_come_first_where_they_would_do_at_home() {
     assert_eq!(with_ci(&["cargo test --all-features", "cargo clippy -- -D warnings"], &RUST),
         ["tests: cargo test --all-features", "lint: cargo clippy -- -D warnings"]);
-    for line in ["cargo test --features ${{ matrix.set }} 2>&1 | tee log", "cargo test --doc", "cargo +nightly test",
+    assert_eq!(with_ci(&["cargo test --features ${{ matrix.set }} 2>&1 | tee log"], &RUST), ["tests: cargo test"]);
+    for line in ["cargo test --doc", "cargo +nightly test",
         "cargo test -p one", "cargo test slow", "cargo ${{ matrix.verb }}", "cargo test --all-features || true", "cd other && cargo test -v"]
     {
         assert_eq!(with_ci(&[line], &RUST), ["tests: cargo test --no-fail-fast"], "{line}");
