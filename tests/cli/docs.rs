@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::machine::can_confine;
 use crate::sandbox::{Sandbox, assert_says};
 
 fn root() -> &'static Path {
@@ -53,12 +54,14 @@ fn session(block: &str) -> (String, Vec<&str>) {
 #[test]
 fn every_session_in_the_manual_prints_what_it_shows() {
     let mut tried = 0;
+    // The manual shows a machine on which trials run.
+    let lift = if can_confine() { "" } else { "for it in */.git/agnt; do touch $it/unconfined; done 2>/dev/null" };
     for (path, page) in pages() {
         let sandbox = Sandbox::bare();
         for (script, shown) in
             blocks(&page).filter(|(language, _)| *language == "console").map(|(_, text)| session(text))
         {
-            let output = sandbox.try_sh(&format!("exec 2>&1\n{script}")).stdout;
+            let output = sandbox.try_sh(&format!("exec 2>&1\n{lift}\n{script}")).stdout;
             let mut rest = output.as_str();
             for piece in shown.iter().flat_map(|line| line.split('…')) {
                 let found = rest.split_once(piece);

@@ -64,7 +64,12 @@ fn faults_of_the_project() {
     sandbox.started();
     sandbox.write(".agnt/workflows/typo.json", "{\"name\": \"typo\", \"stats\": {}}");
     sandbox.sh("rm .git/agnt/trusted && echo damaged > .git/agnt/witness.json");
-    insta::assert_snapshot!(doctor(&sandbox, "").shown());
+    let shown = doctor(&sandbox, "").shown();
+    if crate::machine::can_confine() {
+        insta::assert_snapshot!(shown);
+    } else {
+        assert_says!(shown, "! trials: they cannot be confined here", "7 faults, 3 warnings.");
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ use insta::assert_snapshot;
 use serde_json::json;
 
 use crate::calc::{self, asked, is_plainly_accepted, list, project, work};
+use crate::machine::Machine;
 use crate::sandbox::{AGNT, Sandbox, assert_says, scrub};
 
 fn with_remote(sandbox: Sandbox) -> Sandbox {
@@ -121,7 +122,8 @@ fn off_ends_by_itself_at_the_next_prompt() {
 
 #[test]
 fn uninstall_all_names_the_installer_that_brought_the_program() {
-    let sandbox = project();
+    let mut sandbox = project();
+    sandbox.machine = Machine::This;
     let folders = [
         ".cargo/bin",
         "share/uv/tools/agnt-workflow/bin",
@@ -155,7 +157,8 @@ fn the_error_stays_in_view_before_thousands_of_passes() {
 
 #[test]
 fn uninstall_all_leaves_only_the_work() {
-    let sandbox = project();
+    let mut sandbox = project();
+    sandbox.machine = Machine::This;
     sandbox.sh("agnt install claude");
     let agent = asked(&sandbox, "Add add()");
     agent.write("src/calc.sh", &calc::code(1));

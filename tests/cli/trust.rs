@@ -3,13 +3,16 @@
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
+use crate::machine::Machine;
 use crate::sandbox::{Sandbox, assert_says};
 
 const UNCONFINED: &str = ".git/agnt/unconfined";
 
 #[test]
 fn only_a_person_lifts_confinement_and_it_goes_with_trust() {
-    let sandbox = Sandbox::with_state(json!({ "checks": [{ "run": "test -d src" }] }));
+    let mut sandbox = Sandbox::with_state(json!({ "checks": [{ "run": "test -d src" }] }));
+    sandbox.machine = Machine::This;
+    sandbox.sh("agnt trust");
     let agent = sandbox.session("one");
     assert!(agent.ask_bash("agnt trust --unconfined").denies());
     assert!(agent.write(UNCONFINED, "").denies());
