@@ -37,7 +37,7 @@ pub fn command(assignment: &Assignment) -> Result<Command> {
     command.args(assignment.model.iter().flat_map(|model| ["--model", model]));
     let mut tools: Vec<String> = ["Read", "Glob", "Grep"].map(str::to_owned).into();
     match &assignment.role {
-        Role::Reviewer { .. } => {
+        Role::Reviewer { .. } | Role::Reader => {
             command.args(["--permission-mode", "default", "--disallowedTools", "Write,Edit,NotebookEdit"]);
         }
         Role::Worker(rights) => {

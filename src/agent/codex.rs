@@ -13,7 +13,7 @@ use crate::workflow::Agent;
 
 pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
     let (sandbox, web) = match &assignment.role {
-        Role::Reviewer { .. } => ("read-only", false),
+        Role::Reviewer { .. } | Role::Reader => ("read-only", false),
         Role::Worker(rights) if rights.commands.is_none() => ("danger-full-access", rights.web),
         Role::Worker(rights) => ("workspace-write", rights.web),
     };

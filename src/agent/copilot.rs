@@ -20,7 +20,7 @@ pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
     command.args(["--output-format", "json", "--no-ask-user", "--plugin-dir", harness.folder().as_str()]);
     command.args(assignment.model.iter().flat_map(|model| ["--model", model]));
     match &assignment.role {
-        Role::Reviewer { .. } => command.env_remove("COPILOT_ALLOW_ALL").arg("--deny-tool=write"),
+        Role::Reviewer { .. } | Role::Reader => command.env_remove("COPILOT_ALLOW_ALL").arg("--deny-tool=write"),
         Role::Worker(rights) => command
             .arg("--allow-all-tools")
             .args(rights.web.then_some("--allow-all-urls"))

@@ -20,7 +20,7 @@ pub fn command(assignment: &Assignment) -> Result<Command> {
     command.args(["--print", "--trust", "--output-format", "json"]);
     command.args(assignment.model.iter().flat_map(|model| ["--model", model]));
     match assignment.role {
-        Role::Reviewer { .. } => command.args(["--mode", "ask"]),
+        Role::Reviewer { .. } | Role::Reader => command.args(["--mode", "ask"]),
         Role::Worker(_) => command.arg("--force").env(environment::VIA, installed_hook(assignment)?),
     };
     Ok(command)

@@ -24,7 +24,7 @@ pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
     }
     let mode = match &assignment.role {
         // With nobody to ask, this mode offers only the tools that read.
-        Role::Reviewer { .. } => "default",
+        Role::Reviewer { .. } | Role::Reader => "default",
         Role::Worker(rights) => {
             if let Some(turns) = rights.model_turns {
                 *place(&mut settings, &["model", "maxSessionTurns"]) = turns.into();

@@ -130,6 +130,7 @@ fn command(assignment: &Assignment) -> Result<(Command, Option<Harness>)> {
     let (role, lens) = match assignment.role {
         Role::Worker(_) => ("worker", None),
         Role::Reviewer { lens } => ("reviewer", Some(lens)),
+        Role::Reader => ("reader", None),
     };
     command
         .current_dir(assignment.folder)

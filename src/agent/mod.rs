@@ -53,6 +53,8 @@ pub struct Assignment<'a> {
 pub enum Role<'a> {
     Worker(Rights),
     Reviewer { lens: &'a str },
+    /// It opens files and runs nothing, so it needs no hook.
+    Reader,
 }
 
 /// What a worker may do beyond reading, editing and claiming, and how much it may spend.

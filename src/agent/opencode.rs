@@ -22,7 +22,7 @@ pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
     command.args(["run", "--format", "json", "--dir", assignment.folder.as_str()]);
     command.args(assignment.model.iter().flat_map(|model| ["--model", model]));
     match assignment.role {
-        Role::Reviewer { .. } => *place(&mut config, &["permission", "edit"]) = "deny".into(),
+        Role::Reviewer { .. } | Role::Reader => *place(&mut config, &["permission", "edit"]) = "deny".into(),
         Role::Worker(_) => drop(command.arg("--auto")),
     }
     let for_plugin = json!({ "program": environment::own_program()?, "via": VIA, "mark": harness.mark() });

@@ -92,7 +92,7 @@ pub fn own_sessions() -> impl Iterator<Item = String> {
 }
 
 pub fn is_reviewer() -> bool {
-    var(ROLE).is_some_and(|role| role == "reviewer")
+    var(ROLE).is_some_and(|role| role == "reviewer" || role == "reader")
 }
 
 pub fn is_started_by_agnt() -> bool {
