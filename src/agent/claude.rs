@@ -6,10 +6,12 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Assignment, Failure, Role, Turn, VIA};
+use super::{Assignment, Failure, READER_SYSTEM_PROMPT, Rights, Role, Turn, VIA};
 use crate::report::text::ending;
 use crate::system::environment;
 use crate::system::process::Captured;
+
+const READING_TOOLS: [&str; 3] = ["Read", "Glob", "Grep"];
 
 #[derive(Deserialize)]
 struct Outcome {
@@ -23,6 +25,27 @@ struct Outcome {
 }
 
 pub fn command(assignment: &Assignment) -> Result<Command> {
+    let mut command = super::program("claude");
+    command.args(["-p", "--output-format", "json"]);
+    // Otherwise the process can end, or wait ten minutes, with work still going on.
+    command.env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1");
+    command.args(assignment.model.iter().flat_map(|model| ["--model", model]));
+    match &assignment.role {
+        Role::Reader => as_reader(&mut command),
+        Role::Reviewer { .. } => {
+            add_hook(&mut command)?;
+            command.args(["--permission-mode", "default", "--disallowedTools", "Write,Edit,NotebookEdit"]);
+            command.args(["--allowedTools", &READING_TOOLS.join(",")]);
+        }
+        Role::Worker(rights) => {
+            add_hook(&mut command)?;
+            as_worker(&mut command, rights);
+        }
+    }
+    Ok(command)
+}
+
+fn add_hook(command: &mut Command) -> Result<()> {
     // With `args` no shell is started, so it does not matter whether that would be PowerShell.
     let (program, arguments) = (environment::own_program()?, ["hook", "--via", VIA]);
     let hook = json!({ "type": "command", "command": program, "args": arguments, "onFailure": "block" });
@@ -30,35 +53,35 @@ pub fn command(assignment: &Assignment) -> Result<Command> {
     let events = json!({ "PreToolUse": hooks, "PreSkillShellCommand": hooks, "PermissionRequest": hooks });
     // Settings given here outrank the files, so no file can switch the hook off.
     let settings = json!({ "disableAllHooks": false, "hooks": events });
-    let mut command = super::program("claude");
-    command.args(["-p", "--output-format", "json", "--settings", &settings.to_string()]);
-    // Otherwise the process can end, or wait ten minutes, with work still going on.
-    command.env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1");
-    command.args(assignment.model.iter().flat_map(|model| ["--model", model]));
-    let mut tools: Vec<String> = ["Read", "Glob", "Grep"].map(str::to_owned).into();
-    match &assignment.role {
-        Role::Reviewer { .. } | Role::Reader => {
-            command.args(["--permission-mode", "default", "--disallowedTools", "Write,Edit,NotebookEdit"]);
-        }
-        Role::Worker(rights) => {
-            command.args(["--permission-mode", "acceptEdits"]);
-            command.args(rights.model_turns.iter().flat_map(|turns| ["--max-turns".into(), turns.to_string()]));
-            command.args(
-                rights.cost_usd.iter().flat_map(|cost| ["--max-budget-usd".into(), format!("{:.4}", cost.max(0.0001))]),
-            );
-            tools.extend(["WebFetch", "WebSearch"].into_iter().filter(|_| rights.web).map(str::to_owned));
-            // What this syntax cannot spell is granted by the PermissionRequest hook instead.
-            let is_plain = |words: &&String| !words.contains([',', '(', ')', '|', '&', ';', '$', '*', '\n']);
-            match &rights.commands {
-                Some(commands) => {
-                    tools.extend(commands.iter().filter(is_plain).map(|words| format!("Bash({words}:*)")))
-                }
-                None => tools.push("Bash".into()),
-            }
-        }
+    command.args(["--settings", &settings.to_string()]);
+    Ok(())
+}
+
+fn as_worker(command: &mut Command, rights: &Rights) {
+    command.args(["--permission-mode", "acceptEdits"]);
+    command.args(rights.model_turns.iter().flat_map(|turns| ["--max-turns".into(), turns.to_string()]));
+    command
+        .args(rights.cost_usd.iter().flat_map(|cost| ["--max-budget-usd".into(), format!("{:.4}", cost.max(0.0001))]));
+    let mut tools: Vec<String> = READING_TOOLS.map(str::to_owned).into();
+    tools.extend(["WebFetch", "WebSearch"].into_iter().filter(|_| rights.web).map(str::to_owned));
+    // What this syntax cannot spell is granted by the PermissionRequest hook instead.
+    let is_plain = |words: &&String| !words.contains([',', '(', ')', '|', '&', ';', '$', '*', '\n']);
+    match &rights.commands {
+        Some(commands) => tools.extend(commands.iter().filter(is_plain).map(|words| format!("Bash({words}:*)"))),
+        None => tools.push("Bash".into()),
     }
     command.args(["--allowedTools", &tools.join(",")]);
-    Ok(command)
+}
+
+fn as_reader(command: &mut Command) {
+    // `--bare` would skip the keychain, and `--restricted` the settings files. The login may be in either.
+    command.args(["--safe-mode", "--no-session-persistence", "--system-prompt", READER_SYSTEM_PROMPT]);
+    command.args(["--permission-mode", "dontAsk", "--tools", &READING_TOOLS.join(",")]);
+    // This outranks a rule of the user's that allows every read.
+    let settings = json!({ "permissions": { "blockReadsOutsideWorkingDirectories": true } });
+    command.args(["--settings", &settings.to_string()]);
+    // Otherwise `@path` in a diff attaches that file.
+    command.env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
 }
 
 pub fn read(output: &Captured) -> Turn {

@@ -1,15 +1,38 @@
 //! Codex, headless.
 
+use std::collections::BTreeMap;
 use std::process::Command;
 
 use anyhow::Result;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::Value;
 
 use super::harness::Harness;
 use super::hooks::entries::TIMEOUT_SECONDS;
-use super::{Assignment, Role, Turn, output};
+use super::{Assignment, READER_SYSTEM_PROMPT, Role, Turn, hooks, output};
 use crate::system::process::Captured;
 use crate::workflow::Agent;
+
+/// Given with `-c`, since `--disable` refuses a feature that this version of Codex does not know.
+const READER_SETTINGS: [&str; 17] = [
+    "approval_policy=\"never\"",
+    "notify=[]",
+    "developer_instructions=\"\"",
+    "project_doc_max_bytes=0",
+    "include_permissions_instructions=false",
+    "skills.include_instructions=false",
+    "features.hooks=false",
+    "features.plugins=false",
+    "features.apps=false",
+    "features.tool_suggest=false",
+    "features.multi_agent=false",
+    "features.multi_agent_v2=false",
+    "features.goals=false",
+    "features.memories=false",
+    "features.view_image=false",
+    "features.image_generation=false",
+    "features.shell_snapshot=false",
+];
 
 pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
     let (sandbox, web) = match &assignment.role {
@@ -19,12 +42,9 @@ pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
     };
     let mut command = super::program("codex");
     command.args(["exec", "--json", "--skip-git-repo-check", "--sandbox", sandbox]);
-    // Codex skips a hook that nobody has reviewed. Unlike `--trust`, this flag ends with the process.
-    command.args(["--enable", "hooks", "--dangerously-bypass-hook-trust"]);
-    for (event, line) in harness.commands(Agent::Codex)? {
-        // A JSON string is a TOML string.
-        let handler = format!("type=\"command\",command={},timeout={TIMEOUT_SECONDS}", Value::from(line));
-        command.args(["-c", &format!("hooks.{event}=[{{hooks=[{{{handler},onFailure=\"block\"}}]}}]")]);
+    match assignment.role {
+        Role::Reader => as_reader(&mut command, assignment.folder),
+        Role::Reviewer { .. } | Role::Worker(_) => add_hooks(&mut command, harness)?,
     }
     // A login shell may set `PATH` afresh, and lose `agnt`.
     command.args(["-c", "allow_login_shell=false"]);
@@ -34,6 +54,49 @@ pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
     }
     command.args(assignment.model.iter().flat_map(|model| ["--model", model])).arg("-");
     Ok(command)
+}
+
+fn add_hooks(command: &mut Command, harness: &Harness) -> Result<()> {
+    // Codex skips a hook that nobody has reviewed. Unlike `--trust`, this flag ends with the process.
+    command.args(["--enable", "hooks", "--dangerously-bypass-hook-trust"]);
+    for (event, line) in harness.commands(Agent::Codex)? {
+        // A JSON string is a TOML string.
+        let handler = format!("type=\"command\",command={},timeout={TIMEOUT_SECONDS}", Value::from(line));
+        command.args(["-c", &format!("hooks.{event}=[{{hooks=[{{{handler},onFailure=\"block\"}}]}}]")]);
+    }
+    Ok(())
+}
+
+/// Codex reads files only through its shell, so the sandbox is all that keeps a reader from writing.
+fn as_reader(command: &mut Command, folder: &Utf8Path) {
+    // A command that one of the user's rules allows would run outside the sandbox.
+    command.args(["--ephemeral", "--ignore-rules"]);
+    command.args(READER_SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+    command.args(["-c", &format!("instructions={}", Value::from(READER_SYSTEM_PROMPT))]);
+    // Servers can be switched off only by name. One from a file that Codex does not load still needs a transport.
+    let servers: Vec<String> = mcp_servers(folder)
+        .into_iter()
+        .map(|(name, transport)| format!("{}={{enabled=false,{transport}=\"none\"}}", Value::from(name)))
+        .collect();
+    command.args(["-c", &format!("mcp_servers={{{}}}", servers.join(","))]);
+}
+
+/// Each server that Codex may find from this folder, with the key that gives its transport.
+fn mcp_servers(folder: &Utf8Path) -> BTreeMap<String, &'static str> {
+    let shared = hooks::user_folder(Agent::Codex).into_iter().chain([Utf8PathBuf::from("/etc/codex")]);
+    let mut servers = BTreeMap::new();
+    for layer in shared.chain(folder.ancestors().map(|folder| folder.join(".codex"))) {
+        // Codex itself reports a file that it cannot read.
+        let Ok(Some(settings)) = hooks::read_settings(&layer.join("config.toml")) else {
+            continue;
+        };
+        for (name, server) in settings["mcp_servers"].as_object().into_iter().flatten() {
+            if let Some(transport) = ["command", "url"].into_iter().find(|key| server.get(key).is_some()) {
+                servers.entry(name.clone()).or_insert(transport);
+            }
+        }
+    }
+    servers
 }
 
 pub fn read(captured: &Captured) -> Turn {

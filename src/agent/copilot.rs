@@ -2,31 +2,73 @@
 
 use std::process::Command;
 
-use anyhow::Result;
-use serde_json::json;
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
 
 use super::harness::Harness;
-use super::{Assignment, Role, Turn, output};
+use super::{Assignment, Role, Turn, hooks, output};
 use crate::system::process::Captured;
 use crate::workflow::Agent;
 
+/// Each has Copilot load a folder's hooks, servers or extensions, though the folder is not trusted.
+const TRUSTING_VARIABLES: [&str; 4] = [
+    "COPILOT_ALLOW_ALL",
+    "GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS",
+    "GITHUB_COPILOT_PROMPT_MODE_WORKSPACE_MCP",
+    "GITHUB_COPILOT_PROMPT_MODE_EXTENSIONS",
+];
+const NOT_FOR_A_READER: [&str; 4] = ["hooks", "trustedFolders", "installedPlugins", "enabledPlugins"];
+
 pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
-    // A plugin's hooks need no trust in the folder.
+    let mut command = super::program("copilot");
+    command.args(["--output-format", "json", "--no-ask-user"]);
+    command.args(assignment.model.iter().flat_map(|model| ["--model", model]));
+    match &assignment.role {
+        Role::Reader => as_reader(&mut command, harness)?,
+        Role::Reviewer { .. } => {
+            add_hooks(&mut command, harness)?;
+            command.env_remove("COPILOT_ALLOW_ALL").arg("--deny-tool=write");
+        }
+        Role::Worker(rights) => {
+            add_hooks(&mut command, harness)?;
+            command.arg("--allow-all-tools");
+            command.args(rights.web.then_some("--allow-all-urls"));
+            command.args(rights.commands.is_none().then_some("--allow-all-paths"));
+        }
+    }
+    Ok(command)
+}
+
+/// A plugin's hooks need no trust in the folder.
+fn add_hooks(command: &mut Command, harness: &Harness) -> Result<()> {
     let mut hooks = json!({});
     harness.add_hooks(Agent::Copilot, &mut hooks)?;
     harness.write("hooks.json", &hooks.to_string())?;
     harness.write("plugin.json", &json!({ "name": "agnt-run", "hooks": "hooks.json" }).to_string())?;
-    let mut command = super::program("copilot");
-    command.args(["--output-format", "json", "--no-ask-user", "--plugin-dir", harness.folder().as_str()]);
-    command.args(assignment.model.iter().flat_map(|model| ["--model", model]));
-    match &assignment.role {
-        Role::Reviewer { .. } | Role::Reader => command.env_remove("COPILOT_ALLOW_ALL").arg("--deny-tool=write"),
-        Role::Worker(rights) => command
-            .arg("--allow-all-tools")
-            .args(rights.web.then_some("--allow-all-urls"))
-            .args(rights.commands.is_none().then_some("--allow-all-paths")),
-    };
-    Ok(command)
+    command.args(["--plugin-dir", harness.folder().as_str()]);
+    Ok(())
+}
+
+/// No flag keeps Copilot from running hooks or from saving the session. So a reader gets a home of its own,
+/// with copies of the files that hold the login and the providers.
+fn as_reader(command: &mut Command, harness: &Harness) -> Result<()> {
+    let own = hooks::user_folder(Agent::Copilot).context("cannot tell the home folder; set HOME")?;
+    for name in ["config.json", "settings.json", "providers.json"] {
+        let path = own.join(name);
+        let settings = hooks::read_settings(&path).with_context(|| format!("cannot read {path}"))?;
+        if let Some(Value::Object(mut settings)) = settings {
+            settings.retain(|key, _| !NOT_FOR_A_READER.contains(&key.as_str()));
+            harness.write(name, &Value::from(settings).to_string())?;
+        }
+    }
+    command.env("COPILOT_HOME", harness.folder());
+    for name in TRUSTING_VARIABLES {
+        command.env_remove(name);
+    }
+    // GPT models know `grep` as `rg`.
+    command.args(["--available-tools=view,glob,grep,rg", "--disallow-temp-dir"]);
+    command.args(["--no-custom-instructions", "--disable-builtin-mcps", "--no-remote-export"]);
+    Ok(())
 }
 
 pub fn read(captured: &Captured) -> Turn {

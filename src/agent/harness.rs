@@ -1,4 +1,4 @@
-//! agnt's pre-tool hook for one launched process, and the proof that the process loaded it.
+//! The files of one launched process: its settings, agnt's pre-tool hook, and the proof that it loaded that.
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};

@@ -70,7 +70,8 @@ fn launch(assignment: &Assignment, should_stop: &(dyn Fn() -> bool + Sync)) -> T
         (_, Program::Command(_)) => read_command(&output),
         (_, Program::Known(agent)) => read(*agent, &output),
     };
-    let was_unhooked = turn.failure.is_none() && harness.is_some_and(|harness| !harness.mark().exists());
+    let lacks_mark = harness.is_some_and(|harness| !harness.mark().exists());
+    let was_unhooked = turn.failure.is_none() && assignment.role.needs_hook() && lacks_mark;
     let turn = match was_unhooked {
         true => Turn { failure: Some(unhooked(assignment.program)), ..turn },
         false => turn,
@@ -111,7 +112,9 @@ fn command(assignment: &Assignment) -> Result<(Command, Option<Harness>)> {
     let harnessed = |command: fn(&Assignment, &Harness) -> Result<Command>| {
         Harness::new().and_then(|harness| Ok((command(assignment, &harness)?, Some(harness))))
     };
-    if let Program::Known(agent @ (Agent::Gemini | Agent::Copilot)) = assignment.program {
+    if let Program::Known(agent @ (Agent::Gemini | Agent::Copilot)) = assignment.program
+        && assignment.role.needs_hook()
+    {
         require_hooks(*agent, assignment)?;
     }
     let (mut command, harness) = match assignment.program {

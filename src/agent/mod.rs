@@ -29,6 +29,9 @@ use crate::workflow::{Agent, State};
 
 /// The name under which a launched agent's hooks are registered.
 pub const VIA: &str = "run";
+/// Takes the place of a client's system prompt, which is long, and is about changing code.
+const READER_SYSTEM_PROMPT: &str =
+    "You read the files of a software project, and change nothing. Answer in the form that is asked for.";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Program {
@@ -52,8 +55,11 @@ pub struct Assignment<'a> {
 
 pub enum Role<'a> {
     Worker(Rights),
-    Reviewer { lens: &'a str },
-    /// It opens files and runs nothing, so it needs no hook.
+    Reviewer {
+        lens: &'a str,
+    },
+    /// The client itself keeps it from writing, so it needs no hook. Of the user's settings it keeps the login and
+    /// the model, and as little else as the client allows.
     Reader,
 }
 
@@ -109,6 +115,12 @@ impl Program {
             Self::Known(agent) => agent.name(),
             Self::Command(_) => "the agent command",
         }
+    }
+}
+
+impl Role<'_> {
+    fn needs_hook(&self) -> bool {
+        !matches!(self, Self::Reader)
     }
 }
 

@@ -70,7 +70,11 @@ fn file_name(host: Agent) -> &'static str {
 
 /// A settings file as a value; none if there is no such file.
 pub fn read_settings(path: &Utf8Path) -> Result<Option<Value>> {
-    read(path)?.map(|text| splice::value(&text)).transpose()
+    match (read(path)?, path.extension()) {
+        (None, _) => Ok(None),
+        (Some(text), Some("toml")) => Ok(Some(toml::from_str(&text)?)),
+        (Some(text), _) => splice::value(&text).map(Some),
+    }
 }
 
 fn read(path: &Utf8Path) -> Result<Option<String>> {

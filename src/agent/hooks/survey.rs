@@ -124,11 +124,7 @@ impl SettingsFile {
     fn read(path: Utf8PathBuf, layer: Layer) -> Option<Self> {
         let text = files::read_text(&path, MOST_BYTES);
         let is_plain = matches!(&text, Ok(Some(text)) if serde_json::from_str::<Value>(text).is_ok());
-        let read = match path.extension() {
-            Some("toml") => text.and_then(|text| Ok(text.as_deref().map(toml::from_str).transpose()?)),
-            _ => read_settings(&path),
-        };
-        let (settings, error) = match read.transpose()? {
+        let (settings, error) = match read_settings(&path).transpose()? {
             Ok(settings) => (settings, None),
             Err(error) => (Value::Null, Some(format!("{error:#}"))),
         };
