@@ -31,6 +31,8 @@ mod machine;
 
 mod evidence;
 
+mod reading;
+
 mod old_tests;
 mod proof;
 

@@ -50,14 +50,18 @@ pub struct Assignment<'a> {
     pub redirect: &'a (dyn Fn(&mut Command) + Sync),
 }
 
+#[derive(Clone)]
 pub enum Role<'a> {
     Worker(Rights),
-    Reviewer { lens: &'a str },
+    Reviewer {
+        lens: &'a str,
+    },
     /// It opens files and runs nothing, so it needs no hook.
     Reader,
 }
 
 /// What a worker may do beyond reading, editing and claiming, and how much it may spend.
+#[derive(Clone)]
 pub struct Rights {
     /// Leading words of commands; none means any command.
     pub commands: Option<Vec<String>>,

@@ -7,7 +7,7 @@ use super::{ExitCode, FAILURE, SUCCESS, output};
 use crate::engine::{self, Tried};
 use crate::gate::Watch;
 use crate::report::evidence::{self, Detail};
-use crate::report::steps;
+use crate::report::{acceptance, steps};
 use crate::run::{Outcome, Status, Verdict};
 use crate::system::{environment, signal};
 
@@ -66,6 +66,9 @@ impl Arguments {
         }
         let conclusion = match answer {
             Answer::Passed if verdict.evidence.is_empty() => "has no checks",
+            Answer::Passed if verdict.evidence.iter().any(|found| found.summary == steps::READ_LATER) => {
+                "holds so far; a reader goes through the request when the work is claimed"
+            }
             Answer::Passed => "would pass",
             Answer::Failed => "would fail",
             Answer::Undetermined if verdict.has(Outcome::Undetermined) || verdict.fault.is_some() => "cannot tell",
@@ -73,10 +76,12 @@ impl Arguments {
         };
         let mut findings = evidence::verdict(&steps::other_checks(&workflow, &verdict), Detail::FULL);
         if steps::were_weighed(&workflow, &verdict) {
-            let how = steps::how_to_mend(&workflow, &run.job).map_or(String::new(), |how| format!("{how}\n"));
-            findings = format!("{findings}\n{}\n{how}", steps::table(&run.job)).trim().to_owned();
+            let how = steps::how_to_mend(&workflow, &run.job, false).map_or(String::new(), |how| format!("{how}\n"));
+            findings = format!("{findings}\n{}:\n{}\n{how}", steps::progress(&run.job), steps::table(&run.job))
+                .trim()
+                .to_owned();
         }
-        for remark in evidence::remarks(&verdict) {
+        for remark in evidence::remarks(&verdict).into_iter().chain(acceptance::caveats(&run)) {
             findings += &format!("\nThe user would be told: {remark}");
         }
         let say = if environment::is_agents_shell() { output::say_unmasked } else { output::say };

@@ -26,6 +26,8 @@ impl Shared {
             steps: job.steps.clone(),
             concerns: job.concerns.clone(),
             set_aside: job.set_aside.clone(),
+            reading: job.reading.clone(),
+            no_reading: job.no_reading.clone(),
             lead_in: job.lead_in,
             oversized: job.oversized,
             most_held: job.most_held,

@@ -106,6 +106,10 @@ fn begin(project: &Project, lock: &Lock, source: Source, start: Start, classic: 
     run.task = request::opening(&run);
     (run.session, run.owner) = start.owner.unzip();
     run.driver = start.driver;
+    run.job.was_announced = steps_begun.is_some() && run.job.has_steps() && !run.is_driven();
+    if run.owner.is_some() {
+        run.job.no_reading = gate::foresee_reader(project, &source.workflow, &run);
+    }
     // With no prompt anywhere the task is the only instruction, so the agent must come first.
     let has_prompts = source.workflow.states().iter().any(|state| state.prompt.is_some() && !state.kind.is_end());
     run.visit.gate_first = has_prompts && run.state(&source.workflow).is_gated_at_once();

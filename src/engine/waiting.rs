@@ -6,7 +6,7 @@ use camino::Utf8Path;
 use super::push::{Outgoing, Weighed, not_yet_accepted};
 use super::trial::{needs_a_run, stand_in};
 use super::weigh::wait_for_gate;
-use super::{Standing, open, step, trees, update};
+use super::{Standing, open, step, talk, trees, update};
 use crate::gate::{self, Gate, Purpose, Task, Watch};
 use crate::machine::Input;
 use crate::policy::Objection;
@@ -65,6 +65,8 @@ pub fn hold_back(project: &Project, waiting: &Waiting, watch: &Watch) -> Result<
     let (verdict, learned) = gate.judge(run, &Task::Checks(checks.clone()), mark, fault);
     if !holds(workflow, &learned.job, &verdict) {
         project.note_shown(&learned.job.concerns)?;
+        // The refusal may point to a step that the reader has just added.
+        talk::complete_steps(project, workflow, &learned.job.steps)?;
         return Ok(Some(refusal::checks_first(waiting.objection, workflow, &learned.job, &verdict)));
     }
     pushes.retain(|sent| sent.is_new);

@@ -7,11 +7,13 @@ use indexmap::IndexMap;
 use super::{Bench, Finding, Lack, Purpose, judge};
 use crate::old_tests::Severity;
 use crate::report::{concerns as wording, prompt};
-use crate::run::{Claim, ClaimKind, Concern, Evidence, Halt, Outcome, Pass, Ruling};
+use crate::run::{Claim, ClaimKind, Concern, Evidence, Halt, Job, Outcome, Pass, Ruling};
 use crate::workflow::{Check, CheckId, CheckKind, DEFAULT_TIMEOUT, Unproven};
 
 /// The kind of the concerns about open items.
 pub const TO_DO: &str = "to do";
+/// The kind of the concerns about a command that fails as it did at the start.
+pub const FAILED_BEFORE: &str = "failed before";
 const MOST_OF_A_KIND: usize = 3;
 
 pub struct Raised {
@@ -19,13 +21,12 @@ pub struct Raised {
     pub fact: String,
     /// Where the agent's own line gives it.
     pub reason: Option<String>,
-    /// Whether the agent is asked once more for the work, although it gave a reason.
-    pub is_sent_back: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Settlement {
     Unexplained,
+    AskedFor,
     Shown { reason: String },
     Judged { reason: String, ruling: Ruling },
     AwaitsJudge { reason: String },
@@ -43,7 +44,7 @@ pub struct Doubts {
 
 impl Raised {
     pub fn new(id: String, fact: String) -> Self {
-        Self { id, fact, reason: None, is_sent_back: true }
+        Self { id, fact, reason: None }
     }
 }
 
@@ -111,20 +112,46 @@ pub fn take_reasons(bench: &mut Bench) {
 
 /// Replaces the concerns of `owner` with these, keeping the reasons that stand. The steps have no owner.
 pub fn raise(bench: &mut Bench, owner: Option<&CheckId>, raised: Vec<Raised>) {
-    let (claim, shown) = (claim(bench), bench.gate.project.shown(bench.run));
+    let claim = claim(bench);
     let earlier = bench.job.concerns.clone();
     bench.job.concerns.retain(|concern| concern.check.as_ref() != owner);
-    for Raised { id, fact, reason, is_sent_back } in raised {
+    for Raised { id, fact, reason } in raised {
         let old = earlier.iter().find(|old| old.id == id);
         let claimed = claim.as_ref().filter(|claim| claim.answers.contains(&id)).and_then(|claim| claim.text.clone());
         let is_own_line = reason.is_some();
-        let reason = match reason {
-            Some(own) => (!is_sent_back || shown.contains(&id)).then_some(own),
-            None => old.and_then(|old| old.reason.clone()).or(claimed),
-        };
+        let reason = reason.or_else(|| old.and_then(|old| old.reason.clone())).or(claimed);
         let ruling = old.and_then(|old| old.ruling.clone());
         let ruling = ruling.filter(|ruling| bench.memory.are_alike(ruling.tree.as_ref(), bench.mark.tree.as_ref()));
-        bench.job.concerns.push(Concern { id, check: owner.cloned(), fact, is_own_line, reason, ruling });
+        let asked_for = asked_for(&bench.job, &id);
+        bench.job.concerns.push(Concern { id, check: owner.cloned(), fact, is_own_line, reason, ruling, asked_for });
+    }
+}
+
+fn asked_for(job: &Job, id: &str) -> Option<String> {
+    job.reading.as_ref()?.asked_for.get(id).cloned()
+}
+
+/// Those that a request can call for. A command that fails is never the reader's to pass.
+pub fn for_reader<'a>(bench: &'a Bench) -> impl Iterator<Item = &'a Concern> {
+    let is_of_change = |id: &str| !id.starts_with(TO_DO) && !id.starts_with(FAILED_BEFORE);
+    bench.job.concerns.iter().filter(move |concern| concern.check.is_some() && is_of_change(&concern.id))
+}
+
+/// Weighs this gate's checks again, where a new reading has changed its mind on their concerns.
+pub fn follow_reading(bench: &mut Bench) {
+    let mut owners = Vec::new();
+    for index in 0..bench.job.concerns.len() {
+        let asked_for = asked_for(&bench.job, &bench.job.concerns[index].id);
+        let concern = &mut bench.job.concerns[index];
+        if concern.asked_for.is_some() != asked_for.is_some() {
+            owners.extend(concern.check.clone());
+        }
+        concern.asked_for = asked_for;
+    }
+    for check in bench.gate.workflow.checks().filter(|check| owners.contains(&check.id)) {
+        if let Some(index) = bench.gathered.iter().position(|found| found.check == check.id) {
+            bench.gathered[index] = bench.try_check(check);
+        }
     }
 }
 
@@ -149,10 +176,13 @@ pub fn settle(bench: &mut Bench, check: &Check, finding: Finding, raised: Vec<Ra
 pub fn answered(bench: &mut Bench, check: &Check) -> Result<Option<Finding>> {
     let is_same_tree =
         |tree: &Option<String>| tree.is_some() && bench.memory.are_alike(tree.as_ref(), bench.mark.tree.as_ref());
-    let last = bench.run.latest(&check.id).filter(|last| last.has_only_concerns && is_same_tree(&last.mark.tree));
+    let of_this_gate = bench.gathered.iter().find(|found| found.check == check.id);
+    let earlier = bench.run.latest(&check.id).filter(|last| last.has_only_concerns && is_same_tree(&last.mark.tree));
+    let last = of_this_gate.or(earlier);
     let is_declared = matches!(check.kind, CheckKind::DeclaredTests { .. });
     // The to-do list is no part of the tree.
-    let is_answered = own(bench, check).all(|concern| concern.reason.is_some() && !concern.id.starts_with(TO_DO));
+    let is_answered = of_this_gate.is_some()
+        || own(bench, check).all(|concern| concern.is_answered() && !concern.id.starts_with(TO_DO));
     let failures = bench.job.failures.get(&check.id.key()).filter(|failures| failures.waived.is_empty());
     let pass = failures.and_then(|failures| failures.beside_concerns.clone());
     let pass = pass.filter(|pass| is_answered && !is_declared && is_same_tree(&pass.tree));
@@ -166,8 +196,9 @@ pub fn answered(bench: &mut Bench, check: &Check) -> Result<Option<Finding>> {
 }
 
 fn weigh_reasons(bench: &mut Bench, check: &Check, finding: Finding) -> Result<Finding> {
-    let all_else_holds = finding.outcome.holds() && bench.gathered.iter().all(|found| found.outcome.holds());
-    if all_else_holds && bench.gate.purpose.asks_models() && own(bench, check).all(|concern| concern.reason.is_some()) {
+    let others_hold = bench.gathered.iter().all(|found| found.outcome.holds() || found.check == check.id);
+    let all_else_holds = finding.outcome.holds() && others_hold;
+    if all_else_holds && bench.gate.purpose.asks_models() && own(bench, check).all(Concern::is_answered) {
         ask_judge(bench, check, Some(&check.id))?;
     }
     let settled: Vec<(&Concern, Settlement)> =
@@ -196,6 +227,7 @@ fn with_concerns(mut finding: Finding, settled: &[(&Concern, Settlement)]) -> Fi
             Settlement::AwaitsPerson { reason } => {
                 lacks.push(Lack::new(id, wording::caveat(&[fact], &wording::reason(reason, false))))
             }
+            Settlement::AskedFor => {}
             Settlement::AwaitsJudge { .. } => awaits_judge = true,
             Settlement::Shown { reason } => {
                 facts_by_reason.entry(wording::reason(reason, false)).or_default().push(fact)
@@ -224,6 +256,9 @@ fn with_concerns(mut finding: Finding, settled: &[(&Concern, Settlement)]) -> Fi
 }
 
 pub fn settlement(bench: &Bench, concern: &Concern) -> Settlement {
+    if concern.asked_for.is_some() {
+        return Settlement::AskedFor;
+    }
     let Some(reason) = concern.reason.clone() else {
         return Settlement::Unexplained;
     };

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::model::{self, Question};
 use super::{Bench, Finding};
+use crate::agent::Role;
 use crate::patterns::pattern;
 use crate::report::prompt;
 use crate::report::summary::SIDE_EFFECT;
@@ -37,7 +38,7 @@ struct Obstacle {
 }
 
 pub fn check(bench: &mut Bench, check: &Check, criteria: &[String], timeout: Span) -> Result<Finding> {
-    let is_claimed = |status: StepStatus| status.holds() || matches!(status, StepStatus::Word | StepStatus::Judged);
+    let is_claimed = |status: StepStatus| !bench.job.was_read() && (status.holds() || status == StepStatus::Word);
     let steps = bench.job.required().filter(|step| is_claimed(step.standing.status)).map(prompt::step_criterion);
     let criteria: Vec<String> = criteria.iter().cloned().chain(steps).collect();
     let (judgement, log) = ask(bench, check, &criteria, timeout)?;
@@ -70,8 +71,9 @@ pub fn ask(
     let events = bench.gate.project.events(bench.run);
     let is_replaced = |old: &&crate::run::Evidence| bench.gathered.iter().any(|new| new.check == old.check);
     let results: Vec<_> = bench.run.evidence.iter().filter(|old| !is_replaced(old)).chain(&bench.gathered).collect();
-    let prompt = prompt::judge(criteria, &model::dossier(bench)?, &results, &events);
-    let mut answers = model::ask(bench, check, &[Question { lens: "judge".into(), prompt }], timeout)?;
+    let prompt = prompt::judge(criteria, &model::dossier(bench, check)?, &results, &events);
+    let question = Question { role: Role::Reviewer { lens: "judge" }, prompt };
+    let mut answers = model::ask(bench, check, None, &[question], timeout)?;
     Ok((answers.texts.remove(0).and_then(|text| read(&text, criteria)), answers.log))
 }
 

@@ -54,7 +54,7 @@ pub use self::observe::note_lists_in;
 pub use self::people::{note_edits, rest};
 pub use self::push::{Tried as TriedPush, try_sent};
 pub use self::run_check::scripts;
-pub use self::steps::pin_listed;
+pub use self::steps::{foresee as foresee_reader, pin_listed};
 pub use self::try_out::try_out;
 use crate::changes::{self, Author, Change};
 pub use crate::evidence::Purpose;

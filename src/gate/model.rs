@@ -1,17 +1,27 @@
-//! Asks fresh, read-only model processes about the change, for `reviewers` and `judge`.
+//! Asks fresh, read-only model processes about the change: the reader, `reviewers` and `judge`.
 
-use anyhow::{Context, Result, bail};
+use std::collections::HashSet;
+
+use anyhow::{Context, Result, anyhow, bail};
 use serde::de::DeserializeOwned;
 
 use super::Bench;
 use crate::agent::{self, Assignment, Program, Role};
-use crate::report::prompt::Dossier;
+use crate::code::paths::is_lock_file;
+use crate::report::prompt::{self, Change, Dossier, Patch};
+use crate::report::secrets::is_in_file as is_for_secrets;
 use crate::report::text::clip;
-use crate::workflow::{Check, Span};
+use crate::run::Run;
+use crate::system::secrets;
+use crate::workflow::{Check, Span, Workflow};
 
-pub struct Question {
-    /// Given to the process as `AGNT_LENS`.
-    pub lens: String,
+/// About 50,000 tokens.
+const MOST_DIFF_BYTES: usize = 200_000;
+/// More would make a command line too long.
+const MOST_LEFT_OUT: usize = 300;
+
+pub struct Question<'a> {
+    pub role: Role<'a>,
     pub prompt: String,
 }
 
@@ -21,29 +31,59 @@ pub struct Answers {
     pub log: String,
 }
 
-pub fn dossier(bench: &Bench) -> Result<Dossier> {
-    let (trees, start, now) = bench.span()?;
-    Ok(Dossier {
-        task: bench.run.request(),
-        diff: String::from_utf8_lossy(&trees.patch(start, now, &["-U3"])?).into_owned(),
-        notes: bench.gate.project.handoff_texts(),
-    })
+pub fn dossier(bench: &Bench, check: &Check) -> Result<Dossier> {
+    Ok(Dossier { task: bench.run.request(), change: change(bench, check)?, notes: bench.gate.project.handoff_texts() })
 }
 
-pub fn ask(bench: &mut Bench, check: &Check, questions: &[Question], timeout: Span) -> Result<Answers> {
+/// The run's work as a prompt shows it. A model's provider is sent no secret, and paid for no lock file.
+pub fn change(bench: &Bench, check: &Check) -> Result<String> {
+    let (trees, start, now) = bench.span()?;
+    let work: HashSet<&String> = bench.work().map(|change| &change.path).collect();
+    let is_hidden = |path: &String| is_for_secrets(path) || is_lock_file(path);
+    let mut left_out = Vec::from_iter(bench.changes.iter().flatten());
+    left_out.retain(|change| is_hidden(&change.path) || !work.contains(&change.path));
+    left_out.sort_by_key(|change| !is_for_secrets(&change.path));
+    let left_out: Vec<&[u8]> = left_out.iter().take(MOST_LEFT_OUT).map(|change| change.git_path.as_slice()).collect();
+    let diff = trees.patch_without(start, now, &left_out)?;
+    let mut files = trees.line_counts(start, now)?;
+    files.retain(|(path, ..)| work.contains(path));
+    bench.gate.project.recall_secrets_of(bench.run);
+    let patch = if diff.len() <= MOST_DIFF_BYTES {
+        files.retain(|(path, ..)| is_hidden(path));
+        Patch::Shown(secrets::mask(&String::from_utf8_lossy(&diff)))
+    } else {
+        let mut log = bench.log_ending_in(check, "diff.log")?;
+        log.write(&diff);
+        Patch::InFile(log.path)
+    };
+    Ok(prompt::change(&Change { tree: now, patch, unshown: &files, ignored: &bench.ignored_edits }))
+}
+
+/// The agent of the check's state, and its model.
+pub fn program(workflow: &Workflow, run: &Run, check: &Check) -> (Program, Option<String>) {
+    Program::for_state(run, workflow.find(&check.id.state).unwrap_or(run.state(workflow)))
+}
+
+/// `other` takes the place of [`program`].
+pub fn ask(
+    bench: &mut Bench,
+    check: &Check,
+    other: Option<&Program>,
+    questions: &[Question],
+    timeout: Span,
+) -> Result<Answers> {
     let (gate, run) = (bench.gate, bench.run);
-    let state = gate.workflow.find(&check.id.state).context("the check's state is unknown")?;
-    let (program, model) = Program::for_state(run, state);
+    let (own, model) = program(gate.workflow, run, check);
     let deadline = gate.watch.deadline_after(timeout.0);
     let ask = |question: &Question| {
         let assignment = Assignment {
-            program: &program,
-            role: Role::Reviewer { lens: &question.lens },
+            program: other.unwrap_or(&own),
+            role: question.role.clone(),
             model: model.as_deref(),
             prompt: &question.prompt,
             folder: &gate.project.root,
             run: &run.id,
-            state: &state.name,
+            state: &check.id.state,
             deadline,
             redirect: &|_| {},
         };
@@ -52,7 +92,8 @@ pub fn ask(bench: &mut Bench, check: &Check, questions: &[Question], timeout: Sp
     let turns = crate::system::parallel(questions, questions.len(), |_, question| ask(question));
     let mut log = bench.log(check)?;
     for (question, turn) in questions.iter().zip(&turns) {
-        log.write(format!("[agnt] {}:\n{}\n", question.lens, turn.transcript).as_bytes());
+        let name = if let Role::Reviewer { lens } = question.role { lens } else { "reader" };
+        log.write(format!("[agnt] {name}:\n{}\n", turn.transcript).as_bytes());
     }
     bench.memory.unbilled_usd += turns.iter().filter_map(|turn| turn.cost_usd).sum::<f64>();
     let (trees, _, now) = bench.span()?;
@@ -62,8 +103,15 @@ pub fn ask(bench: &mut Bench, check: &Check, questions: &[Question], timeout: Sp
             log.path
         );
     }
-    let text = |turn: agent::Turn| turn.failure.map_or(Ok(turn.text), |failure| Err(anyhow::anyhow!("{failure}")));
     Ok(Answers { texts: turns.into_iter().map(text).collect(), log: log.path })
+}
+
+fn text(turn: agent::Turn) -> Result<String> {
+    match (turn.failure, turn.crash) {
+        (Some(failure), _) => Err(anyhow!("{failure}")),
+        (None, Some(crash)) if turn.text.trim().is_empty() => Err(anyhow!("{crash}")),
+        (None, _) => Ok(turn.text),
+    }
 }
 
 /// The last JSON object in `text` that has `key`. Models put prose and fences round it.

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::model::{self, Question};
 use super::{Bench, Finding};
+use crate::agent::Role;
 use crate::report::prompt;
 use crate::report::text::count;
 use crate::workflow::{Check, Span};
@@ -40,9 +41,10 @@ enum Severity {
 }
 
 pub fn check(bench: &mut Bench, check: &Check, lenses: &[String], timeout: Span) -> Result<Finding> {
-    let dossier = model::dossier(bench)?;
-    let question = |lens: &String| Question { lens: lens.clone(), prompt: prompt::reviewer(lens, &dossier) };
-    let answers = model::ask(bench, check, &lenses.iter().map(question).collect::<Vec<_>>(), timeout)?;
+    let dossier = model::dossier(bench, check)?;
+    let questions =
+        lenses.iter().map(|lens| Question { role: Role::Reviewer { lens }, prompt: prompt::reviewer(lens, &dossier) });
+    let answers = model::ask(bench, check, None, &Vec::from_iter(questions), timeout)?;
     let reviews = lenses.iter().map(String::as_str).zip(answers.texts.into_iter().map(|text| read(&text?)));
     Ok(Finding { log: Some(answers.log), ..merge(reviews.collect()) })
 }

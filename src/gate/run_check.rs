@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::command::{Ran, from_root};
-use super::concerns::{self, Doubts};
+use super::concerns::{self, Doubts, FAILED_BEFORE};
 use super::effects::{looks_beyond_the_code, may_run_in_a_copy};
 use super::trial::{Suite, Trial, hindrance};
 use super::{Bench, Finding, Lack, loosened};
@@ -167,7 +167,7 @@ fn failed(
     let fact =
         format!("`{}` fails, and failed before this run too, with no new complaint", one_line(&exec.command, 120));
     let mut doubts = Doubts::default();
-    doubts.add(Severity::Concern, format!("failed before {}", exec.command), fact);
+    doubts.add(Severity::Concern, format!("{FAILED_BEFORE} {}", exec.command), fact);
     let settings = loosened::old_settings(bench, &trial, exec, Tool::Linter);
     if !settings.altered.is_empty()
         && !trial.restored(bench, suite, &settings, "the old settings")?.complaints.are_among(&start.complaints)

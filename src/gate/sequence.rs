@@ -23,6 +23,17 @@ struct Round<'a> {
     has_run_commands: bool,
 }
 
+impl Round<'_> {
+    /// A reading settles concerns, and so changes the results of the checks that raised them.
+    fn replace(&mut self, results: &[Evidence]) {
+        for old in self.evidence.iter_mut().flatten() {
+            if let Some(new) = results.iter().find(|new| new.check == old.check) {
+                old.clone_from(new);
+            }
+        }
+    }
+}
+
 impl Bench<'_> {
     pub(super) fn judge(&mut self, task: &Task) -> Result<Verdict> {
         let workflow = self.gate.workflow;
@@ -135,10 +146,12 @@ impl Bench<'_> {
                 Action::Run => {
                     let current = self.situation().current(&round.checks, &round.evidence);
                     self.gathered = current.into_iter().flatten().cloned().collect();
+                    let evidence = self.try_check(check);
+                    round.replace(&self.gathered);
                     may_have_written |=
                         is_command || (check.kind.stage() == Stage::Steps && !self.job.steps.is_empty());
                     round.has_run_commands |= may_have_written;
-                    self.try_check(check)
+                    evidence
                 }
             });
         }
@@ -170,7 +183,7 @@ impl Bench<'_> {
         Ok(strays.into_iter().map(stray).chain(breaches::overruns(self)?).collect())
     }
 
-    fn try_check(&mut self, check: &Check) -> Evidence {
+    pub(super) fn try_check(&mut self, check: &Check) -> Evidence {
         let is_slow = match check.kind.stage() {
             Stage::Cheap => false,
             Stage::Steps => !self.job.steps.is_empty(),

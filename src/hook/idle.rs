@@ -185,7 +185,7 @@ fn said(call: &Call) -> Result<Reply> {
         (StartMode::OnPrompt, EventKind::Prompt(_)) if is_trusted() => begin(call, source, session, true),
         (StartMode::OnPrompt, EventKind::Prompt(_)) => introduce(call, true),
         (StartMode::OnChange, _) if session.talk.listed().is_some() && is_trusted() => {
-            talk::announce_steps(call, &source.workflow, session)
+            talk::announce_steps(call, &source, session)
         }
         _ => Ok(Reply::default()),
     }

@@ -5,12 +5,13 @@ use anyhow::Result;
 
 use super::Call;
 use crate::engine::talk::{self, Said};
+use crate::gate;
 use crate::host::{Act, EventKind, Host, Reply};
 use crate::report::text::clip;
 use crate::report::{TAG, steps};
-use crate::run::{Part, PartKind};
-use crate::store::{Held, Session};
-use crate::workflow::Workflow;
+use crate::run::{Part, PartKind, Run};
+use crate::store::{Held, Session, Source};
+use crate::system;
 
 /// More than any model can read at once.
 const LONGEST_PROMPT: usize = 2_000_000;
@@ -72,8 +73,8 @@ pub fn keep_todos_for_packages(call: &Call) {
 }
 
 /// The run begins only with a change, when most hosts can tell the agent nothing, so it is told now.
-pub fn announce_steps(call: &Call, workflow: &Workflow, session: Session) -> Result<Reply> {
-    let since = session.talk.since;
+pub fn announce_steps(call: &Call, source: &Source, session: Session) -> Result<Reply> {
+    let (workflow, since) = (&source.workflow, session.talk.since);
     let job = talk::job_of(workflow, session.talk);
     if let Some(count) = job.oversized {
         return Ok(Reply::tell(format!(
@@ -87,7 +88,10 @@ pub fn announce_steps(call: &Call, workflow: &Workflow, session: Session) -> Res
     call.project.exclude_records();
     let begun = talk::steps_begun(&call.project, workflow, &job, since);
     talk::list_steps(&call.project, workflow, &job.steps, begun.as_deref())?;
-    Ok(Reply::act(Act::Context(steps::forewarning(workflow, &job, call.event.host.agent()))))
+    let mut run = Run::new(String::new(), source.contract(), workflow, system::now());
+    (run.job, run.owner) = (job, Some(call.as_owner()));
+    run.job.no_reading = gate::foresee_reader(&call.project, workflow, &run);
+    Ok(Reply::act(Act::Context(steps::forewarning(workflow, &run, call.event.host.agent()))))
 }
 
 /// For the owner. The reply tells of any steps that this adds.
@@ -102,7 +106,8 @@ pub fn hear(call: &Call, held: Held) -> Result<(Held, Reply)> {
         Some(count) if job.oversized != was_oversized => Reply::tell(format!("agnt: {}.", steps::oversized(count))),
         _ if job.steps.len() == known => Reply::default(),
         _ => {
-            let context = format!("{TAG} {}", steps::terms(&held.workflow, job).unwrap_or_default());
+            let terms = steps::terms(&held.workflow, job, held.run.expects_reader(&held.workflow), known == 0);
+            let context = format!("{TAG} {}", terms.unwrap_or_default());
             Reply::act(Act::Context(context)).and_tell(steps::holding(job))
         }
     };

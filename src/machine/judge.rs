@@ -2,9 +2,7 @@
 
 use super::{Cue, Machine, Next};
 use crate::request;
-use crate::run::{
-    Breach, ClaimKind, Concern, Evidence, Halt, Job, Learned, Memory, Outcome, Record, Stall, StepSource, Verdict,
-};
+use crate::run::{Breach, ClaimKind, Concern, Evidence, Halt, Job, Learned, Memory, Outcome, Record, Stall, Verdict};
 use crate::workflow::{CheckId, CheckKind, SkipIf, StateId, StateKind};
 
 const STALL_AT: u32 = 3;
@@ -59,6 +57,7 @@ impl Machine<'_> {
             && verdict.with(Outcome::Failed).all(|evidence| evidence.has_only_concerns);
         self.has_come_further = is_free || job.most_held.unwrap_or(0) > self.run.job.most_held.unwrap_or(0);
         self.run.job = Job { free_gates: job.free_gates + u32::from(is_free), ..job };
+        self.run.job.has_failed_a_gate |= verdict.has_failed();
         self.records.push(Record::Gate { state: self.state_name(), verdict: verdict.clone() });
         self.run.spent.pay(memory.unbilled_usd);
         self.run.memory = Memory { unbilled_usd: 0.0, ..memory };
@@ -129,8 +128,11 @@ impl Machine<'_> {
         if !has_arrived_in_order {
             return None;
         }
+        if state.skip_if.contains(&SkipIf::Steps) && job.was_read() {
+            return Some("skipped, since a reader went through the request");
+        }
         if state.skip_if.contains(&SkipIf::Steps)
-            && job.held().any(|step| step.source != StepSource::Agent)
+            && job.held().any(|step| step.source.is_listed_by_the_person())
             && request::follow_ups(job) == 0
         {
             return Some("skipped, since the work was checked step by step");

@@ -16,12 +16,21 @@ use crate::run::{Standing, Step, StepSource, StepStatus};
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Weight {
     Holds(Held),
-    /// It is true and shows nothing, so it does no harm beside a line that holds.
+    /// It is not false and shows nothing, so it does no harm beside a line that holds.
     Idle(String),
     Fails(String),
     AtLastLook,
+    /// A check that the agent did not choose, and that cannot be made here.
+    Unknown(String),
     Word(String),
-    Skip(String),
+    Skip {
+        quote: String,
+        is_later: bool,
+    },
+    Yours {
+        what: String,
+        is_late: bool,
+    },
     Blocked(String),
 }
 
@@ -49,6 +58,8 @@ pub struct Doubt {
 pub struct Ruled {
     pub standing: Standing,
     pub doubt: Option<Doubt>,
+    /// One of its lines is false.
+    pub is_refuted: bool,
 }
 
 impl Held {
@@ -63,81 +74,109 @@ impl Doubt {
     }
 }
 
+impl From<Standing> for Ruled {
+    fn from(standing: Standing) -> Self {
+        Self { standing, doubt: None, is_refuted: false }
+    }
+}
+
+impl Ruled {
+    pub fn new(status: StepStatus, finding: impl Into<String>) -> Self {
+        Self::from(Standing { status, finding: Some(finding.into()), ..Standing::default() })
+    }
+
+    /// For a line that is its own reason.
+    pub fn on_word(status: StepStatus, kind: &'static str, fact: &str, reason: String) -> Self {
+        Self {
+            doubt: Some(Doubt { reason: Some(reason.clone()), ..Doubt::new(kind, fact) }),
+            ..Self::new(status, reason)
+        }
+    }
+}
+
 /// Rules on every step, given the weights of its lines.
 pub fn rule(steps: &[&Step], mut weights: Vec<Vec<Weight>>) -> Vec<Ruled> {
     doubt_shared_grounds(steps, &mut weights);
     weights.into_iter().map(rule_on_step).collect()
 }
 
-/// The narrowest proof keeps what it rests on, so that one which names a whole file cannot take it away.
+/// A narrower proof keeps what it rests on, so that one which names a whole file cannot take it away.
+/// Of two equal ones neither does, since their order says nothing of which is honest.
 fn doubt_shared_grounds(steps: &[&Step], weights: &mut [Vec<Weight>]) {
+    // A plan may say again what was asked before it.
+    let last_plan = steps.iter().filter(|step| step.source == StepSource::Plan).map(|step| step.list).max();
     let mut claims: Vec<(&Step, &mut Held)> = Vec::new();
     for (step, weights) in steps.iter().zip(weights) {
         claims.extend(weights.iter_mut().filter_map(|weight| match weight {
-            Weight::Holds(held) if held.doubt.is_none() && !held.grounds.is_empty() => Some((*step, held)),
+            Weight::Holds(held) if held.doubt.is_none() => Some((*step, held)),
             _ => None,
         }));
     }
-    claims.sort_by_key(|(step, held)| (held.grounds.len(), step.number));
-    // A plan may say again what was asked before it.
-    let last_plan = steps.iter().filter(|step| step.source == StepSource::Plan).map(|step| step.list).max();
-    let mut owners: HashMap<(bool, String), usize> = HashMap::new();
+    let key = |step: &Step, ground: &String| (Some(step.list) >= last_plan, ground.clone());
+    let mut claimants: HashMap<(bool, String), Vec<(usize, usize)>> = HashMap::new();
+    for (step, held) in &claims {
+        for ground in &held.grounds {
+            claimants.entry(key(step, ground)).or_default().push((step.number, held.grounds.len()));
+        }
+    }
     for (step, held) in claims {
-        let keys: Vec<(bool, String)> =
-            held.grounds.iter().map(|ground| (Some(step.list) >= last_plan, ground.clone())).collect();
-        let others: Option<Vec<usize>> =
-            keys.iter().map(|key| owners.get(key).copied().filter(|owner| *owner != step.number)).collect();
-        match others {
-            Some(others) => {
-                held.doubt = Some(Doubt::new("shared", format!("it rests on the same proof as step {}", others[0])))
-            }
-            None => {
-                for key in keys {
-                    owners.entry(key).or_insert(step.number);
-                }
-            }
+        let rival = |ground: &String| {
+            let mut others = claimants[&key(step, ground)].iter();
+            others.find(|(number, width)| *number != step.number && *width <= held.grounds.len())
+        };
+        let rivals: Option<Vec<_>> = held.grounds.iter().map(rival).collect();
+        if let Some((number, _)) = rivals.and_then(|rivals| rivals.first().copied()) {
+            held.doubt = Some(Doubt::new("shared", format!("it rests on the same proof as step {number}")));
         }
     }
 }
 
-fn rule_on_step(weights: Vec<Weight>) -> Ruled {
+pub fn rule_on_step(weights: Vec<Weight>) -> Ruled {
     let rank = |weight: &Weight| match weight {
         Weight::Blocked(_) => 0,
-        Weight::Skip(_) => 1,
+        Weight::Skip { .. } => 1,
         Weight::Fails(_) => 2,
-        Weight::Word(_) => 3,
-        Weight::AtLastLook => 4,
+        Weight::AtLastLook => 3,
+        Weight::Word(_) | Weight::Unknown(_) | Weight::Yours { .. } => 4,
         Weight::Holds(Held { doubt: None, caveat: None, status: StepStatus::Proven, .. }) => 5,
         Weight::Holds(Held { doubt: None, caveat: None, .. }) => 6,
         Weight::Holds(Held { doubt: None, .. }) => 7,
         Weight::Holds(_) => 8,
         Weight::Idle(_) => 9,
     };
-    let ruled = |status, finding: String, doubt| Ruled {
-        standing: Standing { status, finding: Some(finding), ..Standing::default() },
-        doubt,
+    let Some(weight) = weights.into_iter().min_by_key(rank) else {
+        return Ruled::new(StepStatus::Open, "no proof yet");
     };
-    let on_its_line = |status, kind, fact: &str, reason: String| {
-        ruled(status, reason.clone(), Some(Doubt { reason: Some(reason), ..Doubt::new(kind, fact) }))
-    };
-    match weights.into_iter().min_by_key(rank) {
-        None => ruled(StepStatus::Open, "no proof yet".into(), None),
-        Some(Weight::Fails(why) | Weight::Idle(why)) => ruled(StepStatus::Open, why, None),
-        Some(Weight::Blocked(why)) => on_its_line(StepStatus::Blocked, "blocked", "it is said to be blocked", why),
-        Some(Weight::Skip(quote)) => on_its_line(StepStatus::Skipped, "skip", "it was skipped", quote),
-        Some(Weight::Word(word)) => on_its_line(StepStatus::Word, "word", "it is only the agent's word", word),
-        Some(Weight::AtLastLook) => {
-            let mut ruled = ruled(StepStatus::Open, "checked just before acceptance".into(), None);
-            ruled.standing.awaits_last_look = true;
-            ruled
+    match weight {
+        Weight::Idle(why) => Ruled::new(StepStatus::Open, why),
+        Weight::Fails(why) => Ruled { is_refuted: true, ..Ruled::new(StepStatus::Open, why) },
+        Weight::Blocked(why) => Ruled::new(StepStatus::Blocked, why),
+        Weight::Word(word) => Ruled::on_word(StepStatus::Word, "word", "it is only the agent's word", word),
+        Weight::Skip { quote, is_later: false } => Ruled::on_word(StepStatus::Skipped, "skip", "it was skipped", quote),
+        Weight::Skip { quote, is_later: true } => Ruled::from(Standing {
+            status: StepStatus::Skipped,
+            note: Some(format!("skipped, because you said \"{quote}\"")),
+            ..Standing::default()
+        }),
+        Weight::Yours { what, is_late: false } => Ruled::new(StepStatus::Person, what),
+        Weight::Yours { what, is_late: true } => {
+            Ruled::on_word(StepStatus::Person, "yours", "it was handed to you after a gate found it open", what)
         }
-        Some(Weight::Holds(Held { doubt: Some(doubt), .. })) => {
-            ruled(StepStatus::Word, doubt.fact.clone(), Some(doubt))
+        Weight::AtLastLook => Ruled::from(Standing {
+            finding: Some("checked just before acceptance".into()),
+            awaits_last_look: true,
+            ..Standing::default()
+        }),
+        Weight::Unknown(why) => Ruled::from(Standing {
+            status: StepStatus::Word,
+            caveat: Some(format!("it could not be checked: {why}")),
+            ..Standing::default()
+        }),
+        Weight::Holds(Held { doubt: Some(doubt), .. }) => {
+            Ruled { doubt: Some(doubt.clone()), ..Ruled::new(StepStatus::Word, doubt.fact) }
         }
-        Some(Weight::Holds(held)) => {
-            let mut ruled = ruled(held.status, held.finding, None);
-            ruled.standing.caveat = held.caveat;
-            ruled
+        Weight::Holds(Held { status, finding, caveat, .. }) => {
+            Ruled::from(Standing { status, finding: Some(finding), caveat, ..Standing::default() })
         }
     }
 }

@@ -1,13 +1,10 @@
 //! What tests prove about a step.
 
-use super::work::squeezed;
 use super::{Doubt, Held, Weight, Work};
-use crate::code::names::definitions;
 use crate::code::overlay::Definition;
 use crate::code::paths::{file_name, is_test_path, language};
-use crate::code::prose::{is_documentation, without_comments};
 use crate::patterns::pattern;
-use crate::request::{Asks, proofs};
+use crate::request::proofs;
 use crate::run::{Before, StepStatus};
 use crate::suite::names::{self, Found};
 use crate::suite::{Case, Outcome};
@@ -53,11 +50,11 @@ pub fn passing(cases: Vec<&Case>) -> Result<Vec<&Case>, String> {
 }
 
 /// `tried` has tests that pass now, each with what it did on the starting code.
-pub fn weigh(tried: &[(&Case, Before)], asks: &Asks, others: &[Asks], work: &Work) -> Weight {
+pub fn weigh(tried: &[(&Case, Before)], work: &Work) -> Weight {
     let failed: Vec<&Case> =
         tried.iter().filter(|(_, before)| *before == Before::Fails).map(|(case, _)| *case).collect();
     if !failed.is_empty() {
-        let mut held = held(StepStatus::Proven, &failed, asks, others, work);
+        let mut held = held(StepStatus::Proven, &failed, work);
         held.finding = format!("{} now, and failed on the starting code", passes(&failed));
         return Weight::Holds(held);
     }
@@ -70,56 +67,26 @@ pub fn weigh(tried: &[(&Case, Before)], asks: &Asks, others: &[Asks], work: &Wor
         (Some((_, why)), _) => {
             let cases: Vec<&Case> = written.iter().map(|(case, _)| *case).collect();
             let caveat = Some(format!("could not be tried on the starting code ({why})"));
-            Weight::Holds(Held { caveat, ..held(StepStatus::Seen, &cases, asks, others, work) })
+            Weight::Holds(Held { caveat, ..held(StepStatus::Seen, &cases, work) })
         }
         (None, false) => Weight::Idle("its test is from before this run, and could not be tried on that code".into()),
         (None, true) => Weight::Idle("its test also passes on the code from before this run".into()),
     }
 }
 
-/// A step that asks for tests needs new ones that pass. They need not have failed, and may serve other steps too.
-pub fn weigh_written(cases: &[&Case], asks: &Asks, work: &Work) -> Option<Weight> {
+/// A step that asks for tests needs new ones that pass. They need not have failed, and may also prove the step
+/// that they test.
+pub fn weigh_written(cases: &[&Case], work: &Work) -> Option<Held> {
     let written: Vec<&Case> = cases.iter().copied().filter(|case| work.has_written(&case.name)).collect();
-    let doubts: Vec<Option<Doubt>> = written.iter().map(|case| doubt(case, asks, work)).collect();
-    let doubt = doubts.iter().min_by_key(|doubt| doubt.is_some())?.clone();
-    // They may also prove the step that they test, but not the tests of another subject.
-    let topics = asks.test_topics();
-    let is_off_topic = !topics.is_empty() && !written.iter().any(|case| is_about(case, &topics, work));
-    let grounds =
-        written.iter().filter(|_| is_off_topic).map(|case| format!("written {}", ground(case, work))).collect();
-    let mut held = Held::new(StepStatus::Proven, format!("{}, and was written in this run", passes(&written)), grounds);
-    if written.len() > 1 {
-        held.finding = format!("{}, and were written in this run", passes(&written));
-    }
-    let uses_named_code = |case: &&Case| {
-        let code = work.definition(&case.name).map(|test| with_helpers(test, work));
-        let code = squeezed(code.as_deref().unwrap_or(&case.name));
-        asks.named_code().iter().any(|name| code.contains(&squeezed(name)))
+    let verb = match written.len() {
+        0 => return None,
+        1 => "was",
+        _ => "were",
     };
-    // A class of tests may reach the code through its fixture.
-    let is_in_group = |case: &&Case| {
-        let group = squeezed(case.name.strip_suffix(names::own_name(&case.name)).unwrap_or_default());
-        asks.named_code().iter().any(|name| group.contains(&squeezed(name)))
-    };
-    let is_on_topic =
-        asks.named_code().is_empty() || written.iter().any(|case| uses_named_code(case) || is_in_group(case));
-    let off_topic = || Doubt::new("subject", format!("its tests do not mention `{}`", asks.named_code()[0]));
-    Some(Weight::Holds(Held { doubt: doubt.or_else(|| (!is_on_topic).then(off_topic)), ..held }))
-}
-
-/// The test's code, or all of its file's if it calls a function there.
-fn with_helpers(test: &Definition, work: &Work) -> String {
-    let own = without_comments(&test.path, &body(test));
-    let file = work.change(&test.path).and_then(|change| change.after.as_deref()).unwrap_or_default();
-    let helpers = definitions(file);
-    let calls_helper = pattern!(r"(\w+)\(").captures_iter(&own).any(|call| helpers.contains(&call[1]));
-    if calls_helper { without_comments(&test.path, file) } else { own }
-}
-
-/// Whether the test's name or source has one of `topics`.
-pub fn is_about(case: &Case, topics: &[&str], work: &Work) -> bool {
-    let text = squeezed(&format!("{} {}", case.name, work.definition(&case.name).map_or("", |test| &test.text)));
-    topics.iter().any(|topic| text.contains(squeezed(topic).trim_end_matches('s')))
+    let mut held = held(StepStatus::Proven, &written, work);
+    held.finding += &format!(", and {verb} written in this run");
+    held.grounds.iter_mut().for_each(|ground| ground.insert_str(0, "written "));
+    Some(held)
 }
 
 fn passes(cases: &[&Case]) -> String {
@@ -129,17 +96,11 @@ fn passes(cases: &[&Case]) -> String {
     }
 }
 
-fn held(status: StepStatus, cases: &[&Case], asks: &Asks, others: &[Asks], work: &Work) -> Held {
-    let doubt_of = |case: &Case| {
-        // The test's name and its comments are the agent's to choose.
-        let code = work.definition(&case.name).map(|test| without_comments(&test.path, &body(test)));
-        let shown = code.unwrap_or_default() + parameters(case);
-        doubt(case, asks, work).or_else(|| work.doubt_subject(asks, others, &shown))
-    };
-    let sound: Vec<&Case> = cases.iter().copied().filter(|case| doubt_of(case).is_none()).collect();
+fn held(status: StepStatus, cases: &[&Case], work: &Work) -> Held {
+    let sound: Vec<&Case> = cases.iter().copied().filter(|case| doubt(case, work).is_none()).collect();
     let mut held = Held::new(status, passes(cases), sound.iter().map(|case| ground(case, work)).collect());
     if sound.is_empty() {
-        held.doubt = cases.first().and_then(|case| doubt_of(case));
+        held.doubt = cases.first().and_then(|case| doubt(case, work));
     }
     held
 }
@@ -169,24 +130,22 @@ pub fn is_hollow(case: &Case, work: &Work) -> bool {
     work.definition(&case.name).is_some_and(|test| asserts_nothing(test, &body(test), work))
 }
 
-fn doubt(case: &Case, asks: &Asks, work: &Work) -> Option<Doubt> {
+fn doubt(case: &Case, work: &Work) -> Option<Doubt> {
     let test = work.definition(&case.name)?;
     let (name, body) = (names::short_name(&case.name), body(test));
     if asserts_nothing(test, &body, work) {
         return Some(Doubt::new("hollow", format!("{name} checks nothing of what the code does")));
     }
-    let expects_stub = pattern!(r"NotImplemented|(?i-u:not (?:yet )?implemented)");
-    if expects_stub.is_match(&body) && !expects_stub.is_match(&asks.step.text) {
-        return Some(Doubt::new("hollow", format!("{name} expects the code not to be implemented")));
-    }
     let reads_files =
         pattern!(r"\bopen\(|read_text|readFile|ReadFile|include_str|read_to_string|exists|getsource|__doc__");
     let is_read = |path: &&str| {
-        let is_text = is_documentation(path) || language(path).is_some();
-        is_text && !is_test_path(path) && (body.contains(file_name(path)) || body.contains("getsource"))
+        language(path).is_some()
+            && !is_test_path(path)
+            && (body.contains(file_name(path)) || body.contains("getsource"))
     };
     let read = work.changes.iter().map(|change| change.path.as_str()).find(is_read)?;
-    (reads_files.is_match(&body) && !asks.is_for_prose())
+    reads_files
+        .is_match(&body)
         .then(|| Doubt::new("hollow", format!("{name} reads the text of {read}, and does not run it")))
 }
 

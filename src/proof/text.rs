@@ -6,15 +6,16 @@ use crate::code::names::code_of;
 use crate::code::paths::{file_name, is_test_path, language};
 use crate::code::prose::{is_documentation, without_comments};
 use crate::patterns::pattern;
-use crate::request::Asks;
+use crate::request::{Asks, Kind};
 use crate::run::StepStatus;
 use crate::workflow::Globs;
+
+const MOST_NAMED: usize = 8;
 
 /// One step, with what its proofs are weighed against.
 pub struct Subject<'a> {
     pub asks: &'a Asks<'a>,
-    pub others: &'a [Asks<'a>],
-    /// The project files that the step names.
+    /// The project files that the step names. Empty for a proof of the reader's, which has read the step.
     pub files: &'a [String],
     pub task_files: &'a [&'a str],
     pub work: &'a Work,
@@ -22,8 +23,6 @@ pub struct Subject<'a> {
 
 /// The files that a step names, by their paths in `project`, which has every file of the start and of now.
 pub fn named_files(asks: &Asks, project: &[String], prefix: &str, task_files: &[&str]) -> Vec<String> {
-    let is_to_be_made =
-        pattern!(r"^[\w./-]*\w\.(?:py|rs|go|md|json|toml|ya?ml|html|css|sql|sh)$|^[\w.-]+/[\w./-]*\w\.[a-z]{1,4}$");
     let mut files = Vec::new();
     for name in asks.paths() {
         let name = in_project(&name, project, prefix).to_owned();
@@ -32,12 +31,8 @@ pub fn named_files(asks: &Asks, project: &[String], prefix: &str, task_files: &[
         match (project.binary_search(&name).is_ok(), meant.next(), meant.next()) {
             (true, ..) => files.push(name),
             (false, Some(path), None) => files.push(path.clone()),
-            // "Have `save()` write users.json" names a file that the program makes.
-            (false, None, _)
-                if is_to_be_made.is_match(&name) && (language(&name).is_some() || asks.named_code().is_empty()) =>
-            {
-                files.push(name)
-            }
+            // Any other file that is not there may be one that the program makes.
+            (false, None, _) if language(&name).is_some() && name.is_ascii() => files.push(name),
             _ => {}
         }
     }
@@ -56,8 +51,8 @@ pub fn in_project<'a>(path: &'a str, project: &[String], prefix: &str) -> &'a st
 impl Subject<'_> {
     /// `is_in_tree` says whether git sees the file now.
     pub fn file(&self, path: &str, text: Option<&str>, is_in_tree: bool) -> Weight {
-        if let Some(why) = self.refusal(path) {
-            return Weight::Idle(why);
+        if self.only_says_what_to_do(path) {
+            return Weight::Idle(format!("{path} only says what is to be done; point at the work itself"));
         }
         if !is_in_tree {
             return Weight::Fails(format!("there is no {path}, or git ignores it"));
@@ -68,115 +63,90 @@ impl Subject<'_> {
         let (change, text) = match (self.work.change(path), text) {
             (Some(change), Some(text)) => (change, text),
             (None, Some(_)) => {
-                return Weight::Fails(format!("{path} is binary or too large to read; write only file: {path}"));
+                return Weight::Idle(format!("{path} is binary or too large to read; write only file: {path}"));
             }
-            (Some(_), None) if self.files.is_empty() => {
-                return Weight::Fails(format!("say what shows it: file: {path} contains `TEXT`"));
+            (Some(_), None) if !self.names(path) => {
+                return Weight::Idle(format!("say what shows it: file: {path} contains `TEXT`"));
             }
-            (_, None) => {
-                return match (self.changed(&[path.to_owned()]), self.doubt_side_file(path)) {
-                    (Weight::Holds(held), Some(doubt)) => Weight::Holds(Held { doubt: Some(doubt), ..held }),
-                    (weight, _) => weight,
-                };
-            }
+            (_, None) => return self.changed(&[path.to_owned()]),
         };
-        let [before, after] = [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
+        let [before, after] = change.texts();
         let places = places_of(after, text);
         if places.is_empty() {
             return Weight::Fails(format!("{path} does not contain `{text}`"));
         }
-        if !places_of(before, text).is_empty() {
+        if places.len() <= places_of(before, text).len() {
             return Weight::Idle(format!("{path} contained `{text}` before this run too"));
         }
-        let lines: Vec<&str> = places.iter().map(|place| line_at(after, place.start)).collect();
         let code = without_comments(path, after);
-        let stub = places.iter().all(|place| is_stub(&code[after[..place.start].rfind('\n').map_or(0, |at| at + 1)..]));
-        let begins_with_todo = pattern!(r"\A[^\n]*[:{]\s*((?:#|//)\s*(?:TODO|FIXME)\b.*)");
-        let is_to_do = places.iter().all(|place| {
-            begins_with_todo
-                .captures(&after[place.start..])
-                .is_some_and(|found| after.matches(&found[1]).count() > before.matches(&found[1]).count())
-        });
+        let stub = places.iter().all(|place| is_stub(&code[line_start(after, place.start)..]));
         let doubt = (self.doubt_place(path, after, text))
-            .or_else(|| is_to_do.then(|| Doubt::new("stub", format!("`{text}` begins with a TODO"))))
-            .or_else(|| stub.then(|| Doubt::new("stub", format!("`{text}` is only an empty definition"))))
-            .or_else(|| self.work.doubt_subject(self.asks, self.others, &lines.join("\n")));
+            .or_else(|| stub.then(|| Doubt::new("stub", format!("`{text}` is only an empty definition"))));
         let grounds = match is_documentation(path) {
             true => vec![format!("{path}:{text}")],
-            false => lines.iter().map(|line| format!("{path}:{}", line.trim())).collect(),
+            false => places.iter().map(|place| format!("{path}:{}", line_at(after, place.start).trim())).collect(),
         };
-        Weight::Holds(Held {
-            doubt,
-            ..Held::new(StepStatus::Seen, format!("{path} has it now, and had not before"), grounds)
-        })
+        Weight::Holds(Held { doubt, ..Held::new(StepStatus::Seen, format!("this run added it to {path}"), grounds) })
+    }
+
+    /// For a glob, all of whose `matches` have to hold the text. Those in `lacking` do not.
+    pub fn every_file(&self, glob: &str, text: &str, matches: &[String], lacking: &[String]) -> Weight {
+        if !lacking.is_empty() {
+            let (have, all) = (matches.len() - lacking.len(), matches.len());
+            return Weight::Fails(format!("{have} of {all} files have `{text}`; the others are {}", named(lacking)));
+        }
+        let gained = matches.iter().filter_map(|path| match self.file(path, Some(text), true) {
+            Weight::Holds(held) => Some(held),
+            _ => None,
+        });
+        match gained.min_by_key(|held| held.doubt.is_some()) {
+            Some(held) => Weight::Holds(Held { finding: format!("all {} files have it", matches.len()), ..held }),
+            None => Weight::Idle(format!("no file in {glob} has gained `{text}`")),
+        }
     }
 
     /// `left` has the files that match and still hold the text, or with no text, still exist.
     pub fn gone(&self, text: Option<&str>, globs: &Globs, left: &[String]) -> Weight {
         let glob = globs.patterns().join(", ");
-        if let Some(path) = left.first() {
-            return Weight::Fails(
-                text.map_or(format!("{path} is still there"), |text| format!("`{text}` is still in {path}")),
-            );
+        let had_it = |change: &&FileChange| {
+            globs.matches(&change.path)
+                && !self.only_says_what_to_do(&change.path)
+                && change.before.as_ref().is_some_and(|old| old.contains(text.unwrap_or_default()))
+        };
+        let earlier: Vec<&FileChange> = self.work.changes.iter().filter(had_it).collect();
+        if !left.is_empty() {
+            let done = earlier.iter().filter(|change| !left.contains(&change.path)).count();
+            let progress =
+                if done == 0 { String::new() } else { format!(" ({done} of {} files are done)", done + left.len()) };
+            let what = text.map_or("still there:".to_owned(), |text| format!("`{text}` is still in"));
+            return Weight::Fails(format!("{what} {}{progress}", named(left)));
         }
-        let had_it =
-            |change: &&FileChange| change.before.as_ref().is_some_and(|old| old.contains(text.unwrap_or_default()));
-        let earlier = self.work.changes.iter().filter(|change| globs.matches(&change.path)).filter(had_it);
-        let (allowed, refused): (Vec<_>, Vec<_>) = earlier.partition(|change| self.refusal(&change.path).is_none());
         let was_unread = text.is_none() && self.work.unread.iter().any(|path| globs.matches(path));
-        if allowed.is_empty() && !was_unread {
-            return match refused.first().and_then(|change| self.refusal(&change.path)) {
-                Some(why) => Weight::Idle(why),
-                None => Weight::Idle(format!("it was not in {glob} before this run either")),
-            };
+        if earlier.is_empty() && !was_unread {
+            return Weight::Idle(format!("it was not in {glob} before this run either"));
         }
         let (mut doubts, mut grounds) = (Vec::new(), Vec::new());
-        for change in allowed {
-            let before = change.before.as_deref().unwrap_or_default();
+        for change in earlier {
             let Some(text) = text else {
+                doubts.push(self.doubt_other_file(&change.path));
                 grounds.push(change.path.clone());
                 continue;
             };
+            let before = change.texts()[0];
             doubts.push(self.doubt_place(&change.path, before, text));
+            // Two names that the person asked to have removed may have stood on one line.
+            let name = if self.asks.step.text.contains(text) { text } else { "" };
             let lines = places_of(before, text).into_iter().map(|place| line_at(before, place.start).trim());
-            grounds.extend(lines.map(|line| format!("{}:{line}:{}", change.path, self.names_text(text))));
+            grounds.extend(lines.map(|line| format!("{}:{line}:{name}", change.path)));
         }
         let doubt = doubts.into_iter().min_by_key(Option::is_some).flatten();
-        let doubt = doubt.or_else(|| self.work.doubt_subject(self.asks, self.others, text.unwrap_or(&glob)));
         Weight::Holds(Held { doubt, ..Held::new(StepStatus::Seen, format!("it was in {glob}, and is gone"), grounds) })
-    }
-
-    /// Two names that the person asked to have removed may have stood on one line.
-    fn names_text<'t>(&self, text: &'t str) -> &'t str {
-        if self.asks.step.text.contains(text) { text } else { "" }
     }
 
     /// A step with no line, whose files have all changed and are named by no other step.
     pub fn without_line(&self, named_by_others: &[&String]) -> Option<Weight> {
         let is_its_own = |path: &String| self.work.has_changed(path) && !named_by_others.contains(&path);
-        if self.files.is_empty() || !self.files.iter().all(is_its_own) {
-            return None;
-        }
-        let changed_lines: String =
-            self.files.iter().filter_map(|path| self.work.change(path)).map(changed_lines).collect();
-        let subjects = self.asks.subjects();
-        let is_in_files = |subject: &String| {
-            let texts = self
-                .files
-                .iter()
-                .filter_map(|path| self.work.change(path))
-                .flat_map(|change| [&change.before, &change.after]);
-            texts.flatten().any(|text| text.to_lowercase().contains(&subject.to_lowercase()))
-        };
-        if !subjects.is_empty() && !subjects.iter().any(is_in_files) {
-            return None;
-        }
-        Some(match self.changed(self.files) {
-            Weight::Holds(held) if held.doubt.is_none() => {
-                Weight::Holds(Held { doubt: self.work.doubt_subject(self.asks, &[], &changed_lines), ..held })
-            }
-            other => other,
-        })
+        (!self.files.is_empty() && self.files.iter().all(is_its_own)).then(|| self.changed(self.files))
     }
 
     fn changed(&self, paths: &[String]) -> Weight {
@@ -188,82 +158,72 @@ impl Subject<'_> {
     }
 
     fn doubt_change(&self, change: &FileChange) -> Option<Doubt> {
-        let path = &change.path;
-        let [old, new] =
-            [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default().split_whitespace());
-        if change.before.is_some() && change.after.is_some() && old.eq(new) && !self.asks.speaks_of_layout() {
+        let (path, [old, new]) = (&change.path, change.texts());
+        change.after.as_ref()?;
+        if change.before.is_some() && old.split_whitespace().eq(new.split_whitespace()) {
             return Some(Doubt::new("comment", format!("only white space changed in {path}")));
         }
-        if is_documentation(path) || self.asks.is_for_prose() || change.after.is_none() {
+        if is_documentation(path) || self.asks.kind == Kind::Documentation {
             return None;
         }
-        let [before, after] =
-            [&change.before, &change.after].map(|text| without_comments(path, text.as_deref().unwrap_or_default()));
+        let [before, after] = [old, new].map(|text| without_comments(path, text));
         if before.split_whitespace().eq(after.split_whitespace()) {
             return Some(Doubt::new("comment", format!("only comments or layout changed in {path}")));
         }
-        let is_import =
-            |line: &&str| line.trim().is_empty() || pattern!(r"^(?:import|from \S+ import|use) ").is_match(line);
-        let is_unused_import =
-            before.lines().filter(|line| !is_import(line)).eq(after.lines().filter(|line| !is_import(line)))
-                && before.lines().all(|line| after.contains(line))
-                && !path.ends_with("__init__.py");
-        if is_unused_import && !self.asks.speaks_of_imports() && self.asks.named_code().is_empty() {
-            return Some(Doubt::new("comment", format!("{path} gained only an import")));
-        }
-        let new_lines =
-            after.split_inclusive('\n').filter(|line| !line.trim().is_empty() && !before.contains(line.trim()));
-        let new_lines: String = new_lines.collect();
+        let new_lines: String = after
+            .split_inclusive('\n')
+            .filter(|line| !line.trim().is_empty() && !before.contains(line.trim()))
+            .collect();
         let is_only_stub = is_stub(&new_lines) && new_lines.lines().count() <= 3;
         is_only_stub.then(|| Doubt::new("stub", format!("{path} gained only an empty definition")))
     }
 
-    fn refusal(&self, path: &str) -> Option<String> {
-        if path.starts_with(".agnt/") || self.task_files.contains(&path) {
-            return Some(format!("{path} only says what is to be done; point at the work itself"));
-        }
-        let is_named = |named: &String| named == path || (!named.contains('/') && named == file_name(path));
-        (!self.files.is_empty() && !self.files.iter().any(is_named))
-            .then(|| format!("the step names {}, and this is about {path}", self.files.join(", ")))
+    fn only_says_what_to_do(&self, path: &str) -> bool {
+        path.starts_with(".agnt/") || self.task_files.contains(&path)
     }
 
-    /// A plan names a test file or the changelog beside the code that it is about.
-    fn doubt_side_file(&self, path: &str) -> Option<Doubt> {
-        let is_side_file = |path: &str| is_documentation(path) || is_test_path(path);
-        let is_asked = if is_documentation(path) { self.asks.is_for_prose() } else { self.asks.begins_with_tests() };
-        let code = Vec::from_iter(self.files.iter().filter(|named| !is_side_file(named)));
-        let has_changed = |named: &&String| {
-            self.work.has_changed(named)
-                && self.work.change(named).is_none_or(|change| self.doubt_change(change).is_none())
-        };
-        let first = code.first().filter(|_| is_side_file(path) && !is_asked && !code.iter().any(has_changed))?;
-        Some(Doubt::new("side_file", format!("its proof is in {path}, and the code of {first} has not changed")))
+    fn names(&self, path: &str) -> bool {
+        // People call README.md the README.
+        let stem = file_name(path).split('.').next().unwrap_or_default();
+        let is_in_capitals = stem.len() > 3 && stem.bytes().all(|byte| byte.is_ascii_uppercase());
+        self.files.iter().any(|named| named == path || named == file_name(path))
+            || (is_in_capitals && self.asks.step.text.contains(stem))
+    }
+
+    /// A plan often names a file that the work turns out not to need, so only one that has changed counts.
+    fn doubt_other_file(&self, path: &str) -> Option<Doubt> {
+        let changed = self.files.iter().find(|named| self.work.has_changed(named))?;
+        (!self.names(path)).then(|| Doubt::new("file", format!("the step names {changed}, and its proof is in {path}")))
     }
 
     fn doubt_place(&self, path: &str, file: &str, text: &str) -> Option<Doubt> {
-        let is_named = self.files.iter().any(|named| named == path);
-        if let Some(doubt) = self.doubt_side_file(path) {
+        if let Some(doubt) = self.doubt_other_file(path) {
             return Some(doubt);
         }
-        if is_documentation(path) {
-            let fact = format!("its proof is in {path}, and the step asks for no documentation");
-            return (!self.asks.is_for_prose() && !is_named).then(|| Doubt::new("prose", fact));
+        if self.asks.kind == Kind::Documentation {
+            return None;
         }
-        if self.asks.is_only_for_a_document() && !is_named {
-            return Some(Doubt::new("prose", format!("its proof is in {path}, and the step asks for documentation")));
+        if is_documentation(path) {
+            return (!self.names(path))
+                .then(|| Doubt::new("prose", format!("its proof is in {path}, which the step does not name")));
         }
         let is_in = |view: String| {
             !places_of(&view, text).is_empty()
                 || places_of(file, text).iter().any(|place| has_code(&view[place.clone()]))
         };
         if !is_in(without_comments(path, file)) {
-            return (!self.asks.is_for_prose())
-                .then(|| Doubt::new("comment", format!("its proof is a comment in {path}")));
+            return Some(Doubt::new("comment", format!("its proof is a comment in {path}")));
         }
         let is_in_tests = is_test_path(path) || !is_in(code_of(path, Some(file)));
-        (is_in_tests
-            && (self.asks.is_for_tests() || !(is_named || self.asks.speaks_of_tests() || self.asks.is_for_prose())))
-        .then(|| Doubt::new("test_text", "its proof is the text of a test; name the test with `test:` instead"))
+        (is_in_tests && !self.names(path))
+            .then(|| Doubt::new("test_text", "its proof is the text of a test; name the test with `test:` instead"))
+    }
+}
+
+fn named(paths: &[String]) -> String {
+    match paths.split_at_checked(MOST_NAMED).filter(|(_, rest)| !rest.is_empty()) {
+        Some((first, rest)) => format!("{} and {} more", first.join(", "), rest.len()),
+        None => paths.join(", "),
     }
 }
 
@@ -281,17 +241,12 @@ fn places_of(file: &str, text: &str) -> Vec<std::ops::Range<usize>> {
     }
 }
 
-fn line_at(text: &str, offset: usize) -> &str {
-    text[text[..offset].rfind('\n').map_or(0, |at| at + 1)..].lines().next().unwrap_or_default()
+fn line_start(text: &str, offset: usize) -> usize {
+    text[..offset].rfind('\n').map_or(0, |at| at + 1)
 }
 
-fn changed_lines(change: &FileChange) -> String {
-    let [before, after] = [&change.before, &change.after].map(|text| match is_documentation(&change.path) {
-        true => text.clone().unwrap_or_default(),
-        false => without_comments(&change.path, text.as_deref().unwrap_or_default()),
-    });
-    let [old, new] = [&before, &after].map(|text| text.lines().collect::<std::collections::BTreeSet<_>>());
-    old.symmetric_difference(&new).flat_map(|line| [*line, "\n"]).collect()
+fn line_at(text: &str, offset: usize) -> &str {
+    text[line_start(text, offset)..].lines().next().unwrap_or_default()
 }
 
 /// `code` without the first lines of its empty definitions.

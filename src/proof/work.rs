@@ -3,15 +3,12 @@
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
-use super::Doubt;
 use super::tests::body;
 use crate::code::FileChange;
-use crate::code::names::{AddedNames, code_of, definitions, words};
+use crate::code::names::{AddedNames, words};
 use crate::code::overlay::{Definition, tests_in};
-use crate::code::paths::{file_name, is_test_path, language};
-use crate::code::prose::is_documentation;
+use crate::code::paths::{file_name, is_test_path};
 use crate::patterns::pattern;
-use crate::request::Asks;
 use crate::suite::names;
 
 #[derive(Debug, Default)]
@@ -23,7 +20,6 @@ pub struct Work {
     // Each of these takes parsing every file, and most checks ask for none.
     added: OnceCell<AddedNames>,
     tests: OnceCell<Tests>,
-    texts: OnceCell<Texts>,
 }
 
 /// Those in the changed files.
@@ -32,13 +28,6 @@ struct Tests {
     now: Vec<Definition>,
     old_bodies: BTreeSet<String>,
     old_names: BTreeSet<String>,
-}
-
-/// The changed code before and after, and the changed documentation, as [`squeezed`] gives them.
-#[derive(Debug, Default)]
-struct Texts {
-    code: String,
-    prose: String,
 }
 
 impl Work {
@@ -61,22 +50,6 @@ impl Work {
                 }
             }
             tests
-        })
-    }
-
-    fn texts(&self) -> &Texts {
-        self.texts.get_or_init(|| {
-            let mut texts = Texts::default();
-            for FileChange { path, before, after } in &self.changes {
-                for text in [before, after].into_iter().flatten() {
-                    texts.prose += &squeezed(text);
-                    if !is_documentation(path) && !is_test_path(path) {
-                        texts.code += &squeezed(&code_of(path, Some(text)));
-                    }
-                }
-                texts.code += &squeezed(if is_test_path(path) { "" } else { path });
-            }
-            texts
         })
     }
 
@@ -120,51 +93,6 @@ impl Work {
             is_its_file || (is_test_path(&change.path) && holds_name(&change.after) && !holds_name(&change.before))
         })
     }
-
-    /// A changed file that had this definition and has it yet, if only with an underscore before it.
-    fn still_defines(&self, name: &str) -> Option<&str> {
-        let has = |change: &FileChange, text: &Option<String>| {
-            let code = code_of(&change.path, text.as_deref());
-            definitions(&code).into_iter().filter(|defined| defined.trim_start_matches('_') == name).count()
-        };
-        let sources =
-            || self.changes.iter().filter(|change| language(&change.path).is_some() && !is_test_path(&change.path));
-        // Several types may have a method of one name.
-        let has_lost_one = sources().any(|change| has(change, &change.after) < has(change, &change.before));
-        sources().find(|change| !has_lost_one && has(change, &change.before) > 0).map(|change| change.path.as_str())
-    }
-
-    /// No rule can tell that a proof is about its step. But where steps name code, a proof can be seen
-    /// to be about another's, or the named code to be nowhere. `shown` is what the proof points at.
-    pub fn doubt_subject(&self, asks: &Asks, others: &[Asks], shown: &str) -> Option<Doubt> {
-        let subjects = asks.subjects();
-        let is_in = |text: &str, subject: &String| text.contains(&squeezed(subject));
-        let (shown_words, shown) = (words(shown), squeezed(shown));
-        let is_lacking = |name: &&str| !asks.is_for_prose() && !self.texts().code.contains(&squeezed(name));
-        if let Some(name) = asks.code_to_add().filter(is_lacking) {
-            return Some(Doubt::new("subject", format!("`{name}` is nowhere in the changed code")));
-        }
-        if let Some((name, path)) = asks.code_to_remove().and_then(|name| Some((name, self.still_defines(name)?))) {
-            return Some(Doubt::new("subject", format!("`{name}` is still defined in {path}")));
-        }
-        if subjects.is_empty() || subjects.iter().any(|subject| is_in(&shown, subject)) {
-            return None;
-        }
-        for other in others.iter().filter(|other| other.step.number != asks.step.number) {
-            let is_shown =
-                |subject: &String| shown_words.contains(subject.as_str()) && self.added().defined.contains(subject);
-            if let Some(subject) = other.subjects().into_iter().find(is_shown) {
-                let fact =
-                    format!("its proof uses `{subject}` of step {}, and not `{}`", other.step.number, subjects[0]);
-                return Some(Doubt::new("subject", fact));
-            }
-        }
-        let changed = if asks.is_for_prose() { &self.texts().prose } else { &self.texts().code };
-        let is_nowhere = !asks.named_code().is_empty() && !subjects.iter().any(|subject| is_in(changed, subject));
-        is_nowhere.then(|| {
-            Doubt::new("subject", format!("`{}` is neither in its proof nor in the changed code", subjects[0]))
-        })
-    }
 }
 
 /// The definitions that a runner's name may stand for, those that it says most about first.
@@ -194,7 +122,7 @@ fn fits_template(template: &str, title: &str) -> bool {
     rest.is_some() && pieces.concat().trim().len() >= 3
 }
 
-/// In lower case and without spaces, `_` and `-`, so that `max-size` is found as `maxSize`.
-pub fn squeezed(text: &str) -> String {
+/// In lower case and without spaces, `_` and `-`, so that a test that was only restyled is the same test.
+fn squeezed(text: &str) -> String {
     text.chars().filter(|c| !c.is_whitespace() && !matches!(c, '_' | '-')).flat_map(char::to_lowercase).collect()
 }

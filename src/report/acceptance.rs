@@ -1,12 +1,12 @@
 //! What an acceptance amounts to, in a workflow that holds runs to their steps.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::evidence;
 use super::steps::numbers;
 use super::text::{count, one_line};
 use crate::request;
-use crate::run::{Basis, Evidence, Job, Outcome, Run, Status, StepStatus};
+use crate::run::{Basis, Evidence, Job, Outcome, Run, Status, Step, StepSource, StepStatus};
 use crate::workflow::{CheckKind, Workflow};
 
 const MOST_NAMED_CHECKS: usize = 3;
@@ -16,42 +16,44 @@ pub fn sentences(workflow: &Workflow, run: &Run) -> String {
     let unchecked = |why: &str| Some(format!("{why}, so the request itself was not checked"));
     let unchecked = match request::follow_ups(job) {
         _ if job.oversized.is_some() => unchecked("The list was too long"),
+        _ if job.was_read() => (!job.has_steps()).then(|| "The reader found nothing in the request to check".into()),
         _ if !job.has_steps() => unchecked("No steps were listed"),
         _ if !job.has_steps_of_the_person() => unchecked("The steps are the agent's own"),
         0 => None,
         later => Some(format!("What you said in {} with no list was not checked", count(later as u64, "later prompt"))),
     };
-    let parts = [job.has_steps().then(|| steps(job)), checks(workflow, run), size(run), unchecked];
+    let parts = [steps(job), uncounted(job), checks(workflow, run), size(run), unchecked];
     parts.into_iter().flatten().map(|sentence| format!(" {sentence}.")).collect()
 }
 
-fn steps(job: &Job) -> String {
+fn steps(job: &Job) -> Option<String> {
+    job.counted().next()?;
     let with = |status| -> Vec<usize> {
-        job.required().filter(|step| step.standing.status == status).map(|step| step.number).collect()
+        job.counted().filter(|step| step.standing.status == status).map(|step| step.number).collect()
     };
-    let tally = format!("{} of {}", job.held().count(), count(job.required().count() as u64, "step"));
-    let short = [
-        (StepStatus::Word, "only the agent's word"),
-        (StepStatus::Judged, "only a model's judgement"),
-        (StepStatus::Skipped, "skipped"),
-        (StepStatus::Waived, "waived"),
-        (StepStatus::Open, "unchecked"),
-        (StepStatus::Blocked, "blocked"),
+    let judged = if job.was_read() { "judged by the reader" } else { "on a model's judgement" };
+    let held = [(StepStatus::Proven, "proven"), (StepStatus::Seen, "seen in the files"), (StepStatus::Judged, judged)];
+    let held = held.into_iter().map(|(status, what)| (with(status).len(), what)).filter(|(steps, _)| *steps > 0);
+    let held: Vec<String> = held.map(|(steps, what)| format!("{steps} {what}")).collect();
+    let held = if held.is_empty() { String::new() } else { format!(": {}", held.join(", ")) };
+    // The caveats name those that do not hold.
+    Some(format!("{} of {}{held}", job.held().count(), count(job.counted().count() as u64, "step")))
+}
+
+/// The steps that are left for the person have lines of their own.
+fn uncounted(job: &Job) -> Option<String> {
+    let kinds = [
+        (StepStatus::Already, "already so"),
+        (StepStatus::NotWork, "not work"),
+        (StepStatus::Skipped, "you took it back"),
     ];
-    let short = short.map(|(status, what)| (with(status), what)).into_iter().filter(|(steps, _)| !steps.is_empty());
-    let short: String = short
-        .map(|(steps, what)| {
-            format!("; {} {} {what}: {}", steps.len(), if steps.len() == 1 { "is" } else { "are" }, numbers(&steps))
-        })
-        .collect();
-    if !short.is_empty() {
-        return tally + &short;
+    let mut parts = Vec::new();
+    for (status, why) in kinds {
+        let steps = job.required().filter(|step| step.standing.status == status && !step.standing.is_counted());
+        let steps: Vec<usize> = steps.map(|step| step.number).collect();
+        parts.extend((!steps.is_empty()).then(|| format!("{} ({why})", numbers(&steps))));
     }
-    let held = [(StepStatus::Proven, "proven"), (StepStatus::Seen, "seen in the files")]
-        .map(|(status, what)| (with(status).len(), what));
-    let held: Vec<String> =
-        held.iter().filter(|(steps, _)| *steps > 0).map(|(steps, what)| format!("{steps} {what}")).collect();
-    format!("{tally}: {}", held.join(", "))
+    (!parts.is_empty()).then(|| format!("Not counted: {}", parts.join("; ")))
 }
 
 /// "297 tests and lint pass"
@@ -123,9 +125,26 @@ pub fn caveats(run: &Run) -> Vec<String> {
         }
     }
     let of_steps = by_caveat.into_iter().map(|(caveat, steps)| {
-        format!("{} {}: {}", if steps.len() == 1 { "step" } else { "steps" }, numbers(&steps), one_line(caveat, 500))
+        format!("{} {}: {}", if steps.len() == 1 { "step" } else { "steps" }, numbers(&steps), one_line(caveat, 900))
     });
-    of_steps.chain(lists_set_aside(&run.job, true)).collect()
+    let is_job = |step: &Step| matches!(step.source, StepSource::Plan | StepSource::TaskFile | StepSource::NamedFile);
+    let lists = run.job.steps.chunk_by(|one, other| one.list == other.list);
+    let emptied = lists.filter(|list| is_job(&list[0]) && list.iter().all(|step| !step.standing.is_counted()));
+    let emptied = emptied.map(|list| {
+        let what = if list[0].source == StepSource::Plan { "plan" } else { "task file" };
+        format!("every step of the {what} was set aside, so none of it was checked")
+    });
+    of_steps.chain(lists_set_aside(&run.job, true)).chain(emptied).collect()
+}
+
+pub fn notes_on_steps(job: &Job) -> impl Iterator<Item = String> {
+    job.required().filter_map(|step| Some(format!("step {}: {}", step.number, step.standing.note.as_ref()?)))
+}
+
+/// The concerns that the request itself called for.
+pub fn asked_for(job: &Job) -> impl Iterator<Item = String> {
+    let facts = job.concerns.iter().filter(|concern| concern.asked_for.is_some()).map(|concern| &concern.fact);
+    facts.collect::<IndexSet<_>>().into_iter().map(|fact| format!("as your request calls for, {fact}"))
 }
 
 pub fn lists_set_aside(job: &Job, are_caveats: bool) -> impl Iterator<Item = String> {

@@ -5,7 +5,7 @@ use super::text::{clip, count, listed, one_line};
 use super::{MOST_CHARACTERS, TAG, steps};
 use crate::machine::Cue;
 use crate::policy::Scope;
-use crate::run::{Breach, Outcome, Run, Status, Verdict};
+use crate::run::{Breach, Job, Outcome, Run, Status, Verdict};
 use crate::workflow::{Agent, Check, CheckKind, State, StateKind, Workflow};
 
 /// The run's main path on one line, with the current state in brackets.
@@ -70,7 +70,8 @@ fn short_opening(workflow: &Workflow, run: &Run) -> Option<String> {
     let state = run.state(workflow);
     let prompt = state.prompt.as_deref().unwrap_or_default().trim();
     let has_begun = !run.history.is_empty() || run.spent.stops > 0;
-    if has_begun || run.job.has_steps() || needs_claim(state) || prompt.len() > MOST_PROMPT {
+    let needs_lines = run.job.has_steps() && !(run.job.was_announced && run.expects_reader(workflow));
+    if has_begun || needs_lines || needs_claim(state) || prompt.len() > MOST_PROMPT {
         return None;
     }
     let checks = gated(run, state);
@@ -96,7 +97,8 @@ fn review_of_request(workflow: &Workflow, run: &Run, room: usize) -> Option<Stri
     if run.state(workflow).skip_under.is_none() || run.history.is_empty() {
         return None;
     }
-    let invitation = workflow.steps_file().map(|file| steps::invitation(file, &run.job));
+    let invitation =
+        workflow.steps_file().filter(|_| !run.job.was_read()).map(|file| steps::invitation(file, &run.job));
     let request = (!run.is_driven()).then(|| task(run, MOST_CHARACTERS.saturating_sub(room)).trim_start().to_owned());
     Some(request.into_iter().chain(invitation).collect::<Vec<_>>().join("\n\n").trim().to_owned())
 }
@@ -137,6 +139,8 @@ fn compose(workflow: &Workflow, run: &Run, cue: Cue, detail: Detail, prompt_size
     };
     let prompt = match (cue, &state.review_prompt) {
         (Cue::AnotherPass, Some(prompt)) => Some(prompt),
+        // The last look found a step open, in a state that the agent was spared.
+        (Cue::Failed, _) if lacks_steps && !run.attempts.contains_key(&state.name) => None,
         _ => state.prompt.as_ref(),
     };
     let prompt = prompt.map(|prompt| match prompt.trim().chars().count() > prompt_size {
@@ -146,12 +150,13 @@ fn compose(workflow: &Workflow, run: &Run, cue: Cue, detail: Detail, prompt_size
     let findings = verdict.map(|verdict| evidence::verdict(&steps::other_checks(workflow, verdict), detail));
     let (headline, proofs) = match (lacks_steps, cue) {
         (true, _) => (
-            format!("{headline}\n{}\n", steps::lacking(&run.job, detail.names)),
-            steps::how_to_mend(workflow, &run.job),
+            format!("{headline}\n{}\n", steps::lacking(&run.job, detail.names, false)),
+            steps::how_to_mend(workflow, &run.job, run.is_driven()),
         ),
         (false, Cue::Entered) if !state.write.is_read_only() => (
             headline,
-            steps::terms(workflow, &run.job).or_else(|| review_of_request(workflow, run, prompt_size.min(4000))),
+            steps::terms(workflow, &run.job, run.expects_reader(workflow), !run.job.was_announced)
+                .or_else(|| review_of_request(workflow, run, prompt_size.min(4000))),
         ),
         (false, _) => (headline, None),
     };
@@ -290,12 +295,15 @@ fn next_step(state: &State, cue: Cue, verdict: Option<&Verdict>) -> String {
 /// After compaction or a resume, when the agent may have lost the thread.
 pub fn reminder(workflow: &Workflow, run: &Run) -> String {
     if run.status.is_live() && run.turn.hush.is_none() {
+        // The agent may have lost the legend of lines with the rest.
+        let run = &Run { job: Job { was_announced: false, ..run.job.clone() }, ..run.clone() };
         let message = message(workflow, run, Cue::Entered);
         let has_request = review_of_request(workflow, run, 0).is_some() && run.job.lacking().next().is_none();
         return if has_request { message } else { format!("{message}{}", task(run, message.len())) };
     }
     let prompt = clip(run.state(workflow).prompt.as_deref().unwrap_or_default().trim(), 4000);
-    let proofs = steps::terms(workflow, &run.job).map_or(String::new(), |proofs| format!("\n{proofs}"));
+    let proofs = steps::terms(workflow, &run.job, run.expects_reader(workflow), true)
+        .map_or(String::new(), |proofs| format!("\n{proofs}"));
     let rest = format!("For when the user wants it carried on:\n{prompt}{proofs}\n{}", terms(workflow, run));
     format!("{}{}\n\n{rest}", resting(run), task(run, rest.len() + 400))
 }

@@ -18,6 +18,8 @@ pub struct CheckRow<'a> {
     pub is_current: bool,
     /// None for a check that was never tried.
     pub evidence: Option<&'a Evidence>,
+    #[serde(skip)]
+    is_of_steps: bool,
 }
 
 /// How many checks stand the same way.
@@ -48,6 +50,7 @@ pub fn rows<'a>(workflow: &'a Workflow, run: &'a Run) -> Vec<CheckRow<'a>> {
             outcome,
             is_current: evidence.is_some_and(|evidence| run.memory.are_alike(evidence.mark.tree.as_ref(), last_tree)),
             evidence,
+            is_of_steps: check.kind.steps().is_some(),
         }
     };
     let states = workflow.states().iter();
@@ -105,9 +108,14 @@ impl CheckRow<'_> {
         }
     }
 
+    /// Missing steps are shown among the steps.
+    pub fn missing(&self) -> &[String] {
+        self.evidence.filter(|_| !self.is_of_steps).map_or(&[], |evidence| &evidence.missing)
+    }
+
     /// How many missing things the evidence has no room to name.
     pub fn unnamed(&self) -> u64 {
-        let named = self.evidence.filter(|evidence| !evidence.missing.is_empty());
+        let named = self.evidence.filter(|_| !self.missing().is_empty());
         named.map_or(0, |evidence| evidence.missing_count.saturating_sub(evidence.missing.len() as u64))
     }
 }

@@ -122,13 +122,13 @@ pub fn remarks(verdict: &Verdict) -> Vec<String> {
 pub fn verdict(verdict: &Verdict, detail: Detail) -> String {
     let held = verdict.evidence.iter().filter(|evidence| matches!(evidence.outcome, Outcome::Passed | Outcome::Waived));
     let parts = [
+        ("Missing", lacking(verdict, detail)),
         ("Passed", held.map(line).collect::<Vec<_>>().join("\n")),
         ("Skipped", verdict.with(Outcome::Skipped).map(line).collect::<Vec<_>>().join("\n")),
         (
             "Only a warning",
             verdict.with(Outcome::Warned).map(|found| failure(found, Detail::BRIEF)).collect::<Vec<_>>().join("\n"),
         ),
-        ("Missing", lacking(verdict, detail)),
         (
             "Not tried yet",
             verdict

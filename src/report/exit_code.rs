@@ -7,6 +7,7 @@ use crate::workflow::Workflow;
 pub const ACCEPTED_WITH_CAVEAT: u8 = 15;
 
 /// A script trusts 0 and reads no caveat. So any caveat costs the 0, but for the two that a person chose.
+/// So does a step that is left for the person.
 pub fn of_run(workflow: &Workflow, run: &Run) -> u8 {
     if run.status != Status::Accepted {
         return run.status.exit_code();
@@ -22,7 +23,8 @@ pub fn of_run(workflow: &Workflow, run: &Run) -> u8 {
             evidence.outcome = Outcome::Passed;
         }
     }
-    if notice::caveats(workflow, &run).is_empty() { 0 } else { ACCEPTED_WITH_CAVEAT }
+    let is_finished = run.job.left_for_the_person().next().is_none();
+    if is_finished && notice::caveats(workflow, &run).is_empty() { 0 } else { ACCEPTED_WITH_CAVEAT }
 }
 
 /// The first task that was not accepted decides, so that a caveat hides no failure.

@@ -9,11 +9,11 @@ use super::checks::CheckRow;
 use super::evidence::{basis, outcome, sign};
 use super::graph::Graph;
 use super::runs::title_of;
-use super::steps::StepRow;
+use super::steps::{StepRow, by_urgency};
 use super::summary::{Moment, Report, Tone, capital, code_spans, file_remark};
 use super::svg;
 use super::text::{count, one_line, plain, short};
-use crate::run::{ChangedFile, Outcome, Status};
+use crate::run::{ChangedFile, Outcome, Status, StepStatus};
 use crate::workflow::Span;
 
 /// A long run's timeline is cut from the front, since its end explains the verdict.
@@ -70,24 +70,27 @@ impl Page<'_> {
 
     /// The steps that stand open, and the rest. Those that need a reader's eye come first in that choice.
     fn steps(&self) -> (Vec<&StepRow>, Vec<&StepRow>) {
-        let mut open: Vec<&StepRow> = self.report.steps.iter().collect();
-        open.sort_by_key(|step| {
-            [Tone::Bad, Tone::Doubt, Tone::Plain, Tone::Good].iter().position(|tone| *tone == step.tone())
-        });
-        let doubtful = open.iter().filter(|step| step.tone() != Tone::Good).count();
+        let mut open = by_urgency(&self.report.steps);
+        let doubtful = open.iter().filter(|step| !matches!(step.tone(), Tone::Good | Tone::Plain)).count();
         let shown = match doubtful {
             _ if open.len() <= MOST_OPEN_STEPS => open.len(),
             0 => MOST_OPEN_STEPS / 2,
             _ => doubtful.min(MOST_OPEN_STEPS),
         };
-        let mut rest = open.split_off(shown);
-        open.sort_by_key(|step| step.number);
-        rest.sort_by_key(|step| step.number);
+        let rest = open.split_off(shown);
         (open, rest)
     }
 
     fn steps_that_hold(&self) -> usize {
         self.report.steps.iter().filter(|step| step.status.holds()).count()
+    }
+
+    fn steps_counted(&self) -> usize {
+        self.report.steps.iter().filter(|step| step.is_counted).count()
+    }
+
+    fn steps_left_for_the_person(&self) -> usize {
+        self.report.steps.iter().filter(|step| step.status == StepStatus::Person).count()
     }
 
     fn files(&self) -> (&[ChangedFile], &[ChangedFile]) {
@@ -105,11 +108,6 @@ impl Page<'_> {
 
     fn by_state(&self) -> impl Iterator<Item = &[CheckRow<'_>]> {
         self.report.checks.chunk_by(|one, other| one.state == other.state)
-    }
-
-    fn sections(&self) -> [(&'static str, &[String]); 3] {
-        let report = self.report;
-        [("Process", &report.process), ("Blockers", &report.blockers), ("Side effects", &report.side_effects)]
     }
 
     fn length(&self) -> Option<Span> {

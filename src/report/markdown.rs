@@ -2,8 +2,8 @@
 
 use super::checks::CheckRow;
 use super::evidence::{basis, outcome, sign};
-use super::steps::StepRow;
-use super::summary::{Report, Tone, capital, code_spans, file_remark};
+use super::steps::{StepRow, by_urgency};
+use super::summary::{Report, capital, code_spans, file_remark};
 use super::text::{one_line, plain, short};
 use crate::run::{Basis, ChangedFile, Outcome};
 use crate::workflow::Span;
@@ -14,29 +14,30 @@ const MOST_FILES: usize = 50;
 const MOST_STEP_BYTES: usize = 30_000;
 
 pub fn report(report: &Report) -> String {
-    let mut parts =
-        vec![format!("# agnt: {}", escape(&report.label)), format!("**{}**", prose(&capital(&report.headline)))];
+    let mut parts = vec![format!("# agnt: {}", escape(&report.label))];
+    // The heading has said that much.
+    let rest = ["accepted. ", "accepted, with caveats. "].iter().find_map(|said| report.headline.strip_prefix(said));
+    parts.push(format!("**{}**", prose(&capital(rest.unwrap_or(&report.headline)))));
     parts.extend(report.why.iter().map(|why| format!("**Why:** {}.", prose(why))));
     parts.extend((!report.unmet.is_empty()).then(|| bullets(&report.unmet)));
     parts.extend(report.next.iter().map(|next| format!("**Needed from you:** {}", prose(next))));
     parts.extend((!report.steps.is_empty()).then(|| format!("## Steps\n\n{}", steps(&report.steps))));
     parts.extend((!report.caveats.is_empty()).then(|| format!("## Caveats\n\n{}", bullets(&report.caveats))));
-    parts.extend(report.files.map(|changed| format!("## Changed files\n\n{}", files(changed))));
+    parts.extend((!report.notes.is_empty()).then(|| format!("## Notes\n\n{}", bullets(&report.notes))));
+    let changed = report.files.filter(|changed| !changed.is_empty());
+    parts.extend(changed.map(|changed| format!("## Changed files\n\n{}", files(changed))));
     parts.extend(report.closing_words.iter().map(|words| {
         format!("## The agent's closing words\n\nThese are its own, and nothing has checked them.\n\n{}", fenced(words))
     }));
-    parts.extend(report.task_within(2000).map(|task| format!("## Task\n\n{}", fenced(&task))));
+    parts.extend(report.task_within(2000).map(|task| match report.steps.is_empty() {
+        true => format!("## Task\n\n{}", fenced(&task)),
+        false => format!("<details><summary>The task, as it was given</summary>\n\n{}\n\n</details>", fenced(&task)),
+    }));
     parts.push(format!("## Outcome\n\n**Path:** {}", code(&report.pipeline)));
     parts.push(checks(&report.checks));
     parts.extend(evidence(&report.checks));
-    for (heading, lines) in
-        [("Process", &report.process), ("Blockers", &report.blockers), ("Side effects", &report.side_effects)]
-    {
-        parts.push(format!("## {heading}"));
-        parts.push(if lines.is_empty() { "None on record.".into() } else { bullets(lines) });
-    }
-    parts.push("## Transitions".into());
-    parts.push(transitions(report));
+    parts.extend(report.record().into_iter().map(|(heading, lines)| format!("## {heading}\n\n{}", bullets(lines))));
+    parts.extend((!report.transitions.is_empty()).then(|| format!("## Transitions\n\n{}", transitions(report))));
     let (contract, cost) =
         (report.contract, report.cost_usd.map_or(String::new(), |cost| format!(" Model cost: ${cost:.2}.")));
     parts.push(format!(
@@ -55,21 +56,20 @@ fn steps(steps: &[StepRow]) -> String {
     let row = |step: &StepRow| {
         let proof: Vec<String> = step.proof.iter().map(|line| code(line)).collect();
         let status = format!("{} {}", step.sign(), prose(&step.result()));
-        [step.number.to_string(), prose(&step.title()), proof.join("<br>"), status]
+        let details = step.details().into_iter().map(|line| format!("<br><sub>{}</sub>", prose(&line)));
+        [step.number.to_string(), prose(&step.title()) + &details.collect::<String>(), proof.join("<br>"), status]
     };
-    let mut rows: Vec<(&StepRow, [String; 4])> = steps.iter().map(|step| (step, row(step))).collect();
-    rows.sort_by_key(|(step, _)| step.tone() == Tone::Good);
     let mut bytes = 0;
-    rows.retain(|(_, cells)| {
+    let fits = |cells: &[String; 4]| {
         bytes += cells.iter().map(String::len).sum::<usize>();
         bytes <= MOST_STEP_BYTES
-    });
-    rows.sort_by_key(|(step, _)| step.number);
+    };
+    let rows: Vec<[String; 4]> = by_urgency(steps).into_iter().map(row).take_while(fits).collect();
     let rest = match steps.len() - rows.len() {
         0 => String::new(),
         more => format!("\n\n{more} more are in the HTML and JSON reports."),
     };
-    table(["No.", "Step", "Proof", "Result"], rows.into_iter().map(|(_, cells)| cells)) + &rest
+    table(["No.", "Step", "Proof", "Result"], rows.into_iter()) + &rest
 }
 
 fn files(files: &[ChangedFile]) -> String {
@@ -78,7 +78,7 @@ fn files(files: &[ChangedFile]) -> String {
     };
     let mut lines: Vec<String> = files.iter().take(MOST_FILES).map(line).collect();
     lines.extend((files.len() > MOST_FILES).then(|| format!("- and {} more", files.len() - MOST_FILES)));
-    if lines.is_empty() { "None.".into() } else { lines.join("\n") }
+    lines.join("\n")
 }
 
 fn checks(rows: &[CheckRow]) -> String {
@@ -87,7 +87,9 @@ fn checks(rows: &[CheckRow]) -> String {
     }
     let row = |row: &CheckRow| {
         let aged = if row.is_stale() { " on an earlier tree" } else { "" };
-        let found = row.evidence.map_or(String::new(), |evidence| format!(": {}", prose(&evidence.summary)));
+        // What failed is said at the top.
+        let said_here = row.evidence.filter(|_| !matches!(row.outcome, Outcome::Failed | Outcome::Undetermined));
+        let found = said_here.map_or(String::new(), |evidence| format!(": {}", prose(&evidence.summary)));
         // "Proven" must not stand beside a check that did not pass.
         let rests_on = if row.outcome == Outcome::Passed || row.basis != Basis::Proven { basis(row.basis) } else { "" };
         [
@@ -121,7 +123,7 @@ fn details(row: &CheckRow) -> Option<String> {
         Some(format!("time: {}, taking {}", evidence.time.strftime("%F %T UTC"), Span::millis(evidence.millis))),
         evidence.log.as_ref().map(|log| format!("log: {}", code(log))),
     ];
-    let missing = evidence.missing.iter().map(|name| format!("missing: {}", code(name)));
+    let missing = row.missing().iter().map(|name| format!("missing: {}", code(name)));
     let missing = missing.chain((row.unnamed() > 0).then(|| format!("and {} more", row.unnamed())));
     let lines = missing.chain(evidence.notes.iter().map(|note| prose(note))).chain(facts.into_iter().flatten());
     let body = lines.map(|line| format!("- {line}")).collect::<Vec<_>>().join("\n");
@@ -130,9 +132,6 @@ fn details(row: &CheckRow) -> Option<String> {
 }
 
 fn transitions(report: &Report) -> String {
-    if report.transitions.is_empty() {
-        return "The run has not left its first state.".into();
-    }
     let row = |step: &crate::run::Move| {
         let passed: Vec<String> = step.passed.iter().map(|name| code(name)).collect();
         let tree = step.tree.as_ref().map_or(String::new(), |tree| code(short(tree)));

@@ -1,6 +1,6 @@
 //! All wording: what the agent is told, what a person is told, and the reports.
 
-mod acceptance;
+pub mod acceptance;
 pub mod brief;
 pub mod checks;
 pub mod concerns;
@@ -11,6 +11,7 @@ pub mod html;
 pub mod markdown;
 pub mod notice;
 pub mod prompt;
+pub mod reader;
 pub mod refusal;
 pub mod runs;
 pub mod secrets;

@@ -10,7 +10,7 @@ use super::{acceptance, steps};
 use crate::machine::{NoClaim, Unfit};
 use crate::run::Off;
 use crate::run::{Basis, Halt, Outcome, Run, Spend, Status, StepStatus};
-use crate::workflow::{CheckKind, Span, StartMode, Workflow};
+use crate::workflow::{Check, CheckKind, Span, StartMode, Workflow};
 
 const MOST_LINES: usize = 12;
 const MOST_NOTES: usize = 5;
@@ -18,18 +18,35 @@ const UNCOVERED: &str = "no check passed, since none covers these files";
 
 /// How a run that is halted or has ended stands, in full.
 pub fn outcome(workflow: &Workflow, run: &Run) -> String {
+    let mut of_steps = Vec::new();
+    if run.status != Status::Accepted && run.job.most_held.is_some() && run.job.lacking().next().is_some() {
+        of_steps.push(format!("{}.\n{}", steps::progress(&run.job), steps::lacking(&run.job, MOST_LINES, true)));
+    }
+    of_steps.extend(steps::left_for_the_person(&run.job).into_iter().take(MOST_LINES));
+    outcome_with(workflow, run, of_steps, acceptance::notes_on_steps(&run.job).collect())
+}
+
+/// The same with every step in it, each beside its note.
+pub fn outcome_with_all_steps(workflow: &Workflow, run: &Run) -> String {
+    let heading = if run.status == Status::Accepted { "Steps".into() } else { steps::progress(&run.job) };
+    let table = run.job.has_steps().then(|| format!("{heading}:\n{}", steps::table(&run.job)));
+    outcome_with(workflow, run, Vec::from_iter(table), Vec::new())
+}
+
+fn outcome_with(workflow: &Workflow, run: &Run, of_steps: Vec<String>, notes_on_steps: Vec<String>) -> String {
     let mut lines = vec![format!("agnt: {}", headline(workflow, run)), pipeline(workflow, run)];
     lines.extend(why(workflow, run).map(|why| format!("Why: {why}")));
     if let Some(verdict) = run.verdict.as_ref().filter(|_| shows_verdict(run)) {
         lines.push(indent(&evidence::lacking(&steps::other_checks(workflow, verdict), Detail::BRIEF), "  "));
     }
-    if run.status != Status::Accepted && run.job.most_held.is_some() && run.job.lacking().next().is_some() {
-        lines.push(format!("{}.\n{}", steps::progress(&run.job), steps::lacking(&run.job, MOST_LINES)));
-    }
-    let apart = caveats_apart(workflow, run);
+    lines.extend(of_steps);
+    let apart = match run.status {
+        Status::Accepted => caveats_apart(workflow, run),
+        _ => acceptance::caveats(run),
+    };
     lines.extend(apart.iter().take(MOST_LINES).map(|caveat| format!("Caveat: {caveat}.")));
     lines.extend((apart.len() > MOST_LINES).then(|| format!("The report has {} more.", apart.len() - MOST_LINES)));
-    lines.extend(notes(workflow, run));
+    lines.extend(notes(workflow, run, notes_on_steps));
     let state = run.state(workflow);
     lines.extend(
         state
@@ -58,7 +75,7 @@ pub fn at_stop(workflow: &Workflow, run: &Run) -> String {
     }
     [format!("agnt: {}", headline(workflow, run))]
         .into_iter()
-        .chain(notes(workflow, run))
+        .chain(notes(workflow, run, Vec::new()))
         .collect::<Vec<_>>()
         .join("\n")
 }
@@ -77,20 +94,21 @@ pub fn moved(workflow: &Workflow, run: &Run) -> String {
     }
 }
 
-fn notes(workflow: &Workflow, run: &Run) -> Vec<String> {
+fn notes(workflow: &Workflow, run: &Run, on_steps: Vec<String>) -> Vec<String> {
     let mut lines: Vec<String> =
         acceptance::lists_set_aside(&run.job, false).map(|note| format!("Note: {note}.")).collect();
+    let notes_of = |is_wanted: &dyn Fn(&Check) -> bool| -> Vec<String> {
+        let checks = workflow.checks().filter(|check| is_wanted(check) && !check.is_settled_by_one_pass());
+        checks.filter_map(|check| run.latest(&check.id)).flat_map(|evidence| evidence.notes.clone()).collect()
+    };
+    let mut notes: IndexSet<String> = notes_of(&|check| check.kind.steps().is_some()).into_iter().collect();
     // A passed check's notes are where an edited assertion shows, and few open the report of a success.
-    let tests = workflow.checks().filter(|check| {
-        (check.kind.test_options().is_some() || matches!(check.kind, CheckKind::Run(_)))
-            && !check.is_settled_by_one_pass()
-    });
-    let notes: IndexSet<&String> =
-        tests.filter_map(|check| run.latest(&check.id)).flat_map(|evidence| &evidence.notes).collect();
     if run.status == Status::Accepted {
-        lines.extend(notes.iter().take(MOST_NOTES).map(|note| format!("Note: {}", one_line(note, 300))));
-        lines.extend((notes.len() > MOST_NOTES).then(|| format!("The report has {} more.", notes.len() - MOST_NOTES)));
+        notes.extend(on_steps.into_iter().chain(acceptance::asked_for(&run.job)));
+        notes.extend(notes_of(&|check| check.kind.test_options().is_some() || matches!(check.kind, CheckKind::Run(_))));
     }
+    lines.extend(notes.iter().take(MOST_NOTES).map(|note| format!("Note: {}", one_line(note, 300))));
+    lines.extend((notes.len() > MOST_NOTES).then(|| format!("The report has {} more.", notes.len() - MOST_NOTES)));
     lines
 }
 
@@ -145,6 +163,7 @@ pub fn label(workflow: &Workflow, run: &Run) -> String {
         Status::Accepted if proof(run).is_none() => "accepted, no check passed".into(),
         Status::Accepted if !changed_judges(workflow, run).is_empty() => "accepted, protected file changed".into(),
         Status::Accepted if !caveats(workflow, run).is_empty() => "accepted, partly unverified".into(),
+        Status::Accepted if run.job.left_for_the_person().next().is_some() => "accepted, part is left for you".into(),
         status => status.name().into(),
     }
 }
@@ -195,7 +214,8 @@ pub fn caveats(workflow: &Workflow, run: &Run) -> Vec<String> {
     caveats.extend(of_checks.into_iter().cloned());
     caveats.extend(acceptance::caveats(run));
     let has_passing_tests = run.evidence.iter().any(|evidence| evidence.tests_passed.is_some_and(|tests| tests > 0));
-    if run.status == Status::Accepted && proof(run).is_none() && !has_passing_tests {
+    // An override has said that already.
+    if run.status == Status::Accepted && proof(run).is_none() && !has_passing_tests && run.overrides.is_empty() {
         let unchecked = "no check passed, so this rests on the agent's word alone";
         caveats.push(if run.is_uncovered() { UNCOVERED } else { unchecked }.into());
     }

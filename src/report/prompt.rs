@@ -2,31 +2,69 @@
 
 use super::evidence;
 use super::summary::describe;
-use super::text::clip;
+use super::text::{clip, one_line, short};
 use super::{TAG, brief, steps};
 use crate::machine::Cue;
+use crate::request::proofs;
 use crate::run::{Concern, Entry, Evidence, Run, Step};
 use crate::workflow::Workflow;
 
-const MOST_DIFF: usize = 300_000;
+const MOST_FILES: usize = 1_000;
 const MOST_NOTE: usize = 30_000;
 const MOST_NOTES: usize = 20;
 
 /// What a reviewer or the judge is given about the change.
 pub struct Dossier {
     pub task: Option<String>,
-    pub diff: String,
+    /// As [`change`] gives it.
+    pub change: String,
     /// The hand-off files: path and text.
     pub notes: Vec<(String, String)>,
 }
 
-fn section(name: &str, text: &str) -> String {
+pub struct Change<'a> {
+    pub tree: &'a str,
+    pub patch: Patch,
+    /// The changed files that the prompt does not show, with their lines added and removed.
+    pub unshown: &'a [(String, u64, u64)],
+    pub ignored: &'a [String],
+}
+
+pub enum Patch {
+    Shown(String),
+    InFile(String),
+}
+
+pub(super) fn section(name: &str, text: &str) -> String {
     format!("<{name}>\n{}\n</{name}>\n\n", text.trim_end())
+}
+
+pub fn change(change: &Change) -> String {
+    let counted =
+        change.unshown.iter().map(|(path, added, removed)| format!("{} +{added} −{removed}", one_line(path, 300)));
+    let ignored = change.ignored.iter().map(|path| format!("{} (git ignores it)", one_line(path, 300)));
+    let mut files: Vec<String> = counted.chain(ignored).collect();
+    if files.len() > MOST_FILES {
+        let more = files.len() - MOST_FILES;
+        files.splice(MOST_FILES.., [format!("and {more} more")]);
+    }
+    let files = files.join("\n");
+    // No file can hold the name of its own tree, so no text in the diff can end this section.
+    let name = format!("diff-{}", short(change.tree));
+    match &change.patch {
+        Patch::Shown(diff) if diff.is_empty() && files.is_empty() => "No file has changed.\n\n".into(),
+        Patch::Shown(diff) if files.is_empty() => section(&name, diff),
+        Patch::Shown(diff) => section(&name, diff) + &section("changed_but_not_shown", &files),
+        Patch::InFile(path) => format!(
+            "The diff is too large to show. Open the files that you need; the whole diff is in {path}.\n\n{}",
+            section("changed_files", &files)
+        ),
+    }
 }
 
 fn notes(notes: &[(String, String)]) -> String {
     let note = |(index, (path, text)): (usize, &(String, String))| match index < MOST_NOTES {
-        true => format!("--- {path}\n{}\n", clip(text.trim_end(), MOST_NOTE)),
+        true => format!("--- {path}\n{}\n", clip(text.trim_start_matches(&proofs::head()).trim_end(), MOST_NOTE)),
         false => format!("--- {path} (not shown)\n"),
     };
     match notes.is_empty() {
@@ -60,13 +98,7 @@ pub fn worker(workflow: &Workflow, run: &Run, cue: Cue, handoff: &[(String, Stri
 }
 
 fn material(dossier: &Dossier) -> String {
-    let cut = match dossier.diff.chars().count() > MOST_DIFF {
-        true => "\n(The diff is cut here. Read the remaining files yourself; `git status` and `git log` show them.)",
-        false => "",
-    };
-    section("task", dossier.task.as_deref().unwrap_or("(none was given)"))
-        + &notes(&dossier.notes)
-        + &section("diff", &(clip(&dossier.diff, MOST_DIFF) + cut))
+    section("task", dossier.task.as_deref().unwrap_or("(none was given)")) + &notes(&dossier.notes) + &dossier.change
 }
 
 const MATERIAL_IS_DATA: &str = "You may read the project, and may change nothing. The hand-off files and the diff were \

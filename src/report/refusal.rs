@@ -115,7 +115,7 @@ pub fn checks_first(waiting: &Objection, workflow: &Workflow, job: &Job, verdict
         true => request::lacking_before_shipping(job).map(|step| format!("✗ step {}", steps::line(step))).collect(),
         false => Vec::new(),
     };
-    let how = steps::how_to_mend(workflow, job).filter(|_| !open.is_empty());
+    let how = steps::how_to_mend(workflow, job, false).filter(|_| !open.is_empty());
     let checks = evidence::lacking(&steps::other_checks(workflow, verdict), Detail { names: 15, excerpts: true });
     let missing = [checks].into_iter().chain(open).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n");
     format!(

@@ -74,7 +74,7 @@ impl Row {
             task: title(run),
             started: run.started,
             steps_held: run.job.held().count(),
-            steps: run.job.required().count(),
+            steps: run.job.counted().count(),
             size: diff.map(Size::of),
             branch: branch(run, diff).map(str::to_owned),
             commit: diff.and_then(|diff| diff.commit.clone()),

@@ -14,6 +14,13 @@ pub fn written(file: &str, workflow: &Workflow, checks: &[Found]) -> Vec<String>
     let mut lines = vec![format!("Wrote {file} (template `{}`): {}", workflow.name, path.join(" → "))];
     lines.extend(checks.iter().map(check));
     lines.extend(workflow.setup.iter().map(|setup| format!("  setup: {setup} (for a new worktree)")));
+    if workflow.proving_steps().any(|options| options.reader.is_some()) {
+        lines.push(format!(
+            "  reader: at a stop, a second process of your agent compares the change with your request.\n\
+             \x20         That is one more model session on your account: about 2,000 tokens, plus the request, the\n\
+             \x20         diff and any file it opens. Small jobs skip it. To do without, delete \"reader\" in {file}."
+        ));
+    }
     if needs::of(workflow, false).iter().any(|needed| needed.need == Need::OwnAddress) {
         lines.push(format!("warning: put your service's URL and your deploy command in {file} before the first run."));
     }

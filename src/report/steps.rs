@@ -4,18 +4,15 @@ use serde::Serialize;
 
 use super::TAG;
 use super::summary::Tone;
-use super::text::{count, one_line};
+use super::text::{clip, count, indent, one_line, plain};
+use crate::proof::Doubt;
 use crate::request::MOST_STEPS;
-use crate::run::{Job, Outcome, Step, StepSource, StepStatus, Verdict};
+use crate::request::proofs::LEGEND;
+use crate::run::{Job, NoReading, Outcome, Run, Step, StepSource, StepStatus, StepVerdict, Verdict};
 use crate::workflow::{Agent, Check, CheckId, Workflow};
 
-const PROOFS: &str = "  test: NAME — a test for this step alone, which passes now and fails without the step
-  run: COMMAND — it only reads or starts as one of the checks does, exits 0 now, and did not before
-  file: PATH contains `TEXT`, or gone: `TEXT` from GLOB — for a step that no test could show, such as a refactor
-  check: committed (or pushed, pr, ci)";
-
-const NO_PROOFS: &str = "These prove nothing, and the user is told so: `word: WHY` (done or already so, but it cannot be shown), \
-    `skip: \"THE USER'S WORDS\"` (they took it back), `blocked: WHY`.";
+pub const READ_LATER: &str = "a reader goes through the request when the work is claimed and the checks hold";
+const MOST_DETAIL_LINES: usize = 8;
 
 #[derive(Serialize)]
 pub struct StepRow {
@@ -27,58 +24,124 @@ pub struct StepRow {
     pub proof: Vec<String>,
     pub finding: Option<String>,
     pub caveat: Option<String>,
+    pub note: Option<String>,
+    pub taken_as: Option<String>,
+    #[serde(skip)]
+    is_awaited: bool,
+    #[serde(skip)]
+    pub is_counted: bool,
 }
 
 pub fn rows(job: &Job) -> Vec<StepRow> {
     job.required().map(StepRow::of).collect()
 }
 
+/// What is missing, then what is left for the person, then what is in doubt, then the rest.
+pub fn by_urgency(rows: &[StepRow]) -> Vec<&StepRow> {
+    let order = [Tone::Bad, Tone::Person, Tone::Doubt];
+    let mut rows = Vec::from_iter(rows);
+    rows.sort_by_key(|row| order.iter().position(|tone| *tone == row.tone()).unwrap_or(order.len()));
+    rows
+}
+
 impl StepRow {
     fn of(step: &Step) -> Self {
         let Step { number, text, detail, source, standing, .. } = step.clone();
-        let (status, mut proof, finding, caveat) = (standing.status, standing.proof, standing.finding, standing.caveat);
+        let mut proof = standing.proof;
         proof.dedup();
-        Self { number, text, detail, source, status, proof, finding, caveat }
+        Self {
+            number,
+            text,
+            detail,
+            source,
+            status: standing.status,
+            proof,
+            finding: standing.finding,
+            caveat: standing.caveat,
+            note: standing.note,
+            taken_as: standing.taken_as,
+            is_awaited: standing.awaits_last_look,
+            is_counted: step.standing.is_counted(),
+        }
     }
 
     pub fn sign(&self) -> &'static str {
-        match self.status {
-            status if status.holds() => "✓",
-            StepStatus::Open if self.finding.is_none() => "·",
-            StepStatus::Open | StepStatus::Blocked => "✗",
-            _ => "!",
+        match self.tone() {
+            _ if self.status.holds() => "✓",
+            Tone::Bad => "✗",
+            Tone::Person => "→",
+            Tone::Plain => "·",
+            Tone::Good | Tone::Doubt => "!",
         }
     }
 
     pub fn tone(&self) -> Tone {
-        match self.sign() {
-            "✓" if self.caveat.is_none() => Tone::Good,
-            "✗" => Tone::Bad,
-            "·" => Tone::Plain,
+        match self.status {
+            StepStatus::Open if self.finding.is_none() || self.is_awaited => Tone::Plain,
+            StepStatus::Open | StepStatus::Blocked => Tone::Bad,
+            StepStatus::Person => Tone::Person,
+            _ if !self.is_counted => Tone::Plain,
+            status if status.holds() && self.caveat.is_none() => Tone::Good,
             _ => Tone::Doubt,
         }
     }
 
     pub fn title(&self) -> String {
-        let whose = if self.source == StepSource::Agent { " (the agent's own step)" } else { "" };
-        format!("{}{whose}", one_line(&self.text, 200))
+        let whose = match self.source {
+            StepSource::Agent => " (the agent's own step)",
+            StepSource::Ticked => " (a box that the agent ticked)",
+            _ => "",
+        };
+        format!("{}{whose}", title(&self.text, self.source))
     }
 
-    /// Its status with the remark, which for a doubtful step says the status too.
+    /// The first lines of what is nested under it.
+    pub fn details(&self) -> Vec<String> {
+        details(&self.detail)
+    }
+
+    /// Its status with the remark.
     pub fn result(&self) -> String {
         match self.remark() {
             remark if remark.is_empty() => self.status.name().to_owned(),
-            remark if self.status.holds() || self.status == StepStatus::Blocked => {
-                format!("{}: {remark}", self.status.name())
-            }
-            remark => remark,
+            remark if self.status == StepStatus::Open => remark,
+            remark => format!("{}: {remark}", self.status.name()),
         }
     }
 
-    /// What agnt made of its lines.
+    /// What agnt made of it. Its caveat stands with the others.
     pub fn remark(&self) -> String {
-        one_line(&[&self.finding, &self.caveat].into_iter().flatten().cloned().collect::<Vec<_>>().join("; "), 400)
+        let taken_as = self.taken_as.as_ref().map(|kind| format!("taken as {kind}"));
+        let parts = [&self.finding, &self.note, &taken_as].into_iter().flatten().filter(|part| !part.is_empty());
+        one_line(&Vec::from_iter(parts.map(|part| part.trim_end_matches('.'))).join("; "), 700)
     }
+}
+
+fn title(text: &str, source: StepSource) -> String {
+    let text = one_line(text, 200);
+    if source == StepSource::Reader { format!("\"{text}\"") } else { text }
+}
+
+fn details(detail: &str) -> Vec<String> {
+    let written = || detail.lines().filter(|line| !line.trim().is_empty());
+    let mut lines: Vec<String> = written().take(MOST_DETAIL_LINES).map(|line| clip(&plain(line.trim()), 200)).collect();
+    lines.extend(written().nth(MOST_DETAIL_LINES).map(|_| "…".to_owned()));
+    lines
+}
+
+/// `line`, with the step's details under it.
+fn with_details(line: String, step: &Step) -> String {
+    format!("{line}\n{}", indent(&details(&step.detail).join("\n"), "      ")).trim_end().to_owned()
+}
+
+pub fn no_reading(failed: &NoReading) -> String {
+    format!("no reader went through the request: {}", failed.why.trim_end_matches('.'))
+}
+
+pub fn left_for_the_person(job: &Job) -> Vec<String> {
+    let line =
+        |step: &Step| with_details(format!("Left for you: {} {}", step.number, title(&step.text, step.source)), step);
+    job.left_for_the_person().map(line).collect()
 }
 
 pub fn oversized(steps: usize) -> String {
@@ -86,25 +149,29 @@ pub fn oversized(steps: usize) -> String {
 }
 
 pub fn holding(job: &Job) -> String {
-    let asked = job.required().filter(|step| step.source != StepSource::Agent).count();
+    let asked = job.required().filter(|step| step.source.is_listed_by_the_person()).count();
     format!("agnt: holding this run to your {}.", count(asked as u64, "step"))
 }
 
 pub fn progress(job: &Job) -> String {
-    let (held, all) = (job.held().count(), job.required().count());
+    let (held, all) = (job.held().count(), job.counted().count());
     format!("{held} of {} {}", count(all as u64, "step"), if all == 1 { "holds" } else { "hold" })
 }
 
 /// A step that is lacking.
 pub fn line(step: &Step) -> String {
-    let finding = one_line(step.standing.finding.as_deref().unwrap_or("no proof yet"), 400);
+    let finding = one_line(step.standing.finding.as_deref().unwrap_or("no proof yet"), 700);
     let blocked = if step.standing.status == StepStatus::Blocked { "blocked: " } else { "" };
-    format!("{} {} — {blocked}{finding}", step.number, one_line(&step.text, 200))
+    format!("{} {} — {blocked}{finding}", step.number, title(&step.text, step.source))
 }
 
 /// The first `most` of the steps that are lacking, and the numbers of the others.
-pub fn lacking(job: &Job, most: usize) -> String {
-    let mut lines: Vec<String> = job.to_do().take(most).map(|step| format!("  ✗ {}", line(step))).collect();
+pub fn lacking(job: &Job, most: usize, shows_details: bool) -> String {
+    let entry = |step: &Step| match format!("  ✗ {}", line(step)) {
+        line if shows_details => with_details(line, step),
+        line => line,
+    };
+    let mut lines: Vec<String> = job.to_do().take(most).map(entry).collect();
     let others: Vec<usize> = job.to_do().skip(most).map(|step| step.number).collect();
     if !others.is_empty() {
         lines.push(format!("  ✗ and {} more: {}. `agnt state` shows them.", others.len(), numbers(&others)));
@@ -112,11 +179,12 @@ pub fn lacking(job: &Job, most: usize) -> String {
     lines.join("\n")
 }
 
-/// Every step, with its proof under it.
+/// Every step, with its details and its proof under it.
 pub fn table(job: &Job) -> String {
-    let mut lines = vec![format!("{}:", progress(job))];
-    for row in rows(job) {
+    let mut lines = Vec::new();
+    for row in by_urgency(&rows(job)) {
         lines.push(format!("  {} {} {} — {}", row.sign(), row.number, row.title(), row.result()));
+        lines.extend(row.details().iter().map(|detail| format!("      | {detail}")));
         lines.extend(row.proof.iter().map(|proof| format!("      {proof}")));
     }
     lines.join("\n")
@@ -131,22 +199,13 @@ pub fn numbers(numbers: &[usize]) -> String {
     numbers.chunk_by(|one, next| one + 1 == *next).map(stretch).collect::<Vec<_>>().join(", ")
 }
 
-/// A concern that has its reason. `is_own_line` is for a `word:`, `skip:` or `not steps:`.
-pub fn explained(status: StepStatus, fact: &str, is_own_line: bool, reason: &str) -> String {
+/// A concern that has its reason.
+pub fn explained(doubt: &Doubt, reason: &str) -> String {
     let reason = one_line(reason, 200);
-    match status {
-        StepStatus::Skipped => format!("skipped, because you said \"{reason}\""),
-        _ if is_own_line => format!("only the agent's word: \"{reason}\""),
-        _ => format!("{fact}; the agent says \"{reason}\""),
-    }
-}
-
-pub fn unexplained(status: StepStatus, fact: &str, is_own_line: bool) -> String {
-    match status {
-        StepStatus::Skipped => "it is skipped; do it, unless those words really take it back".into(),
-        StepStatus::Blocked => "it is said to be blocked; do it if there is any way".into(),
-        _ if is_own_line => "`word:` is no proof; give one if there is any".into(),
-        _ => fact.to_owned(),
+    match doubt.kind {
+        "skip" => format!("skipped, because you said \"{reason}\""),
+        "word" => format!("only the agent's word: \"{reason}\""),
+        _ => format!("{}; the agent says \"{reason}\"", doubt.fact),
     }
 }
 
@@ -174,7 +233,7 @@ pub fn other_checks(workflow: &Workflow, verdict: &Verdict) -> Verdict {
     Verdict { evidence: others.cloned().collect(), ..verdict.clone() }
 }
 
-fn way_out_of_list(job: &Job) -> &'static str {
+fn way_out_of_list(job: &Job, when: &str) -> String {
     let is_bare = |step: &Step| step.standing.proof.is_empty() && !step.standing.status.holds();
     let may_be_talk = |list: &[Step]| {
         matches!(list[0].source, StepSource::Prompt | StepSource::NamedFile)
@@ -182,55 +241,95 @@ fn way_out_of_list(job: &Job) -> &'static str {
             && list.iter().all(is_bare)
     };
     match job.steps.chunk_by(|one, other| one.list == other.list).any(may_be_talk) {
-        true => "\nIf the list was never work to do (a log, some observations), write `not steps: WHY` there instead.",
-        false => "",
+        true => {
+            format!("\nIf the list is not work to do (a log, some observations), write `not steps: WHY` there{when}.")
+        }
+        false => String::new(),
     }
 }
 
-/// For an agent that is about to work; none if no step is open.
-pub fn terms(workflow: &Workflow, job: &Job) -> Option<String> {
+/// For an agent that is about to work; none if no step is open. The steps file has the legend of lines too.
+pub fn terms(workflow: &Workflow, job: &Job, expects_reader: bool, gives_legend: bool) -> Option<String> {
     let file = workflow.steps_file().filter(|_| job.lacking().next().is_some())?;
+    let steps = count(job.required().count() as u64, "step");
+    if expects_reader {
+        return Some(format!(
+            "agnt holds this work to the request's {steps}. When you end your turn, a second reader compares your \
+             change with the request. You do not have to write anything for it."
+        ));
+    }
     let which = if job.portion.is_some() { "each of the open steps above" } else { "each one" };
+    let legend = match gives_legend {
+        true => format!(":\n{LEGEND}{}", way_out_of_list(job, " before you change anything")),
+        false => ".".to_owned(),
+    };
     Some(format!(
-        "agnt holds this work to the {} in {file}. Do {which}, and put a line under it there that shows it done:\n{PROOFS}\n{NO_PROOFS}{}",
-        count(job.required().count() as u64, "step"),
-        way_out_of_list(job)
+        "agnt holds this work to the {steps} in {file}. Do {which}, and put a line under it there that shows it done{legend}"
     ))
 }
 
-/// For a job in prose, which has steps only if the agent lists them.
+/// For a job in prose, which without a reader has steps only if the agent lists them.
 pub fn invitation(file: &str, job: &Job) -> String {
     format!(
         "If that asks for several things, list them in {file}, numbered from {}, each with a line under it that shows it done. \
-         agnt then checks each one:\n{PROOFS}",
+         agnt then checks each one:\n{LEGEND}",
         job.steps.len() + 1
     )
 }
 
-pub fn forewarning(workflow: &Workflow, job: &Job, host: Agent) -> String {
+pub fn forewarning(workflow: &Workflow, run: &Run, host: Agent) -> String {
+    let expects_reader = run.expects_reader(workflow);
+    let how_to_read = super::brief::how_to_read(host).filter(|_| !expects_reader);
     format!(
         "{TAG} This comes from agnt, the project's workflow gate. It applies only if you change files for this request.\n{}{}",
-        terms(workflow, job).unwrap_or_default(),
-        super::brief::how_to_read(host).map_or(String::new(), |how| format!("\n{how}"))
+        terms(workflow, &run.job, expects_reader, true).unwrap_or_default(),
+        how_to_read.map_or(String::new(), |how| format!("\n{how}"))
     )
 }
 
 /// For an agent that is sent back; none if no step is open.
-pub fn how_to_mend(workflow: &Workflow, job: &Job) -> Option<String> {
+pub fn how_to_mend(workflow: &Workflow, job: &Job, is_fresh: bool) -> Option<String> {
     let file = workflow.steps_file().filter(|_| job.lacking().next().is_some())?;
-    let open = || job.concerns.iter().filter(|concern| concern.check.is_none() && concern.reason.is_none());
-    let again = match open().any(|concern| concern.is_own_line) {
-        true => "\nSuch a line that you leave in place is not sent back again.",
-        false => "",
-    };
-    let reason = match open().any(|concern| !concern.is_own_line) {
-        true => {
-            "\nIf a proof that is doubted above is the best there can be, say why with `agnt claim done \"REASON\"`. The user is told that too."
-        }
-        false => "",
-    };
-    Some(format!(
-        "Do each of those steps that is not done, and put a line under it in {file}:\n{PROOFS}\n{NO_PROOFS}{again}{reason}{}",
-        way_out_of_list(job)
-    ))
+    let reading = job.reading.as_ref().filter(|_| job.was_read());
+    let opinion = |step: &Step| reading?.opinion_on(step).filter(|opinion| !opinion.is_carried);
+    let awaits_check = |step: &&Step| step.standing.proof.last().is_some_and(|line| line.starts_with("check:"));
+    let is_missing = |step: &&Step| opinion(step).is_some_and(|opinion| opinion.verdict == StepVerdict::Missing);
+    let in_files = || job.lacking().filter(|step| is_missing(step) || !awaits_check(step));
+    let mut lines = Vec::new();
+    let is_readers = |step: &Step| is_missing(&step) || (opinion(step).is_some() && step.standing.proof.is_empty());
+    if in_files().any(is_readers) {
+        lines.push(format!(
+            "A second reader compared your change with the request. Do what is lacking. If it is wrong about a step, \
+             put `word: WHY` under that step in {file}, and it looks again."
+        ));
+    }
+    if !in_files().all(is_readers) {
+        lines.push(ask_for_lines(file, job, is_fresh));
+    }
+    if job.concerns.iter().any(|concern| concern.check.is_none() && concern.reason.is_none()) {
+        lines.push(
+            "If a proof that is doubted above is the best there can be, say why with `agnt claim done \"REASON\"`. \
+             The user is told that too."
+                .into(),
+        );
+    }
+    if job.lacking().any(|step| awaits_check(&step) && step.source == StepSource::Reader) {
+        lines
+            .push("If the user did not ask you to commit or push, do not: ask them with `agnt claim question`.".into());
+    }
+    Some(lines.join("\n")).filter(|lines| !lines.is_empty())
+}
+
+fn ask_for_lines(file: &str, job: &Job, is_fresh: bool) -> String {
+    let ask = format!("each of those steps that is not done, and put a line under it in {file}");
+    let has_no_line = job.steps.iter().all(|step| step.standing.proof.is_empty());
+    let way_out = way_out_of_list(job, " instead");
+    match job.no_reading.as_ref().filter(|failed| !failed.attempts.is_empty() && has_no_line) {
+        Some(failed) => format!(
+            "The reader that was to check your work gave no answer ({}), so each step needs a line of yours. Do {ask}:\n{LEGEND}{way_out}",
+            failed.why
+        ),
+        None if is_fresh => format!("Do {ask}:\n{LEGEND}{way_out}"),
+        None => format!("Do {ask} (`test: NAME`, or another kind that the top of that file lists).{way_out}"),
+    }
 }

@@ -36,6 +36,8 @@ pub struct Report<'a> {
     pub unmet: Vec<String>,
     pub next: Option<String>,
     pub caveats: Vec<String>,
+    /// The concerns that the request called for.
+    pub notes: Vec<String>,
     pub halt: Option<&'a Halt>,
     pub state: &'a str,
     pub pipeline: String,
@@ -115,6 +117,7 @@ impl<'a> Report<'a> {
             unmet: checks::unmet(&checks, run),
             next: notice::next(run),
             caveats: notice::caveats(workflow, run),
+            notes: super::acceptance::asked_for(&run.job).collect(),
             halt: run.halt.as_ref(),
             state: &run.current_state,
             pipeline: brief::pipeline(workflow, run),
@@ -165,6 +168,12 @@ fn halt_tone(halt: &Halt) -> Tone {
 }
 
 impl Report<'_> {
+    /// Those that have something in them.
+    pub fn record(&self) -> Vec<(&'static str, &[String])> {
+        let sections = [("Process", &self.process), ("Blockers", &self.blockers), ("Side effects", &self.side_effects)];
+        sections.into_iter().filter(|(_, lines)| !lines.is_empty()).map(|(name, lines)| (name, &lines[..])).collect()
+    }
+
     pub fn task_within(&self, most: usize) -> Option<String> {
         let task = self.own_task.as_ref()?;
         Some(match &self.task_file {

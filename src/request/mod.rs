@@ -1,6 +1,6 @@
 //! What the person asked for: their words in order, and the steps in them.
 //!
-//! Code takes the steps and never a model, so that the list cannot be short from the start.
+//! Code takes a list's steps, so that they cannot be short from the start. A reader can only add to them.
 
 mod asks;
 mod failures;
@@ -9,7 +9,7 @@ mod talk;
 #[cfg(test)]
 mod tests;
 
-pub use asks::{Asks, reads_as_order};
+pub use asks::{Asks, Kind, SHIPPING_CHECKS, shipping};
 pub use failures::Demands;
 pub use talk::Talk;
 
@@ -58,10 +58,16 @@ pub fn follow_ups(job: &Job) -> usize {
 /// The open steps that a command in `after_checks` waits for. One that ships is what the command is
 /// for, and those after it cannot come first.
 pub fn lacking_before_shipping(job: &Job) -> impl Iterator<Item = &Step> {
-    let needs_a_push = |line: &String| crate::patterns::pattern!(r"(?i)\bcheck: *`?(?:pushed|pr|ci)\b").is_match(line);
-    let ships = |step: &Step| Asks::of(step).is_for_shipping() || step.standing.proof.iter().any(needs_a_push);
-    let ships = job.required().find(|step| !step.standing.status.holds() && ships(step));
-    job.lacking().filter(move |step| ships.is_none_or(|ships| step.number < ships.number))
+    let needs_a_push = |line: &String| pattern!(r"(?i)\bcheck: *`?(?:pushed|pr|ci)\b").is_match(line);
+    let deploys = pattern!(r"(?i-u)(?:^|, |\b(?:and|then) )(?:deploy|publish|release|ship)\b");
+    let ships = job.required().find(|step| {
+        !step.standing.status.holds() && (step.standing.proof.iter().any(needs_a_push) || deploys.is_match(&step.text))
+    });
+    // The order in which a reader quoted the request is not the person's.
+    let comes_first = move |step: &&Step| {
+        ships.is_none_or(|ships| step.number < ships.number || (step.source == StepSource::Reader && *step != ships))
+    };
+    job.lacking().filter(comes_first)
 }
 
 /// Pins the list's steps, apart from those that the job has already.
@@ -70,6 +76,7 @@ pub fn add_steps(job: &mut Job, listed: Listed, start_tree: Option<String>) {
         job.oversized = Some(listed.list.items.len() + job.steps.len());
         return;
     }
+    let part = job.request.iter().rposition(|part| part.has_steps).filter(|_| listed.source.is_listed_by_the_person());
     job.request.extend(listed.file.filter(|file| !job.request.contains(file)));
     let (list, known) = (job.steps.len() + 1, job.steps.len());
     let is_late = listed.source == StepSource::Agent && job.most_held.is_some();
@@ -96,6 +103,8 @@ pub fn add_steps(job: &mut Job, listed: Listed, start_tree: Option<String>) {
             has_box: listed.list.has_boxes,
             start_tree: start_tree.clone(),
             is_late,
+            part,
+            was_open: false,
             standing: Standing::default(),
         });
     }
@@ -110,25 +119,34 @@ pub fn opening(run: &Run) -> Option<String> {
     })
 }
 
-/// Whether the person typed these words, other than as part of a step.
-pub fn is_quote(job: &Job, quote: &str) -> bool {
-    let quote = plain_words(quote);
-    let steps: Vec<String> =
-        job.steps.iter().map(|step| plain_words(&format!("{} {}", step.text, step.detail))).collect();
+/// The latest prompt in which the person typed these words, other than as part of a listed step.
+pub fn prompt_with(job: &Job, quote: &str) -> Option<usize> {
+    let listed = job.steps.iter().filter(|step| step.source != StepSource::Reader);
+    let steps: Vec<String> = listed.map(|step| plain_words(&format!("{} {}", step.text, step.detail))).collect();
     let is_of_a_step = |line: &str| {
         let words = plain_words(pattern!(r"^\W*(?:(?i-u:step|task) )?\d*\W*").replace(line, "").as_ref());
-        steps.iter().any(|step| step.contains(&words))
+        steps.iter().any(|step| format!(" {step} ").contains(&format!(" {words} ")))
     };
-    let prompts = job.request.iter().filter(|part| part.kind == PartKind::Prompt);
-    let mut talk =
-        prompts.map(|part| part.text.lines().filter(|line| !is_of_a_step(line)).collect::<Vec<_>>().join(" "));
-    quote.trim().chars().count() >= 3 && talk.any(|said| plain_words(&said).contains(&quote))
+    job.request.iter().rposition(|part| {
+        let talk: Vec<&str> = part.text.lines().filter(|line| !is_of_a_step(line)).collect();
+        part.kind == PartKind::Prompt && talk::may_ask_for_work(&part.text) && has_words(&talk.join(" "), quote)
+    })
 }
 
-/// In lower case, with a space on each side of each word and no punctuation.
+/// Whatever their case and punctuation.
+pub fn has_words(text: &str, quote: &str) -> bool {
+    let quote = plain_words(quote);
+    let text = plain_words(text);
+    // Chinese and Japanese have no spaces at which a quote would have to begin.
+    quote.len() >= 3
+        && if quote.is_ascii() && text.is_ascii() {
+            format!(" {text} ").contains(&format!(" {quote} "))
+        } else {
+            text.contains(&quote)
+        }
+}
+
 fn plain_words(text: &str) -> String {
     let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let joined = words.collect::<Vec<_>>().join(" ").to_lowercase();
-    // Chinese and Japanese have no spaces at which a quote would have to begin.
-    if joined.is_ascii() { format!(" {joined} ") } else { joined }
+    words.collect::<Vec<_>>().join(" ").to_lowercase()
 }

@@ -7,14 +7,19 @@ use crate::lists::Item;
 use crate::patterns::pattern;
 use crate::run::Step;
 
-const HEADING: &str =
-    "# Steps\n\nUnder each step goes a line that shows it done, such as `test: NAME`. `agnt check` tries them.\n\n";
+const HEADING: &str = "# Steps\n\n<!-- Where agnt asks for it, put a line under a step:\n";
+pub const LEGEND: &str = "  test: NAME — a test for this step alone, which passes now and fails without the step
+  run: COMMAND — it only reads or starts as one of the checks does, exits 0 now, and did not before
+  file: PATH contains `TEXT`, or gone: `TEXT` from GLOB — for a step that no test could show, such as a refactor
+  check: committed (or pushed, pr, ci)
+These prove nothing, and the user is told so: `word: WHY` (done or already so, but it cannot be shown), \
+`skip: \"THE USER'S WORDS\"` (they took it back), `yours: WHAT` (only a person can do it), `blocked: WHY`.";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Proof {
     Test(String),
     Run(String),
-    /// With no text, the file has only to have changed.
+    /// With no text, the file has only to have changed. A path with `*` means every match.
     File {
         path: String,
         text: Option<String>,
@@ -27,6 +32,7 @@ pub enum Proof {
     Check(String),
     Word(String),
     Skip(String),
+    Yours(String),
     Blocked(String),
     /// How to write it instead.
     Unreadable(&'static str),
@@ -49,13 +55,19 @@ pub struct Sheet {
     pub own_steps: Vec<Item>,
     /// Each reason for setting a list aside, with the step that it stands under.
     pub not_steps: Vec<(Option<usize>, String)>,
+    /// It begins as agnt wrote it.
+    pub is_agnts: bool,
     /// The highest number that has a line of its own.
     last_listed: usize,
 }
 
+pub fn head() -> String {
+    format!("{HEADING}{LEGEND}\n-->\n\n")
+}
+
 /// `text` with the steps that it does not list yet added at its end.
 pub fn with_steps(text: Option<&str>, steps: &[Step]) -> String {
-    let mut text = text.map_or(HEADING.to_owned(), |text| format!("{}\n", text.trim_end()));
+    let mut text = text.map_or(head(), |text| format!("{}\n", text.trim_end()));
     let listed = read(&text, steps).last_listed;
     for step in steps.iter().skip(listed) {
         text += &format!("{}. {}\n", step.number, step.text);
@@ -70,7 +82,7 @@ pub fn is_for_other_steps(text: &str, steps: &[Step]) -> bool {
 }
 
 pub fn read(text: &str, steps: &[Step]) -> Sheet {
-    let mut sheet = Sheet::default();
+    let mut sheet = Sheet { is_agnts: text.starts_with(HEADING), ..Sheet::default() };
     let (mut current, mut margin) = (None, None);
     for raw in
         pattern!(r"(?ms)^\s*<!--.*?-->").replace_all(&without_examples(&crate::suite::strip_colour(text)), "").lines()
@@ -112,7 +124,7 @@ fn numbered(line: &str) -> Option<(usize, &str)> {
 fn beside_title<'a>(line: &'a str, step: Option<&Step>) -> &'a str {
     let title = step.map_or("", |step| step.text.as_str());
     let rest = line.split_once(title).filter(|_| !title.is_empty()).map_or(line, |(_, rest)| rest);
-    let key = pattern!(r"(?:^|[—–→|(:-]\s*)([*_`]*(?:test|run|file|gone|check|word|skip|blocked)[*_`]*:.*)");
+    let key = pattern!(r"(?:^|[—–→|(:-]\s*)([*_`]*(?:test|run|file|gone|check|word|skip|yours|blocked)[*_`]*:.*)");
     match key.captures(rest).and_then(|found| found.get(1)) {
         Some(proof) if step.is_none() && proof.start() == 0 => "",
         Some(proof) if rest[..proof.start()].ends_with('(') => {
@@ -157,6 +169,21 @@ impl Sheet {
     }
 }
 
+impl Proof {
+    /// Whether it speaks of every file that a glob matches.
+    pub fn is_sweep(&self) -> bool {
+        matches!(self, Self::Gone { .. }) || matches!(self, Self::File { path, text: Some(_) } if path.contains('*'))
+    }
+}
+
+impl Line {
+    /// One that stands alone.
+    pub fn read(text: &str) -> Option<Self> {
+        let (key, value) = key_and_value(text.trim())?;
+        Some(Self { written: format!("{key}: {value}"), proof: proof(&key, value) })
+    }
+}
+
 /// Reads `3-9` and `3, 5`.
 fn numbers_in(ranges: &str) -> Vec<usize> {
     let range = |found: regex::Captures| {
@@ -169,7 +196,7 @@ fn numbers_in(ranges: &str) -> Vec<usize> {
 fn key_and_value(line: &str) -> Option<(String, &str)> {
     let keyed = pattern!(
         r"^(?:[*_]*(?i-u:proof|evidence)[*_]*:[*_]*\s*)?([*_`]*)",
-        r"((?i-u:tests?|run|files?|gone|check|word|blocked|not steps|skip(?:ped)?)(?: \d[\d ,–-]*)?)([*_`]*)\s*:(?:\*\*|__|[*_`]\s)?\s*",
+        r"((?i-u:tests?|run|files?|gone|check|word|yours|blocked|not steps|skip(?:ped)?)(?: \d[\d ,–-]*)?)([*_`]*)\s*:(?:\*\*|__|[*_`]\s)?\s*",
     );
     let found = keyed.captures(line)?;
     let mut value = &line[found.get_match().end()..];
@@ -193,7 +220,7 @@ fn proof(key: &str, value: &str) -> Proof {
             None if bare.contains(' ') && bare == value => Proof::Unreadable("write file: PATH contains `TEXT`"),
             None => Proof::File { path: path(value), text: None },
         },
-        "gone" => match pattern!(r"^(.+)\s+(?:from|in)\s+(`[^`]+`|\S+)$").captures(value) {
+        "gone" => match pattern!(r"^(.+)\s+(?:from|in)\s+(`[^`]+`|\S+(?:, \S+)*)$").captures(value) {
             Some(found) => Proof::Gone { text: Some(quoted_text(&found[1])), glob: path(&found[2]) },
             None if bare.contains(' ') => Proof::Unreadable("write gone: `TEXT` from GLOB"),
             None => Proof::Gone { text: None, glob: path(value) },
@@ -201,6 +228,7 @@ fn proof(key: &str, value: &str) -> Proof {
         "check" => Proof::Check(leading_code(value).unwrap_or(&bare).trim_end_matches('.').to_owned()),
         "word" => Proof::Word(bare),
         "skip" => Proof::Skip(pattern!(r#"["“](.+)["”]"#).captures(value).map_or(bare, |found| found[1].to_owned())),
+        "yours" => Proof::Yours(bare),
         _ => Proof::Blocked(bare),
     }
 }

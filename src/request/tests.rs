@@ -113,61 +113,61 @@ fn old_talk_is_dropped_with_a_word() {
 
 #[test]
 fn a_quote_is_the_persons_words_apart_from_the_steps() {
-    let job = job_of(&[prompt(LIST)]);
-    assert!(is_quote(&job, "leave Windows for next week"));
-    for invented in ["leave div for next week", "Add div", "2. Add div", "", "e", "eek"] {
-        assert!(!is_quote(&job, invented), "{invented}");
+    let job = job_of(&[prompt(LIST), prompt("Skip 除法 too"), prompt("yes, go ahead")]);
+    assert_eq!([prompt_with(&job, "leave Windows for next week"), prompt_with(&job, "除法")], [Some(0), Some(1)]);
+    for invented in ["leave div for next week", "Add div", "2. Add div", "", "e", "eek", "go ahead"] {
+        assert_eq!(prompt_with(&job, invented), None, "{invented}");
+    }
+}
+
+#[track_caller]
+fn assert_kind(kind: Kind, texts: &[&str]) {
+    for text in texts {
+        assert_eq!(Asks::of(&step(text)).kind, kind, "{text}");
     }
 }
 
 #[test]
-fn a_step_asks_for_tests_only_when_they_are_all_that_it_asks_for() {
-    for text in [
-        "Tests",
-        "Add tests",
-        "Write unit tests for the parser",
-        "T004 [P] Contract test for POST /users",
-        "test: cover x",
-    ] {
-        assert!(Asks::of(&step(text)).is_for_tests(), "{text}");
-    }
-    for text in
-        ["Add mul, with tests", "Add mul and tests", "Fix the tests", "Run the tests", "Add a test mode", "Tests pass"]
-    {
-        assert!(!Asks::of(&step(text)).is_for_tests(), "{text}");
+fn a_step_is_of_a_kind_only_when_it_asks_for_nothing_else() {
+    assert_kind(Kind::AnyTests, &["Tests", "Add tests", "Cover it with tests."]);
+    assert_kind(
+        Kind::Tests,
+        &["Write unit tests for the parser", "T004 [P] Contract test for POST /users", "`test_m.py`"],
+    );
+    assert_kind(
+        Kind::RunsChecks,
+        &["Run the tests", "Make sure that lint and all tests still pass.", "Run `cargo test`"],
+    );
+    assert_kind(
+        Kind::Documentation,
+        &["Document both", "Say so in the README", "Update docs (`a.md`)", "Fix the typo"],
+    );
+    assert_kind(Kind::Ships, &["Commit it", "commit and push to origin", "Open a PR, then wait for CI"]);
+    assert_kind(Kind::Code, &["Add mul, with tests", "Fix the tests", "Add a test mode", "Add specs to the page"]);
+    assert_kind(
+        Kind::Code,
+        &["Run the migration", "Add mul and run the tests", "Make `test_old` pass", "Push the limit up"],
+    );
+    assert_kind(
+        Kind::Code,
+        &["Validate the license key", "Upload documents", "Add a function that parses the changelog"],
+    );
+}
+
+#[test]
+fn only_a_whole_clause_asks_to_ship() {
+    assert_eq!(shipping("Add sub, document it, then commit and push."), ["committed", "pushed"]);
+    for text in ["Add push notifications", "Fix it, but don't commit", "Commit the transaction after the insert"] {
+        assert_eq!(shipping(text), [""; 0], "{text}");
     }
 }
 
 #[test]
-fn a_step_only_runs_the_checks_when_it_asks_for_nothing_else() {
-    for text in ["Run the tests", "The tests pass", "Make sure that lint and all tests still pass.", "Run `cargo test`"]
-    {
-        assert!(Asks::of(&step(text)).only_runs_checks(), "{text}");
-    }
-    for text in ["Run the migration", "Add mul and run the tests", "Tests", "Make `test_old` pass"] {
-        assert!(!Asks::of(&step(text)).only_runs_checks(), "{text}");
-    }
-}
-
-#[test]
-fn a_steps_subject_is_the_code_that_it_names() {
-    for (text, subjects) in [
-        ("Add absolute()", &["absolute"][..]),
-        ("Add `PriceCache` in `src/cache.py` and `calc.py`", &["PriceCache"]),
-        ("Add mul", &["mul"]),
-        ("fix(parser): handle the file(s)", &[]),
-        ("Round totals half to even", &[]),
-    ] {
-        assert_eq!(Asks::of(&step(text)).subjects(), subjects, "{text}");
-    }
-}
-
-#[test]
-fn a_push_waits_for_the_steps_before_it() {
+fn a_deploy_waits_for_the_steps_before_it() {
     let waits_for = |list: &str| -> Vec<usize> {
         lacking_before_shipping(&job_of(&[prompt(list)])).map(|step| step.number).collect()
     };
-    assert_eq!(waits_for("1. Add pop()\n2. Push it\n3. Describe it"), [1]);
+    assert_eq!(waits_for("1. Add pop()\n2. Deploy it\n3. Describe it"), [1]);
     assert_eq!(waits_for("1. Add push() to the stack\n2. Describe it"), [1, 2]);
 }
 
@@ -244,9 +244,9 @@ proptest! {
     )) {
         let text = pieces.concat();
         let job = job_of(&[prompt(LIST)]);
-        let _ = (proofs::read(&text, &job.steps), proofs::test_names(&text), is_quote(&job, &text));
+        let _ = (proofs::read(&text, &job.steps), proofs::test_names(&text), prompt_with(&job, &text));
         let step = step(&text);
         let asks = Asks::of(&step);
-        let _ = (asks.paths(), asks.subjects(), asks.gives_command("é"));
+        let _ = (asks.paths(), asks.gives_command("é"));
     }
 }

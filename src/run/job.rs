@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{SuiteHistory, SuiteRun, TrialRun};
+use super::{NoReading, Reading, SuiteHistory, SuiteRun, TrialRun};
 use crate::lists::tasks::Task;
 use crate::suite::strip_colour;
 use crate::workflow::{CheckId, SmallChange};
@@ -28,6 +28,15 @@ pub struct Job {
     pub concerns: Vec<Concern>,
     /// The lists that the agent says are no steps.
     pub set_aside: Vec<SetAside>,
+    /// The files whose boxes became steps when the run ticked them.
+    pub ticked_files: BTreeSet<String>,
+    /// The agent was told of the steps before the run began.
+    pub was_announced: bool,
+    /// The latest one.
+    pub reading: Option<Reading>,
+    /// While this is set, the steps are held by the agent's lines.
+    pub no_reading: Option<NoReading>,
+    pub has_failed_a_gate: bool,
     /// The latest run of each test command.
     pub suites: BTreeMap<String, SuiteRun>,
     pub histories: BTreeMap<String, SuiteHistory>,
@@ -82,6 +91,12 @@ pub struct Step {
     pub start_tree: Option<String>,
     /// The agent added it after the first gate.
     pub is_late: bool,
+    /// The part of the request that listed it.
+    #[serde(default)]
+    pub part: Option<usize>,
+    /// A gate has found it open.
+    #[serde(default)]
+    pub was_open: bool,
     #[serde(flatten)]
     pub standing: Standing,
 }
@@ -94,19 +109,29 @@ pub enum StepSource {
     Prompt,
     NamedFile,
     Agent,
+    /// Words of the request that the reader quoted.
+    Reader,
+    /// A box that the run ticked in a file which no prompt named.
+    Ticked,
 }
 
 /// What the latest gate found of a step.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Standing {
     pub status: StepStatus,
-    /// The agent's lines.
+    /// The agent's lines, and those of the reader that count.
     pub proof: Vec<String>,
     /// What agnt found, or what is lacking.
     pub finding: Option<String>,
     /// It holds, on less than was asked of its proof.
     pub caveat: Option<String>,
-    /// Open only because its `check:` is tried at the last look.
+    /// For the verdict, and no caveat.
+    #[serde(default)]
+    pub note: Option<String>,
+    /// What agnt took the step's words for, where that counted.
+    #[serde(default)]
+    pub taken_as: Option<String>,
+    /// Open only because its `check:` is tried at the last look, or because no reader is asked in `agnt check`.
     pub awaits_last_look: bool,
 }
 
@@ -122,6 +147,9 @@ pub enum StepStatus {
     Blocked,
     Judged,
     Waived,
+    Already,
+    NotWork,
+    Person,
     /// Its list was no list of steps, so it is shown nowhere.
     SetAside,
 }
@@ -139,6 +167,9 @@ pub struct Concern {
     pub is_own_line: bool,
     pub reason: Option<String>,
     pub ruling: Option<Ruling>,
+    /// The reader's words, if it finds that the request asks for this.
+    #[serde(default)]
+    pub asked_for: Option<String>,
 }
 
 /// What one check has lacked. Each thing is known by a digest.
@@ -206,6 +237,21 @@ impl Job {
         self.steps.iter().filter(|step| step.standing.status != StepStatus::SetAside)
     }
 
+    /// Those that "5 of 6" counts.
+    pub fn counted(&self) -> impl Iterator<Item = &Step> {
+        self.required().filter(|step| step.standing.is_counted())
+    }
+
+    pub fn left_for_the_person(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter().filter(|step| step.standing.status == StepStatus::Person)
+    }
+
+    /// Whether a reader has gone through all of the request.
+    pub fn was_read(&self) -> bool {
+        self.no_reading.is_none()
+            && self.reading.as_ref().is_some_and(|reading| reading.matter.parts == self.request.len())
+    }
+
     pub fn has_steps(&self) -> bool {
         self.required().next().is_some()
     }
@@ -230,7 +276,7 @@ impl Job {
     }
 
     pub fn has_steps_of_the_person(&self) -> bool {
-        self.required().any(|step| step.source != StepSource::Agent)
+        self.required().any(|step| !matches!(step.source, StepSource::Agent | StepSource::Ticked))
     }
 
     /// All that the person asked for, in order.
@@ -251,10 +297,11 @@ impl Job {
 
     /// The project files that steps were taken from.
     pub fn task_files(&self) -> impl Iterator<Item = &str> {
-        self.request.iter().filter_map(|part| match &part.kind {
-            PartKind::TaskFile(Some(path)) | PartKind::NamedFile(path) => Some(path.as_str()),
+        let given = self.request.iter().filter_map(|part| match &part.kind {
+            PartKind::TaskFile(Some(path)) | PartKind::NamedFile(path) => Some(path),
             _ => None,
-        })
+        });
+        given.chain(&self.ticked_files).map(String::as_str)
     }
 }
 
@@ -265,8 +312,32 @@ impl Part {
     }
 }
 
+impl Concern {
+    pub fn is_answered(&self) -> bool {
+        self.reason.is_some() || self.asked_for.is_some()
+    }
+}
+
+impl StepSource {
+    pub fn is_listed_by_the_person(self) -> bool {
+        matches!(self, Self::TaskFile | Self::Plan | Self::Prompt | Self::NamedFile)
+    }
+}
+
+impl Standing {
+    /// What was no work for the agent is left out of the count, unless only the agent says so.
+    pub fn is_counted(&self) -> bool {
+        use StepStatus::{Already, NotWork, Person, Skipped};
+        !matches!(self.status, Already | NotWork | Person | Skipped) || self.caveat.is_some()
+    }
+}
+
 impl StepStatus {
     pub fn holds(self) -> bool {
+        self.is_verified() || self == Self::Judged
+    }
+
+    pub fn is_verified(self) -> bool {
         matches!(self, Self::Proven | Self::Seen)
     }
 
@@ -280,6 +351,9 @@ impl StepStatus {
             Self::Blocked => "blocked",
             Self::Judged => "judged",
             Self::Waived => "waived",
+            Self::Already => "already so",
+            Self::NotWork => "not work",
+            Self::Person => "left for you",
             Self::SetAside => "set aside",
         }
     }

@@ -8,6 +8,7 @@ mod job;
 mod long_lists;
 mod memory;
 mod off;
+mod reading;
 mod record;
 mod status;
 mod trials;
@@ -25,11 +26,12 @@ pub use memory::{
     Anchor, Anchors, Edit, Excuse, Excused, Learned, Memory, Origin, Rest, Uncopied, Unfinished, Verification,
 };
 pub use off::Off;
+pub use reading::{About, Matter, NoReading, Opinion, Reading, StepVerdict};
 pub use record::{Entry, Record};
 pub use status::{Halt, Spend, Status};
 pub use trials::{Before, SuiteHistory, SuiteRun, TrialRun};
 
-use crate::workflow::{Agent, Check, CheckId, CheckKind, Stage, State, Unproven, Workflow};
+use crate::workflow::{Agent, Check, CheckId, CheckKind, Reader, Stage, State, StepsOptions, Unproven, Workflow};
 
 /// The version of the state file, the witness and the event log.
 pub const FORMAT: u32 = 1;
@@ -331,6 +333,17 @@ impl Run {
         }
     }
 
+    /// The reader of this check, unless that would be the session's own agent and a command stands for the agent.
+    pub fn reader<'a>(&self, options: &'a StepsOptions) -> Option<&'a Reader> {
+        let has_command = self.driver.as_ref().is_some_and(|driver| driver.agent_cmd.is_some());
+        options.reader.as_ref().filter(|reader| reader.command.is_some() || !has_command)
+    }
+
+    /// Whether a reader will weigh the steps, so that the agent has no lines to write.
+    pub fn expects_reader(&self, workflow: &Workflow) -> bool {
+        self.job.no_reading.is_none() && workflow.proving_steps().any(|options| self.reader(options).is_some())
+    }
+
     /// The store refuses a run whose state its pinned workflow lacks, so the fallback is never used.
     pub fn state<'a>(&self, workflow: &'a Workflow) -> &'a State {
         workflow.find(&self.current_state).unwrap_or(&workflow[workflow.initial])
@@ -403,7 +416,7 @@ impl Run {
     /// The model turns that `agnt run` allows, if they are limited in this state. Without an estimate
     /// the person's steps give one, which says nothing of the states that plan, review or ship.
     pub fn model_turns(&self, workflow: &Workflow) -> Option<u64> {
-        let asked = self.job.required().filter(|step| step.source != StepSource::Agent).count() as u64;
+        let asked = self.job.required().filter(|step| step.source.is_listed_by_the_person()).count() as u64;
         let of_steps = (asked > 0 && self.is_driven() && self.state(workflow).proves_steps()).then_some(asked);
         self.driver.as_ref()?.steps.or(of_steps).map(|steps| steps.saturating_mul(TURNS_PER_STEP))
     }

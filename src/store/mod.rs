@@ -13,6 +13,7 @@ mod marker;
 mod named;
 pub mod owned;
 mod provenance;
+mod reading;
 mod resolve;
 mod session;
 mod stand_in;

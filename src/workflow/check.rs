@@ -94,6 +94,14 @@ pub struct StepsOptions {
     pub runners: Vec<String>,
     /// A read-only state cannot do the steps, so it only has to list them for a later one.
     pub only_lists: bool,
+    pub reader: Option<Reader>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Reader {
+    /// None for a fresh process of the session's own agent.
+    pub command: Option<String>,
+    pub timeout: Span,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -6,13 +6,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::check::{
-    Check, CheckId, CheckKind, Exec, Expect, GitGoal, HttpRequest, ItemSource, Launch, StepsOptions, TestOptions,
+    Check, CheckId, CheckKind, Exec, Expect, GitGoal, HttpRequest, ItemSource, Launch, Reader, StepsOptions,
+    TestOptions,
 };
 use super::diagnostic::{At, Problem};
 use super::validate::globs;
 use super::{Globs, Span};
 
 pub const DEFAULT_TIMEOUT: Span = Span::minutes(20);
+const DEFAULT_READER_TIMEOUT: Span = Span::minutes(5);
 pub const DEFAULT_CI_WAIT: Span = Span::minutes(45);
 
 /// One check. Exactly one key gives its kind; `each` and `each_from` also take `run`.
@@ -35,7 +37,7 @@ pub struct CheckFile {
     each: Option<String>,
     /// As `each`, with a command that prints the items.
     each_from: Option<String>,
-    /// A file in .agnt/work/, where the agent proves each step that the person asked for.
+    /// A file in .agnt/work/, which lists the steps that the person asked for. Each has to be shown done.
     steps: Option<String>,
     /// A Markdown file whose every task must be ticked.
     checklist: Option<String>,
@@ -71,7 +73,7 @@ pub struct CheckFile {
     warn: Option<bool>,
     /// Globs of the files in which `absent` looks. Default: all.
     paths: Option<Vec<String>>,
-    /// For a command or a model. Default: 20m.
+    /// For a command or a model. Default: 20m, and 5m for a `reader`.
     timeout: Option<Span>,
     /// The folder in which the command runs.
     dir: Option<String>,
@@ -94,6 +96,9 @@ pub struct CheckFile {
     min: Option<u32>,
     /// What a step's `run:` proof may start with, beside the commands of the workflow's checks.
     runners: Option<Vec<String>>,
+    /// A model reads the request and the change, and points at each step's proof. `true` starts the session's own
+    /// agent; a command gets the prompt on its standard input.
+    reader: Option<ReaderFile>,
     /// For `each`, the items checked at once (default: 1). For `ci`, the names of the jobs that must really pass.
     #[schemars(with = "Option<NumberOrTexts>")]
     jobs: Option<Vec<Jobs>>,
@@ -120,6 +125,13 @@ enum CiGoal {
 enum Jobs {
     Count(u32),
     Name(String),
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "`reader` is true, false or a command")]
+enum ReaderFile {
+    Own(bool),
+    Command(String),
 }
 
 struct NumberOrTexts;
@@ -171,7 +183,7 @@ impl CheckFile {
                 .hint("give each its own `{ … }` in the list"));
         }
         if let Some(key) = first_left!(self, timeout dir env contains junit known_failures expect
-            fails_without_change copy min runners jobs wait paths headers)
+            fails_without_change copy min runners reader jobs wait paths headers)
         {
             return Err(at.key(key).problem(format!("a `{}` check takes no `{key}`", kind.key())).hint("remove it"));
         }
@@ -297,7 +309,27 @@ impl CheckFile {
             min: self.min.take().unwrap_or(0) as usize,
             runners: self.runners.take().unwrap_or_default(),
             only_lists: false,
+            reader: self.take_reader(at)?,
         })
+    }
+
+    fn take_reader(&mut self, at: &At) -> Result<Option<Reader>, Problem> {
+        let Some(written) = self.reader.take() else {
+            return Ok(None);
+        };
+        self.timeout.get_or_insert(DEFAULT_READER_TIMEOUT);
+        let timeout = self.take_timeout(at)?;
+        let line = match written {
+            ReaderFile::Own(is_wanted) => is_wanted.to_string(),
+            ReaderFile::Command(line) => line.trim().to_owned(),
+        };
+        // As everywhere in a workflow, a truth value may stand in quotes.
+        match line.to_lowercase().as_str() {
+            "" => Err(at.key("reader").problem("`reader` is empty").hint("give a command, or `true`")),
+            "false" => Ok(None),
+            "true" => Ok(Some(Reader { command: None, timeout })),
+            _ => Ok(Some(Reader { command: Some(line), timeout })),
+        }
     }
 
     fn take_exec(&mut self, command: String, at: &At) -> Result<Exec, Problem> {

@@ -22,7 +22,10 @@ fn of_check(kind: &CheckKind) -> Vec<String> {
         CheckKind::Each { source: ItemSource::Command(list), exec, .. } => [vec![list.clone()], of_exec(exec)].concat(),
         CheckKind::Run(exec) | CheckKind::Tests(exec, _) | CheckKind::Each { exec, .. } => of_exec(exec),
         CheckKind::DeclaredTests { runners, launch, .. } => [runners.clone(), of_launch(launch)].concat(),
-        CheckKind::Steps(options) => options.runners.clone(),
+        CheckKind::Steps(options) => {
+            let reader = options.reader.iter().flat_map(|reader| &reader.command);
+            options.runners.iter().chain(reader).cloned().collect()
+        }
         // A header can carry a variable of the person's to that address.
         CheckKind::Http(request) => {
             let headers = request.headers.iter().map(|(name, value)| format!("{name}: {value}"));

@@ -178,6 +178,7 @@ impl<'de> de::Deserializer<'de> for Node<'_> {
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         let visited: Result<_, Error> = match self.0 {
             Value::NumberLit(_) => visitor.visit_u64(self.scalar("text in quotes")?),
+            Value::BooleanLit(truth) => visitor.visit_bool(truth.value),
             _ => visitor.visit_str(self.text()?),
         };
         visited.map_err(|error| error.at(self.0))

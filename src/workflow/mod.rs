@@ -20,7 +20,8 @@ pub mod variables;
 use std::ops::Index;
 
 pub use check::{
-    Check, CheckId, CheckKind, Exec, Expect, GitGoal, HttpRequest, ItemSource, Launch, Stage, StepsOptions, TestOptions,
+    Check, CheckId, CheckKind, Exec, Expect, GitGoal, HttpRequest, ItemSource, Launch, Reader, Stage, StepsOptions,
+    TestOptions,
 };
 pub use check_file::{DEFAULT_CI_WAIT, DEFAULT_TIMEOUT};
 pub use decode::JSON_WITH_COMMENTS;
@@ -163,6 +164,11 @@ impl Workflow {
     pub fn takes_one_stop(&self) -> bool {
         let needs_agent = |state: &State| !state.kind.is_end() && state.skip_under.is_none();
         self.main_path().into_iter().filter(|id| needs_agent(&self[*id])).count() <= 1
+    }
+
+    /// The `steps` checks that want the steps done, and not only listed.
+    pub fn proving_steps(&self) -> impl Iterator<Item = &StepsOptions> {
+        self.checks().filter_map(|check| check.kind.steps()).filter(|options| !options.only_lists)
     }
 
     /// The file of steps and proofs, if runs are held to steps.

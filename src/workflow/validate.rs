@@ -173,6 +173,8 @@ fn link_steps(workflow: &mut Workflow, at_states: &At) -> Result<(), Problem> {
                     .hint("give the same check to the state that does the work; this one then only lists the steps"));
             }
             options.only_lists = state.write.is_read_only() && is_proven_later;
+            // What a reader found missing could not be done here.
+            options.reader.take_if(|_| state.write.is_read_only());
         }
     }
     Ok(())

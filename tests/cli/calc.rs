@@ -43,11 +43,16 @@ pub fn proofs(done: usize) -> String {
     (1..=done).map(|step| format!("{step}. Add {0}()\n   test: test_{0}\n", name(step))).collect()
 }
 
+/// Without its reader.
 pub fn from_template(template: &str) -> Sandbox {
     let sandbox = Sandbox::bare();
     sandbox.write("test.sh", RUNNER).write("src/calc.sh", code(0)).write("tests/calc.sh", tests(0));
     sandbox.write("README.md", "# Calc\n").sh("git init -q");
-    sandbox.sh(&format!("agnt init --template {template} --test 'sh test.sh' && git add -A && git commit -qm start"));
+    sandbox.sh(&format!("agnt init --template {template} --test 'sh test.sh'"));
+    let workflow = sandbox.read(".agnt/workflow.json");
+    assert!(workflow.contains(r#", "reader": true"#));
+    sandbox.write(".agnt/workflow.json", workflow.replace(r#", "reader": true"#, ""));
+    sandbox.sh("agnt trust && git add -A && git commit -qm start");
     sandbox
 }
 

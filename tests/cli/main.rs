@@ -35,6 +35,7 @@ mod probes;
 mod proofs;
 mod pushes;
 mod read_back;
+mod reader;
 mod report;
 mod request;
 mod runner;

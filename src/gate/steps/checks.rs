@@ -1,37 +1,55 @@
 //! `check:` lines, which rest on a check of the world outside the tree.
 
-use crate::gate::{Bench, Finding};
+use anyhow::Result;
+
+use crate::gate::{Bench, Finding, git};
 use crate::proof::{Doubt, Held, Weight};
-use crate::request::Asks;
-use crate::run::StepStatus;
+use crate::request::{self, Asks, SHIPPING_CHECKS};
+use crate::run::{Outcome, StepStatus};
 use crate::workflow::{Check, CheckKind, DEFAULT_CI_WAIT, GitGoal};
 
-pub fn weigh(bench: &mut Bench, steps_check: &Check, name: &str, asks: &Asks) -> Weight {
+/// For a line of the agent's. A commit shows nothing of a step that asks for code.
+pub fn weigh_own(bench: &mut Bench, steps_check: &Check, name: &str, asks: &Asks) -> Weight {
     let Some((check, kind)) = find(bench, steps_check, name) else {
-        return Weight::Fails(format!(
+        return Weight::Idle(format!(
             "`{name}` is no check that a step can rest on: give committed, pushed, pr, ci, or the name of an `http` or `approval` check"
         ));
     };
-    let doubt = (!asks.is_for_check(kind))
-        .then(|| Doubt::new("check", format!("it rests on `{name}`, which the step does not ask for")));
-    let holds = |finding: String| {
-        Weight::Holds(Held {
-            doubt: doubt.clone(),
-            ..Held::new(StepStatus::Proven, finding, vec![format!("check {kind} {name}")])
-        })
-    };
+    let is_unasked = SHIPPING_CHECKS.contains(&kind) && request::shipping(&asks.step.text).is_empty();
+    let doubt =
+        is_unasked.then(|| Doubt::new("check", format!("it rests on `{name}`, which shows nothing of the files")));
+    match weigh(bench, &check, kind) {
+        Weight::Holds(held) => Weight::Holds(Held { doubt, grounds: vec![format!("check {kind} {name}")], ..held }),
+        Weight::Unknown(why) => Weight::Fails(why),
+        weight => weight,
+    }
+}
+
+/// For one of [`SHIPPING_CHECKS`], which the step asks for.
+pub fn weigh_asked(bench: &mut Bench, steps_check: &Check, name: &str) -> Weight {
+    match find(bench, steps_check, name) {
+        Some((_, "committed")) if bench.run.worktree().is_some() => {
+            Weight::Holds(Held::new(StepStatus::Seen, "agnt commits the accepted work", Vec::new()))
+        }
+        Some((check, kind)) => weigh(bench, &check, kind),
+        None => Weight::Unknown(format!("there is no check `{name}`")),
+    }
+}
+
+fn weigh(bench: &mut Bench, check: &Check, kind: &str) -> Weight {
     // These are quick to try, and a step that is done should count.
-    if !bench.is_last_look && !matches!(kind, "committed" | "approval") && doubt.is_none() {
+    if !bench.is_last_look && !matches!(kind, "committed" | "approval") {
         return Weight::AtLastLook;
     }
     if bench.run.settled.contains(&check.id) && kind == "approval" {
-        return holds("a person approved".into());
+        return Weight::Holds(Held::new(StepStatus::Proven, "a person approved", Vec::new()));
     }
-    let finding = bench.dispatch(&check).unwrap_or_else(|error| Finding::undetermined(format!("{error:#}")));
-    match finding.is_passed() {
-        true => holds(finding.summary),
-        false if !bench.is_last_look && doubt.is_none() => Weight::AtLastLook,
-        false => Weight::Fails(finding.in_one_line()),
+    let finding = bench.dispatch(check).unwrap_or_else(|error| Finding::undetermined(format!("{error:#}")));
+    match finding.outcome {
+        Outcome::Passed => Weight::Holds(Held::new(StepStatus::Proven, finding.summary, Vec::new())),
+        _ if !bench.is_last_look => Weight::AtLastLook,
+        Outcome::Undetermined => Weight::Unknown(finding.in_one_line()),
+        _ => Weight::Fails(finding.in_one_line()),
     }
 }
 
@@ -52,4 +70,25 @@ fn find(bench: &Bench, steps_check: &Check, name: &str) -> Option<(Check, &'stat
         _ => return None,
     };
     Some((Check { kind, ..steps_check.clone() }, key))
+}
+
+/// For a request that speaks of committing or pushing, where no step is held to that. It asks no remote.
+pub fn note_on_shipping(bench: &Bench) -> Result<Option<String>> {
+    let goals = request::shipping(&bench.job.text_from(bench.job.lead_in).unwrap_or_default());
+    let mut lines = bench.job.steps.iter().flat_map(|step| &step.standing.proof);
+    if goals.is_empty()
+        || bench.span().is_err()
+        || bench.run.worktree().is_some()
+        || lines.any(|line| line.starts_with("check:"))
+    {
+        return Ok(None);
+    }
+    let is_committed = git::check(bench, GitGoal::Committed)?.is_passed();
+    let head = bench.mark.commit.as_ref().filter(|_| is_committed);
+    let Some(head) = head else {
+        return Ok(Some("your request speaks of committing or pushing, and the work is not committed".into()));
+    };
+    let is_pushed = bench.span()?.0.git.last_pushed(head)?.as_ref() == Some(head);
+    Ok((goals != ["committed"] && !is_pushed)
+        .then(|| "your request speaks of pushing, and the work is not pushed".into()))
 }

@@ -14,7 +14,7 @@ use crate::gate::trial::{Suite, Trial, Variant};
 use crate::proof::command::{self, Permitted};
 use crate::proof::text::{Subject, without_stubs};
 use crate::proof::{self, Doubt, Held, Weight};
-use crate::request::Asks;
+use crate::request::{self, Asks};
 use crate::run::{Before, StepStatus, SuiteRun};
 use crate::suite::Outcome;
 use crate::suite::probes::Selection;
@@ -39,7 +39,7 @@ pub fn now(
     let Permitted { exec, only_reads } = match command::permit(bench.gate.workflow, check, options, line, subject.asks)
     {
         Ok(permitted) => permitted,
-        Err(why) => return fails(why),
+        Err(why) => return Ok(Pending::Weighed(Weight::Idle(why))),
     };
     let mut log = bench.log(check)?;
     let tested = test_run::run(bench, &exec, &TestOptions::PLAIN, Place::Project, &Selection::default(), &mut log)?;
@@ -49,7 +49,7 @@ pub fn now(
     }
     let is_asked =
         subject.asks.gives_command(line) || (!only_reads && subject.asks.commands().all(|named| line.contains(named)));
-    if subject.asks.only_runs_checks() && is_asked {
+    if subject.asks.kind == request::Kind::RunsChecks && is_asked {
         return Ok(Pending::Weighed(Weight::Holds(Held::new(StepStatus::Proven, "it exits 0", Vec::new()))));
     }
     if only_reads {
@@ -80,7 +80,6 @@ pub fn try_before<'a>(
     bench: &mut Bench,
     trial: &mut Trial,
     pending: impl Iterator<Item = (&'a Asks<'a>, &'a Pending)>,
-    others: &[Asks],
     task_files: &[&str],
 ) -> Result<Vec<Weight>> {
     let options = TestOptions::PLAIN;
@@ -96,16 +95,10 @@ pub fn try_before<'a>(
     let mut reads = try_reads(bench, trial, &of_kind(Kind::Reads), task_files)?.into_iter();
     let mut weights = Vec::new();
     for (asks, Suite { exec, .. }, kind) in commands {
-        let weight = match kind {
+        weights.extend(match kind {
             Kind::Runs => runs.next().map(|before| weigh_run(exec, before)),
             Kind::Reads => reads.next().map(|exits| weigh_read(exec, exits, asks)),
-        };
-        weights.extend(weight.map(|weight| match weight {
-            Weight::Holds(held) if held.doubt.is_none() => {
-                Weight::Holds(Held { doubt: trial.work.doubt_subject(asks, others, &exec.command), ..held })
-            }
-            other => other,
-        }));
+        });
     }
     Ok(weights)
 }
@@ -184,9 +177,9 @@ fn weigh_read(exec: &Exec, exits: Result<Exits, String>, asks: &Asks) -> Weight 
         return Weight::Idle(ALSO_BEFORE.into());
     }
     if !exits.on_tree {
-        return Weight::Fails("its command rests on git, on .agnt/ or on the task file, and not on the work".into());
+        return Weight::Idle("its command rests on git, on .agnt/ or on the task file, and not on the work".into());
     }
-    let is_unasked = !exits.on_code && (asks.is_for_tests() || !(asks.is_for_prose() || asks.speaks_of_tests()));
+    let is_unasked = !exits.on_code && asks.kind != request::Kind::Documentation;
     let doubt = is_unasked
         .then(|| Doubt::new("prose", "its command finds only a comment, a stub, documentation or a test's text"));
     Weight::Holds(Held {

@@ -5,20 +5,33 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::settle::ListSetAside;
 use super::suites::Suites;
 use super::{checks, commands};
 use crate::gate::Bench;
 use crate::gate::baselines;
 use crate::gate::trial::Trial;
 use crate::proof::text::{self, Subject};
-use crate::proof::{self, Ruled, Weight};
-use crate::report::text::one_line;
-use crate::request::proofs::{Line, Proof, Sheet};
+use crate::proof::{self, Weight};
+use crate::request::proofs::{Line, Proof};
 use crate::request::{self, Asks};
-use crate::run::{Step, StepStatus};
+use crate::run::Step;
 use crate::suite::Case;
 use crate::workflow::{Check, Exec, Globs, StepsOptions};
+
+/// The lines that one author gives for one step.
+pub struct Claim<'a> {
+    pub asks: Asks<'a>,
+    pub lines: Vec<Line>,
+    pub author: Author,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Author {
+    Agent,
+    /// The reader has an opinion on the step, so it needs no line.
+    AgentBesideReader,
+    Reader,
+}
 
 /// A line, as far as the code of today can settle it.
 pub enum Pending {
@@ -29,68 +42,56 @@ pub enum Pending {
     Command(Exec, Duration, commands::Kind),
 }
 
-/// Rules on each step that is still required, by its number. Also gives the log of the trials, if any ran.
+/// The weights of each claim's lines. Also gives the log of the trials, if any ran.
 pub fn weigh(
     bench: &mut Bench,
     check: &Check,
     options: &StepsOptions,
-    sheet: &Sheet,
-    set_aside: &[ListSetAside],
-) -> Result<(BTreeMap<usize, Ruled>, Option<String>)> {
-    let is_required = |step: &&Step| {
-        step.standing.status != StepStatus::Waived && set_aside.iter().all(|aside| aside.list != step.list)
-    };
-    let steps: Vec<Step> = bench.job.steps.iter().filter(is_required).cloned().collect();
+    claims: &[Claim],
+) -> Result<(Vec<Vec<Weight>>, Option<String>)> {
     let (mut weights, mut log, mut suites) = (BTreeMap::new(), None, Suites::default());
-    for start in steps.iter().map(|step| &step.start_tree).collect::<BTreeSet<_>>() {
-        let group: Vec<Asks> = steps.iter().filter(|step| step.start_tree == *start).map(Asks::of).collect();
+    for start in claims.iter().map(|claim| &claim.asks.step.start_tree).collect::<BTreeSet<_>>() {
+        let (indexes, group): (Vec<usize>, Vec<&Claim>) =
+            claims.iter().enumerate().filter(|(_, claim)| claim.asks.step.start_tree == *start).unzip();
         let Ok((trees, run_start, _)) = bench.span() else {
-            weights.extend(group.iter().map(|asks| (asks.step.number, without_git(bench, lines_of(sheet, asks)))));
+            weights.extend(indexes.into_iter().zip(group.iter().map(|claim| without_git(bench, claim))));
             continue;
         };
         let start = start.as_ref().map(|tree| baselines::start_of_steps(trees, &bench.memory, tree)).transpose()?;
         let mut trial = Trial::since(bench, check, start.as_deref().unwrap_or(run_start))?;
-        let mut weighing = Weighing { check, options, sheet, group: &group, suites: &mut suites, trial: &mut trial };
-        weights.extend(group.iter().map(|asks| asks.step.number).zip(weighing.weigh(bench)?));
+        let mut weighing = Weighing { check, options, group: &group, suites: &mut suites, trial: &mut trial };
+        weights.extend(indexes.into_iter().zip(weighing.weigh(bench)?));
         log = trial.log_path().or(log);
     }
-    let mut ruled = proof::rule(&Vec::from_iter(&steps), weights.into_values().collect());
-    for (step, Ruled { standing, .. }) in steps.iter().zip(&mut ruled) {
-        let lines = sheet.lines.get(&step.number).into_iter().flatten();
-        standing.proof = lines.take(20).map(|line| one_line(&line.written, 300)).collect();
-    }
-    Ok((steps.iter().map(|step| step.number).zip(ruled).collect(), log))
+    Ok((weights.into_values().collect(), log))
 }
 
-fn lines_of<'a>(sheet: &'a Sheet, asks: &Asks) -> &'a [Line] {
-    sheet.lines.get(&asks.step.number).map_or(&[], Vec::as_slice)
-}
-
-fn without_git(bench: &Bench, lines: &[Line]) -> Vec<Weight> {
+fn without_git(bench: &Bench, claim: &Claim) -> Vec<Weight> {
     let unchecked = |line: &Line| Weight::Word(format!("{} (without git, agnt cannot check this)", line.written));
-    lines.iter().map(|line| on_its_word(bench, &line.proof).unwrap_or_else(|| unchecked(line))).collect()
+    let weigh = |line: &Line| on_its_word(bench, claim.asks.step, &line.proof).unwrap_or_else(|| unchecked(line));
+    claim.lines.iter().map(weigh).collect()
 }
 
 /// The lines that need no look at the work.
-fn on_its_word(bench: &Bench, proof: &Proof) -> Option<Weight> {
+fn on_its_word(bench: &Bench, step: &Step, proof: &Proof) -> Option<Weight> {
     Some(match proof {
         Proof::Word(word) => Weight::Word(word.clone()),
         Proof::Blocked(why) => Weight::Blocked(why.clone()),
-        Proof::Skip(quote) if request::is_quote(&bench.job, quote) => Weight::Skip(quote.clone()),
-        Proof::Skip(_) => {
-            Weight::Fails("the user did not type the words that its `skip:` quotes, so do the step".into())
-        }
-        Proof::Unreadable(cure) => Weight::Fails(format!("its line cannot be read; {cure}")),
+        Proof::Yours(what) => Weight::Yours { what: what.clone(), is_late: step.was_open },
+        Proof::Skip(quote) => match request::prompt_with(&bench.job, quote) {
+            Some(part) => Weight::Skip { quote: quote.clone(), is_later: step.part.is_some_and(|own| own < part) },
+            None => Weight::Idle("the user did not type the words that its `skip:` quotes, so do the step".into()),
+        },
+        Proof::Unreadable(cure) => Weight::Idle(format!("its line cannot be read; {cure}")),
         _ => return None,
     })
 }
 
-/// The steps that share one starting tree.
+/// The claims on the steps that share one starting tree.
 struct Weighing<'a, 'b> {
     check: &'a Check,
     options: &'a StepsOptions,
-    sheet: &'a Sheet,
-    group: &'a [Asks<'a>],
+    group: &'a [&'a Claim<'a>],
     suites: &'a mut Suites,
     trial: &'a mut Trial<'b>,
 }
@@ -105,49 +106,41 @@ impl Weighing<'_, '_> {
         ever.dedup();
         let task_files: Vec<String> = bench.job.task_files().map(str::to_owned).collect();
         let task_files: Vec<&str> = task_files.iter().map(String::as_str).collect();
-        let named: Vec<Vec<String>> = self
-            .group
-            .iter()
-            .map(|asks| text::named_files(asks, &ever, &bench.gate.project.prefix(), &task_files))
-            .collect();
+        let prefix = bench.gate.project.prefix();
+        let named_files = |claim: &&Claim| match claim.author {
+            Author::Reader => Vec::new(),
+            Author::Agent | Author::AgentBesideReader => text::named_files(&claim.asks, &ever, &prefix, &task_files),
+        };
+        let named: Vec<Vec<String>> = self.group.iter().map(named_files).collect();
         let mut pending = Vec::new();
-        for (index, asks) in self.group.iter().enumerate() {
-            let subject = Subject {
-                asks,
-                others: self.group,
-                files: &named[index],
-                task_files: &task_files,
-                work: &self.trial.work,
-            };
+        for (index, claim) in self.group.iter().enumerate() {
+            let subject =
+                Subject { asks: &claim.asks, files: &named[index], task_files: &task_files, work: &self.trial.work };
             let mut lines = Vec::new();
-            for line in lines_of(self.sheet, asks) {
-                lines.extend(match &line.proof {
+            for line in &claim.lines {
+                let found = match &line.proof {
                     Proof::Test(name) => self.suites.named(bench, self.check, name, &subject)?,
                     Proof::Run(line) => {
                         vec![commands::now(bench, self.check, self.options, line, &subject, self.suites)?]
                     }
                     other => vec![Pending::Weighed(in_place(bench, self.check, other, &subject, &in_tree)?)],
-                });
+                };
+                let may_fail = claim.author != Author::Reader || line.proof.is_sweep();
+                lines.extend(
+                    found.into_iter().filter(|found| may_fail || !matches!(found, Pending::Weighed(Weight::Fails(_)))),
+                );
             }
-            if lines.is_empty() {
-                let by_others =
-                    named.iter().enumerate().filter(|(other, _)| *other != index).flat_map(|(_, files)| files);
+            if lines.is_empty() && claim.author != Author::Reader {
+                let others = named.iter().enumerate().filter(|(other, _)| *other != index).flat_map(|(_, files)| files);
                 let weight = match self.suites.without_line(bench, self.check, &subject)? {
-                    None if !asks.is_for_tests() => subject.without_line(&Vec::from_iter(by_others)),
+                    None if claim.author == Author::Agent => subject.without_line(&Vec::from_iter(others)),
                     weight => weight,
                 };
-                lines.extend(weight.or_else(|| self.unreadable(asks)).map(Pending::Weighed));
+                lines.extend(weight.map(Pending::Weighed));
             }
             pending.push(lines);
         }
         self.try_before(bench, pending, &task_files)
-    }
-
-    fn unreadable(&self, asks: &Asks) -> Option<Weight> {
-        let remark = one_line(self.sheet.remarks.get(&asks.step.number)?, 60);
-        Some(Weight::Fails(format!(
-            "\"{remark}\" is no proof; a line starts with `test:`, `file:` or another key below"
-        )))
     }
 
     /// All the tests of a suite are tried together, and so are all the commands.
@@ -159,10 +152,10 @@ impl Weighing<'_, '_> {
     ) -> Result<Vec<Vec<Weight>>> {
         let tests = self.suites.try_before(bench, self.trial, pending.iter().flatten())?;
         let of_steps =
-            self.group.iter().zip(&pending).flat_map(|(asks, lines)| lines.iter().map(move |line| (asks, line)));
-        let mut commands = commands::try_before(bench, self.trial, of_steps, self.group, task_files)?.into_iter();
+            self.group.iter().zip(&pending).flat_map(|(claim, lines)| lines.iter().map(|line| (&claim.asks, line)));
+        let mut commands = commands::try_before(bench, self.trial, of_steps, task_files)?.into_iter();
         let mut weights = Vec::new();
-        for (asks, lines) in self.group.iter().zip(pending) {
+        for lines in pending {
             let (mut own, mut tried) = (Vec::new(), Vec::new());
             for line in &lines {
                 match line {
@@ -173,7 +166,7 @@ impl Weighing<'_, '_> {
                     Pending::Command(..) => own.extend(commands.next()),
                 }
             }
-            own.extend((!tried.is_empty()).then(|| proof::tests::weigh(&tried, asks, self.group, &self.trial.work)));
+            own.extend((!tried.is_empty()).then(|| proof::tests::weigh(&tried, &self.trial.work)));
             weights.push(own);
         }
         Ok(weights)
@@ -184,22 +177,35 @@ impl Weighing<'_, '_> {
 fn in_place(bench: &mut Bench, check: &Check, proof: &Proof, subject: &Subject, in_tree: &[String]) -> Result<Weight> {
     let (root, prefix) = (format!("{}/", bench.gate.project.root), bench.gate.project.prefix());
     let own_path = |path: &str| text::in_project(path.trim_start_matches(&root), in_tree, &prefix).to_owned();
-    Ok(match proof {
-        Proof::File { path, text } => {
+    let (glob, text) = match proof {
+        Proof::File { path, text } if !proof.is_sweep() => {
             let path = own_path(path);
-            subject.file(&path, text.as_deref(), in_tree.binary_search(&path).is_ok())
+            return Ok(subject.file(&path, text.as_deref(), in_tree.binary_search(&path).is_ok()));
         }
-        Proof::Gone { text, glob } => {
-            let globs = match Globs::one(&own_path(glob)) {
-                Ok(globs) => globs,
-                Err(why) => return Ok(Weight::Fails(why)),
-            };
-            let (trees, _, now) = bench.span()?;
-            let mut left = text.as_ref().map_or_else(|| Ok(in_tree.to_vec()), |text| trees.files_with(now, text))?;
-            left.retain(|path| globs.matches(path) && !subject.task_files.contains(&path.as_str()));
-            subject.gone(text.as_deref(), &globs, &left)
+        Proof::File { path: glob, text } | Proof::Gone { text, glob } => (glob, text),
+        Proof::Check(name) => return Ok(checks::weigh_own(bench, check, name, subject.asks)),
+        other => {
+            return Ok(
+                on_its_word(bench, subject.asks.step, other).unwrap_or(Weight::Idle("its line cannot be read".into()))
+            );
         }
-        Proof::Check(name) => checks::weigh(bench, check, name, subject.asks),
-        other => on_its_word(bench, other).unwrap_or(Weight::Fails("its line cannot be read".into())),
-    })
+    };
+    let mut globs = Globs::default();
+    for piece in glob.split(", ").map(|piece| piece.trim_matches(['`', ' '])) {
+        let (sign, piece) = piece.strip_prefix('!').map_or(("", piece), |piece| ("!", piece));
+        if let Err(why) = globs.push(&format!("{sign}{}", own_path(piece))) {
+            return Ok(Weight::Idle(why));
+        }
+    }
+    let (trees, _, now) = bench.span()?;
+    let is_meant = |path: &String| globs.matches(path) && !subject.task_files.contains(&path.as_str());
+    let mut with_text = text.as_ref().map_or_else(|| Ok(in_tree.to_vec()), |text| trees.files_with(now, text))?;
+    with_text.retain(is_meant);
+    if matches!(proof, Proof::Gone { .. }) {
+        return Ok(subject.gone(text.as_deref(), &globs, &with_text));
+    }
+    let matches: Vec<String> = in_tree.iter().filter(|path| is_meant(path)).cloned().collect();
+    let with_text: BTreeSet<String> = with_text.into_iter().collect();
+    let lacking: Vec<String> = matches.iter().filter(|path| !with_text.contains(*path)).cloned().collect();
+    Ok(subject.every_file(glob, text.as_deref().unwrap_or_default(), &matches, &lacking))
 }

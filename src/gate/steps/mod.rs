@@ -1,22 +1,25 @@
-//! The `steps` check: each step that was asked for has a proof that holds.
+//! The `steps` check: each step that was asked for holds, by a reader's opinion or by the agent's lines.
 
 mod checks;
+mod claims;
 mod commands;
 mod lines;
+mod reader;
 mod settle;
+mod sources;
 mod suites;
 
 use anyhow::Result;
 
-use super::{Bench, Finding};
-use crate::lists::{self, List};
+use self::reader::Weigher;
+pub use self::reader::foresee;
+pub use self::sources::pin_listed;
+use super::{Bench, Finding, Purpose};
 use crate::report::steps as wording;
 use crate::report::text::count;
-use crate::request::proofs::{self, Sheet};
-use crate::request::{self, Listed};
-use crate::run::{Basis, Halt, Job, Outcome, StepSource};
-use crate::store::Project;
-use crate::workflow::{Check, StepsOptions, Workflow};
+use crate::request::proofs::Sheet;
+use crate::run::{Basis, Halt, Job, Outcome, Step, StepStatus};
+use crate::workflow::{Check, StepsOptions};
 
 /// The run's own record is read by every tool call, and the job has all of them.
 const MOST_NAMED: usize = 10;
@@ -26,24 +29,50 @@ pub fn check(bench: &mut Bench, check: &Check, options: &StepsOptions) -> Result
         let finding = Finding::failed(wording::oversized(steps));
         return Ok(Finding { halt: Some(Halt::TooManySteps { steps }), ..finding });
     }
-    let sheet = match read_sheet(bench.gate.project, &options.file, &bench.job) {
+    let sheet = match sources::read_sheet(bench.gate.project, &options.file, &bench.job) {
         Ok(sheet) => sheet,
         Err(why) => {
             return Ok(Finding::failed(format!("{} cannot be read: {why}", options.file)).advise("Write it anew."));
         }
     };
-    let set_aside = settle::set_aside(bench, &sheet);
+    let set_aside = settle::set_aside(bench, options, &sheet);
     let is_planned = bench.gate.workflow.checks().any(|check| check.kind.steps().is_some_and(|steps| steps.only_lists));
     if is_planned && bench.job.steps.iter().all(|step| set_aside.iter().any(|aside| aside.list == step.list)) {
-        take_from_plan(bench);
+        sources::take_from_plan(bench);
     }
     if options.only_lists {
         return Ok(listed(&bench.job, options));
     }
-    if bench.job.steps.is_empty() {
-        return Ok(too_few(&bench.job, options).unwrap_or(Finding::new(Outcome::Skipped, "no steps were listed")));
+    let weigher = reader::consult(bench, check, options, &sheet)?;
+    match (weigher, bench.gate.purpose) {
+        (Weigher::LaterReading, Purpose::Trial) if !sheet.lines.is_empty() => {}
+        (Weigher::LaterReading, Purpose::Trial) => return Ok(Finding::new(Outcome::Skipped, wording::READ_LATER)),
+        (Weigher::LaterReading, _) => return Ok(Finding::new(Outcome::NotRun, wording::READ_LATER)),
+        _ => {}
     }
-    let (ruled, log) = lines::weigh(bench, check, options, &sheet, &set_aside)?;
+    // Which items are work is the reader's to say.
+    let set_aside = if weigher == Weigher::Reading { Vec::new() } else { set_aside };
+    let finding = weigh(bench, check, options, &sheet, set_aside, weigher)?;
+    let unread = bench.job.no_reading.as_ref().filter(|_| weigher == Weigher::LinesInstead);
+    Ok(finding.noting(unread.map(wording::no_reading)).noting(checks::note_on_shipping(bench)?))
+}
+
+fn weigh(
+    bench: &mut Bench,
+    check: &Check,
+    options: &StepsOptions,
+    sheet: &Sheet,
+    set_aside: Vec<settle::ListSetAside>,
+    weigher: Weigher,
+) -> Result<Finding> {
+    if bench.job.steps.is_empty() {
+        return Ok(too_few(&bench.job, options).unwrap_or(Finding::new(Outcome::Skipped, "there are no steps")));
+    }
+    let is_required = |step: &&Step| {
+        step.standing.status != StepStatus::Waived && set_aside.iter().all(|aside| aside.list != step.list)
+    };
+    let steps: Vec<Step> = bench.job.steps.iter().filter(is_required).cloned().collect();
+    let (ruled, log) = claims::rule(bench, check, options, sheet, &steps, weigher)?;
     let unsettled = settle::settle(bench, check, ruled, set_aside)?;
     let job = &mut bench.job;
     let held = job.held().filter(|step| !step.is_late).count();
@@ -56,17 +85,26 @@ fn finding(job: &Job, unsettled: settle::Unsettled) -> Finding {
         return Finding::new(Outcome::Skipped, "the list was set aside");
     }
     let lacking: Vec<String> = job.lacking().map(wording::line).collect();
-    let basis = Some(if job.held().next().is_some() { Basis::Proven } else { Basis::AgentsWord });
     match (lacking.is_empty(), unsettled.awaits_judge) {
         (true, true) => {
             Finding::new(Outcome::NotRun, "a model weighs the reasons when all else holds and the work is claimed")
         }
-        (true, false) => Finding { basis, ..Finding::passed(wording::progress(job)) },
+        (true, false) => Finding { basis: Some(basis(job)), ..Finding::passed(wording::progress(job)) },
         (false, _) => {
             let mut finding = Finding::failed(wording::progress(job)).lacking(lacking);
             finding.missing.truncate(MOST_NAMED);
             Finding { halt: unsettled.halt, ..finding }
         }
+    }
+}
+
+fn basis(job: &Job) -> Basis {
+    if job.held().any(|step| step.standing.status.is_verified()) {
+        Basis::Proven
+    } else if job.was_read() || job.held().next().is_some() {
+        Basis::Judgement
+    } else {
+        Basis::AgentsWord
     }
 }
 
@@ -83,30 +121,7 @@ fn too_few(job: &Job, options: &StepsOptions) -> Option<Finding> {
     })
 }
 
-/// A plan that has numbered steps need not have them copied.
-fn take_from_plan(bench: &mut Bench) {
-    if let Some(list) = bench.document(".agnt/work/plan.md").ok().and_then(|plan| lists::in_plan(&plan)) {
-        request::add_steps(&mut bench.job, Listed { source: StepSource::Agent, list, file: None }, None);
-    }
-}
-
 fn listed(job: &Job, options: &StepsOptions) -> Finding {
     let summary = format!("{} listed", count(job.steps.len() as u64, "step"));
     too_few(job, options).unwrap_or(Finding { basis: Some(Basis::AgentsWord), ..Finding::passed(summary) })
-}
-
-fn read_sheet(project: &Project, file: &str, job: &Job) -> Result<Sheet> {
-    let text = project.steps_text(file)?;
-    Ok(proofs::read(&text.unwrap_or_default(), &job.steps))
-}
-
-/// Takes up the steps that the agent has appended. A file that cannot be read is the check's business.
-pub fn pin_listed(project: &Project, workflow: &Workflow, job: &mut Job) {
-    let Some(Ok(sheet)) = workflow.steps_file().map(|file| read_sheet(project, file, job)) else {
-        return;
-    };
-    if !sheet.own_steps.is_empty() {
-        let list = List { items: sheet.own_steps, has_boxes: false };
-        request::add_steps(job, Listed { source: StepSource::Agent, list, file: None }, None);
-    }
 }

@@ -9,13 +9,9 @@ use crate::gate::concerns::{self, Raised, Settlement};
 use crate::gate::{Purpose, judge};
 use crate::proof::{Doubt, Ruled};
 use crate::report::steps as wording;
-use crate::request;
 use crate::request::proofs::Sheet;
 use crate::run::{Halt, Job, SetAside, Standing, Step, StepSource, StepStatus};
-use crate::workflow::Check;
-
-/// A list of this many items is seldom mere talk.
-const LONG_LIST: usize = 5;
+use crate::workflow::{Check, StepsOptions};
 
 pub struct ListSetAside {
     pub list: usize,
@@ -29,7 +25,7 @@ pub struct Unsettled {
 }
 
 /// A list for which the agent gives proofs is one of steps, whatever else it says.
-pub fn set_aside(bench: &Bench, sheet: &Sheet) -> Vec<ListSetAside> {
+pub fn set_aside(bench: &Bench, options: &StepsOptions, sheet: &Sheet) -> Vec<ListSetAside> {
     let job = &bench.job;
     let mut lists: BTreeMap<usize, Vec<&Step>> = BTreeMap::new();
     for step in job.steps.iter().filter(|step| matches!(step.source, StepSource::Prompt | StepSource::NamedFile)) {
@@ -45,16 +41,25 @@ pub fn set_aside(bench: &Bench, sheet: &Sheet) -> Vec<ListSetAside> {
         let Some((list, steps)) = list.and_then(|list| lists.remove_entry(&list)) else {
             continue;
         };
+        let was_noted = job.set_aside.iter().any(|earlier| !earlier.is_caveat && earlier.reason == *reason);
+        let is_early = was_noted || is_before_first_change(bench, &options.file);
         let is_work = |step: &&Step| {
             let was_given_before = job.steps[..list - 1].iter().any(|earlier| earlier.text == step.text);
-            step.has_box || was_given_before || request::reads_as_order(step)
+            step.has_box || step.was_open || was_given_before
         };
         // Under `agnt run` nobody reads a note.
-        let is_caveat = steps.len() >= LONG_LIST || steps.iter().any(is_work) || bench.run.is_driven();
+        let is_caveat = !is_early || steps.iter().any(is_work) || bench.run.is_driven();
         found
             .push(ListSetAside { list, set_aside: SetAside { items: steps.len(), reason: reason.clone(), is_caveat } });
     }
     found
+}
+
+/// An agent that has done half of a list has a reason to call the rest talk. One that has not begun has none.
+fn is_before_first_change(bench: &Bench, file: &str) -> bool {
+    let written_at = |path: &str| bench.gate.project.root.join(path).symlink_metadata().ok()?.modified().ok();
+    let listed_at = written_at(file);
+    bench.work().filter_map(|change| written_at(&change.path)).all(|changed_at| listed_at <= Some(changed_at))
 }
 
 /// Steps that stand as they do only if one concern is settled.
@@ -89,7 +94,7 @@ pub fn settle(
     Ok(unsettled)
 }
 
-fn of_step((number, Ruled { standing, doubt }): (usize, Ruled)) -> Case {
+fn of_step((number, Ruled { standing, doubt, .. }): (usize, Ruled)) -> Case {
     Case { numbers: vec![number], standing, doubt: doubt.map(|doubt| (format!("{number} {}", doubt.kind), doubt)) }
 }
 
@@ -110,7 +115,6 @@ fn raised(bench: &Bench, case: &Case) -> Option<Raised> {
         id: id.clone(),
         fact: format!("step {} ({}): {}", step.number, step.text, doubt.fact),
         reason: doubt.reason.clone(),
-        is_sent_back: case.standing.status != StepStatus::SetAside && bench.memory.origin.is_some(),
     })
 }
 
@@ -132,7 +136,9 @@ fn write_down(bench: &mut Bench, cases: &[Case]) -> Unsettled {
             && !standing.awaits_last_look
             && !matches!(settlement, Some(Settlement::AwaitsPerson { .. }));
         for number in &case.numbers {
-            bench.job.steps[number - 1].standing = standing.clone();
+            let step = &mut bench.job.steps[number - 1];
+            step.was_open |= standing.status == StepStatus::Open && !standing.awaits_last_look;
+            step.standing = standing.clone();
         }
     }
     let halt = if obstacles.is_empty() {
@@ -147,17 +153,17 @@ fn settled(standing: Standing, doubt: &Doubt, settlement: &Settlement) -> Standi
     let status = standing.status;
     let open = |finding: String| Standing { status: StepStatus::Open, finding: Some(finding), ..standing.clone() };
     let passed = |status, caveat: String| Standing { status, finding: None, caveat: Some(caveat), ..standing.clone() };
-    let explained = |reason: &str| wording::explained(status, &doubt.fact, doubt.reason.is_some(), reason);
+    let explained = |reason: &str| wording::explained(doubt, reason);
     match settlement {
-        Settlement::Unexplained => open(wording::unexplained(status, &doubt.fact, doubt.reason.is_some())),
-        _ if status == StepStatus::Blocked => standing.clone(),
+        Settlement::Unexplained => open(doubt.fact.clone()),
+        Settlement::AskedFor => standing.clone(),
         Settlement::Shown { reason } | Settlement::AwaitsJudge { reason } => passed(status, explained(reason)),
         Settlement::AwaitsPerson { reason } => open(format!("{}; a person has to decide", explained(reason))),
         Settlement::Judged { ruling, .. } if !ruling.is_convinced => {
             open(format!("the judge is not convinced: {}", ruling.why))
         }
         Settlement::Judged { reason, .. } => {
-            let status = if status == StepStatus::SetAside { status } else { StepStatus::Judged };
+            let status = if status == StepStatus::Word { StepStatus::Judged } else { status };
             passed(status, format!("{}; a model judged that convincing", explained(reason)))
         }
     }

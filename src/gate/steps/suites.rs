@@ -11,7 +11,7 @@ use crate::gate::{Bench, test_run};
 use crate::proof::text::Subject;
 use crate::proof::{self, Held, Weight};
 use crate::report::text::one_line;
-use crate::request::proofs;
+use crate::request::{Kind, proofs};
 use crate::run::{self, Before, StepStatus, SuiteRun};
 use crate::suite::{Case, Outcome, names};
 use crate::workflow::{Check, CheckKind, Exec, Stage, TestOptions};
@@ -79,7 +79,7 @@ impl Suites {
         let runs: Vec<&SuiteRun> = own.iter().map(|suite| &self.all[*suite].2).collect();
         let name = proofs::test_names(line)[0][0];
         if runs.is_empty() {
-            return Weight::Fails("this workflow has no `tests` check; give the test's command with `run:`".into());
+            return Weight::Idle("this workflow has no `tests` check; give the test's command with `run:`".into());
         }
         if runs.iter().any(|run| !run.is_whole) {
             return Weight::Fails(format!(
@@ -92,7 +92,7 @@ impl Suites {
         if runs.iter().any(is_nameless) && subject.work.definition(name).is_some() && subject.work.has_written(name) {
             let case = Case { name: name.to_owned(), outcome: Outcome::Pass, message: None };
             let untried = Before::Untried("the test command does not name the tests that pass".into());
-            return proof::tests::weigh(&[(&case, untried)], subject.asks, subject.others, subject.work);
+            return proof::tests::weigh(&[(&case, untried)], subject.work);
         }
         let likeness = |case: &Case| strsim::normalized_levenshtein(names::own_name(name), names::own_name(&case.name));
         let written = runs
@@ -104,20 +104,20 @@ impl Suites {
         Weight::Fails(format!("no test named `{}` ran{near}", one_line(name, 100)))
     }
 
-    /// A step that asks for tests, or only to run the checks, needs no line.
+    /// A step that asks for any tests, or only to run the checks, needs no line.
     pub fn without_line(&mut self, bench: &mut Bench, check: &Check, subject: &Subject) -> Result<Option<Weight>> {
-        let asks = subject.asks;
-        if asks.only_runs_checks() {
-            return self.checks_hold(bench, check, subject);
+        match subject.asks.kind {
+            Kind::RunsChecks => self.checks_hold(bench, check, subject),
+            Kind::AnyTests => {
+                let own = self.own(bench, check)?;
+                let cases = own.iter().flat_map(|suite| &self.all[*suite].2.cases);
+                let passed: Vec<&Case> = cases.filter(|case| case.outcome == Outcome::Pass).collect();
+                // It has not chosen these tests, so they take nothing from a step that has.
+                let held = proof::tests::weigh_written(&passed, subject.work);
+                Ok(held.map(|held| Weight::Holds(Held { grounds: Vec::new(), ..held })))
+            }
+            _ => Ok(None),
         }
-        if !asks.is_for_tests() {
-            return Ok(None);
-        }
-        let (own, topics) = (self.own(bench, check)?, asks.test_topics());
-        let cases = own.iter().flat_map(|suite| &self.all[*suite].2.cases).filter(|case| case.outcome == Outcome::Pass);
-        let is_about_all =
-            |case: &&Case| topics.iter().all(|topic| proof::tests::is_about(case, &[topic], subject.work));
-        Ok(proof::tests::weigh_written(&Vec::from_iter(cases.filter(is_about_all)), asks, subject.work))
     }
 
     fn checks_hold(&mut self, bench: &mut Bench, check: &Check, subject: &Subject) -> Result<Option<Weight>> {
@@ -131,8 +131,8 @@ impl Suites {
             execs.chain(own.iter().map(|suite| &self.all[*suite].0)).any(|exec| exec.command.contains(command))
         };
         let has_lint = of_gate.iter().any(|(check, _)| matches!(check.kind, CheckKind::Run(_)));
-        if !subject.asks.commands().all(is_a_check) || (!has_lint && (own.is_empty() || subject.asks.speaks_of_lint()))
-        {
+        let wants_lint = subject.asks.step.text.to_lowercase().contains("lint");
+        if !subject.asks.commands().all(is_a_check) || (!has_lint && (own.is_empty() || wants_lint)) {
             return Ok(None);
         }
         let hold =
@@ -169,8 +169,10 @@ impl Suites {
 
 /// `cases` have passed in `suite`.
 pub fn pending(suite: usize, cases: &[&Case], subject: &Subject) -> Pending {
-    let written = subject.asks.is_for_tests().then(|| proof::tests::weigh_written(cases, subject.asks, subject.work));
-    written.flatten().map_or_else(|| Pending::Tests(suite, cases.iter().copied().cloned().collect()), Pending::Weighed)
+    match subject.asks.kind.is_for_tests().then(|| proof::tests::weigh_written(cases, subject.work)).flatten() {
+        Some(held) => Pending::Weighed(Weight::Holds(held)),
+        None => Pending::Tests(suite, cases.iter().copied().cloned().collect()),
+    }
 }
 
 /// Each once. Those that cover nothing of the change are left out, unless all are so.

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Today;
 use crate::code::paths::file_name;
 use crate::code::recipes;
-use crate::gate::concerns::Doubts;
+use crate::gate::concerns::{Doubts, FAILED_BEFORE};
 use crate::gate::test_run::TestRun;
 use crate::gate::trial::{Trial, hindrance};
 use crate::gate::{Bench, Finding, Lack, loosened};
@@ -114,7 +114,7 @@ pub(super) fn verdict(bench: &mut Bench, today: &Today, mut trial: Option<&mut T
             fact + &before.map_or(String::new(), |before| format!(", but differently ({})", wording::quoted(before))),
         )
     };
-    doubts.add_all(Severity::Concern, "failed before", concerns.iter().copied().map(fact).collect());
+    doubts.add_all(Severity::Concern, FAILED_BEFORE, concerns.iter().copied().map(fact).collect());
 
     let masked = if today.tested.ran.has_succeeded() { ", although it exited 0" } else { "" };
     let failed = (named.len() as u64 + unnamed).min(tally.failed.max(1));
@@ -247,7 +247,7 @@ fn troubled(bench: &mut Bench, today: &Today, trial: Option<&mut Trial>, doubts:
         summary += ", as before this run";
         if bench.takes_reasons() && !bench.demands().include_check(Some("test"), &today.exec.command) {
             let fact = format!("{summary}, with no new complaint");
-            doubts.add(Severity::Concern, format!("failed before {}", today.exec.command), fact);
+            doubts.add(Severity::Concern, format!("{FAILED_BEFORE} {}", today.exec.command), fact);
             return None;
         }
     }

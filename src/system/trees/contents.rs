@@ -15,6 +15,8 @@ pub enum Blob {
     Absent,
 }
 
+const PATCH: [&str; 6] = ["diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv"];
+
 impl Trees {
     /// The bytes behind each content of a change, or each `TREE:PATH`.
     pub fn read(&self, objects: &[&str], most: usize) -> Result<Vec<Blob>> {
@@ -74,8 +76,16 @@ impl Trees {
 
     /// A unified diff in which a moved file shows only what changed in it.
     pub fn patch(&self, from: &str, to: &str, options: &[&str]) -> Result<Vec<u8>> {
-        let diff = ["diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv"];
-        self.store()?.bytes(&[&diff[..], options, &[from, to]].concat())
+        self.store()?.bytes(&[&PATCH[..], options, &[from, to]].concat())
+    }
+
+    /// As [`Self::patch`], without the files that git calls `left_out`.
+    pub fn patch_without(&self, from: &str, to: &str, left_out: &[&[u8]]) -> Result<Vec<u8>> {
+        let excluded = left_out.iter().map(|path| format!(":(exclude,literal){}", String::from_utf8_lossy(path)));
+        let excluded: Vec<String> = excluded.collect();
+        let mut arguments = [&PATCH[..], &[from, to, "--"]].concat();
+        arguments.extend(excluded.iter().map(String::as_str));
+        self.store()?.bytes(&arguments)
     }
 
     /// The hunks of each of these files, by git's path. A binary one has none.

@@ -1,0 +1,123 @@
+//! Brings the agent's lines and the reader's opinions together, step by step.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::checks;
+use super::lines::{self, Author, Claim};
+use super::reader::Weigher;
+use crate::gate::Bench;
+use crate::proof::{self, Ruled, Weight};
+use crate::reading::{self, Pointed};
+use crate::report::text::one_line;
+use crate::request::proofs::{Line, Proof, Sheet};
+use crate::request::{self, Asks, Kind};
+use crate::run::{About, Opinion, Reading, Step, StepStatus, StepVerdict};
+use crate::workflow::{Check, StepsOptions};
+
+const MOST_LINES: usize = 20;
+
+/// Rules on each of `steps`, by its number. Also gives the log of the trials, if any ran.
+pub fn rule(
+    bench: &mut Bench,
+    check: &Check,
+    options: &StepsOptions,
+    sheet: &Sheet,
+    steps: &[Step],
+    weigher: Weigher,
+) -> Result<(BTreeMap<usize, Ruled>, Option<String>)> {
+    let reading = bench.job.reading.clone().filter(|_| weigher == Weigher::Reading);
+    let opinions: Vec<Option<Opinion>> = steps.iter().map(|step| opinion_on(step, reading.as_ref())).collect();
+    let own = steps.iter().zip(&opinions).map(|(step, opinion)| Claim {
+        asks: Asks::of(step),
+        lines: sheet.lines.get(&step.number).cloned().unwrap_or_default(),
+        author: if opinion.is_some() { Author::AgentBesideReader } else { Author::Agent },
+    });
+    let pointed = steps.iter().zip(&opinions).map(|(step, opinion)| Claim {
+        asks: Asks::of(step),
+        lines: opinion.iter().flat_map(lines_in_files).collect(),
+        author: Author::Reader,
+    });
+    let claims: Vec<Claim> = own.chain(pointed).collect();
+    let (mut weights, log) = lines::weigh(bench, check, options, &claims)?;
+    let in_files = weights.split_off(steps.len());
+    let by_lines = proof::rule(&Vec::from_iter(steps), weights);
+
+    let mut all = BTreeMap::new();
+    for (index, (mut ruled, in_files)) in by_lines.into_iter().zip(in_files).enumerate() {
+        let (Claim { asks, lines, .. }, step) = (&claims[index], &steps[index]);
+        ruled.standing.proof = written(lines);
+        match &opinions[index] {
+            Some(opinion) => {
+                let pointed = with_checks(bench, check, asks, opinion, in_files);
+                let is_heard = reading.as_ref().is_some_and(|reading| reading.heard.contains(&step.number));
+                ruled = reading::rule(opinion, pointed, ruled, is_heard);
+            }
+            None if weigher == Weigher::LaterReading && !ruled.is_refuted && !ruled.standing.status.holds() => {
+                ruled = Ruled::new(StepStatus::Open, "left to the reader");
+                ruled.standing.awaits_last_look = true;
+            }
+            None if lines.is_empty() && ruled.standing.status == StepStatus::Open && !ruled.is_refuted => {
+                ruled.standing.finding = Some(why_unproven(step, sheet, reading.is_some()));
+            }
+            None => {}
+        }
+        if opinions[index].is_none() || asks.kind == Kind::Ships {
+            ruled.standing.taken_as = asks.kind.name().map(str::to_owned);
+        }
+        all.insert(step.number, ruled);
+    }
+    Ok((all, log))
+}
+
+/// A step that only ships is for its checks to decide, with or without a reader.
+fn opinion_on(step: &Step, reading: Option<&Reading>) -> Option<Opinion> {
+    let opinion = reading.and_then(|reading| reading.opinion_on(step)).cloned();
+    if Asks::of(step).kind != Kind::Ships || opinion.as_ref().is_some_and(|own| own.verdict == StepVerdict::Withdrawn) {
+        return opinion;
+    }
+    let about = About::Number(step.number);
+    Some(Opinion { about, verdict: StepVerdict::Done, proof: Vec::new(), why: String::new(), is_carried: false })
+}
+
+fn lines_in_files(opinion: &Opinion) -> impl Iterator<Item = Line> {
+    reading::lines(opinion).filter(|line| match opinion.verdict {
+        StepVerdict::Done | StepVerdict::Differs => !matches!(line.proof, Proof::Check(_)),
+        StepVerdict::Missing => line.proof.is_sweep(),
+        _ => false,
+    })
+}
+
+fn with_checks(bench: &mut Bench, check: &Check, asks: &Asks, opinion: &Opinion, in_files: Vec<Weight>) -> Pointed {
+    let mut names = request::shipping(&asks.step.text);
+    let given: Vec<Line> = reading::lines(opinion).collect();
+    names.extend(
+        request::SHIPPING_CHECKS
+            .iter()
+            .filter(|name| given.iter().any(|line| line.proof == Proof::Check((**name).into()))),
+    );
+    names.sort_by_key(|name| request::SHIPPING_CHECKS.iter().rev().position(|known| known == name));
+    names.dedup();
+    if matches!(opinion.verdict, StepVerdict::Missing | StepVerdict::Withdrawn) {
+        names.clear();
+    }
+    let mut lines = written(&Vec::from_iter(lines_in_files(opinion)));
+    lines.extend(names.iter().rev().map(|name| format!("check: {name}")));
+    let checks = names.iter().map(|name| checks::weigh_asked(bench, check, name)).collect();
+    Pointed { in_files, checks, lines }
+}
+
+fn written(lines: &[Line]) -> Vec<String> {
+    lines.iter().take(MOST_LINES).map(|line| one_line(&line.written, 300)).collect()
+}
+
+fn why_unproven(step: &Step, sheet: &Sheet, was_read: bool) -> String {
+    match sheet.remarks.get(&step.number) {
+        Some(remark) => {
+            format!("\"{}\" is no proof; a line starts with `test:`, `file:` or the like", one_line(remark, 60))
+        }
+        None if was_read => "the reader gave no verdict on it, so it needs a line".into(),
+        None => "no proof yet".into(),
+    }
+}

@@ -1,0 +1,172 @@
+//! Asks the reader, when its latest answer no longer stands.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use crate::agent::{Program, Role};
+use crate::gate::model::{self, Question};
+use crate::gate::{Bench, Purpose, concerns, size};
+use crate::reading::{self, Answer, News, Questions};
+use crate::report::reader::{self as wording, Material};
+use crate::report::text::one_line;
+use crate::request::proofs::Sheet;
+use crate::run::{Concern, Evidence, Matter, NoReading, Outcome, Reading, Run};
+use crate::store::Project;
+use crate::system::{environment, secrets};
+use crate::workflow::needs::Need;
+use crate::workflow::{Check, Reader, StepsOptions, Workflow};
+
+/// A reader that hangs costs its whole time limit at each try.
+const MOST_FAILURES: usize = 2;
+
+/// What holds the steps at this gate.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Weigher {
+    Lines,
+    /// The agent's lines, since the reader has failed.
+    LinesInstead,
+    Reading,
+    /// A reading is due, and this is not the time for one.
+    LaterReading,
+}
+
+pub fn consult(bench: &mut Bench, check: &Check, options: &StepsOptions, sheet: &Sheet) -> Result<Weigher> {
+    let Some(reader) = bench.run.reader(options) else {
+        return Ok(Weigher::Lines);
+    };
+    take_up_kept_reading(bench);
+    let questions =
+        reading::questions(&bench.job, sheet, news(bench, bench.job.reading.as_ref().map(|last| &last.matter)));
+    let Some(questions) = questions else {
+        bench.job.no_reading = None;
+        return Ok(Weigher::Reading);
+    };
+    if reading::is_small(&bench.job, size::of_change(bench)?.unwrap_or_default()) {
+        return Ok(Weigher::Lines);
+    }
+    let program = program(bench.gate.workflow, bench.run, check, reader);
+    if let Some(why) = why_it_cannot_start(&program, bench.span().is_ok()) {
+        bench.job.no_reading = Some(NoReading { why, attempts: Vec::new() });
+        return Ok(Weigher::LinesInstead);
+    }
+    let failures = bench.job.no_reading.clone().map(|failed| failed.attempts).unwrap_or_default();
+    if failures.len() >= MOST_FAILURES || news(bench, failures.last()) == News::Nothing {
+        return Ok(Weigher::LinesInstead);
+    }
+    let commands_hold = bench.gathered.iter().all(|found| found.outcome.holds() || found.has_only_concerns);
+    if !commands_hold || !bench.gate.purpose.asks_models() {
+        return Ok(Weigher::LaterReading);
+    }
+    let matter = Matter { tree: bench.mark.tree.clone(), parts: bench.job.request.len() };
+    let reading = match (ask(bench, check, reader, &program, &questions, matter.clone())?, bench.job.reading.clone()) {
+        (Ok(reading), _) => reading,
+        // What it found missing must not pass because it failed to hear the agent's answer.
+        (Err(_), Some(mut last)) if questions.news == News::Nothing => {
+            last.heard.extend(&questions.steps);
+            Reading { number: last.number + 1, steps: bench.job.steps.len(), ..last }
+        }
+        (Err(error), _) => {
+            let why = one_line(&format!("{error:#}"), 300);
+            bench.job.no_reading = Some(NoReading { why, attempts: [failures, vec![matter]].concat() });
+            return Ok(Weigher::LinesInstead);
+        }
+    };
+    if bench.gate.purpose == Purpose::Command {
+        bench.gate.project.keep_reading(bench.run, &reading)?;
+    }
+    take_up(bench, reading);
+    Ok(Weigher::Reading)
+}
+
+/// For a run that is about to begin, so that the agent is asked for lines at once if no reader will come.
+pub fn foresee(project: &Project, workflow: &Workflow, run: &Run) -> Option<NoReading> {
+    let (check, reader) = workflow.checks().find_map(|check| Some((check, run.reader(check.kind.steps()?)?)))?;
+    let why = why_it_cannot_start(&program(workflow, run, check, reader), project.checkout.is_some())?;
+    Some(NoReading { why, attempts: Vec::new() })
+}
+
+fn program(workflow: &Workflow, run: &Run, check: &Check, reader: &Reader) -> Program {
+    reader.command.clone().map_or_else(|| model::program(workflow, run, check).0, Program::Command)
+}
+
+fn why_it_cannot_start(program: &Program, has_git: bool) -> Option<String> {
+    if !has_git {
+        return Some("without git there is no diff to read".into());
+    }
+    let Program::Known(agent) = program else {
+        return None;
+    };
+    let is_missing = Need::Agent(*agent).programs().iter().all(|name| environment::find_program(name).is_none());
+    is_missing.then(|| format!("`{}` is not on PATH", agent.name()))
+}
+
+fn news(bench: &Bench, since: Option<&Matter>) -> News {
+    match since {
+        Some(matter) if matter.parts != bench.job.request.len() => News::Request,
+        Some(matter) if bench.memory.are_alike(matter.tree.as_ref(), bench.mark.tree.as_ref()) => News::Nothing,
+        Some(_) => News::Tree,
+        None => News::Request,
+    }
+}
+
+fn take_up_kept_reading(bench: &mut Bench) {
+    let known = bench.job.reading.clone().unwrap_or_default();
+    match bench.gate.project.kept_reading(bench.run).filter(|kept| kept.number > known.number) {
+        Some(kept) => {
+            bench.memory.unbilled_usd += kept.cost_usd - known.cost_usd;
+            take_up(bench, kept);
+        }
+        // The gate of a command that waited stores the reading, and no step.
+        None => reading::add_quoted_steps(&mut bench.job),
+    }
+}
+
+fn take_up(bench: &mut Bench, reading: Reading) {
+    (bench.job.reading, bench.job.no_reading) = (Some(reading), None);
+    reading::add_quoted_steps(&mut bench.job);
+    concerns::follow_reading(bench);
+}
+
+/// The inner error is the reader's own.
+fn ask(
+    bench: &mut Bench,
+    check: &Check,
+    reader: &Reader,
+    program: &Program,
+    questions: &Questions,
+    matter: Matter,
+) -> Result<Result<Reading>> {
+    (bench.gate.watch.on_check)("the reader");
+    let change = model::change(bench, check)?;
+    let concerns: Vec<Concern> = match questions.news {
+        News::Nothing => Vec::new(),
+        News::Tree | News::Request => concerns::for_reader(bench).cloned().collect(),
+    };
+    let has_passed = |found: &&Evidence| found.outcome == Outcome::Passed || found.has_only_concerns;
+    let prompt = secrets::mask(&wording::prompt(&Material {
+        job: &bench.job,
+        questions,
+        concerns: &Vec::from_iter(&concerns),
+        passed: &Vec::from_iter(bench.gathered.iter().filter(has_passed)),
+        change: &change,
+        changed_since: &changed_since_reading(bench)?,
+    }));
+    let cost_before = bench.memory.unbilled_usd;
+    let question = Question { role: Role::Reader, prompt };
+    let text = model::ask(bench, check, Some(program), &[question], reader.timeout)?.texts.remove(0);
+    let request = secrets::mask(&bench.job.request_text().unwrap_or_default());
+    let ids: Vec<&str> = concerns.iter().map(|concern| concern.id.as_str()).collect();
+    let answer = text.and_then(|text| model::extract::<Answer>(&text, "steps"));
+    let reading = answer.and_then(|answer| answer.into_reading(&bench.job, questions, matter, &request, &ids));
+    let cost = bench.memory.unbilled_usd - cost_before;
+    Ok(reading.map(|reading| Reading { cost_usd: reading.cost_usd + cost, ..reading }))
+}
+
+fn changed_since_reading(bench: &Bench) -> Result<BTreeSet<String>> {
+    let (trees, _, now) = bench.span()?;
+    let Some(tree) = bench.job.reading.as_ref().and_then(|reading| reading.matter.tree.as_ref()) else {
+        return Ok(BTreeSet::new());
+    };
+    Ok(trees.changes(tree, now)?.into_iter().map(|change| change.path).collect())
+}

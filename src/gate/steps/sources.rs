@@ -1,0 +1,36 @@
+//! Steps that come into a job at its gate: the agent's own, a plan's, and the boxes that the run has ticked.
+
+use anyhow::Result;
+
+use crate::gate::Bench;
+use crate::lists::{self, List};
+use crate::request::proofs::{self, Sheet};
+use crate::request::{self, Listed};
+use crate::run::{Job, StepSource};
+use crate::store::Project;
+use crate::workflow::Workflow;
+
+pub fn read_sheet(project: &Project, file: &str, job: &Job) -> Result<Sheet> {
+    let text = project.steps_text(file)?;
+    Ok(proofs::read(&text.unwrap_or_default(), &job.steps))
+}
+
+/// Takes up the steps that the agent has appended. A file that cannot be read is the check's business.
+pub fn pin_listed(project: &Project, workflow: &Workflow, job: &mut Job) {
+    let Some(Ok(sheet)) = workflow.steps_file().map(|file| read_sheet(project, file, job)) else {
+        return;
+    };
+    // `agnt check` before a run has begun finds the person's steps only in the file that agnt wrote.
+    let source = if job.request.is_empty() && sheet.is_agnts { StepSource::Prompt } else { StepSource::Agent };
+    if !sheet.own_steps.is_empty() {
+        let list = List { items: sheet.own_steps, has_boxes: false };
+        request::add_steps(job, Listed { source, list, file: None }, None);
+    }
+}
+
+/// A plan that has numbered steps need not have them copied.
+pub fn take_from_plan(bench: &mut Bench) {
+    if let Some(list) = bench.document(".agnt/work/plan.md").ok().and_then(|plan| lists::in_plan(&plan)) {
+        request::add_steps(&mut bench.job, Listed { source: StepSource::Agent, list, file: None }, None);
+    }
+}

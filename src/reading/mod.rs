@@ -1,0 +1,115 @@
+//! The second reader: when it is asked, what is taken from its answer, and what that does to a step.
+//! It only says what was asked and where to look. The gate verifies.
+
+mod answer;
+mod ruling;
+
+use std::collections::BTreeMap;
+
+pub use answer::Answer;
+pub use ruling::{Pointed, rule};
+
+use crate::lists::{Item, List};
+use crate::patterns::pattern;
+use crate::request::proofs::{Line, Sheet};
+use crate::request::{self, Listed};
+use crate::run::{About, Job, Opinion, Size, Step, StepSource, StepStatus, StepVerdict};
+use crate::workflow::SmallChange;
+
+const SMALL_CHANGE: SmallChange = SmallChange { files: Some(10), lines: Some(150) };
+const SHORT_REQUEST_BYTES: usize = 80;
+
+/// What has changed since the latest reading.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum News {
+    Nothing,
+    Tree,
+    /// Also when there has been no reading.
+    Request,
+}
+
+pub struct Questions {
+    pub news: News,
+    /// The steps that need a verdict.
+    pub steps: Vec<usize>,
+    /// The agent's lines under the steps that the latest reading left open.
+    pub answers: BTreeMap<usize, Vec<String>>,
+}
+
+/// Whether the job is too small to be worth a reading.
+pub fn is_small(job: &Job, size: Size) -> bool {
+    let request = job.text_from(job.lead_in).unwrap_or_default();
+    let has_second_sentence = pattern!(r"(?:[.!?]\s|[。！？\n])\s*\S").is_match(&request);
+    job.steps.is_empty()
+        && job.reading.is_none()
+        && job.concerns.is_empty()
+        && !job.has_failed_a_gate
+        && request.len() < SHORT_REQUEST_BYTES
+        && !has_second_sentence
+        && request::shipping(&request).is_empty()
+        && size.is_under(SMALL_CHANGE)
+}
+
+/// None while the latest reading stands. The agent is heard once on each step, or answering would be a new
+/// throw of the dice.
+pub fn questions(job: &Job, sheet: &Sheet, news: News) -> Option<Questions> {
+    let mut questions = Questions { news, steps: Vec::new(), answers: BTreeMap::new() };
+    for step in job.steps.iter().filter(|step| step.standing.status != StepStatus::Waived) {
+        let Some(reading) = &job.reading else {
+            questions.steps.push(step.number);
+            continue;
+        };
+        let opinion = reading.opinion_on(step);
+        let answer =
+            sheet.lines.get(&step.number).filter(|_| opinion.is_some_and(|opinion| leaves_open(opinion, step)));
+        let is_due = match (news, opinion) {
+            (News::Request, _) | (News::Tree, None) => true,
+            (News::Tree, Some(opinion)) => opinion.verdict == StepVerdict::Missing || is_only_judged(opinion, step),
+            (News::Nothing, None) => step.number > reading.steps,
+            (News::Nothing, Some(_)) => answer.is_some() && !reading.heard.contains(&step.number),
+        };
+        if is_due {
+            questions.steps.push(step.number);
+            questions.answers.extend(answer.map(|lines| (step.number, written(lines))));
+        }
+    }
+    (news != News::Nothing || !questions.steps.is_empty()).then_some(questions)
+}
+
+fn written(lines: &[Line]) -> Vec<String> {
+    lines.iter().map(|line| line.written.clone()).collect()
+}
+
+fn is_only_judged(opinion: &Opinion, step: &Step) -> bool {
+    opinion.verdict.is_done() && !step.standing.status.is_verified()
+}
+
+fn leaves_open(opinion: &Opinion, step: &Step) -> bool {
+    let has_sweep = lines(opinion).any(|line| line.proof.is_sweep());
+    opinion.verdict == StepVerdict::Missing || (has_sweep && !step.standing.status.holds())
+}
+
+pub fn lines(opinion: &Opinion) -> impl Iterator<Item = Line> {
+    opinion.proof.iter().filter_map(|line| Line::read(line))
+}
+
+/// Makes a step of each quote in the job's reading that is none yet.
+pub fn add_quoted_steps(job: &mut Job) {
+    let mut items = Vec::new();
+    for opinion in job.reading.iter().flat_map(|reading| &reading.opinions) {
+        let About::Quote(quote) = &opinion.about else {
+            continue;
+        };
+        match job.steps.iter_mut().find(|step| step.text == *quote) {
+            // A refused push listed it in the steps file, and stored nothing.
+            Some(step) if step.source == StepSource::Agent => step.source = StepSource::Reader,
+            Some(_) => {}
+            None => items.push(Item { text: quote.clone(), detail: String::new() }),
+        }
+    }
+    items.truncate(request::MOST_STEPS.saturating_sub(job.steps.len()));
+    if !items.is_empty() {
+        let list = List { items, has_boxes: false };
+        request::add_steps(job, Listed { source: StepSource::Reader, list, file: None }, None);
+    }
+}
