@@ -53,6 +53,7 @@ pub struct Assignment<'a> {
     pub redirect: &'a (dyn Fn(&mut Command) + Sync),
 }
 
+#[derive(Clone)]
 pub enum Role<'a> {
     Worker(Rights),
     Reviewer {
@@ -64,6 +65,7 @@ pub enum Role<'a> {
 }
 
 /// What a worker may do beyond reading, editing and claiming, and how much it may spend.
+#[derive(Clone)]
 pub struct Rights {
     /// Leading words of commands; none means any command.
     pub commands: Option<Vec<String>>,
