@@ -74,6 +74,8 @@ fn as_reader(command: &mut Command, assignment: &Assignment, harness: &Harness) 
     *place(&mut settings, &["experimental", "enableAgents"]) = false.into();
     *place(&mut settings, &["context", "includeDirectoryTree"]) = false.into();
     *place(&mut settings, &["context", "includeDirectories"]) = json!([]);
+    // A long diff is given as a file in the run's folder, which git ignores.
+    *place(&mut settings, &["context", "fileFiltering", "respectGitIgnore"]) = false.into();
     *place(&mut settings, &["security", "folderTrust", "enabled"]) = true.into();
     command.env_remove("GEMINI_CLI_TRUST_WORKSPACE").env_remove("GEMINI_CLI_TRUSTED_FOLDERS_PATH");
     command.env("GEMINI_SYSTEM_MD", harness.write("system.md", READER_SYSTEM_PROMPT)?);
