@@ -82,6 +82,8 @@ fn as_reader(command: &mut Command) {
     command.args(["--settings", &settings.to_string()]);
     // Otherwise `@path` in a diff attaches that file.
     command.env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
+    // Otherwise it tries a refused key for three minutes, while the stop waits. agnt retries what may pass.
+    command.env("CLAUDE_CODE_MAX_RETRIES", "2");
 }
 
 pub fn read(output: &Captured) -> Turn {

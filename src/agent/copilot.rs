@@ -2,11 +2,12 @@
 
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
 use super::harness::Harness;
 use super::{Assignment, Role, Turn, hooks, output};
+use crate::system::environment;
 use crate::system::process::Captured;
 use crate::workflow::Agent;
 
@@ -53,6 +54,9 @@ fn add_hooks(command: &mut Command, harness: &Harness) -> Result<()> {
 /// with copies of the files that hold the login and the providers.
 fn as_reader(command: &mut Command, harness: &Harness) -> Result<()> {
     let own = hooks::user_folder(Agent::Copilot).context("cannot tell the home folder; set HOME")?;
+    if may_have_hidden_provider() && !own.join("providers.json").exists() {
+        bail!("Copilot hides COPILOT_PROVIDER_* from its hooks; name the provider in providers.json, or unset COPILOT_MODEL");
+    }
     for name in ["config.json", "settings.json", "providers.json"] {
         let path = own.join(name);
         let settings = hooks::read_settings(&path).with_context(|| format!("cannot read {path}"))?;
@@ -69,6 +73,13 @@ fn as_reader(command: &mut Command, harness: &Harness) -> Result<()> {
     command.args(["--available-tools=view,glob,grep,rg", "--disallow-temp-dir"]);
     command.args(["--no-custom-instructions", "--disable-builtin-mcps", "--no-remote-export"]);
     Ok(())
+}
+
+/// A reader that lacks the session's provider would send the diff to GitHub instead. Of the variables that choose
+/// a provider, Copilot shows its hooks only the model.
+fn may_have_hidden_provider() -> bool {
+    let is_set = |name| environment::var(name).is_some();
+    is_set("COPILOT_CLI") && is_set("COPILOT_MODEL") && !is_set("COPILOT_PROVIDER_BASE_URL")
 }
 
 pub fn read(captured: &Captured) -> Turn {
