@@ -14,13 +14,16 @@ use crate::system::process::Captured;
 use crate::workflow::Agent;
 
 /// Given with `-c`, since `--disable` refuses a feature that this version of Codex does not know.
-const READER_SETTINGS: [&str; 17] = [
+const READER_SETTINGS: &[&str] = &[
     "approval_policy=\"never\"",
     "notify=[]",
     "developer_instructions=\"\"",
     "project_doc_max_bytes=0",
     "include_permissions_instructions=false",
     "skills.include_instructions=false",
+    "agents.enabled=false",
+    "tools.experimental_request_user_input.enabled=false",
+    "features.sleep_tool=false",
     "features.hooks=false",
     "features.plugins=false",
     "features.apps=false",
