@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use camino::Utf8Path;
 
 use super::output;
@@ -10,6 +10,7 @@ use crate::engine::talk;
 use crate::gate;
 use crate::lists;
 use crate::lists::batch::BatchTask;
+use crate::lists::json::{self, Syntax};
 use crate::patterns::pattern;
 use crate::report::text::listed;
 use crate::request::Talk;
@@ -35,6 +36,9 @@ pub fn in_file(project: &Project, file: &Utf8Path) -> Result<Talk> {
 pub fn batch(project: &Project, text: &str) -> Result<Vec<Task>> {
     let text = &anstream::adapter::strip_str(text).to_string();
     let Some(tasks) = lists::batch::tasks(text) else {
+        if matches!(json::parse(text), Syntax::Valid(_)) {
+            bail!(r#"the JSON holds no tasks. Write them as {{"tasks": [{{"title": "what to do"}}]}}"#);
+        }
         let task = |line: String| Ok(Task { talk: typed(project, &line)?, identity: line.clone(), title: line });
         let open = pattern!(r"(?m)^[ \t]*(?:[-*+] +)?\[[xX]\] .*$").replace_all(text, "");
         return gate::list_items(&open).into_iter().map(task).collect();
@@ -50,10 +54,10 @@ pub fn batch(project: &Project, text: &str) -> Result<Vec<Task>> {
         let under = if heading.is_empty() { String::new() } else { format!("This task stands under \"{heading}\".") };
         let parts = [&item.text, &item.detail, &under, &notes].into_iter().filter(|part| !part.is_empty());
         let whole = parts.map(String::as_str).collect::<Vec<_>>().join("\n\n");
-        let talk = match lists::in_named_file(&item.detail) {
-            Some(_) => talk::said(project, &project.root, Part::new(PartKind::TaskFile(None), &whole)),
-            None if item.detail.is_empty() => typed(project, &whole)?,
-            None => typed(project, &whole)?.without_steps(),
+        let talk = match lists::batch::has_steps(&item) {
+            true => talk::said(project, &project.root, Part::new(PartKind::TaskFile(None), &whole)),
+            false if item.detail.is_empty() => typed(project, &whole)?,
+            false => typed(project, &whole)?.without_steps(),
         };
         // Ticking one of its boxes makes no new task of it.
         let details = item.detail.replace("[x]", "[ ]").replace("[X]", "[ ]");
@@ -63,7 +67,16 @@ pub fn batch(project: &Project, text: &str) -> Result<Vec<Task>> {
     tasks.into_iter().map(task).collect()
 }
 
+/// Broken JSON would pass for prose, which has no steps to check.
 pub fn read(file: &Utf8Path) -> Result<String> {
+    let text = read_text(file)?;
+    if let Syntax::Broken(why) = json::parse(&text) {
+        bail!("{} is not valid JSON: {why}", if file == "-" { "stdin" } else { file.as_str() });
+    }
+    Ok(text)
+}
+
+fn read_text(file: &Utf8Path) -> Result<String> {
     if file == "-" {
         let mut bytes = Vec::new();
         std::io::stdin().read_to_end(&mut bytes)?;

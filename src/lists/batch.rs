@@ -61,6 +61,11 @@ pub fn tasks(text: &str) -> Option<Vec<BatchTask>> {
     Some(items.into_iter().map(with_context).collect())
 }
 
+/// Whether a task's details hold boxes or Step headings. A plain list in them only describes it.
+pub fn has_steps(item: &Item) -> bool {
+    file::steps(&Outline::new(&item.detail)).is_some()
+}
+
 /// Lines that stand beside plain bullets, and that their writer may have meant as tasks too.
 pub fn lines_beside_bullets(text: &str) -> Vec<&str> {
     let outline = Outline::new(text);

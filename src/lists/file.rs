@@ -1,14 +1,14 @@
 //! The steps of a task file.
 
-use super::line::Kind;
+use super::line::Line;
 use super::marker::Tick;
 use super::outline::{Outline, is_named_step};
 use super::tasks::Record;
 use super::topic::Topic;
-use super::{List, elements, json, step, table};
+use super::{List, elements, front_matter, json, plan, step, table};
 
 pub fn steps(outline: &Outline) -> Option<List> {
-    if let Some(records) = json::records(outline.text) {
+    if let Some(records) = records(outline) {
         return open_records(records);
     }
     elements::steps(outline)
@@ -16,19 +16,26 @@ pub fn steps(outline: &Outline) -> Option<List> {
         .or_else(|| open_records(table::records(outline)))
 }
 
+/// Tasks that are kept as data, beside which no list counts.
+pub fn records(outline: &Outline) -> Option<Vec<Record>> {
+    json::records(outline.text).or_else(|| front_matter::records(outline))
+}
+
 /// Whether it keeps tasks by boxes or by status, open or not.
 pub fn has_tasks(outline: &Outline) -> bool {
-    json::records(outline.text).is_some()
+    records(outline).is_some()
         || step::boxes(outline, outline.indexes()).next().is_some()
         || !headings_and_boxes(outline).is_empty()
         || !table::records(outline).is_empty()
 }
 
-/// How many tasks are ticked off.
-pub fn ticked(outline: &Outline) -> usize {
-    step::boxes(outline, outline.indexes())
-        .filter(|index| outline.lines[*index].marker.tick == Some(Tick::Done))
-        .count()
+/// Where the ticked tasks are called the work, or are most of the file, that work is done and `list` is only notes.
+pub fn is_finished(outline: &Outline, list: &List) -> bool {
+    let mut ticked: Vec<usize> = step::boxes(outline, outline.indexes()).collect();
+    ticked.retain(|at| outline.lines[*at].marker.tick == Some(Tick::Done) && !outline.lines[*at].has_decorative_tick());
+    let were_the_work =
+        ticked.len() > list.items.len() || ticked.iter().any(|at| plan::is_under_work_heading(outline, *at));
+    were_the_work && outline.lines.iter().any(Line::is_real_heading) && steps(outline).is_none()
 }
 
 pub fn open_records(records: Vec<Record>) -> Option<List> {
@@ -56,8 +63,6 @@ fn is_step_heading(outline: &Outline, index: usize) -> bool {
     let (line, node) = (&outline.lines[index], outline.nodes[index]);
     let is_heading = line.is_heading() || line.is_heading_like_item();
     // `# Task 12: Add caching` is the title of a file about one task.
-    let is_title = line.kind == Kind::Heading(1)
-        && node.end == outline.lines.len()
-        && outline.lines[..index].iter().all(|line| !line.is_heading());
+    let is_title = outline.is_title(index) && outline.lines[..index].iter().all(|line| !line.is_heading());
     is_heading && is_named_step(line) && !is_title && !node.topic.is_never_asked_for()
 }

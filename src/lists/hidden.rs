@@ -103,11 +103,12 @@ fn fence(index: usize, line: &str) -> Option<Fence> {
     Some(Fence { line: index, indent: line.find(mark)?, mark, length, has_language, is_markdown })
 }
 
-fn front_matter_length(lines: &[&str]) -> usize {
+pub fn front_matter_length(lines: &[&str]) -> usize {
     let ["---", first, rest @ ..] = lines else {
         return 0;
     };
-    let is_field = first.split_once(": ").is_some_and(|(key, _)| key.chars().all(|c| c.is_lowercase() || c == '_'));
+    let key = first.split_once(": ").map(|(key, _)| key).or(first.strip_suffix(':'));
+    let is_field = key.is_some_and(|key| key.chars().all(|c| c.is_lowercase() || c == '_'));
     match rest.iter().position(|line| *line == "---") {
         Some(end) if is_field => end + 3,
         _ => 0,

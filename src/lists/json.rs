@@ -4,6 +4,8 @@ use serde_json::{Map, Value};
 
 use super::tasks::{Record, is_done_status};
 use super::{Item, step};
+use crate::patterns::pattern;
+use crate::workflow::JSON_WITH_COMMENTS;
 
 const LIST_KEYS: [&str; 6] = ["tasks", "todos", "todo", "userstories", "user_stories", "stories"];
 const TITLE_KEYS: [&str; 10] =
@@ -12,18 +14,58 @@ const FLAG_KEYS: [&str; 8] = ["passes", "passing", "passed", "done", "completed"
 const OPEN_STATUSES: [&str; 9] =
     ["pending", "todo", "open", "not started", "in progress", "blocked", "review", "failing", "planned"];
 
-/// None if the text is not JSON, or holds no tasks.
-pub fn records(text: &str) -> Option<Vec<Record>> {
-    if !text.trim_start().starts_with(['{', '[']) {
-        return None;
+#[derive(Debug, PartialEq, Eq)]
+pub enum Syntax {
+    Valid(Value),
+    /// What is wrong, with its line.
+    Broken(String),
+    OtherText,
+}
+
+/// Allows comments and trailing commas. One object a line is read as an array of them.
+pub fn parse(text: &str) -> Syntax {
+    let text = text.trim_start_matches('\u{feff}');
+    // A file that was saved from a chat keeps its fence.
+    let text = text.trim_end().strip_prefix("```json").and_then(|rest| rest.strip_suffix("```")).unwrap_or(text);
+    if !opens_as_json(text) {
+        return Syntax::OtherText;
     }
-    // One object a line is read as an array of them.
-    let Ok(mut values) = serde_json::Deserializer::from_str(text).into_iter().collect::<Result<Vec<Value>, _>>() else {
-        return None;
+    let error = match jsonc_parser::parse_to_serde_value(text, &JSON_WITH_COMMENTS) {
+        Ok(value) => return Syntax::Valid(value),
+        Err(error) => error,
     };
-    let top = if values.len() == 1 { values.remove(0) } else { Value::Array(values) };
+    let mut stream = serde_json::Deserializer::from_str(text).into_iter();
+    match stream.by_ref().collect() {
+        Ok(values) => Syntax::Valid(Value::Array(values)),
+        Err(_) if text[..stream.byte_offset()].trim().is_empty() => Syntax::Broken(error.to_string()),
+        Err(error) if text[stream.byte_offset()..].trim_start().starts_with(['{', '}', ']', ',', '"']) => {
+            Syntax::Broken(error.to_string())
+        }
+        // A request may open with a sample of data.
+        Err(_) => Syntax::OtherText,
+    }
+}
+
+/// A box, a link and a `{{placeholder}}` also start with a bracket.
+fn opens_as_json(text: &str) -> bool {
+    let opening = pattern!(
+        r"^(?:\s|//.*\n|/\*(?s:.*?)\*/)*",
+        r#"(?:\[\s*(?:["{]|/[/*]|\]\s*$)|\{\s*(?:["'“}]|/[/*]|[a-zA-Z_]+\s*:))"#,
+    );
+    text.trim_start().starts_with(['{', '[', '/']) && opening.is_match(text)
+}
+
+/// None if the text is not JSON, or holds no tasks.
+pub(super) fn records(text: &str) -> Option<Vec<Record>> {
+    match parse(text) {
+        Syntax::Valid(value) => records_in(&value),
+        Syntax::Broken(_) | Syntax::OtherText => None,
+    }
+}
+
+pub(super) fn records_in(value: &Value) -> Option<Vec<Record>> {
     let mut records = Vec::new();
-    collect(&top, false, &mut records);
+    collect(value, false, &mut records);
     (!records.is_empty()).then_some(records)
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::hidden::{self, Hidden};
 use super::markdown;
-use super::marker::Marker;
+use super::marker::{Marker, Tick};
 use super::number::{self, Number, Numbering};
 
 /// A line that is all bold ranks below every real heading.
@@ -56,6 +56,11 @@ impl Line<'_> {
             && (other.is_heading_like_item() || !self.is_heading_like_item())
     }
 
+    /// `✅` also decorates notes, which may come and go.
+    pub fn has_decorative_tick(&self) -> bool {
+        self.marker.tick == Some(Tick::Done) && !self.raw.contains(['[', '☒', '☑'])
+    }
+
     pub fn ends_in_colon(&self) -> bool {
         self.raw.trim_end().trim_end_matches(['*', '_']).ends_with([':', '：'])
     }
@@ -77,7 +82,7 @@ fn classify(raw: &str, hidden: Option<Hidden>) -> Line<'_> {
     let is_heading = markdown::is_heading(text);
     let marker = match hidden {
         Some(Hidden::Code) => Marker::default(),
-        _ if is_heading => Marker::read(heading_text(text)),
+        _ if is_heading => Marker::read_heading(heading_text(text)),
         _ => Marker::read(text),
     };
     let kind = match hidden {

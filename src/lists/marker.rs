@@ -1,6 +1,6 @@
 //! Reads what a line starts with: a bullet, a box, a number, or a label such as `Step 3:`.
 
-use super::number::{Number, after_separator, read_named, read_number};
+use super::number::{Number, after_separator, read_id, read_named, read_number};
 
 const BULLETS: [char; 19] =
     ['-', '*', '+', '–', '—', '•', '◦', '▪', '▫', '‣', '⁃', '∙', '·', '●', '○', '■', '・', '－', '\u{f0b7}'];
@@ -41,6 +41,13 @@ impl<'a> Marker<'a> {
         }
         marker.take_bold();
         marker
+    }
+
+    pub fn read_heading(text: &'a str) -> Self {
+        match read_id(text) {
+            Some((number, rest)) => Self { number: Some(number), rest: rest.trim(), ..Self::default() },
+            None => Self::read(text),
+        }
     }
 
     pub fn is_item(&self) -> bool {

@@ -4,28 +4,33 @@
 //! wrongly nested fence hides the rest of a plan. So `outline` reads lines, and the other modules choose among them.
 
 pub mod batch;
+mod checklist;
 mod elements;
 mod file;
+mod front_matter;
 mod hidden;
-mod json;
+pub mod json;
 mod line;
 pub mod markdown;
 mod marker;
+pub mod named;
 mod number;
 mod outline;
 mod plan;
 mod prompt;
+pub mod questions;
 mod step;
 mod table;
 pub mod tasks;
 #[cfg(test)]
 mod tests;
+mod ticked;
 mod topic;
 
 use serde::{Deserialize, Serialize};
 
-use self::line::Line;
 use self::outline::Outline;
+pub use self::ticked::ticked_between;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Item {
@@ -60,18 +65,18 @@ pub fn in_plan(text: &str) -> Option<List> {
     plan::steps(&Outline::new(text))
 }
 
-/// The steps of a file that a prompt only names. It may be any document, so a plain list does not count.
-pub fn in_named_file(text: &str) -> Option<List> {
-    file::steps(&Outline::new(text))
-}
-
-/// The steps of a file that was given as the job.
-pub fn in_task_file(text: &str) -> Option<List> {
+/// The steps of a file that was given as the job. `path` is empty if it has none.
+pub fn in_task_file(path: &str, text: &str) -> Option<List> {
     let outline = Outline::new(text);
-    if let Some(list) = file::steps(&outline) {
+    if file::records(&outline).is_some() {
+        return file::steps(&outline);
+    }
+    if !plan::is_plan(path, &outline)
+        && !checklist::closes_plan(&outline)
+        && let Some(list) = file::steps(&outline).filter(|list| list.has_boxes)
+    {
         return Some(list);
     }
-    let list = plan::steps(&outline).or_else(|| prompt::steps(&outline))?;
-    // In a file that is mostly ticked tasks, the work is done and the other lists are notes.
-    (file::ticked(&outline) <= list.items.len() || !outline.lines.iter().any(Line::is_real_heading)).then_some(list)
+    let list = plan::steps(&outline).or_else(|| file::steps(&outline)).or_else(|| prompt::steps(&outline))?;
+    (!file::is_finished(&outline, &list)).then_some(list)
 }

@@ -1,25 +1,8 @@
 //! The ways in which people number a step.
 
-const STEP_WORDS: [&str; 18] = [
-    "step",
-    "task",
-    "fix",
-    "todo",
-    "schritt",
-    "aufgabe",
-    "étape",
-    "tâche",
-    "paso",
-    "tarea",
-    "passo",
-    "tarefa",
-    "шаг",
-    "задача",
-    "步骤",
-    "任务",
-    "ステップ",
-    "タスク",
-];
+const STEP_WORDS: [&str; 8] = ["step", "schritt", "étape", "paso", "passo", "шаг", "步骤", "ステップ"];
+const TASK_WORDS: [&str; 10] =
+    ["task", "fix", "todo", "aufgabe", "tâche", "tarea", "tarefa", "задача", "任务", "タスク"];
 const GROUP_WORDS: [&str; 10] =
     ["phase", "part", "stage", "milestone", "chunk", "wave", "fase", "этап", "阶段", "フェーズ"];
 const OTHER_WORDS: [&str; 6] = ["change", "bug", "issue", "item", "feature", "commit"];
@@ -46,7 +29,11 @@ pub struct Number {
 
 impl Number {
     pub fn is_step(self) -> bool {
-        matches!(self.numbering, Numbering::Named(word) if STEP_WORDS.contains(&word))
+        matches!(self.numbering, Numbering::Named(word) if STEP_WORDS.contains(&word)) || self.is_task()
+    }
+
+    pub fn is_task(self) -> bool {
+        matches!(self.numbering, Numbering::Named(word) if TASK_WORDS.contains(&word))
     }
 
     pub fn is_group(self) -> bool {
@@ -67,7 +54,8 @@ pub fn read_named(text: &str) -> Option<(Number, &str)> {
     }
     let (written, rest) = text.split_at(text.find(|c: char| !c.is_alphabetic())?);
     let written = written.to_lowercase();
-    let word = STEP_WORDS.iter().chain(&GROUP_WORDS).chain(&OTHER_WORDS).find(|word| **word == written)?;
+    let mut words = STEP_WORDS.iter().chain(&TASK_WORDS).chain(&GROUP_WORDS).chain(&OTHER_WORDS);
+    let word = words.find(|word| **word == written)?;
     let rest = rest.trim_start().trim_start_matches('#');
     let (number, rest) = read_digits(rest).or_else(|| read_letter(rest))?;
     let rest = rest.strip_prefix(|c: char| c.is_ascii_lowercase()).unwrap_or(rest);
@@ -79,6 +67,12 @@ pub fn read_named(text: &str) -> Option<(Number, &str)> {
     let is_title = rest.starts_with(char::is_whitespace) && !rest.trim_start().starts_with(char::is_lowercase);
     let is_label = rest.is_empty() || rest.starts_with("**") || (is_title && *word != "fix");
     is_label.then_some((number, rest))
+}
+
+/// `U3.`, which numbers only a heading. In a list such an id mostly marks a requirement.
+pub fn read_id(text: &str) -> Option<(Number, &str)> {
+    let (number, rest) = read_digits(text.strip_prefix(|c: char| c.is_ascii_uppercase())?)?;
+    Some((Number { numbering: Numbering::Named("item"), ..number }, rest.strip_prefix(". ")?))
 }
 
 pub fn after_separator(text: &str) -> Option<&str> {

@@ -46,6 +46,16 @@ impl<'a> Outline<'a> {
         std::iter::successors(first, move |child| Some(self.nodes[*child].end).filter(|next| *next < end))
     }
 
+    /// The lines that it stands under, from the nearest.
+    pub fn ancestors(&self, index: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.nodes[index].parent, |parent| self.nodes[*parent].parent)
+    }
+
+    /// A document's title names its subject, and says nothing of each section.
+    pub fn is_title(&self, index: usize) -> bool {
+        self.lines[index].kind == Kind::Heading(1) && self.nodes[index].end == self.lines.len()
+    }
+
     /// Those of `candidates`, which are in order, that lie under no other.
     pub fn outermost(&self, candidates: impl IntoIterator<Item = usize>) -> Vec<usize> {
         let mut found: Vec<usize> = Vec::new();
@@ -175,9 +185,7 @@ impl<'a> Outline<'a> {
             return (Topic::Unknown, Topic::Unknown);
         };
         let node = self.nodes[parent];
-        // A document's title names its subject, and says nothing of each section.
-        let is_title = self.lines[parent].kind == Kind::Heading(1) && node.end == self.lines.len();
-        if is_title && self.lines[index].is_heading() && self.lines[index].marker.number.is_none() {
+        if self.is_title(parent) && self.lines[index].is_heading() && self.lines[index].marker.number.is_none() {
             return (Topic::Unknown, Topic::Unknown);
         }
         (node.topic, node.section)

@@ -4,7 +4,7 @@ use super::line::Kind;
 use super::marker::{Marker, Tick};
 use super::outline::Outline;
 use super::topic::Topic;
-use super::{List, elements, file, json, plan, step, table};
+use super::{List, elements, file, plan, step, table};
 
 /// A paste may begin and end in the middle of a line.
 pub fn without_paste_tags(text: &str) -> String {
@@ -38,10 +38,17 @@ pub fn with_first_item_on_its_own_line(mut text: String) -> String {
 }
 
 pub fn steps(outline: &Outline) -> Option<List> {
-    if let Some(records) = json::records(outline.text) {
+    if let Some(records) = file::records(outline) {
         return file::open_records(records);
     }
     if let Some(list) = elements::steps(outline) {
+        return Some(list);
+    }
+    let has_sections = outline.lines.iter().filter(|line| line.is_real_heading()).count() > 1;
+    if has_sections
+        && plan::has_plan_title(outline)
+        && let Some(list) = plan::steps(outline)
+    {
         return Some(list);
     }
     let pasted = pasted_document(outline);

@@ -68,7 +68,7 @@ fn is_done(outline: &Outline, index: usize) -> bool {
     is_ticked_off || ["✅", "(done)", "[done]"].iter().any(|mark| title.to_lowercase().ends_with(mark))
 }
 
-fn item(outline: &Outline, index: usize) -> Item {
+pub fn item(outline: &Outline, index: usize) -> Item {
     let (line, end) = (&outline.lines[index], outline.nodes[index].end);
     let mut text = line.marker.title();
     let mut next = index + 1;

@@ -29,32 +29,30 @@ pub fn read(text: &str) -> Vec<Task> {
     let text = anstream::adapter::strip_str(text).to_string();
     let outline = Outline::new(&text);
     if let Some(records) = json::records(outline.text) {
-        return records.into_iter().map(|record| record.into_task(true)).collect();
+        return records.iter().map(|record| record.task(true)).collect();
     }
     let mut tasks: Vec<Task> = outline.indexes().filter_map(|index| boxed(&outline, index)).collect();
     // Beside boxes, a table only sums them up.
     let has_boxes = tasks.iter().any(|task| task.is_required);
-    tasks.extend(table::records(&outline).into_iter().map(|record| record.into_task(!has_boxes)));
+    tasks.extend(table::records(&outline).iter().map(|record| record.task(!has_boxes)));
     tasks
 }
 
-fn boxed(outline: &Outline, index: usize) -> Option<Task> {
+pub(super) fn boxed(outline: &Outline, index: usize) -> Option<Task> {
     let line = &outline.lines[index];
     let tick = line.marker.tick?;
-    // `✅` also decorates notes, which may come and go.
-    let is_decoration = tick == Tick::Done && !line.raw.contains(['[', '☒', '☑']);
     let is_required = line.kind != Kind::Hidden(Hidden::Comment)
         && matches!(tick, Tick::Open | Tick::Done)
         && outline.nodes[index].topic != Topic::Optional
-        && !is_decoration;
+        && !line.has_decorative_tick();
     Some(Task { text: step::one_line(line.marker.after_box), is_ticked: tick == Tick::Done, is_required })
 }
 
 impl Record {
-    fn into_task(self, is_required: bool) -> Task {
-        let text = match self.number {
+    pub fn task(&self, is_required: bool) -> Task {
+        let text = match &self.number {
             Some(number) => format!("{number}. {}", self.item.text),
-            None => self.item.text,
+            None => self.item.text.clone(),
         };
         Task { text, is_ticked: self.is_done, is_required }
     }

@@ -27,7 +27,7 @@ const ASIDE: &str = "context|background|note|notes|constraints|constraint|rules|
     risks|alternatives|alternatives considered|considerations|trade offs|tradeoffs|decisions|root cause|causes|\
     analysis|current state|current behavior|current behaviour|actual behavior|actual behaviour|actual result|symptoms|\
     tried|tried so far|already done|done so far|fyi|keep in mind|legend|table of contents|contents|tech stack|\
-    before you file|before submitting|preflight checklist|not change|not changing|not modified|not doing|not to do|\
+    before you file|before submitting|preflight checklist|not change|not changed|not changing|not modified|not doing|not to do|\
     背景|备注|注意|注意事项|复现步骤|重现步骤|再現手順|hinweise|kontext|notas|contexto|contexte";
 const GOAL: &str = "goal|goals|objective|objectives|目标";
 const DESCRIPTION: &str = "summary|overview|problem|problems|issues|issues found|findings|requirements|design|\
@@ -35,7 +35,8 @@ const DESCRIPTION: &str = "summary|overview|problem|problems|issues|issues found
     files touched|files summary|behavior|behaviour|flow|edge cases|dependencies|prerequisites|options|testing|tests|\
     order|benefits|insight|how it works|problem statement|structure|问题";
 const WORK: &str = "changes|change|implementation|implement|steps|tasks|todo|todos|to do|plan|approach|solution|fix|\
-    fixes|please|do these|do this|do the following|action items|work|also|实现|任务|步骤";
+    fixes|please|do these|do this|do the following|action items|backlog|work|also|proposed changes|proposed solution|\
+    实现|任务|步骤";
 /// Such a word makes a sentence a request, however it ends.
 const REQUEST: &str = "fix|address|implement|add|update|remove|change|apply|handle|resolve|write|create|make|improve|\
     need|needs|want|can you|could you|can we|build|support|rename|forget|do the|do these|work through|clean up";

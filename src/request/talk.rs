@@ -4,8 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Listed, MOST_STEPS};
-use crate::code::paths::file_name;
-use crate::lists;
+use crate::lists::{self, named, questions};
 use crate::patterns::pattern;
 use crate::run::{Part, PartKind, StepSource};
 
@@ -31,6 +30,9 @@ pub struct Talk {
     is_turn_open: bool,
     /// When the person last turned to other work.
     pub since: Option<Timestamp>,
+    /// How many numbered questions the agent's last message asked.
+    #[serde(default)]
+    pub open_questions: usize,
 }
 
 impl Talk {
@@ -39,11 +41,15 @@ impl Talk {
         if part.text.trim().is_empty() || (self.is_turn_open && self.last_said() == part.text) {
             return;
         }
-        let (before, found) = (self.listed().cloned(), steps_in(&part, read_file));
+        let before = self.listed().cloned();
+        let asked = std::mem::take(&mut self.open_questions);
+        let mut found = steps_in(&part, read_file);
+        let answers =
+            found.take_if(|it| it.source == StepSource::Prompt && questions::are_answered_by(asked, &it.list));
         part.has_steps = found.is_some();
         if found.is_some() || takes_back(&part.text) {
             (self.latest_list, self.prompts_between) = (found, 0);
-        } else {
+        } else if answers.is_none() {
             self.follow(&part, read_file);
         }
         if before.as_ref() != self.listed() || (before.is_none() && !self.is_turn_open && !is_go_ahead(&part.text)) {
@@ -65,9 +71,12 @@ impl Talk {
             self.prompts_between += 1;
         }
         // The person may have edited the file between turns.
-        let file = self.latest_list.as_ref().and_then(|listed| listed.file.as_ref()).filter(|_| !self.is_turn_open);
-        if let Some(Part { kind: PartKind::NamedFile(path), .. }) = file {
-            self.latest_list = in_named_file(path, read_file);
+        if !self.is_turn_open
+            && let Some(Listed { file: Some(Part { kind: PartKind::NamedFile(path), .. }), list, .. }) =
+                &self.latest_list
+        {
+            // Once its boxes are ticked, its other lists must not take their place.
+            self.latest_list = read_file(path).and_then(|(path, text)| in_named_file(path, &text, !list.has_boxes));
         }
     }
 
@@ -130,7 +139,8 @@ impl Talk {
 fn steps_in(part: &Part, read_file: ReadFile) -> Option<Listed> {
     let listed = |source, list| Listed { source, list, file: None };
     match &part.kind {
-        PartKind::TaskFile(_) => lists::in_task_file(&part.text).map(|list| listed(StepSource::TaskFile, list)),
+        PartKind::TaskFile(path) => lists::in_task_file(path.as_deref().unwrap_or_default(), &part.text)
+            .map(|list| listed(StepSource::TaskFile, list)),
         PartKind::Plan => lists::in_plan(&part.text).map(|list| listed(StepSource::Plan, list)),
         PartKind::Prompt => (lists::in_prompt(&part.text).map(|list| listed(StepSource::Prompt, list)))
             .or_else(|| in_named_files(&part.text, read_file)),
@@ -171,27 +181,15 @@ fn is_go_ahead(prompt: &str) -> bool {
 }
 
 fn in_named_files(prompt: &str, read_file: ReadFile) -> Option<Listed> {
-    let names =
-        pattern!(r#"["'`]([^"'`\n]+\.(?:md|markdown|json|txt))["'`]|([^\s"'`@(\[<]+\.(?:md|markdown|json|txt))\b"#);
-    let names = names.captures_iter(prompt).filter_map(|found| found.get(1).or(found.get(2)));
-    let forbids = pattern!(r"(?i-u:(?:don't|do not|never) (?:touch|edit|change|read|use|do)|ignore|leave) \W?$");
-    let is_meant =
-        |name: &regex::Match| !forbids.is_match(&prompt[..name.start()]) && may_hold_tasks(name.as_str(), prompt);
-    names.take(20).filter(is_meant).find_map(|name| in_named_file(name.as_str(), read_file))
+    named::mentions(prompt).find_map(|mention| {
+        let (path, text) = read_file(mention.name)?;
+        // The two differ for a link, and for a name that is run together with other words.
+        let may_hold_tasks = [mention.name, &path].iter().all(|name| named::may_hold_tasks(name, prompt));
+        if may_hold_tasks { in_named_file(path, &text, mention.is_order) } else { None }
+    })
 }
 
-fn in_named_file(name: &str, read_file: ReadFile) -> Option<Listed> {
-    let (path, text) = read_file(name)?;
-    let file = Part::new(PartKind::NamedFile(path), &text);
-    Some(Listed { source: StepSource::NamedFile, list: lists::in_named_file(&file.text)?, file: Some(file) })
-}
-
-/// A README may have a roadmap or a tutorial, and is mostly named for other reasons.
-fn may_hold_tasks(path: &str, prompt: &str) -> bool {
-    let name = file_name(path).to_ascii_lowercase();
-    let is_instructions =
-        pattern!(r"^(?:claude|agents?|gemini|skill|contributing)\b|instructions\.md$|template\.md$").is_match(&name);
-    let is_manual = name.starts_with("readme") || name.starts_with("changelog");
-    let speaks_of_tasks = pattern!(r"(?i-u)\b(?:tasks|to-?dos?|boxes|checklist|roadmap)\b").is_match(prompt);
-    !is_instructions && (!is_manual || speaks_of_tasks)
+fn in_named_file(path: String, text: &str, is_order: bool) -> Option<Listed> {
+    let file = Part::new(PartKind::NamedFile(path.clone()), text);
+    Some(Listed { source: StepSource::NamedFile, list: named::steps(&path, &file.text, is_order)?, file: Some(file) })
 }

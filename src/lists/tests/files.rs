@@ -1,5 +1,6 @@
-use super::titles;
-use crate::lists::{in_named_file, in_task_file, tasks};
+use super::{in_named_file, in_task_file, titles};
+use crate::lists::json::{self, Syntax};
+use crate::lists::{named, tasks};
 
 #[track_caller]
 fn check(file: &str, expected: &[&str]) {
@@ -97,4 +98,68 @@ fn checklist_tasks_are_found_under_any_bullet_but_not_in_code_or_links() {
     let found: Vec<_> = tasks::read(text).into_iter().map(|task| (task.text, task.is_ticked)).collect();
     let expected = [("one", true), ("2. two", false), ("three", false), ("four", false)];
     assert_eq!(found, expected.map(|(text, is_ticked)| (text.to_owned(), is_ticked)));
+}
+
+#[test]
+fn a_named_file_is_a_plan_by_its_name_its_title_or_the_order_to_do_it() {
+    let list = "1. x\n2. y";
+    for path in ["docs/plan.md", "IMPLEMENTATION_PLAN.MD", "docs/plans/cache.md", "a.plan.md", "实施计划.md"] {
+        assert_eq!(titles(named::steps(path, list, false)), ["x", "y"], "{path}");
+    }
+    check(&format!("# Cache: implementation plan\n{list}"), &["x", "y"]);
+    assert_eq!(titles(named::steps("docs/cache.md", list, true)), ["x", "y"]);
+}
+
+#[test]
+fn a_manual_is_not_the_job() {
+    for manual in ["# Install\n## Steps\n1. a\n2. b", "## 1. a\n## 2. b", "# Install\n## Step 1: a\n## Step 2: b"] {
+        for path in ["docs/install.md", "docs/planets.md", "/home/plan/docs/pricing-plans.md"] {
+            assert_eq!(named::steps(path, manual, false), None, "{path}: {manual}");
+        }
+    }
+}
+
+#[test]
+fn a_prompt_names_files_in_any_script_and_orders_some() {
+    let prompt = "按照a.md和b.MD执行. Implement @docs/c.md, ignore d.md, and fix the typo in `e f.md`. Not g.mdx";
+    let found: Vec<_> = named::mentions(prompt).map(|mention| (mention.name, mention.is_order)).collect();
+    assert_eq!(found, [("按照a.md", false), ("和b.MD", false), ("docs/c.md", true), ("e f.md", false)]);
+}
+
+#[test]
+fn notes_above_a_backlog_do_not_replace_it() {
+    check("## How to work\n1. Pick one\n2. Tick it\n## Open\n- [ ] x\n- [ ] y", &["x", "y"]);
+    check("# TODO\n1. Pick one\n2. Tick it\n## Backlog\n- [ ] x\n- [ ] y", &["x", "y"]);
+    check("## Approach\n1. p\n2. q\n## API\n- [ ] x\n## UI\n- [ ] y", &["x", "y"]);
+    check("## 1. API\n- [ ] 1.1 x\n## 2. UI\n- [ ] 2.1 y\n## Last\n- [ ] z", &["x", "y", "z"]);
+}
+
+#[test]
+fn json_may_have_comments_trailing_commas_and_a_fence() {
+    check("```json\n{\"tasks\": [\"x\"]}\n```\n", &["x"]);
+    check("{\"tasks\": [\n{\"title\": \"x\",},\n]}", &["x"]);
+    check("\u{feff}// Ours\n/* too */ [ // open\n{\"title\": \"x // y\", \"done\": false}]", &["x // y"]);
+}
+
+#[test]
+fn broken_json_is_known_by_its_line() {
+    for broken in [
+        "{\"tasks\": [\n{\"title\": \"x\"} {\"title\": \"y\"}\n]}",
+        "\n{\"tasks\": [{\"title\": \"x",
+        "// Ours\n{'tasks': []}",
+        "{\ntasks: []}",
+        "{\"title\": \"x\"}\n{\"title\" \"y\"}",
+        "{\"tasks\": []}\n}",
+    ] {
+        let syntax = json::parse(broken);
+        assert!(matches!(&syntax, Syntax::Broken(why) if why.contains("line 2")), "{broken}: {syntax:?}");
+    }
+    assert!(matches!(json::parse(&"[{\"a\":".repeat(100_000)), Syntax::Broken(_)));
+}
+
+#[test]
+fn text_that_starts_with_a_bracket_is_not_broken_json() {
+    for text in ["[ ] x\n[ ] y", "[] x", "[bug](url) x", "{{name}} is blank", "{\"a\": 1}\nReturn that.", "// x\ny"] {
+        assert_eq!(json::parse(text), Syntax::OtherText, "{text}");
+    }
 }

@@ -1,6 +1,8 @@
 mod files;
 mod plans;
 mod prompts;
+mod questions;
+mod ticked;
 
 use proptest::prelude::*;
 use serde::Deserialize;
@@ -9,6 +11,14 @@ use super::*;
 
 fn titles(list: Option<List>) -> Vec<String> {
     list.into_iter().flat_map(|list| list.items).map(|item| item.text).collect()
+}
+
+fn in_named_file(text: &str) -> Option<List> {
+    named::steps("docs/file.md", text, false)
+}
+
+fn in_task_file(text: &str) -> Option<List> {
+    super::in_task_file("job.md", text)
 }
 
 /// The counts are model-labelled. Where there are two, either is right.
@@ -63,7 +73,7 @@ fn a_hundred_thousand_items_are_all_found() {
 }
 
 const PIECES: &str = "([ \t]{0,4}(#{1,3} |- |\\+ |> |[12]\\. |1\\.1 |a\\) |Step 1:|Phase 2|第一步|\\*\\*|\\[ \\]|\\[x\\]|☐|\
-    ```|```md|~~~|<!--|-->|---|===|\\||<task>|<name>|</name>|Notes:|Changes|é|x|\\PC){0,3}(\n|\r\n|\r)){0,14}";
+    ```|```md|~~~|<!--|-->|---|===|\\||<task>|<name>|</name>|Notes:|Changes|Tests|Plan|Rollout|todos:|é|x|\\PC){0,3}(\n|\r\n|\r)){0,14}";
 
 proptest! {
     #[test]
@@ -73,6 +83,8 @@ proptest! {
             prop_assert!(!list.items.is_empty());
             prop_assert!(list.items.iter().all(|item| !item.text.is_empty() && !item.text.contains(['\n', '\r'])));
         }
+        prop_assert_eq!(ticked_between(&text, &text), None);
+        prop_assert!(super::questions::count(&text) <= text.len());
         prop_assert!(tasks::read(&text).iter().all(|task| !task.text.contains('\n')));
     }
 }
