@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Call, owned, talk, tool};
+use super::{Call, owned, talk, tool, unchanged};
 use crate::changes::ignored;
 use crate::engine::{self, Start};
 use crate::host::{Act, EventKind, Reply, StopEvent};
@@ -177,6 +177,7 @@ fn said(call: &Call) -> Result<Reply> {
     let Some(session) = talk::keep(call)?.filter(|session| !session.was_cancelled) else {
         return Ok(Reply::default());
     };
+    unchanged::note_awaited(call, &session)?;
     let Ok(Some(source)) = call.project.default_workflow() else {
         return Ok(Reply::default());
     };
@@ -197,11 +198,11 @@ fn stop(call: &Call, stop: &StopEvent) -> Result<Reply> {
     }
     call.sign_in();
     let (session, begun) = end_turn(call)?;
-    if begun.is_none() && !stop.in_plan_mode && session.plan.is_some() {
-        // A plan that its own turn did not act on must not pass the gate of some later run.
-        call.project.update_session(&call.event.session, |session| session.plan = None)?;
+    if let Some(reply) = begun {
+        return Ok(reply);
     }
-    begun.map_or_else(|| introduce(call, session.went_unguarded), Ok)
+    let reply = unchanged::respond(call, stop, &session)?;
+    Ok(introduce(call, session.went_unguarded)?.to_user.into_iter().fold(reply, Reply::and_tell))
 }
 
 /// The session as its turn left it, and the reply of a run that its commands' changes have begun.
@@ -247,6 +248,7 @@ fn begin(call: &Call, source: Source, session: Session, briefs: bool) -> Result<
     }
     project.update_session(id, |session| {
         (session.talk, session.plan, session.was_told_how_runs_begin) = (Default::default(), None, true);
+        session.awaited = None;
     })?;
     // The verdict follows at the stop, and until then the person has nothing to know.
     let is_small = held.workflow.takes_one_stop() && !held.run.job.has_steps() && held.run.job.oversized.is_none();

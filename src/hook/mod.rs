@@ -12,6 +12,7 @@ mod slash;
 mod stop;
 mod talk;
 mod tool;
+mod unchanged;
 mod visitor;
 
 use std::io::{Read, Write};
@@ -160,7 +161,9 @@ fn respond(event: &Event, via: &str, deadline: Instant) -> Result<Reply> {
     if let Some(event) = draft::reinterpret(&call) {
         return call.with_event(&event).dispatch();
     }
-    approval::dispatch_with_plan(&call)
+    let reply = approval::dispatch_with_plan(&call);
+    talk::keep_questions(&call);
+    reply
 }
 
 /// A run follows its owner, so one that this session owns comes before the project that it stands in.

@@ -6,8 +6,10 @@ use anyhow::Result;
 use super::Call;
 use crate::engine::talk::{self, Said};
 use crate::host::{Act, EventKind, Host, Reply};
+use crate::lists::questions;
 use crate::report::text::clip;
 use crate::report::{TAG, steps};
+use crate::request::Talk;
 use crate::run::{Part, PartKind};
 use crate::store::{Held, Session};
 use crate::workflow::Workflow;
@@ -49,9 +51,22 @@ pub fn keep(call: &Call) -> Result<Option<Session>> {
 pub fn keep_for_packages(call: &Call) -> Result<()> {
     match call.event.kind {
         _ if !call.project.has_package_with_workflow() => Ok(()),
-        EventKind::Stop(_) => call.project.update_session(&call.event.session, |session| session.talk.end_turn()),
+        EventKind::Stop(_) => {
+            keep_questions(call);
+            call.project.update_session(&call.event.session, |session| session.talk.end_turn())
+        }
         _ => keep(call).map(drop),
     }
+}
+
+/// After a stop has been answered, since a run that begins at it takes the session's talk.
+pub fn keep_questions(call: &Call) {
+    let EventKind::Stop(stop) = &call.event.kind else {
+        return;
+    };
+    let asked = stop.words.as_deref().map_or(0, questions::count);
+    // The verdict must reach the user whether or not this can be noted.
+    call.project.update_session(&call.event.session, |session| session.talk.open_questions = asked).ok();
 }
 
 /// Whether or not there is a run, since a list is often written before the first change.
@@ -96,7 +111,11 @@ pub fn hear(call: &Call, held: Held) -> Result<(Held, Reply)> {
         return Ok((held, Reply::default()));
     };
     let (known, was_oversized) = (held.run.job.steps.len(), held.run.job.oversized);
-    let held = talk::hear(&call.project, held, talk::said(&call.project, call.cwd, part), Said::Now)?;
+    let mut said = Talk::default();
+    said.open_questions =
+        call.project.update_session(&call.event.session, |session| std::mem::take(&mut session.talk.open_questions))?;
+    talk::say(&call.project, call.cwd, &mut said, part);
+    let held = talk::hear(&call.project, held, said, Said::Now)?;
     let job = &held.run.job;
     let reply = match job.oversized {
         Some(count) if job.oversized != was_oversized => Reply::tell(format!("agnt: {}.", steps::oversized(count))),

@@ -20,6 +20,7 @@ pub mod steps;
 pub mod summary;
 pub mod svg;
 pub mod text;
+pub mod unchanged;
 
 /// Opens everything that agnt says to a model, which could otherwise take it for the user's word.
 pub const TAG: &str = "[agnt]";

@@ -33,7 +33,7 @@ use camino::Utf8PathBuf;
 pub use locate::{projects, unusable_root};
 pub use lock::Lock;
 pub use resolve::Resolver;
-pub use session::{Baseline, Heard, Session};
+pub use session::{Awaited, Baseline, Heard, Session};
 pub use stand_in::StandIn;
 pub use state::{Found, Held, Loss};
 pub use workflows::{Source, Unusable};

@@ -31,12 +31,24 @@ pub struct Session {
     pub talk: Talk,
     /// A plan that was approved in this turn.
     pub plan: Option<String>,
+    /// What this turn should change a file for.
+    pub awaited: Option<Awaited>,
     /// The agent's own list, where the hook sees its host's to-do tool.
     pub todos: Todos,
     /// The tree before this turn's first command that might change it.
     pub baseline: Option<Baseline>,
     /// When each host and registration last opened or ended a turn of this session.
     pub heard: Vec<Heard>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Awaited {
+    List,
+    Plan,
+    /// By this registration of the hook.
+    PlanSentBack {
+        via: String,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -17,6 +17,7 @@ mod doctor;
 mod everyday;
 mod evidence;
 mod faults;
+mod finding;
 mod formats;
 mod git_settings;
 mod handing_off;
