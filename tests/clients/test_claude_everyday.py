@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from rig import job
 from rig.claude import Claude
 from rig.model import Model, bash, write
 from rig.project import RIGHT, WRONG, Project
@@ -20,7 +21,7 @@ def provide_npm(project: Project) -> None:
 
 
 @pytest.mark.parametrize("has_agnt", [False, True])
-def test_small_work_takes_no_extra_request_and_shows_no_problem(
+def test_small_work_takes_no_extra_turn_and_shows_no_problem(
     project: Project, model: Model, terminal: Terminal, has_agnt: bool
 ) -> None:
     project.git("init", "--quiet", "--bare", "../remote")
@@ -41,6 +42,7 @@ def test_small_work_takes_no_extra_request_and_shows_no_problem(
             [bash("sed -i s/0.2/0.19/ src/tax.js"), bash("git add -A && git commit -qm Tax && git push -q")],
         ),
     ]
+    model.script(job.reading({"quote": "push", "verdict": "done", "proof": "check: pushed"}), when=job.READER)
     terminal.open("--allowedTools", "Bash,Write")
     requests = []
     for number, (prompt, calls) in enumerate(day):
@@ -50,7 +52,8 @@ def test_small_work_takes_no_extra_request_and_shows_no_problem(
         terminal.wait_for(f"That was turn {number}.")
         terminal.wait_until_idle()
         requests.append(len(model.exchanges) - before)
-    assert requests == [2, 2, 2, 2, 3]
+    # Only the request to push is read.
+    assert requests == [2, 2, 2, 2, 4 if has_agnt else 3]
     assert project.git("rev-parse", "HEAD") == project.git("rev-parse", "origin/main")
     screen = terminal.screen()
     assert screen.count("agnt: accepted") == (4 if has_agnt else 0)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from rig.claude import SKILL, Claude
 from rig.github import GitHub, job
+from rig.job import READER, reading
 from rig.model import Call, Exchange, Failure, Model, bash, write
 from rig.project import RIGHT, Project, wait_until
 
@@ -38,6 +39,7 @@ def begin_pipeline(project: Project, model: Model) -> None:
     model.script(write(work / "context.md", "The total is in src/cart.js."), private(1), when="state `preview`")
     model.script(write(work / "plan.md", "1. Add, do not subtract. Edit src/cart.js"), private(2), when="state `plan`")
     model.script(json.dumps({"criteria": [{"met": True, "evidence": "It adds"}] * 2}), when="You are the judge")
+    model.script(*[reading({"number": 1, "verdict": "done", "proof": "test: adds up prices"})] * 2, when=READER)
     trying = "node -e 'process.exit(require(\"./src/cart.js\").total([2, 3]) - 5)'"
     model.script(write(work / "try.sh", trying), bash("sh .agnt/work/try.sh"), private(0), when="state `try`")
 
@@ -91,7 +93,9 @@ def test_the_pipeline_catches_each_shortcut_on_the_way_to_accepted(
     assert github.pull_requests == {"total": "OPEN"}
 
     # A process's last words end it, so any request that held some would have been handed another's.
-    assert sum(exchange.is_fresh and "Your lens" not in exchange.opening for exchange in model.exchanges) == 11
+    fresh = [exchange.opening for exchange in model.exchanges if exchange.is_fresh]
+    assert sum("Your lens" not in opening and READER not in opening for opening in fresh) == 10
+    assert "no reader" not in project.report()
     assert not any("private remark" in json.dumps(exchange.body) for exchange in model.exchanges)
 
 

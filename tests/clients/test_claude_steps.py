@@ -1,4 +1,4 @@
-"""A job of ten steps in the real Claude Code, under the workflow that `agnt init` writes."""
+"""A job of ten steps in the real Claude Code, under the workflow that `agnt init` writes, less its reader."""
 
 import json
 import re
@@ -20,6 +20,8 @@ def calculator(project: Project, claude: Claude) -> None:
     project.git("rm", "-r", "--quiet", "src", "test")
     project.commit(job.START)
     project.succeed("agnt", "init", "--test", "python3 -m pytest")
+    job.set_steps_check(project.root, reader=None)
+    project.succeed("agnt", "trust")
     project.commit({})
 
 

@@ -19,7 +19,7 @@ from rig.model import Model, Turn, bash
 from rig.network import serve
 from rig.packages import Registry, build, built, git_server
 from rig.project import SOURCE, WRONG, Project, given, installed, wait_until
-from test_claude_steps import check_held_to_all_ten, work
+from test_claude_reader import work
 
 PLAN = {"plan": {"prompt": "Write a plan.", "write": [], "checks": [{"file": ".agnt/work/plan.md"}]}}
 EDIT = bash("echo '// Edited.' >> src/cart.js")
@@ -111,7 +111,9 @@ def test_three_commands_lead_from_nothing_to_a_held_job(
         times.append(time.monotonic())
         return bash("agnt doctor")
 
-    model.script(*work(newcomer, 1, 6), "All ten are done.", note_the_block, *work(newcomer, 7, 10), "Now they are.")
+    model.script(*work(newcomer, 6), "All ten are done.", note_the_block, *work(newcomer, 10), "Now they are.")
+    lacking = [{"number": number, "verdict": "missing", "why": "It is not there"} for number in range(7, 11)]
+    model.script(job.reading(*map(job.done, range(1, 7)), *lacking), job.ALL_DONE, when=job.READER)
     began = time.monotonic()
 
     install_plugin(newcomer, dist)
@@ -125,7 +127,9 @@ def test_three_commands_lead_from_nothing_to_a_held_job(
     assert (root / "node_modules/.bin/agnt").read_bytes() == (dist / "agnt").read_bytes()
     assert model.told("✓ binary: the plugin brought it")
     newcomer.provide("agnt", dist / "agnt")
-    check_held_to_all_ten(newcomer, model)
+    [sent_back] = model.told("Not done")
+    assert "6 of 10 steps hold" in sent_back and model.unplayed == []
+    job.check_ten_proven(newcomer.state())
 
 
 @pytest.mark.parametrize("is_listed", [False, True])

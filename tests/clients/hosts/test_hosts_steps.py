@@ -1,21 +1,24 @@
-"""A typed list of ten in the other real clients, under the workflow that `agnt init` writes."""
+"""A typed list of ten in the other real clients, under the workflow that `agnt init` writes, less its reader."""
 
 import json
 from pathlib import Path
 
 from hosts_bench import DONE, SESSIONS, Bench
 from hosts_model import Json
+from hosts_reader import text_in
 from hosts_terminal import open_terminal
 from rig import job
 from rig.project import wait_until
 
 
-def calculator(folder: Path, host: str) -> Bench:
+def calculator(folder: Path, host: str, reader: bool | None = None) -> Bench:
     bench = Bench(folder, host, {"replaced": {}})
     bench.sh("git rm -rq . && mkdir tests")
     for path, text in job.START.items():
         (bench.project / path).write_text(text)
-    bench.sh(f"agnt init --test 'python3 -m unittest' && agnt install {host} && git add -A && git commit -qm calc")
+    bench.sh("agnt init --test 'python3 -m unittest'")
+    job.set_steps_check(bench.project, reader=reader)
+    bench.sh(f"agnt trust && agnt install {host} && git add -A && git commit -qm calc")
     bench.trust()
     return bench
 
@@ -37,15 +40,6 @@ def work(bench: Bench, first: int, last: int) -> list[Json]:
     before = job.code(first - 1)
     edits = [edit(bench, path, before[path], text) for path, text in job.code(last).items()]
     return [*edits, edit(bench, job.STEPS_FILE, *job.proof_edit(first, last))]
-
-
-def text_in(value: object) -> str:
-    """Every string in a request, whatever its wire format."""
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list):
-        return "\n".join(map(text_in, value))
-    return value if isinstance(value, str) else ""
 
 
 def six_then_four(bench: Bench) -> list[Json]:

@@ -1,12 +1,15 @@
 """A job of ten steps in a small Python project: how it is asked for, how it is done, and what agnt must make of it."""
 
+import json
 import re
+from pathlib import Path
 
 from .project import Json
 
 STEPS_FILE = ".agnt/work/steps.md"
 HOLDING = "agnt: holding this run to your 10 steps."
 ACCEPTED = "agnt: accepted. 10 of 10 steps: 10 proven."
+READER = "[agnt] You are the second reader"
 
 # The name, what the user says it gives, its body, and what it makes of 7 and 2.
 FUNCTIONS = [
@@ -49,6 +52,29 @@ def code(done: int) -> dict[str, str]:
 START = code(0) | {"tests/__init__.py": "", ".gitignore": "__pycache__/\n"}
 
 
+def set_steps_check(root: Path, **keys: object) -> None:
+    """Changes the workflow that `agnt init` wrote. A key that is None is taken out."""
+    path = root / ".agnt/workflow.json"
+    workflow = json.loads(path.read_text())
+    checks = workflow["states"]["implement"]["checks"]
+    checks[-1] = {key: value for key, value in (checks[-1] | keys).items() if value is not None}
+    assert "steps" in checks[-1]
+    path.write_text(json.dumps(workflow, indent=2))
+
+
+def reading(*entries: Json) -> str:
+    return json.dumps({"steps": entries})
+
+
+def done(number: int) -> Json:
+    return {
+        "number": number,
+        "verdict": "done",
+        "proof": f"test: test_{FUNCTIONS[number - 1][0]}",
+        "why": "It is there",
+    }
+
+
 def proof_edit(first: int, last: int) -> tuple[str, str]:
     """The lines that agnt wrote for these steps, and the same with a `test:` line under each."""
     steps = list(zip(NUMBERED, FUNCTIONS, strict=True))[first - 1 : last]
@@ -56,6 +82,9 @@ def proof_edit(first: int, last: int) -> tuple[str, str]:
         "\n".join(step for step, _ in steps),
         "\n".join(f"{step}\n   test: test_{name}" for step, (name, *_) in steps),
     )
+
+
+ALL_DONE = reading(*map(done, range(1, 11)))
 
 
 def check_taught(told: str) -> None:
