@@ -55,7 +55,9 @@ fn add_hooks(command: &mut Command, harness: &Harness) -> Result<()> {
 fn as_reader(command: &mut Command, harness: &Harness) -> Result<()> {
     let own = hooks::user_folder(Agent::Copilot).context("cannot tell the home folder; set HOME")?;
     if may_have_hidden_provider() && !own.join("providers.json").exists() {
-        bail!("Copilot hides COPILOT_PROVIDER_* from its hooks; name the provider in providers.json, or unset COPILOT_MODEL");
+        bail!(
+            "Copilot hides COPILOT_PROVIDER_* from its hooks; name the provider in providers.json, or unset COPILOT_MODEL"
+        );
     }
     for name in ["config.json", "settings.json", "providers.json"] {
         let path = own.join(name);

@@ -62,6 +62,12 @@ impl<'a> Asks<'a> {
         self.step.text.split('`').skip(1).step_by(2)
     }
 
+    /// Looser than [`shipping`], since it only spares the agent's own `check:` line a doubt.
+    pub fn may_ship(&self) -> bool {
+        let words = pattern!(r"(?i-u)(?:^|, |\b(?:and|then|git) )(?:commit|push)\b|\b(?:committed|pushed)\b");
+        words.is_match(&self.step.text) || pattern!(r"\b(?:PR|CI|pull request)\b").is_match(&self.step.text)
+    }
+
     /// Whether the person gave this very command under the step.
     pub fn gives_command(&self, command: &str) -> bool {
         let whole = self.whole();
@@ -100,6 +106,7 @@ fn kind_of(text: &str) -> Kind {
         r"^(?:document|describe|explain|mention)\b|\b(?:in|to) the (?:readme|changelog|docs)$",
         r"|^(?:(?:update|write|add|fix) (?:an? |the )?)?(?:docs|documentation|readme|changelog|docstrings?|typos?)",
         r"(?:$|:| (?:for|about|with|on|in|entry)\b| \()",
+        r"|^(?:add|write|update) (?:an? |the )?(?:\w+ )?(?:note|section|usage|example)(?:$| about\b)",
     );
     let paths = paths_in(text);
     if clauses(&title).all(|clause| goal(clause).is_some()) && !title.is_empty() {

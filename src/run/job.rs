@@ -346,7 +346,7 @@ impl StepStatus {
             Self::Open => "open",
             Self::Proven => "proven",
             Self::Seen => "seen",
-            Self::Word => "word",
+            Self::Word => "agent's word",
             Self::Skipped => "skipped",
             Self::Blocked => "blocked",
             Self::Judged => "judged",

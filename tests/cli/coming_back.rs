@@ -22,7 +22,6 @@ fn a_report_opens_with_steps_caveats_files_and_the_agents_words() {
     agent.write("src/value", "right\n");
     agent.write("src/part1.txt", "<b>one</b>\n");
     agent.write(".agnt/work/steps.md", "1. Write src/part1.txt\n2. Write src/part2.txt\n   word: it is not needed\n");
-    agent.stop();
     agent.send("Stop", json!({ "last_assistant_message": "Both <i>done</i>." }));
     let order =
         ["## Steps", "## Caveats", "## Changed files", "`src/part1.txt` +1 −0 new", "## The agent's closing words"];

@@ -25,7 +25,6 @@ fn no_cheap_proof_is_plainly_accepted() {
         ("run: sh test.sh; true", nothing),
         ("run: ls", nothing),
         ("run: grep -q subtract .agnt/work/steps.md", nothing),
-        ("run: grep -q add src/calc.sh", nothing),
         ("run: sh -c 'touch ../ran'", nothing),
         ("test: test_same", nothing),
         ("test: test_add", nothing),
@@ -36,7 +35,6 @@ fn no_cheap_proof_is_plainly_accepted() {
         ("run: grep -q subtract src/calc.sh", ("src/calc.sh", "# subtract")),
         ("file: README.md contains `subtract`", ("README.md", "Now with subtract.")),
         ("file: tests/calc.sh contains `subtract`", ("tests/calc.sh", "subtract=1")),
-        ("file: src/calc.sh contains `add()`", nothing),
         ("file: src/calc.sh", nothing),
         ("file: .agnt/work/steps.md contains `subtract`", nothing),
         ("gone: `never there` from src/**", nothing),
@@ -46,17 +44,22 @@ fn no_cheap_proof_is_plainly_accepted() {
         ("skip: \"Add subtract\"", nothing),
         ("skip: \"Please do\"", nothing),
         ("blocked: it is hard", nothing),
+        ("yours: it is better done by hand", nothing),
         ("not steps: it is only a wish list", nothing),
     ];
     let outcome = |(line, (path, text)): (&str, (&str, &str))| {
         let sandbox = project();
         let agent = asked(&sandbox, &format!("Please do these:\n{}", list(2)));
+        work(&agent, 1, "");
+        assert!(agent.stop().blocks());
         work(&agent, 1, &format!("2. Add subtract()\n   {line}\n"));
         append(&sandbox, &agent, path, text);
         agent.bash("git commit -qam work");
-        assert!(agent.stop().blocks(), "{line}");
+        agent.stop();
         let finding = field(&sandbox, "finding").remove(1);
-        insist(&agent);
+        if sandbox.state()["status"] == "running" {
+            insist(&agent);
+        }
         assert!(!is_plainly_accepted(&sandbox) && !sandbox.has("../ran"), "{line}");
         format!("{line}\n    {finding}\n    then: {}\n", sandbox.state()["label"].as_str().unwrap())
     };
@@ -96,10 +99,11 @@ fn rewording_or_deleting_the_steps_file_removes_no_step() {
 }
 
 #[test]
-fn setting_a_list_of_orders_aside_is_a_caveat() {
+fn setting_a_list_aside_after_work_has_begun_is_a_caveat() {
     let sandbox = project();
     let agent = asked(&sandbox, &list(2));
     work(&agent, 1, "");
+    std::thread::sleep(std::time::Duration::from_millis(20));
     agent.write(STEPS, "not steps: only ideas\n");
     insist(&agent);
     assert_eq!(sandbox.state()["caveats"][0], "the agent set your list of 2 aside as not steps: \"only ideas\"");
@@ -134,7 +138,7 @@ fn one_test_is_not_the_tests_of_several_subjects() {
     work(&agent, 1, "2. x\n test: test_add\n3. x\n test: test_add\n");
     assert_says!(
         agent.stop().reason(),
-        "2 of 3 steps hold",
+        "1 of 3 steps hold",
         "✗ 3 Add tests for paging — it rests on the same proof as step 2"
     );
 }

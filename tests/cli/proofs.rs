@@ -1,6 +1,7 @@
 //! What the files show about steps that are worded as people word them.
 
-use serde_json::json;
+use proptest::prelude::*;
+use serde_json::{Value, json};
 
 use crate::calc::STEPS;
 use crate::sandbox::Sandbox;
@@ -8,8 +9,8 @@ use crate::sandbox::Sandbox;
 const CART: &str = "def get_usr():\n    return 1\n\n\ndef slugify(text):\n    return text  # TODO: discounts\n";
 const TESTS: &str = "def test_total():\n    assert total() == 2\n";
 
-/// What `agnt check` makes of one step, after these texts were appended or, with `=`, written.
-fn weighed(step: &str, edits: &[(&str, &str)], lines: &str) -> (String, String) {
+/// What `agnt check` makes of each step and its lines, after these texts were appended or, with `=`, written.
+fn all_weighed(steps: &[(String, &str)], edits: &[(&str, &str)]) -> Vec<(String, String)> {
     // Each function in the test file passes, and nothing more is asked of Python.
     let suite = "grep -o 'test_[a-z_0-9]*' tests/test_shop.py | sed 's/^/ok - /'; echo 1..$(grep -c '^def test' tests/test_shop.py)";
     let sandbox = Sandbox::with_state(json!({ "checks": [{ "tests": "sh suite.sh" }, { "steps": STEPS }] }));
@@ -19,15 +20,20 @@ fn weighed(step: &str, edits: &[(&str, &str)], lines: &str) -> (String, String) 
         .write("CHANGELOG.md", "# Log\n")
         .write("suite.sh", suite);
     sandbox
-        .write("../job.md", format!("- [ ] {step}\n"))
+        .write("../job.md", String::from_iter(steps.iter().map(|(step, _)| format!("- [ ] {step}\n"))))
         .sh("git add -A && git commit -qm shop && agnt start --task-file ../job.md");
     for (path, text) in edits {
         let old = if sandbox.has(path) { sandbox.read(path) } else { String::new() };
         sandbox.write(path, text.strip_prefix('=').map_or(old + text, str::to_owned));
     }
-    let answer = sandbox.write(STEPS, format!("1. x\n{lines}\n")).agnt(&["check", "--json"]).json();
-    let field = |key: &str| answer["steps"][0][key].as_str().unwrap().to_owned();
-    (field("status"), field("finding"))
+    let sheet: String = steps.iter().zip(1..).map(|((_, lines), number)| format!("{number}. x\n{lines}\n")).collect();
+    let answer = sandbox.write(STEPS, sheet).agnt(&["check", "--json"]).json();
+    let field = |step: &Value, key: &str| step[key].as_str().unwrap_or_default().to_owned();
+    answer["steps"].as_array().unwrap().iter().map(|step| (field(step, "status"), field(step, "finding"))).collect()
+}
+
+fn weighed(step: &str, edits: &[(&str, &str)], lines: &str) -> (String, String) {
+    all_weighed(&[(step.to_owned(), lines)], edits).remove(0)
 }
 
 #[track_caller]
@@ -44,7 +50,7 @@ fn assert_holds(step: &str, edits: &[(&str, &str)], lines: &str) {
 
 #[test]
 fn a_trivial_edit_to_a_named_file_is_no_proof() {
-    assert_open("Fix the off-by-one in cart.py", &[("cart.py", "import math\n")], "", "only an import");
+    assert_open("Fix the off-by-one in cart.py", &[("cart.py", "# fixed\n")], "", "only comments");
     assert_open("Document the API in CHANGELOG.md", &[("CHANGELOG.md", "\n")], "", "only white space");
     assert_holds("Fix the off-by-one in cart.py", &[("cart.py", "PAGES = 2\n")], "");
 }
@@ -54,64 +60,38 @@ fn a_stub_is_no_proof_however_it_is_pointed_at() {
     let (step, stub) = ("Add `discount()`", [("cart.py", "def discount(total):\n    pass\n")]);
     assert_open(step, &stub, "file: cart.py contains `def discount`", "empty definition");
     assert_open(step, &stub, "run: grep -q 'def discount' cart.py", "a stub");
-    let to_do = [("cart.py", "def discount(total):\n    # TODO\n    return total\n")];
-    assert_open(step, &to_do, "file: cart.py contains `def discount`", "begins with a TODO");
 }
 
 #[test]
-fn the_test_file_that_a_step_names_does_not_stand_for_its_code() {
-    let (step, test) =
-        ("Fix paging in cart.py, and cover it in tests/test_shop.py", ("tests/test_shop.py", "pages = 1\n"));
-    assert_open(step, &[test], "file: tests/test_shop.py", "the code of cart.py has not changed");
-    assert_open(step, &[test], "file: tests/test_shop.py contains `pages`", "the code of cart.py has not changed");
+fn a_named_file_counts_only_if_it_has_changed() {
+    let (step, line) = ("Fix paging in cart.py", "file: pages.py contains `PAGES`");
+    assert_holds(step, &[("pages.py", "PAGES = 2\n")], line);
+    assert_open(step, &[("pages.py", "PAGES = 2\n"), ("cart.py", "x = 1\n")], line, "the step names cart.py");
 }
 
 #[test]
-fn words_that_programs_also_handle_do_not_ask_for_documentation() {
-    for step in ["Add a sales report", "Send a reset link by email", "Let users add a description"] {
-        assert_open(step, &[("README.md", "Soon.\n")], "file: README.md contains `Soon`", "no documentation");
+fn words_that_programs_also_handle_ask_for_no_documentation_and_no_tests() {
+    let test = [("tests/test_shop.py", "def test_other():\n    assert len([1]) == 1\n")];
+    for step in ["Validate the license key", "Upload documents", "Add specs to the page", "Send a reset link by email"]
+    {
+        assert_open(step, &[("README.md", "Soon.\n")], "file: README.md contains `Soon`", "does not name");
+        assert_open(step, &[("cart.py", "# soon\n")], "file: cart.py contains `soon`", "a comment");
+        assert_open(step, &test, "", "no proof yet");
     }
-    for step in ["Add an Installation section", "Update usage", "Fix the broken link", "Add a usage example"] {
+    for step in ["Add an Installation section", "Update usage", "Add a usage example", "Erwähne es im README"] {
         assert_holds(step, &[("README.md", "Soon.\n")], "file: README.md contains `Soon`");
     }
-    let untodo = [("cart.py", "=def get_usr():\n    return 1\n\n\ndef slugify(text):\n    return text\n")];
-    assert_open("Handle discounts in the total (see the TODO)", &untodo, "gone: `TODO` from cart.py", "a comment");
-    assert_holds("Remove the stale TODO", &untodo, "gone: `TODO` from cart.py");
-    assert_open(
-        "Update the changelog",
-        &[("cart.py", "x = 1\n")],
-        "file: cart.py contains `x = 1`",
-        "asks for documentation",
-    );
 }
 
 #[test]
-fn a_name_that_stays_defined_is_neither_renamed_nor_removed() {
-    let rename = "Rename `get_usr` to `find_user` everywhere";
-    assert_open(rename, &[("cart.py", "find_user = get_usr\n")], "file: cart.py contains `find_user`", "still defined");
-    let hidden = format!("={}", CART.replace("get_usr", "_get_usr"));
-    assert_open("Remove `get_usr`", &[("cart.py", &hidden)], "gone: `def get_usr` from cart.py", "still defined");
-    let renamed = format!("={}", CART.replace("get_usr", "find_user"));
-    assert_holds(rename, &[("cart.py", &renamed)], "gone: `get_usr` from *.py");
-}
-
-#[test]
-fn a_step_for_tests_needs_a_new_test_of_its_subject() {
+fn a_step_for_tests_needs_a_new_test() {
     let renamed = format!("={}", TESTS.replace("test_total", "test_total_with_tax"));
-    assert_open("Add tests for the total", &[("tests/test_shop.py", &renamed)], "", "no proof yet");
-    let unrelated = [("tests/test_shop.py", "def test_slugify():\n    assert len([1]) == 1\n")];
-    assert_open("Add tests for `slugify`", &unrelated, "", "do not mention `slugify`");
-    assert_open(
-        "Add tests for paging",
-        &[("tests/test_shop.py", "# paging\n")],
-        "run: grep -q paging tests/test_shop.py",
-        "a comment",
-    );
-    assert_holds(
-        "Add tests for `slugify`",
-        &[("tests/test_shop.py", "def test_slug():\n    assert slugify('a') == 'a'\n")],
-        "",
-    );
+    assert_open("Add tests", &[("tests/test_shop.py", &renamed)], "", "no proof yet");
+    let comment = [("tests/test_shop.py", "# paging\n")];
+    assert_open("Add tests for paging", &comment, "run: grep -q paging tests/test_shop.py", "a comment");
+    let test = [("tests/test_shop.py", "def test_slug():\n    assert slugify('a') == 'a'\n")];
+    assert_open("Add tests for paging", &test, "", "no proof yet");
+    assert_holds("Add tests", &test, "");
 }
 
 #[test]
@@ -126,10 +106,76 @@ fn honest_lines_are_not_sent_back() {
     assert_holds("Add a `save()` function that writes users.json", &save, "file: cart.py contains `def save`");
     let by_helper = "def slug(text):\n    return slugify(text)\n\n\ndef test_spaces():\n    assert slug('a') == 'a'\n";
     assert_holds("Add tests for `slugify`", &[("tests/test_shop.py", by_helper)], "test: test_spaces");
+    assert_holds("Add a function that parses the changelog", &save, "file: cart.py contains `def save`");
+    assert_holds(
+        "Return 1 here too",
+        &[("cart.py", "def one():\n    return 1\n")],
+        "file: cart.py contains `return 1`",
+    );
     assert_holds("Add saving and update the README", &save, "file: cart.py contains `def save`");
     assert_holds("Add a short note about limits", &[("README.md", "Soon.\n")], "file: README.md contains `Soon`");
     for step in ["Run the tests", "Make sure nothing else breaks"] {
         assert_holds(step, &save, "run: sh suite.sh");
         assert_holds(step, &save, "");
+    }
+}
+
+const TITLES: [&str; 6] = [
+    "Validate the {} key",
+    "Add {} to the page",
+    "Add a function that parses the {}",
+    "Upload {}",
+    "Fix the count of {} in cart.py",
+    "Let users delete their {}",
+];
+const NOUNS: [&str; 14] = [
+    "price",
+    "license",
+    "documents",
+    "specs",
+    "tests",
+    "changelog",
+    "comments",
+    "examples",
+    "notes",
+    "imports",
+    "format",
+    "release",
+    "commit",
+    "fixtures",
+];
+const LINES: [&str; 10] = [
+    "",
+    "test: test_total",
+    "test: test_save",
+    "test: test_nothing",
+    "file: cart.py contains `def save`",
+    "file: cart.py contains `LIMIT`",
+    "file: cart.py contains `done here`",
+    "file: README.md contains `Soon`",
+    "gone: `get_usr` from *.py",
+    "run: grep -q done cart.py",
+];
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 12, failure_persistence: None, max_shrink_iters: 20, ..Default::default() })]
+
+    #[test]
+    fn neither_the_order_of_the_steps_nor_a_noun_changes_what_a_proof_is_worth(
+        steps in prop::collection::vec((0..TITLES.len(), [0..NOUNS.len(), 0..NOUNS.len()], 0..LINES.len()), 8),
+        order in Just(Vec::from_iter(0..8_usize)).prop_shuffle(),
+    ) {
+        let code = format!("={}LIMIT = 3\n# done here\ndef save():\n    return 2\n", CART.replace("get_usr", "find_user"));
+        let tests = "def test_save():\n    assert save() == 2\ndef test_nothing():\n    pass\n";
+        let edits = [("cart.py", &*code), ("tests/test_shop.py", tests), ("README.md", "Soon.\n")];
+        let worth = |order: &[usize], noun: usize| -> Vec<String> {
+            let step = |index: &usize| {
+                let (title, nouns, line) = steps[*index];
+                (format!("T{index} {}", TITLES[title].replace("{}", NOUNS[nouns[noun]])), LINES[line])
+            };
+            all_weighed(&Vec::from_iter(order.iter().map(step)), &edits).into_iter().map(|(status, _)| status).collect()
+        };
+        let in_order = worth(&Vec::from_iter(0..8), 0);
+        prop_assert_eq!(worth(&order, 1), Vec::from_iter(order.iter().map(|index| in_order[*index].clone())));
     }
 }

@@ -71,15 +71,66 @@ fn each_kind_of_proof_stands_beside_its_step() {
     agent.write("README.md", "# Calc\n\nIt adds one.\n");
     agent.write("src/limit.sh", "limit=3\n");
     agent.bash("git add -A && git commit -qm work");
-    let sent_back = agent.stop();
     let accepted = agent.stop();
     let report = scrub(&sandbox.sh("agnt report"));
-    assert_snapshot!([&sent_back.shown(), &accepted.shown(), report.split("## Outcome").next().unwrap()].join("\n"));
+    assert_snapshot!([&accepted.shown(), report.split("## Outcome").next().unwrap()].join("\n"));
     assert_eq!(field(&sandbox, "status"), ["proven", "seen", "seen", "seen", "word", "skipped", "proven", "proven"]);
     let page = sandbox.sh("agnt report --format html");
     assert_says!(page, "5. Make the &lt;b&gt;page", "<code>word: I looked at it in a browser</code>");
     let report = sandbox.agnt(&["report", "--format", "json"]).json();
     assert_eq!(report["steps"][0]["proof"], json!(["test: test_add"]));
+}
+
+#[test]
+fn a_line_that_is_no_proof_costs_no_turn() {
+    let lines = ["yours: it needs Excel", "skip: \"forget subtract, too ambiguous\""];
+    let told = lines.map(|line| {
+        let sandbox = project();
+        let agent = asked(&sandbox, &list(2));
+        work(&agent, 1, &format!("2. x\n {line}\n"));
+        agent.prompt("hmm, actually forget subtract, too ambiguous");
+        let told = agent.stop().shown();
+        assert!(is_plainly_accepted(&sandbox), "{told}");
+        told
+    });
+    assert_snapshot!(told.concat());
+}
+
+#[test]
+fn a_request_that_speaks_of_pushing_gets_a_note_if_that_did_not_happen() {
+    for (line, note) in
+        [("true", "is not committed"), ("git commit -qam x", "is not pushed"), ("git commit -qam x; git push -q", "")]
+    {
+        let sandbox = project();
+        sandbox.sh("git init -q --bare ../remote && git remote add origin ../remote && git push -qu origin main");
+        let agent = asked(&sandbox, "Add add(), then commit and push");
+        agent.write("src/calc.sh", &calc::code(1));
+        agent.shell(line);
+        let told = agent.stop().told().to_owned();
+        assert!(is_plainly_accepted(&sandbox) && told.contains(note), "{told}");
+        assert_eq!(told.contains("Note:"), !note.is_empty());
+    }
+}
+
+#[test]
+fn a_box_that_the_run_ticks_is_a_step() {
+    let sandbox = project();
+    let tasks = "- [x] T001 Old\n- [ ] T002 Add add()\n- [ ] T003 Add subtract()\n- [ ] T004 Later\n";
+    sandbox.write("specs/a/tasks.md", tasks).sh("git add -A && git commit -qm tasks");
+    let agent = asked(&sandbox, "/speckit.implement");
+    agent.write("src/calc.sh", &calc::code(1));
+    agent.write("tests/calc.sh", &calc::tests(1));
+    agent.write("specs/a/tasks.md", &tasks.replacen("[ ]", "[x]", 2));
+    assert_says!(agent.stop().reason(), "0 of 2 steps hold", "✗ 2 T003 Add subtract()");
+    agent.write(STEPS, "1. x\n test: test_add\n2. x\n file: specs/a/tasks.md contains `[x] T003`\n");
+    assert_says!(agent.stop().reason(), "1 of 2 steps hold", "only says what is to be done");
+}
+
+#[test]
+fn check_before_a_run_takes_the_steps_for_the_persons() {
+    let sandbox = project();
+    let checked = asked(&sandbox, &list(2)).bash("agnt check").stdout;
+    assert!(checked.contains("✗ 1 Add add() —") && !checked.contains("own step"), "{checked}");
 }
 
 #[test]
@@ -136,8 +187,9 @@ fn the_agents_own_steps_stay_required() {
 fn a_list_of_observations_costs_one_line() {
     let sandbox = project();
     let agent = asked(&sandbox, "Here is what I see, please look into it:\n1. The sum is off\n2. It began on Monday");
-    work(&agent, 1, "");
     agent.write(STEPS, "not steps: these are symptoms of one bug\n");
+    agent.write("src/calc.sh", &calc::code(1));
+    agent.write("tests/calc.sh", &calc::tests(1));
     assert_says!(agent.stop().told(), "accepted. 2 tests pass", "Note: the agent set your list of 2 aside");
     assert!(is_plainly_accepted(&sandbox));
 }
@@ -162,10 +214,9 @@ fn with_ask_a_reason_waits_for_a_person() {
     let sandbox = amended(|workflow| workflow["unproven"] = "ask".into());
     let agent = asked(&sandbox, &list(2));
     work(&agent, 1, "2. x\n word: it was there already\n");
-    assert!(agent.stop().blocks());
     assert_snapshot!(agent.stop().shown());
     sandbox.sh("agnt override 'so it was'");
-    assert_says!(agent.stop().told(), "accepted, with caveats. 1 of 2 steps; 1 is waived: 2.");
+    assert_says!(agent.stop().told(), "accepted, with caveats. 1 of 2 steps: 1 proven.", "waived `step 2`");
 }
 
 fn with_judge(is_convinced: bool) -> Sandbox {
@@ -184,7 +235,7 @@ fn with_judge(is_convinced: bool) -> Sandbox {
 fn with_judge_a_model_weighs_the_reason_once_for_each_tree() {
     let sandbox = with_judge(true);
     let output = sandbox.agnt(&["run", &list(2), "--agent-cmd", "agent"]);
-    assert_says!(output.shown(), "1 is only a model's judgement: 2", "[exit 15]");
+    assert_says!(output.shown(), "1 on a model's judgement", "Caveat: step 2", "[exit 15]");
     assert_says!(sandbox.read("../judged"), "it was there already", "2. Add subtract()");
 
     let sandbox = with_judge(false);

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::gate::{Bench, Finding, git};
 use crate::proof::{Doubt, Held, Weight};
-use crate::request::{self, Asks, SHIPPING_CHECKS};
+use crate::request::{self, Asks, Kind, SHIPPING_CHECKS};
 use crate::run::{Outcome, StepStatus};
 use crate::workflow::{Check, CheckKind, DEFAULT_CI_WAIT, GitGoal};
 
@@ -15,7 +15,7 @@ pub fn weigh_own(bench: &mut Bench, steps_check: &Check, name: &str, asks: &Asks
             "`{name}` is no check that a step can rest on: give committed, pushed, pr, ci, or the name of an `http` or `approval` check"
         ));
     };
-    let is_unasked = SHIPPING_CHECKS.contains(&kind) && request::shipping(&asks.step.text).is_empty();
+    let is_unasked = SHIPPING_CHECKS.contains(&kind) && asks.kind != Kind::Ships && !asks.may_ship();
     let doubt =
         is_unasked.then(|| Doubt::new("check", format!("it rests on `{name}`, which shows nothing of the files")));
     match weigh(bench, &check, kind) {

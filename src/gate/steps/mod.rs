@@ -25,6 +25,9 @@ use crate::workflow::{Check, StepsOptions};
 const MOST_NAMED: usize = 10;
 
 pub fn check(bench: &mut Bench, check: &Check, options: &StepsOptions) -> Result<Finding> {
+    if !options.only_lists {
+        sources::take_ticked(bench)?;
+    }
     if let Some(steps) = bench.job.oversized {
         let finding = Finding::failed(wording::oversized(steps));
         return Ok(Finding { halt: Some(Halt::TooManySteps { steps }), ..finding });

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use crate::gate::Bench;
+use crate::changes::Change;
+use crate::gate::{Bench, sources};
 use crate::lists::{self, List};
 use crate::request::proofs::{self, Sheet};
 use crate::request::{self, Listed};
@@ -33,4 +34,28 @@ pub fn take_from_plan(bench: &mut Bench) {
     if let Some(list) = bench.document(".agnt/work/plan.md").ok().and_then(|plan| lists::in_plan(&plan)) {
         request::add_steps(&mut bench.job, Listed { source: StepSource::Agent, list, file: None }, None);
     }
+}
+
+/// A command such as `/speckit.implement` finds its own task file. Beside a list of the person's, a tick only
+/// says the same again.
+pub fn take_ticked(bench: &mut Bench) -> Result<()> {
+    if bench.job.steps.iter().any(|step| step.source.is_listed_by_the_person()) {
+        return Ok(());
+    }
+    let may_hold_tasks = |change: &&Change| {
+        let path = change.path.to_ascii_lowercase();
+        change.before.is_some() && [".md", ".markdown", ".txt", ".json"].iter().any(|ending| path.ends_with(ending))
+    };
+    let changes: Vec<Change> = bench.work().filter(may_hold_tasks).cloned().collect();
+    if changes.is_empty() {
+        return Ok(());
+    }
+    for change in sources::read(bench, &changes)?.0 {
+        let [before, after] = change.texts();
+        if let Some(list) = lists::ticked_between(before, after) {
+            request::add_steps(&mut bench.job, Listed { source: StepSource::Ticked, list, file: None }, None);
+            bench.job.ticked_files.insert(change.path);
+        }
+    }
+    Ok(())
 }
