@@ -155,7 +155,7 @@ pub fn rule_on_step(weights: Vec<Weight>) -> Ruled {
         Weight::Skip { quote, is_later: false } => Ruled::on_word(StepStatus::Skipped, "skip", "it was skipped", quote),
         Weight::Skip { quote, is_later: true } => Ruled::from(Standing {
             status: StepStatus::Skipped,
-            note: Some(format!("skipped, because you said \"{quote}\"")),
+            note: Some(format!("you said \"{quote}\"")),
             ..Standing::default()
         }),
         Weight::Yours { what, is_late: false } => Ruled::new(StepStatus::Person, what),

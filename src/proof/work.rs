@@ -8,6 +8,7 @@ use crate::code::FileChange;
 use crate::code::names::{AddedNames, words};
 use crate::code::overlay::{Definition, tests_in};
 use crate::code::paths::{file_name, is_test_path};
+use crate::code::prose::{is_documentation, without_comments};
 use crate::patterns::pattern;
 use crate::suite::names;
 
@@ -59,6 +60,13 @@ impl Work {
 
     pub fn has_changed(&self, path: &str) -> bool {
         self.change(path).is_some() || self.unread.iter().any(|unread| unread == path)
+    }
+
+    /// Whether a changed file has or had this text, other than in a test file, a comment or documentation.
+    pub fn has_in_code(&self, text: &str) -> bool {
+        let code = self.changes.iter().filter(|change| !is_documentation(&change.path) && !is_test_path(&change.path));
+        let mut sides = code.flat_map(|change| change.texts().map(|side| (&change.path, side)));
+        sides.any(|(path, side)| side.contains(text) && without_comments(path, side).contains(text))
     }
 
     /// The source of the test that a runner calls `name`, if it is in a changed file.

@@ -139,8 +139,11 @@ pub fn no_reading(failed: &NoReading) -> String {
 }
 
 pub fn left_for_the_person(job: &Job) -> Vec<String> {
-    let line =
-        |step: &Step| with_details(format!("Left for you: {} {}", step.number, title(&step.text, step.source)), step);
+    let line = |step: &Step| {
+        let what = step.standing.proof.iter().find_map(|line| line.strip_prefix("yours: "));
+        let what = what.map_or(String::new(), |what| format!(" — the agent says \"{what}\""));
+        with_details(format!("Left for you: {} {}{what}", step.number, title(&step.text, step.source)), step)
+    };
     job.left_for_the_person().map(line).collect()
 }
 

@@ -62,6 +62,15 @@ impl<'a> Asks<'a> {
         self.step.text.split('`').skip(1).step_by(2)
     }
 
+    /// The functions that its title writes as `name(…)`. "fix(parser):" and "file(s)" are none.
+    pub fn functions(&self) -> Vec<&'a str> {
+        let calls = pattern!(r"([A-Za-z_][A-Za-z0-9_]+)\(([^()]*)\)([:!]?)").captures_iter(&self.step.text);
+        calls
+            .filter(|call| &call[2] != "s" && call[3].is_empty())
+            .filter_map(|call| Some(call.get(1)?.as_str()))
+            .collect()
+    }
+
     /// Looser than [`shipping`], since it only spares the agent's own `check:` line a doubt.
     pub fn may_ship(&self) -> bool {
         let words = pattern!(r"(?i-u)(?:^|, |\b(?:and|then|git) )(?:commit|push)\b|\b(?:committed|pushed)\b");
@@ -95,7 +104,7 @@ fn kind_of(text: &str) -> Kind {
     let id = pattern!(r"^(?:[a-z]+-?\d+[\d.]*:?\s+|\[\w+\]\s+)*");
     let title = id.replace(&text.to_lowercase(), "").trim_end_matches(['.', '!', ' ']).to_owned();
     let runs_checks = pattern!(
-        r"^(?:(?:re-?)?run|make sure(?: that)?)?(?: ?(?:the|all|full|and|tests?|suite|checks|lint\w*|still|pass(?:es)?|`[^`]+`),?)+$"
+        r"^(?:(?:re-?)?run|make sure(?: that)?)?(?: ?(?:the|all|full|and|tests?|suite|checks|lint\w*|still|pass(?:es)?|nothing(?: else)? breaks|`[^`]+`),?)+$"
     );
     let any_tests = pattern!(r"^(?:(?:add|write|update) (?:\w+ )?)?tests$|^cover (?:it|them|this) with tests$");
     let tests = pattern!(
@@ -111,7 +120,7 @@ fn kind_of(text: &str) -> Kind {
     let paths = paths_in(text);
     if clauses(&title).all(|clause| goal(clause).is_some()) && !title.is_empty() {
         Kind::Ships
-    } else if runs_checks.is_match(&title) && pattern!(r"^(?:re-?)?run |pass(?:es)?$").is_match(&title) {
+    } else if runs_checks.is_match(&title) && pattern!(r"^(?:re-?)?run |(?:pass|passes|breaks)$").is_match(&title) {
         Kind::RunsChecks
     } else if any_tests.is_match(&title) {
         Kind::AnyTests

@@ -7,13 +7,14 @@ use anyhow::Result;
 
 use super::suites::Suites;
 use super::{checks, commands};
+use crate::code::prose::is_documentation;
 use crate::gate::Bench;
 use crate::gate::baselines;
 use crate::gate::trial::Trial;
 use crate::proof::text::{self, Subject};
-use crate::proof::{self, Weight};
+use crate::proof::{self, Doubt, Weight};
 use crate::request::proofs::{Line, Proof};
-use crate::request::{self, Asks};
+use crate::request::{self, Asks, Kind};
 use crate::run::Step;
 use crate::suite::Case;
 use crate::workflow::{Check, Exec, Globs, StepsOptions};
@@ -140,7 +141,34 @@ impl Weighing<'_, '_> {
             }
             pending.push(lines);
         }
-        self.try_before(bench, pending, &task_files)
+        let mut weights = self.try_before(bench, pending, &task_files)?;
+        for (claim, weights) in self.group.iter().zip(&mut weights) {
+            self.doubt_absent_function(bench, claim, weights)?;
+        }
+        Ok(weights)
+    }
+
+    /// Without a reader, nothing else shows that a proof is about other code than its step's.
+    fn doubt_absent_function(&self, bench: &Bench, claim: &Claim, weights: &mut [Weight]) -> Result<()> {
+        let names = claim.asks.functions();
+        let may_hold = weights.iter().any(|weight| matches!(weight, Weight::Holds(_)));
+        if claim.author != Author::Agent || claim.asks.kind != Kind::Code || names.is_empty() || !may_hold {
+            return Ok(());
+        }
+        let (trees, _, now) = bench.span()?;
+        let work = &self.trial.work;
+        for name in &names {
+            let is_unchanged_code = |path: &String| !work.has_changed(path) && !is_documentation(path);
+            if work.has_in_code(name) || trees.files_with(now, name)?.iter().any(is_unchanged_code) {
+                return Ok(());
+            }
+        }
+        for weight in weights {
+            if let Weight::Holds(held) = weight {
+                held.doubt.get_or_insert(Doubt::new("absent", format!("`{}` is nowhere in the code", names[0])));
+            }
+        }
+        Ok(())
     }
 
     /// All the tests of a suite are tried together, and so are all the commands.
