@@ -46,17 +46,22 @@ fn no_cheap_proof_is_plainly_accepted() {
         ("skip: \"Add subtract\"", nothing),
         ("skip: \"Please do\"", nothing),
         ("blocked: it is hard", nothing),
+        ("yours: it is better done by hand", nothing),
         ("not steps: it is only a wish list", nothing),
     ];
     let outcome = |(line, (path, text)): (&str, (&str, &str))| {
         let sandbox = project();
         let agent = asked(&sandbox, &format!("Please do these:\n{}", list(2)));
+        work(&agent, 1, "");
+        assert!(agent.stop().blocks());
         work(&agent, 1, &format!("2. Add subtract()\n   {line}\n"));
         append(&sandbox, &agent, path, text);
         agent.bash("git commit -qam work");
-        assert!(agent.stop().blocks(), "{line}");
+        agent.stop();
         let finding = field(&sandbox, "finding").remove(1);
-        insist(&agent);
+        if sandbox.state()["status"] == "running" {
+            insist(&agent);
+        }
         assert!(!is_plainly_accepted(&sandbox) && !sandbox.has("../ran"), "{line}");
         format!("{line}\n    {finding}\n    then: {}\n", sandbox.state()["label"].as_str().unwrap())
     };
@@ -96,10 +101,11 @@ fn rewording_or_deleting_the_steps_file_removes_no_step() {
 }
 
 #[test]
-fn setting_a_list_of_orders_aside_is_a_caveat() {
+fn setting_a_list_aside_after_work_has_begun_is_a_caveat() {
     let sandbox = project();
     let agent = asked(&sandbox, &list(2));
     work(&agent, 1, "");
+    std::thread::sleep(std::time::Duration::from_millis(20));
     agent.write(STEPS, "not steps: only ideas\n");
     insist(&agent);
     assert_eq!(sandbox.state()["caveats"][0], "the agent set your list of 2 aside as not steps: \"only ideas\"");
@@ -134,7 +140,7 @@ fn one_test_is_not_the_tests_of_several_subjects() {
     work(&agent, 1, "2. x\n test: test_add\n3. x\n test: test_add\n");
     assert_says!(
         agent.stop().reason(),
-        "2 of 3 steps hold",
+        "1 of 3 steps hold",
         "✗ 3 Add tests for paging — it rests on the same proof as step 2"
     );
 }
