@@ -38,7 +38,7 @@ def begin_pipeline(project: Project, model: Model) -> None:
     work = project.root / ".agnt/work"
     model.script(write(work / "context.md", "The total is in src/cart.js."), private(1), when="state `preview`")
     model.script(write(work / "plan.md", "1. Add, do not subtract. Edit src/cart.js"), private(2), when="state `plan`")
-    model.script(json.dumps({"criteria": [{"met": True, "evidence": "It adds"}] * 2}), when="You are the judge")
+    model.script(json.dumps({"criteria": [{"met": True, "evidence": "It adds"}]}), when="You are the judge")
     model.script(*[reading({"number": 1, "verdict": "done", "proof": "test: adds up prices"})] * 2, when=READER)
     trying = "node -e 'process.exit(require(\"./src/cart.js\").total([2, 3]) - 5)'"
     model.script(write(work / "try.sh", trying), bash("sh .agnt/work/try.sh"), private(0), when="state `try`")
