@@ -81,7 +81,14 @@ pub fn hear(project: &Project, held: Held, talk: Talk, when: Said) -> Result<Hel
             gate::pin_listed(project, &held.workflow, &mut job);
         }
         rest(project, &mut held.run, &now);
+        let is_mere_nudge =
+            is_typed && !is_answer && !talk.parts.iter().any(|part| request::may_ask_for_work(&part.text));
+        let was_read = job.was_read();
         request::take_up(&mut job, talk, now.tree);
+        // "Continue" asks for nothing new, so the reading stands.
+        if let Some(reading) = job.reading.as_mut().filter(|_| was_read && is_mere_nudge) {
+            reading.matter.parts = job.request.len();
+        }
         if job.steps.len() > held.run.job.steps.len() {
             remember_secrets(&job);
             complete_steps(project, &held.workflow, &job.steps)?;

@@ -2,7 +2,7 @@
 //! `unproven` says what that reason earns.
 
 use anyhow::{Context, Result};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::{Bench, Finding, Lack, Purpose, judge};
 use crate::old_tests::Severity;
@@ -131,10 +131,11 @@ fn asked_for(job: &Job, id: &str) -> Option<String> {
     job.reading.as_ref()?.asked_for.get(id).cloned()
 }
 
-/// Those that a request can call for. A command that fails is never the reader's to pass.
-pub fn for_reader<'a>(bench: &'a Bench) -> impl Iterator<Item = &'a Concern> {
-    let is_of_change = |id: &str| !id.starts_with(TO_DO) && !id.starts_with(FAILED_BEFORE);
-    bench.job.concerns.iter().filter(move |concern| concern.check.is_some() && is_of_change(&concern.id))
+/// The ids of those that a request can call for. A command that fails is never the reader's to pass.
+pub fn for_reader(bench: &Bench) -> Vec<String> {
+    let of_checks = bench.job.concerns.iter().filter(|concern| concern.check.is_some());
+    let ids: IndexSet<&String> = of_checks.map(|concern| &concern.id).collect();
+    ids.into_iter().filter(|id| !id.starts_with(TO_DO) && !id.starts_with(FAILED_BEFORE)).cloned().collect()
 }
 
 /// Weighs this gate's checks again, where a new reading has changed its mind on their concerns.

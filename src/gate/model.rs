@@ -10,7 +10,7 @@ use crate::agent::{self, Assignment, Program, Role};
 use crate::code::paths::is_lock_file;
 use crate::report::prompt::{self, Change, Dossier, Patch};
 use crate::report::secrets::is_in_file as is_for_secrets;
-use crate::report::text::clip;
+use crate::report::text::{clip, listed};
 use crate::run::Run;
 use crate::system::secrets;
 use crate::workflow::{Check, Span, Workflow};
@@ -97,11 +97,10 @@ pub fn ask(
     }
     bench.memory.unbilled_usd += turns.iter().filter_map(|turn| turn.cost_usd).sum::<f64>();
     let (trees, _, now) = bench.span()?;
-    if trees.snapshot()? != now {
-        bail!(
-            "the tree changed while it was being reviewed, so the review is of nothing that exists (log: {})",
-            log.path
-        );
+    let changed = trees.changes(now, &trees.snapshot()?)?;
+    if !changed.is_empty() {
+        let paths = listed(changed.iter().map(|change| &change.path));
+        bail!("the tree changed while it was being reviewed, in {paths} (log: {})", log.path);
     }
     Ok(Answers { texts: turns.into_iter().map(text).collect(), log: log.path })
 }

@@ -53,6 +53,11 @@ impl Bench<'_> {
         let may_run = may_clear || self.gate.purpose == Purpose::Verify;
         let written_at: Vec<_> = suspects.iter().map(|stray| self.written_at(stray)).collect();
         self.follow_plan(&mut round, if may_run { Stage::Steps } else { Stage::Cheap })?;
+        if round.checks.iter().all(|check| check.kind.steps().is_none()) {
+            self.gathered = round.evidence.iter().flatten().cloned().collect();
+            steps::weigh_concerns(self)?;
+            round.replace(&self.gathered);
+        }
         if round.has_run_commands && may_clear {
             self.excuse_rewritten(&suspects, &written_at);
         }

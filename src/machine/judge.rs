@@ -208,7 +208,9 @@ impl Machine<'_> {
     }
 
     fn only_shipping_is_left(&self) -> bool {
-        self.run.job.lacking().all(|step| step.standing.proof.iter().any(|line| line.starts_with("check:")))
+        let mut lacking = self.run.job.lacking();
+        !self.state().write.is_read_only()
+            && lacking.all(|step| step.standing.proof.iter().any(|line| line.starts_with("check:")))
     }
 
     fn failed(&mut self, verdict: &Verdict) -> Next {

@@ -1,6 +1,7 @@
 //! Which commands a `run:` line may give.
 
 use crate::request::Asks;
+use crate::run::Run;
 use crate::shell::{self, Class, Command, Dialect, Effect, runner_of};
 use crate::workflow::{Check, CheckKind, CommandPattern, Exec, Launch, StepsOptions, Workflow};
 
@@ -47,6 +48,30 @@ pub fn permit(
     }
     let launch = Launch { contains: Vec::new(), ..runner.map_or(Launch::PLAIN, |(_, launch)| launch.clone()) };
     Ok(Permitted { exec: Exec { command: line.to_owned(), launch }, only_reads })
+}
+
+/// Whether the agent, in the state that the run is in, may do what this check wants done.
+pub fn may_ship(workflow: &Workflow, run: &Run, check: &str) -> bool {
+    let line = match check {
+        "committed" => "git commit",
+        "pr" => "gh pr create",
+        _ => "git push",
+    };
+    let commands = shell::analyse(line, Dialect::Bash).map(|line| line.commands).unwrap_or_default();
+    let is_among = |patterns: &[CommandPattern]| {
+        patterns.iter().any(|pattern| commands.iter().any(|command| fits(command, pattern)))
+    };
+    let rules = &run.state(workflow).commands;
+    let is_granted = match (&rules.allow, run.driver.as_ref().filter(|_| run.is_driven())) {
+        (Some(allow), _) => is_among(allow),
+        (None, Some(driver)) => {
+            let is_allowed =
+                driver.allow.iter().any(|words| line.starts_with(words.as_str()) || words.starts_with(line));
+            is_allowed || driver.allow_all || driver.agent_cmd.is_some()
+        }
+        (None, None) => true,
+    };
+    is_granted && !is_among(&rules.deny)
 }
 
 fn fits(command: &Command, pattern: &CommandPattern) -> bool {

@@ -1,16 +1,18 @@
 //! What is taken from the reader's answer.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::Deserialize;
+use serde::de::value::StrDeserializer;
 use serde_json::Value;
 
 use super::{News, Questions};
 use crate::patterns::pattern;
 use crate::request::proofs::{Line, Proof};
 use crate::request::{self, has_words};
-use crate::run::{About, Job, Matter, Opinion, Reading, StepSource, StepVerdict};
+use crate::run::{About, Job, Matter, Opinion, Reading, Step, StepSource, StepVerdict};
 
 const MOST_QUOTES: usize = 100;
+const MOST_DROPPED: usize = 3;
 const MOST_PROOFS: usize = 5;
 const LONGEST_QUOTE: usize = 300;
 const LONGEST_WHY: usize = 600;
@@ -21,38 +23,37 @@ pub struct Answer {
     concerns: Option<Vec<OnConcern>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Entry {
-    #[serde(default)]
     number: Value,
     quote: Option<String>,
-    verdict: String,
+    verdict: Option<String>,
     /// One line, or a list of them.
-    #[serde(default)]
     proof: Value,
     why: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct OnConcern {
     number: Value,
-    asked_for: bool,
+    asked_for: Value,
     why: Option<String>,
 }
 
 impl Answer {
-    /// `request` is the text, and `concerns` are the ids, that the reader was given.
-    pub fn into_reading(
-        self,
-        job: &Job,
-        questions: &Questions,
-        matter: Matter,
-        request: &str,
-        concerns: &[&str],
-    ) -> Result<Reading> {
-        let mut opinions: Vec<Opinion> = Vec::new();
-        for entry in self.steps {
-            let Some(opinion) = entry.into_opinion(job, request)? else {
+    /// `request` is the text that the reader was given.
+    pub fn into_reading(self, job: &Job, questions: &Questions, matter: Matter, request: &str) -> Result<Reading> {
+        ensure!(
+            self.steps.is_empty() || self.steps.iter().any(|entry| entry.verdict().is_some()),
+            "it gave no known verdict"
+        );
+        let (mut opinions, mut dropped) = (Vec::<Opinion>::new(), Vec::new());
+        for entry in &self.steps {
+            let Some(opinion) = entry.opinion(job, request) else {
+                let may_be_lack = entry.verdict().is_none_or(|verdict| verdict == StepVerdict::Missing);
+                dropped.extend(entry.why.as_ref().filter(|_| may_be_lack).map(|why| shortened(why, LONGEST_QUOTE)));
                 continue;
             };
             // Of two verdicts on one step, the lack must not get lost.
@@ -65,20 +66,19 @@ impl Answer {
         let asked = || questions.steps.iter().map(|number| &job.steps[number - 1]);
         let is_asked = |opinion: &Opinion| asked().any(|step| opinion.about.is(step));
         ensure!(questions.steps.is_empty() || opinions.iter().any(is_asked), "it gave no verdict on any step");
+        let mut reading = Reading { matter, ..job.reading.clone().unwrap_or_default() };
         if questions.news == News::Nothing {
             opinions.retain(is_asked);
+        } else {
+            reading.asked_for.clear();
+            reading.dropped = dropped.into_iter().take(MOST_DROPPED).collect();
         }
         opinions.truncate(job.steps.len() + MOST_QUOTES);
-        let earlier = job.reading.clone().unwrap_or_default();
-        let mut reading = Reading { number: earlier.number + 1, matter, steps: job.steps.len(), ..earlier.clone() };
-        reading.opinions = carried(earlier.opinions, &opinions, questions.news, &is_asked);
+        reading.opinions = carried(reading.opinions, &opinions, questions.news, &is_asked);
         reading.opinions.extend(opinions);
-        if questions.news != News::Nothing {
-            reading.heard.clear();
-            let on_concerns = self.concerns.into_iter().flatten();
-            reading.asked_for = on_concerns.filter_map(|concern| concern.if_asked_for(concerns)).collect();
-        }
-        reading.heard.extend(questions.answers.keys());
+        let on_concerns = self.concerns.into_iter().flatten();
+        reading.asked_for.extend(on_concerns.filter_map(|concern| concern.if_asked_for(&questions.concerns)));
+        questions.note_in(&mut reading, job);
         Ok(reading)
     }
 }
@@ -98,44 +98,37 @@ fn carried(earlier: Vec<Opinion>, new: &[Opinion], news: News, is_asked: &dyn Fn
 }
 
 impl Entry {
+    fn verdict(&self) -> Option<StepVerdict> {
+        let name = self.verdict.as_ref()?.trim().to_lowercase().replace([' ', '-'], "_");
+        StepVerdict::deserialize(StrDeserializer::<serde::de::value::Error>::new(&name)).ok()
+    }
+
     /// None for an entry that is dropped.
-    fn into_opinion(self, job: &Job, request: &str) -> Result<Option<Opinion>> {
-        let name = self.verdict.trim().to_lowercase().replace([' ', '-'], "_");
-        let mut verdict: StepVerdict = serde_json::from_value(name.into())
-            .ok()
-            .with_context(|| format!("it gave the verdict \"{}\", which is none", shortened(&self.verdict, 40)))?;
-        let numbered = number(&self.number).and_then(|number| job.steps.get(number.checked_sub(1)?));
+    fn opinion(&self, job: &Job, request: &str) -> Option<Opinion> {
+        let verdict = self.verdict()?;
         let quote = self.quote.as_deref().map(|quote| shortened(quote, LONGEST_QUOTE));
-        let step = numbered.or_else(|| job.steps.iter().find(|step| Some(&step.text) == quote.as_ref()));
-        let (about, title) = match (step, quote) {
-            (Some(step), _) if step.source == StepSource::Reader => {
-                (About::Quote(step.text.clone()), step.text.clone())
-            }
-            (Some(step), _) => (About::Number(step.number), step.text.clone()),
-            (None, Some(quote)) if verdict != StepVerdict::NotWork && is_in(request, &quote) => {
-                (About::Quote(quote.clone()), quote)
-            }
-            (None, _) => return Ok(None),
+        let is_quoted = |step: &&Step| {
+            quote.as_ref().is_some_and(|quote| has_words(quote, &step.text) && has_words(&step.text, quote))
+        };
+        let numbered = number(&self.number).and_then(|number| job.steps.get(number.checked_sub(1)?));
+        let about = match numbered.or_else(|| job.steps.iter().find(is_quoted)) {
+            Some(step) if step.source == StepSource::Reader => About::Quote(step.text.clone()),
+            Some(step) => About::Number(step.number),
+            None => About::Quote(quote.filter(|quote| verdict != StepVerdict::NotWork && is_in(request, quote))?),
         };
         let why = shortened(self.why.as_deref().unwrap_or_default(), LONGEST_WHY);
-        if verdict == StepVerdict::Withdrawn && !quotes_the_person(&why, &title, job, request) {
-            return Ok(None);
+        if verdict == StepVerdict::Withdrawn && !quotes_the_person(&why, &about, job, request) {
+            return None;
         }
-        let proof = proofs(&self.proof);
-        let only_ships = !proof.is_empty() && proof.iter().all(|line| matches!(line.proof, Proof::Check(_)));
-        // The reader cannot see what has been shipped, or will be once the checks hold.
-        if verdict == StepVerdict::Missing && only_ships && matches!(about, About::Quote(_)) {
-            verdict = StepVerdict::Done;
-        }
-        let proof = proof.into_iter().map(|line| line.written).collect();
-        Ok(Some(Opinion { about, verdict, proof, why, is_carried: false }))
+        Some(Opinion { about, verdict, proof: proofs(&self.proof), why, is_carried: false })
     }
 }
 
 impl OnConcern {
-    fn if_asked_for(self, ids: &[&str]) -> Option<(String, String)> {
+    fn if_asked_for(self, ids: &[String]) -> Option<(String, String)> {
         let id = ids.get(number(&self.number)?.checked_sub(1)?)?;
-        self.asked_for.then(|| ((*id).to_owned(), shortened(&self.why.unwrap_or_default(), LONGEST_WHY)))
+        let is_asked_for = self.asked_for == true || self.asked_for == "true";
+        is_asked_for.then(|| (id.clone(), shortened(&self.why.unwrap_or_default(), LONGEST_WHY)))
     }
 }
 
@@ -161,20 +154,23 @@ fn is_in(request: &str, quote: &str) -> bool {
         })
 }
 
-fn quotes_the_person(why: &str, title: &str, job: &Job, request: &str) -> bool {
+/// A step's own words do not take it back.
+fn quotes_the_person(why: &str, about: &About, job: &Job, request: &str) -> bool {
+    let listed = job.steps.iter().filter(|step| step.source != StepSource::Reader).map(|step| &step.text);
+    let own = if let About::Quote(quote) = about { Some(quote) } else { None };
+    let titles: Vec<&String> = listed.chain(own).collect();
     let quoted = pattern!(r#"["“„「«]([^"“”「」«»]+)["”“」»]"#).captures_iter(why).filter_map(|found| found.get(1));
     let mut quotes = quoted.map(|quote| quote.as_str()).chain([why]);
-    quotes
-        .any(|quote| request::prompt_with(job, quote).is_some() || (is_in(request, quote) && !has_words(title, quote)))
+    quotes.any(|quote| is_in(request, quote) && !titles.iter().any(|title| has_words(title, quote)))
 }
 
 /// The reader has read text that the agent wrote, so nothing of its own is run, or taken as the agent's word.
-fn proofs(given: &Value) -> Vec<Line> {
+fn proofs(given: &Value) -> Vec<String> {
     let texts = given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice).iter().filter_map(Value::as_str);
     let lines = texts.flat_map(str::lines).filter_map(Line::read).filter(|line| match &line.proof {
         Proof::Test(_) | Proof::File { .. } | Proof::Gone { .. } => true,
         Proof::Check(name) => request::SHIPPING_CHECKS.contains(&name.as_str()),
         _ => false,
     });
-    lines.take(MOST_PROOFS).collect()
+    lines.take(MOST_PROOFS).map(|line| line.written).collect()
 }

@@ -4,19 +4,20 @@
 mod answer;
 mod ruling;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use answer::Answer;
 pub use ruling::{Pointed, rule};
 
 use crate::lists::{Item, List};
 use crate::patterns::pattern;
-use crate::request::proofs::{Line, Sheet};
+use crate::request::proofs::{Line, Proof, Sheet};
 use crate::request::{self, Listed};
-use crate::run::{About, Job, Opinion, Size, Step, StepSource, StepStatus, StepVerdict};
+use crate::run::{About, Job, Opinion, Reading, Size, Step, StepSource, StepStatus, StepVerdict};
 use crate::workflow::SmallChange;
 
 const SMALL_CHANGE: SmallChange = SmallChange { files: Some(10), lines: Some(150) };
+pub const LAPSED: &str = "what showed it done at the last reading no longer does";
 const SHORT_REQUEST_BYTES: usize = 80;
 
 /// What has changed since the latest reading.
@@ -34,6 +35,27 @@ pub struct Questions {
     pub steps: Vec<usize>,
     /// The agent's lines under the steps that the latest reading left open.
     pub answers: BTreeMap<usize, Vec<String>>,
+    /// The steps whose answer is the agent's word, and no proof.
+    pub words: BTreeSet<usize>,
+    /// The ids of the concerns that need weighing.
+    pub concerns: Vec<String>,
+}
+
+impl Questions {
+    /// Keeps them from being asked again while nothing changes.
+    pub fn note_in(&self, reading: &mut Reading, job: &Job) {
+        if self.news == News::Nothing {
+            reading.heard.extend(&self.steps);
+        } else {
+            reading.heard = self.answers.keys().copied().collect();
+            reading.heard_word.clear();
+            reading.weighed.clear();
+        }
+        reading.heard_word.extend(&self.words);
+        reading.weighed.extend(self.concerns.iter().cloned());
+        reading.number += 1;
+        reading.steps = job.steps.len();
+    }
 }
 
 /// Whether the job is too small to be worth a reading.
@@ -50,30 +72,39 @@ pub fn is_small(job: &Job, size: Size) -> bool {
         && size.is_under(SMALL_CHANGE)
 }
 
-/// None while the latest reading stands. The agent is heard once on each step, or answering would be a new
-/// throw of the dice.
-pub fn questions(job: &Job, sheet: &Sheet, news: News) -> Option<Questions> {
-    let mut questions = Questions { news, steps: Vec::new(), answers: BTreeMap::new() };
+/// None while the latest reading stands. On each step the agent's proof is heard once, and its word once, or
+/// answering would be a new throw of the dice.
+pub fn questions(job: &Job, sheet: &Sheet, mut concerns: Vec<String>, news: News) -> Option<Questions> {
+    let reading = job.reading.clone().unwrap_or_default();
+    concerns.retain(|id| news != News::Nothing || !reading.weighed.contains(id));
+    let mut questions =
+        Questions { news, steps: Vec::new(), answers: BTreeMap::new(), words: BTreeSet::new(), concerns };
     for step in job.steps.iter().filter(|step| step.standing.status != StepStatus::Waived) {
-        let Some(reading) = &job.reading else {
-            questions.steps.push(step.number);
-            continue;
-        };
-        let opinion = reading.opinion_on(step);
-        let answer =
-            sheet.lines.get(&step.number).filter(|_| opinion.is_some_and(|opinion| leaves_open(opinion, step)));
+        let (number, opinion) = (step.number, reading.opinion_on(step));
+        let answer = sheet.lines.get(&number).filter(|_| opinion.is_some_and(|opinion| leaves_open(opinion, step)));
+        let is_word = answer
+            .into_iter()
+            .flatten()
+            .any(|line| matches!(line.proof, Proof::Word(_) | Proof::Skip(_) | Proof::Yours(_)));
         let is_due = match (news, opinion) {
             (News::Request, _) | (News::Tree, None) => true,
             (News::Tree, Some(opinion)) => opinion.verdict == StepVerdict::Missing || is_only_judged(opinion, step),
-            (News::Nothing, None) => step.number > reading.steps,
-            (News::Nothing, Some(_)) => answer.is_some() && !reading.heard.contains(&step.number),
+            (News::Nothing, None) => number > reading.steps,
+            (News::Nothing, Some(_)) if is_word => !reading.heard_word.contains(&number),
+            (News::Nothing, Some(_)) => (answer.is_some() || has_lapsed(step)) && !reading.heard.contains(&number),
         };
         if is_due {
-            questions.steps.push(step.number);
-            questions.answers.extend(answer.map(|lines| (step.number, written(lines))));
+            questions.steps.push(number);
+            questions.answers.extend(answer.map(|lines| (number, written(lines))));
+            questions.words.extend(is_word.then_some(number));
         }
     }
-    (news != News::Nothing || !questions.steps.is_empty()).then_some(questions)
+    (news != News::Nothing || !questions.steps.is_empty() || !questions.concerns.is_empty()).then_some(questions)
+}
+
+/// Whether it held by an earlier reading's proof, which a change has undone.
+pub fn has_lapsed(step: &Step) -> bool {
+    step.standing.finding.as_deref() == Some(LAPSED)
 }
 
 fn written(lines: &[Line]) -> Vec<String> {

@@ -6,14 +6,13 @@ use crate::run::{Opinion, StepStatus, StepVerdict};
 /// What the gate found where the reader pointed.
 #[derive(Default)]
 pub struct Pointed {
-    /// Of these, only a sweep can fail: any other proof that is wrong is the reader's slip, and shows nothing.
-    pub in_files: Vec<Weight>,
-    pub checks: Vec<Weight>,
-    /// As they were written.
-    pub lines: Vec<String>,
+    /// Each line as it was written, with its weight. Only a sweep can fail: any other proof that is wrong is the
+    /// reader's slip, and shows nothing.
+    pub in_files: Vec<(String, Weight)>,
+    pub checks: Vec<(String, Weight)>,
 }
 
-/// `own` is how the step stands by the agent's lines. `is_heard` says that the reader has seen them.
+/// `own` is how the step stands by the agent's lines. `is_heard` says that the reader has seen its word.
 pub fn rule(opinion: &Opinion, pointed: Pointed, own: Ruled, is_heard: bool) -> Ruled {
     let lack = lack(opinion, &pointed);
     if own.is_refuted || own.standing.status == StepStatus::Blocked {
@@ -31,7 +30,7 @@ pub fn rule(opinion: &Opinion, pointed: Pointed, own: Ruled, is_heard: bool) -> 
 }
 
 fn lack(opinion: &Opinion, pointed: &Pointed) -> Option<String> {
-    let left = pointed.in_files.iter().find_map(|weight| match weight {
+    let left = pointed.in_files.iter().find_map(|(_, weight)| match weight {
         Weight::Fails(left) => Some(left),
         _ => None,
     });
@@ -87,19 +86,20 @@ fn done(opinion: &Opinion, pointed: Pointed, own: Ruled) -> Ruled {
         return own;
     }
     let is_sound = |weight: &Weight| matches!(weight, Weight::Holds(Held { doubt: None, caveat: None, .. }));
-    let weights: Vec<Weight> = pointed.in_files.into_iter().filter(is_sound).chain(pointed.checks).collect();
+    let (lines, weights): (Vec<String>, Vec<Weight>) =
+        pointed.in_files.into_iter().filter(|(_, weight)| is_sound(weight)).chain(pointed.checks).unzip();
     let mut ruled = if own.standing.awaits_last_look && own.doubt.is_none() && weights.iter().all(is_sound) {
         own
     } else if !weights.is_empty() {
         let mut ruled = proof::rule_on_step(weights);
-        ruled.standing.proof = pointed.lines;
+        ruled.standing.proof = lines;
         ruled
     } else if status.is_verified() && own.standing.caveat.is_none() {
         own
     } else if !opinion.is_carried {
         Ruled::new(StepStatus::Judged, opinion.why.clone())
     } else if own.standing.proof.is_empty() {
-        Ruled::new(StepStatus::Open, "what showed it done at the last reading no longer does")
+        Ruled::new(StepStatus::Open, super::LAPSED)
     } else {
         own
     };

@@ -16,7 +16,7 @@ pub fn sentences(workflow: &Workflow, run: &Run) -> String {
     let unchecked = |why: &str| Some(format!("{why}, so the request itself was not checked"));
     let unchecked = match request::follow_ups(job) {
         _ if job.oversized.is_some() => unchecked("The list was too long"),
-        _ if job.was_read() => (!job.has_steps()).then(|| "The reader found nothing in the request to check".into()),
+        _ if job.was_read() => (!job.has_steps()).then(|| "The reader found no step in the request".into()),
         _ if !job.has_steps() => unchecked("No steps were listed"),
         _ if !job.has_steps_of_the_person() => unchecked("The steps are the agent's own"),
         0 => None,
@@ -51,7 +51,7 @@ fn uncounted(job: &Job) -> Option<String> {
     for (status, why) in kinds {
         let steps = job.required().filter(|step| step.standing.status == status && !step.standing.is_counted());
         let steps: Vec<usize> = steps.map(|step| step.number).collect();
-        parts.extend((!steps.is_empty()).then(|| format!("{} ({why})", numbers(&steps))));
+        parts.extend((!steps.is_empty()).then(|| format!("{} ({why})", named(&steps))));
     }
     (!parts.is_empty()).then(|| format!("Not counted: {}", parts.join("; ")))
 }
@@ -124,8 +124,9 @@ pub fn caveats(run: &Run) -> Vec<String> {
             by_caveat.entry(caveat).or_default().push(step.number);
         }
     }
-    let of_steps = by_caveat.into_iter().map(|(caveat, steps)| {
-        format!("{} {}: {}", if steps.len() == 1 { "step" } else { "steps" }, numbers(&steps), one_line(caveat, 900))
+    let of_steps = by_caveat.into_iter().map(|(caveat, steps)| match steps[..] {
+        [number] => format!("{}: {}", label(&run.job.steps[number - 1]), one_line(caveat, 900)),
+        _ => format!("{}: {}", named(&steps), one_line(caveat, 900)),
     });
     let is_job = |step: &Step| matches!(step.source, StepSource::Plan | StepSource::TaskFile | StepSource::NamedFile);
     let lists = run.job.steps.chunk_by(|one, other| one.list == other.list);
@@ -137,14 +138,27 @@ pub fn caveats(run: &Run) -> Vec<String> {
     of_steps.chain(lists_set_aside(&run.job, true)).chain(emptied).collect()
 }
 
+fn named(steps: &[usize]) -> String {
+    format!("{} {}", if steps.len() == 1 { "step" } else { "steps" }, numbers(steps))
+}
+
+/// The person has never seen the number of a step that the reader found.
+fn label(step: &Step) -> String {
+    match step.source {
+        StepSource::Reader => format!("step {}, \"{}\"", step.number, one_line(&step.text, 100)),
+        _ => format!("step {}", step.number),
+    }
+}
+
 pub fn notes_on_steps(job: &Job) -> impl Iterator<Item = String> {
-    job.required().filter_map(|step| Some(format!("step {}: {}", step.number, step.standing.note.as_ref()?)))
+    job.required().filter_map(|step| Some(format!("{}: {}", label(step), step.standing.note.as_ref()?)))
 }
 
 /// The concerns that the request itself called for.
 pub fn asked_for(job: &Job) -> impl Iterator<Item = String> {
     let facts = job.concerns.iter().filter(|concern| concern.asked_for.is_some()).map(|concern| &concern.fact);
-    facts.collect::<IndexSet<_>>().into_iter().map(|fact| format!("as your request calls for, {fact}"))
+    let facts = super::concerns::summed_up(facts.map(String::as_str).collect::<IndexSet<_>>());
+    facts.into_iter().map(|fact| format!("as your request calls for, {fact}"))
 }
 
 pub fn lists_set_aside(job: &Job, are_caveats: bool) -> impl Iterator<Item = String> {

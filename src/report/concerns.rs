@@ -62,6 +62,19 @@ pub fn old_test(name: &str, fate: Fate, start: Start, result: OnFinalCode) -> St
     }
 }
 
+/// The same facts, with the old tests that now fail named together.
+pub fn summed_up<'a>(facts: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    let (mut tests, mut others) = (Vec::new(), Vec::new());
+    for fact in facts {
+        match fact.strip_prefix("behaviour changed: `").and_then(|rest| rest.split_once('`')) {
+            Some((test, _)) => tests.push(test),
+            None => others.push(fact.to_owned()),
+        }
+    }
+    let changed = (!tests.is_empty()).then(|| format!("the code no longer passes the old {}", listed(tests)));
+    changed.into_iter().chain(others).collect()
+}
+
 /// A lone backtick would turn the code spans after it inside out.
 pub fn quoted(message: &str) -> String {
     one_line(message, 120).replace('`', "'")

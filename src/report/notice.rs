@@ -107,7 +107,7 @@ fn notes(workflow: &Workflow, run: &Run, on_steps: Vec<String>) -> Vec<String> {
         notes.extend(on_steps.into_iter().chain(acceptance::asked_for(&run.job)));
         notes.extend(notes_of(&|check| check.kind.test_options().is_some() || matches!(check.kind, CheckKind::Run(_))));
     }
-    lines.extend(notes.iter().take(MOST_NOTES).map(|note| format!("Note: {}", one_line(note, 300))));
+    lines.extend(notes.iter().take(MOST_NOTES).map(|note| format!("Note: {}", one_line(note, 500))));
     lines.extend((notes.len() > MOST_NOTES).then(|| format!("The report has {} more.", notes.len() - MOST_NOTES)));
     lines
 }

@@ -8,7 +8,7 @@ use super::text::{clip, count, indent, one_line, plain};
 use crate::proof::Doubt;
 use crate::request::MOST_STEPS;
 use crate::request::proofs::LEGEND;
-use crate::run::{Job, NoReading, Outcome, Run, Step, StepSource, StepStatus, StepVerdict, Verdict};
+use crate::run::{Job, Outcome, Run, Step, StepSource, StepStatus, StepVerdict, Verdict};
 use crate::workflow::{Agent, Check, CheckId, Workflow};
 
 pub const READ_LATER: &str = "a reader goes through the request when the work is claimed and the checks hold";
@@ -134,8 +134,17 @@ fn with_details(line: String, step: &Step) -> String {
     format!("{line}\n{}", indent(&details(&step.detail).join("\n"), "      ")).trim_end().to_owned()
 }
 
-pub fn no_reading(failed: &NoReading) -> String {
-    format!("no reader went through the request: {}", failed.why.trim_end_matches('.'))
+pub fn no_reading(job: &Job) -> Option<String> {
+    let what =
+        if job.reading.is_some() { "the reader could not look again" } else { "no reader went through the request" };
+    Some(format!("{what}: {}", job.no_reading.as_ref()?.why.trim_end_matches('.')))
+}
+
+pub fn dropped(job: &Job) -> Option<String> {
+    let dropped = &job.reading.as_ref()?.dropped;
+    (!dropped.is_empty()).then(|| {
+        format!("the reader also said, of nothing that agnt can find in your request: \"{}\"", dropped.join("; "))
+    })
 }
 
 pub fn left_for_the_person(job: &Job) -> Vec<String> {
@@ -316,7 +325,7 @@ pub fn how_to_mend(workflow: &Workflow, job: &Job, is_fresh: bool) -> Option<Str
                 .into(),
         );
     }
-    if job.lacking().any(|step| awaits_check(&step) && step.source == StepSource::Reader) {
+    if job.lacking().any(|step| awaits_check(&step)) {
         lines
             .push("If the user did not ask you to commit or push, do not: ask them with `agnt claim question`.".into());
     }
@@ -325,7 +334,7 @@ pub fn how_to_mend(workflow: &Workflow, job: &Job, is_fresh: bool) -> Option<Str
 
 fn ask_for_lines(file: &str, job: &Job, is_fresh: bool) -> String {
     let ask = format!("each of those steps that is not done, and put a line under it in {file}");
-    let has_no_line = job.steps.iter().all(|step| step.standing.proof.is_empty());
+    let has_no_line = job.steps.iter().flat_map(|step| &step.standing.proof).all(|line| line.starts_with("check:"));
     let way_out = way_out_of_list(job, " instead");
     match job.no_reading.as_ref().filter(|failed| !failed.attempts.is_empty() && has_no_line) {
         Some(failed) => format!(

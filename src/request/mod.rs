@@ -11,7 +11,7 @@ mod tests;
 
 pub use asks::{Asks, Kind, SHIPPING_CHECKS, shipping};
 pub use failures::Demands;
-pub use talk::Talk;
+pub use talk::{Talk, may_ask_for_work};
 
 use serde::{Deserialize, Serialize};
 
@@ -52,7 +52,7 @@ pub fn take_up(job: &mut Job, talk: Talk, start_tree: Option<String>) {
 /// How many prompts came after the steps and may have asked for more, which no proof covers.
 pub fn follow_ups(job: &Job) -> usize {
     let later = job.request.iter().skip(job.lead_in).skip_while(|part| !part.has_steps);
-    later.filter(|part| part.kind == PartKind::Prompt && !part.has_steps && talk::may_ask_for_work(&part.text)).count()
+    later.filter(|part| part.kind == PartKind::Prompt && !part.has_steps && may_ask_for_work(&part.text)).count()
 }
 
 /// The open steps that a command in `after_checks` waits for. One that ships is what the command is
@@ -129,21 +129,21 @@ pub fn prompt_with(job: &Job, quote: &str) -> Option<usize> {
     };
     job.request.iter().rposition(|part| {
         let talk: Vec<&str> = part.text.lines().filter(|line| !is_of_a_step(line)).collect();
-        part.kind == PartKind::Prompt && talk::may_ask_for_work(&part.text) && has_words(&talk.join(" "), quote)
+        part.kind == PartKind::Prompt && may_ask_for_work(&part.text) && has_words(&talk.join(" "), quote)
     })
 }
 
 /// Whatever their case and punctuation.
 pub fn has_words(text: &str, quote: &str) -> bool {
-    let quote = plain_words(quote);
-    let text = plain_words(text);
-    // Chinese and Japanese have no spaces at which a quote would have to begin.
-    quote.len() >= 3
-        && if quote.is_ascii() && text.is_ascii() {
-            format!(" {text} ").contains(&format!(" {quote} "))
-        } else {
-            text.contains(&quote)
-        }
+    let (text, quote) = (plain_words(text), plain_words(quote));
+    if quote.len() < 3 {
+        return false;
+    }
+    if text.is_ascii() {
+        return format!(" {text} ").contains(&format!(" {quote} "));
+    }
+    // Chinese and Japanese have no spaces at which a quote would have to begin, and people add them at will.
+    text.replace(' ', "").contains(&quote.replace(' ', ""))
 }
 
 fn plain_words(text: &str) -> String {

@@ -16,8 +16,13 @@ pub struct Reading {
     pub opinions: Vec<Opinion>,
     /// The concerns that the request asks for, by id, each with the reader's words on it.
     pub asked_for: BTreeMap<String, String>,
-    /// The steps on which the reader was shown the agent's answer.
+    /// The ids of all the concerns that it has weighed.
+    pub weighed: BTreeSet<String>,
+    /// The steps that it was asked about again, and those of them under which it was shown the agent's word.
     pub heard: BTreeSet<usize>,
+    pub heard_word: BTreeSet<usize>,
+    /// What it held against the work in entries that could not be used.
+    pub dropped: Vec<String>,
     /// Of all readings so far.
     pub cost_usd: f64,
 }
@@ -54,6 +59,7 @@ pub enum About {
 pub enum StepVerdict {
     Done,
     Differs,
+    #[serde(alias = "partial", alias = "incomplete", alias = "not_done")]
     Missing,
     Already,
     NotWork,

@@ -176,6 +176,132 @@ fn a_proof_that_a_later_reading_relies_on_must_still_hold() {
     agent.stop();
     work(&agent, 1);
     assert_says!(agent.stop().reason(), "2 of 3 steps hold", "✗ 2 Add subtract() — what showed it done");
+    assert!(agent.stop().blocks() && readings(&sandbox) == 3);
+}
+
+#[test]
+fn a_proof_that_was_only_rewritten_costs_no_turn() {
+    let pointed =
+        |text: &str| json!({ "number": 1, "verdict": "done", "proof": format!("file: README.md contains `{text}`") });
+    let first = json!([pointed("adds one"), entry(2, "missing", "No.")]);
+    let sandbox = answering(&[first, json!([entry(2, "done", "Yes.")]), json!([pointed("one more")])]);
+    let agent = asked(&sandbox, "1. Describe it\n2. Be kind");
+    agent.write("README.md", "It adds one.\n");
+    agent.stop();
+    agent.write("README.md", "It kindly gives one more.\n");
+    assert_says!(agent.stop().told(), "accepted. 2 of 2 steps");
+}
+
+#[test]
+fn neither_silence_nor_failure_mends_a_broken_prohibition() {
+    let first = json!([quoted("add add()", "missing", ""), quoted("Don't touch README.md", "missing", "")]);
+    for second in [json!([quoted("Add add().", "done", "test: test_add")]), json!("overloaded")] {
+        let sandbox = answering(&[first.clone(), second.clone(), second]);
+        let agent = asked(&sandbox, "Please add add(). Don't touch README.md");
+        agent.write("README.md", "Touched.\n");
+        agent.stop();
+        work(&agent, 1);
+        assert_says!(agent.stop().reason(), "✗ 2 \"Don't touch README.md\"");
+    }
+    let sandbox = answering(&[json!([entry(1, "missing", "No.")]), json!("overloaded")]);
+    let agent = asked(&sandbox, "- [ ] Add add()\n- [x] Other");
+    agent.write("README.md", "Touched.\n");
+    agent.stop();
+    calc::work(&agent, 1, "");
+    assert_says!(agent.stop().told(), "Caveat: step 1: the reader said \"No.\", and could not look again");
+}
+
+#[test]
+fn one_odd_entry_hides_no_lack() {
+    let steps =
+        json!([quoted("在README中说明", "Partial", ""), { "quote": "加上", "verdict": "great" }, { "why": null }]);
+    let sandbox = answering(&[json!({ "steps": steps, "concerns": [{ "number": 1, "asked_for": null }] })]);
+    let agent = asked(&sandbox, "加上 add()。在 README 中说明。");
+    work(&agent, 1);
+    assert_says!(agent.stop().reason(), "✗ 1 \"在README中说明\"");
+
+    let sandbox = answering(&[json!([quoted("write a manual", "missing", "")])]);
+    let agent = asked(&sandbox, "Please add add(). It adds one.");
+    work(&agent, 1);
+    assert_snapshot!(agent.stop().shown());
+}
+
+#[test]
+fn continue_is_no_new_throw() {
+    let sandbox = answering(&[json!([done(1), entry(2, "missing", "No.")])]);
+    let agent = asked(&sandbox, &list(2));
+    work(&agent, 1);
+    agent.stop();
+    agent.prompt("continue");
+    assert!(agent.stop().blocks() && readings(&sandbox) == 1);
+}
+
+#[test]
+fn words_that_only_sound_like_shipping_ship_nothing() {
+    let push = json!({ "number": 3, "verdict": "done", "proof": "test: test_add" });
+    let forbidden = quoted("Do not stage, commit, or push anything", "done", "");
+    let sandbox = answering(&[json!([entry(1, "done", "Yes."), entry(2, "done", "Yes."), push, forbidden])]);
+    let list = "1. Add pop, push and peek\n2. Support begin, commit and rollback\n3. push\n\nDo not stage, commit, or push anything.";
+    let agent = asked(&sandbox, list);
+    work(&agent, 1);
+    assert_says!(agent.stop().told(), "accepted. 4 of 4 steps");
+}
+
+#[test]
+fn a_commit_does_not_make_up_for_what_is_missing_beside_it() {
+    let lack = json!([
+        entry(2, "missing", "There is no entry."),
+        quoted("document it and commit", "missing", "check: committed"),
+        done(1)
+    ]);
+    let sandbox = answering(&[lack]);
+    let agent = asked(
+        &sandbox,
+        "1. Add add()\n2. Commit the changes\n   - add a CHANGELOG entry first\n\nThen document it and commit.",
+    );
+    work(&agent, 1);
+    agent.bash("git commit -qam work");
+    assert_says!(agent.stop().reason(), "1 of 3 steps hold");
+}
+
+#[test]
+fn a_push_that_the_workflow_forbids_is_left_for_the_person() {
+    let sandbox = calc::amended(|workflow| workflow["commands"] = json!({ "deny": ["git push"] }));
+    with_remote(&sandbox);
+    let agent = asked(&sandbox, "1. Add add()\n2. Commit and push");
+    calc::work(&agent, 1, "");
+    agent.bash("git commit -qam work");
+    assert_says!(agent.stop().told(), "accepted. 1 of 1 step", "Left for you: 2 Commit and push");
+}
+
+#[test]
+fn a_reader_that_fails_is_not_started_again_at_each_push() {
+    let sandbox = answering(&[]);
+    with_remote(&sandbox);
+    let agent = asked(&sandbox, "1. Add add()\n2. Push it");
+    work(&agent, 1);
+    for _ in 0..3 {
+        assert_says!(agent.ask_bash("git commit -qam work && git push -q").reason(), "gave no answer", "test: NAME");
+    }
+    assert_eq!(readings(&sandbox), 1);
+}
+
+#[test]
+fn a_concern_of_a_later_state_reaches_the_reader() {
+    let asked_for = json!({ "steps": [], "concerns": [{ "number": 1, "asked_for": true }] });
+    let sandbox = answering(&[json!([quoted("Make same() add two", "done", "")]), asked_for]);
+    let states = json!({
+        "implement": { "prompt": "Do it.", "checks": [{ "steps": STEPS, "reader": "reader" }], "on_complete": "test" },
+        "test": { "checks": [{ "tests": "sh test.sh" }], "on_complete": "done" },
+        "done": { "type": "final" },
+    });
+    sandbox
+        .write(".agnt/workflow.json", json!({ "unproven": "show", "states": states }).to_string())
+        .sh("git commit -qam two");
+    let agent = asked(&sandbox, "Make same() add two. Update its test.");
+    agent.write("src/calc.sh", "same() { echo $(($1 + 2)); }\n");
+    agent.write("tests/calc.sh", "expect test_same \"$(same 1)\" 3\n");
+    assert_says!(agent.stop().told(), "accepted. 1 of 1 step", "as your request calls for");
 }
 
 #[test]
@@ -188,7 +314,7 @@ fn a_concern_that_was_asked_for_is_a_note() {
         agent.write("tests/calc.sh", "expect test_same \"$(same 1)\" 3\n");
         let reply = agent.stop();
         assert_eq!((is_plainly_accepted(&sandbox), reply.blocks()), (is_asked, !is_asked));
-        assert_says!(reply.shown(), "behaviour changed: `test_same`");
+        assert_says!(reply.shown(), "`test_same`");
         assert_eq!(sandbox.read("../home/runs").lines().count(), 1);
         if is_asked {
             assert_snapshot!(reply.shown());
@@ -266,7 +392,7 @@ fn a_push_waits_for_what_the_reader_finds_missing_and_asking_again_is_no_new_thr
     assert!(agent.ask_bash(line).denies() && readings(&sandbox) == 1);
     agent.write(STEPS, &(sandbox.read(STEPS) + "   word: the title says it\n"));
     agent.bash(line);
-    assert_says!(agent.stop().told(), "accepted. 1 of 1 step: 1 proven. Not counted: 2 (already so).");
+    assert_says!(agent.stop().told(), "accepted. 1 of 1 step: 1 proven. Not counted: step 2 (already so).");
     assert_eq!(readings(&sandbox), 2);
 }
 
@@ -291,9 +417,10 @@ fn a_reader_that_fails_falls_back_to_lines_and_says_so() {
         (json!({ "reader": "echo 'Please log in' >&2; exit 1" }), "Please log in"),
         (json!({ "reader": "sleep 30", "timeout": "1s" }), "it ran out of time"),
         (json!({ "reader": "echo It all looks fine" }), "but: It all looks fine"),
+        (json!({ "reader": "echo x >> history" }), "in `history`"),
         (json!({ "reader": "cat" }), "it gave no JSON object"),
         (json!({ "reader": r#"echo '{"steps": []}'"# }), "no verdict on any step"),
-        (json!({ "reader": r#"echo '{"steps": [{"number": 1, "verdict": "great"}]}'"# }), "the verdict \"great\""),
+        (json!({ "reader": r#"echo '{"steps": [{"number": 1, "verdict": "great"}]}'"# }), "no known verdict"),
     ];
     for (reader, why) in readers {
         let sandbox = with_reader(reader);

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use crate::gate::{Bench, Finding, git};
+use crate::proof::command::may_ship;
 use crate::proof::{Doubt, Held, Weight};
 use crate::request::{self, Asks, Kind, SHIPPING_CHECKS};
 use crate::run::{Outcome, StepStatus};
@@ -31,7 +32,12 @@ pub fn weigh_asked(bench: &mut Bench, steps_check: &Check, name: &str) -> Weight
         Some((_, "committed")) if bench.run.worktree().is_some() => {
             Weight::Holds(Held::new(StepStatus::Seen, "agnt commits the accepted work", Vec::new()))
         }
-        Some((check, kind)) => weigh(bench, &check, kind),
+        Some((check, kind)) => match weigh(bench, &check, kind) {
+            Weight::Fails(_) if !may_ship(bench.gate.workflow, bench.run, kind) => {
+                Weight::Yours { what: "the agent is not allowed to do that here".into(), is_late: false }
+            }
+            weight => weight,
+        },
         None => Weight::Unknown(format!("there is no check `{name}`")),
     }
 }

@@ -29,29 +29,37 @@ pub fn rule(
 ) -> Result<(BTreeMap<usize, Ruled>, Option<String>)> {
     let reading = bench.job.reading.clone().filter(|_| weigher == Weigher::Reading);
     let opinions: Vec<Option<Opinion>> = steps.iter().map(|step| opinion_on(step, reading.as_ref())).collect();
+    let earlier = bench.job.reading.clone();
     let own = steps.iter().zip(&opinions).map(|(step, opinion)| Claim {
         asks: Asks::of(step),
         lines: sheet.lines.get(&step.number).cloned().unwrap_or_default(),
-        author: if opinion.is_some() { Author::AgentBesideReader } else { Author::Agent },
+        author: if opinion.is_some() || earlier.is_some() { Author::AgentBesideReader } else { Author::Agent },
     });
-    let pointed = steps.iter().zip(&opinions).map(|(step, opinion)| Claim {
-        asks: Asks::of(step),
-        lines: opinion.iter().flat_map(lines_in_files).collect(),
-        author: Author::Reader,
+    let pointed = steps.iter().zip(&opinions).flat_map(|(step, opinion)| {
+        let lines = opinion.iter().flat_map(lines_in_files);
+        lines.map(|line| Claim { asks: Asks::of(step), lines: vec![line], author: Author::Reader })
     });
     let claims: Vec<Claim> = own.chain(pointed).collect();
     let (mut weights, log) = lines::weigh(bench, check, options, &claims)?;
-    let in_files = weights.split_off(steps.len());
+    let mut in_files = BTreeMap::<usize, Vec<(String, Weight)>>::new();
+    for (claim, weights) in claims[steps.len()..].iter().zip(weights.split_off(steps.len())) {
+        let line = written(&claim.lines).concat();
+        in_files
+            .entry(claim.asks.step.number)
+            .or_default()
+            .extend(weights.into_iter().map(|weight| (line.clone(), weight)));
+    }
     let by_lines = proof::rule(&Vec::from_iter(steps), weights);
 
     let mut all = BTreeMap::new();
-    for (index, (mut ruled, in_files)) in by_lines.into_iter().zip(in_files).enumerate() {
+    for (index, mut ruled) in by_lines.into_iter().enumerate() {
         let (Claim { asks, lines, .. }, step) = (&claims[index], &steps[index]);
         ruled.standing.proof = written(lines);
         match &opinions[index] {
             Some(opinion) => {
-                let pointed = with_checks(bench, check, asks, opinion, in_files);
-                let is_heard = reading.as_ref().is_some_and(|reading| reading.heard.contains(&step.number));
+                let in_files = in_files.remove(&step.number).unwrap_or_default();
+                let pointed = Pointed { in_files, checks: weigh_checks(bench, check, opinion) };
+                let is_heard = reading.as_ref().is_some_and(|reading| reading.heard_word.contains(&step.number));
                 ruled = reading::rule(opinion, pointed, ruled, is_heard);
             }
             None if weigher == Weigher::LaterReading && !ruled.is_refuted && !ruled.standing.status.holds() => {
@@ -60,6 +68,12 @@ pub fn rule(
             }
             None if lines.is_empty() && ruled.standing.status == StepStatus::Open && !ruled.is_refuted => {
                 ruled.standing.finding = Some(why_unproven(step, sheet, reading.is_some()));
+            }
+            None if ruled.standing.status.holds() && weigher == Weigher::LinesInstead => {
+                let opinion = earlier.as_ref().and_then(|earlier| earlier.opinion_on(step));
+                if let Some(lack) = opinion.filter(|opinion| opinion.verdict == StepVerdict::Missing) {
+                    ruled.standing.caveat = Some(format!("the reader said \"{}\", and could not look again", lack.why));
+                }
             }
             None => {}
         }
@@ -74,11 +88,18 @@ pub fn rule(
 /// A step that only ships is for its checks to decide, with or without a reader.
 fn opinion_on(step: &Step, reading: Option<&Reading>) -> Option<Opinion> {
     let opinion = reading.and_then(|reading| reading.opinion_on(step)).cloned();
-    if Asks::of(step).kind != Kind::Ships || opinion.as_ref().is_some_and(|own| own.verdict == StepVerdict::Withdrawn) {
+    let knows_better = |opinion: &Opinion| match opinion.verdict {
+        StepVerdict::Withdrawn => true,
+        StepVerdict::Missing => !step.detail.is_empty(),
+        // A bare "push" may be a stack's.
+        _ => !step.text.contains(' ') && lines_in_files(opinion).next().is_some(),
+    };
+    if Asks::of(step).kind != Kind::Ships || opinion.as_ref().is_some_and(knows_better) {
         return opinion;
     }
+    let proof = request::shipping(&step.text).iter().map(|name| format!("check: {name}")).collect();
     let about = About::Number(step.number);
-    Some(Opinion { about, verdict: StepVerdict::Done, proof: Vec::new(), why: String::new(), is_carried: false })
+    Some(Opinion { about, verdict: StepVerdict::Done, proof, why: String::new(), is_carried: false })
 }
 
 fn lines_in_files(opinion: &Opinion) -> impl Iterator<Item = Line> {
@@ -89,23 +110,13 @@ fn lines_in_files(opinion: &Opinion) -> impl Iterator<Item = Line> {
     })
 }
 
-fn with_checks(bench: &mut Bench, check: &Check, asks: &Asks, opinion: &Opinion, in_files: Vec<Weight>) -> Pointed {
-    let mut names = request::shipping(&asks.step.text);
-    let given: Vec<Line> = reading::lines(opinion).collect();
-    names.extend(
-        request::SHIPPING_CHECKS
-            .iter()
-            .filter(|name| given.iter().any(|line| line.proof == Proof::Check((**name).into()))),
-    );
-    names.sort_by_key(|name| request::SHIPPING_CHECKS.iter().rev().position(|known| known == name));
-    names.dedup();
+fn weigh_checks(bench: &mut Bench, check: &Check, opinion: &Opinion) -> Vec<(String, Weight)> {
     if matches!(opinion.verdict, StepVerdict::Missing | StepVerdict::Withdrawn) {
-        names.clear();
+        return Vec::new();
     }
-    let mut lines = written(&Vec::from_iter(lines_in_files(opinion)));
-    lines.extend(names.iter().rev().map(|name| format!("check: {name}")));
-    let checks = names.iter().map(|name| checks::weigh_asked(bench, check, name)).collect();
-    Pointed { in_files, checks, lines }
+    let is_given = |name: &&str| reading::lines(opinion).any(|line| line.proof == Proof::Check((*name).into()));
+    let names = request::SHIPPING_CHECKS.into_iter().filter(is_given);
+    names.map(|name| (format!("check: {name}"), checks::weigh_asked(bench, check, name))).collect()
 }
 
 fn written(lines: &[Line]) -> Vec<String> {

@@ -29,7 +29,7 @@ pub struct Claim<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Author {
     Agent,
-    /// The reader has an opinion on the step, so it needs no line.
+    /// A reader has had its say, so nothing is guessed from the step's words.
     AgentBesideReader,
     Reader,
 }
@@ -133,9 +133,12 @@ impl Weighing<'_, '_> {
             }
             if lines.is_empty() && claim.author != Author::Reader {
                 let others = named.iter().enumerate().filter(|(other, _)| *other != index).flat_map(|(_, files)| files);
-                let weight = match self.suites.without_line(bench, self.check, &subject)? {
-                    None if claim.author == Author::Agent => subject.without_line(&Vec::from_iter(others)),
-                    weight => weight,
+                let weight = match (claim.author, claim.asks.kind) {
+                    (_, Kind::RunsChecks) | (Author::Agent, Kind::AnyTests) => {
+                        self.suites.without_line(bench, self.check, &subject)?
+                    }
+                    (Author::Agent, _) => subject.without_line(&Vec::from_iter(others)),
+                    _ => None,
                 };
                 lines.extend(weight.map(Pending::Weighed));
             }

@@ -12,9 +12,10 @@ mod suites;
 use anyhow::Result;
 
 use self::reader::Weigher;
-pub use self::reader::foresee;
+pub use self::reader::{foresee, weigh_concerns};
 pub use self::sources::pin_listed;
 use super::{Bench, Finding, Purpose};
+use crate::reading;
 use crate::report::steps as wording;
 use crate::report::text::count;
 use crate::request::proofs::Sheet;
@@ -53,11 +54,21 @@ pub fn check(bench: &mut Bench, check: &Check, options: &StepsOptions) -> Result
         (Weigher::LaterReading, _) => return Ok(Finding::new(Outcome::NotRun, wording::READ_LATER)),
         _ => {}
     }
-    // Which items are work is the reader's to say.
-    let set_aside = if weigher == Weigher::Reading { Vec::new() } else { set_aside };
-    let finding = weigh(bench, check, options, &sheet, set_aside, weigher)?;
-    let unread = bench.job.no_reading.as_ref().filter(|_| weigher == Weigher::LinesInstead);
-    Ok(finding.noting(unread.map(wording::no_reading)).noting(checks::note_on_shipping(bench)?))
+    let mut finding = weigh(bench, check, options, &sheet, set_aside, weigher)?;
+    // Code that was only rewritten may have lost its proof, and the reader can point again.
+    if weigher == Weigher::Reading
+        && bench.gate.purpose.asks_models()
+        && bench.job.steps.iter().any(reading::has_lapsed)
+    {
+        reader::consult(bench, check, options, &sheet)?;
+        finding = weigh(bench, check, options, &sheet, Vec::new(), weigher)?;
+    }
+    let notes = match weigher {
+        Weigher::LinesInstead => wording::no_reading(&bench.job),
+        Weigher::Reading => wording::dropped(&bench.job),
+        Weigher::Lines | Weigher::LaterReading => None,
+    };
+    Ok(finding.noting(notes).noting(checks::note_on_shipping(bench)?))
 }
 
 fn weigh(
@@ -71,6 +82,8 @@ fn weigh(
     if bench.job.steps.is_empty() {
         return Ok(too_few(&bench.job, options).unwrap_or(Finding::new(Outcome::Skipped, "there are no steps")));
     }
+    // Which items are work is the reader's to say.
+    let set_aside = if weigher == Weigher::Reading { Vec::new() } else { set_aside };
     let is_required = |step: &&Step| {
         step.standing.status != StepStatus::Waived && set_aside.iter().all(|aside| aside.list != step.list)
     };

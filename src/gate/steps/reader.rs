@@ -11,7 +11,7 @@ use crate::reading::{self, Answer, News, Questions};
 use crate::report::reader::{self as wording, Material};
 use crate::report::text::one_line;
 use crate::request::proofs::Sheet;
-use crate::run::{Concern, Evidence, Matter, NoReading, Outcome, Reading, Run};
+use crate::run::{Evidence, Matter, NoReading, Outcome, Reading, Run};
 use crate::store::Project;
 use crate::system::{environment, secrets};
 use crate::workflow::needs::Need;
@@ -32,13 +32,14 @@ pub enum Weigher {
 }
 
 pub fn consult(bench: &mut Bench, check: &Check, options: &StepsOptions, sheet: &Sheet) -> Result<Weigher> {
-    let Some(reader) = bench.run.reader(options) else {
+    // A push outside a run has no request.
+    let has_job = !bench.job.request.is_empty() || !bench.job.steps.is_empty();
+    let Some(reader) = bench.run.reader(options).filter(|_| has_job) else {
         return Ok(Weigher::Lines);
     };
     take_up_kept_reading(bench);
-    let questions =
-        reading::questions(&bench.job, sheet, news(bench, bench.job.reading.as_ref().map(|last| &last.matter)));
-    let Some(questions) = questions else {
+    let since = news(bench, bench.job.reading.as_ref().map(|last| &last.matter));
+    let Some(questions) = reading::questions(&bench.job, sheet, concerns::for_reader(bench), since) else {
         bench.job.no_reading = None;
         return Ok(Weigher::Reading);
     };
@@ -59,24 +60,36 @@ pub fn consult(bench: &mut Bench, check: &Check, options: &StepsOptions, sheet: 
         return Ok(Weigher::LaterReading);
     }
     let matter = Matter { tree: bench.mark.tree.clone(), parts: bench.job.request.len() };
-    let reading = match (ask(bench, check, reader, &program, &questions, matter.clone())?, bench.job.reading.clone()) {
-        (Ok(reading), _) => reading,
+    match (ask(bench, check, reader, &program, &questions, matter.clone()), bench.job.reading.clone()) {
+        (Ok(reading), _) => take_up(bench, reading),
         // What it found missing must not pass because it failed to hear the agent's answer.
         (Err(_), Some(mut last)) if questions.news == News::Nothing => {
-            last.heard.extend(&questions.steps);
-            Reading { number: last.number + 1, steps: bench.job.steps.len(), ..last }
+            questions.note_in(&mut last, &bench.job);
+            take_up(bench, last);
         }
         (Err(error), _) => {
             let why = one_line(&format!("{error:#}"), 300);
             bench.job.no_reading = Some(NoReading { why, attempts: [failures, vec![matter]].concat() });
-            return Ok(Weigher::LinesInstead);
         }
-    };
-    if bench.gate.purpose == Purpose::Command {
-        bench.gate.project.keep_reading(bench.run, &reading)?;
     }
-    take_up(bench, reading);
-    Ok(Weigher::Reading)
+    if bench.gate.purpose == Purpose::Command {
+        bench.gate.project.keep_reading(bench.run, &bench.job)?;
+    }
+    Ok(if bench.job.no_reading.is_some() { Weigher::LinesInstead } else { Weigher::Reading })
+}
+
+/// For a state that raises concerns and has no `steps` check of its own.
+pub fn weigh_concerns(bench: &mut Bench) -> Result<()> {
+    let (workflow, run) = (bench.gate.workflow, bench.run);
+    let is_due = bench.gathered.iter().any(|found| found.has_only_concerns)
+        && !concerns::for_reader(bench).is_empty()
+        && !run.state(workflow).write.is_read_only();
+    let has_reader = |(_, options): &(&Check, &StepsOptions)| run.reader(options).is_some();
+    let mut checks = workflow.checks().filter_map(|check| Some((check, check.kind.steps()?)));
+    match checks.find(has_reader) {
+        Some((check, options)) if is_due => consult(bench, check, options, &Sheet::default()).map(drop),
+        _ => Ok(()),
+    }
 }
 
 /// For a run that is about to begin, so that the agent is asked for lines at once if no reader will come.
@@ -111,14 +124,22 @@ fn news(bench: &Bench, since: Option<&Matter>) -> News {
 }
 
 fn take_up_kept_reading(bench: &mut Bench) {
-    let known = bench.job.reading.clone().unwrap_or_default();
-    match bench.gate.project.kept_reading(bench.run).filter(|kept| kept.number > known.number) {
-        Some(kept) => {
-            bench.memory.unbilled_usd += kept.cost_usd - known.cost_usd;
-            take_up(bench, kept);
-        }
-        // The gate of a command that waited stores the reading, and no step.
-        None => reading::add_quoted_steps(&mut bench.job),
+    // The gate of a command that waited stores the reading, and no step.
+    reading::add_quoted_steps(&mut bench.job);
+    let Some(kept) = bench.gate.project.kept_reading(bench.run) else {
+        return;
+    };
+    let (known, latest) = (bench.job.reading.clone().unwrap_or_default(), kept.reading.unwrap_or_default());
+    if latest.number < known.number {
+        return;
+    }
+    if latest.number > known.number {
+        bench.memory.unbilled_usd += latest.cost_usd - known.cost_usd;
+        take_up(bench, latest);
+    }
+    let failures = |failed: &Option<NoReading>| failed.as_ref().map_or(0, |failed| failed.attempts.len());
+    if failures(&kept.no_reading) > failures(&bench.job.no_reading) {
+        bench.job.no_reading = kept.no_reading;
     }
 }
 
@@ -128,7 +149,6 @@ fn take_up(bench: &mut Bench, reading: Reading) {
     concerns::follow_reading(bench);
 }
 
-/// The inner error is the reader's own.
 fn ask(
     bench: &mut Bench,
     check: &Check,
@@ -136,31 +156,25 @@ fn ask(
     program: &Program,
     questions: &Questions,
     matter: Matter,
-) -> Result<Result<Reading>> {
+) -> Result<Reading> {
     (bench.gate.watch.on_check)("the reader");
     let change = model::change(bench, check)?;
-    let concerns: Vec<Concern> = match questions.news {
-        News::Nothing => Vec::new(),
-        News::Tree | News::Request => concerns::for_reader(bench).cloned().collect(),
-    };
+    let concern = |id: &String| bench.job.concerns.iter().find(|concern| concern.id == *id);
     let has_passed = |found: &&Evidence| found.outcome == Outcome::Passed || found.has_only_concerns;
     let prompt = secrets::mask(&wording::prompt(&Material {
         job: &bench.job,
         questions,
-        concerns: &Vec::from_iter(&concerns),
+        concerns: &Vec::from_iter(questions.concerns.iter().filter_map(concern)),
         passed: &Vec::from_iter(bench.gathered.iter().filter(has_passed)),
         change: &change,
         changed_since: &changed_since_reading(bench)?,
     }));
     let cost_before = bench.memory.unbilled_usd;
     let question = Question { role: Role::Reader, prompt };
-    let text = model::ask(bench, check, Some(program), &[question], reader.timeout)?.texts.remove(0);
+    let text = model::ask(bench, check, Some(program), &[question], reader.timeout)?.texts.remove(0)?;
     let request = secrets::mask(&bench.job.request_text().unwrap_or_default());
-    let ids: Vec<&str> = concerns.iter().map(|concern| concern.id.as_str()).collect();
-    let answer = text.and_then(|text| model::extract::<Answer>(&text, "steps"));
-    let reading = answer.and_then(|answer| answer.into_reading(&bench.job, questions, matter, &request, &ids));
-    let cost = bench.memory.unbilled_usd - cost_before;
-    Ok(reading.map(|reading| Reading { cost_usd: reading.cost_usd + cost, ..reading }))
+    let reading = model::extract::<Answer>(&text, "steps")?.into_reading(&bench.job, questions, matter, &request)?;
+    Ok(Reading { cost_usd: reading.cost_usd + bench.memory.unbilled_usd - cost_before, ..reading })
 }
 
 fn changed_since_reading(bench: &Bench) -> Result<BTreeSet<String>> {
