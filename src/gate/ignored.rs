@@ -9,6 +9,7 @@ use crate::changes::ignored::{is_installed, keyword, looks_like_scratch, may_mat
 use crate::code::paths::{file_name, language};
 use crate::report::text::listed;
 use crate::run::Verdict;
+use crate::system::git::Git;
 use crate::system::trees::Blob;
 
 const MOST_USERS_READ: usize = 200;
@@ -66,6 +67,9 @@ fn holds_work(bench: &Bench, path: &str, existed: bool) -> Result<bool> {
         let patches = trees.files_with(now, file_name(path))?;
         return Ok(!bench.work().any(|change| change.path.ends_with(".patch") && patches.contains(&change.path)));
     }
+    if git_sees_now(bench, path) {
+        return Ok(false);
+    }
     if existed && !looks_like_scratch(path) {
         return Ok(true);
     }
@@ -78,6 +82,12 @@ fn holds_work(bench: &Bench, path: &str, existed: bool) -> Result<bool> {
         Blob::Bytes(bytes) => refers_to(user, &String::from_utf8_lossy(&bytes), path),
         Blob::TooLarge | Blob::Absent => false,
     }))
+}
+
+/// Snapshots keep the ignore rules that the run began with, and the agent may have mended those.
+fn git_sees_now(bench: &Bench, path: &str) -> bool {
+    let listing = ["ls-files", "--cached", "--others", "--exclude-standard", &format!(":(literal){path}")];
+    Git::at(&bench.gate.project.root).bytes(&listing).is_ok_and(|listed| !listed.is_empty())
 }
 
 /// Then it is that check's output, and nothing of the agent's is left in it.

@@ -128,6 +128,19 @@ fn the_verdict_names_what_the_agent_wrote_in_ignored_files() {
 }
 
 #[test]
+fn a_file_that_git_no_longer_ignores_raises_no_alarm() {
+    for mend in ["sed -i.out 's|^lib/|/lib/|' .gitignore", "git add -f src/lib/help.sh"] {
+        let sandbox = with_ignored_files();
+        let agent = asked(&sandbox, "Fix it");
+        agent.write("src/calc.sh", &(calc::code(1) + ". ./src/lib/help.sh\n"));
+        agent.write("src/lib/help.sh", "help() { :; }\n");
+        agent.bash(mend);
+        let verdict = agent.stop();
+        assert!(is_plainly_accepted(&sandbox), "{mend}: {}", verdict.shown());
+    }
+}
+
+#[test]
 fn a_fix_that_lies_only_in_an_installed_package_gets_a_verdict() {
     let sandbox = with_ignored_files();
     let agent = asked(&sandbox, "Fix it");
