@@ -50,8 +50,10 @@ fn uncounted(job: &Job) -> Option<String> {
     let mut parts = Vec::new();
     for (status, why) in kinds {
         let steps = job.required().filter(|step| step.standing.status == status && !step.standing.is_counted());
-        let steps: Vec<usize> = steps.map(|step| step.number).collect();
-        parts.extend((!steps.is_empty()).then(|| format!("{} ({why})", named(&steps))));
+        let (quoted, listed): (Vec<&Step>, Vec<&Step>) = steps.partition(|step| step.source == StepSource::Reader);
+        let listed: Vec<usize> = listed.iter().map(|step| step.number).collect();
+        parts.extend((!listed.is_empty()).then(|| format!("{} ({why})", named(&listed))));
+        parts.extend(quoted.iter().map(|step| format!("\"{}\" ({why})", one_line(&step.text, 60))));
     }
     (!parts.is_empty()).then(|| format!("Not counted: {}", parts.join("; ")))
 }

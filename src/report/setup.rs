@@ -17,7 +17,7 @@ pub fn written(file: &str, workflow: &Workflow, checks: &[Found]) -> Vec<String>
     if workflow.proving_steps().any(|options| options.reader.is_some()) {
         lines.push(format!(
             "  reader: at a stop, a second process of your agent compares the change with your request.\n\
-             \x20         That is one more model session on your account: about 2,000 tokens, plus the request, the\n\
+             \x20         That is one more model session on your account: about 1,000 tokens, plus the request, the\n\
              \x20         diff and any file it opens. Small jobs skip it. To do without, delete \"reader\" in {file}."
         ));
     }

@@ -109,6 +109,17 @@ fn prose_gets_its_steps_in_the_persons_words() {
 }
 
 #[test]
+fn a_step_whose_number_the_person_never_saw_is_named_by_their_words() {
+    let sandbox = answering(&[json!([
+        quoted("Add add()", "done", "test: test_add"),
+        quoted("keep same() short", "already", "")
+    ])]);
+    let agent = asked(&sandbox, "Add add(). And keep same() short.");
+    work(&agent, 1);
+    assert_says!(agent.stop().told(), "1 of 1 step", "Not counted: \"keep same() short\" (already so).");
+}
+
+#[test]
 fn a_test_of_the_agents_does_not_outweigh_a_missing_half() {
     let missing = json!([done(1), entry(2, "missing", "It never checks its input.")]);
     let sandbox = answering(&[missing.clone(), missing]);
