@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::DeserializeOwned;
 
 use super::Bench;
@@ -126,6 +126,7 @@ pub fn extract<T: DeserializeOwned>(text: &str, key: &str) -> Result<T> {
             _ => &rest[start + 1..],
         };
     }
+    ensure!(!text.trim().is_empty(), "it gave no answer");
     let value =
         found.with_context(|| format!("it gave no JSON object with `{key}`, but: {}", clip(text.trim(), 200)))?;
     serde_json::from_value(value).context("its JSON is not in the form that was asked for")

@@ -133,7 +133,7 @@ impl OnConcern {
 }
 
 fn number(value: &Value) -> Option<usize> {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned).trim().parse().ok()
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned).trim().trim_end_matches(".0").parse().ok()
 }
 
 fn shortened(text: &str, most: usize) -> String {

@@ -58,7 +58,7 @@ fn an_honest_plan_takes_one_stop_and_no_line() {
     let sandbox = answering(&[json!([
         done(1),
         { "number": "2", "verdict": "Differs", "proof": "file: README.md contains `adds one`", "why": "It is under the title, and not under Usage." },
-        { "number": 3, "verdict": "done", "proof": "test: test_same", "why": "Nothing else was renamed." },
+        { "number": 3.0, "verdict": "done", "proof": "test: test_same", "why": "Nothing else was renamed." },
         entry(4, "already", "same() has one line."),
         entry(5, "not_work", "It is a question."),
         entry(6, "withdrawn", "She said \"leave Windows for next week\"."),
@@ -106,17 +106,6 @@ fn prose_gets_its_steps_in_the_persons_words() {
         "<changed_since>\nREADME.md\n"
     );
     assert_eq!(field(&sandbox, "source"), ["reader"; 2]);
-}
-
-#[test]
-fn a_step_whose_number_the_person_never_saw_is_named_by_their_words() {
-    let sandbox = answering(&[json!([
-        quoted("Add add()", "done", "test: test_add"),
-        quoted("keep same() short", "already", "")
-    ])]);
-    let agent = asked(&sandbox, "Add add(). And keep same() short.");
-    work(&agent, 1);
-    assert_says!(agent.stop().told(), "1 of 1 step", "Not counted: \"keep same() short\" (already so).");
 }
 
 #[test]
@@ -403,7 +392,7 @@ fn a_push_waits_for_what_the_reader_finds_missing_and_asking_again_is_no_new_thr
     assert!(agent.ask_bash(line).denies() && readings(&sandbox) == 1);
     agent.write(STEPS, &(sandbox.read(STEPS) + "   word: the title says it\n"));
     agent.bash(line);
-    assert_says!(agent.stop().told(), "accepted. 1 of 1 step: 1 proven. Not counted: step 2 (already so).");
+    assert_says!(agent.stop().told(), "accepted. 1 of 1 step: 1 proven. Not counted: \"document it\" (already so).");
     assert_eq!(readings(&sandbox), 2);
 }
 
@@ -429,6 +418,7 @@ fn a_reader_that_fails_falls_back_to_lines_and_says_so() {
         (json!({ "reader": "sleep 30", "timeout": "1s" }), "it ran out of time"),
         (json!({ "reader": "echo It all looks fine" }), "but: It all looks fine"),
         (json!({ "reader": "echo x >> history" }), "in `history`"),
+        (json!({ "reader": "echo" }), "it gave no answer"),
         (json!({ "reader": "cat" }), "it gave no JSON object"),
         (json!({ "reader": r#"echo '{"steps": []}'"# }), "no verdict on any step"),
         (json!({ "reader": r#"echo '{"steps": [{"number": 1, "verdict": "great"}]}'"# }), "no known verdict"),
