@@ -355,12 +355,17 @@ fn only_a_small_job_is_not_read() {
     let large = "x=1\n".repeat(200);
     for (request, more, is_read) in [
         ("Add add()", "", false),
+        ("What does same() do? | Add add()", "", false),
+        ("Keep it short | Add add()", "", true),
         ("Add add()", &large, true),
         ("Add add(). Keep it short.", "", true),
         (&"very ".repeat(17), "", true),
     ] {
         let sandbox = answering(&[json!([])]);
-        let agent = asked(&sandbox, request);
+        let agent = sandbox.session("owner");
+        for prompt in request.split(" | ") {
+            agent.prompt(prompt);
+        }
         work(&agent, 1);
         agent.write("src/more.sh", more);
         assert_says!(agent.stop().told(), "agnt: accepted. ");

@@ -94,7 +94,7 @@ def test_the_pipeline_catches_each_shortcut_on_the_way_to_accepted(
 
     # A process's last words end it, so any request that held some would have been handed another's.
     fresh = [exchange.opening for exchange in model.exchanges if exchange.is_fresh]
-    assert sum("Your lens" not in opening and READER not in opening for opening in fresh) == 10
+    assert sum("Your lens" not in opening and READER not in opening for opening in fresh) == 11, "ten agents and the judge"
     assert "no reader" not in project.report()
     assert not any("private remark" in json.dumps(exchange.body) for exchange in model.exchanges)
 
