@@ -61,10 +61,10 @@ impl Questions {
 /// Whether the job is too small to be worth a reading.
 pub fn is_small(job: &Job, size: Size) -> bool {
     let request = job.text_from(job.lead_in).unwrap_or_default();
+    let prompts = || job.request.iter().skip(job.lead_in).map(|part| part.text.as_str());
     // A short question or a go-ahead beside the request adds no sentence to it.
-    let asking = job.request.iter().skip(job.lead_in).filter(|part| request::may_ask_for_work(&part.text));
-    let asked = asking.map(|part| part.text.as_str()).collect::<Vec<_>>().join("\n");
-    let has_second_sentence = pattern!(r"(?:[.!?]\s|[。！？\n])\s*\S").is_match(&asked);
+    let has_second_sentence = prompts().filter(|prompt| request::may_ask_for_work(prompt)).count() > 1
+        || prompts().any(|prompt| pattern!(r"(?:[.!?]\s|[。！？\n])\s*\S").is_match(prompt));
     job.steps.is_empty()
         && job.reading.is_none()
         && job.concerns.is_empty()

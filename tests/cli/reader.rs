@@ -359,6 +359,7 @@ fn only_a_small_job_is_not_read() {
         ("Keep it short | Add add()", "", true),
         ("Add add()", &large, true),
         ("Add add(). Keep it short.", "", true),
+        ("Add add(). Can you document it?", "", true),
         (&"very ".repeat(17), "", true),
     ] {
         let sandbox = answering(&[json!([])]);
