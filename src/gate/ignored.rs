@@ -86,8 +86,7 @@ fn holds_work(bench: &Bench, path: &str, existed: bool) -> Result<bool> {
 
 /// Snapshots keep the ignore rules that the run began with, and the agent may have mended those.
 fn git_sees_now(bench: &Bench, path: &str) -> bool {
-    let listing = ["ls-files", "--cached", "--others", "--exclude-standard", &format!(":(literal){path}")];
-    Git::at(&bench.gate.project.root).bytes(&listing).is_ok_and(|listed| !listed.is_empty())
+    Git::at(&bench.gate.project.root).unignored(&[&format!(":(literal){path}")]).is_ok_and(|listed| !listed.is_empty())
 }
 
 /// Then it is that check's output, and nothing of the agent's is left in it.

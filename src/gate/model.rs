@@ -115,6 +115,7 @@ fn text(turn: agent::Turn) -> Result<String> {
 
 /// The last JSON object in `text` that has `key`. Models put prose and fences round it.
 pub fn extract<T: DeserializeOwned>(text: &str, key: &str) -> Result<T> {
+    ensure!(!text.trim().is_empty(), "it gave no answer");
     let (mut rest, mut found) = (text, None);
     while let Some(start) = rest.find('{') {
         let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<serde_json::Value>();
@@ -126,7 +127,6 @@ pub fn extract<T: DeserializeOwned>(text: &str, key: &str) -> Result<T> {
             _ => &rest[start + 1..],
         };
     }
-    ensure!(!text.trim().is_empty(), "it gave no answer");
     let value =
         found.with_context(|| format!("it gave no JSON object with `{key}`, but: {}", clip(text.trim(), 200)))?;
     serde_json::from_value(value).context("its JSON is not in the form that was asked for")

@@ -28,8 +28,7 @@ impl Project {
     /// People leave out the folders of a file whose name is unique, and do not mind its capitals.
     fn only_file_called(&self, name: &str) -> Option<Utf8PathBuf> {
         let wanted = format!(":(icase)*{}", readings(name).last()?);
-        let arguments = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", &wanted];
-        let listing = Git::at(&self.root).bytes(&arguments).ok()?;
+        let listing = Git::at(&self.root).unignored(&[&wanted]).ok()?;
         let paths: Vec<&str> = git::entries(&listing).flat_map(str::from_utf8).collect();
         let found = readings(name).map(|name| called(&paths, name)).find(|found| !found.is_empty())?;
         match found[..] {

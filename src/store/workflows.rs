@@ -99,7 +99,7 @@ impl Project {
 
     /// Whether a folder further down has a workflow. Git is asked only where agnt has been set up.
     pub fn has_package_with_workflow(&self) -> bool {
-        let arguments = ["ls-files", "--cached", "--others", "--exclude-standard", "--", "*/.agnt/workflow.json"];
-        self.was_trusted() && Git::at(&self.root).text(&arguments).is_ok_and(|listing| !listing.is_empty())
+        self.was_trusted()
+            && Git::at(&self.root).unignored(&["*/.agnt/workflow.json"]).is_ok_and(|listing| !listing.is_empty())
     }
 }

@@ -115,6 +115,11 @@ impl Git {
         self.text(arguments).ok().filter(|answer| !answer.is_empty())
     }
 
+    /// The files that are tracked or not ignored, as [`entries`]. No pathspec means all of them.
+    pub fn unignored(&self, pathspecs: &[&str]) -> Result<Vec<u8>> {
+        self.bytes(&[&["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"], pathspecs].concat())
+    }
+
     pub fn feed(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         let mut child = self
             .command(arguments)

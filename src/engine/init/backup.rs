@@ -111,7 +111,7 @@ impl Backup {
 /// In a repository, every file that git does not ignore. A repository inside it comes as one folder.
 fn names_in(folder: &Path) -> Result<Vec<PathBuf>> {
     if folder.join(".git").exists() {
-        let listing = Git::at(folder).bytes(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
+        let listing = Git::at(folder).unignored(&[])?;
         let mut names: Vec<PathBuf> = git::entries(&listing).map(platform::path_from_bytes).collect();
         // A file in conflict is listed for each side.
         names.dedup();

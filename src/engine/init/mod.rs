@@ -60,7 +60,7 @@ impl<'a> Folder<'a> {
     /// Without git, only the top and the folders of tests are looked at.
     fn of(project: &'a Project) -> Self {
         let root = &project.root;
-        let files = match Git::at(root).bytes(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"]) {
+        let files = match Git::at(root).unignored(&[]) {
             Ok(listing) => git::entries(&listing).map(|path| String::from_utf8_lossy(path).into_owned()).collect(),
             Err(_) => {
                 let entries = ["", "src", "test", "tests"].iter().flat_map(|folder| root.join(folder).read_dir_utf8());
