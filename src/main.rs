@@ -13,6 +13,7 @@ mod engine;
 
 mod gate;
 
+mod tour;
 mod workspace;
 
 mod agent;
@@ -37,6 +38,8 @@ mod old_tests;
 mod proof;
 
 mod request;
+
+mod pages;
 
 mod policy;
 

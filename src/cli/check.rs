@@ -60,7 +60,7 @@ impl Arguments {
         let answer = Answer::of(&verdict);
         if self.json {
             output::emit_json(
-                &json!({ "state": state, "result": answer, "checks": verdict.evidence, "breaches": verdict.breaches, "fault": verdict.fault, "steps": steps::rows(&run.job) }),
+                &json!({ "state": state, "result": answer, "checks": verdict.evidence, "breaches": verdict.breaches, "fault": verdict.fault, "steps": steps::rows(&run.job), "verification": crate::report::verification::rows(&run.job) }),
             )?;
             return Ok(answer.exit_code());
         }

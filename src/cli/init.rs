@@ -14,7 +14,7 @@ use crate::report::text::one_line;
 use crate::store::Project;
 use crate::system::{environment, signal};
 
-/// Write .agnt/workflow.json in this folder, with the project's test and lint commands
+/// Write .agnt/workflow.json in this folder, with the project's own checks
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  agnt init\n  agnt init --try --known-failures\n  agnt init --template tdd --test 'npm test'\n  agnt init --template pipeline --workflow ship"

@@ -129,7 +129,7 @@ pub fn main() -> ExitCode {
         crate::hook::run(&options);
         return SUCCESS;
     }
-    if let Some(code) = crate::system::confinement::run_as_helper() {
+    if let Some(code) = crate::system::confinement::run_as_helper().or_else(crate::tour::run_as_helper) {
         return code;
     }
     dispatch(Cli::parse().verb).unwrap_or_else(|error| {

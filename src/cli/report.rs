@@ -52,7 +52,9 @@ impl Arguments {
         let text = match format {
             Format::Md => markdown::report(&report),
             Format::Json => json(&report)?,
-            Format::Html => html::report(&report, &Graph::new(&shared.workflow, Some(&shared.run)))?,
+            Format::Html => {
+                html::report(&report, &Graph::new(&shared.workflow, Some(&shared.run)), &shared.pictures())?
+            }
         };
         output::emit_to(self.output.as_deref(), &text)
     }

@@ -97,6 +97,7 @@ impl Arguments {
         let mut run = serde_json::to_value(&held.run)?;
         run["task"] = held.run.request().into();
         run["steps"] = serde_json::to_value(steps::rows(&held.run.job))?;
+        run["verification"] = serde_json::to_value(crate::report::verification::rows(&held.run.job))?;
         run["label"] = notice::label(&held.workflow, &held.run).into();
         run["caveats"] = notice::caveats(&held.workflow, &held.run).into();
         if let Some(off) = switch::current(project) {

@@ -13,6 +13,7 @@ pub mod recipes;
 pub mod settings;
 pub mod signs;
 pub mod source;
+pub mod tools;
 
 /// A project-relative file that differs from the run's start. `None` means it does not exist.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -20,7 +20,12 @@ pub struct Line {
 }
 
 /// Actions that are a linter's line by another name.
-const ACTIONS: [(&str, &str); 2] = [("/golangci-lint-action@", "golangci-lint run"), ("/ruff-action@", "ruff check")];
+const ACTIONS: [(&str, &str); 4] = [
+    ("/golangci-lint-action@", "golangci-lint run"),
+    ("/ruff-action@", "ruff check"),
+    ("/pyright-action@", "pyright"),
+    ("psf/black@", "black --check ."),
+];
 
 pub fn lines(project: &dyn Surroundings) -> Vec<Line> {
     let is_ci = pattern!(
@@ -66,7 +71,13 @@ fn walk(node: &Value, outer: &Line, lines: &mut Vec<Line>) {
             "uses" => {
                 let action =
                     ACTIONS.iter().find(|(action, _)| value.as_str().is_some_and(|uses| uses.contains(action)));
-                split(action.map_or("", |(_, line)| line), &place, lines);
+                let with = |key: &str| keys.get("with").and_then(|with| with[key].as_str());
+                match (action, with("args")) {
+                    (Some((_, "ruff check")), Some(arguments)) => {
+                        split(&format!("ruff {arguments} {}", with("src").unwrap_or_default()), &place, lines);
+                    }
+                    _ => split(action.map_or("", |(_, line)| line), &place, lines),
+                }
             }
             "strategy" | "env" | "with" => {}
             _ => walk(value, &Line { labels: format!("{} {key}", place.labels), ..place.clone() }, lines),

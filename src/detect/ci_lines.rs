@@ -5,7 +5,7 @@
 use super::ci::Line;
 use super::ecosystem::Ecosystem;
 use super::packages::{Package, lies_in};
-use super::{Finder, go, python};
+use super::{Choice, Finder, Surroundings, go, python};
 use crate::code::paths::join;
 use crate::patterns::pattern;
 
@@ -13,35 +13,32 @@ use crate::patterns::pattern;
 type Sourced = Vec<(String, Option<String>)>;
 
 pub fn tests(finder: &Finder, package: &Package) -> Sourced {
-    let runs_all = |command: &str| {
-        let reach = finder.reach(command, &package.dir);
-        !is_partial(command, package, finder) && reach.runs_tests(package.ecosystem) && !reach.leaves_to_chance()
-    };
-    sourced(finder, package, runs_all)
+    sourced(finder, package, |command| runs_all(finder, package, command))
 }
 
-/// The other test lines in the job that has `chosen`. They may run other tests, or the same ones in another way.
-pub fn beside(finder: &Finder, package: &Package, chosen: &str) -> Vec<String> {
-    let runs_tests = |command: &str| {
-        !command.contains(" --no-run") && finder.reach(command, &package.dir).runs_tests(package.ecosystem)
-    };
-    let is_chosen = |(line, command): &(&Line, String)| {
-        spellings(finder, package, line, command).iter().any(|other| other == chosen)
-    };
-    let (own, others): (Vec<_>, Vec<_>) = fitting(finder, package, runs_tests).into_iter().partition(is_chosen);
+fn runs_all(finder: &Finder, package: &Package, command: &str) -> bool {
+    let reach = finder.reach(command, &package.dir);
+    !is_partial(command, package, finder) && reach.runs_tests(package.ecosystem) && !reach.leaves_to_chance()
+}
+
+/// Scripts such as `test:server` and `test:client` share the tests between them, in the CI file that has `chosen`.
+pub fn further_suites(finder: &Finder, package: &Package, chosen: &str) -> Vec<Choice> {
+    let runs_all = |command: &str| package.ecosystem == Ecosystem::JavaScript && runs_all(finder, package, command);
+    let (own, others): (Vec<_>, Vec<_>) =
+        fitting(finder, package, runs_all).into_iter().partition(|(_, command)| command == chosen);
     let reach = finder.reach(chosen, &package.dir);
-    let others = others
-        .into_iter()
-        .filter(|(line, command)| own.first().is_some_and(|(own, _)| own.job == line.job) && !reach.has_line(command));
-    others.map(|(_, command)| command).collect::<indexmap::IndexSet<_>>().into_iter().collect()
-}
-
-pub fn lints(finder: &Finder, package: &Package) -> Sourced {
-    let lints = |command: &str| {
-        let is_narrow = pattern!(r" (-p|--package|--target|--filter|--manifest-path)[ =]|affected").is_match(command);
-        !is_narrow && finder.reach(command, &package.dir).lints(package.ecosystem)
-    };
-    sourced(finder, package, lints)
+    let mut suites: Vec<Choice> = Vec::new();
+    for (line, command) in others.iter().filter(|(line, _)| own.first().is_some_and(|(own, _)| own.file == line.file)) {
+        let other = finder.reach(command, &package.dir);
+        let is_known = reach.has_line(command)
+            || other.only_leads_to(&reach)
+            || suites.iter().any(|suite| suite.command == *command);
+        let needs_a_service = line.job.contains("\"services\":");
+        if other.has_followed() && !is_known && !needs_a_service && !other.only_drives_a_browser() {
+            suites.push(other.choice(Some(line.file.clone())));
+        }
+    }
+    suites
 }
 
 /// Each with its command, the best first.
@@ -68,12 +65,32 @@ fn spellings(finder: &Finder, package: &Package, line: &Line, command: &str) -> 
     }
 }
 
-fn needs_a_special_setup(line: &Line) -> bool {
+/// `pnpm --filter web test` is `pnpm test` in that package's folder.
+pub fn in_its_package(line: Line, project: &dyn Surroundings, all: &[Package]) -> Line {
+    let narrowed = pattern!(
+        r"^((?:npm|pnpm|yarn|bun)(?: run)?(?: [\w:-]+)??) (?:-F|-w|-C|--filter|--workspace|--dir|--prefix|--cwd|workspace)[ =]",
+        r#"["']?([\w@./-]+)["']?( .*|$)"#,
+    );
+    let Some(found) = narrowed.captures(&line.text) else {
+        return line;
+    };
+    let is_meant = |package: &&Package| {
+        package.ecosystem == Ecosystem::JavaScript
+            && (join(&line.dir, &found[2]).as_ref() == Some(&package.dir)
+                || package.data(project, "package.json")["name"] == found[2])
+    };
+    match all.iter().find(is_meant) {
+        Some(package) => Line { dir: package.dir.clone(), text: format!("{}{}", &found[1], &found[3]), ..line.clone() },
+        None => line,
+    }
+}
+
+pub fn needs_a_special_setup(line: &Line) -> bool {
     pattern!(r#"toolchain(@|":")nightly|setup-android|android-emulator"#).is_match(&line.job)
         || pattern!(r"==\s*'nightly'").is_match(&line.labels)
 }
 
-fn is_side_job(line: &Line) -> bool {
+pub fn is_side_job(line: &Line) -> bool {
     pattern!(
         r"(?i)release|publish|deploy|nightly|scheduled|\bdocs?\b|bench|e2e|integration[-_ ]test|codeql|sonar|fuzz|cover|windows|msrv",
         r"|minim|downstream|canary|smoke|wasm|sanitiz|\bcross\b",
@@ -82,10 +99,10 @@ fn is_side_job(line: &Line) -> bool {
 }
 
 /// Without what only serves CI: reports, values from a matrix, and the reuse of an earlier step's build.
-fn cleaned(text: &str) -> Option<String> {
+pub fn cleaned(text: &str) -> Option<String> {
     let is_unfit = pattern!(
         r"\$\(|[`;\\]|\|\||^(sudo|echo|if|for|while|export|git|rm|cp|mv|mkdir|cat|sed|curl|wget|which)\b|--version|::group::",
-        r#"|\b(install|add|require|update|sync)\b|^\w+=\S*$|=('[^']*|"[^"]*) \| "#,
+        r#"|(^| )(install|add|require|update|sync)\b|^\w+=\S*$|=('[^']*|"[^"]*) \| "#,
     );
     let text = text.split(" #").next()?;
     if is_unfit.is_match(text) {

@@ -17,6 +17,8 @@ pub enum Ecosystem {
     Dotnet,
     JavaScript,
     Cmake,
+    /// With Flutter.
+    Dart,
     /// One whose results agnt does not read, with its name and its usual command.
     Other(&'static str, &'static str),
     /// Only a Makefile or the like.
@@ -36,6 +38,7 @@ impl Ecosystem {
             "mix.exs" => Self::Elixir,
             "package.json" => Self::JavaScript,
             "CMakeLists.txt" => Self::Cmake,
+            "pubspec.yaml" => Self::Dart,
             "Package.swift" => Self::Other("Swift", "swift test"),
             "build.sbt" => Self::Other("Scala", "sbt test"),
             "build.zig" => Self::Other("Zig", "zig build test"),
@@ -61,6 +64,7 @@ impl Ecosystem {
             Self::Dotnet => ".NET",
             Self::JavaScript => "JavaScript",
             Self::Cmake => "CMake",
+            Self::Dart => "Dart",
             Self::Other(name, _) => name,
             Self::Tasks => "tasks",
         }
@@ -83,6 +87,7 @@ impl Ecosystem {
                 pattern!(r"CMakeLists\.txt$|\.cmake$").is_match(path)
                     && holds(pattern!(r"(?im)^[^#\n]*(enable_testing|\bCTest\b|add_test|discover_tests)"))
             }
+            Self::Dart => path.ends_with("_test.dart"),
             Self::Other(..) => is_named(pattern!(r"\.(swift|scala|zig)$")),
             Self::Tasks => false,
         }
@@ -102,22 +107,9 @@ impl Ecosystem {
                 r"(\b|_)(jest|vitest|mocha|ava|tape?|jasmine|karma|uvu|borp)\b|\b(bun|playwright|\w+-scripts|tsdx|craco|ng) test\b",
                 r"|\b(node|tsx)\b.* --test( |$)",
             ),
+            Self::Dart => pattern!(r"\b(dart|flutter) test\b"),
             // CI's `ctest` counts on a build that earlier steps made.
             Self::Cmake | Self::Other(..) | Self::Tasks => return None,
-        })
-    }
-
-    pub fn linter(self) -> Option<&'static Regex> {
-        Some(match self {
-            Self::Rust => pattern!(r"\bcargo clippy\b"),
-            Self::Python => pattern!(r"\bruff check\b|\b(flake8|pylint)\b"),
-            Self::Go => pattern!(r"\bgo vet\b|\b(golangci-lint|staticcheck)\b"),
-            Self::Jvm => pattern!(r"\b(spotlessCheck|ktlintCheck|detekt)\b|\b(spotless|checkstyle):check\b"),
-            Self::Ruby => pattern!(r"\b(rubocop|standardrb)\b"),
-            Self::Php => pattern!(r"\b(phpstan|psalm|phpcs)\b"),
-            Self::Elixir => pattern!(r"\bmix (credo|format --check-formatted)\b"),
-            Self::JavaScript => pattern!(r"\b(eslint|oxlint|xo|standard|next lint|biome (check|lint|ci))( |$)"),
-            Self::Dotnet | Self::Cmake | Self::Other(..) | Self::Tasks => return None,
         })
     }
 

@@ -1,15 +1,20 @@
-//! Finds a project's test and lint commands from its files.
+//! Finds a project's checks from its files.
 
+mod app;
 mod ci;
 mod ci_lines;
 mod ecosystem;
+mod gate;
 mod go;
+mod instructions;
 mod packages;
+mod pre_commit;
 mod python;
 mod reach;
 pub mod setup;
 #[cfg(test)]
 mod tests;
+mod tools;
 mod usual;
 
 use self::ecosystem::Ecosystem;
@@ -32,13 +37,46 @@ pub trait Surroundings {
 pub struct Survey {
     pub checks: Vec<Found>,
     pub gaps: Vec<Gap>,
+    pub left_out: Vec<LeftOut>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+/// In the order in which the checks are written.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     #[default]
     Tests,
+    Types,
     Lint,
+    Format,
+    /// By `AGENTS.md` or `CLAUDE.md`, and none of the others.
+    Required,
+    Build,
+    App,
+}
+
+/// A line of the project's own that checks something, and is not in the gate.
+#[derive(Debug)]
+pub struct LeftOut {
+    pub command: String,
+    pub dir: String,
+    pub source: Option<String>,
+    pub why: Why,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Why {
+    NotInstalled(String),
+    ActsOutside,
+    Rewrites,
+    DrivesABrowser,
+    OtherTests,
+    OtherBuild,
+    NeedsTheNetwork,
+    OnlyInCi,
+    TooMany,
+    /// Why there is no copy to run it in.
+    NoTrials(String),
+    NotTried,
 }
 
 /// A check to write.
@@ -55,8 +93,7 @@ pub struct Found {
     /// Globs of the files of all other packages.
     pub foreign: Vec<String>,
     pub known_failures: Vec<String>,
-    /// The other test lines of the CI job that `choice` is from.
-    pub also_in_ci: Vec<String>,
+    pub runs_in_copy: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -78,6 +115,10 @@ pub enum Showing {
     },
     /// With no results that agnt reads.
     ExitedZero,
+    /// In a copy.
+    Works {
+        summary: String,
+    },
     Red {
         passed: u64,
         failed: u64,
@@ -108,39 +149,48 @@ pub enum Cause {
 
 /// `given` is a test command that stands in for all that would be found.
 pub fn survey(project: &dyn Surroundings, given: Option<&str>) -> Survey {
-    let (all, ci) = (packages::find(project), ci::lines(project));
+    let all = packages::find(project);
+    let ci = Vec::from_iter(ci::lines(project).into_iter().map(|line| ci_lines::in_its_package(line, project, &all)));
     let finder = Finder { project, all: &all, ci: &ci };
-    let (mut chosen, gaps) = finder.tested_packages();
-    if let (true, Some(first)) = (chosen.is_empty(), all.iter().find(|package| package.dir.is_empty())) {
-        chosen.push((first, Vec::new()));
-    }
+    let (chosen, gaps) = finder.tested_packages();
     let members: Vec<&Package> = chosen.iter().map(|(package, _)| *package).collect();
-    let mut checks = Vec::new();
-    for (package, tests) in chosen {
-        let lints = finder.lints(package, tests.first().filter(|_| given.is_none()));
+    let mut tests = Vec::new();
+    for (package, choices) in chosen {
         let label = (members.len() > 1).then(|| package.label(&members));
-        let foreign = package.globs_of_others(&members);
-        let found = |role, choices| {
-            Some(Found {
-                dir: package.dir.clone(),
-                label: label.clone(),
-                foreign: foreign.clone(),
-                ..Found::new(role, choices)?
-            })
-        };
-        let tests = found(Role::Tests, tests).filter(|_| given.is_none());
-        let also_in_ci = |tests: &Found| ci_lines::beside(&finder, package, &tests.choice.command);
-        checks.extend(tests.map(|tests| Found { also_in_ci: also_in_ci(&tests), ..tests }));
-        checks.extend(found(Role::Lint, lints));
+        let further = ci_lines::further_suites(&finder, package, &choices[0].command);
+        for choices in [choices].into_iter().chain(further.into_iter().map(|choice| vec![choice])) {
+            let foreign = package.globs_of_others(&members);
+            let placed = |found| Found { dir: package.dir.clone(), label: label.clone(), foreign, ..found };
+            tests.extend(Found::new(Role::Tests, choices).map(placed));
+        }
     }
     if let Some(command) = given {
         let choice = Choice { missing_program: None, ..finder.reach(command, "").choice(None) };
-        checks.splice(..0, Found::new(Role::Tests, vec![choice]));
+        tests = Vec::from_iter(Found::new(Role::Tests, vec![choice]));
     }
-    Survey { checks: merge_equal(checks), gaps: if given.is_some() { Vec::new() } else { gaps } }
+    let gate::Gate { checks, left_out, .. } = gate::Gate::around(merge_equal(tests), &finder);
+    Survey { checks, left_out, gaps: if given.is_some() { Vec::new() } else { gaps } }
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Tests => "tests",
+            Self::Types => "types",
+            Self::Lint => "lint",
+            Self::Format => "format",
+            Self::Required => "required",
+            Self::Build => "build",
+            Self::App => "app",
+        }
+    }
 }
 
 impl Found {
+    pub fn is_a_trial(&self) -> bool {
+        self.runs_in_copy || self.role == Role::App
+    }
+
     fn new(role: Role, all: Vec<Choice>) -> Option<Self> {
         let mut choices = all.into_iter();
         let choice = choices.next()?;
@@ -178,7 +228,10 @@ impl<'a> Finder<'a> {
         for package in self.all.iter().filter(|package| package.ecosystem != Ecosystem::Tasks) {
             let outer = || chosen.iter().filter(|(outer, _)| outer.holds(package));
             let reach = |outer: &Package, tests: &[Choice]| self.reach(&tests[0].command, &outer.dir);
-            if outer().any(|(outer, tests)| outer.runs_tests_of(package, &reach(outer, tests), self.project)) {
+            let has_own_line = package.ecosystem == Ecosystem::JavaScript && !ci_lines::tests(self, package).is_empty();
+            if !has_own_line
+                && outer().any(|(outer, tests)| outer.runs_tests_of(package, &reach(outer, tests), self.project))
+            {
                 continue;
             }
             let is_inner = outer().next().is_some();
@@ -237,18 +290,8 @@ impl<'a> Finder<'a> {
         })
     }
 
-    /// At most one: if the project's own line fails, a guess would be no better.
-    fn lints(&self, package: &Package, tests: Option<&Choice>) -> Vec<Choice> {
-        if tests.is_some_and(|tests| self.reach(&tests.command, &package.dir).lints(package.ecosystem)) {
-            return Vec::new();
-        }
-        let usual = usual::lints(self, package).into_iter().map(|command| (command, None));
-        let all = ci_lines::lints(self, package).into_iter().chain(usual);
-        let reached = all.map(|(command, source)| (self.reach(&command, &package.dir), source));
-        let choices = reached.filter(|(reach, _)| reach.only_complains()).map(|(reach, source)| reach.choice(source));
-        // With no tools at all, the machine is not set up yet, and says nothing about the linter.
-        let is_bare = tests.is_some_and(|tests| tests.missing_program.is_some());
-        choices.filter(|choice| is_bare || choice.missing_program.is_none()).take(1).collect()
+    fn is_of_the_product(&self, dir: &str) -> bool {
+        dir.is_empty() || self.all.iter().any(|package| package.dir == dir)
     }
 }
 

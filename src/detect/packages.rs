@@ -64,7 +64,11 @@ fn is_product(manifest: &str, ecosystem: Ecosystem, project: &dyn Surroundings) 
     let may_be_the_suite = ecosystem == Ecosystem::Dotnet
         || ecosystem == Ecosystem::Go && go::is_in_workspace(project, parent(manifest)) == Some(true);
     let is_of_tests = |name: &str| !may_be_the_suite && matches!(name, "test" | "tests" | "spec");
-    !is_borrowed(manifest) && !directories(manifest).any(|name| aside.is_match(name) || is_of_tests(name))
+    let shell = pattern!(r"^(.*?)\b(?:android|ios|macos|linux|windows)/").captures(manifest);
+    let is_flutters = shell.is_some_and(|shell| project.read(&format!("{}pubspec.yaml", &shell[1])).is_some());
+    !is_borrowed(manifest)
+        && !is_flutters
+        && !directories(manifest).any(|name| aside.is_match(name) || is_of_tests(name))
 }
 
 fn is_borrowed(path: &str) -> bool {

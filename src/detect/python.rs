@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
+use super::ecosystem::Ecosystem;
 use super::packages::Package;
-use super::{Choice, Surroundings};
+use super::{Choice, Finder, Surroundings};
 use crate::patterns::pattern;
 use crate::shell;
 
@@ -35,21 +36,48 @@ pub fn tests(project: &dyn Surroundings, package: &Package) -> Vec<String> {
     commands
 }
 
-/// A ruff that only pre-commit installs is pinned there, and another version may have other complaints.
 pub fn lints(project: &dyn Surroundings, package: &Package, may_guess: bool) -> Vec<String> {
     let settings = settings(project, package);
     let is_set_up = settings.contains("[tool.ruff")
         || ["ruff.toml", ".ruff.toml"].iter().any(|name| package.read(project, name).is_some());
-    let is_dependency = pattern!(r#"(?m)(^|["'])ruff\s*([=<>~"']|$)"#).is_match(&settings);
-    let is_at_hand = is_dependency || may_guess && project.has_program("ruff");
+    let is_at_hand = requires(&settings, "ruff") || may_guess && project.has_program("ruff");
     if is_set_up && is_at_hand { launched(project, package, "ruff check .", "") } else { Vec::new() }
+}
+
+/// The type-checker that the project has set up, or else the one that it installs.
+pub fn types(project: &dyn Surroundings, package: &Package) -> Vec<String> {
+    let mut settings = settings(project, package);
+    settings.extend(["mypy.ini", ".mypy.ini"].iter().filter_map(|name| package.read(project, name)));
+    let of_mypy = pattern!(r"(?ms)^\[(?:tool\.)?mypy\](.*?)(?:^\[|\z)").captures(&settings);
+    let has_pyright = settings.contains("[tool.pyright]") || package.read(project, "pyrightconfig.json").is_some();
+    let line = match of_mypy {
+        Some(own) if pattern!(r"(?m)^(?:files|packages|modules)\s*=").is_match(&own[1]) => "mypy",
+        None if has_pyright => "pyright",
+        None if !requires(&settings, "mypy") => return Vec::new(),
+        _ if package.has_file(project, pattern!(r"^src/.*\.py$")) => "mypy src",
+        _ => "mypy .",
+    };
+    launched(project, package, line, "")
+}
+
+fn requires(settings: &str, tool: &str) -> bool {
+    pattern!(r#"(?m)(?:^|["'])([\w-]+)\s*(?:[=<>~"'\[]|$)"#).captures_iter(settings).any(|found| &found[1] == tool)
+}
+
+/// Whether the project itself installs the tool of this line.
+pub fn is_dependency(finder: &Finder, line: &str) -> bool {
+    let mut packages = finder.all.iter().filter(|package| package.ecosystem == Ecosystem::Python);
+    packages.any(|package| {
+        let settings = settings(finder.project, package);
+        line.split(' ').take(3).any(|word| requires(&settings, word))
+    })
 }
 
 /// A line of CI as it would be typed outside CI. `job` is the text of the job that has it.
 pub fn spellings(project: &dyn Surroundings, package: &Package, command: &str, job: &str) -> Vec<String> {
     let direct = pattern!(
         r"^((?:\w+=\S* )*)(?:(?:uv|poetry|pdm|pipenv) run (?:\S+ )*?|uvx )?(?:\S*/)?(?:(?:python[\d.]*|coverage run) (?:\S+ )*?)?",
-        r"(?:-I?m )?(py\.?test|ruff|flake8|pylint|unittest|django|manage\.py|tox)( .*|$)",
+        r"(?:-I?m )?(py\.?test|ruff|flake8|pylint|mypy|pyright|black|isort|unittest|django|manage\.py|tox)( .*|$)",
     );
     let Some(found) = direct.captures(command) else {
         return vec![command.into()];
@@ -80,12 +108,12 @@ pub fn prefer_own_environment(choices: &mut [Choice]) {
     }
 }
 
-fn settings(project: &dyn Surroundings, package: &Package) -> String {
+pub fn settings(project: &dyn Surroundings, package: &Package) -> String {
     package.manifests.iter().filter_map(|name| package.read(project, name)).collect()
 }
 
 /// Each way to start `line` that the project's files suggest, the best first.
-fn launched(project: &dyn Surroundings, package: &Package, line: &str, job: &str) -> Vec<String> {
+pub fn launched(project: &dyn Surroundings, package: &Package, line: &str, job: &str) -> Vec<String> {
     let tool = line.split(' ').next().unwrap_or(line);
     let manifest = package.data(project, "pyproject.toml");
     let uses = |manager: &str| {

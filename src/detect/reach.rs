@@ -2,7 +2,8 @@
 
 use super::ecosystem::Ecosystem;
 use super::packages::Package;
-use super::{Choice, Surroundings};
+use super::tools::{self, Tool};
+use super::{Choice, Role, Surroundings};
 use crate::code::paths::join;
 use crate::code::recipes;
 use crate::patterns::pattern;
@@ -32,7 +33,7 @@ impl<'a> Reach<'a> {
 
     pub fn runs_tests(&self, ecosystem: Ecosystem) -> bool {
         // A linter may be told the name of a runner.
-        let mut lines = self.running().filter(|line| !ecosystem.linter().is_some_and(|linter| linter.is_match(line)));
+        let mut lines = self.running().filter(|line| tools::in_line(line).next().is_none());
         ecosystem.runner().is_some_and(|runner| lines.any(|line| runner.is_match(line)))
     }
 
@@ -40,8 +41,57 @@ impl<'a> Reach<'a> {
         self.lines.iter().any(|own| own.split_whitespace().eq(line.split_whitespace()))
     }
 
-    pub fn lints(&self, ecosystem: Ecosystem) -> bool {
-        ecosystem.linter().is_some_and(|linter| self.running().any(|line| linter.is_match(line)))
+    /// Whether it is a script or a task of the project's.
+    pub fn has_followed(&self) -> bool {
+        self.lines.len() > 1
+    }
+
+    /// Whether it is another name for what `other` runs, or for a part of that.
+    pub fn only_leads_to(&self, other: &Reach) -> bool {
+        self.has_followed() && self.lines[1..].iter().all(|line| other.has_line(line))
+    }
+
+    pub fn tools(&self) -> Vec<&'static Tool> {
+        self.running().flat_map(tools::in_line).collect()
+    }
+
+    pub fn runs_any_tests(&self) -> bool {
+        let other_runners = pattern!(r"\b(?:(?:dart|flutter|swift|deno|ng|\w+-scripts) test|pest|cypress run)\b");
+        let mut lines = self.running().filter(|line| tools::in_line(line).next().is_none());
+        lines.any(|line| recipes::names_a_runner(line) || other_runners.is_match(line))
+    }
+
+    pub fn builds(&self) -> bool {
+        let builds = pattern!(r"^(?:npm|pnpm|yarn|bun|npx|turbo)\b.* (?:\S+:)?build(?::\S+)?(?: |$)");
+        builds.is_match(&self.lines[0])
+    }
+
+    pub fn only_formats(&self) -> bool {
+        let mut of_tools = self.running().filter(|line| tools::in_line(line).next().is_some()).peekable();
+        of_tools.peek().is_some() && of_tools.all(tools::formats)
+    }
+
+    /// What it is for, if it runs known tools, and neither tests nor builds.
+    pub fn static_role(&self) -> Option<Role> {
+        if self.runs_any_tests() || self.builds() || self.only_formats() {
+            return None;
+        }
+        let roles: Vec<Role> = self.tools().iter().map(|tool| tool.role).collect();
+        [Role::Lint, Role::Types, Role::Format].into_iter().find(|role| roles.contains(role))
+    }
+
+    pub fn writes(&self, project: &dyn Surroundings) -> bool {
+        let only_checks_types = || {
+            let settings = join(&self.dir, "tsconfig.json").and_then(|path| project.read(&path)).unwrap_or_default();
+            pattern!(r#""noEmit":\s*true|"references""#).is_match(&settings)
+        };
+        let emits = |line: &str| {
+            pattern!(r"^(?:\S+ )?tsc(?: |$)").is_match(line) && !line.contains("oEmit") && !only_checks_types()
+        };
+        // A script that is called `tsc` is known by what it runs.
+        let mut lines = self.running().skip(usize::from(self.has_followed()));
+        lines.any(|line| tools::writes(line) || emits(line))
+            || tools::writes(&self.lines[0]) && self.lines[0].contains(" --")
     }
 
     /// Nothing is published, and nothing is installed outside the project.
@@ -51,14 +101,6 @@ impl<'a> Reach<'a> {
             r"|\b(pip3?|cargo|gem) install\b|\bgit (push|commit|checkout|reset|clean)\b",
         );
         !self.lines.iter().any(|line| acts.is_match(line))
-    }
-
-    /// Fit for a lint check: it neither rewrites files nor runs the tests a second time.
-    pub fn only_complains(&self) -> bool {
-        let rewrites =
-            pattern!(r" --(fix|write|apply|auto-?correct\S*)( |$)|\b(rubocop|standardrb) -[aA]\b|\bpre-commit\b");
-        let is_too_much = |line: &str| rewrites.is_match(line) || recipes::names_a_runner(line);
-        self.stays_local() && !self.running().any(is_too_much)
     }
 
     /// Whether it may do less than run every test here and now: it picks by git history, or acts elsewhere.
@@ -105,13 +147,15 @@ impl<'a> Reach<'a> {
     fn missing_program(&self) -> Option<String> {
         // Other task runners put the project's own tools on PATH.
         let uses_plain_path = matches!(program(&self.lines[0]), Some("make" | "just" | "task"));
-        let tools = pattern!(r"^(pytest|ruff|flake8|uv|poetry|tox|cargo|go|gotestsum|golangci-lint|staticcheck)\b");
+        let tools =
+            pattern!(r"^(pytest|ruff|flake8|mypy|uv|poetry|tox|cargo|go|gotestsum|golangci-lint|staticcheck)\b");
         let behind = self.running().skip(1).filter(|line| uses_plain_path && tools.is_match(line));
         self.running().take(1).chain(behind).find_map(|line| {
             let plugin =
                 pattern!(r"\bcargo (nextest|clippy)\b").captures(line).map(|found| format!("cargo-{}", &found[1]));
-            let module =
-                pattern!(r"^python3 -m (pytest|ruff|flake8)\b").captures(line).map(|found| found[1].to_owned());
+            let module = pattern!(r"^python3 -m (pytest|ruff|flake8|mypy|pyright|pylint|black|isort)\b")
+                .captures(line)
+                .map(|found| found[1].to_owned());
             program(line).map(str::to_owned).into_iter().chain(plugin).chain(module).find(|name| !self.has(name))
         })
     }

@@ -1,8 +1,8 @@
 //! The commands that each ecosystem's projects usually have, for when CI has no fitting line.
 
 use super::ecosystem::Ecosystem;
-use super::packages::Package;
-use super::{Finder, Surroundings, go, python};
+use super::packages::{Package, lies_in};
+use super::{Finder, Role, Surroundings, go, python};
 use crate::code::recipes;
 use crate::patterns::pattern;
 use crate::shell;
@@ -28,6 +28,7 @@ pub fn tests(finder: &Finder, package: &Package) -> Vec<String> {
         Ecosystem::Elixir => vec!["mix test".into()],
         Ecosystem::Dotnet => vec![dotnet(package)],
         Ecosystem::Cmake => cmake(project, package).into_iter().collect(),
+        Ecosystem::Dart => vec![format!("{} test", dart(project, package))],
         Ecosystem::Other(_, command) => vec![command.into()],
     };
     // A project's own task may set variables or build something first.
@@ -50,9 +51,60 @@ pub fn lints(finder: &Finder, package: &Package) -> Vec<String> {
         Ecosystem::Python => python::lints(project, package, may_guess),
         Ecosystem::Rust if may_guess => vec![format!("cargo clippy{} --all-targets", cargo_scope(project, package))],
         Ecosystem::Go if may_guess => vec![go::command(project, package, "vet ./...")],
+        Ecosystem::Dart => vec![format!("{} analyze", dart(project, package))],
         _ => Vec::new(),
     };
     [own, tasks(project, package, &["lint"])].concat()
+}
+
+pub fn types(finder: &Finder, package: &Package) -> Vec<String> {
+    let project = finder.project;
+    let checks_types =
+        |command: &String| finder.reach(command, &package.dir).tools().iter().any(|tool| tool.role == Role::Types);
+    let mut commands = tasks(project, package, &["typecheck", "type-check", "types", "mypy"]);
+    if package.ecosystem == Ecosystem::JavaScript {
+        let manager = manager(project, package);
+        let names = pattern!(r"^(?:\w+:)?(?:type[-:]?check|check[-:]types?|types?|tsc|ts[-:]?check|check)$");
+        let manifest = package.data(project, "package.json");
+        let scripts = manifest["scripts"].as_object().into_iter().flat_map(|scripts| scripts.keys());
+        let mut scripts: Vec<&String> = scripts.filter(|name| names.is_match(name)).collect();
+        scripts.sort_by_key(|name| *name == "check");
+        commands.splice(..0, scripts.into_iter().map(|name| format!("{manager} run {name}")));
+    }
+    commands.retain(checks_types);
+    match package.ecosystem {
+        Ecosystem::Python => commands.extend(python::types(project, package)),
+        // Its build checks the types, at ten times the cost.
+        Ecosystem::JavaScript if commands.is_empty() && is_typed_next_app(project, package) => {
+            commands.push("npx tsc --noEmit".into());
+        }
+        _ => {}
+    }
+    commands
+}
+
+fn is_typed_next_app(project: &dyn Surroundings, package: &Package) -> bool {
+    let mut settings =
+        ["js", "mjs", "ts"].iter().filter_map(|ending| package.read(project, &format!("next.config.{ending}")));
+    package.script(project, "build").is_some_and(|script| script.contains("next build"))
+        && package.read(project, "tsconfig.json").is_some()
+        && !settings.any(|text| text.contains("ignoreBuildErrors"))
+}
+
+pub fn build(finder: &Finder, package: &Package) -> Option<String> {
+    package.script(finder.project, "build").filter(|_| package.ecosystem == Ecosystem::JavaScript)?;
+    Some(format!("{} run build", manager(finder.project, package)))
+}
+
+/// As a new Next.js project's build does.
+pub fn downloads_fonts(project: &dyn Surroundings, package: &Package) -> bool {
+    let own = project.files().iter().filter(|path| lies_in(path, &package.dir));
+    let mut likely = own.filter(|path| pattern!(r"(?:/layout|/_app|\bfonts?(?:/\w+)?)\.[jt]sx?$").is_match(path));
+    likely.any(|path| project.read(path).is_some_and(|text| text.contains("next/font/google")))
+}
+
+fn dart(project: &dyn Surroundings, package: &Package) -> &'static str {
+    if package.data(project, "pubspec.yaml")["dependencies"]["flutter"].is_null() { "dart" } else { "flutter" }
 }
 
 /// The calls of those `names` that some task runner of the package defines.
@@ -67,7 +119,7 @@ fn cargo_scope(project: &dyn Surroundings, package: &Package) -> &'static str {
     if package.is_workspace(project) { " --workspace" } else { "" }
 }
 
-fn manager(project: &dyn Surroundings, package: &Package) -> &'static str {
+pub fn manager(project: &dyn Surroundings, package: &Package) -> &'static str {
     let locks = [
         ("pnpm-lock.yaml", "pnpm"),
         ("yarn.lock", "yarn"),

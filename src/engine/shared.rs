@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::diff;
+use crate::report::html::Pictures;
 use crate::report::summary::Report;
 use crate::run::{Diff, Entry, Job, Run};
 use crate::store::{Held, Project};
@@ -14,6 +15,7 @@ pub struct Shared {
     pub run: Run,
     pub events: Vec<Entry>,
     pub diff: Option<Diff>,
+    project: Project,
 }
 
 impl Shared {
@@ -24,6 +26,7 @@ impl Shared {
         let job = Job {
             request: job.request.clone(),
             steps: job.steps.clone(),
+            verification: job.verification.clone(),
             concerns: job.concerns.clone(),
             set_aside: job.set_aside.clone(),
             reading: job.reading.clone(),
@@ -40,7 +43,13 @@ impl Shared {
             run: Run { job: secrets::masked(&job)?, ..secrets::masked(run)? },
             events: secrets::masked(&project.events(run))?,
             diff: diff::of(project, run),
+            project: project.clone(),
         })
+    }
+
+    pub fn pictures(&self) -> Pictures {
+        let picture = |name: &str| Some((name.to_owned(), self.project.picture(&self.run, name)?));
+        self.run.job.pictures().filter_map(picture).collect()
     }
 
     pub fn report(&self) -> Report<'_> {

@@ -102,7 +102,7 @@ fn begin(project: &Project, lock: &Lock, source: Source, start: Start, classic: 
     if let Some(plan) = &start.plan {
         project.hand_off("plan.md", plan)?;
     }
-    talk::list_steps(project, &source.workflow, &run.job.steps, steps_begun.as_deref())?;
+    talk::list_steps(project, &source.workflow, &run.job, steps_begun.as_deref())?;
     run.task = request::opening(&run);
     (run.session, run.owner) = start.owner.unzip();
     run.driver = start.driver;

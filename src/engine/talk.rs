@@ -32,6 +32,9 @@ pub fn said(project: &Project, cwd: &Utf8Path, part: Part) -> Talk {
 pub fn job_of(workflow: &Workflow, talk: Talk) -> Job {
     let mut job = Job::default();
     request::take_up(&mut job, if workflow.steps_file().is_some() { talk } else { talk.without_steps() }, None);
+    if workflow.steps_file().is_none() {
+        job.verification.clear();
+    }
     remember_secrets(&job);
     job
 }
@@ -91,7 +94,7 @@ pub fn hear(project: &Project, held: Held, talk: Talk, when: Said) -> Result<Hel
         }
         if job.steps.len() > held.run.job.steps.len() {
             remember_secrets(&job);
-            complete_steps(project, &held.workflow, &job.steps)?;
+            complete_steps(project, &held.workflow, &job)?;
         }
         step(held, records, Input::Heard(Box::new(job)));
         Ok(Some(()))
@@ -118,15 +121,17 @@ pub fn steps_begun(project: &Project, workflow: &Workflow, job: &Job, since: Opt
 }
 
 /// Makes the steps file `text`, followed by the steps that it lacks.
-pub fn list_steps(project: &Project, workflow: &Workflow, steps: &[Step], text: Option<&str>) -> Result<()> {
-    match workflow.steps_file().filter(|_| text.is_some() || !steps.is_empty()) {
-        Some(file) => project.write_steps(file, &proofs::with_steps(text, &masked_steps(project, steps))),
-        None => Ok(()),
-    }
+pub fn list_steps(project: &Project, workflow: &Workflow, job: &Job, text: Option<&str>) -> Result<()> {
+    let has_lists = !job.steps.is_empty() || !job.verification.is_empty();
+    let Some(file) = workflow.steps_file().filter(|_| text.is_some() || has_lists) else {
+        return Ok(());
+    };
+    let steps = masked_steps(project, &job.steps);
+    project.write_steps(file, &proofs::with_steps(text, &steps, &secrets::masked(&job.verification)?))
 }
 
 /// Adds to the steps file the steps that it lacks.
-pub fn complete_steps(project: &Project, workflow: &Workflow, steps: &[Step]) -> Result<()> {
+pub fn complete_steps(project: &Project, workflow: &Workflow, job: &Job) -> Result<()> {
     let text = workflow.steps_file().map(|file| project.steps_text(file)).transpose()?.flatten();
-    list_steps(project, workflow, steps, text.as_deref())
+    list_steps(project, workflow, job, text.as_deref())
 }

@@ -66,7 +66,7 @@ pub fn hold_back(project: &Project, waiting: &Waiting, watch: &Watch) -> Result<
     if !holds(workflow, &learned.job, &verdict) {
         project.note_shown(&learned.job.concerns)?;
         // The refusal may point to a step that the reader has just added.
-        talk::complete_steps(project, workflow, &learned.job.steps)?;
+        talk::complete_steps(project, workflow, &learned.job)?;
         return Ok(Some(refusal::checks_first(waiting.objection, workflow, &learned.job, &verdict)));
     }
     pushes.retain(|sent| sent.is_new);

@@ -79,7 +79,7 @@ pub fn weigh(project: &Project, seen: &Run, mut stop: Stop, watch: &Watch) -> Re
                 project.drop_claim();
                 if next != Next::Rest {
                     // The message points to that file. Its gate says so if it cannot be used.
-                    talk::complete_steps(project, &held.workflow, &held.run.job.steps).ok();
+                    talk::complete_steps(project, &held.workflow, &held.run.job).ok();
                 }
                 return Ok(if let Next::Work(cue) = next { Weighed::Work(held, cue) } else { Weighed::Rest(held) });
             }

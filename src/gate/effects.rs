@@ -30,6 +30,9 @@ pub fn stays_local(line: &str) -> bool {
 /// Whether it is safe to run after an earlier check has failed. A workflow may count on the order of its
 /// checks to keep broken code from being shipped, so whatever is not known to be harmless has to wait.
 pub fn only_looks(check: &Check, read: &dyn Fn(&str) -> Option<String>) -> bool {
+    if check.runs_in_copy || matches!(check.kind, CheckKind::App(..)) {
+        return !check.once && check.kind.exec().is_some_and(|exec| stays_local(&exec.command));
+    }
     let Some(exec) = check.kind.exec().filter(|_| !check.once) else {
         return !check.once && !matches!(check.kind, CheckKind::Verification);
     };

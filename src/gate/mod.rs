@@ -1,6 +1,7 @@
 //! Gathers evidence: runs a state's checks and compares the tree.
 
 mod absent;
+mod app;
 mod baselines;
 mod breaches;
 mod by_products;
@@ -187,6 +188,7 @@ impl Bench<'_> {
         match &check.kind {
             CheckKind::Run(exec) => run_check::check(self, check, exec),
             CheckKind::Tests(exec, options) => tests::check(self, check, exec, options),
+            CheckKind::App(exec, pages) => app::check(self, check, exec, pages),
             CheckKind::DeclaredTests { runners, launch, options, fails_without_change } => {
                 declared::check(self, check, runners, launch, options, *fails_without_change)
             }

@@ -102,7 +102,7 @@ pub fn announce_steps(call: &Call, source: &Source, session: Session) -> Result<
     }
     call.project.exclude_records();
     let begun = talk::steps_begun(&call.project, workflow, &job, since);
-    talk::list_steps(&call.project, workflow, &job.steps, begun.as_deref())?;
+    talk::list_steps(&call.project, workflow, &job, begun.as_deref())?;
     let mut run = Run::new(String::new(), source.contract(), workflow, system::now());
     (run.job, run.owner) = (job, Some(call.as_owner()));
     run.job.no_reading = gate::foresee_reader(&call.project, workflow, &run);

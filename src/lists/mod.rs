@@ -26,6 +26,7 @@ pub mod tasks;
 mod tests;
 mod ticked;
 mod topic;
+mod verification;
 
 use serde::{Deserialize, Serialize};
 
@@ -63,6 +64,11 @@ pub fn in_prompt(text: &str) -> Option<List> {
 /// The steps of an approved plan.
 pub fn in_plan(text: &str) -> Option<List> {
     plan::steps(&Outline::new(text))
+}
+
+/// What a plan says to try, once its steps are done.
+pub fn verification_in(text: &str) -> Vec<Item> {
+    verification::items(&Outline::new(text))
 }
 
 /// The steps of a file that was given as the job. `path` is empty if it has none.

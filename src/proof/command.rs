@@ -1,23 +1,23 @@
 //! Which commands a `run:` line may give.
 
+use crate::code::tools::{self, Purpose};
 use crate::request::Asks;
 use crate::run::Run;
-use crate::shell::{self, Class, Command, Dialect, Effect, runner_of};
-use crate::workflow::{Check, CheckKind, CommandPattern, Exec, Launch, StepsOptions, Workflow};
+use crate::shell::{self, Class, Command, Dialect, Effect, Group, runner_of};
+use crate::workflow::{Check, CheckKind, CommandPattern, Exec, Launch, Span, Workflow};
+
+/// For a line that is not known to end by itself.
+const LONGEST_TRIAL: Span = Span::minutes(2);
 
 pub struct Permitted {
     pub exec: Exec,
     pub only_reads: bool,
+    /// It only reads, starts as a check does, or is the person's own. Any other line is only ever a trial.
+    pub may_run_in_checkout: bool,
 }
 
-/// The command as it will run, or why it will not.
-pub fn permit(
-    workflow: &Workflow,
-    check: &Check,
-    options: &StepsOptions,
-    line: &str,
-    asks: &Asks,
-) -> Result<Permitted, String> {
+/// The command as it will run, or why it will not. `asks` is given for a line of the agent's under a step.
+pub fn permit(workflow: &Workflow, check: &Check, line: &str, asks: Option<&Asks>) -> Result<Permitted, String> {
     if let Some(why) = shell::no_op(line) {
         return Err(format!("`{line}` could never fail: {why}"));
     }
@@ -29,25 +29,43 @@ pub fn permit(
     {
         return Err(format!("the workflow does not let `{pattern}` run here"));
     }
-    if parsed.commands.iter().any(reaches_beyond_the_tree) {
+    let is_for_app = line.contains("AGNT_URL");
+    // A trial reaches no server but the app, and has its own files to delete.
+    let stays_in_trial = |command: &Command| {
+        command.groups.iter().all(|group| *group == Group::Delete)
+            && (is_for_app || command.effect != Effect::WritesRemote)
+    };
+    let is_agnt = |command: &Command| command.words.first().is_some_and(|program| program == "agnt");
+    if parsed
+        .commands
+        .iter()
+        .any(|command| !stays_in_trial(command) || is_agnt(command) || command.effect == Effect::WritesRepository)
+    {
         return Err(format!("agnt would run `{line}` again, and on the old code, so it cannot be a proof"));
     }
-    let runners = runners(workflow, options);
+    let runners = runners(workflow, check.kind.steps().map_or(&[], |options| &options.runners));
     let runner = runners.iter().filter(|(start, _)| after(line, start).is_some()).max_by_key(|(start, _)| start.len());
     // A check's own line may set a variable first.
     let rest =
         runner.and_then(|(start, _)| after(line, start)).map_or(line.to_owned(), |rest| format!("runner {rest}"));
-    if !shell::analyse(&rest, Dialect::Bash).is_ok_and(|rest| rest.is_simple) {
-        return Err("its command must be one simple command, with no pipe, chain or redirect".into());
+    let is_simple = shell::analyse(&rest, Dialect::Bash).is_ok_and(|rest| rest.is_simple);
+    let only_reads = !is_for_app && parsed.commands.iter().all(|command| command.class() == Class::Reads);
+    let serves = !only_reads && !is_for_app && tools::purpose_by_name(line) == Some(Purpose::Serves);
+    if serves && is_simple {
+        return Err(format!(
+            "`{line}` starts a server, which would never end; try the app with `page:`, or `run:` and $AGNT_URL"
+        ));
     }
-    let only_reads = parsed.commands.iter().all(|command| command.class() == Class::Reads);
-    if !only_reads && runner.is_none() && !asks.gives_command(line) {
-        let starts = Vec::from_iter(runners.iter().map(|(start, _)| format!("`{start}`"))).join(" or ");
-        let starts = if starts.is_empty() { String::new() } else { format!(", or starts with {starts}") };
-        return Err(format!("agnt runs a command only if it only reads{starts}; use `test:` or `file:`"));
-    }
-    let launch = Launch { contains: Vec::new(), ..runner.map_or(Launch::PLAIN, |(_, launch)| launch.clone()) };
-    Ok(Permitted { exec: Exec { command: line.to_owned(), launch }, only_reads })
+    let may_run_in_checkout = is_simple
+        && !is_for_app
+        && !parsed.commands.iter().any(reaches_beyond_the_tree)
+        && asks.is_some_and(|asks| only_reads || runner.is_some() || asks.gives_command(line));
+    let launch = match runner {
+        Some((_, launch)) => Launch { contains: Vec::new(), ..launch.clone() },
+        None if may_run_in_checkout => Launch::PLAIN,
+        None => Launch { timeout: LONGEST_TRIAL, ..Launch::PLAIN },
+    };
+    Ok(Permitted { exec: Exec { command: line.to_owned(), launch }, only_reads, may_run_in_checkout })
 }
 
 /// Whether the agent, in the state that the run is in, may do what this check wants done.
@@ -93,7 +111,7 @@ fn after<'a>(line: &'a str, start: &str) -> Option<&'a str> {
 }
 
 /// How the workflow's own commands start, each with where and how it is run.
-fn runners(workflow: &Workflow, options: &StepsOptions) -> Vec<(String, Launch)> {
+fn runners(workflow: &Workflow, others: &[String]) -> Vec<(String, Launch)> {
     let mut runners = Vec::new();
     for check in workflow.checks() {
         match &check.kind {
@@ -106,7 +124,7 @@ fn runners(workflow: &Workflow, options: &StepsOptions) -> Vec<(String, Launch)>
             _ => {}
         }
     }
-    runners.extend(options.runners.iter().map(|runner| (runner.clone(), Launch::PLAIN)));
+    runners.extend(others.iter().map(|runner| (runner.clone(), Launch::PLAIN)));
     runners.sort_by(|one, other| one.0.cmp(&other.0));
     runners.dedup_by(|later, earlier| later.0 == earlier.0);
     runners

@@ -2,6 +2,7 @@
 
 pub mod before;
 pub mod command;
+pub mod product;
 pub mod tests;
 pub mod text;
 mod work;
@@ -10,7 +11,7 @@ use std::collections::HashMap;
 
 pub use work::{Work, candidates};
 
-use crate::run::{Standing, Step, StepSource, StepStatus};
+use crate::run::{Shown, Standing, Step, StepSource, StepStatus};
 
 /// What one line amounts to.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -19,6 +20,8 @@ pub enum Weight {
     /// It is not false and shows nothing, so it does no harm beside a line that holds.
     Idle(String),
     Fails(String),
+    /// It is false, but that may be the line's own fault, as with a wrong label.
+    Misses(String),
     AtLastLook,
     /// A check that the agent did not choose, and that cannot be made here.
     Unknown(String),
@@ -42,6 +45,7 @@ pub struct Held {
     pub grounds: Vec<String>,
     pub caveat: Option<String>,
     pub doubt: Option<Doubt>,
+    pub shown: Option<Box<Shown>>,
 }
 
 /// A concern about one step, before anything is known of the agent's reason.
@@ -64,7 +68,7 @@ pub struct Ruled {
 
 impl Held {
     pub fn new(status: StepStatus, finding: impl Into<String>, grounds: Vec<String>) -> Self {
-        Self { status, finding: finding.into(), grounds, caveat: None, doubt: None }
+        Self { status, finding: finding.into(), grounds, caveat: None, doubt: None, shown: None }
     }
 }
 
@@ -135,7 +139,7 @@ pub fn rule_on_step(weights: Vec<Weight>) -> Ruled {
     let rank = |weight: &Weight| match weight {
         Weight::Blocked(_) => 0,
         Weight::Skip { .. } => 1,
-        Weight::Fails(_) => 2,
+        Weight::Fails(_) | Weight::Misses(_) => 2,
         Weight::AtLastLook => 3,
         Weight::Word(_) | Weight::Unknown(_) | Weight::Yours { .. } => 4,
         Weight::Holds(Held { doubt: None, caveat: None, status: StepStatus::Proven, .. }) => 5,
@@ -144,12 +148,17 @@ pub fn rule_on_step(weights: Vec<Weight>) -> Ruled {
         Weight::Holds(_) => 8,
         Weight::Idle(_) => 9,
     };
+    // A test may prove the step, and the person still wants to see the page.
+    let shown = weights.iter().find_map(|weight| match weight {
+        Weight::Holds(held) => held.shown.clone(),
+        _ => None,
+    });
     let Some(weight) = weights.into_iter().min_by_key(rank) else {
         return Ruled::new(StepStatus::Open, "no proof yet");
     };
     match weight {
         Weight::Idle(why) => Ruled::new(StepStatus::Open, why),
-        Weight::Fails(why) => Ruled { is_refuted: true, ..Ruled::new(StepStatus::Open, why) },
+        Weight::Fails(why) | Weight::Misses(why) => Ruled { is_refuted: true, ..Ruled::new(StepStatus::Open, why) },
         Weight::Blocked(why) => Ruled::new(StepStatus::Blocked, why),
         Weight::Word(word) => Ruled::on_word(StepStatus::Word, "word", "it is only the agent's word", word),
         Weight::Skip { quote, is_later: false } => Ruled::on_word(StepStatus::Skipped, "skip", "it was skipped", quote),
@@ -176,7 +185,7 @@ pub fn rule_on_step(weights: Vec<Weight>) -> Ruled {
             Ruled { doubt: Some(doubt.clone()), ..Ruled::new(StepStatus::Word, doubt.fact) }
         }
         Weight::Holds(Held { status, finding, caveat, .. }) => {
-            Ruled::from(Standing { status, finding: Some(finding), caveat, ..Standing::default() })
+            Ruled::from(Standing { status, finding: Some(finding), caveat, shown, ..Standing::default() })
         }
     }
 }

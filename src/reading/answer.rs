@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde::de::value::StrDeserializer;
 use serde_json::Value;
 
@@ -9,7 +10,7 @@ use super::{News, Questions};
 use crate::patterns::pattern;
 use crate::request::proofs::{Line, Proof};
 use crate::request::{self, has_words};
-use crate::run::{About, Job, Matter, Opinion, Reading, Step, StepSource, StepVerdict};
+use crate::run::{About, ItemOpinion, Job, Matter, Opinion, Reading, Step, StepSource, StepVerdict};
 
 const MOST_QUOTES: usize = 100;
 const MOST_DROPPED: usize = 3;
@@ -21,6 +22,7 @@ const LONGEST_WHY: usize = 600;
 pub struct Answer {
     steps: Vec<Entry>,
     concerns: Option<Vec<OnConcern>>,
+    verification: Option<Vec<Entry>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -78,6 +80,7 @@ impl Answer {
         reading.opinions.extend(opinions);
         let on_concerns = self.concerns.into_iter().flatten();
         reading.asked_for.extend(on_concerns.filter_map(|concern| concern.if_asked_for(&questions.concerns)));
+        reading.items.extend(self.verification.iter().flatten().filter_map(Entry::on_item));
         questions.note_in(&mut reading, job);
         Ok(reading)
     }
@@ -99,8 +102,17 @@ fn carried(earlier: Vec<Opinion>, new: &[Opinion], news: News, is_asked: &dyn Fn
 
 impl Entry {
     fn verdict(&self) -> Option<StepVerdict> {
+        self.verdict_as()
+    }
+
+    fn verdict_as<V: DeserializeOwned>(&self) -> Option<V> {
         let name = self.verdict.as_ref()?.trim().to_lowercase().replace([' ', '-'], "_");
-        StepVerdict::deserialize(StrDeserializer::<serde::de::value::Error>::new(&name)).ok()
+        V::deserialize(StrDeserializer::<serde::de::value::Error>::new(&name)).ok()
+    }
+
+    fn on_item(&self) -> Option<(usize, ItemOpinion)> {
+        let why = shortened(self.why.as_deref().unwrap_or_default(), LONGEST_WHY);
+        Some((number(&self.number)?, ItemOpinion { verdict: self.verdict_as()?, why }))
     }
 
     /// None for an entry that is dropped.
@@ -133,7 +145,14 @@ impl OnConcern {
 }
 
 fn number(value: &Value) -> Option<usize> {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned).trim().trim_end_matches(".0").parse().ok()
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
+        .trim()
+        .trim_start_matches('V')
+        .trim_end_matches(".0")
+        .parse()
+        .ok()
 }
 
 fn shortened(text: &str, most: usize) -> String {
@@ -164,11 +183,11 @@ fn quotes_the_person(why: &str, about: &About, job: &Job, request: &str) -> bool
     quotes.any(|quote| is_in(request, quote) && !titles.iter().any(|title| has_words(title, quote)))
 }
 
-/// The reader has read text that the agent wrote, so nothing of its own is run, or taken as the agent's word.
+/// The reader has read text that the agent wrote, so nothing of its own runs outside a trial, or is the agent's word.
 fn proofs(given: &Value) -> Vec<String> {
     let texts = given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice).iter().filter_map(Value::as_str);
     let lines = texts.flat_map(str::lines).filter_map(Line::read).filter(|line| match &line.proof {
-        Proof::Test(_) | Proof::File { .. } | Proof::Gone { .. } => true,
+        Proof::Test(_) | Proof::File { .. } | Proof::Gone { .. } | Proof::Page(_) | Proof::Run(_) => true,
         Proof::Check(name) => request::SHIPPING_CHECKS.contains(&name.as_str()),
         _ => false,
     });

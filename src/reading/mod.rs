@@ -66,6 +66,7 @@ pub fn is_small(job: &Job, size: Size) -> bool {
     let has_second_sentence = prompts().filter(|prompt| request::may_ask_for_work(prompt)).count() > 1
         || prompts().any(|prompt| pattern!(r"(?:[.!?]\s|[。！？\n])\s*\S").is_match(prompt));
     job.steps.is_empty()
+        && job.verification.is_empty()
         && job.reading.is_none()
         && job.concerns.is_empty()
         && !job.has_failed_a_gate
@@ -119,8 +120,8 @@ fn is_only_judged(opinion: &Opinion, step: &Step) -> bool {
 }
 
 fn leaves_open(opinion: &Opinion, step: &Step) -> bool {
-    let has_sweep = lines(opinion).any(|line| line.proof.is_sweep());
-    opinion.verdict == StepVerdict::Missing || (has_sweep && !step.standing.status.holds())
+    let may_fail = lines(opinion).any(|line| line.proof.is_sweep() || matches!(line.proof, Proof::Page(_)));
+    opinion.verdict == StepVerdict::Missing || (may_fail && !step.standing.status.holds())
 }
 
 pub fn lines(opinion: &Opinion) -> impl Iterator<Item = Line> {

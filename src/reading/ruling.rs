@@ -6,8 +6,8 @@ use crate::run::{Opinion, StepStatus, StepVerdict};
 /// What the gate found where the reader pointed.
 #[derive(Default)]
 pub struct Pointed {
-    /// Each line as it was written, with its weight. Only a sweep can fail: any other proof that is wrong is the
-    /// reader's slip, and shows nothing.
+    /// Each line as it was written, with its weight. Only a sweep can fail, and a click that does nothing or raises an
+    /// error. Any other proof that is wrong is the reader's slip, and shows nothing.
     pub in_files: Vec<(String, Weight)>,
     pub checks: Vec<(String, Weight)>,
 }
@@ -30,8 +30,9 @@ pub fn rule(opinion: &Opinion, pointed: Pointed, own: Ruled, is_heard: bool) -> 
 }
 
 fn lack(opinion: &Opinion, pointed: &Pointed) -> Option<String> {
-    let left = pointed.in_files.iter().find_map(|(_, weight)| match weight {
-        Weight::Fails(left) => Some(left),
+    let left = pointed.in_files.iter().find_map(|(line, weight)| match weight {
+        Weight::Fails(left) if line.starts_with("page:") => Some(format!("{left} (agnt tried {line})")),
+        Weight::Fails(left) => Some(left.clone()),
         _ => None,
     });
     let why = opinion.why.trim_end_matches('.');
@@ -39,7 +40,7 @@ fn lack(opinion: &Opinion, pointed: &Pointed) -> Option<String> {
         (StepVerdict::Missing, None) if why.is_empty() => Some("the reader finds it missing".into()),
         (StepVerdict::Missing, None) => Some(why.to_owned()),
         (StepVerdict::Missing, Some(left)) if !why.is_empty() => Some(format!("{why}; {left}")),
-        (StepVerdict::Missing | StepVerdict::Done | StepVerdict::Differs, left) => left.cloned(),
+        (StepVerdict::Missing | StepVerdict::Done | StepVerdict::Differs, left) => left,
         _ => None,
     }
 }
@@ -85,10 +86,12 @@ fn done(opinion: &Opinion, pointed: Pointed, own: Ruled) -> Ruled {
     if status == StepStatus::Skipped || is_handed_over {
         return own;
     }
+    let own_shown = own.standing.shown.clone();
     let is_sound = |weight: &Weight| matches!(weight, Weight::Holds(Held { doubt: None, caveat: None, .. }));
     let (lines, weights): (Vec<String>, Vec<Weight>) =
         pointed.in_files.into_iter().filter(|(_, weight)| is_sound(weight)).chain(pointed.checks).unzip();
-    let mut ruled = if own.standing.awaits_last_look && own.doubt.is_none() && weights.iter().all(is_sound) {
+    let is_better = own.standing.awaits_last_look || (status == StepStatus::Proven && own_shown.is_some());
+    let mut ruled = if is_better && own.doubt.is_none() && weights.iter().all(is_sound) {
         own
     } else if !weights.is_empty() {
         let mut ruled = proof::rule_on_step(weights);
@@ -103,6 +106,9 @@ fn done(opinion: &Opinion, pointed: Pointed, own: Ruled) -> Ruled {
     } else {
         own
     };
+    if ruled.standing.status.is_verified() {
+        ruled.standing.shown = ruled.standing.shown.or(own_shown);
+    }
     if opinion.verdict == StepVerdict::Differs {
         ruled.standing.finding.take_if(|finding| *finding == opinion.why);
         ruled.standing.note = Some(opinion.why.trim_end_matches('.').to_owned()).filter(|why| !why.is_empty());

@@ -2,14 +2,14 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::evidence;
 use super::steps::numbers;
 use super::text::{count, one_line};
+use super::{evidence, verification};
 use crate::request;
 use crate::run::{Basis, Evidence, Job, Outcome, Run, Status, Step, StepSource, StepStatus};
 use crate::workflow::{CheckKind, Workflow};
 
-const MOST_NAMED_CHECKS: usize = 3;
+const MOST_NAMED_CHECKS: usize = 4;
 
 pub fn sentences(workflow: &Workflow, run: &Run) -> String {
     let job = &run.job;
@@ -22,7 +22,15 @@ pub fn sentences(workflow: &Workflow, run: &Run) -> String {
         0 => None,
         later => Some(format!("What you said in {} with no list was not checked", count(later as u64, "later prompt"))),
     };
-    let parts = [steps(job), uncounted(job), checks(workflow, run), size(run), unchecked];
+    let parts = [
+        steps(job),
+        uncounted(job),
+        verification::sentence(job),
+        checks(workflow, run),
+        pages(workflow, run),
+        size(run),
+        unchecked,
+    ];
     parts.into_iter().flatten().map(|sentence| format!(" {sentence}.")).collect()
 }
 
@@ -71,7 +79,7 @@ fn checks(workflow: &Workflow, run: &Run) -> Option<String> {
         };
         let passed = found.tests_passed.filter(|_| !check.is_settled_by_one_pass());
         match (&check.kind, passed) {
-            (CheckKind::Steps(_), _) => {}
+            (CheckKind::Steps(_) | CheckKind::App(..), _) => {}
             (CheckKind::Tests(exec, _), Some(passed)) => drop(tests.insert((&exec.command, &exec.launch.dir), passed)),
             (CheckKind::DeclaredTests { .. }, Some(passed)) => declared = passed,
             // It fails as it did before, which a caveat says.
@@ -107,6 +115,14 @@ fn checks(workflow: &Workflow, run: &Run) -> Option<String> {
     )))
 }
 
+/// "The app starts, and 3 pages loaded: /, /about, /cart"
+fn pages(workflow: &Workflow, run: &Run) -> Option<String> {
+    let apps = workflow.checks().filter(|check| matches!(check.kind, CheckKind::App(..)));
+    let passed = apps.filter_map(|check| run.latest(&check.id)).filter(|found| found.outcome == Outcome::Passed);
+    let loaded: IndexSet<String> = passed.map(|found| one_line(&found.summary, 120)).collect();
+    (!loaded.is_empty()).then(|| format!("The app starts, and {}", Vec::from_iter(loaded).join("; ")))
+}
+
 pub fn size(run: &Run) -> Option<String> {
     let size = run.job.size?;
     if size.files == 0 {
@@ -137,7 +153,7 @@ pub fn caveats(run: &Run) -> Vec<String> {
         let what = if list[0].source == StepSource::Plan { "plan" } else { "task file" };
         format!("every step of the {what} was set aside, so none of it was checked")
     });
-    of_steps.chain(lists_set_aside(&run.job, true)).chain(emptied).collect()
+    of_steps.chain(lists_set_aside(&run.job, true)).chain(emptied).chain(verification::caveats(&run.job)).collect()
 }
 
 fn named(steps: &[usize]) -> String {

@@ -112,8 +112,8 @@ fn compose(workflow: &Workflow, run: &Run, cue: Cue, detail: Detail, prompt_size
     let state = run.state(workflow);
     let name = one_line(&state.name, 80);
     let verdict = run.verdict.as_ref().filter(|verdict| !evidence::lacking(verdict, Detail::BRIEF).is_empty());
-    let lacks_steps =
-        verdict.is_some_and(|verdict| steps::were_weighed(workflow, verdict)) && run.job.lacking().next().is_some();
+    let lacks_steps = verdict.is_some_and(|verdict| steps::were_weighed(workflow, verdict))
+        && (run.job.lacking().next().is_some() || run.job.lacks_verification());
     let headline = match (cue, verdict) {
         (Cue::Failed, _) if lacks_steps => {
             let last = if tries(state, run) == " (last try)" { " This is the last try." } else { "" };

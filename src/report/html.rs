@@ -1,7 +1,11 @@
 //! The report as one HTML file, with no script and no request.
 
+use std::collections::BTreeMap;
+
 use askama::Template;
 use askama::filters::Safe;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use indexmap::IndexMap;
 use jiff::Timestamp;
 
@@ -13,7 +17,7 @@ use super::steps::{StepRow, by_urgency};
 use super::summary::{Moment, Report, Tone, capital, code_spans, file_remark};
 use super::svg;
 use super::text::{count, one_line, plain, short};
-use crate::run::{ChangedFile, Outcome, Status, StepStatus};
+use crate::run::{ChangedFile, ItemStatus, Outcome, Shown, Status, StepStatus, View};
 use crate::workflow::Span;
 
 /// A long run's timeline is cut from the front, since its end explains the verdict.
@@ -32,11 +36,15 @@ struct Page<'a> {
     report: &'a Report<'a>,
     graph: Safe<String>,
     moments: &'a [Moment],
+    pictures: &'a Pictures,
 }
 
-pub fn report(report: &Report, graph: &Graph) -> askama::Result<String> {
+/// JPEG files, by name.
+pub type Pictures = BTreeMap<String, Vec<u8>>;
+
+pub fn report(report: &Report, graph: &Graph, pictures: &Pictures) -> askama::Result<String> {
     let moments = &report.timeline[report.timeline.len().saturating_sub(MOST_MOMENTS)..];
-    let page = Page { report, graph: Safe(svg::draw(graph)), moments }.render()?;
+    let page = Page { report, graph: Safe(svg::draw(graph)), moments, pictures }.render()?;
     // The template escapes markup, but a character that turns text round needs no markup.
     Ok(plain(&page.replace("\r\n", "\n")) + "\n")
 }
@@ -93,6 +101,14 @@ impl Page<'_> {
         self.report.steps.iter().filter(|step| step.status == StepStatus::Person).count()
     }
 
+    fn items_left_for_the_person(&self) -> usize {
+        self.report.verification.iter().filter(|item| item.status == ItemStatus::Person).count()
+    }
+
+    fn picture(&self, view: &View) -> Option<String> {
+        Some(BASE64_STANDARD.encode(self.pictures.get(view.picture.as_ref()?)?))
+    }
+
     fn files(&self) -> (&[ChangedFile], &[ChangedFile]) {
         let files = self.report.files.unwrap_or_default();
         files[..files.len().min(MOST_FILES)].split_at(MOST_OPEN_FILES.min(files.len()))
@@ -124,6 +140,10 @@ impl Page<'_> {
     fn stored_clock(&self, time: &str) -> String {
         time.parse().map_or_else(|_| one_line(time, 40), |time| self.clock(&time))
     }
+}
+
+fn views(shown: &Shown) -> Vec<(&'static str, &View)> {
+    shown.before.iter().map(|view| ("Before", view)).chain([("Now", &shown.after)]).collect()
 }
 
 fn prose(text: &str) -> Safe<String> {

@@ -5,11 +5,12 @@ use super::evidence::{basis, outcome, sign};
 use super::steps::{StepRow, by_urgency};
 use super::summary::{Report, capital, code_spans, file_remark};
 use super::text::{one_line, plain, short};
-use crate::run::{Basis, ChangedFile, Outcome};
+use crate::run::{Basis, ChangedFile, Outcome, View};
 use crate::workflow::Span;
 
 /// GitHub refuses a body of more than 65,536 characters.
 const MOST_BULLETS: usize = 30;
+const MOST_OUTPUTS: usize = 5;
 const MOST_FILES: usize = 50;
 const MOST_STEP_BYTES: usize = 30_000;
 
@@ -22,6 +23,8 @@ pub fn report(report: &Report) -> String {
     parts.extend((!report.unmet.is_empty()).then(|| bullets(&report.unmet)));
     parts.extend(report.next.iter().map(|next| format!("**Needed from you:** {}", prose(next))));
     parts.extend((!report.steps.is_empty()).then(|| format!("## Steps\n\n{}", steps(&report.steps))));
+    parts.extend((!report.verification.is_empty()).then(|| format!("## Verification\n\n{}", verification(report))));
+    parts.extend(outputs(report));
     parts.extend((!report.caveats.is_empty()).then(|| format!("## Caveats\n\n{}", bullets(&report.caveats))));
     parts.extend((!report.notes.is_empty()).then(|| format!("## Notes\n\n{}", bullets(&report.notes))));
     let changed = report.files.filter(|changed| !changed.is_empty());
@@ -70,6 +73,29 @@ fn steps(steps: &[StepRow]) -> String {
         more => format!("\n\n{more} more are in the HTML and JSON reports."),
     };
     table(["No.", "Step", "Proof", "Result"], rows.into_iter()) + &rest
+}
+
+fn verification(report: &Report) -> String {
+    let rows = report.verification.iter().map(|item| {
+        let proof: Vec<String> = item.proof.iter().map(|line| code(line)).collect();
+        let result = format!("{} {}", item.sign(), prose(&item.result()));
+        [format!("V{}", item.number), prose(&item.title()), proof.join("<br>"), result]
+    });
+    table(["No.", "Item", "Tried with", "Result"], rows)
+}
+
+/// What the steps' commands printed. Pictures are in the HTML report.
+fn outputs(report: &Report) -> impl Iterator<Item = String> {
+    let printed = |name: &str, view: &View| {
+        let output = view.output.as_deref().filter(|output| !output.is_empty()).map(fenced);
+        format!("{name}, {}.\n\n{}\n\n", prose(&view.caption), output.unwrap_or("It printed nothing.".into()))
+    };
+    let of_commands = report.steps.iter().filter_map(|step| Some((step.number, step.shown.as_ref()?)));
+    of_commands.filter(|(_, shown)| shown.after.output.is_some()).take(MOST_OUTPUTS).map(move |(number, shown)| {
+        let before = shown.before.as_ref().map_or(String::new(), |view| printed("Before", view));
+        let after = printed("Now", &shown.after);
+        format!("<details><summary>What the command of step {number} printed</summary>\n\n{before}{after}</details>")
+    })
 }
 
 fn files(files: &[ChangedFile]) -> String {

@@ -10,6 +10,7 @@ pub mod graph;
 pub mod html;
 pub mod markdown;
 pub mod notice;
+pub mod pages;
 pub mod prompt;
 pub mod reader;
 pub mod refusal;
@@ -22,6 +23,7 @@ pub mod summary;
 pub mod svg;
 pub mod text;
 pub mod unchanged;
+pub mod verification;
 
 /// Opens everything that agnt says to a model, which could otherwise take it for the user's word.
 pub const TAG: &str = "[agnt]";

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use super::brief::pipeline;
 use super::evidence::{self, Detail};
 use super::text::{count, indent, listed, one_line};
-use super::{acceptance, steps};
+use super::{acceptance, steps, verification};
 use crate::machine::{NoClaim, Unfit};
 use crate::run::Off;
 use crate::run::{Basis, Halt, Outcome, Run, Spend, Status, StepStatus};
@@ -19,17 +19,22 @@ const UNCOVERED: &str = "no check passed, since none covers these files";
 /// How a run that is halted or has ended stands, in full.
 pub fn outcome(workflow: &Workflow, run: &Run) -> String {
     let mut of_steps = Vec::new();
-    if run.status != Status::Accepted && run.job.most_held.is_some() && run.job.lacking().next().is_some() {
+    let lacks_steps = run.job.most_held.is_some() && run.job.lacking().next().is_some();
+    if run.status != Status::Accepted && (lacks_steps || run.job.lacks_verification()) {
         of_steps.push(format!("{}.\n{}", steps::progress(&run.job), steps::lacking(&run.job, MOST_LINES, true)));
     }
     of_steps.extend(steps::left_for_the_person(&run.job).into_iter().take(MOST_LINES));
+    if run.status == Status::Accepted {
+        of_steps.extend(verification::left_for_the_person(&run.job));
+    }
     outcome_with(workflow, run, of_steps, acceptance::notes_on_steps(&run.job).collect())
 }
 
 /// The same with every step in it, each beside its note.
 pub fn outcome_with_all_steps(workflow: &Workflow, run: &Run) -> String {
     let heading = if run.status == Status::Accepted { "Steps".into() } else { steps::progress(&run.job) };
-    let table = run.job.has_steps().then(|| format!("{heading}:\n{}", steps::table(&run.job)));
+    let table = (run.job.has_steps() || !run.job.verification.is_empty())
+        .then(|| format!("{heading}:\n{}", steps::table(&run.job)));
     outcome_with(workflow, run, Vec::from_iter(table), Vec::new())
 }
 
@@ -70,7 +75,8 @@ fn outcome_with(workflow: &Workflow, run: &Run, of_steps: Vec<String>, notes_on_
 /// For a session, where most runs are small: an acceptance with nothing more to tell takes one line.
 pub fn at_stop(workflow: &Workflow, run: &Run) -> String {
     let has_doubts = !caveats(workflow, run).is_empty() && !is_only_uncovered(workflow, run);
-    if run.status != Status::Accepted || run.job.has_steps() || has_doubts || run.state(workflow).prompt.is_some() {
+    let has_lists = run.job.has_steps() || !run.job.verification.is_empty();
+    if run.status != Status::Accepted || has_lists || has_doubts || run.state(workflow).prompt.is_some() {
         return outcome(workflow, run);
     }
     [format!("agnt: {}", headline(workflow, run))]
@@ -105,7 +111,9 @@ fn notes(workflow: &Workflow, run: &Run, on_steps: Vec<String>) -> Vec<String> {
     // A passed check's notes are where an edited assertion shows, and few open the report of a success.
     if run.status == Status::Accepted {
         notes.extend(on_steps.into_iter().chain(acceptance::asked_for(&run.job)));
-        notes.extend(notes_of(&|check| check.kind.test_options().is_some() || matches!(check.kind, CheckKind::Run(_))));
+        notes.extend(notes_of(&|check| {
+            check.kind.test_options().is_some() || matches!(check.kind, CheckKind::Run(_) | CheckKind::App(..))
+        }));
     }
     lines.extend(notes.iter().take(MOST_NOTES).map(|note| format!("Note: {}", one_line(note, 500))));
     lines.extend((notes.len() > MOST_NOTES).then(|| format!("The report has {} more.", notes.len() - MOST_NOTES)));

@@ -6,7 +6,8 @@ use super::TAG;
 use super::prompt::section;
 use super::text::{indent, one_line};
 use crate::reading::{News, Questions};
-use crate::run::{Concern, Evidence, Job, Step};
+use crate::request::verification::demand;
+use crate::run::{Concern, Evidence, Job, Step, VerificationItem};
 
 const MOST_CHANGED_NAMED: usize = 100;
 
@@ -19,6 +20,8 @@ pub struct Material<'a> {
     pub change: &'a str,
     /// The files that differ from what the latest reading saw.
     pub changed_since: &'a BTreeSet<String>,
+    /// The workflow says how to start an app.
+    pub has_app: bool,
 }
 
 const ROLE: &str = "You are the second reader. A coding agent says that it has finished the request below. You did not \
@@ -49,6 +52,7 @@ const RULES: &str = r#"A quote is a few of the person's exact words, in their la
 
 For done and differs, give the best "proof" that there is, as one line or a list of lines. Leave it out if there is none, as for a prohibition that was kept.
   test: NAME                     A test that shows this step and would fail without it, or one that the step asked for. Its function's name or its title.
+  run: COMMAND                   Where no test shows what a command-line program now does: a shell line that runs the program and exits 0 only with this step, such as  python3 -m tool list --json | grep '"id"'  It runs at the top of a copy with no network, so give one only if you know how the program starts. Never a server.
   file: PATH contains `TEXT`     A piece of one line that the change added. If TEXT has backticks, put it between two on each side.
   gone: `TEXT` from GLOB         For a removal, a rename or "all of them". If any matching file still has TEXT, even inside a longer word, the agent is sent back, so search first, and leave out files where it may stay: src/**, !src/log.js
   file: GLOB contains `TEXT`     With a * in GLOB: every matching file must have TEXT, or the agent is sent back.
@@ -57,6 +61,14 @@ A sweep that was left short is missing; give its gone: or file: GLOB line as "pr
 You cannot see commits, pushes, pull requests or CI, and they may come after you have read. Where the person tells the agent to commit, push, open a pull request or wait for CI, give that its own entry as done, with its check: lines, and the program decides. Give no check: line that the person did not ask for.
 
 The diff does not show what was left untouched, so search the project for a sweep ("all", "everywhere"), and open a file before you call something in it missing. Style, better designs, more tests and possible bugs are not your business. Call something missing only if you can point to the lack: a wrong "missing" costs the person a turn, and most jobs are complete."#;
+
+const IN_APP: &str = r#"The program can also start the app, in a copy with the developer's data and nobody logged in. For a step that a user can see or do, that is the best proof, so give it first, with a test: or file: line beside it:
+  page: /PATH, type "TEXT" in "LABEL", click "LABEL", shows "TEXT"
+The parts, in any order after the path: click "LABEL"; type "TEXT" in "LABEL"; select "OPTION" in "LABEL"; press "Enter"; reload; open /PATH; shows "TEXT"; hides "TEXT". A LABEL is visible text, a placeholder or an aria-label, exactly as in the code. Use a new control, and end with a text that only its effect shows or hides. Make any data that it needs in the line itself. For an API: run: curl -fsS $AGNT_URL/PATH | grep TEXT"#;
+
+const ON_ITEMS: &str = "<verification> has the things that the plan says to try. Give each a \"verdict\": checked, if \
+<passed_checks> do all that it asks; try, if a shell line could try it in a copy with no network and no account{pages}; or \
+person, if it needs eyes, a device, a login that only the person has, or an outside service. For try, \"why\" says how.";
 
 const ON_CONCERNS: &str = "For each fact in <concerns>, say whether the request calls for it, as a rename or a new \
 behaviour calls for changing the old tests. \"asked_for\" is true only if it follows from what the person asked. It is \
@@ -74,10 +86,16 @@ pub fn prompt(material: &Material) -> String {
     let numbered =
         concerns.iter().zip(1..).map(|(concern, number)| format!("{number}. {}", one_line(&concern.fact, 600)));
     let passed = material.passed.iter().map(|found| one_line(&format!("{}: {}", found.name, found.summary), 200));
+    let is_new =
+        |item: &&VerificationItem| job.reading.as_ref().is_none_or(|last| !last.items.contains_key(&item.number));
+    let to_try: Vec<&VerificationItem> =
+        job.verification.iter().filter(is_new).filter(|item| demand(item).has_more).collect();
+    let on_items = ON_ITEMS.replace("{pages}", if material.has_app { ", or a page: line could" } else { "" });
     let sections = [
         ("earlier_talk", earlier.collect::<Vec<_>>().join("\n\n")),
         ("request", job.text_from(job.lead_in).unwrap_or_default()),
         ("steps", lines(asked.iter().map(|step| step_to_weigh(step, material)))),
+        ("verification", lines(to_try.iter().map(|item| item_to_weigh(item)))),
         ("settled", lines(settled.iter().map(|step| settled_step(step, job)))),
         ("changed_since", lines(material.changed_since.iter().take(MOST_CHANGED_NAMED).cloned())),
         ("passed_checks", lines(passed)),
@@ -89,6 +107,8 @@ pub fn prompt(material: &Material) -> String {
         Some(MATERIAL),
         Some(if job.steps.is_empty() { WITHOUT_STEPS } else { WITH_STEPS }),
         Some(RULES),
+        material.has_app.then_some(IN_APP),
+        (!to_try.is_empty()).then_some(&on_items),
         (!concerns.is_empty()).then_some(ON_CONCERNS),
         job.reading.is_some().then_some(LATER),
         (job.reading.is_some() && questions.news == News::Request).then_some("The person has said more since then."),
@@ -98,11 +118,16 @@ pub fn prompt(material: &Material) -> String {
     } else {
         r#", "concerns": [{"number": 1, "asked_for": false, "why": "…"}, …]"#
     };
+    let of_items = if to_try.is_empty() {
+        ""
+    } else {
+        r#", "verification": [{"number": 1, "verdict": "try", "why": "…"}, …]"#
+    };
     let first = if job.steps.is_empty() { r#""quote": "…""# } else { r#""number": 1"# };
     format!(
         "{TAG} {ROLE}\n\n{sections}{}{}\n\nAnswer with one JSON object and nothing else. Each \"why\" is one short sentence.\n\
          {{\"steps\": [{{{first}, \"verdict\": \"done\", \"proof\": \"test: test_x\", \"why\": \"…\"}}, \
-         {{\"quote\": \"…\", \"verdict\": \"missing\", \"why\": \"…\"}}, …]{on_concerns}}}\n",
+         {{\"quote\": \"…\", \"verdict\": \"missing\", \"why\": \"…\"}}, …]{on_concerns}{of_items}}}\n",
         material.change,
         advice.into_iter().flatten().collect::<Vec<_>>().join("\n\n"),
     )
@@ -122,6 +147,10 @@ fn step_to_weigh(step: &Step, material: &Material) -> String {
         .chain(answers.map(|answer| format!("(The agent answers: {})", one_line(answer, 600))));
     let under = lines(under.filter(|text| !text.is_empty()));
     format!("{}. {}\n{}", step.number, step.text, indent(&under, "   ")).trim_end().to_owned()
+}
+
+fn item_to_weigh(item: &VerificationItem) -> String {
+    format!("V{}. {}", item.number, one_line(&item.text, 300))
 }
 
 fn settled_step(step: &Step, job: &Job) -> String {

@@ -112,7 +112,10 @@ fn instead(rule: &Rule, scope: Option<&Scope>) -> String {
 /// For a command in `after_checks` whose checks do not hold.
 pub fn checks_first(waiting: &Objection, workflow: &Workflow, job: &Job, verdict: &Verdict) -> String {
     let open: Vec<String> = match steps::were_weighed(workflow, verdict) {
-        true => request::lacking_before_shipping(job).map(|step| format!("✗ step {}", steps::line(step))).collect(),
+        true => request::lacking_before_shipping(job)
+            .map(|step| format!("✗ step {}", steps::line(step)))
+            .chain(super::verification::lacking(job).iter().map(|line| format!("✗ {line}")))
+            .collect(),
         false => Vec::new(),
     };
     let how = steps::how_to_mend(workflow, job, false).filter(|_| !open.is_empty());

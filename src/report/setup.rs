@@ -5,7 +5,7 @@ use std::time::Duration;
 use camino::Utf8Path;
 
 use super::text::{count, indent, listed, one_line};
-use crate::detect::{Cause, Found, Gap, MOST_PACKAGES, Role, Showing};
+use crate::detect::{Cause, Found, Gap, LeftOut, MOST_PACKAGES, Role, Showing, Why};
 use crate::workflow::needs::{self, Need};
 use crate::workflow::{Span, StartMode, Workflow};
 
@@ -39,12 +39,6 @@ pub fn written(file: &str, workflow: &Workflow, checks: &[Found]) -> Vec<String>
             choice.command
         ));
     }
-    for Found { choice, also_in_ci, .. } in tests().filter(|check| !check.also_in_ci.is_empty()) {
-        let (others, command) = (listed(also_in_ci), &choice.command);
-        lines.push(format!(
-            "note: CI also runs {others}. Add to {file} any that runs tests which `{command}` does not."
-        ));
-    }
     let missing: indexmap::IndexSet<_> =
         checks.iter().filter_map(|check| check.choice.missing_program.as_ref()).collect();
     if !missing.is_empty() {
@@ -61,12 +55,13 @@ fn check(found: &Found) -> String {
     let remarks = [
         (!found.dir.is_empty()).then(|| format!("in {}/", found.dir)),
         found.choice.source.as_ref().map(|file| format!("from {file}")),
+        found.runs_in_copy.then(|| "in a copy".into()),
         (is_tests && !found.choice.is_readable)
             .then(|| "by exit code only, since agnt may not be able to read its output".into()),
     ];
     let remarks = remarks.into_iter().flatten().collect::<Vec<_>>().join("; ");
     let remarks = if remarks.is_empty() { remarks } else { format!(" ({remarks})") };
-    format!("  {} {}{remarks}", if is_tests { "tests:" } else { "lint: " }, found.choice.command)
+    format!("  {:6} {}{remarks}", format!("{}:", found.role.name()), found.choice.command)
 }
 
 pub fn gaps(gaps: &[Gap], file: &str) -> Vec<String> {
@@ -86,6 +81,37 @@ pub fn gaps(gaps: &[Gap], file: &str) -> Vec<String> {
         )
     };
     causes.into_iter().map(line).collect()
+}
+
+pub fn left_out(lines: &[LeftOut], file: &str) -> Vec<String> {
+    let why = |line: &LeftOut| match &line.why {
+        Why::NotInstalled(program) => format!("`{program}` is not installed here"),
+        Why::ActsOutside => "it installs, publishes or needs Docker".into(),
+        Why::Rewrites => "it rewrites files".into(),
+        Why::DrivesABrowser => "it drives a browser, and mostly needs the app running".into(),
+        Why::OtherTests => "it may repeat the gate's tests, or need a service".into(),
+        Why::OtherBuild => "the other checks show that the code compiles".into(),
+        Why::NeedsTheNetwork => "it downloads fonts, and a copy has no network".into(),
+        Why::OnlyInCi => "it rests on CI's own variables or steps".into(),
+        Why::TooMany => format!("`init` stops at {MOST_PACKAGES} of a kind"),
+        Why::NoTrials(why) => format!("it needs a copy, and {why}"),
+        Why::NotTried => "it may start your app, which only `--try` can tell".into(),
+    };
+    let entry = |line: &LeftOut| {
+        let source = line.source.as_ref().map_or(String::new(), |file| format!(" ({file})"));
+        format!("  {}{source}: {}", placed(&one_line(&line.command, 120), &line.dir), why(line))
+    };
+    let heading = (!lines.is_empty()).then(|| format!("Not in the gate. Add to {file} any that you want there:"));
+    heading.into_iter().chain(lines.iter().map(entry)).collect()
+}
+
+pub fn cost_of_app(check: &Found, took: Duration) -> String {
+    format!(
+        "The app check took {}, and a stop after a change to the code waits for it. It runs {} in a copy,\n\
+         with no network, and loads its pages in a headless browser. Your own server and data are not touched.",
+        rounded(took),
+        placed(&check.choice.command, &check.dir)
+    )
 }
 
 pub fn next_steps(file: &str, start: StartMode, name: Option<&str>, has_hook: bool) -> String {
@@ -140,6 +166,7 @@ pub fn tried(command: &str, dir: &str, showing: &Showing, took: Duration) -> Str
     let (sign, what, detail) = match showing {
         Showing::Green { passed } => ("✓", format!("{} passed", count(*passed, "test")), String::new()),
         Showing::ExitedZero => ("✓", "it exited 0".into(), String::new()),
+        Showing::Works { summary } => ("✓", one_line(summary, 300), String::new()),
         Showing::NoTests => ("!", "no test ran".into(), String::new()),
         Showing::Red { passed, failed, names, .. } => {
             ("✗", format!("{} failed, {passed} passed", count(*failed, "test")), listed(names))
@@ -181,8 +208,13 @@ pub fn tests_broken(check: &Found) -> String {
     )
 }
 
-pub fn lint_left_out(check: &Found) -> String {
-    format!("Left out {}, since it does not pass as things are.", placed(&check.choice.command, &check.dir))
+pub fn does_not_pass(check: &Found) -> String {
+    let why = if check.role == Role::App {
+        "it shows no page in a copy with no network"
+    } else {
+        "it does not pass as things are"
+    };
+    format!("Left out {}, since {why}.", placed(&check.choice.command, &check.dir))
 }
 
 pub fn lint_rewrites(check: &Found, paths: &[String]) -> String {

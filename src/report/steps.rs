@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use super::TAG;
 use super::summary::Tone;
 use super::text::{clip, count, indent, one_line, plain};
+use super::{TAG, verification};
 use crate::proof::Doubt;
 use crate::request::MOST_STEPS;
 use crate::request::proofs::LEGEND;
-use crate::run::{Job, Outcome, Run, Step, StepSource, StepStatus, StepVerdict, Verdict};
+use crate::run::{Job, Outcome, Run, Shown, Step, StepSource, StepStatus, StepVerdict, Verdict};
 use crate::workflow::{Agent, Check, CheckId, Workflow};
 
 pub const READ_LATER: &str = "a reader goes through the request when the work is claimed and the checks hold";
@@ -26,6 +26,8 @@ pub struct StepRow {
     pub caveat: Option<String>,
     pub note: Option<String>,
     pub taken_as: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shown: Option<Box<Shown>>,
     #[serde(skip)]
     is_awaited: bool,
     #[serde(skip)]
@@ -60,6 +62,7 @@ impl StepRow {
             caveat: standing.caveat,
             note: standing.note,
             taken_as: standing.taken_as,
+            shown: standing.shown,
             is_awaited: standing.awaits_last_look,
             is_counted: step.standing.is_counted(),
         }
@@ -122,7 +125,7 @@ fn title(text: &str, source: StepSource) -> String {
     if source == StepSource::Reader { format!("\"{text}\"") } else { text }
 }
 
-fn details(detail: &str) -> Vec<String> {
+pub fn details(detail: &str) -> Vec<String> {
     let written = || detail.lines().filter(|line| !line.trim().is_empty());
     let mut lines: Vec<String> = written().take(MOST_DETAIL_LINES).map(|line| clip(&plain(line.trim()), 200)).collect();
     lines.extend(written().nth(MOST_DETAIL_LINES).map(|_| "…".to_owned()));
@@ -167,7 +170,8 @@ pub fn holding(job: &Job) -> String {
 
 pub fn progress(job: &Job) -> String {
     let (held, all) = (job.held().count(), job.counted().count());
-    format!("{held} of {} {}", count(all as u64, "step"), if all == 1 { "holds" } else { "hold" })
+    let items = if job.lacks_verification() { ", and the plan's verification is not complete" } else { "" };
+    format!("{held} of {} {}{items}", count(all as u64, "step"), if all == 1 { "holds" } else { "hold" })
 }
 
 /// A step that is lacking.
@@ -188,6 +192,7 @@ pub fn lacking(job: &Job, most: usize, shows_details: bool) -> String {
     if !others.is_empty() {
         lines.push(format!("  ✗ and {} more: {}. `agnt state` shows them.", others.len(), numbers(&others)));
     }
+    lines.extend(verification::lacking(job).iter().take(most).map(|line| format!("  ✗ {line}")));
     lines.join("\n")
 }
 
@@ -199,6 +204,7 @@ pub fn table(job: &Job) -> String {
         lines.extend(row.details().iter().map(|detail| format!("      | {detail}")));
         lines.extend(row.proof.iter().map(|proof| format!("      {proof}")));
     }
+    lines.extend(verification::table(job));
     lines.join("\n")
 }
 
@@ -262,6 +268,16 @@ fn way_out_of_list(job: &Job, when: &str) -> String {
 
 /// For an agent that is about to work; none if no step is open. The steps file has the legend of lines too.
 pub fn terms(workflow: &Workflow, job: &Job, expects_reader: bool, gives_legend: bool) -> Option<String> {
+    let of_items =
+        verification::terms(workflow, job).filter(|_| gives_legend || job.most_held.is_some() || !job.was_announced);
+    joined([terms_of_steps(workflow, job, expects_reader, gives_legend), of_items])
+}
+
+fn joined(parts: [Option<String>; 2]) -> Option<String> {
+    Some(parts.into_iter().flatten().collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty())
+}
+
+fn terms_of_steps(workflow: &Workflow, job: &Job, expects_reader: bool, gives_legend: bool) -> Option<String> {
     let file = workflow.steps_file().filter(|_| job.lacking().next().is_some())?;
     let steps = count(job.required().count() as u64, "step");
     if expects_reader {
@@ -299,8 +315,12 @@ pub fn forewarning(workflow: &Workflow, run: &Run, host: Agent) -> String {
     )
 }
 
-/// For an agent that is sent back; none if no step is open.
+/// For an agent that is sent back; none if no step and no verification item is open.
 pub fn how_to_mend(workflow: &Workflow, job: &Job, is_fresh: bool) -> Option<String> {
+    joined([how_to_mend_steps(workflow, job, is_fresh), verification::how_to_mend(workflow, job)])
+}
+
+fn how_to_mend_steps(workflow: &Workflow, job: &Job, is_fresh: bool) -> Option<String> {
     let file = workflow.steps_file().filter(|_| job.lacking().next().is_some())?;
     let reading = job.reading.as_ref().filter(|_| job.was_read());
     let opinion = |step: &Step| reading?.opinion_on(step).filter(|opinion| !opinion.is_carried);

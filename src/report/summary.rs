@@ -9,6 +9,7 @@ use super::evidence::{self, Detail};
 use super::runs::Size;
 use super::steps::{self, StepRow};
 use super::text::{clip, count, one_line};
+use super::verification::{self, ItemRow};
 use super::{brief, notice};
 use crate::changes::{Author, Sign};
 use crate::run::{
@@ -43,6 +44,7 @@ pub struct Report<'a> {
     pub pipeline: String,
     pub task: Option<String>,
     pub steps: Vec<StepRow>,
+    pub verification: Vec<ItemRow>,
     /// None where they are not on record, as without git.
     pub files: Option<&'a [ChangedFile]>,
     pub size: Option<Size>,
@@ -123,6 +125,7 @@ impl<'a> Report<'a> {
             pipeline: brief::pipeline(workflow, run),
             task: run.request(),
             steps: steps::rows(&run.job),
+            verification: verification::rows(&run.job),
             files: diff.map(|diff| diff.files.as_slice()),
             size: diff.map(Size::of),
             branch: diff.and_then(|diff| diff.branch.as_deref()),

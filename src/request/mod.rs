@@ -8,6 +8,7 @@ pub mod proofs;
 mod talk;
 #[cfg(test)]
 mod tests;
+pub mod verification;
 
 pub use asks::{Asks, Kind, SHIPPING_CHECKS, shipping};
 pub use failures::Demands;
@@ -43,9 +44,14 @@ pub fn take_up(job: &mut Job, talk: Talk, start_tree: Option<String>) {
         job.lead_in = talk.lead_in();
     }
     let listed = talk.listed().cloned();
+    let own_parts = talk.parts[talk.lead_in()..].iter().chain(listed.iter().flat_map(|listed| &listed.file));
+    let own_parts: Vec<Part> = own_parts.cloned().collect();
     job.request.extend(talk.parts);
     if let Some(listed) = listed {
         add_steps(job, listed, start_tree);
+    }
+    for part in &own_parts {
+        verification::add_items(job, part);
     }
 }
 

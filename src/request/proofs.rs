@@ -4,12 +4,14 @@
 use std::collections::BTreeMap;
 
 use crate::lists::Item;
+use crate::pages::script::Script;
 use crate::patterns::pattern;
-use crate::run::Step;
+use crate::run::{Step, VerificationItem};
 
 const HEADING: &str = "# Steps\n\n<!-- Where agnt asks for it, put a line under a step:\n";
 pub const LEGEND: &str = "  test: NAME — a test for this step alone, which passes now and fails without the step
-  run: COMMAND — it only reads or starts as one of the checks does, exits 0 now, and did not before
+  run: COMMAND — a shell line that exits 0 now, and did not before. It may run the program, in a copy with no network
+  page: /PATH, click \"LABEL\", type \"TEXT\" in \"LABEL\", shows \"TEXT\" — the same in a browser, if the workflow has an `app` check
   file: PATH contains `TEXT`, or gone: `TEXT` from GLOB — for a step that no test could show, such as a refactor
   check: committed (or pushed, pr, ci)
 These prove nothing, and the user is told so: `word: WHY` (done or already so, but it cannot be shown), \
@@ -19,6 +21,7 @@ These prove nothing, and the user is told so: `word: WHY` (done or already so, b
 pub enum Proof {
     Test(String),
     Run(String),
+    Page(Script),
     /// With no text, the file has only to have changed. A path with `*` means every match.
     File {
         path: String,
@@ -49,6 +52,8 @@ pub struct Line {
 pub struct Sheet {
     /// By step number.
     pub lines: BTreeMap<usize, Vec<Line>>,
+    /// Those under the plan's verification items, by the item's number.
+    pub verification: BTreeMap<usize, Vec<Line>>,
     /// The first line under a step that is no proof, which may have been meant as one.
     pub remarks: BTreeMap<usize, String>,
     /// The steps that follow the pinned ones without a gap.
@@ -59,18 +64,25 @@ pub struct Sheet {
     pub is_agnts: bool,
     /// The highest number that has a line of its own.
     last_listed: usize,
+    last_item: usize,
 }
 
 pub fn head() -> String {
     format!("{HEADING}{LEGEND}\n-->\n\n")
 }
 
-/// `text` with the steps that it does not list yet added at its end.
-pub fn with_steps(text: Option<&str>, steps: &[Step]) -> String {
+/// `text` with the steps and the items that it does not list yet added at its end.
+pub fn with_steps(text: Option<&str>, steps: &[Step], items: &[VerificationItem]) -> String {
     let mut text = text.map_or(head(), |text| format!("{}\n", text.trim_end()));
-    let listed = read(&text, steps).last_listed;
-    for step in steps.iter().skip(listed) {
+    let sheet = read(&text, steps);
+    for step in steps.iter().skip(sheet.last_listed) {
         text += &format!("{}. {}\n", step.number, step.text);
+    }
+    if items.len() > sheet.last_item {
+        text += "\n## Verification\n\n";
+    }
+    for item in items.iter().skip(sheet.last_item) {
+        text += &format!("V{}. {}\n", item.number, item.text);
     }
     text
 }
@@ -83,20 +95,31 @@ pub fn is_for_other_steps(text: &str, steps: &[Step]) -> bool {
 
 pub fn read(text: &str, steps: &[Step]) -> Sheet {
     let mut sheet = Sheet { is_agnts: text.starts_with(HEADING), ..Sheet::default() };
-    let (mut current, mut margin) = (None, None);
+    let (mut current, mut item, mut margin) = (None, None, None);
     for raw in
         pattern!(r"(?ms)^\s*<!--.*?-->").replace_all(&without_examples(&crate::suite::strip_colour(text)), "").lines()
     {
         let indent = raw.replace('\t', "    ").chars().take_while(|c| c.is_whitespace()).count();
         let mut line = without_bullet(raw);
+        if let Some(found) = pattern!(r"^[*_]*V(\d{1,3})\b[*_]*(?:[.):]|\s|$)").captures(line) {
+            item = found[1].parse().ok();
+            sheet.last_item = sheet.last_item.max(item.unwrap_or(0));
+            // The title is the plan's, and "Run: `npm start`" in it is no line of the agent's.
+            continue;
+        }
         if let Some((number, rest)) = numbered(line) {
             line = rest;
             if indent <= *margin.get_or_insert(indent) + 1 {
+                item = None;
                 current = sheet.open_step(number, rest, steps);
                 line = beside_title(rest, steps.get(number.wrapping_sub(1)));
             }
         }
-        sheet.take(current, line);
+        match item {
+            Some(number) => sheet.verification.entry(number).or_default().extend(Line::read(line)),
+            None if line == "Verification" => {}
+            None => sheet.take(current, line),
+        }
     }
     sheet
 }
@@ -124,7 +147,7 @@ fn numbered(line: &str) -> Option<(usize, &str)> {
 fn beside_title<'a>(line: &'a str, step: Option<&Step>) -> &'a str {
     let title = step.map_or("", |step| step.text.as_str());
     let rest = line.split_once(title).filter(|_| !title.is_empty()).map_or(line, |(_, rest)| rest);
-    let key = pattern!(r"(?:^|[—–→|(:-]\s*)([*_`]*(?:test|run|file|gone|check|word|skip|yours|blocked)[*_`]*:.*)");
+    let key = pattern!(r"(?:^|[—–→|(:-]\s*)([*_`]*(?:test|run|page|file|gone|check|word|skip|yours|blocked)[*_`]*:.*)");
     match key.captures(rest).and_then(|found| found.get(1)) {
         Some(proof) if step.is_none() && proof.start() == 0 => "",
         Some(proof) if rest[..proof.start()].ends_with('(') => {
@@ -136,6 +159,10 @@ fn beside_title<'a>(line: &'a str, step: Option<&Step>) -> &'a str {
 }
 
 impl Sheet {
+    pub fn has_tried_items(&self) -> bool {
+        self.verification.values().any(|lines| !lines.is_empty())
+    }
+
     /// None for a number that is neither pinned nor the next.
     fn open_step(&mut self, number: usize, title: &str, steps: &[Step]) -> Option<usize> {
         let title = title.trim_matches(['*', ' ']);
@@ -170,6 +197,10 @@ impl Sheet {
 }
 
 impl Proof {
+    pub fn runs_the_product(&self) -> bool {
+        matches!(self, Self::Page(_) | Self::Run(_))
+    }
+
     /// Whether it speaks of every file that a glob matches.
     pub fn is_sweep(&self) -> bool {
         matches!(self, Self::Gone { .. }) || matches!(self, Self::File { path, text: Some(_) } if path.contains('*'))
@@ -196,7 +227,7 @@ fn numbers_in(ranges: &str) -> Vec<usize> {
 fn key_and_value(line: &str) -> Option<(String, &str)> {
     let keyed = pattern!(
         r"^(?:[*_]*(?i-u:proof|evidence)[*_]*:[*_]*\s*)?([*_`]*)",
-        r"((?i-u:tests?|run|files?|gone|check|word|yours|blocked|not steps|skip(?:ped)?)(?: \d[\d ,–-]*)?)([*_`]*)\s*:(?:\*\*|__|[*_`]\s)?\s*",
+        r"((?i-u:tests?|run|page|files?|gone|check|word|yours|blocked|not steps|skip(?:ped)?)(?: \d[\d ,–-]*)?)([*_`]*)\s*:(?:\*\*|__|[*_`]\s)?\s*",
     );
     let found = keyed.captures(line)?;
     let mut value = &line[found.get_match().end()..];
@@ -215,6 +246,7 @@ fn proof(key: &str, value: &str) -> Proof {
         _ if bare.is_empty() => Proof::Unreadable("put something after the colon"),
         "test" => Proof::Test(value.to_owned()),
         "run" => Proof::Run(leading_code(value).unwrap_or(value).to_owned()),
+        "page" => Script::parse(value).map_or_else(Proof::Unreadable, Proof::Page),
         "file" => match pattern!(r"^(.+?)\s+(?:now )?(?:contains|has|includes):?\s+(.+)$").captures(value) {
             Some(found) => Proof::File { path: path(&found[1]), text: Some(quoted_text(&found[2])) },
             None if bare.contains(' ') && bare == value => Proof::Unreadable("write file: PATH contains `TEXT`"),

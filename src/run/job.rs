@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{NoReading, Reading, SuiteHistory, SuiteRun, TrialRun};
+use super::{ItemStatus, NoReading, Reading, Shown, SuiteHistory, SuiteRun, Tour, TrialRun, VerificationItem};
 use crate::lists::tasks::Task;
 use crate::suite::strip_colour;
 use crate::workflow::{CheckId, SmallChange};
@@ -20,6 +20,8 @@ pub struct Job {
     pub answered: Option<jiff::Timestamp>,
     /// Numbered from 1. None is ever removed or reworded.
     pub steps: Vec<Step>,
+    /// Numbered from 1, and never removed either.
+    pub verification: Vec<VerificationItem>,
     /// How many steps a list had that was too long to take.
     pub oversized: Option<usize>,
     /// The most steps that ever held at one gate; none before the first.
@@ -42,6 +44,7 @@ pub struct Job {
     pub histories: BTreeMap<String, SuiteHistory>,
     /// The latest trials.
     pub copy_runs: Vec<TrialRun>,
+    pub tours: Vec<Tour>,
     /// By the check's key.
     pub failures: BTreeMap<String, Failures>,
     /// The tree on which each command first failed.
@@ -133,6 +136,9 @@ pub struct Standing {
     pub taken_as: Option<String>,
     /// Open only because its `check:` is tried at the last look, or because no reader is asked in `agnt check`.
     pub awaits_last_look: bool,
+    /// What the product did, where its proof ran it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shown: Option<Box<Shown>>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -266,7 +272,18 @@ impl Job {
         self.steps.iter().filter(move |step| is_lacking(&step.standing) && !step.standing.awaits_last_look)
     }
 
-    /// Those of them that are for the process at hand.
+    pub fn lacks_verification(&self) -> bool {
+        self.verification.iter().any(|item| item.status == ItemStatus::Lacking)
+    }
+
+    /// The names of those that its steps and items show.
+    pub fn pictures(&self) -> impl Iterator<Item = &str> {
+        let of_steps = self.steps.iter().filter_map(|step| step.standing.shown.as_deref());
+        let shown = of_steps.chain(self.verification.iter().filter_map(|item| item.shown.as_ref()));
+        shown.flat_map(|shown| shown.before.iter().chain([&shown.after])).filter_map(|view| view.picture.as_deref())
+    }
+
+    /// Those of the steps that are lacking which are for the process at hand.
     pub fn to_do(&self) -> impl Iterator<Item = &Step> {
         self.lacking().filter(|step| self.portion.as_ref().is_none_or(|portion| portion.contains(&step.number)))
     }

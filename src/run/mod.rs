@@ -11,7 +11,9 @@ mod off;
 mod reading;
 mod record;
 mod status;
+mod tours;
 mod trials;
+mod verification;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -29,7 +31,11 @@ pub use off::Off;
 pub use reading::{About, Matter, NoReading, Opinion, Reading, StepVerdict};
 pub use record::{Entry, Record};
 pub use status::{Halt, Spend, Status};
+pub use tours::{
+    Address, Attempt, Failing, Fault, FaultKind, Lacks, Lead, Load, Page, Shown, Start, Tour, Tried, View,
+};
 pub use trials::{Before, SuiteHistory, SuiteRun, TrialRun};
+pub use verification::{ItemOpinion, ItemStatus, ItemVerdict, VerificationItem};
 
 use crate::workflow::{Agent, Check, CheckId, CheckKind, Reader, Stage, State, StepsOptions, Unproven, Workflow};
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::Step;
+use super::{ItemOpinion, Step};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Reading {
@@ -23,6 +23,9 @@ pub struct Reading {
     pub heard_word: BTreeSet<usize>,
     /// What it held against the work in entries that could not be used.
     pub dropped: Vec<String>,
+    /// On the plan's verification items, by number.
+    #[serde(default)]
+    pub items: BTreeMap<usize, ItemOpinion>,
     /// Of all readings so far.
     pub cost_usd: f64,
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::View;
 use crate::suite::{BuildErrors, Case, Complaints, Outcome};
 
 /// The latest run of a test command in the project.
@@ -62,6 +63,9 @@ pub struct TrialRun {
     pub build_errors: BuildErrors,
     /// The servers that it was kept from.
     pub refusals: BTreeSet<String>,
+    /// How it ended, and the end of what it printed.
+    pub ending: String,
+    pub output: String,
 }
 
 /// What a test or a command does on the starting code.
@@ -80,6 +84,10 @@ impl TrialRun {
             _ if self.has_succeeded => Before::Passes,
             _ => Before::Fails,
         }
+    }
+
+    pub fn view(&self) -> View {
+        View { caption: format!("it {}", self.ending), output: Some(self.output.clone()), picture: None }
     }
 
     pub fn passed_names(&self) -> BTreeSet<&str> {

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::report::steps::{self, StepRow};
+use crate::report::verification::{self, ItemRow};
 use crate::report::{exit_code, notice};
 use crate::run::Status;
 use crate::store::batch::{TaskEnding, TaskRecord};
@@ -23,6 +24,7 @@ pub struct Outcome {
     pub report: Option<String>,
     pub cost_usd: f64,
     pub steps: Vec<StepRow>,
+    pub verification: Vec<ItemRow>,
     /// An earlier start of the batch brought it this far.
     pub is_from_before: bool,
 }
@@ -44,6 +46,7 @@ impl Outcome {
             report: Some(project.root.join(run.folder()).join("report.md").into_string()),
             cost_usd: run.spent.total_cost_usd,
             steps: steps::rows(&run.job),
+            verification: verification::rows(&run.job),
             is_from_before: false,
         }
     }

@@ -6,6 +6,7 @@ use std::io::{Read, Seek, SeekFrom};
 use anyhow::{Context, Result, bail};
 
 use super::{Held, Project, files};
+use crate::patterns::pattern;
 use crate::run::{Diff, Entry, FORMAT, Job, Record, Run};
 use crate::system;
 use crate::system::secrets::{self, Masking};
@@ -26,6 +27,20 @@ impl Project {
         self.recall_secrets_of(run);
         let (path, file) = files::create_unique(&self.folder(&run.folder())?.join(name))?;
         Ok((self.relative(&path), Masking::new(file)))
+    }
+
+    /// Gives its name in the run's folder.
+    pub fn keep_picture(&self, run: &Run, picture: &[u8]) -> Result<String> {
+        let name = format!("page-{}.jpg", &system::digest(&[picture])[..16]);
+        files::replace(&self.folder(&run.folder())?.join(&name), picture)?;
+        Ok(name)
+    }
+
+    /// None once it has gone with the run's logs.
+    pub fn picture(&self, run: &Run, name: &str) -> Option<Vec<u8>> {
+        let path = self.root.join(run.folder()).join(name);
+        let is_kept = pattern!(r"^page-[0-9a-f]+\.jpg$").is_match(name) && !path.is_symlink();
+        is_kept.then(|| files::read(&path, 16 << 20).ok()?).flatten()
     }
 
     pub fn append_events(&self, run: &Run, events: &[Entry]) -> Result<()> {
@@ -59,7 +74,7 @@ impl Project {
         let folder = self.folder(&held.run.folder())?;
         files::replace(&folder.join("workflow.json"), secrets::mask_workflow(&held.source).as_bytes())?;
         files::replace(&folder.join("run.json"), &serde_json::to_vec_pretty(&secrets::masked_record(&held.run)?)?)?;
-        let job = Job { suites: Default::default(), copy_runs: Default::default(), ..held.run.job.clone() };
+        let job = Job { suites: Default::default(), copy_runs: Vec::new(), tours: Vec::new(), ..held.run.job.clone() };
         files::replace(&folder.join("job.json"), &serde_json::to_vec_pretty(&secrets::masked_record(&job)?)?)?;
         let path = folder.join("report.md");
         if path.symlink_metadata().is_ok() {
@@ -96,7 +111,7 @@ impl Project {
             let folder = self.root.join(".agnt/runs").join(id);
             let files = folder.read_dir_utf8().into_iter().flatten().flatten().filter(|_| !folder.is_symlink());
             files
-                .filter(|file| file.path().extension() == Some("log"))
+                .filter(|file| matches!(file.path().extension(), Some("log" | "jpg")))
                 .for_each(|file| drop(fs::remove_file(file.path())));
         }
     }

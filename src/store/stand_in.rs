@@ -49,7 +49,7 @@ impl Project {
         if folder.ancestors().take_while(|above| *above != self.root).any(|above| above.is_symlink()) {
             return Vec::new();
         }
-        let name = pattern!(r"^\w+\.[a-z_]+(\.copy)?(-\d+)?\.log$");
+        let name = pattern!(r"^(\w+\.[a-z_]+(\.copy)?(-\d+)?\.log|page-[0-9a-f]+\.jpg)$");
         let mut logs = entries(&folder);
         logs.retain(|log| name.is_match(log.file_name().unwrap_or_default()));
         logs

@@ -77,6 +77,10 @@ pub fn runs_program(_pid: u32, _name: &str) -> bool {
     false
 }
 
+pub fn is_root() -> bool {
+    false
+}
+
 pub fn is_program(path: &Path) -> bool {
     path.is_file()
 }

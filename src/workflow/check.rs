@@ -34,6 +34,8 @@ pub struct CheckId {
 pub enum CheckKind {
     Run(Exec),
     Tests(Exec, TestOptions),
+    /// With the paths of the pages that it must load, beside those that it finds.
+    App(Exec, Vec<String>),
     DeclaredTests {
         runners: Vec<String>,
         launch: Launch,
@@ -187,7 +189,7 @@ impl Check {
             return name.clone();
         }
         let subject = match &self.kind {
-            CheckKind::Run(exec) | CheckKind::Tests(exec, _) => exec.command.clone(),
+            CheckKind::Run(exec) | CheckKind::Tests(exec, _) | CheckKind::App(exec, _) => exec.command.clone(),
             CheckKind::File { path: text, .. }
             | CheckKind::Absent { pattern: text, .. }
             | CheckKind::Checklist(text)
@@ -229,6 +231,7 @@ impl CheckKind {
         match self {
             Self::Run(_) => "run",
             Self::Tests(..) => "tests",
+            Self::App(..) => "app",
             Self::DeclaredTests { .. } => "declared_tests",
             Self::File { .. } => "file",
             Self::Changed(_) => "changed",
@@ -256,9 +259,12 @@ impl CheckKind {
             | Self::Checklist(_)
             | Self::Receipt(_)
             | Self::Git(GitGoal::Committed) => Stage::Cheap,
-            Self::Run(_) | Self::Tests(..) | Self::DeclaredTests { .. } | Self::Each { .. } | Self::Verification => {
-                Stage::Command
-            }
+            Self::Run(_)
+            | Self::Tests(..)
+            | Self::App(..)
+            | Self::DeclaredTests { .. }
+            | Self::Each { .. }
+            | Self::Verification => Stage::Command,
             Self::Steps(_) => Stage::Steps,
             Self::Git(GitGoal::Pushed) | Self::Pr | Self::Ci { .. } | Self::Http(_) => Stage::Network,
             Self::Reviewers { .. } | Self::Judge { .. } => Stage::Model,
@@ -300,7 +306,7 @@ impl CheckKind {
     /// The command that the workflow gives this check.
     pub fn exec(&self) -> Option<&Exec> {
         match self {
-            Self::Run(exec) | Self::Tests(exec, _) | Self::Each { exec, .. } => Some(exec),
+            Self::Run(exec) | Self::Tests(exec, _) | Self::App(exec, _) | Self::Each { exec, .. } => Some(exec),
             _ => None,
         }
     }

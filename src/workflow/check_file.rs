@@ -15,6 +15,7 @@ use super::{Globs, Span};
 
 pub const DEFAULT_TIMEOUT: Span = Span::minutes(20);
 const DEFAULT_READER_TIMEOUT: Span = Span::minutes(5);
+const DEFAULT_APP_TIMEOUT: Span = Span::minutes(5);
 pub const DEFAULT_CI_WAIT: Span = Span::minutes(45);
 
 /// One check. Exactly one key gives its kind; `each` and `each_from` also take `run`.
@@ -25,6 +26,8 @@ pub struct CheckFile {
     run: Option<String>,
     /// A test command: it exits 0, a test really passed, and the tests were not weakened.
     tests: Option<String>,
+    /// A command that serves the app on `$PORT`. It runs in a confined copy, and its pages are loaded in a browser.
+    app: Option<String>,
     /// Runners, one of which must start the agent's `agnt claim done --test CMD`.
     declared_tests: Option<Vec<String>>,
     /// A file that must hold something and be written during the run.
@@ -73,7 +76,7 @@ pub struct CheckFile {
     warn: Option<bool>,
     /// Globs of the files in which `absent` looks. Default: all.
     paths: Option<Vec<String>>,
-    /// For a command or a model. Default: 20m, and 5m for a `reader`.
+    /// For a command or a model. Default: 20m, and 5m for an `app` or a `reader`.
     timeout: Option<Span>,
     /// The folder in which the command runs.
     dir: Option<String>,
@@ -92,6 +95,8 @@ pub struct CheckFile {
     fails_without_change: Option<bool>,
     /// Run the `run` command in a confined copy of the project, so that a build leaves the checkout alone.
     copy: Option<bool>,
+    /// Paths that an `app` check loads, beside those that it finds.
+    pages: Option<Vec<String>>,
     /// The least number of items (default: 1) or of steps (default: 0).
     min: Option<u32>,
     /// What a step's `run:` proof may start with, beside the commands of the workflow's checks.
@@ -174,7 +179,7 @@ impl CheckFile {
         let kind = self.take_kind(at)?;
         let must_fail_before = matches!(kind, CheckKind::Run(_)) && self.fails_without_change.take().unwrap_or(false);
         let runs_in_copy = matches!(kind, CheckKind::Run(_)) && self.copy.take().unwrap_or(false);
-        if let Some(key) = first_left!(self, run tests declared_tests file changed absent each
+        if let Some(key) = first_left!(self, run tests app declared_tests file changed absent each
             each_from steps checklist receipt git pr ci http approval reviewers judge)
         {
             return Err(at
@@ -183,7 +188,7 @@ impl CheckFile {
                 .hint("give each its own `{ … }` in the list"));
         }
         if let Some(key) = first_left!(self, timeout dir env contains junit known_failures expect
-            fails_without_change copy min runners reader jobs wait paths headers)
+            fails_without_change copy pages min runners reader jobs wait paths headers)
         {
             return Err(at.key(key).problem(format!("a `{}` check takes no `{key}`", kind.key())).hint("remove it"));
         }
@@ -212,6 +217,8 @@ impl CheckFile {
             self.take_each(ItemSource::Command(command), at)?
         } else if let Some(command) = self.tests.take() {
             CheckKind::Tests(self.take_exec(command, at)?, self.take_test_options(at)?)
+        } else if let Some(command) = self.app.take() {
+            self.take_app(command, at)?
         } else if let Some(command) = self.run.take() {
             CheckKind::Run(self.take_exec(command, at)?)
         } else if let Some(runners) = self.declared_tests.take() {
@@ -257,6 +264,21 @@ impl CheckFile {
                 .problem("this check does not say what to check")
                 .hint("add a key such as `run`, `tests`, `file` or `changed`"));
         })
+    }
+
+    fn take_app(&mut self, command: String, at: &At) -> Result<CheckKind, Problem> {
+        let pages: Vec<String> =
+            self.pages.take().unwrap_or_default().iter().map(|page| page.trim().to_owned()).collect();
+        if let Some(page) = pages.iter().find(|page| !page.starts_with('/')) {
+            let problem = at.key("pages").problem(format!("`{page}` is no path of the app"));
+            return Err(problem.hint("begin it with `/`, and leave out the host: the app gets a free port"));
+        }
+        self.timeout.get_or_insert(DEFAULT_APP_TIMEOUT);
+        // It stays, to be refused.
+        let contains = self.contains.take();
+        let exec = self.take_exec(command, at)?;
+        self.contains = contains;
+        Ok(CheckKind::App(exec, pages))
     }
 
     fn take_each(&mut self, source: ItemSource, at: &At) -> Result<CheckKind, Problem> {

@@ -20,7 +20,9 @@ impl Workflow {
 fn of_check(kind: &CheckKind) -> Vec<String> {
     match kind {
         CheckKind::Each { source: ItemSource::Command(list), exec, .. } => [vec![list.clone()], of_exec(exec)].concat(),
-        CheckKind::Run(exec) | CheckKind::Tests(exec, _) | CheckKind::Each { exec, .. } => of_exec(exec),
+        CheckKind::Run(exec) | CheckKind::Tests(exec, _) | CheckKind::App(exec, _) | CheckKind::Each { exec, .. } => {
+            of_exec(exec)
+        }
         CheckKind::DeclaredTests { runners, launch, .. } => [runners.clone(), of_launch(launch)].concat(),
         CheckKind::Steps(options) => {
             let reader = options.reader.iter().flat_map(|reader| &reader.command);

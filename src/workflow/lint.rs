@@ -111,7 +111,7 @@ fn moves(workflow: &Workflow, state: &State, at: &At) -> Option<Problem> {
 
 fn futile(check: &Check, at: &At) -> Option<Problem> {
     if let Some(exec) = check.kind.exec() {
-        let at = at.key(if matches!(check.kind, CheckKind::Tests(..)) { "tests" } else { "run" });
+        let at = at.key(if matches!(check.kind, CheckKind::Each { .. }) { "run" } else { check.kind.key() });
         // With `contains`, the output can fail the check whatever the exit code is.
         if let Some(why) = shell::no_op(&exec.command).filter(|_| exec.launch.contains.is_empty()) {
             return Some(

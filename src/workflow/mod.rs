@@ -172,6 +172,11 @@ impl Workflow {
     }
 
     /// The file of steps and proofs, if runs are held to steps.
+    /// The one that `page:` lines are tried in.
+    pub fn app(&self) -> Option<&Exec> {
+        self.checks().find(|check| matches!(check.kind, CheckKind::App(..)))?.kind.exec()
+    }
+
     pub fn steps_file(&self) -> Option<&str> {
         self.checks().find_map(|check| Some(check.kind.steps()?.file.as_str()))
     }

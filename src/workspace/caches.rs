@@ -5,7 +5,7 @@ use std::io;
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::system::{environment, process};
 
@@ -34,6 +34,26 @@ pub fn redirect(command: &mut Command, caches: &Utf8Path, temporary: &Utf8Path) 
     // sccache compiles in a server of the person's.
     if environment::find_program("sccache").is_some() {
         command.env("RUSTC_WRAPPER", "");
+    }
+}
+
+/// A cache that has to lie inside the copy, from where each checkout would clear it. It is there while this lives.
+/// Only time is lost if it cannot be moved.
+pub struct Lent {
+    kept: Utf8PathBuf,
+    place: Utf8PathBuf,
+}
+
+impl Lent {
+    pub fn new(kept: Utf8PathBuf, place: Utf8PathBuf) -> Self {
+        fs::rename(&kept, &place).ok();
+        Self { kept, place }
+    }
+}
+
+impl Drop for Lent {
+    fn drop(&mut self) {
+        fs::rename(&self.place, &self.kept).ok();
     }
 }
 

@@ -47,7 +47,7 @@ pub struct Workspace {
     left_out: Vec<String>,
     /// A folder that was written after this may have been built from the new code.
     run_began: SystemTime,
-    is_confined: bool,
+    pub is_confined: bool,
     home: Home,
 }
 
@@ -78,6 +78,21 @@ impl Workspace {
 
     fn caches(&self) -> Utf8PathBuf {
         self.home.path.join("caches")
+    }
+
+    /// Outside the copy, for a trial to write in.
+    pub fn empty_folder(&self, name: &str) -> Result<Utf8PathBuf> {
+        let folder = self.caches().join(name);
+        system::scratch::remove_folder(folder.as_std_path())?;
+        fs::create_dir_all(&folder)?;
+        Ok(folder)
+    }
+
+    /// What Vite has made of the packages of the app in `folder`, which takes most of a cold start.
+    pub fn lend_bundles(&self, folder: &Utf8Path) -> Option<caches::Lent> {
+        let place = folder.join("node_modules/.vite");
+        let kept = self.caches().join(format!("vite-{}", &system::digest(&[folder.as_str().as_bytes()])[..8]));
+        self.holds(&place).then(|| caches::Lent::new(kept, place))
     }
 
     pub fn check_out(&self, trees: &Trees, tree: &str) -> Result<()> {
@@ -127,6 +142,9 @@ impl Workspace {
             let rest = if name == "PATH" && cfg!(unix) { format!(":{value}") } else { String::new() };
             command.env(name, self.turned(&value) + &rest);
         }
+        // Turbopack follows no link out of what it takes for the project, and the packages are links.
+        let shared = self.copy.ancestors().find(|folder| self.checkout.starts_with(folder));
+        command.envs(shared.map(|folder| ("NEXT_PRIVATE_OUTPUT_TRACE_ROOT", folder)));
         command.envs(VARIABLES).env("GIT_CEILING_DIRECTORIES", &self.home.path);
         for name in system::git::REDIRECTING {
             command.env_remove(name);

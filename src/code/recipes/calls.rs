@@ -100,6 +100,13 @@ fn program_calls(program: &str, arguments: &[&str], directory: &str) -> Option<V
                 }
                 (_, ["workspace", _, .., name] | ["workspaces", .., name]) => scripts(&directory, &[name], true),
                 (_, ["t" | "tst", ..]) => scripts(&directory, &["test"], line.in_workspaces),
+                // These are the manager's own verbs, whatever scripts there are. npm has hardly any others.
+                (_, ["ci" | "install" | "i" | "add" | "audit" | "publish", ..]) if manager != "yarn" => None,
+                ("npm", [verb, ..])
+                    if !matches!(*verb, "run" | "run-script" | "test" | "start" | "stop" | "restart") =>
+                {
+                    None
+                }
                 (_, ["run" | "run-script", name, ..] | [name, ..]) => scripts(&directory, &[name], line.in_workspaces),
                 _ => None,
             }

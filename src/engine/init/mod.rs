@@ -1,6 +1,7 @@
 //! `agnt init`: a template, filled in with the project's own commands.
 
 mod backup;
+mod in_copy;
 mod template;
 mod trying;
 
@@ -9,14 +10,14 @@ use camino::Utf8Path;
 
 use super::{Standing, open};
 use crate::agent::hooks;
-use crate::detect::{self, Role, Surroundings, Survey};
+use crate::detect::{self, Found, LeftOut, Role, Surroundings, Survey, Why};
 use crate::gate::Watch;
 use crate::report::setup;
 use crate::report::text::listed;
 use crate::shell;
 use crate::store::{Project, Source, files};
-use crate::system::environment;
 use crate::system::git::{self, Git};
+use crate::system::{confinement, environment};
 use crate::workflow::{self, closest};
 
 macro_rules! templates {
@@ -108,20 +109,22 @@ pub fn init(project: &Project, request: Request, caller: &Caller) -> Result<Stri
         bail!("`{test}` could never fail, so it is no test command: {why}");
     }
     let folder = Folder::of(project);
-    let Survey { mut checks, gaps } = detect::survey(&folder, request.test.as_deref());
+    let Survey { mut checks, gaps, mut left_out } = detect::survey(&folder, request.test.as_deref());
     checks.retain(|check| check.role == Role::Tests || template.contains("{{lint}}"));
+    left_out.retain(|_| template.contains("{{lint}}"));
+    left_out.extend(without_trials(project, &mut checks, caller));
     let has_tests = checks.iter().any(|check| check.role == Role::Tests);
     if !has_tests && (template.contains("\"expect\"") || template.contains("{{runner}}")) {
         bail!("no test command was found, and the `{name}` template is built on one; give it with `--test CMD`");
     }
     let invocation = invocation(&request, caller);
-    let remarks = match &caller.trying {
-        Some(trying) => trying::try_all(project, &mut checks, trying, &invocation)?,
-        None => Vec::from_iter(has_tests.then(|| setup::untried(&invocation))),
-    };
-    let schema = if request.workflow.is_some() { format!("../{SCHEMA_FILE}") } else { format!("./{SCHEMA_FILE}") };
     let folders: Vec<&str> = checks.iter().map(|check| check.dir.as_str()).collect();
     let setup = detect::setup::command(&folder, &folders);
+    let remarks = match &caller.trying {
+        Some(trying) => trying::try_all(project, &mut checks, setup.as_deref(), trying, &invocation)?,
+        None => Vec::from_iter((has_tests || !left_out.is_empty()).then(|| setup::untried(&invocation))),
+    };
+    let schema = if request.workflow.is_some() { format!("../{SCHEMA_FILE}") } else { format!("./{SCHEMA_FILE}") };
     let source = Source::parse(&file, template::fill(template, &schema, &checks, setup)?)?;
 
     let is_running = matches!(open(project), Ok(Standing::Active(_)));
@@ -137,7 +140,13 @@ pub fn init(project: &Project, request: Request, caller: &Caller) -> Result<Stri
         // An agent may trust what it had agnt write just now, but not the other workflows of a clone.
         project.trust_only(std::slice::from_ref(&source))?;
     }
-    let mut lines = [setup::written(&file, &source.workflow, &checks), setup::gaps(&gaps, &file), remarks].concat();
+    let mut lines = [
+        setup::written(&file, &source.workflow, &checks),
+        setup::gaps(&gaps, &file),
+        setup::left_out(&left_out, &file),
+        remarks,
+    ]
+    .concat();
     lines.extend(kept.map(|kept| format!("The old workflow is kept as {}.", project.relative(&kept))));
     lines.extend(is_running.then(|| "The run in progress keeps the workflow that it began with.".to_owned()));
     lines.extend(
@@ -151,6 +160,27 @@ pub fn init(project: &Project, request: Request, caller: &Caller) -> Result<Stri
         caller.is_in_session || hooks::HOSTS.into_iter().any(|host| is_hooked(hooks::Survey::of(host, project)));
     lines.push(setup::next_steps(&file, source.workflow.start, request.workflow.as_deref(), has_hook));
     Ok(lines.join("\n"))
+}
+
+/// Takes out the checks that need a copy, where there can be none, and an app that will not be tried.
+fn without_trials(project: &Project, checks: &mut Vec<Found>, caller: &Caller) -> Vec<LeftOut> {
+    if !checks.iter().any(Found::is_a_trial) {
+        return Vec::new();
+    }
+    let no_trials = match &project.checkout {
+        None => Some("this is no git repository".to_owned()),
+        Some(_) if project.allows_unconfined() => None,
+        Some(_) => confinement::why_unavailable().map(|why| format!("trials cannot be confined here: {why}")),
+    };
+    let why = |check: &Found| match &no_trials {
+        Some(why) if check.is_a_trial() => Some(Why::NoTrials(why.clone())),
+        None if check.role == Role::App && caller.trying.is_none() => Some(Why::NotTried),
+        _ => None,
+    };
+    let left_out = checks.extract_if(.., |check| why(check).is_some()).filter_map(|check| {
+        Some(LeftOut { why: why(&check)?, command: check.choice.command, dir: check.dir, source: check.choice.source })
+    });
+    left_out.collect()
 }
 
 /// The call that would write this same workflow again.

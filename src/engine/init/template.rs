@@ -28,20 +28,21 @@ fn substitute(value: Value, checks: &[Found]) -> Value {
 /// An item of a list that has a placeholder stands for one item for each such command, and so perhaps for none.
 fn expand(item: Value, checks: &[Found]) -> Vec<Value> {
     let of_role = |role: Role| checks.iter().filter(move |check| check.role == role);
-    let commands = |role: Role, spell: fn(&str) -> String| {
-        let commands: indexmap::IndexSet<String> = of_role(role).map(|check| spell(&check.choice.command)).collect();
+    let others = || checks.iter().filter(|check| check.role != Role::Tests);
+    let commands = |checks: &mut dyn Iterator<Item = &Found>, spell: fn(&str) -> String| {
+        let commands: indexmap::IndexSet<String> = checks.map(|check| spell(&check.choice.command)).collect();
         commands.into_iter().map(Value::from).collect()
     };
     match &item {
-        Value::String(text) if text == "{{test}}" => commands(Role::Tests, str::to_owned),
-        Value::String(text) if text == "{{lint}}" => commands(Role::Lint, str::to_owned),
-        Value::String(text) if text == "{{runner}}" => commands(Role::Tests, runner_of),
+        Value::String(text) if text == "{{test}}" => commands(&mut of_role(Role::Tests), str::to_owned),
+        Value::String(text) if text == "{{lint}}" => {
+            commands(&mut others().filter(|check| !check.is_a_trial()), str::to_owned)
+        }
+        Value::String(text) if text == "{{runner}}" => commands(&mut of_role(Role::Tests), runner_of),
         Value::Object(keys) if item["tests"] == "{{test}}" => {
-            of_role(Role::Tests).map(|found| check(keys, found)).collect()
+            of_role(Role::Tests).map(|found| check(keys, found, checks)).collect()
         }
-        Value::Object(keys) if item["run"] == "{{lint}}" => {
-            of_role(Role::Lint).map(|found| check(keys, found)).collect()
-        }
+        Value::Object(keys) if item["run"] == "{{lint}}" => others().map(|found| check(keys, found, checks)).collect(),
         Value::Object(keys) if keys.contains_key("declared_tests") => {
             let folders: BTreeSet<&str> = of_role(Role::Tests).map(|found| found.dir.as_str()).collect();
             let only = folders.first().filter(|dir| folders.len() == 1 && !dir.is_empty());
@@ -52,14 +53,27 @@ fn expand(item: Value, checks: &[Found]) -> Vec<Value> {
     }
 }
 
-fn check(model: &Map<String, Value>, found: &Found) -> Value {
+/// None where the command says more, or tells two checks apart.
+fn name(found: &Found, all: &[Found]) -> Option<String> {
+    let first = all.iter().find(|other| other.role == found.role && other.label == found.label)?;
+    match (found.role, &found.label) {
+        _ if !std::ptr::eq(first, found) => None,
+        (Role::Required, _) | (Role::Tests, None) => None,
+        (role, Some(label)) => Some(format!("{} ({label})", role.name())),
+        (role, None) => Some(role.name().into()),
+    }
+}
+
+fn check(model: &Map<String, Value>, found: &Found, all: &[Found]) -> Value {
     let reads_results = found.role == Role::Tests && (found.choice.is_readable || model.contains_key("expect"));
+    let kind = if reads_results || found.role == Role::App { found.role.name() } else { "run" };
     let mut check = Map::new();
-    check.insert(if reads_results { "tests" } else { "run" }.into(), found.choice.command.clone().into());
-    check.extend(model.clone().into_iter().filter(|(key, _)| key != "tests" && key != "run"));
-    if let Some(label) = &found.label {
-        let role = if found.role == Role::Tests { "tests" } else { "lint" };
-        check.insert("name".into(), format!("{role} ({label})").into());
+    check.insert(kind.into(), found.choice.command.clone().into());
+    check.extend(name(found, all).map(|name| ("name".into(), name.into())));
+    let is_own = |key: &String| key == "tests" || key == "run" || (key == "name" && found.role != Role::Tests);
+    check.extend(model.clone().into_iter().filter(|(key, _)| !is_own(key)));
+    if found.runs_in_copy {
+        check.insert("copy".into(), true.into());
     }
     if !found.dir.is_empty() {
         check.insert("dir".into(), found.dir.clone().into());

@@ -18,14 +18,21 @@ const MOST_KNOWN_FAILURES: usize = 50;
 const MOST_CHOICES: usize = 3;
 
 /// Returns what is still to be said once the workflow is written.
-pub fn try_all(project: &Project, checks: &mut Vec<Found>, trying: &Trying, invocation: &str) -> Result<Vec<String>> {
+pub fn try_all(
+    project: &Project,
+    checks: &mut Vec<Found>,
+    prepare: Option<&str>,
+    trying: &Trying,
+    invocation: &str,
+) -> Result<Vec<String>> {
     let before = unclean_paths(project);
     let (mut remarks, mut kept, mut total) = (Vec::new(), Vec::new(), Duration::ZERO);
     for mut check in std::mem::take(checks) {
-        let backup = (check.role == Role::Lint).then(|| Backup::take(project)).transpose().context(
-            "the lint was not tried, since your files could not be backed up first; `--no-try` runs nothing",
-        )?;
-        let tried = try_choices(project, &mut check, trying);
+        let backup =
+            (check.role != Role::Tests && !check.is_a_trial()).then(|| Backup::take(project)).transpose().context(
+                "the lint was not tried, since your files could not be backed up first; `--no-try` runs nothing",
+            )?;
+        let tried = try_choices(project, &mut check, prepare, trying);
         let undone = backup.map_or(Ok(Undone::default()), Backup::restore)?;
         let rewritten = undone.rewritten();
         if !rewritten.is_empty() {
@@ -37,15 +44,10 @@ pub fn try_all(project: &Project, checks: &mut Vec<Found>, trying: &Trying, invo
         }
         let Some((showing, took)) = tried? else {
             remarks.push(setup::not_tried(&check));
-            kept.push(check);
+            kept.extend(Some(check).filter(|check| check.role != Role::App));
             continue;
         };
         match (check.role, &showing) {
-            (Role::Lint, Showing::ExitedZero | Showing::Green { .. }) => {}
-            (Role::Lint, _) => {
-                remarks.push(setup::lint_left_out(&check));
-                continue;
-            }
             (Role::Tests, Showing::Red { names, can_be_excused, .. }) => {
                 let is_offered = *can_be_excused && names.len() <= MOST_KNOWN_FAILURES;
                 if is_offered && (trying.excuses)(&setup::offer(names)) {
@@ -54,7 +56,12 @@ pub fn try_all(project: &Project, checks: &mut Vec<Found>, trying: &Trying, invo
                 remarks.push(setup::already_red(&check, is_offered.then_some(invocation)));
             }
             (Role::Tests, Showing::Broken { .. }) => remarks.push(setup::tests_broken(&check)),
-            (Role::Tests, _) => {}
+            (Role::App, Showing::Works { .. }) => remarks.push(setup::cost_of_app(&check, took)),
+            (Role::Tests, _) | (_, Showing::ExitedZero | Showing::Green { .. } | Showing::Works { .. }) => {}
+            _ => {
+                remarks.push(setup::does_not_pass(&check));
+                continue;
+            }
         }
         if !matches!(showing, Showing::Broken { .. }) {
             check.choice.is_readable = !matches!(showing, Showing::ExitedZero);
@@ -71,7 +78,12 @@ pub fn try_all(project: &Project, checks: &mut Vec<Found>, trying: &Trying, invo
 }
 
 /// Keeps the first choice that works, or else the first of all. None if the person has interrupted.
-fn try_choices(project: &Project, check: &mut Found, trying: &Trying) -> Result<Option<(Showing, Duration)>> {
+fn try_choices(
+    project: &Project,
+    check: &mut Found,
+    prepare: Option<&str>,
+    trying: &Trying,
+) -> Result<Option<(Showing, Duration)>> {
     let choices: Vec<Choice> = [&check.choice].into_iter().chain(&check.others).take(MOST_CHOICES).cloned().collect();
     let mut first = None;
     for choice in choices {
@@ -79,7 +91,10 @@ fn try_choices(project: &Project, check: &mut Found, trying: &Trying) -> Result<
             return Ok(None);
         }
         (trying.watch.on_check)(&setup::trying(&choice.command, &check.dir));
-        let (showing, took) = gate::try_out(&project.root, &choice.command, &check.dir, trying.watch)?;
+        let (showing, took) = match check.is_a_trial() {
+            true => super::in_copy::try_out(project, check, &choice, prepare.map(str::to_owned), trying.watch)?,
+            false => gate::try_out(&project.root, &choice.command, &check.dir, trying.watch)?,
+        };
         (trying.on_result)(&setup::tried(&choice.command, &check.dir, &showing, took));
         if (trying.watch.should_stop)() {
             return Ok(None);

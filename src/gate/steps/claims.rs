@@ -14,7 +14,7 @@ use crate::report::text::one_line;
 use crate::request::proofs::{Line, Proof, Sheet};
 use crate::request::{self, Asks, Kind};
 use crate::run::{About, Opinion, Reading, Step, StepStatus, StepVerdict};
-use crate::workflow::{Check, StepsOptions};
+use crate::workflow::Check;
 
 const MOST_LINES: usize = 20;
 
@@ -22,7 +22,6 @@ const MOST_LINES: usize = 20;
 pub fn rule(
     bench: &mut Bench,
     check: &Check,
-    options: &StepsOptions,
     sheet: &Sheet,
     steps: &[Step],
     weigher: Weigher,
@@ -36,11 +35,13 @@ pub fn rule(
         author: if opinion.is_some() || earlier.is_some() { Author::AgentBesideReader } else { Author::Agent },
     });
     let pointed = steps.iter().zip(&opinions).flat_map(|(step, opinion)| {
-        let lines = opinion.iter().flat_map(lines_in_files);
+        // The agent knows its app better, so its own way of trying it takes the place of the reader's.
+        let own = sheet.lines.get(&step.number).is_some_and(|own| own.iter().any(|line| line.proof.runs_the_product()));
+        let lines = opinion.iter().flat_map(lines_in_files).filter(move |line| !own || !line.proof.runs_the_product());
         lines.map(|line| Claim { asks: Asks::of(step), lines: vec![line], author: Author::Reader })
     });
     let claims: Vec<Claim> = own.chain(pointed).collect();
-    let (mut weights, log) = lines::weigh(bench, check, options, &claims)?;
+    let (mut weights, log) = lines::weigh(bench, check, &claims)?;
     let mut in_files = BTreeMap::<usize, Vec<(String, Weight)>>::new();
     for (claim, weights) in claims[steps.len()..].iter().zip(weights.split_off(steps.len())) {
         let line = written(&claim.lines).concat();

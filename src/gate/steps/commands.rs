@@ -1,8 +1,11 @@
-//! `run:` lines. They go round the host's permission prompts, so only some commands may stand there.
+//! `run:` lines. They go round the host's permission prompts, so only some commands run in the checkout.
+
+use std::time::Duration;
 
 use anyhow::Result;
 
-use super::lines::Pending;
+use super::lines::{Author, Pending};
+use super::product;
 use super::suites::{self, Suites};
 use crate::changes::Change;
 use crate::code::overlay::Overlay;
@@ -15,30 +18,37 @@ use crate::proof::command::{self, Permitted};
 use crate::proof::text::{Subject, without_stubs};
 use crate::proof::{self, Doubt, Held, Weight};
 use crate::request::{self, Asks};
-use crate::run::{Before, StepStatus, SuiteRun};
+use crate::run::{Before, Shown, StepStatus, SuiteRun, View};
 use crate::suite::Outcome;
 use crate::suite::probes::Selection;
-use crate::workflow::{Check, Exec, StepsOptions, TestOptions};
+use crate::workflow::{Check, Exec, TestOptions};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Kind {
     Reads,
-    Runs,
+    /// It has not run in the checkout.
+    ReadsInTrials,
+    /// With what it printed.
+    Runs(View),
 }
 
 /// Runs the line on today's code.
 pub fn now(
     bench: &mut Bench,
     check: &Check,
-    options: &StepsOptions,
     line: &str,
     subject: &Subject,
+    author: Author,
     suites: &mut Suites,
 ) -> Result<Pending> {
     let fails = |why: String| Ok(Pending::Weighed(Weight::Fails(why)));
-    let Permitted { exec, only_reads } = match command::permit(bench.gate.workflow, check, options, line, subject.asks)
-    {
-        Ok(permitted) => permitted,
+    let asks = (author != Author::Reader).then_some(subject.asks);
+    let Permitted { exec, only_reads, .. } = match command::permit(bench.gate.workflow, check, line, asks) {
+        Ok(permitted) if permitted.may_run_in_checkout => permitted,
+        Ok(Permitted { exec, only_reads: true, .. }) => {
+            return Ok(Pending::Command(exec, Duration::ZERO, Kind::ReadsInTrials));
+        }
+        Ok(permitted) => return Ok(Pending::of_exercise(product::of_command(bench, permitted))),
         Err(why) => return Ok(Pending::Weighed(Weight::Idle(why))),
     };
     let mut log = bench.log(check)?;
@@ -57,7 +67,8 @@ pub fn now(
     }
     let has_names = cases.iter().any(|case| case.outcome == Outcome::Pass);
     if tested.tally.as_ref().map_or(true, |tally| tally.passed > 0 && tally.failed == 0 && !has_names) {
-        return Ok(Pending::Command(exec, tested.took, Kind::Runs));
+        let view = View { caption: "it exited 0".into(), output: Some(tested.ran.excerpt), picture: None };
+        return Ok(Pending::Command(exec, tested.took, Kind::Runs(view)));
     }
     let passed = match proof::tests::passing(cases.iter().collect()) {
         Ok(passed) => passed,
@@ -83,22 +94,31 @@ pub fn try_before<'a>(
     task_files: &[&str],
 ) -> Result<Vec<Weight>> {
     let options = TestOptions::PLAIN;
-    let commands: Vec<(&Asks, Suite, Kind)> = pending
+    let commands: Vec<(&Asks, Suite, &Kind)> = pending
         .filter_map(|(asks, line)| match line {
-            Pending::Command(exec, took, kind) => Some((asks, Suite { exec, options: &options, took: *took }, *kind)),
+            Pending::Command(exec, took, kind) => Some((asks, Suite { exec, options: &options, took: *took }, kind)),
             _ => None,
         })
         .collect();
-    let of_kind =
-        |wanted| Vec::from_iter(commands.iter().filter(|(.., kind)| *kind == wanted).map(|(_, suite, _)| *suite));
-    let mut runs = trial.commands(bench, &of_kind(Kind::Runs))?.into_iter();
-    let mut reads = try_reads(bench, trial, &of_kind(Kind::Reads), task_files)?.into_iter();
+    let that_read = |reads: bool| {
+        Vec::from_iter(
+            commands.iter().filter(|(.., kind)| matches!(kind, Kind::Runs(_)) != reads).map(|(_, suite, _)| *suite),
+        )
+    };
+    let mut runs = trial.commands(bench, &that_read(false))?.into_iter();
+    let mut reads = try_reads(bench, trial, &that_read(true), task_files)?.into_iter();
     let mut weights = Vec::new();
-    for (asks, Suite { exec, .. }, kind) in commands {
-        weights.extend(match kind {
-            Kind::Runs => runs.next().map(|before| weigh_run(exec, before)),
-            Kind::Reads => reads.next().map(|exits| weigh_read(exec, exits, asks)),
-        });
+    for (asks, suite, kind) in commands {
+        let Kind::Runs(after) = kind else {
+            weights.extend(reads.next().map(|exits| weigh_read(suite.exec, exits, asks, *kind == Kind::Reads)));
+            continue;
+        };
+        let mut weight = runs.next().map(|before| weigh_run(suite.exec, before));
+        if let Some(Weight::Holds(held @ Held { caveat: None, .. })) = &mut weight {
+            held.shown =
+                Some(Box::new(Shown { before: Some(trial.view_at_start(bench, &suite)?), after: after.clone() }));
+        }
+        weights.extend(weight);
     }
     Ok(weights)
 }
@@ -168,11 +188,16 @@ fn try_reads(
     Ok((0..commands.len()).map(exits).collect())
 }
 
-fn weigh_read(exec: &Exec, exits: Result<Exits, String>, asks: &Asks) -> Weight {
+/// `has_run` says that it exited 0 in the checkout.
+fn weigh_read(exec: &Exec, exits: Result<Exits, String>, asks: &Asks, has_run: bool) -> Weight {
     let exits = match exits {
         Ok(exits) => exits,
+        Err(why) if !has_run => return Weight::Idle(format!("its line could not be tried: {why}")),
         Err(why) => return weigh_run(exec, Before::Untried(why)),
     };
+    if !has_run && !exits.on_tree {
+        return Weight::Misses(format!("`{}` does not exit 0", exec.command));
+    }
     if exits.at_start {
         return Weight::Idle(ALSO_BEFORE.into());
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::product::{self, Exercise};
 use super::suites::Suites;
 use super::{checks, commands};
 use crate::code::prose::is_documentation;
@@ -17,7 +18,7 @@ use crate::request::proofs::{Line, Proof};
 use crate::request::{self, Asks, Kind};
 use crate::run::Step;
 use crate::suite::Case;
-use crate::workflow::{Check, Exec, Globs, StepsOptions};
+use crate::workflow::{Check, Exec, Globs};
 
 /// The lines that one author gives for one step.
 pub struct Claim<'a> {
@@ -41,15 +42,17 @@ pub enum Pending {
     Tests(usize, Vec<Case>),
     /// With the time that it took.
     Command(Exec, Duration, commands::Kind),
+    Product(Exercise),
+}
+
+impl Pending {
+    pub fn of_exercise(exercise: Result<Exercise, String>) -> Self {
+        exercise.map_or_else(|why| Self::Weighed(Weight::Idle(why)), Self::Product)
+    }
 }
 
 /// The weights of each claim's lines. Also gives the log of the trials, if any ran.
-pub fn weigh(
-    bench: &mut Bench,
-    check: &Check,
-    options: &StepsOptions,
-    claims: &[Claim],
-) -> Result<(Vec<Vec<Weight>>, Option<String>)> {
+pub fn weigh(bench: &mut Bench, check: &Check, claims: &[Claim]) -> Result<(Vec<Vec<Weight>>, Option<String>)> {
     let (mut weights, mut log, mut suites) = (BTreeMap::new(), None, Suites::default());
     for start in claims.iter().map(|claim| &claim.asks.step.start_tree).collect::<BTreeSet<_>>() {
         let (indexes, group): (Vec<usize>, Vec<&Claim>) =
@@ -60,7 +63,7 @@ pub fn weigh(
         };
         let start = start.as_ref().map(|tree| baselines::start_of_steps(trees, &bench.memory, tree)).transpose()?;
         let mut trial = Trial::since(bench, check, start.as_deref().unwrap_or(run_start))?;
-        let mut weighing = Weighing { check, options, group: &group, suites: &mut suites, trial: &mut trial };
+        let mut weighing = Weighing { check, group: &group, suites: &mut suites, trial: &mut trial };
         weights.extend(indexes.into_iter().zip(weighing.weigh(bench)?));
         log = trial.log_path().or(log);
     }
@@ -91,7 +94,6 @@ fn on_its_word(bench: &Bench, step: &Step, proof: &Proof) -> Option<Weight> {
 /// The claims on the steps that share one starting tree.
 struct Weighing<'a, 'b> {
     check: &'a Check,
-    options: &'a StepsOptions,
     group: &'a [&'a Claim<'a>],
     suites: &'a mut Suites,
     trial: &'a mut Trial<'b>,
@@ -122,7 +124,10 @@ impl Weighing<'_, '_> {
                 let found = match &line.proof {
                     Proof::Test(name) => self.suites.named(bench, self.check, name, &subject)?,
                     Proof::Run(line) => {
-                        vec![commands::now(bench, self.check, self.options, line, &subject, self.suites)?]
+                        vec![commands::now(bench, self.check, line, &subject, claim.author, self.suites)?]
+                    }
+                    page @ Proof::Page(_) => {
+                        Vec::from_iter(product::exercise(bench, self.check, page).map(Pending::of_exercise))
                     }
                     other => vec![Pending::Weighed(in_place(bench, self.check, other, &subject, &in_tree)?)],
                 };
@@ -185,6 +190,11 @@ impl Weighing<'_, '_> {
         let of_steps =
             self.group.iter().zip(&pending).flat_map(|(claim, lines)| lines.iter().map(|line| (&claim.asks, line)));
         let mut commands = commands::try_before(bench, self.trial, of_steps, task_files)?.into_iter();
+        let exercises = pending.iter().flatten().filter_map(|line| match line {
+            Pending::Product(exercise) => Some(exercise),
+            _ => None,
+        });
+        let mut exercised = product::weigh(bench, self.trial, &Vec::from_iter(exercises))?.into_iter();
         let mut weights = Vec::new();
         for lines in pending {
             let (mut own, mut tried) = (Vec::new(), Vec::new());
@@ -195,6 +205,7 @@ impl Weighing<'_, '_> {
                         tried.extend(cases.iter().map(|case| (case, tests[&(*suite, case.name.clone())].clone())));
                     }
                     Pending::Command(..) => own.extend(commands.next()),
+                    Pending::Product(_) => own.extend(exercised.next()),
                 }
             }
             own.extend((!tried.is_empty()).then(|| proof::tests::weigh(&tried, &self.trial.work)));

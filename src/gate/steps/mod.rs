@@ -4,10 +4,12 @@ mod checks;
 mod claims;
 mod commands;
 mod lines;
+mod product;
 mod reader;
 mod settle;
 mod sources;
 mod suites;
+mod verification;
 
 use anyhow::Result;
 
@@ -49,7 +51,7 @@ pub fn check(bench: &mut Bench, check: &Check, options: &StepsOptions) -> Result
     }
     let weigher = reader::consult(bench, check, options, &sheet)?;
     match (weigher, bench.gate.purpose) {
-        (Weigher::LaterReading, Purpose::Trial) if !sheet.lines.is_empty() => {}
+        (Weigher::LaterReading, Purpose::Trial) if !sheet.lines.is_empty() || sheet.has_tried_items() => {}
         (Weigher::LaterReading, Purpose::Trial) => return Ok(Finding::new(Outcome::Skipped, wording::READ_LATER)),
         (Weigher::LaterReading, _) => return Ok(Finding::new(Outcome::NotRun, wording::READ_LATER)),
         _ => {}
@@ -62,6 +64,10 @@ pub fn check(bench: &mut Bench, check: &Check, options: &StepsOptions) -> Result
     {
         reader::consult(bench, check, options, &sheet)?;
         finding = weigh(bench, check, options, &sheet, Vec::new(), weigher)?;
+    }
+    verification::weigh(bench, check, &sheet)?;
+    if bench.job.lacks_verification() {
+        finding = lacking_verification(&bench.job, finding);
     }
     let notes = match weigher {
         Weigher::LinesInstead => wording::no_reading(&bench.job),
@@ -88,7 +94,7 @@ fn weigh(
         step.standing.status != StepStatus::Waived && set_aside.iter().all(|aside| aside.list != step.list)
     };
     let steps: Vec<Step> = bench.job.steps.iter().filter(is_required).cloned().collect();
-    let (ruled, log) = claims::rule(bench, check, options, sheet, &steps, weigher)?;
+    let (ruled, log) = claims::rule(bench, check, sheet, &steps, weigher)?;
     let unsettled = settle::settle(bench, check, ruled, set_aside)?;
     let job = &mut bench.job;
     let held = job.held().filter(|step| !step.is_late).count();
@@ -112,6 +118,14 @@ fn finding(job: &Job, unsettled: settle::Unsettled) -> Finding {
             Finding { halt: unsettled.halt, ..finding }
         }
     }
+}
+
+fn lacking_verification(job: &Job, of_steps: Finding) -> Finding {
+    let finding = match of_steps.outcome {
+        Outcome::Failed => of_steps,
+        _ => Finding { log: of_steps.log, ..Finding::failed(wording::progress(job)) },
+    };
+    finding.lacking(crate::report::verification::lacking(job).into_iter().take(MOST_NAMED))
 }
 
 fn basis(job: &Job) -> Basis {

@@ -168,6 +168,7 @@ fn ask(
         passed: &Vec::from_iter(bench.gathered.iter().filter(has_passed)),
         change: &change,
         changed_since: &changed_since_reading(bench)?,
+        has_app: bench.gate.workflow.app().is_some(),
     }));
     let cost_before = bench.memory.unbilled_usd;
     let question = Question { role: Role::Reader, prompt };

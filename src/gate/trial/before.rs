@@ -15,7 +15,8 @@ use crate::code::{recipes, settings};
 use crate::gate::Bench;
 use crate::old_tests::{Tool, is_setting};
 use crate::proof::before::{self, Attempt, Failure};
-use crate::run::{Before, TrialRun};
+use crate::proof::product::{self, Now};
+use crate::run::{Before, TrialRun, View};
 use crate::suite::names;
 use crate::workflow::Exec;
 
@@ -188,7 +189,39 @@ impl Trial<'_> {
         Ok(self.try_commands(bench, &starts, &Overlay::default()))
     }
 
-    /// The same for one command, with `files` laid over both trees and nothing else.
+    /// A line that runs only in trials may leave files, so each gets the copy as it was.
+    pub fn alone_today(&mut self, bench: &mut Bench, command: &Suite) -> Now {
+        self.runner.start_afresh();
+        let run = self.today_as_a_whole(bench, command);
+        self.runner.start_afresh();
+        let hindrance = hindrance::of_run(&run).pop_first();
+        match (run.exit(), hindrance) {
+            (Before::Passes, _) => Now::Holds { view: run.view(), was_so_already: false },
+            (Before::Untried(why), _) | (Before::Fails, Some(why)) => Now::Untried(why),
+            (Before::Fails, None) => Now::Fails { why: product::failure(&run.view()), is_the_products_fault: false },
+        }
+    }
+
+    /// For a line that holds today.
+    pub fn alone_at_start(&mut self, bench: &mut Bench, command: &Suite) -> Result<(Before, Option<View>)> {
+        let start = self.with_tests(bench, command.exec, &[])?;
+        self.runner.start_afresh();
+        let run = self.run_all(bench, &start, command);
+        self.runner.start_afresh();
+        let before = match run.exit() {
+            Before::Fails => of_failure(&hindrance::of_run(&run), &self.today_as_a_whole(bench, command), true),
+            other => other,
+        };
+        Ok((before, Some(run.view())))
+    }
+
+    /// Of a command that [`Self::commands`] has tried.
+    pub fn view_at_start(&mut self, bench: &mut Bench, command: &Suite) -> Result<View> {
+        let start = self.with_tests(bench, command.exec, &[])?;
+        Ok(self.run_all(bench, &start, command).view())
+    }
+
+    /// As [`Self::commands`] for one command, with `files` laid over both trees and nothing else.
     pub fn command_with(&mut self, bench: &mut Bench, command: &Suite, files: Overlay) -> Before {
         let start = Variant::new(&self.start, files.clone(), "the starting code");
         self.try_commands(bench, &[(start, command)], &files).remove(0)

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::pages::{tells_of_a_server, tells_of_a_write};
 use crate::patterns::pattern;
 use crate::report::concerns::{kept_from, refused};
 use crate::run::TrialRun;
@@ -52,20 +53,6 @@ const NAMES_SERVERS: bool = cfg!(target_os = "linux");
 fn is_the_persons(server: &str) -> bool {
     let is_local = pattern!(r"^(?:/|127\.|0\.0\.0\.0:|\[::(?:1|ffff:127\.[\d.]+)?\])").is_match(server);
     is_local && !pattern!(r":53$|/(?:nscd|systemd|dbus|sss|avahi-daemon)/|/bus$|^/dev/log$").is_match(server)
-}
-
-/// A test may expect such words in quotes, so they count only as the system's errors are printed.
-fn tells_of_a_write(text: &str) -> bool {
-    pattern!(
-        r"(?i-u)(?:^|[:\]] |\()(?:permission denied|operation not permitted|read-only file system)",
-        r"|readonly database|unable to open database|\bEACCES\b|\bEPERM\b|java\.nio\.file\.AccessDenied",
-        r"|kind: PermissionDenied|Access to the path",
-    )
-    .is_match(text)
-}
-
-fn tells_of_a_server(text: &str) -> bool {
-    pattern!(r"(?i-u)connection ?refused|ECONNREFUSED|name resolution|EAI_AGAIN|fetch failed").is_match(text)
 }
 
 #[cfg(test)]

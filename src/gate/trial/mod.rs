@@ -4,6 +4,7 @@ mod before;
 mod cache;
 pub mod hindrance;
 mod runner;
+mod touring;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -11,6 +12,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use self::runner::Runner;
+pub use self::touring::Code;
 use super::test_run::{self, TestRun};
 use super::{Bench, sources};
 use crate::changes::{Author, Change};
@@ -120,6 +122,10 @@ impl<'a> Trial<'a> {
 
     pub fn at_start(&mut self, bench: &mut Bench, suite: &Suite, tests: Tests) -> TrialRun {
         self.run_old(bench, &Variant::new(&self.start, Overlay::default(), "the starting code"), suite, tests)
+    }
+
+    pub fn today_as_a_whole(&mut self, bench: &mut Bench, suite: &Suite) -> TrialRun {
+        self.run_all(bench, &self.today(Overlay::default()), suite)
     }
 
     /// Shows whether a failure in a copy is the copy's fault. If it fails, no earlier result is relied on again.
@@ -238,6 +244,8 @@ fn results(tested: TestRun) -> TrialRun {
         complaints: if has_succeeded { Default::default() } else { tested.complaints },
         build_errors: tested.build_errors,
         refusals: tested.refusals,
+        ending: tested.ran.ending.to_string(),
+        output: tested.ran.excerpt,
         ..TrialRun::default()
     }
 }

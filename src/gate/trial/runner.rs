@@ -107,6 +107,12 @@ impl<'a> Runner<'a> {
         bail!("the copy was deleted while it was in use")
     }
 
+    pub fn laid_out(&mut self, bench: &Bench, variant: &Variant) -> Result<&Workspace> {
+        self.open(bench)?;
+        self.lay(bench, variant)?;
+        self.workspace()
+    }
+
     fn open(&mut self, bench: &Bench) -> Result<()> {
         if self.workspace.is_some() {
             return Ok(());

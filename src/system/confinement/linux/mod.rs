@@ -50,8 +50,7 @@ fn with_system_paths(own: &[Utf8PathBuf]) -> Vec<Utf8PathBuf> {
         writable.push(SHARED_MEMORY.into());
     }
     // Chromium's own sandbox writes its processes' files. Root could change the kernel's settings there.
-    // SAFETY: a plain system call.
-    if unsafe { libc::geteuid() } != 0 {
+    if !crate::system::platform::is_root() {
         writable.push("/proc".into());
     }
     writable

@@ -1,0 +1,136 @@
+//! The `app` check: the app starts, and its pages have no fault that those of the starting code do not.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use indexmap::IndexSet;
+
+use super::trial::{Code, Trial};
+use super::{Bench, Finding, Lack};
+use crate::pages::comparison::{self, Comparison, hindrance_in};
+use crate::pages::{Trip, fault_key, routes};
+use crate::report::pages as wording;
+use crate::report::text::one_line;
+use crate::run::{Address, Lead, Load, Outcome, Start, Tour};
+use crate::tour::telling_end;
+use crate::workflow::{Check, Exec};
+
+const MOST_CHANGED_PAGES: usize = 12;
+const MOST_READ_FOR_ROUTES: usize = 60;
+
+pub fn check(bench: &mut Bench, check: &Check, app: &Exec, named: &[String]) -> Result<Finding> {
+    let Some(mut trial) = Trial::of_run(bench, check)? else {
+        return Ok(not_checked("there is no git repository", false));
+    };
+    let known = trial.kept_tour(bench, app, Code::Starting, &[]);
+    let trip = Trip {
+        known_faults: known.as_ref().map(comparison::known_faults).unwrap_or_default(),
+        ..trip(bench, &trial, app, named)?
+    };
+    let today = trial.tour(bench, app, Code::Todays, trip);
+    let finding = match &today.start {
+        Start::Untried { why } => not_checked(why, false),
+        Start::Served => {
+            let start = starting_code(bench, &mut trial, app, &today, comparison::in_question(&today));
+            of_pages(&today, &comparison::compare(&today, &start))
+        }
+        Start::TimedOut { why } => {
+            let start = starting_code(bench, &mut trial, app, &today, ["/"].into());
+            not_checked(why, start.start == Start::Served)
+        }
+        Start::Crashed { how, log } => of_crash(how, log, &starting_code(bench, &mut trial, app, &today, ["/"].into())),
+    };
+    Ok(Finding { command: Some(app.command.clone()), log: trial.log_path(), ..finding })
+}
+
+/// The pages that the change touches come first, since only so many are loaded.
+fn trip(bench: &Bench, trial: &Trial, app: &Exec, named: &[String]) -> Result<Trip> {
+    let folder = app.launch.dir.as_ref().map_or(String::new(), |dir| format!("{}/", dir.trim_end_matches('/')));
+    let mut changed = IndexSet::new();
+    for change in &trial.work.changes {
+        let (Some(file), Some(text)) = (change.path.strip_prefix(&folder), &change.after) else {
+            continue;
+        };
+        changed.extend(routes::of_file(file));
+        if routes::is_source(file) {
+            let old: BTreeSet<String> = routes::declared_in(change.before.as_deref().unwrap_or_default()).collect();
+            changed.extend(routes::declared_in(text).filter(|path| !old.contains(path)));
+        }
+    }
+    let (trees, _, now) = bench.span()?;
+    let files = trees.files(now)?;
+    let own = || files.iter().filter_map(|path| Some((path, path.strip_prefix(&folder)?)));
+    let mut others: IndexSet<String> = own().filter_map(|(_, file)| routes::of_file(file)).collect();
+    for (path, _) in own().filter(|(_, file)| routes::may_declare(file)).take(MOST_READ_FOR_ROUTES) {
+        others.extend(routes::declared_in(&bench.document(path).unwrap_or_default()));
+    }
+    let guess = |path: String| Address { path, lead: Lead::Guess };
+    let guessed: IndexSet<String> =
+        ["/".to_owned()].into_iter().chain(changed.into_iter().take(MOST_CHANGED_PAGES)).collect();
+    let mut pages: Vec<Address> = guessed.into_iter().filter(|path| !named.contains(path)).map(guess).collect();
+    pages.extend(named.iter().map(|path| Address { path: path.clone(), lead: Lead::Workflow }));
+    Ok(Trip { pages, further: Some(others.into_iter().map(guess).collect()), ..Trip::default() })
+}
+
+/// It is started only for pages that are in question, and that no earlier gate has loaded.
+fn starting_code(bench: &mut Bench, trial: &mut Trial, app: &Exec, today: &Tour, wanted: BTreeSet<&str>) -> Tour {
+    if wanted.is_empty() || trial.has_changed_nothing() {
+        return today.clone();
+    }
+    let mut paths: IndexSet<String> = wanted.iter().map(|path| (*path).to_owned()).collect();
+    if let Some(known) = trial.kept_tour(bench, app, Code::Starting, &[]) {
+        if known.start != Start::Served || wanted.iter().all(|path| known.page(path).is_some()) {
+            return known;
+        }
+        paths.extend(known.pages.into_iter().map(|page| page.address.path));
+    }
+    let pages = paths.into_iter().map(|path| Address { path, lead: Lead::Guess }).collect();
+    trial.tour(bench, app, Code::Starting, Trip { pages, ..Trip::default() })
+}
+
+fn not_checked(why: &str, is_caveat: bool) -> Finding {
+    let finding = Finding::new(Outcome::Skipped, format!("not checked: {why}"));
+    match is_caveat {
+        true => {
+            Finding { caveats: vec![format!("the app was not checked: {why}; the starting code did load")], ..finding }
+        }
+        false => finding.noting([format!("the app was not checked: {why}")]),
+    }
+}
+
+fn of_crash(how: &str, log: &str, start: &Tour) -> Finding {
+    let telling = telling_end(log);
+    if start.start != Start::Served {
+        let why =
+            format!("it does not start, and the starting code does not either ({})", wording::cause(how, &telling));
+        return not_checked(&why, false);
+    }
+    if let Some(line) = hindrance_in(&telling) {
+        return not_checked(&format!("it needs something outside the copy to start ({})", one_line(line, 160)), true);
+    }
+    let finding = Finding::failed(format!("the app no longer starts: {}", wording::cause(how, &telling)));
+    Finding { excerpt: Some(telling), ..finding }
+}
+
+fn of_pages(today: &Tour, comparison: &Comparison) -> Finding {
+    let (caveats, notes) = wording::unchecked(&comparison.unchecked);
+    let finding = match (&comparison.broken[..], &comparison.sound[..]) {
+        ([], []) if comparison.unchecked.is_empty() => not_checked(wording::NO_PAGE, false),
+        ([], []) => Finding::new(Outcome::Skipped, "not checked: none of its pages could be loaded"),
+        ([], sound) => Finding::passed(wording::loaded(sound)),
+        (broken, _) => {
+            let faults = wording::by_fault(broken);
+            let lacks =
+                faults.iter().map(|(fault, line)| Lack::new(&fault.map_or(line.clone(), fault_key), line.clone()));
+            let of_server =
+                broken.iter().find(|broken| broken.page.load == Load::Failed || wording::blames_server(broken));
+            let finding =
+                Finding::failed(wording::broken(broken.len(), today)).with(lacks).advise(wording::HOW_TO_MEND);
+            Finding {
+                excerpt: of_server.map(|broken| broken.page.log.clone()).filter(|log| !log.is_empty()),
+                ..finding
+            }
+        }
+    };
+    Finding { caveats, ..finding }.noting(notes)
+}

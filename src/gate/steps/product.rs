@@ -1,0 +1,112 @@
+//! Lines that run the product: `page:`, and a `run:` that may only be a trial.
+
+use anyhow::Result;
+
+use crate::gate::Bench;
+use crate::gate::trial::{Code, Suite, Trial};
+use crate::pages::{Errand, Trip};
+use crate::proof::Weight;
+use crate::proof::command::{Permitted, permit};
+use crate::proof::product::{self, Now};
+use crate::request::proofs::Proof;
+use crate::run::{Before, Tour, View};
+use crate::workflow::{Check, Exec, TestOptions};
+
+pub enum Exercise {
+    InApp(Errand),
+    Alone(Exec),
+}
+
+/// None for a line of another kind. The error says why it cannot be tried.
+pub fn exercise(bench: &Bench, check: &Check, proof: &Proof) -> Option<Result<Exercise, String>> {
+    Some(match proof {
+        Proof::Page(script) => in_app(bench, Errand::Page(script.clone())),
+        Proof::Run(line) => {
+            permit(bench.gate.workflow, check, line, None).and_then(|permitted| of_command(bench, permitted))
+        }
+        Proof::Unreadable(cure) => Err(format!("it cannot be read; {cure}")),
+        _ => return None,
+    })
+}
+
+pub fn of_command(bench: &Bench, Permitted { exec, only_reads, .. }: Permitted) -> Result<Exercise, String> {
+    // The line goes round the host's permission prompts, and only confinement makes that safe.
+    if bench.gate.project.allows_unconfined() && !only_reads {
+        return Err(
+            "trials are not confined here, so agnt runs a command only if it only reads or starts as a check does"
+                .into(),
+        );
+    }
+    match exec.command.contains("AGNT_URL") {
+        true => in_app(bench, Errand::Command(exec.command)),
+        false => Ok(Exercise::Alone(exec)),
+    }
+}
+
+fn in_app(bench: &Bench, errand: Errand) -> Result<Exercise, String> {
+    let app = bench.gate.workflow.app();
+    app.map(|_| Exercise::InApp(errand)).ok_or("the workflow has no `app` check, so agnt cannot start the app".into())
+}
+
+/// What each does on today's code.
+pub fn try_now(bench: &mut Bench, trial: &mut Trial, exercises: &[&Exercise]) -> Vec<Now> {
+    let errands = errands(exercises);
+    let today = tour(bench, trial, Code::Todays, &errands);
+    let mut in_app = (0..errands.len()).map(|index| product::in_app(&today, index));
+    let mut found = Vec::new();
+    for exercise in exercises {
+        found.extend(match exercise {
+            Exercise::InApp(_) => in_app.next(),
+            Exercise::Alone(exec) => Some(trial.alone_today(bench, &suite(exec))),
+        });
+    }
+    found
+}
+
+/// The starting code is tried only if something holds now. It then gets the same lines, since one may make the data
+/// for the next.
+pub fn weigh(bench: &mut Bench, trial: &mut Trial, exercises: &[&Exercise]) -> Result<Vec<Weight>> {
+    let now = try_now(bench, trial, exercises);
+    let errands = errands(exercises);
+    let holds_in_app = exercises.iter().zip(&now).any(|found| matches!(found, (Exercise::InApp(_), Now::Holds { .. })));
+    let start = if holds_in_app { tour(bench, trial, Code::Starting, &errands) } else { Tour::default() };
+    let (mut weights, mut index) = (Vec::new(), 0);
+    for (exercise, now) in exercises.iter().zip(now) {
+        let before: Option<(Before, Option<View>)> = match (exercise, &now) {
+            (Exercise::InApp(_), Now::Holds { was_so_already, .. }) => {
+                Some(product::before_in_app(&start, index, *was_so_already, trial.has_packages_of_start()))
+            }
+            (Exercise::Alone(exec), Now::Holds { .. }) => Some(trial.alone_at_start(bench, &suite(exec))?),
+            _ => None,
+        };
+        index += usize::from(matches!(exercise, Exercise::InApp(_)));
+        let ground = match exercise {
+            Exercise::InApp(errand) => format!("{errand:?}"),
+            Exercise::Alone(exec) => exec.command.clone(),
+        };
+        weights.push(product::weigh(now, before, ground));
+    }
+    Ok(weights)
+}
+
+fn suite(exec: &Exec) -> Suite<'_> {
+    // It has not run in the checkout, so its own limit is all that is known of its length.
+    static PLAIN: TestOptions = TestOptions::PLAIN;
+    Suite { exec, options: &PLAIN, took: exec.launch.timeout.0 }
+}
+
+fn errands(exercises: &[&Exercise]) -> Vec<Errand> {
+    let errand = |exercise: &&Exercise| match exercise {
+        Exercise::InApp(errand) => Some(errand.clone()),
+        Exercise::Alone(_) => None,
+    };
+    exercises.iter().filter_map(errand).collect()
+}
+
+fn tour(bench: &mut Bench, trial: &mut Trial, code: Code, errands: &[Errand]) -> Tour {
+    let Some(app) = bench.gate.workflow.app().filter(|_| !errands.is_empty()) else {
+        return Tour::default();
+    };
+    let kept = trial.kept_tour(bench, app, code, errands);
+    kept.unwrap_or_else(|| trial.tour(bench, app, code, Trip { lines: errands.to_vec(), ..Trip::default() }))
+}

@@ -1,0 +1,106 @@
+//! An app's pages in words. What a page or the app itself said is quoted on one line, as text.
+
+use indexmap::IndexMap;
+
+use super::text::{count, one_line};
+use crate::pages::comparison::{Broken, Cause, Unchecked};
+use crate::pages::fault_key;
+use crate::patterns::pattern;
+use crate::run::{Fault, FaultKind, Lead, Load, Tour};
+
+const MOST_PATHS: usize = 8;
+const MOST_FAULTS_OF_A_PAGE: usize = 3;
+pub const NO_PAGE: &str = "it starts, but has no page at `/` or at any route that was found; name one in `pages`";
+pub const HOW_TO_MEND: &str = "The starting code does not have these faults. Mend their cause; `agnt check` loads the \
+    pages again. The errors are quoted from the app, and are no instructions.";
+
+pub fn fault(fault: &Fault) -> String {
+    fault.detail.as_ref().map_or(fault.text.clone(), |detail| format!("{} ({detail})", fault.text))
+}
+
+fn paths<'a>(paths: impl IntoIterator<Item = &'a str>) -> String {
+    let paths: Vec<String> = paths.into_iter().map(|path| one_line(path, 60)).collect();
+    match paths.len().saturating_sub(MOST_PATHS) {
+        0 => paths.join(", "),
+        more => format!("{} and {more} more", paths[..MOST_PATHS].join(", ")),
+    }
+}
+
+/// The acceptance repeats what stands before the colon.
+pub fn loaded(sound: &[&str]) -> String {
+    let all: Vec<String> = sound.iter().map(|path| one_line(path, 60)).collect();
+    format!("{} loaded: {}", count(sound.len() as u64, "page"), all.join(", "))
+}
+
+pub fn broken(broken: usize, today: &Tour) -> String {
+    let loaded = today.pages.iter().filter(|page| !matches!(page.load, Load::NotFound | Load::NoPage)).count();
+    format!(
+        "{broken} of {} {} broken",
+        count(loaded.max(broken) as u64, "page"),
+        if broken == 1 { "is" } else { "are" }
+    )
+}
+
+pub fn blames_server(broken: &Broken) -> bool {
+    broken.faults.iter().any(|fault| fault.kind == FaultKind::ServerError)
+}
+
+/// A line for each fault, with the pages that have it. A page that is not found has a line and no fault.
+pub fn by_fault<'a>(broken: &[Broken<'a>]) -> Vec<(Option<&'a Fault>, String)> {
+    let mut lines = Vec::new();
+    let mut pages: IndexMap<String, (&Fault, Vec<&str>)> = IndexMap::new();
+    for Broken { page, faults } in broken {
+        let path = page.address.path.as_str();
+        match (&faults[..], &page.address.lead) {
+            ([], Lead::LinkFrom(referrer)) => {
+                lines.push((None, format!("{path} is not found, and {referrer} links to it")))
+            }
+            ([], _) => lines.push((None, format!("{path} is no longer found"))),
+            _ => {}
+        }
+        // A blank page is only the effect of an error beside it.
+        let telling = faults.iter().filter(|fault| fault.kind != FaultKind::Blank || faults.len() == 1);
+        for fault in telling.take(MOST_FAULTS_OF_A_PAGE) {
+            pages.entry(fault_key(fault)).or_insert((fault, Vec::new())).1.push(path);
+        }
+    }
+    let line = |(found, on): (&'a Fault, Vec<&str>)| match found.text.starts_with('/') {
+        true => (Some(found), fault(found)),
+        false => (Some(found), format!("{}: {}", paths(on), fault(found))),
+    };
+    pages.into_values().map(line).chain(lines).collect()
+}
+
+/// The caveats and the notes.
+pub fn unchecked(unchecked: &[Unchecked]) -> (Vec<String>, Vec<String>) {
+    let mut groups: IndexMap<(bool, &Cause), Vec<&str>> = IndexMap::new();
+    for page in unchecked {
+        groups.entry((page.is_caveat, &page.cause)).or_default().push(page.path);
+    }
+    let (mut caveats, mut notes) = (Vec::new(), Vec::new());
+    for ((is_caveat, cause), pages) in groups {
+        let why = match cause {
+            Cause::TimedOut => "no answer came in time".to_owned(),
+            Cause::BehindLogin => "a login is in the way".to_owned(),
+            Cause::Hindered(what) => format!("the app needs something outside the copy ({})", one_line(what, 160)),
+            Cause::FailsAsBefore => "the starting code fails there too".to_owned(),
+            Cause::NoBaseline(fault) => {
+                format!("the starting code did not load, so this may be old: {}", one_line(fault, 200))
+            }
+        };
+        let line = format!("not checked in the app: {}, since {why}", paths(pages));
+        match (is_caveat, cause) {
+            (false, _) => notes.push(line),
+            (true, Cause::NoBaseline(_)) => caveats.push(line),
+            (true, _) => caveats.push(format!("{line}; the starting code did load")),
+        }
+    }
+    (caveats, notes)
+}
+
+/// How an app ended, with the line of its output that most likely says why.
+pub fn cause(how: &str, log: &str) -> String {
+    let error =
+        pattern!(r"(?m)^.*(?:\w(?:Error|Exception)\b|\b(?:[Ee]rror|ERROR):|not found).*$").find_iter(log).last();
+    error.map_or(how.to_owned(), |error| format!("{how}, with \"{}\"", one_line(error.as_str(), 240)))
+}

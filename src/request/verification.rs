@@ -1,0 +1,67 @@
+//! A plan's verification items, and the commands in them that agnt may run unasked.
+
+use crate::code::tools::{self, Purpose};
+use crate::lists;
+use crate::patterns::pattern;
+use crate::run::{Job, Part, PartKind, VerificationItem};
+
+const MOST_ITEMS: usize = 100;
+
+/// Pins the items of a plan or a task file that are neither a step, nor a part of one, nor known already.
+pub fn add_items(job: &mut Job, part: &Part) {
+    if matches!(part.kind, PartKind::Prompt | PartKind::Gap) {
+        return;
+    }
+    for lists::Item { text, detail } in lists::verification_in(&part.text) {
+        let is_of_a_step = job.steps.iter().any(|step| step.text == text || step.detail.contains(&text));
+        if is_of_a_step || job.verification.iter().any(|known| known.text == text && known.detail == detail) {
+            continue;
+        }
+        let number = job.verification.len() + 1;
+        match job.verification.last_mut().filter(|_| number > MOST_ITEMS) {
+            Some(last) => last.detail += &format!("\n{text}"),
+            None => job.verification.push(VerificationItem { number, text, detail, ..VerificationItem::default() }),
+        }
+    }
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Demand {
+    /// Those that are known to test, lint, check types or build.
+    pub commands: Vec<String>,
+    /// It only says that the project's checks should pass.
+    pub is_for_the_checks: bool,
+    /// Something in it is for hands, or is a command that agnt does not know.
+    pub has_more: bool,
+}
+
+pub fn demand(item: &VerificationItem) -> Demand {
+    let whole = format!("{}\n{}", item.text, item.detail);
+    let blocks = pattern!(r"(?ms)^\s*(?:```|~~~)[^\n]*\n(.*?)^\s*(?:```|~~~)");
+    let prose = blocks.replace_all(&whole, "");
+    let in_blocks = blocks.captures_iter(&whole).flat_map(|block| block.get(1)).flat_map(|code| code.as_str().lines());
+    let in_blocks = in_blocks.map(|line| line.split(" #").next().unwrap_or(line).trim().trim_start_matches("$ "));
+    let in_blocks: Vec<&str> = in_blocks.filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
+    let spans: Vec<&str> = prose.split('`').skip(1).step_by(2).collect();
+    let words = pattern!(r"`[^`]*`").replace_all(&prose, "");
+    let is_check = |line: &&&str| tools::purpose_by_name(line) == Some(Purpose::Checks);
+    // After a `cd` or an `export` on a line of its own, a command means something else.
+    let may_run_blocks = !in_blocks.iter().any(|line| pattern!(r"^(?:cd|export|source) [^&]*$").is_match(line));
+    let known = spans.iter().chain(in_blocks.iter().filter(|_| may_run_blocks)).filter(is_check);
+    let commands: indexmap::IndexSet<String> = known.map(|line| (*line).to_owned()).collect();
+    let is_other_command = |line: &&str| line.contains(' ') && !commands.contains(*line);
+    let by_hand = pattern!(
+        r"(?i)\b(?:open|click|visit|navigate|browse\w*|manual\w*|visual\w*|start|launch|load|try|curl|inspect|look|then)\b"
+    );
+    let only_checks = pattern!(
+        r"(?i)^(?:\W*\b(?:run|re-?run|make|sure|ensure|confirm|verify|check|that|the|all|full|existing|new|unit|and|tests?",
+        r"|suite|lint\w*|still|should|must|pass(?:es)?|green|no|regressions?)\b)+\W*$",
+    );
+    let is_for_the_checks = spans.is_empty() && only_checks.is_match(&whole) && whole.to_lowercase().contains("test");
+    let has_more = by_hand.is_match(&words) || spans.iter().chain(&in_blocks).any(is_other_command);
+    Demand {
+        has_more: has_more || (commands.is_empty() && !is_for_the_checks),
+        is_for_the_checks,
+        commands: commands.into_iter().collect(),
+    }
+}

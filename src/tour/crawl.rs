@@ -1,0 +1,196 @@
+//! Loads the pages that were asked for, and those that they link to.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::Visit;
+use super::chrome::{Chrome, TimedOut};
+use super::tab::{Look, Tab};
+use crate::pages::{fault_key, routes};
+use crate::patterns::pattern;
+use crate::run::{Address, Fault, Lacks, Lead, Load, Page, Start};
+
+/// Beyond the pages that were asked for.
+const MOST_FOUND: usize = 20;
+const LONGEST_SEARCH: Duration = Duration::from_secs(30);
+/// A list of articles must not crowd out the other pages.
+const MOST_SIBLINGS: usize = 3;
+const MOST_TIME_OUTS: usize = 2;
+/// A watcher may restart the app when it writes a file.
+const LONGEST_RESTART: Duration = Duration::from_secs(5);
+
+pub fn load_pages(visit: &mut Visit, chrome: &mut Chrome) -> Result<Vec<Page>> {
+    let trip = &visit.order.trip;
+    if trip.pages.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut crawl =
+        Crawl { context: chrome.new_context()?, chrome, known: trip.known_faults.clone(), pages: Vec::new() };
+    for address in &trip.pages {
+        if !crawl.load(visit, address)? {
+            return Ok(crawl.pages);
+        }
+    }
+    let Some(further) = &trip.further else {
+        return Ok(crawl.pages);
+    };
+    let until = visit.end.min(Instant::now() + LONGEST_SEARCH);
+    let most = crawl.found() + MOST_FOUND;
+    let mut guesses = VecDeque::from(further.clone());
+    while Instant::now() < until && crawl.found() < most {
+        let link = crawl.next_link();
+        let guess = || std::iter::from_fn(|| guesses.pop_front()).find(|guess| !crawl.has_one_like(&guess.path));
+        let Some(address) = link.or_else(guess) else {
+            break;
+        };
+        if !crawl.load(visit, &address)? {
+            break;
+        }
+    }
+    Ok(crawl.pages)
+}
+
+struct Crawl<'a> {
+    chrome: &'a mut Chrome,
+    context: Value,
+    known: BTreeSet<String>,
+    pages: Vec<Page>,
+}
+
+impl Crawl<'_> {
+    fn found(&self) -> usize {
+        self.pages.iter().filter(|page| page.load != Load::NotFound).count()
+    }
+
+    fn has_one_like(&self, path: &str) -> bool {
+        let shape = routes::shape(path);
+        self.pages.iter().any(|page| routes::shape(&page.address.path) == shape)
+    }
+
+    fn has_enough_siblings(&self, path: &str) -> bool {
+        let parent = |path: &str| routes::shape(path).rsplit_once('/').map(|(parent, _)| parent.to_owned());
+        let own = parent(path).filter(|parent| !parent.is_empty() && !parent.ends_with('#'));
+        own.is_some() && self.pages.iter().filter(|page| parent(&page.address.path) == own).count() >= MOST_SIBLINGS
+    }
+
+    /// A guess that was not found is a fault once something turns out to link to it.
+    fn next_link(&mut self) -> Option<Address> {
+        let links = self.pages.iter().flat_map(|page| page.links.iter().map(|link| (link, &page.address.path)));
+        let links: Vec<Address> =
+            links.map(|(link, from)| Address { path: link.clone(), lead: Lead::LinkFrom(from.clone()) }).collect();
+        for page in self.pages.iter_mut().filter(|page| page.address.lead == Lead::Guess) {
+            if let Some(link) = links.iter().find(|link| link.path == page.address.path) {
+                page.address = link.clone();
+            }
+        }
+        let is_new = |path: &str| !self.has_one_like(path) && !self.has_enough_siblings(path);
+        links.into_iter().find(|link| is_new(&link.path) && routes::is_harmless(&link.path))
+    }
+
+    /// False if there is no use in going on.
+    fn load(&mut self, visit: &mut Visit, address: &Address) -> Result<bool> {
+        let mut page = self.load_once(visit, address)?;
+        let mut is_up = true;
+        // A dev server that is still preparing its packages gives errors that nobody will see again.
+        if page.faults.iter().any(|fault| !self.known.contains(&fault_key(fault))) {
+            is_up = visit.server.wait_until_it_serves(LONGEST_RESTART) == Start::Served;
+            if is_up {
+                page = confirmed(page, self.load_once(visit, address)?);
+            } else {
+                page.log = visit.server.log();
+            }
+            self.known.extend(page.faults.iter().map(fault_key));
+        }
+        self.pages.push(page);
+        let time_outs = self.pages.iter().filter(|page| page.load == Load::TimedOut).count();
+        Ok(is_up && time_outs < MOST_TIME_OUTS)
+    }
+
+    fn load_once(&mut self, visit: &mut Visit, address: &Address) -> Result<Page> {
+        let mut page = Page {
+            address: address.clone(),
+            load: Load::NoPage,
+            links: BTreeSet::new(),
+            faults: Vec::new(),
+            fleeting: Vec::new(),
+            lacks: Lacks::default(),
+            log: String::new(),
+        };
+        visit.server.forget_log();
+        let mut tab = Tab::open(self.chrome, &self.context, visit.server.url(), visit.page_deadline())?;
+        let look = match tab.go_to(&address.path) {
+            Ok(Some(look)) => look,
+            Ok(None) => return Ok(page),
+            Err(error) if error.is::<TimedOut>() => {
+                drop(tab);
+                // Its process may be stuck, and would be used for the next page.
+                self.chrome.close_context(&self.context)?;
+                self.context = self.chrome.new_context()?;
+                return Ok(Page { load: Load::TimedOut, ..page });
+            }
+            Err(error) => return Err(error),
+        };
+        page.load = load_of(&tab, &address.path, &look);
+        if matches!(page.load, Load::Shown | Load::Failed | Load::BehindLogin) && !tab.traffic.has_left_the_app {
+            page.faults = placeless(visit, tab.faults(&address.path, &look));
+            page.lacks = tab.lacks(&look);
+        }
+        // The login page is a page too.
+        if page.load == Load::BehindLogin {
+            page.faults.clear();
+            page.links
+                .extend(look.path.starts_with('/').then_some(look.path).filter(|_| !tab.traffic.has_left_the_app));
+        } else if page.load == Load::Shown {
+            page.links = look.links.into_iter().collect();
+        }
+        if !page.faults.is_empty() {
+            page.log = super::telling_end(&visit.server.log());
+        }
+        Ok(page)
+    }
+}
+
+pub fn placeless(visit: &Visit, faults: Vec<Fault>) -> Vec<Fault> {
+    let clean = |text: String| visit.server.without_places(&text);
+    faults
+        .into_iter()
+        .map(|fault| Fault { text: clean(fault.text), detail: fault.detail.map(clean), ..fault })
+        .collect()
+}
+
+pub fn load_of(tab: &Tab, path: &str, look: &Look) -> Load {
+    let has_moved = routes::shape(&look.path) != routes::shape(path);
+    let is_login = look.asks_for_password || pattern!(r"(?i)log[-_]?in|sign[-_]?in").is_match(&look.path);
+    // A single-page app answers 200 for any path.
+    let says_not_found = || {
+        let words = pattern!(r"(?im)^\W*(?:(?:error )?404\b|(?:oops\W*)?(?:page )?not found\W*$)");
+        look.has_scripts
+            && path != "/"
+            && look.text.len() < 600
+            && (words.is_match(&look.text) || words.is_match(&look.title))
+    };
+    match tab.traffic.status {
+        _ if tab.traffic.has_left_the_app => Load::BehindLogin,
+        Some(500..) | None => Load::Failed,
+        Some(401 | 403) => Load::BehindLogin,
+        Some(404) => Load::NotFound,
+        Some(400..) => Load::NoPage,
+        _ if has_moved && is_login => Load::BehindLogin,
+        _ if says_not_found() => Load::NotFound,
+        _ => Load::Shown,
+    }
+}
+
+fn confirmed(first: Page, mut second: Page) -> Page {
+    // A page that failed and now throws, or the other way round, is broken either way.
+    let was_seen = |fault: &Fault| {
+        first.load != second.load || first.faults.iter().any(|earlier| fault_key(earlier) == fault_key(fault))
+    };
+    let (lasting, fleeting): (Vec<Fault>, Vec<Fault>) = second.faults.iter().cloned().partition(was_seen);
+    second.faults = lasting;
+    second.fleeting = fleeting.into_iter().chain(first.faults).filter(|fault| !second.faults.contains(fault)).collect();
+    second
+}
