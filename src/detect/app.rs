@@ -19,7 +19,12 @@ pub fn commands(finder: &Finder, package: &Package) -> Vec<String> {
 
 fn of_scripts(finder: &Finder, package: &Package) -> Vec<String> {
     let manager = usual::manager(finder.project, package);
-    let dependencies = &package.data(finder.project, "package.json")["dependencies"];
+    let manifest = package.data(finder.project, "package.json");
+    let dependencies = &manifest["dependencies"];
+    // There Vite only serves the scripts of another server's pages.
+    if pattern!(r"laravel-vite-plugin|vite-plugin-r(?:uby|ails)").is_match(&manifest.to_string()) {
+        return Vec::new();
+    }
     let has_server =
         ["express", "fastify", "koa", "hono", "@nestjs/core"].iter().any(|name| dependencies[name].is_string());
     let takes_port = pattern!(
@@ -72,7 +77,8 @@ fn of_python(finder: &Finder, package: &Package) -> Vec<String> {
     let lines = entries.into_iter().take(MOST_FILES_READ).filter_map(|path| {
         server_line(path[package.dir.len()..].trim_start_matches('/'), &finder.project.read(path)?, finder, package)
     });
-    lines.take(2).filter_map(|line| spelled(&line).into_iter().next()).collect()
+    let can_start = |command: &String| finder.reach(command, &package.dir).choice(None).missing_program.is_none();
+    lines.take(2).filter_map(|line| spelled(&line).into_iter().find(can_start)).collect()
 }
 
 fn server_line(file: &str, text: &str, finder: &Finder, package: &Package) -> Option<String> {

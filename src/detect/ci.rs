@@ -17,6 +17,13 @@ pub struct Line {
     pub labels: String,
     /// Its whole job, as JSON.
     pub job: std::rc::Rc<str>,
+    matrix: std::rc::Rc<Value>,
+}
+
+impl Line {
+    pub fn moved(&self, dir: &str, text: String) -> Self {
+        Self { dir: dir.to_owned(), text, ..self.clone() }
+    }
 }
 
 /// Actions that are a linter's line by another name.
@@ -29,7 +36,7 @@ const ACTIONS: [(&str, &str); 4] = [
 
 pub fn lines(project: &dyn Surroundings) -> Vec<Line> {
     let is_ci = pattern!(
-        r"^(\.(github|forgejo|gitea)/workflows/[^/]+|\.gitlab-ci|\.gitlab/ci/.+|\.circleci/config|\.travis",
+        r"^(\.(github|forgejo|gitea)/(workflows/[^/]+|actions/.+/action)|\.gitlab-ci|\.gitlab/ci/.+|\.circleci/config|\.travis",
         r"|azure-pipelines|bitbucket-pipelines|\.woodpecker(/[^/]+)?|\.drone)\.ya?ml$",
     );
     let mut lines = Vec::new();
@@ -59,6 +66,7 @@ fn walk(node: &Value, outer: &Line, lines: &mut Vec<Line>) {
     }
     if keys.contains_key("steps") || keys.contains_key("script") {
         place.job = node.to_string().into();
+        place.matrix = node["strategy"]["matrix"].clone().into();
     }
     place.labels.extend(["name", "if"].iter().filter_map(|key| Some(format!(" {}", keys.get(*key)?.as_str()?))));
     for (key, value) in keys {
@@ -66,7 +74,8 @@ fn walk(node: &Value, outer: &Line, lines: &mut Vec<Line>) {
             value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str);
         match key.as_str() {
             "run" | "script" | "command" | "commands" if !value.is_object() => {
-                split(&texts.collect::<Vec<_>>().join("\n"), &place, lines);
+                let script = texts.collect::<Vec<_>>().join("\n");
+                with_each_task(&script, &place.matrix).iter().for_each(|script| split(script, &place, lines));
             }
             "uses" => {
                 let action =
@@ -85,10 +94,20 @@ fn walk(node: &Value, outer: &Line, lines: &mut Vec<Line>) {
     }
 }
 
+/// A matrix may say which script is run. Its other values are versions and systems, of which one will do.
+fn with_each_task(script: &str, matrix: &Value) -> Vec<String> {
+    let call = pattern!(r"(?m)^(?:(?:npm|pnpm|yarn|bun|make|just|task)(?: run)? )?(\$\{\{ *matrix\.([\w-]+) *\}\})$");
+    let tasks = call.captures(script).and_then(|found| {
+        let tasks = matrix[&found[2]].as_array()?.iter().filter_map(Value::as_str);
+        Some(tasks.map(|task| script.replace(&found[1], task)).collect())
+    });
+    tasks.unwrap_or_else(|| vec![script.to_owned()])
+}
+
 fn split(script: &str, place: &Line, lines: &mut Vec<Line>) {
     let script = pattern!(r"(?s)\$\{\{.*?\}\}|<<\s*(?:parameters|pipeline)\..*?>>").replace_all(script, "$$CI");
     let mut dir = join("", &place.dir);
-    for text in script.replace("\\\n", " ").lines().flat_map(|line| line.split("&&")).map(str::trim) {
+    for text in script.replace("\\\n", " ").lines().flat_map(commands_of).map(str::trim) {
         match (text.strip_prefix("cd "), &dir) {
             (Some(target), Some(current)) => dir = join(current, target.trim().trim_matches(['"', '\''])),
             (None, Some(dir)) if !text.is_empty() && !text.starts_with('#') => {
@@ -97,4 +116,10 @@ fn split(script: &str, place: &Line, lines: &mut Vec<Line>) {
             _ => {}
         }
     }
+}
+
+/// A chain inside quotes is one command, for another shell.
+fn commands_of(line: &str) -> Vec<&str> {
+    let commands: Vec<&str> = line.split("&&").collect();
+    if commands.iter().all(|command| command.matches('"').count() % 2 == 0) { commands } else { vec![line] }
 }

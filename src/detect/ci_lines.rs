@@ -80,13 +80,14 @@ pub fn in_its_package(line: Line, project: &dyn Surroundings, all: &[Package]) -
                 || package.data(project, "package.json")["name"] == found[2])
     };
     match all.iter().find(is_meant) {
-        Some(package) => Line { dir: package.dir.clone(), text: format!("{}{}", &found[1], &found[3]), ..line.clone() },
+        Some(package) => line.moved(&package.dir, format!("{}{}", &found[1], &found[3])),
         None => line,
     }
 }
 
 pub fn needs_a_special_setup(line: &Line) -> bool {
     pattern!(r#"toolchain(@|":")nightly|setup-android|android-emulator"#).is_match(&line.job)
+        || line.text.contains(" +nightly")
         || pattern!(r"==\s*'nightly'").is_match(&line.labels)
 }
 

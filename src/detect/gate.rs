@@ -168,7 +168,9 @@ impl<'a> Gate<'a> {
                 commands.insert(0, call);
             }
             let reach = self.finder.reach(&line, &dir);
-            let is_new = |tool: &&Tool| self.checks.iter().all(|check| !self.reach(check).tools().contains(tool));
+            let left_out = self.left_out.iter().map(|line| self.finder.reach(&line.command, &line.dir));
+            let known: Vec<Reach> = self.checks.iter().map(|check| self.reach(check)).chain(left_out).collect();
+            let is_new = |tool: &&Tool| known.iter().all(|reach| !reach.tools().contains(tool));
             if let Some(role) = reach.static_role().filter(|_| reach.tools().iter().any(is_new)) {
                 self.add(&Candidate { commands, dir: &dir, source: Some(pre_commit::FILE) }, role);
             }
@@ -191,7 +193,10 @@ impl<'a> Gate<'a> {
             }
             let fits = |command: &String| {
                 let reach = self.finder.reach(command, &package.dir);
-                !reach.runs_any_tests() && reach.stays_local() && !self.has_line(command, &package.dir)
+                !reach.runs_any_tests()
+                    && reach.stays_local()
+                    && !reach.only_formats()
+                    && !self.has_line(command, &package.dir)
             };
             let commands: Vec<String> = commands.into_iter().filter(fits).collect();
             if !commands.is_empty() {
@@ -291,8 +296,9 @@ impl<'a> Gate<'a> {
         let cleaned = ci_lines::cleaned(&line.text);
         let command = cleaned.clone().unwrap_or(line.text.clone());
         let reach = self.finder.reach(&command, &line.dir);
-        let is_in_gate =
-            self.spellings(&command, &line.dir, &line.job).iter().any(|command| self.has_line(command, &line.dir));
+        let is_named = |known: &LeftOut| known.dir == line.dir && known.command.ends_with(&command);
+        let is_in_gate = self.left_out.iter().any(is_named)
+            || self.spellings(&command, &line.dir, &line.job).iter().any(|command| self.has_line(command, &line.dir));
         let has_tools = reach.tools().iter().all(|tool| self.has_tool(&line.dir, |known| known == *tool));
         let why = match () {
             () if is_in_gate || command.contains(" --no-run") || command.contains("--version") => return,

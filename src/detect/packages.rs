@@ -64,6 +64,9 @@ fn is_product(manifest: &str, ecosystem: Ecosystem, project: &dyn Surroundings) 
     let may_be_the_suite = ecosystem == Ecosystem::Dotnet
         || ecosystem == Ecosystem::Go && go::is_in_workspace(project, parent(manifest)) == Some(true);
     let is_of_tests = |name: &str| !may_be_the_suite && matches!(name, "test" | "tests" | "spec");
+    if manifest.ends_with("/manage.py") && !project.read(manifest).is_some_and(|text| text.contains("django")) {
+        return false;
+    }
     let shell = pattern!(r"^(.*?)\b(?:android|ios|macos|linux|windows)/").captures(manifest);
     let is_flutters = shell.is_some_and(|shell| project.read(&format!("{}pubspec.yaml", &shell[1])).is_some());
     !is_borrowed(manifest)

@@ -45,7 +45,7 @@ static TOOLS: [Tool; 27] = {
         tool(Format, JavaScript, r"prettier|biome format|oxfmt|deno fmt|dprint"),
         tool(Format, Python, r"ruff format|black"),
         tool(Format, Python, r"isort"),
-        tool(Format, Rust, r"cargo (?:\+\S+ )?fmt"),
+        tool(Format, Rust, r"cargo (?:\+\S+ )?fmt|rustfmt"),
         tool(Format, Php, r"pint|php-cs-fixer"),
         tool(Format, Elixir, r"mix format"),
         tool(Format, Dart, r"dart format"),

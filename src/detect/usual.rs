@@ -54,7 +54,11 @@ pub fn lints(finder: &Finder, package: &Package) -> Vec<String> {
         Ecosystem::Dart => vec![format!("{} analyze", dart(project, package))],
         _ => Vec::new(),
     };
-    [own, tasks(project, package, &["lint"])].concat()
+    // A project's own task may run more tools than one.
+    match package.ecosystem {
+        Ecosystem::JavaScript => [own, tasks(project, package, &["lint"])].concat(),
+        _ => [tasks(project, package, &["lint"]), own].concat(),
+    }
 }
 
 pub fn types(finder: &Finder, package: &Package) -> Vec<String> {
@@ -109,10 +113,14 @@ fn dart(project: &dyn Surroundings, package: &Package) -> &'static str {
 
 /// The calls of those `names` that some task runner of the package defines.
 fn tasks(project: &dyn Surroundings, package: &Package, names: &[&str]) -> Vec<String> {
-    let runners = ["make", "just", "task", "mise run", "composer", "pdm run", "hatch run", "poe"];
+    let runners =
+        ["make", "just", "task", "mise run", "composer", "pdm run", "hatch run", "poe", "uv run poe", "poetry run poe"];
     let calls = names.iter().flat_map(|name| runners.map(|runner| format!("{runner} {name}")));
     let read = |path: &str| package.read(project, path);
-    calls.filter(|call| recipes::is_defined(call, &read)).collect()
+    let has_manager = |call: &String| {
+        call.split_once(" run poe").is_none_or(|(manager, _)| read(&format!("{manager}.lock")).is_some())
+    };
+    calls.filter(|call| recipes::is_defined(call, &read) && has_manager(call)).collect()
 }
 
 fn cargo_scope(project: &dyn Surroundings, package: &Package) -> &'static str {

@@ -43,14 +43,16 @@ pub enum Cause {
 
 /// The pages that have to be loaded on the starting code before `today` can be judged.
 pub fn in_question(today: &Tour) -> BTreeSet<&str> {
-    let mut paths = BTreeSet::new();
-    for page in today.pages.iter().filter(|page| is_in_question(page)) {
-        paths.insert(page.address.path.as_str());
-        if let (Load::NotFound | Load::Failed, Lead::LinkFrom(referrer)) = (page.load, &page.address.lead) {
-            paths.insert(referrer);
-        }
-    }
-    paths
+    today.pages.iter().filter(|page| is_in_question(page)).flat_map(needed_for).collect()
+}
+
+/// Its own path, and that of the page whose link to it may be the fault.
+pub fn needed_for(page: &Page) -> impl Iterator<Item = &str> {
+    let referrer = match (page.load, &page.address.lead) {
+        (Load::NotFound | Load::Failed, Lead::LinkFrom(referrer)) => Some(referrer.as_str()),
+        _ => None,
+    };
+    referrer.into_iter().chain([page.address.path.as_str()])
 }
 
 fn is_in_question(page: &Page) -> bool {

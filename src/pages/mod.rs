@@ -1,5 +1,6 @@
 //! An app's pages: which to load, what a `page:` line says, and what a difference between two trees amounts to.
 
+pub mod choice;
 pub mod comparison;
 pub mod routes;
 pub mod script;
@@ -17,8 +18,8 @@ use crate::run::{Address, Fault, FaultKind};
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trip {
     pub pages: Vec<Address>,
-    /// Loaded after the pages that links lead to. None if no link is to be followed.
-    pub further: Option<Vec<Address>>,
+    /// For further pages, by links and by routes.
+    pub search: Option<choice::Search>,
     /// The keys of the faults that need no second look.
     pub known_faults: BTreeSet<String>,
     pub lines: Vec<Errand>,

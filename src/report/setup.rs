@@ -105,12 +105,11 @@ pub fn left_out(lines: &[LeftOut], file: &str) -> Vec<String> {
     heading.into_iter().chain(lines.iter().map(entry)).collect()
 }
 
-pub fn cost_of_app(check: &Found, took: Duration) -> String {
+pub fn cost_of_app(took: Duration) -> String {
     format!(
-        "The app check took {}, and a stop after a change to the code waits for it. It runs {} in a copy,\n\
-         with no network, and loads its pages in a headless browser. Your own server and data are not touched.",
-        rounded(took),
-        placed(&check.choice.command, &check.dir)
+        "The app check took {}, and a stop after a change to the code waits for it. It starts the app in a copy with\n\
+         no network, and loads its pages in a headless browser. Your own server and data are not touched.",
+        rounded(took)
     )
 }
 

@@ -1,6 +1,6 @@
 //! Loads the pages that were asked for, and those that they link to.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -9,15 +9,10 @@ use serde_json::Value;
 use super::Visit;
 use super::chrome::{Chrome, TimedOut};
 use super::tab::{Look, Tab};
-use crate::pages::{fault_key, routes};
+use crate::pages::{choice, fault_key, routes};
 use crate::patterns::pattern;
-use crate::run::{Address, Fault, Lacks, Lead, Load, Page, Start};
+use crate::run::{Address, Fault, Lacks, Load, Page, Start};
 
-/// Beyond the pages that were asked for.
-const MOST_FOUND: usize = 20;
-const LONGEST_SEARCH: Duration = Duration::from_secs(30);
-/// A list of articles must not crowd out the other pages.
-const MOST_SIBLINGS: usize = 3;
 const MOST_TIME_OUTS: usize = 2;
 /// A watcher may restart the app when it writes a file.
 const LONGEST_RESTART: Duration = Duration::from_secs(5);
@@ -29,27 +24,19 @@ pub fn load_pages(visit: &mut Visit, chrome: &mut Chrome) -> Result<Vec<Page>> {
     }
     let mut crawl =
         Crawl { context: chrome.new_context()?, chrome, known: trip.known_faults.clone(), pages: Vec::new() };
-    for address in &trip.pages {
-        if !crawl.load(visit, address)? {
-            return Ok(crawl.pages);
-        }
-    }
-    let Some(further) = &trip.further else {
-        return Ok(crawl.pages);
-    };
-    let until = visit.end.min(Instant::now() + LONGEST_SEARCH);
-    let most = crawl.found() + MOST_FOUND;
-    let mut guesses = VecDeque::from(further.clone());
-    while Instant::now() < until && crawl.found() < most {
-        let link = crawl.next_link();
-        let guess = || std::iter::from_fn(|| guesses.pop_front()).find(|guess| !crawl.has_one_like(&guess.path));
-        let Some(address) = link.or_else(guess) else {
+    let mut asked_for = trip.pages.iter().cloned();
+    let mut search_began = None;
+    while Instant::now() < visit.end || asked_for.len() > 0 {
+        let found =
+            || trip.search.as_ref()?.next(&crawl.pages, search_began.get_or_insert_with(Instant::now).elapsed());
+        let Some(address) = asked_for.next().or_else(found) else {
             break;
         };
         if !crawl.load(visit, &address)? {
             break;
         }
     }
+    choice::credit_links(&mut crawl.pages);
     Ok(crawl.pages)
 }
 
@@ -61,35 +48,6 @@ struct Crawl<'a> {
 }
 
 impl Crawl<'_> {
-    fn found(&self) -> usize {
-        self.pages.iter().filter(|page| page.load != Load::NotFound).count()
-    }
-
-    fn has_one_like(&self, path: &str) -> bool {
-        let shape = routes::shape(path);
-        self.pages.iter().any(|page| routes::shape(&page.address.path) == shape)
-    }
-
-    fn has_enough_siblings(&self, path: &str) -> bool {
-        let parent = |path: &str| routes::shape(path).rsplit_once('/').map(|(parent, _)| parent.to_owned());
-        let own = parent(path).filter(|parent| !parent.is_empty() && !parent.ends_with('#'));
-        own.is_some() && self.pages.iter().filter(|page| parent(&page.address.path) == own).count() >= MOST_SIBLINGS
-    }
-
-    /// A guess that was not found is a fault once something turns out to link to it.
-    fn next_link(&mut self) -> Option<Address> {
-        let links = self.pages.iter().flat_map(|page| page.links.iter().map(|link| (link, &page.address.path)));
-        let links: Vec<Address> =
-            links.map(|(link, from)| Address { path: link.clone(), lead: Lead::LinkFrom(from.clone()) }).collect();
-        for page in self.pages.iter_mut().filter(|page| page.address.lead == Lead::Guess) {
-            if let Some(link) = links.iter().find(|link| link.path == page.address.path) {
-                page.address = link.clone();
-            }
-        }
-        let is_new = |path: &str| !self.has_one_like(path) && !self.has_enough_siblings(path);
-        links.into_iter().find(|link| is_new(&link.path) && routes::is_harmless(&link.path))
-    }
-
     /// False if there is no use in going on.
     fn load(&mut self, visit: &mut Visit, address: &Address) -> Result<bool> {
         let mut page = self.load_once(visit, address)?;

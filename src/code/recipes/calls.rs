@@ -59,6 +59,8 @@ fn simple_commands(line: &str) -> Vec<Vec<&str>> {
     );
     let takes_value = |word: &str| matches!(word, "--group" | "--only-group" | "--extra" | "--with" | "--python");
     let mut commands = vec![Vec::new()];
+    let line = line.trim_start();
+    let line = pattern!(r"^dotenvx? .*? -- ").find(line).map_or(line, |wrapper| &line[wrapper.end()..]);
     let mut tokens = token.find_iter(line).map(|word| word.as_str().trim_matches(['"', '\'']));
     while let Some(word) = tokens.next() {
         match commands.last_mut() {

@@ -56,7 +56,7 @@ pub fn try_all(
                 remarks.push(setup::already_red(&check, is_offered.then_some(invocation)));
             }
             (Role::Tests, Showing::Broken { .. }) => remarks.push(setup::tests_broken(&check)),
-            (Role::App, Showing::Works { .. }) => remarks.push(setup::cost_of_app(&check, took)),
+            (Role::App, Showing::Works { .. }) => remarks.push(setup::cost_of_app(took)),
             (Role::Tests, _) | (_, Showing::ExitedZero | Showing::Green { .. } | Showing::Works { .. }) => {}
             _ => {
                 remarks.push(setup::does_not_pass(&check));
@@ -113,5 +113,7 @@ fn unclean_paths(project: &Project) -> BTreeSet<String> {
     let arguments =
         ["ls-files", "-z", "--modified", "--others", "--directory", "--no-empty-directory", "--exclude-standard"];
     let listing = Git::at(&project.root).bytes(&arguments).unwrap_or_default();
-    git::entries(&listing).map(|path| String::from_utf8_lossy(path).into_owned()).collect()
+    let paths = git::entries(&listing).map(|path| String::from_utf8_lossy(path).into_owned());
+    // A trial keeps its log there.
+    paths.filter(|path| path != ".agnt/").collect()
 }

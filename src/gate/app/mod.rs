@@ -1,5 +1,7 @@
 //! The `app` check: the app starts, and its pages have no fault that those of the starting code do not.
 
+mod trip;
+
 use std::collections::BTreeSet;
 
 use anyhow::Result;
@@ -8,15 +10,12 @@ use indexmap::IndexSet;
 use super::trial::{Code, Trial};
 use super::{Bench, Finding, Lack};
 use crate::pages::comparison::{self, Comparison, hindrance_in};
-use crate::pages::{Trip, fault_key, routes};
+use crate::pages::{Trip, fault_key};
 use crate::report::pages as wording;
 use crate::report::text::one_line;
 use crate::run::{Address, Lead, Load, Outcome, Start, Tour};
 use crate::tour::telling_end;
 use crate::workflow::{Check, Exec};
-
-const MOST_CHANGED_PAGES: usize = 12;
-const MOST_READ_FOR_ROUTES: usize = 60;
 
 pub fn check(bench: &mut Bench, check: &Check, app: &Exec, named: &[String]) -> Result<Finding> {
     let Some(mut trial) = Trial::of_run(bench, check)? else {
@@ -25,14 +24,17 @@ pub fn check(bench: &mut Bench, check: &Check, app: &Exec, named: &[String]) -> 
     let known = trial.kept_tour(bench, app, Code::Starting, &[]);
     let trip = Trip {
         known_faults: known.as_ref().map(comparison::known_faults).unwrap_or_default(),
-        ..trip(bench, &trial, app, named)?
+        ..trip::plan(bench, check, &trial, app, named)?
     };
     let today = trial.tour(bench, app, Code::Todays, trip);
     let finding = match &today.start {
         Start::Untried { why } => not_checked(why, false),
         Start::Served => {
             let start = starting_code(bench, &mut trial, app, &today, comparison::in_question(&today));
-            of_pages(&today, &comparison::compare(&today, &start))
+            let comparison = comparison::compare(&today, &start);
+            let broken = comparison.broken.iter().flat_map(|broken| comparison::needed_for(broken.page));
+            bench.job.broken_pages.entry(check.id.key()).or_default().extend(broken.map(str::to_owned));
+            of_pages(&today, &comparison)
         }
         Start::TimedOut { why } => {
             let start = starting_code(bench, &mut trial, app, &today, ["/"].into());
@@ -41,35 +43,6 @@ pub fn check(bench: &mut Bench, check: &Check, app: &Exec, named: &[String]) -> 
         Start::Crashed { how, log } => of_crash(how, log, &starting_code(bench, &mut trial, app, &today, ["/"].into())),
     };
     Ok(Finding { command: Some(app.command.clone()), log: trial.log_path(), ..finding })
-}
-
-/// The pages that the change touches come first, since only so many are loaded.
-fn trip(bench: &Bench, trial: &Trial, app: &Exec, named: &[String]) -> Result<Trip> {
-    let folder = app.launch.dir.as_ref().map_or(String::new(), |dir| format!("{}/", dir.trim_end_matches('/')));
-    let mut changed = IndexSet::new();
-    for change in &trial.work.changes {
-        let (Some(file), Some(text)) = (change.path.strip_prefix(&folder), &change.after) else {
-            continue;
-        };
-        changed.extend(routes::of_file(file));
-        if routes::is_source(file) {
-            let old: BTreeSet<String> = routes::declared_in(change.before.as_deref().unwrap_or_default()).collect();
-            changed.extend(routes::declared_in(text).filter(|path| !old.contains(path)));
-        }
-    }
-    let (trees, _, now) = bench.span()?;
-    let files = trees.files(now)?;
-    let own = || files.iter().filter_map(|path| Some((path, path.strip_prefix(&folder)?)));
-    let mut others: IndexSet<String> = own().filter_map(|(_, file)| routes::of_file(file)).collect();
-    for (path, _) in own().filter(|(_, file)| routes::may_declare(file)).take(MOST_READ_FOR_ROUTES) {
-        others.extend(routes::declared_in(&bench.document(path).unwrap_or_default()));
-    }
-    let guess = |path: String| Address { path, lead: Lead::Guess };
-    let guessed: IndexSet<String> =
-        ["/".to_owned()].into_iter().chain(changed.into_iter().take(MOST_CHANGED_PAGES)).collect();
-    let mut pages: Vec<Address> = guessed.into_iter().filter(|path| !named.contains(path)).map(guess).collect();
-    pages.extend(named.iter().map(|path| Address { path: path.clone(), lead: Lead::Workflow }));
-    Ok(Trip { pages, further: Some(others.into_iter().map(guess).collect()), ..Trip::default() })
 }
 
 /// It is started only for pages that are in question, and that no earlier gate has loaded.
