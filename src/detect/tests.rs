@@ -28,12 +28,11 @@ fn found_without(lacks: &[&str], texts: &[(&str, &str)]) -> Vec<String> {
     let found = survey(&Files { paths: texts.iter().map(|file| file.0.into()).collect(), texts, lacks }, None);
     let checks = found.checks.iter().map(|check| {
         let kind = match (check.role, check.choice.is_readable) {
-            (Role::Lint, _) => "lint",
-            (Role::Tests, true) => "tests",
             (Role::Tests, false) => "run",
+            (role, _) => role.name(),
         };
         let dir = if check.dir.is_empty() { String::new() } else { format!(" in {}", check.dir) };
-        format!("{kind}: {}{dir}", check.choice.command)
+        format!("{kind}: {}{dir}{}", check.choice.command, if check.runs_in_copy { " (copy)" } else { "" })
     });
     checks.chain(found.gaps.iter().map(|gap| format!("{:?}: {}", gap.cause, gap.label))).collect()
 }
@@ -56,7 +55,7 @@ fn each_ecosystem_has_its_usual_command() {
     check(&[package, ("pnpm-lock.yaml", "")], &["tests: pnpm test", "lint: pnpm run lint"]);
     check(&[package, ("yarn.lock", "")], &["tests: yarn test", "lint: yarn run lint"]);
     check(&[package, ("bun.lock", "")], &["tests: bun run test", "lint: bun run lint"]);
-    check(&[("package.json", r#"{"scripts": {"test": "karma start", "lint": "eslint --fix ."}}"#)], &["run: npm test"]);
+    check(&[("package.json", r#"{"scripts": {"test": "karma start", "lint": "eslint --fix ."}}"#)], &["run: npm test", "lint: npm run lint (copy)"]);
     check(&[("package.json", r#"{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}"#)], &[]);
     check(&[PYTEST], &["tests: pytest"]);
     check(&[("manage.py", ""), ("shop/tests.py", "class A(TestCase): ...")], &["tests: python3 manage.py test"]);
@@ -127,9 +126,13 @@ fn pytest_starts_in_the_projects_environment() {
     assert_eq!(found_without(&["pytest"], &[PYTEST]), ["tests: python3 -m pytest"]);
 }
 
-fn with_ci(steps: &[&str], files: &[(&str, &str)]) -> Vec<String> {
+fn ci_file(steps: &[&str]) -> String {
     let steps: Vec<_> = steps.iter().map(|line| serde_json::json!({ "run": line })).collect();
-    let ci = format!("on: [push]\njobs:\n  test:\n    steps: {}", serde_json::Value::from(steps));
+    format!("on: [push]\njobs:\n  test:\n    steps: {}", serde_json::Value::from(steps))
+}
+
+fn with_ci(steps: &[&str], files: &[(&str, &str)]) -> Vec<String> {
+    let ci = ci_file(steps);
     found_without(&[], &[files, &[(".github/workflows/ci.yml", ci.as_str())]].concat())
 }
 
@@ -173,9 +176,8 @@ fn each_language_and_package_gets_a_check() {
         ("cli/package.json", "{}"), ("cli/a.test.js", ""),
         ("worker/pyproject.toml", ""),
     ], &[
-        "tests: go test -v ./... in api", "lint: go vet ./... in api",
-        "tests: npm test in ui",
-        "tests: npm test in web",
+        "tests: go test -v ./... in api", "tests: npm test in ui", "tests: npm test in web",
+        "lint: go vet ./... in api",
         "OnlyInBrowser: admin", "NoCommand: cli", "NoTests: worker",
     ]);
     check(&[("Cargo.toml", "[workspace]"), ("a/Cargo.toml", ""), ("a/src/lib.rs", "#[test]")],
@@ -236,4 +238,115 @@ fn a_command_that_would_not_run_the_suite_is_not_written() {
         &["tests: cmake -S . -B build && cmake --build build && ctest --test-dir build --output-on-failure"]);
     check(&library("project(t)\nenable_testing()"),
         &["tests: cmake -S test -B build && cmake --build build && ctest --test-dir build --output-on-failure"]);
+}
+
+fn package(scripts: serde_json::Value) -> String {
+    serde_json::json!({ "scripts": scripts }).to_string()
+}
+
+/// Each line that is left out, with why.
+fn left_out(steps: &[&str], files: &[(&str, &str)]) -> Vec<String> {
+    let ci = ci_file(steps);
+    let texts = &[files, &[(".github/workflows/ci.yml", ci.as_str())]].concat();
+    let found =
+        survey(&Files { paths: texts.iter().map(|file| file.0.into()).collect(), texts, lacks: &["mypy"] }, None);
+    found.left_out.iter().map(|line| format!("{}: {:?}", line.command, line.why)).collect()
+}
+
+#[test]
+#[rustfmt::skip]
+fn types_are_checked_with_or_without_ci() {
+    for name in ["typecheck", "test:typecheck", "check-types"] {
+        let manifest = package(serde_json::json!({ "test": "jest", name: "tsc --noEmit", "build": "vite build" }));
+        let expected = ["tests: npm test".to_owned(), format!("types: npm run {name}")];
+        assert_eq!(found_without(&[], &[("package.json", &manifest)]), expected);
+        assert_eq!(with_ci(&["npm test", &format!("npm run {name}"), "npm run build"], &[("package.json", &manifest)]), expected);
+    }
+    let only_a_build = package(serde_json::json!({ "test": "jest", "build": "tsc -b && vite build" }));
+    check(&[("package.json", &only_a_build)], &["tests: npm test", "build: npm run build (copy)"]);
+    let emits = package(serde_json::json!({ "test": "jest", "typecheck": "tsc" }));
+    check(&[("package.json", &emits)], &["tests: npm test", "types: npm run typecheck (copy)"]);
+    check(&[("pyproject.toml", "dev = ['ruff', 'mypy']\n[tool.ruff]\n[tool.mypy]\nstrict = true"), PYTEST],
+        &["tests: pytest", "types: mypy .", "lint: ruff check ."]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn the_checks_behind_pre_commit_only_look() {
+    let hooks = "repos:\n- repo: a\n  hooks:\n  - {id: ruff, args: [--fix]}\n  - id: ruff-format\n  - id: mypy\n  - id: end-of-file-fixer\n";
+    let files = [("pyproject.toml", "dev = ['ruff']"), (".pre-commit-config.yaml", hooks), PYTEST];
+    assert_eq!(with_ci(&["pre-commit run --all-files", "pytest"], &files),
+        ["tests: pytest", "types: pre-commit run mypy --all-files", "lint: ruff check .", "format: ruff format --check ."]);
+}
+
+#[test]
+fn npm_ci_installs_whatever_scripts_there_are() {
+    let manifest = package(serde_json::json!({ "ci": "eslint . && jest", "test": "jest" }));
+    assert_eq!(with_ci(&["npm ci", "npm test"], &[("package.json", &manifest)]), ["tests: npm test"]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_front_end_without_tests_gets_its_types_build_and_app() {
+    let manifest = package(serde_json::json!({ "dev": "vite", "typecheck": "tsc --noEmit", "build": "vite build" }));
+    check(&[("package.json", &manifest)],
+        &["types: npm run typecheck", "build: npm run build (copy)", "app: npm run dev -- --port $PORT"]);
+    let next = package(serde_json::json!({ "dev": "next dev -p 3000", "build": "next build" }));
+    check(&[("package.json", &next), ("pnpm-lock.yaml", ""), ("tsconfig.json", ""), ("app/layout.tsx", "'next/font/google'")],
+        &["types: npx tsc --noEmit", "app: pnpm run dev --port $PORT"]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn each_kind_of_server_gets_its_port() {
+    let app = |files: &[(&str, &str)]| found_without(&[], files).into_iter().find(|line| line.starts_with("app:")).unwrap_or_default();
+    let express = r#"{"dependencies": {"express": "5"}, "scripts": {"dev": "nodemon a.js", "start": "node a.js"}}"#;
+    assert_eq!(app(&[("package.json", express)]), "app: npm run start");
+    assert_eq!(app(&[("manage.py", "import django")]), "app: python3 manage.py migrate --noinput && python3 manage.py runserver --noreload $PORT");
+    assert_eq!(app(&[("requirements.txt", ""), ("app.py", "app = Flask(__name__)")]), "app: python3 -m flask --app app run --port $PORT");
+    assert_eq!(app(&[("pyproject.toml", ""), ("uv.lock", ""), ("src/shop/main.py", "api = FastAPI()")]),
+        "app: uv run python -m uvicorn shop.main:api --app-dir src --port $PORT");
+    assert_eq!(app(&[("package.json", r#"{"scripts": {"dev": "tsup --watch", "start": "node cli.js"}}"#)]), "");
+}
+
+#[test]
+#[rustfmt::skip]
+fn what_the_instructions_require_before_finishing_is_in_the_gate() {
+    let manifest = package(serde_json::json!({
+        "test": "jest", "i18n": "node a.js", "check:links": "node b.js", "dev": "node c.js", "seed": "node d.js", "fmt": "prettier -w ."
+    }));
+    let with = |text: &str| found_without(&[], &[("package.json", &manifest), ("AGENTS.md", text)])[1..].join("; ");
+    assert_eq!(with("Before you finish, run `npm test` and `npm run check:links`."), "required: npm run check:links");
+    assert_eq!(with("## Before committing\n\n```sh\nnpm run i18n # always\nnpm run fmt\nnpm run dev\n```\n## Data\n`npm run seed`"),
+        "required: npm run i18n (copy)");
+    assert_eq!(with("Always run:\n- `npm run i18n`\n- `npm run seed` if the data changed\n\nSee `npm run check:links`."),
+        "required: npm run i18n (copy)");
+    assert_eq!(with("## Commands\n- `npm run seed`\n\nNever run `npm run i18n` before committing."), "");
+}
+
+#[test]
+#[rustfmt::skip]
+fn dart_and_flutter_are_known() {
+    check(&[("pubspec.yaml", "name: a"), ("test/a_test.dart", "")], &["run: dart test", "lint: dart analyze"]);
+    check(&[("pubspec.yaml", "dependencies:\n  flutter: {sdk: flutter}"), ("test/a_test.dart", ""), ("android/app/build.gradle", "")],
+        &["run: flutter test", "lint: flutter analyze"]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_line_for_one_member_or_from_a_matrix_is_followed() {
+    let web = r#"{"name": "@a/web", "scripts": {"test": "jest", "lint": "eslint ."}}"#;
+    let files = [("package.json", "{}"), ("pnpm-workspace.yaml", ""), ("web/package.json", web), ("web/a.test.js", "")];
+    assert_eq!(with_ci(&["pnpm --filter @a/web test", "pnpm -F ./web lint"], &files), ["tests: pnpm test in web", "lint: pnpm lint in web"]);
+    let manifest = package(serde_json::json!({ "test": "jest", "style": "prettier --check ." }));
+    let ci = "on: push\njobs:\n  a:\n    strategy: {matrix: {task: [test, style]}}\n    steps:\n    - run: npm run ${{ matrix.task }}";
+    check(&[("package.json", &manifest), (".github/workflows/a.yml", ci)], &["tests: npm run test", "format: npm run style"]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn each_check_of_ci_that_is_left_out_is_named() {
+    let manifest = package(serde_json::json!({ "test": "jest", "e2e": "playwright test", "fmt": "prettier --write ." }));
+    assert_eq!(left_out(&["npm test", "npm run e2e", "npm run fmt", "mypy .", "npx eslint $(git diff --name-only)"], &[("package.json", &manifest)]),
+        ["mypy .: NotInstalled(\"mypy\")", "npm run e2e: DrivesABrowser", "npm run fmt: Rewrites", "npx eslint $(git diff --name-only): OnlyInCi"]);
 }

@@ -65,7 +65,11 @@ fn entry(outline: &Outline, index: usize) -> (Option<Item>, usize) {
             let lines = raw(index, end);
             let first =
                 lines.iter().map(|line| line.trim()).find(|line| !line.is_empty() && !line.starts_with(['`', '~']));
-            let title = |first: &str| first.strip_prefix("# ").map_or(format!("`{first}`"), str::to_owned);
+            let title = |first: &str| {
+                first
+                    .strip_prefix("# ")
+                    .map_or(format!("`{}`", first.split(" #").next().unwrap_or(first)), str::to_owned)
+            };
             (first.map(|first| Item { text: title(first), detail: lines.join("\n") }), end)
         }
         _ => (None, index + 1),

@@ -72,8 +72,10 @@ fn links(loaded: &[Page]) -> impl Iterator<Item = Address> {
 /// A guess that was not found is a fault once something turns out to link to it.
 pub fn credit_links(loaded: &mut [Page]) {
     let links: Vec<Address> = links(loaded).collect();
-    for page in loaded.iter_mut().filter(|page| page.address.lead == Lead::Guess) {
-        if let Some(link) = links.iter().find(|link| link.path == page.address.path) {
+    for page in loaded.iter_mut().filter(|page| page.address.lead == Lead::Guess && page.address.path != "/") {
+        if let Some(link) =
+            links.iter().find(|link| link.path == page.address.path && link.lead != Lead::LinkFrom(link.path.clone()))
+        {
             page.address = link.clone();
         }
     }

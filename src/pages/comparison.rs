@@ -42,17 +42,21 @@ pub enum Cause {
 }
 
 /// The pages that have to be loaded on the starting code before `today` can be judged.
-pub fn in_question(today: &Tour) -> BTreeSet<&str> {
-    today.pages.iter().filter(|page| is_in_question(page)).flat_map(needed_for).collect()
+pub fn in_question(today: &Tour) -> Vec<&str> {
+    ways_to(today, today.pages.iter().filter(|page| is_in_question(page)))
 }
 
-/// Its own path, and that of the page whose link to it may be the fault.
-pub fn needed_for(page: &Page) -> impl Iterator<Item = &str> {
-    let referrer = match (page.load, &page.address.lead) {
-        (Load::NotFound | Load::Failed, Lead::LinkFrom(referrer)) => Some(referrer.as_str()),
-        _ => None,
+/// Their paths, and those of the pages whose links led to them, in the tour's order. A link may be the fault, and a
+/// page on the way may begin a session.
+pub fn ways_to<'a>(tour: &'a Tour, pages: impl Iterator<Item = &'a Page>) -> Vec<&'a str> {
+    let referrer = |page: &&Page| match &page.address.lead {
+        Lead::LinkFrom(path) => tour.page(path),
+        Lead::Workflow | Lead::Guess => None,
     };
-    referrer.into_iter().chain([page.address.path.as_str()])
+    // Two pages may link to each other.
+    let ways = pages.flat_map(|page| std::iter::successors(Some(page), referrer).take(tour.pages.len()));
+    let wanted: BTreeSet<&str> = ways.map(|page| page.address.path.as_str()).collect();
+    tour.pages.iter().map(|page| page.address.path.as_str()).filter(|path| wanted.contains(path)).collect()
 }
 
 fn is_in_question(page: &Page) -> bool {
@@ -139,6 +143,9 @@ fn excuse(page: &Page, faults: &[&Fault], start: &Tour) -> Option<Cause> {
         return Some(Cause::NoBaseline(faults[0].text.clone()));
     }
     let has_server_error = faults.iter().any(|fault| fault.kind == FaultKind::ServerError);
+    if !has_server_error && before.is_some_and(|before| before.load == Load::BehindLogin) {
+        return Some(Cause::NoBaseline(faults[0].text.clone()));
+    }
     if let Some(line) = hindrance_in(&page.log).filter(|_| has_server_error) {
         return Some(Cause::Hindered(line.to_owned()));
     }

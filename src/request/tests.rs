@@ -219,7 +219,7 @@ fn a_skip_may_cover_a_range() {
 #[test]
 fn a_title_that_reads_like_a_proof_is_none() {
     let steps = [step("test: cover the parser")];
-    assert_eq!(proofs::read(&proofs::with_steps(None, &steps), &steps).lines, [].into());
+    assert_eq!(proofs::read(&proofs::with_steps(None, &steps, &[]), &steps).lines, [].into());
 }
 
 #[test]
@@ -233,7 +233,7 @@ fn the_agents_own_steps_follow_the_pinned_ones() {
 #[test]
 fn later_steps_are_added_below_the_agents_lines() {
     let steps = job_of(&[prompt(LIST)]).steps;
-    assert_eq!(proofs::with_steps(Some("1. Add mul\n   test: a"), &steps), "1. Add mul\n   test: a\n2. Add div\n");
+    assert_eq!(proofs::with_steps(Some("1. Add mul\n   test: a"), &steps, &[]), "1. Add mul\n   test: a\n2. Add div\n");
 }
 
 proptest! {

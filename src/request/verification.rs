@@ -65,3 +65,62 @@ pub fn demand(item: &VerificationItem) -> Demand {
         commands: commands.into_iter().collect(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn items(plan: &str) -> Vec<VerificationItem> {
+        let mut job = Job::default();
+        add_items(&mut job, &Part::new(PartKind::Plan, plan));
+        job.verification
+    }
+
+    #[test]
+    fn nothing_in_a_verification_section_is_lost() {
+        let plan = "# Plan\n\n## Steps\n1. Add it\n\n## Verification\n\nAll tests still pass.\n\n### By hand\nIn a browser:\n\
+            1. Open /a\n   - it says hi\n2. [ ] Click Save\n\nThen run:\n```sh\nnpm run build\n```\n\n```\n# Smoke\n./cli -h\n```\n\n\
+            | Do | Expect |\n|---|---|\n| Reload | It stays |\n\n## Risks\n- None\n";
+        let texts: Vec<String> = items(plan).into_iter().map(|item| item.text).collect();
+        assert_eq!(
+            texts,
+            ["All tests still pass.", "Open /a", "Click Save", "Then run:", "Smoke", "Reload — It stays"]
+        );
+        for heading in ["## Testing", "**Manual testing**", "### 5. Verification", "## Test plan", "How to verify:"] {
+            assert_eq!(
+                items(&format!("# Plan\n\n## Steps\n1. a\n2. b\n\n{heading}\n- Open /a\n")).len(),
+                1,
+                "{heading}"
+            );
+        }
+    }
+
+    #[test]
+    fn only_a_known_check_is_run_unasked() {
+        let demand = |text: &str| demand(&items(&format!("## Verification\n{text}"))[0]);
+        let cases: [(&str, &[&str], bool); 10] = [
+            ("- `npm run build` succeeds", &["npm run build"], false),
+            (
+                "- Run `cd web && npx tsc --noEmit` and `pytest -k cart`",
+                &["cd web && npx tsc --noEmit", "pytest -k cart"],
+                false,
+            ),
+            ("```sh\ngo test ./... # all\ngo vet ./...\n```", &["go test ./...", "go vet ./..."], false),
+            ("- `npm test`, then `npm run dev` and open /cart", &["npm test"], true),
+            ("- `npm run build && npm start`", &[], true),
+            ("- `npm run test:watch` or `python manage.py runserver`", &[], true),
+            ("- `./scripts/reset.sh --all` and `npm run lint -- --fix`", &[], true),
+            ("- `test_cart` covers `check`", &[], true),
+            ("```\ncd api\npytest\n```", &[], true),
+            ("- Existing tests still pass", &[], false),
+        ];
+        for (text, commands, has_more) in cases {
+            let found = demand(text);
+            assert_eq!(
+                (Vec::from_iter(found.commands.iter().map(String::as_str)), found.has_more),
+                (commands.into(), has_more),
+                "{text}"
+            );
+        }
+    }
+}

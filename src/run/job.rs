@@ -46,7 +46,7 @@ pub struct Job {
     pub copy_runs: Vec<TrialRun>,
     pub tours: Vec<Tour>,
     /// The paths that each `app` check has found broken at some gate, by the check's key.
-    pub broken_pages: BTreeMap<String, BTreeSet<String>>,
+    pub broken_pages: BTreeMap<String, indexmap::IndexSet<String>>,
     /// By the check's key.
     pub failures: BTreeMap<String, Failures>,
     /// The tree on which each command first failed.

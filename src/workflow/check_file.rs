@@ -190,7 +190,10 @@ impl CheckFile {
         if let Some(key) = first_left!(self, timeout dir env contains junit known_failures expect
             fails_without_change copy pages min runners reader jobs wait paths headers)
         {
-            return Err(at.key(key).problem(format!("a `{}` check takes no `{key}`", kind.key())).hint("remove it"));
+            return Err(at
+                .key(key)
+                .problem(format!("{} `{}` check takes no `{key}`", article(kind.key()), kind.key()))
+                .hint("remove it"));
         }
         let only_warns = self.warn.unwrap_or(false);
         if only_warns && matches!(kind, CheckKind::Steps(_) | CheckKind::Approval(_) | CheckKind::Receipt(_)) {
@@ -385,6 +388,10 @@ impl CheckFile {
             expect: self.expect.take().unwrap_or(Expect::Pass),
         })
     }
+}
+
+fn article(word: &str) -> &'static str {
+    if word.starts_with(['a', 'e']) { "an" } else { "a" }
 }
 
 fn filled(list: Vec<String>, at: &At, key: &str) -> Result<Vec<String>, Problem> {

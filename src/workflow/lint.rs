@@ -114,6 +114,10 @@ fn futile(check: &Check, at: &At) -> Option<Problem> {
         let at = at.key(if matches!(check.kind, CheckKind::Each { .. }) { "run" } else { check.kind.key() });
         // With `contains`, the output can fail the check whatever the exit code is.
         if let Some(why) = shell::no_op(&exec.command).filter(|_| exec.launch.contains.is_empty()) {
+            if matches!(check.kind, CheckKind::App(..)) {
+                let problem = at.problem(format!("this would serve no page: {why}"));
+                return Some(problem.hint("give a command that serves on `$PORT` until it is stopped"));
+            }
             return Some(
                 at.problem(format!("this check could never fail: {why}"))
                     .hint("give a command that exits non-zero while the work is not done"),

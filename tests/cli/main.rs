@@ -33,6 +33,7 @@ mod overrides;
 mod person;
 mod plans;
 mod probes;
+mod product;
 mod proofs;
 mod pushes;
 mod read_back;

@@ -2,8 +2,6 @@
 
 mod trip;
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 use indexmap::IndexSet;
 
@@ -32,8 +30,8 @@ pub fn check(bench: &mut Bench, check: &Check, app: &Exec, named: &[String]) -> 
         Start::Served => {
             let start = starting_code(bench, &mut trial, app, &today, comparison::in_question(&today));
             let comparison = comparison::compare(&today, &start);
-            let broken = comparison.broken.iter().flat_map(|broken| comparison::needed_for(broken.page));
-            bench.job.broken_pages.entry(check.id.key()).or_default().extend(broken.map(str::to_owned));
+            let broken = comparison::ways_to(&today, comparison.broken.iter().map(|broken| broken.page));
+            bench.job.broken_pages.entry(check.id.key()).or_default().extend(broken.into_iter().map(str::to_owned));
             of_pages(&today, &comparison)
         }
         Start::TimedOut { why } => {
@@ -46,7 +44,7 @@ pub fn check(bench: &mut Bench, check: &Check, app: &Exec, named: &[String]) -> 
 }
 
 /// It is started only for pages that are in question, and that no earlier gate has loaded.
-fn starting_code(bench: &mut Bench, trial: &mut Trial, app: &Exec, today: &Tour, wanted: BTreeSet<&str>) -> Tour {
+fn starting_code(bench: &mut Bench, trial: &mut Trial, app: &Exec, today: &Tour, wanted: Vec<&str>) -> Tour {
     if wanted.is_empty() || trial.has_changed_nothing() {
         return today.clone();
     }

@@ -202,9 +202,16 @@ impl Trial<'_> {
         }
     }
 
-    /// For a line that holds today.
+    /// For a line that holds today. It gets the new files that it names, or a missing one would pass for a failure,
+    /// but not today's tests, or any line that ran the suite would prove any step.
     pub fn alone_at_start(&mut self, bench: &mut Bench, command: &Suite) -> Result<(Before, Option<View>)> {
-        let start = self.with_tests(bench, command.exec, &[])?;
+        let words: Vec<&str> =
+            command.exec.command.split(|c: char| c.is_whitespace() || "\"'<>;|&()=".contains(c)).collect();
+        let is_named = |change: &&Change| words.iter().any(|word| word.trim_start_matches("./") == change.path);
+        let named: Vec<Change> =
+            self.changes.iter().filter(|change| change.before.is_none()).filter(is_named).cloned().collect();
+        let start =
+            Variant::new(&bench.span()?.0.edited(&self.start, &named)?, Overlay::default(), "the starting code");
         self.runner.start_afresh();
         let run = self.run_all(bench, &start, command);
         self.runner.start_afresh();
