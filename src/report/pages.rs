@@ -98,9 +98,15 @@ pub fn unchecked(unchecked: &[Unchecked]) -> (Vec<String>, Vec<String>) {
     (caveats, notes)
 }
 
-/// How an app ended, with the line of its output that most likely says why.
+/// The line of an app's output that most likely says what went wrong.
+pub fn error_in(log: &str) -> Option<String> {
+    let lines = pattern!(
+        r"(?m)^.*(?:(?:Error|Exception|DoesNotExist|NoReverseMatch)(?: \[\w+\])?:|\berror:|\bERROR\b|not found).*$"
+    );
+    let line = lines.find_iter(log).map(|line| line.as_str()).filter(|line| !line.contains("Server Error:")).last()?;
+    Some(one_line(line.trim_start_matches([' ', '⨯']), 240))
+}
+
 pub fn cause(how: &str, log: &str) -> String {
-    let error =
-        pattern!(r"(?m)^.*(?:\w(?:Error|Exception)\b|\b(?:[Ee]rror|ERROR):|not found).*$").find_iter(log).last();
-    error.map_or(how.to_owned(), |error| format!("{how}, with \"{}\"", one_line(error.as_str(), 240)))
+    error_in(log).map_or(how.to_owned(), |error| format!("{how}, with \"{error}\""))
 }

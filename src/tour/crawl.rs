@@ -11,7 +11,8 @@ use super::chrome::{Chrome, TimedOut};
 use super::tab::{Look, Tab};
 use crate::pages::{choice, fault_key, routes};
 use crate::patterns::pattern;
-use crate::run::{Address, Fault, Lacks, Load, Page, Start};
+use crate::report::pages::error_in;
+use crate::run::{Address, Fault, FaultKind, Lacks, Load, Page, Start};
 
 const MOST_TIME_OUTS: usize = 2;
 /// A watcher may restart the app when it writes a file.
@@ -83,6 +84,7 @@ impl Crawl<'_> {
             Ok(Some(look)) => look,
             Ok(None) => return Ok(page),
             Err(error) if error.is::<TimedOut>() => {
+                println!("[agnt] {} ran out of time, waiting for {}", address.path, tab.traffic.awaited());
                 drop(tab);
                 // Its process may be stuck, and would be used for the next page.
                 self.chrome.close_context(&self.context)?;
@@ -106,6 +108,12 @@ impl Crawl<'_> {
         }
         if !page.faults.is_empty() {
             page.log = super::telling_end(&visit.server.log());
+        }
+        // An error page may say nothing, or be the page itself, drawn again by its scripts.
+        if let (Some(fault), Some(error)) = (page.faults.first_mut(), error_in(&page.log))
+            && fault.kind == FaultKind::ServerError
+        {
+            fault.detail = Some(error);
         }
         Ok(page)
     }

@@ -55,6 +55,11 @@ function look() {
   };
 }
 
+// A framework that renders in slices lets a script run between them, but is not idle until it is done.
+function idle() {
+  return new Promise((resolve) => requestIdleCallback(() => resolve(true), { timeout: 2000 }));
+}
+
 function shows(wanted) {
   return simple(text()).includes(simple(wanted));
 }

@@ -127,7 +127,9 @@ impl Server {
 
     /// `text` as it would be on any port, and in the checkout.
     pub fn without_places(&self, text: &str) -> String {
-        text.replace(&self.url(), "").replace(&format!("file://{}", self.root), "").replace(&self.root, "")
+        let text = text.replace(&self.url(), "").replace(&format!("file://{}", self.root), "").replace(&self.root, "");
+        // Turbopack gives paths from a folder above the copy.
+        pattern!(r"\S*/[0-9a-f]{16}/tree/[^/\s]+/").replace_all(&text, "").into_owned()
     }
 }
 

@@ -15,6 +15,8 @@ use crate::run::{Fault, FaultKind, Lacks};
 const IN_PAGE: &str = include_str!("in_page.js");
 /// Scripts may still be about to ask for something.
 const QUIET: Duration = Duration::from_millis(400);
+const BUSY: Duration = Duration::from_millis(100);
+const LONGEST_BUSY: Duration = Duration::from_secs(15);
 const PATIENCE_WITH_BLANK: Duration = Duration::from_secs(6);
 pub const TICK: Duration = Duration::from_millis(25);
 
@@ -48,13 +50,15 @@ impl<'a> Tab<'a> {
         let target = chrome.call("Target.createTarget", blank)?["targetId"].take();
         let attached = chrome.call("Target.attachToTarget", json!({ "targetId": target, "flatten": true }))?;
         let session = attached["sessionId"].as_str().unwrap_or_default().to_owned();
-        for method in ["Page.enable", "Runtime.enable", "Network.enable"] {
+        for method in ["Page.enable", "Runtime.enable"] {
             chrome.send(Some(&session), method, json!({}))?;
         }
         let screen = json!({ "width": 1280, "height": 800, "deviceScaleFactor": 1, "mobile": false });
         chrome.send(Some(&session), "Emulation.setDeviceMetricsOverride", screen)?;
         let traffic = Traffic::new(origin.clone(), target.as_str().unwrap_or_default().to_owned());
-        Ok(Self { chrome, target, session, origin, deadline, traffic })
+        let mut tab = Self { chrome, target, session, origin, deadline, traffic };
+        tab.call("Network.enable", json!({}))?;
+        Ok(tab)
     }
 
     /// Null if the page refuses, as it does while another takes its place.
@@ -97,7 +101,10 @@ impl<'a> Tab<'a> {
     /// Calls a function of `in_page.js`.
     pub fn ask(&mut self, function: &str, arguments: &[&str]) -> Result<Value> {
         let expression = format!("(() => {{ {IN_PAGE}\nreturn {function}(...{}); }})()", json!(arguments));
-        let mut answer = self.call("Runtime.evaluate", json!({ "expression": expression, "returnByValue": true }))?;
+        let mut answer = self.call(
+            "Runtime.evaluate",
+            json!({ "expression": expression, "returnByValue": true, "awaitPromise": true }),
+        )?;
         Ok(answer["result"]["value"].take())
     }
 
@@ -119,15 +126,17 @@ impl<'a> Tab<'a> {
         self.traffic.begin();
         self.wait_for_quiet(Duration::ZERO)?;
         let mut look = self.look()?;
+        let began = Instant::now();
         let mut blank_since = None;
         while look.has_scripts {
             let doings = self.traffic.doings;
             self.wait_for_quiet(QUIET)?;
             let asked = Instant::now();
+            self.ask("idle", &[])?;
+            // A busy page has had no time to ask for anything. One that animates may never be idle.
+            let was_busy = asked.elapsed() > BUSY && began.elapsed() < LONGEST_BUSY;
             look = self.look()?;
-            // A busy page has had no time to ask for anything.
-            if asked.elapsed() > QUIET {
-                self.traffic.begin();
+            if was_busy || !self.traffic.has_been_quiet_for(QUIET) {
                 continue;
             }
             if doings != self.traffic.doings {

@@ -87,12 +87,20 @@ impl Traffic {
             || self.last_code.elapsed() > LONGEST_CHATTER
     }
 
+    /// For the log.
+    pub fn awaited(&self) -> String {
+        let urls: Vec<&str> = self.in_flight.values().take(5).map(|request| request.url.as_str()).collect();
+        if urls.is_empty() { "its scripts".into() } else { one_line(&urls.join(", "), 600) }
+    }
+
     pub fn note(&mut self, method: &str, params: &Value) {
         let is_of_main_frame = params["frameId"] == self.main_frame;
         match method {
             "Page.frameStartedLoading" if is_of_main_frame => self.is_loading = true,
             "Page.frameStoppedLoading" if is_of_main_frame => {
                 self.is_loading = false;
+                // Chrome does not always say that the page's own request has ended.
+                self.in_flight.retain(|_, request| !request.is_page);
                 self.begin();
             }
             "Page.javascriptDialogOpening" => {
@@ -100,6 +108,8 @@ impl Traffic {
                 self.dialogs.truncate(MOST_FAULTS);
                 self.dialogs.push(one_line(text(&params["message"]), 500));
             }
+            // A dev server's socket may bring what the page is waiting for.
+            "Network.webSocketCreated" | "Network.webSocketFrameReceived" => self.last_request = Instant::now(),
             "Page.windowOpen" => self.doings += 1,
             "Network.requestWillBeSent" => self.sent(params, is_of_main_frame),
             "Network.responseReceived" => self.answered(params),
