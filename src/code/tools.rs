@@ -16,8 +16,8 @@ pub fn purpose_by_name(line: &str) -> Option<Purpose> {
     let serves = pattern!(
         r"(?i)\b(?:npm|pnpm|yarn|bun|make|just|task|turbo)(?: run)?(?: -\S+(?: \S+)?)* (?:\S+:)?(?:dev|start|serve|server|preview|up)\b",
         r"|\b(?:next|nuxt|nuxi|astro|remix|wrangler|fastapi|vercel|netlify|ng|hugo|jekyll|mkdocs|artisan) (?:dev|start|serve|server|run)\b",
-        r"|\b(?:runserver|uvicorn|gunicorn|nodemon|http\.server|storybook|phx\.server|watch)\b|\brails s(?:erver)?\b",
-        r"|\bvite(?: --|$| dev| preview)|\b(?:flask|streamlit)\b.* run\b|\bcompose\b.* up\b|--watch|--ui\b",
+        r"|\b(?:runserver|uvicorn|gunicorn|nodemon|http\.server|storybook|phx\.server)\b|[ :]watch(?: |$)|\brails s(?:erver)?\b",
+        r"|\bvite(?: --|$| dev| preview)|\b(?:flask|streamlit)\b.* run\b|\bcompose\b.* up\b|--watch\w*(?: |$)|--ui\b",
     );
     if serves.is_match(line) {
         return Some(Purpose::Serves);

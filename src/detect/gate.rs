@@ -98,8 +98,11 @@ impl<'a> Gate<'a> {
         if self.checks.iter().filter(|check| check.role == role).count() >= MOST_PACKAGES {
             return self.leave_out(candidate, Why::TooMany);
         }
-        let is_known_to_look = role != Role::Required || recipes::only_checks(&choice.command);
-        let runs_in_copy = role == Role::Build || reach.writes(self.finder.project) || !is_known_to_look;
+        // A script's name does not say what it does to a database.
+        let is_known = !reach.tools().is_empty() || (choice.source.is_none() && role != Role::Required);
+        let is_hook = choice.command.starts_with("pre-commit run");
+        let runs_in_copy =
+            matches!(role, Role::Build | Role::Required) || reach.writes(self.finder.project) || !(is_known || is_hook);
         let label = Some(candidate.dir.to_owned()).filter(|dir| !dir.is_empty());
         self.checks.push(Found {
             role,
@@ -239,6 +242,7 @@ impl<'a> Gate<'a> {
             _ if reach.only_formats() => self.leave_out(candidate, Why::Rewrites),
             _ if reach.only_drives_a_browser() => self.leave_out(candidate, Why::DrivesABrowser),
             Some(_) => self.offer(candidate),
+            None if is_named_as_an_action(command) => self.leave_out(candidate, Why::ActsOutside),
             None if reach.runs_any_tests() && has_tests && has_tools => {}
             None if reach.builds() => self.add(candidate, Role::Build),
             None => self.add(candidate, Role::Required),
@@ -319,6 +323,13 @@ fn is_narrow(command: &str) -> bool {
     pattern!(r" (-p|-F|-w|--package|--filter|--workspace|--manifest-path|workspace)[ =]").is_match(command)
 }
 
+fn is_named_as_an_action(command: &str) -> bool {
+    pattern!(
+        r"(?i)\b(?:db|reset|push|seed|migrat\w*|deploy|release|bump|version|setup|install|clean|publish|prod|commit)\b"
+    )
+    .is_match(command)
+}
+
 fn is_named_as_a_check(command: &str) -> bool {
     pattern!(r"(?i)lint|check|type|tsc|valid|verif|\bci\b|rubocop|biome").is_match(command)
 }
@@ -331,6 +342,7 @@ fn is_own_check(command: &str, reach: &Reach) -> bool {
     is_the_projects
         && recipes::only_checks(command)
         && !is_about_more.is_match(command)
+        && !is_named_as_an_action(command)
         && !reach.runs_any_tests()
         && !reach.builds()
         && !reach.only_formats()

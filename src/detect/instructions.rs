@@ -13,8 +13,8 @@ pub fn required(project: &dyn Surroundings) -> Vec<(String, &'static str)> {
 
 fn demands(text: &str) -> bool {
     let when = pattern!(
-        r"(?i)\b(?:before|prior to|when|once)\b[^.]{0,40}\b(?:commit|finish|push|submit|complet|done|PR\b|pull request|hand|merg)",
-        r"|\bafter\b[^.]{0,30}\b(?:chang|edit|implement|modif)|\b(?:always|must) (?:run|pass)\b",
+        r"(?i)\b(?:before|prior to|(?:when|once) you)\b[^.]{0,40}\b(?:commit|finish|push|submit|complet|done|PR\b|pull request|hand|merg)",
+        r"|\bafter (?:(?:making|any|every|each|all|your|code) )*(?:chang|edit|implement|modif)|\b(?:always|must) (?:run|pass)\b",
         r"|definition of done|required checks|quality gates?|pre-(?:commit|push|pr) check",
     );
     when.is_match(text) && !pattern!(r"(?i)\b(?:never|do not|don't|avoid|if|unless|only)\b").is_match(text)

@@ -293,7 +293,7 @@ fn a_front_end_without_tests_gets_its_types_build_and_app() {
         &["types: npm run typecheck", "build: npm run build (copy)", "app: npm run dev -- --port $PORT"]);
     let next = package(serde_json::json!({ "dev": "next dev -p 3000", "build": "next build" }));
     check(&[("package.json", &next), ("pnpm-lock.yaml", ""), ("tsconfig.json", ""), ("app/layout.tsx", "'next/font/google'")],
-        &["types: npx tsc --noEmit", "app: pnpm run dev --port $PORT"]);
+        &["types: npx tsc --noEmit --incremental false", "app: pnpm run dev --port $PORT"]);
 }
 
 #[test]
@@ -316,7 +316,8 @@ fn what_the_instructions_require_before_finishing_is_in_the_gate() {
         "test": "jest", "i18n": "node a.js", "check:links": "node b.js", "dev": "node c.js", "seed": "node d.js", "fmt": "prettier -w ."
     }));
     let with = |text: &str| found_without(&[], &[("package.json", &manifest), ("AGENTS.md", text)])[1..].join("; ");
-    assert_eq!(with("Before you finish, run `npm test` and `npm run check:links`."), "required: npm run check:links");
+    assert_eq!(with("Before you finish, run `npm test` and `npm run check:links`."), "required: npm run check:links (copy)");
+    assert_eq!(with("Before committing, run `npm run seed`. After merging changes, run `npm run i18n`."), "");
     assert_eq!(with("## Before committing\n\n```sh\nnpm run i18n # always\nnpm run fmt\nnpm run dev\n```\n## Data\n`npm run seed`"),
         "required: npm run i18n (copy)");
     assert_eq!(with("Always run:\n- `npm run i18n`\n- `npm run seed` if the data changed\n\nSee `npm run check:links`."),

@@ -80,7 +80,7 @@ pub fn types(finder: &Finder, package: &Package) -> Vec<String> {
         Ecosystem::Python => commands.extend(python::types(project, package)),
         // Its build checks the types, at ten times the cost.
         Ecosystem::JavaScript if commands.is_empty() && is_typed_next_app(project, package) => {
-            commands.push("npx tsc --noEmit".into());
+            commands.push("npx tsc --noEmit --incremental false".into());
         }
         _ => {}
     }

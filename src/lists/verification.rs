@@ -25,16 +25,18 @@ pub fn items(outline: &Outline) -> Vec<Item> {
 }
 
 fn is_for_verification(outline: &Outline, index: usize) -> bool {
-    let names_it = |above: usize| {
-        let title = pattern!(
-            r"(?i)^\W*(?:(?:manual|end-to-end|e2e|automated) )?(?:testing|verification|validation|qa)",
-            r"(?: (?:plan|steps|checklist|strategy|(?:and|&|/) \w+))?\W*(?:\(.*\))?$",
-        );
-        let line = &outline.lines[above];
-        line.is_heading() && !outline.is_title(above) && title.is_match(&line.marker.title())
-    };
     let topic = outline.nodes[index].topic;
-    topic == Topic::Verification || (topic != Topic::Optional && outline.ancestors(index).any(names_it))
+    let is_in_section = || outline.ancestors(index).any(|above| names_verification(outline, above));
+    topic == Topic::Verification || (topic != Topic::Optional && is_in_section())
+}
+
+fn names_verification(outline: &Outline, index: usize) -> bool {
+    let title = pattern!(
+        r"(?i)^\W*(?:(?:manual|end-to-end|e2e|automated) )?(?:testing|verification|validation|qa)",
+        r"(?: (?:plan|steps|checklist|strategy|(?:and|&|/) \w+))?\W*(?:\(.*\))?$",
+    );
+    let line = &outline.lines[index];
+    line.is_heading() && !outline.is_title(index) && title.is_match(&line.marker.title())
 }
 
 /// The item that begins at `index`, if one does, and the first line after it.
@@ -52,7 +54,7 @@ fn entry(outline: &Outline, index: usize) -> (Option<Item>, usize) {
             let next = stretch(end, &[Kind::Blank]);
             let text = one_line(&raw(index, end).join(" "));
             match outline.lines.get(next).map(|line| line.kind) {
-                Some(Kind::Item) if outline.lines[end - 1].ends_in_colon() => (None, end),
+                Some(Kind::Item) if outline.lines[end - 1].ends_in_colon() && !text.contains('`') => (None, end),
                 Some(Kind::Hidden(Hidden::Code)) => {
                     let last = stretch(next, &[Kind::Hidden(Hidden::Code)]);
                     (Some(Item { text, detail: raw(next, last).join("\n") }), last)
@@ -71,6 +73,19 @@ fn entry(outline: &Outline, index: usize) -> (Option<Item>, usize) {
                     .map_or(format!("`{}`", first.split(" #").next().unwrap_or(first)), str::to_owned)
             };
             (first.map(|first| Item { text: title(first), detail: lines.join("\n") }), end)
+        }
+        Kind::Quote => {
+            let end = stretch(index, &[Kind::Quote]);
+            let words: Vec<&str> =
+                raw(index, end).into_iter().map(|line| line.trim_start_matches(['>', ' '])).collect();
+            (Some(Item { text: one_line(&words.join(" ")), detail: String::new() }), end)
+        }
+        // With nothing under it, it is no heading for other items.
+        Kind::Heading(_) if stretch(index + 1, &[Kind::Blank, Kind::Rule]) >= outline.nodes[index].end => {
+            let is_inner = outline.nodes[index]
+                .parent
+                .is_some_and(|parent| is_for_verification(outline, parent) || names_verification(outline, parent));
+            (is_inner.then(|| step::item(outline, index)), index + 1)
         }
         _ => (None, index + 1),
     }

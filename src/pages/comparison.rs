@@ -13,6 +13,8 @@ pub struct Comparison<'a> {
     pub unchecked: Vec<Unchecked<'a>>,
     /// The pages that were shown, with no new fault.
     pub sound: Vec<&'a str>,
+    /// Faults of those that may be old, or may come of the changed packages.
+    pub unsure: Vec<&'a Fault>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -37,6 +39,7 @@ pub enum Cause {
     /// What it was kept from.
     Hindered(String),
     FailsAsBefore,
+    OtherPackages,
     /// The starting code did not load, so this fault may be old.
     NoBaseline(String),
 }
@@ -62,7 +65,7 @@ pub fn ways_to<'a>(tour: &'a Tour, pages: impl Iterator<Item = &'a Page>) -> Vec
 fn is_in_question(page: &Page) -> bool {
     match page.load {
         Load::Shown => !page.faults.is_empty(),
-        Load::NotFound => page.address.lead != Lead::Guess || page.address.path == "/",
+        Load::NotFound | Load::Refused => page.address.lead != Lead::Guess || page.address.path == "/",
         Load::NoPage => false,
         Load::Failed | Load::BehindLogin | Load::TimedOut => true,
     }
@@ -74,7 +77,8 @@ pub fn known_faults(start: &Tour) -> BTreeSet<String> {
     faults.filter(|fault| fault.kind != FaultKind::Blank).map(fault_key).collect()
 }
 
-pub fn compare<'a>(today: &'a Tour, start: &Tour) -> Comparison<'a> {
+/// `has_own_packages` is false if the starting code ran with packages that the run changed, and may fail by that.
+pub fn compare<'a>(today: &'a Tour, start: &Tour, has_own_packages: bool) -> Comparison<'a> {
     let mut comparison = Comparison::default();
     let known = known_faults(start);
     for page in &today.pages {
@@ -86,14 +90,16 @@ pub fn compare<'a>(today: &'a Tour, start: &Tour) -> Comparison<'a> {
         let cause = match page.load {
             Load::TimedOut => Cause::TimedOut,
             Load::BehindLogin => Cause::BehindLogin,
-            Load::NotFound if is_in_question(page) && is_newly_lost(page, start) => {
+            Load::NotFound | Load::Refused if is_in_question(page) && is_newly_lost(page, start) => {
                 comparison.broken.push(Broken { page, faults: Vec::new() });
                 continue;
             }
-            Load::NotFound | Load::NoPage => continue,
+            Load::NotFound | Load::Refused if page.address.lead == Lead::Workflow => Cause::FailsAsBefore,
+            Load::NotFound | Load::Refused | Load::NoPage => continue,
             Load::Failed if faults.is_empty() => Cause::FailsAsBefore,
             Load::Shown if faults.is_empty() && page.faults.iter().any(hides_the_page) => Cause::FailsAsBefore,
             Load::Shown if faults.is_empty() => {
+                comparison.unsure.extend(page.faults.first().filter(|_| !has_own_packages));
                 comparison.sound.push(path);
                 continue;
             }
@@ -105,7 +111,9 @@ pub fn compare<'a>(today: &'a Tour, start: &Tour) -> Comparison<'a> {
                 }
             },
         };
-        let is_caveat = (was_shown && cause != Cause::FailsAsBefore) || matches!(cause, Cause::NoBaseline(_));
+        let cause = if cause == Cause::FailsAsBefore && !has_own_packages { Cause::OtherPackages } else { cause };
+        let is_caveat = (was_shown && cause != Cause::FailsAsBefore)
+            || matches!(cause, Cause::NoBaseline(_) | Cause::OtherPackages);
         comparison.unchecked.push(Unchecked { path, cause, is_caveat });
     }
     comparison
@@ -126,7 +134,7 @@ fn is_newly_lost(page: &Page, start: &Tour) -> bool {
     };
     match (&page.address.lead, before.load) {
         (_, Load::Shown) => true,
-        (Lead::LinkFrom(referrer), Load::NotFound) => {
+        (Lead::LinkFrom(referrer), Load::NotFound) if page.load == Load::NotFound => {
             start.page(referrer).is_some_and(|referrer| match referrer.load {
                 Load::Shown => !referrer.links.contains(&page.address.path),
                 load => load == Load::NotFound,
@@ -153,15 +161,19 @@ fn excuse(page: &Page, faults: &[&Fault], start: &Tour) -> Option<Cause> {
     if !faults.iter().all(in_browser) {
         return None;
     }
-    new_lack(page, start).or_else(|| lacking_library(faults, &page.lacks)).map(|lack| Cause::Hindered(lack.to_owned()))
+    // No missing data makes a name unknown.
+    let may_be_by_data = !pattern!(r"\b(?:Reference|Syntax)Error").is_match(&faults[0].text);
+    new_lack(page, start, may_be_by_data)
+        .or_else(|| lacking_library(faults, &page.lacks))
+        .map(|lack| Cause::Hindered(lack.to_owned()))
 }
 
 /// Any error may follow from data or a script that the starting code did not need.
-fn new_lack<'a>(page: &'a Page, start: &Tour) -> Option<&'a str> {
+fn new_lack<'a>(page: &'a Page, start: &Tour, may_be_by_data: bool) -> Option<&'a str> {
     let before = start.page(&page.address.path);
     let data = page.lacks.data.iter().find(|url| before.is_none_or(|before| !before.lacks.data.contains(*url)));
     let is_new = |url: &&String| start.pages.iter().all(|old| !old.lacks.scripts.contains(*url));
-    data.or_else(|| page.lacks.scripts.iter().find(is_new)).map(String::as_str)
+    data.filter(|_| may_be_by_data).or_else(|| page.lacks.scripts.iter().find(is_new)).map(String::as_str)
 }
 
 /// `Chart is not defined`, where `chart.js` was refused.

@@ -61,6 +61,10 @@ impl Script {
         Ok(Self { actions })
     }
 
+    pub fn acts(&self) -> bool {
+        self.actions.iter().any(Action::is_input)
+    }
+
     /// Where the expectations at its end begin.
     pub fn ending(&self) -> usize {
         self.actions.iter().rposition(|action| !action.is_expectation()).map_or(0, |last| last + 1)
@@ -68,6 +72,10 @@ impl Script {
 }
 
 impl Action {
+    pub fn is_input(&self) -> bool {
+        matches!(self, Self::Click(_) | Self::Fill { .. } | Self::Press(_))
+    }
+
     fn is_expectation(&self) -> bool {
         matches!(self, Self::Shows(_) | Self::Hides(_))
     }

@@ -87,7 +87,7 @@ fn tour(pages: &[Page]) -> Tour {
 /// The broken paths, and each unchecked one's cause with whether it is a caveat.
 fn verdict(today: &[Page], start: &[Page]) -> (Vec<String>, Vec<(Cause, bool)>) {
     let today = tour(today);
-    let comparison = compare(&today, &tour(start));
+    let comparison = compare(&today, &tour(start), true);
     (
         comparison.broken.iter().map(|broken| broken.page.address.path.clone()).collect(),
         comparison.unchecked.iter().map(|page| (page.cause.clone(), page.is_caveat)).collect(),
@@ -156,4 +156,18 @@ fn pages_near_the_change_come_first_and_get_more_time() {
     assert_eq!(next(&loaded, 1).as_deref(), Some("/a/1"));
     loaded.push(linking("/a/1", &[]));
     assert_eq!(next(&loaded, 1), None);
+}
+
+#[test]
+fn a_failure_that_the_starting_code_shares_is_a_caveat_once_the_packages_have_changed() {
+    let both = tour(&[page("/", Load::Failed, &[(FaultKind::ServerError, "/ answers 500")])]);
+    assert!(!compare(&both, &both, true).unchecked[0].is_caveat);
+    assert!(compare(&both, &both, false).unchecked[0].is_caveat);
+}
+
+#[test]
+fn a_page_that_newly_refuses_is_broken() {
+    let today = [linking("/", &["/a"]), page("/a", Load::Refused, &[])];
+    assert_eq!(verdict(&today, &[linking("/", &["/a"]), linking("/a", &[])]).0, ["/a"]);
+    assert_eq!(verdict(&today, &[linking("/", &[]), page("/a", Load::NotFound, &[])]), (vec![], vec![]));
 }

@@ -1,6 +1,7 @@
 //! Which commands a `run:` line may give.
 
 use crate::code::tools::{self, Purpose};
+use crate::patterns::pattern;
 use crate::request::Asks;
 use crate::run::Run;
 use crate::shell::{self, Class, Command, Dialect, Effect, Group, runner_of};
@@ -12,6 +13,8 @@ const LONGEST_TRIAL: Span = Span::minutes(2);
 pub struct Permitted {
     pub exec: Exec,
     pub only_reads: bool,
+    /// What is given to those of its commands that search or print files.
+    pub reads: Vec<String>,
     /// It only reads, starts as a check does, or is the person's own. Any other line is only ever a trial.
     pub may_run_in_checkout: bool,
 }
@@ -49,8 +52,9 @@ pub fn permit(workflow: &Workflow, check: &Check, line: &str, asks: Option<&Asks
     let rest =
         runner.and_then(|(start, _)| after(line, start)).map_or(line.to_owned(), |rest| format!("runner {rest}"));
     let is_simple = shell::analyse(&rest, Dialect::Bash).is_ok_and(|rest| rest.is_simple);
-    let only_reads = !is_for_app && parsed.commands.iter().all(|command| command.class() == Class::Reads);
-    let serves = !only_reads && !is_for_app && tools::purpose_by_name(line) == Some(Purpose::Serves);
+    let only_reads = runs_nothing(line);
+    let serves =
+        runner.is_none() && !only_reads && !is_for_app && tools::purpose_by_name(line) == Some(Purpose::Serves);
     if serves && is_simple {
         return Err(format!(
             "`{line}` starts a server, which would never end; try the app with `page:`, or `run:` and $AGNT_URL"
@@ -65,7 +69,28 @@ pub fn permit(workflow: &Workflow, check: &Check, line: &str, asks: Option<&Asks
         None if may_run_in_checkout => Launch::PLAIN,
         None => Launch { timeout: LONGEST_TRIAL, ..Launch::PLAIN },
     };
-    Ok(Permitted { exec: Exec { command: line.to_owned(), launch }, only_reads, may_run_in_checkout })
+    Ok(Permitted {
+        exec: Exec { command: line.to_owned(), launch },
+        only_reads,
+        reads: files_read(&parsed.commands),
+        may_run_in_checkout,
+    })
+}
+
+pub fn runs_nothing(line: &str) -> bool {
+    let only_reads = |line: shell::Line| line.commands.iter().all(|command| command.class() == Class::Reads);
+    !line.contains("AGNT_URL") && shell::analyse(line, Dialect::Bash).is_ok_and(only_reads)
+}
+
+fn files_read(commands: &[Command]) -> Vec<String> {
+    let readers = pattern!(r"^(?:[ef]?grep|rg|cat|head|tail|sed|awk|test|\[|ls|find|wc)$");
+    let reading = commands.iter().filter(|command| command.words.first().is_some_and(|name| readers.is_match(name)));
+    // A filter's one operand is its pattern.
+    let operands = reading.flat_map(|command| {
+        let has_pattern = pattern!(r"grep|rg|sed|awk").is_match(&command.words[0]);
+        command.words[1..].iter().filter(|word| !word.starts_with('-')).skip(usize::from(has_pattern))
+    });
+    operands.map(|word| word.trim_start_matches("./").trim_end_matches('/').to_owned()).collect()
 }
 
 /// Whether the agent, in the state that the run is in, may do what this check wants done.

@@ -2,7 +2,18 @@
 
 use super::{Held, Weight};
 use crate::pages::comparison::hindrance_in;
+use crate::patterns::pattern;
 use crate::run::{Attempt, Before, Failing, Shown, Start, StepStatus, Tour, Tried, View};
+
+const OTHER_PACKAGES: &str = "the run changed the packages, and the starting code has errors with today's";
+
+/// What a line did on the starting code.
+pub struct Earlier {
+    pub result: Before,
+    pub view: Option<View>,
+    /// The line names a program that the run wrote, so it could only fail there.
+    pub lacks_its_program: bool,
+}
 
 /// What a line did on today's code.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -55,23 +66,29 @@ pub fn failure(view: &View) -> String {
     }
 }
 
+/// Of a command that failed on the starting code.
+pub fn by_packages(output: &str) -> Option<Before> {
+    let has_crashed =
+        pattern!(r"(?m)^Traceback|^\s+at .*:\d+|panicked at|^panic:|Cannot find|error\[E\d").is_match(output);
+    has_crashed.then(|| Before::Untried(OTHER_PACKAGES.into()))
+}
+
 /// `was_so_already` says that today the line's last action made no difference to what it expects.
-pub fn before_in_app(
-    start: &Tour,
-    index: usize,
-    was_so_already: bool,
-    has_own_packages: bool,
-) -> (Before, Option<View>) {
-    let untried = |why: &str| (Before::Untried(why.to_owned()), None);
+pub fn before_in_app(start: &Tour, index: usize, was_so_already: bool, has_own_packages: bool) -> Earlier {
+    let earlier = |result, view| Earlier { result, view, lacks_its_program: false };
+    let untried = |why: &str| earlier(Before::Untried(why.to_owned()), None);
     let attempt = match (&start.start, start.attempts.get(index)) {
         (Start::Served, Some(attempt)) => attempt,
         (Start::Served, None) => return untried("the time ran out"),
-        (Start::Crashed { .. }, _) if !has_own_packages => return untried("it does not start with today's packages"),
+        (Start::Crashed { .. }, _) if !has_own_packages => return untried(OTHER_PACKAGES),
         (Start::Crashed { log, .. }, _) if hindrance_in(log).is_some() => {
             return untried("it needs something outside the copy");
         }
         (Start::Crashed { how, .. }, _) => {
-            return (Before::Fails, Some(View { caption: format!("the app did not start: {how}"), ..View::default() }));
+            return earlier(
+                Before::Fails,
+                Some(View { caption: format!("the app did not start: {how}"), ..View::default() }),
+            );
         }
         (Start::TimedOut { why } | Start::Untried { why }, _) => return untried(why),
     };
@@ -80,26 +97,32 @@ pub fn before_in_app(
         Tried::TimedOut => Before::Untried("it did not end in time".into()),
         // All that it shows is that there is a new button.
         Tried::Failed { stage: Failing::OnTheWay } if was_so_already => Before::Passes,
+        Tried::Failed { .. } if attempt.met_errors && !has_own_packages => Before::Untried(OTHER_PACKAGES.into()),
         Tried::Failed { .. } => match hindrance_in(&attempt.log) {
             Some(line) => Before::Untried(format!("it needs something outside the copy: {line}")),
             None => Before::Fails,
         },
     };
-    (before, Some(attempt.view.clone()))
+    earlier(before, Some(attempt.view.clone()))
 }
 
 /// `before` is given for a line that holds.
-pub fn weigh(now: Now, before: Option<(Before, Option<View>)>, ground: String) -> Weight {
+pub fn weigh(now: Now, before: Option<Earlier>, ground: String) -> Weight {
     let (after, was_so_already) = match now {
         Now::Holds { view, was_so_already } => (view, was_so_already),
         Now::Fails { why, is_the_products_fault: true } => return Weight::Fails(why),
         Now::Fails { why, .. } => return Weight::Misses(why),
         Now::Untried(why) => return Weight::Idle(format!("its line could not be tried: {why}")),
     };
-    let (result, view) = before.unwrap_or((Before::Passes, None));
+    let Some(Earlier { result, view, lacks_its_program }) = before else {
+        return Weight::Idle("its line was not tried on the starting code".into());
+    };
     let shown = Some(Box::new(Shown { before: view, after }));
     let held = |status, finding| Held { shown, ..Held::new(status, finding, vec![ground]) };
     match result {
+        Before::Fails if lacks_its_program => {
+            Weight::Holds(held(StepStatus::Seen, "it works now, and its program is new"))
+        }
         Before::Fails => Weight::Holds(held(StepStatus::Proven, "it works now, and did not on the starting code")),
         Before::Passes if was_so_already => Weight::Idle(
             "what its line expects is so before the last action too; name something that the action changes".into(),

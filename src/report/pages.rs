@@ -33,7 +33,8 @@ pub fn loaded(sound: &[&str]) -> String {
 }
 
 pub fn broken(broken: usize, today: &Tour) -> String {
-    let loaded = today.pages.iter().filter(|page| !matches!(page.load, Load::NotFound | Load::NoPage)).count();
+    let loaded =
+        today.pages.iter().filter(|page| !matches!(page.load, Load::NotFound | Load::Refused | Load::NoPage)).count();
     format!(
         "{broken} of {} {} broken",
         count(loaded.max(broken) as u64, "page"),
@@ -52,6 +53,9 @@ pub fn by_fault<'a>(broken: &[Broken<'a>]) -> Vec<(Option<&'a Fault>, String)> {
     for Broken { page, faults } in broken {
         let path = page.address.path.as_str();
         match (&faults[..], &page.address.lead) {
+            ([], _) if page.load == Load::Refused => {
+                lines.push((None, format!("{path} now answers with a client error (4xx)")))
+            }
             ([], Lead::LinkFrom(referrer)) => {
                 lines.push((None, format!("{path} is not found, and {referrer} links to it")))
             }
@@ -71,6 +75,11 @@ pub fn by_fault<'a>(broken: &[Broken<'a>]) -> Vec<(Option<&'a Fault>, String)> {
     pages.into_values().map(line).chain(lines).collect()
 }
 
+pub fn unsure(faults: &[&Fault]) -> Option<String> {
+    let first = one_line(&faults.first()?.text, 200);
+    Some(format!("the app has an error that may be old, or may come of the packages that the run changed: {first}"))
+}
+
 /// The caveats and the notes.
 pub fn unchecked(unchecked: &[Unchecked]) -> (Vec<String>, Vec<String>) {
     let mut groups: IndexMap<(bool, &Cause), Vec<&str>> = IndexMap::new();
@@ -84,6 +93,7 @@ pub fn unchecked(unchecked: &[Unchecked]) -> (Vec<String>, Vec<String>) {
             Cause::BehindLogin => "a login is in the way".to_owned(),
             Cause::Hindered(what) => format!("the app needs something outside the copy ({})", one_line(what, 160)),
             Cause::FailsAsBefore => "the starting code fails there too".to_owned(),
+            Cause::OtherPackages => "it fails, and with the run's packages so does the starting code".to_owned(),
             Cause::NoBaseline(fault) => {
                 format!("the starting code did not load, so this may be old: {}", one_line(fault, 200))
             }
@@ -91,7 +101,7 @@ pub fn unchecked(unchecked: &[Unchecked]) -> (Vec<String>, Vec<String>) {
         let line = format!("not checked in the app: {}, since {why}", paths(pages));
         match (is_caveat, cause) {
             (false, _) => notes.push(line),
-            (true, Cause::NoBaseline(_)) => caveats.push(line),
+            (true, Cause::NoBaseline(_) | Cause::OtherPackages) => caveats.push(line),
             (true, _) => caveats.push(format!("{line}; the starting code did load")),
         }
     }

@@ -86,7 +86,7 @@ pub fn gaps(gaps: &[Gap], file: &str) -> Vec<String> {
 pub fn left_out(lines: &[LeftOut], file: &str) -> Vec<String> {
     let why = |line: &LeftOut| match &line.why {
         Why::NotInstalled(program) => format!("`{program}` is not installed here"),
-        Why::ActsOutside => "it installs, publishes or needs Docker".into(),
+        Why::ActsOutside => "it may install, publish, change data or need Docker".into(),
         Why::Rewrites => "it rewrites files".into(),
         Why::DrivesABrowser => "it drives a browser, and mostly needs the app running".into(),
         Why::OtherTests => "it may repeat the gate's tests, or need a service".into(),

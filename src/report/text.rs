@@ -1,5 +1,7 @@
 //! Small pieces of wording, and keeping other people's text from acting as anything but text.
 
+use crate::patterns::pattern;
+
 /// At most `most` characters, with a mark where the rest was.
 pub fn clip(text: &str, most: usize) -> String {
     match text.char_indices().nth(most) {
@@ -30,6 +32,11 @@ pub fn plain(text: &str) -> String {
         (c.is_control() && !matches!(c, '\n' | '\t')) || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
     };
     text.replace(is_unsafe, "\u{FFFD}")
+}
+
+/// With each path into a trial's copy as it would be from the project's root.
+pub fn without_copy(text: &str) -> String {
+    pattern!(r#"[^\s"'(]*/(?:[0-9a-f]{16}|agnt-tmp-\w+)/tree/[^/\s]+/"#).replace_all(text, "").into_owned()
 }
 
 pub fn one_line(text: &str, most: usize) -> String {

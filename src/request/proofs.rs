@@ -197,10 +197,6 @@ impl Sheet {
 }
 
 impl Proof {
-    pub fn runs_the_product(&self) -> bool {
-        matches!(self, Self::Page(_) | Self::Run(_))
-    }
-
     /// Whether it speaks of every file that a glob matches.
     pub fn is_sweep(&self) -> bool {
         matches!(self, Self::Gone { .. }) || matches!(self, Self::File { path, text: Some(_) } if path.contains('*'))

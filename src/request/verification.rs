@@ -33,6 +33,8 @@ pub struct Demand {
     pub is_for_the_checks: bool,
     /// Something in it is for hands, or is a command that agnt does not know.
     pub has_more: bool,
+    /// It names a file or a search, so that reading may be all that it takes.
+    pub is_about_files: bool,
 }
 
 pub fn demand(item: &VerificationItem) -> Demand {
@@ -44,24 +46,25 @@ pub fn demand(item: &VerificationItem) -> Demand {
     let in_blocks: Vec<&str> = in_blocks.filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
     let spans: Vec<&str> = prose.split('`').skip(1).step_by(2).collect();
     let words = pattern!(r"`[^`]*`").replace_all(&prose, "");
-    let is_check = |line: &&&str| tools::purpose_by_name(line) == Some(Purpose::Checks);
+    let is_forbidden = pattern!(r"(?i)\b(?:do not|don't|never) run").is_match(&words);
+    let is_check = |line: &&&str| !is_forbidden && tools::purpose_by_name(line) == Some(Purpose::Checks);
     // After a `cd` or an `export` on a line of its own, a command means something else.
     let may_run_blocks = !in_blocks.iter().any(|line| pattern!(r"^(?:cd|export|source) [^&]*$").is_match(line));
     let known = spans.iter().chain(in_blocks.iter().filter(|_| may_run_blocks)).filter(is_check);
     let commands: indexmap::IndexSet<String> = known.map(|line| (*line).to_owned()).collect();
     let is_other_command = |line: &&str| line.contains(' ') && !commands.contains(*line);
-    let by_hand = pattern!(
-        r"(?i)\b(?:open|click|visit|navigate|browse\w*|manual\w*|visual\w*|start|launch|load|try|curl|inspect|look|then)\b"
-    );
     let only_checks = pattern!(
-        r"(?i)^(?:\W*\b(?:run|re-?run|make|sure|ensure|confirm|verify|check|that|the|all|full|existing|new|unit|and|tests?",
-        r"|suite|lint\w*|still|should|must|pass(?:es)?|green|no|regressions?)\b)+\W*$",
+        r"(?i)^(?:\W*\b(?:run|re-?run|make|sure|ensure|confirms?|verif(?:y|ies)|checks?|that|the|an?|all|full|existing|new|unit",
+        r"|and|tests?|suite|lint\w*|still|should|must|pass(?:es|ing)?|green|no|regressions?|succeeds?|success\w*|clean\w*|to",
+        r"|compiles?|builds?|errors?|warnings?|without|with|is|are|it|they|types?|typescript|then|both|stays?|exits?|0|code)\b)*\W*$",
     );
-    let is_for_the_checks = spans.is_empty() && only_checks.is_match(&whole) && whole.to_lowercase().contains("test");
-    let has_more = by_hand.is_match(&words) || spans.iter().chain(&in_blocks).any(is_other_command);
+    let has_more = !only_checks.is_match(&words) || spans.iter().chain(&in_blocks).any(is_other_command);
+    let is_for_the_checks =
+        !has_more && commands.is_empty() && spans.is_empty() && whole.to_lowercase().contains("test");
     Demand {
         has_more: has_more || (commands.is_empty() && !is_for_the_checks),
         is_for_the_checks,
+        is_about_files: pattern!(r"\w\.[a-z]{1,4}\b|\b(?:grep|rg|README|files?|references?)\b").is_match(&whole),
         commands: commands.into_iter().collect(),
     }
 }
@@ -86,6 +89,11 @@ mod tests {
             texts,
             ["All tests still pass.", "Open /a", "Click Save", "Then run:", "Smoke", "Reload — It stays"]
         );
+        let plan = "## Verification\nRun `make lint`, then:\n- a\n\n> Reload\n\n### Open /cart\n\n## Risks\n";
+        assert_eq!(
+            Vec::from_iter(items(plan).into_iter().map(|item| item.text)),
+            ["Run `make lint`, then:", "a", "Reload", "Open /cart"]
+        );
         for heading in ["## Testing", "**Manual testing**", "### 5. Verification", "## Test plan", "How to verify:"] {
             assert_eq!(
                 items(&format!("# Plan\n\n## Steps\n1. a\n2. b\n\n{heading}\n- Open /a\n")).len(),
@@ -98,7 +106,7 @@ mod tests {
     #[test]
     fn only_a_known_check_is_run_unasked() {
         let demand = |text: &str| demand(&items(&format!("## Verification\n{text}"))[0]);
-        let cases: [(&str, &[&str], bool); 10] = [
+        let cases: [(&str, &[&str], bool); 12] = [
             ("- `npm run build` succeeds", &["npm run build"], false),
             (
                 "- Run `cd web && npx tsc --noEmit` and `pytest -k cart`",
@@ -112,6 +120,8 @@ mod tests {
             ("- `./scripts/reset.sh --all` and `npm run lint -- --fix`", &[], true),
             ("- `test_cart` covers `check`", &[], true),
             ("```\ncd api\npytest\n```", &[], true),
+            ("- `npm test` passes, and the export has a header row", &["npm test"], true),
+            ("- Do not run `npm run test:live`", &[], true),
             ("- Existing tests still pass", &[], false),
         ];
         for (text, commands, has_more) in cases {

@@ -70,7 +70,9 @@ pub enum Load {
     NotFound,
     BehindLogin,
     TimedOut,
-    /// A download, or a route that wants another method or parameters.
+    /// As by a route that wants another method, or parameters.
+    Refused,
+    /// A download.
     NoPage,
 }
 
@@ -108,6 +110,8 @@ pub struct Lacks {
 pub struct Attempt {
     pub result: Tried,
     pub view: View,
+    /// The page had a fault, or the app printed an error.
+    pub met_errors: bool,
     pub lacks: Lacks,
     /// What the app printed meanwhile, if it failed.
     pub log: String,

@@ -15,8 +15,9 @@ use super::crawl::{load_of, placeless};
 use super::server::telling_end;
 use super::tab::{TICK, Tab};
 use crate::pages::script::{Action, Key, Script};
+use crate::report::pages::{self, error_in};
 use crate::report::text::{ending, one_line};
-use crate::run::{Attempt, Failing, Lacks, Load, Tried, View};
+use crate::run::{Attempt, Failing, FaultKind, Lacks, Load, Tried, View};
 use crate::suite::strip_colour;
 use crate::system::process::{self, Ending, Job};
 
@@ -42,7 +43,8 @@ pub fn run_command(visit: &mut Visit, line: &str) -> Attempt {
     };
     let output = ending(&visit.server.without_places(&strip_colour(&String::from_utf8_lossy(&output))));
     let view = View { caption: format!("it {ended}"), output: Some(output), picture: None };
-    Attempt { log: log_of(visit, &result), result, view, lacks: Lacks::default() }
+    let log = log_of(visit, &result);
+    Attempt { met_errors: error_in(&log).is_some(), log, result, view, lacks: Lacks::default() }
 }
 
 pub fn play(visit: &mut Visit, chrome: &mut Chrome, script: &Script, picture: &Utf8Path) -> Result<Attempt> {
@@ -56,7 +58,13 @@ pub fn play(visit: &mut Visit, chrome: &mut Chrome, script: &Script, picture: &U
     match played {
         Err(error) if error.is::<TimedOut>() => {
             let view = View { caption: "the page did not settle in time".into(), ..View::default() };
-            Ok(Attempt { result: Tried::TimedOut, view, lacks: Lacks::default(), log: String::new() })
+            Ok(Attempt {
+                result: Tried::TimedOut,
+                view,
+                met_errors: false,
+                lacks: Lacks::default(),
+                log: String::new(),
+            })
         }
         played => played,
     }
@@ -77,6 +85,7 @@ struct Acted {
     action: Action,
     doings: u64,
     faults: usize,
+    may_need_library: bool,
 }
 
 impl Player<'_, '_> {
@@ -85,14 +94,15 @@ impl Player<'_, '_> {
         let look = self.tab.look()?;
         self.take_picture(picture)?;
         let view = View { caption: one_line(&caption, 700), ..View::default() };
-        Ok(Attempt { log: log_of(self.visit, &result), result, view, lacks: self.tab.lacks(&look) })
+        let met_errors = self.tab.faults("", &look).iter().any(|fault| fault.kind != FaultKind::MissingFile);
+        Ok(Attempt { met_errors, log: log_of(self.visit, &result), result, view, lacks: self.tab.lacks(&look) })
     }
 
     fn follow(&mut self, script: &Script) -> Result<(Tried, String)> {
         let ending = script.ending();
         let mut was_so_already = false;
         for (index, action) in script.actions.iter().enumerate() {
-            if index + 1 == ending && matches!(action, Action::Click(_) | Action::Fill { .. } | Action::Press(_)) {
+            if index + 1 == ending && action.is_input() {
                 was_so_already = self.all_hold(&script.actions[ending..])?;
             }
             let Some(problem) = self.act(action)? else {
@@ -150,9 +160,9 @@ impl Player<'_, '_> {
         let fault = placeless(self.visit, self.tab.faults(path, &look)).into_iter().next();
         Ok(match (load_of(&self.tab, path, &look), fault) {
             (Load::NotFound, _) => Some(format!("{path} is not found")),
-            (Load::NoPage, _) => Some(format!("{path} answers {}", self.tab.traffic.status.unwrap_or_default())),
-            (Load::Failed, Some(fault)) => Some(crate::report::pages::fault(&fault)),
-            (Load::Shown, Some(fault)) if !look.has_content => Some(crate::report::pages::fault(&fault)),
+            (Load::Refused, _) => Some(format!("{path} answers {}", self.tab.traffic.status.unwrap_or_default())),
+            (Load::Failed, Some(fault)) => Some(pages::fault(&fault)),
+            (Load::Shown, Some(fault)) if !look.has_content => Some(pages::fault(&fault)),
             // The line may go on to log in, or expect to be asked to.
             _ => None,
         })
@@ -184,11 +194,16 @@ impl Player<'_, '_> {
         }
     }
 
-    fn begin(&mut self, action: &Action) -> Result<()> {
+    fn begin(&mut self, action: &Action, may_need_library: bool) -> Result<()> {
         self.tab.ask("watch", &[])?;
         let traffic = &mut self.tab.traffic;
         traffic.dialogs.clear();
-        self.last = Some(Acted { action: action.clone(), doings: traffic.doings, faults: traffic.faults.len() });
+        self.last = Some(Acted {
+            action: action.clone(),
+            doings: traffic.doings,
+            faults: traffic.faults.len(),
+            may_need_library,
+        });
         Ok(())
     }
 
@@ -200,14 +215,14 @@ impl Player<'_, '_> {
         let event =
             |kind: &str| json!({ "type": kind, "x": place["x"], "y": place["y"], "button": "left", "clickCount": 1 });
         self.tab.call("Input.dispatchMouseEvent", json!({ "type": "mouseMoved", "x": place["x"], "y": place["y"] }))?;
-        self.begin(action)?;
+        self.begin(action, place["mayNeedLibrary"] == true)?;
         self.tab.call("Input.dispatchMouseEvent", event("mousePressed"))?;
         self.tab.call("Input.dispatchMouseEvent", event("mouseReleased"))?;
         self.settle()
     }
 
     fn fill(&mut self, action: &Action, text: &str, field: &str) -> Result<Option<String>> {
-        self.begin(action)?;
+        self.begin(action, true)?;
         match self.find("fill", &[field, text])? {
             Ok(found) if found["awaitsKeys"] == true && text.is_empty() => {
                 let delete = json!({ "type": "keyDown", "key": "Delete", "windowsVirtualKeyCode": 46 });
@@ -230,7 +245,7 @@ impl Player<'_, '_> {
             Key::Escape => (27, ""),
             Key::Tab => (9, ""),
         };
-        self.begin(action)?;
+        self.begin(action, true)?;
         for kind in ["keyDown", "keyUp"] {
             let name = format!("{key:?}");
             let event = json!({ "type": kind, "key": name, "code": name, "windowsVirtualKeyCode": code, "text": text });
@@ -249,7 +264,7 @@ impl Player<'_, '_> {
     fn explain(&mut self, problem: String) -> Result<(Tried, String)> {
         let look = self.tab.look()?;
         let instead = format!("{problem}; {} reads \"{}\"", look.path, one_line(&look.text, 240));
-        let Some(Acted { action, doings, faults }) = self.last.take() else {
+        let Some(Acted { action, doings, faults, may_need_library }) = self.last.take() else {
             return Ok((Tried::Failed { stage: Failing::AtTheEnd }, instead));
         };
         let by_the_app = Tried::Failed { stage: Failing::ByTheApp };
@@ -258,10 +273,14 @@ impl Player<'_, '_> {
             _ => self.tab.traffic.faults[faults..].to_vec(),
         };
         if let Some(fault) = placeless(self.visit, raised).first() {
-            return Ok((by_the_app, format!("after {action}, {problem}: {}", crate::report::pages::fault(fault))));
+            return Ok((by_the_app, format!("after {action}, {problem}: {}", pages::fault(fault))));
         }
         let is_idle = doings == self.tab.traffic.doings && self.tab.ask("hasChanged", &[])? == false;
         if is_idle && matches!(action, Action::Click(_)) {
+            // A script of the page's own that missed its library would have thrown.
+            if !may_need_library && self.tab.traffic.faults.is_empty() {
+                self.tab.traffic.lacks = Lacks::default();
+            }
             return Ok((by_the_app, format!("{action} does nothing: {problem}")));
         }
         Ok((Tried::Failed { stage: Failing::AtTheEnd }, format!("after {action}, {instead}")))

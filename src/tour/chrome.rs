@@ -91,6 +91,8 @@ impl Chrome {
             command.arg("--no-sandbox");
         }
         command.envs(["XDG_CONFIG_HOME", "XDG_CACHE_HOME"].map(|name| (name, profile.path())));
+        // It makes a socket there, whose path may have only about a hundred bytes.
+        command.current_dir(profile.path()).env("TMPDIR", ".");
         command.stdin(Stdio::piped()).stdout(output_writer).stderr(errors_writer);
         let mut process = Group::spawn(command).context("the browser cannot be started")?;
         let input = process.stdin().context("the browser has no input")?;
@@ -163,7 +165,7 @@ impl Chrome {
         std::thread::sleep(Duration::from_millis(200));
         let reader = self.complaints.take().filter(JoinHandle::is_finished);
         let words = reader.and_then(|reader| reader.join().ok()).unwrap_or_default();
-        anyhow::anyhow!("the browser ended: {}", one_line(&words, 300))
+        anyhow::anyhow!("the browser ended: {}", one_line(words.trim_end().lines().last().unwrap_or_default(), 300))
     }
 }
 

@@ -143,7 +143,7 @@ pub fn load_of(tab: &Tab, path: &str, look: &Look) -> Load {
         Some(500..) | None => Load::Failed,
         Some(401 | 403) => Load::BehindLogin,
         Some(404) => Load::NotFound,
-        Some(400..) => Load::NoPage,
+        Some(400..) => Load::Refused,
         _ if has_moved && is_login => Load::BehindLogin,
         _ if says_not_found() => Load::NotFound,
         _ => Load::Shown,

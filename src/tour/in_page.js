@@ -5,7 +5,8 @@ const FIELDS = "input:not([type=hidden], [type=submit], [type=button]), textarea
 const TOOLS = "nextjs-portal, vite-error-overlay, astro-dev-toolbar";
 const memory = (window[Symbol.for("agnt")] ??= { typedIn: new WeakSet(), changes: 0 });
 
-const simple = (text) => String(text ?? "").replace(/\s+/g, " ").trim().toLowerCase();
+const tidy = (text) => String(text ?? "").replace(/\s+/g, " ").trim();
+const simple = (text) => tidy(text).toLowerCase();
 const isVisible = (element) => element.checkVisibility({ visibilityProperty: true });
 
 function roots(root = document) {
@@ -27,7 +28,8 @@ function text() {
 // All that a picture could show.
 function allText() {
   const typed = all("input:not([type=password]), textarea").filter(isVisible).map((field) => field.value);
-  return [text(), overlay(), ...typed].join("\n").toWellFormed();
+  const framed = (root) => [...root.querySelectorAll("iframe")].flatMap(({ contentDocument: inner }) => (inner ? [inner.body?.innerText, ...framed(inner)] : []));
+  return [text(), overlay(), ...typed, ...roots().flatMap(framed)].join("\n").toWellFormed();
 }
 
 function overlay() {
@@ -71,7 +73,7 @@ function names(element) {
   const own = element.matches(FIELDS) ? [element.name, element.id] : [element.innerText, element.value];
   const isLabel = (other) => other?.matches("label:not([for])") && element.matches(FIELDS);
   labels.push(...[element.previousElementSibling, element.parentElement?.previousElementSibling].filter(isLabel));
-  return [...attributes, ...labels.map((label) => label?.innerText), ...own].map(simple).filter(Boolean);
+  return [...attributes, ...labels.map((label) => label?.innerText), ...own].map(tidy).filter(Boolean);
 }
 
 function isOnTop(element) {
@@ -91,7 +93,7 @@ function find(selectors, label) {
   const wanted = simple(label);
   for (const fits of [(name) => name === wanted, (name) => name.includes(wanted)]) {
     for (const selector of selectors) {
-      const found = all(selector).filter((element) => isVisible(element) && names(element).some(fits));
+      const found = all(selector).filter((element) => isVisible(element) && names(element).map(simple).some(fits));
       const innermost = found.filter((element) => !found.some((other) => other !== element && element.contains(other)));
       if (innermost.length > 0) return innermost.find(isOnTop) ?? innermost[0];
     }
@@ -99,8 +101,8 @@ function find(selectors, label) {
 }
 
 function offer(selector) {
-  const offered = new Set(all(selector).filter(isVisible).map((element) => names(element)[0]?.slice(0, 40)));
-  return [...offered].filter(Boolean).slice(0, 12).map((name) => `"${name}"`).join(", ");
+  const offered = new Set(all(selector).filter(isVisible).map((element) => names(element)[0]));
+  return [...offered].filter((name) => name?.length <= 60).slice(0, 12).map((name) => `"${name}"`).join(", ");
 }
 
 function aim(label) {
@@ -108,7 +110,13 @@ function aim(label) {
   if (!element) return { problem: `nothing to click says "${label}"`, offered: offer("a, button, [role=button]") };
   if (element.closest(":disabled, [aria-disabled=true]")) return { problem: `"${label}" is disabled` };
   if (!isOnTop(element)) return { problem: `"${label}" is covered by something else` };
-  return middle(element);
+  return { ...middle(element), mayNeedLibrary: mayNeedLibrary(element) };
+}
+
+// htmx, Alpine, Bootstrap and their kin bind to attributes, and do so without a word if their script is missing.
+function mayNeedLibrary(element) {
+  const isBinding = (name) => /^(?!aria-|data-testid)[\w-]*[-:@]/.test(name);
+  return [element, element.closest("form, a, button")].some((it) => it && (it.getAttributeNames().some(isBinding) || it.localName.includes("-")));
 }
 
 // Text is then typed by the browser. Other values are set as a picker would set them.

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 
 use super::Order;
 use crate::patterns::pattern;
-use crate::report::text::ending;
+use crate::report::text::{ending, without_copy};
 use crate::run::Start;
 use crate::suite::strip_colour;
 use crate::system::process::{self, Ending, Job};
@@ -28,7 +28,6 @@ pub struct Server {
     port: u16,
     /// Unconfined, another port may be the person's own server.
     may_follow_its_word: bool,
-    root: String,
     output: Arc<Mutex<Output>>,
     should_end: Arc<AtomicBool>,
     process: Option<JoinHandle<()>>,
@@ -76,8 +75,7 @@ impl Server {
                 lock(&output).ending = Some(ending);
             }
         });
-        let root = format!("{}/", order.root);
-        Ok(Self { port, may_follow_its_word: order.is_confined, root, output, should_end, process: Some(process) })
+        Ok(Self { port, may_follow_its_word: order.is_confined, output, should_end, process: Some(process) })
     }
 
     pub fn url(&self) -> String {
@@ -127,9 +125,7 @@ impl Server {
 
     /// `text` as it would be on any port, and in the checkout.
     pub fn without_places(&self, text: &str) -> String {
-        let text = text.replace(&self.url(), "").replace(&format!("file://{}", self.root), "").replace(&self.root, "");
-        // Turbopack gives paths from a folder above the copy.
-        pattern!(r"\S*/[0-9a-f]{16}/tree/[^/\s]+/").replace_all(&text, "").into_owned()
+        without_copy(&text.replace(&self.url(), ""))
     }
 }
 

@@ -13,7 +13,9 @@ pub const MOST_BYTES: u64 = 64 << 20;
 /// A larger program among installed packages is linked, since it names no path and nothing writes it.
 const LARGEST_COPIED_PROGRAM: u64 = 1 << 20;
 
-const LEFT_BEHIND: [&str; 9] = [".agnt", ".claude", ".git", ".cache", ".vite", ".vite-temp", ".turbo", ".tox", ".nox"];
+/// A cache from the checkout may serve old code in the copy.
+const LEFT_BEHIND: [&str; 10] =
+    [".agnt", ".claude", ".git", ".cache", ".next", ".vite", ".vite-temp", ".turbo", ".tox", ".nox"];
 
 pub struct Mirror<'a> {
     pub checkout: &'a Utf8Path,

@@ -61,6 +61,29 @@ fn a_step_is_proven_by_running_the_command_and_the_report_has_its_output_before_
 }
 
 #[test]
+fn a_line_that_rests_on_a_comment_or_on_its_own_program_being_new_is_not_proven() {
+    if !can_confine() {
+        return;
+    }
+    let cases = [
+        (
+            "greet.sh",
+            "# TODO loud\n",
+            "grep -q loud greet.sh && sh greet.sh --loud",
+            "its command finds only a comment",
+        ),
+        ("shout.sh", "echo HELLO\n", "sh shout.sh | grep HELLO", "seen: it works now, and its program is new"),
+    ];
+    for (path, text, line, finding) in cases {
+        let sandbox = with_command(calc::project());
+        let agent = asked(&sandbox, TWO_STEPS);
+        agent.write(path, text);
+        agent.write(STEPS, &with_line(line));
+        assert_says!(agent.bash("agnt check").stdout, finding);
+    }
+}
+
+#[test]
 fn such_a_line_is_not_run_where_trials_are_unconfined() {
     let sandbox = with_command(calc::project());
     sandbox.sh("agnt trust --unconfined");

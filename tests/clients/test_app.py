@@ -59,7 +59,7 @@ def test_a_new_fault_is_named_with_its_page(shop: Project, change: dict[str, str
     assert (evidence["outcome"], evidence["missing"]) == ("failed", [line])
 
 
-@pytest.mark.parametrize("command", ["node server.js", "node --watch server.js"])
+@pytest.mark.parametrize("command", ["node ./server.js", "node --watch server.js"])
 def test_an_app_that_no_longer_starts_goes_back_with_its_error(shop: Project, command: str) -> None:
     shop.gate({"app": command})
     shop.write({"routes.js": "require('./prices.js');"})
@@ -151,6 +151,7 @@ def begin_step(shop: Project, line: str, change: dict[str, str]) -> None:
 FORM = """<form onsubmit="event.preventDefault(); localStorage.note = note.value + size.value + day.value">
 <label>Note <input id="note" value="old"></label><select id="size" aria-label="Size"><option>S<option>Large</select>
 <label for="day">Day</label><input type="date" id="day"><button>Keep</button></form>"""
+ELSEWHERE = '<script src="https://cdn.example/a.js"></script>'
 LINES = {
     "form": (
         'page: /, click "cart", select "Large" in "Size", type "2030-01-02" in "Day", type "Ann" in "Note", '
@@ -171,7 +172,17 @@ LINES = {
     "wrong label": (
         'page: /cart.html, click "Clear", shows "Nothing here"',
         {"public/cart.html": web.CART % web.BUTTON},
-        ("open", 'nothing to click says "Clear"; there is "empty cart"'),
+        ("open", 'nothing to click says "Clear"; there is "Empty cart"'),
+    ),
+    "not wired up, beside a script from elsewhere": (
+        'page: /cart.html, click "Empty cart", shows "Nothing here"',
+        {"public/cart.html": web.CART % (web.BUTTON + ELSEWHERE)},
+        ("open", 'clicking "Empty cart" does nothing'),
+    ),
+    "bound by that script": (
+        'page: /cart.html, click "Empty cart", shows "Nothing here"',
+        {"public/cart.html": web.CART % (web.BUTTON.replace("id=", "hx-post=") + ELSEWHERE)},
+        ("open", "its line could not be tried: the page needs https://cdn.example/a.js"),
     ),
     "throws": (
         'page: /cart.html, click "Empty cart", shows "Nothing here"',
@@ -204,6 +215,7 @@ def test_a_line_is_tried_in_the_running_app(
     [step] = json.loads(shop.run("agnt", "check", "--json").stdout)["steps"]
     assert step["status"] == expected[0]
     assert expected[1] in step["finding"]
+    assert ("could not be tried" in step["finding"]) == ("could not be tried" in expected[1])
 
 
 def test_a_pages_text_stays_text_and_a_secret_gets_no_picture(shop: Project) -> None:
@@ -262,7 +274,7 @@ def test_init_adds_the_app_of_a_real_dev_server(
     told = project.succeed("agnt", "init", "--try")
     assert "app:   npm run dev -- --port $PORT" in told and "The app check took" in told
     assert ("build: npm run build (in a copy)" in told) == ("build" in scripts)
-    assert project.git("status", "--porcelain", "--ignored").split() == ["??", ".agnt/", "!!", "node_modules/"]
+    assert project.git("status", "--porcelain", "--ignored", ":!.agnt") == "!! node_modules/"
     project.commit({})
     project.write(change)
     [evidence] = [it for it in json.loads(project.run("agnt", "check", "--json").stdout)["checks"] if it["name"] == "app"]

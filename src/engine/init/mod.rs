@@ -167,13 +167,18 @@ fn without_trials(project: &Project, checks: &mut Vec<Found>, caller: &Caller) -
     if !checks.iter().any(Found::is_a_trial) {
         return Vec::new();
     }
+    let is_unconfined = project.allows_unconfined();
     let no_trials = match &project.checkout {
         None => Some("this is no git repository".to_owned()),
-        Some(_) if project.allows_unconfined() => None,
+        Some(_) if is_unconfined => None,
         Some(_) => confinement::why_unavailable().map(|why| format!("trials cannot be confined here: {why}")),
     };
     let why = |check: &Found| match &no_trials {
         Some(why) if check.is_a_trial() => Some(Why::NoTrials(why.clone())),
+        // An app, or a script of which only the name is known, could then change real data.
+        None if is_unconfined && check.is_a_trial() && check.role != Role::Build => {
+            Some(Why::NoTrials("trials are not confined here".into()))
+        }
         None if check.role == Role::App && caller.trying.is_none() => Some(Why::NotTried),
         _ => None,
     };

@@ -29,7 +29,7 @@ pub fn check(bench: &mut Bench, check: &Check, app: &Exec, named: &[String]) -> 
         Start::Untried { why } => not_checked(why, false),
         Start::Served => {
             let start = starting_code(bench, &mut trial, app, &today, comparison::in_question(&today));
-            let comparison = comparison::compare(&today, &start);
+            let comparison = comparison::compare(&today, &start, trial.has_packages_of_start());
             let broken = comparison::ways_to(&today, comparison.broken.iter().map(|broken| broken.page));
             bench.job.broken_pages.entry(check.id.key()).or_default().extend(broken.into_iter().map(str::to_owned));
             of_pages(&today, &comparison)
@@ -38,7 +38,10 @@ pub fn check(bench: &mut Bench, check: &Check, app: &Exec, named: &[String]) -> 
             let start = starting_code(bench, &mut trial, app, &today, ["/"].into());
             not_checked(why, start.start == Start::Served)
         }
-        Start::Crashed { how, log } => of_crash(how, log, &starting_code(bench, &mut trial, app, &today, ["/"].into())),
+        Start::Crashed { how, log } => {
+            let start = starting_code(bench, &mut trial, app, &today, ["/"].into());
+            of_crash(how, log, &start, trial.has_packages_of_start())
+        }
     };
     Ok(Finding { command: Some(app.command.clone()), log: trial.log_path(), ..finding })
 }
@@ -69,8 +72,14 @@ fn not_checked(why: &str, is_caveat: bool) -> Finding {
     }
 }
 
-fn of_crash(how: &str, log: &str, start: &Tour) -> Finding {
+fn of_crash(how: &str, log: &str, start: &Tour, has_own_packages: bool) -> Finding {
     let telling = telling_end(log);
+    if start.start != Start::Served && !has_own_packages {
+        let cause = wording::cause(how, &telling);
+        let caveat =
+            format!("the app does not start, and with the run's packages nor does the starting code ({cause})");
+        return Finding { caveats: vec![caveat], ..Finding::new(Outcome::Skipped, "not checked: it does not start") };
+    }
     if start.start != Start::Served {
         let why =
             format!("it does not start, and the starting code does not either ({})", wording::cause(how, &telling));
@@ -103,5 +112,5 @@ fn of_pages(today: &Tour, comparison: &Comparison) -> Finding {
             }
         }
     };
-    Finding { caveats, ..finding }.noting(notes)
+    Finding { caveats, ..finding }.noting(notes).noting(wording::unsure(&comparison.unsure))
 }

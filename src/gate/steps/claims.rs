@@ -35,9 +35,7 @@ pub fn rule(
         author: if opinion.is_some() || earlier.is_some() { Author::AgentBesideReader } else { Author::Agent },
     });
     let pointed = steps.iter().zip(&opinions).flat_map(|(step, opinion)| {
-        // The agent knows its app better, so its own way of trying it takes the place of the reader's.
-        let own = sheet.lines.get(&step.number).is_some_and(|own| own.iter().any(|line| line.proof.runs_the_product()));
-        let lines = opinion.iter().flat_map(lines_in_files).filter(move |line| !own || !line.proof.runs_the_product());
+        let lines = opinion.iter().flat_map(lines_in_files);
         lines.map(|line| Claim { asks: Asks::of(step), lines: vec![line], author: Author::Reader })
     });
     let claims: Vec<Claim> = own.chain(pointed).collect();

@@ -9,7 +9,7 @@ use super::product;
 use super::suites::{self, Suites};
 use crate::changes::Change;
 use crate::code::overlay::Overlay;
-use crate::code::paths::is_test_path;
+use crate::code::paths::{is_test_path, language};
 use crate::code::prose::{is_documentation, without_comments};
 use crate::gate::Bench;
 use crate::gate::test_run::{self, Place};
@@ -48,6 +48,12 @@ pub fn now(
         Ok(Permitted { exec, only_reads: true, .. }) => {
             return Ok(Pending::Command(exec, Duration::ZERO, Kind::ReadsInTrials));
         }
+        // Such a line may hold by a comment, whatever else it runs.
+        Ok(Permitted { exec, reads, .. })
+            if reads_the_change(&reads, subject) && !bench.gate.project.allows_unconfined() =>
+        {
+            return Ok(Pending::Command(exec, Duration::from_secs(10), Kind::ReadsInTrials));
+        }
         Ok(permitted) => return Ok(Pending::of_exercise(product::of_command(bench, permitted))),
         Err(why) => return Ok(Pending::Weighed(Weight::Idle(why))),
     };
@@ -84,6 +90,14 @@ pub fn now(
         )
     });
     Ok(suites::pending(suite, &passed, subject))
+}
+
+fn reads_the_change(operands: &[String], subject: &Subject) -> bool {
+    let mut code =
+        subject.work.changes.iter().filter(|change| language(&change.path).is_some() && !is_test_path(&change.path));
+    code.any(|change| {
+        operands.iter().any(|operand| format!("{}/", change.path).starts_with(&format!("{operand}/")) || operand == ".")
+    })
 }
 
 /// The weight of each pending command, in order.

@@ -9,7 +9,7 @@ use crate::proof::Weight;
 use crate::proof::command::{Permitted, permit};
 use crate::proof::product::{self, Now};
 use crate::request::proofs::Proof;
-use crate::run::{Before, Tour, View};
+use crate::run::Tour;
 use crate::workflow::{Check, Exec, TestOptions};
 
 pub enum Exercise {
@@ -20,6 +20,9 @@ pub enum Exercise {
 /// None for a line of another kind. The error says why it cannot be tried.
 pub fn exercise(bench: &Bench, check: &Check, proof: &Proof) -> Option<Result<Exercise, String>> {
     Some(match proof {
+        Proof::Page(script) if script.acts() && bench.gate.project.allows_unconfined() => {
+            Err("trials are not confined here, so agnt clicks and types nothing in the app".into())
+        }
         Proof::Page(script) => in_app(bench, Errand::Page(script.clone())),
         Proof::Run(line) => {
             permit(bench.gate.workflow, check, line, None).and_then(|permitted| of_command(bench, permitted))
@@ -32,10 +35,7 @@ pub fn exercise(bench: &Bench, check: &Check, proof: &Proof) -> Option<Result<Ex
 pub fn of_command(bench: &Bench, Permitted { exec, only_reads, .. }: Permitted) -> Result<Exercise, String> {
     // The line goes round the host's permission prompts, and only confinement makes that safe.
     if bench.gate.project.allows_unconfined() && !only_reads {
-        return Err(
-            "trials are not confined here, so agnt runs a command only if it only reads or starts as a check does"
-                .into(),
-        );
+        return Err("trials are not confined here, so agnt does not run this command".into());
     }
     match exec.command.contains("AGNT_URL") {
         true => in_app(bench, Errand::Command(exec.command)),
@@ -72,7 +72,7 @@ pub fn weigh(bench: &mut Bench, trial: &mut Trial, exercises: &[&Exercise]) -> R
     let start = if holds_in_app { tour(bench, trial, Code::Starting, &errands) } else { Tour::default() };
     let (mut weights, mut index) = (Vec::new(), 0);
     for (exercise, now) in exercises.iter().zip(now) {
-        let before: Option<(Before, Option<View>)> = match (exercise, &now) {
+        let before = match (exercise, &now) {
             (Exercise::InApp(_), Now::Holds { was_so_already, .. }) => {
                 Some(product::before_in_app(&start, index, *was_so_already, trial.has_packages_of_start()))
             }

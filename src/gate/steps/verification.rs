@@ -6,6 +6,7 @@ use super::product::{self, Exercise};
 use crate::gate::command::from_root;
 use crate::gate::trial::{Suite, Trial, hindrance};
 use crate::gate::{Bench, Purpose, effects};
+use crate::proof::command::runs_nothing;
 use crate::proof::product::{self as weighing, Now};
 use crate::report::text::one_line;
 use crate::request::proofs::{Line, Proof, Sheet};
@@ -47,6 +48,14 @@ fn try_lines(bench: &mut Bench, check: &Check, trial: Option<&mut Trial>, sheet:
     for (number, line) in
         sheet.verification.iter().flat_map(|(number, lines)| lines.iter().map(move |line| (*number, line)))
     {
+        let item = number.checked_sub(1).and_then(|index| bench.job.verification.get(index));
+        let Some(item) = item else {
+            continue;
+        };
+        if matches!(&line.proof, Proof::Run(line) if runs_nothing(line)) && !demand(item).is_about_files {
+            found.push((number, Now::Untried("it only looks at files, and runs nothing".into())));
+            continue;
+        }
         match (product::exercise(bench, check, &line.proof), &trial) {
             (None, _) => {}
             (Some(Err(why)), _) => found.push((number, Now::Untried(why))),
@@ -145,9 +154,15 @@ fn settle(
         };
     }
     let untried = tried.iter().find_map(|now| if let Now::Untried(why) = now { Some(why) } else { None });
+    let opinion = bench.job.reading.as_ref().and_then(|reading| reading.items.get(&item.number));
     if let (Some(Now::Holds { view, .. }), None) = (tried.last(), untried) {
-        let shown = Some(Shown { before: None, after: view.clone() });
-        return VerificationItem { shown, ..with(ItemStatus::Tried, "agnt ran the agent's line, and it holds".into()) };
+        let held = match opinion.filter(|opinion| opinion.verdict == ItemVerdict::Person) {
+            Some(opinion) => {
+                with(ItemStatus::Person, format!("the agent's line holds, but the reader says: {}", opinion.why))
+            }
+            None => with(ItemStatus::Tried, "agnt ran the agent's line, and it holds".into()),
+        };
+        return VerificationItem { shown: Some(Shown { before: None, after: view.clone() }), ..held };
     }
     let mut findings = Vec::new();
     match commands {
@@ -158,7 +173,6 @@ fn settle(
     }
     findings.extend(untried.map(|why| format!("the agent's line could not be tried: {why}")));
     findings.extend(handed_over.map(|words| format!("the agent says \"{words}\"")));
-    let opinion = bench.job.reading.as_ref().and_then(|reading| reading.items.get(&item.number));
     // This gate may weigh the items twice, and the agent hears of them only after it.
     let has_heard = bench.run.job.verification.get(item.number - 1).is_some_and(|stored| stored.was_sent_back);
     match opinion.map(|opinion| (opinion.verdict, opinion.why.trim_end_matches('.'))) {

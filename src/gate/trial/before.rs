@@ -10,12 +10,12 @@ use anyhow::Result;
 use super::{Suite, Trial, Variant, hindrance};
 use crate::changes::Change;
 use crate::code::overlay::Overlay;
-use crate::code::paths::is_test_path;
+use crate::code::paths::{is_test_path, language};
 use crate::code::{recipes, settings};
 use crate::gate::Bench;
 use crate::old_tests::{Tool, is_setting};
 use crate::proof::before::{self, Attempt, Failure};
-use crate::proof::product::{self, Now};
+use crate::proof::product::{self, Earlier, Now};
 use crate::run::{Before, TrialRun, View};
 use crate::suite::names;
 use crate::workflow::Exec;
@@ -202,24 +202,28 @@ impl Trial<'_> {
         }
     }
 
-    /// For a line that holds today. It gets the new files that it names, or a missing one would pass for a failure,
-    /// but not today's tests, or any line that ran the suite would prove any step.
-    pub fn alone_at_start(&mut self, bench: &mut Bench, command: &Suite) -> Result<(Before, Option<View>)> {
+    /// For a line that holds today. It gets the new tests and data that it names, or a missing one would pass for a
+    /// failure, but no other tests, or any line that ran the suite would prove any step.
+    pub fn alone_at_start(&mut self, bench: &mut Bench, command: &Suite) -> Result<Earlier> {
         let words: Vec<&str> =
             command.exec.command.split(|c: char| c.is_whitespace() || "\"'<>;|&()=".contains(c)).collect();
-        let is_named = |change: &&Change| words.iter().any(|word| word.trim_start_matches("./") == change.path);
-        let named: Vec<Change> =
-            self.changes.iter().filter(|change| change.before.is_none()).filter(is_named).cloned().collect();
-        let start =
-            Variant::new(&bench.span()?.0.edited(&self.start, &named)?, Overlay::default(), "the starting code");
+        let is_named = |change: &Change| words.iter().any(|word| word.trim_start_matches("./") == change.path);
+        let named = self.changes.iter().filter(|change| change.before.is_none() && is_named(change)).cloned();
+        let (programs, laid): (Vec<Change>, Vec<Change>) =
+            named.partition(|change| language(&change.path).is_some() && !is_test_path(&change.path));
+        let start = Variant::new(&bench.span()?.0.edited(&self.start, &laid)?, Overlay::default(), "the starting code");
         self.runner.start_afresh();
         let run = self.run_all(bench, &start, command);
         self.runner.start_afresh();
-        let before = match run.exit() {
-            Before::Fails => of_failure(&hindrance::of_run(&run), &self.today_as_a_whole(bench, command), true),
-            other => other,
+        let lacks_its_program = !programs.is_empty();
+        let by_packages =
+            product::by_packages(&run.output).filter(|_| !self.has_packages_of_start() && !lacks_its_program);
+        let result = match (run.exit(), by_packages) {
+            (Before::Fails, Some(untried)) => untried,
+            (Before::Fails, None) => of_failure(&hindrance::of_run(&run), &self.today_as_a_whole(bench, command), true),
+            (other, _) => other,
         };
-        Ok((before, Some(run.view())))
+        Ok(Earlier { result, view: Some(run.view()), lacks_its_program })
     }
 
     /// Of a command that [`Self::commands`] has tried.

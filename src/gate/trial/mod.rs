@@ -23,6 +23,7 @@ use crate::code::paths::is_test_path;
 use crate::old_tests::Restoration;
 use crate::proof::Work;
 use crate::proof::before::selection;
+use crate::report::text;
 use crate::run::TrialRun;
 use crate::suite::names;
 use crate::suite::probes::Selection;
@@ -124,8 +125,13 @@ impl<'a> Trial<'a> {
         self.run_old(bench, &Variant::new(&self.start, Overlay::default(), "the starting code"), suite, tests)
     }
 
+    /// A failure is not kept, since its cause may be mended in an ignored file.
     pub fn today_as_a_whole(&mut self, bench: &mut Bench, suite: &Suite) -> TrialRun {
-        self.run_all(bench, &self.today(Overlay::default()), suite)
+        let run = self.run_all(bench, &self.today(Overlay::default()), suite);
+        if !run.has_succeeded {
+            bench.job.copy_runs.retain(|kept| kept.key != run.key);
+        }
+        run
     }
 
     /// Shows whether a failure in a copy is the copy's fault. If it fails, no earlier result is relied on again.
@@ -245,7 +251,7 @@ fn results(tested: TestRun) -> TrialRun {
         build_errors: tested.build_errors,
         refusals: tested.refusals,
         ending: tested.ran.ending.to_string(),
-        output: tested.ran.excerpt,
+        output: text::without_copy(&tested.ran.excerpt),
         ..TrialRun::default()
     }
 }

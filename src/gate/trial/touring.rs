@@ -11,7 +11,7 @@ use crate::code::overlay::Overlay;
 use crate::gate::Bench;
 use crate::gate::test_run::suite_key;
 use crate::pages::{Errand, Trip};
-use crate::run::{Start, Tour};
+use crate::run::{Start, Tour, Tried};
 use crate::store::files;
 use crate::suite::probes::Selection;
 use crate::system::{self, environment, scratch, secrets};
@@ -60,13 +60,15 @@ impl Trial<'_> {
 
     pub fn tour(&mut self, bench: &mut Bench, app: &Exec, code: Code, trip: Trip) -> Tour {
         let key = self.tour_key(app, code, &trip.lines);
-        // The `app` check's own result is evidence, which has rules of its own for how long it stands.
-        let is_worth_keeping = code == Code::Starting || !trip.lines.is_empty();
+        let has_lines = !trip.lines.is_empty();
         let tour = match self.make_tour(bench, app, &self.variant_of(code), trip) {
             Ok(tour) => Tour { key, ..tour },
             Err(error) => return Tour { start: Start::Untried { why: format!("{error:#}") }, ..Tour::default() },
         };
-        if is_worth_keeping && tour.is_conclusive() {
+        // The `app` check's own result is evidence, with rules of its own. A failure may be mended in an ignored file.
+        let holds =
+            tour.start == Start::Served && tour.attempts.iter().all(|it| matches!(it.result, Tried::Held { .. }));
+        if (code == Code::Starting || (has_lines && holds)) && tour.is_conclusive() {
             let tours = &mut bench.job.tours;
             tours.retain(|kept| kept.key != tour.key);
             tours.push(tour.clone());
