@@ -89,7 +89,7 @@ mod tests {
             texts,
             ["All tests still pass.", "Open /a", "Click Save", "Then run:", "Smoke", "Reload — It stays"]
         );
-        let plan = "## Verification\nRun `make lint`, then:\n- a\n\n> Reload\n\n### Open /cart\n\n## Risks\n";
+        let plan = "## Verification\nRun `make lint`, then:\n- a\n\n### B\n> Reload\n\n### Open /cart\n\n## Risks\n";
         assert_eq!(
             Vec::from_iter(items(plan).into_iter().map(|item| item.text)),
             ["Run `make lint`, then:", "a", "Reload", "Open /cart"]

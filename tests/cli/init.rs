@@ -164,7 +164,7 @@ fn in_tdd_only_the_package_with_the_new_test_has_to_be_red() {
 }
 
 #[test]
-fn init_names_the_other_test_lines_of_the_job() {
+fn init_names_the_test_lines_of_ci_that_it_leaves_out() {
     let sandbox = Sandbox::repository();
     sandbox.program("cargo", "exit 1");
     sandbox.write("Cargo.toml", "[package]");
@@ -174,5 +174,6 @@ fn init_names_the_other_test_lines_of_the_job() {
         format!("on: [push]\njobs:\n  test:\n    steps: {steps}\n  other:\n    steps: [{{run: cargo test --lib}}]");
     sandbox.write(".github/workflows/ci.yml", ci);
     let said = sandbox.sh("agnt init --no-try");
-    assert_snapshot!(said.lines().find(|line| line.starts_with("note:")).unwrap(), @"note: CI also runs `cargo test --doc`, `cargo test --release`. Add to .agnt/workflow.json any that runs tests which `cargo test` does not.");
+    let named: Vec<&str> = said.lines().skip_while(|line| !line.starts_with("Not in the gate")).take(4).collect();
+    assert_snapshot!(named.join("\n"));
 }

@@ -16,7 +16,8 @@ use crate::store::files;
 use crate::suite::probes::Selection;
 use crate::system::{self, environment, scratch, secrets};
 use crate::workflow::{Exec, Launch, Span, TestOptions};
-use crate::{shell, tour};
+use crate::shell;
+use crate::tour;
 
 const MOST_KEPT: usize = 8;
 /// For a tour to end its processes and write what it has found.
