@@ -77,9 +77,9 @@ impl Arguments {
         let mut findings = evidence::verdict(&steps::other_checks(&workflow, &verdict), Detail::FULL);
         if steps::were_weighed(&workflow, &verdict) {
             let how = steps::how_to_mend(&workflow, &run.job, false).map_or(String::new(), |how| format!("{how}\n"));
-            findings = format!("{findings}\n{}:\n{}\n{how}", steps::progress(&run.job), steps::table(&run.job))
-                .trim()
-                .to_owned();
+            // "0 of 3 steps hold" would read as a failure.
+            let heading = if run.job.awaits_last_look() { "Steps".into() } else { steps::progress(&run.job) };
+            findings = format!("{findings}\n{heading}:\n{}\n{how}", steps::table(&run.job)).trim().to_owned();
         }
         for remark in evidence::remarks(&verdict).into_iter().chain(acceptance::caveats(&run)) {
             findings += &format!("\nThe user would be told: {remark}");

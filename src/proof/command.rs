@@ -69,8 +69,11 @@ pub fn permit(workflow: &Workflow, check: &Check, line: &str, asks: Option<&Asks
         None if may_run_in_checkout => Launch::PLAIN,
         None => Launch { timeout: LONGEST_TRIAL, ..Launch::PLAIN },
     };
+    // `grep -q` closes its pipe at the first match, and the program before it then fails or not by chance.
+    let ends_early = pattern!(r"\| *(?:grep(?: -\w+)* -\w*[qm]|head\b.*\|)").is_match(line);
+    let command = if ends_early { format!("set +o pipefail; {line}") } else { line.to_owned() };
     Ok(Permitted {
-        exec: Exec { command: line.to_owned(), launch },
+        exec: Exec { command, launch },
         only_reads,
         reads: files_read(&parsed.commands),
         may_run_in_checkout,

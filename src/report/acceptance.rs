@@ -119,7 +119,7 @@ fn checks(workflow: &Workflow, run: &Run) -> Option<String> {
 fn pages(workflow: &Workflow, run: &Run) -> Option<String> {
     let apps = workflow.checks().filter(|check| matches!(check.kind, CheckKind::App(..)));
     let passed = apps.filter_map(|check| run.latest(&check.id)).filter(|found| found.outcome == Outcome::Passed);
-    let loaded: IndexSet<String> = passed.map(|found| one_line(&found.summary, 120)).collect();
+    let loaded: IndexSet<String> = passed.map(|found| super::pages::shortened(&found.summary)).collect();
     (!loaded.is_empty()).then(|| format!("The app starts, and {}", Vec::from_iter(loaded).join("; ")))
 }
 

@@ -9,6 +9,7 @@ use crate::patterns::pattern;
 use crate::run::{Fault, FaultKind, Lead, Load, Tour};
 
 const MOST_PATHS: usize = 8;
+const MOST_IN_VERDICT: usize = 4;
 const MOST_FAULTS_OF_A_PAGE: usize = 3;
 pub const NO_PAGE: &str = "it starts, but has no page at `/` or at any route that was found; name one in `pages`";
 pub const HOW_TO_MEND: &str = "The starting code does not have these faults. Mend their cause; `agnt check` loads the \
@@ -26,10 +27,16 @@ fn paths<'a>(paths: impl IntoIterator<Item = &'a str>) -> String {
     }
 }
 
-/// The acceptance repeats what stands before the colon.
 pub fn loaded(sound: &[&str]) -> String {
     let all: Vec<String> = sound.iter().map(|path| one_line(path, 60)).collect();
     format!("{} loaded: {}", count(sound.len() as u64, "page"), all.join(", "))
+}
+
+/// What [`loaded`] gave, for the verdict's one line.
+pub fn shortened(loaded: &str) -> String {
+    let parts: Vec<&str> = loaded.split(", ").collect();
+    let more = if parts.len() > MOST_IN_VERDICT { " and more" } else { "" };
+    format!("{}{more}", one_line(&parts[..parts.len().min(MOST_IN_VERDICT)].join(", "), 300))
 }
 
 pub fn broken(broken: usize, today: &Tour) -> String {

@@ -52,7 +52,7 @@ const RULES: &str = r#"A quote is a few of the person's exact words, in their la
 
 For done and differs, give the best "proof" that there is, as one line or a list of lines. Leave it out if there is none, as for a prohibition that was kept.
   test: NAME                     A test that shows this step and would fail without it, or one that the step asked for. Its function's name or its title.
-  run: COMMAND                   Where no test shows what a command-line program now does: a shell line that runs the program and exits 0 only with this step, such as  python3 -m tool list --json | grep '"id"'  It runs at the top of a copy with no network, so give one only if you know how the program starts. Never a server.
+  run: COMMAND                   Where no test shows what a command-line program now does: a shell line that runs the program and exits 0 only with this step, such as  python3 -m tool list --json | grep '"id"'  The person is shown what it prints, so do not hide the program's output in a variable or with -q. It runs at the top of a copy, which has the installed packages and no network, so give one only if you know how the program starts. Never a server.
   file: PATH contains `TEXT`     A piece of one line that the change added. If TEXT has backticks, put it between two on each side.
   gone: `TEXT` from GLOB         For a removal, a rename or "all of them". If any matching file still has TEXT, even inside a longer word, the agent is sent back, so search first, and leave out files where it may stay: src/**, !src/log.js
   file: GLOB contains `TEXT`     With a * in GLOB: every matching file must have TEXT, or the agent is sent back.
@@ -64,9 +64,9 @@ The diff does not show what was left untouched, so search the project for a swee
 
 const IN_APP: &str = r#"The program can also start the app, in a copy with the developer's data and nobody logged in. For a step that a user can see or do, that is the best proof, so give it first, with a test: or file: line beside it:
   page: /PATH, type "TEXT" in "LABEL", click "LABEL", shows "TEXT"
-The parts, in any order after the path: click "LABEL"; type "TEXT" in "LABEL"; select "OPTION" in "LABEL"; press "Enter"; reload; open /PATH; shows "TEXT"; hides "TEXT". A LABEL is visible text, a placeholder or an aria-label, exactly as in the code. Use a new control, and end with a text that only its effect shows or hides. Make any data that it needs in the line itself. For an API: run: curl -fsS $AGNT_URL/PATH | grep TEXT"#;
+The parts, in any order after the path: click "LABEL"; type "TEXT" in "LABEL"; select "OPTION" in "LABEL"; press "Enter"; reload; open /PATH; shows "TEXT"; hides "TEXT". A LABEL is visible text, a placeholder or an aria-label, exactly as in the code; the first visible match is taken, and TEXT may be part of a longer text. Use a new control, and end with a text that only its effect shows or hides. Make any data that it needs in the line itself. For an API: run: curl -fsS $AGNT_URL/PATH | grep TEXT"#;
 
-const ON_ITEMS: &str = "<verification> has the things that the plan says to try. Give each a \"verdict\": checked, if \
+const ON_ITEMS: &str = "<verification> has the things that the plan says to try, and that the program does not run itself. Give each a \"verdict\": checked, if \
 <passed_checks> do all that it asks; try, if a shell line could try it in a copy with no network and no account{pages}; or \
 person, if it needs eyes, a device, a login that only the person has, or an outside service. For try, \"why\" says how.";
 

@@ -121,7 +121,7 @@ fn legend(workflow: &Workflow) -> String {
     let (in_app, url) =
         if workflow.app().is_some() { (in_app, ". With $AGNT_URL in it, the app is running") } else { ("", "") };
     format!(
-        "{in_app}  run: COMMAND — any shell line that ends by itself, and exits 0 only if the result is right. It runs in a \
+        "{in_app}  run: COMMAND — any shell line that ends by itself, and exits 0 only if the result is right. The user is shown what it prints. It runs in a \
          copy, with no network{url}\n  yours: WHY — only a person can try it"
     )
 }

@@ -54,6 +54,8 @@ pub struct Sheet {
     pub lines: BTreeMap<usize, Vec<Line>>,
     /// Those under the plan's verification items, by the item's number.
     pub verification: BTreeMap<usize, Vec<Line>>,
+    /// The verification items as the file lists them.
+    pub items: Vec<VerificationItem>,
     /// The first line under a step that is no proof, which may have been meant as one.
     pub remarks: BTreeMap<usize, String>,
     /// The steps that follow the pinned ones without a gap.
@@ -64,7 +66,6 @@ pub struct Sheet {
     pub is_agnts: bool,
     /// The highest number that has a line of its own.
     last_listed: usize,
-    last_item: usize,
 }
 
 pub fn head() -> String {
@@ -78,10 +79,11 @@ pub fn with_steps(text: Option<&str>, steps: &[Step], items: &[VerificationItem]
     for step in steps.iter().skip(sheet.last_listed) {
         text += &format!("{}. {}\n", step.number, step.text);
     }
-    if items.len() > sheet.last_item {
+    let last_item = sheet.items.iter().map(|item| item.number).max().unwrap_or(0);
+    if items.len() > last_item {
         text += "\n## Verification\n\n";
     }
-    for item in items.iter().skip(sheet.last_item) {
+    for item in items.iter().skip(last_item) {
         text += &format!("V{}. {}\n", item.number, item.text);
     }
     text
@@ -103,7 +105,8 @@ pub fn read(text: &str, steps: &[Step]) -> Sheet {
         let mut line = without_bullet(raw);
         if let Some(found) = pattern!(r"^[*_]*V(\d{1,3})\b[*_]*(?:[.):]|\s|$)").captures(line) {
             item = found[1].parse().ok();
-            sheet.last_item = sheet.last_item.max(item.unwrap_or(0));
+            let text = line[found.get_match().end()..].trim().to_owned();
+            sheet.items.extend(item.map(|number| VerificationItem { number, text, ..VerificationItem::default() }));
             // The title is the plan's, and "Run: `npm start`" in it is no line of the agent's.
             continue;
         }

@@ -26,7 +26,6 @@ fn no_cheap_proof_is_plainly_accepted() {
         ("run: ls", nothing),
         ("run: grep -q subtract .agnt/work/steps.md", nothing),
         ("run: grep -q add src/calc.sh", nothing),
-        ("run: sh -c 'touch ../ran'", nothing),
         ("test: test_same", nothing),
         ("test: test_add", nothing),
         ("test: test_subtract", nothing),

@@ -155,8 +155,22 @@ fn each_verification_item_ends_as_run_tried_or_left_and_no_server_is_started() {
     assert_eq!(statuses(&sandbox), ["run", "run", "tried", "person"]);
     assert_says!(sandbox.read("../reading"), "<verification>\nV3. Run the command", "\"verification\": [");
     assert_eq!(sandbox.sh("grep -rl STARTED .agnt || true"), "");
-    assert_says!(sandbox.sh("agnt report"), "## Verification", "| V4 |");
+    assert_says!(sandbox.sh("agnt report"), "## Verification", "| V4 |", "2 of 2 steps hold |");
     assert_says!(sandbox.sh("agnt report --format html"), "1 for you to try", "V3. Run the command");
+}
+
+#[test]
+fn check_tries_an_items_line_before_the_run_has_begun_and_grep_may_close_its_pipe() {
+    if !can_confine() {
+        return;
+    }
+    let sandbox = with_command(calc::project());
+    let (agent, _) = planned(&sandbox);
+    let line = "sh -c 'sh greet.sh --loud; yes' | grep -q HELLO";
+    sandbox
+        .write("greet.sh", GREETS)
+        .write(STEPS, sandbox.read(STEPS).replace("shout\n", &format!("shout\n  run: {line}\n")));
+    assert_says!(agent.shell("agnt check").stdout, "✓ V3 Run the command with `--loud`, and see it shout — tried");
 }
 
 #[test]

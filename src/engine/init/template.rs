@@ -58,6 +58,8 @@ fn name(found: &Found, all: &[Found]) -> Option<String> {
     let first = all.iter().find(|other| other.role == found.role && other.label == found.label)?;
     match (found.role, &found.label) {
         _ if !std::ptr::eq(first, found) => None,
+        // It may be any script whose name says that it checks something.
+        (Role::Lint, _) if found.runs_in_copy => None,
         (Role::Required, _) | (Role::Tests, None) => None,
         (role, Some(label)) => Some(format!("{} ({label})", role.name())),
         (role, None) => Some(role.name().into()),

@@ -210,7 +210,7 @@ fn weigh_read(exec: &Exec, exits: Result<Exits, String>, asks: &Asks, has_run: b
         Err(why) => return weigh_run(exec, Before::Untried(why)),
     };
     if !has_run && !exits.on_tree {
-        return Weight::Misses(format!("`{}` does not exit 0", exec.command));
+        return Weight::Misses("its command does not exit 0".into());
     }
     if exits.at_start {
         return Weight::Idle(ALSO_BEFORE.into());

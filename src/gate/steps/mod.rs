@@ -21,7 +21,7 @@ use crate::reading;
 use crate::report::steps as wording;
 use crate::report::text::count;
 use crate::request::proofs::Sheet;
-use crate::run::{Basis, Halt, Job, Outcome, Step, StepStatus};
+use crate::run::{Basis, Halt, ItemStatus, Job, Outcome, Step, StepStatus};
 use crate::workflow::{Check, StepsOptions};
 
 /// The run's own record is read by every tool call, and the job has all of them.
@@ -29,6 +29,7 @@ const MOST_NAMED: usize = 10;
 
 pub fn check(bench: &mut Bench, check: &Check, options: &StepsOptions) -> Result<Finding> {
     if !options.only_lists {
+        bench.job.verification.iter_mut().for_each(|item| item.status = ItemStatus::Open);
         sources::take_ticked(bench)?;
     }
     if let Some(steps) = bench.job.oversized {

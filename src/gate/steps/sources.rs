@@ -23,6 +23,10 @@ pub fn pin_listed(project: &Project, workflow: &Workflow, job: &mut Job) {
     };
     // `agnt check` before a run has begun finds the person's steps only in the file that agnt wrote.
     let source = if job.request.is_empty() && sheet.is_agnts { StepSource::Prompt } else { StepSource::Agent };
+    if source == StepSource::Prompt && job.verification.is_empty() {
+        let in_order = sheet.items.into_iter().zip(1..).take_while(|(item, number)| item.number == *number);
+        job.verification.extend(in_order.map(|(item, _)| item));
+    }
     if !sheet.own_steps.is_empty() {
         let list = List { items: sheet.own_steps, has_boxes: false };
         request::add_steps(job, Listed { source, list, file: None }, None);

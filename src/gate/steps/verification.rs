@@ -25,7 +25,6 @@ pub fn weigh(bench: &mut Bench, check: &Check, sheet: &Sheet) -> Result<()> {
     let commands_hold = bench.gathered.iter().all(|found| found.outcome.holds() || found.has_only_concerns);
     // What a failed check lacks would only be said twice.
     if bench.job.verification.is_empty() || !commands_hold {
-        bench.job.verification.iter_mut().for_each(|item| item.status = ItemStatus::Open);
         return Ok(());
     }
     let mut trial = Trial::of_run(bench, check)?;

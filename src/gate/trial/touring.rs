@@ -12,12 +12,12 @@ use crate::gate::Bench;
 use crate::gate::test_run::suite_key;
 use crate::pages::{Errand, Trip};
 use crate::run::{Start, Tour, Tried};
+use crate::shell;
 use crate::store::files;
 use crate::suite::probes::Selection;
 use crate::system::{self, environment, scratch, secrets};
-use crate::workflow::{Exec, Launch, Span, TestOptions};
-use crate::shell;
 use crate::tour;
+use crate::workflow::{Exec, Launch, Span, TestOptions};
 
 const MOST_KEPT: usize = 8;
 /// For a tour to end its processes and write what it has found.
