@@ -27,7 +27,7 @@ impl<'a> Reach<'a> {
 
     /// Without the lines that only install or announce a tool.
     pub fn running(&self) -> impl Iterator<Item = &str> {
-        let only_names = pattern!(r"^@?(echo|printf|rm)\b|\binstall\b|command -v");
+        let only_names = pattern!(r"^@?(echo|printf|rm|rustup)\b|\binstall\b|command -v");
         self.lines.iter().flat_map(|line| line.split("&&")).map(str::trim).filter(|line| !only_names.is_match(line))
     }
 

@@ -154,8 +154,10 @@ FORM = """<form onsubmit="event.preventDefault(); localStorage.note = note.value
 ELSEWHERE = '<script src="https://cdn.example/a.js"></script>'
 LINES = {
     "form": (
-        'page: /, click "cart", select "Large" in "Size", type "2030-01-02" in "Day", type "Ann" in "Note", '
-        'press "Enter", reload, shows "AnnLarge2030-01-02", hides "2 items"',
+        (
+            'page: /, click "cart", select "Large" in "Size", type "2030-01-02" in "Day", type "Ann" in "Note", '
+            'press "Enter", reload, shows "AnnLarge2030-01-02", hides "2 items"'
+        ),
         {"public/cart.html": web.CART % FORM, "public/cart.js": CART_JS + "count.textContent = localStorage.note;"},
         ("proven", "it works now, and did not on the starting code"),
     ),
@@ -277,6 +279,8 @@ def test_init_adds_the_app_of_a_real_dev_server(
     assert project.git("status", "--porcelain", "--ignored", ":!.agnt") == "!! node_modules/"
     project.commit({})
     project.write(change)
-    [evidence] = [it for it in json.loads(project.run("agnt", "check", "--json").stdout)["checks"] if it["name"] == "app"]
+    [evidence] = [
+        it for it in json.loads(project.run("agnt", "check", "--json").stdout)["checks"] if it["name"] == "app"
+    ]
     assert evidence["outcome"] == "failed"
     assert error in " ".join(evidence["missing"])
