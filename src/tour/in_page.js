@@ -110,6 +110,7 @@ function aim(label) {
   if (!element) return { problem: `nothing to click says "${label}"`, offered: offer("a, button, [role=button]") };
   if (element.closest(":disabled, [aria-disabled=true]")) return { problem: `"${label}" is disabled` };
   if (!isOnTop(element)) return { problem: `"${label}" is covered by something else` };
+  memory.aimedAt = element;
   return { ...middle(element), mayNeedLibrary: mayNeedLibrary(element) };
 }
 
@@ -141,14 +142,25 @@ function fill(label, value) {
   return {};
 }
 
+// Frameworks write a field's attributes again when it loses the focus, and decorate whatever is pressed.
+function isEffect({ type, target, attributeName, oldValue, addedNodes, removedNodes }) {
+  const isInControl = memory.aimedAt?.contains(target);
+  if (type === "childList") return !isInControl || [...addedNodes, ...removedNodes].some((node) => tidy(node.textContent) || node.querySelector?.("path"));
+  if (type !== "attributes") return true;
+  // An earlier action's animation may still be going on. What a style shows or hides is told by the text.
+  if (attributeName === "style" || target.getAttribute(attributeName) === oldValue) return false;
+  return attributeName.startsWith("aria-") || !(isInControl || target.matches(FIELDS));
+}
+
 function watch() {
   const count = () => memory.changes++;
   memory.changes = 0;
-  memory.observer ??= new MutationObserver(count);
-  for (const root of roots()) memory.observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  memory.textBefore = text();
+  memory.observer ??= new MutationObserver((records) => records.some(isEffect) && count());
+  for (const root of roots()) memory.observer.observe(root, { subtree: true, childList: true, attributes: true, attributeOldValue: true, characterData: true });
   for (const type of ["input", "invalid", "copy", "toggle"]) addEventListener(type, count, true);
 }
 
 function hasChanged() {
-  return memory.changes > 0 || !memory.observer;
+  return memory.changes > 0 || text() !== memory.textBefore;
 }

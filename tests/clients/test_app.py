@@ -152,6 +152,9 @@ FORM = """<form onsubmit="event.preventDefault(); localStorage.note = note.value
 <label>Note <input id="note" value="old"></label><select id="size" aria-label="Size"><option>S<option>Large</select>
 <label for="day">Day</label><input type="date" id="day"><button>Keep</button></form>"""
 ELSEWHERE = '<script src="https://cdn.example/a.js"></script>'
+STIRRING = """onmousedown = ({ target }) => {
+  note.name += "x"; document.body.style.opacity = 0.9; target.append(document.createElement("span"));
+};"""
 LINES = {
     "form": (
         (
@@ -179,6 +182,11 @@ LINES = {
     "not wired up, beside a script from elsewhere": (
         'page: /cart.html, click "Empty cart", shows "Nothing here"',
         {"public/cart.html": web.CART % (web.BUTTON + ELSEWHERE)},
+        ("open", 'clicking "Empty cart" does nothing'),
+    ),
+    "not wired up, in a page that stirs at any click": (
+        'page: /cart.html, click "Empty cart", shows "Nothing here"',
+        {"public/cart.html": web.CART % (web.BUTTON + FORM), "public/cart.js": STIRRING},
         ("open", 'clicking "Empty cart" does nothing'),
     ),
     "bound by that script": (
