@@ -47,6 +47,10 @@ mod changes;
 
 mod run;
 
+mod doubt;
+mod survey;
+mod test_fates;
+
 mod suite;
 
 mod code;
@@ -59,6 +63,7 @@ mod workflow;
 
 mod shell;
 
+mod jsonc;
 mod patterns;
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu", not(test))))]

@@ -141,6 +141,21 @@ pub fn join(directory: &str, relative: &str) -> Option<String> {
     Some(parts.join("/"))
 }
 
+pub fn is_source(path: &str) -> bool {
+    language(path).is_some() || pattern!(r"\.(?:php|exs?|c|cc|cpp|cxx|swift|scala|dart)$").is_match(path)
+}
+
+/// Whether tests read this file, and the product does not.
+pub fn supports_tests(path: &str) -> bool {
+    let is_data = !is_source(path)
+        && (directories(path).any(|name| matches!(name, "fixtures" | "snapshots" | "golden" | "expected"))
+            || pattern!(r"\.(?:golden|expected|approved|verified)\b").is_match(file_name(path)));
+    let name = file_name(path);
+    let is_litter =
+        pattern!(r"^README|\.(?:pyc|log)$").is_match(name) || directories(path).any(|name| name == "node_modules");
+    !is_litter && (is_test_path(path) || is_data)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

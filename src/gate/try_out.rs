@@ -9,8 +9,8 @@ use super::Watch;
 use super::command::outside_a_run;
 use super::test_run::{Started, read_results};
 use super::tests::{has_passed, may_be_the_probes_fault, new_failures};
-use crate::detect::Showing;
 use crate::suite::probes::Selection;
+use crate::survey::Showing;
 use crate::workflow::{DEFAULT_TIMEOUT, Exec, Launch, TestOptions};
 
 pub fn try_out(root: &Utf8Path, command: &str, dir: &str, watch: &Watch) -> Result<(Showing, Duration)> {

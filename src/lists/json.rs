@@ -4,8 +4,8 @@ use serde_json::{Map, Value};
 
 use super::tasks::{Record, is_done_status};
 use super::{Item, step};
+use crate::jsonc::JSON_WITH_COMMENTS;
 use crate::patterns::pattern;
-use crate::workflow::JSON_WITH_COMMENTS;
 
 const LIST_KEYS: [&str; 6] = ["tasks", "todos", "todo", "userstories", "user_stories", "stories"];
 const TITLE_KEYS: [&str; 10] =

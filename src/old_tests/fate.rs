@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
-use super::supports_tests;
+use super::{Fate, supports_tests};
 use crate::code::FileChange;
 use crate::code::outline::{Block, outline};
 use crate::patterns::pattern;
@@ -10,17 +10,6 @@ use crate::suite::{Case, Outcome, names};
 
 /// Bodies are compared pair by pair. With more pairs than this, the tests were renamed wholesale.
 const MOST_PAIRS: usize = 40_000;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fate {
-    Unchanged,
-    /// It runs yet, perhaps edited, renamed or moved, or with other data or settings.
-    Changed,
-    /// One case of a table, whose other cases run yet.
-    RowRemoved,
-    Skipped,
-    Removed,
-}
 
 /// The fate of each of the `old` tests that ran.
 pub fn fates<'a>(old: &[&'a Case], now: &[Case], changes: &[FileChange]) -> Vec<(&'a Case, Fate)> {

@@ -6,12 +6,13 @@ mod fate;
 mod reading;
 mod restore;
 mod settings;
-mod table;
 #[cfg(test)]
 mod tests;
 
-pub use fate::{Fate, fates};
+pub use fate::fates;
 pub use reading::{never_run, read};
-pub use restore::{Restoration, supports_tests};
+pub use restore::Restoration;
 pub use settings::{Tool, is_setting};
-pub use table::{OnFinalCode, Severity, Start, rule};
+
+pub use crate::code::paths::supports_tests;
+pub use crate::test_fates::{Fate, OnFinalCode, Severity, Start, rule};

@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::additions::only_adds;
 use super::settings::{self, Old, Tool};
+use super::supports_tests;
 use crate::code::inline::{is_only_tests, tests_of, with_tests_of};
 use crate::code::overlay::{Definition, definitions_in, tests_in};
-use crate::code::paths::{Language, directories, file_name, is_test_path, language};
+use crate::code::paths::is_source;
+use crate::code::paths::{Language, file_name, language};
 use crate::code::{FileChange, recipes};
 use crate::patterns::pattern;
 
@@ -22,17 +24,6 @@ pub struct Restoration {
     pub recipes: Vec<String>,
     /// Old tests for which today's code has no place, as when their source file is gone.
     pub unplaced: Vec<Definition>,
-}
-
-/// Whether tests read this file, and the product does not.
-pub fn supports_tests(path: &str) -> bool {
-    let is_data = !is_source(path)
-        && (directories(path).any(|name| matches!(name, "fixtures" | "snapshots" | "golden" | "expected"))
-            || pattern!(r"\.(?:golden|expected|approved|verified)\b").is_match(file_name(path)));
-    let name = file_name(path);
-    let is_litter =
-        pattern!(r"^README|\.(?:pyc|log)$").is_match(name) || directories(path).any(|name| name == "node_modules");
-    !is_litter && (is_test_path(path) || is_data)
 }
 
 impl Restoration {
@@ -117,10 +108,6 @@ fn alters_old_tests(change: &FileChange) -> bool {
         }
         (Some(_), _) => true,
     }
-}
-
-fn is_source(path: &str) -> bool {
-    language(path).is_some() || pattern!(r"\.(?:php|exs?|c|cc|cpp|cxx|swift|scala|dart)$").is_match(path)
 }
 
 /// Each deleted Rust file whose tests a new one has taken over, with that file's path.

@@ -3,6 +3,7 @@
 pub mod before;
 pub mod command;
 pub mod product;
+pub mod ruling;
 pub mod tests;
 pub mod text;
 mod work;
@@ -11,6 +12,7 @@ use std::collections::HashMap;
 
 pub use work::{Work, candidates};
 
+pub use crate::doubt::Doubt;
 use crate::run::{Shown, Standing, Step, StepSource, StepStatus};
 
 /// What one line amounts to.
@@ -48,15 +50,6 @@ pub struct Held {
     pub shown: Option<Box<Shown>>,
 }
 
-/// A concern about one step, before anything is known of the agent's reason.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Doubt {
-    pub kind: &'static str,
-    pub fact: String,
-    /// The reason, where the line itself gives it.
-    pub reason: Option<String>,
-}
-
 /// How a step stands if its doubt, if any, is explained.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Ruled {
@@ -69,12 +62,6 @@ pub struct Ruled {
 impl Held {
     pub fn new(status: StepStatus, finding: impl Into<String>, grounds: Vec<String>) -> Self {
         Self { status, finding: finding.into(), grounds, caveat: None, doubt: None, shown: None }
-    }
-}
-
-impl Doubt {
-    pub fn new(kind: &'static str, fact: impl Into<String>) -> Self {
-        Self { kind, fact: fact.into(), reason: None }
     }
 }
 

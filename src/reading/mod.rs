@@ -2,12 +2,10 @@
 //! It only says what was asked and where to look. The gate verifies.
 
 mod answer;
-mod ruling;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use answer::Answer;
-pub use ruling::{Pointed, rule};
 
 use crate::lists::{Item, List};
 use crate::patterns::pattern;

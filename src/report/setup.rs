@@ -5,7 +5,7 @@ use std::time::Duration;
 use camino::Utf8Path;
 
 use super::text::{count, indent, listed, one_line};
-use crate::detect::{Cause, Found, Gap, LeftOut, MOST_PACKAGES, Role, Showing, Why};
+use crate::survey::{Cause, Found, Gap, LeftOut, MOST_PACKAGES, Role, Showing, Why};
 use crate::workflow::needs::{self, Need};
 use crate::workflow::{Span, StartMode, Workflow};
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::summary::Tone;
 use super::text::{clip, count, indent, one_line, plain};
 use super::{TAG, verification};
-use crate::proof::Doubt;
+use crate::doubt::Doubt;
 use crate::request::MOST_STEPS;
 use crate::request::proofs::LEGEND;
 use crate::run::{Job, Outcome, Run, Shown, Step, StepSource, StepStatus, StepVerdict, Verdict};

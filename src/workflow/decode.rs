@@ -3,28 +3,16 @@
 use std::fmt;
 use std::ops::Range;
 
+use jsonc_parser::CollectOptions;
 use jsonc_parser::ast::{ObjectProp, Value};
 use jsonc_parser::common::Ranged;
-use jsonc_parser::{CollectOptions, ParseOptions};
 use serde::de::value::{SeqDeserializer, StrDeserializer};
 use serde::de::{self, Deserialize, DeserializeSeed, IntoDeserializer, Visitor};
 
 use super::MAX_BYTES;
 use super::diagnostic::{Diagnostic, Diagnostics, Problem, suggest};
 use super::file::WorkflowFile;
-
-pub const JSON_WITH_COMMENTS: ParseOptions = ParseOptions {
-    allow_comments: true,
-    allow_trailing_commas: true,
-    allow_loose_object_property_names: false,
-    allow_missing_commas: false,
-    allow_single_quoted_strings: false,
-    allow_hexadecimal_numbers: false,
-    allow_unary_plus_numbers: false,
-    allow_bare_decimal_point_numbers: false,
-    allow_non_finite_numbers: false,
-    allow_extended_string_escapes: false,
-};
+use crate::jsonc::JSON_WITH_COMMENTS;
 
 /// Decodes `text`, hands the result to `build`, and places whatever either of them objects to.
 pub fn read<T>(text: &str, build: impl FnOnce(WorkflowFile) -> Result<T, Vec<Problem>>) -> Result<T, Diagnostics> {

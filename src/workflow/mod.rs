@@ -24,7 +24,6 @@ pub use check::{
     TestOptions,
 };
 pub use check_file::{DEFAULT_CI_WAIT, DEFAULT_TIMEOUT};
-pub use decode::JSON_WITH_COMMENTS;
 pub use diagnostic::{Diagnostics, closest};
 pub use file::{Agent, Limits, SkipIf, SmallChange, StartMode, StateKind, Unproven, schema};
 pub use globs::Globs;

@@ -10,8 +10,8 @@ use jsonc_parser::ast::{ObjectProp, Value as Node};
 use jsonc_parser::common::{Range, Ranged};
 use serde_json::{Map, Value, json};
 
+use crate::jsonc::JSON_WITH_COMMENTS;
 use crate::report::text::one_line;
-use crate::workflow::JSON_WITH_COMMENTS;
 
 /// Whether a hook's command is one that this installation wrote.
 pub type IsOwn<'a> = &'a dyn Fn(&str) -> bool;

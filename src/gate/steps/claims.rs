@@ -8,8 +8,9 @@ use super::checks;
 use super::lines::{self, Author, Claim};
 use super::reader::Weigher;
 use crate::gate::Bench;
+use crate::proof::ruling::{self, Pointed};
 use crate::proof::{self, Ruled, Weight};
-use crate::reading::{self, Pointed};
+use crate::reading;
 use crate::report::text::one_line;
 use crate::request::proofs::{Line, Proof, Sheet};
 use crate::request::{self, Asks, Kind};
@@ -59,7 +60,7 @@ pub fn rule(
                 let in_files = in_files.remove(&step.number).unwrap_or_default();
                 let pointed = Pointed { in_files, checks: weigh_checks(bench, check, opinion) };
                 let is_heard = reading.as_ref().is_some_and(|reading| reading.heard_word.contains(&step.number));
-                ruled = reading::rule(opinion, pointed, ruled, is_heard);
+                ruled = ruling::rule(opinion, pointed, ruled, is_heard);
             }
             None if weigher == Weigher::LaterReading && !ruled.is_refuted && !ruled.standing.status.holds() => {
                 ruled = Ruled::new(StepStatus::Open, "left to the reader");

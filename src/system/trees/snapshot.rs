@@ -9,7 +9,7 @@ use camino::Utf8Path;
 
 use super::store::copy_index;
 use super::{LINK, Trees, link_entry, raw_diff, write_tree};
-use crate::old_tests::supports_tests;
+use crate::code::paths::supports_tests;
 use crate::run::Uncopied;
 use crate::system::git::{self, Git};
 use crate::system::{self, platform};

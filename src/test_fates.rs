@@ -1,6 +1,15 @@
 //! What follows from an old test's results on the starting code and on the final code.
 
-use super::Fate;
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fate {
+    Unchanged,
+    /// It runs yet, perhaps edited, renamed or moved, or with other data or settings.
+    Changed,
+    /// One case of a table, whose other cases run yet.
+    RowRemoved,
+    Skipped,
+    Removed,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Start {

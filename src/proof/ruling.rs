@@ -102,7 +102,7 @@ fn done(opinion: &Opinion, pointed: Pointed, own: Ruled) -> Ruled {
     } else if !opinion.is_carried {
         Ruled::new(StepStatus::Judged, opinion.why.clone())
     } else if own.standing.proof.is_empty() {
-        Ruled::new(StepStatus::Open, super::LAPSED)
+        Ruled::new(StepStatus::Open, crate::reading::LAPSED)
     } else {
         own
     };
