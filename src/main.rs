@@ -1,70 +1,24 @@
 //! agnt holds a coding agent to a workflow that only evidence can end.
 //!
-//! Each module uses only those below it; from `report` down they are pure.
+//! Each room uses only those below it; from `report` down they are pure.
 
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
 mod cli;
 
-mod hook;
-mod runner;
-
 mod engine;
 
 mod gate;
 
-mod tour;
-mod workspace;
+mod hosts;
 
-mod agent;
-
-mod store;
-
-mod system;
+mod project;
 
 mod report;
 
-mod host;
+mod rules;
 
-mod detect;
-
-mod machine;
-
-mod evidence;
-
-mod reading;
-
-mod old_tests;
-mod proof;
-
-mod request;
-
-mod pages;
-
-mod policy;
-
-mod changes;
-
-mod run;
-
-mod doubt;
-mod survey;
-mod test_fates;
-
-mod suite;
-
-mod code;
-
-mod lists;
-
-mod todos;
-
-mod workflow;
-
-mod shell;
-
-mod jsonc;
-mod patterns;
+mod parse;
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu", not(test))))]
 fn main() -> std::process::ExitCode {

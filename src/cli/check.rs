@@ -6,10 +6,10 @@ use serde_json::json;
 use super::{ExitCode, FAILURE, SUCCESS, output};
 use crate::engine::{self, Tried};
 use crate::gate::Watch;
+use crate::project::system::{environment, signal};
 use crate::report::evidence::{self, Detail};
 use crate::report::{acceptance, steps};
-use crate::run::{Outcome, Status, Verdict};
-use crate::system::{environment, signal};
+use crate::rules::run::{Outcome, Status, Verdict};
 
 /// Try the gate now, and move nothing. Exits 0 if it holds, 1 if it fails, 13 if that cannot be told
 #[derive(clap::Args)]

@@ -4,9 +4,9 @@ use anyhow::{Result, bail};
 
 use super::output;
 use crate::engine;
+use crate::project::system::environment;
 use crate::report::text::clip;
-use crate::run::{Claim, ClaimKind};
-use crate::system::environment;
+use crate::rules::run::{Claim, ClaimKind};
 
 /// For the agent: leave a note that the next stop weighs
 #[derive(clap::Args)]

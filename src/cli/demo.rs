@@ -10,9 +10,9 @@ use camino::Utf8PathBuf;
 use serde_json::{Value, json};
 
 use super::output;
+use crate::project::system::process::{Ending, Job};
+use crate::project::system::{confinement, environment};
 use crate::report::text::indent;
-use crate::system::process::{Ending, Job};
-use crate::system::{confinement, environment};
 
 const WORKFLOW: &str = r#"{
   "name": "demo",

@@ -5,13 +5,13 @@ use serde_json::json;
 
 use super::output;
 use crate::engine::{self, Standing};
-use crate::policy::{self, Action, Decision, Judged, Scope, Seat, ToolCall};
+use crate::parse::shell::Dialect;
+use crate::project::store::Resolver;
+use crate::project::system::{self, environment};
 use crate::report::refusal;
 use crate::report::text::columns;
-use crate::run::Run;
-use crate::shell::Dialect;
-use crate::store::Resolver;
-use crate::system::{self, environment};
+use crate::rules::policy::{self, Action, Decision, Judged, Scope, Seat, ToolCall};
+use crate::rules::run::Run;
 
 /// Show what agnt would decide about a shell line or a write, and by which rule
 #[derive(clap::Args)]

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use crate::hook::{self, Options};
-use crate::workflow::Span;
+use crate::engine::hook::{self, Options};
+use crate::rules::workflow::Span;
 
 /// Answer one event from an agent's hooks: JSON on stdin, one reply or none on stdout, always exit 0
 #[derive(clap::Args)]

@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::{output, verb};
-use crate::engine::init::{self, Caller, Request, Trying};
+use crate::engine::setup::{self as init, Caller, Request, Trying};
 use crate::gate::Watch;
+use crate::project::store::Project;
+use crate::project::system::{environment, signal};
 use crate::report::text::one_line;
-use crate::store::Project;
-use crate::system::{environment, signal};
 
 /// Write .agnt/workflow.json in this folder, with the project's own checks
 #[derive(clap::Args)]

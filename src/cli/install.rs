@@ -3,12 +3,12 @@
 use anyhow::{Result, bail};
 
 use super::{ExitCode, FAILURE, SUCCESS, output, verb};
-use crate::agent::hooks::{self, HOSTS, Site};
 use crate::engine::remove;
+use crate::hosts::install::{self as hooks, HOSTS, Site};
+use crate::project::store::Project;
+use crate::project::system::environment;
 use crate::report::setup;
-use crate::store::Project;
-use crate::system::environment;
-use crate::workflow::Agent;
+use crate::rules::workflow::Agent;
 
 const OPENCODE: &str =
     "OpenCode has no hook that can hold a stop, so there is nothing to install. Use `agnt run --agent opencode TASK`.";

@@ -26,9 +26,9 @@ mod verify;
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 
-use crate::machine::VerbKind;
-use crate::store::{self, Project, Unusable};
-use crate::system::environment;
+use crate::project::store::{self, Project, Unusable};
+use crate::project::system::environment;
+use crate::rules::machine::VerbKind;
 
 type ExitCode = u8;
 const SUCCESS: ExitCode = 0;
@@ -121,15 +121,17 @@ enum Verb {
 }
 
 pub fn main() -> ExitCode {
-    if let Some(code) = crate::gate::launcher::stand_in() {
+    if let Some(code) = crate::gate::suite::launcher::stand_in() {
         return code;
     }
     // Before clap, which is slow for every tool call, and whose usage errors would read as "block".
     if let Some(options) = hook::options() {
-        crate::hook::run(&options);
+        crate::engine::hook::run(&options);
         return SUCCESS;
     }
-    if let Some(code) = crate::system::confinement::run_as_helper().or_else(crate::tour::run_as_helper) {
+    if let Some(code) =
+        crate::project::system::confinement::run_as_helper().or_else(crate::gate::trial::tour::run_as_helper)
+    {
         return code;
     }
     dispatch(Cli::parse().verb).unwrap_or_else(|error| {
@@ -138,7 +140,7 @@ pub fn main() -> ExitCode {
             None => output::complain(&format!("error: {error:#}")),
         }
         match error.is::<crate::engine::Lost>() {
-            true => crate::run::Status::Undetermined.exit_code(),
+            true => crate::rules::run::Status::Undetermined.exit_code(),
             false => FAILURE,
         }
     })

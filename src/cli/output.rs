@@ -6,8 +6,8 @@ use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
 use camino::Utf8Path;
 
+use crate::project::system::secrets;
 use crate::report::text::plain;
-use crate::system::secrets;
 
 /// Text for a person. Whatever it quotes cannot act on the terminal, and shows no secret.
 pub fn say(text: &str) {

@@ -7,10 +7,10 @@ use serde_json::json;
 use super::output;
 use crate::engine::Shared;
 use crate::engine::runs::{self, Listing, Located};
+use crate::project::store::Project;
 use crate::report::graph::Graph;
 use crate::report::text::{columns, one_line, plain};
 use crate::report::{html, markdown, notice};
-use crate::store::Project;
 
 /// Print what was proven, what was not, and what is needed from you
 #[derive(clap::Args)]

@@ -4,10 +4,10 @@ use anyhow::{Result, bail};
 
 use super::output;
 use crate::engine;
-use crate::policy::{Place, Resolve};
-use crate::shell::Target;
-use crate::store::Resolver;
-use crate::system::environment;
+use crate::parse::shell::Target;
+use crate::project::store::Resolver;
+use crate::project::system::environment;
+use crate::rules::policy::{Place, Resolve};
 
 /// Undo a change that the state does not allow; a copy is kept with the run
 #[derive(clap::Args)]

@@ -6,20 +6,20 @@ use anyhow::{Result, bail, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{ExitCode, SUCCESS, output, task, verb};
+use crate::engine::runner::batch::{self, Batch, Task};
+use crate::engine::runner::outcome::Outcome;
+use crate::engine::runner::own_log::OwnLog;
+use crate::engine::runner::preflight::Preflight;
+use crate::engine::runner::progress::{JsonLines, Lines, Progress};
+use crate::engine::runner::{self, Runner, rights, worktree};
 use crate::engine::{self, Shared, runs};
-use crate::machine::VerbKind;
+use crate::project::store::{Held, Project, Source};
+use crate::project::system::{environment, secrets, signal};
 use crate::report::text::{count, indent};
 use crate::report::{exit_code, runs as wording};
-use crate::run::{Driver, Halt};
-use crate::runner::batch::{self, Batch, Task};
-use crate::runner::outcome::Outcome;
-use crate::runner::own_log::OwnLog;
-use crate::runner::preflight::Preflight;
-use crate::runner::progress::{JsonLines, Lines, Progress};
-use crate::runner::{self, Runner, rights, worktree};
-use crate::store::{Held, Project, Source};
-use crate::system::{environment, secrets, signal};
-use crate::workflow::{Agent, Workflow};
+use crate::rules::machine::VerbKind;
+use crate::rules::run::{Driver, Halt};
+use crate::rules::workflow::{Agent, Workflow};
 
 const AFTER_HELP: &str = "\
 Exit codes: 0 accepted, 10 rejected, 11 escalated, 12 blocked, 13 undetermined, 14 paused or cancelled,
@@ -285,10 +285,10 @@ fn ask(project: &Project, held: &Held) -> Option<VerbKind> {
         "\nagnt asks for your approval of {}\n\nType yes to approve, reject to end the run, or nothing to decide later.",
         engine::approval_subject(project, held)
     ));
-    crate::system::platform::discard_typed_input();
+    crate::project::system::platform::discard_typed_input();
     // A read would not return on Ctrl-C, now that the signal is caught.
     let reading = std::thread::spawn(|| std::io::stdin().lines().next()?.ok());
-    crate::system::process::pause(std::time::Duration::from_secs(365 * 24 * 3600), &|| {
+    crate::project::system::process::pause(std::time::Duration::from_secs(365 * 24 * 3600), &|| {
         reading.is_finished() || signal::was_asked_to_end()
     });
     match reading.is_finished().then(|| reading.join().ok())???.trim().to_lowercase().as_str() {

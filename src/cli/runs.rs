@@ -6,9 +6,9 @@ use camino::Utf8PathBuf;
 use super::{ExitCode, output, run, verb};
 use crate::engine::runs::{self, Listing, Located};
 use crate::engine::{self, Shared};
+use crate::project::store::Project;
 use crate::report::runs::{self as wording, Row};
-use crate::run::Halt;
-use crate::store::Project;
+use crate::rules::run::Halt;
 
 const MOST_ENDED: usize = 20;
 

@@ -5,9 +5,9 @@ use camino::Utf8PathBuf;
 
 use super::{output, task};
 use crate::engine::Start;
-use crate::machine::Cue;
+use crate::project::system::environment;
 use crate::report::{brief, notice};
-use crate::system::environment;
+use crate::rules::machine::Cue;
 
 /// Begin a run; the next agent session to act owns it
 #[derive(clap::Args)]

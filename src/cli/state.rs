@@ -5,11 +5,11 @@ use serde_json::json;
 
 use super::{output, verb};
 use crate::engine::{self, Standing, runs, switch};
+use crate::project::store::{Held, Project};
+use crate::project::system::{self, environment};
 use crate::report::{notice, status, steps};
-use crate::run::Off;
-use crate::run::Status;
-use crate::store::{Held, Project};
-use crate::system::{self, environment};
+use crate::rules::run::Off;
+use crate::rules::run::Status;
 
 /// Show where the run is, and what it still needs
 #[derive(clap::Args)]

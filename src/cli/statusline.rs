@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::output;
 use crate::engine::switch;
+use crate::project::store::{self, Found};
+use crate::project::system::environment;
 use crate::report::status;
-use crate::run::Status;
-use crate::store::{self, Found};
-use crate::system::environment;
+use crate::rules::run::Status;
 
 /// Prints nothing where there is no workflow, and never fails: the host redraws this all the time.
 pub fn run() -> Result<()> {

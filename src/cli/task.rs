@@ -6,19 +6,19 @@ use anyhow::{Context, Result, bail};
 use camino::Utf8Path;
 
 use super::output;
+use crate::engine::runner::batch::Task;
 use crate::engine::talk;
 use crate::gate;
-use crate::lists;
-use crate::lists::batch::BatchTask;
-use crate::lists::json::{self, Syntax};
-use crate::patterns::pattern;
+use crate::parse::lists;
+use crate::parse::lists::batch::BatchTask;
+use crate::parse::lists::json::{self, Syntax};
+use crate::parse::patterns::pattern;
+use crate::project::store::{Project, files};
+use crate::project::system::environment;
 use crate::report::text::listed;
-use crate::request::Talk;
-use crate::run::{Part, PartKind};
-use crate::runner::batch::Task;
-use crate::store::{Project, files};
-use crate::system::environment;
-use crate::workflow::encoding;
+use crate::rules::request::Talk;
+use crate::rules::run::{Part, PartKind};
+use crate::rules::workflow::encoding;
 
 pub fn typed(project: &Project, task: &str) -> Result<Talk> {
     // A `skip:` may quote only a person, so an agent's own words are no prompt.

@@ -4,9 +4,9 @@ use anyhow::{Result, bail};
 use camino::Utf8PathBuf;
 
 use super::{ExitCode, FAILURE, SUCCESS, output};
+use crate::project::store::Source;
 use crate::report::text::count;
-use crate::store::Source;
-use crate::workflow;
+use crate::rules::workflow;
 
 /// Check the project's workflows, or one file
 #[derive(clap::Args)]

@@ -4,10 +4,10 @@ use anyhow::{Result, bail};
 
 use super::output;
 use crate::engine::{self, Remark, Standing, runs, switch};
-use crate::machine::VerbKind;
-use crate::store::{Found, Project};
-use crate::system::environment;
-use crate::workflow::Span;
+use crate::project::store::{Found, Project};
+use crate::project::system::environment;
+use crate::rules::machine::VerbKind;
+use crate::rules::workflow::Span;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -7,11 +7,11 @@ use super::check::Answer;
 use super::{ExitCode, output};
 use crate::engine::{self, Verification};
 use crate::gate::Watch;
+use crate::project::store::Project;
+use crate::project::system::{environment, signal};
 use crate::report::evidence::{self, Detail};
 use crate::report::text::{count, short};
-use crate::run::Outcome;
-use crate::store::Project;
-use crate::system::{environment, signal};
+use crate::rules::run::Outcome;
 
 /// For CI: judge the checkout by the base commit's workflow. Exits 0 only if its checks hold
 #[derive(clap::Args)]

@@ -5,15 +5,15 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Context, Result};
 
 use super::trees;
-use crate::changes::{self, Author, Change};
-use crate::code::paths::is_lock_file;
 use crate::gate::unmergeable;
+use crate::parse::code::paths::is_lock_file;
+use crate::project::git::trees::{Trees, is_copied};
+use crate::project::store::Project;
+use crate::project::system::secrets;
 use crate::report::secrets::is_in_file as is_for_secrets;
 use crate::report::text::clip;
-use crate::run::{ChangedFile, Diff, FileChange, OtherAuthor, Run, Status, ToCommit};
-use crate::store::Project;
-use crate::system::secrets;
-use crate::system::trees::{Trees, is_copied};
+use crate::rules::changes::{self, Author, Change};
+use crate::rules::run::{ChangedFile, Diff, FileChange, OtherAuthor, Run, Status, ToCommit};
 
 const MOST_FILES_SHOWN: usize = 200;
 const MOST_LINES_OF_A_FILE: u64 = 2000;

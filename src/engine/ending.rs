@@ -7,14 +7,14 @@ use anyhow::{Context, Result, bail};
 use camino::Utf8Path;
 
 use super::{Shared, diff};
+use crate::project::git::{self, Git};
+use crate::project::store::batch::{TaskEnding, TaskRecord};
+use crate::project::store::{Held, Project};
+use crate::project::system::process::{self, Ending, Job};
+use crate::project::system::{environment, secrets};
 use crate::report::text::{ending, one_line};
 use crate::report::{markdown, notice, runs};
-use crate::run::{Diff, Record, Status, ToCommit};
-use crate::store::batch::{TaskEnding, TaskRecord};
-use crate::store::{Held, Project};
-use crate::system::git::{self, Git};
-use crate::system::process::{self, Ending, Job};
-use crate::system::{environment, secrets};
+use crate::rules::run::{Diff, Record, Status, ToCommit};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 /// For a machine on which git knows nobody.

@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::{trees, update};
 use crate::gate::{self, Gate, Purpose, Watch};
-use crate::policy::Trace;
-use crate::run::{Halt, Memory, Run};
-use crate::store::{Held, Project};
-use crate::workflow::CheckKind;
+use crate::project::store::{Held, Project};
+use crate::rules::policy::Trace;
+use crate::rules::run::{Halt, Memory, Run};
+use crate::rules::workflow::CheckKind;
 
 /// Notes the items of the lists of the state just entered, before the agent goes to work.
 pub(super) fn read(project: &Project, held: Held, watch: &Watch) -> Result<Held> {

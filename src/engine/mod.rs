@@ -2,13 +2,15 @@
 
 mod diff;
 pub mod ending;
-pub mod init;
+pub mod hook;
 mod lists;
 mod owner;
 mod push;
 pub mod remove;
 mod restore;
+pub mod runner;
 pub mod runs;
+pub mod setup;
 mod shared;
 mod start;
 pub mod switch;
@@ -29,12 +31,12 @@ pub use self::trial::{Tried, Verification, find_state, try_gate, verify};
 pub use self::verb::{Remark, approval_subject, reset, trust, verb};
 pub use self::waiting::{Waiting, hold_back, hold_back_outsider};
 pub use self::weigh::{Weighed, weigh};
-use crate::machine::{self, Input, Next};
+use crate::project::git::trees::Trees;
+use crate::project::store::{Found, Held, Lock, Loss, Project};
+use crate::project::system;
 use crate::report::notice;
-use crate::run::{Record, Run};
-use crate::store::{Found, Held, Lock, Loss, Project};
-use crate::system;
-use crate::system::trees::Trees;
+use crate::rules::machine::{self, Input, Next};
+use crate::rules::run::{Record, Run};
 
 /// How a project stands.
 pub enum Standing {
@@ -101,7 +103,7 @@ pub fn lost(loss: &Loss) -> String {
         Loss::Newer(version) => {
             return format!(
                 "the run is stored in format {version}, and this agnt reads up to format {}. It is left untouched and NOT verified; upgrade agnt.",
-                crate::run::FORMAT
+                crate::rules::run::FORMAT
             );
         }
         Loss::NoWitness => ".agnt/workflow-state.json has no witness to vouch for it".to_owned(),
@@ -172,7 +174,7 @@ pub fn trees(project: &Project, run: &Run) -> Option<Trees> {
     project.trees().filter(|_| run.memory.origin.is_some())
 }
 
-pub fn mark(project: &Project, run: &Run) -> crate::run::Mark {
+pub fn mark(project: &Project, run: &Run) -> crate::rules::run::Mark {
     crate::gate::mark(project, trees(project, run).as_ref()).0
 }
 

@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::{mark, step, trees, update};
 use crate::gate;
-use crate::machine::Input;
-use crate::run::{Excuse, Halt, Mark, Owner, Presence, Record, Run};
-use crate::store::{Held, Project};
-use crate::system::platform;
+use crate::project::store::{Held, Project};
+use crate::project::system::platform;
+use crate::rules::machine::Input;
+use crate::rules::run::{Excuse, Halt, Mark, Owner, Presence, Record, Run};
 
 pub fn has_left(owner: &Owner) -> bool {
     owner.presence != Presence::Here || owner.pid.is_some_and(|pid| !platform::is_alive(pid))

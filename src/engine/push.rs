@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, Result};
 
 use super::trial::needs_a_run;
-use crate::changes::Change;
 use crate::gate::{self, Gate, TriedPush};
-use crate::policy::Objection;
+use crate::project::git::trees::{Committing, Sent, Trees};
+use crate::project::store::{Held, Project};
 use crate::report::refusal;
-use crate::run::{Diff, Mark, Outcome, Run, Status};
-use crate::store::{Held, Project};
-use crate::system::trees::{Committing, Sent, Trees};
-use crate::workflow::Check;
+use crate::rules::changes::Change;
+use crate::rules::policy::Objection;
+use crate::rules::run::{Diff, Mark, Outcome, Run, Status};
+use crate::rules::workflow::Check;
 
 const MOST_EARLIER_RUNS: usize = 20;
 

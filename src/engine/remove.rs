@@ -6,13 +6,13 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::agent::hooks::{HOSTS, Site, Survey};
+use crate::hosts::install::{HOSTS, Site, Survey};
+use crate::project::git::trees::Checkout;
+use crate::project::store::owned::{IdleCopies, entries};
+use crate::project::store::{EXCLUDE_RULES, Project, files};
+use crate::project::system::environment;
 use crate::report::text::{listed, one_line};
-use crate::store::owned::{IdleCopies, entries};
-use crate::store::{EXCLUDE_RULES, Project, files};
-use crate::system::environment;
-use crate::system::trees::Checkout;
-use crate::workflow::Agent;
+use crate::rules::workflow::Agent;
 
 /// What was removed, and what could not be. One failure does not keep the rest in place.
 pub fn everything(project: &Project) -> Result<Vec<Result<String>>> {
@@ -114,7 +114,7 @@ fn back_up(project: &Project, own: &[Utf8PathBuf]) -> Result<Option<Utf8PathBuf>
         return Ok(None);
     }
     let kept: Utf8PathBuf = tempfile::Builder::new().prefix("agnt-removed-").tempdir()?.keep().try_into()?;
-    crate::system::platform::make_private(kept.as_std_path())?;
+    crate::project::system::platform::make_private(kept.as_std_path())?;
     for path in own {
         copy(path, &kept.join(path.strip_prefix(project.root.join(".agnt"))?))?;
     }

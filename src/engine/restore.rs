@@ -6,14 +6,14 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{active, trees};
-use crate::changes::Change;
 use crate::gate::{self, Gate, Purpose, Watch};
-use crate::policy::strays::Stray;
+use crate::project::git::trees::{Trees, is_copied};
+use crate::project::store::{Project, files};
+use crate::project::system::platform;
 use crate::report::text::listed;
-use crate::run::{Excuse, Memory, Record, Run, StrayKind};
-use crate::store::{Project, files};
-use crate::system::platform;
-use crate::system::trees::{Trees, is_copied};
+use crate::rules::changes::Change;
+use crate::rules::policy::strays::Stray;
+use crate::rules::run::{Excuse, Memory, Record, Run, StrayKind};
 
 /// `paths` are files or folders, from the project's root. Returns a line for each file restored.
 pub fn restore(project: &Project, paths: &[String]) -> Result<Vec<String>> {

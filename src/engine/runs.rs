@@ -3,9 +3,9 @@
 use anyhow::{Context, Result, bail};
 
 use super::{Lost, Standing, open_warily};
+use crate::project::store::{Held, Project};
 use crate::report::text::listed;
-use crate::run::Run;
-use crate::store::{Held, Project};
+use crate::rules::run::Run;
 
 pub struct Located {
     pub project: Project,

@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::diff;
+use crate::project::store::{Held, Project};
+use crate::project::system::secrets;
 use crate::report::html::Pictures;
 use crate::report::summary::Report;
-use crate::run::{Diff, Entry, Job, Run};
-use crate::store::{Held, Project};
-use crate::system::secrets;
-use crate::workflow::Workflow;
+use crate::rules::run::{Diff, Entry, Job, Run};
+use crate::rules::workflow::Workflow;
 
 pub struct Shared {
     pub workflow: Workflow,

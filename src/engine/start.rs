@@ -7,14 +7,14 @@ use anyhow::{Context, Result, bail};
 use super::ending::close;
 use super::{Standing, lists, lost, save, talk};
 use crate::gate::{self, Watch};
-use crate::policy::Trace;
+use crate::project::git::trees::Trees;
+use crate::project::store::{Baseline, Found, Held, Lock, Loss, Project, Source};
+use crate::project::system::{self, environment};
 use crate::report::notice;
 use crate::report::text::one_line;
-use crate::request::{self, Talk};
-use crate::run::{Classic, Driver, FORMAT, Mark, Memory, Owner, Record, Run};
-use crate::store::{Baseline, Found, Held, Lock, Loss, Project, Source};
-use crate::system::trees::Trees;
-use crate::system::{self, environment};
+use crate::rules::policy::Trace;
+use crate::rules::request::{self, Talk};
+use crate::rules::run::{Classic, Driver, FORMAT, Mark, Memory, Owner, Record, Run};
 
 #[derive(Default)]
 pub struct Start {
@@ -83,7 +83,7 @@ fn begin(project: &Project, lock: &Lock, source: Source, start: Start, classic: 
     run.job = talk::job_of(&source.workflow, start.talk);
     let steps_begun = talk::steps_begun(project, &source.workflow, &run.job, since);
     project.archive_handoff(&run, "left-from-before")?;
-    project.folder(crate::store::handoff::FOLDER)?;
+    project.folder(crate::project::store::handoff::FOLDER)?;
     project.begin_tally()?;
     project.drop_baselines(lock)?;
     project.exclude_records();
@@ -115,7 +115,10 @@ fn begin(project: &Project, lock: &Lock, source: Source, start: Start, classic: 
     run.visit.gate_first = has_prompts && run.state(&source.workflow).is_gated_at_once();
     if let Some(classic) = classic {
         let copy = project.root.join(run.folder()).join("classic-state.json");
-        crate::store::files::replace(&copy, &std::fs::read(project.root.join(crate::store::STATE_FILE))?)?;
+        crate::project::store::files::replace(
+            &copy,
+            &std::fs::read(project.root.join(crate::project::store::STATE_FILE))?,
+        )?;
         project.mask_stored(&copy)?;
         classic.carry_into(&mut run, &source.workflow);
     }
@@ -168,7 +171,7 @@ pub fn has_changed_since(project: &Project, baseline: &Baseline) -> Result<bool>
     let start = memory.origin.map_or(baseline.tree.clone(), |origin| origin.start_tree);
     let is_project_file = |path: String| {
         !path.starts_with("../")
-            && matches!(crate::policy::Place::in_project(path, true), crate::policy::Place::Project(_))
+            && matches!(crate::rules::policy::Place::in_project(path, true), crate::rules::policy::Place::Project(_))
     };
     Ok(trees.changes(&start, &now)?.into_iter().any(|change| is_project_file(change.path)))
 }

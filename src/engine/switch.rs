@@ -3,13 +3,13 @@
 use anyhow::{Result, ensure};
 
 use super::{Remark, Standing, open, verb};
-use crate::machine::VerbKind;
+use crate::project::store::Project;
+use crate::project::system;
 use crate::report::notice;
-use crate::run::Halt;
-use crate::run::Off;
-use crate::store::Project;
-use crate::system;
-use crate::workflow::Span;
+use crate::rules::machine::VerbKind;
+use crate::rules::run::Halt;
+use crate::rules::run::Off;
+use crate::rules::workflow::Span;
 
 pub fn current(project: &Project) -> Option<Off> {
     project.off_record().filter(|off| !off.is_over(system::now()))

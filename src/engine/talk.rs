@@ -7,19 +7,19 @@ use jiff::Timestamp;
 use super::owner::rest;
 use super::{mark, step, update};
 use crate::gate;
-use crate::machine::Input;
+use crate::project::store::{Held, Project};
+use crate::project::system::secrets;
 use crate::report::notice;
-use crate::request::{self, Talk, proofs};
-use crate::run::{Halt, Job, Part, PartKind, Step};
-use crate::store::{Held, Project};
-use crate::system::secrets;
-use crate::workflow::Workflow;
+use crate::rules::machine::Input;
+use crate::rules::request::{self, Talk, proofs};
+use crate::rules::run::{Halt, Job, Part, PartKind, Step};
+use crate::rules::workflow::Workflow;
 
 const ANSWERS: &str = "answer.md";
 
 /// Adds `part` to `talk`. A file that it names is looked for from `cwd`.
 pub fn say(project: &Project, cwd: &Utf8Path, talk: &mut Talk, part: Part) {
-    talk.add(part, &|name| project.named_file(cwd, name), crate::system::now());
+    talk.add(part, &|name| project.named_file(cwd, name), crate::project::system::now());
 }
 
 pub fn said(project: &Project, cwd: &Utf8Path, part: Part) -> Talk {

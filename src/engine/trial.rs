@@ -5,12 +5,12 @@ use anyhow::{Context, Result, bail};
 use super::start::vouch;
 use super::{Standing, lost, open, trees};
 use crate::gate::{self, Gate, Purpose, Task, Watch};
-use crate::run::{Contract, Run, Verdict};
-use crate::store::{Baseline, Project, Source, StandIn, handoff};
-use crate::system::git::Git;
-use crate::system::trees::Trees;
-use crate::system::{self, environment};
-use crate::workflow::{Check, CheckKind, ItemSource, Workflow, closest, encoding};
+use crate::project::git::Git;
+use crate::project::git::trees::Trees;
+use crate::project::store::{Baseline, Project, Source, StandIn, handoff};
+use crate::project::system::{self, environment};
+use crate::rules::run::{Contract, Run, Verdict};
+use crate::rules::workflow::{Check, CheckKind, ItemSource, Workflow, closest, encoding};
 
 pub struct Verification {
     pub base: String,
@@ -57,7 +57,7 @@ pub fn try_gate(project: &Project, workflow: Option<&str>, state: Option<&str>, 
     Ok(Tried { workflow, run: Run { job: learned.job, ..run }, state, verdict })
 }
 
-pub fn find_state<'a>(workflow: &'a Workflow, name: &str) -> Result<&'a crate::workflow::State> {
+pub fn find_state<'a>(workflow: &'a Workflow, name: &str) -> Result<&'a crate::rules::workflow::State> {
     let names = || workflow.states().iter().map(|state| state.name.as_str());
     workflow.find(name).with_context(|| match closest(name, names()) {
         Some(near) => format!("there is no state `{name}`; did you mean `{near}`?"),

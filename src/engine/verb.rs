@@ -4,14 +4,14 @@ use anyhow::{Context, Result, bail};
 
 use super::owner::{excuse_since, excuse_time_away, hand_over, rest};
 use super::{Standing, active, lost, mark, open_warily, step, trees, update};
-use crate::machine::{self, Input, Verb, VerbKind};
+use crate::project::git::Git;
+use crate::project::store::{Held, Loss, Project};
+use crate::project::system::environment;
 use crate::report::text::{clip, count, indent, listed, plain, short};
 use crate::report::{brief, notice};
-use crate::run::{Excuse, Halt, Mark, Owner};
-use crate::store::{Held, Loss, Project};
-use crate::system::environment;
-use crate::system::git::Git;
-use crate::workflow::CheckKind;
+use crate::rules::machine::{self, Input, Verb, VerbKind};
+use crate::rules::run::{Excuse, Halt, Mark, Owner};
+use crate::rules::workflow::CheckKind;
 
 /// What a person gives with a verb.
 #[derive(Default)]
@@ -168,7 +168,7 @@ pub fn trust(project: &Project, unconfined: bool) -> Result<String> {
     let was_unconfined = project.allows_unconfined();
     project.trust()?;
     project.set_unconfined(unconfined)?;
-    super::init::write_schema(project)?;
+    super::setup::write_schema(project)?;
     let commands: std::collections::BTreeSet<String> =
         sources.iter().flat_map(|source| source.workflow.commands()).collect();
     let commands = if commands.is_empty() { String::new() } else { format!(" They run {}.", listed(commands)) };

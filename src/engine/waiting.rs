@@ -8,15 +8,15 @@ use super::trial::{needs_a_run, stand_in};
 use super::weigh::wait_for_gate;
 use super::{Standing, open, step, talk, trees, update};
 use crate::gate::{self, Gate, Purpose, Task, Watch};
-use crate::machine::Input;
-use crate::policy::Objection;
+use crate::parse::shell::GitStep;
+use crate::project::git::trees::{Sent, Trees};
+use crate::project::store::{Lock, Project, StandIn};
 use crate::report::{refusal, steps};
-use crate::request;
-use crate::run::{Job, Mark, Outcome, Run, Status, Verdict};
-use crate::shell::GitStep;
-use crate::store::{Lock, Project, StandIn};
-use crate::system::trees::{Sent, Trees};
-use crate::workflow::{Check, CheckKind, Workflow};
+use crate::rules::machine::Input;
+use crate::rules::policy::Objection;
+use crate::rules::request;
+use crate::rules::run::{Job, Mark, Outcome, Run, Status, Verdict};
+use crate::rules::workflow::{Check, CheckKind, Workflow};
 
 /// A command that waits for the checks.
 pub struct Waiting<'a> {

@@ -7,13 +7,13 @@ use anyhow::{Result, bail};
 use super::owner::rest;
 use super::{Standing, lists, open, step, talk, trees, update, update_with};
 use crate::gate::{self, Gate, Purpose, Task, Watch};
-use crate::machine::{self, Cue, Input, Next, NoClaim, Stop};
+use crate::project::store::{Held, Lock, Project};
+use crate::project::system::process;
+use crate::project::system::secrets;
 use crate::report::notice;
 use crate::report::text::clip;
-use crate::run::{Claim, ClaimKind, Mark, Record, Run};
-use crate::store::{Held, Lock, Project};
-use crate::system::process;
-use crate::system::secrets;
+use crate::rules::machine::{self, Cue, Input, Next, NoClaim, Stop};
+use crate::rules::run::{Claim, ClaimKind, Mark, Record, Run};
 
 /// Characters of the agent's last message.
 const MOST_WORDS: usize = 4000;
@@ -122,7 +122,7 @@ fn was_weighed_since(project: &Project, seen: &Run) -> Result<bool> {
     let is_gate = |record: &Record| matches!(record, Record::CompletionClaimed { .. } | Record::Gate { .. });
     let has_gated = project.events(seen).iter().any(|event| event.rev > Some(seen.rev) && is_gate(&event.record));
     Ok(has_gated
-        && !matches!(open(project)?, Standing::Active(held) if held.run.status == crate::run::Status::Verifying))
+        && !matches!(open(project)?, Standing::Active(held) if held.run.status == crate::rules::run::Status::Verifying))
 }
 
 pub(super) fn wait_for_gate(project: &Project, watch: &Watch) -> Result<Option<Lock>> {

@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 
-use super::{Bench, Gate, Purpose, baselines};
-use crate::changes::{Author, Change, Witnessed, has_conflict_marks};
-use crate::policy::strays::{self, Stray};
-use crate::policy::{Scope, Trace};
-use crate::run::{Breach, Mark, Memory, Run, StrayKind};
+use super::{Bench, Gate, Purpose};
+use crate::project::git::baselines;
+use crate::rules::changes::{Author, Change, Witnessed, has_conflict_marks};
+use crate::rules::policy::strays::{self, Stray};
+use crate::rules::policy::{Scope, Trace};
+use crate::rules::run::{Breach, Mark, Memory, Run, StrayKind};
 
 /// The strays that a gate would find now, with what is known of each excused file.
 pub fn strays(gate: &Gate, run: &Run, mark: Mark) -> Result<(Vec<Stray>, Memory)> {

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::Bench;
-use crate::changes::{Author, Change};
-use crate::code::paths::language;
-use crate::evidence::is_output;
-use crate::policy::Scope;
-use crate::run::{Excuse, StrayKind};
+use super::evidence::is_output;
+use crate::parse::code::paths::language;
+use crate::rules::changes::{Author, Change};
+use crate::rules::policy::Scope;
+use crate::rules::run::{Excuse, StrayKind};
 
 const MOST_ALIKE_TREES: usize = 12;
 

@@ -8,15 +8,15 @@ use std::process::Command;
 use anyhow::Result;
 use camino::Utf8Path;
 
+use super::trial::workspace::worktree;
 use super::{Bench, Finding, Watch, effects};
+use crate::parse::shell;
+use crate::parse::suite::{strip_colour, telling};
+use crate::project::system::environment;
+use crate::project::system::process::{self, Ending, Job};
+use crate::project::system::secrets::Masking;
 use crate::report::text;
-use crate::shell;
-use crate::suite::{strip_colour, telling};
-use crate::system::environment;
-use crate::system::process::{self, Ending, Job};
-use crate::system::secrets::Masking;
-use crate::workflow::{Check, Launch, Span};
-use crate::workspace::worktree;
+use crate::rules::workflow::{Check, Launch, Span};
 
 /// A log keeps this much of the beginning, and then the end.
 const MOST_LOGGED: u64 = 10 << 20;

@@ -4,11 +4,12 @@
 use anyhow::{Context, Result};
 use indexmap::{IndexMap, IndexSet};
 
-use super::{Bench, Finding, Lack, Purpose, judge};
-use crate::old_tests::Severity;
+use super::checks::judge;
+use super::suite::old_tests::Severity;
+use super::{Bench, Finding, Lack, Purpose};
 use crate::report::{concerns as wording, prompt};
-use crate::run::{Claim, ClaimKind, Concern, Evidence, Halt, Job, Outcome, Pass, Ruling};
-use crate::workflow::{Check, CheckId, CheckKind, DEFAULT_TIMEOUT, Unproven};
+use crate::rules::run::{Claim, ClaimKind, Concern, Evidence, Halt, Job, Outcome, Pass, Ruling};
+use crate::rules::workflow::{Check, CheckId, CheckKind, DEFAULT_TIMEOUT, Unproven};
 
 /// The kind of the concerns about open items.
 pub const TO_DO: &str = "to do";

@@ -1,12 +1,12 @@
 //! What a check's command may do beside giving a result.
 
 use super::command::from_root;
-use crate::code::paths::file_name;
-use crate::code::recipes;
-use crate::patterns::pattern;
-use crate::shell::{self, Command, Dialect, Effect, Group, Target};
-use crate::system::git::Git;
-use crate::workflow::{Check, CheckKind, Exec, Launch};
+use crate::parse::code::paths::file_name;
+use crate::parse::code::recipes;
+use crate::parse::patterns::pattern;
+use crate::parse::shell::{self, Command, Dialect, Effect, Group, Target};
+use crate::project::git::Git;
+use crate::rules::workflow::{Check, CheckKind, Exec, Launch};
 
 /// Confinement would stop a deploy of old code, but a person may have lifted it.
 pub fn may_run_in_a_copy(check: &Check, exec: &Exec) -> bool {

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::patterns::pattern;
+use crate::parse::patterns::pattern;
+use crate::project::system;
 use crate::report::text::one_line;
-use crate::run::{Basis, Halt, Outcome};
-use crate::system;
+use crate::rules::run::{Basis, Halt, Outcome};
 
 /// More names than this help nobody, and every tool call has to read them.
 pub const MOST_NAMES: usize = 50;

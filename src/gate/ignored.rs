@@ -5,12 +5,12 @@ use std::time::{Duration, SystemTime};
 use anyhow::Result;
 
 use super::Bench;
-use crate::changes::ignored::{is_installed, keyword, looks_like_scratch, may_matter, refers_to};
-use crate::code::paths::{file_name, language};
+use crate::parse::code::paths::{file_name, language};
+use crate::project::git::Git;
+use crate::project::git::trees::Blob;
 use crate::report::text::listed;
-use crate::run::Verdict;
-use crate::system::git::Git;
-use crate::system::trees::Blob;
+use crate::rules::changes::ignored::{is_installed, keyword, looks_like_scratch, may_matter, refers_to};
+use crate::rules::run::Verdict;
 
 const MOST_USERS_READ: usize = 200;
 

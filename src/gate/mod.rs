@@ -1,42 +1,23 @@
 //! Gathers evidence: runs a state's checks and compares the tree.
 
-mod absent;
-mod app;
-mod baselines;
 mod breaches;
 mod by_products;
-mod checklist;
+pub mod checks;
 mod command;
 mod concerns;
-mod declared;
-mod each;
 mod effects;
-mod file;
+pub mod evidence;
 mod finding;
-mod git;
-mod github;
-mod ground;
-mod http;
 mod ignored;
-mod judge;
-pub mod launcher;
-mod loosened;
 mod model;
 mod observe;
-mod people;
-mod probe;
 mod push;
-mod receipt;
-mod reports;
-mod reviewers;
-mod run_check;
 mod sequence;
 mod size;
 mod sources;
 mod steps;
-mod test_run;
-mod tests;
-mod trial;
+pub mod suite;
+pub mod trial;
 mod try_out;
 pub mod unmergeable;
 
@@ -44,26 +25,30 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-pub use self::baselines::{follow_upstream, origin, take_baseline};
 pub use self::breaches::strays;
-pub use self::checklist::{checklist_tasks, forget_removed};
-pub use self::each::parse as list_items;
+pub use self::checks::checklist::{checklist_tasks, forget_removed};
+pub use self::checks::each::parse as list_items;
+pub use self::checks::git::{lacking_for_push, unsent_work};
+pub use self::checks::github::lacking_setup as lacking_for_github;
+pub use self::checks::run::scripts;
+use self::checks::{
+    absent, app, checklist, declared, each, file, git, github, http, judge, receipt, reviewers, run as run_check,
+};
+pub use self::evidence::Purpose;
 use self::finding::{Finding, Lack};
-pub use self::git::{lacking_for_push, unsent_work};
-pub use self::github::lacking_setup as lacking_for_github;
 pub use self::observe::note_lists_in;
-pub use self::people::{note_edits, rest};
 pub use self::push::{Tried as TriedPush, try_sent};
-pub use self::run_check::scripts;
 pub use self::steps::{foresee as foresee_reader, pin_listed};
+use self::suite as tests;
 pub use self::try_out::try_out;
-use crate::changes::{self, Author, Change};
-pub use crate::evidence::Purpose;
-use crate::request::Demands;
-use crate::run::{Job, Learned, Mark, Memory, Run, Verdict};
-use crate::store::Project;
-use crate::system::trees::Trees;
-use crate::workflow::{Check, CheckKind, Workflow};
+pub use crate::project::git::baselines::{follow_upstream, origin, take_baseline};
+pub use crate::project::git::people::{note_edits, rest};
+use crate::project::git::trees::Trees;
+use crate::project::store::Project;
+use crate::rules::changes::{self, Author, Change};
+use crate::rules::request::Demands;
+use crate::rules::run::{Job, Learned, Mark, Memory, Run, Verdict};
+use crate::rules::workflow::{Check, CheckKind, Workflow};
 
 pub struct Gate<'a> {
     pub project: &'a Project,
@@ -90,7 +75,7 @@ pub enum Task<'a> {
 }
 
 /// What a check may look at.
-struct Bench<'a> {
+pub struct Bench<'a> {
     gate: &'a Gate<'a>,
     run: &'a Run,
     memory: Memory,
@@ -102,12 +87,12 @@ struct Bench<'a> {
     /// The files that the agent has changed where git does not look.
     ignored_edits: Vec<String>,
     /// What this gate has found so far.
-    gathered: Vec<crate::run::Evidence>,
+    gathered: Vec<crate::rules::run::Evidence>,
 }
 
 impl Watch<'_> {
     pub const UNWATCHED: Watch<'static> =
-        Watch { deadline: None, should_stop: &crate::system::signal::was_asked_to_end, on_check: &|_| {} };
+        Watch { deadline: None, should_stop: &crate::project::system::signal::was_asked_to_end, on_check: &|_| {} };
 
     fn deadline_after(&self, length: Duration) -> Instant {
         let own = Instant::now() + length;
@@ -145,7 +130,7 @@ impl Gate<'_> {
             fault: Some(format!("{error:#}")),
             ..Verdict::default()
         });
-        crate::workspace::clear_up();
+        crate::gate::trial::workspace::clear_up();
         let last_look = matches!(task, Task::LastLook);
         (Verdict { last_look, ..verdict }, Learned { memory: bench.memory, job: bench.job })
     }
@@ -174,7 +159,7 @@ impl Gate<'_> {
 /// What has to be known of the project before the agent touches it.
 pub fn prepare(project: &Project, workflow: &Workflow, memory: &mut Memory) {
     memory.scripts = run_check::scripts(workflow, &|path| {
-        crate::store::files::read_text(&project.root.join(path), 4 << 20).ok().flatten()
+        crate::project::store::files::read_text(&project.root.join(path), 4 << 20).ok().flatten()
     });
     memory.old_files = file::existing(project, workflow);
     memory.tests_ignore_trees = project.trees().is_some_and(|trees| effects::tests_ignore_trees(&trees.git));
@@ -257,7 +242,7 @@ impl Bench<'_> {
 
     /// The text of a list, checklist or receipt, or the failure that says why there is none.
     fn document(&self, path: &str) -> Result<String, Box<Finding>> {
-        match crate::store::files::read_text(&self.gate.project.root.join(path), 4 << 20) {
+        match crate::project::store::files::read_text(&self.gate.project.root.join(path), 4 << 20) {
             Ok(Some(text)) => Ok(text),
             Ok(None) => Err(Box::new(Finding::failed(format!("{path} does not exist")))),
             Err(why) => Err(Box::new(Finding::failed(format!("{path} cannot be read: {why}")))),
@@ -280,7 +265,7 @@ impl Bench<'_> {
             let Some(least_pause) = least_pause.filter(|pause| *pause < left) else {
                 return Ok(finding);
             };
-            if !crate::system::process::pause(usual_pause.min(left).max(least_pause), watch.should_stop) {
+            if !crate::project::system::process::pause(usual_pause.min(left).max(least_pause), watch.should_stop) {
                 return Ok(finding);
             }
             usual_pause = (usual_pause * 2).min(Duration::from_secs(30));

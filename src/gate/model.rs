@@ -6,14 +6,14 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::DeserializeOwned;
 
 use super::Bench;
-use crate::agent::{self, Assignment, Program, Role};
-use crate::code::paths::is_lock_file;
+use crate::hosts::headless::{self as agent, Assignment, Program, Role};
+use crate::parse::code::paths::is_lock_file;
+use crate::project::system::secrets;
 use crate::report::prompt::{self, Change, Dossier, Patch};
 use crate::report::secrets::is_in_file as is_for_secrets;
 use crate::report::text::{clip, listed};
-use crate::run::Run;
-use crate::system::secrets;
-use crate::workflow::{Check, Span, Workflow};
+use crate::rules::run::Run;
+use crate::rules::workflow::{Check, Span, Workflow};
 
 /// About 50,000 tokens.
 const MOST_DIFF_BYTES: usize = 200_000;
@@ -89,7 +89,7 @@ pub fn ask(
         };
         agent::launch_patiently(&assignment, gate.watch.should_stop, &|_, _| {})
     };
-    let turns = crate::system::parallel(questions, questions.len(), |_, question| ask(question));
+    let turns = crate::project::system::parallel(questions, questions.len(), |_, question| ask(question));
     let mut log = bench.log(check)?;
     for (question, turn) in questions.iter().zip(&turns) {
         let name = if let Role::Reviewer { lens } = question.role { lens } else { "reader" };

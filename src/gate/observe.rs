@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::{Gate, checklist, each};
-use crate::changes::Author;
-use crate::run::{Mark, Memory, Run};
-use crate::system::trees::{Blob, Trees};
-use crate::workflow::{Check, CheckKind, Globs, ItemSource, encoding};
+use super::Gate;
+use super::checks::{checklist, each};
+use crate::project::git::trees::{Blob, Trees};
+use crate::rules::changes::Author;
+use crate::rules::run::{Mark, Memory, Run};
+use crate::rules::workflow::{Check, CheckKind, Globs, ItemSource, encoding};
 
 impl Gate<'_> {
     /// A list that cannot be read yet is the gate's business.
@@ -31,7 +32,7 @@ impl Gate<'_> {
             return Ok((memory, false));
         };
         let changes = trees.changes(&origin.visit_tree, &trees.snapshot()?)?;
-        if changes.iter().all(|change| crate::changes::attribute(change, &run.memory) != Author::Agent) {
+        if changes.iter().all(|change| crate::rules::changes::attribute(change, &run.memory) != Author::Agent) {
             return Ok((memory, false));
         }
         for check in &run.state(self.workflow).checks {

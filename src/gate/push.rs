@@ -7,10 +7,10 @@ use anyhow::Result;
 use super::effects::may_run_in_a_copy;
 use super::trial::{Suite, Trial, Variant};
 use super::{Bench, Gate};
-use crate::code::overlay::Overlay;
-use crate::run::{Mark, Run};
-use crate::system::trees::Sent;
-use crate::workflow::{Check, CheckKind, TestOptions};
+use crate::parse::code::overlay::Overlay;
+use crate::project::git::trees::Sent;
+use crate::rules::run::{Mark, Run};
+use crate::rules::workflow::{Check, CheckKind, TestOptions};
 
 pub enum Tried {
     Holds,

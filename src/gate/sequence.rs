@@ -5,17 +5,17 @@ use std::time::{Instant, SystemTime};
 
 use anyhow::{Result, ensure};
 
+use super::evidence::{self, Action, Situation};
 use super::finding::MOST_NAMES;
 use super::{
-    Bench, Finding, Purpose, Task, baselines, breaches, concerns, effects, follow_upstream, ignored, size, steps,
-    unmergeable,
+    Bench, Finding, Purpose, Task, breaches, concerns, effects, follow_upstream, ignored, size, steps, unmergeable,
 };
-use crate::evidence::{self, Action, Situation};
-use crate::policy::strays::Stray;
+use crate::project::git::baselines;
+use crate::project::system;
 use crate::report::text::{clip, listed};
-use crate::run::{Basis, Breach, Evidence, Excuse, Outcome, Verdict};
-use crate::system;
-use crate::workflow::{Check, Stage};
+use crate::rules::policy::strays::Stray;
+use crate::rules::run::{Basis, Breach, Evidence, Excuse, Outcome, Verdict};
+use crate::rules::workflow::{Check, Stage};
 
 struct Round<'a> {
     checks: Vec<&'a Check>,

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::Bench;
-use crate::code::paths::is_lock_file;
-use crate::old_tests::{Tool, is_setting, supports_tests};
-use crate::run::Size;
+use super::suite::old_tests::{Tool, is_setting, supports_tests};
+use crate::parse::code::paths::is_lock_file;
+use crate::rules::run::Size;
 
 /// None without git, and where neither the verdict nor a state asks for it.
 pub fn of_change(bench: &Bench) -> Result<Option<Size>> {

@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::Bench;
-use crate::changes::Change;
-use crate::code::FileChange;
-use crate::code::paths::language;
-use crate::system::trees::Blob;
+use crate::parse::code::FileChange;
+use crate::parse::code::paths::language;
+use crate::project::git::trees::Blob;
+use crate::rules::changes::Change;
 
 const MOST_BYTES: usize = 8 << 20;
 

@@ -7,11 +7,11 @@ use camino::Utf8Path;
 
 use super::Watch;
 use super::command::outside_a_run;
-use super::test_run::{Started, read_results};
-use super::tests::{has_passed, may_be_the_probes_fault, new_failures};
-use crate::suite::probes::Selection;
-use crate::survey::Showing;
-use crate::workflow::{DEFAULT_TIMEOUT, Exec, Launch, TestOptions};
+use super::suite::test_run::{Started, read_results};
+use super::suite::{has_passed, may_be_the_probes_fault, new_failures};
+use crate::parse::suite::probes::Selection;
+use crate::rules::survey::Showing;
+use crate::rules::workflow::{DEFAULT_TIMEOUT, Exec, Launch, TestOptions};
 
 pub fn try_out(root: &Utf8Path, command: &str, dir: &str, watch: &Watch) -> Result<(Showing, Duration)> {
     let dir = Some(dir.to_owned()).filter(|dir| !dir.is_empty());

@@ -7,14 +7,14 @@ use anyhow::Result;
 use camino::Utf8Path;
 
 use super::Bench;
-use super::baselines::moved_links;
-use crate::code::paths::{file_name, language, parent};
-use crate::patterns::pattern;
-use crate::policy::CACHES;
+use crate::parse::code::paths::{file_name, language, parent};
+use crate::parse::patterns::pattern;
+use crate::project::git::Git;
+use crate::project::git::baselines::moved_links;
+use crate::project::git::trees::{Trees, Unrecorded};
 use crate::report::text::listed;
-use crate::run::{Memory, Verdict};
-use crate::system::git::Git;
-use crate::system::trees::{Trees, Unrecorded};
+use crate::rules::policy::CACHES;
+use crate::rules::run::{Memory, Verdict};
 
 const MOST_LOOKED_AT: usize = 5000;
 

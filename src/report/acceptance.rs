@@ -5,9 +5,9 @@ use indexmap::{IndexMap, IndexSet};
 use super::steps::numbers;
 use super::text::{count, one_line};
 use super::{evidence, verification};
-use crate::request;
-use crate::run::{Basis, Evidence, Job, Outcome, Run, Status, Step, StepSource, StepStatus};
-use crate::workflow::{CheckKind, Workflow};
+use crate::rules::request;
+use crate::rules::run::{Basis, Evidence, Job, Outcome, Run, Status, Step, StepSource, StepStatus};
+use crate::rules::workflow::{CheckKind, Workflow};
 
 const MOST_NAMED_CHECKS: usize = 4;
 

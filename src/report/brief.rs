@@ -3,10 +3,10 @@
 use super::evidence::{self, Detail};
 use super::text::{clip, count, listed, one_line};
 use super::{MOST_CHARACTERS, TAG, steps};
-use crate::machine::Cue;
-use crate::policy::Scope;
-use crate::run::{Breach, Job, Outcome, Run, Status, Verdict};
-use crate::workflow::{Agent, Check, CheckKind, State, StateKind, Workflow};
+use crate::rules::machine::Cue;
+use crate::rules::policy::Scope;
+use crate::rules::run::{Breach, Job, Outcome, Run, Status, Verdict};
+use crate::rules::workflow::{Agent, Check, CheckKind, State, StateKind, Workflow};
 
 /// The run's main path on one line, with the current state in brackets.
 pub fn pipeline(workflow: &Workflow, run: &Run) -> String {
@@ -20,7 +20,7 @@ pub fn pipeline(workflow: &Workflow, run: &Run) -> String {
         path = [&path[..here], &[current.id], &path[rejoins..]].concat();
     }
 
-    let step = |(index, id): (usize, &crate::workflow::StateId)| {
+    let step = |(index, id): (usize, &crate::rules::workflow::StateId)| {
         let state = &workflow[*id];
         let name = one_line(&state.name, 40);
         let left = run.history.iter().rfind(|step| step.from == state.name);

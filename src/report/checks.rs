@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::evidence;
 use super::summary::Tone;
 use super::text::one_line;
-use crate::run::{Basis, Evidence, Outcome, Run};
-use crate::workflow::{Check, Workflow};
+use crate::rules::run::{Basis, Evidence, Outcome, Run};
+use crate::rules::workflow::{Check, Workflow};
 
 #[derive(Serialize)]
 pub struct CheckRow<'a> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::text::{count, listed, one_line};
-use crate::test_fates::{Fate, OnFinalCode, Start};
+use crate::rules::test_fates::{Fate, OnFinalCode, Start};
 
 pub const UNDO_OR_EXPLAIN: &str = "Mend or undo each concern. If one is as it should be, say why with \
     `agnt claim done \"REASON\"`; the user is shown the fact and your reason.";

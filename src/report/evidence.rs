@@ -1,7 +1,7 @@
 //! A verdict in words: what passed, and exactly what is missing.
 
 use super::text::{clip, indent, listed, one_line, plain};
-use crate::run::{Basis, Breach, Evidence, Outcome, StrayKind, Verdict};
+use crate::rules::run::{Basis, Breach, Evidence, Outcome, StrayKind, Verdict};
 
 /// How much of each failure there is room for.
 #[derive(Clone, Copy)]

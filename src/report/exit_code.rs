@@ -1,8 +1,8 @@
 //! What `agnt run` exits with.
 
 use super::notice;
-use crate::run::{Outcome, Run, Status};
-use crate::workflow::Workflow;
+use crate::rules::run::{Outcome, Run, Status};
+use crate::rules::workflow::Workflow;
 
 pub const ACCEPTED_WITH_CAVEAT: u8 = 15;
 

@@ -3,8 +3,8 @@
 use super::notice;
 use super::summary::{Tone, verdict_tone};
 use super::text::{count, one_line};
-use crate::run::{Basis, Run};
-use crate::workflow::{Edge, EdgeKind, State, StateKind, Workflow};
+use crate::rules::run::{Basis, Run};
+use crate::rules::workflow::{Edge, EdgeKind, State, StateKind, Workflow};
 
 pub struct Graph {
     pub name: String,

@@ -17,8 +17,8 @@ use super::steps::{StepRow, by_urgency};
 use super::summary::{Moment, Report, Tone, capital, code_spans, file_remark};
 use super::svg;
 use super::text::{count, one_line, plain, short};
-use crate::run::{ChangedFile, ItemStatus, Outcome, Shown, Status, StepStatus, View};
-use crate::workflow::Span;
+use crate::rules::run::{ChangedFile, ItemStatus, Outcome, Shown, Status, StepStatus, View};
+use crate::rules::workflow::Span;
 
 /// A long run's timeline is cut from the front, since its end explains the verdict.
 const MOST_MOMENTS: usize = 500;

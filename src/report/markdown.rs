@@ -5,8 +5,8 @@ use super::evidence::{basis, outcome, sign};
 use super::steps::{StepRow, by_urgency};
 use super::summary::{Report, capital, code_spans, file_remark};
 use super::text::{one_line, plain, short};
-use crate::run::{Basis, ChangedFile, Outcome, View};
-use crate::workflow::Span;
+use crate::rules::run::{Basis, ChangedFile, Outcome, View};
+use crate::rules::workflow::Span;
 
 /// GitHub refuses a body of more than 65,536 characters.
 const MOST_BULLETS: usize = 30;
@@ -158,7 +158,7 @@ fn details(row: &CheckRow) -> Option<String> {
 }
 
 fn transitions(report: &Report) -> String {
-    let row = |step: &crate::run::Move| {
+    let row = |step: &crate::rules::run::Move| {
         let passed: Vec<String> = step.passed.iter().map(|name| code(name)).collect();
         let tree = step.tree.as_ref().map_or(String::new(), |tree| code(short(tree)));
         [

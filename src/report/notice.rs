@@ -7,10 +7,10 @@ use super::brief::pipeline;
 use super::evidence::{self, Detail};
 use super::text::{count, indent, listed, one_line};
 use super::{acceptance, steps, verification};
-use crate::machine::{NoClaim, Unfit};
-use crate::run::Off;
-use crate::run::{Basis, Halt, Outcome, Run, Spend, Status, StepStatus};
-use crate::workflow::{Check, CheckKind, Span, StartMode, Workflow};
+use crate::rules::machine::{NoClaim, Unfit};
+use crate::rules::run::Off;
+use crate::rules::run::{Basis, Halt, Outcome, Run, Spend, Status, StepStatus};
+use crate::rules::workflow::{Check, CheckKind, Span, StartMode, Workflow};
 
 const MOST_LINES: usize = 12;
 const MOST_NOTES: usize = 5;
@@ -194,8 +194,8 @@ fn proof(run: &Run) -> Option<String> {
 
 /// The checks rest on these files, so even an excused change to one qualifies the result.
 fn changed_judges<'a>(workflow: &Workflow, run: &'a Run) -> Vec<&'a String> {
-    let scope = crate::policy::Scope::of(workflow, run);
-    let excused = run.memory.excused.iter().filter(|(_, excused)| excused.why != crate::run::Excuse::Overridden);
+    let scope = crate::rules::policy::Scope::of(workflow, run);
+    let excused = run.memory.excused.iter().filter(|(_, excused)| excused.why != crate::rules::run::Excuse::Overridden);
     excused.map(|(path, _)| path).filter(|path| scope.protects(path)).collect()
 }
 
@@ -206,14 +206,14 @@ pub fn path_is_not_utf8(root: &str) -> String {
     )
 }
 
-pub fn waived(waiver: &crate::run::Override) -> String {
+pub fn waived(waiver: &crate::rules::run::Override) -> String {
     let things: Vec<String> = waiver.listed.iter().flatten().map(|thing| one_line(thing, 200)).collect();
     let only = if things.is_empty() { String::new() } else { format!(", only for: {}", things.join("; ")) };
     format!("{}{only}", listed(&waiver.waived))
 }
 
 pub fn caveats(workflow: &Workflow, run: &Run) -> Vec<String> {
-    let waiver = |waiver: &crate::run::Override| {
+    let waiver = |waiver: &crate::rules::run::Override| {
         let (by, note) = (&waiver.signature.by, waiver.signature.note.as_deref().unwrap_or_default());
         format!("with an override: {} waived {} (\"{}\")", one_line(by, 80), waived(waiver), one_line(note, 200))
     };
@@ -241,7 +241,7 @@ pub fn caveats(workflow: &Workflow, run: &Run) -> Vec<String> {
     }
     let has_limits = !workflow.protect.is_empty()
         || !run.memory.scripts.is_empty()
-        || workflow.states().iter().any(|state| !matches!(state.write, crate::workflow::WriteScope::Anywhere));
+        || workflow.states().iter().any(|state| !matches!(state.write, crate::rules::workflow::WriteScope::Anywhere));
     if run.memory.origin.is_none() && has_limits {
         caveats.push("without git, stray changes went unchecked".into());
     }
@@ -314,7 +314,7 @@ pub fn next(run: &Run) -> Option<String> {
     let has_slash = run
         .owner
         .as_ref()
-        .is_some_and(|owner| owner.via == "plugin" && owner.host == Some(crate::workflow::Agent::Claude));
+        .is_some_and(|owner| owner.via == "plugin" && owner.host == Some(crate::rules::workflow::Agent::Claude));
     let verb = |verb: &str| match verb {
         "resume" if run.worktree().is_some() => format!("`agnt run --resume {}`", run.short_id()),
         "resume" if is_driven => "`agnt run --resume`".to_owned(),

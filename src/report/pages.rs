@@ -3,10 +3,10 @@
 use indexmap::IndexMap;
 
 use super::text::{count, one_line};
-use crate::pages::comparison::{Broken, Cause, Unchecked};
-use crate::pages::fault_key;
-use crate::patterns::pattern;
-use crate::run::{Fault, FaultKind, Lead, Load, Tour};
+use crate::parse::patterns::pattern;
+use crate::rules::pages::comparison::{Broken, Cause, Unchecked};
+use crate::rules::pages::fault_key;
+use crate::rules::run::{Fault, FaultKind, Lead, Load, Tour};
 
 const MOST_PATHS: usize = 8;
 const MOST_IN_VERDICT: usize = 4;

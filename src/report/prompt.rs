@@ -4,10 +4,10 @@ use super::evidence;
 use super::summary::describe;
 use super::text::{clip, one_line, short};
 use super::{TAG, brief, steps};
-use crate::machine::Cue;
-use crate::request::proofs;
-use crate::run::{Concern, Entry, Evidence, Run, Step};
-use crate::workflow::Workflow;
+use crate::rules::machine::Cue;
+use crate::rules::request::proofs;
+use crate::rules::run::{Concern, Entry, Evidence, Run, Step};
+use crate::rules::workflow::Workflow;
 
 const MOST_FILES: usize = 1_000;
 const MOST_NOTE: usize = 30_000;

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::TAG;
 use super::prompt::section;
 use super::text::{indent, one_line};
-use crate::reading::{News, Questions};
-use crate::request::verification::demand;
-use crate::run::{Concern, Evidence, Job, Step, VerificationItem};
+use crate::rules::reading::{News, Questions};
+use crate::rules::request::verification::demand;
+use crate::rules::run::{Concern, Evidence, Job, Step, VerificationItem};
 
 const MOST_CHANGED_NAMED: usize = 100;
 

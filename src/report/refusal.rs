@@ -4,11 +4,11 @@ use super::brief::{runnable, writable};
 use super::evidence::{self, Detail};
 use super::text::{clip, listed, one_line};
 use super::{MOST_CHARACTERS, TAG, steps};
-use crate::policy::{Ground, Objection, Rule, Scope};
-use crate::request;
-use crate::run::{Job, Verdict};
-use crate::shell::Class;
-use crate::workflow::Workflow;
+use crate::parse::shell::Class;
+use crate::rules::policy::{Ground, Objection, Rule, Scope};
+use crate::rules::request;
+use crate::rules::run::{Job, Verdict};
+use crate::rules::workflow::Workflow;
 
 /// `scope` is the owner's; other sessions have none.
 pub fn message(objection: &Objection, scope: Option<&Scope>) -> String {

@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::text::{columns, count, one_line, short};
 use super::{checks, notice, steps};
-use crate::lists::markdown;
-use crate::run::{Diff, Run, Status};
-use crate::shell;
-use crate::workflow::Workflow;
+use crate::parse::lists::markdown;
+use crate::parse::shell;
+use crate::rules::run::{Diff, Run, Status};
+use crate::rules::workflow::Workflow;
 
 const MOST_DETAILS: usize = 3;
 

@@ -5,9 +5,9 @@ use std::time::Duration;
 use camino::Utf8Path;
 
 use super::text::{count, indent, listed, one_line};
-use crate::survey::{Cause, Found, Gap, LeftOut, MOST_PACKAGES, Role, Showing, Why};
-use crate::workflow::needs::{self, Need};
-use crate::workflow::{Span, StartMode, Workflow};
+use crate::rules::survey::{Cause, Found, Gap, LeftOut, MOST_PACKAGES, Role, Showing, Why};
+use crate::rules::workflow::needs::{self, Need};
+use crate::rules::workflow::{Span, StartMode, Workflow};
 
 pub fn written(file: &str, workflow: &Workflow, checks: &[Found]) -> Vec<String> {
     let path: Vec<&str> = workflow.main_path().into_iter().map(|id| workflow[id].name.as_str()).collect();

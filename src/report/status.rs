@@ -3,8 +3,8 @@
 use super::evidence::{self, Detail};
 use super::text::{count, indent, one_line, plain};
 use super::{brief, notice, runs, steps};
-use crate::run::Run;
-use crate::workflow::Workflow;
+use crate::rules::run::Run;
+use crate::rules::workflow::Workflow;
 
 pub fn describe(workflow: &Workflow, run: &Run) -> String {
     // The steps say the rest.

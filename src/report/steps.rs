@@ -5,11 +5,11 @@ use serde::Serialize;
 use super::summary::Tone;
 use super::text::{clip, count, indent, one_line, plain};
 use super::{TAG, verification};
-use crate::doubt::Doubt;
-use crate::request::MOST_STEPS;
-use crate::request::proofs::LEGEND;
-use crate::run::{Job, Outcome, Run, Shown, Step, StepSource, StepStatus, StepVerdict, Verdict};
-use crate::workflow::{Agent, Check, CheckId, Workflow};
+use crate::rules::doubt::Doubt;
+use crate::rules::request::MOST_STEPS;
+use crate::rules::request::proofs::LEGEND;
+use crate::rules::run::{Job, Outcome, Run, Shown, Step, StepSource, StepStatus, StepVerdict, Verdict};
+use crate::rules::workflow::{Agent, Check, CheckId, Workflow};
 
 pub const READ_LATER: &str = "a reader goes through the request when the work is claimed and the checks hold";
 const MOST_DETAIL_LINES: usize = 8;

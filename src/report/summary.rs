@@ -11,12 +11,12 @@ use super::steps::{self, StepRow};
 use super::text::{clip, count, one_line};
 use super::verification::{self, ItemRow};
 use super::{brief, notice};
-use crate::changes::{Author, Sign};
-use crate::run::{
+use crate::rules::changes::{Author, Sign};
+use crate::rules::run::{
     Basis, ChangedFile, Contract, Diff, Entry, FileChange, Halt, Move, OtherAuthor, Outcome, Override, Record, Run,
     Status, Uncopied,
 };
-use crate::workflow::Workflow;
+use crate::rules::workflow::Workflow;
 
 /// A report is for reading; the event log has the rest.
 const MOST_LINES: usize = 200;
@@ -109,7 +109,7 @@ impl<'a> Report<'a> {
             |event: &Entry| Moment { time: event.time, tone: tone(&event.record), text: describe(&event.record) };
         let worth_telling = events.iter().filter(|event| !matches!(event.record, Record::SentBack { .. }));
         Self {
-            version: crate::run::FORMAT,
+            version: crate::rules::run::FORMAT,
             id: &run.id,
             status: run.status,
             label: notice::label(workflow, run),
@@ -398,7 +398,7 @@ pub fn describe(record: &Record) -> String {
         Record::Verb { verb, by, note } => format!("{verb} by {by}{}", colon(note)),
         Record::Mishap { what } => what.clone(),
         Record::AgentRan { state, agent, millis, log, .. } => {
-            format!("{agent} worked in {state} for {} ({log})", crate::workflow::Span::millis(*millis))
+            format!("{agent} worked in {state} for {} ({log})", crate::rules::workflow::Span::millis(*millis))
         }
     };
     one_line(&text, 600)

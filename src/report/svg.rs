@@ -4,7 +4,7 @@
 use super::graph::{Arrow, Graph, Node};
 use super::html::markup;
 use super::text::clip;
-use crate::workflow::EdgeKind;
+use crate::rules::workflow::EdgeKind;
 
 const STYLE: &str = include_str!("templates/graph.css");
 const HEIGHT: f64 = 48.0;

@@ -1,6 +1,6 @@
 //! Small pieces of wording, and keeping other people's text from acting as anything but text.
 
-use crate::patterns::pattern;
+use crate::parse::patterns::pattern;
 
 /// At most `most` characters, with a mark where the rest was.
 pub fn clip(text: &str, most: usize) -> String {

@@ -5,9 +5,9 @@ use serde::Serialize;
 use super::steps::details;
 use super::summary::Tone;
 use super::text::{count, one_line};
-use crate::request::verification::demand;
-use crate::run::{ItemStatus, Job, Shown, VerificationItem};
-use crate::workflow::Workflow;
+use crate::rules::request::verification::demand;
+use crate::rules::run::{ItemStatus, Job, Shown, VerificationItem};
+use crate::rules::workflow::Workflow;
 
 const MOST_NAMED: usize = 20;
 

@@ -48,7 +48,7 @@ fn matches_in(module: &str, pattern: &Regex, is_wrong: impl Fn(&str) -> bool) ->
 #[test]
 fn a_module_uses_only_those_below_it() {
     let (layers, path) = (layers(), Regex::new(r"\bcrate::(\w+|\{)").unwrap());
-    assert!(layers.len() > 10);
+    assert!(layers.len() == 8);
     for (depth, modules) in layers.iter().enumerate() {
         for module in modules {
             let may_use = |name: &str| name == module || layers[depth + 1..].concat().iter().any(|lower| lower == name);
@@ -69,5 +69,5 @@ fn the_pure_modules_touch_no_file_process_network_or_clock() {
     for module in &modules[first..] {
         assert_eq!(matches_in(module, &impure, |_| true), [""; 0]);
     }
-    assert!(!matches_in("store", &impure, |_| true).is_empty(), "the pattern finds nothing");
+    assert!(!matches_in("project", &impure, |_| true).is_empty(), "the pattern finds nothing");
 }

@@ -5,7 +5,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::finding::Finding;
 use super::hosts::Case;
-use crate::system::{self, environment};
+use crate::project::system::{self, environment};
 
 const PACKAGE: &str = env!("CARGO_PKG_NAME");
 

@@ -5,12 +5,12 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::finding::{Finding, Level};
 use super::trust::{self, Review};
-use crate::agent::hooks::entries::{self, Events, Hook, TIMEOUT_SECONDS};
-use crate::agent::hooks::{Layer, SettingsFile, Survey};
-use crate::hook::PLUGIN;
+use crate::engine::hook::PLUGIN;
+use crate::hosts::install::entries::{self, Events, Hook, TIMEOUT_SECONDS};
+use crate::hosts::install::{Layer, SettingsFile, Survey};
+use crate::project::store::Heard;
 use crate::report::text::listed;
-use crate::store::Heard;
-use crate::workflow::{Agent, Span};
+use crate::rules::workflow::{Agent, Span};
 
 const LATELY: SignedDuration = SignedDuration::from_hours(7 * 24);
 

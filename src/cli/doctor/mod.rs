@@ -11,9 +11,9 @@ use serde_json::json;
 
 use self::finding::{Finding, Level};
 use super::{ExitCode, FAILURE, SUCCESS, output};
-use crate::agent::hooks::{self, HOSTS, Survey};
+use crate::hosts::install::{self as hooks, HOSTS, Survey};
+use crate::project::system::{self, environment};
 use crate::report::text::{count, indent};
-use crate::system::{self, environment};
 
 /// Find out why agnt might not be enforcing anything here; exits 1 on a fault
 #[derive(clap::Args)]

@@ -2,13 +2,13 @@
 
 use super::finding::Finding;
 use crate::engine;
+use crate::project::store::{Found, Loss, Project, Source};
+use crate::project::system::{confinement, environment};
 use crate::report::notice;
 use crate::report::notice::Untrusted;
 use crate::report::text::{count, one_line};
-use crate::store::{Found, Loss, Project, Source};
-use crate::system::{confinement, environment};
-use crate::workflow::needs::{self, Need, Needed};
-use crate::workflow::{CheckKind, State};
+use crate::rules::workflow::needs::{self, Need, Needed};
+use crate::rules::workflow::{CheckKind, State};
 
 pub fn examine(project: &Project) -> Vec<Finding> {
     let mut findings = vec![git(project)];
@@ -43,7 +43,7 @@ fn git(project: &Project) -> Finding {
         (None, _) => Finding::fault("git", format!("it is not on PATH, {loss}"), "install git."),
         (Some(_), None) => Finding::warning("git", format!("this is no repository, {loss}"), "`git init`."),
         (Some(_), Some(checkout)) => {
-            let git = crate::system::git::Git::at(&project.root);
+            let git = crate::project::git::Git::at(&project.root);
             if let Err(error) = git.check_version() {
                 return Finding::fault("git", format!("{error:#}"), "put a newer git on PATH.");
             }

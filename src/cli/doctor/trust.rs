@@ -3,10 +3,10 @@
 use camino::Utf8Path;
 use serde_json::{Value, json};
 
-use crate::agent::hooks::entries::Hook;
-use crate::agent::hooks::{Layer, SettingsFile, Survey};
-use crate::system;
-use crate::workflow::Agent;
+use crate::hosts::install::entries::Hook;
+use crate::hosts::install::{Layer, SettingsFile, Survey};
+use crate::project::system;
+use crate::rules::workflow::Agent;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Review {

@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 
-use crate::gate::{Bench, Finding, git};
-use crate::proof::command::may_ship;
-use crate::proof::{Doubt, Held, Weight};
-use crate::request::{self, Asks, Kind, SHIPPING_CHECKS};
-use crate::run::{Outcome, StepStatus};
-use crate::workflow::{Check, CheckKind, DEFAULT_CI_WAIT, GitGoal};
+use super::proof::command::may_ship;
+use super::proof::{Doubt, Held, Weight};
+use crate::gate::checks::git;
+use crate::gate::{Bench, Finding};
+use crate::rules::request::{self, Asks, Kind, SHIPPING_CHECKS};
+use crate::rules::run::{Outcome, StepStatus};
+use crate::rules::workflow::{Check, CheckKind, DEFAULT_CI_WAIT, GitGoal};
 
 /// For a line of the agent's. A commit shows nothing of a step that asks for code.
 pub fn weigh_own(bench: &mut Bench, steps_check: &Check, name: &str, asks: &Asks) -> Weight {

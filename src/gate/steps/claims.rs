@@ -6,16 +6,16 @@ use anyhow::Result;
 
 use super::checks;
 use super::lines::{self, Author, Claim};
+use super::proof::ruling::{self, Pointed};
+use super::proof::{self, Ruled, Weight};
 use super::reader::Weigher;
 use crate::gate::Bench;
-use crate::proof::ruling::{self, Pointed};
-use crate::proof::{self, Ruled, Weight};
-use crate::reading;
 use crate::report::text::one_line;
-use crate::request::proofs::{Line, Proof, Sheet};
-use crate::request::{self, Asks, Kind};
-use crate::run::{About, Opinion, Reading, Step, StepStatus, StepVerdict};
-use crate::workflow::Check;
+use crate::rules::reading;
+use crate::rules::request::proofs::{Line, Proof, Sheet};
+use crate::rules::request::{self, Asks, Kind};
+use crate::rules::run::{About, Opinion, Reading, Step, StepStatus, StepVerdict};
+use crate::rules::workflow::Check;
 
 const MOST_LINES: usize = 20;
 

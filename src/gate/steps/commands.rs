@@ -6,22 +6,22 @@ use anyhow::Result;
 
 use super::lines::{Author, Pending};
 use super::product;
+use super::proof::command::{self, Permitted};
+use super::proof::text::{Subject, without_stubs};
+use super::proof::{self, Doubt, Held, Weight};
 use super::suites::{self, Suites};
-use crate::changes::Change;
-use crate::code::overlay::Overlay;
-use crate::code::paths::{is_test_path, language};
-use crate::code::prose::{is_documentation, without_comments};
 use crate::gate::Bench;
-use crate::gate::test_run::{self, Place};
+use crate::gate::suite::test_run::{self, Place};
 use crate::gate::trial::{Suite, Trial, Variant};
-use crate::proof::command::{self, Permitted};
-use crate::proof::text::{Subject, without_stubs};
-use crate::proof::{self, Doubt, Held, Weight};
-use crate::request::{self, Asks};
-use crate::run::{Before, Shown, StepStatus, SuiteRun, View};
-use crate::suite::Outcome;
-use crate::suite::probes::Selection;
-use crate::workflow::{Check, Exec, TestOptions};
+use crate::parse::code::overlay::Overlay;
+use crate::parse::code::paths::{is_test_path, language};
+use crate::parse::code::prose::{is_documentation, without_comments};
+use crate::parse::suite::Outcome;
+use crate::parse::suite::probes::Selection;
+use crate::rules::changes::Change;
+use crate::rules::request::{self, Asks};
+use crate::rules::run::{Before, Shown, StepStatus, SuiteRun, View};
+use crate::rules::workflow::{Check, Exec, TestOptions};
 
 #[derive(Clone, PartialEq, Eq)]
 pub enum Kind {

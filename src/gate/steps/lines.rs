@@ -6,19 +6,19 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::product::{self, Exercise};
+use super::proof::text::{self, Subject};
+use super::proof::{self, Doubt, Weight};
 use super::suites::Suites;
 use super::{checks, commands};
-use crate::code::prose::is_documentation;
 use crate::gate::Bench;
-use crate::gate::baselines;
 use crate::gate::trial::Trial;
-use crate::proof::text::{self, Subject};
-use crate::proof::{self, Doubt, Weight};
-use crate::request::proofs::{Line, Proof};
-use crate::request::{self, Asks, Kind};
-use crate::run::Step;
-use crate::suite::Case;
-use crate::workflow::{Check, Exec, Globs};
+use crate::parse::code::prose::is_documentation;
+use crate::parse::suite::Case;
+use crate::project::git::baselines;
+use crate::rules::request::proofs::{Line, Proof};
+use crate::rules::request::{self, Asks, Kind};
+use crate::rules::run::Step;
+use crate::rules::workflow::{Check, Exec, Globs};
 
 /// The lines that one author gives for one step.
 pub struct Claim<'a> {

@@ -5,6 +5,7 @@ mod claims;
 mod commands;
 mod lines;
 mod product;
+pub mod proof;
 mod reader;
 mod settle;
 mod sources;
@@ -17,12 +18,12 @@ use self::reader::Weigher;
 pub use self::reader::{foresee, weigh_concerns};
 pub use self::sources::pin_listed;
 use super::{Bench, Finding, Purpose};
-use crate::reading;
 use crate::report::steps as wording;
 use crate::report::text::count;
-use crate::request::proofs::Sheet;
-use crate::run::{Basis, Halt, ItemStatus, Job, Outcome, Step, StepStatus};
-use crate::workflow::{Check, StepsOptions};
+use crate::rules::reading;
+use crate::rules::request::proofs::Sheet;
+use crate::rules::run::{Basis, Halt, ItemStatus, Job, Outcome, Step, StepStatus};
+use crate::rules::workflow::{Check, StepsOptions};
 
 /// The run's own record is read by every tool call, and the job has all of them.
 const MOST_NAMED: usize = 10;

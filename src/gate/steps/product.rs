@@ -2,15 +2,15 @@
 
 use anyhow::Result;
 
+use super::proof::Weight;
+use super::proof::command::{Permitted, permit};
+use super::proof::product::{self, Now};
 use crate::gate::Bench;
 use crate::gate::trial::{Code, Suite, Trial};
-use crate::pages::{Errand, Trip};
-use crate::proof::Weight;
-use crate::proof::command::{Permitted, permit};
-use crate::proof::product::{self, Now};
-use crate::request::proofs::Proof;
-use crate::run::Tour;
-use crate::workflow::{Check, Exec, TestOptions};
+use crate::rules::pages::{Errand, Trip};
+use crate::rules::request::proofs::Proof;
+use crate::rules::run::Tour;
+use crate::rules::workflow::{Check, Exec, TestOptions};
 
 pub enum Exercise {
     InApp(Errand),

@@ -4,18 +4,18 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use crate::agent::{Program, Role};
 use crate::gate::model::{self, Question};
 use crate::gate::{Bench, Purpose, concerns, size};
-use crate::reading::{self, Answer, News, Questions};
+use crate::hosts::headless::{Program, Role};
+use crate::project::store::Project;
+use crate::project::system::{environment, secrets};
 use crate::report::reader::{self as wording, Material};
 use crate::report::text::one_line;
-use crate::request::proofs::Sheet;
-use crate::run::{Evidence, Matter, NoReading, Outcome, Reading, Run};
-use crate::store::Project;
-use crate::system::{environment, secrets};
-use crate::workflow::needs::Need;
-use crate::workflow::{Check, Reader, StepsOptions, Workflow};
+use crate::rules::reading::{self, Answer, News, Questions};
+use crate::rules::request::proofs::Sheet;
+use crate::rules::run::{Evidence, Matter, NoReading, Outcome, Reading, Run};
+use crate::rules::workflow::needs::Need;
+use crate::rules::workflow::{Check, Reader, StepsOptions, Workflow};
 
 /// A reader that hangs costs its whole time limit at each try.
 const MOST_FAILURES: usize = 2;

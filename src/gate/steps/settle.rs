@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
+use super::proof::{Doubt, Ruled};
 use crate::gate::Bench;
+use crate::gate::Purpose;
+use crate::gate::checks::judge;
 use crate::gate::concerns::{self, Raised, Settlement};
-use crate::gate::{Purpose, judge};
-use crate::proof::{Doubt, Ruled};
 use crate::report::steps as wording;
-use crate::request::proofs::Sheet;
-use crate::run::{Halt, Job, SetAside, Standing, Step, StepSource, StepStatus};
-use crate::workflow::{Check, StepsOptions};
+use crate::rules::request::proofs::Sheet;
+use crate::rules::run::{Halt, Job, SetAside, Standing, Step, StepSource, StepStatus};
+use crate::rules::workflow::{Check, StepsOptions};
 
 pub struct ListSetAside {
     pub list: usize,

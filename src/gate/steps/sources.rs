@@ -2,14 +2,14 @@
 
 use anyhow::Result;
 
-use crate::changes::Change;
 use crate::gate::{Bench, sources};
-use crate::lists::{self, List};
-use crate::request::proofs::{self, Sheet};
-use crate::request::{self, Listed};
-use crate::run::{Job, StepSource};
-use crate::store::Project;
-use crate::workflow::Workflow;
+use crate::parse::lists::{self, List};
+use crate::project::store::Project;
+use crate::rules::changes::Change;
+use crate::rules::request::proofs::{self, Sheet};
+use crate::rules::request::{self, Listed};
+use crate::rules::run::{Job, StepSource};
+use crate::rules::workflow::Workflow;
 
 pub fn read_sheet(project: &Project, file: &str, job: &Job) -> Result<Sheet> {
     let text = project.steps_text(file)?;

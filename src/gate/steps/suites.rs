@@ -6,15 +6,16 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::lines::Pending;
+use super::proof::text::Subject;
+use super::proof::{self, Held, Weight};
+use crate::gate::Bench;
+use crate::gate::suite::test_run;
 use crate::gate::trial::{Suite, Trial};
-use crate::gate::{Bench, test_run};
-use crate::proof::text::Subject;
-use crate::proof::{self, Held, Weight};
+use crate::parse::suite::{Case, Outcome, names};
 use crate::report::text::one_line;
-use crate::request::{Kind, proofs};
-use crate::run::{self, Before, StepStatus, SuiteRun};
-use crate::suite::{Case, Outcome, names};
-use crate::workflow::{Check, CheckKind, Exec, Stage, TestOptions};
+use crate::rules::request::{Kind, proofs};
+use crate::rules::run::{self, Before, StepStatus, SuiteRun};
+use crate::rules::workflow::{Check, CheckKind, Exec, Stage, TestOptions};
 
 #[derive(Default)]
 pub struct Suites {

@@ -3,16 +3,16 @@
 use anyhow::Result;
 
 use super::product::{self, Exercise};
+use super::proof::command::runs_nothing;
+use super::proof::product::{self as weighing, Now};
 use crate::gate::command::from_root;
 use crate::gate::trial::{Suite, Trial, hindrance};
 use crate::gate::{Bench, Purpose, effects};
-use crate::proof::command::runs_nothing;
-use crate::proof::product::{self as weighing, Now};
 use crate::report::text::one_line;
-use crate::request::proofs::{Line, Proof, Sheet};
-use crate::request::verification::{Demand, demand};
-use crate::run::{ItemStatus, ItemVerdict, Outcome, Shown, VerificationItem};
-use crate::workflow::{Check, Exec, Launch, Stage, TestOptions};
+use crate::rules::request::proofs::{Line, Proof, Sheet};
+use crate::rules::request::verification::{Demand, demand};
+use crate::rules::run::{ItemStatus, ItemVerdict, Outcome, Shown, VerificationItem};
+use crate::rules::workflow::{Check, Exec, Launch, Stage, TestOptions};
 
 /// What came of an item's own commands.
 enum Commands {
@@ -102,7 +102,7 @@ fn has_passed_in_the_gate(bench: &Bench, command: &str) -> bool {
 fn run_command(bench: &mut Bench, trial: &mut Trial, command: &str) -> Commands {
     let exec = Exec {
         command: command.to_owned(),
-        launch: Launch { timeout: crate::workflow::Span::minutes(10), ..Launch::PLAIN },
+        launch: Launch { timeout: crate::rules::workflow::Span::minutes(10), ..Launch::PLAIN },
     };
     let suite = Suite { exec: &exec, options: &TestOptions::PLAIN, took: exec.launch.timeout.0 };
     let today = trial.today_as_a_whole(bench, &suite);

@@ -8,17 +8,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::{Suite, Trial, Variant, hindrance};
-use crate::changes::Change;
-use crate::code::overlay::Overlay;
-use crate::code::paths::{is_test_path, language};
-use crate::code::{recipes, settings};
 use crate::gate::Bench;
-use crate::old_tests::{Tool, is_setting};
-use crate::proof::before::{self, Attempt, Failure};
-use crate::proof::product::{self, Earlier, Now};
-use crate::run::{Before, TrialRun, View};
-use crate::suite::names;
-use crate::workflow::Exec;
+use crate::gate::steps::proof::before::{self, Attempt, Failure};
+use crate::gate::steps::proof::product::{self, Earlier, Now};
+use crate::gate::suite::old_tests::{Tool, is_setting};
+use crate::parse::code::overlay::Overlay;
+use crate::parse::code::paths::{is_test_path, language};
+use crate::parse::code::{recipes, settings};
+use crate::parse::suite::names;
+use crate::rules::changes::Change;
+use crate::rules::run::{Before, TrialRun, View};
+use crate::rules::workflow::Exec;
 
 const MOST_ROUNDS: usize = 12;
 /// With more than these, the runner probably cannot run one test alone.

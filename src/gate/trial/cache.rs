@@ -1,7 +1,7 @@
 //! Which results of trials are kept with the run. An error never is, since its cause may pass.
 
 use super::Tests;
-use crate::run::TrialRun;
+use crate::rules::run::TrialRun;
 
 /// Enough for a command or two for each step.
 const MOST_KEPT: usize = 400;

@@ -5,11 +5,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::pages::{tells_of_a_server, tells_of_a_write};
-use crate::patterns::pattern;
+use crate::parse::patterns::pattern;
+use crate::parse::suite::{Case, Complaints, Outcome};
 use crate::report::concerns::{kept_from, refused};
-use crate::run::TrialRun;
-use crate::suite::{Case, Complaints, Outcome};
+use crate::rules::pages::{tells_of_a_server, tells_of_a_write};
+use crate::rules::run::TrialRun;
 
 /// All that a run was kept from, in words. Tools call home and write caches on any tree, and do without,
 /// so this says something only beside another run's.

@@ -4,7 +4,9 @@ mod before;
 mod cache;
 pub mod hindrance;
 mod runner;
+pub mod tour;
 mod touring;
+pub mod workspace;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -13,22 +15,22 @@ use anyhow::Result;
 
 use self::runner::Runner;
 pub use self::touring::Code;
-use super::test_run::{self, TestRun};
+use super::steps::proof::Work;
+use super::steps::proof::before::selection;
+use super::suite::old_tests::Restoration;
+use super::suite::test_run::{self, TestRun};
 use super::{Bench, sources};
-use crate::changes::{Author, Change};
-use crate::code::FileChange;
-use crate::code::manifests;
-use crate::code::overlay::Overlay;
-use crate::code::paths::is_test_path;
-use crate::old_tests::Restoration;
-use crate::proof::Work;
-use crate::proof::before::selection;
+use crate::parse::code::FileChange;
+use crate::parse::code::manifests;
+use crate::parse::code::overlay::Overlay;
+use crate::parse::code::paths::is_test_path;
+use crate::parse::suite::names;
+use crate::parse::suite::probes::Selection;
+use crate::project::system;
 use crate::report::text;
-use crate::run::TrialRun;
-use crate::suite::names;
-use crate::suite::probes::Selection;
-use crate::system;
-use crate::workflow::{Check, Exec, TestOptions};
+use crate::rules::changes::{Author, Change};
+use crate::rules::run::TrialRun;
+use crate::rules::workflow::{Check, Exec, TestOptions};
 
 /// One starting tree, what has changed since, and the copy in which either is tried.
 pub struct Trial<'a> {

@@ -5,15 +5,15 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 
+use super::workspace::Workspace;
 use super::{Suite, Variant};
 use crate::gate::command::Log;
-use crate::gate::test_run::{self, Place, TestRun};
+use crate::gate::suite::test_run::{self, Place, TestRun};
 use crate::gate::{Bench, effects};
-use crate::suite::probes::Selection;
-use crate::system::confinement;
-use crate::system::process::Ending;
-use crate::workflow::{Check, Exec, Launch, Span, TestOptions};
-use crate::workspace::Workspace;
+use crate::parse::suite::probes::Selection;
+use crate::project::system::confinement;
+use crate::project::system::process::Ending;
+use crate::rules::workflow::{Check, Exec, Launch, Span, TestOptions};
 
 /// Old code may hang where the new code does not. It gets this, and so many times what the new code needs.
 const LEAST_PATIENCE: Duration = Duration::from_secs(10);

@@ -6,18 +6,18 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use camino::Utf8Path;
 
+use super::tour;
 use super::{Trial, Variant};
-use crate::code::overlay::Overlay;
 use crate::gate::Bench;
-use crate::gate::test_run::suite_key;
-use crate::pages::{Errand, Trip};
-use crate::run::{Start, Tour, Tried};
-use crate::shell;
-use crate::store::files;
-use crate::suite::probes::Selection;
-use crate::system::{self, environment, scratch, secrets};
-use crate::tour;
-use crate::workflow::{Exec, Launch, Span, TestOptions};
+use crate::gate::suite::test_run::suite_key;
+use crate::parse::code::overlay::Overlay;
+use crate::parse::shell;
+use crate::parse::suite::probes::Selection;
+use crate::project::store::files;
+use crate::project::system::{self, environment, scratch, secrets};
+use crate::rules::pages::{Errand, Trip};
+use crate::rules::run::{Start, Tour, Tried};
+use crate::rules::workflow::{Exec, Launch, Span, TestOptions};
 
 const MOST_KEPT: usize = 8;
 /// For a tour to end its processes and write what it has found.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use regex::Regex;
 
-use crate::patterns::pattern;
+use crate::parse::patterns::pattern;
 
 const PRIVATE_KEY: &str = "private key";
 

@@ -1,7 +1,7 @@
 //! Finds a secret by what holds it: a variable, or a file such as `.env`.
 
 use super::forms::is_random;
-use crate::code::paths::file_name;
+use crate::parse::code::paths::file_name;
 
 /// What people put where a development set-up needs no real secret. Masking these would only garble the text.
 const PLACEHOLDERS: [&str; 14] = [

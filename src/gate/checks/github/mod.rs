@@ -1,0 +1,191 @@
+//! The `pr` and `ci` checks, read back through `gh`.
+
+mod gh;
+mod reported;
+#[cfg(test)]
+mod tests;
+mod verdict;
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use camino::Utf8Path;
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use self::gh::{Cause, Gh, Repository, Trouble};
+use self::verdict::Expected;
+use super::git;
+use crate::gate::{Bench, Finding, Watch};
+use crate::parse::patterns::pattern;
+use crate::report::text::short;
+use crate::rules::run::Outcome;
+use crate::rules::workflow::Span;
+
+/// What has not shown up after this long with nothing running is not coming.
+const LONGEST_SILENCE: Duration = Duration::from_secs(300);
+/// `pr` has no `wait` of its own for riding out errors.
+const PULL_REQUEST_PATIENCE: Duration = Duration::from_secs(90);
+const VIEW: [&str; 4] = ["pr", "view", "--json", "baseRefName,headRefOid,number,state,url"];
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct PullRequest {
+    base_ref_name: String,
+    head_ref_oid: String,
+    state: String,
+    number: u64,
+    url: String,
+}
+
+#[derive(Deserialize)]
+struct Merge {
+    number: u64,
+    merged_at: Option<Timestamp>,
+    merge_commit_sha: Option<String>,
+}
+
+/// Where the CI of a commit reports, and the checks that its pull request requires.
+struct Place {
+    repository: Repository,
+    required: Vec<String>,
+}
+
+/// What a person has to set up before GitHub can be asked, if anything.
+pub fn lacking_setup(root: &Utf8Path) -> Option<String> {
+    let trouble = Gh { root, watch: &Watch::UNWATCHED }.repository().err()?;
+    (trouble.cause == Cause::NotSetUp).then(|| trouble.finding.in_one_line())
+}
+
+pub fn pull_request(bench: &Bench) -> Result<Finding> {
+    let head = match git::commit_with_all_work(bench)? {
+        Ok(head) => head,
+        Err(finding) => return Ok(*finding),
+    };
+    let gh = Gh { root: &bench.gate.project.root, watch: bench.gate.watch };
+    let finding = bench.poll(PULL_REQUEST_PATIENCE, || {
+        let (finding, pause) = match gh.view::<PullRequest>(&VIEW) {
+            Ok(pr) if pr.state == "OPEN" || pr.head_ref_oid == head => return Ok((pr.finding(head), None)),
+            Ok(pr) => (pr.finding(head), None),
+            Err(trouble) => trouble.into_attempt(),
+        };
+        if finding.outcome != Outcome::Failed {
+            return Ok((finding, pause));
+        }
+        Ok((merged_as(&gh, head, bench.run.started).unwrap_or(finding), None))
+    })?;
+    Ok(Finding { command: Some(format!("gh {}", VIEW.join(" "))), ..finding })
+}
+
+/// `gh pr merge --delete-branch` leaves the checkout on the base branch, at the commit that the merge made.
+fn merged_as(gh: &Gh, head: &str, since: Timestamp) -> Option<Finding> {
+    let pages: Vec<Vec<Merge>> = gh.api(&gh.repository().ok()?, &format!("commits/{head}/pulls")).ok()?;
+    let mut merges = pages.into_iter().flatten();
+    let merge = merges.find(|merge| {
+        merge.merge_commit_sha.as_deref() == Some(head)
+            && merge.merged_at.is_some_and(|time| time.as_second() >= since.as_second())
+    })?;
+    Some(Finding::passed(format!("pull request #{} was merged as commit {}", merge.number, short(head))))
+}
+
+impl PullRequest {
+    fn finding(&self, head: &str) -> Finding {
+        let (number, commit) = (self.number, short(head));
+        match (self.state.as_str(), self.head_ref_oid == head) {
+            ("OPEN", true) => Finding::passed(format!("pull request #{number} is open at commit {commit}")),
+            ("OPEN", false) => Finding::failed(format!(
+                "pull request #{number} is at commit {}, not at the local commit {commit}",
+                short(&self.head_ref_oid)
+            ))
+            .advise("Push the local commit: `git push`."),
+            ("MERGED", true) => Finding::passed(format!("pull request #{number} was merged at commit {commit}")),
+            ("MERGED", false) => {
+                Finding::failed(format!("pull request #{number} was merged without the local commit {commit}"))
+                    .advise("Push it, and open a new one: `gh pr create`.")
+            }
+            _ => Finding::failed(format!("pull request #{number} is closed")).advise("Open a new one: `gh pr create`."),
+        }
+    }
+}
+
+impl Trouble {
+    /// Its finding, and the pause before another try if one may help.
+    fn into_attempt(self) -> (Finding, Option<Duration>) {
+        match self.cause {
+            Cause::Passing(pause) => (*self.finding, Some(pause)),
+            _ => (*self.finding, None),
+        }
+    }
+}
+
+/// Asks by commit id. For some seconds after a push, `gh pr checks` still answers for the commit before.
+pub fn ci(bench: &Bench, jobs: &[String], wait: Span) -> Result<Finding> {
+    let head = match git::commit_with_all_work(bench)? {
+        Ok(head) => head,
+        Err(finding) => return Ok(*finding),
+    };
+    let gh = Gh { root: &bench.gate.project.root, watch: bench.gate.watch };
+    let has_workflows = has_workflows(bench);
+    let (mut known_place, mut last_activity) = (None, Instant::now());
+    let finding = bench.poll(wait.0, || {
+        let place = match known_place.take() {
+            Some(place) => place,
+            None => match place_of(bench, &gh, head)? {
+                Ok(place) => place,
+                Err(attempt) => return Ok(attempt),
+            },
+        };
+        let place = known_place.insert(place);
+        let reported = match reported::read(&gh, &place.repository, head) {
+            Ok(reported) => reported,
+            Err(trouble) => {
+                last_activity = Instant::now();
+                return Ok(trouble.into_attempt());
+            }
+        };
+        if reported.is_running() {
+            last_activity = Instant::now();
+        }
+        let may_come = last_activity.elapsed() < LONGEST_SILENCE;
+        let expected = Expected { jobs, required: &place.required, workflow_run: has_workflows, is_overdue: !may_come };
+        let finding = verdict::of(&reported, &expected, short(head));
+        let is_pending = finding.outcome == Outcome::Undetermined && may_come;
+        Ok((finding, is_pending.then_some(Duration::ZERO)))
+    })?;
+    Ok(Finding { command: Some(format!("gh api repos/{{owner}}/{{repo}}/commits/{head}/check-runs")), ..finding })
+}
+
+type Attempt = (Finding, Option<Duration>);
+
+fn place_of(bench: &Bench, gh: &Gh, head: &str) -> Result<Result<Place, Attempt>> {
+    let pr = match gh.view::<PullRequest>(&VIEW) {
+        Ok(pr) if pr.state == "OPEN" && pr.head_ref_oid != head => {
+            // GitHub takes some seconds to move a pull request after a push.
+            let is_on_its_way = git::pushed(bench, head)?.is_passed();
+            return Ok(Err((pr.finding(head), is_on_its_way.then_some(Duration::ZERO))));
+        }
+        Ok(pr) => Some(pr).filter(|pr| pr.head_ref_oid == head && pr.state != "CLOSED"),
+        Err(Trouble { cause: Cause::NoPullRequest, .. }) => None,
+        Err(trouble) => return Ok(Err(trouble.into_attempt())),
+    };
+    if let Some((pr, repository)) = pr.as_ref().and_then(|pr| Some((pr, Repository::at(&pr.url)?))) {
+        let required = reported::required(gh, &repository, &pr.base_ref_name);
+        return Ok(required.map(|required| Place { repository, required }).map_err(Trouble::into_attempt));
+    }
+    let pushed = git::pushed(bench, head)?;
+    if !pushed.is_passed() {
+        // Only a remote that could not be asked has an excerpt.
+        let pause = pushed.excerpt.is_some().then_some(Duration::ZERO);
+        return Ok(Err((pushed, pause)));
+    }
+    Ok(gh.repository().map(|repository| Place { repository, required: Vec::new() }).map_err(Trouble::into_attempt))
+}
+
+/// Whether a push or a pull request may start a workflow of GitHub Actions.
+fn has_workflows(bench: &Bench) -> bool {
+    let folders = bench.gate.project.checkout.iter().map(|checkout| checkout.top.join(".github/workflows"));
+    let mut files = folders.flat_map(|folder| folder.read_dir()).flatten().flatten();
+    files.any(|file| {
+        std::fs::read_to_string(file.path()).is_ok_and(|text| pattern!(r"\b(?:push|pull_request)\b").is_match(&text))
+    })
+}

@@ -1,0 +1,184 @@
+//! What the source shows of a change to the tests. It serves where running them cannot tell.
+
+use std::collections::{HashMap, HashSet};
+
+use regex::Regex;
+
+use super::fate::holds_word;
+use super::settings::may_leave_tests_out;
+use super::{Restoration, Tool, is_setting, supports_tests};
+use crate::parse::code::FileChange;
+use crate::parse::code::inline::tests_of;
+use crate::parse::code::overlay::{Definition, tests_in};
+use crate::parse::code::paths::{Language, language};
+use crate::parse::code::source::Source;
+use crate::parse::patterns::pattern;
+use crate::parse::suite::{Case, Outcome, names};
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Reading {
+    /// Signs that tests were removed, skipped or left out, each as a clause.
+    pub losses: Vec<String>,
+    /// Whether every line of the old tests is still somewhere, as after a move.
+    pub keeps_every_line: bool,
+}
+
+pub fn read(changes: &[FileChange], restoration: &Restoration) -> Reading {
+    let mut losses = Vec::from_iter(fewer_tests(changes));
+    losses.extend(new_markers(changes));
+    for change in changes.iter().filter(|change| restoration.altered.contains(&change.path)) {
+        let is_configuration = is_setting(Tool::TestRunner, &change.path) || change.path.ends_with("conftest.py");
+        let line = may_leave_tests_out(change).filter(|_| is_configuration);
+        losses.extend(line.map(|line| format!("the change to `{line}` in {} may leave tests out", change.path)));
+    }
+    losses.extend(restoration.recipes.iter().map(|what| format!("what the test command runs was changed in {what}")));
+    Reading { keeps_every_line: losses.is_empty() && keeps_every_line(changes), losses }
+}
+
+fn all_tests(changes: &[FileChange], side: usize) -> Vec<Definition> {
+    let tests = changes.iter().flat_map(|change| tests_in(&change.path, change.texts()[side]));
+    tests.filter(|test| !test.is_guess).collect()
+}
+
+/// The path, name and number of cases of each test. A pattern finds those in languages that agnt does not read.
+fn counted_tests(changes: &[FileChange], side: usize) -> Vec<(String, String, usize)> {
+    let head = pattern!(r#"(?m)^[ \t]*(?:(?:public )?function (test\w+)|test "([^"]+)"|TEST(?:_[A-Z]+)?\(([^)]+)\))"#);
+    let mut tests = Vec::from_iter(all_tests(changes, side).into_iter().map(|test| (test.path, test.name, test.cases)));
+    for change in changes.iter().filter(|change| language(&change.path).is_none() && supports_tests(&change.path)) {
+        let names = head.captures_iter(change.texts()[side]).map(|found| found.extract::<1>().1[0]);
+        tests.extend(names.map(|name| (change.path.clone(), name.to_owned(), 1)));
+    }
+    tests
+}
+
+fn fewer_tests(changes: &[FileChange]) -> Option<String> {
+    let (old, new) = (counted_tests(changes, 0), counted_tests(changes, 1));
+    // Folding several tests into one table keeps every case.
+    let cases = |tests: &[(String, String, usize)]| tests.iter().map(|test| test.2).fold(0, usize::saturating_add);
+    if new.len() >= old.len() || cases(&new) >= cases(&old) {
+        return None;
+    }
+    let names: HashSet<&String> = new.iter().map(|(_, name, _)| name).collect();
+    let gone = old.iter().filter(|(_, name, _)| !names.contains(name)).map(|(path, name, _)| format!("{path}: {name}"));
+    let gone = Vec::from_iter(gone).join(", ");
+    Some(format!("tests were removed: the changed files had {} and now have {} (gone: {gone})", old.len(), new.len()))
+}
+
+/// All files are pooled, so that a marker which only moved is not new.
+fn new_markers(changes: &[FileChange]) -> Vec<String> {
+    let mut old = HashMap::<String, usize>::new();
+    for (marker, _) in changes.iter().flat_map(|change| markers(change, 0)) {
+        *old.entry(marker).or_default() += 1;
+    }
+    let mut new = Vec::new();
+    for (marker, place) in changes.iter().flat_map(|change| markers(change, 1)) {
+        match old.get_mut(&marker) {
+            Some(left @ 1..) => *left -= 1,
+            _ => new.push(format!("a test is newly skipped or left out: `{marker}` at {place}")),
+        }
+    }
+    new
+}
+
+/// The skips and `.only`s, each with its place. One on a test that is new takes nothing away, unless it hides the rest.
+fn markers(change: &FileChange, side: usize) -> Vec<(String, String)> {
+    let language = language(&change.path);
+    if !supports_tests(&change.path) && language != Some(Language::Rust) {
+        return Vec::new();
+    }
+    let source = Source::new(change.texts()[side], language.unwrap_or(Language::Java));
+    let old_names: HashSet<String> =
+        tests_in(&change.path, change.texts()[0]).into_iter().map(|test| test.name).collect();
+    let mut added = tests_in(&change.path, source.text);
+    added.retain(|test| !old_names.contains(&test.name));
+    let found = marker_pattern(language).find_iter(&source.code).filter(|found| {
+        found.as_str().contains("only") || !added.iter().any(|test| test.span.contains(&(found.end() - 1)))
+    });
+    found
+        .map(|found| (found.as_str().trim().to_owned(), format!("{}:{}", change.path, source.line(found.end() - 1))))
+        .collect()
+}
+
+fn marker_pattern(language: Option<Language>) -> &'static Regex {
+    let Some(language) = language else {
+        return pattern!(r"\bmarkTest(?:Skipped|Incomplete)\b|@(?:module)?tag :skip\b|\bDISABLED_|\bGTEST_SKIP\b");
+    };
+    match language {
+        Language::Rust => pattern!(r"#\[ *ignore\b"),
+        Language::Python => {
+            pattern!(r"@?\b(?:pytest\.(?:mark\.)?(?:skip|xfail)\w*|unittest\.(?:skip\w*|expectedFailure)|skipTest)")
+        }
+        Language::JavaScript => {
+            pattern!(r"\b(?:(?:it|test|describe|this|t)\.(?:skip|todo|only|fixme)\w*|x(?:it|test|describe)\b)")
+        }
+        Language::Go => pattern!(r"\bt\.Skip(?:f|Now)?\b"),
+        Language::Java => pattern!(r"@(?:Ignore|Disabled)\w*"),
+        Language::CSharp => pattern!(r"\bSkip *=|\[Ignore\b"),
+        Language::Ruby | Language::Shell => pattern!(r"(?m)^[ \t]*(?:skip|pending|xit|xdescribe)\b"),
+    }
+}
+
+fn keeps_every_line(changes: &[FileChange]) -> bool {
+    let lines = |side: usize| {
+        let parts = changes.iter().flat_map(|change| match supports_tests(&change.path) {
+            true => vec![change.texts()[side]],
+            false if change.path.ends_with(".rs") => tests_of(change.texts()[side]),
+            false => Vec::new(),
+        });
+        let is_import = pattern!(r"^(?:use|import|from|using|package|mod) |= require\(|^\W*$");
+        let mut lines: Vec<&str> =
+            parts.flat_map(str::lines).map(str::trim).filter(|line| !is_import.is_match(line)).collect();
+        lines.sort_unstable();
+        lines
+    };
+    let bodies =
+        |side| all_tests(changes, side).into_iter().map(|test| test.text.split_whitespace().collect::<String>());
+    let (new_bodies, mut new): (HashSet<String>, _) = (bodies(1).collect(), lines(1).into_iter());
+    bodies(0).all(|body| new_bodies.contains(&body)) && lines(0).into_iter().all(|line| new.any(|other| other == line))
+}
+
+/// The tests that the run added and that are not among the results, or only as skipped.
+pub fn never_run(changes: &[FileChange], results: &[&Case]) -> Vec<Definition> {
+    let old = all_tests(changes, 0);
+    let has_run = |test: &Definition| {
+        let own =
+            if test.path.ends_with(".py") { test.name.rsplit("::").next().unwrap_or_default() } else { &test.name };
+        // A method may be run through a subclass in another file.
+        let stays_in_its_file = test.path.ends_with(".py") && own == test.name;
+        let is_in_file = |name: &str| {
+            names::file_of(name).is_none_or(|file| test.path.ends_with(file) || file.ends_with(&test.path))
+        };
+        let mut ran = results.iter().filter(|case| case.outcome != Outcome::Skip && holds_word(&case.name, own));
+        ran.any(|case| !stays_in_its_file || is_in_file(&case.name))
+    };
+    // If none of a file's old tests is among the results, they go by other names or are another command's.
+    let is_known_to_run = |path: &str| {
+        let mut neighbours = old.iter().filter(|test| test.path == path).peekable();
+        neighbours.peek().is_none() || neighbours.any(has_run)
+    };
+    let old_names: HashSet<&String> = old.iter().map(|test| &test.name).collect();
+    let mut added = all_tests(changes, 1);
+    added.retain(|test| {
+        !old_names.contains(&test.name)
+            && is_reported_by_its_name(test)
+            && !has_run(test)
+            && is_known_to_run(&test.path)
+    });
+    added
+}
+
+fn is_reported_by_its_name(test: &Definition) -> bool {
+    match language(&test.path) {
+        Some(Language::JavaScript | Language::Ruby) => {
+            let is_literal =
+                ['"', '\'', '`'].iter().any(|quote| test.text.contains(&format!("({quote}{}{quote},", test.name)));
+            (is_literal || test.name.starts_with("test_")) && !test.name.contains(['%', '$', '#', '\\', '"', '\''])
+        }
+        // An example without an expected output is only compiled.
+        Some(Language::Go) => !test.name.starts_with("Example"),
+        Some(Language::Shell) | None => false,
+        Some(_) => {
+            !test.name.contains('$') && !test.text.contains("DisplayName") && !test.text.contains("Parameterized")
+        }
+    }
+}

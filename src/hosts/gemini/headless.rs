@@ -1,0 +1,141 @@
+//! Gemini CLI, headless.
+
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+
+use crate::hosts::headless::harness::{Harness, place, push};
+use crate::hosts::headless::{Assignment, Failure, READER_SYSTEM_PROMPT, Role, Turn, output};
+use crate::hosts::install as hooks;
+use crate::hosts::install::Survey;
+use crate::project::store::Project;
+use crate::project::system::process::{Captured, Ending};
+use crate::project::system::{environment, platform};
+use crate::rules::workflow::Agent;
+
+const TURN_LIMIT: i32 = 53;
+/// Gemini sends this text, and then the command with its arguments exactly as they were given.
+const PROMPT_COMMAND: &str = "prompt = \"Your instructions follow the line that starts with a slash.\"\n";
+
+/// Without the list of trusted folders, Gemini skips the project's settings, which would outrank the reader's.
+/// The last three are where it saves sessions.
+const NOT_FOR_A_READER: [&str; 5] = ["trustedFolders.json", "GEMINI.md", "tmp", "history", "projects.json"];
+
+pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
+    let mut command = crate::hosts::headless::program("gemini");
+    let mut settings = match assignment.role {
+        Role::Reader => as_reader(&mut command, assignment, harness)?,
+        Role::Reviewer { .. } | Role::Worker(_) => hooked_settings(harness)?,
+    };
+    let mode = match &assignment.role {
+        // With nobody to ask, this mode offers only the tools that read.
+        Role::Reviewer { .. } | Role::Reader => "default",
+        Role::Worker(rights) => {
+            if let Some(turns) = rights.model_turns {
+                *place(&mut settings, &["model", "maxSessionTurns"]) = turns.into();
+            }
+            "yolo"
+        }
+    };
+    // A start hook of the user's that adds context keeps `input` from working. Then `@word` should at least
+    // not attach whichever file has a similar name.
+    *place(&mut settings, &["context", "fileFiltering", "enableRecursiveFileSearch"]) = false.into();
+    harness.write(".gemini/settings.json", &settings.to_string())?;
+    harness.write(&format!(".gemini/commands/{}.toml", harness.name()), PROMPT_COMMAND)?;
+    command.env("GEMINI_CLI_HOME", harness.folder());
+    command.args(["--skip-trust", "--approval-mode", mode, "--output-format", "stream-json"]);
+    command.args(assignment.model.iter().flat_map(|model| ["--model", model]));
+    Ok(command)
+}
+
+fn hooked_settings(harness: &Harness) -> Result<Value> {
+    let mut settings = lend_home(harness, &[])?;
+    harness.add_hooks(Agent::Gemini, &mut settings)?;
+    // In CI, Gemini hides from its hooks every variable that it does not know.
+    for name in [environment::RUN, environment::ROLE, environment::VIA] {
+        push(&mut settings, &["security", "environmentVariableRedaction", "allowed"], name.into());
+    }
+    Ok(settings)
+}
+
+/// Returns the reader's settings.
+fn as_reader(command: &mut Command, assignment: &Assignment, harness: &Harness) -> Result<Value> {
+    let mut settings = lend_home(harness, &NOT_FOR_A_READER)?;
+    let survey = Survey::of(Agent::Gemini, &Project::at(assignment.folder));
+    // The project may choose the provider and the model.
+    for keys in [&["security", "auth", "selectedType"][..], &["model", "name"]] {
+        if let Some((_, value)) = survey.setting(&format!("/{}", keys.join("/"))) {
+            *place(&mut settings, keys) = value.clone();
+        }
+    }
+    *place(&mut settings, &["tools"]) = json!({ "core": ["read_file", "glob", "grep_search"] });
+    *place(&mut settings, &["hooksConfig", "enabled"]) = false.into();
+    *place(&mut settings, &["skills", "enabled"]) = false.into();
+    *place(&mut settings, &["experimental", "enableAgents"]) = false.into();
+    *place(&mut settings, &["context", "includeDirectoryTree"]) = false.into();
+    *place(&mut settings, &["context", "includeDirectories"]) = json!([]);
+    // A long diff is given as a file in the run's folder, which git ignores.
+    *place(&mut settings, &["context", "fileFiltering", "respectGitIgnore"]) = false.into();
+    *place(&mut settings, &["security", "folderTrust", "enabled"]) = true.into();
+    command.env_remove("GEMINI_CLI_TRUST_WORKSPACE").env_remove("GEMINI_CLI_TRUSTED_FOLDERS_PATH");
+    command.env("GEMINI_SYSTEM_MD", harness.write("system.md", READER_SYSTEM_PROMPT)?);
+    // An empty list would allow every server, so this names one that does not exist.
+    command.args(["--extensions", "none", "--allowed-mcp-server-names", harness.name()]);
+    Ok(settings)
+}
+
+/// Gemini takes every `@` in a prompt for a file to attach, but not in the arguments of a custom command.
+/// The command's name is random, so that no command in the project can take its place.
+pub fn input(prompt: &str, harness: &Harness) -> String {
+    format!("/{}\n{prompt}", harness.name())
+}
+
+/// Gemini takes no hook from a flag, and system settings only from files that root owns. So the
+/// process gets a home of links to the user's own, but for what is withheld, the commands, and the settings,
+/// which are returned.
+fn lend_home(harness: &Harness, withheld: &[&str]) -> Result<Value> {
+    let own = hooks::user_folder(Agent::Gemini).context("cannot tell the home folder; set HOME")?;
+    std::fs::create_dir_all(harness.folder().join(".gemini/commands"))?;
+    let inside = own.read_dir_utf8().into_iter().flatten().flatten().map(camino::Utf8DirEntry::into_path);
+    let home = own.parent().unwrap_or(&own);
+    let shared = inside
+        .filter(|path| !matches!(path.file_name(), Some("settings.json" | "commands")))
+        .filter(|path| !withheld.iter().any(|name| path.ends_with(name)))
+        .chain([home.join(".env"), home.join(".agents")]);
+    for path in shared.filter(|path| path.exists()) {
+        let link = harness.folder().join(path.strip_prefix(home)?);
+        platform::symlink(path.as_std_path(), link.as_std_path()).with_context(|| format!("cannot link to {path}"))?;
+    }
+    let path = own.join("settings.json");
+    Ok(hooks::read_settings(&path).with_context(|| format!("cannot read {path}"))?.unwrap_or(json!({})))
+}
+
+pub fn read(captured: &Captured) -> Turn {
+    let events = output::events(captured);
+    let after_tools = events.rsplit(|event| event["type"] == "tool_result").next().unwrap_or_default();
+    let said = output::of_type(after_tools, "message").filter(|message| message["role"] == "assistant");
+    let is_round = |pair: &&[Value]| pair[0]["type"] == "tool_use" && pair[1]["type"] == "tool_result";
+    Turn {
+        text: said.map(|message| output::text(&message["content"])).collect(),
+        model_turns: Some(events.windows(2).filter(is_round).count() as u64 + 1),
+        failure: failure(captured, output::of_type(&events, "result").next_back()),
+        ..Turn::default()
+    }
+}
+
+fn failure(captured: &Captured, result: Option<&Value>) -> Option<Failure> {
+    let status = match captured.ending {
+        // At a limit that agnt set, the work so far still gets its gate.
+        Ending::Exited(TURN_LIMIT) => return None,
+        // It exits with the HTTP status, of which Unix keeps one byte.
+        Ending::Exited(code @ 144..=255) => Some(code as u64 + 256),
+        Ending::Exited(code @ 400..=599) => Some(code as u64),
+        _ => None,
+    };
+    match result {
+        None => Some(output::no_result("gemini", captured)),
+        Some(_) if output::has_succeeded(captured) => None,
+        Some(result) => Some(output::api_failure(status, &output::text(&result["error"]["message"]))),
+    }
+}

@@ -1,0 +1,73 @@
+//! A shell line → its simple commands and their effects.
+//!
+//! `syntax` builds a tree, `walk` follows it as the shell would, and `programs` knows what each
+//! program does with its arguments. Whatever none of them can vouch for is [`Effect::Opaque`].
+//! Nothing here touches files, processes or the clock.
+
+mod checks;
+mod command;
+mod databases;
+mod groups;
+mod limits;
+mod matching;
+mod options;
+mod place;
+mod powershell;
+mod programs;
+mod runners;
+mod syntax;
+mod table;
+#[cfg(test)]
+mod tests;
+mod value;
+mod walk;
+
+pub use self::checks::{may_hide_a_failure, no_op, scripts};
+pub use self::command::{Class, Command, Effect, Target};
+pub use self::groups::Group;
+#[cfg(test)]
+use self::limits::MAX_DEPTH;
+pub use self::limits::{MAX_BYTES, Unreadable};
+pub use self::programs::{GitAction, GitStep, Push, Refspec, patch_paths};
+pub use self::runners::runner_of;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Bash,
+    PowerShell,
+}
+
+#[derive(Debug, Clone)]
+pub struct Line {
+    /// Every simple command that may run, however deeply it is nested.
+    pub commands: Vec<Command>,
+    /// Exactly one simple command: no chain, pipe, redirect, substitution, background, `bash -c`
+    /// or assignment prefix.
+    pub is_simple: bool,
+}
+
+/// Finds the commands of a line and what each of them does.
+pub fn analyse(line: &str, dialect: Dialect) -> Result<Line, Unreadable> {
+    if line.len() > MAX_BYTES {
+        return Err(Unreadable::TooLong);
+    }
+    if line.contains(value::HOLE) {
+        return Err(Unreadable::Syntax("it holds a NUL byte".into()));
+    }
+    match dialect {
+        Dialect::Bash => walk::line(line),
+        Dialect::PowerShell => powershell::line(line),
+    }
+}
+
+/// One word, quoted for sh only when it needs it.
+pub fn quote(word: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./:,+@%".contains(c);
+    // `--key=value` is safe anywhere, but `key=value` in first place would be an assignment.
+    let is_safe = |c: char| is_plain(c) || (c == '=' && word.starts_with('-'));
+    if !word.is_empty() && word.chars().all(is_safe) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}

@@ -1,0 +1,113 @@
+//! Writes a tree into a folder of its own, and lists what no tree holds.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::Result;
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::copy_repository::CopyRepository;
+use super::{LINK, Trees, index_entry};
+use crate::project::git::{self, Git};
+use crate::rules::changes::Change;
+
+/// Git LFS then writes the files that it has, and leaves the others as pointers, as the checkout does.
+const NO_DOWNLOADS: [&str; 2] = ["lfs.url=file:///dev/null", "lfs.skipdownloaderrors=true"];
+
+/// A folder that holds one tree at a time.
+pub struct CopyFolder {
+    path: Utf8PathBuf,
+    /// That of the last time. Files that are the same keep their times, so that builds stay incremental.
+    index: Utf8PathBuf,
+    persons_index: Utf8PathBuf,
+    git: Git,
+    repository: CopyRepository,
+}
+
+impl CopyFolder {
+    /// Makes it hold `tree` and nothing else.
+    pub fn write(&self, trees: &Trees, tree: &str) -> Result<()> {
+        fs::create_dir_all(&self.path)?;
+        // No other process uses this index, so a lock on it was left by a kill.
+        fs::remove_file(format!("{}.lock", self.index)).ok();
+        let hidden = trees.hidden()?.into_iter().flat_map(|path| index_entry(None, tree.len(), &path));
+        let tree = trees.rebuilt(tree, hidden.collect(), &[])?;
+        self.clean(&self.index)?;
+        // Other programs read this index too, and some need its checksum.
+        let read_tree = ["-c", "index.skipHash=false", "read-tree", "--reset", "-u", "--no-recurse-submodules", &tree];
+        self.git.set(&NO_DOWNLOADS).with("GIT_INDEX_FILE", &self.index).bytes(&read_tree)?;
+        self.repository.write(&self.path, &self.index)
+    }
+
+    /// Leaves only files that the person has added to git.
+    pub fn keep_only_tracked(&self) -> Result<()> {
+        // The first also reaches into submodules.
+        self.clean(&self.index)?;
+        self.clean(&self.persons_index)
+    }
+
+    fn clean(&self, index: &Utf8Path) -> Result<()> {
+        self.git.with("GIT_INDEX_FILE", index).bytes(&["clean", "-ffdxq"]).map(drop)
+    }
+}
+
+impl Trees {
+    /// `tree` is any of the repository's.
+    pub fn copy_folder(&self, path: &Utf8Path, index: &Utf8Path, tree: &str) -> Result<CopyFolder> {
+        Ok(CopyFolder {
+            path: path.to_owned(),
+            index: index.to_owned(),
+            persons_index: self.checkout.git_dir.join("index"),
+            git: self.store()?.in_folder(path).with("GIT_DIR", &self.checkout.git_dir).with("GIT_WORK_TREE", path),
+            repository: self.copy_repository(tree)?,
+        })
+    }
+
+    /// Writes the `after` side of each change under `folder`, at git's path and through the user's filters.
+    pub fn write_files(&self, changes: &[Change], folder: &Path) -> Result<()> {
+        let entry = |change: &Change| Some(index_entry(Some(change.after.as_ref()?), 0, &change.git_path));
+        let (_folder, git) = self.spare_index()?;
+        git.feed(
+            &["update-index", "-z", "--index-info"],
+            &changes.iter().filter_map(entry).flatten().collect::<Vec<_>>(),
+        )?;
+        git.bytes(&["checkout-index", "--all", &format!("--prefix={}/", folder.display())]).map(drop)
+    }
+
+    /// What the checkout has and `tree` has no copy of, from the top of the checkout.
+    pub fn left_out(&self, tree: &str) -> Result<Vec<String>> {
+        let folders = self.store()?.bytes(&["ls-tree", "-r", "-d", "-z", tree])?;
+        let links = git::entries(&folders).filter(|entry| entry.starts_with(LINK.as_bytes()));
+        let links = links.filter_map(|entry| entry.splitn(2, |byte| *byte == b'\t').nth(1));
+        Ok(self.ignored()?.into_iter().chain(links.map(|path| String::from_utf8_lossy(path).into_owned())).collect())
+    }
+
+    /// The files that count only because they are tracked, by git's paths.
+    pub fn tracked_though_ignored(&self) -> Result<Vec<Vec<u8>>> {
+        let listing = self.git.bytes(&["ls-files", "-z", "--cached", "--ignored", &self.rules()])?;
+        Ok(git::entries(&listing).map(<[u8]>::to_vec).collect())
+    }
+
+    fn rules(&self) -> String {
+        self.find("ignore").map_or("--exclude-standard".to_owned(), |rules| format!("--exclude-from={rules}"))
+    }
+
+    /// From the top of the checkout. A folder stands for all that is in it.
+    pub fn ignored(&self) -> Result<Vec<String>> {
+        let ignored = self.git.bytes(&["ls-files", "-z", "--others", "--ignored", "--directory", &self.rules()])?;
+        let mut paths: Vec<String> =
+            git::entries(&ignored).map(|path| String::from_utf8_lossy(path).into_owned()).collect();
+        // Git also lists a folder that is not ignored itself but holds only what is.
+        let parents: Vec<String> = paths
+            .windows(2)
+            .filter(|pair| pair[0].ends_with('/') && pair[1].starts_with(&pair[0]))
+            .map(|pair| pair[0].clone())
+            .collect();
+        paths.retain(|path| !parents.contains(path) || self.checkout.top.join(path).join(".gitignore").exists());
+        paths.dedup_by(|later, earlier| earlier.ends_with('/') && later.starts_with(earlier.as_str()));
+        for submodule in self.submodules()? {
+            paths.extend(submodule.trees.ignored()?.iter().map(|path| format!("{}/{path}", submodule.path)));
+        }
+        Ok(paths.into_iter().map(|path| path.trim_end_matches('/').to_owned()).collect())
+    }
+}

@@ -1,0 +1,169 @@
+//! Repositories inside the checkout. A submodule's files are in a snapshot like any others.
+
+use std::sync::Mutex;
+
+use anyhow::{Context, Result};
+use camino::Utf8Path;
+
+use super::start::SUBMODULE;
+use super::{Checkout, LINK, Trees, link_entry};
+use crate::project::git::{self, Git};
+use crate::project::system;
+use crate::rules::changes::Change;
+use crate::rules::changes::history::{self, Step};
+
+/// One that is checked out.
+pub(super) struct Submodule {
+    /// From the top of the checkout.
+    pub path: String,
+    pub head: String,
+    pub trees: Trees,
+}
+
+pub struct Unrecorded {
+    /// From the top of the checkout.
+    pub path: String,
+    /// The submodule is new, or its commit was made in it.
+    pub is_made_here: bool,
+}
+
+impl Trees {
+    pub(super) fn submodules(&self) -> Result<Vec<Submodule>> {
+        if !self.checkout.top.join(".gitmodules").is_file() {
+            return Ok(Vec::new());
+        }
+        // Git fails if it lists none, or is in the middle of a conflict. Then each is one entry.
+        let listing = self.git.bytes(&["config", "-z", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$"]);
+        let mut found: Vec<Submodule> = Vec::new();
+        for entry in git::entries(&listing.unwrap_or_default()) {
+            let entry = String::from_utf8_lossy(entry);
+            let path = entry.split_once('\n').map_or("", |(_, path)| path.trim_end_matches('/'));
+            let is_new = found.iter().all(|other| !Utf8Path::new(path).starts_with(&other.path));
+            let Some(trees) = self.nested(path).filter(|_| is_new) else { continue };
+            let Some(head) = trees.git.commit("HEAD") else { continue };
+            self.borrow(&trees.checkout.common_dir().join("objects"))?;
+            found.push(Submodule { path: path.to_owned(), head, trees });
+        }
+        Ok(found)
+    }
+
+    /// It writes into the same store.
+    fn nested(&self, path: &str) -> Option<Trees> {
+        let is_plain = path.split('/').all(|name| !["", ".", ".."].contains(&name));
+        let top = self.checkout.top.join(path);
+        let checkout = Checkout::at(&top).filter(|_| is_plain && !top.is_symlink())?;
+        let folder = format!("nested/{}", &system::digest(&[path.as_bytes()])[..16]);
+        Some(Trees {
+            git: Git::at(&checkout.top),
+            checkout,
+            prefix: String::new(),
+            home: self.home.join(&folder),
+            other_homes: self.other_homes.iter().map(|home| home.join(&folder)).collect(),
+            objects: self.objects.clone(),
+            stamps: self.stamps.clone(),
+            _scratch: None,
+            known: Mutex::default(),
+        })
+    }
+
+    /// A repository that is no submodule stands as its commit, or, with changes, as their tree's id.
+    pub(super) fn repository_id(&self, path: &[u8]) -> Result<String> {
+        let trees = self.nested(std::str::from_utf8(path)?).context("it is no repository")?;
+        trees.commit_or(trees.snapshot()?)
+    }
+
+    fn commit_or(&self, tree: String) -> Result<String> {
+        Ok(match self.git.commit("HEAD") {
+            Some(head) if self.changes(&self.with_submodules(&head)?, &tree)?.is_empty() => head,
+            _ => tree,
+        })
+    }
+
+    /// Those that are at another commit than `head` records.
+    pub fn unrecorded_submodules(&self, head: &str) -> Result<Vec<Unrecorded>> {
+        let mut found = Vec::new();
+        for Submodule { path, head: own_head, trees } in self.submodules()? {
+            let (first, recorded) = (self.submodule_at_start(&path), self.link_at(head, &path)?.flatten());
+            if recorded.as_ref() == Some(&own_head) {
+                continue;
+            }
+            let known: Vec<&str> = [&first, &recorded].into_iter().flatten().map(String::as_str).collect();
+            let is_made_here = recorded.is_none() || trees.under_own_commits(&own_head, &known)? != own_head;
+            found.push(Unrecorded { path, is_made_here });
+        }
+        Ok(found)
+    }
+
+    fn submodule_at_start(&self, path: &str) -> Option<String> {
+        let name = format!("{SUBMODULE}{path}");
+        self.tips_at_start().into_iter().find(|tip| tip.name == name).map(|tip| tip.commit)
+    }
+
+    /// A commit's tree as a snapshot would have it, with the files of the commits that it records.
+    pub fn with_submodules(&self, commit: &str) -> Result<String> {
+        let mut folders = Vec::new();
+        for Submodule { path, head, trees } in self.submodules()? {
+            if let Some(Some(recorded)) = self.link_at(commit, &path)? {
+                folders.push((path, trees.with_submodules(&trees.git.commit(&recorded).unwrap_or(head))?));
+            }
+        }
+        self.rebuilt(commit, Vec::new(), &folders)
+    }
+
+    /// As [`Self::with_submodules`], with each at the newest commit under its `HEAD` that was not made in it.
+    ///
+    /// Also gives, as folders, the submodules that were moved, or that `head` records as moved. A pull moves the recorded
+    /// commit and only `git submodule update` the files, so anywhere between the first and the recorded is no move.
+    pub fn with_followed_submodules(&self, ground: &str, head: Option<&str>) -> Result<(String, Vec<Change>)> {
+        let (mut folders, mut moved) = (Vec::new(), Vec::new());
+        for submodule in self.submodules()? {
+            let (path, trees) = (&submodule.path, &submodule.trees);
+            let recorded = match self.link_at(ground, path)? {
+                Some(None) => continue,
+                recorded => recorded.flatten(),
+            };
+            let first = self.submodule_at_start(path);
+            let known: Vec<&str> = [&first, &recorded].into_iter().flatten().map(String::as_str).collect();
+            let followed = trees.under_own_commits(&submodule.head, &known)?;
+            folders.push((path.clone(), trees.with_followed_submodules(&followed, None)?.0));
+            let (Some(recorded), Some(head)) = (&recorded, head) else { continue };
+            let is_on_the_way = known.contains(&followed.as_str())
+                || trees.git.is_ancestor(known[0], &followed) && trees.git.is_ancestor(&followed, recorded);
+            let committed = self.link_at(head, path)?.flatten().filter(|committed| committed != recorded);
+            let committed = committed.map(|committed| trees.under_own_commits(&committed, &known)).transpose()?;
+            let to = committed.filter(|committed| committed != recorded).or((!is_on_the_way).then_some(followed));
+            let side = |commit: &str| Some(format!("{LINK} {commit}"));
+            let (git_path, path) = (path.clone().into_bytes(), self.project_path(path) + "/");
+            moved.extend(to.map(|to| Change { path, git_path, before: side(recorded), after: side(&to) }));
+        }
+        Ok((self.rebuilt(ground, Vec::new(), &folders)?, moved))
+    }
+
+    fn under_own_commits(&self, head: &str, known: &[&str]) -> Result<String> {
+        if known.contains(&head) {
+            return Ok(head.to_owned());
+        }
+        let made = self.git.reflog("HEAD").into_iter().filter(Step::made_commit).map(|step| step.commit).collect();
+        let layers = history::layers(&self.git.commits(&[head], known)?, &made, &[head.to_owned()]);
+        Ok(self.git.independent(layers.bases)?.into_iter().next().unwrap_or(head.to_owned()))
+    }
+
+    /// None if `tree` has nothing at `path`, and inside it, the commit that it records there, if it is one.
+    fn link_at(&self, tree: &str, path: &str) -> Result<Option<Option<String>>> {
+        let entry = self.store()?.text(&["--literal-pathspecs", "ls-tree", tree, "--", path])?;
+        let id = entry.split(['\t', ' ']).nth(2).filter(|_| entry.starts_with(LINK));
+        Ok((!entry.is_empty()).then(|| id.map(str::to_owned)))
+    }
+
+    /// A snapshot as git itself would have it, with one entry for each submodule.
+    pub(super) fn collapsed(&self, tree: &str) -> Result<String> {
+        let mut links = Vec::new();
+        for Submodule { path, trees, .. } in self.submodules()? {
+            if self.link_at(tree, &path)? == Some(None) {
+                let folder = self.store()?.text(&["rev-parse", &format!("{tree}:{path}")])?;
+                links.extend(link_entry(&trees.commit_or(folder)?, path.as_bytes()));
+            }
+        }
+        self.rebuilt(tree, links, &[])
+    }
+}

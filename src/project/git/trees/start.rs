@@ -1,0 +1,139 @@
+//! What is pinned when a run begins, and the signs that git leaves of a merge since.
+
+use std::fs;
+use std::time::{Duration, SystemTime};
+
+use anyhow::Result;
+use camino::Utf8Path;
+
+use super::Trees;
+use super::store::copy_index;
+use crate::project::git::{self, ignore};
+use crate::rules::run::Unfinished;
+
+/// Where a branch, a tag or a submodule stood at the start.
+pub struct Tip {
+    pub commit: String,
+    /// Empty in a run that an earlier release began.
+    pub name: String,
+    pub was_checked_out: bool,
+}
+
+const MERGED: &str = "merged";
+const SQUASHED: &str = "squashed";
+pub(super) const SUBMODULE: &str = "submodule:";
+
+impl Trees {
+    /// Takes the ignore rules and the branches as they stand now.
+    pub fn begin(&self) -> Result<()> {
+        let format = "--format=%(objectname) %(HEAD)%(refname)";
+        let (rules, branches) = std::thread::scope(|scope| {
+            let branches = scope.spawn(|| {
+                self.git.ask(&["for-each-ref", format, "refs/heads", "refs/tags", "refs/remotes", "refs/stash"])
+            });
+            (ignore::rules(&self.git, &self.checkout.top, &self.checkout.common_dir()), branches.join().ok().flatten())
+        });
+        let mut tips = branches.map_or(String::new(), |branches| branches + "\n");
+        fs::remove_dir_all(self.home.join("nested")).ok();
+        for submodule in self.submodules()? {
+            tips += &format!("{} {SUBMODULE}{}\n", submodule.head, submodule.path);
+        }
+        self.keep("branches", &tips)?;
+        self.keep("largest", "")?;
+        let index = self.home.join("first-index");
+        fs::remove_file(&index).ok();
+        // A repository has no index until something is added.
+        copy_index(self.checkout.git_dir.join("index").as_std_path(), index.as_std_path()).ok();
+        self.keep("ignore", &rules?)
+    }
+
+    /// Adds to the rules of a run that has begun.
+    pub fn also_ignore(&self, rules: &str) -> Result<()> {
+        let Some(pinned) = self.find("ignore") else {
+            return Ok(());
+        };
+        self.keep("ignore", &(fs::read_to_string(pinned)? + rules))
+    }
+
+    pub fn tips_at_start(&self) -> Vec<Tip> {
+        let listing = self.find("branches").and_then(|path| fs::read_to_string(path).ok()).unwrap_or_default();
+        let tip = |line: &str| {
+            let (commit, name) = line.split_once(' ').unwrap_or((line, ""));
+            let was_checked_out = name.starts_with('*');
+            Tip { commit: commit.to_owned(), name: name.trim_start_matches(['*', ' ']).to_owned(), was_checked_out }
+        };
+        listing.lines().map(tip).collect()
+    }
+
+    fn began_at(&self) -> Option<SystemTime> {
+        self.find("branches")?.metadata().ok()?.modified().ok()
+    }
+
+    pub fn has_begun_within(&self, time: Duration) -> bool {
+        self.began_at().is_some_and(|began| began.elapsed().map_or(true, |age| age < time))
+    }
+
+    /// The commits that an unfinished merge or rebase is bringing in.
+    pub fn pending_heads(&self) -> Vec<String> {
+        let git_dir = &self.checkout.git_dir;
+        let merging = fs::read_to_string(git_dir.join("MERGE_HEAD")).unwrap_or_default();
+        let is_rebasing = self.unfinished() == Some(Unfinished::Rebase);
+        let rebasing = is_rebasing.then(|| self.git.commit("REBASE_HEAD")).flatten();
+        merging.lines().map(str::to_owned).chain(rebasing).collect()
+    }
+
+    /// What the last fetch brought, also from a repository that is no remote, but not from this one.
+    pub fn fetched_heads(&self) -> Vec<String> {
+        let listing = fs::read(self.checkout.git_dir.join("FETCH_HEAD")).unwrap_or_default();
+        let listing = String::from_utf8_lossy(&listing);
+        let from_elsewhere = listing.lines().filter(|line| !line.ends_with(" of .") && !line.ends_with("\t."));
+        from_elsewhere.filter_map(|line| Some(line.split_once('\t')?.0.to_owned())).collect()
+    }
+
+    /// Notes a `git merge` or `git pull` of the agent's, since git keeps no lasting sign of a squash.
+    /// Only the note is lost if this fails.
+    pub fn note_merge(&self, is_squash: bool) {
+        self.keep(if is_squash { SQUASHED } else { MERGED }, "").ok();
+    }
+
+    pub fn has_noted_plain_merge(&self) -> bool {
+        self.find(MERGED).is_some_and(|file| self.is_from_run(&file))
+    }
+
+    pub fn has_squashed(&self) -> bool {
+        [self.find(SQUASHED), Some(self.checkout.git_dir.join("SQUASH_MSG"))]
+            .into_iter()
+            .flatten()
+            .any(|file| self.is_from_run(&file))
+    }
+
+    /// The commit that a squash has brought. Git names it only until that squash is committed.
+    pub fn pending_squash(&self) -> Option<String> {
+        let path = Some(self.checkout.git_dir.join("SQUASH_MSG")).filter(|path| self.is_from_run(path))?;
+        let message = fs::read(path).ok()?;
+        self.git.commit(String::from_utf8_lossy(&message).lines().find_map(|line| line.strip_prefix("commit "))?)
+    }
+
+    pub fn has_written_orig_head(&self) -> bool {
+        self.is_from_run(&self.checkout.git_dir.join("ORIG_HEAD"))
+    }
+
+    fn is_from_run(&self, file: &Utf8Path) -> bool {
+        file.metadata().and_then(|file| file.modified()).is_ok_and(|time| Some(time) >= self.began_at())
+    }
+
+    pub fn unfinished(&self) -> Option<Unfinished> {
+        let has = |name: &str| self.checkout.git_dir.join(name).exists();
+        let rebase = (has("rebase-merge") || has("rebase-apply")).then_some(Unfinished::Rebase);
+        rebase.or(has("MERGE_HEAD").then_some(Unfinished::Merge))
+    }
+
+    /// The files in which git has left a conflict. It starts no process where there has been no merge.
+    pub fn conflicts(&self) -> Vec<String> {
+        if !["MERGE_MSG", "AUTO_MERGE"].iter().any(|name| self.checkout.git_dir.join(name).exists()) {
+            return Vec::new();
+        }
+        let listing = self.git.bytes(&["diff-files", "-z", "--name-only", "--diff-filter=U"]).unwrap_or_default();
+        git::entries(&listing).map(|path| self.project_path(&String::from_utf8_lossy(path))).collect()
+    }
+}
