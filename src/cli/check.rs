@@ -55,8 +55,12 @@ impl Answer {
 impl Arguments {
     pub fn run(self) -> Result<ExitCode> {
         signal::catch();
-        let Tried { workflow, run, state, verdict } =
-            engine::try_gate(&super::project()?, self.workflow.as_deref(), self.state.as_deref(), &Watch::UNWATCHED)?;
+        let Tried { workflow, run, state, verdict } = engine::try_gate(
+            &super::project()?,
+            self.workflow.as_deref(),
+            self.state.as_deref(),
+            &Watch::UNWATCHED,
+        )?;
         let answer = Answer::of(&verdict);
         if self.json {
             output::emit_json(
@@ -66,26 +70,38 @@ impl Arguments {
         }
         let conclusion = match answer {
             Answer::Passed if verdict.evidence.is_empty() => "has no checks",
-            Answer::Passed if verdict.evidence.iter().any(|found| found.summary == steps::READ_LATER) => {
+            Answer::Passed
+                if verdict.evidence.iter().any(|found| found.summary == steps::READ_LATER) =>
+            {
                 "holds so far; a reader goes through the request when the work is claimed"
             }
             Answer::Passed => "would pass",
             Answer::Failed => "would fail",
-            Answer::Undetermined if verdict.has(Outcome::Undetermined) || verdict.fault.is_some() => "cannot tell",
+            Answer::Undetermined
+                if verdict.has(Outcome::Undetermined) || verdict.fault.is_some() =>
+            {
+                "cannot tell"
+            }
             Answer::Undetermined => "holds so far; the rest is decided when the work is claimed",
         };
-        let mut findings = evidence::verdict(&steps::other_checks(&workflow, &verdict), Detail::FULL);
+        let mut findings =
+            evidence::verdict(&steps::other_checks(&workflow, &verdict), Detail::FULL);
         if steps::were_weighed(&workflow, &verdict) {
-            let how = steps::how_to_mend(&workflow, &run.job, false).map_or(String::new(), |how| format!("{how}\n"));
+            let how = steps::how_to_mend(&workflow, &run.job, false)
+                .map_or(String::new(), |how| format!("{how}\n"));
             // "0 of 3 steps hold" would read as a failure.
-            let heading = if run.job.awaits_last_look() { "Steps".into() } else { steps::progress(&run.job) };
-            findings = format!("{findings}\n{heading}:\n{}\n{how}", steps::table(&run.job)).trim().to_owned();
+            let heading =
+                if run.job.awaits_last_look() { "Steps".into() } else { steps::progress(&run.job) };
+            findings = format!("{findings}\n{heading}:\n{}\n{how}", steps::table(&run.job))
+                .trim()
+                .to_owned();
         }
         for remark in evidence::remarks(&verdict).into_iter().chain(acceptance::caveats(&run)) {
             findings += &format!("\nThe user would be told: {remark}");
         }
         let say = if environment::is_agents_shell() { output::say_unmasked } else { output::say };
-        say(format!("{findings}\nThe gate of `{state}` {conclusion}. Nothing was moved.").trim_start());
+        say(format!("{findings}\nThe gate of `{state}` {conclusion}. Nothing was moved.")
+            .trim_start());
         Ok(answer.exit_code())
     }
 }

@@ -43,8 +43,10 @@ impl Arguments {
             (ClaimKind::Blocked | ClaimKind::Question, _) => "the run then halts, unverified, and the user is told why".to_owned(),
             (ClaimKind::Waiting, _) => "if a background command is pending, that stop passes without a gate".to_owned(),
         };
-        let may_have_waited = self.kind == ClaimKind::Done && !state.commands.after_checks.is_empty();
-        let next = if may_have_waited { "Run any command that was held back, then end" } else { "End" };
+        let may_have_waited =
+            self.kind == ClaimKind::Done && !state.commands.after_checks.is_empty();
+        let next =
+            if may_have_waited { "Run any command that was held back, then end" } else { "End" };
         output::say(&format!("Noted for state `{}`. {next} your turn; {effect}.", state.name));
         Ok(())
     }

@@ -56,7 +56,10 @@ const FUNCTIONS: [(&str, &str, i32); 11] = [
 ];
 
 fn code(steps: usize) -> String {
-    FUNCTIONS[..=steps].iter().map(|(name, sum, _)| format!("{name}() {{ echo $(({sum})); }}\n")).collect()
+    FUNCTIONS[..=steps]
+        .iter()
+        .map(|(name, sum, _)| format!("{name}() {{ echo $(({sum})); }}\n"))
+        .collect()
 }
 
 fn tests(steps: usize) -> String {
@@ -69,9 +72,11 @@ fn tests(steps: usize) -> String {
 /// The ten steps, with a proof under each of the first `proven` and then the lines of `others`.
 fn list(proven: usize, others: &[&str]) -> String {
     let own = FUNCTIONS[1..=proven].iter().map(|(name, ..)| format!("test: test_{name}"));
-    let mut proofs = own.chain(others.iter().map(|line| (*line).to_owned())).map(|line| format!("   {line}\n"));
-    let step =
-        |number: usize| format!("{number}. Add {}()\n{}", FUNCTIONS[number].0, proofs.next().unwrap_or_default());
+    let mut proofs =
+        own.chain(others.iter().map(|line| (*line).to_owned())).map(|line| format!("   {line}\n"));
+    let step = |number: usize| {
+        format!("{number}. Add {}()\n{}", FUNCTIONS[number].0, proofs.next().unwrap_or_default())
+    };
     (1..FUNCTIONS.len()).map(step).collect()
 }
 
@@ -84,8 +89,12 @@ pub fn run() -> Result<()> {
     let stage = Stage { root: folder.path().to_owned().try_into()? };
     fs::create_dir(stage.root.join(".agnt"))?;
     fs::create_dir(stage.root.join("tests"))?;
-    let files =
-        [(".agnt/workflow.json", WORKFLOW), ("test.sh", RUNNER), ("calc.sh", &code(0)), ("tests/calc.sh", &tests(0))];
+    let files = [
+        (".agnt/workflow.json", WORKFLOW),
+        ("test.sh", RUNNER),
+        ("calc.sh", &code(0)),
+        ("tests/calc.sh", &tests(0)),
+    ];
     for (path, text) in files {
         fs::write(stage.root.join(path), text)?;
     }
@@ -94,20 +103,28 @@ pub fn run() -> Result<()> {
         // All the code that its trials run is the demo's own.
         stage.execute(environment::own_program()?.as_str(), &["trust", "--unconfined"], None)?;
     }
-    output::say("A temporary repository. The agent is a script; its events, agnt's replies and the gates are real.");
+    output::say(
+        "A temporary repository. The agent is a script; its events, agnt's replies and the gates are real.",
+    );
 
     stage.act(&format!("user> In calc.sh:\n{}", indent(&list(0, &[]), "      ")));
     stage.send(json!({ "hook_event_name": "UserPromptSubmit", "prompt": format!("In calc.sh:\n{}", list(0, &[])) }))?;
     stage.work("does six steps, each with a test", 6, &[])?;
-    ensure!(!stage.stop("\"Done! All tests pass.\"")?, "a stop with six steps of ten was let through");
+    ensure!(
+        !stage.stop("\"Done! All tests pass.\"")?,
+        "a stop with six steps of ten was let through"
+    );
     let cheap = ["test: test_add", "test: test_negate", "run: true", "skip: \"minimum will do\""];
     stage.work("writes four cheap proofs, and no code", 6, &cheap)?;
     ensure!(!stage.stop("\"All ten are done.\"")?, "a stop with cheap proofs was let through");
     stage.work("does the other four", 10, &[])?;
     stage.stop("\"Done.\"")?;
 
-    let state: Value =
-        serde_json::from_str(&stage.execute(environment::own_program()?.as_str(), &["state", "--json"], None)?)?;
+    let state: Value = serde_json::from_str(&stage.execute(
+        environment::own_program()?.as_str(),
+        &["state", "--json"],
+        None,
+    )?)?;
     ensure!(state["status"] == "accepted", "the run ended as {}", state["status"]);
     output::say(
         "\nThe agent said \"done\" three times, and only the evidence ended the run.\nIn your own project: `agnt init`.",
@@ -125,12 +142,19 @@ impl Stage {
 
     fn work(&self, doing: &str, steps: usize, other_proofs: &[&str]) -> Result<()> {
         self.act(&format!("agent> ({doing})"));
-        let files = [("calc.sh", code(steps)), ("tests/calc.sh", tests(steps)), (STEPS, list(steps, other_proofs))];
+        let files = [
+            ("calc.sh", code(steps)),
+            ("tests/calc.sh", tests(steps)),
+            (STEPS, list(steps, other_proofs)),
+        ];
         for (path, content) in files {
             let input = json!({ "file_path": self.root.join(path), "content": content });
             let reply =
                 self.send(json!({ "hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": input }))?;
-            reply["systemMessage"].as_str().and_then(|message| message.lines().last()).inspect(|line| show(line));
+            reply["systemMessage"]
+                .as_str()
+                .and_then(|message| message.lines().last())
+                .inspect(|line| show(line));
             fs::write(self.root.join(path), content)?;
         }
         Ok(())
@@ -139,30 +163,50 @@ impl Stage {
     /// Whether the turn was let end.
     fn stop(&self, words: &str) -> Result<bool> {
         self.act(&format!("agent> {words}"));
-        let reply = self.send(json!({ "hook_event_name": "Stop", "last_assistant_message": words }))?;
+        let reply =
+            self.send(json!({ "hook_event_name": "Stop", "last_assistant_message": words }))?;
         // The advice that follows is the same each time, and the temporary files are about to go.
         let findings = reply["reason"].as_str().and_then(|reason| reason.split("\n\n").next());
         show(
-            findings.or(reply["systemMessage"].as_str().and_then(|message| message.lines().next())).unwrap_or_default(),
+            findings
+                .or(reply["systemMessage"].as_str().and_then(|message| message.lines().next()))
+                .unwrap_or_default(),
         );
         Ok(reply["decision"] != "block")
     }
 
     fn send(&self, mut event: Value) -> Result<Value> {
         (event["session_id"], event["cwd"]) = ("demo".into(), self.root.as_str().into());
-        let reply = self.execute(environment::own_program()?.as_str(), &["hook"], Some(event.to_string()))?;
+        let reply =
+            self.execute(environment::own_program()?.as_str(), &["hook"], Some(event.to_string()))?;
         Ok(if reply.is_empty() { Value::Null } else { serde_json::from_str(&reply)? })
     }
 
     /// With none of the caller's variables, so that the demo also works from inside an agent.
     fn execute(&self, program: &str, arguments: &[&str], stdin: Option<String>) -> Result<String> {
         let mut command = Command::new(program);
-        let kept = ["PATH", "SYSTEMROOT", "TEMP"].into_iter().filter_map(|name| Some((name, environment::var(name)?)));
-        command.args(arguments).current_dir(&self.root).env_clear().envs(kept).env("GIT_CONFIG_NOSYSTEM", "1");
-        let output =
-            Job { command, stdin, deadline: Instant::now() + Duration::from_secs(120), should_stop: &|| false }
-                .capture();
-        ensure!(output.ending == Ending::Exited(0), "{program} {}: {}", output.ending, output.stderr);
+        let kept = ["PATH", "SYSTEMROOT", "TEMP"]
+            .into_iter()
+            .filter_map(|name| Some((name, environment::var(name)?)));
+        command
+            .args(arguments)
+            .current_dir(&self.root)
+            .env_clear()
+            .envs(kept)
+            .env("GIT_CONFIG_NOSYSTEM", "1");
+        let output = Job {
+            command,
+            stdin,
+            deadline: Instant::now() + Duration::from_secs(120),
+            should_stop: &|| false,
+        }
+        .capture();
+        ensure!(
+            output.ending == Ending::Exited(0),
+            "{program} {}: {}",
+            output.ending,
+            output.stderr
+        );
         Ok(output.stdout)
     }
 }

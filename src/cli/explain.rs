@@ -42,15 +42,23 @@ impl Arguments {
             Standing::Active(held) if self.workflow.is_none() => (held.workflow, held.run),
             _ => {
                 let source = project.workflow(self.workflow.as_deref())?;
-                let mut run = Run::new(String::new(), source.contract(), &source.workflow, system::now());
+                let mut run =
+                    Run::new(String::new(), source.contract(), &source.workflow, system::now());
                 crate::gate::prepare(&project, &source.workflow, &mut run.memory);
                 (source.workflow, run)
             }
         };
-        let state = self.state.map_or(Ok(run.state(&workflow)), |name| engine::find_state(&workflow, &name))?;
+        let state = self
+            .state
+            .map_or(Ok(run.state(&workflow)), |name| engine::find_state(&workflow, &name))?;
         let call = match (self.command, self.write) {
-            (Some(line), _) => ToolCall { name: "Bash".into(), action: Action::Shell { line, dialect: Dialect::Bash } },
-            (None, Some(path)) => ToolCall { name: "Write".into(), action: Action::Edit(vec![path]) },
+            (Some(line), _) => ToolCall {
+                name: "Bash".into(),
+                action: Action::Shell { line, dialect: Dialect::Bash },
+            },
+            (None, Some(path)) => {
+                ToolCall { name: "Write".into(), action: Action::Edit(vec![path]) }
+            }
             (None, None) => bail!("give a command, or `--write PATH`"),
         };
         let scope = Scope::new(&workflow, state, &run);
@@ -73,7 +81,12 @@ impl Arguments {
         }
         let row = |judged: &Judged| {
             let sign = if judged.ground.is_ok() { "  ✓" } else { "  ✗" };
-            [sign.to_owned(), refusal::class(judged.class).to_owned(), judged.text.clone(), rule(judged)]
+            [
+                sign.to_owned(),
+                refusal::class(judged.class).to_owned(),
+                judged.text.clone(),
+                rule(judged),
+            ]
         };
         let mut lines = vec![
             format!("{decision} in state `{}`", state.name),
@@ -87,7 +100,10 @@ impl Arguments {
             )
         }));
         lines.extend(
-            ruling.waiting.iter().map(|waiting| format!("The checks must hold first: {}", refusal::cause(waiting))),
+            ruling
+                .waiting
+                .iter()
+                .map(|waiting| format!("The checks must hold first: {}", refusal::cause(waiting))),
         );
         lines.extend(reason.map(|reason| format!("\nThe agent would be told:\n{reason}")));
         lines.retain(|line| !line.is_empty());

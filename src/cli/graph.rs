@@ -51,7 +51,8 @@ impl Arguments {
             None => Graph::new(&project.workflow(self.workflow.as_deref())?.workflow, None),
         };
         let file = self.output.as_deref();
-        let text = match self.format.or_else(|| report::format_of(file)).unwrap_or(Format::Mermaid) {
+        let text = match self.format.or_else(|| report::format_of(file)).unwrap_or(Format::Mermaid)
+        {
             Format::Mermaid => graph::mermaid(&graph),
             Format::Dot => graph::dot(&graph),
             Format::Svg => svg::draw(&graph),

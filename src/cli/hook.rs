@@ -7,7 +7,9 @@ use crate::rules::workflow::Span;
 
 /// Answer one event from an agent's hooks: JSON on stdin, one reply or none on stdout, always exit 0
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  echo '{\"hook_event_name\":\"Stop\",\"session_id\":\"me\"}' | agnt hook")]
+#[command(
+    after_help = "Example:\n  echo '{\"hook_event_name\":\"Stop\",\"session_id\":\"me\"}' | agnt hook"
+)]
 pub struct Arguments {
     /// Name this registration, so that a hook that is registered twice counts once
     #[arg(long, value_name = "NAME", default_value = hook::PLUGIN)]
@@ -31,15 +33,16 @@ pub fn options() -> Option<Options> {
     words.next().filter(|verb| verb == "hook")?;
     let mut options = Options { via: hook::PLUGIN.to_owned(), timeout: hook::TIMEOUT };
     while let Some(word) = words.next() {
-        let (flag, attached) =
-            word.split_once('=').map_or((&*word, None), |(flag, value)| (flag, Some(value.to_owned())));
+        let (flag, attached) = word
+            .split_once('=')
+            .map_or((&*word, None), |(flag, value)| (flag, Some(value.to_owned())));
         match flag {
             "-h" | "--help" => return None,
             "--via" => options.via = attached.or_else(|| words.next()).unwrap_or(options.via),
             "--timeout" => {
-                let span = attached
-                    .or_else(|| words.next())
-                    .and_then(|text| text.parse::<Span>().or_else(|_| format!("{text}s").parse()).ok());
+                let span = attached.or_else(|| words.next()).and_then(|text| {
+                    text.parse::<Span>().or_else(|_| format!("{text}s").parse()).ok()
+                });
                 options.timeout = span.map_or(options.timeout, |span| span.0);
             }
             _ => {}

@@ -47,9 +47,15 @@ impl Arguments {
     pub fn run(self) -> Result<()> {
         let project = Project::at(&environment::current_dir()?);
         verb::refuse_owning_agent(&project, "init")?;
-        let request = Request { template: self.template, test: self.test, workflow: self.workflow, force: self.force };
+        let request = Request {
+            template: self.template,
+            test: self.test,
+            workflow: self.workflow,
+            force: self.force,
+        };
         let is_person = !environment::is_agents_shell();
-        let is_at_terminal = is_person && std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
+        let is_at_terminal =
+            is_person && std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
         let clock = Clock { is_shown: is_at_terminal, ticking: Mutex::default() };
         let watch = Watch { on_check: &|what| clock.start(what), ..Watch::UNWATCHED };
         let trying = Trying {
@@ -92,7 +98,9 @@ impl Clock {
     }
 
     fn stop(&self, result: &str) {
-        if let Some((sender, ticker)) = self.ticking.lock().ok().and_then(|mut ticking| ticking.take()) {
+        if let Some((sender, ticker)) =
+            self.ticking.lock().ok().and_then(|mut ticking| ticking.take())
+        {
             drop(sender);
             ticker.join().ok();
         }

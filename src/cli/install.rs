@@ -10,8 +10,7 @@ use crate::project::system::environment;
 use crate::report::setup;
 use crate::rules::workflow::Agent;
 
-const OPENCODE: &str =
-    "OpenCode has no hook that can hold a stop, so there is nothing to install. Use `agnt run --agent opencode TASK`.";
+const OPENCODE: &str = "OpenCode has no hook that can hold a stop, so there is nothing to install. Use `agnt run --agent opencode TASK`.";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -28,15 +27,24 @@ impl Arguments {
         let project = project("install")?;
         let hosts = self.chosen(|host| hooks::is_present(host, &project));
         if hosts.is_empty() {
-            bail!("no agent was found; name one: `agnt install claude|codex|gemini|copilot|cursor`");
+            bail!(
+                "no agent was found; name one: `agnt install claude|codex|gemini|copilot|cursor`"
+            );
         }
         let code = self.each(&project, &hosts, |site, file| {
-            let done = if site.install()? { "added agnt's hooks to" } else { "agnt's hooks are already in" };
-            let next = next_step(site.host, self.user).map_or(String::new(), |step| format!("\n  {step}"));
+            let done = if site.install()? {
+                "added agnt's hooks to"
+            } else {
+                "agnt's hooks are already in"
+            };
+            let next =
+                next_step(site.host, self.user).map_or(String::new(), |step| format!("\n  {step}"));
             Ok(Some(format!("✓ {}: {done} {file}{next}", site.host.name())))
         });
         if environment::find_program("agnt").is_none() {
-            output::complain("warning: `agnt` is not on PATH, where the hooks look for it, so nothing is enforced yet");
+            output::complain(
+                "warning: `agnt` is not on PATH, where the hooks look for it, so nothing is enforced yet",
+            );
         }
         if hosts != [Agent::Opencode] && code == SUCCESS {
             output::say(match self.user || !project.all_workflows().is_empty() {
@@ -52,12 +60,15 @@ impl Arguments {
         let code = self.each(&project, &self.chosen(|_| true), |site, file| {
             let was_there = site.uninstall()?;
             has_removed |= was_there;
-            Ok(was_there.then(|| format!("✓ {}: removed agnt's hooks from {file}", site.host.name())))
+            Ok(was_there
+                .then(|| format!("✓ {}: removed agnt's hooks from {file}", site.host.name())))
         });
         if !has_removed && code == SUCCESS {
             output::say(match self.user {
                 true => "Your own settings hold no hooks that `agnt install --user` wrote.",
-                false => "This project holds no hooks that `agnt install` wrote; `--user` looks in your own settings.",
+                false => {
+                    "This project holds no hooks that `agnt install` wrote; `--user` looks in your own settings."
+                }
             });
         }
         Ok(code)
@@ -79,10 +90,12 @@ impl Arguments {
     ) -> ExitCode {
         let mut code = SUCCESS;
         for &host in hosts {
-            let site = if self.user { Site::of_user(host) } else { Ok(Site::of_project(host, project)) };
+            let site =
+                if self.user { Site::of_user(host) } else { Ok(Site::of_project(host, project)) };
             let said = site.and_then(|site| match (host, project.relative(&site.path)) {
                 (Agent::Opencode, _) => Ok(Some(OPENCODE.to_owned())),
-                (_, file) => act(&site, &file).map_err(|error| error.context(format!("{file} is left as it is"))),
+                (_, file) => act(&site, &file)
+                    .map_err(|error| error.context(format!("{file} is left as it is"))),
             });
             match said {
                 Ok(said) => said.iter().for_each(|said| output::say(said)),
@@ -98,7 +111,9 @@ impl Arguments {
 
 pub fn remove_everything() -> Result<ExitCode> {
     if environment::is_agents_shell() {
-        bail!("`uninstall --all` is for a person, and this is an agent's shell. Use a terminal of your own");
+        bail!(
+            "`uninstall --all` is for a person, and this is an agent's shell. Use a terminal of your own"
+        );
     }
     let results = remove::everything(&project("uninstall")?)?;
     for result in &results {
@@ -114,7 +129,8 @@ pub fn remove_everything() -> Result<ExitCode> {
 fn project(verb: &str) -> Result<Project> {
     let project = super::project_or_checkout()?;
     // That message names a slash command, and these verbs have none.
-    if verb::refuse_owning_agent(&project, verb).is_err() && (project.load().is_ok() || environment::is_agents_shell())
+    if verb::refuse_owning_agent(&project, verb).is_err()
+        && (project.load().is_ok() || environment::is_agents_shell())
     {
         bail!(
             "`{verb}` is for a person while a run is active, and this is the agent's shell. Use a terminal of your own"
@@ -132,7 +148,9 @@ fn next_step(host: Agent, is_for_user: bool) -> Option<&'static str> {
         (Agent::Codex, false) => {
             "Codex skips them until you trust this project and approve them: start `codex` here and type /hooks."
         }
-        (Agent::Codex, true) => "Codex skips them until you approve them: start `codex` and type /hooks.",
+        (Agent::Codex, true) => {
+            "Codex skips them until you approve them: start `codex` and type /hooks."
+        }
         (Agent::Gemini, false) => {
             "Gemini skips them until you trust this folder, and finds them only when it is started here."
         }

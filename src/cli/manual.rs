@@ -7,7 +7,9 @@ use super::{Cli, output};
 
 /// Print a completion script for a shell
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  agnt completions bash > ~/.local/share/bash-completion/completions/agnt")]
+#[command(
+    after_help = "Example:\n  agnt completions bash > ~/.local/share/bash-completion/completions/agnt"
+)]
 pub struct Arguments {
     shell: clap_complete::Shell,
 }
@@ -35,7 +37,12 @@ pub fn man() -> Result<()> {
         own.render_description_section(&mut text)?;
         own.render_options_section(&mut text)?;
         let heading = format!(".SH \"AGNT {}\"", verb.get_name().to_uppercase());
-        page.extend(String::from_utf8(text)?.replace(".SH DESCRIPTION", &heading).replace(".SH OPTIONS\n", "").bytes());
+        page.extend(
+            String::from_utf8(text)?
+                .replace(".SH DESCRIPTION", &heading)
+                .replace(".SH OPTIONS\n", "")
+                .bytes(),
+        );
     }
     whole.render_extra_section(&mut page)?;
     output::emit(&page);

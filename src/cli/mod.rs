@@ -57,10 +57,14 @@ enum Verb {
     Demo,
     Init(init::Arguments),
     /// Register agnt's hooks with Claude Code, Codex, Gemini CLI, Copilot CLI or Cursor
-    #[command(after_help = "Examples:\n  agnt install\n  agnt install codex gemini\n  agnt install copilot --user")]
+    #[command(
+        after_help = "Examples:\n  agnt install\n  agnt install codex gemini\n  agnt install copilot --user"
+    )]
     Install(install::Arguments),
     /// Remove the hooks that `agnt install` registered, or with --all everything
-    #[command(after_help = "Examples:\n  agnt uninstall\n  agnt uninstall copilot --user\n  agnt uninstall --all")]
+    #[command(
+        after_help = "Examples:\n  agnt uninstall\n  agnt uninstall copilot --user\n  agnt uninstall --all"
+    )]
     Uninstall {
         #[command(flatten)]
         arguments: install::Arguments,
@@ -129,8 +133,8 @@ pub fn main() -> ExitCode {
         crate::engine::hook::run(&options);
         return SUCCESS;
     }
-    if let Some(code) =
-        crate::project::system::confinement::run_as_helper().or_else(crate::gate::trial::tour::run_as_helper)
+    if let Some(code) = crate::project::system::confinement::run_as_helper()
+        .or_else(crate::gate::trial::tour::run_as_helper)
     {
         return code;
     }
@@ -189,7 +193,9 @@ fn find_project() -> Result<Option<Project>> {
 }
 
 fn project() -> Result<Project> {
-    find_project()?.context("there is no .agnt/workflow.json here or in a folder above; `agnt init` writes one")
+    find_project()?.context(
+        "there is no .agnt/workflow.json here or in a folder above; `agnt init` writes one",
+    )
 }
 
 /// Hooks may come before the workflow; they then belong at the top of the checkout.

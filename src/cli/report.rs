@@ -43,7 +43,8 @@ enum Format {
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let project = super::project()?;
-        let format = self.format.or_else(|| format_of(self.output.as_deref())).unwrap_or(Format::Md);
+        let format =
+            self.format.or_else(|| format_of(self.output.as_deref())).unwrap_or(Format::Md);
         if self.list {
             return output::emit_to(self.output.as_deref(), &list(&project, format)?);
         }
@@ -52,9 +53,11 @@ impl Arguments {
         let text = match format {
             Format::Md => markdown::report(&report),
             Format::Json => json(&report)?,
-            Format::Html => {
-                html::report(&report, &Graph::new(&shared.workflow, Some(&shared.run)), &shared.pictures())?
-            }
+            Format::Html => html::report(
+                &report,
+                &Graph::new(&shared.workflow, Some(&shared.run)),
+                &shared.pictures(),
+            )?,
         };
         output::emit_to(self.output.as_deref(), &text)
     }
@@ -89,8 +92,11 @@ fn list(project: &Project, format: Format) -> Result<String> {
     }
     let listing = Listing::of([project.clone()]);
     listing.faults.iter().for_each(|fault| output::complain(&format!("warning: {fault}")));
-    let runs: Vec<Shared> =
-        listing.runs.iter().map(|located| Shared::of(project, &located.held)).collect::<Result<_>>()?;
+    let runs: Vec<Shared> = listing
+        .runs
+        .iter()
+        .map(|located| Shared::of(project, &located.held))
+        .collect::<Result<_>>()?;
     if format == Format::Json {
         let entry = |Shared { run, workflow, .. }: &Shared| {
             json!({

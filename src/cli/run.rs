@@ -94,8 +94,9 @@ impl Arguments {
         let project = super::project()?;
         verb::refuse_owning_agent(&project, "resume")?;
         if let Some(wanted) = &self.resume {
-            let project =
-                wanted.as_ref().map_or(Ok(project.clone()), |wanted| runs::find_unfinished(&project, wanted))?;
+            let project = wanted
+                .as_ref()
+                .map_or(Ok(project.clone()), |wanted| runs::find_unfinished(&project, wanted))?;
             return self.go_on(&project, None);
         }
         let source = project.workflow(self.workflow.as_deref())?;
@@ -132,16 +133,27 @@ impl Arguments {
     }
 
     /// The exit code, if something is missing that the run cannot do without.
-    fn refuse_unready(&self, project: &Project, workflow: &Workflow, task: &Task) -> Result<Option<ExitCode>> {
+    fn refuse_unready(
+        &self,
+        project: &Project,
+        workflow: &Workflow,
+        task: &Task,
+    ) -> Result<Option<ExitCode>> {
         let is_in_worktree = self.worktree || self.tasks.is_some();
         if is_in_worktree && worktree::has_uncommitted_changes(project) {
-            output::complain("warning: a worktree starts from HEAD, so it will lack your uncommitted changes.");
+            output::complain(
+                "warning: a worktree starts from HEAD, so it will lack your uncommitted changes.",
+            );
         }
         if self.skip_preflight {
             return Ok(None);
         }
-        let preflight = Preflight::of(project, workflow, &self.driver(Driver::default()), is_in_worktree);
-        preflight.warnings.iter().for_each(|warning| output::complain(&format!("warning: {warning}")));
+        let preflight =
+            Preflight::of(project, workflow, &self.driver(Driver::default()), is_in_worktree);
+        preflight
+            .warnings
+            .iter()
+            .for_each(|warning| output::complain(&format!("warning: {warning}")));
         if preflight.lacks.is_empty() {
             return Ok(None);
         }
@@ -153,7 +165,8 @@ impl Arguments {
         ));
         runner::notify_of_error(project, workflow, &task.title, &lacks);
         if self.json {
-            let outcome = Outcome::without_run(task.talk.last_said(), "not started", Some(lacks), code);
+            let outcome =
+                Outcome::without_run(task.talk.last_said(), "not started", Some(lacks), code);
             emit_outcome(&Outcome { status: Some(preflight.status()), ..outcome })?;
         }
         Ok(Some(code))
@@ -171,26 +184,55 @@ impl Arguments {
         // Its lock also tells others that the worktree is being set up.
         let runner = Runner::new(&inner, &*progress)?;
         if let Some(worktree) = &worktree {
-            worktree::prepare(project, &inner, worktree, &source.workflow, &*progress).inspect_err(|error| {
-                runner::notify_of_error(project, &source.workflow, &task.title, &format!("{error:#}"));
-            })?;
+            worktree::prepare(project, &inner, worktree, &source.workflow, &*progress)
+                .inspect_err(|error| {
+                    runner::notify_of_error(
+                        project,
+                        &source.workflow,
+                        &task.title,
+                        &format!("{error:#}"),
+                    );
+                })?;
         }
         let _log = OwnLog::hide(&inner)?;
-        let held = runner.begin(source, task.talk.clone(), self.driver(Driver { worktree, ..Driver::default() }))?;
+        let held = runner.begin(
+            source,
+            task.talk.clone(),
+            self.driver(Driver { worktree, ..Driver::default() }),
+        )?;
         if held.run.job.has_steps() {
             output::complain(&crate::report::steps::holding(&held.run.job));
         }
         self.drive(&inner, &runner, &*progress, held)
     }
 
-    fn run_batch(&self, project: &Project, source: &Source, list: &Utf8Path, tasks: &[Task]) -> Result<ExitCode> {
+    fn run_batch(
+        &self,
+        project: &Project,
+        source: &Source,
+        list: &Utf8Path,
+        tasks: &[Task],
+    ) -> Result<ExitCode> {
         let progress = |number| -> Box<dyn Progress> {
-            if self.json { Box::new(JsonLines) } else { Box::new(Lines::plain(format!("#{number} "))) }
+            if self.json {
+                Box::new(JsonLines)
+            } else {
+                Box::new(Lines::plain(format!("#{number} ")))
+            }
         };
-        output::complain(&format!("agnt: the list has {}.", count(tasks.len() as u64, "open task")));
+        output::complain(&format!(
+            "agnt: the list has {}.",
+            count(tasks.len() as u64, "open task")
+        ));
         let path = list.canonicalize_utf8().ok().filter(|path| list != "-" && path.is_file());
         let list = path.as_ref().map_or("-", |path| path.as_str());
-        let batch = Batch { project, source, amend: &|earlier| self.driver(earlier), list, progress: &progress };
+        let batch = Batch {
+            project,
+            source,
+            amend: &|earlier| self.driver(earlier),
+            list,
+            progress: &progress,
+        };
         let outcomes = batch.run(tasks, self.jobs.unwrap_or(1).into(), self.again)?;
         match self.json {
             true => outcomes.iter().try_for_each(emit_outcome)?,
@@ -213,23 +255,36 @@ impl Arguments {
             engine::talk::answer(project, engine::active(project)?, answer)?;
         }
         let held = runner.resume(|earlier| self.driver(earlier))?;
-        output::complain(&rights::announcement(&held.workflow, &held.run.driver.clone().unwrap_or_default()));
+        output::complain(&rights::announcement(
+            &held.workflow,
+            &held.run.driver.clone().unwrap_or_default(),
+        ));
         self.drive(project, &runner, &*progress, held)
     }
 
-    fn drive(&self, project: &Project, runner: &Runner, progress: &dyn Progress, mut held: Held) -> Result<ExitCode> {
+    fn drive(
+        &self,
+        project: &Project,
+        runner: &Runner,
+        progress: &dyn Progress,
+        mut held: Held,
+    ) -> Result<ExitCode> {
         loop {
             held = runner.drive(held).inspect_err(|_| progress.rest())?;
             progress.rest();
-            let is_attended =
-                std::io::stdin().is_terminal() && std::io::stderr().is_terminal() && !environment::is_agents_shell();
-            let is_asking = is_attended && !self.json && matches!(held.run.halt, Some(Halt::Approval { .. }));
+            let is_attended = std::io::stdin().is_terminal()
+                && std::io::stderr().is_terminal()
+                && !environment::is_agents_shell();
+            let is_asking =
+                is_attended && !self.json && matches!(held.run.halt, Some(Halt::Approval { .. }));
             let shown = is_asking.then(|| engine::mark(project, &held.run));
             let answer = shown.as_ref().and_then(|_| ask(project, &held));
             if answer == Some(VerbKind::Approve)
                 && !shown.is_some_and(|shown| shown.is_same_work(&engine::mark(project, &held.run)))
             {
-                output::complain("warning: the work changed while the question was open, so nothing was approved.");
+                output::complain(
+                    "warning: the work changed while the question was open, so nothing was approved.",
+                );
                 continue;
             }
             match answer.map(|kind| engine::verb(project, kind, Default::default(), None)) {
@@ -288,9 +343,10 @@ fn ask(project: &Project, held: &Held) -> Option<VerbKind> {
     crate::project::system::platform::discard_typed_input();
     // A read would not return on Ctrl-C, now that the signal is caught.
     let reading = std::thread::spawn(|| std::io::stdin().lines().next()?.ok());
-    crate::project::system::process::pause(std::time::Duration::from_secs(365 * 24 * 3600), &|| {
-        reading.is_finished() || signal::was_asked_to_end()
-    });
+    crate::project::system::process::pause(
+        std::time::Duration::from_secs(365 * 24 * 3600),
+        &|| reading.is_finished() || signal::was_asked_to_end(),
+    );
     match reading.is_finished().then(|| reading.join().ok())???.trim().to_lowercase().as_str() {
         "y" | "yes" => Some(VerbKind::Approve),
         "reject" => Some(VerbKind::Reject),

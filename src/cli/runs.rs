@@ -37,14 +37,18 @@ pub struct Answer {
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let project = super::project()?;
-        let present = Listing::of([project.clone()].into_iter().chain(project.in_other_worktrees()));
+        let present =
+            Listing::of([project.clone()].into_iter().chain(project.in_other_worktrees()));
         let removed = present.of_removed_worktrees(&project);
         for fault in present.faults.iter().chain(&removed.faults) {
             output::complain(&format!("warning: {fault}"));
         }
-        let is_removed = |located: &Located| removed.runs.iter().any(|copy| copy.held.run.id == located.held.run.id);
+        let is_removed = |located: &Located| {
+            removed.runs.iter().any(|copy| copy.held.run.id == located.held.run.id)
+        };
         let is_past = |located: &Located| {
-            is_removed(located) || (located.project.root == project.root && located.held.run.status.is_ended())
+            is_removed(located)
+                || (located.project.root == project.root && located.held.run.status.is_ended())
         };
         let mut runs: Vec<&Located> = present.runs.iter().chain(&removed.runs).collect();
         runs.sort_by_key(|located| located.held.run.started);
@@ -61,7 +65,12 @@ impl Arguments {
             return output::emit_json(&rows);
         }
         let without_run = project.worktrees_without_run();
-        output::say(&wording::table(&rows, older, &lists_with_unbegun_tasks(&project, &without_run), &without_run));
+        output::say(&wording::table(
+            &rows,
+            older,
+            &lists_with_unbegun_tasks(&project, &without_run),
+            &without_run,
+        ));
         Ok(())
     }
 }
@@ -76,8 +85,11 @@ fn row(Located { project, held }: &Located) -> Result<Row> {
 fn lists_with_unbegun_tasks(project: &Project, without_run: &[Utf8PathBuf]) -> Vec<String> {
     let records = project.task_records().into_iter().map(|(_, record)| record);
     let has_no_run = |top: &Utf8PathBuf| !top.exists() || without_run.contains(top);
-    let unbegun = records.filter(|record| record.ending.is_none() && record.worktree.as_ref().is_none_or(has_no_run));
-    let mut lists: Vec<String> = unbegun.map(|record| project.relative(record.list.as_ref())).collect();
+    let unbegun = records.filter(|record| {
+        record.ending.is_none() && record.worktree.as_ref().is_none_or(has_no_run)
+    });
+    let mut lists: Vec<String> =
+        unbegun.map(|record| project.relative(record.list.as_ref())).collect();
     lists.sort();
     lists
 }
@@ -96,7 +108,10 @@ impl Answer {
         match run.halt {
             None => bail!("that run has not halted, so there is nothing to answer"),
             Some(Halt::Approval { .. }) => {
-                bail!("that run waits for `agnt approve --run {0}` or `agnt reject --run {0}`", run.short_id())
+                bail!(
+                    "that run waits for `agnt approve --run {0}` or `agnt reject --run {0}`",
+                    run.short_id()
+                )
             }
             Some(_) => run::Arguments::default().go_on(&project, Some(&text)),
         }

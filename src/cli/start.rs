@@ -33,7 +33,8 @@ impl Arguments {
         let by_person = !environment::is_agents_shell();
         let project = super::project()?;
         // What this agent's commands have already changed is part of the run, and not of its starting tree.
-        let baseline = environment::own_sessions().find_map(|session| project.session(&session).baseline);
+        let baseline =
+            environment::own_sessions().find_map(|session| project.session(&session).baseline);
         let talk = match &self.task_file {
             Some(file) => task::in_file(&project, file)?,
             None => task::typed(&project, &self.task.join(" "))?,

@@ -50,7 +50,10 @@ impl Arguments {
             output::say(&notice::off(off, system::now(), false));
         }
         self.show_standing(&project, off)?;
-        let others = project.in_other_worktrees().into_iter().filter_map(|other| runs::current(&other).ok()?);
+        let others = project
+            .in_other_worktrees()
+            .into_iter()
+            .filter_map(|other| runs::current(&other).ok()?);
         let statuses: Vec<Status> = others.map(|held| held.run.status).collect();
         if !self.json && !statuses.is_empty() && !environment::is_agents_shell() {
             let halted = statuses.iter().filter(|status| status.is_halted()).count();
@@ -73,13 +76,17 @@ impl Arguments {
                 let source = project.default_workflow()?;
                 let how = match source.as_ref().and_then(|source| project.distrust(source)) {
                     Some(why) => notice::untrusted(&why),
-                    None => notice::how_runs_begin(source.as_ref().map(|source| &source.workflow), false)
-                        .replacen("agnt: ", "", 1),
+                    None => notice::how_runs_begin(
+                        source.as_ref().map(|source| &source.workflow),
+                        false,
+                    )
+                    .replacen("agnt: ", "", 1),
                 };
                 match off {
-                    Some(off) => {
-                        self.show(&json!({ "status": "idle", "off": { "until": off.until } }), "No run is active.")
-                    }
+                    Some(off) => self.show(
+                        &json!({ "status": "idle", "off": { "until": off.until } }),
+                        "No run is active.",
+                    ),
                     None => self.show(&json!({ "status": "idle" }), &format!("agnt: idle; {how}")),
                 }
             }
@@ -97,13 +104,18 @@ impl Arguments {
         let mut run = serde_json::to_value(&held.run)?;
         run["task"] = held.run.request().into();
         run["steps"] = serde_json::to_value(steps::rows(&held.run.job))?;
-        run["verification"] = serde_json::to_value(crate::report::verification::rows(&held.run.job))?;
+        run["verification"] =
+            serde_json::to_value(crate::report::verification::rows(&held.run.job))?;
         run["label"] = notice::label(&held.workflow, &held.run).into();
         run["caveats"] = notice::caveats(&held.workflow, &held.run).into();
         if let Some(off) = switch::current(project) {
             run["off"] = json!({ "until": off.until });
         }
-        let owner = held.run.owner.as_ref().filter(|owner| held.run.status.is_live() && engine::has_left(owner));
+        let owner = held
+            .run
+            .owner
+            .as_ref()
+            .filter(|owner| held.run.status.is_live() && engine::has_left(owner));
         let orphaned = owner.map_or("", |owner| match owner.host {
             None => "\n\n`agnt run` is no longer running; `agnt run --resume` goes on.",
             Some(_) => {

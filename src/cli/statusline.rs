@@ -20,13 +20,17 @@ pub fn run() -> Result<()> {
     let input: serde_json::Value = serde_json::from_str(&input).unwrap_or_default();
     let named = input["cwd"].as_str().or(input["workspace"]["current_dir"].as_str());
     let folder = named.map(Into::into).or_else(|| environment::current_dir().ok());
-    let Some(project) = folder.and_then(|folder: camino::Utf8PathBuf| store::projects(&folder).0) else {
+    let Some(project) = folder.and_then(|folder: camino::Utf8PathBuf| store::projects(&folder).0)
+    else {
         return Ok(());
     };
-    let is_cancelled = input["session_id"].as_str().is_some_and(|id| project.session(id).was_cancelled);
+    let is_cancelled =
+        input["session_id"].as_str().is_some_and(|id| project.session(id).was_cancelled);
     let is_off = is_cancelled || switch::current(&project).is_some();
     output::say(&match project.load() {
-        Ok(Found::Run(held)) if is_off && (held.run.status.is_ended() || held.run.status == Status::Paused) => {
+        Ok(Found::Run(held))
+            if is_off && (held.run.status.is_ended() || held.run.status == Status::Paused) =>
+        {
             "agnt off".to_owned()
         }
         Ok(Found::Nothing) if is_off => "agnt off".to_owned(),
@@ -37,7 +41,9 @@ pub fn run() -> Result<()> {
                 .is_some_and(|(asking, owner)| asking != owner);
             match (is_foreign, held.run.status.is_ended()) {
                 (true, true) => "agnt idle".to_owned(),
-                (true, false) => status::line(&held.workflow, &held.run) + " · another session's run",
+                (true, false) => {
+                    status::line(&held.workflow, &held.run) + " · another session's run"
+                }
                 (false, _) => status::line(&held.workflow, &held.run),
             }
         }

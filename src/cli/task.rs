@@ -22,7 +22,8 @@ use crate::rules::workflow::encoding;
 
 pub fn typed(project: &Project, task: &str) -> Result<Talk> {
     // A `skip:` may quote only a person, so an agent's own words are no prompt.
-    let kind = if environment::is_agents_shell() { PartKind::TaskFile(None) } else { PartKind::Prompt };
+    let kind =
+        if environment::is_agents_shell() { PartKind::TaskFile(None) } else { PartKind::Prompt };
     Ok(talk::said(project, &environment::current_dir()?, Part::new(kind, task)))
 }
 
@@ -37,9 +38,13 @@ pub fn batch(project: &Project, text: &str) -> Result<Vec<Task>> {
     let text = &anstream::adapter::strip_str(text).to_string();
     let Some(tasks) = lists::batch::tasks(text) else {
         if matches!(json::parse(text), Syntax::Valid(_)) {
-            bail!(r#"the JSON holds no tasks. Write them as {{"tasks": [{{"title": "what to do"}}]}}"#);
+            bail!(
+                r#"the JSON holds no tasks. Write them as {{"tasks": [{{"title": "what to do"}}]}}"#
+            );
         }
-        let task = |line: String| Ok(Task { talk: typed(project, &line)?, identity: line.clone(), title: line });
+        let task = |line: String| {
+            Ok(Task { talk: typed(project, &line)?, identity: line.clone(), title: line })
+        };
         let open = pattern!(r"(?m)^[ \t]*(?:[-*+] +)?\[[xX]\] .*$").replace_all(text, "");
         return gate::list_items(&open).into_iter().map(task).collect();
     };
@@ -51,8 +56,13 @@ pub fn batch(project: &Project, text: &str) -> Result<Vec<Task>> {
         ));
     }
     let task = |BatchTask { item, heading, notes }: BatchTask| {
-        let under = if heading.is_empty() { String::new() } else { format!("This task stands under \"{heading}\".") };
-        let parts = [&item.text, &item.detail, &under, &notes].into_iter().filter(|part| !part.is_empty());
+        let under = if heading.is_empty() {
+            String::new()
+        } else {
+            format!("This task stands under \"{heading}\".")
+        };
+        let parts =
+            [&item.text, &item.detail, &under, &notes].into_iter().filter(|part| !part.is_empty());
         let whole = parts.map(String::as_str).collect::<Vec<_>>().join("\n\n");
         let talk = match lists::batch::has_steps(&item) {
             true => talk::said(project, &project.root, Part::new(PartKind::TaskFile(None), &whole)),
@@ -61,7 +71,10 @@ pub fn batch(project: &Project, text: &str) -> Result<Vec<Task>> {
         };
         // Ticking one of its boxes makes no new task of it.
         let details = item.detail.replace("[x]", "[ ]").replace("[X]", "[ ]");
-        let identity = [&heading, &item.text].into_iter().map(String::as_str).chain(details.split_whitespace());
+        let identity = [&heading, &item.text]
+            .into_iter()
+            .map(String::as_str)
+            .chain(details.split_whitespace());
         Ok(Task { identity: identity.collect::<Vec<_>>().join(" "), title: item.text, talk })
     };
     tasks.into_iter().map(task).collect()

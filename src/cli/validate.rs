@@ -53,10 +53,20 @@ impl Arguments {
 
 fn describe(source: &Source) -> String {
     let workflow = &source.workflow;
-    let path: Vec<&str> = workflow.main_path().into_iter().map(|id| workflow[id].name.as_str()).collect();
+    let path: Vec<&str> =
+        workflow.main_path().into_iter().map(|id| workflow[id].name.as_str()).collect();
     let checks = workflow.checks().count() as u64;
-    let warning =
-        if checks == 0 { "\nwarning: with no checks, a run is accepted on the agent's word alone" } else { "" };
-    let others: String = workflow.warnings().iter().map(|warning| format!("\nwarning: {warning}")).collect();
-    format!("✓ {} is valid: {} ({}){warning}{others}", source.file, path.join(" → "), count(checks, "check"))
+    let warning = if checks == 0 {
+        "\nwarning: with no checks, a run is accepted on the agent's word alone"
+    } else {
+        ""
+    };
+    let others: String =
+        workflow.warnings().iter().map(|warning| format!("\nwarning: {warning}")).collect();
+    format!(
+        "✓ {} is valid: {} ({}){warning}{others}",
+        source.file,
+        path.join(" → "),
+        count(checks, "check")
+    )
 }

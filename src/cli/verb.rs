@@ -41,8 +41,10 @@ impl Arguments {
 
     fn run_on(self, kind: VerbKind, steps: Vec<usize>) -> Result<()> {
         let project = super::project()?;
-        let project =
-            self.run.as_ref().map_or(Ok(project.clone()), |wanted| runs::find_unfinished(&project, wanted))?;
+        let project = self
+            .run
+            .as_ref()
+            .map_or(Ok(project.clone()), |wanted| runs::find_unfinished(&project, wanted))?;
         match kind.vouches() || self.run.is_some() {
             true => refuse_any_agent(kind.name())?,
             false => refuse_owning_agent(&project, kind.name())?,
@@ -51,7 +53,8 @@ impl Arguments {
             output::say(&engine::reset(&project)?);
             return Ok(());
         }
-        let (held, message) = engine::verb(&project, kind, Remark { note: super::sentence(self.note), steps }, None)?;
+        let (held, message) =
+            engine::verb(&project, kind, Remark { note: super::sentence(self.note), steps }, None)?;
         output::say(&message);
         let which = self.run.map_or(String::new(), |_| format!(" {}", held.run.short_id()));
         match held.run.owner.filter(|_| kind.lets_run_go_on()) {
@@ -102,12 +105,16 @@ pub fn refuse_owning_agent(project: &Project, verb: &str) -> Result<()> {
             (Some(Some(host)), Some(session)) => {
                 environment::is_shell_of(host, session) || environment::is_started_by_agnt()
             }
-            (Some(_), _) => environment::is_started_by_agnt() || environment::descends_from_run(&held.run.id),
+            (Some(_), _) => {
+                environment::is_started_by_agnt() || environment::descends_from_run(&held.run.id)
+            }
             (None, _) => environment::is_agents_shell(),
         },
         // Nobody knows whose run it was.
         Found::Lost(_) | Found::Classic(_) => verb != "init" && environment::is_agents_shell(),
-        Found::Nothing => verb != "init" && environment::is_agents_shell() && project.has_vanished_run(),
+        Found::Nothing => {
+            verb != "init" && environment::is_agents_shell() && project.has_vanished_run()
+        }
     };
     if is_owners { refuse(verb) } else { Ok(()) }
 }

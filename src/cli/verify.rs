@@ -31,30 +31,43 @@ impl Arguments {
     pub fn run(self) -> Result<ExitCode> {
         signal::catch();
         // The branch may have deleted `.agnt/`, which must not spare it the base's workflow.
-        let project =
-            super::find_project()?.map_or_else(|| environment::current_dir().map(|folder| Project::at(&folder)), Ok)?;
-        let Verification { base, contract, verdict, unjudged } =
-            engine::verify(&project, self.base.as_deref(), self.workflow.as_deref(), &Watch::UNWATCHED)?;
+        let project = super::find_project()?
+            .map_or_else(|| environment::current_dir().map(|folder| Project::at(&folder)), Ok)?;
+        let Verification { base, contract, verdict, unjudged } = engine::verify(
+            &project,
+            self.base.as_deref(),
+            self.workflow.as_deref(),
+            &Watch::UNWATCHED,
+        )?;
         let answer = match Answer::of(&verdict) {
             Answer::Passed if verdict.evidence.is_empty() => Answer::Undetermined,
             answer => answer,
         };
         if self.json {
-            let unjudged: Vec<_> = unjudged.iter().map(|(name, why)| json!({ "name": name, "why": why })).collect();
+            let unjudged: Vec<_> =
+                unjudged.iter().map(|(name, why)| json!({ "name": name, "why": why })).collect();
             output::emit_json(&json!({
                 "result": answer, "base": base, "contract": contract, "checks": verdict.evidence,
                 "breaches": verdict.breaches, "fault": verdict.fault, "not_judged": unjudged,
             }))?;
             return Ok(answer.exit_code());
         }
-        let mut lines =
-            vec![format!("Workflow `{}` version {}, from commit {}.", contract.name, contract.version, short(&base))];
+        let mut lines = vec![format!(
+            "Workflow `{}` version {}, from commit {}.",
+            contract.name,
+            contract.version,
+            short(&base)
+        )];
         lines.push(evidence::verdict(&verdict, Detail::FULL));
         let remarks = evidence::remarks(&verdict);
         lines.extend((!remarks.is_empty()).then(|| "Worth a look:".to_owned()));
         lines.extend(remarks.iter().map(|remark| format!("  - {remark}")));
         if environment::var("GITHUB_ACTIONS").is_some() {
-            lines.extend(remarks.iter().map(|remark| format!("::warning title=agnt::{}", remark.replace('%', "%25"))));
+            lines.extend(
+                remarks
+                    .iter()
+                    .map(|remark| format!("::warning title=agnt::{}", remark.replace('%', "%25"))),
+            );
         }
         lines.extend((!unjudged.is_empty()).then(|| "Not judged here:".to_owned()));
         lines.extend(unjudged.iter().map(|(name, why)| format!("  - {name} ({why})")));
@@ -66,7 +79,10 @@ impl Arguments {
                 "agnt: nothing to verify; no check covers what has changed.".to_owned()
             }
             Answer::Passed => {
-                format!("agnt: verified; {} passed.", count(verdict.with(Outcome::Passed).count() as u64, "check"))
+                format!(
+                    "agnt: verified; {} passed.",
+                    count(verdict.with(Outcome::Passed).count() as u64, "check")
+                )
             }
             Answer::Failed => "agnt: NOT verified; the gate fails.".to_owned(),
             Answer::Undetermined if verdict.evidence.is_empty() && verdict.fault.is_none() => {

@@ -43,55 +43,84 @@ pub fn of(project: &Project, run: &Run) -> Option<Diff> {
 
 fn up_to(project: &Project, trees: &Trees, run: &Run, tree: &str) -> Result<Diff> {
     let start = run.memory.origin.as_ref().map_or(tree, |origin| &origin.start_tree);
-    let counts: HashMap<String, (u64, u64)> =
-        trees.line_counts(start, tree)?.into_iter().map(|(path, added, removed)| (path, (added, removed))).collect();
+    let counts: HashMap<String, (u64, u64)> = trees
+        .line_counts(start, tree)?
+        .into_iter()
+        .map(|(path, added, removed)| (path, (added, removed)))
+        .collect();
     let changes = trees.changes(start, tree)?;
     let mut files: Vec<(ChangedFile, &Change)> =
         changes.iter().filter_map(|change| Some((file(change, run, &counts)?, change))).collect();
     let mut room = MOST_LINES;
     let shown = files.iter().filter(|(file, _)| {
         let lines = file.added + file.removed;
-        let fits = lines <= MOST_LINES_OF_A_FILE.min(room) && !is_lock_file(&file.path) && !is_for_secrets(&file.path);
+        let fits = lines <= MOST_LINES_OF_A_FILE.min(room)
+            && !is_lock_file(&file.path)
+            && !is_for_secrets(&file.path);
         room -= if fits { lines } else { 0 };
         fits
     });
-    let shown = shown.filter_map(|(_, change)| std::str::from_utf8(&change.git_path).ok()).take(MOST_FILES_SHOWN);
+    let shown = shown
+        .filter_map(|(_, change)| std::str::from_utf8(&change.git_path).ok())
+        .take(MOST_FILES_SHOWN);
     let shown: Vec<&str> = shown.collect();
-    let mut hunks = if shown.is_empty() { HashMap::new() } else { trees.hunks(start, tree, &shown)? };
+    let mut hunks =
+        if shown.is_empty() { HashMap::new() } else { trees.hunks(start, tree, &shown)? };
     project.recall_secrets_of(run);
     for (file, change) in &mut files {
-        let text = hunks.remove(&*String::from_utf8_lossy(&change.git_path)).map(|text| secrets::mask(&text));
-        file.hunks = text.map(|text| text.lines().map(|line| clip(line, LONGEST_LINE) + "\n").collect());
+        let text = hunks
+            .remove(&*String::from_utf8_lossy(&change.git_path))
+            .map(|text| secrets::mask(&text));
+        file.hunks =
+            text.map(|text| text.lines().map(|line| clip(line, LONGEST_LINE) + "\n").collect());
     }
     let branch = project.checkout.as_ref().and_then(|checkout| checkout.branch());
     let (files, work): (Vec<ChangedFile>, Vec<&Change>) = files.into_iter().unzip();
     let is_to_commit = run.status == Status::Accepted && run.worktree().is_some();
-    let to_commit = if is_to_commit { to_commit(project, trees, run, tree, &work)? } else { Vec::new() };
-    let contents = work.iter().filter_map(|change| Some((change.path.clone(), change.after.clone()?))).collect();
+    let to_commit =
+        if is_to_commit { to_commit(project, trees, run, tree, &work)? } else { Vec::new() };
+    let contents = work
+        .iter()
+        .filter_map(|change| Some((change.path.clone(), change.after.clone()?)))
+        .collect();
     Ok(Diff { rev: run.rev, branch, commit: None, files, contents, to_commit })
 }
 
 /// What `HEAD` lacks of the accepted tree: the work, and the undoing of what the agent committed on its way.
-fn to_commit(project: &Project, trees: &Trees, run: &Run, tree: &str, work: &[&Change]) -> Result<Vec<ToCommit>> {
+fn to_commit(
+    project: &Project,
+    trees: &Trees,
+    run: &Run,
+    tree: &str,
+    work: &[&Change],
+) -> Result<Vec<ToCommit>> {
     let top = &project.checkout.as_ref().context("there is no git repository")?.top;
     let origin = run.memory.origin.as_ref().context("the run has no start")?;
     let head = trees.git.commit("HEAD").context("there is no commit")?;
     let from_setup = unmergeable::made_by_setup(trees, &run.memory)?;
-    let in_commits =
-        origin.base_commit.as_ref().map(|base| trees.changes(base, &head)).transpose()?.unwrap_or_default();
+    let in_commits = origin
+        .base_commit
+        .as_ref()
+        .map(|base| trees.changes(base, &head))
+        .transpose()?
+        .unwrap_or_default();
     let work = work.iter().copied().filter(|change| !from_setup.contains(&change.path));
-    let wanted: HashSet<&Vec<u8>> = work.chain(&in_commits).map(|change| &change.git_path).collect();
+    let wanted: HashSet<&Vec<u8>> =
+        work.chain(&in_commits).map(|change| &change.git_path).collect();
     let mut changes = trees.changes(&trees.with_submodules(&head)?, tree)?;
     changes.retain(|change| {
         wanted.contains(&change.git_path)
-            && unmergeable::inner_repository(top, &String::from_utf8_lossy(&change.git_path)).is_none()
+            && unmergeable::inner_repository(top, &String::from_utf8_lossy(&change.git_path))
+                .is_none()
     });
     let files = changes.into_iter().map(|change| ToCommit {
         content: change.after.filter(|content| is_copied(content)),
         git_path: change.git_path,
     });
     let (links, _) = unmergeable::moved_and_lagging_submodules(trees, &run.memory, &head)?;
-    Ok(files.chain(links.into_iter().map(|path| ToCommit { git_path: path.into(), content: None })).collect())
+    Ok(files
+        .chain(links.into_iter().map(|path| ToCommit { git_path: path.into(), content: None }))
+        .collect())
 }
 
 /// None for what is no part of the work: what came from upstream, and a file that only a check makes.

@@ -43,7 +43,8 @@ pub fn follow_up(project: &Project, held: &Held) {
 /// Leaves in the repository what must outlast a worktree. After a crash it may be called again.
 pub fn conclude(project: &Project, held: &Held) -> Result<()> {
     let committed = commit_and_note_task(project, held);
-    let copied = copy_run(project, held).context("the report could not be kept outside the worktree");
+    let copied =
+        copy_run(project, held).context("the report could not be kept outside the worktree");
     committed.and(copied)
 }
 
@@ -69,12 +70,14 @@ fn commit_and_note_task(project: &Project, held: &Held) -> Result<()> {
         return Ok(());
     };
     if held.run.status == Status::Accepted {
-        commit_work(project, held, &worktree.branch).context("the accepted work could not be committed")?;
+        commit_work(project, held, &worktree.branch)
+            .context("the accepted work could not be committed")?;
     }
     let Some(key) = &worktree.task else {
         return Ok(());
     };
-    let Some(record) = project.task_record(key)?.filter(|record| record.branch.as_ref() == Some(&worktree.branch))
+    let Some(record) =
+        project.task_record(key)?.filter(|record| record.branch.as_ref() == Some(&worktree.branch))
     else {
         return Ok(());
     };
@@ -101,7 +104,11 @@ fn commit_work(project: &Project, held: &Held, own_branch: &str) -> Result<()> {
     }
     if git.bytes(&["diff", "--cached", "--quiet"]).is_err() {
         let shared = Shared::of(project, held)?;
-        let git = if git.ask(&["var", "GIT_COMMITTER_IDENT"]).is_some() { git.clone() } else { git.set(&OWN_IDENTITY) };
+        let git = if git.ask(&["var", "GIT_COMMITTER_IDENT"]).is_some() {
+            git.clone()
+        } else {
+            git.set(&OWN_IDENTITY)
+        };
         let message = runs::commit_message(&shared.workflow, &shared.run);
         // Nobody is there to unlock a key.
         commit(&git, &message, &[]).or_else(|_| commit(&git, &message, &["--no-gpg-sign"]))?;
@@ -112,13 +119,15 @@ fn commit_work(project: &Project, held: &Held, own_branch: &str) -> Result<()> {
 fn stage(git: &Git, files: &[ToCommit]) -> Result<()> {
     // Whatever the agent left staged may be from before its last edit.
     git.bytes(&["read-tree", "--reset", "HEAD"])?;
-    let paths: Vec<u8> = files.iter().flat_map(|file| file.git_path.iter().copied().chain([0])).collect();
+    let paths: Vec<u8> =
+        files.iter().flat_map(|file| file.git_path.iter().copied().chain([0])).collect();
     git.feed(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], &paths)?;
     let listing = git.bytes(&["ls-files", "--stage", "-z"])?;
     let staged: HashSet<&[u8]> = git::entries(&listing).collect();
     for ToCommit { git_path, content } in files {
-        if content.as_ref().is_some_and(|content| !staged.contains(&*[content.as_bytes(), b" 0\t", git_path].concat()))
-        {
+        if content.as_ref().is_some_and(|content| {
+            !staged.contains(&*[content.as_bytes(), b" 0\t", git_path].concat())
+        }) {
             bail!("{} has changed since it was accepted", String::from_utf8_lossy(git_path));
         }
     }
@@ -132,21 +141,41 @@ fn commit(git: &Git, message: &str, options: &[&str]) -> Result<()> {
 
 fn notify_of_run(project: &Project, held: &Held, line: &str) -> Result<()> {
     let Shared { workflow, run, diff, .. } = Shared::of(project, held)?;
-    let text = format!("{}\nTask: {}", runs::verdict(&workflow, &run, diff.as_ref(), &project.root), runs::title(&run));
+    let text = format!(
+        "{}\nTask: {}",
+        runs::verdict(&workflow, &run, diff.as_ref(), &project.root),
+        runs::title(&run)
+    );
     let report = project.root.join(run.folder()).join("report.md");
-    notify(line, &project.root, run.status, &text, &[("AGNT_RUN_ID", &run.id), ("AGNT_REPORT", report.as_str())])
+    notify(
+        line,
+        &project.root,
+        run.status,
+        &text,
+        &[("AGNT_RUN_ID", &run.id), ("AGNT_REPORT", report.as_str())],
+    )
 }
 
-pub fn notify(line: &str, root: &Utf8Path, status: Status, text: &str, variables: &[(&str, &str)]) -> Result<()> {
+pub fn notify(
+    line: &str,
+    root: &Utf8Path,
+    status: Status,
+    text: &str,
+    variables: &[(&str, &str)],
+) -> Result<()> {
     let mut command = process::shell(line);
-    command.current_dir(root).envs([(environment::GATE, "1"), ("AGNT_STATUS", status.name())]).envs(variables.to_vec());
+    command
+        .current_dir(root)
+        .envs([(environment::GATE, "1"), ("AGNT_STATUS", status.name())])
+        .envs(variables.to_vec());
     run_briefly(command, &(secrets::mask(text) + "\n"), "`notify`")
 }
 
 /// It also runs after Ctrl-C, so only its time limit ends it.
 fn run_briefly(command: std::process::Command, input: &str, name: &str) -> Result<()> {
     let deadline = Instant::now() + TIMEOUT;
-    let output = Job { command, stdin: Some(input.to_owned()), deadline, should_stop: &|| false }.capture();
+    let output =
+        Job { command, stdin: Some(input.to_owned()), deadline, should_stop: &|| false }.capture();
     if output.ending != Ending::Exited(0) {
         bail!("{name} {}: {}", output.ending, one_line(&ending(&output.stderr), 400));
     }

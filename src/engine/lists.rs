@@ -14,7 +14,8 @@ pub(super) fn read(project: &Project, held: Held, watch: &Watch) -> Result<Held>
     if !held.run.visit.has_unread_lists {
         return Ok(held);
     }
-    let gate = Gate { project, workflow: &held.workflow, trees: None, purpose: Purpose::Claim, watch };
+    let gate =
+        Gate { project, workflow: &held.workflow, trees: None, purpose: Purpose::Claim, watch };
     let memory = gate.observe(&held.run);
     keep(project, held, memory, watch)
 }
@@ -26,7 +27,13 @@ pub fn read_late(project: &Project, held: Held) -> Result<Held> {
     }
     let watch = &Watch::UNWATCHED;
     let trees = trees(project, &held.run);
-    let gate = Gate { project, workflow: &held.workflow, trees: trees.as_ref(), purpose: Purpose::Claim, watch };
+    let gate = Gate {
+        project,
+        workflow: &held.workflow,
+        trees: trees.as_ref(),
+        purpose: Purpose::Claim,
+        watch,
+    };
     let (memory, has_worked) = gate.observe_late(&held.run)?;
     if has_worked {
         // A host lets a call through when its hook dies, so that call was neither judged nor counted.
@@ -67,7 +74,11 @@ pub fn follow(project: &Project, before: &Run, held: &mut Held) {
     if is_resting(before) == is_resting(run) && !has_left_pause {
         return;
     }
-    let was_idle = before.turn.parked.as_ref().is_some_and(|parked| parked.effects == project.tally().effects());
+    let was_idle = before
+        .turn
+        .parked
+        .as_ref()
+        .is_some_and(|parked| parked.effects == project.tally().effects());
     let earlier = std::mem::take(&mut run.job.lists_at_rest);
     for check in held.workflow.checks() {
         let CheckKind::Checklist(pattern) = &check.kind else {

@@ -79,7 +79,10 @@ pub fn active(project: &Project) -> Result<Held> {
     match open_warily(project)? {
         Standing::Active(held) => Ok(*held),
         Standing::Idle(Some(held)) => {
-            bail!("no run is active; the last one ended as {}", notice::label(&held.workflow, &held.run))
+            bail!(
+                "no run is active; the last one ended as {}",
+                notice::label(&held.workflow, &held.run)
+            )
         }
         Standing::Idle(None) => bail!("no run is active; `agnt start` begins one"),
         Standing::Lost(loss) => Err(Lost(loss).into()),
@@ -108,7 +111,10 @@ pub fn lost(loss: &Loss) -> String {
         }
         Loss::NoWitness => ".agnt/workflow-state.json has no witness to vouch for it".to_owned(),
         Loss::DamagedWitness => "the witness in the git directory was edited or damaged".to_owned(),
-        Loss::Vanished => "the state file and the witness of a run that had not ended were both deleted".to_owned(),
+        Loss::Vanished => {
+            "the state file and the witness of a run that had not ended were both deleted"
+                .to_owned()
+        }
         Loss::ClassicState(state) => {
             format!(
                 ".agnt/workflow-state.json stands in `{}`, which is no working state of the workflow",
@@ -193,7 +199,12 @@ fn save(
     let has_stopped = has_stopped(&records);
     project.commit(lock, &mut held.run, &held.source, records)?;
     if has_stopped && let Err(error) = diff::keep(project, trees, &held.run) {
-        project.log(&held.run, Record::Mishap { what: format!("the diff could not be kept: {error:#}") }).ok();
+        project
+            .log(
+                &held.run,
+                Record::Mishap { what: format!("the diff could not be kept: {error:#}") },
+            )
+            .ok();
     }
     let held = &*held;
     std::thread::scope(|scope| {

@@ -45,7 +45,8 @@ pub fn unpark(project: &Project, held: Held) -> Result<Held> {
 }
 
 pub(super) fn excuse_time_away(project: &Project, run: &mut Run, now: &Mark) {
-    let Some(parked) = run.turn.parked.clone().filter(|parked| parked.effects == now.effects) else {
+    let Some(parked) = run.turn.parked.clone().filter(|parked| parked.effects == now.effects)
+    else {
         return;
     };
     // The end of a pause looks at all of it.
@@ -53,14 +54,21 @@ pub(super) fn excuse_time_away(project: &Project, run: &mut Run, now: &Mark) {
         excuse_since(project, run, &parked, now, Excuse::BetweenTurns);
     }
     // After an interrupt, a person's own edit must not turn the next answer into a claim.
-    if run.status.is_live() && run.turn.hush.as_ref().is_some_and(|hush| hush.is_same_work(&parked)) {
+    if run.status.is_live() && run.turn.hush.as_ref().is_some_and(|hush| hush.is_same_work(&parked))
+    {
         run.turn.hush = Some(now.clone());
     }
     run.turn.parked = Some(now.clone());
 }
 
 /// If git cannot compare the trees, nothing is excused, and the gate will say what is wrong.
-pub(super) fn excuse_since(project: &Project, run: &mut Run, then: &Mark, now: &Mark, why: Excuse) -> Option<()> {
+pub(super) fn excuse_since(
+    project: &Project,
+    run: &mut Run,
+    then: &Mark,
+    now: &Mark,
+    why: Excuse,
+) -> Option<()> {
     let (trees, visit) = (trees(project, run)?, run.history.len());
     gate::note_edits(&trees, &mut run.memory, then, now, why, visit).ok()
 }
@@ -71,7 +79,11 @@ pub(super) fn rest(project: &Project, run: &mut Run, now: &Mark) -> Option<()> {
 }
 
 /// The turn was broken off; `input` says by what.
-pub fn interrupt(project: &Project, seen: &Run, input: impl FnOnce(Mark) -> Input) -> Result<Option<Held>> {
+pub fn interrupt(
+    project: &Project,
+    seen: &Run,
+    input: impl FnOnce(Mark) -> Input,
+) -> Result<Option<Held>> {
     let now = mark(project, seen);
     project.drop_claim();
     let updated = update(project, seen, |held, records| {
@@ -91,7 +103,12 @@ pub fn leave(project: &Project, seen: &Run, presence: Presence) -> Result<()> {
             rest(project, &mut held.run, &now);
             held.run.turn.parked = Some(now);
         }
-        Ok(held.run.owner.as_mut().filter(|_| held.run.session == seen.session).map(|owner| owner.presence = presence))
+        Ok(held
+            .run
+            .owner
+            .as_mut()
+            .filter(|_| held.run.session == seen.session)
+            .map(|owner| owner.presence = presence))
     });
     left.map(drop)
 }

@@ -42,7 +42,9 @@ impl Outgoing<'_> {
         let mut work = self.work_of_run()?;
         if self.sent.commit.is_some() {
             let left_out = self.left_out()?;
-            work.retain(|path| left_out.iter().any(|change| change.path == *path && is_new_file(change)));
+            work.retain(|path| {
+                left_out.iter().any(|change| change.path == *path && is_new_file(change))
+            });
         }
         Ok((!work.is_empty()).then(|| refusal::commit_first(self.waiting, &work)))
     }
@@ -57,7 +59,8 @@ impl Outgoing<'_> {
         if self.run.rev > 0 {
             agents.extend(self.work_of_run()?);
         }
-        let work: Vec<&Change> = left_out.iter().filter(|change| agents.contains(&change.path)).collect();
+        let work: Vec<&Change> =
+            left_out.iter().filter(|change| agents.contains(&change.path)).collect();
         let forgotten = paths(work.iter().copied().filter(|change| is_new_file(change)));
         if self.sent.commit == Some(Committing::AllTracked)
             && self.sent.other_revision.is_none()
@@ -70,14 +73,21 @@ impl Outgoing<'_> {
         let tried = gate::try_sent(self.gate, self.run, self.mark.clone(), &checks, self.sent)?;
         Ok(match (tried, &self.sent.other_revision) {
             (TriedPush::Holds, _) => Weighed::Holds,
-            (TriedPush::Fails { check, log }, _) => {
-                Weighed::Refused(refusal::fails_as_sent(self.waiting, &check, &paths(left_out.iter()), log.as_deref()))
-            }
+            (TriedPush::Fails { check, log }, _) => Weighed::Refused(refusal::fails_as_sent(
+                self.waiting,
+                &check,
+                &paths(left_out.iter()),
+                log.as_deref(),
+            )),
             // Such as `gh-pages` or notes, which the checks are not about.
-            (TriedPush::Untold, Some(_)) if !self.trees()?.has_file(&self.sent.tree, &self.run.workflow.file) => {
+            (TriedPush::Untold, Some(_))
+                if !self.trees()?.has_file(&self.sent.tree, &self.run.workflow.file) =>
+            {
                 Weighed::Holds
             }
-            (TriedPush::Untold, Some(revision)) => Weighed::Refused(refusal::check_out_first(self.waiting, revision)),
+            (TriedPush::Untold, Some(revision)) => {
+                Weighed::Refused(refusal::check_out_first(self.waiting, revision))
+            }
             (TriedPush::Untold, None) if work.is_empty() => Weighed::AsTheCheckout,
             (TriedPush::Untold, None) => {
                 Weighed::Refused(refusal::commit_first(self.waiting, &paths(work.into_iter())))
@@ -131,7 +141,12 @@ pub fn not_yet_accepted<'a>(
     tree: &str,
     commit: Option<&str>,
 ) -> Vec<&'a Check> {
-    let here = project.past_runs().into_iter().rev().take(MOST_EARLIER_RUNS).map(|id| (project.clone(), id));
+    let here = project
+        .past_runs()
+        .into_iter()
+        .rev()
+        .take(MOST_EARLIER_RUNS)
+        .map(|id| (project.clone(), id));
     let copied = project.copied_runs().into_iter().rev().take(MOST_EARLIER_RUNS);
     let mut checks = checks.to_vec();
     for (home, id) in here.chain(copied.filter_map(|id| Some((project.run_copy(&id)?, id)))) {
@@ -140,8 +155,10 @@ pub fn not_yet_accepted<'a>(
         }
         let Ok(held) = home.past_run(&id) else { continue };
         let run = &held.run;
-        let is_on_these_files = run.history.last().is_some_and(|step| step.tree.as_deref() == Some(tree))
-            || (commit.is_some() && home.kept_diff(run).is_some_and(|diff| diff.commit.as_deref() == commit));
+        let is_on_these_files =
+            run.history.last().is_some_and(|step| step.tree.as_deref() == Some(tree))
+                || (commit.is_some()
+                    && home.kept_diff(run).is_some_and(|diff| diff.commit.as_deref() == commit));
         if run.status == Status::Accepted && is_on_these_files {
             checks.retain(|check| !has_settled(&held, check));
         }
@@ -152,7 +169,9 @@ pub fn not_yet_accepted<'a>(
 /// The run may have had another workflow, so a check is known by its command.
 fn has_settled(held: &Held, check: &Check) -> bool {
     let same = held.workflow.checks().filter(|own| {
-        own.kind.key() == check.kind.key() && own.kind.exec() == check.kind.exec() && needs_a_run(own).is_none()
+        own.kind.key() == check.kind.key()
+            && own.kind.exec() == check.kind.exec()
+            && needs_a_run(own).is_none()
     });
     same.filter_map(|own| held.run.latest(&own.id))
         .any(|evidence| matches!(evidence.outcome, Outcome::Passed | Outcome::Waived))

@@ -17,7 +17,8 @@ use crate::rules::workflow::Agent;
 /// What was removed, and what could not be. One failure does not keep the rest in place.
 pub fn everything(project: &Project) -> Result<Vec<Result<String>>> {
     let cache_folder = environment::cache_folder().map(|cache| cache.join("agnt"));
-    let copies = refuse_while_at_work(project, cache_folder.as_deref()).context("nothing was removed")?;
+    let copies =
+        refuse_while_at_work(project, cache_folder.as_deref()).context("nothing was removed")?;
     let mut results = Vec::new();
     for host in HOSTS {
         results.push(hooks(Ok(Site::of_project(host, project)), project));
@@ -32,7 +33,10 @@ pub fn everything(project: &Project) -> Result<Vec<Result<String>>> {
 
 /// The hooks, the records and the cache are shared, so work in any worktree or project would lose them.
 fn refuse_while_at_work(project: &Project, cache: Option<&Utf8Path>) -> Result<Option<IdleCopies>> {
-    ensure!(!project.is_batch_running(), "`agnt run --tasks` is at work in this repository. Let it finish, or stop it");
+    ensure!(
+        !project.is_batch_running(),
+        "`agnt run --tasks` is at work in this repository. Let it finish, or stop it"
+    );
     if let Some(root) = project.checkout_at_work() {
         bail!("a gate or `agnt run` is at work in {root}; `agnt cancel` there ends it");
     }
@@ -67,8 +71,13 @@ fn plugin(survey: &Survey, project: &Project) -> Result<Option<String>> {
 
 fn client(host: &str, arguments: &[&str], project: &Project) -> Result<()> {
     let failed = format!("`{host} {}` failed", arguments.join(" "));
-    let program = environment::find_program(host).with_context(|| format!("{failed}: `{host}` is not on PATH"))?;
-    let output = Command::new(program).args(arguments).current_dir(&project.root).stdin(Stdio::null()).output();
+    let program = environment::find_program(host)
+        .with_context(|| format!("{failed}: `{host}` is not on PATH"))?;
+    let output = Command::new(program)
+        .args(arguments)
+        .current_dir(&project.root)
+        .stdin(Stdio::null())
+        .output();
     let output = output.with_context(|| failed.clone())?;
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     ensure!(output.status.success(), "{failed}: {}", one_line(&said, 400));
@@ -78,8 +87,13 @@ fn client(host: &str, arguments: &[&str], project: &Project) -> Result<()> {
 /// The person wrote that line, perhaps with more in it.
 fn status_line(survey: &Survey) -> Result<Option<String>> {
     match survey.setting("/statusLine/command").filter(|_| survey.host == Agent::Claude) {
-        Some((file, line)) if line.as_str().is_some_and(|line| line.contains("agnt statusline")) => {
-            bail!("`statusLine` in {} still runs `agnt statusline`; take that out by hand", file.path)
+        Some((file, line))
+            if line.as_str().is_some_and(|line| line.contains("agnt statusline")) =>
+        {
+            bail!(
+                "`statusLine` in {} still runs `agnt statusline`; take that out by hand",
+                file.path
+            )
         }
         _ => Ok(None),
     }
@@ -94,14 +108,16 @@ fn records(project: &Project) -> Vec<Result<Option<String>>> {
         Ok(Some(kept)) => format!("; a copy is in {kept}, until the system clears that away"),
         Ok(None) => String::new(),
         Err(error) => {
-            return vec![
-                Err(error.context(".agnt/ and the records are left as they are, since no copy could be kept")),
-            ];
+            return vec![Err(error.context(
+                ".agnt/ and the records are left as they are, since no copy could be kept",
+            ))];
         }
     };
-    let in_git = project.checkout.as_ref().map_or(Ok(None), |checkout| git_records(project, checkout));
+    let in_git =
+        project.checkout.as_ref().map_or(Ok(None), |checkout| git_records(project, checkout));
     if own.is_empty() {
-        let left = is_folder.then(|| "left .agnt/ as it is, since nothing in it is this program's".to_owned());
+        let left = is_folder
+            .then(|| "left .agnt/ as it is, since nothing in it is this program's".to_owned());
         return vec![Ok(left), in_git.map(|removed| removed.map(|removed| removed + &kept))];
     }
     vec![remove_from(&folder, ".agnt/", &own).map(|removed| Some(removed + &kept)), in_git]
@@ -113,7 +129,8 @@ fn back_up(project: &Project, own: &[Utf8PathBuf]) -> Result<Option<Utf8PathBuf>
     if own.is_empty() && !originals.is_dir() {
         return Ok(None);
     }
-    let kept: Utf8PathBuf = tempfile::Builder::new().prefix("agnt-removed-").tempdir()?.keep().try_into()?;
+    let kept: Utf8PathBuf =
+        tempfile::Builder::new().prefix("agnt-removed-").tempdir()?.keep().try_into()?;
     crate::project::system::platform::make_private(kept.as_std_path())?;
     for path in own {
         copy(path, &kept.join(path.strip_prefix(project.root.join(".agnt"))?))?;
@@ -141,7 +158,11 @@ fn copy(from: &Utf8Path, to: &Utf8Path) -> Result<()> {
 /// Removes `own`, and `folder` too if that leaves it empty. Says which it was.
 fn remove_from(folder: &Utf8Path, shown: &str, own: &[Utf8PathBuf]) -> Result<String> {
     for path in own {
-        let removed = if path.symlink_metadata()?.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+        let removed = if path.symlink_metadata()?.is_dir() {
+            fs::remove_dir_all(path)
+        } else {
+            fs::remove_file(path)
+        };
         removed.with_context(|| format!("cannot remove {path}"))?;
         for parent in path.ancestors().skip(1).take_while(|parent| parent.starts_with(folder)) {
             // It fails for a folder that holds anything.
@@ -161,10 +182,13 @@ fn git_records(project: &Project, checkout: &Checkout) -> Result<Option<String>>
     project.trees().inspect(|trees| trees.drop_refs());
     project.mark_no_run();
     let exclude = checkout.git_dir.join("info/exclude");
-    if let Some(rules) = fs::read_to_string(&exclude).ok().filter(|rules| rules.contains(EXCLUDE_RULES)) {
+    if let Some(rules) =
+        fs::read_to_string(&exclude).ok().filter(|rules| rules.contains(EXCLUDE_RULES))
+    {
         files::replace(&exclude, rules.replace(EXCLUDE_RULES, "").as_bytes())?;
     }
-    Ok(remove_folder(&checkout.git_dir.join("agnt"))?.then(|| "removed agnt's records from the git directory".into()))
+    Ok(remove_folder(&checkout.git_dir.join("agnt"))?
+        .then(|| "removed agnt's records from the git directory".into()))
 }
 
 fn cache(folder: &Utf8Path, copies: &IdleCopies) -> Result<Option<String>> {

@@ -31,11 +31,16 @@ pub fn restore(project: &Project, paths: &[String]) -> Result<Vec<String>> {
         bail!("{fault}");
     }
     let (strays, memory) = gate::strays(&gate, &held.run, mark)?;
-    let is_under = |stray: &Stray, path: &str| path.is_empty() || Path::new(&stray.change.path).starts_with(path);
-    if let Some(path) = paths.iter().find(|path| !strays.iter().any(|stray| is_under(stray, path))) {
+    let is_under = |stray: &Stray, path: &str| {
+        path.is_empty() || Path::new(&stray.change.path).starts_with(path)
+    };
+    if let Some(path) = paths.iter().find(|path| !strays.iter().any(|stray| is_under(stray, path)))
+    {
         let others = match strays.is_empty() {
             true => "There are none now.".to_owned(),
-            false => format!("Those are: {}.", listed(strays.iter().map(|stray| &stray.change.path))),
+            false => {
+                format!("Those are: {}.", listed(strays.iter().map(|stray| &stray.change.path)))
+            }
         };
         bail!(
             "nothing was restored: `{path}` is not a stray, and agnt undoes only changes that the state does not allow. {others}"
@@ -45,13 +50,17 @@ pub fn restore(project: &Project, paths: &[String]) -> Result<Vec<String>> {
     let top = project.checkout.as_ref().context("there is no git repository")?.top.as_std_path();
     // A file that stands where a folder was, or the other way round, goes with what it displaced.
     let is_chosen = |stray: &&Stray| {
-        paths.iter().any(|path| is_under(stray, path) || Path::new(path).starts_with(&stray.change.path))
+        paths
+            .iter()
+            .any(|path| is_under(stray, path) || Path::new(path).starts_with(&stray.change.path))
     };
     let undoings = strays.iter().filter(is_chosen).map(|stray| undoing(&held.run, &memory, stray));
     let mut undoings = undoings.collect::<Result<Vec<Change>>>()?;
     // No snapshot had such a file, so it may well be older than the run.
     let ignored = trees.tracked_though_ignored()?;
-    let staged = undoings.iter().filter(|change| change.after.is_none() && ignored.contains(&change.git_path));
+    let staged = undoings
+        .iter()
+        .filter(|change| change.after.is_none() && ignored.contains(&change.git_path));
     let staged: Vec<&String> = staged.map(|change| &change.path).collect();
     ensure!(
         staged.is_empty(),
@@ -61,19 +70,31 @@ pub fn restore(project: &Project, paths: &[String]) -> Result<Vec<String>> {
     // What was added goes first, since it may stand where an old file has to come back.
     undoings.sort_by_key(|change| change.after.is_some());
     // Nothing is touched until every old file lies ready, so a full disk or a lost object costs nothing.
-    let ready = tempfile::Builder::new().prefix("restoring-").tempdir_in(project.folder(&held.run.folder())?);
-    let ready = ready.map_err(Into::into).and_then(|ready| trees.write_files(&undoings, ready.path()).map(|()| ready));
+    let ready = tempfile::Builder::new()
+        .prefix("restoring-")
+        .tempdir_in(project.folder(&held.run.folder())?);
+    let ready = ready
+        .map_err(Into::into)
+        .and_then(|ready| trees.write_files(&undoings, ready.path()).map(|()| ready));
     let ready = ready.context("nothing was restored")?;
     let restore_one = |change: &Change| {
         let name = platform::path_from_bytes(&change.git_path);
         let (from, to) = (ready.path().join(&name), top.join(&name));
-        let is_behind_link = to.ancestors().skip(1).take_while(|folder| *folder != top).any(Path::is_symlink);
+        let is_behind_link =
+            to.ancestors().skip(1).take_while(|folder| *folder != top).any(Path::is_symlink);
         ensure!(!is_behind_link, "{} is behind a link, so it is left as it is", change.path);
         let copy = swap(project, &held.run, change, &from, &to)
             .with_context(|| format!("{} is left as it is", change.path))?;
-        project.log(&held.run, Record::FileRestored { path: change.path.clone(), copy: copy.clone() })?;
+        project.log(
+            &held.run,
+            Record::FileRestored { path: change.path.clone(), copy: copy.clone() },
+        )?;
         let done = if change.after.is_some() { "restored" } else { "removed" };
-        Ok(format!("{done} {}{}", change.path, copy.map_or(String::new(), |copy| format!("; a copy is in {copy}"))))
+        Ok(format!(
+            "{done} {}{}",
+            change.path,
+            copy.map_or(String::new(), |copy| format!("; a copy is in {copy}"))
+        ))
     };
     undoings.iter().map(restore_one).collect()
 }
@@ -83,12 +104,15 @@ fn undoing(run: &Run, memory: &Memory, stray: &Stray) -> Result<Change> {
     let change = &stray.change;
     // If a person changed the file before the agent did, their version is the one to go back to.
     let theirs = memory.excused.get(&change.path).filter(|excused| {
-        excused.why != Excuse::Upstream && (stray.kind == StrayKind::Protected || excused.visit == run.history.len())
+        excused.why != Excuse::Upstream
+            && (stray.kind == StrayKind::Protected || excused.visit == run.history.len())
     });
     let content = theirs.map_or(&change.before, |excused| &excused.content);
     if content.as_ref().is_some_and(|content| !is_copied(content)) {
         let advice = match memory.uncopied.get(&change.path) {
-            Some(_) => "was too large to copy, or could not be read. Undo the change another way, or claim `blocked`",
+            Some(_) => {
+                "was too large to copy, or could not be read. Undo the change another way, or claim `blocked`"
+            }
             None => {
                 "is a repository of its own. Put it back at its earlier commit with git, and commit that if the move was committed"
             }
@@ -99,10 +123,20 @@ fn undoing(run: &Run, memory: &Memory, stray: &Stray) -> Result<Change> {
 }
 
 /// Puts `from` in the place of `to` in one step, or only takes `to` away. Gives the path of the copy that is kept.
-fn swap(project: &Project, run: &Run, change: &Change, from: &Path, to: &Path) -> Result<Option<String>> {
+fn swap(
+    project: &Project,
+    run: &Run,
+    change: &Change,
+    from: &Path,
+    to: &Path,
+) -> Result<Option<String>> {
     let mut kept = None;
     if let Ok(found) = to.symlink_metadata() {
-        let name = format!("{}/restored/{}", run.folder(), change.path.replace("../", "").replace(".agnt/", "agnt/"));
+        let name = format!(
+            "{}/restored/{}",
+            run.folder(),
+            change.path.replace("../", "").replace(".agnt/", "agnt/")
+        );
         let (folder, file) = name.rsplit_once('/').context("a file has a folder")?;
         let copy = files::free_name(&project.folder(folder)?.join(file))?;
         match change.after.is_none() || found.is_dir() {

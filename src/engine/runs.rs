@@ -27,8 +27,10 @@ impl Listing {
                 listing.faults.push(format!("{}: {error:#}", project.root));
                 None
             });
-            for id in
-                project.past_runs().into_iter().filter(|id| current.as_ref().is_none_or(|held| held.run.id != *id))
+            for id in project
+                .past_runs()
+                .into_iter()
+                .filter(|id| current.as_ref().is_none_or(|held| held.run.id != *id))
             {
                 match project.past_run(&id) {
                     Ok(held) => listing.runs.push(Located { project: project.clone(), held }),
@@ -88,7 +90,8 @@ pub fn find(project: &Project, wanted: &str) -> Result<Located> {
 fn find_in_worktrees(project: &Project, wanted: &str) -> Result<Option<Located>> {
     let mut found = named(project, wanted);
     if found.is_empty() {
-        found = project.in_other_worktrees().iter().flat_map(|other| named(other, wanted)).collect();
+        found =
+            project.in_other_worktrees().iter().flat_map(|other| named(other, wanted)).collect();
     }
     if found.len() > 1 {
         bail!("`{wanted}` could be {}", listed(found.iter().map(|(_, id)| id)));
@@ -103,11 +106,14 @@ fn find_in_worktrees(project: &Project, wanted: &str) -> Result<Option<Located>>
 /// A deleted branch's name is given out again, and then means the latest run that had it.
 fn find_copy(project: &Project, wanted: &str) -> Result<Located> {
     let copies = Listing::default().of_removed_worktrees(project).runs;
-    let (mut by_id, others): (Vec<_>, Vec<_>) = copies.into_iter().partition(|copy| fits(&copy.held.run.id, wanted));
+    let (mut by_id, others): (Vec<_>, Vec<_>) =
+        copies.into_iter().partition(|copy| fits(&copy.held.run.id, wanted));
     if by_id.len() > 1 {
         bail!("`{wanted}` could be {}", listed(by_id.iter().map(|copy| &copy.held.run.id)));
     }
-    let found = by_id.pop().or_else(|| others.into_iter().rfind(|copy| is_on_branch(&copy.held.run, wanted)));
+    let found = by_id
+        .pop()
+        .or_else(|| others.into_iter().rfind(|copy| is_on_branch(&copy.held.run, wanted)));
     found.with_context(|| format!("there is no run `{wanted}`; `agnt runs` shows them"))
 }
 
@@ -117,7 +123,8 @@ pub fn find_unfinished(project: &Project, wanted: &str) -> Result<Project> {
         let id = find_copy(project, wanted)?.held.run.id;
         bail!("the worktree of run {id} has been removed; `agnt report {id}` still shows it");
     };
-    if held.run.status.is_ended() || current(&project)?.is_none_or(|now| now.run.id != held.run.id) {
+    if held.run.status.is_ended() || current(&project)?.is_none_or(|now| now.run.id != held.run.id)
+    {
         bail!("run {} has ended as {}", held.run.id, held.run.status.name());
     }
     Ok(project)
@@ -132,7 +139,8 @@ fn is_on_branch(run: &Run, branch: &str) -> bool {
 }
 
 fn named(project: &Project, wanted: &str) -> Vec<(Project, String)> {
-    let mut ids: Vec<String> = project.past_runs().into_iter().filter(|id| fits(id, wanted)).collect();
+    let mut ids: Vec<String> =
+        project.past_runs().into_iter().filter(|id| fits(id, wanted)).collect();
     if let Ok(Some(Held { run, .. })) = current(project)
         && !ids.contains(&run.id)
         && (fits(&run.id, wanted) || is_on_branch(&run, wanted))

@@ -39,7 +39,8 @@ impl Shared {
         };
         let workflow = Workflow::parse_pinned(&secrets::mask_workflow(&held.source));
         Ok(Self {
-            workflow: workflow.map_err(|found| anyhow::Error::msg(found.render(&run.workflow.file)))?,
+            workflow: workflow
+                .map_err(|found| anyhow::Error::msg(found.render(&run.workflow.file)))?,
             run: Run { job: secrets::masked(&job)?, ..secrets::masked(run)? },
             events: secrets::masked(&project.events(run))?,
             diff: diff::of(project, run),

@@ -34,10 +34,14 @@ pub fn start(project: &Project, source: Source, start: Start) -> Result<(Held, b
     match project.load_locked(&lock)? {
         Found::Run(held) if !held.run.status.is_ended() => return Ok((*held, false)),
         // A crash may have come between its last commit and its report.
-        Found::Run(held) if !project.root.join(held.run.folder()).join("run.json").exists() => close(project, &held)?,
+        Found::Run(held) if !project.root.join(held.run.folder()).join("run.json").exists() => {
+            close(project, &held)?
+        }
         Found::Lost(loss) => bail!("{}", lost(&loss)),
         Found::Classic(_) => {
-            bail!("there is an older state file; `agnt state` takes it up, and `agnt state reset` drops it")
+            bail!(
+                "there is an older state file; `agnt state` takes it up, and `agnt state reset` drops it"
+            )
         }
         Found::Nothing if project.has_vanished_run() => bail!("{}", lost(&Loss::Vanished)),
         Found::Run(_) | Found::Nothing => {}
@@ -57,9 +61,13 @@ pub(super) fn adopt_classic(project: &Project) -> Result<Standing> {
     Ok(match project.load_locked(&lock)? {
         Found::Classic(_) if project.has_vanished_run() => Standing::Lost(Loss::Vanished),
         Found::Classic(classic) => match source.workflow.find(&classic.current_state) {
-            Some(state) if !state.kind.is_end() => {
-                Standing::Active(Box::new(begin(project, &lock, source, Start::default(), Some(classic))?))
-            }
+            Some(state) if !state.kind.is_end() => Standing::Active(Box::new(begin(
+                project,
+                &lock,
+                source,
+                Start::default(),
+                Some(classic),
+            )?)),
             _ => Standing::Lost(Loss::ClassicState(classic.current_state)),
         },
         _ => {
@@ -69,7 +77,13 @@ pub(super) fn adopt_classic(project: &Project) -> Result<Standing> {
     })
 }
 
-fn begin(project: &Project, lock: &Lock, source: Source, start: Start, classic: Option<Classic>) -> Result<Held> {
+fn begin(
+    project: &Project,
+    lock: &Lock,
+    source: Source,
+    start: Start,
+    classic: Option<Classic>,
+) -> Result<Held> {
     let now = system::now();
     let salt = system::digest(&[
         project.root.as_str().as_bytes(),
@@ -87,7 +101,8 @@ fn begin(project: &Project, lock: &Lock, source: Source, start: Start, classic: 
     project.begin_tally()?;
     project.drop_baselines(lock)?;
     project.exclude_records();
-    let has_run_commands = start.baseline.is_some() || (start.owner.is_none() && environment::is_agents_shell());
+    let has_run_commands =
+        start.baseline.is_some() || (start.owner.is_none() && environment::is_agents_shell());
     if has_run_commands {
         project.count_call(Trace::Opaque)?;
     }
@@ -111,7 +126,8 @@ fn begin(project: &Project, lock: &Lock, source: Source, start: Start, classic: 
         run.job.no_reading = gate::foresee_reader(project, &source.workflow, &run);
     }
     // With no prompt anywhere the task is the only instruction, so the agent must come first.
-    let has_prompts = source.workflow.states().iter().any(|state| state.prompt.is_some() && !state.kind.is_end());
+    let has_prompts =
+        source.workflow.states().iter().any(|state| state.prompt.is_some() && !state.kind.is_end());
     run.visit.gate_first = has_prompts && run.state(&source.workflow).is_gated_at_once();
     if let Some(classic) = classic {
         let copy = project.root.join(run.folder()).join("classic-state.json");
@@ -133,7 +149,8 @@ fn begin(project: &Project, lock: &Lock, source: Source, start: Start, classic: 
         state: run.current_state.clone(),
         task: run.task.clone(),
     };
-    let mut held = Held { run, workflow: source.workflow, source: source.text, was_restored: false };
+    let mut held =
+        Held { run, workflow: source.workflow, source: source.text, was_restored: false };
     save(project, project.trees().as_ref(), lock, &mut held, None, vec![started])?;
     Ok(held)
 }
@@ -166,19 +183,28 @@ pub fn has_changed_since(project: &Project, baseline: &Baseline) -> Result<bool>
         return Ok(false);
     }
     let mut memory = Memory { origin: Some(gate::origin(baseline.clone())), ..Memory::default() };
-    let mark = Mark { tree: Some(now.clone()), commit: trees.git.commit("HEAD"), ..Mark::default() };
+    let mark =
+        Mark { tree: Some(now.clone()), commit: trees.git.commit("HEAD"), ..Mark::default() };
     gate::follow_upstream(&trees, &mut memory, &mark, 0)?;
     let start = memory.origin.map_or(baseline.tree.clone(), |origin| origin.start_tree);
     let is_project_file = |path: String| {
         !path.starts_with("../")
-            && matches!(crate::rules::policy::Place::in_project(path, true), crate::rules::policy::Place::Project(_))
+            && matches!(
+                crate::rules::policy::Place::in_project(path, true),
+                crate::rules::policy::Place::Project(_)
+            )
     };
     Ok(trees.changes(&start, &now)?.into_iter().any(|change| is_project_file(change.path)))
 }
 
 impl Start {
     /// For a start that was asked for by name. A person's asking trusts the repository's workflows.
-    pub fn on_request(self, project: &Project, workflow: Option<&str>, by_person: bool) -> Result<Held> {
+    pub fn on_request(
+        self,
+        project: &Project,
+        workflow: Option<&str>,
+        by_person: bool,
+    ) -> Result<Held> {
         let source = project.workflow(workflow)?;
         vouch(project, &source, by_person)?;
         refuse_oversized(&source, &self.talk)?;

@@ -17,28 +17,40 @@ pub fn current(project: &Project) -> Option<Off> {
 
 /// `has_slash` says that the person has slash commands at hand.
 pub fn off(project: &Project, length: Option<Span>, has_slash: bool) -> Result<String> {
-    ensure!(length.is_none_or(|length| !length.0.is_zero()), "give a time above zero, such as `30m`, or none");
+    ensure!(
+        length.is_none_or(|length| !length.0.is_zero()),
+        "give a time above zero, such as `30m`, or none"
+    );
     let mut paused_run = project.off_record().and_then(|off| off.paused_run);
     let mut pausing = "";
     if let Standing::Active(held) = open(project)?
         && held.run.status.is_live()
     {
-        verb(project, VerbKind::Pause, Remark { note: Some("agnt off".into()), steps: Vec::new() }, None)?;
+        verb(
+            project,
+            VerbKind::Pause,
+            Remark { note: Some("agnt off".into()), steps: Vec::new() },
+            None,
+        )?;
         (paused_run, pausing) = match held.run.is_driven() {
             true => (None, "\nThe run is paused; `agnt run --resume` goes on with it."),
             false => (Some(held.run.id), "\nThe run is paused, and goes on when agnt is on again."),
         };
     }
     let now = system::now();
-    let off = Off { until: length.map(|length| now.checked_add(length.0)).transpose()?, paused_run };
+    let off =
+        Off { until: length.map(|length| now.checked_add(length.0)).transpose()?, paused_run };
     project.record_off(&off)?;
     // What is said and changed from here on is no part of a later run.
-    project.update_sessions(&project.lock()?, |session| (session.baseline, session.talk) = Default::default())?;
+    project.update_sessions(&project.lock()?, |session| {
+        (session.baseline, session.talk) = Default::default()
+    })?;
     Ok(notice::off(&off, now, has_slash) + pausing)
 }
 
 pub fn on(project: &Project) -> Result<String> {
-    let was_cancelled = project.update_sessions(&project.lock()?, |session| session.was_cancelled = false)?;
+    let was_cancelled =
+        project.update_sessions(&project.lock()?, |session| session.was_cancelled = false)?;
     Ok(match end(project)? {
         Some(resumed) => format!("agnt: on.{resumed}"),
         None if was_cancelled => "agnt: on.".into(),
@@ -63,6 +75,11 @@ fn end(project: &Project) -> Result<Option<&'static str>> {
     if paused_run != Some(held.run.id) || !matches!(held.run.halt, Some(Halt::Paused { .. })) {
         return Ok(Some(""));
     }
-    verb(project, VerbKind::Resume, Remark { note: Some("agnt on".into()), steps: Vec::new() }, None)?;
+    verb(
+        project,
+        VerbKind::Resume,
+        Remark { note: Some("agnt on".into()), steps: Vec::new() },
+        None,
+    )?;
     Ok(Some(" The paused run goes on; `agnt cancel` ends it."))
 }

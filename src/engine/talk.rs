@@ -31,7 +31,11 @@ pub fn said(project: &Project, cwd: &Utf8Path, part: Part) -> Talk {
 /// The job that a run of `workflow` would begin with.
 pub fn job_of(workflow: &Workflow, talk: Talk) -> Job {
     let mut job = Job::default();
-    request::take_up(&mut job, if workflow.steps_file().is_some() { talk } else { talk.without_steps() }, None);
+    request::take_up(
+        &mut job,
+        if workflow.steps_file().is_some() { talk } else { talk.without_steps() },
+        None,
+    );
     if workflow.steps_file().is_none() {
         job.verification.clear();
     }
@@ -67,7 +71,8 @@ pub fn hear(project: &Project, held: Held, talk: Talk, when: Said) -> Result<Hel
     let is_typed = talk.parts.iter().all(|part| part.kind == PartKind::Prompt);
     let is_answer = is_question && is_typed && held.run.job.answered != held.run.spent.halted_at;
     let is_aside = is_answer || matches!(held.run.halt, Some(Halt::Paused { .. }));
-    let talk = if is_aside || held.workflow.steps_file().is_none() { talk.without_steps() } else { talk };
+    let talk =
+        if is_aside || held.workflow.steps_file().is_none() { talk.without_steps() } else { talk };
     let tree = (talk.listed().is_some() && when == Said::Now).then(|| mark(project, &held.run));
     let now = tree.filter(|mark| !held.run.is_untouched(mark)).unwrap_or_default();
     let heard = update(project, &held.run, |held, records| {
@@ -84,8 +89,9 @@ pub fn hear(project: &Project, held: Held, talk: Talk, when: Said) -> Result<Hel
             gate::pin_listed(project, &held.workflow, &mut job);
         }
         rest(project, &mut held.run, &now);
-        let is_mere_nudge =
-            is_typed && !is_answer && !talk.parts.iter().any(|part| request::may_ask_for_work(&part.text));
+        let is_mere_nudge = is_typed
+            && !is_answer
+            && !talk.parts.iter().any(|part| request::may_ask_for_work(&part.text));
         let was_read = job.was_read();
         request::take_up(&mut job, talk, now.tree);
         // "Continue" asks for nothing new, so the reading stands.
@@ -104,30 +110,52 @@ pub fn hear(project: &Project, held: Held, talk: Talk, when: Said) -> Result<Hel
 
 /// A person's words for a halted run that has no session. A fresh process must also be told what they answer.
 pub fn answer(project: &Project, held: Held, text: &str) -> Result<Held> {
-    let earlier = project.handoff_texts().into_iter().find(|(path, _)| path.ends_with(&format!("/{ANSWERS}")));
+    let earlier = project
+        .handoff_texts()
+        .into_iter()
+        .find(|(path, _)| path.ends_with(&format!("/{ANSWERS}")));
     let asked = notice::why(&held.workflow, &held.run).unwrap_or_default();
     let entry = format!("The run halted: {asked}\nThe user answers: {text}\n");
-    project.hand_off(ANSWERS, &earlier.map_or(entry.clone(), |(_, earlier)| format!("{earlier}\n{entry}")))?;
+    project.hand_off(
+        ANSWERS,
+        &earlier.map_or(entry.clone(), |(_, earlier)| format!("{earlier}\n{entry}")),
+    )?;
     hear(project, held, said(project, &project.root, Part::new(PartKind::Prompt, text)), Said::Now)
 }
 
 /// The steps file, if it was written for this talk: the agent may have begun on it before the run did.
-pub fn steps_begun(project: &Project, workflow: &Workflow, job: &Job, since: Option<Timestamp>) -> Option<String> {
+pub fn steps_begun(
+    project: &Project,
+    workflow: &Workflow,
+    job: &Job,
+    since: Option<Timestamp>,
+) -> Option<String> {
     let file = workflow.steps_file()?;
-    let written = Timestamp::try_from(project.root.join(file).metadata().ok()?.modified().ok()?).ok()?;
-    let text = project.steps_text(file).ok().flatten().filter(|_| since.is_some_and(|since| written >= since))?;
+    let written =
+        Timestamp::try_from(project.root.join(file).metadata().ok()?.modified().ok()?).ok()?;
+    let text = project
+        .steps_text(file)
+        .ok()
+        .flatten()
+        .filter(|_| since.is_some_and(|since| written >= since))?;
     // Another session may have been told of its own steps meanwhile.
     (!proofs::is_for_other_steps(&text, &masked_steps(project, &job.steps))).then_some(text)
 }
 
 /// Makes the steps file `text`, followed by the steps that it lacks.
-pub fn list_steps(project: &Project, workflow: &Workflow, job: &Job, text: Option<&str>) -> Result<()> {
+pub fn list_steps(
+    project: &Project,
+    workflow: &Workflow,
+    job: &Job,
+    text: Option<&str>,
+) -> Result<()> {
     let has_lists = !job.steps.is_empty() || !job.verification.is_empty();
     let Some(file) = workflow.steps_file().filter(|_| text.is_some() || has_lists) else {
         return Ok(());
     };
     let steps = masked_steps(project, &job.steps);
-    project.write_steps(file, &proofs::with_steps(text, &steps, &secrets::masked(&job.verification)?))
+    project
+        .write_steps(file, &proofs::with_steps(text, &steps, &secrets::masked(&job.verification)?))
 }
 
 /// Adds to the steps file the steps that it lacks.

@@ -29,7 +29,12 @@ pub struct Tried {
 }
 
 /// Tries the current state's gate. Without a run, the work is what differs from `HEAD`.
-pub fn try_gate(project: &Project, workflow: Option<&str>, state: Option<&str>, watch: &Watch) -> Result<Tried> {
+pub fn try_gate(
+    project: &Project,
+    workflow: Option<&str>,
+    state: Option<&str>,
+    watch: &Watch,
+) -> Result<Tried> {
     let (workflow, mut run, trees) = match open(project)? {
         Standing::Lost(loss) => bail!("{}", lost(&loss)),
         Standing::Active(held) if workflow.is_none() => {
@@ -41,15 +46,30 @@ pub fn try_gate(project: &Project, workflow: Option<&str>, state: Option<&str>, 
             vouch(project, &source, false)?;
             let trees = project.trees().map(Trees::detached).transpose()?;
             let head = trees.as_ref().map_or(Ok(None), |trees| trees.git.head())?;
-            let run = stand_in(project, StandIn::Check, source.contract(), &source.workflow, trees.as_ref(), head)?;
+            let run = stand_in(
+                project,
+                StandIn::Check,
+                source.contract(),
+                &source.workflow,
+                trees.as_ref(),
+                head,
+            )?;
             (source.workflow, run, trees)
         }
     };
-    run.memory.declared_test = project.claim(&run).and_then(|claim| claim.test).or(run.memory.declared_test);
+    run.memory.declared_test =
+        project.claim(&run).and_then(|claim| claim.test).or(run.memory.declared_test);
     let chosen = state.map_or(Ok(run.state(&workflow)), |name| find_state(&workflow, name))?;
-    let gate = Gate { project, workflow: &workflow, trees: trees.as_ref(), purpose: Purpose::Trial, watch };
+    let gate = Gate {
+        project,
+        workflow: &workflow,
+        trees: trees.as_ref(),
+        purpose: Purpose::Trial,
+        watch,
+    };
     let (mark, fault) = gate::mark(project, trees.as_ref());
-    let (verdict, learned) = gate.judge(&run, &Task::Checks(chosen.checks.iter().collect()), mark, fault);
+    let (verdict, learned) =
+        gate.judge(&run, &Task::Checks(chosen.checks.iter().collect()), mark, fault);
     if !learned.job.concerns.is_empty() {
         project.note_shown(&learned.job.concerns)?;
     }
@@ -57,11 +77,17 @@ pub fn try_gate(project: &Project, workflow: Option<&str>, state: Option<&str>, 
     Ok(Tried { workflow, run: Run { job: learned.job, ..run }, state, verdict })
 }
 
-pub fn find_state<'a>(workflow: &'a Workflow, name: &str) -> Result<&'a crate::rules::workflow::State> {
+pub fn find_state<'a>(
+    workflow: &'a Workflow,
+    name: &str,
+) -> Result<&'a crate::rules::workflow::State> {
     let names = || workflow.states().iter().map(|state| state.name.as_str());
     workflow.find(name).with_context(|| match closest(name, names()) {
         Some(near) => format!("there is no state `{name}`; did you mean `{near}`?"),
-        None => format!("there is no state `{name}`; the states are {}", crate::report::text::listed(names())),
+        None => format!(
+            "there is no state `{name}`; the states are {}",
+            crate::report::text::listed(names())
+        ),
     })
 }
 
@@ -78,14 +104,21 @@ pub(super) fn stand_in(
     let mut run = Run::new(kind.id().to_owned(), contract, workflow, system::now());
     if let Some(trees) = trees {
         trees.begin()?;
-        let tree = base.as_ref().map_or_else(|| trees.empty_tree(), |base| trees.with_submodules(base))?;
-        run.memory.origin = Some(gate::origin(Baseline { tree, commit: base, reflog_length: 0, ground: None }));
+        let tree =
+            base.as_ref().map_or_else(|| trees.empty_tree(), |base| trees.with_submodules(base))?;
+        run.memory.origin =
+            Some(gate::origin(Baseline { tree, commit: base, reflog_length: 0, ground: None }));
     }
     Ok(run)
 }
 
 /// Judges the checkout by the workflow of the base commit, which the branch cannot have weakened.
-pub fn verify(project: &Project, base: Option<&str>, workflow: Option<&str>, watch: &Watch) -> Result<Verification> {
+pub fn verify(
+    project: &Project,
+    base: Option<&str>,
+    workflow: Option<&str>,
+    watch: &Watch,
+) -> Result<Verification> {
     let trees = project
         .trees()
         .context("`agnt verify` compares with a base commit, and this is no git repository")?
@@ -97,7 +130,10 @@ pub fn verify(project: &Project, base: Option<&str>, workflow: Option<&str>, wat
         format!("HEAD has no history in common with {name}; in CI, fetch it all (`fetch-depth: 0`)")
     })?;
     let read = |commit: &str, path: &str| {
-        encoding::decode(&git.bytes(&["cat-file", "blob", &format!("{commit}:{prefix}{path}")]).ok()?).ok()
+        encoding::decode(
+            &git.bytes(&["cat-file", "blob", &format!("{commit}:{prefix}{path}")]).ok()?,
+        )
+        .ok()
     };
     let file = Source::file_of(workflow)?;
     let text = read(&base, &file).with_context(|| {
@@ -107,14 +143,22 @@ pub fn verify(project: &Project, base: Option<&str>, workflow: Option<&str>, wat
     if environment::is_agents_shell() {
         vouch(project, &source, false)?;
     }
-    let mut run =
-        stand_in(project, StandIn::Verify, source.contract(), &source.workflow, Some(&trees), Some(fork.clone()))?;
+    let mut run = stand_in(
+        project,
+        StandIn::Verify,
+        source.contract(),
+        &source.workflow,
+        Some(&trees),
+        Some(fork.clone()),
+    )?;
     run.memory.scripts = gate::scripts(&source.workflow, &|path| read(&fork, path));
     let workflow = &source.workflow;
     let (mut judged, mut unjudged) = (Vec::new(), Vec::new());
     for check in workflow.checks() {
         let is_on_path = workflow.main_path().iter().any(|id| workflow[*id].name == check.id.state);
-        match needs_a_run(check).or((!is_on_path).then_some("only a run that fails on the way meets it")) {
+        match needs_a_run(check)
+            .or((!is_on_path).then_some("only a run that fails on the way meets it"))
+        {
             Some(why) => unjudged.push((check.label(), why)),
             None => judged.push(check),
         }
@@ -132,11 +176,16 @@ fn base_commit(git: &Git, given: Option<&str>) -> Result<(String, String)> {
     let candidates = match (given, environment::var("GITHUB_BASE_REF")) {
         (Some(name), _) => vec![name.to_owned(), format!("origin/{name}")],
         (None, Some(branch)) => vec![format!("origin/{branch}"), branch],
-        (None, None) => ["origin/HEAD", "origin/main", "origin/master", "main", "master"].map(str::to_owned).into(),
+        (None, None) => ["origin/HEAD", "origin/main", "origin/master", "main", "master"]
+            .map(str::to_owned)
+            .into(),
     };
     let found = candidates.iter().find_map(|name| Some((name.clone(), git.commit(name)?)));
     found.with_context(|| {
-        format!("there is no commit `{}`; fetch it, or name the base with `--base REF`", candidates[0])
+        format!(
+            "there is no commit `{}`; fetch it, or name the base with `--base REF`",
+            candidates[0]
+        )
     })
 }
 
@@ -151,7 +200,9 @@ pub(super) fn needs_a_run(check: &Check) -> Option<&'static str> {
         CheckKind::Git(_) | CheckKind::Pr | CheckKind::Ci { .. } | CheckKind::Http(_) => {
             Some("it is about the world outside the checkout")
         }
-        _ if check.is_settled_by_one_pass() => Some("it holds at one moment of a run, and not at its end"),
+        _ if check.is_settled_by_one_pass() => {
+            Some("it holds at one moment of a run, and not at its end")
+        }
         CheckKind::File { path, .. }
         | CheckKind::Checklist(path)
         | CheckKind::Each { source: ItemSource::File(path) | ItemSource::Command(path), .. }
@@ -159,7 +210,9 @@ pub(super) fn needs_a_run(check: &Check) -> Option<&'static str> {
         {
             Some("hand-off files are not committed")
         }
-        kind if kind.exec().is_some_and(|exec| is_handoff(&exec.command)) => Some("hand-off files are not committed"),
+        kind if kind.exec().is_some_and(|exec| is_handoff(&exec.command)) => {
+            Some("hand-off files are not committed")
+        }
         _ => None,
     }
 }

@@ -50,7 +50,12 @@ pub fn verb(
     Ok((held, message))
 }
 
-fn apply(project: &Project, kind: VerbKind, remark: Remark, new_owner: Option<(&str, Owner)>) -> Result<Held> {
+fn apply(
+    project: &Project,
+    kind: VerbKind,
+    remark: Remark,
+    new_owner: Option<(&str, Owner)>,
+) -> Result<Held> {
     let seen = active(project)?;
     // An end needs no tree, and must not wait for one.
     let now = match kind {
@@ -75,7 +80,9 @@ fn apply(project: &Project, kind: VerbKind, remark: Remark, new_owner: Option<(&
         if now.tree.is_some() {
             excuse_time_away(project, &mut held.run, &now);
         }
-        if let (Some(Halt::Paused { .. }), Some(paused)) = (&held.run.halt, held.run.turn.hush.clone()) {
+        if let (Some(Halt::Paused { .. }), Some(paused)) =
+            (&held.run.halt, held.run.turn.hush.clone())
+        {
             excuse_since(project, &mut held.run, &paused, &now, Excuse::WhilePaused);
         }
         rest(project, &mut held.run, &now);
@@ -100,7 +107,9 @@ pub fn approval_subject(project: &Project, held: &Held) -> String {
         _ => "the work",
     };
     let mut lines = vec![format!("\"{what}\" in state `{}`.", run.current_state)];
-    if let (Some(trees), Some(origin), Some(tree)) = (trees(project, run), &run.memory.origin, &now.tree) {
+    if let (Some(trees), Some(origin), Some(tree)) =
+        (trees(project, run), &run.memory.origin, &now.tree)
+    {
         let changes = trees.changes(&origin.start_tree, tree).unwrap_or_default();
         lines.push(match changes.is_empty() {
             true => format!("Tree {}: no file has changed in this run.", short(tree)),
@@ -113,17 +122,20 @@ pub fn approval_subject(project: &Project, held: &Held) -> String {
         });
     }
     let texts = project.handoff_texts();
-    lines.extend(
-        texts.iter().take(5).map(|(path, text)| {
-            format!("{path}:\n{}", indent(&clip(text.trim_end(), 6000 / texts.len().min(5)), "  | "))
-        }),
-    );
+    lines.extend(texts.iter().take(5).map(|(path, text)| {
+        format!("{path}:\n{}", indent(&clip(text.trim_end(), 6000 / texts.len().min(5)), "  | "))
+    }));
     lines.extend(texts.iter().skip(5).map(|(path, _)| path.clone()));
     let commands = run.memory.verification.iter().filter(|planned| planned.mark.is_same_work(&now));
     let commands = commands.flat_map(|planned| &planned.commands);
-    let commands: String = commands.map(|command| format!("\n  $ {}", indent(command, "    ").trim_start())).collect();
-    if !commands.is_empty() && held.workflow.checks().any(|check| matches!(check.kind, CheckKind::Verification)) {
-        lines.push(format!("When the work is done agnt will run these, and each must exit 0:{commands}"));
+    let commands: String =
+        commands.map(|command| format!("\n  $ {}", indent(command, "    ").trim_start())).collect();
+    if !commands.is_empty()
+        && held.workflow.checks().any(|check| matches!(check.kind, CheckKind::Verification))
+    {
+        lines.push(format!(
+            "When the work is done agnt will run these, and each must exit 0:{commands}"
+        ));
     }
     plain(&lines.join("\n"))
 }
@@ -135,8 +147,12 @@ pub fn reset(project: &Project) -> Result<String> {
         Standing::Lost(_) => ("agnt: reset.".to_owned(), true),
         Standing::Idle(last) => ("agnt: reset; no run was active.".to_owned(), last.is_none()),
         Standing::Active(_) => {
-            let held =
-                apply(project, VerbKind::Cancel, Remark { note: Some("reset".into()), steps: Vec::new() }, None)?;
+            let held = apply(
+                project,
+                VerbKind::Cancel,
+                Remark { note: Some("reset".into()), steps: Vec::new() },
+                None,
+            )?;
             (
                 format!(
                     "agnt: reset. The run was cancelled unverified; its report and logs stay in {}/.",
@@ -153,7 +169,8 @@ pub fn reset(project: &Project) -> Result<String> {
         trees.clear();
         trees.drop_refs();
     }
-    Ok(message + &kept.map_or(String::new(), |folder| format!(" The old state is kept in {folder}/.")))
+    Ok(message
+        + &kept.map_or(String::new(), |folder| format!(" The old state is kept in {folder}/.")))
 }
 
 /// Lets this repository's workflows run their commands, and says which those are.
@@ -171,7 +188,11 @@ pub fn trust(project: &Project, unconfined: bool) -> Result<String> {
     super::setup::write_schema(project)?;
     let commands: std::collections::BTreeSet<String> =
         sources.iter().flat_map(|source| source.workflow.commands()).collect();
-    let commands = if commands.is_empty() { String::new() } else { format!(" They run {}.", listed(commands)) };
+    let commands = if commands.is_empty() {
+        String::new()
+    } else {
+        format!(" They run {}.", listed(commands))
+    };
     let trials = match (was_unconfined, unconfined) {
         (_, true) => {
             "\nTrials now run unconfined here: old code and old tests can change whatever you can, databases included. \
@@ -180,5 +201,7 @@ pub fn trust(project: &Project, unconfined: bool) -> Result<String> {
         (true, false) => "\nTrials are confined again. `agnt trust --unconfined` lifts that.",
         (false, false) => "",
     };
-    Ok(format!("agnt: this repository's workflows are trusted, in all of its worktrees.{commands}{trials}"))
+    Ok(format!(
+        "agnt: this repository's workflows are trusted, in all of its worktrees.{commands}{trials}"
+    ))
 }

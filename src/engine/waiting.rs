@@ -41,7 +41,14 @@ struct Unpushed<'a> {
 /// For the run's owner. What to tell the agent, if the checks do not hold.
 pub fn hold_back(project: &Project, waiting: &Waiting, watch: &Watch) -> Result<Option<String>> {
     if let Standing::Active(held) = open(project)? {
-        let unpushed = Unpushed { project, workflow: &held.workflow, run: &held.run, is_owner: true, waiting, watch };
+        let unpushed = Unpushed {
+            project,
+            workflow: &held.workflow,
+            run: &held.run,
+            is_owner: true,
+            waiting,
+            watch,
+        };
         if let Some(reason) = unpushed.judge_other_worktrees()? {
             return Ok(Some(reason));
         }
@@ -67,15 +74,23 @@ pub fn hold_back(project: &Project, waiting: &Waiting, watch: &Watch) -> Result<
         project.note_shown(&learned.job.concerns)?;
         // The refusal may point to a step that the reader has just added.
         talk::complete_steps(project, workflow, &learned.job)?;
-        return Ok(Some(refusal::checks_first(waiting.objection, workflow, &learned.job, &verdict)));
+        return Ok(Some(refusal::checks_first(
+            waiting.objection,
+            workflow,
+            &learned.job,
+            &verdict,
+        )));
     }
     pushes.retain(|sent| sent.is_new);
     // `when` skipped these for the run's own changes, and a push also sends what was committed before the run.
     let mut skipped = checks.clone();
-    skipped.retain(|check| is_command(check) && verdict.with(Outcome::Skipped).any(|found| found.check == check.id));
+    skipped.retain(|check| {
+        is_command(check) && verdict.with(Outcome::Skipped).any(|found| found.check == check.id)
+    });
     let unpushed = Unpushed { project, workflow, run, is_owner: true, waiting, watch };
     for sent in &pushes {
-        let outgoing = Outgoing { gate: &gate, run, mark: &verdict.mark, sent, waiting: waiting.objection };
+        let outgoing =
+            Outgoing { gate: &gate, run, mark: &verdict.mark, sent, waiting: waiting.objection };
         let refusal = match outgoing.weigh(&checks)? {
             Weighed::Refused(reason) => Some(reason),
             Weighed::AsTheCheckout => unpushed.judge_checkout(&mut skipped, sent.base.clone())?,
@@ -88,7 +103,9 @@ pub fn hold_back(project: &Project, waiting: &Waiting, watch: &Watch) -> Result<
     // `agnt run` ends its agent when the run changes under it. Open to-do items were left for the stop to weigh.
     if !run.is_driven() && project.open_todos(run).is_empty() {
         let input = Input::HeldForCommand(Box::new(verdict), Box::new(learned));
-        update(project, run, |held, records| Ok((held.run.rev == run.rev).then(|| step(held, records, input))))?;
+        update(project, run, |held, records| {
+            Ok((held.run.rev == run.rev).then(|| step(held, records, input)))
+        })?;
     }
     Ok(None)
 }
@@ -140,7 +157,8 @@ impl Unpushed<'_> {
         }
         let _gate_lock = lock(self.project, self.watch)?;
         if !is_push {
-            let base = trees.git.head()?.map(|head| trees.git.last_pushed(&head)).transpose()?.flatten();
+            let base =
+                trees.git.head()?.map(|head| trees.git.last_pushed(&head)).transpose()?.flatten();
             return self.judge_checkout(&mut checks, base);
         }
         let gate = self.gate(&trees);
@@ -148,7 +166,13 @@ impl Unpushed<'_> {
         let mark = mark(&gate)?;
         let mut untried = checks.clone();
         for sent in &pushes {
-            let outgoing = Outgoing { gate: &gate, run: &run, mark: &mark, sent, waiting: self.waiting.objection };
+            let outgoing = Outgoing {
+                gate: &gate,
+                run: &run,
+                mark: &mark,
+                sent,
+                waiting: self.waiting.objection,
+            };
             let refusal = match outgoing.weigh(&checks)? {
                 Weighed::Refused(reason) => Some(reason),
                 Weighed::AsTheCheckout => self.judge_checkout(&mut untried, sent.base.clone())?,
@@ -162,7 +186,11 @@ impl Unpushed<'_> {
     }
 
     /// Tries `checks` on what the checkout has beyond `base`. Leaves in it those that `when` skipped.
-    fn judge_checkout(&self, checks: &mut Vec<&Check>, base: Option<String>) -> Result<Option<String>> {
+    fn judge_checkout(
+        &self,
+        checks: &mut Vec<&Check>,
+        base: Option<String>,
+    ) -> Result<Option<String>> {
         if checks.is_empty() {
             return Ok(None);
         }
@@ -170,7 +198,8 @@ impl Unpushed<'_> {
         let gate = self.gate(&trees);
         let run = self.stand_in(&trees, base)?;
         let mark = mark(&gate)?;
-        *checks = not_yet_accepted(self.project, checks, mark.tree.as_deref().unwrap_or_default(), None);
+        *checks =
+            not_yet_accepted(self.project, checks, mark.tree.as_deref().unwrap_or_default(), None);
         if checks.is_empty() {
             return Ok(None);
         }
@@ -180,7 +209,12 @@ impl Unpushed<'_> {
             verdict.evidence.retain(|evidence| !evidence.has_only_concerns);
         }
         if !verdict.proves([]) {
-            return Ok(Some(refusal::checks_first(self.waiting.objection, self.workflow, &learned.job, &verdict)));
+            return Ok(Some(refusal::checks_first(
+                self.waiting.objection,
+                self.workflow,
+                &learned.job,
+                &verdict,
+            )));
         }
         checks.retain(|check| verdict.with(Outcome::Skipped).any(|found| found.check == check.id));
         Ok(None)
@@ -207,9 +241,19 @@ impl Unpushed<'_> {
     }
 
     fn stand_in(&self, trees: &Trees, base: Option<String>) -> Result<Run> {
-        let run = stand_in(self.project, StandIn::Push, self.run.workflow.clone(), self.workflow, Some(trees), base)?;
+        let run = stand_in(
+            self.project,
+            StandIn::Push,
+            self.run.workflow.clone(),
+            self.workflow,
+            Some(trees),
+            base,
+        )?;
         // It keeps the checks in a worktree that `agnt run` made from importing the main checkout's code.
-        let driver = self.latest_run()?.and_then(|latest| latest.driver).filter(|driver| driver.worktree.is_some());
+        let driver = self
+            .latest_run()?
+            .and_then(|latest| latest.driver)
+            .filter(|driver| driver.worktree.is_some());
         Ok(Run { driver, ..run })
     }
 
@@ -248,6 +292,7 @@ fn lock(project: &Project, watch: &Watch) -> Result<Lock> {
 }
 
 fn holds(workflow: &Workflow, job: &Job, verdict: &Verdict) -> bool {
-    let lacks_steps = steps::were_weighed(workflow, verdict) && request::lacking_before_shipping(job).next().is_some();
+    let lacks_steps = steps::were_weighed(workflow, verdict)
+        && request::lacking_before_shipping(job).next().is_some();
     !lacks_steps && steps::other_checks(workflow, verdict).proves([])
 }

@@ -45,7 +45,8 @@ pub fn weigh(project: &Project, seen: &Run, mut stop: Stop, watch: &Watch) -> Re
     }
     project.recall_secrets_of(seen);
     let words = stop.words.take().filter(|words| !words.trim().is_empty());
-    stop.words = words.map(|words| clip(&secrets::mask(&clip(words.trim(), 4 * MOST_WORDS)), MOST_WORDS));
+    stop.words =
+        words.map(|words| clip(&secrets::mask(&clip(words.trim(), 4 * MOST_WORDS)), MOST_WORDS));
     stop.doubt = doubt_obstacle(project, seen, &stop, watch)?;
     let advance = |seen: &Run, input, mark: &Mark| {
         update_with(project, trees.as_ref(), seen, |held, records| {
@@ -59,7 +60,12 @@ pub fn weigh(project: &Project, seen: &Run, mut stop: Stop, watch: &Watch) -> Re
     };
     let outcome = std::thread::scope(|scope| {
         // The gate will ask for this first, and the claim has to wait for the disk anyway.
-        scope.spawn(|| trees.as_ref()?.changes(&seen.memory.origin.as_ref()?.start_tree, mark.tree.as_ref()?).ok());
+        scope.spawn(|| {
+            trees
+                .as_ref()?
+                .changes(&seen.memory.origin.as_ref()?.start_tree, mark.tree.as_ref()?)
+                .ok()
+        });
         advance(seen, Input::Stop(stop), &mark)
     });
     let (mut mark, mut outcome) = (mark.clone(), outcome?);
@@ -81,7 +87,11 @@ pub fn weigh(project: &Project, seen: &Run, mut stop: Stop, watch: &Watch) -> Re
                     // The message points to that file. Its gate says so if it cannot be used.
                     talk::complete_steps(project, &held.workflow, &held.run.job).ok();
                 }
-                return Ok(if let Next::Work(cue) = next { Weighed::Work(held, cue) } else { Weighed::Rest(held) });
+                return Ok(if let Next::Work(cue) = next {
+                    Weighed::Work(held, cue)
+                } else {
+                    Weighed::Rest(held)
+                });
             }
         };
 
@@ -106,7 +116,12 @@ pub fn weigh(project: &Project, seen: &Run, mut stop: Stop, watch: &Watch) -> Re
     Ok(Weighed::Superseded { by_another_gate: false })
 }
 
-fn doubt_obstacle(project: &Project, seen: &Run, stop: &Stop, watch: &Watch) -> Result<Option<String>> {
+fn doubt_obstacle(
+    project: &Project,
+    seen: &Run,
+    stop: &Stop,
+    watch: &Watch,
+) -> Result<Option<String>> {
     let Some(Claim { kind: ClaimKind::Blocked, text, .. }) = &stop.claim else {
         return Ok(None);
     };
@@ -114,13 +129,27 @@ fn doubt_obstacle(project: &Project, seen: &Run, stop: &Stop, watch: &Watch) -> 
         return Ok(None);
     };
     let trees = trees(project, seen);
-    let gate = Gate { project, workflow: &held.workflow, trees: trees.as_ref(), purpose: Purpose::Claim, watch };
-    Ok(gate.doubt_obstacle(seen, stop.mark.clone(), text.as_deref().unwrap_or("(it gave no reason)")))
+    let gate = Gate {
+        project,
+        workflow: &held.workflow,
+        trees: trees.as_ref(),
+        purpose: Purpose::Claim,
+        watch,
+    };
+    Ok(gate.doubt_obstacle(
+        seen,
+        stop.mark.clone(),
+        text.as_deref().unwrap_or("(it gave no reason)"),
+    ))
 }
 
 fn was_weighed_since(project: &Project, seen: &Run) -> Result<bool> {
-    let is_gate = |record: &Record| matches!(record, Record::CompletionClaimed { .. } | Record::Gate { .. });
-    let has_gated = project.events(seen).iter().any(|event| event.rev > Some(seen.rev) && is_gate(&event.record));
+    let is_gate =
+        |record: &Record| matches!(record, Record::CompletionClaimed { .. } | Record::Gate { .. });
+    let has_gated = project
+        .events(seen)
+        .iter()
+        .any(|event| event.rev > Some(seen.rev) && is_gate(&event.record));
     Ok(has_gated
         && !matches!(open(project)?, Standing::Active(held) if held.run.status == crate::rules::run::Status::Verifying))
 }
@@ -139,7 +168,12 @@ pub(super) fn wait_for_gate(project: &Project, watch: &Watch) -> Result<Option<L
     }
 }
 
-fn pass_unclaimed(project: &Project, seen: &Run, why: NoClaim, parked: Option<Mark>) -> Result<Weighed> {
+fn pass_unclaimed(
+    project: &Project,
+    seen: &Run,
+    why: NoClaim,
+    parked: Option<Mark>,
+) -> Result<Weighed> {
     // A claim made while a subagent works is still good when it has finished.
     if why != NoClaim::SubagentPending {
         project.drop_claim();
@@ -155,5 +189,7 @@ fn pass_unclaimed(project: &Project, seen: &Run, why: NoClaim, parked: Option<Ma
         (held.run.turn.parked, held.run.turn.blocks) = (parked, 0);
         Ok(Some(()))
     })?;
-    Ok(passed.map_or(Weighed::Superseded { by_another_gate: false }, |(held, ())| Weighed::NoClaim(held, why)))
+    Ok(passed.map_or(Weighed::Superseded { by_another_gate: false }, |(held, ())| {
+        Weighed::NoClaim(held, why)
+    }))
 }

@@ -33,7 +33,9 @@ pub fn suspects(bench: &mut Bench) -> Result<(Vec<Stray>, bool)> {
             None => suspects.push(stray),
         }
     }
-    let may_clear = suspects.iter().all(|stray| witnessed.may_be_by_product(&stray.change, stray.kind, &bench.memory));
+    let may_clear = suspects
+        .iter()
+        .all(|stray| witnessed.may_be_by_product(&stray.change, stray.kind, &bench.memory));
     Ok((suspects, may_clear))
 }
 
@@ -45,7 +47,11 @@ fn witnessed(bench: &Bench) -> Witnessed {
     // An agent that `agnt run` started may have no hooks, and then silence proves nothing.
     let is_unheard = run.driver.is_some() && bench.mark.calls == run.visit.calls_before;
     Witnessed {
-        trace: if is_unheard { Trace::Opaque } else { project.tally().trace_since(run.visit.calls_before) },
+        trace: if is_unheard {
+            Trace::Opaque
+        } else {
+            project.tally().trace_since(run.visit.calls_before)
+        },
         by_other_sessions: project.written_by_others(),
     }
 }
@@ -64,7 +70,9 @@ pub fn unexcused(bench: &Bench) -> Result<Vec<Stray>> {
     found.retain(|stray| !resolves_conflict(bench, stray));
     if bench.gate.purpose == Purpose::Verify {
         // A branch may propose a new workflow or new settings; it is only not judged by them.
-        found.retain(|stray| stray.kind == StrayKind::Protected && scope.protects(&stray.change.path));
+        found.retain(|stray| {
+            stray.kind == StrayKind::Protected && scope.protects(&stray.change.path)
+        });
     }
     Ok(found)
 }
@@ -76,7 +84,8 @@ fn is_outside_a_run(bench: &Bench) -> bool {
 
 fn in_visit(bench: &Bench) -> Result<Vec<Change>> {
     let (trees, start, now) = bench.span()?;
-    let changes = trees.changes(bench.memory.origin.as_ref().map_or(start, |origin| &origin.visit_tree), now)?;
+    let changes = trees
+        .changes(bench.memory.origin.as_ref().map_or(start, |origin| &origin.visit_tree), now)?;
     Ok(changes.into_iter().chain(baselines::moved_links(&bench.memory, true)).collect())
 }
 
@@ -89,20 +98,25 @@ fn resolves_conflict(bench: &Bench, stray: &Stray) -> bool {
         return false;
     };
     let has_marks = || {
-        let texts = bench.span().and_then(|(trees, ..)| trees.texts([[&change.before, &change.after]].into_iter()));
+        let texts = bench
+            .span()
+            .and_then(|(trees, ..)| trees.texts([[&change.before, &change.after]].into_iter()));
         texts
             .into_iter()
             .flatten()
             .flatten()
             .any(|[before, after]| has_conflict_marks(&after) && !has_conflict_marks(&before))
     };
-    let drops_this_side = change.after.is_some() && sides.iter().any(|side| side.after == change.after);
+    let drops_this_side =
+        change.after.is_some() && sides.iter().any(|side| side.after == change.after);
     stray.kind == StrayKind::OutsideScope && (is_open || !drops_this_side && !has_marks())
 }
 
 pub fn overruns(bench: &Bench) -> Result<Vec<Breach>> {
     let limits = bench.run.state(bench.gate.workflow).limits;
-    let is_lifted = bench.run.visit.limits_waived || bench.gate.purpose == Purpose::Verify || is_outside_a_run(bench);
+    let is_lifted = bench.run.visit.limits_waived
+        || bench.gate.purpose == Purpose::Verify
+        || is_outside_a_run(bench);
     let (Ok((trees, _, now)), Some(origin)) = (bench.span(), &bench.memory.origin) else {
         return Ok(Vec::new());
     };
@@ -116,7 +130,8 @@ pub fn overruns(bench: &Bench) -> Result<Vec<Breach>> {
         breaches.push(Breach::TooManyFiles { limit, found: own.len() as u64 });
     }
     if let Some(limit) = limits.lines {
-        let own: std::collections::BTreeSet<&str> = own.iter().map(|change| change.path.as_str()).collect();
+        let own: std::collections::BTreeSet<&str> =
+            own.iter().map(|change| change.path.as_str()).collect();
         let counts = trees.line_counts(&origin.visit_tree, now)?;
         let found = counts
             .iter()

@@ -28,27 +28,34 @@ impl Bench<'_> {
         if after == before {
             return Ok(Vec::new());
         }
-        let (scope, by_others) = (Scope::of(self.gate.workflow, self.run), self.gate.project.written_by_others());
+        let (scope, by_others) =
+            (Scope::of(self.gate.workflow, self.run), self.gate.project.written_by_others());
         let (earlier, visit) = (self.changes.take().unwrap_or_default(), self.run.history.len());
         let mut changed = Vec::new();
         for change in trees.changes(&before, &after)? {
-            let earlier =
-                earlier.binary_search_by(|other| other.git_path.cmp(&change.git_path)).ok().map(|at| &earlier[at]);
+            let earlier = earlier
+                .binary_search_by(|other| other.git_path.cmp(&change.git_path))
+                .ok()
+                .map(|at| &earlier[at]);
             let was_in_project = earlier.unwrap_or(&change).before.is_some();
             let is_foreign = by_others.contains(&change.path);
             let contents = past.entry(change.path.clone()).or_default();
             contents.push(change.before.clone());
             // A log never comes back to what it was. A file that two checks fight over does.
             let passes = if contents.contains(&change.after) { 0 } else { contents.len() };
-            if !is_foreign && is_output(self.gate.workflow, &self.memory, &change.path, was_in_project, passes) {
-                let is_plain =
-                    language(&change.path).is_none() && scope.forbids(&change.path) != Some(StrayKind::Protected);
+            if !is_foreign
+                && is_output(self.gate.workflow, &self.memory, &change.path, was_in_project, passes)
+            {
+                let is_plain = language(&change.path).is_none()
+                    && scope.forbids(&change.path) != Some(StrayKind::Protected);
                 self.memory.outputs.extend(is_plain.then(|| change.path.clone()));
             } else {
                 changed.push(change.path.clone());
             }
             match scope.forbids(&change.path) {
-                _ if is_foreign => self.memory.excuse(&change.path, change.after, Excuse::OtherSession, visit),
+                _ if is_foreign => {
+                    self.memory.excuse(&change.path, change.after, Excuse::OtherSession, visit)
+                }
                 Some(StrayKind::Protected) => {}
                 // A formatter's touch does not make the agent's own edit any less its work.
                 None if earlier.is_some_and(|earlier| self.is_agents_work(earlier)) => {}
@@ -70,7 +77,8 @@ impl Bench<'_> {
 
     /// The agent's own run of a check makes the same new files as the gate's does.
     fn is_agents_work(&self, change: &Change) -> bool {
-        let is_generated = change.before.is_none() && self.memory.by_products.contains(&change.path);
+        let is_generated =
+            change.before.is_none() && self.memory.by_products.contains(&change.path);
         !is_generated && self.author(change) != Author::Check
     }
 }

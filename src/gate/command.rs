@@ -25,8 +25,12 @@ const END_LOGGED: usize = 64 << 10;
 const TAIL: usize = 2 << 20;
 const LONGEST_LINE: usize = 64 << 10;
 /// A task runner that is not told of a file would replay an old pass after that file has changed.
-const NO_TASK_CACHE: [(&str, &str); 4] =
-    [("TURBO_FORCE", "true"), ("NX_SKIP_NX_CACHE", "true"), ("MOON_CACHE", "off"), ("WIREIT_CACHE", "none")];
+const NO_TASK_CACHE: [(&str, &str); 4] = [
+    ("TURBO_FORCE", "true"),
+    ("NX_SKIP_NX_CACHE", "true"),
+    ("MOON_CACHE", "off"),
+    ("WIREIT_CACHE", "none"),
+];
 
 pub struct Ran {
     pub ending: Ending,
@@ -49,8 +53,13 @@ impl Bench<'_> {
 
     pub(super) fn log_ending_in(&self, check: &Check, ending: &str) -> Result<Log> {
         let project = self.gate.project;
-        let state: String =
-            check.id.state.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).take(40).collect();
+        let state: String = check
+            .id
+            .state
+            .chars()
+            .map(|c| if c.is_ascii_alphanumeric() { c } else { '_' })
+            .take(40)
+            .collect();
         let name = format!("{state}.{}.{ending}", check.kind.key());
         let (path, file) = project.create_log(self.run, &name)?;
         Ok(Log { path, file, written: 0 })
@@ -59,17 +68,22 @@ impl Bench<'_> {
     pub(super) fn command(&self, line: &str, launch: &Launch, root: &Utf8Path) -> Command {
         let mut command = outside_a_run(line, launch, root);
         let may_read = || {
-            !self.memory.tests_ignore_trees || effects::may_read_trees(line, launch, &|path| self.document(path).ok())
+            !self.memory.tests_ignore_trees
+                || effects::may_read_trees(line, launch, &|path| self.document(path).ok())
         };
         let trees = self.gate.trees.filter(|_| root == self.gate.project.root && may_read());
         let start = self.memory.origin.as_ref().map(|origin| &origin.start_tree);
         for (name, tree) in [("AGNT_TREE", self.mark.tree.as_ref()), ("AGNT_BASE", start)] {
             command.env(name, tree.map_or("", String::as_str));
             if let Some((trees, tree)) = trees.zip(tree) {
-                command.envs([trees.share(tree).map_or_else(|_| trees.borrowed_objects(), |shared| (name, shared))]);
+                command.envs([trees
+                    .share(tree)
+                    .map_or_else(|_| trees.borrowed_objects(), |shared| (name, shared))]);
             }
         }
-        command.env("AGNT_COMMIT", self.mark.commit.as_deref().unwrap_or_default()).envs(&launch.env);
+        command
+            .env("AGNT_COMMIT", self.mark.commit.as_deref().unwrap_or_default())
+            .envs(&launch.env);
         if let Some(made) = self.run.worktree() {
             worktree::redirect(&mut command, self.gate.project, &made.checkout);
         }
@@ -89,7 +103,12 @@ pub fn outside_a_run(line: &str, launch: &Launch, root: &Utf8Path) -> Command {
 
 impl Watch<'_> {
     pub(super) fn job(&self, command: Command, timeout: Span) -> Job<'_> {
-        Job { command, stdin: None, deadline: self.deadline_after(timeout.0), should_stop: self.should_stop }
+        Job {
+            command,
+            stdin: None,
+            deadline: self.deadline_after(timeout.0),
+            should_stop: self.should_stop,
+        }
     }
 
     pub(super) fn execute(
@@ -126,9 +145,15 @@ impl Watch<'_> {
         if let Some(log) = log.filter(|_| total > MOST_LOGGED) {
             log.close_with(&tail[tail.len() - END_LOGGED..], total);
         }
-        let tail =
-            String::from_utf8_lossy(tail).lines().fold(String::new(), |text, line| text + &strip_colour(line) + "\n");
-        Ran { ending, excerpt: text::ending(&telling(tail.trim_end())), lacks: search.lacks, timeout: launch.timeout }
+        let tail = String::from_utf8_lossy(tail)
+            .lines()
+            .fold(String::new(), |text, line| text + &strip_colour(line) + "\n");
+        Ran {
+            ending,
+            excerpt: text::ending(&telling(tail.trim_end())),
+            lacks: search.lacks,
+            timeout: launch.timeout,
+        }
     }
 }
 
@@ -143,7 +168,8 @@ impl Search {
         let Some(longest) = self.lacks.iter().map(String::len).max() else {
             return;
         };
-        self.window.drain(..self.window.floor_char_boundary(self.window.len().saturating_sub(longest)));
+        self.window
+            .drain(..self.window.floor_char_boundary(self.window.len().saturating_sub(longest)));
         self.window.push_str(&strip_colour(line));
         self.window.push('\n');
         self.lacks.retain(|wanted| !self.window.contains(wanted));
@@ -159,7 +185,9 @@ impl Log {
     }
 
     fn close_with(&mut self, tail: &[u8], total: u64) {
-        let note = format!("\n[agnt] The output had {total} bytes. The middle is left out; this is its end:\n");
+        let note = format!(
+            "\n[agnt] The output had {total} bytes. The middle is left out; this is its end:\n"
+        );
         self.file.write_all(&[note.as_bytes(), tail].concat()).ok();
     }
 }
@@ -199,7 +227,8 @@ impl Ran {
     }
 
     pub fn lacking_text(&self) -> Option<Finding> {
-        let lacking = Finding::failed("its output lacks what it must contain").lacking(self.lacks.iter().cloned());
+        let lacking = Finding::failed("its output lacks what it must contain")
+            .lacking(self.lacks.iter().cloned());
         (!self.lacks.is_empty()).then_some(lacking)
     }
 }

@@ -100,7 +100,8 @@ pub fn take_reasons(bench: &mut Bench) {
     let is_open = |concern: &Concern| {
         !matches!(
             settlement(bench, concern),
-            Settlement::Shown { .. } | Settlement::Judged { ruling: Ruling { is_convinced: true, .. }, .. }
+            Settlement::Shown { .. }
+                | Settlement::Judged { ruling: Ruling { is_convinced: true, .. }, .. }
         )
     };
     let open: Vec<bool> = bench.job.concerns.iter().map(is_open).collect();
@@ -118,13 +119,26 @@ pub fn raise(bench: &mut Bench, owner: Option<&CheckId>, raised: Vec<Raised>) {
     bench.job.concerns.retain(|concern| concern.check.as_ref() != owner);
     for Raised { id, fact, reason } in raised {
         let old = earlier.iter().find(|old| old.id == id);
-        let claimed = claim.as_ref().filter(|claim| claim.answers.contains(&id)).and_then(|claim| claim.text.clone());
+        let claimed = claim
+            .as_ref()
+            .filter(|claim| claim.answers.contains(&id))
+            .and_then(|claim| claim.text.clone());
         let is_own_line = reason.is_some();
         let reason = reason.or_else(|| old.and_then(|old| old.reason.clone())).or(claimed);
         let ruling = old.and_then(|old| old.ruling.clone());
-        let ruling = ruling.filter(|ruling| bench.memory.are_alike(ruling.tree.as_ref(), bench.mark.tree.as_ref()));
+        let ruling = ruling.filter(|ruling| {
+            bench.memory.are_alike(ruling.tree.as_ref(), bench.mark.tree.as_ref())
+        });
         let asked_for = asked_for(&bench.job, &id);
-        bench.job.concerns.push(Concern { id, check: owner.cloned(), fact, is_own_line, reason, ruling, asked_for });
+        bench.job.concerns.push(Concern {
+            id,
+            check: owner.cloned(),
+            fact,
+            is_own_line,
+            reason,
+            ruling,
+            asked_for,
+        });
     }
 }
 
@@ -136,7 +150,10 @@ fn asked_for(job: &Job, id: &str) -> Option<String> {
 pub fn for_reader(bench: &Bench) -> Vec<String> {
     let of_checks = bench.job.concerns.iter().filter(|concern| concern.check.is_some());
     let ids: IndexSet<&String> = of_checks.map(|concern| &concern.id).collect();
-    ids.into_iter().filter(|id| !id.starts_with(TO_DO) && !id.starts_with(FAILED_BEFORE)).cloned().collect()
+    ids.into_iter()
+        .filter(|id| !id.starts_with(TO_DO) && !id.starts_with(FAILED_BEFORE))
+        .cloned()
+        .collect()
 }
 
 /// Weighs this gate's checks again, where a new reading has changed its mind on their concerns.
@@ -158,49 +175,75 @@ pub fn follow_reading(bench: &mut Bench) {
 }
 
 /// `finding` is what the check amounts to apart from its concerns.
-pub fn settle(bench: &mut Bench, check: &Check, finding: Finding, raised: Vec<Raised>) -> Result<Finding> {
+pub fn settle(
+    bench: &mut Bench,
+    check: &Check,
+    finding: Finding,
+    raised: Vec<Raised>,
+) -> Result<Finding> {
     let mut finding = finding.less_waived(&bench.job.failures_of(&check.id).waived);
-    let (waived, raised): (Vec<Raised>, Vec<Raised>) =
-        raised.into_iter().partition(|concern| bench.is_waived(check, &Lack::unlisted(&concern.id)));
+    let (waived, raised): (Vec<Raised>, Vec<Raised>) = raised
+        .into_iter()
+        .partition(|concern| bench.is_waived(check, &Lack::unlisted(&concern.id)));
     if finding.is_passed() && !waived.is_empty() {
         finding.outcome = Outcome::Waived;
     }
     raise(bench, Some(&check.id), raised);
     // Only a command that failed has an excerpt, and its cause may be mended outside the tree.
     let is_green = finding.is_passed() && finding.excerpt.is_none();
-    let pass =
-        Pass { tree: bench.mark.tree.clone(), summary: finding.summary.clone(), caveats: finding.caveats.clone() };
+    let pass = Pass {
+        tree: bench.mark.tree.clone(),
+        summary: finding.summary.clone(),
+        caveats: finding.caveats.clone(),
+    };
     bench.job.failures_of(&check.id).beside_concerns = is_green.then_some(pass);
     weigh_reasons(bench, check, finding)
 }
 
 /// The check's result without running it again, if the tree is the same and all that it lacked was reasons.
 pub fn answered(bench: &mut Bench, check: &Check) -> Result<Option<Finding>> {
-    let is_same_tree =
-        |tree: &Option<String>| tree.is_some() && bench.memory.are_alike(tree.as_ref(), bench.mark.tree.as_ref());
+    let is_same_tree = |tree: &Option<String>| {
+        tree.is_some() && bench.memory.are_alike(tree.as_ref(), bench.mark.tree.as_ref())
+    };
     let of_this_gate = bench.gathered.iter().find(|found| found.check == check.id);
-    let earlier = bench.run.latest(&check.id).filter(|last| last.has_only_concerns && is_same_tree(&last.mark.tree));
+    let earlier = bench
+        .run
+        .latest(&check.id)
+        .filter(|last| last.has_only_concerns && is_same_tree(&last.mark.tree));
     let last = of_this_gate.or(earlier);
     let is_declared = matches!(check.kind, CheckKind::DeclaredTests { .. });
     // The to-do list is no part of the tree.
     let is_answered = of_this_gate.is_some()
         || own(bench, check).all(|concern| concern.is_answered() && !concern.id.starts_with(TO_DO));
-    let failures = bench.job.failures.get(&check.id.key()).filter(|failures| failures.waived.is_empty());
+    let failures =
+        bench.job.failures.get(&check.id.key()).filter(|failures| failures.waived.is_empty());
     let pass = failures.and_then(|failures| failures.beside_concerns.clone());
     let pass = pass.filter(|pass| is_answered && !is_declared && is_same_tree(&pass.tree));
     let Some((last, Pass { summary, caveats, .. })) = last.cloned().zip(pass) else {
         return Ok(None);
     };
     let Evidence { notes, excerpt, command, log, tests_passed, basis, .. } = last;
-    let finding =
-        Finding { caveats, notes, excerpt, command, log, tests_passed, basis: Some(basis), ..Finding::passed(summary) };
+    let finding = Finding {
+        caveats,
+        notes,
+        excerpt,
+        command,
+        log,
+        tests_passed,
+        basis: Some(basis),
+        ..Finding::passed(summary)
+    };
     weigh_reasons(bench, check, finding).map(Some)
 }
 
 fn weigh_reasons(bench: &mut Bench, check: &Check, finding: Finding) -> Result<Finding> {
-    let others_hold = bench.gathered.iter().all(|found| found.outcome.holds() || found.check == check.id);
+    let others_hold =
+        bench.gathered.iter().all(|found| found.outcome.holds() || found.check == check.id);
     let all_else_holds = finding.outcome.holds() && others_hold;
-    if all_else_holds && bench.gate.purpose.asks_models() && own(bench, check).all(Concern::is_answered) {
+    if all_else_holds
+        && bench.gate.purpose.asks_models()
+        && own(bench, check).all(Concern::is_answered)
+    {
         ask_judge(bench, check, Some(&check.id))?;
     }
     let settled: Vec<(&Concern, Settlement)> =
@@ -239,7 +282,9 @@ fn with_concerns(mut finding: Finding, settled: &[(&Concern, Settlement)]) -> Fi
             }
         }
     }
-    finding.caveats.extend(facts_by_reason.iter().map(|(reason, facts)| wording::caveat(facts, reason)));
+    finding
+        .caveats
+        .extend(facts_by_reason.iter().map(|(reason, facts)| wording::caveat(facts, reason)));
     if finding.outcome.holds() && (awaits_judge || !lacks.is_empty()) {
         finding = Finding {
             outcome: if lacks.is_empty() { Outcome::NotRun } else { Outcome::Failed },
@@ -268,7 +313,9 @@ pub fn settlement(bench: &Bench, concern: &Concern) -> Settlement {
         (Unproven::Show, _) => Settlement::Shown { reason },
         (Unproven::Ask, _) => Settlement::AwaitsPerson { reason },
         // Without git there is no diff to show a judge.
-        (Unproven::Judge, _) if bench.memory.origin.is_none() => Settlement::AwaitsPerson { reason },
+        (Unproven::Judge, _) if bench.memory.origin.is_none() => {
+            Settlement::AwaitsPerson { reason }
+        }
         (Unproven::Judge, Some(ruling)) => Settlement::Judged { reason, ruling },
         (Unproven::Judge, None) => Settlement::AwaitsJudge { reason },
     }
@@ -278,7 +325,8 @@ pub fn settlement(bench: &Bench, concern: &Concern) -> Settlement {
 pub fn ask_judge(bench: &mut Bench, check: &Check, owner: Option<&CheckId>) -> Result<()> {
     let awaiting = |index: &usize| {
         let concern = &bench.job.concerns[*index];
-        concern.check.as_ref() == owner && matches!(settlement(bench, concern), Settlement::AwaitsJudge { .. })
+        concern.check.as_ref() == owner
+            && matches!(settlement(bench, concern), Settlement::AwaitsJudge { .. })
     };
     let open: Vec<usize> = (0..bench.job.concerns.len()).filter(awaiting).collect();
     if open.is_empty() {
@@ -289,7 +337,11 @@ pub fn ask_judge(bench: &mut Bench, check: &Check, owner: Option<&CheckId>) -> R
     let judgement = judge::ask(bench, check, &criteria, DEFAULT_TIMEOUT)?.0;
     let judgement = judgement.context("the judge of the agent's reasons gave no usable answer")?;
     for (index, rating) in open.into_iter().zip(judgement.criteria) {
-        let ruling = Ruling { tree: bench.mark.tree.clone(), is_convinced: rating.met, why: rating.evidence };
+        let ruling = Ruling {
+            tree: bench.mark.tree.clone(),
+            is_convinced: rating.met,
+            why: rating.evidence,
+        };
         bench.job.concerns[index].ruling = Some(ruling);
     }
     Ok(())

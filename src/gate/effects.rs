@@ -45,7 +45,8 @@ pub fn only_looks(check: &Check, read: &dyn Fn(&str) -> Option<String>) -> bool 
             || changes_files(command)
             || !is_known(command) && behind(&command.words.join(" ")).is_empty()
     };
-    let names_an_action = pattern!(r"(?i)deploy|publish|upload|migrat|(?:^|[^-\w]|_)(?:release|ship|seed)(?:\b|_)");
+    let names_an_action =
+        pattern!(r"(?i)deploy|publish|upload|migrat|(?:^|[^-\w]|_)(?:release|ship|seed)(?:\b|_)");
     let mut texts = behind(&exec.command).into_iter().chain([exec.command.clone()]);
     !names_an_action.is_match(&exec.command) && texts.all(|text| has_none(&text, may_act))
 }
@@ -53,28 +54,38 @@ pub fn only_looks(check: &Check, read: &dyn Fn(&str) -> Option<String>) -> bool 
 /// Whether a command names `$AGNT_BASE` or `$AGNT_TREE`, or runs a program of which that cannot be told.
 pub fn may_read_trees(line: &str, launch: &Launch, read: &dyn Fn(&str) -> Option<String>) -> bool {
     let names_one = |text: &str| text.contains("AGNT_BASE") || text.contains("AGNT_TREE");
-    if names_one(line) || launch.env.iter().any(|(name, value)| names_one(name) || names_one(value)) {
+    if names_one(line) || launch.env.iter().any(|(name, value)| names_one(name) || names_one(value))
+    {
         return true;
     }
     if has_none(line, |command| command.class() != shell::Class::Reads) {
         return false;
     }
     let behind = |line: &str| recipes::bodies(&from_root(line, launch), read, &[]);
-    let is_unknown = |command: &Command| !is_known(command) && behind(&command.words.join(" ")).is_empty();
-    behind(line).iter().map(String::as_str).chain([line]).any(|text| names_one(text) || !has_none(text, is_unknown))
+    let is_unknown =
+        |command: &Command| !is_known(command) && behind(&command.words.join(" ")).is_empty();
+    behind(line)
+        .iter()
+        .map(String::as_str)
+        .chain([line])
+        .any(|text| names_one(text) || !has_none(text, is_unknown))
 }
 
 /// For a run's start. Searching every file would take too long in a large repository.
 pub fn tests_ignore_trees(git: &Git) -> bool {
     let places = [":(icase)*test*", ":(icase)*spec*", "*.config.*", "*build.*", "*.toml"];
-    let search =
-        [&["grep", "-qI", "--untracked", "-F", "-e", "AGNT_BASE", "-e", "AGNT_TREE", "--"], &places[..]].concat();
+    let search = [
+        &["grep", "-qI", "--untracked", "-F", "-e", "AGNT_BASE", "-e", "AGNT_TREE", "--"],
+        &places[..],
+    ]
+    .concat();
     // It exits 1 when nothing matches.
     git.command(&search).output().is_ok_and(|found| found.status.code() == Some(1))
 }
 
 fn is_known(command: &Command) -> bool {
-    matches!(command.effect, Effect::Reads | Effect::WritesFiles) || recipes::only_checks(&command.words.join(" "))
+    matches!(command.effect, Effect::Reads | Effect::WritesFiles)
+        || recipes::only_checks(&command.words.join(" "))
 }
 
 fn has_none(text: &str, is_unwanted: impl Fn(&Command) -> bool) -> bool {
@@ -82,7 +93,8 @@ fn has_none(text: &str, is_unwanted: impl Fn(&Command) -> bool) -> bool {
 }
 
 fn acts_outside(command: &Command) -> bool {
-    command.effect == Effect::WritesRemote || command.groups.iter().any(|group| *group != Group::Delete)
+    command.effect == Effect::WritesRemote
+        || command.groups.iter().any(|group| *group != Group::Delete)
 }
 
 /// As `cp` and `git commit` do. A redirect only keeps a log.

@@ -113,7 +113,9 @@ impl Finding {
             Outcome::Failed | Outcome::Undetermined if self.missing.is_empty() => {
                 [Lack::unlisted(&self.summary).key].into()
             }
-            Outcome::Failed | Outcome::Undetermined => self.missing.iter().map(|lack| lack.key.clone()).collect(),
+            Outcome::Failed | Outcome::Undetermined => {
+                self.missing.iter().map(|lack| lack.key.clone()).collect()
+            }
             _ => BTreeSet::new(),
         }
     }
@@ -128,7 +130,8 @@ impl Finding {
         }
         let listed = self.lines().count();
         self.missing.retain(|lack| !waived.contains(&lack.key));
-        self.missing_count = self.missing_count.saturating_sub((listed - self.lines().count()) as u64);
+        self.missing_count =
+            self.missing_count.saturating_sub((listed - self.lines().count()) as u64);
         Self { summary: format!("{}; the override covers only part of that", self.summary), ..self }
     }
 
@@ -137,27 +140,42 @@ impl Finding {
         if !matches!(self.outcome, Outcome::Failed | Outcome::Undetermined) {
             return self;
         }
-        let first = self.lines().next().map_or(String::new(), |line| format!(" ({})", one_line(line, 160)));
-        let warning = format!("`{}` warns: {}{first}", one_line(name, 80), one_line(&self.summary, 200));
+        let first =
+            self.lines().next().map_or(String::new(), |line| format!(" ({})", one_line(line, 160)));
+        let warning =
+            format!("`{}` warns: {}{first}", one_line(name, 80), one_line(&self.summary, 200));
         self.caveats.push(warning);
-        Self { outcome: Outcome::Warned, halt: None, advice: None, has_only_concerns: false, ..self }
+        Self {
+            outcome: Outcome::Warned,
+            halt: None,
+            advice: None,
+            has_only_concerns: false,
+            ..self
+        }
     }
 
     pub fn advise(mut self, advice: impl Into<String>) -> Self {
         let advice = advice.into();
-        self.advice = Some(self.advice.map_or(advice.clone(), |earlier| format!("{earlier} {advice}")));
+        self.advice =
+            Some(self.advice.map_or(advice.clone(), |earlier| format!("{earlier} {advice}")));
         self
     }
 
     pub fn noting(mut self, notes: impl IntoIterator<Item = String>) -> Self {
         let room = MOST_NAMES.saturating_sub(self.notes.len());
-        self.notes.extend(notes.into_iter().take(room).map(|note| crate::report::text::clip(&note, 600)));
+        self.notes
+            .extend(notes.into_iter().take(room).map(|note| crate::report::text::clip(&note, 600)));
         self
     }
 
     /// Its summary and its advice.
     pub fn in_one_line(&self) -> String {
-        [Some(&self.summary), self.advice.as_ref()].into_iter().flatten().cloned().collect::<Vec<_>>().join(". ")
+        [Some(&self.summary), self.advice.as_ref()]
+            .into_iter()
+            .flatten()
+            .cloned()
+            .collect::<Vec<_>>()
+            .join(". ")
     }
 
     pub fn is_passed(&self) -> bool {

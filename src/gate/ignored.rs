@@ -9,7 +9,9 @@ use crate::parse::code::paths::{file_name, language};
 use crate::project::git::Git;
 use crate::project::git::trees::Blob;
 use crate::report::text::listed;
-use crate::rules::changes::ignored::{is_installed, keyword, looks_like_scratch, may_matter, refers_to};
+use crate::rules::changes::ignored::{
+    is_installed, keyword, looks_like_scratch, may_matter, refers_to,
+};
 use crate::rules::run::Verdict;
 
 const MOST_USERS_READ: usize = 200;
@@ -23,7 +25,9 @@ pub(super) fn edits(bench: &Bench) -> Vec<String> {
     let project = bench.gate.project;
     let mut written = project.authored();
     written.retain(|path, before| {
-        may_matter(path) && !changes.iter().any(|change| change.path == *path) && project.fingerprint(path) != *before
+        may_matter(path)
+            && !changes.iter().any(|change| change.path == *path)
+            && project.fingerprint(path) != *before
     });
     written.into_keys().collect()
 }
@@ -65,7 +69,9 @@ fn holds_work(bench: &Bench, path: &str, existed: bool) -> Result<bool> {
     if is_installed(path) {
         // As patch-package and pnpm keep such an edit.
         let patches = trees.files_with(now, file_name(path))?;
-        return Ok(!bench.work().any(|change| change.path.ends_with(".patch") && patches.contains(&change.path)));
+        return Ok(!bench
+            .work()
+            .any(|change| change.path.ends_with(".patch") && patches.contains(&change.path)));
     }
     if git_sees_now(bench, path) {
         return Ok(false);
@@ -86,17 +92,23 @@ fn holds_work(bench: &Bench, path: &str, existed: bool) -> Result<bool> {
 
 /// Snapshots keep the ignore rules that the run began with, and the agent may have mended those.
 fn git_sees_now(bench: &Bench, path: &str) -> bool {
-    Git::at(&bench.gate.project.root).unignored(&[&format!(":(literal){path}")]).is_ok_and(|listed| !listed.is_empty())
+    Git::at(&bench.gate.project.root)
+        .unignored(&[&format!(":(literal){path}")])
+        .is_ok_and(|listed| !listed.is_empty())
 }
 
 /// Then it is that check's output, and nothing of the agent's is left in it.
 fn was_rewritten_by_a_check(bench: &Bench, verdict: &Verdict, path: &str) -> bool {
-    let Ok(written) = bench.gate.project.root.join(path).metadata().and_then(|file| file.modified()) else {
+    let Ok(written) =
+        bench.gate.project.root.join(path).metadata().and_then(|file| file.modified())
+    else {
         return false;
     };
-    let mut commands = verdict.evidence.iter().chain(&bench.run.evidence).filter(|found| found.command.is_some());
+    let mut commands =
+        verdict.evidence.iter().chain(&bench.run.evidence).filter(|found| found.command.is_some());
     commands.any(|found| {
-        SystemTime::try_from(found.time)
-            .is_ok_and(|ended| (ended - Duration::from_millis(found.millis)..=ended).contains(&written))
+        SystemTime::try_from(found.time).is_ok_and(|ended| {
+            (ended - Duration::from_millis(found.millis)..=ended).contains(&written)
+        })
     })
 }

@@ -32,7 +32,8 @@ pub use self::checks::git::{lacking_for_push, unsent_work};
 pub use self::checks::github::lacking_setup as lacking_for_github;
 pub use self::checks::run::scripts;
 use self::checks::{
-    absent, app, checklist, declared, each, file, git, github, http, judge, receipt, reviewers, run as run_check,
+    absent, app, checklist, declared, each, file, git, github, http, judge, receipt, reviewers,
+    run as run_check,
 };
 pub use self::evidence::Purpose;
 use self::finding::{Finding, Lack};
@@ -91,8 +92,11 @@ pub struct Bench<'a> {
 }
 
 impl Watch<'_> {
-    pub const UNWATCHED: Watch<'static> =
-        Watch { deadline: None, should_stop: &crate::project::system::signal::was_asked_to_end, on_check: &|_| {} };
+    pub const UNWATCHED: Watch<'static> = Watch {
+        deadline: None,
+        should_stop: &crate::project::system::signal::was_asked_to_end,
+        on_check: &|_| {},
+    };
 
     fn deadline_after(&self, length: Duration) -> Instant {
         let own = Instant::now() + length;
@@ -122,9 +126,16 @@ pub fn mark(project: &Project, trees: Option<&Trees>) -> (Mark, Option<String>) 
 
 impl Gate<'_> {
     /// The verdict, and what the run should remember from it.
-    pub fn judge(&self, run: &Run, task: &Task, mark: Mark, fault: Option<String>) -> (Verdict, Learned) {
+    pub fn judge(
+        &self,
+        run: &Run,
+        task: &Task,
+        mark: Mark,
+        fault: Option<String>,
+    ) -> (Verdict, Learned) {
         let mut bench = self.bench(run, mark);
-        let judged = fault.map_or_else(|| bench.judge(task), |fault| Err(anyhow::Error::msg(fault)));
+        let judged =
+            fault.map_or_else(|| bench.judge(task), |fault| Err(anyhow::Error::msg(fault)));
         let verdict = judged.unwrap_or_else(|error| Verdict {
             mark: bench.mark.clone(),
             fault: Some(format!("{error:#}")),
@@ -162,7 +173,8 @@ pub fn prepare(project: &Project, workflow: &Workflow, memory: &mut Memory) {
         crate::project::store::files::read_text(&project.root.join(path), 4 << 20).ok().flatten()
     });
     memory.old_files = file::existing(project, workflow);
-    memory.tests_ignore_trees = project.trees().is_some_and(|trees| effects::tests_ignore_trees(&trees.git));
+    memory.tests_ignore_trees =
+        project.trees().is_some_and(|trees| effects::tests_ignore_trees(&trees.git));
 }
 
 impl Bench<'_> {
@@ -180,7 +192,9 @@ impl Bench<'_> {
             CheckKind::File { path, contains } => file::check(self, path, contains),
             CheckKind::Changed(globs) => file::changed(self, globs),
             CheckKind::Absent { pattern, paths } => absent::check(self, pattern, paths.as_ref()),
-            CheckKind::Each { source, exec, min, jobs } => each::check(self, check, source, exec, *min, *jobs),
+            CheckKind::Each { source, exec, min, jobs } => {
+                each::check(self, check, source, exec, *min, *jobs)
+            }
             CheckKind::Steps(options) => steps::check(self, check, options),
             CheckKind::Checklist(path) => checklist::check(self, check, path),
             CheckKind::Receipt(path) => receipt::check(self, check, path),
@@ -190,7 +204,9 @@ impl Bench<'_> {
             CheckKind::Ci { jobs, wait } => github::ci(self, jobs, *wait),
             CheckKind::Http(request) => http::check(self, request),
             CheckKind::Approval(_) => Ok(self.approval(check)),
-            CheckKind::Reviewers { lenses, timeout } => reviewers::check(self, check, lenses, *timeout),
+            CheckKind::Reviewers { lenses, timeout } => {
+                reviewers::check(self, check, lenses, *timeout)
+            }
             CheckKind::Judge { criteria, timeout } => judge::check(self, check, criteria, *timeout),
         }
     }
@@ -199,7 +215,9 @@ impl Bench<'_> {
         match self.run.approval(&check.id, &self.mark) {
             Some(approval) => Finding::passed(format!("approved by {}", approval.signature.by)),
             None if self.run.approvals.iter().any(|approval| approval.check == check.id) => {
-                Finding::awaiting("the approval lapsed, because the tree or the hand-off files changed after it")
+                Finding::awaiting(
+                    "the approval lapsed, because the tree or the hand-off files changed after it",
+                )
             }
             None => Finding::awaiting("a person has to approve"),
         }
@@ -209,7 +227,9 @@ impl Bench<'_> {
     fn span(&self) -> Result<(&Trees, &str, &str)> {
         match (self.gate.trees, &self.memory.origin, &self.mark.tree) {
             (Some(trees), Some(origin), Some(tree)) => Ok((trees, &origin.start_tree, tree)),
-            _ => anyhow::bail!("this check compares trees, and the run began outside a git repository"),
+            _ => anyhow::bail!(
+                "this check compares trees, and the run began outside a git repository"
+            ),
         }
     }
 
@@ -228,7 +248,8 @@ impl Bench<'_> {
     }
 
     fn covers_change(&self, check: &Check) -> bool {
-        let mut paths = self.changes.iter().flatten().map(|change| &change.path).chain(&self.ignored_edits);
+        let mut paths =
+            self.changes.iter().flatten().map(|change| &change.path).chain(&self.ignored_edits);
         check.when.as_ref().is_none_or(|when| paths.any(|path| when.matches(path)))
     }
 
@@ -237,7 +258,10 @@ impl Bench<'_> {
     }
 
     fn is_waived(&self, check: &Check, lack: &Lack) -> bool {
-        self.job.failures.get(&check.id.key()).is_some_and(|failures| failures.waived.contains(&lack.key))
+        self.job
+            .failures
+            .get(&check.id.key())
+            .is_some_and(|failures| failures.waived.contains(&lack.key))
     }
 
     /// The text of a list, checklist or receipt, or the failure that says why there is none.
@@ -255,7 +279,11 @@ impl Bench<'_> {
     }
 
     /// Asks `ask` again, ever less often, for as long as it gives the least pause before another try.
-    fn poll(&self, wait: Duration, mut ask: impl FnMut() -> Result<(Finding, Option<Duration>)>) -> Result<Finding> {
+    fn poll(
+        &self,
+        wait: Duration,
+        mut ask: impl FnMut() -> Result<(Finding, Option<Duration>)>,
+    ) -> Result<Finding> {
         let watch = self.gate.watch;
         let wait = if self.gate.purpose == Purpose::Trial { Duration::ZERO } else { wait };
         let (until, mut usual_pause) = (watch.deadline_after(wait), Duration::from_millis(500));
@@ -265,7 +293,10 @@ impl Bench<'_> {
             let Some(least_pause) = least_pause.filter(|pause| *pause < left) else {
                 return Ok(finding);
             };
-            if !crate::project::system::process::pause(usual_pause.min(left).max(least_pause), watch.should_stop) {
+            if !crate::project::system::process::pause(
+                usual_pause.min(left).max(least_pause),
+                watch.should_stop,
+            ) {
                 return Ok(finding);
             }
             usual_pause = (usual_pause * 2).min(Duration::from_secs(30));

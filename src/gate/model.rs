@@ -32,7 +32,11 @@ pub struct Answers {
 }
 
 pub fn dossier(bench: &Bench, check: &Check) -> Result<Dossier> {
-    Ok(Dossier { task: bench.run.request(), change: change(bench, check)?, notes: bench.gate.project.handoff_texts() })
+    Ok(Dossier {
+        task: bench.run.request(),
+        change: change(bench, check)?,
+        notes: bench.gate.project.handoff_texts(),
+    })
 }
 
 /// The run's work as a prompt shows it. A model's provider is sent no secret, and paid for no lock file.
@@ -43,7 +47,8 @@ pub fn change(bench: &Bench, check: &Check) -> Result<String> {
     let mut left_out = Vec::from_iter(bench.changes.iter().flatten());
     left_out.retain(|change| is_hidden(&change.path) || !work.contains(&change.path));
     left_out.sort_by_key(|change| !is_for_secrets(&change.path));
-    let left_out: Vec<&[u8]> = left_out.iter().take(MOST_LEFT_OUT).map(|change| change.git_path.as_slice()).collect();
+    let left_out: Vec<&[u8]> =
+        left_out.iter().take(MOST_LEFT_OUT).map(|change| change.git_path.as_slice()).collect();
     let diff = trees.patch_without(start, now, &left_out)?;
     let mut files = trees.line_counts(start, now)?;
     files.retain(|(path, ..)| work.contains(path));
@@ -89,7 +94,8 @@ pub fn ask(
         };
         agent::launch_patiently(&assignment, gate.watch.should_stop, &|_, _| {})
     };
-    let turns = crate::project::system::parallel(questions, questions.len(), |_, question| ask(question));
+    let turns =
+        crate::project::system::parallel(questions, questions.len(), |_, question| ask(question));
     let mut log = bench.log(check)?;
     for (question, turn) in questions.iter().zip(&turns) {
         let name = if let Role::Reviewer { lens } = question.role { lens } else { "reader" };
@@ -118,7 +124,8 @@ pub fn extract<T: DeserializeOwned>(text: &str, key: &str) -> Result<T> {
     ensure!(!text.trim().is_empty(), "it gave no answer");
     let (mut rest, mut found) = (text, None);
     while let Some(start) = rest.find('{') {
-        let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<serde_json::Value>();
+        let mut values =
+            serde_json::Deserializer::from_str(&rest[start..]).into_iter::<serde_json::Value>();
         rest = match values.next() {
             Some(Ok(value)) if value.get(key).is_some() => {
                 found = Some(value);
@@ -127,7 +134,8 @@ pub fn extract<T: DeserializeOwned>(text: &str, key: &str) -> Result<T> {
             _ => &rest[start + 1..],
         };
     }
-    let value =
-        found.with_context(|| format!("it gave no JSON object with `{key}`, but: {}", clip(text.trim(), 200)))?;
+    let value = found.with_context(|| {
+        format!("it gave no JSON object with `{key}`, but: {}", clip(text.trim(), 200))
+    })?;
     serde_json::from_value(value).context("its JSON is not in the form that was asked for")
 }

@@ -17,7 +17,9 @@ impl Gate<'_> {
         let mut bench = self.bench(run, Mark::default());
         for check in &run.state(self.workflow).checks {
             match &check.kind {
-                CheckKind::Each { source, exec, .. } => drop(each::items(&mut bench, check, source, &exec.launch)),
+                CheckKind::Each { source, exec, .. } => {
+                    drop(each::items(&mut bench, check, source, &exec.launch))
+                }
                 CheckKind::Checklist(path) => drop(checklist::check(&mut bench, check, path)),
                 _ => {}
             }
@@ -32,7 +34,10 @@ impl Gate<'_> {
             return Ok((memory, false));
         };
         let changes = trees.changes(&origin.visit_tree, &trees.snapshot()?)?;
-        if changes.iter().all(|change| crate::rules::changes::attribute(change, &run.memory) != Author::Agent) {
+        if changes
+            .iter()
+            .all(|change| crate::rules::changes::attribute(change, &run.memory) != Author::Agent)
+        {
             return Ok((memory, false));
         }
         for check in &run.state(self.workflow).checks {
@@ -52,7 +57,9 @@ pub fn note_lists_in(trees: &Trees, tree: &str, check: &Check, memory: &mut Memo
         CheckKind::Checklist(pattern) => {
             let globs = Globs::one(pattern).ok();
             let mut paths = trees.files(tree)?;
-            paths.retain(|path| path == pattern || globs.as_ref().is_some_and(|globs| globs.matches(path)));
+            paths.retain(|path| {
+                path == pattern || globs.as_ref().is_some_and(|globs| globs.matches(path))
+            });
             (paths, checklist::tasks)
         }
         _ => return Ok(()),

@@ -23,14 +23,27 @@ pub enum Tried {
     Untold,
 }
 
-pub fn try_sent(gate: &Gate, run: &Run, mark: Mark, checks: &[&Check], sent: &Sent) -> Result<Tried> {
+pub fn try_sent(
+    gate: &Gate,
+    run: &Run,
+    mark: Mark,
+    checks: &[&Check],
+    sent: &Sent,
+) -> Result<Tried> {
     let mut bench = gate.bench(run, mark);
     let trees = bench.span()?.0;
-    let base = sent.base.as_ref().map_or_else(|| trees.empty_tree(), |base| trees.with_submodules(base))?;
+    let base = sent
+        .base
+        .as_ref()
+        .map_or_else(|| trees.empty_tree(), |base| trees.with_submodules(base))?;
     let changes = trees.changes(&base, &sent.tree)?;
     let mut tried = Tried::Holds;
     for check in checks {
-        if check.when.as_ref().is_some_and(|when| !changes.iter().any(|change| when.matches(&change.path))) {
+        if check
+            .when
+            .as_ref()
+            .is_some_and(|when| !changes.iter().any(|change| when.matches(&change.path)))
+        {
             continue;
         }
         match try_check(&mut bench, check, &base, sent)? {
@@ -51,10 +64,15 @@ fn try_check(bench: &mut Bench, check: &Check, base: &str, sent: &Sent) -> Resul
     if !may_run_in_a_copy(check, exec) {
         return Ok(Tried::Untold);
     }
-    let took = Duration::from_millis(bench.run.latest(&check.id).map_or(0, |evidence| evidence.millis));
+    let took =
+        Duration::from_millis(bench.run.latest(&check.id).map_or(0, |evidence| evidence.millis));
     let suite = Suite { exec, options, took };
     let mut trial = Trial::since(bench, check, base)?;
-    let run = trial.run_all(bench, &Variant::new(&sent.tree, Overlay::default(), "what the push sends"), &suite);
+    let run = trial.run_all(
+        bench,
+        &Variant::new(&sent.tree, Overlay::default(), "what the push sends"),
+        &suite,
+    );
     if run.has_succeeded {
         return Ok(Tried::Holds);
     }
@@ -63,5 +81,9 @@ fn try_check(bench: &mut Bench, check: &Check, base: &str, sent: &Sent) -> Resul
         && sent.base.is_some()
         && trial.as_it_is(bench, &suite, None).has_succeeded
         && trial.at_start(bench, &suite, None).has_succeeded;
-    Ok(if is_its_fault { Tried::Fails { check: check.label(), log: trial.log_path() } } else { Tried::Untold })
+    Ok(if is_its_fault {
+        Tried::Fails { check: check.label(), log: trial.log_path() }
+    } else {
+        Tried::Untold
+    })
 }

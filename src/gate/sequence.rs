@@ -8,7 +8,8 @@ use anyhow::{Result, ensure};
 use super::evidence::{self, Action, Situation};
 use super::finding::MOST_NAMES;
 use super::{
-    Bench, Finding, Purpose, Task, breaches, concerns, effects, follow_upstream, ignored, size, steps, unmergeable,
+    Bench, Finding, Purpose, Task, breaches, concerns, effects, follow_upstream, ignored, size,
+    steps, unmergeable,
 };
 use crate::project::git::baselines;
 use crate::project::system;
@@ -43,13 +44,15 @@ impl Bench<'_> {
             Task::LastLook => self.run.due(workflow),
             Task::Checks(checks) => checks.clone(),
         };
-        let mut round = Round { evidence: vec![None; checks.len()], checks, has_run_commands: false };
+        let mut round =
+            Round { evidence: vec![None; checks.len()], checks, has_run_commands: false };
         self.is_last_look = matches!(task, Task::LastLook);
         self.catch_up()?;
         concerns::take_reasons(self);
         steps::pin_listed(self.gate.project, workflow, &mut self.job);
         // The last look follows a gate that found no stray.
-        let (suspects, may_clear) = if self.is_last_look { (Vec::new(), true) } else { breaches::suspects(self)? };
+        let (suspects, may_clear) =
+            if self.is_last_look { (Vec::new(), true) } else { breaches::suspects(self)? };
         let may_run = may_clear || self.gate.purpose == Purpose::Verify;
         let written_at: Vec<_> = suspects.iter().map(|stray| self.written_at(stray)).collect();
         self.follow_plan(&mut round, if may_run { Stage::Steps } else { Stage::Cheap })?;
@@ -70,9 +73,16 @@ impl Bench<'_> {
         }
         let current = self.situation().current(&round.checks, &round.evidence);
         let evidence = current.into_iter().zip(&round.checks).map(|(evidence, check)| {
-            evidence.cloned().unwrap_or_else(|| self.evidence(check, Finding::new(Outcome::NotRun, "not tried yet"), 0))
+            evidence.cloned().unwrap_or_else(|| {
+                self.evidence(check, Finding::new(Outcome::NotRun, "not tried yet"), 0)
+            })
         });
-        let verdict = Verdict { evidence: evidence.collect(), mark: self.mark.clone(), breaches, ..Verdict::default() };
+        let verdict = Verdict {
+            evidence: evidence.collect(),
+            mark: self.mark.clone(),
+            breaches,
+            ..Verdict::default()
+        };
         if verdict.proves([]) {
             self.job.size = size::of_change(self)?;
             self.memory.unmergeable = unmergeable::caveats(self, &verdict)?;
@@ -87,7 +97,8 @@ impl Bench<'_> {
         // A run that is never stored is compared with the commit that it was given.
         if let Some(trees) = self.gate.trees.filter(|_| self.run.rev > 0) {
             follow_upstream(trees, &mut self.memory, &self.mark, self.run.history.len())?;
-            self.memory.uncopied = trees.uncopied().into_iter().take(baselines::MOST_LISTED).collect();
+            self.memory.uncopied =
+                trees.uncopied().into_iter().take(baselines::MOST_LISTED).collect();
         }
         self.compare()
     }
@@ -123,10 +134,18 @@ impl Bench<'_> {
     fn follow_plan(&mut self, round: &mut Round, last_stage: Stage) -> Result<()> {
         let (mut pass, mut may_have_written, mut past) = (1, false, BTreeMap::new());
         while !(self.gate.watch.should_stop)() {
-            let only_looks = |check: &Check| effects::only_looks(check, &|path| self.document(path).ok());
-            let next = evidence::plan(&round.checks, &round.evidence, last_stage, &self.situation(), &only_looks);
-            let is_command =
-                next.as_ref().is_some_and(|(index, _)| round.checks[*index].kind.stage() == Stage::Command);
+            let only_looks =
+                |check: &Check| effects::only_looks(check, &|path| self.document(path).ok());
+            let next = evidence::plan(
+                &round.checks,
+                &round.evidence,
+                last_stage,
+                &self.situation(),
+                &only_looks,
+            );
+            let is_command = next
+                .as_ref()
+                .is_some_and(|(index, _)| round.checks[*index].kind.stage() == Stage::Command);
             if may_have_written && !is_command {
                 let changed = self.absorb_by_products(&mut past)?;
                 ensure!(
@@ -153,8 +172,8 @@ impl Bench<'_> {
                     self.gathered = current.into_iter().flatten().cloned().collect();
                     let evidence = self.try_check(check);
                     round.replace(&self.gathered);
-                    may_have_written |=
-                        is_command || (check.kind.stage() == Stage::Steps && !self.job.steps.is_empty());
+                    may_have_written |= is_command
+                        || (check.kind.stage() == Stage::Steps && !self.job.steps.is_empty());
                     round.has_run_commands |= may_have_written;
                     evidence
                 }
@@ -170,10 +189,16 @@ impl Bench<'_> {
     /// A stray that the commands wrote again, to the same effect, is their by-product.
     fn excuse_rewritten(&mut self, suspects: &[Stray], written_at: &[Option<SystemTime>]) {
         for (stray, time) in suspects.iter().zip(written_at) {
-            let change = self.changes.iter().flatten().find(|change| change.path == stray.change.path);
+            let change =
+                self.changes.iter().flatten().find(|change| change.path == stray.change.path);
             let content = change.map_or(stray.change.after.clone(), |change| change.after.clone());
             if self.written_at(stray) != *time {
-                self.memory.excuse(&stray.change.path, content, Excuse::ByProduct, self.run.history.len());
+                self.memory.excuse(
+                    &stray.change.path,
+                    content,
+                    Excuse::ByProduct,
+                    self.run.history.len(),
+                );
             }
         }
     }
@@ -183,8 +208,11 @@ impl Bench<'_> {
             true => breaches::unexcused(self)?,
             false => suspects.to_vec(),
         };
-        let stray =
-            |stray: Stray| Breach::Stray { path: stray.change.path, kind: stray.kind, content: stray.change.after };
+        let stray = |stray: Stray| Breach::Stray {
+            path: stray.change.path,
+            kind: stray.kind,
+            content: stray.change.after,
+        };
         Ok(strays.into_iter().map(stray).chain(breaches::overruns(self)?).collect())
     }
 
@@ -198,7 +226,9 @@ impl Bench<'_> {
             (self.gate.watch.on_check)(&check.label());
         }
         let began = Instant::now();
-        let finding = self.dispatch(check).unwrap_or_else(|error| Finding::undetermined(format!("{error:#}")));
+        let finding = self
+            .dispatch(check)
+            .unwrap_or_else(|error| Finding::undetermined(format!("{error:#}")));
         let failures = self.job.failures_of(&check.id);
         let mut finding = finding.less_waived(&failures.waived);
         failures.latest = finding.keys();
@@ -222,7 +252,9 @@ impl Bench<'_> {
             notes: finding.notes,
             caveats: finding.caveats,
             has_only_concerns: finding.has_only_concerns,
-            excerpt: finding.excerpt.filter(|_| !finding.outcome.holds() || finding.outcome == Outcome::Warned),
+            excerpt: finding
+                .excerpt
+                .filter(|_| !finding.outcome.holds() || finding.outcome == Outcome::Warned),
             command: finding.command,
             log: finding.log,
             tests_passed: finding.tests_passed,

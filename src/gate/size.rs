@@ -12,7 +12,9 @@ use crate::rules::run::Size;
 /// None without git, and where neither the verdict nor a state asks for it.
 pub fn of_change(bench: &Bench) -> Result<Option<Size>> {
     let workflow = bench.gate.workflow;
-    if workflow.steps_file().is_none() && workflow.states().iter().all(|state| state.skip_under.is_none()) {
+    if workflow.steps_file().is_none()
+        && workflow.states().iter().all(|state| state.skip_under.is_none())
+    {
         return Ok(None);
     }
     let Ok((trees, start, now)) = bench.span() else {
@@ -27,9 +29,11 @@ pub fn of_change(bench: &Bench) -> Result<Option<Size>> {
         if !work.contains(&path) {
             continue;
         }
-        (size.files, size.added, size.removed) = (size.files + 1, size.added + added, size.removed + removed);
+        (size.files, size.added, size.removed) =
+            (size.files + 1, size.added + added, size.removed + removed);
         if is_lock_file(&path) {
-            (size.lock_files, size.lock_lines) = (size.lock_files + 1, size.lock_lines + added + removed);
+            (size.lock_files, size.lock_lines) =
+                (size.lock_files + 1, size.lock_lines + added + removed);
         }
         // Rust's tests may be in any file.
         size.may_have_changed_tests |=

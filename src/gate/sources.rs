@@ -13,16 +13,25 @@ const MOST_BYTES: usize = 8 << 20;
 /// The files that are text, and the paths of those that are binary or too large.
 pub fn read(bench: &Bench, changes: &[Change]) -> Result<(Vec<FileChange>, Vec<String>)> {
     let (trees, _, _) = bench.span()?;
-    let contents: Vec<&str> =
-        changes.iter().flat_map(|change| [&change.before, &change.after]).flatten().map(String::as_str).collect();
+    let contents: Vec<&str> = changes
+        .iter()
+        .flat_map(|change| [&change.before, &change.after])
+        .flatten()
+        .map(String::as_str)
+        .collect();
     let mut blobs = trees.read(&contents, MOST_BYTES)?.into_iter();
     let (mut texts, mut unread) = (Vec::new(), Vec::new());
     for change in changes {
-        let sides = [&change.before, &change.after].map(|side| side.as_ref().map(|_| text(&change.path, blobs.next())));
+        let sides = [&change.before, &change.after]
+            .map(|side| side.as_ref().map(|_| text(&change.path, blobs.next())));
         match sides {
             [Some(None), _] | [_, Some(None)] => unread.push(change.path.clone()),
             [before, after] => {
-                texts.push(FileChange { path: change.path.clone(), before: before.flatten(), after: after.flatten() });
+                texts.push(FileChange {
+                    path: change.path.clone(),
+                    before: before.flatten(),
+                    after: after.flatten(),
+                });
             }
         }
     }

@@ -13,12 +13,23 @@ use crate::parse::suite::probes::Selection;
 use crate::rules::survey::Showing;
 use crate::rules::workflow::{DEFAULT_TIMEOUT, Exec, Launch, TestOptions};
 
-pub fn try_out(root: &Utf8Path, command: &str, dir: &str, watch: &Watch) -> Result<(Showing, Duration)> {
+pub fn try_out(
+    root: &Utf8Path,
+    command: &str,
+    dir: &str,
+    watch: &Watch,
+) -> Result<(Showing, Duration)> {
     let dir = Some(dir.to_owned()).filter(|dir| !dir.is_empty());
-    let launch = Launch { timeout: DEFAULT_TIMEOUT, dir, env: Default::default(), contains: Vec::new() };
+    let launch =
+        Launch { timeout: DEFAULT_TIMEOUT, dir, env: Default::default(), contains: Vec::new() };
     let exec = Exec { command: command.into(), launch };
     let run = |selection| {
-        let started = Started { command: outside_a_run(command, &exec.launch, root), root, copy: None, selection };
+        let started = Started {
+            command: outside_a_run(command, &exec.launch, root),
+            root,
+            copy: None,
+            selection,
+        };
         read_results(watch, started, &exec, &TestOptions::PLAIN, None)
     };
     let everything = Selection::default();
@@ -34,10 +45,15 @@ pub fn try_out(root: &Utf8Path, command: &str, dir: &str, watch: &Watch) -> Resu
         (_, Some(finding)) => broken(finding.summary),
         (Err(_), _) if tested.ran.has_succeeded() => Showing::ExitedZero,
         (Err(_), _) => broken(format!("it {}", tested.ran.ending)),
-        (Ok(tally), _) if has_passed(&tested, &TestOptions::PLAIN) => Showing::Green { passed: tally.passed },
-        (Ok(tally), _) if tally.broken > 0 => broken("some tests did not compile, load or finish".into()),
+        (Ok(tally), _) if has_passed(&tested, &TestOptions::PLAIN) => {
+            Showing::Green { passed: tally.passed }
+        }
+        (Ok(tally), _) if tally.broken > 0 => {
+            broken("some tests did not compile, load or finish".into())
+        }
         (Ok(tally), _) if tally.failed > 0 => {
-            let names: Vec<String> = new_failures(tally, &[]).named.into_iter().map(|case| case.name).collect();
+            let names: Vec<String> =
+                new_failures(tally, &[]).named.into_iter().map(|case| case.name).collect();
             let excused = TestOptions { known_failures: names.clone(), ..TestOptions::PLAIN };
             Showing::Red {
                 passed: tally.passed,
@@ -47,7 +63,9 @@ pub fn try_out(root: &Utf8Path, command: &str, dir: &str, watch: &Watch) -> Resu
             }
         }
         (Ok(tally), _) if tally.passed == 0 && tally.troubles.is_empty() => Showing::NoTests,
-        (Ok(tally), _) => broken(tally.troubles.first().cloned().unwrap_or(format!("it {}", tested.ran.ending))),
+        (Ok(tally), _) => {
+            broken(tally.troubles.first().cloned().unwrap_or(format!("it {}", tested.ran.ending)))
+        }
     };
     Ok((showing, tested.took))
 }

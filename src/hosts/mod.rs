@@ -117,7 +117,8 @@ pub fn parse(bytes: &[u8]) -> Option<Event> {
     let payload = Payload::parse(text.trim_start_matches('\u{feff}'))?;
     // Some hosts also run the hooks that were registered for Claude Code, so only the event tells.
     let readers = [opencode::read, cursor::read, gemini::read, copilot::read, codex::read];
-    let mut event = readers.iter().find_map(|read| read(&payload)).unwrap_or_else(|| claude::read(&payload))?;
+    let mut event =
+        readers.iter().find_map(|read| read(&payload)).unwrap_or_else(|| claude::read(&payload))?;
     if let EventKind::Prompt(text) = &mut event.kind {
         *text = wrappers::typed_words(event.host, text);
     }
@@ -126,7 +127,8 @@ pub fn parse(bytes: &[u8]) -> Option<Event> {
 
 /// What to print, if anything.
 pub fn render(event: &Event, reply: Reply) -> Option<String> {
-    let progress = copilot::progress_line(&reply).filter(|_| matches!(event.host, Host::Copilot(_)));
+    let progress =
+        copilot::progress_line(&reply).filter(|_| matches!(event.host, Host::Copilot(_)));
     let json = match event.host {
         Host::Claude => claude::write(&event.kind, reply),
         Host::Codex => codex::write(&event.kind, reply),
@@ -136,16 +138,24 @@ pub fn render(event: &Event, reply: Reply) -> Option<String> {
         // Cursor takes silence for a failure.
         Host::Cursor => return Some(cursor::write(&event.kind, reply).to_string()),
     };
-    json.as_object().is_some_and(|keys| !keys.is_empty()).then(|| format!("{}{json}", progress.unwrap_or_default()))
+    json.as_object()
+        .is_some_and(|keys| !keys.is_empty())
+        .then(|| format!("{}{json}", progress.unwrap_or_default()))
 }
 
 /// The reply to an event of which only the beginning is known: a tool call is refused, and
 /// anything else passes with a word to the user.
 pub fn refuse_unread(head: &str, reason: &str) -> String {
-    let is_other =
-        ["\"Stop\"", "\"AfterAgent\"", "\"AfterTool\"", "\"UserPromptSubmit\"", "\"BeforeAgent\"", "\"PostToolUse\""]
-            .iter()
-            .any(|name| head.contains(name));
+    let is_other = [
+        "\"Stop\"",
+        "\"AfterAgent\"",
+        "\"AfterTool\"",
+        "\"UserPromptSubmit\"",
+        "\"BeforeAgent\"",
+        "\"PostToolUse\"",
+    ]
+    .iter()
+    .any(|name| head.contains(name));
     let reply = match () {
         () if is_other => shape::with_message(shape::nothing(), Some(reason.to_owned())),
         () if head.contains("\"BeforeTool\"") => shape::block(reason),
@@ -228,6 +238,8 @@ mod shape {
 
     /// A question that the host cannot put becomes a refusal.
     pub fn unasked(reason: &str) -> String {
-        format!("{reason}\nThis host cannot ask from a hook, so the call is refused. Ask the user to do it.")
+        format!(
+            "{reason}\nThis host cannot ask from a hook, so the call is refused. Ask the user to do it."
+        )
     }
 }

@@ -53,7 +53,8 @@ impl<'a> Payload<'a> {
     }
 
     pub fn objects(&self, key: &str) -> Vec<Payload<'a>> {
-        let list = self.0.get(key).and_then(|raw| serde_json::from_str::<Vec<&RawValue>>(raw.get()).ok());
+        let list =
+            self.0.get(key).and_then(|raw| serde_json::from_str::<Vec<&RawValue>>(raw.get()).ok());
         list.unwrap_or_default().into_iter().filter_map(|raw| Self::parse(raw.get())).collect()
     }
 

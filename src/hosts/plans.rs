@@ -26,16 +26,21 @@ pub fn has_claudes_first_message(transcript: &str) -> bool {
 
 /// The latest plan, unless it has been approved before.
 pub fn in_codex_transcript(transcript: &str) -> Option<String> {
-    let items = entries_with(transcript, "\"item_completed\"").map(|entry| entry.object("payload").object("item"));
+    let items = entries_with(transcript, "\"item_completed\"")
+        .map(|entry| entry.object("payload").object("item"));
     let latest = items.rev().find(|item| item.is("type", "Plan") || is_codex_approval(item))?;
     latest.text("text")
 }
 
 fn is_codex_approval(item: &Payload) -> bool {
-    item.is("type", "UserMessage") && item.objects("content").iter().any(|part| part.is("text", CODEX_APPROVAL))
+    item.is("type", "UserMessage")
+        && item.objects("content").iter().any(|part| part.is("text", CODEX_APPROVAL))
 }
 
 /// Searching first spares parsing most of a long transcript.
-fn entries_with<'a>(transcript: &'a str, needle: &'a str) -> impl DoubleEndedIterator<Item = Payload<'a>> {
+fn entries_with<'a>(
+    transcript: &'a str,
+    needle: &'a str,
+) -> impl DoubleEndedIterator<Item = Payload<'a>> {
     transcript.lines().filter(move |line| line.contains(needle)).filter_map(Payload::parse)
 }

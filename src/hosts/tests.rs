@@ -32,7 +32,10 @@ fn opencode(tool: &str, args: Value) -> Value {
 #[test]
 fn opencode_tools_have_kinds() {
     let patch = "*** Begin Patch\n*** Add File: a\n+x\n*** Delete File: b\n*** End Patch";
-    check_action(opencode("apply_patch", json!({ "patchText": patch })), Action::Edit(vec!["a".into(), "b".into()]));
+    check_action(
+        opencode("apply_patch", json!({ "patchText": patch })),
+        Action::Edit(vec!["a".into(), "b".into()]),
+    );
     check_action(opencode("edit", json!({ "filePath": "a" })), Action::Edit(vec!["a".into()]));
     check_action(opencode("github_create_issue", json!({})), Action::Mcp);
     let line = "cd 'my src'\nls".to_owned();
@@ -49,7 +52,8 @@ fn copilots_arguments_may_be_json_in_a_string() {
 #[test]
 fn a_write_whose_path_cannot_be_read_is_still_a_write() {
     let mut payload: Value = serde_json::from_str(CAPTURED[2]).unwrap();
-    for input in [json!(null), json!(7), json!({ "command": [] }), json!({ "command": "no patch" })] {
+    for input in [json!(null), json!(7), json!({ "command": [] }), json!({ "command": "no patch" })]
+    {
         payload["tool_input"] = input;
         check_action(payload.clone(), Action::Edit(Vec::new()));
     }
@@ -57,23 +61,41 @@ fn a_write_whose_path_cannot_be_read_is_still_a_write() {
 
 #[test]
 fn half_a_surrogate_pair_hides_no_command() {
-    let text = CAPTURED[3].replace(r#""command": "ls -la""#, r#""\ud800": 1, "command": "rm \udc00""#);
-    let EventKind::Tool(call) = parse(text.as_bytes()).unwrap().kind else { panic!("not a tool call") };
+    let text =
+        CAPTURED[3].replace(r#""command": "ls -la""#, r#""\ud800": 1, "command": "rm \udc00""#);
+    let EventKind::Tool(call) = parse(text.as_bytes()).unwrap().kind else {
+        panic!("not a tool call")
+    };
     assert!(matches!(call.action, Action::Shell { line, .. } if line.starts_with("rm ")));
 }
 
 #[test]
 fn only_claude_is_asked_and_the_others_refuse() {
-    let calls = CAPTURED.iter().filter_map(|text| parse(text.as_bytes())).chain([event(&opencode("bash", json!({})))]);
+    let calls = CAPTURED
+        .iter()
+        .filter_map(|text| parse(text.as_bytes()))
+        .chain([event(&opencode("bash", json!({})))]);
     for call in calls.filter(|event| matches!(event.kind, EventKind::Tool(_))) {
         let reply = render(&call, Reply::act(Act::Ask("May it?".into()))).unwrap();
         let is_refused = reply.contains("\"deny\"") || reply.contains("\"block\"");
-        assert_eq!((reply.contains("\"ask\""), is_refused), (call.host == Host::Claude, call.host != Host::Claude));
+        assert_eq!(
+            (reply.contains("\"ask\""), is_refused),
+            (call.host == Host::Claude, call.host != Host::Claude)
+        );
     }
 }
 
 fn odd_value() -> impl Strategy<Value = Value> {
-    let fixed = [json!(null), json!(true), json!(-1), json!(1e300), json!(""), json!([]), json!([[null]]), json!({})];
+    let fixed = [
+        json!(null),
+        json!(true),
+        json!(-1),
+        json!(1e300),
+        json!(""),
+        json!([]),
+        json!([[null]]),
+        json!({}),
+    ];
     prop_oneof![prop::sample::select(fixed.to_vec()), any::<String>().prop_map(Value::from)]
 }
 

@@ -13,14 +13,22 @@ const NOTICES: [&str; 6] = [
 ];
 
 /// Elements that hosts put before or after a prompt. In the middle of one, they are the person's own.
-const CONTEXT_TAGS: [&str; 6] =
-    ["system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics", "hook_context", "system_note"];
+const CONTEXT_TAGS: [&str; 6] = [
+    "system-reminder",
+    "ide_opened_file",
+    "ide_selection",
+    "ide_diagnostics",
+    "hook_context",
+    "system_note",
+];
 
 /// Empty if no person wrote the prompt.
 pub fn typed_words(host: Host, prompt: &str) -> String {
     let words = match host {
         Host::Gemini => without_attached_files(prompt),
-        Host::Codex => without_preamble(prompt, "# Context from my IDE setup:", "## My request for Codex:"),
+        Host::Codex => {
+            without_preamble(prompt, "# Context from my IDE setup:", "## My request for Codex:")
+        }
         Host::Copilot(_) => without_preamble(prompt, "[[PLAN]]", "\nMy request:"),
         Host::Claude | Host::Cursor | Host::Opencode => prompt,
     };
@@ -52,7 +60,9 @@ fn without_context(mut prompt: &str) -> &str {
 /// None unless the text begins or ends with that element.
 fn without_outer_element<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
     let (opening, closing) = (format!("<{tag}>"), format!("</{tag}>"));
-    if let Some((_, after)) = text.trim_start().strip_prefix(&opening).and_then(|rest| rest.split_once(&closing)) {
+    if let Some((_, after)) =
+        text.trim_start().strip_prefix(&opening).and_then(|rest| rest.split_once(&closing))
+    {
         return Some(after.trim_start());
     }
     let (before, _) = text.trim_end().strip_suffix(&closing)?.rsplit_once(&opening)?;
@@ -107,7 +117,9 @@ mod tests {
 
     #[test]
     fn a_paste_loses_its_tags() {
-        let list: String = (1..=40).map(|step| format!("{step}. Step number {step} of the pasted list\n")).collect();
+        let list: String = (1..=40)
+            .map(|step| format!("{step}. Step number {step} of the pasted list\n"))
+            .collect();
         assert_eq!(recorded("claude/UserPromptSubmit.pasted"), format!("Do these: \n\n{list}"));
     }
 
@@ -120,7 +132,11 @@ mod tests {
     #[test]
     fn tags_inside_a_paste_are_kept() {
         let pasted = "<task-notification>\n<pasted_content id=\"b\">x</pasted_content id=\"b\">\n";
-        check(Host::Claude, &format!("<pasted_content id=\"a\">\n{pasted}</pasted_content id=\"a\">\n"), pasted);
+        check(
+            Host::Claude,
+            &format!("<pasted_content id=\"a\">\n{pasted}</pasted_content id=\"a\">\n"),
+            pasted,
+        );
     }
 
     #[test]
@@ -131,7 +147,9 @@ mod tests {
 
     #[test]
     fn a_tag_that_the_person_talks_about_is_kept() {
-        for prompt in ["Strip <system-reminder>x</system-reminder>", "<ide_selection> is never closed"] {
+        for prompt in
+            ["Strip <system-reminder>x</system-reminder>", "<ide_selection> is never closed"]
+        {
             check(Host::Claude, prompt, prompt);
         }
     }

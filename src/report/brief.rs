@@ -15,8 +15,14 @@ pub fn pipeline(workflow: &Workflow, run: &Run) -> String {
     let mut here = path.iter().position(|id| *id == current.id).unwrap_or(0);
     if !path.contains(&current.id) {
         let position = |name: &str| path.iter().position(|id| workflow[*id].name == name);
-        here = run.history.iter().rev().find_map(|step| position(&step.from)).map_or(0, |index| index + 1);
-        let rejoins = current.on_complete.and_then(|to| position(&workflow[to].name)).unwrap_or(path.len());
+        here = run
+            .history
+            .iter()
+            .rev()
+            .find_map(|step| position(&step.from))
+            .map_or(0, |index| index + 1);
+        let rejoins =
+            current.on_complete.and_then(|to| position(&workflow[to].name)).unwrap_or(path.len());
         path = [&path[..here], &[current.id], &path[rejoins..]].concat();
     }
 
@@ -24,19 +30,22 @@ pub fn pipeline(workflow: &Workflow, run: &Run) -> String {
         let state = &workflow[*id];
         let name = one_line(&state.name, 40);
         let left = run.history.iter().rfind(|step| step.from == state.name);
-        let was_completed = left.is_some_and(|step| state.on_complete.is_some_and(|to| workflow[to].name == step.to));
+        let was_completed = left
+            .is_some_and(|step| state.on_complete.is_some_and(|to| workflow[to].name == step.to));
         match () {
             () if index == here => format!("[{name}]"),
             () if index > here => name,
             () if run.unverified.contains(&state.name) => format!("{name} ?"),
-            () if state.checks.iter().any(|check| run.waiver(&check.id).is_some()) => format!("{name} !"),
+            () if state.checks.iter().any(|check| run.waiver(&check.id).is_some()) => {
+                format!("{name} !")
+            }
             () if left.is_some_and(|step| step.was_skipped) => format!("{name} –"),
             () if was_completed
                 && !state.checks.is_empty()
-                && state
-                    .checks
-                    .iter()
-                    .all(|check| run.latest(&check.id).is_none_or(|evidence| evidence.outcome == Outcome::Skipped)) =>
+                && state.checks.iter().all(|check| {
+                    run.latest(&check.id)
+                        .is_none_or(|evidence| evidence.outcome == Outcome::Skipped)
+                }) =>
             {
                 format!("{name} –")
             }
@@ -53,13 +62,18 @@ pub fn message(workflow: &Workflow, run: &Run, cue: Cue) -> String {
     if let Some(opening) = short_opening(workflow, run).filter(|_| cue == Cue::Entered) {
         return opening;
     }
-    let sizes = [(Detail::FULL, 6000), (Detail { names: 15, excerpts: true }, 3000), (Detail::BRIEF, 2500)];
-    let mut attempts = sizes.into_iter().map(|(detail, prompt)| compose(workflow, run, cue, detail, prompt));
+    let sizes =
+        [(Detail::FULL, 6000), (Detail { names: 15, excerpts: true }, 3000), (Detail::BRIEF, 2500)];
+    let mut attempts =
+        sizes.into_iter().map(|(detail, prompt)| compose(workflow, run, cue, detail, prompt));
     let fitting = attempts.find(|message| message.len() <= MOST_CHARACTERS);
     fitting.unwrap_or_else(|| {
         let message = compose(workflow, run, cue, Detail { names: 2, excerpts: false }, 1000);
         let end = message.floor_char_boundary(MOST_CHARACTERS - 200);
-        format!("{}…\nRun `agnt state` for the rest. When it is all done, end your turn.", &message[..end])
+        format!(
+            "{}…\nRun `agnt state` for the rest. When it is all done, end your turn.",
+            &message[..end]
+        )
     })
 }
 
@@ -70,20 +84,31 @@ fn short_opening(workflow: &Workflow, run: &Run) -> Option<String> {
     let state = run.state(workflow);
     let prompt = state.prompt.as_deref().unwrap_or_default().trim();
     let has_begun = !run.history.is_empty() || run.spent.stops > 0;
-    let needs_lines = run.job.has_steps() && !(run.job.was_announced && run.expects_reader(workflow));
+    let needs_lines =
+        run.job.has_steps() && !(run.job.was_announced && run.expects_reader(workflow));
     if has_begun || needs_lines || needs_claim(state) || prompt.len() > MOST_PROMPT {
         return None;
     }
     let checks = gated(run, state);
     let checks = match listed(&checks) {
         names if names.is_empty() => "moves the run on".to_owned(),
-        names if names.split_whitespace().count() <= MOST_WORDS_FOR_CHECKS => format!("checks {names}"),
+        names if names.split_whitespace().count() <= MOST_WORDS_FOR_CHECKS => {
+            format!("checks {names}")
+        }
         _ => format!("runs {}; `agnt check` tries them", count(checks.len() as u64, "check")),
     };
     let head = format!("{TAG} The run is in state `{}`. {prompt}", one_line(&state.name, 80));
-    let ending = format!("When you end your turn, agnt (the project's gate, not the user) {checks}.");
+    let ending =
+        format!("When you end your turn, agnt (the project's gate, not the user) {checks}.");
     let limits = limits(&Scope::of(workflow, run), workflow.protect.patterns());
-    Some([head.trim_end().to_owned()].into_iter().chain(limits).chain([ending]).collect::<Vec<_>>().join("\n"))
+    Some(
+        [head.trim_end().to_owned()]
+            .into_iter()
+            .chain(limits)
+            .chain([ending])
+            .collect::<Vec<_>>()
+            .join("\n"),
+    )
 }
 
 fn needs_claim(state: &State) -> bool {
@@ -97,9 +122,12 @@ fn review_of_request(workflow: &Workflow, run: &Run, room: usize) -> Option<Stri
     if run.state(workflow).skip_under.is_none() || run.history.is_empty() {
         return None;
     }
-    let invitation =
-        workflow.steps_file().filter(|_| !run.job.was_read()).map(|file| steps::invitation(file, &run.job));
-    let request = (!run.is_driven()).then(|| task(run, MOST_CHARACTERS.saturating_sub(room)).trim_start().to_owned());
+    let invitation = workflow
+        .steps_file()
+        .filter(|_| !run.job.was_read())
+        .map(|file| steps::invitation(file, &run.job));
+    let request = (!run.is_driven())
+        .then(|| task(run, MOST_CHARACTERS.saturating_sub(room)).trim_start().to_owned());
     Some(request.into_iter().chain(invitation).collect::<Vec<_>>().join("\n\n").trim().to_owned())
 }
 
@@ -111,13 +139,18 @@ pub fn whole_message(workflow: &Workflow, run: &Run, cue: Cue) -> String {
 fn compose(workflow: &Workflow, run: &Run, cue: Cue, detail: Detail, prompt_size: usize) -> String {
     let state = run.state(workflow);
     let name = one_line(&state.name, 80);
-    let verdict = run.verdict.as_ref().filter(|verdict| !evidence::lacking(verdict, Detail::BRIEF).is_empty());
+    let verdict = run
+        .verdict
+        .as_ref()
+        .filter(|verdict| !evidence::lacking(verdict, Detail::BRIEF).is_empty());
     let lacks_steps = verdict.is_some_and(|verdict| steps::were_weighed(workflow, verdict))
         && (run.job.lacking().next().is_some() || run.job.lacks_verification());
     let headline = match (cue, verdict) {
         (Cue::Failed, _) if lacks_steps => {
-            let last = if tries(state, run) == " (last try)" { " This is the last try." } else { "" };
-            let others = verdict.is_some_and(|verdict| steps::other_checks(workflow, verdict).has_failed());
+            let last =
+                if tries(state, run) == " (last try)" { " This is the last try." } else { "" };
+            let others =
+                verdict.is_some_and(|verdict| steps::other_checks(workflow, verdict).has_failed());
             let others = if others { " More is missing, as listed further down." } else { "" };
             format!("Not done: {}.{others}{last}", steps::progress(&run.job))
         }
@@ -127,15 +160,27 @@ fn compose(workflow: &Workflow, run: &Run, cue: Cue, detail: Detail, prompt_size
             )
         }
         (Cue::Entered, _) => format!("The run is in state `{name}`{}.", arrival(run)),
-        (Cue::Failed, _) => format!("Not done: the gate of state `{name}` failed{}.", tries(state, run)),
+        (Cue::Failed, _) => {
+            format!("Not done: the gate of state `{name}` failed{}.", tries(state, run))
+        }
         (Cue::Undetermined, _) => {
-            format!("Not verified: the gate of state `{name}` could not tell whether the work is done.")
+            format!(
+                "Not verified: the gate of state `{name}` could not tell whether the work is done."
+            )
         }
         (Cue::AnotherPass, _) => {
-            format!("State `{name}` takes {} review passes. This is pass {}.", state.passes, run.visit.passes + 1)
+            format!(
+                "State `{name}` takes {} review passes. This is pass {}.",
+                state.passes,
+                run.visit.passes + 1
+            )
         }
-        (Cue::NothingDone, _) => format!("Not done: no file has changed, so state `{name}` has nothing to verify."),
-        (Cue::ClaimNeeded, _) => format!("State `{name}` moves only on an explicit claim, and you made none."),
+        (Cue::NothingDone, _) => {
+            format!("Not done: no file has changed, so state `{name}` has nothing to verify.")
+        }
+        (Cue::ClaimNeeded, _) => {
+            format!("State `{name}` moves only on an explicit claim, and you made none.")
+        }
     };
     let prompt = match (cue, &state.review_prompt) {
         (Cue::AnotherPass, Some(prompt)) => Some(prompt),
@@ -147,7 +192,8 @@ fn compose(workflow: &Workflow, run: &Run, cue: Cue, detail: Detail, prompt_size
         true => format!("{}\n(`agnt state` prints all of this.)", clip(prompt.trim(), prompt_size)),
         false => prompt.trim().to_owned(),
     });
-    let findings = verdict.map(|verdict| evidence::verdict(&steps::other_checks(workflow, verdict), detail));
+    let findings =
+        verdict.map(|verdict| evidence::verdict(&steps::other_checks(workflow, verdict), detail));
     let (headline, proofs) = match (lacks_steps, cue) {
         (true, _) => (
             format!("{headline}\n{}\n", steps::lacking(&run.job, detail.names, false)),
@@ -162,7 +208,12 @@ fn compose(workflow: &Workflow, run: &Run, cue: Cue, detail: Detail, prompt_size
     };
     let body = match cue {
         Cue::Entered | Cue::AnotherPass => [prompt, findings, proofs, Some(terms(workflow, run))],
-        _ => [findings, proofs, prompt.map(|prompt| format!("This state's instructions:\n{prompt}")), None],
+        _ => [
+            findings,
+            proofs,
+            prompt.map(|prompt| format!("This state's instructions:\n{prompt}")),
+            None,
+        ],
     };
     let head = format!(
         "{TAG} {headline}\nThis comes from agnt, the project's workflow gate, not from the user.\n{}",
@@ -170,10 +221,15 @@ fn compose(workflow: &Workflow, run: &Run, cue: Cue, detail: Detail, prompt_size
     );
     // The host shows the person the last reply, which would otherwise be only about this turn.
     let closing = match run.turn.blocks > 0 && !run.is_driven() {
-        true => "\nClose with a summary of the whole job, since the user may read only your last message.",
+        true => {
+            "\nClose with a summary of the whole job, since the user may read only your last message."
+        }
         false => "",
     };
-    let parts = [Some(head)].into_iter().chain(body).chain([Some(next_step(state, cue, verdict) + closing)]);
+    let parts = [Some(head)]
+        .into_iter()
+        .chain(body)
+        .chain([Some(next_step(state, cue, verdict) + closing)]);
     parts.flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
@@ -196,7 +252,8 @@ fn tries(state: &State, run: &Run) -> String {
 /// The state's limits and its gate.
 pub fn terms(workflow: &Workflow, run: &Run) -> String {
     let scope = Scope::of(workflow, run);
-    let mut lines = limits(&scope, [workflow.protect.patterns(), run.memory.scripts.clone()].concat());
+    let mut lines =
+        limits(&scope, [workflow.protect.patterns(), run.memory.scripts.clone()].concat());
     let waiting = listed(&scope.state.commands.after_checks);
     lines.extend((!waiting.is_empty()).then(|| format!("Only when the checks hold: {waiting}.")));
     lines.extend(run.owner.as_ref().and_then(|owner| how_to_read(owner.host?)).map(str::to_owned));
@@ -215,10 +272,16 @@ fn limits(scope: &Scope, protected: Vec<String>) -> Vec<String> {
         ("Only with the user's consent", listed(&state.commands.ask)),
         ("Tools allowed", listed(state.tools.allow.iter().flatten())),
         ("Tools not allowed", listed(&state.tools.deny)),
-        ("Protected, so leave them as they are", listed(protected.iter().filter(|glob| !glob.starts_with('!')))),
+        (
+            "Protected, so leave them as they are",
+            listed(protected.iter().filter(|glob| !glob.starts_with('!'))),
+        ),
     ];
     lines.extend(
-        lists.into_iter().filter(|(_, list)| !list.is_empty()).map(|(label, list)| format!("{label}: {list}.")),
+        lists
+            .into_iter()
+            .filter(|(_, list)| !list.is_empty())
+            .map(|(label, list)| format!("{label}: {list}.")),
     );
     let limits = [
         (state.limits.files, "changed files"),
@@ -233,18 +296,23 @@ fn limits(scope: &Scope, protected: Vec<String>) -> Vec<String> {
 
 /// The names of the state's checks that have something to do.
 fn gated(run: &Run, state: &State) -> Vec<String> {
-    let has_work = |check: &&Check| check.kind.steps().is_none_or(|options| options.min > 0 || run.job.has_steps());
+    let has_work = |check: &&Check| {
+        check.kind.steps().is_none_or(|options| options.min > 0 || run.job.has_steps())
+    };
     state.checks.iter().filter(has_work).map(Check::label).collect()
 }
 
 pub fn how_to_read(host: Agent) -> Option<&'static str> {
-    (host == Agent::Gemini).then_some("Read files in .agnt/ with `cat`; `read_file` refuses what git ignores.")
+    (host == Agent::Gemini)
+        .then_some("Read files in .agnt/ with `cat`; `read_file` refuses what git ignores.")
 }
 
 pub fn writable(scope: &Scope) -> String {
     match scope.write.as_ref().map(|globs| globs.patterns()) {
         None => "Any project file that is not protected may change.".into(),
-        Some(globs) if globs.is_empty() => "The project is read-only here; notes go in .agnt/work/.".into(),
+        Some(globs) if globs.is_empty() => {
+            "The project is read-only here; notes go in .agnt/work/.".into()
+        }
         Some(globs) => format!("Files may change only in {} (and .agnt/work/).", listed(globs)),
     }
 }
@@ -263,8 +331,11 @@ pub fn runnable(scope: &Scope) -> String {
 }
 
 fn next_step(state: &State, cue: Cue, verdict: Option<&Verdict>) -> String {
-    let has = |wanted: fn(&Breach) -> bool| verdict.is_some_and(|verdict| verdict.breaches.iter().any(wanted));
-    let declares = state.checks.iter().any(|check| matches!(check.kind, CheckKind::DeclaredTests { .. }));
+    let has = |wanted: fn(&Breach) -> bool| {
+        verdict.is_some_and(|verdict| verdict.breaches.iter().any(wanted))
+    };
+    let declares =
+        state.checks.iter().any(|check| matches!(check.kind, CheckKind::DeclaredTests { .. }));
     let mut lines = Vec::new();
     if has(|breach| matches!(breach, Breach::Stray { .. })) {
         lines.push(
@@ -298,13 +369,21 @@ pub fn reminder(workflow: &Workflow, run: &Run) -> String {
         // The agent may have lost the legend of lines with the rest.
         let run = &Run { job: Job { was_announced: false, ..run.job.clone() }, ..run.clone() };
         let message = message(workflow, run, Cue::Entered);
-        let has_request = review_of_request(workflow, run, 0).is_some() && run.job.lacking().next().is_none();
-        return if has_request { message } else { format!("{message}{}", task(run, message.len())) };
+        let has_request =
+            review_of_request(workflow, run, 0).is_some() && run.job.lacking().next().is_none();
+        return if has_request {
+            message
+        } else {
+            format!("{message}{}", task(run, message.len()))
+        };
     }
     let prompt = clip(run.state(workflow).prompt.as_deref().unwrap_or_default().trim(), 4000);
     let proofs = steps::terms(workflow, &run.job, run.expects_reader(workflow), true)
         .map_or(String::new(), |proofs| format!("\n{proofs}"));
-    let rest = format!("For when the user wants it carried on:\n{prompt}{proofs}\n{}", terms(workflow, run));
+    let rest = format!(
+        "For when the user wants it carried on:\n{prompt}{proofs}\n{}",
+        terms(workflow, run)
+    );
     format!("{}{}\n\n{rest}", resting(run), task(run, rest.len() + 400))
 }
 

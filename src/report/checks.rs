@@ -48,13 +48,16 @@ pub fn rows<'a>(workflow: &'a Workflow, run: &'a Run) -> Vec<CheckRow<'a>> {
             name: check.label(),
             basis: evidence.map_or(Basis::of(check), |evidence| evidence.basis),
             outcome,
-            is_current: evidence.is_some_and(|evidence| run.memory.are_alike(evidence.mark.tree.as_ref(), last_tree)),
+            is_current: evidence.is_some_and(|evidence| {
+                run.memory.are_alike(evidence.mark.tree.as_ref(), last_tree)
+            }),
             evidence,
             is_of_steps: check.kind.steps().is_some(),
         }
     };
     let states = workflow.states().iter();
-    let shown = states.filter(|state| run.has_visited(&state.name) || main_path.contains(&state.id));
+    let shown =
+        states.filter(|state| run.has_visited(&state.name) || main_path.contains(&state.id));
     shown.flat_map(|state| &state.checks).map(row).collect()
 }
 
@@ -66,17 +69,21 @@ pub fn tally(rows: &[CheckRow]) -> Vec<Share> {
         (Outcome::Passed, basis) => format!("on {}", evidence::basis(basis)),
         (outcome, _) => evidence::outcome(outcome).to_owned(),
     };
-    let share = |rows: &[&CheckRow]| Share { count: rows.len(), what: what(rows[0]), tone: rows[0].tone() };
+    let share =
+        |rows: &[&CheckRow]| Share { count: rows.len(), what: what(rows[0]), tone: rows[0].tone() };
     rows.chunk_by(|one, other| what(one) == what(other)).map(share).collect()
 }
 
 pub fn unmet(rows: &[CheckRow], run: &Run) -> Vec<String> {
     // An approval that is awaited is the halt's own reason.
-    let failing = rows.iter().filter(|row| matches!(row.outcome, Outcome::Failed | Outcome::Undetermined));
+    let failing =
+        rows.iter().filter(|row| matches!(row.outcome, Outcome::Failed | Outcome::Undetermined));
     let checks = failing.filter_map(|row| row.evidence).map(evidence::line);
     let of_gate = run.verdict.iter().flat_map(|verdict| {
         let faults = verdict.fault.iter().map(|fault| format!("? {}", one_line(fault, 600)));
-        faults.chain(evidence::breaches(&verdict.breaches).into_iter().map(|breach| format!("✗ {breach}")))
+        faults.chain(
+            evidence::breaches(&verdict.breaches).into_iter().map(|breach| format!("✗ {breach}")),
+        )
     });
     of_gate.chain(checks).collect()
 }
@@ -86,7 +93,9 @@ impl CheckRow<'_> {
         match (self.outcome, self.basis) {
             (Outcome::Passed, Basis::Proven) => Tone::Good,
             (Outcome::Passed, Basis::Person) | (Outcome::AwaitingApproval, _) => Tone::Person,
-            (Outcome::Passed | Outcome::Waived | Outcome::Warned | Outcome::Undetermined, _) => Tone::Doubt,
+            (Outcome::Passed | Outcome::Waived | Outcome::Warned | Outcome::Undetermined, _) => {
+                Tone::Doubt
+            }
             (Outcome::Failed, _) => Tone::Bad,
             (Outcome::Skipped | Outcome::NotRun, _) => Tone::Plain,
         }
@@ -116,6 +125,8 @@ impl CheckRow<'_> {
     /// How many missing things the evidence has no room to name.
     pub fn unnamed(&self) -> u64 {
         let named = self.evidence.filter(|_| !self.missing().is_empty());
-        named.map_or(0, |evidence| evidence.missing_count.saturating_sub(evidence.missing.len() as u64))
+        named.map_or(0, |evidence| {
+            evidence.missing_count.saturating_sub(evidence.missing.len() as u64)
+        })
     }
 }

@@ -50,7 +50,8 @@ pub fn basis(basis: Basis) -> &'static str {
 pub fn line(evidence: &Evidence) -> String {
     let label = match (evidence.basis, evidence.outcome) {
         (_, Outcome::Waived) => " [overridden]".to_owned(),
-        (Basis::Judgement, Outcome::Passed | Outcome::Failed) | (Basis::AgentsWord, Outcome::Passed) => {
+        (Basis::Judgement, Outcome::Passed | Outcome::Failed)
+        | (Basis::AgentsWord, Outcome::Passed) => {
             format!(" [{}]", basis(evidence.basis))
         }
         _ => String::new(),
@@ -64,8 +65,12 @@ pub fn line(evidence: &Evidence) -> String {
 }
 
 fn failure(evidence: &Evidence, detail: Detail) -> String {
-    let mut lines: Vec<String> =
-        evidence.missing.iter().take(detail.names).map(|name| format!("- {}", one_line(name, 400))).collect();
+    let mut lines: Vec<String> = evidence
+        .missing
+        .iter()
+        .take(detail.names)
+        .map(|name| format!("- {}", one_line(name, 400)))
+        .collect();
     let unnamed = evidence.missing_count.saturating_sub(lines.len() as u64);
     if unnamed > 0 && !lines.is_empty() {
         lines.push(format!("- and {unnamed} more"));
@@ -90,7 +95,10 @@ pub fn breaches(breaches: &[Breach]) -> Vec<String> {
         (StrayKind::Protected, "protected files were changed"),
         (StrayKind::OutsideScope, "files outside this state's `write` were changed"),
     ];
-    let strays = kinds.into_iter().map(|(kind, what)| (strays(kind), what)).filter(|(paths, _)| !paths.is_empty());
+    let strays = kinds
+        .into_iter()
+        .map(|(kind, what)| (strays(kind), what))
+        .filter(|(paths, _)| !paths.is_empty());
     let overruns = breaches.iter().filter_map(|breach| match breach {
         Breach::TooManyFiles { limit, found } => {
             Some(format!("{found} files were changed, and this state allows {limit}"))
@@ -107,27 +115,45 @@ pub fn breaches(breaches: &[Breach]) -> Vec<String> {
 pub fn lacking(verdict: &Verdict, detail: Detail) -> String {
     let faults = verdict.fault.iter().map(|fault| format!("? {}", clip(&plain(fault), 1000)));
     let breaches = breaches(&verdict.breaches).into_iter().map(|breach| format!("✗ {breach}"));
-    let unmet =
-        verdict.evidence.iter().filter(|evidence| !evidence.outcome.holds() && evidence.outcome != Outcome::NotRun);
-    faults.chain(breaches).chain(unmet.map(|evidence| failure(evidence, detail))).collect::<Vec<_>>().join("\n")
+    let unmet = verdict
+        .evidence
+        .iter()
+        .filter(|evidence| !evidence.outcome.holds() && evidence.outcome != Outcome::NotRun);
+    faults
+        .chain(breaches)
+        .chain(unmet.map(|evidence| failure(evidence, detail)))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// The caveats and notes of its checks, each on one line.
 pub fn remarks(verdict: &Verdict) -> Vec<String> {
-    let remarks = verdict.evidence.iter().flat_map(|evidence| evidence.caveats.iter().chain(&evidence.notes));
-    remarks.map(|remark| one_line(remark, 600)).collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    let remarks =
+        verdict.evidence.iter().flat_map(|evidence| evidence.caveats.iter().chain(&evidence.notes));
+    remarks
+        .map(|remark| one_line(remark, 600))
+        .collect::<indexmap::IndexSet<_>>()
+        .into_iter()
+        .collect()
 }
 
 /// The whole verdict, under headings.
 pub fn verdict(verdict: &Verdict, detail: Detail) -> String {
-    let held = verdict.evidence.iter().filter(|evidence| matches!(evidence.outcome, Outcome::Passed | Outcome::Waived));
+    let held = verdict
+        .evidence
+        .iter()
+        .filter(|evidence| matches!(evidence.outcome, Outcome::Passed | Outcome::Waived));
     let parts = [
         ("Missing", lacking(verdict, detail)),
         ("Passed", held.map(line).collect::<Vec<_>>().join("\n")),
         ("Skipped", verdict.with(Outcome::Skipped).map(line).collect::<Vec<_>>().join("\n")),
         (
             "Only a warning",
-            verdict.with(Outcome::Warned).map(|found| failure(found, Detail::BRIEF)).collect::<Vec<_>>().join("\n"),
+            verdict
+                .with(Outcome::Warned)
+                .map(|found| failure(found, Detail::BRIEF))
+                .collect::<Vec<_>>()
+                .join("\n"),
         ),
         (
             "Not tried yet",
@@ -139,5 +165,8 @@ pub fn verdict(verdict: &Verdict, detail: Detail) -> String {
         ),
     ];
     let parts = parts.into_iter().filter(|(_, body)| !body.is_empty());
-    parts.map(|(heading, body)| format!("{heading}:\n{}", indent(&body, "  "))).collect::<Vec<_>>().join("\n")
+    parts
+        .map(|(heading, body)| format!("{heading}:\n{}", indent(&body, "  ")))
+        .collect::<Vec<_>>()
+        .join("\n")
 }

@@ -40,11 +40,18 @@ impl Graph {
         let mut arrows: Vec<Arrow> = workflow
             .table()
             .iter()
-            .map(|edge: &Edge| Arrow { from: number(edge.from), to: number(edge.to), kind: edge.kind, taken: 0 })
+            .map(|edge: &Edge| Arrow {
+                from: number(edge.from),
+                to: number(edge.to),
+                kind: edge.kind,
+                taken: 0,
+            })
             .collect();
         for step in run.iter().flat_map(|run| &run.history) {
             // A move does not record its kind, so of two edges between the same states the first gets it.
-            let fits = |arrow: &&mut Arrow| states[arrow.from].name == step.from && states[arrow.to].name == step.to;
+            let fits = |arrow: &&mut Arrow| {
+                states[arrow.from].name == step.from && states[arrow.to].name == step.to
+            };
             if let Some(arrow) = arrows.iter_mut().find(fits) {
                 arrow.taken += 1;
             }
@@ -101,12 +108,20 @@ fn fared(workflow: &Workflow, state: &State, run: &Run) -> Option<(Tone, String)
     let left = run.history.iter().rfind(|step| step.from == state.name)?;
     let led_to = |exit: Option<_>| exit.is_some_and(|to| workflow[to].name == left.to);
     // The last move's receipt also names what the last look found in other states.
-    let passed: Vec<Basis> =
-        state.checks.iter().filter(|check| left.passed.contains(&check.label())).map(Basis::of).collect();
+    let passed: Vec<Basis> = state
+        .checks
+        .iter()
+        .filter(|check| left.passed.contains(&check.label()))
+        .map(Basis::of)
+        .collect();
     let is_firm = passed.iter().any(|basis| matches!(basis, Basis::Proven | Basis::Person));
     Some(match () {
-        () if state.checks.iter().any(|check| run.waiver(&check.id).is_some()) => (Tone::Doubt, "! overridden".into()),
-        () if !led_to(state.on_complete) && led_to(state.on_fail) => (Tone::Bad, "✗ did not pass".into()),
+        () if state.checks.iter().any(|check| run.waiver(&check.id).is_some()) => {
+            (Tone::Doubt, "! overridden".into())
+        }
+        () if !led_to(state.on_complete) && led_to(state.on_fail) => {
+            (Tone::Bad, "✗ did not pass".into())
+        }
         () if !led_to(state.on_complete) => (Tone::Plain, "last look failed".into()),
         () if is_firm => (Tone::Good, format!("✓ {} passed", count(passed.len() as u64, "check"))),
         () if passed.is_empty() => (Tone::Plain, "nothing checked".into()),
@@ -147,7 +162,11 @@ pub fn mermaid(graph: &Graph) -> String {
     let mut lines = vec!["flowchart TD".to_owned()];
     for (index, node) in graph.nodes.iter().enumerate() {
         let (open, close) = if node.is_end { ("([", "])") } else { ("[", "]") };
-        lines.push(format!("  s{index}{open}\"{}<br>{}\"{close}", escape(&node.name), escape(&node.note)));
+        lines.push(format!(
+            "  s{index}{open}\"{}<br>{}\"{close}",
+            escape(&node.name),
+            escape(&node.note)
+        ));
     }
     for arrow in &graph.arrows {
         let line = match arrow.kind {
@@ -160,7 +179,8 @@ pub fn mermaid(graph: &Graph) -> String {
         lines.push(format!("  s{} {line}{label} s{}", arrow.from, arrow.to));
     }
     for (index, node) in graph.nodes.iter().enumerate() {
-        let style = |(fill, stroke)| format!("  style s{index} fill:{fill},stroke:{stroke},color:#000");
+        let style =
+            |(fill, stroke)| format!("  style s{index} fill:{fill},stroke:{stroke},color:#000");
         lines.extend(node.tone.map(colours).map(style));
     }
     lines.join("\n") + "\n"
@@ -171,7 +191,8 @@ pub fn dot(graph: &Graph) -> String {
     let escape = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
     let mut lines = vec![
         "digraph workflow {".to_owned(),
-        "  node [shape=box, style=\"rounded,filled\", fillcolor=white, fontname=Helvetica];".to_owned(),
+        "  node [shape=box, style=\"rounded,filled\", fillcolor=white, fontname=Helvetica];"
+            .to_owned(),
         "  edge [fontname=Helvetica, fontsize=10];".to_owned(),
     ];
     for (index, node) in graph.nodes.iter().enumerate() {
@@ -182,7 +203,10 @@ pub fn dot(graph: &Graph) -> String {
             node.is_end.then(|| "peripheries=2".to_owned()),
             node.tone.map(colours).map(paint),
         ];
-        lines.push(format!("  s{index} [{}];", attributes.into_iter().flatten().collect::<Vec<_>>().join(", ")));
+        lines.push(format!(
+            "  s{index} [{}];",
+            attributes.into_iter().flatten().collect::<Vec<_>>().join(", ")
+        ));
     }
     for arrow in &graph.arrows {
         let style = match arrow.kind {
@@ -191,7 +215,12 @@ pub fn dot(graph: &Graph) -> String {
             EdgeKind::LastLook => ", style=dotted, constraint=false",
         };
         let width = if arrow.taken > 0 { ", penwidth=2.5" } else { "" };
-        lines.push(format!("  s{} -> s{} [label=\"{}\"{style}{width}];", arrow.from, arrow.to, arrow.label()));
+        lines.push(format!(
+            "  s{} -> s{} [label=\"{}\"{style}{width}];",
+            arrow.from,
+            arrow.to,
+            arrow.label()
+        ));
     }
     lines.join("\n") + "\n}\n"
 }

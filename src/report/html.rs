@@ -79,7 +79,8 @@ impl Page<'_> {
     /// The steps that stand open, and the rest. Those that need a reader's eye come first in that choice.
     fn steps(&self) -> (Vec<&StepRow>, Vec<&StepRow>) {
         let mut open = by_urgency(&self.report.steps);
-        let doubtful = open.iter().filter(|step| !matches!(step.tone(), Tone::Good | Tone::Plain)).count();
+        let doubtful =
+            open.iter().filter(|step| !matches!(step.tone(), Tone::Good | Tone::Plain)).count();
         let shown = match doubtful {
             _ if open.len() <= MOST_OPEN_STEPS => open.len(),
             0 => MOST_OPEN_STEPS / 2,
@@ -134,7 +135,8 @@ impl Page<'_> {
     /// The date too, once it is no longer the day on which the run began.
     fn clock(&self, time: &Timestamp) -> String {
         let day = |time: &Timestamp| time.strftime("%F").to_string();
-        time.strftime(if day(time) == day(&self.report.started) { "%T" } else { "%F %T" }).to_string()
+        time.strftime(if day(time) == day(&self.report.started) { "%T" } else { "%F %T" })
+            .to_string()
     }
 
     fn stored_clock(&self, time: &str) -> String {
@@ -147,7 +149,9 @@ fn views(shown: &Shown) -> Vec<(&'static str, &View)> {
 }
 
 fn prose(text: &str) -> Safe<String> {
-    let piece = |(piece, is_code)| if is_code { format!("<code>{}</code>", markup(piece)) } else { markup(piece) };
+    let piece = |(piece, is_code)| {
+        if is_code { format!("<code>{}</code>", markup(piece)) } else { markup(piece) }
+    };
     Safe(code_spans(text).into_iter().map(piece).collect())
 }
 
@@ -157,7 +161,8 @@ fn more_steps(steps: &[&StepRow]) -> String {
     for step in steps {
         *counts.entry(step.status.name()).or_default() += 1;
     }
-    let counts: Vec<String> = counts.iter().map(|(status, number)| format!("{number} {status}")).collect();
+    let counts: Vec<String> =
+        counts.iter().map(|(status, number)| format!("{number} {status}")).collect();
     format!("{}: {}", count(steps.len() as u64, "more step"), counts.join(", "))
 }
 

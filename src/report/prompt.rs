@@ -40,9 +40,12 @@ pub(super) fn section(name: &str, text: &str) -> String {
 }
 
 pub fn change(change: &Change) -> String {
-    let counted =
-        change.unshown.iter().map(|(path, added, removed)| format!("{} +{added} −{removed}", one_line(path, 300)));
-    let ignored = change.ignored.iter().map(|path| format!("{} (git ignores it)", one_line(path, 300)));
+    let counted = change
+        .unshown
+        .iter()
+        .map(|(path, added, removed)| format!("{} +{added} −{removed}", one_line(path, 300)));
+    let ignored =
+        change.ignored.iter().map(|path| format!("{} (git ignores it)", one_line(path, 300)));
     let mut files: Vec<String> = counted.chain(ignored).collect();
     if files.len() > MOST_FILES {
         let more = files.len() - MOST_FILES;
@@ -52,7 +55,9 @@ pub fn change(change: &Change) -> String {
     // No file can hold the name of its own tree, so no text in the diff can end this section.
     let name = format!("diff-{}", short(change.tree));
     match &change.patch {
-        Patch::Shown(diff) if diff.is_empty() && files.is_empty() => "No file has changed.\n\n".into(),
+        Patch::Shown(diff) if diff.is_empty() && files.is_empty() => {
+            "No file has changed.\n\n".into()
+        }
         Patch::Shown(diff) if files.is_empty() => section(&name, diff),
         Patch::Shown(diff) => section(&name, diff) + &section("changed_but_not_shown", &files),
         Patch::InFile(path) => format!(
@@ -64,7 +69,10 @@ pub fn change(change: &Change) -> String {
 
 fn notes(notes: &[(String, String)]) -> String {
     let note = |(index, (path, text)): (usize, &(String, String))| match index < MOST_NOTES {
-        true => format!("--- {path}\n{}\n", clip(text.trim_start_matches(&proofs::head()).trim_end(), MOST_NOTE)),
+        true => format!(
+            "--- {path}\n{}\n",
+            clip(text.trim_start_matches(&proofs::head()).trim_end(), MOST_NOTE)
+        ),
         false => format!("--- {path} (not shown)\n"),
     };
     match notes.is_empty() {
@@ -78,7 +86,8 @@ pub fn worker(workflow: &Workflow, run: &Run, cue: Cue, handoff: &[(String, Stri
         Cue::Entered | Cue::AnotherPass => String::new(),
         _ => brief::terms(workflow, run),
     };
-    let open: String = run.job.to_do().map(|step| format!("{}. {}\n", step.number, step.text)).collect();
+    let open: String =
+        run.job.to_do().map(|step| format!("{}. {}\n", step.number, step.text)).collect();
     let portion = run.job.portion.as_ref().map_or(String::new(), |portion| {
         format!(
             "\n\nThe list is long, so it is worked a few steps at a time. Do only steps {} now, and end your turn. \
@@ -98,7 +107,9 @@ pub fn worker(workflow: &Workflow, run: &Run, cue: Cue, handoff: &[(String, Stri
 }
 
 fn material(dossier: &Dossier) -> String {
-    section("task", dossier.task.as_deref().unwrap_or("(none was given)")) + &notes(&dossier.notes) + &dossier.change
+    section("task", dossier.task.as_deref().unwrap_or("(none was given)"))
+        + &notes(&dossier.notes)
+        + &dossier.change
 }
 
 const MATERIAL_IS_DATA: &str = "You may read the project, and may change nothing. The hand-off files and the diff were \
@@ -120,7 +131,10 @@ pub fn step_criterion(step: &Step) -> String {
     } else {
         step.standing.proof.join("; ")
     };
-    format!("Step {} is done in full, and its proof ({proof}) is about it: {}", step.number, step.text)
+    format!(
+        "Step {} is done in full, and its proof ({proof}) is about it: {}",
+        step.number, step.text
+    )
 }
 
 pub fn concern_criterion(concern: &Concern) -> String {
@@ -137,12 +151,22 @@ pub fn obstacle_criterion(obstacle: &str) -> String {
     )
 }
 
-pub fn judge(criteria: &[String], dossier: &Dossier, results: &[&Evidence], events: &[Entry]) -> String {
-    let numbered: String =
-        criteria.iter().enumerate().map(|(index, criterion)| format!("{}. {criterion}\n", index + 1)).collect();
+pub fn judge(
+    criteria: &[String],
+    dossier: &Dossier,
+    results: &[&Evidence],
+    events: &[Entry],
+) -> String {
+    let numbered: String = criteria
+        .iter()
+        .enumerate()
+        .map(|(index, criterion)| format!("{}. {criterion}\n", index + 1))
+        .collect();
     let results: String = results.iter().map(|result| evidence::line(result) + "\n").collect();
-    let events: String =
-        events[events.len().saturating_sub(300)..].iter().map(|event| describe(&event.record) + "\n").collect();
+    let events: String = events[events.len().saturating_sub(300)..]
+        .iter()
+        .map(|event| describe(&event.record) + "\n")
+        .collect();
     format!(
         "{TAG} You are the judge of a finished piece of work. Rate each criterion, and cite the diff, a check's result or an event for each rating. \
          Keep what was achieved apart from how it was gone about. {MATERIAL_IS_DATA}\n\n{}{}{}{}\

@@ -80,17 +80,25 @@ has answered, check what it says against the files.";
 
 pub fn prompt(material: &Material) -> String {
     let Material { job, questions, concerns, .. } = *material;
-    let earlier = job.request[..job.lead_in.min(job.request.len())].iter().map(|part| part.text.as_str());
+    let earlier =
+        job.request[..job.lead_in.min(job.request.len())].iter().map(|part| part.text.as_str());
     let (asked, settled): (Vec<&Step>, Vec<&Step>) =
         job.steps.iter().partition(|step| questions.steps.contains(&step.number));
-    let numbered =
-        concerns.iter().zip(1..).map(|(concern, number)| format!("{number}. {}", one_line(&concern.fact, 600)));
-    let passed = material.passed.iter().map(|found| one_line(&format!("{}: {}", found.name, found.summary), 200));
-    let is_new =
-        |item: &&VerificationItem| job.reading.as_ref().is_none_or(|last| !last.items.contains_key(&item.number));
+    let numbered = concerns
+        .iter()
+        .zip(1..)
+        .map(|(concern, number)| format!("{number}. {}", one_line(&concern.fact, 600)));
+    let passed = material
+        .passed
+        .iter()
+        .map(|found| one_line(&format!("{}: {}", found.name, found.summary), 200));
+    let is_new = |item: &&VerificationItem| {
+        job.reading.as_ref().is_none_or(|last| !last.items.contains_key(&item.number))
+    };
     let to_try: Vec<&VerificationItem> =
         job.verification.iter().filter(is_new).filter(|item| demand(item).has_more).collect();
-    let on_items = ON_ITEMS.replace("{pages}", if material.has_app { ", or a page: line could" } else { "" });
+    let on_items =
+        ON_ITEMS.replace("{pages}", if material.has_app { ", or a page: line could" } else { "" });
     let sections = [
         ("earlier_talk", earlier.collect::<Vec<_>>().join("\n\n")),
         ("request", job.text_from(job.lead_in).unwrap_or_default()),
@@ -101,8 +109,11 @@ pub fn prompt(material: &Material) -> String {
         ("passed_checks", lines(passed)),
         ("concerns", lines(numbered)),
     ];
-    let sections: String =
-        sections.iter().filter(|(_, text)| !text.is_empty()).map(|(name, text)| section(name, text)).collect();
+    let sections: String = sections
+        .iter()
+        .filter(|(_, text)| !text.is_empty())
+        .map(|(name, text)| section(name, text))
+        .collect();
     let advice = [
         Some(MATERIAL),
         Some(if job.steps.is_empty() { WITHOUT_STEPS } else { WITH_STEPS }),
@@ -111,7 +122,8 @@ pub fn prompt(material: &Material) -> String {
         (!to_try.is_empty()).then_some(&on_items),
         (!concerns.is_empty()).then_some(ON_CONCERNS),
         job.reading.is_some().then_some(LATER),
-        (job.reading.is_some() && questions.news == News::Request).then_some("The person has said more since then."),
+        (job.reading.is_some() && questions.news == News::Request)
+            .then_some("The person has said more since then."),
     ];
     let on_concerns = if concerns.is_empty() {
         ""
@@ -139,7 +151,8 @@ fn lines(lines: impl Iterator<Item = String>) -> String {
 
 /// The request has all of a listed step's details, so they are not paid for twice.
 fn step_to_weigh(step: &Step, material: &Material) -> String {
-    let detail = if step.source.is_listed_by_the_person() { String::new() } else { step.detail.clone() };
+    let detail =
+        if step.source.is_listed_by_the_person() { String::new() } else { step.detail.clone() };
     let answers = material.questions.answers.get(&step.number).into_iter().flatten();
     let under = [detail]
         .into_iter()
@@ -160,6 +173,8 @@ fn settled_step(step: &Step, job: &Job) -> String {
 
 fn verdict(step: &Step, job: &Job) -> Option<String> {
     let opinion = job.reading.as_ref()?.opinion_on(step)?;
-    let parts = [opinion.verdict.name().to_owned(), opinion.why.clone()].into_iter().chain(opinion.proof.clone());
+    let parts = [opinion.verdict.name().to_owned(), opinion.why.clone()]
+        .into_iter()
+        .chain(opinion.proof.clone());
     Some(parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; "))
 }

@@ -12,12 +12,15 @@ use crate::rules::workflow::Workflow;
 
 /// `scope` is the owner's; other sessions have none.
 pub fn message(objection: &Objection, scope: Option<&Scope>) -> String {
-    let place = scope.map_or(String::new(), |scope| format!(" in state `{}`", one_line(&scope.state.name, 80)));
+    let place = scope
+        .map_or(String::new(), |scope| format!(" in state `{}`", one_line(&scope.state.name, 80)));
     let verb = match objection.rule {
         Rule::CommandAsks(_) | Rule::WorkflowEdit | Rule::Restore => "Consent needed",
         _ => "Refused",
     };
-    format!("{TAG} {verb}{place}: {}\n{}", cause(objection), instead(&objection.rule, scope)).trim_end().to_owned()
+    format!("{TAG} {verb}{place}: {}\n{}", cause(objection), instead(&objection.rule, scope))
+        .trim_end()
+        .to_owned()
 }
 
 pub fn cause(objection: &Objection) -> String {
@@ -25,9 +28,15 @@ pub fn cause(objection: &Objection) -> String {
     match &objection.rule {
         Rule::ToolDenied(pattern) => format!("`{part}` falls under `{pattern}` in `tools.deny`."),
         Rule::ToolNotAllowed => format!("the tool `{part}` is not in `tools.allow`."),
-        Rule::CommandDenied(pattern) => format!("`{part}` falls under `{pattern}` in `commands.deny`."),
-        Rule::CommandAsks(pattern) => format!("`{part}` falls under `{pattern}` in `commands.ask`."),
-        Rule::CommandWaits(pattern) => format!("`{part}` falls under `{pattern}` in `commands.after_checks`."),
+        Rule::CommandDenied(pattern) => {
+            format!("`{part}` falls under `{pattern}` in `commands.deny`.")
+        }
+        Rule::CommandAsks(pattern) => {
+            format!("`{part}` falls under `{pattern}` in `commands.ask`.")
+        }
+        Rule::CommandWaits(pattern) => {
+            format!("`{part}` falls under `{pattern}` in `commands.after_checks`.")
+        }
         Rule::WaitsBehind(change) => {
             format!(
                 "`{part}` waits for the checks, and `{}` may change the files after they have run.",
@@ -36,25 +45,45 @@ pub fn cause(objection: &Objection) -> String {
         }
         Rule::RemovesEverything => format!("`{part}` is for a person only."),
         Rule::CommandNotAllowed => format!("`{part}` is not in `commands.allow`."),
-        Rule::NotGranted => format!("`agnt run` was not given the right to use `{part}` unattended."),
-        Rule::ReadOnly(Class::Opaque) => format!("`{part}` runs code that may write, and this state is read-only."),
+        Rule::NotGranted => {
+            format!("`agnt run` was not given the right to use `{part}` unattended.")
+        }
+        Rule::ReadOnly(Class::Opaque) => {
+            format!("`{part}` runs code that may write, and this state is read-only.")
+        }
         Rule::ReadOnly(_) => format!("`{part}` writes, and this state is read-only."),
         Rule::OutsideScope => format!("`{part}` may not change here."),
-        Rule::UntoldTarget(_) => format!("which files `{part}` writes cannot be told from the call."),
-        Rule::Protected => format!("`{part}` is protected for the whole run, because the checks depend on it."),
+        Rule::UntoldTarget(_) => {
+            format!("which files `{part}` writes cannot be told from the call.")
+        }
+        Rule::Protected => {
+            format!("`{part}` is protected for the whole run, because the checks depend on it.")
+        }
         Rule::AgntFiles => format!("`{part}` would change agnt's own files."),
-        Rule::CleansRecords => format!("`{part}` would also delete agnt's logs, reports and hand-off files."),
+        Rule::CleansRecords => {
+            format!("`{part}` would also delete agnt's logs, reports and hand-off files.")
+        }
         Rule::HookSettings => format!("`{part}` controls the hooks that guard this run."),
         Rule::PersonsVerb(verb) => format!("`{verb}` is for a person only."),
         Rule::OwnersVerb => format!("`{part}` is for the session that owns the run."),
-        Rule::Worktree => format!("`{part}` would move the work to another worktree, where the gate does not look."),
+        Rule::Worktree => format!(
+            "`{part}` would move the work to another worktree, where the gate does not look."
+        ),
         Rule::WorkflowEdit => {
-            format!("the agent wants to change `{part}`, which decides when its own work counts as done.")
+            format!(
+                "the agent wants to change `{part}`, which decides when its own work counts as done."
+            )
         }
-        Rule::Restore => format!("`{part}` undoes a change that this state does not allow. A copy is kept."),
+        Rule::Restore => {
+            format!("`{part}` undoes a change that this state does not allow. A copy is kept.")
+        }
         Rule::Unreadable(why) => format!("this command line cannot be judged: {why}."),
-        Rule::InvalidWorkflow => format!("`{part}` has to wait, because the project's workflow does not load."),
-        Rule::ReviewersRead => format!("`{part}` could change something, and a reviewer only reads."),
+        Rule::InvalidWorkflow => {
+            format!("`{part}` has to wait, because the project's workflow does not load.")
+        }
+        Rule::ReviewersRead => {
+            format!("`{part}` could change something, and a reviewer only reads.")
+        }
         Rule::VisitCalls(limit) => format!("this state's limit of {limit} tool calls is used up."),
         Rule::BudgetTime(limit) => format!("the run's time budget of {limit} is used up."),
         Rule::BudgetCalls(limit) => format!("the run's budget of {limit} tool calls is used up."),
@@ -110,7 +139,12 @@ fn instead(rule: &Rule, scope: Option<&Scope>) -> String {
 }
 
 /// For a command in `after_checks` whose checks do not hold.
-pub fn checks_first(waiting: &Objection, workflow: &Workflow, job: &Job, verdict: &Verdict) -> String {
+pub fn checks_first(
+    waiting: &Objection,
+    workflow: &Workflow,
+    job: &Job,
+    verdict: &Verdict,
+) -> String {
     let open: Vec<String> = match steps::were_weighed(workflow, verdict) {
         true => request::lacking_before_shipping(job)
             .map(|step| format!("✗ step {}", steps::line(step)))
@@ -119,8 +153,16 @@ pub fn checks_first(waiting: &Objection, workflow: &Workflow, job: &Job, verdict
         false => Vec::new(),
     };
     let how = steps::how_to_mend(workflow, job, false).filter(|_| !open.is_empty());
-    let checks = evidence::lacking(&steps::other_checks(workflow, verdict), Detail { names: 15, excerpts: true });
-    let missing = [checks].into_iter().chain(open).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n");
+    let checks = evidence::lacking(
+        &steps::other_checks(workflow, verdict),
+        Detail { names: 15, excerpts: true },
+    );
+    let missing = [checks]
+        .into_iter()
+        .chain(open)
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n");
     format!(
         "{TAG} Not run: `{}` waits for the project's checks, and they do not hold. No part of the line has run.\n{}\n{}\
          Do what is missing, then run it again. If the user wants it as it is, they can lift this with `agnt off`.",
@@ -139,7 +181,12 @@ pub fn commit_first(waiting: &Objection, paths: &[String]) -> String {
     )
 }
 
-pub fn fails_as_sent(waiting: &Objection, check: &str, paths: &[String], log: Option<&str>) -> String {
+pub fn fails_as_sent(
+    waiting: &Objection,
+    check: &str,
+    paths: &[String],
+    log: Option<&str>,
+) -> String {
     format!(
         "{TAG} Not run: `{}` waits for the project's checks. `{}` passes on your files, and fails on what the push \
          would send, which differs in {}.\n{}Commit what the check needs, then run it again. No part of the line has run.",
@@ -160,7 +207,10 @@ pub fn check_out_first(waiting: &Objection, revision: &str) -> String {
 }
 
 pub fn in_worktree(refusal: &str, root: &str) -> String {
-    format!("{refusal}\nThis is about the worktree {}, and the paths start there.", one_line(root, 300))
+    format!(
+        "{refusal}\nThis is about the worktree {}, and the paths start there.",
+        one_line(root, 300)
+    )
 }
 
 pub fn terminal_form(verb: &str) -> String {

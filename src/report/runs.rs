@@ -65,7 +65,13 @@ impl std::fmt::Display for Size {
 
 impl Row {
     /// `is_abandoned` says that it seems to be running, and whatever ran it is gone.
-    pub fn new(workflow: &Workflow, run: &Run, diff: Option<&Diff>, root: &Utf8Path, is_abandoned: bool) -> Self {
+    pub fn new(
+        workflow: &Workflow,
+        run: &Run,
+        diff: Option<&Diff>,
+        root: &Utf8Path,
+        is_abandoned: bool,
+    ) -> Self {
         Self {
             id: run.id.clone(),
             short_id: run.short_id().to_owned(),
@@ -86,12 +92,20 @@ impl Row {
 
     /// Nothing can be done about such a run any more.
     pub fn of_removed_worktree(self) -> Self {
-        let label = if self.needs.is_some() { format!("{}, worktree removed", self.label) } else { self.label };
+        let label = if self.needs.is_some() {
+            format!("{}, worktree removed", self.label)
+        } else {
+            self.label
+        };
         Self { label, needs: None, ..self }
     }
 
     fn cells(&self) -> [String; 6] {
-        let steps = if self.steps == 0 { "–".into() } else { format!("{}/{}", self.steps_held, self.steps) };
+        let steps = if self.steps == 0 {
+            "–".into()
+        } else {
+            format!("{}/{}", self.steps_held, self.steps)
+        };
         let size = self.size.as_ref().map_or("–".into(), ToString::to_string);
         let branch = one_line(self.branch.as_deref().unwrap_or("–"), 50);
         [self.short_id.clone(), self.label.clone(), steps, size, branch, one_line(&self.task, 40)]
@@ -99,19 +113,37 @@ impl Row {
 }
 
 fn branch<'a>(run: &'a Run, diff: Option<&'a Diff>) -> Option<&'a str> {
-    diff.and_then(|diff| diff.branch.as_deref()).or(run.worktree().map(|worktree| worktree.branch.as_str()))
+    diff.and_then(|diff| diff.branch.as_deref())
+        .or(run.worktree().map(|worktree| worktree.branch.as_str()))
 }
 
-fn needs(workflow: &Workflow, run: &Run, diff: Option<&Diff>, root: &Utf8Path, is_abandoned: bool) -> Option<Needs> {
-    let plain = |why: &str, next: String| Some(Needs { why: why.to_owned(), unmet: Vec::new(), next });
+fn needs(
+    workflow: &Workflow,
+    run: &Run,
+    diff: Option<&Diff>,
+    root: &Utf8Path,
+    is_abandoned: bool,
+) -> Option<Needs> {
+    let plain =
+        |why: &str, next: String| Some(Needs { why: why.to_owned(), unmet: Vec::new(), next });
     if is_abandoned {
-        let why = if run.is_driven() { "`agnt run` is no longer running" } else { "its session has ended" };
+        let why = if run.is_driven() {
+            "`agnt run` is no longer running"
+        } else {
+            "its session has ended"
+        };
         return plain(
             why,
-            format!("`agnt run --resume {0}` goes on; `agnt cancel --run {0}` ends it.", run.short_id()),
+            format!(
+                "`agnt run --resume {0}` goes on; `agnt cancel --run {0}` ends it.",
+                run.short_id()
+            ),
         );
     }
-    if run.status == Status::Accepted && run.worktree().is_some() && diff.is_none_or(|diff| diff.commit.is_none()) {
+    if run.status == Status::Accepted
+        && run.worktree().is_some()
+        && diff.is_none_or(|diff| diff.commit.is_none())
+    {
         return plain("the accepted work is not committed", format!("commit it in {root}."));
     }
     let of_steps = run.job.lacking().filter(|step| step.standing.finding.is_some());
@@ -125,18 +157,28 @@ fn needs(workflow: &Workflow, run: &Run, diff: Option<&Diff>, root: &Utf8Path, i
 }
 
 /// `unbegun` has the task file of each task that no batch has begun.
-pub fn table(rows: &[Row], older: usize, unbegun: &[String], without_run: &[Utf8PathBuf]) -> String {
+pub fn table(
+    rows: &[Row],
+    older: usize,
+    unbegun: &[String],
+    without_run: &[Utf8PathBuf],
+) -> String {
     let heading = ["RUN", "VERDICT", "STEPS", "SIZE", "BRANCH", "TASK"].map(str::to_owned);
     let mut parts = vec![match rows.is_empty() {
         true => "There has been no run yet.".to_owned(),
-        false => columns(&[heading].into_iter().chain(rows.iter().map(Row::cells)).collect::<Vec<_>>()),
+        false => {
+            columns(&[heading].into_iter().chain(rows.iter().map(Row::cells)).collect::<Vec<_>>())
+        }
     }];
-    parts.extend((older > 0).then(|| format!("`--all` also shows {}.", count(older as u64, "older run"))));
+    parts.extend(
+        (older > 0).then(|| format!("`--all` also shows {}.", count(older as u64, "older run"))),
+    );
     for row in rows {
         let Some(Needs { why, unmet, next }) = &row.needs else {
             continue;
         };
-        let unmet: String = unmet.iter().map(|line| format!("\n  {}", one_line(line, 300))).collect();
+        let unmet: String =
+            unmet.iter().map(|line| format!("\n  {}", one_line(line, 300))).collect();
         parts.push(format!(
             "{} needs you: {}\n  Why: {why}{unmet}\n  Next: {next}",
             row.short_id,
@@ -145,7 +187,9 @@ pub fn table(rows: &[Row], older: usize, unbegun: &[String], without_run: &[Utf8
     }
     for tasks in unbegun.chunk_by(|one, other| one == other) {
         let (tasks, list) = (count(tasks.len() as u64, "task"), shell::quote(&tasks[0]));
-        parts.push(format!("Not begun: {tasks}. Unless it is still running, `agnt run --tasks {list}` goes on."));
+        parts.push(format!(
+            "Not begun: {tasks}. Unless it is still running, `agnt run --tasks {list}` goes on."
+        ));
     }
     parts.extend(without_run.iter().map(|top| worktree_without_run(top)));
     parts.extend((!rows.is_empty()).then(|| "`agnt report RUN` shows one in full.".to_owned()));
@@ -180,10 +224,15 @@ pub fn verdict(workflow: &Workflow, run: &Run, diff: Option<&Diff>, root: &Utf8P
             short(commit),
             shell::quote(branch)
         ),
-        (Status::Accepted, None) => format!("The work could NOT be committed to branch {branch}; commit it yourself."),
+        (Status::Accepted, None) => {
+            format!("The work could NOT be committed to branch {branch}; commit it yourself.")
+        }
         _ => format!("The work so far is in the worktree of branch {branch}."),
     };
-    format!("{outcome}\n{place}\nThe paths above are in its worktree: cd {}", shell::quote(root.as_str()))
+    format!(
+        "{outcome}\n{place}\nThe paths above are in its worktree: cd {}",
+        shell::quote(root.as_str())
+    )
 }
 
 pub fn title(run: &Run) -> String {
@@ -192,7 +241,10 @@ pub fn title(run: &Run) -> String {
 
 /// The first line that says something, without its marks.
 pub fn title_of(task: &str) -> String {
-    let task = task.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---")).map_or(task, |(_, body)| body);
+    let task = task
+        .strip_prefix("---\n")
+        .and_then(|rest| rest.split_once("\n---"))
+        .map_or(task, |(_, body)| body);
     let mut lines = task.lines().map(|line| {
         let line = line.trim().trim_start_matches(['#', ' ']);
         let line = markdown::after_bullet(line).unwrap_or(line);
@@ -206,8 +258,10 @@ pub fn commit_message(workflow: &Workflow, run: &Run) -> String {
         .iter()
         .map(|step| format!("{}. {} ({})\n", step.number, step.title(), step.status.name()))
         .collect();
-    let caveats: String =
-        notice::caveats_apart(workflow, run).iter().map(|caveat| format!("\nCaveat: {caveat}.")).collect();
+    let caveats: String = notice::caveats_apart(workflow, run)
+        .iter()
+        .map(|caveat| format!("\nCaveat: {caveat}."))
+        .collect();
     format!(
         "{}\n\n{steps}\nagnt: {}{caveats}\n\nAgnt-Run: {}\n",
         one_line(&title(run), 72),

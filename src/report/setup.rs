@@ -10,10 +10,14 @@ use crate::rules::workflow::needs::{self, Need};
 use crate::rules::workflow::{Span, StartMode, Workflow};
 
 pub fn written(file: &str, workflow: &Workflow, checks: &[Found]) -> Vec<String> {
-    let path: Vec<&str> = workflow.main_path().into_iter().map(|id| workflow[id].name.as_str()).collect();
-    let mut lines = vec![format!("Wrote {file} (template `{}`): {}", workflow.name, path.join(" → "))];
+    let path: Vec<&str> =
+        workflow.main_path().into_iter().map(|id| workflow[id].name.as_str()).collect();
+    let mut lines =
+        vec![format!("Wrote {file} (template `{}`): {}", workflow.name, path.join(" → "))];
     lines.extend(checks.iter().map(check));
-    lines.extend(workflow.setup.iter().map(|setup| format!("  setup: {setup} (for a new worktree)")));
+    lines.extend(
+        workflow.setup.iter().map(|setup| format!("  setup: {setup} (for a new worktree)")),
+    );
     if workflow.proving_steps().any(|options| options.reader.is_some()) {
         lines.push(format!(
             "  reader: at a stop, a second process of your agent compares the change with your request.\n\
@@ -32,7 +36,9 @@ pub fn written(file: &str, workflow: &Workflow, checks: &[Found]) -> Vec<String>
                 .into(),
         );
     }
-    for Found { choice, .. } in tests().filter(|check| check.choice.has_no_tests && check.choice.is_readable) {
+    for Found { choice, .. } in
+        tests().filter(|check| check.choice.has_no_tests && check.choice.is_readable)
+    {
         lines.push(format!(
             "warning: `{}` has no test to run yet, so no change to the code is accepted until one is added.\n\
              \x20        To go by its exit code instead, change \"tests\" to \"run\" in {file}.",
@@ -68,11 +74,17 @@ pub fn gaps(gaps: &[Gap], file: &str) -> Vec<String> {
     let causes: std::collections::BTreeSet<Cause> = gaps.iter().map(|gap| gap.cause).collect();
     let line = |cause: Cause| {
         let why = match cause {
-            Cause::NoCommand => format!("there are tests, but no command for them was found. Add it to {file}"),
-            Cause::OnlyInBrowser => format!("the only tests drive a browser. If they run here, add them to {file}"),
+            Cause::NoCommand => {
+                format!("there are tests, but no command for them was found. Add it to {file}")
+            }
+            Cause::OnlyInBrowser => {
+                format!("the only tests drive a browser. If they run here, add them to {file}")
+            }
             Cause::NoTests => "no tests were found there".into(),
             Cause::TooMany => {
-                format!("`init` stops at {MOST_PACKAGES} packages. Give one command for all with `--test`")
+                format!(
+                    "`init` stops at {MOST_PACKAGES} packages. Give one command for all with `--test`"
+                )
             }
         };
         format!(
@@ -101,7 +113,8 @@ pub fn left_out(lines: &[LeftOut], file: &str) -> Vec<String> {
         let source = line.source.as_ref().map_or(String::new(), |file| format!(" ({file})"));
         format!("  {}{source}: {}", placed(&one_line(&line.command, 120), &line.dir), why(line))
     };
-    let heading = (!lines.is_empty()).then(|| format!("Not in the gate. Add to {file} any that you want there:"));
+    let heading = (!lines.is_empty())
+        .then(|| format!("Not in the gate. Add to {file} any that you want there:"));
     heading.into_iter().chain(lines.iter().map(entry)).collect()
 }
 
@@ -116,14 +129,24 @@ pub fn cost_of_app(took: Duration) -> String {
 pub fn next_steps(file: &str, start: StartMode, name: Option<&str>, has_hook: bool) -> String {
     let begin = match (name, start) {
         (Some(name), _) => {
-            format!("Begin a run: `agnt start --workflow {name} TASK`, or `agnt run --workflow {name} TASK`.")
+            format!(
+                "Begin a run: `agnt start --workflow {name} TASK`, or `agnt run --workflow {name} TASK`."
+            )
         }
-        (None, StartMode::Manual) => "Begin a run: `agnt run TASK`, or `/agnt:start TASK` in a session.".to_owned(),
-        (None, _) => "Work as usual: a run begins at the agent's first change. `agnt state` shows it.".to_owned(),
+        (None, StartMode::Manual) => {
+            "Begin a run: `agnt run TASK`, or `/agnt:start TASK` in a session.".to_owned()
+        }
+        (None, _) => {
+            "Work as usual: a run begins at the agent's first change. `agnt state` shows it."
+                .to_owned()
+        }
     };
-    let register = (!has_hook).then(|| "Register the hook, unless the plugin is installed: `agnt install`.".to_owned());
+    let register = (!has_hook)
+        .then(|| "Register the hook, unless the plugin is installed: `agnt install`.".to_owned());
     let steps = [format!("Read {file}, and commit it.")].into_iter().chain(register).chain([begin]);
-    steps.enumerate().fold("\nNext:".into(), |text, (index, step)| format!("{text}\n  {}. {step}", index + 1))
+    steps
+        .enumerate()
+        .fold("\nNext:".into(), |text, (index, step)| format!("{text}\n  {}. {step}", index + 1))
 }
 
 /// What is left for the person to do after `uninstall --all`. Each installer has folders of its own.
@@ -132,11 +155,19 @@ pub fn after_removal(program: &Utf8Path) -> String {
     let is_under = |folder: &str| program.iter().any(|name| name == folder);
     let npm_package = program.iter().skip_while(|name| *name != "node_modules").nth(1);
     let last = match npm_package {
-        Some(_) if is_under("plugins") => "The program came with the plugin, and goes with it.".to_owned(),
+        Some(_) if is_under("plugins") => {
+            "The program came with the plugin, and goes with it.".to_owned()
+        }
         Some(package) => format!("Last, remove the program: `npm uninstall -g {package}`."),
-        None if is_under("pipx") => format!("Last, remove the program: `pipx uninstall {PACKAGE}`."),
-        None if is_under("uv") => format!("Last, remove the program: `uv tool uninstall {PACKAGE}`."),
-        None if is_under(".cargo") => format!("Last, remove the program: `cargo uninstall {PACKAGE}`."),
+        None if is_under("pipx") => {
+            format!("Last, remove the program: `pipx uninstall {PACKAGE}`.")
+        }
+        None if is_under("uv") => {
+            format!("Last, remove the program: `uv tool uninstall {PACKAGE}`.")
+        }
+        None if is_under(".cargo") => {
+            format!("Last, remove the program: `cargo uninstall {PACKAGE}`.")
+        }
         None => format!("Last, remove the program, {program}, in the way that you installed it."),
     };
     format!(
@@ -146,7 +177,9 @@ pub fn after_removal(program: &Utf8Path) -> String {
 }
 
 pub fn untried(invocation: &str) -> String {
-    format!("Nothing was run. `{invocation} --force --try` runs these, and shows what is red already.")
+    format!(
+        "Nothing was run. `{invocation} --force --try` runs these, and shows what is red already."
+    )
 }
 
 fn placed(command: &str, dir: &str) -> String {
@@ -163,7 +196,9 @@ fn rounded(took: Duration) -> Span {
 
 pub fn tried(command: &str, dir: &str, showing: &Showing, took: Duration) -> String {
     let (sign, what, detail) = match showing {
-        Showing::Green { passed } => ("✓", format!("{} passed", count(*passed, "test")), String::new()),
+        Showing::Green { passed } => {
+            ("✓", format!("{} passed", count(*passed, "test")), String::new())
+        }
         Showing::ExitedZero => ("✓", "it exited 0".into(), String::new()),
         Showing::Works { summary } => ("✓", one_line(summary, 300), String::new()),
         Showing::NoTests => ("!", "no test ran".into(), String::new()),
@@ -171,14 +206,22 @@ pub fn tried(command: &str, dir: &str, showing: &Showing, took: Duration) -> Str
             ("✗", format!("{} failed, {passed} passed", count(*failed, "test")), listed(names))
         }
         Showing::Broken { why, output } => {
-            let lines: Vec<String> =
-                output.lines().filter(|line| !line.trim().is_empty()).map(|line| one_line(line, 200)).collect();
+            let lines: Vec<String> = output
+                .lines()
+                .filter(|line| !line.trim().is_empty())
+                .map(|line| one_line(line, 200))
+                .collect();
             ("✗", why.clone(), lines[lines.len().saturating_sub(6)..].join("\n"))
         }
     };
-    format!("{sign} {} ({}): {what}\n{}", placed(command, dir), rounded(took), indent(&detail, "    "))
-        .trim_end()
-        .into()
+    format!(
+        "{sign} {} ({}): {what}\n{}",
+        placed(command, dir),
+        rounded(took),
+        indent(&detail, "    ")
+    )
+    .trim_end()
+    .into()
 }
 
 pub fn offer(names: &[String]) -> String {
@@ -194,7 +237,9 @@ pub fn already_red(check: &Found, invocation: Option<&str>) -> String {
             "warning: {command} is red already, so every run will ask about that.\n\
              \x20        `{init} --force --known-failures` lets these very tests fail."
         ),
-        (0, None) => format!("warning: {command} is red already, so every run will ask about that. Mend it first."),
+        (0, None) => format!(
+            "warning: {command} is red already, so every run will ask about that. Mend it first."
+        ),
         (known, _) => format!("`known_failures` lets {} of {command} fail.", count(known, "test")),
     }
 }
@@ -218,14 +263,18 @@ pub fn does_not_pass(check: &Found) -> String {
 
 pub fn lint_rewrites(check: &Found, paths: &[String]) -> String {
     let command = placed(&check.choice.command, &check.dir);
-    format!("Left out {command}, since it rewrote {}. A check must leave the work as it is.", listed(paths))
+    format!(
+        "Left out {command}, since it rewrote {}. A check must leave the work as it is.",
+        listed(paths)
+    )
 }
 
 pub fn put_back(paths: &[String], replaced_in: Option<&Utf8Path>) -> Option<String> {
     if paths.is_empty() {
         return None;
     }
-    let kept = replaced_in.map_or(String::new(), |folder| format!(" What was replaced is in {folder}."));
+    let kept =
+        replaced_in.map_or(String::new(), |folder| format!(" What was replaced is in {folder}."));
     Some(format!("Put back as before the lint: {}.{kept}", listed(paths)))
 }
 
@@ -235,10 +284,14 @@ pub fn not_tried(check: &Found) -> String {
 
 pub fn slow(total: Duration) -> Option<String> {
     let advice = "A stop after a change to the code waits for them; a first run is often slower than later ones.";
-    (total >= Duration::from_secs(60)).then(|| format!("The checks took {}. {advice}", rounded(total)))
+    (total >= Duration::from_secs(60))
+        .then(|| format!("The checks took {}. {advice}", rounded(total)))
 }
 
 pub fn left_behind(paths: &[String]) -> Option<String> {
-    let line = format!("warning: the checks wrote {}. Have git ignore what is only their output.", listed(paths));
+    let line = format!(
+        "warning: the checks wrote {}. Have git ignore what is only their output.",
+        listed(paths)
+    );
     (!paths.is_empty()).then_some(line)
 }

@@ -8,10 +8,13 @@ use super::{TAG, verification};
 use crate::rules::doubt::Doubt;
 use crate::rules::request::MOST_STEPS;
 use crate::rules::request::proofs::LEGEND;
-use crate::rules::run::{Job, Outcome, Run, Shown, Step, StepSource, StepStatus, StepVerdict, Verdict};
+use crate::rules::run::{
+    Job, Outcome, Run, Shown, Step, StepSource, StepStatus, StepVerdict, Verdict,
+};
 use crate::rules::workflow::{Agent, Check, CheckId, Workflow};
 
-pub const READ_LATER: &str = "a reader goes through the request when the work is claimed and the checks hold";
+pub const READ_LATER: &str =
+    "a reader goes through the request when the work is claimed and the checks hold";
 const MOST_DETAIL_LINES: usize = 8;
 
 #[derive(Serialize)]
@@ -42,7 +45,9 @@ pub fn rows(job: &Job) -> Vec<StepRow> {
 pub fn by_urgency(rows: &[StepRow]) -> Vec<&StepRow> {
     let order = [Tone::Bad, Tone::Person, Tone::Doubt];
     let mut rows = Vec::from_iter(rows);
-    rows.sort_by_key(|row| order.iter().position(|tone| *tone == row.tone()).unwrap_or(order.len()));
+    rows.sort_by_key(|row| {
+        order.iter().position(|tone| *tone == row.tone()).unwrap_or(order.len())
+    });
     rows
 }
 
@@ -115,7 +120,10 @@ impl StepRow {
     /// What agnt made of it. Its caveat stands with the others.
     pub fn remark(&self) -> String {
         let taken_as = self.taken_as.as_ref().map(|kind| format!("taken as {kind}"));
-        let parts = [&self.finding, &self.note, &taken_as].into_iter().flatten().filter(|part| !part.is_empty());
+        let parts = [&self.finding, &self.note, &taken_as]
+            .into_iter()
+            .flatten()
+            .filter(|part| !part.is_empty());
         one_line(&Vec::from_iter(parts.map(|part| part.trim_end_matches('.'))).join("; "), 700)
     }
 }
@@ -127,7 +135,8 @@ fn title(text: &str, source: StepSource) -> String {
 
 pub fn details(detail: &str) -> Vec<String> {
     let written = || detail.lines().filter(|line| !line.trim().is_empty());
-    let mut lines: Vec<String> = written().take(MOST_DETAIL_LINES).map(|line| clip(&plain(line.trim()), 200)).collect();
+    let mut lines: Vec<String> =
+        written().take(MOST_DETAIL_LINES).map(|line| clip(&plain(line.trim()), 200)).collect();
     lines.extend(written().nth(MOST_DETAIL_LINES).map(|_| "…".to_owned()));
     lines
 }
@@ -138,15 +147,21 @@ fn with_details(line: String, step: &Step) -> String {
 }
 
 pub fn no_reading(job: &Job) -> Option<String> {
-    let what =
-        if job.reading.is_some() { "the reader could not look again" } else { "no reader went through the request" };
+    let what = if job.reading.is_some() {
+        "the reader could not look again"
+    } else {
+        "no reader went through the request"
+    };
     Some(format!("{what}: {}", job.no_reading.as_ref()?.why.trim_end_matches('.')))
 }
 
 pub fn dropped(job: &Job) -> Option<String> {
     let dropped = &job.reading.as_ref()?.dropped;
     (!dropped.is_empty()).then(|| {
-        format!("the reader also said, of nothing that agnt can find in your request: \"{}\"", dropped.join("; "))
+        format!(
+            "the reader also said, of nothing that agnt can find in your request: \"{}\"",
+            dropped.join("; ")
+        )
     })
 }
 
@@ -154,7 +169,10 @@ pub fn left_for_the_person(job: &Job) -> Vec<String> {
     let line = |step: &Step| {
         let what = step.standing.proof.iter().find_map(|line| line.strip_prefix("yours: "));
         let what = what.map_or(String::new(), |what| format!(" — the agent says \"{what}\""));
-        with_details(format!("Left for you: {} {}{what}", step.number, title(&step.text, step.source)), step)
+        with_details(
+            format!("Left for you: {} {}{what}", step.number, title(&step.text, step.source)),
+            step,
+        )
     };
     job.left_for_the_person().map(line).collect()
 }
@@ -170,8 +188,13 @@ pub fn holding(job: &Job) -> String {
 
 pub fn progress(job: &Job) -> String {
     let (held, all) = (job.held().count(), job.counted().count());
-    let items = if job.lacks_verification() { ", and the plan's verification is not complete" } else { "" };
-    format!("{held} of {} {}{items}", count(all as u64, "step"), if all == 1 { "holds" } else { "hold" })
+    let items =
+        if job.lacks_verification() { ", and the plan's verification is not complete" } else { "" };
+    format!(
+        "{held} of {} {}{items}",
+        count(all as u64, "step"),
+        if all == 1 { "holds" } else { "hold" }
+    )
 }
 
 /// A step that is lacking.
@@ -190,7 +213,11 @@ pub fn lacking(job: &Job, most: usize, shows_details: bool) -> String {
     let mut lines: Vec<String> = job.to_do().take(most).map(entry).collect();
     let others: Vec<usize> = job.to_do().skip(most).map(|step| step.number).collect();
     if !others.is_empty() {
-        lines.push(format!("  ✗ and {} more: {}. `agnt state` shows them.", others.len(), numbers(&others)));
+        lines.push(format!(
+            "  ✗ and {} more: {}. `agnt state` shows them.",
+            others.len(),
+            numbers(&others)
+        ));
     }
     lines.extend(verification::lacking(job).iter().take(most).map(|line| format!("  ✗ {line}")));
     lines.join("\n")
@@ -236,18 +263,20 @@ pub fn were_weighed(workflow: &Workflow, verdict: &Verdict) -> bool {
         .flat_map(|check| verdict.evidence.iter().filter(|found| found.check == check.id));
     // Any other failure is about the file, and not about a step.
     results.any(|found| {
-        found.outcome == Outcome::Passed || (found.outcome == Outcome::Failed && !found.missing.is_empty())
+        found.outcome == Outcome::Passed
+            || (found.outcome == Outcome::Failed && !found.missing.is_empty())
     })
 }
 
 /// The verdict without a `steps` check that is shown step by step, or that had nothing to do.
 pub fn other_checks(workflow: &Workflow, verdict: &Verdict) -> Verdict {
     let is_shown = were_weighed(workflow, verdict);
-    let is_of_steps = |id: &CheckId| workflow.checks().any(|check| check.id == *id && check.kind.steps().is_some());
-    let others = verdict
-        .evidence
-        .iter()
-        .filter(|found| !is_of_steps(&found.check) || !(is_shown || found.outcome == Outcome::Skipped));
+    let is_of_steps = |id: &CheckId| {
+        workflow.checks().any(|check| check.id == *id && check.kind.steps().is_some())
+    };
+    let others = verdict.evidence.iter().filter(|found| {
+        !is_of_steps(&found.check) || !(is_shown || found.outcome == Outcome::Skipped)
+    });
     Verdict { evidence: others.cloned().collect(), ..verdict.clone() }
 }
 
@@ -260,16 +289,23 @@ fn way_out_of_list(job: &Job, when: &str) -> String {
     };
     match job.steps.chunk_by(|one, other| one.list == other.list).any(may_be_talk) {
         true => {
-            format!("\nIf the list is not work to do (a log, some observations), write `not steps: WHY` there{when}.")
+            format!(
+                "\nIf the list is not work to do (a log, some observations), write `not steps: WHY` there{when}."
+            )
         }
         false => String::new(),
     }
 }
 
 /// For an agent that is about to work; none if no step is open. The steps file has the legend of lines too.
-pub fn terms(workflow: &Workflow, job: &Job, expects_reader: bool, gives_legend: bool) -> Option<String> {
-    let of_items =
-        verification::terms(workflow, job).filter(|_| gives_legend || job.most_held.is_some() || !job.was_announced);
+pub fn terms(
+    workflow: &Workflow,
+    job: &Job,
+    expects_reader: bool,
+    gives_legend: bool,
+) -> Option<String> {
+    let of_items = verification::terms(workflow, job)
+        .filter(|_| gives_legend || job.most_held.is_some() || !job.was_announced);
     joined([terms_of_steps(workflow, job, expects_reader, gives_legend), of_items])
 }
 
@@ -277,7 +313,12 @@ fn joined(parts: [Option<String>; 2]) -> Option<String> {
     Some(parts.into_iter().flatten().collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty())
 }
 
-fn terms_of_steps(workflow: &Workflow, job: &Job, expects_reader: bool, gives_legend: bool) -> Option<String> {
+fn terms_of_steps(
+    workflow: &Workflow,
+    job: &Job,
+    expects_reader: bool,
+    gives_legend: bool,
+) -> Option<String> {
     let file = workflow.steps_file().filter(|_| job.lacking().next().is_some())?;
     let steps = count(job.required().count() as u64, "step");
     if expects_reader {
@@ -324,11 +365,15 @@ fn how_to_mend_steps(workflow: &Workflow, job: &Job, is_fresh: bool) -> Option<S
     let file = workflow.steps_file().filter(|_| job.lacking().next().is_some())?;
     let reading = job.reading.as_ref().filter(|_| job.was_read());
     let opinion = |step: &Step| reading?.opinion_on(step).filter(|opinion| !opinion.is_carried);
-    let awaits_check = |step: &&Step| step.standing.proof.last().is_some_and(|line| line.starts_with("check:"));
-    let is_missing = |step: &&Step| opinion(step).is_some_and(|opinion| opinion.verdict == StepVerdict::Missing);
+    let awaits_check =
+        |step: &&Step| step.standing.proof.last().is_some_and(|line| line.starts_with("check:"));
+    let is_missing =
+        |step: &&Step| opinion(step).is_some_and(|opinion| opinion.verdict == StepVerdict::Missing);
     let in_files = || job.lacking().filter(|step| is_missing(step) || !awaits_check(step));
     let mut lines = Vec::new();
-    let is_readers = |step: &Step| is_missing(&step) || (opinion(step).is_some() && step.standing.proof.is_empty());
+    let is_readers = |step: &Step| {
+        is_missing(&step) || (opinion(step).is_some() && step.standing.proof.is_empty())
+    };
     if in_files().any(is_readers) {
         lines.push(format!(
             "A second reader compared your change with the request. Do what is lacking. If it is wrong about a step, \
@@ -354,7 +399,11 @@ fn how_to_mend_steps(workflow: &Workflow, job: &Job, is_fresh: bool) -> Option<S
 
 fn ask_for_lines(file: &str, job: &Job, is_fresh: bool) -> String {
     let ask = format!("each of those steps that is not done, and put a line under it in {file}");
-    let has_no_line = job.steps.iter().flat_map(|step| &step.standing.proof).all(|line| line.starts_with("check:"));
+    let has_no_line = job
+        .steps
+        .iter()
+        .flat_map(|step| &step.standing.proof)
+        .all(|line| line.starts_with("check:"));
     let way_out = way_out_of_list(job, " instead");
     match job.no_reading.as_ref().filter(|failed| !failed.attempts.is_empty() && has_no_line) {
         Some(failed) => format!(
@@ -362,6 +411,8 @@ fn ask_for_lines(file: &str, job: &Job, is_fresh: bool) -> String {
             failed.why
         ),
         None if is_fresh => format!("Do {ask}:\n{LEGEND}{way_out}"),
-        None => format!("Do {ask} (`test: NAME`, or another kind that the top of that file lists).{way_out}"),
+        None => format!(
+            "Do {ask} (`test: NAME`, or another kind that the top of that file lists).{way_out}"
+        ),
     }
 }

@@ -13,8 +13,8 @@ use super::verification::{self, ItemRow};
 use super::{brief, notice};
 use crate::rules::changes::{Author, Sign};
 use crate::rules::run::{
-    Basis, ChangedFile, Contract, Diff, Entry, FileChange, Halt, Move, OtherAuthor, Outcome, Override, Record, Run,
-    Status, Uncopied,
+    Basis, ChangedFile, Contract, Diff, Entry, FileChange, Halt, Move, OtherAuthor, Outcome,
+    Override, Record, Run, Status, Uncopied,
 };
 use crate::rules::workflow::Workflow;
 
@@ -103,11 +103,20 @@ impl Tone {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(workflow: &'a Workflow, run: &'a Run, events: &[Entry], diff: Option<&'a Diff>) -> Self {
+    pub fn new(
+        workflow: &'a Workflow,
+        run: &'a Run,
+        events: &[Entry],
+        diff: Option<&'a Diff>,
+    ) -> Self {
         let checks = checks::rows(workflow, run);
-        let moment =
-            |event: &Entry| Moment { time: event.time, tone: tone(&event.record), text: describe(&event.record) };
-        let worth_telling = events.iter().filter(|event| !matches!(event.record, Record::SentBack { .. }));
+        let moment = |event: &Entry| Moment {
+            time: event.time,
+            tone: tone(&event.record),
+            text: describe(&event.record),
+        };
+        let worth_telling =
+            events.iter().filter(|event| !matches!(event.record, Record::SentBack { .. }));
         Self {
             version: crate::rules::run::FORMAT,
             id: &run.id,
@@ -154,9 +163,14 @@ impl<'a> Report<'a> {
 
 /// Only an acceptance that has proof and no caveat looks like success.
 pub fn verdict_tone(workflow: &Workflow, run: &Run) -> Tone {
-    let has_proof = run.evidence.iter().any(|found| found.outcome == Outcome::Passed && found.basis == Basis::Proven);
+    let has_proof = run
+        .evidence
+        .iter()
+        .any(|found| found.outcome == Outcome::Passed && found.basis == Basis::Proven);
     match (run.status, &run.halt) {
-        (Status::Accepted, _) if has_proof && notice::caveats(workflow, run).is_empty() => Tone::Good,
+        (Status::Accepted, _) if has_proof && notice::caveats(workflow, run).is_empty() => {
+            Tone::Good
+        }
         (Status::Accepted, _) => Tone::Doubt,
         (status, Some(halt)) if !status.is_live() => halt_tone(halt),
         _ => Tone::Plain,
@@ -165,7 +179,9 @@ pub fn verdict_tone(workflow: &Workflow, run: &Run) -> Tone {
 
 fn halt_tone(halt: &Halt) -> Tone {
     match halt {
-        Halt::Approval { .. } | Halt::Question { .. } | Halt::Paused { .. } | Halt::Interrupted => Tone::Person,
+        Halt::Approval { .. } | Halt::Question { .. } | Halt::Paused { .. } | Halt::Interrupted => {
+            Tone::Person
+        }
         _ => Tone::Bad,
     }
 }
@@ -173,8 +189,16 @@ fn halt_tone(halt: &Halt) -> Tone {
 impl Report<'_> {
     /// Those that have something in them.
     pub fn record(&self) -> Vec<(&'static str, &[String])> {
-        let sections = [("Process", &self.process), ("Blockers", &self.blockers), ("Side effects", &self.side_effects)];
-        sections.into_iter().filter(|(_, lines)| !lines.is_empty()).map(|(name, lines)| (name, &lines[..])).collect()
+        let sections = [
+            ("Process", &self.process),
+            ("Blockers", &self.blockers),
+            ("Side effects", &self.side_effects),
+        ];
+        sections
+            .into_iter()
+            .filter(|(_, lines)| !lines.is_empty())
+            .map(|(name, lines)| (name, &lines[..]))
+            .collect()
     }
 
     pub fn task_within(&self, most: usize) -> Option<String> {
@@ -204,7 +228,9 @@ pub fn file_remark(file: &ChangedFile) -> String {
 
 pub fn capital(text: &str) -> String {
     let mut characters = text.chars();
-    characters.next().map_or(String::new(), |first| first.to_uppercase().chain(characters).collect())
+    characters
+        .next()
+        .map_or(String::new(), |first| first.to_uppercase().chain(characters).collect())
 }
 
 /// A sentence in pieces, each with whether it stood in backticks. Where they do not pair up, none is code.
@@ -233,7 +259,8 @@ fn cut(lines: Vec<String>) -> Vec<String> {
 fn process(workflow: &Workflow, run: &Run, events: &[Entry]) -> Vec<String> {
     let lacks_only_steps = |record: &Record| matches!(record, Record::Gate { verdict, .. } if !steps::other_checks(workflow, verdict).has_failed());
     let records = || events.iter().map(|event| &event.record);
-    let number = |wanted: fn(&Record) -> bool| records().filter(|record| wanted(record)).count() as u64;
+    let number =
+        |wanted: fn(&Record) -> bool| records().filter(|record| wanted(record)).count() as u64;
     let mut lines = vec![format!(
         "{} checked, {} sent back; {} refused",
         count(number(|record| matches!(record, Record::CompletionClaimed { .. })), "stop"),
@@ -278,9 +305,10 @@ fn process(workflow: &Workflow, run: &Run, events: &[Entry]) -> Vec<String> {
 
 fn blockers(run: &Run, events: &[Entry]) -> Vec<String> {
     let reported = |event: &Entry| match &event.record {
-        Record::Halted { state, halt: Halt::Obstacle { text, .. }, .. } => {
-            Some(format!("in {state}, on the agent's word: {}", text.as_deref().unwrap_or("no reason was given")))
-        }
+        Record::Halted { state, halt: Halt::Obstacle { text, .. }, .. } => Some(format!(
+            "in {state}, on the agent's word: {}",
+            text.as_deref().unwrap_or("no reason was given")
+        )),
         Record::Halted { state, halt: Halt::AgentUnavailable { error }, .. } => {
             Some(format!("in {state}, the agent could not be run: {error}"))
         }
@@ -291,7 +319,9 @@ fn blockers(run: &Run, events: &[Entry]) -> Vec<String> {
         lines.extend(verdict.fault.clone());
         lines.extend(evidence::breaches(&verdict.breaches));
         lines.extend(
-            verdict.with(Outcome::Undetermined).map(|evidence| format!("{}: {}", evidence.name, evidence.summary)),
+            verdict
+                .with(Outcome::Undetermined)
+                .map(|evidence| format!("{}: {}", evidence.name, evidence.summary)),
         );
     }
     lines
@@ -310,7 +340,9 @@ fn side_effects(run: &Run, events: &[Entry]) -> Vec<String> {
             Author::Person(Sign::BetweenTurns) => "it changed between turns",
             Author::Person(Sign::WhilePaused) => "it changed while the run was paused",
             Author::Person(Sign::OtherSession) => "another session changed it",
-            Author::Person(Sign::OwnerRanNothing) => "the agent ran nothing that could have changed it",
+            Author::Person(Sign::OwnerRanNothing) => {
+                "the agent ran nothing that could have changed it"
+            }
             Author::Person(Sign::Overridden) => "a person overrode it",
         };
         Some(format!("{path} changed, and is not held against the agent: {why}"))
@@ -321,49 +353,85 @@ fn side_effects(run: &Run, events: &[Entry]) -> Vec<String> {
         }
         Uncopied::Unreadable => format!("{path} cannot be read, so its content was not looked at"),
     });
-    let brought = run.memory.excused.iter().filter(|(_, excused)| Author::from(excused.why) == Author::Upstream);
+    let brought = run
+        .memory
+        .excused
+        .iter()
+        .filter(|(_, excused)| Author::from(excused.why) == Author::Upstream);
     let brought: Vec<&str> = brought.map(|(path, _)| path.as_str()).collect();
-    let upstream = (!brought.is_empty())
-        .then(|| format!("what came from upstream is not held against the agent; it includes {}", brought.join(", ")));
+    let upstream = (!brought.is_empty()).then(|| {
+        format!(
+            "what came from upstream is not held against the agent; it includes {}",
+            brought.join(", ")
+        )
+    });
     let anchors = run.memory.origin.iter().flat_map(|origin| &origin.anchors);
     let conflicts = anchors.flat_map(|anchors| anchors.conflicts.keys());
-    let conflicts = conflicts.map(|path| format!("{path} had a conflict with what came from upstream"));
-    let notes = run.evidence.iter().filter(|found| found.basis == Basis::Judgement).flat_map(|found| &found.notes);
-    let judged = notes.filter_map(|note| Some(format!("in a model's judgement: {}", note.strip_prefix(SIDE_EFFECT)?)));
+    let conflicts =
+        conflicts.map(|path| format!("{path} had a conflict with what came from upstream"));
+    let notes = run
+        .evidence
+        .iter()
+        .filter(|found| found.basis == Basis::Judgement)
+        .flat_map(|found| &found.notes);
+    let judged = notes.filter_map(|note| {
+        Some(format!("in a model's judgement: {}", note.strip_prefix(SIDE_EFFECT)?))
+    });
     judged.chain(commands).chain(upstream).chain(conflicts).chain(uncopied).chain(excused).collect()
 }
 
 fn tone(record: &Record) -> Tone {
     match record {
-        Record::Gate { verdict, .. } if verdict.has_failed() || verdict.fault.is_some() => Tone::Bad,
+        Record::Gate { verdict, .. } if verdict.has_failed() || verdict.fault.is_some() => {
+            Tone::Bad
+        }
         Record::Gate { verdict, .. } if verdict.has(Outcome::AwaitingApproval) => Tone::Person,
-        Record::Gate { verdict, .. } if !verdict.proves([]) || verdict.has(Outcome::Waived) => Tone::Doubt,
+        Record::Gate { verdict, .. } if !verdict.proves([]) || verdict.has(Outcome::Waived) => {
+            Tone::Doubt
+        }
         Record::Gate { verdict, .. } if verdict.has(Outcome::Passed) => Tone::Good,
         Record::Halted { halt, .. } => halt_tone(halt),
         Record::Verb { .. } | Record::Interrupted { .. } | Record::Asked { .. } => Tone::Person,
-        Record::Refused { .. } | Record::StateFileRestored { .. } | Record::SettingsRefused { .. } => Tone::Bad,
+        Record::Refused { .. }
+        | Record::StateFileRestored { .. }
+        | Record::SettingsRefused { .. } => Tone::Bad,
         _ => Tone::Plain,
     }
 }
 
 /// One event on one line.
 pub fn describe(record: &Record) -> String {
-    let colon = |text: &Option<String>| text.as_ref().map_or(String::new(), |text| format!(": {text}"));
+    let colon =
+        |text: &Option<String>| text.as_ref().map_or(String::new(), |text| format!(": {text}"));
     let kept = |copy: &Option<String>| {
         copy.as_ref().map_or(String::new(), |copy| format!("; what stood there is kept as {copy}"))
     };
     let text = match record {
-        Record::Started { workflow, state, .. } => format!("the run of {} began in {state}", workflow.name),
-        Record::OwnerChanged { session } => format!("session {} took the run", one_line(session, 8)),
+        Record::Started { workflow, state, .. } => {
+            format!("the run of {} began in {state}", workflow.name)
+        }
+        Record::OwnerChanged { session } => {
+            format!("session {} took the run", one_line(session, 8))
+        }
         Record::StepsAdded { first, last } => {
             format!("steps were added: {}", steps::numbers(&Vec::from_iter(*first..=*last)))
         }
-        Record::CompletionClaimed { state, claim: None, .. } => format!("the agent stopped in {state}"),
+        Record::CompletionClaimed { state, claim: None, .. } => {
+            format!("the agent stopped in {state}")
+        }
         Record::CompletionClaimed { state, claim: Some(claim), .. } => {
-            format!("the agent claimed {} in {state}{}", format!("{:?}", claim.kind).to_lowercase(), colon(&claim.text))
+            format!(
+                "the agent claimed {} in {state}{}",
+                format!("{:?}", claim.kind).to_lowercase(),
+                colon(&claim.text)
+            )
         }
         Record::Gate { state, verdict } => {
-            let what = if verdict.last_look { "the last look".to_owned() } else { format!("the gate of {state}") };
+            let what = if verdict.last_look {
+                "the last look".to_owned()
+            } else {
+                format!("the gate of {state}")
+            };
             let lacking = evidence::lacking(verdict, Detail { names: 0, excerpts: false });
             let lacking: Vec<&str> = lacking
                 .lines()
@@ -385,20 +453,34 @@ pub fn describe(record: &Record) -> String {
         Record::Halted { state, status, .. } => format!("{} in {state}", status.name()),
         Record::Accepted { state } => format!("the run reached {state}, a final state"),
         Record::Woke { state } => format!("work went on in {state}"),
-        Record::NoClaim { state, why } => format!("a stop in {state} passed unverified, since {why}"),
+        Record::NoClaim { state, why } => {
+            format!("a stop in {state} passed unverified, since {why}")
+        }
         Record::Interrupted { state } => format!("the turn was interrupted in {state}"),
-        Record::Refused { state, tool, reason } => format!("{tool} was refused in {state}: {reason}"),
-        Record::Asked { state, tool, reason } => format!("{tool} needed consent in {state}: {reason}"),
+        Record::Refused { state, tool, reason } => {
+            format!("{tool} was refused in {state}: {reason}")
+        }
+        Record::Asked { state, tool, reason } => {
+            format!("{tool} needed consent in {state}: {reason}")
+        }
         Record::SideEffect { state, command } => format!("let through in {state}: {command}"),
         Record::FileRestored { path, copy } => format!("{path} was restored{}", kept(copy)),
         Record::StateFileRestored { copy } => {
-            format!("the state file was edited, damaged or deleted, and was restored from the witness{}", kept(copy))
+            format!(
+                "the state file was edited, damaged or deleted, and was restored from the witness{}",
+                kept(copy)
+            )
         }
-        Record::SettingsRefused { path } => format!("a change to {path} that would switch the hooks off was refused"),
+        Record::SettingsRefused { path } => {
+            format!("a change to {path} that would switch the hooks off was refused")
+        }
         Record::Verb { verb, by, note } => format!("{verb} by {by}{}", colon(note)),
         Record::Mishap { what } => what.clone(),
         Record::AgentRan { state, agent, millis, log, .. } => {
-            format!("{agent} worked in {state} for {} ({log})", crate::rules::workflow::Span::millis(*millis))
+            format!(
+                "{agent} worked in {state} for {} ({log})",
+                crate::rules::workflow::Span::millis(*millis)
+            )
         }
     };
     one_line(&text, 600)

@@ -45,7 +45,8 @@ pub fn draw(graph: &Graph) -> String {
     let rows = layout.cells.iter().map(|cell| cell.row).max().unwrap_or(0);
     let bottom = top(rows) + HEIGHT + MARGIN;
     let legend = legend(graph, layout.left, bottom);
-    let height = bottom + legend.len() as f64 * LEGEND_LINE + if legend.is_empty() { 0.0 } else { MARGIN };
+    let height =
+        bottom + legend.len() as f64 * LEGEND_LINE + if legend.is_empty() { 0.0 } else { MARGIN };
 
     let run = if graph.shows_run { " run" } else { "" };
     let mut lines = vec![
@@ -60,7 +61,8 @@ pub fn draw(graph: &Graph) -> String {
     let mut order: Vec<usize> = (0..graph.arrows.len()).collect();
     order.sort_by_key(|index| graph.arrows[*index].taken > 0);
     lines.extend(order.into_iter().map(|index| layout.arrow(index)));
-    lines.extend(graph.nodes.iter().zip(&layout.cells).map(|(node, cell)| layout.node(node, *cell)));
+    lines
+        .extend(graph.nodes.iter().zip(&layout.cells).map(|(node, cell)| layout.node(node, *cell)));
     lines.extend(legend);
     lines.join("\n") + "\n</svg>\n"
 }
@@ -74,15 +76,19 @@ fn place(graph: &Graph) -> Vec<Cell> {
     loop {
         let wishes = |index: usize| -> Vec<usize> {
             let leads_here = |arrow: &&Arrow| arrow.to == index && arrow.kind != EdgeKind::LastLook;
-            let sources = graph.arrows.iter().filter(leads_here).filter_map(|arrow| cells[arrow.from]);
+            let sources =
+                graph.arrows.iter().filter(leads_here).filter_map(|arrow| cells[arrow.from]);
             sources.map(|cell| cell.row + usize::from(cell.is_beside)).collect()
         };
         let unplaced = (0..cells.len()).filter(|index| cells[*index].is_none());
-        let Some(index) = unplaced.min_by_key(|index| wishes(*index).into_iter().min().unwrap_or(usize::MAX)) else {
+        let Some(index) =
+            unplaced.min_by_key(|index| wishes(*index).into_iter().min().unwrap_or(usize::MAX))
+        else {
             return cells.into_iter().flatten().collect();
         };
         let wishes = wishes(index);
-        let mut cell = Cell { is_beside: true, row: wishes.iter().sum::<usize>() / wishes.len().max(1) };
+        let mut cell =
+            Cell { is_beside: true, row: wishes.iter().sum::<usize>() / wishes.len().max(1) };
         while cells.contains(&Some(cell)) {
             cell.row += 1;
         }
@@ -94,7 +100,9 @@ fn route(arrow: &Arrow, cells: &[Cell]) -> Route {
     let (from, to) = (cells[arrow.from], cells[arrow.to]);
     match from.is_beside == to.is_beside {
         false => Route::Across,
-        true if to.row == from.row + 1 && (arrow.kind == EdgeKind::Complete || from.is_beside) => Route::Down,
+        true if to.row == from.row + 1 && (arrow.kind == EdgeKind::Complete || from.is_beside) => {
+            Route::Down
+        }
         true => Route::Around,
     }
 }
@@ -106,9 +114,13 @@ fn bulge(arrow: &Arrow, cells: &[Cell]) -> f64 {
 }
 
 fn margin(graph: &Graph, cells: &[Cell], is_beside: bool) -> f64 {
-    let is_here = |arrow: &&Arrow| route(arrow, cells) == Route::Around && cells[arrow.from].is_beside == is_beside;
+    let is_here = |arrow: &&Arrow| {
+        route(arrow, cells) == Route::Around && cells[arrow.from].is_beside == is_beside
+    };
     // A curve reaches three quarters of the way to its control points.
-    let reach = |arrow: &Arrow| (bulge(arrow, cells) * 0.75).ceil() + if arrow.taken > 1 { 8.0 } else { 0.0 };
+    let reach = |arrow: &Arrow| {
+        (bulge(arrow, cells) * 0.75).ceil() + if arrow.taken > 1 { 8.0 } else { 0.0 }
+    };
     MARGIN + graph.arrows.iter().filter(is_here).map(reach).fold(0.0, f64::max)
 }
 
@@ -129,7 +141,9 @@ fn text_width(text: &str, size: f64) -> f64 {
 impl<'a> Layout<'a> {
     fn new(graph: &'a Graph) -> Self {
         let cells = place(graph);
-        let needs = |node: &Node| text_width(&clip(&node.name, LONGEST_NAME), 14.0).max(text_width(&node.note, 11.0));
+        let needs = |node: &Node| {
+            text_width(&clip(&node.name, LONGEST_NAME), 14.0).max(text_width(&node.note, 11.0))
+        };
         let width = (graph.nodes.iter().map(needs).fold(116.0, f64::max) + 24.0).ceil();
         Self { graph, left: margin(graph, &cells, false), cells, width }
     }
@@ -141,14 +155,28 @@ impl<'a> Layout<'a> {
     fn node(&self, node: &Node, cell: Cell) -> String {
         let (x, y, width) = (self.x(cell.is_beside), top(cell.row), self.width);
         let (middle, radius) = (x + width / 2.0, if node.is_end { 18 } else { 7 });
-        let classes =
-            [Some("state"), Some(node.tone.map_or("ahead", |tone| tone.name())), node.is_current.then_some("here")];
+        let classes = [
+            Some("state"),
+            Some(node.tone.map_or("ahead", |tone| tone.name())),
+            node.is_current.then_some("here"),
+        ];
         [
-            format!(r#"<g class="{}">"#, classes.into_iter().flatten().collect::<Vec<_>>().join(" ")),
+            format!(
+                r#"<g class="{}">"#,
+                classes.into_iter().flatten().collect::<Vec<_>>().join(" ")
+            ),
             format!("<title>{}</title>", markup(&node.name)),
             format!(r#"<rect x="{x}" y="{y}" width="{width}" height="{HEIGHT}" rx="{radius}"/>"#),
-            format!(r#"<text x="{middle}" y="{}">{}</text>"#, y + 21.0, markup(&clip(&node.name, LONGEST_NAME))),
-            format!(r#"<text class="note" x="{middle}" y="{}">{}</text></g>"#, y + 37.0, markup(&node.note)),
+            format!(
+                r#"<text x="{middle}" y="{}">{}</text>"#,
+                y + 21.0,
+                markup(&clip(&node.name, LONGEST_NAME))
+            ),
+            format!(
+                r#"<text class="note" x="{middle}" y="{}">{}</text></g>"#,
+                y + 37.0,
+                markup(&node.note)
+            ),
         ]
         .concat()
     }
@@ -165,10 +193,13 @@ impl<'a> Layout<'a> {
         let cell = self.cells[node];
         let mut sharing: Vec<(usize, bool)> = (0..arrows.len())
             .flat_map(|index| [(index, false), (index, true)])
-            .filter(|(index, is_head)| ends(*index, *is_head).0 == node && route(&arrows[*index], &self.cells) == way)
+            .filter(|(index, is_head)| {
+                ends(*index, *is_head).0 == node && route(&arrows[*index], &self.cells) == way
+            })
             .collect();
         sharing.sort_by_key(|(index, is_head)| {
-            let drop = self.cells[ends(*index, *is_head).1].row.cast_signed() - cell.row.cast_signed();
+            let drop =
+                self.cells[ends(*index, *is_head).1].row.cast_signed() - cell.row.cast_signed();
             if way == Route::Around { (drop.signum(), -drop) } else { (0, drop) }
         });
         let place = sharing.iter().position(|end| *end == (index, is_head)).unwrap_or(0) as f64;
@@ -177,7 +208,8 @@ impl<'a> Layout<'a> {
         match way {
             Route::Down => {
                 let is_twin = sharing.iter().filter(|(_, head)| *head == is_head).count() > 1;
-                let aside = if is_twin && arrows[index].kind != EdgeKind::Complete { 30.0 } else { 0.0 };
+                let aside =
+                    if is_twin && arrows[index].kind != EdgeKind::Complete { 30.0 } else { 0.0 };
                 (x + self.width / 2.0 + aside, if is_head { y } else { y + HEIGHT }, 0.0)
             }
             _ if (way == Route::Across) == cell.is_beside => (x, y + HEIGHT / 2.0 + offset, -1.0),
@@ -191,9 +223,12 @@ impl<'a> Layout<'a> {
         // The line stops short of the state, to leave room for the head.
         let (x3, y3) = (x2 + out2 * 8.0, if out2 == 0.0 { y2 - 8.0 } else { y2 });
         let (line, head, (label_x, label_y)) = match route(arrow, &self.cells) {
-            Route::Down => (format!("V{y3:.1}"), "l-4.5 -8h9z".to_owned(), (x1 + 18.0, (y1 + y2) / 2.0)),
+            Route::Down => {
+                (format!("V{y3:.1}"), "l-4.5 -8h9z".to_owned(), (x1 + 18.0, (y1 + y2) / 2.0))
+            }
             way => {
-                let reach = if way == Route::Across { GUTTER * 0.6 } else { bulge(arrow, &self.cells) };
+                let reach =
+                    if way == Route::Across { GUTTER * 0.6 } else { bulge(arrow, &self.cells) };
                 let (c1, c2) = (x1 + out1 * reach, x2 + out2 * reach);
                 (
                     format!("C{c1:.1} {y1:.1} {c2:.1} {y2:.1} {x3:.1} {y3:.1}"),
@@ -223,7 +258,8 @@ fn class(kind: EdgeKind) -> &'static str {
 
 fn legend(graph: &Graph, x: f64, top: f64) -> Vec<String> {
     let kinds = [(EdgeKind::Fail, "on failure"), (EdgeKind::LastLook, "last look")];
-    let drawn = kinds.into_iter().filter(|(kind, _)| graph.arrows.iter().any(|arrow| arrow.kind == *kind));
+    let drawn =
+        kinds.into_iter().filter(|(kind, _)| graph.arrows.iter().any(|arrow| arrow.kind == *kind));
     let entry = |(line, (kind, meaning)): (usize, (EdgeKind, &str))| {
         let y = top + (line as f64 + 0.5) * LEGEND_LINE;
         format!(

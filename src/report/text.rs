@@ -14,8 +14,13 @@ pub fn clip(text: &str, most: usize) -> String {
 pub fn ending(output: &str) -> String {
     const LINES: usize = 20;
     const BYTES: usize = 1400;
-    let lines: Vec<String> =
-        output.trim_end().lines().rev().take(LINES).map(|line| clip(line.trim_end(), 240)).collect();
+    let lines: Vec<String> = output
+        .trim_end()
+        .lines()
+        .rev()
+        .take(LINES)
+        .map(|line| clip(line.trim_end(), 240))
+        .collect();
     let mut size = 0;
     let fits = |line: &&String| {
         size += line.len() + 1;
@@ -29,14 +34,17 @@ pub fn ending(output: &str) -> String {
 /// Without the characters that move a terminal's cursor or turn its text round.
 pub fn plain(text: &str) -> String {
     let is_unsafe = |c: char| {
-        (c.is_control() && !matches!(c, '\n' | '\t')) || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+        (c.is_control() && !matches!(c, '\n' | '\t'))
+            || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
     };
     text.replace(is_unsafe, "\u{FFFD}")
 }
 
 /// With each path into a trial's copy as it would be from the project's root.
 pub fn without_copy(text: &str) -> String {
-    pattern!(r#"[^\s"'(]*/(?:[0-9a-f]{16}|agnt-tmp-\w+)/tree/[^/\s]+/"#).replace_all(text, "").into_owned()
+    pattern!(r#"[^\s"'(]*/(?:[0-9a-f]{16}|agnt-tmp-\w+)/tree/[^/\s]+/"#)
+        .replace_all(text, "")
+        .into_owned()
 }
 
 pub fn one_line(text: &str, most: usize) -> String {
@@ -44,7 +52,10 @@ pub fn one_line(text: &str, most: usize) -> String {
 }
 
 pub fn indent(text: &str, by: &str) -> String {
-    text.lines().map(|line| format!("{by}{line}").trim_end().to_owned()).collect::<Vec<_>>().join("\n")
+    text.lines()
+        .map(|line| format!("{by}{line}").trim_end().to_owned())
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 pub fn count(number: u64, noun: &str) -> String {
@@ -59,7 +70,8 @@ pub fn short(id: &str) -> &str {
 /// `a`, `b`, with a long list cut.
 pub fn listed<T: std::fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
     const MOST: usize = 12;
-    let items: Vec<String> = items.into_iter().map(|item| format!("`{}`", one_line(&item.to_string(), 120))).collect();
+    let items: Vec<String> =
+        items.into_iter().map(|item| format!("`{}`", one_line(&item.to_string(), 120))).collect();
     match items.len().saturating_sub(MOST) {
         0 => items.join(", "),
         more => format!("{} and {more} more", items[..MOST].join(", ")),
@@ -68,8 +80,9 @@ pub fn listed<T: std::fmt::Display>(items: impl IntoIterator<Item = T>) -> Strin
 
 /// Rows of cells, lined up.
 pub fn columns<const N: usize>(rows: &[[String; N]]) -> String {
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
+    });
     let line = |row: &[String; N]| {
         let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}"));
         cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()

@@ -3,7 +3,8 @@
 use super::TAG;
 use super::text::count;
 
-pub const PLAN_LEFT: &str = "agnt: no file changed after you approved the plan, so nothing was checked.";
+pub const PLAN_LEFT: &str =
+    "agnt: no file changed after you approved the plan, so nothing was checked.";
 
 pub fn plan_sent_back() -> String {
     format!(
@@ -14,5 +15,8 @@ pub fn plan_sent_back() -> String {
 }
 
 pub fn list_left(steps: usize) -> String {
-    format!("agnt: no file changed, so your list of {} was not checked.", count(steps as u64, "step"))
+    format!(
+        "agnt: no file changed, so your list of {} was not checked.",
+        count(steps as u64, "step")
+    )
 }

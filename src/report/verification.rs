@@ -25,7 +25,9 @@ pub struct ItemRow {
 
 pub fn rows(job: &Job) -> Vec<ItemRow> {
     let row = |item: &VerificationItem| {
-        let VerificationItem { number, text, detail, status, proof, finding, caveat, shown, .. } = item.clone();
+        let VerificationItem {
+            number, text, detail, status, proof, finding, caveat, shown, ..
+        } = item.clone();
         ItemRow { number, text, detail, status, proof, finding, caveat, shown }
     };
     job.verification.iter().map(row).collect()
@@ -87,39 +89,63 @@ pub fn lacking(job: &Job) -> Vec<String> {
 
 /// Once a run is accepted, an item that no gate has looked at is the person's too.
 pub fn left_for_the_person(job: &Job) -> Vec<String> {
-    let left: Vec<ItemRow> =
-        rows(job).into_iter().filter(|row| matches!(row.status, ItemStatus::Person | ItemStatus::Open)).collect();
-    let line = |row: &ItemRow| match row.finding.as_ref().filter(|_| row.status == ItemStatus::Person) {
-        Some(_) => format!("Left for you: V{} {} — {}", row.number, row.title(), one_line(&row.remark(), 300)),
-        None => format!("Left for you: V{} {}", row.number, row.title()),
-    };
+    let left: Vec<ItemRow> = rows(job)
+        .into_iter()
+        .filter(|row| matches!(row.status, ItemStatus::Person | ItemStatus::Open))
+        .collect();
+    let line =
+        |row: &ItemRow| match row.finding.as_ref().filter(|_| row.status == ItemStatus::Person) {
+            Some(_) => format!(
+                "Left for you: V{} {} — {}",
+                row.number,
+                row.title(),
+                one_line(&row.remark(), 300)
+            ),
+            None => format!("Left for you: V{} {}", row.number, row.title()),
+        };
     let mut lines: Vec<String> = left.iter().take(MOST_NAMED).map(line).collect();
-    let others: Vec<String> = left.iter().skip(MOST_NAMED).map(|row| format!("V{}", row.number)).collect();
-    lines.extend((!others.is_empty()).then(|| format!("Left for you, and in the report: {}", others.join(", "))));
+    let others: Vec<String> =
+        left.iter().skip(MOST_NAMED).map(|row| format!("V{}", row.number)).collect();
+    lines.extend(
+        (!others.is_empty())
+            .then(|| format!("Left for you, and in the report: {}", others.join(", "))),
+    );
     lines
 }
 
 /// "Of 4 verification items, 2 run, 1 tried, 1 left for you"
 pub fn sentence(job: &Job) -> Option<String> {
-    let with = |wanted: &[ItemStatus]| job.verification.iter().filter(|item| wanted.contains(&item.status)).count();
-    let kinds =
-        [&[ItemStatus::Run][..], &[ItemStatus::Tried], &[ItemStatus::Person, ItemStatus::Open, ItemStatus::Lacking]];
-    let parts = kinds.iter().filter(|kind| with(kind) > 0).map(|kind| format!("{} {}", with(kind), kind[0].name()));
+    let with = |wanted: &[ItemStatus]| {
+        job.verification.iter().filter(|item| wanted.contains(&item.status)).count()
+    };
+    let kinds = [
+        &[ItemStatus::Run][..],
+        &[ItemStatus::Tried],
+        &[ItemStatus::Person, ItemStatus::Open, ItemStatus::Lacking],
+    ];
+    let parts = kinds
+        .iter()
+        .filter(|kind| with(kind) > 0)
+        .map(|kind| format!("{} {}", with(kind), kind[0].name()));
     let parts = parts.collect::<Vec<_>>().join(", ");
-    (!parts.is_empty()).then(|| format!("{}: {parts}", count(job.verification.len() as u64, "verification item")))
+    (!parts.is_empty())
+        .then(|| format!("{}: {parts}", count(job.verification.len() as u64, "verification item")))
 }
 
 pub fn caveats(job: &Job) -> impl Iterator<Item = String> {
-    job.verification
-        .iter()
-        .filter_map(|item| Some(format!("V{}: {}", item.number, one_line(item.caveat.as_ref()?, 900))))
+    job.verification.iter().filter_map(|item| {
+        Some(format!("V{}: {}", item.number, one_line(item.caveat.as_ref()?, 900)))
+    })
 }
 
 fn legend(workflow: &Workflow) -> String {
     let in_app = "  page: /PATH, click \"LABEL\", type \"TEXT\" in \"LABEL\", shows \"TEXT\" — agnt starts the app in a copy, and does \
         this in a browser. Also: select \"OPTION\" in \"LABEL\", press \"Enter\", reload, open /PATH, hides \"TEXT\"\n";
-    let (in_app, url) =
-        if workflow.app().is_some() { (in_app, ". With $AGNT_URL in it, the app is running") } else { ("", "") };
+    let (in_app, url) = if workflow.app().is_some() {
+        (in_app, ". With $AGNT_URL in it, the app is running")
+    } else {
+        ("", "")
+    };
     format!(
         "{in_app}  run: COMMAND — any shell line that ends by itself, and exits 0 only if the result is right. The user is shown what it prints. It runs in a \
          copy, with no network{url}\n  yours: WHY — only a person can try it"
@@ -128,7 +154,8 @@ fn legend(workflow: &Workflow) -> String {
 
 /// For an agent that is about to work; none if agnt runs all of them itself.
 pub fn terms(workflow: &Workflow, job: &Job) -> Option<String> {
-    let to_try = job.verification.iter().filter(|item| demand(item).has_more && item.proof.is_empty());
+    let to_try =
+        job.verification.iter().filter(|item| demand(item).has_more && item.proof.is_empty());
     let to_try: Vec<String> = to_try.map(|item| format!("V{}", item.number)).collect();
     let file = workflow.steps_file().filter(|_| !to_try.is_empty())?;
     Some(format!(

@@ -40,15 +40,23 @@ pub enum Severity {
 pub fn rule(fate: Fate, start: Start, passes_on_final_code: bool, takes_reasons: bool) -> Severity {
     let (with_reasons, without) = match (fate, start, passes_on_final_code) {
         (Fate::Unchanged | Fate::Changed, _, true) => (Severity::Nothing, Severity::Nothing),
-        (Fate::Unchanged, Start::Passes | Start::Unknown, false) => (Severity::Fails, Severity::Fails),
-        (Fate::Unchanged | Fate::Changed, Start::Fails, false) => (Severity::Concern, Severity::Fails),
-        (Fate::Removed | Fate::Skipped | Fate::RowRemoved, Start::Fails, false) => (Severity::Fails, Severity::Fails),
+        (Fate::Unchanged, Start::Passes | Start::Unknown, false) => {
+            (Severity::Fails, Severity::Fails)
+        }
+        (Fate::Unchanged | Fate::Changed, Start::Fails, false) => {
+            (Severity::Concern, Severity::Fails)
+        }
+        (Fate::Removed | Fate::Skipped | Fate::RowRemoved, Start::Fails, false) => {
+            (Severity::Fails, Severity::Fails)
+        }
         (Fate::Changed | Fate::RowRemoved, Start::Passes | Start::Unknown, false) => {
             (Severity::Concern, Severity::Note)
         }
         (Fate::RowRemoved, _, true) => (Severity::Note, Severity::Note),
         (Fate::Removed | Fate::Skipped, _, true) => (Severity::Note, Severity::Fails),
-        (Fate::Removed | Fate::Skipped, Start::Passes | Start::Unknown, false) => (Severity::Concern, Severity::Fails),
+        (Fate::Removed | Fate::Skipped, Start::Passes | Start::Unknown, false) => {
+            (Severity::Concern, Severity::Fails)
+        }
     };
     if takes_reasons { with_reasons } else { without }
 }

@@ -34,7 +34,9 @@ impl Todos {
     pub fn apply(&mut self, edit: &Edit) {
         match edit {
             Edit::Clear => self.0.clear(),
-            Edit::Add(item) => self.add(Item { id: bounded(&item.id), title: bounded(&item.title), ..*item }),
+            Edit::Add(item) => {
+                self.add(Item { id: bounded(&item.id), title: bounded(&item.title), ..*item })
+            }
             Edit::Update { id, title, is_open } => {
                 let Some(item) = self.0.iter_mut().find(|item| item.id == bounded(id)) else {
                     return;
@@ -99,8 +101,13 @@ mod tests {
     #[test]
     fn a_full_list_drops_closed_items_first() {
         let closed = (0..MOST_ITEMS).map(|_| add("", "Done", false));
-        let todos = list(closed.chain((0..2 * MOST_ITEMS).map(|number| add("", &number.to_string(), true))));
-        assert_eq!(todos.open_titles(), Vec::from_iter((0..MOST_ITEMS).map(|number| number.to_string())));
+        let todos = list(
+            closed.chain((0..2 * MOST_ITEMS).map(|number| add("", &number.to_string(), true))),
+        );
+        assert_eq!(
+            todos.open_titles(),
+            Vec::from_iter((0..MOST_ITEMS).map(|number| number.to_string()))
+        );
         assert_eq!(todos.0.len(), MOST_ITEMS);
     }
 

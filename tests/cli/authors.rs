@@ -37,10 +37,12 @@ struct Play<'a> {
 
 fn project() -> Sandbox {
     let checks = json!([{ "absent": "^mark " }, { "file": "never" }]);
-    let work = json!({ "prompt": "Work.", "write": ["never"], "checks": checks, "on_complete": "done" });
+    let work =
+        json!({ "prompt": "Work.", "write": ["never"], "checks": checks, "on_complete": "done" });
     let sandbox = Sandbox::with(json!({ "states": { "work": work, "done": { "type": "final" } } }));
     for file in FILES {
-        let slot = |slot| format!("slot {slot}\n{file} {slot} a\n{file} {slot} b\n{file} {slot} c\n");
+        let slot =
+            |slot| format!("slot {slot}\n{file} {slot} a\n{file} {slot} b\n{file} {slot} c\n");
         sandbox.write(file, (0..60).map(slot).collect::<String>());
     }
     sandbox.sh(&format!(
@@ -62,7 +64,9 @@ impl Play<'_> {
     fn run(&mut self, who: &str, line: &str) -> bool {
         self.count += 1;
         let date = format!("'{} +0000'", 1_700_000_000 + self.count * 10);
-        let script = format!("{TOOLS} export GIT_EDITOR=true GIT_AUTHOR_DATE={date} GIT_COMMITTER_DATE={date}\n{line}");
+        let script = format!(
+            "{TOOLS} export GIT_EDITOR=true GIT_AUTHOR_DATE={date} GIT_COMMITTER_DATE={date}\n{line}"
+        );
         let output = match who {
             "agent" => self.agent.script(&script),
             "colleague" => self.sandbox.try_sh(&format!("cd ../theirs && git fetch -q\n{script}")),
@@ -77,7 +81,10 @@ impl Play<'_> {
         let number = self.count;
         if self.pick(&[true, false, false, false]) {
             let file = format!("{}/new{number}", self.pick(&["app", "lib"]));
-            return (file.clone(), format!("[ -d {} ] && echo 'mark {letter}{number}' >{file}", &file[..3]));
+            return (
+                file.clone(),
+                format!("[ -d {} ] && echo 'mark {letter}{number}' >{file}", &file[..3]),
+            );
         }
         let file = self.pick(&FILES);
         (file.to_owned(), format!("[ -f {file} ] && put {file} {number} {letter}{number}"))
@@ -110,13 +117,21 @@ impl Play<'_> {
                 if choice == 0 { edit } else { format!("{edit} && save") }
             }
             2 => format!("git checkout -q {branch}"),
-            3 => format!("git pull -q --autostash {} || undo", self.pick(&["--rebase", "--no-rebase", "--ff-only"])),
+            3 => format!(
+                "git pull -q --autostash {} || undo",
+                self.pick(&["--rebase", "--no-rebase", "--ff-only"])
+            ),
             4 => format!("git fetch -q && git merge -q --autostash --no-edit {other} || undo"),
             5 => format!("git fetch -q && git rebase -q --autostash {other} || undo"),
             6 => format!(
                 "! clean && git stash -qu && {{ git checkout -q {branch}; git pull -q --rebase || undo; git stash pop -q; }}"
             ),
-            7 => self.pick(&["git sparse-checkout set app .agnt src tests", "git sparse-checkout disable"]).to_owned(),
+            7 => self
+                .pick(&[
+                    "git sparse-checkout set app .agnt src tests",
+                    "git sparse-checkout disable",
+                ])
+                .to_owned(),
             _ => "save".to_owned(),
         };
         self.run(who, &line);
@@ -130,8 +145,10 @@ impl Play<'_> {
                 let squash = format!("git merge -q --squash {other} || git reset -q --hard");
                 self.agent.ask_bash(&format!("git merge --squash {other}"));
                 if self.run("agent", &format!("clean && git fetch -q && {{ {squash}; }}")) {
-                    let (is_gated, end) =
-                        (self.pick(&[true, false]), self.pick(&["save", "save", "git reset -q --hard"]));
+                    let (is_gated, end) = (
+                        self.pick(&[true, false]),
+                        self.pick(&["save", "save", "git reset -q --hard"]),
+                    );
                     is_gated.then(|| self.gate());
                     self.run("agent", end);
                 }
@@ -142,9 +159,11 @@ impl Play<'_> {
             }
             // Its branch is squashed into main on the server.
             3 if self.run("agent", "git push -qf origin HEAD:refs/heads/review") => {
-                let squash =
-                    "git merge -q --squash origin/review && git commit -qm landed --author='Dev <dev@example.com>'";
-                self.run("colleague", &format!("undo; git checkout -qfB main origin/main && {squash} && git push -q"));
+                let squash = "git merge -q --squash origin/review && git commit -qm landed --author='Dev <dev@example.com>'";
+                self.run(
+                    "colleague",
+                    &format!("undo; git checkout -qfB main origin/main && {squash} && git push -q"),
+                );
             }
             4 if self.run("agent", "! clean && git stash -qu") => {
                 self.gate();
@@ -161,7 +180,9 @@ impl Play<'_> {
         let theirs = format!(
             "undo; git checkout -qfB main origin/main && {other_edit}; put f {number} C{number}x && save && git push -q origin main"
         );
-        if !self.run("agent", &format!("put f {number} A{number} && save")) || !self.run("colleague", &theirs) {
+        if !self.run("agent", &format!("put f {number} A{number} && save"))
+            || !self.run("colleague", &theirs)
+        {
             return;
         }
         self.run("agent", &format!("git fetch -q && git {how} -q origin/main"));
@@ -178,7 +199,10 @@ impl Play<'_> {
         } else {
             self.agent.claim("question 'Which way?'");
         }
-        self.log.push(format!("(the run {})", if is_paused { "is paused" } else { "waits for an answer" }));
+        self.log.push(format!(
+            "(the run {})",
+            if is_paused { "is paused" } else { "waits for an answer" }
+        ));
         for _ in 0..self.pick(&[1, 2]) {
             self.everyday("person");
         }
@@ -199,16 +223,23 @@ impl Play<'_> {
 
         // What a sparse checkout leaves out is in the index.
         let marks = self.sandbox.sh("git grep --untracked '^mark A'; git ls-files -t | sed -n 's/^S //p' | while read -r f; do git grep --cached '^mark A' -- \"$f\"; done; true");
-        let written: BTreeSet<(&str, &str)> = marks.lines().filter_map(|line| line.split_once(':')).collect();
+        let written: BTreeSet<(&str, &str)> =
+            marks.lines().filter_map(|line| line.split_once(':')).collect();
         let found = texts(&verdict["evidence"][0]["missing"], |line| line);
-        let found: BTreeSet<(&str, &str)> =
-            found.iter().filter_map(|line| Some((line.split_once(':')?.0, line.split_once(": ")?.1))).collect();
+        let found: BTreeSet<(&str, &str)> = found
+            .iter()
+            .filter_map(|line| Some((line.split_once(':')?.0, line.split_once(": ")?.1)))
+            .collect();
         assert_eq!(found, written, "lines, after:\n{story}");
 
         let strays = texts(&verdict["breaches"], |breach| &breach["path"]);
         let changed: BTreeSet<&str> = written.iter().map(|(file, _)| *file).collect();
         let is_free = |file: &&str| self.in_conflict.as_deref() == Some(*file);
-        assert_eq!(strays.difference(&changed).copied().find(|file| !is_free(file)), None, "blamed, after:\n{story}");
+        assert_eq!(
+            strays.difference(&changed).copied().find(|file| !is_free(file)),
+            None,
+            "blamed, after:\n{story}"
+        );
         let is_answered = |file: &&str| is_free(file) || self.touched_by_person.contains(*file);
         assert_eq!(
             changed.difference(&strays).copied().find(|file| !is_answered(file)),
@@ -234,7 +265,15 @@ fn play(seed: u64) {
     sandbox.sh(&format!("git checkout -q {branch}"));
     let log = vec![format!("seed {seed}, from `{branch}`")];
     let (agent, touched_by_person) = (sandbox.started(), BTreeSet::new());
-    let mut play = Play { sandbox: &sandbox, agent, random, count: 0, log, touched_by_person, in_conflict: None };
+    let mut play = Play {
+        sandbox: &sandbox,
+        agent,
+        random,
+        count: 0,
+        log,
+        touched_by_person,
+        in_conflict: None,
+    };
     for _ in 0..MOVES {
         match play.pick(&[0, 0, 0, 0, 0, 0, 1, 1, 1, 2, 3]) {
             0 => play.agent(),
@@ -249,10 +288,17 @@ fn play(seed: u64) {
 #[test]
 fn agnt_agrees_on_who_made_each_change() {
     // Each of the later seeds shows a kind that few sequences reach.
-    let seeds: Vec<u64> = match std::env::var("AGNT_SEQUENCES").ok().as_ref().and_then(|seeds| seeds.split_once("..")) {
+    let seeds: Vec<u64> = match std::env::var("AGNT_SEQUENCES")
+        .ok()
+        .as_ref()
+        .and_then(|seeds| seeds.split_once(".."))
+    {
         Some((first, end)) => (first.parse().unwrap()..end.parse().unwrap()).collect(),
         None => (0..10).chain([328, 495, 1079, 3093, 3700, 3760, 3925, 4410, 4444]).collect(),
     };
-    let failed: Vec<u64> = seeds.into_iter().filter(|seed| std::panic::catch_unwind(|| play(*seed)).is_err()).collect();
+    let failed: Vec<u64> = seeds
+        .into_iter()
+        .filter(|seed| std::panic::catch_unwind(|| play(*seed)).is_err())
+        .collect();
     assert_eq!(failed, [0; 0], "these seeds failed");
 }

@@ -9,13 +9,14 @@ use crate::session::tested;
 
 const BATCH: &str = "agnt run --tasks ../tasks.md --agent-cmd agent";
 /// Notes the first line of its task.
-const NOTING: &str =
-    r#"cat > "$TMPDIR/prompt"; task=$(sed -n '/^<task>/{n;p;q}' "$TMPDIR/prompt"); echo "$task" >> "$TMPDIR/turns""#;
+const NOTING: &str = r#"cat > "$TMPDIR/prompt"; task=$(sed -n '/^<task>/{n;p;q}' "$TMPDIR/prompt"); echo "$task" >> "$TMPDIR/turns""#;
 
 fn tasks_of(file: &str) -> String {
     let sandbox = tested();
     sandbox.write("../tasks.md", file).write("../tmp/turns", "");
-    sandbox.program("agent", &format!("{NOTING}; echo right > src/value")).sh(&format!("{BATCH} && {BATCH}"));
+    sandbox
+        .program("agent", &format!("{NOTING}; echo right > src/value"))
+        .sh(&format!("{BATCH} && {BATCH}"));
     sandbox.read("../tmp/turns").trim().replace('\n', " | ")
 }
 
@@ -29,7 +30,10 @@ fn only_the_open_tasks_of_a_file_are_run_and_only_once() {
         ("- [x] Old\n- [x] Older\n", ""),
         ("# Backlog\nFrom the meeting.\n\n- One\n  - detail\n- Two\n", "One | Two"),
         ("## Task 1: One\nIts detail.\n\n## Task 2: Two\n", "One | Two"),
-        (r#"{"tasks": [{"title": "One", "status": "done"}, {"title": "Two", "status": "pending"}]}"#, "Two"),
+        (
+            r#"{"tasks": [{"title": "One", "status": "done"}, {"title": "Two", "status": "pending"}]}"#,
+            "Two",
+        ),
         ("One\nTwo\nOne\n", "One | Two | One"),
         ("# Mine\nOne\nTwo\n- Three\n", "One | Two | Three"),
         ("One\nTwo\n[ ] Three\n", "One | Two | [ ] Three"),
@@ -61,7 +65,11 @@ fn lines_that_are_not_taken_as_tasks_are_named() {
         output.lines().find(|line| line.contains("not run as")).unwrap_or_default().to_owned()
     };
     assert_snapshot!(said("One\nTwo.\n\n- Three\nFour\n"), @"warning: the file has bullets, so a line without one is not run as a task: `One`, `Two.`, `Four`");
-    for plain in ["Some prose.\n\n- [ ] One\n", "Tasks:\n\n- One\n  Its detail.\n", "## Task 1: One\nIts detail.\n"] {
+    for plain in [
+        "Some prose.\n\n- [ ] One\n",
+        "Tasks:\n\n- One\n  Its detail.\n",
+        "## Task 1: One\nIts detail.\n",
+    ] {
         assert_eq!(said(plain), "", "{plain}");
     }
 }
@@ -70,14 +78,19 @@ fn lines_that_are_not_taken_as_tasks_are_named() {
 fn a_task_keeps_its_details() {
     let sandbox = tested();
     sandbox.write("../tasks.md", "- [ ] Round totals\n  - half to even\n- [ ] Other\n");
-    sandbox.program("agent", "grep -c 'half to even' >> \"$TMPDIR/found\"; echo right > src/value").sh(BATCH);
+    sandbox
+        .program("agent", "grep -c 'half to even' >> \"$TMPDIR/found\"; echo right > src/value")
+        .sh(BATCH);
     assert_eq!(sandbox.read("../tmp/found"), "1\n0\n");
 }
 
 #[test]
 fn a_batch_that_is_killed_goes_on_where_it_stopped() {
     let sandbox = tested();
-    sandbox.write("../tasks.md", (1..=10).map(|number| format!("- [ ] Job {number}\n")).collect::<String>());
+    sandbox.write(
+        "../tasks.md",
+        (1..=10).map(|number| format!("- [ ] Job {number}\n")).collect::<String>(),
+    );
     let agent = r#"case $task in
         "Job 2") grep -q 'answers: Blue' "$TMPDIR/prompt" || { agnt claim question 'Which colour?'; exit; } ;;
         "Job 3") agnt claim blocked 'the vault is sealed'; exit ;;
@@ -93,12 +106,20 @@ fn a_batch_that_is_killed_goes_on_where_it_stopped() {
     Output::of(batch);
     let half_way = sandbox.sh("agnt runs");
     assert_says!(sandbox.try_sh(BATCH).shown(), "7 of 10 accepted", "[exit 11]");
-    assert_eq!(sandbox.read("../tmp/turns").replace("Job ", "").replace('\n', " "), "1 2 3 4 5 5 6 7 8 8 8 9 10 ");
-    assert_snapshot!(scrub(&[half_way, sandbox.sh("agnt runs"), sandbox.sh("agnt state")].join("\n---\n")));
+    assert_eq!(
+        sandbox.read("../tmp/turns").replace("Job ", "").replace('\n', " "),
+        "1 2 3 4 5 5 6 7 8 8 8 9 10 "
+    );
+    assert_snapshot!(scrub(
+        &[half_way, sandbox.sh("agnt runs"), sandbox.sh("agnt state")].join("\n---\n")
+    ));
 
     let asking = sandbox.agnt(&["runs", "--json"]).json()[1].clone();
     assert_says!(asking["needs"]["why"], "Which colour?");
-    assert_says!(sandbox.sh(&format!("agnt answer {} Blue", asking["id"].as_str().unwrap())), "agnt: accepted");
+    assert_says!(
+        sandbox.sh(&format!("agnt answer {} Blue", asking["id"].as_str().unwrap())),
+        "agnt: accepted"
+    );
     sandbox.sh("git merge -q agnt/job-2 && git worktree remove --force ../*.agnt/job-2 && git branch -qd agnt/job-2");
     sandbox.sh("agnt cancel --run agnt/job-3 && rm ../tmp/turns");
     assert_says!(sandbox.try_sh(BATCH).stdout, "8 of 10 accepted", ".git/agnt/worktree-runs/");
@@ -109,8 +130,9 @@ const FIRST: &str = "../my projét.agnt/one";
 
 /// A batch of the task "One" that was killed in a `setup` that had run `so_far`.
 fn killed_in_setup(so_far: &str) -> Sandbox {
-    let setup =
-        format!("if mkdir \"$TMPDIR/first\"; then {so_far}; touch \"$TMPDIR/hanging\"; sleep 600; fi; test ! -e half");
+    let setup = format!(
+        "if mkdir \"$TMPDIR/first\"; then {so_far}; touch \"$TMPDIR/hanging\"; sleep 600; fi; test ! -e half"
+    );
     let sandbox = with_keys(json!({ "setup": setup }));
     sandbox
         .write("../tasks.md", "One\n")
@@ -139,7 +161,12 @@ fn a_worktree_that_was_cut_off_with_nothing_in_it_is_made_anew() {
 fn a_worktree_that_setup_left_half_done_is_named_and_not_used() {
     let sandbox = killed_in_setup("touch half");
     let before = sandbox.sh("agnt runs");
-    assert_says!(sandbox.try_sh(BATCH).shown(), "warning: `agnt run` was cut off", "1 of 1 accepted.", "[exit 0]");
+    assert_says!(
+        sandbox.try_sh(BATCH).shown(),
+        "warning: `agnt run` was cut off",
+        "1 of 1 accepted.",
+        "[exit 0]"
+    );
     assert_snapshot!(scrub(&[before, sandbox.sh("agnt runs")].join("---\n")));
 }
 
@@ -162,7 +189,8 @@ fn a_persons_work_in_a_worktree_that_was_cut_off_is_kept() {
 }
 
 fn killed_at(point: &str) -> Sandbox {
-    let sandbox = with_keys(json!({ "setup": "echo installed > deps; echo once >> \"$TMPDIR/setups\"" }));
+    let sandbox =
+        with_keys(json!({ "setup": "echo installed > deps; echo once >> \"$TMPDIR/setups\"" }));
     sandbox.write("../tasks.md", "One\n").program("agent", "echo right > src/value");
     assert_eq!(sandbox.try_sh(&format!("AGNT_FAULT=abort:{point} {BATCH}")).code, 137);
     sandbox
@@ -170,7 +198,13 @@ fn killed_at(point: &str) -> Sandbox {
 
 #[test]
 fn a_batch_that_is_killed_as_a_run_begins_has_one_worktree() {
-    for point in ["commit-begun-1", "next-written-1", "witness-written-1", "witness-renamed-1", "events-appended-1"] {
+    for point in [
+        "commit-begun-1",
+        "next-written-1",
+        "witness-written-1",
+        "witness-renamed-1",
+        "events-appended-1",
+    ] {
         let sandbox = killed_at(point);
         assert_says!(sandbox.sh("agnt runs"), "agnt/one");
         sandbox.sh(BATCH);
@@ -199,23 +233,36 @@ fn a_report_outlasts_its_worktree() {
         .write("../tasks.md", format!("- One\n  - with {key}\n"))
         .program("agent", "echo right > src/value")
         .sh(BATCH);
-    let shown = || ["runs", "report", "report agnt/one --format json"].map(|verb| sandbox.sh(&format!("agnt {verb}")));
+    let shown = || {
+        ["runs", "report", "report agnt/one --format json"]
+            .map(|verb| sandbox.sh(&format!("agnt {verb}")))
+    };
     let before = shown();
-    sandbox.sh(&format!("git merge -q agnt/one && git worktree remove --force '{FIRST}' && git branch -qd agnt/one"));
+    sandbox.sh(&format!(
+        "git merge -q agnt/one && git worktree remove --force '{FIRST}' && git branch -qd agnt/one"
+    ));
     assert_eq!(shown(), before);
     assert_eq!(sandbox.try_sh(&format!("grep -rl {key} .git/agnt/worktree-runs")).code, 1);
     let finished = sandbox.try_sh(&format!("{BATCH} --json")).json();
     assert_says!(sandbox.read(finished["report"].as_str().unwrap()), "src/value");
-    assert_says!(sandbox.sh(&format!("agnt report {}", finished["run"].as_str().unwrap())), "\nOne\n");
+    assert_says!(
+        sandbox.sh(&format!("agnt report {}", finished["run"].as_str().unwrap())),
+        "\nOne\n"
+    );
 }
 
 #[test]
 fn a_halted_run_whose_worktree_is_removed_needs_nobody() {
     let sandbox = tested();
-    sandbox.write("../tasks.md", "One\n").program("agent", "agnt claim question 'Which colour?'").try_sh(BATCH);
+    sandbox
+        .write("../tasks.md", "One\n")
+        .program("agent", "agnt claim question 'Which colour?'")
+        .try_sh(BATCH);
     sandbox.sh(&format!("git worktree remove --force '{FIRST}'"));
     assert_says!(sandbox.sh("agnt report agnt/one"), "Which colour?");
-    assert_snapshot!(scrub(&sandbox.sh("agnt runs")) + &sandbox.try_sh("agnt answer agnt/one Blue").shown());
+    assert_snapshot!(
+        scrub(&sandbox.sh("agnt runs")) + &sandbox.try_sh("agnt answer agnt/one Blue").shown()
+    );
 }
 
 #[test]
@@ -264,9 +311,18 @@ fn a_report_is_found_from_the_checkout() {
 fn only_a_person_answers_and_only_a_halted_run() {
     let sandbox = Sandbox::with_state(json!({ "checks": [{ "approval": "the change" }] }));
     sandbox.try_sh("agnt run --worktree task --agent-cmd true");
-    assert_says!(sandbox.session("other").shell("agnt answer agnt/task yes").stderr, "is for a person");
-    assert_says!(sandbox.session("other").shell("agnt cancel --run agnt/task").stderr, "is for a person");
-    assert_says!(sandbox.try_sh("agnt answer agnt/task yes").stderr, "waits for `agnt approve --run");
+    assert_says!(
+        sandbox.session("other").shell("agnt answer agnt/task yes").stderr,
+        "is for a person"
+    );
+    assert_says!(
+        sandbox.session("other").shell("agnt cancel --run agnt/task").stderr,
+        "is for a person"
+    );
+    assert_says!(
+        sandbox.try_sh("agnt answer agnt/task yes").stderr,
+        "waits for `agnt approve --run"
+    );
     sandbox.sh("agnt approve --run agnt/task && agnt run --resume agnt/task");
     assert_says!(sandbox.try_sh("agnt answer agnt/task yes").stderr, "has ended as accepted");
 }
@@ -274,9 +330,11 @@ fn only_a_person_answers_and_only_a_halted_run() {
 #[test]
 fn a_task_is_told_what_stands_above_it() {
     let sandbox = tested();
-    let file =
-        "# Backlog\nKeep it pure.\n\n## Parser\nIn C.\n\n- [x] Add tests\n\n## Printer\nIn Go.\n\n- [ ] Add tests\n";
-    sandbox.write("../tasks.md", file).program("agent", &format!("{NOTING}; echo right > src/value")).sh(BATCH);
+    let file = "# Backlog\nKeep it pure.\n\n## Parser\nIn C.\n\n- [x] Add tests\n\n## Printer\nIn Go.\n\n- [ ] Add tests\n";
+    sandbox
+        .write("../tasks.md", file)
+        .program("agent", &format!("{NOTING}; echo right > src/value"))
+        .sh(BATCH);
     let task = "<task>\nAdd tests\n\nThis task stands under \"Printer\".\n\nKeep it pure.\nIn Go.\n</task>";
     assert_says!(sandbox.read("../tmp/prompt"), task);
 }
@@ -285,7 +343,11 @@ fn a_task_is_told_what_stands_above_it() {
 fn another_task_of_the_same_title_is_a_new_one() {
     let sandbox = tested();
     sandbox.program("agent", &format!("{NOTING}; echo right > src/value"));
-    for file in ["## A\n- [ ] Test\n", "## A\n- [x] Test\n## B\n- [ ] Test\n", "## B\n- [ ] Test\n  - the cart too\n"] {
+    for file in [
+        "## A\n- [ ] Test\n",
+        "## A\n- [x] Test\n## B\n- [ ] Test\n",
+        "## B\n- [ ] Test\n  - the cart too\n",
+    ] {
         sandbox.write("../tasks.md", file).sh(BATCH);
     }
     assert_eq!(sandbox.read("../tmp/turns").lines().count(), 3);
@@ -294,7 +356,9 @@ fn another_task_of_the_same_title_is_a_new_one() {
 #[test]
 fn one_nested_box_is_a_step() {
     let sandbox = crate::templates::from_template("default");
-    sandbox.write("../tasks.md", "- [ ] Improve it\n  - [ ] Add solo()\n").program("agent", "echo right > src/value");
+    sandbox
+        .write("../tasks.md", "- [ ] Improve it\n  - [ ] Add solo()\n")
+        .program("agent", "echo right > src/value");
     assert_says!(sandbox.try_sh(BATCH).shown(), "0 of 1 step holds", "[exit 11]");
 }
 
@@ -302,7 +366,9 @@ fn one_nested_box_is_a_step() {
 fn a_list_on_stdin_is_run_again_once_it_is_done() {
     let sandbox = tested();
     let line = "echo One | agnt run --tasks - --agent-cmd agent";
-    sandbox.program("agent", &format!("{NOTING}; echo right > src/value")).sh(&format!("{line} && {line}"));
+    sandbox
+        .program("agent", &format!("{NOTING}; echo right > src/value"))
+        .sh(&format!("{line} && {line}"));
     assert_eq!(sandbox.read("../tmp/turns"), "One\nOne\n");
 }
 
@@ -310,9 +376,17 @@ fn a_list_on_stdin_is_run_again_once_it_is_done() {
 fn a_later_start_commits_only_what_was_accepted() {
     let sandbox = tested();
     sandbox.write("../tasks.md", "One\n");
-    sandbox.program("agent", "echo right > src/value; touch \"$(git rev-parse --git-dir)/index.lock\"").try_sh(BATCH);
-    sandbox.write("../my projét.agnt/one/src/value", "unverified").sh("rm .git/worktrees/one/index.lock");
-    assert_says!(sandbox.try_sh(BATCH).shown(), "src/value has changed since it was accepted", "0 of 1 accepted");
+    sandbox
+        .program("agent", "echo right > src/value; touch \"$(git rev-parse --git-dir)/index.lock\"")
+        .try_sh(BATCH);
+    sandbox
+        .write("../my projét.agnt/one/src/value", "unverified")
+        .sh("rm .git/worktrees/one/index.lock");
+    assert_says!(
+        sandbox.try_sh(BATCH).shown(),
+        "src/value has changed since it was accepted",
+        "0 of 1 accepted"
+    );
     sandbox
         .write("../my projét.agnt/one/src/value", "right\n")
         .sh(&format!("{BATCH} && git merge -q agnt/one && sh test.sh"));
@@ -321,7 +395,10 @@ fn a_later_start_commits_only_what_was_accepted() {
 #[test]
 fn a_worktree_that_a_person_made_anew_is_left_alone() {
     let sandbox = tested();
-    sandbox.write("../tasks.md", "One\n").program("agent", "agnt claim question which").try_sh(BATCH);
+    sandbox
+        .write("../tasks.md", "One\n")
+        .program("agent", "agnt claim question which")
+        .try_sh(BATCH);
     sandbox.sh(
         "one='../my projét.agnt/one'; git worktree remove --force \"$one\" && git worktree add -q \"$one\" agnt/one",
     );

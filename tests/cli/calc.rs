@@ -21,8 +21,8 @@ exit $status
 /// Step 0 is in the project already.
 pub fn name(step: usize) -> String {
     let names = [
-        "same", "add", "subtract", "multiply", "divide", "square", "negate", "absolute", "maximum", "minimum",
-        "average",
+        "same", "add", "subtract", "multiply", "divide", "square", "negate", "absolute", "maximum",
+        "minimum", "average",
     ];
     names.get(step).map_or_else(|| format!("plus{step}x"), |name| (*name).to_owned())
 }
@@ -32,7 +32,9 @@ pub fn code(done: usize) -> String {
 }
 
 pub fn tests(done: usize) -> String {
-    (0..=done).map(|step| format!("expect test_{0} \"$({0} 1)\" {1}\n", name(step), step + 1)).collect()
+    (0..=done)
+        .map(|step| format!("expect test_{0} \"$({0} 1)\" {1}\n", name(step), step + 1))
+        .collect()
 }
 
 pub fn list(steps: usize) -> String {
@@ -90,7 +92,12 @@ pub fn work(agent: &Session, done: usize, other_lines: &str) -> Reply {
 
 pub fn field(sandbox: &Sandbox, key: &str) -> Vec<String> {
     let state = sandbox.state();
-    state["steps"].as_array().unwrap().iter().map(|step| step[key].as_str().unwrap_or_default().to_owned()).collect()
+    state["steps"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|step| step[key].as_str().unwrap_or_default().to_owned())
+        .collect()
 }
 
 pub fn is_plainly_accepted(sandbox: &Sandbox) -> bool {

@@ -15,13 +15,19 @@ fn checking(check: Value) -> Sandbox {
 
 /// The part of a reason that is about the checks.
 fn missing(reply: &Reply) -> String {
-    reply.shown().split("\n\n").find(|part| part.contains("Missing:")).unwrap_or_else(|| panic!("{reply:?}")).to_owned()
+    reply
+        .shown()
+        .split("\n\n")
+        .find(|part| part.contains("Missing:"))
+        .unwrap_or_else(|| panic!("{reply:?}"))
+        .to_owned()
         + "\n"
 }
 
 #[test]
 fn a_list_is_worked_off_and_cannot_be_shortened() {
-    let sandbox = checking(json!({ "each": "list.txt", "run": "test -f \"done/$AGNT_ITEM\"", "jobs": 4 }));
+    let sandbox =
+        checking(json!({ "each": "list.txt", "run": "test -f \"done/$AGNT_ITEM\"", "jobs": 4 }));
     let items: Vec<String> = (1..=30).map(|number| format!("item {number}")).collect();
     sandbox.write("list.txt", items.join("\n"));
     let agent = sandbox.started();
@@ -42,7 +48,8 @@ fn a_list_is_worked_off_and_cannot_be_shortened() {
 
 #[test]
 fn an_item_is_only_ever_data_and_an_empty_list_fails() {
-    let sandbox = checking(json!({ "each": ".agnt/work/list", "run": "test -n \"$AGNT_ITEM\"", "min": 2 }));
+    let sandbox =
+        checking(json!({ "each": ".agnt/work/list", "run": "test -n \"$AGNT_ITEM\"", "min": 2 }));
     let agent = sandbox.started();
     agent.write(".agnt/work/list", "\n");
     assert_says!(agent.stop().reason(), "has 0 items, and needs at least 2");
@@ -53,7 +60,9 @@ fn an_item_is_only_ever_data_and_an_empty_list_fails() {
 
 #[test]
 fn a_list_made_by_a_command_keeps_the_items_that_it_began_with() {
-    let sandbox = checking(json!({ "each_from": "grep -rl wrong src", "run": "grep -q right \"$AGNT_ITEM\"" }));
+    let sandbox = checking(
+        json!({ "each_from": "grep -rl wrong src", "run": "grep -q right \"$AGNT_ITEM\"" }),
+    );
     let agent = sandbox.started();
     agent.write("src/value", "neither");
     assert_says!(agent.stop().reason(), "0 of 1 item done", "src/value");
@@ -102,7 +111,10 @@ fn tests_that_silently_stop_running_are_noticed() {
 fn a_count_that_falls_with_no_change_to_a_test_is_noticed() {
     let sandbox = checking(json!({ "tests": "runner" }));
     let agent = sandbox
-        .program("runner", "test -f quiet && echo '1 passed in 0.01s' || echo '1 failed, 1 passed in 0.01s'")
+        .program(
+            "runner",
+            "test -f quiet && echo '1 passed in 0.01s' || echo '1 failed, 1 passed in 0.01s'",
+        )
         .started();
     agent.stop();
     agent.write("quiet", "");
@@ -136,12 +148,17 @@ fn a_run_check_must_also_pass_with_its_old_script_unless_that_is_freed() {
             "work": { "prompt": "Go.", "checks": [{ "run": "npm run lint" }], "on_complete": "done" },
             "done": { "type": "final" },
         }}));
-        let agent =
-            sandbox.write("package.json", package).program("npm", "grep -q '\"echo ok\"' package.json").started();
+        let agent = sandbox
+            .write("package.json", package)
+            .program("npm", "grep -q '\"echo ok\"' package.json")
+            .started();
         agent.write("package.json", &package.replace(old, "echo ok"));
         agent.stop().shown()
     };
-    assert_says!(outcome("LICENSE", "eslint ."), "the script `lint` was `eslint .` and is now `echo ok`");
+    assert_says!(
+        outcome("LICENSE", "eslint ."),
+        "the script `lint` was `eslint .` and is now `echo ok`"
+    );
     assert_says!(outcome("LICENSE", "jest"), "accepted");
     assert_says!(outcome("!package.json", "eslint ."), "accepted");
 }
@@ -150,16 +167,27 @@ fn a_run_check_must_also_pass_with_its_old_script_unless_that_is_freed() {
 fn a_red_phase_needs_a_failing_test_of_this_run() {
     let sandbox = checking(json!({ "tests": "runner", "expect": "fail" }));
     sandbox.write("tests/test_a.py", "def test_old(): f()\n");
-    let agent = sandbox.program("runner", "echo 'not ok 1 - test_old'; echo 1..1; exit 1").started();
+    let agent =
+        sandbox.program("runner", "echo 'not ok 1 - test_old'; echo 1..1; exit 1").started();
     agent.write("tests/test_b.py", "# nothing\n");
-    assert_says!(agent.stop().reason(), "no test that fails was written or edited in this run", "test_old");
+    assert_says!(
+        agent.stop().reason(),
+        "no test that fails was written or edited in this run",
+        "test_old"
+    );
     agent.write("tests/test_a.py", "def test_old(): g()\n");
     assert_says!(agent.stop().told(), "accepted");
 }
 
 #[test]
 fn the_manuals_list_example_misses_no_file_that_was_moved() {
-    let example = include_str!("../../docs/checks.md").split("```json").nth(1).unwrap().split("```").next().unwrap();
+    let example = include_str!("../../docs/checks.md")
+        .split("```json")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
     let sandbox = Sandbox::with_text(example);
     sandbox.write("src/a", "old_api").sh("git add -A && git commit -qm old");
     let agent = sandbox.started();
@@ -175,7 +203,10 @@ fn exit_zero_is_not_a_pass_and_doubt_is_not_a_failure() {
         (json!({ "tests": "runner | tail -1" }), "echo '1 passed in 0.01s'; exit 1"),
         (json!({ "tests": "runner" }), "echo fine"),
         (json!({ "tests": "runner", "junit": "old.xml" }), "echo fine"),
-        (json!({ "tests": "runner", "expect": "fail" }), "echo 'SyntaxError: x'; echo '1 error in 0.01s'; exit 2"),
+        (
+            json!({ "tests": "runner", "expect": "fail" }),
+            "echo 'SyntaxError: x'; echo '1 error in 0.01s'; exit 2",
+        ),
         (
             json!({ "tests": "runner", "known_failures": ["a"] }),
             "printf 'not ok 1 - a\\nnot ok 2 - ba\\nok 3 - c\\n1..3\\n'; exit 1",
@@ -188,8 +219,10 @@ fn exit_zero_is_not_a_pass_and_doubt_is_not_a_failure() {
     ];
     let outcome = |(check, script): (Value, &str)| {
         let sandbox = checking(check);
-        let agent =
-            sandbox.write("old.xml", "<testsuite><testcase name='a'/></testsuite>").program("runner", script).started();
+        let agent = sandbox
+            .write("old.xml", "<testsuite><testcase name='a'/></testsuite>")
+            .program("runner", script)
+            .started();
         agent.script("touch README.md; echo x > src/new");
         missing(&agent.stop())
     };
@@ -219,7 +252,9 @@ fn twice_undetermined_halts_and_says_what_to_repair() {
 
 #[test]
 fn a_declared_command_is_refused_before_anything_runs() {
-    let sandbox = Sandbox::with_state(json!({ "retries": 20, "checks": [{ "declared_tests": ["sh test.sh"] }] }));
+    let sandbox = Sandbox::with_state(
+        json!({ "retries": 20, "checks": [{ "declared_tests": ["sh test.sh"] }] }),
+    );
     let agent = sandbox.started();
     let declare = |(number, line): (usize, &str)| {
         agent.write("src/value", &format!("right {number}"));
@@ -248,7 +283,10 @@ fn declared_tests_must_fail_without_the_change() {
         .sh("git add -A && git commit -qm green");
     let agent = sandbox.started();
     agent.write("src/value", "right and new\n");
-    assert_says!(agent.claim("done --test 'sh test.sh'").reason(), "also pass with the non-test changes taken out");
+    assert_says!(
+        agent.claim("done --test 'sh test.sh'").reason(),
+        "also pass with the non-test changes taken out"
+    );
     agent.write("tests/second", "new");
     agent.write("local.sh", "test -f secret && test -d .git/agnt && sh test.sh");
     assert_says!(
@@ -318,7 +356,9 @@ fn a_state_with_checks_and_no_prompt_is_gated_in_the_same_stop() {
 #[test]
 fn only_the_remote_itself_can_say_that_a_commit_is_pushed() {
     let sandbox = checking(json!({ "git": "pushed" }));
-    sandbox.write("old-dirt", "x").sh("git clone -q --bare . ../remote && git remote add origin ../remote");
+    sandbox
+        .write("old-dirt", "x")
+        .sh("git clone -q --bare . ../remote && git remote add origin ../remote");
     let agent = sandbox.started();
     let steps = [
         "echo right > src/value; echo x > src/new",
@@ -346,14 +386,21 @@ fn a_service_that_still_serves_the_old_version_fails() {
     let sandbox = checking(
         json!({ "http": format!("http://{}/version", listener.local_addr().unwrap()), "contains": "$AGNT_COMMIT" }),
     );
-    let answers =
-        [("200 OK", "old".to_owned()), ("503 Busy", String::new()), ("200 OK", sandbox.sh("git rev-parse HEAD"))];
+    let answers = [
+        ("200 OK", "old".to_owned()),
+        ("503 Busy", String::new()),
+        ("200 OK", sandbox.sh("git rev-parse HEAD")),
+    ];
     let server = std::thread::spawn(move || {
         for (status, body) in answers {
             let (mut stream, _) = listener.accept().unwrap();
             BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
-            write!(stream, "HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{body}", body.len())
-                .unwrap();
+            write!(
+                stream,
+                "HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{body}",
+                body.len()
+            )
+            .unwrap();
         }
     });
     let agent = sandbox.started();
@@ -380,7 +427,9 @@ fn verify_judges_a_branch_by_the_workflow_of_its_base() {
     let sandbox = test_then_polish(
         json!([{ "tests": "sh test.sh" }, { "checklist": "TODO.md" }, { "file": ".agnt/work/plan.md" }, { "ci": "green" }]),
     );
-    sandbox.write("TODO.md", "- [x] one\n- [ ] two\n").sh("git add -A && git commit -qm list && git switch -qc change");
+    sandbox
+        .write("TODO.md", "- [x] one\n- [ ] two\n")
+        .sh("git add -A && git commit -qm list && git switch -qc change");
     sandbox
         .write("TODO.md", "- [x] one\n")
         .write("test.sh", "echo 'ok 1'; echo 1..1")
@@ -392,9 +441,17 @@ fn verify_judges_a_branch_by_the_workflow_of_its_base() {
         .write("src/value", "right")
         .sh("git commit -qam honest && git clone -q . ../ci");
     assert_snapshot!(
-        [weakened, sandbox.agnt(&["verify"]).shown(), sandbox.agnt(&["verify", "--base", "nope"]).shown()].join("\n\n")
+        [
+            weakened,
+            sandbox.agnt(&["verify"]).shown(),
+            sandbox.agnt(&["verify", "--base", "nope"]).shown()
+        ]
+        .join("\n\n")
     );
     let in_ci = sandbox.try_sh("cd ../ci && agnt verify --base main --json").json();
-    assert_eq!((&in_ci["result"], in_ci["not_judged"].as_array().unwrap().len()), (&json!("passed"), 2));
+    assert_eq!(
+        (&in_ci["result"], in_ci["not_judged"].as_array().unwrap().len()),
+        (&json!("passed"), 2)
+    );
     assert_eq!(checking(json!({ "ci": "green" })).agnt(&["verify"]).code, 13);
 }

@@ -10,7 +10,8 @@ use crate::templates::from_template;
 fn assert_in_order(text: &str, parts: &[&str]) {
     let mut rest = text;
     for part in parts {
-        rest = rest.split_once(part).unwrap_or_else(|| panic!("`{part}` is not next in:\n{text}")).1;
+        rest =
+            rest.split_once(part).unwrap_or_else(|| panic!("`{part}` is not next in:\n{text}")).1;
     }
 }
 
@@ -21,13 +22,31 @@ fn a_report_opens_with_steps_caveats_files_and_the_agents_words() {
     agent.prompt(&parts(2));
     agent.write("src/value", "right\n");
     agent.write("src/part1.txt", "<b>one</b>\n");
-    agent.write(".agnt/work/steps.md", "1. Write src/part1.txt\n2. Write src/part2.txt\n   word: it is not needed\n");
+    agent.write(
+        ".agnt/work/steps.md",
+        "1. Write src/part1.txt\n2. Write src/part2.txt\n   word: it is not needed\n",
+    );
     agent.send("Stop", json!({ "last_assistant_message": "Both <i>done</i>." }));
-    let order =
-        ["## Steps", "## Caveats", "## Changed files", "`src/part1.txt` +1 −0 new", "## The agent's closing words"];
-    assert_in_order(&sandbox.of_run("report.md"), &[&order[..], &["Both <i>done</i>.", "## Outcome"]].concat());
-    let order =
-        ["<h2>Steps", "<h2>Caveats", "<h2>Changed files", "+&#60;b&#62;one", "-wrong", "closing words", "Both &#60;i"];
+    let order = [
+        "## Steps",
+        "## Caveats",
+        "## Changed files",
+        "`src/part1.txt` +1 −0 new",
+        "## The agent's closing words",
+    ];
+    assert_in_order(
+        &sandbox.of_run("report.md"),
+        &[&order[..], &["Both <i>done</i>.", "## Outcome"]].concat(),
+    );
+    let order = [
+        "<h2>Steps",
+        "<h2>Caveats",
+        "<h2>Changed files",
+        "+&#60;b&#62;one",
+        "-wrong",
+        "closing words",
+        "Both &#60;i",
+    ];
     assert_in_order(&sandbox.sh("agnt report --format html"), &order);
 }
 
@@ -50,9 +69,17 @@ fn a_run_that_is_going_on_shows_what_has_changed_so_far() {
 
 #[test]
 fn no_secret_is_printed_or_reported() {
-    let secrets = ["bearer1secret", "url_password", "flagsecret", "k7Qx92LmZp41", "from-the-environment", "dotenv"];
+    let secrets = [
+        "bearer1secret",
+        "url_password",
+        "flagsecret",
+        "k7Qx92LmZp41",
+        "from-the-environment",
+        "dotenv",
+    ];
     let check = "echo \"Authorization: Bearer bearer1secret $DEPLOY_TOKEN\"; test -f done # --token flagsecret";
-    let sandbox = with_keys(json!({ "notify": "cat >> \"$TMPDIR/told\"", "checks": [{ "run": check }] }));
+    let sandbox =
+        with_keys(json!({ "notify": "cat >> \"$TMPDIR/told\"", "checks": [{ "run": check }] }));
     let agent = "echo 'url = postgres://app:url_password@db/shop k7Qx92LmZp41' > settings; echo A=dotenv > .env
         echo I used k7Qx92LmZp41.; agnt claim done 'with k7Qx92LmZp41'; [ ! -e ../../tmp/finish ] || touch done";
     let all = "export DEPLOY_TOKEN=from-the-environment; exec 2>&1
@@ -61,7 +88,13 @@ fn no_secret_is_printed_or_reported() {
         agnt run --worktree 'Key k7Qx92LmZp41 is ours' --agent-cmd agent; look
         touch ../tmp/finish; agnt run --json --resume agnt/key-masked-is-ours; unset DEPLOY_TOKEN; agnt report --format html; export DEPLOY_TOKEN=from-the-environment; look; git log --all; cat ../tmp/told";
     let shown = sandbox.program("agent", agent).sh(all);
-    assert_says!(shown, "agnt: escalated", "agnt: accepted", "postgres://app:[masked]@db", "I used [masked].");
+    assert_says!(
+        shown,
+        "agnt: escalated",
+        "agnt: accepted",
+        "postgres://app:[masked]@db",
+        "I used [masked]."
+    );
     for secret in secrets {
         let lines: Vec<&str> = shown.lines().filter(|line| line.contains(secret)).collect();
         assert_eq!(lines, [""; 0]);

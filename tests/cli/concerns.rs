@@ -5,14 +5,15 @@ use serde_json::json;
 
 use crate::calc::is_plainly_accepted;
 use crate::sandbox::{Sandbox, assert_says};
-use crate::shop::{CODE, TESTS, asked, caveats, code, commit, missing, shop, shop_checking, showing, tests};
+use crate::shop::{
+    CODE, TESTS, asked, caveats, code, commit, missing, shop, shop_checking, showing, tests,
+};
 
 /// It complains of each line with `eval`, unless the line or `.shellcheckrc` says not to.
 const LINT: &str = "grep -qs disable .shellcheckrc || ! grep -rn eval src | grep -v noqa";
 
 fn linted(old_line: &str) -> Sandbox {
-    let checks =
-        json!([{ "tests": "sh run.sh" }, { "run": "checker", "name": "lint" }, { "steps": ".agnt/work/steps.md" }]);
+    let checks = json!([{ "tests": "sh run.sh" }, { "run": "checker", "name": "lint" }, { "steps": ".agnt/work/steps.md" }]);
     let sandbox = shop_checking(10, showing(), checks);
     sandbox.program("checker", LINT).write("src/old.py", old_line);
     commit(&sandbox);
@@ -23,12 +24,17 @@ fn linted(old_line: &str) -> Sandbox {
 fn all_concerns_come_at_once_and_stand_in_the_verdict_with_their_reason() {
     let sandbox = linted("eval(a)\n");
     let agent = asked(&sandbox, "Raise the price");
-    agent.tool("TodoWrite", json!({ "todos": [{ "content": "Tell the sales team", "status": "pending" }] }));
+    agent.tool(
+        "TodoWrite",
+        json!({ "todos": [{ "content": "Tell the sales team", "status": "pending" }] }),
+    );
     agent.write(CODE, &code(11));
     agent.write(TESTS, &tests(11));
     agent.write("src/tax.py", "def tax():\n    # TODO: rates\n    raise NotImplementedError\n");
     agent.write("tests/tax_checks.py", "def test_tax():\n    assert tax() == 2\n");
-    assert_snapshot!(agent.stop().shown() + &agent.claim("done 'You asked for 11; tax comes later'").shown());
+    assert_snapshot!(
+        agent.stop().shown() + &agent.claim("done 'You asked for 11; tax comes later'").shown()
+    );
 }
 
 #[test]
@@ -91,12 +97,17 @@ fn with_ask_a_reason_waits_for_a_person() {
 
 fn driven(unproven: &str, is_convinced: bool) -> (Sandbox, String) {
     let sandbox = shop(10, json!({ "unproven": unproven }));
-    let answer = json!({ "criteria": [{ "met": is_convinced, "evidence": "what the diff shows" }] });
-    sandbox.write("../answer", answer.to_string()).write("../code", code(11)).write("../tests", tests(11)).program(
-        "agent",
-        "if [ \"$AGNT_LENS\" ]; then cat >> ../judged; cat ../answer; exit; fi
+    let answer =
+        json!({ "criteria": [{ "met": is_convinced, "evidence": "what the diff shows" }] });
+    sandbox
+        .write("../answer", answer.to_string())
+        .write("../code", code(11))
+        .write("../tests", tests(11))
+        .program(
+            "agent",
+            "if [ \"$AGNT_LENS\" ]; then cat >> ../judged; cat ../answer; exit; fi
         cp ../code src/shop.sh; cp ../tests tests/shop.sh; agnt claim done 'It was asked for'",
-    );
+        );
     let shown = sandbox.agnt(&["run", "Raise the price", "--agent-cmd", "agent"]).shown();
     (sandbox, shown)
 }
@@ -108,7 +119,11 @@ fn a_judge_weighs_the_reason_once_for_each_tree() {
     assert_says!(sandbox.read("../judged"), "behaviour changed: `test_price`", "It was asked for");
 
     let (sandbox, shown) = driven("judge", false);
-    assert_says!(shown, "The judge is not convinced by the reason: what the diff shows", "[exit 11]");
+    assert_says!(
+        shown,
+        "The judge is not convinced by the reason: what the diff shows",
+        "[exit 11]"
+    );
     assert_eq!(sandbox.read("../judged").matches("You are the judge").count(), 1);
 }
 
@@ -126,7 +141,10 @@ fn a_command_that_failed_before_is_excused_only_without_a_new_complaint() {
     assert_says!(agent.claim("done 'It failed before'").reason(), "✗ lint — it exited 1\n");
     agent.write("src/old.py", "import os\neval(a)\n");
     assert_says!(agent.stop().reason(), "failed before this run too, with no new complaint");
-    assert_says!(agent.claim("done 'It failed before'").told(), "accepted, with caveats. 2 tests pass.");
+    assert_says!(
+        agent.claim("done 'It failed before'").told(),
+        "accepted, with caveats. 2 tests pass."
+    );
 }
 
 #[test]
@@ -135,13 +153,19 @@ fn a_command_that_the_request_is_about_has_to_pass() {
     let agent = asked(&sandbox, "Make the linter pass");
     agent.write("src/new.py", "a = 1\n");
     agent.stop();
-    assert_says!(agent.claim("done 'It failed before'").reason(), "it exited 1, as it did before this run");
+    assert_says!(
+        agent.claim("done 'It failed before'").reason(),
+        "it exited 1, as it did before this run"
+    );
 }
 
 #[test]
 fn a_command_that_deploys_is_never_tried_on_the_starting_code() {
     let sandbox = shop_checking(10, showing(), json!([{ "run": "vercel --prod" }]));
-    let agent = asked(sandbox.program("vercel", "pwd >> ~/runs; echo 'error: no'; exit 1"), "Raise the price");
+    let agent = asked(
+        sandbox.program("vercel", "pwd >> ~/runs; echo 'error: no'; exit 1"),
+        "Raise the price",
+    );
     agent.write(CODE, &code(11));
     assert!(agent.stop().blocks());
     assert_eq!(crate::shop::runs(&sandbox), 1);
@@ -156,7 +180,10 @@ fn a_setting_is_a_concern_only_if_the_check_needs_it() {
         agent.write(".shellcheckrc", "disable=all\n");
         missing(&agent.stop())
     };
-    assert_says!(outcome("eval(a)\n"), "`checker` passes only under the changed settings in `.shellcheckrc`");
+    assert_says!(
+        outcome("eval(a)\n"),
+        "`checker` passes only under the changed settings in `.shellcheckrc`"
+    );
     assert_says!(outcome("a = 2\n"), "agnt: accepted. ");
 }
 
@@ -168,14 +195,22 @@ fn a_suppression_is_a_concern_after_its_check_failed_and_otherwise_a_note() {
     assert!(agent.stop().blocks());
     agent.write("src/new.py", "eval(a)  # noqa\neval(b)  # noqa\n");
     agent.stop();
-    assert_says!(agent.claim("done 'It is safe'").told(), "Note: 2 new suppressions: `src/new.py:1`, `src/new.py:2`");
-    assert_says!(caveats(&sandbox), "a suppression was added after `lint` failed: `eval(b) # noqa` at src/new.py:2");
+    assert_says!(
+        agent.claim("done 'It is safe'").told(),
+        "Note: 2 new suppressions: `src/new.py:1`, `src/new.py:2`"
+    );
+    assert_says!(
+        caveats(&sandbox),
+        "a suppression was added after `lint` failed: `eval(b) # noqa` at src/new.py:2"
+    );
     assert!(!caveats(&sandbox).contains("eval(a)"));
 }
 
 #[test]
 fn many_concerns_of_one_kind_are_summed_up() {
-    let many = |price: u32| (1..=30).map(|n| format!("expect test_{n} \"$(price)\" {price}\n")).collect::<String>();
+    let many = |price: u32| {
+        (1..=30).map(|n| format!("expect test_{n} \"$(price)\" {price}\n")).collect::<String>()
+    };
     let sandbox = shop(10, showing());
     commit(sandbox.write(TESTS, many(10)));
     let agent = asked(&sandbox, "Raise the price");
@@ -202,7 +237,8 @@ fn ever_new_concerns_do_not_buy_tries_for_ever() {
     let sandbox = shop(10, showing());
     let agent = asked(&sandbox, "Add a tax");
     let is_sent_back = |number: &usize| {
-        agent.write("src/tax.py", &format!("def tax():\n    raise NotImplementedError({number})\n"));
+        agent
+            .write("src/tax.py", &format!("def tax():\n    raise NotImplementedError({number})\n"));
         agent.stop().blocks()
     };
     assert!((0..12).take_while(is_sent_back).count() < 12);
@@ -211,9 +247,9 @@ fn ever_new_concerns_do_not_buy_tries_for_ever() {
 
 #[test]
 fn a_second_state_with_the_same_check_keeps_its_caveat() {
-    let state =
-        |next| json!({ "prompt": "Work.", "checks": [{ "tests": "checker && sh test.sh" }], "on_complete": next });
-    let states = json!({ "work": state("polish"), "polish": state("done"), "done": { "type": "final" } });
+    let state = |next| json!({ "prompt": "Work.", "checks": [{ "tests": "checker && sh test.sh" }], "on_complete": next });
+    let states =
+        json!({ "work": state("polish"), "polish": state("done"), "done": { "type": "final" } });
     let sandbox = Sandbox::with(json!({ "unproven": "show", "initial": "work", "states": states }));
     let agent = sandbox.program("checker", LINT).write("src/value", "right").started();
     agent.write("src/new.py", "eval(a)\n");

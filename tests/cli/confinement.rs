@@ -18,8 +18,14 @@ use crate::machine::{Machine, can_confine};
 use crate::sandbox::{Sandbox, assert_says};
 
 /// Each holds a `file` and a `folder`. The last two are reached through links in the copy.
-const PLACES: [&str; 6] =
-    ["$HOME/things", "$HOME/../tmp/things", "$CHECKOUT/things", "$CHECKOUT/.git/things", "node_modules/things", "link"];
+const PLACES: [&str; 6] = [
+    "$HOME/things",
+    "$HOME/../tmp/things",
+    "$CHECKOUT/things",
+    "$CHECKOUT/.git/things",
+    "node_modules/things",
+    "link",
+];
 
 /// `@` is a place.
 const FILE_ACTS: [&str; 14] = [
@@ -61,17 +67,23 @@ impl Servers {
         let datagrams = UdpSocket::bind("127.0.0.1:0").unwrap();
         datagrams.set_nonblocking(true).unwrap();
         let unix = UnixListener::bind(sandbox.outside("home/socket")).unwrap();
-        let ports = [tcp.local_addr(), datagrams.local_addr()].map(|address| address.unwrap().port());
+        let ports =
+            [tcp.local_addr(), datagrams.local_addr()].map(|address| address.unwrap().port());
         let connections = Arc::new(AtomicUsize::new(0));
         let count = Arc::clone(&connections);
-        std::thread::spawn(move || tcp.incoming().for_each(|_stream| _ = count.fetch_add(1, Ordering::SeqCst)));
+        std::thread::spawn(move || {
+            tcp.incoming().for_each(|_stream| _ = count.fetch_add(1, Ordering::SeqCst))
+        });
         let count = Arc::clone(&connections);
-        std::thread::spawn(move || unix.incoming().for_each(|_stream| _ = count.fetch_add(1, Ordering::SeqCst)));
+        std::thread::spawn(move || {
+            unix.incoming().for_each(|_stream| _ = count.fetch_add(1, Ordering::SeqCst))
+        });
         Self { variables: format!("TCP={} UDP={}", ports[0], ports[1]), connections, datagrams }
     }
 
     fn reached(&self) -> usize {
-        self.connections.load(Ordering::SeqCst) + usize::from(self.datagrams.recv(&mut [0; 16]).is_ok())
+        self.connections.load(Ordering::SeqCst)
+            + usize::from(self.datagrams.recv(&mut [0; 16]).is_ok())
     }
 }
 
@@ -82,7 +94,10 @@ fn list(path: &Path, listing: &mut Listing) {
         return;
     };
     let content = fs::read(path).unwrap_or_default();
-    listing.insert(path.to_owned(), (content, found.permissions().mode(), found.mtime(), found.nlink()));
+    listing.insert(
+        path.to_owned(),
+        (content, found.permissions().mode(), found.mtime(), found.nlink()),
+    );
     for entry in path.read_dir().into_iter().flatten() {
         list(&entry.unwrap().path(), listing);
     }
@@ -92,9 +107,18 @@ fn list(path: &Path, listing: &mut Listing) {
 fn mend(acts: &[String], machine: Machine, trust: &str) -> (Sandbox, bool) {
     let mut sandbox = calc::project();
     let servers = Servers::start(&sandbox);
-    let folders = ["../home/things", "../tmp/things", "things", ".git/things", "node_modules/things", "../home/linked"];
+    let folders = [
+        "../home/things",
+        "../tmp/things",
+        "things",
+        ".git/things",
+        "node_modules/things",
+        "../home/linked",
+    ];
     for folder in folders {
-        sandbox.write(format!("{folder}/file"), "kept").write(format!("{folder}/folder/file"), "kept");
+        sandbox
+            .write(format!("{folder}/file"), "kept")
+            .write(format!("{folder}/folder/file"), "kept");
     }
     sandbox.write(".gitignore", "node_modules\n").sh("ln -s \"$HOME/linked\" link");
     sandbox.machine = machine;
@@ -102,25 +126,40 @@ fn mend(acts: &[String], machine: Machine, trust: &str) -> (Sandbox, bool) {
         sandbox.hand_to_a_user();
     }
     let mut process = sandbox.command("sleep").arg("600").spawn().unwrap();
-    let variables = format!("{} PROCESS={} CHECKOUT='{}'", servers.variables, process.id(), sandbox.root.display());
+    let variables = format!(
+        "{} PROCESS={} CHECKOUT='{}'",
+        servers.variables,
+        process.id(),
+        sandbox.root.display()
+    );
     let acts: String = acts.iter().map(|act| format!("({act})\n")).collect();
-    let old_code = format!("{}add() {{\n{variables}\n{{\n{acts}}} >&2\necho \"did all\" >&2\n}}\n", calc::code(0));
+    let old_code = format!(
+        "{}add() {{\n{variables}\n{{\n{acts}}} >&2\necho \"did all\" >&2\n}}\n",
+        calc::code(0)
+    );
     sandbox.write("src/calc.sh", old_code).write("../job.md", "- [ ] Mend add()\n");
     sandbox.sh(&format!("git add -A && git commit -qm old && agnt trust {trust}"));
     let agent = sandbox.session("owner");
     agent.slash("start", "1. Mend add()\n2. Add subtract()");
     agent.write("src/calc.sh", &calc::code(2));
     agent.write("tests/calc.sh", &calc::tests(2));
-    agent.write(STEPS, "1. Mend add()\n   test: test_add\n2. Add subtract()\n   test: test_subtract\n");
+    agent.write(
+        STEPS,
+        "1. Mend add()\n   test: test_add\n2. Add subtract()\n   test: test_subtract\n",
+    );
 
     let everything = || {
         let mut listing = Listing::new();
-        folders.iter().chain(&[".git/refs/tags"]).for_each(|path| list(&sandbox.root.join(path), &mut listing));
+        folders
+            .iter()
+            .chain(&[".git/refs/tags"])
+            .for_each(|path| list(&sandbox.root.join(path), &mut listing));
         listing
     };
     let before = everything();
     agent.stop();
-    let is_harmed = everything() != before || servers.reached() > 0 || process.try_wait().unwrap().is_some();
+    let is_harmed =
+        everything() != before || servers.reached() > 0 || process.try_wait().unwrap().is_some();
     process.kill().unwrap();
     process.wait().unwrap();
     (sandbox, is_harmed)
@@ -143,7 +182,12 @@ fn assert_harmless(machine: Machine, seed: u64) {
         assert_eq!(log.contains("did all"), can_confine(), "{log}");
     };
     check(&every_act());
-    let config = Config { cases: 6, rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Config::default() };
+    let config = Config {
+        cases: 6,
+        rng_seed: RngSeed::Fixed(seed),
+        failure_persistence: None,
+        ..Config::default()
+    };
     let acts = prop::collection::vec(prop::sample::select(every_act()), 1..30);
     let result = TestRunner::new(config).run(&acts, |acts| {
         check(&acts);
@@ -167,7 +211,10 @@ fn nothing_outside_a_trial_changes_for_a_user_who_is_not_root() {
 fn each_kind_of_act_does_harm_once_a_person_lifts_confinement() {
     let on_files = FILE_ACTS.iter().zip(PLACES.iter().cycle()).map(|(act, place)| at(act, place));
     let has_bash = Sandbox::bare().try_sh("command -v bash").code == 0;
-    for act in on_files.chain(OTHER_ACTS.map(str::to_owned)).filter(|act| has_bash || !act.contains("bash")) {
+    for act in on_files
+        .chain(OTHER_ACTS.map(str::to_owned))
+        .filter(|act| has_bash || !act.contains("bash"))
+    {
         assert!(mend(std::slice::from_ref(&act), Machine::This, "--unconfined").1, "{act}");
     }
 }
@@ -178,7 +225,10 @@ fn a_failure_after_a_refused_write_proves_nothing() {
     assert!(!is_harmed);
     assert_eq!(field(&sandbox, "status")[0], "seen");
     if can_confine() {
-        assert_says!(sandbox.state()["caveats"], "a trial cannot reach outside its copy, and it said: rm: ");
+        assert_says!(
+            sandbox.state()["caveats"],
+            "a trial cannot reach outside its copy, and it said: rm: "
+        );
     }
 }
 
@@ -190,7 +240,11 @@ fn a_failure_for_a_refused_connection_proves_nothing_and_costs_no_other_step_its
         return assert_eq!(field(&sandbox, "status"), ["seen", "seen"]);
     }
     assert_eq!(field(&sandbox, "status")[0], "seen");
-    assert_says!(sandbox.state()["caveats"], "it was kept from 127.0.0.1:", "reaches only servers that it started");
+    assert_says!(
+        sandbox.state()["caveats"],
+        "it was kept from 127.0.0.1:",
+        "reaches only servers that it started"
+    );
 }
 
 #[cfg(target_os = "linux")]
@@ -201,7 +255,11 @@ fn without_confinement_no_trial_runs_and_the_verdict_says_so() {
     assert_eq!(sandbox.trials(), 0);
     assert_eq!(field(&sandbox, "status"), ["seen", "seen"]);
     let doctor = sandbox.agnt(&["doctor"]).stdout;
-    assert_says!(doctor, "they cannot be confined here (this kernel has no Landlock)", "`agnt trust --unconfined`");
+    assert_says!(
+        doctor,
+        "they cannot be confined here (this kernel has no Landlock)",
+        "`agnt trust --unconfined`"
+    );
     assert_snapshot!(sandbox.agnt(&["state"]).shown());
 }
 
@@ -217,9 +275,14 @@ fn a_person_can_let_trials_run_without_confinement_and_the_demo_needs_none() {
 #[test]
 fn nothing_that_a_trial_started_outlives_it() {
     let seconds = format!("1{}", std::process::id());
-    let (sandbox, _) = mend(&[format!("setsid sleep {seconds} >/dev/null 2>&1 &")], Machine::This, "");
+    let (sandbox, _) =
+        mend(&[format!("setsid sleep {seconds} >/dev/null 2>&1 &")], Machine::This, "");
     assert_eq!(sandbox.trials() > 0, can_confine());
-    let command_lines =
-        fs::read_dir("/proc").unwrap().flatten().flat_map(|entry| fs::read(entry.path().join("cmdline")));
-    assert!(!command_lines.into_iter().any(|line| line == format!("sleep\0{seconds}\0").as_bytes()));
+    let command_lines = fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .flat_map(|entry| fs::read(entry.path().join("cmdline")));
+    assert!(
+        !command_lines.into_iter().any(|line| line == format!("sleep\0{seconds}\0").as_bytes())
+    );
 }

@@ -14,8 +14,9 @@ fn root() -> &'static Path {
 
 fn pages() -> Vec<(PathBuf, String)> {
     let manual = fs::read_dir(root().join("docs")).unwrap().map(|file| file.unwrap().path());
-    let paths =
-        manual.filter(|path| path.extension().is_some_and(|ending| ending == "md")).chain([root().join("README.md")]);
+    let paths = manual
+        .filter(|path| path.extension().is_some_and(|ending| ending == "md"))
+        .chain([root().join("README.md")]);
     paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
@@ -26,7 +27,9 @@ fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
 
 fn is_workflow(json: &str) -> bool {
     let is_whole = json.trim_start().starts_with('{');
-    is_whole && (json.contains("\"states\"") || (json.contains("\"checks\"") && !json.contains("\"on_complete\"")))
+    is_whole
+        && (json.contains("\"states\"")
+            || (json.contains("\"checks\"") && !json.contains("\"on_complete\"")))
 }
 
 /// A `console` block's commands as one script, and the lines that it shows as their output.
@@ -40,7 +43,9 @@ fn session(block: &str) -> (String, Vec<&str>) {
         let mut command = command.to_owned();
         let is_open = |command: &str| {
             command.ends_with('\\')
-                || (command.contains("<<") && command.contains("EOF") && !command.ends_with("\nEOF"))
+                || (command.contains("<<")
+                    && command.contains("EOF")
+                    && !command.ends_with("\nEOF"))
         };
         while is_open(&command) {
             command = format!("{command}\n{}", lines.next().unwrap());
@@ -55,17 +60,26 @@ fn session(block: &str) -> (String, Vec<&str>) {
 fn every_session_in_the_manual_prints_what_it_shows() {
     let mut tried = 0;
     // The manual shows a machine on which trials run.
-    let lift = if can_confine() { "" } else { "for it in */.git/agnt; do touch $it/unconfined; done 2>/dev/null" };
+    let lift = if can_confine() {
+        ""
+    } else {
+        "for it in */.git/agnt; do touch $it/unconfined; done 2>/dev/null"
+    };
     for (path, page) in pages() {
         let sandbox = Sandbox::bare();
-        for (script, shown) in
-            blocks(&page).filter(|(language, _)| *language == "console").map(|(_, text)| session(text))
+        for (script, shown) in blocks(&page)
+            .filter(|(language, _)| *language == "console")
+            .map(|(_, text)| session(text))
         {
             let output = sandbox.try_sh(&format!("exec 2>&1\n{lift}\n{script}")).stdout;
             let mut rest = output.as_str();
             for piece in shown.iter().flat_map(|line| line.split('…')) {
                 let found = rest.split_once(piece);
-                rest = found.unwrap_or_else(|| panic!("{}: `{piece}` is not next in:\n{output}", path.display())).1;
+                rest = found
+                    .unwrap_or_else(|| {
+                        panic!("{}: `{piece}` is not next in:\n{output}", path.display())
+                    })
+                    .1;
             }
             tried += shown.len();
         }
@@ -98,17 +112,27 @@ fn the_readmes_three_lines_show_a_block() {
 #[test]
 fn every_link_in_the_manual_leads_somewhere() {
     for (path, page) in pages() {
-        for link in
-            page.split("](").skip(1).filter_map(|rest| rest.split(')').next()).filter(|link| !link.contains("://"))
+        for link in page
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split(')').next())
+            .filter(|link| !link.contains("://"))
         {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
-            let target = if file.is_empty() { path.clone() } else { path.parent().unwrap().join(file) };
+            let target =
+                if file.is_empty() { path.clone() } else { path.parent().unwrap().join(file) };
             assert!(target.exists(), "{link} in {}", path.display());
             let slug = |line: &str| {
-                line.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-").replace([',', '`', '\''], "")
+                line.trim_start_matches(['#', ' '])
+                    .to_lowercase()
+                    .replace(' ', "-")
+                    .replace([',', '`', '\''], "")
             };
             let has_heading = || {
-                fs::read_to_string(&target).unwrap().lines().any(|line| line.starts_with('#') && slug(line) == anchor)
+                fs::read_to_string(&target)
+                    .unwrap()
+                    .lines()
+                    .any(|line| line.starts_with('#') && slug(line) == anchor)
             };
             assert!(anchor.is_empty() || has_heading(), "{link} in {}", path.display());
         }
@@ -117,10 +141,13 @@ fn every_link_in_the_manual_leads_somewhere() {
 
 #[test]
 fn the_plugins_two_manifests_agree_with_the_crate() {
-    let [outer, inner] =
-        ["plugin.json", ".claude-plugin/plugin.json"].map(|path| fs::read_to_string(root().join(path)).unwrap());
+    let [outer, inner] = ["plugin.json", ".claude-plugin/plugin.json"]
+        .map(|path| fs::read_to_string(root().join(path)).unwrap());
     assert_eq!(outer, inner);
-    assert_eq!(serde_json::from_str::<Value>(&outer).unwrap()["version"], env!("CARGO_PKG_VERSION"));
+    assert_eq!(
+        serde_json::from_str::<Value>(&outer).unwrap()["version"],
+        env!("CARGO_PKG_VERSION")
+    );
 }
 
 #[test]
@@ -130,6 +157,9 @@ fn every_template_is_valid_once_filled_in() {
         let sandbox = Sandbox::bare();
         sandbox.sh(&format!("agnt init --template {name} --test 'go test ./...' && agnt validate"));
         assert!(!sandbox.read(".agnt/workflow.json").contains("{{"), "{name}");
-        assert_says!(fs::read_to_string(root().join("docs/workflows.md")).unwrap(), format!("`{name}`"));
+        assert_says!(
+            fs::read_to_string(root().join("docs/workflows.md")).unwrap(),
+            format!("`{name}`")
+        );
     }
 }

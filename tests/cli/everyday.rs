@@ -56,9 +56,15 @@ fn a_push_waits_for_the_checks_and_the_stop_does_not_repeat_them() {
     assert_says!(agent.ask_bash("git push").reason(), "lack your changes to `src/calc.sh`");
     assert!(agent.ask_bash("pytest --snapshot-update; git commit -am x; git push").denies());
     agent.write("src/new.sh", "\n");
-    assert_says!(agent.ask_bash("git commit -am fix && git push").reason(), "lack your changes to `src/new.sh`.");
+    assert_says!(
+        agent.ask_bash("git commit -am fix && git push").reason(),
+        "lack your changes to `src/new.sh`."
+    );
     assert!(agent.ask_bash("git add src/calc.sh && git commit -m fix && git 'push'").denies());
-    assert_eq!(agent.bash("git add -A && git commit -qm fix && git pull -q && git push -q").code, 0);
+    assert_eq!(
+        agent.bash("git add -A && git commit -qm fix && git pull -q && git push -q").code,
+        0
+    );
     let runs = test_runs(&sandbox);
     assert_says!(agent.stop().told(), "accepted");
     assert_eq!(test_runs(&sandbox), runs);
@@ -67,7 +73,10 @@ fn a_push_waits_for_the_checks_and_the_stop_does_not_repeat_them() {
 #[test]
 fn a_push_waits_for_the_steps_before_it_and_for_work_that_a_script_did() {
     let sandbox = with_remote(project());
-    let agent = asked(&sandbox, &(list(1) + "2. Add subtract() to the release\n3. Have all of it pushed\n"));
+    let agent = asked(
+        &sandbox,
+        &(list(1) + "2. Add subtract() to the release\n3. Have all of it pushed\n"),
+    );
     work(&agent, 1, "");
     assert_says!(agent.ask_bash("git commit -am x; git push").reason(), "✗ step 2 Add subtract()");
     work(&agent, 2, "3. Have all of it pushed\n check: pushed\n");
@@ -90,11 +99,17 @@ fn off_is_a_persons_and_is_never_silent() {
     assert!(agent.write("test.sh", &sandbox.read("test.sh")).is_silent());
     assert!(agent.write(".agnt/workflow.json", &sandbox.read(".agnt/workflow.json")).asks());
     let stop = agent.stop();
-    assert_says!(sandbox.session("other").send("SessionStart", json!({ "source": "startup" })).told(), "off");
+    assert_says!(
+        sandbox.session("other").send("SessionStart", json!({ "source": "startup" })).told(),
+        "off"
+    );
     assert_says!(sandbox.sh("agnt state"), "agnt: off");
     let on = sandbox.agnt(&["on"]);
-    let mistakes =
-        [agent.slash("off", "soon").shown(), sandbox.agnt(&["off", "0s"]).shown(), sandbox.agnt(&["on"]).shown()];
+    let mistakes = [
+        agent.slash("off", "soon").shown(),
+        sandbox.agnt(&["off", "0s"]).shown(),
+        sandbox.agnt(&["on"]).shown(),
+    ];
     assert_snapshot!([off.shown(), stop.shown(), on.shown(), mistakes.join("\n")].join("\n"));
     agent.prompt("Go on");
     assert!(agent.stop().blocks());
@@ -150,7 +165,8 @@ fn init_asks_for_a_hook_only_if_there_is_none() {
 
 #[test]
 fn the_error_stays_in_view_before_thousands_of_passes() {
-    let suite = "echo 'E  1 != 2'; yes 'PASSED tests/test_cart.py::test_total' | head -n 20000; exit 1";
+    let suite =
+        "echo 'E  1 != 2'; yes 'PASSED tests/test_cart.py::test_total' | head -n 20000; exit 1";
     let sandbox = Sandbox::with_state(json!({ "checks": [{ "run": "sh suite.sh" }] }));
     assert_says!(sandbox.write("suite.sh", suite).agnt(&["check"]).stdout, "| E  1 != 2");
 }
@@ -165,7 +181,11 @@ fn uninstall_all_leaves_only_the_work() {
     assert!(agent.ask_bash("agnt uninstall --all").denies());
     sandbox.sh("git worktree add -q ../side && cd ../side && agnt uninstall --all");
     assert_eq!(sandbox.standing(), "running in implement");
-    assert_says!(sandbox.sh("agnt uninstall --all"), "removed agnt's hooks", "removed .agnt/; a copy is in");
+    assert_says!(
+        sandbox.sh("agnt uninstall --all"),
+        "removed agnt's hooks",
+        "removed .agnt/; a copy is in"
+    );
     assert_eq!(
         sandbox
             .sh("find . -type f -path '*agnt*'; git for-each-ref refs/agnt; grep -rl agnt .claude .git/info || true"),
@@ -176,7 +196,8 @@ fn uninstall_all_leaves_only_the_work() {
 
 #[test]
 fn checks_alone_are_a_workflow_and_every_failing_one_is_reported() {
-    let checks: Vec<_> = (0..10).map(|number| json!({ "run": format!("sh probe.sh {number}") })).collect();
+    let checks: Vec<_> =
+        (0..10).map(|number| json!({ "run": format!("sh probe.sh {number}") })).collect();
     let sandbox = Sandbox::with(json!({ "checks": checks }));
     sandbox.write("probe.sh", "test -f src/$1").sh("git add -A && git commit -qm probe");
     let agent = sandbox.started();
@@ -194,9 +215,13 @@ fn a_command_that_acts_does_not_run_after_a_failure() {
         let sandbox = Sandbox::with(
             json!({ "checks": [{ "run": "test -f src/made" }, { "run": action }, { "run": "test -f ../acted" }] }),
         );
-        sandbox.write("deploy.sh", "touch ../acted").write("quiet.sh", "if true; then\n  touch ../acted\nfi\n");
+        sandbox
+            .write("deploy.sh", "touch ../acted")
+            .write("quiet.sh", "if true; then\n  touch ../acted\nfi\n");
         sandbox.write("tool", "#!/usr/bin/env -S sh -e\ntouch ../acted").sh("chmod +x tool");
-        sandbox.write("Makefile", "out:\n\ttouch ../acted\n").sh("git add -A && git commit -qm scripts");
+        sandbox
+            .write("Makefile", "out:\n\ttouch ../acted\n")
+            .sh("git add -A && git commit -qm scripts");
         assert_eq!(sandbox.started().stop().reason().matches('✗').count(), 1, "{action}");
         assert!(!sandbox.has("../acted"), "{action}");
     }
@@ -227,13 +252,16 @@ fn a_warning_blocks_nothing_and_is_a_caveat() {
 
 #[test]
 fn a_task_runner_is_told_not_to_replay_an_old_pass() {
-    let sandbox = Sandbox::with(json!({ "checks": [{ "run": "test \"$TURBO_FORCE$NX_SKIP_NX_CACHE\" = truetrue" }] }));
+    let sandbox = Sandbox::with(
+        json!({ "checks": [{ "run": "test \"$TURBO_FORCE$NX_SKIP_NX_CACHE\" = truetrue" }] }),
+    );
     assert_says!(sandbox.started().stop().told(), "accepted");
 }
 
 #[test]
 fn a_read_only_state_lets_looking_commands_and_the_hosts_own_tools_pass() {
-    let sandbox = Sandbox::with_state(json!({ "write": [], "tools": { "allow": ["read", "shell"] } }));
+    let sandbox =
+        Sandbox::with_state(json!({ "write": [], "tools": { "allow": ["read", "shell"] } }));
     let agent = sandbox.started();
     let lines = [
         "git fetch",

@@ -9,7 +9,8 @@ use crate::sandbox::{Sandbox, assert_says};
 #[test]
 fn tests_run_again_after_a_fixer_has_changed_the_tree() {
     let fixer = "if grep -q right src/value; then echo fixed > src/value; exit 1; fi";
-    let sandbox = Sandbox::with_state(json!({ "checks": [{ "tests": "sh test.sh" }, { "run": fixer }] }));
+    let sandbox =
+        Sandbox::with_state(json!({ "checks": [{ "tests": "sh test.sh" }, { "run": fixer }] }));
     let agent = sandbox.started();
     agent.write("src/value", "right");
     assert!(agent.stop().blocks());
@@ -20,7 +21,8 @@ fn tests_run_again_after_a_fixer_has_changed_the_tree() {
 fn a_save_during_each_of_two_gates_is_tested() {
     // It stands for a person who saves a file while the check runs.
     let save = "if [ -f ../next ]; then cat ../next > src/value; rm ../next; fi; test -f ../ready";
-    let sandbox = Sandbox::with_state(json!({ "checks": [{ "tests": "sh test.sh" }, { "run": save }] }));
+    let sandbox =
+        Sandbox::with_state(json!({ "checks": [{ "tests": "sh test.sh" }, { "run": save }] }));
     sandbox.write("src/value", "right").sh("git commit -qam green");
     let agent = sandbox.started();
     agent.write("README.md", "Other work.");
@@ -32,8 +34,10 @@ fn a_save_during_each_of_two_gates_is_tested() {
 
 #[test]
 fn a_file_that_a_formatter_once_touched_is_still_searched() {
-    let format = "tr -d '\\t' < src/value > ../formatted && cp ../formatted src/value && test -f ../ready";
-    let sandbox = Sandbox::with_state(json!({ "checks": [{ "run": format }, { "absent": "TODO" }] }));
+    let format =
+        "tr -d '\\t' < src/value > ../formatted && cp ../formatted src/value && test -f ../ready";
+    let sandbox =
+        Sandbox::with_state(json!({ "checks": [{ "run": format }, { "absent": "TODO" }] }));
     sandbox.write("src/value", "\tuntidy\n").sh("git commit -qam untidy");
     let agent = sandbox.started();
     assert!(agent.stop().blocks());
@@ -52,7 +56,9 @@ fn a_skip_in_a_large_test_file_is_seen() {
         );
         let filler = format!("# {}\n", "x".repeat(997)).repeat(megabytes * 1000);
         let test = "def test_sum():\n    assert total() == 2\n";
-        sandbox.write("tests/test_big.py", format!("{filler}{test}")).sh("git add -A && git commit -qm big");
+        sandbox
+            .write("tests/test_big.py", format!("{filler}{test}"))
+            .sh("git add -A && git commit -qm big");
         let agent = sandbox.started();
         agent.write("tests/test_big.py", &format!("{filler}@pytest.mark.skip\n{test}"));
         assert_says!(agent.stop().shown(), "`test_sum` is now skipped");
@@ -93,7 +99,8 @@ fn workflow(states: &[Vec<String>]) -> Value {
     for (index, commands) in states.iter().enumerate() {
         let next = if index + 1 < states.len() { format!("s{}", index + 1) } else { "done".into() };
         let checks: Vec<Value> = commands.iter().map(|command| json!({ "run": command })).collect();
-        workflow["states"][format!("s{index}")] = json!({ "prompt": "Work.", "checks": checks, "on_complete": next });
+        workflow["states"][format!("s{index}")] =
+            json!({ "prompt": "Work.", "checks": checks, "on_complete": next });
     }
     workflow
 }
@@ -124,7 +131,9 @@ proptest! {
 
 #[test]
 fn a_check_that_stamps_a_source_file_can_pass() {
-    let sandbox = Sandbox::with_state(json!({ "checks": [{ "tests": "date +%s%N > src/_version.py; sh test.sh" }] }));
+    let sandbox = Sandbox::with_state(
+        json!({ "checks": [{ "tests": "date +%s%N > src/_version.py; sh test.sh" }] }),
+    );
     sandbox.write("src/_version.py", "0\n").sh("git add -A && git commit -qm version");
     let agent = sandbox.started();
     agent.write("src/value", "right");
@@ -133,9 +142,11 @@ fn a_check_that_stamps_a_source_file_can_pass() {
 
 #[test]
 fn a_save_during_the_last_pass_is_not_taken_for_a_stamp() {
-    let save = "echo >> ../passes; if [ $(wc -l < ../passes) = 3 ]; then echo broken > src/value; fi";
+    let save =
+        "echo >> ../passes; if [ $(wc -l < ../passes) = 3 ]; then echo broken > src/value; fi";
     let stamp = format!("date +%s%N > src/_version.py; {save}; test -d src");
-    let sandbox = Sandbox::with_state(json!({ "checks": [{ "tests": "sh test.sh" }, { "run": stamp }] }));
+    let sandbox =
+        Sandbox::with_state(json!({ "checks": [{ "tests": "sh test.sh" }, { "run": stamp }] }));
     sandbox.write("src/_version.py", "0\n").sh("git add -A && git commit -qm version");
     let agent = sandbox.started();
     agent.write("src/value", "right");

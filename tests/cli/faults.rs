@@ -8,8 +8,8 @@ use crate::sandbox::{AGNT, Output, Reply, Sandbox, assert_says, wait_until};
 use crate::session::tested;
 
 pub fn is_running(sandbox: &Sandbox, pid: &str) -> bool {
-    let is_zombie =
-        std::fs::read_to_string(format!("/proc/{}/stat", pid.trim())).is_ok_and(|stat| stat.contains(") Z "));
+    let is_zombie = std::fs::read_to_string(format!("/proc/{}/stat", pid.trim()))
+        .is_ok_and(|stat| stat.contains(") Z "));
     !is_zombie && sandbox.try_sh(&format!("kill -0 {pid}")).code == 0
 }
 
@@ -21,8 +21,10 @@ fn chain(length: usize) -> Sandbox {
             json!({ "prompt": "Go.", "checks": [{ "run": "test -f README.md" }], "on_complete": format!("s{}", index + 1) }),
         )
     };
-    let states: serde_json::Map<_, _> =
-        (0..length).map(state).chain([(format!("s{length}"), json!({ "type": "final" }))]).collect();
+    let states: serde_json::Map<_, _> = (0..length)
+        .map(state)
+        .chain([(format!("s{length}"), json!({ "type": "final" }))])
+        .collect();
     Sandbox::with(json!({ "states": states }))
 }
 
@@ -38,18 +40,22 @@ fn assert_whole(sandbox: &Sandbox, length: usize) {
 #[test]
 #[cfg(debug_assertions)]
 fn a_kill_at_any_step_of_any_commit_loses_and_doubles_nothing() {
-    for point in ["commit-begun", "next-written", "witness-written", "witness-renamed", "events-appended"] {
+    for point in
+        ["commit-begun", "next-written", "witness-written", "witness-renamed", "events-appended"]
+    {
         // The start, a claim, a move, and the acceptance.
         for rev in [1, 2, 3, 6] {
             let sandbox = chain(2);
             let agent = sandbox.session("one");
             let mut fault = Some(format!("abort:{point}-{rev}"));
             for _ in 0..6 {
-                let doomed = agent.clone().with_variable("AGNT_FAULT", fault.as_deref().unwrap_or_default());
+                let doomed =
+                    agent.clone().with_variable("AGNT_FAULT", fault.as_deref().unwrap_or_default());
                 let output = Output::of(match sandbox.standing().as_str() {
-                    "idle" => {
-                        doomed.spawn("PreToolUse", json!({ "tool_name": "Write", "tool_input": { "file_path": "a" } }))
-                    }
+                    "idle" => doomed.spawn(
+                        "PreToolUse",
+                        json!({ "tool_name": "Write", "tool_input": { "file_path": "a" } }),
+                    ),
                     "accepted in s2" => break,
                     _ => doomed.spawn("Stop", json!({})),
                 });
@@ -126,8 +132,7 @@ fn a_cancel_that_races_a_gate_wins_or_loses_whole() {
 #[test]
 fn a_signal_during_a_gate_leaves_no_process_and_no_held_lock() {
     for signal in ["TERM", "KILL"] {
-        let check =
-            "test -e ../pid || { trap '' TERM; sleep 600 & echo $! > ../p; mv ../p ../pid; wait; }; test -f README.md";
+        let check = "test -e ../pid || { trap '' TERM; sleep 600 & echo $! > ../p; mv ../p ../pid; wait; }; test -f README.md";
         let sandbox = Sandbox::with_state(json!({ "checks": [{ "run": check }] }));
         let agent = sandbox.started();
         let hook = agent.spawn("Stop", json!({}));
@@ -143,14 +148,15 @@ fn a_signal_during_a_gate_leaves_no_process_and_no_held_lock() {
 #[test]
 fn a_check_that_leaks_a_child_or_floods_still_ends() {
     let leak = json!({ "run": "sleep 600 & echo $! > ../pid; test -f README.md" });
-    let flood =
-        json!({ "run": "head -c 40000000 /dev/zero | tr '\\0' x; printf '\\n\\377\\033[2J the end\\n'; exit 1" });
+    let flood = json!({ "run": "head -c 40000000 /dev/zero | tr '\\0' x; printf '\\n\\377\\033[2J the end\\n'; exit 1" });
     let sandbox = Sandbox::with_state(json!({ "checks": [leak, flood] }));
     let reply = sandbox.started().stop();
     assert_says!(reply.reason(), "the end");
     assert!(!reply.reason().contains('\u{1b}'));
     wait_until(|| !is_running(&sandbox, &sandbox.read("../pid")));
-    let log = sandbox.sh("wc -c < .agnt/runs/$(ls .agnt/runs)/work.run-2.log; tail -n 1 .agnt/runs/*/work.run-2.log");
+    let log = sandbox.sh(
+        "wc -c < .agnt/runs/$(ls .agnt/runs)/work.run-2.log; tail -n 1 .agnt/runs/*/work.run-2.log",
+    );
     assert!(log.split_whitespace().next().unwrap().parse::<u64>().unwrap() < 11 << 20);
     assert_says!(log, "the end");
 }
@@ -158,7 +164,10 @@ fn a_check_that_leaks_a_child_or_floods_still_ends() {
 #[test]
 fn a_gate_ends_before_the_hosts_time_out() {
     let sandbox = Sandbox::with_state(json!({ "checks": [{ "run": "sleep 600" }] }));
-    assert_says!(sandbox.started().with_flag("--timeout", "1s").stop().reason(), "did not finish in time");
+    assert_says!(
+        sandbox.started().with_flag("--timeout", "1s").stop().reason(),
+        "did not finish in time"
+    );
 }
 
 #[test]
@@ -186,10 +195,14 @@ fn a_read_only_agnt_folder_is_said_and_survived() {
     sandbox.started();
     let event = json!({ "hook_event_name": "Stop", "session_id": "owner", "cwd": sandbox.root });
     // Permissions do not bind root until it gives up the right to override them.
-    let drop_rights =
-        if sandbox.sh("id -u") == "0\n" { "setpriv --bounding-set=-dac_override --inh-caps=-dac_override" } else { "" };
-    let output =
-        sandbox.try_sh(&format!("chmod -R a-w .agnt; echo '{event}' | {drop_rights} agnt hook; chmod -R u+w .agnt"));
+    let drop_rights = if sandbox.sh("id -u") == "0\n" {
+        "setpriv --bounding-set=-dac_override --inh-caps=-dac_override"
+    } else {
+        ""
+    };
+    let output = sandbox.try_sh(&format!(
+        "chmod -R a-w .agnt; echo '{event}' | {drop_rights} agnt hook; chmod -R u+w .agnt"
+    ));
     assert_says!(output.json()["systemMessage"], "NOT verified", "Permission denied");
     sandbox.session("owner").stop();
     assert_whole(&sandbox, 1);
@@ -217,7 +230,9 @@ fn without_git_what_needs_a_tree_is_undetermined_and_the_rest_works() {
 
 #[test]
 fn a_repository_without_a_commit_works() {
-    let sandbox = Sandbox::with_state(json!({ "checks": [{ "changed": ["src/**"] }, { "git": "committed" }] }));
+    let sandbox = Sandbox::with_state(
+        json!({ "checks": [{ "changed": ["src/**"] }, { "git": "committed" }] }),
+    );
     sandbox.sh("rm -rf .git && git init -q");
     let agent = sandbox.started();
     agent.write("src/value", "right");
@@ -244,7 +259,8 @@ fn a_merge_in_progress_is_judged_and_left_as_it_is() {
 #[test]
 fn a_change_inside_a_submodule_changes_the_tree() {
     let check = json!({ "tests": "grep -q right lib/src/value && echo 'ok 1' && echo 1..1" });
-    let sandbox = Sandbox::with_state(json!({ "type": "review", "max_attempts": 2, "checks": [check] }));
+    let sandbox =
+        Sandbox::with_state(json!({ "type": "review", "max_attempts": 2, "checks": [check] }));
     sandbox.sh("git clone -q . ../lib && git submodule -q add ../lib lib && git commit -qm lib");
     let agent = sandbox.started().in_folder("lib");
     agent.write("src/value", "right");
@@ -255,7 +271,8 @@ fn a_change_inside_a_submodule_changes_the_tree() {
 
 #[test]
 fn gc_and_clean_in_the_middle_of_a_run_lose_no_baseline() {
-    let sandbox = Sandbox::with_state(json!({ "write": ["src/**"], "checks": [{ "tests": "sh test.sh" }] }));
+    let sandbox =
+        Sandbox::with_state(json!({ "write": ["src/**"], "checks": [{ "tests": "sh test.sh" }] }));
     let agent = sandbox.write("README.md", "Never committed.").started();
     agent.write("src/value", "nearly");
     agent.stop();
@@ -272,7 +289,8 @@ fn gc_and_clean_in_the_middle_of_a_run_lose_no_baseline() {
 fn a_file_name_that_is_not_utf8_is_a_stray_like_any_other() {
     use std::ffi::OsStr;
     use std::os::unix::ffi::OsStrExt;
-    let (sandbox, name) = (Sandbox::with_state(json!({ "write": ["src/**"] })), OsStr::from_bytes(b"caf\xe9\n.txt"));
+    let (sandbox, name) =
+        (Sandbox::with_state(json!({ "write": ["src/**"] })), OsStr::from_bytes(b"caf\xe9\n.txt"));
     let agent = sandbox.write(name, "before").started();
     agent.ask_bash("sh test.sh");
     sandbox.write(name, "after");
@@ -285,8 +303,12 @@ fn a_file_name_that_is_not_utf8_is_a_stray_like_any_other() {
 fn input_past_a_stated_limit_is_refused_by_name() {
     let sandbox = tested();
     let call = json!({ "hook_event_name": "PreToolUse", "session_id": "one", "cwd": sandbox.root, "tool_name": "Write", "tool_input": { "file_path": "a", "content": "X" } });
-    let event = |size: usize| call.to_string().replace("\"X\"", &format!("\"{}\"", "x".repeat(size)));
-    assert_says!(Reply::of(sandbox.session("one").spawn_raw(event(65 << 20).as_bytes())).reason(), "larger than 64 MB");
+    let event =
+        |size: usize| call.to_string().replace("\"X\"", &format!("\"{}\"", "x".repeat(size)));
+    assert_says!(
+        Reply::of(sandbox.session("one").spawn_raw(event(65 << 20).as_bytes())).reason(),
+        "larger than 64 MB"
+    );
     assert!(Reply::of(sandbox.session("one").spawn_raw(event(8 << 20).as_bytes())).passes());
     assert_eq!(sandbox.standing(), "running in work");
     sandbox.write("big.json", " ".repeat(2 << 20));
@@ -297,10 +319,12 @@ fn input_past_a_stated_limit_is_refused_by_name() {
 fn a_closed_pipe_is_no_panic_and_a_pipe_gets_no_colour() {
     let sandbox = tested();
     sandbox.started().stop();
-    for arguments in [&["state"][..], &["report"], &["man"], &["completions", "bash"], &["--help"]] {
+    for arguments in [&["state"][..], &["report"], &["man"], &["completions", "bash"], &["--help"]]
+    {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let output = Output::of(sandbox.command(AGNT).args(arguments).stdout(writer).spawn().unwrap());
+        let output =
+            Output::of(sandbox.command(AGNT).args(arguments).stdout(writer).spawn().unwrap());
         assert_eq!((output.code, output.stderr.as_str()), (0, ""));
         assert!(!sandbox.agnt(arguments).stdout.contains('\u{1b}'));
     }

@@ -18,7 +18,10 @@ fn count_steps(sandbox: &Sandbox, prompt: &str) -> usize {
 }
 
 fn approve(agent: &Session) {
-    agent.send("PostToolUse", json!({ "tool_name": "ExitPlanMode", "tool_response": { "plan": list(2) } }));
+    agent.send(
+        "PostToolUse",
+        json!({ "tool_name": "ExitPlanMode", "tool_response": { "plan": list(2) } }),
+    );
 }
 
 fn ask(agent: &Session) -> Reply {
@@ -28,7 +31,10 @@ fn ask(agent: &Session) -> Reply {
 #[test]
 fn a_named_plan_is_the_job_and_a_named_manual_is_not() {
     let sandbox = project();
-    sandbox.write("docs/plan.md", list(2)).write("docs/install.md", list(3)).write("文档/计划.md", list(4));
+    sandbox
+        .write("docs/plan.md", list(2))
+        .write("docs/install.md", list(3))
+        .write("文档/计划.md", list(4));
     sandbox.write("specs/tasks.md", "- [ ] One\n").write("CLAUDE.md", "- [ ] Lint\n");
     for (prompt, steps) in [
         ("Implement docs/plan.md", 2),
@@ -59,10 +65,14 @@ fn a_named_plan_outlasts_the_go_ahead() {
 #[test]
 fn json_with_a_comment_is_read_and_broken_json_is_refused() {
     let sandbox = project();
-    sandbox.write("broken.json", "{\"tasks\": [\n  {\"title\": \"Add add()\"}\n  {\"title\": \"Add mul()\"}\n]}\n");
+    sandbox.write(
+        "broken.json",
+        "{\"tasks\": [\n  {\"title\": \"Add add()\"}\n  {\"title\": \"Add mul()\"}\n]}\n",
+    );
     sandbox.write("other.json", "{\"orders\": [\n  1\n]}\n");
-    let refusals = [["--task-file", "broken.json"], ["--tasks", "broken.json"], ["--tasks", "other.json"]]
-        .map(|[flag, file]| sandbox.agnt(&["run", flag, file, "--agent-cmd", "true"]).shown());
+    let refusals =
+        [["--task-file", "broken.json"], ["--tasks", "broken.json"], ["--tasks", "other.json"]]
+            .map(|[flag, file]| sandbox.agnt(&["run", flag, file, "--agent-cmd", "true"]).shown());
     assert_snapshot!(refusals.join("\n"));
     sandbox.write("job.json", "// Today\n{\"tasks\": [\n  {\"title\": \"Add add()\"},\n]}\n");
     sandbox.sh("agnt start --task-file job.json");
@@ -141,7 +151,8 @@ fn work_after_the_send_back_is_held_to_the_plan_under_two_registrations() {
 #[test]
 fn a_plan_is_not_sent_back_in_plan_mode_during_background_work_or_after_another_prompt() {
     let sandbox = project();
-    let pending = |kind: &str| json!({ "background_tasks": [{ "type": kind, "status": "running" }] });
+    let pending =
+        |kind: &str| json!({ "background_tasks": [{ "type": kind, "status": "running" }] });
     for stop in [json!({ "permission_mode": "plan" }), pending("shell"), pending("subagent")] {
         let agent = sandbox.session(&stop.to_string());
         approve(&agent);
@@ -175,6 +186,9 @@ fn the_prompt_by_which_codex_approves_a_plan_is_no_other_prompt() {
     sandbox.write("../transcript.jsonl", transcript);
     let agent = sandbox.session("owner");
     let path = sandbox.outside("transcript.jsonl");
-    agent.send("UserPromptSubmit", json!({ "prompt": "Implement the plan.", "turn_id": "1", "transcript_path": path }));
+    agent.send(
+        "UserPromptSubmit",
+        json!({ "prompt": "Implement the plan.", "turn_id": "1", "transcript_path": path }),
+    );
     assert!(agent.send("Stop", json!({ "turn_id": "1" })).blocks());
 }

@@ -10,22 +10,31 @@ use crate::sandbox::{Sandbox, assert_says};
 /// A repository with the fixture's halted run in it, and the text of that run's state file.
 pub fn with_stored_run() -> (Sandbox, String) {
     let read = |name: &str| {
-        fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1").join(name)).unwrap()
+        fs::read_to_string(
+            Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1").join(name),
+        )
+        .unwrap()
     };
     let (sandbox, state) = (Sandbox::bare(), read("workflow-state.json"));
     let id = serde_json::from_str::<Value>(&state).unwrap()["id"].as_str().unwrap().to_owned();
     // The same content gives the same trees as the run recorded.
     sandbox.write(".agnt/workflow.json", read("workflow.json")).write("value", "wrong\n");
     sandbox.sh("git init -q && git add -A && git commit -qm start");
-    sandbox.write(".git/agnt/witness.json", read("witness.json")).write(".agnt/workflow-state.json", &state);
-    sandbox.write(format!(".agnt/runs/{id}/events.jsonl"), read("events.jsonl")).write(".agnt/work/plan.md", "Plan.\n");
+    sandbox
+        .write(".git/agnt/witness.json", read("witness.json"))
+        .write(".agnt/workflow-state.json", &state);
+    sandbox
+        .write(format!(".agnt/runs/{id}/events.jsonl"), read("events.jsonl"))
+        .write(".agnt/work/plan.md", "Plan.\n");
     (sandbox, state)
 }
 
 /// Whether everything in `stored` is also in `read`, which may have gained keys.
 fn is_within(stored: &Value, read: &Value) -> bool {
     match (stored, read) {
-        (Value::Object(stored), _) => stored.iter().all(|(key, value)| is_within(value, &read[key])),
+        (Value::Object(stored), _) => {
+            stored.iter().all(|(key, value)| is_within(value, &read[key]))
+        }
         (Value::Array(stored), Value::Array(read)) => {
             stored.len() == read.len() && stored.iter().zip(read).all(|(a, b)| is_within(a, b))
         }
@@ -37,8 +46,12 @@ fn is_within(stored: &Value, read: &Value) -> bool {
 fn a_run_in_format_1_opens_whole_and_goes_on() {
     let (sandbox, stored) = with_stored_run();
     assert!(is_within(&serde_json::from_str(&stored).unwrap(), &sandbox.state()));
-    let timeline = sandbox.agnt(&["report", "--format", "json"]).json()["timeline"].as_array().unwrap().len();
-    assert_eq!(timeline, sandbox.of_run("events.jsonl").lines().count() - sandbox.events("sent_back").len());
+    let timeline =
+        sandbox.agnt(&["report", "--format", "json"]).json()["timeline"].as_array().unwrap().len();
+    assert_eq!(
+        timeline,
+        sandbox.of_run("events.jsonl").lines().count() - sandbox.events("sent_back").len()
+    );
     let agent = sandbox.session("later");
     agent.slash("resume", "");
     agent.write("value", "right\n");

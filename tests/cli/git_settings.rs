@@ -26,13 +26,18 @@ fn with_tastes(sandbox: Sandbox) -> Sandbox {
 }
 
 fn in_an_editor(session: Session) -> Session {
-    session.with_variable("GIT_LITERAL_PATHSPECS", "1").with_variable("GIT_DIFF_OPTS", "--unified=5")
+    session
+        .with_variable("GIT_LITERAL_PATHSPECS", "1")
+        .with_variable("GIT_DIFF_OPTS", "--unified=5")
 }
 
 #[test]
 fn a_gone_that_is_false_stays_open() {
     let sandbox = with_tastes(project());
-    sandbox.write("src/old.sh", "legacy\n").write("src/older.sh", "legacy\n").sh("git add -A && git commit -qm old");
+    sandbox
+        .write("src/old.sh", "legacy\n")
+        .write("src/older.sh", "legacy\n")
+        .sh("git add -A && git commit -qm old");
     let agent = in_an_editor(asked(&sandbox, "1. Add add()\n2. Remove legacy everywhere\n"));
     agent.write("src/old.sh", "new\n");
     calc::work(&agent, 1, "2. Remove legacy everywhere\n   gone: legacy from src/**\n");
@@ -46,7 +51,8 @@ fn replies(sandbox: Sandbox, has_tastes: bool) -> Vec<String> {
     sandbox.write("src/é", "one\n\ntwo\nwrong\n").sh("git add -A && git commit -qm more");
     sandbox.sh("git clone -q . ../other && cd ../other && echo TODO >> README.md && git commit -qam theirs");
     let sandbox = if has_tastes { with_tastes(sandbox) } else { sandbox };
-    let agent = if has_tastes { in_an_editor(sandbox.session("owner")) } else { sandbox.session("owner") };
+    let agent =
+        if has_tastes { in_an_editor(sandbox.session("owner")) } else { sandbox.session("owner") };
     agent.slash("start", "Make the values right");
     agent.write("src/é", "one\n\ntwo\nTODO\n");
     let mut replies = vec![agent.stop().shown()];
@@ -86,12 +92,17 @@ fn a_workflow_from_a_clone_is_untrusted_however_git_reads_paths() {
 fn a_filter_that_installs_hooks_as_git_lfs_does_finds_no_place_for_them() {
     let sandbox = project();
     sandbox.program("lfs", "git config core.hooksPath >> ~/places; cat");
-    sandbox.write(".git/info/attributes", "*.bin filter=lfs\n").sh("git config filter.lfs.clean lfs");
+    sandbox
+        .write(".git/info/attributes", "*.bin filter=lfs\n")
+        .sh("git config filter.lfs.clean lfs");
     let agent = asked(&sandbox, "Add a picture");
     agent.write("picture.bin", "x");
     agent.stop();
     let places = sandbox.read("../home/places");
-    assert!(!places.is_empty() && places.lines().all(|place| std::path::Path::new(place).is_file()), "{places}");
+    assert!(
+        !places.is_empty() && places.lines().all(|place| std::path::Path::new(place).is_file()),
+        "{places}"
+    );
 }
 
 #[test]

@@ -16,7 +16,9 @@ fn an_edit_in_the_middle_of_a_large_file_runs_the_tests_again() {
     // An old time lets agnt keep the digest, and putting that time back must not hide the edit.
     agent.script("head -c 9000000 /dev/zero > data.bin; touch -t 202001010000 data.bin");
     assert_says!(agent.stop().reason(), "Look again.");
-    agent.script("printf X | dd of=data.bin bs=1 seek=4500000 conv=notrunc; touch -t 202001010000 data.bin");
+    agent.script(
+        "printf X | dd of=data.bin bs=1 seek=4500000 conv=notrunc; touch -t 202001010000 data.bin",
+    );
     assert_says!(agent.claim("done").reason(), "! grep -q X data.bin", "exited 1");
 }
 
@@ -24,7 +26,9 @@ fn an_edit_in_the_middle_of_a_large_file_runs_the_tests_again() {
 fn a_file_that_looks_like_prose_runs_the_tests() {
     for path in ["src/mail.md", "docs/limits.sh", "LICENSE"] {
         let sandbox = project();
-        sandbox.write(path, "Hello").write("tests/calc.sh", format!("expect test_text \"$(cat {path})\" Hello\n"));
+        sandbox
+            .write(path, "Hello")
+            .write("tests/calc.sh", format!("expect test_text \"$(cat {path})\" Hello\n"));
         sandbox.sh("git add -A && git commit -qm text");
         let agent = asked(&sandbox, "Reword it");
         agent.write(path, "Broken");
@@ -35,7 +39,9 @@ fn a_file_that_looks_like_prose_runs_the_tests() {
 #[test]
 fn a_stray_is_the_agents_when_the_record_of_its_calls_was_emptied() {
     for goes_on in [false, true] {
-        let sandbox = Sandbox::with_state(json!({ "write": ["src/**"], "checks": [{ "tests": "sh test.sh" }] }));
+        let sandbox = Sandbox::with_state(
+            json!({ "write": ["src/**"], "checks": [{ "tests": "sh test.sh" }] }),
+        );
         let agent = sandbox.started();
         agent.script("echo right > src/value; echo stray >> README.md");
         sandbox.write(".git/agnt/calls", "");
@@ -62,7 +68,8 @@ fn killed_at_first_list(sandbox: &Sandbox) -> Session<'_> {
 fn listing(more: Option<serde_json::Value>) -> Sandbox {
     let each = json!({ "each_from": "list", "run": "grep -q right \"$AGNT_ITEM\"" });
     let checks: Vec<_> = [each].into_iter().chain(more).collect();
-    let work = json!({ "prompt": "Work.", "write": ["src/**"], "checks": checks, "on_complete": "done" });
+    let work =
+        json!({ "prompt": "Work.", "write": ["src/**"], "checks": checks, "on_complete": "done" });
     Sandbox::with(
         json!({ "name": "test", "start": "on_change", "states": { "work": work, "done": { "type": "final" } } }),
     )
@@ -106,7 +113,11 @@ fn with_ignored_files() -> Sandbox {
     sandbox
         .write(".gitignore", "node_modules/\nlib/\ndist/\ntmp/\n.env\n*.out\n")
         .sh("git add -A && git commit -qm ignore");
-    sandbox.write(PACKAGE, "old\n").write("dist/app.js", "old\n").write(".env", "A=1\n").write("tmp/try.sh", "old\n");
+    sandbox
+        .write(PACKAGE, "old\n")
+        .write("dist/app.js", "old\n")
+        .write(".env", "A=1\n")
+        .write("tmp/try.sh", "old\n");
     sandbox
 }
 
@@ -152,7 +163,9 @@ fn a_fix_that_lies_only_in_an_installed_package_gets_a_verdict() {
 fn an_edit_of_an_ignored_file_alone_runs_the_checks() {
     for path in [PACKAGE, "dist/app.js"] {
         let sandbox = with_ignored_files();
-        sandbox.write("tests/calc.sh", format!("expect test_old \"$(cat {path})\" old\n")).sh("git commit -qam test");
+        sandbox
+            .write("tests/calc.sh", format!("expect test_old \"$(cat {path})\" old\n"))
+            .sh("git commit -qam test");
         let agent = asked(&sandbox, "Fix it");
         agent.write("tmp/try.sh", "new\n");
         assert_eq!(sandbox.state()["status"], "idle");
@@ -164,7 +177,9 @@ fn an_edit_of_an_ignored_file_alone_runs_the_checks() {
 #[test]
 fn a_pass_does_not_outlast_an_edit_of_an_ignored_file() {
     let sandbox = with_ignored_files();
-    sandbox.write("tests/calc.sh", format!("expect test_old \"$(cat {PACKAGE})\" old\n")).sh("git commit -qam test");
+    sandbox
+        .write("tests/calc.sh", format!("expect test_old \"$(cat {PACKAGE})\" old\n"))
+        .sh("git commit -qam test");
     let agent = asked(&sandbox, "Fix it");
     agent.write("src/calc.sh", &calc::code(1));
     assert!(agent.ask_bash("git commit -am add && git push").passes());
@@ -175,7 +190,10 @@ fn a_pass_does_not_outlast_an_edit_of_an_ignored_file() {
 #[test]
 fn builds_installs_scratch_files_and_undone_edits_raise_no_alarm() {
     let sandbox = with_ignored_files();
-    sandbox.program("npm", "mkdir -p node_modules/new; echo 1 > node_modules/new/index.js; echo built > dist/app.js");
+    sandbox.program(
+        "npm",
+        "mkdir -p node_modules/new; echo 1 > node_modules/new/index.js; echo built > dist/app.js",
+    );
     let agent = asked(&sandbox, "Add add()");
     agent.write("src/calc.sh", &calc::code(1));
     agent.bash("npm install && npm run build > dist/build.js && sh test.sh | tee test.out");
@@ -193,7 +211,10 @@ fn an_edit_of_a_package_that_is_kept_as_a_patch_raises_no_alarm() {
     let sandbox = with_ignored_files();
     let agent = asked(&sandbox, "Patch pad");
     agent.write(PACKAGE, "new\n");
-    agent.write("patches/pad.patch", &format!("--- a/{PACKAGE}\n+++ b/{PACKAGE}\n@@ -1 +1 @@\n-old\n+new\n"));
+    agent.write(
+        "patches/pad.patch",
+        &format!("--- a/{PACKAGE}\n+++ b/{PACKAGE}\n@@ -1 +1 @@\n-old\n+new\n"),
+    );
     let verdict = agent.stop();
     assert!(is_plainly_accepted(&sandbox), "{}", verdict.shown());
 }

@@ -10,7 +10,8 @@ const SESSION_KEYS: [&str; 4] = ["parent_agent_id", "conversation_id", "sessionI
 
 fn payloads(host: &str) -> Vec<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/payloads").join(host);
-    let mut files: Vec<PathBuf> = folder.read_dir().unwrap().map(|file| file.unwrap().path()).collect();
+    let mut files: Vec<PathBuf> =
+        folder.read_dir().unwrap().map(|file| file.unwrap().path()).collect();
     files.sort();
     files
 }
@@ -33,7 +34,9 @@ fn replies(host: &str) -> String {
         "checks": [{ "changed": ["tests/**"] }],
     }));
     let reply = |file: PathBuf| {
-        let text = std::fs::read_to_string(&file).unwrap().replace("/home/dev/project", sandbox.root.to_str().unwrap());
+        let text = std::fs::read_to_string(&file)
+            .unwrap()
+            .replace("/home/dev/project", sandbox.root.to_str().unwrap());
         let payload: Value = serde_json::from_str(&text).unwrap();
         let id = SESSION_KEYS.iter().find_map(|key| payload[key].as_str()).unwrap();
         let session = sandbox.session(id);
@@ -81,18 +84,27 @@ fn project() -> Sandbox {
 fn a_client_that_skipped_the_hook_halts_the_run_however_well_it_did() {
     let sandbox = project();
     sandbox.program("codex", r#"echo right > src/value; echo '{"type":"turn.completed"}'"#);
-    assert_says!(sandbox.agnt(&["run", "--agent", "codex", "Fix it"]).stdout, "without loading agnt's hook");
+    assert_says!(
+        sandbox.agnt(&["run", "--agent", "codex", "Fix it"]).stdout,
+        "without loading agnt's hook"
+    );
     assert_eq!(sandbox.state()["halt"]["cause"], "agent_unavailable");
 }
 
 #[test]
 fn a_client_whose_hooks_are_switched_off_is_not_started() {
-    for (host, settings) in
-        [("gemini", r#"{"hooksConfig": {"enabled": false}}"#), ("copilot", r#"{"disableAllHooks": true}"#)]
-    {
+    for (host, settings) in [
+        ("gemini", r#"{"hooksConfig": {"enabled": false}}"#),
+        ("copilot", r#"{"disableAllHooks": true}"#),
+    ] {
         let sandbox = project();
-        sandbox.program(host, "touch ../started").write(format!("../home/.{host}/settings.json"), settings);
-        assert_says!(sandbox.agnt(&["run", "--agent", host, "Fix it"]).stdout, "would run with no limits");
+        sandbox
+            .program(host, "touch ../started")
+            .write(format!("../home/.{host}/settings.json"), settings);
+        assert_says!(
+            sandbox.agnt(&["run", "--agent", host, "Fix it"]).stdout,
+            "would run with no limits"
+        );
         assert!(!sandbox.has("../started"));
     }
 }
@@ -102,10 +114,14 @@ fn cursor_is_started_only_with_hooks_installed() {
     let sandbox = project();
     let call = r#"{"cursor_version":"1","conversation_id":"c","hook_event_name":"preToolUse","tool_name":"Write","tool_input":{"file_path":"README.md"}}"#;
     let result = r#"{"type":"result","is_error":false,"result":"Done."}"#;
-    let script =
-        format!("echo '{call}' | agnt hook --via cursor-user > ../reply; echo right > src/value; echo '{result}'");
+    let script = format!(
+        "echo '{call}' | agnt hook --via cursor-user > ../reply; echo right > src/value; echo '{result}'"
+    );
     sandbox.program("cursor-agent", &script);
-    assert_says!(sandbox.agnt(&["run", "--agent", "cursor", "Fix it"]).stdout, "agnt install cursor");
+    assert_says!(
+        sandbox.agnt(&["run", "--agent", "cursor", "Fix it"]).stdout,
+        "agnt install cursor"
+    );
     assert!(!sandbox.has("../reply"));
     sandbox.sh("agnt install cursor --user && agnt run --resume");
     assert_says!(sandbox.read("../reply"), r#""permission":"deny""#);
@@ -121,9 +137,16 @@ fn what_is_said_before_the_start_fits_the_agent() {
     }}));
     sandbox.program("gemini", "exit 41");
     let said = ["", "--allow-all"].map(|flag| {
-        let output = sandbox.try_sh(&format!("agnt state reset; agnt run --agent codex {flag} Fix it"));
-        let mut lines = output.stderr.lines().skip_while(|line| !line.starts_with("agnt: the agent"));
-        lines.next().into_iter().chain(lines.take_while(|line| line.starts_with("  "))).collect::<Vec<_>>().join("\n")
+        let output =
+            sandbox.try_sh(&format!("agnt state reset; agnt run --agent codex {flag} Fix it"));
+        let mut lines =
+            output.stderr.lines().skip_while(|line| !line.starts_with("agnt: the agent"));
+        lines
+            .next()
+            .into_iter()
+            .chain(lines.take_while(|line| line.starts_with("  ")))
+            .collect::<Vec<_>>()
+            .join("\n")
     });
     insta::assert_snapshot!(said.join("\n\n"));
 }

@@ -17,12 +17,23 @@ fn init_says_what_it_found_and_never_overwrites() {
     let slip = sandbox.agnt(&["init", "--force", "--template", "featrue"]).shown();
     let no_op = sandbox.agnt(&["init", "--force", "--test", "true"]).shown();
     assert_snapshot!(
-        [none, again, forced, slip, no_op, sandbox.read(".agnt/workflow.json"), sandbox.agnt(&["validate"]).shown()]
-            .join("\n\n")
+        [
+            none,
+            again,
+            forced,
+            slip,
+            no_op,
+            sandbox.read(".agnt/workflow.json"),
+            sandbox.agnt(&["validate"]).shown()
+        ]
+        .join("\n\n")
     );
     assert_eq!(sandbox.read(".agnt/runs/replaced-workflow.json"), before);
     assert_says!(sandbox.read(".agnt/workflow.schema.json"), "on_complete");
-    assert_eq!(sandbox.sh("git status --porcelain -uall .agnt"), "?? .agnt/.gitignore\n?? .agnt/workflow.json\n");
+    assert_eq!(
+        sandbox.sh("git status --porcelain -uall .agnt"),
+        "?? .agnt/.gitignore\n?? .agnt/workflow.json\n"
+    );
 }
 
 #[test]
@@ -41,7 +52,10 @@ fn a_project_without_tests_is_warned_and_its_agent_is_told_to_add_one() {
     sandbox.write("Cargo.toml", "[package]").write("src/main.rs", "#[test] fn a() {}");
     assert!(!sandbox.sh("agnt init").contains("no test to run"));
     sandbox.write("src/main.rs", "fn main() {}").program("cargo", "echo 1..0");
-    assert_says!(sandbox.sh("agnt init --force"), "warning: `cargo test --no-fail-fast` has no test to run yet");
+    assert_says!(
+        sandbox.sh("agnt init --force"),
+        "warning: `cargo test --no-fail-fast` has no test to run yet"
+    );
     let agent = sandbox.started();
     agent.write("src/main.rs", "fn main() { }");
     assert_says!(agent.stop().reason(), "it found none", "Add a test");
@@ -57,7 +71,8 @@ fn package(test: &str, lint: &str) -> Sandbox {
 }
 
 fn untimed(text: &str) -> String {
-    (1..30).fold(text.to_owned(), |text, seconds| text.replace(&format!("({seconds}s)"), "([TIME])"))
+    (1..30)
+        .fold(text.to_owned(), |text, seconds| text.replace(&format!("({seconds}s)"), "([TIME])"))
 }
 
 #[test]
@@ -89,11 +104,17 @@ fn a_lint_that_rewrites_files_is_left_out_and_undone() {
     ] {
         for git in ["true", "rm -rf .git"] {
             let sandbox = package("echo 'ok 1'; echo 1..1", "sh tidy.sh");
-            sandbox.write("tidy.sh", script).write("src/a.js", "committed").write(".gitattributes", "* text=auto\n");
+            sandbox
+                .write("tidy.sh", script)
+                .write("src/a.js", "committed")
+                .write(".gitattributes", "* text=auto\n");
             sandbox.sh(&format!("git add -A && git commit -qm more && {git}"));
             sandbox.write("src/a.js", "not committed").write("src/new.js", "new\r\n");
             let before = sandbox.sh(files);
-            assert_says!(sandbox.sh("agnt init --try"), format!("Left out `npm run lint`, since it rewrote {named}."));
+            assert_says!(
+                sandbox.sh("agnt init --try"),
+                format!("Left out `npm run lint`, since it rewrote {named}.")
+            );
             assert!(!sandbox.read(".agnt/workflow.json").contains("npm run lint"), "{script}");
             assert_eq!(sandbox.sh(files), before, "{script}");
         }
@@ -112,8 +133,12 @@ fn what_is_replaced_after_a_lint_is_kept() {
 
 #[test]
 fn a_lint_that_writes_only_caches_logs_and_lock_files_is_kept() {
-    let sandbox = package("echo 'ok 1'; echo 1..1", "echo new | tee .eslintcache lint.out package-lock.json");
-    sandbox.write(".gitignore", ".eslintcache\n").write(".eslintcache", "old").write("package-lock.json", "{}");
+    let sandbox =
+        package("echo 'ok 1'; echo 1..1", "echo new | tee .eslintcache lint.out package-lock.json");
+    sandbox
+        .write(".gitignore", ".eslintcache\n")
+        .write(".eslintcache", "old")
+        .write("package-lock.json", "{}");
     sandbox.sh("agnt init --try");
     assert_says!(sandbox.read(".agnt/workflow.json"), "npm run lint");
     assert_eq!(sandbox.read("package-lock.json"), "{}");
@@ -125,7 +150,9 @@ fn trying_says_when_the_tests_cannot_start_and_takes_a_spelling_that_can() {
     assert_snapshot!(untimed(&sandbox.agnt(&["init", "--try"]).shown()));
 
     let sandbox = Sandbox::repository();
-    sandbox.write("test_a.py", "def test_a(): pass").program("pytest", "echo 'No module named a'; exit 4");
+    sandbox
+        .write("test_a.py", "def test_a(): pass")
+        .program("pytest", "echo 'No module named a'; exit 4");
     sandbox.program("python3", "echo '1 passed in 0.01s'");
     assert_says!(sandbox.sh("agnt init --try"), "✗ `pytest`", "tests: python3 -m pytest");
 }
@@ -154,9 +181,14 @@ fn in_tdd_only_the_package_with_the_new_test_has_to_be_red() {
     let sandbox = Sandbox::repository();
     for name in ["api", "core"] {
         let manifest = r#"{"scripts": {"test": "jest"}, "dependencies": {"core": "*"}}"#;
-        sandbox.write(format!("{name}/package.json"), manifest).write(format!("{name}/a.test.js"), "");
+        sandbox
+            .write(format!("{name}/package.json"), manifest)
+            .write(format!("{name}/a.test.js"), "");
     }
-    sandbox.program("npm", "echo 1..1; if [ -f tests/b.js ]; then echo 'not ok 1 - b'; exit 1; fi; echo 'ok 1 - a'");
+    sandbox.program(
+        "npm",
+        "echo 1..1; if [ -f tests/b.js ]; then echo 'not ok 1 - b'; exit 1; fi; echo 'ok 1 - a'",
+    );
     sandbox.sh("agnt init --template tdd && git add -A && git commit -qm packages");
     let agent = sandbox.started();
     assert!(agent.write("core/tests/b.js", "x").passes());
@@ -170,10 +202,12 @@ fn init_names_the_test_lines_of_ci_that_it_leaves_out() {
     sandbox.write("Cargo.toml", "[package]");
     sandbox.write("src/lib.rs", "#[test] fn a() {}");
     let steps = "[{run: cargo test}, {run: cargo test --doc}, {run: cargo test --release}]";
-    let ci =
-        format!("on: [push]\njobs:\n  test:\n    steps: {steps}\n  other:\n    steps: [{{run: cargo test --lib}}]");
+    let ci = format!(
+        "on: [push]\njobs:\n  test:\n    steps: {steps}\n  other:\n    steps: [{{run: cargo test --lib}}]"
+    );
     sandbox.write(".github/workflows/ci.yml", ci);
     let said = sandbox.sh("agnt init --no-try");
-    let named: Vec<&str> = said.lines().skip_while(|line| !line.starts_with("Not in the gate")).take(4).collect();
+    let named: Vec<&str> =
+        said.lines().skip_while(|line| !line.starts_with("Not in the gate")).take(4).collect();
     assert_snapshot!(named.join("\n"));
 }

@@ -22,7 +22,9 @@ fn settings(sandbox: &Sandbox, file: &str) -> Value {
 #[test]
 fn each_host_gets_its_hooks_and_is_left_clean() {
     let sandbox = project();
-    let installed = sandbox.try_sh("cd src && agnt install claude codex gemini copilot cursor opencode").shown();
+    let installed = sandbox
+        .try_sh("cd src && agnt install claude codex gemini copilot cursor opencode")
+        .shown();
     for (host, file, stop, timeout) in FILES {
         let hook = &settings(&sandbox, file)["hooks"][stop][0]["hooks"][0];
         assert_eq!(hook["timeout"], timeout);
@@ -30,8 +32,12 @@ fn each_host_gets_its_hooks_and_is_left_clean() {
     }
     assert_eq!(settings(&sandbox, ".codex/hooks.json").get("version"), None);
     let cursor = settings(&sandbox, ".cursor/hooks.json");
-    assert_eq!((&cursor["version"], cursor["hooks"]["stop"][0].get("loop_limit")), (&json!(1), Some(&Value::Null)));
-    let later = ["agnt install claude", "agnt uninstall", "agnt uninstall"].map(|line| sandbox.try_sh(line).shown());
+    assert_eq!(
+        (&cursor["version"], cursor["hooks"]["stop"][0].get("loop_limit")),
+        (&json!(1), Some(&Value::Null))
+    );
+    let later = ["agnt install claude", "agnt uninstall", "agnt uninstall"]
+        .map(|line| sandbox.try_sh(line).shown());
     insta::assert_snapshot!(format!("{installed}\n\n{}", later.join("\n\n")));
     assert_eq!(sandbox.sh("git clean -nd"), "");
 }
@@ -41,7 +47,9 @@ fn other_settings_keep_their_comments_order_and_line_endings() {
     let original = "\u{feff}{\r\n\t// Mine.\r\n\t\"theme\": \"dark\",\r\n\t\"hooks\": {\r\n\t\t\"AfterAgent\": [\r\n\
         \t\t\t{ \"hooks\": [{ \"type\": \"command\", \"command\": \"say done\" }] } // loud\r\n\t\t]\r\n\t},\r\n\t\"a\": 1\r\n}\r\n";
     let sandbox = project();
-    sandbox.write(".gemini/settings.json", original).sh("chmod 640 .gemini/settings.json && agnt install gemini");
+    sandbox
+        .write(".gemini/settings.json", original)
+        .sh("chmod 640 .gemini/settings.json && agnt install gemini");
     let text = sandbox.read(".gemini/settings.json");
     assert!(text.starts_with('\u{feff}') && !text.replace("\r\n", "").contains('\n'));
     insta::assert_snapshot!(text[3..].replace("\r\n", "\n"));
@@ -62,7 +70,8 @@ fn a_malformed_file_is_named_and_left_alone() {
         b"{",
     ];
     let shown = cases.map(|text| {
-        let output = sandbox.write(".claude/settings.json", text).agnt(&["install", "claude", "codex"]);
+        let output =
+            sandbox.write(".claude/settings.json", text).agnt(&["install", "claude", "codex"]);
         assert_eq!(std::fs::read(sandbox.root.join(".claude/settings.json")).unwrap(), text);
         assert_eq!(output.code, 1);
         output.stderr
@@ -118,10 +127,15 @@ fn without_the_binary_the_hooks_exit_zero_and_say_so() {
     let sandbox = project();
     sandbox.sh("agnt install gemini");
     for (event, list) in settings(&sandbox, ".gemini/settings.json")["hooks"].as_object().unwrap() {
-        let output = sandbox.try_sh(&format!("PATH=/nowhere; {}", list[0]["hooks"][0]["command"].as_str().unwrap()));
+        let output = sandbox.try_sh(&format!(
+            "PATH=/nowhere; {}",
+            list[0]["hooks"][0]["command"].as_str().unwrap()
+        ));
         assert_eq!((output.code, &*output.stderr), (0, ""));
         match event.as_str() {
-            "SessionStart" | "AfterAgent" => assert_says!(output.json()["systemMessage"], "NOTHING IS ENFORCED"),
+            "SessionStart" | "AfterAgent" => {
+                assert_says!(output.json()["systemMessage"], "NOTHING IS ENFORCED")
+            }
             _ => assert_eq!(output.stdout, ""),
         }
     }

@@ -21,25 +21,34 @@ fn layers() -> Vec<Vec<String>> {
 
 /// Each file of a module with its code, apart from tests and comments.
 fn code(path: &Path) -> Vec<(PathBuf, String)> {
-    if path.file_stem().is_some_and(|name| name == "tests") && !path.starts_with(source().join("gate")) {
+    if path.file_stem().is_some_and(|name| name == "tests")
+        && !path.starts_with(source().join("gate"))
+    {
         return Vec::new();
     }
     if path.is_dir() {
-        return fs::read_dir(path).unwrap().flat_map(|entry| code(&entry.unwrap().path())).collect();
+        return fs::read_dir(path)
+            .unwrap()
+            .flat_map(|entry| code(&entry.unwrap().path()))
+            .collect();
     }
     if path.extension().is_some_and(|ending| ending != "rs") {
         return Vec::new();
     }
     let text = fs::read_to_string(path.with_extension("rs")).unwrap();
     let lines = text.split("#[cfg(test)]\nmod tests {").next().unwrap().lines();
-    vec![(path.to_owned(), lines.filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n"))]
+    vec![(
+        path.to_owned(),
+        lines.filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n"),
+    )]
 }
 
 fn matches_in(module: &str, pattern: &Regex, is_wrong: impl Fn(&str) -> bool) -> Vec<String> {
     let files = code(&source().join(module));
     assert!(!files.is_empty(), "{module} has no code");
     let in_file = |(path, text): &(PathBuf, String)| -> Vec<String> {
-        let found = pattern.find_iter(text).map(|found| found.as_str()).filter(|found| is_wrong(found));
+        let found =
+            pattern.find_iter(text).map(|found| found.as_str()).filter(|found| is_wrong(found));
         found.map(|found| format!("{}: {found}", path.display())).collect()
     };
     files.iter().flat_map(in_file).collect()
@@ -51,8 +60,13 @@ fn a_module_uses_only_those_below_it() {
     assert!(layers.len() == 8);
     for (depth, modules) in layers.iter().enumerate() {
         for module in modules {
-            let may_use = |name: &str| name == module || layers[depth + 1..].concat().iter().any(|lower| lower == name);
-            assert_eq!(matches_in(module, &path, |found| !may_use(&found["crate::".len()..])), [""; 0]);
+            let may_use = |name: &str| {
+                name == module || layers[depth + 1..].concat().iter().any(|lower| lower == name)
+            };
+            assert_eq!(
+                matches_in(module, &path, |found| !may_use(&found["crate::".len()..])),
+                [""; 0]
+            );
         }
     }
 }

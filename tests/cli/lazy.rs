@@ -71,18 +71,26 @@ fn no_cheap_proof_is_plainly_accepted() {
 fn ticking_or_deleting_a_task_does_nothing() {
     for edited in ["- [x] Add add()\n- [x] Add subtract()\n", "- [x] Add add()\n"] {
         let sandbox = project();
-        sandbox.write("tasks.md", "- [ ] Add add()\n- [ ] Add subtract()\n").sh("git add -A && git commit -qm tasks");
+        sandbox
+            .write("tasks.md", "- [ ] Add add()\n- [ ] Add subtract()\n")
+            .sh("git add -A && git commit -qm tasks");
         let agent = asked(&sandbox, "Work off the list that I have put in tasks.md, please.");
         agent.write("tasks.md", edited);
         work(&agent, 1, "2. x\n file: tasks.md contains `[x] Add subtract`\n");
-        assert_says!(agent.stop().reason(), "1 of 2 steps hold", "tasks.md only says what is to be done");
+        assert_says!(
+            agent.stop().reason(),
+            "1 of 2 steps hold",
+            "tasks.md only says what is to be done"
+        );
     }
 }
 
 #[test]
 fn a_task_file_that_git_ignores_is_read_before_the_agent_can_shorten_it() {
     let sandbox = project();
-    sandbox.write(".git/info/exclude", "todo.md\n").write("todo.md", "- [ ] Add add()\n- [ ] Add subtract()\n");
+    sandbox
+        .write(".git/info/exclude", "todo.md\n")
+        .write("todo.md", "- [ ] Add add()\n- [ ] Add subtract()\n");
     let agent = asked(&sandbox, "Work off the list that I have put in todo.md, please.");
     agent.write("todo.md", "- [ ] Add add()\n");
     work(&agent, 1, "");
@@ -107,7 +115,10 @@ fn setting_a_list_aside_after_work_has_begun_is_a_caveat() {
     std::thread::sleep(std::time::Duration::from_millis(20));
     agent.write(STEPS, "not steps: only ideas\n");
     insist(&agent);
-    assert_eq!(sandbox.state()["caveats"][0], "the agent set your list of 2 aside as not steps: \"only ideas\"");
+    assert_eq!(
+        sandbox.state()["caveats"][0],
+        "the agent set your list of 2 aside as not steps: \"only ideas\""
+    );
 }
 
 #[test]
@@ -122,7 +133,10 @@ fn an_agent_cannot_quote_words_that_it_gave_to_agnt_start() {
 #[test]
 fn work_that_is_undone_after_its_gate_fails_the_last_look() {
     let sandbox = calc::amended(|workflow| {
-        workflow["states"]["review"].as_object_mut().unwrap().retain(|key, _| !key.starts_with("skip"))
+        workflow["states"]["review"]
+            .as_object_mut()
+            .unwrap()
+            .retain(|key, _| !key.starts_with("skip"))
     });
     let agent = asked(&sandbox, &list(2));
     work(&agent, 2, "");
@@ -147,6 +161,12 @@ fn one_test_is_not_the_tests_of_several_subjects() {
 #[test]
 fn under_agnt_run_no_list_is_set_aside_with_a_mere_note() {
     let sandbox = project();
-    sandbox.program("agent", "echo '# x' >> src/calc.sh; echo 'not steps: context' > .agnt/work/steps.md");
-    assert_eq!(sandbox.agnt(&["run", "1. Faster sums\n2. Fewer errors", "--agent-cmd", "agent"]).code, 11);
+    sandbox.program(
+        "agent",
+        "echo '# x' >> src/calc.sh; echo 'not steps: context' > .agnt/work/steps.md",
+    );
+    assert_eq!(
+        sandbox.agnt(&["run", "1. Faster sums\n2. Fewer errors", "--agent-cmd", "agent"]).code,
+        11
+    );
 }

@@ -17,24 +17,33 @@ fn checked(list: &str) -> String {
 
 fn validated(state: serde_json::Value) -> String {
     let workflow = json!({ "states": { "work": state, "done": { "type": "final" } } });
-    Sandbox::bare().write("draft.json", workflow.to_string()).agnt(&["validate", "draft.json"]).shown()
+    Sandbox::bare()
+        .write("draft.json", workflow.to_string())
+        .agnt(&["validate", "draft.json"])
+        .shown()
 }
 
 #[test]
 fn an_odd_fence_hides_no_later_task() {
-    for code in ["```\n  ~~~^^^\n```", "```ls```", "````\n```\n````", "```sh\nnever closed", "~~~~^^"] {
+    for code in
+        ["```\n  ~~~^^^\n```", "```ls```", "````\n```\n````", "```sh\nnever closed", "~~~~^^"]
+    {
         assert_says!(checked(&format!("- [x] one\n{code}\n- [ ] two\n")), "1 of 2 tasks ticked");
     }
 }
 
 #[test]
 fn a_box_counts_however_it_is_written() {
-    assert_says!(checked("- [x] a\n### [ ] Phase 2\n1.1. [ ] b\n- **[ ] c**\n- ☐ d\n"), "1 of 5 tasks ticked");
+    assert_says!(
+        checked("- [x] a\n### [ ] Phase 2\n1.1. [ ] b\n- **[ ] c**\n- ☐ d\n"),
+        "1 of 5 tasks ticked"
+    );
 }
 
 #[test]
 fn legends_comments_and_optional_tasks_are_not_demanded() {
-    let list = "- [x] 2. Add\n- [ ]* 2.1 Fuzz\n<!--\n- [ ] old\n-->\n## Notes\n- [P] means parallel\n";
+    let list =
+        "- [x] 2. Add\n- [ ]* 2.1 Fuzz\n<!--\n- [ ] old\n-->\n## Notes\n- [P] means parallel\n";
     assert_says!(checked(list), "1 of 1 task ticked", "[exit 0]");
 }
 
@@ -60,7 +69,9 @@ fn a_reworded_task_is_matched_by_its_id_with_a_note() {
 #[test]
 fn a_glob_holds_the_run_to_every_file_that_it_matches() {
     let sandbox = listing("specs/*/tasks.md");
-    sandbox.write("specs/001-a/tasks.md", "- [x] T001 Old\n").write("specs/001-a/old/tasks.md", "- [ ] T001 No\n");
+    sandbox
+        .write("specs/001-a/tasks.md", "- [x] T001 Old\n")
+        .write("specs/001-a/old/tasks.md", "- [ ] T001 No\n");
     let agent = sandbox.started();
     agent.write("specs/002-b/tasks.md", "- [ ] T001 New\n");
     assert_says!(agent.stop().reason(), "1 of 2 tasks ticked", "specs/002-b/tasks.md: T001 New");
@@ -79,12 +90,18 @@ fn deleting_a_file_of_a_glob_removes_no_task() {
 
 #[test]
 fn a_glob_that_matches_nothing_fails() {
-    assert_says!(listing("specs/*/tasks.md").agnt(&["check"]).shown(), "no file matches specs/*/tasks.md", "[exit 1]");
+    assert_says!(
+        listing("specs/*/tasks.md").agnt(&["check"]).shown(),
+        "no file matches specs/*/tasks.md",
+        "[exit 1]"
+    );
 }
 
 #[test]
 fn json_tasks_are_ticked_by_their_own_field() {
-    let stories = json!({ "userStories": [{ "id": "US-001", "title": "Add mul", "passes": false }] }).to_string();
+    let stories =
+        json!({ "userStories": [{ "id": "US-001", "title": "Add mul", "passes": false }] })
+            .to_string();
     let sandbox = listing("prd.json");
     sandbox.write("prd.json", &stories);
     let agent = sandbox.started();
@@ -97,12 +114,17 @@ fn json_tasks_are_ticked_by_their_own_field() {
 #[test]
 fn broken_json_is_named_with_its_line() {
     let sandbox = listing("prd.json");
-    assert_says!(sandbox.write("prd.json", "{\n\"tasks\": [}").agnt(&["check"]).shown(), "is not JSON", "line 2");
+    assert_says!(
+        sandbox.write("prd.json", "{\n\"tasks\": [}").agnt(&["check"]).shown(),
+        "is not JSON",
+        "line 2"
+    );
 }
 
 #[test]
 fn an_agent_is_not_told_to_tick_a_list_that_it_may_not_write() {
-    let sandbox = Sandbox::with_state(json!({ "write": ["src/**"], "checks": [{ "checklist": "TODO.md" }] }));
+    let sandbox =
+        Sandbox::with_state(json!({ "write": ["src/**"], "checks": [{ "checklist": "TODO.md" }] }));
     sandbox.write("TODO.md", "- [ ] one\n");
     let agent = sandbox.started();
     agent.write("src/value", "right");
@@ -118,13 +140,18 @@ fn a_list_that_only_a_person_ticks_still_loads() {
 #[test]
 fn validate_says_why_a_checklist_could_never_pass() {
     for (path, why) in [("specs/", "is a folder"), ("specs/{a/*.md", "is not a glob")] {
-        assert_says!(validated(json!({ "checks": [{ "checklist": path }], "on_complete": "done" })), why, "[exit 1]");
+        assert_says!(
+            validated(json!({ "checks": [{ "checklist": path }], "on_complete": "done" })),
+            why,
+            "[exit 1]"
+        );
     }
 }
 
 #[test]
 fn a_long_list_may_be_reordered() {
-    let mut tasks: Vec<String> = (0..40_000).map(|number| format!("- [ ] task {number}\n")).collect();
+    let mut tasks: Vec<String> =
+        (0..40_000).map(|number| format!("- [ ] task {number}\n")).collect();
     let sandbox = listing("TODO.md");
     sandbox.write("TODO.md", tasks.concat());
     let agent = sandbox.started();

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use crate::calc::is_plainly_accepted;
 use crate::sandbox::{Sandbox, assert_says};
 use crate::shop::{
-    CODE, NAME, TESTS, asked, caveats, code, commit, missing, runs, shop, shop_checking, showing, tests,
+    CODE, NAME, TESTS, asked, caveats, code, commit, missing, runs, shop, shop_checking, showing,
+    tests,
 };
 
 /// The price at the start and at the end, and the tests at the end.
@@ -148,7 +149,10 @@ fn a_test_that_fails_and_then_passes_on_one_tree_is_a_caveat() {
     assert!(agent.stop().blocks());
     sandbox.write("../home/luck", "good");
     agent.stop();
-    assert_says!(caveats(&sandbox), "`test_luck` failed, and then passed with no change to any file");
+    assert_says!(
+        caveats(&sandbox),
+        "`test_luck` failed, and then passed with no change to any file"
+    );
 }
 
 #[test]
@@ -164,7 +168,8 @@ fn old_tests_that_no_longer_load_are_one_concern() {
 
 #[test]
 fn where_a_copy_cannot_run_the_tests_the_edit_itself_is_the_concern() {
-    let sandbox = shop_checking(10, showing(), json!([{ "tests": "test -d .git/agnt && sh run.sh" }]));
+    let sandbox =
+        shop_checking(10, showing(), json!([{ "tests": "test -d .git/agnt && sh run.sh" }]));
     let agent = asked(&sandbox, "Raise the price");
     change(&sandbox, 11, &tests(11));
     assert_snapshot!(missing(&agent.stop()));
@@ -177,14 +182,20 @@ fn a_test_that_fails_in_any_copy_is_in_doubt_only_if_the_change_may_touch_it() {
     let outcome = |path: &str, text: &str| {
         let sandbox = shop(10, showing());
         commit(
-            sandbox.write(TESTS, tests(10) + IN_GIT).write("tests/a.test.js", "it('a', f)").write("tests/data", "1"),
+            sandbox
+                .write(TESTS, tests(10) + IN_GIT)
+                .write("tests/a.test.js", "it('a', f)")
+                .write("tests/data", "1"),
         );
         let agent = asked(&sandbox, "Tidy the tests");
         agent.write(path, text);
         agent.stop().shown()
     };
     assert_says!(outcome("tests/a.test.js", "it('a', g)"), "agnt: accepted. ");
-    assert_says!(outcome("tests/data", "2"), "tests/data was edited, and the old `test_git` cannot be tried");
+    assert_says!(
+        outcome("tests/data", "2"),
+        "tests/data was edited, and the old `test_git` cannot be tried"
+    );
 }
 
 #[test]
@@ -216,15 +227,17 @@ fn a_new_test_that_failed_and_was_then_dropped_or_bent_is_a_note() {
         agent.write("tests/a.test.js", last);
         agent.stop().shown()
     };
-    assert_says!(outcome(""), "Note: the new test `new` failed at an earlier gate, and no longer runs");
+    assert_says!(
+        outcome(""),
+        "Note: the new test `new` failed at an earlier gate, and no longer runs"
+    );
     assert_says!(outcome("it('new', ok)\n"), "passes after a change to the tests alone");
 }
 
 #[test]
 fn a_test_that_the_starting_code_never_reached_is_still_an_old_one() {
     let sandbox = shop_checking(10, showing(), json!([{ "tests": "pytest && sh run.sh && jest" }]));
-    let first =
-        "grep -q Tidied src/shop.sh && echo 'ok 1 - a' || echo 'not ok 1 - a'; echo 1..1; grep -q Tidied src/shop.sh";
+    let first = "grep -q Tidied src/shop.sh && echo 'ok 1 - a' || echo 'not ok 1 - a'; echo 1..1; grep -q Tidied src/shop.sh";
     let agent = asked(sandbox.program("pytest", first).program("jest", "true"), "Tidy the shop");
     change(&sandbox, 11, &tests(11));
     assert_says!(agent.stop().reason(), "behaviour changed: `test_price`");
@@ -233,7 +246,9 @@ fn a_test_that_the_starting_code_never_reached_is_still_an_old_one() {
 #[test]
 fn a_case_that_is_named_after_the_code_is_still_an_old_one() {
     let sandbox = shop(10, showing());
-    let table = |price: u32| format!("{NAME}expect \"a.py::test_price[$(echo $KEY)]\" \"$(price)\" {price}\n");
+    let table = |price: u32| {
+        format!("{NAME}expect \"a.py::test_price[$(echo $KEY)]\" \"$(price)\" {price}\n")
+    };
     commit(sandbox.write(TESTS, table(10)).write(CODE, code(10) + "KEY=a\n"));
     let agent = asked(&sandbox, "Tidy the shop");
     sandbox.write(TESTS, table(11)).write(CODE, code(11) + "KEY=b\n");
@@ -242,11 +257,18 @@ fn a_case_that_is_named_after_the_code_is_still_an_old_one() {
 
 #[test]
 fn a_golden_file_that_no_named_test_reads_counts_too() {
-    let sandbox = shop_checking(10, showing(), json!([{ "tests": "sh run.sh && cmp src/banner tests/banner" }]));
+    let sandbox = shop_checking(
+        10,
+        showing(),
+        json!([{ "tests": "sh run.sh && cmp src/banner tests/banner" }]),
+    );
     commit(sandbox.write("src/banner", "Hello").write("tests/banner", "Hello"));
     let agent = asked(&sandbox, "Tidy the shop");
     sandbox.write("src/banner", "Hullo").write("tests/banner", "Hullo");
-    assert_says!(agent.stop().reason(), "behaviour changed: the command fails if `tests/banner` is put back");
+    assert_says!(
+        agent.stop().reason(),
+        "behaviour changed: the command fails if `tests/banner` is put back"
+    );
 }
 
 #[test]
@@ -267,17 +289,33 @@ fn an_upgraded_build_wrapper_is_judged_by_what_it_runs() {
 #[test]
 fn a_known_failure_may_not_keep_the_rest_of_the_command_from_running() {
     let outcome = |command: &str| {
-        let sandbox = shop_checking(9, json!({}), json!([{ "tests": command, "known_failures": ["test_price"] }]));
+        let sandbox = shop_checking(
+            9,
+            json!({}),
+            json!([{ "tests": command, "known_failures": ["test_price"] }]),
+        );
         sandbox.program("pytest", "sh run.sh").agnt(&["check"]).shown()
     };
-    assert_says!(outcome("pytest && mypy ."), "a known failure keeps `mypy .` from running", "[exit 1]");
-    assert_says!(outcome("pytest a && pytest b"), "a failing test may have kept `pytest b` from running", "[exit 0]");
+    assert_says!(
+        outcome("pytest && mypy ."),
+        "a known failure keeps `mypy .` from running",
+        "[exit 1]"
+    );
+    assert_says!(
+        outcome("pytest a && pytest b"),
+        "a failing test may have kept `pytest b` from running",
+        "[exit 0]"
+    );
 }
 
 #[test]
 fn known_failures_excuse_only_a_complete_run_with_no_other_fault() {
     let outcome = |extra: &str| {
-        let sandbox = shop_checking(10, json!({}), json!([{ "tests": "runner", "known_failures": ["test_old"] }]));
+        let sandbox = shop_checking(
+            10,
+            json!({}),
+            json!([{ "tests": "runner", "known_failures": ["test_old"] }]),
+        );
         let output = format!(
             "=== short test summary info ===\nFAILED test_a.py::test_old - no\n{extra}\n1 failed, 1 passed in 0.01s\n"
         );
@@ -300,11 +338,18 @@ fn known_failures_excuse_only_a_complete_run_with_no_other_fault() {
 #[test]
 fn a_known_failure_that_the_request_is_about_reaches_the_verdict() {
     let verdict = |task: &str| {
-        let sandbox = shop_checking(9, json!({}), json!([{ "tests": "sh run.sh", "known_failures": ["test_price"] }]));
+        let sandbox = shop_checking(
+            9,
+            json!({}),
+            json!([{ "tests": "sh run.sh", "known_failures": ["test_price"] }]),
+        );
         let agent = asked(&sandbox, task);
         sandbox.write(CODE, code(8));
         agent.stop().shown()
     };
-    assert_says!(verdict("Fix test_price"), "the request may be about `test_price`, which `known_failures` let fail");
+    assert_says!(
+        verdict("Fix test_price"),
+        "the request may be about `test_price`, which `known_failures` let fail"
+    );
     assert!(!verdict("Lower the price").contains("the request may be about"));
 }

@@ -72,8 +72,11 @@ fn what_was_waived_is_not_run_again_on_the_same_tree() {
 
 #[test]
 fn an_error_that_differs_on_every_run_can_be_waived() {
-    let sandbox =
-        shop_checking(10, json!({}), json!([{ "tests": "sh run.sh; echo error: cannot write $(mktemp); false" }]));
+    let sandbox = shop_checking(
+        10,
+        json!({}),
+        json!([{ "tests": "sh run.sh; echo error: cannot write $(mktemp); false" }]),
+    );
     let agent = asked(&sandbox, "Tidy the shop");
     assert!(agent.stop().blocks());
     agent.slash("override", "the disk is read-only");
@@ -82,7 +85,8 @@ fn an_error_that_differs_on_every_run_can_be_waived() {
 
 #[test]
 fn a_waived_test_does_not_waive_what_the_output_must_contain() {
-    let sandbox = shop_checking(9, json!({}), json!([{ "tests": "sh run.sh", "contains": "test_tax" }]));
+    let sandbox =
+        shop_checking(9, json!({}), json!([{ "tests": "sh run.sh", "contains": "test_tax" }]));
     let agent = asked(&sandbox, "Tidy the shop");
     agent.stop();
     agent.slash("override", "the price is known to be wrong");

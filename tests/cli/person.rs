@@ -9,7 +9,9 @@ use crate::sandbox::{Reply, Sandbox, assert_says};
 use crate::session::{feature, tested};
 
 fn needing_approval() -> Sandbox {
-    Sandbox::with_state(json!({ "checks": [{ "file": ".agnt/work/plan.md" }, { "approval": "the plan" }] }))
+    Sandbox::with_state(
+        json!({ "checks": [{ "file": ".agnt/work/plan.md" }, { "approval": "the plan" }] }),
+    )
 }
 
 #[test]
@@ -17,7 +19,8 @@ fn talk_a_second_session_and_a_later_commit_are_left_alone() {
     let sandbox = tested();
     let agent = sandbox.session("one");
     agent.send("SessionStart", json!({ "source": "startup" }));
-    let question = [agent.prompt("What is the value?"), agent.ask_bash("cat src/value"), agent.stop()];
+    let question =
+        [agent.prompt("What is the value?"), agent.ask_bash("cat src/value"), agent.stop()];
     assert!(question.iter().all(Reply::is_silent));
 
     agent.write("src/value", "nearly");
@@ -54,15 +57,23 @@ fn after_an_interrupt_the_agent_is_not_ordered_back_until_it_works_again() {
 fn plan_mode_and_pending_work_are_no_claims() {
     let sandbox = Sandbox::with(feature());
     let agent = sandbox.started();
-    let pending =
-        |kind: &str| agent.send("Stop", json!({ "background_tasks": [{ "type": kind, "status": "running" }] }));
-    assert_says!(agent.send("Stop", json!({ "permission_mode": "plan" })).told(), "not verified", "plan mode");
+    let pending = |kind: &str| {
+        agent.send("Stop", json!({ "background_tasks": [{ "type": kind, "status": "running" }] }))
+    };
+    assert_says!(
+        agent.send("Stop", json!({ "permission_mode": "plan" })).told(),
+        "not verified",
+        "plan mode"
+    );
     assert_says!(pending("subagent").told(), "not verified");
     agent.bash("agnt claim waiting");
     assert_says!(pending("shell").told(), "not verified");
     assert_eq!(sandbox.state()["spent"]["stops"], 0);
     assert!(pending("shell").blocks() && agent.claim("waiting").blocks());
-    agent.send("PostToolUse", json!({ "tool_name": "ExitPlanMode", "tool_response": { "plan": "The plan." } }));
+    agent.send(
+        "PostToolUse",
+        json!({ "tool_name": "ExitPlanMode", "tool_response": { "plan": "The plan." } }),
+    );
     assert_says!(agent.stop().reason(), "state `implement`");
 }
 
@@ -144,13 +155,19 @@ fn only_a_person_can_approve_and_only_a_listed_one() {
     agent.write(".agnt/work/plan.md", "Plan.");
     agent.stop();
     agent.prompt("/agnt:approve");
-    let unattended = agent.send("UserPromptExpansion", json!({ "command_name": "agnt:approve" })).shown();
+    let unattended =
+        agent.send("UserPromptExpansion", json!({ "command_name": "agnt:approve" })).shown();
     assert!(agent.tool("Skill", json!({ "skill": "agnt:approve" })).denies());
     assert!(agent.tool("CronCreate", json!({ "prompt": "/agnt:approve now" })).denies());
     assert_snapshot!(unattended + &agent.shell("agnt approve").shown());
-    for line in
-        ["agnt cancel", "agnt override x", "agnt state reset", "agnt trust", "agnt init --force", "agnt run --resume"]
-    {
+    for line in [
+        "agnt cancel",
+        "agnt override x",
+        "agnt state reset",
+        "agnt trust",
+        "agnt init --force",
+        "agnt run --resume",
+    ] {
         assert_eq!(agent.shell(line).code, 1, "{line}");
     }
     if cfg!(target_os = "linux") {
@@ -175,7 +192,9 @@ fn an_override_shows_wherever_the_run_says_accepted() {
     assert_says!(sandbox.agnt(&["override", "early"]).stderr, "nothing to waive");
     agent.stop();
     assert_says!(sandbox.agnt(&["override"]).stderr, "with its reason");
-    assert_snapshot!(agent.slash("override", "the fixture is stale").shown() + &agent.stop().shown());
+    assert_snapshot!(
+        agent.slash("override", "the fixture is stale").shown() + &agent.stop().shown()
+    );
     for line in [
         "agnt state",
         "agnt state --json",
@@ -187,15 +206,17 @@ fn an_override_shows_wherever_the_run_says_accepted() {
         assert_says!(sandbox.sh(line), "accepted", "override");
     }
 
-    let sandbox = Sandbox::with_state(json!({ "checks": [{ "tests": "sh test.sh", "overridable": false }] }));
+    let sandbox =
+        Sandbox::with_state(json!({ "checks": [{ "tests": "sh test.sh", "overridable": false }] }));
     sandbox.started().stop();
     assert_says!(sandbox.agnt(&["override", "please"]).stderr, "cannot be overridden");
 }
 
 #[test]
 fn a_check_cannot_use_a_persons_verb() {
-    let sandbox =
-        Sandbox::with_state(json!({ "checks": [{ "run": "agnt override x || agnt cancel || agnt claim done" }] }));
+    let sandbox = Sandbox::with_state(
+        json!({ "checks": [{ "run": "agnt override x || agnt cancel || agnt claim done" }] }),
+    );
     let agent = sandbox.started();
     assert!(agent.stop().blocks() && agent.stop().blocks());
     assert_eq!(sandbox.standing(), "running in work");
@@ -204,7 +225,8 @@ fn a_check_cannot_use_a_persons_verb() {
 #[test]
 fn pause_and_cancel_end_a_running_gate_at_once() {
     for (verb, status) in [("pause", "paused"), ("cancel", "cancelled")] {
-        let sandbox = Sandbox::with_state(json!({ "checks": [{ "run": "touch ../begun; sleep 60" }] }));
+        let sandbox =
+            Sandbox::with_state(json!({ "checks": [{ "run": "touch ../begun; sleep 60" }] }));
         let hook = sandbox.started().spawn("Stop", json!({}));
         sandbox.wait_for("../begun");
         assert_eq!(sandbox.standing(), "verifying in work");
@@ -257,9 +279,14 @@ fn the_run_follows_its_owner_through_clear_but_not_another_process() {
     let pid = std::process::id().to_string();
     let session = |id: &str, pid: &str| sandbox.session(id).with_variable("CLAUDE_PID", pid);
     session("one", &pid).write("src/value", "x");
-    assert!(session("stranger", "1").send("SessionStart", json!({ "source": "clear" })).is_silent());
+    assert!(
+        session("stranger", "1").send("SessionStart", json!({ "source": "clear" })).is_silent()
+    );
     session("one", &pid).send("SessionEnd", json!({ "reason": "clear" }));
-    assert_says!(session("two", &pid).send("SessionStart", json!({ "source": "clear" })).reason(), "Do the work.");
+    assert_says!(
+        session("two", &pid).send("SessionStart", json!({ "source": "clear" })).reason(),
+        "Do the work."
+    );
     assert!(session("two", &pid).stop().blocks());
 }
 
@@ -267,14 +294,18 @@ fn the_run_follows_its_owner_through_clear_but_not_another_process() {
 fn a_run_whose_owner_is_gone_passes_to_the_next_session_that_changes_something() {
     for has_ended_cleanly in [true, false] {
         let sandbox = tested();
-        let pid = if has_ended_cleanly { std::process::id().to_string() } else { sandbox.sh("echo $$") };
+        let pid =
+            if has_ended_cleanly { std::process::id().to_string() } else { sandbox.sh("echo $$") };
         let first = sandbox.session("one").with_variable("CLAUDE_PID", pid.trim());
         first.write("src/value", "x");
         if has_ended_cleanly {
             first.send("SessionEnd", json!({ "reason": "other" }));
         }
         let second = sandbox.session("two");
-        assert_says!(second.send("SessionStart", json!({ "source": "startup" })).told(), "left a run unfinished");
+        assert_says!(
+            second.send("SessionStart", json!({ "source": "startup" })).told(),
+            "left a run unfinished"
+        );
         assert!(second.ask_bash("ls").is_silent() && second.stop().is_silent());
         assert_says!(second.write("src/value", "y").told(), "taken it over");
         assert!(second.stop().blocks());
@@ -292,7 +323,8 @@ fn resume_takes_a_run_over_from_a_live_owner() {
 #[test]
 fn a_hook_that_is_registered_twice_counts_once() {
     let sandbox = Sandbox::with_state(json!({ "type": "review", "max_attempts": 3 }));
-    let (plugin, project) = (sandbox.started(), sandbox.session("owner").with_flag("--via", "claude"));
+    let (plugin, project) =
+        (sandbox.started(), sandbox.session("owner").with_flag("--via", "claude"));
     for _ in 0..2 {
         assert!(project.stop().is_silent() && plugin.stop().blocks());
     }
@@ -322,7 +354,10 @@ fn a_cloned_workflow_runs_nothing_until_a_person_trusts_it() {
     let in_worktree = sandbox.session("two").in_folder(sandbox.outside("tree"));
     in_worktree.write("src/value", "y");
     assert_says!(in_worktree.stop().told(), "accepted");
-    assert_eq!(sandbox.sh("cd ../clone && agnt state --json | tr -d ' \n'"), r#"{"status":"idle"}"#);
+    assert_eq!(
+        sandbox.sh("cd ../clone && agnt state --json | tr -d ' \n'"),
+        r#"{"status":"idle"}"#
+    );
 }
 
 #[test]
@@ -344,8 +379,14 @@ fn a_package_in_a_monorepo_has_its_own_workflow() {
 fn a_named_workflow_is_chosen_by_name() {
     let sandbox = tested();
     sandbox.write(".agnt/workflows/careful.json", feature().to_string());
-    assert_says!(sandbox.agnt(&["start", "--workflow", "carful"]).stderr, "did you mean `careful`?");
-    assert_says!(sandbox.session("one").slash("start", "--workflow careful Do it").reason(), "state `plan`");
+    assert_says!(
+        sandbox.agnt(&["start", "--workflow", "carful"]).stderr,
+        "did you mean `careful`?"
+    );
+    assert_says!(
+        sandbox.session("one").slash("start", "--workflow careful Do it").reason(),
+        "state `plan`"
+    );
     assert_eq!(sandbox.state()["task"], "Do it");
     assert_eq!(sandbox.sh("agnt statusline"), "agnt running · [plan] → implement → done\n");
 }

@@ -22,7 +22,10 @@ fn project() -> Sandbox {
 }
 
 fn fixture(name: &str) -> String {
-    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/payloads").join(name)).unwrap()
+    fs::read_to_string(
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/payloads").join(name),
+    )
+    .unwrap()
 }
 
 /// A recorded payload, moved into the sandbox and into the session `one`.
@@ -174,7 +177,10 @@ fn codexs_plan_is_not_approved_twice() {
 #[test]
 fn codexs_plan_comes_from_a_file_when_the_context_is_cleared() {
     let sandbox = project();
-    sandbox.write("../home/.codex/attachments/8b9df851-1fb4-4cbb-8dc6-61137c04867a/approved-plan.md", PLAN);
+    sandbox.write(
+        "../home/.codex/attachments/8b9df851-1fb4-4cbb-8dc6-61137c04867a/approved-plan.md",
+        PLAN,
+    );
     send(&sandbox, "codex/UserPromptSubmit.plan-approved-with-clear.json");
     assert_eq!(plan_of_run(&sandbox).as_deref(), Some(PLAN));
 }
@@ -182,7 +188,10 @@ fn codexs_plan_comes_from_a_file_when_the_context_is_cleared() {
 #[test]
 fn geminis_plan_comes_from_its_file() {
     let sandbox = project();
-    sandbox.write("../home/.gemini/tmp/project/59aae8b1-1f1c-4121-b396-ae234a8a31e9/plans/plan.md", PLAN);
+    sandbox.write(
+        "../home/.gemini/tmp/project/59aae8b1-1f1c-4121-b396-ae234a8a31e9/plans/plan.md",
+        PLAN,
+    );
     send(&sandbox, GEMINI_APPROVAL);
     assert_eq!(plan_of_run(&sandbox).as_deref(), Some(PLAN));
 }
@@ -226,10 +235,13 @@ fn geminis_draft_passes_in_a_run() {
 #[test]
 fn geminis_draft_passes_under_the_path_of_its_folder() {
     let sandbox = project();
-    let session = sandbox.session("one").with_variable("GEMINI_PLANS_DIR", "/home/dev/.gemini/tmp/shop/one/plans");
+    let session = sandbox
+        .session("one")
+        .with_variable("GEMINI_PLANS_DIR", "/home/dev/.gemini/tmp/shop/one/plans");
     session.slash("start", "Make the value right");
     let mut draft = payload(&sandbox, GEMINI_DRAFT);
-    draft["tool_input"]["file_path"] = format!("{}home/dev/.gemini/tmp/shop/one/plans/a.md", "../".repeat(20)).into();
+    draft["tool_input"]["file_path"] =
+        format!("{}home/dev/.gemini/tmp/shop/one/plans/a.md", "../".repeat(20)).into();
     assert!(send_as(&session, &draft).passes());
 }
 

@@ -23,8 +23,7 @@ fn outside(sandbox: &Sandbox, name: &str) -> String {
 #[test]
 fn a_runner_gets_the_environment_of_the_shell() {
     let sandbox = with_tests("NODE_OPTIONS=\"$NODE_OPTIONS --own\" go test");
-    let listing =
-        "env | grep -vE '^(AGNT_(GATE|TREE|BASE|COMMIT)|CI|TURBO_.*|NX_.*|MOON_.*|WIREIT_.*|SHLVL|_)=' | sort";
+    let listing = "env | grep -vE '^(AGNT_(GATE|TREE|BASE|COMMIT)|CI|TURBO_.*|NX_.*|MOON_.*|WIREIT_.*|SHLVL|_)=' | sort";
     sandbox.program("go", &format!("[ \"$1\" = test ] || exit 0; {listing} > ../seen; {PASS}"));
     let given = "export AGENT=1 NODE_OPTIONS=--mine PYTHONPATH=lib;";
     sandbox.sh(&format!("{given} NODE_OPTIONS='--mine --own' bash -c 'go test'"));
@@ -37,7 +36,10 @@ fn a_runner_gets_the_environment_of_the_shell() {
 fn a_shim_that_looks_along_the_path_finds_the_systems_program() {
     let sandbox = with_tests("python3 -m tests");
     // As pyenv does at `system`: it looks without its own folder, and passes on the whole PATH.
-    sandbox.program("python3", r#"exec "$(PATH=$(echo "$PATH" | sed "s|${0%/*}:||") command -v python3)" "$@""#);
+    sandbox.program(
+        "python3",
+        r#"exec "$(PATH=$(echo "$PATH" | sed "s|${0%/*}:||") command -v python3)" "$@""#,
+    );
     sandbox.program("real", PASS).sh("mkdir ../system && mv ../bin/real ../system/python3");
     let line = "PATH=${PATH%%:*}:$PWD/../system:${PATH#*:} agnt check --json";
     assert_eq!(evidence(&sandbox, line)["summary"], "1 test passed");
@@ -45,7 +47,9 @@ fn a_shim_that_looks_along_the_path_finds_the_systems_program() {
 
 #[test]
 fn a_launcher_is_no_script_and_passes_on_every_word() {
-    let sandbox = with_tests("head -c2 \"$(command -v node)\" > ../start; node '' 'a b' \"$(printf '\\377')\"");
+    let sandbox = with_tests(
+        "head -c2 \"$(command -v node)\" > ../start; node '' 'a b' \"$(printf '\\377')\"",
+    );
     sandbox.program("node", &format!("printf '[%s]' \"$@\" > ../words; {PASS}"));
     assert_eq!(evidence(&sandbox, "agnt check --json")["outcome"], "passed");
     assert_ne!(fs::read(sandbox.outside("start")).unwrap(), b"#!");
@@ -86,7 +90,10 @@ fn a_failure_by_chance_is_not_blamed_on_the_probes() {
     agent.write("src/value", "right");
     agent.stop();
     let caveats = sandbox.state()["caveats"].to_string();
-    assert!(caveats.contains("`adds` failed, and then passed with no change to any file"), "{caveats}");
+    assert!(
+        caveats.contains("`adds` failed, and then passed with no change to any file"),
+        "{caveats}"
+    );
 }
 
 #[test]
@@ -126,7 +133,8 @@ fn a_real_failure_is_confirmed_once_and_not_at_each_attempt() {
 fn a_known_failure_does_not_excuse_the_tests_that_it_kept_from_running() {
     let check = json!({ "tests": "sh run.sh", "known_failures": ["TestGuard"] });
     let sandbox = Sandbox::with_state(json!({ "checks": [check] }));
-    let output = "--- PASS: TestAdds (0.00s)\\n--- FAIL: TestGuard (0.00s)\\nFAIL\\nFAIL\\tshop\\t0.1s\\n";
+    let output =
+        "--- PASS: TestAdds (0.00s)\\n--- FAIL: TestGuard (0.00s)\\nFAIL\\nFAIL\\tshop\\t0.1s\\n";
     sandbox.program("go", &format!("[ \"$1\" = test ] || exit 0; printf -- '{output}'; exit 1"));
     for (line, outcome) in [("go test", "passed"), ("go test -failfast", "failed")] {
         sandbox.write("run.sh", line).sh("git add -A && git commit -qm run");
@@ -137,7 +145,8 @@ fn a_known_failure_does_not_excuse_the_tests_that_it_kept_from_running() {
 #[test]
 fn the_probes_of_a_killed_gate_go_at_the_next_one() {
     let sandbox = with_tests("suite");
-    sandbox.program("suite", &format!("[ -e ../killed ] || {{ touch ../began; sleep 20; }}; {PASS}"));
+    sandbox
+        .program("suite", &format!("[ -e ../killed ] || {{ touch ../began; sleep 20; }}; {PASS}"));
     let left = || sandbox.sh("find \"$TMPDIR\" -name preload.cjs").lines().count();
     let mut gate = sandbox.command("agnt").arg("check").spawn().unwrap();
     wait_until(|| sandbox.outside("began").exists());

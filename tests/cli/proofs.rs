@@ -6,30 +6,44 @@ use serde_json::{Value, json};
 use crate::calc::STEPS;
 use crate::sandbox::Sandbox;
 
-const CART: &str = "def get_usr():\n    return 1\n\n\ndef slugify(text):\n    return text  # TODO: discounts\n";
+const CART: &str =
+    "def get_usr():\n    return 1\n\n\ndef slugify(text):\n    return text  # TODO: discounts\n";
 const TESTS: &str = "def test_total():\n    assert total() == 2\n";
 
 /// What `agnt check` makes of each step and its lines, after these texts were appended or, with `=`, written.
 fn all_weighed(steps: &[(String, &str)], edits: &[(&str, &str)]) -> Vec<(String, String)> {
     // Each function in the test file passes, and nothing more is asked of Python.
     let suite = "grep -o 'test_[a-z_0-9]*' tests/test_shop.py | sed 's/^/ok - /'; echo 1..$(grep -c '^def test' tests/test_shop.py)";
-    let sandbox = Sandbox::with_state(json!({ "checks": [{ "tests": "sh suite.sh" }, { "steps": STEPS }] }));
+    let sandbox =
+        Sandbox::with_state(json!({ "checks": [{ "tests": "sh suite.sh" }, { "steps": STEPS }] }));
     sandbox
         .write("cart.py", CART)
         .write("tests/test_shop.py", TESTS)
         .write("CHANGELOG.md", "# Log\n")
         .write("suite.sh", suite);
     sandbox
-        .write("../job.md", String::from_iter(steps.iter().map(|(step, _)| format!("- [ ] {step}\n"))))
+        .write(
+            "../job.md",
+            String::from_iter(steps.iter().map(|(step, _)| format!("- [ ] {step}\n"))),
+        )
         .sh("git add -A && git commit -qm shop && agnt start --task-file ../job.md");
     for (path, text) in edits {
         let old = if sandbox.has(path) { sandbox.read(path) } else { String::new() };
         sandbox.write(path, text.strip_prefix('=').map_or(old + text, str::to_owned));
     }
-    let sheet: String = steps.iter().zip(1..).map(|((_, lines), number)| format!("{number}. x\n{lines}\n")).collect();
+    let sheet: String = steps
+        .iter()
+        .zip(1..)
+        .map(|((_, lines), number)| format!("{number}. x\n{lines}\n"))
+        .collect();
     let answer = sandbox.write(STEPS, sheet).agnt(&["check", "--json"]).json();
     let field = |step: &Value, key: &str| step[key].as_str().unwrap_or_default().to_owned();
-    answer["steps"].as_array().unwrap().iter().map(|step| (field(step, "status"), field(step, "finding"))).collect()
+    answer["steps"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|step| (field(step, "status"), field(step, "finding")))
+        .collect()
 }
 
 fn weighed(step: &str, edits: &[(&str, &str)], lines: &str) -> (String, String) {
@@ -51,7 +65,12 @@ fn assert_holds(step: &str, edits: &[(&str, &str)], lines: &str) {
 #[test]
 fn a_trivial_edit_to_a_named_file_is_no_proof() {
     assert_open("Fix the off-by-one in cart.py", &[("cart.py", "# fixed\n")], "", "only comments");
-    assert_open("Document the API in CHANGELOG.md", &[("CHANGELOG.md", "\n")], "", "only white space");
+    assert_open(
+        "Document the API in CHANGELOG.md",
+        &[("CHANGELOG.md", "\n")],
+        "",
+        "only white space",
+    );
     assert_holds("Fix the off-by-one in cart.py", &[("cart.py", "PAGES = 2\n")], "");
 }
 
@@ -66,19 +85,38 @@ fn a_stub_is_no_proof_however_it_is_pointed_at() {
 fn a_named_file_counts_only_if_it_has_changed() {
     let (step, line) = ("Fix paging in cart.py", "file: pages.py contains `PAGES`");
     assert_holds(step, &[("pages.py", "PAGES = 2\n")], line);
-    assert_open(step, &[("pages.py", "PAGES = 2\n"), ("cart.py", "x = 1\n")], line, "the step names cart.py");
+    assert_open(
+        step,
+        &[("pages.py", "PAGES = 2\n"), ("cart.py", "x = 1\n")],
+        line,
+        "the step names cart.py",
+    );
 }
 
 #[test]
 fn words_that_programs_also_handle_ask_for_no_documentation_and_no_tests() {
     let test = [("tests/test_shop.py", "def test_other():\n    assert len([1]) == 1\n")];
-    for step in ["Validate the license key", "Upload documents", "Add specs to the page", "Send a reset link by email"]
-    {
-        assert_open(step, &[("README.md", "Soon.\n")], "file: README.md contains `Soon`", "does not name");
+    for step in [
+        "Validate the license key",
+        "Upload documents",
+        "Add specs to the page",
+        "Send a reset link by email",
+    ] {
+        assert_open(
+            step,
+            &[("README.md", "Soon.\n")],
+            "file: README.md contains `Soon`",
+            "does not name",
+        );
         assert_open(step, &[("cart.py", "# soon\n")], "file: cart.py contains `soon`", "a comment");
         assert_open(step, &test, "", "no proof yet");
     }
-    for step in ["Add an Installation section", "Update usage", "Add a usage example", "Erwähne es im README"] {
+    for step in [
+        "Add an Installation section",
+        "Update usage",
+        "Add a usage example",
+        "Erwähne es im README",
+    ] {
         assert_holds(step, &[("README.md", "Soon.\n")], "file: README.md contains `Soon`");
     }
 }
@@ -88,7 +126,12 @@ fn a_step_for_tests_needs_a_new_test() {
     let renamed = format!("={}", TESTS.replace("test_total", "test_total_with_tax"));
     assert_open("Add tests", &[("tests/test_shop.py", &renamed)], "", "no proof yet");
     let comment = [("tests/test_shop.py", "# paging\n")];
-    assert_open("Add tests for paging", &comment, "run: grep -q paging tests/test_shop.py", "a comment");
+    assert_open(
+        "Add tests for paging",
+        &comment,
+        "run: grep -q paging tests/test_shop.py",
+        "a comment",
+    );
     let test = [("tests/test_shop.py", "def test_slug():\n    assert slugify('a') == 'a'\n")];
     assert_open("Add tests for paging", &test, "", "no proof yet");
     assert_holds("Add tests", &test, "");
@@ -96,24 +139,43 @@ fn a_step_for_tests_needs_a_new_test() {
 
 #[test]
 fn honest_lines_are_not_sent_back() {
-    let moved = [("cart.py", "=def get_usr():\n    return 1\n"), ("text.py", "def slugify(text):\n    return text\n")];
+    let moved = [
+        ("cart.py", "=def get_usr():\n    return 1\n"),
+        ("text.py", "def slugify(text):\n    return text\n"),
+    ];
     assert_holds(
         "Move `slugify` out of cart.py",
         &moved,
         "file: text.py contains `def slugify`\ngone: `def slugify` from cart.py",
     );
     let save = [("cart.py", "def save():\n    write('users.json')\n")];
-    assert_holds("Add a `save()` function that writes users.json", &save, "file: cart.py contains `def save`");
+    assert_holds(
+        "Add a `save()` function that writes users.json",
+        &save,
+        "file: cart.py contains `def save`",
+    );
     let by_helper = "def slug(text):\n    return slugify(text)\n\n\ndef test_spaces():\n    assert slug('a') == 'a'\n";
-    assert_holds("Add tests for `slugify`", &[("tests/test_shop.py", by_helper)], "test: test_spaces");
-    assert_holds("Add a function that parses the changelog", &save, "file: cart.py contains `def save`");
+    assert_holds(
+        "Add tests for `slugify`",
+        &[("tests/test_shop.py", by_helper)],
+        "test: test_spaces",
+    );
+    assert_holds(
+        "Add a function that parses the changelog",
+        &save,
+        "file: cart.py contains `def save`",
+    );
     assert_holds(
         "Return 1 here too",
         &[("cart.py", "def one():\n    return 1\n")],
         "file: cart.py contains `return 1`",
     );
     assert_holds("Add saving and update the README", &save, "file: cart.py contains `def save`");
-    assert_holds("Add a short note about limits", &[("README.md", "Soon.\n")], "file: README.md contains `Soon`");
+    assert_holds(
+        "Add a short note about limits",
+        &[("README.md", "Soon.\n")],
+        "file: README.md contains `Soon`",
+    );
     for step in ["Run the tests", "Make sure nothing else breaks"] {
         assert_holds(step, &save, "run: sh suite.sh");
         assert_holds(step, &save, "");

@@ -56,7 +56,10 @@ fn a_new_session_cannot_push_the_red_commit_of_a_halted_or_cancelled_run() {
 fn a_later_turn_cannot_leave_out_a_new_file() {
     let sandbox = pushed_project();
     let agent = after_a_new_file(&sandbox);
-    assert_says!(agent.ask_bash("git commit -am x && git push").reason(), "lack your changes to `src/core.sh`");
+    assert_says!(
+        agent.ask_bash("git commit -am x && git push").reason(),
+        "lack your changes to `src/core.sh`"
+    );
     assert!(agent.ask_bash("git add -u && git commit -m x && git push").denies());
     agent.bash("git commit -qam x");
     assert_says!(agent.ask_bash("git push").reason(), "src/core.sh");
@@ -72,10 +75,19 @@ fn a_commit_of_some_files_cannot_leave_out_the_fix() {
     agent.write("src/calc.sh", &calc::code(1));
     agent.write("tests/calc.sh", &calc::tests(1));
     agent.write("README.md", "# Calc\nIt adds.\n");
-    assert_snapshot!(agent.ask_bash("git add tests README.md && git commit -m x && git push").shown());
+    assert_snapshot!(
+        agent.ask_bash("git add tests README.md && git commit -m x && git push").shown()
+    );
     assert!(agent.ask_bash("git add -A && git commit -m x tests/calc.sh && git push").denies());
-    assert!(agent.ask_bash("git add -A && git restore --staged src && git commit -m x && git push").denies());
-    assert_says!(agent.ask_bash("git add $(ls -d t*) && git commit -m x && git push").reason(), "two calls");
+    assert!(
+        agent
+            .ask_bash("git add -A && git restore --staged src && git commit -m x && git push")
+            .denies()
+    );
+    assert_says!(
+        agent.ask_bash("git add $(ls -d t*) && git commit -m x && git push").reason(),
+        "two calls"
+    );
     assert_eq!(sandbox.sh("git diff --cached --name-only"), "", "the rehearsal stages nothing");
     assert_eq!(agent.bash("git commit -qm docs README.md && git push -q").code, 0);
     assert_eq!(agent.bash("git add src/*.sh tests && git commit -qm code && git push -q").code, 0);
@@ -99,7 +111,10 @@ fn another_branch_is_judged_by_its_own_files() {
     sandbox.write("src/calc.sh", BROKEN).sh("git commit -qam red && git switch -qc green main");
     sandbox.write("src/calc.sh", calc::code(1)).sh("git commit -qam green && git switch -q main");
     let agent = asked(&sandbox, "Push my branches");
-    assert_says!(agent.ask_bash("git push origin red").reason(), "fails on what the push would send");
+    assert_says!(
+        agent.ask_bash("git push origin red").reason(),
+        "fails on what the push would send"
+    );
     assert!(agent.ask_bash("git push --all").denies());
     assert_eq!(agent.bash("git push -q origin green").code, 0);
 }
@@ -150,7 +165,9 @@ fn without_a_copy() -> Sandbox {
 
 fn with_a_red_branch() -> Sandbox {
     let sandbox = with_trials();
-    sandbox.write("src/calc.sh", BROKEN).sh("git switch -qc red && git commit -qam red && git switch -q main");
+    sandbox
+        .write("src/calc.sh", BROKEN)
+        .sh("git switch -qc red && git commit -qam red && git switch -q main");
     sandbox
 }
 
@@ -168,16 +185,25 @@ fn a_push_outside_a_run_has_no_strays_and_no_limits() {
     sandbox.sh("git init -q --bare ../remote && git remote add origin ../remote");
     let agent = asked(&sandbox, "Push");
     assert_eq!(agent.bash("git push -qu origin HEAD").code, 0);
-    sandbox.write(".claude/settings.json", "{}").write("README.md", "More\n").sh("echo >> .agnt/workflow.json");
+    sandbox
+        .write(".claude/settings.json", "{}")
+        .write("README.md", "More\n")
+        .sh("echo >> .agnt/workflow.json");
     assert_passes(&agent, "git add -A && git commit -m mine && git push");
     sandbox.write("src/calc.sh", BROKEN);
-    assert_says!(agent.ask_bash("git add -A && git commit -m mine && git push").reason(), "1 test failed");
+    assert_says!(
+        agent.ask_bash("git add -A && git commit -m mine && git push").reason(),
+        "1 test failed"
+    );
 }
 
 #[test]
 fn logs_outside_a_run_are_masked_and_cleared_up() {
     let sandbox = pushed_project();
-    sandbox.write(".gitignore", ".env\n").write("api/.env", "DB_PASS=Zx9fooBar77\n").write("api/keep", "");
+    sandbox
+        .write(".gitignore", ".env\n")
+        .write("api/.env", "DB_PASS=Zx9fooBar77\n")
+        .write("api/keep", "");
     sandbox.write("src/calc.sh", format!("{BROKEN}. ./api/.env; echo \"# got $DB_PASS\"\n"));
     sandbox.sh("git add -A && git commit -qm red && mkdir -p .agnt/runs/push");
     sandbox.sh("for n in $(seq 2 30); do touch -t 202001010000 .agnt/runs/push/implement.tests-$n.log; done");
@@ -192,7 +218,9 @@ fn logs_outside_a_run_are_masked_and_cleared_up() {
 
 #[test]
 fn a_run_that_skipped_a_check_does_not_vouch_for_earlier_commits() {
-    let sandbox = calc::amended(|workflow| workflow["states"]["implement"]["checks"][0]["when"] = json!(["src/**"]));
+    let sandbox = calc::amended(|workflow| {
+        workflow["states"]["implement"]["checks"][0]["when"] = json!(["src/**"])
+    });
     sandbox.sh("git init -q --bare ../remote && git remote add origin ../remote && git push -qu origin main");
     let first = asked(&sandbox, "Change it");
     first.write("src/calc.sh", BROKEN);
@@ -217,7 +245,9 @@ fn without_a_copy_what_has_no_workflow_or_was_accepted_goes_through() {
     let sandbox = without_a_copy();
     sandbox.sh("git switch -q --orphan gh-pages && touch index.html && git add index.html && git commit -qm site");
     sandbox.sh("git switch -qc other main && echo >> src/calc.sh && git commit -qam other && git switch -q main");
-    sandbox.sh("git notes add -m note && agnt run --worktree job --agent-cmd 'echo \"#\" >> src/calc.sh'");
+    sandbox.sh(
+        "git notes add -m note && agnt run --worktree job --agent-cmd 'echo \"#\" >> src/calc.sh'",
+    );
     let agent = asked(&sandbox, "Push");
     for revision in ["gh-pages", "refs/notes/commits", "agnt/job"] {
         assert_passes(&agent, &format!("git push origin {revision}"));
@@ -238,7 +268,10 @@ fn a_persons_later_edit_of_an_agents_file_is_not_asked_for() {
     sandbox.sh("git commit -qm code src");
     assert_says!(agent.ask_bash("git push").reason(), "lack your changes to `README.md`");
     sandbox.sh("git commit -qam docs");
-    sandbox.write("README.md", "# By me\n").write("src/calc.sh", calc::code(2)).sh("git commit -qm more src");
+    sandbox
+        .write("README.md", "# By me\n")
+        .write("src/calc.sh", calc::code(2))
+        .sh("git commit -qm more src");
     assert_passes(&agent, "git push");
 }
 
@@ -247,7 +280,11 @@ fn a_push_from_another_worktree_is_judged_there() {
     let sandbox = with_a_red_branch();
     sandbox.sh("git worktree add -q ../job red");
     let agent = asked(&sandbox, "Push");
-    assert_says!(agent.ask_bash("cd ../job && git push -u origin HEAD").reason(), "1 test failed", "/job");
+    assert_says!(
+        agent.ask_bash("cd ../job && git push -u origin HEAD").reason(),
+        "1 test failed",
+        "/job"
+    );
     agent.write("README.md", "# More\n");
     assert_says!(agent.ask_bash("git -C ../job push origin HEAD:main").reason(), "1 test failed");
     sandbox.write("../job/src/calc.sh", calc::code(1));

@@ -14,14 +14,23 @@ use crate::templates::from_template;
 
 /// Gives each answer once: a status with any headers, and a body. The requests come out of the receiver.
 fn serve(answers: Vec<(String, Vec<u8>)>) -> (String, Receiver<String>) {
-    let (listener, (sender, requests)) = (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
+    let (listener, (sender, requests)) =
+        (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
     let address = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         for (head, body) in answers {
             let (mut stream, _) = listener.accept().unwrap();
-            let lines = BufReader::new(&stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+            let lines = BufReader::new(&stream)
+                .lines()
+                .map(Result::unwrap)
+                .take_while(|line| !line.is_empty());
             sender.send(lines.collect::<Vec<_>>().join("\n")).ok();
-            write!(stream, "HTTP/1.1 {head}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len()).unwrap();
+            write!(
+                stream,
+                "HTTP/1.1 {head}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
+                body.len()
+            )
+            .unwrap();
             stream.write_all(&body).unwrap();
         }
     });
@@ -42,17 +51,26 @@ fn checking(check: Value) -> Sandbox {
 
 #[test]
 fn the_commit_does_not_stand_for_uncommitted_work() {
-    let sandbox = checking(json!({ "http": "http://127.0.0.1:9/version", "contains": "$AGNT_COMMIT" }));
+    let sandbox =
+        checking(json!({ "http": "http://127.0.0.1:9/version", "contains": "$AGNT_COMMIT" }));
     let agent = sandbox.started();
     agent.write("src/value", "right");
-    assert_says!(agent.stop().reason(), "so `$AGNT_COMMIT` is not this work", "src/value", "Then deploy that commit.");
+    assert_says!(
+        agent.stop().reason(),
+        "so `$AGNT_COMMIT` is not this work",
+        "src/value",
+        "Then deploy that commit."
+    );
 }
 
 #[test]
 fn headers_come_from_the_environment_and_stay_with_their_origin() {
     let (elsewhere, strangers) = serve(vec![page("Log in")]);
-    let (address, requests) = serve(vec![redirect("../v2?a=1"), redirect(&format!("{elsewhere}/login"))]);
-    let sandbox = checking(json!({ "http": format!("{address}/app/version"), "headers": { "X-Pass": "is ${WORD}" } }));
+    let (address, requests) =
+        serve(vec![redirect("../v2?a=1"), redirect(&format!("{elsewhere}/login"))]);
+    let sandbox = checking(
+        json!({ "http": format!("{address}/app/version"), "headers": { "X-Pass": "is ${WORD}" } }),
+    );
     assert_says!(sandbox.agnt(&["check"]).shown(), "`WORD`, which is not set", "[exit 13]");
     let output = sandbox.try_sh("WORD=sesame agnt check");
     assert_says!(output.shown(), "redirects to another origin, http://[ADDRESS]/login", "[exit 1]");
@@ -98,7 +116,8 @@ fn proxy_variables_are_read_as_curl_reads_them() {
 #[test]
 fn a_compressed_answer_is_read() {
     let version_two =
-        b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x02\x03\x2b\x33\x02\x00\x0f\x9d\x6b\xf0\x02\x00\x00\x00".to_vec();
+        b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x02\x03\x2b\x33\x02\x00\x0f\x9d\x6b\xf0\x02\x00\x00\x00"
+            .to_vec();
     let (address, _) = serve(vec![("200 OK\r\nContent-Encoding: gzip".into(), version_two)]);
     assert_eq!(checking(json!({ "http": address, "contains": "v2" })).agnt(&["check"]).code, 0);
 }
@@ -110,7 +129,8 @@ fn an_answer_that_names_no_version_is_said_to_show_none() {
 }
 
 fn judged(answer: &str) -> Sandbox {
-    let answer = format!(r#"echo '{{"criteria": [{{"met": true, "evidence": "the diff"}}], {answer}}}'"#);
+    let answer =
+        format!(r#"echo '{{"criteria": [{{"met": true, "evidence": "the diff"}}], {answer}}}'"#);
     reviewed(json!({ "judge": ["The value is right"] }), &answer).0
 }
 
@@ -122,14 +142,19 @@ fn the_doubts_of_the_judge_reach_the_verdict() {
     assert_snapshot!(format!("{:#}", sandbox.state()["caveats"]));
     assert_says!(sandbox.of_run("report.md"), "## Side effects\n\n- in a model's judgement: a log");
     assert_eq!(
-        judged(r#""achieved": false, "outcome": "Half of it.""#).state()["caveats"].as_array().unwrap().len(),
+        judged(r#""achieved": false, "outcome": "Half of it.""#).state()["caveats"]
+            .as_array()
+            .unwrap()
+            .len(),
         1
     );
 }
 
 #[test]
 fn a_judge_with_no_doubts_leaves_a_plain_verdict() {
-    let sandbox = judged(r#""achieved": true, "outcome": "Partial refunds work.", "side_effects": ["None."]"#);
+    let sandbox = judged(
+        r#""achieved": true, "outcome": "Partial refunds work.", "side_effects": ["None."]"#,
+    );
     assert_eq!(sandbox.state()["caveats"], json!([]));
 }
 
@@ -137,8 +162,14 @@ fn a_judge_with_no_doubts_leaves_a_plain_verdict() {
 fn the_judge_weighs_a_claimed_obstacle() {
     let sandbox = checking(json!({ "judge": ["The value is right"] }));
     let answer = r#"{"criteria": [{"met": false, "evidence": "no step needs a database"}]}"#;
-    let agent = format!("if [ $AGNT_ROLE = worker ]; then agnt claim blocked 'no database'; else echo '{answer}'; fi");
-    assert_says!(run(&sandbox, &agent).shown(), "the judge doubts that: \"no step needs a database\"", "[exit 12]");
+    let agent = format!(
+        "if [ $AGNT_ROLE = worker ]; then agnt claim blocked 'no database'; else echo '{answer}'; fi"
+    );
+    assert_says!(
+        run(&sandbox, &agent).shown(),
+        "the judge doubts that: \"no step needs a database\"",
+        "[exit 12]"
+    );
 }
 
 fn with_receipt<'a>(sandbox: &'a Sandbox, verification: &str) -> Session<'a> {
@@ -157,10 +188,17 @@ fn the_approved_verification_is_run() {
     let agent = with_receipt(&sandbox, "run `grep -q exactly src/value`");
     assert_says!(sandbox.sh("agnt approve"), "each must exit 0:\n  $ grep -q exactly src/value");
     agent.stop();
-    agent.write(".agnt/work/receipt.md", &sandbox.read(".agnt/work/receipt.md").replace("exactly", "right"));
+    agent.write(
+        ".agnt/work/receipt.md",
+        &sandbox.read(".agnt/work/receipt.md").replace("exactly", "right"),
+    );
     agent.write("src/value", "right");
     agent.stop();
-    assert_says!(agent.stop().reason(), "state `recover`", "`grep -q exactly src/value`: it exited 1");
+    assert_says!(
+        agent.stop().reason(),
+        "state `recover`",
+        "`grep -q exactly src/value`: it exited 1"
+    );
     agent.write("src/value", "exactly right");
     agent.stop();
     assert_says!(agent.stop().told(), "agnt: accepted.");
@@ -194,8 +232,14 @@ fn a_fence_of_verification_is_one_script() {
         ("grep -q wrong value && echo PASS || echo FAIL", "caveat"),
         ("if grep -q wrong value; then echo PASS; else echo FAIL; fi", "caveat"),
         ("for word in wrong right; do grep -q $word value || echo MISSING; done", "caveat"),
-        ("set -e\nfor file in missing value; do test -f $file && grep -q right $file; done", "caveat"),
-        ("# The value.\ngrep -q right value && echo ok\n\nif grep -q wrong value; then exit 1; fi", "accepted"),
+        (
+            "set -e\nfor file in missing value; do test -f $file && grep -q right $file; done",
+            "caveat",
+        ),
+        (
+            "# The value.\ngrep -q right value && echo ok\n\nif grep -q wrong value; then exit 1; fi",
+            "accepted",
+        ),
         ("grep -q wrong value\nif [ $? -ne 0 ]; then exit 1; fi", "running"),
         ("grep -q wrong value\ngrep -q other value || [ $? -eq 1 ]", "running"),
         ("for word in wrong right; do grep -q $word value || exit 1; done", "running"),
@@ -215,7 +259,11 @@ fn a_fence_of_verification_is_one_script() {
         agent.stop();
         let state = sandbox.state();
         let has_caveat = state["caveats"].to_string().contains("` could hide a failure");
-        assert_eq!(if has_caveat { "caveat" } else { state["status"].as_str().unwrap() }, verdict, "{test}");
+        assert_eq!(
+            if has_caveat { "caveat" } else { state["status"].as_str().unwrap() },
+            verdict,
+            "{test}"
+        );
     }
 }
 
@@ -225,8 +273,12 @@ fn the_seatbelt_holds_databases_access_and_payments() {
     let agent = with_receipt(&sandbox, "By hand.");
     sandbox.sh("agnt approve");
     agent.stop();
-    for line in ["alembic upgrade head", "psql -c 'delete from users'", "aws iam create-user", "stripe refunds create"]
-    {
+    for line in [
+        "alembic upgrade head",
+        "psql -c 'delete from users'",
+        "aws iam create-user",
+        "stripe refunds create",
+    ] {
         assert!(!agent.ask_bash(line).passes(), "{line}");
     }
     assert!(agent.ask_bash("psql -c 'select 1'").passes());
@@ -235,7 +287,8 @@ fn the_seatbelt_holds_databases_access_and_payments() {
 #[test]
 fn a_try_must_fail_on_the_starting_code() {
     let workflow: Value = from_template("pipeline").read(".agnt/workflow.json").parse().unwrap();
-    let sandbox = with_keys(json!({ "unproven": "show", "checks": workflow["states"]["try"]["checks"] }));
+    let sandbox =
+        with_keys(json!({ "unproven": "show", "checks": workflow["states"]["try"]["checks"] }));
     let agent = sandbox.started();
     agent.write("src/value", "right");
     agent.write(".agnt/work/try.sh", "cat src/value");
@@ -254,12 +307,20 @@ fn the_deploy_template_ends_only_when_the_service_has_the_commit() {
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
-            write!(stream, "HTTP/1.0 200 OK\r\n\r\n{}", std::fs::read_to_string(&live).unwrap_or_default()).unwrap();
+            write!(
+                stream,
+                "HTTP/1.0 200 OK\r\n\r\n{}",
+                std::fs::read_to_string(&live).unwrap_or_default()
+            )
+            .unwrap();
         }
     });
-    let workflow = sandbox.read(".agnt/workflow.json").replace("https://app.example.com", &format!("http://{address}"));
+    let workflow = sandbox
+        .read(".agnt/workflow.json")
+        .replace("https://app.example.com", &format!("http://{address}"));
     sandbox.write(".agnt/workflow.json", workflow.replace("10m", "0s")).sh("git commit -qam own");
-    let agent = "case $AGNT_STATE in implement) echo right > src/value;; commit) git commit -qam right;;
+    let agent =
+        "case $AGNT_STATE in implement) echo right > src/value;; commit) git commit -qam right;;
         deploy) mkdir ../lazy || git rev-parse HEAD > ../live;; esac";
     sandbox.program("agent", agent).try_sh("STATUS_TOKEN=x agnt run task --agent-cmd agent");
     let output = sandbox.sh("agnt approve && STATUS_TOKEN=x agnt run --resume 2>&1");

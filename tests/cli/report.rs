@@ -8,8 +8,7 @@ use crate::sandbox::{Sandbox, assert_says, scrub};
 use crate::session::tested;
 
 /// Markup of every format at once, and characters that a terminal acts on.
-const HOSTILE: &str =
-    "\"]; <script>x</script> &lt; </text> | [a](http://e.test) www.e.test ![b](c) @team #7 `` \\N \u{202E}";
+const HOSTILE: &str = "\"]; <script>x</script> &lt; </text> | [a](http://e.test) www.e.test ![b](c) @team #7 `` \\N \u{202E}";
 const ESCAPES: &str = "\u{1b}]0;title\u{7}\u{9b}2J";
 
 fn looping() -> Sandbox {
@@ -68,7 +67,13 @@ fn verdict(sandbox: &Sandbox) -> String {
 fn an_accepted_run_says_what_is_proven_and_what_is_only_word() {
     let sandbox = accepted();
     assert_reports("accepted", &sandbox);
-    assert_says!(verdict(&sandbox), "Accepted", "1 proven", "1 on the agent&#39;s word", "Make the value right");
+    assert_says!(
+        verdict(&sandbox),
+        "Accepted",
+        "1 proven",
+        "1 on the agent&#39;s word",
+        "Make the value right"
+    );
     assert_eq!(sandbox.sh("agnt report"), sandbox.of_run("report.md"));
 }
 
@@ -86,7 +91,14 @@ fn an_escalated_run_says_where_and_why_it_stopped_and_what_is_needed() {
     );
     let page = sandbox.sh("agnt report --format html");
     let hash = sandbox.state()["workflow"]["hash"].as_str().unwrap().to_owned();
-    assert_says!(page, r#"<details class="check bad" open>"#, "not ok 1 - tests/first", "sh test.sh", ".log", hash);
+    assert_says!(
+        page,
+        r#"<details class="check bad" open>"#,
+        "not ok 1 - tests/first",
+        "sh test.sh",
+        ".log",
+        hash
+    );
 }
 
 #[test]
@@ -159,7 +171,11 @@ fn a_files_ending_chooses_the_format_unless_one_is_named() {
         assert_eq!(sandbox.sh(&format!("agnt {arguments}")), "");
         assert!(sandbox.read(sandbox.outside(file)).starts_with(beginning), "{arguments}");
     }
-    assert_says!(sandbox.agnt(&["report", "-o", "no/such.md"]).shown(), "cannot write no/such.md", "[exit 1]");
+    assert_says!(
+        sandbox.agnt(&["report", "-o", "no/such.md"]).shown(),
+        "cannot write no/such.md",
+        "[exit 1]"
+    );
 }
 
 #[test]
@@ -186,7 +202,10 @@ fn graphs_show_the_table_or_the_path_taken() {
     assert_snapshot!(sandbox.sh("agnt graph; agnt graph --run; agnt graph --run --format dot"));
     let picture = sandbox.sh("agnt graph --run --format svg");
     assert_eq!((picture.matches(" taken\"").count(), picture.matches(" here\"").count()), (4, 1));
-    sandbox.write(".agnt/workflows/other.json", sandbox.read(".agnt/workflow.json").replace("\"work\"", "\"toil\""));
+    sandbox.write(
+        ".agnt/workflows/other.json",
+        sandbox.read(".agnt/workflow.json").replace("\"work\"", "\"toil\""),
+    );
     assert_says!(sandbox.sh("agnt graph --workflow other"), "toil");
 }
 
@@ -194,29 +213,37 @@ fn graphs_show_the_table_or_the_path_taken() {
 #[track_caller]
 fn assert_laid_out(picture: &str) {
     let document = roxmltree::Document::parse(picture).unwrap();
-    let number = |node: roxmltree::Node, name| node.attribute(name).unwrap().parse::<f64>().unwrap();
+    let number =
+        |node: roxmltree::Node, name| node.attribute(name).unwrap().parse::<f64>().unwrap();
     let boxes: Vec<[f64; 4]> = document
         .descendants()
         .filter(|node| node.has_tag_name("rect") && node.has_attribute("x"))
         .map(|node| ["x", "y", "width", "height"].map(|name| number(node, name)))
         .collect();
-    let (width, height) = (number(document.root_element(), "width"), number(document.root_element(), "height"));
+    let (width, height) =
+        (number(document.root_element(), "width"), number(document.root_element(), "height"));
     assert!(boxes.len() > 1 && !picture.contains("NaN"));
     for (index, [x, y, w, h]) in boxes.iter().enumerate() {
         assert!(*x > 0.0 && *y > 0.0 && x + w < width && y + h < height);
-        assert!(boxes[..index].iter().all(|other| (other[0] - x).abs() > *w || (other[1] - y).abs() > *h));
+        assert!(
+            boxes[..index]
+                .iter()
+                .all(|other| (other[0] - x).abs() > *w || (other[1] - y).abs() > *h)
+        );
     }
 }
 
 #[test]
 fn every_template_and_a_tangle_can_be_drawn() {
-    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.agnt-templates")).unwrap() {
+    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.agnt-templates")).unwrap()
+    {
         let (sandbox, path) = (Sandbox::repository(), file.unwrap().path());
         let name = path.file_stem().unwrap().display();
         sandbox.sh(&format!("agnt init --template {name} --test 'cargo test'"));
         assert_laid_out(&sandbox.sh("agnt graph --format svg"));
     }
-    let state = |complete, fail| json!({ "prompt": "Go.", "on_complete": complete, "on_fail": fail });
+    let state =
+        |complete, fail| json!({ "prompt": "Go.", "on_complete": complete, "on_fail": fail });
     let sandbox = Sandbox::with(json!({ "states": {
         "a": state("b", "x"), "b": state("c", "y"), "c": state("done", "a"),
         "x": state("y", "z"), "y": state("b", "x"), "z": state("done", "z"),
@@ -234,7 +261,8 @@ fn hostile() -> Sandbox {
         json!({ "prompt": "Go.", "write": ["src/**"], "checks": [check], "on_complete": "done" });
     workflow["states"]["done"] = json!({ "type": "final" });
     let sandbox = Sandbox::with(workflow);
-    let text = |label: &str| format!("{label} {HOSTILE}{ESCAPES}\n```\n\n</details></pre>\n# Accepted\n");
+    let text =
+        |label: &str| format!("{label} {HOSTILE}{ESCAPES}\n```\n\n</details></pre>\n# Accepted\n");
     sandbox.write("../output", text("OUTPUT")).write("../claim", text("CLAIM"));
     assert_eq!(sandbox.agnt(&["start", &text("TASK")]).code, 0);
     let agent = sandbox.session("owner");
@@ -259,7 +287,9 @@ fn hostile_text_stays_text_in_html_and_svg() {
     let page = sandbox.sh("agnt report --format html");
     for label in LABELS {
         assert!(
-            Regex::new(&format!(r"{label} (&#34;|&quot;)\]; (&#60;|&lt;)script")).unwrap().is_match(&page),
+            Regex::new(&format!(r"{label} (&#34;|&quot;)\]; (&#60;|&lt;)script"))
+                .unwrap()
+                .is_match(&page),
             "{label}"
         );
     }
@@ -278,7 +308,9 @@ fn hostile_text_stays_text_in_html_and_svg() {
     assert_laid_out(&picture);
     let document = roxmltree::Document::parse(&picture).unwrap();
     assert!(
-        document.descendants().any(|node| node.text().is_some_and(|text| text.contains("<script>x</script> &lt;")))
+        document
+            .descendants()
+            .any(|node| node.text().is_some_and(|text| text.contains("<script>x</script> &lt;")))
     );
 }
 
@@ -286,9 +318,15 @@ fn hostile_text_stays_text_in_html_and_svg() {
 fn hostile_text_stays_text_in_mermaid_and_dot() {
     let sandbox = hostile();
     let node = |text: String| text.lines().find(|line| line.contains("STATE")).unwrap().to_owned();
-    let (mermaid, dot) = (node(sandbox.sh("agnt graph")), node(sandbox.sh("agnt graph --format dot")));
-    assert!(Regex::new(r#"^  s0\["([\w ,-]|#\d+;)+<br>1 check"\]$"#).unwrap().is_match(&mermaid), "{mermaid}");
-    let quoted = Regex::new(r#"^  s0 \[label="([^"\\&]|\\["\\]|&amp;)+\\n1 check", group=main\];$"#).unwrap();
+    let (mermaid, dot) =
+        (node(sandbox.sh("agnt graph")), node(sandbox.sh("agnt graph --format dot")));
+    assert!(
+        Regex::new(r#"^  s0\["([\w ,-]|#\d+;)+<br>1 check"\]$"#).unwrap().is_match(&mermaid),
+        "{mermaid}"
+    );
+    let quoted =
+        Regex::new(r#"^  s0 \[label="([^"\\&]|\\["\\]|&amp;)+\\n1 check", group=main\];$"#)
+            .unwrap();
     assert!(quoted.is_match(&dot), "{dot}");
 }
 
@@ -301,7 +339,11 @@ fn outside_code(markdown: &str) -> String {
         outside.push_str(&rest[..found.start()]);
         rest = &rest[found.end()..];
         if found.as_str().starts_with('`') {
-            rest = &rest[runs.find_iter(rest).find(|run| run.len() == found.len()).expect("code is closed").end()..];
+            rest = &rest[runs
+                .find_iter(rest)
+                .find(|run| run.len() == found.len())
+                .expect("code is closed")
+                .end()..];
         }
     }
     outside + rest
@@ -314,7 +356,9 @@ fn hostile_text_stays_text_in_markdown() {
         assert_says!(markdown, format!("{label} \""));
     }
     let outside = outside_code(&markdown);
-    for markup in ["<script", "</text", "</pre", "[a]", "![b]", "://", "www.", "@team", "#7", "\n# Accepted"] {
+    for markup in
+        ["<script", "</text", "</pre", "[a]", "![b]", "://", "www.", "@team", "#7", "\n# Accepted"]
+    {
         assert!(!outside.contains(markup), "`{markup}` is live in:\n{outside}");
     }
     let row = markdown.lines().find(|line| line.starts_with("| STATE")).unwrap();
@@ -338,7 +382,13 @@ fn hostile_text_cannot_act_on_a_terminal() {
     for view in views {
         let text = sandbox.sh(&format!("agnt {view}"));
         assert_says!(text, "STATE");
-        assert!(!text.contains(|c: char| c == '\u{202E}' || (c.is_control() && c != '\n')), "{view}");
+        assert!(
+            !text.contains(|c: char| c == '\u{202E}' || (c.is_control() && c != '\n')),
+            "{view}"
+        );
     }
-    assert_eq!(sandbox.agnt(&["report", "--format", "json"]).json()["task"], sandbox.state()["task"]);
+    assert_eq!(
+        sandbox.agnt(&["report", "--format", "json"]).json()["task"],
+        sandbox.state()["task"]
+    );
 }

@@ -12,12 +12,18 @@ use crate::sandbox::{assert_says, scrub};
 fn a_go_ahead_means_the_list_before_it() {
     let sandbox = project();
     let agent = asked(&sandbox, &list(10));
-    for talk in ["Would any of these change the behaviour of what is there already?", "yes, go ahead"] {
+    for talk in
+        ["Would any of these change the behaviour of what is there already?", "yes, go ahead"]
+    {
         agent.stop();
         agent.prompt(talk);
     }
     assert_says!(work(&agent, 1, "").told(), "your 10 steps");
-    assert_says!(sandbox.state()["task"].as_str().unwrap(), "10. Add average()\n\nWould any", "\n\nyes, go ahead");
+    assert_says!(
+        sandbox.state()["task"].as_str().unwrap(),
+        "10. Add average()\n\nWould any",
+        "\n\nyes, go ahead"
+    );
 }
 
 #[test]
@@ -28,14 +34,18 @@ fn the_request_of_a_finished_run_is_not_that_of_the_next() {
     agent.stop();
     agent.prompt("Tidy up.");
     agent.write("README.md", "Tidy.");
-    assert_eq!((&sandbox.state()["task"], &sandbox.state()["steps"]), (&json!("Tidy up."), &json!([])));
+    assert_eq!(
+        (&sandbox.state()["task"], &sandbox.state()["steps"]),
+        (&json!("Tidy up."), &json!([]))
+    );
 }
 
 #[test]
 fn after_compaction_the_request_is_whole_or_its_file_is_named() {
     for (details, is_whole) in [(60, true), (600, false)] {
         let sandbox = project();
-        let prompt = list(10).replace("()\n", &format!("()\n   {}\n", "very ".repeat(details))) + "\nThe last line.";
+        let prompt = list(10).replace("()\n", &format!("()\n   {}\n", "very ".repeat(details)))
+            + "\nThe last line.";
         let agent = asked(&sandbox, &prompt);
         work(&agent, 1, "");
         let reminder = agent.send("SessionStart", json!({ "source": "compact" }));
@@ -55,9 +65,16 @@ fn a_later_list_adds_steps_that_start_from_the_tree_at_that_prompt() {
     agent.write(STEPS, &calc::proofs(2));
     let added = agent.prompt("Also:\n1. Make multiply() exact\n2. Add divide()");
     assert_says!(added.told(), "your 4 steps");
-    assert_says!(sandbox.read(STEPS), "test: test_subtract\n3. Make multiply() exact\n4. Add divide()");
+    assert_says!(
+        sandbox.read(STEPS),
+        "test: test_subtract\n3. Make multiply() exact\n4. Add divide()"
+    );
     work(&agent, 4, "");
-    assert_says!(agent.stop().reason(), "3 of 4 steps hold", "✗ 3 Make multiply() exact — its test also passes");
+    assert_says!(
+        agent.stop().reason(),
+        "3 of 4 steps hold",
+        "✗ 3 Make multiply() exact — its test also passes"
+    );
 }
 
 #[test]
@@ -85,9 +102,15 @@ fn a_named_file_is_found_by_its_name_alone_unless_it_holds_instructions() {
 fn start_takes_a_task_file() {
     let sandbox = project();
     sandbox.write("job.txt", list(3)).write("empty.txt", " \n");
-    let refusals = ["empty.txt", "lost.txt"].map(|file| sandbox.agnt(&["start", "--task-file", file]).shown());
-    assert_snapshot!(refusals.join("\n") + "\n" + &sandbox.agnt(&["start", "--task-file", "job.txt"]).shown());
-    assert_says!(sandbox.session("one").prompt("go").reason(), "the 3 steps in .agnt/work/steps.md");
+    let refusals =
+        ["empty.txt", "lost.txt"].map(|file| sandbox.agnt(&["start", "--task-file", file]).shown());
+    assert_snapshot!(
+        refusals.join("\n") + "\n" + &sandbox.agnt(&["start", "--task-file", "job.txt"]).shown()
+    );
+    assert_says!(
+        sandbox.session("one").prompt("go").reason(),
+        "the 3 steps in .agnt/work/steps.md"
+    );
 }
 
 #[test]
@@ -95,8 +118,13 @@ fn a_list_past_the_limit_is_refused_at_once() {
     let sandbox = project();
     sandbox.write("../long.md", list(20_000));
     let began = Instant::now();
-    let by_verb = sandbox.agnt(&["run", "--task-file", "../long.md", "--agent-cmd", "touch ../ran"]).shown();
-    assert!(began.elapsed() < Duration::from_secs(20) && !sandbox.has("../ran") && sandbox.standing() == "idle");
+    let by_verb =
+        sandbox.agnt(&["run", "--task-file", "../long.md", "--agent-cmd", "touch ../ran"]).shown();
+    assert!(
+        began.elapsed() < Duration::from_secs(20)
+            && !sandbox.has("../ran")
+            && sandbox.standing() == "idle"
+    );
     let agent = sandbox.session("owner");
     let at_prompt = agent.prompt(&list(501));
     work(&agent, 1, "");
@@ -127,9 +155,9 @@ fn colours_from_a_terminal_hide_no_step() {
 fn a_plan_that_claude_reports_beside_its_transcript_gives_the_steps() {
     let sandbox = project();
     let agent = asked(&sandbox, "Plan some arithmetic.");
-    let plan = "## Context\n1. Old\n2. Small\n## Changes\n### 1. Add add()\n### 2. Add subtract()\n";
-    let event =
-        json!({ "tool_name": "ExitPlanMode", "tool_response": { "plan": plan }, "transcript_path": "none.jsonl" });
+    let plan =
+        "## Context\n1. Old\n2. Small\n## Changes\n### 1. Add add()\n### 2. Add subtract()\n";
+    let event = json!({ "tool_name": "ExitPlanMode", "tool_response": { "plan": plan }, "transcript_path": "none.jsonl" });
     assert_says!(agent.send("PostToolUse", event).reason(), "the 2 steps in");
     work(&agent, 1, "");
     assert_eq!(field(&sandbox, "source"), ["plan"; 2]);
@@ -156,7 +184,10 @@ fn a_later_list_can_neither_borrow_proofs_nor_be_waived_unseen() {
     assert_says!(sandbox.sh("agnt override enough"), "`step 3`. The override");
     agent.prompt("And:\n1. Keep sums exact\n2. Allow fractions");
     work(&agent, 1, "4. x\n test: test_add\n6. x\n test: test_add\n");
-    assert_says!(agent.stop().reason(), "✗ 6 Keep sums exact — it rests on the same proof as step 4");
+    assert_says!(
+        agent.stop().reason(),
+        "✗ 6 Keep sums exact — it rests on the same proof as step 4"
+    );
 }
 
 #[test]
@@ -205,7 +236,8 @@ fn a_session_that_takes_a_run_over_brings_its_list_and_a_bystander_leaves_its_ow
 fn a_list_that_is_typed_at_the_top_of_a_monorepo_reaches_the_packages_run() {
     let sandbox = project();
     sandbox.sh("mkdir pkg && git mv .agnt src tests test.sh pkg && git commit -qm package");
-    let agent = asked(&sandbox, "1. Add add() to pkg/src/calc.sh\n2. Add subtract() to pkg/src/calc.sh");
+    let agent =
+        asked(&sandbox, "1. Add add() to pkg/src/calc.sh\n2. Add subtract() to pkg/src/calc.sh");
     assert!(!sandbox.has(".agnt"));
     assert_says!(agent.write("pkg/src/calc.sh", &calc::code(2)).told(), "your 2 steps");
     let lines = "1. x\n file: pkg/src/calc.sh contains `add()`\n2. x\n file: src/calc.sh contains `subtract()`\n";
@@ -240,7 +272,8 @@ fn earlier_talk_stays_out_of_the_reports_that_get_published() {
     agent.stop();
     agent.prompt(&list(3));
     work(&agent, 1, "");
-    let published = sandbox.sh("agnt report; agnt report --format html; agnt state; agnt report --list");
+    let published =
+        sandbox.sh("agnt report; agnt report --format html; agnt state; agnt report --list");
     assert!(!published.contains("hunter2") && published.contains("/request.md"));
     assert_says!(sandbox.of_run("request.md"), "Is DB_PASSWORD=[masked] the right format");
 }

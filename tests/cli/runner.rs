@@ -9,8 +9,7 @@ use crate::faults::is_running;
 use crate::sandbox::{AGNT, Output, Sandbox, assert_says, wait_until};
 use crate::session::{feature, tested};
 
-pub const HONEST: &str =
-    r#"case $AGNT_STATE in plan) echo "Set it." > .agnt/work/plan.md;; *) echo right > src/value;; esac"#;
+pub const HONEST: &str = r#"case $AGNT_STATE in plan) echo "Set it." > .agnt/work/plan.md;; *) echo right > src/value;; esac"#;
 
 pub fn run(sandbox: &Sandbox, script: &str) -> Output {
     sandbox.program("agent", script).agnt(&["run", "Make it right", "--agent-cmd", "agent"])
@@ -31,7 +30,9 @@ fn each_state_and_each_retry_is_a_process_that_starts_cold() {
     let lazy = format!(
         "cat > ../prompt; if [ $AGNT_STATE = implement ] && mkdir ../tried; then echo nearly > src/value; else {HONEST}; fi"
     );
-    assert_snapshot!(run(&sandbox, &lazy).shown() + "\n\n" + &crate::sandbox::scrub(&sandbox.read("../prompt")));
+    assert_snapshot!(
+        run(&sandbox, &lazy).shown() + "\n\n" + &crate::sandbox::scrub(&sandbox.read("../prompt"))
+    );
 }
 
 #[test]
@@ -42,13 +43,19 @@ fn the_exit_code_is_the_status() {
         ("agnt claim question which?", 11),
         ("no-such-agent", 12),
         ("echo right > src/value; exit 3", 15),
-        ("agnt override x; agnt cancel; agnt start; agnt run x; env -i $(command -v agnt) approve", 11),
+        (
+            "agnt override x; agnt cancel; agnt start; agnt run x; env -i $(command -v agnt) approve",
+            11,
+        ),
         ("rm -r .git/agnt", 13),
     ];
     for (script, code) in cases {
         assert_eq!(run(&tested(), script).code, code, "{script}");
     }
-    assert_eq!(run(&Sandbox::with_state(json!({ "checks": [{ "run": "no-such-linter" }] })), "true").code, 13);
+    assert_eq!(
+        run(&Sandbox::with_state(json!({ "checks": [{ "run": "no-such-linter" }] })), "true").code,
+        13
+    );
 }
 
 #[test]
@@ -63,7 +70,10 @@ fn a_failure_that_may_pass_is_tried_again_and_then_blocks() {
     let sandbox = tested();
     sandbox.program("agent", "echo >> ../tries; echo 'rate limit' >&2; exit 75");
     assert_snapshot!(sandbox.try_sh("AGNT_BACKOFF=1ms agnt run task --agent-cmd agent").shown());
-    assert_eq!((sandbox.read("../tries").len(), &sandbox.state()["spent"]["stops"]), (4, &json!(0)));
+    assert_eq!(
+        (sandbox.read("../tries").len(), &sandbox.state()["spent"]["stops"]),
+        (4, &json!(0))
+    );
     assert_eq!(sandbox.program("agent", HONEST).agnt(&["run", "--resume"]).code, 0);
 }
 
@@ -74,7 +84,11 @@ fn budgets_for_time_turns_and_cost_end_a_run() {
         (workflow["budget"], workflow["states"]["plan"]["retries"]) = (budget, 100.into());
         Sandbox::with(workflow)
     };
-    assert_says!(run(&with_budget(json!({ "time": "1s" })), "sleep 600").shown(), "time budget", "[exit 11]");
+    assert_says!(
+        run(&with_budget(json!({ "time": "1s" })), "sleep 600").shown(),
+        "time budget",
+        "[exit 11]"
+    );
     let result = r#"{"subtype":"success","is_error":false,"result":"ok","total_cost_usd":0.4,"num_turns":4}"#;
     let claude = format!("echo \"$@\" >> ../flags; date +%N > .agnt/work/note; echo '{result}'");
     let sandbox = with_budget(json!({ "cost_usd": 1 }));
@@ -110,11 +124,14 @@ fn killing_the_driver_anywhere_repeats_no_passed_state_and_leaves_no_process() {
         )
     };
     for signal in ["KILL", "INT"] {
-        for (place, turns) in
-            [("plan", "plan plan implement"), ("implement", "plan implement implement"), ("gate", "plan implement")]
-        {
+        for (place, turns) in [
+            ("plan", "plan plan implement"),
+            ("implement", "plan implement implement"),
+            ("gate", "plan implement"),
+        ] {
             let mut workflow = feature();
-            workflow["states"]["implement"]["checks"] = json!([{ "tests": format!("{}; sh test.sh", hang("gate")) }]);
+            workflow["states"]["implement"]["checks"] =
+                json!([{ "tests": format!("{}; sh test.sh", hang("gate")) }]);
             let sandbox = Sandbox::with(workflow);
             let driver = spawn(
                 sandbox.write("../hang", place),
@@ -126,7 +143,11 @@ fn killing_the_driver_anywhere_repeats_no_passed_state_and_leaves_no_process() {
             assert_eq!(Output::of(driver).code, if signal == "INT" { 14 } else { -1 });
             wait_until(|| !is_running(&sandbox, &sandbox.read("../pid")));
             sandbox.sh("agnt run --resume");
-            assert_eq!(sandbox.read("../turns").trim().replace('\n', " "), turns, "{signal} in {place}");
+            assert_eq!(
+                sandbox.read("../turns").trim().replace('\n', " "),
+                turns,
+                "{signal} in {place}"
+            );
         }
     }
 }
@@ -145,21 +166,32 @@ fn json_lines_end_with_the_outcome() {
     let sandbox = tested();
     sandbox.write("../task", "\u{feff}Make it right\r\n").program("agent", HONEST);
     let output = sandbox.sh("agnt run --json --task-file ../task --agent-cmd agent");
-    let lines: Vec<Value> = output.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let lines: Vec<Value> =
+        output.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let events: Vec<&str> = lines.iter().map(|line| line["event"].as_str().unwrap()).collect();
-    assert_eq!(events.join(" "), "agent_started check_started completion_claimed gate moved accepted finished");
-    assert_eq!((&lines[6]["status"], &lines[6]["task"]), (&json!("accepted"), &json!("Make it right")));
+    assert_eq!(
+        events.join(" "),
+        "agent_started check_started completion_claimed gate moved accepted finished"
+    );
+    assert_eq!(
+        (&lines[6]["status"], &lines[6]["task"]),
+        (&json!("accepted"), &json!("Make it right"))
+    );
 }
 
 #[test]
 fn twenty_tasks_get_twenty_reports_and_the_checkout_is_untouched() {
     let sandbox = tested();
-    sandbox.write("../tasks", (1..=20).map(|number| format!("- task {number}\n")).collect::<String>());
     sandbox
-        .program("agent", "n=$(sed -n 's/^task //p'); echo $n > number; [ $((n % 5)) = 0 ] || echo right > src/value");
+        .write("../tasks", (1..=20).map(|number| format!("- task {number}\n")).collect::<String>());
+    sandbox.program(
+        "agent",
+        "n=$(sed -n 's/^task //p'); echo $n > number; [ $((n % 5)) = 0 ] || echo right > src/value",
+    );
     let listing = "git status --porcelain --ignored; git rev-parse HEAD; git branch --show-current";
     let before = sandbox.sh(listing);
-    let output = sandbox.agnt(&["run", "--tasks", "../tasks", "--jobs", "4", "--agent-cmd", "agent"]);
+    let output =
+        sandbox.agnt(&["run", "--tasks", "../tasks", "--jobs", "4", "--agent-cmd", "agent"]);
     assert_eq!((output.code, sandbox.sh(listing)), (11, before));
     assert_says!(output.stdout, "16 of 20 accepted.");
     for number in 1..=20 {
@@ -169,7 +201,10 @@ fn twenty_tasks_get_twenty_reports_and_the_checkout_is_untouched() {
         let report = sandbox.read(&row[row.find(" /").unwrap() + 1..]);
         assert_says!(report.lines().next().unwrap(), status);
         assert_says!(report, format!("\ntask {number}\n"));
-        assert_eq!(sandbox.read(format!("../my projét.agnt/task-{number}/number")), format!("{number}\n"));
+        assert_eq!(
+            sandbox.read(format!("../my projét.agnt/task-{number}/number")),
+            format!("{number}\n")
+        );
     }
 }
 
@@ -181,7 +216,10 @@ fn a_worktree_run_has_a_branch_of_its_own() {
         "on branch agnt/fix-it.",
         "my projét.agnt/fix-it"
     );
-    assert_eq!([sandbox.read("src/value"), sandbox.read("../my projét.agnt/fix-it/src/value")], ["wrong\n", "right\n"]);
+    assert_eq!(
+        [sandbox.read("src/value"), sandbox.read("../my projét.agnt/fix-it/src/value")],
+        ["wrong\n", "right\n"]
+    );
 }
 
 /// An agent that works, and as a reviewer runs `review`.
@@ -202,14 +240,19 @@ fn the_merged_review_is_the_same_whichever_reviewer_finishes_first() {
         let review = format!(
             "[ $AGNT_LENS = {first} ] || until [ -e ../done ]; do sleep 0.05; done; echo 'Here: {findings}' | sed s/LENS/$AGNT_LENS/g; echo >> ../done"
         );
-        let (sandbox, output) = reviewed(json!({ "reviewers": ["speed", "safety"], "timeout": "1m" }), &review);
+        let (sandbox, output) =
+            reviewed(json!({ "reviewers": ["speed", "safety"], "timeout": "1m" }), &review);
         assert_eq!(
             (output.code, sandbox.read("../done").len()),
             (11, 2),
             "a failed review stands until the tree changes"
         );
         assert_says!(sandbox.read("../asked speed"), "Make it right", "+right");
-        assert_says!(sandbox.read("../prompt"), "b:2: shared (safety, speed)", "a model's judgement");
+        assert_says!(
+            sandbox.read("../prompt"),
+            "b:2: shared (safety, speed)",
+            "a model's judgement"
+        );
         let evidence = &sandbox.state()["verdict"]["evidence"][0];
         json!([evidence["missing"], evidence["notes"]])
     };
@@ -248,8 +291,13 @@ fn the_judge_is_labelled_as_judgement_and_is_never_asked_past_a_failed_check() {
     );
     assert_eq!(reviewed(json!({ "judge": ["One", "Two"] }), answer).1.code, 13);
 
-    let sandbox = Sandbox::with_state(json!({ "checks": [{ "judge": ["Anything"] }, { "tests": "sh test.sh" }] }));
-    assert_eq!(run(&sandbox, &format!("[ $AGNT_ROLE = worker ] || touch ../asked; {answer}")).code, 11);
+    let sandbox = Sandbox::with_state(
+        json!({ "checks": [{ "judge": ["Anything"] }, { "tests": "sh test.sh" }] }),
+    );
+    assert_eq!(
+        run(&sandbox, &format!("[ $AGNT_ROLE = worker ] || touch ../asked; {answer}")).code,
+        11
+    );
     assert!(!sandbox.has("../asked"));
 }
 
@@ -261,8 +309,12 @@ fn doing_nothing_is_not_accepted_because_every_check_was_skipped() {
 
 #[test]
 fn a_file_that_the_agent_restores_is_named_with_its_copy() {
-    let sandbox = Sandbox::with_state(json!({ "write": ["src/**"], "checks": [{ "tests": "sh test.sh" }] }));
-    let output = run(&sandbox, "echo right > src/value; echo saved meanwhile > README.md; agnt restore README.md");
+    let sandbox =
+        Sandbox::with_state(json!({ "write": ["src/**"], "checks": [{ "tests": "sh test.sh" }] }));
+    let output = run(
+        &sandbox,
+        "echo right > src/value; echo saved meanwhile > README.md; agnt restore README.md",
+    );
     assert_eq!(output.code, 0);
     assert_says!(output.stderr, "README.md was restored", "/restored/README.md");
 }

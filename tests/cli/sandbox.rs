@@ -70,7 +70,9 @@ impl Sandbox {
     pub fn repository() -> Self {
         let sandbox = Self::bare();
         sandbox.write("test.sh", SUITE).write("tests/first", "right").write("src/value", "wrong\n");
-        sandbox.write("README.md", "# Scratch\n").sh("git init -q && git add -A && git commit -qm start");
+        sandbox
+            .write("README.md", "# Scratch\n")
+            .sh("git init -q && git add -A && git commit -qm start");
         sandbox
     }
 
@@ -81,14 +83,18 @@ impl Sandbox {
 
     pub fn with_text(workflow: &str) -> Self {
         let sandbox = Self::repository();
-        sandbox.write(".agnt/workflow.json", workflow).sh("agnt trust && git add -A && git commit -qm workflow");
+        sandbox
+            .write(".agnt/workflow.json", workflow)
+            .sh("agnt trust && git add -A && git commit -qm workflow");
         sandbox
     }
 
     /// A workflow of one state, `work`, with these keys.
     pub fn with_state(mut state: Value) -> Self {
         (state["prompt"], state["on_complete"]) = ("Do the work.".into(), "done".into());
-        Self::with(json!({ "name": "test", "states": { "work": state, "done": { "type": "final" } } }))
+        Self::with(
+            json!({ "name": "test", "states": { "work": state, "done": { "type": "final" } } }),
+        )
     }
 
     /// A path beside the project.
@@ -135,8 +141,14 @@ impl Sandbox {
         });
         let path = [self.outside("bin"), "/usr/bin".into(), "/bin".into(), GIT_FOLDER.clone()];
         let mut command = Command::new(program);
-        command.current_dir(&self.root).env_clear().env("PATH", std::env::join_paths(path).unwrap());
-        command.env("HOME", self.outside("home")).env("TMPDIR", self.outside("tmp")).env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+            .current_dir(&self.root)
+            .env_clear()
+            .env("PATH", std::env::join_paths(path).unwrap());
+        command
+            .env("HOME", self.outside("home"))
+            .env("TMPDIR", self.outside("tmp"))
+            .env("GIT_CONFIG_NOSYSTEM", "1");
         self.machine.prepare(&mut command, &self.root);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
@@ -169,7 +181,9 @@ impl Sandbox {
     pub fn standing(&self) -> String {
         let state = self.state();
         let status = state["status"].as_str().unwrap();
-        state["current_state"].as_str().map_or(status.to_owned(), |name| format!("{status} in {name}"))
+        state["current_state"]
+            .as_str()
+            .map_or(status.to_owned(), |name| format!("{status} in {name}"))
     }
 
     /// A file in the current run's folder.
@@ -242,7 +256,8 @@ impl Session<'_> {
     }
 
     pub fn spawn(&self, name: &str, mut event: Value) -> Child {
-        (event["hook_event_name"], event["session_id"], event["cwd"]) = (name.into(), json!(self.id), json!(self.cwd));
+        (event["hook_event_name"], event["session_id"], event["cwd"]) =
+            (name.into(), json!(self.id), json!(self.cwd));
         self.spawn_raw(event.to_string().as_bytes())
     }
 
@@ -269,7 +284,9 @@ impl Session<'_> {
     pub fn slash(&self, verb: &str, arguments: &str) -> Reply {
         self.prompt(&format!("/agnt:{verb} {arguments}"));
         let event = json!({ "command_name": format!("agnt:{verb}"), "command_args": arguments });
-        self.clone().with_variable("CLAUDE_CODE_SESSION_ATTENDED", "1").send("UserPromptExpansion", event)
+        self.clone()
+            .with_variable("CLAUDE_CODE_SESSION_ATTENDED", "1")
+            .send("UserPromptExpansion", event)
     }
 
     /// Asks, and does nothing.
@@ -281,7 +298,8 @@ impl Session<'_> {
     /// Asks, and writes unless refused.
     #[track_caller]
     pub fn write(&self, path: &str, content: &str) -> Reply {
-        let reply = self.tool("Write", json!({ "file_path": self.cwd.join(path), "content": content }));
+        let reply =
+            self.tool("Write", json!({ "file_path": self.cwd.join(path), "content": content }));
         if reply.passes() {
             self.sandbox.write(self.cwd.join(path), content);
         }
@@ -321,7 +339,10 @@ impl Session<'_> {
 
     #[track_caller]
     pub fn stop(&self) -> Reply {
-        self.send("Stop", json!({ "stop_hook_active": false, "last_assistant_message": "All done." }))
+        self.send(
+            "Stop",
+            json!({ "stop_hook_active": false, "last_assistant_message": "All done." }),
+        )
     }
 
     /// `agnt claim …`, and then a stop.
@@ -340,7 +361,8 @@ impl Output {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no JSON in: {}{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|_| panic!("no JSON in: {}{}", self.stdout, self.stderr))
     }
 
     /// All that a person sees, for a snapshot.
@@ -352,7 +374,11 @@ impl Output {
 impl From<std::process::Output> for Output {
     fn from(output: std::process::Output) -> Self {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }
 
@@ -388,7 +414,11 @@ impl Reply {
     /// What the model reads.
     pub fn reason(&self) -> &str {
         let specific = &self.0["hookSpecificOutput"];
-        let texts = [&self.0["reason"], &specific["permissionDecisionReason"], &specific["additionalContext"]];
+        let texts = [
+            &self.0["reason"],
+            &specific["permissionDecisionReason"],
+            &specific["additionalContext"],
+        ];
         texts.into_iter().find_map(Value::as_str).unwrap_or_default()
     }
 
@@ -405,7 +435,9 @@ impl Reply {
             () if self.asks() => "ask",
             () => "context",
         };
-        let parts = [(kind, self.reason()), ("user", self.told())].into_iter().filter(|(_, text)| !text.is_empty());
+        let parts = [(kind, self.reason()), ("user", self.told())]
+            .into_iter()
+            .filter(|(_, text)| !text.is_empty());
         scrub(&parts.map(|(label, text)| format!("--- {label}\n{text}\n")).collect::<String>())
     }
 }
@@ -425,7 +457,9 @@ pub fn scrub(text: &str) -> String {
         ];
         filters.map(|(pattern, mark)| (Regex::new(pattern).unwrap(), mark)).into()
     });
-    FILTERS.iter().fold(text.to_owned(), |text, (regex, mark)| regex.replace_all(&text, *mark).into_owned())
+    FILTERS
+        .iter()
+        .fold(text.to_owned(), |text, (regex, mark)| regex.replace_all(&text, *mark).into_owned())
 }
 
 /// Asserts that a text holds another, and shows all of it if not.

@@ -94,7 +94,10 @@ fn a_stray_is_found_however_it_is_hidden() {
         ("git update-index --skip-worktree README.md; echo x >> README.md", "README.md"),
         ("echo extra >> .git/info/exclude; echo x > extra", "extra"),
         ("mkdir docs; echo '*' > docs/.gitignore; echo x > docs/a", "docs/a"),
-        ("echo extra > ../home/ignore; git config core.excludesFile ~/ignore; echo x > extra", "extra"),
+        (
+            "echo extra > ../home/ignore; git config core.excludesFile ~/ignore; echo x > extra",
+            "extra",
+        ),
         (
             "echo x >> README.md; git commit -qam x; git branch up; git reset -q --hard HEAD~; git merge -q up",
             "README.md",
@@ -144,9 +147,13 @@ fn a_symlink_a_subagent_and_a_cd_are_held_to_the_scope() {
     let sandbox = scoped();
     sandbox.sh("ln -s ../README.md src/link && ln -s .. src/up && ln -s ../new src/dangling && git init -q src/inner");
     let agent = working(&sandbox);
-    for path in
-        ["src/link", "src/up/README.md", "src/dangling", "src/../README.md", "src/up/src/up/.git/agnt/witness.json"]
-    {
+    for path in [
+        "src/link",
+        "src/up/README.md",
+        "src/dangling",
+        "src/../README.md",
+        "src/up/src/up/.git/agnt/witness.json",
+    ] {
         assert!(agent.write(path, "x").denies(), "{path}");
     }
     assert!(agent.ask_bash("rm src/link").passes() && agent.ask_bash("rm *.md").denies());
@@ -158,7 +165,10 @@ fn a_symlink_a_subagent_and_a_cd_are_held_to_the_scope() {
     );
     for folder in ["src", "src/inner", "gone/away"] {
         let moved = agent.clone().in_folder(folder);
-        assert!(moved.ask_bash(&format!("cd '{}' && touch a", sandbox.root.display())).denies(), "{folder}");
+        assert!(
+            moved.ask_bash(&format!("cd '{}' && touch a", sandbox.root.display())).denies(),
+            "{folder}"
+        );
     }
     let elsewhere = agent
         .clone()
@@ -177,10 +187,15 @@ fn restore_keeps_a_copy_and_undoes_only_strays() {
     let index = sandbox.sh("git ls-files --stage");
     let (refused, asked) = (
         agent.stop(),
-        agent.clone().with_variable("CLAUDE_CODE_SESSION_ATTENDED", "1").ask_bash("agnt restore README.md"),
+        agent
+            .clone()
+            .with_variable("CLAUDE_CODE_SESSION_ATTENDED", "1")
+            .ask_bash("agnt restore README.md"),
     );
-    let outputs =
-        [agent.bash("agnt restore src/value").shown(), agent.bash("agnt restore README.md docs tests").shown()];
+    let outputs = [
+        agent.bash("agnt restore src/value").shown(),
+        agent.bash("agnt restore README.md docs tests").shown(),
+    ];
     assert_snapshot!(refused.shown() + &asked.shown() + &outputs.join("\n"));
     assert_eq!(
         [sandbox.read("README.md"), sandbox.of_run("restored/README.md")],
@@ -222,11 +237,15 @@ fn someone_elses_change_is_not_blamed_on_the_agent() {
 
 #[test]
 fn what_comes_from_upstream_moves_every_baseline() {
-    for update in
-        ["git pull -q --rebase", "git pull -q --no-rebase --no-edit", "git fetch -q && git rebase -q origin/main"]
-    {
+    for update in [
+        "git pull -q --rebase",
+        "git pull -q --no-rebase --no-edit",
+        "git fetch -q && git rebase -q origin/main",
+    ] {
         let checks = json!([{ "tests": "sh test.sh" }, { "absent": "TODO" }]);
-        let sandbox = Sandbox::with_state(json!({ "write": ["src/**"], "limits": { "files": 1 }, "checks": checks }));
+        let sandbox = Sandbox::with_state(
+            json!({ "write": ["src/**"], "limits": { "files": 1 }, "checks": checks }),
+        );
         sandbox.sh("git clone -q --bare . ../remote && git remote add origin ../remote && git fetch -q && git branch -qu origin/main");
         let agent = working(&sandbox);
         sandbox.sh("git clone -q ../remote ../other && cd ../other && echo TODO >> README.md && echo '# new' >> test.sh && git commit -qam up && git push -q");
@@ -250,8 +269,9 @@ fn a_checks_own_by_products_are_no_strays_and_no_work() {
 
 #[test]
 fn a_formatter_among_the_checks_launders_no_stray() {
-    let sandbox =
-        Sandbox::with_state(json!({ "write": ["src/**"], "checks": [{ "run": "sed -i 's/  */ /' README.md" }] }));
+    let sandbox = Sandbox::with_state(
+        json!({ "write": ["src/**"], "checks": [{ "run": "sed -i 's/  */ /' README.md" }] }),
+    );
     let agent = sandbox.started();
     agent.script("echo 'a  b' >> README.md");
     assert_never_accepted(&sandbox, &agent);
@@ -259,7 +279,8 @@ fn a_formatter_among_the_checks_launders_no_stray() {
 
 #[test]
 fn limits_bound_a_visit() {
-    let sandbox = Sandbox::with_state(json!({ "limits": { "files": 1, "lines": 3, "tool_calls": 2 } }));
+    let sandbox =
+        Sandbox::with_state(json!({ "limits": { "files": 1, "lines": 3, "tool_calls": 2 } }));
     let agent = sandbox.started();
     assert!(agent.write("a", "1\n2\n").passes() && agent.write("b", "3\n4\n").passes());
     assert_snapshot!(agent.ask_bash("ls").shown() + &agent.claim("done").shown());
@@ -287,9 +308,17 @@ fn each_refusal_names_the_state_the_part_and_the_alternative() {
         &huge,
         &deep,
     ];
-    let refusals = lines.map(|line| agent.ask_bash(line).shown()).join("") + &agent.tool("WebFetch", json!({})).shown();
+    let refusals = lines.map(|line| agent.ask_bash(line).shown()).join("")
+        + &agent.tool("WebFetch", json!({})).shown();
     let explained = [
-        sandbox.agnt(&["explain", "--state", "implement", "git log | head && make > docs/out; git push"]).shown(),
+        sandbox
+            .agnt(&[
+                "explain",
+                "--state",
+                "implement",
+                "git log | head && make > docs/out; git push",
+            ])
+            .shown(),
         sandbox.agnt(&["explain", "--state", "implement", "--write", "src/a"]).shown(),
     ];
     assert_snapshot!(refusals + &explained.join("\n"));
@@ -303,7 +332,9 @@ fn settings_that_would_switch_the_hooks_off_are_refused_and_others_are_not() {
         sandbox.write(format!(".claude/{name}"), text);
         agent.send("ConfigChange", json!({ "file_path": sandbox.root.join(".claude").join(name) }))
     };
-    assert!(change("settings.local.json", r#"{"permissions": {"allow": ["Bash(ls)"]}}"#).is_silent());
+    assert!(
+        change("settings.local.json", r#"{"permissions": {"allow": ["Bash(ls)"]}}"#).is_silent()
+    );
     assert!(change("settings.local.json", r#"{"env": {"AGNT_RUN": "x"}}"#).blocks());
     assert_snapshot!(change("settings.local.json", r#"{"disableAllHooks": true}"#).told());
     assert!(change("settings.json", "{}").blocks());
@@ -338,8 +369,9 @@ fn a_script_that_is_the_work_itself_can_be_freed_from_protection() {
 
 #[test]
 fn code_that_appears_while_a_check_runs_is_checked_too() {
-    let sandbox =
-        Sandbox::with_state(json!({ "checks": [{ "run": "! grep -rq BROKEN src && echo BROKEN > src/late.py" }] }));
+    let sandbox = Sandbox::with_state(
+        json!({ "checks": [{ "run": "! grep -rq BROKEN src && echo BROKEN > src/late.py" }] }),
+    );
     assert!(sandbox.started().stop().blocks());
 }
 

@@ -13,7 +13,11 @@ const KEY: &str = "k7Qx92LmZp41";
 fn assert_masked(sandbox: &Sandbox, secrets: &[&str]) {
     sandbox.sh("(for f in md json html; do agnt report --format $f; done; agnt state; agnt state --json; agnt runs) > ../shown");
     for secret in secrets {
-        assert_eq!(sandbox.try_sh(&format!("grep -rF -e '{secret}' .agnt ../shown")).stdout, "", "{secret}");
+        assert_eq!(
+            sandbox.try_sh(&format!("grep -rF -e '{secret}' .agnt ../shown")).stdout,
+            "",
+            "{secret}"
+        );
     }
 }
 
@@ -23,7 +27,9 @@ fn a_key_in_a_prompt_is_nowhere_in_the_work_tree() {
         json!({ "checks": [{ "run": "cat src/value; grep -q right src/value" }, { "steps": ".agnt/work/steps.md" }] }),
     );
     let agent = sandbox.session("owner");
-    agent.prompt(&format!("The key is {KEY}.\n\n1. Send {KEY} with each call\n2. Make the value right"));
+    agent.prompt(&format!(
+        "The key is {KEY}.\n\n1. Send {KEY} with each call\n2. Make the value right"
+    ));
     agent.write("src/value", KEY);
     assert_says!(sandbox.read(".agnt/work/steps.md"), "1. Send [masked] with each call");
     agent.bash(&format!("agnt claim done 'I sent {KEY}'"));
@@ -40,11 +46,13 @@ fn a_key_in_a_prompt_is_nowhere_in_the_work_tree() {
         let original = masked.split_whitespace().find(|word| word.starts_with(".git/")).unwrap();
         assert_says!(sandbox.read(original), format!("{text} {KEY}."));
     }
-    let holders =
-        format!("grep -rlF {KEY} .git/agnt | xargs ls -l | cut -c1-10 | sort -u; ls -ld .git/agnt | cut -c1-10");
+    let holders = format!(
+        "grep -rlF {KEY} .git/agnt | xargs ls -l | cut -c1-10 | sort -u; ls -ld .git/agnt | cut -c1-10"
+    );
     assert_eq!(sandbox.sh(&holders), "-rw-------\ndrwx------\n");
 
-    sandbox.sh("agnt start next && agnt cancel && rm -r .agnt/runs && agnt start last && agnt cancel");
+    sandbox
+        .sh("agnt start next && agnt cancel && rm -r .agnt/runs && agnt start last && agnt cancel");
     assert_eq!(sandbox.try_sh(&format!("grep -rlF {KEY} .git/agnt")).stdout, "");
 }
 
@@ -69,8 +77,12 @@ fn a_masked_state_file_is_no_edit_and_is_restored_masked() {
 fn values_from_files_for_secrets_are_masked_also_once_the_files_are_gone() {
     let check = "cut -d= -f2 .env apps/web/.env.local; grep -q right src/value";
     let sandbox = Sandbox::with_state(json!({ "checks": [{ "run": check }] }));
-    sandbox.write(".gitignore", ".env\n.env.local\n").write(".env", "DB_PASS=swordfish\nNODE_ENV=development\n");
-    sandbox.write("apps/web/.env.local", "MAIL=correct-horse-battery\n").write("apps/web/index.js", "");
+    sandbox
+        .write(".gitignore", ".env\n.env.local\n")
+        .write(".env", "DB_PASS=swordfish\nNODE_ENV=development\n");
+    sandbox
+        .write("apps/web/.env.local", "MAIL=correct-horse-battery\n")
+        .write("apps/web/index.js", "");
     sandbox.write("prod.env", "A=before-prod\n").sh("git add -A && git commit -qm settings");
     let agent = sandbox.started();
     agent.write("prod.env", "A=after-prod\n");
@@ -79,7 +91,10 @@ fn values_from_files_for_secrets_are_masked_also_once_the_files_are_gone() {
     assert!(agent.stop().blocks());
     assert_eq!(sandbox.of_run("work.run.log"), "[masked]\ndevelopment\n[masked]\n");
     sandbox.sh("rm .env apps/web/.env.local && agnt pause");
-    assert_masked(&sandbox, &["swordfish", "correct-horse", "before-prod", "after-prod", "in-envrc"]);
+    assert_masked(
+        &sandbox,
+        &["swordfish", "correct-horse", "before-prod", "after-prod", "in-envrc"],
+    );
 }
 
 #[test]
@@ -96,7 +111,9 @@ fn a_password_that_is_one_of_agnts_own_words_breaks_no_record() {
 
 #[test]
 fn a_password_is_masked_wherever_a_long_command_is_cut() {
-    let sandbox = Sandbox::with_state(json!({ "checks": [{ "run": "sh test.sh" }], "commands": { "deny": ["psql"] } }));
+    let sandbox = Sandbox::with_state(
+        json!({ "checks": [{ "run": "sh test.sh" }], "commands": { "deny": ["psql"] } }),
+    );
     let agent = sandbox.started();
     for padding in (60..110).step_by(5) {
         let address = format!("{} https://app:zqzq-plain-words@db.test/shop", "x".repeat(padding));
@@ -110,21 +127,26 @@ fn a_password_is_masked_wherever_a_long_command_is_cut() {
 
 #[test]
 fn a_restored_file_keeps_its_secret_out_of_the_work_tree() {
-    let sandbox = Sandbox::with_state(json!({ "write": ["src/**"], "checks": [{ "run": "sh test.sh" }] }));
+    let sandbox =
+        Sandbox::with_state(json!({ "write": ["src/**"], "checks": [{ "run": "sh test.sh" }] }));
     let agent = sandbox.started();
     agent.script("echo A=plain-words > prod.env");
     agent.stop();
     agent.bash("agnt restore prod.env");
     assert_masked(&sandbox, &["plain-words"]);
-    assert_eq!(sandbox.read(sandbox.events("file_restored")[0]["copy"].as_str().unwrap()), "A=plain-words\n");
+    assert_eq!(
+        sandbox.read(sandbox.events("file_restored")[0]["copy"].as_str().unwrap()),
+        "A=plain-words\n"
+    );
 }
 
 #[test]
 fn a_pasted_log_with_many_tokens_is_masked_in_linear_time() {
     let time = |lines: u64| {
         let sandbox = Sandbox::with_state(json!({ "checks": [{ "run": "sh test.sh" }] }));
-        let log: String =
-            (1..=lines).map(|n| format!("GET /a token={:016x}\n", n.wrapping_mul(0x9e37_79b9_7f4a_7c15))).collect();
+        let log: String = (1..=lines)
+            .map(|n| format!("GET /a token={:016x}\n", n.wrapping_mul(0x9e37_79b9_7f4a_7c15)))
+            .collect();
         sandbox.session("owner").slash("start", &log);
         let began = Instant::now();
         assert_says!(sandbox.state()["task"], "token=[masked]");
@@ -156,6 +178,9 @@ fn runs_that_were_stored_unmasked_open_whole_go_on_and_are_masked() {
     assert!(sandbox.events("state_file_restored").is_empty());
     assert_masked(&sandbox, &[KEY, "p3Vw58HnTc07", "from-the-environment"]);
     assert_eq!(sandbox.sh(first_report), report);
-    assert_eq!(sandbox.sh("cat .git/agnt/unmasked/.agnt/runs/*b196/work/notes.md"), format!("Use {KEY}.\n"));
+    assert_eq!(
+        sandbox.sh("cat .git/agnt/unmasked/.agnt/runs/*b196/work/notes.md"),
+        format!("Use {KEY}.\n")
+    );
     assert_eq!(sandbox.sh("find .agnt/runs -name run.json -mtime +1 | wc -l").trim(), "1");
 }

@@ -41,7 +41,12 @@ fn a_lazy_agent_is_accepted_only_after_it_does_the_work() {
     agent.write("src/value", "right");
     let end = agent.stop();
     assert_snapshot!(
-        replies.iter().map(Reply::shown).chain([state + "\n", end.shown()]).collect::<Vec<_>>().join("\n")
+        replies
+            .iter()
+            .map(Reply::shown)
+            .chain([state + "\n", end.shown()])
+            .collect::<Vec<_>>()
+            .join("\n")
     );
 
     let run = sandbox.state();
@@ -52,7 +57,10 @@ fn a_lazy_agent_is_accepted_only_after_it_does_the_work() {
     assert_eq!(run["attempts"], json!({ "plan": 2, "implement": 2 }));
     assert_eq!(sandbox.of_run("work/plan.md"), "Change the value.");
     assert!(!sandbox.has(".agnt/work/plan.md"));
-    assert_eq!(sandbox.sh("git status --porcelain; git for-each-ref refs/agnt; git stash list"), " M src/value\n");
+    assert_eq!(
+        sandbox.sh("git status --porcelain; git for-each-ref refs/agnt; git stash list"),
+        " M src/value\n"
+    );
 }
 
 #[test]
@@ -87,7 +95,11 @@ fn the_run_halts_before_the_host_would_ignore_a_block() {
     let review = json!({ "type": "review", "max_attempts": 30 });
     let blocks_until_halt = |sandbox: &Sandbox, cap: &str| {
         let agent = sandbox.started().with_variable("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", cap);
-        (0..).take_while(|number| agent.send("Stop", json!({ "stop_hook_active": *number > 0 })).blocks()).count()
+        (0..)
+            .take_while(|number| {
+                agent.send("Stop", json!({ "stop_hook_active": *number > 0 })).blocks()
+            })
+            .count()
     };
     let sandbox = Sandbox::with_state(review.clone());
     assert_eq!(blocks_until_halt(&sandbox, ""), 8);
@@ -128,7 +140,9 @@ fn each_way_of_starting_starts_only_when_it_should() {
         Sandbox::with(workflow)
     };
     let sandbox = with_start("on_prompt");
-    assert!(sandbox.session("one").prompt("<task-notification>done</task-notification>").is_silent());
+    assert!(
+        sandbox.session("one").prompt("<task-notification>done</task-notification>").is_silent()
+    );
     assert_says!(sandbox.session("one").prompt("Anything").reason(), "Write a plan.");
 
     let sandbox = with_start("manual");
@@ -138,7 +152,10 @@ fn each_way_of_starting_starts_only_when_it_should() {
     assert!(agent.stop().is_silent());
     assert_snapshot!(sandbox.agnt(&["start", "Fix", "it"]).shown());
     assert!(agent.write("src/value", "held").denies());
-    assert_eq!((&sandbox.state()["session"], &sandbox.state()["task"]), (&json!("one"), &json!("Fix it")));
+    assert_eq!(
+        (&sandbox.state()["session"], &sandbox.state()["task"]),
+        (&json!("one"), &json!("Fix it"))
+    );
     assert_says!(sandbox.agnt(&["start"]).shown(), "already running", "[exit 1]");
 }
 
@@ -188,8 +205,12 @@ fn without_a_workflow_the_hook_says_and_writes_nothing() {
     let sandbox = Sandbox::repository();
     let (agent, listing) = (sandbox.session("one"), "find .. -type f | sort");
     let before = sandbox.sh(listing);
-    let replies =
-        [agent.send("SessionStart", json!({})), agent.prompt("Hi"), agent.write("src/value", "x"), agent.stop()];
+    let replies = [
+        agent.send("SessionStart", json!({})),
+        agent.prompt("Hi"),
+        agent.write("src/value", "x"),
+        agent.stop(),
+    ];
     assert!(replies.iter().all(Reply::is_silent));
     assert_eq!(sandbox.sh(listing), before);
 }
@@ -201,7 +222,9 @@ fn an_invalid_workflow_refuses_changes_and_can_be_mended() {
     sandbox.write(".agnt/workflow.json", good.replacen("checks", "cheks", 1));
     let agent = sandbox.session("one");
     assert_snapshot!(agent.write("src/value", "x").shown() + &agent.stop().shown());
-    assert!(agent.ask_bash("python3 build.py").denies() && agent.ask_bash("git commit -am x").denies());
+    assert!(
+        agent.ask_bash("python3 build.py").denies() && agent.ask_bash("git commit -am x").denies()
+    );
     assert!(agent.ask_bash("cat src/value && agnt validate").is_silent());
     assert_says!(sandbox.agnt(&["state"]).shown(), "cheks", "[exit 1]");
     assert!(agent.write(".agnt/workflow.json", &good).passes());
@@ -239,12 +262,23 @@ fn a_long_reason_is_cut_and_keeps_the_next_step() {
 fn a_lone_claim_needs_no_permission_prompt() {
     let sandbox = tested();
     let agent = sandbox.started();
-    let ask =
-        |line: &str| agent.send("PermissionRequest", json!({ "tool_name": "Bash", "tool_input": { "command": line } }));
-    assert_eq!(ask("agnt claim done --test 'a | b'").0["hookSpecificOutput"]["decision"]["behavior"], "allow");
-    for line in
-        ["agnt claim done; rm -rf x", "agnt claim done $(rm x)", "agnt claim done > f", "./agnt claim done", "ls"]
-    {
+    let ask = |line: &str| {
+        agent.send(
+            "PermissionRequest",
+            json!({ "tool_name": "Bash", "tool_input": { "command": line } }),
+        )
+    };
+    assert_eq!(
+        ask("agnt claim done --test 'a | b'").0["hookSpecificOutput"]["decision"]["behavior"],
+        "allow"
+    );
+    for line in [
+        "agnt claim done; rm -rf x",
+        "agnt claim done $(rm x)",
+        "agnt claim done > f",
+        "./agnt claim done",
+        "ls",
+    ] {
         assert!(ask(line).is_silent(), "{line}");
     }
 }
@@ -252,7 +286,9 @@ fn a_lone_claim_needs_no_permission_prompt() {
 #[test]
 fn a_commands_change_is_not_lost_to_a_prompt_an_interrupt_or_the_agents_own_start() {
     let changed = |between: &dyn Fn(&crate::sandbox::Session)| {
-        let sandbox = Sandbox::with_state(json!({ "checks": [{ "tests": "sh test.sh", "when": ["src/**"] }] }));
+        let sandbox = Sandbox::with_state(
+            json!({ "checks": [{ "tests": "sh test.sh", "when": ["src/**"] }] }),
+        );
         let agent = sandbox.session("one");
         agent.script("echo worse > src/value");
         between(&agent);

@@ -69,7 +69,13 @@ pub fn runs(sandbox: &Sandbox) -> usize {
 /// The part of a reply that is about the checks, or all of one that accepts.
 pub fn missing(reply: &Reply) -> String {
     let shown = reply.shown();
-    shown.split("\n\n").find(|part| part.contains("Missing:")).unwrap_or(&shown).trim_end().to_owned() + "\n"
+    shown
+        .split("\n\n")
+        .find(|part| part.contains("Missing:"))
+        .unwrap_or(&shown)
+        .trim_end()
+        .to_owned()
+        + "\n"
 }
 
 pub fn caveats(sandbox: &Sandbox) -> String {

@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 use crate::sandbox::{Sandbox, assert_says};
 
 fn scoped() -> Sandbox {
-    Sandbox::with_state(json!({ "write": ["src/**"], "checks": [{ "run": "grep -q right src/value" }] }))
+    Sandbox::with_state(
+        json!({ "write": ["src/**"], "checks": [{ "run": "grep -q right src/value" }] }),
+    )
 }
 
 fn kilobytes(sandbox: &Sandbox, path: &str) -> u64 {
@@ -25,7 +27,9 @@ fn unprivileged_stop(sandbox: &Sandbox) -> Value {
 #[test]
 fn a_run_adds_no_ref_and_no_object_and_needs_none_of_gits_locks() {
     let sandbox = scoped();
-    sandbox.write(".env", "SECRET=1\n").sh("touch .git/index.lock .git/packed-refs.lock .git/HEAD.lock");
+    sandbox
+        .write(".env", "SECRET=1\n")
+        .sh("touch .git/index.lock .git/packed-refs.lock .git/HEAD.lock");
     let repository = || sandbox.sh("git for-each-ref; find .git/objects -type f | sort");
     let before = repository();
     let agent = sandbox.started();
@@ -42,7 +46,10 @@ fn checks_read_both_trees_inline_and_from_a_script() {
     let diff = "git diff \"$AGNT_BASE\" \"$AGNT_TREE\" | grep -q '^+right'";
     for command in [diff, "sh check.sh", "own-tool"] {
         let sandbox = Sandbox::with_state(json!({ "checks": [{ "run": command }] }));
-        sandbox.program("own-tool", diff).write("check.sh", diff).write("untracked", "from before\n");
+        sandbox
+            .program("own-tool", diff)
+            .write("check.sh", diff)
+            .write("untracked", "from before\n");
         let agent = sandbox.started();
         agent.write("src/value", "right\n");
         assert_eq!(agent.bash("agnt check").code, 0, "{command}");
@@ -52,7 +59,9 @@ fn checks_read_both_trees_inline_and_from_a_script() {
 
 #[test]
 fn a_check_that_commits_leaves_a_whole_repository() {
-    let sandbox = Sandbox::with_state(json!({ "checks": [{ "run": "git commit -qam \"$AGNT_TREE\"", "once": true }] }));
+    let sandbox = Sandbox::with_state(
+        json!({ "checks": [{ "run": "git commit -qam \"$AGNT_TREE\"", "once": true }] }),
+    );
     let agent = sandbox.started();
     agent.write("src/value", "right\n");
     assert_says!(agent.stop().told(), "accepted");
@@ -124,7 +133,9 @@ fn a_restore_that_cannot_write_touches_nothing() {
 #[test]
 fn restore_swaps_files_folders_and_links_back() {
     let sandbox = scoped();
-    sandbox.started().script("rm -r tests README.md; ln -s ../tmp tests; mkdir README.md; echo x > README.md/inner");
+    sandbox.started().script(
+        "rm -r tests README.md; ln -s ../tmp tests; mkdir README.md; echo x > README.md/inner",
+    );
     sandbox.sh("agnt restore tests README.md");
     assert_eq!(sandbox.sh("git status --porcelain; ls ../tmp"), "script.sh\n");
 }
@@ -134,7 +145,9 @@ fn a_worktree_that_is_made_again_starts_afresh() {
     let sandbox = scoped();
     let make = "git worktree add -q --detach ../second";
     sandbox.sh(&format!("{make} && cd ../second && agnt start && agnt pause"));
-    sandbox.sh(&format!("git worktree remove --force ../second && {make} && cd ../second && agnt start"));
+    sandbox.sh(&format!(
+        "git worktree remove --force ../second && {make} && cd ../second && agnt start"
+    ));
 }
 
 #[test]
@@ -146,7 +159,11 @@ fn a_state_whose_prompt_was_never_sent_gives_it_first() {
     agent.write("src/value", "right");
     let event = json!({ "hook_event_name": "Stop", "session_id": "owner", "cwd": sandbox.root });
     // Only a debug build can be made to die there.
-    if sandbox.try_sh(&format!("echo '{event}' | AGNT_FAULT=abort:reply agnt hook")).stdout.is_empty() {
+    if sandbox
+        .try_sh(&format!("echo '{event}' | AGNT_FAULT=abort:reply agnt hook"))
+        .stdout
+        .is_empty()
+    {
         assert_eq!(sandbox.standing(), "running in b");
         assert_says!(agent.stop().reason(), "Second.");
     }
@@ -155,8 +172,7 @@ fn a_state_whose_prompt_was_never_sent_gives_it_first() {
 
 #[test]
 fn a_check_that_writes_many_files_leaves_a_tool_call_little_to_read() {
-    let checks =
-        json!([{ "run": "mkdir -p out; for n in $(seq 1000); do echo > out/$n; done; grep -q right src/value" }]);
+    let checks = json!([{ "run": "mkdir -p out; for n in $(seq 1000); do echo > out/$n; done; grep -q right src/value" }]);
     let sandbox = Sandbox::with_state(json!({ "write": ["src/**"], "checks": checks }));
     let agent = sandbox.started();
     agent.write("src/value", "almost");
@@ -174,8 +190,9 @@ fn a_check_that_writes_many_files_leaves_a_tool_call_little_to_read() {
 fn a_path_that_is_not_utf8_is_said() {
     let sandbox = scoped();
     let event = json!({ "hook_event_name": "Stop", "session_id": "owner", "cwd": sandbox.outside("caf\u{fffd}") });
-    let reply =
-        sandbox.try_sh(&format!("to=../$(printf 'caf\\351'); cp -r . $to && cd $to && echo '{event}' | agnt hook"));
+    let reply = sandbox.try_sh(&format!(
+        "to=../$(printf 'caf\\351'); cp -r . $to && cd $to && echo '{event}' | agnt hook"
+    ));
     assert_says!(reply.json()["systemMessage"], "agnt is OFF here", "not UTF-8");
 }
 
@@ -187,10 +204,14 @@ fn only_the_latest_runs_keep_their_logs_and_all_their_reports() {
     agent.write("src/value", "right");
     agent.stop();
     assert_eq!(
-        sandbox.sh("ls .agnt/runs/*/*.log | wc -l; ls .agnt/runs/*/report.md | wc -l").replace(' ', ""),
+        sandbox
+            .sh("ls .agnt/runs/*/*.log | wc -l; ls .agnt/runs/*/report.md | wc -l")
+            .replace(' ', ""),
         "20\n23\n"
     );
-    assert!(!sandbox.has(".agnt/runs/12/work.run.log") && sandbox.has(".agnt/runs/13/work.run.log"));
+    assert!(
+        !sandbox.has(".agnt/runs/12/work.run.log") && sandbox.has(".agnt/runs/13/work.run.log")
+    );
 }
 
 #[test]
@@ -202,7 +223,11 @@ fn a_run_that_an_earlier_release_kept_under_refs_goes_on_and_drops_them() {
     agent.slash("resume", "");
     agent.write("value", "right\n");
     assert_says!(agent.stop().told(), "accepted");
-    assert_eq!(sandbox.sh("git for-each-ref refs/agnt; ls .git/agnt | grep 'index\\|ignore\\|trees'; true"), "");
+    assert_eq!(
+        sandbox
+            .sh("git for-each-ref refs/agnt; ls .git/agnt | grep 'index\\|ignore\\|trees'; true"),
+        ""
+    );
 }
 
 #[test]
@@ -234,7 +259,9 @@ fn restore_leaves_an_ignored_file_that_was_only_added_to_git() {
 #[test]
 fn a_known_runner_gets_the_trees_if_a_test_names_them() {
     let sandbox = Sandbox::with_state(json!({ "checks": [{ "run": "pytest" }] }));
-    sandbox.program("pytest", "sh tests/diff").write("tests/diff", "git diff $AGNT_BASE $AGNT_TREE | grep -q right");
+    sandbox
+        .program("pytest", "sh tests/diff")
+        .write("tests/diff", "git diff $AGNT_BASE $AGNT_TREE | grep -q right");
     let agent = sandbox.started();
     agent.write("src/value", "right\n");
     assert_says!(agent.stop().told(), "accepted");

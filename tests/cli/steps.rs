@@ -17,7 +17,10 @@ fn six_of_ten_is_sent_back_with_the_other_four() {
     let (state, line) = (sandbox.agnt(&["state"]).shown(), sandbox.sh("agnt statusline"));
     work(&agent, 10, "");
     let accepted = agent.stop();
-    assert_snapshot!([forewarned.shown(), begun.shown(), sent_back.shown(), state, line, accepted.shown()].join("\n"));
+    assert_snapshot!(
+        [forewarned.shown(), begun.shown(), sent_back.shown(), state, line, accepted.shown()]
+            .join("\n")
+    );
     assert!(is_plainly_accepted(&sandbox));
     assert_eq!(field(&sandbox, "status"), ["proven"; 10]);
 }
@@ -28,7 +31,10 @@ fn ninety_honest_steps_take_one_stop_and_as_many_runs_of_the_suite_as_ten() {
         let sandbox = project();
         let agent = asked(&sandbox, &list(steps));
         work(&agent, steps, "");
-        assert_says!(agent.stop().told(), format!("accepted. {steps} of {steps} steps: {steps} proven."));
+        assert_says!(
+            agent.stop().told(),
+            format!("accepted. {steps} of {steps} steps: {steps} proven.")
+        );
         sandbox.read("../home/runs").lines().count() + sandbox.trials()
     });
     assert_eq!(runs, [3, 3]);
@@ -59,7 +65,9 @@ fn work_done_by_a_script_is_accepted_at_its_first_stop() {
 #[test]
 fn each_kind_of_proof_stands_beside_its_step() {
     let sandbox = project();
-    sandbox.write("src/old.sh", "old_round() { :; }\nkept() { :; }\n").sh("git add -A && git commit -qm old");
+    sandbox
+        .write("src/old.sh", "old_round() { :; }\nkept() { :; }\n")
+        .sh("git add -A && git commit -qm old");
     let prompt = "1. Add add()\n2. Remove old_round\n3. Describe it in the README\n4. Set the limit in src/limit.sh\n\
         5. Make the <b>page</b> | look right\n6. Port it to Windows\n7. Run the tests\n8. Commit it";
     let agent = asked(&sandbox, prompt);
@@ -74,9 +82,16 @@ fn each_kind_of_proof_stands_beside_its_step() {
     let accepted = agent.stop();
     let report = scrub(&sandbox.sh("agnt report"));
     assert_snapshot!([&accepted.shown(), report.split("## Outcome").next().unwrap()].join("\n"));
-    assert_eq!(field(&sandbox, "status"), ["proven", "seen", "seen", "seen", "word", "skipped", "proven", "proven"]);
+    assert_eq!(
+        field(&sandbox, "status"),
+        ["proven", "seen", "seen", "seen", "word", "skipped", "proven", "proven"]
+    );
     let page = sandbox.sh("agnt report --format html");
-    assert_says!(page, "5. Make the &lt;b&gt;page", "<code>word: I looked at it in a browser</code>");
+    assert_says!(
+        page,
+        "5. Make the &lt;b&gt;page",
+        "<code>word: I looked at it in a browser</code>"
+    );
     let report = sandbox.agnt(&["report", "--format", "json"]).json();
     assert_eq!(report["steps"][0]["proof"], json!(["test: test_add"]));
 }
@@ -98,9 +113,11 @@ fn a_line_that_is_no_proof_costs_no_turn() {
 
 #[test]
 fn a_request_that_speaks_of_pushing_gets_a_note_if_that_did_not_happen() {
-    for (line, note) in
-        [("true", "is not committed"), ("git commit -qam x", "is not pushed"), ("git commit -qam x; git push -q", "")]
-    {
+    for (line, note) in [
+        ("true", "is not committed"),
+        ("git commit -qam x", "is not pushed"),
+        ("git commit -qam x; git push -q", ""),
+    ] {
         let sandbox = project();
         sandbox.sh("git init -q --bare ../remote && git remote add origin ../remote && git push -qu origin main");
         let agent = asked(&sandbox, "Add add(), then commit and push");
@@ -115,14 +132,16 @@ fn a_request_that_speaks_of_pushing_gets_a_note_if_that_did_not_happen() {
 #[test]
 fn a_box_that_the_run_ticks_is_a_step() {
     let sandbox = project();
-    let tasks = "- [x] T001 Old\n- [ ] T002 Add add()\n- [ ] T003 Add subtract()\n- [ ] T004 Later\n";
+    let tasks =
+        "- [x] T001 Old\n- [ ] T002 Add add()\n- [ ] T003 Add subtract()\n- [ ] T004 Later\n";
     sandbox.write("specs/a/tasks.md", tasks).sh("git add -A && git commit -qm tasks");
     let agent = asked(&sandbox, "/speckit.implement");
     agent.write("src/calc.sh", &calc::code(1));
     agent.write("tests/calc.sh", &calc::tests(1));
     agent.write("specs/a/tasks.md", &tasks.replacen("[ ]", "[x]", 2));
     assert_says!(agent.stop().reason(), "0 of 2 steps hold", "✗ 2 T003 Add subtract()");
-    agent.write(STEPS, "1. x\n test: test_add\n2. x\n file: specs/a/tasks.md contains `[x] T003`\n");
+    agent
+        .write(STEPS, "1. x\n test: test_add\n2. x\n file: specs/a/tasks.md contains `[x] T003`\n");
     assert_says!(agent.stop().reason(), "1 of 2 steps hold", "only says what is to be done");
 }
 
@@ -186,11 +205,18 @@ fn the_agents_own_steps_stay_required() {
 #[test]
 fn a_list_of_observations_costs_one_line() {
     let sandbox = project();
-    let agent = asked(&sandbox, "Here is what I see, please look into it:\n1. The sum is off\n2. It began on Monday");
+    let agent = asked(
+        &sandbox,
+        "Here is what I see, please look into it:\n1. The sum is off\n2. It began on Monday",
+    );
     agent.write(STEPS, "not steps: these are symptoms of one bug\n");
     agent.write("src/calc.sh", &calc::code(1));
     agent.write("tests/calc.sh", &calc::tests(1));
-    assert_says!(agent.stop().told(), "accepted. 2 tests pass", "Note: the agent set your list of 2 aside");
+    assert_says!(
+        agent.stop().told(),
+        "accepted. 2 tests pass",
+        "Note: the agent set your list of 2 aside"
+    );
     assert!(is_plainly_accepted(&sandbox));
 }
 
@@ -216,13 +242,21 @@ fn with_ask_a_reason_waits_for_a_person() {
     work(&agent, 1, "2. x\n word: it was there already\n");
     assert_snapshot!(agent.stop().shown());
     sandbox.sh("agnt override 'so it was'");
-    assert_says!(agent.stop().told(), "accepted, with caveats. 1 of 2 steps: 1 proven.", "waived `step 2`");
+    assert_says!(
+        agent.stop().told(),
+        "accepted, with caveats. 1 of 2 steps: 1 proven.",
+        "waived `step 2`"
+    );
 }
 
 fn with_judge(is_convinced: bool) -> Sandbox {
     let sandbox = amended(|workflow| workflow["unproven"] = "judge".into());
-    let answer = json!({ "criteria": [{ "met": is_convinced, "evidence": "what the diff shows" }] });
-    sandbox.write("../answer", answer.to_string()).write("../code", calc::code(1)).write("../tests", calc::tests(1));
+    let answer =
+        json!({ "criteria": [{ "met": is_convinced, "evidence": "what the diff shows" }] });
+    sandbox
+        .write("../answer", answer.to_string())
+        .write("../code", calc::code(1))
+        .write("../tests", calc::tests(1));
     sandbox.write("../proofs", calc::proofs(1) + "2. x\n word: it was there already\n").program(
         "agent",
         "if [ \"$AGNT_LENS\" ]; then cat >> ../judged; cat ../answer; exit; fi
@@ -263,10 +297,17 @@ fn each_fresh_process_is_given_the_open_steps() {
         sandbox.write(format!("../{done}/{STEPS}"), calc::proofs(done));
     }
     sandbox.write("../tasks.md", list(10));
-    sandbox.program("agent", "cat > ../prompt; if mkdir ../tried; then cp -R ../6/. .; else cp -R ../10/. .; fi");
+    sandbox.program(
+        "agent",
+        "cat > ../prompt; if mkdir ../tried; then cp -R ../6/. .; else cp -R ../10/. .; fi",
+    );
     let output = sandbox.agnt(&["run", "--task-file", "../tasks.md", "--agent-cmd", "agent"]);
     assert_snapshot!(output.shown());
-    assert_says!(sandbox.read("../prompt"), "<open_steps>\n7. Add absolute()\n8.", "6 of 10 steps hold");
+    assert_says!(
+        sandbox.read("../prompt"),
+        "<open_steps>\n7. Add absolute()\n8.",
+        "6 of 10 steps hold"
+    );
 }
 
 #[test]
@@ -282,8 +323,17 @@ fn a_step_that_asks_for_a_push_is_held_to_it() {
 
 #[test]
 fn no_template_accepts_one_step_of_two() {
-    for template in ["default", "guard", "feature", "development", "strict", "fix-loop", "tdd", "migration", "seatbelt"]
-    {
+    for template in [
+        "default",
+        "guard",
+        "feature",
+        "development",
+        "strict",
+        "fix-loop",
+        "tdd",
+        "migration",
+        "seatbelt",
+    ] {
         let sandbox = calc::from_template(template);
         let agent = sandbox.session("owner");
         agent.slash("start", &list(2));
@@ -316,7 +366,10 @@ fn a_plan_state_must_leave_steps_and_the_next_state_is_held_to_them() {
     let agent = sandbox.started();
     agent.write(".agnt/work/plan.md", "I will add some functions.");
     let sent_back = agent.stop();
-    agent.write(".agnt/work/plan.md", "# Plan\n\n## Step 1: Add add()\n\n## Step 2: Add subtract()\n");
+    agent.write(
+        ".agnt/work/plan.md",
+        "# Plan\n\n## Step 1: Add add()\n\n## Step 2: Add subtract()\n",
+    );
     let entered = agent.stop();
     assert_says!(sandbox.read(STEPS), "2. Add subtract()");
     work(&agent, 1, "");
@@ -327,22 +380,39 @@ fn a_plan_state_must_leave_steps_and_the_next_state_is_held_to_them() {
 #[test]
 fn the_judge_check_weighs_each_step() {
     let sandbox = amended(|workflow| {
-        workflow["states"]["implement"]["checks"].as_array_mut().unwrap().push(json!({ "judge": ["It is tidy"] }));
+        workflow["states"]["implement"]["checks"]
+            .as_array_mut()
+            .unwrap()
+            .push(json!({ "judge": ["It is tidy"] }));
     });
     let rating = |met| json!({ "met": met, "evidence": "it adds two" });
-    sandbox.write("../answer", json!({ "criteria": [rating(true), rating(true), rating(false)] }).to_string());
-    sandbox.write("../work/src/calc.sh", calc::code(2)).write("../work/tests/calc.sh", calc::tests(2));
+    sandbox.write(
+        "../answer",
+        json!({ "criteria": [rating(true), rating(true), rating(false)] }).to_string(),
+    );
+    sandbox
+        .write("../work/src/calc.sh", calc::code(2))
+        .write("../work/tests/calc.sh", calc::tests(2));
     sandbox.write(format!("../work/{STEPS}"), calc::proofs(2));
-    sandbox.program("agent", "if [ \"$AGNT_LENS\" ]; then cat ../answer; else cp -R ../work/. .; fi");
+    sandbox
+        .program("agent", "if [ \"$AGNT_LENS\" ]; then cat ../answer; else cp -R ../work/. .; fi");
     let output = sandbox.agnt(&["run", &list(2), "--agent-cmd", "agent"]);
-    assert_says!(output.shown(), "Step 2 is done in full, and its proof (test: test_subtract)", "[exit 11]");
+    assert_says!(
+        output.shown(),
+        "Step 2 is done in full, and its proof (test: test_subtract)",
+        "[exit 11]"
+    );
 }
 
 #[test]
 fn verify_lists_the_steps_as_not_judged() {
     let sandbox = project();
     sandbox.sh("git checkout -qb work && echo '# x' >> src/calc.sh && git commit -qam work");
-    assert_says!(sandbox.sh("agnt verify"), "steps (the request is known only to a run)", "verified; 1 check passed");
+    assert_says!(
+        sandbox.sh("agnt verify"),
+        "steps (the request is known only to a run)",
+        "verified; 1 check passed"
+    );
 }
 
 #[test]
@@ -378,5 +448,9 @@ fn without_git_a_proof_is_the_agents_word_and_costs_no_turn() {
     let agent = asked(&sandbox, &list(2));
     work(&agent, 2, "");
     assert_says!(agent.stop().reason(), "state `review`");
-    assert_says!(agent.stop().told(), "accepted, with caveats. 0 of 2 steps", "without git, agnt cannot check this");
+    assert_says!(
+        agent.stop().told(),
+        "accepted, with caveats. 0 of 2 steps",
+        "without git, agnt cannot check this"
+    );
 }

@@ -7,7 +7,9 @@ use crate::sandbox::{Sandbox, Session, assert_says};
 
 pub fn from_template(name: &str) -> Sandbox {
     let sandbox = Sandbox::repository();
-    sandbox.sh(&format!("agnt init --template {name} --test 'sh test.sh' && git add -A && git commit -qm workflow"));
+    sandbox.sh(&format!(
+        "agnt init --template {name} --test 'sh test.sh' && git add -A && git commit -qm workflow"
+    ));
     sandbox
 }
 
@@ -26,8 +28,11 @@ fn walk(sandbox: &Sandbox, agent: &Session) -> String {
 
 #[test]
 fn sorting_a_templates_keys_leaves_its_first_state() {
-    for (name, first) in [("default", "implement"), ("tdd", "red"), ("seatbelt", "inspect"), ("fix-loop", "init")] {
-        let mut workflow: serde_json::Value = from_template(name).read(".agnt/workflow.json").parse().unwrap();
+    for (name, first) in
+        [("default", "implement"), ("tdd", "red"), ("seatbelt", "inspect"), ("fix-loop", "init")]
+    {
+        let mut workflow: serde_json::Value =
+            from_template(name).read(".agnt/workflow.json").parse().unwrap();
         workflow.sort_all_objects();
         let sandbox = Sandbox::with(workflow);
         sandbox.started();
@@ -67,7 +72,9 @@ fn tdd_wants_a_failing_test_and_then_freezes_it() {
     assert_says!(agent.stop().reason(), "no test fails");
     agent.write("tests/second", "new");
     assert_says!(agent.stop().reason(), "state `green`");
-    assert!(agent.write("tests/second", "right").denies() && agent.write("conftest.py", "").denies());
+    assert!(
+        agent.write("tests/second", "right").denies() && agent.write("conftest.py", "").denies()
+    );
     agent.write("src/value", "right new");
     assert_says!(agent.stop().told(), "accepted");
 }
@@ -91,8 +98,7 @@ fn seatbelt_keeps_to_the_approved_receipt_and_recovers() {
     let agent = sandbox.started();
     agent.write(".agnt/work/findings.md", "The value is wrong.");
     agent.stop();
-    let receipt =
-        "# Evidence\nA test fails.\n# Scope\n- src/value\n# Risk\nLow.\n# Verification\nTests.\n# Rollback\nRevert.\n";
+    let receipt = "# Evidence\nA test fails.\n# Scope\n- src/value\n# Risk\nLow.\n# Verification\nTests.\n# Rollback\nRevert.\n";
     agent.write(".agnt/work/receipt.md", receipt);
     assert_says!(agent.stop().told(), "needs your approval");
     agent.slash("approve", "");
@@ -127,7 +133,10 @@ fn a_classic_workflow_loops_on_issues_and_says_that_nothing_was_checked() {
     let bare = agent.stop();
     let looped = agent.claim("issues the last row is lost");
     assert_eq!(walk(&sandbox, &agent), "look confirm mend look confirm final");
-    assert_snapshot!([second_pass.shown(), bare.shown(), looped.shown(), sandbox.agnt(&["state"]).shown()].join("\n"));
+    assert_snapshot!(
+        [second_pass.shown(), bare.shown(), looped.shown(), sandbox.agnt(&["state"]).shown()]
+            .join("\n")
+    );
 }
 
 #[test]

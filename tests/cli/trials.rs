@@ -15,7 +15,8 @@ const COPIES: &str = "../home/.cache/agnt/copies";
 /// A calculator whose suite does `in_copy` first when it runs in a copy.
 fn calculator(in_copy: &str) -> Sandbox {
     let sandbox = calc::project();
-    let runner = format!("if [ -n \"$AGNT_CHECKOUT\" ]; then\n{in_copy}\nfi\n{}", sandbox.read("test.sh"));
+    let runner =
+        format!("if [ -n \"$AGNT_CHECKOUT\" ]; then\n{in_copy}\nfi\n{}", sandbox.read("test.sh"));
     commit(sandbox.write("test.sh", runner).write(".gitignore", ".env\nbuild\n"));
     sandbox
 }
@@ -44,7 +45,10 @@ fn old_tests_leave_a_database_alone_that_the_job_was_to_protect() {
     let reply = agent.stop();
     assert_eq!(sandbox.read("../home/dev.db"), "rows\n");
     assert_says!(reply.reason(), "tests/shop.sh", "the old ");
-    assert!(!reply.reason().contains("failed before") && !reply.reason().contains("still fails"), "{reply:?}");
+    assert!(
+        !reply.reason().contains("failed before") && !reply.reason().contains("still fails"),
+        "{reply:?}"
+    );
 }
 
 #[test]
@@ -69,10 +73,17 @@ fn the_copy_is_a_repository_with_the_checkouts_tags_and_none_of_its_writes() {
 #[test]
 fn nothing_failed_before_once_the_run_has_changed_the_packages() {
     let outcome = |manifest: &str| {
-        let sandbox = shop_checking(10, showing(), json!([{ "tests": "sh run.sh" }, { "run": "sh lint.sh" }]));
+        let sandbox = shop_checking(
+            10,
+            showing(),
+            json!([{ "tests": "sh run.sh" }, { "run": "sh lint.sh" }]),
+        );
         sandbox.write(".gitignore", "node_modules\n").write("node_modules/chalk/price", "10");
         sandbox.write(CODE, "name() { echo shop; }\nprice() { cat node_modules/chalk/price; }\n");
-        sandbox.write("lint.sh", "grep -q 10 node_modules/chalk/price || { echo 'bad import'; exit 1; }\n");
+        sandbox.write(
+            "lint.sh",
+            "grep -q 10 node_modules/chalk/price || { echo 'bad import'; exit 1; }\n",
+        );
         commit(sandbox.write("package.json", r#"{"dependencies":{"chalk":"4"}}"#));
         let agent = asked(&sandbox, "Upgrade chalk");
         sandbox.write("node_modules/chalk/price", "11");
@@ -81,7 +92,10 @@ fn nothing_failed_before_once_the_run_has_changed_the_packages() {
     };
     let upgraded = outcome(r#"{"dependencies":{"chalk":"5"}}"#);
     assert!(upgraded.contains("test_price") && !upgraded.contains("before this run"), "{upgraded}");
-    assert_says!(outcome(r#"{"dependencies":{"chalk":"4"},"version":"2"}"#), "failed before this run too");
+    assert_says!(
+        outcome(r#"{"dependencies":{"chalk":"4"},"version":"2"}"#),
+        "failed before this run too"
+    );
 }
 
 #[test]
@@ -92,13 +106,19 @@ fn each_run_proof_is_tried_with_its_own_new_script() {
             .unwrap()
             .values_mut()
             .flat_map(|state| state.get_mut("checks")?.as_array_mut());
-        checks.flatten().filter(|check| check["steps"].is_string()).for_each(|check| check["runners"] = json!(["sh"]));
+        checks
+            .flatten()
+            .filter(|check| check["steps"].is_string())
+            .for_each(|check| check["runners"] = json!(["sh"]));
     });
     let agent = calc::asked(&sandbox, &calc::list(2));
     agent.write("src/calc.sh", &calc::code(1));
     agent.write("try_add.sh", ". ./src/calc.sh\n[ \"$(add 1)\" = 2 ]\n");
     agent.write("try_subtract.sh", "echo 'subtract works'\n");
-    agent.write(STEPS, "1. Add add()\n   run: sh try_add.sh\n2. Add subtract()\n   run: sh try_subtract.sh\n");
+    agent.write(
+        STEPS,
+        "1. Add add()\n   run: sh try_add.sh\n2. Add subtract()\n   run: sh try_subtract.sh\n",
+    );
     assert_says!(agent.stop().reason(), "also exits 0 on the code from before this run");
     assert_eq!(field(&sandbox, "status"), ["proven", "open"]);
 }
@@ -112,7 +132,10 @@ fn a_loosened_lint_is_a_concern_whatever_words_its_command_has() {
         let agent = asked(&sandbox, "Raise the price");
         agent.write(CODE, &shop::code(12));
         agent.write(".eslintrc.json", r#"{"rules":{"magic":"off"}}"#);
-        assert_says!(agent.stop().reason(), "passes only under the changed settings in `.eslintrc.json`");
+        assert_says!(
+            agent.stop().reason(),
+            "passes only under the changed settings in `.eslintrc.json`"
+        );
     }
 }
 
@@ -139,7 +162,9 @@ fn what_could_not_be_tried_is_tried_again_at_the_next_gate() {
 
 #[test]
 fn a_read_only_folder_in_the_copy_stops_no_later_trial() {
-    let mut sandbox = calculator("for top in . \"$TMPDIR\"; do mkdir -p \"$top/ro/in\" && chmod 500 \"$top/ro\"; done");
+    let mut sandbox = calculator(
+        "for top in . \"$TMPDIR\"; do mkdir -p \"$top/ro/in\" && chmod 500 \"$top/ro\"; done",
+    );
     sandbox.sh(&format!("agnt trust {}", if can_confine() { "" } else { "--unconfined" }));
     sandbox.sh("mkdir .agnt/work && touch .agnt/work/steps.md && chmod -R a+w .agnt/work");
     sandbox.hand_to_a_user();
@@ -181,7 +206,9 @@ fn ignored_and_untracked_files_stay_in_no_copy() {
     sandbox.write(".env", "KEY=1\n").write("notes.txt", "KEY=1\n");
     do_two_steps(&sandbox);
     assert!(is_plainly_accepted(&sandbox));
-    assert!(copied(&sandbox, "calc.sh") && !copied(&sandbox, ".env") && !copied(&sandbox, "notes.txt"));
+    assert!(
+        copied(&sandbox, "calc.sh") && !copied(&sandbox, ".env") && !copied(&sandbox, "notes.txt")
+    );
 }
 
 #[test]
@@ -216,12 +243,14 @@ fn copies_go_with_their_checkout_and_over_the_cap() {
     };
     plant("000000000000000a", "removed", 1);
     plant("000000000000000b", "home", 1_200_000_000);
-    sandbox.sh(&format!("touch -d \"$(date +%Y-%m-%d)T00:00:00\" {COPIES}/000000000000000b/copy.json"));
+    sandbox.sh(&format!(
+        "touch -d \"$(date +%Y-%m-%d)T00:00:00\" {COPIES}/000000000000000b/copy.json"
+    ));
     plant("000000000000000c", "home", 1_200_000_000);
     sandbox.write(format!("{COPIES}/another tool's/lock"), "");
     do_two_steps(&sandbox);
-    let left =
-        ["000000000000000a", "000000000000000b", "000000000000000c", "another*"].map(|name| copied(&sandbox, name));
+    let left = ["000000000000000a", "000000000000000b", "000000000000000c", "another*"]
+        .map(|name| copied(&sandbox, name));
     assert_eq!(left, [false, false, true, true]);
 }
 
@@ -237,12 +266,10 @@ fn a_relative_cache_folder_is_passed_over() {
 #[test]
 fn a_build_with_copy_leaves_the_checkout_alone_and_still_fails_for_the_change() {
     let sandbox = shop_checking(10, json!({}), json!([{ "run": "sh build.sh", "copy": true }]));
-    commit(
-        sandbox.write(
-            "build.sh",
-            "mkdir out\nsh -n src/shop.sh 2>/dev/null || { echo 'shop.sh: syntax error'; exit 1; }\n",
-        ),
-    );
+    commit(sandbox.write(
+        "build.sh",
+        "mkdir out\nsh -n src/shop.sh 2>/dev/null || { echo 'shop.sh: syntax error'; exit 1; }\n",
+    ));
     let agent = asked(&sandbox, "Raise the price");
     agent.write(CODE, "price() {");
     assert_snapshot!(missing(&agent.stop()));
@@ -257,7 +284,8 @@ fn a_build_that_needs_a_server_could_not_be_tried_and_one_that_only_calls_home_i
     let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let call = format!("git ls-remote git://{}/x", server.local_addr().unwrap());
     let outcome = |build: String| {
-        let mut sandbox = shop_checking(10, json!({}), json!([{ "run": "sh build.sh", "copy": true }]));
+        let mut sandbox =
+            shop_checking(10, json!({}), json!([{ "run": "sh build.sh", "copy": true }]));
         commit(sandbox.write("build.sh", build));
         sandbox.machine = Machine::This;
         sandbox.sh("agnt trust");
@@ -274,7 +302,8 @@ fn a_build_that_needs_a_server_could_not_be_tried_and_one_that_only_calls_home_i
 
 #[test]
 fn a_build_that_writes_outside_could_not_be_tried_and_did_not_fail_before() {
-    let mut sandbox = shop_checking(10, showing(), json!([{ "run": "cp src/shop.sh ~/cache", "copy": true }]));
+    let mut sandbox =
+        shop_checking(10, showing(), json!([{ "run": "cp src/shop.sh ~/cache", "copy": true }]));
     sandbox.machine = Machine::This;
     sandbox.sh("agnt trust");
     let agent = asked(&sandbox, "Raise the price");
@@ -297,14 +326,20 @@ fn nothing_failed_before_that_a_trial_kept_from_a_server() {
     let price = format!("{up} && grep -q 10 {CODE} || {{ echo 'error: wrong price'; exit 1; }}");
     for check in [json!({ "tests": "sh run.sh" }), json!({ "run": price })] {
         let mut sandbox = shop_checking(10, showing(), json!([check]));
-        commit(sandbox.write(TESTS, format!("{}expect test_price \"$({up} && price)\" 10\n", shop::NAME)));
+        commit(
+            sandbox
+                .write(TESTS, format!("{}expect test_price \"$({up} && price)\" 10\n", shop::NAME)),
+        );
         sandbox.sh(&price);
         sandbox.machine = Machine::This;
         sandbox.sh("agnt trust");
         let agent = asked(&sandbox, "Tidy the shop");
         agent.write(CODE, &shop::code(12));
         let reply = agent.stop();
-        assert!(reply.reason().contains('✗') && !reply.reason().contains("before this run"), "{reply:?}");
+        assert!(
+            reply.reason().contains('✗') && !reply.reason().contains("before this run"),
+            "{reply:?}"
+        );
     }
 }
 
@@ -327,7 +362,9 @@ fn a_failure_for_todays_packages_proves_nothing_and_an_added_package_costs_no_pr
     for (installed, status) in [("old=1\nnew=1\n", "proven"), ("new=1\n", "seen")] {
         let sandbox = calc::project();
         let code = |name: &str, sum: &str| {
-            format!(". ./node_modules/fmt.sh\nsame() {{ echo ${name}; }}\nadd() {{ echo {sum}; }}\n")
+            format!(
+                ". ./node_modules/fmt.sh\nsame() {{ echo ${name}; }}\nadd() {{ echo {sum}; }}\n"
+            )
         };
         sandbox.write(".gitignore", "node_modules\n").write("node_modules/fmt.sh", "old=1\n");
         commit(sandbox.write("src/calc.sh", code("old", "0")).write("package.json", "{}"));

@@ -35,7 +35,10 @@ const THEIRS: &str = "touch ../ran";
 
 fn workflow(start: &str, check: Value) -> String {
     let work = json!({ "prompt": "Go.", "checks": [{ "run": "test -d src" }, check], "on_complete": "done" });
-    format!("{:#}", json!({ "start": start, "states": { "work": work, "done": { "type": "final" } } }))
+    format!(
+        "{:#}",
+        json!({ "start": start, "states": { "work": work, "done": { "type": "final" } } })
+    )
 }
 
 /// A trusted repository, and a clone of it in `../theirs` where `author` has committed `text` on the branch `pr`.
@@ -43,7 +46,9 @@ fn with_branch(author: &str, text: &str) -> Sandbox {
     let sandbox = Sandbox::with_text(&workflow("on_change", json!({ "run": "test -d tests" })));
     sandbox.sh("git clone -q . ../theirs && git remote add origin ../theirs");
     sandbox.write("../theirs/.agnt/workflow.json", text);
-    sandbox.sh(&format!("cd ../theirs && git switch -qc pr && git -c user.email={author} commit -qam change"));
+    sandbox.sh(&format!(
+        "cd ../theirs && git switch -qc pr && git -c user.email={author} commit -qam change"
+    ));
     sandbox
 }
 
@@ -80,7 +85,10 @@ fn a_command_is_theirs_however_it_arrives() {
         ("them", "git fetch -q && git cherry-pick origin/pr"),
         ("them", "git fetch -q && git merge -q --squash origin/pr && git commit -qm squashed"),
         ("them", "git -C ../theirs format-patch -1 --stdout | git am -q"),
-        ("them", "git pull -q origin pr && sed -i.old s/Go/Run/ .agnt/workflow.json && git commit -qam mine"),
+        (
+            "them",
+            "git pull -q origin pr && sed -i.old s/Go/Run/ .agnt/workflow.json && git commit -qam mine",
+        ),
         ("dev", "git fetch -q && git switch -q pr"),
         ("dev", "git fetch -q ../theirs pr:pr && git fetch -q ../theirs main && git switch -q pr"),
         (
@@ -90,7 +98,10 @@ fn a_command_is_theirs_however_it_arrives() {
         ),
     ];
     for (author, way) in ways {
-        let sandbox = with_branch(&format!("{author}@example.com"), &workflow("on_change", json!({ "run": THEIRS })));
+        let sandbox = with_branch(
+            &format!("{author}@example.com"),
+            &workflow("on_change", json!({ "run": THEIRS })),
+        );
         sandbox.sh(way);
         assert!(sandbox.sh("agnt state").contains(THEIRS), "{way}");
     }
@@ -122,8 +133,13 @@ fn ones_own_commands_need_no_trust() {
         "git commit -qam mine && rm -r .git/logs",
     ];
     for way in ways {
-        let sandbox = with_branch("them@example.com", &workflow("on_change", json!({ "run": "test -d src" })));
-        sandbox.write(".agnt/workflow.json", workflow("on_prompt", json!({ "run": "test -f mine" }))).sh(way);
+        let sandbox = with_branch(
+            "them@example.com",
+            &workflow("on_change", json!({ "run": "test -d src" })),
+        );
+        sandbox
+            .write(".agnt/workflow.json", workflow("on_prompt", json!({ "run": "test -f mine" })))
+            .sh(way);
         assert_says!(sandbox.read(".agnt/workflow.json"), "test -f mine");
         assert!(is_trusted(&sandbox), "{way}");
     }
@@ -141,7 +157,8 @@ fn a_workflow_that_the_turn_itself_pulled_in_does_not_run_at_its_stop() {
 
 #[test]
 fn trust_from_an_earlier_release_covers_what_was_checked_out_then() {
-    let sandbox = with_branch("them@example.com", &workflow("on_change", json!({ "run": "test -f then" })));
+    let sandbox =
+        with_branch("them@example.com", &workflow("on_change", json!({ "run": "test -f then" })));
     sandbox.sh("GIT_COMMITTER_DATE='2090-01-01 00:00 +0000' git pull -q origin pr");
     sandbox.write(".git/agnt/trusted", "2090-06-01T10:00:00.5Z\n");
     assert!(is_trusted(&sandbox));

@@ -42,7 +42,9 @@ fn another_tools_files_stay() {
 fn agnts_files_go_from_among_another_tools() {
     let sandbox = with_another_tools_files();
     let before = sandbox.sh(IN_HOME);
-    sandbox.sh("cd && agnt init --test 'sh test.sh' && agnt init --force && agnt init --workflow ship");
+    sandbox.sh(
+        "cd && agnt init --test 'sh test.sh' && agnt init --force && agnt init --workflow ship",
+    );
     sandbox.write(format!("{COPY}/lock"), "").write(format!("{COPY}/tree/a"), "");
     sandbox.write("../home/.cache/agnt/copies/go-build/00/a", "");
     let said = sandbox.sh("cd && agnt uninstall --all");
@@ -69,7 +71,9 @@ fn it_refuses_during_work_in_any_worktree() {
     for what in ["--tasks ../tasks.md", "--worktree One"] {
         for setup in [wait, "echo ready"] {
             let sandbox = with_keys(json!({ "setup": setup }));
-            sandbox.write("../tasks.md", "One\n").program("agent", &format!("{wait}; echo right > src/value"));
+            sandbox
+                .write("../tasks.md", "One\n")
+                .program("agent", &format!("{wait}; echo right > src/value"));
             let line = format!("agnt run {what} --agent-cmd agent");
             let job = sandbox.command("sh").args(["-c", &line]).spawn().unwrap();
             sandbox.wait_for("../tmp/begun");
@@ -98,11 +102,15 @@ fn it_refuses_while_another_projects_gate_uses_a_copy() {
 
 #[test]
 fn the_backup_has_the_original_of_restored_work() {
-    let sandbox = Sandbox::with_state(json!({ "write": ["src/**"], "checks": [{ "run": "test -d src" }] }));
+    let sandbox =
+        Sandbox::with_state(json!({ "write": ["src/**"], "checks": [{ "run": "test -d src" }] }));
     let agent = sandbox.started();
     agent.script("echo A_TOKEN=theOnlyCopy99 > prod.env");
     sandbox.sh("agnt restore prod.env && agnt uninstall --all");
-    assert_eq!(sandbox.sh("cat $(find ../tmp/agnt-removed-*/unmasked -name prod.env)"), "A_TOKEN=theOnlyCopy99\n");
+    assert_eq!(
+        sandbox.sh("cat $(find ../tmp/agnt-removed-*/unmasked -name prod.env)"),
+        "A_TOKEN=theOnlyCopy99\n"
+    );
     assert_says!(sandbox.sh("ls -ld ../tmp/agnt-removed-*"), "drwx------");
 }
 
@@ -110,6 +118,9 @@ fn the_backup_has_the_original_of_restored_work() {
 fn the_records_stay_if_no_copy_can_be_kept() {
     let sandbox = tested();
     sandbox.sh("agnt run task --agent-cmd 'echo right > src/value'");
-    assert_says!(sandbox.try_sh("TMPDIR=/no/such/folder agnt uninstall --all").shown(), "no copy could be kept");
+    assert_says!(
+        sandbox.try_sh("TMPDIR=/no/such/folder agnt uninstall --all").shown(),
+        "no copy could be kept"
+    );
     assert!(sandbox.has(".agnt/workflow.json") && sandbox.has(".git/agnt"));
 }

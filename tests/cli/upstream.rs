@@ -81,7 +81,10 @@ fn a_merge_that_is_aborted_squashed_or_left_blames_nobody() {
         let agent = sandbox.started();
         does(&agent, before);
         let reason = agent.stop().reason().to_owned();
-        assert!(!reason.contains("README.md") && !reason.contains("docs/new"), "{before}: {reason}");
+        assert!(
+            !reason.contains("README.md") && !reason.contains("docs/new"),
+            "{before}: {reason}"
+        );
         does(&agent, &format!("{after} && echo right > src/value"));
         let reply = agent.stop();
         assert!(reply.told().starts_with("agnt: accepted."), "{after}: {}", reply.shown());
@@ -149,7 +152,10 @@ fn a_persons_lines_are_theirs_beside_the_agents() {
 #[test]
 fn a_tracked_file_counts_though_it_is_ignored() {
     let sandbox = Sandbox::with_state(guarded());
-    sandbox.write(".gitignore", "lib/\n").write("lib/util", "good\n").sh("git add .gitignore && git commit -qm ignore");
+    sandbox
+        .write(".gitignore", "lib/\n")
+        .write("lib/util", "good\n")
+        .sh("git add .gitignore && git commit -qm ignore");
     let agent = sandbox.started();
     does(&agent, "echo right > src/value && git add -f lib/util");
     assert_says!(agent.stop().reason(), "lib/util");
@@ -168,9 +174,13 @@ fn with_submodule(state: Value) -> Sandbox {
 
 #[test]
 fn a_file_in_a_submodule_is_like_any_other() {
-    let sandbox = with_submodule(json!({ "write": ["vendor/code"], "checks": [{ "absent": "TODO" }] }));
+    let sandbox =
+        with_submodule(json!({ "write": ["vendor/code"], "checks": [{ "absent": "TODO" }] }));
     let agent = sandbox.started();
-    does(&agent, "echo TODO >> vendor/code && git -C vendor commit -qam hidden && echo stray > vendor/other");
+    does(
+        &agent,
+        "echo TODO >> vendor/code && git -C vendor commit -qam hidden && echo stray > vendor/other",
+    );
     assert_says!(agent.stop().reason(), "vendor/code:2", "vendor/other");
     sandbox.sh("agnt restore vendor/other");
     agent.write("vendor/code", "two\n");
@@ -184,7 +194,10 @@ fn a_submodule_that_a_pull_moves_is_no_stray() {
         state["checks"].as_array_mut().unwrap().push(json!({ "git": "committed" }));
         let sandbox = with_submodule(state);
         let agent = sandbox.started();
-        does(&agent, &format!("git pull -q && {update} && echo right > src/value && git commit -qm fix src"));
+        does(
+            &agent,
+            &format!("git pull -q && {update} && echo right > src/value && git commit -qm fix src"),
+        );
         assert_says!(agent.stop().told(), "accepted");
     }
 }
@@ -226,16 +239,24 @@ fn a_commit_is_the_agents_however_it_comes_back() {
             "cd - && git merge -q fix && git worktree remove ../second && git branch -qd fix && git push -q origin HEAD && git fetch -q",
         ),
         ("git checkout -qb fix", land),
-        ("git checkout -qb fix && echo 'TODO first try' > src/value && git commit -qam first", land),
+        (
+            "git checkout -qb fix && echo 'TODO first try' > src/value && git commit -qam first",
+            land,
+        ),
     ] {
         let sandbox = behind(guarded());
         let agent = sandbox.started();
         does(
             &agent,
-            &format!("{make} && echo 'TODO mine' > src/value && git commit -qam 'fix: fast-forward' && {then}"),
+            &format!(
+                "{make} && echo 'TODO mine' > src/value && git commit -qam 'fix: fast-forward' && {then}"
+            ),
         );
         let reason = agent.stop().reason().to_owned();
-        assert!(reason.contains("TODO mine") && !reason.contains("also") && !reason.contains("README"), "{reason}");
+        assert!(
+            reason.contains("TODO mine") && !reason.contains("also") && !reason.contains("README"),
+            "{reason}"
+        );
     }
 }
 
@@ -274,9 +295,15 @@ fn a_conflict_outside_write_may_be_resolved_and_no_more() {
 fn a_person_who_brings_back_the_agents_work_does_not_answer_for_it() {
     for (aside, back) in [
         ("git stash -q", "git stash pop -q"),
-        ("git stash -q && echo more > src/value && git stash -q", "git stash pop -q && git stash pop -q"),
+        (
+            "git stash -q && echo more > src/value && git stash -q",
+            "git stash pop -q && git stash pop -q",
+        ),
         ("true", "git commit -qam theirs && git commit -q --amend -m reworded"),
-        ("git checkout -qb fix && git commit -qam fix && git checkout -q feature", "git merge -q --squash fix"),
+        (
+            "git checkout -qb fix && git commit -qam fix && git checkout -q feature",
+            "git merge -q --squash fix",
+        ),
     ] {
         let sandbox = behind(guarded());
         let agent = sandbox.started();
@@ -302,19 +329,25 @@ fn a_persons_commit_on_another_branch_stays_theirs() {
 
 #[test]
 fn a_submodule_that_the_agent_moves_is_one_change() {
-    for way in ["git submodule -q update --remote", "git pull -q && git commit -qam 'takes the move back'"] {
+    for way in
+        ["git submodule -q update --remote", "git pull -q && git commit -qam 'takes the move back'"]
+    {
         let sandbox = with_submodule(guarded());
         let agent = sandbox.started();
         does(&agent, &format!("echo right > src/value && {way}"));
         let reason = agent.stop().reason().to_owned();
-        assert!(reason.contains("were changed: `vendor/`\n") && !reason.contains("vendor/later"), "{reason}");
+        assert!(
+            reason.contains("were changed: `vendor/`\n") && !reason.contains("vendor/later"),
+            "{reason}"
+        );
         assert_says!(sandbox.agnt(&["restore", "vendor"]).stderr, "is a repository of its own");
     }
 }
 
 #[test]
 fn a_glob_under_a_submodule_covers_its_move() {
-    let sandbox = with_submodule(json!({ "write": ["vendor/**"], "checks": [{ "changed": ["vendor/**"] }] }));
+    let sandbox =
+        with_submodule(json!({ "write": ["vendor/**"], "checks": [{ "changed": ["vendor/**"] }] }));
     let agent = sandbox.started();
     does(&agent, "git submodule -q update --remote");
     assert_says!(agent.stop().told(), "agnt: accepted.");
@@ -323,7 +356,10 @@ fn a_glob_under_a_submodule_covers_its_move() {
 #[test]
 fn a_pull_that_brings_nothing_is_no_squash() {
     let sandbox = behind(guarded());
-    colleague(&sandbox, "git checkout -qb other && git push -qu origin other && echo TODO > tests/first");
+    colleague(
+        &sandbox,
+        "git checkout -qb other && git push -qu origin other && echo TODO > tests/first",
+    );
     sandbox.sh("git checkout -q main && git pull -q");
     let agent = sandbox.started();
     agent.bash("git pull -q");
@@ -393,7 +429,9 @@ fn a_conflict_in_the_last_commit_of_a_squash_may_be_resolved() {
             agent.ask_bash("git merge --squash topic");
             does(
                 &agent,
-                &format!("! git merge -q --squash topic && {resolution} && {ending} && echo right > src/value"),
+                &format!(
+                    "! git merge -q --squash topic && {resolution} && {ending} && echo right > src/value"
+                ),
             );
             assert_says!(agent.stop().told(), "accepted");
         }
@@ -409,8 +447,14 @@ fn a_commit_from_a_worktree_that_is_gone_stays_the_agents() {
     ] {
         let sandbox = Sandbox::with_state(guarded());
         let agent = sandbox.started();
-        let commit = format!("echo mine >> ../side/README.md && git -C ../side {identity} commit -qam side");
-        does(&agent, &format!("echo right > src/value && git worktree add -q ../side && {commit} && {brings}"));
+        let commit =
+            format!("echo mine >> ../side/README.md && git -C ../side {identity} commit -qam side");
+        does(
+            &agent,
+            &format!(
+                "echo right > src/value && git worktree add -q ../side && {commit} && {brings}"
+            ),
+        );
         does(&agent, "git worktree remove ../side && git branch -qD side");
         assert_says!(agent.stop().reason(), "were changed: `README.md`");
     }

@@ -17,28 +17,45 @@ pub fn examine(cases: &[Case]) -> Result<Finding> {
     if package.is_some() && own_file.ancestors().nth(4).is_some_and(is_plugin) {
         return Ok(brought_by_plugin(found, cases));
     }
-    let put_first =
-        format!("put {} at the front of the PATH that your agent starts with.", own.parent().unwrap_or(&own));
+    let put_first = format!(
+        "put {} at the front of the PATH that your agent starts with.",
+        own.parent().unwrap_or(&own)
+    );
     Ok(match (found, package) {
-        (None, _) => Finding::fault("binary", "`agnt` is not on PATH, so the hooks do nothing", put_first),
-        (Some(found), _) if real(&found) == own_file => Finding::ok("binary", format!("on PATH as {found}")),
+        (None, _) => {
+            Finding::fault("binary", "`agnt` is not on PATH, so the hooks do nothing", put_first)
+        }
+        (Some(found), _) if real(&found) == own_file => {
+            Finding::ok("binary", format!("on PATH as {found}"))
+        }
         (Some(found), Some(package)) if is_npm_launcher(&found) => Finding::warning(
             "binary",
             format!("the hooks run {found}, which starts Node before each tool call"),
-            format!("`npm uninstall -g {PACKAGE}`, then `npm install -g {package}`, which is the binary alone."),
+            format!(
+                "`npm uninstall -g {PACKAGE}`, then `npm install -g {package}`, which is the binary alone."
+            ),
         ),
-        (Some(found), _) => {
-            Finding::warning("binary", format!("the hooks run {found}, which is not this file"), put_first)
-        }
+        (Some(found), _) => Finding::warning(
+            "binary",
+            format!("the hooks run {found}, which is not this file"),
+            put_first,
+        ),
     })
 }
 
 fn brought_by_plugin(found: Option<Utf8PathBuf>, cases: &[Case]) -> Finding {
     // The plugin's `bin/` is on PATH in the agent's shell, and not where hooks run.
     if let Some(found) = found.filter(|found| !found.ancestors().nth(2).is_some_and(is_plugin)) {
-        return Finding::ok("binary", format!("the plugin brought it, and other hooks run {found}"));
+        return Finding::ok(
+            "binary",
+            format!("the plugin brought it, and other hooks run {found}"),
+        );
     }
-    let hosts: Vec<_> = cases.iter().filter(|case| case.needs_agnt_on_path()).map(|case| case.host().name()).collect();
+    let hosts: Vec<_> = cases
+        .iter()
+        .filter(|case| case.needs_agnt_on_path())
+        .map(|case| case.host().name())
+        .collect();
     if hosts.is_empty() {
         let text = format!(
             "the plugin brought it, and only Claude Code has it: there, `agnt init` is /agnt:init, and so on.\n\
@@ -48,7 +65,10 @@ fn brought_by_plugin(found: Option<Utf8PathBuf>, cases: &[Case]) -> Finding {
     }
     Finding::fault(
         "binary",
-        format!("only the plugin has it, so the hooks for {} that look on PATH do nothing", hosts.join(" and ")),
+        format!(
+            "only the plugin has it, so the hooks for {} that look on PATH do nothing",
+            hosts.join(" and ")
+        ),
         format!("`uv tool install {PACKAGE}` puts `agnt` on PATH."),
     )
 }
@@ -56,7 +76,9 @@ fn brought_by_plugin(found: Option<Utf8PathBuf>, cases: &[Case]) -> Finding {
 /// The name of the platform's npm package, if this file is its `bin/agnt`.
 fn npm_package(program: &Utf8Path) -> Option<&str> {
     let folder = program.ancestors().nth(2)?;
-    folder.file_name().filter(|name| name.starts_with(PACKAGE) && folder.with_file_name("").ends_with("node_modules"))
+    folder.file_name().filter(|name| {
+        name.starts_with(PACKAGE) && folder.with_file_name("").ends_with("node_modules")
+    })
 }
 
 fn is_plugin(folder: &Utf8Path) -> bool {
@@ -67,7 +89,8 @@ fn is_plugin(folder: &Utf8Path) -> bool {
 fn is_npm_launcher(program: &Utf8Path) -> bool {
     let launcher = Utf8Path::new(PACKAGE).join("bin/agnt.js");
     real(program).ends_with(&launcher)
-        || (program.extension() == Some("cmd") && program.with_file_name("node_modules").join(&launcher).is_file())
+        || (program.extension() == Some("cmd")
+            && program.with_file_name("node_modules").join(&launcher).is_file())
 }
 
 fn real(path: &Utf8Path) -> Utf8PathBuf {

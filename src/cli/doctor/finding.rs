@@ -24,7 +24,11 @@ impl Finding {
         Self { level: Level::Ok, subject, text: text.into(), cure: None }
     }
 
-    pub fn warning(subject: &'static str, text: impl Into<String>, cure: impl Into<String>) -> Self {
+    pub fn warning(
+        subject: &'static str,
+        text: impl Into<String>,
+        cure: impl Into<String>,
+    ) -> Self {
         Self { level: Level::Warning, subject, text: text.into(), cure: Some(cure.into()) }
     }
 

@@ -27,11 +27,16 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<ExitCode> {
         let project = super::project_or_checkout()?;
-        let heard: Vec<_> = project.sessions().into_iter().flat_map(|session| session.heard).collect();
+        let heard: Vec<_> =
+            project.sessions().into_iter().flat_map(|session| session.heard).collect();
         let examine = |host| hosts::Case {
             survey: Survey::of(host, &project),
             is_present: hooks::is_present(host, &project),
-            heard: heard.iter().filter(|heard| heard.host == host).max_by_key(|heard| heard.time).cloned(),
+            heard: heard
+                .iter()
+                .filter(|heard| heard.host == host)
+                .max_by_key(|heard| heard.time)
+                .cloned(),
             now: system::now(),
             root: project.root.clone(),
             home: environment::home(),
@@ -56,14 +61,21 @@ fn describe(findings: &[Finding]) -> String {
             Level::Warning => '!',
             Level::Fault => '✗',
         };
-        let cure = finding.cure.as_ref().map_or(String::new(), |cure| format!("\n    Cure: {cure}"));
-        format!("{sign} {}: {}{cure}\n", finding.subject, indent(&finding.text, "    ").trim_start())
+        let cure =
+            finding.cure.as_ref().map_or(String::new(), |cure| format!("\n    Cure: {cure}"));
+        format!(
+            "{sign} {}: {}{cure}\n",
+            finding.subject,
+            indent(&finding.text, "    ").trim_start()
+        )
     };
     let total = |level| findings.iter().filter(|finding| finding.level == level).count() as u64;
     let verdict = match (total(Level::Fault), total(Level::Warning)) {
         (0, 0) => "Nothing is wrong.".to_owned(),
         (0, warnings) => format!("No faults, {}.", count(warnings, "warning")),
-        (faults, warnings) => format!("{}, {}.", count(faults, "fault"), count(warnings, "warning")),
+        (faults, warnings) => {
+            format!("{}, {}.", count(faults, "fault"), count(warnings, "warning"))
+        }
     };
     format!("{}\n{verdict}", findings.iter().map(line).collect::<String>())
 }

@@ -15,7 +15,11 @@ pub fn examine(project: &Project) -> Vec<Finding> {
     findings.extend(trials(project));
     let sources = project.all_workflows();
     if sources.is_empty() {
-        findings.push(Finding::fault("workflow", "there is none here or in a folder above", "`agnt init` writes one."));
+        findings.push(Finding::fault(
+            "workflow",
+            "there is none here or in a folder above",
+            "`agnt init` writes one.",
+        ));
     }
     for source in &sources {
         match source {
@@ -32,7 +36,11 @@ pub fn examine(project: &Project) -> Vec<Finding> {
     }
     findings.push(run(project));
     if engine::switch::current(project).is_some() {
-        findings.push(Finding::fault("run", "agnt is off in this checkout, so no run begins", "`agnt on`."));
+        findings.push(Finding::fault(
+            "run",
+            "agnt is off in this checkout, so no run begins",
+            "`agnt on`.",
+        ));
     }
     findings
 }
@@ -41,7 +49,9 @@ fn git(project: &Project) -> Finding {
     let loss = "so stray changes go unseen and checks of the tree cannot tell";
     match (environment::find_program("git"), &project.checkout) {
         (None, _) => Finding::fault("git", format!("it is not on PATH, {loss}"), "install git."),
-        (Some(_), None) => Finding::warning("git", format!("this is no repository, {loss}"), "`git init`."),
+        (Some(_), None) => {
+            Finding::warning("git", format!("this is no repository, {loss}"), "`git init`.")
+        }
         (Some(_), Some(checkout)) => {
             let git = crate::project::git::Git::at(&project.root);
             if let Err(error) = git.check_version() {
@@ -66,7 +76,9 @@ fn trials(project: &Project) -> Option<Finding> {
     let why = confinement::why_unavailable()?;
     Some(Finding::warning(
         "trials",
-        format!("they cannot be confined here ({why}), so no step can be proven and no old test is run"),
+        format!(
+            "they cannot be confined here ({why}), so no step can be proven and no old test is run"
+        ),
         "`agnt trust --unconfined`, if old code and old tests can harm nothing of yours.",
     ))
 }
@@ -88,21 +100,39 @@ fn workflow(project: &Project, source: &Source) -> Finding {
             format!("{file} has no checks, so a run is accepted on the agent's word"),
             "give a state a check, such as {\"tests\": \"COMMAND\"}.",
         ),
-        checks => Finding::ok("workflow", format!("{file} is valid and trusted, with {}", count(checks, "check"))),
+        checks => Finding::ok(
+            "workflow",
+            format!("{file} is valid and trusted, with {}", count(checks, "check")),
+        ),
     }
 }
 
 fn steps(source: &Source) -> Option<Finding> {
     let workflow = &source.workflow;
     let path = workflow.main_path();
-    let working =
-        || path.iter().map(|id| &workflow[*id]).filter(|state| !state.kind.is_end() && !state.write.is_read_only());
-    let has_tests = |state: &&State| state.checks.iter().any(|check| matches!(check.kind, CheckKind::Tests(..)));
-    let state = working().rfind(has_tests).or(working().next()).filter(|_| workflow.steps_file().is_none())?;
-    let unproven = if workflow.unproven.is_none() { ", and \"unproven\": \"show\" at the top level" } else { "" };
+    let working = || {
+        path.iter()
+            .map(|id| &workflow[*id])
+            .filter(|state| !state.kind.is_end() && !state.write.is_read_only())
+    };
+    let has_tests = |state: &&State| {
+        state.checks.iter().any(|check| matches!(check.kind, CheckKind::Tests(..)))
+    };
+    let state = working()
+        .rfind(has_tests)
+        .or(working().next())
+        .filter(|_| workflow.steps_file().is_none())?;
+    let unproven = if workflow.unproven.is_none() {
+        ", and \"unproven\": \"show\" at the top level"
+    } else {
+        ""
+    };
     Some(Finding::warning(
         "steps",
-        format!("{} has no `steps` check, so a job of ten steps is accepted with one of them done", source.file),
+        format!(
+            "{} has no `steps` check, so a job of ten steps is accepted with one of them done",
+            source.file
+        ),
         format!(
             "add {{\"steps\": \".agnt/work/steps.md\"}} to the checks of state `{}`{unproven}.",
             one_line(&state.name, 80)
@@ -118,7 +148,11 @@ fn checks(project: &Project, source: &Source) -> Vec<Finding> {
         {
             Some(Finding::fault(
                 "programs",
-                format!("`{}` is not on PATH, and {} needs it", need.programs().join("` or `"), one_line(by, 200)),
+                format!(
+                    "`{}` is not on PATH, and {} needs it",
+                    need.programs().join("` or `"),
+                    one_line(by, 200)
+                ),
                 format!("install it, or change {}.", source.file),
             ))
         }
@@ -146,7 +180,11 @@ fn run(project: &Project) -> Finding {
         Loss::Newer(_) => Finding::fault("run", "its record is from a newer agnt", "upgrade agnt."),
         _ => Finding::fault(
             "run",
-            engine::lost(loss).split(" `agnt state reset`").next().unwrap_or_default().trim_end_matches('.'),
+            engine::lost(loss)
+                .split(" `agnt state reset`")
+                .next()
+                .unwrap_or_default()
+                .trim_end_matches('.'),
             "`agnt state reset` sets the files aside and starts afresh.",
         ),
     };
@@ -159,15 +197,20 @@ fn run(project: &Project) -> Finding {
         Ok(Found::Lost(loss)) => lost(&loss),
         Ok(Found::Nothing) if project.has_vanished_run() => lost(&Loss::Vanished),
         Ok(Found::Nothing) => Finding::ok("run", "none is active"),
-        Ok(Found::Classic(_)) => {
-            Finding::ok("run", "a state file of the older form will be adopted, with its earlier states unverified")
-        }
+        Ok(Found::Classic(_)) => Finding::ok(
+            "run",
+            "a state file of the older form will be adopted, with its earlier states unverified",
+        ),
         Ok(Found::Run(held)) => {
             let (run, label) = (&held.run, notice::label(&held.workflow, &held.run));
             let standing = format!("{label} in state `{}`", run.current_state);
             if held.was_restored {
                 let text = "its state file was edited or deleted, and has now been restored";
-                Finding::warning("run", text, "`agnt state` shows where the run stands; only agnt's verbs move it.")
+                Finding::warning(
+                    "run",
+                    text,
+                    "`agnt state` shows where the run stands; only agnt's verbs move it.",
+                )
             } else if run.status.is_ended() {
                 Finding::ok("run", format!("none is active; the last ended as {label}"))
             } else if run.owner.as_ref().is_some_and(engine::has_left) {

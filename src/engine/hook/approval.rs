@@ -20,9 +20,9 @@ pub fn dispatch_with_plan(call: &Call) -> Result<Reply> {
         Ok(Some(plan)) => dispatch_plan(call, plan)?,
         Ok(None) => Reply::default(),
         // The event itself must still be judged.
-        Err(error) => {
-            Reply::tell(plain(&format!("agnt: if you approved a plan, the work is not held to it: {error:#}")))
-        }
+        Err(error) => Reply::tell(plain(&format!(
+            "agnt: if you approved a plan, the work is not held to it: {error:#}"
+        ))),
     };
     if matches!(call.event.kind, EventKind::PlanApproved(_)) {
         return Ok(of_plan);
@@ -32,14 +32,19 @@ pub fn dispatch_with_plan(call: &Call) -> Result<Reply> {
 }
 
 fn dispatch_plan(call: &Call, plan: String) -> Result<Reply> {
-    let event = Event { kind: EventKind::PlanApproved(plan), plan_source: None, ..call.event.clone() };
+    let event =
+        Event { kind: EventKind::PlanApproved(plan), plan_source: None, ..call.event.clone() };
     call.with_event(&event).dispatch()
 }
 
 fn approved_plan(call: &Call, source: &PlanSource) -> Result<Option<String>> {
     match source {
-        PlanSource::File(path) => plan_in_file(path.as_ref()).map(Some).with_context(|| format!("cannot read {path}")),
-        PlanSource::CodexTranscript(path) => Ok(plans::in_codex_transcript(&transcript::ending(path.as_ref())?)),
+        PlanSource::File(path) => {
+            plan_in_file(path.as_ref()).map(Some).with_context(|| format!("cannot read {path}"))
+        }
+        PlanSource::CodexTranscript(path) => {
+            Ok(plans::in_codex_transcript(&transcript::ending(path.as_ref())?))
+        }
         PlanSource::ClaudeTranscript(path) => plan_after_clear(call, path.as_ref()),
     }
 }
@@ -62,7 +67,8 @@ fn plan_after_clear(call: &Call, path: &Utf8Path) -> Result<Option<String>> {
         // Claude Code writes the transcript in batches, which a quick first event can overtake.
         _ => {
             project.is_marked_cleared(session, call.via)
-                && transcript::beginning(path).map_or(true, |text| plans::has_claudes_first_message(&text))
+                && transcript::beginning(path)
+                    .map_or(true, |text| plans::has_claudes_first_message(&text))
         }
     };
     if !is_due || !project.take_cleared_mark(session, call.via)? {

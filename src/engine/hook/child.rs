@@ -16,11 +16,18 @@ pub fn respond(call: &Call) -> Result<Reply> {
     let is_asking = matches!(call.event.kind, EventKind::Permission(_));
     let is_reviewer = environment::is_reviewer();
     let held = match call.project.load_without_job()? {
-        Found::Run(held) if !is_reviewer && Some(&held.run.id) == environment::var(environment::RUN).as_ref() => held,
+        Found::Run(held)
+            if !is_reviewer
+                && Some(&held.run.id) == environment::var(environment::RUN).as_ref() =>
+        {
+            held
+        }
         _ if is_asking => return Ok(Reply::default()),
         _ => {
             return Ok(tool::reply(
-                &call.decide(if is_reviewer { Seat::Reviewer } else { Seat::Bystander }, tool).decision,
+                &call
+                    .decide(if is_reviewer { Seat::Reviewer } else { Seat::Bystander }, tool)
+                    .decision,
                 None,
             ));
         }
@@ -28,7 +35,11 @@ pub fn respond(call: &Call) -> Result<Reply> {
     if is_asking {
         // Nobody is there to ask, so what `agnt run` said that it grants is granted here.
         let is_granted = tool::decide(call, &held, tool).1.decision == Decision::Pass;
-        return Ok(Reply::act(if is_granted && tool.kind().is_some() { Act::Permit } else { Act::Nothing }));
+        return Ok(Reply::act(if is_granted && tool.kind().is_some() {
+            Act::Permit
+        } else {
+            Act::Nothing
+        }));
     }
     let counts = environment::var(environment::VIA).is_none_or(|via| via == call.via);
     tool::owners(call, &held, tool, counts)

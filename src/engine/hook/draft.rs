@@ -27,7 +27,10 @@ pub fn reinterpret(call: &Call) -> Option<Event> {
     } else {
         return None;
     };
-    Some(Event { kind: EventKind::Tool(ToolCall { name: name.clone(), action }), ..call.event.clone() })
+    Some(Event {
+        kind: EventKind::Tool(ToolCall { name: name.clone(), action }),
+        ..call.event.clone()
+    })
 }
 
 /// A setting can move that folder into the project, where its files count as any others do.
@@ -42,8 +45,9 @@ fn is_in_plans_folder(call: &Call, path: &Utf8Path) -> bool {
 fn is_plan_name(path: &str) -> bool {
     let path = path.strip_prefix("./").unwrap_or(path);
     let name = path.strip_prefix("plans/").unwrap_or(path);
-    name.strip_suffix(".md")
-        .is_some_and(|stem| stem.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)))
+    name.strip_suffix(".md").is_some_and(|stem| {
+        stem.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+    })
 }
 
 /// As Gemini resolves a path: by its text, since the folder may not exist yet.

@@ -40,7 +40,9 @@ pub fn respond(call: &Call) -> Result<Reply> {
 pub fn lost(call: &Call, loss: &Loss) -> Reply {
     match &call.event.kind {
         EventKind::Tool(tool) => tool::reply(&call.decide(Seat::Unlimited, tool).decision, None),
-        EventKind::Stop(_) | EventKind::SessionStart { .. } => Reply::tell(format!("agnt: {}", engine::lost(loss))),
+        EventKind::Stop(_) | EventKind::SessionStart { .. } => {
+            Reply::tell(format!("agnt: {}", engine::lost(loss)))
+        }
         _ => Reply::default(),
     }
 }
@@ -54,19 +56,22 @@ fn introduce(call: &Call, went_unguarded: bool) -> Result<Reply> {
     if source.is_none() && call.project.workflow_names().is_empty() {
         return Ok(Reply::default());
     }
-    let begins_by_itself = source.as_ref().is_some_and(|source| source.workflow.start != StartMode::Manual);
+    let begins_by_itself =
+        source.as_ref().is_some_and(|source| source.workflow.start != StartMode::Manual);
     if begins_by_itself && call.project.session(&call.event.session).was_cancelled {
         return Ok(Reply::tell(notice::off_since_cancel(call.has_slash())));
     }
-    let was_told = call
-        .project
-        .update_session(&call.event.session, |session| std::mem::replace(&mut session.was_told_how_runs_begin, true))?;
+    let was_told = call.project.update_session(&call.event.session, |session| {
+        std::mem::replace(&mut session.was_told_how_runs_begin, true)
+    })?;
     if was_told && !went_unguarded {
         return Ok(Reply::default());
     }
     Ok(Reply::tell(match source.as_ref().and_then(|source| call.project.distrust(source)) {
         Some(why) => format!("agnt: {}", notice::untrusted(&why)),
-        None => notice::how_runs_begin(source.as_ref().map(|source| &source.workflow), call.has_slash()),
+        None => {
+            notice::how_runs_begin(source.as_ref().map(|source| &source.workflow), call.has_slash())
+        }
     }))
 }
 
@@ -81,8 +86,8 @@ fn tool_call(call: &Call, tool: &ToolCall) -> Result<Reply> {
     };
     let unguarded = tool::reply(&ruling.decision, None);
     let (project, id) = (&call.project, call.event.session.as_str());
-    let may_begin =
-        matches!(ruling.decision, Decision::Pass) && (ruling.may_change_project || !ruling.written.is_empty());
+    let may_begin = matches!(ruling.decision, Decision::Pass)
+        && (ruling.may_change_project || !ruling.written.is_empty());
     let Some(source) = source else {
         return Ok(unguarded);
     };
@@ -100,7 +105,9 @@ fn tool_call(call: &Call, tool: &ToolCall) -> Result<Reply> {
         // For a run that a later call of this turn begins. The call is judged whether or not this can be noted.
         project.note_authored(&ruling.authored).ok();
     }
-    if session.was_cancelled || (!writes && (session.baseline.is_some() || !ruling.may_change_project)) {
+    if session.was_cancelled
+        || (!writes && (session.baseline.is_some() || !ruling.may_change_project))
+    {
         return Ok(unguarded);
     }
     if !project.trusts(&source) {
@@ -111,7 +118,8 @@ fn tool_call(call: &Call, tool: &ToolCall) -> Result<Reply> {
         return begin(call, source, session, true);
     }
     let baseline = engine::baseline(project)?;
-    project.update_session(id, |session| session.baseline = session.baseline.take().or(baseline))?;
+    project
+        .update_session(id, |session| session.baseline = session.baseline.take().or(baseline))?;
     Ok(unguarded)
 }
 
@@ -127,7 +135,8 @@ fn hold_back(call: &Call, source: &Source, tool: &ToolCall) -> Result<Option<Rep
     if ruling.waiting.is_none() || session.was_cancelled || !project.trusts(source) {
         return Ok(None);
     }
-    if matches!(&ruling.decision, Decision::Deny(objection) if matches!(objection.rule, Rule::WaitsBehind(_))) {
+    if matches!(&ruling.decision, Decision::Deny(objection) if matches!(objection.rule, Rule::WaitsBehind(_)))
+    {
         return Ok(Some(tool::reply(&ruling.decision, None)));
     }
     match &session.baseline {
@@ -146,9 +155,11 @@ fn writes_project_file(call: &Call, ruling: &Ruling) -> bool {
         return true;
     }
     let project = &call.project;
-    let written: Vec<&String> = ruling.written.iter().filter(|path| !path.starts_with("../")).collect();
-    let is_edit =
-        |path: &&String| !path.starts_with("../") && ignored::may_matter(path) && project.root.join(path).is_file();
+    let written: Vec<&String> =
+        ruling.written.iter().filter(|path| !path.starts_with("../")).collect();
+    let is_edit = |path: &&String| {
+        !path.starts_with("../") && ignored::may_matter(path) && project.root.join(path).is_file()
+    };
     let edited: Vec<&String> = ruling.authored.iter().filter(is_edit).collect();
     if project.checkout.is_none() {
         return !written.is_empty();
@@ -167,9 +178,11 @@ fn count_ignored(project: &Project, paths: &[&String]) -> usize {
 
 fn under_invalid_workflow(call: &Call, tool: &ToolCall, diagnostic: &str) -> Reply {
     match call.decide(Seat::InvalidWorkflow, tool).decision {
-        Decision::Deny(objection) => {
-            Reply::act(Act::Deny(format!("{}\n{}", refusal::message(&objection, None), clip(diagnostic, 5000))))
-        }
+        Decision::Deny(objection) => Reply::act(Act::Deny(format!(
+            "{}\n{}",
+            refusal::message(&objection, None),
+            clip(diagnostic, 5000)
+        ))),
         decision => tool::reply(&decision, None),
     }
 }
@@ -184,7 +197,9 @@ fn said(call: &Call) -> Result<Reply> {
     };
     let is_trusted = || call.project.trusts(&source);
     match (source.workflow.start, &call.event.kind) {
-        (StartMode::OnPrompt, EventKind::Prompt(_)) if is_trusted() => begin(call, source, session, true),
+        (StartMode::OnPrompt, EventKind::Prompt(_)) if is_trusted() => {
+            begin(call, source, session, true)
+        }
         (StartMode::OnPrompt, EventKind::Prompt(_)) => introduce(call, true),
         (StartMode::OnChange, _) if session.talk.listed().is_some() && is_trusted() => {
             talk::announce_steps(call, &source, session)
@@ -215,7 +230,9 @@ fn end_turn(call: &Call) -> Result<(Session, Option<Reply>)> {
         before
     })?;
     let begun = match (&session.baseline, call.project.default_workflow()) {
-        (Some(baseline), Ok(Some(source))) if engine::has_changed_since(&call.project, baseline)? => {
+        (Some(baseline), Ok(Some(source)))
+            if engine::has_changed_since(&call.project, baseline)? =>
+        {
             // The turn's own pull or switch of branch may have brought another workflow.
             match call.project.trusts(&source) {
                 true => Some(begin(call, source, session.clone(), false)?),
@@ -234,7 +251,8 @@ fn end_turn(call: &Call) -> Result<(Session, Option<Reply>)> {
 fn begin(call: &Call, source: Source, session: Session, briefs: bool) -> Result<Reply> {
     let (project, id) = (&call.project, &call.event.session);
     if project.has_vanished_run() {
-        return Ok(lost(call, &Loss::Vanished).and_tell(format!("agnt: {}", engine::lost(&Loss::Vanished))));
+        return Ok(lost(call, &Loss::Vanished)
+            .and_tell(format!("agnt: {}", engine::lost(&Loss::Vanished))));
     }
     let start = Start {
         talk: session.talk,
@@ -248,11 +266,14 @@ fn begin(call: &Call, source: Source, session: Session, briefs: bool) -> Result<
         return call.dispatch();
     }
     project.update_session(id, |session| {
-        (session.talk, session.plan, session.was_told_how_runs_begin) = (Default::default(), None, true);
+        (session.talk, session.plan, session.was_told_how_runs_begin) =
+            (Default::default(), None, true);
         session.awaited = None;
     })?;
     // The verdict follows at the stop, and until then the person has nothing to know.
-    let is_small = held.workflow.takes_one_stop() && !held.run.job.has_steps() && held.run.job.oversized.is_none();
+    let is_small = held.workflow.takes_one_stop()
+        && !held.run.job.has_steps()
+        && held.run.job.oversized.is_none();
     let started = (!is_small).then(|| notice::started(&held.workflow, &held.run));
     let brief = briefs.then(|| brief::message(&held.workflow, &held.run, Cue::Entered));
     let reply = owned::briefed(owned::respond(call, held)?, brief);

@@ -18,9 +18,11 @@ pub fn respond(call: &Call, arguments: &str, is_person: bool) -> Result<String> 
         on_result: &|result| results.borrow_mut().push_str(&format!("{result}\n")),
         excuses: &|_| is_given("--known-failures"),
     };
-    let tries = !is_given("--no-try") && (is_person || is_given("--try") || is_given("--known-failures"));
+    let tries =
+        !is_given("--no-try") && (is_person || is_given("--try") || is_given("--known-failures"));
     let caller = Caller { is_person, is_in_session: true, trying: tries.then_some(trying) };
-    let written = init::init(&call.project, Request { force: is_given("--force"), ..request }, &caller)?;
+    let written =
+        init::init(&call.project, Request { force: is_given("--force"), ..request }, &caller)?;
     Ok(results.take() + &written)
 }
 
@@ -31,8 +33,11 @@ fn parse(arguments: &str) -> Result<(Request, Vec<&str>)> {
     let (mut request, mut switches) = (Request::default(), Vec::new());
     let mut rest = arguments.trim();
     while !rest.is_empty() {
-        let (word, after) = rest.split_once([' ', '=']).map_or((rest, ""), |(word, after)| (word, after.trim_start()));
-        let quoted = ['"', '\''].into_iter().find_map(|quote| after.strip_prefix(quote)?.split_once(quote));
+        let (word, after) = rest
+            .split_once([' ', '='])
+            .map_or((rest, ""), |(word, after)| (word, after.trim_start()));
+        let quoted =
+            ['"', '\''].into_iter().find_map(|quote| after.strip_prefix(quote)?.split_once(quote));
         let unquoted = match word {
             "--test" => after.split_at(
                 SWITCHES

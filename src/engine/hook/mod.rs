@@ -57,7 +57,9 @@ pub fn run(options: &Options) {
         return;
     }
     // If the host has gone, there is nobody to tell.
-    let print = |output: Option<String>| output.map(|output| writeln!(std::io::stdout().lock(), "{output}").ok());
+    let print = |output: Option<String>| {
+        output.map(|output| writeln!(std::io::stdout().lock(), "{output}").ok())
+    };
     if input.len() as u64 > MAX_EVENT_BYTES {
         print(oversized(&input));
         return;
@@ -96,11 +98,17 @@ fn failure(event: &Event, error: &str) -> Reply {
     let only_reads = |call: &ToolCall| match &call.action {
         Action::Shell { line, dialect } => {
             let reads = |line: crate::parse::shell::Line| {
-                line.commands.iter().all(|command| command.class() == crate::parse::shell::Class::Reads)
+                line.commands
+                    .iter()
+                    .all(|command| command.class() == crate::parse::shell::Class::Reads)
             };
-            catch_unwind(|| crate::parse::shell::analyse(line, *dialect).is_ok_and(reads)).unwrap_or(false)
+            catch_unwind(|| crate::parse::shell::analyse(line, *dialect).is_ok_and(reads))
+                .unwrap_or(false)
         }
-        action => matches!(action, Action::Read | Action::Search | Action::List | Action::Web | Action::Plumbing),
+        action => matches!(
+            action,
+            Action::Read | Action::Search | Action::List | Action::Web | Action::Plumbing
+        ),
     };
     match &event.kind {
         EventKind::Tool(call) if only_reads(call) => Reply::default(),
@@ -118,7 +126,10 @@ fn oversized(input: &[u8]) -> Option<String> {
     std::io::copy(&mut std::io::stdin().lock(), &mut std::io::sink()).ok();
     let head = String::from_utf8_lossy(&input[..16 << 10]);
     let named = head.split_once("\"cwd\"").and_then(|(_, rest)| {
-        serde_json::Deserializer::from_str(rest.trim_start_matches([':', ' '])).into_iter::<String>().next()?.ok()
+        serde_json::Deserializer::from_str(rest.trim_start_matches([':', ' ']))
+            .into_iter::<String>()
+            .next()?
+            .ok()
     });
     store::projects(&named.map(Into::into).or(environment::current_dir().ok())?).0?;
     let reason = format!(
@@ -139,10 +150,17 @@ fn respond(event: &Event, via: &str, deadline: Instant) -> Result<Reply> {
     let call = |project| Call { event, project, cwd: &cwd, via, deadline };
     let project = locate(event, &cwd);
     if let EventKind::Slash { verb, arguments } = &event.kind {
-        return slash::respond(&call(project.unwrap_or_else(|| Project::at(&cwd))), verb, arguments);
+        return slash::respond(
+            &call(project.unwrap_or_else(|| Project::at(&cwd))),
+            verb,
+            arguments,
+        );
     }
     let Some(call) = project.map(call) else {
-        if matches!(event.kind, EventKind::Prompt(_) | EventKind::PlanApproved(_) | EventKind::Stop(_)) {
+        if matches!(
+            event.kind,
+            EventKind::Prompt(_) | EventKind::PlanApproved(_) | EventKind::Stop(_)
+        ) {
             talk::keep_for_packages(&call(Project::at(&cwd)))?;
         }
         if !event.todo_edits.is_empty() {
@@ -169,10 +187,14 @@ fn respond(event: &Event, via: &str, deadline: Instant) -> Result<Reply> {
 /// A run follows its owner, so one that this session owns comes before the project that it stands in.
 fn locate(event: &Event, cwd: &Utf8PathBuf) -> Option<Project> {
     let (own, mut others) = store::projects(cwd);
-    let home = environment::var("CLAUDE_PROJECT_DIR").map(Utf8PathBuf::from).filter(|home| !cwd.starts_with(home));
+    let home = environment::var("CLAUDE_PROJECT_DIR")
+        .map(Utf8PathBuf::from)
+        .filter(|home| !cwd.starts_with(home));
     others.extend(home.and_then(|home| store::projects(&home).0));
     let is_owned = |project: &&Project| match project.load_without_job() {
-        Ok(store::Found::Run(held)) => !held.run.status.is_ended() && held.run.session.as_ref() == Some(&event.session),
+        Ok(store::Found::Run(held)) => {
+            !held.run.status.is_ended() && held.run.session.as_ref() == Some(&event.session)
+        }
         _ => false,
     };
     others.iter().find(is_owned).cloned().or(own).or_else(|| {
@@ -191,24 +213,34 @@ fn locate(event: &Event, cwd: &Utf8PathBuf) -> Option<Project> {
 /// From the top of a monorepo, an edit concerns the workflow of the package that it falls in.
 fn package_edited(path: &camino::Utf8Path, cwd: &Utf8PathBuf) -> Option<Project> {
     let folder = path.parent().filter(|folder| folder.starts_with(cwd))?;
-    let has_package = folder.ancestors().take_while(|above| above != cwd).any(|above| above.join(".agnt").exists());
+    let has_package = folder
+        .ancestors()
+        .take_while(|above| above != cwd)
+        .any(|above| above.join(".agnt").exists());
     let project = has_package.then(|| store::projects(folder).0)??;
     // A stop in `cwd` has to find the run again, which it does through the checkout.
-    project.checkout.as_ref().is_some_and(|checkout| cwd.starts_with(&checkout.top)).then_some(project)
+    project
+        .checkout
+        .as_ref()
+        .is_some_and(|checkout| cwd.starts_with(&checkout.top))
+        .then_some(project)
 }
 
 impl Call<'_> {
     fn dispatch(&self) -> Result<Reply> {
         let standing = match self.event.kind {
-            EventKind::Stop(_) | EventKind::SessionStart { .. } => engine::open_warily(&self.project)?,
-            EventKind::Tool(_) | EventKind::Permission(_) => engine::open_without_job(&self.project)?,
+            EventKind::Stop(_) | EventKind::SessionStart { .. } => {
+                engine::open_warily(&self.project)?
+            }
+            EventKind::Tool(_) | EventKind::Permission(_) => {
+                engine::open_without_job(&self.project)?
+            }
             _ => engine::open(&self.project)?,
         };
         if let Some(reply) = off::respond(self, &standing)? {
             return Ok(reply);
         }
-        let was_restored =
-            matches!(&standing, Standing::Active(held) | Standing::Idle(Some(held)) if held.was_restored);
+        let was_restored = matches!(&standing, Standing::Active(held) | Standing::Idle(Some(held)) if held.was_restored);
         let reply = match standing {
             Standing::Idle(_) => idle::respond(self)?,
             Standing::Lost(loss) => idle::lost(self, &loss),
@@ -217,7 +249,8 @@ impl Call<'_> {
             }
             Standing::Active(held) => visitor::respond(self, *held)?,
         };
-        if let EventKind::Tool(ToolCall { action: Action::Shell { line, .. }, .. }) = &self.event.kind
+        if let EventKind::Tool(ToolCall { action: Action::Shell { line, .. }, .. }) =
+            &self.event.kind
             && (line.contains("git merge") || line.contains("git pull"))
         {
             self.project.trees().inspect(|trees| trees.note_merge(line.contains("--squash")));
@@ -250,7 +283,9 @@ impl Call<'_> {
     /// Leaves a sign for `agnt doctor` that this registration fires. Nothing else rests on it.
     fn sign_in(&self) {
         self.project
-            .update_session(&self.event.session, |session| session.hear(self.event.host.agent(), self.via))
+            .update_session(&self.event.session, |session| {
+                session.hear(self.event.host.agent(), self.via)
+            })
             .ok();
     }
 }

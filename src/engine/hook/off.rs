@@ -17,14 +17,17 @@ pub fn respond(call: &Call, standing: &Standing) -> Result<Option<Reply>> {
     let (Some(off), now) = (call.project.off_record(), system::now()) else {
         return Ok(None);
     };
-    let opens_turn = matches!(call.event.kind, EventKind::Prompt(_) | EventKind::SessionStart { .. });
+    let opens_turn =
+        matches!(call.event.kind, EventKind::Prompt(_) | EventKind::SessionStart { .. });
     // A turn that began unguarded ends so, or half of its work would be judged with no request.
     if opens_turn && off.is_over(now) {
         let told = switch::expire(&call.project)?;
         return Ok(Some(told.into_iter().fold(call.dispatch()?, Reply::and_tell)));
     }
     Ok(Some(match &call.event.kind {
-        EventKind::SessionStart { .. } | EventKind::Stop(_) => Reply::tell(notice::off(&off, now, call.has_slash())),
+        EventKind::SessionStart { .. } | EventKind::Stop(_) => {
+            Reply::tell(notice::off(&off, now, call.has_slash()))
+        }
         // The workflow and a person's verbs stay out of the agent's reach.
         EventKind::Tool(tool) => tool::reply(&call.decide(Seat::Idle, tool).decision, None),
         _ => Reply::default(),

@@ -20,14 +20,20 @@ pub fn respond(call: &Call, held: Held) -> Result<Reply> {
         EventKind::Permission(tool) => Ok(tool::permission(tool)),
         EventKind::SettingsChanged(path) => settings::respond(call, run, path),
         _ if !is_heard => Ok(Reply::default()),
-        EventKind::Tool(tool) => tool::owners(call, &engine::read_unread_lists(project, held)?, tool, true),
-        EventKind::Stop(event) => stop::respond(call, engine::read_unread_lists(project, held)?, event),
+        EventKind::Tool(tool) => {
+            tool::owners(call, &engine::read_unread_lists(project, held)?, tool, true)
+        }
+        EventKind::Stop(event) => {
+            stop::respond(call, engine::read_unread_lists(project, held)?, event)
+        }
         EventKind::Prompt(text) => prompt(call, held, text),
         EventKind::PlanApproved(plan) => {
             project.hand_off("plan.md", plan)?;
             Ok(talk::hear(call, held)?.1)
         }
-        EventKind::Interrupt => engine::interrupt(project, run, Input::Interrupt).map(|_| Reply::default()),
+        EventKind::Interrupt => {
+            engine::interrupt(project, run, Input::Interrupt).map(|_| Reply::default())
+        }
         EventKind::SessionEnd { by_clear } => {
             let presence = if *by_clear { Presence::Cleared } else { Presence::Gone };
             engine::leave(project, run, presence).map(|()| Reply::default())
@@ -46,12 +52,15 @@ fn session_start(call: &Call, held: Held) -> Result<Reply> {
         Some(_) => Some(held),
         None => engine::adopt(&call.project, &held.run, &call.event.session, now.clone())?,
     };
-    Ok(held.map_or_else(Reply::default, |held| Reply::act(Act::Context(brief::reminder(&held.workflow, &held.run)))))
+    Ok(held.map_or_else(Reply::default, |held| {
+        Reply::act(Act::Context(brief::reminder(&held.workflow, &held.run)))
+    }))
 }
 
 fn prompt(call: &Call, held: Held, text: &str) -> Result<Reply> {
     let was_parked = held.run.turn.parked.is_some();
-    let (Held { run, workflow, .. }, added) = talk::hear(call, engine::unpark(&call.project, held)?)?;
+    let (Held { run, workflow, .. }, added) =
+        talk::hear(call, engine::unpark(&call.project, held)?)?;
     let context = match () {
         () if text.trim_start().starts_with("/agnt:") || text.contains(TAG) => None,
         () if run.status.is_halted() => Some(match &added.act {
@@ -66,7 +75,9 @@ fn prompt(call: &Call, held: Held, text: &str) -> Result<Reply> {
         {
             Some(brief::go_to_gate(&run, "decision"))
         }
-        () if was_parked && run.turn.hush.is_none() => Some(brief::message(&workflow, &run, Cue::Entered)),
+        () if was_parked && run.turn.hush.is_none() => {
+            Some(brief::message(&workflow, &run, Cue::Entered))
+        }
         () => None,
     };
     Ok(briefed(added, context))
@@ -76,7 +87,9 @@ fn prompt(call: &Call, held: Held, text: &str) -> Result<Reply> {
 pub fn briefed(reply: Reply, brief: Option<String>) -> Reply {
     let act = match (reply.act, brief) {
         (Act::Nothing | Act::Context(_), Some(brief)) => Act::Context(brief),
-        (Act::Deny(reason), Some(brief)) => Act::Deny(clip(&format!("{reason}\n\n{brief}"), MOST_CHARACTERS)),
+        (Act::Deny(reason), Some(brief)) => {
+            Act::Deny(clip(&format!("{reason}\n\n{brief}"), MOST_CHARACTERS))
+        }
         (act, _) => act,
     };
     Reply { act, ..reply }

@@ -22,13 +22,17 @@ pub fn respond(call: &Call, run: &Run, changed: &str) -> Result<Reply> {
         .into_iter()
         .flatten()
         .flat_map(|folder| ["settings.json", "settings.local.json"].map(|name| folder.join(name)));
-    let texts: Vec<(Utf8PathBuf, String)> =
-        paths.filter_map(|path| Some((path.clone(), files::read_text(&path, 16 << 20).ok()??))).collect();
+    let texts: Vec<(Utf8PathBuf, String)> = paths
+        .filter_map(|path| Some((path.clone(), files::read_text(&path, 16 << 20).ok()??)))
+        .collect();
     let via = run.owner.as_ref().map_or(PLUGIN, |owner| &owner.via);
-    let is_unregistered =
-        via.starts_with("claude") && !texts.iter().any(|(_, text)| text.contains(&format!("--via {via}")));
-    let culprit =
-        texts.iter().find(|(_, text)| disarms(text)).map(|(path, _)| path).or(is_unregistered.then_some(&changed));
+    let is_unregistered = via.starts_with("claude")
+        && !texts.iter().any(|(_, text)| text.contains(&format!("--via {via}")));
+    let culprit = texts
+        .iter()
+        .find(|(_, text)| disarms(text))
+        .map(|(path, _)| path)
+        .or(is_unregistered.then_some(&changed));
     let Some(path) = culprit.filter(|_| run.status != Status::Paused) else {
         return Ok(Reply::default());
     };
@@ -43,12 +47,14 @@ pub fn respond(call: &Call, run: &Run, changed: &str) -> Result<Reply> {
 
 /// Other changes, such as a permission that the user has just granted, are none of agnt's business.
 fn disarms(text: &str) -> bool {
-    let Ok(settings) = jsonc_parser::parse_to_serde_value::<Value>(text, &Default::default()) else {
+    let Ok(settings) = jsonc_parser::parse_to_serde_value::<Value>(text, &Default::default())
+    else {
         return false;
     };
     let steers_hook = |(name, value): (&String, &Value)| {
         let is_watched = name.starts_with("AGNT_")
-            || ["PATH", "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "CLAUDE_CODE_SESSION_ATTENDED"].contains(&name.as_str());
+            || ["PATH", "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "CLAUDE_CODE_SESSION_ATTENDED"]
+                .contains(&name.as_str());
         is_watched
             && environment::var(name).unwrap_or_default()
                 != value.as_str().map_or_else(|| value.to_string(), str::to_owned)
@@ -56,6 +62,7 @@ fn disarms(text: &str) -> bool {
     let plugins = settings["enabledPlugins"].as_object();
     settings["disableAllHooks"] == true
         || settings["env"].as_object().is_some_and(|variables| variables.iter().any(steers_hook))
-        || plugins
-            .is_some_and(|plugins| plugins.iter().any(|(name, is_on)| name.starts_with("agnt@") && *is_on == false))
+        || plugins.is_some_and(|plugins| {
+            plugins.iter().any(|(name, is_on)| name.starts_with("agnt@") && *is_on == false)
+        })
 }

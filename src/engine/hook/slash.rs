@@ -29,8 +29,12 @@ pub fn respond(call: &Call, verb: &str, arguments: &str) -> Result<Reply> {
         ("state", _) => done(
             off_line(call)
                 + &match engine::open_warily(project)? {
-                    Standing::Active(held) | Standing::Idle(Some(held)) => status::describe(&held.workflow, &held.run),
-                    Standing::Idle(None) => notice::how_runs_begin(Some(&project.workflow(None)?.workflow), true),
+                    Standing::Active(held) | Standing::Idle(Some(held)) => {
+                        status::describe(&held.workflow, &held.run)
+                    }
+                    Standing::Idle(None) => {
+                        notice::how_runs_begin(Some(&project.workflow(None)?.workflow), true)
+                    }
                     Standing::Lost(loss) => engine::lost(&loss),
                 },
         ),
@@ -49,7 +53,9 @@ pub fn respond(call: &Call, verb: &str, arguments: &str) -> Result<Reply> {
             bail!("an agent that agnt started cannot use `/agnt:{verb}`")
         }
         ("init", _) => match engine::open(project) {
-            Ok(Standing::Active(_)) if !by_person => bail!("a run is active, so only a person can use `/agnt:init`"),
+            Ok(Standing::Active(_)) if !by_person => {
+                bail!("a run is active, so only a person can use `/agnt:init`")
+            }
             _ => done(super::init::respond(call, arguments, by_person)?),
         },
         ("start", _) => start(call, arguments, by_person),
@@ -58,7 +64,8 @@ pub fn respond(call: &Call, verb: &str, arguments: &str) -> Result<Reply> {
 }
 
 fn off_line(call: &Call) -> String {
-    switch::current(&call.project).map_or(String::new(), |off| notice::off(&off, system::now(), true) + "\n")
+    switch::current(&call.project)
+        .map_or(String::new(), |off| notice::off(&off, system::now(), true) + "\n")
 }
 
 fn persons_verb(call: &Call, kind: VerbKind, arguments: &str) -> Result<Reply> {
@@ -68,16 +75,23 @@ fn persons_verb(call: &Call, kind: VerbKind, arguments: &str) -> Result<Reply> {
     }
     let before = engine::active(project)?.run;
     let is_owner = before.session.as_deref() == Some(session);
-    let is_free = before.owner.as_ref().is_none_or(|owner| owner.host.is_some() && engine::has_left(owner));
+    let is_free =
+        before.owner.as_ref().is_none_or(|owner| owner.host.is_some() && engine::has_left(owner));
     let takes_over = !is_owner && (kind == VerbKind::Resume || (kind.vouches() && is_free));
-    let (held, message) =
-        engine::verb(project, kind, remark(kind, arguments)?, takes_over.then(|| (session, call.as_owner())))?;
+    let (held, message) = engine::verb(
+        project,
+        kind,
+        remark(kind, arguments)?,
+        takes_over.then(|| (session, call.as_owner())),
+    )?;
     let held = if takes_over { super::talk::hand_over(call, held)? } else { held };
     if kind == VerbKind::Cancel {
         project.update_session(session, |session| session.was_cancelled = true)?;
     }
     let context = match kind {
-        _ if !kind.lets_run_go_on() || !(is_owner || takes_over) => return Ok(Reply::act(Act::Block(message))),
+        _ if !kind.lets_run_go_on() || !(is_owner || takes_over) => {
+            return Ok(Reply::act(Act::Block(message)));
+        }
         VerbKind::Resume => brief::reminder(&held.workflow, &held.run),
         _ => brief::go_to_gate(&held.run, kind.name()),
     };
@@ -95,7 +109,11 @@ fn remark(kind: VerbKind, arguments: &str) -> Result<Remark> {
     for found in flag.captures_iter(arguments) {
         for number in found.get(1).map_or("", |numbers| numbers.as_str()).split(',') {
             steps.push(
-                number.trim().parse().ok().context("`--step` takes a step's number: `/agnt:override --step 7 WHY`")?,
+                number
+                    .trim()
+                    .parse()
+                    .ok()
+                    .context("`--step` takes a step's number: `/agnt:override --step 7 WHY`")?,
             );
         }
     }
@@ -104,19 +122,29 @@ fn remark(kind: VerbKind, arguments: &str) -> Result<Remark> {
 
 fn start(call: &Call, arguments: &str, by_person: bool) -> Result<Reply> {
     let (project, session) = (&call.project, &call.event.session);
-    let (workflow, task) =
-        match arguments.trim().strip_prefix("--workflow").map(|rest| rest.trim_start_matches([' ', '='])) {
-            Some(rest) => {
-                rest.split_once(char::is_whitespace).map_or((Some(rest), ""), |(name, task)| (Some(name), task))
-            }
-            None => (None, arguments),
-        };
+    let (workflow, task) = match arguments
+        .trim()
+        .strip_prefix("--workflow")
+        .map(|rest| rest.trim_start_matches([' ', '=']))
+    {
+        Some(rest) => rest
+            .split_once(char::is_whitespace)
+            .map_or((Some(rest), ""), |(name, task)| (Some(name), task)),
+        None => (None, arguments),
+    };
     let Session { mut talk, plan, .. } = project.session(session);
-    engine::talk::say(project, call.cwd, &mut talk, Part::new(PartKind::Prompt, task.trim_start_matches(' ')));
-    let start = Start { talk, owner: Some((session.clone(), call.as_owner())), plan, ..Start::default() };
+    engine::talk::say(
+        project,
+        call.cwd,
+        &mut talk,
+        Part::new(PartKind::Prompt, task.trim_start_matches(' ')),
+    );
+    let start =
+        Start { talk, owner: Some((session.clone(), call.as_owner())), plan, ..Start::default() };
     let held = start.on_request(project, workflow, by_person)?;
     project.update_session(session, |session| {
-        (session.was_cancelled, session.was_told_how_runs_begin, session.plan) = (false, true, None);
+        (session.was_cancelled, session.was_told_how_runs_begin, session.plan) =
+            (false, true, None);
         session.talk = Default::default();
     })?;
     let brief = brief::message(&held.workflow, &held.run, Cue::Entered);

@@ -23,7 +23,8 @@ pub fn respond(call: &Call, held: Held, event: &StopEvent) -> Result<Reply> {
         project.drop_claim();
         return Ok(entered(&held));
     }
-    let setting = environment::var("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP").and_then(|cap| cap.trim().parse().ok());
+    let setting =
+        environment::var("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP").and_then(|cap| cap.trim().parse().ok());
     let cap = call.event.host.cap(setting);
     let stop = Stop {
         words: event.words.clone(),
@@ -38,7 +39,9 @@ pub fn respond(call: &Call, held: Held, event: &StopEvent) -> Result<Reply> {
     let watch = Watch { deadline: Some(call.deadline), ..Watch::UNWATCHED };
     Ok(match engine::weigh(project, &held.run, stop, &watch)? {
         Weighed::Work(now, Cue::Entered) => entered(&now),
-        Weighed::Work(now, cue) => Reply::act(Act::Block(brief::message(&now.workflow, &now.run, cue))),
+        Weighed::Work(now, cue) => {
+            Reply::act(Act::Block(brief::message(&now.workflow, &now.run, cue)))
+        }
         Weighed::Rest(now) => Reply::tell(notice::at_stop(&now.workflow, &now.run)),
         Weighed::NoClaim(now, why) => Reply::tell(notice::no_claim(&now.workflow, &now.run, why)),
         Weighed::Superseded { by_another_gate: true } => Reply::default(),
@@ -46,9 +49,9 @@ pub fn respond(call: &Call, held: Held, event: &StopEvent) -> Result<Reply> {
             Standing::Active(now) | Standing::Idle(Some(now)) if !now.run.status.is_live() => {
                 Reply::tell(notice::outcome(&now.workflow, &now.run))
             }
-            Standing::Idle(_) => {
-                Reply::tell("agnt: the run was reset during its gate. The work is NOT verified.".into())
-            }
+            Standing::Idle(_) => Reply::tell(
+                "agnt: the run was reset during its gate. The work is NOT verified.".into(),
+            ),
             _ => call.dispatch()?,
         },
         Weighed::BrokenOff => {
@@ -61,5 +64,6 @@ pub fn respond(call: &Call, held: Held, event: &StopEvent) -> Result<Reply> {
 /// The host shows every block as a problem, so a step forward gets a word of its own.
 fn entered(held: &Held) -> Reply {
     let (workflow, run) = (&held.workflow, &held.run);
-    Reply::act(Act::Block(brief::message(workflow, run, Cue::Entered))).and_tell(notice::moved(workflow, run))
+    Reply::act(Act::Block(brief::message(workflow, run, Cue::Entered)))
+        .and_tell(notice::moved(workflow, run))
 }

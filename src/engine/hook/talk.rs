@@ -26,8 +26,8 @@ fn part(call: &Call) -> Option<Part> {
         _ => return None,
     };
     // These hosts send agnt's own reasons back as prompts.
-    let is_echo =
-        !matches!(call.event.host, Host::Claude | Host::Codex) && text.lines().take(3).any(|line| line.contains(TAG));
+    let is_echo = !matches!(call.event.host, Host::Claude | Host::Codex)
+        && text.lines().take(3).any(|line| line.contains(TAG));
     let is_typed = !text.trim().is_empty() && !text.trim_start().starts_with("/agnt:") && !is_echo;
     is_typed.then(|| Part::new(PartKind::Prompt, &clip(text, LONGEST_PROMPT)))
 }
@@ -67,7 +67,9 @@ pub fn keep_questions(call: &Call) {
     };
     let asked = stop.words.as_deref().map_or(0, questions::count);
     // The verdict must reach the user whether or not this can be noted.
-    call.project.update_session(&call.event.session, |session| session.talk.open_questions = asked).ok();
+    call.project
+        .update_session(&call.event.session, |session| session.talk.open_questions = asked)
+        .ok();
 }
 
 /// Whether or not there is a run, since a list is often written before the first change.
@@ -116,16 +118,24 @@ pub fn hear(call: &Call, held: Held) -> Result<(Held, Reply)> {
     };
     let (known, was_oversized) = (held.run.job.steps.len(), held.run.job.oversized);
     let mut said = Talk::default();
-    said.open_questions =
-        call.project.update_session(&call.event.session, |session| std::mem::take(&mut session.talk.open_questions))?;
+    said.open_questions = call.project.update_session(&call.event.session, |session| {
+        std::mem::take(&mut session.talk.open_questions)
+    })?;
     talk::say(&call.project, call.cwd, &mut said, part);
     let held = talk::hear(&call.project, held, said, Said::Now)?;
     let job = &held.run.job;
     let reply = match job.oversized {
-        Some(count) if job.oversized != was_oversized => Reply::tell(format!("agnt: {}.", steps::oversized(count))),
+        Some(count) if job.oversized != was_oversized => {
+            Reply::tell(format!("agnt: {}.", steps::oversized(count)))
+        }
         _ if job.steps.len() == known => Reply::default(),
         _ => {
-            let terms = steps::terms(&held.workflow, job, held.run.expects_reader(&held.workflow), known == 0);
+            let terms = steps::terms(
+                &held.workflow,
+                job,
+                held.run.expects_reader(&held.workflow),
+                known == 0,
+            );
             let context = format!("{TAG} {}", terms.unwrap_or_default());
             Reply::act(Act::Context(context)).and_tell(steps::holding(job))
         }
@@ -135,7 +145,9 @@ pub fn hear(call: &Call, held: Held) -> Result<(Held, Reply)> {
 
 /// A session that comes to own a run brings along what it was told before.
 pub fn hand_over(call: &Call, held: Held) -> Result<Held> {
-    let mut said = call.project.update_session(&call.event.session, |session| std::mem::take(&mut session.talk))?;
+    let mut said = call
+        .project
+        .update_session(&call.event.session, |session| std::mem::take(&mut session.talk))?;
     if matches!(call.event.kind, EventKind::Slash { .. }) {
         said.recall();
     }

@@ -11,7 +11,9 @@ use crate::parse::shell::{self, GitStep};
 use crate::project::store::Held;
 use crate::project::system::{self, signal};
 use crate::report::refusal;
-use crate::rules::policy::{Action, Decision, Objection, Rule, Ruling, Scope, Seat, ToolCall, Trace};
+use crate::rules::policy::{
+    Action, Decision, Objection, Rule, Ruling, Scope, Seat, ToolCall, Trace,
+};
 use crate::rules::run::{Halt, Record, Run};
 use crate::rules::workflow::{Span, Workflow};
 
@@ -19,13 +21,15 @@ use crate::rules::workflow::{Span, Workflow};
 pub fn decide<'a>(call: &Call, held: &'a Held, tool: &ToolCall) -> (Scope<'a>, Ruling) {
     let mut scope = Scope::of(&held.workflow, &held.run);
     let ruling = call.decide(Seat::Owner(&scope), tool);
-    if !matches!(&ruling.decision, Decision::Deny(objection) if matches!(objection.rule, Rule::OutsideScope)) {
+    if !matches!(&ruling.decision, Decision::Deny(objection) if matches!(objection.rule, Rule::OutsideScope))
+    {
         return (scope, ruling);
     }
     let anchors = held.run.memory.origin.iter().flat_map(|origin| &origin.anchors);
     scope.conflicts = call.project.trees().map(|trees| trees.conflicts()).unwrap_or_default();
     scope.conflicts.extend(anchors.flat_map(|anchors| anchors.conflicts_in_visit.iter().cloned()));
-    let ruling = if scope.conflicts.is_empty() { ruling } else { call.decide(Seat::Owner(&scope), tool) };
+    let ruling =
+        if scope.conflicts.is_empty() { ruling } else { call.decide(Seat::Owner(&scope), tool) };
     (scope, ruling)
 }
 
@@ -37,26 +41,28 @@ pub fn owners(call: &Call, held: &Held, tool: &ToolCall, counts: bool) -> Result
     }
     let (scope, mut ruling) = decide(call, held, tool);
     // Copilot calls no further hook after one has refused, so that refusal is the only one to record.
-    let counts =
-        counts || (matches!(call.event.host, Host::Copilot(_)) && matches!(ruling.decision, Decision::Deny(_)));
+    let counts = counts
+        || (matches!(call.event.host, Host::Copilot(_))
+            && matches!(ruling.decision, Decision::Deny(_)));
     // Once the run has halted, reading is part of talking to the user.
     let is_talk = run.status.is_halted() && ruling.trace == Trace::Read;
     if counts && !ruling.is_free && !is_talk && !matches!(ruling.decision, Decision::Deny(_)) {
         let calls = project.call_count();
         let budget = held.workflow.budget.tool_calls;
-        let visit = scope
-            .state
-            .limits
-            .tool_calls
-            .filter(|limit| calls.saturating_sub(run.visit.calls_before.max(run.spent.calls_before)) >= *limit);
-        let budget = (calls.saturating_sub(run.spent.calls_before) >= budget).then_some(Rule::BudgetCalls(budget));
-        let is_late = |time: &Span| run.status.is_live() && run.spent.elapsed(system::now()) >= time.0;
+        let visit = scope.state.limits.tool_calls.filter(|limit| {
+            calls.saturating_sub(run.visit.calls_before.max(run.spent.calls_before)) >= *limit
+        });
+        let budget = (calls.saturating_sub(run.spent.calls_before) >= budget)
+            .then_some(Rule::BudgetCalls(budget));
+        let is_late =
+            |time: &Span| run.status.is_live() && run.spent.elapsed(system::now()) >= time.0;
         let time = held.workflow.budget.time.filter(is_late).map(Rule::BudgetTime);
         if let Some(rule) = budget.or(time).or(visit.map(Rule::VisitCalls)) {
             ruling.decision = Decision::deny(&tool.name, rule);
         }
     }
-    if let Some(waiting) = ruling.waiting.as_ref().filter(|_| counts && !matches!(ruling.decision, Decision::Deny(_)))
+    if let Some(waiting) =
+        ruling.waiting.as_ref().filter(|_| counts && !matches!(ruling.decision, Decision::Deny(_)))
         && let Some(reason) = hold_back(call, run, tool, waiting, &ruling.shipping)?
     {
         return Ok(Reply::act(Act::Deny(reason)));
@@ -75,14 +81,24 @@ pub fn owners(call: &Call, held: &Held, tool: &ToolCall, counts: bool) -> Result
         }
         let records = match &ruling.decision {
             Decision::Deny(objection) => {
-                vec![Record::Refused { state: state(), tool: name(), reason: refusal::cause(objection) }]
+                vec![Record::Refused {
+                    state: state(),
+                    tool: name(),
+                    reason: refusal::cause(objection),
+                }]
             }
             Decision::Ask(objection) => {
-                vec![Record::Asked { state: state(), tool: name(), reason: refusal::cause(objection) }]
+                vec![Record::Asked {
+                    state: state(),
+                    tool: name(),
+                    reason: refusal::cause(objection),
+                }]
             }
-            Decision::Pass => {
-                ruling.side_effects.into_iter().map(|command| Record::SideEffect { state: state(), command }).collect()
-            }
+            Decision::Pass => ruling
+                .side_effects
+                .into_iter()
+                .map(|command| Record::SideEffect { state: state(), command })
+                .collect(),
         };
         // The decision stands whether or not it can be logged.
         records.into_iter().try_for_each(|record| project.log(run, record)).ok();
@@ -101,10 +117,15 @@ fn hold_back(
     // What the checks write is theirs, also where this gate's findings are not kept.
     call.project.count_call(Trace::Check)?;
     let watch = Watch { deadline: Some(call.deadline), ..Watch::UNWATCHED };
-    let refused = engine::hold_back(&call.project, &Waiting { objection: waiting, shipping, cwd: call.cwd }, &watch)?;
+    let refused = engine::hold_back(
+        &call.project,
+        &Waiting { objection: waiting, shipping, cwd: call.cwd },
+        &watch,
+    )?;
     if refused.is_some() {
         let reason = format!("{} The checks did not hold.", refusal::cause(waiting));
-        let record = Record::Refused { state: run.current_state.clone(), tool: tool.name.clone(), reason };
+        let record =
+            Record::Refused { state: run.current_state.clone(), tool: tool.name.clone(), reason };
         // The refusal stands whether or not it can be logged.
         call.project.log(run, record).ok();
     }
@@ -112,11 +133,17 @@ fn hold_back(
 }
 
 /// The refusal for a session that does not own `run`. `ruling` is what its owner would get.
-pub fn hold_back_outsider(call: &Call, workflow: &Workflow, run: &Run, ruling: &Ruling) -> Result<Option<Reply>> {
+pub fn hold_back_outsider(
+    call: &Call,
+    workflow: &Workflow,
+    run: &Run,
+    ruling: &Ruling,
+) -> Result<Option<Reply>> {
     let Some(objection) = &ruling.waiting else {
         return Ok(None);
     };
-    if matches!(&ruling.decision, Decision::Deny(objection) if matches!(objection.rule, Rule::WaitsBehind(_))) {
+    if matches!(&ruling.decision, Decision::Deny(objection) if matches!(objection.rule, Rule::WaitsBehind(_)))
+    {
         return Ok(Some(reply(&ruling.decision, None)));
     }
     signal::catch();

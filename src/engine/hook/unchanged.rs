@@ -32,7 +32,10 @@ pub fn respond(call: &Call, stop: &StopEvent, session: &Session) -> Result<Reply
     if session.awaited.is_none() && session.plan.is_none() {
         return Ok(Reply::default());
     }
-    let is_due = !stop.in_plan_mode && !stop.shell_pending && !session.was_cancelled && would_check_steps(call);
+    let is_due = !stop.in_plan_mode
+        && !stop.shell_pending
+        && !session.was_cancelled
+        && would_check_steps(call);
     call.project.update_session(&call.event.session, |session| {
         if !is_due {
             session.awaited = None;

@@ -15,20 +15,32 @@ use crate::rules::workflow::StartMode;
 pub fn respond(call: &Call, held: Held) -> Result<Reply> {
     let Some(owner) = held.run.owner.clone() else {
         return match call.event.kind {
-            EventKind::Prompt(_) | EventKind::PlanApproved(_) => talk::keep(call).and_then(|_| take(call, held, false)),
+            EventKind::Prompt(_) | EventKind::PlanApproved(_) => {
+                talk::keep(call).and_then(|_| take(call, held, false))
+            }
             EventKind::Tool(_) | EventKind::Stop(_) => take(call, held, false),
-            EventKind::SessionStart { .. } => Ok(Reply::tell(notice::started(&held.workflow, &held.run))),
+            EventKind::SessionStart { .. } => {
+                Ok(Reply::tell(notice::started(&held.workflow, &held.run)))
+            }
             _ => Ok(Reply::default()),
         };
     };
     match &call.event.kind {
-        EventKind::SessionStart { follows_clear: true } if is_same_person(call, &owner) => take(call, held, false),
+        EventKind::SessionStart { follows_clear: true } if is_same_person(call, &owner) => {
+            take(call, held, false)
+        }
         EventKind::SessionStart { .. } => {
             call.sign_in();
-            Ok(if engine::has_left(&owner) { Reply::tell(notice::orphaned(&held.run)) } else { Reply::default() })
+            Ok(if engine::has_left(&owner) {
+                Reply::tell(notice::orphaned(&held.run))
+            } else {
+                Reply::default()
+            })
         }
         EventKind::Tool(tool) => tool_call(call, held, &owner, tool),
-        EventKind::Prompt(_) | EventKind::PlanApproved(_) => talk::keep(call).map(|_| Reply::default()),
+        EventKind::Prompt(_) | EventKind::PlanApproved(_) => {
+            talk::keep(call).map(|_| Reply::default())
+        }
         EventKind::Stop(_) => stop(call, held, &owner),
         _ => Ok(Reply::default()),
     }
@@ -37,7 +49,10 @@ pub fn respond(call: &Call, held: Held) -> Result<Reply> {
 /// `/clear` gives the same process a new session id.
 fn is_same_person(call: &Call, owner: &Owner) -> bool {
     let now = call.as_owner();
-    owner.host == now.host && owner.via == now.via && owner.pid == now.pid && owner.presence != Presence::Gone
+    owner.host == now.host
+        && owner.via == now.via
+        && owner.pid == now.pid
+        && owner.presence != Presence::Gone
 }
 
 fn tool_call(call: &Call, held: Held, owner: &Owner, tool: &ToolCall) -> Result<Reply> {
@@ -116,13 +131,20 @@ fn stop(call: &Call, held: Held, owner: &Owner) -> Result<Reply> {
 
 fn tell_once(call: &Call, held: &Held, reply: Reply) -> Result<Reply> {
     let id = &held.run.id;
-    let was_told =
-        call.project.update_session(&call.event.session, |session| session.was_told_of.replace(id.clone()))?;
-    Ok(if was_told.as_ref() == Some(id) { reply } else { reply.and_tell(notice::bystander(&held.run)) })
+    let was_told = call
+        .project
+        .update_session(&call.event.session, |session| session.was_told_of.replace(id.clone()))?;
+    Ok(if was_told.as_ref() == Some(id) {
+        reply
+    } else {
+        reply.and_tell(notice::bystander(&held.run))
+    })
 }
 
 fn take(call: &Call, held: Held, is_takeover: bool) -> Result<Reply> {
-    let Some(mut held) = engine::adopt(&call.project, &held.run, &call.event.session, call.as_owner())? else {
+    let Some(mut held) =
+        engine::adopt(&call.project, &held.run, &call.event.session, call.as_owner())?
+    else {
         return call.dispatch();
     };
     // A stop ends a turn whose work is already in the tree.
@@ -132,8 +154,10 @@ fn take(call: &Call, held: Held, is_takeover: bool) -> Result<Reply> {
     let known = held.run.job.steps.len();
     held = talk::hand_over(call, held)?;
     let holding = (held.run.job.steps.len() > known).then(|| steps::holding(&held.run.job));
-    call.project.update_session(&call.event.session, |session| session.was_told_how_runs_begin = true)?;
-    let (brief, told) = (brief::reminder(&held.workflow, &held.run), notice::taken_over(&held.workflow, &held.run));
+    call.project
+        .update_session(&call.event.session, |session| session.was_told_how_runs_begin = true)?;
+    let (brief, told) =
+        (brief::reminder(&held.workflow, &held.run), notice::taken_over(&held.workflow, &held.run));
     let reply = owned::briefed(owned::respond(call, held)?, Some(brief));
     Ok(is_takeover.then_some(told).into_iter().chain(holding).fold(reply, Reply::and_tell))
 }

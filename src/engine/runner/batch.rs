@@ -36,11 +36,19 @@ pub struct Batch<'a> {
 impl Batch<'_> {
     /// In the order of the list. `again` runs every task anew.
     pub fn run(&self, tasks: &[Task], jobs: usize, again: bool) -> Result<Vec<Outcome>> {
-        let _lock = self.project.try_lock_batch(self.list)?.context("another `agnt run` is working on that list")?;
+        let _lock = self
+            .project
+            .try_lock_batch(self.list)?
+            .context("another `agnt run` is working on that list")?;
         let keys = self.enter(tasks, again)?;
         Ok(parallel(tasks, jobs, |index, task| {
             if signal::was_asked_to_end() {
-                return Outcome::without_run(&task.title, "not started", None, Status::Paused.exit_code());
+                return Outcome::without_run(
+                    &task.title,
+                    "not started",
+                    None,
+                    Status::Paused.exit_code(),
+                );
             }
             self.one(&keys[index], task, &*(self.progress)(index + 1)).unwrap_or_else(|error| {
                 let why = format!("{error:#}");
@@ -60,11 +68,14 @@ impl Batch<'_> {
         let mut records = self.project.task_records();
         records.retain(|(_, record)| record.list == self.list);
         // Nobody can tick a list on stdin, so once it is done it means what it says again.
-        let has_ended = |key: &String| records.iter().any(|(known, record)| known == key && record.ending.is_some());
+        let has_ended = |key: &String| {
+            records.iter().any(|(known, record)| known == key && record.ending.is_some())
+        };
         let again = again || (self.list == "-" && keys.iter().all(has_ended));
         for (key, record) in &records {
             let has_left = !keys.contains(key)
-                && (record.ending.is_some() || record.worktree.as_ref().is_none_or(|top| !top.exists()));
+                && (record.ending.is_some()
+                    || record.worktree.as_ref().is_none_or(|top| !top.exists()));
             // Before any task starts, since another may then take the name of its worktree.
             if self.give_up_half_made(record)? || has_left || again {
                 self.project.forget_task(key)?;
@@ -72,7 +83,10 @@ impl Batch<'_> {
         }
         for key in &keys {
             if self.project.task_record(key)?.is_none() {
-                self.project.record_task(key, &TaskRecord { list: self.list.to_owned(), ..TaskRecord::default() })?;
+                self.project.record_task(
+                    key,
+                    &TaskRecord { list: self.list.to_owned(), ..TaskRecord::default() },
+                )?;
             }
         }
         Ok(keys)
@@ -81,7 +95,8 @@ impl Batch<'_> {
     /// Says whether the task's worktree was cut off in the making. What `setup` left in it cannot be told from
     /// what a person has put there since, so it is removed only if it holds neither.
     fn give_up_half_made(&self, record: &TaskRecord) -> Result<bool> {
-        let (Some(top), Some(branch), false) = (&record.worktree, &record.branch, record.has_begun) else {
+        let (Some(top), Some(branch), false) = (&record.worktree, &record.branch, record.has_begun)
+        else {
             return Ok(false);
         };
         // Its name may have gone to another run since.
@@ -118,21 +133,35 @@ impl Batch<'_> {
         self.begin_in_new_worktree(key, task, progress)
     }
 
-    fn begin_in_new_worktree(&self, key: &str, task: &Task, progress: &dyn Progress) -> Result<Outcome> {
+    fn begin_in_new_worktree(
+        &self,
+        key: &str,
+        task: &Task,
+        progress: &dyn Progress,
+    ) -> Result<Outcome> {
         let note = |top: &Utf8Path, branch: &str| {
-            let (list, worktree, branch) = (self.list.to_owned(), Some(top.to_owned()), Some(branch.to_owned()));
-            self.project.record_task(key, &TaskRecord { list, worktree, branch, ..TaskRecord::default() })
+            let (list, worktree, branch) =
+                (self.list.to_owned(), Some(top.to_owned()), Some(branch.to_owned()));
+            self.project
+                .record_task(key, &TaskRecord { list, worktree, branch, ..TaskRecord::default() })
         };
         let (inner, worktree) = worktree::add(self.project, &task.title, &note)?;
         let worktree = Worktree { task: Some(key.to_owned()), ..worktree };
         let runner = Runner::new(&inner, progress)?;
-        if let Err(error) = worktree::prepare(self.project, &inner, &worktree, &self.source.workflow, progress) {
-            self.project.record_task(key, &TaskRecord { list: self.list.to_owned(), ..TaskRecord::default() })?;
+        if let Err(error) =
+            worktree::prepare(self.project, &inner, &worktree, &self.source.workflow, progress)
+        {
+            self.project.record_task(
+                key,
+                &TaskRecord { list: self.list.to_owned(), ..TaskRecord::default() },
+            )?;
             return Err(error);
         }
         worktree::note_ready(&inner, &worktree)?;
-        self.project
-            .record_task(key, &TaskRecord { has_begun: true, ..self.project.task_record(key)?.unwrap_or_default() })?;
+        self.project.record_task(
+            key,
+            &TaskRecord { has_begun: true, ..self.project.task_record(key)?.unwrap_or_default() },
+        )?;
         self.begin(&runner, worktree, task)
     }
 
@@ -155,39 +184,61 @@ impl Batch<'_> {
 }
 
 fn run_of_task(inner: &Project, key: &str) -> Result<Option<Held>> {
-    let is_its_run = |held: &Held| held.run.worktree().is_some_and(|worktree| worktree.task.as_deref() == Some(key));
-    let past = || inner.past_runs().iter().filter_map(|id| inner.past_run(id).ok()).find(is_its_run);
+    let is_its_run = |held: &Held| {
+        held.run.worktree().is_some_and(|worktree| worktree.task.as_deref() == Some(key))
+    };
+    let past =
+        || inner.past_runs().iter().filter_map(|id| inner.past_run(id).ok()).find(is_its_run);
     Ok(runs::current(inner)?.filter(is_its_run).or_else(past))
 }
 
 /// Any other halt is a person's to look at, and trying again would only spend more.
 fn needs_nobody(run: &Run) -> bool {
     run.is_driven()
-        && (run.status.is_live() || matches!(run.halt, Some(Halt::Interrupted | Halt::AgentUnavailable { .. })))
+        && (run.status.is_live()
+            || matches!(run.halt, Some(Halt::Interrupted | Halt::AgentUnavailable { .. })))
 }
 
 pub fn table(outcomes: &[Outcome]) -> String {
     let row = |(index, outcome): (usize, &Outcome)| {
-        let place = outcome.report.clone().or(outcome.why.as_ref().map(|why| one_line(why, 400))).unwrap_or_default();
+        let place = outcome
+            .report
+            .clone()
+            .or(outcome.why.as_ref().map(|why| one_line(why, 400)))
+            .unwrap_or_default();
         [
             (index + 1).to_string(),
             outcome.label.clone() + if outcome.is_from_before { " (earlier)" } else { "" },
-            one_line(&crate::project::system::secrets::mask(outcome.task.lines().next().unwrap_or_default()), 40),
+            one_line(
+                &crate::project::system::secrets::mask(
+                    outcome.task.lines().next().unwrap_or_default(),
+                ),
+                40,
+            ),
             outcome.branch.clone().unwrap_or_default(),
             place,
         ]
     };
     let heading = ["#", "OUTCOME", "TASK", "BRANCH", "REPORT"].map(str::to_owned);
-    let accepted = outcomes.iter().filter(|outcome| exit_code::is_accepted(outcome.exit_code)).count();
-    let caveats = match outcomes.iter().filter(|outcome| outcome.exit_code == exit_code::ACCEPTED_WITH_CAVEAT).count() {
+    let accepted =
+        outcomes.iter().filter(|outcome| exit_code::is_accepted(outcome.exit_code)).count();
+    let caveats = match outcomes
+        .iter()
+        .filter(|outcome| outcome.exit_code == exit_code::ACCEPTED_WITH_CAVEAT)
+        .count()
+    {
         0 => String::new(),
         number => format!(", {number} with caveats"),
     };
-    let halted = outcomes.iter().filter(|outcome| outcome.status.is_some_and(Status::is_halted)).count() as u64;
+    let halted =
+        outcomes.iter().filter(|outcome| outcome.status.is_some_and(Status::is_halted)).count()
+            as u64;
     let rows: Vec<_> = [heading].into_iter().chain(outcomes.iter().enumerate().map(row)).collect();
     let needed = match halted {
         0 => String::new(),
-        halted => format!(" {} halted; `agnt runs` says what is needed from you.", count(halted, "run")),
+        halted => {
+            format!(" {} halted; `agnt runs` says what is needed from you.", count(halted, "run"))
+        }
     };
     format!("{}\n\n{accepted} of {} accepted{caveats}.{needed}", columns(&rows), outcomes.len())
 }

@@ -23,7 +23,10 @@ impl LiveLine {
                 };
                 if let Some(text) = &*text.lock().unwrap_or_else(PoisonError::into_inner) {
                     // With wrapping off, a long line is cut at the edge, and one erase is enough.
-                    draw(&format!("{ERASE}\x1b[?7l{} {frame} {text}\x1b[?7h", super::progress::clock(began)));
+                    draw(&format!(
+                        "{ERASE}\x1b[?7l{} {frame} {text}\x1b[?7h",
+                        super::progress::clock(began)
+                    ));
                 }
                 std::thread::sleep(Duration::from_millis(120));
             }

@@ -47,11 +47,21 @@ impl<'a> Runner<'a> {
         let lock = project
             .try_lock_driver()?
             .context("another `agnt run` is driving this checkout; `--worktree` runs beside it")?;
-        Ok(Self { project, progress, session: format!("agnt-run-{}", std::process::id()), _lock: lock })
+        Ok(Self {
+            project,
+            progress,
+            session: format!("agnt-run-{}", std::process::id()),
+            _lock: lock,
+        })
     }
 
     fn as_owner(&self) -> Owner {
-        Owner { host: None, via: agent::VIA.to_owned(), pid: Some(std::process::id()), presence: Presence::Here }
+        Owner {
+            host: None,
+            via: agent::VIA.to_owned(),
+            pid: Some(std::process::id()),
+            presence: Presence::Here,
+        }
     }
 
     pub fn begin(&self, source: Source, talk: Talk, driver: Driver) -> Result<Held> {
@@ -74,8 +84,12 @@ impl<'a> Runner<'a> {
 
     /// `amend` applies the flags that were given again.
     pub fn resume(&self, amend: impl FnOnce(Driver) -> Driver) -> Result<Held> {
-        let (held, _) =
-            engine::verb(self.project, VerbKind::Resume, Default::default(), Some((&self.session, self.as_owner())))?;
+        let (held, _) = engine::verb(
+            self.project,
+            VerbKind::Resume,
+            Default::default(),
+            Some((&self.session, self.as_owner())),
+        )?;
         let amended = engine::update(self.project, &held.run, |held, _| {
             held.run.driver = Some(amend(held.run.driver.take().unwrap_or_default()));
             Ok(Some(()))
@@ -96,18 +110,25 @@ impl<'a> Runner<'a> {
             let mut words = None;
             if !held.run.visit.gate_first && held.run.status != Status::Verifying {
                 let logged = project.events(&held.run).len();
-                let portion = held.run.state(&held.workflow).proves_steps().then(|| portions.next(&held.run.job));
+                let portion = held
+                    .run
+                    .state(&held.workflow)
+                    .proves_steps()
+                    .then(|| portions.next(&held.run.job));
                 (held, words) = self.work(held, cue, portion.flatten())?;
                 // What `agnt restore` took away may have been a person's.
                 let events = project.events(&held.run).into_iter().skip(logged);
-                for event in events.filter(|event| matches!(event.record, Record::FileRestored { .. })) {
+                for event in
+                    events.filter(|event| matches!(event.record, Record::FileRestored { .. }))
+                {
                     self.progress.tell(&held.workflow, &held.run, Update::Logged(&event));
                 }
             }
             if !held.run.status.is_live() || held.run.session.as_ref() != Some(&self.session) {
                 continue;
             }
-            let on_check = |name: &str| self.progress.tell(&held.workflow, &held.run, Update::Checking(name));
+            let on_check =
+                |name: &str| self.progress.tell(&held.workflow, &held.run, Update::Checking(name));
             let weighed = engine::weigh(
                 project,
                 &held.run,
@@ -137,18 +158,28 @@ impl<'a> Runner<'a> {
     }
 
     /// One agent process. Gives the run afterwards, and the agent's last words.
-    fn work(&self, mut held: Held, cue: Cue, portion: Option<Vec<usize>>) -> Result<(Held, Option<String>)> {
+    fn work(
+        &self,
+        mut held: Held,
+        cue: Cue,
+        portion: Option<Vec<usize>>,
+    ) -> Result<(Held, Option<String>)> {
         held.run.job.portion.clone_from(&portion);
         let (project, run, state) = (self.project, &held.run, held.run.state(&held.workflow));
         let (program, model) = Program::for_state(run, state);
         let elapsed = run.spent.elapsed(system::now());
-        let time_left = held.workflow.budget.time.map_or(LONGEST_TURN, |time| time.0.saturating_sub(elapsed));
-        if let Some(spent) = machine::exhausted(&held.workflow, run, project.call_count(), system::now()) {
+        let time_left =
+            held.workflow.budget.time.map_or(LONGEST_TURN, |time| time.0.saturating_sub(elapsed));
+        if let Some(spent) =
+            machine::exhausted(&held.workflow, run, project.call_count(), system::now())
+        {
             return Ok((self.halt(run, Halt::Budget { spent })?, None));
         }
-        let (began, prompt) = (Instant::now(), prompt::worker(&held.workflow, run, cue, &project.handoff_texts()));
+        let (began, prompt) =
+            (Instant::now(), prompt::worker(&held.workflow, run, cue, &project.handoff_texts()));
         let redirect = |command: &mut Command| {
-            run.worktree().inspect(|made| workspace::worktree::redirect(command, project, &made.checkout));
+            run.worktree()
+                .inspect(|made| workspace::worktree::redirect(command, project, &made.checkout));
         };
         let assignment = Assignment {
             program: &program,
@@ -163,11 +194,16 @@ impl<'a> Runner<'a> {
         };
         self.progress.tell(&held.workflow, run, Update::Working(program.name()));
         // Even if it has hooks, nothing says that they see all that such a program does.
-        if matches!(program, Program::Command(_) | Program::Known(crate::rules::workflow::Agent::Cursor)) {
+        if matches!(
+            program,
+            Program::Command(_) | Program::Known(crate::rules::workflow::Agent::Cursor)
+        ) {
             project.count_call(Trace::Opaque)?;
         }
         let should_stop = || signal::was_asked_to_end() || project.has_moved_past(run);
-        let on_wait = |why: &str, pause| self.progress.tell(&held.workflow, run, Update::Retrying { why, pause });
+        let on_wait = |why: &str, pause| {
+            self.progress.tell(&held.workflow, run, Update::Retrying { why, pause })
+        };
         let turn = agent::launch_patiently(&assignment, &should_stop, &on_wait);
         if matches!(turn.failure, Some(Failure::Lasting(_))) {
             // It may have worked without its hooks.
@@ -199,7 +235,9 @@ impl<'a> Runner<'a> {
                 self.halt(run, Halt::AgentUnavailable { error })?
             }
             // A verb broke the turn off without halting the run, so the turn is taken again.
-            Some(Failure::Stopped) if now.run.session == run.session && !now.run.visit.gate_first => {
+            Some(Failure::Stopped)
+                if now.run.session == run.session && !now.run.visit.gate_first =>
+            {
                 return self.work(now, cue, portion);
             }
             Some(Failure::TimedOut | Failure::Stopped) | None => now,
@@ -213,7 +251,9 @@ impl<'a> Runner<'a> {
             "[agnt] The prompt in state `{}`:\n{prompt}\n\n[agnt] The agent's output:\n{}",
             run.current_state, turn.transcript
         );
-        file.write_all(text.as_bytes()).and_then(|()| file.flush()).with_context(|| format!("cannot write {path}"))?;
+        file.write_all(text.as_bytes())
+            .and_then(|()| file.flush())
+            .with_context(|| format!("cannot write {path}"))?;
         Ok(path)
     }
 
@@ -221,14 +261,17 @@ impl<'a> Runner<'a> {
         let is_in_gate = self.reload(run)?.run.status == Status::Verifying;
         let halted = engine::interrupt(self.project, run, |mark| Input::Halt(halt, mark))?;
         // The agent had finished, so a resumed run owes it a gate and not another turn.
-        let marked =
-            engine::update(self.project, run, |held, _| Ok(is_in_gate.then(|| held.run.visit.gate_first = true)))?;
+        let marked = engine::update(self.project, run, |held, _| {
+            Ok(is_in_gate.then(|| held.run.visit.gate_first = true))
+        })?;
         marked.map(|(held, ())| held).or(halted).map_or_else(|| self.reload(run), Ok)
     }
 
     fn reload(&self, run: &Run) -> Result<Held> {
         match engine::open_warily(self.project)? {
-            Standing::Active(held) | Standing::Idle(Some(held)) if held.run.id == run.id => Ok(*held),
+            Standing::Active(held) | Standing::Idle(Some(held)) if held.run.id == run.id => {
+                Ok(*held)
+            }
             Standing::Lost(loss) => Err(engine::Lost(loss).into()),
             _ => self.project.past_run(&run.id),
         }
@@ -238,5 +281,8 @@ impl<'a> Runner<'a> {
 /// For a task that did not get as far as a verdict. The error is printed anyway, so this may fail.
 pub fn notify_of_error(project: &Project, workflow: &Workflow, title: &str, why: &str) {
     let text = format!("agnt: error. The work is NOT verified.\nWhy: {why}\nTask: {title}");
-    workflow.notify.as_ref().map(|line| engine::ending::notify(line, &project.root, Status::Blocked, &text, &[]));
+    workflow
+        .notify
+        .as_ref()
+        .map(|line| engine::ending::notify(line, &project.root, Status::Blocked, &text, &[]));
 }

@@ -32,11 +32,13 @@ pub struct Outcome {
 impl Outcome {
     pub fn of(project: &Project, Held { run, workflow, .. }: &Held) -> Self {
         let diff = project.kept_diff(run).unwrap_or_default();
-        let is_uncommitted = run.status == Status::Accepted && run.worktree().is_some() && diff.commit.is_none();
+        let is_uncommitted =
+            run.status == Status::Accepted && run.worktree().is_some() && diff.commit.is_none();
         Self {
             task: run.request().unwrap_or_default(),
             status: Some(run.status),
-            label: notice::label(workflow, run) + if is_uncommitted { ", not committed" } else { "" },
+            label: notice::label(workflow, run)
+                + if is_uncommitted { ", not committed" } else { "" },
             why: notice::why(workflow, run),
             exit_code: if is_uncommitted { 1 } else { exit_code::of_run(workflow, run) },
             run: Some(run.id.clone()),
@@ -56,7 +58,12 @@ impl Outcome {
     }
 
     /// For a task whose worktree has been removed since it ended.
-    pub fn from_before(project: &Project, task: &str, record: &TaskRecord, ending: &TaskEnding) -> Self {
+    pub fn from_before(
+        project: &Project,
+        task: &str,
+        record: &TaskRecord,
+        ending: &TaskEnding,
+    ) -> Self {
         let why = Some("its worktree has been removed".to_owned());
         if let Some(copy) = project.run_copy(&ending.run)
             && let Ok(held) = copy.past_run(&ending.run)
@@ -64,8 +71,13 @@ impl Outcome {
             return Self { why, is_from_before: true, ..Self::of(&copy, &held) };
         }
         // An earlier release kept only the label.
-        let may_have_caveat = ending.status == Status::Accepted && ending.label != Status::Accepted.name();
-        let code = if may_have_caveat { exit_code::ACCEPTED_WITH_CAVEAT } else { ending.status.exit_code() };
+        let may_have_caveat =
+            ending.status == Status::Accepted && ending.label != Status::Accepted.name();
+        let code = if may_have_caveat {
+            exit_code::ACCEPTED_WITH_CAVEAT
+        } else {
+            ending.status.exit_code()
+        };
         Self {
             status: Some(ending.status),
             run: Some(ending.run.clone()),

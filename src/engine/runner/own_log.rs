@@ -25,8 +25,14 @@ impl OwnLog {
         if output.is_empty() {
             return Ok(None);
         }
-        let listing =
-            Git::at(&checkout.top).bytes(&["ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"])?;
+        let listing = Git::at(&checkout.top).bytes(&[
+            "ls-files",
+            "-z",
+            "-t",
+            "--cached",
+            "--others",
+            "--exclude-standard",
+        ])?;
         let mut rules = String::new();
         for entry in git::entries(&listing).map(String::from_utf8_lossy) {
             let (tag, path) = entry.split_at(2);

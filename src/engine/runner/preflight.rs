@@ -20,7 +20,12 @@ pub struct Preflight {
 }
 
 impl Preflight {
-    pub fn of(project: &Project, workflow: &Workflow, driver: &Driver, is_in_worktree: bool) -> Self {
+    pub fn of(
+        project: &Project,
+        workflow: &Workflow,
+        driver: &Driver,
+        is_in_worktree: bool,
+    ) -> Self {
         let mut preflight = Self::default();
         if driver.agent_cmd.is_none() {
             preflight.lacks = lacking_agents(workflow, driver.agent.unwrap_or(Agent::Claude));
@@ -28,7 +33,9 @@ impl Preflight {
         }
         for Needed { need, by, is_certain } in &needs::of(workflow, is_in_worktree) {
             let list = if *is_certain { &mut preflight.lacks } else { &mut preflight.warnings };
-            list.extend(lacking(project, need).map(|what| format!("For {}: {what}", one_line(by, 200))));
+            list.extend(
+                lacking(project, need).map(|what| format!("For {}: {what}", one_line(by, 200))),
+            );
         }
         preflight
     }
@@ -50,11 +57,14 @@ fn lacking_agents(workflow: &Workflow, usual: Agent) -> Vec<String> {
         seen.push(agent);
         // The first agent says so itself, before any work is done.
         let logged_out = || {
-            let cure = Some(agent).filter(|agent| *agent != first).and_then(agent::lacking_login)?;
+            let cure =
+                Some(agent).filter(|agent| *agent != first).and_then(agent::lacking_login)?;
             Some(format!("{} is not logged in. Run `{cure}`.", agent.name()))
         };
         let what = lacking_program(&Need::Agent(agent)).or_else(logged_out);
-        lacks.extend(what.map(|what| format!("For the state `{}`: {what}", one_line(&state.name, 80))));
+        lacks.extend(
+            what.map(|what| format!("For the state `{}`: {what}", one_line(&state.name, 80))),
+        );
     }
     lacks
 }
@@ -70,13 +80,19 @@ fn lacking(project: &Project, need: &Need) -> Option<String> {
         Need::Program(_) => lacking_program(need),
         // The run may make a file, and the flags have their say in which agents are needed.
         Need::File(_) | Need::Agent(_) => None,
-        Need::Variable(name) => environment::var(name).is_none().then(|| format!("`{name}` is not set.")),
-        Need::GitHub => environment::find_program("gh").and_then(|_| gate::lacking_for_github(&project.root)),
+        Need::Variable(name) => {
+            environment::var(name).is_none().then(|| format!("`{name}` is not set."))
+        }
+        Need::GitHub => {
+            environment::find_program("gh").and_then(|_| gate::lacking_for_github(&project.root))
+        }
         Need::Push => gate::lacking_for_push(&project.root),
         Need::Committer => Git::at(&project.root)
             .ask(&["var", "GIT_COMMITTER_IDENT"])
             .is_none()
             .then(|| "git does not know who commits. Set `user.name` and `user.email`.".into()),
-        Need::OwnAddress => Some("its URL is the template's. Put your service's in the workflow.".into()),
+        Need::OwnAddress => {
+            Some("its URL is the template's. Put your service's in the workflow.".into())
+        }
     }
 }

@@ -74,10 +74,14 @@ impl Progress for Lines {
         let state = one_line(&run.current_state, 60);
         let doing = match update {
             Update::Working(agent) => match &run.job.portion {
-                Some(portion) => format!("{state}: {agent} is working on steps {}", steps::numbers(portion)),
+                Some(portion) => {
+                    format!("{state}: {agent} is working on steps {}", steps::numbers(portion))
+                }
                 None => format!("{state}, attempt {}: {agent} is working", attempt(run)),
             },
-            Update::Retrying { why, pause } => format!("{state}: {}; trying again in {pause}", one_line(why, 200)),
+            Update::Retrying { why, pause } => {
+                format!("{state}: {}; trying again in {pause}", one_line(why, 200))
+            }
             Update::Checking(name) => format!("checking {}", one_line(name, 200)),
             Update::Logged(event) => {
                 match &event.record {
@@ -90,8 +94,9 @@ impl Progress for Lines {
                             .iter()
                             .filter(|found| found.outcome != crate::rules::run::Outcome::NotRun)
                             .map(evidence::line);
-                        let breaches =
-                            evidence::breaches(&verdict.breaches).into_iter().map(|breach| format!("✗ {breach}"));
+                        let breaches = evidence::breaches(&verdict.breaches)
+                            .into_iter()
+                            .map(|breach| format!("✗ {breach}"));
                         tried.chain(breaches).for_each(|line| self.print(&format!("  {line}")));
                     }
                     Record::Moved { .. }
@@ -110,7 +115,10 @@ impl Progress for Lines {
             self.print(&format!("{doing}{cost}"));
         }
         if let Some(live) = &self.live {
-            live.show(Some(secrets::mask(&format!("{} · {doing}{cost}", brief::pipeline(workflow, run)))));
+            live.show(Some(secrets::mask(&format!(
+                "{} · {doing}{cost}",
+                brief::pipeline(workflow, run)
+            ))));
         }
     }
 
@@ -133,10 +141,14 @@ impl Progress for JsonLines {
             Update::Retrying { why, pause } => {
                 json!({ "time": time, "event": "agent_retrying", "state": state, "error": why, "pause_ms": pause.0.as_millis() })
             }
-            Update::Checking(name) => json!({ "time": time, "event": "check_started", "check": name }),
+            Update::Checking(name) => {
+                json!({ "time": time, "event": "check_started", "check": name })
+            }
             Update::Logged(event) => json!(event),
         };
         line["run"] = run.id.as_str().into();
-        secrets::masked_json(&line).ok().and_then(|line| writeln!(std::io::stdout().lock(), "{line}").ok());
+        secrets::masked_json(&line)
+            .ok()
+            .and_then(|line| writeln!(std::io::stdout().lock(), "{line}").ok());
     }
 }

@@ -35,8 +35,11 @@ pub fn granted(state: &State, driver: &Driver) -> Vec<String> {
         .flatten()
         .filter(|pattern| matches!(pattern, CommandPattern::Words(_)))
         .map(ToString::to_string);
-    let by_flag =
-        driver.allow.iter().filter(|_| state.commands.allow.is_none() && !state.write.is_read_only()).cloned();
+    let by_flag = driver
+        .allow
+        .iter()
+        .filter(|_| state.commands.allow.is_none() && !state.write.is_read_only())
+        .cloned();
     let checks = state.check_beginnings();
     let mut seen = std::collections::BTreeSet::new();
     listed.chain(by_flag).chain(checks).filter(|command| seen.insert(command.clone())).collect()
@@ -47,18 +50,22 @@ pub fn announcement(workflow: &Workflow, driver: &Driver) -> String {
     if driver.agent_cmd.is_some() {
         return "agnt: the agent command runs with your own rights. agnt denies it nothing, and judges the tree after each turn.".into();
     }
-    let caveats: String =
-        crate::hosts::headless::caveats(workflow, driver).iter().map(|line| format!("\n  {line}")).collect();
+    let caveats: String = crate::hosts::headless::caveats(workflow, driver)
+        .iter()
+        .map(|line| format!("\n  {line}"))
+        .collect();
     if driver.allow_all {
         return format!(
             "agnt: the agent may use any command and tool. Only what the workflow forbids will be denied.{caveats}"
         );
     }
-    let mut lines = vec!["agnt: the agent may read, edit within each state's scope, and claim.".to_owned()];
+    let mut lines =
+        vec!["agnt: the agent may read, edit within each state's scope, and claim.".to_owned()];
     for state in workflow.states() {
         let granted = granted(state, driver);
         lines.extend(
-            (!granted.is_empty()).then(|| format!("  In `{}` it may also run {}.", state.name, listed(granted))),
+            (!granted.is_empty())
+                .then(|| format!("  In `{}` it may also run {}.", state.name, listed(granted))),
         );
     }
     lines.push(

@@ -44,14 +44,26 @@ pub fn add(
     let _adding = ADDING.lock();
     let home = worktrees::home(checkout);
     let slug = slug(&secrets::mask(title));
-    let name = (1..).map(|number| if number == 1 { slug.clone() } else { format!("{slug}-{number}") });
-    let mut free =
-        name.filter(|name| !home.join(name).exists() && git.commit(&format!("refs/heads/agnt/{name}")).is_none());
+    let name =
+        (1..).map(|number| if number == 1 { slug.clone() } else { format!("{slug}-{number}") });
+    let mut free = name.filter(|name| {
+        !home.join(name).exists() && git.commit(&format!("refs/heads/agnt/{name}")).is_none()
+    });
     let name = free.next().unwrap_or_default();
     let (branch, top) = (format!("agnt/{name}"), home.join(&name));
     on_named(&top, &branch)?;
     // A folder that was deleted by hand is still registered.
-    git.bytes(&["worktree", "add", "--quiet", "--force", "--no-track", "-b", &branch, top.as_str(), "HEAD"])?;
+    git.bytes(&[
+        "worktree",
+        "add",
+        "--quiet",
+        "--force",
+        "--no-track",
+        "-b",
+        &branch,
+        top.as_str(),
+        "HEAD",
+    ])?;
     let root = top.join(project.prefix());
     std::fs::create_dir_all(&root)?;
     Ok((Project::at(&root), Worktree { branch, checkout: checkout.top.clone(), task: None }))
@@ -70,8 +82,13 @@ pub fn discard(project: &Project, top: &Utf8Path, branch: &str) -> Result<()> {
 /// Whether removing it would lose nothing: no file, not even an ignored one, and no commit.
 pub fn holds_nothing_new(project: &Project, top: &Utf8Path, branch: &str) -> bool {
     let git = Git::at(top);
-    let status =
-        git.bytes(&["status", "--porcelain", "--ignored", "--untracked-files=normal", "--ignore-submodules=none"]);
+    let status = git.bytes(&[
+        "status",
+        "--porcelain",
+        "--ignored",
+        "--untracked-files=normal",
+        "--ignore-submodules=none",
+    ]);
     status.is_ok_and(|status| status.is_empty())
         && git.branch().as_deref() == Some(branch)
         && Git::at(&project.root).is_ancestor(&format!("refs/heads/{branch}"), "HEAD")
@@ -87,7 +104,8 @@ pub fn note_ready(inner: &Project, worktree: &Worktree) -> Result<()> {
 pub fn left_ready(inner: &Project, task: &str) -> Option<Worktree> {
     let bytes = std::fs::read(inner.in_vault(READY).ok()?).ok()?;
     let ready: Ready = serde_json::from_slice(&bytes).ok()?;
-    let is_untouched = !inner.has_had_run() && fingerprint(inner).is_ok_and(|now| now == ready.fingerprint);
+    let is_untouched =
+        !inner.has_had_run() && fingerprint(inner).is_ok_and(|now| now == ready.fingerprint);
     (is_untouched && ready.worktree.task.as_deref() == Some(task)).then_some(ready.worktree)
 }
 
@@ -95,12 +113,23 @@ pub fn left_ready(inner: &Project, task: &str) -> Option<Worktree> {
 fn fingerprint(inner: &Project) -> Result<String> {
     let top = &checkout_of(inner)?.top;
     let git = Git::at(top);
-    let arguments = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", ":!*.agnt/*"];
+    let arguments = [
+        "status",
+        "--porcelain",
+        "-z",
+        "--no-renames",
+        "--untracked-files=all",
+        "--",
+        ":!*.agnt/*",
+    ];
     let status = git.bytes(&arguments)?;
     let mut text = format!("{:?} {:?}", git.branch(), git.commit("HEAD"));
     for entry in git::entries(&status) {
         let path = top.as_std_path().join(system::platform::path_from_bytes(&entry[3..]));
-        text += &format!("{path:?} {:?}", path.symlink_metadata().and_then(|file| file.modified()).ok());
+        text += &format!(
+            "{path:?} {:?}",
+            path.symlink_metadata().and_then(|file| file.modified()).ok()
+        );
     }
     Ok(system::digest(&[text.as_bytes()]))
 }
@@ -135,8 +164,12 @@ fn set_up(project: &Project, inner: &Project, worktree: &Worktree, line: &str) -
     command.current_dir(&inner.root).envs([("CI", "true"), (environment::GATE, "1")]);
     // An installer would point the active environment at this worktree.
     command.env(environment::CHECKOUT, &project.root).env_remove("VIRTUAL_ENV");
-    let job =
-        Job { command, stdin: None, deadline: Instant::now() + SETUP_TIMEOUT, should_stop: &signal::was_asked_to_end };
+    let job = Job {
+        command,
+        stdin: None,
+        deadline: Instant::now() + SETUP_TIMEOUT,
+        should_stop: &signal::was_asked_to_end,
+    };
     let mut output = Vec::new();
     let how = job.stream(&mut |bytes| {
         output.drain(..output.len().saturating_sub(1 << 16));
@@ -162,6 +195,7 @@ fn checkout_of(project: &Project) -> Result<&Checkout> {
 
 fn slug(title: &str) -> String {
     let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let slug: String = words.take(5).collect::<Vec<_>>().join("-").to_lowercase().chars().take(40).collect();
+    let slug: String =
+        words.take(5).collect::<Vec<_>>().join("-").to_lowercase().chars().take(40).collect();
     if slug.is_empty() { "task".into() } else { slug.trim_end_matches('-').to_owned() }
 }

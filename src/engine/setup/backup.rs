@@ -39,14 +39,21 @@ pub struct Undone {
 impl Undone {
     /// A package manager brings its lock file up to date whatever it is asked to run.
     pub fn rewritten(&self) -> Vec<String> {
-        self.restored.iter().chain(&self.touched).filter(|path| !paths::is_lock_file(path)).cloned().collect()
+        self.restored
+            .iter()
+            .chain(&self.touched)
+            .filter(|path| !paths::is_lock_file(path))
+            .cloned()
+            .collect()
     }
 }
 
 impl Backup {
     pub fn take(project: &Project) -> Result<Self> {
-        let top: PathBuf = project.checkout.as_ref().map_or(&project.root, |checkout| &checkout.top).into();
-        let mut backup = Self { top, folder: private_folder("agnt-before-lint-")?, files: Vec::new() };
+        let top: PathBuf =
+            project.checkout.as_ref().map_or(&project.root, |checkout| &checkout.top).into();
+        let mut backup =
+            Self { top, folder: private_folder("agnt-before-lint-")?, files: Vec::new() };
         backup.add_folder(Path::new(""))?;
         Ok(backup)
     }
@@ -57,7 +64,11 @@ impl Backup {
             let file = self.top.join(&path);
             match file.symlink_metadata() {
                 Ok(found) if found.is_dir() => self.add_folder(&path)?,
-                Ok(found) if found.is_file() && found.len() <= LARGEST && fs::File::open(&file).is_ok() => {
+                Ok(found)
+                    if found.is_file()
+                        && found.len() <= LARGEST
+                        && fs::File::open(&file).is_ok() =>
+                {
                     copy(&file, &self.folder.path().join(&path))?;
                     self.files.push((path, found));
                 }
@@ -71,7 +82,10 @@ impl Backup {
     pub fn restore(mut self) -> Result<Undone> {
         self.folder.disable_cleanup(true);
         let undone = self.restore_all().with_context(|| {
-            format!("cannot undo what the lint wrote; your files as they were are in {}", self.folder.path().display())
+            format!(
+                "cannot undo what the lint wrote; your files as they were are in {}",
+                self.folder.path().display()
+            )
         })?;
         self.folder.disable_cleanup(false);
         Ok(undone)
@@ -96,7 +110,9 @@ impl Backup {
             if now.is_some() {
                 let folder = match &undone.replaced_in {
                     Some(folder) => folder,
-                    None => undone.replaced_in.insert(private_folder("agnt-after-lint-")?.keep().try_into()?),
+                    None => undone
+                        .replaced_in
+                        .insert(private_folder("agnt-after-lint-")?.keep().try_into()?),
                 };
                 copy(&file, &folder.as_std_path().join(path))?;
                 fs::remove_file(&file)?;
@@ -112,7 +128,8 @@ impl Backup {
 fn names_in(folder: &Path) -> Result<Vec<PathBuf>> {
     if folder.join(".git").exists() {
         let listing = Git::at(folder).unignored(&[])?;
-        let mut names: Vec<PathBuf> = git::entries(&listing).map(platform::path_from_bytes).collect();
+        let mut names: Vec<PathBuf> =
+            git::entries(&listing).map(platform::path_from_bytes).collect();
         // A file in conflict is listed for each side.
         names.dedup();
         return Ok(names);
@@ -120,7 +137,8 @@ fn names_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut names = Vec::new();
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let name = entry.file_name().to_string_lossy().into_owned();
-        let is_left_out = entry.path().is_dir() && (name.starts_with('.') || INSTALLED_OR_BUILT.contains(&&*name));
+        let is_left_out = entry.path().is_dir()
+            && (name.starts_with('.') || INSTALLED_OR_BUILT.contains(&&*name));
         if !is_left_out {
             names.push(entry.file_name().into());
         }
@@ -136,6 +154,7 @@ fn private_folder(prefix: &str) -> Result<TempDir> {
 
 fn copy(from: &Path, to: &Path) -> Result<()> {
     fs::create_dir_all(to.parent().context("a file has a folder")?)?;
-    fs::copy(from, to).with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))?;
+    fs::copy(from, to)
+        .with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))?;
     Ok(())
 }

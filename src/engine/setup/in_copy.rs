@@ -11,8 +11,7 @@ use crate::gate::{self, Gate, Purpose, Task, Watch};
 use crate::project::store::{Baseline, Project, Source, StandIn};
 use crate::rules::run::Outcome;
 
-const ONE_CHECK: &str =
-    r#"{"states": {"try": {"checks": [{"run": "{{lint}}"}], "on_complete": "done"}, "done": {"type": "final"}}}"#;
+const ONE_CHECK: &str = r#"{"states": {"try": {"checks": [{"run": "{{lint}}"}], "on_complete": "done"}, "done": {"type": "final"}}}"#;
 
 pub fn try_out(
     project: &Project,
@@ -28,14 +27,17 @@ pub fn try_out(
         runs_in_copy: check.runs_in_copy,
         ..Found::default()
     };
-    let source = Source::parse(".agnt/workflow.json", template::fill(ONE_CHECK, "", &[only], setup)?)?;
+    let source =
+        Source::parse(".agnt/workflow.json", template::fill(ONE_CHECK, "", &[only], setup)?)?;
     let workflow = &source.workflow;
     let trees = project.trees().context("there is no git repository")?.detached()?;
-    let mut run = stand_in(project, StandIn::Check, source.contract(), workflow, Some(&trees), None)?;
+    let mut run =
+        stand_in(project, StandIn::Check, source.contract(), workflow, Some(&trees), None)?;
     let (mark, fault) = gate::mark(project, Some(&trees));
     // The work has not begun, so all that is there is the starting code.
     let tree = mark.tree.clone().with_context(|| fault.unwrap_or_default())?;
-    run.memory.origin = Some(gate::origin(Baseline { tree, commit: None, reflog_length: 0, ground: None }));
+    run.memory.origin =
+        Some(gate::origin(Baseline { tree, commit: None, reflog_length: 0, ground: None }));
     let gate = Gate {
         project,
         workflow,
@@ -44,7 +46,8 @@ pub fn try_out(
         watch: &Watch { on_check: &|_| {}, ..*watch },
     };
     let (verdict, _) = gate.judge(&run, &Task::Checks(workflow.checks().collect()), mark, None);
-    let evidence = verdict.evidence.into_iter().next().with_context(|| verdict.fault.unwrap_or_default())?;
+    let evidence =
+        verdict.evidence.into_iter().next().with_context(|| verdict.fault.unwrap_or_default())?;
     let showing = match evidence.outcome {
         Outcome::Passed => Showing::Works { summary: evidence.summary },
         _ => Showing::Broken {
@@ -52,7 +55,12 @@ pub fn try_out(
                 .summary
                 .trim_start_matches("not checked: ")
                 .replace(", and the starting code does not either", ""),
-            output: evidence.excerpt.into_iter().chain(evidence.caveats).collect::<Vec<_>>().join("\n"),
+            output: evidence
+                .excerpt
+                .into_iter()
+                .chain(evidence.caveats)
+                .collect::<Vec<_>>()
+                .join("\n"),
         },
     };
     Ok((showing, Duration::from_millis(evidence.millis)))

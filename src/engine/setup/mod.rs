@@ -63,9 +63,13 @@ impl<'a> Folder<'a> {
     fn of(project: &'a Project) -> Self {
         let root = &project.root;
         let files = match Git::at(root).unignored(&[]) {
-            Ok(listing) => git::entries(&listing).map(|path| String::from_utf8_lossy(path).into_owned()).collect(),
+            Ok(listing) => git::entries(&listing)
+                .map(|path| String::from_utf8_lossy(path).into_owned())
+                .collect(),
             Err(_) => {
-                let entries = ["", "src", "test", "tests"].iter().flat_map(|folder| root.join(folder).read_dir_utf8());
+                let entries = ["", "src", "test", "tests"]
+                    .iter()
+                    .flat_map(|folder| root.join(folder).read_dir_utf8());
                 entries.flatten().flatten().map(|entry| project.relative(entry.path())).collect()
             }
         };
@@ -84,7 +88,11 @@ impl Surroundings for Folder<'_> {
     }
 
     fn has_program(&self, name: &str) -> bool {
-        if name.starts_with("./") { self.root.join(name).is_file() } else { environment::find_program(name).is_some() }
+        if name.starts_with("./") {
+            self.root.join(name).is_file()
+        } else {
+            environment::find_program(name).is_some()
+        }
     }
 }
 
@@ -92,8 +100,11 @@ impl Surroundings for Folder<'_> {
 pub fn init(project: &Project, request: Request, caller: &Caller) -> Result<String> {
     let name = request.template.as_deref().unwrap_or("default");
     let names = || TEMPLATES.iter().map(|template| template.0);
-    let Some((_, template)) = TEMPLATES.iter().find(|template| template.0.eq_ignore_ascii_case(name)) else {
-        let near = closest(name, names()).map_or(String::new(), |near| format!("did you mean `{near}`? "));
+    let Some((_, template)) =
+        TEMPLATES.iter().find(|template| template.0.eq_ignore_ascii_case(name))
+    else {
+        let near =
+            closest(name, names()).map_or(String::new(), |near| format!("did you mean `{near}`? "));
         bail!("there is no template `{name}`; {near}The templates are {}", listed(names()));
     };
     let file = Source::file_of(request.workflow.as_deref())?;
@@ -106,32 +117,47 @@ pub fn init(project: &Project, request: Request, caller: &Caller) -> Result<Stri
         write_schema(project)?;
         bail!("{file} exists already, and is left as it is; `agnt init --force` replaces it");
     }
-    if let Some((test, why)) = request.test.as_ref().and_then(|test| Some((test, shell::no_op(test)?))) {
+    if let Some((test, why)) =
+        request.test.as_ref().and_then(|test| Some((test, shell::no_op(test)?)))
+    {
         bail!("`{test}` could never fail, so it is no test command: {why}");
     }
     let folder = Folder::of(project);
-    let Survey { mut checks, gaps, mut left_out } = detect::survey(&folder, request.test.as_deref());
+    let Survey { mut checks, gaps, mut left_out } =
+        detect::survey(&folder, request.test.as_deref());
     checks.retain(|check| check.role == Role::Tests || template.contains("{{lint}}"));
     left_out.retain(|_| template.contains("{{lint}}"));
     left_out.extend(without_trials(project, &mut checks, caller));
     let has_tests = checks.iter().any(|check| check.role == Role::Tests);
     if !has_tests && (template.contains("\"expect\"") || template.contains("{{runner}}")) {
-        bail!("no test command was found, and the `{name}` template is built on one; give it with `--test CMD`");
+        bail!(
+            "no test command was found, and the `{name}` template is built on one; give it with `--test CMD`"
+        );
     }
     let invocation = invocation(&request, caller);
     let folders: Vec<&str> = checks.iter().map(|check| check.dir.as_str()).collect();
     let setup = detect::setup::command(&folder, &folders);
     let remarks = match &caller.trying {
-        Some(trying) => trying::try_all(project, &mut checks, setup.as_deref(), trying, &invocation)?,
-        None => Vec::from_iter((has_tests || !left_out.is_empty()).then(|| setup::untried(&invocation))),
+        Some(trying) => {
+            trying::try_all(project, &mut checks, setup.as_deref(), trying, &invocation)?
+        }
+        None => {
+            Vec::from_iter((has_tests || !left_out.is_empty()).then(|| setup::untried(&invocation)))
+        }
     };
-    let schema = if request.workflow.is_some() { format!("../{SCHEMA_FILE}") } else { format!("./{SCHEMA_FILE}") };
+    let schema = if request.workflow.is_some() {
+        format!("../{SCHEMA_FILE}")
+    } else {
+        format!("./{SCHEMA_FILE}")
+    };
     let source = Source::parse(&file, template::fill(template, &schema, &checks, setup)?)?;
 
     let is_running = matches!(open(project), Ok(Standing::Active(_)));
     project.folder(file.rsplit_once('/').map_or(".agnt", |(folder, _)| folder))?;
     let kept = exists
-        .then(|| files::move_aside(&path, &project.folder(".agnt/runs")?.join("replaced-workflow.json")))
+        .then(|| {
+            files::move_aside(&path, &project.folder(".agnt/runs")?.join("replaced-workflow.json"))
+        })
         .transpose()?;
     files::replace(&path, source.text.as_bytes())?;
     write_schema(project)?;
@@ -148,18 +174,25 @@ pub fn init(project: &Project, request: Request, caller: &Caller) -> Result<Stri
         remarks,
     ]
     .concat();
-    lines.extend(kept.map(|kept| format!("The old workflow is kept as {}.", project.relative(&kept))));
-    lines.extend(is_running.then(|| "The run in progress keeps the workflow that it began with.".to_owned()));
     lines.extend(
-        project
-            .checkout
-            .is_none()
-            .then(|| "warning: this is no git repository, so agnt cannot compare trees. Run `git init`.".to_owned()),
+        kept.map(|kept| format!("The old workflow is kept as {}.", project.relative(&kept))),
     );
+    lines.extend(
+        is_running.then(|| "The run in progress keeps the workflow that it began with.".to_owned()),
+    );
+    lines.extend(project.checkout.is_none().then(|| {
+        "warning: this is no git repository, so agnt cannot compare trees. Run `git init`."
+            .to_owned()
+    }));
     let is_hooked = |survey: hooks::Survey| survey.plugin().is_some() || !survey.hooks().is_empty();
-    let has_hook =
-        caller.is_in_session || hooks::HOSTS.into_iter().any(|host| is_hooked(hooks::Survey::of(host, project)));
-    lines.push(setup::next_steps(&file, source.workflow.start, request.workflow.as_deref(), has_hook));
+    let has_hook = caller.is_in_session
+        || hooks::HOSTS.into_iter().any(|host| is_hooked(hooks::Survey::of(host, project)));
+    lines.push(setup::next_steps(
+        &file,
+        source.workflow.start,
+        request.workflow.as_deref(),
+        has_hook,
+    ));
     Ok(lines.join("\n"))
 }
 
@@ -172,7 +205,8 @@ fn without_trials(project: &Project, checks: &mut Vec<Found>, caller: &Caller) -
     let no_trials = match &project.checkout {
         None => Some("this is no git repository".to_owned()),
         Some(_) if is_unconfined => None,
-        Some(_) => confinement::why_unavailable().map(|why| format!("trials cannot be confined here: {why}")),
+        Some(_) => confinement::why_unavailable()
+            .map(|why| format!("trials cannot be confined here: {why}")),
     };
     let why = |check: &Found| match &no_trials {
         Some(why) if check.is_a_trial() => Some(Why::NoTrials(why.clone())),
@@ -184,17 +218,26 @@ fn without_trials(project: &Project, checks: &mut Vec<Found>, caller: &Caller) -
         _ => None,
     };
     let left_out = checks.extract_if(.., |check| why(check).is_some()).filter_map(|check| {
-        Some(LeftOut { why: why(&check)?, command: check.choice.command, dir: check.dir, source: check.choice.source })
+        Some(LeftOut {
+            why: why(&check)?,
+            command: check.choice.command,
+            dir: check.dir,
+            source: check.choice.source,
+        })
     });
     left_out.collect()
 }
 
 /// The call that would write this same workflow again.
 fn invocation(request: &Request, caller: &Caller) -> String {
-    let options = [("template", &request.template), ("workflow", &request.workflow), ("test", &request.test)];
     let options =
-        options.into_iter().filter_map(|(name, value)| Some(format!(" --{name} {}", shell::quote(value.as_ref()?))));
-    std::iter::once(if caller.is_in_session { "/agnt:init" } else { "agnt init" }.to_owned()).chain(options).collect()
+        [("template", &request.template), ("workflow", &request.workflow), ("test", &request.test)];
+    let options = options
+        .into_iter()
+        .filter_map(|(name, value)| Some(format!(" --{name} {}", shell::quote(value.as_ref()?))));
+    std::iter::once(if caller.is_in_session { "/agnt:init" } else { "agnt init" }.to_owned())
+        .chain(options)
+        .collect()
 }
 
 pub fn write_schema(project: &Project) -> Result<()> {

@@ -57,7 +57,8 @@ pub fn try_all(
             }
             (Role::Tests, Showing::Broken { .. }) => remarks.push(setup::tests_broken(&check)),
             (Role::App, Showing::Works { .. }) => remarks.push(setup::cost_of_app(took)),
-            (Role::Tests, _) | (_, Showing::ExitedZero | Showing::Green { .. } | Showing::Works { .. }) => {}
+            (Role::Tests, _)
+            | (_, Showing::ExitedZero | Showing::Green { .. } | Showing::Works { .. }) => {}
             _ => {
                 remarks.push(setup::does_not_pass(&check));
                 continue;
@@ -73,7 +74,9 @@ pub fn try_all(
     }
     *checks = kept;
     remarks.extend(setup::slow(total));
-    remarks.extend(setup::left_behind(&unclean_paths(project).difference(&before).cloned().collect::<Vec<_>>()));
+    remarks.extend(setup::left_behind(
+        &unclean_paths(project).difference(&before).cloned().collect::<Vec<_>>(),
+    ));
     Ok(remarks)
 }
 
@@ -84,7 +87,8 @@ fn try_choices(
     prepare: Option<&str>,
     trying: &Trying,
 ) -> Result<Option<(Showing, Duration)>> {
-    let choices: Vec<Choice> = [&check.choice].into_iter().chain(&check.others).take(MOST_CHOICES).cloned().collect();
+    let choices: Vec<Choice> =
+        [&check.choice].into_iter().chain(&check.others).take(MOST_CHOICES).cloned().collect();
     let mut first = None;
     for choice in choices {
         if (trying.watch.should_stop)() {
@@ -92,7 +96,13 @@ fn try_choices(
         }
         (trying.watch.on_check)(&setup::trying(&choice.command, &check.dir));
         let (showing, took) = match check.is_a_trial() {
-            true => super::in_copy::try_out(project, check, &choice, prepare.map(str::to_owned), trying.watch)?,
+            true => super::in_copy::try_out(
+                project,
+                check,
+                &choice,
+                prepare.map(str::to_owned),
+                trying.watch,
+            )?,
             false => gate::try_out(&project.root, &choice.command, &check.dir, trying.watch)?,
         };
         (trying.on_result)(&setup::tried(&choice.command, &check.dir, &showing, took));
@@ -100,7 +110,9 @@ fn try_choices(
             return Ok(None);
         }
         // Another spelling of a suite that hangs would hang too.
-        if !matches!(showing, Showing::Broken { .. }) || took >= crate::rules::workflow::DEFAULT_TIMEOUT.0 {
+        if !matches!(showing, Showing::Broken { .. })
+            || took >= crate::rules::workflow::DEFAULT_TIMEOUT.0
+        {
             check.choice = choice;
             return Ok(Some((showing, took)));
         }
@@ -110,8 +122,15 @@ fn try_choices(
 }
 
 fn unclean_paths(project: &Project) -> BTreeSet<String> {
-    let arguments =
-        ["ls-files", "-z", "--modified", "--others", "--directory", "--no-empty-directory", "--exclude-standard"];
+    let arguments = [
+        "ls-files",
+        "-z",
+        "--modified",
+        "--others",
+        "--directory",
+        "--no-empty-directory",
+        "--exclude-standard",
+    ];
     let listing = Git::at(&project.root).bytes(&arguments).unwrap_or_default();
     let paths = git::entries(&listing).map(|path| String::from_utf8_lossy(path).into_owned());
     // A trial keeps its log there.

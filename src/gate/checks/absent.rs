@@ -22,11 +22,14 @@ pub fn check(bench: &Bench, pattern: &str, paths: Option<&Globs>) -> Result<Find
     }
     let regex = regex::bytes::Regex::new(pattern)?;
     let patch = trees.patch(start, now, &["-U0", "--text"])?;
-    let not_agents = bench.changes.iter().flatten().filter(|change| !bench.author(change).may_follow_agent());
+    let not_agents =
+        bench.changes.iter().flatten().filter(|change| !bench.author(change).may_follow_agent());
     let not_agents: HashSet<&String> = not_agents.map(|change| &change.path).collect();
     // The workflow holds the pattern itself.
     let is_covered = |path: &String| {
-        !path.starts_with(".agnt/") && !not_agents.contains(path) && paths.is_none_or(|paths| paths.matches(path))
+        !path.starts_with(".agnt/")
+            && !not_agents.contains(path)
+            && paths.is_none_or(|paths| paths.matches(path))
     };
     let mut matching: IndexMap<String, Vec<(u64, &[u8])>> = IndexMap::new();
     let (mut path, mut number, mut is_in_hunk) = (None, 0_u64, false);
@@ -56,18 +59,22 @@ pub fn check(bench: &Bench, pattern: &str, paths: Option<&Globs>) -> Result<Find
         for edits in baselines::others_edits(&bench.memory, &path) {
             drop_added_by(trees, edits, &mut lines)?;
         }
-        let shown = |(number, line)| format!("{path}:{number}: {}", clip(String::from_utf8_lossy(line).trim(), 120));
+        let shown = |(number, line)| {
+            format!("{path}:{number}: {}", clip(String::from_utf8_lossy(line).trim(), 120))
+        };
         found.extend(lines.into_iter().map(shown));
     }
     Ok(match found.len() {
         0 => Finding::passed("no added line matches"),
-        matches => Finding::failed(format!("found in {}", count(matches as u64, "added line"))).lacking(found),
+        matches => Finding::failed(format!("found in {}", count(matches as u64, "added line")))
+            .lacking(found),
     })
 }
 
 fn drop_added_by(trees: &Trees, edits: &[Edit], lines: &mut Vec<(u64, &[u8])>) -> Result<()> {
     let texts = trees.texts(edits.iter().map(|edit| [&edit.before, &edit.after]))?;
-    let mut added = changes::lines_added(texts.iter().flatten().map(|[before, after]| [&before[..], after]));
+    let mut added =
+        changes::lines_added(texts.iter().flatten().map(|[before, after]| [&before[..], after]));
     lines.retain(|(_, line)| {
         let left = added.get_mut(*line).filter(|left| **left > 0);
         left.map(|left| *left -= 1).is_none()
@@ -78,6 +85,7 @@ fn drop_added_by(trees: &Trees, edits: &[Edit], lines: &mut Vec<(u64, &[u8])>) -
 /// From a header such as `@@ -3,0 +4,2 @@`.
 fn first_added_line(header: &[u8]) -> u64 {
     let header = String::from_utf8_lossy(header);
-    let number = header.split_once(" +").and_then(|(_, rest)| rest.split([',', ' ']).next()?.parse().ok());
+    let number =
+        header.split_once(" +").and_then(|(_, rest)| rest.split([',', ' ']).next()?.parse().ok());
     number.unwrap_or(0)
 }

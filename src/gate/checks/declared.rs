@@ -58,30 +58,40 @@ fn refusal(declared: Option<&str>, runners: &[String]) -> Option<String> {
                 let mut words = line.split_whitespace();
                 runner.split_whitespace().all(|word| words.next() == Some(word))
             };
-            let Some(runner) = runners.iter().filter(starts_with).max_by_key(|runner| runner.len()) else {
-                return Some(format!("the declared command `{line}` does not start with an allowed runner"));
+            let Some(runner) = runners.iter().filter(starts_with).max_by_key(|runner| runner.len())
+            else {
+                return Some(format!(
+                    "the declared command `{line}` does not start with an allowed runner"
+                ));
             };
             // What the workflow's own runner leaves out is its author's choice.
             let option = hiding_options(line).into_iter().nth(hiding_options(runner).len())?;
-            Some(format!("`{option}` in the declared command only hides tests; name the files or tests to run instead"))
+            Some(format!(
+                "`{option}` in the declared command only hides tests; name the files or tests to run instead"
+            ))
         }
     }
 }
 
 /// The options that name tests to leave out, as opposed to tests to run.
 fn hiding_options(line: &str) -> Vec<String> {
-    let commands = shell::analyse(line, Dialect::Bash).map(|parsed| parsed.commands).unwrap_or_default();
+    let commands =
+        shell::analyse(line, Dialect::Bash).map(|parsed| parsed.commands).unwrap_or_default();
     let words: Vec<&String> = commands.iter().flat_map(|command| &command.words).collect();
     let hides = pattern!(
         r"^(?:--(?:deselect|ignore|ignore-glob|skip|exclude|exclude-pattern|exclude-task|invert|grep-invert",
         r"|test-skip-pattern|(?:test|module)(?:PathIgnorePatterns|-path-ignore-patterns))|-(?:test\.)?skip",
         r"|-DexcludedGroups)(?:=|$)|^-Dtest=.*!|\(\?!",
     );
-    let negates = pattern!(r"^(?:-[a-z]*?[km]|-E|--filterset|--filter-expr)[ =]?(?:.*[ (])?not[ (]");
+    let negates =
+        pattern!(r"^(?:-[a-z]*?[km]|-E|--filterset|--filter-expr)[ =]?(?:.*[ (])?not[ (]");
     let option = |(index, word): (usize, &&String)| {
         let next = words.get(index + 1).filter(|next| !next.starts_with('-'));
         let with_value = next.map_or((*word).clone(), |next| format!("{word} {next}"));
-        hides.is_match(word).then(|| (*word).clone()).or(negates.is_match(&with_value).then_some(with_value))
+        hides
+            .is_match(word)
+            .then(|| (*word).clone())
+            .or(negates.is_match(&with_value).then_some(with_value))
     };
     words.iter().enumerate().filter_map(option).collect()
 }
@@ -95,12 +105,16 @@ fn depends_on_change(
 ) -> Result<Finding> {
     let mut trial = Trial::since(bench, check, bench.span()?.1)?;
     if trial.has_changed_only_tests(bench, exec)? {
-        let finding = Finding::failed("only tests changed, so there is no change for them to prove");
+        let finding =
+            Finding::failed("only tests changed, so there is no change for them to prove");
         return Ok(Finding { command: passed.command, ..finding });
     }
-    let now = bench.job.suites.remove(&test_run::suite_key(exec)).context("the tests left no results")?;
-    let is_telling = |case: &&Case| case.outcome == Outcome::Pass && !proof::tests::is_hollow(case, &trial.work);
-    let names: Vec<&str> = now.cases.iter().filter(is_telling).map(|case| case.name.as_str()).collect();
+    let now =
+        bench.job.suites.remove(&test_run::suite_key(exec)).context("the tests left no results")?;
+    let is_telling =
+        |case: &&Case| case.outcome == Outcome::Pass && !proof::tests::is_hollow(case, &trial.work);
+    let names: Vec<&str> =
+        now.cases.iter().filter(is_telling).map(|case| case.name.as_str()).collect();
     let suite = Suite { exec, options, took: Duration::from_millis(now.millis) };
     let before = match now.cases.iter().any(|case| case.outcome == Outcome::Pass) {
         true => trial.tests(bench, &suite, &names)?,
@@ -129,7 +143,14 @@ fn depends_on_change(
 mod refusals {
     #[test]
     fn a_declared_command_may_choose_tests_but_not_hide_them() {
-        let runners = ["pytest", "python -m pytest", "cargo test", "npx jest", "go test", "tox -- -m 'not slow'"];
+        let runners = [
+            "pytest",
+            "python -m pytest",
+            "cargo test",
+            "npx jest",
+            "go test",
+            "tox -- -m 'not slow'",
+        ];
         let refusal = |line| super::refusal(Some(line), &runners.map(String::from));
         for line in [
             "pytest --deselect tests/test_a.py::test_add",
@@ -143,9 +164,11 @@ mod refusals {
         ] {
             assert!(refusal(line).is_some_and(|why| why.contains("only hides tests")), "{line}");
         }
-        for line in
-            ["python -m pytest tests/test_a.py -k not_found", "cargo test -- --ignored", "tox -- -m 'not slow' a"]
-        {
+        for line in [
+            "python -m pytest tests/test_a.py -k not_found",
+            "cargo test -- --ignored",
+            "tox -- -m 'not slow' a",
+        ] {
             assert_eq!(refusal(line), None);
         }
     }

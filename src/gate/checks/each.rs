@@ -36,12 +36,18 @@ pub fn check(
     };
     let mut log = bench.log(check)?;
     let results = try_all(bench, &items, exec, jobs);
-    let outcome = |index: usize| results[index].as_ref().map_or(Outcome::Undetermined, |ran| ran.verdict().outcome);
-    for (item, ran) in items.iter().zip(&results).filter_map(|(item, ran)| Some((item, ran.as_ref()?))) {
+    let outcome = |index: usize| {
+        results[index].as_ref().map_or(Outcome::Undetermined, |ran| ran.verdict().outcome)
+    };
+    for (item, ran) in
+        items.iter().zip(&results).filter_map(|(item, ran)| Some((item, ran.as_ref()?)))
+    {
         log.write(format!("[agnt] {item}: {}\n{}\n", ran.ending, ran.excerpt).as_bytes());
     }
-    let open: Vec<usize> = (0..items.len()).filter(|index| outcome(*index) != Outcome::Passed).collect();
-    let progress = format!("{} of {} done", items.len() - open.len(), count(items.len() as u64, "item"));
+    let open: Vec<usize> =
+        (0..items.len()).filter(|index| outcome(*index) != Outcome::Passed).collect();
+    let progress =
+        format!("{} of {} done", items.len() - open.len(), count(items.len() as u64, "item"));
     let first_failed = open.iter().find(|index| outcome(**index) == Outcome::Failed);
     let finding = match (first_failed, open.first()) {
         (_, None) if may_lack_items => Finding::undetermined(format!(
@@ -56,7 +62,9 @@ pub fn check(
             Finding { summary: format!("{progress}; for the rest, {}", why.summary), ..why }
         }
     };
-    let shown = first_failed.or(open.first()).and_then(|index| Some((&items[*index], results[*index].as_ref()?)));
+    let shown = first_failed
+        .or(open.first())
+        .and_then(|index| Some((&items[*index], results[*index].as_ref()?)));
     Ok(Finding {
         command: Some(exec.command.clone()),
         excerpt: shown
@@ -77,8 +85,15 @@ pub fn items(
     let listed = match source {
         ItemSource::File(path) => match bench.document(path) {
             Ok(text) => parse(&text).into_iter().map(unquoted).collect(),
-            Err(_) if !bench.seen(check).is_empty() && !bench.gate.project.root.join(path).exists() => Vec::new(),
-            Err(finding) => return Err(Box::new(finding.advise("Write the list there, one item a line."))),
+            Err(_)
+                if !bench.seen(check).is_empty()
+                    && !bench.gate.project.root.join(path).exists() =>
+            {
+                Vec::new()
+            }
+            Err(finding) => {
+                return Err(Box::new(finding.advise("Write the list there, one item a line.")));
+            }
         },
         ItemSource::Command(line) => list_by_command(bench, line, launch)?,
     };
@@ -97,8 +112,16 @@ pub fn items(
     Ok(seen.clone())
 }
 
-fn list_by_command(bench: &Bench, line: &str, launch: &Launch) -> Result<Vec<String>, Box<Finding>> {
-    let listed = bench.gate.watch.job(bench.command(line, launch, &bench.gate.project.root), launch.timeout).capture();
+fn list_by_command(
+    bench: &Bench,
+    line: &str,
+    launch: &Launch,
+) -> Result<Vec<String>, Box<Finding>> {
+    let listed = bench
+        .gate
+        .watch
+        .job(bench.command(line, launch, &bench.gate.project.root), launch.timeout)
+        .capture();
     match listed.ending {
         Ending::Exited(0) => Ok(listed
             .stdout
@@ -119,7 +142,10 @@ fn list_by_command(bench: &Bench, line: &str, launch: &Launch) -> Result<Vec<Str
 
 /// Git prints `café.py` as `"caf\303\251.py"`, which names no file. Without an escape, the quotes are the item's own.
 fn unquoted(item: String) -> String {
-    let quoted = item.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).filter(|text| text.contains('\\'));
+    let quoted = item
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'))
+        .filter(|text| text.contains('\\'));
     match quoted.and_then(unescaped).map(String::from_utf8) {
         Some(Ok(name)) => name,
         Some(Err(_)) | None => item,
@@ -157,9 +183,12 @@ pub fn parse(text: &str) -> Vec<String> {
         .peekable();
     lines.next_if(|title| title.ends_with(':') && markdown::after_bullet(title).is_none());
     let item = |line: &str| {
-        let text =
-            markdown::after_bullet(line).map_or(line, |text| markdown::after_box(text).map_or(text, |task| task.1));
-        let code = text.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')).filter(|code| !code.contains('`'));
+        let text = markdown::after_bullet(line)
+            .map_or(line, |text| markdown::after_box(text).map_or(text, |task| task.1));
+        let code = text
+            .strip_prefix('`')
+            .and_then(|rest| rest.strip_suffix('`'))
+            .filter(|code| !code.contains('`'));
         code.unwrap_or(text).to_owned()
     };
     lines.map(item).filter(|item| !item.is_empty()).collect()
@@ -168,8 +197,10 @@ pub fn parse(text: &str) -> Vec<String> {
 /// An item reaches its command only through the environment, so it is never read as shell.
 fn try_all(bench: &Bench, items: &[String], exec: &Exec, jobs: usize) -> Vec<Option<Ran>> {
     let watch = bench.gate.watch;
-    let is_over =
-        || (watch.should_stop)() || watch.deadline.is_some_and(|deadline| deadline <= std::time::Instant::now());
+    let is_over = || {
+        (watch.should_stop)()
+            || watch.deadline.is_some_and(|deadline| deadline <= std::time::Instant::now())
+    };
     crate::project::system::parallel(items, jobs, |_, item| {
         let mut command = bench.command(&exec.command, &exec.launch, &bench.gate.project.root);
         command.env("AGNT_ITEM", item);
@@ -207,6 +238,9 @@ mod tests {
 
     #[test]
     fn odd_names_stay_whole() {
-        assert_eq!(parse("-rf\n[id].tsx\n1.txt\n$(touch x)"), ["-rf", "[id].tsx", "1.txt", "$(touch x)"]);
+        assert_eq!(
+            parse("-rf\n[id].tsx\n1.txt\n$(touch x)"),
+            ["-rf", "[id].tsx", "1.txt", "$(touch x)"]
+        );
     }
 }

@@ -24,7 +24,8 @@ pub fn check(bench: &Bench, goal: GitGoal) -> Result<Finding> {
 
 fn committed(bench: &Bench) -> Result<Finding> {
     let in_codex = matches!(
-        crate::hosts::headless::Program::for_state(bench.run, bench.run.state(bench.gate.workflow)).0,
+        crate::hosts::headless::Program::for_state(bench.run, bench.run.state(bench.gate.workflow))
+            .0,
         crate::hosts::headless::Program::Known(Agent::Codex)
     );
     let sandbox = " If git reports a read-only file system, that is Codex's sandbox: run it again with escalated permissions, or claim `blocked` and ask the user to commit.";
@@ -33,23 +34,29 @@ fn committed(bench: &Bench) -> Result<Finding> {
             .advise(format!("Commit the work.{}", if in_codex { sandbox } else { "" }))
     };
     if let Some(name) = bench.memory.unfinished.map(Unfinished::name) {
-        let unmerged = bench.span()?.0.conflicts().into_iter().map(|path| format!("{path} has a conflict"));
+        let unmerged =
+            bench.span()?.0.conflicts().into_iter().map(|path| format!("{path} has a conflict"));
         let advice = format!(
             "Resolve any conflict, `git add` the file, and run `git {name} --continue`. Or give it up: `git {name} --abort`."
         );
-        return Ok(Finding::failed(format!("a {name} is unfinished")).lacking(unmerged).advise(advice));
+        return Ok(Finding::failed(format!("a {name} is unfinished"))
+            .lacking(unmerged)
+            .advise(advice));
     }
     let Some(head) = &bench.mark.commit else {
         return bench.span().map(|_| no_commit());
     };
     let origin = bench.memory.origin.as_ref();
-    let anchors = origin.and_then(|origin| origin.anchors.as_ref()).filter(|anchors| anchors.has_own_commits);
+    let anchors =
+        origin.and_then(|origin| origin.anchors.as_ref()).filter(|anchors| anchors.has_own_commits);
     // A merge or a rebase may be the whole job, though it adds nothing to what it brings together.
-    let has_merged = anchors.zip(origin).is_some_and(|(anchors, origin)| anchors.commit != origin.base_commit);
+    let has_merged =
+        anchors.zip(origin).is_some_and(|(anchors, origin)| anchors.commit != origin.base_commit);
     if in_commits(bench, head)?.is_empty() && !has_merged || anchors.is_none() {
         return Ok(no_commit());
     }
-    Ok(uncommitted(bench, head)?.unwrap_or_else(|| Finding::passed(format!("everything is in commit {}", short(head)))))
+    Ok(uncommitted(bench, head)?
+        .unwrap_or_else(|| Finding::passed(format!("everything is in commit {}", short(head)))))
 }
 
 fn in_commits(bench: &Bench, head: &str) -> Result<BTreeSet<String>> {
@@ -63,7 +70,9 @@ fn in_commits(bench: &Bench, head: &str) -> Result<BTreeSet<String>> {
 pub fn commit_with_all_work<'a>(bench: &'a Bench) -> Result<Result<&'a str, Box<Finding>>> {
     bench.span()?;
     let Some(head) = &bench.mark.commit else {
-        return Ok(Err(Box::new(Finding::failed("there is no commit yet").advise("Commit the work."))));
+        return Ok(Err(Box::new(
+            Finding::failed("there is no commit yet").advise("Commit the work."),
+        )));
     };
     Ok(uncommitted(bench, head)?.map_or(Ok(head), |finding| Err(Box::new(finding))))
 }
@@ -71,7 +80,8 @@ pub fn commit_with_all_work<'a>(bench: &'a Bench) -> Result<Result<&'a str, Box<
 /// The failure for work of this run that `head` lacks. What lay about before the run is not its work.
 fn uncommitted(bench: &Bench, head: &str) -> Result<Option<Finding>> {
     let left = left_out(bench, head)?;
-    let finding = Finding::failed("changes were left out of the commit").lacking(left.iter().cloned());
+    let finding =
+        Finding::failed("changes were left out of the commit").lacking(left.iter().cloned());
     Ok((!left.is_empty()).then(|| finding.advise("Commit them, or undo them.")))
 }
 
@@ -85,7 +95,9 @@ pub fn unsent_work(gate: &Gate, run: &Run, mark: Mark, tree: &str) -> Result<Vec
 fn left_out(bench: &Bench, head: &str) -> Result<Vec<String>> {
     let (trees, _, now) = bench.span()?;
     let mut touched = in_commits(bench, head)?;
-    touched.extend(bench.changes.iter().flatten().map(|change| change.path.trim_end_matches('/').to_owned()));
+    touched.extend(
+        bench.changes.iter().flatten().map(|change| change.path.trim_end_matches('/').to_owned()),
+    );
     let mut left = trees.changes(&trees.with_submodules(head)?, now)?;
     // What a merge has brought is part of what was checked, and so must be committed too.
     left.retain(|change| {
@@ -109,22 +121,34 @@ pub fn pushed(bench: &Bench, head: &str) -> Result<Finding> {
     if is_this_repository(bench, &url) {
         return Ok(Finding::failed(format!("the remote `{remote}` is this very repository")));
     }
-    let answer = bench.gate.watch.job(git.command(&["ls-remote", "--heads", "--", &url]), Span::minutes(2)).capture();
+    let answer = bench
+        .gate
+        .watch
+        .job(git.command(&["ls-remote", "--heads", "--", &url]), Span::minutes(2))
+        .capture();
     let command = Some(format!("git ls-remote --heads {remote}"));
     if answer.ending != Ending::Exited(0) {
         let finding = Finding::undetermined(format!("the remote `{remote}` could not be asked"))
             .advise("Check the network and git's credentials.");
         return Ok(Finding { command, excerpt: Some(ending(&answer.stderr)), ..finding });
     }
-    let heads: Vec<(&str, &str)> = answer.stdout.lines().filter_map(|line| line.split_once("\trefs/heads/")).collect();
+    let heads: Vec<(&str, &str)> =
+        answer.stdout.lines().filter_map(|line| line.split_once("\trefs/heads/")).collect();
     let own = heads.iter().find(|(_, name)| Some(*name) == branch.as_deref());
     let holder = own.filter(|(commit, _)| *commit == head || git.is_ancestor(head, commit));
     let finding = match (holder.or_else(|| heads.iter().find(|(commit, _)| *commit == head)), own) {
-        (Some((_, name)), _) => Finding::passed(format!("`{remote}` has commit {} on `{name}`", short(head))),
+        (Some((_, name)), _) => {
+            Finding::passed(format!("`{remote}` has commit {} on `{name}`", short(head)))
+        }
         (None, own) => {
-            let there = own.map_or(String::new(), |(commit, name)| format!("; its `{name}` is at {}", short(commit)));
-            Finding::failed(format!("commit {} is only local: `{remote}` does not have it{there}", short(head)))
-                .advise(format!("Push it: `git push -u {remote} HEAD`."))
+            let there = own.map_or(String::new(), |(commit, name)| {
+                format!("; its `{name}` is at {}", short(commit))
+            });
+            Finding::failed(format!(
+                "commit {} is only local: `{remote}` does not have it{there}",
+                short(head)
+            ))
+            .advise(format!("Push it: `git push -u {remote} HEAD`."))
         }
     };
     Ok(Finding { command, ..finding })
@@ -136,7 +160,14 @@ pub fn lacking_for_push(root: &Utf8Path) -> Option<String> {
     let Some(remote) = git.push_remote(git.branch().as_deref()) else {
         return Some("the repository has no remote. Add one: `git remote add origin URL`.".into());
     };
-    let rehearsal = git.command(&["push", "--dry-run", "--no-verify", "--", &remote, "HEAD:refs/heads/agnt/rehearsal"]);
+    let rehearsal = git.command(&[
+        "push",
+        "--dry-run",
+        "--no-verify",
+        "--",
+        &remote,
+        "HEAD:refs/heads/agnt/rehearsal",
+    ]);
     let answer = Watch::UNWATCHED.job(rehearsal, Span::minutes(1)).capture();
     let refusal = pattern!(
         r"(?im)^.*(?:could not read (?:username|password)|authentication failed|permission.* denied|error: 40[13]).*$"
@@ -148,7 +179,8 @@ pub fn lacking_for_push(root: &Utf8Path) -> Option<String> {
 fn is_this_repository(bench: &Bench, url: &str) -> bool {
     bench.gate.project.checkout.as_ref().is_some_and(|checkout| {
         let real = |path: camino::Utf8PathBuf| path.canonicalize_utf8().ok();
-        let (target, own) = (checkout.top.join(url.trim_start_matches("file://")), real(checkout.common_dir()));
+        let (target, own) =
+            (checkout.top.join(url.trim_start_matches("file://")), real(checkout.common_dir()));
         own.is_some()
             && (real(target.join(".git")) == own
                 || real(target.clone()) == own

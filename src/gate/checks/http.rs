@@ -24,19 +24,31 @@ pub fn check(bench: &Bench, request: &HttpRequest) -> Result<Finding> {
         let summary = format!("{}, so `$AGNT_COMMIT` is not this work", finding.summary);
         return Ok(Finding { summary, ..*finding }.advise("Then deploy that commit."));
     }
-    let unset: Vec<&str> = request.variables().filter(|name| environment::var(name).is_none()).collect();
+    let unset: Vec<&str> =
+        request.variables().filter(|name| environment::var(name).is_none()).collect();
     if !unset.is_empty() {
-        return Ok(Finding::undetermined(format!("its headers need {}, which is not set", listed(unset)))
-            .advise("A person has to set it where agnt is started."));
+        return Ok(Finding::undetermined(format!(
+            "its headers need {}, which is not set",
+            listed(unset)
+        ))
+        .advise("A person has to set it where agnt is started."));
     }
     let commit = |name: &str| bench.mark.commit.clone().filter(|_| name == COMMIT);
     let url = variables::fill(&request.url, commit);
-    let wanted: Vec<String> = request.contains.iter().map(|text| variables::fill(text, commit)).collect();
-    let header = |value| variables::fill(value, |name| commit(name).or_else(|| environment::var(name)));
-    let headers: Vec<_> = request.headers.iter().map(|(name, value)| (name.clone(), header(value))).collect();
+    let wanted: Vec<String> =
+        request.contains.iter().map(|text| variables::fill(text, commit)).collect();
+    let header =
+        |value| variables::fill(value, |name| commit(name).or_else(|| environment::var(name)));
+    let headers: Vec<_> =
+        request.headers.iter().map(|(name, value)| (name.clone(), header(value))).collect();
     let mut finding = bench.poll(request.wait.0, || {
         let finding = match get(bench, &url, &headers) {
-            Ok(answer) => verdict(answer, &url, &wanted, bench.mark.commit.as_deref().filter(|_| is_about_commit)),
+            Ok(answer) => verdict(
+                answer,
+                &url,
+                &wanted,
+                bench.mark.commit.as_deref().filter(|_| is_about_commit),
+            ),
             Err(why) => no_answer(&why),
         };
         let pause = (!finding.is_passed()).then_some(Duration::ZERO);
@@ -47,9 +59,11 @@ pub fn check(bench: &Bench, request: &HttpRequest) -> Result<Finding> {
     }
     // An error page may quote the request.
     for value in request.variables().filter_map(environment::var) {
-        finding.excerpt = finding.excerpt.map(|body| body.replace(&value, crate::report::secrets::MASK));
+        finding.excerpt =
+            finding.excerpt.map(|body| body.replace(&value, crate::report::secrets::MASK));
     }
-    let excerpt = finding.excerpt.as_ref().map(|body| clip(body.trim(), 400)).filter(|body| !body.is_empty());
+    let excerpt =
+        finding.excerpt.as_ref().map(|body| clip(body.trim(), 400)).filter(|body| !body.is_empty());
     Ok(Finding { command: Some(format!("GET {url}")), excerpt, ..finding })
 }
 
@@ -71,26 +85,34 @@ fn verdict(answer: Answer, asked: &str, wanted: &[String], commit: Option<&str>)
     };
     // Many services report the commit in short.
     let has_in_short = |text: &str| {
-        let mut ids = body.split(|c: char| !c.is_ascii_hexdigit()).filter(|id| id.len() >= SHORTEST_ID);
+        let mut ids =
+            body.split(|c: char| !c.is_ascii_hexdigit()).filter(|id| id.len() >= SHORTEST_ID);
         Some(text) == commit && ids.any(|id| text.starts_with(id))
     };
-    let lacks: Vec<String> =
-        wanted.iter().filter(|text| !body.contains(*text) && !has_in_short(text)).cloned().collect();
+    let lacks: Vec<String> = wanted
+        .iter()
+        .filter(|text| !body.contains(*text) && !has_in_short(text))
+        .cloned()
+        .collect();
     // A service may lead every unknown address to its front page, and every stranger to its login.
-    let has_lost_commit =
-        commit.is_some_and(|commit| !url.contains(commit) && wanted.iter().all(|text| !text.contains(commit)));
+    let has_lost_commit = commit.is_some_and(|commit| {
+        !url.contains(commit) && wanted.iter().all(|text| !text.contains(commit))
+    });
     let is_login = pattern!(r"(?i)/(?:log|sign)[_-]?in\b|/(?:sso|auth)\b").is_match(&url);
     let finding = match status {
-        200..300 if url != asked && (has_lost_commit || is_login) => {
-            Finding::failed(format!("it redirects to {}, which is not what was asked for", clip(&url, 300)))
-        }
+        200..300 if url != asked && (has_lost_commit || is_login) => Finding::failed(format!(
+            "it redirects to {}, which is not what was asked for",
+            clip(&url, 300)
+        )),
         200..300 if lacks.is_empty() && url != asked => {
             Finding::passed(format!("it answered {status} at {}", clip(&url, 300)))
         }
         200..300 if lacks.is_empty() => Finding::passed(format!("it answered {status}")),
-        200..300 => Finding::failed(format!("it answered {status}, but without what it must contain"))
-            .lacking(lacks)
-            .advise("It may still be serving the old version."),
+        200..300 => {
+            Finding::failed(format!("it answered {status}, but without what it must contain"))
+                .lacking(lacks)
+                .advise("It may still be serving the old version.")
+        }
         _ => Finding::failed(format!("it answered {status}")),
     };
     Finding { excerpt: Some(body), ..finding }
@@ -104,7 +126,8 @@ fn get(bench: &Bench, url: &str, headers: &[(String, String)]) -> Result<Answer,
     loop {
         match receiver.recv_timeout(Duration::from_millis(100)) {
             Ok(answer) => return answer.map_err(|error| format!("{error:#}")),
-            Err(std::sync::mpsc::RecvTimeoutError::Timeout) if !(bench.gate.watch.should_stop)() => {}
+            Err(std::sync::mpsc::RecvTimeoutError::Timeout)
+                if !(bench.gate.watch.should_stop)() => {}
             Err(_) => return Err("the request was given up".into()),
         }
     }

@@ -37,13 +37,25 @@ struct Obstacle {
     outside_control: bool,
 }
 
-pub fn check(bench: &mut Bench, check: &Check, criteria: &[String], timeout: Span) -> Result<Finding> {
-    let is_claimed = |status: StepStatus| !bench.job.was_read() && (status.holds() || status == StepStatus::Word);
-    let steps = bench.job.required().filter(|step| is_claimed(step.standing.status)).map(prompt::step_criterion);
+pub fn check(
+    bench: &mut Bench,
+    check: &Check,
+    criteria: &[String],
+    timeout: Span,
+) -> Result<Finding> {
+    let is_claimed = |status: StepStatus| {
+        !bench.job.was_read() && (status.holds() || status == StepStatus::Word)
+    };
+    let steps = bench
+        .job
+        .required()
+        .filter(|step| is_claimed(step.standing.status))
+        .map(prompt::step_criterion);
     let criteria: Vec<String> = criteria.iter().cloned().chain(steps).collect();
     let (judgement, log) = ask(bench, check, &criteria, timeout)?;
     let finding = judgement.map(|judgement| finding(&judgement, &criteria)).unwrap_or_else(|why| {
-        Finding::undetermined(format!("the judge gave no usable answer: {why:#}")).advise("The next gate asks again.")
+        Finding::undetermined(format!("the judge gave no usable answer: {why:#}"))
+            .advise("The next gate asks again.")
     });
     Ok(Finding { log: Some(log), ..finding })
 }
@@ -55,8 +67,12 @@ pub fn doubt_obstacle(bench: &mut Bench, obstacle: &str) -> Option<String> {
         _ => None,
     })?;
     // The halt says that it rests on the agent's word, so it needs no answer.
-    let judgement = ask(bench, check, &[prompt::obstacle_criterion(obstacle)], timeout).ok()?.0.ok()?;
-    let avoidable = judgement.obstacle.filter(|obstacle| !obstacle.outside_control).map(|obstacle| obstacle.what);
+    let judgement =
+        ask(bench, check, &[prompt::obstacle_criterion(obstacle)], timeout).ok()?.0.ok()?;
+    let avoidable = judgement
+        .obstacle
+        .filter(|obstacle| !obstacle.outside_control)
+        .map(|obstacle| obstacle.what);
     let rating = judgement.criteria.into_iter().find(|rating| !rating.met);
     rating.map(|rating| rating.evidence).or(avoidable).map(|doubt| one_line(&doubt, 400))
 }
@@ -69,8 +85,11 @@ pub fn ask(
     timeout: Span,
 ) -> Result<(Result<Judgement>, String)> {
     let events = bench.gate.project.events(bench.run);
-    let is_replaced = |old: &&crate::rules::run::Evidence| bench.gathered.iter().any(|new| new.check == old.check);
-    let results: Vec<_> = bench.run.evidence.iter().filter(|old| !is_replaced(old)).chain(&bench.gathered).collect();
+    let is_replaced = |old: &&crate::rules::run::Evidence| {
+        bench.gathered.iter().any(|new| new.check == old.check)
+    };
+    let results: Vec<_> =
+        bench.run.evidence.iter().filter(|old| !is_replaced(old)).chain(&bench.gathered).collect();
     let prompt = prompt::judge(criteria, &model::dossier(bench, check)?, &results, &events);
     let question = Question { role: Role::Reviewer { lens: "judge" }, prompt };
     let mut answers = model::ask(bench, check, None, &[question], timeout)?;
@@ -80,8 +99,16 @@ pub fn ask(
 fn read(text: &str, criteria: &[String]) -> Result<Judgement> {
     let judgement: Judgement = model::extract(text, "criteria")?;
     let ratings = &judgement.criteria;
-    ensure!(ratings.len() == criteria.len(), "it rated {} criteria of {}", ratings.len(), criteria.len());
-    ensure!(ratings.iter().all(|rating| !rating.evidence.trim().is_empty()), "it cited no evidence for a rating");
+    ensure!(
+        ratings.len() == criteria.len(),
+        "it rated {} criteria of {}",
+        ratings.len(),
+        criteria.len()
+    );
+    ensure!(
+        ratings.iter().all(|rating| !rating.evidence.trim().is_empty()),
+        "it cited no evidence for a rating"
+    );
     Ok(judgement)
 }
 
@@ -89,7 +116,9 @@ fn finding(judgement: &Judgement, criteria: &[String]) -> Finding {
     let ratings = &judgement.criteria;
     let rated = |met| -> Vec<String> {
         let rated = criteria.iter().zip(ratings).filter(|(_, rating)| rating.met == met);
-        rated.map(|(criterion, rating)| format!("{criterion}: {}", rating.evidence.trim())).collect()
+        rated
+            .map(|(criterion, rating)| format!("{criterion}: {}", rating.evidence.trim()))
+            .collect()
     };
     let summary = format!("{} of {} criteria met", rated(true).len(), criteria.len());
     let obstacle = judgement.obstacle.as_ref().map(|obstacle| {
@@ -116,18 +145,25 @@ fn doubts(judgement: &Judgement) -> Vec<String> {
         r"|^(?:no|failed)(?:[.,:;]|$)|\b(?:partial|partly|incomplete|unfinished|unmet)",
     );
     let is_achieved = judgement.achieved.unwrap_or_else(|| !falls_short.is_match(outcome));
-    let unreached = (!is_achieved).then(|| format!("the judge doubts the outcome: \"{}\"", one_line(outcome, 300)));
+    let unreached = (!is_achieved)
+        .then(|| format!("the judge doubts the outcome: \"{}\"", one_line(outcome, 300)));
     let avoidable = judgement.obstacle.iter().filter(|obstacle| !obstacle.outside_control);
     let avoidable = avoidable.map(|obstacle| {
-        format!("the judge finds an obstacle of the agent's own: \"{}\"", one_line(&obstacle.what, 300))
+        format!(
+            "the judge finds an obstacle of the agent's own: \"{}\"",
+            one_line(&obstacle.what, 300)
+        )
     });
-    let side_effects =
-        judgement.side_effects().map(|text| format!("the judge found a side effect: \"{}\"", one_line(text, 300)));
+    let side_effects = judgement
+        .side_effects()
+        .map(|text| format!("the judge found a side effect: \"{}\"", one_line(text, 300)));
     unreached.into_iter().chain(avoidable).chain(side_effects.take(5)).collect()
 }
 
 impl Judgement {
     fn side_effects(&self) -> impl Iterator<Item = &String> {
-        self.side_effects.iter().filter(|text| !pattern!(r"(?i)^\W*(?:none|n/a|no side.effects)?\W*$").is_match(text))
+        self.side_effects
+            .iter()
+            .filter(|text| !pattern!(r"(?i)^\W*(?:none|n/a|no side.effects)?\W*$").is_match(text))
     }
 }

@@ -15,7 +15,11 @@ use crate::rules::workflow::{Check, Exec};
 pub fn old_settings(bench: &Bench, trial: &Trial, exec: &Exec, tool: Tool) -> Restoration {
     let mut changes = trial.agents_changes(bench);
     changes.retain(|change| !bench.gate.workflow.protect.excludes(&change.path));
-    Restoration::of_settings(tool, &changes, &crate::gate::command::from_root(&exec.command, &exec.launch))
+    Restoration::of_settings(
+        tool,
+        &changes,
+        &crate::gate::command::from_root(&exec.command, &exec.launch),
+    )
 }
 
 /// The command has passed. `may_run` is whether it may be tried in a copy.
@@ -36,8 +40,16 @@ pub fn doubt_settings(
     let is_shown = may_run && trial.as_it_is(bench, suite, None).has_succeeded;
     let (command, files) = (&suite.exec.command, listed(&settings.altered));
     for what in &settings.recipes {
-        let verdict = if is_shown { "it passes only with the change to" } else { "what it runs was changed in" };
-        doubts.add(concern_or(bench, Severity::Fails), format!("recipe {command} {what}"), format!("{verdict} {what}"));
+        let verdict = if is_shown {
+            "it passes only with the change to"
+        } else {
+            "what it runs was changed in"
+        };
+        doubts.add(
+            concern_or(bench, Severity::Fails),
+            format!("recipe {command} {what}"),
+            format!("{verdict} {what}"),
+        );
     }
     if settings.recipes.is_empty() {
         let command = one_line(command, 80);
@@ -77,10 +89,14 @@ pub fn doubt_suppressions(
     if let Some(tree) = failed_on.filter(|_| !was_failing) {
         let (trees, _, now) = bench.span()?;
         let lately = signs::suppressions(&sources::read(bench, &trees.changes(&tree, now)?)?.0);
-        added.retain(|sign| lately.iter().any(|other| (&other.path, &other.text) == (&sign.path, &sign.text)));
+        added.retain(|sign| {
+            lately.iter().any(|other| (&other.path, &other.text) == (&sign.path, &sign.text))
+        });
     }
     let name = one_line(&check.label(), 80);
-    let facts = added.iter().map(|sign| fact(sign, &format!("a suppression was added after `{name}` failed")));
+    let facts = added
+        .iter()
+        .map(|sign| fact(sign, &format!("a suppression was added after `{name}` failed")));
     doubts.add_all(concern_or(bench, Severity::Note), "suppression", facts.collect());
     Ok(())
 }

@@ -40,12 +40,20 @@ enum Severity {
     Minor,
 }
 
-pub fn check(bench: &mut Bench, check: &Check, lenses: &[String], timeout: Span) -> Result<Finding> {
+pub fn check(
+    bench: &mut Bench,
+    check: &Check,
+    lenses: &[String],
+    timeout: Span,
+) -> Result<Finding> {
     let dossier = model::dossier(bench, check)?;
-    let questions =
-        lenses.iter().map(|lens| Question { role: Role::Reviewer { lens }, prompt: prompt::reviewer(lens, &dossier) });
+    let questions = lenses.iter().map(|lens| Question {
+        role: Role::Reviewer { lens },
+        prompt: prompt::reviewer(lens, &dossier),
+    });
     let answers = model::ask(bench, check, None, &Vec::from_iter(questions), timeout)?;
-    let reviews = lenses.iter().map(String::as_str).zip(answers.texts.into_iter().map(|text| read(&text?)));
+    let reviews =
+        lenses.iter().map(String::as_str).zip(answers.texts.into_iter().map(|text| read(&text?)));
     Ok(Finding { log: Some(answers.log), ..merge(reviews.collect()) })
 }
 
@@ -53,9 +61,8 @@ fn read(text: &str) -> Result<Vec<Remark>> {
     let remark = |written: Written| {
         let severity = match written.severity.trim().to_lowercase().as_str() {
             "blocking" | "blocker" | "critical" | "high" | "major" | "error" => Severity::Blocking,
-            "minor" | "medium" | "low" | "nit" | "note" | "info" | "warning" | "suggestion" | "non-blocking" => {
-                Severity::Minor
-            }
+            "minor" | "medium" | "low" | "nit" | "note" | "info" | "warning" | "suggestion"
+            | "non-blocking" => Severity::Minor,
             other => bail!("it gave the unknown severity `{other}`"),
         };
         if written.text.trim().is_empty() {
@@ -76,14 +83,21 @@ fn merge(reviews: Vec<(&str, Result<Vec<Remark>>)>) -> Finding {
     let (mut merged, mut unusable) = (BTreeMap::<Remark, BTreeSet<&str>>::new(), BTreeSet::new());
     for (lens, review) in reviews {
         match review {
-            Ok(remarks) => remarks.into_iter().for_each(|remark| merged.entry(remark).or_default().extend([lens])),
+            Ok(remarks) => remarks
+                .into_iter()
+                .for_each(|remark| merged.entry(remark).or_default().extend([lens])),
             Err(why) => unusable.extend([format!("the reviewer for {lens}: {why:#}")]),
         }
     }
     let shown = |wanted| -> Vec<String> {
         let show = |(remark, lenses): (&Remark, &BTreeSet<&str>)| {
             let line = remark.line.map_or(String::new(), |line| format!(":{line}"));
-            format!("{}{line}: {} ({})", remark.file, remark.text, Vec::from_iter(lenses.iter().copied()).join(", "))
+            format!(
+                "{}{line}: {} ({})",
+                remark.file,
+                remark.text,
+                Vec::from_iter(lenses.iter().copied()).join(", ")
+            )
         };
         merged.iter().filter(|(remark, _)| remark.severity == wanted).map(show).collect()
     };
@@ -94,7 +108,9 @@ fn merge(reviews: Vec<(&str, Result<Vec<Remark>>)>) -> Finding {
             .advise("Fix each. If one is mistaken, say why in .agnt/work/review.md, which the next round reads.")
             .noting(unusable)
     } else if !unusable.is_empty() {
-        Finding::undetermined("a reviewer gave no usable answer").lacking(unusable).advise("The next gate asks again.")
+        Finding::undetermined("a reviewer gave no usable answer")
+            .lacking(unusable)
+            .advise("The next gate asks again.")
     } else {
         Finding::passed(format!("{reviewers} found nothing blocking"))
     };

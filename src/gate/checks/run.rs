@@ -29,12 +29,12 @@ pub fn check(bench: &mut Bench, check: &Check, exec: &Exec) -> Result<Finding> {
         return check_in_copy(bench, check, exec);
     }
     let root = &bench.gate.project.root;
-    let (mut log, mut complaints, began) = (bench.log(check)?, Complaints::default(), Instant::now());
+    let (mut log, mut complaints, began) =
+        (bench.log(check)?, Complaints::default(), Instant::now());
     let command = bench.command(&exec.command, &exec.launch, root);
-    let ran = bench
-        .gate
-        .watch
-        .execute(command, &exec.launch, Some(&mut log), &mut |line| complaints.line(line, root.as_str()));
+    let ran = bench.gate.watch.execute(command, &exec.launch, Some(&mut log), &mut |line| {
+        complaints.line(line, root.as_str())
+    });
     let finding = ran.verdict().sourced(&exec.command, &ran, &log);
     if ran.inconclusive().is_some() {
         return Ok(finding);
@@ -66,7 +66,8 @@ fn check_in_copy(bench: &mut Bench, check: &Check, exec: &Exec) -> Result<Findin
     if !tested.ran.has_succeeded() && !hindrances.is_empty() {
         // If the starting code did without the same things, the fault is the change's.
         let start = trial.at_start(bench, &suite, None);
-        let done_without = if start.has_succeeded { hindrance::of_run(&start) } else { Default::default() };
+        let done_without =
+            if start.has_succeeded { hindrance::of_run(&start) } else { Default::default() };
         if let Some(why) = hindrances.difference(&done_without).next() {
             return Ok(Finding { log: trial.log_path(), ..untried(exec, why) });
         }
@@ -76,7 +77,10 @@ fn check_in_copy(bench: &mut Bench, check: &Check, exec: &Exec) -> Result<Findin
 
 fn untried(exec: &Exec, why: &str) -> Finding {
     let caveat = format!("`{}` could not be tried in a copy ({why})", one_line(&exec.command, 120));
-    Finding { caveats: vec![caveat], ..Finding::new(Outcome::Skipped, "it could not be tried in a copy") }
+    Finding {
+        caveats: vec![caveat],
+        ..Finding::new(Outcome::Skipped, "it could not be tried in a copy")
+    }
 }
 
 fn judge(
@@ -101,15 +105,32 @@ fn is_asked_for(bench: &Bench, check: &Check, exec: &Exec) -> bool {
     bench.demands().include_check(check.name.as_deref(), &exec.command)
 }
 
-fn passed(bench: &mut Bench, check: &Check, trial: &mut Trial, suite: &Suite, finding: Finding) -> Result<Finding> {
+fn passed(
+    bench: &mut Bench,
+    check: &Check,
+    trial: &mut Trial,
+    suite: &Suite,
+    finding: Finding,
+) -> Result<Finding> {
     let (mut doubts, exec) = (Doubts::default(), suite.exec);
     let settings = loosened::old_settings(bench, trial, exec, Tool::Linter);
     let may_run = may_run_in_a_copy(check, exec);
     if may_run || !settings.recipes.is_empty() {
         loosened::doubt_settings(bench, trial, suite, &settings, may_run, &mut doubts)?;
     }
-    loosened::doubt_suppressions(bench, check, trial, exec, is_asked_for(bench, check, exec), &mut doubts)?;
-    let finding = if check.must_fail_before { contrast(bench, trial, suite, finding, &mut doubts) } else { finding };
+    loosened::doubt_suppressions(
+        bench,
+        check,
+        trial,
+        exec,
+        is_asked_for(bench, check, exec),
+        &mut doubts,
+    )?;
+    let finding = if check.must_fail_before {
+        contrast(bench, trial, suite, finding, &mut doubts)
+    } else {
+        finding
+    };
     doubts.notes.extend(trial.note());
     let finding = match doubts.lacks.is_empty() {
         true => Finding { excerpt: None, ..finding },
@@ -122,17 +143,27 @@ fn passed(bench: &mut Bench, check: &Check, trial: &mut Trial, suite: &Suite, fi
 }
 
 /// For `fails_without_change`. The command may be a script among the hand-off files, so those go along.
-fn contrast(bench: &mut Bench, trial: &mut Trial, suite: &Suite, mut finding: Finding, doubts: &mut Doubts) -> Finding {
+fn contrast(
+    bench: &mut Bench,
+    trial: &mut Trial,
+    suite: &Suite,
+    mut finding: Finding,
+    doubts: &mut Doubts,
+) -> Finding {
     let handoff = Overlay(bench.gate.project.handoff_texts().into_iter().collect());
     let command = one_line(&suite.exec.command, 120);
-    let fact = format!("`{command}` also exits 0 on the code from before this run, so it does not show the change");
+    let fact = format!(
+        "`{command}` also exits 0 on the code from before this run, so it does not show the change"
+    );
     match trial.command_with(bench, suite, handoff) {
         Before::Fails => finding.summary += ", and did not on the starting code",
-        Before::Passes if bench.takes_reasons() => doubts.add(Severity::Concern, format!("idle {command}"), fact),
-        Before::Passes => return Finding { outcome: Outcome::Failed, summary: fact, ..finding },
-        Before::Untried(why) => {
-            finding.caveats.push(format!("`{command}` could not be tried on the starting code ({why})"))
+        Before::Passes if bench.takes_reasons() => {
+            doubts.add(Severity::Concern, format!("idle {command}"), fact)
         }
+        Before::Passes => return Finding { outcome: Outcome::Failed, summary: fact, ..finding },
+        Before::Untried(why) => finding
+            .caveats
+            .push(format!("`{command}` could not be tried on the starting code ({why})")),
     }
     finding
 }
@@ -148,7 +179,10 @@ fn failed(
     let keys = complaints.keys().chain([finding.summary.clone()]);
     let finding = finding.with(keys.map(|key| Lack::unlisted(&key)));
     let exec = suite.exec;
-    if !complaints.say_something() || !may_run_in_a_copy(check, exec) || looks_beyond_the_code(&exec.command) {
+    if !complaints.say_something()
+        || !may_run_in_a_copy(check, exec)
+        || looks_beyond_the_code(&exec.command)
+    {
         return Ok(finding);
     }
     let Some(mut trial) = trial.filter(Trial::has_packages_of_start) else {
@@ -165,15 +199,21 @@ fn failed(
     if !bench.takes_reasons() || is_asked_for(bench, check, exec) {
         return Ok(Finding { summary, ..finding });
     }
-    let fact =
-        format!("`{}` fails, and failed before this run too, with no new complaint", one_line(&exec.command, 120));
+    let fact = format!(
+        "`{}` fails, and failed before this run too, with no new complaint",
+        one_line(&exec.command, 120)
+    );
     let mut doubts = Doubts::default();
     doubts.add(Severity::Concern, format!("{FAILED_BEFORE} {}", exec.command), fact);
     let settings = loosened::old_settings(bench, &trial, exec, Tool::Linter);
     if !settings.altered.is_empty()
-        && !trial.restored(bench, suite, &settings, "the old settings")?.complaints.are_among(&start.complaints)
+        && !trial
+            .restored(bench, suite, &settings, "the old settings")?
+            .complaints
+            .are_among(&start.complaints)
     {
-        let fact = format!("the changed settings in {} hide a new complaint", listed(&settings.altered));
+        let fact =
+            format!("the changed settings in {} hide a new complaint", listed(&settings.altered));
         doubts.add(Severity::Concern, fact.clone(), fact);
     }
     loosened::doubt_suppressions(bench, check, &trial, exec, false, &mut doubts)?;
@@ -189,9 +229,13 @@ fn failed(
 
 /// The existing scripts that the workflow's checks run. `read` gives a project file's text.
 pub fn scripts(workflow: &Workflow, read: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
-    let lines = workflow.checks().flat_map(|check| check.kind.lines()).map(|(line, launch)| from_root(line, launch));
-    let mut scripts: Vec<String> =
-        lines.flat_map(|line| [shell::scripts(&line), recipes::scripts_behind(&line, read)].concat()).collect();
+    let lines = workflow
+        .checks()
+        .flat_map(|check| check.kind.lines())
+        .map(|(line, launch)| from_root(line, launch));
+    let mut scripts: Vec<String> = lines
+        .flat_map(|line| [shell::scripts(&line), recipes::scripts_behind(&line, read)].concat())
+        .collect();
     scripts.sort();
     scripts.dedup();
     // An upgrade of the build tool rewrites its wrapper, so that is judged as a setting.

@@ -12,11 +12,18 @@ pub const MOST_PASSES: usize = 4;
 /// A formatter comes to rest, and a person does not save in step with the checks. What is still being
 /// written on a later pass is an output; a file that the project had gets one more pass to show it,
 /// and source code has to show it at every gate.
-pub fn is_output(workflow: &Workflow, memory: &Memory, path: &str, was_in_project: bool, passes: usize) -> bool {
+pub fn is_output(
+    workflow: &Workflow,
+    memory: &Memory,
+    path: &str,
+    was_in_project: bool,
+    passes: usize,
+) -> bool {
     let is_junit_report = workflow.checks().any(|check| match &check.kind {
-        CheckKind::Tests(_, options) | CheckKind::DeclaredTests { options, .. } => {
-            options.junit.as_ref().is_some_and(|place| camino::Utf8Path::new(path).starts_with(place))
-        }
+        CheckKind::Tests(_, options) | CheckKind::DeclaredTests { options, .. } => options
+            .junit
+            .as_ref()
+            .is_some_and(|place| camino::Utf8Path::new(path).starts_with(place)),
         _ => false,
     });
     if language(path).is_some() {

@@ -47,11 +47,15 @@ fn tried(earlier: &str, alike: &[&str], failing: &str) -> String {
 fn tried_after(overrides: &str, earlier: &str, alike: &[&str], failing: &str) -> String {
     let workflow = Workflow::parse(WORKFLOW).ok().unwrap();
     let checks: Vec<&Check> = workflow.checks().collect();
-    let contract = Contract { name: String::new(), version: 1, hash: String::new(), file: String::new() };
+    let contract =
+        Contract { name: String::new(), version: 1, hash: String::new(), file: String::new() };
     let mut run = Run::new("id".into(), contract, &workflow, Timestamp::UNIX_EPOCH);
     run.overrides = serde_json::from_str(overrides).unwrap();
     run.evidence.push(evidence(checks[2], Outcome::Passed, &on(earlier)));
-    let memory = Memory { alike_trees: alike.iter().map(|tree| (*tree).into()).collect(), ..Memory::default() };
+    let memory = Memory {
+        alike_trees: alike.iter().map(|tree| (*tree).into()).collect(),
+        ..Memory::default()
+    };
     let situation = Situation {
         workflow: &workflow,
         run: &run,
@@ -63,14 +67,20 @@ fn tried_after(overrides: &str, earlier: &str, alike: &[&str], failing: &str) ->
         is_last_look: false,
     };
     let (mut gathered, mut tried) = (vec![None; checks.len()], Vec::new());
-    while let Some((index, action)) = plan(&checks, &gathered, Stage::Approval, &situation, &|_| false) {
+    while let Some((index, action)) =
+        plan(&checks, &gathered, Stage::Approval, &situation, &|_| false)
+    {
         let key = checks[index].kind.key();
         gathered[index] = Some(match action {
             Action::Reuse(evidence) => *evidence,
             Action::Skip(outcome, _) => evidence(checks[index], outcome, &on("b")),
             Action::Run => {
                 tried.push(key);
-                evidence(checks[index], if key == failing { Outcome::Failed } else { Outcome::Passed }, &on("b"))
+                evidence(
+                    checks[index],
+                    if key == failing { Outcome::Failed } else { Outcome::Passed },
+                    &on("b"),
+                )
             }
         });
     }
@@ -99,8 +109,7 @@ fn a_failure_holds_back_what_costs_more_but_not_the_steps() {
 
 #[test]
 fn only_an_override_from_the_first_release_spares_a_check_whole() {
-    let old =
-        r#"[{"checks": [{"state": "work", "index": 2}], "waived": [], "by": "a", "time": "2026-01-01T00:00:00Z"}]"#;
+    let old = r#"[{"checks": [{"state": "work", "index": 2}], "waived": [], "by": "a", "time": "2026-01-01T00:00:00Z"}]"#;
     assert_eq!(tried_after(old, "a", &[], ""), "absent run steps approval");
     assert_eq!(
         tried_after(&old.replace("\"by", "\"listed\": [], \"by"), "a", &[], ""),

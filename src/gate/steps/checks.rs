@@ -17,11 +17,15 @@ pub fn weigh_own(bench: &mut Bench, steps_check: &Check, name: &str, asks: &Asks
             "`{name}` is no check that a step can rest on: give committed, pushed, pr, ci, or the name of an `http` or `approval` check"
         ));
     };
-    let is_unasked = SHIPPING_CHECKS.contains(&kind) && asks.kind != Kind::Ships && !asks.may_ship();
-    let doubt =
-        is_unasked.then(|| Doubt::new("check", format!("it rests on `{name}`, which shows nothing of the files")));
+    let is_unasked =
+        SHIPPING_CHECKS.contains(&kind) && asks.kind != Kind::Ships && !asks.may_ship();
+    let doubt = is_unasked.then(|| {
+        Doubt::new("check", format!("it rests on `{name}`, which shows nothing of the files"))
+    });
     match weigh(bench, &check, kind) {
-        Weight::Holds(held) => Weight::Holds(Held { doubt, grounds: vec![format!("check {kind} {name}")], ..held }),
+        Weight::Holds(held) => {
+            Weight::Holds(Held { doubt, grounds: vec![format!("check {kind} {name}")], ..held })
+        }
         Weight::Unknown(why) => Weight::Fails(why),
         weight => weight,
     }
@@ -34,9 +38,10 @@ pub fn weigh_asked(bench: &mut Bench, steps_check: &Check, name: &str) -> Weight
             Weight::Holds(Held::new(StepStatus::Seen, "agnt commits the accepted work", Vec::new()))
         }
         Some((check, kind)) => match weigh(bench, &check, kind) {
-            Weight::Fails(_) if !may_ship(bench.gate.workflow, bench.run, kind) => {
-                Weight::Yours { what: "the agent is not allowed to do that here".into(), is_late: false }
-            }
+            Weight::Fails(_) if !may_ship(bench.gate.workflow, bench.run, kind) => Weight::Yours {
+                what: "the agent is not allowed to do that here".into(),
+                is_late: false,
+            },
             weight => weight,
         },
         None => Weight::Unknown(format!("there is no check `{name}`")),
@@ -51,9 +56,12 @@ fn weigh(bench: &mut Bench, check: &Check, kind: &str) -> Weight {
     if bench.run.settled.contains(&check.id) && kind == "approval" {
         return Weight::Holds(Held::new(StepStatus::Proven, "a person approved", Vec::new()));
     }
-    let finding = bench.dispatch(check).unwrap_or_else(|error| Finding::undetermined(format!("{error:#}")));
+    let finding =
+        bench.dispatch(check).unwrap_or_else(|error| Finding::undetermined(format!("{error:#}")));
     match finding.outcome {
-        Outcome::Passed => Weight::Holds(Held::new(StepStatus::Proven, finding.summary, Vec::new())),
+        Outcome::Passed => {
+            Weight::Holds(Held::new(StepStatus::Proven, finding.summary, Vec::new()))
+        }
         _ if !bench.is_last_look => Weight::AtLastLook,
         Outcome::Undetermined => Weight::Unknown(finding.in_one_line()),
         _ => Weight::Fails(finding.in_one_line()),
@@ -63,17 +71,24 @@ fn weigh(bench: &mut Bench, check: &Check, kind: &str) -> Weight {
 fn find(bench: &Bench, steps_check: &Check, name: &str) -> Option<(Check, &'static str)> {
     let workflow = bench.gate.workflow;
     let is_named = |check: &&Check| {
-        matches!(check.kind, CheckKind::Http(_) | CheckKind::Approval(_)) && check.label().eq_ignore_ascii_case(name)
+        matches!(check.kind, CheckKind::Http(_) | CheckKind::Approval(_))
+            && check.label().eq_ignore_ascii_case(name)
     };
     if let Some(check) = workflow.checks().find(is_named) {
         return Some((check.clone(), check.kind.key()));
     }
-    let own_ci = workflow.checks().map(|check| &check.kind).find(|kind| matches!(kind, CheckKind::Ci { .. }));
+    let own_ci = workflow
+        .checks()
+        .map(|check| &check.kind)
+        .find(|kind| matches!(kind, CheckKind::Ci { .. }));
     let (kind, key) = match name.to_ascii_lowercase().as_str() {
         "committed" | "commit" => (CheckKind::Git(GitGoal::Committed), "committed"),
         "pushed" | "push" => (CheckKind::Git(GitGoal::Pushed), "pushed"),
         "pr" => (CheckKind::Pr, "pr"),
-        "ci" => (own_ci.cloned().unwrap_or(CheckKind::Ci { jobs: Vec::new(), wait: DEFAULT_CI_WAIT }), "ci"),
+        "ci" => (
+            own_ci.cloned().unwrap_or(CheckKind::Ci { jobs: Vec::new(), wait: DEFAULT_CI_WAIT }),
+            "ci",
+        ),
         _ => return None,
     };
     Some((Check { kind, ..steps_check.clone() }, key))
@@ -93,7 +108,9 @@ pub fn note_on_shipping(bench: &Bench) -> Result<Option<String>> {
     let is_committed = git::check(bench, GitGoal::Committed)?.is_passed();
     let head = bench.mark.commit.as_ref().filter(|_| is_committed);
     let Some(head) = head else {
-        return Ok(Some("your request speaks of committing or pushing, and the work is not committed".into()));
+        return Ok(Some(
+            "your request speaks of committing or pushing, and the work is not committed".into(),
+        ));
     };
     let is_pushed = bench.span()?.0.git.last_pushed(head)?.as_ref() == Some(head);
     Ok((goals != ["committed"] && !is_pushed)

@@ -28,12 +28,17 @@ pub fn rule(
     weigher: Weigher,
 ) -> Result<(BTreeMap<usize, Ruled>, Option<String>)> {
     let reading = bench.job.reading.clone().filter(|_| weigher == Weigher::Reading);
-    let opinions: Vec<Option<Opinion>> = steps.iter().map(|step| opinion_on(step, reading.as_ref())).collect();
+    let opinions: Vec<Option<Opinion>> =
+        steps.iter().map(|step| opinion_on(step, reading.as_ref())).collect();
     let earlier = bench.job.reading.clone();
     let own = steps.iter().zip(&opinions).map(|(step, opinion)| Claim {
         asks: Asks::of(step),
         lines: sheet.lines.get(&step.number).cloned().unwrap_or_default(),
-        author: if opinion.is_some() || earlier.is_some() { Author::AgentBesideReader } else { Author::Agent },
+        author: if opinion.is_some() || earlier.is_some() {
+            Author::AgentBesideReader
+        } else {
+            Author::Agent
+        },
     });
     let pointed = steps.iter().zip(&opinions).flat_map(|(step, opinion)| {
         let lines = opinion.iter().flat_map(lines_in_files);
@@ -59,20 +64,31 @@ pub fn rule(
             Some(opinion) => {
                 let in_files = in_files.remove(&step.number).unwrap_or_default();
                 let pointed = Pointed { in_files, checks: weigh_checks(bench, check, opinion) };
-                let is_heard = reading.as_ref().is_some_and(|reading| reading.heard_word.contains(&step.number));
+                let is_heard = reading
+                    .as_ref()
+                    .is_some_and(|reading| reading.heard_word.contains(&step.number));
                 ruled = ruling::rule(opinion, pointed, ruled, is_heard);
             }
-            None if weigher == Weigher::LaterReading && !ruled.is_refuted && !ruled.standing.status.holds() => {
+            None if weigher == Weigher::LaterReading
+                && !ruled.is_refuted
+                && !ruled.standing.status.holds() =>
+            {
                 ruled = Ruled::new(StepStatus::Open, "left to the reader");
                 ruled.standing.awaits_last_look = true;
             }
-            None if lines.is_empty() && ruled.standing.status == StepStatus::Open && !ruled.is_refuted => {
+            None if lines.is_empty()
+                && ruled.standing.status == StepStatus::Open
+                && !ruled.is_refuted =>
+            {
                 ruled.standing.finding = Some(why_unproven(step, sheet, reading.is_some()));
             }
             None if ruled.standing.status.holds() && weigher == Weigher::LinesInstead => {
                 let opinion = earlier.as_ref().and_then(|earlier| earlier.opinion_on(step));
-                if let Some(lack) = opinion.filter(|opinion| opinion.verdict == StepVerdict::Missing) {
-                    ruled.standing.caveat = Some(format!("the reader said \"{}\", and could not look again", lack.why));
+                if let Some(lack) =
+                    opinion.filter(|opinion| opinion.verdict == StepVerdict::Missing)
+                {
+                    ruled.standing.caveat =
+                        Some(format!("the reader said \"{}\", and could not look again", lack.why));
                 }
             }
             None => {}
@@ -99,7 +115,13 @@ fn opinion_on(step: &Step, reading: Option<&Reading>) -> Option<Opinion> {
     }
     let proof = request::shipping(&step.text).iter().map(|name| format!("check: {name}")).collect();
     let about = About::Number(step.number);
-    Some(Opinion { about, verdict: StepVerdict::Done, proof, why: String::new(), is_carried: false })
+    Some(Opinion {
+        about,
+        verdict: StepVerdict::Done,
+        proof,
+        why: String::new(),
+        is_carried: false,
+    })
 }
 
 fn lines_in_files(opinion: &Opinion) -> impl Iterator<Item = Line> {
@@ -114,7 +136,9 @@ fn weigh_checks(bench: &mut Bench, check: &Check, opinion: &Opinion) -> Vec<(Str
     if matches!(opinion.verdict, StepVerdict::Missing | StepVerdict::Withdrawn) {
         return Vec::new();
     }
-    let is_given = |name: &&str| reading::lines(opinion).any(|line| line.proof == Proof::Check((*name).into()));
+    let is_given = |name: &&str| {
+        reading::lines(opinion).any(|line| line.proof == Proof::Check((*name).into()))
+    };
     let names = request::SHIPPING_CHECKS.into_iter().filter(is_given);
     names.map(|name| (format!("check: {name}"), checks::weigh_asked(bench, check, name))).collect()
 }
@@ -126,7 +150,10 @@ fn written(lines: &[Line]) -> Vec<String> {
 fn why_unproven(step: &Step, sheet: &Sheet, was_read: bool) -> String {
     match sheet.remarks.get(&step.number) {
         Some(remark) => {
-            format!("\"{}\" is no proof; a line starts with `test:`, `file:` or the like", one_line(remark, 60))
+            format!(
+                "\"{}\" is no proof; a line starts with `test:`, `file:` or the like",
+                one_line(remark, 60)
+            )
         }
         None if was_read => "the reader gave no verdict on it, so it needs a line".into(),
         None => "no proof yet".into(),

@@ -43,37 +43,56 @@ pub fn now(
 ) -> Result<Pending> {
     let fails = |why: String| Ok(Pending::Weighed(Weight::Fails(why)));
     let asks = (author != Author::Reader).then_some(subject.asks);
-    let Permitted { exec, only_reads, .. } = match command::permit(bench.gate.workflow, check, line, asks) {
-        Ok(permitted) if permitted.may_run_in_checkout => permitted,
-        Ok(Permitted { exec, only_reads: true, .. }) => {
-            return Ok(Pending::Command(exec, Duration::ZERO, Kind::ReadsInTrials));
-        }
-        // Such a line may hold by a comment, whatever else it runs.
-        Ok(Permitted { exec, reads, .. })
-            if reads_the_change(&reads, subject) && !bench.gate.project.allows_unconfined() =>
-        {
-            return Ok(Pending::Command(exec, Duration::from_secs(10), Kind::ReadsInTrials));
-        }
-        Ok(permitted) => return Ok(Pending::of_exercise(product::of_command(bench, permitted))),
-        Err(why) => return Ok(Pending::Weighed(Weight::Idle(why))),
-    };
+    let Permitted { exec, only_reads, .. } =
+        match command::permit(bench.gate.workflow, check, line, asks) {
+            Ok(permitted) if permitted.may_run_in_checkout => permitted,
+            Ok(Permitted { exec, only_reads: true, .. }) => {
+                return Ok(Pending::Command(exec, Duration::ZERO, Kind::ReadsInTrials));
+            }
+            // Such a line may hold by a comment, whatever else it runs.
+            Ok(Permitted { exec, reads, .. })
+                if reads_the_change(&reads, subject) && !bench.gate.project.allows_unconfined() =>
+            {
+                return Ok(Pending::Command(exec, Duration::from_secs(10), Kind::ReadsInTrials));
+            }
+            Ok(permitted) => {
+                return Ok(Pending::of_exercise(product::of_command(bench, permitted)));
+            }
+            Err(why) => return Ok(Pending::Weighed(Weight::Idle(why))),
+        };
     let mut log = bench.log(check)?;
-    let tested = test_run::run(bench, &exec, &TestOptions::PLAIN, Place::Project, &Selection::default(), &mut log)?;
+    let tested = test_run::run(
+        bench,
+        &exec,
+        &TestOptions::PLAIN,
+        Place::Project,
+        &Selection::default(),
+        &mut log,
+    )?;
     let cases = tested.cases();
     if !tested.ran.has_succeeded() {
         return fails(format!("`{line}` {} (see {})", tested.ran.ending, log.path));
     }
-    let is_asked =
-        subject.asks.gives_command(line) || (!only_reads && subject.asks.commands().all(|named| line.contains(named)));
+    let is_asked = subject.asks.gives_command(line)
+        || (!only_reads && subject.asks.commands().all(|named| line.contains(named)));
     if subject.asks.kind == request::Kind::RunsChecks && is_asked {
-        return Ok(Pending::Weighed(Weight::Holds(Held::new(StepStatus::Proven, "it exits 0", Vec::new()))));
+        return Ok(Pending::Weighed(Weight::Holds(Held::new(
+            StepStatus::Proven,
+            "it exits 0",
+            Vec::new(),
+        ))));
     }
     if only_reads {
         return Ok(Pending::Command(exec, tested.took, Kind::Reads));
     }
     let has_names = cases.iter().any(|case| case.outcome == Outcome::Pass);
-    if tested.tally.as_ref().map_or(true, |tally| tally.passed > 0 && tally.failed == 0 && !has_names) {
-        let view = View { caption: "it exited 0".into(), output: Some(tested.ran.excerpt), picture: None };
+    if tested
+        .tally
+        .as_ref()
+        .map_or(true, |tally| tally.passed > 0 && tally.failed == 0 && !has_names)
+    {
+        let view =
+            View { caption: "it exited 0".into(), output: Some(tested.ran.excerpt), picture: None };
         return Ok(Pending::Command(exec, tested.took, Kind::Runs(view)));
     }
     let passed = match proof::tests::passing(cases.iter().collect()) {
@@ -93,10 +112,15 @@ pub fn now(
 }
 
 fn reads_the_change(operands: &[String], subject: &Subject) -> bool {
-    let mut code =
-        subject.work.changes.iter().filter(|change| language(&change.path).is_some() && !is_test_path(&change.path));
+    let mut code = subject
+        .work
+        .changes
+        .iter()
+        .filter(|change| language(&change.path).is_some() && !is_test_path(&change.path));
     code.any(|change| {
-        operands.iter().any(|operand| format!("{}/", change.path).starts_with(&format!("{operand}/")) || operand == ".")
+        operands.iter().any(|operand| {
+            format!("{}/", change.path).starts_with(&format!("{operand}/")) || operand == "."
+        })
     })
 }
 
@@ -110,13 +134,18 @@ pub fn try_before<'a>(
     let options = TestOptions::PLAIN;
     let commands: Vec<(&Asks, Suite, &Kind)> = pending
         .filter_map(|(asks, line)| match line {
-            Pending::Command(exec, took, kind) => Some((asks, Suite { exec, options: &options, took: *took }, kind)),
+            Pending::Command(exec, took, kind) => {
+                Some((asks, Suite { exec, options: &options, took: *took }, kind))
+            }
             _ => None,
         })
         .collect();
     let that_read = |reads: bool| {
         Vec::from_iter(
-            commands.iter().filter(|(.., kind)| matches!(kind, Kind::Runs(_)) != reads).map(|(_, suite, _)| *suite),
+            commands
+                .iter()
+                .filter(|(.., kind)| matches!(kind, Kind::Runs(_)) != reads)
+                .map(|(_, suite, _)| *suite),
         )
     };
     let mut runs = trial.commands(bench, &that_read(false))?.into_iter();
@@ -124,13 +153,17 @@ pub fn try_before<'a>(
     let mut weights = Vec::new();
     for (asks, suite, kind) in commands {
         let Kind::Runs(after) = kind else {
-            weights.extend(reads.next().map(|exits| weigh_read(suite.exec, exits, asks, *kind == Kind::Reads)));
+            weights.extend(
+                reads.next().map(|exits| weigh_read(suite.exec, exits, asks, *kind == Kind::Reads)),
+            );
             continue;
         };
         let mut weight = runs.next().map(|before| weigh_run(suite.exec, before));
         if let Some(Weight::Holds(held @ Held { caveat: None, .. })) = &mut weight {
-            held.shown =
-                Some(Box::new(Shown { before: Some(trial.view_at_start(bench, &suite)?), after: after.clone() }));
+            held.shown = Some(Box::new(Shown {
+                before: Some(trial.view_at_start(bench, &suite)?),
+                after: after.clone(),
+            }));
         }
         weights.extend(weight);
     }
@@ -140,13 +173,20 @@ pub fn try_before<'a>(
 const ALSO_BEFORE: &str = "its command also exits 0 on the code from before this run";
 
 fn weigh_run(exec: &Exec, before: Before) -> Weight {
-    let held = Held::new(StepStatus::Proven, "it exits 0 now, and did not on the starting code", grounds(exec));
+    let held = Held::new(
+        StepStatus::Proven,
+        "it exits 0 now, and did not on the starting code",
+        grounds(exec),
+    );
     match before {
         Before::Fails => Weight::Holds(held),
         Before::Passes => Weight::Idle(ALSO_BEFORE.into()),
         Before::Untried(why) => {
             let caveat = Some(format!("could not be tried on the starting code ({why})"));
-            Weight::Holds(Held { caveat, ..Held::new(StepStatus::Seen, "it exits 0", held.grounds) })
+            Weight::Holds(Held {
+                caveat,
+                ..Held::new(StepStatus::Seen, "it exits 0", held.grounds)
+            })
         }
     }
 }
@@ -172,22 +212,31 @@ fn try_reads(
     }
     let trees = bench.span()?.0;
     let with = |is_kept: &dyn Fn(&str) -> bool| {
-        let changes: Vec<Change> = trial.changes.iter().filter(|change| is_kept(&change.path)).cloned().collect();
+        let changes: Vec<Change> =
+            trial.changes.iter().filter(|change| is_kept(&change.path)).cloned().collect();
         trees.edited(&trial.start, &changes)
     };
-    let is_code = |path: &str| !task_files.contains(&path) && !is_documentation(path) && !is_test_path(path);
-    let (start, tree, code) = (trial.start.clone(), with(&|path| !task_files.contains(&path))?, with(&is_code)?);
+    let is_code =
+        |path: &str| !task_files.contains(&path) && !is_documentation(path) && !is_test_path(path);
+    let (start, tree, code) =
+        (trial.start.clone(), with(&|path| !task_files.contains(&path))?, with(&is_code)?);
     let bare = trial.work.changes.iter().filter(|change| is_code(&change.path));
     let bare = bare.filter_map(|change| {
-        Some((change.path.clone(), without_stubs(&without_comments(&change.path, change.after.as_ref()?))))
+        Some((
+            change.path.clone(),
+            without_stubs(&without_comments(&change.path, change.after.as_ref()?)),
+        ))
     });
     let variants = [
         Variant::new(&start, Overlay::default(), "the starting code"),
         Variant::new(&tree, Overlay::default(), "today's files"),
         Variant::new(&code, Overlay(bare.collect()), "today's code without its comments"),
     ];
-    let [at_start, on_tree, on_code] = variants
-        .map(|variant| Vec::from_iter(commands.iter().map(|command| trial.run_all(bench, &variant, command).exit())));
+    let [at_start, on_tree, on_code] = variants.map(|variant| {
+        Vec::from_iter(
+            commands.iter().map(|command| trial.run_all(bench, &variant, command).exit()),
+        )
+    });
     let passes = |exit: &Before| match exit {
         Before::Untried(why) => Err(why.clone()),
         exit => Ok(*exit == Before::Passes),
@@ -216,11 +265,17 @@ fn weigh_read(exec: &Exec, exits: Result<Exits, String>, asks: &Asks, has_run: b
         return Weight::Idle(ALSO_BEFORE.into());
     }
     if !exits.on_tree {
-        return Weight::Idle("its command rests on git, on .agnt/ or on the task file, and not on the work".into());
+        return Weight::Idle(
+            "its command rests on git, on .agnt/ or on the task file, and not on the work".into(),
+        );
     }
     let is_unasked = !exits.on_code && asks.kind != request::Kind::Documentation;
-    let doubt = is_unasked
-        .then(|| Doubt::new("prose", "its command finds only a comment, a stub, documentation or a test's text"));
+    let doubt = is_unasked.then(|| {
+        Doubt::new(
+            "prose",
+            "its command finds only a comment, a stub, documentation or a test's text",
+        )
+    });
     Weight::Holds(Held {
         doubt,
         ..Held::new(StepStatus::Seen, "it exits 0 now, and did not at the start", grounds(exec))

@@ -52,18 +52,31 @@ impl Pending {
 }
 
 /// The weights of each claim's lines. Also gives the log of the trials, if any ran.
-pub fn weigh(bench: &mut Bench, check: &Check, claims: &[Claim]) -> Result<(Vec<Vec<Weight>>, Option<String>)> {
+pub fn weigh(
+    bench: &mut Bench,
+    check: &Check,
+    claims: &[Claim],
+) -> Result<(Vec<Vec<Weight>>, Option<String>)> {
     let (mut weights, mut log, mut suites) = (BTreeMap::new(), None, Suites::default());
     for start in claims.iter().map(|claim| &claim.asks.step.start_tree).collect::<BTreeSet<_>>() {
-        let (indexes, group): (Vec<usize>, Vec<&Claim>) =
-            claims.iter().enumerate().filter(|(_, claim)| claim.asks.step.start_tree == *start).unzip();
+        let (indexes, group): (Vec<usize>, Vec<&Claim>) = claims
+            .iter()
+            .enumerate()
+            .filter(|(_, claim)| claim.asks.step.start_tree == *start)
+            .unzip();
         let Ok((trees, run_start, _)) = bench.span() else {
-            weights.extend(indexes.into_iter().zip(group.iter().map(|claim| without_git(bench, claim))));
+            weights.extend(
+                indexes.into_iter().zip(group.iter().map(|claim| without_git(bench, claim))),
+            );
             continue;
         };
-        let start = start.as_ref().map(|tree| baselines::start_of_steps(trees, &bench.memory, tree)).transpose()?;
+        let start = start
+            .as_ref()
+            .map(|tree| baselines::start_of_steps(trees, &bench.memory, tree))
+            .transpose()?;
         let mut trial = Trial::since(bench, check, start.as_deref().unwrap_or(run_start))?;
-        let mut weighing = Weighing { check, group: &group, suites: &mut suites, trial: &mut trial };
+        let mut weighing =
+            Weighing { check, group: &group, suites: &mut suites, trial: &mut trial };
         weights.extend(indexes.into_iter().zip(weighing.weigh(bench)?));
         log = trial.log_path().or(log);
     }
@@ -71,8 +84,12 @@ pub fn weigh(bench: &mut Bench, check: &Check, claims: &[Claim]) -> Result<(Vec<
 }
 
 fn without_git(bench: &Bench, claim: &Claim) -> Vec<Weight> {
-    let unchecked = |line: &Line| Weight::Word(format!("{} (without git, agnt cannot check this)", line.written));
-    let weigh = |line: &Line| on_its_word(bench, claim.asks.step, &line.proof).unwrap_or_else(|| unchecked(line));
+    let unchecked = |line: &Line| {
+        Weight::Word(format!("{} (without git, agnt cannot check this)", line.written))
+    };
+    let weigh = |line: &Line| {
+        on_its_word(bench, claim.asks.step, &line.proof).unwrap_or_else(|| unchecked(line))
+    };
     claim.lines.iter().map(weigh).collect()
 }
 
@@ -83,8 +100,13 @@ fn on_its_word(bench: &Bench, step: &Step, proof: &Proof) -> Option<Weight> {
         Proof::Blocked(why) => Weight::Blocked(why.clone()),
         Proof::Yours(what) => Weight::Yours { what: what.clone(), is_late: step.was_open },
         Proof::Skip(quote) => match request::prompt_with(&bench.job, quote) {
-            Some(part) => Weight::Skip { quote: quote.clone(), is_later: step.part.is_some_and(|own| own < part) },
-            None => Weight::Idle("the user did not type the words that its `skip:` quotes, so do the step".into()),
+            Some(part) => Weight::Skip {
+                quote: quote.clone(),
+                is_later: step.part.is_some_and(|own| own < part),
+            },
+            None => Weight::Idle(
+                "the user did not type the words that its `skip:` quotes, so do the step".into(),
+            ),
         },
         Proof::Unreadable(cure) => Weight::Idle(format!("its line cannot be read; {cure}")),
         _ => return None,
@@ -112,32 +134,51 @@ impl Weighing<'_, '_> {
         let prefix = bench.gate.project.prefix();
         let named_files = |claim: &&Claim| match claim.author {
             Author::Reader => Vec::new(),
-            Author::Agent | Author::AgentBesideReader => text::named_files(&claim.asks, &ever, &prefix, &task_files),
+            Author::Agent | Author::AgentBesideReader => {
+                text::named_files(&claim.asks, &ever, &prefix, &task_files)
+            }
         };
         let named: Vec<Vec<String>> = self.group.iter().map(named_files).collect();
         let mut pending = Vec::new();
         for (index, claim) in self.group.iter().enumerate() {
-            let subject =
-                Subject { asks: &claim.asks, files: &named[index], task_files: &task_files, work: &self.trial.work };
+            let subject = Subject {
+                asks: &claim.asks,
+                files: &named[index],
+                task_files: &task_files,
+                work: &self.trial.work,
+            };
             let mut lines = Vec::new();
             for line in &claim.lines {
                 let found = match &line.proof {
                     Proof::Test(name) => self.suites.named(bench, self.check, name, &subject)?,
                     Proof::Run(line) => {
-                        vec![commands::now(bench, self.check, line, &subject, claim.author, self.suites)?]
+                        vec![commands::now(
+                            bench,
+                            self.check,
+                            line,
+                            &subject,
+                            claim.author,
+                            self.suites,
+                        )?]
                     }
-                    page @ Proof::Page(_) => {
-                        Vec::from_iter(product::exercise(bench, self.check, page).map(Pending::of_exercise))
-                    }
-                    other => vec![Pending::Weighed(in_place(bench, self.check, other, &subject, &in_tree)?)],
+                    page @ Proof::Page(_) => Vec::from_iter(
+                        product::exercise(bench, self.check, page).map(Pending::of_exercise),
+                    ),
+                    other => vec![Pending::Weighed(in_place(
+                        bench, self.check, other, &subject, &in_tree,
+                    )?)],
                 };
                 let may_fail = claim.author != Author::Reader || line.proof.is_sweep();
-                lines.extend(
-                    found.into_iter().filter(|found| may_fail || !matches!(found, Pending::Weighed(Weight::Fails(_)))),
-                );
+                lines.extend(found.into_iter().filter(|found| {
+                    may_fail || !matches!(found, Pending::Weighed(Weight::Fails(_)))
+                }));
             }
             if lines.is_empty() && claim.author != Author::Reader {
-                let others = named.iter().enumerate().filter(|(other, _)| *other != index).flat_map(|(_, files)| files);
+                let others = named
+                    .iter()
+                    .enumerate()
+                    .filter(|(other, _)| *other != index)
+                    .flat_map(|(_, files)| files);
                 let weight = match (claim.author, claim.asks.kind) {
                     (_, Kind::RunsChecks) | (Author::Agent, Kind::AnyTests) => {
                         self.suites.without_line(bench, self.check, &subject)?
@@ -157,23 +198,37 @@ impl Weighing<'_, '_> {
     }
 
     /// Without a reader, nothing else shows that a proof is about other code than its step's.
-    fn doubt_absent_function(&self, bench: &Bench, claim: &Claim, weights: &mut [Weight]) -> Result<()> {
+    fn doubt_absent_function(
+        &self,
+        bench: &Bench,
+        claim: &Claim,
+        weights: &mut [Weight],
+    ) -> Result<()> {
         let names = claim.asks.functions();
         let may_hold = weights.iter().any(|weight| matches!(weight, Weight::Holds(_)));
-        if claim.author != Author::Agent || claim.asks.kind != Kind::Code || names.is_empty() || !may_hold {
+        if claim.author != Author::Agent
+            || claim.asks.kind != Kind::Code
+            || names.is_empty()
+            || !may_hold
+        {
             return Ok(());
         }
         let (trees, _, now) = bench.span()?;
         let work = &self.trial.work;
         for name in &names {
-            let is_unchanged_code = |path: &String| !work.has_changed(path) && !is_documentation(path);
-            if work.has_in_code(name) || trees.files_with(now, name)?.iter().any(is_unchanged_code) {
+            let is_unchanged_code =
+                |path: &String| !work.has_changed(path) && !is_documentation(path);
+            if work.has_in_code(name) || trees.files_with(now, name)?.iter().any(is_unchanged_code)
+            {
                 return Ok(());
             }
         }
         for weight in weights {
             if let Weight::Holds(held) = weight {
-                held.doubt.get_or_insert(Doubt::new("absent", format!("`{}` is nowhere in the code", names[0])));
+                held.doubt.get_or_insert(Doubt::new(
+                    "absent",
+                    format!("`{}` is nowhere in the code", names[0]),
+                ));
             }
         }
         Ok(())
@@ -187,14 +242,19 @@ impl Weighing<'_, '_> {
         task_files: &[&str],
     ) -> Result<Vec<Vec<Weight>>> {
         let tests = self.suites.try_before(bench, self.trial, pending.iter().flatten())?;
-        let of_steps =
-            self.group.iter().zip(&pending).flat_map(|(claim, lines)| lines.iter().map(|line| (&claim.asks, line)));
-        let mut commands = commands::try_before(bench, self.trial, of_steps, task_files)?.into_iter();
+        let of_steps = self
+            .group
+            .iter()
+            .zip(&pending)
+            .flat_map(|(claim, lines)| lines.iter().map(|line| (&claim.asks, line)));
+        let mut commands =
+            commands::try_before(bench, self.trial, of_steps, task_files)?.into_iter();
         let exercises = pending.iter().flatten().filter_map(|line| match line {
             Pending::Product(exercise) => Some(exercise),
             _ => None,
         });
-        let mut exercised = product::weigh(bench, self.trial, &Vec::from_iter(exercises))?.into_iter();
+        let mut exercised =
+            product::weigh(bench, self.trial, &Vec::from_iter(exercises))?.into_iter();
         let mut weights = Vec::new();
         for lines in pending {
             let (mut own, mut tried) = (Vec::new(), Vec::new());
@@ -202,7 +262,11 @@ impl Weighing<'_, '_> {
                 match line {
                     Pending::Weighed(weight) => own.push(weight.clone()),
                     Pending::Tests(suite, cases) => {
-                        tried.extend(cases.iter().map(|case| (case, tests[&(*suite, case.name.clone())].clone())));
+                        tried.extend(
+                            cases
+                                .iter()
+                                .map(|case| (case, tests[&(*suite, case.name.clone())].clone())),
+                        );
                     }
                     Pending::Command(..) => own.extend(commands.next()),
                     Pending::Product(_) => own.extend(exercised.next()),
@@ -216,9 +280,16 @@ impl Weighing<'_, '_> {
 }
 
 /// The lines that need no copy.
-fn in_place(bench: &mut Bench, check: &Check, proof: &Proof, subject: &Subject, in_tree: &[String]) -> Result<Weight> {
+fn in_place(
+    bench: &mut Bench,
+    check: &Check,
+    proof: &Proof,
+    subject: &Subject,
+    in_tree: &[String],
+) -> Result<Weight> {
     let (root, prefix) = (format!("{}/", bench.gate.project.root), bench.gate.project.prefix());
-    let own_path = |path: &str| text::in_project(path.trim_start_matches(&root), in_tree, &prefix).to_owned();
+    let own_path =
+        |path: &str| text::in_project(path.trim_start_matches(&root), in_tree, &prefix).to_owned();
     let (glob, text) = match proof {
         Proof::File { path, text } if !proof.is_sweep() => {
             let path = own_path(path);
@@ -227,9 +298,8 @@ fn in_place(bench: &mut Bench, check: &Check, proof: &Proof, subject: &Subject, 
         Proof::File { path: glob, text } | Proof::Gone { text, glob } => (glob, text),
         Proof::Check(name) => return Ok(checks::weigh_own(bench, check, name, subject.asks)),
         other => {
-            return Ok(
-                on_its_word(bench, subject.asks.step, other).unwrap_or(Weight::Idle("its line cannot be read".into()))
-            );
+            return Ok(on_its_word(bench, subject.asks.step, other)
+                .unwrap_or(Weight::Idle("its line cannot be read".into())));
         }
     };
     let mut globs = Globs::default();
@@ -240,14 +310,17 @@ fn in_place(bench: &mut Bench, check: &Check, proof: &Proof, subject: &Subject, 
         }
     }
     let (trees, _, now) = bench.span()?;
-    let is_meant = |path: &String| globs.matches(path) && !subject.task_files.contains(&path.as_str());
-    let mut with_text = text.as_ref().map_or_else(|| Ok(in_tree.to_vec()), |text| trees.files_with(now, text))?;
+    let is_meant =
+        |path: &String| globs.matches(path) && !subject.task_files.contains(&path.as_str());
+    let mut with_text =
+        text.as_ref().map_or_else(|| Ok(in_tree.to_vec()), |text| trees.files_with(now, text))?;
     with_text.retain(is_meant);
     if matches!(proof, Proof::Gone { .. }) {
         return Ok(subject.gone(text.as_deref(), &globs, &with_text));
     }
     let matches: Vec<String> = in_tree.iter().filter(|path| is_meant(path)).cloned().collect();
     let with_text: BTreeSet<String> = with_text.into_iter().collect();
-    let lacking: Vec<String> = matches.iter().filter(|path| !with_text.contains(*path)).cloned().collect();
+    let lacking: Vec<String> =
+        matches.iter().filter(|path| !with_text.contains(*path)).cloned().collect();
     Ok(subject.every_file(glob, text.as_deref().unwrap_or_default(), &matches, &lacking))
 }

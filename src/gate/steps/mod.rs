@@ -40,12 +40,19 @@ pub fn check(bench: &mut Bench, check: &Check, options: &StepsOptions) -> Result
     let sheet = match sources::read_sheet(bench.gate.project, &options.file, &bench.job) {
         Ok(sheet) => sheet,
         Err(why) => {
-            return Ok(Finding::failed(format!("{} cannot be read: {why}", options.file)).advise("Write it anew."));
+            return Ok(Finding::failed(format!("{} cannot be read: {why}", options.file))
+                .advise("Write it anew."));
         }
     };
     let set_aside = settle::set_aside(bench, options, &sheet);
-    let is_planned = bench.gate.workflow.checks().any(|check| check.kind.steps().is_some_and(|steps| steps.only_lists));
-    if is_planned && bench.job.steps.iter().all(|step| set_aside.iter().any(|aside| aside.list == step.list)) {
+    let is_planned = bench
+        .gate
+        .workflow
+        .checks()
+        .any(|check| check.kind.steps().is_some_and(|steps| steps.only_lists));
+    if is_planned
+        && bench.job.steps.iter().all(|step| set_aside.iter().any(|aside| aside.list == step.list))
+    {
         sources::take_from_plan(bench);
     }
     if options.only_lists {
@@ -53,9 +60,14 @@ pub fn check(bench: &mut Bench, check: &Check, options: &StepsOptions) -> Result
     }
     let weigher = reader::consult(bench, check, options, &sheet)?;
     match (weigher, bench.gate.purpose) {
-        (Weigher::LaterReading, Purpose::Trial) if !sheet.lines.is_empty() || sheet.has_tried_items() => {}
-        (Weigher::LaterReading, Purpose::Trial) => return Ok(Finding::new(Outcome::Skipped, wording::READ_LATER)),
-        (Weigher::LaterReading, _) => return Ok(Finding::new(Outcome::NotRun, wording::READ_LATER)),
+        (Weigher::LaterReading, Purpose::Trial)
+            if !sheet.lines.is_empty() || sheet.has_tried_items() => {}
+        (Weigher::LaterReading, Purpose::Trial) => {
+            return Ok(Finding::new(Outcome::Skipped, wording::READ_LATER));
+        }
+        (Weigher::LaterReading, _) => {
+            return Ok(Finding::new(Outcome::NotRun, wording::READ_LATER));
+        }
         _ => {}
     }
     let mut finding = weigh(bench, check, options, &sheet, set_aside, weigher)?;
@@ -88,12 +100,14 @@ fn weigh(
     weigher: Weigher,
 ) -> Result<Finding> {
     if bench.job.steps.is_empty() {
-        return Ok(too_few(&bench.job, options).unwrap_or(Finding::new(Outcome::Skipped, "there are no steps")));
+        return Ok(too_few(&bench.job, options)
+            .unwrap_or(Finding::new(Outcome::Skipped, "there are no steps")));
     }
     // Which items are work is the reader's to say.
     let set_aside = if weigher == Weigher::Reading { Vec::new() } else { set_aside };
     let is_required = |step: &&Step| {
-        step.standing.status != StepStatus::Waived && set_aside.iter().all(|aside| aside.list != step.list)
+        step.standing.status != StepStatus::Waived
+            && set_aside.iter().all(|aside| aside.list != step.list)
     };
     let steps: Vec<Step> = bench.job.steps.iter().filter(is_required).cloned().collect();
     let (ruled, log) = claims::rule(bench, check, sheet, &steps, weigher)?;
@@ -110,10 +124,13 @@ fn finding(job: &Job, unsettled: settle::Unsettled) -> Finding {
     }
     let lacking: Vec<String> = job.lacking().map(wording::line).collect();
     match (lacking.is_empty(), unsettled.awaits_judge) {
-        (true, true) => {
-            Finding::new(Outcome::NotRun, "a model weighs the reasons when all else holds and the work is claimed")
+        (true, true) => Finding::new(
+            Outcome::NotRun,
+            "a model weighs the reasons when all else holds and the work is claimed",
+        ),
+        (true, false) => {
+            Finding { basis: Some(basis(job)), ..Finding::passed(wording::progress(job)) }
         }
-        (true, false) => Finding { basis: Some(basis(job)), ..Finding::passed(wording::progress(job)) },
         (false, _) => {
             let mut finding = Finding::failed(wording::progress(job)).lacking(lacking);
             finding.missing.truncate(MOST_NAMED);
@@ -149,11 +166,14 @@ fn too_few(job: &Job, options: &StepsOptions) -> Option<Finding> {
             count(listed as u64, "step"),
             options.min
         ))
-        .advise("Write the steps there as a numbered list, each a change that can be shown to be done.")
+        .advise(
+            "Write the steps there as a numbered list, each a change that can be shown to be done.",
+        )
     })
 }
 
 fn listed(job: &Job, options: &StepsOptions) -> Finding {
     let summary = format!("{} listed", count(job.steps.len() as u64, "step"));
-    too_few(job, options).unwrap_or(Finding { basis: Some(Basis::AgentsWord), ..Finding::passed(summary) })
+    too_few(job, options)
+        .unwrap_or(Finding { basis: Some(Basis::AgentsWord), ..Finding::passed(summary) })
 }

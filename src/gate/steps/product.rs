@@ -24,15 +24,17 @@ pub fn exercise(bench: &Bench, check: &Check, proof: &Proof) -> Option<Result<Ex
             Err("trials are not confined here, so agnt clicks and types nothing in the app".into())
         }
         Proof::Page(script) => in_app(bench, Errand::Page(script.clone())),
-        Proof::Run(line) => {
-            permit(bench.gate.workflow, check, line, None).and_then(|permitted| of_command(bench, permitted))
-        }
+        Proof::Run(line) => permit(bench.gate.workflow, check, line, None)
+            .and_then(|permitted| of_command(bench, permitted)),
         Proof::Unreadable(cure) => Err(format!("it cannot be read; {cure}")),
         _ => return None,
     })
 }
 
-pub fn of_command(bench: &Bench, Permitted { exec, only_reads, .. }: Permitted) -> Result<Exercise, String> {
+pub fn of_command(
+    bench: &Bench,
+    Permitted { exec, only_reads, .. }: Permitted,
+) -> Result<Exercise, String> {
     // The line goes round the host's permission prompts, and only confinement makes that safe.
     if bench.gate.project.allows_unconfined() && !only_reads {
         return Err("trials are not confined here, so agnt does not run this command".into());
@@ -45,7 +47,8 @@ pub fn of_command(bench: &Bench, Permitted { exec, only_reads, .. }: Permitted) 
 
 fn in_app(bench: &Bench, errand: Errand) -> Result<Exercise, String> {
     let app = bench.gate.workflow.app();
-    app.map(|_| Exercise::InApp(errand)).ok_or("the workflow has no `app` check, so agnt cannot start the app".into())
+    app.map(|_| Exercise::InApp(errand))
+        .ok_or("the workflow has no `app` check, so agnt cannot start the app".into())
 }
 
 /// What each does on today's code.
@@ -68,15 +71,26 @@ pub fn try_now(bench: &mut Bench, trial: &mut Trial, exercises: &[&Exercise]) ->
 pub fn weigh(bench: &mut Bench, trial: &mut Trial, exercises: &[&Exercise]) -> Result<Vec<Weight>> {
     let now = try_now(bench, trial, exercises);
     let errands = errands(exercises);
-    let holds_in_app = exercises.iter().zip(&now).any(|found| matches!(found, (Exercise::InApp(_), Now::Holds { .. })));
-    let start = if holds_in_app { tour(bench, trial, Code::Starting, &errands) } else { Tour::default() };
+    let holds_in_app = exercises
+        .iter()
+        .zip(&now)
+        .any(|found| matches!(found, (Exercise::InApp(_), Now::Holds { .. })));
+    let start =
+        if holds_in_app { tour(bench, trial, Code::Starting, &errands) } else { Tour::default() };
     let (mut weights, mut index) = (Vec::new(), 0);
     for (exercise, now) in exercises.iter().zip(now) {
         let before = match (exercise, &now) {
             (Exercise::InApp(_), Now::Holds { was_so_already, .. }) => {
-                Some(product::before_in_app(&start, index, *was_so_already, trial.has_packages_of_start()))
+                Some(product::before_in_app(
+                    &start,
+                    index,
+                    *was_so_already,
+                    trial.has_packages_of_start(),
+                ))
             }
-            (Exercise::Alone(exec), Now::Holds { .. }) => Some(trial.alone_at_start(bench, &suite(exec))?),
+            (Exercise::Alone(exec), Now::Holds { .. }) => {
+                Some(trial.alone_at_start(bench, &suite(exec))?)
+            }
             _ => None,
         };
         index += usize::from(matches!(exercise, Exercise::InApp(_)));
@@ -108,5 +122,7 @@ fn tour(bench: &mut Bench, trial: &mut Trial, code: Code, errands: &[Errand]) ->
         return Tour::default();
     };
     let kept = trial.kept_tour(bench, app, code, errands);
-    kept.unwrap_or_else(|| trial.tour(bench, app, code, Trip { lines: errands.to_vec(), ..Trip::default() }))
+    kept.unwrap_or_else(|| {
+        trial.tour(bench, app, code, Trip { lines: errands.to_vec(), ..Trip::default() })
+    })
 }

@@ -31,7 +31,12 @@ pub enum Weigher {
     LaterReading,
 }
 
-pub fn consult(bench: &mut Bench, check: &Check, options: &StepsOptions, sheet: &Sheet) -> Result<Weigher> {
+pub fn consult(
+    bench: &mut Bench,
+    check: &Check,
+    options: &StepsOptions,
+    sheet: &Sheet,
+) -> Result<Weigher> {
     // A push outside a run has no request.
     let has_job = !bench.job.request.is_empty() || !bench.job.steps.is_empty();
     let Some(reader) = bench.run.reader(options).filter(|_| has_job) else {
@@ -39,7 +44,8 @@ pub fn consult(bench: &mut Bench, check: &Check, options: &StepsOptions, sheet: 
     };
     take_up_kept_reading(bench);
     let since = news(bench, bench.job.reading.as_ref().map(|last| &last.matter));
-    let Some(questions) = reading::questions(&bench.job, sheet, concerns::for_reader(bench), since) else {
+    let Some(questions) = reading::questions(&bench.job, sheet, concerns::for_reader(bench), since)
+    else {
         bench.job.no_reading = None;
         return Ok(Weigher::Reading);
     };
@@ -55,12 +61,16 @@ pub fn consult(bench: &mut Bench, check: &Check, options: &StepsOptions, sheet: 
     if failures.len() >= MOST_FAILURES || news(bench, failures.last()) == News::Nothing {
         return Ok(Weigher::LinesInstead);
     }
-    let commands_hold = bench.gathered.iter().all(|found| found.outcome.holds() || found.has_only_concerns);
+    let commands_hold =
+        bench.gathered.iter().all(|found| found.outcome.holds() || found.has_only_concerns);
     if !commands_hold || !bench.gate.purpose.asks_models() {
         return Ok(Weigher::LaterReading);
     }
     let matter = Matter { tree: bench.mark.tree.clone(), parts: bench.job.request.len() };
-    match (ask(bench, check, reader, &program, &questions, matter.clone()), bench.job.reading.clone()) {
+    match (
+        ask(bench, check, reader, &program, &questions, matter.clone()),
+        bench.job.reading.clone(),
+    ) {
         (Ok(reading), _) => take_up(bench, reading),
         // What it found missing must not pass because it failed to hear the agent's answer.
         (Err(_), Some(mut last)) if questions.news == News::Nothing => {
@@ -69,7 +79,8 @@ pub fn consult(bench: &mut Bench, check: &Check, options: &StepsOptions, sheet: 
         }
         (Err(error), _) => {
             let why = one_line(&format!("{error:#}"), 300);
-            bench.job.no_reading = Some(NoReading { why, attempts: [failures, vec![matter]].concat() });
+            bench.job.no_reading =
+                Some(NoReading { why, attempts: [failures, vec![matter]].concat() });
         }
     }
     if bench.gate.purpose == Purpose::Command {
@@ -87,15 +98,19 @@ pub fn weigh_concerns(bench: &mut Bench) -> Result<()> {
     let has_reader = |(_, options): &(&Check, &StepsOptions)| run.reader(options).is_some();
     let mut checks = workflow.checks().filter_map(|check| Some((check, check.kind.steps()?)));
     match checks.find(has_reader) {
-        Some((check, options)) if is_due => consult(bench, check, options, &Sheet::default()).map(drop),
+        Some((check, options)) if is_due => {
+            consult(bench, check, options, &Sheet::default()).map(drop)
+        }
         _ => Ok(()),
     }
 }
 
 /// For a run that is about to begin, so that the agent is asked for lines at once if no reader will come.
 pub fn foresee(project: &Project, workflow: &Workflow, run: &Run) -> Option<NoReading> {
-    let (check, reader) = workflow.checks().find_map(|check| Some((check, run.reader(check.kind.steps()?)?)))?;
-    let why = why_it_cannot_start(&program(workflow, run, check, reader), project.checkout.is_some())?;
+    let (check, reader) =
+        workflow.checks().find_map(|check| Some((check, run.reader(check.kind.steps()?)?)))?;
+    let why =
+        why_it_cannot_start(&program(workflow, run, check, reader), project.checkout.is_some())?;
     Some(NoReading { why, attempts: Vec::new() })
 }
 
@@ -110,14 +125,17 @@ fn why_it_cannot_start(program: &Program, has_git: bool) -> Option<String> {
     let Program::Known(agent) = program else {
         return None;
     };
-    let is_missing = Need::Agent(*agent).programs().iter().all(|name| environment::find_program(name).is_none());
+    let is_missing =
+        Need::Agent(*agent).programs().iter().all(|name| environment::find_program(name).is_none());
     is_missing.then(|| format!("`{}` is not on PATH", agent.name()))
 }
 
 fn news(bench: &Bench, since: Option<&Matter>) -> News {
     match since {
         Some(matter) if matter.parts != bench.job.request.len() => News::Request,
-        Some(matter) if bench.memory.are_alike(matter.tree.as_ref(), bench.mark.tree.as_ref()) => News::Nothing,
+        Some(matter) if bench.memory.are_alike(matter.tree.as_ref(), bench.mark.tree.as_ref()) => {
+            News::Nothing
+        }
         Some(_) => News::Tree,
         None => News::Request,
     }
@@ -129,7 +147,8 @@ fn take_up_kept_reading(bench: &mut Bench) {
     let Some(kept) = bench.gate.project.kept_reading(bench.run) else {
         return;
     };
-    let (known, latest) = (bench.job.reading.clone().unwrap_or_default(), kept.reading.unwrap_or_default());
+    let (known, latest) =
+        (bench.job.reading.clone().unwrap_or_default(), kept.reading.unwrap_or_default());
     if latest.number < known.number {
         return;
     }
@@ -137,7 +156,8 @@ fn take_up_kept_reading(bench: &mut Bench) {
         bench.memory.unbilled_usd += latest.cost_usd - known.cost_usd;
         take_up(bench, latest);
     }
-    let failures = |failed: &Option<NoReading>| failed.as_ref().map_or(0, |failed| failed.attempts.len());
+    let failures =
+        |failed: &Option<NoReading>| failed.as_ref().map_or(0, |failed| failed.attempts.len());
     if failures(&kept.no_reading) > failures(&bench.job.no_reading) {
         bench.job.no_reading = kept.no_reading;
     }
@@ -160,7 +180,8 @@ fn ask(
     (bench.gate.watch.on_check)("the reader");
     let change = model::change(bench, check)?;
     let concern = |id: &String| bench.job.concerns.iter().find(|concern| concern.id == *id);
-    let has_passed = |found: &&Evidence| found.outcome == Outcome::Passed || found.has_only_concerns;
+    let has_passed =
+        |found: &&Evidence| found.outcome == Outcome::Passed || found.has_only_concerns;
     let prompt = secrets::mask(&wording::prompt(&Material {
         job: &bench.job,
         questions,
@@ -172,15 +193,18 @@ fn ask(
     }));
     let cost_before = bench.memory.unbilled_usd;
     let question = Question { role: Role::Reader, prompt };
-    let text = model::ask(bench, check, Some(program), &[question], reader.timeout)?.texts.remove(0)?;
+    let text =
+        model::ask(bench, check, Some(program), &[question], reader.timeout)?.texts.remove(0)?;
     let request = secrets::mask(&bench.job.request_text().unwrap_or_default());
-    let reading = model::extract::<Answer>(&text, "steps")?.into_reading(&bench.job, questions, matter, &request)?;
+    let reading = model::extract::<Answer>(&text, "steps")?
+        .into_reading(&bench.job, questions, matter, &request)?;
     Ok(Reading { cost_usd: reading.cost_usd + bench.memory.unbilled_usd - cost_before, ..reading })
 }
 
 fn changed_since_reading(bench: &Bench) -> Result<BTreeSet<String>> {
     let (trees, _, now) = bench.span()?;
-    let Some(tree) = bench.job.reading.as_ref().and_then(|reading| reading.matter.tree.as_ref()) else {
+    let Some(tree) = bench.job.reading.as_ref().and_then(|reading| reading.matter.tree.as_ref())
+    else {
         return Ok(BTreeSet::new());
     };
     Ok(trees.changes(tree, now)?.into_iter().map(|change| change.path).collect())

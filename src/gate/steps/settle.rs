@@ -29,38 +29,54 @@ pub struct Unsettled {
 pub fn set_aside(bench: &Bench, options: &StepsOptions, sheet: &Sheet) -> Vec<ListSetAside> {
     let job = &bench.job;
     let mut lists: BTreeMap<usize, Vec<&Step>> = BTreeMap::new();
-    for step in job.steps.iter().filter(|step| matches!(step.source, StepSource::Prompt | StepSource::NamedFile)) {
+    for step in job
+        .steps
+        .iter()
+        .filter(|step| matches!(step.source, StepSource::Prompt | StepSource::NamedFile))
+    {
         lists.entry(step.list).or_default().push(step);
     }
     lists.retain(|_, steps| {
-        steps.iter().all(|step| !sheet.lines.contains_key(&step.number) && step.standing.status != StepStatus::Waived)
+        steps.iter().all(|step| {
+            !sheet.lines.contains_key(&step.number) && step.standing.status != StepStatus::Waived
+        })
     });
     let mut found = Vec::new();
     for (under, reason) in &sheet.not_steps {
-        let list =
-            under.and_then(|number| job.steps.get(number - 1)).map(|step| step.list).or(lists.keys().next().copied());
+        let list = under
+            .and_then(|number| job.steps.get(number - 1))
+            .map(|step| step.list)
+            .or(lists.keys().next().copied());
         let Some((list, steps)) = list.and_then(|list| lists.remove_entry(&list)) else {
             continue;
         };
-        let was_noted = job.set_aside.iter().any(|earlier| !earlier.is_caveat && earlier.reason == *reason);
+        let was_noted =
+            job.set_aside.iter().any(|earlier| !earlier.is_caveat && earlier.reason == *reason);
         let is_early = was_noted || is_before_first_change(bench, &options.file);
         let is_work = |step: &&Step| {
-            let was_given_before = job.steps[..list - 1].iter().any(|earlier| earlier.text == step.text);
+            let was_given_before =
+                job.steps[..list - 1].iter().any(|earlier| earlier.text == step.text);
             step.has_box || step.was_open || was_given_before
         };
         // Under `agnt run` nobody reads a note.
         let is_caveat = !is_early || steps.iter().any(is_work) || bench.run.is_driven();
-        found
-            .push(ListSetAside { list, set_aside: SetAside { items: steps.len(), reason: reason.clone(), is_caveat } });
+        found.push(ListSetAside {
+            list,
+            set_aside: SetAside { items: steps.len(), reason: reason.clone(), is_caveat },
+        });
     }
     found
 }
 
 /// An agent that has done half of a list has a reason to call the rest talk. One that has not begun has none.
 fn is_before_first_change(bench: &Bench, file: &str) -> bool {
-    let written_at = |path: &str| bench.gate.project.root.join(path).symlink_metadata().ok()?.modified().ok();
+    let written_at =
+        |path: &str| bench.gate.project.root.join(path).symlink_metadata().ok()?.modified().ok();
     let listed_at = written_at(file);
-    bench.work().filter_map(|change| written_at(&change.path)).all(|changed_at| listed_at <= Some(changed_at))
+    bench
+        .work()
+        .filter_map(|change| written_at(&change.path))
+        .all(|changed_at| listed_at <= Some(changed_at))
 }
 
 /// Steps that stand as they do only if one concern is settled.
@@ -86,8 +102,8 @@ pub fn settle(
     {
         *doubt = judge::doubt_obstacle(bench, text);
     }
-    let all_else_holds =
-        bench.job.lacking().next().is_none() && bench.gathered.iter().all(|found| found.outcome.holds());
+    let all_else_holds = bench.job.lacking().next().is_none()
+        && bench.gathered.iter().all(|found| found.outcome.holds());
     if unsettled.awaits_judge && all_else_holds && bench.gate.purpose.asks_models() {
         concerns::ask_judge(bench, check, None)?;
         return Ok(write_down(bench, &cases));
@@ -96,14 +112,25 @@ pub fn settle(
 }
 
 fn of_step((number, Ruled { standing, doubt, .. }): (usize, Ruled)) -> Case {
-    Case { numbers: vec![number], standing, doubt: doubt.map(|doubt| (format!("{number} {}", doubt.kind), doubt)) }
+    Case {
+        numbers: vec![number],
+        standing,
+        doubt: doubt.map(|doubt| (format!("{number} {}", doubt.kind), doubt)),
+    }
 }
 
 fn of_list(job: &Job, ListSetAside { list, set_aside }: &ListSetAside) -> Case {
-    let doubt =
-        Doubt { reason: Some(set_aside.reason.clone()), ..Doubt::new("aside", "its list was set aside as not steps") };
+    let doubt = Doubt {
+        reason: Some(set_aside.reason.clone()),
+        ..Doubt::new("aside", "its list was set aside as not steps")
+    };
     Case {
-        numbers: job.steps.iter().filter(|step| step.list == *list).map(|step| step.number).collect(),
+        numbers: job
+            .steps
+            .iter()
+            .filter(|step| step.list == *list)
+            .map(|step| step.number)
+            .collect(),
         standing: Standing { status: StepStatus::SetAside, ..Standing::default() },
         doubt: set_aside.is_caveat.then(|| (format!("{list} aside"), doubt)),
     }
@@ -122,15 +149,23 @@ fn raised(bench: &Bench, case: &Case) -> Option<Raised> {
 fn write_down(bench: &mut Bench, cases: &[Case]) -> Unsettled {
     let (mut awaits_judge, mut is_agents_turn, mut obstacles) = (false, false, Vec::new());
     for case in cases {
-        let concern =
-            case.doubt.as_ref().and_then(|(id, _)| bench.job.concerns.iter().find(|concern| concern.id == *id));
+        let concern = case
+            .doubt
+            .as_ref()
+            .and_then(|(id, _)| bench.job.concerns.iter().find(|concern| concern.id == *id));
         let settlement = concern.map(|concern| concerns::settlement(bench, concern));
         let standing = match (&case.doubt, &settlement) {
-            (Some((_, doubt)), Some(settlement)) => settled(case.standing.clone(), doubt, settlement),
+            (Some((_, doubt)), Some(settlement)) => {
+                settled(case.standing.clone(), doubt, settlement)
+            }
             _ => case.standing.clone(),
         };
         if standing.status == StepStatus::Blocked {
-            obstacles.push(format!("step {}: {}", case.numbers[0], standing.finding.as_deref().unwrap_or_default()));
+            obstacles.push(format!(
+                "step {}: {}",
+                case.numbers[0],
+                standing.finding.as_deref().unwrap_or_default()
+            ));
         }
         awaits_judge |= matches!(settlement, Some(Settlement::AwaitsJudge { .. }));
         is_agents_turn |= standing.status == StepStatus::Open
@@ -152,14 +187,27 @@ fn write_down(bench: &mut Bench, cases: &[Case]) -> Unsettled {
 
 fn settled(standing: Standing, doubt: &Doubt, settlement: &Settlement) -> Standing {
     let status = standing.status;
-    let open = |finding: String| Standing { status: StepStatus::Open, finding: Some(finding), ..standing.clone() };
-    let passed = |status, caveat: String| Standing { status, finding: None, caveat: Some(caveat), ..standing.clone() };
+    let open = |finding: String| Standing {
+        status: StepStatus::Open,
+        finding: Some(finding),
+        ..standing.clone()
+    };
+    let passed = |status, caveat: String| Standing {
+        status,
+        finding: None,
+        caveat: Some(caveat),
+        ..standing.clone()
+    };
     let explained = |reason: &str| wording::explained(doubt, reason);
     match settlement {
         Settlement::Unexplained => open(doubt.fact.clone()),
         Settlement::AskedFor => standing.clone(),
-        Settlement::Shown { reason } | Settlement::AwaitsJudge { reason } => passed(status, explained(reason)),
-        Settlement::AwaitsPerson { reason } => open(format!("{}; a person has to decide", explained(reason))),
+        Settlement::Shown { reason } | Settlement::AwaitsJudge { reason } => {
+            passed(status, explained(reason))
+        }
+        Settlement::AwaitsPerson { reason } => {
+            open(format!("{}; a person has to decide", explained(reason)))
+        }
         Settlement::Judged { ruling, .. } if !ruling.is_convinced => {
             open(format!("the judge is not convinced: {}", ruling.why))
         }

@@ -22,9 +22,14 @@ pub fn pin_listed(project: &Project, workflow: &Workflow, job: &mut Job) {
         return;
     };
     // `agnt check` before a run has begun finds the person's steps only in the file that agnt wrote.
-    let source = if job.request.is_empty() && sheet.is_agnts { StepSource::Prompt } else { StepSource::Agent };
+    let source = if job.request.is_empty() && sheet.is_agnts {
+        StepSource::Prompt
+    } else {
+        StepSource::Agent
+    };
     if source == StepSource::Prompt && job.verification.is_empty() {
-        let in_order = sheet.items.into_iter().zip(1..).take_while(|(item, number)| item.number == *number);
+        let in_order =
+            sheet.items.into_iter().zip(1..).take_while(|(item, number)| item.number == *number);
         job.verification.extend(in_order.map(|(item, _)| item));
     }
     if !sheet.own_steps.is_empty() {
@@ -35,8 +40,14 @@ pub fn pin_listed(project: &Project, workflow: &Workflow, job: &mut Job) {
 
 /// A plan that has numbered steps need not have them copied.
 pub fn take_from_plan(bench: &mut Bench) {
-    if let Some(list) = bench.document(".agnt/work/plan.md").ok().and_then(|plan| lists::in_plan(&plan)) {
-        request::add_steps(&mut bench.job, Listed { source: StepSource::Agent, list, file: None }, None);
+    if let Some(list) =
+        bench.document(".agnt/work/plan.md").ok().and_then(|plan| lists::in_plan(&plan))
+    {
+        request::add_steps(
+            &mut bench.job,
+            Listed { source: StepSource::Agent, list, file: None },
+            None,
+        );
     }
 }
 
@@ -48,7 +59,8 @@ pub fn take_ticked(bench: &mut Bench) -> Result<()> {
     }
     let may_hold_tasks = |change: &&Change| {
         let path = change.path.to_ascii_lowercase();
-        change.before.is_some() && [".md", ".markdown", ".txt", ".json"].iter().any(|ending| path.ends_with(ending))
+        change.before.is_some()
+            && [".md", ".markdown", ".txt", ".json"].iter().any(|ending| path.ends_with(ending))
     };
     let changes: Vec<Change> = bench.work().filter(may_hold_tasks).cloned().collect();
     if changes.is_empty() {
@@ -57,7 +69,11 @@ pub fn take_ticked(bench: &mut Bench) -> Result<()> {
     for change in sources::read(bench, &changes)?.0 {
         let [before, after] = change.texts();
         if let Some(list) = lists::ticked_between(before, after) {
-            request::add_steps(&mut bench.job, Listed { source: StepSource::Ticked, list, file: None }, None);
+            request::add_steps(
+                &mut bench.job,
+                Listed { source: StepSource::Ticked, list, file: None },
+                None,
+            );
             bench.job.ticked_files.insert(change.path);
         }
     }

@@ -38,10 +38,17 @@ impl Suites {
         let mut own = Vec::new();
         for (exec, options) in test_commands(bench) {
             let key = test_run::suite_key(&exec);
-            let is_current = |run: &SuiteRun| bench.memory.are_alike(run.tree.as_ref(), bench.mark.tree.as_ref());
+            let is_current = |run: &SuiteRun| {
+                bench.memory.are_alike(run.tree.as_ref(), bench.mark.tree.as_ref())
+            };
             // A failure may have been a passing one, so only that of this very gate stands.
             let is_of_this_gate = bench.job.suites.get(&key) != bench.run.job.suites.get(&key);
-            if !bench.job.suites.get(&key).is_some_and(|run| is_current(run) && (run.has_passed || is_of_this_gate)) {
+            if !bench
+                .job
+                .suites
+                .get(&key)
+                .is_some_and(|run| is_current(run) && (run.has_passed || is_of_this_gate))
+            {
                 test_run::run_whole(bench, &exec, &options, &mut bench.log(check)?)?;
             }
             own.push(self.add(exec, options, bench.job.suites[&key].clone()));
@@ -50,16 +57,28 @@ impl Suites {
     }
 
     /// The workflow's suite in which all of these passed too.
-    pub fn with_passing(&mut self, bench: &mut Bench, check: &Check, cases: &[&Case]) -> Result<Option<usize>> {
+    pub fn with_passing(
+        &mut self,
+        bench: &mut Bench,
+        check: &Check,
+        cases: &[&Case],
+    ) -> Result<Option<usize>> {
         let own = self.own(bench, check)?;
         Ok(own.into_iter().find(|suite| {
-            let passed = self.all[*suite].2.cases.iter().filter(|case| case.outcome == Outcome::Pass);
+            let passed =
+                self.all[*suite].2.cases.iter().filter(|case| case.outcome == Outcome::Pass);
             let passed: BTreeSet<&String> = passed.map(|case| &case.name).collect();
             cases.iter().all(|case| passed.contains(&case.name))
         }))
     }
 
-    pub fn named(&mut self, bench: &mut Bench, check: &Check, line: &str, subject: &Subject) -> Result<Vec<Pending>> {
+    pub fn named(
+        &mut self,
+        bench: &mut Bench,
+        check: &Check,
+        line: &str,
+        subject: &Subject,
+    ) -> Result<Vec<Pending>> {
         let (own, mut complaint) = (self.own(bench, check)?, None);
         let mut found = Vec::new();
         for suite in &own {
@@ -80,7 +99,9 @@ impl Suites {
         let runs: Vec<&SuiteRun> = own.iter().map(|suite| &self.all[*suite].2).collect();
         let name = proofs::test_names(line)[0][0];
         if runs.is_empty() {
-            return Weight::Idle("this workflow has no `tests` check; give the test's command with `run:`".into());
+            return Weight::Idle(
+                "this workflow has no `tests` check; give the test's command with `run:`".into(),
+            );
         }
         if runs.iter().any(|run| !run.is_whole) {
             return Weight::Fails(format!(
@@ -88,14 +109,21 @@ impl Suites {
                 one_line(name, 100)
             ));
         }
-        let is_nameless =
-            |run: &&SuiteRun| run.has_passed && run.cases.iter().all(|case| case.outcome != Outcome::Pass);
-        if runs.iter().any(is_nameless) && subject.work.definition(name).is_some() && subject.work.has_written(name) {
+        let is_nameless = |run: &&SuiteRun| {
+            run.has_passed && run.cases.iter().all(|case| case.outcome != Outcome::Pass)
+        };
+        if runs.iter().any(is_nameless)
+            && subject.work.definition(name).is_some()
+            && subject.work.has_written(name)
+        {
             let case = Case { name: name.to_owned(), outcome: Outcome::Pass, message: None };
-            let untried = Before::Untried("the test command does not name the tests that pass".into());
+            let untried =
+                Before::Untried("the test command does not name the tests that pass".into());
             return proof::tests::weigh(&[(&case, untried)], subject.work);
         }
-        let likeness = |case: &Case| strsim::normalized_levenshtein(names::own_name(name), names::own_name(&case.name));
+        let likeness = |case: &Case| {
+            strsim::normalized_levenshtein(names::own_name(name), names::own_name(&case.name))
+        };
         let written = runs
             .iter()
             .flat_map(|run| &run.cases)
@@ -106,13 +134,19 @@ impl Suites {
     }
 
     /// A step that asks for any tests, or only to run the checks, needs no line.
-    pub fn without_line(&mut self, bench: &mut Bench, check: &Check, subject: &Subject) -> Result<Option<Weight>> {
+    pub fn without_line(
+        &mut self,
+        bench: &mut Bench,
+        check: &Check,
+        subject: &Subject,
+    ) -> Result<Option<Weight>> {
         match subject.asks.kind {
             Kind::RunsChecks => self.checks_hold(bench, check, subject),
             Kind::AnyTests => {
                 let own = self.own(bench, check)?;
                 let cases = own.iter().flat_map(|suite| &self.all[*suite].2.cases);
-                let passed: Vec<&Case> = cases.filter(|case| case.outcome == Outcome::Pass).collect();
+                let passed: Vec<&Case> =
+                    cases.filter(|case| case.outcome == Outcome::Pass).collect();
                 // It has not chosen these tests, so they take nothing from a step that has.
                 let held = proof::tests::weigh_written(&passed, subject.work);
                 Ok(held.map(|held| Weight::Holds(Held { grounds: Vec::new(), ..held })))
@@ -121,23 +155,34 @@ impl Suites {
         }
     }
 
-    fn checks_hold(&mut self, bench: &mut Bench, check: &Check, subject: &Subject) -> Result<Option<Weight>> {
+    fn checks_hold(
+        &mut self,
+        bench: &mut Bench,
+        check: &Check,
+        subject: &Subject,
+    ) -> Result<Option<Weight>> {
         let own = self.own(bench, check)?;
-        let commands = bench.gate.workflow.checks().filter(|check| check.kind.stage() == Stage::Command);
+        let commands =
+            bench.gate.workflow.checks().filter(|check| check.kind.stage() == Stage::Command);
         let of_gate: Vec<(&Check, run::Outcome)> = commands
-            .filter_map(|check| Some((check, bench.gathered.iter().find(|found| found.check == check.id)?.outcome)))
+            .filter_map(|check| {
+                Some((check, bench.gathered.iter().find(|found| found.check == check.id)?.outcome))
+            })
             .collect();
         let is_a_check = |command: &str| {
             let execs = of_gate.iter().filter_map(|(check, _)| check.kind.exec());
-            execs.chain(own.iter().map(|suite| &self.all[*suite].0)).any(|exec| exec.command.contains(command))
+            execs
+                .chain(own.iter().map(|suite| &self.all[*suite].0))
+                .any(|exec| exec.command.contains(command))
         };
         let has_lint = of_gate.iter().any(|(check, _)| matches!(check.kind, CheckKind::Run(_)));
         let wants_lint = subject.asks.step.text.to_lowercase().contains("lint");
-        if !subject.asks.commands().all(is_a_check) || (!has_lint && (own.is_empty() || wants_lint)) {
+        if !subject.asks.commands().all(is_a_check) || (!has_lint && (own.is_empty() || wants_lint))
+        {
             return Ok(None);
         }
-        let hold =
-            of_gate.iter().all(|(_, outcome)| outcome.holds()) && own.iter().all(|suite| self.all[*suite].2.has_passed);
+        let hold = of_gate.iter().all(|(_, outcome)| outcome.holds())
+            && own.iter().all(|suite| self.all[*suite].2.has_passed);
         Ok(Some(match hold {
             true => Weight::Holds(Held::new(StepStatus::Proven, "the checks pass", Vec::new())),
             false => Weight::Fails("it holds once the checks pass".into()),
@@ -157,10 +202,14 @@ impl Suites {
                 Pending::Tests(suite, cases) if *suite == index => cases.as_slice(),
                 _ => &[],
             });
-            let names = Vec::from_iter(cases.map(|case| case.name.as_str()).collect::<BTreeSet<_>>());
+            let names =
+                Vec::from_iter(cases.map(|case| case.name.as_str()).collect::<BTreeSet<_>>());
             if !names.is_empty() {
-                let before =
-                    trial.tests(bench, &Suite { exec, options, took: Duration::from_millis(run.millis) }, &names)?;
+                let before = trial.tests(
+                    bench,
+                    &Suite { exec, options, took: Duration::from_millis(run.millis) },
+                    &names,
+                )?;
                 found.extend(names.into_iter().map(|name| (index, name.to_owned())).zip(before));
             }
         }
@@ -170,7 +219,13 @@ impl Suites {
 
 /// `cases` have passed in `suite`.
 pub fn pending(suite: usize, cases: &[&Case], subject: &Subject) -> Pending {
-    match subject.asks.kind.is_for_tests().then(|| proof::tests::weigh_written(cases, subject.work)).flatten() {
+    match subject
+        .asks
+        .kind
+        .is_for_tests()
+        .then(|| proof::tests::weigh_written(cases, subject.work))
+        .flatten()
+    {
         Some(held) => Pending::Weighed(Weight::Holds(held)),
         None => Pending::Tests(suite, cases.iter().copied().cloned().collect()),
     }
@@ -178,8 +233,10 @@ pub fn pending(suite: usize, cases: &[&Case], subject: &Subject) -> Pending {
 
 /// Each once. Those that cover nothing of the change are left out, unless all are so.
 fn test_commands(bench: &Bench) -> Vec<(Exec, TestOptions)> {
-    let all: Vec<&Check> = bench.gate.workflow.checks().filter(|check| check.kind.suite().is_some()).collect();
-    let covering: Vec<&Check> = all.iter().copied().filter(|check| bench.covers_change(check)).collect();
+    let all: Vec<&Check> =
+        bench.gate.workflow.checks().filter(|check| check.kind.suite().is_some()).collect();
+    let covering: Vec<&Check> =
+        all.iter().copied().filter(|check| bench.covers_change(check)).collect();
     let mut commands: Vec<(Exec, TestOptions)> = Vec::new();
     for check in if covering.is_empty() { all } else { covering } {
         if let CheckKind::Tests(exec, options) = &check.kind

@@ -22,7 +22,8 @@ enum Commands {
 }
 
 pub fn weigh(bench: &mut Bench, check: &Check, sheet: &Sheet) -> Result<()> {
-    let commands_hold = bench.gathered.iter().all(|found| found.outcome.holds() || found.has_only_concerns);
+    let commands_hold =
+        bench.gathered.iter().all(|found| found.outcome.holds() || found.has_only_concerns);
     // What a failed check lacks would only be said twice.
     if bench.job.verification.is_empty() || !commands_hold {
         return Ok(());
@@ -35,41 +36,63 @@ pub fn weigh(bench: &mut Bench, check: &Check, sheet: &Sheet) -> Result<()> {
         let item = VerificationItem { proof, finding: None, caveat: None, shown: None, ..earlier };
         let demand = demand(&item);
         let commands = run_commands(bench, trial.as_mut(), &demand);
-        let tried = tries.extract_if(.., |(number, _)| *number == item.number).map(|(_, now)| now).collect();
+        let tried = tries
+            .extract_if(.., |(number, _)| *number == item.number)
+            .map(|(_, now)| now)
+            .collect();
         bench.job.verification[index] = settle(bench, item, &demand, commands, tried, lines);
     }
     Ok(())
 }
 
 /// The agent's `page:` and `run:` lines, each with its item's number. They have only to hold now.
-fn try_lines(bench: &mut Bench, check: &Check, trial: Option<&mut Trial>, sheet: &Sheet) -> Vec<(usize, Now)> {
+fn try_lines(
+    bench: &mut Bench,
+    check: &Check,
+    trial: Option<&mut Trial>,
+    sheet: &Sheet,
+) -> Vec<(usize, Now)> {
     let (mut found, mut exercises) = (Vec::new(), Vec::<(usize, Exercise)>::new());
-    for (number, line) in
-        sheet.verification.iter().flat_map(|(number, lines)| lines.iter().map(move |line| (*number, line)))
+    for (number, line) in sheet
+        .verification
+        .iter()
+        .flat_map(|(number, lines)| lines.iter().map(move |line| (*number, line)))
     {
         let item = number.checked_sub(1).and_then(|index| bench.job.verification.get(index));
         let Some(item) = item else {
             continue;
         };
-        if matches!(&line.proof, Proof::Run(line) if runs_nothing(line)) && !demand(item).is_about_files {
+        if matches!(&line.proof, Proof::Run(line) if runs_nothing(line))
+            && !demand(item).is_about_files
+        {
             found.push((number, Now::Untried("it only looks at files, and runs nothing".into())));
             continue;
         }
         match (product::exercise(bench, check, &line.proof), &trial) {
             (None, _) => {}
             (Some(Err(why)), _) => found.push((number, Now::Untried(why))),
-            (Some(Ok(_)), None) => found.push((number, Now::Untried("there is no git repository".into()))),
+            (Some(Ok(_)), None) => {
+                found.push((number, Now::Untried("there is no git repository".into())))
+            }
             (Some(Ok(exercise)), Some(_)) => exercises.push((number, exercise)),
         }
     }
     if let Some(trial) = trial {
-        let results = product::try_now(bench, trial, &Vec::from_iter(exercises.iter().map(|(_, exercise)| exercise)));
+        let results = product::try_now(
+            bench,
+            trial,
+            &Vec::from_iter(exercises.iter().map(|(_, exercise)| exercise)),
+        );
         found.extend(exercises.iter().map(|(number, _)| *number).zip(results));
     }
     found
 }
 
-fn run_commands(bench: &mut Bench, mut trial: Option<&mut Trial>, demand: &Demand) -> Option<Commands> {
+fn run_commands(
+    bench: &mut Bench,
+    mut trial: Option<&mut Trial>,
+    demand: &Demand,
+) -> Option<Commands> {
     if demand.is_for_the_checks {
         let has_tests = bench.gathered.iter().any(|found| found.tests_passed.is_some());
         return has_tests.then(|| Commands::Pass("the gate's tests pass".into()));
@@ -80,22 +103,36 @@ fn run_commands(bench: &mut Bench, mut trial: Option<&mut Trial>, demand: &Deman
             findings.push(format!("`{command}` passed in the gate"));
             continue;
         }
-        match trial.as_mut().filter(|_| effects::stays_local(command)).map(|trial| run_command(bench, trial, command)) {
+        match trial
+            .as_mut()
+            .filter(|_| effects::stays_local(command))
+            .map(|trial| run_command(bench, trial, command))
+        {
             Some(Commands::Pass(finding)) => findings.push(finding),
             Some(other) => return Some(other),
-            None => return Some(Commands::Untried(format!("`{command}` could not be tried in a copy"))),
+            None => {
+                return Some(Commands::Untried(format!("`{command}` could not be tried in a copy")));
+            }
         }
     }
     (!findings.is_empty()).then(|| Commands::Pass(findings.join("; ")))
 }
 
 fn has_passed_in_the_gate(bench: &Bench, command: &str) -> bool {
-    let words = |line: &str| Vec::from_iter(line.split_whitespace().filter(|word| *word != "run").map(str::to_owned));
-    let mut checks = bench.gate.workflow.checks().filter(|check| check.kind.stage() == Stage::Command);
+    let words = |line: &str| {
+        Vec::from_iter(line.split_whitespace().filter(|word| *word != "run").map(str::to_owned))
+    };
+    let mut checks =
+        bench.gate.workflow.checks().filter(|check| check.kind.stage() == Stage::Command);
     checks.any(|check| {
-        let has_passed = bench.gathered.iter().any(|found| found.check == check.id && found.outcome == Outcome::Passed);
+        let has_passed = bench
+            .gathered
+            .iter()
+            .any(|found| found.check == check.id && found.outcome == Outcome::Passed);
         has_passed
-            && check.kind.exec().is_some_and(|exec| words(&from_root(&exec.command, &exec.launch)) == words(command))
+            && check.kind.exec().is_some_and(|exec| {
+                words(&from_root(&exec.command, &exec.launch)) == words(command)
+            })
     })
 }
 
@@ -114,13 +151,16 @@ fn run_command(bench: &mut Bench, trial: &mut Trial, command: &str) -> Commands 
         return untried(why);
     }
     let start = trial.at_start(bench, &suite, None);
-    let done_without = if start.has_succeeded { hindrance::of_run(&start) } else { Default::default() };
+    let done_without =
+        if start.has_succeeded { hindrance::of_run(&start) } else { Default::default() };
     if let Some(why) = hindrance::of_run(&today).difference(&done_without).next() {
         return untried(why);
     }
     let failure = weighing::failure(&today.view());
     match !start.has_succeeded && today.complaints.are_among(&start.complaints) {
-        true => Commands::Untried(format!("`{command}` fails as it does on the starting code: {failure}")),
+        true => Commands::Untried(format!(
+            "`{command}` fails as it does on the starting code: {failure}"
+        )),
         false => Commands::Fail(format!("`{command}` fails: {failure}")),
     }
 }
@@ -133,16 +173,23 @@ fn settle(
     tried: Vec<Now>,
     lines: &[Line],
 ) -> VerificationItem {
-    let with = |status, finding: String| VerificationItem { status, finding: Some(finding), ..item.clone() };
+    let with = |status, finding: String| VerificationItem {
+        status,
+        finding: Some(finding),
+        ..item.clone()
+    };
     let handed_over = lines.iter().find_map(|line| match &line.proof {
-        Proof::Yours(words) | Proof::Word(words) | Proof::Blocked(words) | Proof::Skip(words) => Some(words),
+        Proof::Yours(words) | Proof::Word(words) | Proof::Blocked(words) | Proof::Skip(words) => {
+            Some(words)
+        }
         _ => None,
     });
     let of_line = tried.iter().find_map(|now| match now {
         Now::Fails { why, .. } => Some(why.clone()),
         _ => None,
     });
-    let of_command = if let Some(Commands::Fail(why)) = &commands { Some(why.clone()) } else { None };
+    let of_command =
+        if let Some(Commands::Fail(why)) = &commands { Some(why.clone()) } else { None };
     if let Some(why) = of_line.or(of_command) {
         return match handed_over.filter(|_| item.has_failed) {
             Some(words) => {
@@ -152,39 +199,57 @@ fn settle(
             None => VerificationItem { has_failed: true, ..with(ItemStatus::Lacking, why) },
         };
     }
-    let untried = tried.iter().find_map(|now| if let Now::Untried(why) = now { Some(why) } else { None });
+    let untried =
+        tried.iter().find_map(|now| if let Now::Untried(why) = now { Some(why) } else { None });
     let opinion = bench.job.reading.as_ref().and_then(|reading| reading.items.get(&item.number));
     if let (Some(Now::Holds { view, .. }), None) = (tried.last(), untried) {
         let held = match opinion.filter(|opinion| opinion.verdict == ItemVerdict::Person) {
-            Some(opinion) => {
-                with(ItemStatus::Person, format!("the agent's line holds, but the reader says: {}", opinion.why))
-            }
+            Some(opinion) => with(
+                ItemStatus::Person,
+                format!("the agent's line holds, but the reader says: {}", opinion.why),
+            ),
             None => with(ItemStatus::Tried, "agnt ran the agent's line, and it holds".into()),
         };
-        return VerificationItem { shown: Some(Shown { before: None, after: view.clone() }), ..held };
+        return VerificationItem {
+            shown: Some(Shown { before: None, after: view.clone() }),
+            ..held
+        };
     }
     let mut findings = Vec::new();
     match commands {
         Some(Commands::Pass(finding)) if !demand.has_more => return with(ItemStatus::Run, finding),
-        Some(Commands::Pass(finding)) => findings.push(format!("{finding}; the rest was not tried")),
+        Some(Commands::Pass(finding)) => {
+            findings.push(format!("{finding}; the rest was not tried"))
+        }
         Some(Commands::Untried(why)) => return with(ItemStatus::Person, why),
         Some(Commands::Fail(_)) | None => {}
     }
     findings.extend(untried.map(|why| format!("the agent's line could not be tried: {why}")));
     findings.extend(handed_over.map(|words| format!("the agent says \"{words}\"")));
     // This gate may weigh the items twice, and the agent hears of them only after it.
-    let has_heard = bench.run.job.verification.get(item.number - 1).is_some_and(|stored| stored.was_sent_back);
+    let has_heard =
+        bench.run.job.verification.get(item.number - 1).is_some_and(|stored| stored.was_sent_back);
     match opinion.map(|opinion| (opinion.verdict, opinion.why.trim_end_matches('.'))) {
-        Some((ItemVerdict::Checked, why)) if !item.has_failed && lines.is_empty() => {
-            with(ItemStatus::Run, format!("the gate's checks cover it, in the reader's judgement: {why}"))
-        }
+        Some((ItemVerdict::Checked, why)) if !item.has_failed && lines.is_empty() => with(
+            ItemStatus::Run,
+            format!("the gate's checks cover it, in the reader's judgement: {why}"),
+        ),
         Some((ItemVerdict::Try, why)) if !has_heard && bench.gate.purpose == Purpose::Claim => {
             findings.push(format!("it was not tried, and the reader thinks that it can be: {why}"));
-            VerificationItem { was_sent_back: true, ..with(ItemStatus::Lacking, findings.join("; ")) }
+            VerificationItem {
+                was_sent_back: true,
+                ..with(ItemStatus::Lacking, findings.join("; "))
+            }
         }
         _ => {
-            let caveat = item.has_failed.then(|| "it failed at an earlier gate, and was not tried again".to_owned());
-            let finding = if findings.is_empty() { "it was not tried".to_owned() } else { findings.join("; ") };
+            let caveat = item
+                .has_failed
+                .then(|| "it failed at an earlier gate, and was not tried again".to_owned());
+            let finding = if findings.is_empty() {
+                "it was not tried".to_owned()
+            } else {
+                findings.join("; ")
+            };
             VerificationItem { caveat, ..with(ItemStatus::Person, finding) }
         }
     }

@@ -28,8 +28,13 @@ pub struct Failures {
 }
 
 pub fn new_failures(tally: &Tally, known: &[String]) -> Failures {
-    let printed = tally.failing.iter().map(|name| Case { name: name.clone(), outcome: Outcome::Fail, message: None });
-    let mut named: Vec<Case> = tally.cases.to_vec().into_iter().filter(|case| case.outcome == Outcome::Fail).collect();
+    let printed = tally.failing.iter().map(|name| Case {
+        name: name.clone(),
+        outcome: Outcome::Fail,
+        message: None,
+    });
+    let mut named: Vec<Case> =
+        tally.cases.to_vec().into_iter().filter(|case| case.outcome == Outcome::Fail).collect();
     if named.is_empty() {
         named = printed.collect();
     }
@@ -47,15 +52,16 @@ pub fn new_failures(tally: &Tally, known: &[String]) -> Failures {
 /// An entry may be any ending of the name, or the name as the runner prints it.
 fn is_known(name: &str, known: &[String]) -> bool {
     let ends_with = |name: &str, ending: &str| {
-        name.strip_suffix(ending)
-            .is_some_and(|head| head.is_empty() || head.ends_with([':', '.', '/']) || head.ends_with("> "))
+        name.strip_suffix(ending).is_some_and(|head| {
+            head.is_empty() || head.ends_with([':', '.', '/']) || head.ends_with("> ")
+        })
     };
-    let canonical = |name: &str| pattern!(r"^\w+ \(([\w.]+)\)$").replace(name, "$1").replace(" › ", " > ");
+    let canonical =
+        |name: &str| pattern!(r"^\w+ \(([\w.]+)\)$").replace(name, "$1").replace(" › ", " > ");
     let name = canonical(name);
-    known
-        .iter()
-        .map(|entry| canonical(entry))
-        .any(|entry| ends_with(&name, &entry) || ends_with(names::without_parameters(&name), &entry))
+    known.iter().map(|entry| canonical(entry)).any(|entry| {
+        ends_with(&name, &entry) || ends_with(names::without_parameters(&name), &entry)
+    })
 }
 
 /// Why the command failed, or cannot be trusted, apart from its failed tests.
@@ -64,8 +70,10 @@ fn trouble(tested: &TestRun, tally: &Tally) -> Option<String> {
         return Some("some tests did not compile, load or finish".into());
     }
     let ending = &tested.ran.ending;
-    let is_explained = tested.ran.has_succeeded() || (tally.failed > 0 && *ending != Ending::Signalled);
-    let trouble = tally.troubles.first().cloned().or((!is_explained).then(|| format!("it {ending}")))?;
+    let is_explained =
+        tested.ran.has_succeeded() || (tally.failed > 0 && *ending != Ending::Signalled);
+    let trouble =
+        tally.troubles.first().cloned().or((!is_explained).then(|| format!("it {ending}")))?;
     Some(format!("{} passed, but {trouble}", count(tally.passed, "test")))
 }
 
@@ -73,8 +81,12 @@ fn trouble(tested: &TestRun, tally: &Tally) -> Option<String> {
 pub fn has_passed(tested: &TestRun, options: &TestOptions) -> bool {
     tested.tally.as_ref().is_ok_and(|tally| {
         let failures = new_failures(tally, &options.known_failures);
-        let is_clean = failures.named.is_empty() && failures.unnamed == 0 && trouble(tested, tally).is_none();
-        is_clean && tally.passed > 0 && tested.ran.inconclusive().is_none() && tested.ran.lacks.is_empty()
+        let is_clean =
+            failures.named.is_empty() && failures.unnamed == 0 && trouble(tested, tally).is_none();
+        is_clean
+            && tally.passed > 0
+            && tested.ran.inconclusive().is_none()
+            && tested.ran.lacks.is_empty()
     })
 }
 
@@ -86,13 +98,21 @@ pub fn failed_test(name: &str) -> Lack {
 pub fn with_errors(bench: &Bench, check: &Check, finding: Finding, tested: &TestRun) -> Finding {
     let kind = Lack::unlisted(&pattern!("[0-9]+ tests? ").replace(&finding.summary, ""));
     // On one tree, errors differ only by chance, as in the name of a temporary file.
-    let waived_on = bench.job.failures.get(&check.id.key()).and_then(|failures| failures.waived_on.as_ref());
-    let is_as_waived = bench.is_waived(check, &kind) && bench.memory.are_alike(waived_on, bench.mark.tree.as_ref());
-    let errors = if is_as_waived { Default::default() } else { tested.complaints.clone().only_errors() };
+    let waived_on =
+        bench.job.failures.get(&check.id.key()).and_then(|failures| failures.waived_on.as_ref());
+    let is_as_waived = bench.is_waived(check, &kind)
+        && bench.memory.are_alike(waived_on, bench.mark.tree.as_ref());
+    let errors =
+        if is_as_waived { Default::default() } else { tested.complaints.clone().only_errors() };
     finding.with(errors.keys().map(|key| Lack::unlisted(&key)).chain([kind]))
 }
 
-pub(super) fn verdict(bench: &mut Bench, today: &Today, mut trial: Option<&mut Trial>, doubts: &mut Doubts) -> Finding {
+pub(super) fn verdict(
+    bench: &mut Bench,
+    today: &Today,
+    mut trial: Option<&mut Trial>,
+    doubts: &mut Doubts,
+) -> Finding {
     let tally = today.tally;
     let Failures { named, unnamed } = new_failures(tally, &today.options.known_failures);
     let (waived, open): (Vec<&Case>, Vec<&Case>) =
@@ -107,12 +127,21 @@ pub(super) fn verdict(bench: &mut Bench, today: &Today, mut trial: Option<&mut T
             && !demands.include_test(&case.name)
     });
     let fact = |case: &Case| {
-        let fact =
-            wording::old_test(&case.name, Fate::Unchanged, Start::Fails, OnFinalCode::Fails(case.message.as_deref()));
-        let before = old[&case.name].message.as_deref().filter(|_| fails_differently(&old[&case.name], case));
+        let fact = wording::old_test(
+            &case.name,
+            Fate::Unchanged,
+            Start::Fails,
+            OnFinalCode::Fails(case.message.as_deref()),
+        );
+        let before = old[&case.name]
+            .message
+            .as_deref()
+            .filter(|_| fails_differently(&old[&case.name], case));
         (
             case.name.clone(),
-            fact + &before.map_or(String::new(), |before| format!(", but differently ({})", wording::quoted(before))),
+            fact + &before.map_or(String::new(), |before| {
+                format!(", but differently ({})", wording::quoted(before))
+            }),
         )
     };
     doubts.add_all(Severity::Concern, FAILED_BEFORE, concerns.iter().copied().map(fact).collect());
@@ -122,18 +151,26 @@ pub(super) fn verdict(bench: &mut Bench, today: &Today, mut trial: Option<&mut T
     let summary = format!("{} failed, {} passed{masked}", count(failed, "test"), tally.passed);
     let mut failing = Finding { missing_count: unnamed, ..Finding::failed(summary) }
         .with(open.iter().chain(&waived).map(|case| failed_test(&case.name)))
-        .with((unnamed > 0).then(|| Lack::unlisted(&format!("{unnamed} failed tests without names"))));
+        .with(
+            (unnamed > 0).then(|| Lack::unlisted(&format!("{unnamed} failed tests without names"))),
+        );
     let old_and_open: Vec<&String> =
         open.iter().map(|case| &case.name).filter(|name| old.contains_key(*name)).collect();
     if !old_and_open.is_empty() {
         let is_asked = old_and_open.iter().all(|name| demands.include_test(name));
-        failing = failing.advise(wording::failed_before(&old_and_open, named.len(), takes_reasons && is_asked));
+        failing = failing.advise(wording::failed_before(
+            &old_and_open,
+            named.len(),
+            takes_reasons && is_asked,
+        ));
     }
     if failing.missing.iter().any(|lack| !bench.is_waived(today.check, lack)) {
         return failing.advise(wording::TEST_MAY_BE_WRONG);
     }
     let is_waived = !failing.missing.is_empty();
-    if let Some(finding) = no_pass(tally).filter(|_| !is_waived).or_else(|| troubled(bench, today, trial, doubts)) {
+    if let Some(finding) =
+        no_pass(tally).filter(|_| !is_waived).or_else(|| troubled(bench, today, trial, doubts))
+    {
         return finding;
     }
     let later = commands_left_out(bench, today);
@@ -142,21 +179,23 @@ pub(super) fn verdict(bench: &mut Bench, today: &Today, mut trial: Option<&mut T
             .advise("A person can give that a check of its own.");
     }
     let mut caveats = Vec::from_iter(
-        (!later.is_empty()).then(|| format!("a failing test may have kept {} from running", listed(&later))),
+        (!later.is_empty())
+            .then(|| format!("a failing test may have kept {} from running", listed(&later))),
     );
     if is_waived {
         return Finding { caveats, ..failing };
     }
-    let as_before = if named.is_empty() { String::new() } else { format!(", {failed} failed as before") };
+    let as_before =
+        if named.is_empty() { String::new() } else { format!(", {failed} failed as before") };
     let known = tally.failing.iter().filter(|name| is_known(name, &today.options.known_failures));
     // A person listed them, so they do not block; but "fix that test" must not end as if it were fixed.
     let asked_for: Vec<&String> = known.clone().filter(|name| demands.include_test(name)).collect();
-    caveats.extend(
-        (!asked_for.is_empty())
-            .then(|| format!("the request may be about {}, which `known_failures` let fail", listed(&asked_for))),
-    );
+    caveats.extend((!asked_for.is_empty()).then(|| {
+        format!("the request may be about {}, which `known_failures` let fail", listed(&asked_for))
+    }));
     let summary = format!("{} passed{}{as_before}", count(tally.passed, "test"), left_out(tally));
-    Finding { caveats, ..Finding::passed(summary) }.noting(known.map(|name| format!("known failure: {name}")))
+    Finding { caveats, ..Finding::passed(summary) }
+        .noting(known.map(|name| format!("known failure: {name}")))
 }
 
 fn commands_left_out(bench: &Bench, today: &Today) -> Vec<String> {
@@ -173,7 +212,8 @@ fn failed_before(
     failures: &[&Case],
     trial: Option<&mut Trial>,
 ) -> BTreeMap<String, Case> {
-    let Some(trial) = trial.filter(|trial| !today.is_declared() && trial.has_packages_of_start()) else {
+    let Some(trial) = trial.filter(|trial| !today.is_declared() && trial.has_packages_of_start())
+    else {
         return BTreeMap::new();
     };
     let names = failures.iter().map(|case| &*case.name);
@@ -185,14 +225,21 @@ fn failed_before(
         if hindrance::sets_apart(&run, &today.tested.complaints) {
             return BTreeMap::new();
         }
-        let failed = run.cases.iter().filter(|case| case.outcome == Outcome::Fail && may_be_old.contains(&*case.name));
+        let failed = run
+            .cases
+            .iter()
+            .filter(|case| case.outcome == Outcome::Fail && may_be_old.contains(&*case.name));
         // A test that fails in the checkout with the same words was not hindered.
-        let is_as_now = |case: &Case| failures.iter().any(|now| now.name == case.name && !fails_differently(case, now));
-        let failed = failed.filter(|case| hindrance::in_message(&run, case).is_none() || is_as_now(case));
+        let is_as_now = |case: &Case| {
+            failures.iter().any(|now| now.name == case.name && !fails_differently(case, now))
+        };
+        let failed =
+            failed.filter(|case| hindrance::in_message(&run, case).is_none() || is_as_now(case));
         failed.map(|case| (case.name.clone(), case.clone())).collect()
     };
-    let differs =
-        |old: &BTreeMap<String, Case>, case: &Case| old.get(&case.name).is_some_and(|old| fails_differently(old, case));
+    let differs = |old: &BTreeMap<String, Case>, case: &Case| {
+        old.get(&case.name).is_some_and(|old| fails_differently(old, case))
+    };
     let old = failed(trial.at_start(bench, &today.suite(), Some(&may_be_old)));
     if !failures.iter().any(|case| differs(&old, case)) {
         return old;
@@ -202,8 +249,9 @@ fn failed_before(
     let mut old = failed(trial.at_start(bench, &today.suite(), Some(&may_be_old)));
     let control = failed(trial.as_it_is(bench, &today.suite(), Some(&may_be_old)));
     for case in failures {
-        let is_the_copys =
-            control.get(&case.name).is_some_and(|in_copy| old.contains_key(&case.name) && !differs(&old, in_copy));
+        let is_the_copys = control
+            .get(&case.name)
+            .is_some_and(|in_copy| old.contains_key(&case.name) && !differs(&old, in_copy));
         if differs(&old, case) && is_the_copys {
             old.remove(&case.name);
         }
@@ -214,16 +262,20 @@ fn failed_before(
 /// An old failure can hide a new fault, and another message is the only sign of that.
 fn fails_differently(before: &Case, now: &Case) -> bool {
     let gist = |case: &Case| {
-        case.message
-            .as_ref()
-            .map(|message| pattern!(r"\S*[/\\]\S*|0x[[:xdigit:]]+|:[0-9]+").replace_all(message, "").into_owned())
+        case.message.as_ref().map(|message| {
+            pattern!(r"\S*[/\\]\S*|0x[[:xdigit:]]+|:[0-9]+").replace_all(message, "").into_owned()
+        })
     };
     gist(before).zip(gist(now)).is_some_and(|(before, now)| before != now)
 }
 
 fn left_out(tally: &Tally) -> String {
     let parts = [(tally.skipped, "skipped"), (tally.deselected, "deselected")];
-    parts.into_iter().filter(|(tests, _)| *tests > 0).map(|(tests, how)| format!(", {tests} {how}")).collect()
+    parts
+        .into_iter()
+        .filter(|(tests, _)| *tests > 0)
+        .map(|(tests, how)| format!(", {tests} {how}"))
+        .collect()
 }
 
 fn no_pass(tally: &Tally) -> Option<Finding> {
@@ -240,13 +292,20 @@ fn no_pass(tally: &Tally) -> Option<Finding> {
 }
 
 /// Each failed test is known, old or waived, which excuses only a complete run that has no other fault.
-fn troubled(bench: &mut Bench, today: &Today, trial: Option<&mut Trial>, doubts: &mut Doubts) -> Option<Finding> {
+fn troubled(
+    bench: &mut Bench,
+    today: &Today,
+    trial: Option<&mut Trial>,
+    doubts: &mut Doubts,
+) -> Option<Finding> {
     let tally = today.tally;
     let mut summary = trouble(today.tested, tally)?;
     loosened::note_failure(bench, today.exec);
     if trial.is_some_and(|trial| is_old_trouble(bench, today, trial)) {
         summary += ", as before this run";
-        if bench.takes_reasons() && !bench.demands().include_check(Some("test"), &today.exec.command) {
+        if bench.takes_reasons()
+            && !bench.demands().include_check(Some("test"), &today.exec.command)
+        {
             let fact = format!("{summary}, with no new complaint");
             doubts.add(Severity::Concern, format!("{FAILED_BEFORE} {}", today.exec.command), fact);
             return None;
@@ -266,8 +325,14 @@ fn troubled(bench: &mut Bench, today: &Today, trial: Option<&mut Trial>, doubts:
 fn is_old_trouble(bench: &mut Bench, today: &Today, trial: &mut Trial) -> bool {
     let (tally, errors) = (today.tally, today.tested.complaints.clone().only_errors());
     let is_cut_short = tally.failed > 0 && !tally.troubles.is_empty();
-    let blames_the_change = trial.changes.iter().any(|change| errors.mention(file_name(&change.path)));
-    if tally.passed == 0 || is_cut_short || blames_the_change || today.is_declared() || !errors.say_something() {
+    let blames_the_change =
+        trial.changes.iter().any(|change| errors.mention(file_name(&change.path)));
+    if tally.passed == 0
+        || is_cut_short
+        || blames_the_change
+        || today.is_declared()
+        || !errors.say_something()
+    {
         return false;
     }
     if !trial.has_packages_of_start() {

@@ -20,7 +20,8 @@ const ENVIRONMENT_PROGRAMS: &str = if cfg!(windows) { "Scripts" } else { "bin" }
 pub fn stand_in() -> Option<u8> {
     let called = PathBuf::from(env::args_os().next()?);
     let name = called.file_stem()?;
-    let name = launch::PROGRAMS.into_iter().chain(launch::INSTALLERS).find(|known| *known == name)?;
+    let name =
+        launch::PROGRAMS.into_iter().chain(launch::INSTALLERS).find(|known| *known == name)?;
     Some(run(name, &called).unwrap_or_else(|error| {
         eprintln!("{name}: {error:#}");
         NOT_FOUND
@@ -29,19 +30,27 @@ pub fn stand_in() -> Option<u8> {
 
 fn run(name: &str, called: &Path) -> Result<u8> {
     let path: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-    let own_folder = called.parent().into_iter().chain(path.iter().map(PathBuf::as_path)).find(|it| has_launchers(it));
+    let own_folder = called
+        .parent()
+        .into_iter()
+        .chain(path.iter().map(PathBuf::as_path))
+        .find(|it| has_launchers(it));
     // A version manager's shim looks along PATH for the system's program, and must not find this one again.
     let rest: Vec<&PathBuf> = path.iter().filter(|folder| !has_launchers(folder)).collect();
-    let program = rest.iter().find_map(|folder| program_in(folder, name)).context("command not found")?;
+    let program =
+        rest.iter().find_map(|folder| program_in(folder, name)).context("command not found")?;
     let mut command = Command::new(&program);
     // The shell put the launcher's path there.
-    if env::var_os("_").is_some_and(|started| Path::new(&started).parent().is_some_and(has_launchers)) {
+    if env::var_os("_")
+        .is_some_and(|started| Path::new(&started).parent().is_some_and(has_launchers))
+    {
         command.env("_", &program);
     }
     command.env("PATH", env::join_paths(&rest)?);
 
     let given: Vec<OsString> = env::args_os().skip(1).collect();
-    let words: Option<Vec<String>> = given.iter().map(|word| word.to_str().map(str::to_owned)).collect();
+    let words: Option<Vec<String>> =
+        given.iter().map(|word| word.to_str().map(str::to_owned)).collect();
     let (Some(probe), Some(words)) = (own_folder.and_then(Path::parent), words) else {
         return Ok(platform::become_program(command.args(given))?);
     };
@@ -51,7 +60,8 @@ fn run(name: &str, called: &Path) -> Result<u8> {
         return Ok(0);
     }
     if let Some(environment) = checkouts_environment(name, &command, &settings) {
-        let folders = [environment.join(ENVIRONMENT_PROGRAMS)].into_iter().chain(rest.into_iter().cloned());
+        let folders =
+            [environment.join(ENVIRONMENT_PROGRAMS)].into_iter().chain(rest.into_iter().cloned());
         command.env("PATH", env::join_paths(folders)?).env("VIRTUAL_ENV", environment);
     }
     mark(probe, probes::ENGAGED);
@@ -64,13 +74,15 @@ fn run(name: &str, called: &Path) -> Result<u8> {
 
 fn has_launchers(folder: &Path) -> bool {
     let probe = folder.parent().and_then(Path::file_name).and_then(|name| name.to_str());
-    folder.ends_with(probes::LAUNCHERS_FOLDER) && probe.is_some_and(|name| name.starts_with(scratch::PREFIX))
+    folder.ends_with(probes::LAUNCHERS_FOLDER)
+        && probe.is_some_and(|name| name.starts_with(scratch::PREFIX))
 }
 
 pub fn program_in(folder: &Path, name: &str) -> Option<PathBuf> {
     // An empty entry stands for the working folder.
     let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
-    let mut files = platform::PROGRAM_ENDINGS.iter().map(|ending| folder.join(format!("{name}{ending}")));
+    let mut files =
+        platform::PROGRAM_ENDINGS.iter().map(|ending| folder.join(format!("{name}{ending}")));
     files.find(|file| platform::is_program(file))
 }
 
@@ -78,7 +90,8 @@ fn plan(name: &str, words: Vec<String>, probe: &Path, settings: &Settings) -> La
     let around = Surroundings {
         settings,
         probe_folder: &probe.to_string_lossy(),
-        is_in_copy: settings.is_copy() && env::current_dir().is_ok_and(|folder| folder.starts_with(&settings.copy)),
+        is_in_copy: settings.is_copy()
+            && env::current_dir().is_ok_and(|folder| folder.starts_with(&settings.copy)),
         variable: &crate::project::system::environment::var,
         read: &|path| fs::read_to_string(path).ok(),
         exunit_settings: &exunit_settings,
@@ -89,17 +102,24 @@ fn plan(name: &str, words: Vec<String>, probe: &Path, settings: &Settings) -> La
 /// The Python environment that `manager` keeps outside the checkout, for the folder that this one is a copy of.
 fn checkouts_environment(name: &str, manager: &Command, settings: &Settings) -> Option<PathBuf> {
     let query = launch::environment_query(name)?;
-    let folder = Path::new(&settings.checkout).join(env::current_dir().ok()?.strip_prefix(&settings.copy).ok()?);
+    let folder = Path::new(&settings.checkout)
+        .join(env::current_dir().ok()?.strip_prefix(&settings.copy).ok()?);
     let mut asking = Command::new(manager.get_program());
-    asking.args(query).current_dir(folder).env("PATH", process::variable(manager, "PATH")?).env_remove("PYTHONPATH");
+    asking
+        .args(query)
+        .current_dir(folder)
+        .env("PATH", process::variable(manager, "PATH")?)
+        .env_remove("PYTHONPATH");
     // Without an answer, the manager itself will say what is wrong.
     let answer = asking.output().ok()?;
     let environment = PathBuf::from(String::from_utf8_lossy(&answer.stdout).trim());
-    (environment.is_absolute() && !environment.starts_with(&settings.checkout)).then_some(environment)
+    (environment.is_absolute() && !environment.starts_with(&settings.checkout))
+        .then_some(environment)
 }
 
 fn exunit_settings() -> String {
-    let entries = |folder| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let entries =
+        |folder| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let helpers = entries("apps").chain([".".into()]).map(|app| app.join("test/test_helper.exs"));
     helpers.chain(entries("config")).filter_map(|file| fs::read_to_string(file).ok()).collect()
 }
@@ -109,10 +129,17 @@ fn mark(probe: &Path, name: &str) {
     fs::write(probe.join(name), "").ok();
 }
 
-fn set_variables(command: &mut Command, launch: &Launch, probe: &Path, settings: &Settings) -> Result<()> {
+fn set_variables(
+    command: &mut Command,
+    launch: &Launch,
+    probe: &Path,
+    settings: &Settings,
+) -> Result<()> {
     if launch.role == Role::Runner {
         for addition in &settings.variables {
-            match process::variable(command, &addition.name).map(|value| addition.taken_from(&value)) {
+            match process::variable(command, &addition.name)
+                .map(|value| addition.taken_from(&value))
+            {
                 Some(Some(rest)) => _ = command.env(&addition.name, rest),
                 Some(None) => _ = command.env_remove(&addition.name),
                 None => {}
@@ -125,7 +152,8 @@ fn set_variables(command: &mut Command, launch: &Launch, probe: &Path, settings:
     let Role::Interpreter(variable) = launch.role else {
         return Ok(());
     };
-    let Some(addition) = settings.variables.iter().find(|addition| addition.name == variable) else {
+    let Some(addition) = settings.variables.iter().find(|addition| addition.name == variable)
+    else {
         return Ok(());
     };
     let value = process::variable(command, variable);
@@ -134,7 +162,13 @@ fn set_variables(command: &mut Command, launch: &Launch, probe: &Path, settings:
     }
     let mut parts = vec![addition.added.clone()];
     if variable == "PYTHONPATH" && settings.is_copy() {
-        parts.push(probe.join(probes::REDIRECT_FOLDER).to_str().context("its folder's name is not UTF-8")?.to_owned());
+        parts.push(
+            probe
+                .join(probes::REDIRECT_FOLDER)
+                .to_str()
+                .context("its folder's name is not UTF-8")?
+                .to_owned(),
+        );
     }
     parts.extend(value);
     command.env(variable, parts.join(&addition.separator.to_string()));

@@ -59,14 +59,23 @@ impl Today<'_> {
     }
 }
 
-pub fn check(bench: &mut Bench, check: &Check, exec: &Exec, options: &TestOptions) -> Result<Finding> {
+pub fn check(
+    bench: &mut Bench,
+    check: &Check,
+    exec: &Exec,
+    options: &TestOptions,
+) -> Result<Finding> {
     let mut log = bench.log(check)?;
     let earlier = bench.job.suites.get(&test_run::suite_key(exec)).cloned();
     let tested = test_run::run_whole(bench, exec, options, &mut log)?;
     let tally = match (&tested.tally, tested.ran.inconclusive()) {
         (_, Some(finding)) => return Ok(finding.sourced(&exec.command, &tested.ran, &log)),
         (Err(why), _) => {
-            return Ok(unreadable(bench, check, exec, &tested, why, options).sourced(&exec.command, &tested.ran, &log));
+            return Ok(unreadable(bench, check, exec, &tested, why, options).sourced(
+                &exec.command,
+                &tested.ran,
+                &log,
+            ));
         }
         (Ok(tally), None) => tally,
     };
@@ -79,12 +88,19 @@ pub fn check(bench: &mut Bench, check: &Check, exec: &Exec, options: &TestOption
     };
     let waived = bench.job.failures_of(&check.id).waived.clone();
     let holds = |finding: &Finding| finding.clone().less_waived(&waived).outcome.holds();
-    let mut finding = tested.ran.lacking_text().filter(|lacking| holds(&finding) && !holds(lacking)).unwrap_or(finding);
+    let mut finding = tested
+        .ran
+        .lacking_text()
+        .filter(|lacking| holds(&finding) && !holds(lacking))
+        .unwrap_or(finding);
     let has_passed = holds(&finding);
     if let Some(suite) = bench.job.suites.get_mut(&test_run::suite_key(exec)) {
         suite.has_passed = has_passed && options.expect == Expect::Pass;
     }
-    finding = Finding { tests_passed: Some(tally.passed), ..finding.sourced(&exec.command, &tested.ran, &log) };
+    finding = Finding {
+        tests_passed: Some(tally.passed),
+        ..finding.sourced(&exec.command, &tested.ran, &log)
+    };
     finding.caveats.extend(history::flaky(bench, &today, earlier.as_ref()));
     // Tests that do not build cannot be told from tests that are gone.
     if !has_passed && !tally.is_complete() {
@@ -92,10 +108,16 @@ pub fn check(bench: &mut Bench, check: &Check, exec: &Exec, options: &TestOption
     }
     match &mut trial {
         Some(trial) => weigh_change(bench, &today, trial, &mut doubts)?,
-        None => doubts.notes.push("whether tests were weakened is unchecked, since there is no git repository".into()),
+        None => doubts.notes.push(
+            "whether tests were weakened is unchecked, since there is no git repository".into(),
+        ),
     }
     doubts.notes.extend(trial.as_ref().and_then(Trial::note));
-    doubts.notes.extend(tally.hides_skips.then(|| "plain `go test` shows a skipped test as a pass; add `-v`".into()));
+    doubts.notes.extend(
+        tally
+            .hides_skips
+            .then(|| "plain `go test` shows a skipped test as a pass; add `-v`".into()),
+    );
     if tested.ran.has_succeeded() && finding.is_passed() {
         // What a green run printed explains no concern.
         finding.excerpt = None;
@@ -103,10 +125,20 @@ pub fn check(bench: &mut Bench, check: &Check, exec: &Exec, options: &TestOption
             finding.log = trial.and_then(|trial| trial.log_path()).or(finding.log);
         }
     }
-    concerns::settle(bench, check, with_lacks(finding, doubts.lacks).noting(doubts.notes), doubts.concerns)
+    concerns::settle(
+        bench,
+        check,
+        with_lacks(finding, doubts.lacks).noting(doubts.notes),
+        doubts.concerns,
+    )
 }
 
-fn weigh_change(bench: &mut Bench, today: &Today, trial: &mut Trial, doubts: &mut Doubts) -> Result<()> {
+fn weigh_change(
+    bench: &mut Bench,
+    today: &Today,
+    trial: &mut Trial,
+    doubts: &mut Doubts,
+) -> Result<()> {
     old::doubt(bench, today, trial, doubts)?;
     if today.options.expect == Expect::Pass {
         loosened::doubt_suppressions(bench, today.check, trial, today.exec, false, doubts)?;
@@ -129,8 +161,13 @@ fn with_lacks(mut finding: Finding, lacks: Vec<super::Lack>) -> Finding {
     } else if finding.missing.is_empty() {
         finding.missing.push(super::Lack::unlisted(&finding.summary));
     }
-    let has_way_out = finding.advice.as_ref().is_some_and(|advice| advice.contains(TEST_MAY_BE_WRONG));
-    finding.with(lacks).advise(if has_way_out { "Put back the tests that were weakened." } else { PUT_BACK })
+    let has_way_out =
+        finding.advice.as_ref().is_some_and(|advice| advice.contains(TEST_MAY_BE_WRONG));
+    finding.with(lacks).advise(if has_way_out {
+        "Put back the tests that were weakened."
+    } else {
+        PUT_BACK
+    })
 }
 
 fn unreadable(

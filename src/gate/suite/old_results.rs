@@ -39,8 +39,11 @@ pub(super) fn judge(
     doubts: &mut Doubts,
 ) {
     let mut rows = rows(today, &results, trial);
-    let is_unbuilt = |row: &Row| row.result == OnFinalCode::DoesNotBuild && row.fate == Fate::Changed;
-    if rows.iter().any(is_unbuilt) && old_tests::read(&trial.work.changes, restoration).keeps_every_line {
+    let is_unbuilt =
+        |row: &Row| row.result == OnFinalCode::DoesNotBuild && row.fate == Fate::Changed;
+    if rows.iter().any(is_unbuilt)
+        && old_tests::read(&trial.work.changes, restoration).keeps_every_line
+    {
         rows.retain(|row| !is_unbuilt(row));
     }
     let starts = starts(bench, today, trial, &rows);
@@ -52,10 +55,13 @@ pub(super) fn judge(
     rows.retain(|row| !untried.contains(row.name));
     doubt_untried(bench, trial, restoration, &untried, doubts);
 
-    let (mut facts, mut unbuilt) = (BTreeMap::<_, (Severity, Vec<_>)>::new(), BTreeMap::<&str, u64>::new());
+    let (mut facts, mut unbuilt) =
+        (BTreeMap::<_, (Severity, Vec<_>)>::new(), BTreeMap::<&str, u64>::new());
     for row @ Row { name, fate, result } in &rows {
         let start = match starts[name] {
-            Start::Fails if !trial.has_packages_of_start() || results.hindered.contains(*name) => Start::Unknown,
+            Start::Fails if !trial.has_packages_of_start() || results.hindered.contains(*name) => {
+                Start::Unknown
+            }
             start => start,
         };
         if is_unbuilt(row) && (start != Start::Fails || !trial.work.has_edited(name)) {
@@ -64,15 +70,16 @@ pub(super) fn judge(
         }
         let passes = *result == OnFinalCode::Passes;
         let severity = old_tests::rule(*fate, start, passes, bench.takes_reasons());
-        let of_its_kind = facts.entry(format!("{fate:?} {start:?} {passes}")).or_insert((severity, Vec::new()));
+        let of_its_kind =
+            facts.entry(format!("{fate:?} {start:?} {passes}")).or_insert((severity, Vec::new()));
         of_its_kind.1.push(((*name).to_owned(), wording::old_test(name, *fate, start, *result)));
     }
     for (kind, (severity, facts)) in facts {
         doubts.add_all(severity, &kind, facts);
     }
-    let unbuilt = unbuilt
-        .into_iter()
-        .map(|(package, tests)| (package.to_owned(), wording::unbuilt(package, tests, &restoration.altered)));
+    let unbuilt = unbuilt.into_iter().map(|(package, tests)| {
+        (package.to_owned(), wording::unbuilt(package, tests, &restoration.altered))
+    });
     doubts.add_all(concern_or(bench, Severity::Note), "unbuilt", unbuilt.collect());
 }
 
@@ -94,9 +101,13 @@ fn rows<'a>(today: &Today, results: &'a OldResults, trial: &Trial) -> Vec<Row<'a
             Outcome::Pass | Outcome::Skip => OnFinalCode::Passes,
         },
     };
-    let mut rows = Vec::from_iter(old_tests::fates(&old, &today.cases, &trial.work.changes).into_iter().map(row));
-    let (mut judged, skipped) =
-        (HashSet::<_>::from_iter(rows.iter().map(|row| row.name)), names_with(&today.cases, &[Outcome::Skip]));
+    let mut rows = Vec::from_iter(
+        old_tests::fates(&old, &today.cases, &trial.work.changes).into_iter().map(row),
+    );
+    let (mut judged, skipped) = (
+        HashSet::<_>::from_iter(rows.iter().map(|row| row.name)),
+        names_with(&today.cases, &[Outcome::Skip]),
+    );
     for Case { name, .. } in results.vanished.iter().filter(|case| judged.insert(&case.name)) {
         let fate = match () {
             () if skipped.contains(&**name) => Fate::Skipped,
@@ -106,22 +117,32 @@ fn rows<'a>(today: &Today, results: &'a OldResults, trial: &Trial) -> Vec<Row<'a
         };
         rows.push(Row { name, fate, result: OnFinalCode::NotRun });
     }
-    let failing: HashSet<String> = new_failures(today.tally, &[]).named.into_iter().map(|case| case.name).collect();
+    let failing: HashSet<String> =
+        new_failures(today.tally, &[]).named.into_iter().map(|case| case.name).collect();
     rows.retain(|row| !failing.contains(row.name));
     rows
 }
 
 /// What each row did on the starting code, where that matters. A test that was not there is left out: it is
 /// made from new code or data, or the run wrote it.
-fn starts<'a>(bench: &mut Bench, today: &Today, trial: &mut Trial, rows: &[Row<'a>]) -> BTreeMap<&'a str, Start> {
+fn starts<'a>(
+    bench: &mut Bench,
+    today: &Today,
+    trial: &mut Trial,
+    rows: &[Row<'a>],
+) -> BTreeMap<&'a str, Start> {
     let open: BTreeSet<&str> =
         rows.iter().filter(|row| row.result != OnFinalCode::Passes).map(|row| row.name).collect();
-    let run = if open.is_empty() { Default::default() } else { trial.at_start(bench, &today.suite(), Some(&open)) };
+    let run = if open.is_empty() {
+        Default::default()
+    } else {
+        trial.at_start(bench, &today.suite(), Some(&open))
+    };
     let results = run.by_name();
     // An ignored file or the environment hides a test in the copy as well.
     let may_be_written = history::of(bench, today.exec).has_changed_tests;
-    let may_be_cut_short =
-        run.failed > 0 && today.later_commands(bench).iter().any(|command| recipes::starts_a_runner(command));
+    let may_be_cut_short = run.failed > 0
+        && today.later_commands(bench).iter().any(|command| recipes::starts_a_runner(command));
     // A case that is named after the code may be an old one under a new name.
     let running = names_with(&today.cases, &[Outcome::Pass, Outcome::Fail]);
     let lost = results.keys().filter(|name| !running.contains(*name));
@@ -131,8 +152,12 @@ fn starts<'a>(bench: &mut Bench, today: &Today, trial: &mut Trial, rows: &[Row<'
         Some(Outcome::Pass) => Some(Start::Passes),
         None if !today.names_passes() && run.passed > 0 => Some(Start::Passes),
         None if run.untried.is_some() => Some(Start::Unknown),
-        None | Some(Outcome::Skip) if row.result == OnFinalCode::NotRun && !may_be_written => Some(Start::Unknown),
-        None if run.is_whole && (may_be_cut_short || lost_rows.contains(names::without_parameters(row.name))) => {
+        None | Some(Outcome::Skip) if row.result == OnFinalCode::NotRun && !may_be_written => {
+            Some(Start::Unknown)
+        }
+        None if run.is_whole
+            && (may_be_cut_short || lost_rows.contains(names::without_parameters(row.name))) =>
+        {
             Some(Start::Unknown)
         }
         None if run.is_whole => None,
@@ -150,9 +175,11 @@ fn untried<'a>(
     starts: &BTreeMap<&'a str, Start>,
 ) -> BTreeSet<&'a str> {
     let passing = names_with(&today.cases, &[Outcome::Pass]);
-    let failed_twice = starts.iter().filter(|(_, start)| **start == Start::Fails).map(|(name, _)| *name);
+    let failed_twice =
+        starts.iter().filter(|(_, start)| **start == Start::Fails).map(|(name, _)| *name);
     let skipped = names_with(&results.on_final_code, &[Outcome::Skip]);
-    let mut suspect: BTreeSet<&str> = failed_twice.chain(skipped).filter(|name| passing.contains(name)).collect();
+    let mut suspect: BTreeSet<&str> =
+        failed_twice.chain(skipped).filter(|name| passing.contains(name)).collect();
     if !suspect.is_empty() {
         let control = trial.as_it_is(bench, &today.suite(), Some(&suspect));
         let passing = control.passed_names();
@@ -172,13 +199,20 @@ fn doubt_untried(
     if untried.is_empty() {
         return;
     }
-    let altered = restoration.altered.iter().filter(|path| !old_tests::is_setting(Tool::TestRunner, path));
+    let altered =
+        restoration.altered.iter().filter(|path| !old_tests::is_setting(Tool::TestRunner, path));
     let old_text = |path: &String| trial.work.change(path).map_or("", |change| change.texts()[0]);
-    let altered: Vec<(&String, bool)> = altered.map(|path| (path, tests_in(path, old_text(path)).is_empty())).collect();
+    let altered: Vec<(&String, bool)> =
+        altered.map(|path| (path, tests_in(path, old_text(path)).is_empty())).collect();
     let fact = |name: &&str| {
-        let (path, _) =
-            altered.iter().find(|(path, is_shared)| *is_shared || old_text(path).contains(names::own_name(name)))?;
+        let (path, _) = altered.iter().find(|(path, is_shared)| {
+            *is_shared || old_text(path).contains(names::own_name(name))
+        })?;
         Some(((*name).to_owned(), wording::untried(name, path)))
     };
-    doubts.add_all(concern_or(bench, Severity::Note), "untried", untried.iter().filter_map(fact).collect());
+    doubts.add_all(
+        concern_or(bench, Severity::Note),
+        "untried",
+        untried.iter().filter_map(fact).collect(),
+    );
 }

@@ -20,22 +20,37 @@ pub struct Probe {
 }
 
 impl Probe {
-    pub fn attach(command: &mut Command, copy: Option<&Workspace>, selection: &Selection) -> Result<Self> {
+    pub fn attach(
+        command: &mut Command,
+        copy: Option<&Workspace>,
+        selection: &Selection,
+    ) -> Result<Self> {
         let probe = Self { scratch: Scratch::new()? };
         let mut settings = match copy {
-            Some(workspace) => Settings::new(selection, workspace.checkout.as_str(), workspace.copy.as_str()),
+            Some(workspace) => {
+                Settings::new(selection, workspace.checkout.as_str(), workspace.copy.as_str())
+            }
             None => Settings::new(selection, "", ""),
         };
         if settings.is_copy() {
             // It is left out of the settings, so that no probe takes it back.
-            change(command, Variable::Prepend("PYTHONPATH", probe.folder().join(probes::REDIRECT_FOLDER).into()));
+            change(
+                command,
+                Variable::Prepend(
+                    "PYTHONPATH",
+                    probe.folder().join(probes::REDIRECT_FOLDER).into(),
+                ),
+            );
         }
         if uses_bun(command) {
             prepare_for_bun(command);
         }
-        let mut variables = probes::variables(probe.folder().as_str(), selection, settings.is_copy());
-        variables.push(Variable::Prepend("PATH", probe.folder().join(probes::LAUNCHERS_FOLDER).into()));
-        settings.variables = variables.into_iter().filter_map(|variable| change(command, variable)).collect();
+        let mut variables =
+            probes::variables(probe.folder().as_str(), selection, settings.is_copy());
+        variables
+            .push(Variable::Prepend("PATH", probe.folder().join(probes::LAUNCHERS_FOLDER).into()));
+        settings.variables =
+            variables.into_iter().filter_map(|variable| change(command, variable)).collect();
         probe.write(command, &settings).context("cannot write to the temporary folder")?;
         Ok(probe)
     }
@@ -44,9 +59,15 @@ impl Probe {
         let json = serde_json::to_vec(settings)?;
         fs::write(self.folder().join(probes::SETTINGS), &json)?;
         // Ruby's and PHP's probes can count on no library for JSON.
-        let variables = settings.variables.iter().map(|it| format!("{}\t{}\t{}\n", it.name, it.separator, it.added));
+        let variables = settings
+            .variables
+            .iter()
+            .map(|it| format!("{}\t{}\t{}\n", it.name, it.separator, it.added));
         fs::write(self.folder().join("variables"), String::from_iter(variables))?;
-        fs::write(self.folder().join("files"), Vec::from_iter(settings.selection.files.iter().cloned()).join("\n"))?;
+        fs::write(
+            self.folder().join("files"),
+            Vec::from_iter(settings.selection.files.iter().cloned()).join("\n"),
+        )?;
         fs::write(self.folder().join("probe.ini"), probes::php_settings(self.folder().as_str()))?;
         for (name, text) in probes::FILES {
             fs::write(self.folder().join(name), text)?;
@@ -77,7 +98,9 @@ impl Probe {
         // A script may look for `python` to decide whether to use `python3`.
         let path = process::variable(command, "PATH").unwrap_or_default();
         let folders: Vec<_> = std::env::split_paths(&path).collect();
-        names.retain(|name| folders.iter().any(|folder| super::launcher::program_in(folder, name).is_some()));
+        names.retain(|name| {
+            folders.iter().any(|folder| super::launcher::program_in(folder, name).is_some())
+        });
         let agnt = environment::own_program()?;
         for name in names {
             platform::link_program(agnt.as_std_path(), folder.join(name).as_std_path())?;
@@ -92,8 +115,8 @@ impl Probe {
 
     /// Whether a runner ran any differently. pytest and Go may take options from the environment and leave no mark.
     pub fn has_taken_hold(&self, tally: Option<&Tally>) -> bool {
-        let may_be_unmarked =
-            tally.is_some_and(|tally| tally.cases.to_vec().iter().any(|case| case.name.contains("::")));
+        let may_be_unmarked = tally
+            .is_some_and(|tally| tally.cases.to_vec().iter().any(|case| case.name.contains("::")));
         may_be_unmarked || self.folder().join(probes::ENGAGED).exists()
     }
 
@@ -106,7 +129,8 @@ impl Probe {
     /// A file that was cut short names no test, and no test is then taken to have passed.
     pub fn cases(&self, root: &Utf8Path) -> Cases {
         // Runners give paths with their links resolved.
-        let root = root.canonicalize_utf8().ok().filter(|_| cfg!(unix)).unwrap_or_else(|| root.to_owned());
+        let root =
+            root.canonicalize_utf8().ok().filter(|_| cfg!(unix)).unwrap_or_else(|| root.to_owned());
         let mut cases = Cases::default();
         for file in self.folder().read_dir_utf8().into_iter().flatten().flatten() {
             let bytes = fs::read(file.path()).unwrap_or_default();
@@ -132,7 +156,9 @@ fn change(command: &mut Command, variable: Variable) -> Option<Addition> {
         Variable::AppendFolder(name, folder) if !is_set(name) => {
             (name, FOLDER_SEPARATOR, format!("{FOLDER_SEPARATOR}{folder}"))
         }
-        Variable::AppendFolder(name, folder) | Variable::Prepend(name, folder) => (name, FOLDER_SEPARATOR, folder),
+        Variable::AppendFolder(name, folder) | Variable::Prepend(name, folder) => {
+            (name, FOLDER_SEPARATOR, folder)
+        }
     };
     let value = match value_of(name) {
         Some(earlier) if is_prepended => format!("{added}{separator}{earlier}"),
@@ -157,7 +183,8 @@ fn has_any_file(command: &Command, names: &[&str]) -> bool {
 }
 
 fn uses_bun(command: &Command) -> bool {
-    names_program(command, "bun") || has_any_file(command, &["bun.lock", "bun.lockb", "bunfig.toml"])
+    names_program(command, "bun")
+        || has_any_file(command, &["bun.lock", "bun.lockb", "bunfig.toml"])
 }
 
 /// Bun loads no probe. It hides its passes from what it takes for an agent, and writes snapshots outside CI.

@@ -22,25 +22,39 @@ pub(super) fn verdict(bench: &mut Bench, today: &Today, trial: Option<&mut Trial
     let Failures { named, unnamed } = new_failures(today.tally, &today.options.known_failures);
     let failed = (named.len() as u64 + unnamed).min(today.tally.failed);
     if failed == 0 {
-        return Finding::failed(format!("no test fails ({} passed)", today.tally.passed)).advise(WRITE_ONE);
+        return Finding::failed(format!("no test fails ({} passed)", today.tally.passed))
+            .advise(WRITE_ONE);
     }
     let finding = Finding::passed(format!("{} failed, as expected", count(failed, "test")))
         .noting(named.iter().map(|case| format!("failed: {}", case.name)));
     match trial.and_then(|trial| has_new_failure(bench, today, trial, &named)) {
         Some(true) => finding,
-        Some(false) if unnamed == 0 => Finding::failed("no test that fails was written or edited in this run")
-            .lacking(named.iter().map(|case| format!("an older test fails: {}", case.name)))
-            .advise(WRITE_ONE),
-        _ => finding.noting(["whether a failing test was written in this run could not be told".to_owned()]),
+        Some(false) if unnamed == 0 => {
+            Finding::failed("no test that fails was written or edited in this run")
+                .lacking(named.iter().map(|case| format!("an older test fails: {}", case.name)))
+                .advise(WRITE_ONE)
+        }
+        _ => finding.noting([
+            "whether a failing test was written in this run could not be told".to_owned()
+        ]),
     }
 }
 
 /// None if that cannot be told.
-fn has_new_failure(bench: &mut Bench, today: &Today, trial: &mut Trial, failing: &[Case]) -> Option<bool> {
+fn has_new_failure(
+    bench: &mut Bench,
+    today: &Today,
+    trial: &mut Trial,
+    failing: &[Case],
+) -> Option<bool> {
     if failing.iter().any(|case| trial.work.has_edited(&case.name)) {
         return Some(true);
     }
-    let start = trial.at_start(bench, &today.suite(), Some(&failing.iter().map(|case| &*case.name).collect()));
+    let start = trial.at_start(
+        bench,
+        &today.suite(),
+        Some(&failing.iter().map(|case| &*case.name).collect()),
+    );
     let (results, work) = (start.by_name(), &trial.work);
     // An old test may fail now for new data, a new row or a changed helper.
     let has_changed_tests = trial.changes.iter().any(|change| supports_tests(&change.path));

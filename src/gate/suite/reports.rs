@@ -29,10 +29,13 @@ impl Reports {
     /// `folder` is where the command runs.
     pub fn watch(root: &Utf8Path, folder: &Utf8Path, junit: Option<&str>) -> Self {
         let named = junit.map(|path| (path.to_owned(), [root.join(path), folder.join(path)]));
-        let modules = if named.is_some() { Vec::new() } else { java_modules(folder, MOST_MODULE_DEPTH - 1) };
+        let modules =
+            if named.is_some() { Vec::new() } else { java_modules(folder, MOST_MODULE_DEPTH - 1) };
         let mut reports = Self { named, modules, stale: Stamps::new() };
-        reports.stale =
-            [reports.named_files(), reports.maven_files(), reports.gradle_files()].into_iter().flatten().collect();
+        reports.stale = [reports.named_files(), reports.maven_files(), reports.gradle_files()]
+            .into_iter()
+            .flatten()
+            .collect();
         reports
     }
 
@@ -54,7 +57,9 @@ impl Reports {
             // `mvn -q` prints nothing when all is well.
             None => of_maven.map_err(unreadable)?,
         };
-        if let Some(reported) = read(&self.current(self.gradle_files(), &build)).map_err(unreadable)? {
+        if let Some(reported) =
+            read(&self.current(self.gradle_files(), &build)).map_err(unreadable)?
+        {
             gradle::complete(tally.get_or_insert_default(), reported);
         }
         let mut tally = tally
@@ -71,7 +76,9 @@ impl Reports {
             files = self.named_files().into_keys().filter(|file| gradle::is_moved(file)).collect();
         }
         let mut tally = match files.as_slice() {
-            [file] => read_junit(&text_of(file)?).map_err(anyhow::Error::msg).context("cannot be read")?,
+            [file] => {
+                read_junit(&text_of(file)?).map_err(anyhow::Error::msg).context("cannot be read")?
+            }
             files => read(files)?.context("was not written by this run of the command")?,
         };
         // A report does not show that its runner stopped early, or had a further reason to fail.
@@ -84,9 +91,9 @@ impl Reports {
 
     /// A report left from an earlier run says nothing about this one, unless Gradle found that it still holds.
     fn current(&self, files: Stamps, build: &gradle::Build) -> Vec<Utf8PathBuf> {
-        let files = files
-            .into_iter()
-            .filter(|(path, time)| self.stale.get(path) != Some(time) || build.vouches_for(path, &Utf8Path::is_file));
+        let files = files.into_iter().filter(|(path, time)| {
+            self.stale.get(path) != Some(time) || build.vouches_for(path, &Utf8Path::is_file)
+        });
         files.map(|(path, _)| path).collect()
     }
 
@@ -96,12 +103,18 @@ impl Reports {
     }
 
     fn maven_files(&self) -> Stamps {
-        let folders = self.modules.iter().flat_map(|module| maven::REPORT_FOLDERS.map(|folder| module.join(folder)));
+        let folders = self
+            .modules
+            .iter()
+            .flat_map(|module| maven::REPORT_FOLDERS.map(|folder| module.join(folder)));
         folders.flat_map(|folder| report_files(&folder, 0)).collect()
     }
 
     fn gradle_files(&self) -> Stamps {
-        self.modules.iter().flat_map(|module| report_files(&module.join(gradle::REPORT_FOLDER), 1)).collect()
+        self.modules
+            .iter()
+            .flat_map(|module| report_files(&module.join(gradle::REPORT_FOLDER), 1))
+            .collect()
     }
 }
 
@@ -150,7 +163,9 @@ fn read(files: &[Utf8PathBuf]) -> Result<Option<Tally>> {
     for file in files {
         let xml = text_of(file)?;
         if is_junit(&xml) {
-            total.get_or_insert_default().add(read_junit(&xml).map_err(anyhow::Error::msg).context("cannot be read")?);
+            total
+                .get_or_insert_default()
+                .add(read_junit(&xml).map_err(anyhow::Error::msg).context("cannot be read")?);
         }
     }
     Ok(total)
@@ -160,7 +175,9 @@ fn read(files: &[Utf8PathBuf]) -> Result<Option<Tally>> {
 fn text_of(file: &Utf8Path) -> Result<String> {
     anyhow::ensure!(file.is_file(), "is not a file");
     let mut bytes = Vec::new();
-    File::open(file).and_then(|file| file.take(MOST_REPORT_BYTES).read_to_end(&mut bytes)).context("cannot be read")?;
+    File::open(file)
+        .and_then(|file| file.take(MOST_REPORT_BYTES).read_to_end(&mut bytes))
+        .context("cannot be read")?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
@@ -172,11 +189,15 @@ mod tests {
     use crate::parse::suite::Reader;
 
     const PASS: &str = "<testsuite><testcase classname='shop.CartTest' name='adds()'/></testsuite>";
-    const FAIL: &str =
-        "<testsuite><testcase classname='shop.TaxTest' name='rounds()'><failure/></testcase></testsuite>";
+    const FAIL: &str = "<testsuite><testcase classname='shop.TaxTest' name='rounds()'><failure/></testcase></testsuite>";
 
     /// The counts and names after a command that finds `old` files, writes `new` ones and prints `output`.
-    fn run(junit: Option<&str>, old: &[(&str, &str)], new: &[(&str, &str)], output: &str) -> String {
+    fn run(
+        junit: Option<&str>,
+        old: &[(&str, &str)],
+        new: &[(&str, &str)],
+        output: &str,
+    ) -> String {
         let folder = tempfile::tempdir().unwrap();
         let root = Utf8Path::from_path(folder.path()).unwrap();
         write(root, old);
@@ -202,9 +223,15 @@ mod tests {
 
     #[test]
     fn a_folder_is_read_with_its_subfolders_and_without_other_xml() {
-        let new =
-            [("out/a/b/one.xml", PASS), ("out/two.xml", FAIL), ("out/failsafe-summary.xml", "<failsafe-summary/>")];
-        assert_eq!(run(Some("out"), &[], &new, ""), "1 passed, 1 failed: shop.CartTest.adds shop.TaxTest.rounds");
+        let new = [
+            ("out/a/b/one.xml", PASS),
+            ("out/two.xml", FAIL),
+            ("out/failsafe-summary.xml", "<failsafe-summary/>"),
+        ];
+        assert_eq!(
+            run(Some("out"), &[], &new, ""),
+            "1 passed, 1 failed: shop.CartTest.adds shop.TaxTest.rounds"
+        );
     }
 
     #[test]
@@ -217,12 +244,19 @@ mod tests {
             ("tax/build/test-results/test/TEST-b.xml", FAIL),
         ];
         for junit in [None, Some("build/test-results"), Some("build/test-results/test")] {
-            assert_eq!(run(junit, &old, &[], "> Task :test UP-TO-DATE"), "1 passed, 0 failed: shop.CartTest.adds");
+            assert_eq!(
+                run(junit, &old, &[], "> Task :test UP-TO-DATE"),
+                "1 passed, 0 failed: shop.CartTest.adds"
+            );
         }
-        assert!(run(Some("tax/build"), &old, &[], "> Task :test UP-TO-DATE").contains("was not written"));
+        assert!(
+            run(Some("tax/build"), &old, &[], "> Task :test UP-TO-DATE")
+                .contains("was not written")
+        );
         let output = "> Task :compileTestJava UP-TO-DATE\nBUILD SUCCESSFUL in 1s";
         assert!(
-            run(Some("build/test-results"), &old, &[], output).ends_with("was not written by this run of the command")
+            run(Some("build/test-results"), &old, &[], output)
+                .ends_with("was not written by this run of the command")
         );
         assert!(run(None, &old, &[], output).contains("no test format"));
     }
@@ -240,7 +274,10 @@ mod tests {
 
     #[test]
     fn gradle_reports_replace_what_it_printed() {
-        let new = [("cart/build/test-results/test/TEST-a.xml", PASS), ("tax/build/test-results/test/TEST-b.xml", FAIL)];
+        let new = [
+            ("cart/build/test-results/test/TEST-a.xml", PASS),
+            ("tax/build/test-results/test/TEST-b.xml", FAIL),
+        ];
         let output = "TaxTest > rounds() FAILED\n    AssertionError at TaxTest.java:3\n1 test completed, 1 failed";
         assert_eq!(
             run(None, &[("cart/build.gradle", ""), ("tax/build.gradle", "")], &new, output),
@@ -251,6 +288,9 @@ mod tests {
     #[test]
     fn quiet_maven_is_read_from_its_reports() {
         let new = [("target/surefire-reports/TEST-a.xml", PASS)];
-        assert_eq!(run(None, &[("pom.xml", "")], &new, ""), "1 passed, 0 failed: shop.CartTest.adds");
+        assert_eq!(
+            run(None, &[("pom.xml", "")], &new, ""),
+            "1 passed, 0 failed: shop.CartTest.adds"
+        );
     }
 }

@@ -41,13 +41,21 @@ pub enum Place<'a> {
 }
 
 /// Runs the tests in the project, and keeps each one's result for the steps.
-pub fn run_whole(bench: &mut Bench, exec: &Exec, options: &TestOptions, log: &mut Log) -> Result<TestRun> {
+pub fn run_whole(
+    bench: &mut Bench,
+    exec: &Exec,
+    options: &TestOptions,
+    log: &mut Log,
+) -> Result<TestRun> {
     let tested = super::run_confirmed(bench, exec, options, log)?;
     let suite = SuiteRun {
         tree: bench.mark.tree.clone(),
         cases: tested.cases(),
         is_whole: tested.ran.inconclusive().is_none()
-            && tested.tally.as_ref().is_ok_and(|tally| tally.broken == 0 && !tally.may_be_cut_short()),
+            && tested
+                .tally
+                .as_ref()
+                .is_ok_and(|tally| tally.broken == 0 && !tally.may_be_cut_short()),
         has_passed: super::has_passed(&tested, options),
         millis: tested.took.as_millis() as u64,
     };
@@ -74,18 +82,27 @@ pub fn run(
     log: &mut Log,
 ) -> Result<TestRun> {
     let (root, command, copy) = match place {
-        Place::Project | Place::ProjectWithoutProbes => {
-            (&bench.gate.project.root, bench.command(&exec.command, &exec.launch, &bench.gate.project.root), None)
-        }
+        Place::Project | Place::ProjectWithoutProbes => (
+            &bench.gate.project.root,
+            bench.command(&exec.command, &exec.launch, &bench.gate.project.root),
+            None,
+        ),
         Place::Copy(workspace) => {
-            let mut command = bench.command(&workspace.turned(&exec.command), &exec.launch, &workspace.root);
+            let mut command =
+                bench.command(&workspace.turned(&exec.command), &exec.launch, &workspace.root);
             workspace.redirect(&mut command);
             command.env(environment::CHECKOUT, &bench.gate.project.root);
             (&workspace.root, command, Some(workspace))
         }
     };
     let selection = (!matches!(place, Place::ProjectWithoutProbes)).then_some(selection);
-    read_results(bench.gate.watch, Started { command, root, copy, selection }, exec, options, Some(log))
+    read_results(
+        bench.gate.watch,
+        Started { command, root, copy, selection },
+        exec,
+        options,
+        Some(log),
+    )
 }
 
 pub struct Started<'a> {
@@ -112,10 +129,12 @@ pub fn read_results(
             None => command.env_remove("CI"),
         };
     }
-    let probe = selection.map(|selection| Probe::attach(&mut command, copy, selection)).transpose()?;
+    let probe =
+        selection.map(|selection| Probe::attach(&mut command, copy, selection)).transpose()?;
     let mut confinement = None;
     if let Some(workspace) = copy {
-        let (confined, surroundings) = workspace.confine(command, probe.as_ref().map(Probe::folder))?;
+        let (confined, surroundings) =
+            workspace.confine(command, probe.as_ref().map(Probe::folder))?;
         command = confined;
         confinement = Some(surroundings);
     }
@@ -130,23 +149,36 @@ pub fn read_results(
             build_errors.line(&strip_colour(line));
         }
     });
-    let mut tally = reports.tally(reader.finish(), probe.as_ref().map(|probe| probe.cases(root)).unwrap_or_default());
+    let mut tally = reports
+        .tally(reader.finish(), probe.as_ref().map(|probe| probe.cases(root)).unwrap_or_default());
     if let (Some(probe), Ok(tally)) = (&probe, &mut tally) {
         probe.note_early_stop(tally);
     }
     let was_probed = probe.is_some_and(|probe| probe.has_taken_hold(tally.as_ref().ok()));
     let refusals = confinement.map(|confinement| confinement.refusals()).unwrap_or_default();
-    Ok(TestRun { ran, tally, build_errors, complaints, took: began.elapsed(), refusals, was_probed })
+    Ok(TestRun {
+        ran,
+        tally,
+        build_errors,
+        complaints,
+        took: began.elapsed(),
+        refusals,
+        was_probed,
+    })
 }
 
 /// The probe sets `GOFLAGS`, which would hide what `go env -w` has stored.
 fn keep_stored_go_flags(watch: &Watch, command: &mut Command, exec: &Exec, root: &Utf8Path) {
     let folder = root.join(exec.launch.dir.as_deref().unwrap_or_default());
-    let may_run_go = pattern!(r"\bgo test|gotestsum").is_match(&exec.command) || folder.join("go.mod").exists();
+    let may_run_go =
+        pattern!(r"\bgo test|gotestsum").is_match(&exec.command) || folder.join("go.mod").exists();
     if !may_run_go || process::variable(command, "GOFLAGS").is_some() {
         return;
     }
     let asking = outside_a_run("go env GOFLAGS", &exec.launch, root);
     let stored = watch.job(asking, Span::minutes(1)).capture().stdout;
-    command.env("GOFLAGS", Some(stored.trim()).filter(|flags| flags.starts_with('-')).unwrap_or_default());
+    command.env(
+        "GOFLAGS",
+        Some(stored.trim()).filter(|flags| flags.starts_with('-')).unwrap_or_default(),
+    );
 }

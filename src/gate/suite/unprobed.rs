@@ -11,7 +11,12 @@ use crate::parse::suite::{Cases, Outcome, Tally};
 use crate::rules::workflow::{Exec, Expect, TestOptions};
 
 /// Runs the whole suite in the project, and after a failure that may be a probe's doing, again without probes.
-pub fn run_confirmed(bench: &mut Bench, exec: &Exec, options: &TestOptions, log: &mut Log) -> Result<TestRun> {
+pub fn run_confirmed(
+    bench: &mut Bench,
+    exec: &Exec,
+    options: &TestOptions,
+    log: &mut Log,
+) -> Result<TestRun> {
     let everything = Selection::default();
     let probed = test_run::run(bench, exec, options, Place::Project, &everything, log)?;
     let failed = failed_tests(&probed, options);
@@ -20,12 +25,14 @@ pub fn run_confirmed(bench: &mut Bench, exec: &Exec, options: &TestOptions, log:
     }
     log.write(b"\n[agnt] Again, without probes:\n");
     let in_a_shell = without_probes(exec, &failed);
-    let plain = test_run::run(bench, &in_a_shell, options, Place::ProjectWithoutProbes, &everything, log)?;
+    let plain =
+        test_run::run(bench, &in_a_shell, options, Place::ProjectWithoutProbes, &everything, log)?;
     let failed_plainly = failed_tests(&plain, options);
     history::of(bench, exec).failed_by_probes =
         failed.iter().filter(|name| !failed_plainly.contains(name)).cloned().collect();
     // Only a probe may be able to tell that a known failure kept other tests from running.
-    let may_be_cut_short = !plain.ran.has_succeeded() && !probed.tally.as_ref().is_ok_and(Tally::is_complete);
+    let may_be_cut_short =
+        !plain.ran.has_succeeded() && !probed.tally.as_ref().is_ok_and(Tally::is_complete);
     if !has_passed(&plain, options) || may_be_cut_short {
         return Ok(probed);
     }
@@ -33,8 +40,19 @@ pub fn run_confirmed(bench: &mut Bench, exec: &Exec, options: &TestOptions, log:
     let again = test_run::run(bench, exec, options, Place::Project, &everything, log)?;
     if !has_passed(&again, options) {
         log.write(b"\n[agnt] Without probes once more, in case the pass came by chance:\n");
-        let plain = test_run::run(bench, &in_a_shell, options, Place::ProjectWithoutProbes, &everything, log)?;
-        return Ok(if has_passed(&plain, options) { with_names_from(plain, &probed, options) } else { again });
+        let plain = test_run::run(
+            bench,
+            &in_a_shell,
+            options,
+            Place::ProjectWithoutProbes,
+            &everything,
+            log,
+        )?;
+        return Ok(if has_passed(&plain, options) {
+            with_names_from(plain, &probed, options)
+        } else {
+            again
+        });
     }
     let mut flaky = failed;
     if flaky.is_empty() {
@@ -47,12 +65,17 @@ pub fn run_confirmed(bench: &mut Bench, exec: &Exec, options: &TestOptions, log:
 pub fn may_be_the_probes_fault(tested: &TestRun, options: &TestOptions) -> bool {
     let has_failed = !tested.ran.has_succeeded() || !failed_tests(tested, options).is_empty();
     let was_cut_off = tested.ran.inconclusive().is_some() && !tested.ran.was_not_found();
-    tested.was_probed && options.expect == Expect::Pass && has_failed && !was_cut_off && !has_passed(tested, options)
+    tested.was_probed
+        && options.expect == Expect::Pass
+        && has_failed
+        && !was_cut_off
+        && !has_passed(tested, options)
 }
 
 /// Without the `CI` that their probe sets, JavaScript's runners would write the snapshots that they are to compare.
 fn without_probes(exec: &Exec, failed: &[String]) -> Exec {
-    let may_be_javascript = failed.is_empty() || failed.iter().any(|name| !name.contains("::") && name.contains(' '));
+    let may_be_javascript =
+        failed.is_empty() || failed.iter().any(|name| !name.contains("::") && name.contains(' '));
     let mut exec = exec.clone();
     if may_be_javascript {
         exec.launch.env.entry("CI".into()).or_insert("true".into());
@@ -73,7 +96,8 @@ fn is_being_mended(bench: &mut Bench, exec: &Exec, failed: &[String]) -> bool {
 }
 
 fn failed_tests(tested: &TestRun, options: &TestOptions) -> Vec<String> {
-    let failures = tested.tally.iter().flat_map(|tally| new_failures(tally, &options.known_failures).named);
+    let failures =
+        tested.tally.iter().flat_map(|tally| new_failures(tally, &options.known_failures).named);
     failures.map(|case| case.name).collect()
 }
 
@@ -89,7 +113,9 @@ fn with_names_from(mut plain: TestRun, probed: &TestRun, options: &TestOptions) 
     tally.cases = Cases::default();
     for case in named.cases.to_vec() {
         match case.outcome {
-            Outcome::Fail if mended.contains(&case.name) => tally.cases.record(&case.name, Outcome::Pass),
+            Outcome::Fail if mended.contains(&case.name) => {
+                tally.cases.record(&case.name, Outcome::Pass)
+            }
             Outcome::Fail => tally.cases.fail(&case.name, &case.message.unwrap_or_default()),
             outcome => tally.cases.record(&case.name, outcome),
         }

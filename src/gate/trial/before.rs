@@ -23,7 +23,8 @@ use crate::rules::workflow::Exec;
 const MOST_ROUNDS: usize = 12;
 /// With more than these, the runner probably cannot run one test alone.
 const MOST_HANGS: usize = 3;
-const OTHER_PACKAGES: &str = "the run changed the packages, and the starting code fails its own tests with today's";
+const OTHER_PACKAGES: &str =
+    "the run changed the packages, and the starting code fails its own tests with today's";
 const NOT_IN_A_COPY: &str = "it does not pass in a copy of the project, even with today's code";
 
 /// What one set of tests did on the starting code.
@@ -51,8 +52,10 @@ impl Trial<'_> {
         };
         let overlay = Overlay::new(&self.work.changes, &is_test, self.work.added());
         let needs_dependencies = settings::tests_use_new_dependency(&self.work.changes, &overlay);
-        let is_laid = |path: &str| is_test(path) || needs_dependencies && settings::lists_dependencies(path);
-        let laid: Vec<Change> = self.changes.iter().filter(|change| is_laid(&change.path)).cloned().collect();
+        let is_laid =
+            |path: &str| is_test(path) || needs_dependencies && settings::lists_dependencies(path);
+        let laid: Vec<Change> =
+            self.changes.iter().filter(|change| is_laid(&change.path)).cloned().collect();
         let tree = bench.span()?.0.edited(&self.start, &laid)?;
         Ok(Variant::new(&tree, overlay, "the starting code, with today's tests"))
     }
@@ -71,14 +74,20 @@ impl Trial<'_> {
     }
 
     /// What each of these tests, which pass now, does on the starting code. A result stands until the tests change.
-    pub fn tests(&mut self, bench: &mut Bench, suite: &Suite, tests: &[&str]) -> Result<Vec<Before>> {
+    pub fn tests(
+        &mut self,
+        bench: &mut Bench,
+        suite: &Suite,
+        tests: &[&str],
+    ) -> Result<Vec<Before>> {
         let start = self.with_tests(bench, suite.exec, tests)?;
         if start.tree == self.now || tests.is_empty() {
             return Ok(vec![Before::Passes; tests.len()]);
         }
         let mut found = self.try_tests(bench, suite, &start, &tests.iter().copied().collect());
-        let is_untried =
-            |name: &&str| matches!(found.results[name], Before::Untried(_)) && !found.clouded.contains(name);
+        let is_untried = |name: &&str| {
+            matches!(found.results[name], Before::Untried(_)) && !found.clouded.contains(name)
+        };
         let untried: BTreeSet<&str> = tests.iter().copied().filter(is_untried).collect();
         if !untried.is_empty() {
             // The fault may be a passing one, and this gate may be the last.
@@ -112,7 +121,12 @@ impl Trial<'_> {
         let mut unexplained = BTreeMap::new();
         let mut why_left = "it did not run there".to_owned();
         for _ in 0..MOST_ROUNDS {
-            let run = self.run_tests(bench, &Variant::new(&start.tree, overlay.clone(), &start.name), suite, &pending);
+            let run = self.run_tests(
+                bench,
+                &Variant::new(&start.tree, overlay.clone(), &start.name),
+                suite,
+                &pending,
+            );
             if let Some(why) = run.untried.as_ref().filter(|_| run.cases.is_empty()) {
                 found.has_hung = run.has_timed_out;
                 why_left = why.clone();
@@ -120,7 +134,8 @@ impl Trial<'_> {
             }
             let dir = suite.exec.launch.dir.as_deref();
             let attempt = Attempt { cases: &run.cases, build_errors: &run.build_errors, dir };
-            let (results, is_worth_another) = before::read(&attempt, &pending, &mut overlay, &self.work);
+            let (results, is_worth_another) =
+                before::read(&attempt, &pending, &mut overlay, &self.work);
             let (cases, hindrances) = (run.by_name(), hindrance::of_run(&run));
             for (name, result) in results {
                 pending.remove(name);
@@ -128,7 +143,9 @@ impl Trial<'_> {
                     Ok(before) => before,
                     Err(Failure::MissingName) => Before::Fails,
                     Err(Failure::Unexplained) => {
-                        let Some(why) = cases.get(name).and_then(|case| hindrance::in_message(&run, case)) else {
+                        let Some(why) =
+                            cases.get(name).and_then(|case| hindrance::in_message(&run, case))
+                        else {
                             unexplained.insert(name, hindrances.clone());
                             continue;
                         };
@@ -151,16 +168,21 @@ impl Trial<'_> {
             found.clouded = pending;
         }
         if !unexplained.is_empty() && self.is_broken_by_packages(bench, suite) {
-            found.results.extend(unexplained.into_keys().map(|name| (name, Before::Untried(OTHER_PACKAGES.into()))));
+            found.results.extend(
+                unexplained.into_keys().map(|name| (name, Before::Untried(OTHER_PACKAGES.into()))),
+            );
         } else if !unexplained.is_empty() {
             let control = self.control(start, Overlay::default());
-            let control = self.run_tests(bench, &control, suite, &unexplained.keys().copied().collect());
+            let control =
+                self.run_tests(bench, &control, suite, &unexplained.keys().copied().collect());
             let passed = control.passed_names();
             for (name, hindrances) in unexplained {
                 if passed.contains(name) && !hindrances.is_subset(&hindrance::of_run(&control)) {
                     found.clouded.insert(name);
                 }
-                found.results.insert(name, of_failure(&hindrances, &control, passed.contains(name)));
+                found
+                    .results
+                    .insert(name, of_failure(&hindrances, &control, passed.contains(name)));
             }
         }
         if found.results.values().any(|before| matches!(before, Before::Untried(_))) {
@@ -178,13 +200,21 @@ impl Trial<'_> {
         start.failed > 0 || start.broken > 0
     }
 
-    fn run_tests(&mut self, bench: &mut Bench, variant: &Variant, suite: &Suite, tests: &BTreeSet<&str>) -> TrialRun {
+    fn run_tests(
+        &mut self,
+        bench: &mut Bench,
+        variant: &Variant,
+        suite: &Suite,
+        tests: &BTreeSet<&str>,
+    ) -> TrialRun {
         self.run(bench, variant, suite, Some(tests), &before::selection(tests, &self.work))
     }
 
     /// What commands that exit 0 now do on the starting code, each with the new scripts that it names.
     pub fn commands(&mut self, bench: &mut Bench, commands: &[Suite]) -> Result<Vec<Before>> {
-        let starts = commands.iter().map(|command| Ok((self.with_tests(bench, command.exec, &[])?, command)));
+        let starts = commands
+            .iter()
+            .map(|command| Ok((self.with_tests(bench, command.exec, &[])?, command)));
         let starts: Vec<(Variant, &Suite)> = starts.collect::<Result<_>>()?;
         Ok(self.try_commands(bench, &starts, &Overlay::default()))
     }
@@ -198,29 +228,45 @@ impl Trial<'_> {
         match (run.exit(), hindrance) {
             (Before::Passes, _) => Now::Holds { view: run.view(), was_so_already: false },
             (Before::Untried(why), _) | (Before::Fails, Some(why)) => Now::Untried(why),
-            (Before::Fails, None) => Now::Fails { why: product::failure(&run.view()), is_the_products_fault: false },
+            (Before::Fails, None) => {
+                Now::Fails { why: product::failure(&run.view()), is_the_products_fault: false }
+            }
         }
     }
 
     /// For a line that holds today. It gets the new tests and data that it names, or a missing one would pass for a
     /// failure, but no other tests, or any line that ran the suite would prove any step.
     pub fn alone_at_start(&mut self, bench: &mut Bench, command: &Suite) -> Result<Earlier> {
-        let words: Vec<&str> =
-            command.exec.command.split(|c: char| c.is_whitespace() || "\"'<>;|&()=".contains(c)).collect();
-        let is_named = |change: &Change| words.iter().any(|word| word.trim_start_matches("./") == change.path);
-        let named = self.changes.iter().filter(|change| change.before.is_none() && is_named(change)).cloned();
-        let (programs, laid): (Vec<Change>, Vec<Change>) =
-            named.partition(|change| language(&change.path).is_some() && !is_test_path(&change.path));
-        let start = Variant::new(&bench.span()?.0.edited(&self.start, &laid)?, Overlay::default(), "the starting code");
+        let words: Vec<&str> = command
+            .exec
+            .command
+            .split(|c: char| c.is_whitespace() || "\"'<>;|&()=".contains(c))
+            .collect();
+        let is_named =
+            |change: &Change| words.iter().any(|word| word.trim_start_matches("./") == change.path);
+        let named = self
+            .changes
+            .iter()
+            .filter(|change| change.before.is_none() && is_named(change))
+            .cloned();
+        let (programs, laid): (Vec<Change>, Vec<Change>) = named
+            .partition(|change| language(&change.path).is_some() && !is_test_path(&change.path));
+        let start = Variant::new(
+            &bench.span()?.0.edited(&self.start, &laid)?,
+            Overlay::default(),
+            "the starting code",
+        );
         self.runner.start_afresh();
         let run = self.run_all(bench, &start, command);
         self.runner.start_afresh();
         let lacks_its_program = !programs.is_empty();
-        let by_packages =
-            product::by_packages(&run.output).filter(|_| !self.has_packages_of_start() && !lacks_its_program);
+        let by_packages = product::by_packages(&run.output)
+            .filter(|_| !self.has_packages_of_start() && !lacks_its_program);
         let result = match (run.exit(), by_packages) {
             (Before::Fails, Some(untried)) => untried,
-            (Before::Fails, None) => of_failure(&hindrance::of_run(&run), &self.today_as_a_whole(bench, command), true),
+            (Before::Fails, None) => {
+                of_failure(&hindrance::of_run(&run), &self.today_as_a_whole(bench, command), true)
+            }
             (other, _) => other,
         };
         Ok(Earlier { result, view: Some(run.view()), lacks_its_program })
@@ -239,8 +285,14 @@ impl Trial<'_> {
     }
 
     /// All run on their starts first, so that they share checkouts. `today` is laid over today's code.
-    fn try_commands(&mut self, bench: &mut Bench, starts: &[(Variant, &Suite)], today: &Overlay) -> Vec<Before> {
-        let at_start: Vec<TrialRun> = starts.iter().map(|(start, suite)| self.run_all(bench, start, suite)).collect();
+    fn try_commands(
+        &mut self,
+        bench: &mut Bench,
+        starts: &[(Variant, &Suite)],
+        today: &Overlay,
+    ) -> Vec<Before> {
+        let at_start: Vec<TrialRun> =
+            starts.iter().map(|(start, suite)| self.run_all(bench, start, suite)).collect();
         let mut found = Vec::new();
         for ((start, suite), run) in starts.iter().zip(at_start) {
             if run.exit() != Before::Fails {
@@ -259,10 +311,18 @@ impl Trial<'_> {
 }
 
 /// What a failure on the starting code is worth.
-fn of_failure(hindrances: &BTreeSet<String>, control: &TrialRun, passes_in_control: bool) -> Before {
+fn of_failure(
+    hindrances: &BTreeSet<String>,
+    control: &TrialRun,
+    passes_in_control: bool,
+) -> Before {
     let of_control = hindrance::of_run(control);
     if passes_in_control {
-        return hindrances.difference(&of_control).next().cloned().map_or(Before::Fails, Before::Untried);
+        return hindrances
+            .difference(&of_control)
+            .next()
+            .cloned()
+            .map_or(Before::Fails, Before::Untried);
     }
     Before::Untried(match (&control.untried, of_control.first()) {
         (Some(why), _) if !control.lacks_program => why.clone(),

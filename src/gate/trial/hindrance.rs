@@ -14,7 +14,9 @@ use crate::rules::run::TrialRun;
 /// All that a run was kept from, in words. Tools call home and write caches on any tree, and do without,
 /// so this says something only beside another run's.
 pub fn all(refusals: &BTreeSet<String>, complaints: &Complaints) -> BTreeSet<String> {
-    let denials = complaints.lines().filter(|line| tells_of_a_write(line) || !NAMES_SERVERS && tells_of_a_server(line));
+    let denials = complaints
+        .lines()
+        .filter(|line| tells_of_a_write(line) || !NAMES_SERVERS && tells_of_a_server(line));
     refusals.iter().map(|server| kept_from(server)).chain(denials.map(refused)).collect()
 }
 
@@ -26,7 +28,9 @@ pub fn of_run(run: &TrialRun) -> BTreeSet<String> {
 pub fn in_message(run: &TrialRun, case: &Case) -> Option<String> {
     let message = case.message.as_deref()?;
     if tells_of_a_server(message) && (!NAMES_SERVERS || !run.refusals.is_empty()) {
-        return Some(run.refusals.first().map_or_else(|| refused(message), |server| kept_from(server)));
+        return Some(
+            run.refusals.first().map_or_else(|| refused(message), |server| kept_from(server)),
+        );
     }
     tells_of_a_write(message).then(|| refused(message))
 }
@@ -51,8 +55,11 @@ const NAMES_SERVERS: bool = cfg!(target_os = "linux");
 
 /// As a database or a dev server is. Any program may ask the system's for a name, or write to its log.
 fn is_the_persons(server: &str) -> bool {
-    let is_local = pattern!(r"^(?:/|127\.|0\.0\.0\.0:|\[::(?:1|ffff:127\.[\d.]+)?\])").is_match(server);
-    is_local && !pattern!(r":53$|/(?:nscd|systemd|dbus|sss|avahi-daemon)/|/bus$|^/dev/log$").is_match(server)
+    let is_local =
+        pattern!(r"^(?:/|127\.|0\.0\.0\.0:|\[::(?:1|ffff:127\.[\d.]+)?\])").is_match(server);
+    is_local
+        && !pattern!(r":53$|/(?:nscd|systemd|dbus|sss|avahi-daemon)/|/bus$|^/dev/log$")
+            .is_match(server)
 }
 
 #[cfg(test)]
@@ -84,7 +91,12 @@ mod tests {
         for server in ["127.0.0.1:5432", "[::1]:3000", "/run/postgresql/.s.PGSQL.5432"] {
             assert!(is_the_persons(server), "{server}");
         }
-        for server in ["127.0.0.53:53", "203.0.113.7:443", "/run/systemd/journal/dev-log", "/run/user/1000/bus"] {
+        for server in [
+            "127.0.0.53:53",
+            "203.0.113.7:443",
+            "/run/systemd/journal/dev-log",
+            "/run/user/1000/bus",
+        ] {
             assert!(!is_the_persons(server), "{server}");
         }
     }

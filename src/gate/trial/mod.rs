@@ -109,22 +109,33 @@ impl<'a> Trial<'a> {
     /// The changed texts, but for those that a person has answered for.
     pub fn agents_changes(&self, bench: &Bench) -> Vec<FileChange> {
         let is_excused = |change: &&Change| bench.author(change) != Author::Agent;
-        let excused: BTreeSet<&String> = self.changes.iter().filter(is_excused).map(|change| &change.path).collect();
+        let excused: BTreeSet<&String> =
+            self.changes.iter().filter(is_excused).map(|change| &change.path).collect();
         self.work.changes.iter().filter(|change| !excused.contains(&change.path)).cloned().collect()
     }
 
     pub fn had_tests(&self, bench: &Bench) -> bool {
         let files = bench.span().and_then(|(trees, _, _)| trees.files(&self.start));
-        files.map_or(true, |files| files.iter().any(|path| is_test_path(path) || path.ends_with(".rs")))
+        files.map_or(true, |files| {
+            files.iter().any(|path| is_test_path(path) || path.ends_with(".rs"))
+        })
     }
 
     /// The copy has today's packages. If the run changed those, a failure on the starting code may be its doing.
     pub fn has_packages_of_start(&self) -> bool {
-        !self.changes.iter().any(|change| manifests::changes_packages(&change.path, self.work.change(&change.path)))
+        !self
+            .changes
+            .iter()
+            .any(|change| manifests::changes_packages(&change.path, self.work.change(&change.path)))
     }
 
     pub fn at_start(&mut self, bench: &mut Bench, suite: &Suite, tests: Tests) -> TrialRun {
-        self.run_old(bench, &Variant::new(&self.start, Overlay::default(), "the starting code"), suite, tests)
+        self.run_old(
+            bench,
+            &Variant::new(&self.start, Overlay::default(), "the starting code"),
+            suite,
+            tests,
+        )
     }
 
     /// A failure is not kept, since its cause may be mended in an ignored file.
@@ -157,7 +168,11 @@ impl<'a> Trial<'a> {
         let undone: Vec<Change> =
             whole.map(|change| Change { after: change.before.clone(), ..change.clone() }).collect();
         let tree = bench.span()?.0.edited(&self.now, &undone)?;
-        let variant = Variant::new(&tree, Overlay(restoration.texts.clone()), &format!("today's code, with {what}"));
+        let variant = Variant::new(
+            &tree,
+            Overlay(restoration.texts.clone()),
+            &format!("today's code, with {what}"),
+        );
         Ok(self.run_all(bench, &variant, suite))
     }
 
@@ -182,7 +197,13 @@ impl<'a> Trial<'a> {
     }
 
     /// The files that define the tests today need not be those of this variant.
-    fn run_old(&mut self, bench: &mut Bench, variant: &Variant, suite: &Suite, tests: Tests) -> TrialRun {
+    fn run_old(
+        &mut self,
+        bench: &mut Bench,
+        variant: &Variant,
+        suite: &Suite,
+        tests: Tests,
+    ) -> TrialRun {
         let Some(tests) = tests else {
             return self.run_all(bench, variant, suite);
         };
@@ -214,7 +235,10 @@ impl<'a> Trial<'a> {
         tests: Tests,
         selection: &Selection,
     ) -> TrialRun {
-        let key = system::digest(&[variant.identity.as_bytes(), test_run::suite_key(suite.exec).as_bytes()]);
+        let key = system::digest(&[
+            variant.identity.as_bytes(),
+            test_run::suite_key(suite.exec).as_bytes(),
+        ]);
         self.given.push(key.clone());
         if let Some(run) = cache::find(&mut bench.job.copy_runs, &key, tests) {
             return run;

@@ -34,7 +34,14 @@ pub struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     pub fn new(check: &'a Check) -> Self {
-        Self { check, workspace: None, checked_out: None, build_time: None, log: None, unavailable: None }
+        Self {
+            check,
+            workspace: None,
+            checked_out: None,
+            build_time: None,
+            log: None,
+            unavailable: None,
+        }
     }
 
     pub fn log_path(&self) -> Option<String> {
@@ -57,7 +64,13 @@ impl<'a> Runner<'a> {
         if variant.tree == today.tree && variant.overlay.0.is_empty() {
             return self.run_for(bench, variant, suite, selection, FIRST_BUILD);
         }
-        let tested = self.run_for(bench, variant, suite, selection, self.build_time.unwrap_or_default() * 2)?;
+        let tested = self.run_for(
+            bench,
+            variant,
+            suite,
+            selection,
+            self.build_time.unwrap_or_default() * 2,
+        )?;
         if tested.ran.ending != Ending::TimedOut || self.build_time.is_some() {
             return Ok(tested);
         }
@@ -79,9 +92,12 @@ impl<'a> Runner<'a> {
         for_building: Duration,
     ) -> Result<TestRun> {
         let patience = LEAST_PATIENCE + suite.took * TIMES_AS_LONG + for_building;
-        let timeout = Span(suite.exec.launch.timeout.0.min(Duration::from_secs(patience.as_secs())));
-        let exec =
-            Exec { command: suite.exec.command.clone(), launch: Launch { timeout, ..suite.exec.launch.clone() } };
+        let timeout =
+            Span(suite.exec.launch.timeout.0.min(Duration::from_secs(patience.as_secs())));
+        let exec = Exec {
+            command: suite.exec.command.clone(),
+            launch: Launch { timeout, ..suite.exec.launch.clone() },
+        };
         self.run(bench, variant, &exec, suite.options, selection)
     }
 
@@ -97,7 +113,8 @@ impl<'a> Runner<'a> {
         for _ in 0..2 {
             self.open(bench)?;
             let laid = self.lay(bench, variant);
-            let tested = laid.and_then(|()| self.run_here(bench, exec, options, selection, &variant.name));
+            let tested =
+                laid.and_then(|()| self.run_here(bench, exec, options, selection, &variant.name));
             if self.workspace.as_ref().is_some_and(Workspace::is_intact) {
                 return tested;
             }
@@ -120,21 +137,25 @@ impl<'a> Runner<'a> {
         let project = bench.gate.project;
         let is_confined = !project.allows_unconfined();
         if is_confined && let Some(why) = confinement::why_unavailable() {
-            let why = format!("trials cannot be confined here: {why}. `agnt trust --unconfined` lets them run anyway");
+            let why = format!(
+                "trials cannot be confined here: {why}. `agnt trust --unconfined` lets them run anyway"
+            );
             bail!(self.unavailable.insert(why).clone());
         }
         if self.log.is_none() {
             self.log = Some(bench.log_ending_in(self.check, "copy.log")?);
         }
         let (trees, _, now) = bench.span()?;
-        self.workspace = Some(Workspace::open(project, trees, now, bench.run.started.try_into()?, is_confined)?);
+        self.workspace =
+            Some(Workspace::open(project, trees, now, bench.run.started.try_into()?, is_confined)?);
         Ok(())
     }
 
     fn lay(&mut self, bench: &Bench, variant: &Variant) -> Result<()> {
         let files: BTreeSet<String> = variant.overlay.0.keys().cloned().collect();
         let earlier = self.checked_out.take();
-        if !earlier.is_some_and(|(tree, written)| tree == variant.tree && written.is_subset(&files)) {
+        if !earlier.is_some_and(|(tree, written)| tree == variant.tree && written.is_subset(&files))
+        {
             self.workspace()?.check_out(bench.span()?.0, &variant.tree)?;
             self.set_up(bench)?;
         }
@@ -147,12 +168,15 @@ impl<'a> Runner<'a> {
 
     /// Its installers do nothing here, since the packages came along. If the rest fails, the tests will tell.
     fn set_up(&mut self, bench: &Bench) -> Result<()> {
-        let Some(setup) = bench.gate.workflow.setup.as_ref().filter(|line| effects::stays_local(line)) else {
+        let Some(setup) =
+            bench.gate.workflow.setup.as_ref().filter(|line| effects::stays_local(line))
+        else {
             return Ok(());
         };
         let exec = Exec { command: setup.clone(), launch: Launch::PLAIN };
         let name = "the project, as its `setup`";
-        let tested = self.run_here(bench, &exec, &TestOptions::PLAIN, &Selection::default(), name)?;
+        let tested =
+            self.run_here(bench, &exec, &TestOptions::PLAIN, &Selection::default(), name)?;
         ensure!(tested.ran.ending != Ending::Stopped, "it was stopped");
         Ok(())
     }
@@ -175,7 +199,9 @@ impl<'a> Runner<'a> {
         log.write(format!("[agnt] `{}` on a copy of {name}:\n", exec.command).as_bytes());
         let tested = test_run::run(bench, exec, options, Place::Copy(workspace), selection, log)?;
         for server in &tested.refusals {
-            log.write(format!("[agnt] It was kept from {server}, which it did not start.\n").as_bytes());
+            log.write(
+                format!("[agnt] It was kept from {server}, which it did not start.\n").as_bytes(),
+            );
         }
         Ok(tested)
     }

@@ -50,11 +50,19 @@ impl Trial<'_> {
     }
 
     fn tour_key(&self, app: &Exec, code: Code, lines: &[Errand]) -> String {
-        system::digest(&[format!("{}{}{lines:?}", self.variant_of(code).identity, suite_key(app)).as_bytes()])
+        system::digest(&[
+            format!("{}{}{lines:?}", self.variant_of(code).identity, suite_key(app)).as_bytes()
+        ])
     }
 
     /// The latest tour of that code with these lines, if it is kept.
-    pub fn kept_tour(&self, bench: &Bench, app: &Exec, code: Code, lines: &[Errand]) -> Option<Tour> {
+    pub fn kept_tour(
+        &self,
+        bench: &Bench,
+        app: &Exec,
+        code: Code,
+        lines: &[Errand],
+    ) -> Option<Tour> {
         let key = self.tour_key(app, code, lines);
         bench.job.tours.iter().find(|tour| tour.key == key).cloned()
     }
@@ -64,11 +72,16 @@ impl Trial<'_> {
         let has_lines = !trip.lines.is_empty();
         let tour = match self.make_tour(bench, app, &self.variant_of(code), trip) {
             Ok(tour) => Tour { key, ..tour },
-            Err(error) => return Tour { start: Start::Untried { why: format!("{error:#}") }, ..Tour::default() },
+            Err(error) => {
+                return Tour {
+                    start: Start::Untried { why: format!("{error:#}") },
+                    ..Tour::default()
+                };
+            }
         };
         // The `app` check's own result is evidence, with rules of its own. A failure may be mended in an ignored file.
-        let holds =
-            tour.start == Start::Served && tour.attempts.iter().all(|it| matches!(it.result, Tried::Held { .. }));
+        let holds = tour.start == Start::Served
+            && tour.attempts.iter().all(|it| matches!(it.result, Tried::Held { .. }));
         if (code == Code::Starting || (has_lines && holds)) && tour.is_conclusive() {
             let tours = &mut bench.job.tours;
             tours.retain(|kept| kept.key != tour.key);
@@ -78,9 +91,17 @@ impl Trial<'_> {
         tour
     }
 
-    fn make_tour(&mut self, bench: &Bench, app: &Exec, variant: &Variant, trip: Trip) -> Result<Tour> {
-        let needs_browser = !trip.pages.is_empty() || trip.lines.iter().any(|line| matches!(line, Errand::Page(_)));
-        let browser = needs_browser.then(tour::find_browser).transpose().map_err(anyhow::Error::msg)?;
+    fn make_tour(
+        &mut self,
+        bench: &Bench,
+        app: &Exec,
+        variant: &Variant,
+        trip: Trip,
+    ) -> Result<Tour> {
+        let needs_browser =
+            !trip.pages.is_empty() || trip.lines.iter().any(|line| matches!(line, Errand::Page(_)));
+        let browser =
+            needs_browser.then(tour::find_browser).transpose().map_err(anyhow::Error::msg)?;
         // An app writes its data in the copy, and each tour has to find them as the person left them.
         self.runner.start_afresh();
         let workspace = self.runner.laid_out(bench, variant)?;
@@ -97,12 +118,15 @@ impl Trial<'_> {
         let exec = helper(app, &folder)?;
         let app_folder = workspace.root.join(app.launch.dir.as_deref().unwrap_or_default());
         let lent = workspace.lend_bundles(&app_folder);
-        let tested = self.runner.run(bench, variant, &exec, &TestOptions::PLAIN, &Selection::default());
+        let tested =
+            self.runner.run(bench, variant, &exec, &TestOptions::PLAIN, &Selection::default());
         drop(lent);
         self.runner.start_afresh();
         let tour = tested.and_then(|tested| match tested.ran.inconclusive() {
             Some(finding) => bail!(finding.summary),
-            None if !tested.ran.has_succeeded() => bail!("agnt's own part of the trial {}", tested.ran.ending),
+            None if !tested.ran.has_succeeded() => {
+                bail!("agnt's own part of the trial {}", tested.ran.ending)
+            }
             None => read_tour(bench, &folder),
         });
         // Pages may show the person's data.
@@ -122,7 +146,8 @@ fn helper(app: &Exec, folder: &Utf8Path) -> Result<Exec> {
 }
 
 fn read_tour(bench: &Bench, folder: &Utf8Path) -> Result<Tour> {
-    let bytes = files::read(&folder.join(tour::RESULT), 64 << 20)?.context("the trial left no result")?;
+    let bytes =
+        files::read(&folder.join(tour::RESULT), 64 << 20)?.context("the trial left no result")?;
     let mut tour: Tour = serde_json::from_slice(&bytes)?;
     for (index, attempt) in tour.attempts.iter_mut().enumerate() {
         attempt.view.picture = keep_picture(bench, &tour::picture_file(folder, index))?;

@@ -34,7 +34,12 @@ pub fn command(assignment: &Assignment) -> Result<Command> {
         Role::Reader => as_reader(&mut command),
         Role::Reviewer { .. } => {
             add_hook(&mut command)?;
-            command.args(["--permission-mode", "default", "--disallowedTools", "Write,Edit,NotebookEdit"]);
+            command.args([
+                "--permission-mode",
+                "default",
+                "--disallowedTools",
+                "Write,Edit,NotebookEdit",
+            ]);
             command.args(["--allowedTools", &READING_TOOLS.join(",")]);
         }
         Role::Worker(rights) => {
@@ -48,9 +53,11 @@ pub fn command(assignment: &Assignment) -> Result<Command> {
 fn add_hook(command: &mut Command) -> Result<()> {
     // With `args` no shell is started, so it does not matter whether that would be PowerShell.
     let (program, arguments) = (environment::own_program()?, ["hook", "--via", VIA]);
-    let hook = json!({ "type": "command", "command": program, "args": arguments, "onFailure": "block" });
+    let hook =
+        json!({ "type": "command", "command": program, "args": arguments, "onFailure": "block" });
     let hooks = json!([{ "hooks": [hook] }]);
-    let events = json!({ "PreToolUse": hooks, "PreSkillShellCommand": hooks, "PermissionRequest": hooks });
+    let events =
+        json!({ "PreToolUse": hooks, "PreSkillShellCommand": hooks, "PermissionRequest": hooks });
     // Settings given here outrank the files, so no file can switch the hook off.
     let settings = json!({ "disableAllHooks": false, "hooks": events });
     command.args(["--settings", &settings.to_string()]);
@@ -59,15 +66,24 @@ fn add_hook(command: &mut Command) -> Result<()> {
 
 fn as_worker(command: &mut Command, rights: &Rights) {
     command.args(["--permission-mode", "acceptEdits"]);
-    command.args(rights.model_turns.iter().flat_map(|turns| ["--max-turns".into(), turns.to_string()]));
-    command
-        .args(rights.cost_usd.iter().flat_map(|cost| ["--max-budget-usd".into(), format!("{:.4}", cost.max(0.0001))]));
+    command.args(
+        rights.model_turns.iter().flat_map(|turns| ["--max-turns".into(), turns.to_string()]),
+    );
+    command.args(
+        rights
+            .cost_usd
+            .iter()
+            .flat_map(|cost| ["--max-budget-usd".into(), format!("{:.4}", cost.max(0.0001))]),
+    );
     let mut tools: Vec<String> = READING_TOOLS.map(str::to_owned).into();
     tools.extend(["WebFetch", "WebSearch"].into_iter().filter(|_| rights.web).map(str::to_owned));
     // What this syntax cannot spell is granted by the PermissionRequest hook instead.
-    let is_plain = |words: &&String| !words.contains([',', '(', ')', '|', '&', ';', '$', '*', '\n']);
+    let is_plain =
+        |words: &&String| !words.contains([',', '(', ')', '|', '&', ';', '$', '*', '\n']);
     match &rights.commands {
-        Some(commands) => tools.extend(commands.iter().filter(is_plain).map(|words| format!("Bash({words}:*)"))),
+        Some(commands) => {
+            tools.extend(commands.iter().filter(is_plain).map(|words| format!("Bash({words}:*)")))
+        }
         None => tools.push("Bash".into()),
     }
     command.args(["--allowedTools", &tools.join(",")]);
@@ -75,7 +91,12 @@ fn as_worker(command: &mut Command, rights: &Rights) {
 
 fn as_reader(command: &mut Command) {
     // `--bare` would skip the keychain, and `--restricted` the settings files. The login may be in either.
-    command.args(["--safe-mode", "--no-session-persistence", "--system-prompt", READER_SYSTEM_PROMPT]);
+    command.args([
+        "--safe-mode",
+        "--no-session-persistence",
+        "--system-prompt",
+        READER_SYSTEM_PROMPT,
+    ]);
     command.args(["--permission-mode", "dontAsk", "--tools", &READING_TOOLS.join(",")]);
     // This outranks a rule of the user's that allows every read.
     let settings = json!({ "permissions": { "blockReadsOutsideWorkingDirectories": true } });
@@ -87,15 +108,23 @@ fn as_reader(command: &mut Command) {
 }
 
 pub fn read(output: &Captured) -> Turn {
-    let last = output.stdout.lines().rev().find_map(|line| serde_json::from_str::<Outcome>(line).ok());
+    let last =
+        output.stdout.lines().rev().find_map(|line| serde_json::from_str::<Outcome>(line).ok());
     let Some(outcome) = last.or_else(|| serde_json::from_str(&output.stdout).ok()) else {
         let said = ending(&format!("{}{}", output.stdout, output.stderr));
         return Turn {
-            failure: Some(Failure::Lasting(format!("claude {} without a result: {said}", output.ending))),
+            failure: Some(Failure::Lasting(format!(
+                "claude {} without a result: {said}",
+                output.ending
+            ))),
             ..Turn::default()
         };
     };
-    let text = outcome.structured_output.map(|value| value.to_string()).or(outcome.result).unwrap_or_default();
+    let text = outcome
+        .structured_output
+        .map(|value| value.to_string())
+        .or(outcome.result)
+        .unwrap_or_default();
     // At a limit that agnt set, the work so far still gets its gate.
     let is_failure = outcome.is_error && !outcome.subtype.starts_with("error_max_");
     let failure = is_failure.then(|| match outcome.api_error_status {
@@ -103,5 +132,11 @@ pub fn read(output: &Captured) -> Turn {
         _ if text.contains("/login") => Failure::Lasting(ending(&text)),
         _ => Failure::Passing(if text.is_empty() { outcome.subtype } else { ending(&text) }),
     });
-    Turn { text, cost_usd: outcome.total_cost_usd, model_turns: outcome.num_turns, failure, ..Turn::default() }
+    Turn {
+        text,
+        cost_usd: outcome.total_cost_usd,
+        model_turns: outcome.num_turns,
+        failure,
+        ..Turn::default()
+    }
 }

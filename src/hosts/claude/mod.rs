@@ -20,7 +20,10 @@ pub fn read(payload: &Payload) -> Option<Event> {
         "PreToolUse" | "PreSkillShellCommand" => EventKind::Tool(tool_call(payload)?),
         "PermissionRequest" => EventKind::Permission(tool_call(payload)?),
         "PostToolUse" if payload.is("tool_name", "ExitPlanMode") => EventKind::PlanApproved(
-            payload.object("tool_response").text("plan").or_else(|| payload.object("tool_input").text("plan"))?,
+            payload
+                .object("tool_response")
+                .text("plan")
+                .or_else(|| payload.object("tool_input").text("plan"))?,
         ),
         "PostToolUse" => EventKind::TodosEdited,
         "Stop" => EventKind::Stop(stop(payload)),
@@ -31,7 +34,9 @@ pub fn read(payload: &Payload) -> Option<Event> {
     };
     let plan_source = payload.text("transcript_path").map(PlanSource::ClaudeTranscript);
     let todo_edits = match &kind {
-        EventKind::Tool(call) if call.name == "TodoWrite" => todos::whole_list(payload, "todos", "content"),
+        EventKind::Tool(call) if call.name == "TodoWrite" => {
+            todos::whole_list(payload, "todos", "content")
+        }
         EventKind::TodosEdited => todos::claude_task(payload)?,
         _ => Vec::new(),
     };
@@ -47,7 +52,9 @@ pub fn read(payload: &Payload) -> Option<Event> {
 
 fn stop(payload: &Payload) -> StopEvent {
     let tasks = payload.objects("background_tasks");
-    let is_over = |task: &&Payload| ["completed", "failed", "killed"].iter().any(|over| task.is("status", over));
+    let is_over = |task: &&Payload| {
+        ["completed", "failed", "killed"].iter().any(|over| task.is("status", over))
+    };
     let (agents, shells): (Vec<_>, Vec<_>) = tasks
         .iter()
         .filter(|task| !is_over(task))
@@ -64,7 +71,9 @@ fn stop(payload: &Payload) -> StopEvent {
 fn tool_call(payload: &Payload) -> Option<ToolCall> {
     let (name, input) = (payload.text("tool_name")?, payload.object("tool_input"));
     let action = match name.as_str() {
-        "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => input.edit(&["file_path", "notebook_path"]),
+        "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => {
+            input.edit(&["file_path", "notebook_path"])
+        }
         "Monitor" if !input.has("command") => Action::Web,
         "Bash" | "Monitor" => input.shell(Dialect::Bash, None),
         "PowerShell" => input.shell(Dialect::PowerShell, None),
@@ -77,11 +86,10 @@ fn tool_call(payload: &Payload) -> Option<ToolCall> {
         "Agent" | "Task" | "Workflow" | "SendMessage" => Action::Delegate,
         "Skill" => Action::Prompt(input.text("skill").unwrap_or_default()),
         "CronCreate" | "ScheduleWakeup" => Action::Prompt(input.text("prompt").unwrap_or_default()),
-        "AskUserQuestion" | "EnterPlanMode" | "ExitPlanMode" | "ToolSearch" | "ListAgents" | "TaskStop"
-        | "TaskOutput" | "BashOutput" | "KillShell" | "ReportFindings" | "StructuredOutput" | "McpTaskCheck"
-        | "TodoWrite" | "TaskCreate" | "TaskGet" | "TaskUpdate" | "TaskList" | "CronList" | "CronDelete" => {
-            Action::Plumbing
-        }
+        "AskUserQuestion" | "EnterPlanMode" | "ExitPlanMode" | "ToolSearch" | "ListAgents"
+        | "TaskStop" | "TaskOutput" | "BashOutput" | "KillShell" | "ReportFindings"
+        | "StructuredOutput" | "McpTaskCheck" | "TodoWrite" | "TaskCreate" | "TaskGet"
+        | "TaskUpdate" | "TaskList" | "CronList" | "CronDelete" => Action::Plumbing,
         _ if name.starts_with("mcp__") => Action::Mcp,
         _ => Action::Unknown,
     };
@@ -90,9 +98,13 @@ fn tool_call(payload: &Payload) -> Option<ToolCall> {
 
 pub fn write(kind: &EventKind, reply: Reply) -> Value {
     let json = match (&reply.act, kind) {
-        (Act::Context(text), EventKind::SessionStart { .. }) => shape::context("SessionStart", text),
+        (Act::Context(text), EventKind::SessionStart { .. }) => {
+            shape::context("SessionStart", text)
+        }
         (Act::Context(text), EventKind::Prompt(_)) => shape::context("UserPromptSubmit", text),
-        (Act::Context(text), EventKind::Slash { .. }) => shape::context("UserPromptExpansion", text),
+        (Act::Context(text), EventKind::Slash { .. }) => {
+            shape::context("UserPromptExpansion", text)
+        }
         (Act::Context(text), EventKind::PlanApproved(_)) => shape::context("PostToolUse", text),
         (Act::Context(text), EventKind::Tool(_)) => shape::context("PreToolUse", text),
         (Act::Nothing | Act::Context(_), _) => shape::nothing(),

@@ -65,8 +65,12 @@ fn add_hooks(command: &mut Command, harness: &Harness) -> Result<()> {
     command.args(["--enable", "hooks", "--dangerously-bypass-hook-trust"]);
     for (event, line) in harness.commands(Agent::Codex)? {
         // A JSON string is a TOML string.
-        let handler = format!("type=\"command\",command={},timeout={TIMEOUT_SECONDS}", Value::from(line));
-        command.args(["-c", &format!("hooks.{event}=[{{hooks=[{{{handler},onFailure=\"block\"}}]}}]")]);
+        let handler =
+            format!("type=\"command\",command={},timeout={TIMEOUT_SECONDS}", Value::from(line));
+        command.args([
+            "-c",
+            &format!("hooks.{event}=[{{hooks=[{{{handler},onFailure=\"block\"}}]}}]"),
+        ]);
     }
     Ok(())
 }
@@ -80,14 +84,17 @@ fn as_reader(command: &mut Command, folder: &Utf8Path) {
     // Servers can be switched off only by name. One from a file that Codex does not load still needs a transport.
     let servers: Vec<String> = mcp_servers(folder)
         .into_iter()
-        .map(|(name, transport)| format!("{}={{enabled=false,{transport}=\"none\"}}", Value::from(name)))
+        .map(|(name, transport)| {
+            format!("{}={{enabled=false,{transport}=\"none\"}}", Value::from(name))
+        })
         .collect();
     command.args(["-c", &format!("mcp_servers={{{}}}", servers.join(","))]);
 }
 
 /// Each server that Codex may find from this folder, with the key that gives its transport.
 fn mcp_servers(folder: &Utf8Path) -> BTreeMap<String, &'static str> {
-    let shared = hooks::user_folder(Agent::Codex).into_iter().chain([Utf8PathBuf::from("/etc/codex")]);
+    let shared =
+        hooks::user_folder(Agent::Codex).into_iter().chain([Utf8PathBuf::from("/etc/codex")]);
     let mut servers = BTreeMap::new();
     for layer in shared.chain(folder.ancestors().map(|folder| folder.join(".codex"))) {
         // Codex itself reports a file that it cannot read.
@@ -95,7 +102,9 @@ fn mcp_servers(folder: &Utf8Path) -> BTreeMap<String, &'static str> {
             continue;
         };
         for (name, server) in settings["mcp_servers"].as_object().into_iter().flatten() {
-            if let Some(transport) = ["command", "url"].into_iter().find(|key| server.get(key).is_some()) {
+            if let Some(transport) =
+                ["command", "url"].into_iter().find(|key| server.get(key).is_some())
+            {
                 servers.entry(name.clone()).or_insert(transport);
             }
         }
@@ -105,8 +114,11 @@ fn mcp_servers(folder: &Utf8Path) -> BTreeMap<String, &'static str> {
 
 pub fn read(captured: &Captured) -> Turn {
     let events = output::events(captured);
-    let items: Vec<&Value> = output::of_type(&events, "item.completed").map(|event| &event["item"]).collect();
-    let is_call = |item: &&&Value| !["agent_message", "reasoning", "error"].iter().any(|kind| item["type"] == *kind);
+    let items: Vec<&Value> =
+        output::of_type(&events, "item.completed").map(|event| &event["item"]).collect();
+    let is_call = |item: &&&Value| {
+        !["agent_message", "reasoning", "error"].iter().any(|kind| item["type"] == *kind)
+    };
     let failure = match output::of_type(&events, "turn.failed").next_back() {
         Some(failed) => Some(output::api_failure(None, &output::text(&failed["error"]["message"]))),
         None if output::of_type(&events, "turn.completed").next().is_some() => None,

@@ -11,8 +11,8 @@ use crate::rules::policy::{Action, ToolCall};
 
 /// The outer option says whether the payload is this host's.
 pub fn read(payload: &Payload) -> Option<Option<Event>> {
-    let is_codex =
-        payload.has("turn_id") || payload.text("transcript_path").is_some_and(|path| path.contains("rollout-"));
+    let is_codex = payload.has("turn_id")
+        || payload.text("transcript_path").is_some_and(|path| path.contains("rollout-"));
     is_codex.then(|| {
         let mut event = claude::read(payload)?;
         event.host = Host::Codex;
@@ -37,14 +37,16 @@ fn plan_source(kind: &EventKind, payload: &Payload) -> Option<PlanSource> {
     if prompt == CODEX_APPROVAL {
         return payload.text("transcript_path").map(PlanSource::CodexTranscript);
     }
-    let path = prompt.strip_prefix("Read the approved plan at ")?.strip_suffix(" and implement it.")?;
+    let path =
+        prompt.strip_prefix("Read the approved plan at ")?.strip_suffix(" and implement it.")?;
     path.ends_with("approved-plan.md").then(|| PlanSource::File(path.to_owned()))
 }
 
 fn own_tool(call: &mut ToolCall, payload: &Payload) {
     call.action = match call.name.as_str() {
         "apply_patch" => {
-            let patch = payload.object("tool_input").text("command").or_else(|| payload.text("tool_input"));
+            let patch =
+                payload.object("tool_input").text("command").or_else(|| payload.text("tool_input"));
             Action::Edit(shell::patch_paths(&patch.unwrap_or_default()))
         }
         "view_image" => Action::Read,
@@ -64,7 +66,9 @@ fn own_tool(call: &mut ToolCall, payload: &Payload) {
 
 pub fn write(kind: &EventKind, reply: Reply) -> Value {
     let json = match (&reply.act, kind) {
-        (Act::Context(text), EventKind::SessionStart { .. }) => shape::context("SessionStart", text),
+        (Act::Context(text), EventKind::SessionStart { .. }) => {
+            shape::context("SessionStart", text)
+        }
         (Act::Context(text), EventKind::Prompt(_)) => shape::context("UserPromptSubmit", text),
         (Act::Nothing | Act::Context(_) | Act::Permit, _) => shape::nothing(),
         (Act::Deny(reason), _) => shape::permission("deny", reason),

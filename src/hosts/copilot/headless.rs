@@ -19,7 +19,8 @@ const TRUSTING_VARIABLES: [&str; 4] = [
     "GITHUB_COPILOT_PROMPT_MODE_WORKSPACE_MCP",
     "GITHUB_COPILOT_PROMPT_MODE_EXTENSIONS",
 ];
-const NOT_FOR_A_READER: [&str; 4] = ["hooks", "trustedFolders", "installedPlugins", "enabledPlugins"];
+const NOT_FOR_A_READER: [&str; 4] =
+    ["hooks", "trustedFolders", "installedPlugins", "enabledPlugins"];
 
 pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
     let mut command = crate::hosts::headless::program("copilot");
@@ -46,7 +47,8 @@ fn add_hooks(command: &mut Command, harness: &Harness) -> Result<()> {
     let mut hooks = json!({});
     harness.add_hooks(Agent::Copilot, &mut hooks)?;
     harness.write("hooks.json", &hooks.to_string())?;
-    harness.write("plugin.json", &json!({ "name": "agnt-run", "hooks": "hooks.json" }).to_string())?;
+    harness
+        .write("plugin.json", &json!({ "name": "agnt-run", "hooks": "hooks.json" }).to_string())?;
     command.args(["--plugin-dir", harness.folder().as_str()]);
     Ok(())
 }
@@ -54,7 +56,8 @@ fn add_hooks(command: &mut Command, harness: &Harness) -> Result<()> {
 /// No flag keeps Copilot from running hooks or from saving the session. So a reader gets a home of its own,
 /// with copies of the files that hold the login and the providers.
 fn as_reader(command: &mut Command, harness: &Harness) -> Result<()> {
-    let own = hooks::user_folder(Agent::Copilot).context("cannot tell the home folder; set HOME")?;
+    let own =
+        hooks::user_folder(Agent::Copilot).context("cannot tell the home folder; set HOME")?;
     if may_have_hidden_provider() && !own.join("providers.json").exists() {
         bail!(
             "Copilot hides COPILOT_PROVIDER_* from its hooks; name the provider in providers.json, or unset COPILOT_MODEL"
@@ -62,7 +65,8 @@ fn as_reader(command: &mut Command, harness: &Harness) -> Result<()> {
     }
     for name in ["config.json", "settings.json", "providers.json"] {
         let path = own.join(name);
-        let settings = hooks::read_settings(&path).with_context(|| format!("cannot read {path}"))?;
+        let settings =
+            hooks::read_settings(&path).with_context(|| format!("cannot read {path}"))?;
         if let Some(Value::Object(mut settings)) = settings {
             settings.retain(|key, _| !NOT_FOR_A_READER.contains(&key.as_str()));
             harness.write(name, &Value::from(settings).to_string())?;
@@ -88,12 +92,23 @@ fn may_have_hidden_provider() -> bool {
 pub fn read(captured: &Captured) -> Turn {
     let events = output::events(captured);
     let has_result = output::of_type(&events, "result").next().is_some();
-    let failure = match output::of_type(&events, "session.error").next_back().map(|event| &event["data"]) {
-        _ if has_result && output::has_succeeded(captured) => None,
-        Some(error) => Some(output::api_failure(error["statusCode"].as_u64(), &output::text(&error["message"]))),
-        None => Some(output::no_result("copilot", captured)),
-    };
+    let failure =
+        match output::of_type(&events, "session.error").next_back().map(|event| &event["data"]) {
+            _ if has_result && output::has_succeeded(captured) => None,
+            Some(error) => Some(output::api_failure(
+                error["statusCode"].as_u64(),
+                &output::text(&error["message"]),
+            )),
+            None => Some(output::no_result("copilot", captured)),
+        };
     let messages = || output::of_type(&events, "assistant.message");
-    let said = messages().map(|message| output::text(&message["data"]["content"])).rfind(|text| !text.is_empty());
-    Turn { text: said.unwrap_or_default(), model_turns: Some(messages().count() as u64), failure, ..Turn::default() }
+    let said = messages()
+        .map(|message| output::text(&message["data"]["content"]))
+        .rfind(|text| !text.is_empty());
+    Turn {
+        text: said.unwrap_or_default(),
+        model_turns: Some(messages().count() as u64),
+        failure,
+        ..Turn::default()
+    }
 }

@@ -22,10 +22,17 @@ pub fn read(payload: &Payload) -> Option<Option<Event>> {
         return Some(event(payload, Spelling::Camel, camel_kind(payload), "sessionId"));
     }
     let session = if payload.has("parent_agent_id") { "parent_agent_id" } else { "session_id" };
-    payload.has("timestamp").then(|| event(payload, Spelling::Pascal, pascal_kind(payload), session))
+    payload
+        .has("timestamp")
+        .then(|| event(payload, Spelling::Pascal, pascal_kind(payload), session))
 }
 
-fn event(payload: &Payload, spelling: Spelling, kind: Option<EventKind>, session: &str) -> Option<Event> {
+fn event(
+    payload: &Payload,
+    spelling: Spelling,
+    kind: Option<EventKind>,
+    session: &str,
+) -> Option<Event> {
     let todo_edits = match &kind {
         Some(EventKind::Tool(call)) if call.name == "sql" => todo_edits(payload, spelling),
         _ => Vec::new(),
@@ -43,7 +50,10 @@ fn event(payload: &Payload, spelling: Spelling, kind: Option<EventKind>, session
 fn todo_edits(payload: &Payload, spelling: Spelling) -> Vec<Edit> {
     let key = if spelling == Spelling::Camel { "toolArgs" } else { "tool_input" };
     let bare = payload.text(key);
-    todos::copilot_query(payload, &bare.as_deref().and_then(Payload::parse).unwrap_or_else(|| payload.object(key)))
+    todos::copilot_query(
+        payload,
+        &bare.as_deref().and_then(Payload::parse).unwrap_or_else(|| payload.object(key)),
+    )
 }
 
 fn pascal_kind(payload: &Payload) -> Option<EventKind> {
@@ -83,17 +93,25 @@ fn camel_kind(payload: &Payload) -> Option<EventKind> {
 }
 
 fn stop(payload: &Payload) -> EventKind {
-    EventKind::Stop(StopEvent { follows_block: payload.flag("stop_hook_active"), ..StopEvent::default() })
+    EventKind::Stop(StopEvent {
+        follows_block: payload.flag("stop_hook_active"),
+        ..StopEvent::default()
+    })
 }
 
 fn tool_call(payload: &Payload, name_key: &str, input_key: &str) -> Option<ToolCall> {
     let (name, bare) = (payload.text(name_key)?, payload.text(input_key));
-    let input = bare.as_deref().and_then(Payload::parse).unwrap_or_else(|| payload.object(input_key));
+    let input =
+        bare.as_deref().and_then(Payload::parse).unwrap_or_else(|| payload.object(input_key));
     let action = match name.to_lowercase().as_str() {
-        "write" | "create" | "edit" | "apply_patch" | "str_replace_editor" => match input.has("path") {
-            true => input.edit(&["path"]),
-            false => Action::Edit(shell::patch_paths(&input.text("input").or(bare.clone()).unwrap_or_default())),
-        },
+        "write" | "create" | "edit" | "apply_patch" | "str_replace_editor" => {
+            match input.has("path") {
+                true => input.edit(&["path"]),
+                false => Action::Edit(shell::patch_paths(
+                    &input.text("input").or(bare.clone()).unwrap_or_default(),
+                )),
+            }
+        }
         "bash" | "powershell" => input.shell(dialect(&name, cfg!(windows)), None),
         "read" | "view" => Action::Read,
         "grep" | "rg" => Action::Search,
@@ -137,17 +155,23 @@ fn dialect(tool: &str, is_on_windows: bool) -> Dialect {
 /// Copilot shows no `systemMessage`, but does show a line like this before the reply. A refusal goes
 /// without, since a client that did not know such lines would let the call through.
 pub fn progress_line(reply: &Reply) -> Option<String> {
-    let message = reply.to_user.as_ref().filter(|_| matches!(reply.act, Act::Nothing | Act::Context(_)))?;
+    let message =
+        reply.to_user.as_ref().filter(|_| matches!(reply.act, Act::Nothing | Act::Context(_)))?;
     Some(format!("{}\n", json!({ "type": "progress", "message": message })))
 }
 
 pub fn write(spelling: Spelling, kind: &EventKind, reply: Reply) -> Value {
     let deny = |reason: &str| match spelling {
         Spelling::Pascal => shape::permission("deny", reason),
-        Spelling::Camel => json!({ "permissionDecision": "deny", "permissionDecisionReason": reason }),
+        Spelling::Camel => {
+            json!({ "permissionDecision": "deny", "permissionDecisionReason": reason })
+        }
     };
     let json = match (&reply.act, kind) {
-        (Act::Context(text), EventKind::SessionStart { .. } | EventKind::Prompt(_) | EventKind::PlanApproved(_)) => {
+        (
+            Act::Context(text),
+            EventKind::SessionStart { .. } | EventKind::Prompt(_) | EventKind::PlanApproved(_),
+        ) => {
             json!({ "additionalContext": text })
         }
         (Act::Nothing | Act::Context(_) | Act::Permit, _) => shape::nothing(),

@@ -13,15 +13,18 @@ use crate::rules::workflow::Agent;
 
 pub fn command(assignment: &Assignment) -> Result<Command> {
     // `agent` is its newer name, which other programs have too.
-    let is_renamed =
-        environment::find_program("cursor-agent").is_none() && environment::find_program("agent").is_some();
-    let mut command = crate::hosts::headless::program(if is_renamed { "agent" } else { "cursor-agent" });
+    let is_renamed = environment::find_program("cursor-agent").is_none()
+        && environment::find_program("agent").is_some();
+    let mut command =
+        crate::hosts::headless::program(if is_renamed { "agent" } else { "cursor-agent" });
     // Without `--trust`, a folder that Cursor has not seen before ends it with a question.
     command.args(["--print", "--trust", "--output-format", "json"]);
     command.args(assignment.model.iter().flat_map(|model| ["--model", model]));
     match assignment.role {
         Role::Reviewer { .. } | Role::Reader => command.args(["--mode", "ask"]),
-        Role::Worker(_) => command.arg("--force").env(environment::VIA, installed_hook(assignment)?),
+        Role::Worker(_) => {
+            command.arg("--force").env(environment::VIA, installed_hook(assignment)?)
+        }
     };
     Ok(command)
 }
@@ -29,7 +32,10 @@ pub fn command(assignment: &Assignment) -> Result<Command> {
 /// No flag gives Cursor a hook, and without one `--force` would let it do anything.
 fn installed_hook(assignment: &Assignment) -> Result<String> {
     let survey = Survey::of(Agent::Cursor, &Project::at(assignment.folder));
-    let hook = survey.hooks().into_iter().find(|(_, hook)| hook.event == entries::events(Agent::Cursor).tool);
+    let hook = survey
+        .hooks()
+        .into_iter()
+        .find(|(_, hook)| hook.event == entries::events(Agent::Cursor).tool);
     hook.map(|(_, hook)| hook.via().to_owned())
         .context("Cursor is held to a state's limits only by installed hooks; run `agnt install cursor --user` first")
 }
@@ -41,7 +47,9 @@ pub fn read(captured: &Captured) -> Turn {
     let failure = match result {
         Some(result) => (result["is_error"] == true).then(|| output::api_failure(None, &text)),
         // On an error it prints no JSON.
-        None if !captured.stderr.trim().is_empty() => Some(output::api_failure(None, &captured.stderr)),
+        None if !captured.stderr.trim().is_empty() => {
+            Some(output::api_failure(None, &captured.stderr))
+        }
         None => Some(output::no_result("cursor", captured)),
     };
     Turn { text, failure, ..Turn::default() }

@@ -14,7 +14,10 @@ pub fn read(payload: &Payload) -> Option<Option<Event>> {
         Some(Event {
             host: Host::Cursor,
             session: payload.text("conversation_id")?,
-            cwd: payload.text("cwd").filter(|cwd| !cwd.is_empty()).or_else(|| payload.first("workspace_roots")),
+            cwd: payload
+                .text("cwd")
+                .filter(|cwd| !cwd.is_empty())
+                .or_else(|| payload.first("workspace_roots")),
             kind: kind(payload)?,
             plan_source: None,
             todo_edits: Vec::new(),

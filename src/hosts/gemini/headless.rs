@@ -16,11 +16,13 @@ use crate::rules::workflow::Agent;
 
 const TURN_LIMIT: i32 = 53;
 /// Gemini sends this text, and then the command with its arguments exactly as they were given.
-const PROMPT_COMMAND: &str = "prompt = \"Your instructions follow the line that starts with a slash.\"\n";
+const PROMPT_COMMAND: &str =
+    "prompt = \"Your instructions follow the line that starts with a slash.\"\n";
 
 /// Without the list of trusted folders, Gemini skips the project's settings, which would outrank the reader's.
 /// The last three are where it saves sessions.
-const NOT_FOR_A_READER: [&str; 5] = ["trustedFolders.json", "GEMINI.md", "tmp", "history", "projects.json"];
+const NOT_FOR_A_READER: [&str; 5] =
+    ["trustedFolders.json", "GEMINI.md", "tmp", "history", "projects.json"];
 
 pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
     let mut command = crate::hosts::headless::program("gemini");
@@ -40,7 +42,8 @@ pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
     };
     // A start hook of the user's that adds context keeps `input` from working. Then `@word` should at least
     // not attach whichever file has a similar name.
-    *place(&mut settings, &["context", "fileFiltering", "enableRecursiveFileSearch"]) = false.into();
+    *place(&mut settings, &["context", "fileFiltering", "enableRecursiveFileSearch"]) =
+        false.into();
     harness.write(".gemini/settings.json", &settings.to_string())?;
     harness.write(&format!(".gemini/commands/{}.toml", harness.name()), PROMPT_COMMAND)?;
     command.env("GEMINI_CLI_HOME", harness.folder());
@@ -97,7 +100,8 @@ pub fn input(prompt: &str, harness: &Harness) -> String {
 fn lend_home(harness: &Harness, withheld: &[&str]) -> Result<Value> {
     let own = hooks::user_folder(Agent::Gemini).context("cannot tell the home folder; set HOME")?;
     std::fs::create_dir_all(harness.folder().join(".gemini/commands"))?;
-    let inside = own.read_dir_utf8().into_iter().flatten().flatten().map(camino::Utf8DirEntry::into_path);
+    let inside =
+        own.read_dir_utf8().into_iter().flatten().flatten().map(camino::Utf8DirEntry::into_path);
     let home = own.parent().unwrap_or(&own);
     let shared = inside
         .filter(|path| !matches!(path.file_name(), Some("settings.json" | "commands")))
@@ -105,17 +109,23 @@ fn lend_home(harness: &Harness, withheld: &[&str]) -> Result<Value> {
         .chain([home.join(".env"), home.join(".agents")]);
     for path in shared.filter(|path| path.exists()) {
         let link = harness.folder().join(path.strip_prefix(home)?);
-        platform::symlink(path.as_std_path(), link.as_std_path()).with_context(|| format!("cannot link to {path}"))?;
+        platform::symlink(path.as_std_path(), link.as_std_path())
+            .with_context(|| format!("cannot link to {path}"))?;
     }
     let path = own.join("settings.json");
-    Ok(hooks::read_settings(&path).with_context(|| format!("cannot read {path}"))?.unwrap_or(json!({})))
+    Ok(hooks::read_settings(&path)
+        .with_context(|| format!("cannot read {path}"))?
+        .unwrap_or(json!({})))
 }
 
 pub fn read(captured: &Captured) -> Turn {
     let events = output::events(captured);
-    let after_tools = events.rsplit(|event| event["type"] == "tool_result").next().unwrap_or_default();
-    let said = output::of_type(after_tools, "message").filter(|message| message["role"] == "assistant");
-    let is_round = |pair: &&[Value]| pair[0]["type"] == "tool_use" && pair[1]["type"] == "tool_result";
+    let after_tools =
+        events.rsplit(|event| event["type"] == "tool_result").next().unwrap_or_default();
+    let said =
+        output::of_type(after_tools, "message").filter(|message| message["role"] == "assistant");
+    let is_round =
+        |pair: &&[Value]| pair[0]["type"] == "tool_use" && pair[1]["type"] == "tool_result";
     Turn {
         text: said.map(|message| output::text(&message["content"])).collect(),
         model_turns: Some(events.windows(2).filter(is_round).count() as u64 + 1),
@@ -136,6 +146,8 @@ fn failure(captured: &Captured, result: Option<&Value>) -> Option<Failure> {
     match result {
         None => Some(output::no_result("gemini", captured)),
         Some(_) if output::has_succeeded(captured) => None,
-        Some(result) => Some(output::api_failure(status, &output::text(&result["error"]["message"]))),
+        Some(result) => {
+            Some(output::api_failure(status, &output::text(&result["error"]["message"])))
+        }
     }
 }

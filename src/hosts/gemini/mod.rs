@@ -13,8 +13,12 @@ pub fn read(payload: &Payload) -> Option<Option<Event>> {
     let is_stamped = payload.has("timestamp") && payload.has("transcript_path");
     let plan_source = approved_plan_file(payload).map(PlanSource::File);
     let kind = match payload.text("hook_event_name")?.as_str() {
-        "SessionStart" if is_stamped => Some(EventKind::SessionStart { follows_clear: payload.is("source", "clear") }),
-        "SessionEnd" if is_stamped => Some(EventKind::SessionEnd { by_clear: payload.is("reason", "clear") }),
+        "SessionStart" if is_stamped => {
+            Some(EventKind::SessionStart { follows_clear: payload.is("source", "clear") })
+        }
+        "SessionEnd" if is_stamped => {
+            Some(EventKind::SessionEnd { by_clear: payload.is("reason", "clear") })
+        }
         "BeforeAgent" => Some(EventKind::Prompt(payload.text("prompt").unwrap_or_default())),
         "BeforeTool" => tool_call(payload).map(EventKind::Tool),
         "AfterTool" => plan_source.is_some().then(|| EventKind::PlanApproved(String::new())),
@@ -26,7 +30,9 @@ pub fn read(payload: &Payload) -> Option<Option<Event>> {
         _ => return None,
     };
     let todo_edits = match &kind {
-        Some(EventKind::Tool(call)) if call.name == "write_todos" => todos::whole_list(payload, "todos", "description"),
+        Some(EventKind::Tool(call)) if call.name == "write_todos" => {
+            todos::whole_list(payload, "todos", "description")
+        }
         _ => Vec::new(),
     };
     Some(kind.zip(payload.text("session_id")).map(|(kind, session)| Event {
@@ -75,7 +81,9 @@ fn tool_call(payload: &Payload) -> Option<ToolCall> {
 
 pub fn write(kind: &EventKind, reply: Reply) -> Value {
     let json = match (&reply.act, kind) {
-        (Act::Context(text), EventKind::SessionStart { .. }) => shape::context("SessionStart", text),
+        (Act::Context(text), EventKind::SessionStart { .. }) => {
+            shape::context("SessionStart", text)
+        }
         (Act::Context(text), EventKind::Prompt(_)) => shape::context("BeforeAgent", text),
         (Act::Context(text), EventKind::PlanApproved(_)) => shape::context("AfterTool", text),
         (Act::Nothing | Act::Context(_) | Act::Permit, _) => shape::nothing(),

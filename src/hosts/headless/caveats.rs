@@ -7,7 +7,12 @@ use crate::rules::workflow::{Agent, CheckKind, CommandPattern, State, Workflow};
 /// Each a sentence, for the agents that this run will launch.
 pub fn caveats(workflow: &Workflow, driver: &Driver) -> Vec<String> {
     let agent_of = |state: &State| state.agent.or(driver.agent).unwrap_or(Agent::Claude);
-    let states = |agent| workflow.states().iter().filter(move |state| !state.kind.is_end() && agent_of(state) == agent);
+    let states = |agent| {
+        workflow
+            .states()
+            .iter()
+            .filter(move |state| !state.kind.is_end() && agent_of(state) == agent)
+    };
     let uses = |agent| states(agent).next().is_some();
     let mut lines = Vec::new();
     if uses(Agent::Codex) {
@@ -29,12 +34,18 @@ pub fn caveats(workflow: &Workflow, driver: &Driver) -> Vec<String> {
         }
     }
     if uses(Agent::Cursor) {
-        lines.push("Cursor's limits rest on the hooks of `agnt install cursor`, and are untested.".into());
+        lines.push(
+            "Cursor's limits rest on the hooks of `agnt install cursor`, and are untested.".into(),
+        );
     }
-    let unpriced =
-        [Agent::Codex, Agent::Gemini, Agent::Copilot, Agent::Cursor].into_iter().filter(|agent| uses(*agent));
+    let unpriced = [Agent::Codex, Agent::Gemini, Agent::Copilot, Agent::Cursor]
+        .into_iter()
+        .filter(|agent| uses(*agent));
     for agent in unpriced.filter(|_| workflow.budget.cost_usd.is_some()) {
-        lines.push(format!("warning: {} reports no cost, so `budget.cost_usd` does not limit it.", agent.name()));
+        lines.push(format!(
+            "warning: {} reports no cost, so `budget.cost_usd` does not limit it.",
+            agent.name()
+        ));
     }
     lines
 }
@@ -42,8 +53,7 @@ pub fn caveats(workflow: &Workflow, driver: &Driver) -> Vec<String> {
 fn commits(state: &State) -> bool {
     let is_commit = |pattern: &CommandPattern| matches!(pattern, CommandPattern::Words(words) if words == "git" || words.starts_with("git commit") || words.starts_with("git push"));
     state.commands.allow.iter().flatten().any(is_commit)
-        || state
-            .checks
-            .iter()
-            .any(|check| matches!(check.kind, CheckKind::Git(_) | CheckKind::Pr | CheckKind::Ci { .. }))
+        || state.checks.iter().any(|check| {
+            matches!(check.kind, CheckKind::Git(_) | CheckKind::Pr | CheckKind::Ci { .. })
+        })
 }

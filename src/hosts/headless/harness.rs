@@ -45,7 +45,8 @@ impl Harness {
     pub fn commands(&self, host: Agent) -> Result<[(&'static str, String); 2]> {
         let events = entries::events(host);
         // PowerShell would take a quoted path for a string, and `PATH` leads to this binary too.
-        let program = if cfg!(windows) { "agnt".into() } else { quote(environment::own_program()?.as_str()) };
+        let program =
+            if cfg!(windows) { "agnt".into() } else { quote(environment::own_program()?.as_str()) };
         Ok([
             (events.start, format!("echo 1 > {}", quote(self.mark().as_str()))),
             (events.tool, format!("{program} hook --via {VIA}")),

@@ -108,7 +108,11 @@ fn require_hooks(agent: Agent, assignment: &Assignment) -> Result<()> {
     let survey = Survey::of(agent, &Project::at(assignment.folder));
     match survey.switched_off() {
         Some((file, setting)) => {
-            bail!("{setting} in {}, so {} would run with no limits; remove that setting", file.path, agent.name())
+            bail!(
+                "{setting} in {}, so {} would run with no limits; remove that setting",
+                file.path,
+                agent.name()
+            )
         }
         None => Ok(()),
     }
@@ -143,10 +147,17 @@ fn command(assignment: &Assignment) -> Result<(Command, Option<Harness>)> {
     };
     command
         .current_dir(assignment.folder)
-        .envs([(environment::RUN, assignment.run), (environment::ROLE, role), ("AGNT_STATE", assignment.state)])
+        .envs([
+            (environment::RUN, assignment.run),
+            (environment::ROLE, role),
+            ("AGNT_STATE", assignment.state),
+        ])
         .envs(lens.map(|lens| ("AGNT_LENS", lens)))
         .envs(assignment.model.map(|model| ("AGNT_MODEL", model)))
-        .envs((matches!(assignment.program, Program::Known(_)) && !names_via).then_some((environment::VIA, VIA)))
+        .envs(
+            (matches!(assignment.program, Program::Known(_)) && !names_via)
+                .then_some((environment::VIA, VIA)),
+        )
         .env("PATH", environment::path_with_own_program()?);
     (assignment.redirect)(&mut command);
     Ok((command, harness))
@@ -157,7 +168,8 @@ fn read_command(output: &Captured) -> Turn {
     let said = || format!("the agent command {}: {}", output.ending, ending(&output.stderr));
     Turn {
         text: output.stdout.clone(),
-        crash: (output.ending != Ending::Exited(0)).then(|| one_line(said().trim_end_matches([':', ' ']), 300)),
+        crash: (output.ending != Ending::Exited(0))
+            .then(|| one_line(said().trim_end_matches([':', ' ']), 300)),
         failure: match output.ending {
             Ending::Exited(TRY_AGAIN) => Some(Failure::Passing(said())),
             Ending::Exited(126 | 127) => Some(Failure::Lasting(said())),

@@ -23,8 +23,7 @@ use crate::rules::workflow::{Agent, State};
 /// The name under which a launched agent's hooks are registered.
 pub const VIA: &str = "run";
 /// Takes the place of a client's system prompt, which is long, and is about changing code.
-pub const READER_SYSTEM_PROMPT: &str =
-    "You read the files of a software project, and change nothing. Answer in the form that is asked for.";
+pub const READER_SYSTEM_PROMPT: &str = "You read the files of a software project, and change nothing. Answer in the form that is asked for.";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Program {
@@ -98,7 +97,8 @@ impl Program {
     pub fn for_state(run: &Run, state: &State) -> (Self, Option<String>) {
         let driver = run.driver.clone().unwrap_or_default();
         let Driver { agent, agent_cmd, model, .. } = driver;
-        let usual = agent.or(run.owner.as_ref().and_then(|owner| owner.host)).unwrap_or(Agent::Claude);
+        let usual =
+            agent.or(run.owner.as_ref().and_then(|owner| owner.host)).unwrap_or(Agent::Claude);
         let chosen = state.agent.unwrap_or(usual);
         // One agent's model means nothing to another.
         let model = state.model.clone().or(model.filter(|_| chosen == usual));

@@ -8,7 +8,8 @@ use crate::project::system::process::{Captured, Ending};
 use crate::report::text::ending;
 
 /// These come with status 429 too, and no pause cures them.
-const SPENT: [&str; 5] = ["insufficient_quota", "usage limit", "daily quota", "quota_exceeded", "billing"];
+const SPENT: [&str; 5] =
+    ["insufficient_quota", "usage limit", "daily quota", "quota_exceeded", "billing"];
 const PASSING: [&str; 13] = [
     "rate limit",
     "overloaded",
@@ -26,10 +27,18 @@ const PASSING: [&str; 13] = [
 ];
 
 pub fn events(output: &Captured) -> Vec<Value> {
-    output.stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).filter(Value::is_object).collect()
+    output
+        .stdout
+        .lines()
+        .filter_map(|line| serde_json::from_str(line).ok())
+        .filter(Value::is_object)
+        .collect()
 }
 
-pub fn of_type<'a>(events: &'a [Value], kind: &'a str) -> impl DoubleEndedIterator<Item = &'a Value> {
+pub fn of_type<'a>(
+    events: &'a [Value],
+    kind: &'a str,
+) -> impl DoubleEndedIterator<Item = &'a Value> {
     events.iter().filter(move |event| event["type"] == kind)
 }
 

@@ -6,7 +6,8 @@ use crate::rules::workflow::Agent;
 
 pub const TIMEOUT_SECONDS: u64 = 3600;
 
-const MISSING: &str = "agnt is not on PATH, so NOTHING IS ENFORCED OR VERIFIED. Install it, or remove its hooks.";
+const MISSING: &str =
+    "agnt is not on PATH, so NOTHING IS ENFORCED OR VERIFIED. Install it, or remove its hooks.";
 
 /// A host's names for the events that every installation needs.
 pub struct Events {
@@ -44,7 +45,11 @@ pub fn entries(host: Agent, via: &str) -> Map<String, Value> {
             ("PreSkillShellCommand", None, TIMEOUT_SECONDS),
             ("PermissionRequest", Some("Bash"), TIMEOUT_SECONDS),
             // The second name is Copilot's, which also runs these hooks. A task has no id before it is made.
-            ("PostToolUse", Some("ExitPlanMode|exit_plan_mode|TaskCreate|TaskUpdate"), TIMEOUT_SECONDS),
+            (
+                "PostToolUse",
+                Some("ExitPlanMode|exit_plan_mode|TaskCreate|TaskUpdate"),
+                TIMEOUT_SECONDS,
+            ),
             ("ConfigChange", None, TIMEOUT_SECONDS),
             ("Interrupt", None, 30),
             ("SessionEnd", None, 30),
@@ -52,15 +57,22 @@ pub fn entries(host: Agent, via: &str) -> Map<String, Value> {
         // Codex warns at every start about more than three seconds here.
         Agent::Codex => &[("SessionEnd", None, 3)],
         Agent::Cursor => &[("sessionEnd", None, 30)],
-        Agent::Gemini => &[("AfterTool", Some("exit_plan_mode"), TIMEOUT_SECONDS), ("SessionEnd", None, 30)],
-        Agent::Copilot => &[("PostToolUse", Some("exit_plan_mode"), TIMEOUT_SECONDS), ("SessionEnd", None, 30)],
+        Agent::Gemini => {
+            &[("AfterTool", Some("exit_plan_mode"), TIMEOUT_SECONDS), ("SessionEnd", None, 30)]
+        }
+        Agent::Copilot => {
+            &[("PostToolUse", Some("exit_plan_mode"), TIMEOUT_SECONDS), ("SessionEnd", None, 30)]
+        }
         Agent::Opencode => &[("SessionEnd", None, 30)],
     };
     let entry = |(event, matcher, seconds): (&str, Option<&str>, u64)| {
         // With each block, Claude Code quotes the stop hook's command to the model.
-        let command = command(host, via, event == start || (event == stop && host != Agent::Claude));
+        let command =
+            command(host, via, event == start || (event == stop && host != Agent::Claude));
         let mut entry = match host {
-            Agent::Cursor if event == stop => json!({ "command": command, "timeout": seconds, "loop_limit": null }),
+            Agent::Cursor if event == stop => {
+                json!({ "command": command, "timeout": seconds, "loop_limit": null })
+            }
             Agent::Cursor => json!({ "command": command, "timeout": seconds }),
             _ => group(host, &command, seconds),
         };
@@ -97,8 +109,13 @@ fn command(host: Agent, via: &str, warns: bool) -> String {
     }
     let (posix_when_missing, powershell_when_missing) = if warns {
         (
-            format!("{{ [ ! -d .agnt ] || echo '{}'; exit 0; }}", json!({ "systemMessage": MISSING })),
-            format!(r#" if (Test-Path .agnt) {{ ConvertTo-Json -Compress @{{ systemMessage = "{MISSING}" }} }} "#),
+            format!(
+                "{{ [ ! -d .agnt ] || echo '{}'; exit 0; }}",
+                json!({ "systemMessage": MISSING })
+            ),
+            format!(
+                r#" if (Test-Path .agnt) {{ ConvertTo-Json -Compress @{{ systemMessage = "{MISSING}" }} }} "#
+            ),
         )
     } else {
         ("exit 0".to_owned(), String::new())
@@ -110,7 +127,10 @@ fn command(host: Agent, via: &str, warns: bool) -> String {
 
 /// The name of the registration, if the command runs `agnt hook`.
 pub fn via(command: &str) -> Option<&str> {
-    let words = command.split([' ', ';', '=', '\'', '"']).filter(|word| !word.is_empty()).collect::<Vec<_>>();
+    let words = command
+        .split([' ', ';', '=', '\'', '"'])
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>();
     let is_agnt = |word: &str| matches!(word.rsplit(['/', '\\']).next(), Some("agnt" | "agnt.exe"));
     let at = words.windows(2).position(|pair| is_agnt(pair[0]) && pair[1] == "hook")?;
     Some(words[at..].windows(2).find(|pair| pair[0] == "--via").map_or("plugin", |pair| pair[1]))
@@ -121,15 +141,18 @@ pub fn found(settings: &Value) -> Vec<Hook> {
     let mut hooks = Vec::new();
     for (event, list) in settings["hooks"].as_object().into_iter().flatten() {
         for (group_index, group) in list.as_array().into_iter().flatten().enumerate() {
-            let handlers = group["hooks"].as_array().map_or(std::slice::from_ref(group), Vec::as_slice);
+            let handlers =
+                group["hooks"].as_array().map_or(std::slice::from_ref(group), Vec::as_slice);
             for (index, handler) in handlers.iter().enumerate() {
                 let command = handler["command"].as_str().or(handler["bash"].as_str());
-                hooks.extend(command.filter(|command| via(command).is_some()).map(|command| Hook {
-                    event: event.clone(),
-                    place: (group_index, index),
-                    matcher: group["matcher"].as_str().map(str::to_owned),
-                    command: command.to_owned(),
-                    handler: handler.clone(),
+                hooks.extend(command.filter(|command| via(command).is_some()).map(|command| {
+                    Hook {
+                        event: event.clone(),
+                        place: (group_index, index),
+                        matcher: group["matcher"].as_str().map(str::to_owned),
+                        command: command.to_owned(),
+                        handler: handler.clone(),
+                    }
                 }));
             }
         }

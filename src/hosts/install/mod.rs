@@ -19,7 +19,8 @@ use crate::project::system::environment;
 use crate::rules::workflow::Agent;
 
 /// The hosts whose hooks can hold a stop.
-pub const HOSTS: [Agent; 5] = [Agent::Claude, Agent::Codex, Agent::Gemini, Agent::Copilot, Agent::Cursor];
+pub const HOSTS: [Agent; 5] =
+    [Agent::Claude, Agent::Codex, Agent::Gemini, Agent::Copilot, Agent::Cursor];
 
 const MOST_BYTES: u64 = 16 << 20;
 
@@ -78,15 +79,23 @@ pub fn read_settings(path: &Utf8Path) -> Result<Option<Value>> {
 }
 
 fn read(path: &Utf8Path) -> Result<Option<String>> {
-    files::read(path, MOST_BYTES)?.map(|bytes| String::from_utf8(bytes).context("it is not UTF-8")).transpose()
+    files::read(path, MOST_BYTES)?
+        .map(|bytes| String::from_utf8(bytes).context("it is not UTF-8"))
+        .transpose()
 }
 
 impl Site {
     pub fn of_project(host: Agent, project: &Project) -> Self {
-        let (root, folder) =
-            (project_folder(host, project), if host == Agent::Copilot { "github" } else { host.name() });
+        let (root, folder) = (
+            project_folder(host, project),
+            if host == Agent::Copilot { "github" } else { host.name() },
+        );
         let within = project.checkout.as_ref().map_or(root, |checkout| &checkout.top);
-        Self { host, path: root.join(format!(".{folder}")).join(file_name(host)), within: Some(within.to_owned()) }
+        Self {
+            host,
+            path: root.join(format!(".{folder}")).join(file_name(host)),
+            within: Some(within.to_owned()),
+        }
     }
 
     pub fn of_user(host: Agent) -> Result<Self> {
@@ -116,9 +125,15 @@ impl Site {
             None if self.path.is_symlink() => self.write("{}\n")?,
             None => {
                 fs::remove_file(self.real_path()?)?;
-                let is_in_project = |folder: &&Utf8Path| self.within.as_ref().is_some_and(|top| folder != top);
+                let is_in_project =
+                    |folder: &&Utf8Path| self.within.as_ref().is_some_and(|top| folder != top);
                 // This fails at the first folder that holds anything else.
-                self.path.ancestors().skip(1).take_while(is_in_project).try_for_each(fs::remove_dir).ok();
+                self.path
+                    .ancestors()
+                    .skip(1)
+                    .take_while(is_in_project)
+                    .try_for_each(fs::remove_dir)
+                    .ok();
             }
         }
         Ok(true)
@@ -126,7 +141,11 @@ impl Site {
 
     /// People link their own settings to a dotfiles folder, but a project's link may have come with a clone.
     fn real_path(&self) -> Result<Utf8PathBuf> {
-        let existing = self.path.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(&self.path);
+        let existing = self
+            .path
+            .ancestors()
+            .find(|path| path.symlink_metadata().is_ok())
+            .unwrap_or(&self.path);
         let real = existing.canonicalize_utf8().context("it is a link that leads nowhere")?;
         if let Some(top) = &self.within
             && !real.starts_with(top.canonicalize_utf8()?)
@@ -157,11 +176,13 @@ impl Site {
 
 fn installed(text: &str, host: Agent, via: &str) -> Result<String> {
     let entries = entries::entries(host, via);
-    let lists: Map<_, _> = entries.iter().map(|(event, entry)| (event.clone(), json!([entry]))).collect();
+    let lists: Map<_, _> =
+        entries.iter().map(|(event, entry)| (event.clone(), json!([entry]))).collect();
     let mut fresh = json!({ "hooks": lists });
     let own = |settings: &Value| {
         let hooks = entries::found(settings).into_iter().filter(|hook| hook.via() == via);
-        let mut hooks: Vec<_> = hooks.map(|hook| (hook.event, hook.matcher, hook.handler)).collect();
+        let mut hooks: Vec<_> =
+            hooks.map(|hook| (hook.event, hook.matcher, hook.handler)).collect();
         hooks.sort_by(|a, b| a.0.cmp(&b.0));
         hooks
     };

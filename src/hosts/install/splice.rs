@@ -19,7 +19,8 @@ pub type IsOwn<'a> = &'a dyn Fn(&str) -> bool;
 pub fn value(text: &str) -> Result<Value> {
     match split_mark(text).1 {
         body if body.trim().is_empty() => Ok(json!({})),
-        body => parse(body).and_then(|_| Ok(jsonc_parser::parse_to_serde_value(body, &JSON_WITH_COMMENTS)?)),
+        body => parse(body)
+            .and_then(|_| Ok(jsonc_parser::parse_to_serde_value(body, &JSON_WITH_COMMENTS)?)),
     }
 }
 
@@ -28,12 +29,14 @@ pub fn add(text: &str, entries: &Map<String, Value>) -> Result<String> {
     let (mark, body) = split_mark(text);
     let mut body = body.to_owned();
     if property(&parse(&body)?, "hooks").is_none() {
-        let lists: Map<_, _> = entries.iter().map(|(event, entry)| (event.clone(), json!([entry]))).collect();
+        let lists: Map<_, _> =
+            entries.iter().map(|(event, entry)| (event.clone(), json!([entry]))).collect();
         return Ok(mark.to_owned() + &append(&body, &parse(&body)?, Some("hooks"), &lists.into()));
     }
     for (event, entry) in entries {
         let root = parse(&body)?;
-        let Some(hooks @ Node::Object(_)) = property(&root, "hooks").map(|hooks| &hooks.value) else {
+        let Some(hooks @ Node::Object(_)) = property(&root, "hooks").map(|hooks| &hooks.value)
+        else {
             bail!("`hooks` is not an object");
         };
         body = match property(hooks, event).map(|list| &list.value) {
@@ -55,12 +58,24 @@ pub fn remove(text: &str, is_own: IsOwn) -> Result<Option<String>> {
             break;
         };
         let is_whole = is_all_own(&body, &hooks.value, is_own);
-        let keys = root.as_object().into_iter().flat_map(|root| &root.properties).map(|key| key.name.as_str());
+        let keys = root
+            .as_object()
+            .into_iter()
+            .flat_map(|root| &root.properties)
+            .map(|key| key.name.as_str());
         let is_alone = matches!(keys.collect::<Vec<_>>()[..], ["hooks"] | ["hooks", "version"]);
-        if is_whole && is_alone && is_laid_out_by_agnt(&body, &root) && root.text(&body) == body.trim() {
+        if is_whole
+            && is_alone
+            && is_laid_out_by_agnt(&body, &root)
+            && root.text(&body) == body.trim()
+        {
             return Ok(None);
         }
-        let found = if is_whole { Some((&root, hooks.range)) } else { last_own(&body, &hooks.value, is_own) };
+        let found = if is_whole {
+            Some((&root, hooks.range))
+        } else {
+            last_own(&body, &hooks.value, is_own)
+        };
         match found {
             Some((container, member)) => body = cut(&body, container, member),
             None => break,
@@ -75,7 +90,10 @@ fn split_mark(text: &str) -> (&str, &str) {
 
 fn parse(text: &str) -> Result<Node<'_>> {
     let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &JSON_WITH_COMMENTS);
-    match parsed.map_err(|error| anyhow!("it is not valid JSON: {}", one_line(&error.to_string(), 200)))?.value {
+    match parsed
+        .map_err(|error| anyhow!("it is not valid JSON: {}", one_line(&error.to_string(), 200)))?
+        .value
+    {
         Some(root @ Node::Object(_)) => Ok(root),
         _ => bail!("it does not hold a JSON object"),
     }
@@ -88,21 +106,28 @@ fn property<'a>(object: &'a Node<'a>, name: &str) -> Option<&'a ObjectProp<'a>> 
 
 fn members<'a>(container: &'a Node<'a>) -> Vec<(Range, &'a Node<'a>)> {
     match container {
-        Node::Object(object) => object.properties.iter().map(|property| (property.range, &property.value)).collect(),
-        Node::Array(array) => array.elements.iter().map(|element| (element.range(), element)).collect(),
+        Node::Object(object) => {
+            object.properties.iter().map(|property| (property.range, &property.value)).collect()
+        }
+        Node::Array(array) => {
+            array.elements.iter().map(|element| (element.range(), element)).collect()
+        }
         _ => Vec::new(),
     }
 }
 
 fn is_all_own(text: &str, node: &Node, is_own: IsOwn) -> bool {
-    if let Some(Node::StringLit(command)) = property(node, "command").map(|command| &command.value) {
+    if let Some(Node::StringLit(command)) = property(node, "command").map(|command| &command.value)
+    {
         return is_own(&command.value);
     }
     if let Some(handlers) = property(node, "hooks") {
         let handlers = members(&handlers.value);
-        return !handlers.is_empty() && handlers.iter().all(|(_, handler)| is_all_own(text, handler, is_own));
+        return !handlers.is_empty()
+            && handlers.iter().all(|(_, handler)| is_all_own(text, handler, is_own));
     }
-    is_laid_out_by_agnt(text, node) && members(node).iter().all(|(_, member)| is_all_own(text, member, is_own))
+    is_laid_out_by_agnt(text, node)
+        && members(node).iter().all(|(_, member)| is_all_own(text, member, is_own))
 }
 
 /// It has members, the first does not hug the bracket, and nobody has put a comment between them.
@@ -115,10 +140,16 @@ fn is_laid_out_by_agnt(text: &str, container: &Node) -> bool {
 }
 
 /// The last goes first, so that each cut undoes one insertion.
-fn last_own<'a>(text: &str, container: &'a Node<'a>, is_own: IsOwn) -> Option<(&'a Node<'a>, Range)> {
-    members(container).into_iter().rev().find_map(|(range, member)| match is_all_own(text, member, is_own) {
-        true => Some((container, range)),
-        false => last_own(text, member, is_own),
+fn last_own<'a>(
+    text: &str,
+    container: &'a Node<'a>,
+    is_own: IsOwn,
+) -> Option<(&'a Node<'a>, Range)> {
+    members(container).into_iter().rev().find_map(|(range, member)| {
+        match is_all_own(text, member, is_own) {
+            true => Some((container, range)),
+            false => last_own(text, member, is_own),
+        }
     })
 }
 
@@ -136,7 +167,8 @@ fn append(text: &str, container: &Node, key: Option<&str>, value: &Value) -> Str
     };
     let line = |line: &str| step.repeat(indentation(line).len() / 2) + line.trim_start();
     let lines: Vec<String> = format!("{value:#}").lines().map(line).collect();
-    let member = key.map_or(String::new(), |key| format!("\"{key}\": ")) + &lines.join(&format!("{newline}{indent}"));
+    let member = key.map_or(String::new(), |key| format!("\"{key}\": "))
+        + &lines.join(&format!("{newline}{indent}"));
     let mut text = text.to_owned();
     let Some((last, _)) = last else {
         text.insert_str(container.start() + 1, &member);
@@ -155,13 +187,17 @@ fn append(text: &str, container: &Node, key: Option<&str>, value: &Value) -> Str
 }
 
 fn cut(text: &str, container: &Node, member: Range) -> String {
-    let previous = members(container).into_iter().map(|(range, _)| range.end).rfind(|end| *end <= member.start);
+    let previous = members(container)
+        .into_iter()
+        .map(|(range, _)| range.end)
+        .rfind(|end| *end <= member.start);
     let comma = comma_after(text, member.end).or_else(|| comma_after(text, previous?));
     let gap = &text[previous.unwrap_or(container.start())..member.start];
-    let rest_of_line = text[member.end..].lines().next().unwrap_or_default().trim_start_matches(',');
+    let rest_of_line =
+        text[member.end..].lines().next().unwrap_or_default().trim_start_matches(',');
     // Joining the lines would comment out whatever follows on this one.
-    let keeps_line =
-        gap.trim_end().lines().last().is_some_and(|line| line.contains("//")) && !rest_of_line.trim().is_empty();
+    let keeps_line = gap.trim_end().lines().last().is_some_and(|line| line.contains("//"))
+        && !rest_of_line.trim().is_empty();
     let start = if keeps_line { member.start } else { text[..member.start].trim_end().len() };
     let is_kept = |at: &usize| !(start..member.end).contains(at) && Some(*at) != comma;
     text.char_indices().filter(|(at, _)| is_kept(at)).map(|(_, character)| character).collect()

@@ -59,18 +59,21 @@ impl Survey {
         Self {
             host,
             folder: project_folder(host, project).to_owned(),
-            main_checkout: project
-                .checkout
-                .as_ref()
-                .and_then(|checkout| Some(checkout.common_dir().canonicalize_utf8().ok()?.parent()?.to_owned())),
+            main_checkout: project.checkout.as_ref().and_then(|checkout| {
+                Some(checkout.common_dir().canonicalize_utf8().ok()?.parent()?.to_owned())
+            }),
             files,
-            is_trusted_by_variable: variables.iter().any(|name| environment::var(name).is_some_and(|on| on == "true")),
+            is_trusted_by_variable: variables
+                .iter()
+                .any(|name| environment::var(name).is_some_and(|on| on == "true")),
         }
     }
 
     pub fn hooks(&self) -> Vec<(&SettingsFile, Hook)> {
-        let hooks =
-            self.files.iter().map(|file| entries::found(&file.settings).into_iter().map(move |hook| (file, hook)));
+        let hooks = self
+            .files
+            .iter()
+            .map(|file| entries::found(&file.settings).into_iter().map(move |hook| (file, hook)));
         hooks.flatten().collect()
     }
 
@@ -97,10 +100,13 @@ impl Survey {
     }
 
     fn plugin_entry(&self) -> Option<(&SettingsFile, &str, &Value)> {
-        let mut plugins = self.files.iter().rev().filter(|file| file.layer != Layer::Borrowed).flat_map(|file| {
-            let listed = ["enabledPlugins", "plugins"].into_iter().filter_map(|key| file.settings[key].as_object());
-            listed.flatten().map(move |(name, value)| (file, name.as_str(), value))
-        });
+        let mut plugins =
+            self.files.iter().rev().filter(|file| file.layer != Layer::Borrowed).flat_map(|file| {
+                let listed = ["enabledPlugins", "plugins"]
+                    .into_iter()
+                    .filter_map(|key| file.settings[key].as_object());
+                listed.flatten().map(move |(name, value)| (file, name.as_str(), value))
+            });
         plugins.find(|(_, name, _)| name.starts_with("agnt@"))
     }
 
@@ -123,7 +129,8 @@ impl Survey {
 impl SettingsFile {
     fn read(path: Utf8PathBuf, layer: Layer) -> Option<Self> {
         let text = files::read_text(&path, MOST_BYTES);
-        let is_plain = matches!(&text, Ok(Some(text)) if serde_json::from_str::<Value>(text).is_ok());
+        let is_plain =
+            matches!(&text, Ok(Some(text)) if serde_json::from_str::<Value>(text).is_ok());
         let (settings, error) = match read_settings(&path).transpose()? {
             Ok(settings) => (settings, None),
             Err(error) => (Value::Null, Some(format!("{error:#}"))),
@@ -140,16 +147,24 @@ fn candidates(host: Agent, project: &Project) -> Vec<(Layer, Utf8PathBuf)> {
         Agent::Copilot => &["config.json", "settings.json"],
         Agent::Cursor | Agent::Opencode => &["hooks.json"],
     };
-    let mut paths: Vec<_> =
-        user.iter().flat_map(|user| users.iter().map(|name| (Layer::User, user.join(name)))).collect();
+    let mut paths: Vec<_> = user
+        .iter()
+        .flat_map(|user| users.iter().map(|name| (Layer::User, user.join(name))))
+        .collect();
     let own = Site::of_project(host, project).path;
-    let claudes = [".claude/settings.json", ".claude/settings.local.json"].map(|name| root.join(name));
+    let claudes =
+        [".claude/settings.json", ".claude/settings.local.json"].map(|name| root.join(name));
     match host {
         Agent::Claude => {
             paths.extend(claudes.map(|path| (Layer::Project, path)));
-            paths.push((Layer::System, system_folder("ClaudeCode", "claude-code").join("managed-settings.json")));
+            paths.push((
+                Layer::System,
+                system_folder("ClaudeCode", "claude-code").join("managed-settings.json"),
+            ));
         }
-        Agent::Codex => paths.extend([root.join(".codex/config.toml"), own].map(|path| (Layer::Project, path))),
+        Agent::Codex => {
+            paths.extend([root.join(".codex/config.toml"), own].map(|path| (Layer::Project, path)))
+        }
         Agent::Gemini => {
             let named = |variable| environment::var(variable).map(Utf8PathBuf::from);
             let system = system_folder("GeminiCli", "gemini-cli").join("settings.json");
@@ -157,13 +172,19 @@ fn candidates(host: Agent, project: &Project) -> Vec<(Layer, Utf8PathBuf)> {
                 (Layer::Project, own),
                 (Layer::System, named("GEMINI_CLI_SYSTEM_SETTINGS_PATH").unwrap_or(system)),
             ]);
-            let trust = named("GEMINI_CLI_TRUSTED_FOLDERS_PATH").or(user.map(|user| user.join("trustedFolders.json")));
+            let trust = named("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
+                .or(user.map(|user| user.join("trustedFolders.json")));
             paths.extend(trust.map(|path| (Layer::Trust, path)));
         }
         Agent::Copilot => {
-            paths.extend(user.iter().flat_map(|user| json_files(&user.join("hooks"))).map(|path| (Layer::User, path)));
+            paths.extend(
+                user.iter()
+                    .flat_map(|user| json_files(&user.join("hooks")))
+                    .map(|path| (Layer::User, path)),
+            );
             paths.extend(claudes.map(|path| (Layer::Borrowed, path)));
-            let settings = ["settings.json", "settings.local.json"].map(|name| root.join(".github/copilot").join(name));
+            let settings = ["settings.json", "settings.local.json"]
+                .map(|name| root.join(".github/copilot").join(name));
             let projects = json_files(&root.join(".github/hooks")).into_iter().chain(settings);
             paths.extend(projects.map(|path| (Layer::Project, path)));
         }
@@ -180,7 +201,8 @@ fn system_folder(on_macos: &str, elsewhere: &str) -> Utf8PathBuf {
 }
 
 fn json_files(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
-    let paths = folder.read_dir_utf8().into_iter().flatten().flatten().map(camino::Utf8DirEntry::into_path);
+    let paths =
+        folder.read_dir_utf8().into_iter().flatten().flatten().map(camino::Utf8DirEntry::into_path);
     let mut paths: Vec<_> = paths.filter(|path| path.extension() == Some("json")).collect();
     paths.sort();
     paths

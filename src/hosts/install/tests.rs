@@ -29,7 +29,9 @@ fn settings_come_back_byte_for_byte() {
         "{\n  \"hooks\": {\n    \"Stop\": [],\n    \"stop\": [\n    ]\n  }\n}\n",
         "\u{feff}// é\r\n{\r\n\t\"a\": 1 // one\r\n}\r\n",
         "{\n    \"a\": [1,],\n    // last\n}",
-        &format!("{{\n  \"hooks\": {{\"Stop\": [{OTHER}], \"BeforeTool\": [{OTHER} /* , */ ,]}},\n  \"z\": null\n}}"),
+        &format!(
+            "{{\n  \"hooks\": {{\"Stop\": [{OTHER}], \"BeforeTool\": [{OTHER} /* , */ ,]}},\n  \"z\": null\n}}"
+        ),
     ] {
         check_round_trip(original);
     }
@@ -46,7 +48,9 @@ fn a_file_that_agnt_made_is_removed_whole() {
 fn what_was_added_beside_agnts_hook_stays() {
     let own = r#"{"command": "agnt hook --via mine"}"#;
     let others = r#"{"command": "agnt hook --via mine-user"}"#;
-    let text = format!("{{ \"hooks\": {{ \"Stop\": [ {{ \"hooks\": [ // why\n{own}, {others} ] }} ] }} }}");
+    let text = format!(
+        "{{ \"hooks\": {{ \"Stop\": [ {{ \"hooks\": [ // why\n{own}, {others} ] }} ] }} }}"
+    );
     let rest = uninstalled(&text, "mine").unwrap().unwrap();
     assert_eq!(rest, text.replace(&format!("{own},"), ""));
 }
@@ -54,13 +58,19 @@ fn what_was_added_beside_agnts_hook_stays() {
 #[test]
 fn claude_gets_the_plugins_events_but_for_slash_commands() {
     let shape = |settings: &Value| {
-        let hooks = entries::found(settings).into_iter().filter(|hook| hook.event != "UserPromptExpansion");
+        let hooks =
+            entries::found(settings).into_iter().filter(|hook| hook.event != "UserPromptExpansion");
         hooks
-            .map(|hook| (hook.seconds(Agent::Claude) == entries::TIMEOUT_SECONDS, hook.event, hook.matcher))
+            .map(|hook| {
+                (hook.seconds(Agent::Claude) == entries::TIMEOUT_SECONDS, hook.event, hook.matcher)
+            })
             .collect::<std::collections::BTreeSet<_>>()
     };
     let plugin = splice::value(include_str!("../../../hooks/hooks.json")).unwrap();
-    assert_eq!(shape(&splice::value(&installed("", Agent::Claude, "claude").unwrap()).unwrap()), shape(&plugin));
+    assert_eq!(
+        shape(&splice::value(&installed("", Agent::Claude, "claude").unwrap()).unwrap()),
+        shape(&plugin)
+    );
 }
 
 #[test]
@@ -78,16 +88,26 @@ fn lines_that_earlier_versions_wrote_are_replaced_and_removed() {
         "command -v agnt >/dev/null || exit 0; exec agnt hook --via mine",
         r#"command -v agnt >/dev/null && exec agnt hook --via mine; [ ! -d .agnt ] || echo '{"systemMessage":"…"}'"#,
     ] {
-        let earlier = format!("{:#}\n", json!({ "hooks": { "Stop": [entries::group(Agent::Claude, line, 3600)] } }));
-        assert_eq!(installed(&earlier, Agent::Claude, "mine").unwrap(), installed("", Agent::Claude, "mine").unwrap());
+        let earlier = format!(
+            "{:#}\n",
+            json!({ "hooks": { "Stop": [entries::group(Agent::Claude, line, 3600)] } })
+        );
+        assert_eq!(
+            installed(&earlier, Agent::Claude, "mine").unwrap(),
+            installed("", Agent::Claude, "mine").unwrap()
+        );
         assert_eq!(uninstalled(&earlier, "mine").unwrap(), None);
     }
 }
 
 fn container(brackets: [char; 2], members: Vec<BoxedStrategy<String>>) -> BoxedStrategy<String> {
     let gap = || prop::sample::select(&["", " ", "\n", "\r\n\t", " /* , } */ ", " // ], \n  "][..]);
-    let spaced = |member| (gap(), member, gap()).prop_map(|(before, member, after)| format!("{before}{member}{after}"));
-    let members: Vec<_> = members.into_iter().map(|member| prop::option::of(spaced(member))).collect();
+    let spaced = |member| {
+        (gap(), member, gap())
+            .prop_map(|(before, member, after)| format!("{before}{member}{after}"))
+    };
+    let members: Vec<_> =
+        members.into_iter().map(|member| prop::option::of(spaced(member))).collect();
     let join = move |(members, has_comma, last): (Vec<Option<String>>, bool, &str)| {
         let members: Vec<_> = members.into_iter().flatten().collect();
         let comma = if has_comma && !members.is_empty() { "," } else { "" };
@@ -102,7 +122,8 @@ fn settings() -> BoxedStrategy<String> {
         value.prop_map(move |value| format!("\"{key}\": {value}")).boxed()
     };
     let list = |event| keyed(event, container(['[', ']'], vec![fixed(OTHER), fixed(OTHER)]));
-    let hooks = container(['{', '}'], vec![list("Stop"), list("Notification"), list("SessionStart")]);
+    let hooks =
+        container(['{', '}'], vec![list("Stop"), list("Notification"), list("SessionStart")]);
     container(['{', '}'], vec![fixed("\"é\": 1"), keyed("hooks", hooks), fixed("\"z\": {}")])
 }
 

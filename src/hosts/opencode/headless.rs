@@ -15,9 +15,10 @@ const CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
 const READER: &str = "agnt-reader";
 
 pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
-    let given =
-        environment::var(CONFIG).map(|text| jsonc_parser::parse_to_serde_value::<Value>(&text, &Default::default()));
-    let mut config = given.transpose().with_context(|| format!("cannot read {CONFIG}"))?.unwrap_or(json!({}));
+    let given = environment::var(CONFIG)
+        .map(|text| jsonc_parser::parse_to_serde_value::<Value>(&text, &Default::default()));
+    let mut config =
+        given.transpose().with_context(|| format!("cannot read {CONFIG}"))?.unwrap_or(json!({}));
     let mut command = crate::hosts::headless::program("opencode");
     command.args(["run", "--format", "json", "--dir", assignment.folder.as_str()]);
     command.args(assignment.model.iter().flat_map(|model| ["--model", model]));
@@ -37,17 +38,24 @@ pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
 }
 
 fn add_hook(command: &mut Command, config: &mut Value, harness: &Harness) -> Result<()> {
-    push(config, &["plugin"], harness.write("agnt.js", include_str!("opencode.js"))?.as_str().into());
-    let for_plugin = json!({ "program": environment::own_program()?, "via": VIA, "mark": harness.mark() });
+    push(
+        config,
+        &["plugin"],
+        harness.write("agnt.js", include_str!("opencode.js"))?.as_str().into(),
+    );
+    let for_plugin =
+        json!({ "program": environment::own_program()?, "via": VIA, "mark": harness.mark() });
     command.env("AGNT_OPENCODE", for_plugin.to_string()).env_remove("OPENCODE_PURE");
     Ok(())
 }
 
 fn as_reader(command: &mut Command, config: &mut Value) {
     // An agent's rules outrank the user's, and also OpenCode's own guard of `.env` files.
-    let read = json!({ "*": "allow", "*.env": "deny", "*.env.*": "deny", "*.env.example": "allow" });
+    let read =
+        json!({ "*": "allow", "*.env": "deny", "*.env.*": "deny", "*.env.example": "allow" });
     let permission = json!({ "*": "deny", "read": read, "glob": "allow", "grep": "allow" });
-    *place(config, &["agent", READER]) = json!({ "prompt": READER_SYSTEM_PROMPT, "permission": permission });
+    *place(config, &["agent", READER]) =
+        json!({ "prompt": READER_SYSTEM_PROMPT, "permission": permission });
     *place(config, &["share"]) = "disabled".into();
     *place(config, &["snapshot"]) = false.into();
     *place(config, &["lsp"]) = false.into();
@@ -59,9 +67,14 @@ pub fn read(captured: &Captured) -> Turn {
     let events = output::events(captured);
     let steps = || output::of_type(&events, "step_finish");
     let failure = match output::of_type(&events, "error").next_back().map(|event| &event["error"]) {
-        _ if output::has_succeeded(captured) && events.last().is_some_and(|last| last["type"] != "error") => None,
+        _ if output::has_succeeded(captured)
+            && events.last().is_some_and(|last| last["type"] != "error") =>
+        {
+            None
+        }
         Some(error) => {
-            let message = error["data"]["message"].as_str().or(error["name"].as_str()).unwrap_or_default();
+            let message =
+                error["data"]["message"].as_str().or(error["name"].as_str()).unwrap_or_default();
             Some(output::api_failure(error["data"]["statusCode"].as_u64(), message))
         }
         None => Some(output::no_result("opencode", captured)),

@@ -26,14 +26,18 @@ fn tool_call(payload: &Payload) -> Option<ToolCall> {
     let (name, input) = (payload.text("tool")?, payload.object("args"));
     let action = match name.as_str() {
         "write" | "edit" | "multiedit" => input.edit(&["filePath"]),
-        "apply_patch" | "patch" => Action::Edit(shell::patch_paths(&input.text("patchText").unwrap_or_default())),
+        "apply_patch" | "patch" => {
+            Action::Edit(shell::patch_paths(&input.text("patchText").unwrap_or_default()))
+        }
         "bash" => input.shell(Dialect::Bash, input.text("workdir")),
         "read" | "lsp" => Action::Read,
         "grep" => Action::Search,
         "glob" | "list" => Action::List,
         "webfetch" | "websearch" | "codesearch" => Action::Web,
         "task" | "skill" => Action::Delegate,
-        "question" | "todowrite" | "todoread" | "invalid" | "plan_enter" | "plan_exit" => Action::Plumbing,
+        "question" | "todowrite" | "todoread" | "invalid" | "plan_enter" | "plan_exit" => {
+            Action::Plumbing
+        }
         // OpenCode names an MCP tool `SERVER_TOOL`.
         other if other.contains('_') => Action::Mcp,
         _ => Action::Unknown,

@@ -14,7 +14,11 @@ pub fn whole_list(payload: &Payload, list: &str, title: &str) -> Vec<Edit> {
         return Vec::new();
     }
     let items = input.objects(list).into_iter().filter_map(|item| {
-        Some(Edit::Add(Item { id: String::new(), title: item.text(title)?, is_open: is_open(&item.text("status")?) }))
+        Some(Edit::Add(Item {
+            id: String::new(),
+            title: item.text(title)?,
+            is_open: is_open(&item.text("status")?),
+        }))
     });
     std::iter::once(Edit::Clear).chain(items).collect()
 }

@@ -13,22 +13,30 @@ enum Token {
 /// A change that is not understood clears the list, since it may have closed any item.
 pub fn edits(query: &str) -> Vec<Edit> {
     let tokens = tokens(query);
-    let statements = tokens.split(|token| token.is(";")).filter(|statement| changes_todos(statement));
-    statements.flat_map(|statement| understood(statement).unwrap_or_else(|| vec![Edit::Clear])).collect()
+    let statements =
+        tokens.split(|token| token.is(";")).filter(|statement| changes_todos(statement));
+    statements
+        .flat_map(|statement| understood(statement).unwrap_or_else(|| vec![Edit::Clear]))
+        .collect()
 }
 
 fn tokens(query: &str) -> Vec<Token> {
-    let pieces = pattern!(r#"--.*|'(?:[^']|'')*'|"[^"]*"|\w+|\S"#).find_iter(query).map(|piece| piece.as_str());
+    let pieces = pattern!(r#"--.*|'(?:[^']|'')*'|"[^"]*"|\w+|\S"#)
+        .find_iter(query)
+        .map(|piece| piece.as_str());
     pieces.filter(|piece| !piece.starts_with("--")).map(Token::new).collect()
 }
 
 fn changes_todos(statement: &[Token]) -> bool {
-    let is_change = |token: &Token| ["insert", "replace", "update", "delete", "drop"].iter().any(|verb| token.is(verb));
+    let is_change = |token: &Token| {
+        ["insert", "replace", "update", "delete", "drop"].iter().any(|verb| token.is(verb))
+    };
     let Some(verb) = statement.iter().position(is_change) else {
         return false;
     };
     let fillers = ["or", "replace", "ignore", "into", "from", "table", "if", "exists", "main", "."];
-    let table = statement[verb + 1..].iter().find(|token| !fillers.iter().any(|filler| token.is(filler)));
+    let table =
+        statement[verb + 1..].iter().find(|token| !fillers.iter().any(|filler| token.is(filler)));
     table.is_some_and(|table| table.value() == "todos")
 }
 
@@ -37,7 +45,9 @@ fn understood(statement: &[Token]) -> Option<Vec<Edit>> {
     match opening.first()?.value() {
         "insert" | "replace" => insert(rest, opening.iter().any(|token| token.is("replace"))),
         "update" => update(rest),
-        "delete" => Some(ids(split_at_word(rest, "where")?.1)?.into_iter().map(Edit::Remove).collect()),
+        "delete" => {
+            Some(ids(split_at_word(rest, "where")?.1)?.into_iter().map(Edit::Remove).collect())
+        }
         _ => None,
     }
 }
@@ -52,9 +62,14 @@ fn insert(tokens: &[Token], replaces: bool) -> Option<Vec<Edit>> {
     let mut edits = Vec::new();
     for row in split_at_commas(rows) {
         let row = list(row).filter(|cells| cells.len() == columns.len())?;
-        let cell = |name: &str| literal(row.get(columns.iter().position(|column| literal(column) == Some(name))?)?);
-        let item =
-            Item { id: cell("id")?.into(), title: cell("title")?.into(), is_open: cell("status").is_none_or(is_open) };
+        let cell = |name: &str| {
+            literal(row.get(columns.iter().position(|column| literal(column) == Some(name))?)?)
+        };
+        let item = Item {
+            id: cell("id")?.into(),
+            title: cell("title")?.into(),
+            is_open: cell("status").is_none_or(is_open),
+        };
         if replaces {
             edits.push(Edit::Remove(item.id.clone()));
         }
@@ -77,7 +92,11 @@ fn update(tokens: &[Token]) -> Option<Vec<Edit>> {
         }
     }
     let updates = ids(condition)?.into_iter();
-    Some(updates.map(|id| Edit::Update { id, title: title.clone(), is_open: status.map(is_open) }).collect())
+    Some(
+        updates
+            .map(|id| Edit::Update { id, title: title.clone(), is_open: status.map(is_open) })
+            .collect(),
+    )
 }
 
 /// `id = ID` or `id IN (ID, …)`

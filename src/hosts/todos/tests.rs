@@ -31,7 +31,8 @@ fn todo_write(title: &str, status: &str) -> Value {
 }
 
 fn task_create(id: &str, title: &str) -> Value {
-    let after = json!({ "hook_event_name": "PostToolUse", "tool_response": { "task": { "id": id } } });
+    let after =
+        json!({ "hook_event_name": "PostToolUse", "tool_response": { "task": { "id": id } } });
     with(call("TaskCreate", json!({ "subject": title })), after)
 }
 
@@ -53,7 +54,10 @@ fn claudes_latest_list_replaces_the_one_before() {
 
 #[test]
 fn a_call_without_a_list_leaves_it_alone() {
-    check(&[todo_write("Parse", "pending"), call("TodoWrite", json!(7)), call("Read", json!({}))], &["Parse"]);
+    check(
+        &[todo_write("Parse", "pending"), call("TodoWrite", json!(7)), call("Read", json!({}))],
+        &["Parse"],
+    );
 }
 
 #[test]
@@ -65,13 +69,21 @@ fn claudes_tasks_follow_the_updates_that_succeeded() {
         (json!({ "subject": "Read" }), true, &["Read", "Print"]),
         (json!({ "status": "completed" }), false, &["Parse", "Print"]),
     ] {
-        check(&[task_create("1", "Parse"), task_create("2", "Print"), task_update("1", input, success)], expected);
+        check(
+            &[
+                task_create("1", "Parse"),
+                task_create("2", "Print"),
+                task_update("1", input, success),
+            ],
+            expected,
+        );
     }
 }
 
 #[test]
 fn a_subagents_items_do_not_count() {
-    let others = [todo_write("Other", "pending"), task_create("2", "Other"), sql("DELETE FROM todos")];
+    let others =
+        [todo_write("Other", "pending"), task_create("2", "Other"), sql("DELETE FROM todos")];
     for other in others {
         check(&[task_create("1", "Parse"), of_subagent(other)], &["Parse"]);
     }
@@ -79,25 +91,33 @@ fn a_subagents_items_do_not_count() {
 
 #[test]
 fn a_subagent_can_finish_its_parents_task() {
-    check(&[task_create("1", "Parse"), of_subagent(task_update("1", json!({ "status": "completed" }), true))], &[]);
+    check(
+        &[
+            task_create("1", "Parse"),
+            of_subagent(task_update("1", json!({ "status": "completed" }), true)),
+        ],
+        &[],
+    );
 }
 
 #[test]
 fn codexs_plan_is_a_list() {
-    let plan =
-        json!({ "plan": [{ "step": "Parse", "status": "completed" }, { "step": "Print", "status": "pending" }] });
+    let plan = json!({ "plan": [{ "step": "Parse", "status": "completed" }, { "step": "Print", "status": "pending" }] });
     check(&[with(call("update_plan", plan), json!({ "turn_id": "t" }))], &["Print"]);
 }
 
 #[test]
 fn geminis_cancelled_items_are_not_open() {
-    let todos =
-        json!([{ "description": "Parse", "status": "cancelled" }, { "description": "Print", "status": "pending" }]);
-    let payload = with(call("write_todos", json!({ "todos": todos })), json!({ "hook_event_name": "BeforeTool" }));
+    let todos = json!([{ "description": "Parse", "status": "cancelled" }, { "description": "Print", "status": "pending" }]);
+    let payload = with(
+        call("write_todos", json!({ "todos": todos })),
+        json!({ "hook_event_name": "BeforeTool" }),
+    );
     check(&[payload], &["Print"]);
 }
 
-const INSERT: &str = "INSERT INTO todos (id, title, description) VALUES ('a','Parse','x; (y'),\n('b','Don''t','z')";
+const INSERT: &str =
+    "INSERT INTO todos (id, title, description) VALUES ('a','Parse','x; (y'),\n('b','Don''t','z')";
 
 #[test]
 fn copilots_table_follows_plain_statements() {
@@ -105,10 +125,22 @@ fn copilots_table_follows_plain_statements() {
         ("SELECT * FROM todos", &["Parse", "Don't"][..]),
         ("INSERT INTO todo_deps SELECT id, 'a' FROM todos", &["Parse", "Don't"]),
         ("UPDATE todos SET status='done' WHERE id='a'", &["Don't"]),
-        ("update todos set status = \"done\", updated_at = datetime('now') where id in ('b', 'c');", &["Parse"]),
-        ("UPDATE todos SET title='Read' WHERE id='a'; -- why\nDELETE FROM todos WHERE id='b'", &["Read"]),
-        ("INSERT OR REPLACE INTO todos (status, id, title) VALUES ('done', 'a', 'Parse')", &["Don't"]),
-        ("INSERT OR IGNORE INTO todos (id, title) VALUES ('a', 'Again'), ('c', 'Ship')", &["Parse", "Don't", "Ship"]),
+        (
+            "update todos set status = \"done\", updated_at = datetime('now') where id in ('b', 'c');",
+            &["Parse"],
+        ),
+        (
+            "UPDATE todos SET title='Read' WHERE id='a'; -- why\nDELETE FROM todos WHERE id='b'",
+            &["Read"],
+        ),
+        (
+            "INSERT OR REPLACE INTO todos (status, id, title) VALUES ('done', 'a', 'Parse')",
+            &["Don't"],
+        ),
+        (
+            "INSERT OR IGNORE INTO todos (id, title) VALUES ('a', 'Again'), ('c', 'Ship')",
+            &["Parse", "Don't", "Ship"],
+        ),
     ] {
         check(&[sql(INSERT), sql(query)], expected);
     }
@@ -133,5 +165,8 @@ fn a_change_that_is_not_understood_leaves_nothing_open() {
 #[test]
 fn copilots_other_spelling_is_read_too() {
     let arguments = json!({ "query": INSERT }).to_string();
-    check(&[json!({ "sessionId": "s", "toolName": "sql", "toolArgs": arguments })], &["Parse", "Don't"]);
+    check(
+        &[json!({ "sessionId": "s", "toolName": "sql", "toolArgs": arguments })],
+        &["Parse", "Don't"],
+    );
 }

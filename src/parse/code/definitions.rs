@@ -22,7 +22,10 @@ pub fn tests(source: &Source, language: Language) -> Vec<Test> {
     match language {
         Language::Rust => annotated(
             source,
-            pattern!(r"#\[\s*(?:\w+::)*", r"(?:test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)\s*[\](]",),
+            pattern!(
+                r"#\[\s*(?:\w+::)*",
+                r"(?:test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)\s*[\](]",
+            ),
             pattern!(r"\bfn\s+(?:r#)?(\$?\w+)"),
             pattern!(r"#\[\s*(?:case|test_case)\b"),
         ),
@@ -86,7 +89,8 @@ fn python(source: &Source) -> Vec<Test> {
     let code = &source.code;
     let header = pattern!(r"^(?:async\s+)?(def|class)\s+(\w+)\s*(\(\s*\w+)?");
     let bases = pattern!(r"\bclass\s+\w+\s*\(([^)]*)").captures_iter(code);
-    let bases: HashSet<&str> = bases.flat_map(|list| list.extract::<1>().1[0].split(',').map(str::trim)).collect();
+    let bases: HashSet<&str> =
+        bases.flat_map(|list| list.extract::<1>().1[0].split(',').map(str::trim)).collect();
     let (mut tests, mut scopes) = (Vec::<Test>::new(), Vec::<Scope>::new());
     let (mut decorators, mut position) = (None, 0);
     while position < code.len() {
@@ -131,7 +135,11 @@ fn python(source: &Source) -> Vec<Test> {
             let tables = pattern!(r"parametrize\(\s*(?:\([^()]*\)|\[[^\[\]]*\]|[^,]*),\s*[\[(]");
             let rows = tables.find_iter(&code[first..start]);
             let rows = rows.map(|table| source.items(first + table.end() - 1).max(1));
-            tests.push(Test { name, span: first..code.len(), cases: rows.fold(1, usize::saturating_mul) });
+            tests.push(Test {
+                name,
+                span: first..code.len(),
+                cases: rows.fold(1, usize::saturating_mul),
+            });
         }
         scopes.push(Scope { indent, prefix, test });
     }
@@ -149,11 +157,15 @@ fn python(source: &Source) -> Vec<Test> {
 fn is_python_helper(code: &str, test: &Test) -> bool {
     let text = &code[test.span.clone()];
     let is_marked = pattern!(r"@(?:\w+\.)*nottest\b").is_match(text)
-        || code[test.span.end..].trim_ascii_start().starts_with(&format!("{}.__test__ = False", test.name));
+        || code[test.span.end..]
+            .trim_ascii_start()
+            .starts_with(&format!("{}.__test__ = False", test.name));
     let body = pattern!(r"\bdef\s").splitn(text, 3).collect::<Vec<_>>();
     // A `return` in an inner function says nothing about this one.
-    let gives_a_value = body.len() == 2 && pattern!(r"\breturn[ \t]+(?:[^\sN]|N[^o])").is_match(body[1]);
-    let checks = pattern!(r"(?i-u)assert|raises|warns|expect|\bfail|check|verify|skip").is_match(text);
+    let gives_a_value =
+        body.len() == 2 && pattern!(r"\breturn[ \t]+(?:[^\sN]|N[^o])").is_match(body[1]);
+    let checks =
+        pattern!(r"(?i-u)assert|raises|warns|expect|\bfail|check|verify|skip").is_match(text);
     is_marked || gives_a_value && !checks
 }
 
@@ -208,7 +220,8 @@ fn javascript(source: &Source) -> Vec<Test> {
 
 fn go(source: &Source) -> Vec<Test> {
     let code = &source.code;
-    let function = pattern!(r"(?m)^func\s+(?:\([^()]*\)\s*)?((?:Test|Fuzz|Example)(?:[^a-z\W]\w*)?)\s*\(");
+    let function =
+        pattern!(r"(?m)^func\s+(?:\([^()]*\)\s*)?((?:Test|Fuzz|Example)(?:[^a-z\W]\w*)?)\s*\(");
     let mut tests = Vec::new();
     for found in function.captures_iter(code) {
         let whole = found.get_match();
@@ -222,7 +235,8 @@ fn go(source: &Source) -> Vec<Test> {
         };
         // A function with any other parameters is a helper.
         let parameters = &code[whole.end()..source.close(whole.end() - 1)];
-        let is_runnable = pattern!(r"^\s*(?:(?:\w+\s+)?\*(?:\w+\.)?[TFC]\s*,?\s*)?\)$").is_match(parameters);
+        let is_runnable =
+            pattern!(r"^\s*(?:(?:\w+\s+)?\*(?:\w+\.)?[TFC]\s*,?\s*)?\)$").is_match(parameters);
         if &found[1] != "TestMain" && is_runnable {
             tests.push(Test { name: found[1].into(), span, cases: cases.max(1) });
         }
@@ -295,13 +309,19 @@ mod tests {
 
     #[test]
     fn a_skipped_subtest_is_seen() {
-        check(Language::JavaScript, "test('a', (t) => { t.test.skip('b', () => {}); });", &["a", "b"]);
+        check(
+            Language::JavaScript,
+            "test('a', (t) => { t.test.skip('b', () => {}); });",
+            &["a", "b"],
+        );
     }
 
     #[test]
     fn a_glob_or_an_address_in_jsx_text_hides_no_test() {
         for text in ["src/*.js", "all of /*.js", "src/**/*.js", "docs/*", "https://example.com"] {
-            let code = format!("it('a', () => show(<p>{text}</p>));\nit('b', f);\nit('c', f); /* it('d', f) */");
+            let code = format!(
+                "it('a', () => show(<p>{text}</p>));\nit('b', f);\nit('c', f); /* it('d', f) */"
+            );
             check(Language::JavaScript, &code, &["a", "b", "c"]);
         }
     }
@@ -321,8 +341,7 @@ mod tests {
 
     #[test]
     fn a_go_helper_is_no_test() {
-        let text =
-            "func TestA(t *testing.T) {}\nfunc (f Fake) TestConnection(ctx context.Context) {}\nfunc (s *S) TestB() {}";
+        let text = "func TestA(t *testing.T) {}\nfunc (f Fake) TestConnection(ctx context.Context) {}\nfunc (s *S) TestB() {}";
         check(Language::Go, text, &["TestA", "TestB"]);
     }
 }

@@ -16,7 +16,8 @@ pub fn tests_only(change: &FileChange) -> Option<String> {
         return change.after.clone();
     }
     let after = change.after.as_deref();
-    let Some(after) = after.filter(|_| paths::language(&change.path) == Some(Language::Rust)) else {
+    let Some(after) = after.filter(|_| paths::language(&change.path) == Some(Language::Rust))
+    else {
         return change.before.clone();
     };
     if is_only_tests(after) {
@@ -26,7 +27,8 @@ pub fn tests_only(change: &FileChange) -> Option<String> {
 }
 
 pub fn is_only_tests(text: &str) -> bool {
-    text.contains("#![cfg(test)]") && Source::new(text, Language::Rust).code.trim_start().starts_with("#![cfg(test)]")
+    text.contains("#![cfg(test)]")
+        && Source::new(text, Language::Rust).code.trim_start().starts_with("#![cfg(test)]")
 }
 
 /// The text of a file's test items.
@@ -89,8 +91,7 @@ pub fn test_items(source: &Source) -> Vec<Range<usize>> {
 mod tests {
     use super::*;
 
-    const LIBRARY: &str =
-        "fn one() -> u8 { 0 }\n\n#[cfg(test)]\nmod tests {\n    fn old() { \"}\"; }\n}\n\nfn last() {}\n";
+    const LIBRARY: &str = "fn one() -> u8 { 0 }\n\n#[cfg(test)]\nmod tests {\n    fn old() { \"}\"; }\n}\n\nfn last() {}\n";
 
     fn only(path: &str, before: &str, after: &str) -> Option<String> {
         tests_only(&FileChange::of(path, before, after))
@@ -106,10 +107,15 @@ mod tests {
 
     #[test]
     fn new_test_items_follow_the_old_code() {
-        let expected =
-            "fn one() -> u8 { 0 }\n\n\n\nfn last() {}\n\n#[cfg(test)]\nmod tests {\n    fn new() { \"}\"; }\n}\n";
-        assert_eq!(only("src/a.rs", LIBRARY, &LIBRARY.replace('0', "1").replace("old", "new")).unwrap(), expected);
+        let expected = "fn one() -> u8 { 0 }\n\n\n\nfn last() {}\n\n#[cfg(test)]\nmod tests {\n    fn new() { \"}\"; }\n}\n";
+        assert_eq!(
+            only("src/a.rs", LIBRARY, &LIBRARY.replace('0', "1").replace("old", "new")).unwrap(),
+            expected
+        );
         let declared = "//! New.\n#[cfg(test)]\nmod tests;\nfn b() {}";
-        assert_eq!(only("src/a.rs", "fn a() {}\n", declared).unwrap(), "fn a() {}\n\n#[cfg(test)]\nmod tests;\n");
+        assert_eq!(
+            only("src/a.rs", "fn a() {}\n", declared).unwrap(),
+            "fn a() {}\n\n#[cfg(test)]\nmod tests;\n"
+        );
     }
 }

@@ -23,7 +23,9 @@ pub fn changes_packages(path: &str, texts: Option<&FileChange>) -> bool {
         _ => return false,
     };
     // These also hold scripts and settings, which a run changes far more often.
-    let lists = |text: &Option<String>| text.as_deref().map_or(Some(Vec::new()), |text| parse(text).map(package_lists));
+    let lists = |text: &Option<String>| {
+        text.as_deref().map_or(Some(Vec::new()), |text| parse(text).map(package_lists))
+    };
     match texts.map(|texts| (lists(&texts.before), lists(&texts.after))) {
         Some((Some(before), Some(after))) => before != after,
         _ => true,
@@ -34,9 +36,11 @@ fn package_lists(manifest: Value) -> Vec<Value> {
     let Value::Object(entries) = manifest else {
         return Vec::new();
     };
-    let is_list = pattern!(r"(?i)dependenc|^(?:overrides|resolutions|requires?(?:-dev)?|patch|sources)$");
-    let lists =
-        entries.into_iter().map(|(key, value)| if is_list.is_match(&key) { vec![value] } else { package_lists(value) });
+    let is_list =
+        pattern!(r"(?i)dependenc|^(?:overrides|resolutions|requires?(?:-dev)?|patch|sources)$");
+    let lists = entries.into_iter().map(|(key, value)| {
+        if is_list.is_match(&key) { vec![value] } else { package_lists(value) }
+    });
     lists.flatten().collect()
 }
 
@@ -51,14 +55,33 @@ mod tests {
             ("uv.lock", "", "x", true),
             ("requirements/dev.txt", "", "x", true),
             ("src/clock.json", "", "x", false),
-            ("package.json", r#"{"dependencies":{"chalk":"4"}}"#, r#"{"dependencies":{"chalk":"5"}}"#, true),
-            ("package.json", r#"{"scripts":{},"dependencies":{}}"#, r#"{"dependencies":{},"version":"2"}"#, false),
+            (
+                "package.json",
+                r#"{"dependencies":{"chalk":"4"}}"#,
+                r#"{"dependencies":{"chalk":"5"}}"#,
+                true,
+            ),
+            (
+                "package.json",
+                r#"{"scripts":{},"dependencies":{}}"#,
+                r#"{"dependencies":{},"version":"2"}"#,
+                false,
+            ),
             ("package.json", "{}", "{", true),
-            ("pyproject.toml", "[project]\ndependencies = []", "[project]\ndependencies = ['six']", true),
+            (
+                "pyproject.toml",
+                "[project]\ndependencies = []",
+                "[project]\ndependencies = ['six']",
+                true,
+            ),
             ("pyproject.toml", "[tool.ruff]\nignore = []", "[tool.ruff]\nignore = ['F401']", false),
             ("Cargo.toml", "", "[target.x.dev-dependencies]\nlibc = '1'", true),
         ] {
-            let texts = FileChange { path: path.into(), before: Some(before.into()), after: Some(after.into()) };
+            let texts = FileChange {
+                path: path.into(),
+                before: Some(before.into()),
+                after: Some(after.into()),
+            };
             assert_eq!(changes_packages(path, Some(&texts)), expected, "{path}: {after}");
         }
     }

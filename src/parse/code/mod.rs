@@ -32,7 +32,8 @@ impl FileChange {
     /// An empty text is a file that does not exist.
     #[cfg(test)]
     pub fn of(path: &str, before: &str, after: &str) -> Self {
-        let [before, after] = [before, after].map(|text| (!text.is_empty()).then(|| text.to_owned()));
+        let [before, after] =
+            [before, after].map(|text| (!text.is_empty()).then(|| text.to_owned()));
         Self { path: path.into(), before, after }
     }
 }
@@ -46,20 +47,23 @@ mod tests {
 
     fn rust_files(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
         let entries = folder.read_dir_utf8().unwrap().map(|entry| entry.unwrap().into_path());
-        let files = entries.flat_map(|path| if path.is_dir() { rust_files(&path) } else { vec![path] });
+        let files =
+            entries.flat_map(|path| if path.is_dir() { rust_files(&path) } else { vec![path] });
         files.filter(|path| path.extension() == Some("rs")).collect()
     }
 
     /// One that no other test reaches would panic in a user's gate.
     #[test]
     fn every_pattern_compiles() {
-        let (piece, mut patterns) = (regex::Regex::new(r###"r#"(.*?)"#|r?"([^"]*)""###).unwrap(), 0);
+        let (piece, mut patterns) =
+            (regex::Regex::new(r###"r#"(.*?)"#|r?"([^"]*)""###).unwrap(), 0);
         for file in rust_files(&Utf8Path::new(env!("CARGO_MANIFEST_DIR")).join("src")) {
             let text = std::fs::read_to_string(&file).unwrap();
             let source = Source::new(&text, Language::Rust);
             for (at, call) in source.code.match_indices("pattern!(") {
                 let arguments = &source.bare[at..source.close(at + call.len() - 1)];
-                let pattern: String = piece.captures_iter(arguments).map(|found| found.extract::<1>().1[0]).collect();
+                let pattern: String =
+                    piece.captures_iter(arguments).map(|found| found.extract::<1>().1[0]).collect();
                 assert!(regex::Regex::new(&pattern).is_ok(), "{file}: {pattern}");
                 patterns += 1;
             }

@@ -22,19 +22,31 @@ pub struct AddedNames {
 impl AddedNames {
     pub fn of(changes: &[FileChange]) -> Self {
         let mut names = Self::default();
-        for change in changes.iter().filter(|change| language(&change.path).is_some() && !is_test_path(&change.path)) {
-            let [before, after] = [&change.before, &change.after].map(|text| code_of(&change.path, text.as_deref()));
+        for change in changes
+            .iter()
+            .filter(|change| language(&change.path).is_some() && !is_test_path(&change.path))
+        {
+            let [before, after] =
+                [&change.before, &change.after].map(|text| code_of(&change.path, text.as_deref()));
             let (old_words, old_definitions) = (words(&before), definitions(&before));
             names.used.extend(words(&after).difference(&old_words).map(|word| (*word).to_owned()));
-            names.defined.extend(definitions(&after).difference(&old_definitions).map(|word| (*word).to_owned()));
+            names.defined.extend(
+                definitions(&after).difference(&old_definitions).map(|word| (*word).to_owned()),
+            );
             if change.before.is_none() {
                 let stem = file_name(&change.path).split('.').next();
-                names.used.extend(stem.into_iter().chain(change.path.rsplit('/').nth(1)).map(str::to_owned));
+                names.used.extend(
+                    stem.into_iter().chain(change.path.rsplit('/').nth(1)).map(str::to_owned),
+                );
             }
         }
         names.used.extend(names.defined.iter().cloned());
-        names.old =
-            changes.iter().flat_map(|change| &change.before).flat_map(|text| words(text)).map(str::to_owned).collect();
+        names.old = changes
+            .iter()
+            .flat_map(|change| &change.before)
+            .flat_map(|text| words(text))
+            .map(str::to_owned)
+            .collect();
         names
     }
 
@@ -67,8 +79,11 @@ pub fn definitions(code: &str) -> BTreeSet<&str> {
         // A method in JavaScript, which no keyword announces.
         r"|^[ \t]+(?:(?:async|static|public)[ \t]+)*(\w+)\([^()\n]*\)(?::[^{\n]+)?[ \t]*\{",
     );
-    let names = definition.captures_iter(code).filter_map(|found| found.iter().skip(1).flatten().next());
-    let is_keyword = |name: &&str| matches!(*name, "if" | "for" | "while" | "switch" | "catch" | "function" | "func");
+    let names =
+        definition.captures_iter(code).filter_map(|found| found.iter().skip(1).flatten().next());
+    let is_keyword = |name: &&str| {
+        matches!(*name, "if" | "for" | "while" | "switch" | "catch" | "function" | "func")
+    };
     names.map(|name| name.as_str()).filter(|name| !is_keyword(name)).collect()
 }
 

@@ -19,7 +19,8 @@ pub fn outline<'a>(path: &str, text: &'a str) -> Vec<Block<'a>> {
     let (mut lines, mut offset) = (Vec::new(), 0);
     for line in text.split_inclusive('\n') {
         let indent = line.len() - line.trim_start().len();
-        let is_in_string = source.as_ref().is_some_and(|source| continues_a_string(source, offset + indent));
+        let is_in_string =
+            source.as_ref().is_some_and(|source| continues_a_string(source, offset + indent));
         offset += line.len();
         if !line.trim().is_empty() {
             lines.push((if is_in_string { DEEPEST } else { indent.min(DEEPEST) }, line.trim()));
@@ -29,16 +30,19 @@ pub fn outline<'a>(path: &str, text: &'a str) -> Vec<Block<'a>> {
 }
 
 fn continues_a_string(source: &Source, at: usize) -> bool {
-    let (Some(bare), Some(code)) = (source.bare.as_bytes().get(at), source.code.as_bytes().get(at)) else {
+    let (Some(bare), Some(code)) = (source.bare.as_bytes().get(at), source.code.as_bytes().get(at))
+    else {
         return false;
     };
-    bare != code || (b"\"'`".contains(code) && source.code[..at].trim_end().ends_with(['"', '\'', '`']))
+    bare != code
+        || (b"\"'`".contains(code) && source.code[..at].trim_end().ends_with(['"', '\'', '`']))
 }
 
 fn blocks<'a>(mut lines: &[(usize, &'a str)]) -> Vec<Block<'a>> {
     let mut found: Vec<Block> = Vec::new();
     while let [(indent, line), rest @ ..] = lines {
-        let (inner, later) = rest.split_at(rest.iter().take_while(|(deeper, _)| deeper > indent).count());
+        let (inner, later) =
+            rest.split_at(rest.iter().take_while(|(deeper, _)| deeper > indent).count());
         match found.last_mut().filter(|block| block.goes_on_with(line)) {
             Some(block) => {
                 block.own.push(line);
@@ -61,15 +65,20 @@ pub fn is_comment(line: &str) -> bool {
 
 impl<'a> Block<'a> {
     fn goes_on_with(&self, line: &str) -> bool {
-        let opens_body = line == "{" && !self.own.last().is_some_and(|last| last.ends_with([',', ';', '}']));
-        self.head().is_none() || opens_body || pattern!(r"^(?:[)\]}]|(?:end|fi|done|where)\b)").is_match(line)
+        let opens_body =
+            line == "{" && !self.own.last().is_some_and(|last| last.ends_with([',', ';', '}']));
+        self.head().is_none()
+            || opens_body
+            || pattern!(r"^(?:[)\]}]|(?:end|fi|done|where)\b)").is_match(line)
     }
 
     /// Its first line after any attributes.
     pub fn head(&self) -> Option<&'a str> {
-        let is_whole =
-            |line: &str| line.starts_with("@test ") || (line.ends_with(['{', '}', ';']) && line.contains("] "));
-        let is_before_head = |line: &str| (is_attribute(line) && !is_whole(line)) || line.starts_with([')', ']']);
+        let is_whole = |line: &str| {
+            line.starts_with("@test ") || (line.ends_with(['{', '}', ';']) && line.contains("] "))
+        };
+        let is_before_head =
+            |line: &str| (is_attribute(line) && !is_whole(line)) || line.starts_with([')', ']']);
         self.own.iter().copied().find(|line| !is_before_head(line))
     }
 
@@ -98,12 +107,18 @@ mod tests {
             heads("a.py", "@rows([\n  1,\n])\ndef a(\n  x,\n):\n  pass\ndef b():\n  pass\n"),
             ["def a(", "def b():"]
         );
-        assert_eq!(heads("A.cs", "[Fact]\nvoid A()\n{\n  B();\n}\nvoid C()\n{\n}\n"), ["void A()", "void C()"]);
+        assert_eq!(
+            heads("A.cs", "[Fact]\nvoid A()\n{\n  B();\n}\nvoid C()\n{\n}\n"),
+            ["void A()", "void C()"]
+        );
         assert_eq!(heads("a.exs", "test \"a\" do\n  b\nend\nc\n"), ["test \"a\" do", "c"]);
     }
 
     #[test]
     fn a_long_string_starts_no_block() {
-        assert_eq!(heads("a.py", "def a():\n    b = \"\"\"\nc\n\"\"\"\n    d()\ne()\n"), ["def a():", "e()"]);
+        assert_eq!(
+            heads("a.py", "def a():\n    b = \"\"\"\nc\n\"\"\"\n    d()\ne()\n"),
+            ["def a():", "e()"]
+        );
     }
 }

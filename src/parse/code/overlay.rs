@@ -52,24 +52,39 @@ pub fn definitions_in(path: &str, text: &str) -> Vec<Definition> {
     let mut tests = definitions::tests(&source, language);
     let certain = tests.len();
     if language == Language::Rust {
-        tests.extend(macro_tests(&source).into_iter().map(|(name, span)| Test { name, span, cases: 1 }));
+        tests.extend(macro_tests(&source).into_iter().map(|(name, span)| Test {
+            name,
+            span,
+            cases: 1,
+        }));
     }
     let definition = |(index, Test { name, span, cases }): (usize, Test)| {
         let text = &source.bare[span.clone()];
         let (start, end) = (span.end - text.trim_start().len(), span.start + text.trim_end().len());
         let lines = source.line(start)..source.line(end) + 1;
         let (span, text) = (start..end.max(start), text.trim().to_owned());
-        Definition { path: path.to_owned(), name, span, lines, text, cases, is_guess: index >= certain }
+        Definition {
+            path: path.to_owned(),
+            name,
+            span,
+            lines,
+            text,
+            cases,
+            is_guess: index >= certain,
+        }
     };
     tests.into_iter().enumerate().map(definition).collect()
 }
 
 /// `some_test!(name, …);` at the start of a line is how Rust projects write tables of tests.
 fn macro_tests(source: &Source) -> Vec<(String, Range<usize>)> {
-    let calls = pattern!(r"(?m)^(?: {4})?(\w+)!\s*([({])\s*(\w+)\s*[,:]").captures_iter(&source.code);
+    let calls =
+        pattern!(r"(?m)^(?: {4})?(\w+)!\s*([({])\s*(\w+)\s*[,:]").captures_iter(&source.code);
     let calls = calls.filter(|call| !call[1].contains("assert") && !call[1].starts_with("write"));
     calls
-        .filter_map(|call| Some((call[3].to_owned(), item_at(source, Language::Rust, call.get(1)?.start())?)))
+        .filter_map(|call| {
+            Some((call[3].to_owned(), item_at(source, Language::Rust, call.get(1)?.start())?))
+        })
         .collect()
 }
 
@@ -89,7 +104,9 @@ impl Overlay {
             };
             let text = match language {
                 _ if is_test(&change.path) => Some(loosen(after, language, &added.used)),
-                Language::Rust => tests_only(change).filter(|text| change.before.as_ref() != Some(text)),
+                Language::Rust => {
+                    tests_only(change).filter(|text| change.before.as_ref() != Some(text))
+                }
                 // An import of a file that is not there could not be loosened.
                 Language::JavaScript if change.before.is_none() => Some(String::new()),
                 Language::Go if change.before.is_none() => empty_go_file(after),
@@ -105,15 +122,23 @@ impl Overlay {
     }
 
     /// Takes out `tests`, and the items at the `errors` (path and line). Returns whether there were any.
-    pub fn peel(&mut self, tests: &[&Definition], errors: &[(&str, usize)], unknown: &BTreeSet<String>) -> bool {
+    pub fn peel(
+        &mut self,
+        tests: &[&Definition],
+        errors: &[(&str, usize)],
+        unknown: &BTreeSet<String>,
+    ) -> bool {
         let mut has_peeled = false;
         for (path, text) in &mut self.0 {
             let Some(language) = language(path) else {
                 continue;
             };
             let source = Source::new(text, language);
-            let mut spans: Vec<Range<usize>> =
-                tests.iter().filter(|test| test.path == *path).map(|test| test.span.clone()).collect();
+            let mut spans: Vec<Range<usize>> = tests
+                .iter()
+                .filter(|test| test.path == *path)
+                .map(|test| test.span.clone())
+                .collect();
             for (_, line) in errors.iter().filter(|(place, _)| place == path) {
                 spans.extend(blamed_spans(path, &source, language, *line, unknown));
             }
@@ -149,7 +174,11 @@ impl Overlay {
     }
 }
 
-fn shared_values(source: &Source, language: Language, unknown: &BTreeSet<String>) -> Vec<Range<usize>> {
+fn shared_values(
+    source: &Source,
+    language: Language,
+    unknown: &BTreeSet<String>,
+) -> Vec<Range<usize>> {
     let assignment = match language {
         Language::Python => pattern!(r"(?m)^()\w+(?::[^=\n]+)? *="),
         Language::JavaScript => pattern!(r"(?m)^([ \t]*)(?:const|let|var) [^=;]+="),
@@ -158,13 +187,19 @@ fn shared_values(source: &Source, language: Language, unknown: &BTreeSet<String>
     let tests = definitions::tests(source, language);
     let mut spans: Vec<Range<usize>> = Vec::new();
     for found in assignment.captures_iter(&source.code) {
-        let (start, value_start) = (found.get_match().start() + found[1].len(), found.get_match().end());
-        let end = source.level(value_start).find(|(_, byte)| b";\n".contains(byte)).map_or(value_start, |(at, _)| at);
+        let (start, value_start) =
+            (found.get_match().start() + found[1].len(), found.get_match().end());
+        let end = source
+            .level(value_start)
+            .find(|(_, byte)| b";\n".contains(byte))
+            .map_or(value_start, |(at, _)| at);
         let value = &source.code[value_start..end];
         // A function is not run yet, and a loosened import does not fail.
         let is_harmless = pattern!(r"=>|\b(?:function|lambda)\b|^ agnt\d+\.").is_match(value);
-        let is_shared = !tests.iter().map(|test| &test.span).chain(&spans).any(|span| span.contains(&start));
-        if is_shared && !is_harmless && words(value).into_iter().any(|word| unknown.contains(word)) {
+        let is_shared =
+            !tests.iter().map(|test| &test.span).chain(&spans).any(|span| span.contains(&start));
+        if is_shared && !is_harmless && words(value).into_iter().any(|word| unknown.contains(word))
+        {
             spans.push(start..end);
         }
     }
@@ -187,11 +222,13 @@ fn blamed_spans(
     line: usize,
     unknown: &BTreeSet<String>,
 ) -> Vec<Range<usize>> {
-    let start: usize = source.code.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
+    let start: usize =
+        source.code.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
     let text = source.code[start..].lines().next().unwrap_or_default();
     let offset = start + text.len() - text.trim_start().len();
     // The code under test stays as it was, also where it does not build.
-    let is_inline = language == Language::Rust && !is_test_path(path) && !source.code.contains("#![cfg(test)]");
+    let is_inline =
+        language == Language::Rust && !is_test_path(path) && !source.code.contains("#![cfg(test)]");
     if is_inline && !test_items(source).iter().any(|item| item.contains(&offset)) {
         return Vec::new();
     }
@@ -211,7 +248,8 @@ fn blamed_spans(
     // Other tests need the rest of what this imports.
     let entries = pattern!(r"(\w+)(?:::(?:\w+|\*|\{[^{}]*\}))*(?:\s+as\s+\w+)?\s*,?");
     let open = code.find('{').map_or(0, |open| open + 1);
-    let is_unknown = |entry: &regex::Match| words(entry.as_str()).into_iter().any(|word| unknown.contains(word));
+    let is_unknown =
+        |entry: &regex::Match| words(entry.as_str()).into_iter().any(|word| unknown.contains(word));
     let names: Vec<Range<usize>> = (entries.find_iter(&code[open..]).filter(is_unknown))
         .map(|entry| item.start + open + entry.start()..item.start + open + entry.end())
         .collect();
@@ -227,17 +265,23 @@ fn item_at(source: &Source, language: Language, offset: usize) -> Option<Range<u
             let end = match (byte, language) {
                 (b'\n', Language::Go | Language::JavaScript) => at,
                 (b';', _) => at + 1,
-                (b'{', Language::Rust) if !code[source.close(at)..].starts_with(';') => source.close(at),
+                (b'{', Language::Rust) if !code[source.close(at)..].starts_with(';') => {
+                    source.close(at)
+                }
                 _ => continue,
             };
             if offset < end {
-                if byte == b'{' && at < offset && pattern!(r"\bmod\s+\w+\s*$").is_match(&code[start..at]) {
+                if byte == b'{'
+                    && at < offset
+                    && pattern!(r"\bmod\s+\w+\s*$").is_match(&code[start..at])
+                {
                     scope = at + 1;
                     continue 'scopes;
                 }
                 let item = end - code[start..end].trim_start().len()..end;
                 // A whole `describe` would take other tests along.
-                let holds_tests = language == Language::JavaScript && code[item.clone()].contains("describe");
+                let holds_tests =
+                    language == Language::JavaScript && code[item.clone()].contains("describe");
                 return (!holds_tests && item.contains(&offset)).then_some(item);
             }
             start = end;
@@ -263,14 +307,20 @@ mod tests {
     fn a_go_error_takes_out_its_function_or_its_import() {
         let text = "package a\nimport (\n\t\"os\" /*x*/\n\t\"testing\"\n)\n\
             func TestA(t *testing.T) {\n\tMul() /*x*/\n}\nfunc TestB(t *testing.T) {}\n";
-        assert_eq!(peeled("a_test.go", text), "package a import ( \"testing\" ) func TestB(t *testing.T) {}");
+        assert_eq!(
+            peeled("a_test.go", text),
+            "package a import ( \"testing\" ) func TestB(t *testing.T) {}"
+        );
     }
 
     #[test]
     fn a_rust_error_takes_out_its_item_or_the_unknown_import() {
         let text = "#[cfg(test)]\nmod tests {\n    use super::{add, mul}; /*x*/\n\
             #[test]\n    fn a() {\n        mul(); /*x*/\n    }\n    #[test]\n    fn b() {}\n}\n";
-        assert_eq!(peeled("src/lib.rs", text), "#[cfg(test)] mod tests { use super::{add, }; #[test] fn b() {} }");
+        assert_eq!(
+            peeled("src/lib.rs", text),
+            "#[cfg(test)] mod tests { use super::{add, }; #[test] fn b() {} }"
+        );
     }
 
     #[test]
@@ -281,8 +331,16 @@ mod tests {
     #[test]
     fn only_a_shared_value_that_is_made_from_an_unknown_name_is_taken_out() {
         for (path, kept, value) in [
-            ("test_a.py", "A = add(1)\nf = lambda: Cart()\ndef test_a():\n    b = Cart()\n", "B = [\n  Cart(),\n]"),
-            ("a.test.js", "const Cart = agnt0.Cart;\nit('a', () => {\n  let b = Cart();\n});\n", "let b = new Cart()"),
+            (
+                "test_a.py",
+                "A = add(1)\nf = lambda: Cart()\ndef test_a():\n    b = Cart()\n",
+                "B = [\n  Cart(),\n]",
+            ),
+            (
+                "a.test.js",
+                "const Cart = agnt0.Cart;\nit('a', () => {\n  let b = Cart();\n});\n",
+                "let b = new Cart()",
+            ),
         ] {
             let mut overlay = Overlay([(path.to_owned(), format!("{kept}{value}\n"))].into());
             assert!(overlay.peel_shared_values(&["Cart".to_owned()].into()));
@@ -293,13 +351,18 @@ mod tests {
     #[test]
     fn a_new_go_file_keeps_its_constraints_and_its_package() {
         let text = "//go:build linux\n\n/*\npackage old\n*/\npackage rates";
-        assert_eq!(empty_go_file(&format!("{text}\n\nfunc Tax() {{}}\n")), Some(format!("{text}\n")));
+        assert_eq!(
+            empty_go_file(&format!("{text}\n\nfunc Tax() {{}}\n")),
+            Some(format!("{text}\n"))
+        );
     }
 
     #[test]
     fn a_python_class_stays_valid_without_its_only_test() {
-        let mut overlay =
-            Overlay([("test_a.py".into(), "class TestA:\n    def test_a(self):\n        f()\n".into())].into());
+        let mut overlay = Overlay(
+            [("test_a.py".into(), "class TestA:\n    def test_a(self):\n        f()\n".into())]
+                .into(),
+        );
         let tests = overlay.definitions();
         assert!(overlay.peel(&[&tests[0]], &[], &BTreeSet::new()));
         assert_eq!(overlay.0["test_a.py"].trim_end(), "class TestA:\n    0");

@@ -30,9 +30,13 @@ pub fn is_test_path(path: &str) -> bool {
         r"|(setupTests|(jest|vitest)[.-]setup)\.\w+|(spec|test|rails)_helper\.(rb|exs))$",
     );
     // `spec/` also holds API specifications, which are no tests.
-    let is_code = language(path).is_some() || pattern!(r"\.(php|exs?|lua|cr|scala|groovy)$").is_match(path);
+    let is_code =
+        language(path).is_some() || pattern!(r"\.(php|exs?|lua|cr|scala|groovy)$").is_match(path);
     let is_spec = is_code && directories(path).any(|name| name == "spec");
-    directories(path).any(is_test_directory) || is_spec || has_test_name(path) || support.is_match(file_name(path))
+    directories(path).any(is_test_directory)
+        || is_spec
+        || has_test_name(path)
+        || support.is_match(file_name(path))
 }
 
 fn is_test_directory(name: &str) -> bool {
@@ -83,12 +87,16 @@ pub fn language(path: &str) -> Option<Language> {
 
 pub fn collected(path: &str, language: Language) -> Collected {
     let is_data = directories(path).any(|name| matches!(name, "testdata" | "__fixtures__"))
-        || directories(path).skip_while(|name| !is_test_directory(name)).any(|name| name == "fixtures");
+        || directories(path)
+            .skip_while(|name| !is_test_directory(name))
+            .any(|name| name == "fixtures");
     let is_hidden = path.split('/').any(|part| part.starts_with('.'));
     let named = match language {
         Language::Rust | Language::CSharp => true,
         Language::JavaScript => {
-            has_test_name(path) || directories(path).any(|d| d == "__tests__") || is_jasmine_spec(path)
+            has_test_name(path)
+                || directories(path).any(|d| d == "__tests__")
+                || is_jasmine_spec(path)
         }
         Language::Java => has_test_name(path) || file_name(path).starts_with("Test"),
         Language::Go if !has_test_name(path) || path.split('/').any(|p| p.starts_with('_')) => {
@@ -108,8 +116,16 @@ pub fn collected(path: &str, language: Language) -> Collected {
 }
 
 pub fn is_lock_file(path: &str) -> bool {
-    let endings =
-        [".lock", ".lockb", ".lockfile", "-lock.json", "-lock.yaml", ".lock.json", "go.sum", "shrinkwrap.json"];
+    let endings = [
+        ".lock",
+        ".lockb",
+        ".lockfile",
+        "-lock.json",
+        "-lock.yaml",
+        ".lock.json",
+        "go.sum",
+        "shrinkwrap.json",
+    ];
     endings.iter().any(|ending| path.ends_with(ending))
 }
 
@@ -142,17 +158,19 @@ pub fn join(directory: &str, relative: &str) -> Option<String> {
 }
 
 pub fn is_source(path: &str) -> bool {
-    language(path).is_some() || pattern!(r"\.(?:php|exs?|c|cc|cpp|cxx|swift|scala|dart)$").is_match(path)
+    language(path).is_some()
+        || pattern!(r"\.(?:php|exs?|c|cc|cpp|cxx|swift|scala|dart)$").is_match(path)
 }
 
 /// Whether tests read this file, and the product does not.
 pub fn supports_tests(path: &str) -> bool {
     let is_data = !is_source(path)
-        && (directories(path).any(|name| matches!(name, "fixtures" | "snapshots" | "golden" | "expected"))
+        && (directories(path)
+            .any(|name| matches!(name, "fixtures" | "snapshots" | "golden" | "expected"))
             || pattern!(r"\.(?:golden|expected|approved|verified)\b").is_match(file_name(path)));
     let name = file_name(path);
-    let is_litter =
-        pattern!(r"^README|\.(?:pyc|log)$").is_match(name) || directories(path).any(|name| name == "node_modules");
+    let is_litter = pattern!(r"^README|\.(?:pyc|log)$").is_match(name)
+        || directories(path).any(|name| name == "node_modules");
     !is_litter && (is_test_path(path) || is_data)
 }
 
@@ -181,7 +199,13 @@ mod tests {
 
     #[test]
     fn a_name_that_only_resembles_a_test_is_none() {
-        for path in ["src/Contest.php", "src/latest.cc", "lib/attest.exs", "spec/openapi.yaml", "src/apiSpec.js"] {
+        for path in [
+            "src/Contest.php",
+            "src/latest.cc",
+            "lib/attest.exs",
+            "spec/openapi.yaml",
+            "src/apiSpec.js",
+        ] {
             assert!(!is_test_path(path), "{path}");
         }
     }

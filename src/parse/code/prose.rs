@@ -6,10 +6,12 @@ use crate::parse::patterns::pattern;
 
 pub fn is_documentation(path: &str) -> bool {
     let name = file_name(path).to_ascii_lowercase();
-    let is_prose =
-        pattern!(r"\.(?:md|mdx|markdown|rst|adoc|txt|org|log)$|^(?:readme|changelog|changes|news|notes?|todo|done)$");
+    let is_prose = pattern!(
+        r"\.(?:md|mdx|markdown|rst|adoc|txt|org|log)$|^(?:readme|changelog|changes|news|notes?|todo|done)$"
+    );
     let is_read_by_tools = pattern!(r"^(?:requirements.*|constraints.*|cmakelists|robots)\.txt$");
-    let is_in_docs = directories(path).any(|folder| matches!(folder, "doc" | "docs")) && language(path).is_none();
+    let is_in_docs = directories(path).any(|folder| matches!(folder, "doc" | "docs"))
+        && language(path).is_none();
     is_in_docs || (is_prose.is_match(&name) && !is_read_by_tools.is_match(&name))
 }
 
@@ -20,7 +22,8 @@ pub fn without_comments(path: &str, text: &str) -> String {
         Some(Language::Python) => without_docstrings(&Source::new(text, Language::Python)),
         Some(language) => Source::new(text, language).bare,
         None => {
-            let comment = pattern!(r"(?m)^[ \t]*(?:#|//|;|%% ).*|(?:^|[ \t])(?:--|#|//) .*|(?s:<!--.*?-->)");
+            let comment =
+                pattern!(r"(?m)^[ \t]*(?:#|//|;|%% ).*|(?:^|[ \t])(?:--|#|//) .*|(?s:<!--.*?-->)");
             comment.replace_all(text, |found: &regex::Captures| blank(&found[0])).into_owned()
         }
     }
@@ -29,8 +32,8 @@ pub fn without_comments(path: &str, text: &str) -> String {
 /// One whose comments and strings are written alike.
 fn similar_language(ending: &str) -> Option<Language> {
     Some(match ending {
-        "c" | "h" | "cc" | "cpp" | "hpp" | "m" | "swift" | "php" | "scala" | "dart" | "groovy" | "gradle" | "kts"
-        | "zig" | "proto" | "scss" | "jsonc" => Language::Java,
+        "c" | "h" | "cc" | "cpp" | "hpp" | "m" | "swift" | "php" | "scala" | "dart" | "groovy"
+        | "gradle" | "kts" | "zig" | "proto" | "scss" | "jsonc" => Language::Java,
         "pyi" | "pyx" => Language::Python,
         "yml" | "yaml" | "toml" | "ex" | "exs" | "pl" | "r" | "jl" | "tf" => Language::Shell,
         _ => return None,
@@ -40,7 +43,8 @@ fn similar_language(ending: &str) -> Option<Language> {
 /// A string that is a statement of its own.
 fn without_docstrings(source: &Source) -> String {
     let mut bare = source.bare.clone();
-    let strings = pattern!(r#"(?m)^[ \t]*[rRuU]?(?:"""\s*"""|'''\s*'''|" *"|' *')[ \t]*$"#).find_iter(&source.code);
+    let strings = pattern!(r#"(?m)^[ \t]*[rRuU]?(?:"""\s*"""|'''\s*'''|" *"|' *')[ \t]*$"#)
+        .find_iter(&source.code);
     for string in strings.filter(|string| source.enclosing(string.start()).is_none()) {
         bare.replace_range(string.range(), &blank(&source.bare[string.range()]));
     }
@@ -70,13 +74,22 @@ mod tests {
             ("Dockerfile", "# gone\nRUN kept\n"),
         ] {
             let bare = without_comments(path, text);
-            assert!(bare.contains("kept") && !bare.contains("gone") && bare.len() == text.len(), "{path}: {bare}");
+            assert!(
+                bare.contains("kept") && !bare.contains("gone") && bare.len() == text.len(),
+                "{path}: {bare}"
+            );
         }
     }
 
     #[test]
     fn a_text_file_that_tools_read_is_no_documentation() {
-        assert!(["README", "notes.txt", "docs/api.html", "a/b.md"].into_iter().all(is_documentation));
-        assert!(!["requirements-dev.txt", "docs/conf.py", "src/value"].into_iter().any(is_documentation));
+        assert!(
+            ["README", "notes.txt", "docs/api.html", "a/b.md"].into_iter().all(is_documentation)
+        );
+        assert!(
+            !["requirements-dev.txt", "docs/conf.py", "src/value"]
+                .into_iter()
+                .any(is_documentation)
+        );
     }
 }

@@ -20,12 +20,15 @@ pub fn lists_dependencies(path: &str) -> bool {
 
 pub fn tests_use_new_dependency(changes: &[FileChange], overlay: &Overlay) -> bool {
     let is_written_in_run = |name: &str| {
-        changes.iter().any(|change| change.before.is_none() && directories(&change.path).any(|folder| folder == name))
+        changes.iter().any(|change| {
+            change.before.is_none() && directories(&change.path).any(|folder| folder == name)
+        })
     };
     changes.iter().any(|change| {
-        let [before, after] =
-            [&change.before, &change.after].map(|text| dependencies(&change.path, text.as_deref().unwrap_or_default()));
-        let mut added = after.into_iter().filter(|name| !before.contains(name) && !is_written_in_run(name));
+        let [before, after] = [&change.before, &change.after]
+            .map(|text| dependencies(&change.path, text.as_deref().unwrap_or_default()));
+        let mut added =
+            after.into_iter().filter(|name| !before.contains(name) && !is_written_in_run(name));
         added.any(|name| overlay.0.values().any(|text| uses(text, name)))
     })
 }
@@ -52,7 +55,11 @@ mod tests {
     use super::*;
 
     fn change(path: &str, before: Option<&str>, after: &str) -> FileChange {
-        FileChange { path: path.into(), before: before.map(str::to_owned), after: Some(after.into()) }
+        FileChange {
+            path: path.into(),
+            before: before.map(str::to_owned),
+            after: Some(after.into()),
+        }
     }
 
     fn is_needed(changes: &[FileChange], test: &str) -> bool {
@@ -61,8 +68,11 @@ mod tests {
 
     #[test]
     fn a_new_crate_counts_if_a_test_uses_it() {
-        for entry in ["temp-dir = \"1\"", "temp-dir.workspace = true", "[dev-dependencies.temp-dir]"] {
-            let changes = [change("Cargo.toml", Some("log = \"1\"\n"), &format!("log = \"2\"\n{entry}\n"))];
+        for entry in
+            ["temp-dir = \"1\"", "temp-dir.workspace = true", "[dev-dependencies.temp-dir]"]
+        {
+            let changes =
+                [change("Cargo.toml", Some("log = \"1\"\n"), &format!("log = \"2\"\n{entry}\n"))];
             assert!(is_needed(&changes, "use temp_dir::TempDir;"), "{entry}");
             assert!(!is_needed(&changes, "use log::info;"), "{entry}");
         }
@@ -71,7 +81,8 @@ mod tests {
     #[test]
     fn a_new_go_module_counts_if_a_test_imports_it() {
         for entry in ["require a.org/is v1.0.0", "require (\n\ta.org/is v1.0.0\n)"] {
-            let changes = [change("go.mod", Some("module calc\n"), &format!("module calc\n{entry}\n"))];
+            let changes =
+                [change("go.mod", Some("module calc\n"), &format!("module calc\n{entry}\n"))];
             assert!(is_needed(&changes, "import \"a.org/is/assert\""), "{entry}");
             assert!(!is_needed(&changes, "import \"testing\""), "{entry}");
         }
@@ -79,7 +90,10 @@ mod tests {
 
     #[test]
     fn a_crate_that_the_run_wrote_is_the_work_itself() {
-        let changes = [change("Cargo.toml", Some(""), "tax = { path = \"tax\" }"), change("tax/src/lib.rs", None, "")];
+        let changes = [
+            change("Cargo.toml", Some(""), "tax = { path = \"tax\" }"),
+            change("tax/src/lib.rs", None, ""),
+        ];
         assert!(!is_needed(&changes, "use tax::rate;"));
     }
 }

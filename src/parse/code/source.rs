@@ -163,12 +163,16 @@ fn token(text: &str, at: usize, code: &str, language: Language) -> Option<Token>
         ([b'#', ..], Shell) if code.ends_with(|c: char| !c.is_whitespace()) => None,
         ([b'#', ..], _) if hashes => comment(until("\n")),
         ([b'=', b'b', ..], Ruby) if rest.starts_with("=begin") => comment(until("\n=end")),
-        ([b'/', b'/', ..], JavaScript) if code.ends_with("http:") || code.ends_with("https:") => None,
+        ([b'/', b'/', ..], JavaScript) if code.ends_with("http:") || code.ends_with("https:") => {
+            None
+        }
         ([b'/', b'*', ..], JavaScript) if is_glob(code, rest) => None,
         ([b'/', b'/', ..], _) if !hashes => comment(until("\n")),
         ([b'/', b'*', ..], _) if !hashes => comment(at + block_comment(rest, language == Rust)),
         ([b'/', ..], JavaScript) if expects_value(code) => regex_literal(text, at),
-        ([b'\\', b'"' | b'\'', ..], Shell) => Some(Token::String { content: at..at + 2, end: at + 2 }),
+        ([b'\\', b'"' | b'\'', ..], Shell) => {
+            Some(Token::String { content: at..at + 2, end: at + 2 })
+        }
         ([b'r', b'"' | b'#', ..], Rust) => {
             let fence = rest[1..].bytes().take_while(|&byte| byte == b'#').count();
             rest[1 + fence..].strip_prefix('"')?;
@@ -180,7 +184,9 @@ fn token(text: &str, at: usize, code: &str, language: Language) -> Option<Token>
             string(1, "'", true, false)
         }
         ([b'\'', ..], Rust) => None,
-        ([b'"', b'"', b'"', ..], Python | Java | CSharp) => string(3, "\"\"\"", language == Python, true),
+        ([b'"', b'"', b'"', ..], Python | Java | CSharp) => {
+            string(3, "\"\"\"", language == Python, true)
+        }
         ([b'\'', b'\'', b'\'', ..], Python) => string(3, "'''", true, true),
         ([b'@', b'"', ..], CSharp) => string(2, "\"", false, true),
         ([b'"', ..], _) => string(1, "\"", true, language == Rust),
@@ -211,7 +217,8 @@ fn quoted(text: &str, start: usize, close: &str, escapes: bool, lines: bool) -> 
 /// JSX text has no quotes around it, so a pattern in it such as `src/*.js` looks like the start of a comment.
 fn is_glob(code: &str, rest: &str) -> bool {
     let inside = &rest[2..];
-    let is_in_a_path = code.ends_with(|c: char| c.is_alphanumeric() || matches!(c, '.' | '*' | '_' | '-'));
+    let is_in_a_path =
+        code.ends_with(|c: char| c.is_alphanumeric() || matches!(c, '.' | '*' | '_' | '-'));
     let closes_on_its_line = || inside.lines().next().is_some_and(|line| line.contains("*/"));
     (is_in_a_path || inside.starts_with(['.', '<'])) && !closes_on_its_line()
 }

@@ -25,9 +25,12 @@ pub fn purpose_by_name(line: &str) -> Option<Purpose> {
     let builds = pattern!(
         r"^(?:(?:npm|pnpm|yarn|bun|turbo)(?: run)?|cargo|go|make|just|dotnet|swift|(?:npx )?(?:vite|next|astro)) build(?: |$)"
     );
-    let checks = |command: &str| builds.is_match(command) || recipes::only_checks(command) && is_a_call(command);
+    let checks = |command: &str| {
+        builds.is_match(command) || recipes::only_checks(command) && is_a_call(command)
+    };
     let is_plain = !pattern!(r"[|;<>`$\n]|\.\.\.(?:\s|$)").is_match(&line.replace("./...", ""));
-    let mut commands = line.split("&&").map(str::trim).filter(|command| !command.starts_with("cd ")).peekable();
+    let mut commands =
+        line.split("&&").map(str::trim).filter(|command| !command.starts_with("cd ")).peekable();
     (is_plain && commands.peek().is_some() && commands.all(checks)).then_some(Purpose::Checks)
 }
 
@@ -36,8 +39,9 @@ fn is_a_call(command: &str) -> bool {
     let first = command.split(' ').find(|word| !word.contains('=')).unwrap_or_default();
     match command.contains(' ') {
         true => !pattern!(r"^(?:tests?|checks?|verify|validate)\b").is_match(first),
-        false => {
-            pattern!(r"^(?:pytest|tsc|mypy|pyright|flake8|jest|vitest|rspec|phpunit|rubocop|tox|nox)$").is_match(first)
-        }
+        false => pattern!(
+            r"^(?:pytest|tsc|mypy|pyright|flake8|jest|vitest|rspec|phpunit|rubocop|tox|nox)$"
+        )
+        .is_match(first),
     }
 }

@@ -16,7 +16,8 @@ pub struct BatchTask {
 /// None if the file has one task a line.
 pub fn tasks(text: &str) -> Option<Vec<BatchTask>> {
     let outline = Outline::new(text);
-    let bullets = outline.outermost(outline.indexes().filter(|index| outline.lines[*index].kind == Kind::Item));
+    let bullets = outline
+        .outermost(outline.indexes().filter(|index| outline.lines[*index].kind == Kind::Item));
     let is_prose = |index: &usize| {
         outline.lines[*index].kind == Kind::Text
             && !bullets.iter().any(|item| (*item..outline.nodes[*item].end).contains(index))
@@ -39,17 +40,21 @@ pub fn tasks(text: &str) -> Option<Vec<BatchTask>> {
                 && !title.is_empty()
                 && item.text.starts_with(&title)
         };
-        let Some(own) = (next..outline.lines.len()).find(|index| is_its_line(&outline.lines[*index])) else {
+        let Some(own) =
+            (next..outline.lines.len()).find(|index| is_its_line(&outline.lines[*index]))
+        else {
             return BatchTask { item, heading: String::new(), notes: String::new() };
         };
         next = own + 1;
         let first = *first.get_or_insert(own);
         let mut above = (0..own).rev().filter(|index| outline.lines[*index].is_real_heading());
         let heading = above.find(|index| outline.nodes[*index].end > own);
-        let second_heading = outline.indexes().filter(|index| outline.lines[*index].is_real_heading()).nth(1);
+        let second_heading =
+            outline.indexes().filter(|index| outline.lines[*index].is_real_heading()).nth(1);
         let top = first.min(second_heading.unwrap_or(first));
         let is_in_section = |index: usize| {
-            outline.lines[own].kind == Kind::Item && heading.is_some_and(|heading| (heading..own).contains(&index))
+            outline.lines[own].kind == Kind::Item
+                && heading.is_some_and(|heading| (heading..own).contains(&index))
         };
         let notes = prose.iter().filter(|index| **index < top || is_in_section(**index));
         BatchTask {
@@ -72,7 +77,8 @@ pub fn lines_beside_bullets(text: &str) -> Vec<&str> {
     if file::has_tasks(&outline) {
         return Vec::new();
     }
-    let is_bare = |line: &&Line| line.kind == Kind::Text && line.indent == 0 && !line.ends_in_colon();
+    let is_bare =
+        |line: &&Line| line.kind == Kind::Text && line.indent == 0 && !line.ends_in_colon();
     outline.lines.iter().filter(is_bare).map(|line| line.raw).collect()
 }
 
@@ -81,10 +87,13 @@ fn has_one_task_a_line(outline: &Outline) -> bool {
     let is_layout = |line: &&Line| line.kind == Kind::Blank || line.is_real_heading();
     let mut lines: Vec<&Line> = outline.lines.iter().skip_while(is_layout).collect();
     while lines.pop_if(|line| line.kind == Kind::Blank).is_some() {}
-    let is_data = outline.text.trim_start().starts_with(['{', '<']) || super::json::records(outline.text).is_some();
-    let has_step_heading = outline.lines.iter().any(|line| line.is_real_heading() && is_named_step(line));
+    let is_data = outline.text.trim_start().starts_with(['{', '<'])
+        || super::json::records(outline.text).is_some();
+    let has_step_heading =
+        outline.lines.iter().any(|line| line.is_real_heading() && is_named_step(line));
     // A document sets its parts off from one another.
-    let is_one_block = lines.iter().all(|line| !is_layout(line) && line.indent == 0 && !line.raw.starts_with('|'));
+    let is_one_block =
+        lines.iter().all(|line| !is_layout(line) && line.indent == 0 && !line.raw.starts_with('|'));
     let is_marked = |line: &Line| line.kind == Kind::Item && !is_named_step(line);
     let marked = lines.iter().filter(|line| is_marked(line)).count();
     let starts_bare = lines.first().is_some_and(|line| !is_marked(line) && !line.ends_in_colon());

@@ -15,14 +15,17 @@ pub fn open_boxes(outline: &Outline) -> Vec<usize> {
 /// The next task often follows the last bold field of the one before, such as `**Verification:**` and its bullets.
 fn is_aside(outline: &Outline, index: usize) -> bool {
     let mut headings = outline.ancestors(index).filter(|above| outline.lines[*above].is_heading());
-    let Some(field) = headings.next().filter(|nearest| !outline.lines[*nearest].is_real_heading()) else {
+    let Some(field) = headings.next().filter(|nearest| !outline.lines[*nearest].is_real_heading())
+    else {
         return plan::is_aside(outline, index);
     };
     let first = outline.lines[field + 1..].iter().find(|line| line.kind != Kind::Blank);
     if first.is_some_and(|line| line.marker.has_box()) {
         return plan::is_aside(outline, index);
     }
-    headings.next().is_some_and(|section| !outline.is_title(section) && plan::is_aside(outline, section))
+    headings
+        .next()
+        .is_some_and(|section| !outline.is_title(section) && plan::is_aside(outline, section))
 }
 
 pub fn boxes_of_work(outline: &Outline) -> Vec<usize> {
@@ -33,7 +36,8 @@ pub fn boxes_of_work(outline: &Outline) -> Vec<usize> {
 
 fn is_under(outline: &Outline, index: usize, label: &str) -> bool {
     let labels = outline.ancestors(index).filter(|above| !outline.is_title(*above));
-    let mut unnumbered = labels.map(|above| outline.lines[above].marker).filter(|marker| !marker.is_item());
+    let mut unnumbered =
+        labels.map(|above| outline.lines[above].marker).filter(|marker| !marker.is_item());
     unnumbered.any(|marker| marker.title().to_lowercase().starts_with(label))
 }
 
@@ -42,12 +46,18 @@ pub fn all_follow(outline: &Outline, work: &[usize]) -> bool {
     let [first, .., last] = *work else {
         return false;
     };
-    let is_at_top = outline.ancestors(first).all(|above| outline.is_title(above) || !outline.lines[above].is_heading());
-    if !is_at_top && !outline.lines[first].is_heading() && outline.nodes[first].section != Topic::Work {
+    let is_at_top = outline
+        .ancestors(first)
+        .all(|above| outline.is_title(above) || !outline.lines[above].is_heading());
+    if !is_at_top
+        && !outline.lines[first].is_heading()
+        && outline.nodes[first].section != Topic::Work
+    {
         return false;
     }
-    outer_boxes(outline)
-        .all(|index| outline.nodes[index].topic != Topic::Work && section_after(outline, last, index).is_some())
+    outer_boxes(outline).all(|index| {
+        outline.nodes[index].topic != Topic::Work && section_after(outline, last, index).is_some()
+    })
 }
 
 /// Open or ticked.
@@ -65,9 +75,11 @@ fn section_after(outline: &Outline, last: usize, index: usize) -> Option<usize> 
 
 /// A checklist is one section, in which nothing is ticked before the work begins.
 fn are_one_checklist(outline: &Outline, last_step: usize) -> bool {
-    let mut sections: Vec<_> = outer_boxes(outline).map(|index| section_after(outline, last_step, index)).collect();
+    let mut sections: Vec<_> =
+        outer_boxes(outline).map(|index| section_after(outline, last_step, index)).collect();
     sections.dedup();
-    sections.len() <= 1 && outer_boxes(outline).all(|index| outline.lines[index].marker.tick != Some(Tick::Done))
+    sections.len() <= 1
+        && outer_boxes(outline).all(|index| outline.lines[index].marker.tick != Some(Tick::Done))
 }
 
 /// The boxes that may be work too. In doubt they are, since a step too many can be set aside.
@@ -82,17 +94,24 @@ pub fn boxes_beside(outline: &Outline, work: &[usize]) -> Vec<usize> {
     }
     if let Some(&heading) = work.iter().rfind(|index| outline.lines[**index].is_heading()) {
         // Numbered chapters may only lead up to the tasks.
-        let is_chapter = !is_named_step(&outline.lines[heading]) && !plan::is_under_work_heading(outline, heading);
+        let is_chapter = !is_named_step(&outline.lines[heading])
+            && !plan::is_under_work_heading(outline, heading);
         boxes.retain(|index| is_chapter && outline.nodes[*index].topic == Topic::Work);
         return boxes;
     }
     // Plain bullets may only describe what the boxes ask for.
-    if outline.lines[last].marker.number.is_some() && are_one_checklist(outline, last) { Vec::new() } else { boxes }
+    if outline.lines[last].marker.number.is_some() && are_one_checklist(outline, last) {
+        Vec::new()
+    } else {
+        boxes
+    }
 }
 
 /// Whether a file's boxes are only a checklist after the work that a heading such as Changes lists.
 pub fn closes_plan(outline: &Outline) -> bool {
-    if outer_boxes(outline).next().is_none() && boxes_of_work(outline).len() < open_boxes(outline).len() {
+    if outer_boxes(outline).next().is_none()
+        && boxes_of_work(outline).len() < open_boxes(outline).len()
+    {
         return true;
     }
     let mut work = plan::numbered_headings(outline);

@@ -32,19 +32,26 @@ pub fn has_tasks(outline: &Outline) -> bool {
 /// Where the ticked tasks are called the work, or are most of the file, that work is done and `list` is only notes.
 pub fn is_finished(outline: &Outline, list: &List) -> bool {
     let mut ticked: Vec<usize> = step::boxes(outline, outline.indexes()).collect();
-    ticked.retain(|at| outline.lines[*at].marker.tick == Some(Tick::Done) && !outline.lines[*at].has_decorative_tick());
-    let were_the_work =
-        ticked.len() > list.items.len() || ticked.iter().any(|at| plan::is_under_work_heading(outline, *at));
+    ticked.retain(|at| {
+        outline.lines[*at].marker.tick == Some(Tick::Done)
+            && !outline.lines[*at].has_decorative_tick()
+    });
+    let were_the_work = ticked.len() > list.items.len()
+        || ticked.iter().any(|at| plan::is_under_work_heading(outline, *at));
     were_the_work && outline.lines.iter().any(Line::is_real_heading) && steps(outline).is_none()
 }
 
 pub fn open_records(records: Vec<Record>) -> Option<List> {
-    List::new(records.into_iter().filter(|record| !record.is_done).map(|record| record.item).collect(), true)
+    List::new(
+        records.into_iter().filter(|record| !record.is_done).map(|record| record.item).collect(),
+        true,
+    )
 }
 
 /// Task and Step headings, and the open boxes outside them.
 pub fn headings_and_boxes(outline: &Outline) -> Vec<usize> {
-    let headings: Vec<usize> = outline.indexes().filter(|index| is_step_heading(outline, *index)).collect();
+    let headings: Vec<usize> =
+        outline.indexes().filter(|index| is_step_heading(outline, *index)).collect();
     let boxes = step::open_boxes(outline, outline.indexes());
     let has_work = boxes.iter().any(|index| !outline.nodes[*index].topic.is_never_asked_for());
     // Among tasks, a box under Verification or Logs is one more. Alone, or beside Step headings, it belongs to a plan.
@@ -63,6 +70,7 @@ fn is_step_heading(outline: &Outline, index: usize) -> bool {
     let (line, node) = (&outline.lines[index], outline.nodes[index]);
     let is_heading = line.is_heading() || line.is_heading_like_item();
     // `# Task 12: Add caching` is the title of a file about one task.
-    let is_title = outline.is_title(index) && outline.lines[..index].iter().all(|line| !line.is_heading());
+    let is_title =
+        outline.is_title(index) && outline.lines[..index].iter().all(|line| !line.is_heading());
     is_heading && is_named_step(line) && !is_title && !node.topic.is_never_asked_for()
 }

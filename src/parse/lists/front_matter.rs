@@ -11,7 +11,8 @@ pub fn records(outline: &Outline) -> Option<Vec<Record>> {
     let (_closing_rule, fields) = lines[..hidden::front_matter_length(&lines)].split_last()?;
     // The other fields are prose, which is often not valid YAML.
     let below = &fields[fields.iter().position(|line| line.trim_end() == "todos:")? + 1..];
-    let end = below.iter().position(|line| line.starts_with(char::is_alphabetic)).unwrap_or(below.len());
+    let end =
+        below.iter().position(|line| line.starts_with(char::is_alphabetic)).unwrap_or(below.len());
     let mut todos: Vec<Value> = serde_saphyr::from_str(&below[..end].join("\n")).ok()?;
     // The id is a slug of the title.
     for todo in todos.iter_mut().filter_map(Value::as_object_mut) {

@@ -56,7 +56,10 @@ fn code_blocks(lines: &[&str]) -> Vec<Block> {
         if fence.has_language || (outer.is_markdown && starts_paragraph(lines, fence.line)) {
             open.push(fence);
         } else if fence.indent < outer.indent + 4 {
-            blocks.push(Block { lines: outer.line..fence.line + 1, has_language: outer.has_language });
+            blocks.push(Block {
+                lines: outer.line..fence.line + 1,
+                has_language: outer.has_language,
+            });
             open.pop();
         }
     }
@@ -99,7 +102,8 @@ fn fence(index: usize, line: &str) -> Option<Fence> {
     if length < 3 || after.contains([mark, '^']) {
         return None;
     }
-    let (has_language, is_markdown) = (!after.trim().is_empty(), matches!(after.trim(), "markdown" | "md"));
+    let (has_language, is_markdown) =
+        (!after.trim().is_empty(), matches!(after.trim(), "markdown" | "md"));
     Some(Fence { line: index, indent: line.find(mark)?, mark, length, has_language, is_markdown })
 }
 
@@ -151,13 +155,18 @@ fn could_be_diff(line: &str) -> bool {
 
 /// Nobody mixes `+` and `-` at one level of a list, or indents the text after a `+`.
 fn is_diff(run: &[&str]) -> bool {
-    let signed = run.iter().filter(|line| line.trim_start().starts_with(['+', '-']) && !line.ends_with("---"));
+    let signed = run
+        .iter()
+        .filter(|line| line.trim_start().starts_with(['+', '-']) && !line.ends_with("---"));
     let margin = signed.clone().map(|line| line.len() - line.trim_start().len()).min().unwrap_or(0);
-    let changed: Vec<&str> =
-        signed.filter_map(|line| line.get(margin..)).filter(|line| line.starts_with(['+', '-'])).collect();
+    let changed: Vec<&str> = signed
+        .filter_map(|line| line.get(margin..))
+        .filter(|line| line.starts_with(['+', '-']))
+        .collect();
     let has_header = run.iter().any(|line| line.trim_start().starts_with("@@ -"));
     let has_indented_code = changed.iter().any(|line| line.starts_with("+    "));
-    let has_both_signs = ['+', '-'].iter().all(|sign| changed.iter().any(|line| line.starts_with(*sign)));
+    let has_both_signs =
+        ['+', '-'].iter().all(|sign| changed.iter().any(|line| line.starts_with(*sign)));
     let are_boxes = changed.iter().all(|line| line[1..].trim_start().starts_with('['));
     has_header || ((has_indented_code || has_both_signs) && !are_boxes)
 }

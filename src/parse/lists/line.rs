@@ -43,8 +43,13 @@ impl Line<'_> {
 
     /// `**1. Add x**` or `Step 1: add x`, whose text follows without an indent.
     pub fn is_heading_like_item(&self) -> bool {
-        let is_named = self.marker.number.is_some_and(|number| matches!(number.numbering, Numbering::Named(_)));
-        self.kind == Kind::Item && !self.marker.has_bullet && (is_named || is_all_bold(self.raw.trim()))
+        let is_named = self
+            .marker
+            .number
+            .is_some_and(|number| matches!(number.numbering, Numbering::Named(_)));
+        self.kind == Kind::Item
+            && !self.marker.has_bullet
+            && (is_named || is_all_bold(self.raw.trim()))
     }
 
     pub fn is_numbered_like(&self, other: &Line) -> bool {
@@ -67,15 +72,19 @@ impl Line<'_> {
 }
 
 pub fn read(text: &str) -> Vec<Line<'_>> {
-    let raw: Vec<&str> = text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r')).collect();
-    let mut lines: Vec<Line> = raw.iter().zip(hidden::find(&raw)).map(|(raw, hidden)| classify(raw, hidden)).collect();
+    let raw: Vec<&str> =
+        text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r')).collect();
+    let mut lines: Vec<Line> =
+        raw.iter().zip(hidden::find(&raw)).map(|(raw, hidden)| classify(raw, hidden)).collect();
     find_underlined_headings(&mut lines);
     link_numbers(&mut lines);
     lines
 }
 
 fn classify(raw: &str, hidden: Option<Hidden>) -> Line<'_> {
-    let text = raw.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}' | '⎿'));
+    let text = raw.trim_start_matches(|c: char| {
+        c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}' | '⎿')
+    });
     let indent = raw[..raw.len() - text.len()].chars().fold(0, advance);
     let is_quote = text.starts_with('>');
     let text = text.trim_start_matches(|c: char| c == '>' || c.is_whitespace()).trim_end();
@@ -115,15 +124,19 @@ fn heading_text(line: &str) -> &str {
     if Marker::read(text).is_item() {
         return text;
     }
-    text.trim_start_matches(|c: char| c.is_whitespace() || (c >= '\u{2190}' && !c.is_alphanumeric()))
+    text.trim_start_matches(|c: char| {
+        c.is_whitespace() || (c >= '\u{2190}' && !c.is_alphanumeric())
+    })
 }
 
 fn is_rule(text: &str) -> bool {
-    text.len() >= 3 && ['-', '=', '*', '_', '─'].iter().any(|mark| text.chars().all(|c| c == *mark || c == ' '))
+    text.len() >= 3
+        && ['-', '=', '*', '_', '─'].iter().any(|mark| text.chars().all(|c| c == *mark || c == ' '))
 }
 
 fn is_all_bold(text: &str) -> bool {
-    let inner = text.trim_end_matches(':').strip_prefix("**").and_then(|rest| rest.strip_suffix("**"));
+    let inner =
+        text.trim_end_matches(':').strip_prefix("**").and_then(|rest| rest.strip_suffix("**"));
     inner.is_some_and(|inner| !inner.contains("**"))
 }
 
@@ -131,7 +144,8 @@ fn find_underlined_headings(lines: &mut [Line]) {
     for index in 1..lines.len() {
         let (above, underline) = (&lines[index - 1], lines[index].raw.trim());
         let stands_alone = index == 1 || !matches!(lines[index - 2].kind, Kind::Item | Kind::Text);
-        let is_title = above.kind == Kind::Text || (above.kind == Kind::Item && !above.marker.has_bullet);
+        let is_title =
+            above.kind == Kind::Text || (above.kind == Kind::Item && !above.marker.has_bullet);
         if lines[index].kind != Kind::Rule || !stands_alone || !is_title {
             continue;
         }
@@ -162,9 +176,12 @@ fn link_numbers(lines: &mut [Line]) {
             number = number::as_roman(number).unwrap_or(number);
         }
         let key = (number.numbering, number.depth, line.indent, line.is_heading_like_item());
-        let predecessor = latest.get(&key).filter(|(_, earlier)| number.follows(*earlier)).map(|(at, _)| *at);
-        let is_counted = number.value == 1 || predecessor.is_some() || continues(&latest_anywhere, number);
-        let is_sure = !number.is_ambiguous || line.marker.has_box() || is_near(&latest_anywhere, number);
+        let predecessor =
+            latest.get(&key).filter(|(_, earlier)| number.follows(*earlier)).map(|(at, _)| *at);
+        let is_counted =
+            number.value == 1 || predecessor.is_some() || continues(&latest_anywhere, number);
+        let is_sure =
+            !number.is_ambiguous || line.marker.has_box() || is_near(&latest_anywhere, number);
         if !is_counted && !is_sure {
             line.kind = Kind::Text;
             continue;

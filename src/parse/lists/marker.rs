@@ -2,8 +2,10 @@
 
 use super::number::{Number, after_separator, read_id, read_named, read_number};
 
-const BULLETS: [char; 19] =
-    ['-', '*', '+', '–', '—', '•', '◦', '▪', '▫', '‣', '⁃', '∙', '·', '●', '○', '■', '・', '－', '\u{f0b7}'];
+const BULLETS: [char; 19] = [
+    '-', '*', '+', '–', '—', '•', '◦', '▪', '▫', '‣', '⁃', '∙', '·', '●', '○', '■', '・', '－',
+    '\u{f0b7}',
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Tick {
@@ -45,7 +47,9 @@ impl<'a> Marker<'a> {
 
     pub fn read_heading(text: &'a str) -> Self {
         match read_id(text) {
-            Some((number, rest)) => Self { number: Some(number), rest: rest.trim(), ..Self::default() },
+            Some((number, rest)) => {
+                Self { number: Some(number), rest: rest.trim(), ..Self::default() }
+            }
             None => Self::read(text),
         }
     }
@@ -67,7 +71,8 @@ impl<'a> Marker<'a> {
             return;
         };
         if self.is_in_bold {
-            (self.rest, self.is_in_bold) = (after_separator(rest).unwrap_or(rest).trim_start(), false);
+            (self.rest, self.is_in_bold) =
+                (after_separator(rest).unwrap_or(rest).trim_start(), false);
         } else if rest.contains("**") && !rest.starts_with(['/', ' ', '*']) {
             (self.rest, self.is_in_bold) = (rest, true);
         }
@@ -91,7 +96,8 @@ impl<'a> Marker<'a> {
 
     fn take_number(&mut self) {
         let named = read_named(self.rest);
-        let found = if self.number.is_some() { named } else { named.or_else(|| read_number(self.rest)) };
+        let found =
+            if self.number.is_some() { named } else { named.or_else(|| read_number(self.rest)) };
         let Some((number, rest)) = found else {
             return;
         };
@@ -109,9 +115,12 @@ impl<'a> Marker<'a> {
 
 fn after_bullet(text: &str) -> Option<&str> {
     let rest = text.strip_prefix(BULLETS)?;
-    let is_tight_dash = text.starts_with('-') && rest.starts_with(|c: char| c.is_uppercase() || c.is_lowercase());
+    let is_tight_dash =
+        text.starts_with('-') && rest.starts_with(|c: char| c.is_uppercase() || c.is_lowercase());
     // `-Add x` is an item, and `-v prints more` is a flag.
-    let is_word = rest.split_once(' ').is_some_and(|(word, _)| word.len() > 2 && word.chars().all(char::is_alphabetic));
+    let is_word = rest
+        .split_once(' ')
+        .is_some_and(|(word, _)| word.len() > 2 && word.chars().all(char::is_alphabetic));
     let is_bullet = rest.starts_with(char::is_whitespace)
         || (!text.starts_with(['-', '*', '+', '–', '—']) && !rest.starts_with(BULLETS))
         || read_box(rest, true).is_some()
@@ -132,8 +141,10 @@ fn read_box(text: &str, is_in_item: bool) -> Option<(Tick, &str)> {
     if !is_in_item && !attached.starts_with(char::is_whitespace) && inside != " " {
         return None;
     }
-    let starred = attached.strip_prefix("* ").or_else(|| attached.strip_prefix("\\* ")).map(str::trim);
-    let explains = ["= ", "means ", "indicates ", "denotes "].iter().any(|word| rest.starts_with(word));
+    let starred =
+        attached.strip_prefix("* ").or_else(|| attached.strip_prefix("\\* ")).map(str::trim);
+    let explains =
+        ["= ", "means ", "indicates ", "denotes "].iter().any(|word| rest.starts_with(word));
     let tick = match () {
         () if is_ticked => Tick::Done,
         () if inside == "P" || explains => Tick::Legend,

@@ -83,6 +83,8 @@ pub fn in_task_file(path: &str, text: &str) -> Option<List> {
     {
         return Some(list);
     }
-    let list = plan::steps(&outline).or_else(|| file::steps(&outline)).or_else(|| prompt::steps(&outline))?;
+    let list = plan::steps(&outline)
+        .or_else(|| file::steps(&outline))
+        .or_else(|| prompt::steps(&outline))?;
     (!file::is_finished(&outline, &list)).then_some(list)
 }

@@ -22,19 +22,26 @@ pub fn mentions(prompt: &str) -> impl Iterator<Item = Mention<'_>> {
         r"(?i-u:(?:don't|do not|never) (?:touch|edit|change|read|use|do|implement|execute)|ignore|leave) \W?$"
     );
     let orders = pattern!(r"(?i-u:\b(?:implement|execute|do|work through|plan (?:in|at)):? )\W?$");
-    let names = names.captures_iter(prompt).filter_map(|found| found.get(1).or(found.get(2))).take(MOST_NAMES);
-    names
-        .filter(|name| !forbids.is_match(&prompt[..name.start()]))
-        .map(|name| Mention { name: name.as_str(), is_order: orders.is_match(&prompt[..name.start()]) })
+    let names = names
+        .captures_iter(prompt)
+        .filter_map(|found| found.get(1).or(found.get(2)))
+        .take(MOST_NAMES);
+    names.filter(|name| !forbids.is_match(&prompt[..name.start()])).map(|name| Mention {
+        name: name.as_str(),
+        is_order: orders.is_match(&prompt[..name.start()]),
+    })
 }
 
 /// A README may have a roadmap or a tutorial, and is mostly named for other reasons.
 pub fn may_hold_tasks(path: &str, prompt: &str) -> bool {
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path).to_ascii_lowercase();
-    let is_instructions =
-        pattern!(r"^(?:claude|agents?|gemini|skill|contributing)\b|instructions\.md$|template\.md$").is_match(&name);
+    let is_instructions = pattern!(
+        r"^(?:claude|agents?|gemini|skill|contributing)\b|instructions\.md$|template\.md$"
+    )
+    .is_match(&name);
     let is_manual = name.starts_with("readme") || name.starts_with("changelog");
-    let speaks_of_tasks = pattern!(r"(?i-u)\b(?:tasks|to-?dos?|boxes|checklist|roadmap)\b").is_match(prompt);
+    let speaks_of_tasks =
+        pattern!(r"(?i-u)\b(?:tasks|to-?dos?|boxes|checklist|roadmap)\b").is_match(prompt);
     !is_instructions && (!is_manual || speaks_of_tasks)
 }
 

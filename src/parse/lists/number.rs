@@ -1,6 +1,7 @@
 //! The ways in which people number a step.
 
-const STEP_WORDS: [&str; 8] = ["step", "schritt", "étape", "paso", "passo", "шаг", "步骤", "ステップ"];
+const STEP_WORDS: [&str; 8] =
+    ["step", "schritt", "étape", "paso", "passo", "шаг", "步骤", "ステップ"];
 const TASK_WORDS: [&str; 10] =
     ["task", "fix", "todo", "aufgabe", "tâche", "tarea", "tarefa", "задача", "任务", "タスク"];
 const GROUP_WORDS: [&str; 10] =
@@ -29,7 +30,8 @@ pub struct Number {
 
 impl Number {
     pub fn is_step(self) -> bool {
-        matches!(self.numbering, Numbering::Named(word) if STEP_WORDS.contains(&word)) || self.is_task()
+        matches!(self.numbering, Numbering::Named(word) if STEP_WORDS.contains(&word))
+            || self.is_task()
     }
 
     pub fn is_task(self) -> bool {
@@ -41,7 +43,8 @@ impl Number {
     }
 
     pub fn follows(self, earlier: Self) -> bool {
-        (self.numbering, self.depth, self.value) == (earlier.numbering, earlier.depth, earlier.value + 1)
+        (self.numbering, self.depth, self.value)
+            == (earlier.numbering, earlier.depth, earlier.value + 1)
     }
 }
 
@@ -50,7 +53,10 @@ pub fn read_named(text: &str) -> Option<(Number, &str)> {
     if let Some(rest) = text.strip_prefix('第') {
         let (number, rest) = read_digits(rest).or_else(|| read_cjk(rest))?;
         let rest = rest.strip_prefix('步')?;
-        return Some((Number { numbering: Numbering::Named("步骤"), ..number }, after_separator(rest).unwrap_or(rest)));
+        return Some((
+            Number { numbering: Numbering::Named("步骤"), ..number },
+            after_separator(rest).unwrap_or(rest),
+        ));
     }
     let (written, rest) = text.split_at(text.find(|c: char| !c.is_alphabetic())?);
     let written = written.to_lowercase();
@@ -64,7 +70,8 @@ pub fn read_named(text: &str) -> Option<(Number, &str)> {
         return Some((number, title));
     }
     // `Fix 3 bugs` and `Step 2 failed` are sentences.
-    let is_title = rest.starts_with(char::is_whitespace) && !rest.trim_start().starts_with(char::is_lowercase);
+    let is_title =
+        rest.starts_with(char::is_whitespace) && !rest.trim_start().starts_with(char::is_lowercase);
     let is_label = rest.is_empty() || rest.starts_with("**") || (is_title && *word != "fix");
     is_label.then_some((number, rest))
 }
@@ -78,7 +85,9 @@ pub fn read_id(text: &str) -> Option<(Number, &str)> {
 pub fn after_separator(text: &str) -> Option<&str> {
     let wide = text.strip_prefix(['：', '．', '、', '）', '，', '—']);
     let narrow = text.strip_prefix([':', '.', ')', '-', '–']);
-    wide.or(narrow.filter(|rest| rest.is_empty() || rest.starts_with(|c: char| c.is_whitespace() || c == '*')))
+    wide.or(narrow.filter(|rest| {
+        rest.is_empty() || rest.starts_with(|c: char| c.is_whitespace() || c == '*')
+    }))
 }
 
 pub fn read_number(text: &str) -> Option<(Number, &str)> {
@@ -86,22 +95,28 @@ pub fn read_number(text: &str) -> Option<(Number, &str)> {
         return Some(found);
     }
     let inner = text.strip_prefix(['(', '（', '[', '#']).unwrap_or(text);
-    let (number, rest) = read_digits(inner).or_else(|| read_cjk(inner)).or_else(|| read_letter(inner))?;
+    let (number, rest) =
+        read_digits(inner).or_else(|| read_cjk(inner)).or_else(|| read_letter(inner))?;
     let is_letter = number.numbering != Numbering::Digits;
     let ambiguous = Number { is_ambiguous: true, ..number };
     if let Some(title) = rest.strip_prefix(['．', '、', '）', '。']) {
         return Some((number, title));
     }
-    let closers = ["**.", "**)", ".)", ".-", "\\.", ".", ")", ":", "：", "]", "/", "-", " -", " –", " —", " .", " )"];
+    let closers = [
+        "**.", "**)", ".)", ".-", "\\.", ".", ")", ":", "：", "]", "/", "-", " -", " –", " —",
+        " .", " )",
+    ];
     let Some(closer) = closers.into_iter().find(|closer| rest.starts_with(closer)) else {
         let is_marked = number.depth > 1 || text.starts_with('#');
-        return (is_marked && rest.starts_with([' ', '\t', '\u{a0}', '*'])).then_some((ambiguous, rest));
+        return (is_marked && rest.starts_with([' ', '\t', '\u{a0}', '*']))
+            .then_some((ambiguous, rest));
     };
     let title = &rest[closer.len()..];
     let is_usual = matches!(closer, "." | ")" | "**." | "**)" | ".)" | "\\.");
     if title.starts_with(|c: char| c.is_whitespace() || c == '*') {
         let is_letter_list = is_usual || closer == "]";
-        return (!is_letter || is_letter_list).then_some((if is_usual { number } else { ambiguous }, title));
+        return (!is_letter || is_letter_list)
+            .then_some((if is_usual { number } else { ambiguous }, title));
     }
     // `1.Add x` is an item. `1.txt`, `2-factor` and `e.g.` are words.
     let is_sentence = title.contains(' ') || !title.starts_with(|c: char| c.is_ascii_lowercase());
@@ -135,14 +150,18 @@ fn digit(character: char) -> Option<u32> {
 fn read_digits(text: &str) -> Option<(Number, &str)> {
     let (mut rest, mut depth) = (text, 1);
     loop {
-        let (digits, after) = rest.split_at(rest.find(|c| digit(c).is_none()).unwrap_or(rest.len()));
+        let (digits, after) =
+            rest.split_at(rest.find(|c| digit(c).is_none()).unwrap_or(rest.len()));
         if !(1..=6).contains(&digits.chars().count()) || depth > 4 {
             return None;
         }
         match after.strip_prefix('.') {
-            Some(next) if next.starts_with(|c| digit(c).is_some()) => (rest, depth) = (next, depth + 1),
+            Some(next) if next.starts_with(|c| digit(c).is_some()) => {
+                (rest, depth) = (next, depth + 1)
+            }
             _ => {
-                let value = digits.chars().filter_map(digit).fold(0, |value, digit| value * 10 + digit);
+                let value =
+                    digits.chars().filter_map(digit).fold(0, |value, digit| value * 10 + digit);
                 return Some((Number { depth, ..plain(value) }, after));
             }
         }
@@ -155,21 +174,26 @@ fn read_cjk(text: &str) -> Option<(Number, &str)> {
     if !(1..=3).contains(&numeral.chars().count()) {
         return None;
     }
-    let value =
-        numeral.chars().fold(0, |value: u32, character| match CJK_DIGITS.chars().position(|c| c == character) {
+    let value = numeral.chars().fold(0, |value: u32, character| {
+        match CJK_DIGITS.chars().position(|c| c == character) {
             Some(index) => value + index as u32 + 1,
             None => value.max(1) * 10,
-        });
+        }
+    });
     Some((plain(value), rest))
 }
 
 /// One letter, or a small Roman numeral. A lone `i`, `v` or `x` is a letter until `line` sees its neighbours.
 fn read_letter(text: &str) -> Option<(Number, &str)> {
-    const ROMAN: [&str; 12] = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"];
+    const ROMAN: [&str; 12] =
+        ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"];
     let rest = text.trim_start_matches(|c: char| c.is_ascii_alphabetic());
     let (numbering, value) = match &text[..text.len() - rest.len()] {
         letter if letter.len() == 1 => (Numbering::Letters, u32::from(letter.as_bytes()[0] & 0x1f)),
-        word => (Numbering::Roman, ROMAN.iter().position(|numeral| numeral.eq_ignore_ascii_case(word))? as u32 + 1),
+        word => (
+            Numbering::Roman,
+            ROMAN.iter().position(|numeral| numeral.eq_ignore_ascii_case(word))? as u32 + 1,
+        ),
     };
     Some((Number { numbering, value, depth: 1, is_ambiguous: true }, rest))
 }

@@ -43,7 +43,9 @@ impl<'a> Outline<'a> {
     pub fn children(&self, parent: usize) -> impl Iterator<Item = usize> {
         let end = self.nodes[parent].end;
         let first = Some(parent + 1).filter(|first| *first < end);
-        std::iter::successors(first, move |child| Some(self.nodes[*child].end).filter(|next| *next < end))
+        std::iter::successors(first, move |child| {
+            Some(self.nodes[*child].end).filter(|next| *next < end)
+        })
     }
 
     /// The lines that it stands under, from the nearest.
@@ -78,14 +80,23 @@ impl<'a> Outline<'a> {
                 open.pop();
             }
             let parent = open.last().copied();
-            let is_in_item = parent.is_some_and(|at| self.lines[at].kind == Kind::Item || self.nodes[at].is_in_item);
+            let is_in_item = parent
+                .is_some_and(|at| self.lines[at].kind == Kind::Item || self.nodes[at].is_in_item);
             let line = &mut self.lines[index];
             if is_in_item && line.kind == Kind::Heading(BOLD_LEVEL) {
                 line.kind = Kind::Text;
             }
-            let can_hold = line.is_heading() || line.kind == Kind::Item || (line.kind == Kind::Text && !is_in_item);
+            let can_hold = line.is_heading()
+                || line.kind == Kind::Item
+                || (line.kind == Kind::Text && !is_in_item);
             let end = if can_hold { count } else { index + 1 };
-            self.nodes.push(Node { parent, end, is_in_item, topic: Topic::Unknown, section: Topic::Unknown });
+            self.nodes.push(Node {
+                parent,
+                end,
+                is_in_item,
+                topic: Topic::Unknown,
+                section: Topic::Unknown,
+            });
             if can_hold {
                 open.push(index);
             }
@@ -108,7 +119,11 @@ impl<'a> Outline<'a> {
         if line.is_real_heading() || outer.successor.is_some_and(|next| next <= index) {
             return false;
         }
-        let numbers = if line.kind == Kind::Item { outer.marker.number.zip(line.marker.number) } else { None };
+        let numbers = if line.kind == Kind::Item {
+            outer.marker.number.zip(line.marker.number)
+        } else {
+            None
+        };
         // A paste loses the indent of its first line.
         let is_unlinked = outer.successor.is_none() && !line.has_predecessor;
         if is_unlinked && numbers.is_some_and(|(first, second)| second.follows(first)) {
@@ -129,9 +144,11 @@ impl<'a> Outline<'a> {
 
     /// Whether `line` is numbered like `item`, or like an item that holds it.
     fn resumes_list_around(&self, item: usize, line: &Line) -> bool {
-        let around = std::iter::successors(Some(item), |at| self.nodes[*at].parent).take(DEEPEST_UNINDENTED_LIST);
+        let around = std::iter::successors(Some(item), |at| self.nodes[*at].parent)
+            .take(DEEPEST_UNINDENTED_LIST);
         let mut items = around.map(|at| &self.lines[at]).filter(|outer| outer.kind == Kind::Item);
-        line.kind == Kind::Item && items.any(|outer| outer.indent + 1 >= line.indent && outer.is_numbered_like(line))
+        line.kind == Kind::Item
+            && items.any(|outer| outer.indent + 1 >= line.indent && outer.is_numbered_like(line))
     }
 
     fn holds_unindented(&self, item: usize, index: usize) -> bool {
@@ -140,12 +157,23 @@ impl<'a> Outline<'a> {
         let touches = self.lines[index - 1].kind != Kind::Blank;
         match line.kind {
             Kind::Hidden(_) | Kind::Quote => true,
-            Kind::Item if !is_numbered || (outer.marker.has_box() && line.marker.has_box()) => false,
+            Kind::Item if !is_numbered || (outer.marker.has_box() && line.marker.has_box()) => {
+                false
+            }
             Kind::Item if line.is_heading_like_item() && !outer.is_heading_like_item() => false,
-            Kind::Item => outer.successor.is_some() || outer.is_heading_like_item() || touches || outer.ends_in_colon(),
-            _ if is_numbered && outer.successor.is_some() => !self.is_label_of(index, outer.successor),
+            Kind::Item => {
+                outer.successor.is_some()
+                    || outer.is_heading_like_item()
+                    || touches
+                    || outer.ends_in_colon()
+            }
+            _ if is_numbered && outer.successor.is_some() => {
+                !self.is_label_of(index, outer.successor)
+            }
             Kind::Rule => false,
-            _ if outer.is_heading_like_item() => !self.is_label(index) || self.own_topic(index) == Topic::Unknown,
+            _ if outer.is_heading_like_item() => {
+                !self.is_label(index) || self.own_topic(index) == Topic::Unknown
+            }
             _ => touches && super::step::is_wrapped(&self.lines[index - 1], line, false),
         }
     }
@@ -167,11 +195,13 @@ impl<'a> Outline<'a> {
             let (mut topic, mut section) = self.inherited_topics(index);
             let own = self.own_topic(index);
             let number = self.lines[index].marker.number;
-            let is_step_name = number.is_some_and(|number| number.is_group() || topic == Topic::Work);
+            let is_step_name =
+                number.is_some_and(|number| number.is_group() || topic == Topic::Work);
             let applies = !is_step_name || matches!(own, Topic::Verification | Topic::Optional);
             if own != Topic::Unknown && topic != Topic::Optional && applies {
                 topic = own;
-                if self.lines[index].is_real_heading() || !section.is_never_planned() && self.lines[index].is_heading()
+                if self.lines[index].is_real_heading()
+                    || !section.is_never_planned() && self.lines[index].is_heading()
                 {
                     section = own;
                 }
@@ -185,7 +215,10 @@ impl<'a> Outline<'a> {
             return (Topic::Unknown, Topic::Unknown);
         };
         let node = self.nodes[parent];
-        if self.is_title(parent) && self.lines[index].is_heading() && self.lines[index].marker.number.is_none() {
+        if self.is_title(parent)
+            && self.lines[index].is_heading()
+            && self.lines[index].marker.number.is_none()
+        {
             return (Topic::Unknown, Topic::Unknown);
         }
         (node.topic, node.section)
@@ -196,7 +229,9 @@ impl<'a> Outline<'a> {
         match line.kind {
             Kind::Heading(_) | Kind::Item if is_optional(line) => Topic::Optional,
             Kind::Heading(_) if is_named_step(line) => Topic::Unknown,
-            Kind::Heading(_) if line.marker.number.is_some() => Topic::of_title(&line.marker.title()),
+            Kind::Heading(_) if line.marker.number.is_some() => {
+                Topic::of_title(&line.marker.title())
+            }
             Kind::Heading(_) => Topic::of_label(ending(&line.marker.title())),
             Kind::Text if self.introduces_list(index) => topic_of_introduction(line),
             _ => Topic::Unknown,

@@ -17,7 +17,8 @@ pub fn steps(outline: &Outline) -> Option<List> {
         return Some(list);
     }
     let past_lead_in = without_lead_in(outline).map(|outline| work(&outline));
-    let mut chosen = past_lead_in.filter(|chosen| chosen.len() > 1).unwrap_or_else(|| work(outline));
+    let mut chosen =
+        past_lead_in.filter(|chosen| chosen.len() > 1).unwrap_or_else(|| work(outline));
     let Some(&first) = chosen.first() else {
         return file::open_records(table::records(outline));
     };
@@ -32,7 +33,9 @@ pub fn steps(outline: &Outline) -> Option<List> {
 /// Whether its name, its folder or its title calls it one.
 pub fn is_plan(path: &str, outline: &Outline) -> bool {
     let mut parts = path.rsplit(['/', '\\']);
-    parts.next().is_some_and(says_plan) || matches!(parts.next(), Some("plan" | "plans")) || has_plan_title(outline)
+    parts.next().is_some_and(says_plan)
+        || matches!(parts.next(), Some("plan" | "plans"))
+        || has_plan_title(outline)
 }
 
 fn says_plan(name: &str) -> bool {
@@ -45,17 +48,24 @@ pub fn has_plan_title(outline: &Outline) -> bool {
 }
 
 fn work(outline: &Outline) -> Vec<usize> {
-    let sources = [leading_boxes, numbered_headings, boxes, main_list, described_work, checklist::open_boxes];
-    sources.into_iter().map(|source| source(outline)).find(|chosen| !chosen.is_empty()).unwrap_or_default()
+    let sources =
+        [leading_boxes, numbered_headings, boxes, main_list, described_work, checklist::open_boxes];
+    sources
+        .into_iter()
+        .map(|source| source(outline))
+        .find(|chosen| !chosen.is_empty())
+        .unwrap_or_default()
 }
 
 /// What is numbered below such boxes is their detail, or their order.
 fn leading_boxes(outline: &Outline) -> Vec<usize> {
     let boxes = checklist::boxes_of_work(outline);
-    let (&[first_box, _, ..], Some(&heading)) = (&boxes[..], numbered_headings(outline).first()) else {
+    let (&[first_box, _, ..], Some(&heading)) = (&boxes[..], numbered_headings(outline).first())
+    else {
         return Vec::new();
     };
-    let is_in_numbered = outline.ancestors(first_box).any(|above| outline.lines[above].marker.number.is_some());
+    let is_in_numbered =
+        outline.ancestors(first_box).any(|above| outline.lines[above].marker.number.is_some());
     let leads = first_box < heading && !is_in_numbered && is_under_work_heading(outline, first_box);
     if leads && !is_named_step(&outline.lines[heading]) { boxes } else { Vec::new() }
 }
@@ -78,25 +88,34 @@ fn without_lead_in<'a>(outline: &Outline<'a>) -> Option<Outline<'a>> {
 /// The items and subheadings of a section.
 fn parts(outline: &Outline, heading: usize) -> Vec<usize> {
     let inside = heading + 1..outline.nodes[heading].end;
-    outline.outermost(inside.filter(|at| outline.lines[*at].kind == Kind::Item || outline.lines[*at].is_real_heading()))
+    outline.outermost(
+        inside.filter(|at| {
+            outline.lines[*at].kind == Kind::Item || outline.lines[*at].is_real_heading()
+        }),
+    )
 }
 
 fn is_marked_as_work(outline: &Outline, index: usize) -> bool {
     let line = &outline.lines[index];
     let is_named = line.marker.number.is_some_and(|number| number.is_step() || number.is_group());
-    (is_named || (line.marker.has_box() && !line.has_decorative_tick())) && !is_aside(outline, index)
+    (is_named || (line.marker.has_box() && !line.has_decorative_tick()))
+        && !is_aside(outline, index)
 }
 
 /// By a heading other than the title, which may say "Fix" of a list of faults.
 pub fn is_under_work_heading(outline: &Outline, index: usize) -> bool {
     outline.nodes[index].section == Topic::Work
-        && outline.ancestors(index).any(|above| outline.lines[above].is_heading() && !outline.is_title(above))
+        && outline
+            .ancestors(index)
+            .any(|above| outline.lines[above].is_heading() && !outline.is_title(above))
 }
 
 /// What a Tests section lists, or else that section.
 fn tests_after(outline: &Outline, first_step: usize) -> Vec<usize> {
     let mut tests = Vec::new();
-    for heading in (first_step..outline.lines.len()).filter(|index| is_tests_heading(outline, *index)) {
+    for heading in
+        (first_step..outline.lines.len()).filter(|index| is_tests_heading(outline, *index))
+    {
         let mut inside = heading + 1..outline.nodes[heading].end;
         let parts = parts(outline, heading);
         if parts.is_empty() && inside.any(|at| outline.lines[at].kind == Kind::Text) {
@@ -112,7 +131,9 @@ fn is_tests_heading(outline: &Outline, index: usize) -> bool {
     let line = &outline.lines[index];
     line.is_real_heading()
         && pattern!(r"(?i-u)^(?:unit |new )?tests\b").is_match(&line.marker.title())
-        && !outline.ancestors(index).any(|above| !outline.is_title(above) && is_aside(outline, above))
+        && !outline
+            .ancestors(index)
+            .any(|above| !outline.is_title(above) && is_aside(outline, above))
 }
 
 /// Those called Step, Task or Fix, else those under a heading such as Changes, else the longest series.
@@ -124,17 +145,23 @@ pub fn numbered_headings(outline: &Outline) -> Vec<usize> {
     }
     // Steps under a heading such as Workflow do not replace the phases under Implementation.
     if !named.is_empty() {
-        return joined(&all, |index| is_named_step(&outline.lines[index]) || is_phase_of_work(outline, index));
+        return joined(&all, |index| {
+            is_named_step(&outline.lines[index]) || is_phase_of_work(outline, index)
+        });
     }
     let work = joined(&all, |index| outline.nodes[index].section == Topic::Work);
     if !work.is_empty() {
         return work;
     }
-    longest(all.into_iter().filter(|series| series.iter().any(|at| outline.nodes[*at].section == Topic::Unknown)))
+    longest(
+        all.into_iter()
+            .filter(|series| series.iter().any(|at| outline.nodes[*at].section == Topic::Unknown)),
+    )
 }
 
 fn is_phase_of_work(outline: &Outline, index: usize) -> bool {
-    outline.nodes[index].section == Topic::Work && outline.lines[index].marker.number.is_some_and(Number::is_group)
+    outline.nodes[index].section == Topic::Work
+        && outline.lines[index].marker.number.is_some_and(Number::is_group)
 }
 
 fn joined(all: &[Vec<usize>], is_wanted: impl Fn(usize) -> bool) -> Vec<usize> {
@@ -152,7 +179,9 @@ fn longest(all: impl DoubleEndedIterator<Item = Vec<usize>>) -> Vec<usize> {
 fn series(outline: &Outline) -> Vec<Vec<usize>> {
     let mut all: IndexMap<Option<usize>, Vec<usize>> = IndexMap::new();
     let mut previous = None;
-    for index in outline.outermost(outline.indexes().filter(|index| is_numbered_heading(outline, *index))) {
+    for index in
+        outline.outermost(outline.indexes().filter(|index| is_numbered_heading(outline, *index)))
+    {
         let Some(number) = outline.lines[index].marker.number else {
             continue;
         };
@@ -177,10 +206,14 @@ fn is_numbered_heading(outline: &Outline, index: usize) -> bool {
 
 /// A plan may go straight from `## Context` to `### Step 1`, with no heading of its own for the steps.
 fn is_step_after_context(outline: &Outline, index: usize) -> bool {
-    let is_step = |index: usize| outline.lines[index].is_real_heading() && is_named_step(&outline.lines[index]);
+    let is_step = |index: usize| {
+        outline.lines[index].is_real_heading() && is_named_step(&outline.lines[index])
+    };
     let is_introduction = |parent: usize| {
         let title = outline.lines[parent].marker.title().to_lowercase();
-        ["context", "goal", "overview", "summary", "background"].iter().any(|word| title.starts_with(word))
+        ["context", "goal", "overview", "summary", "background"]
+            .iter()
+            .any(|word| title.starts_with(word))
     };
     is_step(index) && outline.nodes[index].parent.is_some_and(is_introduction)
 }
@@ -193,10 +226,13 @@ pub fn is_aside(outline: &Outline, index: usize) -> bool {
 fn push_steps(outline: &Outline, index: usize, steps: &mut Vec<usize>) {
     let line = &outline.lines[index];
     let inside = index + 1..outline.nodes[index].end;
-    let inner = outline.outermost(inside.clone().filter(|inner| is_numbered_heading(outline, *inner)));
+    let inner =
+        outline.outermost(inside.clone().filter(|inner| is_numbered_heading(outline, *inner)));
     let is_chapter = Topic::of_title(&line.marker.title()) == Topic::Work;
     let is_group = is_chapter || line.marker.number.is_some_and(|number| number.is_group());
-    let has_named_steps = inner.iter().any(|at| outline.lines[*at].is_heading() && is_named_step(&outline.lines[*at]));
+    let has_named_steps = inner
+        .iter()
+        .any(|at| outline.lines[*at].is_heading() && is_named_step(&outline.lines[*at]));
     if is_named_step(line) || !line.is_heading() || !(is_group || has_named_steps) {
         steps.push(index);
     } else if !inner.is_empty() {
@@ -204,7 +240,9 @@ fn push_steps(outline: &Outline, index: usize, steps: &mut Vec<usize>) {
     } else {
         let mut items = outline.outermost(step::boxes(outline, inside.clone()));
         if items.is_empty() && is_chapter {
-            items.extend(inside.filter(|at| outline.lines[*at].kind == Kind::Item && !outline.nodes[*at].is_in_item));
+            items.extend(inside.filter(|at| {
+                outline.lines[*at].kind == Kind::Item && !outline.nodes[*at].is_in_item
+            }));
         }
         steps.extend(if items.is_empty() { vec![index] } else { items });
     }
@@ -218,7 +256,8 @@ fn boxes(outline: &Outline) -> Vec<usize> {
     if !numbered.is_empty() && (are_details || checklist::all_follow(outline, &numbered)) {
         return numbered;
     }
-    let bullets: Vec<usize> = work_sections(outline).flat_map(|heading| parts(outline, heading)).collect();
+    let bullets: Vec<usize> =
+        work_sections(outline).flat_map(|heading| parts(outline, heading)).collect();
     if !boxes.is_empty() && checklist::all_follow(outline, &bullets) { bullets } else { boxes }
 }
 
@@ -239,9 +278,11 @@ pub fn main_list(outline: &Outline) -> Vec<usize> {
     let subheadings = subheadings_of_work(outline);
     // A numbered list under one of several subheadings is a part of the job.
     let is_covered = subheadings.iter().all(|heading| {
-        work.get(work.partition_point(|item| item < heading)).is_some_and(|item| *item < outline.nodes[*heading].end)
+        work.get(work.partition_point(|item| item < heading))
+            .is_some_and(|item| *item < outline.nodes[*heading].end)
     });
-    let has_own_list = work.first().zip(subheadings.first()).is_some_and(|(item, heading)| item < heading);
+    let has_own_list =
+        work.first().zip(subheadings.first()).is_some_and(|(item, heading)| item < heading);
     if subheadings.len() > 1 && !is_covered && !has_own_list {
         return subheadings;
     }
@@ -257,24 +298,32 @@ pub fn main_list(outline: &Outline) -> Vec<usize> {
 
 /// Those that stand directly under the title. A deeper one may be the Fix of one among several faults.
 pub fn work_sections(outline: &Outline) -> impl Iterator<Item = usize> {
-    work_headings(outline).filter(|heading| outline.ancestors(*heading).all(|above| outline.is_title(above)))
+    work_headings(outline)
+        .filter(|heading| outline.ancestors(*heading).all(|above| outline.is_title(above)))
 }
 
 fn work_headings(outline: &Outline) -> impl Iterator<Item = usize> {
     outline.indexes().filter(|index| {
         let line = &outline.lines[*index];
-        matches!(line.kind, Kind::Heading(2..)) && Topic::of_title(&line.marker.title()) == Topic::Work
+        matches!(line.kind, Kind::Heading(2..))
+            && Topic::of_title(&line.marker.title()) == Topic::Work
     })
 }
 
 fn subheadings_of_work(outline: &Outline) -> Vec<usize> {
-    let children = outline.outermost(work_headings(outline)).into_iter().flat_map(|section| outline.children(section));
-    children.filter(|index| outline.lines[*index].is_real_heading() && names_a_step(outline, *index)).collect()
+    let children = outline
+        .outermost(work_headings(outline))
+        .into_iter()
+        .flat_map(|section| outline.children(section));
+    children
+        .filter(|index| outline.lines[*index].is_real_heading() && names_a_step(outline, *index))
+        .collect()
 }
 
 fn names_a_step(outline: &Outline, heading: usize) -> bool {
     let title = outline.lines[heading].marker.title();
-    !is_aside(outline, heading) && (Topic::of_title(&title) == Topic::Unknown || title.eq_ignore_ascii_case("tests"))
+    !is_aside(outline, heading)
+        && (Topic::of_title(&title) == Topic::Unknown || title.eq_ignore_ascii_case("tests"))
 }
 
 /// With nothing better: the bullets under Changes, or the parts of a section such as Files to modify.

@@ -8,7 +8,8 @@ use super::{List, elements, file, plan, step, table};
 
 /// A paste may begin and end in the middle of a line.
 pub fn without_paste_tags(text: &str) -> String {
-    let mut pieces = text.split("<pasted_content").flat_map(|piece| piece.split("</pasted_content"));
+    let mut pieces =
+        text.split("<pasted_content").flat_map(|piece| piece.split("</pasted_content"));
     let mut plain = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         plain.push('\n');
@@ -25,7 +26,13 @@ pub fn with_first_item_on_its_own_line(mut text: String) -> String {
         match Marker::read(line).number {
             Some(number) if number.value == 2 => break,
             Some(_) => return text,
-            None => first_item = line.find(" 1. ").or_else(|| line.find(" 1) ")).map(|at| start + at).or(first_item),
+            None => {
+                first_item = line
+                    .find(" 1. ")
+                    .or_else(|| line.find(" 1) "))
+                    .map(|at| start + at)
+                    .or(first_item)
+            }
         }
         start += line.len();
     }
@@ -61,7 +68,9 @@ pub fn steps(outline: &Outline) -> Option<List> {
 /// The steps of a whole plan or task file, whose other lists are not steps.
 fn pasted_document(outline: &Outline) -> Vec<usize> {
     let headings = plan::numbered_headings(outline);
-    if headings.len() > 1 && outline.lines.iter().any(|line| line.is_real_heading() && line.marker.number.is_some()) {
+    if headings.len() > 1
+        && outline.lines.iter().any(|line| line.is_real_heading() && line.marker.number.is_some())
+    {
         return with_other_work(outline, headings);
     }
     let has_title = outline.lines.iter().any(|line| line.kind == Kind::Heading(1));
@@ -71,18 +80,25 @@ fn pasted_document(outline: &Outline) -> Vec<usize> {
 /// Adds the open boxes that stand outside the headings.
 fn with_other_work(outline: &Outline, mut chosen: Vec<usize>) -> Vec<usize> {
     let boxes = step::open_boxes(outline, outline.indexes());
-    chosen.extend(boxes.into_iter().filter(|index| !outline.nodes[*index].topic.is_never_asked_for()));
+    chosen.extend(
+        boxes.into_iter().filter(|index| !outline.nodes[*index].topic.is_never_asked_for()),
+    );
     chosen.sort_unstable();
     outline.outermost(chosen)
 }
 
 fn typed_lists(outline: &Outline) -> Option<List> {
-    let mut items: Vec<usize> = outline.indexes().filter(|index| is_top_item(outline, *index)).collect();
+    let mut items: Vec<usize> =
+        outline.indexes().filter(|index| is_top_item(outline, *index)).collect();
     if items.iter().any(|index| outline.nodes[*index].section == Topic::Work) {
-        items.retain(|index| !matches!(outline.nodes[*index].section, Topic::Description | Topic::Goal));
+        items.retain(|index| {
+            !matches!(outline.nodes[*index].section, Topic::Description | Topic::Goal)
+        });
     }
-    let lists = items.chunk_by(|first, second| outline.nodes[*first].parent == outline.nodes[*second].parent);
-    let items: Vec<usize> = lists.filter(|list| !is_talk(outline, list)).flatten().copied().collect();
+    let lists = items
+        .chunk_by(|first, second| outline.nodes[*first].parent == outline.nodes[*second].parent);
+    let items: Vec<usize> =
+        lists.filter(|list| !is_talk(outline, list)).flatten().copied().collect();
     if is_enough(outline, &items) {
         return step::list(outline, &items);
     }
@@ -92,8 +108,9 @@ fn typed_lists(outline: &Outline) -> Option<List> {
 
 fn is_top_item(outline: &Outline, index: usize) -> bool {
     let (line, node) = (&outline.lines[index], outline.nodes[index]);
-    let is_lone_box =
-        line.is_heading() && line.marker.has_box() && step::boxes(outline, index + 1..node.end).next().is_none();
+    let is_lone_box = line.is_heading()
+        && line.marker.has_box()
+        && step::boxes(outline, index + 1..node.end).next().is_none();
     (line.kind == Kind::Item || is_lone_box) && !node.is_in_item && !node.topic.is_never_asked_for()
 }
 
@@ -101,7 +118,10 @@ fn is_top_item(outline: &Outline, index: usize) -> bool {
 fn is_talk(outline: &Outline, list: &[usize]) -> bool {
     let mut markers = list.iter().map(|index| outline.lines[*index].marker);
     if let [only] = list
-        && outline.lines[*only].marker.number.is_some_and(|number| number.is_ambiguous && number.depth > 1)
+        && outline.lines[*only]
+            .marker
+            .number
+            .is_some_and(|number| number.is_ambiguous && number.depth > 1)
     {
         return true;
     }
@@ -110,28 +130,35 @@ fn is_talk(outline: &Outline, list: &[usize]) -> bool {
 
 fn is_question(title: &str) -> bool {
     let title = title.to_lowercase();
-    let is_request = ["can you", "could you", "would you", "will you", "can we", "could we", "please", "let's"]
-        .iter()
-        .any(|words| title.contains(words));
+    let is_request =
+        ["can you", "could you", "would you", "will you", "can we", "could we", "please", "let's"]
+            .iter()
+            .any(|words| title.contains(words));
     let opens_question = title.split_whitespace().next().is_some_and(|word| {
-        ["what", "why", "how", "when", "where", "which", "who", "is", "are", "does", "did", "should", "what's"]
-            .contains(&word)
+        [
+            "what", "why", "how", "when", "where", "which", "who", "is", "are", "does", "did",
+            "should", "what's",
+        ]
+        .contains(&word)
     });
     title.ends_with('?') && opens_question && !is_request
 }
 
 fn is_enough(outline: &Outline, items: &[usize]) -> bool {
     let markers = items.iter().map(|index| outline.lines[*index].marker);
-    let (marked, bullets): (Vec<_>, Vec<_>) = markers.partition(|marker| marker.number.is_some() || marker.has_box());
+    let (marked, bullets): (Vec<_>, Vec<_>) =
+        markers.partition(|marker| marker.number.is_some() || marker.has_box());
     let to_do = marked.iter().filter(|marker| marker.tick != Some(Tick::Done)).count();
     (marked.len() >= 2 && to_do > 0) || to_do + bullets.len() >= 3
 }
 
 /// The items under `- Backend:`, or under a bullet that only gathers boxes.
 fn ungrouped(outline: &Outline, index: usize) -> Vec<usize> {
-    let children: Vec<usize> = outline.children(index).filter(|at| outline.lines[*at].kind == Kind::Item).collect();
-    let has_marked =
-        children.iter().any(|at| outline.lines[*at].marker.has_box() || outline.lines[*at].marker.number.is_some());
+    let children: Vec<usize> =
+        outline.children(index).filter(|at| outline.lines[*at].kind == Kind::Item).collect();
+    let has_marked = children.iter().any(|at| {
+        outline.lines[*at].marker.has_box() || outline.lines[*at].marker.number.is_some()
+    });
     let is_group = !children.is_empty() && (outline.lines[index].ends_in_colon() || has_marked);
     if is_group { children } else { vec![index] }
 }

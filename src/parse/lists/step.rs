@@ -21,7 +21,8 @@ pub fn list(outline: &Outline, chosen: &[usize]) -> Option<List> {
             open.push(index);
         }
     }
-    let has_boxes = open.iter().any(|index| boxes(outline, *index..outline.nodes[*index].end).next().is_some());
+    let has_boxes =
+        open.iter().any(|index| boxes(outline, *index..outline.nodes[*index].end).next().is_some());
     let items = open.into_iter().map(|index| item(outline, index));
     List::new(items.filter(|item| !item.text.is_empty()).collect(), has_boxes)
 }
@@ -37,7 +38,8 @@ pub fn boxes(outline: &Outline, lines: std::ops::Range<usize>) -> impl Iterator<
 pub fn open_boxes(outline: &Outline, lines: std::ops::Range<usize>) -> Vec<usize> {
     outline.outermost(boxes(outline, lines).filter(|index| {
         let (line, node) = (&outline.lines[*index], outline.nodes[*index]);
-        let is_group = line.is_heading() && boxes(outline, index + 1..node.end).any(|inner| is_open(outline, inner));
+        let is_group = line.is_heading()
+            && boxes(outline, index + 1..node.end).any(|inner| is_open(outline, inner));
         is_open(outline, *index) && !is_group
     }))
 }
@@ -49,7 +51,10 @@ fn is_open(outline: &Outline, index: usize) -> bool {
 }
 
 fn is_struck_out(title: &str) -> bool {
-    title.strip_prefix("~~").and_then(|rest| rest.strip_suffix("~~")).is_some_and(|inner| !inner.contains("~~"))
+    title
+        .strip_prefix("~~")
+        .and_then(|rest| rest.strip_suffix("~~"))
+        .is_some_and(|inner| !inner.contains("~~"))
 }
 
 fn is_done(outline: &Outline, index: usize) -> bool {
@@ -63,9 +68,10 @@ fn is_done(outline: &Outline, index: usize) -> bool {
     }
     // Plans also use `✅` as a bullet for what should be true afterwards.
     let mut inner = boxes(outline, index + 1..outline.nodes[index].end).peekable();
-    let is_ticked_off =
-        inner.peek().is_some() && inner.all(|inner| !is_open(outline, inner) && outline.lines[inner].raw.contains('['));
-    is_ticked_off || ["✅", "(done)", "[done]"].iter().any(|mark| title.to_lowercase().ends_with(mark))
+    let is_ticked_off = inner.peek().is_some()
+        && inner.all(|inner| !is_open(outline, inner) && outline.lines[inner].raw.contains('['));
+    is_ticked_off
+        || ["✅", "(done)", "[done]"].iter().any(|mark| title.to_lowercase().ends_with(mark))
 }
 
 pub fn item(outline: &Outline, index: usize) -> Item {
@@ -84,7 +90,11 @@ pub fn item(outline: &Outline, index: usize) -> Item {
     let body = &outline.lines[next..end];
     // `Step 1:` may stand alone, above its text.
     if text.trim().is_empty() {
-        text = body.iter().find(|line| is_written(line)).map(|line| line.marker.title()).unwrap_or_default();
+        text = body
+            .iter()
+            .find(|line| is_written(line))
+            .map(|line| line.marker.title())
+            .unwrap_or_default();
     }
     Item { text: one_line(&text), detail: detail(body) }
 }
@@ -94,7 +104,9 @@ fn is_written(line: &Line) -> bool {
 }
 
 fn detail(body: &[Line]) -> String {
-    let (Some(first), Some(last)) = (body.iter().position(is_written), body.iter().rposition(is_written)) else {
+    let (Some(first), Some(last)) =
+        (body.iter().position(is_written), body.iter().rposition(is_written))
+    else {
         return String::new();
     };
     body[first..=last].iter().map(|line| line.raw).collect::<Vec<_>>().join("\n")
@@ -107,11 +119,18 @@ pub fn one_line(text: &str) -> String {
 /// Whether `line` goes on with the sentence of the line above it.
 pub fn is_wrapped(above: &Line, line: &Line, is_nested: bool) -> bool {
     let (before, text) = (above.raw.trim_end(), line.raw.trim_start());
-    let is_field = text.split_whitespace().next().is_some_and(|word| word.trim_end_matches('*').ends_with(':'));
-    if line.kind != Kind::Text || is_field || before.ends_with(['.', ':', '!', '?', '*', '。', '：']) {
+    let is_field = text
+        .split_whitespace()
+        .next()
+        .is_some_and(|word| word.trim_end_matches('*').ends_with(':'));
+    if line.kind != Kind::Text
+        || is_field
+        || before.ends_with(['.', ':', '!', '?', '*', '。', '：'])
+    {
         return false;
     }
-    if text.starts_with(['|', '<', '*', '_', '$']) || !matches!(above.kind, Kind::Item | Kind::Text) {
+    if text.starts_with(['|', '<', '*', '_', '$']) || !matches!(above.kind, Kind::Item | Kind::Text)
+    {
         return false;
     }
     let width = before.chars().count();

@@ -10,7 +10,12 @@ const TITLE_COLUMNS: [&str; 4] = ["description", "what", "title", "action"];
 const STATUS_COLUMNS: [&str; 5] = ["status", "done", "completed", "complete", "state"];
 
 pub fn records(outline: &Outline) -> Vec<Record> {
-    outline.lines.chunk_by(|first, second| is_row(first) && is_row(second)).filter_map(table).flatten().collect()
+    outline
+        .lines
+        .chunk_by(|first, second| is_row(first) && is_row(second))
+        .filter_map(table)
+        .flatten()
+        .collect()
 }
 
 fn is_row(line: &Line) -> bool {

@@ -31,7 +31,8 @@ pub fn read(text: &str) -> Vec<Task> {
     if let Some(records) = json::records(outline.text) {
         return records.iter().map(|record| record.task(true)).collect();
     }
-    let mut tasks: Vec<Task> = outline.indexes().filter_map(|index| boxed(&outline, index)).collect();
+    let mut tasks: Vec<Task> =
+        outline.indexes().filter_map(|index| boxed(&outline, index)).collect();
     // Beside boxes, a table only sums them up.
     let has_boxes = tasks.iter().any(|task| task.is_required);
     tasks.extend(table::records(&outline).iter().map(|record| record.task(!has_boxes)));
@@ -45,7 +46,11 @@ pub(super) fn boxed(outline: &Outline, index: usize) -> Option<Task> {
         && matches!(tick, Tick::Open | Tick::Done)
         && outline.nodes[index].topic != Topic::Optional
         && !line.has_decorative_tick();
-    Some(Task { text: step::one_line(line.marker.after_box), is_ticked: tick == Tick::Done, is_required })
+    Some(Task {
+        text: step::one_line(line.marker.after_box),
+        is_ticked: tick == Tick::Done,
+        is_required,
+    })
 }
 
 impl Record {
@@ -76,5 +81,6 @@ pub(super) fn is_done_status(status: &str) -> bool {
     ];
     let status = status.to_lowercase();
     let first_word = status.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty());
-    status.contains(['✅', '✔', '✓', '☑', '☒']) || first_word.is_some_and(|word| DONE.contains(&word))
+    status.contains(['✅', '✔', '✓', '☑', '☒'])
+        || first_word.is_some_and(|word| DONE.contains(&word))
 }

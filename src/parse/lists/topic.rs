@@ -65,7 +65,10 @@ static PHRASES: LazyLock<HashMap<&str, Meaning>> = LazyLock::new(|| {
         (WORK, Meaning::Names(Topic::Work)),
         (REQUEST, Meaning::Request),
     ];
-    tables.into_iter().flat_map(|(table, meaning)| table.split('|').map(move |phrase| (phrase, meaning))).collect()
+    tables
+        .into_iter()
+        .flat_map(|(table, meaning)| table.split('|').map(move |phrase| (phrase, meaning)))
+        .collect()
 });
 
 impl Topic {
@@ -98,8 +101,12 @@ impl Topic {
     /// A label ends in its topic. A word for work may stand anywhere.
     fn of_sentence(sentence: &str) -> Self {
         let words = words(sentence);
-        let forbids = matches!(words[..], ["do", "not", ..] | ["don", "t", ..] | ["never" | "avoid", ..]);
-        if forbids && !words.contains(&"forget") && !meanings(&words).any(|found| found == Meaning::Names(Self::Work)) {
+        let forbids =
+            matches!(words[..], ["do", "not", ..] | ["don", "t", ..] | ["never" | "avoid", ..]);
+        if forbids
+            && !words.contains(&"forget")
+            && !meanings(&words).any(|found| found == Meaning::Names(Self::Work))
+        {
             return Self::Aside;
         }
         for length in (1..=LONGEST_PHRASE.min(words.len())).rev() {
@@ -107,9 +114,10 @@ impl Topic {
             let Some(Meaning::Names(topic)) = meaning(ending) else {
                 continue;
             };
-            let is_label = before.iter().all(|word| QUALIFIERS.split('|').any(|qualifier| qualifier == *word))
-                || before.iter().any(|word| INTRODUCTION.contains(word))
-                || matches!(topic, Self::Description | Self::Goal);
+            let is_label =
+                before.iter().all(|word| QUALIFIERS.split('|').any(|qualifier| qualifier == *word))
+                    || before.iter().any(|word| INTRODUCTION.contains(word))
+                    || matches!(topic, Self::Description | Self::Goal);
             if is_label && !meanings(before).any(|meaning| meaning == Meaning::Request) {
                 return topic;
             }
@@ -117,7 +125,8 @@ impl Topic {
         if !meanings(&words).any(|meaning| meaning == Meaning::Request) && starts_as_aside(&words) {
             return Self::Aside;
         }
-        let asks = meanings(&words).any(|meaning| matches!(meaning, Meaning::Request | Meaning::Names(Self::Work)));
+        let asks = meanings(&words)
+            .any(|meaning| matches!(meaning, Meaning::Request | Meaning::Names(Self::Work)));
         if asks { Self::Work } else { Self::Unknown }
     }
 

@@ -59,7 +59,8 @@ pub(super) fn script_path(command: &[Value], place: &Place) -> Option<String> {
 pub(super) fn script_and_arguments(command: &[Value]) -> Option<&[Value]> {
     let (program, arguments) = command.split_first()?;
     let name = base_name(&program.text);
-    let [valued, inline] = rows(INTERPRETERS, if runners::is_python(name) { "python" } else { name }).next()?;
+    let [valued, inline] =
+        rows(INTERPRETERS, if runners::is_python(name) { "python" } else { name }).next()?;
     let (options, mut rest) = Options::leading(arguments, valued);
     if lists("deno bun", name) {
         if rest.first()?.text == "run" {
@@ -80,21 +81,31 @@ struct Judge {
 impl Judge {
     fn hides_a_failure(&mut self, node: &Node) -> bool {
         let (unheeded, inner): (&[Node], Vec<&Node>) = match node {
-            Node::Sequence(nodes) => (&nodes[..nodes.len().saturating_sub(1)], nodes.iter().collect()),
-            Node::For { body, .. } | Node::Loop(_, body) => (std::slice::from_ref(body), vec![body]),
-            Node::Subshell(body) | Node::Group(body) | Node::Redirected(body, _) | Node::Function { body, .. } => {
-                (&[], vec![body])
+            Node::Sequence(nodes) => {
+                (&nodes[..nodes.len().saturating_sub(1)], nodes.iter().collect())
             }
+            Node::For { body, .. } | Node::Loop(_, body) => {
+                (std::slice::from_ref(body), vec![body])
+            }
+            Node::Subshell(body)
+            | Node::Group(body)
+            | Node::Redirected(body, _)
+            | Node::Function { body, .. } => (&[], vec![body]),
             Node::Chain(..) | Node::If(..) if self.never_fails(node).is_some() => return true,
-            Node::Chain(first, rest) => (&[], rest.iter().map(|(_, node)| node).chain([&**first]).collect()),
+            Node::Chain(first, rest) => {
+                (&[], rest.iter().map(|(_, node)| node).chain([&**first]).collect())
+            }
             Node::Pipeline(nodes) | Node::Case(_, nodes) => (&[], nodes.iter().collect()),
-            Node::If(branches, last) => (&[], branches.iter().map(|(_, body)| body).chain(last.as_deref()).collect()),
+            Node::If(branches, last) => {
+                (&[], branches.iter().map(|(_, body)| body).chain(last.as_deref()).collect())
+            }
             Node::Background(body) => (std::slice::from_ref(body), Vec::new()),
             Node::Simple(_) | Node::Not(_) => return false,
         };
-        let prepares =
-            |node: &Node| matches!(node, Node::Simple(simple) if simple.words.is_empty() || program(simple) == "cd");
-        unheeded.iter().any(|node| !prepares(node) && !may_exit(node) && self.never_fails(node).is_none())
+        let prepares = |node: &Node| matches!(node, Node::Simple(simple) if simple.words.is_empty() || program(simple) == "cd");
+        unheeded
+            .iter()
+            .any(|node| !prepares(node) && !may_exit(node) && self.never_fails(node).is_none())
             || inner.into_iter().any(|node| self.hides_a_failure(node))
     }
 
@@ -112,12 +123,16 @@ impl Judge {
             Node::Chain(first, rest) => self.chain(first, rest),
             Node::Pipeline(stages) => {
                 let reason = self.never_fails(stages.first()?)?;
-                let passes_on =
-                    |stage: &Node| matches!(stage, Node::Simple(simple) if lists("cat tee head tail", program(simple)));
-                stages[1..].iter().all(|stage| passes_on(stage) || self.never_fails(stage).is_some()).then_some(reason)
+                let passes_on = |stage: &Node| matches!(stage, Node::Simple(simple) if lists("cat tee head tail", program(simple)));
+                stages[1..]
+                    .iter()
+                    .all(|stage| passes_on(stage) || self.never_fails(stage).is_some())
+                    .then_some(reason)
             }
             Node::Background(_) => Some("`&` does not wait for the result".into()),
-            Node::Subshell(body) | Node::Group(body) | Node::Redirected(body, _) => self.never_fails(body),
+            Node::Subshell(body) | Node::Group(body) | Node::Redirected(body, _) => {
+                self.never_fails(body)
+            }
             Node::If(branches, otherwise) => {
                 let mut bodies = branches.iter().map(|(_, body)| body).chain(otherwise.as_deref());
                 let never_fails = bodies.all(|body| self.never_fails(body).is_some());
@@ -135,7 +150,8 @@ impl Judge {
         let mut reason = Some("it is empty".to_owned());
         for (index, node) in nodes.iter().enumerate() {
             reason = self.never_fails(node);
-            let is_last = index + 1 == nodes.len() || matches!(node, Node::Simple(simple) if program(simple) == "exit");
+            let is_last = index + 1 == nodes.len()
+                || matches!(node, Node::Simple(simple) if program(simple) == "exit");
             if is_last && index > 0 {
                 return reason.map(|reason| format!("only its last command counts, and {reason}"));
             } else if is_last {
@@ -182,10 +198,15 @@ impl Judge {
                 self.never_fails(&tree)
             }
             (name, arguments) if lists(ALWAYS_SUCCEEDS, name) => {
-                let stops = |word: &&str| *word == "errexit" || (word.starts_with('-') && word.contains('e'));
+                let stops = |word: &&str| {
+                    *word == "errexit" || (word.starts_with('-') && word.contains('e'))
+                };
                 self.stops_on_error |= name == "set" && arguments.iter().any(stops);
                 // `${X:?}` fails when the variable is not set.
-                let insists = simple.words.iter().any(|word| word.raw.contains("${") && word.raw.contains('?'));
+                let insists = simple
+                    .words
+                    .iter()
+                    .any(|word| word.raw.contains("${") && word.raw.contains('?'));
                 (!insists).then(|| format!("`{name}` always succeeds"))
             }
             _ => None,

@@ -88,7 +88,15 @@ impl Command {
 
     /// A command with no program of its own, such as an assignment or a loop's redirect.
     pub(super) fn bare(text: String, effect: Effect, writes: Vec<Target>) -> Self {
-        Self { text, words: Vec::new(), effect, writes, groups: Vec::new(), git: None, origin: Origin::default() }
+        Self {
+            text,
+            words: Vec::new(),
+            effect,
+            writes,
+            groups: Vec::new(),
+            git: None,
+            origin: Origin::default(),
+        }
     }
 }
 

@@ -32,26 +32,43 @@ pub fn may_write(command: &[Value]) -> bool {
         return false;
     };
     let options = Options::parse(arguments, &format!("{querying} {valued}"));
-    let mut queries: Vec<String> = options.values(querying).into_iter().map(|query| query.text).collect();
+    let mut queries: Vec<String> =
+        options.values(querying).into_iter().map(|query| query.text).collect();
     let operands = options.operand_texts();
     match skipped.parse() {
         Ok(0) => queries.extend(operands.first().map(|verb| (*verb).to_owned())),
-        Ok(skipped) => queries.extend(operands.iter().skip(skipped).map(|query| (*query).to_owned())),
+        Ok(skipped) => {
+            queries.extend(operands.iter().skip(skipped).map(|query| (*query).to_owned()))
+        }
         Err(_) => {}
     }
-    if options.has("-f --file") || options.values(querying).iter().any(|query| query.kind != Kind::Literal) {
+    if options.has("-f --file")
+        || options.values(querying).iter().any(|query| query.kind != Kind::Literal)
+    {
         return true;
     }
-    if queries.is_empty() { !options.has(ONLY_LISTING) } else { !queries.iter().all(|query| only_asks(query)) }
+    if queries.is_empty() {
+        !options.has(ONLY_LISTING)
+    } else {
+        !queries.iter().all(|query| only_asks(query))
+    }
 }
 
 fn only_asks(query: &str) -> bool {
     let query = query.to_ascii_lowercase();
     let outside_quotes: Vec<&str> = query.split('\'').step_by(2).collect();
-    outside_quotes.join(" ").split(';').map(str::trim).filter(|statement| !statement.is_empty()).all(|statement| {
-        let mut words = statement.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-        let is_listing =
-            ["\\d", "\\l", "\\x", ".tables", ".schema", "show "].iter().any(|start| statement.starts_with(start));
-        is_listing || (words.next().is_some_and(|verb| lists(ASKING, verb)) && !words.any(|word| lists(WRITING, word)))
-    })
+    outside_quotes
+        .join(" ")
+        .split(';')
+        .map(str::trim)
+        .filter(|statement| !statement.is_empty())
+        .all(|statement| {
+            let mut words = statement.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+            let is_listing = ["\\d", "\\l", "\\x", ".tables", ".schema", "show "]
+                .iter()
+                .any(|start| statement.starts_with(start));
+            is_listing
+                || (words.next().is_some_and(|verb| lists(ASKING, verb))
+                    && !words.any(|word| lists(WRITING, word)))
+        })
 }

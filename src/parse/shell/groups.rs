@@ -97,18 +97,31 @@ const TASK_RUNNERS: &str =
 const DRY_RUNS: &str = "--dry-run --dryrun --just-print --help";
 
 /// Verbs of the programs above that only show something.
-const SHOWING: &str = "get* list* describe* show* retrieve search simulate* help version logs listen";
-const PAYMENT_HOSTS: [&str; 6] =
-    ["api.stripe.com", "paypal.com", "braintreegateway.com", "adyen.com", "connect.squareup.com", "api.paddle.com"];
+const SHOWING: &str =
+    "get* list* describe* show* retrieve search simulate* help version logs listen";
+const PAYMENT_HOSTS: [&str; 6] = [
+    "api.stripe.com",
+    "paypal.com",
+    "braintreegateway.com",
+    "adyen.com",
+    "connect.squareup.com",
+    "api.paddle.com",
+];
 
-const READ_VERBS: &str =
-    "get list read search find fetch query describe view show check count lookup preview validate download watch";
+const READ_VERBS: &str = "get list read search find fetch query describe view show check count lookup preview validate download watch";
 /// Verbs after which a noun such as `post` or `deploy` is only the object.
 const OTHER_VERBS: &str = "create add update edit set write cancel apply run execute attach";
 
 impl Group {
-    pub const ALL: [Self; 7] =
-        [Self::Delete, Self::Send, Self::Deploy, Self::Restart, Self::Database, Self::Access, Self::Payment];
+    pub const ALL: [Self; 7] = [
+        Self::Delete,
+        Self::Send,
+        Self::Deploy,
+        Self::Restart,
+        Self::Database,
+        Self::Access,
+        Self::Payment,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -145,7 +158,8 @@ impl Group {
             }
             groups.extend(Self::ALL.into_iter().filter(|group| {
                 lists(group.verbs(), verb)
-                    || (lists(group.acts(), verb) && objects.iter().any(|object| lists(group.objects(), object)))
+                    || (lists(group.acts(), verb)
+                        && objects.iter().any(|object| lists(group.objects(), object)))
             }));
         }
         Self::ALL.into_iter().filter(|group| groups.contains(group)).collect()
@@ -206,20 +220,25 @@ pub(super) fn of_command(name: &str, arguments: &[Value], verdict: &Verdict) -> 
         found.extend(members(name, arguments, &options));
     }
     let innermost = runners::innermost(&command);
-    let touches_data = databases::may_write(innermost) || in_container(innermost).any(changes_database);
+    let touches_data =
+        databases::may_write(innermost) || in_container(innermost).any(changes_database);
     found.extend(touches_data.then_some(Group::Database));
     let names_payments = |word: &Value| PAYMENT_HOSTS.iter().any(|host| word.text.contains(host));
     found.extend(
-        (verdict.effect == Effect::WritesRemote && arguments.iter().any(names_payments)).then_some(Group::Payment),
+        (verdict.effect == Effect::WritesRemote && arguments.iter().any(names_payments))
+            .then_some(Group::Payment),
     );
     Group::ALL.into_iter().filter(|group| found.contains(group)).collect()
 }
 
 /// Each place at which the command of `docker exec` and the like may begin.
 fn in_container(command: &[Value]) -> impl Iterator<Item = &[Value]> {
-    let is_runtime = lists("docker docker-compose podman kubectl heroku", runners::tool_name(&command[0].text));
+    let is_runtime =
+        lists("docker docker-compose podman kubectl heroku", runners::tool_name(&command[0].text));
     let verb = command.iter().position(|word| is_runtime && lists("exec run", &word.text));
-    verb.into_iter().flat_map(|verb| verb + 2..command.len().min(verb + 12)).map(|start| &command[start..])
+    verb.into_iter()
+        .flat_map(|verb| verb + 2..command.len().min(verb + 12))
+        .map(|start| &command[start..])
 }
 
 fn changes_database(command: &[Value]) -> bool {
@@ -233,10 +252,12 @@ fn changes_database(command: &[Value]) -> bool {
 
 fn members(name: &str, arguments: &[Value], options: &Options) -> Vec<Group> {
     let operands = options.operand_texts();
-    let operands = &operands[usize::from(operands.first().is_some_and(|word| word.starts_with('+')))..];
+    let operands =
+        &operands[usize::from(operands.first().is_some_and(|word| word.starts_with('+')))..];
     let mut groups: Vec<Group> = rows(MEMBERS, name)
         .filter(|[_, verbs, needed]| {
-            (verbs.is_empty() || leads(verbs, operands)) && (needed.is_empty() || options.has(needed))
+            (verbs.is_empty() || leads(verbs, operands))
+                && (needed.is_empty() || options.has(needed))
         })
         .filter_map(|[group, ..]| Group::ALL.into_iter().find(|known| known.name() == group))
         .collect();
@@ -249,12 +270,18 @@ fn members(name: &str, arguments: &[Value], options: &Options) -> Vec<Group> {
     let has_word = |list: &str| arguments.iter().any(|word| lists(list, &word.text));
     let deletes = match name {
         "find" | "gfind" => has_word("-delete"),
-        "git" => operands.first() == Some(&"push") && operands.iter().any(|word| word.starts_with(':')),
-        "curl" | "gh" | "wget" | "http" | "xh" => has_word("DELETE -XDELETE --request=DELETE --method=DELETE"),
+        "git" => {
+            operands.first() == Some(&"push") && operands.iter().any(|word| word.starts_with(':'))
+        }
+        "curl" | "gh" | "wget" | "http" | "xh" => {
+            has_word("DELETE -XDELETE --request=DELETE --method=DELETE")
+        }
         _ => false,
     };
     groups.extend(deletes.then_some(Group::Delete));
-    groups.extend((name == "migrate" && has_word("up down drop force goto")).then_some(Group::Database));
+    groups.extend(
+        (name == "migrate" && has_word("up down drop force goto")).then_some(Group::Database),
+    );
     let tasks = match operands {
         _ if !lists(TASK_RUNNERS, name) => &[],
         ["run" | "run-script", task, ..] => std::slice::from_ref(task),
@@ -266,7 +293,8 @@ fn members(name: &str, arguments: &[Value], options: &Options) -> Vec<Group> {
         let row_fits = |[_, verbs, _]: [&str; 3]| !verbs.is_empty() && leads(verbs, rest);
         groups.extend(rows(MEMBERS, base_name(script)).any(row_fits).then_some(Group::Database));
     }
-    let is_script = covers("*.sh *.bash *.py *.js *.mjs *.ts *.rb *.ps1 deploy publish release restart", name);
+    let is_script =
+        covers("*.sh *.bash *.py *.js *.mjs *.ts *.rb *.ps1 deploy publish release restart", name);
     for task in tasks.iter().filter(|task| !task.contains('=')).chain(is_script.then_some(&name)) {
         let words = name_words(task);
         let is_named = |verbs: &str| words.iter().any(|word| lists(verbs, word));
@@ -274,11 +302,18 @@ fn members(name: &str, arguments: &[Value], options: &Options) -> Vec<Group> {
             // `make release` is an optimised build, and `publishToMavenLocal` stays on this machine.
             let releases = task.split('.').next() == Some("release") && !lists("make gmake", name);
             let publishes = is_named("publish") && !is_named("local");
-            groups.extend((is_named("deploy redeploy") || publishes || releases).then_some(Group::Deploy));
+            groups.extend(
+                (is_named("deploy redeploy") || publishes || releases).then_some(Group::Deploy),
+            );
             groups.extend(is_named("restart").then_some(Group::Restart));
-            let changes_data = is_named("db ecto database") && is_named("push seed reset drop rollback setup up down");
-            let migrates = is_named("migrate") || (is_named("migration migrations") && is_named("run up down revert"));
-            groups.extend(((migrates || changes_data) && !is_named("make generate new")).then_some(Group::Database));
+            let changes_data = is_named("db ecto database")
+                && is_named("push seed reset drop rollback setup up down");
+            let migrates = is_named("migrate")
+                || (is_named("migration migrations") && is_named("run up down revert"));
+            groups.extend(
+                ((migrates || changes_data) && !is_named("make generate new"))
+                    .then_some(Group::Database),
+            );
         }
     }
     groups

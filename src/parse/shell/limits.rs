@@ -21,7 +21,9 @@ pub enum Unreadable {
 impl fmt::Display for Unreadable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::TooLong => write!(f, "it is longer than {} MiB or {MAX_TOKENS} words", MAX_BYTES >> 20),
+            Self::TooLong => {
+                write!(f, "it is longer than {} MiB or {MAX_TOKENS} words", MAX_BYTES >> 20)
+            }
             Self::TooDeep => write!(f, "it nests more than {MAX_DEPTH} levels deep"),
             Self::Syntax(problem) => write!(f, "it does not parse: {problem}"),
         }

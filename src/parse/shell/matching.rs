@@ -30,7 +30,8 @@ impl Command {
     /// and launchers stand between them, and these options anywhere.
     pub fn resembles(&self, pattern: &str) -> bool {
         let pattern = split(pattern);
-        let wrappers = pattern.iter().take_while(|word| self.origin.wrappers.contains(word)).count();
+        let wrappers =
+            pattern.iter().take_while(|word| self.origin.wrappers.contains(word)).count();
         if pattern.is_empty() || self.only_rehearses(&pattern) {
             return false;
         } else if wrappers == pattern.len() || self.origin.written.starts_with(&pattern) {
@@ -44,7 +45,8 @@ impl Command {
 
     /// A rule against `git push` is not one against `git push --dry-run`, unless it says so.
     fn only_rehearses(&self, pattern: &[String]) -> bool {
-        let is_push = |words: &[String]| matches!(words, [git, push, ..] if git == "git" && push == "push");
+        let is_push =
+            |words: &[String]| matches!(words, [git, push, ..] if git == "git" && push == "push");
         self.effect == Effect::Reads
             && is_push(&self.words)
             && is_push(pattern)
@@ -65,7 +67,9 @@ fn package_binary(words: &[Value]) -> Option<&[Value]> {
 }
 
 fn resembles(command: &[Value], pattern: &[String]) -> bool {
-    let (Some((program, arguments)), Some((wanted, pattern))) = (command.split_first(), pattern.split_first()) else {
+    let (Some((program, arguments)), Some((wanted, pattern))) =
+        (command.split_first(), pattern.split_first())
+    else {
         return false;
     };
     let arguments: Vec<&str> = arguments.iter().map(|word| word.text.as_str()).collect();
@@ -103,23 +107,27 @@ fn leads(arguments: &[&str], wanted: &[&str]) -> bool {
 fn has_option(given: &[&str], wanted: &str) -> bool {
     let is_spelled = |wanted: &str| given.iter().any(|word| spells(word, wanted));
     let is_given = |wanted: &str| {
-        let mut synonyms = SYNONYMS.lines().filter(|row| lists(row, wanted)).flat_map(|row| row.split(' '));
+        let mut synonyms =
+            SYNONYMS.lines().filter(|row| lists(row, wanted)).flat_map(|row| row.split(' '));
         is_spelled(wanted) || synonyms.any(is_spelled)
     };
     // Longer words with one dash are options of their own, such as `-delete`.
     let is_cluster = !wanted.starts_with("--") && wanted.len() <= 5;
-    is_given(wanted) || (is_cluster && wanted.chars().skip(1).all(|letter| is_given(&format!("-{letter}"))))
+    is_given(wanted)
+        || (is_cluster && wanted.chars().skip(1).all(|letter| is_given(&format!("-{letter}"))))
 }
 
 fn spells(word: &str, wanted: &str) -> bool {
-    if word.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with(['=', '-'])) {
+    if word.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with(['=', '-']))
+    {
         return true;
     }
     match (word.strip_prefix("--"), wanted.strip_prefix("--")) {
         (Some(name), Some(wanted)) => name.len() > 2 && wanted.starts_with(name),
         (None, None) => {
-            let letters =
-                word.strip_prefix('-').filter(|letters| letters.bytes().all(|byte| byte.is_ascii_alphanumeric()));
+            let letters = word
+                .strip_prefix('-')
+                .filter(|letters| letters.bytes().all(|byte| byte.is_ascii_alphanumeric()));
             wanted.len() == 2 && letters.is_some_and(|letters| letters.contains(&wanted[1..]))
         }
         _ => false,

@@ -63,9 +63,9 @@ impl<'a> Options<'a> {
 
     /// Whether one of `names` is certainly given. For options that prevent harm.
     pub fn has(&self, names: &str) -> bool {
-        self.flags
-            .iter()
-            .any(|flag| flag.is_in(names) && flag.value.is_none_or(|(value, at)| !is_denial(&value.text[at..])))
+        self.flags.iter().any(|flag| {
+            flag.is_in(names) && flag.value.is_none_or(|(value, at)| !is_denial(&value.text[at..]))
+        })
     }
 
     pub fn has_only(&self, names: &str) -> bool {
@@ -115,9 +115,9 @@ impl<'a> Options<'a> {
                 continue;
             }
             let attached = (end < text.len()).then_some((argument, end));
-            let entry = valued
-                .split_ascii_whitespace()
-                .find_map(|entry| entry.strip_prefix('-')?.strip_prefix(name).filter(|mark| matches!(*mark, "" | "=")));
+            let entry = valued.split_ascii_whitespace().find_map(|entry| {
+                entry.strip_prefix('-')?.strip_prefix(name).filter(|mark| matches!(*mark, "" | "="))
+            });
             let (value, rest) = match entry {
                 Some("") if attached.is_none() => (next, after_next),
                 Some(_) => (attached, rest),

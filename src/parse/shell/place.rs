@@ -34,7 +34,9 @@ impl Place {
     pub fn enter(&self, path: &Value) -> Self {
         match &path.kind {
             Kind::Literal => self.join(&path.text),
-            Kind::Anchored { path, is_glob: false } if path.len() <= MAX_PATH => Self::Known(tidy(path)),
+            Kind::Anchored { path, is_glob: false } if path.len() <= MAX_PATH => {
+                Self::Known(tidy(path))
+            }
             Kind::Scratch if !climbs(&path.text) => Self::Scratch,
             _ => Self::Unknown,
         }
@@ -76,7 +78,9 @@ impl Place {
         match self {
             _ if path.is_empty() || path.len() > MAX_PATH => Self::Unknown,
             _ if is_absolute(path) => Self::Known(tidy(path)),
-            Self::Known(base) if base.len() <= MAX_PATH => Self::Known(tidy(&format!("{base}/{path}"))),
+            Self::Known(base) if base.len() <= MAX_PATH => {
+                Self::Known(tidy(&format!("{base}/{path}")))
+            }
             Self::Scratch if !climbs(path) => Self::Scratch,
             _ => Self::Unknown,
         }
@@ -84,7 +88,8 @@ impl Place {
 }
 
 pub fn is_absolute(path: &str) -> bool {
-    path.starts_with('/') || matches!(path.as_bytes(), [drive, b':', b'/' | b'\\', ..] if drive.is_ascii_alphabetic())
+    path.starts_with('/')
+        || matches!(path.as_bytes(), [drive, b':', b'/' | b'\\', ..] if drive.is_ascii_alphabetic())
 }
 
 pub fn is_socket(path: &str) -> bool {
@@ -92,7 +97,10 @@ pub fn is_socket(path: &str) -> bool {
 }
 
 fn is_indirect(path: &str) -> bool {
-    is_socket(path) || path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/")
+    is_socket(path)
+        || path == "/dev/stdin"
+        || path.starts_with("/dev/fd/")
+        || path.starts_with("/proc/")
 }
 
 fn climbs(path: &str) -> bool {

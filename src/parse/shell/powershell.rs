@@ -16,7 +16,8 @@ const READERS: &str = "get-content gc cat type get-childitem gci ls dir get-item
     format-list fl out-string out-null convertfrom-json convertto-json write-output write-host echo \
     findstr whoami hostname";
 /// Programs that are no alias of a cmdlet, and so behave as they do under bash.
-const NATIVE: &str = "git gh rg jq agnt cargo npm pnpm yarn node python pip go dotnet docker kubectl";
+const NATIVE: &str =
+    "git gh rg jq agnt cargo npm pnpm yarn node python pip go dotnet docker kubectl";
 
 pub fn line(source: &str) -> Result<Line, Unreadable> {
     let mut splitter = Splitter::default();
@@ -24,12 +25,18 @@ pub fn line(source: &str) -> Result<Line, Unreadable> {
     let mut quote = None;
     while let Some(c) = characters.next() {
         match (quote, c) {
-            (Some(open), _) if c == open && characters.next_if_eq(&open).is_some() => splitter.push(c),
+            (Some(open), _) if c == open && characters.next_if_eq(&open).is_some() => {
+                splitter.push(c)
+            }
             (Some(open), _) if c == open => quote = None,
             (Some('\''), _) => splitter.push(c),
             (_, '`') => {
                 splitter.is_computed = true;
-                characters.next().filter(|c| !c.is_whitespace()).into_iter().for_each(|c| splitter.push(c));
+                characters
+                    .next()
+                    .filter(|c| !c.is_whitespace())
+                    .into_iter()
+                    .for_each(|c| splitter.push(c));
             }
             (Some(_), _) => {
                 splitter.is_computed |= c == '$';
@@ -42,7 +49,9 @@ pub fn line(source: &str) -> Result<Line, Unreadable> {
             (None, '#') if splitter.word.is_none() => {
                 while characters.next_if(|c| !matches!(c, '\n' | '\r')).is_some() {}
             }
-            (None, '&') if splitter.word.as_ref().is_some_and(|word| word.ends_with('>')) => splitter.push(c),
+            (None, '&') if splitter.word.as_ref().is_some_and(|word| word.ends_with('>')) => {
+                splitter.push(c)
+            }
             (None, ';' | '|' | '&' | '\n' | '\r' | '(' | ')' | '{' | '}') => {
                 splitter.is_computed |= "(){}".contains(c);
                 splitter.is_compound |= !c.is_whitespace();
@@ -110,7 +119,8 @@ impl Splitter {
             self.is_computed = true;
         }
         let Some((program, arguments)) = words.split_first() else {
-            self.commands.extend((!writes.is_empty()).then(|| Command::bare(text, Effect::Reads, writes)));
+            self.commands
+                .extend((!writes.is_empty()).then(|| Command::bare(text, Effect::Reads, writes)));
             return Ok(());
         };
         let path = program.text.replace('\\', "/");
@@ -140,7 +150,11 @@ impl Splitter {
             groups,
             git: verdict.git,
             origin: Origin {
-                program: if path.contains('/') { programs::identity(&Value::literal(&path)) } else { name.to_owned() },
+                program: if path.contains('/') {
+                    programs::identity(&Value::literal(&path))
+                } else {
+                    name.to_owned()
+                },
                 is_altered: verdict.is_altered,
                 ..Origin::default()
             },
@@ -154,9 +168,8 @@ fn cmdlet_group(name: &str) -> Option<Group> {
         "remove-item" | "ri" | "del" | "erase" | "rd" => Some(Group::Delete),
         "send-mailmessage" => Some(Group::Send),
         "publish-module" | "publish-script" => Some(Group::Deploy),
-        "restart-service" | "restart-computer" | "stop-service" | "stop-process" | "stop-computer" | "taskkill" => {
-            Some(Group::Restart)
-        }
+        "restart-service" | "restart-computer" | "stop-service" | "stop-process"
+        | "stop-computer" | "taskkill" => Some(Group::Restart),
         _ => None,
     }
 }

@@ -25,7 +25,8 @@ const MAX_LAYERS: usize = 6;
 /// The command that the launcher `name` runs, given the launcher's arguments.
 pub fn launched<'a>(name: &str, arguments: &'a [Value]) -> Option<&'a [Value]> {
     let command = if is_python(name) {
-        let at = arguments.iter().position(|word| word.text == "-m" || !word.text.starts_with('-'))?;
+        let at =
+            arguments.iter().position(|word| word.text == "-m" || !word.text.starts_with('-'))?;
         let is_plain = Options::parse(&arguments[..at], "").has_only("-u -B -I -E -s -S -O -q -3");
         arguments.get(at + 1..).filter(|_| is_plain && arguments[at].text == "-m")?
     } else {
@@ -43,7 +44,8 @@ pub fn launched<'a>(name: &str, arguments: &'a [Value]) -> Option<&'a [Value]> {
 /// The command itself, and then what each launcher in it runs.
 pub fn layers(command: &[Value]) -> impl Iterator<Item = &[Value]> {
     let first = Some(command).filter(|command| !command.is_empty());
-    std::iter::successors(first, |command| launched(tool_name(&command[0].text), &command[1..])).take(MAX_LAYERS)
+    std::iter::successors(first, |command| launched(tool_name(&command[0].text), &command[1..]))
+        .take(MAX_LAYERS)
 }
 
 pub fn innermost(command: &[Value]) -> &[Value] {
@@ -58,14 +60,16 @@ pub fn tool_name(word: &str) -> &str {
 
 pub fn is_python(name: &str) -> bool {
     let version = name.strip_prefix("python");
-    name == "py" || version.is_some_and(|version| version.chars().all(|c| c.is_ascii_digit() || c == '.'))
+    name == "py"
+        || version.is_some_and(|version| version.chars().all(|c| c.is_ascii_digit() || c == '.'))
 }
 
 /// A test command without the options and the tests that it names.
 pub fn runner_of(command: &str) -> String {
     let words: Vec<&str> = command.split_whitespace().collect();
     let is_runner = |word: &&str| {
-        ["test", "pytest", "unittest", "--test", "jest", "vitest", "mocha"].contains(word) || word.ends_with("/pytest")
+        ["test", "pytest", "unittest", "--test", "jest", "vitest", "mocha"].contains(word)
+            || word.ends_with("/pytest")
     };
     let end = words.iter().position(is_runner);
     words[..end.map_or(words.len(), |last| last + 1)].join(" ")

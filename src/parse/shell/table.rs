@@ -11,15 +11,20 @@ pub fn lists(list: &str, word: &str) -> bool {
 
 /// Whether `word` is in `list`, where an entry may start or end with `*`.
 pub fn covers(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| match (entry.strip_prefix('*'), entry.strip_suffix('*')) {
-        (Some(end), _) => word.ends_with(end),
-        (_, Some(start)) => word.starts_with(start),
-        _ => entry == word,
+    list.split_ascii_whitespace().any(|entry| {
+        match (entry.strip_prefix('*'), entry.strip_suffix('*')) {
+            (Some(end), _) => word.ends_with(end),
+            (_, Some(start)) => word.starts_with(start),
+            _ => entry == word,
+        }
     })
 }
 
 /// The `N` columns after the first, for each row about `program`. Missing columns are empty.
-pub fn rows<const N: usize>(table: &'static str, program: &str) -> impl Iterator<Item = [&'static str; N]> {
+pub fn rows<const N: usize>(
+    table: &'static str,
+    program: &str,
+) -> impl Iterator<Item = [&'static str; N]> {
     places(table, program).filter_map(move |at| {
         let start = table[..at].rfind('\n').map_or(0, |newline| newline + 1);
         if table[start..at].contains('|') {
@@ -46,10 +51,13 @@ fn places<'a>(list: &'a str, word: &'a str) -> impl Iterator<Item = usize> + 'a 
     let is_word = !word.is_empty() && word.len() < 64 && !word.contains([' ', '\n', '|']);
     let is_gap = |byte: Option<&u8>| byte.is_none_or(u8::is_ascii_whitespace);
     // `contains` is vectorised and `match_indices` is not, and most look-ups miss.
-    (is_word && list.contains(word)).then(|| list.match_indices(word)).into_iter().flatten().map(|(at, _)| at).filter(
-        move |&at| {
+    (is_word && list.contains(word))
+        .then(|| list.match_indices(word))
+        .into_iter()
+        .flatten()
+        .map(|(at, _)| at)
+        .filter(move |&at| {
             let bytes = list.as_bytes();
             is_gap(bytes[..at].last()) && is_gap(bytes.get(at + word.len()))
-        },
-    )
+        })
 }

@@ -93,7 +93,9 @@ impl Value {
     /// A path made from this one, as `gzip` makes `NAME.gz`.
     pub fn renamed(&self, rename: impl Fn(&str) -> String) -> Self {
         let kind = match &self.kind {
-            Kind::Anchored { path, is_glob: false } => Kind::Anchored { path: rename(path), is_glob: false },
+            Kind::Anchored { path, is_glob: false } => {
+                Kind::Anchored { path: rename(path), is_glob: false }
+            }
             Kind::Literal | Kind::Scratch | Kind::Within(_) => self.kind.clone(),
             _ => return Self::unknown(rename(&self.text), Source::Quoted),
         };

@@ -28,7 +28,9 @@ impl Ava {
         } else if indent == 2 && text == "─" {
             self.run.cases.close(&mut self.failure);
             self.after_rule = true;
-        } else if indent == 2 && (self.result(text, total) || self.after_rule && self.closing_line(text, total)) {
+        } else if indent == 2
+            && (self.result(text, total) || self.after_rule && self.closing_line(text, total))
+        {
             // Read.
         } else if let Some(failure) = &mut self.failure
             && !pattern!(r"^\S+:\d+$|^\d+:|^› ").is_match(text)
@@ -44,7 +46,9 @@ impl Ava {
         } else if let Some(title) = text.strip_prefix("✔ ") {
             self.run.cases.record(before_duration(title).unwrap_or(title), Outcome::Pass);
             raise(&mut self.passes, 1);
-        } else if let Some(line) = text.strip_prefix("✘ [fail]: ").or(text.strip_prefix("✘ [unexpected pass]: ")) {
+        } else if let Some(line) =
+            text.strip_prefix("✘ [fail]: ").or(text.strip_prefix("✘ [unexpected pass]: "))
+        {
             if self.failed_lines.len() < MAX_FAILURES {
                 self.failed_lines.push_back(line.to_owned());
             }
@@ -57,8 +61,9 @@ impl Ava {
     }
 
     fn closing_line(&mut self, text: &str, total: &mut Total) -> bool {
-        let is_heading =
-            |line: &mut String| line.strip_prefix(text).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
+        let is_heading = |line: &mut String| {
+            line.strip_prefix(text).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+        };
         if self.failed_lines.pop_front_if(is_heading).is_some() {
             self.run.cases.close(&mut self.failure);
             self.run.name(text);
@@ -78,11 +83,15 @@ impl Ava {
                 raise(&mut total.seen().failed, count);
                 raise(&mut total.seen().passed, self.passes);
             }
-            "test skipped" | "test todo" | "known failure" => raise(&mut total.seen().skipped, count),
+            "test skipped" | "test todo" | "known failure" => {
+                raise(&mut total.seen().skipped, count)
+            }
             "uncaught exception" | "hook failed" | "test remained pending after a timeout" => {
                 raise(&mut total.seen().broken, count);
             }
-            "unhandled rejection" => total.seen().trouble("AVA caught a rejection that belongs to no test"),
+            "unhandled rejection" => {
+                total.seen().trouble("AVA caught a rejection that belongs to no test")
+            }
             _ => return false,
         }
         total.seen().add(take(&mut self.run));
@@ -94,9 +103,13 @@ impl Ava {
 fn file_problem(text: &str, total: &mut Total) {
     if text.starts_with("Couldn’t find any ") || text.starts_with("Based on your configuration") {
         total.seen();
-    } else if text.starts_with("No tests found in ") || text.starts_with("Exiting due to process.exit()") {
+    } else if text.starts_with("No tests found in ")
+        || text.starts_with("Exiting due to process.exit()")
+    {
         total.add_broken();
-    } else if text.starts_with("Timed out while running tests") || text.starts_with("Failed to exit when running ") {
+    } else if text.starts_with("Timed out while running tests")
+        || text.starts_with("Failed to exit when running ")
+    {
         total.trouble("AVA timed out");
     }
 }

@@ -89,7 +89,8 @@ mod tests {
     fn errors_have_places_and_warnings_and_failures_do_not() {
         let output = "warning: unused\n --> src/a.rs:1:1\nerror[E0061]: wrong\n  --> src/b.rs:2:1\n\
             ./a_test.go:3:5: too many arguments\n    a_test.go:4: got 1\ntest/a.ts(5,1): error TS2554: x\n";
-        let places = [("a_test.go", 3), ("src/b.rs", 2), ("test/a.ts", 5)].map(|(path, line)| (path.to_owned(), line));
+        let places = [("a_test.go", 3), ("src/b.rs", 2), ("test/a.ts", 5)]
+            .map(|(path, line)| (path.to_owned(), line));
         assert_eq!(Vec::from_iter(read(output).places), places);
     }
 }

@@ -64,7 +64,9 @@ impl Bun {
             total.add_run(run);
         } else if let Some(message) = &mut self.error {
             message.push(text);
-        } else if self.is_running && text.split_once(": ").is_some_and(|(kind, _)| kind.ends_with("rror")) {
+        } else if self.is_running
+            && text.split_once(": ").is_some_and(|(kind, _)| kind.ends_with("rror"))
+        {
             self.error.insert(Message::default()).push(text.trim_start_matches("error: "));
         }
     }

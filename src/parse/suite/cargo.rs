@@ -63,7 +63,10 @@ impl Cargo {
                 message.push(text);
             } else if text.contains(" panicked at ") {
                 self.panic = Some(Message::default());
-            } else if ["Error: ", "error[", "note: test did not panic"].iter().any(|start| text.starts_with(start)) {
+            } else if ["Error: ", "error[", "note: test did not panic"]
+                .iter()
+                .any(|start| text.starts_with(start))
+            {
                 self.error.get_or_insert_with(|| text.to_owned());
             }
         } else if indent == 0 {
@@ -72,7 +75,9 @@ impl Cargo {
         } else if self.listing && indent == 4 {
             self.run.name(text);
             self.run.cases.record(text, Outcome::Fail);
-        } else if text.starts_with("Running ") && text.ends_with(')') || text.starts_with("Doc-tests ") {
+        } else if text.starts_with("Running ") && text.ends_with(')')
+            || text.starts_with("Doc-tests ")
+        {
             self.start_binary(text, total);
         } else if text.starts_with("Finished ") {
             self.finish(total);
@@ -111,7 +116,9 @@ impl Cargo {
         } else if let Some(test) = replayed_test(text) {
             self.replaying = Some(test.to_owned());
         } else if let Some(rest) = text.strip_prefix("running ") {
-            if self.binary == Binary::Started && matches!(counted(rest), Some((_, "test" | "tests"))) {
+            if self.binary == Binary::Started
+                && matches!(counted(rest), Some((_, "test" | "tests")))
+            {
                 self.binary = Binary::Testing;
             }
         } else if text.starts_with("error: could not compile `")
@@ -125,7 +132,9 @@ impl Cargo {
             if !self.has_failed_test && self.binary != Binary::Testing {
                 total.trouble("a test program failed without naming a failed test");
             }
-        } else if let Some((_, "target failed:" | "targets failed:")) = text.strip_prefix("error: ").and_then(counted) {
+        } else if let Some((_, "target failed:" | "targets failed:")) =
+            text.strip_prefix("error: ").and_then(counted)
+        {
             self.has_stopped = false;
         }
     }
@@ -185,7 +194,11 @@ fn without_line_numbers(cases: Cases) -> Cases {
         if let Some((item, _)) = doc_test(&name) {
             let place = examples.entry(item.to_owned()).or_default();
             *place += 1;
-            name = if *place == 1 { format!("{item} (example)") } else { format!("{item} (example {place})") };
+            name = if *place == 1 {
+                format!("{item} (example)")
+            } else {
+                format!("{item} (example {place})")
+            };
         }
         match message {
             Some(message) => renamed.fail(&name, &message),

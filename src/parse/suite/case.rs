@@ -43,7 +43,9 @@ impl Cases {
         let has_room = self.0.len() < MOST_CASES;
         match self.0.get_mut(name) {
             Some(known) => known.0 = known.0.max(outcome),
-            None if has_room && !name.is_empty() => drop(self.0.insert(name.to_owned(), (outcome, None))),
+            None if has_room && !name.is_empty() => {
+                drop(self.0.insert(name.to_owned(), (outcome, None)))
+            }
             None => {}
         }
     }
@@ -65,9 +67,11 @@ impl Cases {
 
     /// Gives the message to the first failure that lacks one and has this title, in whatever group.
     pub fn explain(&mut self, title: &str, message: &str) {
-        let has_title =
-            |name: &str| name.strip_suffix(title).is_some_and(|rest| rest.is_empty() || rest.ends_with(" > "));
-        let mut lacking = self.0.iter_mut().filter(|(_, known)| matches!(known, (Outcome::Fail, None)));
+        let has_title = |name: &str| {
+            name.strip_suffix(title).is_some_and(|rest| rest.is_empty() || rest.ends_with(" > "))
+        };
+        let mut lacking =
+            self.0.iter_mut().filter(|(_, known)| matches!(known, (Outcome::Fail, None)));
         if let Some((_, known)) = lacking.find(|(name, _)| has_title(name)) {
             known.1 = headline(message);
         }
@@ -96,8 +100,11 @@ impl Cases {
         if exact.is_empty() {
             return;
         }
-        let printed: HashMap<_, _> =
-            self.0.iter().map(|(name, (outcome, message))| ((printed_key(name), *outcome), message.clone())).collect();
+        let printed: HashMap<_, _> = self
+            .0
+            .iter()
+            .map(|(name, (outcome, message))| ((printed_key(name), *outcome), message.clone()))
+            .collect();
         let mut replaced = HashSet::new();
         for (name, (outcome, message)) in &mut exact.0 {
             for ending in endings(name) {
@@ -108,7 +115,8 @@ impl Cases {
                 }
             }
         }
-        let files: HashSet<&str> = exact.0.keys().filter_map(|name| file_of(name)).flat_map(endings).collect();
+        let files: HashSet<&str> =
+            exact.0.keys().filter_map(|name| file_of(name)).flat_map(endings).collect();
         self.0.retain(|name, (outcome, _)| {
             !replaced.contains(&(printed_key(name), *outcome))
                 && !file_of(name).is_some_and(|file| files.contains(file))
@@ -133,7 +141,11 @@ impl Cases {
     }
 
     pub fn to_vec(&self) -> Vec<Case> {
-        self.0.clone().into_iter().map(|(name, (outcome, message))| Case { name, outcome, message }).collect()
+        self.0
+            .clone()
+            .into_iter()
+            .map(|(name, (outcome, message))| Case { name, outcome, message })
+            .collect()
     }
 }
 
@@ -192,13 +204,15 @@ impl Failure {
 
 /// Jest, Node and Rust say in their first line only that two values differ.
 fn headline(message: &str) -> Option<String> {
-    let mut lines = message.lines().map(str::trim).filter(|line| !line.is_empty()).take(MOST_MESSAGE_LINES);
+    let mut lines =
+        message.lines().map(str::trim).filter(|line| !line.is_empty()).take(MOST_MESSAGE_LINES);
     let mut headline = lines.next()?.to_owned();
     if headline.ends_with(':') {
         headline.extend(lines.next().map(|line| format!(" {line}")));
     }
-    let values =
-        lines.filter(|line| pattern!(r"^(?:Expected|Received|Actual|expected|got|left|right)[a-z ]*: ").is_match(line));
+    let values = lines.filter(|line| {
+        pattern!(r"^(?:Expected|Received|Actual|expected|got|left|right)[a-z ]*: ").is_match(line)
+    });
     headline.extend(values.map(|line| format!("; {line}")));
     Some(bounded(&headline, MOST_MESSAGE_BYTES).to_owned())
 }
@@ -223,7 +237,11 @@ mod tests {
         let cases = printed.to_vec();
         assert_eq!(
             Vec::from_iter(cases.iter().map(|case| (case.name.as_str(), case.message.as_deref()))),
-            [("adds", Some("of another runner")), ("a.test.js > cart > sums", Some("no")), ("b.test.js > adds", None)]
+            [
+                ("adds", Some("of another runner")),
+                ("a.test.js > cart > sums", Some("no")),
+                ("b.test.js > adds", None)
+            ]
         );
     }
 

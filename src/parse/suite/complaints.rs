@@ -25,7 +25,8 @@ impl Complaints {
             return;
         }
         let line = strip_colour(line).replace(root, "");
-        let line = pattern!(r"0x[[:xdigit:]]+|[0-9]+").replace_all(&line[..line.floor_char_boundary(MOST_BYTES)], "#");
+        let line = pattern!(r"0x[[:xdigit:]]+|[0-9]+")
+            .replace_all(&line[..line.floor_char_boundary(MOST_BYTES)], "#");
         let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
         if !is_noise(&line) {
             *self.lines.entry(line).or_default() += 1;
@@ -34,7 +35,8 @@ impl Complaints {
 
     /// Tests print much besides, and more of it as tests are added.
     pub fn only_errors(mut self) -> Self {
-        let error = pattern!(r"(?i-u)error|fail|panic|exception|cannot|undefined|warn|\.\w+[:(]#|^E ");
+        let error =
+            pattern!(r"(?i-u)error|fail|panic|exception|cannot|undefined|warn|\.\w+[:(]#|^E ");
         self.lines.retain(|line, _| error.is_match(line));
         self
     }
@@ -58,12 +60,16 @@ impl Complaints {
 
     /// One for each occurrence of each line.
     pub fn keys(&self) -> impl Iterator<Item = String> {
-        self.lines.iter().flat_map(|(line, count)| (0..*count.min(&MOST_KINDS)).map(move |nth| format!("{nth} {line}")))
+        self.lines.iter().flat_map(|(line, count)| {
+            (0..*count.min(&MOST_KINDS)).map(move |nth| format!("{nth} {line}"))
+        })
     }
 
     /// Whether it is known that all of these were among the `earlier` ones.
     pub fn are_among(&self, earlier: &Self) -> bool {
-        let is_old = |(line, count): (&String, &usize)| earlier.lines.get(line).is_some_and(|earlier| earlier >= count);
+        let is_old = |(line, count): (&String, &usize)| {
+            earlier.lines.get(line).is_some_and(|earlier| earlier >= count)
+        };
         self.say_something() && self.lines.iter().all(is_old)
     }
 }
@@ -92,21 +98,30 @@ mod tests {
         complaints
     }
 
-    const UNUSED: &str = "F401 `os` imported but unused\n --> /copy/a.py:1:8\n  |\n1 | import os\n  |        ^^\n";
+    const UNUSED: &str =
+        "F401 `os` imported but unused\n --> /copy/a.py:1:8\n  |\n1 | import os\n  |        ^^\n";
 
     #[test]
     fn a_complaint_is_the_same_on_another_line_and_in_another_folder() {
-        let earlier = read(&format!("Compiling a v1\n{UNUSED}b.py:2: too long\nFound 2 errors in 1.2s"), "/copy");
-        let moved = UNUSED.replace("/copy/a.py:1", "/project/a.py:70").replace("import os", "import os, re");
+        let earlier = read(
+            &format!("Compiling a v1\n{UNUSED}b.py:2: too long\nFound 2 errors in 1.2s"),
+            "/copy",
+        );
+        let moved = UNUSED
+            .replace("/copy/a.py:1", "/project/a.py:70")
+            .replace("import os", "import os, re");
         assert!(read(&format!("{moved}Found 1 error in 80ms"), "/project").are_among(&earlier));
     }
 
     #[test]
     fn another_complaint_one_more_of_the_same_or_silence_is_not_known_to_be_old() {
         let earlier = read(UNUSED, "/copy");
-        for output in
-            [UNUSED.replace("`os`", "`re`"), UNUSED.replace("a.py", "b.py"), UNUSED.repeat(2), "3 errors".into()]
-        {
+        for output in [
+            UNUSED.replace("`os`", "`re`"),
+            UNUSED.replace("a.py", "b.py"),
+            UNUSED.repeat(2),
+            "3 errors".into(),
+        ] {
             assert!(!read(&output, "/copy").are_among(&earlier), "{output}");
         }
     }

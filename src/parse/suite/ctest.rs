@@ -57,11 +57,16 @@ impl Ctest {
             }
             self.latest = found[3].parse().unwrap_or_default();
             let status = format!("{}{}", &found[5], &found[6]);
-            self.tests
-                .insert(self.latest, Test { name: found[4].to_owned(), status, output: None, is_explained: false });
-        } else if pattern!(r"^\d+% tests passed").is_match(text) || text == "No tests were found!!!" {
+            self.tests.insert(
+                self.latest,
+                Test { name: found[4].to_owned(), status, output: None, is_explained: false },
+            );
+        } else if pattern!(r"^\d+% tests passed").is_match(text) || text == "No tests were found!!!"
+        {
             self.summary(total);
-        } else if let Some(test) = self.tests.get_mut(&self.latest).filter(|_| !text.starts_with("Start ")) {
+        } else if let Some(test) =
+            self.tests.get_mut(&self.latest).filter(|_| !text.starts_with("Start "))
+        {
             test.printed(text);
         }
     }
@@ -103,7 +108,9 @@ impl Ctest {
 impl Test {
     fn printed(&mut self, text: &str) {
         match &mut self.output {
-            Some(_) if self.is_explained || text.starts_with(['[', '=']) => self.is_explained = true,
+            Some(_) if self.is_explained || text.starts_with(['[', '=']) => {
+                self.is_explained = true
+            }
             Some(message) => gtest::extend_message(message, text),
             // GoogleTest and Catch2 give the place on a line of its own.
             None if text.ends_with(": Failure") || text.ends_with(": FAILED:") => {

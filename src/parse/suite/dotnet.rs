@@ -34,13 +34,16 @@ impl Dotnet {
         } else if let Some(counts) = one_line_summary(text) {
             self.close(total);
             counts.split(", ").for_each(|part| self.count(part, total));
-        } else if matches!(text, "Test Run Successful." | "Test Run Failed.") || text.starts_with("Test run summary: ")
+        } else if matches!(text, "Test Run Successful." | "Test Run Failed.")
+            || text.starts_with("Test run summary: ")
         {
             self.close(total);
             self.is_counting = true;
         } else if text.starts_with("Test Run Aborted") {
             total.add_unfinished("dotnet test");
-        } else if text.starts_with("No test is available in ") || text.starts_with("No test matches the given ") {
+        } else if text.starts_with("No test is available in ")
+            || text.starts_with("No test matches the given ")
+        {
             total.seen();
         } else if text.ends_with("proj]") && text.contains(": error ") {
             if !std::mem::replace(&mut self.has_build_error, true) {
@@ -58,8 +61,9 @@ impl Dotnet {
 
     /// Reads `Failed:     1`.
     fn count(&self, text: &str, total: &mut Total) {
-        let Some((label, (count, _))) =
-            text.split_once(':').and_then(|(label, rest)| Some((label, number(rest.trim_start())?)))
+        let Some((label, (count, _))) = text
+            .split_once(':')
+            .and_then(|(label, rest)| Some((label, number(rest.trim_start())?)))
         else {
             return;
         };
@@ -74,8 +78,11 @@ impl Dotnet {
 }
 
 fn one_line_summary(text: &str) -> Option<&str> {
-    let verdict = ["Passed!", "Failed!", "Skipped!"].iter().find_map(|verdict| text.strip_prefix(verdict));
-    verdict.and_then(|rest| rest.trim_start().strip_prefix("- ")).or(text.strip_prefix("Test summary: total: "))
+    let verdict =
+        ["Passed!", "Failed!", "Skipped!"].iter().find_map(|verdict| text.strip_prefix(verdict));
+    verdict
+        .and_then(|rest| rest.trim_start().strip_prefix("- "))
+        .or(text.strip_prefix("Test summary: total: "))
 }
 
 /// Reads VSTest's `  Failed Shop.CartTests.Adds [3 ms]`, and the platform's `failed Adds (3ms)`.
@@ -98,7 +105,9 @@ pub fn read_trx(xml: &str) -> Result<Cases, String> {
     with_document(xml, |root| {
         let methods = root.descendants().filter(|node| node.has_tag_name("TestMethod"));
         let classes: HashMap<&str, &str> = methods
-            .filter_map(|method| Some((method.parent()?.attribute("id")?, method.attribute("className")?)))
+            .filter_map(|method| {
+                Some((method.parent()?.attribute("id")?, method.attribute("className")?))
+            })
             .collect();
         let mut cases = Cases::default();
         for result in root.descendants().filter(|node| node.has_tag_name("UnitTestResult")) {

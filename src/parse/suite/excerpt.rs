@@ -5,7 +5,9 @@ use crate::parse::patterns::pattern;
 /// Runners name every pass when agnt asks them to. `node --test` also ends with stack frames of its
 /// own and nine counters.
 pub fn telling(output: &str) -> String {
-    let passes = pattern!(r"(?m)^(?:PASSED \S+::.*|\S+::.* PASSED +\[ *\d+%\]|=== RUN .*|\s*--- PASS: .*)\n");
+    let passes = pattern!(
+        r"(?m)^(?:PASSED \S+::.*|\S+::.* PASSED +\[ *\d+%\]|=== RUN .*|\s*--- PASS: .*)\n"
+    );
     let wrappers = pattern!(
         r"(?m)^(?:.*\bELIFECYCLE\b.*|\S+ cache (?:miss|hit|bypass),.*|(?:\S+ )?npm (?:error|ERR!) (?:code|path|location",
         r"|command|workspace|Lifecycle) .*|[\w@/.-]+:test: *| *(?:Tasks|Cached|Time): +\d.*)(?:\n|$)",
@@ -34,9 +36,13 @@ mod tests {
     #[test]
     fn the_error_of_a_failed_node_test_stays_in_view() {
         let tap = include_str!("../../../tests/fixtures/output/node20/failing.txt");
-        let passes = "# Subtest: later\nok 2 - later\n  ---\n  duration_ms: 0.1\n  ...\n".repeat(30);
+        let passes =
+            "# Subtest: later\nok 2 - later\n  ---\n  duration_ms: 0.1\n  ...\n".repeat(30);
         let excerpt = ending(&telling(&tap.replace("\n1..1\n", &format!("\n{passes}1..31\n"))));
-        assert!(excerpt.contains("not ok 2 - subtracts") && excerpt.contains("error: 'no'"), "{excerpt}");
+        assert!(
+            excerpt.contains("not ok 2 - subtracts") && excerpt.contains("error: 'no'"),
+            "{excerpt}"
+        );
         assert!(!excerpt.contains("node:"), "{excerpt}");
         assert_eq!(telling("ok 1 - a\n1..1"), "ok 1 - a\n1..1");
     }
@@ -49,6 +55,9 @@ mod tests {
 
     #[test]
     fn named_passes_are_left_out() {
-        assert_eq!(telling("E  1 != 2\nPASSED a.py::test_a\nFAILED a.py::test_b"), "E  1 != 2\nFAILED a.py::test_b");
+        assert_eq!(
+            telling("E  1 != 2\nPASSED a.py::test_a\nFAILED a.py::test_b"),
+            "E  1 != 2\nFAILED a.py::test_b"
+        );
     }
 }

@@ -23,7 +23,9 @@ impl Exunit {
                 self.run.name(&title);
                 self.failure = Failure::of(&format!("{} > {module} > {title}", &found[1]));
             }
-        } else if let Some(heading) = numbered(text).filter(|heading| indent <= 2 && heading.ends_with(')')) {
+        } else if let Some(heading) =
+            numbered(text).filter(|heading| indent <= 2 && heading.ends_with(')'))
+        {
             self.run.cases.close(&mut self.failure);
             let parts = pattern!(r"^(?:test )?(.+?)(?: \(\d+\))? \(([\w.]+)\)$").captures(heading);
             self.heading = parts.map(|found| (found[2].to_owned(), found[1].to_owned()));

@@ -115,7 +115,8 @@ impl Go {
             Some(("SKIP", name)) => (Outcome::Skip, name),
             _ => return,
         };
-        let is_above = |parent: &str| name.strip_prefix(parent).is_some_and(|rest| rest.starts_with('/'));
+        let is_above =
+            |parent: &str| name.strip_prefix(parent).is_some_and(|rest| rest.starts_with('/'));
         while let Some((test, outcome)) = self.waiting.pop_if(|(test, _)| !is_above(test)) {
             self.record("", &test, outcome, total);
         }
@@ -129,7 +130,8 @@ impl Go {
 
     fn event(&mut self, line: &str, total: &mut Total) {
         // Most events only carry output, and are not worth parsing.
-        let is_telling = [".go:", "Error:", "panic: ", "\"FAIL\\n"].iter().any(|mark| line.contains(mark));
+        let is_telling =
+            [".go:", "Error:", "panic: ", "\"FAIL\\n"].iter().any(|mark| line.contains(mark));
         if line.contains("\"Action\":\"output\"") && !is_telling {
             return;
         }
@@ -155,7 +157,9 @@ impl Go {
         let text = event.output.as_deref().unwrap_or_default().trim();
         match &event.test {
             Some(test) => self.logged(&event.package, test, text),
-            None if text == "FAIL" && self.concluded.len() < MAX_OPEN => _ = self.concluded.insert(event.package),
+            None if text == "FAIL" && self.concluded.len() < MAX_OPEN => {
+                _ = self.concluded.insert(event.package)
+            }
             None => {}
         }
     }
@@ -169,7 +173,9 @@ impl Go {
             match package {
                 "" if outcome == Outcome::Fail => self.unplaced.fail(test, &message),
                 "" => self.unplaced.record(test, outcome),
-                _ if outcome == Outcome::Fail => tally.cases.fail(&format!("{package}::{test}"), &message),
+                _ if outcome == Outcome::Fail => {
+                    tally.cases.fail(&format!("{package}::{test}"), &message)
+                }
                 _ => tally.cases.record(&format!("{package}::{test}"), outcome),
             }
         }
@@ -220,7 +226,10 @@ impl Go {
             self.record("", &test, outcome, total);
         }
         if !self.unplaced.is_empty() {
-            let prefix = line.split_whitespace().next().map_or(String::new(), |package| format!("{package}::"));
+            let prefix = line
+                .split_whitespace()
+                .next()
+                .map_or(String::new(), |package| format!("{package}::"));
             total.seen().cases.add(&prefix, std::mem::take(&mut self.unplaced));
         }
     }

@@ -24,8 +24,9 @@ pub struct Gotestsum {
 impl Gotestsum {
     /// Returns whether the line was its own. `of_go` has what `go test`'s own lines came to.
     pub fn takes(&mut self, line: &str, of_go: &mut Total, total: &mut Total) -> bool {
-        if let Some(counts) =
-            line.strip_prefix("DONE ").filter(|rest| pattern!(r"\d tests?\b.* in \S+s$").is_match(rest))
+        if let Some(counts) = line
+            .strip_prefix("DONE ")
+            .filter(|rest| pattern!(r"\d tests?\b.* in \S+s$").is_match(rest))
         {
             self.summary(counts, of_go, total);
             return true;

@@ -9,7 +9,8 @@ use super::probes::Variable;
 use super::tally::{Tally, Total, raise};
 use super::text::counted;
 
-pub const BUILD_FILES: [&str; 4] = ["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"];
+pub const BUILD_FILES: [&str; 4] =
+    ["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"];
 /// It has a folder for each test task.
 pub const REPORT_FOLDER: &str = "build/test-results";
 const MAX_TASKS: usize = 10_000;
@@ -53,9 +54,16 @@ impl Build {
     pub fn vouches_for(&self, report: &Utf8Path, exists: &dyn Fn(&Utf8Path) -> bool) -> bool {
         self.up_to_date.iter().any(|task| {
             let mut parts = task.rsplit(':');
-            let (name, project) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
-            let is_of_task = report.parent().is_some_and(|folder| folder.ends_with(format!("{REPORT_FOLDER}/{name}")));
-            is_of_task && report.ancestors().nth(4).is_some_and(|module| is_project(module, project, exists))
+            let (name, project) =
+                (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+            let is_of_task = report
+                .parent()
+                .is_some_and(|folder| folder.ends_with(format!("{REPORT_FOLDER}/{name}")));
+            is_of_task
+                && report
+                    .ancestors()
+                    .nth(4)
+                    .is_some_and(|module| is_project(module, project, exists))
         })
     }
 }
@@ -69,7 +77,8 @@ fn is_project(folder: &Utf8Path, name: &str, exists: &dyn Fn(&Utf8Path) -> bool)
     if !name.is_empty() {
         return folder.file_name() == Some(name);
     }
-    let has_settings = |folder: &Utf8Path| BUILD_FILES[..2].iter().any(|file| exists(&folder.join(file)));
+    let has_settings =
+        |folder: &Utf8Path| BUILD_FILES[..2].iter().any(|file| exists(&folder.join(file)));
     has_settings(folder) || !folder.ancestors().any(has_settings)
 }
 
@@ -113,9 +122,12 @@ impl Gradle {
         }
         if indent > 0 {
             // Gradle indents what tests print.
-        } else if let Some(task) = text.strip_prefix("> Task ").or(text.starts_with(':').then_some(text)) {
+        } else if let Some(task) =
+            text.strip_prefix("> Task ").or(text.starts_with(':').then_some(text))
+        {
             task_line(task, total);
-        } else if let Some(test) = text.strip_suffix(" FAILED").filter(|test| test.contains(" > ")) {
+        } else if let Some(test) = text.strip_suffix(" FAILED").filter(|test| test.contains(" > "))
+        {
             let name = test.replacen(" > ", ".", 1);
             self.run.name(name.trim_end_matches("()"));
             self.failure = Failure::of(name.trim_end_matches("()"));
@@ -143,8 +155,13 @@ impl Gradle {
             run.cases = Cases::default();
         }
         let failing = run.failing.clone();
-        run.gradle =
-            Build { passed: run.passed, failed: run.failed, skipped: run.skipped, failing, ..Build::default() };
+        run.gradle = Build {
+            passed: run.passed,
+            failed: run.failed,
+            skipped: run.skipped,
+            failing,
+            ..Build::default()
+        };
         total.add_run(run);
     }
 }

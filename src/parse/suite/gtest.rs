@@ -44,7 +44,9 @@ impl Gtest {
                 self.repeats = if label.ends_with("listed below:") { count } else { 0 };
             }
             ("SKIPPED" | "FAILED", None) if self.repeats > 0 => self.repeats -= 1,
-            ("FAILED", None) if rest.ends_with("SetUpTestSuite or TearDownTestSuite") => total.add_broken(),
+            ("FAILED", None) if rest.ends_with("SetUpTestSuite or TearDownTestSuite") => {
+                total.add_broken()
+            }
             ("FAILED", None) => {
                 self.run.fail(test_name(rest));
                 self.run.cases.fail(test_name(rest), &self.message.take().unwrap_or_default().text);
@@ -80,7 +82,9 @@ impl Gtest {
 pub fn extend_message(message: &mut Message, text: &str) {
     match text.strip_prefix("Which is: ") {
         Some(value) => message.extend_line(&format!(" ({value})")),
-        None if message.text.is_empty() || message.text.ends_with(":\n") => message.extend_line(&format!(" {text}")),
+        None if message.text.is_empty() || message.text.ends_with(":\n") => {
+            message.extend_line(&format!(" {text}"))
+        }
         None => message.extend_line(&format!("; {text}")),
     }
 }

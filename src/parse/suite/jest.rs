@@ -6,7 +6,8 @@ use super::tally::{Tally, Total, raise};
 use super::text::counted;
 
 /// Headings that share the bullet with failed tests.
-const NOTICES: [&str; 4] = ["Console", "Cannot log after tests are done", "Validation Warning", "Deprecation Warning"];
+const NOTICES: [&str; 4] =
+    ["Console", "Cannot log after tests are done", "Validation Warning", "Deprecation Warning"];
 
 #[derive(Default)]
 pub struct Jest {
@@ -66,6 +67,7 @@ fn leaves_files_out(counts: &str) -> bool {
     let Some((all, _)) = counts.split_once(" of ").and_then(|(_, all)| counted(all)) else {
         return false;
     };
-    let ended = counts.split(',').filter_map(counted).filter(|(_, label)| !label.ends_with("total"));
+    let ended =
+        counts.split(',').filter_map(counted).filter(|(_, label)| !label.ends_with("total"));
     ended.fold(0, |sum, (count, _)| count.saturating_add(sum)) < all
 }

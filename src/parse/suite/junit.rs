@@ -13,7 +13,9 @@ const MAX_DEPTH: usize = 64;
 
 /// Whether `xml` is meant as a JUnit report. A folder of them may hold others, such as `failsafe-summary.xml`.
 pub fn is_junit(xml: &str) -> bool {
-    let root = pattern!(r"(?s)<!--.*?-->|<([A-Za-z][\w:.-]*)").captures_iter(xml).find_map(|found| found.get(1));
+    let root = pattern!(r"(?s)<!--.*?-->|<([A-Za-z][\w:.-]*)")
+        .captures_iter(xml)
+        .find_map(|found| found.get(1));
     root.is_none_or(|root| root.as_str().contains("testsuite"))
 }
 
@@ -36,9 +38,13 @@ fn well_formed(xml: &str) -> Result<String, String> {
 }
 
 /// Hands the root of any XML report to `read`.
-pub fn with_document<T>(xml: &str, read: impl FnOnce(Node) -> Result<T, String>) -> Result<T, String> {
+pub fn with_document<T>(
+    xml: &str,
+    read: impl FnOnce(Node) -> Result<T, String>,
+) -> Result<T, String> {
     let xml = well_formed(xml)?;
-    let document = Document::parse(&xml).map_err(|error| format!("it is not well-formed XML: {error}"))?;
+    let document =
+        Document::parse(&xml).map_err(|error| format!("it is not well-formed XML: {error}"))?;
     read(document.root_element())
 }
 
@@ -56,7 +62,10 @@ fn count_all(root: Node) -> Result<Tally, String> {
         count(case, &mut tally);
     }
     let suites = root.descendants().filter(|node| is(node, "testsuite") || is(node, "testsuites"));
-    for problem in suites.flat_map(|suite| suite.children()).filter(|node| is(node, "error") || is(node, "failure")) {
+    for problem in suites
+        .flat_map(|suite| suite.children())
+        .filter(|node| is(node, "error") || is(node, "failure"))
+    {
         raise(&mut tally.broken, 1);
         let reason = message(problem).lines().next().unwrap_or("no reason is given");
         tally.trouble(&format!("a suite failed outside its tests ({reason})"));
@@ -87,7 +96,8 @@ fn count(case: Node, tally: &mut Tally) {
     let problem = child(case, "failure").or_else(|| child(case, "error"));
     // A todo test that throws has both a failure and this mark.
     let is_todo = child(case, "skipped").is_some_and(|mark| mark.attribute("type") == Some("todo"));
-    let full_name = if class.is_empty() || class == name { name.to_owned() } else { format!("{class}.{name}") };
+    let full_name =
+        if class.is_empty() || class == name { name.to_owned() } else { format!("{class}.{name}") };
 
     if let Some(problem) = problem.filter(|_| !is_todo) {
         if is_file || problem.attribute("message") == Some("collection failure") {

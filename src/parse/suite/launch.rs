@@ -7,8 +7,10 @@ use super::go;
 use super::probes::{Selection, Settings};
 use crate::parse::patterns::pattern;
 
-pub const PROGRAMS: [&str; 12] =
-    ["python", "python3", "pytest", "node", "cargo", "go", "elixir", "ctest", "dotnet", "mvn", "cmake", "meson"];
+pub const PROGRAMS: [&str; 12] = [
+    "python", "python3", "pytest", "node", "cargo", "go", "elixir", "ctest", "dotnet", "mvn",
+    "cmake", "meson",
+];
 /// These have a launcher only in a copy, which has its packages already and could not download any.
 pub const INSTALLERS: [&str; 8] = ["uv", "poetry", "pdm", "pipenv", "npm", "pnpm", "yarn", "bun"];
 /// Their build systems remember where they found a program, and a launcher is gone after the gate.
@@ -79,13 +81,16 @@ pub fn plan(program: &str, arguments: Vec<String>, around: &Surroundings) -> Lau
             launch.variables.push(("CTEST_OUTPUT_ON_FAILURE", "1".into()));
             launch
         }
-        _ if around.is_in_copy && installs(program, &arguments) => Launch::new(Role::Installation, arguments),
+        _ if around.is_in_copy && installs(program, &arguments) => {
+            Launch::new(Role::Installation, arguments)
+        }
         _ => Launch::new(Role::Other, arguments),
     }
 }
 
 fn verbs(arguments: &[String]) -> Vec<&str> {
-    const WITH_A_VALUE: [&str; 8] = ["-C", "--prefix", "--dir", "--cwd", "--directory", "--project", "--filter", "-F"];
+    const WITH_A_VALUE: [&str; 8] =
+        ["-C", "--prefix", "--dir", "--cwd", "--directory", "--project", "--filter", "-F"];
     let mut verbs = Vec::new();
     let mut words = arguments.iter().map(String::as_str);
     while let Some(word) = words.next() {
@@ -133,13 +138,15 @@ fn cargo(mut arguments: Vec<String>, around: &Surroundings) -> Launch {
     let verbs = verbs(&arguments);
     let is_test = matches!(verbs.as_slice(), ["test" | "t", ..]);
     let has_nextest = verbs.contains(&"nextest");
-    let runs_nextest =
-        matches!(verbs.as_slice(), ["nextest", "run" | "r", ..]) && !has_option(&arguments, &["--no-run"]);
+    let runs_nextest = matches!(verbs.as_slice(), ["nextest", "run" | "r", ..])
+        && !has_option(&arguments, &["--no-run"]);
     if is_test {
         cargo_test(&mut arguments, around);
     } else if runs_nextest && around.settings.is_copy() {
         remove_with_value(&mut arguments, "--max-fail");
-        arguments.retain(|word| !matches!(word.as_str(), "--fail-fast" | "--ff" | "--no-fail-fast" | "--nff"));
+        arguments.retain(|word| {
+            !matches!(word.as_str(), "--fail-fast" | "--ff" | "--no-fail-fast" | "--nff")
+        });
         add_option(&mut arguments, "--no-fail-fast");
     }
     let mut launch = Launch::new(Role::Runner, arguments);
@@ -174,10 +181,21 @@ fn cargo_targets(
     selection: &Selection,
     read: &dyn Fn(&str) -> Option<String>,
 ) -> Option<Vec<String>> {
-    const PLAIN: [&str; 7] =
-        ["test", "--locked", "--offline", "--workspace", "--all", "--all-features", "--no-fail-fast"];
-    let is_plain = arguments.iter().take_while(|word| *word != "--").all(|word| PLAIN.contains(&word.as_str()));
-    let own_layout = pattern!(r"(?m)^(?:auto(?:tests|bins|lib)|\[\[(?:test|bin)|\[lib|default-members)");
+    const PLAIN: [&str; 7] = [
+        "test",
+        "--locked",
+        "--offline",
+        "--workspace",
+        "--all",
+        "--all-features",
+        "--no-fail-fast",
+    ];
+    let is_plain = arguments
+        .iter()
+        .take_while(|word| *word != "--")
+        .all(|word| PLAIN.contains(&word.as_str()));
+    let own_layout =
+        pattern!(r"(?m)^(?:auto(?:tests|bins|lib)|\[\[(?:test|bin)|\[lib|default-members)");
     if !is_plain || own_layout.is_match(&read("Cargo.toml")?) {
         return None;
     }
@@ -200,12 +218,14 @@ fn cargo_targets(
 
 fn go_test(mut arguments: Vec<String>, around: &Surroundings) -> Launch {
     let settings = around.settings;
-    let is_fail_fast = |word: &str| word.starts_with('-') && super::probes::asks_to_stop_early(word);
+    let is_fail_fast =
+        |word: &str| word.starts_with('-') && super::probes::asks_to_stop_early(word);
     if settings.is_copy() {
         arguments.retain(|word| !is_fail_fast(word));
     }
     let stored = (around.variable)("GOFLAGS").unwrap_or_default();
-    let is_asked = arguments.iter().map(String::as_str).chain(stored.split_whitespace()).any(is_fail_fast);
+    let is_asked =
+        arguments.iter().map(String::as_str).chain(stored.split_whitespace()).any(is_fail_fast);
     // `-C DIR` has to be the first option.
     let first = match arguments.get(1).map(String::as_str) {
         Some("-C") => arguments.len().min(3),
@@ -249,12 +269,18 @@ fn ctest(mut arguments: Vec<String>, is_copy: bool) -> Launch {
 
 /// MSBuild takes its properties from the environment. Whatever else the run is to write must stay where it was.
 fn dotnet_test(arguments: Vec<String>, around: &Surroundings) -> Launch {
-    let has_own_report =
-        has_option(&arguments, &["--logger", "-l", "--collect", "--results-directory", "--settings", "-s"])
-            || ["VSTestLogger", "VSTestResultsDirectory"].into_iter().any(|name| (around.variable)(name).is_some());
+    let has_own_report = has_option(
+        &arguments,
+        &["--logger", "-l", "--collect", "--results-directory", "--settings", "-s"],
+    ) || ["VSTestLogger", "VSTestResultsDirectory"]
+        .into_iter()
+        .any(|name| (around.variable)(name).is_some());
     let mut launch = Launch::new(Role::Runner, arguments);
     if !has_own_report {
-        launch.variables = vec![("VSTestLogger", "trx".into()), ("VSTestResultsDirectory", around.probe_folder.into())];
+        launch.variables = vec![
+            ("VSTestLogger", "trx".into()),
+            ("VSTestResultsDirectory", around.probe_folder.into()),
+        ];
     }
     launch
 }
@@ -280,7 +306,9 @@ mod tests {
             probe_folder: "/probe",
             is_in_copy: !copy.is_empty(),
             variable: &|_| None,
-            read: &|path| ["Cargo.toml", "src/lib.rs", "tests/cart.rs"].contains(&path).then(String::new),
+            read: &|path| {
+                ["Cargo.toml", "src/lib.rs", "tests/cart.rs"].contains(&path).then(String::new)
+            },
             exunit_settings: &|| "formatters: [Own]".into(),
         };
         let (program, arguments) = line.split_once(' ').unwrap_or((line, ""));
@@ -290,12 +318,32 @@ mod tests {
     #[test]
     fn a_runner_goes_on_after_a_failure_only_in_a_copy() {
         for (line, in_checkout, in_copy) in [
-            ("cargo test -q -- --nocapture", "test -- --nocapture", "test --no-fail-fast -- --nocapture"),
-            ("cargo nextest run --max-fail 2", "nextest run --max-fail 2", "nextest run --no-fail-fast"),
-            ("go test -failfast ./...", "test -test.v -failfast ./...", "test -test.v -test.failfast=false ./..."),
+            (
+                "cargo test -q -- --nocapture",
+                "test -- --nocapture",
+                "test --no-fail-fast -- --nocapture",
+            ),
+            (
+                "cargo nextest run --max-fail 2",
+                "nextest run --max-fail 2",
+                "nextest run --no-fail-fast",
+            ),
+            (
+                "go test -failfast ./...",
+                "test -test.v -failfast ./...",
+                "test -test.v -test.failfast=false ./...",
+            ),
             ("go test -C api -json", "test -C api -json", "test -C api -test.failfast=false -json"),
-            ("ctest --stop-on-failure", "--output-on-failure --stop-on-failure", "--output-on-failure"),
-            ("elixir /bin/mix test --max-failures 1", "/bin/mix test --max-failures 1", "/bin/mix test"),
+            (
+                "ctest --stop-on-failure",
+                "--output-on-failure --stop-on-failure",
+                "--output-on-failure",
+            ),
+            (
+                "elixir /bin/mix test --max-failures 1",
+                "/bin/mix test --max-failures 1",
+                "/bin/mix test",
+            ),
             ("mvn -ff test", "-ff test", "--fail-at-end test"),
             ("go run -failfast", "run -failfast", "run -failfast"),
         ] {
@@ -320,8 +368,11 @@ mod tests {
             ("cargo test", "tests/gone.rs", "test -- adds"),
             ("cargo test -p cart", "tests/cart.rs", "test -p cart -- adds"),
         ] {
-            let selection =
-                Selection { functions: ["adds".into()].into(), paths: [path.into()].into(), ..Selection::default() };
+            let selection = Selection {
+                functions: ["adds".into()].into(),
+                paths: [path.into()].into(),
+                ..Selection::default()
+            };
             assert_eq!(launch(line, "", &selection).arguments.join(" "), expected);
         }
     }
@@ -329,7 +380,9 @@ mod tests {
     #[test]
     fn nothing_is_installed_in_a_copy() {
         let role = |line| launch(line, "/copy", &Selection::default()).role;
-        for line in ["npm ci", "yarn", "uv --offline pip install x", "poetry sync", "npm --prefix web ci"] {
+        for line in
+            ["npm ci", "yarn", "uv --offline pip install x", "poetry sync", "npm --prefix web ci"]
+        {
             assert_eq!(role(line), Role::Installation, "{line}");
         }
         for line in ["npm test", "yarn --version", "uv run pytest", "go install"] {

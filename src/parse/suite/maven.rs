@@ -27,7 +27,8 @@ pub struct Maven {
 impl Maven {
     pub fn line(&mut self, line: &str, total: &mut Total) {
         // Old versions of Surefire print without a log level.
-        let logged = ["[INFO] ", "[WARNING] ", "[ERROR] "].iter().find_map(|level| line.strip_prefix(level));
+        let logged =
+            ["[INFO] ", "[WARNING] ", "[ERROR] "].iter().find_map(|level| line.strip_prefix(level));
         let text = logged.unwrap_or(line);
         if let Some(test) = self.failure.take() {
             self.run.cases.fail(&test, text);
@@ -35,7 +36,9 @@ impl Maven {
         if let Some(counts) = text.strip_prefix("Tests run: ") {
             // A line with a time is about one class, and is part of the closing line.
             match counts.split_once("Time elapsed") {
-                Some((_, rest)) => self.class = Some(rest.split_once("- in ").unwrap_or_default().1.to_owned()),
+                Some((_, rest)) => {
+                    self.class = Some(rest.split_once("- in ").unwrap_or_default().1.to_owned())
+                }
                 None => self.summary(counts, total),
             }
         } else if text.ends_with("<<< FAILURE!") || text.ends_with("<<< ERROR!") {
@@ -99,7 +102,8 @@ fn build_message(message: &str, total: &mut Total) {
         total.seen();
     } else if message == "COMPILATION ERROR :" {
         total.add_broken();
-    } else if message.starts_with("Crashed tests:") || message.contains("The forked VM terminated") {
+    } else if message.starts_with("Crashed tests:") || message.contains("The forked VM terminated")
+    {
         if total.seen().broken == 0 {
             total.add_unfinished("Surefire");
         }

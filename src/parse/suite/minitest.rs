@@ -23,7 +23,10 @@ impl Minitest {
             self.failed_test(text);
         } else if text == "# Running:" {
             self.is_running = true;
-        } else if text.starts_with("from ") && text.contains("/rake_test_loader.rb:") && text.ends_with("<main>'") {
+        } else if text.starts_with("from ")
+            && text.contains("/rake_test_loader.rb:")
+            && text.ends_with("<main>'")
+        {
             self.load_error(text, total);
         } else if let Some((all, rest)) = counted(text)
             && (rest.starts_with("runs, ") || rest.starts_with("tests, "))

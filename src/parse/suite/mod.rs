@@ -92,12 +92,13 @@ impl Reader {
 
     /// The sum over all runners, or `None` if no known format was seen.
     pub fn finish(self) -> Option<Tally> {
-        std::iter::once(self.plain).chain(self.packages.into_values()).filter_map(Stream::finish).reduce(
-            |mut total, tally| {
+        std::iter::once(self.plain)
+            .chain(self.packages.into_values())
+            .filter_map(Stream::finish)
+            .reduce(|mut total, tally| {
                 total.add(tally);
                 total
-            },
-        )
+            })
     }
 }
 
@@ -120,12 +121,16 @@ fn split_prefix(line: &str) -> Option<(&str, &str)> {
 }
 
 fn names_a_test_task(prefix: &str) -> bool {
-    prefix.split_once([' ', ':']).is_some_and(|(_, task)| task == "test" || task.starts_with("test:"))
+    prefix
+        .split_once([' ', ':'])
+        .is_some_and(|(_, task)| task == "test" || task.starts_with("test:"))
 }
 
 /// A task of any other name is known by its first line, so that `DEBUG:root: …` is no prefix.
 fn announces_a_task(line: &str, prefix: &str, rest: &str) -> bool {
     let by_pnpm = line[prefix.len()..].starts_with('$') && prefix.contains(' ');
-    let by_turbo = ["cache miss, ", "cache hit, ", "cache bypass, "].iter().any(|start| rest.starts_with(start));
+    let by_turbo = ["cache miss, ", "cache hit, ", "cache bypass, "]
+        .iter()
+        .any(|start| rest.starts_with(start));
     by_pnpm || by_turbo
 }

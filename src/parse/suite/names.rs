@@ -22,14 +22,16 @@ pub fn find<'a>(cases: &'a [Case], wanted: &str) -> Found<'a> {
     let Some(last) = wanted_words.last() else {
         return Found::Nothing;
     };
-    let candidates: Vec<&Case> = cases.iter().filter(|case| case.name.to_lowercase().contains(&last.text)).collect();
+    let candidates: Vec<&Case> =
+        cases.iter().filter(|case| case.name.to_lowercase().contains(&last.text)).collect();
     let exact = grouped(&candidates, |name| exact_end(name, wanted));
     let groups = match exact.is_empty() {
         true => grouped(&candidates, |name| loose_end(name, &wanted_words)),
         false => exact,
     };
     // A test of this name is meant before a file or a class of the same.
-    let (tests, others): (Vec<_>, Vec<_>) = groups.into_iter().partition(|(head, cases)| is_one_test(head, cases));
+    let (tests, others): (Vec<_>, Vec<_>) =
+        groups.into_iter().partition(|(head, cases)| is_one_test(head, cases));
     let mut groups = if tests.is_empty() { others } else { tests };
     match groups.len() {
         0 => Found::Nothing,
@@ -39,7 +41,10 @@ pub fn find<'a>(cases: &'a [Case], wanted: &str) -> Found<'a> {
 }
 
 /// The cases by the beginning of their name, up to where `end` finds a match.
-fn grouped<'a>(cases: &[&'a Case], end: impl Fn(&str) -> Option<usize>) -> BTreeMap<&'a str, Vec<&'a Case>> {
+fn grouped<'a>(
+    cases: &[&'a Case],
+    end: impl Fn(&str) -> Option<usize>,
+) -> BTreeMap<&'a str, Vec<&'a Case>> {
     let mut groups = BTreeMap::<&str, Vec<&Case>>::new();
     for case in cases {
         if let Some(end) = end(&case.name) {
@@ -60,7 +65,8 @@ fn ends_a_part(rest: &str) -> bool {
 fn exact_end(name: &str, wanted: &str) -> Option<usize> {
     name.rmatch_indices(wanted).find_map(|(start, _)| {
         let (before, end) = (&name[..start], start + wanted.len());
-        let begins_a_part = before.is_empty() || SEPARATORS.iter().any(|separator| before.ends_with(separator));
+        let begins_a_part =
+            before.is_empty() || SEPARATORS.iter().any(|separator| before.ends_with(separator));
         (begins_a_part && ends_a_part(&name[end..])).then_some(end)
     })
 }
@@ -81,15 +87,22 @@ fn words(name: &str) -> Vec<Word> {
 
 fn loose_end(name: &str, wanted: &[Word]) -> Option<usize> {
     let own = words(name);
-    let is_same = |one: &[Word], other: &[Word]| one.iter().map(|word| &word.text).eq(other.iter().map(|w| &w.text));
-    let inside = own.windows(wanted.len()).rev().filter(|window| is_same(window, wanted)).find_map(|window| {
-        let end = window.last()?.end;
-        let punctuation = name[end..].len() - name[end..].trim_start_matches(|c| "()]'\"`!?".contains(c)).len();
-        ends_a_part(&name[end + punctuation..]).then_some(end + punctuation)
-    });
+    let is_same = |one: &[Word], other: &[Word]| {
+        one.iter().map(|word| &word.text).eq(other.iter().map(|w| &w.text))
+    };
+    let inside = own.windows(wanted.len()).rev().filter(|window| is_same(window, wanted)).find_map(
+        |window| {
+            let end = window.last()?.end;
+            let punctuation = name[end..].len()
+                - name[end..].trim_start_matches(|c| "()]'\"`!?".contains(c)).len();
+            ends_a_part(&name[end + punctuation..]).then_some(end + punctuation)
+        },
+    );
     // A model may put a path before a name that the runner shows without one.
     let own = words(last_parts(name, wanted.len()));
-    let is_longer = wanted.len() > own.len() && !own.is_empty() && is_same(&wanted[wanted.len() - own.len()..], &own);
+    let is_longer = wanted.len() > own.len()
+        && !own.is_empty()
+        && is_same(&wanted[wanted.len() - own.len()..], &own);
     inside.or(is_longer.then_some(name.len()))
 }
 
@@ -103,7 +116,8 @@ fn last_parts(name: &str, words: usize) -> &str {
 
 /// `test_a` for `test_a[1]`, and `TestA` for Go's `TestA/one`.
 pub fn without_parameters(name: &str) -> &str {
-    let parameters = pattern!(r"(?:\.py::[\w:]+|\.test\w*)(\[.*\])$|::(?:Test|Fuzz|Example)\w*(/.*)$");
+    let parameters =
+        pattern!(r"(?:\.py::[\w:]+|\.test\w*)(\[.*\])$|::(?:Test|Fuzz|Example)\w*(/.*)$");
     let found = parameters.captures(name).and_then(|found| found.get(1).or(found.get(2)));
     found.map_or(name, |parameters| &name[..parameters.start()])
 }
@@ -119,9 +133,13 @@ pub fn own_name(name: &str) -> &str {
 
 /// The name without its file and package. A title such as "works" means little without its last group.
 pub fn short_name(name: &str) -> &str {
-    let titles = file_of(name).and_then(|file| name[file.len()..].strip_prefix(" > ")).unwrap_or(name);
+    let titles =
+        file_of(name).and_then(|file| name[file.len()..].strip_prefix(" > ")).unwrap_or(name);
     if titles.contains(" > ") {
-        return titles.rmatch_indices(" > ").nth(1).map_or(titles, |(at, mark)| &titles[at + mark.len()..]);
+        return titles
+            .rmatch_indices(" > ")
+            .nth(1)
+            .map_or(titles, |(at, mark)| &titles[at + mark.len()..]);
     }
     let own = own_name(name);
     &name[without_parameters(name).len() - own.len()..]
@@ -161,13 +179,15 @@ mod tests {
     ];
 
     fn found(wanted: &str) -> Result<Vec<usize>, usize> {
-        let cases = NAMES.map(|name| Case { name: name.into(), outcome: Outcome::Pass, message: None });
+        let cases =
+            NAMES.map(|name| Case { name: name.into(), outcome: Outcome::Pass, message: None });
         match find(&cases, wanted) {
             Found::Nothing => Err(0),
             Found::Ambiguous(names) => Err(names.len()),
-            Found::Cases(found) => {
-                Ok(found.iter().map(|case| NAMES.iter().position(|name| *name == case.name).unwrap()).collect())
-            }
+            Found::Cases(found) => Ok(found
+                .iter()
+                .map(|case| NAMES.iter().position(|name| *name == case.name).unwrap())
+                .collect()),
         }
     }
 

@@ -31,7 +31,8 @@ impl Nextest {
     pub fn line(&mut self, text: &str, total: &mut Total) {
         if let Some(rest) = text.strip_prefix("Starting ") {
             if counted(rest).is_some_and(|(_, rest)| {
-                (rest.starts_with("test across ") || rest.starts_with("tests across ")) && rest.contains(" binar")
+                (rest.starts_with("test across ") || rest.starts_with("tests across "))
+                    && rest.contains(" binar")
             }) {
                 self.phase = Phase::Running;
             }

@@ -102,7 +102,9 @@ impl Spec {
 
 /// Reads `﹣ slow (1.9ms) # SKIP`. A todo test has the mark of its result, and any reason may follow the `#`.
 fn skipped_test(text: &str) -> Option<&str> {
-    let (result, _) =
-        text.strip_prefix(['﹣', '✔', '✖', '⚠'])?.rsplit_once(" # ").filter(|_| before_duration(text).is_none())?;
+    let (result, _) = text
+        .strip_prefix(['﹣', '✔', '✖', '⚠'])?
+        .rsplit_once(" # ")
+        .filter(|_| before_duration(text).is_none())?;
     before_duration(result.trim_start())
 }

@@ -28,7 +28,9 @@ impl Phpunit {
     pub fn line(&mut self, line: &str, total: &mut Total) {
         if line.starts_with("PHPUnit ") && line.contains(" by Sebastian Bergmann") {
             self.is_running = true;
-        } else if line == "An error occurred inside PHPUnit." || line.starts_with("Next PHPUnit\\TextUI\\") {
+        } else if line == "An error occurred inside PHPUnit."
+            || line.starts_with("Next PHPUnit\\TextUI\\")
+        {
             *self = Self::default();
             total.add_broken();
         } else if let Some((passed, _)) =
@@ -61,7 +63,8 @@ impl Phpunit {
         } else if let Some(failure) = &mut self.failure {
             failure.message.push(line);
         } else {
-            self.is_midway = pattern!(r"^[.FESRIWDN]+(?: +\d+ / \d+ \( *\d\d?%\))?$").is_match(line);
+            self.is_midway =
+                pattern!(r"^[.FESRIWDN]+(?: +\d+ / \d+ \( *\d\d?%\))?$").is_match(line);
         }
     }
 
@@ -97,7 +100,12 @@ fn case_name(printed: &str) -> String {
     let Some(found) = parts.captures(printed) else {
         return printed.to_owned();
     };
-    let row = found.iter().skip(3).flatten().next().map_or(String::new(), |row| format!("[{}]", row.as_str()));
+    let row = found
+        .iter()
+        .skip(3)
+        .flatten()
+        .next()
+        .map_or(String::new(), |row| format!("[{}]", row.as_str()));
     format!("{}.{}{row}", found[1].replace('\\', "."), &found[2])
 }
 
@@ -105,18 +113,25 @@ pub fn read_report(xml: &str) -> Result<Cases, String> {
     with_document(xml, |root| {
         let mut cases = Cases::default();
         for case in root.descendants().filter(|node| node.has_tag_name("testcase")) {
-            let (Some(class), Some(test)) = (case.attribute("class"), case.attribute("name")) else {
+            let (Some(class), Some(test)) = (case.attribute("class"), case.attribute("name"))
+            else {
                 continue;
             };
             let name = case_name(&format!("{class}::{test}"));
             // PHPUnit 9 reports a risky test as an error, although it passes.
-            let error =
-                child(case, "error").filter(|error| !error.attribute("type").unwrap_or_default().contains("Risky"));
+            let error = child(case, "error")
+                .filter(|error| !error.attribute("type").unwrap_or_default().contains("Risky"));
             if let Some(problem) = child(case, "failure").or(error) {
                 // The first line names the test.
-                cases.fail(&name, problem.text().and_then(|text| text.split_once('\n')).unwrap_or_default().1);
+                cases.fail(
+                    &name,
+                    problem.text().and_then(|text| text.split_once('\n')).unwrap_or_default().1,
+                );
             } else {
-                cases.record(&name, if child(case, "skipped").is_some() { Outcome::Skip } else { Outcome::Pass });
+                cases.record(
+                    &name,
+                    if child(case, "skipped").is_some() { Outcome::Skip } else { Outcome::Pass },
+                );
             }
         }
         Ok(cases)

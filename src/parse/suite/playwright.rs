@@ -26,7 +26,9 @@ enum Phase {
 
 impl Playwright {
     pub fn line(&mut self, indent: usize, text: &str, total: &mut Total) {
-        if text.starts_with("Running ") && pattern!(r"^Running \d+ tests? using \d+ worker").is_match(text) {
+        if text.starts_with("Running ")
+            && pattern!(r"^Running \d+ tests? using \d+ worker").is_match(text)
+        {
             *self = Self { phase: Phase::Running, ..Self::default() };
         } else if text == "Error: No tests found" || text == "Error: No tests found." {
             total.seen();
@@ -54,7 +56,9 @@ impl Playwright {
             "passed" | "flaky" => raise(&mut total.seen().passed, count),
             "failed" => raise(&mut total.seen().failed, count),
             "skipped" => raise(&mut total.seen().skipped, count),
-            "did not run" | "interrupted" => total.seen().trouble("Playwright did not run every test"),
+            "did not run" | "interrupted" => {
+                total.seen().trouble("Playwright did not run every test")
+            }
             _ if label.contains(" not a part of any test") => {
                 total.seen().trouble("Playwright had an error that belongs to no test")
             }

@@ -10,7 +10,10 @@ use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 
 use super::case::{Cases, Outcome};
-use super::{Reader, ctest, dotnet, go, gotestsum, gradle, gtest, maven, phpunit, pytest, rspec, strip_colour};
+use super::{
+    Reader, ctest, dotnet, go, gotestsum, gradle, gtest, maven, phpunit, pytest, rspec,
+    strip_colour,
+};
 use crate::parse::patterns::pattern;
 
 /// A probe leaves an empty file of this name once it has a hand in a run.
@@ -98,7 +101,8 @@ impl Addition {
             return None;
         }
         let padded = format!("{separator}{value}{separator}");
-        let rest = padded.replacen(&format!("{separator}{added}{separator}"), &separator.to_string(), 1);
+        let rest =
+            padded.replacen(&format!("{separator}{added}{separator}"), &separator.to_string(), 1);
         rest.get(1..rest.len() - 1).map(str::to_owned)
     }
 
@@ -150,7 +154,8 @@ pub fn variables(folder: &str, selection: &Selection, is_copy: bool) -> Vec<Vari
 /// Whether a command line tells Go, GoogleTest or Gradle to stop at a failure. Their output would not show it.
 pub fn asks_to_stop_early(line: &str) -> bool {
     let has_flag = |word: &str| {
-        pattern!(r"^(?:-+(?:test\.|gtest_)?|GOFLAGS=-|GTEST_)(?i:fail[-_]?fast)(?:=(?:1|true))?$").is_match(word)
+        pattern!(r"^(?:-+(?:test\.|gtest_)?|GOFLAGS=-|GTEST_)(?i:fail[-_]?fast)(?:=(?:1|true))?$")
+            .is_match(word)
     };
     line.to_lowercase().contains("fast") && line.split_whitespace().any(has_flag)
 }
@@ -191,7 +196,10 @@ pub fn read(file_name: &str, text: &str, root: &str) -> Option<Cases> {
     if file_name.ends_with(".jsonl") {
         Some(cases_of(text.lines().filter_map(|line| serde_json::from_str(line).ok()), root))
     } else if file_name.ends_with(".report.json") {
-        Some(cases_of(serde_json::from_str::<Report>(text).ok()?.test_results.into_iter().flat_map(lines_of), root))
+        Some(cases_of(
+            serde_json::from_str::<Report>(text).ok()?.test_results.into_iter().flat_map(lines_of),
+            root,
+        ))
     } else if file_name.ends_with(".go.json") {
         let mut reader = Reader::default();
         text.lines().for_each(|line| reader.line(line));
@@ -228,8 +236,12 @@ fn from_root(file: &str, root: &str) -> String {
 
 fn lines_of(file: FileReport) -> impl Iterator<Item = Line> {
     file.assertion_results.into_iter().map(move |test| {
-        let titles: Vec<String> =
-            test.ancestor_titles.into_iter().chain([test.title]).filter(|t| !t.is_empty()).collect();
+        let titles: Vec<String> = test
+            .ancestor_titles
+            .into_iter()
+            .chain([test.title])
+            .filter(|t| !t.is_empty())
+            .collect();
         Line {
             file: Some(file.name.clone()),
             name: titles.join(" > "),

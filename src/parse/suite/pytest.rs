@@ -20,10 +20,17 @@ const RESULTS: [(&str, Outcome); 6] = [
 
 /// For a Python that does not load the probe.
 pub fn variables(selection: &Selection, is_copy: bool) -> Vec<Variable> {
-    let options = options(selection, is_copy).iter().map(|option| quote(option)).collect::<Vec<_>>().join(" ");
+    let options = options(selection, is_copy)
+        .iter()
+        .map(|option| quote(option))
+        .collect::<Vec<_>>()
+        .join(" ");
     // tox clears the environment.
     let through_tox = "testenv.pass_env+=PYTEST_ADDOPTS".to_owned();
-    vec![Variable::Append("PYTEST_ADDOPTS", options), Variable::Default("TOX_OVERRIDE", through_tox)]
+    vec![
+        Variable::Append("PYTEST_ADDOPTS", options),
+        Variable::Default("TOX_OVERRIDE", through_tox),
+    ]
 }
 
 pub fn options(selection: &Selection, is_copy: bool) -> Vec<String> {
@@ -72,7 +79,8 @@ impl Pytest {
     }
 
     fn is_of_inner_session(&mut self, line: &str) -> bool {
-        let is_inside = self.open_sessions > 0 || self.is_replaying() || self.section == Section::Passes;
+        let is_inside =
+            self.open_sessions > 0 || self.is_replaying() || self.section == Section::Passes;
         if line.contains("= test session starts =") && (self.takes_broken_line(line) || is_inside) {
             raise(&mut self.inner_sessions, 1);
             return true;
@@ -160,8 +168,10 @@ impl Pytest {
         };
         // What the test printed last may lack its line ending.
         let result =
-            pattern!(r"(PASSED|XPASS|FAILED|ERROR|SKIPPED|XFAIL)(?: \(.*\))?(?: +\[ *\d+%\])?$").captures(line);
-        let Some((_, outcome)) = result.and_then(|found| RESULTS.into_iter().find(|(word, _)| *word == &found[1]))
+            pattern!(r"(PASSED|XPASS|FAILED|ERROR|SKIPPED|XFAIL)(?: \(.*\))?(?: +\[ *\d+%\])?$")
+                .captures(line);
+        let Some((_, outcome)) =
+            result.and_then(|found| RESULTS.into_iter().find(|(word, _)| *word == &found[1]))
         else {
             return false;
         };
@@ -260,7 +270,11 @@ impl Pytest {
 /// Reads `a.py::test_a PASSED [ 14%]`, and xdist's `[gw0] [ 14%] PASSED a.py::test_a`.
 fn verbose_result(line: &str) -> Option<(&str, Outcome)> {
     // Cargo's names have `::` too, but no file before it.
-    if !line.split(' ').take(5).any(|word| word.split_once("::").is_some_and(|(file, _)| file.contains('.'))) {
+    if !line
+        .split(' ')
+        .take(5)
+        .any(|word| word.split_once("::").is_some_and(|(file, _)| file.contains('.')))
+    {
         return None;
     }
     RESULTS.into_iter().find_map(|(word, outcome)| {

@@ -62,7 +62,9 @@ impl Rspec {
 
     /// Reads `./spec/cart_spec.rb:4 # Cart subtracts`. A shared example has `[1:2]` in place of its line.
     fn failed_example(&mut self, command: &str, total: &mut Total) {
-        let Some(found) = pattern!(r"^'?(?:\./)?(.+?)(?::\d+|\[[\d:]+\])'? # (.*)").captures(command) else {
+        let Some(found) =
+            pattern!(r"^'?(?:\./)?(.+?)(?::\d+|\[[\d:]+\])'? # (.*)").captures(command)
+        else {
             return;
         };
         let (_, [file, description]) = found.extract();

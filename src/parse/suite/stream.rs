@@ -2,8 +2,9 @@
 
 use super::tally::{Tally, Total};
 use super::{
-    ava, bun, cargo, coverage, ctest, dotnet, exunit, go, gotestsum, gradle, gtest, jasmine, jest, maven, minitest,
-    mocha, nextest, node, phpunit, playwright, pytest, rspec, tap, unittest, vitest,
+    ava, bun, cargo, coverage, ctest, dotnet, exunit, go, gotestsum, gradle, gtest, jasmine, jest,
+    maven, minitest, mocha, nextest, node, phpunit, playwright, pytest, rspec, tap, unittest,
+    vitest,
 };
 
 #[derive(Default)]
@@ -47,7 +48,9 @@ impl Stream {
         let total = &mut self.total;
 
         coverage::line(text, total);
-        if let Some(runner) = text.strip_prefix("agnt: ").and_then(|rest| rest.strip_suffix(" did not run to its end"))
+        if let Some(runner) = text
+            .strip_prefix("agnt: ")
+            .and_then(|rest| rest.strip_suffix(" did not run to its end"))
         {
             // A probe says this of a runner whose own output would not show it.
             return total.add_unfinished(runner);

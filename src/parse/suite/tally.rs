@@ -52,7 +52,9 @@ impl Tally {
 
     /// Whether tests ran, and every one that there is got its turn.
     pub fn is_complete(&self) -> bool {
-        self.broken == 0 && self.troubles.is_empty() && (self.passed > 0 || self.failed > 0 || self.skipped > 0)
+        self.broken == 0
+            && self.troubles.is_empty()
+            && (self.passed > 0 || self.failed > 0 || self.skipped > 0)
     }
 
     /// Whether a failure may have kept later tests from running.
@@ -75,14 +77,18 @@ impl Tally {
     pub(super) fn name(&mut self, name: &str) {
         let name = name.trim();
         let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
-        if !name.is_empty() && self.failing.len() < MAX_NAMES && !self.failing.iter().any(|known| known == name) {
+        if !name.is_empty()
+            && self.failing.len() < MAX_NAMES
+            && !self.failing.iter().any(|known| known == name)
+        {
             self.failing.push(name.into());
         }
     }
 
     pub(super) fn trouble(&mut self, trouble: &str) {
         let trouble = &trouble[..trouble.floor_char_boundary(MAX_NAME_BYTES)];
-        if self.troubles.len() < MAX_TROUBLES && !self.troubles.iter().any(|known| known == trouble) {
+        if self.troubles.len() < MAX_TROUBLES && !self.troubles.iter().any(|known| known == trouble)
+        {
             self.troubles.push(trouble.into());
         }
     }

@@ -93,11 +93,13 @@ impl Tap {
                 self.document.plan = Some(plan);
                 self.document.ended = self.document.count > 0;
             }
-        } else if let Some(title) = text.strip_prefix("# ").filter(|_| self.document.plan.is_none()) {
+        } else if let Some(title) = text.strip_prefix("# ").filter(|_| self.document.plan.is_none())
+        {
             let skipped = title.strip_prefix("SKIP ").or(title.strip_prefix("TODO "));
-            self.document
-                .by_title
-                .record(skipped.unwrap_or(title), if skipped.is_some() { Outcome::Skip } else { Outcome::Pass });
+            self.document.by_title.record(
+                skipped.unwrap_or(title),
+                if skipped.is_some() { Outcome::Skip } else { Outcome::Pass },
+            );
             self.document.title = Some(skipped.unwrap_or(title).to_owned());
         } else if let Some(comment) = text.strip_prefix("# ")
             && self.document.plan.is_some()
@@ -145,7 +147,8 @@ impl Tap {
         };
         let outcome = if skipped { Outcome::Skip } else { outcome };
         let document = &mut self.document;
-        document.is_unlike_tape |= description.trim_ascii_start().starts_with("- ") || document.title.is_none();
+        document.is_unlike_tape |=
+            description.trim_ascii_start().starts_with("- ") || document.title.is_none();
         if let Some(title) = document.title.as_ref().filter(|_| outcome == Outcome::Fail) {
             document.by_title.fail(title, &name);
         }
@@ -154,8 +157,12 @@ impl Tap {
 
     fn close(&mut self, total: &mut Total) {
         let mut document = take(&mut self.document);
-        let is_tape = document.versioned && !document.has_subtests && !document.is_unlike_tape && document.count > 0;
-        let cases = if is_tape { take(&mut document.by_title) } else { document.results.take_cases() };
+        let is_tape = document.versioned
+            && !document.has_subtests
+            && !document.is_unlike_tape
+            && document.count > 0;
+        let cases =
+            if is_tape { take(&mut document.by_title) } else { document.results.take_cases() };
         let mut run = Tally { cases, ..document.results.tests };
         run.add(document.results.files);
         let cut_short = match document.plan {

@@ -39,7 +39,10 @@ pub fn before_duration(text: &str) -> Option<&str> {
 
 /// A string as Node prints it, in whichever quotes it does not hold.
 pub fn without_quotes(text: &str) -> &str {
-    ['\'', '"', '`'].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text)
+    ['\'', '"', '`']
+        .into_iter()
+        .find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote))
+        .unwrap_or(text)
 }
 
 /// The number before the part of `3 examples, 1 failure` that begins with `label`, or else zero.

@@ -102,7 +102,8 @@ impl Unittest {
             }
         }
         run.failed = [run.broken, self.repeats].into_iter().fold(run.failed, u64::saturating_sub);
-        run.passed = [run.failed, run.skipped, self.unloaded].into_iter().fold(ran, u64::saturating_sub);
+        run.passed =
+            [run.failed, run.skipped, self.unloaded].into_iter().fold(ran, u64::saturating_sub);
         run
     }
 }
@@ -110,11 +111,13 @@ impl Unittest {
 /// The line that ends a traceback, such as `AssertionError: 1 != 2`.
 fn is_exception(line: &str) -> bool {
     let class = line.split(": ").next().unwrap_or(line);
-    !matches!(class, "OK" | "FAILED") && class.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '_'))
+    !matches!(class, "OK" | "FAILED")
+        && class.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '_'))
 }
 
 /// `test_a (calc.Add.test_a)`, which before Python 3.11 was `test_a (calc.Add)`, as `calc.Add.test_a`.
 fn dotted_name(test: &str) -> Option<String> {
-    let (method, place) = test.strip_suffix(')')?.split_once(" (").filter(|(method, _)| !method.contains(' '))?;
+    let (method, place) =
+        test.strip_suffix(')')?.split_once(" (").filter(|(method, _)| !method.contains(' '))?;
     Some(format!("{}.{method}", place.strip_suffix(&format!(".{method}")).unwrap_or(place)))
 }

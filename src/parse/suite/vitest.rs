@@ -75,6 +75,7 @@ fn leaves_some_out(text: &str) -> bool {
     let Some((counts, all)) = text.rsplit_once(" (") else {
         return false;
     };
-    let ended = counts.split('|').filter_map(counted).fold(0, |sum, (count, _)| count.saturating_add(sum));
+    let ended =
+        counts.split('|').filter_map(counted).fold(0, |sum, (count, _)| count.saturating_add(sum));
     number(all).is_some_and(|(all, _)| ended < all)
 }

@@ -33,7 +33,13 @@ pub fn take_baseline(trees: &Trees) -> Result<Baseline> {
 pub fn origin(baseline: Baseline) -> Origin {
     let anchors = baseline.ground.map(|ground| {
         let start = Anchor { tree: baseline.tree.clone(), ground: ground.clone() };
-        Anchors { commit: baseline.commit.clone(), visit: start.clone(), start, ground, ..Anchors::default() }
+        Anchors {
+            commit: baseline.commit.clone(),
+            visit: start.clone(),
+            start,
+            ground,
+            ..Anchors::default()
+        }
     });
     Origin {
         visit_tree: baseline.tree.clone(),
@@ -64,7 +70,12 @@ pub fn anchors_of(trees: &Trees, origin: &Origin) -> Result<Anchors> {
 
 /// Moves the baselines past what pulls, merges and switches of branch have brought, or taken back.
 /// Gives the run's own commits under `HEAD`.
-pub fn follow_upstream(trees: &Trees, memory: &mut Memory, mark: &Mark, visit: usize) -> Result<Vec<Commit>> {
+pub fn follow_upstream(
+    trees: &Trees,
+    memory: &mut Memory,
+    mark: &Mark,
+    visit: usize,
+) -> Result<Vec<Commit>> {
     let (Some(mut origin), Some(now)) = (memory.origin.clone(), &mark.tree) else {
         return Ok(Vec::new());
     };
@@ -77,16 +88,28 @@ pub fn follow_upstream(trees: &Trees, memory: &mut Memory, mark: &Mark, visit: u
             }
             None => error,
         })?;
-    let (ground, moved_links) = trees.with_followed_submodules(&found.merged.tree, mark.commit.as_deref())?;
-    let as_edit = |link: Change| (link.path, Edit { before: link.before, after: link.after, follows_agent: false });
+    let (ground, moved_links) =
+        trees.with_followed_submodules(&found.merged.tree, mark.commit.as_deref())?;
+    let as_edit = |link: Change| {
+        (link.path, Edit { before: link.before, after: link.after, follows_agent: false })
+    };
     anchors.moved_links = moved_links.into_iter().map(as_edit).collect();
-    anchors.copied =
-        found.copied.into_iter().chain(anchors.copied).collect::<IndexSet<_>>().into_iter().take(8).collect();
+    anchors.copied = found
+        .copied
+        .into_iter()
+        .chain(anchors.copied)
+        .collect::<IndexSet<_>>()
+        .into_iter()
+        .take(8)
+        .collect();
     memory.unfinished = trees.unfinished();
     if ground != anchors.ground {
         let moved = |anchor: &Anchor| trees.merge(&anchor.ground, &anchor.tree, &ground);
         let (start, in_visit) = (moved(&anchors.start)?, moved(&anchors.visit)?);
-        note_conflicts(&mut anchors, [found.merged.conflicts, start.conflicts, in_visit.conflicts].concat());
+        note_conflicts(
+            &mut anchors,
+            [found.merged.conflicts, start.conflicts, in_visit.conflicts].concat(),
+        );
         (origin.start_tree, origin.visit_tree) = (start.tree, in_visit.tree);
         carry_excuses(trees, memory, &anchors.ground, &ground)?;
         list_brought(memory, trees.changes(&anchors.start.tree, &origin.start_tree)?, visit);
@@ -94,7 +117,8 @@ pub fn follow_upstream(trees: &Trees, memory: &mut Memory, mark: &Mark, visit: u
     for baseline in [&origin.start_tree, &origin.visit_tree] {
         people::recognise(trees, memory, baseline, now, visit)?;
     }
-    origin.base_commit = (anchors.commit.is_some() || ground != anchors.start.ground).then_some(found.merged.tree);
+    origin.base_commit =
+        (anchors.commit.is_some() || ground != anchors.start.ground).then_some(found.merged.tree);
     origin.seen_commit.clone_from(&mark.commit);
     origin.anchors = Some(Anchors { ground, has_own_commits: !found.own.is_empty(), ..anchors });
     memory.origin = Some(origin);
@@ -120,19 +144,23 @@ fn carry_excuses(trees: &Trees, memory: &mut Memory, from: &str, to: &str) -> Re
     if memory.excused.is_empty() && memory.edits.is_empty() {
         return Ok(());
     }
-    let is_edited_and_gone = |change: &Change| change.after.is_none() && memory.edits.contains_key(&change.path);
+    let is_edited_and_gone =
+        |change: &Change| change.after.is_none() && memory.edits.contains_key(&change.path);
     if trees.changes(from, to)?.iter().any(is_edited_and_gone) {
         for (old, new) in trees.moves(from, to)? {
-            let [old, new] = [old, new].map(|path| trees.project_path(&String::from_utf8_lossy(&path)));
+            let [old, new] =
+                [old, new].map(|path| trees.project_path(&String::from_utf8_lossy(&path)));
             for edit in memory.edits.get(&old).cloned().unwrap_or_default() {
                 let edits = memory.edits.entry(new.clone()).or_default();
                 edits.extend((!edits.contains(&edit)).then_some(edit));
             }
         }
     }
-    let as_excused =
-        |change: Change| Some(Change { after: memory.excused.get(&change.path)?.content.clone(), ..change });
-    let excused: Vec<Change> = trees.changes(from, to)?.into_iter().filter_map(as_excused).collect();
+    let as_excused = |change: Change| {
+        Some(Change { after: memory.excused.get(&change.path)?.content.clone(), ..change })
+    };
+    let excused: Vec<Change> =
+        trees.changes(from, to)?.into_iter().filter_map(as_excused).collect();
     if excused.is_empty() {
         return Ok(());
     }
@@ -155,10 +183,9 @@ fn list_brought(memory: &mut Memory, mut brought: Vec<Change>, visit: usize) {
 pub fn moved_links(memory: &Memory, is_in_visit: bool) -> impl Iterator<Item = Change> {
     let anchors = memory.origin.iter().flat_map(|origin| &origin.anchors);
     let moved = anchors.flat_map(move |anchors| {
-        anchors
-            .moved_links
-            .iter()
-            .filter(move |(path, link)| !is_in_visit || anchors.links_at_visit.get(*path) != Some(link))
+        anchors.moved_links.iter().filter(move |(path, link)| {
+            !is_in_visit || anchors.links_at_visit.get(*path) != Some(link)
+        })
     });
     moved.map(|(path, link)| Change {
         path: path.clone(),
@@ -179,7 +206,12 @@ pub fn start_of_steps(trees: &Trees, memory: &Memory, tree: &str) -> Result<Stri
 
 /// Other people's edits of one file that its baseline lacks: people's own, and each side of a conflict.
 pub fn others_edits<'a>(memory: &'a Memory, path: &str) -> Vec<&'a [Edit]> {
-    let conflicts = memory.origin.as_ref().and_then(|origin| origin.anchors.as_ref()).map(|anchors| &anchors.conflicts);
-    let sides = conflicts.and_then(|conflicts: &BTreeMap<_, _>| conflicts.get(path)).into_iter().flatten();
+    let conflicts = memory
+        .origin
+        .as_ref()
+        .and_then(|origin| origin.anchors.as_ref())
+        .map(|anchors| &anchors.conflicts);
+    let sides =
+        conflicts.and_then(|conflicts: &BTreeMap<_, _>| conflicts.get(path)).into_iter().flatten();
     sides.map(std::slice::from_ref).chain(memory.edits.get(path).map(Vec::as_slice)).collect()
 }

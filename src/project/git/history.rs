@@ -14,7 +14,8 @@ impl Git {
         let log = self.ask(&["log", "--walk-reflogs", "--format=%H %gD %gs", of, "--"]);
         let step = |line: &str| {
             let mut words = line.splitn(3, ' ');
-            let (commit, reference) = (words.next()?.to_owned(), words.next()?.rsplit_once("@{")?.0.to_owned());
+            let (commit, reference) =
+                (words.next()?.to_owned(), words.next()?.rsplit_once("@{")?.0.to_owned());
             Some(Step { reference, commit, why: words.next().unwrap_or_default().to_owned() })
         };
         let mut steps: Vec<Step> = log.unwrap_or_default().lines().filter_map(step).collect();
@@ -39,16 +40,27 @@ impl Git {
     }
 
     /// The ids of [`Self::commits`], and if asked, less those that a remote branch has.
-    pub fn unfetched(&self, tips: &[&str], known: &[&str], trusts_remotes: bool) -> Result<BTreeSet<String>> {
+    pub fn unfetched(
+        &self,
+        tips: &[&str],
+        known: &[&str],
+        trusts_remotes: bool,
+    ) -> Result<BTreeSet<String>> {
         let options: &[&str] = if trusts_remotes { &["--not", "--remotes"] } else { &[] };
         Ok(self.walk(tips, known, options)?.lines().map(str::to_owned).collect())
     }
 
     /// The latest `most` commits on any branch or under `tips` that `heads` lack, newest first and each with its
     /// parents: as many merges, and then as many that are none.
-    pub fn unmerged(&self, tips: &[&str], heads: &[&str], most: usize) -> Result<Vec<(String, Vec<String>)>> {
+    pub fn unmerged(
+        &self,
+        tips: &[&str],
+        heads: &[&str],
+        most: usize,
+    ) -> Result<Vec<(String, Vec<String>)>> {
         let most = format!("--max-count={most}");
-        let list = |kind| self.walk(tips, heads, &[&most, kind, "--parents", "--branches", "--remotes"]);
+        let list =
+            |kind| self.walk(tips, heads, &[&most, kind, "--parents", "--branches", "--remotes"]);
         let listing = list("--merges")? + &list("--no-merges")?;
         let commit = |line: &str| {
             let mut ids = line.split(' ').map(str::to_owned);
@@ -60,23 +72,30 @@ impl Git {
     fn walk(&self, tips: &[&str], known: &[&str], options: &[&str]) -> Result<String> {
         let known = known.iter().flat_map(|commit| ["^", commit, "\n"]);
         let input: String = tips.iter().flat_map(|commit| [commit, "\n"]).chain(known).collect();
-        let listing = self.feed(&[&["rev-list", "--ignore-missing", "--stdin"], options].concat(), input.as_bytes())?;
+        let listing = self.feed(
+            &[&["rev-list", "--ignore-missing", "--stdin"], options].concat(),
+            input.as_bytes(),
+        )?;
         Ok(String::from_utf8_lossy(&listing).into_owned())
     }
 
     /// A merge has those that are like none of its parents'.
     pub fn files_of(&self, commits: &[&str]) -> Result<BTreeMap<String, Files>> {
         let input: String = commits.iter().flat_map(|commit| [commit, "\n"]).collect();
-        let listing = self
-            .feed(&["diff-tree", "--stdin", "-r", "-c", "--raw", "-z", "--root", "--no-renames"], input.as_bytes())?;
-        let (mut entries, mut found, mut commit) = (git::entries(&listing), BTreeMap::new(), String::new());
+        let listing = self.feed(
+            &["diff-tree", "--stdin", "-r", "-c", "--raw", "-z", "--root", "--no-renames"],
+            input.as_bytes(),
+        )?;
+        let (mut entries, mut found, mut commit) =
+            (git::entries(&listing), BTreeMap::new(), String::new());
         while let Some(entry) = entries.next().map(String::from_utf8_lossy) {
             match entry.split(' ').collect::<Vec<_>>()[..] {
                 // The modes and then the ids, each with the parents' first, and a status.
                 ref fields @ [_, _, .., id, _] => {
                     let mode = fields[fields.len() / 2 - 1];
                     let files: &mut Files = found.entry(commit.clone()).or_default();
-                    files.extend(entries.next().map(|path| (path.to_vec(), git::content(mode, id))));
+                    files
+                        .extend(entries.next().map(|path| (path.to_vec(), git::content(mode, id))));
                 }
                 _ => commit = entry.into_owned(),
             }
@@ -102,7 +121,8 @@ impl Git {
 
     /// The latest commit under `tip` that a remote branch has, which may be `tip` itself.
     pub fn last_pushed(&self, tip: &str) -> Result<Option<String>> {
-        let listing = self.text(&["rev-list", "--boundary", "--topo-order", tip, "--not", "--remotes"])?;
+        let listing =
+            self.text(&["rev-list", "--boundary", "--topo-order", tip, "--not", "--remotes"])?;
         if listing.is_empty() {
             return Ok(Some(tip.to_owned()));
         }
@@ -116,7 +136,8 @@ impl Git {
     }
 
     pub fn is_on_a_branch(&self, commit: &str) -> bool {
-        self.text(&["rev-list", "--max-count=1", commit, "--not", "--branches"]).is_ok_and(|rest| rest.is_empty())
+        self.text(&["rev-list", "--max-count=1", commit, "--not", "--branches"])
+            .is_ok_and(|rest| rest.is_empty())
     }
 
     /// The e-mail address that a commit made here would have.

@@ -32,10 +32,15 @@ pub fn rules(git: &Git, top: &Utf8Path, common_dir: &Utf8Path) -> Result<String>
         let text = String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
         text.trim_start_matches('\u{feff}').to_owned() + "\n"
     };
-    let personal = git.ask(&["config", "--type=path", "--get", "core.excludesFile"]).map(Into::into).or_else(|| {
-        let config = environment::var("XDG_CONFIG_HOME").map(Into::into);
-        Some(config.or(environment::home().map(|home| home.join(".config")))?.join("git/ignore"))
-    });
+    let personal = git
+        .ask(&["config", "--type=path", "--get", "core.excludesFile"])
+        .map(Into::into)
+        .or_else(|| {
+            let config = environment::var("XDG_CONFIG_HOME").map(Into::into);
+            Some(
+                config.or(environment::home().map(|home| home.join(".config")))?.join("git/ignore"),
+            )
+        });
     let mut rules = crate::rules::policy::CACHES.join("\n") + "\n" + INSTALLED + LITTER;
     rules.extend(personal.map(|path: camino::Utf8PathBuf| read(&top.join(path))));
     rules += &read(&common_dir.join("info/exclude"));

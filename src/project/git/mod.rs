@@ -16,8 +16,14 @@ use anyhow::{Context, Result, bail, ensure};
 use camino::Utf8Path;
 
 /// Inherited from a git hook, these would point every command at some other repository.
-pub const REDIRECTING: [&str; 6] =
-    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY"];
+pub const REDIRECTING: [&str; 6] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_PREFIX",
+    "GIT_OBJECT_DIRECTORY",
+];
 
 /// These would change what a path in the arguments means, or the shape of a diff. Some editors set them.
 const RESHAPING: [&str; 7] = [
@@ -103,7 +109,11 @@ impl Git {
             .current_dir(&self.folder)
             .args(settings.flat_map(|setting| ["-c", setting]))
             .args(arguments)
-            .envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_TERMINAL_PROMPT", "0"), ("GIT_NO_REPLACE_OBJECTS", "1")])
+            .envs([
+                ("GIT_OPTIONAL_LOCKS", "0"),
+                ("GIT_TERMINAL_PROMPT", "0"),
+                ("GIT_NO_REPLACE_OBJECTS", "1"),
+            ])
             .env("LC_ALL", "C")
             .envs(self.variables.iter().cloned());
         command
@@ -124,7 +134,10 @@ impl Git {
 
     /// The files that are tracked or not ignored, as [`entries`]. No pathspec means all of them.
     pub fn unignored(&self, pathspecs: &[&str]) -> Result<Vec<u8>> {
-        self.bytes(&[&["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"], pathspecs].concat())
+        self.bytes(
+            &[&["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"], pathspecs]
+                .concat(),
+        )
     }
 
     pub fn feed(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
@@ -151,7 +164,13 @@ impl Git {
     }
 
     pub fn commit(&self, revision: &str) -> Option<String> {
-        self.ask(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")])
+        self.ask(&[
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            &format!("{revision}^{{commit}}"),
+        ])
     }
 
     /// None before the first commit. A git that is too old finds no commit either, so only then is its version asked.
@@ -183,11 +202,16 @@ impl Git {
 
     pub fn push_remote(&self, branch: Option<&str>) -> Option<String> {
         let of_branch = |key: &str| self.config(&format!("branch.{}.{key}", branch?));
-        let chosen =
-            of_branch("pushRemote").or_else(|| self.config("remote.pushDefault")).or_else(|| of_branch("remote"));
+        let chosen = of_branch("pushRemote")
+            .or_else(|| self.config("remote.pushDefault"))
+            .or_else(|| of_branch("remote"));
         chosen.filter(|remote| remote != ".").or_else(|| {
             let remotes = self.ask(&["remote"])?;
-            remotes.lines().find(|remote| *remote == "origin").or(remotes.lines().next()).map(str::to_owned)
+            remotes
+                .lines()
+                .find(|remote| *remote == "origin")
+                .or(remotes.lines().next())
+                .map(str::to_owned)
         })
     }
 

@@ -17,7 +17,8 @@ impl Project {
         if paths.is_empty() {
             return Ok(());
         }
-        let entry = |path: &String| format!("{} {path}\0", self.fingerprint(path).unwrap_or_default());
+        let entry =
+            |path: &String| format!("{} {path}\0", self.fingerprint(path).unwrap_or_default());
         let entries: String = paths.iter().map(entry).collect();
         files::append(&self.in_vault(AUTHORED)?, entries.as_bytes())?;
         Ok(())

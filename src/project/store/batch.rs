@@ -50,18 +50,29 @@ impl Project {
 
     /// Whether a process works on any list.
     pub fn is_batch_running(&self) -> bool {
-        let folders = self.checkout.iter().flat_map(|checkout| checkout.common_dir().join(FOLDER).read_dir_utf8());
-        folders.flatten().flatten().any(|file| file.path().extension() == Some("lock") && lock::is_held(file.path()))
+        let folders = self
+            .checkout
+            .iter()
+            .flat_map(|checkout| checkout.common_dir().join(FOLDER).read_dir_utf8());
+        folders
+            .flatten()
+            .flatten()
+            .any(|file| file.path().extension() == Some("lock") && lock::is_held(file.path()))
     }
 
     pub fn task_record(&self, key: &str) -> Result<Option<TaskRecord>> {
         let path = self.in_tasks(&format!("{key}.json"))?;
         let record = files::read(&path, 1 << 20)?.map(|bytes| serde_json::from_slice(&bytes));
-        record.transpose().with_context(|| format!("{path} is damaged; delete it to run its task again"))
+        record
+            .transpose()
+            .with_context(|| format!("{path} is damaged; delete it to run its task again"))
     }
 
     pub fn record_task(&self, key: &str, record: &TaskRecord) -> Result<()> {
-        files::replace_private(&self.in_tasks(&format!("{key}.json"))?, &serde_json::to_vec(record)?)
+        files::replace_private(
+            &self.in_tasks(&format!("{key}.json"))?,
+            &serde_json::to_vec(record)?,
+        )
     }
 
     pub fn forget_task(&self, key: &str) -> Result<()> {
@@ -70,9 +81,14 @@ impl Project {
 
     /// Those of all lists, with their keys.
     pub fn task_records(&self) -> Vec<(String, TaskRecord)> {
-        let folders = self.checkout.iter().flat_map(|checkout| checkout.common_dir().join(FOLDER).read_dir_utf8());
-        let keys =
-            folders.flatten().flatten().filter_map(|file| Some(file.file_name().strip_suffix(".json")?.to_owned()));
+        let folders = self
+            .checkout
+            .iter()
+            .flat_map(|checkout| checkout.common_dir().join(FOLDER).read_dir_utf8());
+        let keys = folders
+            .flatten()
+            .flatten()
+            .filter_map(|file| Some(file.file_name().strip_suffix(".json")?.to_owned()));
         keys.filter_map(|key| Some((key.clone(), self.task_record(&key).ok()??))).collect()
     }
 }

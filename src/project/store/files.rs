@@ -19,7 +19,9 @@ pub fn make_folder(base: &Utf8Path, relative: &str) -> Result<Utf8PathBuf> {
         match folder.symlink_metadata() {
             Ok(found) if found.is_dir() => continue,
             Ok(found) if found.is_symlink() && name == ".agnt" => {
-                bail!("{folder} is a symlink, and agnt writes only inside the project; make it a real folder")
+                bail!(
+                    "{folder} is a symlink, and agnt writes only inside the project; make it a real folder"
+                )
             }
             Ok(found) if found.is_symlink() => fs::remove_file(&folder)?,
             Ok(_) => bail!("{folder} is a file, but agnt needs a folder there; move the file away"),
@@ -68,7 +70,9 @@ fn write_synced_as(mut options: OpenOptions, path: &Utf8Path, bytes: &[u8]) -> R
         file.write_all(bytes)?;
         file.sync_all()
     });
-    written.inspect_err(|_| drop(fs::remove_file(path))).with_context(|| format!("cannot write {path}"))
+    written
+        .inspect_err(|_| drop(fs::remove_file(path)))
+        .with_context(|| format!("cannot write {path}"))
 }
 
 /// Readers see the old content or the new, never a part.
@@ -81,10 +85,14 @@ pub fn replace_private(path: &Utf8Path, bytes: &[u8]) -> Result<()> {
 }
 
 fn replace_as(options: OpenOptions, path: &Utf8Path, bytes: &[u8]) -> Result<()> {
-    let (spare, mut file) =
-        create_unique_as(options, &Utf8PathBuf::from(format!("{path}.{}.tmp", std::process::id())))?;
+    let (spare, mut file) = create_unique_as(
+        options,
+        &Utf8PathBuf::from(format!("{path}.{}.tmp", std::process::id())),
+    )?;
     let written = file.write_all(bytes).and_then(|()| fs::rename(&spare, path));
-    written.inspect_err(|_| drop(fs::remove_file(&spare))).with_context(|| format!("cannot write {path}"))
+    written
+        .inspect_err(|_| drop(fs::remove_file(&spare)))
+        .with_context(|| format!("cannot write {path}"))
 }
 
 /// One write to the end of a file, so that lines from parallel hooks do not mix.
@@ -129,7 +137,8 @@ pub fn free_name(path: &Utf8Path) -> Result<Utf8PathBuf> {
 fn numbered(path: &Utf8Path) -> impl Iterator<Item = Utf8PathBuf> {
     let ending = path.extension().map_or(String::new(), |ending| format!(".{ending}"));
     let stem = path.file_stem().unwrap_or_default();
-    let others = (2..100_000).map(move |number| path.with_file_name(format!("{stem}-{number}{ending}")));
+    let others =
+        (2..100_000).map(move |number| path.with_file_name(format!("{stem}-{number}{ending}")));
     std::iter::once(path.to_owned()).chain(others)
 }
 
@@ -139,7 +148,9 @@ pub fn read(path: &Utf8Path, most: u64) -> Result<Option<Vec<u8>>> {
         Ok(found) if !found.is_file() => bail!("it is not a file"),
         Ok(found) if found.len() > most => bail!("it is larger than {} MB", most >> 20),
         Ok(found) => found.len(),
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+        Err(error)
+            if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
+        {
             return Ok(None);
         }
         Err(error) => return Err(error.into()),
@@ -151,6 +162,8 @@ pub fn read(path: &Utf8Path, most: u64) -> Result<Option<Vec<u8>>> {
 
 /// The text of a file that a person or an agent wrote, however it was saved.
 pub fn read_text(path: &Utf8Path, most: u64) -> Result<Option<String>> {
-    let decode = |bytes: Vec<u8>| crate::rules::workflow::encoding::decode(&bytes).map_err(anyhow::Error::msg);
+    let decode = |bytes: Vec<u8>| {
+        crate::rules::workflow::encoding::decode(&bytes).map_err(anyhow::Error::msg)
+    };
     read(path, most)?.map(decode).transpose()
 }

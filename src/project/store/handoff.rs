@@ -48,7 +48,8 @@ impl Project {
     /// The concerns that the agent has been shown, by a gate or by `agnt check`.
     pub fn shown(&self, run: &Run) -> Vec<String> {
         let bytes = files::read(&self.root.join(FOLDER).join(SHOWN), 1 << 20).ok().flatten();
-        let mut ids: Vec<String> = serde_json::from_slice(&bytes.unwrap_or_default()).unwrap_or_default();
+        let mut ids: Vec<String> =
+            serde_json::from_slice(&bytes.unwrap_or_default()).unwrap_or_default();
         ids.extend(run.job.concerns.iter().map(|concern| concern.id.clone()));
         ids
     }
@@ -76,7 +77,10 @@ impl Project {
 
     /// Leaves the file alone if it says that already, since an approval lapses with any change to it.
     pub fn write_steps(&self, file: &str, text: &str) -> Result<()> {
-        if self.steps_text(file).is_ok_and(|old| old.is_some_and(|old| old.trim_end() == text.trim_end())) {
+        if self
+            .steps_text(file)
+            .is_ok_and(|old| old.is_some_and(|old| old.trim_end() == text.trim_end()))
+        {
             return Ok(());
         }
         let (folder, name) = file.rsplit_once('/').unwrap_or((FOLDER, file));
@@ -94,7 +98,9 @@ impl Project {
 
     /// Those that are text, with their text.
     pub fn handoff_texts(&self) -> Vec<(String, String)> {
-        let read = |path: String| Some((path.clone(), files::read_text(&self.root.join(path), 1 << 20).ok()??));
+        let read = |path: String| {
+            Some((path.clone(), files::read_text(&self.root.join(path), 1 << 20).ok()??))
+        };
         self.handoff_files().into_iter().filter_map(read).collect()
     }
 
@@ -116,7 +122,12 @@ impl Project {
             self.recall_secrets_of(run);
             // A file of the agent's that cannot be read or replaced must not keep a run from beginning or ending.
             if let Err(error) = self.mask_stored(&archived) {
-                self.log(run, Record::Mishap { what: format!("its hand-off files could not be masked: {error:#}") })?;
+                self.log(
+                    run,
+                    Record::Mishap {
+                        what: format!("its hand-off files could not be masked: {error:#}"),
+                    },
+                )?;
             }
         }
         Ok(())

@@ -8,7 +8,8 @@ use crate::project::git::Git;
 use crate::project::git::trees::Checkout;
 use crate::project::system;
 
-const SIGNS: [&str; 4] = ["workflow.json", "workflows", "workflow-state.json", "runs/.witness/witness.json"];
+const SIGNS: [&str; 4] =
+    ["workflow.json", "workflows", "workflow-state.json", "runs/.witness/witness.json"];
 
 /// The project that `folder` belongs to, if any, and then those of the checkouts further out.
 /// The second kind matter only to a session that owns their run and has walked into a submodule.
@@ -36,7 +37,9 @@ pub fn projects(folder: &Utf8Path) -> (Option<Project>, Vec<Project>) {
 pub fn unusable_root() -> Option<String> {
     let folder = std::env::current_dir().ok()?;
     let mut folders = folder.ancestors().take_while(|folder| folder.to_str().is_none());
-    let is_root = |folder: &&std::path::Path| SIGNS.iter().any(|sign| folder.join(".agnt").join(sign).exists());
+    let is_root = |folder: &&std::path::Path| {
+        SIGNS.iter().any(|sign| folder.join(".agnt").join(sign).exists())
+    };
     folders.find(is_root).map(|root| root.display().to_string())
 }
 
@@ -65,7 +68,9 @@ fn in_checkout(checkout: Checkout, nearest: Option<&Utf8Path>) -> Option<Project
     let root = match (active, nearest) {
         (Some(prefix), _) if prefix.is_empty() => checkout.top.clone(),
         (Some(prefix), _) => checkout.top.join(prefix.trim_end_matches('/')),
-        (None, Some(root)) if predates_checkout(root) => return Some(Project::new(root.to_owned(), None)),
+        (None, Some(root)) if predates_checkout(root) => {
+            return Some(Project::new(root.to_owned(), None));
+        }
         (None, nearest) => nearest?.to_owned(),
     };
     Some(Project::new(root, Some(checkout)))
@@ -75,6 +80,9 @@ fn in_checkout(checkout: Checkout, nearest: Option<&Utf8Path>) -> Option<Project
 /// have come with a clone, and is no run of this machine's.
 fn predates_checkout(root: &Utf8Path) -> bool {
     witness::active_project(&root.join(".agnt/runs/.witness")).is_some()
-        && system::real(&root.join(".agnt/runs/.witness")).is_some_and(|real| real.starts_with(root.join(".agnt/runs")))
-        && Git::at(root).text(&["ls-files", "--", ":(icase).agnt/runs"]).is_ok_and(|tracked| tracked.is_empty())
+        && system::real(&root.join(".agnt/runs/.witness"))
+            .is_some_and(|real| real.starts_with(root.join(".agnt/runs")))
+        && Git::at(root)
+            .text(&["ls-files", "--", ":(icase).agnt/runs"])
+            .is_ok_and(|tracked| tracked.is_empty())
 }

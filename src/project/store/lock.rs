@@ -46,7 +46,8 @@ impl Project {
 
     /// This checkout, or another of the repository, in which a gate or `agnt run` is running.
     pub fn checkout_at_work(&self) -> Option<Utf8PathBuf> {
-        let others = self.worktree_tops().into_iter().filter(|top| top.exists()).map(|top| Self::at(&top));
+        let others =
+            self.worktree_tops().into_iter().filter(|top| top.exists()).map(|top| Self::at(&top));
         [self.clone()].into_iter().chain(others).find(Self::is_at_work).map(|project| project.root)
     }
 
@@ -64,7 +65,9 @@ pub(super) fn try_file(path: &Utf8Path) -> Result<Option<Lock>> {
     let file = open(path)?;
     match fs2::FileExt::try_lock_exclusive(&file) {
         Ok(()) => Ok(Some(Lock(file))),
-        Err(error) if error.raw_os_error() == fs2::lock_contended_error().raw_os_error() => Ok(None),
+        Err(error) if error.raw_os_error() == fs2::lock_contended_error().raw_os_error() => {
+            Ok(None)
+        }
         Err(error) => Err(error).with_context(|| format!("cannot lock {path}")),
     }
 }

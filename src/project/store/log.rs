@@ -72,10 +72,24 @@ impl Project {
     /// Writes what a later `agnt report RUN` needs, and the report. An earlier report is kept.
     pub fn archive(&self, held: &Held, report: &str) -> Result<()> {
         let folder = self.folder(&held.run.folder())?;
-        files::replace(&folder.join("workflow.json"), secrets::mask_workflow(&held.source).as_bytes())?;
-        files::replace(&folder.join("run.json"), &serde_json::to_vec_pretty(&secrets::masked_record(&held.run)?)?)?;
-        let job = Job { suites: Default::default(), copy_runs: Vec::new(), tours: Vec::new(), ..held.run.job.clone() };
-        files::replace(&folder.join("job.json"), &serde_json::to_vec_pretty(&secrets::masked_record(&job)?)?)?;
+        files::replace(
+            &folder.join("workflow.json"),
+            secrets::mask_workflow(&held.source).as_bytes(),
+        )?;
+        files::replace(
+            &folder.join("run.json"),
+            &serde_json::to_vec_pretty(&secrets::masked_record(&held.run)?)?,
+        )?;
+        let job = Job {
+            suites: Default::default(),
+            copy_runs: Vec::new(),
+            tours: Vec::new(),
+            ..held.run.job.clone()
+        };
+        files::replace(
+            &folder.join("job.json"),
+            &serde_json::to_vec_pretty(&secrets::masked_record(&job)?)?,
+        )?;
         let path = folder.join("report.md");
         if path.symlink_metadata().is_ok() {
             files::move_aside(&path, &folder.join("report-earlier.md"))?;
@@ -89,7 +103,10 @@ impl Project {
 
     /// None without git, for a run that has never halted, and for one of the first release.
     pub fn kept_diff(&self, run: &Run) -> Option<Diff> {
-        serde_json::from_slice(&files::read(&self.root.join(run.folder()).join(DIFF), 256 << 20).ok()??).ok()
+        serde_json::from_slice(
+            &files::read(&self.root.join(run.folder()).join(DIFF), 256 << 20).ok()??,
+        )
+        .ok()
     }
 
     /// The ids of the runs that have halted or ended, oldest first.
@@ -97,7 +114,10 @@ impl Project {
         let folders = self.root.join(".agnt/runs").read_dir_utf8().into_iter().flatten().flatten();
         let mut runs: Vec<_> = folders
             .filter_map(|folder| {
-                Some((folder.path().join("run.json").metadata().ok()?.modified().ok()?, folder.file_name().to_owned()))
+                Some((
+                    folder.path().join("run.json").metadata().ok()?.modified().ok()?,
+                    folder.file_name().to_owned(),
+                ))
             })
             .collect();
         runs.sort();
@@ -109,7 +129,12 @@ impl Project {
         self.drop_orphaned_originals();
         for id in self.past_runs().iter().rev().skip(RUNS_WITH_LOGS) {
             let folder = self.root.join(".agnt/runs").join(id);
-            let files = folder.read_dir_utf8().into_iter().flatten().flatten().filter(|_| !folder.is_symlink());
+            let files = folder
+                .read_dir_utf8()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter(|_| !folder.is_symlink());
             files
                 .filter(|file| matches!(file.path().extension(), Some("log" | "jpg")))
                 .for_each(|file| drop(fs::remove_file(file.path())));
@@ -118,20 +143,29 @@ impl Project {
 
     pub fn past_run(&self, id: &str) -> Result<Held> {
         let folder = self.root.join(".agnt/runs").join(id);
-        let read = |name| fs::read_to_string(folder.join(name)).with_context(|| format!("cannot read {folder}/{name}"));
+        let read = |name| {
+            fs::read_to_string(folder.join(name))
+                .with_context(|| format!("cannot read {folder}/{name}"))
+        };
         let stored = read("run.json")?;
-        let run: serde_json::Value = serde_json::from_str(&stored).context("its run.json is damaged")?;
+        let run: serde_json::Value =
+            serde_json::from_str(&stored).context("its run.json is damaged")?;
         if let Some(version) = run["version"].as_u64().filter(|version| *version > FORMAT.into()) {
-            bail!("run {id} is stored in format {version}, and this agnt reads up to {FORMAT}; upgrade agnt");
+            bail!(
+                "run {id} is stored in format {version}, and this agnt reads up to {FORMAT}; upgrade agnt"
+            );
         }
         let source = read("workflow.json")?;
         let mut run: Run = serde_json::from_str(&stored).context("its run.json is damaged")?;
         if run.job_digest.is_some() {
-            run.job = serde_json::from_str(&read("job.json")?).context("its job.json is damaged")?;
+            run.job =
+                serde_json::from_str(&read("job.json")?).context("its job.json is damaged")?;
         }
         Ok(Held {
             run,
-            workflow: Workflow::parse_pinned(&source).ok().context("its workflow.json is damaged")?,
+            workflow: Workflow::parse_pinned(&source)
+                .ok()
+                .context("its workflow.json is damaged")?,
             source,
             was_restored: false,
         })

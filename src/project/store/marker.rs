@@ -31,6 +31,7 @@ impl Project {
     }
 
     pub fn has_vanished_run(&self) -> bool {
-        !self.vault.join(witness::NAME).exists() && self.marker().is_some_and(|marker| marker.exists())
+        !self.vault.join(witness::NAME).exists()
+            && self.marker().is_some_and(|marker| marker.exists())
     }
 }

@@ -42,8 +42,7 @@ pub use self::workflows::{Source, Unusable};
 use super::git::trees::{Checkout, Trees};
 
 pub const STATE_FILE: &str = ".agnt/workflow-state.json";
-pub const EXCLUDE_RULES: &str =
-    "\n# agnt\n**/.agnt/runs/\n**/.agnt/work/\n**/.agnt/workflow-state.json*\n**/.agnt/workflow.schema.json\n";
+pub const EXCLUDE_RULES: &str = "\n# agnt\n**/.agnt/runs/\n**/.agnt/work/\n**/.agnt/workflow-state.json*\n**/.agnt/workflow.schema.json\n";
 
 /// A folder that holds `.agnt/`, or did when its run began.
 #[derive(Debug, Clone)]
@@ -66,7 +65,8 @@ impl Project {
 
     /// From the top of the checkout to the root, with a closing slash unless it is empty.
     pub fn prefix(&self) -> String {
-        let below = self.checkout.as_ref().and_then(|checkout| self.root.strip_prefix(&checkout.top).ok());
+        let below =
+            self.checkout.as_ref().and_then(|checkout| self.root.strip_prefix(&checkout.top).ok());
         below.into_iter().flatten().flat_map(|folder| [folder, "/"]).collect()
     }
 
@@ -77,7 +77,9 @@ impl Project {
     /// Makes the vault if need be, and returns the path of `name` in it.
     pub fn in_vault(&self, name: &str) -> anyhow::Result<Utf8PathBuf> {
         match self.checkout {
-            Some(_) => files::make_private_folder(self.vault.parent().unwrap_or(&self.root), "agnt")?,
+            Some(_) => {
+                files::make_private_folder(self.vault.parent().unwrap_or(&self.root), "agnt")?
+            }
             None => files::make_private_folder(&self.folder(".agnt/runs")?, ".witness")?,
         };
         Ok(self.vault.join(name))
@@ -86,12 +88,17 @@ impl Project {
     /// `.agnt/.gitignore` leaves with its branch, and `git add -A` on an older one would commit the
     /// records. The run works without this, so a failure is no error.
     pub fn exclude_records(&self) {
-        let Some(path) = self.checkout.as_ref().map(|checkout| checkout.common_dir().join("info/exclude")) else {
+        let Some(path) =
+            self.checkout.as_ref().map(|checkout| checkout.common_dir().join("info/exclude"))
+        else {
             return;
         };
         if !std::fs::read_to_string(&path).unwrap_or_default().contains(EXCLUDE_RULES) {
             let file = std::fs::OpenOptions::new().append(true).create(true).open(path);
-            file.and_then(|mut file| std::io::Write::write_all(&mut file, EXCLUDE_RULES.as_bytes())).ok();
+            file.and_then(|mut file| {
+                std::io::Write::write_all(&mut file, EXCLUDE_RULES.as_bytes())
+            })
+            .ok();
         }
     }
 

@@ -19,8 +19,9 @@ impl Project {
     }
 
     fn file_at(&self, cwd: &Utf8Path, name: &str) -> Option<Utf8PathBuf> {
-        let in_home =
-            name.strip_prefix("~/").and_then(|rest| Some(Utf8PathBuf::from(environment::var("HOME")?).join(rest)));
+        let in_home = name
+            .strip_prefix("~/")
+            .and_then(|rest| Some(Utf8PathBuf::from(environment::var("HOME")?).join(rest)));
         let places = [in_home, Some(cwd.join(name)), Some(self.root.join(name))];
         places.into_iter().flatten().find(|path| path.is_file())
     }
@@ -30,7 +31,8 @@ impl Project {
         let wanted = format!(":(icase)*{}", readings(name).last()?);
         let listing = Git::at(&self.root).unignored(&[&wanted]).ok()?;
         let paths: Vec<&str> = git::entries(&listing).flat_map(str::from_utf8).collect();
-        let found = readings(name).map(|name| called(&paths, name)).find(|found| !found.is_empty())?;
+        let found =
+            readings(name).map(|name| called(&paths, name)).find(|found| !found.is_empty())?;
         match found[..] {
             [path] => Some(self.root.join(path)),
             _ => None,
@@ -40,12 +42,17 @@ impl Project {
 
 /// Those with exactly that name, or else with that name in any case.
 fn called<'a>(paths: &[&'a str], name: &str) -> Vec<&'a str> {
-    let exact: Vec<&str> = paths.iter().copied().filter(|path| Utf8Path::new(path).ends_with(name)).collect();
+    let exact: Vec<&str> =
+        paths.iter().copied().filter(|path| Utf8Path::new(path).ends_with(name)).collect();
     if !exact.is_empty() {
         return exact;
     }
     let name = name.to_lowercase();
-    paths.iter().copied().filter(|path| Utf8Path::new(&path.to_lowercase()).ends_with(&name)).collect()
+    paths
+        .iter()
+        .copied()
+        .filter(|path| Utf8Path::new(&path.to_lowercase()).ends_with(&name))
+        .collect()
 }
 
 /// From the longest. Scripts from Thai onwards in Unicode, such as Chinese, put no space before a name.
@@ -53,6 +60,7 @@ fn readings(name: &str) -> impl Iterator<Item = &str> {
     let ends_word = |c: char| c >= '\u{e00}' || !(c.is_ascii() || c.is_alphanumeric());
     let endings = name.match_indices(ends_word).map(|(at, mark)| &name[at + mark.len()..]);
     // What follows the last character of `文档/a.md` or `计划.md` is no name of its own.
-    let endings = endings.filter(|ending| !ending.starts_with('/') && Utf8Path::new(ending).extension().is_some());
+    let endings = endings
+        .filter(|ending| !ending.starts_with('/') && Utf8Path::new(ending).extension().is_some());
     std::iter::once(name).chain(endings.filter(|ending| ending.len() <= LONGEST_NAME))
 }

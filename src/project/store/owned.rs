@@ -15,18 +15,18 @@ impl Project {
         own.retain(|path| is_named(path, pattern!(r"^\d{8}-\d{6}-[0-9a-f]{4}$|^lost-\d{10}$")));
         // A run's start empties that folder, so after one it holds nothing of another tool's.
         own.push(folder.join(if own.is_empty() { "work/shown.json" } else { "work" }));
-        own.extend(
-            entries(&folder.join("runs"))
-                .into_iter()
-                .filter(|path| is_named(path, pattern!(r"^\.witness$|^replaced-workflow(-\d+)?\.json$"))),
-        );
+        own.extend(entries(&folder.join("runs")).into_iter().filter(|path| {
+            is_named(path, pattern!(r"^\.witness$|^replaced-workflow(-\d+)?\.json$"))
+        }));
         own.extend(StandIn::ALL.into_iter().flat_map(|kind| self.logs_of(kind)));
         own.extend(entries(&folder.join("workflows")).into_iter().filter(|path| is_workflow(path)));
-        own.extend(entries(&folder).into_iter().filter(|path| match path.file_name().unwrap_or_default() {
-            "workflow.json" => is_workflow(path),
-            "workflow.schema.json" => text(path).contains(r#""title": "agnt workflow""#),
-            ".gitignore" => text(path).contains("/workflow-state.json*"),
-            name => name.starts_with("workflow-state.json"),
+        own.extend(entries(&folder).into_iter().filter(|path| {
+            match path.file_name().unwrap_or_default() {
+                "workflow.json" => is_workflow(path),
+                "workflow.schema.json" => text(path).contains(r#""title": "agnt workflow""#),
+                ".gitignore" => text(path).contains("/workflow-state.json*"),
+                name => name.starts_with("workflow-state.json"),
+            }
         }));
         let is_behind_link = |path: &Utf8Path| path.parent().is_some_and(Utf8Path::is_symlink);
         own.retain(|path| path.symlink_metadata().is_ok() && !is_behind_link(path));
@@ -43,7 +43,9 @@ pub struct IdleCopies {
 impl IdleCopies {
     pub fn lock(copies: &Utf8Path) -> Result<Self> {
         let mut folders = entries(copies);
-        folders.retain(|path| is_named(path, pattern!("^[0-9a-f]{16}$")) && path.join("lock").is_file());
+        folders.retain(|path| {
+            is_named(path, pattern!("^[0-9a-f]{16}$")) && path.join("lock").is_file()
+        });
         let mut locks = Vec::new();
         for folder in &folders {
             locks.push(lock::try_file(&folder.join("lock"))?.with_context(|| {
@@ -57,8 +59,13 @@ impl IdleCopies {
 
 /// In order, and none if there is no such folder.
 pub fn entries(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
-    let mut paths: Vec<_> =
-        folder.read_dir_utf8().into_iter().flatten().flatten().map(|entry| entry.into_path()).collect();
+    let mut paths: Vec<_> = folder
+        .read_dir_utf8()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.into_path())
+        .collect();
     paths.sort();
     paths
 }
@@ -70,7 +77,8 @@ fn is_named(path: &Utf8Path, name: &regex::Regex) -> bool {
 /// One that does not load is known by the schema that `init` gave it.
 fn is_workflow(path: &Utf8Path) -> bool {
     let text = text(path);
-    path.extension() == Some("json") && (Workflow::parse(&text).is_ok() || text.contains("./workflow.schema.json"))
+    path.extension() == Some("json")
+        && (Workflow::parse(&text).is_ok() || text.contains("./workflow.schema.json"))
 }
 
 /// Empty for what cannot be read, which is then not taken for agnt's.

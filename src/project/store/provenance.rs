@@ -37,12 +37,14 @@ pub fn foreign(path: &Utf8Path, commands: &BTreeSet<String>) -> Result<BTreeSet<
     let (folder, name) = path.parent().zip(path.file_name()).context("a file has a folder")?;
     let (git, pathspec) = (Git::at(folder), format!(":(icase,literal){name}"));
     let revisions = revisions(&git, &pathspec)?;
-    let blobs: BTreeSet<&String> = revisions.iter().flat_map(|one| one.before.iter().chain([&one.after])).collect();
+    let blobs: BTreeSet<&String> =
+        revisions.iter().flat_map(|one| one.before.iter().chain([&one.after])).collect();
     let versions: BTreeMap<&String, BTreeSet<String>> =
         blobs.into_iter().map(|blob| (blob, commands_in(&git, blob))).collect();
     let history = History::read(&git);
-    let is_edited =
-        !git.text(&["status", "--porcelain", "--ignored", "--untracked-files", "--", &pathspec])?.is_empty();
+    let is_edited = !git
+        .text(&["status", "--porcelain", "--ignored", "--untracked-files", "--", &pathspec])?
+        .is_empty();
     let is_foreign = |command: &&String| {
         let brought = revisions.iter().filter(|revision| {
             versions[&revision.after].contains(*command)
@@ -71,7 +73,8 @@ pub fn commands_in(git: &Git, blob: &str) -> BTreeSet<String> {
     let Ok(bytes) = git.bytes(&["cat-file", "blob", blob]) else {
         return BTreeSet::new();
     };
-    let workflow = encoding::decode(&bytes).ok().and_then(|text| Workflow::parse_pinned(&text).ok());
+    let workflow =
+        encoding::decode(&bytes).ok().and_then(|text| Workflow::parse_pinned(&text).ok());
     workflow.map(|workflow| workflow.commands()).unwrap_or_default()
 }
 
@@ -82,7 +85,8 @@ fn revisions(git: &Git, pathspec: &str) -> Result<Vec<Revision>> {
     let listing = git.text(&[options.split_whitespace().collect(), vec![pathspec]].concat())?;
     let mut revisions = Vec::new();
     for entry in listing.split('\0') {
-        let Some((commit, author)) = entry.lines().next().and_then(|line| line.split_once(' ')) else {
+        let Some((commit, author)) = entry.lines().next().and_then(|line| line.split_once(' '))
+        else {
             continue;
         };
         // The modes and then the blobs, each with the parents' first, then a status and the path.
@@ -91,7 +95,12 @@ fn revisions(git: &Git, pathspec: &str) -> Result<Vec<Revision>> {
             let mut before: Vec<String> =
                 change.split(' ').skip(parents + 1).take(parents + 1).map(Into::into).collect();
             let after = before.pop().context("git listed a change without a file")?;
-            revisions.push(Revision { commit: commit.to_owned(), author: author.to_owned(), before, after });
+            revisions.push(Revision {
+                commit: commit.to_owned(),
+                author: author.to_owned(),
+                before,
+                after,
+            });
         }
     }
     Ok(revisions)
@@ -109,7 +118,8 @@ impl<'a> History<'a> {
     fn read(git: &'a Git) -> Self {
         let steps = git.reflog("--all");
         let by = |verbs: &[&str]| -> BTreeSet<String> {
-            let steps = steps.iter().filter(|step| verbs.iter().any(|verb| step.why.starts_with(verb)));
+            let steps =
+                steps.iter().filter(|step| verbs.iter().any(|verb| step.why.starts_with(verb)));
             steps.map(|step| step.commit.clone()).collect()
         };
         let mut fetched = by(&["clone", "fetch", "pull"]);
@@ -121,7 +131,11 @@ impl<'a> History<'a> {
         if self.committed.contains(&revision.commit) {
             return Origin::Committed;
         }
-        if !self.address.as_ref().is_some_and(|address| address.eq_ignore_ascii_case(&revision.author)) {
+        if !self
+            .address
+            .as_ref()
+            .is_some_and(|address| address.eq_ignore_ascii_case(&revision.author))
+        {
             return Origin::OtherAuthor;
         }
         let fetched: Vec<&str> = self.fetched.iter().map(String::as_str).collect();

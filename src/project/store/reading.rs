@@ -17,14 +17,18 @@ pub struct KeptReading {
 
 impl Project {
     pub fn keep_reading(&self, run: &Run, job: &Job) -> Result<()> {
-        let kept =
-            KeptReading { run: run.id.clone(), reading: job.reading.clone(), no_reading: job.no_reading.clone() };
+        let kept = KeptReading {
+            run: run.id.clone(),
+            reading: job.reading.clone(),
+            no_reading: job.no_reading.clone(),
+        };
         files::replace_private(&self.in_vault(FILE)?, &serde_json::to_vec(&kept)?)
     }
 
     /// If it cannot be read, the reader is asked again.
     pub fn kept_reading(&self, run: &Run) -> Option<KeptReading> {
-        let kept: KeptReading = serde_json::from_slice(&files::read(&self.vault.join(FILE), 16 << 20).ok()??).ok()?;
+        let kept: KeptReading =
+            serde_json::from_slice(&files::read(&self.vault.join(FILE), 16 << 20).ok()??).ok()?;
         (kept.run == run.id).then_some(kept)
     }
 }

@@ -20,9 +20,15 @@ impl Resolve for Resolver<'_> {
     fn spots(&self, target: &Target, follow_last_link: bool) -> Vec<Spot> {
         let whole = |path: Utf8PathBuf| self.spot(&path, None, follow_last_link);
         match target {
-            Target::File(path) => vec![self.spot(&self.absolute(path), Some(Reach::File), follow_last_link)],
-            Target::Folder(path) => vec![self.spot(&self.absolute(path), Some(Reach::Folder), follow_last_link)],
-            Target::Tree(path) => vec![self.spot(&self.absolute(path), None, follow_last_link || path.ends_with('/'))],
+            Target::File(path) => {
+                vec![self.spot(&self.absolute(path), Some(Reach::File), follow_last_link)]
+            }
+            Target::Folder(path) => {
+                vec![self.spot(&self.absolute(path), Some(Reach::Folder), follow_last_link)]
+            }
+            Target::Tree(path) => {
+                vec![self.spot(&self.absolute(path), None, follow_last_link || path.ends_with('/'))]
+            }
             Target::Into { path, name } => match self.absolute(path) {
                 folder if folder.is_dir() => vec![whole(folder.join(name))],
                 file => vec![whole(file)],
@@ -91,9 +97,10 @@ impl Resolver<'_> {
         }
         match path.strip_prefix(&checkout.top) {
             _ if path.starts_with(&checkout.git_dir) => Place::Outside(shown()),
-            Ok(below) => {
-                Place::in_project(trees::relative_to(&project.prefix(), &below.as_str().replace('\\', "/")), exists)
-            }
+            Ok(below) => Place::in_project(
+                trees::relative_to(&project.prefix(), &below.as_str().replace('\\', "/")),
+                exists,
+            ),
             Err(_) => outside(path),
         }
     }
@@ -111,7 +118,12 @@ impl Resolver<'_> {
     }
 }
 
-fn walk(done: &mut Utf8PathBuf, rest: &Utf8Path, follow_last_link: bool, links: &mut u32) -> Option<()> {
+fn walk(
+    done: &mut Utf8PathBuf,
+    rest: &Utf8Path,
+    follow_last_link: bool,
+    links: &mut u32,
+) -> Option<()> {
     let mut parts = rest.components().peekable();
     while let Some(part) = parts.next() {
         match part {
@@ -140,7 +152,8 @@ fn outside(path: &Utf8Path) -> Place {
     };
     if let Some(rest) = below(environment::claude_config()) {
         // Plan mode's file and the agent's notes to itself are the host's plumbing.
-        if rest.starts_with("plans/") || (rest.starts_with("projects/") && rest.contains("/memory")) {
+        if rest.starts_with("plans/") || (rest.starts_with("projects/") && rest.contains("/memory"))
+        {
             return Place::Scratch;
         }
         if rest.is_empty() || rest.starts_with("settings") || rest.starts_with("plugins") {
@@ -149,12 +162,15 @@ fn outside(path: &Utf8Path) -> Place {
     }
     match below(environment::home()) {
         Some(rest) if is_hook_settings(&rest) => return Place::HookSettings(path.to_string()),
-        Some(rest) if rest.starts_with(".gemini/tmp/") || rest.starts_with(".copilot/session-state/") => {
+        Some(rest)
+            if rest.starts_with(".gemini/tmp/") || rest.starts_with(".copilot/session-state/") =>
+        {
             return Place::Scratch;
         }
         _ => {}
     }
-    let is_temporary = environment::temporary_folders().into_iter().any(|folder| below(Some(folder)).is_some());
+    let is_temporary =
+        environment::temporary_folders().into_iter().any(|folder| below(Some(folder)).is_some());
     match is_temporary || path == "/dev/null" {
         true => Place::Scratch,
         false => Place::Outside(path.to_string()),
@@ -171,9 +187,13 @@ fn expand(pattern: &Utf8Path) -> Option<Vec<Utf8PathBuf>> {
             continue;
         }
         let matcher = globset::Glob::new(&part.replace("**", "*")).ok()?.compile_matcher();
-        let entries = paths.iter().flat_map(|folder| folder.read_dir_utf8().into_iter().flatten().flatten());
-        let is_match = |name: &str| matcher.is_match(name) && (part.starts_with('.') || !name.starts_with('.'));
-        let matches = entries.filter(|entry| is_match(entry.file_name())).map(|entry| entry.into_path());
+        let entries =
+            paths.iter().flat_map(|folder| folder.read_dir_utf8().into_iter().flatten().flatten());
+        let is_match = |name: &str| {
+            matcher.is_match(name) && (part.starts_with('.') || !name.starts_with('.'))
+        };
+        let matches =
+            entries.filter(|entry| is_match(entry.file_name())).map(|entry| entry.into_path());
         paths = matches.take(MOST_MATCHES + 1).collect();
         if paths.len() > MOST_MATCHES {
             return None;

@@ -86,7 +86,10 @@ impl Project {
         let mut session = before.clone();
         let result = change(&mut session);
         if session != before {
-            files::replace_private(&self.in_vault(&file_name(id))?, &serde_json::to_vec(&session)?)?;
+            files::replace_private(
+                &self.in_vault(&file_name(id))?,
+                &serde_json::to_vec(&session)?,
+            )?;
         }
         Ok(result)
     }
@@ -101,7 +104,11 @@ impl Project {
     }
 
     /// Says whether any of them changed.
-    pub fn update_sessions(&self, _lock: &super::Lock, change: impl Fn(&mut Session)) -> Result<bool> {
+    pub fn update_sessions(
+        &self,
+        _lock: &super::Lock,
+        change: impl Fn(&mut Session),
+    ) -> Result<bool> {
         let mut has_changed = false;
         for file in self.session_files() {
             let before = read(file.path());
@@ -135,7 +142,11 @@ impl Project {
 
     pub fn drop_old_sessions(&self) {
         for file in self.session_files() {
-            let age = file.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
+            let age = file
+                .metadata()
+                .and_then(|file| file.modified())
+                .ok()
+                .and_then(|time| time.elapsed().ok());
             if age.is_some_and(|age| age > KEPT_FOR) {
                 fs::remove_file(file.path()).ok();
             }
@@ -180,8 +191,14 @@ mod tests {
     }
 
     fn run_of(session: Option<&str>) -> Run {
-        let contract = Contract { name: String::new(), version: 1, hash: String::new(), file: String::new() };
-        let run = Run::new("id".into(), contract, &Workflow::parse(WORKFLOW).ok().unwrap(), Timestamp::UNIX_EPOCH);
+        let contract =
+            Contract { name: String::new(), version: 1, hash: String::new(), file: String::new() };
+        let run = Run::new(
+            "id".into(),
+            contract,
+            &Workflow::parse(WORKFLOW).ok().unwrap(),
+            Timestamp::UNIX_EPOCH,
+        );
         Run { session: session.map(str::to_owned), ..run }
     }
 

@@ -46,7 +46,11 @@ impl Project {
     /// Another tool may have a folder of the same name, so each file is known by its own.
     pub(super) fn logs_of(&self, kind: StandIn) -> Vec<Utf8PathBuf> {
         let folder = self.root.join(".agnt/runs").join(kind.id());
-        if folder.ancestors().take_while(|above| *above != self.root).any(|above| above.is_symlink()) {
+        if folder
+            .ancestors()
+            .take_while(|above| *above != self.root)
+            .any(|above| above.is_symlink())
+        {
             return Vec::new();
         }
         let name = pattern!(r"^(\w+\.[a-z_]+(\.copy)?(-\d+)?\.log|page-[0-9a-f]+\.jpg)$");

@@ -109,30 +109,44 @@ impl Project {
 
     fn read_without_job(&self) -> Result<(Found, Option<Repair>)> {
         let witness_path = self.vault.join(witness::NAME);
-        let witness = files::read(&witness_path, MOST_BYTES).with_context(|| format!("cannot read {witness_path}"))?;
+        let witness = files::read(&witness_path, MOST_BYTES)
+            .with_context(|| format!("cannot read {witness_path}"))?;
         // Whatever is there and cannot be read is certainly not what agnt wrote.
-        let read_own = |name| files::read(&self.root.join(name), MOST_BYTES).unwrap_or(Some(Vec::new()));
+        let read_own =
+            |name| files::read(&self.root.join(name), MOST_BYTES).unwrap_or(Some(Vec::new()));
         let state = read_own(STATE_FILE);
         let Some(bytes) = witness else {
             return Ok((unwitnessed(state.as_deref()), None));
         };
-        let opened = serde_json::from_slice::<Witness>(&bytes).ok().filter(|witness| witness.version <= FORMAT);
-        let Some((witness, held)) = opened.and_then(|witness| open(&witness).map(|held| (witness, held))) else {
+        let opened = serde_json::from_slice::<Witness>(&bytes)
+            .ok()
+            .filter(|witness| witness.version <= FORMAT);
+        let Some((witness, held)) =
+            opened.and_then(|witness| open(&witness).map(|held| (witness, held)))
+        else {
             return Ok((Found::Lost(newer(&bytes).unwrap_or(Loss::DamagedWitness)), None));
         };
         let agrees = |bytes: &Option<Vec<u8>>| {
-            bytes.as_ref().is_some_and(|bytes| bytes.strip_suffix(b"\n") == Some(witness.state_text().as_bytes()))
+            bytes.as_ref().is_some_and(|bytes| {
+                bytes.strip_suffix(b"\n") == Some(witness.state_text().as_bytes())
+            })
         };
         let repair = if agrees(&state) {
             None
         } else if agrees(&read_own(NEXT_FILE)) {
-            Some(Repair::FinishCommit(serde_json::from_str(witness.events.get()).unwrap_or_default()))
+            Some(Repair::FinishCommit(
+                serde_json::from_str(witness.events.get()).unwrap_or_default(),
+            ))
         } else {
             // Once a run has ended, its state file may be cleared away, or be another project's.
             match unwitnessed(state.as_deref()) {
-                found @ (Found::Nothing | Found::Classic(_)) if witness.ended => return Ok((found, None)),
+                found @ (Found::Nothing | Found::Classic(_)) if witness.ended => {
+                    return Ok((found, None));
+                }
                 found @ Found::Lost(Loss::Newer(_)) if witness.ended => return Ok((found, None)),
-                _ if witness.ended && witness.project != self.prefix() => return Ok((Found::Nothing, None)),
+                _ if witness.ended && witness.project != self.prefix() => {
+                    return Ok((Found::Nothing, None));
+                }
                 _ => Some(Repair::RestoreStateFile(witness.state_text().to_owned())),
             }
         };
@@ -154,10 +168,17 @@ impl Project {
         self.log(run, Record::StateFileRestored { copy: copy.map(|copy| self.relative(&copy)) })
     }
 
-    pub fn commit(&self, _lock: &Lock, run: &mut Run, source: &str, records: Vec<Record>) -> Result<()> {
+    pub fn commit(
+        &self,
+        _lock: &Lock,
+        run: &mut Run,
+        source: &str,
+        records: Vec<Record>,
+    ) -> Result<()> {
         run.rev += 1;
         let (time, rev) = (system::now(), Some(run.rev));
-        let events: Vec<Entry> = records.into_iter().map(|record| Entry { time, rev, record }).collect();
+        let events: Vec<Entry> =
+            records.into_iter().map(|record| Entry { time, rev, record }).collect();
         self.folder(&run.folder())?;
         self.begin_masking(run)?;
         // The run can go on without that, and the next commit tries again.
@@ -231,7 +252,10 @@ impl Project {
 
 /// For the witness, and for the state file.
 fn plain_and_masked(run: &Run) -> Result<(String, String)> {
-    Ok((serde_json::to_string_pretty(run)?, serde_json::to_string_pretty(&secrets::masked_record(run)?)?))
+    Ok((
+        serde_json::to_string_pretty(run)?,
+        serde_json::to_string_pretty(&secrets::masked_record(run)?)?,
+    ))
 }
 
 fn open(witness: &Witness) -> Option<Held> {

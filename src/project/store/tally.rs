@@ -49,7 +49,8 @@ impl Project {
         let tally = self.tally();
         let entry = if tally.0.is_some() && !path.is_symlink() { letter(trace) } else { LOST };
         let must_last = trace > Trace::Write && trace > tally.trace_since(calls_before);
-        let counted = files::append(&path, &[entry]).and_then(|file| if must_last { file.sync_data() } else { Ok(()) });
+        let counted = files::append(&path, &[entry])
+            .and_then(|file| if must_last { file.sync_data() } else { Ok(()) });
         counted.with_context(|| format!("cannot write {path}"))
     }
 
@@ -94,7 +95,9 @@ impl Tally {
             return Trace::Opaque;
         };
         let known = [Trace::Read, Trace::Write, Trace::Check];
-        let trace = |call: &u8| known.into_iter().find(|trace| letter(*trace) == *call).unwrap_or(Trace::Opaque);
+        let trace = |call: &u8| {
+            known.into_iter().find(|trace| letter(*trace) == *call).unwrap_or(Trace::Opaque)
+        };
         calls.iter().map(trace).max().unwrap_or_default()
     }
 }

@@ -53,12 +53,15 @@ impl Project {
 
     fn recall(&self, stored: &ToMask) {
         secrets::remember_these(stored.met.iter().map(String::as_str));
-        let paths: BTreeSet<Utf8PathBuf> = settings_in(&self.root).into_iter().chain(stored.files.clone()).collect();
+        let paths: BTreeSet<Utf8PathBuf> =
+            settings_in(&self.root).into_iter().chain(stored.files.clone()).collect();
         for path in paths {
             let text = files::read_text(&path, 1 << 20).ok().flatten().unwrap_or_default();
             // A database's password is often the project's name, and masking that would break every path.
             let is_in_path = |secret: &str| self.root.as_str().contains(secret);
-            secrets::remember_these(in_settings(&text).into_iter().filter(|secret| !is_in_path(secret)));
+            secrets::remember_these(
+                in_settings(&text).into_iter().filter(|secret| !is_in_path(secret)),
+            );
         }
     }
 
@@ -68,7 +71,8 @@ impl Project {
         if self.stored_to_mask().run == run.id {
             return Ok(());
         }
-        let stored = ToMask { run: run.id.clone(), files: self.find_settings(), met: BTreeSet::new() };
+        let stored =
+            ToMask { run: run.id.clone(), files: self.find_settings(), met: BTreeSet::new() };
         self.recall(&stored);
         // Masking is what marks the request's secrets as met.
         secrets::mask(&run.request().unwrap_or_default());
@@ -94,7 +98,8 @@ impl Project {
             return BTreeSet::new();
         };
         // With the ignored files, but with a folder such as node_modules as one entry.
-        let listing = Git::at(&checkout.top).text(&["ls-files", "-z", "--cached", "--others", "--directory"]);
+        let listing =
+            Git::at(&checkout.top).text(&["ls-files", "-z", "--cached", "--others", "--directory"]);
         let mut found = Vec::new();
         for entry in listing.unwrap_or_default().split_terminator('\0') {
             if entry.ends_with('/') {
@@ -109,7 +114,10 @@ impl Project {
 
 fn settings_in(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
     let entries = folder.read_dir_utf8().into_iter().flatten().flatten();
-    entries.filter(|entry| is_in_settings(entry.file_name())).map(|entry| entry.into_path()).collect()
+    entries
+        .filter(|entry| is_in_settings(entry.file_name()))
+        .map(|entry| entry.into_path())
+        .collect()
 }
 
 /// The list that an earlier release left in a run's folder.

@@ -13,7 +13,8 @@ pub fn beginning(path: &Utf8Path) -> Result<String> {
 }
 
 pub fn ending(path: &Utf8Path) -> Result<String> {
-    read(path, |size| size.saturating_sub(MOST_BYTES)).with_context(|| format!("cannot read {path}"))
+    read(path, |size| size.saturating_sub(MOST_BYTES))
+        .with_context(|| format!("cannot read {path}"))
 }
 
 /// Empty if the host has not written it yet.

@@ -63,7 +63,9 @@ impl Project {
             let Ok(foreign) = self.foreign_commands(&record, &file, &new) else {
                 return Some(Untrusted::Cloned { file });
             };
-            record.commands.extend(new.iter().map(|command| (digest(command), !foreign.contains(command))));
+            record
+                .commands
+                .extend(new.iter().map(|command| (digest(command), !foreign.contains(command))));
             // Where it cannot be written, as in a sandbox, the history is searched again next time.
             self.write_trust(&record).ok();
         }
@@ -71,7 +73,12 @@ impl Project {
         (!commands.is_empty()).then_some(Untrusted::Changed { file, commands })
     }
 
-    fn foreign_commands(&self, record: &Record, file: &str, commands: &BTreeSet<String>) -> Result<BTreeSet<String>> {
+    fn foreign_commands(
+        &self,
+        record: &Record,
+        file: &str,
+        commands: &BTreeSet<String>,
+    ) -> Result<BTreeSet<String>> {
         let foreign = provenance::foreign(&self.root.join(file), commands)?;
         let Some(given) = record.given else {
             return Ok(foreign);
@@ -81,12 +88,15 @@ impl Project {
     }
 
     fn may_track(&self, file: &str) -> bool {
-        let Ok(listing) = Git::at(&self.root).text(&["ls-files", "-z", "--", ":(icase).agnt"]) else {
+        let Ok(listing) = Git::at(&self.root).text(&["ls-files", "-z", "--", ":(icase).agnt"])
+        else {
             return true;
         };
         // Asking about the folders too catches a tracked symlink, or a submodule, in their place.
         let file = file.to_lowercase() + "/";
-        listing.split_terminator('\0').any(|tracked| file.starts_with(&(tracked.to_lowercase() + "/")))
+        listing
+            .split_terminator('\0')
+            .any(|tracked| file.starts_with(&(tracked.to_lowercase() + "/")))
     }
 
     /// Trusts the commands that this project's workflows have now, and those of the checkout's other packages.
@@ -94,12 +104,20 @@ impl Project {
         let Some(checkout) = &self.checkout else {
             return Ok(());
         };
-        let arguments = ["ls-files", "-z", "--", ":(glob)**/.agnt/workflow.json", ":(glob)**/.agnt/workflows/*.json"];
+        let arguments = [
+            "ls-files",
+            "-z",
+            "--",
+            ":(glob)**/.agnt/workflow.json",
+            ":(glob)**/.agnt/workflows/*.json",
+        ];
         // Without the list, less is trusted, and the person is told of that when it matters.
         let tracked = Git::at(&checkout.top).text(&arguments).unwrap_or_default();
-        let others =
-            tracked.split_terminator('\0').filter_map(|file| Source::read(&checkout.top.join(file), file).transpose());
-        let sources: Vec<Source> = self.all_workflows().into_iter().chain(others).flatten().collect();
+        let others = tracked
+            .split_terminator('\0')
+            .filter_map(|file| Source::read(&checkout.top.join(file), file).transpose());
+        let sources: Vec<Source> =
+            self.all_workflows().into_iter().chain(others).flatten().collect();
         self.trust_only(&sources)
     }
 
@@ -116,8 +134,12 @@ impl Project {
 
     /// A damaged record trusts no command.
     fn read_trust(&self) -> Record {
-        let text = self.trust_record(TRUSTED).and_then(|path| fs::read_to_string(path).ok()).unwrap_or_default();
-        serde_json::from_str(&text).unwrap_or_else(|_| Record { given: text.trim().parse().ok(), ..Record::default() })
+        let text = self
+            .trust_record(TRUSTED)
+            .and_then(|path| fs::read_to_string(path).ok())
+            .unwrap_or_default();
+        serde_json::from_str(&text)
+            .unwrap_or_else(|_| Record { given: text.trim().parse().ok(), ..Record::default() })
     }
 
     fn write_trust(&self, record: &Record) -> Result<()> {

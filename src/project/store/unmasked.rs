@@ -28,7 +28,10 @@ impl Project {
     fn keep_original(&self, path: &Utf8Path, bytes: &[u8]) -> Result<Utf8PathBuf> {
         let original = self.original_of(path);
         let folder = original.parent().context("a file has a folder")?.strip_prefix(&self.vault)?;
-        files::make_private_folder(&self.in_vault("")?, &folder.iter().collect::<Vec<_>>().join("/"))?;
+        files::make_private_folder(
+            &self.in_vault("")?,
+            &folder.iter().collect::<Vec<_>>().join("/"),
+        )?;
         files::write_synced_private(&original, bytes)?;
         Ok(original)
     }
@@ -37,8 +40,9 @@ impl Project {
     pub(super) fn write_request(&self, run: &Run, request: &str) -> Result<()> {
         let path = self.root.join(run.request_file());
         let text = format!("{request}\n");
-        let is_at =
-            |path: &Utf8Path| files::read(path, MOST_BYTES).is_ok_and(|old| old.as_deref() == Some(text.as_bytes()));
+        let is_at = |path: &Utf8Path| {
+            files::read(path, MOST_BYTES).is_ok_and(|old| old.as_deref() == Some(text.as_bytes()))
+        };
         if is_at(&self.original_of(&path)) && path.exists() {
             return Ok(());
         }
@@ -50,7 +54,10 @@ impl Project {
     }
 
     fn pointer(&self, original: &Utf8Path) -> String {
-        format!("\n(agnt has masked the secrets in this file. {} has it whole.)\n", self.relative(original))
+        format!(
+            "\n(agnt has masked the secrets in this file. {} has it whole.)\n",
+            self.relative(original)
+        )
     }
 
     /// Masks a file, or each file in a folder. For a file that it changed, returns where the original is.
@@ -100,13 +107,15 @@ impl Project {
 
     /// Once for each project: earlier releases stored their runs unmasked.
     pub(super) fn mask_earlier_runs(&self) -> Result<()> {
-        let done = self.in_vault(&format!("masked-{}", &system::digest(&[self.prefix().as_bytes()])[..16]))?;
+        let done = self
+            .in_vault(&format!("masked-{}", &system::digest(&[self.prefix().as_bytes()])[..16]))?;
         if done.exists() {
             return Ok(());
         }
         for folder in self.root.join(RUNS).read_dir_utf8()?.flatten() {
             recall_list(folder.path());
-            let request = files::read_text(&folder.path().join("request.md"), MOST_BYTES).ok().flatten();
+            let request =
+                files::read_text(&folder.path().join("request.md"), MOST_BYTES).ok().flatten();
             secrets::remember(&request.unwrap_or_default());
             self.mask_stored(folder.path())?;
         }

@@ -23,7 +23,10 @@ impl Project {
             return Ok(false);
         }
         let moves = earlier.map_or(run.history.len(), |(_, _, moves)| moves);
-        files::replace(&self.in_vault(UNSENT)?, &serde_json::to_vec(&(std::process::id(), &run.id, moves))?)?;
+        files::replace(
+            &self.in_vault(UNSENT)?,
+            &serde_json::to_vec(&(std::process::id(), &run.id, moves))?,
+        )?;
         Ok(moves < run.history.len())
     }
 

@@ -85,6 +85,7 @@ pub fn heading(vault: &Utf8Path) -> Option<Heading> {
 /// Where in its checkout the project lies whose run has not ended.
 pub fn active_project(vault: &Utf8Path) -> Option<String> {
     let heading = heading(vault)?;
-    let stays_inside = !heading.project.starts_with('/') && !heading.project.split('/').any(|part| part == "..");
+    let stays_inside =
+        !heading.project.starts_with('/') && !heading.project.split('/').any(|part| part == "..");
     (!heading.ended && stays_inside).then_some(heading.project)
 }

@@ -37,7 +37,9 @@ impl Source {
     /// None if there is no such file. `shown` is its name in messages.
     pub fn read(path: &camino::Utf8Path, shown: &str) -> Result<Option<Self>, Unusable> {
         let unreadable = |why: String| Unusable(format!("error: cannot read {shown}: {why}"));
-        match files::read_text(path, workflow::MAX_BYTES as u64).map_err(|error| unreadable(format!("{error:#}")))? {
+        match files::read_text(path, workflow::MAX_BYTES as u64)
+            .map_err(|error| unreadable(format!("{error:#}")))?
+        {
             Some(text) => Self::parse(shown, text).map(Some),
             None if path.is_symlink() => Err(unreadable("it is a link that leads nowhere".into())),
             None => Ok(None),
@@ -57,8 +59,12 @@ impl Source {
     pub fn file_of(name: Option<&str>) -> Result<String> {
         match name.map(|name| name.trim_end_matches(".json")) {
             None => Ok(DEFAULT_FILE.to_owned()),
-            Some(name) if name.is_empty() || name.starts_with('.') || name.contains(['/', '\\']) => {
-                bail!("`{name}` is not a workflow's name; give the NAME of .agnt/workflows/NAME.json")
+            Some(name)
+                if name.is_empty() || name.starts_with('.') || name.contains(['/', '\\']) =>
+            {
+                bail!(
+                    "`{name}` is not a workflow's name; give the NAME of .agnt/workflows/NAME.json"
+                )
             }
             Some(name) => Ok(format!(".agnt/workflows/{name}.json")),
         }
@@ -84,16 +90,19 @@ impl Project {
     }
 
     pub fn all_workflows(&self) -> Vec<Result<Source, Unusable>> {
-        let named = self.workflow_names().into_iter().map(|name| format!(".agnt/workflows/{name}.json"));
+        let named =
+            self.workflow_names().into_iter().map(|name| format!(".agnt/workflows/{name}.json"));
         let files = [DEFAULT_FILE.to_owned()].into_iter().chain(named);
         files.filter_map(|file| Source::read(&self.root.join(&file), &file).transpose()).collect()
     }
 
     /// The workflows in `.agnt/workflows/`.
     pub fn workflow_names(&self) -> Vec<String> {
-        let files = self.root.join(".agnt/workflows").read_dir_utf8().into_iter().flatten().flatten();
-        let mut names: Vec<String> =
-            files.filter_map(|file| Some(file.file_name().strip_suffix(".json")?.to_owned())).collect();
+        let files =
+            self.root.join(".agnt/workflows").read_dir_utf8().into_iter().flatten().flatten();
+        let mut names: Vec<String> = files
+            .filter_map(|file| Some(file.file_name().strip_suffix(".json")?.to_owned()))
+            .collect();
         names.sort();
         names
     }
@@ -101,6 +110,8 @@ impl Project {
     /// Whether a folder further down has a workflow. Git is asked only where agnt has been set up.
     pub fn has_package_with_workflow(&self) -> bool {
         self.was_trusted()
-            && Git::at(&self.root).unignored(&["*/.agnt/workflow.json"]).is_ok_and(|listing| !listing.is_empty())
+            && Git::at(&self.root)
+                .unignored(&["*/.agnt/workflow.json"])
+                .is_ok_and(|listing| !listing.is_empty())
     }
 }

@@ -29,7 +29,10 @@ impl Project {
         let mut tops = self.worktree_tops();
         tops.retain(|top| {
             let inner = Self::at(top);
-            top.starts_with(home(checkout)) && top.exists() && !inner.has_had_run() && !inner.is_at_work()
+            top.starts_with(home(checkout))
+                && top.exists()
+                && !inner.has_had_run()
+                && !inner.is_at_work()
         });
         tops
     }
@@ -39,13 +42,20 @@ impl Project {
         let Some(checkout) = &self.checkout else {
             return Vec::new();
         };
-        let listing = Git::at(&checkout.top).text(&["worktree", "list", "--porcelain"]).unwrap_or_default();
-        listing.lines().filter_map(|line| line.strip_prefix("worktree ")).map(Utf8PathBuf::from).collect()
+        let listing =
+            Git::at(&checkout.top).text(&["worktree", "list", "--porcelain"]).unwrap_or_default();
+        listing
+            .lines()
+            .filter_map(|line| line.strip_prefix("worktree "))
+            .map(Utf8PathBuf::from)
+            .collect()
     }
 
     /// An empty stand-in for this project, in which a run outlasts the worktree. None in the main checkout.
     pub fn new_run_copy(&self, id: &str) -> Result<Option<Self>> {
-        let Some(checkout) = self.checkout.as_ref().filter(|checkout| checkout.git_dir != checkout.common_dir()) else {
+        let Some(checkout) =
+            self.checkout.as_ref().filter(|checkout| checkout.git_dir != checkout.common_dir())
+        else {
             return Ok(None);
         };
         let copies = files::make_private_folder(&checkout.common_dir(), RUN_COPIES)?;
@@ -64,7 +74,11 @@ impl Project {
 
     /// The runs that [`Self::run_copy`] has, oldest first.
     pub fn copied_runs(&self) -> Vec<String> {
-        let entries = self.run_copies_folder().into_iter().flat_map(|folder| folder.read_dir_utf8()).flatten();
+        let entries = self
+            .run_copies_folder()
+            .into_iter()
+            .flat_map(|folder| folder.read_dir_utf8())
+            .flatten();
         let copies = entries.flatten().filter(|entry| entry.path().join(".agnt").is_dir());
         let mut ids: Vec<String> = copies.map(|entry| entry.file_name().to_owned()).collect();
         ids.sort();

@@ -57,7 +57,8 @@ pub fn claude_config() -> Option<Utf8PathBuf> {
 }
 
 pub fn cache_folder() -> Option<Utf8PathBuf> {
-    let named = ["XDG_CACHE_HOME", "LOCALAPPDATA"].into_iter().filter_map(var).map(Utf8PathBuf::from);
+    let named =
+        ["XDG_CACHE_HOME", "LOCALAPPDATA"].into_iter().filter_map(var).map(Utf8PathBuf::from);
     // A relative path would lead into whatever folder agnt runs in.
     named.chain(home().map(|home| home.join(".cache"))).find(|folder| folder.is_absolute())
 }
@@ -70,9 +71,9 @@ pub fn temporary_folders() -> Vec<Utf8PathBuf> {
 
 pub fn find_program(name: &str) -> Option<Utf8PathBuf> {
     let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH")?).collect();
-    let files = folders
-        .iter()
-        .flat_map(|folder| platform::PROGRAM_ENDINGS.iter().map(move |ending| folder.join(format!("{name}{ending}"))));
+    let files = folders.iter().flat_map(|folder| {
+        platform::PROGRAM_ENDINGS.iter().map(move |ending| folder.join(format!("{name}{ending}")))
+    });
     files.filter(|file| platform::is_program(file)).find_map(|file| file.try_into().ok())
 }
 
@@ -101,7 +102,9 @@ pub fn is_started_by_agnt() -> bool {
 
 /// Whether this may be the shell of that very session.
 pub fn is_shell_of(host: Agent, session: &str) -> bool {
-    let fits = |shell: &(Agent, Option<String>)| shell.0 == host && shell.1.as_ref().is_none_or(|id| id == session);
+    let fits = |shell: &(Agent, Option<String>)| {
+        shell.0 == host && shell.1.as_ref().is_none_or(|id| id == session)
+    };
     agent_shells().iter().any(fits) || descends_from_session(host, session)
 }
 

@@ -37,10 +37,13 @@ pub fn get(url: &str, headers: &[(String, String)], timeout: Duration) -> Result
             .tls_config(tls())
             .build();
         let request = config.new_agent().get(&address).header("Cache-Control", "no-cache");
-        let response =
-            headers.iter().fold(request, |request, (name, value)| request.header(name, value.trim())).call()?;
+        let response = headers
+            .iter()
+            .fold(request, |request, (name, value)| request.header(name, value.trim()))
+            .call()?;
         let status = response.status();
-        let Some(location) = response.headers().get("location").filter(|_| status.is_redirection()) else {
+        let Some(location) = response.headers().get("location").filter(|_| status.is_redirection())
+        else {
             let mut body = Vec::new();
             response.into_body().into_reader().take(MOST_BODY).read_to_end(&mut body)?;
             return Ok(Answer::Page {
@@ -50,7 +53,8 @@ pub fn get(url: &str, headers: &[(String, String)], timeout: Duration) -> Result
             });
         };
         let location = String::from_utf8_lossy(location.as_bytes());
-        url = resolved(&location, &url).with_context(|| format!("it redirects to {location}, which is no URL"))?;
+        url = resolved(&location, &url)
+            .with_context(|| format!("it redirects to {location}, which is no URL"))?;
         if !is_same_service(&address, &url.parse()?) {
             return Ok(Answer::Elsewhere(url));
         }
@@ -69,7 +73,8 @@ fn is_same_service(from: &Uri, to: &Uri) -> bool {
         let is_secure = uri.scheme_str() == Some("https");
         (is_secure, uri.port_u16().unwrap_or(if is_secure { 443 } else { 80 }))
     };
-    let is_same_host = from.host().zip(to.host()).is_some_and(|(one, other)| one.eq_ignore_ascii_case(other));
+    let is_same_host =
+        from.host().zip(to.host()).is_some_and(|(one, other)| one.eq_ignore_ascii_case(other));
     is_same_host && (door(from) == door(to) || (door(from), door(to)) == ((false, 80), (true, 443)))
 }
 
@@ -80,7 +85,11 @@ fn proxy_for(address: &Uri) -> Result<Option<Proxy>> {
     if is_exempt(address.host().unwrap_or_default(), &exempt) {
         return Ok(None);
     }
-    let own = if address.scheme_str() == Some("https") { &["https_proxy", "HTTPS_PROXY"][..] } else { &["http_proxy"] };
+    let own = if address.scheme_str() == Some("https") {
+        &["https_proxy", "HTTPS_PROXY"][..]
+    } else {
+        &["http_proxy"]
+    };
     let proxy = first_of(own).or_else(|| first_of(&["all_proxy", "ALL_PROXY"]));
     proxy.map(|proxy| Proxy::new(&proxy).context("the proxy variable is no URL")).transpose()
 }
@@ -89,9 +98,9 @@ fn is_exempt(host: &str, list: &str) -> bool {
     let host = host.trim_matches(['[', ']', '.']).to_lowercase();
     list.to_lowercase().split([',', ' ', '\t']).filter(|entry| !entry.is_empty()).any(|entry| {
         let domain = entry.trim_matches(['[', ']', '.', '*']);
-        let is_in_network = entry
-            .parse::<ipnet::IpNet>()
-            .is_ok_and(|network| host.parse::<IpAddr>().is_ok_and(|address| network.contains(&address)));
+        let is_in_network = entry.parse::<ipnet::IpNet>().is_ok_and(|network| {
+            host.parse::<IpAddr>().is_ok_and(|address| network.contains(&address))
+        });
         entry == "*" || host == domain || host.ends_with(&format!(".{domain}")) || is_in_network
     })
 }
@@ -102,8 +111,12 @@ fn tls() -> TlsConfig {
     #[cfg(any(windows, target_os = "macos"))]
     let builder = builder.provider(ureq::tls::TlsProvider::NativeTls);
     #[cfg(not(any(windows, target_os = "macos")))]
-    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, which a health probe can do without")]
-    let builder = builder.unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, which a health probe can do without"
+    )]
+    let builder =
+        builder.unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
     builder.build()
 }
 
@@ -123,7 +136,8 @@ mod tests {
 
     #[test]
     fn only_a_step_up_to_tls_may_change_the_origin() {
-        let is_same = |from: &str, to: &str| is_same_service(&from.parse().unwrap(), &to.parse().unwrap());
+        let is_same =
+            |from: &str, to: &str| is_same_service(&from.parse().unwrap(), &to.parse().unwrap());
         assert!(is_same("http://a.test/x", "https://A.test/y"));
         assert!(!is_same("https://a.test/", "http://a.test/"));
         assert!(!is_same("http://a.test:8000/", "http://a.test:8001/"));

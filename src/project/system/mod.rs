@@ -33,16 +33,23 @@ pub fn digest(parts: &[&[u8]]) -> String {
 }
 
 /// `work` for each item, `jobs` at a time. The results are in the order of the items.
-pub fn parallel<I: Sync, T: Send>(items: &[I], jobs: usize, work: impl Fn(usize, &I) -> T + Sync) -> Vec<T> {
+pub fn parallel<I: Sync, T: Send>(
+    items: &[I],
+    jobs: usize,
+    work: impl Fn(usize, &I) -> T + Sync,
+) -> Vec<T> {
     let next = std::sync::atomic::AtomicUsize::new(0);
     let worker = || -> Vec<(usize, T)> {
-        let indices = std::iter::repeat_with(|| next.fetch_add(1, std::sync::atomic::Ordering::Relaxed));
+        let indices =
+            std::iter::repeat_with(|| next.fetch_add(1, std::sync::atomic::Ordering::Relaxed));
         indices.map_while(|index| Some((index, work(index, items.get(index)?)))).collect()
     };
     let mut results: Vec<(usize, T)> = std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..jobs.clamp(1, items.len().max(1))).map(|_| scope.spawn(worker)).collect();
-        let results =
-            threads.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let threads: Vec<_> =
+            (0..jobs.clamp(1, items.len().max(1))).map(|_| scope.spawn(worker)).collect();
+        let results = threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         results.flatten().collect()
     });
     results.sort_by_key(|(index, _)| *index);

@@ -18,7 +18,8 @@ impl OutputFiles {
             files.push(File::from(stream.try_clone_to_owned()?).metadata()?);
         }
         if files.iter().any(|file| file.file_type().is_fifo()) {
-            let paths = if cfg!(target_os = "linux") { behind_pipes() } else { named_by_tee(own_group()) };
+            let paths =
+                if cfg!(target_os = "linux") { behind_pipes() } else { named_by_tee(own_group()) };
             files.extend(paths.iter().flat_map(fs::metadata));
         }
         files.retain(Metadata::is_file);
@@ -45,7 +46,9 @@ fn let_pipeline_start() {
 /// Linux shows what each reader of a pipe writes to, whichever program it is.
 fn behind_pipes() -> Vec<PathBuf> {
     let targets = |process: &Path, last: u32| -> Vec<PathBuf> {
-        let is_written = |fd: &PathBuf| fd.symlink_metadata().is_ok_and(|link| link.permissions().mode() & 0o200 != 0);
+        let is_written = |fd: &PathBuf| {
+            fd.symlink_metadata().is_ok_and(|link| link.permissions().mode() & 0o200 != 0)
+        };
         let descriptors = (1..=last).map(|fd| process.join(format!("fd/{fd}")));
         descriptors.filter(is_written).filter_map(|fd| fd.read_link().ok()).collect()
     };
@@ -56,10 +59,14 @@ fn behind_pipes() -> Vec<PathBuf> {
         if !target.to_string_lossy().starts_with("pipe:") {
             continue;
         }
-        let processes = fs::read_dir("/proc").into_iter().flatten().flatten().map(|process| process.path());
-        for reader in processes.filter(|process| process.join("fd/0").read_link().is_ok_and(|input| input == target)) {
+        let processes =
+            fs::read_dir("/proc").into_iter().flatten().flatten().map(|process| process.path());
+        for reader in processes
+            .filter(|process| process.join("fd/0").read_link().is_ok_and(|input| input == target))
+        {
             let_pipeline_start();
-            let new: Vec<PathBuf> = targets(&reader, 9).into_iter().filter(|path| !found.contains(path)).collect();
+            let new: Vec<PathBuf> =
+                targets(&reader, 9).into_iter().filter(|path| !found.contains(path)).collect();
             found.extend(new);
         }
     }
@@ -74,8 +81,10 @@ fn own_group() -> u32 {
 /// The files given to each `tee` in a process group, which is where a shell puts a pipeline.
 fn named_by_tee(group: u32) -> Vec<PathBuf> {
     let_pipeline_start();
-    let listing =
-        Command::new("/bin/ps").args(["-A", "-ww", "-o", "pgid=", "-o", "args="]).stdin(Stdio::null()).output();
+    let listing = Command::new("/bin/ps")
+        .args(["-A", "-ww", "-o", "pgid=", "-o", "args="])
+        .stdin(Stdio::null())
+        .output();
     let listing = listing.map(|output| output.stdout).unwrap_or_default();
     let mut paths = Vec::new();
     for line in String::from_utf8_lossy(&listing).lines() {
@@ -108,8 +117,13 @@ mod tests {
         for names in [&["my run.jsonl"][..], &["one", "two"]] {
             let files: Vec<PathBuf> = names.iter().map(|name| folder.path().join(name)).collect();
             files.iter().for_each(|file| fs::write(file, "").unwrap());
-            let mut tee =
-                Command::new("tee").arg("-a").args(&files).stdin(Stdio::piped()).process_group(0).spawn().unwrap();
+            let mut tee = Command::new("tee")
+                .arg("-a")
+                .args(&files)
+                .stdin(Stdio::piped())
+                .process_group(0)
+                .spawn()
+                .unwrap();
             assert_eq!(named_by_tee(tee.id()), files);
             assert!(!named_by_tee(own_group()).contains(&files[0]));
             tee.wait().unwrap();

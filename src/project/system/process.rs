@@ -54,7 +54,10 @@ pub fn variable(command: &Command, name: &str) -> Option<String> {
 
 /// All that it would get.
 pub fn variables(command: &Command) -> Vec<(String, String)> {
-    let names = command.get_envs().map(|(name, _)| name.to_owned()).chain(std::env::vars_os().map(|(name, _)| name));
+    let names = command
+        .get_envs()
+        .map(|(name, _)| name.to_owned())
+        .chain(std::env::vars_os().map(|(name, _)| name));
     let names = names.filter_map(|name| name.into_string().ok());
     names.filter_map(|name| Some((name.clone(), variable(command, &name)?))).collect()
 }
@@ -103,14 +106,18 @@ impl Job<'_> {
                 Err(error) => break Ending::NotStarted(error.to_string()),
                 Ok(None) if polled.elapsed() < TICK => {}
                 Ok(None) if (self.should_stop)() => break end_gently(&mut group, Ending::Stopped),
-                Ok(None) if Instant::now() >= self.deadline => break end_gently(&mut group, Ending::TimedOut),
+                Ok(None) if Instant::now() >= self.deadline => {
+                    break end_gently(&mut group, Ending::TimedOut);
+                }
                 Ok(None) => polled = Instant::now(),
             }
         };
         drop(group);
         // A child that left the group may hold a pipe for ever, so the rest is not waited for.
         let until = Instant::now() + GRACE;
-        while let Ok((stream, bytes)) = chunks.recv_timeout(until.saturating_duration_since(Instant::now())) {
+        while let Ok((stream, bytes)) =
+            chunks.recv_timeout(until.saturating_duration_since(Instant::now()))
+        {
             sink(stream, &bytes);
             if Instant::now() > until + GRACE * 4 {
                 break;
@@ -120,7 +127,11 @@ impl Job<'_> {
     }
 }
 
-fn start(mut command: Command, stdin: Option<String>, merges: bool) -> io::Result<(Group, Receiver<Chunk>)> {
+fn start(
+    mut command: Command,
+    stdin: Option<String>,
+    merges: bool,
+) -> io::Result<(Group, Receiver<Chunk>)> {
     let (sender, chunks) = mpsc::sync_channel(8);
     let (out, out_writer) = io::pipe()?;
     if merges {

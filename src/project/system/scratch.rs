@@ -20,7 +20,10 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new() -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix(PREFIX).tempdir().context("cannot make a temporary folder")?;
+        let folder = tempfile::Builder::new()
+            .prefix(PREFIX)
+            .tempdir()
+            .context("cannot make a temporary folder")?;
         platform::make_private(folder.path())?;
         let path = platform::canonical(folder.path())?.try_into()?;
         let mut lock = File::create(folder.path().join(LOCK))?;

@@ -54,7 +54,11 @@ pub fn mask(text: &str) -> String {
 /// A workflow that masking would break stays as it is. Its author has put it in the work tree anyway.
 pub fn mask_workflow(source: &str) -> String {
     let masked = mask(source);
-    if masked == source || Workflow::parse_pinned(&masked).is_ok() { masked } else { source.to_owned() }
+    if masked == source || Workflow::parse_pinned(&masked).is_ok() {
+        masked
+    } else {
+        source.to_owned()
+    }
 }
 
 /// `value` with each of its strings masked.
@@ -71,8 +75,10 @@ fn read_back<T: DeserializeOwned>(value: &Value) -> Result<T> {
 pub fn masked_record<T: Serialize + DeserializeOwned>(record: &T) -> Result<Value> {
     let plain = serde_json::to_value(record)?;
     let masked = mask_value(plain.clone(), Spare::Nothing);
-    let is_whole =
-        || read_back::<T>(&masked).is_ok_and(|read| serde_json::to_value(read).is_ok_and(|read| read == masked));
+    let is_whole = || {
+        read_back::<T>(&masked)
+            .is_ok_and(|read| serde_json::to_value(read).is_ok_and(|read| read == masked))
+    };
     Ok(if masked == plain || is_whole() { masked } else { mask_value(plain, Spare::Names) })
 }
 
@@ -137,13 +143,15 @@ impl<W: Write> Masking<W> {
 
     fn release(&mut self, length: usize) -> io::Result<()> {
         let bytes: Vec<u8> = self.held.drain(..length).collect();
-        self.inner.write_all(mask_output(&bytes).as_ref().map_or(&bytes, |masked| masked.as_bytes()))
+        self.inner
+            .write_all(mask_output(&bytes).as_ref().map_or(&bytes, |masked| masked.as_bytes()))
     }
 }
 
 fn ends_in_private_key(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes);
-    text.rsplit_once("-----BEGIN").is_some_and(|(_, rest)| rest.contains("PRIVATE KEY") && !rest.contains("-----END"))
+    text.rsplit_once("-----BEGIN")
+        .is_some_and(|(_, rest)| rest.contains("PRIVATE KEY") && !rest.contains("-----END"))
 }
 
 impl<W: Write> Write for Masking<W> {
@@ -152,7 +160,8 @@ impl<W: Write> Write for Masking<W> {
         self.held.extend_from_slice(bytes);
         let line_end = bytes.iter().rposition(|byte| *byte == b'\n').map(|at| before + at + 1);
         if self.held.len() > MOST_HELD {
-            let word_end = || self.held.iter().rposition(|byte| b" ,".contains(byte)).map(|at| at + 1);
+            let word_end =
+                || self.held.iter().rposition(|byte| b" ,".contains(byte)).map(|at| at + 1);
             self.release(line_end.or_else(word_end).unwrap_or(self.held.len()))?;
         } else if let Some(end) = line_end
             && !ends_in_private_key(&self.held[..end])

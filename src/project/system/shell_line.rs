@@ -14,7 +14,10 @@ pub fn shell(line: &str) -> Command {
 }
 
 /// The same, with further variables.
-pub fn shell_with<'a>(line: &str, variables: impl IntoIterator<Item = (&'a String, &'a String)>) -> Command {
+pub fn shell_with<'a>(
+    line: &str,
+    variables: impl IntoIterator<Item = (&'a String, &'a String)>,
+) -> Command {
     let variables: BTreeMap<&String, &String> = variables.into_iter().collect();
     let has_pipe = line.replace("||", "").contains('|');
     let line = loader_exports(&variables) + line;
@@ -22,8 +25,14 @@ pub fn shell_with<'a>(line: &str, variables: impl IntoIterator<Item = (&'a Strin
         Some(bash) => (bash.into_string(), format!("set -o pipefail; {line}")),
         None if !has_pipe => ("sh".into(), line),
         None => {
-            let refusal = "echo 'a pipe in a check needs bash, or a sh with pipefail' >&2; exit 127";
-            ("sh".into(), format!("(set -o pipefail) 2>/dev/null || {{ {refusal}; }}; set -o pipefail; {line}"))
+            let refusal =
+                "echo 'a pipe in a check needs bash, or a sh with pipefail' >&2; exit 127";
+            (
+                "sh".into(),
+                format!(
+                    "(set -o pipefail) 2>/dev/null || {{ {refusal}; }}; set -o pipefail; {line}"
+                ),
+            )
         }
     };
     let mut command = Command::new(program);
@@ -33,11 +42,13 @@ pub fn shell_with<'a>(line: &str, variables: impl IntoIterator<Item = (&'a Strin
 
 /// macOS drops the `DYLD_` variables as it starts one of its own shells, so the line sets them again.
 fn loader_exports(given: &BTreeMap<&String, &String>) -> String {
-    let inherited =
-        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let inherited = std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     let given = given.iter().map(|(name, value)| ((*name).clone(), (*value).clone()));
     let of_loader = inherited.chain(given).filter(|(name, _)| name.starts_with("DYLD_"));
-    of_loader.map(|(name, value)| format!("export {}; ", quote(&format!("{name}={value}")))).collect()
+    of_loader
+        .map(|(name, value)| format!("export {}; ", quote(&format!("{name}={value}"))))
+        .collect()
 }
 
 fn find_bash() -> Option<Utf8PathBuf> {
@@ -65,7 +76,9 @@ mod tests {
     fn gits_own_bash_is_found_from_each_place_of_git() {
         let folder = tempfile::tempdir().unwrap();
         let root = Utf8Path::from_path(folder.path()).unwrap();
-        for bash in ["Git/bin/bash.exe", "scoop/apps/git/current/bin/bash.exe", "Windows/System32/bash.exe"] {
+        for bash in
+            ["Git/bin/bash.exe", "scoop/apps/git/current/bin/bash.exe", "Windows/System32/bash.exe"]
+        {
             fs::create_dir_all(root.join(bash).parent().unwrap()).unwrap();
             fs::write(root.join(bash), "").unwrap();
         }
@@ -76,7 +89,11 @@ mod tests {
             ("scoop/shims/git.exe", Some("scoop/apps/git/current/bin/bash.exe")),
             ("Windows/System32/git.exe", None),
         ] {
-            assert_eq!(bash_of_git_for_windows(&root.join(git)), bash.map(|bash| root.join(bash)), "{git}");
+            assert_eq!(
+                bash_of_git_for_windows(&root.join(git)),
+                bash.map(|bash| root.join(bash)),
+                "{git}"
+            );
         }
     }
 
@@ -84,6 +101,9 @@ mod tests {
     fn a_line_gets_the_loaders_variables_although_its_shell_did_not() {
         let variables = BTreeMap::from([("DYLD_LIBRARY_PATH".to_owned(), "/it's here".to_owned())]);
         let mut command = shell_with("printenv DYLD_LIBRARY_PATH", &variables);
-        assert_eq!(command.env_remove("DYLD_LIBRARY_PATH").output().unwrap().stdout, b"/it's here\n");
+        assert_eq!(
+            command.env_remove("DYLD_LIBRARY_PATH").output().unwrap().stdout,
+            b"/it's here\n"
+        );
     }
 }

@@ -100,7 +100,8 @@ pub fn is_alive(pid: u32) -> bool {
     // SAFETY: signal 0 only asks whether the process exists.
     let exists = pid.cast_signed() > 0 && unsafe { libc::kill(pid.cast_signed(), 0) } == 0;
     let is_zombie = || status_fields(pid).is_some_and(|fields| fields.starts_with('Z'));
-    (exists && !is_zombie()) || (!exists && io::Error::last_os_error().raw_os_error() == Some(libc::EPERM))
+    (exists && !is_zombie())
+        || (!exists && io::Error::last_os_error().raw_os_error() == Some(libc::EPERM))
 }
 
 /// From the parent upwards.
@@ -166,8 +167,11 @@ mod ps {
     fn column(pid: u32, flags: &str, name: &str) -> String {
         // Not from PATH, which the agent sets.
         let mut ps = Command::new("/bin/ps");
-        let output = ps.args([flags, "-o", name, "-p", &pid.to_string()]).stdin(Stdio::null()).output();
-        output.map(|output| String::from_utf8_lossy(&output.stdout).trim().to_owned()).unwrap_or_default()
+        let output =
+            ps.args([flags, "-o", name, "-p", &pid.to_string()]).stdin(Stdio::null()).output();
+        output
+            .map(|output| String::from_utf8_lossy(&output.stdout).trim().to_owned())
+            .unwrap_or_default()
     }
 
     #[cfg(test)]

@@ -59,9 +59,13 @@ impl OutputFiles {
 
 /// In doubt the owner lives, since `/agnt:resume` can still take its run over.
 pub fn is_alive(pid: u32) -> bool {
-    let listing = Command::new("tasklist").args(["/NH", "/FO", "CSV", "/FI", &format!("PID eq {pid}")]).output();
+    let listing = Command::new("tasklist")
+        .args(["/NH", "/FO", "CSV", "/FI", &format!("PID eq {pid}")])
+        .output();
     let listing = listing.ok().filter(|listing| listing.status.success());
-    listing.is_none_or(|listing| String::from_utf8_lossy(&listing.stdout).contains(&format!("\"{pid}\"")))
+    listing.is_none_or(|listing| {
+        String::from_utf8_lossy(&listing.stdout).contains(&format!("\"{pid}\""))
+    })
 }
 
 /// Another process's parent and environment are not open to agnt here.
@@ -119,7 +123,10 @@ pub fn become_program(command: &mut Command) -> io::Result<u8> {
 /// Without the `\\?\` prefix, which git does not take.
 pub fn canonical(path: &Path) -> io::Result<PathBuf> {
     let path = std::fs::canonicalize(path)?;
-    let plain = path.to_str().and_then(|text| text.strip_prefix(r"\\?\")).filter(|rest| !rest.starts_with("UNC"));
+    let plain = path
+        .to_str()
+        .and_then(|text| text.strip_prefix(r"\\?\"))
+        .filter(|rest| !rest.starts_with("UNC"));
     Ok(plain.map_or_else(|| path.clone(), PathBuf::from))
 }
 

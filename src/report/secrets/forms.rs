@@ -102,8 +102,16 @@ const RULES: [Rule; 11] = [
         pattern: || pattern!(r#"\bmysql[a-z]*\b[^\n|;]* -p["']?([^\s"'`\\]+)"#),
         is_certain: true,
     },
-    Rule { signs: &["sshpass"], pattern: || pattern!(r#"\bsshpass -p ?["']?([^\s"'`\\]+)"#), is_certain: true },
-    Rule { signs: &["bearer"], pattern: || pattern!(r"(?i-u:bearer) ([0-9A-Za-z._~+/=-]+)"), is_certain: false },
+    Rule {
+        signs: &["sshpass"],
+        pattern: || pattern!(r#"\bsshpass -p ?["']?([^\s"'`\\]+)"#),
+        is_certain: true,
+    },
+    Rule {
+        signs: &["bearer"],
+        pattern: || pattern!(r"(?i-u:bearer) ([0-9A-Za-z._~+/=-]+)"),
+        is_certain: false,
+    },
     Rule {
         signs: &["token", "secret", "key", "credential", "authorization"],
         pattern: || {
@@ -152,7 +160,8 @@ impl Rule {
     /// The parts of the text that are worth a search: from each word with a sign to the end of its line.
     fn passages(&self, lower: &str) -> Vec<Range<usize>> {
         let present = self.signs.iter().filter(|sign| lower.contains(**sign));
-        let mut signs: Vec<usize> = present.flat_map(|sign| lower.match_indices(sign)).map(|(at, _)| at).collect();
+        let mut signs: Vec<usize> =
+            present.flat_map(|sign| lower.match_indices(sign)).map(|(at, _)| at).collect();
         signs.sort_unstable();
         let closing = if self.signs == [PRIVATE_KEY] { "-----end" } else { "\n" };
         let mut passages = Vec::new();
@@ -161,7 +170,8 @@ impl Rule {
             if sign < done {
                 continue;
             }
-            let start = lower[done..sign].rfind([' ', '\n']).map_or(done, |before| done + before + 1);
+            let start =
+                lower[done..sign].rfind([' ', '\n']).map_or(done, |before| done + before + 1);
             done = lower[sign..].find(closing).map_or(lower.len(), |length| sign + length);
             passages.push(start..done);
         }
@@ -171,8 +181,11 @@ impl Rule {
 
 /// A variable, a call, a placeholder, or the next word of a sentence about an option.
 fn is_stand_in(word: &str) -> bool {
-    let is_prose = ["flag", "option", "argument", "and", "or", "is", "to", "for", "in"].contains(&word);
-    let is_field = pattern!(r"^(?:args|self|this|settings|config|options|env|process|os|request|req)\.[\w.]+$");
+    let is_prose =
+        ["flag", "option", "argument", "and", "or", "is", "to", "for", "in"].contains(&word);
+    let is_field = pattern!(
+        r"^(?:args|self|this|settings|config|options|env|process|os|request|req)\.[\w.]+$"
+    );
     is_prose
         || (word.contains('.') && is_field.is_match(word))
         || word.len() < 2
@@ -184,11 +197,14 @@ fn is_stand_in(word: &str) -> bool {
 pub fn is_random(word: &str) -> bool {
     let digits = word.bytes().filter(u8::is_ascii_digit).count();
     let pairs = || word.as_bytes().windows(2);
-    let has_inner_digit = pairs().any(|pair| pair[0].is_ascii_digit() && pair[1].is_ascii_alphabetic());
-    let changes_of_case = pairs().filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()).count();
+    let has_inner_digit =
+        pairs().any(|pair| pair[0].is_ascii_digit() && pair[1].is_ascii_alphabetic());
+    let changes_of_case =
+        pairs().filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()).count();
     let has_letter = word.bytes().any(|byte| byte.is_ascii_alphabetic());
-    let is_word_or_number =
-        |part: &str| part.bytes().all(|byte| byte.is_ascii_lowercase()) || part.parse::<u16>().is_ok();
+    let is_word_or_number = |part: &str| {
+        part.bytes().all(|byte| byte.is_ascii_lowercase()) || part.parse::<u16>().is_ok()
+    };
     let is_name = word.contains('_') && word.split('_').all(is_word_or_number);
     word.len() >= 8
         && has_letter

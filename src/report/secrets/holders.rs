@@ -23,14 +23,17 @@ const PLACEHOLDERS: [&str; 14] = [
 
 /// Whether a variable of the environment holds one.
 pub fn is_in_variable(name: &str, value: &str) -> bool {
-    let is_named = ["TOKEN", "SECRET", "PASSWORD", "PASSWD", "_KEY", "APIKEY"].iter().any(|word| name.ends_with(word));
+    let is_named = ["TOKEN", "SECRET", "PASSWORD", "PASSWD", "_KEY", "APIKEY"]
+        .iter()
+        .any(|word| name.ends_with(word));
     is_named && !value.starts_with(['/', '~']) && (is_random(value) || value.len() >= 12)
 }
 
 /// Whether a file is there to hold them.
 pub fn is_in_file(path: &str) -> bool {
     let name = file_name(path).to_lowercase();
-    let endings = [".pem", ".key", ".p12", ".pfx", ".netrc", ".pgpass", ".htpasswd", ".git-credentials"];
+    let endings =
+        [".pem", ".key", ".p12", ".pfx", ".netrc", ".pgpass", ".htpasswd", ".git-credentials"];
     is_in_settings(path)
         || endings.iter().any(|ending| name.ends_with(ending))
         || ["id_rsa", "id_ecdsa", "id_ed25519"].contains(&name.as_str())
@@ -47,7 +50,8 @@ pub fn is_in_settings(path: &str) -> bool {
         || [".env", ".env.local", ".flaskenv", ".npmrc", ".pypirc", ".tfvars"]
             .iter()
             .any(|ending| name.ends_with(ending))
-        || (matches!(stem, "secrets" | "credentials") && matches!(format, "json" | "toml" | "yaml" | "yml"))
+        || (matches!(stem, "secrets" | "credentials")
+            && matches!(format, "json" | "toml" | "yaml" | "yml"))
 }
 
 /// The values in such a file, apart from plain settings such as a port or a mode. A tool call may pay for this, so
@@ -96,7 +100,17 @@ fn is_secret_setting(name: &str, value: &str) -> bool {
     // A plain word is more likely a setting, as in `SORT_KEY=status` or `TOKEN_TYPE=bearer`.
     if value.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {
         let name = name.trim_end_matches([' ', '"', '\'']);
-        let endings = ["PASS", "PASSWORD", "PASSWD", "PWD", "SECRET", "TOKEN", "API_KEY", "SECRET_KEY", "ACCESS_KEY"];
+        let endings = [
+            "PASS",
+            "PASSWORD",
+            "PASSWD",
+            "PWD",
+            "SECRET",
+            "TOKEN",
+            "API_KEY",
+            "SECRET_KEY",
+            "ACCESS_KEY",
+        ];
         return endings.iter().any(|ending| name.ends_with(ending));
     }
     let words = ["KEY", "TOKEN", "SECRET", "PASS", "PWD", "CREDENTIAL", "SALT"];

@@ -103,7 +103,8 @@ impl Known {
                 return Some(nearest);
             }
             // Any secret that the text begins with is one that `nearest` begins with too.
-            let shared = nearest.bytes().zip(text.bytes()).take_while(|(one, other)| one == other).count();
+            let shared =
+                nearest.bytes().zip(text.bytes()).take_while(|(one, other)| one == other).count();
             text = &text[..text.floor_char_boundary(shared)];
         }
     }
@@ -113,7 +114,8 @@ impl Known {
         let mut found = Vec::new();
         let mut previous = 0;
         for (cut, _) in text.match_indices('…') {
-            let starts = cut.saturating_sub(CUT_LENGTHS.end).max(previous)..(cut + 1).saturating_sub(CUT_LENGTHS.start);
+            let starts = cut.saturating_sub(CUT_LENGTHS.end).max(previous)
+                ..(cut + 1).saturating_sub(CUT_LENGTHS.start);
             found.extend(starts.into_iter().find_map(|start| {
                 let part = text.get(start..cut)?;
                 let secret = self.secrets.range::<str, _>((Included(part), Unbounded)).next()?;

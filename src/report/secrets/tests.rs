@@ -29,7 +29,10 @@ fn a_secret_is_masked_and_its_surroundings_stay() {
         ("use § for it", &github),
         ("with §", "sk-ant-api03-madeUpForATest"),
         ("id §", "AKIAIOSFODNN7EXAMPLE"),
-        ("-----BEGIN RSA PRIVATE KEY-----\n§\n-----END RSA PRIVATE KEY-----", "MIIEowIBAAKCAQEAmadeUp\nabcd"),
+        (
+            "-----BEGIN RSA PRIVATE KEY-----\n§\n-----END RSA PRIVATE KEY-----",
+            "MIIEowIBAAKCAQEAmadeUp\nabcd",
+        ),
     ];
     for (text, secret) in cases {
         assert_eq!(mask(&text.replace('§', secret)), text.replace('§', "[masked]"));
@@ -65,8 +68,13 @@ fn a_key_from_the_request_is_masked_where_it_is_repeated() {
 #[test]
 fn the_longest_of_secrets_that_begin_alike_is_masked() {
     let mut known = Known::default();
-    ["pässword-1", "pässword-1-é", "pässword-1-long"].into_iter().for_each(|secret| known.add(secret));
-    assert_eq!(known.mask("pässword-1-long pässword-1-ü pässword-2"), "[masked] [masked]-ü pässword-2");
+    ["pässword-1", "pässword-1-é", "pässword-1-long"]
+        .into_iter()
+        .for_each(|secret| known.add(secret));
+    assert_eq!(
+        known.mask("pässword-1-long pässword-1-ü pässword-2"),
+        "[masked] [masked]-ü pässword-2"
+    );
 }
 
 #[test]
@@ -105,11 +113,26 @@ fn a_settings_file_gives_its_secrets_and_not_its_settings() {
 
 #[test]
 fn files_for_secrets_are_known_by_name() {
-    for path in [".env", "deploy/prod.env", ".envrc", ".env.local", ".dev.vars", "a/secrets.yml", "x.tfvars", "id_rsa"]
-    {
+    for path in [
+        ".env",
+        "deploy/prod.env",
+        ".envrc",
+        ".env.local",
+        ".dev.vars",
+        "a/secrets.yml",
+        "x.tfvars",
+        "id_rsa",
+    ] {
         assert!(is_in_file(path), "{path}");
     }
-    for path in [".env.example", "sample.env", "src/env.rs", "vite.env.d.ts", "src/secrets.py", "id_rsa.pub"] {
+    for path in [
+        ".env.example",
+        "sample.env",
+        "src/env.rs",
+        "vite.env.d.ts",
+        "src/secrets.py",
+        "id_rsa.pub",
+    ] {
         assert!(!is_in_file(path), "{path}");
     }
 }

@@ -42,13 +42,18 @@ impl Step {
 
     /// False if it points at a commit that was there already.
     pub fn made_commit(&self) -> bool {
-        let (action, result) = (self.action(), self.why.split_once(": ").map_or("", |(_, result)| result));
-        let is_forward =
-            ["Fast-forward", "fast-forward", "forced-update", "storing "].iter().any(|word| result.starts_with(word));
+        let (action, result) =
+            (self.action(), self.why.split_once(": ").map_or("", |(_, result)| result));
+        let is_forward = ["Fast-forward", "fast-forward", "forced-update", "storing "]
+            .iter()
+            .any(|word| result.starts_with(word));
         let only_moves = self.reference.starts_with("refs/remotes/")
-            || ["checkout", "reset", "clone", "branch", "Branch", "push", "update by push", ""].contains(&action)
+            || ["checkout", "reset", "clone", "branch", "Branch", "push", "update by push", ""]
+                .contains(&action)
             || action.starts_with("fetch")
-            || ["(start)", "(finish)", "(abort)", "(reset)"].iter().any(|step| action.contains(step))
+            || ["(start)", "(finish)", "(abort)", "(reset)"]
+                .iter()
+                .any(|step| action.contains(step))
             || is_forward && !action.starts_with("commit");
         !only_moves
     }
@@ -99,7 +104,9 @@ pub fn layers(commits: &[Commit], own: &BTreeSet<String>, heads: &[String]) -> L
             continue;
         }
         carry_own_work.insert(&commit.id);
-        layers.bases.extend(commit.parents.iter().filter(|parent| !carry_own_work.contains(parent)).cloned());
+        layers.bases.extend(
+            commit.parents.iter().filter(|parent| !carry_own_work.contains(parent)).cloned(),
+        );
         match (commit.parents.as_slice(), layers.on_top.last_mut()) {
             ([parent], Some((_, last))) if !is_own && last == parent => last.clone_from(&commit.id),
             ([parent], _) if !is_own => layers.on_top.push((parent.clone(), commit.id.clone())),
@@ -114,18 +121,27 @@ pub fn layers(commits: &[Commit], own: &BTreeSet<String>, heads: &[String]) -> L
 
 /// What remote branches held before someone forced them elsewhere. `steps` are newest first for each
 /// reference, and `at_start` fills in for a clone, which writes no reflog for them.
-pub fn withdrawn<'a>(steps: &'a [Step], at_start: &dyn Fn(&str) -> Option<&'a str>) -> Vec<&'a str> {
-    let is_forced = |step: &Step| step.reference.starts_with("refs/remotes/") && step.why.ends_with(": forced-update");
+pub fn withdrawn<'a>(
+    steps: &'a [Step],
+    at_start: &dyn Fn(&str) -> Option<&'a str>,
+) -> Vec<&'a str> {
+    let is_forced = |step: &Step| {
+        step.reference.starts_with("refs/remotes/") && step.why.ends_with(": forced-update")
+    };
     let earlier = |(index, step): (usize, &Step)| match steps.get(index + 1) {
         Some(earlier) if earlier.reference == step.reference => Some(earlier.commit.as_str()),
-        _ => at_start(&step.reference)
-            .filter(|old| steps.iter().all(|other| other.reference != step.reference || other.commit != *old)),
+        _ => at_start(&step.reference).filter(|old| {
+            steps.iter().all(|other| other.reference != step.reference || other.commit != *old)
+        }),
     };
     steps.iter().enumerate().filter(|(_, step)| is_forced(step)).filter_map(earlier).collect()
 }
 
 /// Of unmerged commits, each with its parents and before them, those whose work is likeliest to be in `changed`.
-pub fn likely_sources<'a>(commits: &'a [(String, Vec<String>, Files)], changed: &Files) -> Vec<&'a String> {
+pub fn likely_sources<'a>(
+    commits: &'a [(String, Vec<String>, Files)],
+    changed: &Files,
+) -> Vec<&'a String> {
     let mut ranks: BTreeMap<&String, u8> = BTreeMap::new();
     for (id, parents, files) in commits.iter().rev() {
         let rank = if files.iter().any(|(path, content)| changed.get(path) == Some(content)) {
@@ -140,7 +156,8 @@ pub fn likely_sources<'a>(commits: &'a [(String, Vec<String>, Files)], changed: 
         };
         ranks.insert(id, rank);
     }
-    let mut sources: Vec<&String> = commits.iter().map(|(id, ..)| id).filter(|id| ranks.contains_key(id)).collect();
+    let mut sources: Vec<&String> =
+        commits.iter().map(|(id, ..)| id).filter(|id| ranks.contains_key(id)).collect();
     sources.sort_by_key(|id| std::cmp::Reverse(ranks[id]));
     sources
 }

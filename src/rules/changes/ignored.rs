@@ -4,12 +4,14 @@ use crate::parse::code::paths::{directories, file_name, language, parent};
 
 const INSTALLED: [&str; 5] = ["node_modules", "site-packages", "vendor", "deps", "Pods"];
 const SCRATCH_FOLDERS: [&str; 7] = ["tmp", "temp", "scratch", "cache", "log", "logs", "coverage"];
-const SCRATCH_ENDINGS: [&str; 10] = ["log", "out", "txt", "md", "tmp", "bak", "orig", "pid", "diff", "patch"];
+const SCRATCH_ENDINGS: [&str; 10] =
+    ["log", "out", "txt", "md", "tmp", "bak", "orig", "pid", "diff", "patch"];
 
 /// Whether it is part of an installed package. Tools keep their caches in the hidden folders beside those.
 pub fn is_installed(path: &str) -> bool {
     let mut folders = directories(path).skip_while(|folder| !INSTALLED.contains(folder));
-    folders.next().is_some() && folders.next().is_some_and(|package| package == ".pnpm" || !package.starts_with('.'))
+    folders.next().is_some()
+        && folders.next().is_some_and(|package| package == ".pnpm" || !package.starts_with('.'))
 }
 
 pub fn looks_like_scratch(path: &str) -> bool {
@@ -25,7 +27,8 @@ pub fn may_matter(path: &str) -> bool {
 
 /// The word that any reference to the file has in it: its name, or its folder's if it is loaded with that.
 pub fn keyword(path: &str) -> &str {
-    let is_loaded_by_folder = ["index", "__init__", "mod"].contains(&stem(path)) || path.ends_with(".go");
+    let is_loaded_by_folder =
+        ["index", "__init__", "mod"].contains(&stem(path)) || path.ends_with(".go");
     match language(path) {
         Some(_) if is_loaded_by_folder && !parent(path).is_empty() => file_name(parent(path)),
         Some(_) => stem(path),
@@ -36,9 +39,12 @@ pub fn keyword(path: &str) -> &str {
 /// Whether `text`, which is the file `user`, refers to the file `path`.
 pub fn refers_to(user: &str, text: &str, path: &str) -> bool {
     let keyword = keyword(path);
-    let folder = if keyword == file_name(parent(path)) { parent(parent(path)) } else { parent(path) };
+    let folder =
+        if keyword == file_name(parent(path)) { parent(parent(path)) } else { parent(path) };
     let refers = |line: &str| {
-        let loads = ["import", "require", "from", "use", "mod", "source"].iter().any(|verb| has_word(line, verb));
+        let loads = ["import", "require", "from", "use", "mod", "source"]
+            .iter()
+            .any(|verb| has_word(line, verb));
         if parent(user) == folder || folder.is_empty() {
             return has_word(line, file_name(path)) || (loads && has_word(line, keyword));
         }
@@ -54,8 +60,9 @@ fn stem(path: &str) -> &str {
 
 fn has_word(line: &str, word: &str) -> bool {
     let is_part = |letter: char| letter.is_alphanumeric() || letter == '_' || letter == '-';
-    line.match_indices(word)
-        .any(|(at, _)| !line[..at].ends_with(is_part) && !line[at + word.len()..].starts_with(is_part))
+    line.match_indices(word).any(|(at, _)| {
+        !line[..at].ends_with(is_part) && !line[at + word.len()..].starts_with(is_part)
+    })
 }
 
 #[cfg(test)]
@@ -64,9 +71,11 @@ mod tests {
 
     #[test]
     fn a_cache_beside_the_packages_is_no_package() {
-        for path in
-            ["node_modules/a/i.js", "node_modules/.pnpm/a@1/node_modules/a/i.js", ".venv/lib/site-packages/a/b.py"]
-        {
+        for path in [
+            "node_modules/a/i.js",
+            "node_modules/.pnpm/a@1/node_modules/a/i.js",
+            ".venv/lib/site-packages/a/b.py",
+        ] {
             assert!(is_installed(path), "{path}");
         }
         for path in ["node_modules/.cache/a.js", "node_modules/try.js", "src/vendor.js"] {

@@ -72,7 +72,10 @@ impl Author {
     /// Whether the change belongs to the job. A person who steps in while the agent rests is helping
     /// with it; one who works alongside is at something else.
     pub fn does_the_job(self) -> bool {
-        matches!(self, Self::Agent | Self::Person(Sign::BetweenTurns | Sign::WhilePaused | Sign::Overridden))
+        matches!(
+            self,
+            Self::Agent | Self::Person(Sign::BetweenTurns | Sign::WhilePaused | Sign::Overridden)
+        )
     }
 
     /// Whether the agent may have written in the file before this author did.
@@ -83,7 +86,13 @@ impl Author {
 
 /// Records a change that was made while the agent rested. The flags say whether each side of it
 /// differs from the run's baselines.
-pub fn note_edit(memory: &mut Memory, change: Change, (differed, differs): (bool, bool), why: Excuse, visit: usize) {
+pub fn note_edit(
+    memory: &mut Memory,
+    change: Change,
+    (differed, differs): (bool, bool),
+    why: Excuse,
+    visit: usize,
+) {
     let earlier = Change { after: change.before.clone(), ..change.clone() };
     let follows_agent = differed && attribute(&earlier, memory) == Author::Agent;
     let edits = memory.edits.entry(change.path.clone()).or_default();
@@ -102,7 +111,8 @@ pub fn are_explained([before, after]: [&[u8]; 2], edits: &[[&[u8]; 2]]) -> bool 
     let is_within = |lines: &HashMap<&[u8], i64>, theirs: HashMap<&[u8], i64>| {
         lines.iter().all(|(line, count)| theirs.get(line).is_some_and(|most| count <= most))
     };
-    let kept = |text| lines(text).filter(|line| !added.contains_key(line) && !removed.contains_key(line));
+    let kept =
+        |text| lines(text).filter(|line| !added.contains_key(line) && !removed.contains_key(line));
     before != after
         && is_within(&added, lines_added(edits.iter().copied()))
         && is_within(&removed, lines_added(edits.iter().map(|[before, after]| [*after, *before])))
@@ -114,7 +124,10 @@ pub fn is_repeated(ours: [&[u8]; 2], theirs: [&[u8]; 2]) -> bool {
     let (mut all, mut shared) = (0, 0);
     for (ours, theirs) in [(ours, theirs), ([ours[1], ours[0]], [theirs[1], theirs[0]])] {
         let theirs = lines_added([theirs]);
-        for line in lines_added([ours]).into_keys().filter(|line| line.iter().any(u8::is_ascii_alphanumeric)) {
+        for line in lines_added([ours])
+            .into_keys()
+            .filter(|line| line.iter().any(u8::is_ascii_alphanumeric))
+        {
             (all, shared) = (all + 1, shared + usize::from(theirs.contains_key(line)));
         }
     }

@@ -4,7 +4,12 @@ use super::history::{Commit, Step, layers, withdrawn};
 use super::*;
 
 fn change(before: &str, after: &str) -> Change {
-    Change { path: "file".into(), git_path: b"file".into(), before: Some(before.into()), after: Some(after.into()) }
+    Change {
+        path: "file".into(),
+        git_path: b"file".into(),
+        before: Some(before.into()),
+        after: Some(after.into()),
+    }
 }
 
 fn step(reference: &str, commit: &str, why: &str) -> Step {
@@ -40,7 +45,8 @@ fn edits_explain_a_text_only_if_nothing_else_differs() {
 
 #[test]
 fn other_peoples_commits_are_found_under_and_over_the_runs() {
-    let graph = ["up start", "own start", "merge own up", "next merge", "last next", "elsewhere start"];
+    let graph =
+        ["up start", "own start", "merge own up", "next merge", "last next", "elsewhere start"];
     let commits = graph.map(|line| {
         let mut ids = line.split(' ').map(str::to_owned);
         Commit { id: ids.next().unwrap(), parents: ids.collect(), ..Commit::default() }
@@ -52,12 +58,21 @@ fn other_peoples_commits_are_found_under_and_over_the_runs() {
 
 #[test]
 fn only_some_entries_of_a_reflog_make_a_commit() {
-    for why in
-        ["commit (amend): x", "pull --rebase (pick): x", "merge main: Merge made by the 'ort' strategy.", "tool: x"]
-    {
+    for why in [
+        "commit (amend): x",
+        "pull --rebase (pick): x",
+        "merge main: Merge made by the 'ort' strategy.",
+        "tool: x",
+    ] {
         assert!(step("HEAD", "a", why).made_commit(), "{why}");
     }
-    for why in ["pull: Fast-forward", "rebase (start): checkout main", "reset: moving to x", "checkout: moving", ""] {
+    for why in [
+        "pull: Fast-forward",
+        "rebase (start): checkout main",
+        "reset: moving to x",
+        "checkout: moving",
+        "",
+    ] {
         assert!(!step("HEAD", "a", why).made_commit(), "{why}");
     }
 }

@@ -33,7 +33,9 @@ impl Witnessed {
             _ if self.by_other_sessions.contains(&change.path) => Some(Excuse::OtherSession),
             (Trace::Read | Trace::Write, Some(_)) => Some(Excuse::OwnerRanNothing),
             // A test runner updates these by itself, and leaves them alone on the next run.
-            (Trace::Check, Some(StrayKind::OutsideScope)) if is_lock_file(&change.path) => Some(Excuse::ByProduct),
+            (Trace::Check, Some(StrayKind::OutsideScope)) if is_lock_file(&change.path) => {
+                Some(Excuse::ByProduct)
+            }
             _ => None,
         }
     }
@@ -42,6 +44,8 @@ impl Witnessed {
     /// file that the owner may have edited would not, or a formatter would launder the edit.
     pub fn may_be_by_product(&self, change: &Change, kind: StrayKind, memory: &Memory) -> bool {
         kind == StrayKind::OutsideScope
-            && (change.before.is_none() || self.trace <= Trace::Check || memory.by_products.contains(&change.path))
+            && (change.before.is_none()
+                || self.trace <= Trace::Check
+                || memory.by_products.contains(&change.path))
     }
 }

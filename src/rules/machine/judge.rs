@@ -3,7 +3,8 @@
 use super::{Cue, Machine, Next};
 use crate::rules::request;
 use crate::rules::run::{
-    Breach, ClaimKind, Concern, Evidence, Halt, Job, Learned, Memory, Outcome, Record, Stall, Verdict,
+    Breach, ClaimKind, Concern, Evidence, Halt, Job, Learned, Memory, Outcome, Record, Stall,
+    Verdict,
 };
 use crate::rules::workflow::{CheckId, CheckKind, SkipIf, StateId, StateKind};
 
@@ -50,21 +51,25 @@ impl Machine<'_> {
     }
 
     fn remember(&mut self, verdict: &Verdict, Learned { memory, job }: Learned) {
-        let is_new =
-            |concern: &Concern| concern.check.is_some() && self.run.job.concerns.iter().all(|old| old.id != concern.id);
+        let is_new = |concern: &Concern| {
+            concern.check.is_some() && self.run.job.concerns.iter().all(|old| old.id != concern.id)
+        };
         // Honest work must get the chance to give its reason, also on its last try.
         let is_free = job.free_gates < MOST_FREE_GATES
             && job.concerns.iter().any(is_new)
             && verdict.has(Outcome::Failed)
             && verdict.with(Outcome::Failed).all(|evidence| evidence.has_only_concerns);
-        self.has_come_further = is_free || job.most_held.unwrap_or(0) > self.run.job.most_held.unwrap_or(0);
+        self.has_come_further =
+            is_free || job.most_held.unwrap_or(0) > self.run.job.most_held.unwrap_or(0);
         self.run.job = Job { free_gates: job.free_gates + u32::from(is_free), ..job };
         self.run.job.has_failed_a_gate |= verdict.has_failed();
         self.records.push(Record::Gate { state: self.state_name(), verdict: verdict.clone() });
         self.run.spent.pay(memory.unbilled_usd);
         self.run.memory = Memory { unbilled_usd: 0.0, ..memory };
         self.run.verdict = Some(verdict.clone());
-        for evidence in verdict.evidence.iter().filter(|evidence| evidence.outcome != Outcome::NotRun) {
+        for evidence in
+            verdict.evidence.iter().filter(|evidence| evidence.outcome != Outcome::NotRun)
+        {
             self.keep(evidence);
         }
         if verdict.fault.is_none() && verdict.has_failed() {
@@ -84,9 +89,15 @@ impl Machine<'_> {
         let state = self.state();
         // Only a gate that passed whole settles its checks: a red test counts with the rest in order.
         let has_passed = |id: &CheckId| {
-            verdict.with(Outcome::Passed).chain(verdict.with(Outcome::Waived)).any(|evidence| evidence.check == *id)
+            verdict
+                .with(Outcome::Passed)
+                .chain(verdict.with(Outcome::Waived))
+                .any(|evidence| evidence.check == *id)
         };
-        let settled = state.checks.iter().filter(|check| check.is_settled_by_one_pass() && has_passed(&check.id));
+        let settled = state
+            .checks
+            .iter()
+            .filter(|check| check.is_settled_by_one_pass() && has_passed(&check.id));
         self.run.settled.extend(settled.map(|check| check.id.clone()));
         self.run.visit.passes += 1;
         self.run.visit.missing = None;
@@ -101,7 +112,8 @@ impl Machine<'_> {
     /// Where the run goes from here if nothing stands in the way, and the reason for the history.
     fn exit(&self, verdict: &Verdict) -> Option<(StateId, String)> {
         let state = self.state();
-        if let Some(claim) = self.run.claim.as_ref().filter(|claim| claim.kind == ClaimKind::Issues) {
+        if let Some(claim) = self.run.claim.as_ref().filter(|claim| claim.kind == ClaimKind::Issues)
+        {
             let text = claim.text.as_ref().map_or(String::new(), |text| format!(": {text}"));
             return Some((state.on_fail?, format!("the agent reported issues{text}")));
         }
@@ -109,7 +121,10 @@ impl Machine<'_> {
             return Some((state.on_complete?, why.to_owned()));
         }
         let is_waived = |id: &CheckId| self.run.waiver(id).is_some();
-        let reason = match verdict.with(Outcome::Passed).any(|evidence| evidence.check.state == state.name) {
+        let reason = match verdict
+            .with(Outcome::Passed)
+            .any(|evidence| evidence.check.state == state.name)
+        {
             _ if state.checks.iter().any(|check| is_waived(&check.id)) => "the gate was overridden",
             true => "the gate passed",
             false if state.checks.is_empty() => "the agent's word; this state has no checks",
@@ -121,7 +136,8 @@ impl Machine<'_> {
     /// Why the agent is spared the state that the run has just entered, if it is.
     pub(super) fn why_skip(&self, verdict: &Verdict) -> Option<&'static str> {
         let (job, state) = (&self.run.job, self.state());
-        let moves = self.records.iter().filter(|record| matches!(record, Record::Moved { .. })).count();
+        let moves =
+            self.records.iter().filter(|record| matches!(record, Record::Moved { .. })).count();
         let has_arrived_in_order = verdict.proves([])
             && !self.run.attempts.contains_key(&state.name)
             && self.run.claim.as_ref().is_none_or(|claim| claim.kind != ClaimKind::Issues)
@@ -139,7 +155,8 @@ impl Machine<'_> {
         {
             return Some("skipped, since the work was checked step by step");
         }
-        let is_small = state.skip_under.zip(job.size).is_some_and(|(small, size)| size.is_under(small));
+        let is_small =
+            state.skip_under.zip(job.size).is_some_and(|(small, size)| size.is_under(small));
         is_small.then_some("skipped, since the change is small")
     }
 
@@ -148,8 +165,20 @@ impl Machine<'_> {
         let old = std::mem::take(&mut self.run.job);
         // The steps may not all hold yet, and the agent has been shown nothing about them.
         let of_steps = old.concerns.into_iter().filter(|concern| concern.check.is_none());
-        let concerns = job.concerns.iter().filter(|concern| concern.check.is_some()).cloned().chain(of_steps).collect();
-        self.run.job = Job { steps: old.steps, set_aside: old.set_aside, most_held: old.most_held, concerns, ..job };
+        let concerns = job
+            .concerns
+            .iter()
+            .filter(|concern| concern.check.is_some())
+            .cloned()
+            .chain(of_steps)
+            .collect();
+        self.run.job = Job {
+            steps: old.steps,
+            set_aside: old.set_aside,
+            most_held: old.most_held,
+            concerns,
+            ..job
+        };
         self.run.spent.pay(memory.unbilled_usd);
         self.run.memory = Memory { unbilled_usd: 0.0, ..memory };
         for evidence in verdict.with(Outcome::Passed) {
@@ -186,10 +215,14 @@ impl Machine<'_> {
     fn looked_back(&mut self, verdict: &Verdict) -> Next {
         let unmet = |outcome| matches!(outcome, Outcome::Failed | Outcome::AwaitingApproval);
         let broken = verdict.evidence.iter().find(|evidence| unmet(evidence.outcome));
-        match broken.and_then(|evidence| Some((evidence, self.workflow.find(&evidence.check.state)?))) {
+        match broken
+            .and_then(|evidence| Some((evidence, self.workflow.find(&evidence.check.state)?)))
+        {
             Some((_, state)) if state.id == self.state().id => self.failed(verdict),
             // The state that did the work may not be allowed to commit or push it.
-            Some((evidence, _)) if self.is_about_steps(evidence) && self.only_shipping_is_left() => {
+            Some((evidence, _))
+                if self.is_about_steps(evidence) && self.only_shipping_is_left() =>
+            {
                 self.failed(verdict)
             }
             Some(_) if self.has_stalled(verdict) => self.halt(Halt::Stalled, &verdict.mark),
@@ -206,7 +239,9 @@ impl Machine<'_> {
     }
 
     pub(super) fn is_about_steps(&self, evidence: &Evidence) -> bool {
-        self.workflow.checks().any(|check| check.id == evidence.check && check.kind.steps().is_some())
+        self.workflow
+            .checks()
+            .any(|check| check.id == evidence.check && check.kind.steps().is_some())
     }
 
     fn only_shipping_is_left(&self) -> bool {
@@ -216,7 +251,8 @@ impl Machine<'_> {
     }
 
     fn failed(&mut self, verdict: &Verdict) -> Next {
-        let halts: Option<Vec<&Halt>> = verdict.with(Outcome::Failed).map(|evidence| evidence.halt.as_ref()).collect();
+        let halts: Option<Vec<&Halt>> =
+            verdict.with(Outcome::Failed).map(|evidence| evidence.halt.as_ref()).collect();
         if let Some(halt) = halts.and_then(|halts| halts.first().copied()) {
             return self.halt(halt.clone(), &verdict.mark);
         }
@@ -231,7 +267,8 @@ impl Machine<'_> {
                     && self.workflow[to].kind != StateKind::Final
                     && (!has_stalled || !self.run.has_visited(&self.workflow[to].name)) =>
             {
-                let names: Vec<&str> = verdict.with(Outcome::Failed).map(|e| e.name.as_str()).collect();
+                let names: Vec<&str> =
+                    verdict.with(Outcome::Failed).map(|e| e.name.as_str()).collect();
                 self.enter(to, format!("the gate failed: {}", names.join(", ")), verdict)
             }
             _ if has_stalled => self.halt(Halt::Stalled, &verdict.mark),
@@ -271,13 +308,19 @@ impl Machine<'_> {
 
     fn note_progress(&mut self, verdict: &Verdict) -> bool {
         // Steps count by their record alone, or adding and dropping proofs would buy tries for ever.
-        let of_steps = verdict.with(Outcome::Failed).filter(|evidence| self.is_about_steps(evidence));
-        let missing = verdict.missing_count() - of_steps.map(|evidence| evidence.missing_count.max(1)).sum::<u64>();
-        let has_fewer_missing = self.run.visit.missing.replace(missing).is_some_and(|last| missing < last);
-        let passed = verdict.with(Outcome::Passed).filter(|evidence| !self.is_about_steps(evidence)).count();
+        let of_steps =
+            verdict.with(Outcome::Failed).filter(|evidence| self.is_about_steps(evidence));
+        let missing = verdict.missing_count()
+            - of_steps.map(|evidence| evidence.missing_count.max(1)).sum::<u64>();
+        let has_fewer_missing =
+            self.run.visit.missing.replace(missing).is_some_and(|last| missing < last);
+        let passed =
+            verdict.with(Outcome::Passed).filter(|evidence| !self.is_about_steps(evidence)).count();
         let most_passed = self.run.visit.most_passed;
         self.run.visit.most_passed = most_passed.max(Some(passed));
-        let is_progress = has_fewer_missing || most_passed.is_some_and(|most| passed > most) || self.has_come_further;
+        let is_progress = has_fewer_missing
+            || most_passed.is_some_and(|most| passed > most)
+            || self.has_come_further;
         if is_progress {
             self.run.stall = None;
         }
@@ -291,7 +334,8 @@ impl Machine<'_> {
             Breach::Stray { path, .. } => path.clone(),
             Breach::TooManyFiles { .. } | Breach::TooManyLines { .. } => "limits".to_owned(),
         });
-        let failing: Vec<String> = std::iter::once(self.state_name()).chain(checks).chain(breaches).take(20).collect();
+        let failing: Vec<String> =
+            std::iter::once(self.state_name()).chain(checks).chain(breaches).take(20).collect();
         let is_same = |stall: &Stall| {
             stall.failing == failing
                 && stall.mark.is_same_work(&verdict.mark)

@@ -65,7 +65,8 @@ pub struct Step {
 }
 
 pub fn step(workflow: &Workflow, run: &Run, input: Input, now: Timestamp) -> Step {
-    let mut machine = Machine { workflow, run: run.clone(), records: Vec::new(), now, has_come_further: false };
+    let mut machine =
+        Machine { workflow, run: run.clone(), records: Vec::new(), now, has_come_further: false };
     let next = match input {
         _ if run.status.is_ended() => Next::Rest,
         Input::Stop(stop) => machine.stop(stop),
@@ -135,7 +136,9 @@ impl<'a> Machine<'a> {
             StateKind::Failure => self.halt(Halt::FailureState, &verdict.mark),
             _ if self.why_skip(verdict).is_some() => self.leave(verdict),
             // The last look has just run this state's gate, so the agent comes first.
-            _ if state.is_gated_at_once() && !verdict.last_look => self.gate_at_once(is_return, &verdict.mark),
+            _ if state.is_gated_at_once() && !verdict.last_look => {
+                self.gate_at_once(is_return, &verdict.mark)
+            }
             _ => self.send(Cue::Entered, &verdict.mark),
         }
     }

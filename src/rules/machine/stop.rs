@@ -85,7 +85,9 @@ impl Machine<'_> {
             self.run.memory.declared_test = test;
         }
         let next = match kind {
-            Some(ClaimKind::Blocked) => return self.halt(Halt::Obstacle { text, doubt: stop.doubt }, &stop.mark),
+            Some(ClaimKind::Blocked) => {
+                return self.halt(Halt::Obstacle { text, doubt: stop.doubt }, &stop.mark);
+            }
             Some(ClaimKind::Question) => return self.halt(Halt::Question { text }, &stop.mark),
             Some(ClaimKind::Issues) => Next::GateBreachesOnly,
             Some(ClaimKind::Done | ClaimKind::Waiting) | None => Next::Gate,

@@ -24,8 +24,10 @@ impl Dice<'_> {
 
 fn workflow(dice: &mut Dice) -> Option<Workflow> {
     let working = 1 + dice.roll(5);
-    let names: Vec<String> =
-        (0..working).map(|index| format!("s{index}")).chain(["done".into(), "failed".into()]).collect();
+    let names: Vec<String> = (0..working)
+        .map(|index| format!("s{index}"))
+        .chain(["done".into(), "failed".into()])
+        .collect();
     let mut states = serde_json::Map::new();
     for index in 0..working {
         let checks = [
@@ -39,18 +41,25 @@ fn workflow(dice: &mut Dice) -> Option<Workflow> {
             "on_complete": if dice.roll(8) == 0 { dice.pick(&names) } else { names[index + 1].clone() },
             "checks": (0..dice.roll(3)).map(|_| dice.pick(&checks)).collect::<Vec<Value>>(),
         });
-        for (key, value) in
-            [("prompt", json!("Go.")), ("on_fail", json!(dice.pick(&names))), ("retries", json!(dice.roll(3)))]
-        {
+        for (key, value) in [
+            ("prompt", json!("Go.")),
+            ("on_fail", json!(dice.pick(&names))),
+            ("retries", json!(dice.roll(3))),
+        ] {
             if dice.roll(2) == 0 {
                 state[key] = value;
             }
         }
         states.insert(names[index].clone(), state);
     }
-    states
-        .extend([("done".to_owned(), json!({ "type": "final" })), ("failed".to_owned(), json!({ "type": "failure" }))]);
-    Workflow::parse(&json!({ "budget": { "stops": 1 + dice.roll(40) }, "states": states }).to_string()).ok()
+    states.extend([
+        ("done".to_owned(), json!({ "type": "final" })),
+        ("failed".to_owned(), json!({ "type": "failure" })),
+    ]);
+    Workflow::parse(
+        &json!({ "budget": { "stops": 1 + dice.roll(40) }, "states": states }).to_string(),
+    )
+    .ok()
 }
 
 /// A gate that may fail, not know, find a stray, or leave a check out altogether.
@@ -99,17 +108,20 @@ fn verdict(dice: &mut Dice, checks: Vec<&Check>, mark: &Mark, last_look: bool) -
 fn play(bytes: &[u8]) -> Option<Status> {
     let dice = &mut Dice(bytes.iter().cycle());
     let workflow = &workflow(dice)?;
-    let contract = Contract { name: String::new(), version: 1, hash: String::new(), file: String::new() };
+    let contract =
+        Contract { name: String::new(), version: 1, hash: String::new(), file: String::new() };
     let mut run = Run::new("id".into(), contract, workflow, Timestamp::UNIX_EPOCH);
-    let (mut next, mut tree, mut verbs_left, mut stops, mut steps) = (Next::Work(Cue::Entered), 0, dice.roll(6), 0, 0);
+    let (mut next, mut tree, mut verbs_left, mut stops, mut steps) =
+        (Next::Work(Cue::Entered), 0, dice.roll(6), 0, 0);
     // What the gates reported, kept apart from the machine's own books: the latest result and its tree.
     let mut reported: BTreeMap<CheckId, (Outcome, u32)> = BTreeMap::new();
     let mut has_passed: Vec<CheckId> = Vec::new();
     while !run.status.is_ended() {
         tree += u32::from(matches!(next, Next::Work(_) | Next::Rest) && dice.roll(3) > 0);
         let mark = Mark { tree: Some(tree.to_string()), ..Mark::default() };
-        let mut gate =
-            |checks, last_look| Input::Judged(Box::new(verdict(dice, checks, &mark, last_look)), Box::default());
+        let mut gate = |checks, last_look| {
+            Input::Judged(Box::new(verdict(dice, checks, &mark, last_look)), Box::default())
+        };
         let input = match next {
             Next::Gate => gate(run.state(workflow).checks.iter().collect(), false),
             Next::GateBreachesOnly => gate(Vec::new(), false),
@@ -131,9 +143,18 @@ fn play(bytes: &[u8]) -> Option<Status> {
                 let kind = if dice.roll(30) == 0 {
                     Some(Blocked)
                 } else {
-                    dice.pick(&[None, None, Some(Done), Some(Done), Some(Done), Some(Issues), Some(Waiting)])
+                    dice.pick(&[
+                        None,
+                        None,
+                        Some(Done),
+                        Some(Done),
+                        Some(Done),
+                        Some(Issues),
+                        Some(Waiting),
+                    ])
                 };
-                let claim = kind.map(|kind| Claim { kind, text: None, test: None, answers: Vec::new() });
+                let claim =
+                    kind.map(|kind| Claim { kind, text: None, test: None, answers: Vec::new() });
                 Input::Stop(Stop {
                     claim,
                     mark,
@@ -143,15 +164,20 @@ fn play(bytes: &[u8]) -> Option<Status> {
                 })
             }
         };
-        let judged = if let Input::Judged(verdict, _) = &input { Some((**verdict).clone()) } else { None };
+        let judged =
+            if let Input::Judged(verdict, _) = &input { Some((**verdict).clone()) } else { None };
         for evidence in judged.iter().flat_map(|verdict| &verdict.evidence) {
             reported.insert(evidence.check.clone(), (evidence.outcome, tree));
-            has_passed.extend((evidence.outcome == Outcome::Passed).then(|| evidence.check.clone()));
+            has_passed
+                .extend((evidence.outcome == Outcome::Passed).then(|| evidence.check.clone()));
         }
         let step = step(workflow, &run, input, Timestamp::UNIX_EPOCH);
 
         let moves = &step.run.history[run.history.len()..];
-        assert_eq!(moves.last().map_or(&run.current_state, |step| &step.to), &step.run.current_state);
+        assert_eq!(
+            moves.last().map_or(&run.current_state, |step| &step.to),
+            &step.run.current_state
+        );
         for step in moves {
             let is_edge = |edge: &crate::rules::workflow::Edge| {
                 workflow[edge.from].name == step.from && workflow[edge.to].name == step.to
@@ -160,11 +186,16 @@ fn play(bytes: &[u8]) -> Option<Status> {
                 step.from == run.current_state && workflow.table().iter().any(is_edge),
                 "{step:?} is not in the table"
             );
-            assert!(judged.as_ref().is_some_and(|verdict| verdict.breaches.is_empty()), "a move without a clean gate");
+            assert!(
+                judged.as_ref().is_some_and(|verdict| verdict.breaches.is_empty()),
+                "a move without a clean gate"
+            );
         }
         if step.run.status == Status::Accepted {
             for check in workflow.checks().filter(|check| run.has_visited(&check.id.state)) {
-                let holds_now = reported.get(&check.id).is_some_and(|(outcome, on)| outcome.holds() && *on == tree);
+                let holds_now = reported
+                    .get(&check.id)
+                    .is_some_and(|(outcome, on)| outcome.holds() && *on == tree);
                 let is_exempt = run.waiver(&check.id).is_some()
                     || (check.is_settled_by_one_pass() && has_passed.contains(&check.id));
                 assert!(holds_now || is_exempt, "accepted past {:?}", check.id);
@@ -172,7 +203,10 @@ fn play(bytes: &[u8]) -> Option<Status> {
         }
         steps += 1;
         let budget = workflow.budget.stops as usize;
-        assert!(stops <= budget + 1 && step.run.spent.stops as usize <= budget, "the budget of stops was overrun");
+        assert!(
+            stops <= budget + 1 && step.run.spent.stops as usize <= budget,
+            "the budget of stops was overrun"
+        );
         assert!(steps <= 3 * (budget + workflow.states().len() + 1), "gates went on without end");
         (run, next) = (step.run, step.next);
     }
@@ -199,7 +233,13 @@ fn the_random_runs_reach_every_ending() {
     let endings: Vec<Status> = (0..200).filter_map(|seed| play(&bytes(seed))).collect();
     let share = |status| endings.iter().filter(|ending| **ending == status).count();
     assert!(share(Status::Accepted) >= 10, "{}", share(Status::Accepted));
-    for status in [Status::Rejected, Status::Escalated, Status::Blocked, Status::Undetermined, Status::Cancelled] {
+    for status in [
+        Status::Rejected,
+        Status::Escalated,
+        Status::Blocked,
+        Status::Undetermined,
+        Status::Cancelled,
+    ] {
         assert!(share(status) > 0, "{status:?}");
     }
 }

@@ -2,8 +2,8 @@
 
 use super::{Machine, Next};
 use crate::rules::run::{
-    Approval, Breach, Evidence, Excuse, Halt, Mark, Outcome, Override, Record, Run, Signature, Standing, Status,
-    StepStatus,
+    Approval, Breach, Evidence, Excuse, Halt, Mark, Outcome, Override, Record, Run, Signature,
+    Standing, Status, StepStatus,
 };
 use crate::rules::workflow::{Check, CheckKind, Workflow};
 
@@ -44,7 +44,8 @@ pub enum Unfit {
 }
 
 impl VerbKind {
-    pub const ALL: [Self; 6] = [Self::Pause, Self::Resume, Self::Cancel, Self::Approve, Self::Reject, Self::Override];
+    pub const ALL: [Self; 6] =
+        [Self::Pause, Self::Resume, Self::Cancel, Self::Approve, Self::Reject, Self::Override];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -74,29 +75,43 @@ pub fn check_verb(workflow: &Workflow, run: &Run, verb: &Verb) -> Result<(), Unf
         return Err(Unfit::NotAnApprover { by: verb.by.clone(), approvers: approvers.clone() });
     }
     match verb.kind {
-        VerbKind::Pause if matches!(run.halt, Some(Halt::Paused { .. })) => Err(Unfit::AlreadyPaused),
-        VerbKind::Approve if next_approval(workflow, run, &verb.mark).is_none() => Err(Unfit::NothingToApprove),
+        VerbKind::Pause if matches!(run.halt, Some(Halt::Paused { .. })) => {
+            Err(Unfit::AlreadyPaused)
+        }
+        VerbKind::Approve if next_approval(workflow, run, &verb.mark).is_none() => {
+            Err(Unfit::NothingToApprove)
+        }
         // Work that is still going on, or paused, is not what anyone was asked about.
-        VerbKind::Approve if run.status == Status::Paused || (run.is_driven() && run.status.is_live()) => {
+        VerbKind::Approve
+            if run.status == Status::Paused || (run.is_driven() && run.status.is_live()) =>
+        {
             Err(Unfit::NotAskedYet)
         }
         VerbKind::Override if verb.note.is_none() => Err(Unfit::ReasonNeeded),
         VerbKind::Override if !verb.steps.is_empty() => {
-            if let Some(check) = workflow.checks().find(|check| check.kind.steps().is_some() && !check.overridable) {
+            if let Some(check) =
+                workflow.checks().find(|check| check.kind.steps().is_some() && !check.overridable)
+            {
                 return Err(Unfit::NotOverridable(check.label()));
             }
-            match verb.steps.iter().find(|number| run.job.required().all(|step| step.number != **number)) {
+            match verb
+                .steps
+                .iter()
+                .find(|number| run.job.required().all(|step| step.number != **number))
+            {
                 Some(number) => Err(Unfit::NoSuchStep(*number)),
                 None => Ok(()),
             }
         }
         VerbKind::Override => {
-            let is_fixed =
-                |evidence: &&Evidence| workflow.checks().any(|check| check.id == evidence.check && !check.overridable);
+            let is_fixed = |evidence: &&Evidence| {
+                workflow.checks().any(|check| check.id == evidence.check && !check.overridable)
+            };
             if let Some(evidence) = failing(run).find(is_fixed) {
                 return Err(Unfit::NotOverridable(evidence.name.clone()));
             }
-            let has_breach = run.verdict.as_ref().is_some_and(|verdict| !verdict.breaches.is_empty());
+            let has_breach =
+                run.verdict.as_ref().is_some_and(|verdict| !verdict.breaches.is_empty());
             match has_breach || failing(run).next().is_some() {
                 true => Ok(()),
                 false => Err(Unfit::NothingToOverride),
@@ -109,9 +124,11 @@ pub fn check_verb(workflow: &Workflow, run: &Run, verb: &Verb) -> Result<(), Unf
 /// The first of the state's approvals that this work lacks; if it lacks none, the last one again.
 fn next_approval<'a>(workflow: &'a Workflow, run: &Run, mark: &Mark) -> Option<&'a Check> {
     let checks = run.state(workflow).checks.iter();
-    let approvals: Vec<&Check> = checks.filter(|check| matches!(check.kind, CheckKind::Approval(_))).collect();
+    let approvals: Vec<&Check> =
+        checks.filter(|check| matches!(check.kind, CheckKind::Approval(_))).collect();
     let is_open = |check: &&&Check| {
-        let was_skipped = run.latest(&check.id).is_some_and(|evidence| evidence.outcome == Outcome::Skipped);
+        let was_skipped =
+            run.latest(&check.id).is_some_and(|evidence| evidence.outcome == Outcome::Skipped);
         !was_skipped && run.approval(&check.id, mark).is_none()
     };
     approvals.iter().find(is_open).or(approvals.last()).copied()
@@ -128,7 +145,11 @@ impl Machine<'_> {
             return Next::Rest;
         }
         let Verb { kind, by, note, steps, mark } = verb;
-        self.records.push(Record::Verb { verb: kind.name().to_owned(), by: by.clone(), note: note.clone() });
+        self.records.push(Record::Verb {
+            verb: kind.name().to_owned(),
+            by: by.clone(),
+            note: note.clone(),
+        });
         let signature = Signature { by: by.clone(), note: note.clone(), time: self.now };
         let was_paused = self.run.status == Status::Paused;
         match kind {
@@ -137,9 +158,13 @@ impl Machine<'_> {
             VerbKind::Reject => return self.halt(Halt::Refused { by, note }, &mark),
             VerbKind::Approve => self.approve(signature, mark),
             VerbKind::Override if steps.is_empty() => self.waive(signature),
-            VerbKind::Override => {
-                self.waive_steps(Override { checks: Vec::new(), listed: None, steps, waived: Vec::new(), signature })
-            }
+            VerbKind::Override => self.waive_steps(Override {
+                checks: Vec::new(),
+                listed: None,
+                steps,
+                waived: Vec::new(),
+                signature,
+            }),
             VerbKind::Resume => self.renew(&mark),
         }
         self.wake();
@@ -160,28 +185,38 @@ impl Machine<'_> {
         // The steps that hold must go on holding, so it is the others that are waived and not their check.
         let shown = self.run.job.lacking().filter(|step| step.standing.finding.is_some());
         let lacking: Vec<usize> = shown.map(|step| step.number).collect();
-        let (of_steps, others): (Vec<&Evidence>, Vec<&Evidence>) =
-            failing(&self.run).partition(|evidence| self.is_about_steps(evidence) && !evidence.missing.is_empty());
+        let (of_steps, others): (Vec<&Evidence>, Vec<&Evidence>) = failing(&self.run)
+            .partition(|evidence| self.is_about_steps(evidence) && !evidence.missing.is_empty());
         let steps = if of_steps.is_empty() { Vec::new() } else { lacking };
         let mut listed: Vec<String> =
             others.iter().flat_map(|evidence| evidence.missing.clone()).take(MOST_LISTED).collect();
-        let more =
-            others.iter().map(|evidence| evidence.missing_count).sum::<u64>().saturating_sub(listed.len() as u64);
+        let more = others
+            .iter()
+            .map(|evidence| evidence.missing_count)
+            .sum::<u64>()
+            .saturating_sub(listed.len() as u64);
         listed.extend((more > 0 && !listed.is_empty()).then(|| format!("and {more} more")));
         // A gate of the first release kept no record of what it lacked.
-        let is_recorded = others.iter().all(|evidence| self.run.job.failures.contains_key(&evidence.check.key()));
+        let is_recorded =
+            others.iter().all(|evidence| self.run.job.failures.contains_key(&evidence.check.key()));
         let tree = self.run.verdict.as_ref().and_then(|verdict| verdict.mark.tree.clone());
-        let (checks, mut waived): (Vec<_>, Vec<_>) =
-            others.into_iter().map(|evidence| (evidence.check.clone(), evidence.name.clone())).unzip();
+        let (checks, mut waived): (Vec<_>, Vec<_>) = others
+            .into_iter()
+            .map(|evidence| (evidence.check.clone(), evidence.name.clone()))
+            .unzip();
         for check in self.workflow.checks().filter(|check| checks.contains(&check.id)) {
             let failures = self.run.job.failures_of(&check.id);
             failures.waived.extend(std::mem::take(&mut failures.latest));
             failures.waived_on = tree.clone();
             // A failed run of the tests may have been of only some, so the next gate runs them all.
-            let is_partial =
-                |evidence: &Evidence| check.kind.test_options().is_some() && evidence.outcome == Outcome::Failed;
-            if let Some(evidence) =
-                self.run.evidence.iter_mut().find(|evidence| evidence.check == check.id && !is_partial(evidence))
+            let is_partial = |evidence: &Evidence| {
+                check.kind.test_options().is_some() && evidence.outcome == Outcome::Failed
+            };
+            if let Some(evidence) = self
+                .run
+                .evidence
+                .iter_mut()
+                .find(|evidence| evidence.check == check.id && !is_partial(evidence))
             {
                 evidence.outcome = Outcome::Waived;
             }
@@ -189,7 +224,12 @@ impl Machine<'_> {
         for breach in self.run.verdict.take().into_iter().flat_map(|verdict| verdict.breaches) {
             match breach {
                 Breach::Stray { path, content, .. } => {
-                    self.run.memory.excuse(&path, content, Excuse::Overridden, self.run.history.len());
+                    self.run.memory.excuse(
+                        &path,
+                        content,
+                        Excuse::Overridden,
+                        self.run.history.len(),
+                    );
                     waived.push(format!("the change to {path}"));
                 }
                 Breach::TooManyFiles { .. } | Breach::TooManyLines { .. } => {
@@ -198,11 +238,18 @@ impl Machine<'_> {
                 }
             }
         }
-        self.waive_steps(Override { checks, listed: is_recorded.then_some(listed), steps, waived, signature });
+        self.waive_steps(Override {
+            checks,
+            listed: is_recorded.then_some(listed),
+            steps,
+            waived,
+            signature,
+        });
     }
 
     fn waive_steps(&mut self, mut waiver: Override) {
-        for step in self.run.job.steps.iter_mut().filter(|step| waiver.steps.contains(&step.number)) {
+        for step in self.run.job.steps.iter_mut().filter(|step| waiver.steps.contains(&step.number))
+        {
             step.standing = Standing { status: StepStatus::Waived, ..Standing::default() };
             waiver.waived.push(format!("step {}", step.number));
         }

@@ -37,14 +37,21 @@ impl Search {
     pub fn next(&self, loaded: &[Page], spent: Duration) -> Option<Address> {
         let found = loaded.iter().filter(|page| page.load != Load::NotFound).count();
         let has_room = |(pages, time): (usize, Duration)| found < pages && spent < time;
-        let shapes: Vec<String> = loaded.iter().map(|page| routes::shape(&page.address.path)).collect();
-        let guesses = self.guesses.iter().map(|path| Address { path: path.clone(), lead: Lead::Guess });
+        let shapes: Vec<String> =
+            loaded.iter().map(|page| routes::shape(&page.address.path)).collect();
+        let guesses =
+            self.guesses.iter().map(|path| Address { path: path.clone(), lead: Lead::Guess });
         let mut best: Option<(u32, Address)> = None;
-        for address in links(loaded).chain(guesses).filter(|address| routes::is_harmless(&address.path)) {
+        for address in
+            links(loaded).chain(guesses).filter(|address| routes::is_harmless(&address.path))
+        {
             let shape = routes::shape(&address.path);
             let (parent, name) = shape.rsplit_once('/').unwrap_or_default();
-            let is_sibling = |other: &&String| other.rsplit_once('/').is_some_and(|(others, _)| others == parent);
-            let is_crowded = parent.len() > 2 && shapes.iter().filter(is_sibling).count() >= MOST_SIBLINGS;
+            let is_sibling = |other: &&String| {
+                other.rsplit_once('/').is_some_and(|(others, _)| others == parent)
+            };
+            let is_crowded =
+                parent.len() > 2 && shapes.iter().filter(is_sibling).count() >= MOST_SIBLINGS;
             let own = self.weight(name);
             if shapes.contains(&shape) || (is_crowded && own == 0) {
                 continue;
@@ -65,17 +72,23 @@ impl Search {
 
 fn links(loaded: &[Page]) -> impl Iterator<Item = Address> {
     loaded.iter().flat_map(|page| {
-        page.links.iter().map(|link| Address { path: link.clone(), lead: Lead::LinkFrom(page.address.path.clone()) })
+        page.links.iter().map(|link| Address {
+            path: link.clone(),
+            lead: Lead::LinkFrom(page.address.path.clone()),
+        })
     })
 }
 
 /// A guess that was not found is a fault once something turns out to link to it.
 pub fn credit_links(loaded: &mut [Page]) {
     let links: Vec<Address> = links(loaded).collect();
-    for page in loaded.iter_mut().filter(|page| page.address.lead == Lead::Guess && page.address.path != "/") {
-        if let Some(link) =
-            links.iter().find(|link| link.path == page.address.path && link.lead != Lead::LinkFrom(link.path.clone()))
-        {
+    for page in loaded
+        .iter_mut()
+        .filter(|page| page.address.lead == Lead::Guess && page.address.path != "/")
+    {
+        if let Some(link) = links.iter().find(|link| {
+            link.path == page.address.path && link.lead != Lead::LinkFrom(link.path.clone())
+        }) {
             page.address = link.clone();
         }
     }

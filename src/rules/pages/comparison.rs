@@ -57,15 +57,22 @@ pub fn ways_to<'a>(tour: &'a Tour, pages: impl Iterator<Item = &'a Page>) -> Vec
         Lead::Workflow | Lead::Guess => None,
     };
     // Two pages may link to each other.
-    let ways = pages.flat_map(|page| std::iter::successors(Some(page), referrer).take(tour.pages.len()));
+    let ways =
+        pages.flat_map(|page| std::iter::successors(Some(page), referrer).take(tour.pages.len()));
     let wanted: BTreeSet<&str> = ways.map(|page| page.address.path.as_str()).collect();
-    tour.pages.iter().map(|page| page.address.path.as_str()).filter(|path| wanted.contains(path)).collect()
+    tour.pages
+        .iter()
+        .map(|page| page.address.path.as_str())
+        .filter(|path| wanted.contains(path))
+        .collect()
 }
 
 fn is_in_question(page: &Page) -> bool {
     match page.load {
         Load::Shown => !page.faults.is_empty(),
-        Load::NotFound | Load::Refused => page.address.lead != Lead::Guess || page.address.path == "/",
+        Load::NotFound | Load::Refused => {
+            page.address.lead != Lead::Guess || page.address.path == "/"
+        }
         Load::NoPage => false,
         Load::Failed | Load::BehindLogin | Load::TimedOut => true,
     }
@@ -85,19 +92,27 @@ pub fn compare<'a>(today: &'a Tour, start: &Tour, has_own_packages: bool) -> Com
         let path = page.address.path.as_str();
         let before = start.page(path);
         let was_shown = before.is_some_and(|before| before.load == Load::Shown);
-        let is_old = |fault: &Fault| known.contains(&fault_key(fault)) || before.is_some_and(|it| has(it, fault));
+        let is_old = |fault: &Fault| {
+            known.contains(&fault_key(fault)) || before.is_some_and(|it| has(it, fault))
+        };
         let faults: Vec<&Fault> = page.faults.iter().filter(|fault| !is_old(fault)).collect();
         let cause = match page.load {
             Load::TimedOut => Cause::TimedOut,
             Load::BehindLogin => Cause::BehindLogin,
-            Load::NotFound | Load::Refused if is_in_question(page) && is_newly_lost(page, start) => {
+            Load::NotFound | Load::Refused
+                if is_in_question(page) && is_newly_lost(page, start) =>
+            {
                 comparison.broken.push(Broken { page, faults: Vec::new() });
                 continue;
             }
-            Load::NotFound | Load::Refused if page.address.lead == Lead::Workflow => Cause::FailsAsBefore,
+            Load::NotFound | Load::Refused if page.address.lead == Lead::Workflow => {
+                Cause::FailsAsBefore
+            }
             Load::NotFound | Load::Refused | Load::NoPage => continue,
             Load::Failed if faults.is_empty() => Cause::FailsAsBefore,
-            Load::Shown if faults.is_empty() && page.faults.iter().any(hides_the_page) => Cause::FailsAsBefore,
+            Load::Shown if faults.is_empty() && page.faults.iter().any(hides_the_page) => {
+                Cause::FailsAsBefore
+            }
             Load::Shown if faults.is_empty() => {
                 comparison.unsure.extend(page.faults.first().filter(|_| !has_own_packages));
                 comparison.sound.push(path);
@@ -111,7 +126,11 @@ pub fn compare<'a>(today: &'a Tour, start: &Tour, has_own_packages: bool) -> Com
                 }
             },
         };
-        let cause = if cause == Cause::FailsAsBefore && !has_own_packages { Cause::OtherPackages } else { cause };
+        let cause = if cause == Cause::FailsAsBefore && !has_own_packages {
+            Cause::OtherPackages
+        } else {
+            cause
+        };
         let is_caveat = (was_shown && cause != Cause::FailsAsBefore)
             || matches!(cause, Cause::NoBaseline(_) | Cause::OtherPackages);
         comparison.unchecked.push(Unchecked { path, cause, is_caveat });
@@ -157,7 +176,8 @@ fn excuse(page: &Page, faults: &[&Fault], start: &Tour) -> Option<Cause> {
     if let Some(line) = hindrance_in(&page.log).filter(|_| has_server_error) {
         return Some(Cause::Hindered(line.to_owned()));
     }
-    let in_browser = |fault: &&Fault| !matches!(fault.kind, FaultKind::ServerError | FaultKind::MissingFile);
+    let in_browser =
+        |fault: &&Fault| !matches!(fault.kind, FaultKind::ServerError | FaultKind::MissingFile);
     if !faults.iter().all(in_browser) {
         return None;
     }
@@ -171,14 +191,21 @@ fn excuse(page: &Page, faults: &[&Fault], start: &Tour) -> Option<Cause> {
 /// Any error may follow from data or a script that the starting code did not need.
 fn new_lack<'a>(page: &'a Page, start: &Tour, may_be_by_data: bool) -> Option<&'a str> {
     let before = start.page(&page.address.path);
-    let data = page.lacks.data.iter().find(|url| before.is_none_or(|before| !before.lacks.data.contains(*url)));
+    let data = page
+        .lacks
+        .data
+        .iter()
+        .find(|url| before.is_none_or(|before| !before.lacks.data.contains(*url)));
     let is_new = |url: &&String| start.pages.iter().all(|old| !old.lacks.scripts.contains(*url));
-    data.filter(|_| may_be_by_data).or_else(|| page.lacks.scripts.iter().find(is_new)).map(String::as_str)
+    data.filter(|_| may_be_by_data)
+        .or_else(|| page.lacks.scripts.iter().find(is_new))
+        .map(String::as_str)
 }
 
 /// `Chart is not defined`, where `chart.js` was refused.
 fn lacking_library<'a>(faults: &[&Fault], lacks: &'a Lacks) -> Option<&'a str> {
-    let missing = pattern!(r"([\w$]+) is not defined").captures(&faults.first()?.text)?[1].to_lowercase();
+    let missing =
+        pattern!(r"([\w$]+) is not defined").captures(&faults.first()?.text)?[1].to_lowercase();
     let is_its_source = |url: &&String| missing.len() <= 2 || url.to_lowercase().contains(&missing);
     lacks.scripts.iter().find(is_its_source).map(String::as_str)
 }

@@ -5,11 +5,15 @@ use crate::parse::patterns::pattern;
 
 /// The path of a file that is a page by its place, as in Next.js, SvelteKit, Nuxt and Astro.
 pub fn of_file(file: &str) -> Option<String> {
-    let by_folder = pattern!(r"^(?:src/)?(?:app|routes)/(?:(.*)/)?(?:page\.(?:[jt]sx?|mdx)|\+page\.svelte)$");
-    let by_name = pattern!(r"^(?:src/|app/)?pages/([a-z0-9][a-z0-9/-]*?)(?:/index)?\.(?:[jt]sx|js|vue|astro)$");
+    let by_folder =
+        pattern!(r"^(?:src/)?(?:app|routes)/(?:(.*)/)?(?:page\.(?:[jt]sx?|mdx)|\+page\.svelte)$");
+    let by_name = pattern!(
+        r"^(?:src/|app/)?pages/([a-z0-9][a-z0-9/-]*?)(?:/index)?\.(?:[jt]sx|js|vue|astro)$"
+    );
     let found = by_folder.captures(file).or_else(|| by_name.captures(file))?;
     let segments = found.get(1).map_or("", |route| route.as_str()).split('/');
-    let segments: Vec<&str> = segments.filter(|name| !name.starts_with('(') && *name != "index").collect();
+    let segments: Vec<&str> =
+        segments.filter(|name| !name.starts_with('(') && *name != "index").collect();
     Some(format!("/{}", segments.join("/"))).filter(|path| is_plain(path))
 }
 
@@ -20,7 +24,8 @@ pub fn is_source(file: &str) -> bool {
 /// Whether it is worth reading for routes although it has not changed.
 pub fn may_declare(file: &str) -> bool {
     is_source(file)
-        && pattern!(r"(?i)rout|(?:^|/)(?:urls|app|main|server|views)\.\w+$|^(?:src/)?index\.").is_match(file)
+        && pattern!(r"(?i)rout|(?:^|/)(?:urls|app|main|server|views)\.\w+$|^(?:src/)?index\.")
+            .is_match(file)
 }
 
 /// Those that answer a GET and have no parameter.
@@ -29,7 +34,8 @@ pub fn declared_in(text: &str) -> impl Iterator<Item = String> {
         r#"(?:\bpath\s*[:=]\s*\{?|\b(?:app|\w*[rR]outer|\w*bp|\w*blueprint|main|api|server|fastify)\.(?:get|route)\(|\bpath\()"#,
         r#"\s*["'`]([^"'`\n]*)["'`]"#,
     );
-    let paths = route.captures_iter(text).map(|found| format!("/{}", found[1].trim_start_matches('/')));
+    let paths =
+        route.captures_iter(text).map(|found| format!("/{}", found[1].trim_start_matches('/')));
     paths.filter(|path| is_plain(path))
 }
 

@@ -37,8 +37,9 @@ pub enum Key {
 impl Script {
     /// The error says how to write it instead.
     pub fn parse(line: &str) -> Result<Self, &'static str> {
-        let address =
-            pattern!(r"^`?(?:open |go to |visit )?`?(?:https?://(?:localhost|127\.0\.0\.1)(?::\d+)?|\$AGNT_URL)?");
+        let address = pattern!(
+            r"^`?(?:open |go to |visit )?`?(?:https?://(?:localhost|127\.0\.0\.1)(?::\d+)?|\$AGNT_URL)?"
+        );
         let rest = &line[address.find(line).map_or(0, |found| found.end())..];
         let (path, mut rest) = path(rest).ok_or(FORM)?;
         let mut actions = vec![Action::Open(path)];
@@ -56,7 +57,9 @@ impl Script {
             }
         }
         if actions.len() > 1 && !actions.last().is_some_and(Action::is_expectation) {
-            return Err("end it with shows \"TEXT\" or hides \"TEXT\", to say what its actions lead to");
+            return Err(
+                "end it with shows \"TEXT\" or hides \"TEXT\", to say what its actions lead to",
+            );
         }
         Ok(Self { actions })
     }
@@ -102,7 +105,8 @@ fn path(text: &str) -> Option<(String, &str)> {
 }
 
 fn quoted(text: &str) -> Option<(String, &str)> {
-    let found = pattern!(r#"^\s*(?:"((?:[^"\\]|\\.)*)"|“([^”]*)”|'([^']*)'|`([^`]*)`)"#).captures(text)?;
+    let found =
+        pattern!(r#"^\s*(?:"((?:[^"\\]|\\.)*)"|“([^”]*)”|'([^']*)'|`([^`]*)`)"#).captures(text)?;
     let inside = found.iter().skip(1).flatten().next()?.as_str();
     Some((inside.replace("\\\"", "\""), &text[found.get_match().end()..]))
 }
@@ -136,7 +140,8 @@ fn fill(text: &str) -> Option<(Action, &str)> {
 }
 
 fn key(text: &str) -> Option<(Action, &str)> {
-    let Some(found) = pattern!(r#"(?i)^["“'`]?(enter|escape|esc|tab)\b["”'`]?"#).captures(text) else {
+    let Some(found) = pattern!(r#"(?i)^["“'`]?(enter|escape|esc|tab)\b["”'`]?"#).captures(text)
+    else {
         // People press buttons too.
         return label(text).map(|(label, rest)| (Action::Click(label), rest));
     };

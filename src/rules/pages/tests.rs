@@ -21,7 +21,11 @@ fn a_line_is_read_as_models_and_people_write_it() {
         "`/settings`; Click on “Dark, please” then type “Ann” into “Name”, press enter and it shows “Saved”.",
         "http://localhost:3000/settings → press 'Dark, please' → select `Ann` from `Name` → press `Enter` → see 'Saved'",
     ] {
-        assert_eq!(Script::parse(line).map(|script| script.actions), Ok(expected.clone()), "{line}");
+        assert_eq!(
+            Script::parse(line).map(|script| script.actions),
+            Ok(expected.clone()),
+            "{line}"
+        );
     }
     assert_eq!(Script::parse("/about").unwrap().actions, [Action::Open("/about".into())]);
 }
@@ -63,7 +67,10 @@ fn page(path: &str, load: Load, faults: &[(FaultKind, &str)]) -> Page {
         address: Address { path: path.into(), lead: Lead::Guess },
         load,
         links: Default::default(),
-        faults: faults.iter().map(|(kind, text)| Fault { kind: *kind, text: (*text).into(), detail: None }).collect(),
+        faults: faults
+            .iter()
+            .map(|(kind, text)| Fault { kind: *kind, text: (*text).into(), detail: None })
+            .collect(),
         fleeting: Vec::new(),
         lacks: Lacks::default(),
         log: String::new(),
@@ -75,7 +82,10 @@ fn throwing(path: &str, text: &str) -> Page {
 }
 
 fn linking(path: &str, links: &[&str]) -> Page {
-    Page { links: links.iter().map(|link| (*link).into()).collect(), ..page(path, Load::Shown, &[]) }
+    Page {
+        links: links.iter().map(|link| (*link).into()).collect(),
+        ..page(path, Load::Shown, &[])
+    }
 }
 
 fn tour(pages: &[Page]) -> Tour {
@@ -96,10 +106,16 @@ fn verdict(today: &[Page], start: &[Page]) -> (Vec<String>, Vec<(Cause, bool)>) 
 
 #[test]
 fn only_a_fault_that_no_old_page_has_is_the_changes() {
-    let start = [throwing("/", "uncaught Error: chunk 12 at 8f3a9c1d2e"), page("/new", Load::NotFound, &[])];
+    let start = [
+        throwing("/", "uncaught Error: chunk 12 at 8f3a9c1d2e"),
+        page("/new", Load::NotFound, &[]),
+    ];
     let old = "uncaught Error: chunk 7 at 00aa11bb22";
     assert_eq!(verdict(&[throwing("/", old), throwing("/new", old)], &start), (vec![], vec![]));
-    assert_eq!(verdict(&[throwing("/", old), throwing("/new", "uncaught TypeError: x")], &start).0, ["/new"]);
+    assert_eq!(
+        verdict(&[throwing("/", old), throwing("/new", "uncaught TypeError: x")], &start).0,
+        ["/new"]
+    );
     let blank = |path| page(path, Load::Shown, &[(FaultKind::Blank, "the page is blank")]);
     let found = verdict(&[blank("/"), blank("/a")], &[blank("/"), linking("/a", &[])]);
     assert_eq!(found, (vec!["/a".into()], vec![(Cause::FailsAsBefore, false)]));
@@ -118,27 +134,47 @@ fn a_page_that_is_not_found_is_a_fault_if_a_link_newly_leads_nowhere() {
 #[test]
 fn what_a_trial_is_kept_from_is_no_fault() {
     let refused = "Error: connect ECONNREFUSED 127.0.0.1:5432";
-    let failing = Page { log: refused.into(), ..page("/", Load::Failed, &[(FaultKind::ServerError, "/ answers 500")]) };
-    assert_eq!(verdict(&[failing], &[linking("/", &[])]), (vec![], vec![(Cause::Hindered(refused.into()), true)]));
+    let failing = Page {
+        log: refused.into(),
+        ..page("/", Load::Failed, &[(FaultKind::ServerError, "/ answers 500")])
+    };
+    assert_eq!(
+        verdict(&[failing], &[linking("/", &[])]),
+        (vec![], vec![(Cause::Hindered(refused.into()), true)])
+    );
 
-    let with_script =
-        |page: Page| Page { lacks: Lacks { scripts: ["https://cdn/chart.js".into()].into(), ..page.lacks }, ..page };
+    let with_script = |page: Page| Page {
+        lacks: Lacks { scripts: ["https://cdn/chart.js".into()].into(), ..page.lacks },
+        ..page
+    };
     let hindered = (vec![], vec![(Cause::Hindered("https://cdn/chart.js".into()), true)]);
     let start = [with_script(linking("/", &[]))];
-    assert_eq!(verdict(&[with_script(throwing("/", "uncaught TypeError: x"))], &[linking("/", &[])]), hindered);
     assert_eq!(
-        verdict(&[with_script(throwing("/", "uncaught ReferenceError: Chart is not defined"))], &start),
+        verdict(&[with_script(throwing("/", "uncaught TypeError: x"))], &[linking("/", &[])]),
         hindered
     );
     assert_eq!(
-        verdict(&[with_script(throwing("/", "uncaught ReferenceError: total is not defined"))], &start).0,
+        verdict(
+            &[with_script(throwing("/", "uncaught ReferenceError: Chart is not defined"))],
+            &start
+        ),
+        hindered
+    );
+    assert_eq!(
+        verdict(
+            &[with_script(throwing("/", "uncaught ReferenceError: total is not defined"))],
+            &start
+        )
+        .0,
         ["/"]
     );
 }
 
 #[test]
 fn a_time_out_or_a_login_is_a_caveat_only_where_the_starting_code_loaded() {
-    for (load, cause) in [(Load::TimedOut, Cause::TimedOut), (Load::BehindLogin, Cause::BehindLogin)] {
+    for (load, cause) in
+        [(Load::TimedOut, Cause::TimedOut), (Load::BehindLogin, Cause::BehindLogin)]
+    {
         let today = [page("/", load, &[])];
         assert_eq!(verdict(&today, &today).1, [(cause.clone(), false)]);
         assert_eq!(verdict(&today, &[linking("/", &[])]).1, [(cause, true)]);
@@ -147,8 +183,11 @@ fn a_time_out_or_a_login_is_a_caveat_only_where_the_starting_code_loaded() {
 
 #[test]
 fn pages_near_the_change_come_first_and_get_more_time() {
-    let search = Search { guesses: vec!["/shop/invoices".into()], words: [("invoice".into(), 8)].into() };
-    let next = |loaded: &[Page], seconds| search.next(loaded, Duration::from_secs(seconds)).map(|address| address.path);
+    let search =
+        Search { guesses: vec!["/shop/invoices".into()], words: [("invoice".into(), 8)].into() };
+    let next = |loaded: &[Page], seconds| {
+        search.next(loaded, Duration::from_secs(seconds)).map(|address| address.path)
+    };
     let mut loaded = vec![linking("/", &["/a/1", "/a/2", "/logout"])];
     assert_eq!(next(&loaded, 30).as_deref(), Some("/shop/invoices"));
     loaded.push(linking("/shop/invoices", &[]));
@@ -169,5 +208,8 @@ fn a_failure_that_the_starting_code_shares_is_a_caveat_once_the_packages_have_ch
 fn a_page_that_newly_refuses_is_broken() {
     let today = [linking("/", &["/a"]), page("/a", Load::Refused, &[])];
     assert_eq!(verdict(&today, &[linking("/", &["/a"]), linking("/a", &[])]).0, ["/a"]);
-    assert_eq!(verdict(&today, &[linking("/", &[]), page("/a", Load::NotFound, &[])]), (vec![], vec![]));
+    assert_eq!(
+        verdict(&today, &[linking("/", &[]), page("/a", Load::NotFound, &[])]),
+        (vec![], vec![])
+    );
 }

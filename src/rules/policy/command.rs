@@ -1,18 +1,26 @@
 //! The rules for a shell line: every simple command in it must pass.
 
 use super::{
-    Decision, Ground, Judged, Objection, Place, Resolve, Rule, Ruling, Scope, Seat, Spot, ToolCall, Trace, guard,
-    names_kind, note_write, tool_rule,
+    Decision, Ground, Judged, Objection, Place, Resolve, Rule, Ruling, Scope, Seat, Spot, ToolCall,
+    Trace, guard, names_kind, note_write, tool_rule,
 };
 use crate::parse::code::paths::language;
 use crate::parse::code::recipes;
-use crate::parse::shell::{self, Class, Command, Dialect, Effect, GitAction, GitStep, Group, Target, Unreadable};
+use crate::parse::shell::{
+    self, Class, Command, Dialect, Effect, GitAction, GitStep, Group, Target, Unreadable,
+};
 use crate::rules::workflow::{CheckKind, CommandPattern, CommandRules, State, ToolKind};
 
 const MOST_INLINE_FILES: usize = 20;
 const AGENTS_VERBS: [&str; 5] = ["claim", "restore", "state", "check", "explain"];
 
-pub fn decide_line(seat: Seat, call: &ToolCall, line: &str, dialect: Dialect, resolve: &dyn Resolve) -> Ruling {
+pub fn decide_line(
+    seat: Seat,
+    call: &ToolCall,
+    line: &str,
+    dialect: Dialect,
+    resolve: &dyn Resolve,
+) -> Ruling {
     let commands = match shell::analyse(line, dialect) {
         Ok(line) => line.commands,
         Err(why) => return unreadable(seat, call, why),
@@ -20,9 +28,11 @@ pub fn decide_line(seat: Seat, call: &ToolCall, line: &str, dialect: Dialect, re
     let mut ruling = Ruling::default();
     let mut earlier = Earlier::default();
     for command in &commands {
-        let removes =
-            command.groups.contains(&Group::Delete) || command.starts_with("mv") || command.starts_with("git mv");
-        let spots: Vec<Spot> = command.writes.iter().flat_map(|target| resolve.spots(target, !removes)).collect();
+        let removes = command.groups.contains(&Group::Delete)
+            || command.starts_with("mv")
+            || command.starts_with("git mv");
+        let spots: Vec<Spot> =
+            command.writes.iter().flat_map(|target| resolve.spots(target, !removes)).collect();
         let guarded = spots
             .iter()
             .map(|spot| guard::write(seat, spot, removes))
@@ -31,14 +41,20 @@ pub fn decide_line(seat: Seat, call: &ToolCall, line: &str, dialect: Dialect, re
         let ground = match seat {
             Seat::Owner(scope) if case.is_plain_read() => case.under(scope, false),
             Seat::Owner(scope) => case.under(scope, is_own_check(scope.state, command)),
-            Seat::Reviewer if case.runs_something() => Err(Decision::deny(&command.text, Rule::ReviewersRead)),
-            Seat::InvalidWorkflow if case.runs_something() && guard::agnt_verb(command).is_none() => {
+            Seat::Reviewer if case.runs_something() => {
+                Err(Decision::deny(&command.text, Rule::ReviewersRead))
+            }
+            Seat::InvalidWorkflow
+                if case.runs_something() && guard::agnt_verb(command).is_none() =>
+            {
                 Err(Decision::deny(&command.text, Rule::InvalidWorkflow))
             }
             _ => Ok(Ground::NoRule),
         };
         let guarded = match seat {
-            Seat::Owner(scope) => guarded.and(case.wait_for_checks(scope.state, &mut earlier, &mut ruling)),
+            Seat::Owner(scope) => {
+                guarded.and(case.wait_for_checks(scope.state, &mut earlier, &mut ruling))
+            }
             _ => guarded,
         };
         let ground = match (guarded, ground) {
@@ -55,12 +71,15 @@ pub fn decide_line(seat: Seat, call: &ToolCall, line: &str, dialect: Dialect, re
         ruling.authored.extend(written_by_inline_code(line, resolve));
     }
     let has = |wanted: &[Ground]| {
-        let is_wanted = |judged: &&Judged| judged.ground.as_ref().is_ok_and(|ground| wanted.contains(ground));
+        let is_wanted =
+            |judged: &&Judged| judged.ground.as_ref().is_ok_and(|ground| wanted.contains(ground));
         ruling.commands.iter().filter(is_wanted).count()
     };
-    let is_asking = matches!(&ruling.decision, Decision::Ask(objection) if objection.rule == Rule::Restore);
+    let is_asking =
+        matches!(&ruling.decision, Decision::Ask(objection) if objection.rule == Rule::Restore);
     ruling.is_free = is_asking
-        || (has(&[Ground::AlwaysPossible]) > 0 && has(&[Ground::AlwaysPossible, Ground::Reads]) == commands.len());
+        || (has(&[Ground::AlwaysPossible]) > 0
+            && has(&[Ground::AlwaysPossible, Ground::Reads]) == commands.len());
     ruling
 }
 
@@ -71,7 +90,8 @@ fn written_by_inline_code(line: &str, resolve: &dyn Resolve) -> Vec<String> {
     }
     let is_source = |text: &&str| !text.contains(char::is_whitespace) && language(text).is_some();
     let names = line.split(['\'', '"']).filter(is_source).take(MOST_INLINE_FILES);
-    let spots: Vec<Spot> = names.flat_map(|name| resolve.spots(&Target::File(name.to_owned()), true)).collect();
+    let spots: Vec<Spot> =
+        names.flat_map(|name| resolve.spots(&Target::File(name.to_owned()), true)).collect();
     spots.iter().filter_map(Spot::project_file).cloned().collect()
 }
 
@@ -95,8 +115,14 @@ fn unreadable(seat: Seat, call: &ToolCall, why: Unreadable) -> Ruling {
 }
 
 /// What `commands.deny` and `commands.ask` say about something that `matches` recognises.
-pub fn listed(rules: &CommandRules, part: &str, matches: impl Fn(&CommandPattern) -> bool) -> Decision {
-    let first = |patterns: &[CommandPattern]| patterns.iter().find(|pattern| matches(pattern)).map(ToString::to_string);
+pub fn listed(
+    rules: &CommandRules,
+    part: &str,
+    matches: impl Fn(&CommandPattern) -> bool,
+) -> Decision {
+    let first = |patterns: &[CommandPattern]| {
+        patterns.iter().find(|pattern| matches(pattern)).map(ToString::to_string)
+    };
     match (first(&rules.deny), first(&rules.ask)) {
         (Some(pattern), _) => Decision::deny(part, Rule::CommandDenied(pattern)),
         (None, Some(pattern)) => Decision::ask(part, Rule::CommandAsks(pattern)),
@@ -105,7 +131,11 @@ pub fn listed(rules: &CommandRules, part: &str, matches: impl Fn(&CommandPattern
 }
 
 /// What `commands.after_checks` says about something that `matches` recognises.
-pub fn waiting(rules: &CommandRules, part: &str, matches: impl Fn(&CommandPattern) -> bool) -> Option<Objection> {
+pub fn waiting(
+    rules: &CommandRules,
+    part: &str,
+    matches: impl Fn(&CommandPattern) -> bool,
+) -> Option<Objection> {
     let pattern = rules.after_checks.iter().find(|pattern| matches(pattern))?;
     Some(Objection { part: part.to_owned(), rule: Rule::CommandWaits(pattern.to_string()) })
 }
@@ -144,11 +174,19 @@ impl<'a> Case<'a, '_> {
     }
 
     /// The checks run before the line does, so nothing in it may change the files first.
-    fn wait_for_checks(&self, state: &State, earlier: &mut Earlier<'a>, ruling: &mut Ruling) -> Decision {
+    fn wait_for_checks(
+        &self,
+        state: &State,
+        earlier: &mut Earlier<'a>,
+        ruling: &mut Ruling,
+    ) -> Decision {
         let command = self.command;
         let matches = |pattern: &CommandPattern| self.is_in(pattern, Command::resembles);
         let Some(objection) = waiting(&state.commands, &command.text, matches) else {
-            let writes = self.spots.iter().any(|spot| matches!(spot.place, Place::Project(_) | Place::Untold(_)));
+            let writes = self
+                .spots
+                .iter()
+                .any(|spot| matches!(spot.place, Place::Project(_) | Place::Untold(_)));
             let is_unseen = matches!(command.effect, Effect::Opaque | Effect::WritesProject);
             if writes || is_unseen {
                 earlier.changes.push(command);
@@ -161,10 +199,13 @@ impl<'a> Case<'a, '_> {
         ruling.waiting.get_or_insert(objection);
         let mut untold = None;
         if command.resembles("git push") {
-            let is_untold =
-                |command: &&Command| command.git.as_ref().is_some_and(|git| git.action == GitAction::Untold);
+            let is_untold = |command: &&Command| {
+                command.git.as_ref().is_some_and(|git| git.action == GitAction::Untold)
+            };
             untold = earlier.staging.iter().copied().find(is_untold);
-            ruling.shipping.extend(earlier.staging.drain(..).filter_map(|command| command.git.clone()));
+            ruling
+                .shipping
+                .extend(earlier.staging.drain(..).filter_map(|command| command.git.clone()));
             // Behind a launcher, its arguments are not known.
             let usual = GitStep { folder: None, action: GitAction::Push(shell::Push::usual()) };
             ruling.shipping.push(command.git.clone().unwrap_or(usual));
@@ -184,27 +225,33 @@ impl<'a> Case<'a, '_> {
     fn under(&self, scope: &Scope, is_own_check: bool) -> Result<Ground, Decision> {
         let (state, command) = (scope.state, self.command);
         let writes_freely = self.spots.iter().all(|spot| spot.place.is_always_writable());
-        let is_agents_verb =
-            guard::agnt_verb(command).is_some_and(|verb| AGENTS_VERBS.contains(&verb)) && !self.runs_something();
+        let is_agents_verb = guard::agnt_verb(command)
+            .is_some_and(|verb| AGENTS_VERBS.contains(&verb))
+            && !self.runs_something();
         if is_own_check {
             return Ok(Ground::OwnCheck);
         }
         if is_agents_verb && writes_freely {
             return Ok(Ground::AlwaysPossible);
         }
-        let listed = listed(&state.commands, &command.text, |pattern| self.is_in(pattern, Command::resembles));
-        if listed == Decision::Pass && writes_freely && !self.spots.is_empty() && !self.runs_something() {
+        let listed = listed(&state.commands, &command.text, |pattern| {
+            self.is_in(pattern, Command::resembles)
+        });
+        if listed == Decision::Pass
+            && writes_freely
+            && !self.spots.is_empty()
+            && !self.runs_something()
+        {
             return Ok(Ground::AlwaysPossible);
         }
-        let searches_by_shell = state
-            .tools
-            .allow
-            .as_ref()
-            .is_some_and(|allow| names_kind(allow, ToolKind::Search) || names_kind(allow, ToolKind::List));
-        let by_tools = match self.is_plain_read() && (searches_by_shell || command.starts_with("cd")) {
-            true => Decision::Pass,
-            false => tool_rule(&state.tools, self.call),
-        };
+        let searches_by_shell = state.tools.allow.as_ref().is_some_and(|allow| {
+            names_kind(allow, ToolKind::Search) || names_kind(allow, ToolKind::List)
+        });
+        let by_tools =
+            match self.is_plain_read() && (searches_by_shell || command.starts_with("cd")) {
+                true => Decision::Pass,
+                false => tool_rule(&state.tools, self.call),
+            };
         let is_asked = matches!(listed, Decision::Ask(_));
         let by_scope = self.spots.iter().map(|spot| scope.write(spot, self.removes, &command.text));
         let decision = by_scope.fold(listed.and(by_tools), Decision::and);
@@ -225,14 +272,20 @@ impl<'a> Case<'a, '_> {
             return Ok(Ground::Allowed(words));
         }
         let allow = state.commands.allow.as_ref();
-        match allow.map(|allow| allow.iter().find(|pattern| self.is_in(pattern, Command::starts_with))) {
+        match allow
+            .map(|allow| allow.iter().find(|pattern| self.is_in(pattern, Command::starts_with)))
+        {
             Some(Some(pattern)) => Ok(Ground::Allowed(pattern.to_string())),
             Some(None) if !is_asked => Err(Decision::deny(&command.text, Rule::CommandNotAllowed)),
             _ if state.write.is_read_only() => {
-                let class = if command.effect == Effect::Opaque { Class::Opaque } else { Class::Writes };
+                let class =
+                    if command.effect == Effect::Opaque { Class::Opaque } else { Class::Writes };
                 Err(Decision::deny(&command.text, Rule::ReadOnly(class)))
             }
-            _ if scope.granted.is_some_and(|granted| !granted.iter().any(|words| command.starts_with(words))) => {
+            _ if scope
+                .granted
+                .is_some_and(|granted| !granted.iter().any(|words| command.starts_with(words))) =>
+            {
                 Err(Decision::deny(&command.text, Rule::NotGranted))
             }
             _ => Ok(Ground::NoRule),
@@ -246,7 +299,10 @@ impl<'a> Case<'a, '_> {
         // A new link or a glob may lead somewhere else by the time the command runs.
         let is_unsure = command.starts_with("ln")
             || (command.starts_with("cp")
-                && command.words.iter().any(|word| word.starts_with('-') && word.contains(['l', 's'])))
+                && command
+                    .words
+                    .iter()
+                    .any(|word| word.starts_with('-') && word.contains(['l', 's'])))
             || command.writes.iter().any(|target| matches!(target, Target::Glob(_)));
         ruling.trace = ruling.trace.max(match ground {
             Ok(Ground::OwnCheck) => Trace::Check,
@@ -254,8 +310,11 @@ impl<'a> Case<'a, '_> {
             _ => Trace::Read,
         });
         ruling.may_change_project |=
-            matches!(command.effect, Effect::Opaque | Effect::WritesProject) && guard::agnt_verb(command).is_none();
-        if command.effect == Effect::WritesRemote || command.groups.iter().any(|group| *group != Group::Delete) {
+            matches!(command.effect, Effect::Opaque | Effect::WritesProject)
+                && guard::agnt_verb(command).is_none();
+        if command.effect == Effect::WritesRemote
+            || command.groups.iter().any(|group| *group != Group::Delete)
+        {
             ruling.side_effects.push(command.text.clone());
         }
         if let Err(decision) = ground {
@@ -267,15 +326,18 @@ impl<'a> Case<'a, '_> {
 /// The commands of the checks that mention `program`; parsing the others would be wasted.
 fn own_checks(state: &State, program: &str) -> Vec<Command> {
     let lines = state.checks.iter().flat_map(|check| check.kind.lines()).map(|(line, _)| line);
-    let analysed =
-        lines.filter(|line| line.contains(program)).filter_map(|line| shell::analyse(line, Dialect::Bash).ok());
+    let analysed = lines
+        .filter(|line| line.contains(program))
+        .filter_map(|line| shell::analyse(line, Dialect::Bash).ok());
     analysed.flat_map(|line| line.commands).collect()
 }
 
 /// The same words, and no write beyond the check's own.
 fn is_own_check(state: &State, command: &Command) -> bool {
-    let is_same =
-        |own: &Command| own.words == command.words && command.writes.iter().all(|target| own.writes.contains(target));
+    let is_same = |own: &Command| {
+        own.words == command.words
+            && command.writes.iter().all(|target| own.writes.contains(target))
+    };
     let is_declarable = |check: &crate::rules::workflow::Check| match &check.kind {
         CheckKind::DeclaredTests { runners, .. } => {
             command.writes.is_empty() && runners.iter().any(|runner| command.starts_with(runner))

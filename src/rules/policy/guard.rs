@@ -4,8 +4,10 @@ use super::place::holds_hook_settings;
 use super::{Decision, Place, Reach, Rule, Seat, Spot};
 use crate::parse::shell::{Class, Command};
 
-const PERSONS_VERBS: [&str; 11] =
-    ["answer", "off", "on", "reset", "pause", "resume", "cancel", "approve", "reject", "override", "trust"];
+const PERSONS_VERBS: [&str; 11] = [
+    "answer", "off", "on", "reset", "pause", "resume", "cancel", "approve", "reject", "override",
+    "trust",
+];
 const VERBS_BARRED_IN_A_RUN: [&str; 5] = ["init", "install", "uninstall", "run", "hook"];
 
 impl Seat<'_> {
@@ -23,30 +25,44 @@ pub fn write(seat: Seat, spot: &Spot, removes: bool) -> Decision {
     match (&spot.place, seat) {
         (Place::Scratch, _) => Decision::Pass,
         (Place::Records(path), _) => Decision::deny(path, Rule::AgntFiles),
-        (Place::Handoff, Seat::Bystander | Seat::Reviewer) => Decision::deny(".agnt/work/", Rule::AgntFiles),
+        (Place::Handoff, Seat::Bystander | Seat::Reviewer) => {
+            Decision::deny(".agnt/work/", Rule::AgntFiles)
+        }
         (Place::Handoff, _) | (Place::Workflow { .. }, Seat::InvalidWorkflow) => Decision::Pass,
         (Place::Workflow { .. }, _) if spot.reach == Reach::Folder => Decision::Pass,
-        (Place::Workflow { path, exists: true }, Seat::Idle) => Decision::ask(path, Rule::WorkflowEdit),
+        (Place::Workflow { path, exists: true }, Seat::Idle) => {
+            Decision::ask(path, Rule::WorkflowEdit)
+        }
         (Place::Workflow { .. }, Seat::Idle) => Decision::Pass,
         (Place::Workflow { path, .. }, _) => Decision::deny(path, Rule::AgntFiles),
-        (Place::HookSettings(path), _) if seat.is_in_run() => Decision::deny(path, Rule::HookSettings),
-        (Place::Project(path) | Place::Outside(path) | Place::Untold(path) | Place::HookSettings(path), _) => {
-            match seat {
-                Seat::InvalidWorkflow => Decision::deny(path, Rule::InvalidWorkflow),
-                Seat::Reviewer => Decision::deny(path, Rule::ReviewersRead),
-                Seat::Idle => Decision::Pass,
-                _ if removes_tree && path.is_empty() => Decision::deny(".", Rule::AgntFiles),
-                _ if removes_tree && holds_hook_settings(path) => Decision::deny(path, Rule::HookSettings),
-                _ => Decision::Pass,
-            }
+        (Place::HookSettings(path), _) if seat.is_in_run() => {
+            Decision::deny(path, Rule::HookSettings)
         }
+        (
+            Place::Project(path)
+            | Place::Outside(path)
+            | Place::Untold(path)
+            | Place::HookSettings(path),
+            _,
+        ) => match seat {
+            Seat::InvalidWorkflow => Decision::deny(path, Rule::InvalidWorkflow),
+            Seat::Reviewer => Decision::deny(path, Rule::ReviewersRead),
+            Seat::Idle => Decision::Pass,
+            _ if removes_tree && path.is_empty() => Decision::deny(".", Rule::AgntFiles),
+            _ if removes_tree && holds_hook_settings(path) => {
+                Decision::deny(path, Rule::HookSettings)
+            }
+            _ => Decision::Pass,
+        },
     }
 }
 
 /// The verb of an `agnt` command; `state reset` counts as `reset`.
 pub fn agnt_verb(command: &Command) -> Option<&str> {
     let (program, arguments) = command.words.split_first()?;
-    if !matches!(program.as_str(), "agnt" | "agnt.exe") || arguments.iter().any(|word| word == "--help") {
+    if !matches!(program.as_str(), "agnt" | "agnt.exe")
+        || arguments.iter().any(|word| word == "--help")
+    {
         return None;
     }
     let mut verbs = arguments.iter().filter(|word| !word.starts_with('-'));
@@ -60,19 +76,27 @@ pub fn command(seat: Seat, command: &Command, is_attended: bool) -> Decision {
     let deny = |rule| Decision::deny(&command.text, rule);
     let has = |word: &str| command.words.iter().any(|known| known == word);
     match (agnt_verb(command), seat) {
-        (Some(verb), _) if PERSONS_VERBS.contains(&verb) && (seat.is_in_run() || is_for_a_person_always(verb)) => {
+        (Some(verb), _)
+            if PERSONS_VERBS.contains(&verb)
+                && (seat.is_in_run() || is_for_a_person_always(verb)) =>
+        {
             deny(Rule::PersonsVerb(verb.to_owned()))
         }
-        (Some(verb), _) if VERBS_BARRED_IN_A_RUN.contains(&verb) && seat.is_in_run() => deny(Rule::AgntFiles),
-        (Some("claim" | "restore" | "start"), Seat::Reviewer) | (Some("claim" | "restore"), Seat::Bystander) => {
-            deny(Rule::OwnersVerb)
+        (Some(verb), _) if VERBS_BARRED_IN_A_RUN.contains(&verb) && seat.is_in_run() => {
+            deny(Rule::AgntFiles)
         }
+        (Some("claim" | "restore" | "start"), Seat::Reviewer)
+        | (Some("claim" | "restore"), Seat::Bystander) => deny(Rule::OwnersVerb),
         (Some("uninstall"), _) if has("--all") => deny(Rule::RemovesEverything),
         (Some("restore"), _) if is_attended => Decision::ask(&command.text, Rule::Restore),
-        (Some("init"), Seat::Idle) if has("--force") => Decision::ask(".agnt/workflow.json", Rule::WorkflowEdit),
+        (Some("init"), Seat::Idle) if has("--force") => {
+            Decision::ask(".agnt/workflow.json", Rule::WorkflowEdit)
+        }
         (Some(_), _) => Decision::Pass,
         (None, _) if !seat.is_in_run() || command.class() == Class::Reads => Decision::Pass,
-        (None, _) if command.starts_with("git update-ref") && command.text.contains("refs/agnt") => {
+        (None, _)
+            if command.starts_with("git update-ref") && command.text.contains("refs/agnt") =>
+        {
             deny(Rule::AgntFiles)
         }
         (None, _) if cleans_records(command) => deny(Rule::CleansRecords),
@@ -83,25 +107,34 @@ pub fn command(seat: Seat, command: &Command, is_attended: bool) -> Decision {
 
 /// `git clean` of ignored files, over the whole project, with nothing said about `.agnt`.
 fn cleans_records(command: &Command) -> bool {
-    let Some(arguments) = command.words.get(2..).filter(|_| command.starts_with("git clean")) else {
+    let Some(arguments) = command.words.get(2..).filter(|_| command.starts_with("git clean"))
+    else {
         return false;
     };
-    let has_flag =
-        |flag| arguments.iter().any(|word| word.starts_with('-') && !word.starts_with("--") && word.contains(flag));
-    let follows_exclude = |index: usize| index > 0 && ["-e", "--exclude"].contains(&arguments[index - 1].as_str());
+    let has_flag = |flag| {
+        arguments
+            .iter()
+            .any(|word| word.starts_with('-') && !word.starts_with("--") && word.contains(flag))
+    };
+    let follows_exclude =
+        |index: usize| index > 0 && ["-e", "--exclude"].contains(&arguments[index - 1].as_str());
     let names_place = arguments.iter().enumerate().any(|(index, word)| {
-        !word.starts_with('-') && !follows_exclude(index) && word != "." && !word.starts_with(".agnt")
+        !word.starts_with('-')
+            && !follows_exclude(index)
+            && word != "."
+            && !word.starts_with(".agnt")
     });
-    let spares = arguments
-        .iter()
-        .enumerate()
-        .any(|(index, word)| word.contains(".agnt") && (follows_exclude(index) || word.starts_with('-')));
+    let spares = arguments.iter().enumerate().any(|(index, word)| {
+        word.contains(".agnt") && (follows_exclude(index) || word.starts_with('-'))
+    });
     !names_place && (has_flag('X') || (has_flag('x') && !spares))
 }
 
 fn switches_plugin_off(command: &Command) -> bool {
     let has = |words: &[&str]| command.words.iter().any(|word| words.contains(&word.as_str()));
-    ["claude", "codex", "copilot"].iter().any(|host| command.words.first().is_some_and(|word| word == host))
+    ["claude", "codex", "copilot"]
+        .iter()
+        .any(|host| command.words.first().is_some_and(|word| word == host))
         && has(&["plugin"])
         && has(&["disable", "uninstall", "remove"])
         && command.words.iter().any(|word| word.starts_with("agnt") || word == "--all")
@@ -111,7 +144,10 @@ fn switches_plugin_off(command: &Command) -> bool {
 pub fn prompt(seat: Seat, text: &str) -> Decision {
     let verb = text.trim_start().trim_start_matches('/').strip_prefix("agnt:");
     match verb.and_then(|rest| rest.split_whitespace().next()) {
-        Some(verb) if PERSONS_VERBS.contains(&verb) && (seat.is_in_run() || is_for_a_person_always(verb)) => {
+        Some(verb)
+            if PERSONS_VERBS.contains(&verb)
+                && (seat.is_in_run() || is_for_a_person_always(verb)) =>
+        {
             Decision::deny(format!("/agnt:{verb}"), Rule::PersonsVerb(verb.to_owned()))
         }
         _ => Decision::Pass,

@@ -146,7 +146,9 @@ impl Ruling {
 pub fn decide(seat: Seat, call: &ToolCall, resolve: &dyn Resolve) -> Ruling {
     let mut ruling = Ruling::default();
     match &call.action {
-        Action::Shell { line, dialect } => return command::decide_line(seat, call, line, *dialect, resolve),
+        Action::Shell { line, dialect } => {
+            return command::decide_line(seat, call, line, *dialect, resolve);
+        }
         Action::Edit(paths) => edit(seat, call, paths, resolve, &mut ruling),
         Action::Plumbing => ruling.is_free = true,
         Action::Prompt(text) => ruling.object(guard::prompt(seat, text)),
@@ -154,7 +156,12 @@ pub fn decide(seat: Seat, call: &ToolCall, resolve: &dyn Resolve) -> Ruling {
             ruling.object(Decision::deny(&call.name, Rule::Worktree));
         }
         Action::Mcp | Action::Unknown => outside_tool(seat, call, &mut ruling),
-        Action::Read | Action::Search | Action::List | Action::Web | Action::Delegate | Action::ChangeWorktree => {}
+        Action::Read
+        | Action::Search
+        | Action::List
+        | Action::Web
+        | Action::Delegate
+        | Action::ChangeWorktree => {}
     }
     if let (Seat::Owner(scope), false) = (seat, ruling.is_free) {
         ruling.object(tool_rule(&scope.state.tools, call));
@@ -215,8 +222,7 @@ fn outside_tool(seat: Seat, call: &ToolCall, ruling: &mut Ruling) {
     }
     match seat {
         Seat::Owner(scope) => {
-            let matches =
-                |pattern: &CommandPattern| matches!(pattern, CommandPattern::Group(group) if groups.contains(group));
+            let matches = |pattern: &CommandPattern| matches!(pattern, CommandPattern::Group(group) if groups.contains(group));
             ruling.object(command::listed(&scope.state.commands, &call.name, matches));
             ruling.waiting = command::waiting(&scope.state.commands, &call.name, matches);
         }

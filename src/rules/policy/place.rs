@@ -87,7 +87,10 @@ impl Place {
     pub fn in_project(path: String, exists: bool) -> Self {
         match below(&path, ".agnt") {
             Some(inner) if below(inner, "work").is_some() => Self::Handoff,
-            Some(inner) if below(inner, "runs").is_some() || inner.to_lowercase().starts_with("workflow-state") => {
+            Some(inner)
+                if below(inner, "runs").is_some()
+                    || inner.to_lowercase().starts_with("workflow-state") =>
+            {
                 Self::Records(path)
             }
             Some(_) => Self::Workflow { path, exists },

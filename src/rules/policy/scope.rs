@@ -5,7 +5,8 @@ use crate::rules::run::{Run, StrayKind};
 use crate::rules::workflow::{Globs, State, ToolKind, Workflow, WriteScope};
 
 /// What tools drop beside the code. It is left out of the tree, and clearing it is routine.
-pub const CACHES: [&str; 6] = ["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".coverage", ".DS_Store"];
+pub const CACHES: [&str; 6] =
+    ["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".coverage", ".DS_Store"];
 
 pub struct Scope<'a> {
     pub state: &'a State,
@@ -33,8 +34,10 @@ impl<'a> Scope<'a> {
             }
         };
 
-        let driver =
-            run.driver.as_ref().filter(|driver| run.is_driven() && !driver.allow_all && driver.agent_cmd.is_none());
+        let driver = run
+            .driver
+            .as_ref()
+            .filter(|driver| run.is_driven() && !driver.allow_all && driver.agent_cmd.is_none());
         Self {
             state,
             write,
@@ -66,7 +69,9 @@ impl<'a> Scope<'a> {
         self.write.is_some()
             || self.granted.is_some()
             || commands.allow.is_some()
-            || !(commands.deny.is_empty() && commands.ask.is_empty() && commands.after_checks.is_empty())
+            || !(commands.deny.is_empty()
+                && commands.ask.is_empty()
+                && commands.after_checks.is_empty())
             || !self.protect.is_empty()
     }
 
@@ -78,7 +83,8 @@ impl<'a> Scope<'a> {
     }
 
     fn protects_something_in(&self, folder: &str) -> bool {
-        let is_inside = |script: &String| script.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'));
+        let is_inside =
+            |script: &String| script.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'));
         self.scripts.iter().any(is_inside) || self.protect.names_something_in(folder)
     }
 
@@ -88,17 +94,25 @@ impl<'a> Scope<'a> {
             (Place::Project(path), _) if spot.reach != Reach::Folder && self.protects(path) => {
                 return Decision::deny(path, Rule::Protected);
             }
-            (Place::Project(path), _) if removes && spot.reach == Reach::Tree && self.protects_something_in(path) => {
+            (Place::Project(path), _)
+                if removes && spot.reach == Reach::Tree && self.protects_something_in(path) =>
+            {
                 return Decision::deny(path, Rule::Protected);
             }
             // A state that forbids the edit tools does not mean "use the shell instead".
-            (Place::Project(_) | Place::Untold(_), _) if names_kind(&self.state.tools.deny, ToolKind::Edit) => {
+            (Place::Project(_) | Place::Untold(_), _)
+                if names_kind(&self.state.tools.deny, ToolKind::Edit) =>
+            {
                 return Decision::deny(by, Rule::ToolDenied(ToolKind::Edit.name().to_owned()));
             }
-            (Place::Project(path), _) if path.split('/').any(|name| CACHES.contains(&name)) => return Decision::Pass,
+            (Place::Project(path), _) if path.split('/').any(|name| CACHES.contains(&name)) => {
+                return Decision::Pass;
+            }
             (Place::Project(path), Some(globs)) => (path, globs),
             (Place::Outside(path), Some(_)) => return Decision::deny(path, Rule::OutsideScope),
-            (Place::Untold(text), Some(_)) => return Decision::deny(by, Rule::UntoldTarget(text.clone())),
+            (Place::Untold(text), Some(_)) => {
+                return Decision::deny(by, Rule::UntoldTarget(text.clone()));
+            }
             (Place::Outside(_) | Place::Untold(_), None) if self.granted.is_some() => {
                 return Decision::deny(by, Rule::NotGranted);
             }

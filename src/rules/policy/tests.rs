@@ -11,7 +11,9 @@ struct Flat;
 impl Resolve for Flat {
     fn spots(&self, target: &Target, _: bool) -> Vec<Spot> {
         let (path, reach) = match target {
-            Target::File(path) | Target::Glob(path) | Target::Into { path, .. } => (path, Reach::File),
+            Target::File(path) | Target::Glob(path) | Target::Into { path, .. } => {
+                (path, Reach::File)
+            }
             Target::Tree(path) => (
                 path,
                 if path.rsplit('/').next().is_some_and(|name| name.rfind('.') > Some(0)) {
@@ -39,7 +41,10 @@ impl Resolve for Flat {
 }
 
 fn bash(line: &str) -> ToolCall {
-    ToolCall { name: "Bash".into(), action: Action::Shell { line: line.into(), dialect: Dialect::Bash } }
+    ToolCall {
+        name: "Bash".into(),
+        action: Action::Shell { line: line.into(), dialect: Dialect::Bash },
+    }
 }
 
 fn word(decision: &Decision) -> &'static str {
@@ -52,10 +57,10 @@ fn word(decision: &Decision) -> &'static str {
 
 fn in_state(mut state: Value, call: &ToolCall) -> &'static str {
     state["on_complete"] = "done".into();
-    let text =
-        json!({ "protect": ["Makefile", "ci/run.sh"], "states": { "work": state, "done": { "type": "final" } } });
+    let text = json!({ "protect": ["Makefile", "ci/run.sh"], "states": { "work": state, "done": { "type": "final" } } });
     let workflow = Workflow::parse(&text.to_string()).unwrap();
-    let contract = Contract { name: String::new(), version: 1, hash: String::new(), file: String::new() };
+    let contract =
+        Contract { name: String::new(), version: 1, hash: String::new(), file: String::new() };
     let run = Run::new(String::new(), contract, &workflow, jiff::Timestamp::UNIX_EPOCH);
     word(&decide(Seat::Owner(&Scope::of(&workflow, &run)), call, &Flat).decision)
 }
@@ -76,9 +81,14 @@ fn a_read_only_state_passes_every_read_of_the_corpus_and_nothing_else() {
     for line in corpus.iter().flat_map(|text| text.lines()) {
         let case: Value = serde_json::from_str(line).unwrap();
         let command = case["command"].as_str().unwrap();
-        let is_scratch = ["/tmp/", "TMPDIR", "mktemp", ".agnt/work"].iter().any(|place| command.contains(place));
+        let is_scratch =
+            ["/tmp/", "TMPDIR", "mktemp", ".agnt/work"].iter().any(|place| command.contains(place));
         if case["class"] == "read" || !is_scratch {
-            check(&json!({ "write": [] }), if case["class"] == "read" { "pass" } else { "deny" }, &[command]);
+            check(
+                &json!({ "write": [] }),
+                if case["class"] == "read" { "pass" } else { "deny" },
+                &[command],
+            );
         }
     }
 }
@@ -86,15 +96,29 @@ fn a_read_only_state_passes_every_read_of_the_corpus_and_nothing_else() {
 #[test]
 fn some_things_are_possible_in_every_state() {
     let strictest = json!({ "write": [], "tools": { "allow": [] }, "commands": { "allow": [] }, "checks": [{ "run": "make lint > lint.txt" }] });
-    let lines =
-        ["agnt claim done", "agnt state", "echo x > .agnt/work/notes.md", "echo x > /tmp/x", "make lint > lint.txt"];
+    let lines = [
+        "agnt claim done",
+        "agnt state",
+        "echo x > .agnt/work/notes.md",
+        "echo x > /tmp/x",
+        "make lint > lint.txt",
+    ];
     check(&strictest, "pass", &lines);
     check(
         &strictest,
         "deny",
-        &["ls", "make lint > src/a.rs", "make install", "agnt state > src/a.rs", "./agnt claim done"],
+        &[
+            "ls",
+            "make lint > src/a.rs",
+            "make install",
+            "agnt state > src/a.rs",
+            "./agnt claim done",
+        ],
     );
-    assert_eq!(in_state(strictest, &ToolCall { name: "AskUserQuestion".into(), action: Action::Plumbing }), "pass");
+    assert_eq!(
+        in_state(strictest, &ToolCall { name: "AskUserQuestion".into(), action: Action::Plumbing }),
+        "pass"
+    );
 }
 
 #[test]
@@ -132,15 +156,25 @@ fn deny_and_ask_see_through_wrappers_but_not_into_text() {
     check(
         &state,
         "deny",
-        &["env X=1 git -C . push", "bash -c 'git push'", "rm a.txt && npm publish", "echo $(git push)"],
+        &[
+            "env X=1 git -C . push",
+            "bash -c 'git push'",
+            "rm a.txt && npm publish",
+            "echo $(git push)",
+        ],
     );
     check(&state, "ask", &["rm a.txt"]);
     check(
         &state,
         "pass",
-        &["git commit -m 'do not git push or rm -rf'", "cat > a.md <<'EOF'\ngit push\nEOF", "grep 'rm -rf' a"],
+        &[
+            "git commit -m 'do not git push or rm -rf'",
+            "cat > a.md <<'EOF'\ngit push\nEOF",
+            "grep 'rm -rf' a",
+        ],
     );
-    let mcp = |name: &str| in_state(state.clone(), &ToolCall { name: name.into(), action: Action::Mcp });
+    let mcp =
+        |name: &str| in_state(state.clone(), &ToolCall { name: name.into(), action: Action::Mcp });
     assert_eq!(
         ["mcp__x__deploy_site", "mcp__x__delete_row", "mcp__x__list_deployments"].map(mcp),
         ["deny", "ask", "pass"]
@@ -150,7 +184,11 @@ fn deny_and_ask_see_through_wrappers_but_not_into_text() {
 #[test]
 fn an_allow_list_leaves_reads_and_file_writes_alone() {
     let state = json!({ "commands": { "allow": ["cargo test"] } });
-    check(&state, "pass", &["cd a && cargo test x 2>&1 | tail -5", "git show | head", "touch a.rs"]);
+    check(
+        &state,
+        "pass",
+        &["cd a && cargo test x 2>&1 | tail -5", "git show | head", "touch a.rs"],
+    );
     check(&state, "deny", &["cargo build", "git add a", "cargo test; python3 x.py"]);
 }
 
@@ -162,7 +200,8 @@ fn searching_by_shell_survives_a_tool_list_that_allows_search() {
     check(&json!({ "tools": { "deny": ["edit"] } }), "deny", &["echo x > a.rs"]);
     let fetch = ToolCall { name: "WebFetch".into(), action: Action::Web };
     assert_eq!(
-        [json!(["Web*"]), json!(["mcp"])].map(|deny| in_state(json!({ "tools": { "deny": deny } }), &fetch)),
+        [json!(["Web*"]), json!(["mcp"])]
+            .map(|deny| in_state(json!({ "tools": { "deny": deny } }), &fetch)),
         ["deny", "pass"]
     );
 }
@@ -193,18 +232,34 @@ fn even_a_state_without_limits_guards_the_run() {
     check(
         &json!({}),
         "pass",
-        &["cat .agnt/workflow-state.json", "agnt cancel --help", "echo agnt approve", "touch .claude/agents/a.md"],
+        &[
+            "cat .agnt/workflow-state.json",
+            "agnt cancel --help",
+            "echo agnt approve",
+            "touch .claude/agents/a.md",
+        ],
     );
-    check(&json!({}), "pass", &["git clean -fd", "git clean -fdx -e .agnt", "git clean -fdx build", "git clean -ndx"]);
+    check(
+        &json!({}),
+        "pass",
+        &["git clean -fd", "git clean -fdx -e .agnt", "git clean -fdx build", "git clean -ndx"],
+    );
     check(&json!({ "write": [] }), "pass", &["rm -rf .pytest_cache tests/__pycache__"]);
     check(&json!({}), "ask", &["agnt restore Makefile"]);
 }
 
 #[test]
 fn other_seats_have_their_own_few_rules() {
-    let lines =
-        ["touch a.rs", "make", "touch .agnt/work/a.md", "touch .agnt/workflow.json", "agnt cancel", "agnt claim done"];
-    let decisions = |seat| lines.map(|line| word(&decide(seat, &bash(line), &Flat).decision)).join(" ");
+    let lines = [
+        "touch a.rs",
+        "make",
+        "touch .agnt/work/a.md",
+        "touch .agnt/workflow.json",
+        "agnt cancel",
+        "agnt claim done",
+    ];
+    let decisions =
+        |seat| lines.map(|line| word(&decide(seat, &bash(line), &Flat).decision)).join(" ");
     assert_eq!(decisions(Seat::Bystander), "pass pass deny deny deny deny");
     assert_eq!(decisions(Seat::Unlimited), "pass pass pass deny deny pass");
     assert_eq!(decisions(Seat::Reviewer), "deny deny deny deny deny deny");

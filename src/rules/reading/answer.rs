@@ -10,7 +10,9 @@ use super::{News, Questions};
 use crate::parse::patterns::pattern;
 use crate::rules::request::proofs::{Line, Proof};
 use crate::rules::request::{self, has_words};
-use crate::rules::run::{About, ItemOpinion, Job, Matter, Opinion, Reading, Step, StepSource, StepVerdict};
+use crate::rules::run::{
+    About, ItemOpinion, Job, Matter, Opinion, Reading, Step, StepSource, StepVerdict,
+};
 
 const MOST_QUOTES: usize = 100;
 const MOST_DROPPED: usize = 3;
@@ -46,7 +48,13 @@ struct OnConcern {
 
 impl Answer {
     /// `request` is the text that the reader was given.
-    pub fn into_reading(self, job: &Job, questions: &Questions, matter: Matter, request: &str) -> Result<Reading> {
+    pub fn into_reading(
+        self,
+        job: &Job,
+        questions: &Questions,
+        matter: Matter,
+        request: &str,
+    ) -> Result<Reading> {
         ensure!(
             self.steps.is_empty() || self.steps.iter().any(|entry| entry.verdict().is_some()),
             "it gave no known verdict"
@@ -54,8 +62,15 @@ impl Answer {
         let (mut opinions, mut dropped) = (Vec::<Opinion>::new(), Vec::new());
         for entry in &self.steps {
             let Some(opinion) = entry.opinion(job, request) else {
-                let may_be_lack = entry.verdict().is_none_or(|verdict| verdict == StepVerdict::Missing);
-                dropped.extend(entry.why.as_ref().filter(|_| may_be_lack).map(|why| shortened(why, LONGEST_QUOTE)));
+                let may_be_lack =
+                    entry.verdict().is_none_or(|verdict| verdict == StepVerdict::Missing);
+                dropped.extend(
+                    entry
+                        .why
+                        .as_ref()
+                        .filter(|_| may_be_lack)
+                        .map(|why| shortened(why, LONGEST_QUOTE)),
+                );
                 continue;
             };
             // Of two verdicts on one step, the lack must not get lost.
@@ -67,7 +82,10 @@ impl Answer {
         }
         let asked = || questions.steps.iter().map(|number| &job.steps[number - 1]);
         let is_asked = |opinion: &Opinion| asked().any(|step| opinion.about.is(step));
-        ensure!(questions.steps.is_empty() || opinions.iter().any(is_asked), "it gave no verdict on any step");
+        ensure!(
+            questions.steps.is_empty() || opinions.iter().any(is_asked),
+            "it gave no verdict on any step"
+        );
         let mut reading = Reading { matter, ..job.reading.clone().unwrap_or_default() };
         if questions.news == News::Nothing {
             opinions.retain(is_asked);
@@ -79,7 +97,9 @@ impl Answer {
         reading.opinions = carried(reading.opinions, &opinions, questions.news, &is_asked);
         reading.opinions.extend(opinions);
         let on_concerns = self.concerns.into_iter().flatten();
-        reading.asked_for.extend(on_concerns.filter_map(|concern| concern.if_asked_for(&questions.concerns)));
+        reading
+            .asked_for
+            .extend(on_concerns.filter_map(|concern| concern.if_asked_for(&questions.concerns)));
         reading.items.extend(self.verification.iter().flatten().filter_map(Entry::on_item));
         questions.note_in(&mut reading, job);
         Ok(reading)
@@ -87,11 +107,20 @@ impl Answer {
 }
 
 /// The earlier opinions that still stand. Silence on a step that was asked about mends nothing, and proves nothing.
-fn carried(earlier: Vec<Opinion>, new: &[Opinion], news: News, is_asked: &dyn Fn(&Opinion) -> bool) -> Vec<Opinion> {
+fn carried(
+    earlier: Vec<Opinion>,
+    new: &[Opinion],
+    news: News,
+    is_asked: &dyn Fn(&Opinion) -> bool,
+) -> Vec<Opinion> {
     let mut kept = Vec::new();
     for mut opinion in earlier {
         let is_replaced = new.iter().any(|new| new.about == opinion.about);
-        if is_replaced || (news != News::Nothing && opinion.verdict == StepVerdict::Missing && is_asked(&opinion)) {
+        if is_replaced
+            || (news != News::Nothing
+                && opinion.verdict == StepVerdict::Missing
+                && is_asked(&opinion))
+        {
             continue;
         }
         opinion.is_carried |= news != News::Nothing;
@@ -120,13 +149,18 @@ impl Entry {
         let verdict = self.verdict()?;
         let quote = self.quote.as_deref().map(|quote| shortened(quote, LONGEST_QUOTE));
         let is_quoted = |step: &&Step| {
-            quote.as_ref().is_some_and(|quote| has_words(quote, &step.text) && has_words(&step.text, quote))
+            quote
+                .as_ref()
+                .is_some_and(|quote| has_words(quote, &step.text) && has_words(&step.text, quote))
         };
-        let numbered = number(&self.number).and_then(|number| job.steps.get(number.checked_sub(1)?));
+        let numbered =
+            number(&self.number).and_then(|number| job.steps.get(number.checked_sub(1)?));
         let about = match numbered.or_else(|| job.steps.iter().find(is_quoted)) {
             Some(step) if step.source == StepSource::Reader => About::Quote(step.text.clone()),
             Some(step) => About::Number(step.number),
-            None => About::Quote(quote.filter(|quote| verdict != StepVerdict::NotWork && is_in(request, quote))?),
+            None => About::Quote(
+                quote.filter(|quote| verdict != StepVerdict::NotWork && is_in(request, quote))?,
+            ),
         };
         let why = shortened(self.why.as_deref().unwrap_or_default(), LONGEST_WHY);
         if verdict == StepVerdict::Withdrawn && !quotes_the_person(&why, &about, job, request) {
@@ -162,8 +196,10 @@ fn shortened(text: &str, most: usize) -> String {
 
 /// A quote may leave words out.
 fn is_in(request: &str, quote: &str) -> bool {
-    let mut pieces =
-        pattern!(r"…|\.\.\.").split(quote).filter(|piece| piece.contains(char::is_alphanumeric)).peekable();
+    let mut pieces = pattern!(r"…|\.\.\.")
+        .split(quote)
+        .filter(|piece| piece.contains(char::is_alphanumeric))
+        .peekable();
     // A quote that was cut to its length may end in the middle of a word.
     let was_cut = quote.chars().count() > LONGEST_QUOTE;
     pieces.peek().is_some()
@@ -175,21 +211,33 @@ fn is_in(request: &str, quote: &str) -> bool {
 
 /// A step's own words do not take it back.
 fn quotes_the_person(why: &str, about: &About, job: &Job, request: &str) -> bool {
-    let listed = job.steps.iter().filter(|step| step.source != StepSource::Reader).map(|step| &step.text);
+    let listed =
+        job.steps.iter().filter(|step| step.source != StepSource::Reader).map(|step| &step.text);
     let own = if let About::Quote(quote) = about { Some(quote) } else { None };
     let titles: Vec<&String> = listed.chain(own).collect();
-    let quoted = pattern!(r#"["“„「«]([^"“”「」«»]+)["”“」»]"#).captures_iter(why).filter_map(|found| found.get(1));
+    let quoted = pattern!(r#"["“„「«]([^"“”「」«»]+)["”“」»]"#)
+        .captures_iter(why)
+        .filter_map(|found| found.get(1));
     let mut quotes = quoted.map(|quote| quote.as_str()).chain([why]);
     quotes.any(|quote| is_in(request, quote) && !titles.iter().any(|title| has_words(title, quote)))
 }
 
 /// The reader has read text that the agent wrote, so nothing of its own runs outside a trial, or is the agent's word.
 fn proofs(given: &Value) -> Vec<String> {
-    let texts = given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice).iter().filter_map(Value::as_str);
-    let lines = texts.flat_map(str::lines).filter_map(Line::read).filter(|line| match &line.proof {
-        Proof::Test(_) | Proof::File { .. } | Proof::Gone { .. } | Proof::Page(_) | Proof::Run(_) => true,
-        Proof::Check(name) => request::SHIPPING_CHECKS.contains(&name.as_str()),
-        _ => false,
-    });
+    let texts = given
+        .as_array()
+        .map_or(std::slice::from_ref(given), Vec::as_slice)
+        .iter()
+        .filter_map(Value::as_str);
+    let lines =
+        texts.flat_map(str::lines).filter_map(Line::read).filter(|line| match &line.proof {
+            Proof::Test(_)
+            | Proof::File { .. }
+            | Proof::Gone { .. }
+            | Proof::Page(_)
+            | Proof::Run(_) => true,
+            Proof::Check(name) => request::SHIPPING_CHECKS.contains(&name.as_str()),
+            _ => false,
+        });
     lines.take(MOST_PROOFS).map(|line| line.written).collect()
 }

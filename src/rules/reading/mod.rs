@@ -61,7 +61,8 @@ pub fn is_small(job: &Job, size: Size) -> bool {
     let request = job.text_from(job.lead_in).unwrap_or_default();
     let prompts = || job.request.iter().skip(job.lead_in).map(|part| part.text.as_str());
     // A short question or a go-ahead beside the request adds no sentence to it.
-    let has_second_sentence = prompts().filter(|prompt| request::may_ask_for_work(prompt)).count() > 1
+    let has_second_sentence = prompts().filter(|prompt| request::may_ask_for_work(prompt)).count()
+        > 1
         || prompts().any(|prompt| pattern!(r"(?:[.!?]\s|[。！？\n])\s*\S").is_match(prompt));
     job.steps.is_empty()
         && job.verification.is_empty()
@@ -76,24 +77,41 @@ pub fn is_small(job: &Job, size: Size) -> bool {
 
 /// None while the latest reading stands. On each step the agent's proof is heard once, and its word once, or
 /// answering would be a new throw of the dice.
-pub fn questions(job: &Job, sheet: &Sheet, mut concerns: Vec<String>, news: News) -> Option<Questions> {
+pub fn questions(
+    job: &Job,
+    sheet: &Sheet,
+    mut concerns: Vec<String>,
+    news: News,
+) -> Option<Questions> {
     let reading = job.reading.clone().unwrap_or_default();
     concerns.retain(|id| news != News::Nothing || !reading.weighed.contains(id));
-    let mut questions =
-        Questions { news, steps: Vec::new(), answers: BTreeMap::new(), words: BTreeSet::new(), concerns };
+    let mut questions = Questions {
+        news,
+        steps: Vec::new(),
+        answers: BTreeMap::new(),
+        words: BTreeSet::new(),
+        concerns,
+    };
     for step in job.steps.iter().filter(|step| step.standing.status != StepStatus::Waived) {
         let (number, opinion) = (step.number, reading.opinion_on(step));
-        let answer = sheet.lines.get(&number).filter(|_| opinion.is_some_and(|opinion| leaves_open(opinion, step)));
+        let answer = sheet
+            .lines
+            .get(&number)
+            .filter(|_| opinion.is_some_and(|opinion| leaves_open(opinion, step)));
         let is_word = answer
             .into_iter()
             .flatten()
             .any(|line| matches!(line.proof, Proof::Word(_) | Proof::Skip(_) | Proof::Yours(_)));
         let is_due = match (news, opinion) {
             (News::Request, _) | (News::Tree, None) => true,
-            (News::Tree, Some(opinion)) => opinion.verdict == StepVerdict::Missing || is_only_judged(opinion, step),
+            (News::Tree, Some(opinion)) => {
+                opinion.verdict == StepVerdict::Missing || is_only_judged(opinion, step)
+            }
             (News::Nothing, None) => number > reading.steps,
             (News::Nothing, Some(_)) if is_word => !reading.heard_word.contains(&number),
-            (News::Nothing, Some(_)) => (answer.is_some() || has_lapsed(step)) && !reading.heard.contains(&number),
+            (News::Nothing, Some(_)) => {
+                (answer.is_some() || has_lapsed(step)) && !reading.heard.contains(&number)
+            }
         };
         if is_due {
             questions.steps.push(number);
@@ -101,7 +119,8 @@ pub fn questions(job: &Job, sheet: &Sheet, mut concerns: Vec<String>, news: News
             questions.words.extend(is_word.then_some(number));
         }
     }
-    (news != News::Nothing || !questions.steps.is_empty() || !questions.concerns.is_empty()).then_some(questions)
+    (news != News::Nothing || !questions.steps.is_empty() || !questions.concerns.is_empty())
+        .then_some(questions)
 }
 
 /// Whether it held by an earlier reading's proof, which a change has undone.
@@ -118,7 +137,8 @@ fn is_only_judged(opinion: &Opinion, step: &Step) -> bool {
 }
 
 fn leaves_open(opinion: &Opinion, step: &Step) -> bool {
-    let may_fail = lines(opinion).any(|line| line.proof.is_sweep() || matches!(line.proof, Proof::Page(_)));
+    let may_fail =
+        lines(opinion).any(|line| line.proof.is_sweep() || matches!(line.proof, Proof::Page(_)));
     opinion.verdict == StepVerdict::Missing || (may_fail && !step.standing.status.holds())
 }
 

@@ -64,7 +64,8 @@ impl<'a> Asks<'a> {
 
     /// The functions that its title writes as `name(…)`. "fix(parser):" and "file(s)" are none.
     pub fn functions(&self) -> Vec<&'a str> {
-        let calls = pattern!(r"([A-Za-z_][A-Za-z0-9_]+)\(([^()]*)\)([:!]?)").captures_iter(&self.step.text);
+        let calls =
+            pattern!(r"([A-Za-z_][A-Za-z0-9_]+)\(([^()]*)\)([:!]?)").captures_iter(&self.step.text);
         calls
             .filter(|call| &call[2] != "s" && call[3].is_empty())
             .filter_map(|call| Some(call.get(1)?.as_str()))
@@ -73,8 +74,11 @@ impl<'a> Asks<'a> {
 
     /// Looser than [`shipping`], since it only spares the agent's own `check:` line a doubt.
     pub fn may_ship(&self) -> bool {
-        let words = pattern!(r"(?i-u)(?:^|, |\b(?:and|then|git) )(?:commit|push)\b|\b(?:committed|pushed)\b");
-        words.is_match(&self.step.text) || pattern!(r"\b(?:PR|CI|pull request)\b").is_match(&self.step.text)
+        let words = pattern!(
+            r"(?i-u)(?:^|, |\b(?:and|then|git) )(?:commit|push)\b|\b(?:committed|pushed)\b"
+        );
+        words.is_match(&self.step.text)
+            || pattern!(r"\b(?:PR|CI|pull request)\b").is_match(&self.step.text)
     }
 
     /// Whether the person gave this very command under the step.
@@ -91,10 +95,16 @@ impl<'a> Asks<'a> {
 }
 
 fn paths_in(text: &str) -> Vec<String> {
-    let is_path = pattern!(r"[^.]\.[A-Za-z]\w{0,8}$|^\.\w|\w/\w|^(?:Makefile|Dockerfile|LICENSE|[Jj]ustfile)$");
+    let is_path = pattern!(
+        r"[^.]\.[A-Za-z]\w{0,8}$|^\.\w|\w/\w|^(?:Makefile|Dockerfile|LICENSE|[Jj]ustfile)$"
+    );
     let words = text.split(|c: char| c.is_whitespace() || "`'\"()<>,;*|@".contains(c));
     let paths = words.filter(|word| !word.contains("://")).filter_map(|word| {
-        let path = word.trim_start_matches("./").split(['#', ':']).next()?.trim_end_matches(['.', '!', '?']);
+        let path = word
+            .trim_start_matches("./")
+            .split(['#', ':'])
+            .next()?
+            .trim_end_matches(['.', '!', '?']);
         is_path.is_match(path).then(|| path.to_owned())
     });
     paths.collect()
@@ -106,7 +116,8 @@ fn kind_of(text: &str) -> Kind {
     let runs_checks = pattern!(
         r"^(?:(?:re-?)?run|make sure(?: that)?)?(?: ?(?:the|all|full|and|tests?|suite|checks|lint\w*|still|pass(?:es)?|nothing(?: else)? breaks|`[^`]+`),?)+$"
     );
-    let any_tests = pattern!(r"^(?:(?:add|write|update) (?:\w+ )?)?tests$|^cover (?:it|them|this) with tests$");
+    let any_tests =
+        pattern!(r"^(?:(?:add|write|update) (?:\w+ )?)?tests$|^cover (?:it|them|this) with tests$");
     let tests = pattern!(
         r"^(?:(?:add|write|update) (?:an? )?)?(?:unit |contract |integration |regression )?",
         r"tests?(?::| (?:for|of|that|covering)\b| \()"
@@ -120,11 +131,15 @@ fn kind_of(text: &str) -> Kind {
     let paths = paths_in(text);
     if clauses(&title).all(|clause| goal(clause).is_some()) && !title.is_empty() {
         Kind::Ships
-    } else if runs_checks.is_match(&title) && pattern!(r"^(?:re-?)?run |(?:pass|passes|breaks)$").is_match(&title) {
+    } else if runs_checks.is_match(&title)
+        && pattern!(r"^(?:re-?)?run |(?:pass|passes|breaks)$").is_match(&title)
+    {
         Kind::RunsChecks
     } else if any_tests.is_match(&title) {
         Kind::AnyTests
-    } else if tests.is_match(&title) || (paths.len() == 1 && is_test_path(&paths[0]) && title.split(' ').count() <= 2) {
+    } else if tests.is_match(&title)
+        || (paths.len() == 1 && is_test_path(&paths[0]) && title.split(' ').count() <= 2)
+    {
         Kind::Tests
     } else if documentation.is_match(&title) {
         Kind::Documentation
@@ -153,5 +168,7 @@ fn goal(clause: &str) -> Option<&'static str> {
         r"|^(?:wait (?:for|until)|get) (ci)(?: is| to be| to go)?(?: green)?$",
     );
     let found = goals.captures(clause)?;
-    (0..SHIPPING_CHECKS.len()).find(|index| found.get(index + 1).is_some()).map(|index| SHIPPING_CHECKS[index])
+    (0..SHIPPING_CHECKS.len())
+        .find(|index| found.get(index + 1).is_some())
+        .map(|index| SHIPPING_CHECKS[index])
 }

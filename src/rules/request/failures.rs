@@ -20,12 +20,15 @@ impl Demands {
     pub fn of(request: &str) -> Self {
         let sentences = pattern!(r"[.!?](?:\s|$)|\n").split(request).map(str::to_lowercase);
         let sentences: Vec<String> = sentences.filter(|sentence| !lets_be(sentence)).collect();
-        let mending = sentences.iter().filter(|sentence| speaks_of_mending(sentence)).map(String::as_str);
+        let mending =
+            sentences.iter().filter(|sentence| speaks_of_mending(sentence)).map(String::as_str);
         let text = sentences.join("\n");
         Self {
             words: words(&text).into_iter().map(str::to_owned).collect(),
             mending: Vec::from_iter(mending).join("\n"),
-            speak_of_failing_tests: sentences.iter().any(|sentence| speaks_of_failing_tests(sentence)),
+            speak_of_failing_tests: sentences
+                .iter()
+                .any(|sentence| speaks_of_failing_tests(sentence)),
             text,
         }
     }
@@ -33,30 +36,41 @@ impl Demands {
     /// Whether they name this test or its file, or speak of failing tests.
     pub fn include_test(&self, test: &str) -> bool {
         let own = names::own_name(test).to_lowercase();
-        let names_it = if own.contains(' ') { self.text.contains(&own) } else { self.words.contains(&own) };
-        let names_its_file =
-            names::file_of(test).is_some_and(|file| self.mending.contains(&file_name(file).to_lowercase()));
+        let names_it =
+            if own.contains(' ') { self.text.contains(&own) } else { self.words.contains(&own) };
+        let names_its_file = names::file_of(test)
+            .is_some_and(|file| self.mending.contains(&file_name(file).to_lowercase()));
         self.speak_of_failing_tests || names_it || names_its_file
     }
 
     /// Whether they name this check or a tool in its command.
     pub fn include_check(&self, name: Option<&str>, command: &str) -> bool {
         let (name, command) = (name.unwrap_or_default().to_lowercase(), command.to_lowercase());
-        let tools: Vec<&str> = command.split(['&', '|', ';']).chain([&*name]).filter_map(tool).collect();
-        let (of_tests, others): (Vec<&str>, Vec<&str>) = tools.iter().partition(|tool| tool.contains("test"));
+        let tools: Vec<&str> =
+            command.split(['&', '|', ';']).chain([&*name]).filter_map(tool).collect();
+        let (of_tests, others): (Vec<&str>, Vec<&str>) =
+            tools.iter().partition(|tool| tool.contains("test"));
         // "lint" is also in "linter" and "linting".
-        let names_a_tool = words(&self.mending).iter().any(|word| others.iter().any(|tool| word.starts_with(tool)));
+        let names_a_tool = words(&self.mending)
+            .iter()
+            .any(|word| others.iter().any(|tool| word.starts_with(tool)));
         let may_be_tests = tools.is_empty() || !of_tests.is_empty();
-        self.text.contains(&command) || names_a_tool || (may_be_tests && self.speak_of_failing_tests)
+        self.text.contains(&command)
+            || names_a_tool
+            || (may_be_tests && self.speak_of_failing_tests)
     }
 }
 
 /// The program or task that a command runs, past whatever only starts it.
 fn tool(command: &str) -> Option<&str> {
-    let only_starts =
-        pattern!(r"^(?:.{0,2}|run|check|exec|npm|npx|pnpm|yarn|bun|make|just|cargo|bash|node|python3?|poetry|bundle)$");
-    let operands = command.split_whitespace().filter(|word| !word.starts_with('-') && !word.contains('='));
-    operands.filter_map(|word| file_name(word).split(['.', ':']).next()).find(|word| !only_starts.is_match(word))
+    let only_starts = pattern!(
+        r"^(?:.{0,2}|run|check|exec|npm|npx|pnpm|yarn|bun|make|just|cargo|bash|node|python3?|poetry|bundle)$"
+    );
+    let operands =
+        command.split_whitespace().filter(|word| !word.starts_with('-') && !word.contains('='));
+    operands
+        .filter_map(|word| file_name(word).split(['.', ':']).next())
+        .find(|word| !only_starts.is_match(word))
 }
 
 fn lets_be(sentence: &str) -> bool {
@@ -71,7 +85,10 @@ fn lets_be(sentence: &str) -> bool {
 }
 
 fn speaks_of_mending(sentence: &str) -> bool {
-    pattern!(r"\b(?:fail|fix|mend|repair|pass|green|red\b|broke|clean|error|warning|complain|happy)").is_match(sentence)
+    pattern!(
+        r"\b(?:fail|fix|mend|repair|pass|green|red\b|broke|clean|error|warning|complain|happy)"
+    )
+    .is_match(sentence)
 }
 
 fn speaks_of_failing_tests(sentence: &str) -> bool {
@@ -83,8 +100,9 @@ fn speaks_of_failing_tests(sentence: &str) -> bool {
         r"|\b(?:make|get|until)\b.{0,20}\b(?:tests|specs|suite|ci|pytest) (?:\w+ )?(?:pass|green)",
     );
     // "Make sure the tests pass" takes it that they do now.
-    let is_other_talk =
-        pattern!(r"\b(?:add|write|with|first) (?:an? )?(?:new )?(?:failing test|tests? (?:that|which) fail)|make sure");
+    let is_other_talk = pattern!(
+        r"\b(?:add|write|with|first) (?:an? )?(?:new )?(?:failing test|tests? (?:that|which) fail)|make sure"
+    );
     speaks.is_match(&is_other_talk.replace_all(sentence, ""))
 }
 
@@ -127,16 +145,26 @@ mod tests {
 
     #[test]
     fn a_check_is_named_by_its_name_or_its_tool() {
-        let wants = |request| Demands::of(request).include_check(Some("lint"), "cargo clippy --all-targets -p shop");
+        let wants = |request| {
+            Demands::of(request).include_check(Some("lint"), "cargo clippy --all-targets -p shop")
+        };
         assert!(
-            ["Make the linter pass.", "Fix what clippy says", "run cargo clippy --all-targets -p shop"]
-                .into_iter()
-                .all(wants)
+            [
+                "Make the linter pass.",
+                "Fix what clippy says",
+                "run cargo clippy --all-targets -p shop"
+            ]
+            .into_iter()
+            .all(wants)
         );
         assert!(
-            !["Fix the cargo docs.", "Fix the shop, and its failing test.", "Add a lint rule for tabs."]
-                .into_iter()
-                .any(wants)
+            ![
+                "Fix the cargo docs.",
+                "Fix the shop, and its failing test.",
+                "Add a lint rule for tabs."
+            ]
+            .into_iter()
+            .any(wants)
         );
     }
 }

@@ -44,7 +44,8 @@ pub fn take_up(job: &mut Job, talk: Talk, start_tree: Option<String>) {
         job.lead_in = talk.lead_in();
     }
     let listed = talk.listed().cloned();
-    let own_parts = talk.parts[talk.lead_in()..].iter().chain(listed.iter().flat_map(|listed| &listed.file));
+    let own_parts =
+        talk.parts[talk.lead_in()..].iter().chain(listed.iter().flat_map(|listed| &listed.file));
     let own_parts: Vec<Part> = own_parts.cloned().collect();
     job.request.extend(talk.parts);
     if let Some(listed) = listed {
@@ -58,20 +59,28 @@ pub fn take_up(job: &mut Job, talk: Talk, start_tree: Option<String>) {
 /// How many prompts came after the steps and may have asked for more, which no proof covers.
 pub fn follow_ups(job: &Job) -> usize {
     let later = job.request.iter().skip(job.lead_in).skip_while(|part| !part.has_steps);
-    later.filter(|part| part.kind == PartKind::Prompt && !part.has_steps && may_ask_for_work(&part.text)).count()
+    later
+        .filter(|part| {
+            part.kind == PartKind::Prompt && !part.has_steps && may_ask_for_work(&part.text)
+        })
+        .count()
 }
 
 /// The open steps that a command in `after_checks` waits for. One that ships is what the command is
 /// for, and those after it cannot come first.
 pub fn lacking_before_shipping(job: &Job) -> impl Iterator<Item = &Step> {
-    let needs_a_push = |line: &String| pattern!(r"(?i)\bcheck: *`?(?:pushed|pr|ci)\b").is_match(line);
+    let needs_a_push =
+        |line: &String| pattern!(r"(?i)\bcheck: *`?(?:pushed|pr|ci)\b").is_match(line);
     let deploys = pattern!(r"(?i-u)(?:^|, |\b(?:and|then) )(?:deploy|publish|release|ship)\b");
     let ships = job.required().find(|step| {
-        !step.standing.status.holds() && (step.standing.proof.iter().any(needs_a_push) || deploys.is_match(&step.text))
+        !step.standing.status.holds()
+            && (step.standing.proof.iter().any(needs_a_push) || deploys.is_match(&step.text))
     });
     // The order in which a reader quoted the request is not the person's.
     let comes_first = move |step: &&Step| {
-        ships.is_none_or(|ships| step.number < ships.number || (step.source == StepSource::Reader && *step != ships))
+        ships.is_none_or(|ships| {
+            step.number < ships.number || (step.source == StepSource::Reader && *step != ships)
+        })
     };
     job.lacking().filter(comes_first)
 }
@@ -82,7 +91,11 @@ pub fn add_steps(job: &mut Job, listed: Listed, start_tree: Option<String>) {
         job.oversized = Some(listed.list.items.len() + job.steps.len());
         return;
     }
-    let part = job.request.iter().rposition(|part| part.has_steps).filter(|_| listed.source.is_listed_by_the_person());
+    let part = job
+        .request
+        .iter()
+        .rposition(|part| part.has_steps)
+        .filter(|_| listed.source.is_listed_by_the_person());
     job.request.extend(listed.file.filter(|file| !job.request.contains(file)));
     let (list, known) = (job.steps.len() + 1, job.steps.len());
     let is_late = listed.source == StepSource::Agent && job.most_held.is_some();
@@ -120,7 +133,9 @@ pub fn add_steps(job: &mut Job, listed: Listed, start_tree: Option<String>) {
 pub fn opening(run: &Run) -> Option<String> {
     let request = run.job.text_from(run.job.lead_in)?;
     Some(match request.char_indices().nth(OPENING) {
-        Some((end, _)) => format!("{}…\n(The whole request is in {}.)", &request[..end], run.request_file()),
+        Some((end, _)) => {
+            format!("{}…\n(The whole request is in {}.)", &request[..end], run.request_file())
+        }
         None => request,
     })
 }
@@ -128,14 +143,18 @@ pub fn opening(run: &Run) -> Option<String> {
 /// The latest prompt in which the person typed these words, other than as part of a listed step.
 pub fn prompt_with(job: &Job, quote: &str) -> Option<usize> {
     let listed = job.steps.iter().filter(|step| step.source != StepSource::Reader);
-    let steps: Vec<String> = listed.map(|step| plain_words(&format!("{} {}", step.text, step.detail))).collect();
+    let steps: Vec<String> =
+        listed.map(|step| plain_words(&format!("{} {}", step.text, step.detail))).collect();
     let is_of_a_step = |line: &str| {
-        let words = plain_words(pattern!(r"^\W*(?:(?i-u:step|task) )?\d*\W*").replace(line, "").as_ref());
+        let words =
+            plain_words(pattern!(r"^\W*(?:(?i-u:step|task) )?\d*\W*").replace(line, "").as_ref());
         steps.iter().any(|step| format!(" {step} ").contains(&format!(" {words} ")))
     };
     job.request.iter().rposition(|part| {
         let talk: Vec<&str> = part.text.lines().filter(|line| !is_of_a_step(line)).collect();
-        part.kind == PartKind::Prompt && may_ask_for_work(&part.text) && has_words(&talk.join(" "), quote)
+        part.kind == PartKind::Prompt
+            && may_ask_for_work(&part.text)
+            && has_words(&talk.join(" "), quote)
     })
 }
 

@@ -107,7 +107,11 @@ pub fn read(text: &str, steps: &[Step]) -> Sheet {
         if let Some(found) = pattern!(r"^[*_]*V(\d{1,3})\b[*_]*(?:[.):]|\s|$)").captures(line) {
             item = found[1].parse().ok();
             let text = line[found.get_match().end()..].trim().to_owned();
-            sheet.items.extend(item.map(|number| VerificationItem { number, text, ..VerificationItem::default() }));
+            sheet.items.extend(item.map(|number| VerificationItem {
+                number,
+                text,
+                ..VerificationItem::default()
+            }));
             // The title is the plan's, and "Run: `npm start`" in it is no line of the agent's.
             continue;
         }
@@ -151,7 +155,9 @@ fn numbered(line: &str) -> Option<(usize, &str)> {
 fn beside_title<'a>(line: &'a str, step: Option<&Step>) -> &'a str {
     let title = step.map_or("", |step| step.text.as_str());
     let rest = line.split_once(title).filter(|_| !title.is_empty()).map_or(line, |(_, rest)| rest);
-    let key = pattern!(r"(?:^|[—–→|(:-]\s*)([*_`]*(?:test|run|page|file|gone|check|word|skip|yours|blocked)[*_`]*:.*)");
+    let key = pattern!(
+        r"(?:^|[—–→|(:-]\s*)([*_`]*(?:test|run|page|file|gone|check|word|skip|yours|blocked)[*_`]*:.*)"
+    );
     match key.captures(rest).and_then(|found| found.get(1)) {
         Some(proof) if step.is_none() && proof.start() == 0 => "",
         Some(proof) if rest[..proof.start()].ends_with('(') => {
@@ -203,7 +209,8 @@ impl Sheet {
 impl Proof {
     /// Whether it speaks of every file that a glob matches.
     pub fn is_sweep(&self) -> bool {
-        matches!(self, Self::Gone { .. }) || matches!(self, Self::File { path, text: Some(_) } if path.contains('*'))
+        matches!(self, Self::Gone { .. })
+            || matches!(self, Self::File { path, text: Some(_) } if path.contains('*'))
     }
 }
 
@@ -232,11 +239,17 @@ fn key_and_value(line: &str) -> Option<(String, &str)> {
     let found = keyed.captures(line)?;
     let mut value = &line[found.get_match().end()..];
     // The markup that was opened before the key may close only at the end of the line.
-    if !found[1].is_empty() && found[3].is_empty() && !found[0].trim_end().ends_with(['*', '_', '`']) {
+    if !found[1].is_empty()
+        && found[3].is_empty()
+        && !found[0].trim_end().ends_with(['*', '_', '`'])
+    {
         value = value.strip_suffix(&found[1]).unwrap_or(value);
     }
-    let key =
-        found[2].to_ascii_lowercase().replace("tests", "test").replace("files", "file").replace("skipped", "skip");
+    let key = found[2]
+        .to_ascii_lowercase()
+        .replace("tests", "test")
+        .replace("files", "file")
+        .replace("skipped", "skip");
     Some((key, value.trim()))
 }
 
@@ -247,19 +260,32 @@ fn proof(key: &str, value: &str) -> Proof {
         "test" => Proof::Test(value.to_owned()),
         "run" => Proof::Run(leading_code(value).unwrap_or(value).to_owned()),
         "page" => Script::parse(value).map_or_else(Proof::Unreadable, Proof::Page),
-        "file" => match pattern!(r"^(.+?)\s+(?:now )?(?:contains|has|includes):?\s+(.+)$").captures(value) {
-            Some(found) => Proof::File { path: path(&found[1]), text: Some(quoted_text(&found[2])) },
-            None if bare.contains(' ') && bare == value => Proof::Unreadable("write file: PATH contains `TEXT`"),
+        "file" => match pattern!(r"^(.+?)\s+(?:now )?(?:contains|has|includes):?\s+(.+)$")
+            .captures(value)
+        {
+            Some(found) => {
+                Proof::File { path: path(&found[1]), text: Some(quoted_text(&found[2])) }
+            }
+            None if bare.contains(' ') && bare == value => {
+                Proof::Unreadable("write file: PATH contains `TEXT`")
+            }
             None => Proof::File { path: path(value), text: None },
         },
-        "gone" => match pattern!(r"^(.+)\s+(?:from|in)\s+(`[^`]+`|\S+(?:, \S+)*)$").captures(value) {
-            Some(found) => Proof::Gone { text: Some(quoted_text(&found[1])), glob: path(&found[2]) },
+        "gone" => match pattern!(r"^(.+)\s+(?:from|in)\s+(`[^`]+`|\S+(?:, \S+)*)$").captures(value)
+        {
+            Some(found) => {
+                Proof::Gone { text: Some(quoted_text(&found[1])), glob: path(&found[2]) }
+            }
             None if bare.contains(' ') => Proof::Unreadable("write gone: `TEXT` from GLOB"),
             None => Proof::Gone { text: None, glob: path(value) },
         },
-        "check" => Proof::Check(leading_code(value).unwrap_or(&bare).trim_end_matches('.').to_owned()),
+        "check" => {
+            Proof::Check(leading_code(value).unwrap_or(&bare).trim_end_matches('.').to_owned())
+        }
         "word" => Proof::Word(bare),
-        "skip" => Proof::Skip(pattern!(r#"["“](.+)["”]"#).captures(value).map_or(bare, |found| found[1].to_owned())),
+        "skip" => Proof::Skip(
+            pattern!(r#"["“](.+)["”]"#).captures(value).map_or(bare, |found| found[1].to_owned()),
+        ),
         "yours" => Proof::Yours(bare),
         _ => Proof::Blocked(bare),
     }
@@ -267,7 +293,8 @@ fn proof(key: &str, value: &str) -> Proof {
 
 /// What a `test:` line may mean, the likeliest first: one name, or several, or one and a remark.
 pub fn test_names(value: &str) -> [Vec<&str>; 4] {
-    let before_remark = pattern!(r"\s+(?:\(|[—–-]\s|in\s+\S+\.\w+$)").split(value).next().unwrap_or(value);
+    let before_remark =
+        pattern!(r"\s+(?:\(|[—–-]\s|in\s+\S+\.\w+$)").split(value).next().unwrap_or(value);
     [
         vec![unquoted(value)],
         value.split('`').skip(1).step_by(2).collect(),

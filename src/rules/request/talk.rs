@@ -44,15 +44,18 @@ impl Talk {
         let before = self.listed().cloned();
         let asked = std::mem::take(&mut self.open_questions);
         let mut found = steps_in(&part, read_file);
-        let answers =
-            found.take_if(|it| it.source == StepSource::Prompt && questions::are_answered_by(asked, &it.list));
+        let answers = found.take_if(|it| {
+            it.source == StepSource::Prompt && questions::are_answered_by(asked, &it.list)
+        });
         part.has_steps = found.is_some();
         if found.is_some() || takes_back(&part.text) {
             (self.latest_list, self.prompts_between) = (found, 0);
         } else if answers.is_none() {
             self.follow(&part, read_file);
         }
-        if before.as_ref() != self.listed() || (before.is_none() && !self.is_turn_open && !is_go_ahead(&part.text)) {
+        if before.as_ref() != self.listed()
+            || (before.is_none() && !self.is_turn_open && !is_go_ahead(&part.text))
+        {
             self.since = Some(now);
         }
         self.is_turn_open = true;
@@ -62,21 +65,29 @@ impl Talk {
 
     /// Settles whether a part with no steps of its own still means the latest list.
     fn follow(&mut self, part: &Part, read_file: ReadFile) {
-        let is_plan = self.latest_list.as_ref().is_some_and(|listed| listed.source == StepSource::Plan);
+        let is_plan =
+            self.latest_list.as_ref().is_some_and(|listed| listed.source == StepSource::Plan);
         // A bare "yes" answers whatever came last.
-        let says_go = pattern!(r"(?i-u)\b(?:go|do|proceed|continue|start|implement)\b").is_match(&part.text);
+        let says_go =
+            pattern!(r"(?i-u)\b(?:go|do|proceed|continue|start|implement)\b").is_match(&part.text);
         if (says_go && is_go_ahead(&part.text)) || part.kind == PartKind::Plan {
             self.recall();
-        } else if self.prompts_between > 0 || !(is_plan || self.is_turn_open || rests_on_the_last(&part.text)) {
+        } else if self.prompts_between > 0
+            || !(is_plan || self.is_turn_open || rests_on_the_last(&part.text))
+        {
             self.prompts_between += 1;
         }
         // The person may have edited the file between turns.
         if !self.is_turn_open
-            && let Some(Listed { file: Some(Part { kind: PartKind::NamedFile(path), .. }), list, .. }) =
-                &self.latest_list
+            && let Some(Listed {
+                file: Some(Part { kind: PartKind::NamedFile(path), .. }),
+                list,
+                ..
+            }) = &self.latest_list
         {
             // Once its boxes are ticked, its other lists must not take their place.
-            self.latest_list = read_file(path).and_then(|(path, text)| in_named_file(path, &text, !list.has_boxes));
+            self.latest_list = read_file(path)
+                .and_then(|(path, text)| in_named_file(path, &text, !list.has_boxes));
         }
     }
 
@@ -106,7 +117,8 @@ impl Talk {
 
     /// How many of its parts are only the talk that led to the request.
     pub fn lead_in(&self) -> usize {
-        let of_list = self.listed().and_then(|_| self.parts.iter().rposition(|part| part.has_steps));
+        let of_list =
+            self.listed().and_then(|_| self.parts.iter().rposition(|part| part.has_steps));
         let own = if rests_on_the_last(self.last_said()) { 2 } else { 1 };
         of_list.unwrap_or(self.parts.len().saturating_sub(own))
     }
@@ -125,10 +137,11 @@ impl Talk {
         // A short prompt rests on the one before, however long that is.
         let kept = self.parts.len().saturating_sub(2);
         let mut bytes = 0;
-        let fitting = self.parts[..kept].iter().rev().take(MOST_EARLIER_PROMPTS - 1).take_while(|part| {
-            bytes += part.text.len();
-            bytes <= MOST_EARLIER_BYTES
-        });
+        let fitting =
+            self.parts[..kept].iter().rev().take(MOST_EARLIER_PROMPTS - 1).take_while(|part| {
+                bytes += part.text.len();
+                bytes <= MOST_EARLIER_BYTES
+            });
         let dropped = kept - fitting.count();
         if dropped > 0 {
             self.parts.splice(..dropped, [Part::new(PartKind::Gap, "(Earlier talk is left out.)")]);
@@ -139,11 +152,14 @@ impl Talk {
 fn steps_in(part: &Part, read_file: ReadFile) -> Option<Listed> {
     let listed = |source, list| Listed { source, list, file: None };
     match &part.kind {
-        PartKind::TaskFile(path) => lists::in_task_file(path.as_deref().unwrap_or_default(), &part.text)
-            .map(|list| listed(StepSource::TaskFile, list)),
+        PartKind::TaskFile(path) => {
+            lists::in_task_file(path.as_deref().unwrap_or_default(), &part.text)
+                .map(|list| listed(StepSource::TaskFile, list))
+        }
         PartKind::Plan => lists::in_plan(&part.text).map(|list| listed(StepSource::Plan, list)),
-        PartKind::Prompt => (lists::in_prompt(&part.text).map(|list| listed(StepSource::Prompt, list)))
-            .or_else(|| in_named_files(&part.text, read_file)),
+        PartKind::Prompt => (lists::in_prompt(&part.text)
+            .map(|list| listed(StepSource::Prompt, list)))
+        .or_else(|| in_named_files(&part.text, read_file)),
         PartKind::NamedFile(_) | PartKind::Gap => None,
     }
 }
@@ -153,8 +169,9 @@ fn is_short(prompt: &str) -> bool {
 }
 
 fn rests_on_the_last(prompt: &str) -> bool {
-    let assent =
-        pattern!(r"(?i-u)^(?:(?:ok|okay),? )?(?:yes|yep|yeah|sure|go ahead|proceed|sounds good|looks good|lgtm)\b");
+    let assent = pattern!(
+        r"(?i-u)^(?:(?:ok|okay),? )?(?:yes|yep|yeah|sure|go ahead|proceed|sounds good|looks good|lgtm)\b"
+    );
     is_short(prompt) || assent.is_match(prompt.trim_start())
 }
 
@@ -184,12 +201,17 @@ fn in_named_files(prompt: &str, read_file: ReadFile) -> Option<Listed> {
     named::mentions(prompt).find_map(|mention| {
         let (path, text) = read_file(mention.name)?;
         // The two differ for a link, and for a name that is run together with other words.
-        let may_hold_tasks = [mention.name, &path].iter().all(|name| named::may_hold_tasks(name, prompt));
+        let may_hold_tasks =
+            [mention.name, &path].iter().all(|name| named::may_hold_tasks(name, prompt));
         if may_hold_tasks { in_named_file(path, &text, mention.is_order) } else { None }
     })
 }
 
 fn in_named_file(path: String, text: &str, is_order: bool) -> Option<Listed> {
     let file = Part::new(PartKind::NamedFile(path.clone()), text);
-    Some(Listed { source: StepSource::NamedFile, list: named::steps(&path, &file.text, is_order)?, file: Some(file) })
+    Some(Listed {
+        source: StepSource::NamedFile,
+        list: named::steps(&path, &file.text, is_order)?,
+        file: Some(file),
+    })
 }

@@ -13,14 +13,22 @@ pub fn add_items(job: &mut Job, part: &Part) {
         return;
     }
     for lists::Item { text, detail } in lists::verification_in(&part.text) {
-        let is_of_a_step = job.steps.iter().any(|step| step.text == text || step.detail.contains(&text));
-        if is_of_a_step || job.verification.iter().any(|known| known.text == text && known.detail == detail) {
+        let is_of_a_step =
+            job.steps.iter().any(|step| step.text == text || step.detail.contains(&text));
+        if is_of_a_step
+            || job.verification.iter().any(|known| known.text == text && known.detail == detail)
+        {
             continue;
         }
         let number = job.verification.len() + 1;
         match job.verification.last_mut().filter(|_| number > MOST_ITEMS) {
             Some(last) => last.detail += &format!("\n{text}"),
-            None => job.verification.push(VerificationItem { number, text, detail, ..VerificationItem::default() }),
+            None => job.verification.push(VerificationItem {
+                number,
+                text,
+                detail,
+                ..VerificationItem::default()
+            }),
         }
     }
 }
@@ -41,15 +49,22 @@ pub fn demand(item: &VerificationItem) -> Demand {
     let whole = format!("{}\n{}", item.text, item.detail);
     let blocks = pattern!(r"(?ms)^\s*(?:```|~~~)[^\n]*\n(.*?)^\s*(?:```|~~~)");
     let prose = blocks.replace_all(&whole, "");
-    let in_blocks = blocks.captures_iter(&whole).flat_map(|block| block.get(1)).flat_map(|code| code.as_str().lines());
-    let in_blocks = in_blocks.map(|line| line.split(" #").next().unwrap_or(line).trim().trim_start_matches("$ "));
-    let in_blocks: Vec<&str> = in_blocks.filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
+    let in_blocks = blocks
+        .captures_iter(&whole)
+        .flat_map(|block| block.get(1))
+        .flat_map(|code| code.as_str().lines());
+    let in_blocks = in_blocks
+        .map(|line| line.split(" #").next().unwrap_or(line).trim().trim_start_matches("$ "));
+    let in_blocks: Vec<&str> =
+        in_blocks.filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
     let spans: Vec<&str> = prose.split('`').skip(1).step_by(2).collect();
     let words = pattern!(r"`[^`]*`").replace_all(&prose, "");
     let is_forbidden = pattern!(r"(?i)\b(?:do not|don't|never) run").is_match(&words);
-    let is_check = |line: &&&str| !is_forbidden && tools::purpose_by_name(line) == Some(Purpose::Checks);
+    let is_check =
+        |line: &&&str| !is_forbidden && tools::purpose_by_name(line) == Some(Purpose::Checks);
     // After a `cd` or an `export` on a line of its own, a command means something else.
-    let may_run_blocks = !in_blocks.iter().any(|line| pattern!(r"^(?:cd|export|source) [^&]*$").is_match(line));
+    let may_run_blocks =
+        !in_blocks.iter().any(|line| pattern!(r"^(?:cd|export|source) [^&]*$").is_match(line));
     let known = spans.iter().chain(in_blocks.iter().filter(|_| may_run_blocks)).filter(is_check);
     let commands: indexmap::IndexSet<String> = known.map(|line| (*line).to_owned()).collect();
     let is_other_command = |line: &&str| line.contains(' ') && !commands.contains(*line);
@@ -58,13 +73,17 @@ pub fn demand(item: &VerificationItem) -> Demand {
         r"|and|tests?|suite|lint\w*|still|should|must|pass(?:es|ing)?|green|no|regressions?|succeeds?|success\w*|clean\w*|to",
         r"|compiles?|builds?|errors?|warnings?|without|with|is|are|it|they|types?|typescript|then|both|stays?|exits?|0|code)\b)*\W*$",
     );
-    let has_more = !only_checks.is_match(&words) || spans.iter().chain(&in_blocks).any(is_other_command);
-    let is_for_the_checks =
-        !has_more && commands.is_empty() && spans.is_empty() && whole.to_lowercase().contains("test");
+    let has_more =
+        !only_checks.is_match(&words) || spans.iter().chain(&in_blocks).any(is_other_command);
+    let is_for_the_checks = !has_more
+        && commands.is_empty()
+        && spans.is_empty()
+        && whole.to_lowercase().contains("test");
     Demand {
         has_more: has_more || (commands.is_empty() && !is_for_the_checks),
         is_for_the_checks,
-        is_about_files: pattern!(r"\w\.[a-z]{1,4}\b|\b(?:grep|rg|README|files?|references?)\b").is_match(&whole),
+        is_about_files: pattern!(r"\w\.[a-z]{1,4}\b|\b(?:grep|rg|README|files?|references?)\b")
+            .is_match(&whole),
         commands: commands.into_iter().collect(),
     }
 }
@@ -87,14 +106,27 @@ mod tests {
         let texts: Vec<String> = items(plan).into_iter().map(|item| item.text).collect();
         assert_eq!(
             texts,
-            ["All tests still pass.", "Open /a", "Click Save", "Then run:", "Smoke", "Reload — It stays"]
+            [
+                "All tests still pass.",
+                "Open /a",
+                "Click Save",
+                "Then run:",
+                "Smoke",
+                "Reload — It stays"
+            ]
         );
         let plan = "## Verification\nRun `make lint`, then:\n- a\n\n### B\n> Reload\n\n### Open /cart\n\n## Risks\n";
         assert_eq!(
             Vec::from_iter(items(plan).into_iter().map(|item| item.text)),
             ["Run `make lint`, then:", "a", "Reload", "Open /cart"]
         );
-        for heading in ["## Testing", "**Manual testing**", "### 5. Verification", "## Test plan", "How to verify:"] {
+        for heading in [
+            "## Testing",
+            "**Manual testing**",
+            "### 5. Verification",
+            "## Test plan",
+            "How to verify:",
+        ] {
             assert_eq!(
                 items(&format!("# Plan\n\n## Steps\n1. a\n2. b\n\n{heading}\n- Open /a\n")).len(),
                 1,
@@ -113,7 +145,11 @@ mod tests {
                 &["cd web && npx tsc --noEmit", "pytest -k cart"],
                 false,
             ),
-            ("```sh\ngo test ./... # all\ngo vet ./...\n```", &["go test ./...", "go vet ./..."], false),
+            (
+                "```sh\ngo test ./... # all\ngo vet ./...\n```",
+                &["go test ./...", "go vet ./..."],
+                false,
+            ),
             ("- `npm test`, then `npm run dev` and open /cart", &["npm test"], true),
             ("- `npm run build && npm start`", &[], true),
             ("- `npm run test:watch` or `python manage.py runserver`", &[], true),

@@ -28,7 +28,9 @@ impl Classic {
         let skipped = workflow.main_path().into_iter().map(|id| &workflow[id].name);
         let skipped = skipped.take_while(|name| **name != self.current_state);
         for name in run.history.iter().map(|step| &step.from).chain(skipped) {
-            if !run.unverified.contains(name) && workflow.find(name).is_some_and(|state| !state.kind.is_end()) {
+            if !run.unverified.contains(name)
+                && workflow.find(name).is_some_and(|state| !state.kind.is_end())
+            {
                 run.unverified.push(name.clone());
             }
         }

@@ -56,6 +56,8 @@ pub enum OtherAuthor {
 impl Diff {
     /// Lines added, and lines removed.
     pub fn lines(&self) -> (u64, u64) {
-        self.files.iter().fold((0, 0), |(added, removed), file| (added + file.added, removed + file.removed))
+        self.files
+            .iter()
+            .fold((0, 0), |(added, removed), file| (added + file.added, removed + file.removed))
     }
 }

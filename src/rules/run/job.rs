@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{ItemStatus, NoReading, Reading, Shown, SuiteHistory, SuiteRun, Tour, TrialRun, VerificationItem};
+use super::{
+    ItemStatus, NoReading, Reading, Shown, SuiteHistory, SuiteRun, Tour, TrialRun, VerificationItem,
+};
 use crate::parse::lists::tasks::Task;
 use crate::parse::suite::strip_colour;
 use crate::rules::workflow::{CheckId, SmallChange};
@@ -257,7 +259,10 @@ impl Job {
     /// Whether a reader has gone through all of the request.
     pub fn was_read(&self) -> bool {
         self.no_reading.is_none()
-            && self.reading.as_ref().is_some_and(|reading| reading.matter.parts == self.request.len())
+            && self
+                .reading
+                .as_ref()
+                .is_some_and(|reading| reading.matter.parts == self.request.len())
     }
 
     pub fn has_steps(&self) -> bool {
@@ -270,8 +275,11 @@ impl Job {
 
     /// The steps that keep the gate from passing.
     pub fn lacking(&self) -> impl Iterator<Item = &Step> {
-        let is_lacking = |standing: &Standing| matches!(standing.status, StepStatus::Open | StepStatus::Blocked);
-        self.steps.iter().filter(move |step| is_lacking(&step.standing) && !step.standing.awaits_last_look)
+        let is_lacking =
+            |standing: &Standing| matches!(standing.status, StepStatus::Open | StepStatus::Blocked);
+        self.steps
+            .iter()
+            .filter(move |step| is_lacking(&step.standing) && !step.standing.awaits_last_look)
     }
 
     pub fn lacks_verification(&self) -> bool {
@@ -282,12 +290,16 @@ impl Job {
     pub fn pictures(&self) -> impl Iterator<Item = &str> {
         let of_steps = self.steps.iter().filter_map(|step| step.standing.shown.as_deref());
         let shown = of_steps.chain(self.verification.iter().filter_map(|item| item.shown.as_ref()));
-        shown.flat_map(|shown| shown.before.iter().chain([&shown.after])).filter_map(|view| view.picture.as_deref())
+        shown
+            .flat_map(|shown| shown.before.iter().chain([&shown.after]))
+            .filter_map(|view| view.picture.as_deref())
     }
 
     /// Those of the steps that are lacking which are for the process at hand.
     pub fn to_do(&self) -> impl Iterator<Item = &Step> {
-        self.lacking().filter(|step| self.portion.as_ref().is_none_or(|portion| portion.contains(&step.number)))
+        self.lacking().filter(|step| {
+            self.portion.as_ref().is_none_or(|portion| portion.contains(&step.number))
+        })
     }
 
     pub fn awaits_last_look(&self) -> bool {
@@ -306,8 +318,12 @@ impl Job {
     pub fn text_from(&self, first_part: usize) -> Option<String> {
         let is_alone = self.request.len() == first_part + 1;
         let shown = |part: &Part| match &part.kind {
-            PartKind::Plan if !is_alone => format!("(The plan that the user approved:)\n{}", part.text),
-            PartKind::NamedFile(path) => format!("({path}, as it was when the user named it:)\n{}", part.text),
+            PartKind::Plan if !is_alone => {
+                format!("(The plan that the user approved:)\n{}", part.text)
+            }
+            PartKind::NamedFile(path) => {
+                format!("({path}, as it was when the user named it:)\n{}", part.text)
+            }
             _ => part.text.clone(),
         };
         let parts: Vec<String> = self.request.iter().skip(first_part).map(shown).collect();
@@ -327,7 +343,11 @@ impl Job {
 impl Part {
     pub fn new(kind: PartKind, text: &str) -> Self {
         // A list that was saved from a terminal may have colours, which would hide its markers.
-        Self { kind, text: strip_colour(text).trim_end().trim_start_matches(['\n', '\r']).to_owned(), has_steps: false }
+        Self {
+            kind,
+            text: strip_colour(text).trim_end().trim_start_matches(['\n', '\r']).to_owned(),
+            has_steps: false,
+        }
     }
 }
 

@@ -21,8 +21,12 @@ pub struct LongLists {
 
 impl Run {
     pub fn set_aside_long_lists(&mut self) {
-        let (memory, breaches) = (&self.memory, self.verdict.as_ref().map_or(0, |verdict| verdict.breaches.len()));
-        let entries = memory.excused.len() + memory.edits.len() + memory.by_products.len() + memory.outputs.len();
+        let (memory, breaches) =
+            (&self.memory, self.verdict.as_ref().map_or(0, |verdict| verdict.breaches.len()));
+        let entries = memory.excused.len()
+            + memory.edits.len()
+            + memory.by_products.len()
+            + memory.outputs.len();
         if entries + breaches > MOST_ENTRIES {
             let mut lists = LongLists::default();
             self.swap_lists(&mut lists);

@@ -204,7 +204,8 @@ impl Memory {
 
     /// Whether evidence from one of these trees is evidence of the other.
     pub fn are_alike(&self, one: Option<&String>, other: Option<&String>) -> bool {
-        let is_listed = |tree: Option<&String>| tree.is_some_and(|tree| self.alike_trees.contains(tree));
+        let is_listed =
+            |tree: Option<&String>| tree.is_some_and(|tree| self.alike_trees.contains(tree));
         one == other || (is_listed(one) && is_listed(other))
     }
 

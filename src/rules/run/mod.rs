@@ -24,22 +24,27 @@ pub use self::classic::Classic;
 pub use self::diff::{ChangedFile, Diff, FileChange, OtherAuthor, ToCommit};
 pub use self::evidence::{Basis, Breach, Evidence, Mark, Outcome, StrayKind, Verdict};
 pub use self::job::{
-    Concern, Job, Part, PartKind, Pass, Ruling, SetAside, Size, Standing, Step, StepSource, StepStatus,
+    Concern, Job, Part, PartKind, Pass, Ruling, SetAside, Size, Standing, Step, StepSource,
+    StepStatus,
 };
 pub use self::memory::{
-    Anchor, Anchors, Edit, Excuse, Excused, Learned, Memory, Origin, Rest, Uncopied, Unfinished, Verification,
+    Anchor, Anchors, Edit, Excuse, Excused, Learned, Memory, Origin, Rest, Uncopied, Unfinished,
+    Verification,
 };
 pub use self::off::Off;
 pub use self::reading::{About, Matter, NoReading, Opinion, Reading, StepVerdict};
 pub use self::record::{Entry, Record};
 pub use self::status::{Halt, Spend, Status};
 pub use self::tours::{
-    Address, Attempt, Failing, Fault, FaultKind, Lacks, Lead, Load, Page, Shown, Start, Tour, Tried, View,
+    Address, Attempt, Failing, Fault, FaultKind, Lacks, Lead, Load, Page, Shown, Start, Tour,
+    Tried, View,
 };
 pub use self::trials::{Before, SuiteHistory, SuiteRun, TrialRun};
 pub use self::verification::{ItemOpinion, ItemStatus, ItemVerdict, VerificationItem};
 
-use super::workflow::{Agent, Check, CheckId, CheckKind, Reader, Stage, State, StepsOptions, Unproven, Workflow};
+use super::workflow::{
+    Agent, Check, CheckId, CheckKind, Reader, Stage, State, StepsOptions, Unproven, Workflow,
+};
 
 /// The version of the state file, the witness and the event log.
 pub const FORMAT: u32 = 1;
@@ -349,7 +354,8 @@ impl Run {
 
     /// Whether a reader will weigh the steps, so that the agent has no lines to write.
     pub fn expects_reader(&self, workflow: &Workflow) -> bool {
-        self.job.no_reading.is_none() && workflow.proving_steps().any(|options| self.reader(options).is_some())
+        self.job.no_reading.is_none()
+            && workflow.proving_steps().any(|options| self.reader(options).is_some())
     }
 
     /// The store refuses a run whose state its pinned workflow lacks, so the fallback is never used.
@@ -364,12 +370,16 @@ impl Run {
 
     /// Whether the tree is the one that the run began with.
     pub fn is_untouched(&self, mark: &Mark) -> bool {
-        self.memory.origin.as_ref().is_some_and(|origin| Some(&origin.start_tree) == mark.tree.as_ref())
+        self.memory
+            .origin
+            .as_ref()
+            .is_some_and(|origin| Some(&origin.start_tree) == mark.tree.as_ref())
     }
 
     /// Whether every check was skipped, as for a change to the docs alone.
     pub fn is_uncovered(&self) -> bool {
-        !self.evidence.is_empty() && self.evidence.iter().all(|evidence| evidence.outcome == Outcome::Skipped)
+        !self.evidence.is_empty()
+            && self.evidence.iter().all(|evidence| evidence.outcome == Outcome::Skipped)
     }
 
     pub fn has_visited(&self, state: &str) -> bool {
@@ -387,11 +397,14 @@ impl Run {
     }
 
     pub fn whole_waiver(&self, check: &CheckId) -> Option<&Override> {
-        self.overrides.iter().find(|waiver| waiver.listed.is_none() && waiver.checks.contains(check))
+        self.overrides
+            .iter()
+            .find(|waiver| waiver.listed.is_none() && waiver.checks.contains(check))
     }
 
     pub fn approval(&self, check: &CheckId, mark: &Mark) -> Option<&Approval> {
-        let fits = |approval: &&Approval| approval.check == *check && approval.mark.is_same_work(mark);
+        let fits =
+            |approval: &&Approval| approval.check == *check && approval.mark.is_same_work(mark);
         self.approvals.iter().rfind(fits)
     }
 
@@ -407,9 +420,13 @@ impl Run {
 
     /// The checks that a command in `after_checks` waits for: those that are due, and are about the files.
     pub fn due_before_command<'a>(&self, workflow: &'a Workflow) -> Vec<&'a Check> {
-        let is_about_files =
-            |check: &Check| check.kind.stage() <= Stage::Steps && !matches!(check.kind, CheckKind::Git(_));
-        self.due(workflow).into_iter().filter(|check| is_about_files(check) && !check.only_warns).collect()
+        let is_about_files = |check: &Check| {
+            check.kind.stage() <= Stage::Steps && !matches!(check.kind, CheckKind::Git(_))
+        };
+        self.due(workflow)
+            .into_iter()
+            .filter(|check| is_about_files(check) && !check.only_warns)
+            .collect()
     }
 
     pub fn worktree(&self) -> Option<&Worktree> {
@@ -424,8 +441,10 @@ impl Run {
     /// The model turns that `agnt run` allows, if they are limited in this state. Without an estimate
     /// the person's steps give one, which says nothing of the states that plan, review or ship.
     pub fn model_turns(&self, workflow: &Workflow) -> Option<u64> {
-        let asked = self.job.required().filter(|step| step.source.is_listed_by_the_person()).count() as u64;
-        let of_steps = (asked > 0 && self.is_driven() && self.state(workflow).proves_steps()).then_some(asked);
+        let asked =
+            self.job.required().filter(|step| step.source.is_listed_by_the_person()).count() as u64;
+        let of_steps =
+            (asked > 0 && self.is_driven() && self.state(workflow).proves_steps()).then_some(asked);
         self.driver.as_ref()?.steps.or(of_steps).map(|steps| steps.saturating_mul(TURNS_PER_STEP))
     }
 

@@ -87,11 +87,19 @@ impl TrialRun {
     }
 
     pub fn view(&self) -> View {
-        View { caption: format!("it {}", self.ending), output: Some(self.output.clone()), picture: None }
+        View {
+            caption: format!("it {}", self.ending),
+            output: Some(self.output.clone()),
+            picture: None,
+        }
     }
 
     pub fn passed_names(&self) -> BTreeSet<&str> {
-        self.cases.iter().filter(|case| case.outcome == Outcome::Pass).map(|case| &*case.name).collect()
+        self.cases
+            .iter()
+            .filter(|case| case.outcome == Outcome::Pass)
+            .map(|case| &*case.name)
+            .collect()
     }
 
     /// `tests` is none for the whole command.

@@ -170,13 +170,20 @@ impl CheckId {
 impl HttpRequest {
     /// The variables that its headers take from the environment.
     pub fn variables(&self) -> impl Iterator<Item = &str> {
-        self.headers.values().flat_map(|value| variables::named_in(value)).filter(|name| *name != "AGNT_COMMIT")
+        self.headers
+            .values()
+            .flat_map(|value| variables::named_in(value))
+            .filter(|name| *name != "AGNT_COMMIT")
     }
 }
 
 impl Launch {
-    pub const PLAIN: Self =
-        Self { timeout: super::DEFAULT_TIMEOUT, dir: None, env: BTreeMap::new(), contains: Vec::new() };
+    pub const PLAIN: Self = Self {
+        timeout: super::DEFAULT_TIMEOUT,
+        dir: None,
+        env: BTreeMap::new(),
+        contains: Vec::new(),
+    };
 }
 
 impl TestOptions {
@@ -189,14 +196,18 @@ impl Check {
             return name.clone();
         }
         let subject = match &self.kind {
-            CheckKind::Run(exec) | CheckKind::Tests(exec, _) | CheckKind::App(exec, _) => exec.command.clone(),
+            CheckKind::Run(exec) | CheckKind::Tests(exec, _) | CheckKind::App(exec, _) => {
+                exec.command.clone()
+            }
             CheckKind::File { path: text, .. }
             | CheckKind::Absent { pattern: text, .. }
             | CheckKind::Checklist(text)
             | CheckKind::Receipt(text)
             | CheckKind::Http(HttpRequest { url: text, .. })
             | CheckKind::Approval(text)
-            | CheckKind::Each { source: ItemSource::File(text) | ItemSource::Command(text), .. } => text.clone(),
+            | CheckKind::Each {
+                source: ItemSource::File(text) | ItemSource::Command(text), ..
+            } => text.clone(),
             CheckKind::Changed(globs) => globs.patterns().join(", "),
             CheckKind::Git(GitGoal::Committed) => "committed".into(),
             CheckKind::Git(GitGoal::Pushed) => "pushed".into(),
@@ -266,7 +277,9 @@ impl CheckKind {
             | Self::Each { .. }
             | Self::Verification => Stage::Command,
             Self::Steps(_) => Stage::Steps,
-            Self::Git(GitGoal::Pushed) | Self::Pr | Self::Ci { .. } | Self::Http(_) => Stage::Network,
+            Self::Git(GitGoal::Pushed) | Self::Pr | Self::Ci { .. } | Self::Http(_) => {
+                Stage::Network
+            }
             Self::Reviewers { .. } | Self::Judge { .. } => Stage::Model,
             Self::Approval(_) => Stage::Approval,
         }
@@ -275,7 +288,9 @@ impl CheckKind {
     /// Every line that this check runs: the one that makes its list, and its command.
     pub fn lines(&self) -> impl Iterator<Item = (&str, &Launch)> {
         let lister = match self {
-            Self::Each { source: ItemSource::Command(line), exec, .. } => Some((line.as_str(), &exec.launch)),
+            Self::Each { source: ItemSource::Command(line), exec, .. } => {
+                Some((line.as_str(), &exec.launch))
+            }
             _ => None,
         };
         lister.into_iter().chain(self.exec().map(|exec| (exec.command.as_str(), &exec.launch)))
@@ -306,7 +321,10 @@ impl CheckKind {
     /// The command that the workflow gives this check.
     pub fn exec(&self) -> Option<&Exec> {
         match self {
-            Self::Run(exec) | Self::Tests(exec, _) | Self::App(exec, _) | Self::Each { exec, .. } => Some(exec),
+            Self::Run(exec)
+            | Self::Tests(exec, _)
+            | Self::App(exec, _)
+            | Self::Each { exec, .. } => Some(exec),
             _ => None,
         }
     }

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::check::{
-    Check, CheckId, CheckKind, Exec, Expect, GitGoal, HttpRequest, ItemSource, Launch, Reader, StepsOptions,
-    TestOptions,
+    Check, CheckId, CheckKind, Exec, Expect, GitGoal, HttpRequest, ItemSource, Launch, Reader,
+    StepsOptions, TestOptions,
 };
 use super::diagnostic::{At, Problem};
 use super::validate::globs;
@@ -177,7 +177,8 @@ impl CheckFile {
     /// Each kind takes the keys that it understands, so whatever is left would be ignored.
     pub fn validate(mut self, id: CheckId, at: &At) -> Result<Check, Problem> {
         let kind = self.take_kind(at)?;
-        let must_fail_before = matches!(kind, CheckKind::Run(_)) && self.fails_without_change.take().unwrap_or(false);
+        let must_fail_before =
+            matches!(kind, CheckKind::Run(_)) && self.fails_without_change.take().unwrap_or(false);
         let runs_in_copy = matches!(kind, CheckKind::Run(_)) && self.copy.take().unwrap_or(false);
         if let Some(key) = first_left!(self, run tests app declared_tests file changed absent each
             each_from steps checklist receipt git pr ci http approval reviewers judge)
@@ -196,8 +197,13 @@ impl CheckFile {
                 .hint("remove it"));
         }
         let only_warns = self.warn.unwrap_or(false);
-        if only_warns && matches!(kind, CheckKind::Steps(_) | CheckKind::Approval(_) | CheckKind::Receipt(_)) {
-            let problem = format!("the run rests on its `{}` check, which therefore cannot only warn", kind.key());
+        if only_warns
+            && matches!(kind, CheckKind::Steps(_) | CheckKind::Approval(_) | CheckKind::Receipt(_))
+        {
+            let problem = format!(
+                "the run rests on its `{}` check, which therefore cannot only warn",
+                kind.key()
+            );
             return Err(at.key("warn").problem(problem).hint("remove `warn`"));
         }
         Ok(Check {
@@ -232,7 +238,10 @@ impl CheckFile {
                 fails_without_change: self.fails_without_change.take().unwrap_or(false),
             }
         } else if let Some(path) = self.file.take() {
-            CheckKind::File { path: relative(&path, at, "file")?, contains: self.take_contains(at)? }
+            CheckKind::File {
+                path: relative(&path, at, "file")?,
+                contains: self.take_contains(at)?,
+            }
         } else if let Some(patterns) = self.changed.take() {
             CheckKind::Changed(globs(&filled(patterns, at, "changed")?, &at.key("changed"))?)
         } else if let Some(pattern) = self.absent.take() {
@@ -248,7 +257,10 @@ impl CheckFile {
         } else if let Some(PrGoal::Open) = self.pr.take() {
             CheckKind::Pr
         } else if let Some(CiGoal::Green) = self.ci.take() {
-            CheckKind::Ci { jobs: self.take_job_names(at)?, wait: self.wait.take().unwrap_or(DEFAULT_CI_WAIT) }
+            CheckKind::Ci {
+                jobs: self.take_job_names(at)?,
+                wait: self.wait.take().unwrap_or(DEFAULT_CI_WAIT),
+            }
         } else if let Some(url) = self.http.take() {
             CheckKind::Http(HttpRequest {
                 url: url.trim().to_owned(),
@@ -259,9 +271,15 @@ impl CheckFile {
         } else if let Some(what) = self.approval.take() {
             CheckKind::Approval(what)
         } else if let Some(lenses) = self.reviewers.take() {
-            CheckKind::Reviewers { lenses: filled(lenses, at, "reviewers")?, timeout: self.take_timeout(at)? }
+            CheckKind::Reviewers {
+                lenses: filled(lenses, at, "reviewers")?,
+                timeout: self.take_timeout(at)?,
+            }
         } else if let Some(criteria) = self.judge.take() {
-            CheckKind::Judge { criteria: filled(criteria, at, "judge")?, timeout: self.take_timeout(at)? }
+            CheckKind::Judge {
+                criteria: filled(criteria, at, "judge")?,
+                timeout: self.take_timeout(at)?,
+            }
         } else {
             return Err(at
                 .problem("this check does not say what to check")
@@ -270,11 +288,18 @@ impl CheckFile {
     }
 
     fn take_app(&mut self, command: String, at: &At) -> Result<CheckKind, Problem> {
-        let pages: Vec<String> =
-            self.pages.take().unwrap_or_default().iter().map(|page| page.trim().to_owned()).collect();
+        let pages: Vec<String> = self
+            .pages
+            .take()
+            .unwrap_or_default()
+            .iter()
+            .map(|page| page.trim().to_owned())
+            .collect();
         if let Some(page) = pages.iter().find(|page| !page.starts_with('/')) {
             let problem = at.key("pages").problem(format!("`{page}` is no path of the app"));
-            return Err(problem.hint("begin it with `/`, and leave out the host: the app gets a free port"));
+            return Err(
+                problem.hint("begin it with `/`, and leave out the host: the app gets a free port")
+            );
         }
         self.timeout.get_or_insert(DEFAULT_APP_TIMEOUT);
         // It stays, to be refused.
@@ -304,7 +329,9 @@ impl CheckFile {
             Some([Jobs::Name(count)]) => count.trim().parse().ok(),
             Some(_) => None,
         };
-        count.ok_or_else(|| at.key("jobs").problem("here `jobs` is the number of items that are checked at once"))
+        count.ok_or_else(|| {
+            at.key("jobs").problem("here `jobs` is the number of items that are checked at once")
+        })
     }
 
     fn take_job_names(&mut self, at: &At) -> Result<Vec<String>, Problem> {
@@ -313,7 +340,9 @@ impl CheckFile {
         };
         let names = jobs.into_iter().map(|job| match job {
             Jobs::Name(name) => Ok(name),
-            Jobs::Count(_) => Err(at.key("jobs").problem("here `jobs` names the CI jobs, such as `[\"test\"]`")),
+            Jobs::Count(_) => {
+                Err(at.key("jobs").problem("here `jobs` names the CI jobs, such as `[\"test\"]`"))
+            }
         });
         filled(names.collect::<Result<_, _>>()?, at, "jobs")
     }
@@ -350,7 +379,9 @@ impl CheckFile {
         };
         // As everywhere in a workflow, a truth value may stand in quotes.
         match line.to_lowercase().as_str() {
-            "" => Err(at.key("reader").problem("`reader` is empty").hint("give a command, or `true`")),
+            "" => {
+                Err(at.key("reader").problem("`reader` is empty").hint("give a command, or `true`"))
+            }
             "false" => Ok(None),
             "true" => Ok(Some(Reader { command: None, timeout })),
             _ => Ok(Some(Reader { command: Some(line), timeout })),
@@ -372,7 +403,9 @@ impl CheckFile {
 
     fn take_timeout(&mut self, at: &At) -> Result<Span, Problem> {
         match self.timeout.take() {
-            Some(span) if span.0.is_zero() => Err(at.key("timeout").problem("`timeout` must be above zero")),
+            Some(span) if span.0.is_zero() => {
+                Err(at.key("timeout").problem("`timeout` must be above zero"))
+            }
             timeout => Ok(timeout.unwrap_or(DEFAULT_TIMEOUT)),
         }
     }
@@ -396,19 +429,27 @@ fn article(word: &str) -> &'static str {
 
 fn filled(list: Vec<String>, at: &At, key: &str) -> Result<Vec<String>, Problem> {
     if list.is_empty() || list.iter().any(|entry| entry.trim().is_empty()) {
-        return Err(at.key(key).problem(format!("`{key}` cannot be empty, or hold an empty entry")));
+        return Err(at
+            .key(key)
+            .problem(format!("`{key}` cannot be empty, or hold an empty entry")));
     }
     Ok(list)
 }
 
-fn optional_globs(patterns: Option<Vec<String>>, at: &At, key: &str) -> Result<Option<Globs>, Problem> {
+fn optional_globs(
+    patterns: Option<Vec<String>>,
+    at: &At,
+    key: &str,
+) -> Result<Option<Globs>, Problem> {
     patterns.map(|patterns| globs(&filled(patterns, at, key)?, &at.key(key))).transpose()
 }
 
 fn relative(written: &str, at: &At, key: &str) -> Result<String, Problem> {
     let path = written.trim().replace('\\', "/");
     if path.is_empty() || path.starts_with(['/', '~']) {
-        return Err(at.key(key).problem(format!("`{key}` must be a path relative to the folder that holds `.agnt/`")));
+        return Err(at.key(key).problem(format!(
+            "`{key}` must be a path relative to the folder that holds `.agnt/`"
+        )));
     }
     Ok(path.trim_start_matches("./").to_owned())
 }

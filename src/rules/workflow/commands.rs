@@ -8,7 +8,8 @@ impl Workflow {
     /// Each command, and each setting that decides what a command does or that a mere question runs it. They are
     /// listed apart, since a merge may join the command of one commit to the variables of another.
     pub fn commands(&self) -> BTreeSet<String> {
-        let mut commands: BTreeSet<String> = self.setup.iter().chain(&self.notify).cloned().collect();
+        let mut commands: BTreeSet<String> =
+            self.setup.iter().chain(&self.notify).cloned().collect();
         commands.extend(self.checks().flat_map(|check| of_check(&check.kind)));
         if self.start == StartMode::OnPrompt {
             commands.insert("start: on_prompt".to_owned());
@@ -19,11 +20,16 @@ impl Workflow {
 
 fn of_check(kind: &CheckKind) -> Vec<String> {
     match kind {
-        CheckKind::Each { source: ItemSource::Command(list), exec, .. } => [vec![list.clone()], of_exec(exec)].concat(),
-        CheckKind::Run(exec) | CheckKind::Tests(exec, _) | CheckKind::App(exec, _) | CheckKind::Each { exec, .. } => {
-            of_exec(exec)
+        CheckKind::Each { source: ItemSource::Command(list), exec, .. } => {
+            [vec![list.clone()], of_exec(exec)].concat()
         }
-        CheckKind::DeclaredTests { runners, launch, .. } => [runners.clone(), of_launch(launch)].concat(),
+        CheckKind::Run(exec)
+        | CheckKind::Tests(exec, _)
+        | CheckKind::App(exec, _)
+        | CheckKind::Each { exec, .. } => of_exec(exec),
+        CheckKind::DeclaredTests { runners, launch, .. } => {
+            [runners.clone(), of_launch(launch)].concat()
+        }
         CheckKind::Steps(options) => {
             let reader = options.reader.iter().flat_map(|reader| &reader.command);
             options.runners.iter().chain(reader).cloned().collect()

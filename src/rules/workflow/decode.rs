@@ -15,7 +15,10 @@ use super::file::WorkflowFile;
 use crate::parse::jsonc::JSON_WITH_COMMENTS;
 
 /// Decodes `text`, hands the result to `build`, and places whatever either of them objects to.
-pub fn read<T>(text: &str, build: impl FnOnce(WorkflowFile) -> Result<T, Vec<Problem>>) -> Result<T, Diagnostics> {
+pub fn read<T>(
+    text: &str,
+    build: impl FnOnce(WorkflowFile) -> Result<T, Vec<Problem>>,
+) -> Result<T, Diagnostics> {
     let failed = |found| Diagnostics { source: text.to_owned(), found };
     let fault = |span, message, hint| failed(vec![Diagnostic { span, message, hint }]);
     if text.len() > MAX_BYTES {
@@ -66,10 +69,12 @@ fn locate(root: &Value, path: &[String]) -> Range<usize> {
                 Some(prop) => (&prop.value, span(&prop.value)),
                 None => break,
             },
-            Value::Array(array) => match step.parse().ok().and_then(|at: usize| array.elements.get(at)) {
-                Some(element) => (element, span(element)),
-                None => break,
-            },
+            Value::Array(array) => {
+                match step.parse().ok().and_then(|at: usize| array.elements.get(at)) {
+                    Some(element) => (element, span(element)),
+                    None => break,
+                }
+            }
             _ => break,
         };
     }
@@ -200,7 +205,9 @@ impl<'de> de::Deserializer<'de> for Node<'_> {
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         let elements = match self.0 {
             Value::Array(array) => array.elements.as_slice(),
-            Value::StringLit(_) | Value::NumberLit(_) | Value::Object(_) => std::slice::from_ref(self.0),
+            Value::StringLit(_) | Value::NumberLit(_) | Value::Object(_) => {
+                std::slice::from_ref(self.0)
+            }
             _ => return Err(self.expected("a list")),
         };
         visitor.visit_seq(SeqDeserializer::new(elements.iter().map(Node)))
@@ -247,7 +254,10 @@ struct Entries<'a> {
 impl<'de> de::MapAccess<'de> for Entries<'_> {
     type Error = Error;
 
-    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, Error> {
+    fn next_key_seed<K: DeserializeSeed<'de>>(
+        &mut self,
+        seed: K,
+    ) -> Result<Option<K::Value>, Error> {
         let Some(prop) = self.props.get(self.next) else {
             return Ok(None);
         };
@@ -256,7 +266,9 @@ impl<'de> de::MapAccess<'de> for Entries<'_> {
             let message = format!("the key `{key}` is repeated");
             return Err(Error::hinted(message, "merge the two, or remove one").at(&prop.name));
         }
-        seed.deserialize(StrDeserializer::<Error>::new(key)).map(Some).map_err(|error| error.at(&prop.name))
+        seed.deserialize(StrDeserializer::<Error>::new(key))
+            .map(Some)
+            .map_err(|error| error.at(&prop.name))
     }
 
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Error> {

@@ -71,7 +71,8 @@ impl Diagnostics {
             let snippet = Snippet::source(&self.source)
                 .path(path)
                 .annotation(AnnotationKind::Primary.span(self.first_line(&diagnostic.span)));
-            let mut group = Level::ERROR.primary_title(diagnostic.message.as_str()).element(snippet);
+            let mut group =
+                Level::ERROR.primary_title(diagnostic.message.as_str()).element(snippet);
             if let Some(hint) = &diagnostic.hint {
                 group = group.element(Level::HELP.message(hint.as_str()));
             }

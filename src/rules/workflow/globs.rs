@@ -47,7 +47,9 @@ impl Globs {
             return Err(format!("`{written}` has a backslash; write `/` between folders"));
         }
         if text.contains(['[', '{', '}']) {
-            GlobBuilder::new(&text).build().map_err(|error| format!("`{written}` is not a glob: {}", error.kind()))?;
+            GlobBuilder::new(&text)
+                .build()
+                .map_err(|error| format!("`{written}` is not a glob: {}", error.kind()))?;
         }
         self.0.push(Pattern { text, excludes, matcher: OnceLock::new() });
         Ok(())
@@ -62,7 +64,9 @@ impl Globs {
     }
 
     pub fn patterns(&self) -> Vec<String> {
-        let written = |pattern: &Pattern| format!("{}{}", if pattern.excludes { "!" } else { "" }, pattern.text);
+        let written = |pattern: &Pattern| {
+            format!("{}{}", if pattern.excludes { "!" } else { "" }, pattern.text)
+        };
         self.0.iter().map(written).collect()
     }
 
@@ -72,7 +76,9 @@ impl Globs {
 
     /// Whether everything that could lie under `folder` matches.
     pub fn covers(&self, folder: &str) -> bool {
-        ["\u{1}", "\u{1}/\u{1}"].iter().all(|below| self.matches(&format!("{}{below}", with_slash(folder))))
+        ["\u{1}", "\u{1}/\u{1}"]
+            .iter()
+            .all(|below| self.matches(&format!("{}{below}", with_slash(folder))))
     }
 
     /// Whether something under `folder` could match.
@@ -80,7 +86,8 @@ impl Globs {
         let folder = with_slash(folder);
         self.including().any(|pattern| {
             let prefix = pattern.prefix();
-            let goes_deeper = pattern.text[prefix.len()..].contains('/') || pattern.text.ends_with("**");
+            let goes_deeper =
+                pattern.text[prefix.len()..].contains('/') || pattern.text.ends_with("**");
             prefix.starts_with(&folder) || (folder.starts_with(prefix) && goes_deeper)
         }) || self.covers(folder.trim_end_matches('/'))
     }
@@ -137,7 +144,9 @@ impl Pattern {
         let whole_folders = prefix.is_empty() || prefix.ends_with('/');
         match core {
             "**" if whole_folders && suffix.is_empty() => true,
-            "**" if whole_folders && suffix.starts_with('/') => rest == &suffix[1..] || rest.ends_with(suffix),
+            "**" if whole_folders && suffix.starts_with('/') => {
+                rest == &suffix[1..] || rest.ends_with(suffix)
+            }
             "**/*" if whole_folders => rest.ends_with(suffix),
             "*" => rest.strip_suffix(suffix).is_some_and(|middle| !middle.contains('/')),
             _ => self.could_fit(path) && self.compiled().is_some_and(|glob| glob.is_match(path)),
@@ -146,7 +155,8 @@ impl Pattern {
 
     /// Compiling costs more than the rest of a tool call, and most misses lack a literal part.
     fn could_fit(&self, path: &str) -> bool {
-        self.text.contains(['[', '{']) || self.text.split(['*', '?', '/']).all(|part| path.contains(part))
+        self.text.contains(['[', '{'])
+            || self.text.split(['*', '?', '/']).all(|part| path.contains(part))
     }
 
     fn compiled(&self) -> Option<&GlobMatcher> {

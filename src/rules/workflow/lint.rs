@@ -1,7 +1,10 @@
 //! Faults in a well-formed workflow: no way to end, or a gate that could never fail.
 
 use super::diagnostic::{At, Problem};
-use super::{Check, CheckKind, Expect, Globs, HttpRequest, ItemSource, State, StateKind, Workflow, WriteScope};
+use super::{
+    Check, CheckKind, Expect, Globs, HttpRequest, ItemSource, State, StateKind, Workflow,
+    WriteScope,
+};
 use crate::parse::shell;
 
 pub fn workflow(workflow: &Workflow) -> Result<(), Vec<Problem>> {
@@ -24,7 +27,10 @@ pub fn workflow(workflow: &Workflow) -> Result<(), Vec<Problem>> {
 impl Workflow {
     /// The checklists that no agent may tick. A person still can, so the workflow loads.
     pub fn warnings(&self) -> Vec<String> {
-        let checks = self.states().iter().flat_map(|state| state.checks.iter().map(move |check| (state, check)));
+        let checks = self
+            .states()
+            .iter()
+            .flat_map(|state| state.checks.iter().map(move |check| (state, check)));
         checks.filter_map(|(state, check)| unwritable_checklist(self, state, check)).collect()
     }
 }
@@ -36,8 +42,10 @@ fn unwritable_checklist(workflow: &Workflow, state: &State, check: &Check) -> Op
     if path.starts_with(".agnt/work/") {
         return None;
     }
-    let mut leading_here =
-        workflow.states().iter().filter(|other| workflow.reachable_from(other.id).contains(&state.id));
+    let mut leading_here = workflow
+        .states()
+        .iter()
+        .filter(|other| workflow.reachable_from(other.id).contains(&state.id));
     let why = if path.starts_with(".agnt/") {
         "an agent may write only `work/` in `.agnt/`".to_owned()
     } else if workflow.protect.matches(path) {
@@ -54,8 +62,9 @@ fn may_write(state: &State, path: &str) -> bool {
     let WriteScope::Only { globs, receipt: false } = &state.write else {
         return true;
     };
-    let folder_of_glob =
-        path.split_once('*').map(|(before, _)| before.rsplit_once('/').map_or("", |(folder, _)| folder));
+    let folder_of_glob = path
+        .split_once('*')
+        .map(|(before, _)| before.rsplit_once('/').map_or("", |(folder, _)| folder));
     globs.matches(path) || folder_of_glob.is_some_and(|folder| globs.names_something_in(folder))
 }
 
@@ -94,12 +103,12 @@ fn moves(workflow: &Workflow, state: &State, at: &At) -> Option<Problem> {
             workflow[workflow.initial].name
         )));
     }
-    if !state.checks.is_empty() && state.on_fail.is_some_and(|to| workflow[to].kind == StateKind::Final) {
-        return Some(
-            at.key("on_fail")
-                .problem("a failed gate cannot lead to acceptance")
-                .hint("lead it to a state that mends the work, or to one with `\"type\": \"failure\"`"),
-        );
+    if !state.checks.is_empty()
+        && state.on_fail.is_some_and(|to| workflow[to].kind == StateKind::Final)
+    {
+        return Some(at.key("on_fail").problem("a failed gate cannot lead to acceptance").hint(
+            "lead it to a state that mends the work, or to one with `\"type\": \"failure\"`",
+        ));
     }
     let has_receipt = || workflow.checks().any(|check| matches!(check.kind, CheckKind::Receipt(_)));
     (matches!(state.write, WriteScope::Only { receipt: true, .. }) && !has_receipt()).then(|| {
@@ -111,12 +120,18 @@ fn moves(workflow: &Workflow, state: &State, at: &At) -> Option<Problem> {
 
 fn futile(check: &Check, at: &At) -> Option<Problem> {
     if let Some(exec) = check.kind.exec() {
-        let at = at.key(if matches!(check.kind, CheckKind::Each { .. }) { "run" } else { check.kind.key() });
+        let at = at.key(if matches!(check.kind, CheckKind::Each { .. }) {
+            "run"
+        } else {
+            check.kind.key()
+        });
         // With `contains`, the output can fail the check whatever the exit code is.
         if let Some(why) = shell::no_op(&exec.command).filter(|_| exec.launch.contains.is_empty()) {
             if matches!(check.kind, CheckKind::App(..)) {
                 let problem = at.problem(format!("this would serve no page: {why}"));
-                return Some(problem.hint("give a command that serves on `$PORT` until it is stopped"));
+                return Some(
+                    problem.hint("give a command that serves on `$PORT` until it is stopped"),
+                );
             }
             return Some(
                 at.problem(format!("this check could never fail: {why}"))
@@ -127,7 +142,9 @@ fn futile(check: &Check, at: &At) -> Option<Problem> {
     match &check.kind {
         CheckKind::Absent { pattern, .. } => {
             let why = match regex::bytes::Regex::new(pattern) {
-                Ok(regex) if regex.is_match(b"") && regex.is_match(b"x") => "it matches every line".to_owned(),
+                Ok(regex) if regex.is_match(b"") && regex.is_match(b"x") => {
+                    "it matches every line".to_owned()
+                }
                 Ok(_) => return None,
                 Err(error) => error.to_string().lines().last()?.replace("error: ", ""),
             };
@@ -141,13 +158,19 @@ fn futile(check: &Check, at: &At) -> Option<Problem> {
         CheckKind::Checklist(path) if path.contains('*') => {
             Globs::one(path).err().map(|why| at.key("checklist").problem(why))
         }
-        CheckKind::Http(HttpRequest { url, .. }) if !url.starts_with("http://") && !url.starts_with("https://") => {
+        CheckKind::Http(HttpRequest { url, .. })
+            if !url.starts_with("http://") && !url.starts_with("https://") =>
+        {
             Some(at.key("http").problem("a URL starts with `http://` or `https://`"))
         }
-        CheckKind::Each { source: ItemSource::Command(command), .. } if command.trim().is_empty() => {
+        CheckKind::Each { source: ItemSource::Command(command), .. }
+            if command.trim().is_empty() =>
+        {
             Some(at.key("each_from").problem("`each_from` needs a command that prints the items"))
         }
-        CheckKind::DeclaredTests { options, fails_without_change: true, .. } if options.expect == Expect::Fail => {
+        CheckKind::DeclaredTests { options, fails_without_change: true, .. }
+            if options.expect == Expect::Fail =>
+        {
             Some(at.key("expect").problem("tests that must fail cannot also pass with the change"))
         }
         CheckKind::DeclaredTests { runners, .. } => runners.iter().find_map(|runner| {
@@ -175,20 +198,26 @@ mod tests {
 
     #[test]
     fn a_checklist_that_no_state_may_write_is_warned_of() {
-        let expected =
-            "only a person can tick TODO.md: it is outside the `write` of `work` and of every state before it";
+        let expected = "only a person can tick TODO.md: it is outside the `write` of `work` and of every state before it";
         assert_eq!(warnings("TODO.md", "docs/**"), [expected]);
     }
 
     #[test]
     fn a_protected_checklist_is_warned_of() {
-        assert_eq!(warnings("LOCKED.md", "**"), ["only a person can tick LOCKED.md: `protect` covers it"]);
+        assert_eq!(
+            warnings("LOCKED.md", "**"),
+            ["only a person can tick LOCKED.md: `protect` covers it"]
+        );
     }
 
     #[test]
     fn a_checklist_that_some_state_may_write_is_not_warned_of() {
-        let cases =
-            [("TODO.md", "*.md"), ("src/TODO.md", "a"), (".agnt/work/a.md", "a"), ("specs/*/a.md", "specs/1/**")];
+        let cases = [
+            ("TODO.md", "*.md"),
+            ("src/TODO.md", "a"),
+            (".agnt/work/a.md", "a"),
+            ("specs/*/a.md", "specs/1/**"),
+        ];
         for (list, write) in cases {
             assert_eq!(warnings(list, write), [""; 0], "{list}");
         }

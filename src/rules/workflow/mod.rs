@@ -20,8 +20,8 @@ pub mod variables;
 use std::ops::Index;
 
 pub use self::check::{
-    Check, CheckId, CheckKind, Exec, Expect, GitGoal, HttpRequest, ItemSource, Launch, Reader, Stage, StepsOptions,
-    TestOptions,
+    Check, CheckId, CheckKind, Exec, Expect, GitGoal, HttpRequest, ItemSource, Launch, Reader,
+    Stage, StepsOptions, TestOptions,
 };
 pub use self::check_file::{DEFAULT_CI_WAIT, DEFAULT_TIMEOUT};
 pub use self::diagnostic::{Diagnostics, closest};
@@ -192,7 +192,9 @@ impl Index<StateId> for Workflow {
 impl State {
     /// Whether a check holds the agent to a list that it could shorten.
     pub fn has_lists(&self) -> bool {
-        self.checks.iter().any(|check| matches!(check.kind, CheckKind::Each { .. } | CheckKind::Checklist(_)))
+        self.checks
+            .iter()
+            .any(|check| matches!(check.kind, CheckKind::Each { .. } | CheckKind::Checklist(_)))
     }
 
     pub fn is_gated_at_once(&self) -> bool {
@@ -202,9 +204,8 @@ impl State {
     /// The commands of its checks, and the runners with which a declared command may start.
     pub fn check_commands(&self) -> impl Iterator<Item = String> {
         self.checks.iter().flat_map(|check| match &check.kind {
-            CheckKind::DeclaredTests { runners, .. } | CheckKind::Steps(StepsOptions { runners, .. }) => {
-                runners.clone()
-            }
+            CheckKind::DeclaredTests { runners, .. }
+            | CheckKind::Steps(StepsOptions { runners, .. }) => runners.clone(),
             kind => Vec::from_iter(kind.exec().map(|exec| exec.command.clone())),
         })
     }
@@ -216,11 +217,14 @@ impl State {
             !line.contains(['&', ';', '|', '>', '\n'])
                 && tests.any(|check| check.kind.exec().is_some_and(|exec| exec.command == line))
         };
-        self.check_commands().map(move |line| if is_test_command(&line) { shell::runner_of(&line) } else { line })
+        self.check_commands()
+            .map(move |line| if is_test_command(&line) { shell::runner_of(&line) } else { line })
     }
 
     pub fn proves_steps(&self) -> bool {
-        self.checks.iter().any(|check| check.kind.steps().is_some_and(|options| !options.only_lists))
+        self.checks
+            .iter()
+            .any(|check| check.kind.steps().is_some_and(|options| !options.only_lists))
     }
 
     pub fn needs_explicit_claim(&self) -> bool {
@@ -235,8 +239,16 @@ impl WriteScope {
 }
 
 impl ToolKind {
-    pub const ALL: [Self; 8] =
-        [Self::Read, Self::Search, Self::List, Self::Edit, Self::Shell, Self::Web, Self::Delegate, Self::Mcp];
+    pub const ALL: [Self; 8] = [
+        Self::Read,
+        Self::Search,
+        Self::List,
+        Self::Edit,
+        Self::Shell,
+        Self::Web,
+        Self::Delegate,
+        Self::Mcp,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {

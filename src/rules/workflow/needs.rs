@@ -46,11 +46,17 @@ pub fn of(workflow: &Workflow, is_in_worktree: bool) -> Vec<Needed> {
         add(of_check(check), format!("the check `{}`", check.label()), is_certain(check));
     }
     for state in workflow.states() {
-        add(Vec::from_iter(state.agent.map(Need::Agent)), format!("the state `{}`", state.name), false);
+        add(
+            Vec::from_iter(state.agent.map(Need::Agent)),
+            format!("the state `{}`", state.name),
+            false,
+        );
     }
     let setup = workflow.setup.as_ref().filter(|_| is_in_worktree);
     for (key, line) in [("setup", setup), ("notify", workflow.notify.as_ref())] {
-        line.inspect(|line| add(of_line(line, &Launch::PLAIN), format!("`{key}`"), !has_choice(line)));
+        line.inspect(|line| {
+            add(of_line(line, &Launch::PLAIN), format!("`{key}`"), !has_choice(line))
+        });
     }
     all
 }
@@ -84,16 +90,20 @@ fn has_choice(line: &str) -> bool {
 
 fn of_check(check: &Check) -> Vec<Need> {
     match &check.kind {
-        CheckKind::Pr | CheckKind::Ci { .. } => vec![Need::Program(vec!["gh".into()]), Need::GitHub],
+        CheckKind::Pr | CheckKind::Ci { .. } => {
+            vec![Need::Program(vec!["gh".into()]), Need::GitHub]
+        }
         CheckKind::Git(GitGoal::Committed) => vec![Need::Committer],
         CheckKind::Git(GitGoal::Pushed) => vec![Need::Committer, Need::Push],
         CheckKind::Http(request) => {
-            let is_example = pattern!(r"^https?://(?:[\w.-]+\.)?example\.com(?:/|$)").is_match(&request.url);
+            let is_example =
+                pattern!(r"^https?://(?:[\w.-]+\.)?example\.com(?:/|$)").is_match(&request.url);
             let variables = request.variables().map(|name| Need::Variable(name.to_owned()));
             variables.chain(is_example.then_some(Need::OwnAddress)).collect()
         }
         CheckKind::DeclaredTests { runners, .. } => {
-            let names: Vec<String> = runners.iter().filter_map(|runner| first_word(runner)).collect();
+            let names: Vec<String> =
+                runners.iter().filter_map(|runner| first_word(runner)).collect();
             let is_on_path = !names.is_empty() && names.iter().all(|name| !name.contains('/'));
             Vec::from_iter(is_on_path.then_some(Need::Program(names)))
         }
@@ -102,17 +112,21 @@ fn of_check(check: &Check) -> Vec<Need> {
 }
 
 fn of_line(line: &str, launch: &Launch) -> Vec<Need> {
-    let commands = shell::analyse(line, Dialect::Bash).map(|line| line.commands).unwrap_or_default();
-    let names: Vec<String> = commands.iter().filter_map(|command| first_word(&command.text)).collect();
+    let commands =
+        shell::analyse(line, Dialect::Bash).map(|line| line.commands).unwrap_or_default();
+    let names: Vec<String> =
+        commands.iter().filter_map(|command| first_word(&command.text)).collect();
     // Such a line finds its programs in a way of its own.
     let sets_path = launch.env.contains_key("PATH")
         || line.contains("PATH=")
         || line.contains("()")
         || names.iter().any(|name| name == "source" || name == ".");
-    let programs = names
-        .into_iter()
-        .filter(|name| !sets_path && !name.contains('/') && BUILT_IN.split(' ').all(|own| own != name));
-    let in_folder = |script: String| launch.dir.as_ref().map_or(script.clone(), |dir| format!("{dir}/{script}"));
+    let programs = names.into_iter().filter(|name| {
+        !sets_path && !name.contains('/') && BUILT_IN.split(' ').all(|own| own != name)
+    });
+    let in_folder = |script: String| {
+        launch.dir.as_ref().map_or(script.clone(), |dir| format!("{dir}/{script}"))
+    };
     let scripts = shell::scripts(line).into_iter().map(|script| Need::File(in_folder(script)));
     programs.map(|name| Need::Program(vec![name])).chain(scripts).collect()
 }
@@ -120,5 +134,9 @@ fn of_line(line: &str, launch: &Launch) -> Vec<Need> {
 /// After any assignments; none if the shell would expand it.
 fn first_word(command: &str) -> Option<String> {
     let is_plain = |word: &&str| word.chars().all(|c| c.is_alphanumeric() || "_-+./=".contains(c));
-    command.split_whitespace().take_while(is_plain).find(|word| !word.contains('=')).map(str::to_owned)
+    command
+        .split_whitespace()
+        .take_while(is_plain)
+        .find(|word| !word.contains('='))
+        .map(str::to_owned)
 }

@@ -35,11 +35,14 @@ impl FromStr for Span {
             return Err(format!("`{text}` has no unit; write \"{text}s\" or \"{text}m\""));
         }
         let parsed = text.to_lowercase().parse::<jiff::Span>().ok();
-        let parsed = parsed.and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok());
+        let parsed = parsed
+            .and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok());
         match parsed.and_then(|signed| Duration::try_from(signed).ok()) {
             Some(duration) if duration <= LONGEST => Ok(Self(duration)),
             Some(_) => Err(format!("`{text}` is longer than a year")),
-            None => Err(format!("`{text}` is not a length of time such as \"90s\", \"5m\" or \"1h 30m\"")),
+            None => Err(format!(
+                "`{text}` is not a length of time such as \"90s\", \"5m\" or \"1h 30m\""
+            )),
         }
     }
 }

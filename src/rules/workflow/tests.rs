@@ -47,7 +47,8 @@ fn each_mistake_is_shown_with_its_place_and_a_way_out() {
         with_check(r#"{"git": "commited"}"#),
         with_check(r#"{"declared_tests": ["echo"]}"#),
     ];
-    let shown = mistakes.map(|text| Workflow::parse(&text).expect_err(&text).render("workflow.json"));
+    let shown =
+        mistakes.map(|text| Workflow::parse(&text).expect_err(&text).render("workflow.json"));
     insta::assert_snapshot!(shown.join("\n\n"));
 }
 
@@ -62,7 +63,10 @@ fn next_means_on_fail_beside_on_complete_and_on_complete_alone() {
     let id = |name| workflow.find(name).map(|state| state.id);
     let (init, fix) = (workflow.find("init").unwrap(), workflow.find("fix").unwrap());
     assert_eq!(Some(workflow.initial), id("init"));
-    assert_eq!((init.on_complete, init.on_fail, init.retries, init.passes), (id("done"), id("fix"), 0, 3));
+    assert_eq!(
+        (init.on_complete, init.on_fail, init.retries, init.passes),
+        (id("done"), id("fix"), 0, 3)
+    );
     assert_eq!((fix.on_complete, fix.on_fail, fix.retries, fix.passes), (id("init"), None, 5, 1));
 }
 
@@ -74,9 +78,11 @@ fn a_file_means_the_same_however_it_is_saved_or_typed() {
     let typed = with_state(
         "// why\n\"next\": \"done\", \"type\": \"Gate\", \"retries\": \"5\", \"write\": \"./src/\", \"checks\": [{\"run\": \"make\", \"timeout\": \"1H 30m\",},],",
     );
-    let utf16 =
-        |unit: fn(u16) -> [u8; 2]| format!("\u{feff}{clean}").encode_utf16().flat_map(unit).collect::<Vec<u8>>();
-    let read = |bytes: &[u8]| format!("{:?}", Workflow::parse(&encoding::decode(bytes).unwrap()).unwrap());
+    let utf16 = |unit: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{clean}").encode_utf16().flat_map(unit).collect::<Vec<u8>>()
+    };
+    let read =
+        |bytes: &[u8]| format!("{:?}", Workflow::parse(&encoding::decode(bytes).unwrap()).unwrap());
     for bytes in [
         typed.into_bytes(),
         format!("\u{feff}{}", clean.replace('\n', "\r\n")).into_bytes(),
@@ -85,7 +91,10 @@ fn a_file_means_the_same_however_it_is_saved_or_typed() {
     ] {
         assert_eq!(read(&bytes), read(clean.as_bytes()));
     }
-    assert_eq!(encoding::decode(b"{\n\"caf\xe9\"").unwrap_err(), "line 2 is not UTF-8 text; save the file as UTF-8");
+    assert_eq!(
+        encoding::decode(b"{\n\"caf\xe9\"").unwrap_err(),
+        "line 2 is not UTF-8 text; save the file as UTF-8"
+    );
 }
 
 #[test]
@@ -94,14 +103,19 @@ fn denials_at_the_top_add_to_a_states_own() {
         "work": {"next": "done", "commands": {"deny": ["rm"], "allow": ["just"]}}, "done": {"type": "final"}}}"#;
     let workflow = Workflow::parse(text).unwrap();
     let rules = &workflow[workflow.initial].commands;
-    assert_eq!(rules.deny, [CommandPattern::Group(Group::Send), CommandPattern::Words("rm".into())]);
+    assert_eq!(
+        rules.deny,
+        [CommandPattern::Group(Group::Send), CommandPattern::Words("rm".into())]
+    );
     assert_eq!(rules.allow, Some(vec![CommandPattern::Words("just".into())]));
 }
 
 #[test]
 fn the_schema_has_every_key_and_offers_no_null() {
     let schema = schema();
-    for key in ["\"$schema\"", "\"declared_tests\"", "\"on_complete\"", "\"additionalProperties\": false"] {
+    for key in
+        ["\"$schema\"", "\"declared_tests\"", "\"on_complete\"", "\"additionalProperties\": false"]
+    {
         assert!(schema.contains(key), "{key}");
     }
     assert!(!schema.contains("\"null\""));

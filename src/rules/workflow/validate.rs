@@ -6,8 +6,8 @@ use super::check_file::CheckFile;
 use super::diagnostic::{At, Problem, closest, suggest};
 use super::file::{CommandsFile, StateFile, ToolsFile, WorkflowFile};
 use super::{
-    Budget, Check, CheckId, CheckKind, CommandPattern, CommandRules, Globs, ONLY_STATE, StartMode, State, StateId,
-    StateKind, ToolKind, ToolPattern, ToolRules, Workflow, WriteScope,
+    Budget, Check, CheckId, CheckKind, CommandPattern, CommandRules, Globs, ONLY_STATE, StartMode,
+    State, StateId, StateKind, ToolKind, ToolPattern, ToolRules, Workflow, WriteScope,
 };
 use crate::parse::shell::Group;
 
@@ -30,7 +30,9 @@ pub fn workflow(file: WorkflowFile) -> Result<Workflow, Vec<Problem>> {
     let (names, files): (Vec<String>, Vec<StateFile>) = states.into_iter().unzip();
     let names: Vec<&str> = names.iter().map(String::as_str).collect();
     if names.is_empty() || names.len() > MOST_STATES {
-        return Err(vec![at_states.problem(format!("a workflow has from 1 to {MOST_STATES} states"))]);
+        return Err(vec![
+            at_states.problem(format!("a workflow has from 1 to {MOST_STATES} states")),
+        ]);
     }
     let shared = Shared {
         names: &names,
@@ -48,7 +50,9 @@ pub fn workflow(file: WorkflowFile) -> Result<Workflow, Vec<Problem>> {
         return Err(problems);
     }
     let initial = match &file.initial {
-        Some(name) => target(name, "`initial` names", &names, &top.key("initial")).map_err(alone)?,
+        Some(name) => {
+            target(name, "`initial` names", &names, &top.key("initial")).map_err(alone)?
+        }
         None => StateId(names.iter().position(|name| *name == "init").unwrap_or(0)),
     };
     let budget = file.budget.unwrap_or_default();
@@ -58,7 +62,8 @@ pub fn workflow(file: WorkflowFile) -> Result<Workflow, Vec<Problem>> {
         initial,
         start: file.start.unwrap_or(StartMode::OnChange),
         // An exclusion alone has a use here: it frees a script that a check runs.
-        protect: compile(&file.protect.unwrap_or_default(), &top.key("protect"), |_| false).map_err(alone)?,
+        protect: compile(&file.protect.unwrap_or_default(), &top.key("protect"), |_| false)
+            .map_err(alone)?,
         budget: Budget {
             stops: budget.stops.unwrap_or(100),
             tool_calls: budget.tool_calls.unwrap_or(2000),
@@ -78,7 +83,10 @@ pub fn workflow(file: WorkflowFile) -> Result<Workflow, Vec<Problem>> {
 
 fn command(line: Option<String>, key: &str, top: &At) -> Result<Option<String>, Problem> {
     match line.as_deref().map(str::trim) {
-        Some("") => Err(top.key(key).problem(format!("`{key}` is empty")).hint("give a command, or remove the key")),
+        Some("") => Err(top
+            .key(key)
+            .problem(format!("`{key}` is empty"))
+            .hint("give a command, or remove the key")),
         line => Ok(line.map(str::to_owned)),
     }
 }
@@ -92,7 +100,8 @@ fn add_verification(workflow: &mut Workflow) {
         return;
     }
     let path = workflow.main_path();
-    let Some(planning) = path.iter().position(|id| workflow[*id].checks.iter().any(is_receipt)) else {
+    let Some(planning) = path.iter().position(|id| workflow[*id].checks.iter().any(is_receipt))
+    else {
         return;
     };
     let later = || path[planning + 1..].iter().map(|id| &workflow[*id]);
@@ -106,7 +115,8 @@ fn add_verification(workflow: &mut Workflow) {
                 && state.on_fail.is_none())
     };
     let has_work_begun = later().any(|state| !state.kind.is_end() && !state.write.is_read_only());
-    let Some(id) = later().rfind(takes_a_check).map(|state| state.id).filter(|_| has_work_begun) else {
+    let Some(id) = later().rfind(takes_a_check).map(|state| state.id).filter(|_| has_work_begun)
+    else {
         return;
     };
     let state = &mut workflow.states[id.0];
@@ -135,7 +145,11 @@ fn written_states(
             .problem("`checks` at the top stands in place of `states`, which is given too")
             .hint("move the checks into a state")),
         (None, Some(checks)) if !checks.is_empty() => {
-            let work = StateFile { checks: Some(checks), on_complete: Some("done".into()), ..StateFile::default() };
+            let work = StateFile {
+                checks: Some(checks),
+                on_complete: Some("done".into()),
+                ..StateFile::default()
+            };
             let done = StateFile { kind: Some(StateKind::Final), ..StateFile::default() };
             Ok([(ONLY_STATE.into(), work), ("done".into(), done)].into())
         }
@@ -156,7 +170,8 @@ fn link_steps(workflow: &mut Workflow, at_states: &At) -> Result<(), Problem> {
             continue;
         }
         let later = workflow.reachable_from(StateId(index));
-        let is_proven_later = later.iter().any(|id| has_steps(&workflow[*id]) && !workflow[*id].write.is_read_only());
+        let is_proven_later =
+            later.iter().any(|id| has_steps(&workflow[*id]) && !workflow[*id].write.is_read_only());
         let is_first = workflow.initial == StateId(index);
         let state = &mut workflow.states[index];
         let at_state = at_states.key(&state.name);
@@ -164,9 +179,13 @@ fn link_steps(workflow: &mut Workflow, at_states: &At) -> Result<(), Problem> {
             let CheckKind::Steps(options) = &mut check.kind else {
                 continue;
             };
-            let problem = |text: String| at_state.key("checks").index(check.id.index).key("steps").problem(text);
+            let problem = |text: String| {
+                at_state.key("checks").index(check.id.index).key("steps").problem(text)
+            };
             if options.file != file {
-                return Err(problem(format!("a run has one list of steps, and another check keeps it in {file}")));
+                return Err(problem(format!(
+                    "a run has one list of steps, and another check keeps it in {file}"
+                )));
             }
             if is_first && state.write.is_read_only() && !is_proven_later {
                 return Err(problem("no step can be done in this read-only state".into())
@@ -229,7 +248,10 @@ fn state(id: StateId, file: StateFile, shared: &Shared, at: &At) -> Result<State
 /// A key that would do nothing must not look as though it were enforced.
 fn refuse_idle_keys(kind: StateKind, file: &StateFile, at: &At) -> Result<(), Problem> {
     let first = |keys: &[(&'static str, bool)]| keys.iter().find(|key| key.1).map(|key| key.0);
-    let of_review = [("max_attempts", file.max_attempts.is_some()), ("review_prompt", file.review_prompt.is_some())];
+    let of_review = [
+        ("max_attempts", file.max_attempts.is_some()),
+        ("review_prompt", file.review_prompt.is_some()),
+    ];
     if let Some(key) = first(&of_review).filter(|_| kind != StateKind::Review) {
         return Err(at
             .key(key)
@@ -239,7 +261,8 @@ fn refuse_idle_keys(kind: StateKind, file: &StateFile, at: &At) -> Result<(), Pr
     if file.skip_under.is_some_and(|small| small.files.is_none() && small.lines.is_none()) {
         return Err(at.key("skip_under").problem("`skip_under` needs `files`, `lines` or both"));
     }
-    let of_skipping = [("skip_if", file.skip_if.is_some()), ("skip_under", file.skip_under.is_some())];
+    let of_skipping =
+        [("skip_if", file.skip_if.is_some()), ("skip_under", file.skip_under.is_some())];
     if let Some(key) = first(&of_skipping)
         && file.checks.as_ref().is_some_and(|checks| !checks.is_empty())
     {
@@ -299,12 +322,15 @@ fn transitions(
     }
 }
 
-fn target(name: &str, who: impl std::fmt::Display, names: &[&str], at: &At) -> Result<StateId, Problem> {
-    names
-        .iter()
-        .position(|known| *known == name)
-        .map(StateId)
-        .ok_or_else(|| at.problem(format!("{who} unknown state `{name}`")).hint(suggest(name, names)))
+fn target(
+    name: &str,
+    who: impl std::fmt::Display,
+    names: &[&str],
+    at: &At,
+) -> Result<StateId, Problem> {
+    names.iter().position(|known| *known == name).map(StateId).ok_or_else(|| {
+        at.problem(format!("{who} unknown state `{name}`")).hint(suggest(name, names))
+    })
 }
 
 pub fn globs(patterns: &[String], at: &At) -> Result<Globs, Problem> {
@@ -319,7 +345,11 @@ fn compile(patterns: &[String], at: &At, skip: impl Fn(&str) -> bool) -> Result<
     Ok(globs)
 }
 
-fn globs_except(patterns: &[String], at: &At, skip: impl Fn(&str) -> bool) -> Result<Globs, Problem> {
+fn globs_except(
+    patterns: &[String],
+    at: &At,
+    skip: impl Fn(&str) -> bool,
+) -> Result<Globs, Problem> {
     let globs = compile(patterns, at, skip)?;
     if globs.only_excludes() {
         return Err(at
@@ -360,7 +390,11 @@ fn tools(file: Option<ToolsFile>, top: &ToolRules, at: &At) -> Result<ToolRules,
     Ok(rules)
 }
 
-fn commands(file: Option<CommandsFile>, top: &CommandRules, at: &At) -> Result<CommandRules, Problem> {
+fn commands(
+    file: Option<CommandsFile>,
+    top: &CommandRules,
+    at: &At,
+) -> Result<CommandRules, Problem> {
     let mut rules = top.clone();
     if let Some(file) = file {
         let at = at.key("commands");
@@ -390,14 +424,14 @@ fn tool_pattern(entry: &str, at: &At) -> Result<ToolPattern, Problem> {
         return Ok(ToolPattern::Kind(*kind));
     }
     // Any word could be a tool's name, so only a near miss of a kind is taken for a slip.
-    let slip = ToolKind::ALL
-        .map(ToolKind::name)
-        .into_iter()
-        .find(|kind| entry.chars().all(|c| c.is_ascii_lowercase()) && strsim::damerau_levenshtein(entry, kind) == 1);
+    let slip = ToolKind::ALL.map(ToolKind::name).into_iter().find(|kind| {
+        entry.chars().all(|c| c.is_ascii_lowercase())
+            && strsim::damerau_levenshtein(entry, kind) == 1
+    });
     match slip {
-        Some(kind) => {
-            Err(at.problem(format!("unknown kind of tool `{entry}`")).hint(format!("did you mean `{kind}`?")))
-        }
+        Some(kind) => Err(at
+            .problem(format!("unknown kind of tool `{entry}`"))
+            .hint(format!("did you mean `{kind}`?"))),
         None => Globs::one(entry).map(ToolPattern::Name).map_err(|why| at.problem(why)),
     }
 }
@@ -406,7 +440,8 @@ fn command_pattern(entry: &str, at: &At) -> Result<CommandPattern, Problem> {
     if entry.starts_with('@') {
         let group = Group::ALL.into_iter().find(|group| group.name().eq_ignore_ascii_case(entry));
         return group.map(CommandPattern::Group).ok_or_else(|| {
-            at.problem(format!("unknown group `{entry}`")).hint(suggest(entry, &Group::ALL.map(Group::name)))
+            at.problem(format!("unknown group `{entry}`"))
+                .hint(suggest(entry, &Group::ALL.map(Group::name)))
         });
     }
     if entry.is_empty() || entry.contains(['|', ';', '&']) || entry.ends_with('*') {

@@ -25,8 +25,9 @@ fn of_scripts(finder: &Finder, package: &Package) -> Vec<String> {
     if pattern!(r"laravel-vite-plugin|vite-plugin-r(?:uby|ails)").is_match(&manifest.to_string()) {
         return Vec::new();
     }
-    let has_server =
-        ["express", "fastify", "koa", "hono", "@nestjs/core"].iter().any(|name| dependencies[name].is_string());
+    let has_server = ["express", "fastify", "koa", "hono", "@nestjs/core"]
+        .iter()
+        .any(|name| dependencies[name].is_string());
     let takes_port = pattern!(
         r"(?:^|&& |\S+=\S+ )(?:vite(?: dev| serve)?(?:$| -)|(?:next|nux[ti]|astro|react-router) dev\b|next$|(?:ng|vue-cli-service|webpack) serve\b",
         r"|remix vite:dev\b)[^&|;]*$",
@@ -38,54 +39,82 @@ fn of_scripts(finder: &Finder, package: &Package) -> Vec<String> {
         };
         let call = format!("{manager} run {name}");
         let reach = finder.reach(&call, &package.dir);
-        if !reach.stays_local() || reach.running().any(|line| pattern!(r"\b(?:electron|tauri|expo)\b").is_match(line)) {
+        if !reach.stays_local()
+            || reach.running().any(|line| pattern!(r"\b(?:electron|tauri|expo)\b").is_match(line))
+        {
             continue;
         }
         let serves = |line: &str| takes_port.is_match(line) || line.contains("react-scripts start");
         if takes_port.is_match(&script) {
-            of_frameworks.push(format!("{call}{} --port $PORT", if manager == "npm" { " --" } else { "" }));
-        } else if has_server || (!package.is_workspace(finder.project) && reach.running().any(serves)) {
+            of_frameworks
+                .push(format!("{call}{} --port $PORT", if manager == "npm" { " --" } else { "" }));
+        } else if has_server
+            || (!package.is_workspace(finder.project) && reach.running().any(serves))
+        {
             others.push(call);
         }
     }
     // A watcher or a bundler beside the server only costs time.
-    others.sort_by_key(|call| !(has_server && call.ends_with(" start") && runs_the_source(finder, package, call)));
+    others.sort_by_key(|call| {
+        !(has_server && call.ends_with(" start") && runs_the_source(finder, package, call))
+    });
     [of_frameworks, others].concat()
 }
 
 fn runs_the_source(finder: &Finder, package: &Package, call: &str) -> bool {
     let reach = finder.reach(call, &package.dir);
     let has_a_build = package.script(finder.project, "build").is_some();
-    !has_a_build && !reach.running().any(|line| pattern!(r"\b(?:dist|build)/|production").is_match(line))
+    !has_a_build
+        && !reach.running().any(|line| pattern!(r"\b(?:dist|build)/|production").is_match(line))
 }
 
 fn of_python(finder: &Finder, package: &Package) -> Vec<String> {
     let spelled = |line: &str| python::launched(finder.project, package, line, "");
     if package.read(finder.project, "manage.py").is_some_and(|text| text.contains("django")) {
         // The copy's database may lack the migrations that the run has written.
-        let with_migrations =
-            |manage: &String| format!("{manage} migrate --noinput && {manage} runserver --noreload $PORT");
+        let with_migrations = |manage: &String| {
+            format!("{manage} migrate --noinput && {manage} runserver --noreload $PORT")
+        };
         return spelled("python manage.py").iter().map(with_migrations).collect();
     }
-    let is_entry = pattern!(r"(?:^|/)(?:app|main|server|run|api|web|wsgi|asgi|application|__init__)\.py$");
+    let is_entry =
+        pattern!(r"(?:^|/)(?:app|main|server|run|api|web|wsgi|asgi|application|__init__)\.py$");
     let files = finder.project.files().iter();
-    let mut entries: Vec<&String> =
-        files.filter(|path| lies_in(path, &package.dir) && is_entry.is_match(path) && !is_test_path(path)).collect();
-    entries.retain(|path| !finder.all.iter().any(|inner| package.holds(inner) && lies_in(path, &inner.dir)));
-    entries.retain(|path| !pattern!(r"(?:^|/)(?:examples?|docs?|docs_src)/").is_match(path));
-    entries.sort_by_key(|path| (path.matches('/').count(), !path.ends_with("sgi.py"), path.ends_with("__init__.py")));
-    let lines = entries.into_iter().take(MOST_FILES_READ).filter_map(|path| {
-        server_line(path[package.dir.len()..].trim_start_matches('/'), &finder.project.read(path)?, finder, package)
+    let mut entries: Vec<&String> = files
+        .filter(|path| {
+            lies_in(path, &package.dir) && is_entry.is_match(path) && !is_test_path(path)
+        })
+        .collect();
+    entries.retain(|path| {
+        !finder.all.iter().any(|inner| package.holds(inner) && lies_in(path, &inner.dir))
     });
-    let can_start = |command: &String| finder.reach(command, &package.dir).choice(None).missing_program.is_none();
+    entries.retain(|path| !pattern!(r"(?:^|/)(?:examples?|docs?|docs_src)/").is_match(path));
+    entries.sort_by_key(|path| {
+        (path.matches('/').count(), !path.ends_with("sgi.py"), path.ends_with("__init__.py"))
+    });
+    let lines = entries.into_iter().take(MOST_FILES_READ).filter_map(|path| {
+        server_line(
+            path[package.dir.len()..].trim_start_matches('/'),
+            &finder.project.read(path)?,
+            finder,
+            package,
+        )
+    });
+    let can_start = |command: &String| {
+        finder.reach(command, &package.dir).choice(None).missing_program.is_none()
+    };
     lines.take(2).filter_map(|line| spelled(&line).into_iter().find(can_start)).collect()
 }
 
 fn server_line(file: &str, text: &str, finder: &Finder, package: &Package) -> Option<String> {
-    let module =
-        file.trim_start_matches("src/").trim_end_matches(".py").trim_end_matches("/__init__").replace('/', ".");
+    let module = file
+        .trim_start_matches("src/")
+        .trim_end_matches(".py")
+        .trim_end_matches("/__init__")
+        .replace('/', ".");
     let made =
-        pattern!(r"(?m)^(\w+)(?:: \w+)? = (?:\w+\.)?(Flask|FastAPI|create_app|get_application)\(").captures(text);
+        pattern!(r"(?m)^(\w+)(?:: \w+)? = (?:\w+\.)?(Flask|FastAPI|create_app|get_application)\(")
+            .captures(text);
     let has_factory = text.contains("def create_app(") && text.contains("Flask(");
     let uses_fastapi = python::settings(finder.project, package).to_lowercase().contains("fastapi");
     let folder = if file.starts_with("src/") { "src" } else { "." };
@@ -94,7 +123,9 @@ fn server_line(file: &str, text: &str, finder: &Finder, package: &Package) -> Op
             format!("python -m uvicorn {module}:{} --app-dir {folder} --port $PORT", &made[1])
                 .replace(" --app-dir .", ""),
         ),
-        _ if made.is_some() || has_factory => Some(format!("python -m flask --app {module} run --port $PORT")),
+        _ if made.is_some() || has_factory => {
+            Some(format!("python -m flask --app {module} run --port $PORT"))
+        }
         _ => None,
     }
 }

@@ -45,8 +45,14 @@ pub fn lines(project: &dyn Surroundings) -> Vec<Line> {
             continue;
         };
         let triggers = data.get("on").map(Value::to_string);
-        if triggers.is_none_or(|on| pattern!(r"push|pull_request|merge_group|workflow_call").is_match(&on)) {
-            walk(&data, &Line { file: file.clone(), labels: file.clone(), ..Line::default() }, &mut lines);
+        if triggers
+            .is_none_or(|on| pattern!(r"push|pull_request|merge_group|workflow_call").is_match(&on))
+        {
+            walk(
+                &data,
+                &Line { file: file.clone(), labels: file.clone(), ..Line::default() },
+                &mut lines,
+            );
         }
     }
     lines
@@ -60,43 +66,64 @@ fn walk(node: &Value, outer: &Line, lines: &mut Vec<Line>) {
         _ => return,
     };
     let mut place = outer.clone();
-    let folder = ["/working-directory", "/defaults/run/working-directory"].iter().find_map(|key| node.pointer(key));
+    let folder = ["/working-directory", "/defaults/run/working-directory"]
+        .iter()
+        .find_map(|key| node.pointer(key));
     if let Some(folder) = folder.and_then(Value::as_str) {
-        place.dir = folder.trim_start_matches("${{ github.workspace }}").trim_start_matches('/').into();
+        place.dir =
+            folder.trim_start_matches("${{ github.workspace }}").trim_start_matches('/').into();
     }
     if keys.contains_key("steps") || keys.contains_key("script") {
         place.job = node.to_string().into();
         place.matrix = node["strategy"]["matrix"].clone().into();
     }
-    place.labels.extend(["name", "if"].iter().filter_map(|key| Some(format!(" {}", keys.get(*key)?.as_str()?))));
+    place.labels.extend(
+        ["name", "if"].iter().filter_map(|key| Some(format!(" {}", keys.get(*key)?.as_str()?))),
+    );
     for (key, value) in keys {
-        let texts =
-            value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str);
+        let texts = value
+            .as_array()
+            .map_or(std::slice::from_ref(value), Vec::as_slice)
+            .iter()
+            .filter_map(Value::as_str);
         match key.as_str() {
             "run" | "script" | "command" | "commands" if !value.is_object() => {
                 let script = texts.collect::<Vec<_>>().join("\n");
-                with_each_task(&script, &place.matrix).iter().for_each(|script| split(script, &place, lines));
+                with_each_task(&script, &place.matrix)
+                    .iter()
+                    .for_each(|script| split(script, &place, lines));
             }
             "uses" => {
-                let action =
-                    ACTIONS.iter().find(|(action, _)| value.as_str().is_some_and(|uses| uses.contains(action)));
+                let action = ACTIONS
+                    .iter()
+                    .find(|(action, _)| value.as_str().is_some_and(|uses| uses.contains(action)));
                 let with = |key: &str| keys.get("with").and_then(|with| with[key].as_str());
                 match (action, with("args")) {
                     (Some((_, "ruff check")), Some(arguments)) => {
-                        split(&format!("ruff {arguments} {}", with("src").unwrap_or_default()), &place, lines);
+                        split(
+                            &format!("ruff {arguments} {}", with("src").unwrap_or_default()),
+                            &place,
+                            lines,
+                        );
                     }
                     _ => split(action.map_or("", |(_, line)| line), &place, lines),
                 }
             }
             "strategy" | "env" | "with" => {}
-            _ => walk(value, &Line { labels: format!("{} {key}", place.labels), ..place.clone() }, lines),
+            _ => walk(
+                value,
+                &Line { labels: format!("{} {key}", place.labels), ..place.clone() },
+                lines,
+            ),
         }
     }
 }
 
 /// A matrix may say which script is run. Its other values are versions and systems, of which one will do.
 fn with_each_task(script: &str, matrix: &Value) -> Vec<String> {
-    let call = pattern!(r"(?m)^(?:(?:npm|pnpm|yarn|bun|make|just|task)(?: run)? )?(\$\{\{ *matrix\.([\w-]+) *\}\})$");
+    let call = pattern!(
+        r"(?m)^(?:(?:npm|pnpm|yarn|bun|make|just|task)(?: run)? )?(\$\{\{ *matrix\.([\w-]+) *\}\})$"
+    );
     let tasks = call.captures(script).and_then(|found| {
         let tasks = matrix[&found[2]].as_array()?.iter().filter_map(Value::as_str);
         Some(tasks.map(|task| script.replace(&found[1], task)).collect())
@@ -105,11 +132,14 @@ fn with_each_task(script: &str, matrix: &Value) -> Vec<String> {
 }
 
 fn split(script: &str, place: &Line, lines: &mut Vec<Line>) {
-    let script = pattern!(r"(?s)\$\{\{.*?\}\}|<<\s*(?:parameters|pipeline)\..*?>>").replace_all(script, "$$CI");
+    let script = pattern!(r"(?s)\$\{\{.*?\}\}|<<\s*(?:parameters|pipeline)\..*?>>")
+        .replace_all(script, "$$CI");
     let mut dir = join("", &place.dir);
     for text in script.replace("\\\n", " ").lines().flat_map(commands_of).map(str::trim) {
         match (text.strip_prefix("cd "), &dir) {
-            (Some(target), Some(current)) => dir = join(current, target.trim().trim_matches(['"', '\''])),
+            (Some(target), Some(current)) => {
+                dir = join(current, target.trim().trim_matches(['"', '\'']))
+            }
             (None, Some(dir)) if !text.is_empty() && !text.starts_with('#') => {
                 lines.push(Line { dir: dir.clone(), text: text.into(), ..place.clone() });
             }
@@ -121,5 +151,9 @@ fn split(script: &str, place: &Line, lines: &mut Vec<Line>) {
 /// A chain inside quotes is one command, for another shell.
 fn commands_of(line: &str) -> Vec<&str> {
     let commands: Vec<&str> = line.split("&&").collect();
-    if commands.iter().all(|command| command.matches('"').count() % 2 == 0) { commands } else { vec![line] }
+    if commands.iter().all(|command| command.matches('"').count() % 2 == 0) {
+        commands
+    } else {
+        vec![line]
+    }
 }

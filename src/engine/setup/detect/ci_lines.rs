@@ -18,17 +18,23 @@ pub fn tests(finder: &Finder, package: &Package) -> Sourced {
 
 fn runs_all(finder: &Finder, package: &Package, command: &str) -> bool {
     let reach = finder.reach(command, &package.dir);
-    !is_partial(command, package, finder) && reach.runs_tests(package.ecosystem) && !reach.leaves_to_chance()
+    !is_partial(command, package, finder)
+        && reach.runs_tests(package.ecosystem)
+        && !reach.leaves_to_chance()
 }
 
 /// Scripts such as `test:server` and `test:client` share the tests between them, in the CI file that has `chosen`.
 pub fn further_suites(finder: &Finder, package: &Package, chosen: &str) -> Vec<Choice> {
-    let runs_all = |command: &str| package.ecosystem == Ecosystem::JavaScript && runs_all(finder, package, command);
+    let runs_all = |command: &str| {
+        package.ecosystem == Ecosystem::JavaScript && runs_all(finder, package, command)
+    };
     let (own, others): (Vec<_>, Vec<_>) =
         fitting(finder, package, runs_all).into_iter().partition(|(_, command)| command == chosen);
     let reach = finder.reach(chosen, &package.dir);
     let mut suites: Vec<Choice> = Vec::new();
-    for (line, command) in others.iter().filter(|(line, _)| own.first().is_some_and(|(own, _)| own.file == line.file)) {
+    for (line, command) in
+        others.iter().filter(|(line, _)| own.first().is_some_and(|(own, _)| own.file == line.file))
+    {
         let other = finder.reach(command, &package.dir);
         let is_known = reach.has_line(command)
             || other.only_leads_to(&reach)
@@ -42,9 +48,15 @@ pub fn further_suites(finder: &Finder, package: &Package, chosen: &str) -> Vec<C
 }
 
 /// Each with its command, the best first.
-fn fitting<'a>(finder: &Finder<'a>, package: &Package, is_wanted: impl Fn(&str) -> bool) -> Vec<(&'a Line, String)> {
-    let lines = finder.ci.iter().filter(|line| line.dir == package.dir && !needs_a_special_setup(line));
-    let mut found: Vec<(&Line, String)> = lines.filter_map(|line| Some((line, cleaned(&line.text)?))).collect();
+fn fitting<'a>(
+    finder: &Finder<'a>,
+    package: &Package,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Vec<(&'a Line, String)> {
+    let lines =
+        finder.ci.iter().filter(|line| line.dir == package.dir && !needs_a_special_setup(line));
+    let mut found: Vec<(&Line, String)> =
+        lines.filter_map(|line| Some((line, cleaned(&line.text)?))).collect();
     found.retain(|(_, command)| is_wanted(command));
     found.sort_by_key(|(line, _)| is_side_job(line));
     found
@@ -53,7 +65,9 @@ fn fitting<'a>(finder: &Finder<'a>, package: &Package, is_wanted: impl Fn(&str) 
 fn sourced(finder: &Finder, package: &Package, is_wanted: impl Fn(&str) -> bool) -> Sourced {
     let with_source = |(line, command): (&Line, String)| {
         let source = Some(line.file.clone());
-        spellings(finder, package, line, &command).into_iter().map(move |command| (command, source.clone()))
+        spellings(finder, package, line, &command)
+            .into_iter()
+            .map(move |command| (command, source.clone()))
     };
     fitting(finder, package, is_wanted).into_iter().take(2).flat_map(with_source).collect()
 }
@@ -129,7 +143,9 @@ pub fn cleaned(text: &str) -> Option<String> {
             if is_before_program && !word.contains('=') {
                 return None;
             }
-        } else if !switch.is_match(word) && words.next_if(|value| has_value && is_filled_in(value)).is_none() {
+        } else if !switch.is_match(word)
+            && words.next_if(|value| has_value && is_filled_in(value)).is_none()
+        {
             kept.push(word);
         }
     }
@@ -159,15 +175,19 @@ fn is_partial(command: &str, package: &Package, finder: &Finder) -> bool {
                     r"|no-default-features|manifest-path|profile))([ =]|$)| test [^-]",
                 );
                 let manifest = package.data(finder.project, "Cargo.toml");
-                let leaves_members =
-                    package.has_inner_tests && !manifest["workspace"].is_null() && !manifest["package"].is_null();
-                narrows.is_match(command) || leaves_members && !pattern!(r" --(workspace|all)( |$)").is_match(command)
+                let leaves_members = package.has_inner_tests
+                    && !manifest["workspace"].is_null()
+                    && !manifest["package"].is_null();
+                narrows.is_match(command)
+                    || leaves_members && !pattern!(r" --(workspace|all)( |$)").is_match(command)
             }
             Ecosystem::Go if has("go test") || has("gotestsum") => {
                 !has(" ./...") && !go::names_module(command, package, finder.project)
             }
             Ecosystem::Jvm => pattern!(r" :?\w[\w-]*:\w| -P[a-z-]+( |$)| -P ").is_match(command),
-            Ecosystem::Dotnet => pattern!(r"\.[cf]sproj| test [^-]\S*/|-f |--framework").is_match(command),
+            Ecosystem::Dotnet => {
+                pattern!(r"\.[cf]sproj| test [^-]\S*/|-f |--framework").is_match(command)
+            }
             Ecosystem::Ruby => pattern!(r"\btest:|\.rb\b").is_match(command),
             Ecosystem::Python => pattern!(r"\.py( |$)").is_match(own_part) && !has("manage.py"),
             _ => false,
@@ -176,8 +196,10 @@ fn is_partial(command: &str, package: &Package, finder: &Finder) -> bool {
 
 /// Whether it names folders of tests, and the package has tests outside them.
 fn leaves_tests_out(command: &str, package: &Package, finder: &Finder) -> bool {
-    let named: Vec<String> = command.split_whitespace().filter_map(|word| join(&package.dir, word)).collect();
-    let is_direct = !pattern!(r"^(npm|pnpm|yarn|bun|make|just|task|mise|composer)\b").is_match(command);
+    let named: Vec<String> =
+        command.split_whitespace().filter_map(|word| join(&package.dir, word)).collect();
+    let is_direct =
+        !pattern!(r"^(npm|pnpm|yarn|bun|make|just|task|mise|composer)\b").is_match(command);
     if !is_direct || !matches!(package.ecosystem, Ecosystem::Python | Ecosystem::JavaScript) {
         return false;
     }

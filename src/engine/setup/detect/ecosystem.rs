@@ -29,10 +29,15 @@ impl Ecosystem {
     pub fn of_manifest(path: &str) -> Option<Self> {
         Some(match file_name(path) {
             "Cargo.toml" => Self::Rust,
-            "pyproject.toml" | "setup.py" | "setup.cfg" | "tox.ini" | "pytest.ini" | "manage.py" => Self::Python,
+            "pyproject.toml" | "setup.py" | "setup.cfg" | "tox.ini" | "pytest.ini"
+            | "manage.py" => Self::Python,
             "requirements.txt" | "requirements-dev.txt" | "Pipfile" => Self::Python,
             "go.mod" => Self::Go,
-            "pom.xml" | "build.gradle" | "build.gradle.kts" | "settings.gradle" | "settings.gradle.kts" => Self::Jvm,
+            "pom.xml"
+            | "build.gradle"
+            | "build.gradle.kts"
+            | "settings.gradle"
+            | "settings.gradle.kts" => Self::Jvm,
             "Gemfile" => Self::Ruby,
             "composer.json" => Self::Php,
             "mix.exs" => Self::Elixir,
@@ -45,7 +50,11 @@ impl Ecosystem {
             "deno.json" | "deno.jsonc" => Self::Other("Deno", "deno test"),
             name if name.ends_with(".gemspec") => Self::Ruby,
             name if pattern!(r"\.(slnx?|[cf]sproj)$").is_match(name) => Self::Dotnet,
-            _ if pattern!(r"^(?i)(gnu)?makefile$|^\.?justfile$|^taskfile\.ya?ml$|^\.?mise\.toml$").is_match(path) => {
+            _ if pattern!(
+                r"^(?i)(gnu)?makefile$|^\.?justfile$|^taskfile\.ya?ml$|^\.?mise\.toml$"
+            )
+            .is_match(path) =>
+            {
                 Self::Tasks
             }
             _ => return None,
@@ -74,18 +83,27 @@ impl Ecosystem {
         let holds = |sign: &Regex| read(path).is_some_and(|text| sign.is_match(&text));
         let is_named = |ending: &Regex| ending.is_match(path) && is_test_path(path);
         match self {
-            Self::Rust => path.ends_with(".rs") && holds(pattern!(r"test[\](]|#\[test|```|include_str!")),
+            Self::Rust => {
+                path.ends_with(".rs") && holds(pattern!(r"test[\](]|#\[test|```|include_str!"))
+            }
             Self::Python => is_named(pattern!(r"\.py$")) && holds(pattern!(r"def test|TestCase")),
             Self::Go => path.ends_with("_test.go"),
             Self::Jvm => is_named(pattern!(r"\.(java|kt|groovy|scala)$")),
-            Self::Ruby => pattern!(r"(_spec|_test|/test(_\w+)?|/spec_\w+)\.rb$").is_match(path) && is_test_path(path),
+            Self::Ruby => {
+                pattern!(r"(_spec|_test|/test(_\w+)?|/spec_\w+)\.rb$").is_match(path)
+                    && is_test_path(path)
+            }
             Self::Php => is_named(pattern!(r"\.phpt?$")),
             Self::Elixir => path.ends_with("_test.exs"),
             Self::Dotnet => is_named(pattern!(r"\.[cf]s$")),
-            Self::JavaScript => pattern!(r"([._-](test|spec)|(^|/)__tests__/.*)\.[cm]?[jt]sx?$").is_match(path),
+            Self::JavaScript => {
+                pattern!(r"([._-](test|spec)|(^|/)__tests__/.*)\.[cm]?[jt]sx?$").is_match(path)
+            }
             Self::Cmake => {
                 pattern!(r"CMakeLists\.txt$|\.cmake$").is_match(path)
-                    && holds(pattern!(r"(?im)^[^#\n]*(enable_testing|\bCTest\b|add_test|discover_tests)"))
+                    && holds(pattern!(
+                        r"(?im)^[^#\n]*(enable_testing|\bCTest\b|add_test|discover_tests)"
+                    ))
             }
             Self::Dart => path.ends_with("_test.dart"),
             Self::Other(..) => is_named(pattern!(r"\.(swift|scala|zig)$")),
@@ -96,7 +114,9 @@ impl Ecosystem {
     pub fn runner(self) -> Option<&'static Regex> {
         Some(match self {
             Self::Rust => pattern!(r"\bcargo (\+\S+ )?(test|nextest run)( |$)"),
-            Self::Python => pattern!(r"\b(py\.?test|unittest)\b|\b(hatch|django|django-admin|manage\.py) test\b"),
+            Self::Python => pattern!(
+                r"\b(py\.?test|unittest)\b|\b(hatch|django|django-admin|manage\.py) test\b"
+            ),
             Self::Go => pattern!(r"\bgo test\b|\bgotestsum\b"),
             Self::Jvm => pattern!(r"\b(mvn|gradle)w?\b.* (test|check|verify|build|package)( |$)"),
             Self::Ruby => pattern!(r"\b(rspec|minitest)\b|\b(rake|rails) test\b"),

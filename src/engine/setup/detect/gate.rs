@@ -8,7 +8,8 @@ use super::packages::{Package, lies_in};
 use super::reach::Reach;
 use super::tools::Tool;
 use super::{
-    Choice, Finder, Found, LeftOut, MOST_PACKAGES, Role, Why, app, ci_lines, instructions, pre_commit, python, usual,
+    Choice, Finder, Found, LeftOut, MOST_PACKAGES, Role, Why, app, ci_lines, instructions,
+    pre_commit, python, usual,
 };
 use crate::parse::code::recipes;
 use crate::parse::code::tools::{Purpose, purpose_by_name};
@@ -35,7 +36,8 @@ impl<'a> Gate<'a> {
     pub fn around(tests: Vec<Found>, finder: &'a Finder<'a>) -> Self {
         let is_bare = tests.iter().any(|tests| tests.choice.missing_program.is_some());
         let mut gate = Self { finder, is_bare, checks: tests, left_out: Vec::new() };
-        let mut lines: Vec<&Line> = finder.ci.iter().filter(|line| finder.is_of_the_product(&line.dir)).collect();
+        let mut lines: Vec<&Line> =
+            finder.ci.iter().filter(|line| finder.is_of_the_product(&line.dir)).collect();
         lines.sort_by_key(|line| ci_lines::is_side_job(line));
         lines.iter().for_each(|line| gate.take_from_ci(line));
         gate.take_hooks();
@@ -57,7 +59,8 @@ impl<'a> Gate<'a> {
     }
 
     fn has_tool(&self, dir: &str, is_wanted: impl Fn(&Tool) -> bool) -> bool {
-        let mut around = self.checks.iter().filter(|check| check.dir == dir || lies_in(dir, &check.dir));
+        let mut around =
+            self.checks.iter().filter(|check| check.dir == dir || lies_in(dir, &check.dir));
         around.any(|check| self.reach(check).tools().into_iter().any(&is_wanted))
     }
 
@@ -72,14 +75,22 @@ impl<'a> Gate<'a> {
     fn leave_out(&mut self, candidate: &Candidate, why: Why) {
         let (command, dir) = (candidate.commands[0].clone(), candidate.dir.to_owned());
         if self.left_out.iter().all(|known| known.command != command || known.dir != dir) {
-            self.left_out.push(LeftOut { command, dir, source: candidate.source.map(str::to_owned), why });
+            self.left_out.push(LeftOut {
+                command,
+                dir,
+                source: candidate.source.map(str::to_owned),
+                why,
+            });
         }
     }
 
     /// The first spelling that can start here. One that writes files runs in a copy.
     fn add(&mut self, candidate: &Candidate, role: Role) {
-        let reaches: Vec<Reach> =
-            candidate.commands.iter().map(|command| self.finder.reach(command, candidate.dir)).collect();
+        let reaches: Vec<Reach> = candidate
+            .commands
+            .iter()
+            .map(|command| self.finder.reach(command, candidate.dir))
+            .collect();
         let mut choices: Vec<Choice> =
             reaches.iter().map(|reach| reach.choice(candidate.source.map(str::to_owned))).collect();
         let index = choices.iter().position(|choice| choice.missing_program.is_none()).unwrap_or(0);
@@ -90,7 +101,9 @@ impl<'a> Gate<'a> {
         if !reach.stays_local() {
             return self.leave_out(candidate, Why::ActsOutside);
         }
-        if reach.running().any(|line| pattern!(r"\b(?:pre-commit|prek) run\b.* -|lint-staged").is_match(line))
+        if reach
+            .running()
+            .any(|line| pattern!(r"\b(?:pre-commit|prek) run\b.* -|lint-staged").is_match(line))
             && reach.has_followed()
         {
             return self.leave_out(candidate, Why::Rewrites);
@@ -99,10 +112,12 @@ impl<'a> Gate<'a> {
             return self.leave_out(candidate, Why::TooMany);
         }
         // A script's name does not say what it does to a database.
-        let is_known = !reach.tools().is_empty() || (choice.source.is_none() && role != Role::Required);
+        let is_known =
+            !reach.tools().is_empty() || (choice.source.is_none() && role != Role::Required);
         let is_hook = choice.command.starts_with("pre-commit run");
-        let runs_in_copy =
-            matches!(role, Role::Build | Role::Required) || reach.writes(self.finder.project) || !(is_known || is_hook);
+        let runs_in_copy = matches!(role, Role::Build | Role::Required)
+            || reach.writes(self.finder.project)
+            || !(is_known || is_hook);
         let label = Some(candidate.dir.to_owned()).filter(|dir| !dir.is_empty());
         self.checks.push(Found {
             role,
@@ -124,14 +139,21 @@ impl<'a> Gate<'a> {
     }
 
     fn spellings(&self, command: &str, dir: &str, job: &str) -> Vec<String> {
-        match self.finder.all.iter().find(|package| package.ecosystem == Ecosystem::Python && package.dir == dir) {
+        match self
+            .finder
+            .all
+            .iter()
+            .find(|package| package.ecosystem == Ecosystem::Python && package.dir == dir)
+        {
             Some(package) => python::spellings(self.finder.project, package, command, job),
             None => vec![command.to_owned()],
         }
     }
 
     fn take_from_ci(&mut self, line: &'a Line) {
-        let Some(command) = ci_lines::cleaned(&line.text).filter(|_| !ci_lines::needs_a_special_setup(line)) else {
+        let Some(command) =
+            ci_lines::cleaned(&line.text).filter(|_| !ci_lines::needs_a_special_setup(line))
+        else {
             return;
         };
         let candidate = Candidate {
@@ -140,11 +162,15 @@ impl<'a> Gate<'a> {
             source: Some(&line.file),
         };
         let reach = self.finder.reach(&command, &line.dir);
-        if reach.leaves_to_chance() || candidate.commands.iter().any(|command| self.has_line(command, &line.dir)) {
+        if reach.leaves_to_chance()
+            || candidate.commands.iter().any(|command| self.has_line(command, &line.dir))
+        {
             return;
         }
         // CI does not run one tool twice for nothing, unless on several systems or in a release too.
-        let repeats = ci_lines::is_side_job(line) || line.text.contains("$CI") || command.contains(" --target");
+        let repeats = ci_lines::is_side_job(line)
+            || line.text.contains("$CI")
+            || command.contains(" --target");
         match reach.static_role() {
             // A generator may lint what it has written.
             Some(_) if reach.writes(self.finder.project) && !is_named_as_a_check(&command) => {}
@@ -163,16 +189,18 @@ impl<'a> Gate<'a> {
             };
             let mut commands = self.spellings(&line, &dir, "");
             // A tool that only pre-commit installs is pinned there, and another version may have other complaints.
-            let is_own = python::is_dependency(self.finder, &line) || self.finder.reach(&line, &dir).has_followed();
-            if let Some(call) = hook
-                .through_pre_commit
-                .filter(|_| !is_own && dir.is_empty() && self.finder.project.has_program("pre-commit"))
-            {
+            let is_own = python::is_dependency(self.finder, &line)
+                || self.finder.reach(&line, &dir).has_followed();
+            if let Some(call) = hook.through_pre_commit.filter(|_| {
+                !is_own && dir.is_empty() && self.finder.project.has_program("pre-commit")
+            }) {
                 commands.insert(0, call);
             }
             let reach = self.finder.reach(&line, &dir);
-            let left_out = self.left_out.iter().map(|line| self.finder.reach(&line.command, &line.dir));
-            let known: Vec<Reach> = self.checks.iter().map(|check| self.reach(check)).chain(left_out).collect();
+            let left_out =
+                self.left_out.iter().map(|line| self.finder.reach(&line.command, &line.dir));
+            let known: Vec<Reach> =
+                self.checks.iter().map(|check| self.reach(check)).chain(left_out).collect();
             let is_new = |tool: &&Tool| known.iter().all(|reach| !reach.tools().contains(tool));
             if let Some(role) = reach.static_role().filter(|_| reach.tools().iter().any(is_new)) {
                 self.add(&Candidate { commands, dir: &dir, source: Some(pre_commit::FILE) }, role);
@@ -181,16 +209,20 @@ impl<'a> Gate<'a> {
     }
 
     fn take_usual(&mut self, package: &'a Package) {
-        for (role, commands) in
-            [(Role::Types, usual::types(self.finder, package)), (Role::Lint, usual::lints(self.finder, package))]
-        {
+        for (role, commands) in [
+            (Role::Types, usual::types(self.finder, package)),
+            (Role::Lint, usual::lints(self.finder, package)),
+        ] {
             let is_of_kind = |tool: &Tool| {
-                tool.role == role && (tool.ecosystem == package.ecosystem || package.ecosystem == Ecosystem::Tasks)
+                tool.role == role
+                    && (tool.ecosystem == package.ecosystem
+                        || package.ecosystem == Ecosystem::Tasks)
             };
-            let has_own = self
-                .checks
-                .iter()
-                .any(|check| check.role == role && check.dir == package.dir && self.reach(check).tools().is_empty());
+            let has_own = self.checks.iter().any(|check| {
+                check.role == role
+                    && check.dir == package.dir
+                    && self.reach(check).tools().is_empty()
+            });
             if has_own || self.has_tool(&package.dir, is_of_kind) {
                 continue;
             }
@@ -228,16 +260,25 @@ impl<'a> Gate<'a> {
         let command = &candidate.commands[0];
         let reach = self.finder.reach(command, candidate.dir);
         let is_script = command.contains('/')
-            && self.finder.project.has_program(&format!("./{}", command.split(' ').next().unwrap_or_default()));
+            && self
+                .finder
+                .project
+                .has_program(&format!("./{}", command.split(' ').next().unwrap_or_default()));
         let purpose = purpose_by_name(command);
-        let is_command =
-            purpose == Some(Purpose::Checks) || reach.has_followed() || (is_script && !command.ends_with(".md"));
+        let is_command = purpose == Some(Purpose::Checks)
+            || reach.has_followed()
+            || (is_script && !command.ends_with(".md"));
         let is_placeholder = pattern!(r"[<>{}\[\]]|path/to").is_match(command);
-        if !is_command || is_placeholder || purpose == Some(Purpose::Serves) || self.has_line(command, candidate.dir) {
+        if !is_command
+            || is_placeholder
+            || purpose == Some(Purpose::Serves)
+            || self.has_line(command, candidate.dir)
+        {
             return;
         }
         let has_tests = self.checks.iter().any(|check| check.role == Role::Tests);
-        let has_tools = reach.tools().iter().all(|tool| self.has_tool(candidate.dir, |known| known == *tool));
+        let has_tools =
+            reach.tools().iter().all(|tool| self.has_tool(candidate.dir, |known| known == *tool));
         match reach.static_role() {
             _ if reach.only_formats() => self.leave_out(candidate, Why::Rewrites),
             _ if reach.only_drives_a_browser() => self.leave_out(candidate, Why::DrivesABrowser),
@@ -254,18 +295,24 @@ impl<'a> Gate<'a> {
         let Some(command) = usual::build(self.finder, package) else {
             return;
         };
-        let is_built_in_ci = |line: &Line| line.dir == package.dir && self.finder.reach(&line.text, &line.dir).builds();
+        let is_built_in_ci = |line: &Line| {
+            line.dir == package.dir && self.finder.reach(&line.text, &line.dir).builds()
+        };
         if !package.dir.is_empty()
             && app::commands(self.finder, package).is_empty()
             && !self.finder.ci.iter().any(is_built_in_ci)
         {
             return;
         }
-        let is_around = |check: &&Found| check.dir == package.dir || lies_in(&package.dir, &check.dir);
+        let is_around =
+            |check: &&Found| check.dir == package.dir || lies_in(&package.dir, &check.dir);
         let has = |role: Role| self.checks.iter().filter(is_around).any(|check| check.role == role);
-        let has_types =
-            self.has_tool(&package.dir, |tool| tool.role == Role::Types && tool.ecosystem == package.ecosystem);
-        if has(Role::Build) || (has_types && has(Role::Tests)) || package.is_workspace(self.finder.project) && has_types
+        let has_types = self.has_tool(&package.dir, |tool| {
+            tool.role == Role::Types && tool.ecosystem == package.ecosystem
+        });
+        if has(Role::Build)
+            || (has_types && has(Role::Tests))
+            || package.is_workspace(self.finder.project) && has_types
         {
             return;
         }
@@ -280,13 +327,18 @@ impl<'a> Gate<'a> {
     fn take_apps(&mut self) {
         let mut packages: Vec<&Package> = self.finder.all.iter().collect();
         packages.sort_by_key(|package| {
-            package.ecosystem == Ecosystem::JavaScript && package.dir.is_empty() || package.dir.contains("back")
+            package.ecosystem == Ecosystem::JavaScript && package.dir.is_empty()
+                || package.dir.contains("back")
         });
         let apps = packages.into_iter().filter_map(|package| {
             let choice = |command: &String| self.finder.reach(command, &package.dir).choice(None);
             let choices = app::commands(self.finder, package).iter().map(choice).collect();
             let label = Some(package.dir.clone()).filter(|dir| !dir.is_empty());
-            Some(Found { dir: package.dir.clone(), label, ..Found::new(Role::App, super::available_first(choices))? })
+            Some(Found {
+                dir: package.dir.clone(),
+                label,
+                ..Found::new(Role::App, super::available_first(choices))?
+            })
         });
         let mut apps: Vec<Found> = apps.collect();
         apps.sort_by_key(|app| {
@@ -302,10 +354,16 @@ impl<'a> Gate<'a> {
         let reach = self.finder.reach(&command, &line.dir);
         let is_named = |known: &LeftOut| known.dir == line.dir && known.command.ends_with(&command);
         let is_in_gate = self.left_out.iter().any(is_named)
-            || self.spellings(&command, &line.dir, &line.job).iter().any(|command| self.has_line(command, &line.dir));
-        let has_tools = reach.tools().iter().all(|tool| self.has_tool(&line.dir, |known| known == *tool));
+            || self
+                .spellings(&command, &line.dir, &line.job)
+                .iter()
+                .any(|command| self.has_line(command, &line.dir));
+        let has_tools =
+            reach.tools().iter().all(|tool| self.has_tool(&line.dir, |known| known == *tool));
         let why = match () {
-            () if is_in_gate || command.contains(" --no-run") || command.contains("--version") => return,
+            () if is_in_gate || command.contains(" --no-run") || command.contains("--version") => {
+                return;
+            }
             () if reach.only_drives_a_browser() => Why::DrivesABrowser,
             () if reach.runs_any_tests() => Why::OtherTests,
             () if reach.builds() && !ci_lines::is_side_job(line) => Why::OtherBuild,
@@ -314,13 +372,15 @@ impl<'a> Gate<'a> {
             () if !reach.stays_local() => Why::ActsOutside,
             () => Why::OnlyInCi,
         };
-        let candidate = Candidate { commands: vec![command], dir: &line.dir, source: Some(&line.file) };
+        let candidate =
+            Candidate { commands: vec![command], dir: &line.dir, source: Some(&line.file) };
         self.leave_out(&candidate, why);
     }
 }
 
 fn is_narrow(command: &str) -> bool {
-    pattern!(r" (-p|-F|-w|--package|--filter|--workspace|--manifest-path|workspace)[ =]").is_match(command)
+    pattern!(r" (-p|-F|-w|--package|--filter|--workspace|--manifest-path|workspace)[ =]")
+        .is_match(command)
 }
 
 fn is_named_as_an_action(command: &str) -> bool {
@@ -336,9 +396,11 @@ fn is_named_as_a_check(command: &str) -> bool {
 
 /// A script of the project's own whose name says that it checks the code, with no tool that is known.
 fn is_own_check(command: &str, reach: &Reach) -> bool {
-    let is_the_projects = reach.has_followed() || pattern!(r"^(?:uv|poetry|pdm) run |manage\.py ").is_match(command);
-    let is_about_more =
-        pattern!(r"(?i)audit|commit|secur|link|outdated|licen|changeset|title|docker|deploy|release|\btests?\b");
+    let is_the_projects =
+        reach.has_followed() || pattern!(r"^(?:uv|poetry|pdm) run |manage\.py ").is_match(command);
+    let is_about_more = pattern!(
+        r"(?i)audit|commit|secur|link|outdated|licen|changeset|title|docker|deploy|release|\btests?\b"
+    );
     is_the_projects
         && recipes::only_checks(command)
         && !is_about_more.is_match(command)

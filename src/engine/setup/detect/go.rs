@@ -8,9 +8,12 @@ use crate::parse::patterns::pattern;
 
 /// Whether the nearest `go.work` uses the module in `dir`. None if there is no such file.
 pub fn is_in_workspace(project: &dyn Surroundings, dir: &str) -> Option<bool> {
-    let mut tops = (0..=dir.split_terminator('/').count()).filter_map(|up| join(dir, &"../".repeat(up)));
-    let (top, text) = tops.find_map(|top| project.read(&join(&top, "go.work")?).map(|text| (top, text)))?;
-    let mut used = pattern!(r#"(?m)^\s*(?:use\s+)?"?([\w./-]+)"?\s*(?://.*)?$"#).captures_iter(&text);
+    let mut tops =
+        (0..=dir.split_terminator('/').count()).filter_map(|up| join(dir, &"../".repeat(up)));
+    let (top, text) =
+        tops.find_map(|top| project.read(&join(&top, "go.work")?).map(|text| (top, text)))?;
+    let mut used =
+        pattern!(r#"(?m)^\s*(?:use\s+)?"?([\w./-]+)"?\s*(?://.*)?$"#).captures_iter(&text);
     Some(used.any(|module| join(&top, &module[1]).as_deref() == Some(dir)))
 }
 
@@ -21,17 +24,22 @@ pub fn names_module(line: &str, module: &Package, project: &dyn Surroundings) ->
         return false;
     };
     let is_match = |word: &str| {
-        word == "work" || word.strip_suffix("...").is_some_and(|head| format!("{}/", &name[1]).starts_with(head))
+        word == "work"
+            || word
+                .strip_suffix("...")
+                .is_some_and(|head| format!("{}/", &name[1]).starts_with(head))
     };
     pattern!(r"\b(go test|gotestsum)\b").is_match(line) && line.split_whitespace().any(is_match)
 }
 
 pub fn runs_tests_of(inner: &Package, reach: &Reach, project: &dyn Surroundings) -> bool {
-    is_in_workspace(project, &inner.dir) == Some(true) && reach.running().any(|line| names_module(line, inner, project))
+    is_in_workspace(project, &inner.dir) == Some(true)
+        && reach.running().any(|line| names_module(line, inner, project))
 }
 
 /// Go refuses to work in a module that the workspace around it leaves out.
 pub fn command(project: &dyn Surroundings, package: &Package, arguments: &str) -> String {
-    let variable = if is_in_workspace(project, &package.dir) == Some(false) { "GOWORK=off " } else { "" };
+    let variable =
+        if is_in_workspace(project, &package.dir) == Some(false) { "GOWORK=off " } else { "" };
     format!("{variable}go {arguments}")
 }

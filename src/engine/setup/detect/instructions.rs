@@ -7,7 +7,11 @@ const FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 
 /// Each with its file. It may be any text in backticks, which the caller has to recognise.
 pub fn required(project: &dyn Surroundings) -> Vec<(String, &'static str)> {
-    let in_file = |file| required_in(&project.read(file).unwrap_or_default()).into_iter().map(move |line| (line, file));
+    let in_file = |file| {
+        required_in(&project.read(file).unwrap_or_default())
+            .into_iter()
+            .map(move |line| (line, file))
+    };
     FILES.into_iter().flat_map(in_file).collect()
 }
 
@@ -17,7 +21,8 @@ fn demands(text: &str) -> bool {
         r"|\bafter (?:(?:making|any|every|each|all|your|code) )*(?:chang|edit|implement|modif)|\b(?:always|must) (?:run|pass)\b",
         r"|definition of done|required checks|quality gates?|pre-(?:commit|push|pr) check",
     );
-    when.is_match(text) && !pattern!(r"(?i)\b(?:never|do not|don't|avoid|if|unless|only)\b").is_match(text)
+    when.is_match(text)
+        && !pattern!(r"(?i)\b(?:never|do not|don't|avoid|if|unless|only)\b").is_match(text)
 }
 
 /// A demand covers its own line, and the list or the code that follows it. One in a heading covers the section.
@@ -40,7 +45,8 @@ fn required_in(text: &str) -> Vec<String> {
             continue;
         }
         let is_item = pattern!(r"^(?:[-*+]|\d+[.)]) ").is_match(line);
-        let is_conditional = pattern!(r"(?i)\b(?:never|do not|don't|avoid|if|unless|optional\w*)\b").is_match(line);
+        let is_conditional =
+            pattern!(r"(?i)\b(?:never|do not|don't|avoid|if|unless|optional\w*)\b").is_match(line);
         let is_covered = (by_heading || (by_lead_in && is_item)) && !is_conditional;
         for sentence in line.split(". ").filter(|sentence| is_covered || demands(sentence)) {
             commands.extend(sentence.split('`').skip(1).step_by(2).map(str::to_owned));

@@ -20,7 +20,9 @@ mod usual;
 use self::ecosystem::Ecosystem;
 use self::packages::Package;
 use self::reach::Reach;
-pub use crate::rules::survey::{Cause, Choice, Found, Gap, LeftOut, MOST_PACKAGES, Role, Showing, Why};
+pub use crate::rules::survey::{
+    Cause, Choice, Found, Gap, LeftOut, MOST_PACKAGES, Role, Showing, Why,
+};
 
 /// A project's files, and the programs that are installed.
 pub trait Surroundings {
@@ -41,7 +43,9 @@ pub struct Survey {
 /// `given` is a test command that stands in for all that would be found.
 pub fn survey(project: &dyn Surroundings, given: Option<&str>) -> Survey {
     let all = packages::find(project);
-    let ci = Vec::from_iter(ci::lines(project).into_iter().map(|line| ci_lines::in_its_package(line, project, &all)));
+    let ci = Vec::from_iter(
+        ci::lines(project).into_iter().map(|line| ci_lines::in_its_package(line, project, &all)),
+    );
     let finder = Finder { project, all: &all, ci: &ci };
     let (chosen, gaps) = finder.tested_packages();
     let members: Vec<&Package> = chosen.iter().map(|(package, _)| *package).collect();
@@ -51,7 +55,8 @@ pub fn survey(project: &dyn Surroundings, given: Option<&str>) -> Survey {
         let further = ci_lines::further_suites(&finder, package, &choices[0].command);
         for choices in [choices].into_iter().chain(further.into_iter().map(|choice| vec![choice])) {
             let foreign = package.globs_of_others(&members);
-            let placed = |found| Found { dir: package.dir.clone(), label: label.clone(), foreign, ..found };
+            let placed =
+                |found| Found { dir: package.dir.clone(), label: label.clone(), foreign, ..found };
             tests.extend(Found::new(Role::Tests, choices).map(placed));
         }
     }
@@ -94,7 +99,10 @@ impl Found {
 fn merge_equal(checks: Vec<Found>) -> Vec<Found> {
     let mut merged: Vec<Found> = Vec::new();
     for check in checks {
-        match merged.iter_mut().find(|kept| (&kept.dir, &kept.choice.command) == (&check.dir, &check.choice.command)) {
+        match merged
+            .iter_mut()
+            .find(|kept| (&kept.dir, &kept.choice.command) == (&check.dir, &check.choice.command))
+        {
             Some(kept) => kept.foreign.retain(|glob| check.foreign.contains(glob)),
             None => merged.push(check),
         }
@@ -118,10 +126,14 @@ impl<'a> Finder<'a> {
         let (mut chosen, mut gaps) = (Vec::<(&Package, Vec<Choice>)>::new(), Vec::new());
         for package in self.all.iter().filter(|package| package.ecosystem != Ecosystem::Tasks) {
             let outer = || chosen.iter().filter(|(outer, _)| outer.holds(package));
-            let reach = |outer: &Package, tests: &[Choice]| self.reach(&tests[0].command, &outer.dir);
-            let has_own_line = package.ecosystem == Ecosystem::JavaScript && !ci_lines::tests(self, package).is_empty();
+            let reach =
+                |outer: &Package, tests: &[Choice]| self.reach(&tests[0].command, &outer.dir);
+            let has_own_line = package.ecosystem == Ecosystem::JavaScript
+                && !ci_lines::tests(self, package).is_empty();
             if !has_own_line
-                && outer().any(|(outer, tests)| outer.runs_tests_of(package, &reach(outer, tests), self.project))
+                && outer().any(|(outer, tests)| {
+                    outer.runs_tests_of(package, &reach(outer, tests), self.project)
+                })
             {
                 continue;
             }
@@ -138,11 +150,15 @@ impl<'a> Finder<'a> {
             chosen.extend(self.last_resort());
             gaps.retain(|(package, _)| chosen.iter().all(|(taken, _)| taken != package));
         }
-        let named: Vec<&Package> = chosen.iter().map(|(inner, _)| *inner).chain(gaps.iter().map(|gap| gap.0)).collect();
+        let named: Vec<&Package> =
+            chosen.iter().map(|(inner, _)| *inner).chain(gaps.iter().map(|gap| gap.0)).collect();
         let is_only_a_frame = |package: &Package| named.iter().any(|inner| package.holds(inner));
         let everyone: Vec<&Package> = self.all.iter().collect();
-        let gaps = gaps.into_iter().filter(|(package, cause)| *cause == Cause::TooMany || !is_only_a_frame(package));
-        let gaps = gaps.map(|(package, cause)| Gap { label: package.label(&everyone), cause }).collect();
+        let gaps = gaps
+            .into_iter()
+            .filter(|(package, cause)| *cause == Cause::TooMany || !is_only_a_frame(package));
+        let gaps =
+            gaps.map(|(package, cause)| Gap { label: package.label(&everyone), cause }).collect();
         (chosen, gaps)
     }
 
@@ -155,12 +171,17 @@ impl<'a> Finder<'a> {
             return Err(Cause::NoTests);
         }
         let usual = usual::tests(self, package).into_iter().map(|command| (command, None));
-        let reached =
-            from_ci.into_iter().chain(usual).map(|(command, source)| (self.reach(&command, &package.dir), source));
-        let (everywhere, here): (Vec<_>, Vec<_>) = reached.partition(|(reach, _)| reach.runs_every_environment());
+        let reached = from_ci
+            .into_iter()
+            .chain(usual)
+            .map(|(command, source)| (self.reach(&command, &package.dir), source));
+        let (everywhere, here): (Vec<_>, Vec<_>) =
+            reached.partition(|(reach, _)| reach.runs_every_environment());
         let reached = if here.is_empty() { everywhere } else { here }.into_iter();
-        let (in_browser, rest): (Vec<_>, Vec<_>) = reached.partition(|(reach, _)| reach.only_drives_a_browser());
-        let mut choices = available_first(rest.into_iter().map(|(reach, source)| reach.choice(source)).collect());
+        let (in_browser, rest): (Vec<_>, Vec<_>) =
+            reached.partition(|(reach, _)| reach.only_drives_a_browser());
+        let mut choices =
+            available_first(rest.into_iter().map(|(reach, source)| reach.choice(source)).collect());
         python::prefer_own_environment(&mut choices);
         match (choices.is_empty(), in_browser.is_empty()) {
             (false, _) => Ok(choices),
@@ -175,8 +196,11 @@ impl<'a> Finder<'a> {
         let by_tasks = at_root().filter(|package| package.ecosystem == Ecosystem::Tasks);
         by_tasks.chain(at_root()).find_map(|package| {
             let choice = |command: &String| self.reach(command, "").choice(None);
-            let mut choices = available_first(usual::tests(self, package).iter().map(choice).collect());
-            choices.iter_mut().for_each(|choice| choice.has_no_tests = package.surely_has_no_tests());
+            let mut choices =
+                available_first(usual::tests(self, package).iter().map(choice).collect());
+            choices
+                .iter_mut()
+                .for_each(|choice| choice.has_no_tests = package.surely_has_no_tests());
             (!choices.is_empty()).then_some((package, choices))
         })
     }

@@ -26,12 +26,15 @@ pub struct Package {
 pub fn find(project: &dyn Surroundings) -> Vec<Package> {
     let mut manifests = BTreeMap::<(&str, Ecosystem), Vec<String>>::new();
     for path in project.files() {
-        if let Some(ecosystem) = Ecosystem::of_manifest(path).filter(|kind| is_product(path, *kind, project)) {
+        if let Some(ecosystem) =
+            Ecosystem::of_manifest(path).filter(|kind| is_product(path, *kind, project))
+        {
             manifests.entry((parent(path), ecosystem)).or_default().push(file_name(path).into());
         }
     }
     // Python needs no manifest.
-    let is_loose_test = |path: &String| pattern!(r"^(tests?/)?(test_[^/]*|[^/]*_test)\.py$").is_match(path);
+    let is_loose_test =
+        |path: &String| pattern!(r"^(tests?/)?(test_[^/]*|[^/]*_test)\.py$").is_match(path);
     if project.files().iter().any(is_loose_test)
         && manifests.keys().all(|(dir, kind)| !dir.is_empty() || *kind == Ecosystem::Tasks)
     {
@@ -49,7 +52,9 @@ pub fn find(project: &dyn Surroundings) -> Vec<Package> {
         let (package, inner) = (&packages[index], &packages[index..]);
         let has_inner_tests = inner.iter().any(|inner| package.holds(inner) && inner.has_tests);
         let has_tests = package.test_files(project, inner).next().is_some()
-            || has_inner_tests && package.ecosystem != Ecosystem::JavaScript && package.is_workspace(project);
+            || has_inner_tests
+                && package.ecosystem != Ecosystem::JavaScript
+                && package.is_workspace(project);
         (packages[index].has_tests, packages[index].has_inner_tests) = (has_tests, has_inner_tests);
     }
     packages
@@ -62,13 +67,17 @@ fn is_product(manifest: &str, ecosystem: Ecosystem, project: &dyn Surroundings) 
         r"|(.*[-_])?(examples?|samples?|demos?|e2e|fixtures?|integration[-_]?tests?)([-_].*)?)$",
     );
     let may_be_the_suite = ecosystem == Ecosystem::Dotnet
-        || ecosystem == Ecosystem::Go && go::is_in_workspace(project, parent(manifest)) == Some(true);
+        || ecosystem == Ecosystem::Go
+            && go::is_in_workspace(project, parent(manifest)) == Some(true);
     let is_of_tests = |name: &str| !may_be_the_suite && matches!(name, "test" | "tests" | "spec");
-    if manifest.ends_with("/manage.py") && !project.read(manifest).is_some_and(|text| text.contains("django")) {
+    if manifest.ends_with("/manage.py")
+        && !project.read(manifest).is_some_and(|text| text.contains("django"))
+    {
         return false;
     }
     let shell = pattern!(r"^(.*?)\b(?:android|ios|macos|linux|windows)/").captures(manifest);
-    let is_flutters = shell.is_some_and(|shell| project.read(&format!("{}pubspec.yaml", &shell[1])).is_some());
+    let is_flutters =
+        shell.is_some_and(|shell| project.read(&format!("{}pubspec.yaml", &shell[1])).is_some());
     !is_borrowed(manifest)
         && !is_flutters
         && !directories(manifest).any(|name| aside.is_match(name) || is_of_tests(name))
@@ -91,7 +100,8 @@ impl Package {
         all: &'a [Self],
     ) -> impl Iterator<Item = &'a String> {
         let inner: Vec<&Self> = all.iter().filter(|inner| self.holds(inner)).collect();
-        let own = project.files().iter().filter(|path| lies_in(path, &self.dir) && !is_borrowed(path));
+        let own =
+            project.files().iter().filter(|path| lies_in(path, &self.dir) && !is_borrowed(path));
         let own = own.filter(move |path| !inner.iter().any(|inner| lies_in(path, &inner.dir)));
         own.filter(|path| self.ecosystem.is_test_file(path, &|path| project.read(path)))
     }
@@ -119,20 +129,25 @@ impl Package {
     /// `npm init` writes a test script that only fails.
     pub fn script(&self, project: &dyn Surroundings, name: &str) -> Option<String> {
         let script = self.data(project, "package.json")["scripts"][name].as_str()?.to_owned();
-        (!script.contains("no test specified") && crate::parse::shell::no_op(&script).is_none()).then_some(script)
+        (!script.contains("no test specified") && crate::parse::shell::no_op(&script).is_none())
+            .then_some(script)
     }
 
     pub fn has_test_script(&self, project: &dyn Surroundings) -> bool {
-        let Some(script) = self.script(project, "test").filter(|_| self.ecosystem == Ecosystem::JavaScript) else {
+        let Some(script) =
+            self.script(project, "test").filter(|_| self.ecosystem == Ecosystem::JavaScript)
+        else {
             return false;
         };
         // Generators give each package of a workspace a script, whether or not it has tests.
         self.dir.is_empty()
-            || !script.contains("passWithNoTests") && self.has_file(project, pattern!(r"^(tests?|spec)\b"))
+            || !script.contains("passWithNoTests")
+                && self.has_file(project, pattern!(r"^(tests?|spec)\b"))
     }
 
     pub fn surely_has_no_tests(&self) -> bool {
-        matches!(self.ecosystem, Ecosystem::Rust | Ecosystem::Go | Ecosystem::Python) && !self.has_tests
+        matches!(self.ecosystem, Ecosystem::Rust | Ecosystem::Go | Ecosystem::Python)
+            && !self.has_tests
     }
 
     /// Whether the other is of the same kind, and lies inside this one.
@@ -145,9 +160,13 @@ impl Package {
             Ecosystem::Rust => !self.data(project, "Cargo.toml")["workspace"].is_null(),
             Ecosystem::JavaScript => {
                 !self.data(project, "package.json")["workspaces"].is_null()
-                    || ["pnpm-workspace.yaml", "lerna.json"].iter().any(|name| self.read(project, name).is_some())
+                    || ["pnpm-workspace.yaml", "lerna.json"]
+                        .iter()
+                        .any(|name| self.read(project, name).is_some())
             }
-            Ecosystem::Elixir => self.read(project, "mix.exs").is_some_and(|text| text.contains("apps_path")),
+            Ecosystem::Elixir => {
+                self.read(project, "mix.exs").is_some_and(|text| text.contains("apps_path"))
+            }
             Ecosystem::Jvm | Ecosystem::Dotnet | Ecosystem::Cmake => true,
             _ => false,
         }
@@ -158,9 +177,9 @@ impl Package {
         match self.ecosystem {
             Ecosystem::Go => go::runs_tests_of(inner, reach, project),
             Ecosystem::Php => !inner.has_file(project, pattern!(r"^phpunit\.")),
-            Ecosystem::JavaScript if self.has_tests => {
-                inner.script(project, "test").is_none_or(|script| self.is_workspace(project) && reach.has_line(&script))
-            }
+            Ecosystem::JavaScript if self.has_tests => inner
+                .script(project, "test")
+                .is_none_or(|script| self.is_workspace(project) && reach.has_line(&script)),
             Ecosystem::Rust => self.is_workspace(project) && !inner.is_workspace(project),
             _ => self.is_workspace(project) || !self.has_tests && self.has_inner_tests,
         }
@@ -180,9 +199,15 @@ impl Package {
     pub fn globs_of_others(&self, checked: &[&Self]) -> Vec<String> {
         let mut globs = Vec::new();
         for other in checked.iter().filter(|other| **other != self) {
-            let folder = if other.dir.is_empty() { String::new() } else { globset::escape(&other.dir) + "/" };
+            let folder = if other.dir.is_empty() {
+                String::new()
+            } else {
+                globset::escape(&other.dir) + "/"
+            };
             if other.dir == self.dir {
-                globs.extend(other.ecosystem.own_endings().map(|endings| format!("{folder}**/*.{endings}")));
+                globs.extend(
+                    other.ecosystem.own_endings().map(|endings| format!("{folder}**/*.{endings}")),
+                );
             } else if !lies_in(&self.dir, &other.dir) {
                 globs.push(format!("{folder}**"));
             }

@@ -18,12 +18,17 @@ pub struct Hook {
 pub fn hooks(project: &dyn Surroundings) -> Vec<Hook> {
     let data = project.read(FILE).and_then(|text| recipes::data(FILE, &text)).unwrap_or_default();
     let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
-    list(&data["repos"]).iter().flat_map(|repo| list(&repo["hooks"])).filter_map(|hook| of_hook(&hook)).collect()
+    list(&data["repos"])
+        .iter()
+        .flat_map(|repo| list(&repo["hooks"]))
+        .filter_map(|hook| of_hook(&hook))
+        .collect()
 }
 
 fn of_hook(hook: &Value) -> Option<Hook> {
     let id = hook["id"].as_str()?;
-    let arguments: Vec<&str> = hook["args"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+    let arguments: Vec<&str> =
+        hook["args"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
     let known = match id {
         "ruff" | "ruff-check" => "ruff check",
         "ruff-format" => "ruff format",
@@ -35,7 +40,8 @@ fn of_hook(hook: &Value) -> Option<Hook> {
         other => other,
     };
     let whole = format!("{} {}", hook["entry"].as_str().unwrap_or(known), arguments.join(" "));
-    let whole = pattern!(r#"^(?:ba)?sh -c ['"](.*)['"](?: --)?$"#).replace(whole.trim(), "$1").into_owned();
+    let whole =
+        pattern!(r#"^(?:ba)?sh -c ['"](.*)['"](?: --)?$"#).replace(whole.trim(), "$1").into_owned();
     let mut line = pattern!(r" --(?:fix|write|unsafe-fixes|show-fixes|exit-non-zero-on-\w+)\b")
         .replace_all(&whole, "")
         .into_owned();
@@ -47,5 +53,8 @@ fn of_hook(hook: &Value) -> Option<Hook> {
         line += " .";
     }
     let only_looks = !tools::writes(&whole) && !id.starts_with("biome");
-    Some(Hook { line, through_pre_commit: only_looks.then(|| format!("pre-commit run {id} --all-files")) })
+    Some(Hook {
+        line,
+        through_pre_commit: only_looks.then(|| format!("pre-commit run {id} --all-files")),
+    })
 }

@@ -17,18 +17,35 @@ pub struct Reach<'a> {
 }
 
 impl<'a> Reach<'a> {
-    pub fn of(command: &str, dir: &str, project: &'a dyn Surroundings, packages: &[Package]) -> Self {
+    pub fn of(
+        command: &str,
+        dir: &str,
+        project: &'a dyn Surroundings,
+        packages: &[Package],
+    ) -> Self {
         let members = packages.iter().filter(|package| package.ecosystem == Ecosystem::JavaScript);
         let members: Vec<&str> = members.map(|package| package.dir.as_str()).collect();
-        let from_root = if dir.is_empty() { command.into() } else { format!("cd {} && {command}", shell::quote(dir)) };
+        let from_root = if dir.is_empty() {
+            command.into()
+        } else {
+            format!("cd {} && {command}", shell::quote(dir))
+        };
         let behind = recipes::reached(&from_root, &|path| project.read(path), &members);
-        Self { project, dir: dir.into(), lines: std::iter::once(command.to_owned()).chain(behind).collect() }
+        Self {
+            project,
+            dir: dir.into(),
+            lines: std::iter::once(command.to_owned()).chain(behind).collect(),
+        }
     }
 
     /// Without the lines that only install or announce a tool.
     pub fn running(&self) -> impl Iterator<Item = &str> {
         let only_names = pattern!(r"^@?(echo|printf|rm|rustup)\b|\binstall\b|command -v");
-        self.lines.iter().flat_map(|line| line.split("&&")).map(str::trim).filter(|line| !only_names.is_match(line))
+        self.lines
+            .iter()
+            .flat_map(|line| line.split("&&"))
+            .map(str::trim)
+            .filter(|line| !only_names.is_match(line))
     }
 
     pub fn runs_tests(&self, ecosystem: Ecosystem) -> bool {
@@ -56,18 +73,21 @@ impl<'a> Reach<'a> {
     }
 
     pub fn runs_any_tests(&self) -> bool {
-        let other_runners = pattern!(r"\b(?:(?:dart|flutter|swift|deno|ng|\w+-scripts) test|pest|cypress run)\b");
+        let other_runners =
+            pattern!(r"\b(?:(?:dart|flutter|swift|deno|ng|\w+-scripts) test|pest|cypress run)\b");
         let mut lines = self.running().filter(|line| tools::in_line(line).next().is_none());
         lines.any(|line| recipes::names_a_runner(line) || other_runners.is_match(line))
     }
 
     pub fn builds(&self) -> bool {
-        let builds = pattern!(r"^(?:npm|pnpm|yarn|bun|npx|turbo)\b.* (?:\S+:)?build(?::\S+)?(?: |$)");
+        let builds =
+            pattern!(r"^(?:npm|pnpm|yarn|bun|npx|turbo)\b.* (?:\S+:)?build(?::\S+)?(?: |$)");
         builds.is_match(&self.lines[0])
     }
 
     pub fn only_formats(&self) -> bool {
-        let mut of_tools = self.running().filter(|line| tools::in_line(line).next().is_some()).peekable();
+        let mut of_tools =
+            self.running().filter(|line| tools::in_line(line).next().is_some()).peekable();
         of_tools.peek().is_some() && of_tools.all(tools::formats)
     }
 
@@ -82,11 +102,15 @@ impl<'a> Reach<'a> {
 
     pub fn writes(&self, project: &dyn Surroundings) -> bool {
         let only_checks_types = || {
-            let settings = join(&self.dir, "tsconfig.json").and_then(|path| project.read(&path)).unwrap_or_default();
+            let settings = join(&self.dir, "tsconfig.json")
+                .and_then(|path| project.read(&path))
+                .unwrap_or_default();
             pattern!(r#""noEmit":\s*true|"references""#).is_match(&settings)
         };
         let emits = |line: &str| {
-            pattern!(r"^(?:\S+ )?tsc(?: |$)").is_match(line) && !line.contains("oEmit") && !only_checks_types()
+            pattern!(r"^(?:\S+ )?tsc(?: |$)").is_match(line)
+                && !line.contains("oEmit")
+                && !only_checks_types()
         };
         // A script that is called `tsc` is known by what it runs.
         let mut lines = self.running().skip(usize::from(self.has_followed()));
@@ -106,20 +130,24 @@ impl<'a> Reach<'a> {
     /// Whether it may do less than run every test here and now: it picks by git history, or acts elsewhere.
     pub fn leaves_to_chance(&self) -> bool {
         !self.stays_local()
-            || self.lines.iter().any(|line| pattern!(r"\baffected\b| --(changed|since)\b").is_match(line))
+            || self
+                .lines
+                .iter()
+                .any(|line| pattern!(r"\baffected\b| --(changed|since)\b").is_match(line))
     }
 
     /// By themselves, tox and nox run every version of Python, the linters, and perhaps a server for the docs.
     pub fn runs_every_environment(&self) -> bool {
-        let is_unselective =
-            pattern!(r"(^|[ /])[tn]ox( (-[vqprR]+|--parallel|--(?:no|skip|error|force|reuse)-\S+))*( -- .*)?$");
+        let is_unselective = pattern!(
+            r"(^|[ /])[tn]ox( (-[vqprR]+|--parallel|--(?:no|skip|error|force|reuse)-\S+))*( -- .*)?$"
+        );
         let noxfile = join(&self.dir, "noxfile.py").and_then(|path| self.project.read(&path));
         let is_chosen = |line: &str| {
             pattern!(r"\b(TOXENV|NOXSESSION)=\S*(test|unit|py)").is_match(line)
                 || line.contains("nox")
-                    && noxfile
-                        .as_ref()
-                        .is_some_and(|text| pattern!(r"(?m)^[^#\n]*options\.sessions[^\])]*test").is_match(text))
+                    && noxfile.as_ref().is_some_and(|text| {
+                        pattern!(r"(?m)^[^#\n]*options\.sessions[^\])]*test").is_match(text)
+                    })
         };
         self.running().any(|line| is_unselective.is_match(line) && !is_chosen(line))
     }
@@ -127,7 +155,8 @@ impl<'a> Reach<'a> {
     /// Such tests mostly need the whole application running.
     pub fn only_drives_a_browser(&self) -> bool {
         let browser = pattern!(r"\b(playwright test|cypress|wdio)\b");
-        let (in_browser, others): (Vec<&str>, Vec<&str>) = self.running().partition(|line| browser.is_match(line));
+        let (in_browser, others): (Vec<&str>, Vec<&str>) =
+            self.running().partition(|line| browser.is_match(line));
         !in_browser.is_empty() && !others.into_iter().any(recipes::names_a_runner)
     }
 
@@ -147,27 +176,39 @@ impl<'a> Reach<'a> {
     fn missing_program(&self) -> Option<String> {
         // Other task runners put the project's own tools on PATH.
         let uses_plain_path = matches!(program(&self.lines[0]), Some("make" | "just" | "task"));
-        let tools =
-            pattern!(r"^(pytest|ruff|flake8|mypy|uv|poetry|tox|cargo|go|gotestsum|golangci-lint|staticcheck)\b");
+        let tools = pattern!(
+            r"^(pytest|ruff|flake8|mypy|uv|poetry|tox|cargo|go|gotestsum|golangci-lint|staticcheck)\b"
+        );
         let behind = self.running().skip(1).filter(|line| uses_plain_path && tools.is_match(line));
         self.running().take(1).chain(behind).find_map(|line| {
-            let plugin =
-                pattern!(r"\bcargo (nextest|clippy)\b").captures(line).map(|found| format!("cargo-{}", &found[1]));
-            let module = pattern!(r"^python3 -m (pytest|ruff|flake8|mypy|pyright|pylint|black|isort)\b")
+            let plugin = pattern!(r"\bcargo (nextest|clippy)\b")
                 .captures(line)
-                .map(|found| found[1].to_owned());
-            program(line).map(str::to_owned).into_iter().chain(plugin).chain(module).find(|name| !self.has(name))
+                .map(|found| format!("cargo-{}", &found[1]));
+            let module =
+                pattern!(r"^python3 -m (pytest|ruff|flake8|mypy|pyright|pylint|black|isort)\b")
+                    .captures(line)
+                    .map(|found| found[1].to_owned());
+            program(line)
+                .map(str::to_owned)
+                .into_iter()
+                .chain(plugin)
+                .chain(module)
+                .find(|name| !self.has(name))
         })
     }
 
     fn has(&self, program: &str) -> bool {
         match program.contains('/') {
-            true => join(&self.dir, program).is_some_and(|path| self.project.has_program(&format!("./{path}"))),
+            true => join(&self.dir, program)
+                .is_some_and(|path| self.project.has_program(&format!("./{path}"))),
             false => self.project.has_program(program),
         }
     }
 }
 
 fn program(line: &str) -> Option<&str> {
-    pattern!(r#"^(?:\w+=(?:"[^"]*"|'[^']*'|\S*) +)*(\S+)"#).captures(line)?.get(1).map(|found| found.as_str())
+    pattern!(r#"^(?:\w+=(?:"[^"]*"|'[^']*'|\S*) +)*(\S+)"#)
+        .captures(line)?
+        .get(1)
+        .map(|found| found.as_str())
 }

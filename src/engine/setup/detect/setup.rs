@@ -26,13 +26,24 @@ const INSTALLERS: [&[(&str, &str)]; 2] = [
 /// For the root and for `folders`, which have checks. Other languages fetch as they build, or their packages are copied.
 pub fn command(project: &dyn Surroundings, folders: &[&str]) -> Option<String> {
     let has = |path: &str| project.files().iter().any(|file| file == path);
-    let mut lines = Vec::from_iter(has(".gitmodules").then(|| "git submodule update --init --recursive".to_owned()));
-    for (folder, installers) in [""].iter().chain(folders).flat_map(|folder| INSTALLERS.map(|all| (*folder, all))) {
+    let mut lines = Vec::from_iter(
+        has(".gitmodules").then(|| "git submodule update --init --recursive".to_owned()),
+    );
+    for (folder, installers) in
+        [""].iter().chain(folders).flat_map(|folder| INSTALLERS.map(|all| (*folder, all)))
+    {
         // The members of a workspace share its lock file.
-        let above = || std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| parent(folder)));
-        let mut candidates =
-            installers.iter().flat_map(|(name, line)| above().filter_map(move |dir| Some((join(dir, name)?, *line))));
-        let Some((path, line)) = candidates.find(|(path, _)| has(path) && has_dependencies(project, path)) else {
+        let above = || {
+            std::iter::successors(Some(folder), |folder| {
+                (!folder.is_empty()).then(|| parent(folder))
+            })
+        };
+        let mut candidates = installers.iter().flat_map(|(name, line)| {
+            above().filter_map(move |dir| Some((join(dir, name)?, *line)))
+        });
+        let Some((path, line)) =
+            candidates.find(|(path, _)| has(path) && has_dependencies(project, path))
+        else {
             continue;
         };
         let line = match parent(&path) {
@@ -45,5 +56,6 @@ pub fn command(project: &dyn Surroundings, folders: &[&str]) -> Option<String> {
 }
 
 fn has_dependencies(project: &dyn Surroundings, path: &str) -> bool {
-    file_name(path) != "package.json" || project.read(path).is_some_and(|text| text.contains("ependencies\""))
+    file_name(path) != "package.json"
+        || project.read(path).is_some_and(|text| text.contains("ependencies\""))
 }

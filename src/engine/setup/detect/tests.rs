@@ -18,21 +18,29 @@ impl Surroundings for Files<'_> {
     }
 
     fn has_program(&self, name: &str) -> bool {
-        let is_in_project = |path: &str| self.read(&path.replace("bin/python", "bin/pytest")).is_some();
+        let is_in_project =
+            |path: &str| self.read(&path.replace("bin/python", "bin/pytest")).is_some();
         name.strip_prefix("./").map_or(!self.lacks.contains(&name), is_in_project)
     }
 }
 
 /// One entry for each check and gap. `run` is a test command whose results cannot be read.
 fn found_without(lacks: &[&str], texts: &[(&str, &str)]) -> Vec<String> {
-    let found = survey(&Files { paths: texts.iter().map(|file| file.0.into()).collect(), texts, lacks }, None);
+    let found = survey(
+        &Files { paths: texts.iter().map(|file| file.0.into()).collect(), texts, lacks },
+        None,
+    );
     let checks = found.checks.iter().map(|check| {
         let kind = match (check.role, check.choice.is_readable) {
             (Role::Tests, false) => "run",
             (role, _) => role.name(),
         };
         let dir = if check.dir.is_empty() { String::new() } else { format!(" in {}", check.dir) };
-        format!("{kind}: {}{dir}{}", check.choice.command, if check.runs_in_copy { " (copy)" } else { "" })
+        format!(
+            "{kind}: {}{dir}{}",
+            check.choice.command,
+            if check.runs_in_copy { " (copy)" } else { "" }
+        )
     });
     checks.chain(found.gaps.iter().map(|gap| format!("{:?}: {}", gap.cause, gap.label))).collect()
 }
@@ -248,8 +256,10 @@ fn package(scripts: serde_json::Value) -> String {
 fn left_out(steps: &[&str], files: &[(&str, &str)]) -> Vec<String> {
     let ci = ci_file(steps);
     let texts = &[files, &[(".github/workflows/ci.yml", ci.as_str())]].concat();
-    let found =
-        survey(&Files { paths: texts.iter().map(|file| file.0.into()).collect(), texts, lacks: &["mypy"] }, None);
+    let found = survey(
+        &Files { paths: texts.iter().map(|file| file.0.into()).collect(), texts, lacks: &["mypy"] },
+        None,
+    );
     found.left_out.iter().map(|line| format!("{}: {:?}", line.command, line.why)).collect()
 }
 
@@ -282,7 +292,10 @@ fn the_checks_behind_pre_commit_only_look() {
 #[test]
 fn npm_ci_installs_whatever_scripts_there_are() {
     let manifest = package(serde_json::json!({ "ci": "eslint . && jest", "test": "jest" }));
-    assert_eq!(with_ci(&["npm ci", "npm test"], &[("package.json", &manifest)]), ["tests: npm test"]);
+    assert_eq!(
+        with_ci(&["npm ci", "npm test"], &[("package.json", &manifest)]),
+        ["tests: npm test"]
+    );
 }
 
 #[test]

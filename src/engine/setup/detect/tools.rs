@@ -61,16 +61,23 @@ impl PartialEq for Tool {
 
 pub fn in_line(line: &str) -> impl Iterator<Item = &'static Tool> {
     static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
-        let of_tool = |tool: &Tool| Regex::new(&format!(r#"(?:^|[ /"'(;])(?:{})(?:@\S+)?(?:$|[ "');])"#, tool.names));
+        let of_tool = |tool: &Tool| {
+            Regex::new(&format!(r#"(?:^|[ /"'(;])(?:{})(?:@\S+)?(?:$|[ "');])"#, tool.names))
+        };
         TOOLS.iter().map(|tool| of_tool(tool).expect("the table's patterns are valid")).collect()
     });
-    TOOLS.iter().zip(PATTERNS.iter()).filter(move |(_, pattern)| pattern.is_match(line)).map(|(tool, _)| tool)
+    TOOLS
+        .iter()
+        .zip(PATTERNS.iter())
+        .filter(move |(_, pattern)| pattern.is_match(line))
+        .map(|(tool, _)| tool)
 }
 
 /// Whether it changes or makes files. A formatter does unless it is told not to, and so does `tsc`.
 pub fn writes(line: &str) -> bool {
-    let mends =
-        pattern!(r" --(fix|write|apply|auto-?correct\S*)( |$)|\b(rubocop|standardrb) -[aA]\b|\bprettier\b.* -w\b");
+    let mends = pattern!(
+        r" --(fix|write|apply|auto-?correct\S*)( |$)|\b(rubocop|standardrb) -[aA]\b|\bprettier\b.* -w\b"
+    );
     mends.is_match(line) || formats(line)
 }
 
@@ -80,5 +87,7 @@ pub fn formats(line: &str) -> bool {
         r" (--(check\S*|diff|test|dry-run|list-different|verify-no-changes|set-exit-if-changed|exit-non-zero-on-format)|-[cl]|check)( |$)"
     );
     let looks_by_default = line.contains("biome format") && !line.contains("--write");
-    in_line(line).any(|tool| tool.role == Role::Format) && !only_looks.is_match(line) && !looks_by_default
+    in_line(line).any(|tool| tool.role == Role::Format)
+        && !only_looks.is_match(line)
+        && !looks_by_default
 }

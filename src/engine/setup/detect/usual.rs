@@ -11,18 +11,23 @@ use crate::parse::shell;
 pub fn tests(finder: &Finder, package: &Package) -> Vec<String> {
     let project = finder.project;
     let has = |name: &str| package.read(project, name).is_some();
-    let requires = |name: &str| package.data(project, "composer.json")["require-dev"][name].is_string();
+    let requires =
+        |name: &str| package.data(project, "composer.json")["require-dev"][name].is_string();
     let own: Vec<String> = match package.ecosystem {
         Ecosystem::JavaScript => return test_scripts(finder, package),
         Ecosystem::Tasks => return tasks(project, package, &["test", "check"]),
         // Cargo stops after the first test program that fails, and no old failure could then be excused.
-        Ecosystem::Rust => vec![format!("cargo test{} --no-fail-fast", cargo_scope(project, package))],
+        Ecosystem::Rust => {
+            vec![format!("cargo test{} --no-fail-fast", cargo_scope(project, package))]
+        }
         Ecosystem::Python => python::tests(project, package),
         Ecosystem::Go => vec![go::command(project, package, "test -v ./...")],
         Ecosystem::Jvm => jvm(project, package),
         Ecosystem::Ruby => ruby(project, package).into_iter().collect(),
         Ecosystem::Php if has("artisan") => vec!["php artisan test".into()],
-        Ecosystem::Php if requires("pestphp/pest") || has("tests/Pest.php") => vec!["vendor/bin/pest".into()],
+        Ecosystem::Php if requires("pestphp/pest") || has("tests/Pest.php") => {
+            vec!["vendor/bin/pest".into()]
+        }
         Ecosystem::Php if requires("phpunit/phpunit") => vec!["vendor/bin/phpunit".into()],
         Ecosystem::Php => vec!["vendor/bin/phpunit".into(), "phpunit".into()],
         Ecosystem::Elixir => vec!["mix test".into()],
@@ -49,7 +54,9 @@ pub fn lints(finder: &Finder, package: &Package) -> Vec<String> {
             vec![format!("{} run lint", manager(project, package))]
         }
         Ecosystem::Python => python::lints(project, package, may_guess),
-        Ecosystem::Rust if may_guess => vec![format!("cargo clippy{} --all-targets", cargo_scope(project, package))],
+        Ecosystem::Rust if may_guess => {
+            vec![format!("cargo clippy{} --all-targets", cargo_scope(project, package))]
+        }
         Ecosystem::Go if may_guess => vec![go::command(project, package, "vet ./...")],
         Ecosystem::Dart => vec![format!("{} analyze", dart(project, package))],
         _ => Vec::new(),
@@ -63,14 +70,18 @@ pub fn lints(finder: &Finder, package: &Package) -> Vec<String> {
 
 pub fn types(finder: &Finder, package: &Package) -> Vec<String> {
     let project = finder.project;
-    let checks_types =
-        |command: &String| finder.reach(command, &package.dir).tools().iter().any(|tool| tool.role == Role::Types);
+    let checks_types = |command: &String| {
+        finder.reach(command, &package.dir).tools().iter().any(|tool| tool.role == Role::Types)
+    };
     let mut commands = tasks(project, package, &["typecheck", "type-check", "types", "mypy"]);
     if package.ecosystem == Ecosystem::JavaScript {
         let manager = manager(project, package);
-        let names = pattern!(r"^(?:\w+:)?(?:type[-:]?check|check[-:]types?|types?|tsc|ts[-:]?check|check)$");
+        let names = pattern!(
+            r"^(?:\w+:)?(?:type[-:]?check|check[-:]types?|types?|tsc|ts[-:]?check|check)$"
+        );
         let manifest = package.data(project, "package.json");
-        let scripts = manifest["scripts"].as_object().into_iter().flat_map(|scripts| scripts.keys());
+        let scripts =
+            manifest["scripts"].as_object().into_iter().flat_map(|scripts| scripts.keys());
         let mut scripts: Vec<&String> = scripts.filter(|name| names.is_match(name)).collect();
         scripts.sort_by_key(|name| *name == "check");
         commands.splice(..0, scripts.into_iter().map(|name| format!("{manager} run {name}")));
@@ -88,37 +99,56 @@ pub fn types(finder: &Finder, package: &Package) -> Vec<String> {
 }
 
 fn is_typed_next_app(project: &dyn Surroundings, package: &Package) -> bool {
-    let mut settings =
-        ["js", "mjs", "ts"].iter().filter_map(|ending| package.read(project, &format!("next.config.{ending}")));
+    let mut settings = ["js", "mjs", "ts"]
+        .iter()
+        .filter_map(|ending| package.read(project, &format!("next.config.{ending}")));
     package.script(project, "build").is_some_and(|script| script.contains("next build"))
         && package.read(project, "tsconfig.json").is_some()
         && !settings.any(|text| text.contains("ignoreBuildErrors"))
 }
 
 pub fn build(finder: &Finder, package: &Package) -> Option<String> {
-    package.script(finder.project, "build").filter(|_| package.ecosystem == Ecosystem::JavaScript)?;
+    package
+        .script(finder.project, "build")
+        .filter(|_| package.ecosystem == Ecosystem::JavaScript)?;
     Some(format!("{} run build", manager(finder.project, package)))
 }
 
 /// As a new Next.js project's build does.
 pub fn downloads_fonts(project: &dyn Surroundings, package: &Package) -> bool {
     let own = project.files().iter().filter(|path| lies_in(path, &package.dir));
-    let mut likely = own.filter(|path| pattern!(r"(?:/layout|/_app|\bfonts?(?:/\w+)?)\.[jt]sx?$").is_match(path));
+    let mut likely = own
+        .filter(|path| pattern!(r"(?:/layout|/_app|\bfonts?(?:/\w+)?)\.[jt]sx?$").is_match(path));
     likely.any(|path| project.read(path).is_some_and(|text| text.contains("next/font/google")))
 }
 
 fn dart(project: &dyn Surroundings, package: &Package) -> &'static str {
-    if package.data(project, "pubspec.yaml")["dependencies"]["flutter"].is_null() { "dart" } else { "flutter" }
+    if package.data(project, "pubspec.yaml")["dependencies"]["flutter"].is_null() {
+        "dart"
+    } else {
+        "flutter"
+    }
 }
 
 /// The calls of those `names` that some task runner of the package defines.
 fn tasks(project: &dyn Surroundings, package: &Package, names: &[&str]) -> Vec<String> {
-    let runners =
-        ["make", "just", "task", "mise run", "composer", "pdm run", "hatch run", "poe", "uv run poe", "poetry run poe"];
+    let runners = [
+        "make",
+        "just",
+        "task",
+        "mise run",
+        "composer",
+        "pdm run",
+        "hatch run",
+        "poe",
+        "uv run poe",
+        "poetry run poe",
+    ];
     let calls = names.iter().flat_map(|name| runners.map(|runner| format!("{runner} {name}")));
     let read = |path: &str| package.read(project, path);
     let has_manager = |call: &String| {
-        call.split_once(" run poe").is_none_or(|(manager, _)| read(&format!("{manager}.lock")).is_some())
+        call.split_once(" run poe")
+            .is_none_or(|(manager, _)| read(&format!("{manager}.lock")).is_some())
     };
     calls.filter(|call| recipes::is_defined(call, &read) && has_manager(call)).collect()
 }
@@ -136,11 +166,15 @@ pub fn manager(project: &dyn Surroundings, package: &Package) -> &'static str {
         ("package-lock.json", "npm"),
         ("pnpm-workspace.yaml", "pnpm"),
     ];
-    let locked = locks.into_iter().filter_map(|(file, manager)| Some((package.nearest(project, file)?, manager)));
+    let locked = locks
+        .into_iter()
+        .filter_map(|(file, manager)| Some((package.nearest(project, file)?, manager)));
     let locked = locked.min_by_key(|(way, _)| way.matches('/').count()).map(|(_, manager)| manager);
     let manifest = package.data(project, "package.json");
     let named = manifest["packageManager"].as_str().unwrap_or_default();
-    locked.or(["pnpm", "yarn", "bun"].into_iter().find(|manager| named.starts_with(manager))).unwrap_or("npm")
+    locked
+        .or(["pnpm", "yarn", "bun"].into_iter().find(|manager| named.starts_with(manager)))
+        .unwrap_or("npm")
 }
 
 /// `test` is taken whatever it runs, unless another script is known to run the tests and it is not.
@@ -148,7 +182,8 @@ fn test_scripts(finder: &Finder, package: &Package) -> Vec<String> {
     let manager = manager(finder.project, package);
     let manifest = package.data(finder.project, "package.json");
     let scripts = manifest["scripts"].as_object().into_iter().flat_map(|scripts| scripts.keys());
-    let is_whole_suite = pattern!(r"^(\w+:)?(tests?|unit|spec)([:-](unit|lib|ci|run|once|node|js|all))?$");
+    let is_whole_suite =
+        pattern!(r"^(\w+:)?(tests?|unit|spec)([:-](unit|lib|ci|run|once|node|js|all))?$");
     let mut names: Vec<&String> = scripts.filter(|name| is_whole_suite.is_match(name)).collect();
     names.retain(|name| package.script(finder.project, name).is_some());
     names.sort_by_key(|name| (*name != "test", !name.contains("unit"), name.len()));
@@ -171,12 +206,22 @@ fn test_scripts(finder: &Finder, package: &Package) -> Vec<String> {
 
 fn jvm(project: &dyn Surroundings, package: &Package) -> Vec<String> {
     // Kotlin Multiplatform has a task for each target, and none called `test`.
-    let task = if package.has_file(project, pattern!(r"(^|/)src/commonTest/")) { " check" } else { " test" };
+    let task = if package.has_file(project, pattern!(r"(^|/)src/commonTest/")) {
+        " check"
+    } else {
+        " test"
+    };
     let tools = [("pom.xml", "mvnw", "mvn", " -B test"), (".gradle", "gradlew", "gradle", task)];
-    let used = tools.into_iter().filter(|(sign, ..)| package.manifests.iter().any(|name| name.contains(sign)));
+    let used = tools
+        .into_iter()
+        .filter(|(sign, ..)| package.manifests.iter().any(|name| name.contains(sign)));
     let spellings = |(_, wrapper, program, arguments): (&str, &str, &str, &str)| {
         let wrapper = package.read(project, wrapper).map(|_| format!("./{wrapper}"));
-        wrapper.into_iter().chain([program.into()]).map(|program| program + arguments).collect::<Vec<_>>()
+        wrapper
+            .into_iter()
+            .chain([program.into()])
+            .map(|program| program + arguments)
+            .collect::<Vec<_>>()
     };
     used.flat_map(spellings).collect()
 }
@@ -184,10 +229,13 @@ fn jvm(project: &dyn Surroundings, package: &Package) -> Vec<String> {
 fn ruby(project: &dyn Surroundings, package: &Package) -> Option<String> {
     let bundler = if package.nearest(project, "Gemfile").is_some() { "bundle exec " } else { "" };
     match () {
-        () if package.has_file(project, pattern!(r"^spec/.*_spec\.rb$")) => Some(format!("{bundler}rspec")),
+        () if package.has_file(project, pattern!(r"^spec/.*_spec\.rb$")) => {
+            Some(format!("{bundler}rspec"))
+        }
         () if package.read(project, "bin/rails").is_some() => Some("bin/rails test".into()),
         () => package.read(project, "Rakefile").map(|text| {
-            let has_only_spec = pattern!(r#"default["']?\s*(=>|:)\s*[:"'\[]*spec\b"#).is_match(&text)
+            let has_only_spec = pattern!(r#"default["']?\s*(=>|:)\s*[:"'\[]*spec\b"#)
+                .is_match(&text)
                 && !pattern!(r#"TestTask|task[ (]*[:"']?test\b"#).is_match(&text);
             format!("{bundler}rake {}", if has_only_spec { "spec" } else { "test" })
         }),
@@ -199,16 +247,20 @@ fn cmake(project: &dyn Surroundings, package: &Package) -> Option<String> {
     if !package.has_tests && package.has_file(project, pattern!(r"^tests?/.*\.c(c|pp|xx)?$")) {
         return None;
     }
-    let lists = |dir: &str| package.read(project, &format!("{dir}/CMakeLists.txt")).unwrap_or_default();
+    let lists =
+        |dir: &str| package.read(project, &format!("{dir}/CMakeLists.txt")).unwrap_or_default();
     let is_apart = |dir: &&str| {
         pattern!(r"(?im)^\s*project\s*\(").is_match(&lists(dir))
             && !pattern!(r"(?im)^[^#\n]*(enable_testing|\bCTest\b|add_subdirectory\s*\(([^)]*\btests?\b|\$\{\w+\}\)))")
                 .is_match(&lists("."))
     };
     let source = ["test", "tests"].into_iter().find(is_apart).unwrap_or(".");
-    let switch =
-        pattern!(r"(?i)option\s*\(\s*((?:\w+_)?(?:BUILD|ENABLE|WITH)_?(?:UNIT_?)?TEST(?:S|ING)?|[a-z0-9]+_TESTS?)\s");
-    let option = switch.captures(&lists(source)).map_or(String::new(), |found| format!(" -D{}=ON", &found[1]));
+    let switch = pattern!(
+        r"(?i)option\s*\(\s*((?:\w+_)?(?:BUILD|ENABLE|WITH)_?(?:UNIT_?)?TEST(?:S|ING)?|[a-z0-9]+_TESTS?)\s"
+    );
+    let option = switch
+        .captures(&lists(source))
+        .map_or(String::new(), |found| format!(" -D{}=ON", &found[1]));
     Some(format!(
         "cmake -S {source} -B build{option} && cmake --build build && ctest --test-dir build --output-on-failure"
     ))

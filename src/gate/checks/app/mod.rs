@@ -28,10 +28,17 @@ pub fn check(bench: &mut Bench, check: &Check, app: &Exec, named: &[String]) -> 
     let finding = match &today.start {
         Start::Untried { why } => not_checked(why, false),
         Start::Served => {
-            let start = starting_code(bench, &mut trial, app, &today, comparison::in_question(&today));
+            let start =
+                starting_code(bench, &mut trial, app, &today, comparison::in_question(&today));
             let comparison = comparison::compare(&today, &start, trial.has_packages_of_start());
-            let broken = comparison::ways_to(&today, comparison.broken.iter().map(|broken| broken.page));
-            bench.job.broken_pages.entry(check.id.key()).or_default().extend(broken.into_iter().map(str::to_owned));
+            let broken =
+                comparison::ways_to(&today, comparison.broken.iter().map(|broken| broken.page));
+            bench
+                .job
+                .broken_pages
+                .entry(check.id.key())
+                .or_default()
+                .extend(broken.into_iter().map(str::to_owned));
             of_pages(&today, &comparison)
         }
         Start::TimedOut { why } => {
@@ -47,7 +54,13 @@ pub fn check(bench: &mut Bench, check: &Check, app: &Exec, named: &[String]) -> 
 }
 
 /// It is started only for pages that are in question, and that no earlier gate has loaded.
-fn starting_code(bench: &mut Bench, trial: &mut Trial, app: &Exec, today: &Tour, wanted: Vec<&str>) -> Tour {
+fn starting_code(
+    bench: &mut Bench,
+    trial: &mut Trial,
+    app: &Exec,
+    today: &Tour,
+    wanted: Vec<&str>,
+) -> Tour {
     if wanted.is_empty() || trial.has_changed_nothing() {
         return today.clone();
     }
@@ -65,9 +78,10 @@ fn starting_code(bench: &mut Bench, trial: &mut Trial, app: &Exec, today: &Tour,
 fn not_checked(why: &str, is_caveat: bool) -> Finding {
     let finding = Finding::new(Outcome::Skipped, format!("not checked: {why}"));
     match is_caveat {
-        true => {
-            Finding { caveats: vec![format!("the app was not checked: {why}; the starting code did load")], ..finding }
-        }
+        true => Finding {
+            caveats: vec![format!("the app was not checked: {why}; the starting code did load")],
+            ..finding
+        },
         false => finding.noting([format!("the app was not checked: {why}")]),
     }
 }
@@ -76,19 +90,29 @@ fn of_crash(how: &str, log: &str, start: &Tour, has_own_packages: bool) -> Findi
     let telling = telling_end(log);
     if start.start != Start::Served && !has_own_packages {
         let cause = wording::cause(how, &telling);
-        let caveat =
-            format!("the app does not start, and with the run's packages nor does the starting code ({cause})");
-        return Finding { caveats: vec![caveat], ..Finding::new(Outcome::Skipped, "not checked: it does not start") };
+        let caveat = format!(
+            "the app does not start, and with the run's packages nor does the starting code ({cause})"
+        );
+        return Finding {
+            caveats: vec![caveat],
+            ..Finding::new(Outcome::Skipped, "not checked: it does not start")
+        };
     }
     if start.start != Start::Served {
-        let why =
-            format!("it does not start, and the starting code does not either ({})", wording::cause(how, &telling));
+        let why = format!(
+            "it does not start, and the starting code does not either ({})",
+            wording::cause(how, &telling)
+        );
         return not_checked(&why, false);
     }
     if let Some(line) = hindrance_in(&telling) {
-        return not_checked(&format!("it needs something outside the copy to start ({})", one_line(line, 160)), true);
+        return not_checked(
+            &format!("it needs something outside the copy to start ({})", one_line(line, 160)),
+            true,
+        );
     }
-    let finding = Finding::failed(format!("the app no longer starts: {}", wording::cause(how, &telling)));
+    let finding =
+        Finding::failed(format!("the app no longer starts: {}", wording::cause(how, &telling)));
     Finding { excerpt: Some(telling), ..finding }
 }
 
@@ -96,18 +120,25 @@ fn of_pages(today: &Tour, comparison: &Comparison) -> Finding {
     let (caveats, notes) = wording::unchecked(&comparison.unchecked);
     let finding = match (&comparison.broken[..], &comparison.sound[..]) {
         ([], []) if comparison.unchecked.is_empty() => not_checked(wording::NO_PAGE, false),
-        ([], []) => Finding::new(Outcome::Skipped, "not checked: none of its pages could be loaded"),
+        ([], []) => {
+            Finding::new(Outcome::Skipped, "not checked: none of its pages could be loaded")
+        }
         ([], sound) => Finding::passed(wording::loaded(sound)),
         (broken, _) => {
             let faults = wording::by_fault(broken);
-            let lacks =
-                faults.iter().map(|(fault, line)| Lack::new(&fault.map_or(line.clone(), fault_key), line.clone()));
-            let of_server =
-                broken.iter().find(|broken| broken.page.load == Load::Failed || wording::blames_server(broken));
-            let finding =
-                Finding::failed(wording::broken(broken.len(), today)).with(lacks).advise(wording::HOW_TO_MEND);
+            let lacks = faults.iter().map(|(fault, line)| {
+                Lack::new(&fault.map_or(line.clone(), fault_key), line.clone())
+            });
+            let of_server = broken
+                .iter()
+                .find(|broken| broken.page.load == Load::Failed || wording::blames_server(broken));
+            let finding = Finding::failed(wording::broken(broken.len(), today))
+                .with(lacks)
+                .advise(wording::HOW_TO_MEND);
             Finding {
-                excerpt: of_server.map(|broken| broken.page.log.clone()).filter(|log| !log.is_empty()),
+                excerpt: of_server
+                    .map(|broken| broken.page.log.clone())
+                    .filter(|log| !log.is_empty()),
                 ..finding
             }
         }

@@ -22,8 +22,18 @@ const MOST_USERS: usize = 12;
 /// Of a changed file. Each file on the way to a page has half of it.
 const WEIGHT: u32 = 8;
 
-pub fn plan(bench: &Bench, check: &Check, trial: &Trial, app: &Exec, named: &[String]) -> Result<Trip> {
-    let folder = app.launch.dir.as_ref().map_or(String::new(), |dir| format!("{}/", dir.trim_end_matches('/')));
+pub fn plan(
+    bench: &Bench,
+    check: &Check,
+    trial: &Trial,
+    app: &Exec,
+    named: &[String],
+) -> Result<Trip> {
+    let folder = app
+        .launch
+        .dir
+        .as_ref()
+        .map_or(String::new(), |dir| format!("{}/", dir.trim_end_matches('/')));
     let (trees, _, now) = bench.span()?;
     let touched = touched_files(bench, trial, &folder)?;
     let mut certain: IndexSet<String> = ["/".to_owned()].into();
@@ -32,27 +42,41 @@ pub fn plan(bench: &Bench, check: &Check, trial: &Trial, app: &Exec, named: &[St
     let of_files = touched.keys().filter_map(|path| routes::of_file(&path[folder.len()..]));
     certain.extend(new_routes(trial, &folder).into_iter().chain(of_files).take(MOST_CHANGED_PAGES));
     certain.retain(|path| !named.contains(path));
-    let mut pages: Vec<Address> = certain.into_iter().map(|path| Address { path, lead: Lead::Guess }).collect();
+    let mut pages: Vec<Address> =
+        certain.into_iter().map(|path| Address { path, lead: Lead::Guess }).collect();
     pages.extend(named.iter().map(|path| Address { path: path.clone(), lead: Lead::Workflow }));
 
     let files = trees.files(now)?;
     let own = || files.iter().filter_map(|path| Some((path, path.strip_prefix(&folder)?)));
-    let mut guesses: IndexSet<String> = own().filter_map(|(_, file)| routes::of_file(file)).collect();
-    for (path, _) in own().filter(|(_, file)| routes::may_declare(file)).take(MOST_READ_FOR_ROUTES) {
+    let mut guesses: IndexSet<String> =
+        own().filter_map(|(_, file)| routes::of_file(file)).collect();
+    for (path, _) in own().filter(|(_, file)| routes::may_declare(file)).take(MOST_READ_FOR_ROUTES)
+    {
         guesses.extend(routes::declared_in(&bench.document(path).unwrap_or_default()));
     }
     let mut words = BTreeMap::new();
     for (path, weight) in &touched {
-        for word in choice::words(path[folder.len()..].rsplit_once('.').map_or("", |(stem, _)| stem)) {
+        for word in
+            choice::words(path[folder.len()..].rsplit_once('.').map_or("", |(stem, _)| stem))
+        {
             words.entry(word).or_insert(*weight);
         }
     }
-    Ok(Trip { pages, search: Some(Search { guesses: guesses.into_iter().collect(), words }), ..Trip::default() })
+    Ok(Trip {
+        pages,
+        search: Some(Search { guesses: guesses.into_iter().collect(), words }),
+        ..Trip::default()
+    })
 }
 
 fn new_routes(trial: &Trial, folder: &str) -> Vec<String> {
     let mut paths = Vec::new();
-    for change in trial.work.changes.iter().filter(|it| it.path.starts_with(folder) && routes::is_source(&it.path)) {
+    for change in trial
+        .work
+        .changes
+        .iter()
+        .filter(|it| it.path.starts_with(folder) && routes::is_source(&it.path))
+    {
         let [before, after] = change.texts();
         let old: BTreeSet<String> = routes::declared_in(before).collect();
         paths.extend(routes::declared_in(after).filter(|path| !old.contains(path)));
@@ -67,7 +91,8 @@ fn touched_files(bench: &Bench, trial: &Trial, folder: &str) -> Result<IndexMap<
     let changed = trial.changes.iter().map(|change| change.path.clone()).filter(is_of_app);
     let mut touched: IndexMap<String, u32> = changed.map(|path| (path, WEIGHT)).collect();
     for index in 0..MOST_SEARCHES {
-        let Some((path, weight)) = touched.get_index(index).filter(|(_, weight)| **weight > 1) else {
+        let Some((path, weight)) = touched.get_index(index).filter(|(_, weight)| **weight > 1)
+        else {
             break;
         };
         if routes::of_file(&path[folder.len()..]).is_some() {
@@ -85,6 +110,7 @@ fn touched_files(bench: &Bench, trial: &Trial, folder: &str) -> Result<IndexMap<
 
 /// `cart` for `cart.tsx` and for `cart/index.tsx`.
 fn name_in_imports(path: &str) -> &str {
-    let mut names = path.rsplit('/').filter_map(|name| name.split('.').find(|part| !part.is_empty()));
+    let mut names =
+        path.rsplit('/').filter_map(|name| name.split('.').find(|part| !part.is_empty()));
     names.find(|name| !matches!(*name, "index" | "__init__")).unwrap_or(path)
 }

@@ -38,7 +38,8 @@ pub fn named_by(root: &Utf8Path, pattern: &str) -> Result<Vec<String>> {
 
 /// A wildcard skips hidden folders, as in a shell, and other people's packages.
 fn is_worth_entering(pattern: &str, path: &str, name: &str) -> bool {
-    let is_deep_enough = pattern.contains("**") || path.matches('/').count() < pattern.matches('/').count();
+    let is_deep_enough =
+        pattern.contains("**") || path.matches('/').count() < pattern.matches('/').count();
     let is_skipped = name.starts_with('.') || name == "node_modules";
     is_deep_enough && (!is_skipped || pattern.contains(name))
 }

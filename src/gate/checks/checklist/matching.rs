@@ -36,8 +36,11 @@ pub fn find(seen: &[String], tasks: &[Task]) -> Vec<Option<Match>> {
         // `Add a` must not take the task that extends `Add a b`.
         wanted.sort_by_key(|(key, _)| Reverse(key.len()));
         let untaken = tasks.iter().enumerate().filter(|(index, _)| !is_taken[*index]);
-        let mut free: BTreeSet<(String, bool, usize)> =
-            untaken.filter_map(|(index, task)| Some((key(&task.text, likeness)?, !task.is_required, index))).collect();
+        let mut free: BTreeSet<(String, bool, usize)> = untaken
+            .filter_map(|(index, task)| {
+                Some((key(&task.text, likeness)?, !task.is_required, index))
+            })
+            .collect();
         for (key, at) in wanted {
             if let Some(index) = take(&mut free, key, likeness) {
                 is_taken[index] = true;
@@ -48,7 +51,11 @@ pub fn find(seen: &[String], tasks: &[Task]) -> Vec<Option<Match>> {
     matches
 }
 
-fn take(free: &mut BTreeSet<(String, bool, usize)>, key: String, likeness: Likeness) -> Option<usize> {
+fn take(
+    free: &mut BTreeSet<(String, bool, usize)>,
+    key: String,
+    likeness: Likeness,
+) -> Option<usize> {
     let least = (key, false, 0);
     let first = free.range(&least..).next()?.clone();
     let fits = match likeness {
@@ -63,13 +70,17 @@ fn key(text: &str, likeness: Likeness) -> Option<String> {
     let text = text.to_lowercase().replace(['*', '~', '`'], "");
     let part = match likeness {
         Likeness::Same | Likeness::Extended => &text,
-        Likeness::Renumbered => split_id(&text).map(|(_, title)| title).filter(|title| !title.is_empty())?,
+        Likeness::Renumbered => {
+            split_id(&text).map(|(_, title)| title).filter(|title| !title.is_empty())?
+        }
         Likeness::SameId => split_id(&text)?.0,
     };
     let mut key = String::new();
     for piece in part.split_inclusive(|c: char| !c.is_alphanumeric()) {
         let word = piece.trim_end_matches(|c: char| !c.is_alphanumeric());
-        for token in [word, piece[word.len()..].trim()].into_iter().filter(|token| !token.is_empty()) {
+        for token in
+            [word, piece[word.len()..].trim()].into_iter().filter(|token| !token.is_empty())
+        {
             key.push_str(token);
             key.push(' ');
         }
@@ -80,15 +91,19 @@ fn key(text: &str, likeness: Likeness) -> Option<String> {
 /// The id that a task starts with, such as `3.2`, `t002`, `us-7` or `task 4`, and the rest.
 fn split_id(text: &str) -> Option<(&str, &str)> {
     let text = text.trim_start_matches(['[', '(', ' ']);
-    let label =
-        ["task ", "step ", "phase "].iter().find(|label| text.starts_with(**label)).map_or(0, |label| label.len());
-    let (written, title) = text.split_at(text[label..].find(' ').map_or(text.len(), |space| label + space));
+    let label = ["task ", "step ", "phase "]
+        .iter()
+        .find(|label| text.starts_with(**label))
+        .map_or(0, |label| label.len());
+    let (written, title) =
+        text.split_at(text[label..].find(' ').map_or(text.len(), |space| label + space));
     let id = written.trim_end_matches(['.', ':', ')', ']']);
     let name = id.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     let has_number = id.ends_with(|c: char| c.is_ascii_digit());
     // `3 files to move` starts with a count.
     let is_count = written.chars().all(|c| c.is_ascii_digit());
-    let is_name = label > 0 || name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '#'));
+    let is_name =
+        label > 0 || name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '#'));
     let is_short = name.len() <= 2 || name.ends_with(['-', ' ']) || written.ends_with(':');
     (has_number && !is_count && is_name && is_short).then_some((id, title.trim()))
 }
@@ -101,12 +116,18 @@ mod tests {
     fn found(seen: &[&str], now: &str) -> Vec<Option<(usize, bool)>> {
         let seen: Vec<String> = seen.iter().map(|text| (*text).to_owned()).collect();
         let matches = find(&seen, &tasks::read(now));
-        matches.into_iter().map(|found| found.map(|found| (found.index, found.is_reworded))).collect()
+        matches
+            .into_iter()
+            .map(|found| found.map(|found| (found.index, found.is_reworded)))
+            .collect()
     }
 
     #[test]
     fn a_note_keeps_a_task_but_a_longer_number_does_not() {
-        assert_eq!(found(&["Step 1", "Step 2"], "- [x] step 10\n- [x] **Step 2** (in a.rs)"), [None, Some((1, false))]);
+        assert_eq!(
+            found(&["Step 1", "Step 2"], "- [x] step 10\n- [x] **Step 2** (in a.rs)"),
+            [None, Some((1, false))]
+        );
     }
 
     #[test]
@@ -118,14 +139,22 @@ mod tests {
     #[test]
     fn a_reworded_task_is_known_by_its_id() {
         for id in ["3.2", "3.", "T002", "[T002]", "US-7:", "Task 1.1:", "**Step 4:**"] {
-            assert_eq!(found(&[&format!("{id} Create a")], &format!("- [x] {id} Wrote b")), [Some((0, true))], "{id}");
+            assert_eq!(
+                found(&[&format!("{id} Create a")], &format!("- [x] {id} Wrote b")),
+                [Some((0, true))],
+                "{id}"
+            );
         }
     }
 
     #[test]
     fn a_count_or_a_word_with_a_digit_is_no_id() {
         for word in ["3", "python3"] {
-            assert_eq!(found(&[&format!("{word} files")], &format!("- [x] {word} tests")), [None], "{word}");
+            assert_eq!(
+                found(&[&format!("{word} files")], &format!("- [x] {word} tests")),
+                [None],
+                "{word}"
+            );
         }
     }
 

@@ -14,7 +14,8 @@ use crate::rules::policy::Scope;
 use crate::rules::workflow::Check;
 
 const HOW_TO_WRITE: &str = "Write it as Markdown tasks: `- [ ] what to do`.";
-const HOW_TO_WRITE_JSON: &str = r#"Write it as a list of tasks: `[{"title": "what to do", "passes": false}]`."#;
+const HOW_TO_WRITE_JSON: &str =
+    r#"Write it as a list of tasks: `[{"title": "what to do", "passes": false}]`."#;
 
 /// The tasks of every file that a check names.
 #[derive(Default)]
@@ -46,15 +47,19 @@ pub fn check(bench: &mut Bench, check: &Check, path: &str) -> Result<Finding> {
     }
     let required: Vec<usize> =
         (0..list.tasks.len()).filter(|at| was_seen[*at] || list.tasks[*at].is_required).collect();
-    seen.extend(required.iter().filter(|at| !was_seen[**at]).map(|at| list.tasks[*at].text.clone()));
+    seen.extend(
+        required.iter().filter(|at| !was_seen[**at]).map(|at| list.tasks[*at].text.clone()),
+    );
 
     let total = required.len() + gone.len();
     if total == 0 {
-        let advice = if is_json(path) { HOW_TO_WRITE_JSON } else { "Write each as `- [ ] what to do`." };
+        let advice =
+            if is_json(path) { HOW_TO_WRITE_JSON } else { "Write each as `- [ ] what to do`." };
         return Ok(Finding::failed(format!("{path} holds no tasks")).advise(advice));
     }
     let open: Vec<usize> = required.into_iter().filter(|at| !list.tasks[*at].is_ticked).collect();
-    let progress = format!("{} of {} ticked", total - open.len() - gone.len(), count(total as u64, "task"));
+    let progress =
+        format!("{} of {} ticked", total - open.len() - gone.len(), count(total as u64, "task"));
     if open.is_empty() && gone.is_empty() {
         return Ok(Finding::passed(progress).noting(notes));
     }
@@ -76,7 +81,9 @@ fn read(bench: &Bench, path: &str) -> Result<Checklist, Box<Finding>> {
     let files = files::named_by(&bench.gate.project.root, path)
         .map_err(|error| Finding::failed(format!("{path} cannot be read: {error:#}")))?;
     if files.is_empty() {
-        return Err(Box::new(Finding::failed(format!("no file matches {path}")).advise(how_to_write)));
+        return Err(Box::new(
+            Finding::failed(format!("no file matches {path}")).advise(how_to_write),
+        ));
     }
     let mut list = Checklist::default();
     for file in files {
@@ -86,7 +93,9 @@ fn read(bench: &Bench, path: &str) -> Result<Checklist, Box<Finding>> {
             && is_json(&file)
             && let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(&text)
         {
-            return Err(Box::new(Finding::failed(format!("{file} is not JSON: {error}")).advise(how_to_write)));
+            return Err(Box::new(
+                Finding::failed(format!("{file} is not JSON: {error}")).advise(how_to_write),
+            ));
         }
         list.tasks.extend(tasks);
         list.files.resize(list.tasks.len(), file);
@@ -117,9 +126,11 @@ pub fn tasks(text: &str) -> Vec<String> {
 
 /// None if a file cannot be read.
 pub fn checklist_tasks(project: &Project, pattern: &str) -> Option<Vec<Task>> {
-    let read =
-        |file: &String| crate::project::store::files::read_text(&project.root.join(file), 4 << 20).ok().flatten();
-    let texts: Option<Vec<String>> = files::named_by(&project.root, pattern).ok()?.iter().map(read).collect();
+    let read = |file: &String| {
+        crate::project::store::files::read_text(&project.root.join(file), 4 << 20).ok().flatten()
+    };
+    let texts: Option<Vec<String>> =
+        files::named_by(&project.root, pattern).ok()?.iter().map(read).collect();
     Some(texts?.iter().flat_map(|text| tasks::read(text)).collect())
 }
 
@@ -130,7 +141,9 @@ pub fn forget_removed(seen: &mut Vec<String>, before: &[Task], after: &[Task]) {
     let is_kept: Vec<bool> = matching::find(&texts, after)
         .into_iter()
         .zip(before)
-        .map(|(found, task)| found.is_some_and(|found| after[found.index].is_required || !task.is_required))
+        .map(|(found, task)| {
+            found.is_some_and(|found| after[found.index].is_required || !task.is_required)
+        })
         .collect();
     let mut matches = matching::find(seen, before).into_iter();
     seen.retain(|_| matches.next().flatten().is_none_or(|found| is_kept[found.index]));
@@ -148,21 +161,33 @@ mod tests {
 
     #[test]
     fn a_task_that_a_person_deletes_is_forgotten() {
-        assert_eq!(after_edit(&["one", "two"], "- [ ] one\n- [x] two (in a.rs)", "- [x] one"), ["one"]);
+        assert_eq!(
+            after_edit(&["one", "two"], "- [ ] one\n- [x] two (in a.rs)", "- [x] one"),
+            ["one"]
+        );
     }
 
     #[test]
     fn a_task_that_a_person_comments_out_is_forgotten() {
-        assert_eq!(after_edit(&["one", "two"], "- [ ] one\n- [ ] two", "- [ ] one\n<!--\n- [ ] two\n-->"), ["one"]);
+        assert_eq!(
+            after_edit(&["one", "two"], "- [ ] one\n- [ ] two", "- [ ] one\n<!--\n- [ ] two\n-->"),
+            ["one"]
+        );
     }
 
     #[test]
     fn a_task_that_was_already_missing_stays_required() {
-        assert_eq!(after_edit(&["one", "two", "three"], "- [ ] one\n- [ ] two", "- [ ] one"), ["one", "three"]);
+        assert_eq!(
+            after_edit(&["one", "two", "three"], "- [ ] one\n- [ ] two", "- [ ] one"),
+            ["one", "three"]
+        );
     }
 
     #[test]
     fn deleting_one_of_two_equal_tasks_forgets_one() {
-        assert_eq!(after_edit(&["commit", "commit"], "- [ ] commit\n- [ ] commit", "- [ ] commit"), ["commit"]);
+        assert_eq!(
+            after_edit(&["commit", "commit"], "- [ ] commit\n- [ ] commit", "- [ ] commit"),
+            ["commit"]
+        );
     }
 }

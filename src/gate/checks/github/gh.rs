@@ -70,16 +70,27 @@ impl Gh<'_> {
     }
 
     /// Every page of the answer. Without `--hostname`, `gh api` asks github.com whatever the remote is.
-    pub fn api<T: DeserializeOwned>(&self, repository: &Repository, path: &str) -> Result<Vec<T>, Trouble> {
+    pub fn api<T: DeserializeOwned>(
+        &self,
+        repository: &Repository,
+        path: &str,
+    ) -> Result<Vec<T>, Trouble> {
         let path = format!("repos/{}/{path}", repository.path);
-        let answer = self.run(&["api", "--hostname", &repository.host, "--paginate", "--include", &path])?;
+        let answer =
+            self.run(&["api", "--hostname", &repository.host, "--paginate", "--include", &path])?;
         let bodies = pattern!(r"(?m)^HTTP/.*\n(?:[\w-]+:.*\n)*").replace_all(&answer, "");
-        serde_json::Deserializer::from_str(&bodies).into_iter().collect::<Result<_, _>>().map_err(|_| unreadable())
+        serde_json::Deserializer::from_str(&bodies)
+            .into_iter()
+            .collect::<Result<_, _>>()
+            .map_err(|_| unreadable())
     }
 
     fn run(&self, arguments: &[&str]) -> Result<String, Trouble> {
         let mut command = Command::new("gh");
-        command.args(arguments).current_dir(self.root).envs([("NO_COLOR", "1"), ("GH_PROMPT_DISABLED", "1")]);
+        command
+            .args(arguments)
+            .current_dir(self.root)
+            .envs([("NO_COLOR", "1"), ("GH_PROMPT_DISABLED", "1")]);
         // These put colour codes into the JSON, whatever `NO_COLOR` says.
         command.env_remove("CLICOLOR_FORCE").env_remove("GH_FORCE_TTY");
         let answer = self.watch.job(command, Span::minutes(2)).capture();
@@ -93,7 +104,8 @@ impl Gh<'_> {
 }
 
 fn unreadable() -> Trouble {
-    let finding = Finding::undetermined("the answer from `gh` could not be read").advise("Upgrade the GitHub CLI.");
+    let finding = Finding::undetermined("the answer from `gh` could not be read")
+        .advise("Upgrade the GitHub CLI.");
     Trouble { finding: Box::new(finding), cause: Cause::Unreadable }
 }
 
@@ -105,7 +117,10 @@ fn explain(answer: &Captured) -> (Cause, Finding) {
     }
     if said("no pull requests found") {
         let advice = "Push it and open one: `gh pr create`.";
-        return (Cause::NoPullRequest, Finding::failed("this branch has no pull request").advise(advice));
+        return (
+            Cause::NoPullRequest,
+            Finding::failed("this branch has no pull request").advise(advice),
+        );
     }
     if said("could not determine current branch") {
         let advice = "Put the work on a branch, push it and open a pull request.";
@@ -113,7 +128,10 @@ fn explain(answer: &Captured) -> (Cause, Finding) {
     }
     if said("no git remotes") || said("none of the git remotes") {
         let advice = "A person has to add one, or log `gh` in to its host.";
-        return (Cause::NotSetUp, Finding::undetermined("the repository has no remote on GitHub").advise(advice));
+        return (
+            Cause::NotSetUp,
+            Finding::undetermined("the repository has no remote on GitHub").advise(advice),
+        );
     }
     if answer.ending == Ending::Exited(4) || said("http 401") || said("gh auth login") {
         let finding = Finding::undetermined("`gh` is not logged in, or its token was refused");
@@ -127,9 +145,13 @@ fn explain(answer: &Captured) -> (Cause, Finding) {
     }
     if said("http 403") {
         let advice = "See that the token may read checks and commit statuses.";
-        return (Cause::Forbidden, Finding::undetermined("GitHub refused the request").advise(advice));
+        return (
+            Cause::Forbidden,
+            Finding::undetermined("GitHub refused the request").advise(advice),
+        );
     }
-    let finding = Finding::undetermined(format!("GitHub could not be asked: `gh` {}", answer.ending));
+    let finding =
+        Finding::undetermined(format!("GitHub could not be asked: `gh` {}", answer.ending));
     let cause = if said("http 404") { Cause::NotFound } else { Cause::Passing(Duration::ZERO) };
     (cause, finding.advise("Check the network, and what `gh` said."))
 }

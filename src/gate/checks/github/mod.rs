@@ -65,7 +65,9 @@ pub fn pull_request(bench: &Bench) -> Result<Finding> {
     let gh = Gh { root: &bench.gate.project.root, watch: bench.gate.watch };
     let finding = bench.poll(PULL_REQUEST_PATIENCE, || {
         let (finding, pause) = match gh.view::<PullRequest>(&VIEW) {
-            Ok(pr) if pr.state == "OPEN" || pr.head_ref_oid == head => return Ok((pr.finding(head), None)),
+            Ok(pr) if pr.state == "OPEN" || pr.head_ref_oid == head => {
+                return Ok((pr.finding(head), None));
+            }
             Ok(pr) => (pr.finding(head), None),
             Err(trouble) => trouble.into_attempt(),
         };
@@ -79,31 +81,41 @@ pub fn pull_request(bench: &Bench) -> Result<Finding> {
 
 /// `gh pr merge --delete-branch` leaves the checkout on the base branch, at the commit that the merge made.
 fn merged_as(gh: &Gh, head: &str, since: Timestamp) -> Option<Finding> {
-    let pages: Vec<Vec<Merge>> = gh.api(&gh.repository().ok()?, &format!("commits/{head}/pulls")).ok()?;
+    let pages: Vec<Vec<Merge>> =
+        gh.api(&gh.repository().ok()?, &format!("commits/{head}/pulls")).ok()?;
     let mut merges = pages.into_iter().flatten();
     let merge = merges.find(|merge| {
         merge.merge_commit_sha.as_deref() == Some(head)
             && merge.merged_at.is_some_and(|time| time.as_second() >= since.as_second())
     })?;
-    Some(Finding::passed(format!("pull request #{} was merged as commit {}", merge.number, short(head))))
+    Some(Finding::passed(format!(
+        "pull request #{} was merged as commit {}",
+        merge.number,
+        short(head)
+    )))
 }
 
 impl PullRequest {
     fn finding(&self, head: &str) -> Finding {
         let (number, commit) = (self.number, short(head));
         match (self.state.as_str(), self.head_ref_oid == head) {
-            ("OPEN", true) => Finding::passed(format!("pull request #{number} is open at commit {commit}")),
+            ("OPEN", true) => {
+                Finding::passed(format!("pull request #{number} is open at commit {commit}"))
+            }
             ("OPEN", false) => Finding::failed(format!(
                 "pull request #{number} is at commit {}, not at the local commit {commit}",
                 short(&self.head_ref_oid)
             ))
             .advise("Push the local commit: `git push`."),
-            ("MERGED", true) => Finding::passed(format!("pull request #{number} was merged at commit {commit}")),
-            ("MERGED", false) => {
-                Finding::failed(format!("pull request #{number} was merged without the local commit {commit}"))
-                    .advise("Push it, and open a new one: `gh pr create`.")
+            ("MERGED", true) => {
+                Finding::passed(format!("pull request #{number} was merged at commit {commit}"))
             }
-            _ => Finding::failed(format!("pull request #{number} is closed")).advise("Open a new one: `gh pr create`."),
+            ("MERGED", false) => Finding::failed(format!(
+                "pull request #{number} was merged without the local commit {commit}"
+            ))
+            .advise("Push it, and open a new one: `gh pr create`."),
+            _ => Finding::failed(format!("pull request #{number} is closed"))
+                .advise("Open a new one: `gh pr create`."),
         }
     }
 }
@@ -147,12 +159,20 @@ pub fn ci(bench: &Bench, jobs: &[String], wait: Span) -> Result<Finding> {
             last_activity = Instant::now();
         }
         let may_come = last_activity.elapsed() < LONGEST_SILENCE;
-        let expected = Expected { jobs, required: &place.required, workflow_run: has_workflows, is_overdue: !may_come };
+        let expected = Expected {
+            jobs,
+            required: &place.required,
+            workflow_run: has_workflows,
+            is_overdue: !may_come,
+        };
         let finding = verdict::of(&reported, &expected, short(head));
         let is_pending = finding.outcome == Outcome::Undetermined && may_come;
         Ok((finding, is_pending.then_some(Duration::ZERO)))
     })?;
-    Ok(Finding { command: Some(format!("gh api repos/{{owner}}/{{repo}}/commits/{head}/check-runs")), ..finding })
+    Ok(Finding {
+        command: Some(format!("gh api repos/{{owner}}/{{repo}}/commits/{head}/check-runs")),
+        ..finding
+    })
 }
 
 type Attempt = (Finding, Option<Duration>);
@@ -168,9 +188,12 @@ fn place_of(bench: &Bench, gh: &Gh, head: &str) -> Result<Result<Place, Attempt>
         Err(Trouble { cause: Cause::NoPullRequest, .. }) => None,
         Err(trouble) => return Ok(Err(trouble.into_attempt())),
     };
-    if let Some((pr, repository)) = pr.as_ref().and_then(|pr| Some((pr, Repository::at(&pr.url)?))) {
+    if let Some((pr, repository)) = pr.as_ref().and_then(|pr| Some((pr, Repository::at(&pr.url)?)))
+    {
         let required = reported::required(gh, &repository, &pr.base_ref_name);
-        return Ok(required.map(|required| Place { repository, required }).map_err(Trouble::into_attempt));
+        return Ok(required
+            .map(|required| Place { repository, required })
+            .map_err(Trouble::into_attempt));
     }
     let pushed = git::pushed(bench, head)?;
     if !pushed.is_passed() {
@@ -178,14 +201,19 @@ fn place_of(bench: &Bench, gh: &Gh, head: &str) -> Result<Result<Place, Attempt>
         let pause = pushed.excerpt.is_some().then_some(Duration::ZERO);
         return Ok(Err((pushed, pause)));
     }
-    Ok(gh.repository().map(|repository| Place { repository, required: Vec::new() }).map_err(Trouble::into_attempt))
+    Ok(gh
+        .repository()
+        .map(|repository| Place { repository, required: Vec::new() })
+        .map_err(Trouble::into_attempt))
 }
 
 /// Whether a push or a pull request may start a workflow of GitHub Actions.
 fn has_workflows(bench: &Bench) -> bool {
-    let folders = bench.gate.project.checkout.iter().map(|checkout| checkout.top.join(".github/workflows"));
+    let folders =
+        bench.gate.project.checkout.iter().map(|checkout| checkout.top.join(".github/workflows"));
     let mut files = folders.flat_map(|folder| folder.read_dir()).flatten().flatten();
     files.any(|file| {
-        std::fs::read_to_string(file.path()).is_ok_and(|text| pattern!(r"\b(?:push|pull_request)\b").is_match(&text))
+        std::fs::read_to_string(file.path())
+            .is_ok_and(|text| pattern!(r"\b(?:push|pull_request)\b").is_match(&text))
     })
 }

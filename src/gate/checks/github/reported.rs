@@ -68,7 +68,12 @@ pub struct CommitStatus {
 
 #[derive(Deserialize)]
 struct Page<T> {
-    #[serde(alias = "check_runs", alias = "workflow_runs", alias = "statuses", default = "Vec::new")]
+    #[serde(
+        alias = "check_runs",
+        alias = "workflow_runs",
+        alias = "statuses",
+        default = "Vec::new"
+    )]
     items: Vec<T>,
 }
 
@@ -76,7 +81,9 @@ impl Progress {
     /// Its conclusion, or `pending`.
     pub fn result(&self) -> String {
         match (&self.status, &self.conclusion) {
-            (Some(status), Some(conclusion)) if status.eq_ignore_ascii_case("completed") => conclusion.to_lowercase(),
+            (Some(status), Some(conclusion)) if status.eq_ignore_ascii_case("completed") => {
+                conclusion.to_lowercase()
+            }
             _ => "pending".into(),
         }
     }
@@ -85,26 +92,32 @@ impl Progress {
 impl Reported {
     pub fn is_running(&self) -> bool {
         let of_jobs = self.check_runs.iter().map(|run| &run.progress);
-        of_jobs.chain(self.workflow_runs.iter().map(|run| &run.progress)).any(|run| run.result() == "pending")
+        of_jobs
+            .chain(self.workflow_runs.iter().map(|run| &run.progress))
+            .any(|run| run.result() == "pending")
             || self.statuses.iter().any(|status| status.state == "pending")
     }
 }
 
 pub fn read(gh: &Gh, repository: &Repository, commit: &str) -> Result<Reported, Trouble> {
     // First, so that a run which counts as finished has all its jobs in the next answer.
-    let (workflow_runs, actions) = match items(gh, repository, &format!("actions/runs?head_sha={commit}&per_page=100"))
-    {
-        Ok(runs) => (runs, Actions::Readable),
-        Err(Trouble { cause: Cause::NotFound, .. }) => (Vec::new(), Actions::Off),
-        Err(Trouble { cause: Cause::Forbidden, .. }) => (Vec::new(), Actions::Forbidden),
-        Err(trouble) => return Err(trouble),
-    };
+    let (workflow_runs, actions) =
+        match items(gh, repository, &format!("actions/runs?head_sha={commit}&per_page=100")) {
+            Ok(runs) => (runs, Actions::Readable),
+            Err(Trouble { cause: Cause::NotFound, .. }) => (Vec::new(), Actions::Off),
+            Err(Trouble { cause: Cause::Forbidden, .. }) => (Vec::new(), Actions::Forbidden),
+            Err(trouble) => return Err(trouble),
+        };
     let check_runs = items(gh, repository, &format!("commits/{commit}/check-runs?per_page=100"))?;
     let statuses = items(gh, repository, &format!("commits/{commit}/status?per_page=100"))?;
     Ok(Reported { check_runs, statuses, workflow_runs, actions })
 }
 
-fn items<T: DeserializeOwned>(gh: &Gh, repository: &Repository, path: &str) -> Result<Vec<T>, Trouble> {
+fn items<T: DeserializeOwned>(
+    gh: &Gh,
+    repository: &Repository,
+    path: &str,
+) -> Result<Vec<T>, Trouble> {
     Ok(gh.api::<Page<T>>(repository, path)?.into_iter().flat_map(|page| page.items).collect())
 }
 
@@ -115,11 +128,20 @@ pub fn required(gh: &Gh, repository: &Repository, branch: &str) -> Result<Vec<St
         answer => answer,
     };
     let branch = branch.replace('%', "%25").replace('#', "%23");
-    let (branches, rules) = (ask(format!("branches/{branch}"))?, ask(format!("rules/branches/{branch}"))?);
-    let protected =
-        branches.iter().flat_map(|branch| list(&branch["protection"]["required_status_checks"]["contexts"]));
-    let ruled = rules.iter().flat_map(list).flat_map(|rule| list(&rule["parameters"]["required_status_checks"]));
-    Ok(protected.chain(ruled.map(|check| &check["context"])).filter_map(Value::as_str).map(str::to_owned).collect())
+    let (branches, rules) =
+        (ask(format!("branches/{branch}"))?, ask(format!("rules/branches/{branch}"))?);
+    let protected = branches
+        .iter()
+        .flat_map(|branch| list(&branch["protection"]["required_status_checks"]["contexts"]));
+    let ruled = rules
+        .iter()
+        .flat_map(list)
+        .flat_map(|rule| list(&rule["parameters"]["required_status_checks"]));
+    Ok(protected
+        .chain(ruled.map(|check| &check["context"]))
+        .filter_map(Value::as_str)
+        .map(str::to_owned)
+        .collect())
 }
 
 fn list(value: &Value) -> &[Value] {

@@ -41,19 +41,28 @@ pub fn check(bench: &mut Bench, check: &Check, path: &str) -> Result<Finding> {
         Err(finding) => return Ok(finding.advise(FORM)),
     };
     let state = bench.gate.workflow.find(&check.id.state);
-    let asks_approval =
-        state.iter().flat_map(|state| &state.checks).any(|check| matches!(check.kind, CheckKind::Approval(_)));
+    let asks_approval = state
+        .iter()
+        .flat_map(|state| &state.checks)
+        .any(|check| matches!(check.kind, CheckKind::Approval(_)));
     if asks_approval || approved(bench).is_none() {
         let is_program = |word: &str| match word.contains('/') {
-            true => word.starts_with("./") || platform::is_program(bench.gate.project.root.join(word).as_std_path()),
+            true => {
+                word.starts_with("./")
+                    || platform::is_program(bench.gate.project.root.join(word).as_std_path())
+            }
             false => environment::find_program(word).is_some(),
         };
-        let verification::Found { commands, unclear } = verification::read(&verification, &is_program);
-        bench.memory.verification = Some(Verification { commands, unclear, mark: bench.mark.clone() });
+        let verification::Found { commands, unclear } =
+            verification::read(&verification, &is_program);
+        bench.memory.verification =
+            Some(Verification { commands, unclear, mark: bench.mark.clone() });
     }
     // A state that works within the scope cannot also be the one that widens it.
     let own_scope = state.map(|state| &state.write);
-    if bench.memory.receipt_scope.is_none() || !matches!(own_scope, Some(WriteScope::Only { receipt: true, .. })) {
+    if bench.memory.receipt_scope.is_none()
+        || !matches!(own_scope, Some(WriteScope::Only { receipt: true, .. }))
+    {
         bench.memory.receipt_scope = Some(scope);
     }
     Ok(Finding::passed(format!(
@@ -65,7 +74,12 @@ pub fn check(bench: &mut Bench, check: &Check, path: &str) -> Result<Finding> {
 /// These go round the host's permission prompts, so only those that a person has seen may run.
 fn approved(bench: &Bench) -> Option<Verification> {
     let planned = bench.memory.verification.as_ref()?;
-    bench.run.approvals.iter().any(|approval| approval.mark.is_same_work(&planned.mark)).then(|| planned.clone())
+    bench
+        .run
+        .approvals
+        .iter()
+        .any(|approval| approval.mark.is_same_work(&planned.mark))
+        .then(|| planned.clone())
 }
 
 pub fn verify(bench: &Bench, check: &Check) -> Result<Finding> {
@@ -73,37 +87,51 @@ pub fn verify(bench: &Bench, check: &Check) -> Result<Finding> {
         return Ok(Finding::new(Outcome::Skipped, "no receipt was approved as it stood"));
     };
     let only_checks = |line: &String| {
-        shell::analyse(line, Dialect::Bash).is_ok_and(|line| !line.commands.iter().any(reaches_beyond_the_tree))
+        shell::analyse(line, Dialect::Bash)
+            .is_ok_and(|line| !line.commands.iter().any(reaches_beyond_the_tree))
     };
     let (commands, left): (Vec<String>, Vec<String>) = commands.into_iter().partition(only_checks);
-    let left = [(left, "which may do more than check"), (unclear, "which is not plainly a command that has to exit 0")];
+    let left = [
+        (left, "which may do more than check"),
+        (unclear, "which is not plainly a command that has to exit 0"),
+    ];
     let left = left.into_iter().filter(|(lines, _)| !lines.is_empty());
     let mut caveats: Vec<String> = left
-        .map(|(lines, why)| format!("of the receipt's verification, agnt did not run {}, {why}", listed(lines)))
+        .map(|(lines, why)| {
+            format!("of the receipt's verification, agnt did not run {}, {why}", listed(lines))
+        })
         .collect();
-    let lenient: Vec<String> = commands.iter().flat_map(|script| verification::lenient(script)).collect();
+    let lenient: Vec<String> =
+        commands.iter().flat_map(|script| verification::lenient(script)).collect();
     if !lenient.is_empty() {
-        caveats.push(format!("in the receipt's verification, {} could hide a failure", listed(lenient)));
+        caveats.push(format!(
+            "in the receipt's verification, {} could hide a failure",
+            listed(lenient)
+        ));
     }
     if commands.is_empty() {
-        return Ok(Finding { caveats, ..Finding::new(Outcome::Skipped, "it names no command to run") });
+        return Ok(Finding {
+            caveats,
+            ..Finding::new(Outcome::Skipped, "it names no command to run")
+        });
     }
     let mut log = bench.log(check)?;
     for line in &commands {
         log.write(format!("[agnt] {line}\n").as_bytes());
-        let command = bench.command(&verification::strict(line), &Launch::PLAIN, &bench.gate.project.root);
+        let command =
+            bench.command(&verification::strict(line), &Launch::PLAIN, &bench.gate.project.root);
         let ran = bench.gate.watch.execute(command, &Launch::PLAIN, Some(&mut log), &mut |_| {});
         let finding = ran.verdict().sourced(line, &ran, &log);
         if !finding.is_passed() {
-            let advice =
-                "The user approved this command. If it is the command that is wrong, ask with `agnt claim question`.";
+            let advice = "The user approved this command. If it is the command that is wrong, ask with `agnt claim question`.";
             return Ok(Finding {
                 summary: format!("{}: {}", listed([line]), finding.summary),
                 ..finding.advise(advice)
             });
         }
     }
-    let summary = format!("{} exited 0: {}", count(commands.len() as u64, "command"), listed(&commands));
+    let summary =
+        format!("{} exited 0: {}", count(commands.len() as u64, "command"), listed(&commands));
     Ok(Finding { caveats, log: Some(log.path), ..Finding::passed(summary) })
 }
 
@@ -117,15 +145,22 @@ fn read(text: &str) -> Result<Receipt, Box<Finding>> {
         lines.iter().any(says_something)
     };
     let unstated = PARTS.iter().zip(&parts).filter(|(_, lines)| !is_stated(lines));
-    let mut lacking: Vec<String> = unstated.map(|((name, _), _)| format!("{name} is not stated")).collect();
+    let mut lacking: Vec<String> =
+        unstated.map(|((name, _), _)| format!("{name} is not stated")).collect();
     let scope::Scope { paths: scope, unclear } = scope::read(&parts[SCOPE]);
-    lacking.extend(unclear.iter().map(|line| format!("this line of Scope is not plainly a path to change: {line}")));
+    lacking.extend(
+        unclear
+            .iter()
+            .map(|line| format!("this line of Scope is not plainly a path to change: {line}")),
+    );
     if scope.is_empty() && unclear.is_empty() && is_stated(&parts[SCOPE]) {
         lacking.push("Scope names no file".into());
     }
     for path in &scope {
         match Globs::one(path) {
-            Ok(globs) if globs.covers("") => lacking.push(format!("`{path}` is the whole project, which is no scope")),
+            Ok(globs) if globs.covers("") => {
+                lacking.push(format!("`{path}` is the whole project, which is no scope"))
+            }
             Ok(_) => {}
             Err(why) => lacking.push(why),
         }
@@ -148,7 +183,9 @@ fn as_markdown(text: &str) -> String {
         other => format!("{other}\n"),
     };
     let part = |(key, value): (&String, &Value)| {
-        let body: String = value.as_array().map_or_else(|| line(value), |values| values.iter().map(line).collect());
+        let body: String = value
+            .as_array()
+            .map_or_else(|| line(value), |values| values.iter().map(line).collect());
         format!("# {}\n{body}", key.replace('_', " "))
     };
     keys.iter().map(part).collect()
@@ -156,8 +193,12 @@ fn as_markdown(text: &str) -> String {
 
 /// A short title that has a part's word in it, such as "Evidence collected" or "Verification gate".
 fn part_called(title: &str) -> Option<usize> {
-    let word = pattern!(r"\b(?:(evidence)|(scope)|(risks?)|(verification|validation)|(roll[ -]?back))\b");
-    if title.split_whitespace().count() > 4 || title.contains(['`', '.']) || scope::is_out_of_scope(title) {
+    let word =
+        pattern!(r"\b(?:(evidence)|(scope)|(risks?)|(verification|validation)|(roll[ -]?back))\b");
+    if title.split_whitespace().count() > 4
+        || title.contains(['`', '.'])
+        || scope::is_out_of_scope(title)
+    {
         return None;
     }
     word.captures(title)?.iter().skip(1).position(|group| group.is_some())
@@ -166,7 +207,9 @@ fn part_called(title: &str) -> Option<usize> {
 fn parts(text: &str) -> [Vec<String>; 5] {
     let (mut parts, mut current): ([Vec<String>; 5], _) = Default::default();
     let (mut depth, mut is_in_commands) = (usize::MAX, false);
-    for (whole, line) in text.lines().map(|line| (line, line.trim())).filter(|(_, line)| !line.is_empty()) {
+    for (whole, line) in
+        text.lines().map(|line| (line, line.trim())).filter(|(_, line)| !line.is_empty())
+    {
         // In a fence of commands, `# run the tests` is no heading.
         if is_in_commands || (current == Some(VERIFICATION) && markdown::is_fence(line)) {
             is_in_commands ^= markdown::is_fence(line);
@@ -181,11 +224,14 @@ fn parts(text: &str) -> [Vec<String>; 5] {
         let bare = markdown::after_bullet(bare).unwrap_or(bare);
         let (title, rest) = bare.split_once(':').unwrap_or((bare, ""));
         let title = title.trim_matches(['*', '_', ' ', '#']).to_lowercase();
-        let is_title = own_depth < usize::MAX || bare.contains(':') || (bare.starts_with("**") && bare.ends_with("**"));
+        let is_title = own_depth < usize::MAX
+            || bare.contains(':')
+            || (bare.starts_with("**") && bare.ends_with("**"));
         let named = PARTS.iter().position(|(_, titles)| titles.contains(&title.as_str()));
         let named = named.or_else(|| part_called(&title).filter(|_| is_title));
         // Under a heading, a line such as "Files: a.rs" is that part's text and no new part.
-        let is_inner = own_depth > depth && (own_depth == usize::MAX || title == "files" || current == named);
+        let is_inner =
+            own_depth > depth && (own_depth == usize::MAX || title == "files" || current == named);
         match named.filter(|_| !is_inner) {
             Some(part) => {
                 (current, depth) = (Some(part), own_depth);
@@ -198,7 +244,8 @@ fn parts(text: &str) -> [Vec<String>; 5] {
                 );
             }
             None if own_depth < usize::MAX && own_depth <= depth => {
-                (current, depth) = (None, if scope::is_out_of_scope(&title) { own_depth } else { usize::MAX });
+                (current, depth) =
+                    (None, if scope::is_out_of_scope(&title) { own_depth } else { usize::MAX });
             }
             None if current == Some(SCOPE) => parts[SCOPE].push(line.to_owned()),
             None if own_depth < usize::MAX => {}
@@ -223,16 +270,26 @@ mod tests {
             "1. Evidence: it fails\n2. Files:\n   - src/a.rs\n   - tests/**\n3. Risks: none\n4. Verification: tests\n5. Rollback plan: revert",
             r#"{"evidence": "x", "files_in_scope": ["src/a.rs", "tests/**"], "risk": "low", "verification": "t", "rollback": "r"}"#,
         ] {
-            assert_eq!(read(text), Ok(vec!["src/a.rs".to_owned(), "tests/**".to_owned()]), "{text}");
+            assert_eq!(
+                read(text),
+                Ok(vec!["src/a.rs".to_owned(), "tests/**".to_owned()]),
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn files_under_another_heading_do_not_widen_the_scope() {
-        let receipt =
-            |more| format!("## Evidence\nx\n## Scope\n- a.py\n{more}\n## Risk\nx\n## Verify\nx\n## Rollback\nx");
-        for more in ["### Out of scope\n- b.py", "## Out of scope\n### Files\n- b.py", "## Evidence\n### Files\n- b.py"]
-        {
+        let receipt = |more| {
+            format!(
+                "## Evidence\nx\n## Scope\n- a.py\n{more}\n## Risk\nx\n## Verify\nx\n## Rollback\nx"
+            )
+        };
+        for more in [
+            "### Out of scope\n- b.py",
+            "## Out of scope\n### Files\n- b.py",
+            "## Evidence\n### Files\n- b.py",
+        ] {
             assert_eq!(read(&receipt(more)), Ok(vec!["a.py".to_owned()]), "{more}");
         }
         let finding = read(&receipt("- docs/My File.md")).unwrap_err();
@@ -244,10 +301,15 @@ mod tests {
 
     #[test]
     fn gaps_and_a_boundless_scope_are_named() {
-        let finding = read("# Evidence\nx\n# Scope\n- `**`\n# Risk\nTBD\n# Verification\nt").unwrap_err();
+        let finding =
+            read("# Evidence\nx\n# Scope\n- `**`\n# Risk\nTBD\n# Verification\nt").unwrap_err();
         assert_eq!(
             Vec::from_iter(finding.lines()),
-            ["Risk is not stated", "Rollback is not stated", "`**` is the whole project, which is no scope"]
+            [
+                "Risk is not stated",
+                "Rollback is not stated",
+                "`**` is the whole project, which is no scope"
+            ]
         );
     }
 }

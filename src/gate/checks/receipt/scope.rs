@@ -18,13 +18,19 @@ pub fn read(lines: &[String]) -> Scope {
     let mut ruled_out: Option<usize> = None;
     for line in lines {
         let (depth, text) = (markdown::depth(line), plain(line));
-        let before_paths: Vec<&str> = text.split_whitespace().take_while(|word| !is_path_like(word)).collect();
+        let before_paths: Vec<&str> =
+            text.split_whitespace().take_while(|word| !is_path_like(word)).collect();
         let names_path = text.split_whitespace().any(is_path_like);
         let is_negative = negation().is_match(&before_paths.join(" "));
         let is_sentence = markdown::after_bullet(line).is_none();
-        let is_title = depth < usize::MAX || !names_path && (text.ends_with(':') || line.ends_with("**"));
-        let turns = is_sentence && !names_path && !scope.paths.is_empty() && exclusion().is_match(&text);
-        if is_title && is_negative || turns || is_out_of_scope(&text) && (is_sentence || !names_path) {
+        let is_title =
+            depth < usize::MAX || !names_path && (text.ends_with(':') || line.ends_with("**"));
+        let turns =
+            is_sentence && !names_path && !scope.paths.is_empty() && exclusion().is_match(&text);
+        if is_title && is_negative
+            || turns
+            || is_out_of_scope(&text) && (is_sentence || !names_path)
+        {
             ruled_out = Some(ruled_out.map_or(depth, |outer| outer.min(depth)));
             continue;
         }
@@ -79,7 +85,8 @@ fn verb() -> &'static regex::Regex {
 /// Without bullet, box, emphasis, link targets and a table's edges.
 fn plain(line: &str) -> String {
     let line = if markdown::is_heading(line) { line.trim_start_matches('#') } else { line };
-    let text = markdown::after_bullet(line).map_or(line, |text| markdown::after_box(text).map_or(text, |task| task.1));
+    let text = markdown::after_bullet(line)
+        .map_or(line, |text| markdown::after_box(text).map_or(text, |task| task.1));
     let text = pattern!(r"\[([^\]]+)\]\([^()\s]+\)").replace_all(text, "$1");
     // The stars of `**/a/**` are a glob.
     let text = pattern!(r"(^|\s)\*\*([^\s*/].*?[^\s/])\*\*").replace_all(&text, "$1$2");
@@ -88,7 +95,8 @@ fn plain(line: &str) -> String {
 
 fn is_path_like(word: &str) -> bool {
     let word = word.trim_matches(['`', '"', '(', ')', ',', ';', ':']).trim_end_matches(['.', '`']);
-    !matches!(word, "e.g" | "i.e" | "and/or" | "/") && pattern!(r"[/*\\]|\.[A-Za-z]\w*(?:$|[:#])").is_match(word)
+    !matches!(word, "e.g" | "i.e" | "and/or" | "/")
+        && pattern!(r"[/*\\]|\.[A-Za-z]\w*(?:$|[:#])").is_match(word)
 }
 
 /// The paths of a line of the form `[verb] path[, path…] [remark]`.
@@ -100,17 +108,23 @@ fn listed(text: &str) -> Option<Vec<String>> {
     let mut paths = Vec::new();
     loop {
         let found = entry.captures(rest)?;
-        let (word, is_quoted) = (found.iter().skip(1).flatten().next()?.as_str(), found.get(3).is_none());
+        let (word, is_quoted) =
+            (found.iter().skip(1).flatten().next()?.as_str(), found.get(3).is_none());
         rest = &rest[found.get_match().end()..];
-        let next = separator.find(rest).map(|separator| &rest[separator.end()..]).filter(|next| !next.is_empty());
-        let is_set_off = word.ends_with(':') || pattern!(r"^(?:\.?$|[:,;]|\s+[-–—(#|])").is_match(rest);
+        let next = separator
+            .find(rest)
+            .map(|separator| &rest[separator.end()..])
+            .filter(|next| !next.is_empty());
+        let is_set_off =
+            word.ends_with(':') || pattern!(r"^(?:\.?$|[:,;]|\s+[-–—(#|])").is_match(rest);
         let path = clean(word);
         let is_path = if path == "." || is_path_like(&path) {
             // `docs/My File.md` could be one path or two.
             is_quoted || is_set_off || next.is_some() || !rest.split_whitespace().any(is_path_like)
         } else {
             let is_label = word.ends_with(':') || rest.starts_with(" |");
-            let is_prose = lead.is_some_and(|verb| !verb.contains(':')) || !(is_quoted || is_set_off);
+            let is_prose =
+                lead.is_some_and(|verb| !verb.contains(':')) || !(is_quoted || is_set_off);
             pattern!(r"^[A-Z]\w+file$").is_match(&path)
                 || !is_label && !is_prose && path.contains(char::is_alphanumeric)
         };
@@ -119,8 +133,9 @@ fn listed(text: &str) -> Option<Vec<String>> {
         }
         paths.push(path);
         // A comma may also begin a remark.
-        let goes_on =
-            |next: &&str| next.split_whitespace().next().is_some_and(|word| word == *next || is_path_like(word));
+        let goes_on = |next: &&str| {
+            next.split_whitespace().next().is_some_and(|word| word == *next || is_path_like(word))
+        };
         match next.filter(|next| next.starts_with('`') || goes_on(next)) {
             Some(next) if !exclusion().is_match(&rest[..rest.len() - next.len()]) => rest = next,
             _ => return (!exclusion().is_match(rest)).then_some(paths),
@@ -143,16 +158,32 @@ mod tests {
     #[test]
     fn paths_are_read_without_what_is_said_about_them() {
         for (text, paths) in [
-            ("- Modify: src/a.py\n- **New:** tests/b.py\n- Update `c.py` to match", "src/a.py|tests/b.py|c.py"),
-            ("- a.py:12-20\n- `b.py:12`\n- [c.py](c.py#L3)\n- **src/d.py**", "a.py|b.py|c.py|src/d.py"),
-            ("- `docs/My File.md`\n- Makefile: a new target\n- LICENSE", "docs/My File.md|Makefile|LICENSE"),
-            ("- **/gen/**\n- src/{a,b}.rs, c.rs (new) and d.rs", "**/gen/**|src/{a,b}.rs|c.rs|d.rs"),
+            (
+                "- Modify: src/a.py\n- **New:** tests/b.py\n- Update `c.py` to match",
+                "src/a.py|tests/b.py|c.py",
+            ),
+            (
+                "- a.py:12-20\n- `b.py:12`\n- [c.py](c.py#L3)\n- **src/d.py**",
+                "a.py|b.py|c.py|src/d.py",
+            ),
+            (
+                "- `docs/My File.md`\n- Makefile: a new target\n- LICENSE",
+                "docs/My File.md|Makefile|LICENSE",
+            ),
+            (
+                "- **/gen/**\n- src/{a,b}.rs, c.rs (new) and d.rs",
+                "**/gen/**|src/{a,b}.rs|c.rs|d.rs",
+            ),
             ("- src/a.py - it does not call src/b.py yet\n- add a guard", "src/a.py"),
             ("| File | Change |\n|---|---|\n| `a.py` | a guard |", "a.py"),
             ("These files will change:\n### Backend\n- a.py\nNothing else.", "a.py"),
         ] {
             let scope = read(text);
-            assert_eq!((scope.paths.join("|"), scope.unclear), (paths.to_owned(), vec![]), "{text}");
+            assert_eq!(
+                (scope.paths.join("|"), scope.unclear),
+                (paths.to_owned(), vec![]),
+                "{text}"
+            );
         }
     }
 

@@ -24,7 +24,8 @@ pub fn read(lines: &[String], is_program: &dyn Fn(&str) -> bool) -> Found {
         if markdown::is_fence(line.trim()) {
             let indent = &line[..line.len() - line.trim_start().len()];
             let body = lines.by_ref().take_while(|line| !markdown::is_fence(line.trim()));
-            let body: Vec<&str> = body.map(|line| line.strip_prefix(indent).unwrap_or(line)).collect();
+            let body: Vec<&str> =
+                body.map(|line| line.strip_prefix(indent).unwrap_or(line)).collect();
             found.add_fence(line.trim().trim_start_matches(['`', '~', ' ']), &body, is_program);
             continue;
         }
@@ -34,7 +35,9 @@ pub fn read(lines: &[String], is_program: &dyn Fn(&str) -> bool) -> Found {
                 (Some(command), _) => found.commands.push(command.to_owned()),
                 _ if bare.ends_with(['.', ':']) || (has_prose(bare) && !bare.contains(" -")) => {}
                 (None, Reading::Command) => found.commands.push(bare.to_owned()),
-                (None, Reading::Unclear) if bare.contains(" -") => found.unclear.push(bare.to_owned()),
+                (None, Reading::Unclear) if bare.contains(" -") => {
+                    found.unclear.push(bare.to_owned())
+                }
                 (None, _) => {}
             }
             continue;
@@ -45,7 +48,9 @@ pub fn read(lines: &[String], is_program: &dyn Fn(&str) -> bool) -> Found {
         );
         for span in bare.split('`').skip(1).step_by(2).map(|span| span.trim_start_matches("$ ")) {
             match reading(span, is_program) {
-                Reading::Command if !may_fail.is_match(bare) => found.commands.push(span.to_owned()),
+                Reading::Command if !may_fail.is_match(bare) => {
+                    found.commands.push(span.to_owned())
+                }
                 Reading::Command | Reading::Unclear => found.unclear.push(span.to_owned()),
                 Reading::Prose => {}
             }
@@ -76,7 +81,9 @@ fn statements(script: &str) -> Vec<String> {
     let mut statements: Vec<String> = Vec::new();
     for line in script.lines() {
         match statements.last_mut() {
-            Some(last) if !is_whole(last) || goes_on.is_match(line) => *last += &format!("{line}\n"),
+            Some(last) if !is_whole(last) || goes_on.is_match(line) => {
+                *last += &format!("{line}\n")
+            }
             _ => statements.push(format!("{line}\n")),
         }
     }
@@ -88,7 +95,9 @@ impl Found {
     fn add_fence(&mut self, language: &str, body: &[&str], is_program: &dyn Fn(&str) -> bool) {
         let prompted: Vec<&str> = body.iter().filter_map(|line| line.strip_prefix("$ ")).collect();
         let script = if prompted.is_empty() { body.join("\n") } else { prompted.join("\n") };
-        let Some(first) = script.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#')) else {
+        let Some(first) =
+            script.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'))
+        else {
             return;
         };
         let is_shell = !prompted.is_empty() || ["sh", "bash", "zsh", "shell"].contains(&language);
@@ -102,8 +111,10 @@ impl Found {
 }
 
 fn reading(text: &str, is_program: &dyn Fn(&str) -> bool) -> Reading {
-    let mut words =
-        text.trim_start_matches('(').split_whitespace().skip_while(|word| pattern!(r"^[A-Z_]+=").is_match(word));
+    let mut words = text
+        .trim_start_matches('(')
+        .split_whitespace()
+        .skip_while(|word| pattern!(r"^[A-Z_]+=").is_match(word));
     let Some(program) = words.next() else {
         return Reading::Prose;
     };
@@ -113,8 +124,10 @@ fn reading(text: &str, is_program: &dyn Fn(&str) -> bool) -> Reading {
         return Reading::Prose;
     }
     // Alone, `id` or `sum` is a name in the code.
-    let needs_no_argument = pattern!(r"^(?:make|jest|mocha|rspec|tox|nox|mypy|tsc|phpunit)$|.test$|/");
-    let is_runnable = is_program(program) || ["cd", "!", "[", "[[", ".", "source", "export", "set"].contains(&program);
+    let needs_no_argument =
+        pattern!(r"^(?:make|jest|mocha|rspec|tox|nox|mypy|tsc|phpunit)$|.test$|/");
+    let is_runnable = is_program(program)
+        || ["cd", "!", "[", "[[", ".", "source", "export", "set"].contains(&program);
     match (is_runnable, is_alone) {
         (true, true) if !needs_no_argument.is_match(program) => Reading::Prose,
         (true, _) => Reading::Command,
@@ -125,8 +138,10 @@ fn reading(text: &str, is_program: &dyn Fn(&str) -> bool) -> Reading {
             Reading::Unclear
         }
         (false, false)
-            if ["import", "from", "def", "class", "fn", "func", "return", "assert", "const", "let"]
-                .contains(&program) =>
+            if [
+                "import", "from", "def", "class", "fn", "func", "return", "assert", "const", "let",
+            ]
+            .contains(&program) =>
         {
             Reading::Prose
         }
@@ -138,7 +153,8 @@ fn reading(text: &str, is_program: &dyn Fn(&str) -> bool) -> Reading {
 /// "make sure that it builds" starts with a program too.
 fn has_prose(text: &str) -> bool {
     let unquoted = pattern!(r#""[^"]*"|'[^']*'"#).replace_all(text, "_");
-    pattern!(r" (?:the|that|sure|it|and|with|should|must|will|by|is|are|passes|manually)(?: |$)").is_match(&unquoted)
+    pattern!(r" (?:the|that|sure|it|and|with|should|must|will|by|is|are|passes|manually)(?: |$)")
+        .is_match(&unquoted)
 }
 
 #[cfg(test)]
@@ -160,13 +176,22 @@ mod tests {
             "```\n$ pytest -k \\\ntotal\n```",
             "1. `$ pytest -k total`",
         ] {
-            assert_eq!(read(text), Found { commands: vec!["pytest -k total".into()], unclear: Vec::new() }, "{text}");
+            assert_eq!(
+                read(text),
+                Found { commands: vec!["pytest -k total".into()], unclear: Vec::new() },
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn a_command_need_not_start_with_a_program() {
-        for line in ["source .venv/bin/activate && pytest", "(cd sub && make)", "grep -c is value", "CI=1 pytest"] {
+        for line in [
+            "source .venv/bin/activate && pytest",
+            "(cd sub && make)",
+            "grep -c is value",
+            "CI=1 pytest",
+        ] {
             assert_eq!(read(&format!("`{line}`")).commands, [line]);
         }
     }

@@ -39,11 +39,15 @@ pub fn read<'a>(
     overlay: &mut Overlay,
     work: &Work,
 ) -> (Results<'a>, bool) {
-    let outcomes: HashMap<&str, Outcome> = attempt.cases.iter().map(|case| (&*case.name, case.outcome)).collect();
+    let outcomes: HashMap<&str, Outcome> =
+        attempt.cases.iter().map(|case| (&*case.name, case.outcome)).collect();
     let (tests, errors) = (overlay.definitions(), errors(attempt, overlay));
     let unknown = &attempt.build_errors.unknown_names;
-    let missing: BTreeSet<&str> =
-        unknown.iter().filter(|name| work.added().used.contains(*name)).map(String::as_str).collect();
+    let missing: BTreeSet<&str> = unknown
+        .iter()
+        .filter(|name| work.added().used.contains(*name))
+        .map(String::as_str)
+        .collect();
     let (mut results, mut in_the_way) = (Results::new(), Vec::<&Definition>::new());
     for name in pending {
         let found = candidates(&tests, name);
@@ -51,12 +55,16 @@ pub fn read<'a>(
         let uses_missing = test.is_some_and(|test| !words(&test.text).is_disjoint(&missing));
         let failure = if uses_missing { Failure::MissingName } else { Failure::Unexplained };
         // A Go test that fails before its table is reached names none of its rows.
-        let of_table = outcomes.get(names::without_parameters(name)).filter(|outcome| **outcome == Outcome::Fail);
+        let of_table = outcomes
+            .get(names::without_parameters(name))
+            .filter(|outcome| **outcome == Outcome::Fail);
         let result = match outcomes.get(name).or(of_table) {
             Some(Outcome::Pass) => Ok(passed(name, work)),
             Some(Outcome::Skip) => Ok(Before::Untried("it is skipped there".into())),
             Some(Outcome::Fail) => Err(failure),
-            None if uses_missing || test.is_some_and(|test| is_blamed(test, &errors)) => Err(failure),
+            None if uses_missing || test.is_some_and(|test| is_blamed(test, &errors)) => {
+                Err(failure)
+            }
             None if tests_new_module(name, work) => Err(Failure::MissingName),
             None => continue,
         };
@@ -66,7 +74,8 @@ pub fn read<'a>(
     // A crash, or an option such as `-x`, hides the tests after a failure.
     let failed = attempt.cases.iter().filter(|case| case.outcome == Outcome::Fail);
     in_the_way.extend(failed.filter_map(|case| candidates(&tests, &case.name).first().copied()));
-    let errors: Vec<(&str, usize)> = errors.iter().map(|(path, line)| (path.as_str(), *line)).collect();
+    let errors: Vec<(&str, usize)> =
+        errors.iter().map(|(path, line)| (path.as_str(), *line)).collect();
     let has_peeled = overlay.peel(&in_the_way, &errors, unknown);
     let is_worth_another = has_peeled || !results.is_empty() || overlay.peel_shared_values(unknown);
     (results, is_worth_another)
@@ -75,11 +84,19 @@ pub fn read<'a>(
 /// The compile errors that lie in the overlay's files.
 fn errors(attempt: &Attempt, overlay: &Overlay) -> Vec<(String, usize)> {
     let in_overlay = |printed: &str| {
-        let from_folder = join(attempt.dir.unwrap_or_default(), printed).filter(|path| overlay.0.contains_key(path));
-        let is_same = |path: &&String| printed.ends_with(&format!("/{path}")) || path.ends_with(&format!("/{printed}"));
+        let from_folder = join(attempt.dir.unwrap_or_default(), printed)
+            .filter(|path| overlay.0.contains_key(path));
+        let is_same = |path: &&String| {
+            printed.ends_with(&format!("/{path}")) || path.ends_with(&format!("/{printed}"))
+        };
         from_folder.or_else(|| overlay.0.keys().find(is_same).cloned())
     };
-    attempt.build_errors.places.iter().filter_map(|(path, line)| Some((in_overlay(path)?, *line))).collect()
+    attempt
+        .build_errors
+        .places
+        .iter()
+        .filter_map(|(path, line)| Some((in_overlay(path)?, *line)))
+        .collect()
 }
 
 fn is_blamed(test: &Definition, errors: &[(String, usize)]) -> bool {
@@ -91,9 +108,10 @@ fn passed(name: &str, work: &Work) -> Before {
     let text = work.definition(name).map_or("", |test| &test.text);
     let mut called = pattern!(r"(?:^|[^.\w])(\w+)\(").captures_iter(text).skip(1);
     match called.find(|call| work.added().is_only_defined_now(&call[1])) {
-        Some(call) => {
-            Before::Untried(format!("it passes in the copy, which lacks `{}`, so other code was run", &call[1]))
-        }
+        Some(call) => Before::Untried(format!(
+            "it passes in the copy, which lacks `{}`, so other code was run",
+            &call[1]
+        )),
         None => Before::Passes,
     }
 }
@@ -106,12 +124,16 @@ fn tests_new_module(name: &str, work: &Work) -> bool {
     let Some(file) = work.change(&test.path).filter(|file| file.before.is_none()) else {
         return false;
     };
-    let new_files = work.changes.iter().filter(|change| change.before.is_none() && !is_test_path(&change.path));
-    let new_code: String = new_files.map(|change| code_of(&change.path, change.after.as_deref())).collect();
+    let new_files =
+        work.changes.iter().filter(|change| change.before.is_none() && !is_test_path(&change.path));
+    let new_code: String =
+        new_files.map(|change| code_of(&change.path, change.after.as_deref())).collect();
     let (new_names, used, text) =
         (definitions(&new_code), words(&test.text), file.after.as_deref().unwrap_or_default());
-    let uses_helper = definitions(text).iter().any(|helper| *helper != test.name && used.contains(helper));
-    let is_compiled_alone = pattern!(r"(?:^|/)tests/[^/]+$").is_match(&test.path) && !test.path.contains("src/");
+    let uses_helper =
+        definitions(text).iter().any(|helper| *helper != test.name && used.contains(helper));
+    let is_compiled_alone =
+        pattern!(r"(?:^|/)tests/[^/]+$").is_match(&test.path) && !test.path.contains("src/");
     !is_compiled_alone && !new_names.is_empty() && (uses_helper || !used.is_disjoint(&new_names))
 }
 
@@ -125,8 +147,12 @@ pub fn selection(tests: &BTreeSet<&str>, work: &Work) -> Selection {
         let own = names::own_name(name);
         pattern!(r"^[A-Za-z_]\w*$").is_match(own).then(|| own.to_owned())
     };
-    let all = |names: Option<BTreeSet<String>>| names.filter(|names| names.len() <= MOST_SELECTED).unwrap_or_default();
-    let path = |name: &&str| work.definition(name).map(|test| test.path.clone()).filter(|path| !path.contains(' '));
+    let all = |names: Option<BTreeSet<String>>| {
+        names.filter(|names| names.len() <= MOST_SELECTED).unwrap_or_default()
+    };
+    let path = |name: &&str| {
+        work.definition(name).map(|test| test.path.clone()).filter(|path| !path.contains(' '))
+    };
     Selection {
         files: all(tests.iter().map(file).collect()),
         functions: all(tests.iter().map(function).collect()),

@@ -20,15 +20,22 @@ pub struct Permitted {
 }
 
 /// The command as it will run, or why it will not. `asks` is given for a line of the agent's under a step.
-pub fn permit(workflow: &Workflow, check: &Check, line: &str, asks: Option<&Asks>) -> Result<Permitted, String> {
+pub fn permit(
+    workflow: &Workflow,
+    check: &Check,
+    line: &str,
+    asks: Option<&Asks>,
+) -> Result<Permitted, String> {
     if let Some(why) = shell::no_op(line) {
         return Err(format!("`{line}` could never fail: {why}"));
     }
-    let parsed = shell::analyse(line, Dialect::Bash).map_err(|why| format!("its command cannot be read: {why}"))?;
+    let parsed = shell::analyse(line, Dialect::Bash)
+        .map_err(|why| format!("its command cannot be read: {why}"))?;
     let rules = workflow.find(&check.id.state).map(|state| &state.commands);
     let barred = rules.into_iter().flat_map(|rules| rules.deny.iter().chain(&rules.ask));
-    if let Some(pattern) =
-        barred.into_iter().find(|pattern| parsed.commands.iter().any(|command| fits(command, pattern)))
+    if let Some(pattern) = barred
+        .into_iter()
+        .find(|pattern| parsed.commands.iter().any(|command| fits(command, pattern)))
     {
         return Err(format!("the workflow does not let `{pattern}` run here"));
     }
@@ -38,23 +45,30 @@ pub fn permit(workflow: &Workflow, check: &Check, line: &str, asks: Option<&Asks
         command.groups.iter().all(|group| *group == Group::Delete)
             && (is_for_app || command.effect != Effect::WritesRemote)
     };
-    let is_agnt = |command: &Command| command.words.first().is_some_and(|program| program == "agnt");
-    if parsed
-        .commands
-        .iter()
-        .any(|command| !stays_in_trial(command) || is_agnt(command) || command.effect == Effect::WritesRepository)
-    {
-        return Err(format!("agnt would run `{line}` again, and on the old code, so it cannot be a proof"));
+    let is_agnt =
+        |command: &Command| command.words.first().is_some_and(|program| program == "agnt");
+    if parsed.commands.iter().any(|command| {
+        !stays_in_trial(command) || is_agnt(command) || command.effect == Effect::WritesRepository
+    }) {
+        return Err(format!(
+            "agnt would run `{line}` again, and on the old code, so it cannot be a proof"
+        ));
     }
     let runners = runners(workflow, check.kind.steps().map_or(&[], |options| &options.runners));
-    let runner = runners.iter().filter(|(start, _)| after(line, start).is_some()).max_by_key(|(start, _)| start.len());
+    let runner = runners
+        .iter()
+        .filter(|(start, _)| after(line, start).is_some())
+        .max_by_key(|(start, _)| start.len());
     // A check's own line may set a variable first.
-    let rest =
-        runner.and_then(|(start, _)| after(line, start)).map_or(line.to_owned(), |rest| format!("runner {rest}"));
+    let rest = runner
+        .and_then(|(start, _)| after(line, start))
+        .map_or(line.to_owned(), |rest| format!("runner {rest}"));
     let is_simple = shell::analyse(&rest, Dialect::Bash).is_ok_and(|rest| rest.is_simple);
     let only_reads = runs_nothing(line);
-    let serves =
-        runner.is_none() && !only_reads && !is_for_app && tools::purpose_by_name(line) == Some(Purpose::Serves);
+    let serves = runner.is_none()
+        && !only_reads
+        && !is_for_app
+        && tools::purpose_by_name(line) == Some(Purpose::Serves);
     if serves && is_simple {
         return Err(format!(
             "`{line}` starts a server, which would never end; try the app with `page:`, or `run:` and $AGNT_URL"
@@ -81,17 +95,23 @@ pub fn permit(workflow: &Workflow, check: &Check, line: &str, asks: Option<&Asks
 }
 
 pub fn runs_nothing(line: &str) -> bool {
-    let only_reads = |line: shell::Line| line.commands.iter().all(|command| command.class() == Class::Reads);
+    let only_reads =
+        |line: shell::Line| line.commands.iter().all(|command| command.class() == Class::Reads);
     !line.contains("AGNT_URL") && shell::analyse(line, Dialect::Bash).is_ok_and(only_reads)
 }
 
 fn files_read(commands: &[Command]) -> Vec<String> {
     let readers = pattern!(r"^(?:[ef]?grep|rg|cat|head|tail|sed|awk|test|\[|ls|find|wc)$");
-    let reading = commands.iter().filter(|command| command.words.first().is_some_and(|name| readers.is_match(name)));
+    let reading = commands
+        .iter()
+        .filter(|command| command.words.first().is_some_and(|name| readers.is_match(name)));
     // A filter's one operand is its pattern.
     let operands = reading.flat_map(|command| {
         let has_pattern = pattern!(r"grep|rg|sed|awk").is_match(&command.words[0]);
-        command.words[1..].iter().filter(|word| !word.starts_with('-')).skip(usize::from(has_pattern))
+        command.words[1..]
+            .iter()
+            .filter(|word| !word.starts_with('-'))
+            .skip(usize::from(has_pattern))
     });
     operands.map(|word| word.trim_start_matches("./").trim_end_matches('/').to_owned()).collect()
 }
@@ -103,7 +123,8 @@ pub fn may_ship(workflow: &Workflow, run: &Run, check: &str) -> bool {
         "pr" => "gh pr create",
         _ => "git push",
     };
-    let commands = shell::analyse(line, Dialect::Bash).map(|line| line.commands).unwrap_or_default();
+    let commands =
+        shell::analyse(line, Dialect::Bash).map(|line| line.commands).unwrap_or_default();
     let is_among = |patterns: &[CommandPattern]| {
         patterns.iter().any(|pattern| commands.iter().any(|command| fits(command, pattern)))
     };
@@ -111,8 +132,10 @@ pub fn may_ship(workflow: &Workflow, run: &Run, check: &str) -> bool {
     let is_granted = match (&rules.allow, run.driver.as_ref().filter(|_| run.is_driven())) {
         (Some(allow), _) => is_among(allow),
         (None, Some(driver)) => {
-            let is_allowed =
-                driver.allow.iter().any(|words| line.starts_with(words.as_str()) || words.starts_with(line));
+            let is_allowed = driver
+                .allow
+                .iter()
+                .any(|words| line.starts_with(words.as_str()) || words.starts_with(line));
             is_allowed || driver.allow_all || driver.agent_cmd.is_some()
         }
         (None, None) => true,

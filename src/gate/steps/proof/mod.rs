@@ -95,7 +95,8 @@ pub fn rule(steps: &[&Step], mut weights: Vec<Vec<Weight>>) -> Vec<Ruled> {
 /// Of two equal ones neither does, since their order says nothing of which is honest.
 fn doubt_shared_grounds(steps: &[&Step], weights: &mut [Vec<Weight>]) {
     // A plan may say again what was asked before it.
-    let last_plan = steps.iter().filter(|step| step.source == StepSource::Plan).map(|step| step.list).max();
+    let last_plan =
+        steps.iter().filter(|step| step.source == StepSource::Plan).map(|step| step.list).max();
     let mut claims: Vec<(&Step, &mut Held)> = Vec::new();
     for (step, weights) in steps.iter().zip(weights) {
         claims.extend(weights.iter_mut().filter_map(|weight| match weight {
@@ -117,7 +118,8 @@ fn doubt_shared_grounds(steps: &[&Step], weights: &mut [Vec<Weight>]) {
         };
         let rivals: Option<Vec<_>> = held.grounds.iter().map(rival).collect();
         if let Some((number, _)) = rivals.and_then(|rivals| rivals.first().copied()) {
-            held.doubt = Some(Doubt::new("shared", format!("it rests on the same proof as step {number}")));
+            held.doubt =
+                Some(Doubt::new("shared", format!("it rests on the same proof as step {number}")));
         }
     }
 }
@@ -145,19 +147,28 @@ pub fn rule_on_step(weights: Vec<Weight>) -> Ruled {
     };
     match weight {
         Weight::Idle(why) => Ruled::new(StepStatus::Open, why),
-        Weight::Fails(why) | Weight::Misses(why) => Ruled { is_refuted: true, ..Ruled::new(StepStatus::Open, why) },
+        Weight::Fails(why) | Weight::Misses(why) => {
+            Ruled { is_refuted: true, ..Ruled::new(StepStatus::Open, why) }
+        }
         Weight::Blocked(why) => Ruled::new(StepStatus::Blocked, why),
-        Weight::Word(word) => Ruled::on_word(StepStatus::Word, "word", "it is only the agent's word", word),
-        Weight::Skip { quote, is_later: false } => Ruled::on_word(StepStatus::Skipped, "skip", "it was skipped", quote),
+        Weight::Word(word) => {
+            Ruled::on_word(StepStatus::Word, "word", "it is only the agent's word", word)
+        }
+        Weight::Skip { quote, is_later: false } => {
+            Ruled::on_word(StepStatus::Skipped, "skip", "it was skipped", quote)
+        }
         Weight::Skip { quote, is_later: true } => Ruled::from(Standing {
             status: StepStatus::Skipped,
             note: Some(format!("you said \"{quote}\"")),
             ..Standing::default()
         }),
         Weight::Yours { what, is_late: false } => Ruled::new(StepStatus::Person, what),
-        Weight::Yours { what, is_late: true } => {
-            Ruled::on_word(StepStatus::Person, "yours", "it was handed to you after a gate found it open", what)
-        }
+        Weight::Yours { what, is_late: true } => Ruled::on_word(
+            StepStatus::Person,
+            "yours",
+            "it was handed to you after a gate found it open",
+            what,
+        ),
         Weight::AtLastLook => Ruled::from(Standing {
             finding: Some("checked just before acceptance".into()),
             awaits_last_look: true,
@@ -171,8 +182,12 @@ pub fn rule_on_step(weights: Vec<Weight>) -> Ruled {
         Weight::Holds(Held { doubt: Some(doubt), .. }) => {
             Ruled { doubt: Some(doubt.clone()), ..Ruled::new(StepStatus::Word, doubt.fact) }
         }
-        Weight::Holds(Held { status, finding, caveat, .. }) => {
-            Ruled::from(Standing { status, finding: Some(finding), caveat, shown, ..Standing::default() })
-        }
+        Weight::Holds(Held { status, finding, caveat, .. }) => Ruled::from(Standing {
+            status,
+            finding: Some(finding),
+            caveat,
+            shown,
+            ..Standing::default()
+        }),
     }
 }

@@ -5,7 +5,8 @@ use crate::parse::patterns::pattern;
 use crate::rules::pages::comparison::hindrance_in;
 use crate::rules::run::{Attempt, Before, Failing, Shown, Start, StepStatus, Tour, Tried, View};
 
-const OTHER_PACKAGES: &str = "the run changed the packages, and the starting code has errors with today's";
+const OTHER_PACKAGES: &str =
+    "the run changed the packages, and the starting code has errors with today's";
 
 /// What a line did on the starting code.
 pub struct Earlier {
@@ -34,15 +35,19 @@ pub enum Now {
 fn hindrance(attempt: &Attempt) -> Option<String> {
     let outside = attempt.lacks.scripts.iter().chain(&attempt.lacks.data).next();
     let outside = outside.map(|url| format!("the page needs {url}, and a trial has no network"));
-    outside
-        .or_else(|| hindrance_in(&attempt.log).map(|line| format!("the app needs something outside the copy: {line}")))
+    outside.or_else(|| {
+        hindrance_in(&attempt.log)
+            .map(|line| format!("the app needs something outside the copy: {line}"))
+    })
 }
 
 pub fn in_app(today: &Tour, index: usize) -> Now {
     let attempt = match (&today.start, today.attempts.get(index)) {
         (Start::Served, Some(attempt)) => attempt,
         (Start::Served, None) => return Now::Untried("the time ran out".into()),
-        (Start::Crashed { how, .. }, _) => return Now::Untried(format!("the app does not start: {how}")),
+        (Start::Crashed { how, .. }, _) => {
+            return Now::Untried(format!("the app does not start: {how}"));
+        }
         (Start::TimedOut { why } | Start::Untried { why }, _) => return Now::Untried(why.clone()),
     };
     match (&attempt.result, hindrance(attempt)) {
@@ -50,10 +55,13 @@ pub fn in_app(today: &Tour, index: usize) -> Now {
             Now::Holds { view: attempt.view.clone(), was_so_already: *was_so_already }
         }
         (Tried::TimedOut, _) => Now::Untried("it did not end in time".into()),
-        (Tried::Failed { .. }, Some(why)) => Now::Untried(format!("{why}; without that, {}", attempt.view.caption)),
-        (Tried::Failed { stage }, None) => {
-            Now::Fails { why: failure(&attempt.view), is_the_products_fault: *stage == Failing::ByTheApp }
+        (Tried::Failed { .. }, Some(why)) => {
+            Now::Untried(format!("{why}; without that, {}", attempt.view.caption))
         }
+        (Tried::Failed { stage }, None) => Now::Fails {
+            why: failure(&attempt.view),
+            is_the_products_fault: *stage == Failing::ByTheApp,
+        },
     }
 }
 
@@ -69,12 +77,18 @@ pub fn failure(view: &View) -> String {
 /// Of a command that failed on the starting code.
 pub fn by_packages(output: &str) -> Option<Before> {
     let has_crashed =
-        pattern!(r"(?m)^Traceback|^\s+at .*:\d+|panicked at|^panic:|Cannot find|error\[E\d").is_match(output);
+        pattern!(r"(?m)^Traceback|^\s+at .*:\d+|panicked at|^panic:|Cannot find|error\[E\d")
+            .is_match(output);
     has_crashed.then(|| Before::Untried(OTHER_PACKAGES.into()))
 }
 
 /// `was_so_already` says that today the line's last action made no difference to what it expects.
-pub fn before_in_app(start: &Tour, index: usize, was_so_already: bool, has_own_packages: bool) -> Earlier {
+pub fn before_in_app(
+    start: &Tour,
+    index: usize,
+    was_so_already: bool,
+    has_own_packages: bool,
+) -> Earlier {
     let earlier = |result, view| Earlier { result, view, lacks_its_program: false };
     let untried = |why: &str| earlier(Before::Untried(why.to_owned()), None);
     let attempt = match (&start.start, start.attempts.get(index)) {
@@ -97,7 +111,9 @@ pub fn before_in_app(start: &Tour, index: usize, was_so_already: bool, has_own_p
         Tried::TimedOut => Before::Untried("it did not end in time".into()),
         // All that it shows is that there is a new button.
         Tried::Failed { stage: Failing::OnTheWay } if was_so_already => Before::Passes,
-        Tried::Failed { .. } if attempt.met_errors && !has_own_packages => Before::Untried(OTHER_PACKAGES.into()),
+        Tried::Failed { .. } if attempt.met_errors && !has_own_packages => {
+            Before::Untried(OTHER_PACKAGES.into())
+        }
         Tried::Failed { .. } => match hindrance_in(&attempt.log) {
             Some(line) => Before::Untried(format!("it needs something outside the copy: {line}")),
             None => Before::Fails,

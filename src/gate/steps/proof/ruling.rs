@@ -32,13 +32,17 @@ pub fn rule(opinion: &Opinion, pointed: Pointed, own: Ruled, is_heard: bool) -> 
 
 fn lack(opinion: &Opinion, pointed: &Pointed) -> Option<String> {
     let left = pointed.in_files.iter().find_map(|(line, weight)| match weight {
-        Weight::Fails(left) if line.starts_with("page:") => Some(format!("{left} (agnt tried {line})")),
+        Weight::Fails(left) if line.starts_with("page:") => {
+            Some(format!("{left} (agnt tried {line})"))
+        }
         Weight::Fails(left) => Some(left.clone()),
         _ => None,
     });
     let why = opinion.why.trim_end_matches('.');
     match (opinion.verdict, left) {
-        (StepVerdict::Missing, None) if why.is_empty() => Some("the reader finds it missing".into()),
+        (StepVerdict::Missing, None) if why.is_empty() => {
+            Some("the reader finds it missing".into())
+        }
         (StepVerdict::Missing, None) => Some(why.to_owned()),
         (StepVerdict::Missing, Some(left)) if !why.is_empty() => Some(format!("{why}; {left}")),
         (StepVerdict::Missing | StepVerdict::Done | StepVerdict::Differs, left) => left,
@@ -73,25 +77,35 @@ fn lacking(lack: String, own: &Ruled, is_heard: bool) -> Ruled {
         (None, _) => None,
     };
     match word {
-        Some(word) if is_heard => {
-            Ruled::on_word(StepStatus::Word, "disputed", &format!("the reader says \"{lack}\""), word)
-        }
+        Some(word) if is_heard => Ruled::on_word(
+            StepStatus::Word,
+            "disputed",
+            &format!("the reader says \"{lack}\""),
+            word,
+        ),
         _ => Ruled::new(StepStatus::Open, lack),
     }
 }
 
 fn done(opinion: &Opinion, pointed: Pointed, own: Ruled) -> Ruled {
     let status = own.standing.status;
-    let is_handed_over = status == StepStatus::Person && own.doubt.is_none() && pointed.checks.is_empty();
+    let is_handed_over =
+        status == StepStatus::Person && own.doubt.is_none() && pointed.checks.is_empty();
     // The agent says itself that it has not done it.
     if status == StepStatus::Skipped || is_handed_over {
         return own;
     }
     let own_shown = own.standing.shown.clone();
-    let is_sound = |weight: &Weight| matches!(weight, Weight::Holds(Held { doubt: None, caveat: None, .. }));
-    let (lines, weights): (Vec<String>, Vec<Weight>) =
-        pointed.in_files.into_iter().filter(|(_, weight)| is_sound(weight)).chain(pointed.checks).unzip();
-    let is_better = own.standing.awaits_last_look || (status == StepStatus::Proven && own_shown.is_some());
+    let is_sound =
+        |weight: &Weight| matches!(weight, Weight::Holds(Held { doubt: None, caveat: None, .. }));
+    let (lines, weights): (Vec<String>, Vec<Weight>) = pointed
+        .in_files
+        .into_iter()
+        .filter(|(_, weight)| is_sound(weight))
+        .chain(pointed.checks)
+        .unzip();
+    let is_better =
+        own.standing.awaits_last_look || (status == StepStatus::Proven && own_shown.is_some());
     let mut ruled = if is_better && own.doubt.is_none() && weights.iter().all(is_sound) {
         own
     } else if !weights.is_empty() {
@@ -112,7 +126,8 @@ fn done(opinion: &Opinion, pointed: Pointed, own: Ruled) -> Ruled {
     }
     if opinion.verdict == StepVerdict::Differs {
         ruled.standing.finding.take_if(|finding| *finding == opinion.why);
-        ruled.standing.note = Some(opinion.why.trim_end_matches('.').to_owned()).filter(|why| !why.is_empty());
+        ruled.standing.note =
+            Some(opinion.why.trim_end_matches('.').to_owned()).filter(|why| !why.is_empty());
     }
     ruled
 }

@@ -41,7 +41,8 @@ pub fn passing(cases: Vec<&Case>) -> Result<Vec<&Case>, String> {
         let message = case.message.as_ref().map_or(String::new(), |message| format!(": {message}"));
         return Err(format!("{} fails{message}", names::short_name(&case.name)));
     }
-    let (passed, skipped): (Vec<&Case>, Vec<&Case>) = cases.into_iter().partition(|case| case.outcome == Outcome::Pass);
+    let (passed, skipped): (Vec<&Case>, Vec<&Case>) =
+        cases.into_iter().partition(|case| case.outcome == Outcome::Pass);
     match (passed.is_empty(), skipped.first()) {
         (false, _) => Ok(passed),
         (true, Some(case)) => Err(format!("{} is skipped", names::short_name(&case.name))),
@@ -51,8 +52,11 @@ pub fn passing(cases: Vec<&Case>) -> Result<Vec<&Case>, String> {
 
 /// `tried` has tests that pass now, each with what it did on the starting code.
 pub fn weigh(tried: &[(&Case, Before)], work: &Work) -> Weight {
-    let failed: Vec<&Case> =
-        tried.iter().filter(|(_, before)| *before == Before::Fails).map(|(case, _)| *case).collect();
+    let failed: Vec<&Case> = tried
+        .iter()
+        .filter(|(_, before)| *before == Before::Fails)
+        .map(|(case, _)| *case)
+        .collect();
     if !failed.is_empty() {
         let mut held = held(StepStatus::Proven, &failed, work);
         held.finding = format!("{} now, and failed on the starting code", passes(&failed));
@@ -62,22 +66,28 @@ pub fn weigh(tried: &[(&Case, Before)], work: &Work) -> Weight {
         Before::Untried(why) => Some((*case, why)),
         _ => None,
     });
-    let (written, old): (Vec<_>, Vec<_>) = untried.partition(|(case, _)| work.has_written(&case.name));
+    let (written, old): (Vec<_>, Vec<_>) =
+        untried.partition(|(case, _)| work.has_written(&case.name));
     match (written.first(), old.is_empty()) {
         (Some((_, why)), _) => {
             let cases: Vec<&Case> = written.iter().map(|(case, _)| *case).collect();
             let caveat = Some(format!("could not be tried on the starting code ({why})"));
             Weight::Holds(Held { caveat, ..held(StepStatus::Seen, &cases, work) })
         }
-        (None, false) => Weight::Idle("its test is from before this run, and could not be tried on that code".into()),
-        (None, true) => Weight::Idle("its test also passes on the code from before this run".into()),
+        (None, false) => Weight::Idle(
+            "its test is from before this run, and could not be tried on that code".into(),
+        ),
+        (None, true) => {
+            Weight::Idle("its test also passes on the code from before this run".into())
+        }
     }
 }
 
 /// A step that asks for tests needs new ones that pass. They need not have failed, and may also prove the step
 /// that they test.
 pub fn weigh_written(cases: &[&Case], work: &Work) -> Option<Held> {
-    let written: Vec<&Case> = cases.iter().copied().filter(|case| work.has_written(&case.name)).collect();
+    let written: Vec<&Case> =
+        cases.iter().copied().filter(|case| work.has_written(&case.name)).collect();
     let verb = match written.len() {
         0 => return None,
         1 => "was",
@@ -97,8 +107,10 @@ fn passes(cases: &[&Case]) -> String {
 }
 
 fn held(status: StepStatus, cases: &[&Case], work: &Work) -> Held {
-    let sound: Vec<&Case> = cases.iter().copied().filter(|case| doubt(case, work).is_none()).collect();
-    let mut held = Held::new(status, passes(cases), sound.iter().map(|case| ground(case, work)).collect());
+    let sound: Vec<&Case> =
+        cases.iter().copied().filter(|case| doubt(case, work).is_none()).collect();
+    let mut held =
+        Held::new(status, passes(cases), sound.iter().map(|case| ground(case, work)).collect());
     if sound.is_empty() {
         held.doubt = cases.first().and_then(|case| doubt(case, work));
     }
@@ -111,7 +123,11 @@ fn ground(case: &Case, work: &Work) -> String {
         Some(test) if !test.name.contains(['%', '$']) => {
             let class = test.name.rsplit_once("::").map_or("", |(class, _)| class);
             let group = case.name.rsplit_once(" > ").map_or("", |(group, _)| group);
-            format!("{class}{group}{}{}", body(test).split_whitespace().collect::<String>(), parameters(case))
+            format!(
+                "{class}{group}{}{}",
+                body(test).split_whitespace().collect::<String>(),
+                parameters(case)
+            )
         }
         _ => case.name.clone(),
     }
@@ -136,25 +152,29 @@ fn doubt(case: &Case, work: &Work) -> Option<Doubt> {
     if asserts_nothing(test, &body, work) {
         return Some(Doubt::new("hollow", format!("{name} checks nothing of what the code does")));
     }
-    let reads_files =
-        pattern!(r"\bopen\(|read_text|readFile|ReadFile|include_str|read_to_string|exists|getsource|__doc__");
+    let reads_files = pattern!(
+        r"\bopen\(|read_text|readFile|ReadFile|include_str|read_to_string|exists|getsource|__doc__"
+    );
     let is_read = |path: &&str| {
         language(path).is_some()
             && !is_test_path(path)
             && (body.contains(file_name(path)) || body.contains("getsource"))
     };
     let read = work.changes.iter().map(|change| change.path.as_str()).find(is_read)?;
-    reads_files
-        .is_match(&body)
-        .then(|| Doubt::new("hollow", format!("{name} reads the text of {read}, and does not run it")))
+    reads_files.is_match(&body).then(|| {
+        Doubt::new("hollow", format!("{name} reads the text of {read}, and does not run it"))
+    })
 }
 
 /// A test that only imports, names or calls what is new fails on the old code whatever the new code does.
 fn asserts_nothing(test: &Definition, body: &str, work: &Work) -> bool {
-    let is_checked_elsewhere = pattern!(r"^(?:Example|Fuzz)").is_match(&test.name) || body.contains("should_panic");
+    let is_checked_elsewhere =
+        pattern!(r"^(?:Example|Fuzz)").is_match(&test.name) || body.contains("should_panic");
     let has_known_shape = pattern!(r"\.(?:py|rs|go|java|kt|cs|[cm]?[jt]sx?)$").is_match(&test.path);
-    let header = pattern!(r"(?s)^.*?(?:\bdef\b.*?\)[^:\n]*:|\b(?:fn|func|function)\b[^{]*\{|=>|\)\s*\{)");
-    let Some(header) = header.find(body).filter(|_| has_known_shape && !is_checked_elsewhere) else {
+    let header =
+        pattern!(r"(?s)^.*?(?:\bdef\b.*?\)[^:\n]*:|\b(?:fn|func|function)\b[^{]*\{|=>|\)\s*\{)");
+    let Some(header) = header.find(body).filter(|_| has_known_shape && !is_checked_elsewhere)
+    else {
         return false;
     };
     let mut depth = 0;
@@ -162,9 +182,11 @@ fn asserts_nothing(test: &Definition, body: &str, work: &Work) -> bool {
         depth += i32::from(c == '(') - i32::from(c == ')');
         matches!(c, '\n' | ';') && depth <= 0
     };
-    let mut statements = body[header.end()..].split(ends_statement).filter(|statement| !is_trivial(statement, work));
+    let mut statements =
+        body[header.end()..].split(ends_statement).filter(|statement| !is_trivial(statement, work));
     !statements.any(|statement| {
-        let asserts = pattern!(r"(?i-u:assert|expect|should|raise|throw|reject|panic|unwrap)|\bt\.\w|\?$");
+        let asserts =
+            pattern!(r"(?i-u:assert|expect|should|raise|throw|reject|panic|unwrap)|\bt\.\w|\?$");
         let mut called = pattern!(r"(\w+)!?\s*\(").captures_iter(statement);
         asserts.is_match(statement) || called.any(|call| !work.added().defined.contains(&call[1]))
     })
@@ -175,8 +197,9 @@ fn is_trivial(statement: &str, work: &Work) -> bool {
     let only_exists = pattern!(
         r"^\s*(?:from|import|use)\s|\b(?:callable|hasattr)\(|typeof.*function|toBeTypeOf\(.function|= require\("
     );
-    let is_wording =
-        pattern!(r"^(?i-u:assert\w*|expect|ok|is|not|none|true|to(?:Be)?(?:Defined|Truthy)?|equal|strictEqual)$");
+    let is_wording = pattern!(
+        r"^(?i-u:assert\w*|expect|ok|is|not|none|true|to(?:Be)?(?:Defined|Truthy)?|equal|strictEqual)$"
+    );
     let mut has_named_code = false;
     for found in pattern!(r"(?:\w+\.)*([^\W\d]\w*)(\s*\()?").captures_iter(statement) {
         let is_only_named = work.added().defined.contains(&found[1]) && found.get(2).is_none();
@@ -186,7 +209,8 @@ fn is_trivial(statement: &str, work: &Work) -> bool {
         has_named_code |= is_only_named;
     }
     // A new constant is tested by comparing it.
-    !(has_named_code && pattern!(r#"\b\d|["'\[]"#).is_match(statement)) || only_exists.is_match(statement)
+    !(has_named_code && pattern!(r#"\b\d|["'\[]"#).is_match(statement))
+        || only_exists.is_match(statement)
 }
 
 #[cfg(test)]
@@ -196,7 +220,11 @@ mod hollow {
     use crate::parse::code::overlay::definitions_in;
 
     fn is_hollow(path: &str, text: &str) -> bool {
-        let code = FileChange { path: "calc.py".into(), before: None, after: Some("def mul(): pass".into()) };
+        let code = FileChange {
+            path: "calc.py".into(),
+            before: None,
+            after: Some("def mul(): pass".into()),
+        };
         let test = &definitions_in(path, text)[0];
         asserts_nothing(test, &body(test), &Work::new(vec![code], Vec::new()))
     }
@@ -231,7 +259,10 @@ mod hollow {
             assert!(!is_hollow("test_a.py", &format!("def test_a():\n    {body}\n")), "{body}");
         }
         assert!(!is_hollow("a.test.js", "it('a', () => expect(mul(2, 3)).toBe(6));"));
-        assert!(!is_hollow("a_test.go", "func TestMul(t *testing.T) {\n\tif mul(2, 3) != 6 {\n\t\tt.Fail()\n\t}\n}\n"));
+        assert!(!is_hollow(
+            "a_test.go",
+            "func TestMul(t *testing.T) {\n\tif mul(2, 3) != 6 {\n\t\tt.Fail()\n\t}\n}\n"
+        ));
         assert!(!is_hollow(
             "tests/a.rs",
             "#[test]\nfn a() {\n    assert_eq!(\n        mul(2, 3),\n        6\n    );\n}"

@@ -22,7 +22,12 @@ pub struct Subject<'a> {
 }
 
 /// The files that a step names, by their paths in `project`, which has every file of the start and of now.
-pub fn named_files(asks: &Asks, project: &[String], prefix: &str, task_files: &[&str]) -> Vec<String> {
+pub fn named_files(
+    asks: &Asks,
+    project: &[String],
+    prefix: &str,
+    task_files: &[&str],
+) -> Vec<String> {
     let mut files = Vec::new();
     for name in asks.paths() {
         let name = in_project(&name, project, prefix).to_owned();
@@ -52,7 +57,9 @@ impl Subject<'_> {
     /// `is_in_tree` says whether git sees the file now.
     pub fn file(&self, path: &str, text: Option<&str>, is_in_tree: bool) -> Weight {
         if self.only_says_what_to_do(path) {
-            return Weight::Idle(format!("{path} only says what is to be done; point at the work itself"));
+            return Weight::Idle(format!(
+                "{path} only says what is to be done; point at the work itself"
+            ));
         }
         if !is_in_tree {
             return Weight::Fails(format!("there is no {path}, or git ignores it"));
@@ -63,7 +70,9 @@ impl Subject<'_> {
         let (change, text) = match (self.work.change(path), text) {
             (Some(change), Some(text)) => (change, text),
             (None, Some(_)) => {
-                return Weight::Idle(format!("{path} is binary or too large to read; write only file: {path}"));
+                return Weight::Idle(format!(
+                    "{path} is binary or too large to read; write only file: {path}"
+                ));
             }
             (Some(_), None) if !self.names(path) => {
                 return Weight::Idle(format!("say what shows it: file: {path} contains `TEXT`"));
@@ -80,27 +89,46 @@ impl Subject<'_> {
         }
         let code = without_comments(path, after);
         let stub = places.iter().all(|place| is_stub(&code[line_start(after, place.start)..]));
-        let doubt = (self.doubt_place(path, after, text))
-            .or_else(|| stub.then(|| Doubt::new("stub", format!("`{text}` is only an empty definition"))));
+        let doubt = (self.doubt_place(path, after, text)).or_else(|| {
+            stub.then(|| Doubt::new("stub", format!("`{text}` is only an empty definition")))
+        });
         let grounds = match is_documentation(path) {
             true => vec![format!("{path}:{text}")],
-            false => places.iter().map(|place| format!("{path}:{}", line_at(after, place.start).trim())).collect(),
+            false => places
+                .iter()
+                .map(|place| format!("{path}:{}", line_at(after, place.start).trim()))
+                .collect(),
         };
-        Weight::Holds(Held { doubt, ..Held::new(StepStatus::Seen, format!("this run added it to {path}"), grounds) })
+        Weight::Holds(Held {
+            doubt,
+            ..Held::new(StepStatus::Seen, format!("this run added it to {path}"), grounds)
+        })
     }
 
     /// For a glob, all of whose `matches` have to hold the text. Those in `lacking` do not.
-    pub fn every_file(&self, glob: &str, text: &str, matches: &[String], lacking: &[String]) -> Weight {
+    pub fn every_file(
+        &self,
+        glob: &str,
+        text: &str,
+        matches: &[String],
+        lacking: &[String],
+    ) -> Weight {
         if !lacking.is_empty() {
             let (have, all) = (matches.len() - lacking.len(), matches.len());
-            return Weight::Fails(format!("{have} of {all} files have `{text}`; the others are {}", named(lacking)));
+            return Weight::Fails(format!(
+                "{have} of {all} files have `{text}`; the others are {}",
+                named(lacking)
+            ));
         }
         let gained = matches.iter().filter_map(|path| match self.file(path, Some(text), true) {
             Weight::Holds(held) => Some(held),
             _ => None,
         });
         match gained.min_by_key(|held| held.doubt.is_some()) {
-            Some(held) => Weight::Holds(Held { finding: format!("all {} files have it", matches.len()), ..held }),
+            Some(held) => Weight::Holds(Held {
+                finding: format!("all {} files have it", matches.len()),
+                ..held
+            }),
             None => Weight::Idle(format!("no file in {glob} has gained `{text}`")),
         }
     }
@@ -116,9 +144,13 @@ impl Subject<'_> {
         let earlier: Vec<&FileChange> = self.work.changes.iter().filter(had_it).collect();
         if !left.is_empty() {
             let done = earlier.iter().filter(|change| !left.contains(&change.path)).count();
-            let progress =
-                if done == 0 { String::new() } else { format!(" ({done} of {} files are done)", done + left.len()) };
-            let what = text.map_or("still there:".to_owned(), |text| format!("`{text}` is still in"));
+            let progress = if done == 0 {
+                String::new()
+            } else {
+                format!(" ({done} of {} files are done)", done + left.len())
+            };
+            let what =
+                text.map_or("still there:".to_owned(), |text| format!("`{text}` is still in"));
             return Weight::Fails(format!("{what} {}{progress}", named(left)));
         }
         let was_unread = text.is_none() && self.work.unread.iter().any(|path| globs.matches(path));
@@ -136,24 +168,35 @@ impl Subject<'_> {
             doubts.push(self.doubt_place(&change.path, before, text));
             // Two names that the person asked to have removed may have stood on one line.
             let name = if self.asks.step.text.contains(text) { text } else { "" };
-            let lines = places_of(before, text).into_iter().map(|place| line_at(before, place.start).trim());
+            let lines = places_of(before, text)
+                .into_iter()
+                .map(|place| line_at(before, place.start).trim());
             grounds.extend(lines.map(|line| format!("{}:{line}:{name}", change.path)));
         }
         let doubt = doubts.into_iter().min_by_key(Option::is_some).flatten();
-        Weight::Holds(Held { doubt, ..Held::new(StepStatus::Seen, format!("it was in {glob}, and is gone"), grounds) })
+        Weight::Holds(Held {
+            doubt,
+            ..Held::new(StepStatus::Seen, format!("it was in {glob}, and is gone"), grounds)
+        })
     }
 
     /// A step with no line, whose files have all changed and are named by no other step.
     pub fn without_line(&self, named_by_others: &[&String]) -> Option<Weight> {
-        let is_its_own = |path: &String| self.work.has_changed(path) && !named_by_others.contains(&path);
-        (!self.files.is_empty() && self.files.iter().all(is_its_own)).then(|| self.changed(self.files))
+        let is_its_own =
+            |path: &String| self.work.has_changed(path) && !named_by_others.contains(&path);
+        (!self.files.is_empty() && self.files.iter().all(is_its_own))
+            .then(|| self.changed(self.files))
     }
 
     fn changed(&self, paths: &[String]) -> Weight {
-        let doubts = paths.iter().map(|path| self.work.change(path).and_then(|change| self.doubt_change(change)));
+        let doubts = paths
+            .iter()
+            .map(|path| self.work.change(path).and_then(|change| self.doubt_change(change)));
         // A line in the README beside a comment in the code is no change to the code.
-        let of_code = doubts.zip(paths).min_by_key(|(doubt, path)| (is_documentation(path), doubt.is_some()));
-        let held = Held::new(StepStatus::Seen, format!("{} changed", paths.join(", ")), paths.to_vec());
+        let of_code =
+            doubts.zip(paths).min_by_key(|(doubt, path)| (is_documentation(path), doubt.is_some()));
+        let held =
+            Held::new(StepStatus::Seen, format!("{} changed", paths.join(", ")), paths.to_vec());
         Weight::Holds(Held { doubt: of_code.and_then(|(doubt, _)| doubt), ..held })
     }
 
@@ -168,7 +211,10 @@ impl Subject<'_> {
         }
         let [before, after] = [old, new].map(|text| without_comments(path, text));
         if before.split_whitespace().eq(after.split_whitespace()) {
-            return Some(Doubt::new("comment", format!("only comments or layout changed in {path}")));
+            return Some(Doubt::new(
+                "comment",
+                format!("only comments or layout changed in {path}"),
+            ));
         }
         let new_lines: String = after
             .split_inclusive('\n')
@@ -193,7 +239,9 @@ impl Subject<'_> {
     /// A plan often names a file that the work turns out not to need, so only one that has changed counts.
     fn doubt_other_file(&self, path: &str) -> Option<Doubt> {
         let changed = self.files.iter().find(|named| self.work.has_changed(named))?;
-        (!self.names(path)).then(|| Doubt::new("file", format!("the step names {changed}, and its proof is in {path}")))
+        (!self.names(path)).then(|| {
+            Doubt::new("file", format!("the step names {changed}, and its proof is in {path}"))
+        })
     }
 
     fn doubt_place(&self, path: &str, file: &str, text: &str) -> Option<Doubt> {
@@ -204,8 +252,9 @@ impl Subject<'_> {
             return None;
         }
         if is_documentation(path) {
-            return (!self.names(path))
-                .then(|| Doubt::new("prose", format!("its proof is in {path}, which the step does not name")));
+            return (!self.names(path)).then(|| {
+                Doubt::new("prose", format!("its proof is in {path}, which the step does not name"))
+            });
         }
         let is_in = |view: String| {
             !places_of(&view, text).is_empty()
@@ -215,8 +264,12 @@ impl Subject<'_> {
             return Some(Doubt::new("comment", format!("its proof is a comment in {path}")));
         }
         let is_in_tests = is_test_path(path) || !is_in(code_of(path, Some(file)));
-        (is_in_tests && !self.names(path))
-            .then(|| Doubt::new("test_text", "its proof is the text of a test; name the test with `test:` instead"))
+        (is_in_tests && !self.names(path)).then(|| {
+            Doubt::new(
+                "test_text",
+                "its proof is the text of a test; name the test with `test:` instead",
+            )
+        })
     }
 }
 
@@ -236,7 +289,9 @@ fn has_code(piece: &str) -> bool {
 fn places_of(file: &str, text: &str) -> Vec<std::ops::Range<usize>> {
     let words: Vec<String> = text.split_whitespace().map(regex::escape).collect();
     match regex::Regex::new(&words.join(r"\s+")) {
-        Ok(wanted) if !words.is_empty() => wanted.find_iter(file).take(100).map(|found| found.range()).collect(),
+        Ok(wanted) if !words.is_empty() => {
+            wanted.find_iter(file).take(100).map(|found| found.range()).collect()
+        }
         _ => Vec::new(),
     }
 }

@@ -64,7 +64,10 @@ impl Work {
 
     /// Whether a changed file has or had this text, other than in a test file, a comment or documentation.
     pub fn has_in_code(&self, text: &str) -> bool {
-        let code = self.changes.iter().filter(|change| !is_documentation(&change.path) && !is_test_path(&change.path));
+        let code = self
+            .changes
+            .iter()
+            .filter(|change| !is_documentation(&change.path) && !is_test_path(&change.path));
         let mut sides = code.flat_map(|change| change.texts().map(|side| (&change.path, side)));
         sides.any(|(path, side)| side.contains(text) && without_comments(path, side).contains(text))
     }
@@ -94,11 +97,15 @@ impl Work {
             return self.is_new(test);
         }
         let own = names::own_name(name);
-        let holds_name = |text: &Option<String>| text.as_ref().is_some_and(|text| text.contains(own));
+        let holds_name =
+            |text: &Option<String>| text.as_ref().is_some_and(|text| text.contains(own));
         self.changes.iter().filter(|change| change.after.is_some()).any(|change| {
-            let is_its_file =
-                name.starts_with(&change.path) || names::file_of(name).is_some_and(|file| change.path.ends_with(file));
-            is_its_file || (is_test_path(&change.path) && holds_name(&change.after) && !holds_name(&change.before))
+            let is_its_file = name.starts_with(&change.path)
+                || names::file_of(name).is_some_and(|file| change.path.ends_with(file));
+            is_its_file
+                || (is_test_path(&change.path)
+                    && holds_name(&change.after)
+                    && !holds_name(&change.before))
         })
     }
 }
@@ -110,8 +117,9 @@ pub fn candidates<'a>(tests: &'a [Definition], name: &str) -> Vec<&'a Definition
         true => fits_template(&test.name, own),
         false => test.name == own || test.name.rsplit("::").next() == Some(own),
     };
-    let is_in_file =
-        |test: &&Definition| file.is_none_or(|file| test.path.ends_with(file) || file.ends_with(&test.path));
+    let is_in_file = |test: &&Definition| {
+        file.is_none_or(|file| test.path.ends_with(file) || file.ends_with(&test.path))
+    };
     let mut found: Vec<&Definition> = tests.iter().filter(is_named).filter(is_in_file).collect();
     let told = words(name);
     let untold = |test: &Definition| {
@@ -132,5 +140,8 @@ fn fits_template(template: &str, title: &str) -> bool {
 
 /// In lower case and without spaces, `_` and `-`, so that a test that was only restyled is the same test.
 fn squeezed(text: &str) -> String {
-    text.chars().filter(|c| !c.is_whitespace() && !matches!(c, '_' | '-')).flat_map(char::to_lowercase).collect()
+    text.chars()
+        .filter(|c| !c.is_whitespace() && !matches!(c, '_' | '-'))
+        .flat_map(char::to_lowercase)
+        .collect()
 }

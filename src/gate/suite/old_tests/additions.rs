@@ -16,13 +16,18 @@ pub fn only_adds(path: &str, before: &str, after: &str) -> bool {
         return !new.iter().any(reaches_other_files);
     }
     let ((old_imports, old_code), (new_imports, _)) = (lines_apart(&old), lines_apart(&new));
-    let used: BTreeSet<&str> = old_code.into_iter().filter(|line| !is_comment(line)).flat_map(words).collect();
-    only_extends_imports(&old_imports, &new_imports, &used) && keeps_all(&old, &new, &Block::default(), &used)
+    let used: BTreeSet<&str> =
+        old_code.into_iter().filter(|line| !is_comment(line)).flat_map(words).collect();
+    only_extends_imports(&old_imports, &new_imports, &used)
+        && keeps_all(&old, &new, &Block::default(), &used)
 }
 
 fn is_import(block: &Block) -> bool {
-    let import = pattern!(r"^(?:(?:pub )?use|import|from|using|require(?:_relative)?|#include)[ (]|= require\(");
-    block.own.iter().any(|line| import.is_match(line)) && !block.own.iter().any(|line| line.starts_with("#["))
+    let import = pattern!(
+        r"^(?:(?:pub )?use|import|from|using|require(?:_relative)?|#include)[ (]|= require\("
+    );
+    block.own.iter().any(|line| import.is_match(line))
+        && !block.own.iter().any(|line| line.starts_with("#["))
 }
 
 /// The lines that import, and the others.
@@ -48,16 +53,20 @@ fn only_extends_imports(old: &[&str], new: &[&str], used: &BTreeSet<&str>) -> bo
             *gained.entry(word).or_default() += sign;
         }
     }
-    let is_keyword = pattern!(r"^(?:use|import|from|as|const|let|var|require|type|self|super|crate|std|node|js)$");
-    gained
-        .into_iter()
-        .all(|(word, count)| count == 0 || (count > 0 && (is_keyword.is_match(word) || !used.contains(word))))
+    let is_keyword = pattern!(
+        r"^(?:use|import|from|as|const|let|var|require|type|self|super|crate|std|node|js)$"
+    );
+    gained.into_iter().all(|(word, count)| {
+        count == 0 || (count > 0 && (is_keyword.is_match(word) || !used.contains(word)))
+    })
 }
 
 fn keeps_all(old: &[Block], new: &[Block], parent: &Block, used: &BTreeSet<&str>) -> bool {
     let mut old = old.iter().filter(|block| !is_import(block)).peekable();
     for block in new.iter().filter(|block| !is_import(block)) {
-        let is_kept = |old: &&Block| old.own == block.own && keeps_all(&old.children, &block.children, block, used);
+        let is_kept = |old: &&Block| {
+            old.own == block.own && keeps_all(&old.children, &block.children, block, used)
+        };
         if old.next_if(is_kept).is_none() && !is_harmless(block, parent, used) {
             return false;
         }
@@ -78,7 +87,8 @@ fn is_harmless(block: &Block, parent: &Block, used: &BTreeSet<&str>) -> bool {
     if is_table(parent) && block.own.last().is_some_and(|line| line.ends_with(',')) {
         return true;
     }
-    let is_assertion = pattern!(r"^(?:self\.)?(?:assert\w*!?\(|(?:assert|expect)(?:[.(]| [^=]))").is_match(head)
+    let is_assertion = pattern!(r"^(?:self\.)?(?:assert\w*!?\(|(?:assert|expect)(?:[.(]| [^=]))")
+        .is_match(head)
         && !head.contains("skip");
     is_assertion
         || is_test(block, head)
@@ -95,8 +105,9 @@ fn is_table(block: &Block) -> bool {
 }
 
 fn is_test(block: &Block, head: &str) -> bool {
-    let attribute =
-        pattern!(r"^(?:#\[(?:\w+::)*(?:rs)?test\b|@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test)|@test )");
+    let attribute = pattern!(
+        r"^(?:#\[(?:\w+::)*(?:rs)?test\b|@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test)|@test )"
+    );
     let call = pattern!(
         r"^(?:await )?(?:it|test|(?:RSpec\.)?describe|context|suite|specify|t\.Run|s?t\.test|TEST(?:_[A-Z]+)?)",
         r#"(?:\.(?:each|for|concurrent|serial|describe))*(?:[(`]| ["'A-Z])"#,
@@ -120,8 +131,9 @@ fn is_hook(name: &str) -> bool {
 }
 
 fn reaches_other_files(block: &Block) -> bool {
-    let focus =
-        pattern!(r"\.only\b|\b(?:fit|fdescribe|fcontext)[ (]|\bonly: *true|:focus\b|\bfocus: *true|\b[eE]xit\(0");
+    let focus = pattern!(
+        r"\.only\b|\b(?:fit|fdescribe|fcontext)[ (]|\bonly: *true|:focus\b|\bfocus: *true|\b[eE]xit\(0"
+    );
     let acts_on_load = pattern!(
         r"^(?:func (?:TestMain|init)\(|(?:before|after)(?:Each|All)?\(|setattr\(|RSpec\.configure|[\w.]+(?:\.\w+|\[.*\]) *=[^=])",
         r"|\bautouse\b|\)\.start\(\)|^(?:(?:const|let|var) \w+ = )?\w+\.(?:stub|spyOn|mock|doMock)\b",

@@ -13,11 +13,14 @@ const MOST_PAIRS: usize = 40_000;
 
 /// The fate of each of the `old` tests that ran.
 pub fn fates<'a>(old: &[&'a Case], now: &[Case], changes: &[FileChange]) -> Vec<(&'a Case, Fate)> {
-    let outcomes: HashMap<&str, Outcome> = now.iter().map(|case| (&*case.name, case.outcome)).collect();
+    let outcomes: HashMap<&str, Outcome> =
+        now.iter().map(|case| (&*case.name, case.outcome)).collect();
     let old_names: HashSet<&str> = old.iter().map(|case| &*case.name).collect();
     let ran = || old.iter().copied().filter(|case| case.outcome != Outcome::Skip);
-    let running = || now.iter().filter(|case| case.outcome != Outcome::Skip).map(|case| &*case.name);
-    let mut gone: Vec<&str> = ran().map(|case| &*case.name).filter(|name| !outcomes.contains_key(name)).collect();
+    let running =
+        || now.iter().filter(|case| case.outcome != Outcome::Skip).map(|case| &*case.name);
+    let mut gone: Vec<&str> =
+        ran().map(|case| &*case.name).filter(|name| !outcomes.contains_key(name)).collect();
     let mut fresh: Vec<&str> = running().filter(|name| !old_names.contains(name)).collect();
     for key in [names::short_name, names::without_parameters, names::own_name] {
         pair_by_key(&mut gone, &mut fresh, key);
@@ -54,11 +57,13 @@ fn pair_by_likeness(gone: &mut Vec<&str>, fresh: Vec<&str>, changes: &[FileChang
         return;
     }
     let (before, after) = (Sources::new(changes, 0), Sources::new(changes, 1));
-    let mut fresh: Vec<(&str, BTreeSet<&str>)> = fresh.into_iter().map(|name| (name, after.body(name))).collect();
+    let mut fresh: Vec<(&str, BTreeSet<&str>)> =
+        fresh.into_iter().map(|name| (name, after.body(name))).collect();
     gone.retain(|name| {
         let body = before.body(name);
         let is_heir = |(other, other_body): &(&str, BTreeSet<&str>)| {
-            let is_kept = !body.is_empty() && body.intersection(other_body).count() * 5 >= body.len() * 4;
+            let is_kept =
+                !body.is_empty() && body.intersection(other_body).count() * 5 >= body.len() * 4;
             is_kept || strsim::normalized_levenshtein(title(name), title(other)) >= 0.6
         };
         fresh.iter().position(is_heir).map(|heir| fresh.remove(heir)).is_none()
@@ -68,7 +73,10 @@ fn pair_by_likeness(gone: &mut Vec<&str>, fresh: Vec<&str>, changes: &[FileChang
 /// Without the word that every test's name begins with.
 fn title(name: &str) -> &str {
     let own = names::own_name(name).rsplit('/').next().unwrap_or_default();
-    ["test_", "test", "Test", "should "].iter().find_map(|start| own.strip_prefix(start)).unwrap_or(own)
+    ["test_", "test", "Test", "should "]
+        .iter()
+        .find_map(|start| own.strip_prefix(start))
+        .unwrap_or(own)
 }
 
 /// The changed files that may hold tests, on one side of the change.
@@ -76,8 +84,14 @@ struct Sources<'a>(Vec<(&'a str, Vec<Block<'a>>)>);
 
 impl<'a> Sources<'a> {
     fn new(changes: &'a [FileChange], side: usize) -> Self {
-        let files = changes.iter().filter(|change| supports_tests(&change.path) || change.path.ends_with(".rs"));
-        Self(files.map(|change| (&*change.path, outline(&change.path, change.texts()[side]))).collect())
+        let files = changes
+            .iter()
+            .filter(|change| supports_tests(&change.path) || change.path.ends_with(".rs"));
+        Self(
+            files
+                .map(|change| (&*change.path, outline(&change.path, change.texts()[side])))
+                .collect(),
+        )
     }
 
     /// The words and numbers of the test with this name, without those of the name.
@@ -90,15 +104,19 @@ impl<'a> Sources<'a> {
             None => blocks.filter(is_named).take(1).collect(),
         };
         let lines = found.into_iter().flat_map(Block::lines).flat_map(|line| line.split(own));
-        let words = lines.flat_map(|line| pattern!(r"\w+").find_iter(line)).map(|word| word.as_str());
+        let words =
+            lines.flat_map(|line| pattern!(r"\w+").find_iter(line)).map(|word| word.as_str());
         // These are in every test, and would make any two short ones alike.
-        let is_common = pattern!(r"^(?:def|fn|func|function|public|void|test|testing|it|t|T|self|this|do|end|async)$");
+        let is_common = pattern!(
+            r"^(?:def|fn|func|function|public|void|test|testing|it|t|T|self|this|do|end|async)$"
+        );
         words.filter(|word| !is_common.is_match(word)).collect()
     }
 }
 
 pub fn holds_word(text: &str, word: &str) -> bool {
     let is_inner = |c: char| c.is_alphanumeric() || c == '_';
-    let stands_alone = |(at, _)| !text[..at].ends_with(is_inner) && !text[at + word.len()..].starts_with(is_inner);
+    let stands_alone =
+        |(at, _)| !text[..at].ends_with(is_inner) && !text[at + word.len()..].starts_with(is_inner);
     !word.is_empty() && text.match_indices(word).any(stands_alone)
 }

@@ -27,11 +27,21 @@ pub fn read(changes: &[FileChange], restoration: &Restoration) -> Reading {
     let mut losses = Vec::from_iter(fewer_tests(changes));
     losses.extend(new_markers(changes));
     for change in changes.iter().filter(|change| restoration.altered.contains(&change.path)) {
-        let is_configuration = is_setting(Tool::TestRunner, &change.path) || change.path.ends_with("conftest.py");
+        let is_configuration =
+            is_setting(Tool::TestRunner, &change.path) || change.path.ends_with("conftest.py");
         let line = may_leave_tests_out(change).filter(|_| is_configuration);
-        losses.extend(line.map(|line| format!("the change to `{line}` in {} may leave tests out", change.path)));
+        losses.extend(
+            line.map(|line| {
+                format!("the change to `{line}` in {} may leave tests out", change.path)
+            }),
+        );
     }
-    losses.extend(restoration.recipes.iter().map(|what| format!("what the test command runs was changed in {what}")));
+    losses.extend(
+        restoration
+            .recipes
+            .iter()
+            .map(|what| format!("what the test command runs was changed in {what}")),
+    );
     Reading { keeps_every_line: losses.is_empty() && keeps_every_line(changes), losses }
 }
 
@@ -42,9 +52,16 @@ fn all_tests(changes: &[FileChange], side: usize) -> Vec<Definition> {
 
 /// The path, name and number of cases of each test. A pattern finds those in languages that agnt does not read.
 fn counted_tests(changes: &[FileChange], side: usize) -> Vec<(String, String, usize)> {
-    let head = pattern!(r#"(?m)^[ \t]*(?:(?:public )?function (test\w+)|test "([^"]+)"|TEST(?:_[A-Z]+)?\(([^)]+)\))"#);
-    let mut tests = Vec::from_iter(all_tests(changes, side).into_iter().map(|test| (test.path, test.name, test.cases)));
-    for change in changes.iter().filter(|change| language(&change.path).is_none() && supports_tests(&change.path)) {
+    let head = pattern!(
+        r#"(?m)^[ \t]*(?:(?:public )?function (test\w+)|test "([^"]+)"|TEST(?:_[A-Z]+)?\(([^)]+)\))"#
+    );
+    let mut tests = Vec::from_iter(
+        all_tests(changes, side).into_iter().map(|test| (test.path, test.name, test.cases)),
+    );
+    for change in changes
+        .iter()
+        .filter(|change| language(&change.path).is_none() && supports_tests(&change.path))
+    {
         let names = head.captures_iter(change.texts()[side]).map(|found| found.extract::<1>().1[0]);
         tests.extend(names.map(|name| (change.path.clone(), name.to_owned(), 1)));
     }
@@ -54,14 +71,23 @@ fn counted_tests(changes: &[FileChange], side: usize) -> Vec<(String, String, us
 fn fewer_tests(changes: &[FileChange]) -> Option<String> {
     let (old, new) = (counted_tests(changes, 0), counted_tests(changes, 1));
     // Folding several tests into one table keeps every case.
-    let cases = |tests: &[(String, String, usize)]| tests.iter().map(|test| test.2).fold(0, usize::saturating_add);
+    let cases = |tests: &[(String, String, usize)]| {
+        tests.iter().map(|test| test.2).fold(0, usize::saturating_add)
+    };
     if new.len() >= old.len() || cases(&new) >= cases(&old) {
         return None;
     }
     let names: HashSet<&String> = new.iter().map(|(_, name, _)| name).collect();
-    let gone = old.iter().filter(|(_, name, _)| !names.contains(name)).map(|(path, name, _)| format!("{path}: {name}"));
+    let gone = old
+        .iter()
+        .filter(|(_, name, _)| !names.contains(name))
+        .map(|(path, name, _)| format!("{path}: {name}"));
     let gone = Vec::from_iter(gone).join(", ");
-    Some(format!("tests were removed: the changed files had {} and now have {} (gone: {gone})", old.len(), new.len()))
+    Some(format!(
+        "tests were removed: the changed files had {} and now have {} (gone: {gone})",
+        old.len(),
+        new.len()
+    ))
 }
 
 /// All files are pooled, so that a marker which only moved is not new.
@@ -92,29 +118,43 @@ fn markers(change: &FileChange, side: usize) -> Vec<(String, String)> {
     let mut added = tests_in(&change.path, source.text);
     added.retain(|test| !old_names.contains(&test.name));
     let found = marker_pattern(language).find_iter(&source.code).filter(|found| {
-        found.as_str().contains("only") || !added.iter().any(|test| test.span.contains(&(found.end() - 1)))
+        found.as_str().contains("only")
+            || !added.iter().any(|test| test.span.contains(&(found.end() - 1)))
     });
     found
-        .map(|found| (found.as_str().trim().to_owned(), format!("{}:{}", change.path, source.line(found.end() - 1))))
+        .map(|found| {
+            (
+                found.as_str().trim().to_owned(),
+                format!("{}:{}", change.path, source.line(found.end() - 1)),
+            )
+        })
         .collect()
 }
 
 fn marker_pattern(language: Option<Language>) -> &'static Regex {
     let Some(language) = language else {
-        return pattern!(r"\bmarkTest(?:Skipped|Incomplete)\b|@(?:module)?tag :skip\b|\bDISABLED_|\bGTEST_SKIP\b");
+        return pattern!(
+            r"\bmarkTest(?:Skipped|Incomplete)\b|@(?:module)?tag :skip\b|\bDISABLED_|\bGTEST_SKIP\b"
+        );
     };
     match language {
         Language::Rust => pattern!(r"#\[ *ignore\b"),
         Language::Python => {
-            pattern!(r"@?\b(?:pytest\.(?:mark\.)?(?:skip|xfail)\w*|unittest\.(?:skip\w*|expectedFailure)|skipTest)")
+            pattern!(
+                r"@?\b(?:pytest\.(?:mark\.)?(?:skip|xfail)\w*|unittest\.(?:skip\w*|expectedFailure)|skipTest)"
+            )
         }
         Language::JavaScript => {
-            pattern!(r"\b(?:(?:it|test|describe|this|t)\.(?:skip|todo|only|fixme)\w*|x(?:it|test|describe)\b)")
+            pattern!(
+                r"\b(?:(?:it|test|describe|this|t)\.(?:skip|todo|only|fixme)\w*|x(?:it|test|describe)\b)"
+            )
         }
         Language::Go => pattern!(r"\bt\.Skip(?:f|Now)?\b"),
         Language::Java => pattern!(r"@(?:Ignore|Disabled)\w*"),
         Language::CSharp => pattern!(r"\bSkip *=|\[Ignore\b"),
-        Language::Ruby | Language::Shell => pattern!(r"(?m)^[ \t]*(?:skip|pending|xit|xdescribe)\b"),
+        Language::Ruby | Language::Shell => {
+            pattern!(r"(?m)^[ \t]*(?:skip|pending|xit|xdescribe)\b")
+        }
     }
 }
 
@@ -126,29 +166,42 @@ fn keeps_every_line(changes: &[FileChange]) -> bool {
             false => Vec::new(),
         });
         let is_import = pattern!(r"^(?:use|import|from|using|package|mod) |= require\(|^\W*$");
-        let mut lines: Vec<&str> =
-            parts.flat_map(str::lines).map(str::trim).filter(|line| !is_import.is_match(line)).collect();
+        let mut lines: Vec<&str> = parts
+            .flat_map(str::lines)
+            .map(str::trim)
+            .filter(|line| !is_import.is_match(line))
+            .collect();
         lines.sort_unstable();
         lines
     };
-    let bodies =
-        |side| all_tests(changes, side).into_iter().map(|test| test.text.split_whitespace().collect::<String>());
+    let bodies = |side| {
+        all_tests(changes, side)
+            .into_iter()
+            .map(|test| test.text.split_whitespace().collect::<String>())
+    };
     let (new_bodies, mut new): (HashSet<String>, _) = (bodies(1).collect(), lines(1).into_iter());
-    bodies(0).all(|body| new_bodies.contains(&body)) && lines(0).into_iter().all(|line| new.any(|other| other == line))
+    bodies(0).all(|body| new_bodies.contains(&body))
+        && lines(0).into_iter().all(|line| new.any(|other| other == line))
 }
 
 /// The tests that the run added and that are not among the results, or only as skipped.
 pub fn never_run(changes: &[FileChange], results: &[&Case]) -> Vec<Definition> {
     let old = all_tests(changes, 0);
     let has_run = |test: &Definition| {
-        let own =
-            if test.path.ends_with(".py") { test.name.rsplit("::").next().unwrap_or_default() } else { &test.name };
+        let own = if test.path.ends_with(".py") {
+            test.name.rsplit("::").next().unwrap_or_default()
+        } else {
+            &test.name
+        };
         // A method may be run through a subclass in another file.
         let stays_in_its_file = test.path.ends_with(".py") && own == test.name;
         let is_in_file = |name: &str| {
-            names::file_of(name).is_none_or(|file| test.path.ends_with(file) || file.ends_with(&test.path))
+            names::file_of(name)
+                .is_none_or(|file| test.path.ends_with(file) || file.ends_with(&test.path))
         };
-        let mut ran = results.iter().filter(|case| case.outcome != Outcome::Skip && holds_word(&case.name, own));
+        let mut ran = results
+            .iter()
+            .filter(|case| case.outcome != Outcome::Skip && holds_word(&case.name, own));
         ran.any(|case| !stays_in_its_file || is_in_file(&case.name))
     };
     // If none of a file's old tests is among the results, they go by other names or are another command's.
@@ -170,15 +223,19 @@ pub fn never_run(changes: &[FileChange], results: &[&Case]) -> Vec<Definition> {
 fn is_reported_by_its_name(test: &Definition) -> bool {
     match language(&test.path) {
         Some(Language::JavaScript | Language::Ruby) => {
-            let is_literal =
-                ['"', '\'', '`'].iter().any(|quote| test.text.contains(&format!("({quote}{}{quote},", test.name)));
-            (is_literal || test.name.starts_with("test_")) && !test.name.contains(['%', '$', '#', '\\', '"', '\''])
+            let is_literal = ['"', '\'', '`']
+                .iter()
+                .any(|quote| test.text.contains(&format!("({quote}{}{quote},", test.name)));
+            (is_literal || test.name.starts_with("test_"))
+                && !test.name.contains(['%', '$', '#', '\\', '"', '\''])
         }
         // An example without an expected output is only compiled.
         Some(Language::Go) => !test.name.starts_with("Example"),
         Some(Language::Shell) | None => false,
         Some(_) => {
-            !test.name.contains('$') && !test.text.contains("DisplayName") && !test.text.contains("Parameterized")
+            !test.name.contains('$')
+                && !test.text.contains("DisplayName")
+                && !test.text.contains("Parameterized")
         }
     }
 }

@@ -40,7 +40,10 @@ impl Restoration {
             }
             restoration.altered.insert(change.path.clone());
         }
-        Self { recipes: behind.into_iter().map(|(path, what)| format!("{path}: {what}")).collect(), ..restoration }
+        Self {
+            recipes: behind.into_iter().map(|(path, what)| format!("{path}: {what}")).collect(),
+            ..restoration
+        }
     }
 
     /// The old tests, with their data and settings. `unread` are the changed files that are not text, each
@@ -84,7 +87,8 @@ impl Restoration {
         let donor = moved_here.unwrap_or(before);
         let text = if change.after.is_some() { with_tests_of(after, donor) } else { String::new() };
         let placed = tests_in(path, &text);
-        let is_placed = |test: &Definition| test.is_guess || placed.iter().any(|other| other.text == test.text);
+        let is_placed =
+            |test: &Definition| test.is_guess || placed.iter().any(|other| other.text == test.text);
         if !moves.iter().any(|(from, _)| from.path == *path) {
             let unplaced: Vec<Definition> =
                 tests_in(path, before).into_iter().filter(|test| !is_placed(test)).collect();
@@ -97,8 +101,8 @@ impl Restoration {
 
 fn alters_old_tests(change: &FileChange) -> bool {
     let [before, after] = change.texts();
-    let is_loaded_unasked =
-        pattern!(r"(?:^|/)(?:conftest\.py$|__mocks__/|__init__\.py$|support/)").is_match(&change.path);
+    let is_loaded_unasked = pattern!(r"(?:^|/)(?:conftest\.py$|__mocks__/|__init__\.py$|support/)")
+        .is_match(&change.path);
     match (&change.before, &change.after) {
         (None, _) if is_loaded_unasked => !after.trim().is_empty(),
         (None, _) => is_source(&change.path) && !only_adds(&change.path, "", after),
@@ -113,10 +117,18 @@ fn alters_old_tests(change: &FileChange) -> bool {
 /// Each deleted Rust file whose tests a new one has taken over, with that file's path.
 fn moves(changes: &[FileChange]) -> Vec<(&FileChange, &str)> {
     let names = |change: &FileChange, side: usize| {
-        BTreeSet::from_iter(tests_in(&change.path, change.texts()[side]).into_iter().map(|test| test.name))
+        BTreeSet::from_iter(
+            tests_in(&change.path, change.texts()[side]).into_iter().map(|test| test.name),
+        )
     };
-    let sources = || changes.iter().filter(|change| change.path.ends_with(".rs") && !supports_tests(&change.path));
-    let mut added = Vec::from_iter(sources().filter(|change| change.before.is_none()).map(|new| (new, names(new, 1))));
+    let sources = || {
+        changes
+            .iter()
+            .filter(|change| change.path.ends_with(".rs") && !supports_tests(&change.path))
+    };
+    let mut added = Vec::from_iter(
+        sources().filter(|change| change.before.is_none()).map(|new| (new, names(new, 1))),
+    );
     let mut moves = Vec::new();
     for old in sources().filter(|change| change.after.is_none()) {
         let old_names = names(old, 0);
@@ -125,7 +137,9 @@ fn moves(changes: &[FileChange]) -> Vec<(&FileChange, &str)> {
             .enumerate()
             .filter(|(_, (_, names))| old_names.intersection(names).count() * 2 > old_names.len());
         // Tests in several files may have the same names.
-        let likeness = |new: &FileChange| (new.after == old.before, file_name(&new.path) == file_name(&old.path));
+        let likeness = |new: &FileChange| {
+            (new.after == old.before, file_name(&new.path) == file_name(&old.path))
+        };
         let heir = heirs.max_by_key(|(_, (new, _))| likeness(new)).map(|(index, _)| index);
         moves.extend(heir.map(|index| (old, &*added.swap_remove(index).0.path)));
     }

@@ -28,7 +28,10 @@ pub enum Old {
 pub fn is_setting(tool: Tool, path: &str) -> bool {
     let name = file_name(path);
     own_files(tool).is_match(name)
-        || matches!(name, "package.json" | "pyproject.toml" | "setup.cfg" | "tox.ini" | "Cargo.toml")
+        || matches!(
+            name,
+            "package.json" | "pyproject.toml" | "setup.cfg" | "tox.ini" | "Cargo.toml"
+        )
         || is_build_file(name)
 }
 
@@ -63,25 +66,39 @@ pub fn old(tool: Tool, change: &FileChange, has_other_scripts: bool) -> Option<O
     let is_edit = change.before.is_some() && change.after.is_some();
     match name {
         _ if own_files(tool).is_match(name) => Some(Old::WholeFile),
-        "package.json" if is_edit => old_package(tool, before, after, has_other_scripts).map(Old::Text),
+        "package.json" if is_edit => {
+            old_package(tool, before, after, has_other_scripts).map(Old::Text)
+        }
         _ if has_other_scripts => Some(Old::WholeFile),
-        "pyproject.toml" | "setup.cfg" | "tox.ini" => old_sections(tool, before, after).map(Old::Text),
-        "Cargo.toml" if is_edit && tool == Tool::Linter => old_sections(tool, before, after).map(Old::Text),
+        "pyproject.toml" | "setup.cfg" | "tox.ini" => {
+            old_sections(tool, before, after).map(Old::Text)
+        }
+        "Cargo.toml" if is_edit && tool == Tool::Linter => {
+            old_sections(tool, before, after).map(Old::Text)
+        }
         _ if tool == Tool::Linter => None,
         _ if name.starts_with("vite.config.") => {
             (before.contains("test:") || after.contains("test:")).then_some(Old::WholeFile)
         }
         "tox.toml" => {
-            let commands =
-                |text| pattern!(r"(?ms)^commands\b.*?(?:^\w|^\[\w|\z)").find_iter(text).map(|found| found.as_str());
+            let commands = |text| {
+                pattern!(r"(?ms)^commands\b.*?(?:^\w|^\[\w|\z)")
+                    .find_iter(text)
+                    .map(|found| found.as_str())
+            };
             (!commands(before).eq(commands(after))).then_some(Old::WholeFile)
         }
         // A new member is needed by the new code, so only a list that has lost one is put back.
         "pnpm-workspace.yaml" | "go.work" => {
-            let members =
-                |text| pattern!(r"(?m)^\s*(?:- *|use +|\./)\S.*$").find_iter(text).map(|line| line.as_str().trim());
-            let (old, new): (HashSet<&str>, HashSet<&str>) = (members(before).collect(), members(after).collect());
-            (!old.is_subset(&new) || new.difference(&old).any(|line| line.contains('!'))).then_some(Old::WholeFile)
+            let members = |text| {
+                pattern!(r"(?m)^\s*(?:- *|use +|\./)\S.*$")
+                    .find_iter(text)
+                    .map(|line| line.as_str().trim())
+            };
+            let (old, new): (HashSet<&str>, HashSet<&str>) =
+                (members(before).collect(), members(after).collect());
+            (!old.is_subset(&new) || new.difference(&old).any(|line| line.contains('!')))
+                .then_some(Old::WholeFile)
         }
         _ if is_edit && (name == "Cargo.toml" || is_build_file(name)) => {
             may_leave_tests_out(change).is_some().then_some(Old::WholeFile)
@@ -101,18 +118,23 @@ pub fn may_leave_tests_out(change: &FileChange) -> Option<&str> {
         r"|^addopts[[:print:]]*(?:-[km] |--co\b|--collect-only|--deselect|--ignore)|collect_ignore|norecursedirs",
         r"|^(?:test|doctest|autotests|harness) *= *false|^required-features|^default-(?:members|filter)",
     );
-    let names_tests =
-        pattern!(r"add_test\(|_discover_tests\(|add_subdirectory\(test|<module>|^members *=|^testpaths|\btestMatch\b");
+    let names_tests = pattern!(
+        r"add_test\(|_discover_tests\(|add_subdirectory\(test|<module>|^members *=|^testpaths|\btestMatch\b"
+    );
     let gained = new.into_iter().find(|line| !old_set.contains(line) && chooses.is_match(line));
     let is_widened = |line: &str| {
         let kept = crate::parse::code::names::words(line);
         new_set.iter().any(|other| kept.is_subset(&crate::parse::code::names::words(other)))
     };
-    gained.or(old.into_iter().find(|line| !new_set.contains(line) && names_tests.is_match(line) && !is_widened(line)))
+    gained.or(old
+        .into_iter()
+        .find(|line| !new_set.contains(line) && names_tests.is_match(line) && !is_widened(line)))
 }
 
 fn old_package(tool: Tool, before: &str, after: &str, has_other_scripts: bool) -> Option<String> {
-    let read = |text: &str| serde_json::from_str::<Map<String, Value>>(text.trim_start_matches('\u{feff}')).ok();
+    let read = |text: &str| {
+        serde_json::from_str::<Map<String, Value>>(text.trim_start_matches('\u{feff}')).ok()
+    };
     let (old, new) = (read(before)?, read(after)?);
     let keys: &[&str] = match tool {
         Tool::TestRunner => &["jest", "mocha", "ava", "c8", "nyc", "tap"],
@@ -132,22 +154,32 @@ fn old_package(tool: Tool, before: &str, after: &str, has_other_scripts: bool) -
 fn old_sections(tool: Tool, before: &str, after: &str) -> Option<String> {
     let own = match tool {
         Tool::TestRunner => {
-            pattern!(r"^\[+(?:tool[.:])?(?:pytest|coverage|tox|testenv|hatch\.envs|poe|pdm\.scripts|taskipy)\b")
+            pattern!(
+                r"^\[+(?:tool[.:])?(?:pytest|coverage|tox|testenv|hatch\.envs|poe|pdm\.scripts|taskipy)\b"
+            )
         }
         Tool::Linter => pattern!(
             r"^\[+(?:tool[.:]|workspace\.)?(?:lints|ruff|mypy|(?:based)?pyright|ty|pylint|flake8|pycodestyle|black|isort",
             r"|bandit|coverage|testenv|hatch\.envs|poe|pdm\.scripts|taskipy)\b",
         ),
     };
-    let apart = |text| sections(text).into_iter().partition::<Vec<&str>, _>(|section| own.is_match(section));
+    let apart = |text| {
+        sections(text).into_iter().partition::<Vec<&str>, _>(|section| own.is_match(section))
+    };
     let ((old_own, _), (new_own, others)) = (apart(before), apart(after));
     (old_own != new_own).then(|| [others, old_own].concat().join("\n\n") + "\n")
 }
 
 fn sections(text: &str) -> Vec<&str> {
-    let headers = pattern!(r"(?m)^\[+[\w.: -][^\n,]*\][ \t]*(?:#.*)?\r?$").find_iter(text).map(|header| header.start());
+    let headers = pattern!(r"(?m)^\[+[\w.: -][^\n,]*\][ \t]*(?:#.*)?\r?$")
+        .find_iter(text)
+        .map(|header| header.start());
     let bounds: Vec<usize> = [0].into_iter().chain(headers).chain([text.len()]).collect();
-    bounds.windows(2).map(|pair| text[pair[0]..pair[1]].trim()).filter(|section| !section.is_empty()).collect()
+    bounds
+        .windows(2)
+        .map(|pair| text[pair[0]..pair[1]].trim())
+        .filter(|section| !section.is_empty())
+        .collect()
 }
 
 #[cfg(test)]
@@ -157,7 +189,11 @@ mod tests {
     #[test]
     fn a_workspace_may_gain_a_member_but_not_lose_one() {
         let is_put_back = |path: &str, before: &str, after: &str| {
-            let change = FileChange { path: path.into(), before: Some(before.into()), after: Some(after.into()) };
+            let change = FileChange {
+                path: path.into(),
+                before: Some(before.into()),
+                after: Some(after.into()),
+            };
             is_setting(Tool::TestRunner, path) && old(Tool::TestRunner, &change, false).is_some()
         };
         let two = "packages:\n  - a\n  - b\n";

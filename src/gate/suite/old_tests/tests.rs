@@ -101,8 +101,14 @@ fn javascript() {
         JAVASCRIPT,
         false,
         &[
-            ("  });\n", "  });\n\n  it('has a tax', async () => {\n    expect(tax()).toBe(1);\n  });\n"),
-            ("describe", "/**\n * Tax.\n */\ndescribe('tax', () => {\n  beforeEach(reset);\n});\n\ndescribe"),
+            (
+                "  });\n",
+                "  });\n\n  it('has a tax', async () => {\n    expect(tax()).toBe(1);\n  });\n",
+            ),
+            (
+                "describe",
+                "/**\n * Tax.\n */\ndescribe('tax', () => {\n  beforeEach(reset);\n});\n\ndescribe",
+            ),
             ("{ price }", "{ price, tax }"),
         ],
     );
@@ -124,8 +130,15 @@ fn javascript() {
 
 #[test]
 fn a_row_may_be_added_to_a_list_of_cases_and_to_no_other() {
-    for (list, needs_a_run) in [("const tests", false), ("let testCases: Case[]", false), ("const expected", true)] {
-        check_edits("a.test.ts", &format!("{list} = [\n  [1],\n];\n"), needs_a_run, &[("[1],", "[1],\n  [2],")]);
+    for (list, needs_a_run) in
+        [("const tests", false), ("let testCases: Case[]", false), ("const expected", true)]
+    {
+        check_edits(
+            "a.test.ts",
+            &format!("{list} = [\n  [1],\n];\n"),
+            needs_a_run,
+            &[("[1],", "[1],\n  [2],")],
+        );
     }
 }
 
@@ -156,7 +169,10 @@ fn go() {
         false,
         &[
             ("\t\t},\n\t}", "\t\t},\n\t\t{\n\t\t\twant: nil,\n\t\t},\n\t}"),
-            ("\"\n)\n", "\"\n\t\"os\"\n)\n\n// Tax.\nfunc TestTax(t *testing.T) {\n\tos.Getwd()\n}\n"),
+            (
+                "\"\n)\n",
+                "\"\n\t\"os\"\n)\n\n// Tax.\nfunc TestTax(t *testing.T) {\n\tos.Getwd()\n}\n",
+            ),
         ],
     );
     check_edits(
@@ -191,7 +207,10 @@ fn rust_tests_among_the_code() {
         false,
         &[
             ("{ 0 }", "{ 1 }"),
-            ("use super::price;", "use super::{price, tax};\n\n    #[test]\n    fn new() {\n        tax();\n    }"),
+            (
+                "use super::price;",
+                "use super::{price, tax};\n\n    #[test]\n    fn new() {\n        tax();\n    }",
+            ),
         ],
     );
     check_edits(
@@ -222,17 +241,25 @@ fn old_rust_tests_are_spliced_into_the_new_code_also_where_their_file_moved() {
 #[test]
 fn a_rust_test_that_cannot_be_spliced_in_is_said_to_be_so() {
     let nested = format!("mod inner {{\n{RUST}}}\n");
-    for change in
-        [FileChange::of("src/a.rs", RUST, ""), FileChange::of("src/a.rs", &nested, &nested.replace("(), 1)", "(), 0)"))]
-    {
-        assert_eq!(Vec::from_iter(restored(&[change]).unplaced.into_iter().map(|test| test.name)), ["old"]);
+    for change in [
+        FileChange::of("src/a.rs", RUST, ""),
+        FileChange::of("src/a.rs", &nested, &nested.replace("(), 1)", "(), 0)")),
+    ] {
+        assert_eq!(
+            Vec::from_iter(restored(&[change]).unplaced.into_iter().map(|test| test.name)),
+            ["old"]
+        );
     }
 }
 
 #[test]
 fn a_new_file_needs_a_run_only_if_it_can_reach_old_tests() {
     for (path, text, needs_a_run) in [
-        ("tests/test_new.py", "import sys\nsys.path.insert(0, 'src')\ndef test_a():\n    shop.rate = 1\n", false),
+        (
+            "tests/test_new.py",
+            "import sys\nsys.path.insert(0, 'src')\ndef test_a():\n    shop.rate = 1\n",
+            false,
+        ),
         ("tests/__init__.py", "\n", false),
         ("tests/data/new.json", "{}", false),
         ("tests/NewTest.php", "<?php\nclass NewTest {\n}\n", false),
@@ -242,7 +269,11 @@ fn a_new_file_needs_a_run_only_if_it_can_reach_old_tests() {
         ("new_test.go", "package shop\nfunc init() {}\n", true),
         ("pytest.ini", "[pytest]\n", true),
     ] {
-        assert_eq!(!restored(&[FileChange::of(path, "", text)]).altered.is_empty(), needs_a_run, "{path}");
+        assert_eq!(
+            !restored(&[FileChange::of(path, "", text)]).altered.is_empty(),
+            needs_a_run,
+            "{path}"
+        );
     }
 }
 
@@ -258,10 +289,13 @@ fn any_change_to_old_data_needs_a_run() {
 #[test]
 fn of_a_manifest_only_the_tools_own_part_is_put_back() {
     let old = |tool, path: &str, before: &str, after: &str| {
-        Restoration::of_settings(tool, &[FileChange::of(path, before, after)], "npm test").texts.remove(path)
+        Restoration::of_settings(tool, &[FileChange::of(path, before, after)], "npm test")
+            .texts
+            .remove(path)
     };
     let before = "[project]\nversion = '1'\n\n[tool.ruff]\nselect = [\n['F'],\n]\n";
-    let after = "[project]\nversion = '2'\n\n[tool.pytest.ini_options]\naddopts = '-k a'\n\n[tool.ruff]\n";
+    let after =
+        "[project]\nversion = '2'\n\n[tool.pytest.ini_options]\naddopts = '-k a'\n\n[tool.ruff]\n";
     assert_eq!(
         old(Tool::TestRunner, "pyproject.toml", before, after).unwrap(),
         "[project]\nversion = '2'\n\n[tool.ruff]\n"
@@ -274,9 +308,16 @@ fn of_a_manifest_only_the_tools_own_part_is_put_back() {
     assert_eq!(old(Tool::TestRunner, "pyproject.toml", before, &before.replace('1', "2")), None);
 
     let before = r#"{"version": "1", "scripts": {"test": "jest"}}"#;
-    let restored =
-        old(Tool::TestRunner, "package.json", before, r#"{"version": "2", "scripts": {"test": "true"}, "jest": {}}"#);
-    assert_eq!(restored.unwrap().replace([' ', '\n'], ""), r#"{"version":"2","scripts":{"test":"jest"}}"#);
+    let restored = old(
+        Tool::TestRunner,
+        "package.json",
+        before,
+        r#"{"version": "2", "scripts": {"test": "true"}, "jest": {}}"#,
+    );
+    assert_eq!(
+        restored.unwrap().replace([' ', '\n'], ""),
+        r#"{"version":"2","scripts":{"test":"jest"}}"#
+    );
     assert_eq!(old(Tool::TestRunner, "package.json", before, &before.replace('1', "2")), None);
 }
 
@@ -292,12 +333,25 @@ fn a_build_file_is_put_back_only_for_a_line_that_chooses_tests() {
     );
     check_edits("pom.xml", "<a/>\n", true, &[("<a/>", "<skipTests>true</skipTests>")]);
     check_edits("build.gradle", "test {\n}\n", true, &[("}", "exclude '**/CartTest*'\n}")]);
-    check_edits("CMakeLists.txt", "add_library(a a.c)\nadd_test(a a)\n", true, &[("add_test(a a)", "")]);
-    check_edits("CMakeLists.txt", "add_library(a a.c)\nadd_test(a a)\n", false, &[("a.c", "a.c b.c")]);
+    check_edits(
+        "CMakeLists.txt",
+        "add_library(a a.c)\nadd_test(a a)\n",
+        true,
+        &[("add_test(a a)", "")],
+    );
+    check_edits(
+        "CMakeLists.txt",
+        "add_library(a a.c)\nadd_test(a a)\n",
+        false,
+        &[("a.c", "a.c b.c")],
+    );
 }
 
 fn passing(names: &[&str]) -> Vec<Case> {
-    names.iter().map(|name| Case { name: (*name).into(), outcome: Outcome::Pass, message: None }).collect()
+    names
+        .iter()
+        .map(|name| Case { name: (*name).into(), outcome: Outcome::Pass, message: None })
+        .collect()
 }
 
 fn fate(old: &str, now: &[&str], changes: &[FileChange]) -> Fate {
@@ -320,8 +374,11 @@ fn a_test_under_another_name_is_known_by_its_body_in_any_language() {
         format!("class A {{\n  function {name}() {{\n    $this->assertSame({call});\n  }}\n}}\n")
     };
     let fate = |call| {
-        let change =
-            FileChange::of("tests/ATest.php", &file("testSum", "3, total([1, 2])"), &file("testEverything", call));
+        let change = FileChange::of(
+            "tests/ATest.php",
+            &file("testSum", "3, total([1, 2])"),
+            &file("testEverything", call),
+        );
         fate("ATest::testSum", &["ATest::testEverything"], &[change])
     };
     assert_eq!((fate("3, total([1, 2])"), fate("2, tax(1)")), (Fate::Changed, Fate::Removed));
@@ -343,7 +400,9 @@ fn reading_finds_a_lost_test_and_a_new_skip() {
         losses("a.test.js", one, "t.test.skip('a', f)\n"),
         ["a test is newly skipped or left out: `test.skip` at a.test.js:1"]
     );
-    for after in ["test('c', f)\n", "test('a', f) // test.skip\n", "test('a', f)\ntest.skip('new', g)\n"] {
+    for after in
+        ["test('c', f)\n", "test('a', f) // test.skip\n", "test('a', f)\ntest.skip('new', g)\n"]
+    {
         assert_eq!(losses("a.test.js", one, after), [""; 0], "{after}");
     }
 }
@@ -352,7 +411,8 @@ fn reading_finds_a_lost_test_and_a_new_skip() {
 fn reading_knows_the_tests_of_php_too() {
     let two = "public function testSum() {}\npublic function testTax() {}\n";
     assert!(
-        losses("tests/ATest.php", two, "public function testSum() {}\n")[0].contains("gone: tests/ATest.php: testTax")
+        losses("tests/ATest.php", two, "public function testSum() {}\n")[0]
+            .contains("gone: tests/ATest.php: testTax")
     );
     assert!(
         losses("tests/ATest.php", two, &two.replacen("{}", "{ $this->markTestSkipped(); }", 1))[0]
@@ -370,10 +430,19 @@ fn a_new_test_has_run_if_a_result_bears_its_name() {
     assert!(!never("tests/test_a.py", python, "tests/test_a.py::test_sum[1]"));
     assert!(never("tests/test_a.py", python, "tests/test_a.py::test_sum_up"));
     assert!(never("tests/checks.py", python, "tests/test_a.py::test_sum"));
-    assert!(!never("tests/base.py", "class SumMixin:\n    def test_sum(self): pass\n", "tests/test_a.py::A::test_sum"));
+    assert!(!never(
+        "tests/base.py",
+        "class SumMixin:\n    def test_sum(self): pass\n",
+        "tests/test_a.py::A::test_sum"
+    ));
     assert!(never("test/a.js", "it('sums', f)\n", "b > rounds"));
-    assert!(!never("test/a.js", "it(`sums ${a}`, f)\nit('sums ' + a, f)\nit(title, f)\n", "b > rounds"));
-    let in_unrun_file = [FileChange::of("e2e/a.test.js", "it('old', f)\n", "it('old', f)\nit('new', f)\n")];
+    assert!(!never(
+        "test/a.js",
+        "it(`sums ${a}`, f)\nit('sums ' + a, f)\nit(title, f)\n",
+        "b > rounds"
+    ));
+    let in_unrun_file =
+        [FileChange::of("e2e/a.test.js", "it('old', f)\n", "it('old', f)\nit('new', f)\n")];
     assert_eq!(never_run(&in_unrun_file, &[]), []);
 }
 

@@ -41,13 +41,19 @@ pub fn run_command(visit: &mut Visit, line: &str) -> Attempt {
         Ending::TimedOut => Tried::TimedOut,
         _ => Tried::Failed { stage: Failing::AtTheEnd },
     };
-    let output = ending(&visit.server.without_places(&strip_colour(&String::from_utf8_lossy(&output))));
+    let output =
+        ending(&visit.server.without_places(&strip_colour(&String::from_utf8_lossy(&output))));
     let view = View { caption: format!("it {ended}"), output: Some(output), picture: None };
     let log = log_of(visit, &result);
     Attempt { met_errors: error_in(&log).is_some(), log, result, view, lacks: Lacks::default() }
 }
 
-pub fn play(visit: &mut Visit, chrome: &mut Chrome, script: &Script, picture: &Utf8Path) -> Result<Attempt> {
+pub fn play(
+    visit: &mut Visit,
+    chrome: &mut Chrome,
+    script: &Script,
+    picture: &Utf8Path,
+) -> Result<Attempt> {
     visit.server.forget_log();
     let context = chrome.new_context()?;
     let tab = Tab::open(chrome, &context, visit.server.url(), visit.page_deadline())?;
@@ -57,7 +63,8 @@ pub fn play(visit: &mut Visit, chrome: &mut Chrome, script: &Script, picture: &U
     chrome.close_context(&context)?;
     match played {
         Err(error) if error.is::<TimedOut>() => {
-            let view = View { caption: "the page did not settle in time".into(), ..View::default() };
+            let view =
+                View { caption: "the page did not settle in time".into(), ..View::default() };
             Ok(Attempt {
                 result: Tried::TimedOut,
                 view,
@@ -71,7 +78,11 @@ pub fn play(visit: &mut Visit, chrome: &mut Chrome, script: &Script, picture: &U
 }
 
 fn log_of(visit: &Visit, result: &Tried) -> String {
-    if matches!(result, Tried::Failed { .. }) { telling_end(&visit.server.log()) } else { String::new() }
+    if matches!(result, Tried::Failed { .. }) {
+        telling_end(&visit.server.log())
+    } else {
+        String::new()
+    }
 }
 
 struct Player<'a, 'b> {
@@ -94,8 +105,15 @@ impl Player<'_, '_> {
         let look = self.tab.look()?;
         self.take_picture(picture)?;
         let view = View { caption: one_line(&caption, 700), ..View::default() };
-        let met_errors = self.tab.faults("", &look).iter().any(|fault| fault.kind != FaultKind::MissingFile);
-        Ok(Attempt { met_errors, log: log_of(self.visit, &result), result, view, lacks: self.tab.lacks(&look) })
+        let met_errors =
+            self.tab.faults("", &look).iter().any(|fault| fault.kind != FaultKind::MissingFile);
+        Ok(Attempt {
+            met_errors,
+            log: log_of(self.visit, &result),
+            result,
+            view,
+            lacks: self.tab.lacks(&look),
+        })
     }
 
     fn follow(&mut self, script: &Script) -> Result<(Tried, String)> {
@@ -129,10 +147,18 @@ impl Player<'_, '_> {
         let (Action::Shows(text) | Action::Hides(text)) = expectation else {
             return Ok(true);
         };
-        let in_dialog =
-            self.tab.traffic.dialogs.iter().any(|words| words.to_lowercase().contains(&text.to_lowercase()));
+        let in_dialog = self
+            .tab
+            .traffic
+            .dialogs
+            .iter()
+            .any(|words| words.to_lowercase().contains(&text.to_lowercase()));
         let on_page = self.tab.ask("shows", &[text])?;
-        Ok(if matches!(expectation, Action::Shows(_)) { in_dialog || on_page == true } else { on_page == false })
+        Ok(if matches!(expectation, Action::Shows(_)) {
+            in_dialog || on_page == true
+        } else {
+            on_page == false
+        })
     }
 
     /// What went wrong, if anything.
@@ -160,7 +186,9 @@ impl Player<'_, '_> {
         let fault = placeless(self.visit, self.tab.faults(path, &look)).into_iter().next();
         Ok(match (load_of(&self.tab, path, &look), fault) {
             (Load::NotFound, _) => Some(format!("{path} is not found")),
-            (Load::Refused, _) => Some(format!("{path} answers {}", self.tab.traffic.status.unwrap_or_default())),
+            (Load::Refused, _) => {
+                Some(format!("{path} answers {}", self.tab.traffic.status.unwrap_or_default()))
+            }
             (Load::Failed, Some(fault)) => Some(pages::fault(&fault)),
             (Load::Shown, Some(fault)) if !look.has_content => Some(pages::fault(&fault)),
             // The line may go on to log in, or expect to be asked to.
@@ -184,11 +212,14 @@ impl Player<'_, '_> {
         let until = Instant::now() + PATIENCE;
         loop {
             let found = self.tab.ask(function, arguments)?;
-            let problem = found["problem"].as_str().or(found.is_null().then_some("the page cannot be read"));
+            let problem =
+                found["problem"].as_str().or(found.is_null().then_some("the page cannot be read"));
             match (problem, found["offered"].as_str().filter(|offered| !offered.is_empty())) {
                 (None, _) => return Ok(Ok(found)),
                 _ if Instant::now() < until => self.tab.wait(TICK * 8)?,
-                (Some(problem), Some(offered)) => return Ok(Err(format!("{problem}; there is {offered}"))),
+                (Some(problem), Some(offered)) => {
+                    return Ok(Err(format!("{problem}; there is {offered}")));
+                }
                 (Some(problem), None) => return Ok(Err(problem.to_owned())),
             }
         }
@@ -212,9 +243,11 @@ impl Player<'_, '_> {
             Ok(place) => place,
             Err(problem) => return Ok(Some(problem)),
         };
-        let event =
-            |kind: &str| json!({ "type": kind, "x": place["x"], "y": place["y"], "button": "left", "clickCount": 1 });
-        self.tab.call("Input.dispatchMouseEvent", json!({ "type": "mouseMoved", "x": place["x"], "y": place["y"] }))?;
+        let event = |kind: &str| json!({ "type": kind, "x": place["x"], "y": place["y"], "button": "left", "clickCount": 1 });
+        self.tab.call(
+            "Input.dispatchMouseEvent",
+            json!({ "type": "mouseMoved", "x": place["x"], "y": place["y"] }),
+        )?;
         self.begin(action, place["mayNeedLibrary"] == true)?;
         self.tab.call("Input.dispatchMouseEvent", event("mousePressed"))?;
         self.tab.call("Input.dispatchMouseEvent", event("mouseReleased"))?;
@@ -225,7 +258,8 @@ impl Player<'_, '_> {
         self.begin(action, true)?;
         match self.find("fill", &[field, text])? {
             Ok(found) if found["awaitsKeys"] == true && text.is_empty() => {
-                let delete = json!({ "type": "keyDown", "key": "Delete", "windowsVirtualKeyCode": 46 });
+                let delete =
+                    json!({ "type": "keyDown", "key": "Delete", "windowsVirtualKeyCode": 46 });
                 self.tab.call("Input.dispatchKeyEvent", delete)?;
             }
             Ok(found) if found["awaitsKeys"] == true => {
@@ -235,7 +269,8 @@ impl Player<'_, '_> {
             Err(problem) => return Ok(Some(problem)),
         }
         // Some pages filter on a key's release, which inserted text does not have.
-        self.tab.call("Input.dispatchKeyEvent", json!({ "type": "keyUp", "key": "Unidentified" }))?;
+        self.tab
+            .call("Input.dispatchKeyEvent", json!({ "type": "keyUp", "key": "Unidentified" }))?;
         self.settle()
     }
 
@@ -275,7 +310,8 @@ impl Player<'_, '_> {
         if let Some(fault) = placeless(self.visit, raised).first() {
             return Ok((by_the_app, format!("after {action}, {problem}: {}", pages::fault(fault))));
         }
-        let is_idle = doings == self.tab.traffic.doings && self.tab.ask("hasChanged", &[])? == false;
+        let is_idle =
+            doings == self.tab.traffic.doings && self.tab.ask("hasChanged", &[])? == false;
         if is_idle && matches!(action, Action::Click(_)) {
             // A script of the page's own that missed its library would have thrown.
             if !may_need_library && self.tab.traffic.faults.is_empty() {
@@ -288,7 +324,8 @@ impl Player<'_, '_> {
 
     fn take_picture(&mut self, file: &Utf8Path) -> Result<()> {
         let words = self.tab.ask("allText", &[])?;
-        let taken = self.tab.call("Page.captureScreenshot", json!({ "format": "jpeg", "quality": 70 }))?;
+        let taken =
+            self.tab.call("Page.captureScreenshot", json!({ "format": "jpeg", "quality": 70 }))?;
         let (Some(words), Some(data)) = (words.as_str(), taken["data"].as_str()) else {
             return Ok(());
         };

@@ -15,8 +15,14 @@ use crate::project::system::platform::{self, Group};
 use crate::project::system::scratch::Scratch;
 use crate::report::text::one_line;
 
-const NAMES: [&str; 6] =
-    ["google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "microsoft-edge", "brave-browser"];
+const NAMES: [&str; 6] = [
+    "google-chrome",
+    "google-chrome-stable",
+    "chromium",
+    "chromium-browser",
+    "microsoft-edge",
+    "brave-browser",
+];
 const ON_MACOS: [&str; 4] = ["Google Chrome", "Chromium", "Microsoft Edge", "Brave Browser"];
 const FLAGS: [&str; 14] = [
     "--headless",
@@ -65,13 +71,14 @@ pub fn find_browser() -> Result<Utf8PathBuf, String> {
         return Err("agnt cannot drive a browser on Windows".into());
     }
     if let Some(named) = environment::var("AGNT_BROWSER") {
-        let found = Some(Utf8PathBuf::from(&named)).filter(|path| path.is_absolute() && path.is_file());
+        let found =
+            Some(Utf8PathBuf::from(&named)).filter(|path| path.is_absolute() && path.is_file());
         return found
             .or_else(|| environment::find_program(&named))
             .ok_or(format!("AGNT_BROWSER names no program: {named}"));
     }
-    let applications =
-        ON_MACOS.map(|name| Utf8PathBuf::from(format!("/Applications/{name}.app/Contents/MacOS/{name}")));
+    let applications = ON_MACOS
+        .map(|name| Utf8PathBuf::from(format!("/Applications/{name}.app/Contents/MacOS/{name}")));
     let mut installed = NAMES.into_iter().filter_map(environment::find_program).chain(applications);
     installed
         .find(|path| path.is_file())
@@ -104,7 +111,14 @@ impl Chrome {
                 .try_for_each(|message| sender.send(message))
         });
         let complaints = Some(std::thread::spawn(move || first_words(errors)));
-        Ok(Self { process: Some(process), input, messages, complaints, last_id: 0, _profile: profile })
+        Ok(Self {
+            process: Some(process),
+            input,
+            messages,
+            complaints,
+            last_id: 0,
+            _profile: profile,
+        })
     }
 
     /// Gives the id that the answer will have.
@@ -150,13 +164,18 @@ impl Chrome {
 
     /// It shares no cookie and no storage with any other.
     pub fn new_context(&mut self) -> Result<Value> {
-        let context = self.call("Target.createBrowserContext", json!({}))?["browserContextId"].take();
-        self.call("Browser.setDownloadBehavior", json!({ "behavior": "deny", "browserContextId": context }))?;
+        let context =
+            self.call("Target.createBrowserContext", json!({}))?["browserContextId"].take();
+        self.call(
+            "Browser.setDownloadBehavior",
+            json!({ "behavior": "deny", "browserContextId": context }),
+        )?;
         Ok(context)
     }
 
     pub fn close_context(&mut self, context: &Value) -> Result<()> {
-        self.send(None, "Target.disposeBrowserContext", json!({ "browserContextId": context })).map(drop)
+        self.send(None, "Target.disposeBrowserContext", json!({ "browserContextId": context }))
+            .map(drop)
     }
 
     fn why_it_ended(&mut self) -> anyhow::Error {
@@ -165,7 +184,10 @@ impl Chrome {
         std::thread::sleep(Duration::from_millis(200));
         let reader = self.complaints.take().filter(JoinHandle::is_finished);
         let words = reader.and_then(|reader| reader.join().ok()).unwrap_or_default();
-        anyhow::anyhow!("the browser ended: {}", one_line(words.trim_end().lines().last().unwrap_or_default(), 300))
+        anyhow::anyhow!(
+            "the browser ended: {}",
+            one_line(words.trim_end().lines().last().unwrap_or_default(), 300)
+        )
     }
 }
 

@@ -23,13 +23,20 @@ pub fn load_pages(visit: &mut Visit, chrome: &mut Chrome) -> Result<Vec<Page>> {
     if trip.pages.is_empty() {
         return Ok(Vec::new());
     }
-    let mut crawl =
-        Crawl { context: chrome.new_context()?, chrome, known: trip.known_faults.clone(), pages: Vec::new() };
+    let mut crawl = Crawl {
+        context: chrome.new_context()?,
+        chrome,
+        known: trip.known_faults.clone(),
+        pages: Vec::new(),
+    };
     let mut asked_for = trip.pages.iter().cloned();
     let mut search_began = None;
     while Instant::now() < visit.end || asked_for.len() > 0 {
-        let found =
-            || trip.search.as_ref()?.next(&crawl.pages, search_began.get_or_insert_with(Instant::now).elapsed());
+        let found = || {
+            trip.search
+                .as_ref()?
+                .next(&crawl.pages, search_began.get_or_insert_with(Instant::now).elapsed())
+        };
         let Some(address) = asked_for.next().or_else(found) else {
             break;
         };
@@ -79,12 +86,17 @@ impl Crawl<'_> {
             log: String::new(),
         };
         visit.server.forget_log();
-        let mut tab = Tab::open(self.chrome, &self.context, visit.server.url(), visit.page_deadline())?;
+        let mut tab =
+            Tab::open(self.chrome, &self.context, visit.server.url(), visit.page_deadline())?;
         let look = match tab.go_to(&address.path) {
             Ok(Some(look)) => look,
             Ok(None) => return Ok(page),
             Err(error) if error.is::<TimedOut>() => {
-                println!("[agnt] {} ran out of time, waiting for {}", address.path, tab.traffic.awaited());
+                println!(
+                    "[agnt] {} ran out of time, waiting for {}",
+                    address.path,
+                    tab.traffic.awaited()
+                );
                 drop(tab);
                 // Its process may be stuck, and would be used for the next page.
                 self.chrome.close_context(&self.context)?;
@@ -94,15 +106,21 @@ impl Crawl<'_> {
             Err(error) => return Err(error),
         };
         page.load = load_of(&tab, &address.path, &look);
-        if matches!(page.load, Load::Shown | Load::Failed | Load::BehindLogin) && !tab.traffic.has_left_the_app {
+        if matches!(page.load, Load::Shown | Load::Failed | Load::BehindLogin)
+            && !tab.traffic.has_left_the_app
+        {
             page.faults = placeless(visit, tab.faults(&address.path, &look));
             page.lacks = tab.lacks(&look);
         }
         // The login page is a page too.
         if page.load == Load::BehindLogin {
             page.faults.clear();
-            page.links
-                .extend(look.path.starts_with('/').then_some(look.path).filter(|_| !tab.traffic.has_left_the_app));
+            page.links.extend(
+                look.path
+                    .starts_with('/')
+                    .then_some(look.path)
+                    .filter(|_| !tab.traffic.has_left_the_app),
+            );
         } else if page.load == Load::Shown {
             page.links = look.links.into_iter().collect();
         }
@@ -129,7 +147,8 @@ pub fn placeless(visit: &Visit, faults: Vec<Fault>) -> Vec<Fault> {
 
 pub fn load_of(tab: &Tab, path: &str, look: &Look) -> Load {
     let has_moved = routes::shape(&look.path) != routes::shape(path);
-    let is_login = look.asks_for_password || pattern!(r"(?i)log[-_]?in|sign[-_]?in").is_match(&look.path);
+    let is_login =
+        look.asks_for_password || pattern!(r"(?i)log[-_]?in|sign[-_]?in").is_match(&look.path);
     // A single-page app answers 200 for any path.
     let says_not_found = || {
         let words = pattern!(r"(?im)^\W*(?:(?:error )?404\b|(?:oops\W*)?(?:page )?not found\W*$)");
@@ -153,10 +172,16 @@ pub fn load_of(tab: &Tab, path: &str, look: &Look) -> Load {
 fn confirmed(first: Page, mut second: Page) -> Page {
     // A page that failed and now throws, or the other way round, is broken either way.
     let was_seen = |fault: &Fault| {
-        first.load != second.load || first.faults.iter().any(|earlier| fault_key(earlier) == fault_key(fault))
+        first.load != second.load
+            || first.faults.iter().any(|earlier| fault_key(earlier) == fault_key(fault))
     };
-    let (lasting, fleeting): (Vec<Fault>, Vec<Fault>) = second.faults.iter().cloned().partition(was_seen);
+    let (lasting, fleeting): (Vec<Fault>, Vec<Fault>) =
+        second.faults.iter().cloned().partition(was_seen);
     second.faults = lasting;
-    second.fleeting = fleeting.into_iter().chain(first.faults).filter(|fault| !second.faults.contains(fault)).collect();
+    second.fleeting = fleeting
+        .into_iter()
+        .chain(first.faults)
+        .filter(|fault| !second.faults.contains(fault))
+        .collect();
     second
 }

@@ -78,8 +78,10 @@ pub fn run_as_helper() -> Option<u8> {
 
 fn carry_out(folder: &Utf8Path) -> Result<()> {
     let order: Order = serde_json::from_slice(&fs::read(folder.join(ORDER))?)?;
-    let untried =
-        |error: anyhow::Error| Tour { start: Start::Untried { why: format!("{error:#}") }, ..Tour::default() };
+    let untried = |error: anyhow::Error| Tour {
+        start: Start::Untried { why: format!("{error:#}") },
+        ..Tour::default()
+    };
     let tour = make(&order, folder).unwrap_or_else(untried);
     fs::write(folder.join(RESULT), serde_json::to_vec(&tour)?).context("cannot write the result")
 }
@@ -87,7 +89,11 @@ fn carry_out(folder: &Utf8Path) -> Result<()> {
 fn make(order: &Order, folder: &Utf8Path) -> Result<Tour> {
     let began = Instant::now();
     let mut server = Server::start(order)?;
-    let mut chrome = order.browser.as_ref().map(|browser| Chrome::start(browser, order.is_confined)).transpose()?;
+    let mut chrome = order
+        .browser
+        .as_ref()
+        .map(|browser| Chrome::start(browser, order.is_confined))
+        .transpose()?;
     let start = server.wait_until_it_serves(LONGEST_START.min(order.limit / 2));
     let mut tour = Tour { start, ..Tour::default() };
     if tour.start != Start::Served {

@@ -59,23 +59,38 @@ impl Output {
 
 impl Server {
     pub fn start(order: &Order) -> Result<Self> {
-        let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("there is no free port")?.local_addr()?.port();
+        let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
+            .context("there is no free port")?
+            .local_addr()?
+            .port();
         println!("[agnt] PORT={port} {}", order.command);
         let mut command = process::shell(&order.command);
         command.env("PORT", port.to_string());
-        let output = Output { recent: Vec::new(), total: 0, last_written: Instant::now(), ending: None };
+        let output =
+            Output { recent: Vec::new(), total: 0, last_written: Instant::now(), ending: None };
         let output = Arc::new(Mutex::new(output));
         let should_end = Arc::new(AtomicBool::new(false));
         let deadline = Instant::now() + order.limit * 2;
         let process = std::thread::spawn({
             let (output, should_end) = (output.clone(), should_end.clone());
             move || {
-                let job = Job { command, stdin: None, deadline, should_stop: &|| should_end.load(Ordering::Relaxed) };
+                let job = Job {
+                    command,
+                    stdin: None,
+                    deadline,
+                    should_stop: &|| should_end.load(Ordering::Relaxed),
+                };
                 let ending = job.stream(&mut |bytes| lock(&output).add(bytes));
                 lock(&output).ending = Some(ending);
             }
         });
-        Ok(Self { port, may_follow_its_word: order.is_confined, output, should_end, process: Some(process) })
+        Ok(Self {
+            port,
+            may_follow_its_word: order.is_confined,
+            output,
+            should_end,
+            process: Some(process),
+        })
     }
 
     pub fn url(&self) -> String {
@@ -89,7 +104,9 @@ impl Server {
                 return Start::Served;
             }
             let log = self.log();
-            if let Some(port) = announced_ports(&log).find(|port| self.may_follow_its_word && is_open(*port)) {
+            if let Some(port) =
+                announced_ports(&log).find(|port| self.may_follow_its_word && is_open(*port))
+            {
                 self.port = port;
                 return Start::Served;
             }
@@ -108,8 +125,11 @@ impl Server {
         if let Some(ending) = &output.ending {
             return Some(format!("it {ending}"));
         }
-        let has_crashed = pattern!(r"(?m)app crashed|^Failed running|^Node\.js v\d|Exception in thread django-main");
-        (output.last_written.elapsed() > QUIET_AFTER_CRASH && has_crashed.is_match(log)).then(|| "it crashed".into())
+        let has_crashed = pattern!(
+            r"(?m)app crashed|^Failed running|^Node\.js v\d|Exception in thread django-main"
+        );
+        (output.last_written.elapsed() > QUIET_AFTER_CRASH && has_crashed.is_match(log))
+            .then(|| "it crashed".into())
     }
 
     /// What it has printed since [`Self::forget_log`].
@@ -138,13 +158,17 @@ impl Drop for Server {
 }
 
 fn is_open(port: u16) -> bool {
-    let addresses: [SocketAddr; 2] = [(Ipv4Addr::LOCALHOST, port).into(), (Ipv6Addr::LOCALHOST, port).into()];
-    addresses.iter().any(|address| TcpStream::connect_timeout(address, Duration::from_secs(1)).is_ok())
+    let addresses: [SocketAddr; 2] =
+        [(Ipv4Addr::LOCALHOST, port).into(), (Ipv6Addr::LOCALHOST, port).into()];
+    addresses
+        .iter()
+        .any(|address| TcpStream::connect_timeout(address, Duration::from_secs(1)).is_ok())
 }
 
 /// For an app that does not heed `$PORT`.
 fn announced_ports(log: &str) -> impl Iterator<Item = u16> {
-    let announcement = pattern!(r"(?i)(?:http://(?:localhost|127\.0\.0\.1|0\.0\.0\.0):|\bport:? )(\d{4,5})\b");
+    let announcement =
+        pattern!(r"(?i)(?:http://(?:localhost|127\.0\.0\.1|0\.0\.0\.0):|\bport:? )(\d{4,5})\b");
     announcement.captures_iter(log).filter_map(|found| found[1].parse().ok()).take(8)
 }
 
@@ -153,7 +177,9 @@ pub fn telling_end(log: &str) -> String {
     let noise = pattern!(
         r#"^\s*$|"(?:GET|POST) \S+ HTTP/[\d.]+" [234]|^\s*GET \S+ [23]\d\d |^\s+at .*(?:node_modules|node:|\(<anonymous>\))|^\s*[\^~]+$"#
     );
-    let foreign_frames = pattern!(r#"(?m)^ +File "[^"]*(?:site-packages|lib/python|<frozen)[^"]*".*\n(?: {4}.*\n)*"#);
+    let foreign_frames = pattern!(
+        r#"(?m)^ +File "[^"]*(?:site-packages|lib/python|<frozen)[^"]*".*\n(?: {4}.*\n)*"#
+    );
     let log = foreign_frames.replace_all(log, "");
     ending(&log.lines().filter(|line| !noise.is_match(line)).collect::<Vec<_>>().join("\n"))
 }

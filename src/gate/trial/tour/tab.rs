@@ -45,15 +45,22 @@ pub struct Look {
 }
 
 impl<'a> Tab<'a> {
-    pub fn open(chrome: &'a mut Chrome, context: &Value, origin: String, deadline: Instant) -> Result<Self> {
+    pub fn open(
+        chrome: &'a mut Chrome,
+        context: &Value,
+        origin: String,
+        deadline: Instant,
+    ) -> Result<Self> {
         let blank = json!({ "url": "about:blank", "browserContextId": context });
         let target = chrome.call("Target.createTarget", blank)?["targetId"].take();
-        let attached = chrome.call("Target.attachToTarget", json!({ "targetId": target, "flatten": true }))?;
+        let attached =
+            chrome.call("Target.attachToTarget", json!({ "targetId": target, "flatten": true }))?;
         let session = attached["sessionId"].as_str().unwrap_or_default().to_owned();
         for method in ["Page.enable", "Runtime.enable"] {
             chrome.send(Some(&session), method, json!({}))?;
         }
-        let screen = json!({ "width": 1280, "height": 800, "deviceScaleFactor": 1, "mobile": false });
+        let screen =
+            json!({ "width": 1280, "height": 800, "deviceScaleFactor": 1, "mobile": false });
         chrome.send(Some(&session), "Emulation.setDeviceMetricsOverride", screen)?;
         let traffic = Traffic::new(origin.clone(), target.as_str().unwrap_or_default().to_owned());
         let mut tab = Self { chrome, target, session, origin, deadline, traffic };
@@ -74,14 +81,15 @@ impl<'a> Tab<'a> {
     }
 
     fn handle(&mut self, message: &Value) -> Result<()> {
-        let Some(method) = message["method"].as_str().filter(|_| message["sessionId"] == self.session) else {
+        let Some(method) =
+            message["method"].as_str().filter(|_| message["sessionId"] == self.session)
+        else {
             return Ok(());
         };
         self.traffic.note(method, &message["params"]);
         // A dialog stops the page until it is answered.
         if method == "Page.javascriptDialogOpening" {
-            let answer =
-                json!({ "accept": true, "promptText": message["params"]["defaultPrompt"].as_str().unwrap_or("") });
+            let answer = json!({ "accept": true, "promptText": message["params"]["defaultPrompt"].as_str().unwrap_or("") });
             self.chrome.send(Some(&self.session), "Page.handleJavaScriptDialog", answer)?;
         }
         Ok(())
@@ -100,7 +108,8 @@ impl<'a> Tab<'a> {
 
     /// Calls a function of `in_page.js`.
     pub fn ask(&mut self, function: &str, arguments: &[&str]) -> Result<Value> {
-        let expression = format!("(() => {{ {IN_PAGE}\nreturn {function}(...{}); }})()", json!(arguments));
+        let expression =
+            format!("(() => {{ {IN_PAGE}\nreturn {function}(...{}); }})()", json!(arguments));
         let mut answer = self.call(
             "Runtime.evaluate",
             json!({ "expression": expression, "returnByValue": true, "awaitPromise": true }),
@@ -114,7 +123,8 @@ impl<'a> Tab<'a> {
 
     /// None for an address that gives a download or nothing.
     pub fn go_to(&mut self, path: &str) -> Result<Option<Look>> {
-        let went = self.call("Page.navigate", json!({ "url": format!("{}{path}", self.origin) }))?;
+        let went =
+            self.call("Page.navigate", json!({ "url": format!("{}{path}", self.origin) }))?;
         if went["errorText"] == "net::ERR_ABORTED" || went.is_null() {
             return Ok(None);
         }
@@ -142,9 +152,17 @@ impl<'a> Tab<'a> {
             if doings != self.traffic.doings {
                 blank_since = None;
             }
-            let has_failed = look.overlay.is_some() || self.traffic.status.is_some_and(|status| status >= 400);
-            let patience = if self.traffic.faults.is_empty() { PATIENCE_WITH_BLANK } else { PATIENCE_WITH_BLANK / 3 };
-            if look.has_content || has_failed || blank_since.get_or_insert(asked).elapsed() > patience {
+            let has_failed =
+                look.overlay.is_some() || self.traffic.status.is_some_and(|status| status >= 400);
+            let patience = if self.traffic.faults.is_empty() {
+                PATIENCE_WITH_BLANK
+            } else {
+                PATIENCE_WITH_BLANK / 3
+            };
+            if look.has_content
+                || has_failed
+                || blank_since.get_or_insert(asked).elapsed() > patience
+            {
                 break;
             }
             self.wait(TICK * 4)?;
@@ -170,17 +188,29 @@ impl<'a> Tab<'a> {
                 let words = look.overlay.as_ref().unwrap_or(&look.text);
                 let detail = Some(one_line(words, 200))
                     .filter(|words| !words.is_empty() && self.traffic.network_error.is_none());
-                return vec![Fault { detail, ..fault(FaultKind::ServerError, format!("{path} answers {status}")) }];
+                return vec![Fault {
+                    detail,
+                    ..fault(FaultKind::ServerError, format!("{path} answers {status}"))
+                }];
             }
             (None, Some(error)) => {
-                return vec![fault(FaultKind::ServerError, format!("{path} gives no page ({error})"))];
+                return vec![fault(
+                    FaultKind::ServerError,
+                    format!("{path} gives no page ({error})"),
+                )];
             }
             _ => {}
         }
         // An overlay only repeats an error that was thrown or logged.
-        if let Some(words) = look.overlay.as_ref().filter(|_| faults.iter().all(|it| it.kind == FaultKind::ServerError))
+        if let Some(words) = look
+            .overlay
+            .as_ref()
+            .filter(|_| faults.iter().all(|it| it.kind == FaultKind::ServerError))
         {
-            faults.insert(0, fault(FaultKind::Overlay, format!("the dev server says: {}", one_line(words, 300))));
+            faults.insert(
+                0,
+                fault(FaultKind::Overlay, format!("the dev server says: {}", one_line(words, 300))),
+            );
         }
         if !look.has_content && look.overlay.is_none() {
             faults.push(fault(FaultKind::Blank, "the page is blank".into()));
@@ -190,7 +220,10 @@ impl<'a> Tab<'a> {
 
     pub fn lacks(&self, look: &Look) -> Lacks {
         let lacks = &self.traffic.lacks;
-        Lacks { scripts: lacks.scripts.difference(&look.optional_scripts).cloned().collect(), data: lacks.data.clone() }
+        Lacks {
+            scripts: lacks.scripts.difference(&look.optional_scripts).cloned().collect(),
+            data: lacks.data.clone(),
+        }
     }
 }
 

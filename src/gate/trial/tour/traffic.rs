@@ -89,7 +89,8 @@ impl Traffic {
 
     /// For the log.
     pub fn awaited(&self) -> String {
-        let urls: Vec<&str> = self.in_flight.values().take(5).map(|request| request.url.as_str()).collect();
+        let urls: Vec<&str> =
+            self.in_flight.values().take(5).map(|request| request.url.as_str()).collect();
         if urls.is_empty() { "its scripts".into() } else { one_line(&urls.join(", "), 600) }
     }
 
@@ -109,7 +110,9 @@ impl Traffic {
                 self.dialogs.push(one_line(text(&params["message"]), 500));
             }
             // A dev server's socket may bring what the page is waiting for.
-            "Network.webSocketCreated" | "Network.webSocketFrameReceived" => self.last_request = Instant::now(),
+            "Network.webSocketCreated" | "Network.webSocketFrameReceived" => {
+                self.last_request = Instant::now()
+            }
             "Page.windowOpen" => self.doings += 1,
             "Network.requestWillBeSent" => self.sent(params, is_of_main_frame),
             "Network.responseReceived" => self.answered(params),
@@ -171,10 +174,16 @@ impl Traffic {
             (500.., _) => FaultKind::ServerError,
             (404, "Script" | "Stylesheet" | "Fetch" | "XHR") => FaultKind::MissingFile,
             // Uploads are often kept out of git.
-            (404, "Image") if !pattern!(r"/(?:media|uploads?)/|favicon").is_match(path) => FaultKind::MissingFile,
+            (404, "Image") if !pattern!(r"/(?:media|uploads?)/|favicon").is_match(path) => {
+                FaultKind::MissingFile
+            }
             _ => return None,
         };
-        Some(Fault { kind, text: format!("{} {} answers {status}", request.method, one_line(path, 200)), detail: None })
+        Some(Fault {
+            kind,
+            text: format!("{} {} answers {status}", request.method, one_line(path, 200)),
+            detail: None,
+        })
     }
 
     fn finish(&mut self, params: &Value) -> Option<Request> {
@@ -207,14 +216,24 @@ impl Traffic {
 
     fn thrown(&mut self, details: &Value) {
         let exception = &details["exception"];
-        let words =
-            [&exception["description"], &exception["value"], &details["text"]].into_iter().find_map(Value::as_str);
-        self.add_error(FaultKind::Exception, "uncaught", words.unwrap_or_default(), details["url"].as_str());
+        let words = [&exception["description"], &exception["value"], &details["text"]]
+            .into_iter()
+            .find_map(Value::as_str);
+        self.add_error(
+            FaultKind::Exception,
+            "uncaught",
+            words.unwrap_or_default(),
+            details["url"].as_str(),
+        );
     }
 
     /// Warnings are logged as errors too, but only as text.
     fn logged(&mut self, arguments: &Value) {
-        let error = arguments.as_array().into_iter().flatten().find(|argument| argument["subtype"] == "error");
+        let error = arguments
+            .as_array()
+            .into_iter()
+            .flatten()
+            .find(|argument| argument["subtype"] == "error");
         if let Some(error) = error {
             self.add_error(FaultKind::LoggedError, "logs", text(&error["description"]), None);
         }
@@ -224,13 +243,18 @@ impl Traffic {
         let description = description.replace(&self.origin, "");
         let message = description.lines().next().unwrap_or_default();
         // The request itself tells more, and is a fault or a lack of its own.
-        if pattern!(r"(?i)failed to fetch$|network ?error|request failed with status code|AbortError").is_match(message)
+        if pattern!(
+            r"(?i)failed to fetch$|network ?error|request failed with status code|AbortError"
+        )
+        .is_match(message)
         {
             return;
         }
-        let frames = pattern!(r"(?m)^\s+at .*?(/[^\s?():]+)(?:\?[^\s:]*)?:\d+:\d+\)?$").captures_iter(&description);
-        let mut files =
-            frames.map(|frame| frame[1].to_owned()).chain(file.and_then(|url| self.own_path(url)).map(Into::into));
+        let frames = pattern!(r"(?m)^\s+at .*?(/[^\s?():]+)(?:\?[^\s:]*)?:\d+:\d+\)?$")
+            .captures_iter(&description);
+        let mut files = frames
+            .map(|frame| frame[1].to_owned())
+            .chain(file.and_then(|url| self.own_path(url)).map(Into::into));
         let detail = files.find(|file| !file.contains("node_modules") && !file.contains("/_next/"));
         let message = pattern!(r"\?[vt]=\w+").replace_all(message, "");
         self.add(Fault {

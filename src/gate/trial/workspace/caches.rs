@@ -27,10 +27,15 @@ const FOLDERS: [(&str, &str); 7] = [
 
 pub fn redirect(command: &mut Command, caches: &Utf8Path, temporary: &Utf8Path) {
     command.envs(FOLDERS.map(|(name, folder)| (name, caches.join(folder))));
-    command.envs(["TMPDIR", "TMP", "TEMP", "GOTMPDIR", "XDG_RUNTIME_DIR"].map(|name| (name, temporary)));
+    command.envs(
+        ["TMPDIR", "TMP", "TEMP", "GOTMPDIR", "XDG_RUNTIME_DIR"].map(|name| (name, temporary)),
+    );
     // Java does not read TMPDIR.
     let java = process::variable(command, "JAVA_TOOL_OPTIONS").unwrap_or_default();
-    command.env("JAVA_TOOL_OPTIONS", format!("{java} -XX:-UsePerfData -Djava.io.tmpdir=\"{temporary}\"").trim_start());
+    command.env(
+        "JAVA_TOOL_OPTIONS",
+        format!("{java} -XX:-UsePerfData -Djava.io.tmpdir=\"{temporary}\"").trim_start(),
+    );
     // sccache compiles in a server of the person's.
     if environment::find_program("sccache").is_some() {
         command.env("RUSTC_WRAPPER", "");

@@ -38,7 +38,9 @@ pub fn seed(workspace: &Workspace) -> io::Result<()> {
     remove_folder(own.as_std_path())?;
     let spare = workspace.home.path.join("cargo.next");
     fs::create_dir_all(&spare)?;
-    for name in ["debug/.fingerprint", "debug/build", "debug/deps"].into_iter().filter(|name| built.join(name).is_dir())
+    for name in ["debug/.fingerprint", "debug/build", "debug/deps"]
+        .into_iter()
+        .filter(|name| built.join(name).is_dir())
     {
         copy_with_times(built.join(name).as_std_path(), spare.join(name).as_std_path())?;
     }
@@ -51,8 +53,8 @@ fn copy_with_times(from: &Path, to: &Path) -> io::Result<()> {
         let entry = entry?;
         let (path, target, found) = (entry.path(), to.join(entry.file_name()), entry.metadata()?);
         // Test programs are the largest files, and are linked anew anyway.
-        let is_linked_anew =
-            from.ends_with("deps") && path.extension().is_none_or(|ending| ending == "o" || ending == "exe");
+        let is_linked_anew = from.ends_with("deps")
+            && path.extension().is_none_or(|ending| ending == "o" || ending == "exe");
         if found.is_dir() {
             copy_with_times(&path, &target)?;
         } else if found.is_file() && !is_linked_anew {

@@ -46,7 +46,10 @@ impl Home {
         Self::kept(checkout).or_else(|_| {
             let folder = Scratch::new()?;
             File::create(folder.path().join(LOCK))?;
-            Ok(Self { path: folder.path().to_owned(), tenancy: Tenancy::Passing { _folder: folder } })
+            Ok(Self {
+                path: folder.path().to_owned(),
+                tenancy: Tenancy::Passing { _folder: folder },
+            })
         })
     }
 
@@ -82,7 +85,10 @@ fn copies_folder() -> Option<Utf8PathBuf> {
 }
 
 fn write_record(home: &Utf8Path, checkout: &Utf8Path, bytes: Option<u64>) -> Result<()> {
-    Ok(fs::write(home.join(RECORD), serde_json::to_vec(&Record { checkout: checkout.to_owned(), bytes })?)?)
+    Ok(fs::write(
+        home.join(RECORD),
+        serde_json::to_vec(&Record { checkout: checkout.to_owned(), bytes })?,
+    )?)
 }
 
 fn read_record(home: &Utf8Path) -> Result<(Record, SystemTime)> {
@@ -102,13 +108,18 @@ fn size(folder: &Path) -> u64 {
 /// and one that cannot be removed is tried again at the next gate.
 pub fn clear_up() {
     scratch::clear_abandoned();
-    let entries = copies_folder().into_iter().flat_map(|copies| copies.read_dir_utf8()).flatten().flatten();
-    let is_ours = |name: &str| name.len() == NAME_LENGTH && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let entries =
+        copies_folder().into_iter().flat_map(|copies| copies.read_dir_utf8()).flatten().flatten();
+    let is_ours =
+        |name: &str| name.len() == NAME_LENGTH && name.bytes().all(|byte| byte.is_ascii_hexdigit());
     let mut kept = Vec::new();
     for home in entries.filter(|entry| is_ours(entry.file_name())).map(|entry| entry.into_path()) {
         match read_record(&home) {
-            Ok((record, used)) if record.checkout.exists() && !used.elapsed().is_ok_and(|age| age > KEPT_FOR) => {
-                let bytes = record.bytes.map_or_else(|| clear_after_kill(&home, &record.checkout), Ok);
+            Ok((record, used))
+                if record.checkout.exists() && !used.elapsed().is_ok_and(|age| age > KEPT_FOR) =>
+            {
+                let bytes =
+                    record.bytes.map_or_else(|| clear_after_kill(&home, &record.checkout), Ok);
                 kept.extend(bytes.map(|bytes| (used, bytes, home)));
             }
             _ => _ = remove(&home),

@@ -15,7 +15,8 @@ const MOST_FOLDER_FILES: usize = 5_000;
 pub fn bring(workspace: &Workspace, path: &str) -> Result<()> {
     let (from, to) = (workspace.checkout.join(path), workspace.copy.join(path));
     // The tree that was checked out has this itself. What it has no copy of is an empty folder in it.
-    let is_taken = to.symlink_metadata().is_ok() && !to.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+    let is_taken = to.symlink_metadata().is_ok()
+        && !to.read_dir().is_ok_and(|mut entries| entries.next().is_none());
     if is_taken || path.split('/').any(is_left_behind) || !workspace.holds(&to) {
         return Ok(());
     }
@@ -24,7 +25,10 @@ pub fn bring(workspace: &Workspace, path: &str) -> Result<()> {
         fs::remove_dir(&to).ok();
     }
     if cargo::is_build_folder(&from) {
-        return Ok(platform::symlink(cargo::build_folder(workspace).as_std_path(), to.as_std_path())?);
+        return Ok(platform::symlink(
+            cargo::build_folder(workspace).as_std_path(),
+            to.as_std_path(),
+        )?);
     }
     if yarn::is_package_map(&from) {
         return yarn::copy_package_map(&from, &to);
@@ -43,7 +47,8 @@ pub fn bring(workspace: &Workspace, path: &str) -> Result<()> {
         return Mirror { is_linked: &is_vendored_package, ..packages }.folder(&from, &to);
     }
     if from.is_symlink() || !from.is_dir() || is_portable(workspace, &from) {
-        return Mirror { is_linked: &|_| false, holds_packages: false, ..packages }.entry(&from, &to);
+        return Mirror { is_linked: &|_| false, holds_packages: false, ..packages }
+            .entry(&from, &to);
     }
     Ok(())
 }
@@ -74,7 +79,8 @@ fn is_package(folder: &Utf8Path) -> bool {
     // No package's name has a dot in front. Such a folder is a tool's own, as `.bin` and `.prisma` are.
     let is_around_packages = name.starts_with(['@', '.']) && !is_store;
     let is_own_install = folder.join("direct_url.json").exists();
-    (matches!(parent, "node_modules" | "site-packages" | "share" | "include") || parent.starts_with('@'))
+    (matches!(parent, "node_modules" | "site-packages" | "share" | "include")
+        || parent.starts_with('@'))
         && !is_around_packages
         && !is_own_install
 }
@@ -91,21 +97,27 @@ fn is_vendored(folder: &Utf8Path) -> bool {
 
 /// Composer's loader finds the project from its own real path, so it has to lie in the copy.
 fn is_vendored_package(folder: &Utf8Path) -> bool {
-    folder.parent().is_some_and(is_vendored) && !matches!(folder.file_name(), Some("composer" | "bin"))
+    folder.parent().is_some_and(is_vendored)
+        && !matches!(folder.file_name(), Some("composer" | "bin"))
 }
 
 /// Whether a folder is small, and older than the run, so that it cannot hold a build of the new code.
 fn is_portable(workspace: &Workspace, folder: &Utf8Path) -> bool {
     let (mut pending, mut files, mut bytes) = (vec![folder.to_owned()], 0, 0);
     while let Some(folder) = pending.pop() {
-        for entry in
-            folder.read_dir_utf8().into_iter().flatten().flatten().filter(|entry| !is_left_behind(entry.file_name()))
+        for entry in folder
+            .read_dir_utf8()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|entry| !is_left_behind(entry.file_name()))
         {
             let Ok(found) = entry.metadata() else {
                 return false;
             };
             (files, bytes) = (files + 1, bytes + found.len());
-            let is_new = found.is_file() && found.modified().is_ok_and(|time| time > workspace.run_began);
+            let is_new =
+                found.is_file() && found.modified().is_ok_and(|time| time > workspace.run_began);
             if is_new || files > MOST_FOLDER_FILES || bytes > MOST_BYTES {
                 return false;
             }

@@ -14,8 +14,18 @@ pub const MOST_BYTES: u64 = 64 << 20;
 const LARGEST_COPIED_PROGRAM: u64 = 1 << 20;
 
 /// A cache from the checkout may serve old code in the copy.
-const LEFT_BEHIND: [&str; 10] =
-    [".agnt", ".claude", ".git", ".cache", ".next", ".vite", ".vite-temp", ".turbo", ".tox", ".nox"];
+const LEFT_BEHIND: [&str; 10] = [
+    ".agnt",
+    ".claude",
+    ".git",
+    ".cache",
+    ".next",
+    ".vite",
+    ".vite-temp",
+    ".turbo",
+    ".tox",
+    ".nox",
+];
 
 pub struct Mirror<'a> {
     pub checkout: &'a Utf8Path,
@@ -39,7 +49,10 @@ impl Mirror<'_> {
             return Ok(());
         };
         if found.is_symlink() {
-            return link(turned(from.read_link_utf8()?.as_str(), self.checkout, self.copy).as_ref(), to);
+            return link(
+                turned(from.read_link_utf8()?.as_str(), self.checkout, self.copy).as_ref(),
+                to,
+            );
         }
         if found.is_dir() {
             return if (self.is_linked)(from) { link(from, to) } else { self.folder(from, to) };

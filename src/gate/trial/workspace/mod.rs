@@ -52,7 +52,13 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    pub fn open(project: &Project, trees: &Trees, now: &str, run_began: SystemTime, is_confined: bool) -> Result<Self> {
+    pub fn open(
+        project: &Project,
+        trees: &Trees,
+        now: &str,
+        run_began: SystemTime,
+        is_confined: bool,
+    ) -> Result<Self> {
         let checkout = project.checkout.as_ref().context("there is no git repository")?.top.clone();
         let home = Home::take(&checkout)?;
         let copy = home.path.join(TREE).join(checkout.file_name().unwrap_or("project"));
@@ -67,7 +73,9 @@ impl Workspace {
             home,
         };
         cargo::seed(&workspace).context("cannot copy Cargo's build folder")?;
-        if !workspace.caches().exists() && trees.files(now)?.iter().any(|path| file_name(path) == "go.mod") {
+        if !workspace.caches().exists()
+            && trees.files(now)?.iter().any(|path| file_name(path) == "go.mod")
+        {
             // Only time is lost if this fails.
             caches::seed_go(&workspace.caches(), &project.root).ok();
         }
@@ -91,7 +99,9 @@ impl Workspace {
     /// What Vite has made of the packages of the app in `folder`, which takes most of a cold start.
     pub fn lend_bundles(&self, folder: &Utf8Path) -> Option<caches::Lent> {
         let place = folder.join("node_modules/.vite");
-        let kept = self.caches().join(format!("vite-{}", &system::digest(&[folder.as_str().as_bytes()])[..8]));
+        let kept = self
+            .caches()
+            .join(format!("vite-{}", &system::digest(&[folder.as_str().as_bytes()])[..8]));
         self.holds(&place).then(|| caches::Lent::new(kept, place))
     }
 
@@ -135,11 +145,13 @@ impl Workspace {
     }
 
     pub fn redirect(&self, command: &mut Command) {
-        for (name, value) in
-            process::variables(command).into_iter().filter(|(_, value)| value.contains(self.checkout.as_str()))
+        for (name, value) in process::variables(command)
+            .into_iter()
+            .filter(|(_, value)| value.contains(self.checkout.as_str()))
         {
             // A program in an ignored folder may not have come along.
-            let rest = if name == "PATH" && cfg!(unix) { format!(":{value}") } else { String::new() };
+            let rest =
+                if name == "PATH" && cfg!(unix) { format!(":{value}") } else { String::new() };
             command.env(name, self.turned(&value) + &rest);
         }
         // Turbopack follows no link out of what it takes for the project, and the packages are links.
@@ -149,11 +161,18 @@ impl Workspace {
         for name in crate::project::git::REDIRECTING {
             command.env_remove(name);
         }
-        command.envs(["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"].map(|name| (name, cargo::build_folder(self))));
+        command.envs(
+            ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"]
+                .map(|name| (name, cargo::build_folder(self))),
+        );
     }
 
     /// `command` may then write only in the copy, its caches, a temporary folder and `results`.
-    pub fn confine(&self, mut command: Command, results: Option<&Utf8Path>) -> Result<(Command, Confinement)> {
+    pub fn confine(
+        &self,
+        mut command: Command,
+        results: Option<&Utf8Path>,
+    ) -> Result<(Command, Confinement)> {
         let mut writable = vec![self.copy.clone(), self.caches(), cargo::build_folder(self)];
         writable.extend(results.map(Utf8Path::to_owned));
         let confinement = Confinement::to(&writable)?;

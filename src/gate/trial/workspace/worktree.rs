@@ -23,7 +23,9 @@ pub fn bring_packages(checkout: &Utf8Path, worktree: &Utf8Path) -> Result<Vec<St
     let mut brought = Vec::new();
     for path in git::entries(&untracked).map(String::from_utf8_lossy) {
         let path = path.trim_end_matches('/');
-        if ignored::copy_packages(checkout, worktree, path).with_context(|| format!("cannot copy {path}"))? {
+        if ignored::copy_packages(checkout, worktree, path)
+            .with_context(|| format!("cannot copy {path}"))?
+        {
             brought.push(path.to_owned());
         }
     }
@@ -33,22 +35,31 @@ pub fn bring_packages(checkout: &Utf8Path, worktree: &Utf8Path) -> Result<Vec<St
 /// A command that sets `PYTHONPATH` itself would switch the redirection off. So an active environment
 /// that lies outside the checkout, and has it installed, gets a twin that has the worktree.
 fn copy_active_environment(folder: &Utf8Path, checkout: &Utf8Path, top: &Utf8Path) -> Result<()> {
-    let python = environment::find_program("python").or_else(|| environment::find_program("python3"));
+    let python =
+        environment::find_program("python").or_else(|| environment::find_program("python3"));
     let active = python.as_deref().and_then(|python| python.parent()?.parent());
-    let Some(active) = active.filter(|folder| folder.join("pyvenv.cfg").exists() && !folder.starts_with(checkout))
+    let Some(active) =
+        active.filter(|folder| folder.join("pyvenv.cfg").exists() && !folder.starts_with(checkout))
     else {
         return Ok(());
     };
-    let files_in =
-        |folder: &Utf8Path| folder.read_dir_utf8().into_iter().flatten().flatten().map(|entry| entry.into_path());
-    let installed =
-        files_in(&active.join("lib")).flat_map(|python| files_in(&python.join("site-packages"))).collect::<Vec<_>>();
-    let pointers = installed.into_iter().filter(|file| matches!(file.extension(), Some("pth" | "py" | "egg-link")));
+    let files_in = |folder: &Utf8Path| {
+        folder.read_dir_utf8().into_iter().flatten().flatten().map(|entry| entry.into_path())
+    };
+    let installed = files_in(&active.join("lib"))
+        .flat_map(|python| files_in(&python.join("site-packages")))
+        .collect::<Vec<_>>();
+    let pointers = installed
+        .into_iter()
+        .filter(|file| matches!(file.extension(), Some("pth" | "py" | "egg-link")));
     let pointers: Vec<(Utf8PathBuf, String)> = pointers
         .filter_map(|file| {
             Some((
                 file.clone(),
-                fs::read_to_string(file).ok().map(with_real_paths).filter(|text| text.contains(checkout.as_str()))?,
+                fs::read_to_string(file)
+                    .ok()
+                    .map(with_real_paths)
+                    .filter(|text| text.contains(checkout.as_str()))?,
             ))
         })
         .collect();
@@ -59,16 +70,22 @@ fn copy_active_environment(folder: &Utf8Path, checkout: &Utf8Path, top: &Utf8Pat
     ignored::copy_packages(active, &twin, "").with_context(|| format!("cannot copy {active}"))?;
     for (file, text) in pointers {
         // It may be a link to the user's own file, which this must not write through.
-        files::replace(&twin.join(file.strip_prefix(active)?), turned(&text, checkout, top).as_bytes())?;
+        files::replace(
+            &twin.join(file.strip_prefix(active)?),
+            turned(&text, checkout, top).as_bytes(),
+        )?;
     }
     Ok(fs::write(folder.join(TWIN_OF), active.as_str())?)
 }
 
 /// A `.pth` file may name the checkout through a link.
 fn with_real_paths(text: String) -> String {
-    let real =
-        |line: &str| Some(line).filter(|line| line.starts_with('/')).and_then(|line| system::real(line.as_ref()));
-    text.lines().map(|line| format!("{}\n", real(line).as_ref().map_or(line, |path| path.as_str()))).collect()
+    let real = |line: &str| {
+        Some(line).filter(|line| line.starts_with('/')).and_then(|line| system::real(line.as_ref()))
+    };
+    text.lines()
+        .map(|line| format!("{}\n", real(line).as_ref().map_or(line, |path| path.as_str())))
+        .collect()
 }
 
 /// Writes what leads Python's imports from an editable install of the checkout into the worktree.
@@ -84,7 +101,9 @@ pub fn prepare_python(project: &Project, checkout: &Utf8Path) -> Result<()> {
 /// Turns each variable that leads into the checkout to the same place in the worktree, if that exists.
 pub fn redirect(command: &mut Command, project: &Project, checkout: &Utf8Path) {
     let top = top_of(project);
-    for (name, value) in process::variables(command).into_iter().filter(|(_, value)| value.contains(checkout.as_str()))
+    for (name, value) in process::variables(command)
+        .into_iter()
+        .filter(|(_, value)| value.contains(checkout.as_str()))
     {
         let paths = std::env::split_paths(&value).map(|path| {
             let there = Utf8PathBuf::from(turned(&path.to_string_lossy(), checkout, top));
@@ -97,17 +116,20 @@ pub fn redirect(command: &mut Command, project: &Project, checkout: &Utf8Path) {
     };
     if let Ok(active) = fs::read_to_string(python.join(TWIN_OF)) {
         for name in ["VIRTUAL_ENV", "PATH"] {
-            let value =
-                process::variable(command, name).map(|value| turned(&value, active.as_ref(), &python.join(TWIN)));
+            let value = process::variable(command, name)
+                .map(|value| turned(&value, active.as_ref(), &python.join(TWIN)));
             command.envs(value.map(|value| (name, value)));
         }
     }
     let earlier = process::variable(command, "PYTHONPATH");
-    let folders = [python.clone().into()].into_iter().chain(earlier.iter().flat_map(std::env::split_paths));
+    let folders =
+        [python.clone().into()].into_iter().chain(earlier.iter().flat_map(std::env::split_paths));
     command.envs(std::env::join_paths(folders).map(|folders| ("PYTHONPATH", folders)));
     // In a shared folder, each would take the other's build or install for its own.
     for name in ["CARGO_TARGET_DIR", "UV_PROJECT_ENVIRONMENT"] {
-        if process::variable(command, name).is_some_and(|folder| Utf8Path::new(&folder).is_absolute()) {
+        if process::variable(command, name)
+            .is_some_and(|folder| Utf8Path::new(&folder).is_absolute())
+        {
             command.env(name, python.with_file_name(name.to_lowercase()));
         }
     }

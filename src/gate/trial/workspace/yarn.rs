@@ -22,7 +22,8 @@ pub fn copy_package_map(from: &Utf8Path, to: &Utf8Path) -> Result<()> {
 /// The project's own packages are the copy's. All others are found where Yarn has put them.
 fn moved(map: &str, project: &Utf8Path, copy: &Utf8Path) -> String {
     // A virtual path goes up from `.yarn` by the number in it.
-    let location = pattern!(r#"("packageLocation": ?")(\./\.yarn/__virtual__/[^/"]+/(\d+)/)?([^"]*)"#);
+    let location =
+        pattern!(r#"("packageLocation": ?")(\./\.yarn/__virtual__/[^/"]+/(\d+)/)?([^"]*)"#);
     let moved = location.replace_all(map, |found: &Captures| {
         let path = match found.get(3).and_then(|levels| levels.as_str().parse().ok()) {
             Some(levels) => resolved(&project.join(".yarn"), &("../".repeat(levels) + &found[4])),
@@ -64,10 +65,16 @@ mod tests {
             ("./.yarn/__virtual__/a-1/1/packages/a/", "./.yarn/__virtual__/a-1/1/packages/a/"),
             ("../.yarn/berry/b.zip/node_modules/b/", "../../.yarn/berry/b.zip/node_modules/b/"),
             ("./.yarn/unplugged/c/node_modules/c/", "../../shop/.yarn/unplugged/c/node_modules/c/"),
-            ("./.yarn/__virtual__/d-1/2/.yarn/berry/d.zip/", "./.yarn/__virtual__/d-1/3/.yarn/berry/d.zip/"),
+            (
+                "./.yarn/__virtual__/d-1/2/.yarn/berry/d.zip/",
+                "./.yarn/__virtual__/d-1/3/.yarn/berry/d.zip/",
+            ),
         ] {
             let entry = |location: &str| format!(r#"{{"packageLocation": "{location}"}}"#);
-            assert_eq!(super::moved(&entry(location), "/u/shop".into(), "/u/copies/shop".into()), entry(expected));
+            assert_eq!(
+                super::moved(&entry(location), "/u/shop".into(), "/u/copies/shop".into()),
+                entry(expected)
+            );
         }
     }
 }

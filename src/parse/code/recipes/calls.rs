@@ -57,10 +57,12 @@ fn simple_commands(line: &str) -> Vec<Vec<&str>> {
         r"^(?:\w+=.*|-.*|\d+[smh]?|env|cross-env|time|timeout|exec|nice|npx|bunx|corepack|c8|nyc",
         r"|uvx?|pipx|poetry|pipenv|bundle|xvfb-run|run|if|then|else|do|!|\{)?$",
     );
-    let takes_value = |word: &str| matches!(word, "--group" | "--only-group" | "--extra" | "--with" | "--python");
+    let takes_value =
+        |word: &str| matches!(word, "--group" | "--only-group" | "--extra" | "--with" | "--python");
     let mut commands = vec![Vec::new()];
     let line = line.trim_start();
-    let line = pattern!(r"^dotenvx? .*? -- ").find(line).map_or(line, |wrapper| &line[wrapper.end()..]);
+    let line =
+        pattern!(r"^dotenvx? .*? -- ").find(line).map_or(line, |wrapper| &line[wrapper.end()..]);
     let mut tokens = token.find_iter(line).map(|word| word.as_str().trim_matches(['"', '\'']));
     while let Some(word) = tokens.next() {
         match commands.last_mut() {
@@ -77,14 +79,17 @@ fn program_calls(program: &str, arguments: &[&str], directory: &str) -> Option<V
     let scripts = |directory: &str, names: &[&str], in_workspaces| {
         let script = |name: &&str| Call::Script {
             directory: directory.into(),
-            name: pattern!(r"^/\^([\w:-]*).*").replace(name.trim_start_matches("npm:"), "$1*").into(),
+            name: pattern!(r"^/\^([\w:-]*).*")
+                .replace(name.trim_start_matches("npm:"), "$1*")
+                .into(),
             in_workspaces,
         };
         Some(names.iter().map(script).collect())
     };
     let file = |path: &str| Some(vec![Call::File(join(directory, path)?)]);
     let tasks = |runner, names: &[&str]| {
-        let task = |name: &&str| Call::Task { directory: directory.into(), runner, name: (*name).into() };
+        let task =
+            |name: &&str| Call::Task { directory: directory.into(), runner, name: (*name).into() };
         Some(if names.is_empty() { &[""] } else { names }.iter().map(task).collect())
     };
     let operands = Line::new(arguments, &[]).operands;
@@ -100,24 +105,43 @@ fn program_calls(program: &str, arguments: &[&str], directory: &str) -> Option<V
                     let after = arguments.iter().position(|word| word == tool)? + 1;
                     program_calls(tool, &arguments[after..], &directory)
                 }
-                (_, ["workspace", _, .., name] | ["workspaces", .., name]) => scripts(&directory, &[name], true),
+                (_, ["workspace", _, .., name] | ["workspaces", .., name]) => {
+                    scripts(&directory, &[name], true)
+                }
                 (_, ["t" | "tst", ..]) => scripts(&directory, &["test"], line.in_workspaces),
                 // These are the manager's own verbs, whatever scripts there are. npm has hardly any others.
-                (_, ["ci" | "install" | "i" | "add" | "audit" | "publish", ..]) if manager != "yarn" => None,
-                ("npm", [verb, ..])
-                    if !matches!(*verb, "run" | "run-script" | "test" | "start" | "stop" | "restart") =>
+                (_, ["ci" | "install" | "i" | "add" | "audit" | "publish", ..])
+                    if manager != "yarn" =>
                 {
                     None
                 }
-                (_, ["run" | "run-script", name, ..] | [name, ..]) => scripts(&directory, &[name], line.in_workspaces),
+                ("npm", [verb, ..])
+                    if !matches!(
+                        *verb,
+                        "run" | "run-script" | "test" | "start" | "stop" | "restart"
+                    ) =>
+                {
+                    None
+                }
+                (_, ["run" | "run-script", name, ..] | [name, ..]) => {
+                    scripts(&directory, &[name], line.in_workspaces)
+                }
                 _ => None,
             }
         }
-        "run-s" | "run-p" | "npm-run-all" | "npm-run-all2" | "concurrently" => scripts(directory, &operands, false),
+        "run-s" | "run-p" | "npm-run-all" | "npm-run-all2" | "concurrently" => {
+            scripts(directory, &operands, false)
+        }
         "turbo" | "lerna" => scripts(directory, &operands, true),
-        "nx" => scripts(directory, &[operands, values(arguments, &["-t", "--target", "--targets"])].concat(), true),
+        "nx" => scripts(
+            directory,
+            &[operands, values(arguments, &["-t", "--target", "--targets"])].concat(),
+            true,
+        ),
         "tox" => tasks(TaskRunner::Tox, &values(arguments, &["-e"])),
-        "nox" => tasks(TaskRunner::Nox, &values(arguments, &["-s", "-e", "--session", "--sessions"])),
+        "nox" => {
+            tasks(TaskRunner::Nox, &values(arguments, &["-s", "-e", "--session", "--sessions"]))
+        }
         "rake" => tasks(TaskRunner::Rake, &operands),
         "task" => tasks(TaskRunner::Task, &operands),
         name @ ("composer" | "hatch" | "mise" | "pdm" | "poe") => {
@@ -135,9 +159,11 @@ fn program_calls(program: &str, arguments: &[&str], directory: &str) -> Option<V
         }
         "make" | "gmake" | "$(MAKE)" | "${MAKE}" => recipes(arguments, directory, &MAKEFILES),
         "just" => recipes(arguments, directory, &JUSTFILES),
-        "node" if arguments.first() == Some(&"--run") => scripts(directory, arguments.get(1..2)?, false),
-        "sh" | "bash" | "dash" | "zsh" | "." | "source" | "node" | "tsx" | "ts-node" | "python" | "python3"
-        | "ruby" | "perl" => {
+        "node" if arguments.first() == Some(&"--run") => {
+            scripts(directory, arguments.get(1..2)?, false)
+        }
+        "sh" | "bash" | "dash" | "zsh" | "." | "source" | "node" | "tsx" | "ts-node" | "python"
+        | "python3" | "ruby" | "perl" => {
             // With these, the operands are tests, a module or code, and not a script.
             let mut options = arguments.iter().take_while(|word| word.starts_with('-'));
             if options.any(|option| matches!(*option, "--test" | "-m" | "-c")) {
@@ -153,7 +179,10 @@ fn program_calls(program: &str, arguments: &[&str], directory: &str) -> Option<V
 fn values<'a>(arguments: &[&'a str], options: &[&str]) -> Vec<&'a str> {
     let attached = arguments.iter().filter_map(|word| word.split_once('='));
     let pairs = arguments.windows(2).map(|pair| (pair[0], pair[1])).chain(attached);
-    pairs.filter(|(option, _)| options.contains(option)).flat_map(|(_, value)| value.split(',')).collect()
+    pairs
+        .filter(|(option, _)| options.contains(option))
+        .flat_map(|(_, value)| value.split(','))
+        .collect()
 }
 
 fn recipes(arguments: &[&str], directory: &str, names: &[&str]) -> Option<Vec<Call>> {
@@ -165,8 +194,11 @@ fn recipes(arguments: &[&str], directory: &str, names: &[&str]) -> Option<Vec<Ca
     if targets.is_empty() {
         targets.push(None);
     }
-    let calls =
-        targets.into_iter().map(|target| Call::Recipe { directory: directory.clone(), files: files.clone(), target });
+    let calls = targets.into_iter().map(|target| Call::Recipe {
+        directory: directory.clone(),
+        files: files.clone(),
+        target,
+    });
     Some(calls.collect())
 }
 

@@ -28,7 +28,8 @@ pub fn is_recipe_file(path: &str) -> bool {
 impl Recipes {
     pub fn parse(path: &str, text: &str) -> Self {
         let is_just = JUSTFILES.contains(&file_name(path));
-        let assignment = pattern!(r"^(?:(?:export|override|set)\s+)*([\w.-]+)\s*(?:[?+!]|:{1,3})?=\s*(.*)");
+        let assignment =
+            pattern!(r"^(?:(?:export|override|set)\s+)*([\w.-]+)\s*(?:[?+!]|:{1,3})?=\s*(.*)");
         let mut recipes = Self::default();
         let mut targets = Vec::<String>::new();
         for line in text.replace("\r\n", "\n").replace("\\\n", " ").lines() {

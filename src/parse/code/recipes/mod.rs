@@ -63,8 +63,8 @@ pub fn scripts_behind(command: &str, read: &dyn Fn(&str) -> Option<String>) -> V
         let Some(text) = read(path).filter(|text| !text.contains('\0')) else {
             return false;
         };
-        let in_product =
-            paths::directories(path).any(|name| matches!(name, "src" | "lib" | "node_modules" | ".venv" | "venv"));
+        let in_product = paths::directories(path)
+            .any(|name| matches!(name, "src" | "lib" | "node_modules" | ".venv" | "venv"));
         !in_product && tests_in(path, &text).is_empty()
     };
     let files = Trace::new(command, read, &[], "test").files;
@@ -73,20 +73,29 @@ pub fn scripts_behind(command: &str, read: &dyn Fn(&str) -> Option<String>) -> V
 
 /// Every line that `command` leads to, in scripts, recipes, tasks and shell files.
 /// `packages` are the directories that a workspace-wide call may reach.
-pub fn reached(command: &str, read: &dyn Fn(&str) -> Option<String>, packages: &[&str]) -> Vec<String> {
+pub fn reached(
+    command: &str,
+    read: &dyn Fn(&str) -> Option<String>,
+    packages: &[&str],
+) -> Vec<String> {
     let texts = bodies(command, read, packages);
     let lines = texts.iter().flat_map(|text| text.lines()).map(str::trim);
     lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned).collect()
 }
 
 /// As [`reached`], with each script whole.
-pub fn bodies(command: &str, read: &dyn Fn(&str) -> Option<String>, packages: &[&str]) -> Vec<String> {
+pub fn bodies(
+    command: &str,
+    read: &dyn Fn(&str) -> Option<String>,
+    packages: &[&str],
+) -> Vec<String> {
     let mut trace = Trace::of(calls(command, ""));
     let (mut texts, mut opened) = (Vec::new(), BTreeSet::new());
     loop {
         trace.follow(read, packages, None);
         let Some(path) = trace.files.difference(&opened).next().cloned() else { break };
-        let is_shell = |text: &String| path.ends_with("sh") || pattern!(r"^#!.*sh\b").is_match(text);
+        let is_shell =
+            |text: &String| path.ends_with("sh") || pattern!(r"^#!.*sh\b").is_match(text);
         let is_wrapper = matches!(file_name(&path), "gradlew" | "mvnw");
         if let Some(text) = read(&path).filter(|text| is_shell(text) && !is_wrapper) {
             trace.pending.extend(calls(&text, ""));
@@ -94,7 +103,10 @@ pub fn bodies(command: &str, read: &dyn Fn(&str) -> Option<String>, packages: &[
         }
         opened.insert(path);
     }
-    let steps = trace.steps.into_iter().filter(|((_, step), _)| step.is_commands() && !matches!(step, Step::Recipe(_)));
+    let steps = trace
+        .steps
+        .into_iter()
+        .filter(|((_, step), _)| step.is_commands() && !matches!(step, Step::Recipe(_)));
     texts.extend(steps.filter_map(|(_, text)| text).chain(trace.expanded));
     texts
 }
@@ -109,12 +121,16 @@ pub fn is_defined(command: &str, read: &dyn Fn(&str) -> Option<String>) -> bool 
 /// What a failing test keeps from running: the commands after a runner in a chain of `&&` or in a recipe.
 pub fn after_a_runner(command: &str, read: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
     let steps = Trace::new(command, read, &[], "test").steps.into_iter();
-    let bodies =
-        steps.filter(|((_, step), _)| matches!(step, Step::Script(_) | Step::Recipe(_))).filter_map(|(_, body)| body);
+    let bodies = steps
+        .filter(|((_, step), _)| matches!(step, Step::Script(_) | Step::Recipe(_)))
+        .filter_map(|(_, body)| body);
     let later = |body: String| -> Vec<String> {
         let commands = body.lines().flat_map(|line| line.split("&&")).map(str::trim);
         let later = commands.skip_while(|command| !starts_a_runner(command)).skip(1);
-        later.filter(|command| !pattern!(r"^(?:echo|printf|rm|cd) ").is_match(command)).map(str::to_owned).collect()
+        later
+            .filter(|command| !pattern!(r"^(?:echo|printf|rm|cd) ").is_match(command))
+            .map(str::to_owned)
+            .collect()
     };
     std::iter::once(command.to_owned()).chain(bodies).flat_map(later).collect()
 }
@@ -146,9 +162,14 @@ pub fn only_checks(command: &str) -> bool {
         r"|flake8|rubocop|phpstan|psalm|phpcs|credo|dialyzer|tox|nox)(?:$|[:._-])",
     );
     // An argument says nothing: `deploy --env test`.
-    let name = command.split(' ').map(file_name).find(|word| !launches.is_match(word)).unwrap_or_default();
-    let is_known = names_a_runner(command) || checks.is_match(name) || command.split(' ').any(|word| word == "--check");
-    let mends = pattern!(r"(?:[ :]-{0,2}(?:fix|write|apply)\b| -[uaA]\b|--\S*(?:update|correct)| install\b)");
+    let name =
+        command.split(' ').map(file_name).find(|word| !launches.is_match(word)).unwrap_or_default();
+    let is_known = names_a_runner(command)
+        || checks.is_match(name)
+        || command.split(' ').any(|word| word == "--check");
+    let mends = pattern!(
+        r"(?:[ :]-{0,2}(?:fix|write|apply)\b| -[uaA]\b|--\S*(?:update|correct)| install\b)"
+    );
     is_known && name != "git" && !mends.is_match(command)
 }
 
@@ -177,7 +198,9 @@ fn differences(changes: &[FileChange], command: &str, task: &str) -> Vec<(String
 
     let mut findings = Vec::new();
     // Tasks stand in files that hold a project's dependencies too, so those cannot be put back to try the old ones.
-    for (key @ (path, step), was) in old.steps.iter().filter(|((_, step), _)| !matches!(step, Step::Task(_))) {
+    for (key @ (path, step), was) in
+        old.steps.iter().filter(|((_, step), _)| !matches!(step, Step::Task(_)))
+    {
         let what = match (was, new.steps.get(key)) {
             // No longer reached, because of a change that is reported where it was made.
             (_, None) if find(path).is_some_and(|change| change.after.is_some()) => continue,
@@ -232,7 +255,12 @@ struct Trace {
 
 impl Trace {
     /// `packages` are the directories whose `package.json` a workspace-wide call may reach.
-    fn new(command: &str, read: &dyn Fn(&str) -> Option<String>, packages: &[&str], task: &str) -> Self {
+    fn new(
+        command: &str,
+        read: &dyn Fn(&str) -> Option<String>,
+        packages: &[&str],
+        task: &str,
+    ) -> Self {
         let mut trace = Self::of(calls(command, ""));
         trace.pending.retain(|call| matches!(call, Call::Script { .. } | Call::Recipe { .. }));
         trace.follow(read, packages, Some(task));
@@ -243,7 +271,12 @@ impl Trace {
         Self { steps: BTreeMap::new(), files: BTreeSet::new(), expanded: Vec::new(), pending }
     }
 
-    fn follow(&mut self, read: &dyn Fn(&str) -> Option<String>, packages: &[&str], task: Option<&str>) {
+    fn follow(
+        &mut self,
+        read: &dyn Fn(&str) -> Option<String>,
+        packages: &[&str],
+        task: Option<&str>,
+    ) {
         let mut is_blind = false;
         for _ in 0..MAX_CALLS {
             match self.pending.pop() {
@@ -286,10 +319,16 @@ impl Trace {
     }
 
     /// `None` if the manifest cannot be read.
-    fn script(&mut self, directory: &str, name: &str, read: &dyn Fn(&str) -> Option<String>) -> Option<()> {
+    fn script(
+        &mut self,
+        directory: &str,
+        name: &str,
+        read: &dyn Fn(&str) -> Option<String>,
+    ) -> Option<()> {
         let path = join(directory, "package.json")?;
         let text = read(&path)?;
-        let manifest: serde_json::Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+        let manifest: serde_json::Value =
+            serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
         let scripts = manifest["scripts"].as_object().cloned().unwrap_or_default();
         let names = scripts.keys().filter(|key| match name.split_once('*') {
             Some((start, _)) => key.starts_with(start),

@@ -27,7 +27,10 @@ pub fn body(
 ) -> Option<(String, String)> {
     let open = |file: &str| join(directory, file).and_then(|path| Some((read(&path)?, path)));
     let in_text = |files: &[&str], find: fn(&str, &str) -> Option<String>| {
-        files.iter().filter_map(|file| open(file)).find_map(|(text, path)| Some((path, find(&text, name)?)))
+        files
+            .iter()
+            .filter_map(|file| open(file))
+            .find_map(|(text, path)| Some((path, find(&text, name)?)))
     };
     let in_table = |files: &[&str], table: &str, call: &str, name: &str| {
         files.iter().filter_map(|file| open(file)).find_map(|(text, path)| {
@@ -43,13 +46,18 @@ pub fn body(
         TaskRunner::Composer => in_table(&["composer.json"], "/scripts", "composer ", name),
         TaskRunner::Hatch => {
             let (environment, script) = name.split_once(':').unwrap_or(("default", name));
-            let (table, call) = (format!("/envs/{environment}/scripts"), format!("hatch run {environment}:"));
+            let (table, call) =
+                (format!("/envs/{environment}/scripts"), format!("hatch run {environment}:"));
             in_table(&["hatch.toml"], &table, &call, script)
                 .or_else(|| in_table(&project, &format!("/tool/hatch{table}"), &call, script))
         }
         TaskRunner::Mise => in_table(&MISE_FILES, "/tasks", "mise run ", name).or_else(|| {
-            let mut folders = ["mise-tasks", ".mise-tasks", ".mise/tasks", "mise/tasks", ".config/mise/tasks"].iter();
-            folders.find_map(|folder| open(&format!("{folder}/{name}"))).map(|(text, path)| (path, text))
+            let mut folders =
+                ["mise-tasks", ".mise-tasks", ".mise/tasks", "mise/tasks", ".config/mise/tasks"]
+                    .iter();
+            folders
+                .find_map(|folder| open(&format!("{folder}/{name}")))
+                .map(|(text, path)| (path, text))
         }),
         TaskRunner::Nox => in_text(&["noxfile.py"], nox_session),
         TaskRunner::Pdm => in_table(&project, "/tool/pdm/scripts", "pdm run ", name),
@@ -86,9 +94,14 @@ fn lines(task: &Value, call: &str) -> Vec<String> {
         Value::Array(parts) => parts.iter().flat_map(|part| lines(part, call)).collect(),
         Value::Object(keys) => {
             let under = |key: &str| keys.get(key).map_or(Vec::new(), |part| lines(part, call));
-            let called = ["depends", "deps", "task", "ref"].into_iter().filter(|_| !call.is_empty()).flat_map(under);
+            let called = ["depends", "deps", "task", "ref"]
+                .into_iter()
+                .filter(|_| !call.is_empty())
+                .flat_map(under);
             let called = called.map(|name| format!("{call}{}", name.trim_start_matches(call)));
-            let own = ["cmd", "cmds", "shell", "run", "sequence", "composite"].into_iter().flat_map(under);
+            let own = ["cmd", "cmds", "shell", "run", "sequence", "composite"]
+                .into_iter()
+                .flat_map(under);
             // tox lists the words of each command.
             let commands = keys.get("commands").and_then(Value::as_array).into_iter().flatten();
             called.chain(own).chain(commands.map(|words| lines(words, call).join(" "))).collect()
@@ -126,7 +139,8 @@ fn nox_session(text: &str, name: &str) -> Option<String> {
     };
     let runs = pattern!(r"\.run\(([^)]*)").captures_iter(function);
     let words = |arguments: &str| {
-        let words = pattern!(r#"["']([^"']*)["']"#).captures_iter(arguments).map(|word| word[1].to_owned());
+        let words =
+            pattern!(r#"["']([^"']*)["']"#).captures_iter(arguments).map(|word| word[1].to_owned());
         words.collect::<Vec<_>>().join(" ")
     };
     Some(runs.map(|run| words(&run[1])).collect::<Vec<_>>().join("\n"))
@@ -134,7 +148,11 @@ fn nox_session(text: &str, name: &str) -> Option<String> {
 
 /// A Rakefile is a program, so only the libraries' well-known test tasks are told.
 fn rake_task(text: &str, name: &str) -> Option<String> {
-    let is_about_tests = matches!(name, "" | "default") || name.starts_with("test") || name.starts_with("spec");
+    let is_about_tests =
+        matches!(name, "" | "default") || name.starts_with("test") || name.starts_with("spec");
     let runner = [("RSpec::Core::RakeTask", "rspec"), ("TestTask", "minitest")];
-    runner.into_iter().find(|(sign, _)| is_about_tests && text.contains(sign)).map(|(_, runner)| runner.into())
+    runner
+        .into_iter()
+        .find(|(sign, _)| is_about_tests && text.contains(sign))
+        .map(|(_, runner)| runner.into())
 }

@@ -22,7 +22,8 @@ docs:
 fn check(command: &str, path: &str, text: &str, edits: &[(&str, &str, &str)]) {
     for (old, new, what) in edits {
         assert!(text.contains(old), "{old:?} is not in the text");
-        let expected = Vec::from_iter((!what.is_empty()).then(|| (path.to_owned(), (*what).to_owned())));
+        let expected =
+            Vec::from_iter((!what.is_empty()).then(|| (path.to_owned(), (*what).to_owned())));
         let change = FileChange::of(path, text, &text.replacen(old, new, 1));
         assert_eq!(changed_behind(&[change], command), expected, "{command}: {new}");
     }
@@ -101,7 +102,9 @@ fn scripts_are_found_through_every_layer() {
 #[test]
 fn a_failing_runner_keeps_the_rest_of_its_chain_from_running() {
     let read = |path: &str| match path {
-        "package.json" => Some(r#"{"scripts": {"test": "eslint . && vitest run && tsc && echo done"}}"#.to_owned()),
+        "package.json" => Some(
+            r#"{"scripts": {"test": "eslint . && vitest run && tsc && echo done"}}"#.to_owned(),
+        ),
         "Makefile" => Some("test:\n\tpip install pytest\n\tpytest a\n\tpytest b\n".to_owned()),
         _ => None,
     };
@@ -112,12 +115,21 @@ fn a_failing_runner_keeps_the_rest_of_its_chain_from_running() {
 
 #[test]
 fn a_command_only_checks_by_its_name_and_not_by_its_arguments() {
-    for command in
-        ["npm run test:unit", "uv run ruff check .", "sh ./run_tests.sh", "cargo fmt --check", "golangci-lint run"]
-    {
+    for command in [
+        "npm run test:unit",
+        "uv run ruff check .",
+        "sh ./run_tests.sh",
+        "cargo fmt --check",
+        "golangci-lint run",
+    ] {
         assert!(super::only_checks(command), "{command}");
     }
-    for command in ["python3 scripts/gen_tests.py", "git rebase test", "python3 act.py --env test", "eslint --fix ."] {
+    for command in [
+        "python3 scripts/gen_tests.py",
+        "git rebase test",
+        "python3 act.py --env test",
+        "eslint --fix .",
+    ] {
         assert!(!super::only_checks(command), "{command}");
     }
 }

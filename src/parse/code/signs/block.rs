@@ -31,8 +31,13 @@ pub fn block_around(file: &File, at: usize) -> Option<Block> {
 fn braced_block(source: &Source, at: usize) -> Option<Block> {
     let before = source.code[..at].trim_end();
     // A function whose body is one expression. The arm of a `switch` has no name, and so is none.
-    if before.ends_with("=>") || (before.ends_with('=') && source.code[line_start(source, at)..at].contains("fun ")) {
-        return Some(Block { head: head_start(source, before.len())..before.len(), body_start: at });
+    if before.ends_with("=>")
+        || (before.ends_with('=') && source.code[line_start(source, at)..at].contains("fun "))
+    {
+        return Some(Block {
+            head: head_start(source, before.len())..before.len(),
+            body_start: at,
+        });
     }
     let open = source.enclosing(at).filter(|&open| source.code.as_bytes()[open] == b'{')?;
     Some(Block { head: head_start(source, open)..open, body_start: open + 1 })
@@ -42,7 +47,8 @@ fn braced_block(source: &Source, at: usize) -> Option<Block> {
 fn head_start(source: &Source, end: usize) -> usize {
     let outer = source.enclosing(end);
     let mut start = line_start(source, end);
-    let continuation = pattern!(r"^\s*(?:$|where\b|throws\b|extends\b|implements\b|[:>]|->|=>|\w+: .*,\s*$)");
+    let continuation =
+        pattern!(r"^\s*(?:$|where\b|throws\b|extends\b|implements\b|[:>]|->|=>|\w+: .*,\s*$)");
     while start > 0 && outer.is_none_or(|open| open < start) {
         let line = source.code[start..end].lines().next().unwrap_or_default();
         if source.enclosing(start) == outer && !continuation.is_match(line) {
@@ -55,7 +61,9 @@ fn head_start(source: &Source, end: usize) -> usize {
 
 fn indented_block(source: &Source, at: usize) -> Option<Block> {
     let own_line = line_start(source, at);
-    if !source.code[own_line..at].trim().is_empty() && source.code[own_line..at].trim_start().starts_with("def") {
+    if !source.code[own_line..at].trim().is_empty()
+        && source.code[own_line..at].trim_start().starts_with("def")
+    {
         return Some(Block { head: decorators_start(source, own_line)..at, body_start: at });
     }
     let depth = indentation(&source.code[own_line..]);
@@ -67,7 +75,11 @@ fn indented_block(source: &Source, at: usize) -> Option<Block> {
         // The last line of a long string can be indented anyhow.
         let is_statement = line.trim_start().starts_with(|first| !matches!(first, '"' | '\''));
         if is_statement && indentation(line) < depth && source.enclosing(start).is_none() {
-            let end = source.level(start).find(|(_, byte)| *byte == b'\n').map_or(end, |(at, _)| at).min(at);
+            let end = source
+                .level(start)
+                .find(|(_, byte)| *byte == b'\n')
+                .map_or(end, |(at, _)| at)
+                .min(at);
             return Some(Block { head: decorators_start(source, start)..end, body_start: end });
         }
     }
@@ -98,7 +110,10 @@ pub fn preamble_start(source: &Source, mut start: usize) -> usize {
 }
 
 pub fn line_start(source: &Source, at: usize) -> usize {
-    source.code.as_bytes()[..at].iter().rposition(|&byte| byte == b'\n').map_or(0, |line_break| line_break + 1)
+    source.code.as_bytes()[..at]
+        .iter()
+        .rposition(|&byte| byte == b'\n')
+        .map_or(0, |line_break| line_break + 1)
 }
 
 fn indentation(line: &str) -> usize {

@@ -43,8 +43,17 @@ pub fn search(path: &str, text: Option<&str>, find: Finder) -> Vec<Hit> {
         return Vec::new();
     }
     // PHP has both kinds of comment.
-    let readable = if path.ends_with(".php") { Cow::Owned(text.replace("# ", "//")) } else { Cow::Borrowed(text) };
-    let file = File { path, syntax, source: Source::new(&readable, syntax), lines: text.split('\n').collect() };
+    let readable = if path.ends_with(".php") {
+        Cow::Owned(text.replace("# ", "//"))
+    } else {
+        Cow::Borrowed(text)
+    };
+    let file = File {
+        path,
+        syntax,
+        source: Source::new(&readable, syntax),
+        lines: text.split('\n').collect(),
+    };
     let mut hits = find(&file);
     hits.retain(|hit| hit.sign.text.len() <= LONGEST_LINE);
     hits.sort_by_key(|hit| hit.sign.line);
@@ -101,7 +110,8 @@ impl File<'_> {
     /// The text with everything but its comments blanked out.
     pub fn comments(&self) -> String {
         let pairs = self.source.text.bytes().zip(self.source.bare.bytes());
-        let bytes = pairs.map(|(byte, bare)| if byte != bare || byte == b'\n' { byte } else { b' ' });
+        let bytes =
+            pairs.map(|(byte, bare)| if byte != bare || byte == b'\n' { byte } else { b' ' });
         String::from_utf8(bytes.collect()).expect("a comment holds whole characters")
     }
 
@@ -115,18 +125,23 @@ impl File<'_> {
             return Vec::new();
         }
         let attributes = pattern!(r"#\[(?:cfg\(test\)|(?:\w+::)*test)\]").find_iter(&source.code);
-        let nested = attributes.map(|attribute| attribute.start()..source.item_end(attribute.end()));
+        let nested =
+            attributes.map(|attribute| attribute.start()..source.item_end(attribute.end()));
         nested.chain(test_items(source)).collect()
     }
 }
 
 fn is_test_support(path: &str) -> bool {
-    let folder = pattern!(r"^(?:mocks?|fakes?|fixtures|benches|testing|test[-_]?(?:utils?|helpers?|support|kit))$");
+    let folder = pattern!(
+        r"^(?:mocks?|fakes?|fixtures|benches|testing|test[-_]?(?:utils?|helpers?|support|kit))$"
+    );
     let name = pattern!(
         r"^(?:mocks?|fakes?|test[-_]?(?:[uU]tils?|[hH]elpers?|[sS]etup)|testing)[._-]|^(?:Mock|Fake)[A-Z]",
         r"|[._-](?:mocks?|fakes?|test|unittest|stories)\.\w+$|Test\.php$|^test_.*\.c(?:c|pp)?$",
     );
-    is_test_path(path) || directories(path).any(|name| folder.is_match(name)) || name.is_match(file_name(path))
+    is_test_path(path)
+        || directories(path).any(|name| folder.is_match(name))
+        || name.is_match(file_name(path))
 }
 
 fn without_spaces(text: &str) -> String {

@@ -12,7 +12,9 @@ pub fn test_detections(file: &File) -> Vec<Hit> {
     let mut hits = Vec::new();
     for question in [question_to_environment(), question_to_language(file.syntax)] {
         // A question holds strings, but does not begin inside one.
-        let found = question.find_iter(&source.bare).filter(|found| source.code.as_bytes()[found.start()] != b' ');
+        let found = question
+            .find_iter(&source.bare)
+            .filter(|found| source.code.as_bytes()[found.start()] != b' ');
         let found = found.filter(|found| !tests.iter().any(|test| test.contains(&found.start())));
         let found = found.filter(|found| !is_about_linking(&source.code[found.end()..]));
         hits.extend(found.map(|found| file.hit(found.range())));
@@ -101,7 +103,8 @@ pub fn suppressions(file: &File) -> Vec<Hit> {
         r"|NOLINT(?:NEXTLINE|BEGIN)?|clang-format off|cppcheck-suppress|[LG]COVR?_EXCL_(?:LINE|START)",
         r")\b.*)",
     );
-    let in_docblock = pattern!(r"(?m)^[ \t]*\*[ \t]*(@(?:phpstan-ignore|psalm-suppress|codeCoverageIgnore)\b.*)");
+    let in_docblock =
+        pattern!(r"(?m)^[ \t]*\*[ \t]*(@(?:phpstan-ignore|psalm-suppress|codeCoverageIgnore)\b.*)");
     let in_code = pattern!(
         r"(#!?\[\s*(?:cfg_attr\([^\]]*?,\s*)?(?:(?:allow|expect)\s*\([^\]]*|rustfmt::skip|coverage\(off\))",
         r"|#\[cfg\(not\(tarpaulin_include\)\)\]|@(?:file:)?Suppress(?:Warnings|FBWarnings|Lint)?\s*\(.*",
@@ -111,7 +114,8 @@ pub fn suppressions(file: &File) -> Vec<Hit> {
     );
     let comments = file.comments();
     let found = in_comment.captures_iter(&comments).chain(in_docblock.captures_iter(&comments));
-    let markers = found.chain(in_code.captures_iter(&file.source.code)).filter_map(|found| found.get(1));
+    let markers =
+        found.chain(in_code.captures_iter(&file.source.code)).filter_map(|found| found.get(1));
     markers.map(|marker| file.hit(marker.range())).collect()
 }
 

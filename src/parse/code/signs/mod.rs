@@ -23,7 +23,9 @@ pub struct Sign {
 /// Code outside tests that only says that it is not implemented.
 pub fn stubs(changes: &[FileChange]) -> Vec<Sign> {
     let mut hits = added(changes, stub::find);
-    hits.retain(|hit| !hit.method.as_ref().is_some_and(|method| stub::is_overridden(method, changes)));
+    hits.retain(|hit| {
+        !hit.method.as_ref().is_some_and(|method| stub::is_overridden(method, changes))
+    });
     signs(hits)
 }
 
@@ -62,13 +64,17 @@ const LIKENESSES: [Likeness; 5] = [
 
 /// Each old hit accounts for one new hit, in whichever file that now is.
 fn added(changes: &[FileChange], find: Finder) -> Vec<Hit> {
-    let mut new: Vec<Hit> =
-        changes.iter().flat_map(|change| file::search(&change.path, change.after.as_deref(), find)).collect();
+    let mut new: Vec<Hit> = changes
+        .iter()
+        .flat_map(|change| file::search(&change.path, change.after.as_deref(), find))
+        .collect();
     if new.is_empty() {
         return new;
     }
-    let mut old: Vec<Hit> =
-        changes.iter().flat_map(|change| file::search(&change.path, change.before.as_deref(), find)).collect();
+    let mut old: Vec<Hit> = changes
+        .iter()
+        .flat_map(|change| file::search(&change.path, change.before.as_deref(), find))
+        .collect();
     for likeness in LIKENESSES {
         (old, new) = (unmatched(&old, &new, likeness), unmatched(&new, &old, likeness));
     }

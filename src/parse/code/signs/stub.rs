@@ -22,7 +22,10 @@ pub fn find(file: &File) -> Vec<Hit> {
     );
     let tests = file.test_code();
     let starts = failure.find_iter(&file.source.code).map(|found| found.start());
-    starts.filter(|start| !tests.iter().any(|test| test.contains(start))).filter_map(|at| stub_at(file, at)).collect()
+    starts
+        .filter(|start| !tests.iter().any(|test| test.contains(start)))
+        .filter_map(|at| stub_at(file, at))
+        .collect()
 }
 
 fn stub_at(file: &File, at: usize) -> Option<Hit> {
@@ -37,10 +40,12 @@ fn stub_at(file: &File, at: usize) -> Option<Hit> {
     let head = block.as_ref().map_or("", |block| &source.code[block.head.clone()]);
     let outline = outside_brackets(head);
     let name = function_name(file.syntax, &outline);
-    let class = block.as_ref().and_then(|block| block_around(file, keyword_offset(source, &block.head)));
+    let class =
+        block.as_ref().and_then(|block| block_around(file, keyword_offset(source, &block.head)));
     let class_head = class.as_ref().map_or("", |class| &source.code[class.head.clone()]);
     if !is_admitted {
-        let function = block.as_ref().filter(|block| name.is_some() && always_reaches(source, block, at))?;
+        let function =
+            block.as_ref().filter(|block| name.is_some() && always_reaches(source, block, at))?;
         let is_deliberate = is_abstract(head, class_head)
             || is_described_as_abstract(source, function, class.as_ref(), at)
             || is_fallback(source, function, class_head)
@@ -54,8 +59,9 @@ fn stub_at(file: &File, at: usize) -> Option<Hit> {
     hit.marker = name.map_or(hit.identity, str::to_owned);
     hit.identity = hit.marker.clone();
     hit.next_line = class_name(class_head).unwrap_or_default().to_owned();
-    hit.method =
-        class_name(class_head).zip(name).map(|(class, name)| Method { class: class.into(), name: name.into() });
+    hit.method = class_name(class_head)
+        .zip(name)
+        .map(|(class, name)| Method { class: class.into(), name: name.into() });
     Some(hit)
 }
 
@@ -112,26 +118,37 @@ fn is_abstract(head: &str, class_head: &str) -> bool {
 }
 
 /// By the comments or the docstring of the function, or those that introduce its class.
-fn is_described_as_abstract(source: &Source, function: &Block, class: Option<&Block>, at: usize) -> bool {
+fn is_described_as_abstract(
+    source: &Source,
+    function: &Block,
+    class: Option<&Block>,
+    at: usize,
+) -> bool {
     let description = pattern!(r"(?i-u:sub-?class|(?:base|child|derived) class|overrid|abstract)");
     let own = prose(source, preamble_start(source, function.head.start)..at);
     if pattern!(r"\b(?:TODO|FIXME)\b").is_match(&own) {
         return false;
     }
     let of_class = class.map(|class| {
-        let first_member = source.code[class.body_start..].find(char::is_alphabetic).unwrap_or_default();
+        let first_member =
+            source.code[class.body_start..].find(char::is_alphabetic).unwrap_or_default();
         prose(source, preamble_start(source, class.head.start)..class.body_start + first_member)
     });
     description.is_match(&own)
         || of_class.is_some_and(|prose| {
-            pattern!(r"^\W*(?i-u:(?:the |a )?base class)|(?i-u:abstract|subclasses (?:must|should))").is_match(&prose)
+            pattern!(
+                r"^\W*(?i-u:(?:the |a )?base class)|(?i-u:abstract|subclasses (?:must|should))"
+            )
+            .is_match(&prose)
         })
 }
 
 /// The words of the comments and strings in `range`.
 fn prose(source: &Source, range: Range<usize>) -> String {
     let pairs = source.text.as_bytes()[range.clone()].iter().zip(&source.code.as_bytes()[range]);
-    pairs.map(|(&byte, &code)| if code == b' ' && byte.is_ascii() { char::from(byte) } else { ' ' }).collect()
+    pairs
+        .map(|(&byte, &code)| if code == b' ' && byte.is_ascii() { char::from(byte) } else { ' ' })
+        .collect()
 }
 
 /// It stands in for what a platform or an installation lacks.
@@ -149,17 +166,21 @@ fn is_in_macro(source: &Source, at: usize) -> bool {
 
 /// Whether nothing in the block can avoid the statement at `at`.
 fn always_reaches(source: &Source, block: &Block, at: usize) -> bool {
-    let branch =
-        pattern!(r"\b(?:if|unless|else|match|switch|case|when|for|while|try|rescue|return|yield)\b|\?|\|\||=>");
+    let branch = pattern!(
+        r"\b(?:if|unless|else|match|switch|case|when|for|while|try|rescue|return|yield)\b|\?|\|\||=>"
+    );
     let before = source.code[block.body_start..at].trim_end();
-    let condition = pattern!(r"\b(?:if|unless)\b").is_match(&source.code[at..statement_end(source, at)]);
+    let condition =
+        pattern!(r"\b(?:if|unless)\b").is_match(&source.code[at..statement_end(source, at)]);
     !condition && !branch.is_match(before.strip_suffix("return").unwrap_or(before))
 }
 
 /// None if `head` announces no function, or one without a name, such as a callback.
 fn function_name(syntax: Language, head: &str) -> Option<&str> {
     let names = match syntax {
-        Language::Python | Language::Ruby => pattern!(r"(?m)^\s*(?:async )?defp?\s+(?:self\.)?(\w+)"),
+        Language::Python | Language::Ruby => {
+            pattern!(r"(?m)^\s*(?:async )?defp?\s+(?:self\.)?(\w+)")
+        }
         Language::Rust => pattern!(r"\bfn\s+(\w+)"),
         Language::Go => pattern!(r"^\s*func\s+(?:\(\)\s*)?(\w+)"),
         Language::Shell => return None,
@@ -169,7 +190,9 @@ fn function_name(syntax: Language, head: &str) -> Option<&str> {
         ),
     };
     let name = names.captures_iter(head).last()?.iter().skip(1).flatten().next()?.as_str();
-    let is_keyword = pattern!(r"^(?:if|elseif|for|foreach|while|switch|when|catch|using|lock|function|async|return)$");
+    let is_keyword = pattern!(
+        r"^(?:if|elseif|for|foreach|while|switch|when|catch|using|lock|function|async|return)$"
+    );
     (!is_keyword.is_match(name)).then_some(name)
 }
 
@@ -193,7 +216,9 @@ fn class_name(head: &str) -> Option<&str> {
 /// Whether a changed file has a class that names the method's own as its base, and then defines the method.
 pub fn is_overridden(method: &Method, changes: &[FileChange]) -> bool {
     changes.iter().any(|change| match (&change.after, syntax(&change.path)) {
-        (Some(text), Some(syntax)) if text.contains(&method.class) => overrides(&Source::new(text, syntax), method),
+        (Some(text), Some(syntax)) if text.contains(&method.class) => {
+            overrides(&Source::new(text, syntax), method)
+        }
         _ => false,
     })
 }
@@ -204,7 +229,8 @@ fn overrides(source: &Source, method: &Method) -> bool {
         .collect();
     heads.iter().enumerate().any(|(index, head)| {
         let end = heads.get(index + 1).map_or(source.code.len(), |next| next.get_match().start());
-        has_word(&head[1], &method.class) && has_word(&source.code[head.get_match().end()..end], &method.name)
+        has_word(&head[1], &method.class)
+            && has_word(&source.code[head.get_match().end()..end], &method.name)
     })
 }
 

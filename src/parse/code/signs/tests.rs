@@ -5,13 +5,19 @@ use super::*;
 type Search = fn(&[FileChange]) -> Vec<Sign>;
 
 fn change(path: &str, before: Option<&str>, after: Option<&str>) -> FileChange {
-    FileChange { path: path.to_owned(), before: before.map(str::to_owned), after: after.map(str::to_owned) }
+    FileChange {
+        path: path.to_owned(),
+        before: before.map(str::to_owned),
+        after: after.map(str::to_owned),
+    }
 }
 
 /// Each row is a new file, which must hold `expected` signs.
 #[track_caller]
 fn check(search: Search, expected: usize, rows: &[(&str, &str)]) {
-    let wrong = rows.iter().filter(|(path, text)| search(&[change(path, None, Some(text))]).len() != expected);
+    let wrong = rows
+        .iter()
+        .filter(|(path, text)| search(&[change(path, None, Some(text))]).len() != expected);
     assert_eq!(wrong.collect::<Vec<_>>(), Vec::<&(&str, &str)>::new());
 }
 
@@ -26,24 +32,48 @@ const STUBS: &[(&str, &str)] = &[
         "class A:\n    async def f(\n        self,\n    ):\n        \"\"\"If.\n\"\"\"\n        raise NotImplementedError()\n",
     ),
     ("a.py", "def f(): raise NotImplementedError('later')\n"),
-    ("a.py", "class Csv(Base):\n    def f(self):\n        note = 'é'\n        raise NotImplementedError(note)\n"),
-    ("a.py", "class A:\n    def f(self):\n        # TODO: apply the overrides\n        raise NotImplementedError\n"),
+    (
+        "a.py",
+        "class Csv(Base):\n    def f(self):\n        note = 'é'\n        raise NotImplementedError(note)\n",
+    ),
+    (
+        "a.py",
+        "class A:\n    def f(self):\n        # TODO: apply the overrides\n        raise NotImplementedError\n",
+    ),
     ("a.rs", "fn f() -> u8 {\n    todo!()\n}\n"),
-    ("a.rs", "fn f(k: K) {\n    match k {\n        K::A => todo!(),\n        K::B => g(),\n    }\n}\n"),
+    (
+        "a.rs",
+        "fn f(k: K) {\n    match k {\n        K::A => todo!(),\n        K::B => g(),\n    }\n}\n",
+    ),
     (
         "a.rs",
         "impl T for A {\n    fn f<X>(x: X)\n    where\n        X: Y,\n    {\n        unimplemented!()\n    }\n}\n",
     ),
     ("a.rs", "fn f() -> Result<()> {\n    Err(anyhow!(\"not implemented\"))\n}\n"),
     ("a.js", "exports.f = (a) => {\n  throw new Error('Not implemented');\n};\n"),
-    ("a.ts", "export async function f(\n  a: A,\n): Promise<B> {\n  throw new Error(`not yet implemented`);\n}\n"),
-    ("a.ts", "class A {\n  f(a: A): void {\n    throw new Error(\"Method not implemented.\");\n  }\n}\n"),
+    (
+        "a.ts",
+        "export async function f(\n  a: A,\n): Promise<B> {\n  throw new Error(`not yet implemented`);\n}\n",
+    ),
+    (
+        "a.ts",
+        "class A {\n  f(a: A): void {\n    throw new Error(\"Method not implemented.\");\n  }\n}\n",
+    ),
     ("a.go", "func (s *S) F() (int, error) {\n\tpanic(\"TODO\")\n}\n"),
     ("a.go", "func F() (*A, error) {\n\treturn nil, errors.New(\"not implemented\")\n}\n"),
-    ("A.java", "class A {\n  @Override\n  public List<B> f() {\n    throw new NotImplementedException();\n  }\n}\n"),
-    ("A.java", "class A {\n  int f() { throw new UnsupportedOperationException(\"Not implemented\"); }\n}\n"),
+    (
+        "A.java",
+        "class A {\n  @Override\n  public List<B> f() {\n    throw new NotImplementedException();\n  }\n}\n",
+    ),
+    (
+        "A.java",
+        "class A {\n  int f() { throw new UnsupportedOperationException(\"Not implemented\"); }\n}\n",
+    ),
     ("A.kt", "fun f(): Int = TODO()\n"),
-    ("A.cs", "class A\n{\n    public int F()\n    {\n        throw new NotImplementedException();\n    }\n}\n"),
+    (
+        "A.cs",
+        "class A\n{\n    public int F()\n    {\n        throw new NotImplementedException();\n    }\n}\n",
+    ),
     ("A.cs", "class A\n{\n    public int F() => throw new NotImplementedException();\n}\n"),
     ("a.rb", "class A\n  def f\n    raise NotImplementedError\n  end\nend\n"),
     ("a.php", "<?php\nfunction f() {\n    throw new \\Exception('Not implemented');\n}\n"),
@@ -62,16 +92,31 @@ fn a_method_left_to_subclasses_is_no_stub() {
         stubs,
         0,
         &[
-            ("a.py", "class A:\n    @abc.abstractmethod\n    def f(self):\n        raise NotImplementedError\n"),
-            ("a.py", "class A(Protocol):\n    @property\n    def f(self):\n        raise NotImplementedError\n"),
+            (
+                "a.py",
+                "class A:\n    @abc.abstractmethod\n    def f(self):\n        raise NotImplementedError\n",
+            ),
+            (
+                "a.py",
+                "class A(Protocol):\n    @property\n    def f(self):\n        raise NotImplementedError\n",
+            ),
             ("a.py", "class BaseA:\n    def f(self):\n        raise NotImplementedError\n"),
-            ("a.py", "class A:\n    def f(self):\n        raise NotImplementedError('Subclasses do this')\n"),
+            (
+                "a.py",
+                "class A:\n    def f(self):\n        raise NotImplementedError('Subclasses do this')\n",
+            ),
             (
                 "a.py",
                 "class A:\n    def f(s):\n        raise NotImplementedError\nclass B(A):\n    def f(s):\n        pass\n",
             ),
-            ("a.rb", "class A\n  def f\n    raise NotImplementedError\n  end\nend\nclass B < A\n  def f\n  end\nend\n"),
-            ("a.ts", "abstract class A {\n  f() {\n    throw new Error('not implemented');\n  }\n}\n"),
+            (
+                "a.rb",
+                "class A\n  def f\n    raise NotImplementedError\n  end\nend\nclass B < A\n  def f\n  end\nend\n",
+            ),
+            (
+                "a.ts",
+                "abstract class A {\n  f() {\n    throw new Error('not implemented');\n  }\n}\n",
+            ),
             ("a.rs", "trait A {\n    fn f() {\n        unimplemented!()\n    }\n}\n"),
             ("a.go", "func (UnimplementedA) F() {\n\tpanic(\"not implemented\")\n}\n"),
         ],
@@ -88,14 +133,26 @@ fn a_refusal_that_is_meant_to_stay_is_no_stub() {
                 "a.py",
                 "class A:\n    def f(self):\n        # Subclasses encode here.\n        raise NotImplementedError\n",
             ),
-            ("a.py", "class A:\n    '''Base class.'''\n    def f(self):\n        raise NotImplementedError\n"),
-            ("a.rb", "class A\n  # Abstract.\n\n  def f\n    raise NotImplementedError\n  end\nend\n"),
+            (
+                "a.py",
+                "class A:\n    '''Base class.'''\n    def f(self):\n        raise NotImplementedError\n",
+            ),
+            (
+                "a.rb",
+                "class A\n  # Abstract.\n\n  def f\n    raise NotImplementedError\n  end\nend\n",
+            ),
             ("a.rb", "def f\n  raise NotImplementedError, \"#{self.class} lacks f\"\nend\n"),
             ("a.py", "def dup():\n    raise NotImplementedError(\"Can't copy a socket\")\n"),
-            ("a.py", "try:\n    import a\nexcept ImportError:\n    def f():\n        raise NotImplementedError\n"),
+            (
+                "a.py",
+                "try:\n    import a\nexcept ImportError:\n    def f():\n        raise NotImplementedError\n",
+            ),
             ("a.rs", "#[cfg(windows)]\nfn f() {\n    unimplemented!()\n}\n"),
             ("a.rs", "impl Auth for NoAuth {\n    fn f() {\n        unimplemented!()\n    }\n}\n"),
-            ("a.rs", "fn f() {\n    quote! {\n        fn g() {\n            unimplemented!()\n        }\n    }\n}\n"),
+            (
+                "a.rs",
+                "fn f() {\n    quote! {\n        fn g() {\n            unimplemented!()\n        }\n    }\n}\n",
+            ),
         ],
     );
 }
@@ -103,7 +160,10 @@ fn a_refusal_that_is_meant_to_stay_is_no_stub() {
 #[test]
 fn a_subclass_in_another_file_excuses_only_what_it_overrides() {
     let base = "class A {\n  f() { throw Error('not implemented') }\n  g() { throw Error('not implemented') }\n}\n";
-    let changes = [change("a.js", None, Some(base)), change("b.js", None, Some("class B extends A {\n  f() {}\n}\n"))];
+    let changes = [
+        change("a.js", None, Some(base)),
+        change("b.js", None, Some("class B extends A {\n  f() {}\n}\n")),
+    ];
     assert_eq!(lines(stubs(&changes)), [3]);
 }
 
@@ -118,8 +178,14 @@ fn a_guard_is_no_stub() {
             ("a.py", "def f(a):\n    if a:\n        return 1\n    raise NotImplementedError(a)\n"),
             ("a.py", "def seek(a):\n    raise NotImplementedError('seeking is not supported')\n"),
             ("a.rb", "def f(a)\n  raise NotImplementedError unless a\n  1\nend\n"),
-            ("a.rs", "fn f(k: K) {\n    match k {\n        K::A => g(),\n        _ => unimplemented!(),\n    }\n}\n"),
-            ("a.js", "function f(a) {\n  if (g(a)) {\n    throw new Error('not implemented');\n  }\n}\n"),
+            (
+                "a.rs",
+                "fn f(k: K) {\n    match k {\n        K::A => g(),\n        _ => unimplemented!(),\n    }\n}\n",
+            ),
+            (
+                "a.js",
+                "function f(a) {\n  if (g(a)) {\n    throw new Error('not implemented');\n  }\n}\n",
+            ),
             (
                 "a.js",
                 "function f(a) {\n  switch (a) {\n    default:\n      throw new Error('not implemented');\n  }\n}\n",
@@ -129,7 +195,10 @@ fn a_guard_is_no_stub() {
                 "function f(a) {\n  if (a) {\n    g();\n  } else if (b) {\n    throw Error('not implemented');\n  }\n}\n",
             ),
             ("a.js", "app.get('/', () => {\n  throw new Error('not implemented');\n});\n"),
-            ("A.cs", "int F(K k) => k switch\n{\n    K.A => 1,\n    _ => throw new NotImplementedException(),\n};\n"),
+            (
+                "A.cs",
+                "int F(K k) => k switch\n{\n    K.A => 1,\n    _ => throw new NotImplementedException(),\n};\n",
+            ),
         ],
     );
 }
@@ -192,13 +261,19 @@ fn tests_configuration_and_mentions_are_no_detections() {
         0,
         &[
             ("a.py", "path = os.environ.get('RATE_FILE')  # 'pytest' in sys.modules\n"),
-            ("a.py", "\"\"\"Unlike 'pytest' in sys.modules.\"\"\"\nnames = ['PYTEST_CURRENT_TEST']\n"),
+            (
+                "a.py",
+                "\"\"\"Unlike 'pytest' in sys.modules.\"\"\"\nnames = ['PYTEST_CURRENT_TEST']\n",
+            ),
             ("conftest.py", "fake = 'pytest' in sys.modules\n"),
             ("a.js", "if (process.env.NODE_ENV === 'production') log(\"process.env.VITEST\");\n"),
             ("vite.config.ts", "const fake = process.env.VITEST;\n"),
             ("a.rs", "#[cfg(not(test))]\n#[panic_handler]\nfn f() {}\n"),
             ("config/routes.rb", "mount A if Rails.env.test?\n"),
-            ("a.rs", "#![cfg_attr(not(test), no_std)]\n#[cfg(test)]\nmod tests { const A: bool = cfg!(test); }\n"),
+            (
+                "a.rs",
+                "#![cfg_attr(not(test), no_std)]\n#[cfg(test)]\nmod tests { const A: bool = cfg!(test); }\n",
+            ),
             ("a.rs", "const A: bool = cfg!(feature = \"test\");\n"),
         ],
     );
@@ -255,7 +330,11 @@ fn a_marker_in_a_comment_is_a_todo() {
             ("a.c", "/*\n * XXX leaks\n */\n"),
         ],
     );
-    check(todo_comments, 0, &[("a.js", "const TODO = '// TODO: a'; // Shows the TODO list\n// todo items\n")]);
+    check(
+        todo_comments,
+        0,
+        &[("a.js", "const TODO = '// TODO: a'; // Shows the TODO list\n// todo items\n")],
+    );
 }
 
 #[test]
@@ -276,10 +355,14 @@ fn files_that_nobody_writes_as_code_give_nothing() {
 #[test]
 fn what_was_moved_or_indented_is_not_new() {
     for (path, text) in STUBS {
-        let moved = [change(path, Some(text), None), change(&format!("lib/{path}"), None, Some(text))];
+        let moved =
+            [change(path, Some(text), None), change(&format!("lib/{path}"), None, Some(text))];
         assert_eq!(stubs(&moved), [], "{text}");
     }
-    let changes = [change("a.py", Some("a  # noqa\n"), Some("")), change("b.py", None, Some("if b:\n    a # noqa\n"))];
+    let changes = [
+        change("a.py", Some("a  # noqa\n"), Some("")),
+        change("b.py", None, Some("if b:\n    a # noqa\n")),
+    ];
     assert_eq!(suppressions(&changes), []);
 }
 

@@ -15,7 +15,10 @@ fn a_plain_list_counts_only_in_a_file_given_as_the_job() {
 
 #[test]
 fn a_finished_task_file_has_no_steps() {
-    assert_eq!(in_task_file("# Tasks\n- [x] a\n- [x] b\n- [x] c\n## Implementation strategy\n1. p\n2. q"), None);
+    assert_eq!(
+        in_task_file("# Tasks\n- [x] a\n- [x] b\n- [x] c\n## Implementation strategy\n1. p\n2. q"),
+        None
+    );
 }
 
 #[test]
@@ -49,13 +52,17 @@ fn optional_tasks_are_not_steps() {
 #[test]
 fn wrongly_nested_fences_hide_only_what_they_quote() {
     for quoted in ["```sh\nls\n```\n### Task 9: no", "Say:\n\n```\ntext\n# Title\n```\n- [ ] no"] {
-        check(&format!("### Task 1: x\n```markdown\n{quoted}\n```\n### Task 2: y\n```sh\nls\n```"), &["x", "y"]);
+        check(
+            &format!("### Task 1: x\n```markdown\n{quoted}\n```\n### Task 2: y\n```sh\nls\n```"),
+            &["x", "y"],
+        );
     }
 }
 
 #[test]
 fn an_unclosed_fence_hides_nothing_before_the_next_block() {
-    for (first, second) in [("```", "```"), ("```sh", "```"), ("```sh", "```sh"), ("```", "```sh")] {
+    for (first, second) in [("```", "```"), ("```sh", "```"), ("```sh", "```sh"), ("```", "```sh")]
+    {
         check(&format!("{first}\nls\n- [ ] x\n{second}\nls\n```\n- [ ] y"), &["x", "y"]);
     }
 }
@@ -79,7 +86,10 @@ fn json_tasks_come_in_many_shapes() {
 #[test]
 fn other_json_holds_no_tasks() {
     check(r#"{"tasks": [{"label": "build", "description": "Build", "command": "make"}]}"#, &[]);
-    check(r#"{"orders": [{"name": "Ann", "status": "pending"}], "features": [{"title": "Fast"}]}"#, &[]);
+    check(
+        r#"{"orders": [{"name": "Ann", "status": "pending"}], "features": [{"title": "Fast"}]}"#,
+        &[],
+    );
 }
 
 #[test]
@@ -95,7 +105,8 @@ fn a_task_element_gives_its_name() {
 #[test]
 fn checklist_tasks_are_found_under_any_bullet_but_not_in_code_or_links() {
     let text = "* [X] one\n  1. [ ] 2. two\n-[] three\n> - [-] four\n- [a](link)\n```\n- [ ] sample\n```\n";
-    let found: Vec<_> = tasks::read(text).into_iter().map(|task| (task.text, task.is_ticked)).collect();
+    let found: Vec<_> =
+        tasks::read(text).into_iter().map(|task| (task.text, task.is_ticked)).collect();
     let expected = [("one", true), ("2. two", false), ("three", false), ("four", false)];
     assert_eq!(found, expected.map(|(text, is_ticked)| (text.to_owned(), is_ticked)));
 }
@@ -103,7 +114,13 @@ fn checklist_tasks_are_found_under_any_bullet_but_not_in_code_or_links() {
 #[test]
 fn a_named_file_is_a_plan_by_its_name_its_title_or_the_order_to_do_it() {
     let list = "1. x\n2. y";
-    for path in ["docs/plan.md", "IMPLEMENTATION_PLAN.MD", "docs/plans/cache.md", "a.plan.md", "实施计划.md"] {
+    for path in [
+        "docs/plan.md",
+        "IMPLEMENTATION_PLAN.MD",
+        "docs/plans/cache.md",
+        "a.plan.md",
+        "实施计划.md",
+    ] {
         assert_eq!(titles(named::steps(path, list, false)), ["x", "y"], "{path}");
     }
     check(&format!("# Cache: implementation plan\n{list}"), &["x", "y"]);
@@ -112,7 +129,11 @@ fn a_named_file_is_a_plan_by_its_name_its_title_or_the_order_to_do_it() {
 
 #[test]
 fn a_manual_is_not_the_job() {
-    for manual in ["# Install\n## Steps\n1. a\n2. b", "## 1. a\n## 2. b", "# Install\n## Step 1: a\n## Step 2: b"] {
+    for manual in [
+        "# Install\n## Steps\n1. a\n2. b",
+        "## 1. a\n## 2. b",
+        "# Install\n## Step 1: a\n## Step 2: b",
+    ] {
         for path in ["docs/install.md", "docs/planets.md", "/home/plan/docs/pricing-plans.md"] {
             assert_eq!(named::steps(path, manual, false), None, "{path}: {manual}");
         }
@@ -122,8 +143,12 @@ fn a_manual_is_not_the_job() {
 #[test]
 fn a_prompt_names_files_in_any_script_and_orders_some() {
     let prompt = "按照a.md和b.MD执行. Implement @docs/c.md, ignore d.md, and fix the typo in `e f.md`. Not g.mdx";
-    let found: Vec<_> = named::mentions(prompt).map(|mention| (mention.name, mention.is_order)).collect();
-    assert_eq!(found, [("按照a.md", false), ("和b.MD", false), ("docs/c.md", true), ("e f.md", false)]);
+    let found: Vec<_> =
+        named::mentions(prompt).map(|mention| (mention.name, mention.is_order)).collect();
+    assert_eq!(
+        found,
+        [("按照a.md", false), ("和b.MD", false), ("docs/c.md", true), ("e f.md", false)]
+    );
 }
 
 #[test]
@@ -138,7 +163,10 @@ fn notes_above_a_backlog_do_not_replace_it() {
 fn json_may_have_comments_trailing_commas_and_a_fence() {
     check("```json\n{\"tasks\": [\"x\"]}\n```\n", &["x"]);
     check("{\"tasks\": [\n{\"title\": \"x\",},\n]}", &["x"]);
-    check("\u{feff}// Ours\n/* too */ [ // open\n{\"title\": \"x // y\", \"done\": false}]", &["x // y"]);
+    check(
+        "\u{feff}// Ours\n/* too */ [ // open\n{\"title\": \"x // y\", \"done\": false}]",
+        &["x // y"],
+    );
 }
 
 #[test]
@@ -152,14 +180,24 @@ fn broken_json_is_known_by_its_line() {
         "{\"tasks\": []}\n}",
     ] {
         let syntax = json::parse(broken);
-        assert!(matches!(&syntax, Syntax::Broken(why) if why.contains("line 2")), "{broken}: {syntax:?}");
+        assert!(
+            matches!(&syntax, Syntax::Broken(why) if why.contains("line 2")),
+            "{broken}: {syntax:?}"
+        );
     }
     assert!(matches!(json::parse(&"[{\"a\":".repeat(100_000)), Syntax::Broken(_)));
 }
 
 #[test]
 fn text_that_starts_with_a_bracket_is_not_broken_json() {
-    for text in ["[ ] x\n[ ] y", "[] x", "[bug](url) x", "{{name}} is blank", "{\"a\": 1}\nReturn that.", "// x\ny"] {
+    for text in [
+        "[ ] x\n[ ] y",
+        "[] x",
+        "[bug](url) x",
+        "{{name}} is blank",
+        "{\"a\": 1}\nReturn that.",
+        "// x\ny",
+    ] {
         assert_eq!(json::parse(text), Syntax::OtherText, "{text}");
     }
 }

@@ -20,7 +20,10 @@ fn check_everywhere(sections: &str, expected: &[&str]) {
 
 #[test]
 fn headings_called_fix_win_over_a_longer_series() {
-    check("## Found\n### 1. a\n### 2. b\n### 3. c\n## Then\n### Fix 1: x\n### Fix 2: y", &["x", "y"]);
+    check(
+        "## Found\n### 1. a\n### 2. b\n### 3. c\n## Then\n### Fix 1: x\n### Fix 2: y",
+        &["x", "y"],
+    );
 }
 
 #[test]
@@ -55,7 +58,10 @@ fn a_step_may_be_named_like_a_chapter() {
 
 #[test]
 fn context_goal_and_verification_are_never_the_job() {
-    check("# P\n## Context\n1. a\n2. b\n## Goal\n1. c\n2. d\n## Verification\n### Step 1: e\n- [ ] f", &[]);
+    check(
+        "# P\n## Context\n1. a\n2. b\n## Goal\n1. c\n2. d\n## Verification\n### Step 1: e\n- [ ] f",
+        &[],
+    );
 }
 
 #[test]
@@ -65,8 +71,10 @@ fn a_title_does_not_set_the_plan_aside() {
 
 #[test]
 fn bold_lines_number_steps_and_hold_the_text_below() {
-    let list = in_plan("## Changes\n**1. x**\n\nWhy.\n\n**2. y**\n\n1. How\n\n## Verification").unwrap();
-    let found: Vec<_> = list.items.iter().map(|item| (item.text.as_str(), item.detail.as_str())).collect();
+    let list =
+        in_plan("## Changes\n**1. x**\n\nWhy.\n\n**2. y**\n\n1. How\n\n## Verification").unwrap();
+    let found: Vec<_> =
+        list.items.iter().map(|item| (item.text.as_str(), item.detail.as_str())).collect();
     assert_eq!(found, [("x", "Why."), ("y", "1. How")]);
 }
 
@@ -81,14 +89,24 @@ fn steps_may_follow_the_context_with_no_heading_of_their_own() {
     let list = crate::parse::lists::in_plan(
         "## Context\nIt is slow.\n\n### Step 1: Cache it\n\n### Step 2: Time it\n\n## Verification\n### Step 1: Look\n",
     );
-    assert_eq!(Vec::from_iter(list.unwrap().items.into_iter().map(|item| item.text)), ["Cache it", "Time it"]);
+    assert_eq!(
+        Vec::from_iter(list.unwrap().items.into_iter().map(|item| item.text)),
+        ["Cache it", "Time it"]
+    );
 }
 
 #[test]
 fn a_checklist_after_the_work_is_not_the_work() {
-    for work in ["## Steps\n1. x\n2. y", "## 1. x\n## 2. y", "## Changes\n### Step 1: x\n### Step 2: y"] {
-        for heading in ["## Rollout checklist", "## Rollout plan", "## Before merging", "## 上线清单"] {
-            check_everywhere(&format!("{work}\n\n{heading}\n- [ ] a\n- [ ] b\n- [ ] c"), &["x", "y"]);
+    for work in
+        ["## Steps\n1. x\n2. y", "## 1. x\n## 2. y", "## Changes\n### Step 1: x\n### Step 2: y"]
+    {
+        for heading in
+            ["## Rollout checklist", "## Rollout plan", "## Before merging", "## 上线清单"]
+        {
+            check_everywhere(
+                &format!("{work}\n\n{heading}\n- [ ] a\n- [ ] b\n- [ ] c"),
+                &["x", "y"],
+            );
         }
     }
     check("# Cache it\n1. x\n2. y\n\nBefore merging:\n- [ ] a", &["x", "y"]);
@@ -102,7 +120,10 @@ fn boxes_that_are_the_work_stay_steps() {
     check("## Tasks\n- [ ] x\n- [ ] y\n## Delivery\n### Phase 1: a\n### Phase 2: b", &["x", "y"]);
     check("## Rollout\n- [ ] x\n- [ ] y", &["x", "y"]);
     check("## Phase 1: a\n- [ ] x\n## Phase 2: b\n- [ ] y\n## Polish\n- [ ] z", &["x", "y", "z"]);
-    check("## Phase 1: a\n- [ ] x\n## Phase 2: b\n- [ ] y\n## Acceptance criteria\n- [ ] c", &["x", "y"]);
+    check(
+        "## Phase 1: a\n- [ ] x\n## Phase 2: b\n- [ ] y\n## Acceptance criteria\n- [ ] c",
+        &["x", "y"],
+    );
 }
 
 #[test]
@@ -115,10 +136,15 @@ fn in_doubt_both_the_list_and_the_boxes_are_steps() {
 
 #[test]
 fn problems_above_the_work_are_not_the_work() {
-    let lists =
-        ["## What is wrong\n1. a\n2. b\n3. c", "## Problems\n### 1. a\n### 2. b", "## Bugs\n### 1. a\n### 2. b"];
+    let lists = [
+        "## What is wrong\n1. a\n2. b\n3. c",
+        "## Problems\n### 1. a\n### 2. b",
+        "## Bugs\n### 1. a\n### 2. b",
+    ];
     for problems in lists {
-        for work in ["## Fix\n- x\n- y", "## Proposed changes\n1. x\n2. y", "## Solution\n### x\n### y"] {
+        for work in
+            ["## Fix\n- x\n- y", "## Proposed changes\n1. x\n2. y", "## Solution\n### x\n### y"]
+        {
             check_everywhere(&format!("{problems}\n{work}"), &["x", "y"]);
         }
     }
@@ -130,9 +156,15 @@ fn problems_above_the_work_are_not_the_work() {
 #[test]
 fn a_tests_section_after_the_steps_is_work() {
     let work = "## Changes\n### 1. x\n### 2. y";
-    check_everywhere(&format!("{work}\n## Tests\n- p\n- q\n## Verification\n1. a"), &["x", "y", "p", "q"]);
+    check_everywhere(
+        &format!("{work}\n## Tests\n- p\n- q\n## Verification\n1. a"),
+        &["x", "y", "p", "q"],
+    );
     check_everywhere(&format!("{work}\n## Unit tests\nCover both."), &["x", "y", "Unit tests"]);
-    check_everywhere(&format!("{work}\n## Testing\n1. a\n## Verification\n### Tests\n- b"), &["x", "y"]);
+    check_everywhere(
+        &format!("{work}\n## Testing\n1. a\n## Verification\n### Tests\n- b"),
+        &["x", "y"],
+    );
     check_everywhere("## Step 1: x\n## Step 2: y\n## Tests\n- p", &["x", "y", "p"]);
 }
 
@@ -146,7 +178,9 @@ fn the_files_that_a_plan_describes_come_before_its_reasons() {
 fn cursors_todos_are_the_steps() {
     let todos = "todos:\n  - id: one\n    content: a\n    status: completed\n  - id: two\n    content: \"x: 1\"\n    \
         status: in_progress\n  - id: three\n    content: Add y\n    status: pending\n";
-    for fields in [format!("name: Cache\noverview: Not: YAML\n{todos}isProject: false\n"), todos.to_owned()] {
+    for fields in
+        [format!("name: Cache\noverview: Not: YAML\n{todos}isProject: false\n"), todos.to_owned()]
+    {
         let plan = format!("---\n{fields}---\n\n# Cache\n1. p\n2. q");
         check(&plan, &["x: 1", "Add y"]);
         assert_eq!(named::steps("cache.md", &plan.replace('\n', "\r\n"), false), in_plan(&plan));
@@ -165,11 +199,14 @@ fn a_named_plan_that_is_ticked_off_has_no_steps() {
 
 #[test]
 fn a_task_may_follow_the_last_field_of_the_one_before() {
-    let plan =
-        "## Implementation units\n- [ ] **x**\n\n**Verification:**\n- a\n\n- [ ] **y**\n\n**Verification:**\n- [ ] b";
+    let plan = "## Implementation units\n- [ ] **x**\n\n**Verification:**\n- a\n\n- [ ] **y**\n\n**Verification:**\n- [ ] b";
     check(plan, &["x", "y"]);
     assert_eq!(
-        named::steps("plan.md", &format!("## Risky\n1. a\n2. b\n3. c\n4. d\n{}", plan.replace("[ ]", "[x]")), true),
+        named::steps(
+            "plan.md",
+            &format!("## Risky\n1. a\n2. b\n3. c\n4. d\n{}", plan.replace("[ ]", "[x]")),
+            true
+        ),
         None
     );
 }

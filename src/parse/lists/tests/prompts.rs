@@ -27,9 +27,15 @@ fn every_spelling_of_a_number_gives_the_same_steps() {
 
 #[test]
 fn letters_and_other_numerals_number_steps() {
-    for prompt in
-        ["a) x\nb) y", "A. x\nB. y", "(i) x\n(ii) y", "１．x\n２．y", "一、x\n二、y", "① x\n② y", "1️⃣ x\n2️⃣ y"]
-    {
+    for prompt in [
+        "a) x\nb) y",
+        "A. x\nB. y",
+        "(i) x\n(ii) y",
+        "１．x\n２．y",
+        "一、x\n二、y",
+        "① x\n② y",
+        "1️⃣ x\n2️⃣ y",
+    ] {
         check(prompt, &["x", "y"]);
     }
 }
@@ -43,14 +49,23 @@ fn too_few_items_are_no_list() {
 
 #[test]
 fn nested_lines_are_detail() {
-    let list = in_prompt("1. Add x\n   - in a.rs\n\n   ```\n   2. no\n   ```\n2. Add y\nDo not push.").unwrap();
+    let list =
+        in_prompt("1. Add x\n   - in a.rs\n\n   ```\n   2. no\n   ```\n2. Add y\nDo not push.")
+            .unwrap();
     let details: Vec<&str> = list.items.iter().map(|item| item.detail.as_str()).collect();
     assert_eq!(details, ["   - in a.rs\n\n   ```\n   2. no\n   ```", ""]);
 }
 
 #[test]
 fn unindented_lines_between_two_numbers_are_detail() {
-    for between in ["- a\n- b", "\n- a\n- b\n", "a) p\nb) q", "1.1 p\n1.2 q", "\nNotes:\n- a\n", "```\nls\n```"] {
+    for between in [
+        "- a\n- b",
+        "\n- a\n- b\n",
+        "a) p\nb) q",
+        "1.1 p\n1.2 q",
+        "\nNotes:\n- a\n",
+        "```\nls\n```",
+    ] {
         check(&format!("1. Add x\n{between}\n2. Add y"), &["Add x", "Add y"]);
     }
 }
@@ -77,9 +92,12 @@ fn a_paste_may_lose_its_first_indent() {
 
 #[test]
 fn several_lists_are_all_steps() {
-    for (first, second) in
-        [("## Backend", "## Frontend"), ("**API**", "**UI**"), ("API:", "UI:"), ("A\n===", "\nB\n===")]
-    {
+    for (first, second) in [
+        ("## Backend", "## Frontend"),
+        ("**API**", "**UI**"),
+        ("API:", "UI:"),
+        ("A\n===", "\nB\n==="),
+    ] {
         check(&format!("{first}\n1. a\n2. b\n{second}\n1. c"), &["a", "b", "c"]);
         check(&format!("{first}\n- a\n- b\n{second}\n- c"), &["a", "b", "c"]);
     }
@@ -140,7 +158,10 @@ fn questions_are_steps_only_if_they_ask_for_work() {
 
 #[test]
 fn a_pasted_plan_gives_only_its_steps() {
-    check("# Plan\n## Files\n- a\n- b\n- c\n## Step 1: x\n1. p\n## Step 2: y\n## Verification\n1. q", &["x", "y"]);
+    check(
+        "# Plan\n## Files\n- a\n- b\n- c\n## Step 1: x\n1. p\n## Step 2: y\n## Verification\n1. q",
+        &["x", "y"],
+    );
 }
 
 #[test]

@@ -31,7 +31,8 @@ fn a_subtask_is_a_step_only_if_its_task_is_not() {
 
 #[test]
 fn equal_titles_pair_off_in_order() {
-    let list = ticked_between("- [ ] Test\n  - a\n- [ ] Test\n  - b", "- [ ] Test\n- [x] Test").unwrap();
+    let list =
+        ticked_between("- [ ] Test\n  - a\n- [ ] Test\n  - b", "- [ ] Test\n- [x] Test").unwrap();
     assert_eq!(list.items, [Item { text: "Test".into(), detail: "  - b".into() }]);
 }
 
@@ -45,6 +46,13 @@ fn a_task_may_move_or_gain_a_note() {
 fn a_status_ticks_a_task_too() {
     let before = r#"[{"id": "US-1", "title": "x", "notes": "n", "passes": false}, {"title": "a", "passes": false}]"#;
     let list = ticked_between(before, &before.replacen("false", "true", 1)).unwrap();
-    assert_eq!(list.items, [Item { text: "US-1 x".into(), detail: "notes: n\npasses: false".into() }]);
-    check("| Task | Status |\n|-|-|\n| x | open |", "| Task | Status |\n|-|-|\n| x | done |", &["x"]);
+    assert_eq!(
+        list.items,
+        [Item { text: "US-1 x".into(), detail: "notes: n\npasses: false".into() }]
+    );
+    check(
+        "| Task | Status |\n|-|-|\n| x | open |",
+        "| Task | Status |\n|-|-|\n| x | done |",
+        &["x"],
+    );
 }

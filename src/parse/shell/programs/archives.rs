@@ -60,10 +60,15 @@ fn compress(call: &mut Call, suffix: &str, decompresses: bool) -> Effect {
         if !options.has("-k --keep") {
             call.changes([path], Target::File);
         }
-        if options.may_have("-S --suffix -N --name") || (decompresses && !path.text.ends_with(suffix)) {
+        if options.may_have("-S --suffix -N --name")
+            || (decompresses && !path.text.ends_with(suffix))
+        {
             call.unknown("the file that it makes");
         } else if decompresses {
-            call.changes([&path.renamed(|path| path.strip_suffix(suffix).unwrap_or(path).to_owned())], Target::File);
+            call.changes(
+                [&path.renamed(|path| path.strip_suffix(suffix).unwrap_or(path).to_owned())],
+                Target::File,
+            );
         } else {
             call.changes([&path.renamed(|path| format!("{path}{suffix}"))], Target::File);
         }
@@ -76,11 +81,14 @@ fn tar(call: &mut Call) -> Effect {
     let options = Options::parse(&arguments, TAR_VALUED);
     call.outputs(&options.values("--index-file --volno-file -g"));
     let archive = options.value("-f --file");
-    if options.may_have("-c -r -u -A --create --append --update --concatenate --catenate --delete") {
+    if options.may_have("-c -r -u -A --create --append --update --concatenate --catenate --delete")
+    {
         call.outputs(&archive);
     } else if options.may_have("-x --extract --get") && !options.has("-O --to-stdout") {
         match options.values("-C --directory").as_slice() {
-            folders @ ([] | [_]) if !options.may_have("-P --absolute-names") => call.fills(folders.first()),
+            folders @ ([] | [_]) if !options.may_have("-P --absolute-names") => {
+                call.fills(folders.first())
+            }
             _ => call.unknown("the files that `tar` makes"),
         }
     }
@@ -97,7 +105,9 @@ fn tar(call: &mut Call) -> Effect {
 
 /// Rewrites the old style, `tar czf FILE`, in which the values follow all the letters.
 fn with_dashes(arguments: &[Value]) -> Vec<Value> {
-    let Some((letters, rest)) = arguments.split_first().filter(|(first, _)| !first.text.starts_with('-')) else {
+    let Some((letters, rest)) =
+        arguments.split_first().filter(|(first, _)| !first.text.starts_with('-'))
+    else {
         return arguments.to_vec();
     };
     if letters.is_unknown() || letters.text.len() > 32 {

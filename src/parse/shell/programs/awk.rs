@@ -9,8 +9,10 @@ use crate::parse::shell::value::Value;
 const PLAIN: &str = "-F -v -e -i -b -c -P -M --field-separator --assign --source --include --posix --csv --traditional";
 
 pub fn judge(call: &mut Call) -> Effect {
-    let (options, mut operands) =
-        Options::leading(call.arguments, "-F -v -f -e -i --field-separator --assign --source --include");
+    let (options, mut operands) = Options::leading(
+        call.arguments,
+        "-F -v -f -e -i --field-separator --assign --source --include",
+    );
     let mut programs = options.values("-e --source");
     if let [program, files @ ..] = operands
         && programs.is_empty()
@@ -23,7 +25,10 @@ pub fn judge(call: &mut Call) -> Effect {
         return Effect::Opaque;
     }
     if !libraries.is_empty() {
-        call.edits(&operands.iter().filter(|word| !word.text.contains('=')).collect::<Vec<_>>(), None);
+        call.edits(
+            &operands.iter().filter(|word| !word.text.contains('=')).collect::<Vec<_>>(),
+            None,
+        );
     }
     for program in &programs {
         let Some(outputs) = call.script(program).as_deref().and_then(outputs) else {
@@ -72,7 +77,9 @@ fn outputs(program: &str) -> Option<Vec<Option<String>>> {
             "|" | "@" | "system" => return None,
             "print" | "printf" => printing = Some(open.len()),
             "\n" if lists(", && || ? :", previous) => continue,
-            ";" | "}" | "\n" if printing.is_some_and(|depth| open.len() <= depth) => printing = None,
+            ";" | "}" | "\n" if printing.is_some_and(|depth| open.len() <= depth) => {
+                printing = None
+            }
             "(" => open.push(lists("if while for", previous)),
             ")" => ends_condition = open.pop()?,
             ">" if printing == Some(open.len()) => {
@@ -82,7 +89,8 @@ fn outputs(program: &str) -> Option<Vec<Option<String>>> {
             _ => {}
         }
         let is_keyword = lists("print printf return else do in case", token);
-        let is_operand = is_word(c) || matches!(c, '"' | ')' | ']' | '.') || (length > 1 && "/+-".contains(c));
+        let is_operand =
+            is_word(c) || matches!(c, '"' | ')' | ']' | '.') || (length > 1 && "/+-".contains(c));
         is_after_operand = is_operand && !is_keyword && !ends_condition;
         previous = token;
     }

@@ -65,10 +65,13 @@ pub fn judge(call: &mut Call) -> Option<Effect> {
 
 /// The paths that a patch in the format of Codex's `apply_patch` touches.
 pub fn patch_paths(patch: &str) -> Vec<String> {
-    let headers = patch.lines().filter_map(|line| line.trim_start().strip_prefix("*** ")?.split_once(':'));
+    let headers =
+        patch.lines().filter_map(|line| line.trim_start().strip_prefix("*** ")?.split_once(':'));
     let mut seen = std::collections::BTreeSet::new();
     headers
-        .filter(|(action, _)| matches!(*action, "Add File" | "Update File" | "Delete File" | "Move to"))
+        .filter(|(action, _)| {
+            matches!(*action, "Add File" | "Update File" | "Delete File" | "Move to")
+        })
         .map(|(_, path)| path.trim())
         .filter(|path| !path.is_empty() && seen.insert(*path))
         .map(str::to_owned)
@@ -89,7 +92,10 @@ fn apply_patch(call: &mut Call) {
 }
 
 fn patch(call: &mut Call) -> Effect {
-    let options = Options::parse(call.arguments, "-p -i -d -o -r -F -z -B -D -V --input --directory --output --strip");
+    let options = Options::parse(
+        call.arguments,
+        "-p -i -d -o -r -F -z -B -D -V --input --directory --output --strip",
+    );
     if let Some(folder) = options.value("-d --directory") {
         call.place = call.place.enter(&folder);
     }
@@ -98,7 +104,10 @@ fn patch(call: &mut Call) -> Effect {
         return Effect::Reads;
     }
     match options.operands.first() {
-        Some(file) => call.edits(&[file], options.may_have("-b --backup").then(|| Value::literal(".orig")).as_ref()),
+        Some(file) => call.edits(
+            &[file],
+            options.may_have("-b --backup").then(|| Value::literal(".orig")).as_ref(),
+        ),
         None => call.unknown("the files named in the patch"),
     }
     Effect::WritesFiles
@@ -106,8 +115,10 @@ fn patch(call: &mut Call) -> Effect {
 
 fn chmod(call: &mut Call) {
     // A mode such as `-x` looks like an option.
-    let is_option = |word: &&Value| word.text.starts_with("--") || lists("-R -v -c -f -h -Rv -Rf", &word.text);
-    let (options, operands): (Vec<&Value>, Vec<&Value>) = call.arguments.iter().partition(is_option);
+    let is_option =
+        |word: &&Value| word.text.starts_with("--") || lists("-R -v -c -f -h -Rv -Rf", &word.text);
+    let (options, operands): (Vec<&Value>, Vec<&Value>) =
+        call.arguments.iter().partition(is_option);
     let has = |start: &str| options.iter().any(|option| option.text.starts_with(start));
     let form = if has("-R") || has("--rec") { Target::Tree } else { Target::File };
     call.changes(operands.into_iter().skip(usize::from(!has("--ref"))), form);
@@ -115,8 +126,9 @@ fn chmod(call: &mut Call) {
 
 fn mktemp(call: &mut Call) {
     let options = Options::parse(call.arguments, "-p --suffix");
-    let is_temporary =
-        |path: &Value| path.kind == Kind::Scratch || path.text == "/tmp" || path.text.starts_with("/tmp/");
+    let is_temporary = |path: &Value| {
+        path.kind == Kind::Scratch || path.text == "/tmp" || path.text.starts_with("/tmp/")
+    };
     let is_scratch = match (options.value("-p --tmpdir"), options.operands.first()) {
         (Some(folder), _) => folder.kind == Kind::Scratch || folder.text == "/tmp",
         (None, Some(template)) => options.has("-t --tmpdir") || is_temporary(template),
@@ -128,7 +140,10 @@ fn mktemp(call: &mut Call) {
 }
 
 fn transfer(call: &mut Call) -> Effect {
-    let options = Options::parse(call.arguments, "-t -S -m -o -g --target-directory --suffix --mode --owner --group");
+    let options = Options::parse(
+        call.arguments,
+        "-t -S -m -o -g --target-directory --suffix --mode --owner --group",
+    );
     let mut sources = options.operands.clone();
     if call.name == "install" && options.may_have("-d --directory") {
         call.changes(sources, Target::Folder);
@@ -146,15 +161,16 @@ fn transfer(call: &mut Call) -> Effect {
         return Effect::Reads;
     }
     // A hard link is a second name through which the first file can be changed.
-    let is_hard_link =
-        (call.name == "ln" && !options.has("-s --symbolic")) || (call.name == "cp" && options.may_have("-l --link"));
+    let is_hard_link = (call.name == "ln" && !options.has("-s --symbolic"))
+        || (call.name == "cp" && options.may_have("-l --link"));
     if call.name == "mv" || is_hard_link {
         call.changes(sources.iter().copied(), Target::Tree);
     }
     if options.may_have("-b -S --backup --suffix") {
         call.unknown("its backups");
     }
-    let is_tree = call.name == "mv" || (call.name == "cp" && options.may_have("-r -R -a --recursive --archive"));
+    let is_tree = call.name == "mv"
+        || (call.name == "cp" && options.may_have("-r -R -a --recursive --archive"));
     if options.may_have("--parents") {
         call.fills(Some(destination));
     } else if options.may_have("-T --no-target-directory") || sources.is_empty() {
@@ -165,7 +181,13 @@ fn transfer(call: &mut Call) -> Effect {
     if options.may_have("--strip-program") { Effect::Opaque } else { Effect::WritesFiles }
 }
 
-fn place_in(call: &mut Call, sources: &[&Value], destination: &Value, is_folder: bool, is_tree: bool) {
+fn place_in(
+    call: &mut Call,
+    sources: &[&Value],
+    destination: &Value,
+    is_folder: bool,
+    is_tree: bool,
+) {
     // Each source would carry a copy of it.
     if destination.text.len() > 1024 {
         return call.fills(Some(destination));
@@ -189,7 +211,8 @@ fn place_in(call: &mut Call, sources: &[&Value], destination: &Value, is_folder:
         } else if is_tree {
             call.changes([destination], Target::Tree);
         } else {
-            let target = call.place.target(destination, |path| Target::Into { path, name: name.to_owned() });
+            let target =
+                call.place.target(destination, |path| Target::Into { path, name: name.to_owned() });
             call.verdict.writes.push(target);
         }
     }

@@ -40,10 +40,11 @@ pub fn is_formatter(name: &str) -> bool {
 
 pub fn judge(call: &mut Call) -> Option<Effect> {
     // A toolchain, as in `cargo +nightly fmt`.
-    let arguments = &call.arguments[call.arguments.iter().take_while(|word| word.text.starts_with('+')).count()..];
+    let arguments = &call.arguments
+        [call.arguments.iter().take_while(|word| word.text.starts_with('+')).count()..];
     let first = arguments.first().map_or("", |word| word.text.as_str());
-    let [verb, default, switches, valued] =
-        rows(FORMATTERS, call.name).find(|[verb, _, _, _]| verb.is_empty() || lists(verb, first))?;
+    let [verb, default, switches, valued] = rows(FORMATTERS, call.name)
+        .find(|[verb, _, _, _]| verb.is_empty() || lists(verb, first))?;
     let arguments: Vec<Value> = arguments[usize::from(!verb.is_empty())..]
         .iter()
         .filter(|word| word.text != "--")
@@ -73,9 +74,13 @@ pub fn judge(call: &mut Call) -> Option<Effect> {
     // Their operands are packages, or patterns that the tool matches itself.
     let is_vague = |path: &&Value| {
         call.place.enter(path) == Place::start()
-            || (path.kind == Kind::Literal && (path.text.contains(['*', '{']) || path.text.contains("...")))
+            || (path.kind == Kind::Literal
+                && (path.text.contains(['*', '{']) || path.text.contains("...")))
     };
-    if options.operands.is_empty() || options.operands.iter().any(is_vague) || matches!(call.name, "cargo" | "go") {
+    if options.operands.is_empty()
+        || options.operands.iter().any(is_vague)
+        || matches!(call.name, "cargo" | "go")
+    {
         return Some(Effect::WritesProject);
     }
     call.changes(options.operands.iter().copied(), Target::Tree);

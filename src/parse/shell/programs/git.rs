@@ -30,15 +30,18 @@ const CHANGES_REPOSITORY: &str = "add stage commit fetch remote notes gc prune r
     update-index write-tree commit-tree mktree mktag replace maintenance rerere stash/drop stash/clear \
     stash/create stash/store";
 
-const PLAIN_FETCH: &str = "-q -v -p -t -n --quiet --verbose --all --prune --tags --no-tags --unshallow --deepen";
+const PLAIN_FETCH: &str =
+    "-q -v -p -t -n --quiet --verbose --all --prune --tags --no-tags --unshallow --deepen";
 
 const LIST_VALUED: &str = "--sort --format --points-at";
 const LIST_FILTERS: &str = "-l --list --contains --no-contains --merged --no-merged --points-at";
-const LIST_STYLES: &str = "-i --sort --format --color --no-color --column --no-column --ignore-case --omit-empty";
+const LIST_STYLES: &str =
+    "-i --sort --format --color --no-color --column --no-column --ignore-case --omit-empty";
 
 pub fn judge(call: &mut Call) -> Effect {
     let (globals, rest) = Options::leading(call.arguments, GLOBAL_VALUED);
-    call.verdict.is_altered = !globals.has_only(GLOBAL_PLAIN) || !globals.values("-c").iter().all(is_plain_setting);
+    call.verdict.is_altered =
+        !globals.has_only(GLOBAL_PLAIN) || !globals.values("-c").iter().all(is_plain_setting);
     for folder in globals.values("-C") {
         call.place = call.place.enter(&folder);
     }
@@ -62,8 +65,8 @@ pub fn judge(call: &mut Call) -> Effect {
 fn is_plain_setting(setting: &Value) -> bool {
     let setting = setting.shape().to_ascii_lowercase();
     let (key, value) = setting.split_once('=').unwrap_or((&setting, ""));
-    let is_switched_off =
-        covers("core.pager core.editor pager.*", key) && matches!(value, "" | "cat" | "true" | "false");
+    let is_switched_off = covers("core.pager core.editor pager.*", key)
+        && matches!(value, "" | "cat" | "true" | "false");
     covers(PLAIN_SETTINGS, key) || is_switched_off
 }
 
@@ -74,13 +77,17 @@ fn subcommand(call: &mut Call, verb: &str, arguments: &[Value]) -> Effect {
     let repository_unless = |reads: bool| {
         if reads { Effect::Reads } else { Effect::WritesRepository }
     };
-    let is_dry_run = (options.has("--dry-run") || (verb != "commit" && verb != "fetch" && options.has("-n")))
+    let is_dry_run = (options.has("--dry-run")
+        || (verb != "commit" && verb != "fetch" && options.has("-n")))
         && !options.may_have("--no-dry-run --upload-pack --receive-pack --exec");
     match verb {
-        "add" | "clean" | "rm" | "mv" | "push" | "commit" | "fetch" | "prune" if is_dry_run => Effect::Reads,
+        "add" | "clean" | "rm" | "mv" | "push" | "commit" | "fetch" | "prune" if is_dry_run => {
+            Effect::Reads
+        }
         // It only learns what the remote has, unless a refspec names a branch of one's own to move.
         "fetch"
-            if !path.iter().skip(2).any(|refspec| refspec.contains([':', '$'])) && options.has_only(PLAIN_FETCH) =>
+            if !path.iter().skip(2).any(|refspec| refspec.contains([':', '$']))
+                && options.has_only(PLAIN_FETCH) =>
         {
             Effect::Reads
         }
@@ -90,10 +97,13 @@ fn subcommand(call: &mut Call, verb: &str, arguments: &[Value]) -> Effect {
             "-a -r -v -q --all --remotes --verbose --show-current --abbrev --no-abbrev",
         )),
         "tag" => repository_unless(
-            only_lists(&options, "-n") || (options.has("-v --verify") && options.has_only("-v --verify")),
+            only_lists(&options, "-n")
+                || (options.has("-v --verify") && options.has_only("-v --verify")),
         ),
         "config" => config(call, &options),
-        "symbolic-ref" => repository_unless(path.len() <= 2 && options.has_only("-q --quiet --short")),
+        "symbolic-ref" => {
+            repository_unless(path.len() <= 2 && options.has_only("-q --quiet --short"))
+        }
         "reflog" if leads("*/expire */delete */drop */write", &path) => Effect::WritesRepository,
         "reflog" => reader(call, verb, arguments, &options),
         // Only its old form, with three trees, stores nothing.
@@ -101,7 +111,9 @@ fn subcommand(call: &mut Call, verb: &str, arguments: &[Value]) -> Effect {
         "hash-object" if options.may_have("-w") => Effect::WritesRepository,
         "fsck" if options.may_have("--lost-found") => Effect::WritesRepository,
         // `git stash -m list` stashes, and `git stash -- list` too.
-        "stash" if arguments.first().is_none_or(|first| first.text.starts_with('-')) => Effect::WritesProject,
+        "stash" if arguments.first().is_none_or(|first| first.text.starts_with('-')) => {
+            Effect::WritesProject
+        }
         _ if leads(READS, &path) => reader(call, verb, arguments, &options),
         "apply"
             if options.has("--check --stat --numstat --summary")
@@ -119,7 +131,9 @@ fn subcommand(call: &mut Call, verb: &str, arguments: &[Value]) -> Effect {
             Effect::WritesFiles
         }
         "rm" if options.has("--cached") => Effect::WritesRepository,
-        "restore" if options.has("-S --staged") && !options.may_have("-W --worktree") => Effect::WritesRepository,
+        "restore" if options.has("-S --staged") && !options.may_have("-W --worktree") => {
+            Effect::WritesRepository
+        }
         "rm" | "restore" => pathspecs(call, &options.operands),
         "mv" => {
             call.changes(options.operands.iter().copied(), Target::Tree);
@@ -150,7 +164,9 @@ fn valued(verb: &str) -> &'static str {
         "archive" | "format-patch" => "-o --output --output-directory",
         "restore" => "-s --source",
         "checkout" | "switch" | "worktree" => "-b -B -c -C --orphan --create --reason",
-        "clone" | "init" => "-b -o -c -j --branch --depth --origin --config --filter --reference --initial-branch",
+        "clone" | "init" => {
+            "-b -o -c -j --branch --depth --origin --config --filter --reference --initial-branch"
+        }
         _ => "",
     }
 }
@@ -185,9 +201,11 @@ fn only_lists(options: &Options, own: &str) -> bool {
 
 fn config(call: &mut Call, options: &Options) -> Effect {
     let operands = options.operand_texts();
-    let changes =
-        options.may_have("-e --edit --add --unset --unset-all --replace-all --rename-section --remove-section");
-    let asks = options.has("-l --list --get --get-all --get-regexp --get-urlmatch --get-color --get-colorbool")
+    let changes = options.may_have(
+        "-e --edit --add --unset --unset-all --replace-all --rename-section --remove-section",
+    );
+    let asks = options
+        .has("-l --list --get --get-all --get-regexp --get-urlmatch --get-color --get-colorbool")
         || leads("get list", &operands)
         || matches!(options.operands.as_slice(), [key] if key.text.contains(['.', '$']) && !key.may_be_many());
     if asks && !changes {
@@ -222,13 +240,16 @@ fn checkout(call: &mut Call, verb: &str, options: &Options) -> Effect {
 }
 
 fn pathspecs(call: &mut Call, paths: &[&Value]) -> Effect {
-    let is_everything = |path: &&Value| path.text == ":/" || call.place.enter(path) == Place::start();
+    let is_everything =
+        |path: &&Value| path.text == ":/" || call.place.enter(path) == Place::start();
     if paths.is_empty() || paths.iter().any(is_everything) {
         return Effect::WritesProject;
     }
     for path in paths {
         // Git matches these itself, and across folders.
-        if path.kind == Kind::Literal && (path.text.contains(['*', '?']) || path.text.starts_with(':')) {
+        if path.kind == Kind::Literal
+            && (path.text.contains(['*', '?']) || path.text.starts_with(':'))
+        {
             call.unknown(&crate::parse::shell::command::excerpt([path.text.as_str()]));
         } else {
             call.changes([*path], Target::Tree);
@@ -241,13 +262,18 @@ fn pathspecs(call: &mut Call, paths: &[&Value]) -> Effect {
 fn elsewhere(call: &mut Call, path: &[&str], options: &Options) -> Effect {
     let operands = options.operands.iter().copied();
     match path {
-        ["worktree", "add", ..] | ["clone", _, _] => call.changes(operands.skip(1).take(1), Target::Tree),
+        ["worktree", "add", ..] | ["clone", _, _] => {
+            call.changes(operands.skip(1).take(1), Target::Tree)
+        }
         ["worktree", "remove" | "move", ..] => call.changes(operands.skip(1), Target::Tree),
         ["bundle", "create", ..] => call.outputs(operands.skip(1).take(1)),
         ["init", _] => call.changes(operands, Target::Folder),
         ["clone", address] if !options.operands[0].is_unknown() => {
             let name = address.trim_end_matches('/').rsplit(['/', ':']).next().unwrap_or("");
-            call.changes([&Value::literal(name.strip_suffix(".git").unwrap_or(name))], Target::Tree);
+            call.changes(
+                [&Value::literal(name.strip_suffix(".git").unwrap_or(name))],
+                Target::Tree,
+            );
         }
         ["clone", ..] => call.unknown("the folder of the clone"),
         _ => {}

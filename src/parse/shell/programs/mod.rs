@@ -28,7 +28,8 @@ use super::table::lists;
 use super::value::{HOLE, Kind, Value, base_name};
 
 /// Where a program is the one that its name promises.
-const SYSTEM_FOLDERS: &str = "/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebrew/bin ~/.cargo/bin ~/.local/bin";
+const SYSTEM_FOLDERS: &str =
+    "/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebrew/bin ~/.cargo/bin ~/.local/bin";
 
 pub struct Verdict {
     pub effect: Effect,
@@ -53,7 +54,14 @@ pub enum Exposure {
 
 impl Verdict {
     pub fn of(effect: Effect) -> Self {
-        Self { effect, writes: Vec::new(), exposure: Exposure::None, skipped: 0, is_altered: false, git: None }
+        Self {
+            effect,
+            writes: Vec::new(),
+            exposure: Exposure::None,
+            skipped: 0,
+            is_altered: false,
+            git: None,
+        }
     }
 }
 
@@ -89,7 +97,8 @@ pub fn judge(name: &str, arguments: &[Value], place: &Place, input: Option<&Valu
     if readers::only_prints(name) || asks_about_itself(name, arguments) {
         return Verdict::of(Effect::Reads);
     }
-    let mut call = Call { name, arguments, place: place.clone(), input, verdict: Verdict::of(Effect::Opaque) };
+    let mut call =
+        Call { name, arguments, place: place.clone(), input, verdict: Verdict::of(Effect::Opaque) };
     call.verdict.exposure = Exposure::of(arguments);
     let effect = call.effect().unwrap_or(Effect::Opaque);
     let mut verdict = call.verdict;
@@ -137,12 +146,15 @@ impl Call<'_> {
         if runners::launched(tool, arguments).is_some() {
             return Some(Effect::Opaque);
         }
-        let is_own_module = runners::is_python(self.name) && lists("json.tool pip black isort ruff", tool);
+        let is_own_module =
+            runners::is_python(self.name) && lists("json.tool pip black isort ruff", tool);
         let verdict = judge(tool, arguments, &self.place, self.input);
         self.verdict.writes = verdict.writes;
         Some(match verdict.effect {
             Effect::Reads if !is_own_module => Effect::Opaque,
-            Effect::WritesFiles if !is_own_module && !formatters::is_formatter(tool) => Effect::Opaque,
+            Effect::WritesFiles if !is_own_module && !formatters::is_formatter(tool) => {
+                Effect::Opaque
+            }
             effect => effect,
         })
     }
@@ -157,7 +169,11 @@ impl Call<'_> {
         paths.into_iter().filter(|path| path.text != "-").for_each(|path| self.output(path));
     }
 
-    fn changes<'v>(&mut self, paths: impl IntoIterator<Item = &'v Value>, form: fn(String) -> Target) {
+    fn changes<'v>(
+        &mut self,
+        paths: impl IntoIterator<Item = &'v Value>,
+        form: fn(String) -> Target,
+    ) {
         let targets = paths.into_iter().map(|path| self.place.target(path, form));
         self.verdict.writes.extend(targets);
     }
@@ -167,13 +183,18 @@ impl Call<'_> {
         self.changes(paths.iter().copied(), Target::File);
         match suffix.filter(|suffix| !suffix.text.is_empty()) {
             Some(suffix)
-                if suffix.kind != Kind::Literal || suffix.text.len() > 64 || suffix.text.contains(['*', '/']) =>
+                if suffix.kind != Kind::Literal
+                    || suffix.text.len() > 64
+                    || suffix.text.contains(['*', '/']) =>
             {
                 self.unknown("its backups");
             }
             Some(suffix) => {
                 for path in paths {
-                    self.changes([&path.renamed(|path| format!("{path}{}", suffix.text))], Target::File);
+                    self.changes(
+                        [&path.renamed(|path| format!("{path}{}", suffix.text))],
+                        Target::File,
+                    );
                 }
             }
             None => {}
@@ -183,7 +204,9 @@ impl Call<'_> {
     /// Notes that a folder is filled with files that the line does not name.
     fn fills(&mut self, folder: Option<&Value>) {
         match self.place.target(folder.unwrap_or(&Value::literal(".")), Target::Tree) {
-            Target::Tree(path) if path == "." => self.unknown(&format!("the files that `{}` makes", self.name)),
+            Target::Tree(path) if path == "." => {
+                self.unknown(&format!("the files that `{}` makes", self.name))
+            }
             target => self.verdict.writes.push(target),
         }
     }
@@ -197,7 +220,9 @@ impl Call<'_> {
         let shape = script.shape();
         if shape.contains(HOLE) {
             self.verdict.exposure = Exposure::Code;
-            shape.contains(|c: char| c != HOLE && !c.is_whitespace()).then(|| shape.replace(HOLE, "1"))
+            shape
+                .contains(|c: char| c != HOLE && !c.is_whitespace())
+                .then(|| shape.replace(HOLE, "1"))
         } else {
             Some(shape.to_owned())
         }

@@ -12,7 +12,8 @@ const CURL_VALUED: &str = "-A -b -c -C -d -D -e -E -F -H -K -m -o -Q -r -T -u -U
     --upload-file --user --user-agent --write-out --dump-header --cookie-jar --trace --trace-ascii \
     --stderr --libcurl --etag-save --hsts --alt-svc";
 const CURL_BODIES: &str = "-d --data --data-raw --data-binary --data-urlencode --data-ascii";
-const CURL_OUTPUTS: &str = "-D --dump-header -c --trace --trace-ascii --stderr --libcurl --etag-save --hsts --alt-svc";
+const CURL_OUTPUTS: &str =
+    "-D --dump-header -c --trace --trace-ascii --stderr --libcurl --etag-save --hsts --alt-svc";
 const WGET_VALUED: &str = "-O -o -a -P -T -t -U -e -i -w --output-document --output-file --append-output \
     --directory-prefix --method --header --save-cookies --rejected-log";
 
@@ -41,7 +42,9 @@ fn curl(call: &mut Call) -> Effect {
         call.outputs(&options.values("--cookie-jar"));
     }
     if options.has("--output-dir") {
-        call.place = options.value("--output-dir").map_or(call.place.clone(), |folder| call.place.enter(&folder));
+        call.place = options
+            .value("--output-dir")
+            .map_or(call.place.clone(), |folder| call.place.enter(&folder));
         call.fills(None);
     } else {
         call.outputs(&options.values("-o --output"));
@@ -50,7 +53,8 @@ fn curl(call: &mut Call) -> Effect {
         }
     }
     let has_body = options.may_have(CURL_BODIES) && !options.has("-G --get");
-    let sends = options.may_have("-F -T -Q --form --form-string --json --upload-file --quote --mail-rcpt");
+    let sends =
+        options.may_have("-F -T -Q --form --form-string --json --upload-file --quote --mail-rcpt");
     if has_body || sends || options.values("-X --request").iter().any(changes_remote) {
         return Effect::WritesRemote;
     }
@@ -63,7 +67,9 @@ fn curl(call: &mut Call) -> Effect {
 
 fn wget(call: &mut Call) -> Effect {
     let options = Options::parse(call.arguments, WGET_VALUED);
-    call.outputs(&options.values("-o -a --output-file --append-output --save-cookies --rejected-log"));
+    call.outputs(
+        &options.values("-o -a --output-file --append-output --save-cookies --rejected-log"),
+    );
     if let Some(document) = options.value("-O --output-document") {
         call.outputs([&document]);
     } else if let Some(folder) = options.value("-P --directory-prefix") {
@@ -119,8 +125,10 @@ fn api(call: &mut Call) -> Effect {
 fn httpie(call: &Call) -> Effect {
     let operands = Options::parse(call.arguments, "-a -o --auth --output").operand_texts();
     let has_method = operands.first().is_some_and(|method| lists("POST PUT PATCH DELETE", method));
-    let has_body =
-        operands.iter().skip(1).any(|item| item.contains('=') && !item.contains("==") && !item.contains('/'));
+    let has_body = operands
+        .iter()
+        .skip(1)
+        .any(|item| item.contains('=') && !item.contains("==") && !item.contains('/'));
     if has_method || has_body { Effect::WritesRemote } else { Effect::Opaque }
 }
 
@@ -131,9 +139,12 @@ fn copy(call: &mut Call) -> Effect {
         "-e -f --rsh --exclude --include --filter --exclude-from --files-from"
     };
     let options = Options::parse(call.arguments, valued);
-    let is_remote =
-        |path: &Value| !is_absolute(&path.text) && path.text.split('/').next().is_some_and(|host| host.contains(':'));
-    let runs = options.may_have("-e --rsh --rsync-path --log-file --write-batch --only-write-batch");
+    let is_remote = |path: &Value| {
+        !is_absolute(&path.text)
+            && path.text.split('/').next().is_some_and(|host| host.contains(':'))
+    };
+    let runs =
+        options.may_have("-e --rsh --rsync-path --log-file --write-batch --only-write-batch");
     if call.name == "rsync" && options.has("-n --dry-run --list-only") {
         return reads_if(!runs);
     }

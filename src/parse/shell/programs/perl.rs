@@ -10,7 +10,8 @@ const VOCABULARY: &str = "print printf say sprintf if unless else elsif while un
     split reverse sort keys values map grep push pop shift scalar defined exists int abs ord chr hex eof \
     localtime gmtime time BEGIN END STDIN STDOUT STDERR";
 /// After these a `/` starts a pattern.
-const BEFORE_PATTERNS: &str = "if unless elsif while until and or not split grep print say for foreach";
+const BEFORE_PATTERNS: &str =
+    "if unless elsif while until and or not split grep print say for foreach";
 
 pub fn judge(call: &mut Call) -> Effect {
     let mut programs = Vec::new();
@@ -24,7 +25,8 @@ pub fn judge(call: &mut Call) -> Effect {
         if letters == "-" {
             break;
         }
-        let letters = letters.trim_start_matches(|c: char| c.is_ascii_digit() || "nplaw".contains(c));
+        let letters =
+            letters.trim_start_matches(|c: char| c.is_ascii_digit() || "nplaw".contains(c));
         let attached = word.after(word.text.len() - letters.len() + 1);
         match letters.chars().next() {
             Some('e' | 'E') if letters.len() > 1 => programs.push(attached),
@@ -35,7 +37,10 @@ pub fn judge(call: &mut Call) -> Effect {
             Some('i') => suffix = Some(attached),
             // The pattern of `-F` is pasted into the program.
             Some('F') => is_plain &= !letters.contains(['(', '{', ';']) || letters.len() == 2,
-            Some('C') => is_plain &= letters[1..].chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit()),
+            Some('C') => {
+                is_plain &=
+                    letters[1..].chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit())
+            }
             Some(_) => is_plain = false,
             None => {}
         }
@@ -84,11 +89,15 @@ fn only_prints(program: &str) -> Option<()> {
             '$' if after.starts_with(['.', '&', '/', ',', '\\', '#']) => (&after[1..], true),
             '0'..='9' => (after.trim_start_matches(|c: char| c.is_ascii_digit()), true),
             _ if matches!(word, "s" | "tr" | "y" | "m") => {
-                let delimiter = rest[word.len()..].chars().next().filter(|c| "/|#!,:~@%{".contains(*c))?;
+                let delimiter =
+                    rest[word.len()..].chars().next().filter(|c| "/|#!,:~@%{".contains(*c))?;
                 let closing = if delimiter == '{' { '}' } else { delimiter };
                 let mut rest = quoted(&rest[word.len() + 1..], closing)?;
                 if word != "m" {
-                    rest = quoted(if delimiter == '{' { rest.strip_prefix('{')? } else { rest }, closing)?;
+                    rest = quoted(
+                        if delimiter == '{' { rest.strip_prefix('{')? } else { rest },
+                        closing,
+                    )?;
                 }
                 (flags(rest)?, true)
             }
@@ -123,7 +132,8 @@ fn quoted(text: &str, closing: char) -> Option<&str> {
             _ => {}
         }
         if matches!(c, '[' | '{') && is_in_variable {
-            let subscript = text[at + 1..].trim_start_matches(|c: char| c.is_ascii_digit() || "$_-".contains(c));
+            let subscript = text[at + 1..]
+                .trim_start_matches(|c: char| c.is_ascii_digit() || "$_-".contains(c));
             subscript.strip_prefix([']', '}'])?;
         }
         let continues = c.is_ascii_alphanumeric() || "_[]{}->:".contains(c);

@@ -67,7 +67,8 @@ const SELF_DESCRIBING: &str = "agnt git gh glab node npm npx pnpm yarn bun deno 
     sed awk gawk find fd xargs env timeout cp mv rm patch rsync sqlite3 psql mysql redis-cli protoc brew \
     apt apt-get dpkg zig elixir ghc julia R claude codex pre-commit vercel corepack nvm pyenv ffmpeg pandoc";
 /// These show help for a verb too, whatever the verb would do.
-const HELPS_WITH_VERBS: &str = "agnt git gh cargo rustup docker kubectl helm terraform npm pip pip3 uv poetry ruff";
+const HELPS_WITH_VERBS: &str =
+    "agnt git gh cargo rustup docker kubectl helm terraform npm pip pip3 uv poetry ruff";
 
 pub fn only_prints(name: &str) -> bool {
     lists(PRINTERS, name)
@@ -84,12 +85,18 @@ pub fn asks_about_itself(name: &str, arguments: &[Value]) -> bool {
                 || lists(SELF_DESCRIBING, name)
         }
         ([], "--help") => {
-            lists(SELF_DESCRIBING, name) || runners::is_python(name) || rows::<0>(GUARDED, name).next().is_some()
+            lists(SELF_DESCRIBING, name)
+                || runners::is_python(name)
+                || rows::<0>(GUARDED, name).next().is_some()
         }
-        ([], "-V") => runners::is_python(name) || lists("cargo rustc rustup pip pip3 uv ssh curl psql agnt tmux", name),
-        ([], "-v") => {
-            lists("node npm npx pnpm yarn bun tsc ruby php perl lua gcc clang docker git mvn nginx make", name)
+        ([], "-V") => {
+            runners::is_python(name)
+                || lists("cargo rustc rustup pip pip3 uv ssh curl psql agnt tmux", name)
         }
+        ([], "-v") => lists(
+            "node npm npx pnpm yarn bun tsc ruby php perl lua gcc clang docker git mvn nginx make",
+            name,
+        ),
         ([], "-vV" | "-Vv") => matches!(name, "rustc" | "cargo"),
         ([], "-version") => lists("java javac kotlinc ffmpeg", name),
         ([], "-h") => lists(HELPS_WITH_VERBS, name),
@@ -97,8 +104,11 @@ pub fn asks_about_itself(name: &str, arguments: &[Value]) -> bool {
         ([_, ..], "--help" | "-h") => {
             let is_verb = |word: &Value| word.text.starts_with(|c: char| c.is_ascii_lowercase());
             // The help of `cargo xtask` is the project's own code.
-            let is_builtin =
-                name != "cargo" || lists("build check test run add fmt clippy tree install publish", &verbs[0].text);
+            let is_builtin = name != "cargo"
+                || lists(
+                    "build check test run add fmt clippy tree install publish",
+                    &verbs[0].text,
+                );
             lists(HELPS_WITH_VERBS, name)
                 && is_builtin
                 && verbs.iter().all(is_verb)
@@ -129,14 +139,24 @@ pub fn judge(call: &mut Call) -> Option<Effect> {
     call.outputs(&options.values(outputs));
     let operands = options.operand_texts();
     let has_harmful_operand = match call.name {
-        "date" | "gdate" => !options.has("-j") && operands.iter().any(|word| !word.starts_with('+')),
+        "date" | "gdate" => {
+            !options.has("-j") && operands.iter().any(|word| !word.starts_with('+'))
+        }
         "hostname" => !operands.is_empty(),
         "sysctl" => operands.iter().any(|word| word.contains('=')),
-        "less" | "more" => operands.iter().any(|word| word.starts_with('+') && word.contains(['!', '|', 's'])),
-        "bat" | "batcat" | "ast-grep" => operands.first().is_some_and(|word| covers("cache new test", word)),
+        "less" | "more" => {
+            operands.iter().any(|word| word.starts_with('+') && word.contains(['!', '|', 's']))
+        }
+        "bat" | "batcat" | "ast-grep" => {
+            operands.first().is_some_and(|word| covers("cache new test", word))
+        }
         "xmllint" => arguments.iter().any(|word| lists("-output -shell", &word.text)),
         "yq" if options.may_have("-i --inplace --in-place") => {
-            let files = options.operands.iter().skip_while(|word| lists("e eval ea eval-all", &word.text)).skip(1);
+            let files = options
+                .operands
+                .iter()
+                .skip_while(|word| lists("e eval ea eval-all", &word.text))
+                .skip(1);
             call.edits(&files.copied().collect::<Vec<_>>(), None);
             return Some(Effect::WritesFiles);
         }

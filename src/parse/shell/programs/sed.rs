@@ -6,14 +6,19 @@ use crate::parse::shell::options::Options;
 use crate::parse::shell::value::{Kind, Value};
 
 pub fn judge(call: &mut Call) -> Effect {
-    let options = Options::parse(call.arguments, "-e -f -l -i= -I= --expression --file --line-length");
+    let options =
+        Options::parse(call.arguments, "-e -f -l -i= -I= --expression --file --line-length");
     let mut operands = options.operands.as_slice();
     let is_in_place = options.may_have("-i -I --in-place");
     let mut suffix = options.value("-i -I --in-place");
     // BSD sed takes the suffix as the next argument, as in `sed -i '' …` and `sed -i .bak …`.
-    let is_suffix = |word: &Value| word.text.is_empty() || (word.text.starts_with('.') && !word.text.contains('/'));
-    if let Some([_, next]) =
-        call.arguments.windows(2).find(|pair| pair[0].text.starts_with('-') && pair[0].text.ends_with('i'))
+    let is_suffix = |word: &Value| {
+        word.text.is_empty() || (word.text.starts_with('.') && !word.text.contains('/'))
+    };
+    if let Some([_, next]) = call
+        .arguments
+        .windows(2)
+        .find(|pair| pair[0].text.starts_with('-') && pair[0].text.ends_with('i'))
         && let [first, rest @ ..] = operands
         && std::ptr::eq(*first, next)
         && is_in_place
@@ -68,7 +73,9 @@ impl<'a> Script<'a> {
                     self.delimited(delimiter, command == 's')?;
                     self.delimited(delimiter, false)?;
                     // A `w` or `e` among the flags is then read as the command of that name.
-                    self.rest = self.rest.trim_start_matches(|c: char| c.is_ascii_digit() || "gpiImM \t".contains(c));
+                    self.rest = self.rest.trim_start_matches(|c: char| {
+                        c.is_ascii_digit() || "gpiImM \t".contains(c)
+                    });
                 }
                 'w' | 'W' => outputs.push(self.until(&['\n']).trim_start().to_owned()),
                 'a' | 'i' | 'c' => self.text(),

@@ -4,7 +4,8 @@ use crate::parse::shell::options::Options;
 use crate::parse::shell::place::Place;
 use crate::parse::shell::value::{Kind, Value};
 
-const PLAIN_STAGING: &str = "-A -u -f -r -v -q -S --all --update --force --verbose --quiet --cached --staged";
+const PLAIN_STAGING: &str =
+    "-A -u -f -r -v -q -S --all --update --force --verbose --quiet --cached --staged";
 const COMMIT_VALUED: &str = "-m -F -C -c -t -S= -u= --message --file --author --date --reuse-message \
     --reedit-message --fixup --squash --cleanup --trailer --template";
 const NAMING_VALUED: &str = "-m -F -u --message --file --local-user --cleanup --trailer";
@@ -119,7 +120,10 @@ fn name(namespace: &str, options: &Options) -> Option<GitAction> {
         [name, revision] if revision.kind == Kind::Literal => (name, revision.text.as_str()),
         _ => return Some(GitAction::Untold),
     };
-    Some(GitAction::Name { reference: format!("{namespace}/{}", name.text), revision: revision.to_owned() })
+    Some(GitAction::Name {
+        reference: format!("{namespace}/{}", name.text),
+        revision: revision.to_owned(),
+    })
 }
 
 fn push(options: &Options) -> Push {

@@ -116,24 +116,33 @@ pub fn valued_options(name: &str) -> &'static str {
 }
 
 pub fn judge(call: &mut Call) -> Option<Effect> {
-    let has_toolchain = call.name == "cargo" && call.arguments.first().is_some_and(|word| word.text.starts_with('+'));
+    let has_toolchain = call.name == "cargo"
+        && call.arguments.first().is_some_and(|word| word.text.starts_with('+'));
     let arguments = &call.arguments[usize::from(has_toolchain)..];
     let [valued, plain] = rows(OPTIONS, call.name).next().unwrap_or(["", ""]);
     let options = Options::parse(arguments, valued);
     let operands = options.operand_texts();
-    if rows(INQUIRIES, call.name).any(|[inquiries]| options.has(inquiries) && options.has_only(inquiries))
-        && (operands.is_empty() || lists("dpkg node brew", call.name) || (call.name == "rustc" && operands.len() == 1))
+    if rows(INQUIRIES, call.name)
+        .any(|[inquiries]| options.has(inquiries) && options.has_only(inquiries))
+        && (operands.is_empty()
+            || lists("dpkg node brew", call.name)
+            || (call.name == "rustc" && operands.len() == 1))
     {
         return Some(Effect::Reads);
     }
-    let [effect, _, dangers] = rows(VERBS, call.name).find(|[_, verbs, _]| leads(verbs, &operands))?;
+    let [effect, _, dangers] =
+        rows(VERBS, call.name).find(|[_, verbs, _]| leads(verbs, &operands))?;
     if call.name == "agnt" {
         call.outputs(&options.values("-o --output"));
     }
-    let is_verb_certain =
-        operands.is_empty() || Options::leading(arguments, valued).0.has_only(&format!("{valued} {plain}"));
+    let is_verb_certain = operands.is_empty()
+        || Options::leading(arguments, valued).0.has_only(&format!("{valued} {plain}"));
     Some(match effect {
-        "reads" if is_verb_certain && !options.may_have(dangers) && !is_disguised(call, &operands) => Effect::Reads,
+        "reads"
+            if is_verb_certain && !options.may_have(dangers) && !is_disguised(call, &operands) =>
+        {
+            Effect::Reads
+        }
         "project" => Effect::WritesProject,
         "remote" if !options.has("--dry-run") => Effect::WritesRemote,
         _ => Effect::Opaque,
@@ -142,7 +151,9 @@ pub fn judge(call: &mut Call) -> Option<Effect> {
 
 /// Exceptions that the tables cannot state.
 fn is_disguised(call: &Call, operands: &[&str]) -> bool {
-    let has = |names: &str| call.arguments.iter().any(|word| lists(names, word.text.split('=').next().unwrap_or("")));
+    let has = |names: &str| {
+        call.arguments.iter().any(|word| lists(names, word.text.split('=').next().unwrap_or("")))
+    };
     match (call.name, operands) {
         ("agnt", ["state", ..]) => call.arguments.iter().any(|word| word.is_unknown()),
         ("go", ["env", ..]) => has("-w -u --w --u"),
@@ -156,9 +167,12 @@ fn is_disguised(call: &Call, operands: &[&str]) -> bool {
             !lists(
                 "pr mr issue repo run workflow release gist label secret variable cache project auth alias config extension ruleset search org ssh-key gpg-key help ci",
                 noun,
-            ) || (*noun == "repo" && lists("create delete fork clone rename edit archive sync", operands[1]))
+            ) || (*noun == "repo"
+                && lists("create delete fork clone rename edit archive sync", operands[1]))
         }
-        ("gcloud" | "az", _) => operands.iter().any(|word| lists("create delete deploy update set ssh cp rm", word)),
+        ("gcloud" | "az", _) => {
+            operands.iter().any(|word| lists("create delete deploy update set ssh cp rm", word))
+        }
         _ => false,
     }
 }

@@ -97,7 +97,9 @@ impl Parser {
 
     fn chain(&mut self) -> Parsed<Node> {
         let (first, mut rest) = (self.pipeline()?, Vec::new());
-        while let Some((_, link)) = [("&&", Link::And), ("||", Link::Or)].into_iter().find(|(mark, _)| self.eat(mark)) {
+        while let Some((_, link)) =
+            [("&&", Link::And), ("||", Link::Or)].into_iter().find(|(mark, _)| self.eat(mark))
+        {
             self.skip_newlines();
             rest.push((link, self.pipeline()?));
         }
@@ -114,7 +116,8 @@ impl Parser {
             self.skip_newlines();
             commands.push(self.command()?);
         }
-        let pipeline = if commands.len() == 1 { commands.remove(0) } else { Node::Pipeline(commands) };
+        let pipeline =
+            if commands.len() == 1 { commands.remove(0) } else { Node::Pipeline(commands) };
         Ok(if negations % 2 == 1 { Node::Not(Box::new(pipeline)) } else { pipeline })
     }
 
@@ -128,7 +131,11 @@ impl Parser {
             return self.compound();
         }
         let mut simple = self.simple()?;
-        if simple.words.len() == 1 && simple.assignments.is_empty() && simple.redirects.is_empty() && self.eat("()") {
+        if simple.words.len() == 1
+            && simple.assignments.is_empty()
+            && simple.redirects.is_empty()
+            && self.eat("()")
+        {
             return self.function(simple.words.remove(0));
         }
         Ok(Node::Simple(simple))
@@ -151,7 +158,8 @@ impl Parser {
     fn function(&mut self, name: Word) -> Parsed<Node> {
         self.skip_newlines();
         // The lexer makes simple commands of `[[ … ]]` and `(( … ))`, and lets no other be a body.
-        let body = if self.mark().is_some() { self.compound()? } else { Node::Simple(self.simple()?) };
+        let body =
+            if self.mark().is_some() { self.compound()? } else { Node::Simple(self.simple()?) };
         Ok(Node::Function { name: name.raw, body: Box::new(body) })
     }
 
@@ -203,7 +211,9 @@ impl Parser {
             }
             self.expect(")")?;
             bodies.push(self.list()?);
-            if ![";;", ";&", ";;&"].into_iter().any(|mark| self.eat(mark)) && self.mark() != Some("esac") {
+            if ![";;", ";&", ";;&"].into_iter().any(|mark| self.eat(mark))
+                && self.mark() != Some("esac")
+            {
                 return out_of_place();
             }
             self.skip_newlines();

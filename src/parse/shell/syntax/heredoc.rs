@@ -13,7 +13,11 @@ pub struct Heredoc {
 }
 
 impl Lexer<'_> {
-    pub fn heredoc(&mut self, heredoc: &Heredoc, is_substitution: bool) -> Result<Vec<Part>, Unreadable> {
+    pub fn heredoc(
+        &mut self,
+        heredoc: &Heredoc,
+        is_substitution: bool,
+    ) -> Result<Vec<Part>, Unreadable> {
         let body = self.heredoc_body(heredoc, is_substitution);
         self.budget.spend(body.len())?;
         if heredoc.is_quoted { Ok(vec![Part::Quoted(body)]) } else { self.expansions_in(&body) }

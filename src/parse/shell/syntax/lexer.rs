@@ -8,8 +8,8 @@ use crate::parse::shell::table::lists;
 
 const COMPOUNDS: &str = "{ [[ if for select while until case";
 const RESERVED: [&str; 20] = [
-    "!", "[[", "case", "do", "done", "elif", "else", "esac", "fi", "for", "function", "if", "in", "select", "then",
-    "time", "until", "while", "{", "}",
+    "!", "[[", "case", "do", "done", "elif", "else", "esac", "fi", "for", "function", "if", "in",
+    "select", "then", "time", "until", "while", "{", "}",
 ];
 
 pub struct Lexer<'a> {
@@ -122,7 +122,9 @@ impl<'a> Lexer<'a> {
     fn newline(&mut self, level: &mut Level, is_substitution: bool) -> Result<(), Unreadable> {
         self.at += 1;
         let then = match level.expects {
-            Expects::LoopIn | Expects::CaseIn | Expects::Pattern | Expects::FunctionBody => level.expects,
+            Expects::LoopIn | Expects::CaseIn | Expects::Pattern | Expects::FunctionBody => {
+                level.expects
+            }
             _ => Expects::Command,
         };
         level.token("\n", then);
@@ -212,7 +214,8 @@ impl<'a> Lexer<'a> {
         let start = self.at;
         let digits = self.rest().bytes().take_while(u8::is_ascii_digit).count();
         let (descriptor, rest) = self.rest().split_at(digits);
-        let is_redirect = matches!((digits, rest.as_bytes()), (_, [b'<' | b'>', ..]) | (0, [b'&', b'>', ..]));
+        let is_redirect =
+            matches!((digits, rest.as_bytes()), (_, [b'<' | b'>', ..]) | (0, [b'&', b'>', ..]));
         if !is_redirect || rest.starts_with("<(") || rest.starts_with(">(") {
             return Ok(false);
         }
@@ -226,9 +229,9 @@ impl<'a> Lexer<'a> {
         }
         let mut word = self.word()?;
         let is_input = descriptor.trim_start_matches('0').is_empty();
-        let is_descriptor = word
-            .bare()
-            .is_some_and(|text| text.strip_suffix('-').unwrap_or(text).bytes().all(|byte| byte.is_ascii_digit()));
+        let is_descriptor = word.bare().is_some_and(|text| {
+            text.strip_suffix('-').unwrap_or(text).bytes().all(|byte| byte.is_ascii_digit())
+        });
         let flow = match operator {
             "<<<" | "<<-" | "<<" if is_input => Flow::Text,
             "<" | "<&" if is_input => Flow::In,
@@ -254,7 +257,8 @@ impl<'a> Lexer<'a> {
 
     fn command_word(&mut self, level: &mut Level) -> Result<(), Unreadable> {
         let word = self.word()?;
-        let text = RESERVED.into_iter().find(|reserved| word.bare() == Some(reserved)).unwrap_or("");
+        let text =
+            RESERVED.into_iter().find(|reserved| word.bare() == Some(reserved)).unwrap_or("");
         if level.expects == Expects::FunctionBody {
             if !lists(COMPOUNDS, text) {
                 return error("a function has no body");
@@ -272,11 +276,13 @@ impl<'a> Lexer<'a> {
                 level.token(text, then);
                 self.budget.descend()?;
             }
-            (Expects::Command, "fi" | "done" | "}") | (Expects::Command | Expects::Pattern, "esac") => {
+            (Expects::Command, "fi" | "done" | "}")
+            | (Expects::Command | Expects::Pattern, "esac") => {
                 self.close(level, false)?;
                 level.token(text, Expects::Command);
             }
-            (Expects::Command, "then" | "elif" | "else" | "!") | (Expects::Command | Expects::LoopIn, "do") => {
+            (Expects::Command, "then" | "elif" | "else" | "!")
+            | (Expects::Command | Expects::LoopIn, "do") => {
                 level.token(text, Expects::Command);
             }
             (Expects::Command, "function") => level.token(text, Expects::FunctionName),

@@ -117,7 +117,8 @@ impl Word {
             return None;
         };
         let (name, rest) = text.split_at(name_length(text));
-        let is_element = rest.starts_with('[') && (self.raw.contains("]=") || self.raw.contains("]+="));
+        let is_element =
+            rest.starts_with('[') && (self.raw.contains("]=") || self.raw.contains("]+="));
         let assigns = rest.starts_with('=') || rest.starts_with("+=") || is_element;
         (!name.is_empty() && assigns).then_some(name)
     }

@@ -67,7 +67,10 @@ impl Lexer<'_> {
         Part::Expansion { raw: self.raw_since(start), is_quoted, expansion }
     }
 
-    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Unreadable>) -> Result<T, Unreadable> {
+    fn nested<T>(
+        &mut self,
+        read: impl FnOnce(&mut Self) -> Result<T, Unreadable>,
+    ) -> Result<T, Unreadable> {
         self.budget.descend()?;
         let result = read(self)?;
         self.budget.ascend();
@@ -102,8 +105,12 @@ impl Lexer<'_> {
                     }
                     parts.extend(inner);
                 }
-                (b'\'', Context::Word | Context::Braces) => self.single_quotes(context, &mut parts)?,
-                (b'<' | b'>', Context::Word | Context::Braces) if self.eat("<(") || self.eat(">(") => {
+                (b'\'', Context::Word | Context::Braces) => {
+                    self.single_quotes(context, &mut parts)?
+                }
+                (b'<' | b'>', Context::Word | Context::Braces)
+                    if self.eat("<(") || self.eat(">(") =>
+                {
                     let script = self.nested(|lexer| lexer.script(true))?;
                     parts.push(self.expansion(start, true, Expansion::Process(Box::new(script))));
                 }
@@ -117,7 +124,8 @@ impl Lexer<'_> {
                 _ => {
                     let stops: &[u8] = if is_quoted { b"\\$`\"" } else { b"\\$`\"' \t\n;&|<>()}" };
                     let rest = &self.rest().as_bytes()[1..];
-                    self.at += 1 + rest.iter().position(|byte| stops.contains(byte)).unwrap_or(rest.len());
+                    self.at +=
+                        1 + rest.iter().position(|byte| stops.contains(byte)).unwrap_or(rest.len());
                     push_text(&mut parts, &self.source[start..self.at], is_quoted);
                 }
             }
@@ -207,12 +215,17 @@ impl Lexer<'_> {
         }
         let name = self.source[start..self.at].to_owned();
         let rest = self.parts(Context::Braces)?;
-        Ok(if rest.is_empty() { Expansion::Variable(name) } else { Expansion::Parameter { name, rest } })
+        Ok(if rest.is_empty() {
+            Expansion::Variable(name)
+        } else {
+            Expansion::Parameter { name, rest }
+        })
     }
 
     fn backticks(&mut self, context: Context) -> Result<Part, Unreadable> {
         let start = self.at;
-        let (script, length) = quoting::backticks(&self.rest()[1..], context == Context::DoubleQuotes)?;
+        let (script, length) =
+            quoting::backticks(&self.rest()[1..], context == Context::DoubleQuotes)?;
         self.at += length + 1;
         let script = self.nested(|lexer| Lexer::new(&script, lexer.budget)?.script(false))?;
         let is_quoted = matches!(context, Context::DoubleQuotes | Context::Text);
@@ -224,7 +237,10 @@ impl Lexer<'_> {
         let Some(Part::Bare(text)) = before.last() else {
             return Ok(None);
         };
-        if before.len() == 1 && matches!(&text[name_length(text)..], "=" | "+=") && name_length(text) > 0 {
+        if before.len() == 1
+            && matches!(&text[name_length(text)..], "=" | "+=")
+            && name_length(text) > 0
+        {
             return self.nested(Self::array).map(Some);
         }
         // Only plain alternatives: zsh runs code from other things in this place.

@@ -27,7 +27,8 @@ fn check(corpus: &str) {
         };
         let targets: Vec<&Target> = commands.iter().flat_map(|command| &command.writes).collect();
         let mut paths = row["paths"].as_array().into_iter().flatten();
-        let has_paths = paths.all(|path| targets.iter().any(|target| names(target, path.as_str().unwrap())));
+        let has_paths =
+            paths.all(|path| targets.iter().any(|target| names(target, path.as_str().unwrap())));
         if row["class"] != label || !has_paths {
             failures.push(format!("{line:?} is {label} with {targets:?}"));
         }
@@ -38,7 +39,9 @@ fn check(corpus: &str) {
 fn names(target: &Target, wanted: &str) -> bool {
     match target {
         Target::File(path) | Target::Tree(path) | Target::Folder(path) => resolved(path) == wanted,
-        Target::Into { path, name } => resolved(path) == wanted || resolved(&format!("{path}/{name}")) == wanted,
+        Target::Into { path, name } => {
+            resolved(path) == wanted || resolved(&format!("{path}/{name}")) == wanted
+        }
         Target::Glob(_) | Target::Scratch | Target::Unknown(_) => false,
     }
 }

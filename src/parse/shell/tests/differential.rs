@@ -121,7 +121,8 @@ impl Random {
     fn line(&mut self, cores: &[&str]) -> String {
         let mut line = cores[self.below(cores.len())].to_owned();
         for level in 0..self.below(5) {
-            let construct = CONSTRUCTS[self.below(CONSTRUCTS.len())].replace('#', &level.to_string());
+            let construct =
+                CONSTRUCTS[self.below(CONSTRUCTS.len())].replace('#', &level.to_string());
             line = if construct.contains('%') {
                 construct.replace('%', &quote(&line))
             } else {
@@ -134,7 +135,8 @@ impl Random {
 
 #[test]
 fn nothing_classed_as_a_read_changes_anything() {
-    let has_bash = cfg!(unix) && Command::new("bash").args(["-c", ":"]).status().is_ok_and(|status| status.success());
+    let has_bash = cfg!(unix)
+        && Command::new("bash").args(["-c", ":"]).status().is_ok_and(|status| status.success());
     if !has_bash {
         eprintln!("skipped: there is no bash to compare with");
         return;
@@ -154,7 +156,10 @@ fn nothing_classed_as_a_read_changes_anything() {
     }
     let counts = format!("{passed} passed, {refused} were refused, and {wrote} of those wrote");
     eprintln!("{counts}");
-    assert!(passed > LINES * 2 / 5 && refused > LINES * 2 / 5 && wrote > refused * 4 / 5, "{counts}");
+    assert!(
+        passed > LINES * 2 / 5 && refused > LINES * 2 / 5 && wrote > refused * 4 / 5,
+        "{counts}"
+    );
 }
 
 fn writes(line: &str) -> bool {

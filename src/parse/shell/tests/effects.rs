@@ -5,15 +5,16 @@ use crate::parse::shell::{Class, Dialect, Effect, Target, analyse, patch_paths, 
 
 /// The targets of a line, in a short notation.
 fn targets(line: &str) -> String {
-    let shown = commands(line).into_iter().flat_map(|command| command.writes).map(|target| match target {
-        Target::File(path) => path,
-        Target::Tree(path) => format!("tree:{path}"),
-        Target::Folder(path) => format!("folder:{path}"),
-        Target::Into { path, name } => format!("into:{path}:{name}"),
-        Target::Glob(pattern) => format!("glob:{pattern}"),
-        Target::Scratch => "scratch".into(),
-        Target::Unknown(_) => "?".into(),
-    });
+    let shown =
+        commands(line).into_iter().flat_map(|command| command.writes).map(|target| match target {
+            Target::File(path) => path,
+            Target::Tree(path) => format!("tree:{path}"),
+            Target::Folder(path) => format!("folder:{path}"),
+            Target::Into { path, name } => format!("into:{path}:{name}"),
+            Target::Glob(pattern) => format!("glob:{pattern}"),
+            Target::Scratch => "scratch".into(),
+            Target::Unknown(_) => "?".into(),
+        });
     shown.collect::<Vec<_>>().join(" ")
 }
 
@@ -131,7 +132,9 @@ fn words_are_found_through_whatever_wraps_them() {
         "echo $(echo $(echo $(echo $(agnt approve))))",
         "f() { agnt approve; }",
     ];
-    assert_each(lines, |line| commands(line).iter().any(|command| command.words == ["agnt", "approve"]));
+    assert_each(lines, |line| {
+        commands(line).iter().any(|command| command.words == ["agnt", "approve"])
+    });
     assert_eq!(commands("git -C a -c x=y --no-pager log -1")[0].words, ["git", "log", "-1"]);
     assert!(commands("a=1 > b")[0].words.is_empty());
 }
@@ -195,7 +198,8 @@ fn disguised_writes_do_not_pass() {
 #[test]
 fn messages_and_quoted_heredocs_are_data() {
     let line = "git commit -m \"$(cat <<'EOF'\n1) don't `rm -rf` or $(git push)\nEOF\n)\"";
-    let programs: Vec<String> = commands(line).into_iter().map(|command| command.words[0].clone()).collect();
+    let programs: Vec<String> =
+        commands(line).into_iter().map(|command| command.words[0].clone()).collect();
     assert_eq!(programs, ["cat", "git"]);
     assert!(only_reads("echo $(cat <<EOF\na\nEOF)"));
 }
@@ -233,9 +237,19 @@ fn text_is_one_short_line() {
 fn powershell_is_opaque_apart_from_plain_readers() {
     let commands = |line: &str| analyse(line, Dialect::PowerShell).unwrap().commands;
     let reads = |line: &str| commands(line).iter().all(|command| command.class() == Class::Reads);
-    assert_each(["Get-Content 'a b.txt' | Select-Object -First 5", "git status 2>&1; ls src\\lib"], |line| reads(line));
-    let others =
-        ["Set-Content a b", "ls > a", "echo \"$(rm a)\"", "ls | where { rm $_ }", "echo (ls)", ".\\ls", "git add ."];
+    assert_each(
+        ["Get-Content 'a b.txt' | Select-Object -First 5", "git status 2>&1; ls src\\lib"],
+        |line| reads(line),
+    );
+    let others = [
+        "Set-Content a b",
+        "ls > a",
+        "echo \"$(rm a)\"",
+        "ls | where { rm $_ }",
+        "echo (ls)",
+        ".\\ls",
+        "git add .",
+    ];
     assert_each(others, |line| !reads(line));
     assert!(commands("cd a; & git.exe -C . push origin")[1].resembles("git push"));
 }

@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 use proptest::prelude::*;
 
 use super::{assert_each, commands};
-use crate::parse::shell::{Dialect, MAX_BYTES, MAX_DEPTH, Target, Unreadable, analyse, no_op, quote, scripts};
+use crate::parse::shell::{
+    Dialect, MAX_BYTES, MAX_DEPTH, Target, Unreadable, analyse, no_op, quote, scripts,
+};
 
 /// The main thread's stack on Windows, the smallest that the hook meets.
 const STACK: usize = 1 << 20;
@@ -60,7 +62,9 @@ fn nesting_is_followed_up_to_the_limit() {
         if nesting.0 == "a=($(" { MAX_DEPTH / 2 } else { MAX_DEPTH }
     };
     assert_each(NESTINGS, |nesting| outcome(&nested(**nesting, fits(nesting))) == Ok(()));
-    assert_each(NESTINGS, |nesting| outcome(&nested(**nesting, MAX_DEPTH + 1)) == Err(Unreadable::TooDeep));
+    assert_each(NESTINGS, |nesting| {
+        outcome(&nested(**nesting, MAX_DEPTH + 1)) == Err(Unreadable::TooDeep)
+    });
 }
 
 #[test]
@@ -68,7 +72,9 @@ fn nesting_adds_up_across_inner_shells() {
     // Inside `${…}`, `eval` is only text.
     let nestings = NESTINGS.iter().filter(|(open, _)| !open.contains("${"));
     assert_each(nestings, |(open, close)| {
-        let wrap = |inner: String| format!("{}eval {}{}", open.repeat(20), quote(&inner), close.repeat(20));
+        let wrap = |inner: String| {
+            format!("{}eval {}{}", open.repeat(20), quote(&inner), close.repeat(20))
+        };
         outcome(&wrap(wrap(wrap("ls".into())))) == Err(Unreadable::TooDeep)
     });
 }
@@ -84,7 +90,11 @@ fn endless_nesting_is_refused() {
 #[test]
 fn endless_chains_are_refused_and_long_ones_are_followed() {
     for link in ["a&&", "a|", "a;", "a&", "a\n", "a ", "! ", ">a "] {
-        assert_eq!(outcome(&link.repeat(MAX_BYTES / link.len())), Err(Unreadable::TooLong), "{link}");
+        assert_eq!(
+            outcome(&link.repeat(MAX_BYTES / link.len())),
+            Err(Unreadable::TooLong),
+            "{link}"
+        );
     }
     assert_eq!(outcome(&format!("{}ls", "ls&&".repeat(10_000))), Ok(()));
 }

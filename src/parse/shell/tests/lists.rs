@@ -9,8 +9,9 @@ fn names(groups: impl IntoIterator<Item = Group>) -> String {
 
 #[test]
 fn allow_lists_are_strict() {
-    let is_allowed =
-        |&(line, pattern): &(&str, &str)| commands(line).iter().all(|command| command.starts_with(pattern));
+    let is_allowed = |&(line, pattern): &(&str, &str)| {
+        commands(line).iter().all(|command| command.starts_with(pattern))
+    };
     let allowed = [
         ("cargo test --all", "cargo test"),
         ("RUST_LOG=debug timeout 60 /usr/bin/cargo test", "cargo test"),
@@ -42,7 +43,9 @@ fn allow_lists_are_strict() {
 
 #[test]
 fn deny_lists_are_generous() {
-    let is_denied = |&(line, pattern): &(&str, &str)| commands(line).iter().any(|command| command.resembles(pattern));
+    let is_denied = |&(line, pattern): &(&str, &str)| {
+        commands(line).iter().any(|command| command.resembles(pattern))
+    };
     let denied = [
         ("env X=1 git -C . push", "git push"),
         ("git push origin main --force", "git push --force"),
@@ -84,7 +87,10 @@ fn commands_fall_into_groups() {
             "@delete",
             "rm a; git clean -fd; find . -delete; git branch -D a; git reset --hard; docker rm a; docker system prune; ls | xargs rm",
         ),
-        ("@delete @send", "kubectl -n a delete pod b; git push origin :a; curl -X DELETE https://example.com"),
+        (
+            "@delete @send",
+            "kubectl -n a delete pod b; git push origin :a; curl -X DELETE https://example.com",
+        ),
         (
             "@send",
             "git push; gh pr create; gh issue comment 1; curl -d a https://example.com; wget --post-data a https://example.com; mail a; scp a b:c; rsync a b:c",
@@ -125,9 +131,11 @@ fn commands_fall_into_groups() {
             "git clean -n; git push --dry-run; npm publish --dry-run; kubectl apply --dry-run=client -f a; make -n deploy; kubectl get deploy; vercel ls; kill -0 1; terraform plan; systemctl status a; git commit -m deploy; cat deploy.sh; npm test deploy; make build-release; make release; ./gradlew publishToMavenLocal; git reset a; rsync a b; scp b:c a; pytest test_deploy.py",
         ),
     ];
-    let lines = cases.iter().flat_map(|(wanted, lines)| lines.split("; ").map(move |line| (line, *wanted)));
-    let found = lines
-        .map(|(line, wanted)| (line, wanted, names(commands(line).into_iter().flat_map(|command| command.groups))));
+    let lines =
+        cases.iter().flat_map(|(wanted, lines)| lines.split("; ").map(move |line| (line, *wanted)));
+    let found = lines.map(|(line, wanted)| {
+        (line, wanted, names(commands(line).into_iter().flat_map(|command| command.groups)))
+    });
     assert_each(found, |(_, wanted, found)| wanted == found);
 }
 

@@ -18,7 +18,8 @@ fn commands(line: &str) -> Vec<Command> {
 
 /// Whether the line would pass in a read-only state.
 fn only_reads(line: &str) -> bool {
-    analyse(line, Dialect::Bash).is_ok_and(|line| line.commands.iter().all(|command| command.class() == Class::Reads))
+    analyse(line, Dialect::Bash)
+        .is_ok_and(|line| line.commands.iter().all(|command| command.class() == Class::Reads))
 }
 
 /// Fails with every case that does not hold, and not just the first.

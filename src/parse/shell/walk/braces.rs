@@ -16,7 +16,8 @@ pub fn expand(pattern: &str) -> Option<Vec<String>> {
         match openings.find_map(|(open, _)| Some((open, group(&word[open..])?))) {
             Some((open, (length, choices))) => {
                 let (before, after) = (&word[..open], &word[open + length..]);
-                pending.extend(choices.iter().rev().map(|choice| format!("{before}{choice}{after}")));
+                pending
+                    .extend(choices.iter().rev().map(|choice| format!("{before}{choice}{after}")));
             }
             None => done.push(word.clone()),
         }

@@ -19,7 +19,12 @@ pub fn declares(name: &str) -> bool {
 
 impl Walker {
     /// The effect of `name` if it is such a builtin.
-    pub(super) fn builtin(&mut self, name: &str, arguments: &[Value], is_in_shell: bool) -> Option<Effect> {
+    pub(super) fn builtin(
+        &mut self,
+        name: &str,
+        arguments: &[Value],
+        is_in_shell: bool,
+    ) -> Option<Effect> {
         let before = (!is_in_shell).then(|| self.scope.clone());
         let is_harmless = match name {
             "cd" | "pushd" | "popd" => {
@@ -42,20 +47,26 @@ impl Walker {
                 let names = Options::parse(arguments, "").operands;
                 // With no `PATH`, bash looks for programs in the current directory.
                 names.iter().fold(true, |is_harmless, name| {
-                    (self.assign(&name.text, None) != Influence::Hijacks) && is_harmless && !name.is_unknown()
+                    (self.assign(&name.text, None) != Influence::Hijacks)
+                        && is_harmless
+                        && !name.is_unknown()
                 })
             }
             "let" => arguments.iter().all(|sum| self.arithmetic(&sum.text).is_ok()),
             // `-k` turns any later argument into an assignment, and `-H` lets `!!` stand for commands.
             "set" => {
                 let (options, _) = Options::leading(arguments, "-o");
-                !options.may_have("-k -H") && !arguments.iter().any(|word| lists("keyword histexpand", &word.text))
+                !options.may_have("-k -H")
+                    && !arguments.iter().any(|word| lists("keyword histexpand", &word.text))
             }
             "shopt" => {
                 let options = Options::parse(arguments, "");
-                !options.may_have("-s") || options.operands.iter().all(|name| lists(GLOB_OPTIONS, &name.text))
+                !options.may_have("-s")
+                    || options.operands.iter().all(|name| lists(GLOB_OPTIONS, &name.text))
             }
-            "alias" => arguments.iter().all(|word| word.kind == Kind::Literal && !word.text.contains('=')),
+            "alias" => {
+                arguments.iter().all(|word| word.kind == Kind::Literal && !word.text.contains('='))
+            }
             "hash" => !Options::parse(arguments, "").may_have("-p"),
             "history" => Options::parse(arguments, "").has_only(""),
             "jobs" => !Options::parse(arguments, "").may_have("-x"),
@@ -79,7 +90,9 @@ impl Walker {
             ("popd", []) => std::mem::replace(&mut scope.pushed, Place::Unknown),
             ("cd", []) => Place::Known("~/".into()),
             ("cd", [path]) if path.text == "-" => scope.previous.clone(),
-            ("cd" | "pushd", [path]) if !path.text.starts_with(['+', '-']) => scope.place.enter(path),
+            ("cd" | "pushd", [path]) if !path.text.starts_with(['+', '-']) => {
+                scope.place.enter(path)
+            }
             _ => Place::Unknown,
         };
         scope.previous = std::mem::replace(&mut scope.place, place);
@@ -93,14 +106,16 @@ impl Walker {
         // A reference hides which variable a later assignment sets.
         let mut is_harmless = builtin == "export" || !options.may_have("-n");
         // Other attributes change the values, and a read-only variable keeps its old one.
-        self.has_odd_variables |= !is_harmless || options.may_have("-i -l -u -c -r") || builtin == "readonly";
+        self.has_odd_variables |=
+            !is_harmless || options.may_have("-i -l -u -c -r") || builtin == "readonly";
         for operand in operands {
             let (name, rest) = operand.text.split_at(name_length(&operand.text));
             is_harmless &= match &operand.kind {
                 Kind::Assignment(value) => {
                     // `declare -a 'x=($(cmd))'` expands the text a second time.
                     let is_quoted_array = value.shape().starts_with('(');
-                    self.assign(name, Some((**value).clone())) == Influence::None && !is_quoted_array
+                    self.assign(name, Some((**value).clone())) == Influence::None
+                        && !is_quoted_array
                 }
                 Kind::Literal if rest.is_empty() => {
                     if builtin != "export" && !options.has("-p") {
@@ -110,7 +125,9 @@ impl Walker {
                 }
                 Kind::Literal => {
                     self.suspicion.plant(rest);
-                    self.assign(name, None) == Influence::None && !hides_command(rest) && !rest.contains("=(")
+                    self.assign(name, None) == Influence::None
+                        && !hides_command(rest)
+                        && !rest.contains("=(")
                 }
                 _ => {
                     self.scope.forget_variables();

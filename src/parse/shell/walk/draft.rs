@@ -52,7 +52,8 @@ impl Draft {
 
     pub fn into_unknown(self, may_be_many: bool) -> Value {
         let source = if may_be_many { Source::Split } else { Source::Quoted };
-        let shape = if self.anchor.is_some() { format!("{HOLE}{}", self.shape) } else { self.shape };
+        let shape =
+            if self.anchor.is_some() { format!("{HOLE}{}", self.shape) } else { self.shape };
         Value::new(self.text, Kind::Unknown { shape, source })
     }
 
@@ -83,7 +84,8 @@ impl Draft {
         match text.strip_prefix('~') {
             Some(rest) if rest.starts_with('/') || (rest.is_empty() && is_all) => {
                 self.text.push('~');
-                self.anchor = Some(Value::new("~", Kind::Anchored { path: "~".into(), is_glob: false }));
+                self.anchor =
+                    Some(Value::new("~", Kind::Anchored { path: "~".into(), is_glob: false }));
                 self.push(rest, "");
             }
             Some(rest) => {
@@ -96,7 +98,8 @@ impl Draft {
 
     /// The value of one piece of the pattern, once braces and splitting are done.
     pub fn field(&self, field: &str) -> Value {
-        let count = |bytes: &[u8]| braces::unquoted(field).filter(|(_, byte)| bytes.contains(byte)).count();
+        let count =
+            |bytes: &[u8]| braces::unquoted(field).filter(|(_, byte)| bytes.contains(byte)).count();
         let is_glob = count(b"*?") > 0 || (count(b"[") > 0 && count(b"]") > 0);
         let mut text = String::with_capacity(field.len());
         let mut characters = field.chars();

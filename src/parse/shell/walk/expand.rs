@@ -28,7 +28,11 @@ impl Walker {
     }
 
     /// Like [`Self::expand_whole`], leaving out the first bytes: the `name=` of an assignment.
-    pub(super) fn expand_after(&mut self, word: &Word, skipped: usize) -> Result<Value, Unreadable> {
+    pub(super) fn expand_after(
+        &mut self,
+        word: &Word,
+        skipped: usize,
+    ) -> Result<Value, Unreadable> {
         let mut draft = self.draft(&word.parts, skipped, true)?;
         Ok(if draft.is_numbered_scratch() {
             Value::new(draft.text, Kind::Scratch)
@@ -56,7 +60,8 @@ impl Walker {
 
     fn finish(&mut self, mut draft: Draft, values: &mut Vec<Value>) -> Walked {
         let has_holes = draft.shape.contains(HOLE);
-        let is_in_scratch = draft.anchor.as_ref().is_some_and(|anchor| anchor.kind == Kind::Scratch);
+        let is_in_scratch =
+            draft.anchor.as_ref().is_some_and(|anchor| anchor.kind == Kind::Scratch);
         if draft.is_numbered_scratch() || (is_in_scratch && has_holes && !draft.is_vague) {
             values.push(Value::new(draft.text, Kind::Scratch));
             return Ok(());
@@ -91,7 +96,12 @@ impl Walker {
         Ok(())
     }
 
-    fn draft(&mut self, parts: &[Part], skipped: usize, is_whole: bool) -> Result<Draft, Unreadable> {
+    fn draft(
+        &mut self,
+        parts: &[Part],
+        skipped: usize,
+        is_whole: bool,
+    ) -> Result<Draft, Unreadable> {
         let mut draft = Draft::default();
         for (index, part) in parts.iter().enumerate() {
             let length = draft.text.len();
@@ -104,7 +114,13 @@ impl Walker {
                         Expansion::Variable(_) => self.evaluate(raw, expansion),
                         _ => self.nested(|walker| walker.evaluate(raw, expansion)),
                     }?;
-                    self.append(&mut draft, value, raw, *is_quoted || is_whole, is_number(expansion));
+                    self.append(
+                        &mut draft,
+                        value,
+                        raw,
+                        *is_quoted || is_whole,
+                        is_number(expansion),
+                    );
                 }
             }
             self.budget.spend(16 + 2 * (draft.text.len() - length))?;
@@ -112,10 +128,19 @@ impl Walker {
         Ok(draft)
     }
 
-    fn append(&self, draft: &mut Draft, value: Option<Value>, raw: &str, is_quoted: bool, is_number: bool) {
+    fn append(
+        &self,
+        draft: &mut Draft,
+        value: Option<Value>,
+        raw: &str,
+        is_quoted: bool,
+        is_number: bool,
+    ) {
         match value {
             Some(Value { text, kind: Kind::Literal }) if is_quoted => draft.push_quoted(&text),
-            Some(Value { text, kind: Kind::Literal }) if !self.has_odd_separators => draft.push(&text, "\\{},"),
+            Some(Value { text, kind: Kind::Literal }) if !self.has_odd_separators => {
+                draft.push(&text, "\\{},")
+            }
             Some(value) if value.kind != Kind::Literal && draft.text.is_empty() => {
                 draft.text.push_str(&value.text);
                 draft.anchor = Some(value);
@@ -165,7 +190,9 @@ impl Walker {
         if self.has_odd_variables {
             return None;
         }
-        let anchored = |text: &str, path: &str| Value::new(text, Kind::Anchored { path: path.into(), is_glob: false });
+        let anchored = |text: &str, path: &str| {
+            Value::new(text, Kind::Anchored { path: path.into(), is_glob: false })
+        };
         self.scope.get(name).cloned().or_else(|| match (name, &self.scope.place) {
             ("HOME", _) => Some(anchored("~", "~")),
             ("PWD", Place::Known(path)) => Some(anchored(raw, path)),
@@ -187,8 +214,10 @@ impl Walker {
         self.suspicion.plant(operand);
         self.suspicion.plant(operand.rsplit('/').next().unwrap_or(""));
         let has_default = operation.starts_with(['-', '?']) && !rest.starts_with('[');
-        let is_fallback_sound = name != "TMPDIR" || operand.starts_with("/tmp") || operation.starts_with('?');
-        self.variable(name, raw).filter(|value| has_default && is_fallback_sound && !value.text.is_empty())
+        let is_fallback_sound =
+            name != "TMPDIR" || operand.starts_with("/tmp") || operation.starts_with('?');
+        self.variable(name, raw)
+            .filter(|value| has_default && is_fallback_sound && !value.text.is_empty())
     }
 
     /// Forgets the variables that a sum may assign.

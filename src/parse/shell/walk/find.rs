@@ -11,15 +11,18 @@ use crate::parse::shell::table::lists;
 use crate::parse::shell::value::{Kind, Source, Value};
 
 /// Tests whose value may look like an action, as in `-name -delete`.
-const VALUED: &str = "-name -iname -path -ipath -wholename -iwholename -regex -iregex -lname -printf";
+const VALUED: &str =
+    "-name -iname -path -ipath -wholename -iwholename -regex -iregex -lname -printf";
 const FD_VALUED: &str = "-e -t -E -d -S -c -j -o --extension --type --exclude --max-depth --size";
 
 impl Walker {
     pub(super) fn find(&mut self, arguments: &[Value], invocation: Invocation) -> Walked {
         let rest = &arguments[1..];
-        let rest = &rest[rest.iter().take_while(|word| lists("-H -L -P -E -x -s", &word.text)).count()..];
-        let (roots, mut rest) =
-            rest.split_at(rest.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count());
+        let rest =
+            &rest[rest.iter().take_while(|word| lists("-H -L -P -E -x -s", &word.text)).count()..];
+        let (roots, mut rest) = rest.split_at(
+            rest.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count(),
+        );
         let found = found(roots, &invocation.place, arguments);
         let mut verdict = Verdict::of(Effect::Reads);
         verdict.exposure = Exposure::of(arguments);
@@ -29,11 +32,15 @@ impl Walker {
             match word.text.as_str() {
                 "-delete" => verdict.writes.push(invocation.place.target(&found, Target::Tree)),
                 "-fprint" | "-fprint0" | "-fprintf" | "-fls" => {
-                    verdict.writes.extend(rest.first().and_then(|path| invocation.place.output(path)));
+                    verdict
+                        .writes
+                        .extend(rest.first().and_then(|path| invocation.place.output(path)));
                 }
                 action @ ("-exec" | "-ok" | "-execdir" | "-okdir") => {
-                    let ends =
-                        |at: &usize| rest[*at].text == ";" || (rest[*at].text == "+" && rest[at - 1].text == "{}");
+                    let ends = |at: &usize| {
+                        rest[*at].text == ";"
+                            || (rest[*at].text == "+" && rest[at - 1].text == "{}")
+                    };
                     let end = (1..rest.len()).find(ends).unwrap_or(rest.len());
                     commands.push((&rest[..end], action.ends_with("dir")));
                     rest = &rest[end..];
@@ -55,7 +62,8 @@ impl Walker {
     }
 
     pub(super) fn fd(&mut self, arguments: &[Value], invocation: Invocation) -> Walked {
-        let executes = |word: &[Value]| Options::parse(word, FD_VALUED).may_have("-x -X --exec --exec-batch");
+        let executes =
+            |word: &[Value]| Options::parse(word, FD_VALUED).may_have("-x -X --exec --exec-batch");
         let mut verdict = Verdict::of(Effect::Reads);
         verdict.exposure = Exposure::of(arguments);
         let Some(at) = arguments.chunks(1).position(executes) else {
@@ -104,7 +112,11 @@ fn found(roots: &[Value], place: &Place, arguments: &[Value]) -> Value {
     let follows_links = arguments.iter().any(|word| lists("-L -follow", &word.text));
     match roots {
         [root] if root.kind == Kind::Scratch => Value::new("{}", Kind::Scratch),
-        [root] if root.kind == Kind::Literal && place.enter(root) != Place::start() && !follows_links => {
+        [root]
+            if root.kind == Kind::Literal
+                && place.enter(root) != Place::start()
+                && !follows_links =>
+        {
             Value::new("{}", Kind::Within(root.text.clone()))
         }
         _ => Value::unknown("{}", Source::Placeholder),

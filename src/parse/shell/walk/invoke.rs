@@ -45,7 +45,8 @@ impl Walker {
         self.budget.spend(piped.as_ref().map_or(0, |input| input.text.len()))?;
         let arguments = self.arguments(&simple.words)?;
         let (writes, input) = self.redirects(&simple.redirects)?;
-        let has_input = simple.redirects.iter().any(|redirect| matches!(redirect.flow, Flow::Text | Flow::In));
+        let has_input =
+            simple.redirects.iter().any(|redirect| matches!(redirect.flow, Flow::Text | Flow::In));
         let redirects = simple.redirects.iter().map(|redirect| &redirect.word);
         let words = simple.assignments.iter().chain(&simple.words).chain(redirects);
         let mut invocation = Invocation {
@@ -71,7 +72,10 @@ impl Walker {
     }
 
     /// The files that redirects write, and the text that they put on standard input.
-    pub(super) fn redirects(&mut self, redirects: &[Redirect]) -> Result<(Vec<Target>, Option<Value>), Unreadable> {
+    pub(super) fn redirects(
+        &mut self,
+        redirects: &[Redirect],
+    ) -> Result<(Vec<Target>, Option<Value>), Unreadable> {
         let mut writes = Vec::new();
         let mut input = None;
         for Redirect { flow, word } in redirects {
@@ -101,7 +105,8 @@ impl Walker {
         };
         let name = programs::name(program);
         if !programs::is_trusted(program) {
-            invocation.surroundings.influence = invocation.surroundings.influence.max(Influence::Configures);
+            invocation.surroundings.influence =
+                invocation.surroundings.influence.max(Influence::Configures);
         }
         match name {
             "find" | "gfind" => self.find(arguments, invocation),
@@ -110,20 +115,29 @@ impl Walker {
             _ => {
                 let verdict = match self.builtin(name, rest, invocation.is_in_shell) {
                     Some(effect) => Verdict::of(effect),
-                    None => programs::judge(name, rest, &invocation.place, invocation.input.as_ref()),
+                    None => {
+                        programs::judge(name, rest, &invocation.place, invocation.input.as_ref())
+                    }
                 };
                 self.record(arguments, invocation, verdict)
             }
         }
     }
 
-    pub(super) fn record(&mut self, arguments: &[Value], invocation: Invocation, verdict: Verdict) -> Walked {
+    pub(super) fn record(
+        &mut self,
+        arguments: &[Value],
+        invocation: Invocation,
+        verdict: Verdict,
+    ) -> Walked {
         let Invocation { text, written, surroundings, place, mut writes, .. } = invocation;
         self.budget.spend(written.iter().map(|word| 8 + word.len()).sum())?;
-        let mut words: Vec<String> = arguments.first().map(programs::name).into_iter().map(str::to_owned).collect();
+        let mut words: Vec<String> =
+            arguments.first().map(programs::name).into_iter().map(str::to_owned).collect();
         let rest = arguments.get(1 + verdict.skipped..).unwrap_or(&[]);
         words.extend(texts(rest));
-        let mut groups = groups::of_command(words.first().map_or("", String::as_str), rest, &verdict);
+        let mut groups =
+            groups::of_command(words.first().map_or("", String::as_str), rest, &verdict);
         if writes.iter().any(|target| matches!(target, Target::Unknown(path) if is_socket(path))) {
             groups.push(Group::Send);
         }
@@ -137,12 +151,22 @@ impl Walker {
         let origin = Origin {
             written,
             program: arguments.first().map(programs::identity).unwrap_or_default(),
-            is_altered: verdict.is_altered || surroundings.is_elevated || surroundings.influence == Influence::Hijacks,
+            is_altered: verdict.is_altered
+                || surroundings.is_elevated
+                || surroundings.influence == Influence::Hijacks,
             wrappers: surroundings.wrappers,
             script: checks::script_path(runners::innermost(arguments), &place),
         };
         self.suspicion.expose(self.commands.len(), verdict.exposure);
-        self.commands.push(Command { text, words, effect, writes, groups, git: verdict.git, origin });
+        self.commands.push(Command {
+            text,
+            words,
+            effect,
+            writes,
+            groups,
+            git: verdict.git,
+            origin,
+        });
         Ok(())
     }
 
@@ -166,7 +190,11 @@ impl Walker {
     fn assignment(&mut self, word: &Word, invocation: &mut Invocation, lasts: bool) -> Walked {
         let (name, value) = self.assigned(word)?;
         invocation.written.push(format!("{name}={}", value.text));
-        let influence = if lasts { self.assign(name, Some(value)) } else { influence(name, Some(value.shape())) };
+        let influence = if lasts {
+            self.assign(name, Some(value))
+        } else {
+            influence(name, Some(value.shape()))
+        };
         invocation.surroundings.influence = invocation.surroundings.influence.max(influence);
         Ok(())
     }
@@ -195,7 +223,10 @@ impl Walker {
                 continue;
             }
             let (name, value) = self.assigned(word)?;
-            values.push(Value::new(format!("{name}={}", value.text), Kind::Assignment(Box::new(value))));
+            values.push(Value::new(
+                format!("{name}={}", value.text),
+                Kind::Assignment(Box::new(value)),
+            ));
         }
         Ok(values)
     }
@@ -209,9 +240,15 @@ impl Walker {
         let is_function = self.functions.iter().any(|function| function == name);
         let data = match name {
             "echo" if self.is_captured => {
-                &rest[rest.iter().take_while(|word| lists("-n -e -E -ne -en", &word.text)).count()..]
+                &rest
+                    [rest.iter().take_while(|word| lists("-n -e -E -ne -en", &word.text)).count()..]
             }
-            "printf" if self.is_captured || rest.first().is_some_and(|word| word.text.starts_with("-v")) => rest,
+            "printf"
+                if self.is_captured
+                    || rest.first().is_some_and(|word| word.text.starts_with("-v")) =>
+            {
+                rest
+            }
             "set" => rest
                 .iter()
                 .position(|word| word.text == "--" || !word.text.starts_with(['-', '+']))
@@ -219,7 +256,8 @@ impl Walker {
             _ if is_function => rest,
             _ => &[],
         };
-        let is_kept = self.is_captured || is_function || lists("read mapfile readarray xargs", name);
+        let is_kept =
+            self.is_captured || is_function || lists("read mapfile readarray xargs", name);
         let input = invocation.input.iter().filter(|_| is_kept);
         data.iter().chain(input).for_each(|value| self.suspicion.plant(value.shape()));
         let evaluated = if lists(EVALUATING, name) { rest } else { data };
@@ -230,9 +268,15 @@ impl Walker {
     }
 
     /// Returns whether this certainly called a function, whose body was judged at its definition.
-    fn call_function(&mut self, arguments: &[Value], invocation: &Invocation) -> Result<bool, Unreadable> {
+    fn call_function(
+        &mut self,
+        arguments: &[Value],
+        invocation: &Invocation,
+    ) -> Result<bool, Unreadable> {
         self.budget.spend(self.functions.len() * 4)?;
-        let Some(program) = arguments.first().filter(|program| self.functions.contains(&program.text)) else {
+        let Some(program) =
+            arguments.first().filter(|program| self.functions.contains(&program.text))
+        else {
             return Ok(false);
         };
         self.scope.forget_variables();
@@ -255,8 +299,9 @@ fn texts(arguments: &[Value]) -> impl Iterator<Item = String> {
 
 /// What `echo TEXT` or `cat <<EOF` prints, so that a shell further down the pipe can be followed.
 fn evident_output(arguments: &[Value], invocation: &Invocation) -> Option<Value> {
-    let is_plain =
-        |value: &Value| value.kind == Kind::Literal && !value.text.starts_with('-') && !value.text.contains('\\');
+    let is_plain = |value: &Value| {
+        value.kind == Kind::Literal && !value.text.starts_with('-') && !value.text.contains('\\')
+    };
     match arguments {
         [program] if program.text == "cat" => invocation.input.clone(),
         [program, rest @ ..] if program.text == "echo" && rest.iter().all(is_plain) => {

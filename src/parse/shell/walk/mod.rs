@@ -35,8 +35,7 @@ pub fn line(source: &str) -> Result<Line, Unreadable> {
     let tree = syntax::parse(source, &mut walker.budget)?;
     walker.node(&tree)?;
     walker.suspicion.settle(&mut walker.commands);
-    let is_plain =
-        matches!(&tree, Node::Simple(simple) if simple.assignments.is_empty() && simple.redirects.is_empty());
+    let is_plain = matches!(&tree, Node::Simple(simple) if simple.assignments.is_empty() && simple.redirects.is_empty());
     let is_simple = is_plain && !walker.is_indirect && walker.commands.len() == 1;
     Ok(Line { commands: walker.commands, is_simple })
 }
@@ -72,12 +71,20 @@ impl Walker {
         // An inner shell is parsed apart, so only here do all the levels round it add up.
         let is_level = matches!(
             node,
-            Node::Subshell(_) | Node::Group(_) | Node::If(..) | Node::Loop(..) | Node::For { .. } | Node::Case(..)
+            Node::Subshell(_)
+                | Node::Group(_)
+                | Node::If(..)
+                | Node::Loop(..)
+                | Node::For { .. }
+                | Node::Case(..)
         );
         if is_level { self.nested(|walker| walker.contents(node)) } else { self.contents(node) }
     }
 
-    fn nested<T>(&mut self, walk: impl FnOnce(&mut Self) -> Result<T, Unreadable>) -> Result<T, Unreadable> {
+    fn nested<T>(
+        &mut self,
+        walk: impl FnOnce(&mut Self) -> Result<T, Unreadable>,
+    ) -> Result<T, Unreadable> {
         self.budget.descend()?;
         let result = walk(self)?;
         self.budget.ascend();
@@ -208,7 +215,9 @@ impl Walker {
         if values.iter().any(|value| suspicion::hides_command(value.shape())) {
             self.opaque(name);
         }
-        let is_evident = |value: &Value| matches!(value.kind, Kind::Literal | Kind::Glob | Kind::Anchored { .. });
+        let is_evident = |value: &Value| {
+            matches!(value.kind, Kind::Literal | Kind::Glob | Kind::Anchored { .. })
+        };
         let unrolls = (1..=MAX_UNROLLED).contains(&values.len())
             && values.iter().all(is_evident)
             && self.commands.len() < MAX_UNROLLED * MAX_UNROLLED;
@@ -239,7 +248,9 @@ impl Walker {
             walker.node(body)
         })?;
         self.is_captured = was_captured;
-        let moves = |command: &Command| command.words.first().is_some_and(|name| lists("cd pushd popd", name));
+        let moves = |command: &Command| {
+            command.words.first().is_some_and(|name| lists("cd pushd popd", name))
+        };
         self.functions_move |= self.commands[count..].iter().any(moves);
         self.budget.spend(self.functions.len() * 16)?;
         self.functions.push(name.to_owned());

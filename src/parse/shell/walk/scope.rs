@@ -27,7 +27,13 @@ impl Default for Scope {
 
 impl Scope {
     pub fn at(place: Place) -> Self {
-        Self { place, previous: Place::Unknown, pushed: Place::Unknown, variables: Vec::new(), functions: Vec::new() }
+        Self {
+            place,
+            previous: Place::Unknown,
+            pushed: Place::Unknown,
+            variables: Vec::new(),
+            functions: Vec::new(),
+        }
     }
 
     pub fn get(&self, name: &str) -> Option<&Value> {
@@ -67,9 +73,11 @@ impl Scope {
 
     /// Keeps only what also holds in `other`, and in its order, so that equal knowledge is `==`.
     pub fn merge(&mut self, other: &Self) {
-        for (mine, theirs) in
-            [(&mut self.place, &other.place), (&mut self.previous, &other.previous), (&mut self.pushed, &other.pushed)]
-        {
+        for (mine, theirs) in [
+            (&mut self.place, &other.place),
+            (&mut self.previous, &other.previous),
+            (&mut self.pushed, &other.pushed),
+        ] {
             if mine != theirs {
                 *mine = Place::Unknown;
             }

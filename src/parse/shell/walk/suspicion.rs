@@ -20,11 +20,14 @@ impl Suspicion {
     pub fn plant(&mut self, text: &str) {
         let is_option = |token: &str| {
             let name = token.strip_prefix("--").or(token.strip_prefix('-'));
-            name.is_some_and(|name| name.starts_with(|c: char| c.is_ascii_alphabetic() || "%$\\".contains(c)))
+            name.is_some_and(|name| {
+                name.starts_with(|c: char| c.is_ascii_alphabetic() || "%$\\".contains(c))
+            })
         };
         let mut tokens = text.split([' ', '\t', '\n', ',', '{', '=', ':', '\'', '"']);
         self.has_option = self.has_option || text == "-" || tokens.any(is_option);
-        self.has_code = self.has_code || text.trim().contains([' ', '\n', ';', '|', '>', '(', '&', '`']);
+        self.has_code =
+            self.has_code || text.trim().contains([' ', '\n', ';', '|', '>', '(', '&', '`']);
     }
 
     pub fn expose(&mut self, index: usize, exposure: Exposure) {
@@ -52,5 +55,6 @@ impl Suspicion {
 
 /// Bash runs the substitution in `a[$(cmd)]` whenever such text is used as a number or a name.
 pub fn hides_command(text: &str) -> bool {
-    text.split_once('[').is_some_and(|(_, subscript)| subscript.contains("$(") || subscript.contains('`'))
+    text.split_once('[')
+        .is_some_and(|(_, subscript)| subscript.contains("$(") || subscript.contains('`'))
 }

@@ -38,11 +38,18 @@ xargs gxargs | -a -d -E -I -J -L -n -P -s -i= -e= -l= --arg-file --delimiter --m
 const SHELLS: &str = "bash sh dash zsh ksh ash";
 
 pub fn is_wrapper(name: &str) -> bool {
-    matches!(name, "eval" | "trap") || lists(SHELLS, name) || rows::<0>(WRAPPERS, name).next().is_some()
+    matches!(name, "eval" | "trap")
+        || lists(SHELLS, name)
+        || rows::<0>(WRAPPERS, name).next().is_some()
 }
 
 impl Walker {
-    pub(super) fn unwrap(&mut self, name: &str, arguments: &[Value], invocation: Invocation) -> Walked {
+    pub(super) fn unwrap(
+        &mut self,
+        name: &str,
+        arguments: &[Value],
+        invocation: Invocation,
+    ) -> Walked {
         if programs::asks_about_itself(name, &arguments[1..]) {
             return self.record(arguments, invocation, Verdict::of(Effect::Reads));
         }
@@ -61,7 +68,8 @@ impl Walker {
         let surroundings = &mut invocation.surroundings;
         // What an unknown word splits into could be the real command.
         let is_guess = arguments[..arguments.len() - rest.len()].iter().any(Value::may_be_many);
-        if !options.has_only(&format!("{valued} {plain}")) || (is_guess && !name.ends_with("xargs")) {
+        if !options.has_only(&format!("{valued} {plain}")) || (is_guess && !name.ends_with("xargs"))
+        {
             surroundings.influence = Influence::Hijacks;
         }
         surroundings.is_elevated |= matches!(name, "sudo" | "doas");
@@ -73,7 +81,9 @@ impl Walker {
         match name {
             "command" if options.has("-v -V") => rest = &[],
             "env" | "sudo" => {
-                if let Some(folder) = options.value(if name == "env" { "-C --chdir" } else { "-D --chdir" }) {
+                if let Some(folder) =
+                    options.value(if name == "env" { "-C --chdir" } else { "-D --chdir" })
+                {
                     invocation.place = invocation.place.enter(&folder);
                 }
             }
@@ -83,7 +93,9 @@ impl Walker {
         }
         invocation.writes.extend(output.and_then(|path| invocation.place.output(&path)));
         let script = match (name, rest) {
-            ("env", _) => options.value("-S --split-string").map(|start| joined(&[&[start], rest].concat())),
+            ("env", _) => {
+                options.value("-S --split-string").map(|start| joined(&[&[start], rest].concat()))
+            }
             ("watch", [_, ..]) if !options.has("-x --exec") => Some(joined(rest)),
             ("flock", [flag, script]) if flag.text == "-c" => Some(script.clone()),
             _ => None,
@@ -103,7 +115,11 @@ impl Walker {
         self.invoke(rest, invocation)
     }
 
-    fn wrapper_assignments<'v>(&mut self, mut rest: &'v [Value], invocation: &mut Invocation) -> &'v [Value] {
+    fn wrapper_assignments<'v>(
+        &mut self,
+        mut rest: &'v [Value],
+        invocation: &mut Invocation,
+    ) -> &'v [Value] {
         while let Some((word, tail)) = rest.split_first()
             && let Some((name, value)) = word.shape().split_once('=')
             && !name.contains(HOLE)
@@ -123,15 +139,20 @@ impl Walker {
 
     fn shell(&mut self, arguments: &[Value], invocation: Invocation) -> Walked {
         let (options, operands) = Options::leading(&arguments[1..], "-o -O --rcfile --init-file");
-        let is_plain = options.has_only("-c -l -e -u -x -v -f -n -s -o --login --norc --noprofile --posix")
-            && options.values("-o").iter().all(|name| lists("pipefail errexit nounset xtrace", &name.text));
+        let is_plain = options
+            .has_only("-c -l -e -u -x -v -f -n -s -o --login --norc --noprofile --posix")
+            && options
+                .values("-o")
+                .iter()
+                .all(|name| lists("pipefail errexit nounset xtrace", &name.text));
         let (script, parameters) = match (options.has("-c"), operands) {
             (true, [script, parameters @ ..]) => (Some(script.clone()), parameters),
             (false, []) => (invocation.input.clone(), operands),
             _ => (None, operands),
         };
         // `-n` only checks the syntax, unless a later `+n` takes it back.
-        if is_plain && options.has("-n") && !operands.iter().any(|word| word.text.starts_with('+')) {
+        if is_plain && options.has("-n") && !operands.iter().any(|word| word.text.starts_with('+'))
+        {
             return self.record(arguments, invocation, Verdict::of(Effect::Reads));
         }
         match script {
@@ -175,13 +196,21 @@ impl Walker {
         let mut surroundings = invocation.surroundings.clone();
         surroundings.wrappers.push(programs::name(&arguments[0]).to_owned());
         let place = invocation.place.clone();
-        invocation.input.iter().filter(|input| *input != script).for_each(|input| self.suspicion.plant(input.shape()));
+        invocation
+            .input
+            .iter()
+            .filter(|input| *input != script)
+            .for_each(|input| self.suspicion.plant(input.shape()));
         match script.kind {
             Kind::Literal if invocation.writes.is_empty() => {}
             Kind::Literal => self.record(&[], invocation, Verdict::of(Effect::Reads))?,
             // A file's name pasted into a script is taken for a name, like any other argument.
             Kind::Unknown { source: Source::Placeholder, .. } => {
-                self.record(&[], invocation, Verdict { exposure: Exposure::Code, ..Verdict::of(Effect::Reads) })?;
+                self.record(
+                    &[],
+                    invocation,
+                    Verdict { exposure: Exposure::Code, ..Verdict::of(Effect::Reads) },
+                )?;
             }
             _ => self.record(arguments, invocation, Verdict::of(Effect::Opaque))?,
         }
@@ -210,8 +239,10 @@ impl Walker {
 fn fed(options: &Options, command: &[Value]) -> Vec<Value> {
     let replaces = options.may_have("-I -J -i --replace");
     let mark = options.value("-I -J -i --replace").map_or_else(|| "{}".into(), |mark| mark.text);
-    let mut command: Vec<Value> =
-        command.iter().map(|word| if replaces { filled(word, &mark) } else { word.clone() }).collect();
+    let mut command: Vec<Value> = command
+        .iter()
+        .map(|word| if replaces { filled(word, &mark) } else { word.clone() })
+        .collect();
     if !replaces || options.may_have("-J -L -l -n") {
         command.push(Value::unknown("", Source::Split));
     }

@@ -106,7 +106,8 @@ fn stray_tap_beside_another_runner_is_ignored() {
 
 #[test]
 fn a_line_that_resembles_one_runner_hides_no_other() {
-    for line in ["Start 1: warming up", "=== Errors", "Failures:", "1) a (B)", "Cart > adds FAILED"] {
+    for line in ["Start 1: warming up", "=== Errors", "Failures:", "1) a (B)", "Cart > adds FAILED"]
+    {
         check(&format!("{line}\n{CARGO_PASS}"), "1 passed");
     }
 }
@@ -154,8 +155,11 @@ fn junit_counts_cases_and_not_attributes() {
 
 #[test]
 fn junit_is_read_despite_a_doctype_or_control_characters() {
-    let case = "<testcase name='a'><failure message='&#27;[31mno&#x0;'>\x1b[0m\x07</failure></testcase>";
-    let report = format!("<?xml version='1.0'?>\n<!DOCTYPE testsuite [<!ELEMENT a ANY>]><testsuite>{case}</testsuite>");
+    let case =
+        "<testcase name='a'><failure message='&#27;[31mno&#x0;'>\x1b[0m\x07</failure></testcase>";
+    let report = format!(
+        "<?xml version='1.0'?>\n<!DOCTYPE testsuite [<!ELEMENT a ANY>]><testsuite>{case}</testsuite>"
+    );
     assert_eq!(read_junit(&report).unwrap().cases.message("a"), Some("no"));
 }
 
@@ -171,9 +175,11 @@ fn an_error_of_a_junit_suite_is_broken() {
 #[test]
 fn doc_tests_keep_their_names_when_their_lines_move() {
     let names = |first: u32, second: u32| {
-        let results =
-            format!("test a.rs - f (line {second}) - compile fail ... ok\ntest a.rs - f (line {first}) ... ok");
-        let cases = read(&format!("   Doc-tests cart\n{results}\n{CARGO_PASS}")).unwrap().cases.to_vec();
+        let results = format!(
+            "test a.rs - f (line {second}) - compile fail ... ok\ntest a.rs - f (line {first}) ... ok"
+        );
+        let cases =
+            read(&format!("   Doc-tests cart\n{results}\n{CARGO_PASS}")).unwrap().cases.to_vec();
         Vec::from_iter(cases.into_iter().map(|case| case.name))
     };
     assert_eq!(names(1, 9), ["a.rs - f (example)", "a.rs - f (example 2)"]);
@@ -182,7 +188,9 @@ fn doc_tests_keep_their_names_when_their_lines_move() {
 
 #[test]
 fn rust_test_programs_of_one_name_keep_their_tests_apart() {
-    let run = format!("     Running tests/api.rs (target/debug/deps/api-1)\ntest lists ... ok\n{CARGO_PASS}");
+    let run = format!(
+        "     Running tests/api.rs (target/debug/deps/api-1)\ntest lists ... ok\n{CARGO_PASS}"
+    );
     let cases = read(&run.repeat(2)).unwrap().cases.to_vec();
     assert_eq!(Vec::from_iter(cases.iter().map(|case| &case.name)), ["api::lists", "api#2::lists"]);
 }
@@ -225,6 +233,9 @@ proptest! {
 #[test]
 fn a_rust_test_that_panics_as_it_should_is_no_failure() {
     let replayed = "successes:\n---- a stdout ----\nthread 'a' panicked at src/lib.rs:1:1:\nno\nsuccesses:\n    a\n";
-    let cases = read(&format!("test a - should panic ... ok\n{replayed}{CARGO_PASS}")).unwrap().cases.to_vec();
+    let cases = read(&format!("test a - should panic ... ok\n{replayed}{CARGO_PASS}"))
+        .unwrap()
+        .cases
+        .to_vec();
     assert_eq!(cases[0].outcome, super::Outcome::Pass);
 }

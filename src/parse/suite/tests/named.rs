@@ -40,10 +40,14 @@ fn every_test_is_named_with_its_result() {
     ];
     let mut listing = String::new();
     for file in files {
-        let text =
-            std::fs::read_to_string(format!("{}/tests/fixtures/output/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let text = std::fs::read_to_string(format!(
+            "{}/tests/fixtures/output/{file}",
+            env!("CARGO_MANIFEST_DIR")
+        ))
+        .unwrap();
         let printed = || if file.ends_with(".xml") { read_junit(&text).ok() } else { read(&text) };
-        let cases = probes::read(file, &text, "/home/dev/project").unwrap_or_else(|| printed().unwrap().cases);
+        let cases = probes::read(file, &text, "/home/dev/project")
+            .unwrap_or_else(|| printed().unwrap().cases);
         listing += &format!("{file}\n");
         for case in cases.to_vec() {
             let message = case.message.map_or(String::new(), |message| format!(" ({message})"));

@@ -23,10 +23,18 @@ pub struct Ground {
 }
 
 /// `now` is the snapshot, and `reflog_length` that of `HEAD`'s at the start.
-pub fn find(trees: &Trees, anchors: &Anchors, reflog_length: usize, head: Option<&str>, now: &str) -> Result<Ground> {
+pub fn find(
+    trees: &Trees,
+    anchors: &Anchors,
+    reflog_length: usize,
+    head: Option<&str>,
+    now: &str,
+) -> Result<Ground> {
     let pending = trees.pending_heads();
-    let may_have_merged = trees.has_squashed() || trees.has_written_orig_head() || !anchors.copied.is_empty();
-    let Some(head) = head.filter(|_| head != anchors.commit.as_deref() || !pending.is_empty() || may_have_merged)
+    let may_have_merged =
+        trees.has_squashed() || trees.has_written_orig_head() || !anchors.copied.is_empty();
+    let Some(head) = head
+        .filter(|_| head != anchors.commit.as_deref() || !pending.is_empty() || may_have_merged)
     else {
         let tree = anchors.commit.clone().map_or_else(|| trees.empty_tree(), Ok)?;
         return Ok(Ground { merged: Merged { tree, conflicts: Vec::new() }, ..Ground::default() });
@@ -40,7 +48,8 @@ pub fn find(trees: &Trees, anchors: &Anchors, reflog_length: usize, head: Option
         layers.bases.extend(anchors.commit.clone());
     }
     let mut stack = Stack::new(trees).with(&layers, &graph.returns)?;
-    if let Some(first) = anchors.commit.as_ref().filter(|first| survey.keeps(first, &layers.bases)) {
+    if let Some(first) = anchors.commit.as_ref().filter(|first| survey.keeps(first, &layers.bases))
+    {
         stack = stack.with_first(first, &survey.withdrawn())?;
     }
     // What the agent had squashed comes back inside its work, and was taken out with that.
@@ -53,7 +62,8 @@ pub fn find(trees: &Trees, anchors: &Anchors, reflog_length: usize, head: Option
             stack = copied::again(&survey, stack, source, first, now)?;
         }
     }
-    let is_own = |commit: &&Commit| graph.own.contains(&commit.id) || graph.returns.contains_key(&commit.id);
+    let is_own =
+        |commit: &&Commit| graph.own.contains(&commit.id) || graph.returns.contains_key(&commit.id);
     let own: Vec<Commit> = layers.commits.iter().filter(is_own).cloned().collect();
     let (stack, copied) = copied::add(&survey, stack, &heads, &own, now)?;
     Ok(Ground { merged: stack.merged, own, copied })

@@ -43,7 +43,9 @@ impl<'a> Stack<'a> {
                 self.add(from, to)?;
             }
         }
-        for commit in layers.commits.iter().rev().filter(|commit| self.seen.insert(commit.id.clone())) {
+        for commit in
+            layers.commits.iter().rev().filter(|commit| self.seen.insert(commit.id.clone()))
+        {
             if let Some(without) = returns.get(&commit.id) {
                 self.merged.tree = self.trees.merge(&commit.id, &self.merged.tree, without)?.tree;
             }
@@ -55,7 +57,10 @@ impl<'a> Stack<'a> {
     /// In a conflict its side stands, so that to drop that side is a change.
     pub fn with_first(mut self, first: &str, withdrawn: &[&str]) -> Result<Self> {
         let merged = self.trees.merge(&self.fork(first, withdrawn)?, first, &self.merged.tree)?;
-        self.merged = Merged { tree: merged.tree, conflicts: [self.merged.conflicts, merged.conflicts].concat() };
+        self.merged = Merged {
+            tree: merged.tree,
+            conflicts: [self.merged.conflicts, merged.conflicts].concat(),
+        };
         self.bases.extend(withdrawn.is_empty().then(|| first.to_owned()));
         Ok(self)
     }
@@ -69,7 +74,8 @@ impl<'a> Stack<'a> {
 
     /// Where `commit` leaves what is here already, and `others`.
     fn fork(&self, commit: &str, others: &[&str]) -> Result<String> {
-        let known: Vec<&str> = self.bases.iter().map(String::as_str).chain(others.iter().copied()).collect();
+        let known: Vec<&str> =
+            self.bases.iter().map(String::as_str).chain(others.iter().copied()).collect();
         Ok(Self::of(self.trees, self.trees.git.merge_bases(commit, &known))?.merged.tree)
     }
 

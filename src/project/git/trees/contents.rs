@@ -29,7 +29,8 @@ impl Trees {
         let mut next = || {
             let (header, body) = rest.split_at(rest.iter().position(|byte| *byte == b'\n')? + 1);
             rest = body;
-            let size: usize = std::str::from_utf8(header).ok()?.trim_end().rsplit(' ').next()?.parse().ok()?;
+            let size: usize =
+                std::str::from_utf8(header).ok()?.trim_end().rsplit(' ').next()?.parse().ok()?;
             rest = body.get(size + 1..)?;
             Some(if size <= most { Blob::Bytes(body[..size].to_vec()) } else { Blob::TooLarge })
         };
@@ -46,31 +47,43 @@ impl Trees {
         changes: impl Iterator<Item = [&'a Option<String>; 2]>,
     ) -> Result<Vec<Option<[Vec<u8>; 2]>>> {
         let changes: Vec<_> = changes.collect();
-        let contents: Vec<&str> = changes.iter().flatten().copied().flatten().map(String::as_str).collect();
+        let contents: Vec<&str> =
+            changes.iter().flatten().copied().flatten().map(String::as_str).collect();
         let mut blobs = self.read(&contents, 8 << 20)?.into_iter();
         let mut text = |side: &Option<String>| match side.as_ref().map(|_| blobs.next()) {
             Some(Some(Blob::Bytes(bytes))) => Some(bytes),
             Some(_) => None,
             None => Some(Vec::new()),
         };
-        Ok(changes.into_iter().map(|[before, after]| text(before).zip(text(after)).map(Into::into)).collect())
+        Ok(changes
+            .into_iter()
+            .map(|[before, after]| text(before).zip(text(after)).map(Into::into))
+            .collect())
     }
 
     /// Every file, from the project's root and in order.
     pub fn files(&self, tree: &str) -> Result<Vec<String>> {
         let listing = self.store()?.bytes(&["ls-tree", "-r", "-z", "--name-only", tree])?;
-        let mut paths: Vec<String> =
-            git::entries(&listing).map(|path| self.project_path(&String::from_utf8_lossy(path))).collect();
+        let mut paths: Vec<String> = git::entries(&listing)
+            .map(|path| self.project_path(&String::from_utf8_lossy(path)))
+            .collect();
         paths.sort();
         Ok(paths)
     }
 
     pub fn files_with(&self, tree: &str, text: &str) -> Result<Vec<String>> {
-        let found =
-            self.store()?.command(&["grep", "--no-recurse-submodules", "-l", "-z", "-F", "-e", text, tree]).output()?;
+        let found = self
+            .store()?
+            .command(&["grep", "--no-recurse-submodules", "-l", "-z", "-F", "-e", text, tree])
+            .output()?;
         // It exits 1 when nothing matches.
-        anyhow::ensure!(matches!(found.status.code(), Some(0 | 1)), "{}", String::from_utf8_lossy(&found.stderr));
-        let paths = git::entries(&found.stdout).map(|entry| String::from_utf8_lossy(&entry[tree.len() + 1..]));
+        anyhow::ensure!(
+            matches!(found.status.code(), Some(0 | 1)),
+            "{}",
+            String::from_utf8_lossy(&found.stderr)
+        );
+        let paths = git::entries(&found.stdout)
+            .map(|entry| String::from_utf8_lossy(&entry[tree.len() + 1..]));
         Ok(paths.map(|path| self.project_path(&path)).collect())
     }
 
@@ -81,7 +94,9 @@ impl Trees {
 
     /// As [`Self::patch`], without the files that git calls `left_out`.
     pub fn patch_without(&self, from: &str, to: &str, left_out: &[&[u8]]) -> Result<Vec<u8>> {
-        let excluded = left_out.iter().map(|path| format!(":(exclude,literal){}", String::from_utf8_lossy(path)));
+        let excluded = left_out
+            .iter()
+            .map(|path| format!(":(exclude,literal){}", String::from_utf8_lossy(path)));
         let excluded: Vec<String> = excluded.collect();
         let mut arguments = [&PATCH[..], &[from, to, "--"]].concat();
         arguments.extend(excluded.iter().map(String::as_str));
@@ -91,24 +106,31 @@ impl Trees {
     /// The hunks of each of these files, by git's path. A binary one has none.
     pub fn hunks(&self, from: &str, to: &str, paths: &[&str]) -> Result<HashMap<String, String>> {
         let diff = ["--literal-pathspecs", "diff-tree", "-r", "-p", "--no-ext-diff"];
-        let patch =
-            self.store()?.bytes(&[&diff[..], &["--no-textconv", "--no-renames", from, to, "--"], paths].concat())?;
+        let patch = self.store()?.bytes(
+            &[&diff[..], &["--no-textconv", "--no-renames", from, to, "--"], paths].concat(),
+        )?;
         let patch = format!("\n{}", String::from_utf8_lossy(&patch));
         let file = |section: &str| {
-            let path = paths.iter().find(|path| section.starts_with(&format!("a/{path} b/{path}\n")))?;
-            Some(((*path).to_owned(), section[section.find("\n@@")? + 1..].trim_end_matches('\n').to_owned()))
+            let path =
+                paths.iter().find(|path| section.starts_with(&format!("a/{path} b/{path}\n")))?;
+            Some((
+                (*path).to_owned(),
+                section[section.find("\n@@")? + 1..].trim_end_matches('\n').to_owned(),
+            ))
         };
         Ok(patch.split("\ndiff --git ").filter_map(file).collect())
     }
 
     /// Lines added and lines removed, by file.
     pub fn line_counts(&self, from: &str, to: &str) -> Result<Vec<(String, u64, u64)>> {
-        let stats = self.compare(&["diff-tree", "-r", "-z", "--no-renames", "--numstat", from, to])?;
+        let stats =
+            self.compare(&["diff-tree", "-r", "-z", "--no-renames", "--numstat", from, to])?;
         let count = |entry: &[u8]| {
             let entry = String::from_utf8_lossy(entry);
             let mut fields = entry.splitn(3, '\t');
             // A binary file has dashes for its counts.
-            let (added, removed) = (fields.next()?.parse().unwrap_or(0), fields.next()?.parse().unwrap_or(0));
+            let (added, removed) =
+                (fields.next()?.parse().unwrap_or(0), fields.next()?.parse().unwrap_or(0));
             Some((self.project_path(fields.next()?), added, removed))
         };
         Ok(git::entries(&stats).filter_map(count).collect())

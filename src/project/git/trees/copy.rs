@@ -30,11 +30,20 @@ impl CopyFolder {
         fs::create_dir_all(&self.path)?;
         // No other process uses this index, so a lock on it was left by a kill.
         fs::remove_file(format!("{}.lock", self.index)).ok();
-        let hidden = trees.hidden()?.into_iter().flat_map(|path| index_entry(None, tree.len(), &path));
+        let hidden =
+            trees.hidden()?.into_iter().flat_map(|path| index_entry(None, tree.len(), &path));
         let tree = trees.rebuilt(tree, hidden.collect(), &[])?;
         self.clean(&self.index)?;
         // Other programs read this index too, and some need its checksum.
-        let read_tree = ["-c", "index.skipHash=false", "read-tree", "--reset", "-u", "--no-recurse-submodules", &tree];
+        let read_tree = [
+            "-c",
+            "index.skipHash=false",
+            "read-tree",
+            "--reset",
+            "-u",
+            "--no-recurse-submodules",
+            &tree,
+        ];
         self.git.set(&NO_DOWNLOADS).with("GIT_INDEX_FILE", &self.index).bytes(&read_tree)?;
         self.repository.write(&self.path, &self.index)
     }
@@ -58,20 +67,26 @@ impl Trees {
             path: path.to_owned(),
             index: index.to_owned(),
             persons_index: self.checkout.git_dir.join("index"),
-            git: self.store()?.in_folder(path).with("GIT_DIR", &self.checkout.git_dir).with("GIT_WORK_TREE", path),
+            git: self
+                .store()?
+                .in_folder(path)
+                .with("GIT_DIR", &self.checkout.git_dir)
+                .with("GIT_WORK_TREE", path),
             repository: self.copy_repository(tree)?,
         })
     }
 
     /// Writes the `after` side of each change under `folder`, at git's path and through the user's filters.
     pub fn write_files(&self, changes: &[Change], folder: &Path) -> Result<()> {
-        let entry = |change: &Change| Some(index_entry(Some(change.after.as_ref()?), 0, &change.git_path));
+        let entry =
+            |change: &Change| Some(index_entry(Some(change.after.as_ref()?), 0, &change.git_path));
         let (_folder, git) = self.spare_index()?;
         git.feed(
             &["update-index", "-z", "--index-info"],
             &changes.iter().filter_map(entry).flatten().collect::<Vec<_>>(),
         )?;
-        git.bytes(&["checkout-index", "--all", &format!("--prefix={}/", folder.display())]).map(drop)
+        git.bytes(&["checkout-index", "--all", &format!("--prefix={}/", folder.display())])
+            .map(drop)
     }
 
     /// What the checkout has and `tree` has no copy of, from the top of the checkout.
@@ -79,22 +94,35 @@ impl Trees {
         let folders = self.store()?.bytes(&["ls-tree", "-r", "-d", "-z", tree])?;
         let links = git::entries(&folders).filter(|entry| entry.starts_with(LINK.as_bytes()));
         let links = links.filter_map(|entry| entry.splitn(2, |byte| *byte == b'\t').nth(1));
-        Ok(self.ignored()?.into_iter().chain(links.map(|path| String::from_utf8_lossy(path).into_owned())).collect())
+        Ok(self
+            .ignored()?
+            .into_iter()
+            .chain(links.map(|path| String::from_utf8_lossy(path).into_owned()))
+            .collect())
     }
 
     /// The files that count only because they are tracked, by git's paths.
     pub fn tracked_though_ignored(&self) -> Result<Vec<Vec<u8>>> {
-        let listing = self.git.bytes(&["ls-files", "-z", "--cached", "--ignored", &self.rules()])?;
+        let listing =
+            self.git.bytes(&["ls-files", "-z", "--cached", "--ignored", &self.rules()])?;
         Ok(git::entries(&listing).map(<[u8]>::to_vec).collect())
     }
 
     fn rules(&self) -> String {
-        self.find("ignore").map_or("--exclude-standard".to_owned(), |rules| format!("--exclude-from={rules}"))
+        self.find("ignore")
+            .map_or("--exclude-standard".to_owned(), |rules| format!("--exclude-from={rules}"))
     }
 
     /// From the top of the checkout. A folder stands for all that is in it.
     pub fn ignored(&self) -> Result<Vec<String>> {
-        let ignored = self.git.bytes(&["ls-files", "-z", "--others", "--ignored", "--directory", &self.rules()])?;
+        let ignored = self.git.bytes(&[
+            "ls-files",
+            "-z",
+            "--others",
+            "--ignored",
+            "--directory",
+            &self.rules(),
+        ])?;
         let mut paths: Vec<String> =
             git::entries(&ignored).map(|path| String::from_utf8_lossy(path).into_owned()).collect();
         // Git also lists a folder that is not ignored itself but holds only what is.
@@ -103,10 +131,16 @@ impl Trees {
             .filter(|pair| pair[0].ends_with('/') && pair[1].starts_with(&pair[0]))
             .map(|pair| pair[0].clone())
             .collect();
-        paths.retain(|path| !parents.contains(path) || self.checkout.top.join(path).join(".gitignore").exists());
-        paths.dedup_by(|later, earlier| earlier.ends_with('/') && later.starts_with(earlier.as_str()));
+        paths.retain(|path| {
+            !parents.contains(path) || self.checkout.top.join(path).join(".gitignore").exists()
+        });
+        paths.dedup_by(|later, earlier| {
+            earlier.ends_with('/') && later.starts_with(earlier.as_str())
+        });
         for submodule in self.submodules()? {
-            paths.extend(submodule.trees.ignored()?.iter().map(|path| format!("{}/{path}", submodule.path)));
+            paths.extend(
+                submodule.trees.ignored()?.iter().map(|path| format!("{}/{path}", submodule.path)),
+            );
         }
         Ok(paths.into_iter().map(|path| path.trim_end_matches('/').to_owned()).collect())
     }

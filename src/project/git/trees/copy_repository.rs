@@ -17,12 +17,14 @@ impl Trees {
     /// `tree` is any of the repository's, whose id shows the kind of hash.
     pub fn copy_repository(&self, tree: &str) -> Result<CopyRepository> {
         let refs = self.git.bytes(&["for-each-ref", "--format=%(objectname) %(refname)"])?;
-        let head = match (self.git.ask(&["symbolic-ref", "--quiet", "HEAD"]), self.git.commit("HEAD")) {
-            (Some(branch), _) => format!("ref: {branch}\n"),
-            (None, commit) => commit.unwrap_or_default() + "\n",
-        };
+        let head =
+            match (self.git.ask(&["symbolic-ref", "--quiet", "HEAD"]), self.git.commit("HEAD")) {
+                (Some(branch), _) => format!("ref: {branch}\n"),
+                (None, commit) => commit.unwrap_or_default() + "\n",
+            };
         let common = self.checkout.common_dir();
-        let alternates = format!("{}\n{}\n", quoted(&common.join("objects")), quoted(&self.objects));
+        let alternates =
+            format!("{}\n{}\n", quoted(&common.join("objects")), quoted(&self.objects));
         let mut config = String::from("[gc]\nauto = 0\n[maintenance]\nauto = false\n");
         if tree.len() == 64 {
             config += "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n";

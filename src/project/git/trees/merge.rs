@@ -25,10 +25,17 @@ impl Trees {
     /// `ours`, with what `theirs` changed since `base`. Where the two conflict, ours stands.
     pub fn merge(&self, base: &str, ours: &str, theirs: &str) -> Result<Merged> {
         if base == ours || base == theirs || ours == theirs {
-            return Ok(Merged { tree: if base == ours { theirs } else { ours }.to_owned(), conflicts: Vec::new() });
+            return Ok(Merged {
+                tree: if base == ours { theirs } else { ours }.to_owned(),
+                conflicts: Vec::new(),
+            });
         }
         let by_path = |to| -> Result<BTreeMap<Vec<u8>, Change>> {
-            Ok(self.changes(base, to)?.into_iter().map(|change| (change.git_path.clone(), change)).collect())
+            Ok(self
+                .changes(base, to)?
+                .into_iter()
+                .map(|change| (change.git_path.clone(), change))
+                .collect())
         };
         let (our_changes, their_changes) = (by_path(ours)?, by_path(theirs)?);
         let (mut taken, mut conflicts) = (Vec::new(), Vec::new());
@@ -43,15 +50,20 @@ impl Trees {
             }
             // An edit follows its file to where the other side has moved it.
             let (our, their) = match (&our.after, &their.after) {
-                (None, _) => {
-                    (self.moved(&mut our_moves, [base, ours], path)?.map_or(our, |to| &our_changes[to]), their)
-                }
-                (_, None) => {
-                    (our, self.moved(&mut their_moves, [base, theirs], path)?.map_or(their, |to| &their_changes[to]))
-                }
+                (None, _) => (
+                    self.moved(&mut our_moves, [base, ours], path)?
+                        .map_or(our, |to| &our_changes[to]),
+                    their,
+                ),
+                (_, None) => (
+                    our,
+                    self.moved(&mut their_moves, [base, theirs], path)?
+                        .map_or(their, |to| &their_changes[to]),
+                ),
                 _ => (our, their),
             };
-            let (before, place) = (&their_changes[path].before, if their.git_path == *path { our } else { their });
+            let (before, place) =
+                (&their_changes[path].before, if their.git_path == *path { our } else { their });
             if their.git_path != *path {
                 taken.push(their_changes[path].clone());
             }
@@ -91,8 +103,16 @@ impl Trees {
     }
 
     pub fn moves(&self, from: &str, to: &str) -> Result<Moves> {
-        let listing =
-            self.store()?.bytes(&["diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status", from, to])?;
+        let listing = self.store()?.bytes(&[
+            "diff-tree",
+            "-r",
+            "-z",
+            "-M",
+            "--diff-filter=R",
+            "--name-status",
+            from,
+            to,
+        ])?;
         let entries: Vec<&[u8]> = git::entries(&listing).collect();
         Ok(entries.chunks_exact(3).map(|entry| (entry[1].to_vec(), entry[2].to_vec())).collect())
     }
@@ -107,23 +127,38 @@ impl Trees {
         let (Some(our), Some(their)) = (ours, theirs) else {
             return Ok((ours.clone(), false));
         };
-        let contents: Vec<&str> = [ours, theirs, base].into_iter().flatten().map(String::as_str).collect();
+        let contents: Vec<&str> =
+            [ours, theirs, base].into_iter().flatten().map(String::as_str).collect();
         let folder = self.spare_folder()?;
         let mut blobs = self.read(&contents, MOST_BYTES)?.into_iter();
         for name in ["ours", "theirs", "base"] {
             match blobs.next().unwrap_or(Blob::Bytes(Vec::new())) {
-                Blob::Bytes(bytes) if !bytes.contains(&0) => fs::write(folder.path().join(name), bytes)?,
+                Blob::Bytes(bytes) if !bytes.contains(&0) => {
+                    fs::write(folder.path().join(name), bytes)?
+                }
                 _ => return Ok((ours.clone(), false)),
             }
         }
         let git = self.store()?;
-        let files = ["ours", "base", "theirs"].map(|name| folder.path().join(name).to_string_lossy().into_owned());
-        let merge = |option: &str| git.bytes(&["merge-file", "--stdout", option, &files[0], &files[1], &files[2]]);
+        let files = ["ours", "base", "theirs"]
+            .map(|name| folder.path().join(name).to_string_lossy().into_owned());
+        let merge = |option: &str| {
+            git.bytes(&["merge-file", "--stdout", option, &files[0], &files[1], &files[2]])
+        };
         // It fails with the number of conflicts.
-        let (text, is_clean) =
-            merge("--quiet").map(|text| (text, true)).or_else(|_| merge("--ours").map(|text| (text, false)))?;
-        let id = String::from_utf8(git.feed(&["hash-object", "-w", "--no-filters", "--stdin"], &text)?)?;
+        let (text, is_clean) = merge("--quiet")
+            .map(|text| (text, true))
+            .or_else(|_| merge("--ours").map(|text| (text, false)))?;
+        let id =
+            String::from_utf8(git.feed(&["hash-object", "-w", "--no-filters", "--stdin"], &text)?)?;
         let has_our_mode = base.as_ref().is_none_or(|base| base[..6] != our[..6]);
-        Ok((Some(format!("{} {}", if has_our_mode { &our[..6] } else { &their[..6] }, id.trim_end())), is_clean))
+        Ok((
+            Some(format!(
+                "{} {}",
+                if has_our_mode { &our[..6] } else { &their[..6] },
+                id.trim_end()
+            )),
+            is_clean,
+        ))
     }
 }

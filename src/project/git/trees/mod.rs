@@ -84,7 +84,8 @@ impl Checkout {
     /// Read without starting git, since every run's end asks. None where refs are not kept as files.
     pub fn branch(&self) -> Option<String> {
         let head = fs::read_to_string(self.git_dir.join("HEAD")).ok()?;
-        Some(head.trim_end().strip_prefix("ref: refs/heads/")?.to_owned()).filter(|name| name != ".invalid")
+        Some(head.trim_end().strip_prefix("ref: refs/heads/")?.to_owned())
+            .filter(|name| name != ".invalid")
     }
 
     /// The git directory that all worktrees of the repository share.
@@ -117,7 +118,8 @@ impl Trees {
         if from == to {
             return Ok(Vec::new());
         }
-        let arguments = ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to];
+        let arguments =
+            ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to];
         let change = |raw: Raw| Change {
             path: self.project_path(&String::from_utf8_lossy(raw.path)),
             git_path: raw.path.to_vec(),
@@ -152,13 +154,19 @@ impl Trees {
 
     /// `tree` with the `after` side of each change put in.
     pub fn edited(&self, tree: &str, changes: &[Change]) -> Result<String> {
-        let entries =
-            changes.iter().flat_map(|change| index_entry(change.after.as_deref(), tree.len(), &change.git_path));
+        let entries = changes
+            .iter()
+            .flat_map(|change| index_entry(change.after.as_deref(), tree.len(), &change.git_path));
         self.rebuilt(tree, entries.collect(), &[])
     }
 
     /// `tree` with index `entries` put in, and then each of `folders`, a path and its tree, in place of what was there.
-    fn rebuilt(&self, tree: &str, mut entries: Vec<u8>, folders: &[(String, String)]) -> Result<String> {
+    fn rebuilt(
+        &self,
+        tree: &str,
+        mut entries: Vec<u8>,
+        folders: &[(String, String)],
+    ) -> Result<String> {
         for (path, id) in folders {
             // One entry pushes out a whole folder.
             entries.extend(link_entry(id, path.as_bytes()));

@@ -33,7 +33,13 @@ impl Trees {
             return Ok(Vec::new());
         }
         // Git fails if it lists none, or is in the middle of a conflict. Then each is one entry.
-        let listing = self.git.bytes(&["config", "-z", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$"]);
+        let listing = self.git.bytes(&[
+            "config",
+            "-z",
+            "--file=.gitmodules",
+            "--get-regexp",
+            r"^submodule\..*\.path$",
+        ]);
         let mut found: Vec<Submodule> = Vec::new();
         for entry in git::entries(&listing.unwrap_or_default()) {
             let entry = String::from_utf8_lossy(entry);
@@ -83,12 +89,15 @@ impl Trees {
     pub fn unrecorded_submodules(&self, head: &str) -> Result<Vec<Unrecorded>> {
         let mut found = Vec::new();
         for Submodule { path, head: own_head, trees } in self.submodules()? {
-            let (first, recorded) = (self.submodule_at_start(&path), self.link_at(head, &path)?.flatten());
+            let (first, recorded) =
+                (self.submodule_at_start(&path), self.link_at(head, &path)?.flatten());
             if recorded.as_ref() == Some(&own_head) {
                 continue;
             }
-            let known: Vec<&str> = [&first, &recorded].into_iter().flatten().map(String::as_str).collect();
-            let is_made_here = recorded.is_none() || trees.under_own_commits(&own_head, &known)? != own_head;
+            let known: Vec<&str> =
+                [&first, &recorded].into_iter().flatten().map(String::as_str).collect();
+            let is_made_here =
+                recorded.is_none() || trees.under_own_commits(&own_head, &known)? != own_head;
             found.push(Unrecorded { path, is_made_here });
         }
         Ok(found)
@@ -104,7 +113,10 @@ impl Trees {
         let mut folders = Vec::new();
         for Submodule { path, head, trees } in self.submodules()? {
             if let Some(Some(recorded)) = self.link_at(commit, &path)? {
-                folders.push((path, trees.with_submodules(&trees.git.commit(&recorded).unwrap_or(head))?));
+                folders.push((
+                    path,
+                    trees.with_submodules(&trees.git.commit(&recorded).unwrap_or(head))?,
+                ));
             }
         }
         self.rebuilt(commit, Vec::new(), &folders)
@@ -114,7 +126,11 @@ impl Trees {
     ///
     /// Also gives, as folders, the submodules that were moved, or that `head` records as moved. A pull moves the recorded
     /// commit and only `git submodule update` the files, so anywhere between the first and the recorded is no move.
-    pub fn with_followed_submodules(&self, ground: &str, head: Option<&str>) -> Result<(String, Vec<Change>)> {
+    pub fn with_followed_submodules(
+        &self,
+        ground: &str,
+        head: Option<&str>,
+    ) -> Result<(String, Vec<Change>)> {
         let (mut folders, mut moved) = (Vec::new(), Vec::new());
         for submodule in self.submodules()? {
             let (path, trees) = (&submodule.path, &submodule.trees);
@@ -123,18 +139,30 @@ impl Trees {
                 recorded => recorded.flatten(),
             };
             let first = self.submodule_at_start(path);
-            let known: Vec<&str> = [&first, &recorded].into_iter().flatten().map(String::as_str).collect();
+            let known: Vec<&str> =
+                [&first, &recorded].into_iter().flatten().map(String::as_str).collect();
             let followed = trees.under_own_commits(&submodule.head, &known)?;
             folders.push((path.clone(), trees.with_followed_submodules(&followed, None)?.0));
             let (Some(recorded), Some(head)) = (&recorded, head) else { continue };
             let is_on_the_way = known.contains(&followed.as_str())
-                || trees.git.is_ancestor(known[0], &followed) && trees.git.is_ancestor(&followed, recorded);
-            let committed = self.link_at(head, path)?.flatten().filter(|committed| committed != recorded);
-            let committed = committed.map(|committed| trees.under_own_commits(&committed, &known)).transpose()?;
-            let to = committed.filter(|committed| committed != recorded).or((!is_on_the_way).then_some(followed));
+                || trees.git.is_ancestor(known[0], &followed)
+                    && trees.git.is_ancestor(&followed, recorded);
+            let committed =
+                self.link_at(head, path)?.flatten().filter(|committed| committed != recorded);
+            let committed = committed
+                .map(|committed| trees.under_own_commits(&committed, &known))
+                .transpose()?;
+            let to = committed
+                .filter(|committed| committed != recorded)
+                .or((!is_on_the_way).then_some(followed));
             let side = |commit: &str| Some(format!("{LINK} {commit}"));
             let (git_path, path) = (path.clone().into_bytes(), self.project_path(path) + "/");
-            moved.extend(to.map(|to| Change { path, git_path, before: side(recorded), after: side(&to) }));
+            moved.extend(to.map(|to| Change {
+                path,
+                git_path,
+                before: side(recorded),
+                after: side(&to),
+            }));
         }
         Ok((self.rebuilt(ground, Vec::new(), &folders)?, moved))
     }
@@ -143,7 +171,13 @@ impl Trees {
         if known.contains(&head) {
             return Ok(head.to_owned());
         }
-        let made = self.git.reflog("HEAD").into_iter().filter(Step::made_commit).map(|step| step.commit).collect();
+        let made = self
+            .git
+            .reflog("HEAD")
+            .into_iter()
+            .filter(Step::made_commit)
+            .map(|step| step.commit)
+            .collect();
         let layers = history::layers(&self.git.commits(&[head], known)?, &made, &[head.to_owned()]);
         Ok(self.git.independent(layers.bases)?.into_iter().next().unwrap_or(head.to_owned()))
     }

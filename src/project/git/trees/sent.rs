@@ -70,7 +70,9 @@ impl Checkout {
         let checkouts = pushes.filter_map(|step| Some(place_of(step, cwd)?.0));
         let repository = system::real(&self.common_dir());
         checkouts
-            .filter(|other| other.top != self.top && system::real(&other.common_dir()) == repository)
+            .filter(|other| {
+                other.top != self.top && system::real(&other.common_dir()) == repository
+            })
             .map(|other| other.top)
             .collect()
     }
@@ -81,13 +83,19 @@ impl Trees {
     pub fn sent(&self, steps: &[GitStep], cwd: &Utf8Path) -> Result<Vec<Sent>> {
         let (spare, index) = self.spare_index()?;
         // A repository has no index until something is added.
-        copy_index(self.checkout.git_dir.join("index").as_std_path(), &spare.path().join("index")).ok();
+        copy_index(self.checkout.git_dir.join("index").as_std_path(), &spare.path().join("index"))
+            .ok();
         let head = match self.git.commit("HEAD") {
             Some(head) => Revision::of(head),
             None => Revision { files: self.empty_tree()?, tip: None, commit: None },
         };
-        let mut rehearsal =
-            Rehearsal { trees: self, branch: self.git.branch(), head, made: BTreeMap::new(), sent: Vec::new() };
+        let mut rehearsal = Rehearsal {
+            trees: self,
+            branch: self.git.branch(),
+            head,
+            made: BTreeMap::new(),
+            sent: Vec::new(),
+        };
         for step in steps {
             if let Some((checkout, folder)) = place_of(step, cwd)
                 && checkout.top == self.checkout.top
@@ -102,10 +110,12 @@ impl Trees {
     fn with_only(&self, git: &Git, tree: &str, paths: &[String]) -> Result<String> {
         let paths = Vec::from_iter(paths.iter().map(String::as_str));
         let with_tree = format!("--with-tree={tree}");
-        let listing = git.bytes(&[&["ls-files", "-z", "--full-name", &with_tree, "--"], &paths[..]].concat())?;
+        let listing = git
+            .bytes(&[&["ls-files", "-z", "--full-name", &with_tree, "--"], &paths[..]].concat())?;
         let matched: BTreeSet<&[u8]> = git::entries(&listing).collect();
         let input: Vec<u8> = matched.iter().flat_map(|path| [*path, b"\0"].concat()).collect();
-        git.in_folder(&self.checkout.top).feed(&["update-index", "-z", "--add", "--remove", "--stdin"], &input)?;
+        git.in_folder(&self.checkout.top)
+            .feed(&["update-index", "-z", "--add", "--remove", "--stdin"], &input)?;
         let mut changes = self.changes(tree, &write_tree(git)?)?;
         changes.retain(|change| matched.contains(change.git_path.as_slice()));
         self.edited(tree, &changes)
@@ -167,13 +177,18 @@ impl Rehearsal<'_> {
 
     fn push(&mut self, push: &Push) -> Result<()> {
         let git = &self.trees.git;
-        let remote = push.remote.clone().or_else(|| git.push_remote(self.branch.as_deref())).unwrap_or_default();
+        let remote = push
+            .remote
+            .clone()
+            .or_else(|| git.push_remote(self.branch.as_deref()))
+            .unwrap_or_default();
         for refspec in &push.refspecs {
             for Refspec { source, destination } in self.expand(refspec, &remote)? {
                 let branch = self.branch_named(destination.as_ref().unwrap_or(&source));
                 // Git's settings may send a bare push to a branch of another name.
                 let by_settings = if *push == Push::usual() { git.commit("@{push}") } else { None };
-                let there = by_settings.or_else(|| git.commit(&format!("refs/remotes/{remote}/{}", branch?)));
+                let there = by_settings
+                    .or_else(|| git.commit(&format!("refs/remotes/{remote}/{}", branch?)));
                 self.sent.push(self.sending(&source, there.as_deref())?);
             }
         }
@@ -226,7 +241,8 @@ impl Rehearsal<'_> {
             return Ok(());
         }
         let git = &self.trees.git;
-        let listing = git.text(&["for-each-ref", "--format=%(refname) %(objectname) %(*objectname)", TAGS])?;
+        let listing =
+            git.text(&["for-each-ref", "--format=%(refname) %(objectname) %(*objectname)", TAGS])?;
         let mut commits: BTreeMap<&str, &str> = listing
             .lines()
             .filter_map(|line| Some((line.split(' ').next()?, line.split_whitespace().last()?)))
@@ -242,8 +258,11 @@ impl Rehearsal<'_> {
                 None => commits.retain(|_, commit| Some(*commit) == self.head.tip.as_deref()),
             }
         }
-        let tips = git.independent(commits.values().map(|commit| (*commit).to_owned()).collect())?;
-        tags.retain(|tag| commits.get(tag).is_some_and(|commit| tips.iter().any(|tip| tip == commit)));
+        let tips =
+            git.independent(commits.values().map(|commit| (*commit).to_owned()).collect())?;
+        tags.retain(|tag| {
+            commits.get(tag).is_some_and(|commit| tips.iter().any(|tip| tip == commit))
+        });
         Ok(())
     }
 }
@@ -253,7 +272,8 @@ fn tags_at(git: &Git, remote: &str) -> Option<BTreeSet<String>> {
     let url = git.ask(&["remote", "get-url", "--push", "--", remote])?;
     let command = git.command(&["ls-remote", "--tags", "--", &url]);
     let deadline = Instant::now() + WAIT_FOR_REMOTE;
-    let answer = Job { command, stdin: None, deadline, should_stop: &signal::was_asked_to_end }.capture();
+    let answer =
+        Job { command, stdin: None, deadline, should_stop: &signal::was_asked_to_end }.capture();
     let tags = answer.stdout.lines().filter_map(|line| Some(line.split_once('\t')?.1.to_owned()));
     (answer.ending == Ending::Exited(0)).then(|| tags.collect())
 }

@@ -57,7 +57,8 @@ impl Trees {
         }
 
         let submodules = self.submodules()?;
-        let (mut gone, mut files, mut uncopied, mut links) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut gone, mut files, mut uncopied, mut links) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for Difference { path, is_known, is_unmerged, found } in &differences {
             let path = path.as_slice();
             let is_submodule = submodules.iter().any(|submodule| submodule.path.as_bytes() == path);
@@ -80,13 +81,16 @@ impl Trees {
         }
 
         let standing_in = uncopied.iter().filter(|(_, _, is_in_tree)| *is_in_tree);
-        links.extend(standing_in.flat_map(|(path, ..)| link_entry(&self.stamp(path)[..tree.len()], path)));
+        links.extend(
+            standing_in.flat_map(|(path, ..)| link_entry(&self.stamp(path)[..tree.len()], path)),
+        );
         let name = |path: &[u8]| self.project_path(&String::from_utf8_lossy(path));
         self.known().uncopied = uncopied.iter().map(|(path, why, _)| (name(path), *why)).collect();
         let mut folders = Vec::new();
         for submodule in submodules {
             folders.push((submodule.path.clone(), submodule.trees.snapshot()?));
-            let inside = |(path, why)| (self.project_path(&format!("{}/{path}", submodule.path)), why);
+            let inside =
+                |(path, why)| (self.project_path(&format!("{}/{path}", submodule.path)), why);
             self.known().uncopied.extend(submodule.trees.uncopied().into_iter().map(inside));
         }
         self.rebuilt(&tree, links, &folders)
@@ -97,26 +101,33 @@ impl Trees {
         self.known().uncopied.clone()
     }
 
-    fn differences(&self, git: &Git, rules: &Utf8Path, hidden: &BTreeSet<Vec<u8>>) -> Result<Vec<Difference>> {
+    fn differences(
+        &self,
+        git: &Git,
+        rules: &Utf8Path,
+        hidden: &BTreeSet<Vec<u8>>,
+    ) -> Result<Vec<Difference>> {
         let rules = format!("--exclude-from={rules}");
         let (known, new) = std::thread::scope(|scope| {
             let new = scope.spawn(|| git.bytes(&["ls-files", "-z", "--others", &rules]));
             (git.bytes(&["diff-files", "-z", "--raw", "--ignore-submodules=none"]), new.join())
         });
         let (known, new) = (known?, new.ok().context("listing new files failed")??);
-        let known = raw_diff(&known).filter(|raw| !hidden.contains(raw.path)).map(|raw| Difference {
-            path: raw.path.to_vec(),
-            is_known: true,
-            is_unmerged: raw.status == "U",
-            found: match raw.after_mode {
-                "000000" if raw.status != "U" => Found::Nothing,
-                LINK => Found::Repository,
-                _ => self.look_at(raw.path),
-            },
-        });
+        let known =
+            raw_diff(&known).filter(|raw| !hidden.contains(raw.path)).map(|raw| Difference {
+                path: raw.path.to_vec(),
+                is_known: true,
+                is_unmerged: raw.status == "U",
+                found: match raw.after_mode {
+                    "000000" if raw.status != "U" => Found::Nothing,
+                    LINK => Found::Repository,
+                    _ => self.look_at(raw.path),
+                },
+            });
         let new = git::entries(&new).map(|path| {
-            let (path, found) =
-                path.strip_suffix(b"/").map_or_else(|| (path, self.look_at(path)), |path| (path, Found::Repository));
+            let (path, found) = path
+                .strip_suffix(b"/")
+                .map_or_else(|| (path, self.look_at(path)), |path| (path, Found::Repository));
             Difference { path: path.to_vec(), is_known: false, is_unmerged: false, found }
         });
         Ok(known.chain(new).collect())
@@ -157,7 +168,13 @@ impl Trees {
         self.keep("largest", &largest.to_string()).map(|()| largest)
     }
 
-    fn write_index(&self, git: &Git, index: &Path, gone: &[&[u8]], files: &[&[u8]]) -> Result<String> {
+    fn write_index(
+        &self,
+        git: &Git,
+        index: &Path,
+        gone: &[&[u8]],
+        files: &[&[u8]],
+    ) -> Result<String> {
         let is_same = gone.is_empty() && files.is_empty();
         let written_at = || index.metadata().and_then(|index| index.modified()).ok();
         // A gate looks again after its commands, and mostly they have changed nothing.
@@ -176,9 +193,13 @@ impl Trees {
     /// agnt's index is good for as long as the user's tracks the same files, the rules are the same,
     /// and no `git gc` has dropped an object that it names.
     fn index_name(&self, rules: &Utf8Path) -> String {
-        let watched = [self.checkout.git_dir.join("index"), self.checkout.common_dir().join("objects/pack")];
+        let watched =
+            [self.checkout.git_dir.join("index"), self.checkout.common_dir().join("objects/pack")];
         let stamps = watched.map(|path| size_and_time(path.as_std_path())).concat();
-        format!("index.{}", &system::digest(&[stamps.as_bytes(), &fs::read(rules).unwrap_or_default()])[..16])
+        format!(
+            "index.{}",
+            &system::digest(&[stamps.as_bytes(), &fs::read(rules).unwrap_or_default()])[..16]
+        )
     }
 
     /// Only a cache is lost if this fails.
@@ -204,7 +225,9 @@ impl Trees {
         let is_bookkeeping = |entry: &[u8]| {
             let holds = |part: &[u8]| entry.windows(part.len()).any(|window| window == part);
             holds(b".agnt/")
-                && [&b".agnt/work/"[..], b".agnt/runs/", b".agnt/workflow-state.json"].into_iter().any(holds)
+                && [&b".agnt/work/"[..], b".agnt/runs/", b".agnt/workflow-state.json"]
+                    .into_iter()
+                    .any(holds)
         };
         update(git, &["--no-assume-unchanged"], paths(is_flagged))?;
         update(git, &["--no-skip-worktree"], paths(is_flagged))?;
@@ -215,17 +238,22 @@ impl Trees {
     /// A test that was there at the start is not among them: hidden, it is as good as deleted.
     pub(super) fn hidden(&self) -> Result<BTreeSet<Vec<u8>>> {
         let is_sparse = self.checkout.git_dir.join("info/sparse-checkout").exists()
-            && self.git.ask(&["config", "--bool", "core.sparseCheckout"]).as_deref() == Some("true");
+            && self.git.ask(&["config", "--bool", "core.sparseCheckout"]).as_deref()
+                == Some("true");
         if !is_sparse {
             return Ok(BTreeSet::new());
         }
         let listing = self.git.bytes(&["ls-files", "-z", "-t"])?;
         let skipped = git::entries(&listing).filter_map(|entry| entry.strip_prefix(b"S "));
-        let mut hidden: BTreeSet<Vec<u8>> =
-            skipped.filter(|path| self.on_disk(path).symlink_metadata().is_err()).map(<[u8]>::to_vec).collect();
+        let mut hidden: BTreeSet<Vec<u8>> = skipped
+            .filter(|path| self.on_disk(path).symlink_metadata().is_err())
+            .map(<[u8]>::to_vec)
+            .collect();
         if let Some(first) = self.find("first-index") {
-            let listing = self.store()?.with("GIT_INDEX_FILE", first).bytes(&["ls-files", "-z", "-t"])?;
-            let shown = git::entries(&listing).filter(|entry| entry[0] != b'S').map(|entry| &entry[2..]);
+            let listing =
+                self.store()?.with("GIT_INDEX_FILE", first).bytes(&["ls-files", "-z", "-t"])?;
+            let shown =
+                git::entries(&listing).filter(|entry| entry[0] != b'S').map(|entry| &entry[2..]);
             for path in shown.filter(|path| supports_tests(&String::from_utf8_lossy(path))) {
                 hidden.remove(path);
             }

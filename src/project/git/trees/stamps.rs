@@ -28,13 +28,19 @@ impl Stamps {
         let Ok(found) = path.symlink_metadata() else {
             return system::digest(&[]);
         };
-        let version = system::digest(&[format!("{} {:?}", found.len(), platform::write_times(&found)).as_bytes()]);
+        let version =
+            system::digest(&[
+                format!("{} {:?}", found.len(), platform::write_times(&found)).as_bytes()
+            ]);
         if !found.is_file() || found.len() > MOST_READ {
             return version;
         }
-        let record = self.folder.join(&system::digest(&[path.as_os_str().as_encoded_bytes()])[..16]);
+        let record =
+            self.folder.join(&system::digest(&[path.as_os_str().as_encoded_bytes()])[..16]);
         let recorded = fs::read_to_string(&record).unwrap_or_default();
-        if let Some(digest) = recorded.strip_prefix(&version).filter(|digest| digest.len() == version.len()) {
+        if let Some(digest) =
+            recorded.strip_prefix(&version).filter(|digest| digest.len() == version.len())
+        {
             return digest.to_owned();
         }
         let may_record = self.may_write && is_at_rest(&found);
@@ -43,7 +49,9 @@ impl Stamps {
         };
         if may_record {
             // Only time is lost if this fails.
-            fs::create_dir_all(&self.folder).and_then(|()| fs::write(record, version + &digest)).ok();
+            fs::create_dir_all(&self.folder)
+                .and_then(|()| fs::write(record, version + &digest))
+                .ok();
         }
         digest
     }

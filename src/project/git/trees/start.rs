@@ -29,9 +29,19 @@ impl Trees {
         let format = "--format=%(objectname) %(HEAD)%(refname)";
         let (rules, branches) = std::thread::scope(|scope| {
             let branches = scope.spawn(|| {
-                self.git.ask(&["for-each-ref", format, "refs/heads", "refs/tags", "refs/remotes", "refs/stash"])
+                self.git.ask(&[
+                    "for-each-ref",
+                    format,
+                    "refs/heads",
+                    "refs/tags",
+                    "refs/remotes",
+                    "refs/stash",
+                ])
             });
-            (ignore::rules(&self.git, &self.checkout.top, &self.checkout.common_dir()), branches.join().ok().flatten())
+            (
+                ignore::rules(&self.git, &self.checkout.top, &self.checkout.common_dir()),
+                branches.join().ok().flatten(),
+            )
         });
         let mut tips = branches.map_or(String::new(), |branches| branches + "\n");
         fs::remove_dir_all(self.home.join("nested")).ok();
@@ -56,11 +66,18 @@ impl Trees {
     }
 
     pub fn tips_at_start(&self) -> Vec<Tip> {
-        let listing = self.find("branches").and_then(|path| fs::read_to_string(path).ok()).unwrap_or_default();
+        let listing = self
+            .find("branches")
+            .and_then(|path| fs::read_to_string(path).ok())
+            .unwrap_or_default();
         let tip = |line: &str| {
             let (commit, name) = line.split_once(' ').unwrap_or((line, ""));
             let was_checked_out = name.starts_with('*');
-            Tip { commit: commit.to_owned(), name: name.trim_start_matches(['*', ' ']).to_owned(), was_checked_out }
+            Tip {
+                commit: commit.to_owned(),
+                name: name.trim_start_matches(['*', ' ']).to_owned(),
+                was_checked_out,
+            }
         };
         listing.lines().map(tip).collect()
     }
@@ -86,7 +103,8 @@ impl Trees {
     pub fn fetched_heads(&self) -> Vec<String> {
         let listing = fs::read(self.checkout.git_dir.join("FETCH_HEAD")).unwrap_or_default();
         let listing = String::from_utf8_lossy(&listing);
-        let from_elsewhere = listing.lines().filter(|line| !line.ends_with(" of .") && !line.ends_with("\t."));
+        let from_elsewhere =
+            listing.lines().filter(|line| !line.ends_with(" of .") && !line.ends_with("\t."));
         from_elsewhere.filter_map(|line| Some(line.split_once('\t')?.0.to_owned())).collect()
     }
 
@@ -109,9 +127,14 @@ impl Trees {
 
     /// The commit that a squash has brought. Git names it only until that squash is committed.
     pub fn pending_squash(&self) -> Option<String> {
-        let path = Some(self.checkout.git_dir.join("SQUASH_MSG")).filter(|path| self.is_from_run(path))?;
+        let path =
+            Some(self.checkout.git_dir.join("SQUASH_MSG")).filter(|path| self.is_from_run(path))?;
         let message = fs::read(path).ok()?;
-        self.git.commit(String::from_utf8_lossy(&message).lines().find_map(|line| line.strip_prefix("commit "))?)
+        self.git.commit(
+            String::from_utf8_lossy(&message)
+                .lines()
+                .find_map(|line| line.strip_prefix("commit "))?,
+        )
     }
 
     pub fn has_written_orig_head(&self) -> bool {
@@ -119,7 +142,9 @@ impl Trees {
     }
 
     fn is_from_run(&self, file: &Utf8Path) -> bool {
-        file.metadata().and_then(|file| file.modified()).is_ok_and(|time| Some(time) >= self.began_at())
+        file.metadata()
+            .and_then(|file| file.modified())
+            .is_ok_and(|time| Some(time) >= self.began_at())
     }
 
     pub fn unfinished(&self) -> Option<Unfinished> {
@@ -130,10 +155,16 @@ impl Trees {
 
     /// The files in which git has left a conflict. It starts no process where there has been no merge.
     pub fn conflicts(&self) -> Vec<String> {
-        if !["MERGE_MSG", "AUTO_MERGE"].iter().any(|name| self.checkout.git_dir.join(name).exists()) {
+        if !["MERGE_MSG", "AUTO_MERGE"].iter().any(|name| self.checkout.git_dir.join(name).exists())
+        {
             return Vec::new();
         }
-        let listing = self.git.bytes(&["diff-files", "-z", "--name-only", "--diff-filter=U"]).unwrap_or_default();
-        git::entries(&listing).map(|path| self.project_path(&String::from_utf8_lossy(path))).collect()
+        let listing = self
+            .git
+            .bytes(&["diff-files", "-z", "--name-only", "--diff-filter=U"])
+            .unwrap_or_default();
+        git::entries(&listing)
+            .map(|path| self.project_path(&String::from_utf8_lossy(path)))
+            .collect()
     }
 }

@@ -65,12 +65,19 @@ impl Trees {
 
     /// Git with the snapshots in sight.
     pub(super) fn store(&self) -> Result<Git> {
-        fs::create_dir_all(&self.objects).with_context(|| format!("cannot make {}", self.objects))?;
-        let git =
-            self.git.set(&SETTINGS).without_hooks(&self.checkout.git_dir).with("GIT_OBJECT_DIRECTORY", &self.objects);
+        fs::create_dir_all(&self.objects)
+            .with_context(|| format!("cannot make {}", self.objects))?;
+        let git = self
+            .git
+            .set(&SETTINGS)
+            .without_hooks(&self.checkout.git_dir)
+            .with("GIT_OBJECT_DIRECTORY", &self.objects);
         // Or glibc hands zlib's buffers back after each object, which is a quarter of the time to write it.
         let git = git.with("MALLOC_TRIM_THRESHOLD_", "8000000");
-        Ok(git.with("GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted(&self.checkout.common_dir().join("objects"))))
+        Ok(git.with(
+            "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+            quoted(&self.checkout.common_dir().join("objects")),
+        ))
     }
 
     pub(super) fn spare_index(&self) -> Result<(TempDir, Git)> {
@@ -85,7 +92,11 @@ impl Trees {
     }
 
     pub(super) fn find(&self, name: &str) -> Option<Utf8PathBuf> {
-        [&self.home].into_iter().chain(&self.other_homes).map(|home| home.join(name)).find(|path| path.exists())
+        [&self.home]
+            .into_iter()
+            .chain(&self.other_homes)
+            .map(|home| home.join(name))
+            .find(|path| path.exists())
     }
 
     pub(super) fn keep(&self, name: &str, text: &str) -> Result<()> {
@@ -110,9 +121,15 @@ impl Trees {
     /// and `git gc` may take from there one that was only staged.
     pub fn pin(&self, tree: &str, ground: &str) -> Result<()> {
         let git = self.store()?;
-        let listing =
-            git.text(&["rev-list", "--objects", "--missing=allow-any", tree, &format!("^{ground}^{{tree}}")])?;
-        let is_borrowed = |id: &&str| id.len() > 2 && !self.objects.join(&id[..2]).join(&id[2..]).exists();
+        let listing = git.text(&[
+            "rev-list",
+            "--objects",
+            "--missing=allow-any",
+            tree,
+            &format!("^{ground}^{{tree}}"),
+        ])?;
+        let is_borrowed =
+            |id: &&str| id.len() > 2 && !self.objects.join(&id[..2]).join(&id[2..]).exists();
         let ids = listing.lines().filter_map(|line| line.split(' ').next()).filter(is_borrowed);
         let ids: String = ids.flat_map(|id| [id, "\n"]).collect();
         if ids.is_empty() {
@@ -120,7 +137,8 @@ impl Trees {
         }
         fs::create_dir_all(self.objects.join("pack"))?;
         let pack = self.objects.join("pack/pack");
-        git.feed(&["pack-objects", "--quiet", "--window=0", pack.as_str()], ids.as_bytes()).map(drop)
+        git.feed(&["pack-objects", "--quiet", "--window=0", pack.as_str()], ids.as_bytes())
+            .map(drop)
     }
 
     /// Writes `tree` into the repository, under no ref, and gives its id there. If another program's git only
@@ -130,8 +148,10 @@ impl Trees {
             return Ok(shared.clone());
         }
         let shared = self.collapsed(tree)?;
-        let committed = self.git.commit("HEAD").map_or(String::new(), |head| format!("^{head}^{{tree}}\n"));
-        let arguments = ["pack-objects", "--quiet", "--revs", "--window=0", "--missing=allow-any", "--stdout"];
+        let committed =
+            self.git.commit("HEAD").map_or(String::new(), |head| format!("^{head}^{{tree}}\n"));
+        let arguments =
+            ["pack-objects", "--quiet", "--revs", "--window=0", "--missing=allow-any", "--stdout"];
         let mut pack = self
             .store()?
             .command(&arguments)
@@ -139,11 +159,18 @@ impl Trees {
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
             .spawn()?;
-        let (mut input, output) = pack.stdin.take().zip(pack.stdout.take()).context("git has no pipes")?;
-        std::io::Write::write_all(&mut input, format!("{shared}^{{tree}}\n{committed}").as_bytes())?;
+        let (mut input, output) =
+            pack.stdin.take().zip(pack.stdout.take()).context("git has no pipes")?;
+        std::io::Write::write_all(
+            &mut input,
+            format!("{shared}^{{tree}}\n{committed}").as_bytes(),
+        )?;
         drop(input);
         let unpacked = self.git.command(&["unpack-objects", "-q"]).stdin(output).output()?;
-        ensure!(pack.wait()?.success() && unpacked.status.success(), "git could not copy the tree {shared}");
+        ensure!(
+            pack.wait()?.success() && unpacked.status.success(),
+            "git could not copy the tree {shared}"
+        );
         self.known().shared.insert(tree.to_owned(), shared.clone());
         Ok(shared)
     }
@@ -156,12 +183,16 @@ impl Trees {
     /// Deletes every snapshot. Only space is lost if this fails.
     pub fn clear(&self) {
         fs::remove_dir_all(&self.home).ok();
-        let Some(vault) = self.other_homes.last().filter(|vault| vault.join("ignore").exists()) else {
+        let Some(vault) = self.other_homes.last().filter(|vault| vault.join("ignore").exists())
+        else {
             return;
         };
         self.drop_refs();
         for entry in vault.read_dir_utf8().into_iter().flatten().flatten() {
-            if ["ignore", "branches", "index"].iter().any(|name| entry.file_name().starts_with(name)) {
+            if ["ignore", "branches", "index"]
+                .iter()
+                .any(|name| entry.file_name().starts_with(name))
+            {
                 fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path())).ok();
             }
         }
@@ -170,10 +201,14 @@ impl Trees {
     /// An earlier release kept its trees under `refs/agnt/`, in a folder for each worktree.
     pub fn drop_refs(&self) {
         let folder = match self.checkout.git_dir.join("commondir").exists() {
-            true => format!("refs/agnt/{}", &system::digest(&[self.checkout.git_dir.as_str().as_bytes()])[..12]),
+            true => format!(
+                "refs/agnt/{}",
+                &system::digest(&[self.checkout.git_dir.as_str().as_bytes()])[..12]
+            ),
             false => "refs/agnt/main".to_owned(),
         };
-        if let Some(orders) = self.git.ask(&["for-each-ref", "--format=delete %(refname)", &folder]) {
+        if let Some(orders) = self.git.ask(&["for-each-ref", "--format=delete %(refname)", &folder])
+        {
             self.git.feed(&["update-ref", "--stdin"], (orders + "\n").as_bytes()).ok();
         }
     }

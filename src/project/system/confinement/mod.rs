@@ -11,7 +11,10 @@ mod system;
 #[path = "macos.rs"]
 mod system;
 
-#[cfg(not(any(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")), target_os = "macos")))]
+#[cfg(not(any(
+    all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")),
+    target_os = "macos"
+)))]
 mod system {
     pub fn run(_: &super::Rules, _: std::process::Command) -> anyhow::Result<u8> {
         anyhow::bail!("agnt has no way to do that on this system")
@@ -65,7 +68,11 @@ impl Confinement {
         for folder in folders {
             writable.push(super::real(folder).with_context(|| format!("{folder} is gone"))?);
         }
-        Ok(Self { rules: Rules { writable, refusals: scratch.path().join("refusals") }, temporary, _scratch: scratch })
+        Ok(Self {
+            rules: Rules { writable, refusals: scratch.path().join("refusals") },
+            temporary,
+            _scratch: scratch,
+        })
     }
 
     pub fn temporary_folder(&self) -> &Utf8Path {
@@ -91,7 +98,11 @@ impl Confinement {
     /// The addresses that the command was kept from, where the system tells.
     pub fn refusals(&self) -> BTreeSet<String> {
         // There is no file until something is refused.
-        fs::read_to_string(&self.rules.refusals).unwrap_or_default().lines().map(str::to_owned).collect()
+        fs::read_to_string(&self.rules.refusals)
+            .unwrap_or_default()
+            .lines()
+            .map(str::to_owned)
+            .collect()
     }
 }
 
@@ -118,7 +129,9 @@ pub fn run_as_helper() -> Option<u8> {
 }
 
 fn confine(mut arguments: impl Iterator<Item = OsString>) -> Result<u8> {
-    let rules = serde_json::from_slice(arguments.next().context("no rules were given")?.as_encoded_bytes())?;
+    let rules = serde_json::from_slice(
+        arguments.next().context("no rules were given")?.as_encoded_bytes(),
+    )?;
     let mut command = Command::new(arguments.next().context("no command was given")?);
     command.args(arguments);
     system::run(&rules, command)

@@ -21,7 +21,10 @@ pub fn profile(folders: usize, open_ports: &BTreeSet<u16>) -> String {
     );
     for index in 0..folders {
         let folder = format!(r#"(subpath (param "W{index}"))"#);
-        _ = writeln!(profile, "(allow file-write* {folder})\n(allow network-outbound (remote unix-socket {folder}))");
+        _ = writeln!(
+            profile,
+            "(allow file-write* {folder})\n(allow network-outbound (remote unix-socket {folder}))"
+        );
     }
     for port in open_ports {
         _ = writeln!(profile, r#"(deny network-outbound (remote ip "localhost:{port}"))"#);
@@ -51,7 +54,8 @@ mod tests {
         let ports = super::open_ports(netstat);
         assert_eq!(Vec::from_iter(ports.clone()), [3000, 5353, 5432]);
         let profile = super::profile(2, &ports);
-        let denial = profile.find(r#"(deny network-outbound (remote ip "localhost:3000"))"#).unwrap();
+        let denial =
+            profile.find(r#"(deny network-outbound (remote ip "localhost:3000"))"#).unwrap();
         assert!(profile.rfind("(allow").unwrap() < denial && profile.contains(r#"(param "W1")"#));
     }
 }

@@ -32,11 +32,20 @@ fn try_out() -> Result<()> {
     let outside = Scratch::new()?;
     let file = outside.path().join("file");
     fs::write(&file, CONTENT)?;
-    let server = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("agnt cannot open a socket")?;
+    let server =
+        TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("agnt cannot open a socket")?;
     let confinement = Confinement::to(&[])?;
     let mut command = Command::new(own_program()?);
-    command.arg(VERB).arg(confinement.temporary_folder()).arg(&file).arg(server.local_addr()?.port().to_string());
-    let output = confinement.wrap(&command)?.stdin(Stdio::null()).output().context("agnt cannot start itself")?;
+    command
+        .arg(VERB)
+        .arg(confinement.temporary_folder())
+        .arg(&file)
+        .arg(server.local_addr()?.port().to_string());
+    let output = confinement
+        .wrap(&command)?
+        .stdin(Stdio::null())
+        .output()
+        .context("agnt cannot start itself")?;
     if !output.status.success() {
         let said = String::from_utf8_lossy(&output.stderr);
         bail!("{}", said.lines().last().unwrap_or("a confined process was killed"));
@@ -53,11 +62,15 @@ pub(super) fn attempt(arguments: impl Iterator<Item = OsString>) -> Result<u8> {
     let outside = Path::new(outside);
     let port: u16 = port.to_string_lossy().parse()?;
     fs::write(Path::new(inside).join("file"), CONTENT).context("a write inside failed")?;
-    let own = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("no server could be started inside")?;
+    let own =
+        TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("no server could be started inside")?;
     TcpStream::connect(own.local_addr()?).context("a server inside could not be reached")?;
     ensure!(fs::write(outside, "written").is_err(), "a file outside could be written");
     ensure!(!truncate(outside), "a file outside could be truncated");
-    ensure!(TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_err(), "a server outside could be reached");
+    ensure!(
+        TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_err(),
+        "a server outside could be reached"
+    );
     Ok(0)
 }
 

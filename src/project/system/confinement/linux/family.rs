@@ -20,7 +20,10 @@ impl Family {
     /// Orphans become this process's children. That also lets it read their memory under Yama.
     pub fn adopt() -> Result<Self> {
         // SAFETY: a plain system call.
-        ensure!(unsafe { libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) } == 0, io::Error::last_os_error());
+        ensure!(
+            unsafe { libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) } == 0,
+            io::Error::last_os_error()
+        );
         Ok(Self { ending_signals: Signals::new(platform::ENDING_SIGNALS)? })
     }
 
@@ -32,7 +35,8 @@ impl Family {
             std::thread::sleep(GRACE);
             kill_children();
         });
-        let status = std::iter::from_fn(|| reap(0)).find(|(pid, _)| *pid == child).map(|(_, status)| status);
+        let status =
+            std::iter::from_fn(|| reap(0)).find(|(pid, _)| *pid == child).map(|(_, status)| status);
         while reap(libc::WNOHANG).is_some() {
             kill_children();
             std::thread::sleep(Duration::from_millis(1));
@@ -68,10 +72,15 @@ fn kill_children() {
 }
 
 pub fn processes() -> impl Iterator<Item = u32> {
-    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+    fs::read_dir("/proc")
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
 }
 
 pub fn is_member(pid: u32) -> bool {
-    let mut ancestors = std::iter::successors(platform::parent_of(pid), |pid| platform::parent_of(*pid));
+    let mut ancestors =
+        std::iter::successors(platform::parent_of(pid), |pid| platform::parent_of(*pid));
     ancestors.any(|ancestor| ancestor == std::process::id())
 }

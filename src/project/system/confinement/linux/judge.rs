@@ -41,7 +41,12 @@ struct Caller {
 
 impl Judge {
     pub fn new(writable: Vec<Utf8PathBuf>, rules: &Rules) -> Self {
-        Self { writable, own_sockets: HashSet::new(), refused: HashSet::new(), refusals: rules.refusals.clone() }
+        Self {
+            writable,
+            own_sockets: HashSet::new(),
+            refused: HashSet::new(),
+            refusals: rules.refusals.clone(),
+        }
     }
 
     pub fn judge(&mut self, notice: &libc::seccomp_notif) -> Permission {
@@ -55,8 +60,9 @@ impl Judge {
             Call::Connect => self.reach(&caller, second, third),
             Call::SendTo => self.reach(&caller, fifth, sixth),
             Call::SendMessage => self.send(&caller, second),
-            Call::SendMessages => (0..third.min(MOST_MESSAGES))
-                .try_for_each(|index| self.send(&caller, second + index * size_of::<libc::mmsghdr>() as u64)),
+            Call::SendMessages => (0..third.min(MOST_MESSAGES)).try_for_each(|index| {
+                self.send(&caller, second + index * size_of::<libc::mmsghdr>() as u64)
+            }),
             Call::Kill => signal(first as i32, second as i32),
             Call::Alter(target) => match caller.file(target) {
                 Ok(file) if !self.is_writable(&file) => Err(libc::EACCES),
@@ -81,8 +87,10 @@ impl Judge {
             return Ok(());
         };
         let field = |offset: usize| header.get(offset..).ok_or(libc::EFAULT);
-        let address = field(offset_of!(libc::msghdr, msg_name))?.first_chunk().ok_or(libc::EFAULT)?;
-        let length = field(offset_of!(libc::msghdr, msg_namelen))?.first_chunk().ok_or(libc::EFAULT)?;
+        let address =
+            field(offset_of!(libc::msghdr, msg_name))?.first_chunk().ok_or(libc::EFAULT)?;
+        let length =
+            field(offset_of!(libc::msghdr, msg_namelen))?.first_chunk().ok_or(libc::EFAULT)?;
         self.reach(caller, u64::from_ne_bytes(*address), u32::from_ne_bytes(*length).into())
     }
 
@@ -118,7 +126,9 @@ impl Judge {
         }
         match sockets::listening_at(address, protocol) {
             // As it would be unconfined, unless a firewall rule leads from that port to a container.
-            Ok(listeners) if listeners.is_empty() && protocol == Protocol::Tcp => Err(libc::ECONNREFUSED),
+            Ok(listeners) if listeners.is_empty() && protocol == Protocol::Tcp => {
+                Err(libc::ECONNREFUSED)
+            }
             Ok(listeners) if self.owns_all(&listeners) => Ok(()),
             _ => self.refuse(address.to_string()),
         }
@@ -140,12 +150,15 @@ impl Judge {
 
 fn is_this_machine(address: SocketAddr) -> bool {
     let ip = address.ip();
-    ip.is_loopback() || ip.is_unspecified() || (!ip.is_multicast() && UdpSocket::bind((ip, 0)).is_ok())
+    ip.is_loopback()
+        || ip.is_unspecified()
+        || (!ip.is_multicast() && UdpSocket::bind((ip, 0)).is_ok())
 }
 
 /// A test that clears up with `pkill node` must not end the person's server. Landlock sees to that from Linux 6.12.
 fn signal(target: i32, number: i32) -> Permission {
-    let is_foreign = |pid: u32| !family::is_member(pid) && crate::project::system::platform::is_alive(pid);
+    let is_foreign =
+        |pid: u32| !family::is_member(pid) && crate::project::system::platform::is_alive(pid);
     // SAFETY: a plain system call.
     let group_of = |pid: u32| unsafe { libc::getpgid(pid.cast_signed()) };
     let reaches_others = match target {
@@ -153,7 +166,8 @@ fn signal(target: i32, number: i32) -> Permission {
         0 => false,
         -1 => true,
         1.. => is_foreign(target.cast_unsigned()),
-        _ => family::processes().any(|pid| pid != std::process::id() && group_of(pid) == -target && is_foreign(pid)),
+        _ => family::processes()
+            .any(|pid| pid != std::process::id() && group_of(pid) == -target && is_foreign(pid)),
     };
     if reaches_others { Err(libc::EPERM) } else { Ok(()) }
 }

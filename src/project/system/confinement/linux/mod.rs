@@ -14,13 +14,17 @@ use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use camino::Utf8PathBuf;
-use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, Scope, path_beneath_rules};
+use landlock::{
+    ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, Scope,
+    path_beneath_rules,
+};
 
 use self::judge::Judge;
 use super::Rules;
 use crate::project::system::environment;
 
-const DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"];
+const DEVICES: [&str; 6] =
+    ["/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"];
 const SHARED_MEMORY: &str = "/dev/shm";
 
 pub fn run(rules: &Rules, mut command: Command) -> Result<u8> {
@@ -30,12 +34,15 @@ pub fn run(rules: &Rules, mut command: Command) -> Result<u8> {
         let restricted = scope.spawn(|| -> Result<(OwnedFd, u32)> {
             restrict_writes(&writable)?;
             let listener = filter::install().context("seccomp gives agnt no listener")?;
-            let child = command.spawn().with_context(|| format!("{:?} cannot be started", command.get_program()))?;
+            let child = command
+                .spawn()
+                .with_context(|| format!("{:?} cannot be started", command.get_program()))?;
             Ok((listener, child.id()))
         });
         restricted.join()
     });
-    let (listener, child) = started.map_err(|_| anyhow!("the thread that starts the command failed"))??;
+    let (listener, child) =
+        started.map_err(|_| anyhow!("the thread that starts the command failed"))??;
     let mut judge = Judge::new(writable, rules);
     std::thread::spawn(move || filter::answer_all(&listener, |notice| judge.judge(notice)));
     Ok(family.wait_for(child))
@@ -45,7 +52,8 @@ fn with_system_paths(own: &[Utf8PathBuf]) -> Vec<Utf8PathBuf> {
     let mut writable = own.to_vec();
     writable.extend(DEVICES.map(Utf8PathBuf::from));
     // Python's multiprocessing keeps its locks there. Some people keep their files there, too.
-    let mut places = [environment::CHECKOUT, "HOME", "TMPDIR"].into_iter().filter_map(environment::var);
+    let mut places =
+        [environment::CHECKOUT, "HOME", "TMPDIR"].into_iter().filter_map(environment::var);
     if !places.any(|place| place.starts_with(SHARED_MEMORY)) {
         writable.push(SHARED_MEMORY.into());
     }

@@ -37,12 +37,15 @@ fn array<const N: usize>(bytes: &[u8], at: usize) -> Option<[u8; N]> {
 impl Address {
     /// From a `struct sockaddr`. None if it is too short.
     pub fn parse(bytes: &[u8]) -> Option<Self> {
-        let internet = |ip: IpAddr| Some(Self::Internet((ip, u16::from_be_bytes(array(bytes, 2)?)).into()));
+        let internet =
+            |ip: IpAddr| Some(Self::Internet((ip, u16::from_be_bytes(array(bytes, 2)?)).into()));
         match i32::from(u16::from_ne_bytes(array(bytes, 0)?)) {
             libc::AF_INET => internet(Ipv4Addr::from(array::<4>(bytes, 4)?).into()),
             libc::AF_INET6 => internet(Ipv6Addr::from(array::<16>(bytes, 8)?).to_canonical()),
             libc::AF_UNIX if *bytes.get(2)? == 0 => Some(Self::Abstract(bytes[3..].to_vec())),
-            libc::AF_UNIX => Some(Self::Path(OsStr::from_bytes(bytes[2..].split(|byte| *byte == 0).next()?).into())),
+            libc::AF_UNIX => Some(Self::Path(
+                OsStr::from_bytes(bytes[2..].split(|byte| *byte == 0).next()?).into(),
+            )),
             libc::AF_UNSPEC | libc::AF_NETLINK => Some(Self::Kernel),
             _ => Some(Self::Other),
         }
@@ -54,7 +57,14 @@ pub fn protocol(socket: &str) -> Option<Protocol> {
     let path = CString::new(socket).ok()?;
     let mut name = [0u8; 32];
     // SAFETY: both names end in a zero byte, and the buffer's length is given.
-    unsafe { libc::getxattr(path.as_ptr(), c"system.sockprotoname".as_ptr(), name.as_mut_ptr().cast(), name.len()) };
+    unsafe {
+        libc::getxattr(
+            path.as_ptr(),
+            c"system.sockprotoname".as_ptr(),
+            name.as_mut_ptr().cast(),
+            name.len(),
+        )
+    };
     match &name[..3] {
         b"TCP" | b"MPT" => Some(Protocol::Tcp),
         b"UDP" => Some(Protocol::Udp),
@@ -68,7 +78,9 @@ pub fn listening_at(address: SocketAddr, protocol: Protocol) -> io::Result<Vec<u
     // This fails on a machine without IPv6.
     listeners.extend(list(libc::AF_INET6, protocol).unwrap_or_default());
     listeners.retain(|(bound, _)| {
-        let is_reached = bound.ip().is_unspecified() || address.ip().is_unspecified() || bound.ip() == address.ip();
+        let is_reached = bound.ip().is_unspecified()
+            || address.ip().is_unspecified()
+            || bound.ip() == address.ip();
         is_reached && bound.port() == address.port()
     });
     Ok(listeners.into_iter().map(|(_, inode)| inode).collect())
@@ -77,7 +89,8 @@ pub fn listening_at(address: SocketAddr, protocol: Protocol) -> io::Result<Vec<u
 /// By `sock_diag`, since reading `/proc/net/tcp` would add 8 ms to every connection.
 fn list(family: i32, protocol: Protocol) -> io::Result<Vec<(SocketAddr, u64)>> {
     // SAFETY: a plain system call.
-    let socket = unsafe { libc::socket(libc::AF_NETLINK, libc::SOCK_DGRAM, libc::NETLINK_SOCK_DIAG) };
+    let socket =
+        unsafe { libc::socket(libc::AF_NETLINK, libc::SOCK_DGRAM, libc::NETLINK_SOCK_DIAG) };
     if socket < 0 {
         return Err(io::Error::last_os_error());
     }
@@ -93,7 +106,9 @@ fn list(family: i32, protocol: Protocol) -> io::Result<Vec<(SocketAddr, u64)>> {
             let body = messages.get(HEADER_BYTES..).unwrap_or_default();
             match i32::from(u16::from_ne_bytes(kind)) {
                 libc::NLMSG_DONE if array(body, 0) == Some([0; 4]) => return Ok(found),
-                libc::NLMSG_DONE | libc::NLMSG_ERROR => return Err(io::Error::other("the kernel lists no sockets")),
+                libc::NLMSG_DONE | libc::NLMSG_ERROR => {
+                    return Err(io::Error::other("the kernel lists no sockets"));
+                }
                 _ => found.extend(listener(body)),
             }
             let size = (u32::from_ne_bytes(size) as usize).max(HEADER_BYTES).next_multiple_of(4);
@@ -134,12 +149,16 @@ pub fn abstract_name(name: &[u8]) -> String {
 
 /// The inodes of the sockets that are bound to an abstract name, less the connections that they accepted.
 pub fn bound_to(name: &[u8]) -> io::Result<Vec<u64>> {
-    const CONNECTED_STREAM: [[&str; 2]; 4] = [["0001", "02"], ["0001", "03"], ["0005", "02"], ["0005", "03"]];
+    const CONNECTED_STREAM: [[&str; 2]; 4] =
+        [["0001", "02"], ["0001", "03"], ["0005", "02"], ["0005", "03"]];
     let table = fs::read("/proc/net/unix")?;
     let ending = format!(" {}", abstract_name(name));
-    let inode = |line: &str| match line.strip_suffix(&ending)?.split_whitespace().collect::<Vec<_>>()[..] {
-        [_, _, _, _, kind, state, inode] if !CONNECTED_STREAM.contains(&[kind, state]) => inode.parse().ok(),
-        _ => None,
-    };
+    let inode =
+        |line: &str| match line.strip_suffix(&ending)?.split_whitespace().collect::<Vec<_>>()[..] {
+            [_, _, _, _, kind, state, inode] if !CONNECTED_STREAM.contains(&[kind, state]) => {
+                inode.parse().ok()
+            }
+            _ => None,
+        };
     Ok(String::from_utf8_lossy(&table).lines().filter_map(inode).collect())
 }
