@@ -101,7 +101,7 @@ fn checks(workflow: &Workflow, run: &Run) -> Option<String> {
         match (&check.kind, passed) {
             (CheckKind::Steps(_) | CheckKind::App(..), _) => {}
             (CheckKind::Tests(exec, _), Some(passed)) => {
-                drop(tests.insert((&exec.command, &exec.launch.dir), passed))
+                tests.insert((&exec.command, &exec.launch.dir), passed);
             }
             (CheckKind::DeclaredTests { .. }, Some(passed)) => declared = passed,
             // It fails as it did before, which a caveat says.
