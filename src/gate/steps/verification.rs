@@ -111,7 +111,9 @@ fn run_commands(
             Some(Commands::Pass(finding)) => findings.push(finding),
             Some(other) => return Some(other),
             None => {
-                return Some(Commands::Untried(format!("`{command}` could not be tried in a copy")));
+                return Some(Commands::Untried(format!(
+                    "`{command}` could not be tried in a copy"
+                )));
             }
         }
     }

@@ -1,19 +1,45 @@
 //! Keeps the run's baselines on today's ground.
 
-use std::collections::BTreeMap;
-
 use anyhow::{Context, Result};
 use indexmap::IndexSet;
+use serde::{Deserialize, Serialize};
 
 use super::trees::Trees;
 use super::{ground, people};
-use crate::project::store::Baseline;
+
 use crate::rules::changes::Change;
 use crate::rules::changes::history::Commit;
 use crate::rules::run::{Anchor, Anchors, Edit, Excuse, Mark, Memory, Origin};
 
 /// The baselines carry the facts; these only name some files for the report.
 pub const MOST_LISTED: usize = 30;
+
+/// What a run would begin with.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Baseline {
+    pub tree: String,
+    pub commit: Option<String>,
+    pub reflog_length: usize,
+    /// None from an earlier release.
+    #[serde(default)]
+    pub ground: Option<String>,
+}
+
+impl Baseline {
+    pub fn take(trees: &Trees) -> Result<Self> {
+        take_baseline(trees)
+    }
+
+    /// For a `tree` that was not taken from the checkout as a run began, and lies on `commit`.
+    pub fn of(trees: &Trees, tree: String, commit: Option<String>) -> Result<Self> {
+        let ground = commit.clone().map_or_else(|| trees.empty_tree(), Ok)?;
+        Ok(Self { tree, commit, reflog_length: 0, ground: Some(ground) })
+    }
+
+    pub fn into_origin(self) -> Origin {
+        origin(self)
+    }
+}
 
 /// Pins the ignore rules and the branches, and takes the tree that a run would begin with.
 pub fn take_baseline(trees: &Trees) -> Result<Baseline> {
@@ -179,20 +205,8 @@ fn list_brought(memory: &mut Memory, mut brought: Vec<Change>, visit: usize) {
     }
 }
 
-/// The submodules that have been moved: since the start, or since the visit began.
 pub fn moved_links(memory: &Memory, is_in_visit: bool) -> impl Iterator<Item = Change> {
-    let anchors = memory.origin.iter().flat_map(|origin| &origin.anchors);
-    let moved = anchors.flat_map(move |anchors| {
-        anchors.moved_links.iter().filter(move |(path, link)| {
-            !is_in_visit || anchors.links_at_visit.get(*path) != Some(link)
-        })
-    });
-    moved.map(|(path, link)| Change {
-        path: path.clone(),
-        git_path: path.clone().into_bytes(),
-        before: link.before.clone(),
-        after: link.after.clone(),
-    })
+    memory.moved_links(is_in_visit)
 }
 
 /// The tree at which some steps were added, on today's ground.
@@ -204,14 +218,6 @@ pub fn start_of_steps(trees: &Trees, memory: &Memory, tree: &str) -> Result<Stri
     }
 }
 
-/// Other people's edits of one file that its baseline lacks: people's own, and each side of a conflict.
 pub fn others_edits<'a>(memory: &'a Memory, path: &str) -> Vec<&'a [Edit]> {
-    let conflicts = memory
-        .origin
-        .as_ref()
-        .and_then(|origin| origin.anchors.as_ref())
-        .map(|anchors| &anchors.conflicts);
-    let sides =
-        conflicts.and_then(|conflicts: &BTreeMap<_, _>| conflicts.get(path)).into_iter().flatten();
-    sides.map(std::slice::from_ref).chain(memory.edits.get(path).map(Vec::as_slice)).collect()
+    memory.others_edits(path)
 }

@@ -73,12 +73,14 @@ fn from_top(folder: &str, line: &str) -> Option<String> {
     }
     let (sign, pattern) = line.strip_prefix('!').map_or(("", line), |rest| ("!", rest));
     let is_anchored = pattern.trim_end().trim_end_matches('/').contains('/');
-    let folder = literal(folder);
+    let folder = literal_pattern(folder);
     let depth = if is_anchored { "" } else { "**/" };
     Some(format!("{sign}/{folder}{depth}{}\n", pattern.trim_start_matches('/')))
 }
 
 /// A path as a pattern that matches nothing else.
-pub fn literal(path: &str) -> String {
+pub fn literal_pattern(path: &str) -> String {
     path.chars().flat_map(|c| "*?[\\".contains(c).then_some('\\').into_iter().chain([c])).collect()
 }
+
+pub use literal_pattern as literal;

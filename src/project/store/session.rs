@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Project, files};
+pub use crate::project::git::Baseline;
 use crate::project::system;
 use crate::rules::request::Talk;
 use crate::rules::run::Run;
@@ -49,16 +50,6 @@ pub enum Awaited {
     PlanSentBack {
         via: String,
     },
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Baseline {
-    pub tree: String,
-    pub commit: Option<String>,
-    pub reflog_length: usize,
-    /// None from an earlier release.
-    #[serde(default)]
-    pub ground: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

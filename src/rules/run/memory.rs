@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::rules::changes::Change;
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memory {
@@ -198,6 +200,33 @@ pub enum Excuse {
 }
 
 impl Memory {
+    /// None without git.
+    pub fn anchors(&self) -> Option<&Anchors> {
+        self.origin.as_ref()?.anchors.as_ref()
+    }
+
+    /// The submodules that have been moved: since the start, or since the visit began.
+    pub fn moved_links(&self, is_in_visit: bool) -> impl Iterator<Item = Change> {
+        let moved = self.anchors().into_iter().flat_map(move |anchors| {
+            anchors.moved_links.iter().filter(move |(path, link)| {
+                !is_in_visit || anchors.links_at_visit.get(*path) != Some(link)
+            })
+        });
+        moved.map(|(path, link)| Change {
+            path: path.clone(),
+            git_path: path.clone().into_bytes(),
+            before: link.before.clone(),
+            after: link.after.clone(),
+        })
+    }
+
+    /// Other people's edits of one file that its baseline lacks: people's own, and each side of a conflict.
+    pub fn others_edits(&self, path: &str) -> Vec<&[Edit]> {
+        let sides = self.anchors().and_then(|anchors| anchors.conflicts.get(path));
+        let sides = sides.into_iter().flatten().map(std::slice::from_ref);
+        sides.chain(self.edits.get(path).map(Vec::as_slice)).collect()
+    }
+
     pub fn seen_by(&mut self, check: &crate::rules::workflow::CheckId) -> &mut Vec<String> {
         self.seen.entry(check.key()).or_default()
     }

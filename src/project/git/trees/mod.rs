@@ -12,12 +12,12 @@ mod start;
 mod store;
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs;
+
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use anyhow::Result;
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 
 pub use self::contents::Blob;
 pub use self::copy::CopyFolder;
@@ -26,6 +26,7 @@ pub use self::nested::Unrecorded;
 pub use self::sent::{Committing, Sent};
 use self::stamps::Stamps;
 pub use self::start::Tip;
+pub use super::Checkout;
 use super::Git;
 use super::ignore;
 use crate::project::git;
@@ -35,12 +36,6 @@ use crate::rules::run::Uncopied;
 
 /// The mode of an entry whose content git does not hold: a repository, or a file that was not copied.
 const LINK: &str = "160000";
-
-#[derive(Debug, Clone)]
-pub struct Checkout {
-    pub top: Utf8PathBuf,
-    pub git_dir: Utf8PathBuf,
-}
 
 pub struct Trees {
     /// As the user has it. It knows none of agnt's trees.
@@ -67,34 +62,6 @@ struct Known {
     /// What git has said of two trees, by its arguments.
     comparisons: HashMap<String, Arc<[u8]>>,
     shared: HashMap<String, String>,
-}
-
-impl Checkout {
-    pub fn at(top: &Utf8Path) -> Option<Self> {
-        let dot_git = top.join(".git");
-        let git_dir = match dot_git.metadata().ok()?.is_dir() {
-            true => dot_git,
-            false => crate::project::system::real(
-                &top.join(fs::read_to_string(&dot_git).ok()?.strip_prefix("gitdir:")?.trim()),
-            )?,
-        };
-        git_dir.join("HEAD").exists().then(|| Self { top: top.to_owned(), git_dir })
-    }
-
-    /// Read without starting git, since every run's end asks. None where refs are not kept as files.
-    pub fn branch(&self) -> Option<String> {
-        let head = fs::read_to_string(self.git_dir.join("HEAD")).ok()?;
-        Some(head.trim_end().strip_prefix("ref: refs/heads/")?.to_owned())
-            .filter(|name| name != ".invalid")
-    }
-
-    /// The git directory that all worktrees of the repository share.
-    pub fn common_dir(&self) -> Utf8PathBuf {
-        match fs::read_to_string(self.git_dir.join("commondir")) {
-            Ok(relative) => self.git_dir.join(relative.trim_end()),
-            Err(_) => self.git_dir.clone(),
-        }
-    }
 }
 
 impl Trees {
