@@ -22,7 +22,12 @@ mod parse;
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu", not(test))))]
 fn main() -> std::process::ExitCode {
-    cli::main().into()
+    run().into()
+}
+
+fn run() -> u8 {
+    engine::logging::start();
+    cli::main()
 }
 
 /// With glibc, Rust's own start-up parses `/proc/self/maps` only to word a stack overflow nicely,
@@ -33,5 +38,5 @@ extern "C" fn main() -> i32 {
     // SAFETY: no other thread exists yet. A closed pipe must be an error, and not a signal.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
     // Leaving this way flushes stdout.
-    std::process::exit(std::panic::catch_unwind(cli::main).map_or(101, i32::from))
+    std::process::exit(std::panic::catch_unwind(run).map_or(101, i32::from))
 }

@@ -4,6 +4,7 @@ mod diff;
 pub mod ending;
 pub mod hook;
 mod lists;
+pub mod logging;
 mod owner;
 mod push;
 pub mod remove;
@@ -34,7 +35,7 @@ pub use self::weigh::{Weighed, weigh};
 use crate::project::git::trees::Trees;
 use crate::project::store::{Found, Held, Lock, Loss, Project};
 use crate::project::system;
-use crate::report::notice;
+use crate::report::{notice, summary};
 use crate::rules::machine::{self, Input, Next};
 use crate::rules::run::{Record, Run};
 
@@ -197,6 +198,9 @@ fn save(
     records: Vec<Record>,
 ) -> Result<()> {
     let has_stopped = has_stopped(&records);
+    for record in &records {
+        log::debug!("{}", summary::describe(record));
+    }
     project.commit(lock, &mut held.run, &held.source, records)?;
     if has_stopped && let Err(error) = diff::keep(project, trees, &held.run) {
         project

@@ -28,6 +28,7 @@ mod install;
 mod layers;
 mod lazy;
 mod lists;
+mod logging;
 mod old_tests;
 mod overrides;
 mod person;

@@ -1,6 +1,7 @@
 //! Events outside a run: when one begins, and what the user is told until then.
 
 use anyhow::Result;
+use log::debug;
 
 use super::{Call, owned, talk, tool, unchanged};
 use crate::engine::{self, Start};
@@ -89,6 +90,7 @@ fn tool_call(call: &Call, tool: &ToolCall) -> Result<Reply> {
     let may_begin = matches!(ruling.decision, Decision::Pass)
         && (ruling.may_change_project || !ruling.written.is_empty());
     let Some(source) = source else {
+        debug!("no run begins: there is no workflow that begins at a change");
         return Ok(unguarded);
     };
     if ruling.decision == Decision::Pass
@@ -111,12 +113,15 @@ fn tool_call(call: &Call, tool: &ToolCall) -> Result<Reply> {
         return Ok(unguarded);
     }
     if !project.trusts(&source) {
+        debug!("no run begins: the workflow is not trusted");
         project.update_session(id, |session| session.went_unguarded = true)?;
         return Ok(unguarded);
     }
     if writes {
+        debug!("a run begins: the call writes a project file");
         return begin(call, source, session, true);
     }
+    debug!("no run begins yet: the stop will show whether the call changed a file");
     let baseline = engine::baseline(project)?;
     project
         .update_session(id, |session| session.baseline = session.baseline.take().or(baseline))?;
@@ -130,7 +135,7 @@ fn hold_back(call: &Call, source: &Source, tool: &ToolCall) -> Result<Option<Rep
         return Ok(None);
     }
     let run = Run::new(String::new(), source.contract(), workflow, system::now());
-    let ruling = call.decide(Seat::Owner(&Scope::of(workflow, &run)), tool);
+    let ruling = call.would_decide(Seat::Owner(&Scope::of(workflow, &run)), tool);
     let session = project.session(&call.event.session);
     if ruling.waiting.is_none() || session.was_cancelled || !project.trusts(source) {
         return Ok(None);

@@ -2,6 +2,7 @@
 
 mod approval;
 mod child;
+mod describe;
 mod draft;
 mod idle;
 mod init;
@@ -21,6 +22,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use camino::Utf8PathBuf;
+use log::debug;
 
 use crate::engine::{self, Standing};
 use crate::hosts::{self as host, Act, Event, EventKind, Host, MAX_EVENT_BYTES, Reply};
@@ -65,10 +67,12 @@ pub fn run(options: &Options) {
         return;
     }
     let Some(event) = host::parse(&input) else {
+        debug!("ignored: the input is no event that agnt acts on");
         return;
     };
     let mut reply = answer(&event, options, began);
     reply.to_user = reply.to_user.as_deref().map(secrets::mask);
+    debug!("the reply is {}", describe::act(&reply.act));
     fault::point("reply");
     print(host::render(&event, reply));
     if matches!(event.kind, EventKind::Stop(_)) {
@@ -149,6 +153,12 @@ fn respond(event: &Event, via: &str, deadline: Instant) -> Result<Reply> {
     };
     let call = |project| Call { event, project, cwd: &cwd, via, deadline };
     let project = locate(event, &cwd);
+    if log::log_enabled!(log::Level::Debug) {
+        // Otherwise a tool call does not pay for reading these.
+        project.as_ref().inspect(|project| project.recall_secrets());
+        let (host, session) = (event.host.agent().name(), &event.session);
+        debug!("{host} session {session} sent, via {via}, {}", describe::event(&event.kind));
+    }
     if let EventKind::Slash { verb, arguments } = &event.kind {
         return slash::respond(
             &call(project.unwrap_or_else(|| Project::at(&cwd))),
@@ -157,6 +167,7 @@ fn respond(event: &Event, via: &str, deadline: Instant) -> Result<Reply> {
         );
     }
     let Some(call) = project.map(call) else {
+        debug!("ignored: there is no workflow in {cwd} or above it");
         if matches!(
             event.kind,
             EventKind::Prompt(_) | EventKind::PlanApproved(_) | EventKind::Stop(_)
@@ -247,7 +258,10 @@ impl Call<'_> {
             Standing::Active(held) if held.run.session.as_ref() == Some(&self.event.session) => {
                 owned::respond(self, *held)?
             }
-            Standing::Active(held) => visitor::respond(self, *held)?,
+            Standing::Active(held) => {
+                debug!("this session does not own run {}", held.run.id);
+                visitor::respond(self, *held)?
+            }
         };
         if let EventKind::Tool(ToolCall { action: Action::Shell { line, .. }, .. }) =
             &self.event.kind
@@ -263,6 +277,12 @@ impl Call<'_> {
     }
 
     fn decide(&self, seat: Seat, tool: &ToolCall) -> Ruling {
+        let ruling = self.would_decide(seat, tool);
+        debug!("{}", describe::ruling(seat, &ruling));
+        ruling
+    }
+
+    fn would_decide(&self, seat: Seat, tool: &ToolCall) -> Ruling {
         policy::decide(seat, tool, &Resolver { project: &self.project, cwd: self.cwd })
     }
 

@@ -24,6 +24,7 @@ pub fn respond(call: &Call, standing: &Standing) -> Result<Option<Reply>> {
         let told = switch::expire(&call.project)?;
         return Ok(Some(told.into_iter().fold(call.dispatch()?, Reply::and_tell)));
     }
+    log::debug!("no run begins: a person has switched agnt off");
     Ok(Some(match &call.event.kind {
         EventKind::SessionStart { .. } | EventKind::Stop(_) => {
             Reply::tell(notice::off(&off, now, call.has_slash()))

@@ -19,7 +19,10 @@ pub fn respond(call: &Call, held: Held) -> Result<Reply> {
         EventKind::SessionStart { .. } => session_start(call, held),
         EventKind::Permission(tool) => Ok(tool::permission(tool)),
         EventKind::SettingsChanged(path) => settings::respond(call, run, path),
-        _ if !is_heard => Ok(Reply::default()),
+        _ if !is_heard => {
+            log::debug!("ignored: the run listens to another registration of the hook");
+            Ok(Reply::default())
+        }
         EventKind::Tool(tool) => {
             tool::owners(call, &engine::read_unread_lists(project, held)?, tool, true)
         }

@@ -5,6 +5,7 @@ use camino::Utf8PathBuf;
 use serde_json::Value;
 
 use super::{Call, PLUGIN};
+use crate::engine::logging;
 use crate::hosts::{Act, Reply};
 use crate::project::store::files;
 use crate::project::system::environment;
@@ -52,7 +53,7 @@ fn disarms(text: &str) -> bool {
         return false;
     };
     let steers_hook = |(name, value): (&String, &Value)| {
-        let is_watched = name.starts_with("AGNT_")
+        let is_watched = (name.starts_with("AGNT_") && name != logging::VARIABLE)
             || ["PATH", "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "CLAUDE_CODE_SESSION_ATTENDED"]
                 .contains(&name.as_str());
         is_watched

@@ -69,7 +69,7 @@ fn tool_call(call: &Call, held: Held, owner: &Owner, tool: &ToolCall) -> Result<
     {
         return tool::owners(call, &held, tool, true);
     }
-    let as_owner = call.decide(Seat::Owner(&Scope::of(&held.workflow, run)), tool);
+    let as_owner = call.would_decide(Seat::Owner(&Scope::of(&held.workflow, run)), tool);
     if !as_owner.written.is_empty() && may_take_over(call, &held, owner) {
         return take(call, held, true);
     }
