@@ -6,7 +6,8 @@ use serde_json::json;
 use super::{ExitCode, FAILURE, SUCCESS, output};
 use crate::engine::{self, Tried};
 use crate::gate::Watch;
-use crate::project::system::{environment, signal};
+use crate::hosts::session;
+use crate::project::system::signal;
 use crate::report::evidence::{self, Detail};
 use crate::report::{acceptance, steps};
 use crate::rules::run::{Outcome, Status, Verdict};
@@ -99,7 +100,7 @@ impl Arguments {
         for remark in evidence::remarks(&verdict).into_iter().chain(acceptance::caveats(&run)) {
             findings += &format!("\nThe user would be told: {remark}");
         }
-        let say = if environment::is_agents_shell() { output::say_unmasked } else { output::say };
+        let say = if session::is_agents_shell() { output::say_unmasked } else { output::say };
         say(format!("{findings}\nThe gate of `{state}` {conclusion}. Nothing was moved.")
             .trim_start());
         Ok(answer.exit_code())

@@ -1,8 +1,12 @@
 //! `agnt hook`.
 
+use std::time::Duration;
+
 use anyhow::Result;
 
 use crate::engine::hook::{self, Options};
+use crate::hosts::PLUGIN;
+use crate::hosts::install::{TIMEOUT_SECONDS, parse_timeout};
 use crate::rules::workflow::Span;
 
 /// Answer one event from an agent's hooks: JSON on stdin, one reply or none on stdout, always exit 0
@@ -12,7 +16,7 @@ use crate::rules::workflow::Span;
 )]
 pub struct Arguments {
     /// Name this registration, so that a hook that is registered twice counts once
-    #[arg(long, value_name = "NAME", default_value = hook::PLUGIN)]
+    #[arg(long, value_name = "NAME", default_value = PLUGIN)]
     via: String,
     /// The time-out that the host gives this hook; a gate ends before it
     #[arg(long, value_name = "TIME", default_value = "1h")]
@@ -31,7 +35,8 @@ impl Arguments {
 pub fn options() -> Option<Options> {
     let mut words = std::env::args_os().skip(1).map(|word| word.into_string().unwrap_or_default());
     words.next().filter(|verb| verb == "hook")?;
-    let mut options = Options { via: hook::PLUGIN.to_owned(), timeout: hook::TIMEOUT };
+    let mut options =
+        Options { via: PLUGIN.to_owned(), timeout: Duration::from_secs(TIMEOUT_SECONDS) };
     while let Some(word) = words.next() {
         let (flag, attached) = word
             .split_once('=')
@@ -40,9 +45,7 @@ pub fn options() -> Option<Options> {
             "-h" | "--help" => return None,
             "--via" => options.via = attached.or_else(|| words.next()).unwrap_or(options.via),
             "--timeout" => {
-                let span = attached.or_else(|| words.next()).and_then(|text| {
-                    text.parse::<Span>().or_else(|_| format!("{text}s").parse()).ok()
-                });
+                let span = attached.or_else(|| words.next()).and_then(|text| parse_timeout(&text));
                 options.timeout = span.map_or(options.timeout, |span| span.0);
             }
             _ => {}

@@ -10,6 +10,7 @@ use anyhow::Result;
 use super::{output, verb};
 use crate::engine::setup::{self as init, Caller, Request, Trying};
 use crate::gate::Watch;
+use crate::hosts::session;
 use crate::project::store::Project;
 use crate::project::system::{environment, signal};
 use crate::report::text::one_line;
@@ -53,7 +54,7 @@ impl Arguments {
             workflow: self.workflow,
             force: self.force,
         };
-        let is_person = !environment::is_agents_shell();
+        let is_person = !session::is_agents_shell();
         let is_at_terminal =
             is_person && std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
         let clock = Clock { is_shown: is_at_terminal, ticking: Mutex::default() };

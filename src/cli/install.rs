@@ -1,16 +1,15 @@
 //! `agnt install` and `agnt uninstall`.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use super::{ExitCode, FAILURE, SUCCESS, output, verb};
 use crate::engine::remove;
-use crate::hosts::install::{self as hooks, HOSTS, Site};
+use crate::hosts::install::{self, Site};
+use crate::hosts::session;
 use crate::project::store::Project;
 use crate::project::system::environment;
 use crate::report::setup;
 use crate::rules::workflow::Agent;
-
-const OPENCODE: &str = "OpenCode has no hook that can hold a stop, so there is nothing to install. Use `agnt run --agent opencode TASK`.";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,7 +24,7 @@ pub struct Arguments {
 impl Arguments {
     pub fn install(self) -> Result<ExitCode> {
         let project = project("install")?;
-        let hosts = self.chosen(|host| hooks::is_present(host, &project));
+        let hosts = self.chosen(|host| install::is_present(host, &project));
         if hosts.is_empty() {
             bail!(
                 "no agent was found; name one: `agnt install claude|codex|gemini|copilot|cursor`"
@@ -37,8 +36,8 @@ impl Arguments {
             } else {
                 "agnt's hooks are already in"
             };
-            let next =
-                next_step(site.host, self.user).map_or(String::new(), |step| format!("\n  {step}"));
+            let next = install::of(site.host).next_step[usize::from(self.user)]
+                .map_or(String::new(), |step| format!("\n  {step}"));
             Ok(Some(format!("✓ {}: {done} {file}{next}", site.host.name())))
         });
         if environment::find_program("agnt").is_none() {
@@ -46,7 +45,7 @@ impl Arguments {
                 "warning: `agnt` is not on PATH, where the hooks look for it, so nothing is enforced yet",
             );
         }
-        if hosts != [Agent::Opencode] && code == SUCCESS {
+        if install::agents().any(|host| hosts.contains(&host)) && code == SUCCESS {
             output::say(match self.user || !project.all_workflows().is_empty() {
                 true => "Start a new session; `agnt doctor` then tells whether the hooks fire.",
                 false => "Next: `agnt init` writes a workflow. Until then the hooks do nothing.",
@@ -76,7 +75,7 @@ impl Arguments {
 
     fn chosen(&self, by_default: impl Fn(Agent) -> bool) -> Vec<Agent> {
         match self.hosts.is_empty() {
-            true => HOSTS.into_iter().filter(|host| by_default(*host)).collect(),
+            true => install::agents().filter(|host| by_default(*host)).collect(),
             false => self.hosts.clone(),
         }
     }
@@ -90,12 +89,15 @@ impl Arguments {
     ) -> ExitCode {
         let mut code = SUCCESS;
         for &host in hosts {
+            if let Some(why) = install::of(host).why_impossible {
+                output::say(why);
+                continue;
+            }
             let site =
                 if self.user { Site::of_user(host) } else { Ok(Site::of_project(host, project)) };
-            let said = site.and_then(|site| match (host, project.relative(&site.path)) {
-                (Agent::Opencode, _) => Ok(Some(OPENCODE.to_owned())),
-                (_, file) => act(&site, &file)
-                    .map_err(|error| error.context(format!("{file} is left as it is"))),
+            let said = site.and_then(|site| {
+                let file = project.relative(&site.path);
+                act(&site, &file).with_context(|| format!("{file} is left as it is"))
             });
             match said {
                 Ok(said) => said.iter().for_each(|said| output::say(said)),
@@ -110,7 +112,7 @@ impl Arguments {
 }
 
 pub fn remove_everything() -> Result<ExitCode> {
-    if environment::is_agents_shell() {
+    if session::is_agents_shell() {
         bail!(
             "`uninstall --all` is for a person, and this is an agent's shell. Use a terminal of your own"
         );
@@ -130,38 +132,11 @@ fn project(verb: &str) -> Result<Project> {
     let project = super::project_or_checkout()?;
     // That message names a slash command, and these verbs have none.
     if verb::refuse_owning_agent(&project, verb).is_err()
-        && (project.load().is_ok() || environment::is_agents_shell())
+        && (project.load().is_ok() || session::is_agents_shell())
     {
         bail!(
             "`{verb}` is for a person while a run is active, and this is the agent's shell. Use a terminal of your own"
         );
     }
     Ok(project)
-}
-
-/// The trust that only the user can give.
-fn next_step(host: Agent, is_for_user: bool) -> Option<&'static str> {
-    Some(match (host, is_for_user) {
-        (Agent::Claude, _) => {
-            "The /agnt: commands come only with the plugin; without it, use agnt's verbs in a terminal."
-        }
-        (Agent::Codex, false) => {
-            "Codex skips them until you trust this project and approve them: start `codex` here and type /hooks."
-        }
-        (Agent::Codex, true) => {
-            "Codex skips them until you approve them: start `codex` and type /hooks."
-        }
-        (Agent::Gemini, false) => {
-            "Gemini skips them until you trust this folder, and finds them only when it is started here."
-        }
-        (Agent::Copilot, false) => {
-            "Copilot skips them until you trust this folder: start `copilot` here and have it remember the folder."
-        }
-        (Agent::Cursor, false) => {
-            "Cursor runs them once you trust this workspace. Its support is built from its docs, and untested."
-        }
-        (Agent::Cursor, true) => "Cursor's support is built from its docs, and untested.",
-        (Agent::Gemini, true) => "Gemini runs them only in folders that you trust.",
-        (Agent::Copilot, true) | (Agent::Opencode, _) => return None,
-    })
 }

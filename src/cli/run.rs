@@ -13,6 +13,7 @@ use crate::engine::runner::preflight::Preflight;
 use crate::engine::runner::progress::{JsonLines, Lines, Progress};
 use crate::engine::runner::{self, Runner, rights, worktree};
 use crate::engine::{self, Shared, runs};
+use crate::hosts::session;
 use crate::project::store::{Held, Project, Source};
 use crate::project::system::{environment, secrets, signal};
 use crate::report::text::{count, indent};
@@ -100,7 +101,7 @@ impl Arguments {
             return self.go_on(&project, None);
         }
         let source = project.workflow(self.workflow.as_deref())?;
-        engine::vouch(&project, &source, !environment::is_agents_shell())?;
+        engine::vouch(&project, &source, !session::is_agents_shell())?;
         let tasks = self.read_tasks(&project)?;
         let Some(first) = tasks.first() else {
             output::complain("agnt: that file has no open task.");
@@ -274,7 +275,7 @@ impl Arguments {
             progress.rest();
             let is_attended = std::io::stdin().is_terminal()
                 && std::io::stderr().is_terminal()
-                && !environment::is_agents_shell();
+                && !session::is_agents_shell();
             let is_asking =
                 is_attended && !self.json && matches!(held.run.halt, Some(Halt::Approval { .. }));
             let shown = is_asking.then(|| engine::mark(project, &held.run));

@@ -5,6 +5,7 @@ use camino::Utf8PathBuf;
 
 use super::{output, task};
 use crate::engine::Start;
+use crate::hosts::session;
 use crate::project::system::environment;
 use crate::report::{brief, notice};
 use crate::rules::machine::Cue;
@@ -30,11 +31,11 @@ impl Arguments {
         if environment::is_started_by_agnt() {
             bail!("a process that agnt started cannot begin a run");
         }
-        let by_person = !environment::is_agents_shell();
+        let by_person = !session::is_agents_shell();
         let project = super::project()?;
         // What this agent's commands have already changed is part of the run, and not of its starting tree.
         let baseline =
-            environment::own_sessions().find_map(|session| project.session(&session).baseline);
+            session::own_sessions().find_map(|session| project.session(&session).baseline);
         let talk = match &self.task_file {
             Some(file) => task::in_file(&project, file)?,
             None => task::typed(&project, &self.task.join(" "))?,

@@ -5,8 +5,9 @@ use serde_json::json;
 
 use super::{output, verb};
 use crate::engine::{self, Standing, runs, switch};
+use crate::hosts::session;
 use crate::project::store::{Held, Project};
-use crate::project::system::{self, environment};
+use crate::project::system;
 use crate::report::{notice, status, steps};
 use crate::rules::run::Off;
 use crate::rules::run::Status;
@@ -55,7 +56,7 @@ impl Arguments {
             .into_iter()
             .filter_map(|other| runs::current(&other).ok()?);
         let statuses: Vec<Status> = others.map(|held| held.run.status).collect();
-        if !self.json && !statuses.is_empty() && !environment::is_agents_shell() {
+        if !self.json && !statuses.is_empty() && !session::is_agents_shell() {
             let halted = statuses.iter().filter(|status| status.is_halted()).count();
             output::say(&crate::report::runs::elsewhere(statuses.len(), halted));
         }

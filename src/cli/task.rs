@@ -9,6 +9,7 @@ use super::output;
 use crate::engine::runner::batch::Task;
 use crate::engine::talk;
 use crate::gate;
+use crate::hosts::session;
 use crate::parse::lists;
 use crate::parse::lists::batch::BatchTask;
 use crate::parse::lists::json::{self, Syntax};
@@ -22,8 +23,7 @@ use crate::rules::workflow::encoding;
 
 pub fn typed(project: &Project, task: &str) -> Result<Talk> {
     // A `skip:` may quote only a person, so an agent's own words are no prompt.
-    let kind =
-        if environment::is_agents_shell() { PartKind::TaskFile(None) } else { PartKind::Prompt };
+    let kind = if session::is_agents_shell() { PartKind::TaskFile(None) } else { PartKind::Prompt };
     Ok(talk::said(project, &environment::current_dir()?, Part::new(kind, task)))
 }
 

@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 
 use super::output;
 use crate::engine::{self, Remark, Standing, runs, switch};
+use crate::hosts::session;
 use crate::project::store::{Found, Project};
 use crate::project::system::environment;
 use crate::rules::machine::VerbKind;
@@ -95,7 +96,7 @@ fn refuse(verb: &str) -> Result<()> {
 
 pub fn refuse_any_agent(verb: &str) -> Result<()> {
     let is_owners = || super::project().and_then(|project| refuse_owning_agent(&project, verb));
-    if environment::is_agents_shell() { refuse(verb) } else { is_owners() }
+    if session::is_agents_shell() { refuse(verb) } else { is_owners() }
 }
 
 pub fn refuse_owning_agent(project: &Project, verb: &str) -> Result<()> {
@@ -103,17 +104,17 @@ pub fn refuse_owning_agent(project: &Project, verb: &str) -> Result<()> {
         Found::Run(held) if held.run.status.is_ended() => false,
         Found::Run(held) => match (held.run.owner.map(|owner| owner.host), &held.run.session) {
             (Some(Some(host)), Some(session)) => {
-                environment::is_shell_of(host, session) || environment::is_started_by_agnt()
+                session::is_shell_of(host, session) || environment::is_started_by_agnt()
             }
             (Some(_), _) => {
                 environment::is_started_by_agnt() || environment::descends_from_run(&held.run.id)
             }
-            (None, _) => environment::is_agents_shell(),
+            (None, _) => session::is_agents_shell(),
         },
         // Nobody knows whose run it was.
-        Found::Lost(_) | Found::Classic(_) => verb != "init" && environment::is_agents_shell(),
+        Found::Lost(_) | Found::Classic(_) => verb != "init" && session::is_agents_shell(),
         Found::Nothing => {
-            verb != "init" && environment::is_agents_shell() && project.has_vanished_run()
+            verb != "init" && session::is_agents_shell() && project.has_vanished_run()
         }
     };
     if is_owners { refuse(verb) } else { Ok(()) }

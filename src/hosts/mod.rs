@@ -1,108 +1,99 @@
-//! Each agent's dialect: its payloads become an [`Event`], and a [`Reply`] becomes its JSON.
+//! One folder for each agent, with all that is particular to it. Other code asks its [`Description`].
+//!
+//! To add one, write its folder, and name it in [`of`] and [`DIALECTS`].
 
 mod claude;
 mod codex;
 mod copilot;
 mod cursor;
+pub mod doctor;
+mod event;
 mod gemini;
 pub mod headless;
 pub mod install;
 mod opencode;
 mod payload;
-pub mod plans;
+pub mod plans; //SHIM
+pub mod session;
+mod shape;
 #[cfg(test)]
 mod tests;
 mod todos;
 mod wrappers;
 
-use serde_json::{Map, Value, json};
+use anyhow::Result;
+use camino::{Utf8Path, Utf8PathBuf};
 
+pub use self::event::{Act, Event, EventKind, Reply, StopEvent};
 use self::payload::Payload;
-use self::plans::PlanSource;
-use crate::rules::policy::ToolCall;
-use crate::rules::todos::Edit;
+pub use self::plans::Host; //SHIM
+pub use self::shape::refuse_unread;
+use crate::parse::shell::Dialect;
+use crate::project::store::Project;
+use crate::project::system::environment;
+use crate::rules::policy::{Action, ToolCall};
 use crate::rules::workflow::Agent;
 
 pub const MAX_EVENT_BYTES: u64 = 64 << 20;
+/// The registration that names no other.
+pub const PLUGIN: &str = "plugin";
+pub const DEFAULT_AGENT: Agent = Agent::Claude;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Event {
-    pub host: Host,
-    /// Never empty; a subagent's event carries its parent's.
-    pub session: String,
-    pub cwd: Option<String>,
-    pub kind: EventKind,
-    /// Where to look for a plan that the person approved with or before this event.
-    pub plan_source: Option<PlanSource>,
-    /// What this event does to the agent's own to-do list.
-    pub todo_edits: Vec<Edit>,
+/// The first that recognises a payload reads it. Some hosts also run the hooks that were
+/// registered for Claude Code, so only the payload tells.
+static DIALECTS: [&Description; 7] = [
+    &opencode::HOST,
+    &cursor::HOST,
+    &gemini::HOST,
+    &copilot::IN_CAMEL_CASE,
+    &copilot::HOST,
+    &codex::HOST,
+    &claude::HOST,
+];
+
+pub fn of(agent: Agent) -> &'static Description {
+    match agent {
+        Agent::Claude => &claude::HOST,
+        Agent::Codex => &codex::HOST,
+        Agent::Gemini => &gemini::HOST,
+        Agent::Copilot => &copilot::HOST,
+        Agent::Cursor => &cursor::HOST,
+        Agent::Opencode => &opencode::HOST,
+    }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Host {
-    Claude,
-    Codex,
-    Gemini,
-    Copilot(copilot::Spelling),
-    Cursor,
-    Opencode,
+fn all() -> impl Iterator<Item = &'static Description> {
+    <Agent as clap::ValueEnum>::value_variants().iter().copied().map(of)
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum EventKind {
-    SessionStart {
-        follows_clear: bool,
-    },
-    /// Only what the person typed: empty if the host or another agent wrote it.
-    Prompt(String),
-    /// `/agnt:VERB ARGUMENTS`, as the host expands it.
-    Slash {
-        verb: String,
-        arguments: String,
-    },
-    Tool(ToolCall),
-    /// The host is about to ask the user whether this call may run.
-    Permission(ToolCall),
-    /// Empty only until the plan has been fetched from the event's `plan_source`.
-    PlanApproved(String),
-    /// A to-do tool has run. The event holds nothing but its `todo_edits`.
-    TodosEdited,
-    Stop(StopEvent),
-    Interrupt,
-    SessionEnd {
-        by_clear: bool,
-    },
-    SettingsChanged(String),
-}
+pub struct Description {
+    pub agent: Agent,
+    /// The names of its program, the preferred one first.
+    pub programs: &'static [&'static str],
+    headless: &'static headless::Client,
+    installation: &'static install::Installation,
+    variables: session::Variables,
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct StopEvent {
-    /// The agent's last message, where the host gives it.
-    pub words: Option<String>,
-    pub follows_block: bool,
-    pub in_plan_mode: bool,
-    pub subagent_pending: bool,
-    pub shell_pending: bool,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Reply {
-    pub act: Act,
-    pub to_user: Option<String>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum Act {
-    #[default]
-    Nothing,
-    /// No objection, and something that the model should know.
-    Context(String),
-    Deny(String),
-    Ask(String),
-    /// Refuses a stop, a slash command's model turn, or a change of settings.
-    Block(String),
-    /// Answers a permission prompt with yes.
-    Permit,
+    recognises: fn(&Payload) -> bool,
+    /// None for anything that is not a whole event of a kind that agnt acts on.
+    read: fn(&Payload) -> Option<Event>,
+    /// What to print, if anything.
+    write: fn(&EventKind, Reply) -> Option<String>,
+    /// A prompt without what only this host puts round it.
+    unwrap_prompt: fn(&str) -> &str,
+    /// Gets the event's `plan_path`, and the name of the registration.
+    fetch_plan: fn(&Event, &Utf8Path, &Project, &str) -> Result<Option<String>>,
+    /// See [`Event::as_plan_draft`].
+    plan_draft: fn(&Action, &Utf8Path, &Utf8Path) -> Option<Action>,
+    /// From the project's root, a run's registration and a settings file that has just changed:
+    /// the file that would now switch that run's hooks off.
+    pub disarming_file: fn(&Utf8Path, &str, &Utf8Path) -> Option<Utf8PathBuf>,
+    pub block_cap: fn() -> Option<Cap>,
+    /// It sends agnt's own reasons back as prompts.
+    pub echoes_reasons: bool,
+    pub refusal_skips_later_hooks: bool,
+    /// With the plugin.
+    pub has_slash_commands: bool,
 }
 
 /// How many refused stops in a row a host honours.
@@ -111,135 +102,50 @@ pub struct Cap {
     pub calls_reset_it: bool,
 }
 
-/// None for anything that is not a whole event of a kind that agnt acts on.
+/// What holds for a host that does not say otherwise.
+const USUAL: Description = Description {
+    agent: DEFAULT_AGENT,
+    programs: &[],
+    headless: &headless::USUAL,
+    installation: &install::USUAL,
+    variables: session::USUAL,
+    recognises: |_| true,
+    read: claude::read,
+    write: claude::write,
+    unwrap_prompt: |prompt| prompt,
+    fetch_plan: |_, path, _, _| event::plan_in_file(path),
+    plan_draft: |_, _, _| None,
+    disarming_file: |_, _, _| None,
+    block_cap: || None,
+    echoes_reasons: true,
+    refusal_skips_later_hooks: false,
+    has_slash_commands: false,
+};
+
+impl Description {
+    pub fn is_installed(&self) -> bool {
+        self.program().is_some()
+    }
+
+    /// On Windows, npm installs a client as a `.cmd` file, which a bare name does not find.
+    fn program(&self) -> Option<Utf8PathBuf> {
+        self.programs.iter().find_map(|name| environment::find_program(name))
+    }
+}
+
 pub fn parse(bytes: &[u8]) -> Option<Event> {
     let text = String::from_utf8_lossy(bytes);
     let payload = Payload::parse(text.trim_start_matches('\u{feff}'))?;
-    // Some hosts also run the hooks that were registered for Claude Code, so only the event tells.
-    let readers = [opencode::read, cursor::read, gemini::read, copilot::read, codex::read];
-    let mut event =
-        readers.iter().find_map(|read| read(&payload)).unwrap_or_else(|| claude::read(&payload))?;
+    let host = DIALECTS.iter().find(|host| (host.recognises)(&payload))?;
+    log::debug!("the event is in the dialect of {}", host.agent.name());
+    let mut event = (host.read)(&payload)?;
     if let EventKind::Prompt(text) = &mut event.kind {
-        *text = wrappers::typed_words(event.host, text);
+        *text = wrappers::typed_words((host.unwrap_prompt)(text));
     }
-    (!event.session.is_empty()).then_some(event)
+    event.plan_source = plans::source(&event); //SHIM
+    Some(event)
 }
 
-/// What to print, if anything.
 pub fn render(event: &Event, reply: Reply) -> Option<String> {
-    let progress =
-        copilot::progress_line(&reply).filter(|_| matches!(event.host, Host::Copilot(_)));
-    let json = match event.host {
-        Host::Claude => claude::write(&event.kind, reply),
-        Host::Codex => codex::write(&event.kind, reply),
-        Host::Gemini => gemini::write(&event.kind, reply),
-        Host::Copilot(spelling) => copilot::write(spelling, &event.kind, reply),
-        Host::Opencode => opencode::write(reply),
-        // Cursor takes silence for a failure.
-        Host::Cursor => return Some(cursor::write(&event.kind, reply).to_string()),
-    };
-    json.as_object()
-        .is_some_and(|keys| !keys.is_empty())
-        .then(|| format!("{}{json}", progress.unwrap_or_default()))
-}
-
-/// The reply to an event of which only the beginning is known: a tool call is refused, and
-/// anything else passes with a word to the user.
-pub fn refuse_unread(head: &str, reason: &str) -> String {
-    let is_other = [
-        "\"Stop\"",
-        "\"AfterAgent\"",
-        "\"AfterTool\"",
-        "\"UserPromptSubmit\"",
-        "\"BeforeAgent\"",
-        "\"PostToolUse\"",
-    ]
-    .iter()
-    .any(|name| head.contains(name));
-    let reply = match () {
-        () if is_other => shape::with_message(shape::nothing(), Some(reason.to_owned())),
-        () if head.contains("\"BeforeTool\"") => shape::block(reason),
-        () => shape::permission("deny", reason),
-    };
-    reply.to_string()
-}
-
-impl Host {
-    pub fn agent(self) -> Agent {
-        match self {
-            Self::Claude => Agent::Claude,
-            Self::Codex => Agent::Codex,
-            Self::Gemini => Agent::Gemini,
-            Self::Copilot(_) => Agent::Copilot,
-            Self::Cursor => Agent::Cursor,
-            Self::Opencode => Agent::Opencode,
-        }
-    }
-
-    /// `claude_setting` is the value of `CLAUDE_CODE_STOP_HOOK_BLOCK_CAP`, where 0 lifts the cap.
-    pub fn cap(self, claude_setting: Option<u32>) -> Option<Cap> {
-        let (blocks, calls_reset_it) = match self {
-            Self::Claude => (claude_setting.unwrap_or(8), true),
-            Self::Copilot(_) => (8, false),
-            Self::Codex | Self::Gemini | Self::Cursor | Self::Opencode => return None,
-        };
-        (blocks > 0).then_some(Cap { blocks, calls_reset_it })
-    }
-}
-
-impl Reply {
-    pub fn act(act: Act) -> Self {
-        Self { act, to_user: None }
-    }
-
-    pub fn tell(message: String) -> Self {
-        Self::default().and_tell(message)
-    }
-
-    pub fn and_tell(mut self, message: String) -> Self {
-        self.to_user = Some(match self.to_user {
-            Some(earlier) => format!("{earlier}\n{message}"),
-            None => message,
-        });
-        self
-    }
-}
-
-/// The shapes that several hosts share.
-mod shape {
-    use super::{Map, Value, json};
-
-    pub fn nothing() -> Value {
-        Value::Object(Map::new())
-    }
-
-    pub fn block(reason: &str) -> Value {
-        json!({ "decision": "block", "reason": reason })
-    }
-
-    pub fn permission(decision: &str, reason: &str) -> Value {
-        json!({ "hookSpecificOutput": {
-            "hookEventName": "PreToolUse",
-            "permissionDecision": decision,
-            "permissionDecisionReason": reason,
-        }})
-    }
-
-    pub fn context(event: &str, text: &str) -> Value {
-        json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } })
-    }
-
-    pub fn with_message(mut reply: Value, message: Option<String>) -> Value {
-        if let Some(message) = message {
-            reply["systemMessage"] = message.into();
-        }
-        reply
-    }
-
-    /// A question that the host cannot put becomes a refusal.
-    pub fn unasked(reason: &str) -> String {
-        format!(
-            "{reason}\nThis host cannot ask from a hook, so the call is refused. Ask the user to do it."
-        )
-    }
+    (event.host.write)(&event.kind, reply)
 }

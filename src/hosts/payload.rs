@@ -27,13 +27,12 @@ impl<'a> Payload<'a> {
         self.0.get(key).is_some_and(|raw| raw.get() != "null")
     }
 
-    pub fn text(&self, key: &str) -> Option<String> {
-        serde_json::from_str::<Text>(self.0.get(key)?.get()).ok().map(|text| text.0)
+    pub fn get<T: de::Deserialize<'a>>(&self, key: &str) -> Option<T> {
+        serde_json::from_str(self.0.get(key)?.get()).ok()
     }
 
-    /// The first text in a list.
-    pub fn first(&self, key: &str) -> Option<String> {
-        serde_json::from_str::<Vec<String>>(self.0.get(key)?.get()).ok()?.into_iter().next()
+    pub fn text(&self, key: &str) -> Option<String> {
+        self.get::<Text>(key).map(|text| text.0)
     }
 
     pub fn is(&self, key: &str, value: &str) -> bool {
@@ -41,21 +40,25 @@ impl<'a> Payload<'a> {
     }
 
     pub fn flag(&self, key: &str) -> bool {
-        self.0.get(key).is_some_and(|raw| raw.get() == "true")
+        self.get(key) == Some(true)
     }
 
-    pub fn number(&self, key: &str) -> Option<u64> {
-        self.0.get(key)?.get().parse().ok()
+    pub fn object(&self, key: &str) -> Self {
+        Self(self.get(key).unwrap_or_default())
     }
 
-    pub fn object(&self, key: &str) -> Payload<'a> {
-        self.0.get(key).and_then(|raw| Self::parse(raw.get())).unwrap_or_default()
+    pub fn objects(&self, key: &str) -> Vec<Self> {
+        let list: Vec<&RawValue> = self.get(key).unwrap_or_default();
+        list.into_iter().filter_map(|raw| Self::parse(raw.get())).collect()
     }
 
-    pub fn objects(&self, key: &str) -> Vec<Payload<'a>> {
-        let list =
-            self.0.get(key).and_then(|raw| serde_json::from_str::<Vec<&RawValue>>(raw.get()).ok());
-        list.unwrap_or_default().into_iter().filter_map(|raw| Self::parse(raw.get())).collect()
+    /// The entries of a transcript that hold this text. Searching first spares parsing the rest.
+    pub fn lines_with(transcript: &'a str, text: &str) -> impl DoubleEndedIterator<Item = Self> {
+        transcript.lines().filter(move |line| line.contains(text)).filter_map(Self::parse)
+    }
+
+    pub fn is_subagents(&self) -> bool {
+        self.has("agent_id")
     }
 
     /// A write to the file that the first of these keys names.

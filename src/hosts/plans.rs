@@ -1,6 +1,6 @@
 //! Where hosts keep an approved plan that is in no payload, and how their transcripts hold it.
 
-use super::Payload;
+use super::{Agent, Cap, Description, Event, Payload, copilot};
 
 /// What Codex sends when the person approves a plan and keeps the conversation.
 pub const CODEX_APPROVAL: &str = "Implement the plan.";
@@ -43,4 +43,58 @@ fn entries_with<'a>(
     needle: &'a str,
 ) -> impl DoubleEndedIterator<Item = Payload<'a>> {
     transcript.lines().filter(move |line| line.contains(needle)).filter_map(Payload::parse)
+}
+
+pub fn source(event: &Event) -> Option<PlanSource> {
+    let path = event.plan_path.clone()?;
+    Some(match event.host {
+        Host::Claude => PlanSource::ClaudeTranscript(path),
+        _ if event.approves_plan => PlanSource::CodexTranscript(path),
+        _ => PlanSource::File(path),
+    })
+}
+
+/// Kept until the engine asks the description.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Host {
+    Claude,
+    Codex,
+    Gemini,
+    Copilot(bool),
+    Other(Agent),
+}
+
+impl Host {
+    pub fn shim(host: &'static Description) -> Self {
+        match host.agent {
+            Agent::Claude => Self::Claude,
+            Agent::Codex => Self::Codex,
+            Agent::Gemini => Self::Gemini,
+            Agent::Copilot => Self::Copilot(std::ptr::eq(host, &copilot::IN_CAMEL_CASE)),
+            other => Self::Other(other),
+        }
+    }
+
+    pub fn agent(self) -> Agent {
+        self.agent
+    }
+
+    pub fn cap(self, _: Option<u32>) -> Option<Cap> {
+        (self.block_cap)()
+    }
+}
+
+impl std::ops::Deref for Host {
+    type Target = Description;
+
+    fn deref(&self) -> &Description {
+        super::of(match *self {
+            Self::Claude => Agent::Claude,
+            Self::Codex => Agent::Codex,
+            Self::Gemini => Agent::Gemini,
+            Self::Copilot(true) => return &copilot::IN_CAMEL_CASE,
+            Self::Copilot(false) => Agent::Copilot,
+            Self::Other(agent) => agent,
+        })
+    }
 }

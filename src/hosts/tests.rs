@@ -1,9 +1,9 @@
 //! Payloads that no client was seen to send. The captured ones are in `tests/cli/hosts.rs`.
 
 use proptest::prelude::*;
+use serde_json::{Map, Value, json};
 
 use super::*;
-use crate::rules::policy::Action;
 
 const CAPTURED: [&str; 7] = [
     include_str!("../../tests/fixtures/payloads/claude/Stop.background-tasks.json"),
@@ -80,8 +80,40 @@ fn only_claude_is_asked_and_the_others_refuse() {
         let is_refused = reply.contains("\"deny\"") || reply.contains("\"block\"");
         assert_eq!(
             (reply.contains("\"ask\""), is_refused),
-            (call.host == Host::Claude, call.host != Host::Claude)
+            (call.host.agent == Agent::Claude, call.host.agent != Agent::Claude)
         );
+    }
+}
+
+#[test]
+fn a_project_named_like_codexs_transcripts_is_still_claudes() {
+    for (path, agent) in [
+        ("/home/a/.claude/projects/-src-rollout-tool/1.jsonl", Agent::Claude),
+        ("/home/a/.codex/sessions/rollout-1.jsonl", Agent::Codex),
+        (r"C:\Users\a\.codex\sessions\rollout-1.jsonl", Agent::Codex),
+    ] {
+        let stop = json!({ "hook_event_name": "Stop", "session_id": "s", "transcript_path": path });
+        assert_eq!(event(&stop).host.agent, agent, "{path}");
+    }
+}
+
+#[test]
+fn every_host_is_described_in_full() {
+    for agent in <Agent as clap::ValueEnum>::value_variants() {
+        let host = of(*agent);
+        assert_eq!(host.agent, *agent);
+        assert!(!host.programs.is_empty() && !host.variables.shell.is_empty(), "{agent:?}");
+        assert!(DIALECTS.iter().any(|known| known.agent == *agent), "{agent:?} is not in DIALECTS");
+    }
+}
+
+#[test]
+fn the_policy_guards_every_file_that_hooks_are_installed_in() {
+    let folder = tempfile::tempdir().unwrap();
+    let project = Project::at(Utf8Path::from_path(folder.path()).unwrap());
+    for agent in install::agents() {
+        let file = project.relative(&install::Site::of_project(agent, &project).path);
+        assert!(crate::rules::policy::is_hook_settings(&file), "add {file} to HOOK_SETTINGS");
     }
 }
 

@@ -1,7 +1,5 @@
 //! Takes what a host has put round a prompt off the words that the person typed.
 
-use super::Host;
-
 /// How prompts that no person wrote begin.
 const NOTICES: [&str; 6] = [
     "<task-notification>",
@@ -23,27 +21,15 @@ const CONTEXT_TAGS: [&str; 6] = [
 ];
 
 /// Empty if no person wrote the prompt.
-pub fn typed_words(host: Host, prompt: &str) -> String {
-    let words = match host {
-        Host::Gemini => without_attached_files(prompt),
-        Host::Codex => {
-            without_preamble(prompt, "# Context from my IDE setup:", "## My request for Codex:")
-        }
-        Host::Copilot(_) => without_preamble(prompt, "[[PLAN]]", "\nMy request:"),
-        Host::Claude | Host::Cursor | Host::Opencode => prompt,
-    };
-    let words = without_context(words);
+pub fn typed_words(prompt: &str) -> String {
+    let words = without_context(prompt);
     if NOTICES.iter().any(|notice| words.trim_start().starts_with(notice)) {
         return String::new();
     }
     without_paste_tags(words)
 }
 
-fn without_attached_files(prompt: &str) -> &str {
-    prompt.split_once("\n--- Content from referenced files ---").map_or(prompt, |(words, _)| words)
-}
-
-fn without_preamble<'a>(prompt: &'a str, opening: &str, closing: &str) -> &'a str {
+pub fn without_preamble<'a>(prompt: &'a str, opening: &str, closing: &str) -> &'a str {
     let Some(rest) = prompt.trim_start().strip_prefix(opening) else {
         return prompt;
     };
@@ -99,12 +85,11 @@ fn end_line(text: &mut String) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::hosts::copilot::Spelling;
-    use crate::hosts::{EventKind, parse};
+    use crate::hosts::{Agent, EventKind, of, parse};
 
     #[track_caller]
-    fn check(host: Host, prompt: &str, expected: &str) {
-        assert_eq!(typed_words(host, prompt), expected);
+    fn check(agent: Agent, prompt: &str, expected: &str) {
+        assert_eq!(typed_words((of(agent).unwrap_prompt)(prompt)), expected);
     }
 
     fn recorded(name: &str) -> String {
@@ -126,14 +111,14 @@ mod tests {
     #[test]
     fn each_paste_gets_lines_of_its_own() {
         let prompt = r#"Do <pasted_content id="a">1. x</pasted_content id="a">then<pasted_content id="b">y</pasted_content id="b">"#;
-        check(Host::Claude, prompt, "Do \n1. x\nthen\ny\n");
+        check(Agent::Claude, prompt, "Do \n1. x\nthen\ny\n");
     }
 
     #[test]
     fn tags_inside_a_paste_are_kept() {
         let pasted = "<task-notification>\n<pasted_content id=\"b\">x</pasted_content id=\"b\">\n";
         check(
-            Host::Claude,
+            Agent::Claude,
             &format!("<pasted_content id=\"a\">\n{pasted}</pasted_content id=\"a\">\n"),
             pasted,
         );
@@ -142,7 +127,7 @@ mod tests {
     #[test]
     fn context_round_a_prompt_is_dropped() {
         let prompt = "<ide_opened_file>a.rs</ide_opened_file>\nFix it\n<system-reminder>\n1. x\n</system-reminder>\n";
-        check(Host::Claude, prompt, "Fix it");
+        check(Agent::Claude, prompt, "Fix it");
     }
 
     #[test]
@@ -150,7 +135,7 @@ mod tests {
         for prompt in
             ["Strip <system-reminder>x</system-reminder>", "<ide_selection> is never closed"]
         {
-            check(Host::Claude, prompt, prompt);
+            check(Agent::Claude, prompt, prompt);
         }
     }
 
@@ -161,7 +146,11 @@ mod tests {
 
     #[test]
     fn geminis_hook_context_is_dropped() {
-        check(Host::Gemini, "<hook_context>[agnt] A run is on.</hook_context>\n\nFix it", "Fix it");
+        check(
+            Agent::Gemini,
+            "<hook_context>[agnt] A run is on.</hook_context>\n\nFix it",
+            "Fix it",
+        );
     }
 
     #[test]
@@ -172,13 +161,13 @@ mod tests {
     #[test]
     fn a_request_may_repeat_the_end_of_the_preamble() {
         let prompt = "[[PLAN]] Please:\n1. Analyze\n\nMy request: a\nMy request: b";
-        check(Host::Copilot(Spelling::Pascal), prompt, "a\nMy request: b");
+        check(Agent::Copilot, prompt, "a\nMy request: b");
     }
 
     #[test]
     fn codexs_editor_context_is_dropped() {
         let prompt = "# Context from my IDE setup:\n\n## Open tabs:\n- a.rs\n\n## My request for Codex:\nFix it";
-        check(Host::Codex, prompt, "Fix it");
+        check(Agent::Codex, prompt, "Fix it");
     }
 
     #[test]
@@ -196,7 +185,7 @@ mod tests {
     #[test]
     fn agnts_own_commands_and_reasons_are_unchanged() {
         for prompt in ["/agnt:start Fix it\n", "[agnt] Not done:\n  1. x\n"] {
-            check(Host::Gemini, prompt, prompt);
+            check(Agent::Gemini, prompt, prompt);
         }
     }
 }

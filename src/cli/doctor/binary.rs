@@ -3,19 +3,19 @@
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::finding::Finding;
-use super::hosts::Case;
+use crate::hosts::doctor::{self, Finding};
+use crate::project::store::Project;
 use crate::project::system::{self, environment};
 
 const PACKAGE: &str = env!("CARGO_PKG_NAME");
 
-pub fn examine(cases: &[Case]) -> Result<Finding> {
+pub fn examine(project: &Project) -> Result<Finding> {
     let own = environment::own_program()?;
     let (own_file, found) = (real(&own), environment::find_program("agnt"));
     let package = npm_package(&own_file);
     // A plugin has it as `node_modules/PACKAGE/bin/agnt`.
     if package.is_some() && own_file.ancestors().nth(4).is_some_and(is_plugin) {
-        return Ok(brought_by_plugin(found, cases));
+        return Ok(brought_by_plugin(found, project));
     }
     let put_first = format!(
         "put {} at the front of the PATH that your agent starts with.",
@@ -43,7 +43,7 @@ pub fn examine(cases: &[Case]) -> Result<Finding> {
     })
 }
 
-fn brought_by_plugin(found: Option<Utf8PathBuf>, cases: &[Case]) -> Finding {
+fn brought_by_plugin(found: Option<Utf8PathBuf>, project: &Project) -> Finding {
     // The plugin's `bin/` is on PATH in the agent's shell, and not where hooks run.
     if let Some(found) = found.filter(|found| !found.ancestors().nth(2).is_some_and(is_plugin)) {
         return Finding::ok(
@@ -51,11 +51,7 @@ fn brought_by_plugin(found: Option<Utf8PathBuf>, cases: &[Case]) -> Finding {
             format!("the plugin brought it, and other hooks run {found}"),
         );
     }
-    let hosts: Vec<_> = cases
-        .iter()
-        .filter(|case| case.needs_agnt_on_path())
-        .map(|case| case.host().name())
-        .collect();
+    let hosts = doctor::needing_agnt_on_path(project);
     if hosts.is_empty() {
         let text = format!(
             "the plugin brought it, and only Claude Code has it: there, `agnt init` is /agnt:init, and so on.\n\

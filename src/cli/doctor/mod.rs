@@ -1,18 +1,13 @@
 //! `agnt doctor`. It reads files and starts no agent.
 
 mod binary;
-mod finding;
-mod hosts;
 mod project;
-mod trust;
 
 use anyhow::Result;
 use serde_json::json;
 
-use self::finding::{Finding, Level};
 use super::{ExitCode, FAILURE, SUCCESS, output};
-use crate::hosts::install::{self as hooks, HOSTS, Survey};
-use crate::project::system::{self, environment};
+use crate::hosts::doctor::{self, Finding, Level};
 use crate::report::text::{count, indent};
 
 /// Find out why agnt might not be enforcing anything here; exits 1 on a fault
@@ -27,24 +22,9 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<ExitCode> {
         let project = super::project_or_checkout()?;
-        let heard: Vec<_> =
-            project.sessions().into_iter().flat_map(|session| session.heard).collect();
-        let examine = |host| hosts::Case {
-            survey: Survey::of(host, &project),
-            is_present: hooks::is_present(host, &project),
-            heard: heard
-                .iter()
-                .filter(|heard| heard.host == host)
-                .max_by_key(|heard| heard.time)
-                .cloned(),
-            now: system::now(),
-            root: project.root.clone(),
-            home: environment::home(),
-        };
-        let cases = HOSTS.map(examine);
-        let mut findings = vec![binary::examine(&cases)?];
+        let mut findings = vec![binary::examine(&project)?];
         findings.extend(project::examine(&project));
-        findings.extend(hosts::findings(&cases));
+        findings.extend(doctor::findings(&project));
         let is_sound = findings.iter().all(|finding| finding.level != Level::Fault);
         match self.json {
             true => output::emit_json(&json!({ "ok": is_sound, "findings": findings }))?,

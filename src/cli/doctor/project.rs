@@ -1,7 +1,7 @@
 //! What does not depend on the host: git, the workflows and the run.
 
-use super::finding::Finding;
 use crate::engine;
+use crate::hosts::{self, doctor::Finding};
 use crate::project::store::{Found, Loss, Project, Source};
 use crate::project::system::{confinement, environment};
 use crate::report::notice;
@@ -143,18 +143,22 @@ fn steps(source: &Source) -> Option<Finding> {
 fn checks(project: &Project, source: &Source) -> Vec<Finding> {
     let needs = needs::of(&source.workflow, false);
     let lacking = |Needed { need, by, .. }: &Needed| match need {
-        Need::Program(_) | Need::Agent(_)
-            if need.programs().iter().all(|name| environment::find_program(name).is_none()) =>
-        {
-            Some(Finding::fault(
-                "programs",
-                format!(
-                    "`{}` is not on PATH, and {} needs it",
-                    need.programs().join("` or `"),
-                    one_line(by, 200)
-                ),
-                format!("install it, or change {}.", source.file),
-            ))
+        Need::Program(_) | Need::Agent(_) => {
+            let names = match need {
+                Need::Agent(agent) => hosts::of(*agent).programs.to_vec(),
+                _ => need.programs(),
+            };
+            names.iter().all(|name| environment::find_program(name).is_none()).then(|| {
+                Finding::fault(
+                    "programs",
+                    format!(
+                        "`{}` is not on PATH, and {} needs it",
+                        names.join("` or `"),
+                        one_line(by, 200)
+                    ),
+                    format!("install it, or change {}.", source.file),
+                )
+            })
         }
         Need::File(path) if !project.root.join(path).exists() => Some(Finding::warning(
             "programs",

@@ -6,12 +6,25 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::hosts::headless::{Assignment, Failure, READER_SYSTEM_PROMPT, Rights, Role, Turn, VIA};
-use crate::project::system::environment;
-use crate::project::system::process::Captured;
+use super::{Agent, environment};
+use crate::hosts::headless::{
+    self, Assignment, Client, Failure, Harness, Output, READER_SYSTEM_PROMPT, Rights, Role, Turn,
+    VIA,
+};
 use crate::report::text::ending;
 
-const READING_TOOLS: [&str; 3] = ["Read", "Glob", "Grep"];
+pub static CLIENT: Client = Client {
+    prepare,
+    read,
+    reports_cost: true,
+    lacking_login: || {
+        headless::says_on_failure(Agent::Claude, ["auth", "status"], "\"loggedIn\": false")
+            .then_some("claude auth login")
+    },
+    ..headless::USUAL
+};
+
+const READING_TOOLS: &str = "Read,Glob,Grep";
 
 #[derive(Deserialize)]
 struct Outcome {
@@ -24,37 +37,35 @@ struct Outcome {
     api_error_status: Option<u16>,
 }
 
-pub fn command(assignment: &Assignment) -> Result<Command> {
-    let mut command = crate::hosts::headless::program("claude");
+fn prepare(command: &mut Command, assignment: &Assignment) -> Result<Option<Harness>> {
     command.args(["-p", "--output-format", "json"]);
     // Otherwise the process can end, or wait ten minutes, with work still going on.
     command.env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1");
-    command.args(assignment.model.iter().flat_map(|model| ["--model", model]));
+    command.args(assignment.model_arguments());
     match &assignment.role {
-        Role::Reader => as_reader(&mut command),
+        Role::Reader => as_reader(command),
         Role::Reviewer { .. } => {
-            add_hook(&mut command)?;
+            add_hook(command)?;
             command.args([
                 "--permission-mode",
                 "default",
                 "--disallowedTools",
                 "Write,Edit,NotebookEdit",
             ]);
-            command.args(["--allowedTools", &READING_TOOLS.join(",")]);
+            command.args(["--allowedTools", READING_TOOLS]);
         }
         Role::Worker(rights) => {
-            add_hook(&mut command)?;
-            as_worker(&mut command, rights);
+            add_hook(command)?;
+            as_worker(command, rights);
         }
     }
-    Ok(command)
+    Ok(None)
 }
 
 fn add_hook(command: &mut Command) -> Result<()> {
     // With `args` no shell is started, so it does not matter whether that would be PowerShell.
-    let (program, arguments) = (environment::own_program()?, ["hook", "--via", VIA]);
-    let hook =
-        json!({ "type": "command", "command": program, "args": arguments, "onFailure": "block" });
+    let program = environment::own_program()?;
+    let hook = json!({ "type": "command", "command": program, "args": ["hook", "--via", VIA], "onFailure": "block" });
     let hooks = json!([{ "hooks": [hook] }]);
     let events =
         json!({ "PreToolUse": hooks, "PreSkillShellCommand": hooks, "PermissionRequest": hooks });
@@ -66,17 +77,14 @@ fn add_hook(command: &mut Command) -> Result<()> {
 
 fn as_worker(command: &mut Command, rights: &Rights) {
     command.args(["--permission-mode", "acceptEdits"]);
-    command.args(
-        rights.model_turns.iter().flat_map(|turns| ["--max-turns".into(), turns.to_string()]),
-    );
-    command.args(
-        rights
-            .cost_usd
-            .iter()
-            .flat_map(|cost| ["--max-budget-usd".into(), format!("{:.4}", cost.max(0.0001))]),
-    );
-    let mut tools: Vec<String> = READING_TOOLS.map(str::to_owned).into();
-    tools.extend(["WebFetch", "WebSearch"].into_iter().filter(|_| rights.web).map(str::to_owned));
+    if let Some(turns) = rights.model_turns {
+        command.args(["--max-turns", &turns.to_string()]);
+    }
+    if let Some(cost) = rights.cost_usd {
+        command.args(["--max-budget-usd", &format!("{:.4}", cost.max(0.0001))]);
+    }
+    let mut tools = vec![READING_TOOLS.to_owned()];
+    tools.extend(rights.web.then(|| "WebFetch,WebSearch".into()));
     // What this syntax cannot spell is granted by the PermissionRequest hook instead.
     let is_plain =
         |words: &&String| !words.contains([',', '(', ')', '|', '&', ';', '$', '*', '\n']);
@@ -97,7 +105,7 @@ fn as_reader(command: &mut Command) {
         "--system-prompt",
         READER_SYSTEM_PROMPT,
     ]);
-    command.args(["--permission-mode", "dontAsk", "--tools", &READING_TOOLS.join(",")]);
+    command.args(["--permission-mode", "dontAsk", "--tools", READING_TOOLS]);
     // This outranks a rule of the user's that allows every read.
     let settings = json!({ "permissions": { "blockReadsOutsideWorkingDirectories": true } });
     command.args(["--settings", &settings.to_string()]);
@@ -107,18 +115,13 @@ fn as_reader(command: &mut Command) {
     command.env("CLAUDE_CODE_MAX_RETRIES", "2");
 }
 
-pub fn read(output: &Captured) -> Turn {
+fn read(Output { captured: output, .. }: &Output) -> Turn {
     let last =
         output.stdout.lines().rev().find_map(|line| serde_json::from_str::<Outcome>(line).ok());
     let Some(outcome) = last.or_else(|| serde_json::from_str(&output.stdout).ok()) else {
         let said = ending(&format!("{}{}", output.stdout, output.stderr));
-        return Turn {
-            failure: Some(Failure::Lasting(format!(
-                "claude {} without a result: {said}",
-                output.ending
-            ))),
-            ..Turn::default()
-        };
+        return Failure::Lasting(format!("claude {} without a result: {said}", output.ending))
+            .into();
     };
     let text = outcome
         .structured_output

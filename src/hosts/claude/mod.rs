@@ -1,12 +1,47 @@
 //! Claude Code.
 
-pub mod headless;
+mod headless;
+mod plan;
+mod settings;
 
 use serde_json::{Value, json};
 
-use super::{Act, Event, EventKind, Host, Payload, PlanSource, Reply, StopEvent, shape, todos};
-use crate::parse::shell::Dialect;
-use crate::rules::policy::{Action, ToolCall};
+use super::session::Variables;
+use super::{
+    Act, Action, Agent, Cap, Description, Dialect, Event, EventKind, Payload, Reply, StopEvent,
+    ToolCall, environment, shape, todos,
+};
+use crate::rules::todos::{Edit, Item};
+
+const CAP_VARIABLE: &str = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP";
+const ATTENDED_VARIABLE: &str = "CLAUDE_CODE_SESSION_ATTENDED";
+
+pub static HOST: Description = Description {
+    agent: Agent::Claude,
+    programs: &["claude"],
+    headless: &headless::CLIENT,
+    installation: &settings::INSTALLATION,
+    variables: Variables {
+        shell: "CLAUDECODE",
+        session: Some("CLAUDE_CODE_SESSION_ID"),
+        process: Some("CLAUDE_PID"),
+        starting_folder: Some("CLAUDE_PROJECT_DIR"),
+        attended: Some(ATTENDED_VARIABLE),
+    },
+    fetch_plan: plan::after_clear,
+    disarming_file: settings::disarming_file,
+    block_cap,
+    echoes_reasons: false,
+    has_slash_commands: true,
+    ..super::USUAL
+};
+
+/// A setting of 0 lifts it.
+fn block_cap() -> Option<Cap> {
+    let blocks =
+        environment::var(CAP_VARIABLE).and_then(|cap| cap.trim().parse().ok()).unwrap_or(8);
+    (blocks > 0).then_some(Cap { blocks, calls_reset_it: true })
+}
 
 pub fn read(payload: &Payload) -> Option<Event> {
     let kind = match payload.text("hook_event_name")?.as_str() {
@@ -19,12 +54,13 @@ pub fn read(payload: &Payload) -> Option<Event> {
         // A skill's inline shell fires only the second of these.
         "PreToolUse" | "PreSkillShellCommand" => EventKind::Tool(tool_call(payload)?),
         "PermissionRequest" => EventKind::Permission(tool_call(payload)?),
-        "PostToolUse" if payload.is("tool_name", "ExitPlanMode") => EventKind::PlanApproved(
-            payload
-                .object("tool_response")
-                .text("plan")
-                .or_else(|| payload.object("tool_input").text("plan"))?,
-        ),
+        "PostToolUse" if payload.is("tool_name", "ExitPlanMode") => {
+            let plan = ["tool_response", "tool_input"]
+                .iter()
+                .find_map(|key| payload.object(key).text("plan"));
+            let kind = EventKind::PlanApproved(plan.filter(|plan| !plan.is_empty())?);
+            return Event::new(&HOST, payload, "session_id", kind);
+        }
         "PostToolUse" => EventKind::TodosEdited,
         "Stop" => EventKind::Stop(stop(payload)),
         "Interrupt" => EventKind::Interrupt,
@@ -32,22 +68,34 @@ pub fn read(payload: &Payload) -> Option<Event> {
         "ConfigChange" => EventKind::SettingsChanged(payload.text("file_path")?),
         _ => return None,
     };
-    let plan_source = payload.text("transcript_path").map(PlanSource::ClaudeTranscript);
     let todo_edits = match &kind {
         EventKind::Tool(call) if call.name == "TodoWrite" => {
             todos::whole_list(payload, "todos", "content")
         }
-        EventKind::TodosEdited => todos::claude_task(payload)?,
+        EventKind::TodosEdited => task_edits(payload)?,
         _ => Vec::new(),
     };
-    Some(Event {
-        host: Host::Claude,
-        session: payload.text("session_id")?,
-        cwd: payload.text("cwd"),
-        kind,
-        plan_source,
-        todo_edits,
-    })
+    let plan_path = payload.text("transcript_path");
+    Some(Event { plan_path, todo_edits, ..Event::new(&HOST, payload, "session_id", kind)? })
+}
+
+/// The task tools, after the call: only the response has a new task's id, and tells of a refusal.
+fn task_edits(payload: &Payload) -> Option<Vec<Edit>> {
+    let (input, response) = (payload.object("tool_input"), payload.object("tool_response"));
+    match payload.text("tool_name")?.as_str() {
+        "TaskCreate" if !payload.is_subagents() => {
+            let id = response.object("task").text("id")?;
+            let item = Item { id: id.clone(), title: input.text("subject")?, is_open: true };
+            Some(vec![Edit::Remove(id), Edit::Add(item)])
+        }
+        // A subagent may finish one of its parent's tasks.
+        "TaskUpdate" if response.flag("success") => Some(vec![Edit::Update {
+            id: response.text("taskId")?,
+            title: input.text("subject"),
+            is_open: input.text("status").as_deref().map(todos::is_open),
+        }]),
+        _ => None,
+    }
 }
 
 fn stop(payload: &Payload) -> StopEvent {
@@ -96,7 +144,7 @@ fn tool_call(payload: &Payload) -> Option<ToolCall> {
     Some(ToolCall { name, action })
 }
 
-pub fn write(kind: &EventKind, reply: Reply) -> Value {
+pub fn write(kind: &EventKind, reply: Reply) -> Option<String> {
     let json = match (&reply.act, kind) {
         (Act::Context(text), EventKind::SessionStart { .. }) => {
             shape::context("SessionStart", text)
@@ -107,7 +155,7 @@ pub fn write(kind: &EventKind, reply: Reply) -> Value {
         }
         (Act::Context(text), EventKind::PlanApproved(_)) => shape::context("PostToolUse", text),
         (Act::Context(text), EventKind::Tool(_)) => shape::context("PreToolUse", text),
-        (Act::Nothing | Act::Context(_), _) => shape::nothing(),
+        (Act::Nothing | Act::Context(_), _) => Value::Null,
         (Act::Deny(reason), _) => shape::permission("deny", reason),
         (Act::Ask(reason), _) => shape::permission("ask", reason),
         (Act::Block(reason), _) => shape::block(reason),

@@ -4,15 +4,24 @@ use std::collections::BTreeMap;
 use std::process::Command;
 
 use anyhow::Result;
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 use serde_json::Value;
 
-use crate::hosts::headless::harness::Harness;
-use crate::hosts::headless::{Assignment, READER_SYSTEM_PROMPT, Role, Turn, output};
-use crate::hosts::install as hooks;
-use crate::hosts::install::entries::TIMEOUT_SECONDS;
-use crate::project::system::process::Captured;
-use crate::rules::workflow::Agent;
+use super::{Agent, environment, install};
+use crate::hosts::headless::{
+    self, Assignment, Client, Harness, Output, READER_SYSTEM_PROMPT, Role, Turn, api_failure, text,
+};
+use crate::report::text::listed;
+use crate::rules::workflow::{CheckKind, CommandPattern, State};
+
+pub static CLIENT: Client = Client {
+    prepare,
+    read,
+    lacking_login,
+    caveats,
+    commit_advice: " If git reports a read-only file system, that is Codex's sandbox: run it again with escalated permissions, or claim `blocked` and ask the user to commit.",
+    ..headless::USUAL
+};
 
 /// Given with `-c`, since `--disable` refuses a feature that this version of Codex does not know.
 const READER_SETTINGS: &[&str] = &[
@@ -38,17 +47,17 @@ const READER_SETTINGS: &[&str] = &[
     "features.shell_snapshot=false",
 ];
 
-pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
+fn prepare(command: &mut Command, assignment: &Assignment) -> Result<Option<Harness>> {
+    let harness = Harness::new()?;
     let (sandbox, web) = match &assignment.role {
         Role::Reviewer { .. } | Role::Reader => ("read-only", false),
         Role::Worker(rights) if rights.commands.is_none() => ("danger-full-access", rights.web),
         Role::Worker(rights) => ("workspace-write", rights.web),
     };
-    let mut command = crate::hosts::headless::program("codex");
     command.args(["exec", "--json", "--skip-git-repo-check", "--sandbox", sandbox]);
     match assignment.role {
-        Role::Reader => as_reader(&mut command, assignment.folder),
-        Role::Reviewer { .. } | Role::Worker(_) => add_hooks(&mut command, harness)?,
+        Role::Reader => as_reader(command, assignment.folder),
+        Role::Reviewer { .. } | Role::Worker(_) => add_hooks(command, &harness)?,
     }
     // A login shell may set `PATH` afresh, and lose `agnt`.
     command.args(["-c", "allow_login_shell=false"]);
@@ -56,8 +65,8 @@ pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
         // The search runs at the provider, where no hook sees it.
         command.args(["-c", "web_search=\"disabled\""]);
     }
-    command.args(assignment.model.iter().flat_map(|model| ["--model", model])).arg("-");
-    Ok(command)
+    command.args(assignment.model_arguments()).arg("-");
+    Ok(Some(harness))
 }
 
 fn add_hooks(command: &mut Command, harness: &Harness) -> Result<()> {
@@ -65,8 +74,11 @@ fn add_hooks(command: &mut Command, harness: &Harness) -> Result<()> {
     command.args(["--enable", "hooks", "--dangerously-bypass-hook-trust"]);
     for (event, line) in harness.commands(Agent::Codex)? {
         // A JSON string is a TOML string.
-        let handler =
-            format!("type=\"command\",command={},timeout={TIMEOUT_SECONDS}", Value::from(line));
+        let handler = format!(
+            "type=\"command\",command={},timeout={}",
+            Value::from(line),
+            install::TIMEOUT_SECONDS
+        );
         command.args([
             "-c",
             &format!("hooks.{event}=[{{hooks=[{{{handler},onFailure=\"block\"}}]}}]"),
@@ -93,12 +105,11 @@ fn as_reader(command: &mut Command, folder: &Utf8Path) {
 
 /// Each server that Codex may find from this folder, with the key that gives its transport.
 fn mcp_servers(folder: &Utf8Path) -> BTreeMap<String, &'static str> {
-    let shared =
-        hooks::user_folder(Agent::Codex).into_iter().chain([Utf8PathBuf::from("/etc/codex")]);
+    let shared = install::user_folder(Agent::Codex).into_iter().chain(["/etc/codex".into()]);
     let mut servers = BTreeMap::new();
     for layer in shared.chain(folder.ancestors().map(|folder| folder.join(".codex"))) {
         // Codex itself reports a file that it cannot read.
-        let Ok(Some(settings)) = hooks::read_settings(&layer.join("config.toml")) else {
+        let Ok(Some(settings)) = install::read_settings(&layer.join("config.toml")) else {
             continue;
         };
         for (name, server) in settings["mcp_servers"].as_object().into_iter().flatten() {
@@ -112,23 +123,66 @@ fn mcp_servers(folder: &Utf8Path) -> BTreeMap<String, &'static str> {
     servers
 }
 
-pub fn read(captured: &Captured) -> Turn {
-    let events = output::events(captured);
-    let items: Vec<&Value> =
-        output::of_type(&events, "item.completed").map(|event| &event["item"]).collect();
-    let is_call = |item: &&&Value| {
-        !["agent_message", "reasoning", "error"].iter().any(|kind| item["type"] == *kind)
+fn read(output: &Output) -> Turn {
+    let items = || output.all("item.completed").map(|event| &event["item"]);
+    let calls = items().filter(|item| {
+        !matches!(item["type"].as_str(), Some("agent_message" | "reasoning" | "error"))
+    });
+    let failure = match output.last("turn.failed") {
+        Some(failed) => Some(api_failure(None, text(&failed["error"]["message"]))),
+        None => output.last("turn.completed").is_none().then(|| output.no_result()),
     };
-    let failure = match output::of_type(&events, "turn.failed").next_back() {
-        Some(failed) => Some(output::api_failure(None, &output::text(&failed["error"]["message"]))),
-        None if output::of_type(&events, "turn.completed").next().is_some() => None,
-        None => Some(output::no_result("codex", captured)),
-    };
-    let said = items.iter().rfind(|item| item["type"] == "agent_message");
+    let said = items().rfind(|item| item["type"] == "agent_message");
     Turn {
-        text: said.map(|item| output::text(&item["text"])).unwrap_or_default(),
-        model_turns: Some(items.iter().filter(is_call).count() as u64 + 1),
+        text: said.map_or("", |item| text(&item["text"])).into(),
+        model_turns: Some(calls.count() as u64 + 1),
         failure,
         ..Turn::default()
     }
+}
+
+fn lacking_login() -> Option<&'static str> {
+    // Its answer leaves out keys in the environment, and other providers.
+    let settings = install::user_folder(Agent::Codex)
+        .map(|own| install::text_or_nothing(&own.join("config.toml")));
+    if ["CODEX_API_KEY", "OPENAI_API_KEY"].iter().any(|name| environment::var(name).is_some())
+        || settings.is_ok_and(|settings| settings.contains("model_provider"))
+    {
+        return None;
+    }
+    headless::says_on_failure(Agent::Codex, ["login", "status"], "Not logged in")
+        .then_some("codex login")
+}
+
+fn caveats(states: &[&State], allows_all: bool) -> Vec<String> {
+    let sandbox = match allows_all {
+        true => "Codex runs without its sandbox.",
+        false => {
+            "Codex's sandbox also keeps its commands from the network, and from writing to the git directory or outside the project."
+        }
+    };
+    let hooks = "To load agnt's hook, Codex runs with its review of hooks off, so its other enabled hooks run too.";
+    let mut lines = vec![sandbox.to_owned(), hooks.to_owned()];
+    let committing: Vec<&str> =
+        states.iter().filter(|state| commits(state)).map(|state| &*state.name).collect();
+    if !allows_all && !committing.is_empty() {
+        let verb = if committing.len() == 1 { "has" } else { "have" };
+        lines.push(format!(
+            "warning: {} {verb} to commit or push, which that sandbox prevents. `--allow-all` lifts it; or give the state another `agent`.",
+            listed(committing)
+        ));
+    }
+    lines
+}
+
+fn commits(state: &State) -> bool {
+    state.commands.allow.iter().flatten().any(|pattern| match pattern {
+        CommandPattern::Words(words) => {
+            words == "git" || words.starts_with("git commit") || words.starts_with("git push")
+        }
+        _ => false,
+    }) || state
+        .checks
+        .iter()
+        .any(|check| matches!(check.kind, CheckKind::Git(_) | CheckKind::Pr | CheckKind::Ci { .. }))
 }

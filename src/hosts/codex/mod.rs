@@ -1,45 +1,123 @@
 //! Codex. One key that it does not know voids a whole reply.
 
-pub mod headless;
+mod headless;
+mod trust;
 
+use anyhow::Result;
+use camino::Utf8Path;
 use serde_json::Value;
 
-use super::plans::{CODEX_APPROVAL, PlanSource};
-use super::{Act, Event, EventKind, Host, Payload, Reply, claude, shape, todos};
+use super::install::{self, Installation, Layer};
+use super::session::{self, Variables};
+use super::{
+    Act, Action, Agent, Description, Event, EventKind, Payload, Reply, ToolCall, claude,
+    environment, event, shape, todos, wrappers,
+};
 use crate::parse::shell;
-use crate::rules::policy::{Action, ToolCall};
+use crate::project::store::{Project, transcript};
 
-/// The outer option says whether the payload is this host's.
-pub fn read(payload: &Payload) -> Option<Option<Event>> {
-    let is_codex = payload.has("turn_id")
-        || payload.text("transcript_path").is_some_and(|path| path.contains("rollout-"));
-    is_codex.then(|| {
-        let mut event = claude::read(payload)?;
-        event.host = Host::Codex;
-        event.plan_source = plan_source(&event.kind, payload);
-        if matches!(&event.kind, EventKind::Tool(call) if call.name == "update_plan") {
-            event.todo_edits = todos::whole_list(payload, "plan", "step");
-        }
-        match (&mut event.kind, &event.plan_source) {
-            (EventKind::Tool(call), _) => own_tool(call, payload),
-            (EventKind::Prompt(codexs_words), Some(PlanSource::File(_))) => codexs_words.clear(),
-            _ => {}
-        }
-        Some(event)
-    })
+/// What Codex sends when the person approves a plan and keeps the conversation.
+const APPROVAL: &str = "Implement the plan.";
+
+pub static HOST: Description = Description {
+    agent: Agent::Codex,
+    programs: &["codex"],
+    headless: &headless::CLIENT,
+    installation: &INSTALLATION,
+    variables: Variables {
+        shell: "CODEX_THREAD_ID",
+        session: Some("CODEX_SESSION_ID"),
+        ..session::USUAL
+    },
+    recognises,
+    read,
+    write,
+    unwrap_prompt: |prompt| {
+        wrappers::without_preamble(
+            prompt,
+            "# Context from my IDE setup:",
+            "## My request for Codex:",
+        )
+    },
+    fetch_plan,
+    echoes_reasons: false,
+    ..super::USUAL
+};
+
+static INSTALLATION: Installation = Installation {
+    // Codex warns at every start about more than three seconds here.
+    further_events: &[("SessionEnd", None, 3)],
+    moved_folder: || environment::var("CODEX_HOME").map(Into::into),
+    next_step: [
+        Some(
+            "Codex skips them until you trust this project and approve them: start `codex` here and type /hooks.",
+        ),
+        Some("Codex skips them until you approve them: start `codex` and type /hooks."),
+    ],
+    survey: |survey| {
+        survey.read(Layer::User, &["config.toml", "hooks.json"]);
+        survey.read(Layer::Project, &[".codex/config.toml", ".codex/hooks.json"]);
+    },
+    switches: &[("/features/hooks", false), ("/features/codex_hooks", false)],
+    default_seconds: 600,
+    why_skipped: trust::why_skipped,
+    plugin_removal: |name, _| vec!["plugin", "remove", name],
+    ..install::USUAL
+};
+
+/// Only the transcript's own name tells, since Claude Code's folder is named after the project.
+fn recognises(payload: &Payload) -> bool {
+    let path = payload.text("transcript_path").unwrap_or_default();
+    payload.has("turn_id")
+        || path.rsplit(['/', '\\']).next().is_some_and(|name| name.contains("rollout-"))
 }
 
-/// Either way of approving a plan is a prompt. The one that clears the context names a file.
-fn plan_source(kind: &EventKind, payload: &Payload) -> Option<PlanSource> {
-    let EventKind::Prompt(prompt) = kind else {
-        return None;
-    };
-    if prompt == CODEX_APPROVAL {
-        return payload.text("transcript_path").map(PlanSource::CodexTranscript);
+fn read(payload: &Payload) -> Option<Event> {
+    let mut event = Event::new(&HOST, payload, "session_id", claude::read(payload)?.kind)?;
+    match &mut event.kind {
+        EventKind::Tool(call) => {
+            own_tool(call, payload);
+            if call.name == "update_plan" {
+                event.todo_edits = todos::whole_list(payload, "plan", "step");
+            }
+        }
+        EventKind::Prompt(prompt) if prompt == APPROVAL => {
+            event.plan_path = payload.text("transcript_path");
+            event.approves_plan = event.plan_path.is_some();
+        }
+        EventKind::Prompt(prompt) => {
+            event.plan_path = approved_file(prompt);
+            if event.plan_path.is_some() {
+                prompt.clear();
+            }
+        }
+        _ => {}
     }
+    Some(event)
+}
+
+/// An approval that clears the context is a prompt in Codex's words, which names a file.
+fn approved_file(prompt: &str) -> Option<String> {
     let path =
         prompt.strip_prefix("Read the approved plan at ")?.strip_suffix(" and implement it.")?;
-    path.ends_with("approved-plan.md").then(|| PlanSource::File(path.to_owned()))
+    path.ends_with("approved-plan.md").then(|| path.to_owned())
+}
+
+/// Of a transcript it is the latest plan, unless that has been approved before.
+fn fetch_plan(event: &Event, path: &Utf8Path, _: &Project, _: &str) -> Result<Option<String>> {
+    if !event.approves_plan {
+        return event::plan_in_file(path);
+    }
+    let ending = transcript::ending(path)?;
+    let latest = Payload::lines_with(&ending, "\"item_completed\"")
+        .map(|entry| entry.object("payload").object("item"))
+        .rfind(|item| item.is("type", "Plan") || is_approval(item));
+    Ok(latest.and_then(|item| item.text("text")))
+}
+
+fn is_approval(item: &Payload) -> bool {
+    item.is("type", "UserMessage")
+        && item.objects("content").iter().any(|part| part.is("text", APPROVAL))
 }
 
 fn own_tool(call: &mut ToolCall, payload: &Payload) {
@@ -64,13 +142,13 @@ fn own_tool(call: &mut ToolCall, payload: &Payload) {
     };
 }
 
-pub fn write(kind: &EventKind, reply: Reply) -> Value {
+fn write(kind: &EventKind, reply: Reply) -> Option<String> {
     let json = match (&reply.act, kind) {
         (Act::Context(text), EventKind::SessionStart { .. }) => {
             shape::context("SessionStart", text)
         }
         (Act::Context(text), EventKind::Prompt(_)) => shape::context("UserPromptSubmit", text),
-        (Act::Nothing | Act::Context(_) | Act::Permit, _) => shape::nothing(),
+        (Act::Nothing | Act::Context(_) | Act::Permit, _) => Value::Null,
         (Act::Deny(reason), _) => shape::permission("deny", reason),
         (Act::Ask(reason), _) => shape::permission("deny", &shape::unasked(reason)),
         (Act::Block(reason), _) => shape::block(reason),

@@ -5,12 +5,12 @@ use std::process::Command;
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
-use crate::hosts::headless::harness::Harness;
-use crate::hosts::headless::{Assignment, Role, Turn, output};
-use crate::hosts::install as hooks;
-use crate::project::system::environment;
-use crate::project::system::process::Captured;
-use crate::rules::workflow::Agent;
+use crate::hosts::headless::{
+    self, Assignment, Client, Harness, Output, Role, Turn, api_failure, text,
+};
+use crate::hosts::{Agent, environment, install};
+
+pub static CLIENT: Client = Client { prepare, read, ..headless::USUAL };
 
 /// Each has Copilot load a folder's hooks, servers or extensions, though the folder is not trusted.
 const TRUSTING_VARIABLES: [&str; 4] = [
@@ -22,24 +22,25 @@ const TRUSTING_VARIABLES: [&str; 4] = [
 const NOT_FOR_A_READER: [&str; 4] =
     ["hooks", "trustedFolders", "installedPlugins", "enabledPlugins"];
 
-pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
-    let mut command = crate::hosts::headless::program("copilot");
+fn prepare(command: &mut Command, assignment: &Assignment) -> Result<Option<Harness>> {
+    assignment.require_hooks(Agent::Copilot)?;
+    let harness = Harness::new()?;
     command.args(["--output-format", "json", "--no-ask-user"]);
-    command.args(assignment.model.iter().flat_map(|model| ["--model", model]));
+    command.args(assignment.model_arguments());
     match &assignment.role {
-        Role::Reader => as_reader(&mut command, harness)?,
+        Role::Reader => as_reader(command, &harness)?,
         Role::Reviewer { .. } => {
-            add_hooks(&mut command, harness)?;
+            add_hooks(command, &harness)?;
             command.env_remove("COPILOT_ALLOW_ALL").arg("--deny-tool=write");
         }
         Role::Worker(rights) => {
-            add_hooks(&mut command, harness)?;
+            add_hooks(command, &harness)?;
             command.arg("--allow-all-tools");
             command.args(rights.web.then_some("--allow-all-urls"));
             command.args(rights.commands.is_none().then_some("--allow-all-paths"));
         }
     }
-    Ok(command)
+    Ok(Some(harness))
 }
 
 /// A plugin's hooks need no trust in the folder.
@@ -56,8 +57,7 @@ fn add_hooks(command: &mut Command, harness: &Harness) -> Result<()> {
 /// No flag keeps Copilot from running hooks or from saving the session. So a reader gets a home of its own,
 /// with copies of the files that hold the login and the providers.
 fn as_reader(command: &mut Command, harness: &Harness) -> Result<()> {
-    let own =
-        hooks::user_folder(Agent::Copilot).context("cannot tell the home folder; set HOME")?;
+    let own = install::user_folder(Agent::Copilot)?;
     if may_have_hidden_provider() && !own.join("providers.json").exists() {
         bail!(
             "Copilot hides COPILOT_PROVIDER_* from its hooks; name the provider in providers.json, or unset COPILOT_MODEL"
@@ -66,7 +66,7 @@ fn as_reader(command: &mut Command, harness: &Harness) -> Result<()> {
     for name in ["config.json", "settings.json", "providers.json"] {
         let path = own.join(name);
         let settings =
-            hooks::read_settings(&path).with_context(|| format!("cannot read {path}"))?;
+            install::read_settings(&path).with_context(|| format!("cannot read {path}"))?;
         if let Some(Value::Object(mut settings)) = settings {
             settings.retain(|key, _| !NOT_FOR_A_READER.contains(&key.as_str()));
             harness.write(name, &Value::from(settings).to_string())?;
@@ -89,24 +89,16 @@ fn may_have_hidden_provider() -> bool {
     is_set("COPILOT_CLI") && is_set("COPILOT_MODEL") && !is_set("COPILOT_PROVIDER_BASE_URL")
 }
 
-pub fn read(captured: &Captured) -> Turn {
-    let events = output::events(captured);
-    let has_result = output::of_type(&events, "result").next().is_some();
-    let failure =
-        match output::of_type(&events, "session.error").next_back().map(|event| &event["data"]) {
-            _ if has_result && output::has_succeeded(captured) => None,
-            Some(error) => Some(output::api_failure(
-                error["statusCode"].as_u64(),
-                &output::text(&error["message"]),
-            )),
-            None => Some(output::no_result("copilot", captured)),
-        };
-    let messages = || output::of_type(&events, "assistant.message");
-    let said = messages()
-        .map(|message| output::text(&message["data"]["content"]))
-        .rfind(|text| !text.is_empty());
+fn read(output: &Output) -> Turn {
+    let failure = match output.last("session.error").map(|event| &event["data"]) {
+        _ if output.last("result").is_some() && output.has_succeeded() => None,
+        Some(error) => Some(api_failure(error["statusCode"].as_u64(), text(&error["message"]))),
+        None => Some(output.no_result()),
+    };
+    let messages =
+        || output.all("assistant.message").map(|message| text(&message["data"]["content"]));
     Turn {
-        text: said.unwrap_or_default(),
+        text: messages().rfind(|said| !said.is_empty()).unwrap_or_default().into(),
         model_turns: Some(messages().count() as u64),
         failure,
         ..Turn::default()

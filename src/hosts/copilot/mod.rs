@@ -1,66 +1,75 @@
 //! Copilot CLI, in both of its spellings.
 
-pub mod headless;
+mod headless;
+mod settings;
+mod sql;
 
 use serde_json::{Value, json};
 
-use super::{Act, Event, EventKind, Host, Payload, Reply, StopEvent, shape, todos};
-use crate::parse::shell::{self, Dialect};
-use crate::rules::policy::{Action, ToolCall};
-use crate::rules::todos::Edit;
+use super::session::{self, Variables};
+use super::{
+    Act, Action, Agent, Cap, Description, Dialect, Event, EventKind, Payload, Reply, StopEvent,
+    ToolCall, shape, wrappers,
+};
+use crate::parse::shell;
+
+pub static HOST: Description = Description {
+    agent: Agent::Copilot,
+    programs: &["copilot"],
+    headless: &headless::CLIENT,
+    installation: &settings::INSTALLATION,
+    // A subagent's `COPILOT_AGENT_SESSION_ID` is not its parent's, so the id proves nothing.
+    variables: Variables { shell: "COPILOT_CLI", ..session::USUAL },
+    recognises: |payload| payload.has("timestamp"),
+    read: |payload| {
+        let session = if payload.has("parent_agent_id") { "parent_agent_id" } else { "session_id" };
+        let event = Event::new(&HOST, payload, session, pascal_kind(payload)?)?;
+        Some(with_todos(event, payload, "tool_input"))
+    },
+    write: |kind, reply| write(kind, reply, |reason| shape::permission("deny", reason)),
+    unwrap_prompt: |prompt| wrappers::without_preamble(prompt, "[[PLAN]]", "\nMy request:"),
+    block_cap: || Some(Cap { blocks: 8, calls_reset_it: false }),
+    refusal_skips_later_hooks: true,
+    ..super::USUAL
+};
 
 /// The spelling under which a hook was registered picks the shape of its payloads.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Spelling {
-    Pascal,
-    Camel,
-}
+pub static IN_CAMEL_CASE: Description = Description {
+    recognises: |payload| payload.has("sessionId"),
+    read: |payload| {
+        let event = Event::new(&IN_CAMEL_CASE, payload, "sessionId", camel_kind(payload)?)?;
+        Some(with_todos(event, payload, "toolArgs"))
+    },
+    write: |kind, reply| {
+        write(
+            kind,
+            reply,
+            |reason| json!({ "permissionDecision": "deny", "permissionDecisionReason": reason }),
+        )
+    },
+    ..HOST
+};
 
-/// The outer option says whether the payload is this host's.
-pub fn read(payload: &Payload) -> Option<Option<Event>> {
-    if payload.has("sessionId") {
-        return Some(event(payload, Spelling::Camel, camel_kind(payload), "sessionId"));
+/// Copilot's list is a table, which the agent changes in SQL.
+fn with_todos(mut event: Event, payload: &Payload, input_key: &str) -> Event {
+    if matches!(&event.kind, EventKind::Tool(call) if call.name == "sql") && !payload.is_subagents()
+    {
+        let bare = payload.text(input_key);
+        let query = input(payload, input_key, &bare).text("query");
+        event.todo_edits = sql::edits(&query.unwrap_or_default());
     }
-    let session = if payload.has("parent_agent_id") { "parent_agent_id" } else { "session_id" };
-    payload
-        .has("timestamp")
-        .then(|| event(payload, Spelling::Pascal, pascal_kind(payload), session))
+    event
 }
 
-fn event(
-    payload: &Payload,
-    spelling: Spelling,
-    kind: Option<EventKind>,
-    session: &str,
-) -> Option<Event> {
-    let todo_edits = match &kind {
-        Some(EventKind::Tool(call)) if call.name == "sql" => todo_edits(payload, spelling),
-        _ => Vec::new(),
-    };
-    Some(Event {
-        host: Host::Copilot(spelling),
-        session: payload.text(session)?,
-        cwd: payload.text("cwd"),
-        kind: kind?,
-        plan_source: None,
-        todo_edits,
-    })
-}
-
-fn todo_edits(payload: &Payload, spelling: Spelling) -> Vec<Edit> {
-    let key = if spelling == Spelling::Camel { "toolArgs" } else { "tool_input" };
-    let bare = payload.text(key);
-    todos::copilot_query(
-        payload,
-        &bare.as_deref().and_then(Payload::parse).unwrap_or_else(|| payload.object(key)),
-    )
+/// A tool's arguments may be JSON in a string.
+fn input<'a>(payload: &Payload<'a>, key: &str, bare: &'a Option<String>) -> Payload<'a> {
+    bare.as_deref().and_then(Payload::parse).unwrap_or_else(|| payload.object(key))
 }
 
 fn pascal_kind(payload: &Payload) -> Option<EventKind> {
-    let is_subagent = payload.has("agent_id");
     Some(match payload.text("hook_event_name")?.as_str() {
         "PreToolUse" => EventKind::Tool(tool_call(payload, "tool_name", "tool_input")?),
-        _ if is_subagent => return None,
+        _ if payload.is_subagents() => return None,
         "SessionStart" => EventKind::SessionStart { follows_clear: false },
         "UserPromptSubmit" => EventKind::Prompt(payload.text("prompt").unwrap_or_default()),
         "PostToolUse" => EventKind::PlanApproved(approved_plan(payload)?),
@@ -100,16 +109,17 @@ fn stop(payload: &Payload) -> EventKind {
 }
 
 fn tool_call(payload: &Payload, name_key: &str, input_key: &str) -> Option<ToolCall> {
-    let (name, bare) = (payload.text(name_key)?, payload.text(input_key));
-    let input =
-        bare.as_deref().and_then(Payload::parse).unwrap_or_else(|| payload.object(input_key));
+    let name = payload.text(name_key)?;
+    let bare = payload.text(input_key);
+    let input = input(payload, input_key, &bare);
     let action = match name.to_lowercase().as_str() {
         "write" | "create" | "edit" | "apply_patch" | "str_replace_editor" => {
-            match input.has("path") {
-                true => input.edit(&["path"]),
-                false => Action::Edit(shell::patch_paths(
+            if input.has("path") {
+                input.edit(&["path"])
+            } else {
+                Action::Edit(shell::patch_paths(
                     &input.text("input").or(bare.clone()).unwrap_or_default(),
-                )),
+                ))
             }
         }
         "bash" | "powershell" => input.shell(dialect(&name, cfg!(windows)), None),
@@ -152,20 +162,14 @@ fn dialect(tool: &str, is_on_windows: bool) -> Dialect {
     Dialect::Bash
 }
 
-/// Copilot shows no `systemMessage`, but does show a line like this before the reply. A refusal goes
-/// without, since a client that did not know such lines would let the call through.
-pub fn progress_line(reply: &Reply) -> Option<String> {
-    let message =
-        reply.to_user.as_ref().filter(|_| matches!(reply.act, Act::Nothing | Act::Context(_)))?;
-    Some(format!("{}\n", json!({ "type": "progress", "message": message })))
-}
-
-pub fn write(spelling: Spelling, kind: &EventKind, reply: Reply) -> Value {
-    let deny = |reason: &str| match spelling {
-        Spelling::Pascal => shape::permission("deny", reason),
-        Spelling::Camel => {
-            json!({ "permissionDecision": "deny", "permissionDecisionReason": reason })
+fn write(kind: &EventKind, reply: Reply, deny: fn(&str) -> Value) -> Option<String> {
+    // Copilot shows no `systemMessage`, but does show a line like this before the reply. A refusal goes
+    // without, since a client that did not know such lines would let the call through.
+    let progress = match (&reply.to_user, &reply.act) {
+        (Some(message), Act::Nothing | Act::Context(_)) => {
+            format!("{}\n", json!({ "type": "progress", "message": message }))
         }
+        _ => String::new(),
     };
     let json = match (&reply.act, kind) {
         (
@@ -174,12 +178,12 @@ pub fn write(spelling: Spelling, kind: &EventKind, reply: Reply) -> Value {
         ) => {
             json!({ "additionalContext": text })
         }
-        (Act::Nothing | Act::Context(_) | Act::Permit, _) => shape::nothing(),
+        (Act::Nothing | Act::Context(_) | Act::Permit, _) => Value::Null,
         (Act::Deny(reason), _) => deny(reason),
         (Act::Ask(reason), _) => deny(&shape::unasked(reason)),
         (Act::Block(reason), _) => shape::block(reason),
     };
-    shape::with_message(json, reply.to_user)
+    Some(progress + &shape::with_message(json, reply.to_user)?)
 }
 
 #[cfg(test)]

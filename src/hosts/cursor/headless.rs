@@ -4,53 +4,51 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::hosts::headless::{Assignment, Role, Turn, output};
-use crate::hosts::install::{Survey, entries};
-use crate::project::store::Project;
+use super::{Agent, INSTALLATION};
+use crate::hosts::headless::{
+    self, Assignment, Client, Harness, Output, Role, Turn, api_failure, text,
+};
 use crate::project::system::environment;
-use crate::project::system::process::Captured;
-use crate::rules::workflow::Agent;
 
-pub fn command(assignment: &Assignment) -> Result<Command> {
-    // `agent` is its newer name, which other programs have too.
-    let is_renamed = environment::find_program("cursor-agent").is_none()
-        && environment::find_program("agent").is_some();
-    let mut command =
-        crate::hosts::headless::program(if is_renamed { "agent" } else { "cursor-agent" });
+pub static CLIENT: Client = Client {
+    prepare,
+    read,
+    caveats: |_, _| {
+        vec!["Cursor's limits rest on the hooks of `agnt install cursor`, and are untested.".into()]
+    },
+    may_act_unseen: true,
+    ..headless::USUAL
+};
+
+fn prepare(command: &mut Command, assignment: &Assignment) -> Result<Option<Harness>> {
     // Without `--trust`, a folder that Cursor has not seen before ends it with a question.
     command.args(["--print", "--trust", "--output-format", "json"]);
-    command.args(assignment.model.iter().flat_map(|model| ["--model", model]));
+    command.args(assignment.model_arguments());
     match assignment.role {
         Role::Reviewer { .. } | Role::Reader => command.args(["--mode", "ask"]),
         Role::Worker(_) => {
             command.arg("--force").env(environment::VIA, installed_hook(assignment)?)
         }
     };
-    Ok(command)
+    Ok(None)
 }
 
 /// No flag gives Cursor a hook, and without one `--force` would let it do anything.
 fn installed_hook(assignment: &Assignment) -> Result<String> {
-    let survey = Survey::of(Agent::Cursor, &Project::at(assignment.folder));
-    let hook = survey
-        .hooks()
-        .into_iter()
-        .find(|(_, hook)| hook.event == entries::events(Agent::Cursor).tool);
-    hook.map(|(_, hook)| hook.via().to_owned())
+    let survey = assignment.survey(Agent::Cursor);
+    let hook = survey.hooks().into_iter().find(|hook| hook.event == INSTALLATION.events.tool);
+    hook.map(|hook| hook.via.clone())
         .context("Cursor is held to a state's limits only by installed hooks; run `agnt install cursor --user` first")
 }
 
-pub fn read(captured: &Captured) -> Turn {
-    let events = output::events(captured);
-    let result = output::of_type(&events, "result").next_back();
-    let text = result.map(|result| output::text(&result["result"])).unwrap_or_default();
-    let failure = match result {
-        Some(result) => (result["is_error"] == true).then(|| output::api_failure(None, &text)),
-        // On an error it prints no JSON.
-        None if !captured.stderr.trim().is_empty() => {
-            Some(output::api_failure(None, &captured.stderr))
-        }
-        None => Some(output::no_result("cursor", captured)),
+fn read(output: &Output) -> Turn {
+    // On an error it prints no JSON.
+    let Some(result) = output.last("result") else {
+        let said = &output.captured.stderr;
+        return if said.trim().is_empty() { output.no_result() } else { api_failure(None, said) }
+            .into();
     };
-    Turn { text, failure, ..Turn::default() }
+    let said = text(&result["result"]);
+    let failure = (result["is_error"] == true).then(|| api_failure(None, said));
+    Turn { text: said.into(), failure, ..Turn::default() }
 }

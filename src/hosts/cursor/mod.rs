@@ -1,28 +1,81 @@
 //! Cursor, as its documentation describes it.
 
-pub mod headless;
+mod headless;
 
 use serde_json::{Value, json};
 
-use super::{Act, Event, EventKind, Host, Payload, Reply, StopEvent, shape};
-use crate::parse::shell::Dialect;
-use crate::rules::policy::{Action, ToolCall};
+use super::install::{self, Events, Hook, Installation};
+use super::session::{self, Variables};
+use super::{
+    Act, Action, Agent, Description, Dialect, Event, EventKind, Payload, Reply, StopEvent,
+    ToolCall, shape,
+};
 
-/// The outer option says whether the payload is this host's.
-pub fn read(payload: &Payload) -> Option<Option<Event>> {
-    payload.has("cursor_version").then(|| {
-        Some(Event {
-            host: Host::Cursor,
-            session: payload.text("conversation_id")?,
-            cwd: payload
-                .text("cwd")
-                .filter(|cwd| !cwd.is_empty())
-                .or_else(|| payload.first("workspace_roots")),
-            kind: kind(payload)?,
-            plan_source: None,
-            todo_edits: Vec::new(),
-        })
-    })
+pub static HOST: Description = Description {
+    agent: Agent::Cursor,
+    // The second is its newer name, which other programs have too.
+    programs: &["cursor-agent", "agent"],
+    headless: &headless::CLIENT,
+    installation: &INSTALLATION,
+    variables: Variables {
+        shell: "CURSOR_AGENT",
+        session: Some("CURSOR_CONVERSATION_ID"),
+        ..session::USUAL
+    },
+    recognises: |payload| payload.has("cursor_version"),
+    read,
+    write,
+    ..super::USUAL
+};
+
+static INSTALLATION: Installation = Installation {
+    events: Events {
+        start: "sessionStart",
+        prompt: "beforeSubmitPrompt",
+        tool: "preToolUse",
+        stop: "stop",
+    },
+    further_events: &[("sessionEnd", None, 30)],
+    entry,
+    pipes_to_first_command: cfg!(windows),
+    version: Some(1),
+    next_step: [
+        Some(
+            "Cursor runs them once you trust this workspace. Its support is built from its docs, and untested.",
+        ),
+        Some("Cursor's support is built from its docs, and untested."),
+    ],
+    survey: |survey| {
+        survey.read(install::Layer::User, &["hooks.json"]);
+        survey.read(install::Layer::Project, &[".cursor/hooks.json"]);
+    },
+    stop_flaw: loop_limit,
+    ..install::USUAL
+};
+
+fn entry(event: &str, command: &str, timeout: u64) -> Value {
+    let mut entry = json!({ "command": command, "timeout": timeout });
+    if event == "stop" {
+        entry["loop_limit"] = Value::Null;
+    }
+    entry
+}
+
+fn loop_limit(hook: &Hook) -> Option<String> {
+    let limit = match hook.handler.get("loop_limit") {
+        Some(Value::Null) => return None,
+        limit => limit.and_then(Value::as_u64).unwrap_or(5),
+    };
+    Some(format!("has a loop limit of {limit}, after which a stop goes through unverified"))
+}
+
+fn read(payload: &Payload) -> Option<Event> {
+    let mut event = Event::new(&HOST, payload, "conversation_id", kind(payload)?)?;
+    if event.cwd.as_ref().is_none_or(String::is_empty) {
+        let roots: Vec<String> = payload.get("workspace_roots").unwrap_or_default();
+        event.cwd = roots.into_iter().next();
+    }
+    Some(event)
 }
 
 fn kind(payload: &Payload) -> Option<EventKind> {
@@ -33,7 +86,7 @@ fn kind(payload: &Payload) -> Option<EventKind> {
         "preToolUse" => EventKind::Tool(tool_call(payload)?),
         "stop" if payload.is("status", "aborted") => EventKind::Interrupt,
         "stop" if payload.is("status", "completed") => EventKind::Stop(StopEvent {
-            follows_block: payload.number("loop_count").is_some_and(|count| count > 0),
+            follows_block: payload.get("loop_count") > Some(0_u64),
             ..StopEvent::default()
         }),
         _ => return None,
@@ -57,15 +110,17 @@ fn tool_call(payload: &Payload) -> Option<ToolCall> {
     Some(ToolCall { name, action })
 }
 
-pub fn write(kind: &EventKind, reply: Reply) -> Value {
+fn write(kind: &EventKind, reply: Reply) -> Option<String> {
     let deny = |reason: &str| json!({ "permission": "deny", "agent_message": reason, "user_message": reason });
-    match (&reply.act, kind) {
+    let json = match (&reply.act, kind) {
         (Act::Context(text), EventKind::SessionStart { .. } | EventKind::Prompt(_)) => {
             json!({ "additional_context": text })
         }
-        (Act::Nothing | Act::Context(_) | Act::Permit, _) => shape::nothing(),
+        // Cursor takes silence for a failure.
+        (Act::Nothing | Act::Context(_) | Act::Permit, _) => json!({}),
         (Act::Deny(reason), _) => deny(reason),
         (Act::Ask(reason), _) => deny(&shape::unasked(reason)),
         (Act::Block(reason), _) => json!({ "followup_message": reason }),
-    }
+    };
+    Some(json.to_string())
 }

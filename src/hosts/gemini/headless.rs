@@ -5,14 +5,15 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use crate::hosts::headless::harness::{Harness, place, push};
-use crate::hosts::headless::{Assignment, Failure, READER_SYSTEM_PROMPT, Role, Turn, output};
-use crate::hosts::install as hooks;
-use crate::hosts::install::Survey;
-use crate::project::store::Project;
-use crate::project::system::process::{Captured, Ending};
+use crate::hosts::headless::{
+    self, Assignment, Client, Failure, Harness, Output, READER_SYSTEM_PROMPT, Role, Turn,
+    api_failure, place, push, text,
+};
+use crate::hosts::{Agent, install};
+use crate::project::system::process::Ending;
 use crate::project::system::{environment, platform};
-use crate::rules::workflow::Agent;
+
+pub static CLIENT: Client = Client { prepare, read, ..headless::USUAL };
 
 const TURN_LIMIT: i32 = 53;
 /// Gemini sends this text, and then the command with its arguments exactly as they were given.
@@ -24,32 +25,35 @@ const PROMPT_COMMAND: &str =
 const NOT_FOR_A_READER: [&str; 5] =
     ["trustedFolders.json", "GEMINI.md", "tmp", "history", "projects.json"];
 
-pub fn command(assignment: &Assignment, harness: &Harness) -> Result<Command> {
-    let mut command = crate::hosts::headless::program("gemini");
+fn prepare(command: &mut Command, assignment: &Assignment) -> Result<Option<Harness>> {
+    assignment.require_hooks(Agent::Gemini)?;
+    let mut harness = Harness::new()?;
     let mut settings = match assignment.role {
-        Role::Reader => as_reader(&mut command, assignment, harness)?,
-        Role::Reviewer { .. } | Role::Worker(_) => hooked_settings(harness)?,
+        Role::Reader => as_reader(command, assignment, &harness)?,
+        Role::Reviewer { .. } | Role::Worker(_) => hooked_settings(&harness)?,
     };
     let mode = match &assignment.role {
         // With nobody to ask, this mode offers only the tools that read.
         Role::Reviewer { .. } | Role::Reader => "default",
         Role::Worker(rights) => {
             if let Some(turns) = rights.model_turns {
-                *place(&mut settings, &["model", "maxSessionTurns"]) = turns.into();
+                *place(&mut settings, "model.maxSessionTurns") = turns.into();
             }
             "yolo"
         }
     };
-    // A start hook of the user's that adds context keeps `input` from working. Then `@word` should at least
+    // A start hook of the user's that adds context keeps the preamble from working. Then `@word` should at least
     // not attach whichever file has a similar name.
-    *place(&mut settings, &["context", "fileFiltering", "enableRecursiveFileSearch"]) =
-        false.into();
+    *place(&mut settings, "context.fileFiltering.enableRecursiveFileSearch") = false.into();
     harness.write(".gemini/settings.json", &settings.to_string())?;
     harness.write(&format!(".gemini/commands/{}.toml", harness.name()), PROMPT_COMMAND)?;
+    // Gemini takes every `@` in a prompt for a file to attach, but not in the arguments of a custom command.
+    // The command's name is random, so that no command in the project can take its place.
+    harness.preamble = format!("/{}\n", harness.name());
     command.env("GEMINI_CLI_HOME", harness.folder());
     command.args(["--skip-trust", "--approval-mode", mode, "--output-format", "stream-json"]);
-    command.args(assignment.model.iter().flat_map(|model| ["--model", model]));
-    Ok(command)
+    command.args(assignment.model_arguments());
+    Ok(Some(harness))
 }
 
 fn hooked_settings(harness: &Harness) -> Result<Value> {
@@ -57,7 +61,7 @@ fn hooked_settings(harness: &Harness) -> Result<Value> {
     harness.add_hooks(Agent::Gemini, &mut settings)?;
     // In CI, Gemini hides from its hooks every variable that it does not know.
     for name in [environment::RUN, environment::ROLE, environment::VIA] {
-        push(&mut settings, &["security", "environmentVariableRedaction", "allowed"], name.into());
+        push(&mut settings, "security.environmentVariableRedaction.allowed", name.into());
     }
     Ok(settings)
 }
@@ -65,22 +69,22 @@ fn hooked_settings(harness: &Harness) -> Result<Value> {
 /// Returns the reader's settings.
 fn as_reader(command: &mut Command, assignment: &Assignment, harness: &Harness) -> Result<Value> {
     let mut settings = lend_home(harness, &NOT_FOR_A_READER)?;
-    let survey = Survey::of(Agent::Gemini, &Project::at(assignment.folder));
+    let survey = assignment.survey(Agent::Gemini);
     // The project may choose the provider and the model.
-    for keys in [&["security", "auth", "selectedType"][..], &["model", "name"]] {
-        if let Some((_, value)) = survey.setting(&format!("/{}", keys.join("/"))) {
+    for keys in ["security.auth.selectedType", "model.name"] {
+        if let Some((_, value)) = survey.setting(&format!("/{}", keys.replace('.', "/"))) {
             *place(&mut settings, keys) = value.clone();
         }
     }
-    *place(&mut settings, &["tools"]) = json!({ "core": ["read_file", "glob", "grep_search"] });
-    *place(&mut settings, &["hooksConfig", "enabled"]) = false.into();
-    *place(&mut settings, &["skills", "enabled"]) = false.into();
-    *place(&mut settings, &["experimental", "enableAgents"]) = false.into();
-    *place(&mut settings, &["context", "includeDirectoryTree"]) = false.into();
-    *place(&mut settings, &["context", "includeDirectories"]) = json!([]);
+    *place(&mut settings, "tools") = json!({ "core": ["read_file", "glob", "grep_search"] });
+    *place(&mut settings, "hooksConfig.enabled") = false.into();
+    *place(&mut settings, "skills.enabled") = false.into();
+    *place(&mut settings, "experimental.enableAgents") = false.into();
+    *place(&mut settings, "context.includeDirectoryTree") = false.into();
+    *place(&mut settings, "context.includeDirectories") = json!([]);
     // A long diff is given as a file in the run's folder, which git ignores.
-    *place(&mut settings, &["context", "fileFiltering", "respectGitIgnore"]) = false.into();
-    *place(&mut settings, &["security", "folderTrust", "enabled"]) = true.into();
+    *place(&mut settings, "context.fileFiltering.respectGitIgnore") = false.into();
+    *place(&mut settings, "security.folderTrust.enabled") = true.into();
     command.env_remove("GEMINI_CLI_TRUST_WORKSPACE").env_remove("GEMINI_CLI_TRUSTED_FOLDERS_PATH");
     command.env("GEMINI_SYSTEM_MD", harness.write("system.md", READER_SYSTEM_PROMPT)?);
     // An empty list would allow every server, so this names one that does not exist.
@@ -88,17 +92,11 @@ fn as_reader(command: &mut Command, assignment: &Assignment, harness: &Harness) 
     Ok(settings)
 }
 
-/// Gemini takes every `@` in a prompt for a file to attach, but not in the arguments of a custom command.
-/// The command's name is random, so that no command in the project can take its place.
-pub fn input(prompt: &str, harness: &Harness) -> String {
-    format!("/{}\n{prompt}", harness.name())
-}
-
 /// Gemini takes no hook from a flag, and system settings only from files that root owns. So the
 /// process gets a home of links to the user's own, but for what is withheld, the commands, and the settings,
 /// which are returned.
 fn lend_home(harness: &Harness, withheld: &[&str]) -> Result<Value> {
-    let own = hooks::user_folder(Agent::Gemini).context("cannot tell the home folder; set HOME")?;
+    let own = install::user_folder(Agent::Gemini)?;
     std::fs::create_dir_all(harness.folder().join(".gemini/commands"))?;
     let inside =
         own.read_dir_utf8().into_iter().flatten().flatten().map(camino::Utf8DirEntry::into_path);
@@ -113,29 +111,31 @@ fn lend_home(harness: &Harness, withheld: &[&str]) -> Result<Value> {
             .with_context(|| format!("cannot link to {path}"))?;
     }
     let path = own.join("settings.json");
-    Ok(hooks::read_settings(&path)
+    Ok(install::read_settings(&path)
         .with_context(|| format!("cannot read {path}"))?
         .unwrap_or(json!({})))
 }
 
-pub fn read(captured: &Captured) -> Turn {
-    let events = output::events(captured);
+fn read(output: &Output) -> Turn {
+    let events = &output.events;
     let after_tools =
         events.rsplit(|event| event["type"] == "tool_result").next().unwrap_or_default();
-    let said =
-        output::of_type(after_tools, "message").filter(|message| message["role"] == "assistant");
-    let is_round =
-        |pair: &&[Value]| pair[0]["type"] == "tool_use" && pair[1]["type"] == "tool_result";
+    let said = after_tools
+        .iter()
+        .filter(|event| event["type"] == "message" && event["role"] == "assistant");
+    let rounds = events
+        .windows(2)
+        .filter(|pair| pair[0]["type"] == "tool_use" && pair[1]["type"] == "tool_result");
     Turn {
-        text: said.map(|message| output::text(&message["content"])).collect(),
-        model_turns: Some(events.windows(2).filter(is_round).count() as u64 + 1),
-        failure: failure(captured, output::of_type(&events, "result").next_back()),
+        text: said.map(|message| text(&message["content"])).collect(),
+        model_turns: Some(rounds.count() as u64 + 1),
+        failure: failure(output),
         ..Turn::default()
     }
 }
 
-fn failure(captured: &Captured, result: Option<&Value>) -> Option<Failure> {
-    let status = match captured.ending {
+fn failure(output: &Output) -> Option<Failure> {
+    let status = match output.captured.ending {
         // At a limit that agnt set, the work so far still gets its gate.
         Ending::Exited(TURN_LIMIT) => return None,
         // It exits with the HTTP status, of which Unix keeps one byte.
@@ -143,11 +143,8 @@ fn failure(captured: &Captured, result: Option<&Value>) -> Option<Failure> {
         Ending::Exited(code @ 400..=599) => Some(code as u64),
         _ => None,
     };
-    match result {
-        None => Some(output::no_result("gemini", captured)),
-        Some(_) if output::has_succeeded(captured) => None,
-        Some(result) => {
-            Some(output::api_failure(status, &output::text(&result["error"]["message"])))
-        }
-    }
+    let Some(result) = output.last("result") else {
+        return Some(output.no_result());
+    };
+    (!output.has_succeeded()).then(|| api_failure(status, text(&result["error"]["message"])))
 }

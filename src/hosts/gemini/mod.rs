@@ -1,48 +1,62 @@
 //! Gemini CLI.
 
-pub mod headless;
+mod draft;
+mod headless;
+mod settings;
 
 use serde_json::Value;
 
-use super::{Act, Event, EventKind, Host, Payload, PlanSource, Reply, StopEvent, shape, todos};
-use crate::parse::shell::Dialect;
-use crate::rules::policy::{Action, ToolCall};
+use super::session::{self, Variables};
+use super::{
+    Act, Action, Agent, Description, Dialect, Event, EventKind, Payload, Reply, StopEvent,
+    ToolCall, shape, todos,
+};
 
-/// The outer option says whether the payload is this host's.
-pub fn read(payload: &Payload) -> Option<Option<Event>> {
-    let is_stamped = payload.has("timestamp") && payload.has("transcript_path");
-    let plan_source = approved_plan_file(payload).map(PlanSource::File);
+pub static HOST: Description = Description {
+    agent: Agent::Gemini,
+    programs: &["gemini"],
+    headless: &headless::CLIENT,
+    installation: &settings::INSTALLATION,
+    variables: Variables { shell: "GEMINI_CLI", ..session::USUAL },
+    recognises,
+    read,
+    write,
+    unwrap_prompt: |prompt| {
+        prompt.split("\n--- Content from referenced files ---").next().unwrap_or(prompt)
+    },
+    plan_draft: draft::action,
+    ..super::USUAL
+};
+
+fn recognises(payload: &Payload) -> bool {
+    match payload.text("hook_event_name").unwrap_or_default().as_str() {
+        "SessionStart" | "SessionEnd" => payload.has("timestamp") && payload.has("transcript_path"),
+        name => ["BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent"].contains(&name),
+    }
+}
+
+fn read(payload: &Payload) -> Option<Event> {
+    let plan_path = approved_plan_file(payload);
     let kind = match payload.text("hook_event_name")?.as_str() {
-        "SessionStart" if is_stamped => {
-            Some(EventKind::SessionStart { follows_clear: payload.is("source", "clear") })
-        }
-        "SessionEnd" if is_stamped => {
-            Some(EventKind::SessionEnd { by_clear: payload.is("reason", "clear") })
-        }
-        "BeforeAgent" => Some(EventKind::Prompt(payload.text("prompt").unwrap_or_default())),
-        "BeforeTool" => tool_call(payload).map(EventKind::Tool),
-        "AfterTool" => plan_source.is_some().then(|| EventKind::PlanApproved(String::new())),
-        "AfterAgent" => Some(EventKind::Stop(StopEvent {
+        "SessionStart" => EventKind::SessionStart { follows_clear: payload.is("source", "clear") },
+        "SessionEnd" => EventKind::SessionEnd { by_clear: payload.is("reason", "clear") },
+        "BeforeAgent" => EventKind::Prompt(payload.text("prompt").unwrap_or_default()),
+        "BeforeTool" => EventKind::Tool(tool_call(payload)?),
+        "AfterTool" if plan_path.is_some() => EventKind::PlanApproved(String::new()),
+        "AfterAgent" => EventKind::Stop(StopEvent {
             words: payload.text("prompt_response"),
             follows_block: payload.flag("stop_hook_active"),
             ..StopEvent::default()
-        })),
+        }),
         _ => return None,
     };
     let todo_edits = match &kind {
-        Some(EventKind::Tool(call)) if call.name == "write_todos" => {
+        EventKind::Tool(call) if call.name == "write_todos" => {
             todos::whole_list(payload, "todos", "description")
         }
         _ => Vec::new(),
     };
-    Some(kind.zip(payload.text("session_id")).map(|(kind, session)| Event {
-        host: Host::Gemini,
-        session,
-        cwd: payload.text("cwd"),
-        kind,
-        plan_source,
-        todo_edits,
-    }))
+    Some(Event { plan_path, todo_edits, ..Event::new(&HOST, payload, "session_id", kind)? })
 }
 
 fn approved_plan_file(payload: &Payload) -> Option<String> {
@@ -79,14 +93,14 @@ fn tool_call(payload: &Payload) -> Option<ToolCall> {
     Some(ToolCall { name, action })
 }
 
-pub fn write(kind: &EventKind, reply: Reply) -> Value {
+fn write(kind: &EventKind, reply: Reply) -> Option<String> {
     let json = match (&reply.act, kind) {
         (Act::Context(text), EventKind::SessionStart { .. }) => {
             shape::context("SessionStart", text)
         }
         (Act::Context(text), EventKind::Prompt(_)) => shape::context("BeforeAgent", text),
         (Act::Context(text), EventKind::PlanApproved(_)) => shape::context("AfterTool", text),
-        (Act::Nothing | Act::Context(_) | Act::Permit, _) => shape::nothing(),
+        (Act::Nothing | Act::Context(_) | Act::Permit, _) => Value::Null,
         (Act::Deny(reason) | Act::Block(reason), _) => shape::block(reason),
         (Act::Ask(reason), _) => shape::block(&shape::unasked(reason)),
     };

@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::VIA;
-use crate::hosts::install::entries::{self, TIMEOUT_SECONDS};
+use crate::hosts::install::{self, TIMEOUT_SECONDS};
 use crate::parse::shell::quote;
 use crate::project::system::environment;
 use crate::project::system::scratch::Scratch;
@@ -14,11 +14,13 @@ use crate::rules::workflow::Agent;
 /// A private folder that lasts as long as the process.
 pub struct Harness {
     scratch: Scratch,
+    /// Goes before the prompt.
+    pub preamble: String,
 }
 
 impl Harness {
     pub fn new() -> Result<Self> {
-        Ok(Self { scratch: Scratch::new()? })
+        Ok(Self { scratch: Scratch::new()?, preamble: String::new() })
     }
 
     pub fn folder(&self) -> &Utf8Path {
@@ -43,7 +45,7 @@ impl Harness {
 
     /// Each event with its command.
     pub fn commands(&self, host: Agent) -> Result<[(&'static str, String); 2]> {
-        let events = entries::events(host);
+        let events = &install::of(host).events;
         // PowerShell would take a quoted path for a string, and `PATH` leads to this binary too.
         let program =
             if cfg!(windows) { "agnt".into() } else { quote(environment::own_program()?.as_str()) };
@@ -56,23 +58,27 @@ impl Harness {
     /// Appends the hooks to a host's settings.
     pub fn add_hooks(&self, host: Agent, settings: &mut Value) -> Result<()> {
         for (event, command) in self.commands(host)? {
-            push(settings, &["hooks", event], entries::group(host, &command, TIMEOUT_SECONDS));
+            push(
+                settings,
+                &format!("hooks.{event}"),
+                install::of(host).entry(event, &command, TIMEOUT_SECONDS),
+            );
         }
         Ok(())
     }
 }
 
-/// The place at these keys, with anything in the way that is no object replaced.
-pub fn place<'a>(settings: &'a mut Value, keys: &[&str]) -> &'a mut Value {
-    keys.iter().fold(settings, |value, key| {
+/// The place at these dotted keys, with anything in the way that is no object replaced.
+pub fn place<'a>(settings: &'a mut Value, keys: &str) -> &'a mut Value {
+    keys.split('.').fold(settings, |value, key| {
         if !value.is_object() {
-            *value = Map::new().into();
+            *value = json!({});
         }
         &mut value[key]
     })
 }
 
-pub fn push(settings: &mut Value, keys: &[&str], item: Value) {
+pub fn push(settings: &mut Value, keys: &str, item: Value) {
     match place(settings, keys) {
         Value::Array(list) => list.push(item),
         other => *other = json!([item]),

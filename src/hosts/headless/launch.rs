@@ -3,22 +3,13 @@
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
-use super::harness::Harness;
-use super::{Assignment, Failure, Program, Role, Turn, VIA};
-use crate::hosts::claude::headless as claude;
-use crate::hosts::codex::headless as codex;
-use crate::hosts::copilot::headless as copilot;
-use crate::hosts::cursor::headless as cursor;
-use crate::hosts::gemini::headless as gemini;
-use crate::hosts::install::Survey;
-use crate::hosts::opencode::headless as opencode;
-use crate::project::store::Project;
-use crate::project::system::environment;
+use super::{Assignment, Failure, Harness, Output, Program, Role, Turn, VIA};
+use crate::hosts::{environment, of, session};
 use crate::project::system::process::{self, Captured, Ending, Job};
 use crate::report::text::{ending, one_line};
-use crate::rules::workflow::{Agent, Span};
+use crate::rules::workflow::Span;
 
 const RETRIES: u32 = 3;
 /// `EX_TEMPFAIL`: how a command says that it should be tried again.
@@ -56,88 +47,45 @@ pub fn launch_patiently(
 }
 
 fn launch(assignment: &Assignment, should_stop: &(dyn Fn() -> bool + Sync)) -> Turn {
-    let failed = |failure| Turn { failure: Some(failure), ..Turn::default() };
-    let (command, harness) = match command(assignment) {
+    let name = assignment.program.name();
+    let (command, harness) = match prepare(assignment) {
         Ok(prepared) => prepared,
-        Err(error) => return failed(Failure::Lasting(format!("{error:#}"))),
+        Err(error) => return Failure::Lasting(format!("{error:#}")).into(),
     };
-    let stdin = Some(match (assignment.program, &harness) {
-        (Program::Known(Agent::Gemini), Some(harness)) => gemini::input(assignment.prompt, harness),
-        _ => assignment.prompt.to_owned(),
-    });
+    log::debug!("starting {:?} for the state `{}`", command.get_program(), assignment.state);
+    let preamble = harness.as_ref().map_or("", |harness| &harness.preamble);
+    let stdin = Some(format!("{preamble}{}", assignment.prompt));
     let output = Job { command, stdin, deadline: assignment.deadline, should_stop }.capture();
-    let turn = match (&output.ending, assignment.program) {
-        (Ending::Stopped, _) => failed(Failure::Stopped),
-        (Ending::TimedOut, _) => failed(Failure::TimedOut),
-        (Ending::NotStarted(why), program) => failed(Failure::Lasting(format!(
-            "{} could not be started ({why}); is it installed and on PATH?",
-            program.name()
-        ))),
-        (_, Program::Command(_)) => read_command(&output),
-        (_, Program::Known(agent)) => read(*agent, &output),
+    let mut turn = match (&output.ending, assignment.program.client()) {
+        (Ending::Stopped, _) => Failure::Stopped.into(),
+        (Ending::TimedOut, _) => Failure::TimedOut.into(),
+        (Ending::NotStarted(why), _) => Failure::Lasting(format!(
+            "{name} could not be started ({why}); is it installed and on PATH?"
+        ))
+        .into(),
+        (_, None) => read_command(&output),
+        (_, Some(client)) => (client.read)(&Output::new(name, &output)),
     };
     let lacks_mark = harness.is_some_and(|harness| !harness.mark().exists());
-    let was_unhooked = turn.failure.is_none() && assignment.role.needs_hook() && lacks_mark;
-    let turn = match was_unhooked {
-        true => Turn { failure: Some(unhooked(assignment.program)), ..turn },
-        false => turn,
-    };
+    if lacks_mark && turn.failure.is_none() && !matches!(assignment.role, Role::Reader) {
+        turn.failure = Some(Failure::Lasting(format!(
+            "{name} ran without loading agnt's hook, so nothing limited it; look at what it changed. `agnt doctor` may say why"
+        )));
+    }
     Turn { transcript: output.stdout + &output.stderr, ..turn }
 }
 
-fn read(agent: Agent, output: &Captured) -> Turn {
-    match agent {
-        Agent::Claude => claude::read(output),
-        Agent::Codex => codex::read(output),
-        Agent::Gemini => gemini::read(output),
-        Agent::Copilot => copilot::read(output),
-        Agent::Cursor => cursor::read(output),
-        Agent::Opencode => opencode::read(output),
-    }
-}
-
-fn unhooked(program: &Program) -> Failure {
-    Failure::Lasting(format!(
-        "{} ran without loading agnt's hook, so nothing limited it; look at what it changed. `agnt doctor` may say why",
-        program.name()
-    ))
-}
-
-/// Gemini and Copilot are started with every tool allowed, and no flag outranks these settings.
-fn require_hooks(agent: Agent, assignment: &Assignment) -> Result<()> {
-    let survey = Survey::of(agent, &Project::at(assignment.folder));
-    match survey.switched_off() {
-        Some((file, setting)) => {
-            bail!(
-                "{setting} in {}, so {} would run with no limits; remove that setting",
-                file.path,
-                agent.name()
-            )
-        }
-        None => Ok(()),
-    }
-}
-
-fn command(assignment: &Assignment) -> Result<(Command, Option<Harness>)> {
-    let harnessed = |command: fn(&Assignment, &Harness) -> Result<Command>| {
-        Harness::new().and_then(|harness| Ok((command(assignment, &harness)?, Some(harness))))
-    };
-    if let Program::Known(agent @ (Agent::Gemini | Agent::Copilot)) = assignment.program
-        && assignment.role.needs_hook()
-    {
-        require_hooks(*agent, assignment)?;
-    }
+fn prepare(assignment: &Assignment) -> Result<(Command, Option<Harness>)> {
     let (mut command, harness) = match assignment.program {
         Program::Command(line) => (process::shell(line), None),
-        Program::Known(Agent::Claude) => (claude::command(assignment)?, None),
-        Program::Known(Agent::Cursor) => (cursor::command(assignment)?, None),
-        Program::Known(Agent::Codex) => harnessed(codex::command)?,
-        Program::Known(Agent::Gemini) => harnessed(gemini::command)?,
-        Program::Known(Agent::Copilot) => harnessed(copilot::command)?,
-        Program::Known(Agent::Opencode) => harnessed(opencode::command)?,
+        Program::Known(agent) => {
+            let mut command = super::command(*agent);
+            command.env(environment::VIA, VIA);
+            let harness = (of(*agent).headless.prepare)(&mut command, assignment)?;
+            (command, harness)
+        }
     };
-    let names_via = command.get_envs().any(|(name, _)| name == environment::VIA);
-    for marker in environment::session_markers() {
+    for marker in session::markers() {
         command.env_remove(marker);
     }
     let (role, lens) = match assignment.role {
@@ -154,10 +102,6 @@ fn command(assignment: &Assignment) -> Result<(Command, Option<Harness>)> {
         ])
         .envs(lens.map(|lens| ("AGNT_LENS", lens)))
         .envs(assignment.model.map(|model| ("AGNT_MODEL", model)))
-        .envs(
-            (matches!(assignment.program, Program::Known(_)) && !names_via)
-                .then_some((environment::VIA, VIA)),
-        )
         .env("PATH", environment::path_with_own_program()?);
     (assignment.redirect)(&mut command);
     Ok((command, harness))

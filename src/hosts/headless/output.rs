@@ -10,13 +10,12 @@ use crate::report::text::ending;
 /// These come with status 429 too, and no pause cures them.
 const SPENT: [&str; 5] =
     ["insufficient_quota", "usage limit", "daily quota", "quota_exceeded", "billing"];
-const PASSING: [&str; 13] = [
+const PASSING: [&str; 12] = [
     "rate limit",
     "overloaded",
     "high demand",
     "at capacity",
     "unavailable",
-    "disconnected",
     "connect",
     "timed out",
     "timeout",
@@ -26,24 +25,41 @@ const PASSING: [&str; 13] = [
     "try again",
 ];
 
-pub fn events(output: &Captured) -> Vec<Value> {
-    output
-        .stdout
-        .lines()
-        .filter_map(|line| serde_json::from_str(line).ok())
-        .filter(Value::is_object)
-        .collect()
+/// What a client printed, with the lines that are JSON objects.
+pub struct Output<'a> {
+    program: &'a str,
+    pub captured: &'a Captured,
+    pub events: Vec<Value>,
 }
 
-pub fn of_type<'a>(
-    events: &'a [Value],
-    kind: &'a str,
-) -> impl DoubleEndedIterator<Item = &'a Value> {
-    events.iter().filter(move |event| event["type"] == kind)
+impl<'a> Output<'a> {
+    pub fn new(program: &'a str, captured: &'a Captured) -> Self {
+        let lines = captured.stdout.lines().filter_map(|line| serde_json::from_str(line).ok());
+        Self { program, captured, events: lines.filter(Value::is_object).collect() }
+    }
+
+    pub fn all(&self, kind: &'static str) -> impl DoubleEndedIterator<Item = &Value> {
+        self.events.iter().filter(move |event| event["type"] == kind)
+    }
+
+    pub fn last(&self, kind: &'static str) -> Option<&Value> {
+        self.all(kind).next_back()
+    }
+
+    pub fn has_succeeded(&self) -> bool {
+        self.captured.ending == Ending::Exited(0)
+    }
+
+    /// For a client that reported neither an end nor an error: a bad flag, a missing login, a crash.
+    pub fn no_result(&self) -> Failure {
+        let Captured { stdout, stderr, ending: how, .. } = self.captured;
+        let said = if stderr.trim().is_empty() { stdout } else { stderr };
+        Failure::Lasting(format!("{} {how} without a result: {}", self.program, ending(said)))
+    }
 }
 
-pub fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_default().to_owned()
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
 }
 
 /// An error that the client reported. Without an HTTP status, its words have to tell.
@@ -61,14 +77,4 @@ pub fn api_failure(status: Option<u64>, message: &str) -> Failure {
         None if says(&PASSING) => Failure::Passing(said),
         _ => Failure::Lasting(said),
     }
-}
-
-/// For a client that reported neither an end nor an error: a bad flag, a missing login, a crash.
-pub fn no_result(program: &str, output: &Captured) -> Failure {
-    let said = if output.stderr.trim().is_empty() { &output.stdout } else { &output.stderr };
-    Failure::Lasting(format!("{program} {} without a result: {}", output.ending, ending(said)))
-}
-
-pub fn has_succeeded(output: &Captured) -> bool {
-    output.ending == Ending::Exited(0)
 }

@@ -2,95 +2,53 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::rules::workflow::Agent;
+use super::{Events, Installation};
+use crate::hosts::PLUGIN;
+use crate::rules::workflow::Span;
 
 pub const TIMEOUT_SECONDS: u64 = 3600;
 
 const MISSING: &str =
     "agnt is not on PATH, so NOTHING IS ENFORCED OR VERIFIED. Install it, or remove its hooks.";
 
-/// A host's names for the events that every installation needs.
-pub struct Events {
-    pub start: &'static str,
-    pub prompt: &'static str,
-    pub tool: &'static str,
-    pub stop: &'static str,
-}
-
 /// One of agnt's hooks, as a settings file has it.
-#[derive(Debug, Clone)]
 pub struct Hook {
     pub event: String,
     /// Its group's place in the event's list, and its own in the group.
     pub place: (usize, usize),
     pub matcher: Option<String>,
     pub command: String,
+    /// The name of its registration.
+    pub via: String,
     pub handler: Value,
 }
 
-pub fn events(host: Agent) -> Events {
-    let (start, prompt, tool, stop) = match host {
-        Agent::Gemini => ("SessionStart", "BeforeAgent", "BeforeTool", "AfterAgent"),
-        Agent::Cursor => ("sessionStart", "beforeSubmitPrompt", "preToolUse", "stop"),
-        _ => ("SessionStart", "UserPromptSubmit", "PreToolUse", "Stop"),
-    };
-    Events { start, prompt, tool, stop }
-}
-
-/// For each event, the entry to append to its list.
-pub fn entries(host: Agent, via: &str) -> Map<String, Value> {
-    let Events { start, prompt, tool, stop } = events(host);
-    let further: &[(&str, Option<&str>, u64)] = match host {
-        Agent::Claude => &[
-            ("PreSkillShellCommand", None, TIMEOUT_SECONDS),
-            ("PermissionRequest", Some("Bash"), TIMEOUT_SECONDS),
-            // The second name is Copilot's, which also runs these hooks. A task has no id before it is made.
-            (
-                "PostToolUse",
-                Some("ExitPlanMode|exit_plan_mode|TaskCreate|TaskUpdate"),
-                TIMEOUT_SECONDS,
-            ),
-            ("ConfigChange", None, TIMEOUT_SECONDS),
-            ("Interrupt", None, 30),
-            ("SessionEnd", None, 30),
-        ],
-        // Codex warns at every start about more than three seconds here.
-        Agent::Codex => &[("SessionEnd", None, 3)],
-        Agent::Cursor => &[("sessionEnd", None, 30)],
-        Agent::Gemini => {
-            &[("AfterTool", Some("exit_plan_mode"), TIMEOUT_SECONDS), ("SessionEnd", None, 30)]
-        }
-        Agent::Copilot => {
-            &[("PostToolUse", Some("exit_plan_mode"), TIMEOUT_SECONDS), ("SessionEnd", None, 30)]
-        }
-        Agent::Opencode => &[("SessionEnd", None, 30)],
-    };
-    let entry = |(event, matcher, seconds): (&str, Option<&str>, u64)| {
-        // With each block, Claude Code quotes the stop hook's command to the model.
-        let command =
-            command(host, via, event == start || (event == stop && host != Agent::Claude));
-        let mut entry = match host {
-            Agent::Cursor if event == stop => {
-                json!({ "command": command, "timeout": seconds, "loop_limit": null })
+impl Installation {
+    /// For each event, the entry to append to its list.
+    pub(super) fn entries(&self, via: &str) -> Map<String, Value> {
+        let Events { start, prompt, tool, stop } = self.events;
+        let usual = [start, prompt, tool, stop].map(|event| (event, None, TIMEOUT_SECONDS));
+        let mut entries = Map::new();
+        for &(event, matcher, seconds) in usual.iter().chain(self.further_events) {
+            let mut command = format!("agnt hook --via {via}");
+            if !self.pipes_to_first_command {
+                command = guarded(
+                    &command,
+                    event == start || (event == stop && !self.quotes_stop_command),
+                );
             }
-            Agent::Cursor => json!({ "command": command, "timeout": seconds }),
-            _ => group(host, &command, seconds),
-        };
-        if let Some(matcher) = matcher {
-            entry["matcher"] = matcher.into();
+            let mut entry = self.entry(event, &command, seconds);
+            if let Some(matcher) = matcher {
+                entry["matcher"] = matcher.into();
+            }
+            entries.insert(event.into(), entry);
         }
-        (event.to_owned(), entry)
-    };
-    let usual = [start, prompt, tool, stop].map(|event| (event, None, TIMEOUT_SECONDS));
-    usual.into_iter().chain(further.iter().copied()).map(entry).collect()
-}
+        entries
+    }
 
-pub fn group(host: Agent, command: &str, seconds: u64) -> Value {
-    json!({ "hooks": [{ "type": "command", "command": command, "timeout": seconds * per_second(host) }] })
-}
-
-fn per_second(host: Agent) -> u64 {
-    if host == Agent::Gemini { 1000 } else { 1 }
+    pub fn entry(&self, event: &str, command: &str, seconds: u64) -> Value {
+        (self.entry)(event, command, seconds * self.units_per_second)
+    }
 }
 
 /// One line for a POSIX shell and for PowerShell 5.1. A settings file is shared between systems, several hosts read
@@ -101,12 +59,7 @@ fn per_second(host: Agent) -> u64 {
 ///
 /// A shell's "not found" would loop Gemini and refuse every tool on Copilot, so the line exits 0
 /// without the binary, and `warns` has it say so.
-fn command(host: Agent, via: &str, warns: bool) -> String {
-    let hook = format!("agnt hook --via {via}");
-    // There Cursor pipes the event into the line's first command.
-    if cfg!(windows) && host == Agent::Cursor {
-        return hook;
-    }
+fn guarded(hook: &str, warns: bool) -> String {
     let (posix_when_missing, powershell_when_missing) = if warns {
         (
             format!(
@@ -133,7 +86,7 @@ pub fn via(command: &str) -> Option<&str> {
         .collect::<Vec<_>>();
     let is_agnt = |word: &str| matches!(word.rsplit(['/', '\\']).next(), Some("agnt" | "agnt.exe"));
     let at = words.windows(2).position(|pair| is_agnt(pair[0]) && pair[1] == "hook")?;
-    Some(words[at..].windows(2).find(|pair| pair[0] == "--via").map_or("plugin", |pair| pair[1]))
+    Some(words[at..].windows(2).find(|pair| pair[0] == "--via").map_or(PLUGIN, |pair| pair[1]))
 }
 
 /// Every hook in these settings that runs `agnt hook`, whoever wrote it.
@@ -145,34 +98,40 @@ pub fn found(settings: &Value) -> Vec<Hook> {
                 group["hooks"].as_array().map_or(std::slice::from_ref(group), Vec::as_slice);
             for (index, handler) in handlers.iter().enumerate() {
                 let command = handler["command"].as_str().or(handler["bash"].as_str());
-                hooks.extend(command.filter(|command| via(command).is_some()).map(|command| {
-                    Hook {
+                if let Some(command) = command
+                    && let Some(via) = via(command)
+                {
+                    hooks.push(Hook {
                         event: event.clone(),
                         place: (group_index, index),
                         matcher: group["matcher"].as_str().map(str::to_owned),
                         command: command.to_owned(),
+                        via: via.to_owned(),
                         handler: handler.clone(),
-                    }
-                }));
+                    });
+                }
             }
         }
     }
     hooks
 }
 
+/// The value of `agnt hook --timeout`, where a bare number is seconds.
+pub fn parse_timeout(text: &str) -> Option<Span> {
+    text.parse().or_else(|_| format!("{text}s").parse()).ok()
+}
+
 impl Hook {
-    pub fn via(&self) -> &str {
-        via(&self.command).unwrap_or_default()
+    /// How long the host waits for it.
+    pub fn seconds(&self, host: &Installation) -> u64 {
+        let given = self.handler["timeout"].as_f64().or(self.handler["timeoutSec"].as_f64());
+        given.map_or(host.default_seconds, |given| given as u64 / host.units_per_second)
     }
 
-    /// How long the host waits for it.
-    pub fn seconds(&self, host: Agent) -> u64 {
-        let default = match host {
-            Agent::Claude | Agent::Codex => 600,
-            Agent::Copilot => 30,
-            _ => 60,
-        };
-        let given = self.handler["timeout"].as_f64().or(self.handler["timeoutSec"].as_f64());
-        given.map_or(default, |given| given as u64 / per_second(host))
+    /// How long it believes that it has.
+    pub fn gate_seconds(&self) -> u64 {
+        let given =
+            self.command.split([' ', '=', ';']).skip_while(|word| *word != "--timeout").nth(1);
+        given.and_then(parse_timeout).map_or(TIMEOUT_SECONDS, |span| span.0.as_secs())
     }
 }

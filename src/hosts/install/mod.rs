@@ -1,6 +1,6 @@
 //! agnt's hooks in each host's settings: putting them there, and taking them out.
 
-pub mod entries;
+mod entries;
 mod splice;
 mod survey;
 #[cfg(test)]
@@ -11,18 +11,104 @@ use std::io::Write;
 
 use anyhow::{Context, Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-pub use self::survey::{Layer, SettingsFile, Survey};
+pub(super) use self::entries::Hook;
+pub use self::entries::{TIMEOUT_SECONDS, parse_timeout};
+pub use self::survey::Survey;
+pub(super) use self::survey::{Layer, SettingsFile, system_folder};
+use super::doctor::{Finding, Registration};
+use super::{Agent, environment};
 use crate::project::store::{Project, files};
-use crate::project::system::environment;
-use crate::rules::workflow::Agent;
 
-/// The hosts whose hooks can hold a stop.
 pub const HOSTS: [Agent; 5] =
-    [Agent::Claude, Agent::Codex, Agent::Gemini, Agent::Copilot, Agent::Cursor];
+    [Agent::Claude, Agent::Codex, Agent::Gemini, Agent::Copilot, Agent::Cursor]; //SHIM
 
 const MOST_BYTES: u64 = 16 << 20;
+
+/// How hooks are installed in a host, and what keeps it from running them.
+pub struct Installation {
+    pub why_impossible: Option<&'static str>,
+    pub(super) events: Events,
+    /// Each with its matcher and its time-out in seconds.
+    pub(super) further_events: &'static [(&'static str, Option<&'static str>, u64)],
+    /// An event, and another name that it has.
+    pub(super) aliases: &'static [(&'static str, &'static str)],
+    /// From the event, the command and the time-out.
+    pub(super) entry: fn(&str, &str, u64) -> Value,
+    /// Of a time-out.
+    pub(super) units_per_second: u64,
+    /// How long it waits for a hook that has no time-out.
+    pub(super) default_seconds: u64,
+    /// To the model, with each block.
+    pub(super) quotes_stop_command: bool,
+    /// Of a hook's line, only the first command gets the event.
+    pub(super) pipes_to_first_command: bool,
+    /// What a new file needs under that key.
+    pub(super) version: Option<u8>,
+    /// In `.NAME/`, both of the project and of the user.
+    pub(super) file: &'static str,
+    /// Takes the place of the project's `.NAME/`, at the top of the checkout.
+    pub(super) folder_in_checkout: Option<&'static str>,
+    /// Takes the place of `~/.NAME/`.
+    pub(super) moved_folder: fn() -> Option<Utf8PathBuf>,
+    /// What is left to the person: for a project's hooks, and for their own.
+    pub next_step: [Option<&'static str>; 2],
+
+    /// Reads its settings files. A later one outranks an earlier one.
+    pub(super) survey: fn(&mut Survey),
+    /// JSON pointers, each with the value that switches hooks off.
+    pub(super) switches: &'static [(&'static str, bool)],
+    /// Why it loads none of these hooks. A host that asks for trust at once has nothing to say.
+    pub(super) why_skipped: fn(&Registration) -> Option<Finding>,
+    /// How a stop hook lets work through, other than by its time-out.
+    pub(super) stop_flaw: fn(&Hook) -> Option<String>,
+    /// It looks for a project's settings in no folder above.
+    pub(super) reads_only_where_started: bool,
+    pub(super) plugin_brings_binary: bool,
+    /// The client's arguments, from the plugin's name and the file that lists it.
+    pub(super) plugin_removal: for<'a> fn(&'a str, &SettingsFile) -> Vec<&'a str>,
+    /// A JSON pointer to its command.
+    pub(super) status_line: Option<&'static str>,
+}
+
+/// A host's names for the events that every installation needs.
+pub(super) struct Events {
+    pub start: &'static str,
+    pub prompt: &'static str,
+    pub tool: &'static str,
+    pub stop: &'static str,
+}
+
+pub(super) const USUAL: Installation = Installation {
+    why_impossible: None,
+    events: Events {
+        start: "SessionStart",
+        prompt: "UserPromptSubmit",
+        tool: "PreToolUse",
+        stop: "Stop",
+    },
+    further_events: &[],
+    aliases: &[],
+    entry: |_, command, timeout| json!({ "hooks": [{ "type": "command", "command": command, "timeout": timeout }] }),
+    units_per_second: 1,
+    default_seconds: 60,
+    quotes_stop_command: false,
+    pipes_to_first_command: false,
+    version: None,
+    file: "hooks.json",
+    folder_in_checkout: None,
+    moved_folder: || None,
+    next_step: [None; 2],
+    survey: |_| {},
+    switches: &[],
+    why_skipped: |_| None,
+    stop_flaw: |_| None,
+    reads_only_where_started: false,
+    plugin_brings_binary: false,
+    plugin_removal: |name, _| vec!["plugin", "uninstall", name],
+    status_line: None,
+};
 
 /// The settings file in which a host looks for hooks.
 pub struct Site {
@@ -32,45 +118,55 @@ pub struct Site {
     within: Option<Utf8PathBuf>,
 }
 
+pub fn of(host: Agent) -> &'static Installation {
+    super::of(host).installation
+}
+
+/// Those in which hooks can be installed.
+pub fn agents() -> impl Iterator<Item = Agent> {
+    super::all().filter(|host| host.installation.why_impossible.is_none()).map(|host| host.agent)
+}
+
+pub fn has_hooks_anywhere(project: &Project) -> bool {
+    agents()
+        .map(|host| Survey::of(host, project))
+        .any(|survey| survey.plugin().is_some() || !survey.hooks().is_empty())
+}
+
 /// Where the host keeps the user's own settings.
-pub fn user_folder(host: Agent) -> Option<Utf8PathBuf> {
-    let named = |variable| environment::var(variable).map(Utf8PathBuf::from);
-    let moved = match host {
-        Agent::Claude => environment::claude_config(),
-        Agent::Codex => named("CODEX_HOME"),
-        Agent::Gemini => named("GEMINI_CLI_HOME").map(|home| home.join(".gemini")),
-        Agent::Copilot => named("COPILOT_HOME"),
-        Agent::Cursor | Agent::Opencode => None,
-    };
-    moved.or_else(|| Some(environment::home()?.join(format!(".{}", host.name()))))
+pub(super) fn user_folder(host: Agent) -> Result<Utf8PathBuf> {
+    (of(host).moved_folder)()
+        .or_else(|| Some(environment::home()?.join(own_folder(host))))
+        .context("cannot tell the home folder; set HOME")
+}
+
+fn own_folder(host: Agent) -> String {
+    format!(".{}", host.name())
 }
 
 /// The folder whose settings the host reads for this project.
-pub fn project_folder(host: Agent, project: &Project) -> &Utf8Path {
-    match (host, &project.checkout) {
-        (Agent::Copilot, Some(checkout)) => &checkout.top,
+fn project_folder(host: Agent, project: &Project) -> &Utf8Path {
+    match &project.checkout {
+        Some(checkout) if of(host).folder_in_checkout.is_some() => &checkout.top,
         _ => &project.root,
     }
 }
 
 /// Whether this machine or this project shows signs of the host.
 pub fn is_present(host: Agent, project: &Project) -> bool {
-    let programs = [host.name().to_owned(), format!("{}-agent", host.name())];
+    let programs = [host.name(), super::of(host).programs[0]];
     programs.iter().any(|name| environment::find_program(name).is_some())
-        || project.root.join(format!(".{}", host.name())).is_dir()
-        || user_folder(host).is_some_and(|folder| folder.is_dir())
+        || project.root.join(own_folder(host)).is_dir()
+        || user_folder(host).is_ok_and(|folder| folder.is_dir())
 }
 
-fn file_name(host: Agent) -> &'static str {
-    match host {
-        Agent::Claude | Agent::Gemini => "settings.json",
-        Agent::Copilot => "hooks/agnt.json",
-        _ => "hooks.json",
-    }
+/// Empty if it cannot be read.
+pub(super) fn text_or_nothing(path: &Utf8Path) -> String {
+    files::read_text(path, MOST_BYTES).unwrap_or_default().unwrap_or_default()
 }
 
 /// A settings file as a value; none if there is no such file.
-pub fn read_settings(path: &Utf8Path) -> Result<Option<Value>> {
+pub(super) fn read_settings(path: &Utf8Path) -> Result<Option<Value>> {
     match (read(path)?, path.extension()) {
         (None, _) => Ok(None),
         (Some(text), Some("toml")) => Ok(Some(toml::from_str(&text)?)),
@@ -86,25 +182,18 @@ fn read(path: &Utf8Path) -> Result<Option<String>> {
 
 impl Site {
     pub fn of_project(host: Agent, project: &Project) -> Self {
-        let (root, folder) = (
-            project_folder(host, project),
-            if host == Agent::Copilot { "github" } else { host.name() },
-        );
+        let root = project_folder(host, project);
+        let folder = of(host).folder_in_checkout.map_or(own_folder(host), Into::into);
         let within = project.checkout.as_ref().map_or(root, |checkout| &checkout.top);
-        Self {
-            host,
-            path: root.join(format!(".{folder}")).join(file_name(host)),
-            within: Some(within.to_owned()),
-        }
+        Self { host, path: root.join(folder).join(of(host).file), within: Some(within.to_owned()) }
     }
 
     pub fn of_user(host: Agent) -> Result<Self> {
-        let folder = user_folder(host).context("cannot tell the home folder; set HOME")?;
-        Ok(Self { host, path: folder.join(file_name(host)), within: None })
+        Ok(Self { host, path: user_folder(host)?.join(of(host).file), within: None })
     }
 
     /// The name of this registration. A run listens to one, so a second does no harm.
-    pub fn via(&self) -> String {
+    fn via(&self) -> String {
         format!("{}{}", self.host.name(), if self.within.is_some() { "" } else { "-user" })
     }
 
@@ -175,12 +264,10 @@ impl Site {
 }
 
 fn installed(text: &str, host: Agent, via: &str) -> Result<String> {
-    let entries = entries::entries(host, via);
-    let lists: Map<_, _> =
-        entries.iter().map(|(event, entry)| (event.clone(), json!([entry]))).collect();
-    let mut fresh = json!({ "hooks": lists });
+    let entries = of(host).entries(via);
+    let mut fresh = json!({ "hooks": splice::lists(&entries) });
     let own = |settings: &Value| {
-        let hooks = entries::found(settings).into_iter().filter(|hook| hook.via() == via);
+        let hooks = entries::found(settings).into_iter().filter(|hook| hook.via == via);
         let mut hooks: Vec<_> =
             hooks.map(|hook| (hook.event, hook.matcher, hook.handler)).collect();
         hooks.sort_by(|a, b| a.0.cmp(&b.0));
@@ -193,9 +280,8 @@ fn installed(text: &str, host: Agent, via: &str) -> Result<String> {
     match uninstalled(text, via)?.filter(|rest| !is_blank(rest)) {
         Some(rest) => splice::add(&rest, &entries),
         None => {
-            // Cursor asks for the key, and Codex drops a file that has it.
-            if host == Agent::Cursor {
-                fresh["version"] = 1.into();
+            if let Some(version) = of(host).version {
+                fresh["version"] = version.into();
             }
             Ok(format!("{fresh:#}\n"))
         }

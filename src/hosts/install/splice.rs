@@ -24,14 +24,17 @@ pub fn value(text: &str) -> Result<Value> {
     }
 }
 
+/// The value of `hooks` that holds only these entries.
+pub fn lists(entries: &Map<String, Value>) -> Value {
+    entries.iter().map(|(event, entry)| (event, json!([entry]))).collect()
+}
+
 /// Appends one entry to the list of each event.
 pub fn add(text: &str, entries: &Map<String, Value>) -> Result<String> {
     let (mark, body) = split_mark(text);
     let mut body = body.to_owned();
     if property(&parse(&body)?, "hooks").is_none() {
-        let lists: Map<_, _> =
-            entries.iter().map(|(event, entry)| (event.clone(), json!([entry]))).collect();
-        return Ok(mark.to_owned() + &append(&body, &parse(&body)?, Some("hooks"), &lists.into()));
+        return Ok(mark.to_owned() + &append(&body, &parse(&body)?, Some("hooks"), &lists(entries)));
     }
     for (event, entry) in entries {
         let root = parse(&body)?;

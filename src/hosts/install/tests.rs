@@ -8,10 +8,10 @@ const OTHER: &str = r#"{"hooks": [{"type": "command", "command": "make lint // f
 
 #[track_caller]
 fn check_round_trip(original: &str) {
-    for host in HOSTS {
+    for host in agents() {
         let with = installed(original, host, "mine").unwrap();
         let hooks = entries::found(&splice::value(&with).unwrap());
-        assert_eq!(hooks.len(), entries::entries(host, "mine").len(), "{with}");
+        assert_eq!(hooks.len(), of(host).entries("mine").len(), "{with}");
         assert_eq!(installed(&with, host, "mine").unwrap(), with);
         assert_eq!(uninstalled(&with, "mine").unwrap().as_deref(), Some(original), "{with}");
     }
@@ -39,7 +39,7 @@ fn settings_come_back_byte_for_byte() {
 
 #[test]
 fn a_file_that_agnt_made_is_removed_whole() {
-    for host in HOSTS {
+    for host in agents() {
         assert_eq!(uninstalled(&installed("", host, "mine").unwrap(), "mine").unwrap(), None);
     }
 }
@@ -62,7 +62,11 @@ fn claude_gets_the_plugins_events_but_for_slash_commands() {
             entries::found(settings).into_iter().filter(|hook| hook.event != "UserPromptExpansion");
         hooks
             .map(|hook| {
-                (hook.seconds(Agent::Claude) == entries::TIMEOUT_SECONDS, hook.event, hook.matcher)
+                (
+                    hook.seconds(of(Agent::Claude)) == entries::TIMEOUT_SECONDS,
+                    hook.event,
+                    hook.matcher,
+                )
             })
             .collect::<std::collections::BTreeSet<_>>()
     };
@@ -90,7 +94,7 @@ fn lines_that_earlier_versions_wrote_are_replaced_and_removed() {
     ] {
         let earlier = format!(
             "{:#}\n",
-            json!({ "hooks": { "Stop": [entries::group(Agent::Claude, line, 3600)] } })
+            json!({ "hooks": { "Stop": [of(Agent::Claude).entry("Stop", line, 3600)] } })
         );
         assert_eq!(
             installed(&earlier, Agent::Claude, "mine").unwrap(),

@@ -1,26 +1,30 @@
 //! OpenCode, through the plugin that `agnt run` gives it. That sends only tool calls.
 
-pub mod headless;
+mod headless;
 
-use serde_json::Value;
+use super::install::{self, Installation};
+use super::session::{self, Variables};
+use super::{
+    Act, Action, Agent, Description, Dialect, Event, EventKind, Payload, Reply, ToolCall, shape,
+};
+use crate::parse::shell;
 
-use super::{Act, Event, EventKind, Host, Payload, Reply, shape};
-use crate::parse::shell::{self, Dialect};
-use crate::rules::policy::{Action, ToolCall};
-
-/// The outer option says whether the payload is this host's.
-pub fn read(payload: &Payload) -> Option<Option<Event>> {
-    payload.has("sessionID").then(|| {
-        Some(Event {
-            host: Host::Opencode,
-            session: payload.text("sessionID")?,
-            cwd: payload.text("cwd"),
-            kind: EventKind::Tool(tool_call(payload)?),
-            plan_source: None,
-            todo_edits: Vec::new(),
-        })
-    })
-}
+pub static HOST: Description = Description {
+    agent: Agent::Opencode,
+    programs: &["opencode"],
+    headless: &headless::CLIENT,
+    installation: &Installation {
+        why_impossible: Some(
+            "OpenCode has no hook that can hold a stop, so there is nothing to install. Use `agnt run --agent opencode TASK`.",
+        ),
+        ..install::USUAL
+    },
+    variables: Variables { shell: "OPENCODE", ..session::USUAL },
+    recognises: |payload| payload.has("sessionID"),
+    read: |payload| Event::new(&HOST, payload, "sessionID", EventKind::Tool(tool_call(payload)?)),
+    write,
+    ..super::USUAL
+};
 
 fn tool_call(payload: &Payload) -> Option<ToolCall> {
     let (name, input) = (payload.text("tool")?, payload.object("args"));
@@ -45,10 +49,11 @@ fn tool_call(payload: &Payload) -> Option<ToolCall> {
     Some(ToolCall { name, action })
 }
 
-pub fn write(reply: Reply) -> Value {
-    match reply.act {
-        Act::Nothing | Act::Context(_) | Act::Permit => shape::nothing(),
-        Act::Deny(reason) | Act::Block(reason) => shape::permission("deny", &reason),
-        Act::Ask(reason) => shape::permission("deny", &shape::unasked(&reason)),
-    }
+fn write(_: &EventKind, reply: Reply) -> Option<String> {
+    let reason = match reply.act {
+        Act::Nothing | Act::Context(_) | Act::Permit => return None,
+        Act::Deny(reason) | Act::Block(reason) => reason,
+        Act::Ask(reason) => shape::unasked(&reason),
+    };
+    Some(shape::permission("deny", &reason).to_string())
 }

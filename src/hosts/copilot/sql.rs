@@ -1,6 +1,6 @@
 //! The plain statements with which an agent keeps a table named `todos`.
 
-use super::is_open;
+use crate::hosts::todos::is_open;
 use crate::parse::patterns::pattern;
 use crate::rules::todos::{Edit, Item};
 
