@@ -375,7 +375,7 @@ pub fn why(workflow: &Workflow, run: &Run) -> Option<String> {
         Halt::Stalled => "the same checks failed three times on the same tree".into(),
         Halt::Budget { spent } => match spent {
             Spend::Stops => {
-                format!("the budget of {} is spent", count(budget.stops.into(), "stop"))
+                format!("the budget of {} is spent", count(budget.stops, "stop"))
             }
             Spend::ToolCalls => {
                 format!("the budget of {} is spent", count(budget.tool_calls, "tool call"))

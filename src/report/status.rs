@@ -53,8 +53,7 @@ pub fn describe(workflow: &Workflow, run: &Run) -> String {
         }
         (Some(_), None) => "driven by `agnt run`".to_owned(),
     };
-    let spent =
-        format!("{} of {} used", run.spent.stops, count(workflow.budget.stops.into(), "stop"));
+    let spent = format!("{} of {} used", run.spent.stops, count(workflow.budget.stops, "stop"));
     let facts = [
         task,
         Some(format!("Run {} of `{}`; {owner}; {spent}.", run.id, one_line(&workflow.name, 80))),

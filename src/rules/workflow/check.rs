@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Globs, Span, variables};
+use super::{CheckKind, Globs, Span, variables};
 
 #[derive(Debug, Clone)]
 pub struct Check {
@@ -28,56 +28,6 @@ pub struct Check {
 pub struct CheckId {
     pub state: String,
     pub index: usize,
-}
-
-#[derive(Debug, Clone)]
-pub enum CheckKind {
-    Run(Exec),
-    Tests(Exec, TestOptions),
-    /// With the paths of the pages that it must load, beside those that it finds.
-    App(Exec, Vec<String>),
-    DeclaredTests {
-        runners: Vec<String>,
-        launch: Launch,
-        options: TestOptions,
-        fails_without_change: bool,
-    },
-    File {
-        path: String,
-        contains: Vec<String>,
-    },
-    Changed(Globs),
-    Absent {
-        pattern: String,
-        paths: Option<Globs>,
-    },
-    Each {
-        source: ItemSource,
-        exec: Exec,
-        min: usize,
-        jobs: usize,
-    },
-    Steps(StepsOptions),
-    Checklist(String),
-    Receipt(String),
-    /// The commands of an approved receipt. No workflow names it; it comes with the receipt.
-    Verification,
-    Git(GitGoal),
-    Pr,
-    Ci {
-        jobs: Vec<String>,
-        wait: Span,
-    },
-    Http(HttpRequest),
-    Approval(String),
-    Reviewers {
-        lenses: Vec<String>,
-        timeout: Span,
-    },
-    Judge {
-        criteria: Vec<String>,
-        timeout: Span,
-    },
 }
 
 #[derive(Debug, Clone)]
@@ -148,18 +98,6 @@ pub enum ItemSource {
     Command(String),
 }
 
-/// The order of a gate: what costs more, or bothers a person, waits for the rest to pass.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
-    Cheap,
-    Command,
-    /// Tried whatever else has failed, since it says how far the job has come.
-    Steps,
-    Network,
-    Model,
-    Approval,
-}
-
 impl CheckId {
     /// For maps that are stored as JSON.
     pub fn key(&self) -> String {
@@ -188,144 +126,40 @@ impl Launch {
 
 impl TestOptions {
     pub const PLAIN: Self = Self { junit: None, known_failures: Vec::new(), expect: Expect::Pass };
+
+    pub fn must_fail(&self) -> bool {
+        self.expect == Expect::Fail
+    }
 }
 
 impl Check {
-    pub fn label(&self) -> String {
-        if let Some(name) = &self.name {
-            return name.clone();
+    /// With every option as it is when the workflow leaves it out.
+    pub fn new(id: CheckId, kind: CheckKind) -> Self {
+        Self {
+            id,
+            name: None,
+            when: None,
+            once: false,
+            overridable: true,
+            only_warns: false,
+            must_fail_before: false,
+            runs_in_copy: false,
+            kind,
         }
-        let subject = match &self.kind {
-            CheckKind::Run(exec) | CheckKind::Tests(exec, _) | CheckKind::App(exec, _) => {
-                exec.command.clone()
-            }
-            CheckKind::File { path: text, .. }
-            | CheckKind::Absent { pattern: text, .. }
-            | CheckKind::Checklist(text)
-            | CheckKind::Receipt(text)
-            | CheckKind::Http(HttpRequest { url: text, .. })
-            | CheckKind::Approval(text)
-            | CheckKind::Each {
-                source: ItemSource::File(text) | ItemSource::Command(text), ..
-            } => text.clone(),
-            CheckKind::Changed(globs) => globs.patterns().join(", "),
-            CheckKind::Git(GitGoal::Committed) => "committed".into(),
-            CheckKind::Git(GitGoal::Pushed) => "pushed".into(),
-            CheckKind::Pr => "open".into(),
-            CheckKind::Ci { .. } => "green".into(),
-            CheckKind::DeclaredTests { .. }
-            | CheckKind::Steps(_)
-            | CheckKind::Verification
-            | CheckKind::Reviewers { .. }
-            | CheckKind::Judge { .. } => {
-                return self.kind.key().replace('_', " ");
-            }
-        };
-        format!("{}: {subject}", self.kind.key())
+    }
+
+    pub fn label(&self) -> String {
+        let row = self.kind.row();
+        match (&self.name, row.subject) {
+            (Some(name), _) => name.clone(),
+            (None, Some(subject)) => format!("{}: {subject}", row.key),
+            (None, None) => row.key.replace('_', " "),
+        }
     }
 
     /// Whether one pass settles it for the run, so that the last look leaves it alone.
     pub fn is_settled_by_one_pass(&self) -> bool {
-        self.once
-            || match &self.kind {
-                CheckKind::Tests(_, options) | CheckKind::DeclaredTests { options, .. } => {
-                    options.expect == Expect::Fail
-                }
-                CheckKind::Steps(options) => options.only_lists,
-                kind => matches!(kind, CheckKind::Receipt(_) | CheckKind::Approval(_)),
-            }
-    }
-}
-
-impl CheckKind {
-    pub fn key(&self) -> &'static str {
-        match self {
-            Self::Run(_) => "run",
-            Self::Tests(..) => "tests",
-            Self::App(..) => "app",
-            Self::DeclaredTests { .. } => "declared_tests",
-            Self::File { .. } => "file",
-            Self::Changed(_) => "changed",
-            Self::Absent { .. } => "absent",
-            Self::Each { .. } => "each",
-            Self::Steps(_) => "steps",
-            Self::Checklist(_) => "checklist",
-            Self::Receipt(_) => "receipt",
-            Self::Verification => "verification",
-            Self::Git(_) => "git",
-            Self::Pr => "pr",
-            Self::Ci { .. } => "ci",
-            Self::Http(_) => "http",
-            Self::Approval(_) => "approval",
-            Self::Reviewers { .. } => "reviewers",
-            Self::Judge { .. } => "judge",
-        }
-    }
-
-    pub fn stage(&self) -> Stage {
-        match self {
-            Self::File { .. }
-            | Self::Changed(_)
-            | Self::Absent { .. }
-            | Self::Checklist(_)
-            | Self::Receipt(_)
-            | Self::Git(GitGoal::Committed) => Stage::Cheap,
-            Self::Run(_)
-            | Self::Tests(..)
-            | Self::App(..)
-            | Self::DeclaredTests { .. }
-            | Self::Each { .. }
-            | Self::Verification => Stage::Command,
-            Self::Steps(_) => Stage::Steps,
-            Self::Git(GitGoal::Pushed) | Self::Pr | Self::Ci { .. } | Self::Http(_) => {
-                Stage::Network
-            }
-            Self::Reviewers { .. } | Self::Judge { .. } => Stage::Model,
-            Self::Approval(_) => Stage::Approval,
-        }
-    }
-
-    /// Every line that this check runs: the one that makes its list, and its command.
-    pub fn lines(&self) -> impl Iterator<Item = (&str, &Launch)> {
-        let lister = match self {
-            Self::Each { source: ItemSource::Command(line), exec, .. } => {
-                Some((line.as_str(), &exec.launch))
-            }
-            _ => None,
-        };
-        lister.into_iter().chain(self.exec().map(|exec| (exec.command.as_str(), &exec.launch)))
-    }
-
-    pub fn steps(&self) -> Option<&StepsOptions> {
-        match self {
-            Self::Steps(options) => Some(options),
-            _ => None,
-        }
-    }
-
-    /// The command of a `tests` check whose tests have to pass.
-    pub fn suite(&self) -> Option<&Exec> {
-        match self {
-            Self::Tests(exec, options) if options.expect == Expect::Pass => Some(exec),
-            _ => None,
-        }
-    }
-
-    pub fn test_options(&self) -> Option<&TestOptions> {
-        match self {
-            Self::Tests(_, options) | Self::DeclaredTests { options, .. } => Some(options),
-            _ => None,
-        }
-    }
-
-    /// The command that the workflow gives this check.
-    pub fn exec(&self) -> Option<&Exec> {
-        match self {
-            Self::Run(exec)
-            | Self::Tests(exec, _)
-            | Self::App(exec, _)
-            | Self::Each { exec, .. } => Some(exec),
-            _ => None,
-        }
+        let row = self.kind.row();
+        self.once || row.is_settled_by_one_pass || row.tests.is_some_and(TestOptions::must_fail)
     }
 }

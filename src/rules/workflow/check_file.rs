@@ -5,21 +5,21 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::check::{
-    Check, CheckId, CheckKind, Exec, Expect, GitGoal, HttpRequest, ItemSource, Launch, Reader,
-    StepsOptions, TestOptions,
-};
-use super::diagnostic::{At, Problem};
+use super::diagnostic::{At, Problem, Valid};
+use super::file::written;
 use super::validate::globs;
-use super::{Globs, Span};
+use super::{
+    Check, CheckId, CheckKind, Exec, Expect, GitGoal, Globs, HttpRequest, ItemSource, Launch,
+    Reader, Span, StepsOptions, TestOptions,
+};
 
 pub const DEFAULT_TIMEOUT: Span = Span::minutes(20);
-const DEFAULT_READER_TIMEOUT: Span = Span::minutes(5);
-const DEFAULT_APP_TIMEOUT: Span = Span::minutes(5);
+/// For an `app` and a `reader`.
+const SHORT_TIMEOUT: Span = Span::minutes(5);
 pub const DEFAULT_CI_WAIT: Span = Span::minutes(45);
 
 /// One check. Exactly one key gives its kind; `each` and `each_from` also take `run`.
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CheckFile {
     /// A command that must exit 0.
@@ -113,241 +113,228 @@ pub struct CheckFile {
     wait: Option<Span>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum PrGoal {
     Open,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum CiGoal {
     Green,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Deserialize)]
 #[serde(untagged)]
 enum Jobs {
     Count(u32),
     Name(String),
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "`reader` is true, false or a command")]
 enum ReaderFile {
     Own(bool),
     Command(String),
 }
 
+// These two tell the schema that one value may stand for a list of one.
+#[derive(JsonSchema)]
+#[schemars(extend("type" = ["integer", "string", "array"], "items" = { "type": "string" }))]
 struct NumberOrTexts;
 
-impl JsonSchema for NumberOrTexts {
-    fn schema_name() -> std::borrow::Cow<'static, str> {
-        "NumberOrTexts".into()
-    }
-
-    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
-        schemars::json_schema!({ "type": ["integer", "string", "array"], "items": { "type": "string" } })
-    }
-}
-
-/// Tells the schema that one text may stand for a list of one.
+#[derive(JsonSchema)]
+#[schemars(extend("type" = ["string", "array"], "items" = { "type": "string" }))]
 struct Texts;
 
-impl JsonSchema for Texts {
-    fn schema_name() -> std::borrow::Cow<'static, str> {
-        "Texts".into()
-    }
-
-    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
-        schemars::json_schema!({ "type": ["string", "array"], "items": { "type": "string" } })
-    }
-}
-
-/// The first of the named fields that still holds a value.
-macro_rules! first_left {
-    ($file:expr, $($key:ident)*) => {
-        [$((stringify!($key), $file.$key.is_some())),*]
-            .into_iter()
-            .find_map(|(key, left)| left.then_some(key))
-    };
-}
-
 impl CheckFile {
-    /// Each kind takes the keys that it understands, so whatever is left would be ignored.
-    pub fn validate(mut self, id: CheckId, at: &At) -> Result<Check, Problem> {
-        let kind = self.take_kind(at)?;
-        let must_fail_before =
-            matches!(kind, CheckKind::Run(_)) && self.fails_without_change.take().unwrap_or(false);
-        let runs_in_copy = matches!(kind, CheckKind::Run(_)) && self.copy.take().unwrap_or(false);
-        if let Some(key) = first_left!(self, run tests app declared_tests file changed absent each
-            each_from steps checklist receipt git pr ci http approval reviewers judge)
-        {
+    pub fn validate(self, id: CheckId, at: &At) -> Valid<Check> {
+        let mut kinds = self.kinds(at).filter_map(|(key, kind)| Some((key, kind?)));
+        let Some((_, kind)) = kinds.next() else {
             return Err(at
-                .key(key)
-                .problem(format!("`{key}` and `{}` are two checks", kind.key()))
-                .hint("give each its own `{ … }` in the list"));
+                .problem("this check does not say what to check")
+                .hint("add a key such as `run`, `tests`, `file` or `changed`"));
+        };
+        let kind = kind?;
+        let row = kind.row();
+        let own = row.key;
+        if let Some((key, _)) = kinds.find(|(key, _)| !row.options.contains(key)) {
+            let problem = at.key(key).problem(format!("`{key}` and `{own}` are two checks"));
+            return Err(problem.hint("give each its own `{ … }` in the list"));
         }
-        if let Some(key) = first_left!(self, timeout dir env contains junit known_failures expect
+        if let Some(key) = written!(self, timeout dir env contains junit known_failures expect
             fails_without_change copy pages min runners reader jobs wait paths headers)
+        .find(|key| !row.options.contains(key))
         {
-            return Err(at
-                .key(key)
-                .problem(format!("{} `{}` check takes no `{key}`", article(kind.key()), kind.key()))
-                .hint("remove it"));
+            return Err(takes_no(key, own, at));
         }
         let only_warns = self.warn.unwrap_or(false);
-        if only_warns
-            && matches!(kind, CheckKind::Steps(_) | CheckKind::Approval(_) | CheckKind::Receipt(_))
-        {
-            let problem = format!(
-                "the run rests on its `{}` check, which therefore cannot only warn",
-                kind.key()
-            );
+        if only_warns && !row.may_only_warn {
+            let problem =
+                format!("the run rests on its `{own}` check, which therefore cannot only warn");
             return Err(at.key("warn").problem(problem).hint("remove `warn`"));
         }
         Ok(Check {
             id,
-            name: self.name,
-            when: optional_globs(self.when, at, "when")?,
+            name: self.name.clone(),
+            when: optional_globs(&self.when, at, "when")?,
             once: self.once.unwrap_or(false),
             overridable: self.overridable.unwrap_or(true),
             only_warns,
-            must_fail_before,
-            runs_in_copy,
+            must_fail_before: own == "run" && self.fails_without_change.unwrap_or(false),
+            runs_in_copy: self.copy.unwrap_or(false),
             kind,
         })
     }
 
-    fn take_kind(&mut self, at: &At) -> Result<CheckKind, Problem> {
-        Ok(if let Some(path) = self.each.take() {
-            self.take_each(ItemSource::File(relative(&path, at, "each")?), at)?
-        } else if let Some(command) = self.each_from.take() {
-            self.take_each(ItemSource::Command(command), at)?
-        } else if let Some(command) = self.tests.take() {
-            CheckKind::Tests(self.take_exec(command, at)?, self.take_test_options(at)?)
-        } else if let Some(command) = self.app.take() {
-            self.take_app(command, at)?
-        } else if let Some(command) = self.run.take() {
-            CheckKind::Run(self.take_exec(command, at)?)
-        } else if let Some(runners) = self.declared_tests.take() {
-            CheckKind::DeclaredTests {
-                runners: filled(runners, at, "declared_tests")?,
-                launch: self.take_launch(at)?,
-                options: self.take_test_options(at)?,
-                fails_without_change: self.fails_without_change.take().unwrap_or(false),
-            }
-        } else if let Some(path) = self.file.take() {
-            CheckKind::File {
-                path: relative(&path, at, "file")?,
-                contains: self.take_contains(at)?,
-            }
-        } else if let Some(patterns) = self.changed.take() {
-            CheckKind::Changed(globs(&filled(patterns, at, "changed")?, &at.key("changed"))?)
-        } else if let Some(pattern) = self.absent.take() {
-            CheckKind::Absent { pattern, paths: optional_globs(self.paths.take(), at, "paths")? }
-        } else if let Some(path) = self.steps.take() {
-            CheckKind::Steps(self.take_steps(&path, at)?)
-        } else if let Some(path) = self.checklist.take() {
-            CheckKind::Checklist(relative(&path, at, "checklist")?)
-        } else if let Some(path) = self.receipt.take() {
-            CheckKind::Receipt(relative(&path, at, "receipt")?)
-        } else if let Some(goal) = self.git.take() {
-            CheckKind::Git(goal)
-        } else if let Some(PrGoal::Open) = self.pr.take() {
-            CheckKind::Pr
-        } else if let Some(CiGoal::Green) = self.ci.take() {
-            CheckKind::Ci {
-                jobs: self.take_job_names(at)?,
-                wait: self.wait.take().unwrap_or(DEFAULT_CI_WAIT),
-            }
-        } else if let Some(url) = self.http.take() {
-            CheckKind::Http(HttpRequest {
-                url: url.trim().to_owned(),
-                headers: self.headers.take().unwrap_or_default(),
-                contains: self.take_contains(at)?,
-                wait: self.wait.take().unwrap_or(Span::minutes(0)),
-            })
-        } else if let Some(what) = self.approval.take() {
-            CheckKind::Approval(what)
-        } else if let Some(lenses) = self.reviewers.take() {
-            CheckKind::Reviewers {
-                lenses: filled(lenses, at, "reviewers")?,
-                timeout: self.take_timeout(at)?,
-            }
-        } else if let Some(criteria) = self.judge.take() {
-            CheckKind::Judge {
-                criteria: filled(criteria, at, "judge")?,
-                timeout: self.take_timeout(at)?,
-            }
-        } else {
-            return Err(at
-                .problem("this check does not say what to check")
-                .hint("add a key such as `run`, `tests`, `file` or `changed`"));
-        })
+    /// Each key that gives a kind, with the check that it makes if it is written.
+    fn kinds(&self, at: &At) -> impl Iterator<Item = (&'static str, Option<Valid<CheckKind>>)> {
+        use CheckKind::*;
+        [
+            (
+                "each",
+                self.each
+                    .as_ref()
+                    .map(|path| self.each(ItemSource::File(relative(path, at, "each")?), at)),
+            ),
+            (
+                "each_from",
+                self.each_from.clone().map(|line| self.each(ItemSource::Command(line), at)),
+            ),
+            (
+                "tests",
+                self.tests
+                    .as_ref()
+                    .map(|line| Ok(Tests(self.exec(line, at)?, self.test_options(at)?))),
+            ),
+            ("app", self.app.as_ref().map(|line| self.app(line, at))),
+            ("run", self.run.as_ref().map(|line| self.exec(line, at).map(Run))),
+            (
+                "declared_tests",
+                self.declared_tests.as_ref().map(|runners| {
+                    Ok(DeclaredTests {
+                        runners: filled(runners, at, "declared_tests")?,
+                        launch: self.launch(DEFAULT_TIMEOUT, at)?,
+                        options: self.test_options(at)?,
+                        fails_without_change: self.fails_without_change.unwrap_or(false),
+                    })
+                }),
+            ),
+            (
+                "file",
+                self.file.as_ref().map(|path| {
+                    Ok(File { path: relative(path, at, "file")?, contains: self.contains(at)? })
+                }),
+            ),
+            (
+                "changed",
+                optional_globs(&self.changed, at, "changed")
+                    .map(|globs| globs.map(Changed))
+                    .transpose(),
+            ),
+            (
+                "absent",
+                self.absent.clone().map(|pattern| {
+                    Ok(Absent { pattern, paths: optional_globs(&self.paths, at, "paths")? })
+                }),
+            ),
+            ("steps", self.steps.as_ref().map(|path| self.steps(path, at).map(Steps))),
+            (
+                "checklist",
+                self.checklist.as_ref().map(|path| relative(path, at, "checklist").map(Checklist)),
+            ),
+            (
+                "receipt",
+                self.receipt.as_ref().map(|path| relative(path, at, "receipt").map(Receipt)),
+            ),
+            ("git", self.git.map(|goal| Ok(Git(goal)))),
+            ("pr", self.pr.as_ref().map(|_| Ok(Pr))),
+            (
+                "ci",
+                self.ci.as_ref().map(|_| {
+                    Ok(Ci { jobs: self.job_names(at)?, wait: self.wait.unwrap_or(DEFAULT_CI_WAIT) })
+                }),
+            ),
+            (
+                "http",
+                self.http.as_ref().map(|url| {
+                    Ok(Http(HttpRequest {
+                        url: url.trim().to_owned(),
+                        headers: self.headers.clone().unwrap_or_default(),
+                        contains: self.contains(at)?,
+                        wait: self.wait.unwrap_or(Span::minutes(0)),
+                    }))
+                }),
+            ),
+            ("approval", self.approval.clone().map(|what| Ok(Approval(what)))),
+            (
+                "reviewers",
+                self.reviewers.as_ref().map(|lenses| {
+                    Ok(Reviewers {
+                        lenses: filled(lenses, at, "reviewers")?,
+                        timeout: self.timeout(DEFAULT_TIMEOUT, at)?,
+                    })
+                }),
+            ),
+            (
+                "judge",
+                self.judge.as_ref().map(|criteria| {
+                    Ok(Judge {
+                        criteria: filled(criteria, at, "judge")?,
+                        timeout: self.timeout(DEFAULT_TIMEOUT, at)?,
+                    })
+                }),
+            ),
+        ]
+        .into_iter()
     }
 
-    fn take_app(&mut self, command: String, at: &At) -> Result<CheckKind, Problem> {
-        let pages: Vec<String> = self
-            .pages
-            .take()
-            .unwrap_or_default()
-            .iter()
-            .map(|page| page.trim().to_owned())
-            .collect();
+    fn app(&self, line: &str, at: &At) -> Valid<CheckKind> {
+        let pages = Vec::from_iter(self.pages.iter().flatten().map(|page| page.trim().to_owned()));
         if let Some(page) = pages.iter().find(|page| !page.starts_with('/')) {
             let problem = at.key("pages").problem(format!("`{page}` is no path of the app"));
             return Err(
                 problem.hint("begin it with `/`, and leave out the host: the app gets a free port")
             );
         }
-        self.timeout.get_or_insert(DEFAULT_APP_TIMEOUT);
-        // It stays, to be refused.
-        let contains = self.contains.take();
-        let exec = self.take_exec(command, at)?;
-        self.contains = contains;
-        Ok(CheckKind::App(exec, pages))
+        let launch = self.launch(SHORT_TIMEOUT, at)?;
+        Ok(CheckKind::App(Exec { command: line.trim().to_owned(), launch }, pages))
     }
 
-    fn take_each(&mut self, source: ItemSource, at: &At) -> Result<CheckKind, Problem> {
-        let command = self.run.take().ok_or_else(|| {
+    fn each(&self, source: ItemSource, at: &At) -> Valid<CheckKind> {
+        let line = self.run.as_ref().ok_or_else(|| {
             at.problem("a list needs a command to try each item with")
                 .hint("add `\"run\": CMD`; the item is in `$AGNT_ITEM`")
         })?;
-        Ok(CheckKind::Each {
-            source,
-            exec: self.take_exec(command, at)?,
-            min: self.min.take().unwrap_or(1).max(1) as usize,
-            jobs: self.take_job_count(at)?.clamp(1, 64) as usize,
-        })
-    }
-
-    fn take_job_count(&mut self, at: &At) -> Result<u32, Problem> {
-        let count = match self.jobs.take().as_deref() {
+        let exec = self.exec(line, at)?;
+        let jobs = match self.jobs.as_deref() {
             None => Some(1),
             Some([Jobs::Count(count)]) => Some(*count),
             Some([Jobs::Name(count)]) => count.trim().parse().ok(),
             Some(_) => None,
         };
-        count.ok_or_else(|| {
+        let jobs = jobs.ok_or_else(|| {
             at.key("jobs").problem("here `jobs` is the number of items that are checked at once")
-        })
+        })?;
+        let min = self.min.unwrap_or(1).max(1) as usize;
+        Ok(CheckKind::Each { source, exec, min, jobs: jobs.clamp(1, 64) as usize })
     }
 
-    fn take_job_names(&mut self, at: &At) -> Result<Vec<String>, Problem> {
-        let Some(jobs) = self.jobs.take() else {
+    fn job_names(&self, at: &At) -> Valid<Vec<String>> {
+        let Some(jobs) = &self.jobs else {
             return Ok(Vec::new());
         };
-        let names = jobs.into_iter().map(|job| match job {
-            Jobs::Name(name) => Ok(name),
+        let names = jobs.iter().map(|job| match job {
+            Jobs::Name(name) => Ok(name.clone()),
             Jobs::Count(_) => {
                 Err(at.key("jobs").problem("here `jobs` names the CI jobs, such as `[\"test\"]`"))
             }
         });
-        filled(names.collect::<Result<_, _>>()?, at, "jobs")
+        filled(&names.collect::<Valid<Vec<_>>>()?, at, "jobs")
     }
 
-    fn take_steps(&mut self, path: &str, at: &At) -> Result<StepsOptions, Problem> {
+    fn steps(&self, path: &str, at: &At) -> Valid<StepsOptions> {
         let file = relative(path, at, "steps")?;
         let name = file.strip_prefix(".agnt/work/").unwrap_or_default();
         if name.contains('/') || !name.ends_with(".md") {
@@ -360,23 +347,21 @@ impl CheckFile {
         }
         Ok(StepsOptions {
             file,
-            min: self.min.take().unwrap_or(0) as usize,
-            runners: self.runners.take().unwrap_or_default(),
+            min: self.min.unwrap_or(0) as usize,
+            runners: self.runners.clone().unwrap_or_default(),
             only_lists: false,
-            reader: self.take_reader(at)?,
+            reader: self.reader(at)?,
         })
     }
 
-    fn take_reader(&mut self, at: &At) -> Result<Option<Reader>, Problem> {
-        let Some(written) = self.reader.take() else {
-            return Ok(None);
+    fn reader(&self, at: &At) -> Valid<Option<Reader>> {
+        let line = match &self.reader {
+            Some(ReaderFile::Own(is_wanted)) => is_wanted.to_string(),
+            Some(ReaderFile::Command(line)) => line.trim().to_owned(),
+            None if self.timeout.is_some() => return Err(takes_no("timeout", "steps", at)),
+            None => return Ok(None),
         };
-        self.timeout.get_or_insert(DEFAULT_READER_TIMEOUT);
-        let timeout = self.take_timeout(at)?;
-        let line = match written {
-            ReaderFile::Own(is_wanted) => is_wanted.to_string(),
-            ReaderFile::Command(line) => line.trim().to_owned(),
-        };
+        let timeout = self.timeout(SHORT_TIMEOUT, at)?;
         // As everywhere in a workflow, a truth value may stand in quotes.
         match line.to_lowercase().as_str() {
             "" => {
@@ -388,63 +373,65 @@ impl CheckFile {
         }
     }
 
-    fn take_exec(&mut self, command: String, at: &At) -> Result<Exec, Problem> {
-        Ok(Exec { command: command.trim().to_owned(), launch: self.take_launch(at)? })
+    fn exec(&self, line: &str, at: &At) -> Valid<Exec> {
+        Ok(Exec { command: line.trim().to_owned(), launch: self.launch(DEFAULT_TIMEOUT, at)? })
     }
 
-    fn take_launch(&mut self, at: &At) -> Result<Launch, Problem> {
+    fn launch(&self, timeout: Span, at: &At) -> Valid<Launch> {
         Ok(Launch {
-            timeout: self.take_timeout(at)?,
-            dir: self.dir.take().map(|dir| relative(&dir, at, "dir")).transpose()?,
-            env: self.env.take().unwrap_or_default(),
-            contains: self.take_contains(at)?,
+            timeout: self.timeout(timeout, at)?,
+            dir: self.dir.as_ref().map(|dir| relative(dir, at, "dir")).transpose()?,
+            env: self.env.clone().unwrap_or_default(),
+            contains: self.contains(at)?,
         })
     }
 
-    fn take_timeout(&mut self, at: &At) -> Result<Span, Problem> {
-        match self.timeout.take() {
-            Some(span) if span.0.is_zero() => {
+    fn timeout(&self, default: Span, at: &At) -> Valid<Span> {
+        match self.timeout.unwrap_or(default) {
+            span if span.0.is_zero() => {
                 Err(at.key("timeout").problem("`timeout` must be above zero"))
             }
-            timeout => Ok(timeout.unwrap_or(DEFAULT_TIMEOUT)),
+            span => Ok(span),
         }
     }
 
-    fn take_contains(&mut self, at: &At) -> Result<Vec<String>, Problem> {
-        self.contains.take().map_or(Ok(Vec::new()), |texts| filled(texts, at, "contains"))
+    fn contains(&self, at: &At) -> Valid<Vec<String>> {
+        self.contains.as_ref().map_or(Ok(Vec::new()), |texts| filled(texts, at, "contains"))
     }
 
-    fn take_test_options(&mut self, at: &At) -> Result<TestOptions, Problem> {
+    fn test_options(&self, at: &At) -> Valid<TestOptions> {
         Ok(TestOptions {
-            junit: self.junit.take().map(|path| relative(&path, at, "junit")).transpose()?,
-            known_failures: self.known_failures.take().unwrap_or_default(),
-            expect: self.expect.take().unwrap_or(Expect::Pass),
+            junit: self.junit.as_ref().map(|path| relative(path, at, "junit")).transpose()?,
+            known_failures: self.known_failures.clone().unwrap_or_default(),
+            expect: self.expect.unwrap_or(Expect::Pass),
         })
     }
 }
 
-fn article(word: &str) -> &'static str {
-    if word.starts_with(['a', 'e']) { "an" } else { "a" }
+fn takes_no(option: &str, kind: &str, at: &At) -> Problem {
+    let article = if kind.starts_with(['a', 'e']) { "an" } else { "a" };
+    at.key(option)
+        .problem(format!("{article} `{kind}` check takes no `{option}`"))
+        .hint("remove it")
 }
 
-fn filled(list: Vec<String>, at: &At, key: &str) -> Result<Vec<String>, Problem> {
+fn filled(list: &[String], at: &At, key: &str) -> Valid<Vec<String>> {
     if list.is_empty() || list.iter().any(|entry| entry.trim().is_empty()) {
         return Err(at
             .key(key)
             .problem(format!("`{key}` cannot be empty, or hold an empty entry")));
     }
-    Ok(list)
+    Ok(list.to_vec())
 }
 
-fn optional_globs(
-    patterns: Option<Vec<String>>,
-    at: &At,
-    key: &str,
-) -> Result<Option<Globs>, Problem> {
-    patterns.map(|patterns| globs(&filled(patterns, at, key)?, &at.key(key))).transpose()
+fn optional_globs(patterns: &Option<Vec<String>>, at: &At, key: &str) -> Valid<Option<Globs>> {
+    patterns
+        .as_ref()
+        .map(|patterns| globs(&filled(patterns, at, key)?, &at.key(key), |_| false))
+        .transpose()
 }
 
-fn relative(written: &str, at: &At, key: &str) -> Result<String, Problem> {
+fn relative(written: &str, at: &At, key: &str) -> Valid<String> {
     let path = written.trim().replace('\\', "/");
     if path.is_empty() || path.starts_with(['/', '~']) {
         return Err(at.key(key).problem(format!(

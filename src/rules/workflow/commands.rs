@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{CheckKind, Exec, ItemSource, Launch, StartMode, Workflow};
+use super::{CheckKind, Launch, StartMode, Workflow};
 
 impl Workflow {
     /// Each command, and each setting that decides what a command does or that a mere question runs it. They are
@@ -19,46 +19,27 @@ impl Workflow {
 }
 
 fn of_check(kind: &CheckKind) -> Vec<String> {
+    let mut commands = kind.row().runners.to_vec();
+    for (line, launch) in kind.lines() {
+        commands.push(line.to_owned());
+        commands.extend(of_launch(launch));
+    }
     match kind {
-        CheckKind::Each { source: ItemSource::Command(list), exec, .. } => {
-            [vec![list.clone()], of_exec(exec)].concat()
-        }
-        CheckKind::Run(exec)
-        | CheckKind::Tests(exec, _)
-        | CheckKind::App(exec, _)
-        | CheckKind::Each { exec, .. } => of_exec(exec),
-        CheckKind::DeclaredTests { runners, launch, .. } => {
-            [runners.clone(), of_launch(launch)].concat()
-        }
+        CheckKind::DeclaredTests { launch, .. } => commands.extend(of_launch(launch)),
         CheckKind::Steps(options) => {
-            let reader = options.reader.iter().flat_map(|reader| &reader.command);
-            options.runners.iter().chain(reader).cloned().collect()
+            commands.extend(options.reader.as_ref().and_then(|reader| reader.command.clone()))
         }
         // A header can carry a variable of the person's to that address.
         CheckKind::Http(request) => {
-            let headers = request.headers.iter().map(|(name, value)| format!("{name}: {value}"));
-            headers.chain([format!("GET {}", request.url)]).collect()
+            commands.extend(request.headers.iter().map(|(name, value)| format!("{name}: {value}")));
+            commands.push(format!("GET {}", request.url));
         }
-        CheckKind::File { .. }
-        | CheckKind::Changed(_)
-        | CheckKind::Absent { .. }
-        | CheckKind::Checklist(_)
-        | CheckKind::Receipt(_)
-        | CheckKind::Verification
-        | CheckKind::Git(_)
-        | CheckKind::Pr
-        | CheckKind::Ci { .. }
-        | CheckKind::Approval(_)
-        | CheckKind::Reviewers { .. }
-        | CheckKind::Judge { .. } => Vec::new(),
+        _ => {}
     }
+    commands
 }
 
-fn of_exec(exec: &Exec) -> Vec<String> {
-    [vec![exec.command.clone()], of_launch(&exec.launch)].concat()
-}
-
-fn of_launch(launch: &Launch) -> Vec<String> {
+fn of_launch(launch: &Launch) -> impl Iterator<Item = String> {
     let variables = launch.env.iter().map(|(name, value)| format!("{name}={value}"));
-    variables.chain(launch.dir.iter().map(|dir| format!("cd {dir}"))).collect()
+    variables.chain(launch.dir.iter().map(|dir| format!("cd {dir}")))
 }

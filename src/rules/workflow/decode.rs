@@ -10,7 +10,7 @@ use serde::de::value::{SeqDeserializer, StrDeserializer};
 use serde::de::{self, Deserialize, DeserializeSeed, IntoDeserializer, Visitor};
 
 use super::MAX_BYTES;
-use super::diagnostic::{Diagnostic, Diagnostics, Problem, suggest};
+use super::diagnostic::{Diagnostics, Error, Problem, suggest};
 use super::file::WorkflowFile;
 use crate::parse::jsonc::JSON_WITH_COMMENTS;
 
@@ -20,33 +20,35 @@ pub fn read<T>(
     build: impl FnOnce(WorkflowFile) -> Result<T, Vec<Problem>>,
 ) -> Result<T, Diagnostics> {
     let failed = |found| Diagnostics { source: text.to_owned(), found };
-    let fault = |span, message, hint| failed(vec![Diagnostic { span, message, hint }]);
+    let root = parse(text).map_err(|error| failed(vec![error]))?;
+    let file =
+        WorkflowFile::deserialize(Node(&root)).map_err(|error| failed(vec![error.at(&root)]))?;
+    build(file).map_err(|problems| {
+        let placed = problems.into_iter().map(|Problem { path, message, hint }| Error {
+            span: Some(locate(&root, &path)),
+            message,
+            hint,
+        });
+        failed(placed.collect())
+    })
+}
+
+fn parse(text: &str) -> Result<Value<'_>, Error> {
     if text.len() > MAX_BYTES {
-        return Err(fault(0..0, "a workflow may be at most 1 MB".into(), None));
+        return Err(de::Error::custom("a workflow may be at most 1 MB"));
     }
     let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &JSON_WITH_COMMENTS);
-    let root = match parsed.map(|parsed| parsed.value) {
-        Ok(Some(root)) => root,
-        Ok(None) => {
-            let hint = "`agnt init --force` writes one from a template".to_owned();
-            return Err(fault(0..0, "the workflow is empty".into(), Some(hint)));
-        }
-        Err(error) => {
-            let span = error.range().start..error.range().end;
-            let curly = text.get(span.start..).is_some_and(|rest| rest.starts_with(['“', '”']));
-            let hint = curly.then(|| "use straight quotes (\")".to_owned());
-            return Err(fault(span, error.kind().to_string().to_lowercase(), hint));
-        }
-    };
-    let file = WorkflowFile::deserialize(Node(&root))
-        .map_err(|error| fault(error.span.unwrap_or(span(&root)), error.message, error.hint))?;
-    build(file).map_err(|problems| {
-        let place = |problem: Problem| Diagnostic {
-            span: locate(&root, &problem.path),
-            message: problem.message,
-            hint: problem.hint,
-        };
-        failed(problems.into_iter().map(place).collect())
+    let parsed = parsed.map_err(|error| {
+        let span = error.range().start..error.range().end;
+        let is_curly = text.get(span.start..).is_some_and(|rest| rest.starts_with(['“', '”']));
+        let hint = is_curly.then(|| "use straight quotes (\")".to_owned());
+        Error { span: Some(span), message: error.kind().to_string().to_lowercase(), hint }
+    })?;
+    parsed.value.ok_or_else(|| {
+        Error::hinted(
+            "the workflow is empty".into(),
+            "`agnt init --force` writes one from a template",
+        )
     })
 }
 
@@ -81,13 +83,6 @@ fn locate(root: &Value, path: &[String]) -> Range<usize> {
     found
 }
 
-#[derive(Debug)]
-struct Error {
-    message: String,
-    hint: Option<String>,
-    span: Option<Range<usize>>,
-}
-
 impl Error {
     fn at(mut self, node: &impl Ranged) -> Self {
         self.span.get_or_insert_with(|| span(node));
@@ -118,10 +113,6 @@ impl de::Error for Error {
 
     fn unknown_variant(value: &str, values: &'static [&'static str]) -> Self {
         Self::hinted(format!("unknown value `{value}`"), suggest(value, values))
-    }
-
-    fn missing_field(key: &'static str) -> Self {
-        Self::custom(format!("the key `{key}` is missing"))
     }
 }
 

@@ -5,15 +5,15 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 /// A fault found in the decoded values, placed by the keys that lead to it.
-#[derive(Debug)]
 pub struct Problem {
     pub path: Vec<String>,
     pub message: String,
     pub hint: Option<String>,
 }
 
+pub type Valid<T> = Result<T, Problem>;
+
 /// The keys from the top of the file down to a value. Nothing is allocated unless it is at fault.
-#[derive(Clone, Copy)]
 pub enum At<'a> {
     Top,
     Key(&'a At<'a>, &'a str),
@@ -21,8 +21,9 @@ pub enum At<'a> {
 }
 
 #[derive(Debug)]
-pub struct Diagnostic {
-    pub span: Range<usize>,
+pub struct Error {
+    /// None until the decoder has placed it.
+    pub span: Option<Range<usize>>,
     pub message: String,
     pub hint: Option<String>,
 }
@@ -30,7 +31,7 @@ pub struct Diagnostic {
 #[derive(Debug)]
 pub struct Diagnostics {
     pub(super) source: String,
-    pub(super) found: Vec<Diagnostic>,
+    pub(super) found: Vec<Error>,
 }
 
 impl At<'_> {
@@ -58,6 +59,12 @@ impl At<'_> {
     }
 }
 
+impl From<Problem> for Vec<Problem> {
+    fn from(problem: Problem) -> Self {
+        vec![problem]
+    }
+}
+
 impl Problem {
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
@@ -67,28 +74,25 @@ impl Problem {
 impl Diagnostics {
     pub fn render(&self, path: &str) -> String {
         const MOST: usize = 10;
-        let render = |diagnostic: &Diagnostic| {
-            let snippet = Snippet::source(&self.source)
-                .path(path)
-                .annotation(AnnotationKind::Primary.span(self.first_line(&diagnostic.span)));
-            let mut group =
-                Level::ERROR.primary_title(diagnostic.message.as_str()).element(snippet);
-            if let Some(hint) = &diagnostic.hint {
-                group = group.element(Level::HELP.message(hint.as_str()));
-            }
-            Renderer::plain().render(&[group])
-        };
-        let mut parts: Vec<String> = self.found.iter().take(MOST).map(render).collect();
+        let mut parts =
+            Vec::from_iter(self.found.iter().take(MOST).map(|found| self.render_one(found, path)));
         if self.found.len() > MOST {
             parts.push(format!("and {} more", self.found.len() - MOST));
         }
         parts.join("\n\n")
     }
 
-    fn first_line(&self, span: &Range<usize>) -> Range<usize> {
+    fn render_one(&self, found: &Error, path: &str) -> String {
+        let span = found.span.clone().unwrap_or_default();
         let start = self.source.floor_char_boundary(span.start);
         let end = self.source.ceil_char_boundary(span.end).max(start);
-        start..self.source[start..end].find('\n').map_or(end, |at| start + at)
+        let first_line = start..self.source[start..end].find('\n').map_or(end, |at| start + at);
+        let snippet = Snippet::source(&self.source)
+            .path(path)
+            .annotation(AnnotationKind::Primary.span(first_line));
+        let help = found.hint.as_ref().map(|hint| Level::HELP.message(hint));
+        Renderer::plain()
+            .render(&[Level::ERROR.primary_title(&found.message).element(snippet).elements(help)])
     }
 }
 

@@ -12,8 +12,16 @@ use serde_json::Value;
 use super::Span;
 use super::check_file::CheckFile;
 
+/// The names of those fields that the file gives.
+macro_rules! written {
+    ($file:expr, $($key:ident)*) => {
+        [$($file.$key.is_some().then_some(stringify!($key))),*].into_iter().flatten()
+    };
+}
+pub(super) use written;
+
 /// A workflow for agnt: states, the limits inside each, and the checks that end it.
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(title = "agnt workflow")]
 pub struct WorkflowFile {
@@ -51,7 +59,7 @@ pub struct WorkflowFile {
     pub checks: Option<Vec<CheckFile>>,
 }
 
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StateFile {
     /// Default: `work`.
@@ -92,7 +100,7 @@ pub struct StateFile {
 }
 
 /// What a run may spend before a person is needed.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BudgetFile {
     /// Claimed stops. Default: 100.
@@ -105,7 +113,7 @@ pub struct BudgetFile {
 }
 
 /// Kinds (`read`, `search`, `list`, `edit`, `shell`, `web`, `delegate`, `mcp`) or tool-name globs.
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ToolsFile {
     pub allow: Option<Vec<String>>,
@@ -113,7 +121,7 @@ pub struct ToolsFile {
 }
 
 /// Leading words (`cargo test`), or the groups `@delete`, `@send`, `@deploy`, `@restart`, `@database`, `@access`, `@payment`.
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CommandsFile {
     pub allow: Option<Vec<String>>,

@@ -115,6 +115,12 @@ impl Globs {
     }
 }
 
+impl std::fmt::Display for Globs {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.patterns().join(", "))
+    }
+}
+
 fn with_slash(folder: &str) -> String {
     match folder {
         "" => String::new(),

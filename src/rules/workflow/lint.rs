@@ -2,8 +2,7 @@
 
 use super::diagnostic::{At, Problem};
 use super::{
-    Check, CheckKind, Expect, Globs, HttpRequest, ItemSource, State, StateKind, Workflow,
-    WriteScope,
+    Check, CheckKind, Globs, HttpRequest, ItemSource, State, StateKind, Workflow, WriteScope,
 };
 use crate::parse::shell;
 
@@ -18,30 +17,24 @@ pub fn workflow(workflow: &Workflow) -> Result<(), Vec<Problem>> {
             problems.extend(futile(check, &at.key("checks").index(check.id.index)));
         }
     }
-    match problems.is_empty() {
-        true => Ok(()),
-        false => Err(problems),
-    }
+    if problems.is_empty() { Ok(()) } else { Err(problems) }
 }
 
 impl Workflow {
     /// The checklists that no agent may tick. A person still can, so the workflow loads.
     pub fn warnings(&self) -> Vec<String> {
-        let checks = self
-            .states()
-            .iter()
-            .flat_map(|state| state.checks.iter().map(move |check| (state, check)));
-        checks.filter_map(|(state, check)| unwritable_checklist(self, state, check)).collect()
+        self.checks().filter_map(|check| unwritable_checklist(self, check)).collect()
     }
 }
 
-fn unwritable_checklist(workflow: &Workflow, state: &State, check: &Check) -> Option<String> {
+fn unwritable_checklist(workflow: &Workflow, check: &Check) -> Option<String> {
     let CheckKind::Checklist(path) = &check.kind else {
         return None;
     };
     if path.starts_with(".agnt/work/") {
         return None;
     }
+    let state = workflow.find(&check.id.state)?;
     let mut leading_here = workflow
         .states()
         .iter()
@@ -69,7 +62,8 @@ fn may_write(state: &State, path: &str) -> bool {
 }
 
 fn whole(workflow: &Workflow, top: &At) -> Option<Problem> {
-    let (initial, budget) = (&workflow[workflow.initial], workflow.budget);
+    let initial = &workflow[workflow.initial];
+    let budget = workflow.budget;
     if initial.kind.is_end() {
         return Some(
             top.key("states")
@@ -119,25 +113,21 @@ fn moves(workflow: &Workflow, state: &State, at: &At) -> Option<Problem> {
 }
 
 fn futile(check: &Check, at: &At) -> Option<Problem> {
-    if let Some(exec) = check.kind.exec() {
-        let at = at.key(if matches!(check.kind, CheckKind::Each { .. }) {
-            "run"
-        } else {
-            check.kind.key()
+    let row = check.kind.row();
+    // With `contains`, the output can fail the check whatever the exit code is.
+    if let Some(exec) = row.exec
+        && exec.launch.contains.is_empty()
+        && let Some(why) = shell::no_op(&exec.command)
+    {
+        let at = at.key(if row.options.contains(&"run") { "run" } else { row.key });
+        return Some(match check.kind {
+            CheckKind::App(..) => at
+                .problem(format!("this would serve no page: {why}"))
+                .hint("give a command that serves on `$PORT` until it is stopped"),
+            _ => at
+                .problem(format!("this check could never fail: {why}"))
+                .hint("give a command that exits non-zero while the work is not done"),
         });
-        // With `contains`, the output can fail the check whatever the exit code is.
-        if let Some(why) = shell::no_op(&exec.command).filter(|_| exec.launch.contains.is_empty()) {
-            if matches!(check.kind, CheckKind::App(..)) {
-                let problem = at.problem(format!("this would serve no page: {why}"));
-                return Some(
-                    problem.hint("give a command that serves on `$PORT` until it is stopped"),
-                );
-            }
-            return Some(
-                at.problem(format!("this check could never fail: {why}"))
-                    .hint("give a command that exits non-zero while the work is not done"),
-            );
-        }
     }
     match &check.kind {
         CheckKind::Absent { pattern, .. } => {
@@ -169,7 +159,7 @@ fn futile(check: &Check, at: &At) -> Option<Problem> {
             Some(at.key("each_from").problem("`each_from` needs a command that prints the items"))
         }
         CheckKind::DeclaredTests { options, fails_without_change: true, .. }
-            if options.expect == Expect::Fail =>
+            if options.must_fail() =>
         {
             Some(at.key("expect").problem("tests that must fail cannot also pass with the change"))
         }

@@ -8,6 +8,7 @@ mod diagnostic;
 pub mod encoding;
 mod file;
 mod globs;
+mod kinds;
 mod lint;
 pub mod needs;
 mod span;
@@ -20,13 +21,14 @@ pub mod variables;
 use std::ops::Index;
 
 pub use self::check::{
-    Check, CheckId, CheckKind, Exec, Expect, GitGoal, HttpRequest, ItemSource, Launch, Reader,
-    Stage, StepsOptions, TestOptions,
+    Check, CheckId, Exec, Expect, GitGoal, HttpRequest, ItemSource, Launch, Reader, StepsOptions,
+    TestOptions,
 };
 pub use self::check_file::{DEFAULT_CI_WAIT, DEFAULT_TIMEOUT};
 pub use self::diagnostic::{Diagnostics, closest};
 pub use self::file::{Agent, Limits, SkipIf, SmallChange, StartMode, StateKind, Unproven, schema};
 pub use self::globs::Globs;
+pub use self::kinds::{CheckKind, Stage};
 pub use self::span::Span;
 pub use self::table::{Edge, EdgeKind};
 
@@ -170,12 +172,12 @@ impl Workflow {
         self.checks().filter_map(|check| check.kind.steps()).filter(|options| !options.only_lists)
     }
 
-    /// The file of steps and proofs, if runs are held to steps.
     /// The one that `page:` lines are tried in.
     pub fn app(&self) -> Option<&Exec> {
         self.checks().find(|check| matches!(check.kind, CheckKind::App(..)))?.kind.exec()
     }
 
+    /// The file of steps and proofs, if runs are held to steps.
     pub fn steps_file(&self) -> Option<&str> {
         self.checks().find_map(|check| Some(check.kind.steps()?.file.as_str()))
     }
@@ -190,11 +192,12 @@ impl Index<StateId> for Workflow {
 }
 
 impl State {
-    /// Whether a check holds the agent to a list that it could shorten.
     pub fn has_lists(&self) -> bool {
-        self.checks
-            .iter()
-            .any(|check| matches!(check.kind, CheckKind::Each { .. } | CheckKind::Checklist(_)))
+        self.checks.iter().any(|check| check.kind.row().has_list)
+    }
+
+    pub fn declares_tests(&self) -> bool {
+        self.checks.iter().any(|check| matches!(check.kind, CheckKind::DeclaredTests { .. }))
     }
 
     pub fn is_gated_at_once(&self) -> bool {
@@ -203,22 +206,23 @@ impl State {
 
     /// The commands of its checks, and the runners with which a declared command may start.
     pub fn check_commands(&self) -> impl Iterator<Item = String> {
-        self.checks.iter().flat_map(|check| match &check.kind {
-            CheckKind::DeclaredTests { runners, .. }
-            | CheckKind::Steps(StepsOptions { runners, .. }) => runners.clone(),
-            kind => Vec::from_iter(kind.exec().map(|exec| exec.command.clone())),
-        })
+        let rows = self.checks.iter().map(|check| check.kind.row());
+        rows.flat_map(|row| row.exec.map(|exec| &exec.command).into_iter().chain(row.runners))
+            .cloned()
     }
 
     /// How the commands begin that `agnt run` lets an agent run: as a check does, so that it can name a single test.
     pub fn check_beginnings(&self) -> impl Iterator<Item = String> {
-        let is_test_command = |line: &str| {
-            let mut tests = self.checks.iter().filter(|check| check.kind.test_options().is_some());
-            !line.contains(['&', ';', '|', '>', '\n'])
-                && tests.any(|check| check.kind.exec().is_some_and(|exec| exec.command == line))
-        };
-        self.check_commands()
-            .map(move |line| if is_test_command(&line) { shell::runner_of(&line) } else { line })
+        self.check_commands().map(|line| {
+            if self.is_lone_test_command(&line) { shell::runner_of(&line) } else { line }
+        })
+    }
+
+    fn is_lone_test_command(&self, line: &str) -> bool {
+        let mut rows = self.checks.iter().map(|check| check.kind.row());
+        !line.contains(['&', ';', '|', '>', '\n'])
+            && rows
+                .any(|row| row.tests.is_some() && row.exec.is_some_and(|exec| exec.command == line))
     }
 
     pub fn proves_steps(&self) -> bool {
@@ -268,7 +272,7 @@ impl std::fmt::Display for ToolPattern {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Kind(kind) => out.write_str(kind.name()),
-            Self::Name(glob) => out.write_str(&glob.patterns().join(", ")),
+            Self::Name(glob) => glob.fmt(out),
         }
     }
 }

@@ -52,11 +52,11 @@ pub fn of(workflow: &Workflow, is_in_worktree: bool) -> Vec<Needed> {
             false,
         );
     }
-    let setup = workflow.setup.as_ref().filter(|_| is_in_worktree);
-    for (key, line) in [("setup", setup), ("notify", workflow.notify.as_ref())] {
-        line.inspect(|line| {
-            add(of_line(line, &Launch::PLAIN), format!("`{key}`"), !has_choice(line))
-        });
+    if is_in_worktree && let Some(line) = &workflow.setup {
+        add(of_line(line, &Launch::PLAIN), "`setup`".into(), !has_choice(line));
+    }
+    if let Some(line) = &workflow.notify {
+        add(of_line(line, &Launch::PLAIN), "`notify`".into(), !has_choice(line));
     }
     all
 }

@@ -1,14 +1,14 @@
 //! A length of time as people write it: `90s`, `5m`, `1h 30m`.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, de};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Span(pub Duration);
+/// A length of time: `90s`, `5m`, `1h 30m`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, schemars::JsonSchema)]
+pub struct Span(#[schemars(with = "String")] pub Duration);
 
 /// Keeps every deadline inside what the clocks can add up.
 const LONGEST: Duration = Duration::from_secs(366 * 24 * 3600);
@@ -82,18 +82,5 @@ impl de::Visitor<'_> for SpanVisitor {
 
     fn visit_u64<E: de::Error>(self, number: u64) -> Result<Span, E> {
         self.visit_str(&number.to_string())
-    }
-}
-
-impl schemars::JsonSchema for Span {
-    fn schema_name() -> Cow<'static, str> {
-        "Span".into()
-    }
-
-    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
-        schemars::json_schema!({
-            "type": "string",
-            "description": "A length of time: `90s`, `5m`, `1h 30m`.",
-        })
     }
 }

@@ -48,7 +48,8 @@ impl Workflow {
     /// `start` and every state that can follow it.
     pub(super) fn reachable_from(&self, start: StateId) -> Vec<StateId> {
         let mut seen = vec![false; self.states.len()];
-        let (mut found, mut pending) = (Vec::new(), vec![start]);
+        let mut found = Vec::new();
+        let mut pending = vec![start];
         while let Some(id) = pending.pop() {
             if !std::mem::replace(&mut seen[id.0], true) {
                 found.push(id);

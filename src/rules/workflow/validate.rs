@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 
 use super::check_file::CheckFile;
-use super::diagnostic::{At, Problem, closest, suggest};
-use super::file::{CommandsFile, StateFile, ToolsFile, WorkflowFile};
+use super::diagnostic::{At, Problem, Valid, closest, suggest};
+use super::file::{CommandsFile, StateFile, ToolsFile, WorkflowFile, written};
 use super::{
     Budget, Check, CheckId, CheckKind, CommandPattern, CommandRules, Globs, ONLY_STATE, StartMode,
     State, StateId, StateKind, ToolKind, ToolPattern, ToolRules, Workflow, WriteScope,
@@ -25,8 +25,7 @@ struct Shared<'a> {
 pub fn workflow(file: WorkflowFile) -> Result<Workflow, Vec<Problem>> {
     let top = At::Top;
     let at_states = top.key("states");
-    let alone = |problem| vec![problem];
-    let states = written_states(file.states, file.checks, &top).map_err(alone)?;
+    let states = written_states(file.states, file.checks, &top)?;
     let (names, files): (Vec<String>, Vec<StateFile>) = states.into_iter().unzip();
     let names: Vec<&str> = names.iter().map(String::as_str).collect();
     if names.is_empty() || names.len() > MOST_STATES {
@@ -36,10 +35,11 @@ pub fn workflow(file: WorkflowFile) -> Result<Workflow, Vec<Problem>> {
     }
     let shared = Shared {
         names: &names,
-        tools: tools(file.tools, &ToolRules::default(), &top).map_err(alone)?,
-        commands: commands(file.commands, &CommandRules::default(), &top).map_err(alone)?,
+        tools: tools(file.tools, &ToolRules::default(), &top)?,
+        commands: commands(file.commands, &CommandRules::default(), &top)?,
     };
-    let (mut states, mut problems) = (Vec::with_capacity(names.len()), Vec::new());
+    let mut states = Vec::with_capacity(names.len());
+    let mut problems = Vec::new();
     for (index, state_file) in files.into_iter().enumerate() {
         match state(StateId(index), state_file, &shared, &at_states.key(names[index])) {
             Ok(state) => states.push(state),
@@ -50,9 +50,7 @@ pub fn workflow(file: WorkflowFile) -> Result<Workflow, Vec<Problem>> {
         return Err(problems);
     }
     let initial = match &file.initial {
-        Some(name) => {
-            target(name, "`initial` names", &names, &top.key("initial")).map_err(alone)?
-        }
+        Some(name) => target(name, "`initial` names", &names, &top.key("initial"))?,
         None => StateId(names.iter().position(|name| *name == "init").unwrap_or(0)),
     };
     let budget = file.budget.unwrap_or_default();
@@ -62,8 +60,7 @@ pub fn workflow(file: WorkflowFile) -> Result<Workflow, Vec<Problem>> {
         initial,
         start: file.start.unwrap_or(StartMode::OnChange),
         // An exclusion alone has a use here: it frees a script that a check runs.
-        protect: compile(&file.protect.unwrap_or_default(), &top.key("protect"), |_| false)
-            .map_err(alone)?,
+        protect: compile(&file.protect.unwrap_or_default(), &top.key("protect"), |_| false)?,
         budget: Budget {
             stops: budget.stops.unwrap_or(100),
             tool_calls: budget.tool_calls.unwrap_or(2000),
@@ -72,16 +69,16 @@ pub fn workflow(file: WorkflowFile) -> Result<Workflow, Vec<Problem>> {
         },
         approvers: file.approvers.unwrap_or_default(),
         unproven: file.unproven,
-        setup: command(file.setup, "setup", &top).map_err(alone)?,
-        notify: command(file.notify, "notify", &top).map_err(alone)?,
+        setup: command(file.setup, "setup", &top)?,
+        notify: command(file.notify, "notify", &top)?,
         states,
     };
-    link_steps(&mut workflow, &at_states).map_err(alone)?;
+    link_steps(&mut workflow, &at_states)?;
     add_verification(&mut workflow);
     Ok(workflow)
 }
 
-fn command(line: Option<String>, key: &str, top: &At) -> Result<Option<String>, Problem> {
+fn command(line: Option<String>, key: &str, top: &At) -> Valid<Option<String>> {
     match line.as_deref().map(str::trim) {
         Some("") => Err(top
             .key(key)
@@ -94,9 +91,7 @@ fn command(line: Option<String>, key: &str, top: &At) -> Result<Option<String>, 
 /// An approved receipt says how the work will be verified, and the last gate after it holds the work to that.
 fn add_verification(workflow: &mut Workflow) {
     let is_receipt = |check: &Check| matches!(check.kind, CheckKind::Receipt(_));
-    if !workflow.checks().any(is_receipt)
-        || !workflow.checks().any(|check| matches!(check.kind, CheckKind::Approval(_)))
-    {
+    if !workflow.checks().any(|check| matches!(check.kind, CheckKind::Approval(_))) {
         return;
     }
     let path = workflow.main_path();
@@ -114,30 +109,23 @@ fn add_verification(workflow: &mut Workflow) {
                 && state.skip_under.is_none()
                 && state.on_fail.is_none())
     };
-    let has_work_begun = later().any(|state| !state.kind.is_end() && !state.write.is_read_only());
-    let Some(id) = later().rfind(takes_a_check).map(|state| state.id).filter(|_| has_work_begun)
-    else {
+    if later().all(|state| state.kind.is_end() || state.write.is_read_only()) {
+        return;
+    }
+    let Some(StateId(last)) = later().rfind(takes_a_check).map(|state| state.id) else {
         return;
     };
-    let state = &mut workflow.states[id.0];
-    state.checks.push(Check {
-        id: CheckId { state: state.name.clone(), index: state.checks.len() },
-        name: Some("the receipt's verification".into()),
-        when: None,
-        once: false,
-        overridable: true,
-        only_warns: false,
-        must_fail_before: false,
-        runs_in_copy: false,
-        kind: CheckKind::Verification,
-    });
+    let state = &mut workflow.states[last];
+    let id = CheckId { state: state.name.clone(), index: state.checks.len() };
+    let name = Some("the receipt's verification".into());
+    state.checks.push(Check { name, ..Check::new(id, CheckKind::Verification) });
 }
 
 fn written_states(
     states: Option<IndexMap<String, StateFile>>,
     checks: Option<Vec<CheckFile>>,
     top: &At,
-) -> Result<IndexMap<String, StateFile>, Problem> {
+) -> Valid<IndexMap<String, StateFile>> {
     match (states, checks) {
         (Some(states), None) => Ok(states),
         (Some(_), Some(_)) => Err(top
@@ -161,7 +149,7 @@ fn written_states(
 }
 
 /// A run has one list of steps, which a read-only state may begin and a later one must prove.
-fn link_steps(workflow: &mut Workflow, at_states: &At) -> Result<(), Problem> {
+fn link_steps(workflow: &mut Workflow, at_states: &At) -> Valid<()> {
     let Some(file) = workflow.steps_file().map(str::to_owned) else {
         return Ok(());
     };
@@ -203,7 +191,7 @@ fn has_steps(state: &State) -> bool {
     state.checks.iter().any(|check| check.kind.steps().is_some())
 }
 
-fn state(id: StateId, file: StateFile, shared: &Shared, at: &At) -> Result<State, Problem> {
+fn state(id: StateId, file: StateFile, shared: &Shared, at: &At) -> Valid<State> {
     let name = shared.names[id.0];
     if name.trim().is_empty() || name.contains(char::is_control) {
         return Err(at.problem("a state's name cannot be blank, or hold control characters"));
@@ -246,13 +234,10 @@ fn state(id: StateId, file: StateFile, shared: &Shared, at: &At) -> Result<State
 }
 
 /// A key that would do nothing must not look as though it were enforced.
-fn refuse_idle_keys(kind: StateKind, file: &StateFile, at: &At) -> Result<(), Problem> {
-    let first = |keys: &[(&'static str, bool)]| keys.iter().find(|key| key.1).map(|key| key.0);
-    let of_review = [
-        ("max_attempts", file.max_attempts.is_some()),
-        ("review_prompt", file.review_prompt.is_some()),
-    ];
-    if let Some(key) = first(&of_review).filter(|_| kind != StateKind::Review) {
+fn refuse_idle_keys(kind: StateKind, file: &StateFile, at: &At) -> Valid<()> {
+    if kind != StateKind::Review
+        && let Some(key) = written!(file, max_attempts review_prompt).next()
+    {
         return Err(at
             .key(key)
             .problem(format!("`{key}` belongs to a `review` state"))
@@ -261,9 +246,7 @@ fn refuse_idle_keys(kind: StateKind, file: &StateFile, at: &At) -> Result<(), Pr
     if file.skip_under.is_some_and(|small| small.files.is_none() && small.lines.is_none()) {
         return Err(at.key("skip_under").problem("`skip_under` needs `files`, `lines` or both"));
     }
-    let of_skipping =
-        [("skip_if", file.skip_if.is_some()), ("skip_under", file.skip_under.is_some())];
-    if let Some(key) = first(&of_skipping)
+    if let Some(key) = written!(file, skip_if skip_under).next()
         && file.checks.as_ref().is_some_and(|checks| !checks.is_empty())
     {
         return Err(at
@@ -271,26 +254,17 @@ fn refuse_idle_keys(kind: StateKind, file: &StateFile, at: &At) -> Result<(), Pr
             .problem("a state with checks cannot be skipped")
             .hint("move its checks to the state before, or give them a `when`"));
     }
-    let of_work = [
-        ("checks", file.checks.is_some()),
-        ("on_complete", file.on_complete.is_some()),
-        ("on_fail", file.on_fail.is_some()),
-        ("next", file.next.is_some()),
-        ("retries", file.retries.is_some()),
-        ("write", file.write.is_some()),
-        ("tools", file.tools.is_some()),
-        ("commands", file.commands.is_some()),
-        ("limits", file.limits.is_some()),
-        ("agent", file.agent.is_some()),
-        ("model", file.model.is_some()),
-    ];
-    match first(&of_skipping).or(first(&of_work)).filter(|_| kind.is_end()) {
-        Some(key) => Err(at
+    let mut of_work = written!(file, skip_if skip_under checks on_complete on_fail next retries
+        write tools commands limits agent model);
+    if kind.is_end()
+        && let Some(key) = of_work.next()
+    {
+        return Err(at
             .key(key)
             .problem(format!("the run ends in this state, so `{key}` would do nothing"))
-            .hint("move it to the state before, or remove it")),
-        None => Ok(()),
+            .hint("move it to the state before, or remove it"));
     }
+    Ok(())
 }
 
 fn transitions(
@@ -299,7 +273,7 @@ fn transitions(
     file: &StateFile,
     names: &[&str],
     at: &At,
-) -> Result<(Option<StateId>, Option<StateId>), Problem> {
+) -> Valid<(Option<StateId>, Option<StateId>)> {
     let follow = |key: &str, written: &Option<String>| {
         written
             .as_deref()
@@ -322,22 +296,13 @@ fn transitions(
     }
 }
 
-fn target(
-    name: &str,
-    who: impl std::fmt::Display,
-    names: &[&str],
-    at: &At,
-) -> Result<StateId, Problem> {
+fn target(name: &str, who: impl std::fmt::Display, names: &[&str], at: &At) -> Valid<StateId> {
     names.iter().position(|known| *known == name).map(StateId).ok_or_else(|| {
         at.problem(format!("{who} unknown state `{name}`")).hint(suggest(name, names))
     })
 }
 
-pub fn globs(patterns: &[String], at: &At) -> Result<Globs, Problem> {
-    globs_except(patterns, at, |_| false)
-}
-
-fn compile(patterns: &[String], at: &At, skip: impl Fn(&str) -> bool) -> Result<Globs, Problem> {
+fn compile(patterns: &[String], at: &At, skip: impl Fn(&str) -> bool) -> Valid<Globs> {
     let mut globs = Globs::default();
     for (index, pattern) in patterns.iter().enumerate().filter(|entry| !skip(entry.1)) {
         globs.push(pattern).map_err(|why| at.index(index).problem(why))?;
@@ -345,11 +310,7 @@ fn compile(patterns: &[String], at: &At, skip: impl Fn(&str) -> bool) -> Result<
     Ok(globs)
 }
 
-fn globs_except(
-    patterns: &[String],
-    at: &At,
-    skip: impl Fn(&str) -> bool,
-) -> Result<Globs, Problem> {
+pub fn globs(patterns: &[String], at: &At, skip: impl Fn(&str) -> bool) -> Valid<Globs> {
     let globs = compile(patterns, at, skip)?;
     if globs.only_excludes() {
         return Err(at
@@ -359,7 +320,7 @@ fn globs_except(
     Ok(globs)
 }
 
-fn write_scope(write: Option<Vec<String>>, at: &At) -> Result<WriteScope, Problem> {
+fn write_scope(write: Option<Vec<String>>, at: &At) -> Valid<WriteScope> {
     let Some(patterns) = write else {
         return Ok(WriteScope::Anywhere);
     };
@@ -374,35 +335,35 @@ fn write_scope(write: Option<Vec<String>>, at: &At) -> Result<WriteScope, Proble
             .hint("did you mean `@receipt`?"));
     }
     Ok(WriteScope::Only {
-        globs: globs_except(&patterns, at, is_receipt)?,
+        globs: globs(&patterns, at, is_receipt)?,
         receipt: patterns.iter().any(|pattern| is_receipt(pattern)),
     })
 }
 
 /// Denials add up; a state's own `allow` replaces the one at the top.
-fn tools(file: Option<ToolsFile>, top: &ToolRules, at: &At) -> Result<ToolRules, Problem> {
+fn tools(file: Option<ToolsFile>, top: &ToolRules, at: &At) -> Valid<ToolRules> {
     let mut rules = top.clone();
     if let Some(file) = file {
         let at = at.key("tools");
-        rules.allow = list(file.allow, &at.key("allow"), tool_pattern)?.or(rules.allow);
-        rules.deny.extend(list(file.deny, &at.key("deny"), tool_pattern)?.unwrap_or_default());
+        if file.allow.is_some() {
+            rules.allow = Some(list(file.allow, &at.key("allow"), tool_pattern)?);
+        }
+        rules.deny.extend(list(file.deny, &at.key("deny"), tool_pattern)?);
     }
     Ok(rules)
 }
 
-fn commands(
-    file: Option<CommandsFile>,
-    top: &CommandRules,
-    at: &At,
-) -> Result<CommandRules, Problem> {
+fn commands(file: Option<CommandsFile>, top: &CommandRules, at: &At) -> Valid<CommandRules> {
     let mut rules = top.clone();
     if let Some(file) = file {
         let at = at.key("commands");
-        rules.allow = list(file.allow, &at.key("allow"), command_pattern)?.or(rules.allow);
-        rules.deny.extend(list(file.deny, &at.key("deny"), command_pattern)?.unwrap_or_default());
-        rules.ask.extend(list(file.ask, &at.key("ask"), command_pattern)?.unwrap_or_default());
-        let waiting = list(file.after_checks, &at.key("after_checks"), command_pattern)?;
-        rules.after_checks.extend(waiting.unwrap_or_default());
+        let read = |entries, key| list(entries, &at.key(key), command_pattern);
+        if file.allow.is_some() {
+            rules.allow = Some(read(file.allow, "allow")?);
+        }
+        rules.deny.extend(read(file.deny, "deny")?);
+        rules.ask.extend(read(file.ask, "ask")?);
+        rules.after_checks.extend(read(file.after_checks, "after_checks")?);
     }
     Ok(rules)
 }
@@ -410,16 +371,13 @@ fn commands(
 fn list<T>(
     entries: Option<Vec<String>>,
     at: &At,
-    read: fn(&str, &At) -> Result<T, Problem>,
-) -> Result<Option<Vec<T>>, Problem> {
-    let read_all = |entries: Vec<String>| {
-        let numbered = entries.iter().enumerate();
-        numbered.map(|(index, entry)| read(entry.trim(), &at.index(index))).collect()
-    };
-    entries.map(read_all).transpose()
+    read: fn(&str, &At) -> Valid<T>,
+) -> Valid<Vec<T>> {
+    let numbered = entries.iter().flatten().enumerate();
+    numbered.map(|(index, entry)| read(entry.trim(), &at.index(index))).collect()
 }
 
-fn tool_pattern(entry: &str, at: &At) -> Result<ToolPattern, Problem> {
+fn tool_pattern(entry: &str, at: &At) -> Valid<ToolPattern> {
     if let Some(kind) = ToolKind::ALL.iter().find(|kind| kind.name().eq_ignore_ascii_case(entry)) {
         return Ok(ToolPattern::Kind(*kind));
     }
@@ -436,7 +394,7 @@ fn tool_pattern(entry: &str, at: &At) -> Result<ToolPattern, Problem> {
     }
 }
 
-fn command_pattern(entry: &str, at: &At) -> Result<CommandPattern, Problem> {
+fn command_pattern(entry: &str, at: &At) -> Valid<CommandPattern> {
     if entry.starts_with('@') {
         let group = Group::ALL.into_iter().find(|group| group.name().eq_ignore_ascii_case(entry));
         return group.map(CommandPattern::Group).ok_or_else(|| {
