@@ -1,76 +1,55 @@
 //! The steps of a task file.
 
-use super::line::Line;
+use super::document::{Document, Node, outermost};
 use super::marker::Tick;
-use super::outline::{Outline, is_named_step};
-use super::tasks::Record;
 use super::topic::Topic;
-use super::{List, elements, front_matter, json, plan, step, table};
+use super::{List, records, step};
 
-pub fn steps(outline: &Outline) -> Option<List> {
-    if let Some(records) = records(outline) {
-        return open_records(records);
-    }
-    elements::steps(outline)
-        .or_else(|| step::list(outline, &headings_and_boxes(outline)))
-        .or_else(|| open_records(table::records(outline)))
-}
-
-/// Tasks that are kept as data, beside which no list counts.
-pub fn records(outline: &Outline) -> Option<Vec<Record>> {
-    json::records(outline.text).or_else(|| front_matter::records(outline))
+pub fn steps(document: &Document) -> Option<List> {
+    records::steps_or(document, |document| {
+        step::list(&headings_and_boxes(document))
+            .or_else(|| records::open(records::in_tables(document)))
+    })
 }
 
 /// Whether it keeps tasks by boxes or by status, open or not.
-pub fn has_tasks(outline: &Outline) -> bool {
-    records(outline).is_some()
-        || step::boxes(outline, outline.indexes()).next().is_some()
-        || !headings_and_boxes(outline).is_empty()
-        || !table::records(outline).is_empty()
+pub fn has_tasks(document: &Document) -> bool {
+    records::as_data(document).is_some()
+        || document.nodes().any(|node| node.is_task_box() || is_step_heading(&node))
+        || !records::in_tables(document).is_empty()
 }
 
 /// Where the ticked tasks are called the work, or are most of the file, that work is done and `list` is only notes.
-pub fn is_finished(outline: &Outline, list: &List) -> bool {
-    let mut ticked: Vec<usize> = step::boxes(outline, outline.indexes()).collect();
-    ticked.retain(|at| {
-        outline.lines[*at].marker.tick == Some(Tick::Done)
-            && !outline.lines[*at].has_decorative_tick()
-    });
-    let were_the_work = ticked.len() > list.items.len()
-        || ticked.iter().any(|at| plan::is_under_work_heading(outline, *at));
-    were_the_work && outline.lines.iter().any(Line::is_real_heading) && steps(outline).is_none()
-}
-
-pub fn open_records(records: Vec<Record>) -> Option<List> {
-    List::new(
-        records.into_iter().filter(|record| !record.is_done).map(|record| record.item).collect(),
-        true,
-    )
+pub fn is_finished(document: &Document, list: &List) -> bool {
+    let ticked = Vec::from_iter(document.nodes().filter(|node| {
+        node.is_task_box() && node.tick == Some(Tick::Done) && !node.has_decorative_tick()
+    }));
+    (ticked.len() > list.items.len() || ticked.iter().any(|node| node.is_under_work_heading()))
+        && document.nodes().any(|node| node.is_real_heading())
+        && steps(document).is_none()
 }
 
 /// Task and Step headings, and the open boxes outside them.
-pub fn headings_and_boxes(outline: &Outline) -> Vec<usize> {
-    let headings: Vec<usize> =
-        outline.indexes().filter(|index| is_step_heading(outline, *index)).collect();
-    let boxes = step::open_boxes(outline, outline.indexes());
-    let has_work = boxes.iter().any(|index| !outline.nodes[*index].topic.is_never_asked_for());
+pub fn headings_and_boxes(document: &Document) -> Vec<Node<'_>> {
+    let mut chosen: Vec<Node> = document.nodes().filter(is_step_heading).collect();
+    let boxes = step::open_boxes(document.nodes());
     // Among tasks, a box under Verification or Logs is one more. Alone, or beside Step headings, it belongs to a plan.
-    let takes_checks = has_work && headings.is_empty();
-    let mut chosen = headings;
-    chosen.extend(boxes.into_iter().filter(|index| match outline.nodes[*index].topic {
+    let takes_checks =
+        chosen.is_empty() && boxes.iter().any(|node| !node.topic.is_never_asked_for());
+    chosen.extend(boxes.into_iter().filter(|node| match node.topic {
         Topic::Verification => takes_checks,
-        Topic::Aside => takes_checks && !outline.lines[*index].raw.trim_end().ends_with('?'),
+        Topic::Aside => takes_checks && !node.raw.trim_end().ends_with('?'),
         _ => true,
     }));
-    chosen.sort_unstable();
-    outline.outermost(chosen)
+    outermost(chosen)
 }
 
-fn is_step_heading(outline: &Outline, index: usize) -> bool {
-    let (line, node) = (&outline.lines[index], outline.nodes[index]);
-    let is_heading = line.is_heading() || line.is_heading_like_item();
+fn is_step_heading(node: &Node) -> bool {
+    let is_step = node.is_heading_like() && node.is_named_step();
     // `# Task 12: Add caching` is the title of a file about one task.
-    let is_title =
-        outline.is_title(index) && outline.lines[..index].iter().all(|line| !line.is_heading());
-    is_heading && is_named_step(line) && !is_title && !node.topic.is_never_asked_for()
+    is_step && !node.topic.is_never_asked_for() && !is_first_title(node)
+}
+
+fn is_first_title(node: &Node) -> bool {
+    node.is_title() && !node.preceding().any(|above| above.is_heading())
 }

@@ -64,7 +64,7 @@ fn code_blocks(lines: &[&str]) -> Vec<Block> {
         }
     }
     match open.first() {
-        Some(unpaired) if !unpaired.has_language => without_doubtful(blocks, unpaired.line),
+        Some(unpaired) if !unpaired.has_language => without_mispaired(blocks, unpaired.line),
         _ => blocks,
     }
 }
@@ -78,14 +78,14 @@ fn starts_paragraph(lines: &[&str], index: usize) -> bool {
 
 /// A bare fence that is left over may close a block. Then each pair before it, back to a fence that names its
 /// language, is off by one, and holds the text between two blocks.
-fn without_doubtful(mut blocks: Vec<Block>, unpaired: usize) -> Vec<Block> {
-    let mut doubt_ends = Some(unpaired);
+fn without_mispaired(mut blocks: Vec<Block>, unpaired: usize) -> Vec<Block> {
+    let mut mispaired_to = Some(unpaired);
     blocks.reverse();
     blocks.retain(|block| {
-        if doubt_ends.is_none_or(|end| block.lines.end > end) {
+        if mispaired_to.is_none_or(|end| block.lines.end > end) {
             return true;
         }
-        doubt_ends = (!block.has_language).then_some(block.lines.start);
+        mispaired_to = (!block.has_language).then_some(block.lines.start);
         false
     });
     blocks.reverse();

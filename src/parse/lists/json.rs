@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use super::tasks::{Record, is_done_status};
-use super::{Item, step};
+use super::records::{Record, is_done_status};
+use super::{Item, one_line};
 use crate::parse::jsonc::JSON_WITH_COMMENTS;
 use crate::parse::patterns::pattern;
 
@@ -115,7 +115,7 @@ fn collect(value: &Value, is_task_list: bool, records: &mut Vec<Record>) {
 fn collect_entry(entry: &Value, is_task_list: bool, records: &mut Vec<Record>) {
     match entry {
         Value::String(title) if is_task_list && !title.trim().is_empty() => {
-            let item = Item { text: step::one_line(title), detail: String::new() };
+            let item = Item::titled(one_line(title));
             records.push(Record { item, number: None, is_done: false });
         }
         Value::Object(fields) => match record(fields, is_task_list) {
@@ -159,7 +159,7 @@ fn record(fields: &Map<String, Value>, is_task_list: bool) -> Option<Record> {
         .map(|(key, value)| format!("{key}: {}", shown(value)))
         .collect::<Vec<_>>()
         .join("\n");
-    let item = Item { text: step::one_line(&text), detail };
+    let item = Item { text: one_line(&text), detail };
     Some(Record { item, number: is_number.then_some(id), is_done: status == Some(true) })
 }
 

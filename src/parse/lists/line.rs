@@ -6,12 +6,18 @@ use super::hidden::{self, Hidden};
 use super::markdown;
 use super::marker::{Marker, Tick};
 use super::number::{self, Number, Numbering};
+use super::topic::Topic;
 
 /// A line that is all bold ranks below every real heading.
 pub const BOLD_LEVEL: usize = 7;
+/// A line this long was broken for its length, whatever the next one starts with.
+const FULL_LINE: usize = 68;
+/// A terminal pane is not narrower than this.
+const SHORTEST_WRAPPED_LINE: usize = 35;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Kind {
+    #[default]
     Blank,
     Hidden(Hidden),
     Quote,
@@ -22,56 +28,112 @@ pub enum Kind {
     Text,
 }
 
-pub struct Line<'a> {
-    pub raw: &'a str,
+#[derive(Clone, Default)]
+pub struct Line {
+    pub raw: String,
     pub indent: usize,
     pub kind: Kind,
-    pub marker: Marker<'a>,
+    pub has_bullet: bool,
+    pub number: Option<Number>,
+    pub tick: Option<Tick>,
+    pub after_box: String,
+    pub title: String,
     /// The next item of the same numbered list.
     pub successor: Option<usize>,
     pub has_predecessor: bool,
+    pub parent: Option<usize>,
+    /// The first line that is not under this one.
+    pub end: usize,
+    pub is_in_item: bool,
+    /// By the nearest heading or label that names one.
+    pub topic: Topic,
+    /// By the headings alone.
+    pub section: Topic,
 }
 
-impl Line<'_> {
+impl Line {
+    pub fn is_item(&self) -> bool {
+        self.kind == Kind::Item
+    }
+
     pub fn is_heading(&self) -> bool {
         matches!(self.kind, Kind::Heading(_))
     }
 
     pub fn is_real_heading(&self) -> bool {
-        matches!(self.kind, Kind::Heading(level) if level < BOLD_LEVEL)
+        matches!(self.kind, Kind::Heading(..BOLD_LEVEL))
     }
 
-    /// `**1. Add x**` or `Step 1: add x`, whose text follows without an indent.
-    pub fn is_heading_like_item(&self) -> bool {
-        let is_named = self
-            .marker
-            .number
-            .is_some_and(|number| matches!(number.numbering, Numbering::Named(_)));
-        self.kind == Kind::Item
-            && !self.marker.has_bullet
-            && (is_named || is_all_bold(self.raw.trim()))
+    /// A heading, or `**1. Add x**` or `Step 1: add x`, whose text follows without an indent.
+    pub fn is_heading_like(&self) -> bool {
+        let is_named = matches!(self.number, Some(Number { numbering: Numbering::Named(_), .. }));
+        self.is_heading()
+            || (self.is_item() && !self.has_bullet && (is_named || is_all_bold(self.raw.trim())))
+    }
+
+    pub fn is_named_step(&self) -> bool {
+        !self.has_bullet && self.number.is_some_and(Number::is_step)
+    }
+
+    pub fn is_named_group(&self) -> bool {
+        self.number.is_some_and(Number::is_group)
     }
 
     pub fn is_numbered_like(&self, other: &Line) -> bool {
-        let (Some(own), Some(others)) = (self.marker.number, other.marker.number) else {
-            return false;
-        };
-        own.numbering == others.numbering
-            && own.depth >= others.depth
-            && (other.is_heading_like_item() || !self.is_heading_like_item())
+        self.number.zip(other.number).is_some_and(|(own, others)| {
+            own.numbering == others.numbering && own.depth >= others.depth
+        }) && (other.is_heading_like() || !self.is_heading_like())
+    }
+
+    pub fn has_box(&self) -> bool {
+        self.tick.is_some_and(|tick| tick != Tick::Legend)
+    }
+
+    /// A box that is not in a quote or a comment.
+    pub fn is_task_box(&self) -> bool {
+        self.has_box() && (self.is_item() || self.is_heading())
     }
 
     /// `✅` also decorates notes, which may come and go.
     pub fn has_decorative_tick(&self) -> bool {
-        self.marker.tick == Some(Tick::Done) && !self.raw.contains(['[', '☒', '☑'])
+        self.tick == Some(Tick::Done) && !self.raw.contains(['[', '☒', '☑'])
+    }
+
+    pub fn is_row(&self) -> bool {
+        self.kind == Kind::Text && self.raw.trim_start().starts_with('|')
+    }
+
+    pub fn is_aside(&self) -> bool {
+        self.topic.is_never_planned() || self.section.is_never_planned()
     }
 
     pub fn ends_in_colon(&self) -> bool {
         self.raw.trim_end().trim_end_matches(['*', '_']).ends_with([':', '：'])
     }
+
+    /// Whether it goes on with the sentence of the line above it.
+    pub fn goes_on_from(&self, above: &Line, is_nested: bool) -> bool {
+        let before = above.raw.trim_end();
+        let word = self.raw.split_whitespace().next().unwrap_or_default();
+        if self.kind != Kind::Text
+            || !matches!(above.kind, Kind::Item | Kind::Text)
+            || before.ends_with(['.', ':', '!', '?', '*', '。', '：'])
+            || word.starts_with(['|', '<', '*', '_', '$'])
+            || word.trim_end_matches('*').ends_with(':')
+        {
+            return false;
+        }
+        let width = before.chars().count();
+        match (is_nested, word.starts_with(char::is_uppercase)) {
+            (true, false) => true,
+            (true, true) => width >= FULL_LINE || before.ends_with(','),
+            (false, false) => width >= SHORTEST_WRAPPED_LINE && !self.ends_in_colon(),
+            (false, true) => false,
+        }
+    }
 }
 
-pub fn read(text: &str) -> Vec<Line<'_>> {
+pub fn read(text: &str) -> Vec<Line> {
     let raw: Vec<&str> =
         text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r')).collect();
     let mut lines: Vec<Line> =
@@ -81,7 +143,7 @@ pub fn read(text: &str) -> Vec<Line<'_>> {
     lines
 }
 
-fn classify(raw: &str, hidden: Option<Hidden>) -> Line<'_> {
+fn classify(raw: &str, hidden: Option<Hidden>) -> Line {
     let text = raw.trim_start_matches(|c: char| {
         c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}' | '⎿')
     });
@@ -104,7 +166,17 @@ fn classify(raw: &str, hidden: Option<Hidden>) -> Line<'_> {
         None if is_all_bold(text) => Kind::Heading(BOLD_LEVEL),
         None => Kind::Text,
     };
-    Line { raw, indent, kind, marker, successor: None, has_predecessor: false }
+    Line {
+        raw: raw.to_owned(),
+        indent,
+        kind,
+        has_bullet: marker.has_bullet,
+        number: marker.number,
+        tick: marker.tick,
+        after_box: marker.after_box.to_owned(),
+        title: marker.title(),
+        ..Line::default()
+    }
 }
 
 fn advance(column: usize, character: char) -> usize {
@@ -144,13 +216,12 @@ fn find_underlined_headings(lines: &mut [Line]) {
     for index in 1..lines.len() {
         let (above, underline) = (&lines[index - 1], lines[index].raw.trim());
         let stands_alone = index == 1 || !matches!(lines[index - 2].kind, Kind::Item | Kind::Text);
-        let is_title =
-            above.kind == Kind::Text || (above.kind == Kind::Item && !above.marker.has_bullet);
+        let is_title = above.kind == Kind::Text || (above.is_item() && !above.has_bullet);
         if lines[index].kind != Kind::Rule || !stands_alone || !is_title {
             continue;
         }
         // Under an item, a short row of dashes only separates it from the next.
-        let fits = above.kind == Kind::Text || underline.len() > 3 || above.is_heading_like_item();
+        let fits = above.kind == Kind::Text || underline.len() > 3 || above.is_heading_like();
         if underline.starts_with('=') {
             lines[index - 1].kind = Kind::Heading(1);
         } else if underline.starts_with("--") && fits {
@@ -169,24 +240,23 @@ fn link_numbers(lines: &mut [Line]) {
         if line.is_real_heading() {
             section_start = index;
         }
-        let (Kind::Item, Some(mut number)) = (line.kind, line.marker.number) else {
+        let (Kind::Item, Some(mut number)) = (line.kind, line.number) else {
             continue;
         };
         if !continues(&latest_anywhere, number) {
             number = number::as_roman(number).unwrap_or(number);
         }
-        let key = (number.numbering, number.depth, line.indent, line.is_heading_like_item());
+        let key = (number.numbering, number.depth, line.indent, line.is_heading_like());
         let predecessor =
             latest.get(&key).filter(|(_, earlier)| number.follows(*earlier)).map(|(at, _)| *at);
         let is_counted =
             number.value == 1 || predecessor.is_some() || continues(&latest_anywhere, number);
-        let is_sure =
-            !number.is_ambiguous || line.marker.has_box() || is_near(&latest_anywhere, number);
+        let is_sure = !number.is_ambiguous || line.has_box() || is_near(&latest_anywhere, number);
         if !is_counted && !is_sure {
             line.kind = Kind::Text;
             continue;
         }
-        line.marker.number = Some(number);
+        line.number = Some(number);
         latest.insert(key, (index, number));
         latest_anywhere.insert(number.numbering, number);
         if let Some(earlier) = predecessor.filter(|earlier| *earlier >= section_start) {

@@ -1,11 +1,7 @@
 //! Reads what a line starts with: a bullet, a box, a number, or a label such as `Step 3:`.
 
+use super::markdown;
 use super::number::{Number, after_separator, read_id, read_named, read_number};
-
-const BULLETS: [char; 19] = [
-    '-', '*', '+', '–', '—', '•', '◦', '▪', '▫', '‣', '⁃', '∙', '·', '●', '○', '■', '・', '－',
-    '\u{f0b7}',
-];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Tick {
@@ -31,8 +27,9 @@ pub struct Marker<'a> {
 impl<'a> Marker<'a> {
     pub fn read(text: &'a str) -> Self {
         let mut marker = Self { rest: text.trim(), ..Self::default() };
-        if let Some(rest) = after_bullet(marker.rest) {
-            (marker.has_bullet, marker.rest) = (true, rest);
+        if let Some(rest) = markdown::bullet(marker.rest) {
+            marker.has_bullet = true;
+            marker.rest = rest.trim_start();
         }
         // Either may come first, and `1. Step 1: …` has two numbers.
         for _ in 0..2 {
@@ -58,7 +55,7 @@ impl<'a> Marker<'a> {
         self.has_bullet || self.number.is_some() || self.has_box()
     }
 
-    pub fn has_box(&self) -> bool {
+    fn has_box(&self) -> bool {
         self.tick.is_some_and(|tick| tick != Tick::Legend)
     }
 
@@ -71,24 +68,20 @@ impl<'a> Marker<'a> {
             return;
         };
         if self.is_in_bold {
-            (self.rest, self.is_in_bold) =
-                (after_separator(rest).unwrap_or(rest).trim_start(), false);
+            self.rest = after_separator(rest).unwrap_or(rest).trim_start();
+            self.is_in_bold = false;
         } else if rest.contains("**") && !rest.starts_with(['/', ' ', '*']) {
-            (self.rest, self.is_in_bold) = (rest, true);
+            self.rest = rest;
+            self.is_in_bold = true;
         }
     }
 
     fn take_box(&mut self) {
-        if self.tick.is_some() {
-            return;
-        }
-        let Some((tick, rest)) = read_box(self.rest, self.is_item()) else {
+        let (None, Some((tick, rest))) = (self.tick, read_box(self.rest, self.is_item())) else {
             return;
         };
-        (self.tick, self.after_box) = (Some(tick), rest);
-        if self.is_in_bold {
-            self.after_box = rest.trim_matches('*').trim();
-        }
+        self.tick = Some(tick);
+        self.after_box = if self.is_in_bold { rest.trim_matches('*').trim() } else { rest };
         if tick != Tick::Legend {
             self.rest = rest;
         }
@@ -113,30 +106,12 @@ impl<'a> Marker<'a> {
     }
 }
 
-fn after_bullet(text: &str) -> Option<&str> {
-    let rest = text.strip_prefix(BULLETS)?;
-    let is_tight_dash =
-        text.starts_with('-') && rest.starts_with(|c: char| c.is_uppercase() || c.is_lowercase());
-    // `-Add x` is an item, and `-v prints more` is a flag.
-    let is_word = rest
-        .split_once(' ')
-        .is_some_and(|(word, _)| word.len() > 2 && word.chars().all(char::is_alphabetic));
-    let is_bullet = rest.starts_with(char::is_whitespace)
-        || (!text.starts_with(['-', '*', '+', '–', '—']) && !rest.starts_with(BULLETS))
-        || read_box(rest, true).is_some()
-        || (is_tight_dash && is_word);
-    is_bullet.then(|| rest.trim_start())
-}
-
 fn read_box(text: &str, is_in_item: bool) -> Option<(Tick, &str)> {
-    if let Some(rest) = text.strip_prefix(['☐', '□', '⬜', '◻', '🔲']) {
-        return Some((Tick::Open, rest.trim_start_matches('\u{fe0f}').trim()));
-    }
-    if let Some(rest) = text.strip_prefix(['☒', '☑', '✅', '✔', '✓']) {
-        return Some((Tick::Done, rest.trim_start_matches('\u{fe0f}').trim()));
-    }
-    let (is_ticked, rest) = super::markdown::after_box(text)?;
-    let (inside, attached) = text[1..].split_once(']')?;
+    let (is_ticked, rest) = markdown::after_box(text)?;
+    let Some((inside, attached)) = text.strip_prefix('[').and_then(|text| text.split_once(']'))
+    else {
+        return Some((if is_ticked { Tick::Done } else { Tick::Open }, rest));
+    };
     // `[]string` and `[x]: url` start a line of their own.
     if !is_in_item && !attached.starts_with(char::is_whitespace) && inside != " " {
         return None;

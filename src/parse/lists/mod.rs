@@ -1,13 +1,12 @@
 //! Takes a job's steps from text: a prompt, a plan or a task file.
 //!
 //! People do not type CommonMark. To its parsers an indented paste is code, `(1)` and `•` are prose, and one
-//! wrongly nested fence hides the rest of a plan. So `outline` reads lines, and the other modules choose among them.
+//! wrongly nested fence hides the rest of a plan. So `document` reads lines, and the other modules choose among them.
 
 pub mod batch;
 mod checklist;
-mod elements;
+mod document;
 mod file;
-mod front_matter;
 mod hidden;
 pub mod json;
 mod line;
@@ -15,23 +14,21 @@ pub mod markdown;
 mod marker;
 pub mod named;
 mod number;
-mod outline;
 mod plan;
 mod prompt;
 pub mod questions;
+mod records;
 mod step;
-mod table;
 pub mod tasks;
 #[cfg(test)]
 mod tests;
-mod ticked;
 mod topic;
 mod verification;
 
 use serde::{Deserialize, Serialize};
 
-use self::outline::Outline;
-pub use self::ticked::ticked_between;
+use self::document::Document;
+pub use self::tasks::ticked_between;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Item {
@@ -49,8 +46,15 @@ pub struct List {
     pub has_boxes: bool,
 }
 
+impl Item {
+    pub fn titled(text: String) -> Self {
+        Self { text, detail: String::new() }
+    }
+}
+
 impl List {
-    fn new(items: Vec<Item>, has_boxes: bool) -> Option<Self> {
+    fn new(items: impl IntoIterator<Item = Item>, has_boxes: bool) -> Option<Self> {
+        let items = Vec::from_iter(items);
         (!items.is_empty()).then_some(Self { items, has_boxes })
     }
 }
@@ -58,33 +62,40 @@ impl List {
 /// The steps of a typed or pasted list.
 pub fn in_prompt(text: &str) -> Option<List> {
     let text = prompt::with_first_item_on_its_own_line(prompt::without_paste_tags(text));
-    prompt::steps(&Outline::new(&text))
+    records::steps_or(&Document::new(&text), prompt::steps)
 }
 
 /// The steps of an approved plan.
 pub fn in_plan(text: &str) -> Option<List> {
-    plan::steps(&Outline::new(text))
+    records::steps_or(&Document::new(text), plan::steps)
 }
 
 /// What a plan says to try, once its steps are done.
 pub fn verification_in(text: &str) -> Vec<Item> {
-    verification::items(&Outline::new(text))
+    verification::items(&Document::new(text))
 }
 
 /// The steps of a file that was given as the job. `path` is empty if it has none.
 pub fn in_task_file(path: &str, text: &str) -> Option<List> {
-    let outline = Outline::new(text);
-    if file::records(&outline).is_some() {
-        return file::steps(&outline);
-    }
-    if !plan::is_plan(path, &outline)
-        && !checklist::closes_plan(&outline)
-        && let Some(list) = file::steps(&outline).filter(|list| list.has_boxes)
+    let document = &Document::new(text);
+    if !plan::is_plan(path, document)
+        && !checklist::closes_plan(document)
+        && let Some(list) = file::steps(document).filter(|list| list.has_boxes)
     {
         return Some(list);
     }
-    let list = plan::steps(&outline)
-        .or_else(|| file::steps(&outline))
-        .or_else(|| prompt::steps(&outline))?;
-    (!file::is_finished(&outline, &list)).then_some(list)
+    let list = records::steps_or(document, |document| {
+        plan::steps(document).or_else(|| file::steps(document)).or_else(|| prompt::steps(document))
+    })?;
+    if file::is_finished(document, &list) {
+        log::debug!(
+            "`{path}` gives no steps: its tasks are ticked off, and its other lists are notes"
+        );
+        return None;
+    }
+    Some(list)
+}
+
+pub fn one_line(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
 }

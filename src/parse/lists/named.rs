@@ -1,6 +1,6 @@
 //! The files that a prompt names, and whether one of them is the job.
 
-use super::outline::Outline;
+use super::document::Document;
 use super::{List, file, in_task_file, plan};
 use crate::parse::patterns::pattern;
 
@@ -47,17 +47,21 @@ pub fn may_hold_tasks(path: &str, prompt: &str) -> bool {
 
 /// A file that is only named may be any document, so numbers alone do not make it the job.
 pub fn steps(path: &str, text: &str, is_order: bool) -> Option<List> {
-    let outline = Outline::new(text);
-    let is_job = is_order || plan::is_plan(path, &outline) || has_open_tasks(&outline);
-    if is_job { in_task_file(path, text) } else { None }
+    let document = Document::new(text);
+    if !is_order && !plan::is_plan(path, &document) && !has_open_tasks(&document) {
+        log::debug!(
+            "`{path}` gives no steps: it is only named, and is no plan and has no open tasks"
+        );
+        return None;
+    }
+    in_task_file(path, text)
 }
 
 /// A manual has Step headings too.
-fn has_open_tasks(outline: &Outline) -> bool {
-    let Some(list) = file::steps(outline) else {
-        return false;
-    };
-    let marked = file::headings_and_boxes(outline);
-    let mut numbers = marked.iter().filter_map(|index| outline.lines[*index].marker.number);
-    list.has_boxes || marked.is_empty() || numbers.any(|number| number.is_task())
+fn has_open_tasks(document: &Document) -> bool {
+    let marked = file::headings_and_boxes(document);
+    let mut numbers = marked.iter().filter_map(|node| node.number);
+    file::steps(document).is_some_and(|list| {
+        list.has_boxes || marked.is_empty() || numbers.any(|number| number.is_task())
+    })
 }

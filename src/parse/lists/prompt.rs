@@ -1,10 +1,11 @@
 //! The steps of a typed or pasted list, apart from the talk around it.
 
+use super::document::{Document, Node, outermost};
 use super::line::Kind;
 use super::marker::{Marker, Tick};
-use super::outline::Outline;
 use super::topic::Topic;
-use super::{List, elements, file, plan, step, table};
+use super::{List, file, plan, records, step};
+use crate::parse::patterns::pattern;
 
 /// A paste may begin and end in the middle of a line.
 pub fn without_paste_tags(text: &str) -> String {
@@ -44,121 +45,80 @@ pub fn with_first_item_on_its_own_line(mut text: String) -> String {
     text
 }
 
-pub fn steps(outline: &Outline) -> Option<List> {
-    if let Some(records) = file::records(outline) {
-        return file::open_records(records);
-    }
-    if let Some(list) = elements::steps(outline) {
-        return Some(list);
-    }
-    let has_sections = outline.lines.iter().filter(|line| line.is_real_heading()).count() > 1;
+pub fn steps(document: &Document) -> Option<List> {
+    let has_sections = document.nodes().filter(|node| node.is_real_heading()).count() > 1;
     if has_sections
-        && plan::has_plan_title(outline)
-        && let Some(list) = plan::steps(outline)
+        && plan::has_plan_title(document)
+        && let Some(list) = plan::steps(document)
     {
         return Some(list);
     }
-    let pasted = pasted_document(outline);
+    let pasted = pasted_steps(document);
     if pasted.len() > 1 {
-        return step::list(outline, &pasted);
+        return step::list(&pasted);
     }
-    typed_lists(outline).or_else(|| file::open_records(table::records(outline)))
+    typed_lists(document).or_else(|| records::open(records::in_tables(document)))
 }
 
 /// The steps of a whole plan or task file, whose other lists are not steps.
-fn pasted_document(outline: &Outline) -> Vec<usize> {
-    let headings = plan::numbered_headings(outline);
-    if headings.len() > 1
-        && outline.lines.iter().any(|line| line.is_real_heading() && line.marker.number.is_some())
+fn pasted_steps(document: &Document) -> Vec<Node<'_>> {
+    let mut chosen = plan::numbered_headings(document);
+    if chosen.len() > 1
+        && document.nodes().any(|node| node.is_real_heading() && node.number.is_some())
     {
-        return with_other_work(outline, headings);
+        let boxes = step::open_boxes(document.nodes());
+        chosen.extend(boxes.into_iter().filter(|node| !node.topic.is_never_asked_for()));
+        return outermost(chosen);
     }
-    let has_title = outline.lines.iter().any(|line| line.kind == Kind::Heading(1));
-    if has_title { file::headings_and_boxes(outline) } else { Vec::new() }
+    let has_title = document.nodes().any(|node| node.kind == Kind::Heading(1));
+    if has_title { file::headings_and_boxes(document) } else { Vec::new() }
 }
 
-/// Adds the open boxes that stand outside the headings.
-fn with_other_work(outline: &Outline, mut chosen: Vec<usize>) -> Vec<usize> {
-    let boxes = step::open_boxes(outline, outline.indexes());
-    chosen.extend(
-        boxes.into_iter().filter(|index| !outline.nodes[*index].topic.is_never_asked_for()),
-    );
-    chosen.sort_unstable();
-    outline.outermost(chosen)
+fn typed_lists(document: &Document) -> Option<List> {
+    let mut items: Vec<Node> = document.nodes().filter(is_top_item).collect();
+    if items.iter().any(|item| item.section == Topic::Work) {
+        items.retain(|item| !matches!(item.section, Topic::Description | Topic::Goal));
+    }
+    let lists = items.chunk_by(|first, second| first.parent == second.parent);
+    let mut items: Vec<Node> = lists.filter(|list| !is_talk(list)).flatten().copied().collect();
+    if !is_enough(&items) {
+        items = items.into_iter().flat_map(ungrouped).collect();
+    }
+    if is_enough(&items) { step::list(&items) } else { None }
 }
 
-fn typed_lists(outline: &Outline) -> Option<List> {
-    let mut items: Vec<usize> =
-        outline.indexes().filter(|index| is_top_item(outline, *index)).collect();
-    if items.iter().any(|index| outline.nodes[*index].section == Topic::Work) {
-        items.retain(|index| {
-            !matches!(outline.nodes[*index].section, Topic::Description | Topic::Goal)
-        });
-    }
-    let lists = items
-        .chunk_by(|first, second| outline.nodes[*first].parent == outline.nodes[*second].parent);
-    let items: Vec<usize> =
-        lists.filter(|list| !is_talk(outline, list)).flatten().copied().collect();
-    if is_enough(outline, &items) {
-        return step::list(outline, &items);
-    }
-    let inner: Vec<usize> = items.iter().flat_map(|index| ungrouped(outline, *index)).collect();
-    if is_enough(outline, &inner) { step::list(outline, &inner) } else { None }
-}
-
-fn is_top_item(outline: &Outline, index: usize) -> bool {
-    let (line, node) = (&outline.lines[index], outline.nodes[index]);
-    let is_lone_box = line.is_heading()
-        && line.marker.has_box()
-        && step::boxes(outline, index + 1..node.end).next().is_none();
-    (line.kind == Kind::Item || is_lone_box) && !node.is_in_item && !node.topic.is_never_asked_for()
+fn is_top_item(node: &Node) -> bool {
+    let is_lone_box = node.is_task_box() && !step::holds_boxes(*node);
+    (node.is_item() || is_lone_box) && !node.is_in_item && !node.topic.is_never_asked_for()
 }
 
 /// Questions that only ask for an answer, or a lone line that starts with a version.
-fn is_talk(outline: &Outline, list: &[usize]) -> bool {
-    let mut markers = list.iter().map(|index| outline.lines[*index].marker);
-    if let [only] = list
-        && outline.lines[*only]
-            .marker
-            .number
-            .is_some_and(|number| number.is_ambiguous && number.depth > 1)
-    {
-        return true;
-    }
-    markers.all(|marker| is_question(&marker.title()) && !marker.has_box())
+fn is_talk(list: &[Node]) -> bool {
+    let is_version = list[0].number.is_some_and(|number| number.is_ambiguous && number.depth > 1);
+    (is_version && list.len() == 1)
+        || list.iter().all(|item| is_question(&item.title) && !item.has_box())
 }
 
 fn is_question(title: &str) -> bool {
-    let title = title.to_lowercase();
-    let is_request =
-        ["can you", "could you", "would you", "will you", "can we", "could we", "please", "let's"]
-            .iter()
-            .any(|words| title.contains(words));
-    let opens_question = title.split_whitespace().next().is_some_and(|word| {
-        [
-            "what", "why", "how", "when", "where", "which", "who", "is", "are", "does", "did",
-            "should", "what's",
-        ]
-        .contains(&word)
-    });
-    title.ends_with('?') && opens_question && !is_request
+    let opening =
+        pattern!(r"(?i-u)^(?:what(?:'s)?|why|how|when|where|which|who|is|are|does|did|should)\s");
+    let request = pattern!(r"(?i-u)(?:can|could|would|will) you|(?:can|could) we|please|let's");
+    title.ends_with('?') && opening.is_match(title) && !request.is_match(title)
 }
 
-fn is_enough(outline: &Outline, items: &[usize]) -> bool {
-    let markers = items.iter().map(|index| outline.lines[*index].marker);
-    let (marked, bullets): (Vec<_>, Vec<_>) =
-        markers.partition(|marker| marker.number.is_some() || marker.has_box());
-    let to_do = marked.iter().filter(|marker| marker.tick != Some(Tick::Done)).count();
+fn is_marked(item: &Node) -> bool {
+    item.number.is_some() || item.has_box()
+}
+
+fn is_enough(items: &[Node]) -> bool {
+    let (marked, bullets): (Vec<Node>, Vec<Node>) = items.iter().copied().partition(is_marked);
+    let to_do = marked.iter().filter(|item| item.tick != Some(Tick::Done)).count();
     (marked.len() >= 2 && to_do > 0) || to_do + bullets.len() >= 3
 }
 
 /// The items under `- Backend:`, or under a bullet that only gathers boxes.
-fn ungrouped(outline: &Outline, index: usize) -> Vec<usize> {
-    let children: Vec<usize> =
-        outline.children(index).filter(|at| outline.lines[*at].kind == Kind::Item).collect();
-    let has_marked = children.iter().any(|at| {
-        outline.lines[*at].marker.has_box() || outline.lines[*at].marker.number.is_some()
-    });
-    let is_group = !children.is_empty() && (outline.lines[index].ends_in_colon() || has_marked);
-    if is_group { children } else { vec![index] }
+fn ungrouped(item: Node) -> Vec<Node> {
+    let children: Vec<Node> = item.children().filter(|child| child.is_item()).collect();
+    let is_group = children.iter().any(|child| item.ends_in_colon() || is_marked(child));
+    if is_group { children } else { vec![item] }
 }

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Topic {
     Work,
+    #[default]
     Unknown,
     /// In a plan it describes the work. In a prompt it may be all that is asked for.
     Description,
@@ -101,12 +102,11 @@ impl Topic {
     /// A label ends in its topic. A word for work may stand anywhere.
     fn of_sentence(sentence: &str) -> Self {
         let words = words(sentence);
+        let has_request = meanings(&words).any(|found| found == Meaning::Request);
+        let names_work = meanings(&words).any(|found| found == Meaning::Names(Self::Work));
         let forbids =
             matches!(words[..], ["do", "not", ..] | ["don", "t", ..] | ["never" | "avoid", ..]);
-        if forbids
-            && !words.contains(&"forget")
-            && !meanings(&words).any(|found| found == Meaning::Names(Self::Work))
-        {
+        if forbids && !words.contains(&"forget") && !names_work {
             return Self::Aside;
         }
         for length in (1..=LONGEST_PHRASE.min(words.len())).rev() {
@@ -122,12 +122,10 @@ impl Topic {
                 return topic;
             }
         }
-        if !meanings(&words).any(|meaning| meaning == Meaning::Request) && starts_as_aside(&words) {
+        if !has_request && starts_as_aside(&words) {
             return Self::Aside;
         }
-        let asks = meanings(&words)
-            .any(|meaning| matches!(meaning, Meaning::Request | Meaning::Names(Self::Work)));
-        if asks { Self::Work } else { Self::Unknown }
+        if has_request || names_work { Self::Work } else { Self::Unknown }
     }
 
     pub fn is_never_asked_for(self) -> bool {
