@@ -1,9 +1,8 @@
 //! Compares the tree with what the state allows: strays, and the limits on a visit's size.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use super::{Bench, Gate, Purpose};
-use crate::project::git::baselines;
+use super::{Context, Gate, Purpose};
 use crate::rules::changes::{Author, Change, Witnessed, has_conflict_marks};
 use crate::rules::policy::strays::{self, Stray};
 use crate::rules::policy::{Scope, Trace};
@@ -11,41 +10,21 @@ use crate::rules::run::{Breach, Mark, Memory, Run, StrayKind};
 
 /// The strays that a gate would find now, with what is known of each excused file.
 pub fn strays(gate: &Gate, run: &Run, mark: Mark) -> Result<(Vec<Stray>, Memory)> {
-    let mut bench = gate.bench(run, mark);
-    bench.catch_up()?;
-    anyhow::ensure!(bench.changes.is_some(), "without git, agnt has no earlier copy of any file");
-    Ok((suspects(&mut bench)?.0, bench.memory))
+    let mut sequence = gate.caught_up(run, mark)?;
+    ensure!(
+        sequence.context.changes.is_some(),
+        "without git, agnt has no earlier copy of any file"
+    );
+    Ok((sequence.find_suspects()?.strays, sequence.context.memory))
 }
 
-/// Excuses what is plainly someone else's. Returns the rest, and whether the gate's commands
-/// could show all of it to be their own by-products.
-pub fn suspects(bench: &mut Bench) -> Result<(Vec<Stray>, bool)> {
-    let (witnessed, visit) = (witnessed(bench), bench.run.history.len());
-    for change in bench.changes.iter().flatten() {
-        if let Some(why) = witnessed.excuse(change, None) {
-            bench.memory.excuse(&change.path, change.after.clone(), why, visit);
-        }
-    }
-    let mut suspects = Vec::new();
-    for stray in unexcused(bench)? {
-        match witnessed.excuse(&stray.change, Some(stray.kind)) {
-            Some(why) => bench.memory.excuse(&stray.change.path, stray.change.after, why, visit),
-            None => suspects.push(stray),
-        }
-    }
-    let may_clear = suspects
-        .iter()
-        .all(|stray| witnessed.may_be_by_product(&stray.change, stray.kind, &bench.memory));
-    Ok((suspects, may_clear))
-}
-
-fn witnessed(bench: &Bench) -> Witnessed {
-    let (project, run) = (bench.gate.project, bench.run);
-    if bench.gate.purpose == Purpose::Verify {
+pub fn witnessed(context: &Context) -> Witnessed {
+    let (project, run) = (context.project, context.run);
+    if context.purpose == Purpose::Verify {
         return Witnessed { trace: Trace::Opaque, by_other_sessions: Default::default() };
     }
     // An agent that `agnt run` started may have no hooks, and then silence proves nothing.
-    let is_unheard = run.driver.is_some() && bench.mark.calls == run.visit.calls_before;
+    let is_unheard = run.driver.is_some() && context.mark.calls == run.visit.calls_before;
     Witnessed {
         trace: if is_unheard {
             Trace::Opaque
@@ -56,19 +35,19 @@ fn witnessed(bench: &Bench) -> Witnessed {
     }
 }
 
-pub fn unexcused(bench: &Bench) -> Result<Vec<Stray>> {
-    let Some(since_start) = &bench.changes else {
+pub fn unexcused(context: &Context) -> Result<Vec<Stray>> {
+    let Some(since_start) = &context.changes else {
         return Ok(Vec::new());
     };
-    if is_outside_a_run(bench) {
+    if is_outside_a_run(context) {
         return Ok(Vec::new());
     }
-    let scope = Scope::of(bench.gate.workflow, bench.run);
-    let is_scoped = scope.write.is_some() && bench.gate.purpose != Purpose::Verify;
-    let in_visit = if is_scoped { in_visit(bench)? } else { Vec::new() };
-    let mut found = strays::find(&scope, &bench.memory, since_start, &in_visit);
-    found.retain(|stray| !resolves_conflict(bench, stray));
-    if bench.gate.purpose == Purpose::Verify {
+    let scope = Scope::of(context.workflow, context.run);
+    let is_scoped = scope.write.is_some() && context.purpose != Purpose::Verify;
+    let in_visit = if is_scoped { in_visit(context)? } else { Vec::new() };
+    let mut found = strays::find(&scope, &context.memory, since_start, &in_visit);
+    found.retain(|stray| !resolves_conflict(context, stray));
+    if context.purpose == Purpose::Verify {
         // A branch may propose a new workflow or new settings; it is only not judged by them.
         found.retain(|stray| {
             stray.kind == StrayKind::Protected && scope.protects(&stray.change.path)
@@ -78,27 +57,27 @@ pub fn unexcused(bench: &Bench) -> Result<Vec<Stray>> {
 }
 
 /// `agnt check` or a push with no run: the changes may be anyone's, and no state was there to limit them.
-fn is_outside_a_run(bench: &Bench) -> bool {
-    bench.run.rev == 0 && bench.gate.purpose != Purpose::Verify
+fn is_outside_a_run(context: &Context) -> bool {
+    context.run.rev == 0 && context.purpose != Purpose::Verify
 }
 
-fn in_visit(bench: &Bench) -> Result<Vec<Change>> {
-    let (trees, start, now) = bench.span()?;
+fn in_visit(context: &Context) -> Result<Vec<Change>> {
+    let (trees, start, now) = context.span()?;
     let changes = trees
-        .changes(bench.memory.origin.as_ref().map_or(start, |origin| &origin.visit_tree), now)?;
-    Ok(changes.into_iter().chain(baselines::moved_links(&bench.memory, true)).collect())
+        .changes(context.memory.origin.as_ref().map_or(start, |origin| &origin.visit_tree), now)?;
+    Ok(changes.into_iter().chain(context.memory.moved_links(true)).collect())
 }
 
 /// A conflict has to be resolved, wherever it falls. To commit its marks, or to drop all that this side had, is not that.
-fn resolves_conflict(bench: &Bench, stray: &Stray) -> bool {
-    let anchors = bench.memory.origin.as_ref().and_then(|origin| origin.anchors.as_ref());
-    let (change, is_open) = (&stray.change, bench.memory.unfinished.is_some());
+fn resolves_conflict(context: &Context, stray: &Stray) -> bool {
+    let anchors = context.memory.origin.as_ref().and_then(|origin| origin.anchors.as_ref());
+    let (change, is_open) = (&stray.change, context.memory.unfinished.is_some());
     let anchors = anchors.filter(|anchors| anchors.conflicts_in_visit.contains(&change.path));
     let Some(sides) = anchors.and_then(|anchors| anchors.conflicts.get(&change.path)) else {
         return false;
     };
     let has_marks = || {
-        let texts = bench
+        let texts = context
             .span()
             .and_then(|(trees, ..)| trees.texts([[&change.before, &change.after]].into_iter()));
         texts
@@ -112,19 +91,19 @@ fn resolves_conflict(bench: &Bench, stray: &Stray) -> bool {
     stray.kind == StrayKind::OutsideScope && (is_open || !drops_this_side && !has_marks())
 }
 
-pub fn overruns(bench: &Bench) -> Result<Vec<Breach>> {
-    let limits = bench.run.state(bench.gate.workflow).limits;
-    let is_lifted = bench.run.visit.limits_waived
-        || bench.gate.purpose == Purpose::Verify
-        || is_outside_a_run(bench);
-    let (Ok((trees, _, now)), Some(origin)) = (bench.span(), &bench.memory.origin) else {
+pub fn overruns(context: &Context) -> Result<Vec<Breach>> {
+    let limits = context.run.state(context.workflow).limits;
+    let is_lifted = context.run.visit.limits_waived
+        || context.purpose == Purpose::Verify
+        || is_outside_a_run(context);
+    let (Ok((trees, _, now)), Some(origin)) = (context.span(), &context.memory.origin) else {
         return Ok(Vec::new());
     };
     if is_lifted || (limits.files.is_none() && limits.lines.is_none()) {
         return Ok(Vec::new());
     }
-    let mut own = in_visit(bench)?;
-    own.retain(|change| bench.author(change) == Author::Agent);
+    let mut own = in_visit(context)?;
+    own.retain(|change| context.author(change) == Author::Agent);
     let mut breaches = Vec::new();
     if let Some(limit) = limits.files.filter(|limit| own.len() as u64 > *limit) {
         breaches.push(Breach::TooManyFiles { limit, found: own.len() as u64 });

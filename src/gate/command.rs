@@ -9,7 +9,7 @@ use anyhow::Result;
 use camino::Utf8Path;
 
 use super::trial::workspace::worktree;
-use super::{Bench, Finding, Watch, effects};
+use super::{Context, Finding, Watch, effects};
 use crate::parse::shell;
 use crate::parse::suite::{strip_colour, telling};
 use crate::project::system::environment;
@@ -46,13 +46,13 @@ pub struct Log {
     written: u64,
 }
 
-impl Bench<'_> {
-    pub(super) fn log(&self, check: &Check) -> Result<Log> {
+impl Context<'_> {
+    pub fn log(&self, check: &Check) -> Result<Log> {
         self.log_ending_in(check, "log")
     }
 
-    pub(super) fn log_ending_in(&self, check: &Check, ending: &str) -> Result<Log> {
-        let project = self.gate.project;
+    pub fn log_ending_in(&self, check: &Check, ending: &str) -> Result<Log> {
+        let project = self.project;
         let state: String = check
             .id
             .state
@@ -65,13 +65,29 @@ impl Bench<'_> {
         Ok(Log { path, file, written: 0 })
     }
 
-    pub(super) fn command(&self, line: &str, launch: &Launch, root: &Utf8Path) -> Command {
+    /// Runs a line in the checkout.
+    pub fn execute(
+        &self,
+        line: &str,
+        launch: &Launch,
+        log: &mut Log,
+        on_line: &mut dyn FnMut(&str),
+    ) -> Ran {
+        self.watch.execute(
+            self.command(line, launch, &self.project.root),
+            launch,
+            Some(log),
+            on_line,
+        )
+    }
+
+    pub fn command(&self, line: &str, launch: &Launch, root: &Utf8Path) -> Command {
         let mut command = outside_a_run(line, launch, root);
         let may_read = || {
             !self.memory.tests_ignore_trees
                 || effects::may_read_trees(line, launch, &|path| self.document(path).ok())
         };
-        let trees = self.gate.trees.filter(|_| root == self.gate.project.root && may_read());
+        let trees = self.trees.filter(|_| root == self.project.root && may_read());
         let start = self.memory.origin.as_ref().map(|origin| &origin.start_tree);
         for (name, tree) in [("AGNT_TREE", self.mark.tree.as_ref()), ("AGNT_BASE", start)] {
             command.env(name, tree.map_or("", String::as_str));
@@ -85,7 +101,7 @@ impl Bench<'_> {
             .env("AGNT_COMMIT", self.mark.commit.as_deref().unwrap_or_default())
             .envs(&launch.env);
         if let Some(made) = self.run.worktree() {
-            worktree::redirect(&mut command, self.gate.project, &made.checkout);
+            worktree::redirect(&mut command, self.project, &made.checkout);
         }
         command
     }
@@ -102,7 +118,7 @@ pub fn outside_a_run(line: &str, launch: &Launch, root: &Utf8Path) -> Command {
 }
 
 impl Watch<'_> {
-    pub(super) fn job(&self, command: Command, timeout: Span) -> Job<'_> {
+    pub fn job(&self, command: Command, timeout: Span) -> Job<'_> {
         Job {
             command,
             stdin: None,
@@ -111,7 +127,7 @@ impl Watch<'_> {
         }
     }
 
-    pub(super) fn execute(
+    pub fn execute(
         &self,
         command: Command,
         launch: &Launch,
@@ -234,7 +250,7 @@ impl Ran {
 }
 
 impl Finding {
-    pub(super) fn sourced(self, command: &str, ran: &Ran, log: &Log) -> Self {
+    pub fn sourced(self, command: &str, ran: &Ran, log: &Log) -> Self {
         Self {
             command: Some(command.to_owned()),
             excerpt: Some(ran.excerpt.clone()).filter(|excerpt| !excerpt.is_empty()),

@@ -2,15 +2,17 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::suite::History;
 use crate::parse::patterns::pattern;
 use crate::project::system;
-use crate::report::text::one_line;
-use crate::rules::run::{Basis, Halt, Outcome};
+use crate::report::text::{clip, one_line};
+use crate::rules::run::{Basis, Concern, Evidence, Halt, Mark, Outcome, Verification};
+use crate::rules::workflow::Check;
 
 /// More names than this help nobody, and every tool call has to read them.
-pub const MOST_NAMES: usize = 50;
+const MOST_NAMES: usize = 50;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Finding {
     pub outcome: Outcome,
     pub summary: String,
@@ -28,6 +30,24 @@ pub struct Finding {
     pub halt: Option<Halt>,
     /// Where it is not that of the check's kind.
     pub basis: Option<Basis>,
+    /// None if the check did not get as far as looking for them. Its earlier ones then stand.
+    pub concerns: Option<Vec<Concern>>,
+    pub updates: Vec<Update>,
+}
+
+/// What a check wants the run to remember.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Update {
+    /// Every entry that its list has ever had.
+    Seen(Vec<String>),
+    ReceiptScope(Vec<String>),
+    Verification(Verification),
+    BrokenPages(Vec<String>),
+    /// By the command's key.
+    Failure {
+        command: String,
+    },
+    Suite(Box<History>),
 }
 
 /// One thing that is missing.
@@ -66,6 +86,8 @@ impl Finding {
             tests_passed: None,
             halt: None,
             basis: None,
+            concerns: None,
+            updates: Vec::new(),
         }
     }
 
@@ -79,6 +101,15 @@ impl Finding {
 
     pub fn undetermined(summary: impl Into<String>) -> Self {
         Self::new(Outcome::Undetermined, summary)
+    }
+
+    pub fn of_error(error: anyhow::Error) -> Self {
+        Self::undetermined(format!("{error:#}"))
+    }
+
+    pub fn updating(mut self, updates: impl IntoIterator<Item = Update>) -> Self {
+        self.updates.extend(updates);
+        self
     }
 
     pub fn awaiting(summary: &str) -> Self {
@@ -118,6 +149,11 @@ impl Finding {
             }
             _ => BTreeSet::new(),
         }
+    }
+
+    pub fn holds_with(&self, waived: &BTreeSet<String>) -> bool {
+        let keys = self.keys();
+        self.outcome.holds() || (!keys.is_empty() && keys.is_subset(waived))
     }
 
     pub fn less_waived(mut self, waived: &BTreeSet<String>) -> Self {
@@ -163,19 +199,41 @@ impl Finding {
 
     pub fn noting(mut self, notes: impl IntoIterator<Item = String>) -> Self {
         let room = MOST_NAMES.saturating_sub(self.notes.len());
-        self.notes
-            .extend(notes.into_iter().take(room).map(|note| crate::report::text::clip(&note, 600)));
+        self.notes.extend(notes.into_iter().take(room).map(|note| clip(&note, 600)));
         self
     }
 
     /// Its summary and its advice.
     pub fn in_one_line(&self) -> String {
-        [Some(&self.summary), self.advice.as_ref()]
-            .into_iter()
-            .flatten()
-            .cloned()
-            .collect::<Vec<_>>()
-            .join(". ")
+        match &self.advice {
+            Some(advice) => format!("{}. {advice}", self.summary),
+            None => self.summary.clone(),
+        }
+    }
+
+    pub fn into_evidence(self, check: &Check, mark: &Mark, millis: u64) -> Evidence {
+        let shows_output = !self.outcome.holds() || self.outcome == Outcome::Warned;
+        Evidence {
+            check: check.id.clone(),
+            name: check.label(),
+            missing: self.lines().take(MOST_NAMES).map(|line| clip(line, 400)).collect(),
+            basis: self.basis.unwrap_or(Basis::of(check)),
+            outcome: self.outcome,
+            summary: self.summary,
+            missing_count: self.missing_count,
+            advice: self.advice,
+            notes: self.notes,
+            caveats: self.caveats,
+            has_only_concerns: self.has_only_concerns,
+            excerpt: if shows_output { self.excerpt } else { None },
+            command: self.command,
+            log: self.log,
+            tests_passed: self.tests_passed,
+            halt: self.halt,
+            mark: mark.clone(),
+            time: system::now(),
+            millis,
+        }
     }
 
     pub fn is_passed(&self) -> bool {

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use serde::de::DeserializeOwned;
 
-use super::Bench;
+use super::Context;
 use crate::hosts::headless::{self as agent, Assignment, Program, Role};
 use crate::parse::code::paths::is_lock_file;
 use crate::project::system::secrets;
@@ -29,22 +29,23 @@ pub struct Answers {
     /// In the order of the questions, whichever finished first.
     pub texts: Vec<Result<String>>,
     pub log: String,
+    pub cost_usd: f64,
 }
 
-pub fn dossier(bench: &Bench, check: &Check) -> Result<Dossier> {
+pub fn dossier(context: &Context, check: &Check) -> Result<Dossier> {
     Ok(Dossier {
-        task: bench.run.request(),
-        change: change(bench, check)?,
-        notes: bench.gate.project.handoff_texts(),
+        task: context.run.request(),
+        change: change(context, check)?,
+        notes: context.project.handoff_texts(),
     })
 }
 
 /// The run's work as a prompt shows it. A model's provider is sent no secret, and paid for no lock file.
-pub fn change(bench: &Bench, check: &Check) -> Result<String> {
-    let (trees, start, now) = bench.span()?;
-    let work: HashSet<&String> = bench.work().map(|change| &change.path).collect();
+pub fn change(context: &Context, check: &Check) -> Result<String> {
+    let (trees, start, now) = context.span()?;
+    let work: HashSet<&String> = context.work().map(|change| &change.path).collect();
     let is_hidden = |path: &String| is_for_secrets(path) || is_lock_file(path);
-    let mut left_out = Vec::from_iter(bench.changes.iter().flatten());
+    let mut left_out = Vec::from_iter(context.changes.iter().flatten());
     left_out.retain(|change| is_hidden(&change.path) || !work.contains(&change.path));
     left_out.sort_by_key(|change| !is_for_secrets(&change.path));
     let left_out: Vec<&[u8]> =
@@ -52,16 +53,21 @@ pub fn change(bench: &Bench, check: &Check) -> Result<String> {
     let diff = trees.patch_without(start, now, &left_out)?;
     let mut files = trees.line_counts(start, now)?;
     files.retain(|(path, ..)| work.contains(path));
-    bench.gate.project.recall_secrets_of(bench.run);
+    context.project.recall_secrets_of(context.run);
     let patch = if diff.len() <= MOST_DIFF_BYTES {
         files.retain(|(path, ..)| is_hidden(path));
         Patch::Shown(secrets::mask(&String::from_utf8_lossy(&diff)))
     } else {
-        let mut log = bench.log_ending_in(check, "diff.log")?;
+        let mut log = context.log_ending_in(check, "diff.log")?;
         log.write(&diff);
         Patch::InFile(log.path)
     };
-    Ok(prompt::change(&Change { tree: now, patch, unshown: &files, ignored: &bench.ignored_edits }))
+    Ok(prompt::change(&Change {
+        tree: now,
+        patch,
+        unshown: &files,
+        ignored: &context.ignored_edits,
+    }))
 }
 
 /// The agent of the check's state, and its model.
@@ -71,44 +77,45 @@ pub fn program(workflow: &Workflow, run: &Run, check: &Check) -> (Program, Optio
 
 /// `other` takes the place of [`program`].
 pub fn ask(
-    bench: &mut Bench,
+    context: &Context,
     check: &Check,
     other: Option<&Program>,
     questions: &[Question],
     timeout: Span,
 ) -> Result<Answers> {
-    let (gate, run) = (bench.gate, bench.run);
-    let (own, model) = program(gate.workflow, run, check);
-    let deadline = gate.watch.deadline_after(timeout.0);
+    let Context { project, workflow, run, watch, .. } = *context;
+    let (own, model) = program(workflow, run, check);
+    let deadline = watch.deadline_after(timeout.0);
     let ask = |question: &Question| {
         let assignment = Assignment {
             program: other.unwrap_or(&own),
             role: question.role.clone(),
             model: model.as_deref(),
             prompt: &question.prompt,
-            folder: &gate.project.root,
+            folder: &project.root,
             run: &run.id,
             state: &check.id.state,
             deadline,
             redirect: &|_| {},
         };
-        agent::launch_patiently(&assignment, gate.watch.should_stop, &|_, _| {})
+        agent::launch_patiently(&assignment, watch.should_stop, &|_, _| {})
     };
     let turns =
         crate::project::system::parallel(questions, questions.len(), |_, question| ask(question));
-    let mut log = bench.log(check)?;
+    let mut log = context.log(check)?;
     for (question, turn) in questions.iter().zip(&turns) {
         let name = if let Role::Reviewer { lens } = question.role { lens } else { "reader" };
         log.write(format!("[agnt] {name}:\n{}\n", turn.transcript).as_bytes());
     }
-    bench.memory.unbilled_usd += turns.iter().filter_map(|turn| turn.cost_usd).sum::<f64>();
-    let (trees, _, now) = bench.span()?;
+    let cost_usd = turns.iter().filter_map(|turn| turn.cost_usd).sum();
+    context.pay(cost_usd);
+    let (trees, _, now) = context.span()?;
     let changed = trees.changes(now, &trees.snapshot()?)?;
     if !changed.is_empty() {
         let paths = listed(changed.iter().map(|change| &change.path));
         bail!("the tree changed while it was being reviewed, in {paths} (log: {})", log.path);
     }
-    Ok(Answers { texts: turns.into_iter().map(text).collect(), log: log.path })
+    Ok(Answers { texts: turns.into_iter().map(text).collect(), log: log.path, cost_usd })
 }
 
 fn text(turn: agent::Turn) -> Result<String> {

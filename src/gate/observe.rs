@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::Gate;
 use super::checks::{checklist, each};
-use crate::project::git::trees::{Blob, Trees};
+use super::{Context, Gate};
+use crate::project::git::{Blob, Trees};
 use crate::rules::changes::Author;
 use crate::rules::run::{Mark, Memory, Run};
 use crate::rules::workflow::{Check, CheckKind, Globs, ItemSource, encoding};
@@ -14,17 +14,21 @@ use crate::rules::workflow::{Check, CheckKind, Globs, ItemSource, encoding};
 impl Gate<'_> {
     /// A list that cannot be read yet is the gate's business.
     pub fn observe(&self, run: &Run) -> Memory {
-        let mut bench = self.bench(run, Mark::default());
+        let context = Context::new(self, run, Mark::default());
+        let mut memory = run.memory.clone();
         for check in &run.state(self.workflow).checks {
-            match &check.kind {
+            let seen = match &check.kind {
                 CheckKind::Each { source, exec, .. } => {
-                    drop(each::items(&mut bench, check, source, &exec.launch))
+                    each::items(&context, check, source, &exec.launch)
                 }
-                CheckKind::Checklist(path) => drop(checklist::check(&mut bench, check, path)),
-                _ => {}
+                CheckKind::Checklist(path) => checklist::required(&context, check, path),
+                _ => continue,
+            };
+            if let Ok(seen) = seen {
+                *memory.seen_by(&check.id) = seen;
             }
         }
-        bench.memory
+        memory
     }
 
     /// As [`Self::observe`], when the agent may have been at work already. Also says whether it has.

@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::effects::may_run_in_a_copy;
 use super::trial::{Suite, Trial, Variant};
-use super::{Bench, Gate};
+use super::{Context, Gate};
 use crate::parse::code::overlay::Overlay;
-use crate::project::git::trees::Sent;
+use crate::project::git::Sent;
 use crate::rules::run::{Mark, Run};
 use crate::rules::workflow::{Check, CheckKind, TestOptions};
 
@@ -30,8 +30,8 @@ pub fn try_sent(
     checks: &[&Check],
     sent: &Sent,
 ) -> Result<Tried> {
-    let mut bench = gate.bench(run, mark);
-    let trees = bench.span()?.0;
+    let context = Context::new(gate, run, mark);
+    let trees = context.trees()?;
     let base = sent
         .base
         .as_ref()
@@ -46,7 +46,7 @@ pub fn try_sent(
         {
             continue;
         }
-        match try_check(&mut bench, check, &base, sent)? {
+        match try_check(&context, check, &base, sent)? {
             Tried::Holds => {}
             Tried::Untold => tried = Tried::Untold,
             fails => return Ok(fails),
@@ -55,7 +55,7 @@ pub fn try_sent(
     Ok(tried)
 }
 
-fn try_check(bench: &mut Bench, check: &Check, base: &str, sent: &Sent) -> Result<Tried> {
+fn try_check(context: &Context, check: &Check, base: &str, sent: &Sent) -> Result<Tried> {
     let (exec, options) = match &check.kind {
         CheckKind::Tests(exec, options) => (exec, options),
         CheckKind::Run(exec) => (exec, &TestOptions::PLAIN),
@@ -65,22 +65,19 @@ fn try_check(bench: &mut Bench, check: &Check, base: &str, sent: &Sent) -> Resul
         return Ok(Tried::Untold);
     }
     let took =
-        Duration::from_millis(bench.run.latest(&check.id).map_or(0, |evidence| evidence.millis));
+        Duration::from_millis(context.run.latest(&check.id).map_or(0, |evidence| evidence.millis));
     let suite = Suite { exec, options, took };
-    let mut trial = Trial::since(bench, check, base)?;
-    let run = trial.run_all(
-        bench,
-        &Variant::new(&sent.tree, Overlay::default(), "what the push sends"),
-        &suite,
-    );
+    let mut trial = Trial::since(context, check, base)?;
+    let run =
+        trial.run_all(&Variant::new(&sent.tree, Overlay::default(), "what the push sends"), &suite);
     if run.has_succeeded {
         return Ok(Tried::Holds);
     }
     // If the remote's code fails too, what is lacking may be a person's own file, which is never to be committed.
     let is_its_fault = run.untried.is_none()
         && sent.base.is_some()
-        && trial.as_it_is(bench, &suite, None).has_succeeded
-        && trial.at_start(bench, &suite, None).has_succeeded;
+        && trial.as_it_is(&suite, None).has_succeeded
+        && trial.at_start(&suite, None).has_succeeded;
     Ok(if is_its_fault {
         Tried::Fails { check: check.label(), log: trial.log_path() }
     } else {

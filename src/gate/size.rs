@@ -4,24 +4,24 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::Bench;
+use super::Context;
 use super::suite::old_tests::{Tool, is_setting, supports_tests};
 use crate::parse::code::paths::is_lock_file;
 use crate::rules::run::Size;
 
 /// None without git, and where neither the verdict nor a state asks for it.
-pub fn of_change(bench: &Bench) -> Result<Option<Size>> {
-    let workflow = bench.gate.workflow;
+pub fn of_change(context: &Context) -> Result<Option<Size>> {
+    let workflow = context.workflow;
     if workflow.steps_file().is_none()
         && workflow.states().iter().all(|state| state.skip_under.is_none())
     {
         return Ok(None);
     }
-    let Ok((trees, start, now)) = bench.span() else {
+    let Ok((trees, start, now)) = context.span() else {
         return Ok(None);
     };
     let mut size = Size::default();
-    let work: HashSet<&String> = bench.work().map(|change| &change.path).collect();
+    let work: HashSet<&String> = context.work().map(|change| &change.path).collect();
     if work.is_empty() {
         return Ok(Some(size));
     }

@@ -2,17 +2,17 @@
 
 use anyhow::Result;
 
-use super::Bench;
+use super::Context;
 use crate::parse::code::FileChange;
 use crate::parse::code::paths::language;
-use crate::project::git::trees::Blob;
+use crate::project::git::Blob;
 use crate::rules::changes::Change;
 
 const MOST_BYTES: usize = 8 << 20;
 
 /// The files that are text, and the paths of those that are binary or too large.
-pub fn read(bench: &Bench, changes: &[Change]) -> Result<(Vec<FileChange>, Vec<String>)> {
-    let (trees, _, _) = bench.span()?;
+pub fn read(context: &Context, changes: &[Change]) -> Result<(Vec<FileChange>, Vec<String>)> {
+    let (trees, _, _) = context.span()?;
     let contents: Vec<&str> = changes
         .iter()
         .flat_map(|change| [&change.before, &change.after])

@@ -6,12 +6,11 @@ use std::time::{Duration, SystemTime};
 use anyhow::Result;
 use camino::Utf8Path;
 
-use super::Bench;
+use super::Context;
 use crate::parse::code::paths::{file_name, language, parent};
 use crate::parse::patterns::pattern;
 use crate::project::git::Git;
-use crate::project::git::baselines::moved_links;
-use crate::project::git::trees::{Trees, Unrecorded};
+use crate::project::git::{Trees, Unrecorded};
 use crate::report::text::listed;
 use crate::rules::policy::CACHES;
 use crate::rules::run::{Memory, Verdict};
@@ -19,19 +18,19 @@ use crate::rules::run::{Memory, Verdict};
 const MOST_LOOKED_AT: usize = 5000;
 
 /// Empty outside a worktree that agnt made.
-pub(super) fn caveats(bench: &Bench, verdict: &Verdict) -> Result<Vec<String>> {
-    let (Some(_), Some(checkout)) = (bench.run.worktree(), &bench.gate.project.checkout) else {
+pub(super) fn caveats(context: &Context, verdict: &Verdict) -> Result<Vec<String>> {
+    let (Some(_), Some(checkout)) = (context.run.worktree(), &context.project.checkout) else {
         return Ok(Vec::new());
     };
-    let (trees, top) = (bench.span()?.0, &checkout.top);
-    let from_setup = made_by_setup(trees, &bench.memory)?;
+    let (trees, top) = (context.trees()?, &checkout.top);
+    let from_setup = made_by_setup(trees, &context.memory)?;
     let committed =
-        bench.mark.commit.as_ref().map(|head| trees.files(head)).transpose()?.unwrap_or_default();
+        context.mark.commit.as_ref().map(|head| trees.files(head)).transpose()?.unwrap_or_default();
     let (in_commits, outside): (Vec<&String>, Vec<&String>) =
         from_setup.iter().partition(|path| committed.contains(path));
     let edited =
-        outside.into_iter().filter(|path| bench.work().any(|change| change.path == **path));
-    let mut repositories: BTreeSet<String> = bench
+        outside.into_iter().filter(|path| context.work().any(|change| change.path == **path));
+    let mut repositories: BTreeSet<String> = context
         .work()
         .filter_map(|change| inner_repository(top, &String::from_utf8_lossy(&change.git_path)))
         .collect();
@@ -39,9 +38,9 @@ pub(super) fn caveats(bench: &Bench, verdict: &Verdict) -> Result<Vec<String>> {
         !submodules(top).contains(folder) || !is_on_its_remote(&Git::at(top.join(folder)))
     });
     let repositories = repositories.iter().map(|folder| trees.project_path(folder));
-    let head = bench.mark.commit.as_ref();
+    let head = context.mark.commit.as_ref();
     let (_, lagging) = head
-        .map(|head| moved_and_lagging_submodules(trees, &bench.memory, head))
+        .map(|head| moved_and_lagging_submodules(trees, &context.memory, head))
         .transpose()?
         .unwrap_or_default();
     // What this gate's commands have written is their output.
@@ -49,7 +48,7 @@ pub(super) fn caveats(bench: &Bench, verdict: &Verdict) -> Result<Vec<String>> {
     let began = commands.filter_map(|found| {
         Some(SystemTime::try_from(found.time).ok()? - Duration::from_millis(found.millis))
     });
-    let ignored = ignored_sources(trees, top, bench.run.started.try_into()?, began.min())?;
+    let ignored = ignored_sources(trees, top, context.run.started.try_into()?, began.min())?;
     let caveats = [
         (listed(ignored), "git ignores §, which the run wrote, so the branch lacks that"),
         (
@@ -79,7 +78,7 @@ pub fn moved_and_lagging_submodules(
     let (mut moved, mut lagging) = (Vec::new(), Vec::new());
     for Unrecorded { path, is_made_here } in trees.unrecorded_submodules(head)? {
         let folder = trees.project_path(&path) + "/";
-        let is_moved = is_made_here || moved_links(memory, false).any(|link| link.path == folder);
+        let is_moved = is_made_here || memory.moved_links(false).any(|link| link.path == folder);
         if is_moved { moved.push(path) } else { lagging.push(path) }
     }
     Ok((moved, lagging))

@@ -1,6 +1,7 @@
 //! What is decided. Nothing here touches a file, a process or the clock.
 
 pub mod changes;
+pub mod concern;
 pub mod doubt;
 pub mod machine;
 pub mod pages;

@@ -5,16 +5,15 @@ use std::collections::HashSet;
 use anyhow::Result;
 use indexmap::IndexMap;
 
-use crate::gate::{Bench, Finding};
-use crate::project::git::baselines;
-use crate::project::git::trees::Trees;
+use crate::gate::{Context, Finding};
+use crate::project::git::Trees;
 use crate::report::text::{clip, count};
 use crate::rules::changes;
 use crate::rules::run::{Edit, Outcome};
 use crate::rules::workflow::Globs;
 
-pub fn check(bench: &Bench, pattern: &str, paths: Option<&Globs>) -> Result<Finding> {
-    let (trees, start, now) = bench.span()?;
+pub fn check(context: &Context, pattern: &str, paths: Option<&Globs>) -> Result<Finding> {
+    let (trees, start, now) = context.span()?;
     if let Some(paths) = paths
         && !trees.files(now)?.iter().any(|path| paths.matches(path))
     {
@@ -22,8 +21,11 @@ pub fn check(bench: &Bench, pattern: &str, paths: Option<&Globs>) -> Result<Find
     }
     let regex = regex::bytes::Regex::new(pattern)?;
     let patch = trees.patch(start, now, &["-U0", "--text"])?;
-    let not_agents =
-        bench.changes.iter().flatten().filter(|change| !bench.author(change).may_follow_agent());
+    let not_agents = context
+        .changes
+        .iter()
+        .flatten()
+        .filter(|change| !context.author(change).may_follow_agent());
     let not_agents: HashSet<&String> = not_agents.map(|change| &change.path).collect();
     // The workflow holds the pattern itself.
     let is_covered = |path: &String| {
@@ -56,7 +58,7 @@ pub fn check(bench: &Bench, pattern: &str, paths: Option<&Globs>) -> Result<Find
     }
     let mut found = Vec::new();
     for (path, mut lines) in matching {
-        for edits in baselines::others_edits(&bench.memory, &path) {
+        for edits in context.memory.others_edits(&path) {
             drop_added_by(trees, edits, &mut lines)?;
         }
         let shown = |(number, line)| {

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::gate::steps::proof;
-use crate::gate::suite::{self as tests, test_run};
+use crate::gate::suite::{self, History};
 use crate::gate::trial::{Suite, Trial};
-use crate::gate::{Bench, Finding};
+use crate::gate::{Context, Finding, Update};
 use crate::parse::patterns::pattern;
 use crate::parse::shell::{self, Dialect};
 use crate::parse::suite::{Case, Outcome};
@@ -15,14 +15,14 @@ use crate::rules::run::Before;
 use crate::rules::workflow::{Check, Exec, Launch, TestOptions};
 
 pub fn check(
-    bench: &mut Bench,
+    context: &Context,
     check: &Check,
     runners: &[String],
     launch: &Launch,
     options: &TestOptions,
     fails_without_change: bool,
 ) -> Result<Finding> {
-    let declared = bench.memory.declared_test.clone();
+    let declared = context.memory.declared_test.clone();
     if let Some(why) = refusal(declared.as_deref(), runners) {
         let advice = format!(
             "Run `agnt claim done --test 'COMMAND'` with one plain command that starts with `{}`, then end your turn.",
@@ -31,13 +31,20 @@ pub fn check(
         return Ok(Finding { command: declared, ..Finding::failed(why).advise(advice) });
     }
     let exec = Exec { command: declared.unwrap_or_default(), launch: launch.clone() };
-    let finding = tests::check(bench, check, &exec, options)?;
-    let has_passed = (finding.outcome.holds() || finding.has_only_concerns)
+    let mut history = History::of(context, &exec);
+    let mut finding = suite::run(context, check, &exec, options, &mut history)?;
+    let has_passed = finding.holds_with(context.waived(check))
         && finding.tests_passed.is_some_and(|tests| tests > 0 || finding.is_passed());
-    match fails_without_change && has_passed {
-        true => depends_on_change(bench, check, &exec, options, finding),
-        false => Ok(finding),
+    if fails_without_change
+        && has_passed
+        && let Some(latest) = &history.latest
+    {
+        let suite = Suite { exec: &exec, options, took: Duration::from_millis(latest.millis) };
+        let updates = std::mem::take(&mut finding.updates);
+        finding =
+            depends_on_change(context, check, &suite, &latest.cases, finding)?.updating(updates);
     }
+    Ok(finding.updating([Update::Suite(history.into())]))
 }
 
 fn refusal(declared: Option<&str>, runners: &[String]) -> Option<String> {
@@ -97,30 +104,27 @@ fn hiding_options(line: &str) -> Vec<String> {
 }
 
 fn depends_on_change(
-    bench: &mut Bench,
+    context: &Context,
     check: &Check,
-    exec: &Exec,
-    options: &TestOptions,
+    suite: &Suite,
+    cases: &[Case],
     passed: Finding,
 ) -> Result<Finding> {
-    let mut trial = Trial::since(bench, check, bench.span()?.1)?;
-    if trial.has_changed_only_tests(bench, exec)? {
+    let mut trial = Trial::since(context, check, context.span()?.1)?;
+    if trial.has_changed_only_tests(suite.exec)? {
         let finding =
             Finding::failed("only tests changed, so there is no change for them to prove");
         return Ok(Finding { command: passed.command, ..finding });
     }
-    let now =
-        bench.job.suites.remove(&test_run::suite_key(exec)).context("the tests left no results")?;
     let is_telling =
         |case: &&Case| case.outcome == Outcome::Pass && !proof::tests::is_hollow(case, &trial.work);
-    let names: Vec<&str> =
-        now.cases.iter().filter(is_telling).map(|case| case.name.as_str()).collect();
-    let suite = Suite { exec, options, took: Duration::from_millis(now.millis) };
-    let before = match now.cases.iter().any(|case| case.outcome == Outcome::Pass) {
-        true => trial.tests(bench, &suite, &names)?,
-        false => trial.commands(bench, &[suite])?,
+    let names: Vec<&str> = cases.iter().filter(is_telling).map(|case| case.name.as_str()).collect();
+
+    let before = match cases.iter().any(|case| case.outcome == Outcome::Pass) {
+        true => trial.tests(suite, &names)?,
+        false => trial.commands(&[*suite])?,
     };
-    bench.job.suites.insert(test_run::suite_key(exec), now);
+
     if before.contains(&Before::Fails) {
         let summary = format!("{}, and they fail without the change", passed.summary);
         return Ok(Finding {

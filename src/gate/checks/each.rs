@@ -1,11 +1,10 @@
 //! The `each` check: one command must pass for every item of a list.
 
-use std::collections::HashSet;
-
 use anyhow::Result;
+use indexmap::IndexSet;
 
 use crate::gate::command::Ran;
-use crate::gate::{Bench, Finding};
+use crate::gate::{Context, Finding, Update};
 use crate::parse::lists::markdown;
 use crate::parse::suite::strip_colour;
 use crate::project::system::process::Ending;
@@ -16,26 +15,36 @@ use crate::rules::workflow::{Check, Exec, ItemSource, Launch};
 const MOST_ITEMS: usize = 10_000;
 
 pub fn check(
-    bench: &mut Bench,
+    context: &Context,
     check: &Check,
     source: &ItemSource,
     exec: &Exec,
     min: usize,
     jobs: usize,
+) -> Finding {
+    match items(context, check, source, &exec.launch) {
+        Ok(items) => check_items(context, check, &items, exec, min, jobs)
+            .unwrap_or_else(Finding::of_error)
+            .updating([Update::Seen(items)]),
+        Err(finding) => *finding,
+    }
+}
+
+fn check_items(
+    context: &Context,
+    check: &Check,
+    items: &[String],
+    exec: &Exec,
+    min: usize,
+    jobs: usize,
 ) -> Result<Finding> {
-    let may_lack_items = bench.memory.late_lists.contains(&check.id.key());
-    let items = match items(bench, check, source, &exec.launch) {
-        Ok(items) if items.len() < min && !may_lack_items => {
-            return Ok(Finding::failed(format!(
-                "the list has {}, and needs at least {min}",
-                count(items.len() as u64, "item")
-            )));
-        }
-        Ok(items) => items,
-        Err(finding) => return Ok(*finding),
-    };
-    let mut log = bench.log(check)?;
-    let results = try_all(bench, &items, exec, jobs);
+    let may_lack_items = context.memory.late_lists.contains(&check.id.key());
+    let listed = count(items.len() as u64, "item");
+    if items.len() < min && !may_lack_items {
+        return Ok(Finding::failed(format!("the list has {listed}, and needs at least {min}")));
+    }
+    let mut log = context.log(check)?;
+    let results = try_all(context, items, exec, jobs);
     let outcome = |index: usize| {
         results[index].as_ref().map_or(Outcome::Undetermined, |ran| ran.verdict().outcome)
     };
@@ -46,8 +55,7 @@ pub fn check(
     }
     let open: Vec<usize> =
         (0..items.len()).filter(|index| outcome(*index) != Outcome::Passed).collect();
-    let progress =
-        format!("{} of {} done", items.len() - open.len(), count(items.len() as u64, "item"));
+    let progress = format!("{} of {listed} done", items.len() - open.len());
     let first_failed = open.iter().find(|index| outcome(**index) == Outcome::Failed);
     let finding = match (first_failed, open.first()) {
         (_, None) if may_lack_items => Finding::undetermined(format!(
@@ -77,17 +85,16 @@ pub fn check(
 
 /// The items listed now, after every item that was listed before.
 pub fn items(
-    bench: &mut Bench,
+    context: &Context,
     check: &Check,
     source: &ItemSource,
     launch: &Launch,
 ) -> Result<Vec<String>, Box<Finding>> {
     let listed = match source {
-        ItemSource::File(path) => match bench.document(path) {
+        ItemSource::File(path) => match context.document(path) {
             Ok(text) => parse(&text).into_iter().map(unquoted).collect(),
             Err(_)
-                if !bench.seen(check).is_empty()
-                    && !bench.gate.project.root.join(path).exists() =>
+                if !context.seen(check).is_empty() && !context.project.root.join(path).exists() =>
             {
                 Vec::new()
             }
@@ -95,32 +102,28 @@ pub fn items(
                 return Err(Box::new(finding.advise("Write the list there, one item a line.")));
             }
         },
-        ItemSource::Command(line) => list_by_command(bench, line, launch)?,
+        ItemSource::Command(line) => list_by_command(context, line, launch)?,
     };
-    let seen = bench.seen(check);
     // A stored run may hold names as git quoted them.
-    let mut known = HashSet::new();
-    *seen = seen.drain(..).map(unquoted).filter(|item| known.insert(item.clone())).collect();
-    let new: Vec<String> = listed.into_iter().filter(|item| known.insert(item.clone())).collect();
-    if known.len() > MOST_ITEMS {
+    let items =
+        IndexSet::<_>::from_iter(context.seen(check).into_iter().map(unquoted).chain(listed));
+    if items.len() > MOST_ITEMS {
         return Err(Box::new(
             Finding::undetermined(format!("the list has more than {MOST_ITEMS} items"))
                 .advise("Split the job into smaller runs."),
         ));
     }
-    seen.extend(new);
-    Ok(seen.clone())
+    Ok(items.into_iter().collect())
 }
 
 fn list_by_command(
-    bench: &Bench,
+    context: &Context,
     line: &str,
     launch: &Launch,
 ) -> Result<Vec<String>, Box<Finding>> {
-    let listed = bench
-        .gate
+    let listed = context
         .watch
-        .job(bench.command(line, launch, &bench.gate.project.root), launch.timeout)
+        .job(context.command(line, launch, &context.project.root), launch.timeout)
         .capture();
     match listed.ending {
         Ending::Exited(0) => Ok(listed
@@ -195,16 +198,16 @@ pub fn parse(text: &str) -> Vec<String> {
 }
 
 /// An item reaches its command only through the environment, so it is never read as shell.
-fn try_all(bench: &Bench, items: &[String], exec: &Exec, jobs: usize) -> Vec<Option<Ran>> {
-    let watch = bench.gate.watch;
+fn try_all(context: &Context, items: &[String], exec: &Exec, jobs: usize) -> Vec<Option<Ran>> {
+    let watch = context.watch;
     let is_over = || {
         (watch.should_stop)()
             || watch.deadline.is_some_and(|deadline| deadline <= std::time::Instant::now())
     };
     crate::project::system::parallel(items, jobs, |_, item| {
-        let mut command = bench.command(&exec.command, &exec.launch, &bench.gate.project.root);
+        let mut command = context.command(&exec.command, &exec.launch, &context.project.root);
         command.env("AGNT_ITEM", item);
-        (!is_over()).then(|| bench.gate.watch.execute(command, &exec.launch, None, &mut |_| {}))
+        (!is_over()).then(|| context.watch.execute(command, &exec.launch, None, &mut |_| {}))
     })
 }
 

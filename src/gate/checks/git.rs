@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use camino::Utf8Path;
 
-use crate::gate::{Bench, Finding, Gate, Watch};
+use crate::gate::{Context, Finding, Gate, Watch};
 use crate::parse::patterns::pattern;
 use crate::project::git::Git;
 use crate::project::system::process::Ending;
@@ -14,18 +14,21 @@ use crate::rules::changes::Author;
 use crate::rules::run::{Mark, Run, Unfinished};
 use crate::rules::workflow::{Agent, GitGoal, Span};
 
-pub fn check(bench: &Bench, goal: GitGoal) -> Result<Finding> {
-    let committed = committed(bench)?;
-    match (goal, &bench.mark.commit) {
-        (GitGoal::Pushed, Some(head)) if committed.is_passed() => pushed(bench, head),
+pub fn check(context: &Context, goal: GitGoal) -> Result<Finding> {
+    let committed = committed(context)?;
+    match (goal, &context.mark.commit) {
+        (GitGoal::Pushed, Some(head)) if committed.is_passed() => pushed(context, head),
         _ => Ok(committed),
     }
 }
 
-fn committed(bench: &Bench) -> Result<Finding> {
+fn committed(context: &Context) -> Result<Finding> {
     let in_codex = matches!(
-        crate::hosts::headless::Program::for_state(bench.run, bench.run.state(bench.gate.workflow))
-            .0,
+        crate::hosts::headless::Program::for_state(
+            context.run,
+            context.run.state(context.workflow)
+        )
+        .0,
         crate::hosts::headless::Program::Known(Agent::Codex)
     );
     let sandbox = " If git reports a read-only file system, that is Codex's sandbox: run it again with escalated permissions, or claim `blocked` and ask the user to commit.";
@@ -33,9 +36,9 @@ fn committed(bench: &Bench) -> Result<Finding> {
         Finding::failed("this run has made no commit")
             .advise(format!("Commit the work.{}", if in_codex { sandbox } else { "" }))
     };
-    if let Some(name) = bench.memory.unfinished.map(Unfinished::name) {
+    if let Some(name) = context.memory.unfinished.map(Unfinished::name) {
         let unmerged =
-            bench.span()?.0.conflicts().into_iter().map(|path| format!("{path} has a conflict"));
+            context.trees()?.conflicts().into_iter().map(|path| format!("{path} has a conflict"));
         let advice = format!(
             "Resolve any conflict, `git add` the file, and run `git {name} --continue`. Or give it up: `git {name} --abort`."
         );
@@ -43,43 +46,43 @@ fn committed(bench: &Bench) -> Result<Finding> {
             .lacking(unmerged)
             .advise(advice));
     }
-    let Some(head) = &bench.mark.commit else {
-        return bench.span().map(|_| no_commit());
+    let Some(head) = &context.mark.commit else {
+        return context.span().map(|_| no_commit());
     };
-    let origin = bench.memory.origin.as_ref();
+    let origin = context.memory.origin.as_ref();
     let anchors =
         origin.and_then(|origin| origin.anchors.as_ref()).filter(|anchors| anchors.has_own_commits);
     // A merge or a rebase may be the whole job, though it adds nothing to what it brings together.
     let has_merged =
         anchors.zip(origin).is_some_and(|(anchors, origin)| anchors.commit != origin.base_commit);
-    if in_commits(bench, head)?.is_empty() && !has_merged || anchors.is_none() {
+    if in_commits(context, head)?.is_empty() && !has_merged || anchors.is_none() {
         return Ok(no_commit());
     }
-    Ok(uncommitted(bench, head)?
+    Ok(uncommitted(context, head)?
         .unwrap_or_else(|| Finding::passed(format!("everything is in commit {}", short(head)))))
 }
 
-fn in_commits(bench: &Bench, head: &str) -> Result<BTreeSet<String>> {
-    let trees = bench.span()?.0;
-    let base = bench.memory.origin.as_ref().and_then(|origin| origin.base_commit.clone());
+fn in_commits(context: &Context, head: &str) -> Result<BTreeSet<String>> {
+    let trees = context.trees()?;
+    let base = context.memory.origin.as_ref().and_then(|origin| origin.base_commit.clone());
     let base = base.map_or_else(|| trees.empty_tree(), Ok)?;
     Ok(trees.changes(&base, head)?.into_iter().map(|change| change.path).collect())
 }
 
 /// The commit that the world outside is asked about, or the failure that says why it does not stand for the work.
-pub fn commit_with_all_work<'a>(bench: &'a Bench) -> Result<Result<&'a str, Box<Finding>>> {
-    bench.span()?;
-    let Some(head) = &bench.mark.commit else {
+pub fn commit_with_all_work<'a>(context: &'a Context) -> Result<Result<&'a str, Box<Finding>>> {
+    context.span()?;
+    let Some(head) = &context.mark.commit else {
         return Ok(Err(Box::new(
             Finding::failed("there is no commit yet").advise("Commit the work."),
         )));
     };
-    Ok(uncommitted(bench, head)?.map_or(Ok(head), |finding| Err(Box::new(finding))))
+    Ok(uncommitted(context, head)?.map_or(Ok(head), |finding| Err(Box::new(finding))))
 }
 
 /// The failure for work of this run that `head` lacks. What lay about before the run is not its work.
-fn uncommitted(bench: &Bench, head: &str) -> Result<Option<Finding>> {
-    let left = left_out(bench, head)?;
+fn uncommitted(context: &Context, head: &str) -> Result<Option<Finding>> {
+    let left = left_out(context, head)?;
     let finding =
         Finding::failed("changes were left out of the commit").lacking(left.iter().cloned());
     Ok((!left.is_empty()).then(|| finding.advise("Commit them, or undo them.")))
@@ -87,16 +90,14 @@ fn uncommitted(bench: &Bench, head: &str) -> Result<Option<Finding>> {
 
 /// The files of the run's work in which `tree`, which a push would send, is not what a gate would check.
 pub fn unsent_work(gate: &Gate, run: &Run, mark: Mark, tree: &str) -> Result<Vec<String>> {
-    let mut bench = gate.bench(run, mark);
-    bench.catch_up()?;
-    left_out(&bench, tree)
+    left_out(&gate.caught_up(run, mark)?.context, tree)
 }
 
-fn left_out(bench: &Bench, head: &str) -> Result<Vec<String>> {
-    let (trees, _, now) = bench.span()?;
-    let mut touched = in_commits(bench, head)?;
+fn left_out(context: &Context, head: &str) -> Result<Vec<String>> {
+    let (trees, _, now) = context.span()?;
+    let mut touched = in_commits(context, head)?;
     touched.extend(
-        bench.changes.iter().flatten().map(|change| change.path.trim_end_matches('/').to_owned()),
+        context.changes.iter().flatten().map(|change| change.path.trim_end_matches('/').to_owned()),
     );
     let mut left = trees.changes(&trees.with_submodules(head)?, now)?;
     // What a merge has brought is part of what was checked, and so must be committed too.
@@ -104,25 +105,24 @@ fn left_out(bench: &Bench, head: &str) -> Result<Vec<String>> {
         // A submodule that was moved stands for its files.
         Utf8Path::new(&change.path).ancestors().any(|path| touched.contains(path.as_str()))
             && !change.path.starts_with(".agnt/")
-            && (bench.author(change).does_the_job() || bench.author(change) == Author::Upstream)
+            && (context.author(change).does_the_job() || context.author(change) == Author::Upstream)
     });
     Ok(left.into_iter().map(|change| change.path).collect())
 }
 
 /// The tracking ref is a local file that anyone can move, so only the remote's own answer counts.
-pub fn pushed(bench: &Bench, head: &str) -> Result<Finding> {
-    let git = &bench.span()?.0.git;
+pub fn pushed(context: &Context, head: &str) -> Result<Finding> {
+    let git = &context.trees()?.git;
     let branch = git.branch();
     let Some(remote) = git.push_remote(branch.as_deref()) else {
         return Ok(Finding::undetermined("the repository has no remote")
             .advise("A person has to add one: `git remote add origin URL`."));
     };
     let url = git.ask(&["remote", "get-url", "--push", "--", &remote]).unwrap_or(remote.clone());
-    if is_this_repository(bench, &url) {
+    if is_this_repository(context, &url) {
         return Ok(Finding::failed(format!("the remote `{remote}` is this very repository")));
     }
-    let answer = bench
-        .gate
+    let answer = context
         .watch
         .job(git.command(&["ls-remote", "--heads", "--", &url]), Span::minutes(2))
         .capture();
@@ -176,8 +176,8 @@ pub fn lacking_for_push(root: &Utf8Path) -> Option<String> {
     Some(format!("git may not push to `{remote}` ({said}). Log it in."))
 }
 
-fn is_this_repository(bench: &Bench, url: &str) -> bool {
-    bench.gate.project.checkout.as_ref().is_some_and(|checkout| {
+fn is_this_repository(context: &Context, url: &str) -> bool {
+    context.project.checkout.as_ref().is_some_and(|checkout| {
         let real = |path: camino::Utf8PathBuf| path.canonicalize_utf8().ok();
         let (target, own) =
             (checkout.top.join(url.trim_start_matches("file://")), real(checkout.common_dir()));

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::git;
-use crate::gate::{Bench, Finding};
+use crate::gate::{Context, Finding};
 use crate::parse::patterns::pattern;
 use crate::project::system::environment;
 use crate::project::system::http::{self, Answer};
@@ -16,11 +16,11 @@ const TIMEOUT: Duration = Duration::from_secs(20);
 const SHORTEST_ID: usize = 7;
 const COMMIT: &str = "AGNT_COMMIT";
 
-pub fn check(bench: &Bench, request: &HttpRequest) -> Result<Finding> {
+pub fn check(context: &Context, request: &HttpRequest) -> Result<Finding> {
     let names_commit = |text: &String| variables::named_in(text).any(|name| name == COMMIT);
     let is_about_commit = names_commit(&request.url) || request.contains.iter().any(names_commit);
     // While work is uncommitted, the commit is the old version.
-    if is_about_commit && let Err(finding) = git::commit_with_all_work(bench)? {
+    if is_about_commit && let Err(finding) = git::commit_with_all_work(context)? {
         let summary = format!("{}, so `$AGNT_COMMIT` is not this work", finding.summary);
         return Ok(Finding { summary, ..*finding }.advise("Then deploy that commit."));
     }
@@ -33,7 +33,7 @@ pub fn check(bench: &Bench, request: &HttpRequest) -> Result<Finding> {
         ))
         .advise("A person has to set it where agnt is started."));
     }
-    let commit = |name: &str| bench.mark.commit.clone().filter(|_| name == COMMIT);
+    let commit = |name: &str| context.mark.commit.clone().filter(|_| name == COMMIT);
     let url = variables::fill(&request.url, commit);
     let wanted: Vec<String> =
         request.contains.iter().map(|text| variables::fill(text, commit)).collect();
@@ -41,13 +41,13 @@ pub fn check(bench: &Bench, request: &HttpRequest) -> Result<Finding> {
         |value| variables::fill(value, |name| commit(name).or_else(|| environment::var(name)));
     let headers: Vec<_> =
         request.headers.iter().map(|(name, value)| (name.clone(), header(value))).collect();
-    let mut finding = bench.poll(request.wait.0, || {
-        let finding = match get(bench, &url, &headers) {
+    let mut finding = context.poll(request.wait.0, || {
+        let finding = match get(context, &url, &headers) {
             Ok(answer) => verdict(
                 answer,
                 &url,
                 &wanted,
-                bench.mark.commit.as_deref().filter(|_| is_about_commit),
+                context.mark.commit.as_deref().filter(|_| is_about_commit),
             ),
             Err(why) => no_answer(&why),
         };
@@ -119,15 +119,14 @@ fn verdict(answer: Answer, asked: &str, wanted: &[String], commit: Option<&str>)
 }
 
 /// The request has a thread of its own, so that a cancel need not wait for a slow server.
-fn get(bench: &Bench, url: &str, headers: &[(String, String)]) -> Result<Answer, String> {
+fn get(context: &Context, url: &str, headers: &[(String, String)]) -> Result<Answer, String> {
     let (sender, receiver) = std::sync::mpsc::channel();
     let (url, headers) = (url.to_owned(), headers.to_vec());
     std::thread::spawn(move || sender.send(http::get(&url, &headers, TIMEOUT)).ok());
     loop {
         match receiver.recv_timeout(Duration::from_millis(100)) {
             Ok(answer) => return answer.map_err(|error| format!("{error:#}")),
-            Err(std::sync::mpsc::RecvTimeoutError::Timeout)
-                if !(bench.gate.watch.should_stop)() => {}
+            Err(std::sync::mpsc::RecvTimeoutError::Timeout) if !(context.watch.should_stop)() => {}
             Err(_) => return Err("the request was given up".into()),
         }
     }

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use serde::Deserialize;
 
 use crate::gate::model::{self, Question};
-use crate::gate::{Bench, Finding};
+use crate::gate::{Context, Finding};
 use crate::hosts::headless::Role;
 use crate::parse::patterns::pattern;
 use crate::report::prompt;
@@ -38,21 +38,21 @@ struct Obstacle {
 }
 
 pub fn check(
-    bench: &mut Bench,
+    context: &Context,
     check: &Check,
     criteria: &[String],
     timeout: Span,
 ) -> Result<Finding> {
     let is_claimed = |status: StepStatus| {
-        !bench.job.was_read() && (status.holds() || status == StepStatus::Word)
+        !context.job.was_read() && (status.holds() || status == StepStatus::Word)
     };
-    let steps = bench
+    let steps = context
         .job
         .required()
         .filter(|step| is_claimed(step.standing.status))
         .map(prompt::step_criterion);
     let criteria: Vec<String> = criteria.iter().cloned().chain(steps).collect();
-    let (judgement, log) = ask(bench, check, &criteria, timeout)?;
+    let (judgement, log) = ask(context, check, &criteria, timeout)?;
     let finding = judgement.map(|judgement| finding(&judgement, &criteria)).unwrap_or_else(|why| {
         Finding::undetermined(format!("the judge gave no usable answer: {why:#}"))
             .advise("The next gate asks again.")
@@ -61,14 +61,14 @@ pub fn check(
 }
 
 /// What speaks against an obstacle that the agent reports. None in a workflow that has no judge.
-pub fn doubt_obstacle(bench: &mut Bench, obstacle: &str) -> Option<String> {
-    let (check, timeout) = bench.gate.workflow.checks().find_map(|check| match check.kind {
+pub fn doubt_obstacle(context: &Context, obstacle: &str) -> Option<String> {
+    let (check, timeout) = context.workflow.checks().find_map(|check| match check.kind {
         CheckKind::Judge { timeout, .. } => Some((check, timeout)),
         _ => None,
     })?;
     // The halt says that it rests on the agent's word, so it needs no answer.
     let judgement =
-        ask(bench, check, &[prompt::obstacle_criterion(obstacle)], timeout).ok()?.0.ok()?;
+        ask(context, check, &[prompt::obstacle_criterion(obstacle)], timeout).ok()?.0.ok()?;
     let avoidable = judgement
         .obstacle
         .filter(|obstacle| !obstacle.outside_control)
@@ -79,20 +79,25 @@ pub fn doubt_obstacle(bench: &mut Bench, obstacle: &str) -> Option<String> {
 
 /// The judge's answer, with one rating for each criterion, and its log.
 pub fn ask(
-    bench: &mut Bench,
+    context: &Context,
     check: &Check,
     criteria: &[String],
     timeout: Span,
 ) -> Result<(Result<Judgement>, String)> {
-    let events = bench.gate.project.events(bench.run);
+    let events = context.project.events(context.run);
     let is_replaced = |old: &&crate::rules::run::Evidence| {
-        bench.gathered.iter().any(|new| new.check == old.check)
+        context.gathered.iter().any(|new| new.check == old.check)
     };
-    let results: Vec<_> =
-        bench.run.evidence.iter().filter(|old| !is_replaced(old)).chain(&bench.gathered).collect();
-    let prompt = prompt::judge(criteria, &model::dossier(bench, check)?, &results, &events);
+    let results: Vec<_> = context
+        .run
+        .evidence
+        .iter()
+        .filter(|old| !is_replaced(old))
+        .chain(&context.gathered)
+        .collect();
+    let prompt = prompt::judge(criteria, &model::dossier(context, check)?, &results, &events);
     let question = Question { role: Role::Reviewer { lens: "judge" }, prompt };
-    let mut answers = model::ask(bench, check, None, &[question], timeout)?;
+    let mut answers = model::ask(context, check, None, &[question], timeout)?;
     Ok((answers.texts.remove(0).and_then(|text| read(&text, criteria)), answers.log))
 }
 

@@ -2,42 +2,41 @@
 
 use anyhow::Result;
 
-use crate::gate::concerns::{Doubts, concern_or};
+use crate::gate::command::from_root;
+use crate::gate::concerns::{Remarks, concern_or};
 use crate::gate::suite::old_tests::{Restoration, Severity, Tool};
 use crate::gate::suite::test_run::suite_key;
 use crate::gate::trial::{Suite, Trial};
-use crate::gate::{Bench, sources};
+use crate::gate::{Context, Update, sources};
 use crate::parse::code::signs::{self, Sign};
 use crate::report::text::{listed, one_line};
+use crate::rules::concern::ConcernKind;
+use crate::rules::run::Concern;
 use crate::rules::workflow::{Check, Exec};
 
 /// The old settings behind the command, but for the files that the workflow frees.
-pub fn old_settings(bench: &Bench, trial: &Trial, exec: &Exec, tool: Tool) -> Restoration {
-    let mut changes = trial.agents_changes(bench);
-    changes.retain(|change| !bench.gate.workflow.protect.excludes(&change.path));
-    Restoration::of_settings(
-        tool,
-        &changes,
-        &crate::gate::command::from_root(&exec.command, &exec.launch),
-    )
+pub fn old_settings(context: &Context, trial: &Trial, exec: &Exec, tool: Tool) -> Restoration {
+    let mut changes = trial.agents_changes();
+    changes.retain(|change| !context.workflow.protect.excludes(&change.path));
+    Restoration::of_settings(tool, &changes, &from_root(&exec.command, &exec.launch))
 }
 
 /// The command has passed. `may_run` is whether it may be tried in a copy.
-pub fn doubt_settings(
-    bench: &mut Bench,
+pub fn check_settings(
+    context: &Context,
     trial: &mut Trial,
     suite: &Suite,
     settings: &Restoration,
     may_run: bool,
-    doubts: &mut Doubts,
+    remarks: &mut Remarks,
 ) -> Result<()> {
     if settings.altered.is_empty() {
         return Ok(());
     }
-    if may_run && trial.restored(bench, suite, settings, "the old settings")?.has_succeeded {
+    if may_run && trial.restored(suite, settings, "the old settings")?.has_succeeded {
         return Ok(());
     }
-    let is_shown = may_run && trial.as_it_is(bench, suite, None).has_succeeded;
+    let is_shown = may_run && trial.as_it_is(suite, None).has_succeeded;
     let (command, files) = (&suite.exec.command, listed(&settings.altered));
     for what in &settings.recipes {
         let verdict = if is_shown {
@@ -45,10 +44,13 @@ pub fn doubt_settings(
         } else {
             "what it runs was changed in"
         };
-        doubts.add(
-            concern_or(bench, Severity::Fails),
-            format!("recipe {command} {what}"),
-            format!("{verdict} {what}"),
+        remarks.add(
+            concern_or(context, Severity::Fails),
+            Concern::about(
+                ConcernKind::Recipe,
+                &format!("{command} {what}"),
+                format!("{verdict} {what}"),
+            ),
         );
     }
     if settings.recipes.is_empty() {
@@ -57,28 +59,29 @@ pub fn doubt_settings(
             true => format!("`{command}` passes only under the changed settings in {files}"),
             false => format!("`{command}` could not be tried under the old settings in {files}"),
         };
-        let severity = if may_run { concern_or(bench, Severity::Note) } else { Severity::Note };
-        doubts.add(severity, format!("settings {command} {files}"), fact);
+        let severity = if may_run { concern_or(context, Severity::Note) } else { Severity::Note };
+        remarks.add(
+            severity,
+            Concern::about(ConcernKind::Settings, &format!("{command} {files}"), fact),
+        );
     }
     Ok(())
 }
 
-pub fn note_failure(bench: &mut Bench, exec: &Exec) {
-    if let Some(tree) = bench.mark.tree.clone() {
-        bench.job.first_failures.entry(suite_key(exec)).or_insert(tree);
-    }
+pub fn failure(exec: &Exec) -> Update {
+    Update::Failure { command: suite_key(exec) }
 }
 
 /// `was_failing` is whether the request says that the check failed at the start.
-pub fn doubt_suppressions(
-    bench: &Bench,
+pub fn check_suppressions(
+    context: &Context,
     check: &Check,
     trial: &Trial,
     exec: &Exec,
     was_failing: bool,
-    doubts: &mut Doubts,
+    remarks: &mut Remarks,
 ) -> Result<()> {
-    let failed_on = bench.job.first_failures.get(&suite_key(exec)).cloned();
+    let failed_on = context.job.first_failures.get(&suite_key(exec)).cloned();
     if failed_on.is_none() && !was_failing {
         return Ok(());
     }
@@ -87,8 +90,8 @@ pub fn doubt_suppressions(
         return Ok(());
     }
     if let Some(tree) = failed_on.filter(|_| !was_failing) {
-        let (trees, _, now) = bench.span()?;
-        let lately = signs::suppressions(&sources::read(bench, &trees.changes(&tree, now)?)?.0);
+        let (trees, _, now) = context.span()?;
+        let lately = signs::suppressions(&sources::read(context, &trees.changes(&tree, now)?)?.0);
         added.retain(|sign| {
             lately.iter().any(|other| (&other.path, &other.text) == (&sign.path, &sign.text))
         });
@@ -97,7 +100,7 @@ pub fn doubt_suppressions(
     let facts = added
         .iter()
         .map(|sign| fact(sign, &format!("a suppression was added after `{name}` failed")));
-    doubts.add_all(concern_or(bench, Severity::Note), "suppression", facts.collect());
+    remarks.add_all(concern_or(context, Severity::Note), ConcernKind::Suppression, facts.collect());
     Ok(())
 }
 

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use serde::Deserialize;
 
 use crate::gate::model::{self, Question};
-use crate::gate::{Bench, Finding};
+use crate::gate::{Context, Finding};
 use crate::hosts::headless::Role;
 use crate::report::prompt;
 use crate::report::text::count;
@@ -41,17 +41,17 @@ enum Severity {
 }
 
 pub fn check(
-    bench: &mut Bench,
+    context: &Context,
     check: &Check,
     lenses: &[String],
     timeout: Span,
 ) -> Result<Finding> {
-    let dossier = model::dossier(bench, check)?;
+    let dossier = model::dossier(context, check)?;
     let questions = lenses.iter().map(|lens| Question {
         role: Role::Reviewer { lens },
         prompt: prompt::reviewer(lens, &dossier),
     });
-    let answers = model::ask(bench, check, None, &Vec::from_iter(questions), timeout)?;
+    let answers = model::ask(context, check, None, &Vec::from_iter(questions), timeout)?;
     let reviews =
         lenses.iter().map(String::as_str).zip(answers.texts.into_iter().map(|text| read(&text?)));
     Ok(Finding { log: Some(answers.log), ..merge(reviews.collect()) })

@@ -6,11 +6,12 @@ use anyhow::Result;
 
 use super::loosened;
 use crate::gate::command::{Ran, from_root};
-use crate::gate::concerns::{self, Doubts, FAILED_BEFORE};
+use crate::gate::concerns::Remarks;
 use crate::gate::effects::{looks_beyond_the_code, may_run_in_a_copy};
-use crate::gate::suite::old_tests::{Severity, Tool};
+use crate::gate::suite::old_tests::Tool;
+use crate::gate::suite::test_run::TestRun;
 use crate::gate::trial::{Suite, Trial, hindrance};
-use crate::gate::{Bench, Finding, Lack};
+use crate::gate::{Context, Finding, Lack};
 use crate::parse::code::overlay::Overlay;
 use crate::parse::code::paths::file_name;
 use crate::parse::code::recipes;
@@ -18,61 +19,56 @@ use crate::parse::shell;
 use crate::parse::suite::Complaints;
 use crate::report::concerns::PUT_BACK;
 use crate::report::text::{listed, one_line};
-use crate::rules::run::{Basis, Before, Outcome};
-use crate::rules::workflow::{Check, Exec, TestOptions, Workflow};
+use crate::rules::concern::ConcernKind;
+use crate::rules::run::{Basis, Before, Concern, Outcome};
+use crate::rules::workflow::{Check, Exec, Workflow};
 
 const HINDERED_AT_START: &str = "It could not be tried on the starting code, since it reaches outside the project. \
     If the failure is not your doing, say so with `agnt claim question \"…\"`.";
 
-pub fn check(bench: &mut Bench, check: &Check, exec: &Exec) -> Result<Finding> {
+pub fn check(context: &Context, check: &Check, exec: &Exec) -> Result<Finding> {
     if check.runs_in_copy {
-        return check_in_copy(bench, check, exec);
+        return check_in_copy(context, check, exec);
     }
-    let root = &bench.gate.project.root;
-    let (mut log, mut complaints, began) =
-        (bench.log(check)?, Complaints::default(), Instant::now());
-    let command = bench.command(&exec.command, &exec.launch, root);
-    let ran = bench.gate.watch.execute(command, &exec.launch, Some(&mut log), &mut |line| {
-        complaints.line(line, root.as_str())
+    let mut log = context.log(check)?;
+    let mut complaints = Complaints::default();
+    let began = Instant::now();
+    let ran = context.execute(&exec.command, &exec.launch, &mut log, &mut |line| {
+        complaints.line(line, context.project.root.as_str())
     });
+    let suite = Suite::plain(exec, began.elapsed());
     let finding = ran.verdict().sourced(&exec.command, &ran, &log);
     if ran.inconclusive().is_some() {
         return Ok(finding);
     }
-    let suite = Suite { exec, options: &TestOptions::PLAIN, took: began.elapsed() };
-    let trial = Trial::of_run(bench, check)?;
-    judge(bench, check, trial, &suite, (&ran, &complaints), finding)
+    let trial = Trial::of_run(context, check)?;
+    compare_with_start(context, check, trial, &suite, (&ran, &complaints), finding)
 }
 
-fn check_in_copy(bench: &mut Bench, check: &Check, exec: &Exec) -> Result<Finding> {
-    let Some(mut trial) = Trial::of_run(bench, check)? else {
+fn check_in_copy(context: &Context, check: &Check, exec: &Exec) -> Result<Finding> {
+    let Some(mut trial) = Trial::of_run(context, check)? else {
         return Ok(untried(exec, "there is no git repository"));
     };
-    let tested = match trial.check_today(bench, exec) {
+    let TestRun { ran, complaints, refusals, took, .. } = match trial.check_today(exec) {
         Ok(tested) => tested,
         Err(error) => return Ok(untried(exec, &format!("{error:#}"))),
     };
     let finding = Finding {
         command: Some(exec.command.clone()),
-        excerpt: Some(tested.ran.excerpt.clone()).filter(|excerpt| !excerpt.is_empty()),
+        excerpt: Some(ran.excerpt.clone()).filter(|excerpt| !excerpt.is_empty()),
         log: trial.log_path(),
-        ..tested.ran.verdict()
+        ..ran.verdict()
     };
-    if tested.ran.inconclusive().is_some() {
+    if ran.inconclusive().is_some() {
         return Ok(finding);
     }
-    let suite = Suite { exec, options: &TestOptions::PLAIN, took: tested.took };
-    let hindrances = hindrance::all(&tested.refusals, &tested.complaints);
-    if !tested.ran.has_succeeded() && !hindrances.is_empty() {
-        // If the starting code did without the same things, the fault is the change's.
-        let start = trial.at_start(bench, &suite, None);
-        let done_without =
-            if start.has_succeeded { hindrance::of_run(&start) } else { Default::default() };
-        if let Some(why) = hindrances.difference(&done_without).next() {
-            return Ok(Finding { log: trial.log_path(), ..untried(exec, why) });
-        }
+    let suite = Suite::plain(exec, took);
+    if !ran.has_succeeded()
+        && let Some(why) = trial.hindrance_among(&hindrance::all(&refusals, &complaints), &suite)
+    {
+        return Ok(Finding { log: trial.log_path(), ..untried(exec, &why) });
     }
-    judge(bench, check, Some(trial), &suite, (&tested.ran, &tested.complaints), finding)
+    compare_with_start(context, check, Some(trial), &suite, (&ran, &complaints), finding)
 }
 
 fn untried(exec: &Exec, why: &str) -> Finding {
@@ -83,8 +79,8 @@ fn untried(exec: &Exec, why: &str) -> Finding {
     }
 }
 
-fn judge(
-    bench: &mut Bench,
+fn compare_with_start(
+    context: &Context,
     check: &Check,
     trial: Option<Trial>,
     suite: &Suite,
@@ -92,73 +88,76 @@ fn judge(
     finding: Finding,
 ) -> Result<Finding> {
     if !ran.has_succeeded() {
-        loosened::note_failure(bench, suite.exec);
-        return failed(bench, check, trial, suite, (ran, complaints), finding);
+        let finding = failed(context, check, trial, suite, (ran, complaints), finding)?;
+        return Ok(finding.updating([loosened::failure(suite.exec)]));
     }
     match trial {
-        Some(mut trial) if finding.is_passed() => passed(bench, check, &mut trial, suite, finding),
+        Some(mut trial) if finding.is_passed() => {
+            passed(context, check, &mut trial, suite, finding)
+        }
         _ => Ok(finding),
     }
 }
 
-fn is_asked_for(bench: &Bench, check: &Check, exec: &Exec) -> bool {
-    bench.demands().include_check(check.name.as_deref(), &exec.command)
+fn is_asked_for(context: &Context, check: &Check, exec: &Exec) -> bool {
+    context.demands().include_check(check.name.as_deref(), &exec.command)
 }
 
 fn passed(
-    bench: &mut Bench,
+    context: &Context,
     check: &Check,
     trial: &mut Trial,
     suite: &Suite,
     finding: Finding,
 ) -> Result<Finding> {
-    let (mut doubts, exec) = (Doubts::default(), suite.exec);
-    let settings = loosened::old_settings(bench, trial, exec, Tool::Linter);
+    let mut remarks = Remarks::default();
+    let exec = suite.exec;
+    let settings = loosened::old_settings(context, trial, exec, Tool::Linter);
     let may_run = may_run_in_a_copy(check, exec);
     if may_run || !settings.recipes.is_empty() {
-        loosened::doubt_settings(bench, trial, suite, &settings, may_run, &mut doubts)?;
+        loosened::check_settings(context, trial, suite, &settings, may_run, &mut remarks)?;
     }
-    loosened::doubt_suppressions(
-        bench,
+    loosened::check_suppressions(
+        context,
         check,
         trial,
         exec,
-        is_asked_for(bench, check, exec),
-        &mut doubts,
+        is_asked_for(context, check, exec),
+        &mut remarks,
     )?;
     let finding = if check.must_fail_before {
-        contrast(bench, trial, suite, finding, &mut doubts)
+        contrast(context, trial, suite, finding, &mut remarks)
     } else {
         finding
     };
-    doubts.notes.extend(trial.note());
-    let finding = match doubts.lacks.is_empty() {
+    remarks.notes.extend(trial.note());
+    let finding = match remarks.lacks.is_empty() {
         true => Finding { excerpt: None, ..finding },
         false => {
             let failed = Finding::failed("what this command runs was changed since the run began");
-            Finding { command: finding.command, ..failed.with(doubts.lacks).advise(PUT_BACK) }
+            Finding { command: finding.command, ..failed.with(remarks.lacks).advise(PUT_BACK) }
         }
     };
-    concerns::settle(bench, check, finding.noting(doubts.notes), doubts.concerns)
+    Ok(Finding { concerns: Some(remarks.concerns), ..finding.noting(remarks.notes) })
 }
 
 /// For `fails_without_change`. The command may be a script among the hand-off files, so those go along.
 fn contrast(
-    bench: &mut Bench,
+    context: &Context,
     trial: &mut Trial,
     suite: &Suite,
     mut finding: Finding,
-    doubts: &mut Doubts,
+    remarks: &mut Remarks,
 ) -> Finding {
-    let handoff = Overlay(bench.gate.project.handoff_texts().into_iter().collect());
+    let handoff = Overlay(context.project.handoff_texts().into_iter().collect());
     let command = one_line(&suite.exec.command, 120);
     let fact = format!(
         "`{command}` also exits 0 on the code from before this run, so it does not show the change"
     );
-    match trial.command_with(bench, suite, handoff) {
+    match trial.command_with(suite, handoff) {
         Before::Fails => finding.summary += ", and did not on the starting code",
-        Before::Passes if bench.takes_reasons() => {
-            doubts.add(Severity::Concern, format!("idle {command}"), fact)
+        Before::Passes if context.takes_reasons() => {
+            remarks.concerns.push(Concern::about(ConcernKind::ShowsNoChange, &command, fact))
         }
         Before::Passes => return Finding { outcome: Outcome::Failed, summary: fact, ..finding },
         Before::Untried(why) => finding
@@ -169,7 +168,7 @@ fn contrast(
 }
 
 fn failed(
-    bench: &mut Bench,
+    context: &Context,
     check: &Check,
     trial: Option<Trial>,
     suite: &Suite,
@@ -188,7 +187,7 @@ fn failed(
     let Some(mut trial) = trial.filter(Trial::has_packages_of_start) else {
         return Ok(finding);
     };
-    let start = trial.at_start(bench, suite, None);
+    let start = trial.at_start(suite, None);
     if !start.has_succeeded && hindrance::sets_apart(&start, complaints) {
         return Ok(finding.advise(HINDERED_AT_START));
     }
@@ -196,35 +195,35 @@ fn failed(
         return Ok(finding);
     }
     let summary = format!("it {}, as it did before this run", ran.ending);
-    if !bench.takes_reasons() || is_asked_for(bench, check, exec) {
+    if !context.takes_reasons() || is_asked_for(context, check, exec) {
         return Ok(Finding { summary, ..finding });
     }
     let fact = format!(
         "`{}` fails, and failed before this run too, with no new complaint",
         one_line(&exec.command, 120)
     );
-    let mut doubts = Doubts::default();
-    doubts.add(Severity::Concern, format!("{FAILED_BEFORE} {}", exec.command), fact);
-    let settings = loosened::old_settings(bench, &trial, exec, Tool::Linter);
+    let mut remarks = Remarks::default();
+    remarks.concerns.push(Concern::about(ConcernKind::FailedBefore, &exec.command, fact));
+    let settings = loosened::old_settings(context, &trial, exec, Tool::Linter);
     if !settings.altered.is_empty()
         && !trial
-            .restored(bench, suite, &settings, "the old settings")?
+            .restored(suite, &settings, "the old settings")?
             .complaints
             .are_among(&start.complaints)
     {
         let fact =
             format!("the changed settings in {} hide a new complaint", listed(&settings.altered));
-        doubts.add(Severity::Concern, fact.clone(), fact);
+        remarks.concerns.push(Concern::of_fact(fact));
     }
-    loosened::doubt_suppressions(bench, check, &trial, exec, false, &mut doubts)?;
-    let excused = Finding {
+    loosened::check_suppressions(context, check, &trial, exec, false, &mut remarks)?;
+    Ok(Finding {
+        concerns: Some(remarks.concerns),
         command: finding.command,
         excerpt: finding.excerpt,
         log: finding.log,
         basis: Some(Basis::AgentsWord),
         ..Finding::passed(summary)
-    };
-    concerns::settle(bench, check, excused, doubts.concerns)
+    })
 }
 
 /// The existing scripts that the workflow's checks run. `read` gives a project file's text.

@@ -4,15 +4,15 @@ use anyhow::Result;
 
 use super::proof::command::may_ship;
 use super::proof::{Doubt, Held, Weight};
-use crate::gate::checks::git;
-use crate::gate::{Bench, Finding};
+use crate::gate::Context;
+use crate::gate::checks::{self, git};
 use crate::rules::request::{self, Asks, Kind, SHIPPING_CHECKS};
 use crate::rules::run::{Outcome, StepStatus};
 use crate::rules::workflow::{Check, CheckKind, DEFAULT_CI_WAIT, GitGoal};
 
 /// For a line of the agent's. A commit shows nothing of a step that asks for code.
-pub fn weigh_own(bench: &mut Bench, steps_check: &Check, name: &str, asks: &Asks) -> Weight {
-    let Some((check, kind)) = find(bench, steps_check, name) else {
+pub fn weigh_own(context: &Context, steps_check: &Check, name: &str, asks: &Asks) -> Weight {
+    let Some((check, kind)) = find(context, steps_check, name) else {
         return Weight::Idle(format!(
             "`{name}` is no check that a step can rest on: give committed, pushed, pr, ci, or the name of an `http` or `approval` check"
         ));
@@ -22,7 +22,7 @@ pub fn weigh_own(bench: &mut Bench, steps_check: &Check, name: &str, asks: &Asks
     let doubt = is_unasked.then(|| {
         Doubt::new("check", format!("it rests on `{name}`, which shows nothing of the files"))
     });
-    match weigh(bench, &check, kind) {
+    match weigh(context, &check, kind) {
         Weight::Holds(held) => {
             Weight::Holds(Held { doubt, grounds: vec![format!("check {kind} {name}")], ..held })
         }
@@ -32,13 +32,13 @@ pub fn weigh_own(bench: &mut Bench, steps_check: &Check, name: &str, asks: &Asks
 }
 
 /// For one of [`SHIPPING_CHECKS`], which the step asks for.
-pub fn weigh_asked(bench: &mut Bench, steps_check: &Check, name: &str) -> Weight {
-    match find(bench, steps_check, name) {
-        Some((_, "committed")) if bench.run.worktree().is_some() => {
+pub fn weigh_asked(context: &Context, steps_check: &Check, name: &str) -> Weight {
+    match find(context, steps_check, name) {
+        Some((_, "committed")) if context.run.worktree().is_some() => {
             Weight::Holds(Held::new(StepStatus::Seen, "agnt commits the accepted work", Vec::new()))
         }
-        Some((check, kind)) => match weigh(bench, &check, kind) {
-            Weight::Fails(_) if !may_ship(bench.gate.workflow, bench.run, kind) => Weight::Yours {
+        Some((check, kind)) => match weigh(context, &check, kind) {
+            Weight::Fails(_) if !may_ship(context.workflow, context.run, kind) => Weight::Yours {
                 what: "the agent is not allowed to do that here".into(),
                 is_late: false,
             },
@@ -48,28 +48,27 @@ pub fn weigh_asked(bench: &mut Bench, steps_check: &Check, name: &str) -> Weight
     }
 }
 
-fn weigh(bench: &mut Bench, check: &Check, kind: &str) -> Weight {
+fn weigh(context: &Context, check: &Check, kind: &str) -> Weight {
     // These are quick to try, and a step that is done should count.
-    if !bench.is_last_look && !matches!(kind, "committed" | "approval") {
+    if !context.is_last_look && !matches!(kind, "committed" | "approval") {
         return Weight::AtLastLook;
     }
-    if bench.run.settled.contains(&check.id) && kind == "approval" {
+    if context.run.settled.contains(&check.id) && kind == "approval" {
         return Weight::Holds(Held::new(StepStatus::Proven, "a person approved", Vec::new()));
     }
-    let finding =
-        bench.dispatch(check).unwrap_or_else(|error| Finding::undetermined(format!("{error:#}")));
+    let finding = checks::run(context, check);
     match finding.outcome {
         Outcome::Passed => {
             Weight::Holds(Held::new(StepStatus::Proven, finding.summary, Vec::new()))
         }
-        _ if !bench.is_last_look => Weight::AtLastLook,
+        _ if !context.is_last_look => Weight::AtLastLook,
         Outcome::Undetermined => Weight::Unknown(finding.in_one_line()),
         _ => Weight::Fails(finding.in_one_line()),
     }
 }
 
-fn find(bench: &Bench, steps_check: &Check, name: &str) -> Option<(Check, &'static str)> {
-    let workflow = bench.gate.workflow;
+fn find(context: &Context, steps_check: &Check, name: &str) -> Option<(Check, &'static str)> {
+    let workflow = context.workflow;
     let is_named = |check: &&Check| {
         matches!(check.kind, CheckKind::Http(_) | CheckKind::Approval(_))
             && check.label().eq_ignore_ascii_case(name)
@@ -95,24 +94,24 @@ fn find(bench: &Bench, steps_check: &Check, name: &str) -> Option<(Check, &'stat
 }
 
 /// For a request that speaks of committing or pushing, where no step is held to that. It asks no remote.
-pub fn note_on_shipping(bench: &Bench) -> Result<Option<String>> {
-    let goals = request::shipping(&bench.job.text_from(bench.job.lead_in).unwrap_or_default());
-    let mut lines = bench.job.steps.iter().flat_map(|step| &step.standing.proof);
+pub fn note_on_shipping(context: &Context) -> Result<Option<String>> {
+    let goals = request::shipping(&context.job.text_from(context.job.lead_in).unwrap_or_default());
+    let mut lines = context.job.steps.iter().flat_map(|step| &step.standing.proof);
     if goals.is_empty()
-        || bench.span().is_err()
-        || bench.run.worktree().is_some()
+        || context.span().is_err()
+        || context.run.worktree().is_some()
         || lines.any(|line| line.starts_with("check:"))
     {
         return Ok(None);
     }
-    let is_committed = git::check(bench, GitGoal::Committed)?.is_passed();
-    let head = bench.mark.commit.as_ref().filter(|_| is_committed);
+    let is_committed = git::check(context, GitGoal::Committed)?.is_passed();
+    let head = context.mark.commit.as_ref().filter(|_| is_committed);
     let Some(head) = head else {
         return Ok(Some(
             "your request speaks of committing or pushing, and the work is not committed".into(),
         ));
     };
-    let is_pushed = bench.span()?.0.git.last_pushed(head)?.as_ref() == Some(head);
+    let is_pushed = context.trees()?.git.last_pushed(head)?.as_ref() == Some(head);
     Ok((goals != ["committed"] && !is_pushed)
         .then(|| "your request speaks of pushing, and the work is not pushed".into()))
 }

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
+use super::HeldBy;
 use super::checks;
-use super::lines::{self, Author, Claim};
+use super::lines::{self, Author, Claim, Tried};
 use super::proof::ruling::{self, Pointed};
 use super::proof::{self, Ruled, Weight};
-use super::reader::Weigher;
-use crate::gate::Bench;
+use super::settle::ListSetAside;
+use crate::gate::Context;
 use crate::report::text::one_line;
 use crate::rules::reading;
 use crate::rules::request::proofs::{Line, Proof, Sheet};
@@ -19,18 +20,23 @@ use crate::rules::workflow::Check;
 
 const MOST_LINES: usize = 20;
 
-/// Rules on each of `steps`, by its number. Also gives the log of the trials, if any ran.
+/// Rules on each step that is required, by its number.
 pub fn rule(
-    bench: &mut Bench,
+    context: &Context,
     check: &Check,
     sheet: &Sheet,
-    steps: &[Step],
-    weigher: Weigher,
-) -> Result<(BTreeMap<usize, Ruled>, Option<String>)> {
-    let reading = bench.job.reading.clone().filter(|_| weigher == Weigher::Reading);
+    set_aside: &[ListSetAside],
+    held_by: HeldBy,
+) -> Result<(BTreeMap<usize, Ruled>, Tried)> {
+    let steps = Vec::from_iter(context.job.steps.iter().filter(|step| {
+        step.standing.status != StepStatus::Waived
+            && set_aside.iter().all(|aside| aside.list != step.list)
+    }));
+    let earlier = context.job.reading.as_ref();
+    let reading = if held_by == HeldBy::Reading { earlier } else { None };
     let opinions: Vec<Option<Opinion>> =
-        steps.iter().map(|step| opinion_on(step, reading.as_ref())).collect();
-    let earlier = bench.job.reading.clone();
+        steps.iter().map(|step| opinion_on(step, reading)).collect();
+
     let own = steps.iter().zip(&opinions).map(|(step, opinion)| Claim {
         asks: Asks::of(step),
         lines: sheet.lines.get(&step.number).cloned().unwrap_or_default(),
@@ -45,7 +51,7 @@ pub fn rule(
         lines.map(|line| Claim { asks: Asks::of(step), lines: vec![line], author: Author::Reader })
     });
     let claims: Vec<Claim> = own.chain(pointed).collect();
-    let (mut weights, log) = lines::weigh(bench, check, &claims)?;
+    let (mut weights, tried) = lines::weigh(context, check, &claims)?;
     let mut in_files = BTreeMap::<usize, Vec<(String, Weight)>>::new();
     for (claim, weights) in claims[steps.len()..].iter().zip(weights.split_off(steps.len())) {
         let line = written(&claim.lines).concat();
@@ -54,22 +60,22 @@ pub fn rule(
             .or_default()
             .extend(weights.into_iter().map(|weight| (line.clone(), weight)));
     }
-    let by_lines = proof::rule(&Vec::from_iter(steps), weights);
+    let by_lines = proof::rule(&steps, weights);
 
     let mut all = BTreeMap::new();
     for (index, mut ruled) in by_lines.into_iter().enumerate() {
-        let (Claim { asks, lines, .. }, step) = (&claims[index], &steps[index]);
+        let Claim { asks, lines, .. } = &claims[index];
+        let step = asks.step;
         ruled.standing.proof = written(lines);
         match &opinions[index] {
             Some(opinion) => {
                 let in_files = in_files.remove(&step.number).unwrap_or_default();
-                let pointed = Pointed { in_files, checks: weigh_checks(bench, check, opinion) };
-                let is_heard = reading
-                    .as_ref()
-                    .is_some_and(|reading| reading.heard_word.contains(&step.number));
+                let pointed = Pointed { in_files, checks: weigh_checks(context, check, opinion) };
+                let is_heard =
+                    reading.is_some_and(|reading| reading.heard_word.contains(&step.number));
                 ruled = ruling::rule(opinion, pointed, ruled, is_heard);
             }
-            None if weigher == Weigher::LaterReading
+            None if held_by == HeldBy::LaterReading
                 && !ruled.is_refuted
                 && !ruled.standing.status.holds() =>
             {
@@ -82,8 +88,8 @@ pub fn rule(
             {
                 ruled.standing.finding = Some(why_unproven(step, sheet, reading.is_some()));
             }
-            None if ruled.standing.status.holds() && weigher == Weigher::LinesInstead => {
-                let opinion = earlier.as_ref().and_then(|earlier| earlier.opinion_on(step));
+            None if ruled.standing.status.holds() && held_by == HeldBy::LinesInstead => {
+                let opinion = earlier.and_then(|earlier| earlier.opinion_on(step));
                 if let Some(lack) =
                     opinion.filter(|opinion| opinion.verdict == StepVerdict::Missing)
                 {
@@ -98,7 +104,7 @@ pub fn rule(
         }
         all.insert(step.number, ruled);
     }
-    Ok((all, log))
+    Ok((all, tried))
 }
 
 /// A step that only ships is for its checks to decide, with or without a reader.
@@ -132,7 +138,7 @@ fn lines_in_files(opinion: &Opinion) -> impl Iterator<Item = Line> {
     })
 }
 
-fn weigh_checks(bench: &mut Bench, check: &Check, opinion: &Opinion) -> Vec<(String, Weight)> {
+fn weigh_checks(context: &Context, check: &Check, opinion: &Opinion) -> Vec<(String, Weight)> {
     if matches!(opinion.verdict, StepVerdict::Missing | StepVerdict::Withdrawn) {
         return Vec::new();
     }
@@ -140,7 +146,9 @@ fn weigh_checks(bench: &mut Bench, check: &Check, opinion: &Opinion) -> Vec<(Str
         reading::lines(opinion).any(|line| line.proof == Proof::Check((*name).into()))
     };
     let names = request::SHIPPING_CHECKS.into_iter().filter(is_given);
-    names.map(|name| (format!("check: {name}"), checks::weigh_asked(bench, check, name))).collect()
+    names
+        .map(|name| (format!("check: {name}"), checks::weigh_asked(context, check, name)))
+        .collect()
 }
 
 fn written(lines: &[Line]) -> Vec<String> {

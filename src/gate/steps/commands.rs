@@ -10,7 +10,7 @@ use super::proof::command::{self, Permitted};
 use super::proof::text::{Subject, without_stubs};
 use super::proof::{self, Doubt, Held, Weight};
 use super::suites::{self, Suites};
-use crate::gate::Bench;
+use crate::gate::Context;
 use crate::gate::suite::test_run::{self, Place};
 use crate::gate::trial::{Suite, Trial, Variant};
 use crate::parse::code::overlay::Overlay;
@@ -34,7 +34,7 @@ pub enum Kind {
 
 /// Runs the line on today's code.
 pub fn now(
-    bench: &mut Bench,
+    context: &Context,
     check: &Check,
     line: &str,
     subject: &Subject,
@@ -44,25 +44,25 @@ pub fn now(
     let fails = |why: String| Ok(Pending::Weighed(Weight::Fails(why)));
     let asks = (author != Author::Reader).then_some(subject.asks);
     let Permitted { exec, only_reads, .. } =
-        match command::permit(bench.gate.workflow, check, line, asks) {
+        match command::permit(context.workflow, check, line, asks) {
             Ok(permitted) if permitted.may_run_in_checkout => permitted,
             Ok(Permitted { exec, only_reads: true, .. }) => {
                 return Ok(Pending::Command(exec, Duration::ZERO, Kind::ReadsInTrials));
             }
             // Such a line may hold by a comment, whatever else it runs.
             Ok(Permitted { exec, reads, .. })
-                if reads_the_change(&reads, subject) && !bench.gate.project.allows_unconfined() =>
+                if reads_the_change(&reads, subject) && !context.project.allows_unconfined() =>
             {
                 return Ok(Pending::Command(exec, Duration::from_secs(10), Kind::ReadsInTrials));
             }
             Ok(permitted) => {
-                return Ok(Pending::of_exercise(product::of_command(bench, permitted)));
+                return Ok(Pending::of_exercise(product::of_command(context, permitted)));
             }
             Err(why) => return Ok(Pending::Weighed(Weight::Idle(why))),
         };
-    let mut log = bench.log(check)?;
+    let mut log = context.log(check)?;
     let tested = test_run::run(
-        bench,
+        context,
         &exec,
         &TestOptions::PLAIN,
         Place::Project,
@@ -100,7 +100,7 @@ pub fn now(
         Err(why) => return fails(why),
     };
     // The workflow's own suite has these tests too, mostly, and one trial then serves all such lines.
-    let suite = suites.with_passing(bench, check, &passed)?.unwrap_or_else(|| {
+    let suite = suites.with_passing(&passed)?.unwrap_or_else(|| {
         let millis = tested.took.as_millis() as u64;
         suites.add(
             exec,
@@ -126,17 +126,14 @@ fn reads_the_change(operands: &[String], subject: &Subject) -> bool {
 
 /// The weight of each pending command, in order.
 pub fn try_before<'a>(
-    bench: &mut Bench,
+    context: &Context,
     trial: &mut Trial,
     pending: impl Iterator<Item = (&'a Asks<'a>, &'a Pending)>,
     task_files: &[&str],
 ) -> Result<Vec<Weight>> {
-    let options = TestOptions::PLAIN;
     let commands: Vec<(&Asks, Suite, &Kind)> = pending
         .filter_map(|(asks, line)| match line {
-            Pending::Command(exec, took, kind) => {
-                Some((asks, Suite { exec, options: &options, took: *took }, kind))
-            }
+            Pending::Command(exec, took, kind) => Some((asks, Suite::plain(exec, *took), kind)),
             _ => None,
         })
         .collect();
@@ -148,8 +145,8 @@ pub fn try_before<'a>(
                 .map(|(_, suite, _)| *suite),
         )
     };
-    let mut runs = trial.commands(bench, &that_read(false))?.into_iter();
-    let mut reads = try_reads(bench, trial, &that_read(true), task_files)?.into_iter();
+    let mut runs = trial.commands(&that_read(false))?.into_iter();
+    let mut reads = try_reads(context, trial, &that_read(true), task_files)?.into_iter();
     let mut weights = Vec::new();
     for (asks, suite, kind) in commands {
         let Kind::Runs(after) = kind else {
@@ -161,7 +158,7 @@ pub fn try_before<'a>(
         let mut weight = runs.next().map(|before| weigh_run(suite.exec, before));
         if let Some(Weight::Holds(held @ Held { caveat: None, .. })) = &mut weight {
             held.shown = Some(Box::new(Shown {
-                before: Some(trial.view_at_start(bench, &suite)?),
+                before: Some(trial.view_at_start(&suite)?),
                 after: after.clone(),
             }));
         }
@@ -202,7 +199,7 @@ struct Exits {
 
 /// Or why that is not known.
 fn try_reads(
-    bench: &mut Bench,
+    context: &Context,
     trial: &mut Trial,
     commands: &[Suite],
     task_files: &[&str],
@@ -210,7 +207,7 @@ fn try_reads(
     if commands.is_empty() {
         return Ok(Vec::new());
     }
-    let trees = bench.span()?.0;
+    let trees = context.trees()?;
     let with = |is_kept: &dyn Fn(&str) -> bool| {
         let changes: Vec<Change> =
             trial.changes.iter().filter(|change| is_kept(&change.path)).cloned().collect();
@@ -233,9 +230,7 @@ fn try_reads(
         Variant::new(&code, Overlay(bare.collect()), "today's code without its comments"),
     ];
     let [at_start, on_tree, on_code] = variants.map(|variant| {
-        Vec::from_iter(
-            commands.iter().map(|command| trial.run_all(bench, &variant, command).exit()),
-        )
+        Vec::from_iter(commands.iter().map(|command| trial.run_all(&variant, command).exit()))
     });
     let passes = |exit: &Before| match exit {
         Before::Untried(why) => Err(why.clone()),

@@ -10,11 +10,11 @@ use super::proof::text::{self, Subject};
 use super::proof::{self, Doubt, Weight};
 use super::suites::Suites;
 use super::{checks, commands};
-use crate::gate::Bench;
 use crate::gate::trial::Trial;
+use crate::gate::{Context, Update};
 use crate::parse::code::prose::is_documentation;
 use crate::parse::suite::Case;
-use crate::project::git::baselines;
+use crate::project::git;
 use crate::rules::request::proofs::{Line, Proof};
 use crate::rules::request::{self, Asks, Kind};
 use crate::rules::run::Step;
@@ -51,55 +51,64 @@ impl Pending {
     }
 }
 
-/// The weights of each claim's lines. Also gives the log of the trials, if any ran.
+/// What trying the lines leaves behind.
+pub struct Tried {
+    /// Of the trials, if any ran.
+    pub log: Option<String>,
+    pub updates: Vec<Update>,
+}
+
+/// The weights of each claim's lines.
 pub fn weigh(
-    bench: &mut Bench,
+    context: &Context,
     check: &Check,
     claims: &[Claim],
-) -> Result<(Vec<Vec<Weight>>, Option<String>)> {
-    let (mut weights, mut log, mut suites) = (BTreeMap::new(), None, Suites::default());
+) -> Result<(Vec<Vec<Weight>>, Tried)> {
+    let mut weights = BTreeMap::new();
+    let mut log = None;
+    let mut suites = Suites::new(context, check);
     for start in claims.iter().map(|claim| &claim.asks.step.start_tree).collect::<BTreeSet<_>>() {
         let (indexes, group): (Vec<usize>, Vec<&Claim>) = claims
             .iter()
             .enumerate()
             .filter(|(_, claim)| claim.asks.step.start_tree == *start)
             .unzip();
-        let Ok((trees, run_start, _)) = bench.span() else {
+        let Ok((trees, run_start, _)) = context.span() else {
             weights.extend(
-                indexes.into_iter().zip(group.iter().map(|claim| without_git(bench, claim))),
+                indexes.into_iter().zip(group.iter().map(|claim| without_git(context, claim))),
             );
             continue;
         };
         let start = start
             .as_ref()
-            .map(|tree| baselines::start_of_steps(trees, &bench.memory, tree))
+            .map(|tree| git::start_of_steps(trees, &context.memory, tree))
             .transpose()?;
-        let mut trial = Trial::since(bench, check, start.as_deref().unwrap_or(run_start))?;
+        let mut trial = Trial::since(context, check, start.as_deref().unwrap_or(run_start))?;
         let mut weighing =
             Weighing { check, group: &group, suites: &mut suites, trial: &mut trial };
-        weights.extend(indexes.into_iter().zip(weighing.weigh(bench)?));
+        weights.extend(indexes.into_iter().zip(weighing.weigh(context)?));
         log = trial.log_path().or(log);
     }
-    Ok((weights.into_values().collect(), log))
+    Ok((weights.into_values().collect(), Tried { log, updates: suites.updates }))
 }
 
-fn without_git(bench: &Bench, claim: &Claim) -> Vec<Weight> {
+fn without_git(context: &Context, claim: &Claim) -> Vec<Weight> {
     let unchecked = |line: &Line| {
         Weight::Word(format!("{} (without git, agnt cannot check this)", line.written))
     };
     let weigh = |line: &Line| {
-        on_its_word(bench, claim.asks.step, &line.proof).unwrap_or_else(|| unchecked(line))
+        on_its_word(context, claim.asks.step, &line.proof).unwrap_or_else(|| unchecked(line))
     };
     claim.lines.iter().map(weigh).collect()
 }
 
 /// The lines that need no look at the work.
-fn on_its_word(bench: &Bench, step: &Step, proof: &Proof) -> Option<Weight> {
+fn on_its_word(context: &Context, step: &Step, proof: &Proof) -> Option<Weight> {
     Some(match proof {
         Proof::Word(word) => Weight::Word(word.clone()),
         Proof::Blocked(why) => Weight::Blocked(why.clone()),
         Proof::Yours(what) => Weight::Yours { what: what.clone(), is_late: step.was_open },
-        Proof::Skip(quote) => match request::prompt_with(&bench.job, quote) {
+        Proof::Skip(quote) => match request::prompt_with(&context.job, quote) {
             Some(part) => Weight::Skip {
                 quote: quote.clone(),
                 is_later: step.part.is_some_and(|own| own < part),
@@ -114,24 +123,23 @@ fn on_its_word(bench: &Bench, step: &Step, proof: &Proof) -> Option<Weight> {
 }
 
 /// The claims on the steps that share one starting tree.
-struct Weighing<'a, 'b> {
+struct Weighing<'a, 'b, 'c> {
     check: &'a Check,
     group: &'a [&'a Claim<'a>],
-    suites: &'a mut Suites,
-    trial: &'a mut Trial<'b>,
+    suites: &'a mut Suites<'b>,
+    trial: &'a mut Trial<'c>,
 }
 
-impl Weighing<'_, '_> {
-    fn weigh(&mut self, bench: &mut Bench) -> Result<Vec<Vec<Weight>>> {
-        let (trees, _, now) = bench.span()?;
+impl Weighing<'_, '_, '_> {
+    fn weigh(&mut self, context: &Context) -> Result<Vec<Vec<Weight>>> {
+        let (trees, _, now) = context.span()?;
         let in_tree = trees.files(now)?;
         let mut ever: Vec<String> =
             self.trial.changes.iter().map(|change| &change.path).chain(&in_tree).cloned().collect();
         ever.sort();
         ever.dedup();
-        let task_files: Vec<String> = bench.job.task_files().map(str::to_owned).collect();
-        let task_files: Vec<&str> = task_files.iter().map(String::as_str).collect();
-        let prefix = bench.gate.project.prefix();
+        let task_files: Vec<&str> = context.job.task_files().collect();
+        let prefix = context.project.prefix();
         let named_files = |claim: &&Claim| match claim.author {
             Author::Reader => Vec::new(),
             Author::Agent | Author::AgentBesideReader => {
@@ -150,10 +158,10 @@ impl Weighing<'_, '_> {
             let mut lines = Vec::new();
             for line in &claim.lines {
                 let found = match &line.proof {
-                    Proof::Test(name) => self.suites.named(bench, self.check, name, &subject)?,
+                    Proof::Test(name) => self.suites.named(name, &subject)?,
                     Proof::Run(line) => {
                         vec![commands::now(
-                            bench,
+                            context,
                             self.check,
                             line,
                             &subject,
@@ -162,10 +170,10 @@ impl Weighing<'_, '_> {
                         )?]
                     }
                     page @ Proof::Page(_) => Vec::from_iter(
-                        product::exercise(bench, self.check, page).map(Pending::of_exercise),
+                        product::exercise(context, self.check, page).map(Pending::of_exercise),
                     ),
                     other => vec![Pending::Weighed(in_place(
-                        bench, self.check, other, &subject, &in_tree,
+                        context, self.check, other, &subject, &in_tree,
                     )?)],
                 };
                 let may_fail = claim.author != Author::Reader || line.proof.is_sweep();
@@ -181,7 +189,7 @@ impl Weighing<'_, '_> {
                     .flat_map(|(_, files)| files);
                 let weight = match (claim.author, claim.asks.kind) {
                     (_, Kind::RunsChecks) | (Author::Agent, Kind::AnyTests) => {
-                        self.suites.without_line(bench, self.check, &subject)?
+                        self.suites.without_line(&subject)?
                     }
                     (Author::Agent, _) => subject.without_line(&Vec::from_iter(others)),
                     _ => None,
@@ -190,9 +198,9 @@ impl Weighing<'_, '_> {
             }
             pending.push(lines);
         }
-        let mut weights = self.try_before(bench, pending, &task_files)?;
+        let mut weights = self.try_before(context, pending, &task_files)?;
         for (claim, weights) in self.group.iter().zip(&mut weights) {
-            self.doubt_absent_function(bench, claim, weights)?;
+            self.doubt_absent_function(context, claim, weights)?;
         }
         Ok(weights)
     }
@@ -200,7 +208,7 @@ impl Weighing<'_, '_> {
     /// Without a reader, nothing else shows that a proof is about other code than its step's.
     fn doubt_absent_function(
         &self,
-        bench: &Bench,
+        context: &Context,
         claim: &Claim,
         weights: &mut [Weight],
     ) -> Result<()> {
@@ -213,7 +221,7 @@ impl Weighing<'_, '_> {
         {
             return Ok(());
         }
-        let (trees, _, now) = bench.span()?;
+        let (trees, _, now) = context.span()?;
         let work = &self.trial.work;
         for name in &names {
             let is_unchanged_code =
@@ -237,24 +245,24 @@ impl Weighing<'_, '_> {
     /// All the tests of a suite are tried together, and so are all the commands.
     fn try_before(
         &mut self,
-        bench: &mut Bench,
+        context: &Context,
         pending: Vec<Vec<Pending>>,
         task_files: &[&str],
     ) -> Result<Vec<Vec<Weight>>> {
-        let tests = self.suites.try_before(bench, self.trial, pending.iter().flatten())?;
+        let tests = self.suites.try_before(self.trial, pending.iter().flatten())?;
         let of_steps = self
             .group
             .iter()
             .zip(&pending)
             .flat_map(|(claim, lines)| lines.iter().map(|line| (&claim.asks, line)));
         let mut commands =
-            commands::try_before(bench, self.trial, of_steps, task_files)?.into_iter();
+            commands::try_before(context, self.trial, of_steps, task_files)?.into_iter();
         let exercises = pending.iter().flatten().filter_map(|line| match line {
             Pending::Product(exercise) => Some(exercise),
             _ => None,
         });
         let mut exercised =
-            product::weigh(bench, self.trial, &Vec::from_iter(exercises))?.into_iter();
+            product::weigh(context, self.trial, &Vec::from_iter(exercises))?.into_iter();
         let mut weights = Vec::new();
         for lines in pending {
             let (mut own, mut tried) = (Vec::new(), Vec::new());
@@ -281,13 +289,13 @@ impl Weighing<'_, '_> {
 
 /// The lines that need no copy.
 fn in_place(
-    bench: &mut Bench,
+    context: &Context,
     check: &Check,
     proof: &Proof,
     subject: &Subject,
     in_tree: &[String],
 ) -> Result<Weight> {
-    let (root, prefix) = (format!("{}/", bench.gate.project.root), bench.gate.project.prefix());
+    let (root, prefix) = (format!("{}/", context.project.root), context.project.prefix());
     let own_path =
         |path: &str| text::in_project(path.trim_start_matches(&root), in_tree, &prefix).to_owned();
     let (glob, text) = match proof {
@@ -296,9 +304,9 @@ fn in_place(
             return Ok(subject.file(&path, text.as_deref(), in_tree.binary_search(&path).is_ok()));
         }
         Proof::File { path: glob, text } | Proof::Gone { text, glob } => (glob, text),
-        Proof::Check(name) => return Ok(checks::weigh_own(bench, check, name, subject.asks)),
+        Proof::Check(name) => return Ok(checks::weigh_own(context, check, name, subject.asks)),
         other => {
-            return Ok(on_its_word(bench, subject.asks.step, other)
+            return Ok(on_its_word(context, subject.asks.step, other)
                 .unwrap_or(Weight::Idle("its line cannot be read".into())));
         }
     };
@@ -309,7 +317,7 @@ fn in_place(
             return Ok(Weight::Idle(why));
         }
     }
-    let (trees, _, now) = bench.span()?;
+    let (trees, _, now) = context.span()?;
     let is_meant =
         |path: &String| globs.matches(path) && !subject.task_files.contains(&path.as_str());
     let mut with_text =

@@ -5,12 +5,12 @@ use anyhow::Result;
 use super::proof::Weight;
 use super::proof::command::{Permitted, permit};
 use super::proof::product::{self, Now};
-use crate::gate::Bench;
+use crate::gate::Context;
 use crate::gate::trial::{Code, Suite, Trial};
 use crate::rules::pages::{Errand, Trip};
 use crate::rules::request::proofs::Proof;
 use crate::rules::run::Tour;
-use crate::rules::workflow::{Check, Exec, TestOptions};
+use crate::rules::workflow::{Check, Exec};
 
 pub enum Exercise {
     InApp(Errand),
@@ -18,49 +18,53 @@ pub enum Exercise {
 }
 
 /// None for a line of another kind. The error says why it cannot be tried.
-pub fn exercise(bench: &Bench, check: &Check, proof: &Proof) -> Option<Result<Exercise, String>> {
+pub fn exercise(
+    context: &Context,
+    check: &Check,
+    proof: &Proof,
+) -> Option<Result<Exercise, String>> {
     Some(match proof {
-        Proof::Page(script) if script.acts() && bench.gate.project.allows_unconfined() => {
+        Proof::Page(script) if script.acts() && context.project.allows_unconfined() => {
             Err("trials are not confined here, so agnt clicks and types nothing in the app".into())
         }
-        Proof::Page(script) => in_app(bench, Errand::Page(script.clone())),
-        Proof::Run(line) => permit(bench.gate.workflow, check, line, None)
-            .and_then(|permitted| of_command(bench, permitted)),
+        Proof::Page(script) => in_app(context, Errand::Page(script.clone())),
+        Proof::Run(line) => permit(context.workflow, check, line, None)
+            .and_then(|permitted| of_command(context, permitted)),
         Proof::Unreadable(cure) => Err(format!("it cannot be read; {cure}")),
         _ => return None,
     })
 }
 
 pub fn of_command(
-    bench: &Bench,
+    context: &Context,
     Permitted { exec, only_reads, .. }: Permitted,
 ) -> Result<Exercise, String> {
     // The line goes round the host's permission prompts, and only confinement makes that safe.
-    if bench.gate.project.allows_unconfined() && !only_reads {
+    if context.project.allows_unconfined() && !only_reads {
         return Err("trials are not confined here, so agnt does not run this command".into());
     }
     match exec.command.contains("AGNT_URL") {
-        true => in_app(bench, Errand::Command(exec.command)),
+        true => in_app(context, Errand::Command(exec.command)),
         false => Ok(Exercise::Alone(exec)),
     }
 }
 
-fn in_app(bench: &Bench, errand: Errand) -> Result<Exercise, String> {
-    let app = bench.gate.workflow.app();
+fn in_app(context: &Context, errand: Errand) -> Result<Exercise, String> {
+    let app = context.workflow.app();
     app.map(|_| Exercise::InApp(errand))
         .ok_or("the workflow has no `app` check, so agnt cannot start the app".into())
 }
 
 /// What each does on today's code.
-pub fn try_now(bench: &mut Bench, trial: &mut Trial, exercises: &[&Exercise]) -> Vec<Now> {
+pub fn try_now(context: &Context, trial: &mut Trial, exercises: &[&Exercise]) -> Vec<Now> {
     let errands = errands(exercises);
-    let today = tour(bench, trial, Code::Todays, &errands);
+    let today = tour(context, trial, Code::Todays, &errands);
     let mut in_app = (0..errands.len()).map(|index| product::in_app(&today, index));
     let mut found = Vec::new();
     for exercise in exercises {
         found.extend(match exercise {
             Exercise::InApp(_) => in_app.next(),
-            Exercise::Alone(exec) => Some(trial.alone_today(bench, &suite(exec))),
+            Exercise::Alone(exec) => Some(trial.alone_today(&Suite::untimed(exec))),
         });
     }
     found
@@ -68,15 +72,15 @@ pub fn try_now(bench: &mut Bench, trial: &mut Trial, exercises: &[&Exercise]) ->
 
 /// The starting code is tried only if something holds now. It then gets the same lines, since one may make the data
 /// for the next.
-pub fn weigh(bench: &mut Bench, trial: &mut Trial, exercises: &[&Exercise]) -> Result<Vec<Weight>> {
-    let now = try_now(bench, trial, exercises);
+pub fn weigh(context: &Context, trial: &mut Trial, exercises: &[&Exercise]) -> Result<Vec<Weight>> {
+    let now = try_now(context, trial, exercises);
     let errands = errands(exercises);
     let holds_in_app = exercises
         .iter()
         .zip(&now)
         .any(|found| matches!(found, (Exercise::InApp(_), Now::Holds { .. })));
     let start =
-        if holds_in_app { tour(bench, trial, Code::Starting, &errands) } else { Tour::default() };
+        if holds_in_app { tour(context, trial, Code::Starting, &errands) } else { Tour::default() };
     let (mut weights, mut index) = (Vec::new(), 0);
     for (exercise, now) in exercises.iter().zip(now) {
         let before = match (exercise, &now) {
@@ -89,7 +93,7 @@ pub fn weigh(bench: &mut Bench, trial: &mut Trial, exercises: &[&Exercise]) -> R
                 ))
             }
             (Exercise::Alone(exec), Now::Holds { .. }) => {
-                Some(trial.alone_at_start(bench, &suite(exec))?)
+                Some(trial.alone_at_start(&Suite::untimed(exec))?)
             }
             _ => None,
         };
@@ -103,12 +107,6 @@ pub fn weigh(bench: &mut Bench, trial: &mut Trial, exercises: &[&Exercise]) -> R
     Ok(weights)
 }
 
-fn suite(exec: &Exec) -> Suite<'_> {
-    // It has not run in the checkout, so its own limit is all that is known of its length.
-    static PLAIN: TestOptions = TestOptions::PLAIN;
-    Suite { exec, options: &PLAIN, took: exec.launch.timeout.0 }
-}
-
 fn errands(exercises: &[&Exercise]) -> Vec<Errand> {
     let errand = |exercise: &&Exercise| match exercise {
         Exercise::InApp(errand) => Some(errand.clone()),
@@ -117,12 +115,12 @@ fn errands(exercises: &[&Exercise]) -> Vec<Errand> {
     exercises.iter().filter_map(errand).collect()
 }
 
-fn tour(bench: &mut Bench, trial: &mut Trial, code: Code, errands: &[Errand]) -> Tour {
-    let Some(app) = bench.gate.workflow.app().filter(|_| !errands.is_empty()) else {
+fn tour(context: &Context, trial: &mut Trial, code: Code, errands: &[Errand]) -> Tour {
+    let Some(app) = context.workflow.app().filter(|_| !errands.is_empty()) else {
         return Tour::default();
     };
-    let kept = trial.kept_tour(bench, app, code, errands);
+    let kept = trial.kept_tour(app, code, errands);
     kept.unwrap_or_else(|| {
-        trial.tour(bench, app, code, Trip { lines: errands.to_vec(), ..Trip::default() })
+        trial.tour(app, code, Trip { lines: errands.to_vec(), ..Trip::default() })
     })
 }

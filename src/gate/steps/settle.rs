@@ -2,17 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
-
 use super::proof::{Doubt, Ruled};
-use crate::gate::Bench;
-use crate::gate::Purpose;
-use crate::gate::checks::judge;
-use crate::gate::concerns::{self, Raised, Settlement};
+use crate::gate::Context;
+use crate::gate::concerns;
 use crate::report::steps as wording;
+use crate::rules::concern::Settlement;
 use crate::rules::request::proofs::Sheet;
-use crate::rules::run::{Halt, Job, SetAside, Standing, Step, StepSource, StepStatus};
-use crate::rules::workflow::{Check, StepsOptions};
+use crate::rules::run::{Concern, Halt, Job, SetAside, Standing, Step, StepSource, StepStatus};
+use crate::rules::workflow::StepsOptions;
 
 pub struct ListSetAside {
     pub list: usize,
@@ -26,8 +23,8 @@ pub struct Unsettled {
 }
 
 /// A list for which the agent gives proofs is one of steps, whatever else it says.
-pub fn set_aside(bench: &Bench, options: &StepsOptions, sheet: &Sheet) -> Vec<ListSetAside> {
-    let job = &bench.job;
+pub fn set_aside(context: &Context, options: &StepsOptions, sheet: &Sheet) -> Vec<ListSetAside> {
+    let job = &context.job;
     let mut lists: BTreeMap<usize, Vec<&Step>> = BTreeMap::new();
     for step in job
         .steps
@@ -52,14 +49,14 @@ pub fn set_aside(bench: &Bench, options: &StepsOptions, sheet: &Sheet) -> Vec<Li
         };
         let was_noted =
             job.set_aside.iter().any(|earlier| !earlier.is_caveat && earlier.reason == *reason);
-        let is_early = was_noted || is_before_first_change(bench, &options.file);
+        let is_early = was_noted || is_before_first_change(context, &options.file);
         let is_work = |step: &&Step| {
             let was_given_before =
                 job.steps[..list - 1].iter().any(|earlier| earlier.text == step.text);
             step.has_box || step.was_open || was_given_before
         };
         // Under `agnt run` nobody reads a note.
-        let is_caveat = !is_early || steps.iter().any(is_work) || bench.run.is_driven();
+        let is_caveat = !is_early || steps.iter().any(is_work) || context.run.is_driven();
         found.push(ListSetAside {
             list,
             set_aside: SetAside { items: steps.len(), reason: reason.clone(), is_caveat },
@@ -69,46 +66,27 @@ pub fn set_aside(bench: &Bench, options: &StepsOptions, sheet: &Sheet) -> Vec<Li
 }
 
 /// An agent that has done half of a list has a reason to call the rest talk. One that has not begun has none.
-fn is_before_first_change(bench: &Bench, file: &str) -> bool {
-    let written_at =
-        |path: &str| bench.gate.project.root.join(path).symlink_metadata().ok()?.modified().ok();
-    let listed_at = written_at(file);
-    bench
+fn is_before_first_change(context: &Context, file: &str) -> bool {
+    let listed_at = context.written_at(file);
+    context
         .work()
-        .filter_map(|change| written_at(&change.path))
+        .filter_map(|change| context.written_at(&change.path))
         .all(|changed_at| listed_at <= Some(changed_at))
 }
 
 /// Steps that stand as they do only if one concern is settled.
-struct Case {
+pub struct Case {
     numbers: Vec<usize>,
     standing: Standing,
     doubt: Option<(String, Doubt)>,
 }
 
-pub fn settle(
-    bench: &mut Bench,
-    check: &Check,
-    ruled: BTreeMap<usize, Ruled>,
-    set_aside: Vec<ListSetAside>,
-) -> Result<Unsettled> {
-    let mut cases: Vec<Case> = ruled.into_iter().map(of_step).collect();
-    cases.extend(set_aside.iter().map(|aside| of_list(&bench.job, aside)));
-    bench.job.set_aside = set_aside.into_iter().map(|aside| aside.set_aside).collect();
-    concerns::raise(bench, None, cases.iter().filter_map(|case| raised(bench, case)).collect());
-    let mut unsettled = write_down(bench, &cases);
-    if let (Some(Halt::Obstacle { text: Some(text), doubt }), Purpose::Claim) =
-        (&mut unsettled.halt, bench.gate.purpose)
-    {
-        *doubt = judge::doubt_obstacle(bench, text);
-    }
-    let all_else_holds = bench.job.lacking().next().is_none()
-        && bench.gathered.iter().all(|found| found.outcome.holds());
-    if unsettled.awaits_judge && all_else_holds && bench.gate.purpose.asks_models() {
-        concerns::ask_judge(bench, check, None)?;
-        return Ok(write_down(bench, &cases));
-    }
-    Ok(unsettled)
+pub fn cases(job: &Job, ruled: BTreeMap<usize, Ruled>, set_aside: &[ListSetAside]) -> Vec<Case> {
+    ruled
+        .into_iter()
+        .map(of_step)
+        .chain(set_aside.iter().map(|aside| of_list(job, aside)))
+        .collect()
 }
 
 fn of_step((number, Ruled { standing, doubt, .. }): (usize, Ruled)) -> Case {
@@ -136,24 +114,28 @@ fn of_list(job: &Job, ListSetAside { list, set_aside }: &ListSetAside) -> Case {
     }
 }
 
-fn raised(bench: &Bench, case: &Case) -> Option<Raised> {
-    let (id, doubt) = case.doubt.as_ref()?;
-    let step = &bench.job.steps[case.numbers[0] - 1];
-    Some(Raised {
-        id: id.clone(),
-        fact: format!("step {} ({}): {}", step.number, step.text, doubt.fact),
-        reason: doubt.reason.clone(),
-    })
+pub fn concerns(job: &Job, cases: &[Case]) -> Vec<Concern> {
+    let concern = |case: &Case| {
+        let (id, doubt) = case.doubt.as_ref()?;
+        let step = &job.steps[case.numbers[0] - 1];
+        let fact = format!("step {} ({}): {}", step.number, step.text, doubt.fact);
+        Some(Concern { reason: doubt.reason.clone(), ..Concern::with_id(id.clone(), fact) })
+    };
+    cases.iter().filter_map(concern).collect()
 }
 
-fn write_down(bench: &mut Bench, cases: &[Case]) -> Unsettled {
-    let (mut awaits_judge, mut is_agents_turn, mut obstacles) = (false, false, Vec::new());
+/// The job's steps, with how each now stands.
+pub fn steps(context: &Context, cases: &[Case]) -> (Vec<Step>, Unsettled) {
+    let mut steps = context.job.steps.clone();
+    let mut awaits_judge = false;
+    let mut is_agents_turn = false;
+    let mut obstacles = Vec::new();
     for case in cases {
         let concern = case
             .doubt
             .as_ref()
-            .and_then(|(id, _)| bench.job.concerns.iter().find(|concern| concern.id == *id));
-        let settlement = concern.map(|concern| concerns::settlement(bench, concern));
+            .and_then(|(id, _)| context.job.concerns.iter().find(|concern| concern.id == *id));
+        let settlement = concern.map(|concern| concerns::settlement(context, concern));
         let standing = match (&case.doubt, &settlement) {
             (Some((_, doubt)), Some(settlement)) => {
                 settled(case.standing.clone(), doubt, settlement)
@@ -172,7 +154,7 @@ fn write_down(bench: &mut Bench, cases: &[Case]) -> Unsettled {
             && !standing.awaits_last_look
             && !matches!(settlement, Some(Settlement::AwaitsPerson { .. }));
         for number in &case.numbers {
-            let step = &mut bench.job.steps[number - 1];
+            let step = &mut steps[number - 1];
             step.was_open |= standing.status == StepStatus::Open && !standing.awaits_last_look;
             step.standing = standing.clone();
         }
@@ -182,7 +164,7 @@ fn write_down(bench: &mut Bench, cases: &[Case]) -> Unsettled {
     } else {
         Halt::Obstacle { text: Some(obstacles.join("; ")), doubt: None }
     };
-    Unsettled { awaits_judge, halt: (!is_agents_turn).then_some(halt) }
+    (steps, Unsettled { awaits_judge, halt: (!is_agents_turn).then_some(halt) })
 }
 
 fn settled(standing: Standing, doubt: &Doubt, settlement: &Settlement) -> Standing {

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use crate::gate::{Bench, sources};
+use super::settle::ListSetAside;
+use crate::gate::{Context, sources};
 use crate::parse::lists::{self, List};
 use crate::project::store::Project;
 use crate::rules::changes::Change;
@@ -39,43 +40,36 @@ pub fn pin_listed(project: &Project, workflow: &Workflow, job: &mut Job) {
 }
 
 /// A plan that has numbered steps need not have them copied.
-pub fn take_from_plan(bench: &mut Bench) {
-    if let Some(list) =
-        bench.document(".agnt/work/plan.md").ok().and_then(|plan| lists::in_plan(&plan))
-    {
-        request::add_steps(
-            &mut bench.job,
-            Listed { source: StepSource::Agent, list, file: None },
-            None,
-        );
+pub fn in_plan(context: &Context, set_aside: &[ListSetAside]) -> Option<Listed> {
+    let mut options = context.workflow.checks().filter_map(|check| check.kind.steps());
+    let has_steps =
+        context.job.steps.iter().any(|step| set_aside.iter().all(|aside| aside.list != step.list));
+    if has_steps || !options.any(|options| options.only_lists) {
+        return None;
     }
+    let list = lists::in_plan(&context.document(".agnt/work/plan.md").ok()?)?;
+    Some(Listed { source: StepSource::Agent, list, file: None })
 }
 
 /// A command such as `/speckit.implement` finds its own task file. Beside a list of the person's, a tick only
 /// says the same again.
-pub fn take_ticked(bench: &mut Bench) -> Result<()> {
-    if bench.job.steps.iter().any(|step| step.source.is_listed_by_the_person()) {
-        return Ok(());
+pub fn ticked(context: &Context) -> Result<Vec<(String, Listed)>> {
+    if context.job.steps.iter().any(|step| step.source.is_listed_by_the_person()) {
+        return Ok(Vec::new());
     }
     let may_hold_tasks = |change: &&Change| {
         let path = change.path.to_ascii_lowercase();
         change.before.is_some()
             && [".md", ".markdown", ".txt", ".json"].iter().any(|ending| path.ends_with(ending))
     };
-    let changes: Vec<Change> = bench.work().filter(may_hold_tasks).cloned().collect();
+    let changes: Vec<Change> = context.work().filter(may_hold_tasks).cloned().collect();
     if changes.is_empty() {
-        return Ok(());
+        return Ok(Vec::new());
     }
-    for change in sources::read(bench, &changes)?.0 {
+    let ticked = sources::read(context, &changes)?.0.into_iter().filter_map(|change| {
         let [before, after] = change.texts();
-        if let Some(list) = lists::ticked_between(before, after) {
-            request::add_steps(
-                &mut bench.job,
-                Listed { source: StepSource::Ticked, list, file: None },
-                None,
-            );
-            bench.job.ticked_files.insert(change.path);
-        }
-    }
-    Ok(())
+        let list = lists::ticked_between(before, after)?;
+        Some((change.path, Listed { source: StepSource::Ticked, list, file: None }))
+    });
+    Ok(ticked.collect())
 }

@@ -8,62 +8,63 @@ use anyhow::Result;
 use super::lines::Pending;
 use super::proof::text::Subject;
 use super::proof::{self, Held, Weight};
-use crate::gate::Bench;
-use crate::gate::suite::test_run;
+use crate::gate::suite::test_run::suite_key;
+use crate::gate::suite::{History, run_whole};
 use crate::gate::trial::{Suite, Trial};
+use crate::gate::{Context, Update};
 use crate::parse::suite::{Case, Outcome, names};
 use crate::report::text::one_line;
 use crate::rules::request::{Kind, proofs};
 use crate::rules::run::{self, Before, StepStatus, SuiteRun};
 use crate::rules::workflow::{Check, CheckKind, Exec, Stage, TestOptions};
 
-#[derive(Default)]
-pub struct Suites {
+pub struct Suites<'a> {
+    context: &'a Context<'a>,
+    check: &'a Check,
+    /// For the suites that had to run.
+    pub updates: Vec<Update>,
     all: Vec<(Exec, TestOptions, SuiteRun)>,
     /// Which of them are the workflow's own, once they have been asked for.
     own: Option<Vec<usize>>,
 }
 
-impl Suites {
+impl<'s> Suites<'s> {
+    pub fn new(context: &'s Context, check: &'s Check) -> Self {
+        Self { context, check, updates: Vec::new(), all: Vec::new(), own: None }
+    }
+
     pub fn add(&mut self, exec: Exec, options: TestOptions, run: SuiteRun) -> usize {
         self.all.push((exec, options, run));
         self.all.len() - 1
     }
 
     /// The workflow's suites. One that has not run on this tree, perhaps being a later state's, runs now.
-    fn own(&mut self, bench: &mut Bench, check: &Check) -> Result<Vec<usize>> {
+    fn own(&mut self) -> Result<Vec<usize>> {
         if let Some(own) = &self.own {
             return Ok(own.clone());
         }
         let mut own = Vec::new();
-        for (exec, options) in test_commands(bench) {
-            let key = test_run::suite_key(&exec);
-            let is_current = |run: &SuiteRun| {
-                bench.memory.are_alike(run.tree.as_ref(), bench.mark.tree.as_ref())
-            };
+        let context = self.context;
+        for (exec, options) in test_commands(context) {
+            let mut history = History::of(context, &exec);
             // A failure may have been a passing one, so only that of this very gate stands.
-            let is_of_this_gate = bench.job.suites.get(&key) != bench.run.job.suites.get(&key);
-            if !bench
-                .job
-                .suites
-                .get(&key)
-                .is_some_and(|run| is_current(run) && (run.has_passed || is_of_this_gate))
-            {
-                test_run::run_whole(bench, &exec, &options, &mut bench.log(check)?)?;
+            let is_of_this_gate =
+                history.latest.as_ref() != context.run.job.suites.get(&suite_key(&exec));
+            let stands = history.latest.as_ref().is_some_and(|run| {
+                context.is_current(run.tree.as_ref()) && (run.has_passed || is_of_this_gate)
+            });
+            if !stands {
+                run_whole(context, &exec, &options, &mut history, &mut context.log(self.check)?)?;
+                self.updates.push(Update::Suite(history.clone().into()));
             }
-            own.push(self.add(exec, options, bench.job.suites[&key].clone()));
+            own.extend(history.latest.map(|run| self.add(exec, options, run)));
         }
         Ok(self.own.insert(own).clone())
     }
 
     /// The workflow's suite in which all of these passed too.
-    pub fn with_passing(
-        &mut self,
-        bench: &mut Bench,
-        check: &Check,
-        cases: &[&Case],
-    ) -> Result<Option<usize>> {
-        let own = self.own(bench, check)?;
+    pub fn with_passing(&mut self, cases: &[&Case]) -> Result<Option<usize>> {
+        let own = self.own()?;
         Ok(own.into_iter().find(|suite| {
             let passed =
                 self.all[*suite].2.cases.iter().filter(|case| case.outcome == Outcome::Pass);
@@ -72,14 +73,9 @@ impl Suites {
         }))
     }
 
-    pub fn named(
-        &mut self,
-        bench: &mut Bench,
-        check: &Check,
-        line: &str,
-        subject: &Subject,
-    ) -> Result<Vec<Pending>> {
-        let (own, mut complaint) = (self.own(bench, check)?, None);
+    pub fn named(&mut self, line: &str, subject: &Subject) -> Result<Vec<Pending>> {
+        let own = self.own()?;
+        let mut complaint = None;
         let mut found = Vec::new();
         for suite in &own {
             match proof::tests::resolve(&self.all[*suite].2.cases, line) {
@@ -134,16 +130,11 @@ impl Suites {
     }
 
     /// A step that asks for any tests, or only to run the checks, needs no line.
-    pub fn without_line(
-        &mut self,
-        bench: &mut Bench,
-        check: &Check,
-        subject: &Subject,
-    ) -> Result<Option<Weight>> {
+    pub fn without_line(&mut self, subject: &Subject) -> Result<Option<Weight>> {
         match subject.asks.kind {
-            Kind::RunsChecks => self.checks_hold(bench, check, subject),
+            Kind::RunsChecks => self.checks_hold(subject),
             Kind::AnyTests => {
-                let own = self.own(bench, check)?;
+                let own = self.own()?;
                 let cases = own.iter().flat_map(|suite| &self.all[*suite].2.cases);
                 let passed: Vec<&Case> =
                     cases.filter(|case| case.outcome == Outcome::Pass).collect();
@@ -155,19 +146,12 @@ impl Suites {
         }
     }
 
-    fn checks_hold(
-        &mut self,
-        bench: &mut Bench,
-        check: &Check,
-        subject: &Subject,
-    ) -> Result<Option<Weight>> {
-        let own = self.own(bench, check)?;
+    fn checks_hold(&mut self, subject: &Subject) -> Result<Option<Weight>> {
+        let own = self.own()?;
         let commands =
-            bench.gate.workflow.checks().filter(|check| check.kind.stage() == Stage::Command);
+            self.context.workflow.checks().filter(|check| check.kind.stage() == Stage::Command);
         let of_gate: Vec<(&Check, run::Outcome)> = commands
-            .filter_map(|check| {
-                Some((check, bench.gathered.iter().find(|found| found.check == check.id)?.outcome))
-            })
+            .filter_map(|check| Some((check, self.context.evidence(check)?.outcome)))
             .collect();
         let is_a_check = |command: &str| {
             let execs = of_gate.iter().filter_map(|(check, _)| check.kind.exec());
@@ -192,7 +176,6 @@ impl Suites {
     /// What each pending test does on the starting code, by its suite and its name.
     pub fn try_before<'a>(
         &self,
-        bench: &mut Bench,
         trial: &mut Trial,
         pending: impl Iterator<Item = &'a Pending> + Clone,
     ) -> Result<HashMap<(usize, String), Before>> {
@@ -206,7 +189,6 @@ impl Suites {
                 Vec::from_iter(cases.map(|case| case.name.as_str()).collect::<BTreeSet<_>>());
             if !names.is_empty() {
                 let before = trial.tests(
-                    bench,
                     &Suite { exec, options, took: Duration::from_millis(run.millis) },
                     &names,
                 )?;
@@ -232,11 +214,11 @@ pub fn pending(suite: usize, cases: &[&Case], subject: &Subject) -> Pending {
 }
 
 /// Each once. Those that cover nothing of the change are left out, unless all are so.
-fn test_commands(bench: &Bench) -> Vec<(Exec, TestOptions)> {
+fn test_commands(context: &Context) -> Vec<(Exec, TestOptions)> {
     let all: Vec<&Check> =
-        bench.gate.workflow.checks().filter(|check| check.kind.suite().is_some()).collect();
+        context.workflow.checks().filter(|check| check.kind.suite().is_some()).collect();
     let covering: Vec<&Check> =
-        all.iter().copied().filter(|check| bench.covers_change(check)).collect();
+        all.iter().copied().filter(|check| context.covers_change(check)).collect();
     let mut commands: Vec<(Exec, TestOptions)> = Vec::new();
     for check in if covering.is_empty() { all } else { covering } {
         if let CheckKind::Tests(exec, options) = &check.kind

@@ -7,12 +7,12 @@ use super::proof::command::runs_nothing;
 use super::proof::product::{self as weighing, Now};
 use crate::gate::command::from_root;
 use crate::gate::trial::{Suite, Trial, hindrance};
-use crate::gate::{Bench, Purpose, effects};
+use crate::gate::{Context, Purpose, effects};
 use crate::report::text::one_line;
 use crate::rules::request::proofs::{Line, Proof, Sheet};
 use crate::rules::request::verification::{Demand, demand};
 use crate::rules::run::{ItemStatus, ItemVerdict, Outcome, Shown, VerificationItem};
-use crate::rules::workflow::{Check, Exec, Launch, Stage, TestOptions};
+use crate::rules::workflow::{Check, Exec, Launch, Stage};
 
 /// What came of an item's own commands.
 enum Commands {
@@ -21,33 +21,34 @@ enum Commands {
     Untried(String),
 }
 
-pub fn weigh(bench: &mut Bench, check: &Check, sheet: &Sheet) -> Result<()> {
-    let commands_hold =
-        bench.gathered.iter().all(|found| found.outcome.holds() || found.has_only_concerns);
+/// The job's items, with how each now stands.
+pub fn try_items(context: &Context, check: &Check, sheet: &Sheet) -> Result<Vec<VerificationItem>> {
+    let earlier = context.job.verification.clone();
     // What a failed check lacks would only be said twice.
-    if bench.job.verification.is_empty() || !commands_hold {
-        return Ok(());
+    if earlier.is_empty() || !context.only_concerns_stand() {
+        return Ok(earlier);
     }
-    let mut trial = Trial::of_run(bench, check)?;
-    let mut tries = try_lines(bench, check, trial.as_mut(), sheet);
-    for (index, earlier) in bench.job.verification.clone().into_iter().enumerate() {
+    let mut trial = Trial::of_run(context, check)?;
+    let mut tries = try_lines(context, check, trial.as_mut(), sheet);
+    let mut items = Vec::new();
+    for earlier in earlier {
         let lines = sheet.verification.get(&earlier.number).map_or(&[][..], Vec::as_slice);
         let proof = lines.iter().map(|line| one_line(&line.written, 300)).collect();
         let item = VerificationItem { proof, finding: None, caveat: None, shown: None, ..earlier };
         let demand = demand(&item);
-        let commands = run_commands(bench, trial.as_mut(), &demand);
+        let commands = run_commands(context, trial.as_mut(), &demand);
         let tried = tries
             .extract_if(.., |(number, _)| *number == item.number)
             .map(|(_, now)| now)
             .collect();
-        bench.job.verification[index] = settle(bench, item, &demand, commands, tried, lines);
+        items.push(settle(context, item, &demand, commands, tried, lines));
     }
-    Ok(())
+    Ok(items)
 }
 
 /// The agent's `page:` and `run:` lines, each with its item's number. They have only to hold now.
 fn try_lines(
-    bench: &mut Bench,
+    context: &Context,
     check: &Check,
     trial: Option<&mut Trial>,
     sheet: &Sheet,
@@ -58,7 +59,7 @@ fn try_lines(
         .iter()
         .flat_map(|(number, lines)| lines.iter().map(move |line| (*number, line)))
     {
-        let item = number.checked_sub(1).and_then(|index| bench.job.verification.get(index));
+        let item = number.checked_sub(1).and_then(|index| context.job.verification.get(index));
         let Some(item) = item else {
             continue;
         };
@@ -68,7 +69,7 @@ fn try_lines(
             found.push((number, Now::Untried("it only looks at files, and runs nothing".into())));
             continue;
         }
-        match (product::exercise(bench, check, &line.proof), &trial) {
+        match (product::exercise(context, check, &line.proof), &trial) {
             (None, _) => {}
             (Some(Err(why)), _) => found.push((number, Now::Untried(why))),
             (Some(Ok(_)), None) => {
@@ -79,7 +80,7 @@ fn try_lines(
     }
     if let Some(trial) = trial {
         let results = product::try_now(
-            bench,
+            context,
             trial,
             &Vec::from_iter(exercises.iter().map(|(_, exercise)| exercise)),
         );
@@ -89,24 +90,24 @@ fn try_lines(
 }
 
 fn run_commands(
-    bench: &mut Bench,
+    context: &Context,
     mut trial: Option<&mut Trial>,
     demand: &Demand,
 ) -> Option<Commands> {
     if demand.is_for_the_checks {
-        let has_tests = bench.gathered.iter().any(|found| found.tests_passed.is_some());
+        let has_tests = context.gathered.iter().any(|found| found.tests_passed.is_some());
         return has_tests.then(|| Commands::Pass("the gate's tests pass".into()));
     }
     let mut findings = Vec::new();
     for command in &demand.commands {
-        if has_passed_in_the_gate(bench, command) {
+        if has_passed_in_the_gate(context, command) {
             findings.push(format!("`{command}` passed in the gate"));
             continue;
         }
         match trial
             .as_mut()
             .filter(|_| effects::stays_local(command))
-            .map(|trial| run_command(bench, trial, command))
+            .map(|trial| run_command(trial, command))
         {
             Some(Commands::Pass(finding)) => findings.push(finding),
             Some(other) => return Some(other),
@@ -120,17 +121,14 @@ fn run_commands(
     (!findings.is_empty()).then(|| Commands::Pass(findings.join("; ")))
 }
 
-fn has_passed_in_the_gate(bench: &Bench, command: &str) -> bool {
+fn has_passed_in_the_gate(context: &Context, command: &str) -> bool {
     let words = |line: &str| {
         Vec::from_iter(line.split_whitespace().filter(|word| *word != "run").map(str::to_owned))
     };
-    let mut checks =
-        bench.gate.workflow.checks().filter(|check| check.kind.stage() == Stage::Command);
+    let mut checks = context.workflow.checks().filter(|check| check.kind.stage() == Stage::Command);
     checks.any(|check| {
-        let has_passed = bench
-            .gathered
-            .iter()
-            .any(|found| found.check == check.id && found.outcome == Outcome::Passed);
+        let has_passed =
+            context.evidence(check).is_some_and(|found| found.outcome == Outcome::Passed);
         has_passed
             && check.kind.exec().is_some_and(|exec| {
                 words(&from_root(&exec.command, &exec.launch)) == words(command)
@@ -138,13 +136,13 @@ fn has_passed_in_the_gate(bench: &Bench, command: &str) -> bool {
     })
 }
 
-fn run_command(bench: &mut Bench, trial: &mut Trial, command: &str) -> Commands {
+fn run_command(trial: &mut Trial, command: &str) -> Commands {
     let exec = Exec {
         command: command.to_owned(),
         launch: Launch { timeout: crate::rules::workflow::Span::minutes(10), ..Launch::PLAIN },
     };
-    let suite = Suite { exec: &exec, options: &TestOptions::PLAIN, took: exec.launch.timeout.0 };
-    let today = trial.today_as_a_whole(bench, &suite);
+    let suite = Suite::untimed(&exec);
+    let today = trial.today_as_a_whole(&suite);
     if today.has_succeeded {
         return Commands::Pass(format!("`{command}` passed in a copy"));
     }
@@ -152,12 +150,10 @@ fn run_command(bench: &mut Bench, trial: &mut Trial, command: &str) -> Commands 
     if let Some(why) = &today.untried {
         return untried(why);
     }
-    let start = trial.at_start(bench, &suite, None);
-    let done_without =
-        if start.has_succeeded { hindrance::of_run(&start) } else { Default::default() };
-    if let Some(why) = hindrance::of_run(&today).difference(&done_without).next() {
-        return untried(why);
+    if let Some(why) = trial.hindrance_among(&hindrance::of_run(&today), &suite) {
+        return untried(&why);
     }
+    let start = trial.at_start(&suite, None);
     let failure = weighing::failure(&today.view());
     match !start.has_succeeded && today.complaints.are_among(&start.complaints) {
         true => Commands::Untried(format!(
@@ -168,7 +164,7 @@ fn run_command(bench: &mut Bench, trial: &mut Trial, command: &str) -> Commands 
 }
 
 fn settle(
-    bench: &Bench,
+    context: &Context,
     item: VerificationItem,
     demand: &Demand,
     commands: Option<Commands>,
@@ -203,7 +199,7 @@ fn settle(
     }
     let untried =
         tried.iter().find_map(|now| if let Now::Untried(why) = now { Some(why) } else { None });
-    let opinion = bench.job.reading.as_ref().and_then(|reading| reading.items.get(&item.number));
+    let opinion = context.job.reading.as_ref().and_then(|reading| reading.items.get(&item.number));
     if let (Some(Now::Holds { view, .. }), None) = (tried.last(), untried) {
         let held = match opinion.filter(|opinion| opinion.verdict == ItemVerdict::Person) {
             Some(opinion) => with(
@@ -229,14 +225,18 @@ fn settle(
     findings.extend(untried.map(|why| format!("the agent's line could not be tried: {why}")));
     findings.extend(handed_over.map(|words| format!("the agent says \"{words}\"")));
     // This gate may weigh the items twice, and the agent hears of them only after it.
-    let has_heard =
-        bench.run.job.verification.get(item.number - 1).is_some_and(|stored| stored.was_sent_back);
+    let has_heard = context
+        .run
+        .job
+        .verification
+        .get(item.number - 1)
+        .is_some_and(|stored| stored.was_sent_back);
     match opinion.map(|opinion| (opinion.verdict, opinion.why.trim_end_matches('.'))) {
         Some((ItemVerdict::Checked, why)) if !item.has_failed && lines.is_empty() => with(
             ItemStatus::Run,
             format!("the gate's checks cover it, in the reader's judgement: {why}"),
         ),
-        Some((ItemVerdict::Try, why)) if !has_heard && bench.gate.purpose == Purpose::Claim => {
+        Some((ItemVerdict::Try, why)) if !has_heard && context.purpose == Purpose::Claim => {
             findings.push(format!("it was not tried, and the reader thinks that it can be: {why}"));
             VerificationItem {
                 was_sent_back: true,

@@ -7,9 +7,9 @@ use super::Today;
 use super::old_tests::{self, Fate, OnFinalCode, Severity, Start};
 use super::test_run::TestRun;
 use crate::gate::checks::loosened;
-use crate::gate::concerns::{Doubts, FAILED_BEFORE};
+use crate::gate::concerns::Remarks;
 use crate::gate::trial::{Trial, hindrance};
-use crate::gate::{Bench, Finding, Lack};
+use crate::gate::{Context, Finding, Lack};
 use crate::parse::code::paths::file_name;
 use crate::parse::code::recipes;
 use crate::parse::patterns::pattern;
@@ -17,8 +17,8 @@ use crate::parse::suite::{Case, Outcome, Tally, names};
 use crate::project::system::process::Ending;
 use crate::report::concerns as wording;
 use crate::report::text::{count, listed};
-use crate::rules::request::Demands;
-use crate::rules::run::TrialRun;
+use crate::rules::concern::ConcernKind;
+use crate::rules::run::{Concern, TrialRun};
 use crate::rules::workflow::{Check, TestOptions};
 
 /// The failing tests that are not known failures.
@@ -95,119 +95,125 @@ pub fn failed_test(name: &str) -> Lack {
 }
 
 /// An override of this failure covers these errors, and no later one.
-pub fn with_errors(bench: &Bench, check: &Check, finding: Finding, tested: &TestRun) -> Finding {
+pub fn with_errors(
+    context: &Context,
+    check: &Check,
+    finding: Finding,
+    tested: &TestRun,
+) -> Finding {
     let kind = Lack::unlisted(&pattern!("[0-9]+ tests? ").replace(&finding.summary, ""));
     // On one tree, errors differ only by chance, as in the name of a temporary file.
-    let waived_on =
-        bench.job.failures.get(&check.id.key()).and_then(|failures| failures.waived_on.as_ref());
-    let is_as_waived = bench.is_waived(check, &kind)
-        && bench.memory.are_alike(waived_on, bench.mark.tree.as_ref());
+    let is_as_waived = context.job.failures.get(&check.id.key()).is_some_and(|failures| {
+        failures.waived.contains(&kind.key) && context.is_current(failures.waived_on.as_ref())
+    });
     let errors =
         if is_as_waived { Default::default() } else { tested.complaints.clone().only_errors() };
     finding.with(errors.keys().map(|key| Lack::unlisted(&key)).chain([kind]))
 }
 
 pub(super) fn verdict(
-    bench: &mut Bench,
     today: &Today,
     mut trial: Option<&mut Trial>,
-    doubts: &mut Doubts,
+    remarks: &mut Remarks,
 ) -> Finding {
-    let tally = today.tally;
+    let Today { context, check, tally, .. } = *today;
     let Failures { named, unnamed } = new_failures(tally, &today.options.known_failures);
     let (waived, open): (Vec<&Case>, Vec<&Case>) =
-        named.iter().partition(|case| bench.is_waived(today.check, &failed_test(&case.name)));
-    let old = failed_before(bench, today, &open, trial.as_deref_mut());
-    let request = bench.run.request().unwrap_or_default();
-    let demands = LazyCell::new(|| Demands::of(&request));
-    let takes_reasons = bench.takes_reasons() && tally.passed > 0;
-    let (concerns, open): (Vec<&Case>, Vec<&Case>) = open.into_iter().partition(|case| {
+        named.iter().partition(|case| context.is_waived(check, &failed_test(&case.name)));
+    let old = failed_before(today, &open, trial.as_deref_mut());
+
+    // A test that failed before is only a concern, unless the job is to mend it.
+    let demands = LazyCell::new(|| context.demands());
+    let takes_reasons = context.takes_reasons() && tally.passed > 0;
+    let (excused, open): (Vec<&Case>, Vec<&Case>) = open.into_iter().partition(|case| {
         let start = if old.contains_key(&case.name) { Start::Fails } else { Start::Unknown };
         old_tests::rule(Fate::Unchanged, start, false, takes_reasons) == Severity::Concern
             && !demands.include_test(&case.name)
     });
-    let fact = |case: &Case| {
-        let fact = wording::old_test(
-            &case.name,
-            Fate::Unchanged,
-            Start::Fails,
-            OnFinalCode::Fails(case.message.as_deref()),
-        );
-        let before = old[&case.name]
-            .message
-            .as_deref()
-            .filter(|_| fails_differently(&old[&case.name], case));
-        (
-            case.name.clone(),
-            fact + &before.map_or(String::new(), |before| {
-                format!(", but differently ({})", wording::quoted(before))
-            }),
-        )
-    };
-    doubts.add_all(Severity::Concern, FAILED_BEFORE, concerns.iter().copied().map(fact).collect());
+    let facts = excused.iter().map(|case| (case.name.clone(), old_failure(&old[&case.name], case)));
+    remarks.add_all(Severity::Concern, ConcernKind::FailedBefore, facts.collect());
 
-    let masked = if today.tested.ran.has_succeeded() { ", although it exited 0" } else { "" };
     let failed = (named.len() as u64 + unnamed).min(tally.failed.max(1));
+    let masked = if today.tested.ran.has_succeeded() { ", although it exited 0" } else { "" };
     let summary = format!("{} failed, {} passed{masked}", count(failed, "test"), tally.passed);
     let mut failing = Finding { missing_count: unnamed, ..Finding::failed(summary) }
-        .with(open.iter().chain(&waived).map(|case| failed_test(&case.name)))
-        .with(
-            (unnamed > 0).then(|| Lack::unlisted(&format!("{unnamed} failed tests without names"))),
-        );
+        .with(open.iter().chain(&waived).map(|case| failed_test(&case.name)));
+    if unnamed > 0 {
+        failing.missing.push(Lack::unlisted(&format!("{unnamed} failed tests without names")));
+    }
     let old_and_open: Vec<&String> =
         open.iter().map(|case| &case.name).filter(|name| old.contains_key(*name)).collect();
     if !old_and_open.is_empty() {
-        let is_asked = old_and_open.iter().all(|name| demands.include_test(name));
-        failing = failing.advise(wording::failed_before(
-            &old_and_open,
-            named.len(),
-            takes_reasons && is_asked,
-        ));
+        let is_asked = takes_reasons && old_and_open.iter().all(|name| demands.include_test(name));
+        failing = failing.advise(wording::failed_before(&old_and_open, named.len(), is_asked));
     }
-    if failing.missing.iter().any(|lack| !bench.is_waived(today.check, lack)) {
+    if failing.missing.iter().any(|lack| !context.is_waived(check, lack)) {
         return failing.advise(wording::TEST_MAY_BE_WRONG);
     }
+
+    // Every failed test is now known, old or waived.
     let is_waived = !failing.missing.is_empty();
-    if let Some(finding) =
-        no_pass(tally).filter(|_| !is_waived).or_else(|| troubled(bench, today, trial, doubts))
-    {
+    if !is_waived && let Some(finding) = no_pass(tally) {
         return finding;
     }
-    let later = commands_left_out(bench, today);
+    if let Some(finding) = troubled(today, trial, remarks) {
+        return finding;
+    }
+    let later = commands_left_out(today);
     if named.is_empty() && later.last().is_some_and(|last| !recipes::starts_a_runner(last)) {
         return Finding::failed(format!("a known failure keeps {} from running", listed(&later)))
             .advise("A person can give that a check of its own.");
     }
-    let mut caveats = Vec::from_iter(
-        (!later.is_empty())
-            .then(|| format!("a failing test may have kept {} from running", listed(&later))),
-    );
-    if is_waived {
-        return Finding { caveats, ..failing };
+    let mut finding =
+        if is_waived { failing } else { passed(today, (!named.is_empty()).then_some(failed)) };
+    if !later.is_empty() {
+        finding
+            .caveats
+            .insert(0, format!("a failing test may have kept {} from running", listed(&later)));
     }
-    let as_before =
-        if named.is_empty() { String::new() } else { format!(", {failed} failed as before") };
-    let known = tally.failing.iter().filter(|name| is_known(name, &today.options.known_failures));
-    // A person listed them, so they do not block; but "fix that test" must not end as if it were fixed.
-    let asked_for: Vec<&String> = known.clone().filter(|name| demands.include_test(name)).collect();
-    caveats.extend((!asked_for.is_empty()).then(|| {
-        format!("the request may be about {}, which `known_failures` let fail", listed(&asked_for))
-    }));
-    let summary = format!("{} passed{}{as_before}", count(tally.passed, "test"), left_out(tally));
-    Finding { caveats, ..Finding::passed(summary) }
-        .noting(known.map(|name| format!("known failure: {name}")))
+    finding
 }
 
-fn commands_left_out(bench: &Bench, today: &Today) -> Vec<String> {
+fn old_failure(before: &Case, now: &Case) -> String {
+    let result = OnFinalCode::Fails(now.message.as_deref());
+    let fact = wording::old_test(&now.name, Fate::Unchanged, Start::Fails, result);
+    match &before.message {
+        Some(message) if fails_differently(before, now) => {
+            format!("{fact}, but differently ({})", wording::quoted(message))
+        }
+        _ => fact,
+    }
+}
+
+fn passed(today: &Today, failed_as_before: Option<u64>) -> Finding {
+    let tally = today.tally;
+    let as_before =
+        failed_as_before.map_or(String::new(), |tests| format!(", {tests} failed as before"));
+    let summary = format!("{} passed{}{as_before}", count(tally.passed, "test"), left_out(tally));
+    let known = tally.failing.iter().filter(|name| is_known(name, &today.options.known_failures));
+    let mut finding =
+        Finding::passed(summary).noting(known.clone().map(|name| format!("known failure: {name}")));
+    // A person listed them, so they do not block; but "fix that test" must not end as if it were fixed.
+    let demands = LazyCell::new(|| today.context.demands());
+    let asked_for: Vec<&String> = known.filter(|name| demands.include_test(name)).collect();
+    if !asked_for.is_empty() {
+        let tests = listed(&asked_for);
+        finding
+            .caveats
+            .push(format!("the request may be about {tests}, which `known_failures` let fail"));
+    }
+    finding
+}
+
+fn commands_left_out(today: &Today) -> Vec<String> {
     if today.tally.failed == 0 || today.tested.ran.has_succeeded() {
         return Vec::new();
     }
-    today.later_commands(bench)
+    today.later_commands()
 }
 
 /// Those that fail on the starting code too, with their result there. The agent chose a declared test itself.
 fn failed_before(
-    bench: &mut Bench,
     today: &Today,
     failures: &[&Case],
     trial: Option<&mut Trial>,
@@ -240,14 +246,14 @@ fn failed_before(
     let differs = |old: &BTreeMap<String, Case>, case: &Case| {
         old.get(&case.name).is_some_and(|old| fails_differently(old, case))
     };
-    let old = failed(trial.at_start(bench, &today.suite(), Some(&may_be_old)));
+    let old = failed(trial.at_start(&today.suite(), Some(&may_be_old)));
     if !failures.iter().any(|case| differs(&old, case)) {
         return old;
     }
     // That failure may have been the copy's, or that of an environment which has since been mended.
-    trial.forget(bench);
-    let mut old = failed(trial.at_start(bench, &today.suite(), Some(&may_be_old)));
-    let control = failed(trial.as_it_is(bench, &today.suite(), Some(&may_be_old)));
+    trial.forget();
+    let mut old = failed(trial.at_start(&today.suite(), Some(&may_be_old)));
+    let control = failed(trial.as_it_is(&today.suite(), Some(&may_be_old)));
     for case in failures {
         let is_the_copys = control
             .get(&case.name)
@@ -292,26 +298,25 @@ fn no_pass(tally: &Tally) -> Option<Finding> {
 }
 
 /// Each failed test is known, old or waived, which excuses only a complete run that has no other fault.
-fn troubled(
-    bench: &mut Bench,
-    today: &Today,
-    trial: Option<&mut Trial>,
-    doubts: &mut Doubts,
-) -> Option<Finding> {
+fn troubled(today: &Today, trial: Option<&mut Trial>, remarks: &mut Remarks) -> Option<Finding> {
     let tally = today.tally;
     let mut summary = trouble(today.tested, tally)?;
-    loosened::note_failure(bench, today.exec);
-    if trial.is_some_and(|trial| is_old_trouble(bench, today, trial)) {
+    remarks.updates.push(loosened::failure(today.exec));
+    if trial.is_some_and(|trial| is_old_trouble(today, trial)) {
         summary += ", as before this run";
-        if bench.takes_reasons()
-            && !bench.demands().include_check(Some("test"), &today.exec.command)
+        if today.context.takes_reasons()
+            && !today.context.demands().include_check(Some("test"), &today.exec.command)
         {
             let fact = format!("{summary}, with no new complaint");
-            doubts.add(Severity::Concern, format!("{FAILED_BEFORE} {}", today.exec.command), fact);
+            remarks.concerns.push(Concern::about(
+                ConcernKind::FailedBefore,
+                &today.exec.command,
+                fact,
+            ));
             return None;
         }
     }
-    let finding = with_errors(bench, today.check, Finding::failed(summary), today.tested);
+    let finding = with_errors(today.context, today.check, Finding::failed(summary), today.tested);
     Some(match tally.is_complete() {
         true => finding.advise("A failure anywhere in the command fails it, also before a pipe such as `| tail`."),
         false if tally.may_be_cut_short() && tally.broken == 0 => finding.advise(
@@ -322,7 +327,7 @@ fn troubled(
     })
 }
 
-fn is_old_trouble(bench: &mut Bench, today: &Today, trial: &mut Trial) -> bool {
+fn is_old_trouble(today: &Today, trial: &mut Trial) -> bool {
     let (tally, errors) = (today.tally, today.tested.complaints.clone().only_errors());
     let is_cut_short = tally.failed > 0 && !tally.troubles.is_empty();
     let blames_the_change =
@@ -332,13 +337,11 @@ fn is_old_trouble(bench: &mut Bench, today: &Today, trial: &mut Trial) -> bool {
         || blames_the_change
         || today.is_declared()
         || !errors.say_something()
+        || !trial.has_packages_of_start()
     {
         return false;
     }
-    if !trial.has_packages_of_start() {
-        return false;
-    }
-    let start = trial.at_start(bench, &today.suite(), None);
+    let start = trial.at_start(&today.suite(), None);
     if start.has_succeeded || hindrance::sets_apart(&start, &today.tested.complaints) {
         return false;
     }

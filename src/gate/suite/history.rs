@@ -8,152 +8,154 @@ use super::old_tests::supports_tests;
 use super::test_run::suite_key;
 use crate::gate::command::from_root;
 use crate::gate::steps::proof::Work;
-use crate::gate::{Bench, Lack};
+use crate::gate::{Context, Lack};
 use crate::parse::code::names::words;
 use crate::parse::suite::{Case, Outcome, names};
 use crate::report::text::{count, listed};
-use crate::rules::run::{SuiteHistory, SuiteRun};
+use crate::rules::run::{Job, Memory, SuiteHistory, SuiteRun};
 use crate::rules::workflow::Exec;
 
 const MOST_OWN_FAILURES: usize = 10;
 
-pub fn of<'a>(bench: &'a mut Bench, exec: &Exec) -> &'a mut SuiteHistory {
-    let start_tree = bench.memory.origin.as_ref().map(|origin| origin.start_tree.clone());
-    let history = bench.job.histories.entry(suite_key(exec)).or_default();
-    if history.start_tree != start_tree {
-        *history = SuiteHistory {
-            start_tree,
-            flaky: std::mem::take(&mut history.flaky),
-            ..SuiteHistory::default()
-        };
+/// What the run remembers of one test command.
+#[derive(Debug, Clone, PartialEq)]
+pub struct History {
+    exec: Exec,
+    pub latest: Option<SuiteRun>,
+    pub tests: SuiteHistory,
+    /// How many tests ran last, and on which tree.
+    count: Option<(u64, String)>,
+}
+
+impl History {
+    pub fn of(context: &Context, exec: &Exec) -> Self {
+        let key = suite_key(exec);
+        let start_tree = context.memory.origin.as_ref().map(|origin| origin.start_tree.clone());
+        let mut tests = context.job.histories.get(&key).cloned().unwrap_or_default();
+        if tests.start_tree != start_tree {
+            tests = SuiteHistory { start_tree, flaky: tests.flaky, ..SuiteHistory::default() };
+        }
+        let count = context.memory.tests_ran.get(&from_root(&exec.command, &exec.launch)).cloned();
+        Self { exec: exec.clone(), latest: context.job.suites.get(&key).cloned(), tests, count }
     }
-    history
-}
 
-/// The caveat, if a test has failed and then passed on one tree.
-pub(super) fn flaky(
-    bench: &mut Bench,
-    today: &Today,
-    earlier: Option<&SuiteRun>,
-) -> Option<String> {
-    let earlier = earlier.filter(|earlier| {
-        earlier.tree.is_some()
-            && bench.memory.are_alike(earlier.tree.as_ref(), bench.mark.tree.as_ref())
-    });
-    let failed = earlier
-        .into_iter()
-        .flat_map(|earlier| &earlier.cases)
-        .filter(|case| case.outcome == Outcome::Fail);
-    let failed: HashSet<&String> = failed.map(|case| &case.name).collect();
-    let passing = today
-        .cases
-        .iter()
-        .filter(|case| case.outcome == Outcome::Pass && failed.contains(&case.name));
-    let flaky = &mut of(bench, today.exec).flaky;
-    flaky.extend(passing.map(|case| case.name.clone()));
-    (!flaky.is_empty()).then(|| {
-        format!("{} failed, and then passed with no change to any file", listed(flaky.iter()))
-    })
-}
+    pub fn store(self, job: &mut Job, memory: &mut Memory) {
+        let Self { exec, latest, tests, count } = self;
+        job.suites.extend(latest.map(|latest| (suite_key(&exec), latest)));
+        job.histories.insert(suite_key(&exec), tests);
+        memory.tests_ran.extend(count.map(|count| (from_root(&exec.command, &exec.launch), count)));
+    }
 
-/// Notes today's results. Gives the last result of each old test that ran at an earlier gate and does not now.
-pub(super) fn vanished(bench: &mut Bench, today: &Today, work: &Work) -> Vec<Case> {
-    let SuiteHistory { old_tests, has_changed_tests, .. } = of(bench, today.exec);
-    *has_changed_tests |= work
-        .changes
-        .iter()
-        .map(|change| &change.path)
-        .chain(&work.unread)
-        .any(|path| supports_tests(path));
-    let ran: Vec<&Case> = today.cases.iter().filter(|case| case.outcome != Outcome::Skip).collect();
-    old_tests.extend(
-        ran.iter()
-            .filter(|case| !work.has_written(&case.name))
-            .map(|case| (case.name.clone(), case.outcome)),
-    );
-    let ran: HashSet<&String> = ran.into_iter().map(|case| &case.name).collect();
-    let mut gone: Vec<(&String, &Outcome)> =
-        old_tests.iter().filter(|(name, _)| !ran.contains(name)).collect();
-    if !gone.is_empty() {
+    /// The caveat, if a test has failed and then passed on one tree.
+    pub(super) fn flaky(&mut self, today: &Today, earlier: Option<&SuiteRun>) -> Option<String> {
+        let flaky = &mut self.tests.flaky;
+        if let Some(SuiteRun { tree: Some(tree), cases, .. }) = earlier
+            && today.context.is_current(Some(tree))
+        {
+            let passing = names_with(&today.cases, &[Outcome::Pass]);
+            let failed = names_with(cases, &[Outcome::Fail]);
+            flaky.extend(failed.intersection(&passing).map(|name| (*name).to_owned()));
+        }
+        let names = listed(flaky.iter());
+        (!flaky.is_empty())
+            .then(|| format!("{names} failed, and then passed with no change to any file"))
+    }
+
+    /// Notes today's results. Gives the last result of each old test that ran at an earlier gate and does not now.
+    pub(super) fn vanished(&mut self, today: &Today, work: &Work) -> Vec<Case> {
+        let SuiteHistory { old_tests, has_changed_tests, .. } = &mut self.tests;
+        let mut changed = work.changes.iter().map(|change| &change.path).chain(&work.unread);
+        *has_changed_tests |= changed.any(|path| supports_tests(path));
+        for case in &today.cases {
+            if case.outcome != Outcome::Skip && !work.has_written(&case.name) {
+                old_tests.insert(case.name.clone(), case.outcome);
+            }
+        }
+        let ran = names_with(&today.cases, &[Outcome::Pass, Outcome::Fail]);
+        let gone = old_tests.iter().filter(|(name, _)| !ran.contains(name.as_str()));
+        let mut gone = Vec::from_iter(gone.map(|(name, outcome)| Case {
+            name: name.clone(),
+            outcome: *outcome,
+            message: None,
+        }));
+        if gone.is_empty() {
+            return gone;
+        }
         // A test may be made from the code, as a doc-test is, and then goes with it.
-        let code = work.changes.iter().filter(|change| !supports_tests(&change.path));
-        let in_code: BTreeSet<&str> = code.flat_map(|change| words(change.texts()[0])).collect();
+        let code = || work.changes.iter().filter(|change| !supports_tests(&change.path));
+        let in_code: BTreeSet<&str> = code().flat_map(|change| words(change.texts()[0])).collect();
         let is_made_from_code = |name: &str| {
-            work.changes
-                .iter()
-                .any(|change| name.starts_with(&change.path) && !supports_tests(&change.path))
+            code().any(|change| name.starts_with(&change.path))
                 || words(names::short_name(name))
                     .iter()
                     .any(|word| in_code.contains(word) && !word.starts_with("test"))
         };
-        gone.retain(|(name, outcome)| **outcome == Outcome::Fail || !is_made_from_code(name));
+        gone.retain(|case| case.outcome == Outcome::Fail || !is_made_from_code(&case.name));
+        gone
     }
-    gone.into_iter()
-        .map(|(name, outcome)| Case { name: name.clone(), outcome: *outcome, message: None })
-        .collect()
-}
 
-/// Notes on tests that the run added and that failed at an earlier gate. Correcting one's own test is no concern.
-pub(super) fn own_failures(bench: &mut Bench, today: &Today, work: &Work) -> Vec<String> {
-    let (Some(trees), Some(now), true) =
-        (bench.gate.trees, bench.mark.tree.clone(), today.names_passes())
-    else {
-        return Vec::new();
-    };
-    let own_failures = &mut of(bench, today.exec).own_failures;
-    let failing = today
-        .cases
-        .iter()
-        .filter(|case| case.outcome == Outcome::Fail && work.has_added(&case.name));
-    own_failures
-        .extend(failing.take(MOST_OWN_FAILURES).map(|case| (case.name.clone(), now.clone())));
-    let note = |(name, tree): (&String, &String)| {
-        let lately = trees.changes(tree, &now).ok()?;
-        let is_same_code =
-            !lately.is_empty() && lately.iter().all(|change| supports_tests(&change.path));
-        match today.cases.iter().find(|case| case.name == *name).map(|case| case.outcome) {
-            None => {
-                Some(format!("the new test `{name}` failed at an earlier gate, and no longer runs"))
+    /// Notes on tests that the run added and that failed at an earlier gate. Correcting one's own test is no concern.
+    pub(super) fn own_failures(&mut self, today: &Today, work: &Work) -> Vec<String> {
+        let (Ok((trees, _, now)), true) = (today.context.span(), today.names_passes()) else {
+            return Vec::new();
+        };
+        let own_failures = &mut self.tests.own_failures;
+        let failing = today
+            .cases
+            .iter()
+            .filter(|case| case.outcome == Outcome::Fail && work.has_added(&case.name));
+        own_failures.extend(
+            failing.take(MOST_OWN_FAILURES).map(|case| (case.name.clone(), now.to_owned())),
+        );
+        let note = |(name, tree): (&String, &String)| {
+            let lately = trees.changes(tree, now).ok()?;
+            let is_same_code =
+                !lately.is_empty() && lately.iter().all(|change| supports_tests(&change.path));
+            let since =
+                match today.cases.iter().find(|case| case.name == *name).map(|case| case.outcome) {
+                    None => "no longer runs",
+                    Some(Outcome::Pass) if is_same_code => {
+                        "passes after a change to the tests alone"
+                    }
+                    Some(_) => return None,
+                };
+            Some(format!("the new test `{name}` failed at an earlier gate, and {since}"))
+        };
+        own_failures.iter().take(MOST_OWN_FAILURES).filter_map(note).collect()
+    }
+
+    /// For a runner that names no test that passes: fewer ran than at an earlier gate, though no test changed since.
+    pub(super) fn fewer_than_earlier(&mut self, today: &Today) -> Option<Lack> {
+        let (trees, _, now) = today.context.span().ok()?;
+        let tally = today.tally;
+        // Several failed subtests may be one test once they pass.
+        let failing = tally.failing.iter().map(|name| name.split(" (").next()?.split(" [").next());
+        let failed = match BTreeSet::from_iter(failing).len() {
+            0 => tally.failed,
+            named => tally.failed.min(named as u64),
+        };
+        let ran = tally.passed.saturating_add(failed);
+        if let Some((before, tree)) = &self.count
+            && *before > ran
+        {
+            let lately = trees.changes(tree, now).ok()?;
+            let may_remove_tests = |path: &str| supports_tests(path) || path.ends_with(".rs");
+            if !lately
+                .iter()
+                .any(|change| change.before.is_some() && may_remove_tests(&change.path))
+            {
+                let fact = format!(
+                    "only {} ran, against {before} earlier in this run, though none was removed",
+                    count(ran, "test")
+                );
+                return Some(Lack::new(&format!("{} fewer tests", before - ran), fact));
             }
-            Some(Outcome::Pass) if is_same_code => Some(format!(
-                "the new test `{name}` failed at an earlier gate, and passes after a change to the tests alone"
-            )),
-            Some(_) => None,
         }
-    };
-    own_failures.iter().take(MOST_OWN_FAILURES).filter_map(note).collect()
+        self.count = Some((ran, now.to_owned()));
+        None
+    }
 }
 
-/// For a runner that names no test that passes: fewer ran than at an earlier gate, though no test changed since.
-pub(super) fn fewer_than_earlier(bench: &mut Bench, today: &Today) -> Option<Lack> {
-    let (line, now) =
-        (from_root(&today.exec.command, &today.exec.launch), bench.mark.tree.clone()?);
-    // Several failed subtests may be one test once they pass.
-    let failed: BTreeSet<_> = today
-        .tally
-        .failing
-        .iter()
-        .map(|name| name.split(" (").next()?.split(" [").next())
-        .collect();
-    let failed = if failed.is_empty() {
-        today.tally.failed
-    } else {
-        today.tally.failed.min(failed.len() as u64)
-    };
-    let ran = today.tally.passed.saturating_add(failed);
-    if let Some((before, tree)) =
-        bench.memory.tests_ran.get(&line).filter(|(before, _)| *before > ran)
-    {
-        let lately = bench.gate.trees?.changes(tree, &now).ok()?;
-        let may_remove_tests = |path: &str| supports_tests(path) || path.ends_with(".rs");
-        if !lately.iter().any(|change| change.before.is_some() && may_remove_tests(&change.path)) {
-            let fact = format!(
-                "only {} ran, against {before} earlier in this run, though none was removed",
-                count(ran, "test")
-            );
-            return Some(Lack::new(&format!("{} fewer tests", before - ran), fact));
-        }
-    }
-    bench.memory.tests_ran.insert(line, (ran, now));
-    None
+pub(super) fn names_with<'a>(cases: &'a [Case], outcomes: &[Outcome]) -> HashSet<&'a str> {
+    cases.iter().filter(|case| outcomes.contains(&case.outcome)).map(|case| &*case.name).collect()
 }

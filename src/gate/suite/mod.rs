@@ -16,13 +16,14 @@ mod unprobed;
 use anyhow::Result;
 
 pub use self::failing::{has_passed, new_failures};
+pub use self::history::History;
 use self::test_run::TestRun;
-pub use self::unprobed::{may_be_the_probes_fault, run_confirmed};
+pub use self::unprobed::{may_be_the_probes_fault, run_whole};
 use super::checks::loosened;
 use super::command::from_root;
-use super::concerns::{self, Doubts};
+use super::concerns::Remarks;
 use super::trial::{Suite, Trial};
-use super::{Bench, Finding};
+use super::{Context, Finding, Lack, Update};
 use crate::parse::code::recipes;
 use crate::parse::suite::{self, Case, Tally};
 use crate::report::concerns::{PUT_BACK, TEST_MAY_BE_WRONG};
@@ -31,6 +32,7 @@ use crate::rules::workflow::{Check, CheckKind, Exec, Expect, TestOptions};
 
 /// One run of the whole command in the project, whose output could be read.
 struct Today<'a> {
+    context: &'a Context<'a>,
     check: &'a Check,
     exec: &'a Exec,
     options: &'a TestOptions,
@@ -49,8 +51,8 @@ impl Today<'_> {
     }
 
     /// Those that a failing test keeps from running.
-    fn later_commands(&self, bench: &Bench) -> Vec<String> {
-        let read = |path: &str| bench.document(path).ok();
+    fn later_commands(&self) -> Vec<String> {
+        let read = |path: &str| self.context.document(path).ok();
         recipes::after_a_runner(&from_root(&self.exec.command, &self.exec.launch), &read)
     }
 
@@ -60,95 +62,115 @@ impl Today<'_> {
 }
 
 pub fn check(
-    bench: &mut Bench,
+    context: &Context,
     check: &Check,
     exec: &Exec,
     options: &TestOptions,
 ) -> Result<Finding> {
-    let mut log = bench.log(check)?;
-    let earlier = bench.job.suites.get(&test_run::suite_key(exec)).cloned();
-    let tested = test_run::run_whole(bench, exec, options, &mut log)?;
-    let tally = match (&tested.tally, tested.ran.inconclusive()) {
-        (_, Some(finding)) => return Ok(finding.sourced(&exec.command, &tested.ran, &log)),
-        (Err(why), _) => {
-            return Ok(unreadable(bench, check, exec, &tested, why, options).sourced(
-                &exec.command,
-                &tested.ran,
-                &log,
-            ));
-        }
-        (Ok(tally), None) => tally,
-    };
-    let today = Today { check, exec, options, tested: &tested, tally, cases: tested.cases() };
-    let mut trial = Trial::of_run(bench, check)?;
-    let mut doubts = Doubts::default();
-    let finding = match options.expect {
-        Expect::Pass => failing::verdict(bench, &today, trial.as_mut(), &mut doubts),
-        Expect::Fail => red::verdict(bench, &today, trial.as_mut()),
-    };
-    let waived = bench.job.failures_of(&check.id).waived.clone();
-    let holds = |finding: &Finding| finding.clone().less_waived(&waived).outcome.holds();
-    let mut finding = tested
-        .ran
-        .lacking_text()
-        .filter(|lacking| holds(&finding) && !holds(lacking))
-        .unwrap_or(finding);
-    let has_passed = holds(&finding);
-    if let Some(suite) = bench.job.suites.get_mut(&test_run::suite_key(exec)) {
-        suite.has_passed = has_passed && options.expect == Expect::Pass;
+    let mut history = History::of(context, exec);
+    let finding =
+        run(context, check, exec, options, &mut history).unwrap_or_else(Finding::of_error);
+    Ok(finding.updating([Update::Suite(history.into())]))
+}
+
+/// Runs the tests, and adds the run to `history`.
+pub fn run(
+    context: &Context,
+    check: &Check,
+    exec: &Exec,
+    options: &TestOptions,
+    history: &mut History,
+) -> Result<Finding> {
+    let mut log = context.log(check)?;
+    let earlier = history.latest.clone();
+    let tested = run_whole(context, exec, options, history, &mut log)?;
+    let sourced = |finding: Finding| finding.sourced(&exec.command, &tested.ran, &log);
+    if let Some(finding) = tested.ran.inconclusive() {
+        return Ok(sourced(finding));
     }
-    finding = Finding {
-        tests_passed: Some(tally.passed),
-        ..finding.sourced(&exec.command, &tested.ran, &log)
+    let tally = match &tested.tally {
+        Ok(tally) => tally,
+        Err(why) => return Ok(sourced(unreadable(context, check, exec, &tested, why, options))),
     };
-    finding.caveats.extend(history::flaky(bench, &today, earlier.as_ref()));
+
+    let today =
+        Today { context, check, exec, options, tested: &tested, tally, cases: tested.cases() };
+    let mut trial = Trial::of_run(context, check)?;
+    let mut remarks = Remarks::default();
+    let (finding, has_passed) = verdict(&today, trial.as_mut(), &mut remarks);
+    let mut finding = sourced(finding).updating(remarks.updates.drain(..));
+    finding.tests_passed = Some(tally.passed);
+    finding.caveats.extend(history.flaky(&today, earlier.as_ref()));
+    if let Some(latest) = &mut history.latest {
+        latest.has_passed = has_passed && options.expect == Expect::Pass;
+    }
     // Tests that do not build cannot be told from tests that are gone.
     if !has_passed && !tally.is_complete() {
         return Ok(finding);
     }
-    match &mut trial {
-        Some(trial) => weigh_change(bench, &today, trial, &mut doubts)?,
-        None => doubts.notes.push(
-            "whether tests were weakened is unchecked, since there is no git repository".into(),
-        ),
-    }
-    doubts.notes.extend(trial.as_ref().and_then(Trial::note));
-    doubts.notes.extend(
-        tally
-            .hides_skips
-            .then(|| "plain `go test` shows a skipped test as a pass; add `-v`".into()),
-    );
+
+    look_for_shortcuts(&today, trial.as_mut(), history, &mut remarks)?;
     if tested.ran.has_succeeded() && finding.is_passed() {
         // What a green run printed explains no concern.
         finding.excerpt = None;
-        if !doubts.lacks.is_empty() || !doubts.concerns.is_empty() {
+        if !remarks.lacks.is_empty() || !remarks.concerns.is_empty() {
             finding.log = trial.and_then(|trial| trial.log_path()).or(finding.log);
         }
     }
-    concerns::settle(
-        bench,
-        check,
-        with_lacks(finding, doubts.lacks).noting(doubts.notes),
-        doubts.concerns,
-    )
+    finding.concerns = Some(remarks.concerns);
+    Ok(with_lacks(finding, remarks.lacks).noting(remarks.notes))
 }
 
-fn weigh_change(
-    bench: &mut Bench,
+/// What today's results amount to, and whether that holds once a person's overrides are counted.
+fn verdict(today: &Today, trial: Option<&mut Trial>, remarks: &mut Remarks) -> (Finding, bool) {
+    let waived = today.context.waived(today.check);
+    let of_tests = match today.options.expect {
+        Expect::Pass => failing::verdict(today, trial, remarks),
+        Expect::Fail => red::verdict(today, trial),
+    };
+    if !of_tests.holds_with(waived) {
+        return (of_tests, false);
+    }
+    match today.tested.ran.lacking_text() {
+        Some(of_output) if !of_output.holds_with(waived) => (of_output, false),
+        _ => (of_tests, true),
+    }
+}
+
+/// Whether the tests were weakened or silenced, or the work is only sketched.
+fn look_for_shortcuts(
     today: &Today,
-    trial: &mut Trial,
-    doubts: &mut Doubts,
+    trial: Option<&mut Trial>,
+    history: &mut History,
+    remarks: &mut Remarks,
 ) -> Result<()> {
-    old::doubt(bench, today, trial, doubts)?;
-    if today.options.expect == Expect::Pass {
-        loosened::doubt_suppressions(bench, today.check, trial, today.exec, false, doubts)?;
-        doubts.notes.extend(history::own_failures(bench, today, &trial.work));
-        signs::doubt(bench, today, &trial.work, doubts);
+    if let Some(trial) = trial {
+        old::check(today, trial, history, remarks)?;
+        if today.options.expect == Expect::Pass {
+            loosened::check_suppressions(
+                today.context,
+                today.check,
+                trial,
+                today.exec,
+                false,
+                remarks,
+            )?;
+            remarks.notes.extend(history.own_failures(today, &trial.work));
+            signs::check(today, &trial.work, remarks);
+        }
+        remarks.notes.extend(trial.note());
+    } else {
+        remarks.notes.push(
+            "whether tests were weakened is unchecked, since there is no git repository".into(),
+        );
+    }
+    if today.tally.hides_skips {
+        remarks.notes.push("plain `go test` shows a skipped test as a pass; add `-v`".into());
     }
     Ok(())
 }
 
-fn with_lacks(mut finding: Finding, lacks: Vec<super::Lack>) -> Finding {
+fn with_lacks(mut finding: Finding, lacks: Vec<Lack>) -> Finding {
     if lacks.is_empty() {
         return finding;
     }
@@ -159,7 +181,7 @@ fn with_lacks(mut finding: Finding, lacks: Vec<super::Lack>) -> Finding {
             ..finding
         };
     } else if finding.missing.is_empty() {
-        finding.missing.push(super::Lack::unlisted(&finding.summary));
+        finding.missing.push(Lack::unlisted(&finding.summary));
     }
     let has_way_out =
         finding.advice.as_ref().is_some_and(|advice| advice.contains(TEST_MAY_BE_WRONG));
@@ -171,7 +193,7 @@ fn with_lacks(mut finding: Finding, lacks: Vec<super::Lack>) -> Finding {
 }
 
 fn unreadable(
-    bench: &mut Bench,
+    context: &Context,
     check: &Check,
     exec: &Exec,
     tested: &TestRun,
@@ -184,8 +206,8 @@ fn unreadable(
              or a person can give the check a `junit` report, or make it a `run` check.",
         ),
         Expect::Pass => {
-            loosened::note_failure(bench, exec);
-            failing::with_errors(bench, check, Finding::failed(format!("it {}", tested.ran.ending)), tested)
+            let finding = Finding::failed(format!("it {}", tested.ran.ending));
+            failing::with_errors(context, check, finding, tested).updating([loosened::failure(exec)])
         }
         Expect::Fail => red::not_red("it failed before any test ran"),
     }

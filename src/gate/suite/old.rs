@@ -6,66 +6,68 @@ use anyhow::Result;
 
 use super::old_results::{self, OldResults};
 use super::old_tests::{self, Fate, Restoration, Severity, Start, Tool};
-use super::{Today, history};
-use crate::gate::Bench;
+use super::{History, Today};
+use crate::gate::Context;
 use crate::gate::checks::loosened;
 use crate::gate::command::from_root;
-use crate::gate::concerns::{Doubts, concern_or};
+use crate::gate::concerns::{Remarks, concern_or};
 use crate::gate::steps::proof::candidates;
 use crate::gate::trial::{Trial, hindrance};
 use crate::parse::code::paths::language;
 use crate::parse::code::recipes::is_runner_file;
 use crate::parse::suite::{Case, Outcome, names};
 use crate::report::text::{count, listed};
-use crate::rules::run::TrialRun;
+use crate::rules::concern::ConcernKind;
+use crate::rules::run::{Concern, TrialRun};
 use crate::rules::workflow::Expect;
 
-pub(super) fn doubt(
-    bench: &mut Bench,
+pub(super) fn check(
     today: &Today,
     trial: &mut Trial,
-    doubts: &mut Doubts,
+    history: &mut History,
+    remarks: &mut Remarks,
 ) -> Result<()> {
-    let restoration = restoration(bench, today, trial);
-    if is_judged_later(bench, today) {
-        add_losses(bench, trial, &restoration, Severity::Nothing, doubts);
+    let restoration = restoration(today, trial);
+    if is_judged_later(today) {
+        add_losses(today.context, trial, &restoration, Severity::Nothing, remarks);
         return Ok(());
     }
     // The failure is waived. The tests after it did not get their turn, and so look like ones that are gone.
     if today.tally.may_be_cut_short() {
-        add_losses(bench, trial, &restoration, Severity::Concern, doubts);
+        add_losses(today.context, trial, &restoration, Severity::Concern, remarks);
         return Ok(());
     }
     let mut results = OldResults {
-        vanished: history::vanished(bench, today, &trial.work),
+        vanished: history.vanished(today, &trial.work),
+        may_be_written: history.tests.has_changed_tests,
         ..OldResults::default()
     };
-    results.vanished.extend(skipped_by_the_code(bench, today, trial));
+    results.vanished.extend(skipped_by_the_code(today, trial));
     if !today.names_passes() {
-        doubts.lacks.extend(history::fewer_than_earlier(bench, today));
+        remarks.lacks.extend(history.fewer_than_earlier(today));
     }
     if !restoration.altered.is_empty() {
-        let mut old = trial.restored(bench, &today.suite(), &restoration, "the old tests")?;
+        let mut old = trial.restored(&today.suite(), &restoration, "the old tests")?;
         old.cases.retain(|case| candidates(&restoration.unplaced, &case.name).is_empty());
         let is_partial = old.broken > today.tally.broken
             || !old.has_run_tests()
             || !restoration.unplaced.is_empty();
-        let start = (is_partial && old.untried.is_none())
-            .then(|| trial.at_start(bench, &today.suite(), None));
+        let start =
+            (is_partial && old.untried.is_none()).then(|| trial.at_start(&today.suite(), None));
         if let Some(why) = why_untried(today, &old, start.as_ref()) {
-            trial.forget(bench);
-            add_what_reading_finds(bench, trial, &restoration, &why, doubts);
+            trial.forget();
+            add_what_reading_finds(today.context, trial, &restoration, &why, remarks);
             return Ok(());
         }
         if !today.names_passes() || today.is_declared() {
-            add_losses(bench, trial, &restoration, Severity::Note, doubts);
+            add_losses(today.context, trial, &restoration, Severity::Note, remarks);
         }
         if !today.names_passes() {
-            doubt_counts(bench, today, trial, &old, is_partial, doubts);
+            check_counts(today, trial, &old, is_partial, remarks);
         }
         if !is_partial && !old.has_succeeded && old.failed == 0 && today.tested.ran.has_succeeded()
         {
-            doubt_other_failure(bench, today, trial, &restoration, &old, doubts)?;
+            check_other_failure(today, trial, &restoration, &old, remarks)?;
         }
         results.hindered = old
             .cases
@@ -73,9 +75,10 @@ pub(super) fn doubt(
             .filter(|case| hindrance::may_explain(&old, case))
             .map(|case| case.name.clone())
             .collect();
-        (results.on_final_code, results.whole_start) = (old.cases, start.unwrap_or_default().cases);
+        results.on_final_code = old.cases;
+        results.whole_start = start.unwrap_or_default().cases;
     }
-    old_results::judge(bench, today, trial, &restoration, results, doubts);
+    old_results::check(today, trial, &restoration, results, remarks);
     Ok(())
 }
 
@@ -91,36 +94,34 @@ fn why_untried(today: &Today, old: &TrialRun, start: Option<&TrialRun>) -> Optio
 }
 
 /// With the old tests the command fails, though none of them does.
-fn doubt_other_failure(
-    bench: &mut Bench,
+fn check_other_failure(
     today: &Today,
     trial: &mut Trial,
     restoration: &Restoration,
     old: &TrialRun,
-    doubts: &mut Doubts,
+    remarks: &mut Remarks,
 ) -> Result<()> {
-    let (settings, earlier) =
-        (loosened::old_settings(bench, trial, today.exec, Tool::TestRunner), doubts.len());
-    loosened::doubt_settings(bench, trial, &today.suite(), &settings, true, doubts)?;
+    let settings = loosened::old_settings(today.context, trial, today.exec, Tool::TestRunner);
+    let earlier = remarks.len();
+    loosened::check_settings(today.context, trial, &today.suite(), &settings, true, remarks)?;
     // Old tests cannot be expected to cover new code.
-    if doubts.len() == earlier
+    if remarks.len() == earlier
         && !old.lacks_coverage
-        && trial.as_it_is(bench, &today.suite(), None).has_succeeded
+        && trial.as_it_is(&today.suite(), None).has_succeeded
     {
         let fact = format!(
             "behaviour changed: the command fails if {} is put back",
             listed(&restoration.altered)
         );
-        doubts.add(
-            concern_or(bench, Severity::Note),
-            format!("fails with old tests {}", today.exec.command),
-            fact,
+        remarks.add(
+            concern_or(today.context, Severity::Note),
+            Concern::about(ConcernKind::OldTestsFail, &today.exec.command, fact),
         );
     }
     Ok(())
 }
 
-fn restoration(bench: &Bench, today: &Today, trial: &Trial) -> Restoration {
+fn restoration(today: &Today, trial: &Trial) -> Restoration {
     let line = from_root(&today.exec.command, &today.exec.launch);
     let unread = trial.changes.iter().filter(|change| trial.work.unread.contains(&change.path));
     let unread: Vec<(&str, bool)> =
@@ -131,11 +132,11 @@ fn restoration(bench: &Bench, today: &Today, trial: &Trial) -> Restoration {
         files.contains(path)
             || line.split_whitespace().any(|word| word.trim_start_matches("./") == path)
     };
-    Restoration::of_tests(&trial.agents_changes(bench), &unread, &line, &is_run)
+    Restoration::of_tests(&trial.agents_changes(), &unread, &line, &is_run)
 }
 
 /// Code can skip the test that calls it. Each such test is given with its result on the starting code.
-fn skipped_by_the_code(bench: &mut Bench, today: &Today, trial: &mut Trial) -> Vec<Case> {
+fn skipped_by_the_code(today: &Today, trial: &mut Trial) -> Vec<Case> {
     let is_new = |word: &&str| trial.work.added().used.contains(*word);
     let skipped = today.cases.iter().filter(|case| case.outcome == Outcome::Skip);
     let skipped: BTreeSet<&str> = skipped.map(|case| &*case.name).collect();
@@ -144,27 +145,27 @@ fn skipped_by_the_code(bench: &mut Bench, today: &Today, trial: &mut Trial) -> V
     {
         return Vec::new();
     }
-    let mut start = trial.at_start(bench, &today.suite(), Some(&skipped)).cases;
+    let mut start = trial.at_start(&today.suite(), Some(&skipped)).cases;
     start.retain(|case| case.outcome != Outcome::Skip && skipped.contains(&*case.name));
     start
 }
 
 /// Red tests and a declared few say little about the old ones, where the whole suite is yet to pass.
-fn is_judged_later(bench: &Bench, today: &Today) -> bool {
+fn is_judged_later(today: &Today) -> bool {
     today.options.expect == Expect::Fail
         || (today.is_declared()
-            && bench.gate.workflow.checks().any(|check| check.kind.suite().is_some()))
+            && today.context.workflow.checks().any(|check| check.kind.suite().is_some()))
 }
 
 /// Where no reason can be given, each sign of a lost test fails the check.
 fn add_losses(
-    bench: &Bench,
+    context: &Context,
     trial: &Trial,
     restoration: &Restoration,
     with_reasons: Severity,
-    doubts: &mut Doubts,
+    remarks: &mut Remarks,
 ) {
-    let severity = if bench.takes_reasons() { with_reasons } else { Severity::Fails };
+    let severity = if context.takes_reasons() { with_reasons } else { Severity::Fails };
     let unread = trial
         .work
         .unread
@@ -172,16 +173,17 @@ fn add_losses(
         .filter(|path| restoration.altered.contains(*path) && language(path).is_some());
     let unread = unread.map(|path| format!("{path} was changed, and is too large to read"));
     for loss in old_tests::read(&trial.work.changes, restoration).losses.into_iter().chain(unread) {
-        doubts.add(severity, loss.trim_end_matches(|c: char| c.is_ascii_digit()).to_owned(), loss);
+        let without_line = loss.trim_end_matches(|c: char| c.is_ascii_digit()).to_owned();
+        remarks.add(severity, Concern::with_id(without_line, loss));
     }
 }
 
 fn add_what_reading_finds(
-    bench: &Bench,
+    context: &Context,
     trial: &Trial,
     restoration: &Restoration,
     why: &str,
-    doubts: &mut Doubts,
+    remarks: &mut Remarks,
 ) {
     let was_there = |path: &&String| {
         trial.changes.iter().any(|change| change.path == **path && change.before.is_some())
@@ -195,43 +197,50 @@ fn add_what_reading_finds(
             "existing tests were edited in {}, and the old ones could not be run: {why}",
             listed(&edited)
         );
-        doubts.add(concern_or(bench, Severity::Note), format!("edited {edited:?}"), fact);
+        remarks.add(
+            concern_or(context, Severity::Note),
+            Concern::about(ConcernKind::OldTestsEdited, &format!("{edited:?}"), fact),
+        );
     }
     // A project that had no tests had nothing to lose.
-    if !edited.is_empty() || trial.had_tests(bench) {
-        add_losses(bench, trial, restoration, Severity::Concern, doubts);
+    if !edited.is_empty() || trial.had_tests() {
+        add_losses(context, trial, restoration, Severity::Concern, remarks);
     }
 }
 
 /// For a runner that names no test that passes.
-fn doubt_counts(
-    bench: &mut Bench,
+fn check_counts(
     today: &Today,
     trial: &mut Trial,
     old: &TrialRun,
     is_partial: bool,
-    doubts: &mut Doubts,
+    remarks: &mut Remarks,
 ) {
     let fewer = old
         .passed
         .saturating_add(old.failed)
         .saturating_sub(today.tally.passed.saturating_add(today.tally.failed));
-    let (fate, takes_reasons) =
-        (if fewer > 0 { Fate::Removed } else { Fate::Changed }, bench.takes_reasons());
+    let fate = if fewer > 0 { Fate::Removed } else { Fate::Changed };
+    let takes_reasons = today.context.takes_reasons();
     let has_named_failures = old.cases.iter().any(|case| case.outcome == Outcome::Fail);
-    if fewer > 0 && doubts.lacks.is_empty() && old.failed <= today.tally.failed {
+    if fewer > 0 && remarks.lacks.is_empty() && old.failed <= today.tally.failed {
         let fact = format!("{} fewer ran than with the old tests", count(fewer, "test"));
-        doubts.add(old_tests::rule(fate, Start::Unknown, true, takes_reasons), fact.clone(), fact);
+        remarks.add(
+            old_tests::rule(fate, Start::Unknown, true, takes_reasons),
+            Concern::of_fact(fact),
+        );
     }
     if is_partial {
-        doubts.add(
-            concern_or(bench, Severity::Note),
-            "unbuilt".into(),
-            "some old tests no longer build or load with the new code".into(),
+        remarks.add(
+            concern_or(today.context, Severity::Note),
+            Concern::new(
+                ConcernKind::Unbuilt,
+                "some old tests no longer build or load with the new code",
+            ),
         );
     } else if old.failed > today.tally.failed && !has_named_failures {
         let failed_before = trial.has_packages_of_start()
-            && trial.at_start(bench, &today.suite(), None).failed >= old.failed;
+            && trial.at_start(&today.suite(), None).failed >= old.failed;
         let (start, when) = if failed_before {
             (Start::Fails, "as before this run")
         } else {
@@ -239,6 +248,6 @@ fn doubt_counts(
         };
         let fact =
             format!("with the tests as they were, {} would fail {when}", count(old.failed, "test"));
-        doubts.add(old_tests::rule(fate, start, false, takes_reasons), fact.clone(), fact);
+        remarks.add(old_tests::rule(fate, start, false, takes_reasons), Concern::of_fact(fact));
     }
 }

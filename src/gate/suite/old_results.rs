@@ -2,16 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use super::Today;
 use super::failing::new_failures;
+use super::history::names_with;
 use super::old_tests::{self, Fate, OnFinalCode, Restoration, Severity, Start, Tool};
-use super::{Today, history};
-use crate::gate::Bench;
-use crate::gate::concerns::{Doubts, concern_or};
+use crate::gate::Context;
+use crate::gate::concerns::{Remarks, concern_or};
 use crate::gate::trial::Trial;
 use crate::parse::code::overlay::tests_in;
 use crate::parse::code::recipes;
 use crate::parse::suite::{Case, Outcome, names};
 use crate::report::concerns as wording;
+use crate::rules::concern::ConcernKind;
 
 #[derive(Default)]
 pub struct OldResults {
@@ -22,6 +24,8 @@ pub struct OldResults {
     pub whole_start: Vec<Case>,
     /// The last result of tests that have stopped running for no cause in the tests' files.
     pub vanished: Vec<Case>,
+    /// The run had changed the tests' files at some gate, so one of those may be its own.
+    pub may_be_written: bool,
 }
 
 struct Row<'a> {
@@ -30,13 +34,12 @@ struct Row<'a> {
     result: OnFinalCode<'a>,
 }
 
-pub(super) fn judge(
-    bench: &mut Bench,
+pub(super) fn check(
     today: &Today,
     trial: &mut Trial,
     restoration: &Restoration,
     results: OldResults,
-    doubts: &mut Doubts,
+    remarks: &mut Remarks,
 ) {
     let mut rows = rows(today, &results, trial);
     let is_unbuilt =
@@ -46,17 +49,17 @@ pub(super) fn judge(
     {
         rows.retain(|row| !is_unbuilt(row));
     }
-    let starts = starts(bench, today, trial, &rows);
+    let starts = starts(today, trial, &rows, results.may_be_written);
     rows.retain(|row| starts.contains_key(row.name));
-    let mut untried = untried(bench, today, trial, &results, &starts);
+    let mut untried = untried(today, trial, &results, &starts);
     // That a test no longer runs is a fact, whatever it does in a copy.
     let still_run = rows.iter().filter(|row| matches!(row.fate, Fate::Unchanged | Fate::Changed));
     untried.extend(still_run.map(|row| row.name).filter(|name| results.hindered.contains(*name)));
     rows.retain(|row| !untried.contains(row.name));
-    doubt_untried(bench, trial, restoration, &untried, doubts);
+    add_untried(today.context, trial, restoration, &untried, remarks);
 
-    let (mut facts, mut unbuilt) =
-        (BTreeMap::<_, (Severity, Vec<_>)>::new(), BTreeMap::<&str, u64>::new());
+    let mut facts = BTreeMap::new();
+    let mut unbuilt = BTreeMap::<&str, u64>::new();
     for row @ Row { name, fate, result } in &rows {
         let start = match starts[name] {
             Start::Fails if !trial.has_packages_of_start() || results.hindered.contains(*name) => {
@@ -69,22 +72,23 @@ pub(super) fn judge(
             continue;
         }
         let passes = *result == OnFinalCode::Passes;
-        let severity = old_tests::rule(*fate, start, passes, bench.takes_reasons());
-        let of_its_kind =
-            facts.entry(format!("{fate:?} {start:?} {passes}")).or_insert((severity, Vec::new()));
-        of_its_kind.1.push(((*name).to_owned(), wording::old_test(name, *fate, start, *result)));
+        let severity = old_tests::rule(*fate, start, passes, today.context.takes_reasons());
+        let kind = ConcernKind::OldTest(*fate, start, passes);
+        let (_, _, of_its_kind) =
+            facts.entry(kind.to_string()).or_insert((kind, severity, Vec::new()));
+        of_its_kind.push(((*name).to_owned(), wording::old_test(name, *fate, start, *result)));
     }
-    for (kind, (severity, facts)) in facts {
-        doubts.add_all(severity, &kind, facts);
+    for (kind, severity, facts) in facts.into_values() {
+        remarks.add_all(severity, kind, facts);
     }
     let unbuilt = unbuilt.into_iter().map(|(package, tests)| {
         (package.to_owned(), wording::unbuilt(package, tests, &restoration.altered))
     });
-    doubts.add_all(concern_or(bench, Severity::Note), "unbuilt", unbuilt.collect());
-}
-
-fn names_with<'a>(cases: &'a [Case], outcomes: &[Outcome]) -> HashSet<&'a str> {
-    cases.iter().filter(|case| outcomes.contains(&case.outcome)).map(|case| &*case.name).collect()
+    remarks.add_all(
+        concern_or(today.context, Severity::Note),
+        ConcernKind::Unbuilt,
+        unbuilt.collect(),
+    );
 }
 
 /// Leaves out the tests that fail today too, which are judged as such.
@@ -104,10 +108,8 @@ fn rows<'a>(today: &Today, results: &'a OldResults, trial: &Trial) -> Vec<Row<'a
     let mut rows = Vec::from_iter(
         old_tests::fates(&old, &today.cases, &trial.work.changes).into_iter().map(row),
     );
-    let (mut judged, skipped) = (
-        HashSet::<_>::from_iter(rows.iter().map(|row| row.name)),
-        names_with(&today.cases, &[Outcome::Skip]),
-    );
+    let mut judged: HashSet<&str> = rows.iter().map(|row| row.name).collect();
+    let skipped = names_with(&today.cases, &[Outcome::Skip]);
     for Case { name, .. } in results.vanished.iter().filter(|case| judged.insert(&case.name)) {
         let fate = match () {
             () if skipped.contains(&**name) => Fate::Skipped,
@@ -126,23 +128,22 @@ fn rows<'a>(today: &Today, results: &'a OldResults, trial: &Trial) -> Vec<Row<'a
 /// What each row did on the starting code, where that matters. A test that was not there is left out: it is
 /// made from new code or data, or the run wrote it.
 fn starts<'a>(
-    bench: &mut Bench,
     today: &Today,
     trial: &mut Trial,
     rows: &[Row<'a>],
+    may_be_written: bool,
 ) -> BTreeMap<&'a str, Start> {
     let open: BTreeSet<&str> =
         rows.iter().filter(|row| row.result != OnFinalCode::Passes).map(|row| row.name).collect();
     let run = if open.is_empty() {
         Default::default()
     } else {
-        trial.at_start(bench, &today.suite(), Some(&open))
+        trial.at_start(&today.suite(), Some(&open))
     };
     let results = run.by_name();
-    // An ignored file or the environment hides a test in the copy as well.
-    let may_be_written = history::of(bench, today.exec).has_changed_tests;
+
     let may_be_cut_short = run.failed > 0
-        && today.later_commands(bench).iter().any(|command| recipes::starts_a_runner(command));
+        && today.later_commands().iter().any(|command| recipes::starts_a_runner(command));
     // A case that is named after the code may be an old one under a new name.
     let running = names_with(&today.cases, &[Outcome::Pass, Outcome::Fail]);
     let lost = results.keys().filter(|name| !running.contains(*name));
@@ -152,6 +153,7 @@ fn starts<'a>(
         Some(Outcome::Pass) => Some(Start::Passes),
         None if !today.names_passes() && run.passed > 0 => Some(Start::Passes),
         None if run.untried.is_some() => Some(Start::Unknown),
+        // An ignored file or the environment hides a test in the copy as well.
         None | Some(Outcome::Skip) if row.result == OnFinalCode::NotRun && !may_be_written => {
             Some(Start::Unknown)
         }
@@ -168,7 +170,6 @@ fn starts<'a>(
 
 /// The tests that pass in the project, and in no copy of it.
 fn untried<'a>(
-    bench: &mut Bench,
     today: &Today,
     trial: &mut Trial,
     results: &'a OldResults,
@@ -181,7 +182,7 @@ fn untried<'a>(
     let mut suspect: BTreeSet<&str> =
         failed_twice.chain(skipped).filter(|name| passing.contains(name)).collect();
     if !suspect.is_empty() {
-        let control = trial.as_it_is(bench, &today.suite(), Some(&suspect));
+        let control = trial.as_it_is(&today.suite(), Some(&suspect));
         let passing = control.passed_names();
         suspect.retain(|name| !passing.contains(name));
     }
@@ -189,12 +190,12 @@ fn untried<'a>(
 }
 
 /// Such a test is in doubt if its own file was altered, or any data or helper.
-fn doubt_untried(
-    bench: &Bench,
+fn add_untried(
+    context: &Context,
     trial: &Trial,
     restoration: &Restoration,
     untried: &BTreeSet<&str>,
-    doubts: &mut Doubts,
+    remarks: &mut Remarks,
 ) {
     if untried.is_empty() {
         return;
@@ -210,9 +211,9 @@ fn doubt_untried(
         })?;
         Some(((*name).to_owned(), wording::untried(name, path)))
     };
-    doubts.add_all(
-        concern_or(bench, Severity::Note),
-        "untried",
+    remarks.add_all(
+        concern_or(context, Severity::Note),
+        ConcernKind::Untried,
         untried.iter().filter_map(fact).collect(),
     );
 }

@@ -3,8 +3,8 @@
 use super::Today;
 use super::failing::{Failures, new_failures};
 use super::old_tests::supports_tests;
+use crate::gate::Finding;
 use crate::gate::trial::{Trial, hindrance};
-use crate::gate::{Bench, Finding};
 use crate::parse::suite::{Case, Outcome};
 use crate::report::text::count;
 
@@ -15,7 +15,7 @@ pub fn not_red(what: &str) -> Finding {
         .advise("The new test has to run and then fail. Mend the syntax or import error, for instance by importing inside the test.")
 }
 
-pub(super) fn verdict(bench: &mut Bench, today: &Today, trial: Option<&mut Trial>) -> Finding {
+pub(super) fn verdict(today: &Today, trial: Option<&mut Trial>) -> Finding {
     if today.tally.broken > 0 {
         return not_red("some tests did not compile or load");
     }
@@ -27,7 +27,7 @@ pub(super) fn verdict(bench: &mut Bench, today: &Today, trial: Option<&mut Trial
     }
     let finding = Finding::passed(format!("{} failed, as expected", count(failed, "test")))
         .noting(named.iter().map(|case| format!("failed: {}", case.name)));
-    match trial.and_then(|trial| has_new_failure(bench, today, trial, &named)) {
+    match trial.and_then(|trial| has_new_failure(today, trial, &named)) {
         Some(true) => finding,
         Some(false) if unnamed == 0 => {
             Finding::failed("no test that fails was written or edited in this run")
@@ -41,20 +41,12 @@ pub(super) fn verdict(bench: &mut Bench, today: &Today, trial: Option<&mut Trial
 }
 
 /// None if that cannot be told.
-fn has_new_failure(
-    bench: &mut Bench,
-    today: &Today,
-    trial: &mut Trial,
-    failing: &[Case],
-) -> Option<bool> {
+fn has_new_failure(today: &Today, trial: &mut Trial, failing: &[Case]) -> Option<bool> {
     if failing.iter().any(|case| trial.work.has_edited(&case.name)) {
         return Some(true);
     }
-    let start = trial.at_start(
-        bench,
-        &today.suite(),
-        Some(&failing.iter().map(|case| &*case.name).collect()),
-    );
+    let start =
+        trial.at_start(&today.suite(), Some(&failing.iter().map(|case| &*case.name).collect()));
     let (results, work) = (start.by_name(), &trial.work);
     // An old test may fail now for new data, a new row or a changed helper.
     let has_changed_tests = trial.changes.iter().any(|change| supports_tests(&change.path));

@@ -11,12 +11,11 @@ use super::probe::Probe;
 use super::reports::Reports;
 use crate::gate::command::{Log, Ran, from_root, outside_a_run};
 use crate::gate::trial::workspace::Workspace;
-use crate::gate::{Bench, Watch};
+use crate::gate::{Context, Watch};
 use crate::parse::patterns::pattern;
 use crate::parse::suite::probes::Selection;
 use crate::parse::suite::{BuildErrors, Case, Complaints, Reader, Tally, strip_colour};
 use crate::project::system::{environment, process};
-use crate::rules::run::SuiteRun;
 use crate::rules::workflow::{Exec, Span, TestOptions};
 
 pub struct TestRun {
@@ -40,29 +39,6 @@ pub enum Place<'a> {
     Copy(&'a Workspace),
 }
 
-/// Runs the tests in the project, and keeps each one's result for the steps.
-pub fn run_whole(
-    bench: &mut Bench,
-    exec: &Exec,
-    options: &TestOptions,
-    log: &mut Log,
-) -> Result<TestRun> {
-    let tested = super::run_confirmed(bench, exec, options, log)?;
-    let suite = SuiteRun {
-        tree: bench.mark.tree.clone(),
-        cases: tested.cases(),
-        is_whole: tested.ran.inconclusive().is_none()
-            && tested
-                .tally
-                .as_ref()
-                .is_ok_and(|tally| tally.broken == 0 && !tally.may_be_cut_short()),
-        has_passed: super::has_passed(&tested, options),
-        millis: tested.took.as_millis() as u64,
-    };
-    bench.job.suites.insert(suite_key(exec), suite);
-    Ok(tested)
-}
-
 impl TestRun {
     pub fn cases(&self) -> Vec<Case> {
         self.tally.as_ref().map_or(Vec::new(), |tally| tally.cases.to_vec())
@@ -74,7 +50,7 @@ pub fn suite_key(exec: &Exec) -> String {
 }
 
 pub fn run(
-    bench: &Bench,
+    context: &Context,
     exec: &Exec,
     options: &TestOptions,
     place: Place,
@@ -83,21 +59,21 @@ pub fn run(
 ) -> Result<TestRun> {
     let (root, command, copy) = match place {
         Place::Project | Place::ProjectWithoutProbes => (
-            &bench.gate.project.root,
-            bench.command(&exec.command, &exec.launch, &bench.gate.project.root),
+            &context.project.root,
+            context.command(&exec.command, &exec.launch, &context.project.root),
             None,
         ),
         Place::Copy(workspace) => {
             let mut command =
-                bench.command(&workspace.turned(&exec.command), &exec.launch, &workspace.root);
+                context.command(&workspace.turned(&exec.command), &exec.launch, &workspace.root);
             workspace.redirect(&mut command);
-            command.env(environment::CHECKOUT, &bench.gate.project.root);
+            command.env(environment::CHECKOUT, &context.project.root);
             (&workspace.root, command, Some(workspace))
         }
     };
     let selection = (!matches!(place, Place::ProjectWithoutProbes)).then_some(selection);
     read_results(
-        bench.gate.watch,
+        context.watch,
         Started { command, root, copy, selection },
         exec,
         options,

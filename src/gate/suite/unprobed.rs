@@ -3,32 +3,56 @@
 use anyhow::Result;
 
 use super::test_run::{self, Place, TestRun};
-use super::{has_passed, history, new_failures};
-use crate::gate::Bench;
+use super::{History, has_passed, new_failures};
+use crate::gate::Context;
 use crate::gate::command::Log;
 use crate::parse::suite::probes::Selection;
 use crate::parse::suite::{Cases, Outcome, Tally};
+use crate::rules::run::SuiteRun;
 use crate::rules::workflow::{Exec, Expect, TestOptions};
 
-/// Runs the whole suite in the project, and after a failure that may be a probe's doing, again without probes.
-pub fn run_confirmed(
-    bench: &mut Bench,
+/// Runs the whole suite in the project, and keeps each test's result for the steps.
+pub fn run_whole(
+    context: &Context,
     exec: &Exec,
     options: &TestOptions,
+    history: &mut History,
     log: &mut Log,
 ) -> Result<TestRun> {
-    let everything = Selection::default();
-    let probed = test_run::run(bench, exec, options, Place::Project, &everything, log)?;
-    let failed = failed_tests(&probed, options);
-    if !may_be_the_probes_fault(&probed, options) || is_being_mended(bench, exec, &failed) {
+    let tested = run_confirmed(context, exec, options, history, log)?;
+    let has_run_all =
+        tested.tally.as_ref().is_ok_and(|tally| tally.broken == 0 && !tally.may_be_cut_short());
+    history.latest = Some(SuiteRun {
+        tree: context.mark.tree.clone(),
+        cases: tested.cases(),
+        is_whole: has_run_all && tested.ran.inconclusive().is_none(),
+        has_passed: has_passed(&tested, options),
+        millis: tested.took.as_millis() as u64,
+    });
+    Ok(tested)
+}
+
+/// After a failure that may be a probe's doing, it runs again without probes.
+fn run_confirmed(
+    context: &Context,
+    exec: &Exec,
+    options: &TestOptions,
+    history: &mut History,
+    log: &mut Log,
+) -> Result<TestRun> {
+    let mut run = |heading: &str, exec: &Exec, place: Place| {
+        log.write(heading.as_bytes());
+        test_run::run(context, exec, options, place, &Selection::default(), log)
+    };
+    let probed = run("", exec, Place::Project)?;
+    let mut failed = failed_tests(&probed, options);
+    if !may_be_the_probes_fault(&probed, options) || is_being_mended(context, history, &failed) {
         return Ok(probed);
     }
-    log.write(b"\n[agnt] Again, without probes:\n");
     let in_a_shell = without_probes(exec, &failed);
-    let plain =
-        test_run::run(bench, &in_a_shell, options, Place::ProjectWithoutProbes, &everything, log)?;
+    let plain = run("\n[agnt] Again, without probes:\n", &in_a_shell, Place::ProjectWithoutProbes)?;
     let failed_plainly = failed_tests(&plain, options);
-    history::of(bench, exec).failed_by_probes =
+    history.tests.failed_by_probes =
         failed.iter().filter(|name| !failed_plainly.contains(name)).cloned().collect();
     // Only a probe may be able to tell that a known failure kept other tests from running.
     let may_be_cut_short =
@@ -36,30 +60,21 @@ pub fn run_confirmed(
     if !has_passed(&plain, options) || may_be_cut_short {
         return Ok(probed);
     }
-    log.write(b"\n[agnt] With probes once more, in case the failure came by chance:\n");
-    let again = test_run::run(bench, exec, options, Place::Project, &everything, log)?;
-    if !has_passed(&again, options) {
-        log.write(b"\n[agnt] Without probes once more, in case the pass came by chance:\n");
-        let plain = test_run::run(
-            bench,
-            &in_a_shell,
-            options,
-            Place::ProjectWithoutProbes,
-            &everything,
-            log,
-        )?;
-        return Ok(if has_passed(&plain, options) {
-            with_names_from(plain, &probed, options)
-        } else {
-            again
-        });
+    let heading = "\n[agnt] With probes once more, in case the failure came by chance:\n";
+    let again = run(heading, exec, Place::Project)?;
+    if has_passed(&again, options) {
+        if failed.is_empty() {
+            failed.push(exec.command.clone());
+        }
+        history.tests.flaky.extend(failed);
+        return Ok(again);
     }
-    let mut flaky = failed;
-    if flaky.is_empty() {
-        flaky.push(exec.command.clone());
+    let heading = "\n[agnt] Without probes once more, in case the pass came by chance:\n";
+    let plain = run(heading, &in_a_shell, Place::ProjectWithoutProbes)?;
+    if !has_passed(&plain, options) {
+        return Ok(again);
     }
-    history::of(bench, exec).flaky.extend(flaky);
-    Ok(again)
+    Ok(with_names_from(plain, &probed, options))
 }
 
 pub fn may_be_the_probes_fault(tested: &TestRun, options: &TestOptions) -> bool {
@@ -84,15 +99,15 @@ fn without_probes(exec: &Exec, failed: &[String]) -> Exec {
 }
 
 /// The suite failed last time, and files have changed since. Running it twice for each attempt would double the wait.
-fn is_being_mended(bench: &mut Bench, exec: &Exec, failed: &[String]) -> bool {
-    let by_probes = &history::of(bench, exec).failed_by_probes;
+fn is_being_mended(context: &Context, history: &History, failed: &[String]) -> bool {
+    let by_probes = &history.tests.failed_by_probes;
     if !failed.is_empty() && failed.iter().all(|name| by_probes.contains(name)) {
         return false;
     }
-    let Some(last) = bench.job.suites.get(&test_run::suite_key(exec)) else {
-        return false;
-    };
-    !last.has_passed && !bench.memory.are_alike(last.tree.as_ref(), bench.mark.tree.as_ref())
+    history
+        .latest
+        .as_ref()
+        .is_some_and(|last| !last.has_passed && !context.is_current(last.tree.as_ref()))
 }
 
 fn failed_tests(tested: &TestRun, options: &TestOptions) -> Vec<String> {

@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::{Suite, Trial, Variant, hindrance};
-use crate::gate::Bench;
 use crate::gate::steps::proof::before::{self, Attempt, Failure};
 use crate::gate::steps::proof::product::{self, Earlier, Now};
 use crate::gate::suite::old_tests::{Tool, is_setting};
@@ -38,7 +37,7 @@ struct Found<'a> {
 
 impl Trial<'_> {
     /// The starting tree with today's test files in it, and the sources that are rewritten on top.
-    fn with_tests(&self, bench: &Bench, exec: &Exec, tests: &[&str]) -> Result<Variant> {
+    fn with_tests(&self, exec: &Exec, tests: &[&str]) -> Result<Variant> {
         let is_test = |path: &str| {
             is_test_path(path)
                 || settings::is_only_for_tests(path)
@@ -56,12 +55,12 @@ impl Trial<'_> {
             |path: &str| is_test(path) || needs_dependencies && settings::lists_dependencies(path);
         let laid: Vec<Change> =
             self.changes.iter().filter(|change| is_laid(&change.path)).cloned().collect();
-        let tree = bench.span()?.0.edited(&self.start, &laid)?;
+        let tree = self.context.trees()?.edited(&self.start, &laid)?;
         Ok(Variant::new(&tree, overlay, "the starting code, with today's tests"))
     }
 
-    pub fn has_changed_only_tests(&self, bench: &Bench, exec: &Exec) -> Result<bool> {
-        Ok(self.with_tests(bench, exec, &[])?.tree == self.now)
+    pub fn has_changed_only_tests(&self, exec: &Exec) -> Result<bool> {
+        Ok(self.with_tests(exec, &[])?.tree == self.now)
     }
 
     fn is_new(&self, path: &str) -> bool {
@@ -74,17 +73,12 @@ impl Trial<'_> {
     }
 
     /// What each of these tests, which pass now, does on the starting code. A result stands until the tests change.
-    pub fn tests(
-        &mut self,
-        bench: &mut Bench,
-        suite: &Suite,
-        tests: &[&str],
-    ) -> Result<Vec<Before>> {
-        let start = self.with_tests(bench, suite.exec, tests)?;
+    pub fn tests(&mut self, suite: &Suite, tests: &[&str]) -> Result<Vec<Before>> {
+        let start = self.with_tests(suite.exec, tests)?;
         if start.tree == self.now || tests.is_empty() {
             return Ok(vec![Before::Passes; tests.len()]);
         }
-        let mut found = self.try_tests(bench, suite, &start, &tests.iter().copied().collect());
+        let mut found = self.try_tests(suite, &start, &tests.iter().copied().collect());
         let is_untried = |name: &&str| {
             matches!(found.results[name], Before::Untried(_)) && !found.clouded.contains(name)
         };
@@ -92,11 +86,11 @@ impl Trial<'_> {
         if !untried.is_empty() {
             // The fault may be a passing one, and this gate may be the last.
             self.runner.start_afresh();
-            found.results.extend(self.try_tests(bench, suite, &start, &untried).results);
+            found.results.extend(self.try_tests(suite, &start, &untried).results);
         }
         let mut hangs = 0;
         for name in found.clouded.iter().filter(|_| tests.len() > 1) {
-            let alone = self.try_tests(bench, suite, &start, &[*name].into());
+            let alone = self.try_tests(suite, &start, &[*name].into());
             found.results.extend(alone.results);
             hangs += usize::from(alone.has_hung);
             if hangs == MOST_HANGS {
@@ -108,7 +102,6 @@ impl Trial<'_> {
 
     fn try_tests<'t>(
         &mut self,
-        bench: &mut Bench,
         suite: &Suite,
         start: &Variant,
         tests: &BTreeSet<&'t str>,
@@ -122,7 +115,6 @@ impl Trial<'_> {
         let mut why_left = "it did not run there".to_owned();
         for _ in 0..MOST_ROUNDS {
             let run = self.run_tests(
-                bench,
                 &Variant::new(&start.tree, overlay.clone(), &start.name),
                 suite,
                 &pending,
@@ -167,14 +159,13 @@ impl Trial<'_> {
         if found.has_hung {
             found.clouded = pending;
         }
-        if !unexplained.is_empty() && self.is_broken_by_packages(bench, suite) {
+        if !unexplained.is_empty() && self.is_broken_by_packages(suite) {
             found.results.extend(
                 unexplained.into_keys().map(|name| (name, Before::Untried(OTHER_PACKAGES.into()))),
             );
         } else if !unexplained.is_empty() {
             let control = self.control(start, Overlay::default());
-            let control =
-                self.run_tests(bench, &control, suite, &unexplained.keys().copied().collect());
+            let control = self.run_tests(&control, suite, &unexplained.keys().copied().collect());
             let passed = control.passed_names();
             for (name, hindrances) in unexplained {
                 if passed.contains(name) && !hindrances.is_subset(&hindrance::of_run(&control)) {
@@ -186,43 +177,36 @@ impl Trial<'_> {
             }
         }
         if found.results.values().any(|before| matches!(before, Before::Untried(_))) {
-            self.forget_from(bench, first_given);
+            self.forget_from(first_given);
         }
         found
     }
 
     /// A package that was only added leaves the starting code as it was, which its own tests show.
-    fn is_broken_by_packages(&mut self, bench: &mut Bench, suite: &Suite) -> bool {
+    fn is_broken_by_packages(&mut self, suite: &Suite) -> bool {
         if self.has_packages_of_start() {
             return false;
         }
-        let start = self.at_start(bench, suite, None);
+        let start = self.at_start(suite, None);
         start.failed > 0 || start.broken > 0
     }
 
-    fn run_tests(
-        &mut self,
-        bench: &mut Bench,
-        variant: &Variant,
-        suite: &Suite,
-        tests: &BTreeSet<&str>,
-    ) -> TrialRun {
-        self.run(bench, variant, suite, Some(tests), &before::selection(tests, &self.work))
+    fn run_tests(&mut self, variant: &Variant, suite: &Suite, tests: &BTreeSet<&str>) -> TrialRun {
+        self.run(variant, suite, Some(tests), &before::selection(tests, &self.work))
     }
 
     /// What commands that exit 0 now do on the starting code, each with the new scripts that it names.
-    pub fn commands(&mut self, bench: &mut Bench, commands: &[Suite]) -> Result<Vec<Before>> {
-        let starts = commands
-            .iter()
-            .map(|command| Ok((self.with_tests(bench, command.exec, &[])?, command)));
+    pub fn commands(&mut self, commands: &[Suite]) -> Result<Vec<Before>> {
+        let starts =
+            commands.iter().map(|command| Ok((self.with_tests(command.exec, &[])?, command)));
         let starts: Vec<(Variant, &Suite)> = starts.collect::<Result<_>>()?;
-        Ok(self.try_commands(bench, &starts, &Overlay::default()))
+        Ok(self.try_commands(&starts, &Overlay::default()))
     }
 
     /// A line that runs only in trials may leave files, so each gets the copy as it was.
-    pub fn alone_today(&mut self, bench: &mut Bench, command: &Suite) -> Now {
+    pub fn alone_today(&mut self, command: &Suite) -> Now {
         self.runner.start_afresh();
-        let run = self.today_as_a_whole(bench, command);
+        let run = self.today_as_a_whole(command);
         self.runner.start_afresh();
         let hindrance = hindrance::of_run(&run).pop_first();
         match (run.exit(), hindrance) {
@@ -236,7 +220,7 @@ impl Trial<'_> {
 
     /// For a line that holds today. It gets the new tests and data that it names, or a missing one would pass for a
     /// failure, but no other tests, or any line that ran the suite would prove any step.
-    pub fn alone_at_start(&mut self, bench: &mut Bench, command: &Suite) -> Result<Earlier> {
+    pub fn alone_at_start(&mut self, command: &Suite) -> Result<Earlier> {
         let words: Vec<&str> = command
             .exec
             .command
@@ -252,12 +236,12 @@ impl Trial<'_> {
         let (programs, laid): (Vec<Change>, Vec<Change>) = named
             .partition(|change| language(&change.path).is_some() && !is_test_path(&change.path));
         let start = Variant::new(
-            &bench.span()?.0.edited(&self.start, &laid)?,
+            &self.context.trees()?.edited(&self.start, &laid)?,
             Overlay::default(),
             "the starting code",
         );
         self.runner.start_afresh();
-        let run = self.run_all(bench, &start, command);
+        let run = self.run_all(&start, command);
         self.runner.start_afresh();
         let lacks_its_program = !programs.is_empty();
         let by_packages = product::by_packages(&run.output)
@@ -265,7 +249,7 @@ impl Trial<'_> {
         let result = match (run.exit(), by_packages) {
             (Before::Fails, Some(untried)) => untried,
             (Before::Fails, None) => {
-                of_failure(&hindrance::of_run(&run), &self.today_as_a_whole(bench, command), true)
+                of_failure(&hindrance::of_run(&run), &self.today_as_a_whole(command), true)
             }
             (other, _) => other,
         };
@@ -273,36 +257,31 @@ impl Trial<'_> {
     }
 
     /// Of a command that [`Self::commands`] has tried.
-    pub fn view_at_start(&mut self, bench: &mut Bench, command: &Suite) -> Result<View> {
-        let start = self.with_tests(bench, command.exec, &[])?;
-        Ok(self.run_all(bench, &start, command).view())
+    pub fn view_at_start(&mut self, command: &Suite) -> Result<View> {
+        let start = self.with_tests(command.exec, &[])?;
+        Ok(self.run_all(&start, command).view())
     }
 
     /// As [`Self::commands`] for one command, with `files` laid over both trees and nothing else.
-    pub fn command_with(&mut self, bench: &mut Bench, command: &Suite, files: Overlay) -> Before {
+    pub fn command_with(&mut self, command: &Suite, files: Overlay) -> Before {
         let start = Variant::new(&self.start, files.clone(), "the starting code");
-        self.try_commands(bench, &[(start, command)], &files).remove(0)
+        self.try_commands(&[(start, command)], &files).remove(0)
     }
 
     /// All run on their starts first, so that they share checkouts. `today` is laid over today's code.
-    fn try_commands(
-        &mut self,
-        bench: &mut Bench,
-        starts: &[(Variant, &Suite)],
-        today: &Overlay,
-    ) -> Vec<Before> {
+    fn try_commands(&mut self, starts: &[(Variant, &Suite)], today: &Overlay) -> Vec<Before> {
         let at_start: Vec<TrialRun> =
-            starts.iter().map(|(start, suite)| self.run_all(bench, start, suite)).collect();
+            starts.iter().map(|(start, suite)| self.run_all(start, suite)).collect();
         let mut found = Vec::new();
         for ((start, suite), run) in starts.iter().zip(at_start) {
             if run.exit() != Before::Fails {
                 found.push(run.exit());
                 continue;
             }
-            let control = self.run_all(bench, &self.control(start, today.clone()), suite);
+            let control = self.run_all(&self.control(start, today.clone()), suite);
             let before = of_failure(&hindrance::of_run(&run), &control, control.has_succeeded);
             if before != Before::Fails {
-                bench.job.copy_runs.retain(|kept| kept.key != run.key && kept.key != control.key);
+                self.context.trials.forget(&[run.key, control.key]);
             }
             found.push(before);
         }

@@ -1,36 +1,80 @@
-//! Which results of trials are kept with the run. An error never is, since its cause may pass.
+//! The results of trials that are kept with the run. An error never is, since its cause may pass.
+
+use std::mem::take;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Tests;
-use crate::rules::run::TrialRun;
+use crate::rules::run::{Job, Tour, TrialRun};
 
 /// Enough for a command or two for each step.
 const MOST_KEPT: usize = 400;
 /// A gate needs four runs of a whole suite for a check at most, and those of the start are kept besides.
 const MOST_LARGE_KEPT: usize = 12;
 const LARGE: usize = 200;
+const MOST_TOURS: usize = 8;
 
-/// `runs` has the most recently used last.
-pub fn find(runs: &mut Vec<TrialRun>, key: &str, tests: Tests) -> Option<TrialRun> {
-    let has_them = |run: &TrialRun| match (&run.tests_asked, tests) {
-        (None, _) => true,
-        (Some(asked), Some(tests)) => tests.iter().all(|name| asked.contains(*name)),
-        (Some(_), None) => false,
-    };
-    let run = runs.remove(runs.iter().position(|run| run.key == key && has_them(run))?);
-    runs.push(run.clone());
-    Some(run)
+/// A gate's checks share it. Each list has the most recently used last.
+pub struct Cache {
+    runs: Mutex<Vec<TrialRun>>,
+    tours: Mutex<Vec<Tour>>,
 }
 
-pub fn keep(runs: &mut Vec<TrialRun>, run: &TrialRun) {
-    if run.untried.is_some() {
-        return;
+fn lock<T>(list: &Mutex<T>) -> MutexGuard<'_, T> {
+    list.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Cache {
+    pub fn take_from(job: &mut Job) -> Self {
+        Self { runs: take(&mut job.copy_runs).into(), tours: take(&mut job.tours).into() }
     }
-    runs.push(run.clone());
-    runs.drain(..runs.len().saturating_sub(MOST_KEPT));
-    let is_large = |run: &TrialRun| run.cases.len() + run.complaints.kinds() > LARGE;
-    if runs.iter().filter(|run| is_large(run)).count() > MOST_LARGE_KEPT
-        && let Some(oldest) = runs.iter().position(is_large)
-    {
-        runs.remove(oldest);
+
+    pub fn return_to(&self, job: &mut Job) {
+        job.copy_runs = take(&mut lock(&self.runs));
+        job.tours = take(&mut lock(&self.tours));
     }
+
+    pub(super) fn find(&self, key: &str, tests: Tests) -> Option<TrialRun> {
+        let has_them = |run: &TrialRun| match (&run.tests_asked, tests) {
+            (None, _) => true,
+            (Some(asked), Some(tests)) => tests.iter().all(|name| asked.contains(*name)),
+            (Some(_), None) => false,
+        };
+        let mut runs = lock(&self.runs);
+        let index = runs.iter().position(|run| run.key == key && has_them(run))?;
+        runs[index..].rotate_left(1);
+        runs.last().cloned()
+    }
+
+    pub(super) fn keep(&self, run: &TrialRun) {
+        if run.untried.is_some() {
+            return;
+        }
+        let mut runs = lock(&self.runs);
+        push_within(&mut runs, run.clone(), MOST_KEPT);
+        let is_large = |run: &TrialRun| run.cases.len() + run.complaints.kinds() > LARGE;
+        if runs.iter().filter(|run| is_large(run)).count() > MOST_LARGE_KEPT
+            && let Some(oldest) = runs.iter().position(is_large)
+        {
+            runs.remove(oldest);
+        }
+    }
+
+    pub(super) fn forget(&self, keys: &[String]) {
+        lock(&self.runs).retain(|run| !keys.contains(&run.key));
+    }
+
+    pub(super) fn find_tour(&self, key: &str) -> Option<Tour> {
+        lock(&self.tours).iter().find(|tour| tour.key == key).cloned()
+    }
+
+    pub(super) fn keep_tour(&self, tour: &Tour) {
+        let mut tours = lock(&self.tours);
+        tours.retain(|kept| kept.key != tour.key);
+        push_within(&mut tours, tour.clone(), MOST_TOURS);
+    }
+}
+
+fn push_within<T>(list: &mut Vec<T>, item: T, most: usize) {
+    list.push(item);
+    list.drain(..list.len().saturating_sub(most));
 }

@@ -9,17 +9,19 @@ mod touring;
 pub mod workspace;
 
 use std::collections::BTreeSet;
+use std::slice;
 use std::time::Duration;
 
 use anyhow::Result;
 
+pub use self::cache::Cache;
 use self::runner::Runner;
 pub use self::touring::Code;
 use super::steps::proof::Work;
 use super::steps::proof::before::selection;
 use super::suite::old_tests::Restoration;
 use super::suite::test_run::{self, TestRun};
-use super::{Bench, sources};
+use super::{Context, sources};
 use crate::parse::code::FileChange;
 use crate::parse::code::manifests;
 use crate::parse::code::overlay::Overlay;
@@ -34,6 +36,7 @@ use crate::rules::workflow::{Check, Exec, TestOptions};
 
 /// One starting tree, what has changed since, and the copy in which either is tried.
 pub struct Trial<'a> {
+    context: &'a Context<'a>,
     pub start: String,
     pub changes: Vec<Change>,
     pub work: Work,
@@ -66,6 +69,18 @@ pub struct Variant {
 /// The tests that are wanted; none for all.
 pub type Tests<'a> = Option<&'a BTreeSet<&'a str>>;
 
+impl<'a> Suite<'a> {
+    pub fn plain(exec: &'a Exec, took: Duration) -> Self {
+        static PLAIN: TestOptions = TestOptions::PLAIN;
+        Self { exec, options: &PLAIN, took }
+    }
+
+    /// It has not run in the checkout, so its own limit is all that is known of its length.
+    pub fn untimed(exec: &'a Exec) -> Self {
+        Self::plain(exec, exec.launch.timeout.0)
+    }
+}
+
 impl Variant {
     pub fn new(tree: &str, overlay: Overlay, name: &str) -> Self {
         let identity = system::digest(&[format!("{tree}{overlay:?}").as_bytes()]);
@@ -74,27 +89,28 @@ impl Variant {
 }
 
 impl<'a> Trial<'a> {
-    pub fn since(bench: &Bench, check: &'a Check, start: &str) -> Result<Self> {
-        let (trees, _, now) = bench.span()?;
+    pub fn since(context: &'a Context, check: &'a Check, start: &str) -> Result<Self> {
+        let (trees, _, now) = context.span()?;
         let mut changes = trees.changes(start, now)?;
-        changes.retain(|change| bench.author(change).does_the_job());
-        let (texts, unread) = sources::read(bench, &changes)?;
+        changes.retain(|change| context.author(change).does_the_job());
+        let (texts, unread) = sources::read(context, &changes)?;
         Ok(Self {
+            context,
             start: start.to_owned(),
             changes,
             work: Work::new(texts, unread),
             now: now.to_owned(),
-            runner: Runner::new(check),
+            runner: Runner::new(context, check),
             given: Vec::new(),
         })
     }
 
     /// From the run's start. None without git.
-    pub fn of_run(bench: &Bench, check: &'a Check) -> Result<Option<Self>> {
-        let Ok((_, start, _)) = bench.span() else {
+    pub fn of_run(context: &'a Context, check: &'a Check) -> Result<Option<Self>> {
+        let Ok((_, start, _)) = context.span() else {
             return Ok(None);
         };
-        Self::since(bench, check, start).map(Some)
+        Self::since(context, check, start).map(Some)
     }
 
     pub fn log_path(&self) -> Option<String> {
@@ -107,15 +123,15 @@ impl<'a> Trial<'a> {
     }
 
     /// The changed texts, but for those that a person has answered for.
-    pub fn agents_changes(&self, bench: &Bench) -> Vec<FileChange> {
-        let is_excused = |change: &&Change| bench.author(change) != Author::Agent;
+    pub fn agents_changes(&self) -> Vec<FileChange> {
+        let is_excused = |change: &&Change| self.context.author(change) != Author::Agent;
         let excused: BTreeSet<&String> =
             self.changes.iter().filter(is_excused).map(|change| &change.path).collect();
         self.work.changes.iter().filter(|change| !excused.contains(&change.path)).cloned().collect()
     }
 
-    pub fn had_tests(&self, bench: &Bench) -> bool {
-        let files = bench.span().and_then(|(trees, _, _)| trees.files(&self.start));
+    pub fn had_tests(&self) -> bool {
+        let files = self.context.span().and_then(|(trees, _, _)| trees.files(&self.start));
         files.map_or(true, |files| {
             files.iter().any(|path| is_test_path(path) || path.ends_with(".rs"))
         })
@@ -129,37 +145,45 @@ impl<'a> Trial<'a> {
             .any(|change| manifests::changes_packages(&change.path, self.work.change(&change.path)))
     }
 
-    pub fn at_start(&mut self, bench: &mut Bench, suite: &Suite, tests: Tests) -> TrialRun {
-        self.run_old(
-            bench,
-            &Variant::new(&self.start, Overlay::default(), "the starting code"),
-            suite,
-            tests,
-        )
+    pub fn at_start(&mut self, suite: &Suite, tests: Tests) -> TrialRun {
+        self.run_old(&self.starting_code(), suite, tests)
     }
 
     /// A failure is not kept, since its cause may be mended in an ignored file.
-    pub fn today_as_a_whole(&mut self, bench: &mut Bench, suite: &Suite) -> TrialRun {
-        let run = self.run_all(bench, &self.today(Overlay::default()), suite);
+    pub fn today_as_a_whole(&mut self, suite: &Suite) -> TrialRun {
+        let run = self.run_all(&self.today(Overlay::default()), suite);
         if !run.has_succeeded {
-            bench.job.copy_runs.retain(|kept| kept.key != run.key);
+            self.context.trials.forget(slice::from_ref(&run.key));
         }
         run
     }
 
     /// Shows whether a failure in a copy is the copy's fault. If it fails, no earlier result is relied on again.
-    pub fn as_it_is(&mut self, bench: &mut Bench, suite: &Suite, tests: Tests) -> TrialRun {
-        let run = self.run_old(bench, &self.today(Overlay::default()), suite, tests);
+    pub fn as_it_is(&mut self, suite: &Suite, tests: Tests) -> TrialRun {
+        let run = self.run_old(&self.today(Overlay::default()), suite, tests);
         if !run.has_passed(tests) {
-            self.forget(bench);
+            self.forget();
         }
         run
+    }
+
+    /// What a failure in a copy may be due to. If the starting code did without the same things, the fault is the change's.
+    pub fn hindrance_among(
+        &mut self,
+        hindrances: &BTreeSet<String>,
+        suite: &Suite,
+    ) -> Option<String> {
+        if hindrances.is_empty() {
+            return None;
+        }
+        let start = self.at_start(suite, None);
+        let done_without = hindrance::of_run(&start);
+        hindrances.iter().find(|why| !start.has_succeeded || !done_without.contains(*why)).cloned()
     }
 
     /// `what` is put back, in words.
     pub fn restored(
         &mut self,
-        bench: &mut Bench,
         suite: &Suite,
         restoration: &Restoration,
         what: &str,
@@ -167,29 +191,32 @@ impl<'a> Trial<'a> {
         let whole = self.changes.iter().filter(|change| restoration.whole.contains(&change.path));
         let undone: Vec<Change> =
             whole.map(|change| Change { after: change.before.clone(), ..change.clone() }).collect();
-        let tree = bench.span()?.0.edited(&self.now, &undone)?;
+        let tree = self.context.trees()?.edited(&self.now, &undone)?;
         let variant = Variant::new(
             &tree,
             Overlay(restoration.texts.clone()),
             &format!("today's code, with {what}"),
         );
-        Ok(self.run_all(bench, &variant, suite))
+        Ok(self.run_all(&variant, suite))
     }
 
     /// For a check that has `copy`. This is its own result, so it is not kept.
-    pub fn check_today(&mut self, bench: &Bench, exec: &Exec) -> Result<TestRun> {
+    pub fn check_today(&mut self, exec: &Exec) -> Result<TestRun> {
         let today = self.today(Overlay::default());
-        self.runner.run(bench, &today, exec, &TestOptions::PLAIN, &Selection::default())
+        self.runner.run(&today, exec, &TestOptions::PLAIN, &Selection::default())
     }
 
     /// For results that turned out to say nothing, so that the next gate tries again.
-    pub fn forget(&mut self, bench: &mut Bench) {
-        self.forget_from(bench, 0);
+    pub fn forget(&mut self) {
+        self.forget_from(0);
     }
 
-    fn forget_from(&mut self, bench: &mut Bench, first: usize) {
-        let keys = self.given.split_off(first);
-        bench.job.copy_runs.retain(|run| !keys.contains(&run.key));
+    fn forget_from(&mut self, first: usize) {
+        self.context.trials.forget(&self.given.split_off(first));
+    }
+
+    fn starting_code(&self) -> Variant {
+        Variant::new(&self.start, Overlay::default(), "the starting code")
     }
 
     fn today(&self, overlay: Overlay) -> Variant {
@@ -197,39 +224,32 @@ impl<'a> Trial<'a> {
     }
 
     /// The files that define the tests today need not be those of this variant.
-    fn run_old(
-        &mut self,
-        bench: &mut Bench,
-        variant: &Variant,
-        suite: &Suite,
-        tests: Tests,
-    ) -> TrialRun {
+    fn run_old(&mut self, variant: &Variant, suite: &Suite, tests: Tests) -> TrialRun {
         let Some(tests) = tests else {
-            return self.run_all(bench, variant, suite);
+            return self.run_all(variant, suite);
         };
         let mut selection = selection(tests, &self.work);
         selection.paths.clear();
         if tests.iter().any(|name| names::file_of(name).is_none()) {
             selection.files.clear();
         }
-        let run = self.run(bench, variant, suite, Some(tests), &selection);
+        let run = self.run(variant, suite, Some(tests), &selection);
         // A runner that finds none of the selected tests fails, and may keep the one that has them from starting.
         let reported = run.by_name();
         let lacks_some = tests.iter().any(|name| !reported.contains_key(name));
         if lacks_some && run.tests_asked.is_some() && run.untried.is_none() && !run.has_succeeded {
-            return self.run_all(bench, variant, suite);
+            return self.run_all(variant, suite);
         }
         run
     }
 
-    pub fn run_all(&mut self, bench: &mut Bench, variant: &Variant, suite: &Suite) -> TrialRun {
-        self.run(bench, variant, suite, None, &Selection::default())
+    pub fn run_all(&mut self, variant: &Variant, suite: &Suite) -> TrialRun {
+        self.run(variant, suite, None, &Selection::default())
     }
 
     /// Every kept result comes through here.
     fn run(
         &mut self,
-        bench: &mut Bench,
         variant: &Variant,
         suite: &Suite,
         tests: Tests,
@@ -240,18 +260,24 @@ impl<'a> Trial<'a> {
             test_run::suite_key(suite.exec).as_bytes(),
         ]);
         self.given.push(key.clone());
-        if let Some(run) = cache::find(&mut bench.job.copy_runs, &key, tests) {
+        if let Some(run) = self.context.trials.find(&key, tests) {
             return run;
         }
         let today = self.today(Overlay::default());
-        let run = match self.runner.run_in_proportion(bench, variant, &today, suite, selection) {
+        let run = match self.runner.run_in_proportion(variant, &today, suite, selection) {
             Ok(tested) => results(tested),
             Err(error) => TrialRun { untried: Some(format!("{error:#}")), ..TrialRun::default() },
         };
         let asked = tests.filter(|_| !selection.is_everything());
         let tests_asked = asked.map(|tests| tests.iter().map(|name| (*name).to_owned()).collect());
         let run = TrialRun { key, tests_asked, ..run };
-        cache::keep(&mut bench.job.copy_runs, &run);
+        log::debug!(
+            "`{}` on {}: {}",
+            suite.exec.command,
+            variant.name,
+            run.untried.as_ref().unwrap_or(&run.ending)
+        );
+        self.context.trials.keep(&run);
         run
     }
 }

@@ -9,7 +9,7 @@ use super::workspace::Workspace;
 use super::{Suite, Variant};
 use crate::gate::command::Log;
 use crate::gate::suite::test_run::{self, Place, TestRun};
-use crate::gate::{Bench, effects};
+use crate::gate::{Context, effects};
 use crate::parse::suite::probes::Selection;
 use crate::project::system::confinement;
 use crate::project::system::process::Ending;
@@ -21,6 +21,7 @@ const TIMES_AS_LONG: u32 = 10;
 const FIRST_BUILD: Duration = Duration::from_secs(300);
 
 pub struct Runner<'a> {
+    context: &'a Context<'a>,
     check: &'a Check,
     workspace: Option<Workspace>,
     /// The tree in the copy, and the files that were written over it.
@@ -33,8 +34,9 @@ pub struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(check: &'a Check) -> Self {
+    pub fn new(context: &'a Context, check: &'a Check) -> Self {
         Self {
+            context,
             check,
             workspace: None,
             checked_out: None,
@@ -55,37 +57,30 @@ impl<'a> Runner<'a> {
     /// A hang cannot be told from a first build, except by how long `today` takes in the same copy.
     pub fn run_in_proportion(
         &mut self,
-        bench: &Bench,
         variant: &Variant,
         today: &Variant,
         suite: &Suite,
         selection: &Selection,
     ) -> Result<TestRun> {
         if variant.tree == today.tree && variant.overlay.0.is_empty() {
-            return self.run_for(bench, variant, suite, selection, FIRST_BUILD);
+            return self.run_for(variant, suite, selection, FIRST_BUILD);
         }
-        let tested = self.run_for(
-            bench,
-            variant,
-            suite,
-            selection,
-            self.build_time.unwrap_or_default() * 2,
-        )?;
+        let tested =
+            self.run_for(variant, suite, selection, self.build_time.unwrap_or_default() * 2)?;
         if tested.ran.ending != Ending::TimedOut || self.build_time.is_some() {
             return Ok(tested);
         }
-        let measured = self.run_for(bench, today, suite, selection, FIRST_BUILD)?;
+        let measured = self.run_for(today, suite, selection, FIRST_BUILD)?;
         if measured.ran.ending == Ending::TimedOut {
             self.build_time = Some(Duration::ZERO);
             return Ok(measured);
         }
         self.build_time = Some(measured.took);
-        self.run_for(bench, variant, suite, selection, measured.took * 2)
+        self.run_for(variant, suite, selection, measured.took * 2)
     }
 
     fn run_for(
         &mut self,
-        bench: &Bench,
         variant: &Variant,
         suite: &Suite,
         selection: &Selection,
@@ -98,23 +93,21 @@ impl<'a> Runner<'a> {
             command: suite.exec.command.clone(),
             launch: Launch { timeout, ..suite.exec.launch.clone() },
         };
-        self.run(bench, variant, &exec, suite.options, selection)
+        self.run(variant, &exec, suite.options, selection)
     }
 
     /// The copy may be deleted at any time, and a failure for that reason must not pass for a proof.
     pub fn run(
         &mut self,
-        bench: &Bench,
         variant: &Variant,
         exec: &Exec,
         options: &TestOptions,
         selection: &Selection,
     ) -> Result<TestRun> {
         for _ in 0..2 {
-            self.open(bench)?;
-            let laid = self.lay(bench, variant);
-            let tested =
-                laid.and_then(|()| self.run_here(bench, exec, options, selection, &variant.name));
+            self.open()?;
+            let laid = self.lay(variant);
+            let tested = laid.and_then(|()| self.run_here(exec, options, selection, &variant.name));
             if self.workspace.as_ref().is_some_and(Workspace::is_intact) {
                 return tested;
             }
@@ -124,17 +117,17 @@ impl<'a> Runner<'a> {
         bail!("the copy was deleted while it was in use")
     }
 
-    pub fn laid_out(&mut self, bench: &Bench, variant: &Variant) -> Result<&Workspace> {
-        self.open(bench)?;
-        self.lay(bench, variant)?;
+    pub fn laid_out(&mut self, variant: &Variant) -> Result<&Workspace> {
+        self.open()?;
+        self.lay(variant)?;
         self.workspace()
     }
 
-    fn open(&mut self, bench: &Bench) -> Result<()> {
+    fn open(&mut self) -> Result<()> {
         if self.workspace.is_some() {
             return Ok(());
         }
-        let project = bench.gate.project;
+        let project = self.context.project;
         let is_confined = !project.allows_unconfined();
         if is_confined && let Some(why) = confinement::why_unavailable() {
             let why = format!(
@@ -143,21 +136,26 @@ impl<'a> Runner<'a> {
             bail!(self.unavailable.insert(why).clone());
         }
         if self.log.is_none() {
-            self.log = Some(bench.log_ending_in(self.check, "copy.log")?);
+            self.log = Some(self.context.log_ending_in(self.check, "copy.log")?);
         }
-        let (trees, _, now) = bench.span()?;
-        self.workspace =
-            Some(Workspace::open(project, trees, now, bench.run.started.try_into()?, is_confined)?);
+        let (trees, _, now) = self.context.span()?;
+        self.workspace = Some(Workspace::open(
+            project,
+            trees,
+            now,
+            self.context.run.started.try_into()?,
+            is_confined,
+        )?);
         Ok(())
     }
 
-    fn lay(&mut self, bench: &Bench, variant: &Variant) -> Result<()> {
+    fn lay(&mut self, variant: &Variant) -> Result<()> {
         let files: BTreeSet<String> = variant.overlay.0.keys().cloned().collect();
         let earlier = self.checked_out.take();
         if !earlier.is_some_and(|(tree, written)| tree == variant.tree && written.is_subset(&files))
         {
-            self.workspace()?.check_out(bench.span()?.0, &variant.tree)?;
-            self.set_up(bench)?;
+            self.workspace()?.check_out(self.context.trees()?, &variant.tree)?;
+            self.set_up()?;
         }
         for (path, text) in &variant.overlay.0 {
             self.workspace()?.write(path, text)?;
@@ -167,16 +165,15 @@ impl<'a> Runner<'a> {
     }
 
     /// Its installers do nothing here, since the packages came along. If the rest fails, the tests will tell.
-    fn set_up(&mut self, bench: &Bench) -> Result<()> {
+    fn set_up(&mut self) -> Result<()> {
         let Some(setup) =
-            bench.gate.workflow.setup.as_ref().filter(|line| effects::stays_local(line))
+            self.context.workflow.setup.as_ref().filter(|line| effects::stays_local(line))
         else {
             return Ok(());
         };
         let exec = Exec { command: setup.clone(), launch: Launch::PLAIN };
         let name = "the project, as its `setup`";
-        let tested =
-            self.run_here(bench, &exec, &TestOptions::PLAIN, &Selection::default(), name)?;
+        let tested = self.run_here(&exec, &TestOptions::PLAIN, &Selection::default(), name)?;
         ensure!(tested.ran.ending != Ending::Stopped, "it was stopped");
         Ok(())
     }
@@ -187,7 +184,6 @@ impl<'a> Runner<'a> {
 
     fn run_here(
         &mut self,
-        bench: &Bench,
         exec: &Exec,
         options: &TestOptions,
         selection: &Selection,
@@ -197,7 +193,8 @@ impl<'a> Runner<'a> {
             bail!("no copy is open");
         };
         log.write(format!("[agnt] `{}` on a copy of {name}:\n", exec.command).as_bytes());
-        let tested = test_run::run(bench, exec, options, Place::Copy(workspace), selection, log)?;
+        let tested =
+            test_run::run(self.context, exec, options, Place::Copy(workspace), selection, log)?;
         for server in &tested.refusals {
             log.write(
                 format!("[agnt] It was kept from {server}, which it did not start.\n").as_bytes(),

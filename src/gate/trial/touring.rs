@@ -3,12 +3,12 @@
 use std::fs;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context as _, Result, bail};
 use camino::Utf8Path;
 
 use super::tour;
 use super::{Trial, Variant};
-use crate::gate::Bench;
+use crate::gate::Context;
 use crate::gate::suite::test_run::suite_key;
 use crate::parse::code::overlay::Overlay;
 use crate::parse::shell;
@@ -19,7 +19,6 @@ use crate::rules::pages::{Errand, Trip};
 use crate::rules::run::{Start, Tour, Tried};
 use crate::rules::workflow::{Exec, Launch, Span, TestOptions};
 
-const MOST_KEPT: usize = 8;
 /// For a tour to end its processes and write what it has found.
 const TIME_TO_END: Duration = Duration::from_secs(10);
 const VARIABLES: [(&str, &str); 5] = [
@@ -44,7 +43,7 @@ impl Trial<'_> {
 
     fn variant_of(&self, code: Code) -> Variant {
         match code {
-            Code::Starting => Variant::new(&self.start, Overlay::default(), "the starting code"),
+            Code::Starting => self.starting_code(),
             Code::Todays => self.today(Overlay::default()),
         }
     }
@@ -56,21 +55,14 @@ impl Trial<'_> {
     }
 
     /// The latest tour of that code with these lines, if it is kept.
-    pub fn kept_tour(
-        &self,
-        bench: &Bench,
-        app: &Exec,
-        code: Code,
-        lines: &[Errand],
-    ) -> Option<Tour> {
-        let key = self.tour_key(app, code, lines);
-        bench.job.tours.iter().find(|tour| tour.key == key).cloned()
+    pub fn kept_tour(&self, app: &Exec, code: Code, lines: &[Errand]) -> Option<Tour> {
+        self.context.trials.find_tour(&self.tour_key(app, code, lines))
     }
 
-    pub fn tour(&mut self, bench: &mut Bench, app: &Exec, code: Code, trip: Trip) -> Tour {
+    pub fn tour(&mut self, app: &Exec, code: Code, trip: Trip) -> Tour {
         let key = self.tour_key(app, code, &trip.lines);
         let has_lines = !trip.lines.is_empty();
-        let tour = match self.make_tour(bench, app, &self.variant_of(code), trip) {
+        let tour = match self.make_tour(app, &self.variant_of(code), trip) {
             Ok(tour) => Tour { key, ..tour },
             Err(error) => {
                 return Tour {
@@ -83,28 +75,19 @@ impl Trial<'_> {
         let holds = tour.start == Start::Served
             && tour.attempts.iter().all(|it| matches!(it.result, Tried::Held { .. }));
         if (code == Code::Starting || (has_lines && holds)) && tour.is_conclusive() {
-            let tours = &mut bench.job.tours;
-            tours.retain(|kept| kept.key != tour.key);
-            tours.push(tour.clone());
-            tours.drain(..tours.len().saturating_sub(MOST_KEPT));
+            self.context.trials.keep_tour(&tour);
         }
         tour
     }
 
-    fn make_tour(
-        &mut self,
-        bench: &Bench,
-        app: &Exec,
-        variant: &Variant,
-        trip: Trip,
-    ) -> Result<Tour> {
+    fn make_tour(&mut self, app: &Exec, variant: &Variant, trip: Trip) -> Result<Tour> {
         let needs_browser =
             !trip.pages.is_empty() || trip.lines.iter().any(|line| matches!(line, Errand::Page(_)));
         let browser =
             needs_browser.then(tour::find_browser).transpose().map_err(anyhow::Error::msg)?;
         // An app writes its data in the copy, and each tour has to find them as the person left them.
         self.runner.start_afresh();
-        let workspace = self.runner.laid_out(bench, variant)?;
+        let workspace = self.runner.laid_out(variant)?;
         let folder = workspace.empty_folder("tour")?;
         let order = tour::Order {
             command: workspace.turned(&app.command),
@@ -118,8 +101,7 @@ impl Trial<'_> {
         let exec = helper(app, &folder)?;
         let app_folder = workspace.root.join(app.launch.dir.as_deref().unwrap_or_default());
         let lent = workspace.lend_bundles(&app_folder);
-        let tested =
-            self.runner.run(bench, variant, &exec, &TestOptions::PLAIN, &Selection::default());
+        let tested = self.runner.run(variant, &exec, &TestOptions::PLAIN, &Selection::default());
         drop(lent);
         self.runner.start_afresh();
         let tour = tested.and_then(|tested| match tested.ran.inconclusive() {
@@ -127,7 +109,7 @@ impl Trial<'_> {
             None if !tested.ran.has_succeeded() => {
                 bail!("agnt's own part of the trial {}", tested.ran.ending)
             }
-            None => read_tour(bench, &folder),
+            None => read_tour(self.context, &folder),
         });
         // Pages may show the person's data.
         scratch::remove_folder(folder.as_std_path())?;
@@ -145,18 +127,18 @@ fn helper(app: &Exec, folder: &Utf8Path) -> Result<Exec> {
     Ok(Exec { command, launch: Launch { timeout, env, ..app.launch.clone() } })
 }
 
-fn read_tour(bench: &Bench, folder: &Utf8Path) -> Result<Tour> {
+fn read_tour(context: &Context, folder: &Utf8Path) -> Result<Tour> {
     let bytes =
         files::read(&folder.join(tour::RESULT), 64 << 20)?.context("the trial left no result")?;
     let mut tour: Tour = serde_json::from_slice(&bytes)?;
     for (index, attempt) in tour.attempts.iter_mut().enumerate() {
-        attempt.view.picture = keep_picture(bench, &tour::picture_file(folder, index))?;
+        attempt.view.picture = keep_picture(context, &tour::picture_file(folder, index))?;
     }
     Ok(tour)
 }
 
 /// A picture cannot be masked, so none is kept of a page that shows a secret.
-fn keep_picture(bench: &Bench, file: &Utf8Path) -> Result<Option<String>> {
+fn keep_picture(context: &Context, file: &Utf8Path) -> Result<Option<String>> {
     let Some(picture) = files::read(file, 16 << 20)? else {
         return Ok(None);
     };
@@ -164,5 +146,5 @@ fn keep_picture(bench: &Bench, file: &Utf8Path) -> Result<Option<String>> {
     if secrets::mask(&words) != words {
         return Ok(None);
     }
-    bench.gate.project.keep_picture(bench.run, &picture).map(Some)
+    context.project.keep_picture(context.run, &picture).map(Some)
 }

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 
 use crate::gate::trial::tour::telling_end;
 use crate::gate::trial::{Code, Trial};
-use crate::gate::{Bench, Finding, Lack};
+use crate::gate::{Context, Finding, Lack, Update};
 use crate::report::pages as wording;
 use crate::report::text::one_line;
 use crate::rules::pages::comparison::{self, Comparison, hindrance_in};
@@ -15,38 +15,32 @@ use crate::rules::pages::{Trip, fault_key};
 use crate::rules::run::{Address, Lead, Load, Outcome, Start, Tour};
 use crate::rules::workflow::{Check, Exec};
 
-pub fn check(bench: &mut Bench, check: &Check, app: &Exec, named: &[String]) -> Result<Finding> {
-    let Some(mut trial) = Trial::of_run(bench, check)? else {
+pub fn check(context: &Context, check: &Check, app: &Exec, named: &[String]) -> Result<Finding> {
+    let Some(mut trial) = Trial::of_run(context, check)? else {
         return Ok(not_checked("there is no git repository", false));
     };
-    let known = trial.kept_tour(bench, app, Code::Starting, &[]);
+    let known = trial.kept_tour(app, Code::Starting, &[]);
     let trip = Trip {
         known_faults: known.as_ref().map(comparison::known_faults).unwrap_or_default(),
-        ..trip::plan(bench, check, &trial, app, named)?
+        ..trip::plan(context, check, &trial, app, named)?
     };
-    let today = trial.tour(bench, app, Code::Todays, trip);
+    let today = trial.tour(app, Code::Todays, trip);
     let finding = match &today.start {
         Start::Untried { why } => not_checked(why, false),
         Start::Served => {
-            let start =
-                starting_code(bench, &mut trial, app, &today, comparison::in_question(&today));
+            let start = starting_code(&mut trial, app, &today, comparison::in_question(&today));
             let comparison = comparison::compare(&today, &start, trial.has_packages_of_start());
             let broken =
                 comparison::ways_to(&today, comparison.broken.iter().map(|broken| broken.page));
-            bench
-                .job
-                .broken_pages
-                .entry(check.id.key())
-                .or_default()
-                .extend(broken.into_iter().map(str::to_owned));
-            of_pages(&today, &comparison)
+            let broken = broken.into_iter().map(str::to_owned).collect();
+            of_pages(&today, &comparison).updating([Update::BrokenPages(broken)])
         }
         Start::TimedOut { why } => {
-            let start = starting_code(bench, &mut trial, app, &today, ["/"].into());
+            let start = starting_code(&mut trial, app, &today, ["/"].into());
             not_checked(why, start.start == Start::Served)
         }
         Start::Crashed { how, log } => {
-            let start = starting_code(bench, &mut trial, app, &today, ["/"].into());
+            let start = starting_code(&mut trial, app, &today, ["/"].into());
             of_crash(how, log, &start, trial.has_packages_of_start())
         }
     };
@@ -54,25 +48,19 @@ pub fn check(bench: &mut Bench, check: &Check, app: &Exec, named: &[String]) -> 
 }
 
 /// It is started only for pages that are in question, and that no earlier gate has loaded.
-fn starting_code(
-    bench: &mut Bench,
-    trial: &mut Trial,
-    app: &Exec,
-    today: &Tour,
-    wanted: Vec<&str>,
-) -> Tour {
+fn starting_code(trial: &mut Trial, app: &Exec, today: &Tour, wanted: Vec<&str>) -> Tour {
     if wanted.is_empty() || trial.has_changed_nothing() {
         return today.clone();
     }
     let mut paths: IndexSet<String> = wanted.iter().map(|path| (*path).to_owned()).collect();
-    if let Some(known) = trial.kept_tour(bench, app, Code::Starting, &[]) {
+    if let Some(known) = trial.kept_tour(app, Code::Starting, &[]) {
         if known.start != Start::Served || wanted.iter().all(|path| known.page(path).is_some()) {
             return known;
         }
         paths.extend(known.pages.into_iter().map(|page| page.address.path));
     }
     let pages = paths.into_iter().map(|path| Address { path, lead: Lead::Guess }).collect();
-    trial.tour(bench, app, Code::Starting, Trip { pages, ..Trip::default() })
+    trial.tour(app, Code::Starting, Trip { pages, ..Trip::default() })
 }
 
 fn not_checked(why: &str, is_caveat: bool) -> Finding {

@@ -6,7 +6,7 @@ mod matching;
 use anyhow::Result;
 
 use self::matching::Match;
-use crate::gate::{Bench, Finding};
+use crate::gate::{Context, Finding, Update};
 use crate::parse::lists::tasks::{self, Task};
 use crate::project::store::Project;
 use crate::report::text::count;
@@ -25,12 +25,23 @@ struct Checklist {
     files: Vec<String>,
 }
 
-pub fn check(bench: &mut Bench, check: &Check, path: &str) -> Result<Finding> {
-    let list = match read(bench, path) {
-        Ok(list) => list,
-        Err(finding) => return Ok(*finding),
-    };
-    let seen = bench.seen(check);
+pub fn check(context: &Context, check: &Check, path: &str) -> Finding {
+    let mut seen = context.seen(check);
+    match read(context, path) {
+        Ok(list) => compare(context, path, &list, &mut seen).updating([Update::Seen(seen)]),
+        Err(finding) => *finding,
+    }
+}
+
+/// The tasks that are required now, after those that were before.
+pub fn required(context: &Context, check: &Check, path: &str) -> Result<Vec<String>, Box<Finding>> {
+    let mut seen = context.seen(check);
+    compare(context, path, &read(context, path)?, &mut seen);
+    Ok(seen)
+}
+
+/// Adds the list's new tasks to `seen`.
+fn compare(context: &Context, path: &str, list: &Checklist, seen: &mut Vec<String>) -> Finding {
     let matches = matching::find(seen, &list.tasks);
     // What was once required stays so, even if it is now marked as optional or commented out.
     let mut was_seen = vec![false; list.tasks.len()];
@@ -55,17 +66,17 @@ pub fn check(bench: &mut Bench, check: &Check, path: &str) -> Result<Finding> {
     if total == 0 {
         let advice =
             if is_json(path) { HOW_TO_WRITE_JSON } else { "Write each as `- [ ] what to do`." };
-        return Ok(Finding::failed(format!("{path} holds no tasks")).advise(advice));
+        return Finding::failed(format!("{path} holds no tasks")).advise(advice);
     }
     let open: Vec<usize> = required.into_iter().filter(|at| !list.tasks[*at].is_ticked).collect();
     let progress =
         format!("{} of {} ticked", total - open.len() - gone.len(), count(total as u64, "task"));
     if open.is_empty() && gone.is_empty() {
-        return Ok(Finding::passed(progress).noting(notes));
+        return Finding::passed(progress).noting(notes);
     }
-    let advice = how_to_tick(bench, open.first().map_or(path, |at| &list.files[*at]));
+    let advice = how_to_tick(context, open.first().map_or(path, |at| &list.files[*at]));
     let lacking = open.iter().map(|at| list.name(*at, path)).chain(gone);
-    Ok(Finding::failed(progress).lacking(lacking).advise(advice).noting(notes))
+    Finding::failed(progress).lacking(lacking).advise(advice).noting(notes)
 }
 
 impl Checklist {
@@ -76,9 +87,9 @@ impl Checklist {
     }
 }
 
-fn read(bench: &Bench, path: &str) -> Result<Checklist, Box<Finding>> {
+fn read(context: &Context, path: &str) -> Result<Checklist, Box<Finding>> {
     let how_to_write = if is_json(path) { HOW_TO_WRITE_JSON } else { HOW_TO_WRITE };
-    let files = files::named_by(&bench.gate.project.root, path)
+    let files = files::named_by(&context.project.root, path)
         .map_err(|error| Finding::failed(format!("{path} cannot be read: {error:#}")))?;
     if files.is_empty() {
         return Err(Box::new(
@@ -87,7 +98,7 @@ fn read(bench: &Bench, path: &str) -> Result<Checklist, Box<Finding>> {
     }
     let mut list = Checklist::default();
     for file in files {
-        let text = bench.document(&file).map_err(|finding| finding.advise(how_to_write))?;
+        let text = context.document(&file).map_err(|finding| finding.advise(how_to_write))?;
         let tasks = tasks::read(&text);
         if tasks.is_empty()
             && is_json(&file)
@@ -107,8 +118,8 @@ fn is_json(path: &str) -> bool {
     path.ends_with(".json")
 }
 
-fn how_to_tick(bench: &Bench, file: &str) -> String {
-    if Scope::of(bench.gate.workflow, bench.run).forbids(file).is_some() {
+fn how_to_tick(context: &Context, file: &str) -> String {
+    if Scope::of(context.workflow, context.run).forbids(file).is_some() {
         return format!(
             "This state may not write {file}, so a person has to tick it. \
              Do each task, then say so with `agnt claim blocked \"REASON\"`."

@@ -16,7 +16,7 @@ use serde::Deserialize;
 use self::gh::{Cause, Gh, Repository, Trouble};
 use self::verdict::Expected;
 use super::git;
-use crate::gate::{Bench, Finding, Watch};
+use crate::gate::{Context, Finding, Watch};
 use crate::parse::patterns::pattern;
 use crate::report::text::short;
 use crate::rules::run::Outcome;
@@ -57,13 +57,13 @@ pub fn lacking_setup(root: &Utf8Path) -> Option<String> {
     (trouble.cause == Cause::NotSetUp).then(|| trouble.finding.in_one_line())
 }
 
-pub fn pull_request(bench: &Bench) -> Result<Finding> {
-    let head = match git::commit_with_all_work(bench)? {
+pub fn pull_request(context: &Context) -> Result<Finding> {
+    let head = match git::commit_with_all_work(context)? {
         Ok(head) => head,
         Err(finding) => return Ok(*finding),
     };
-    let gh = Gh { root: &bench.gate.project.root, watch: bench.gate.watch };
-    let finding = bench.poll(PULL_REQUEST_PATIENCE, || {
+    let gh = Gh { root: &context.project.root, watch: context.watch };
+    let finding = context.poll(PULL_REQUEST_PATIENCE, || {
         let (finding, pause) = match gh.view::<PullRequest>(&VIEW) {
             Ok(pr) if pr.state == "OPEN" || pr.head_ref_oid == head => {
                 return Ok((pr.finding(head), None));
@@ -74,7 +74,7 @@ pub fn pull_request(bench: &Bench) -> Result<Finding> {
         if finding.outcome != Outcome::Failed {
             return Ok((finding, pause));
         }
-        Ok((merged_as(&gh, head, bench.run.started).unwrap_or(finding), None))
+        Ok((merged_as(&gh, head, context.run.started).unwrap_or(finding), None))
     })?;
     Ok(Finding { command: Some(format!("gh {}", VIEW.join(" "))), ..finding })
 }
@@ -131,18 +131,18 @@ impl Trouble {
 }
 
 /// Asks by commit id. For some seconds after a push, `gh pr checks` still answers for the commit before.
-pub fn ci(bench: &Bench, jobs: &[String], wait: Span) -> Result<Finding> {
-    let head = match git::commit_with_all_work(bench)? {
+pub fn ci(context: &Context, jobs: &[String], wait: Span) -> Result<Finding> {
+    let head = match git::commit_with_all_work(context)? {
         Ok(head) => head,
         Err(finding) => return Ok(*finding),
     };
-    let gh = Gh { root: &bench.gate.project.root, watch: bench.gate.watch };
-    let has_workflows = has_workflows(bench);
+    let gh = Gh { root: &context.project.root, watch: context.watch };
+    let has_workflows = has_workflows(context);
     let (mut known_place, mut last_activity) = (None, Instant::now());
-    let finding = bench.poll(wait.0, || {
+    let finding = context.poll(wait.0, || {
         let place = match known_place.take() {
             Some(place) => place,
-            None => match place_of(bench, &gh, head)? {
+            None => match place_of(context, &gh, head)? {
                 Ok(place) => place,
                 Err(attempt) => return Ok(attempt),
             },
@@ -177,11 +177,11 @@ pub fn ci(bench: &Bench, jobs: &[String], wait: Span) -> Result<Finding> {
 
 type Attempt = (Finding, Option<Duration>);
 
-fn place_of(bench: &Bench, gh: &Gh, head: &str) -> Result<Result<Place, Attempt>> {
+fn place_of(context: &Context, gh: &Gh, head: &str) -> Result<Result<Place, Attempt>> {
     let pr = match gh.view::<PullRequest>(&VIEW) {
         Ok(pr) if pr.state == "OPEN" && pr.head_ref_oid != head => {
             // GitHub takes some seconds to move a pull request after a push.
-            let is_on_its_way = git::pushed(bench, head)?.is_passed();
+            let is_on_its_way = git::pushed(context, head)?.is_passed();
             return Ok(Err((pr.finding(head), is_on_its_way.then_some(Duration::ZERO))));
         }
         Ok(pr) => Some(pr).filter(|pr| pr.head_ref_oid == head && pr.state != "CLOSED"),
@@ -195,7 +195,7 @@ fn place_of(bench: &Bench, gh: &Gh, head: &str) -> Result<Result<Place, Attempt>
             .map(|required| Place { repository, required })
             .map_err(Trouble::into_attempt));
     }
-    let pushed = git::pushed(bench, head)?;
+    let pushed = git::pushed(context, head)?;
     if !pushed.is_passed() {
         // Only a remote that could not be asked has an excerpt.
         let pause = pushed.excerpt.is_some().then_some(Duration::ZERO);
@@ -208,9 +208,9 @@ fn place_of(bench: &Bench, gh: &Gh, head: &str) -> Result<Result<Place, Attempt>
 }
 
 /// Whether a push or a pull request may start a workflow of GitHub Actions.
-fn has_workflows(bench: &Bench) -> bool {
+fn has_workflows(context: &Context) -> bool {
     let folders =
-        bench.gate.project.checkout.iter().map(|checkout| checkout.top.join(".github/workflows"));
+        context.project.checkout.iter().map(|checkout| checkout.top.join(".github/workflows"));
     let mut files = folders.flat_map(|folder| folder.read_dir()).flatten().flatten();
     files.any(|file| {
         std::fs::read_to_string(file.path())

@@ -6,7 +6,7 @@ mod verification;
 use anyhow::Result;
 
 use crate::gate::steps::proof::command::reaches_beyond_the_tree;
-use crate::gate::{Bench, Finding};
+use crate::gate::{Context, Finding, Update};
 use crate::parse::lists::markdown;
 use crate::parse::patterns::pattern;
 use crate::parse::shell::{self, Dialect};
@@ -35,46 +35,46 @@ struct Receipt {
     verification: Vec<String>,
 }
 
-pub fn check(bench: &mut Bench, check: &Check, path: &str) -> Result<Finding> {
-    let Receipt { scope, verification } = match bench.document(path).and_then(|text| read(&text)) {
+pub fn check(context: &Context, check: &Check, path: &str) -> Finding {
+    let Receipt { scope, verification } = match context.document(path).and_then(|text| read(&text))
+    {
         Ok(receipt) => receipt,
-        Err(finding) => return Ok(finding.advise(FORM)),
+        Err(finding) => return finding.advise(FORM),
     };
-    let state = bench.gate.workflow.find(&check.id.state);
+    let mut updates = Vec::new();
+    let state = context.workflow.find(&check.id.state);
     let asks_approval = state
         .iter()
         .flat_map(|state| &state.checks)
         .any(|check| matches!(check.kind, CheckKind::Approval(_)));
-    if asks_approval || approved(bench).is_none() {
+    if asks_approval || approved(context).is_none() {
         let is_program = |word: &str| match word.contains('/') {
             true => {
                 word.starts_with("./")
-                    || platform::is_program(bench.gate.project.root.join(word).as_std_path())
+                    || platform::is_program(context.project.root.join(word).as_std_path())
             }
             false => environment::find_program(word).is_some(),
         };
         let verification::Found { commands, unclear } =
             verification::read(&verification, &is_program);
-        bench.memory.verification =
-            Some(Verification { commands, unclear, mark: bench.mark.clone() });
+        let mark = context.mark.clone();
+        updates.push(Update::Verification(Verification { commands, unclear, mark }));
     }
     // A state that works within the scope cannot also be the one that widens it.
-    let own_scope = state.map(|state| &state.write);
-    if bench.memory.receipt_scope.is_none()
-        || !matches!(own_scope, Some(WriteScope::Only { receipt: true, .. }))
-    {
-        bench.memory.receipt_scope = Some(scope);
-    }
-    Ok(Finding::passed(format!(
-        "complete; its scope is {}",
-        bench.memory.receipt_scope.clone().unwrap_or_default().join(", ")
-    )))
+    let is_within_scope =
+        matches!(state.map(|state| &state.write), Some(WriteScope::Only { receipt: true, .. }));
+    let scope = match &context.memory.receipt_scope {
+        Some(earlier) if is_within_scope => earlier.clone(),
+        _ => scope,
+    };
+    let finding = Finding::passed(format!("complete; its scope is {}", scope.join(", ")));
+    finding.updating(updates).updating([Update::ReceiptScope(scope)])
 }
 
 /// These go round the host's permission prompts, so only those that a person has seen may run.
-fn approved(bench: &Bench) -> Option<Verification> {
-    let planned = bench.memory.verification.as_ref()?;
-    bench
+fn approved(context: &Context) -> Option<Verification> {
+    let planned = context.memory.verification.as_ref()?;
+    context
         .run
         .approvals
         .iter()
@@ -82,8 +82,8 @@ fn approved(bench: &Bench) -> Option<Verification> {
         .then(|| planned.clone())
 }
 
-pub fn verify(bench: &Bench, check: &Check) -> Result<Finding> {
-    let Some(Verification { commands, unclear, .. }) = approved(bench) else {
+pub fn verify(context: &Context, check: &Check) -> Result<Finding> {
+    let Some(Verification { commands, unclear, .. }) = approved(context) else {
         return Ok(Finding::new(Outcome::Skipped, "no receipt was approved as it stood"));
     };
     let only_checks = |line: &String| {
@@ -115,12 +115,11 @@ pub fn verify(bench: &Bench, check: &Check) -> Result<Finding> {
             ..Finding::new(Outcome::Skipped, "it names no command to run")
         });
     }
-    let mut log = bench.log(check)?;
+    let mut log = context.log(check)?;
     for line in &commands {
         log.write(format!("[agnt] {line}\n").as_bytes());
-        let command =
-            bench.command(&verification::strict(line), &Launch::PLAIN, &bench.gate.project.root);
-        let ran = bench.gate.watch.execute(command, &Launch::PLAIN, Some(&mut log), &mut |_| {});
+        let ran =
+            context.execute(&verification::strict(line), &Launch::PLAIN, &mut log, &mut |_| {});
         let finding = ran.verdict().sourced(line, &ran, &log);
         if !finding.is_passed() {
             let advice = "The user approved this command. If it is the command that is wrong, ask with `agnt claim question`.";

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::Bench;
-use super::evidence::is_output;
+use super::Sequence;
+use crate::gate::Context;
+use crate::gate::evidence::is_output;
 use crate::parse::code::paths::language;
 use crate::rules::changes::{Author, Change};
 use crate::rules::policy::Scope;
@@ -13,15 +14,16 @@ use crate::rules::run::{Excuse, StrayKind};
 
 const MOST_ALIKE_TREES: usize = 12;
 
-impl Bench<'_> {
+impl Sequence<'_> {
     /// Moves the mark to the tree as it is now. Returns the paths whose change voids what the checks found.
     /// `past` has what each path held before each pass of this gate that changed it.
     pub(super) fn absorb_by_products(
         &mut self,
         past: &mut BTreeMap<String, Vec<Option<String>>>,
     ) -> Result<Vec<String>> {
-        self.mark.handoff = self.gate.project.handoff_digest();
-        let (Some(trees), Some(before)) = (self.gate.trees, self.mark.tree.clone()) else {
+        let context = &mut self.context;
+        context.mark.handoff = context.project.handoff_digest();
+        let (Some(trees), Some(before)) = (context.trees, context.mark.tree.clone()) else {
             return Ok(Vec::new());
         };
         let after = trees.snapshot()?;
@@ -29,8 +31,9 @@ impl Bench<'_> {
             return Ok(Vec::new());
         }
         let (scope, by_others) =
-            (Scope::of(self.gate.workflow, self.run), self.gate.project.written_by_others());
-        let (earlier, visit) = (self.changes.take().unwrap_or_default(), self.run.history.len());
+            (Scope::of(context.workflow, context.run), context.project.written_by_others());
+        let (earlier, visit) =
+            (context.changes.take().unwrap_or_default(), context.run.history.len());
         let mut changed = Vec::new();
         for change in trees.changes(&before, &after)? {
             let earlier = earlier
@@ -44,25 +47,31 @@ impl Bench<'_> {
             // A log never comes back to what it was. A file that two checks fight over does.
             let passes = if contents.contains(&change.after) { 0 } else { contents.len() };
             if !is_foreign
-                && is_output(self.gate.workflow, &self.memory, &change.path, was_in_project, passes)
+                && is_output(
+                    context.workflow,
+                    &context.memory,
+                    &change.path,
+                    was_in_project,
+                    passes,
+                )
             {
                 let is_plain = language(&change.path).is_none()
                     && scope.forbids(&change.path) != Some(StrayKind::Protected);
-                self.memory.outputs.extend(is_plain.then(|| change.path.clone()));
+                context.memory.outputs.extend(is_plain.then(|| change.path.clone()));
             } else {
                 changed.push(change.path.clone());
             }
             match scope.forbids(&change.path) {
                 _ if is_foreign => {
-                    self.memory.excuse(&change.path, change.after, Excuse::OtherSession, visit)
+                    context.memory.excuse(&change.path, change.after, Excuse::OtherSession, visit)
                 }
                 Some(StrayKind::Protected) => {}
                 // A formatter's touch does not make the agent's own edit any less its work.
-                None if earlier.is_some_and(|earlier| self.is_agents_work(earlier)) => {}
-                _ => self.memory.excuse(&change.path, change.after, Excuse::ByProduct, visit),
+                None if earlier.is_some_and(|earlier| is_agents_work(context, earlier)) => {}
+                _ => context.memory.excuse(&change.path, change.after, Excuse::ByProduct, visit),
             }
         }
-        let alike = &mut self.memory.alike_trees;
+        let alike = &mut context.memory.alike_trees;
         if changed.is_empty() {
             if !alike.contains(&before) {
                 *alike = vec![before];
@@ -70,15 +79,14 @@ impl Bench<'_> {
             alike.push(after.clone());
             alike.drain(..alike.len().saturating_sub(MOST_ALIKE_TREES));
         }
-        self.mark.tree = Some(after);
-        self.compare()?;
+        context.mark.tree = Some(after);
+        self.find_changes()?;
         Ok(changed)
     }
+}
 
-    /// The agent's own run of a check makes the same new files as the gate's does.
-    fn is_agents_work(&self, change: &Change) -> bool {
-        let is_generated =
-            change.before.is_none() && self.memory.by_products.contains(&change.path);
-        !is_generated && self.author(change) != Author::Check
-    }
+/// The agent's own run of a check makes the same new files as the gate's does.
+fn is_agents_work(context: &Context, change: &Change) -> bool {
+    let is_generated = change.before.is_none() && context.memory.by_products.contains(&change.path);
+    !is_generated && context.author(change) != Author::Check
 }
