@@ -39,7 +39,8 @@ pub fn unexcused(context: &Context) -> Result<Vec<Stray>> {
     let Some(since_start) = &context.changes else {
         return Ok(Vec::new());
     };
-    if is_outside_a_run(context) {
+    // `agnt check` or a push with no run: the changes may be anyone's, and no state was there to limit them.
+    if context.run.rev == 0 && context.purpose != Purpose::Verify {
         return Ok(Vec::new());
     }
     let scope = Scope::of(context.workflow, context.run);
@@ -56,11 +57,6 @@ pub fn unexcused(context: &Context) -> Result<Vec<Stray>> {
     Ok(found)
 }
 
-/// `agnt check` or a push with no run: the changes may be anyone's, and no state was there to limit them.
-fn is_outside_a_run(context: &Context) -> bool {
-    context.run.rev == 0 && context.purpose != Purpose::Verify
-}
-
 fn in_visit(context: &Context) -> Result<Vec<Change>> {
     let (trees, start, now) = context.span()?;
     let changes = trees
@@ -70,9 +66,12 @@ fn in_visit(context: &Context) -> Result<Vec<Change>> {
 
 /// A conflict has to be resolved, wherever it falls. To commit its marks, or to drop all that this side had, is not that.
 fn resolves_conflict(context: &Context, stray: &Stray) -> bool {
-    let anchors = context.memory.origin.as_ref().and_then(|origin| origin.anchors.as_ref());
-    let (change, is_open) = (&stray.change, context.memory.unfinished.is_some());
-    let anchors = anchors.filter(|anchors| anchors.conflicts_in_visit.contains(&change.path));
+    let change = &stray.change;
+    let is_open = context.memory.unfinished.is_some();
+    let anchors = context
+        .memory
+        .anchors()
+        .filter(|anchors| anchors.conflicts_in_visit.contains(&change.path));
     let Some(sides) = anchors.and_then(|anchors| anchors.conflicts.get(&change.path)) else {
         return false;
     };
@@ -94,8 +93,8 @@ fn resolves_conflict(context: &Context, stray: &Stray) -> bool {
 pub fn overruns(context: &Context) -> Result<Vec<Breach>> {
     let limits = context.run.state(context.workflow).limits;
     let is_lifted = context.run.visit.limits_waived
-        || context.purpose == Purpose::Verify
-        || is_outside_a_run(context);
+        || context.run.rev == 0
+        || context.purpose == Purpose::Verify;
     let (Ok((trees, _, now)), Some(origin)) = (context.span(), &context.memory.origin) else {
         return Ok(Vec::new());
     };

@@ -217,7 +217,7 @@ impl Finding {
             check: check.id.clone(),
             name: check.label(),
             missing: self.lines().take(MOST_NAMES).map(|line| clip(line, 400)).collect(),
-            basis: self.basis.unwrap_or(Basis::of(check)),
+            basis: self.basis.unwrap_or(check.kind.row().basis),
             outcome: self.outcome,
             summary: self.summary,
             missing_count: self.missing_count,

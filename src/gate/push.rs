@@ -7,7 +7,6 @@ use anyhow::Result;
 use super::effects::may_run_in_a_copy;
 use super::trial::{Suite, Trial, Variant};
 use super::{Context, Gate};
-use crate::parse::code::overlay::Overlay;
 use crate::project::git::Sent;
 use crate::rules::run::{Mark, Run};
 use crate::rules::workflow::{Check, CheckKind, TestOptions};
@@ -68,8 +67,7 @@ fn try_check(context: &Context, check: &Check, base: &str, sent: &Sent) -> Resul
         Duration::from_millis(context.run.latest(&check.id).map_or(0, |evidence| evidence.millis));
     let suite = Suite { exec, options, took };
     let mut trial = Trial::since(context, check, base)?;
-    let run =
-        trial.run_all(&Variant::new(&sent.tree, Overlay::default(), "what the push sends"), &suite);
+    let run = trial.run_all(&Variant::of_tree(&sent.tree, "what the push sends"), &suite);
     if run.has_succeeded {
         return Ok(Tried::Holds);
     }

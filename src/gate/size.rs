@@ -29,11 +29,12 @@ pub fn of_change(context: &Context) -> Result<Option<Size>> {
         if !work.contains(&path) {
             continue;
         }
-        (size.files, size.added, size.removed) =
-            (size.files + 1, size.added + added, size.removed + removed);
+        size.files += 1;
+        size.added += added;
+        size.removed += removed;
         if is_lock_file(&path) {
-            (size.lock_files, size.lock_lines) =
-                (size.lock_files + 1, size.lock_lines + added + removed);
+            size.lock_files += 1;
+            size.lock_lines += added + removed;
         }
         // Rust's tests may be in any file.
         size.may_have_changed_tests |=

@@ -86,9 +86,7 @@ pub fn moved_and_lagging_submodules(
 
 /// The files that lay in the worktree, untracked, when its run began.
 pub fn made_by_setup(trees: &Trees, memory: &Memory) -> Result<BTreeSet<String>> {
-    let Some(start) =
-        memory.origin.as_ref().and_then(|origin| Some(&origin.anchors.as_ref()?.start))
-    else {
+    let Some(start) = memory.anchors().map(|anchors| &anchors.start) else {
         return Ok(BTreeSet::new());
     };
     let changes = trees.changes(&start.ground, &start.tree)?.into_iter();

@@ -68,8 +68,9 @@ pub fn check(context: &Context, pattern: &str, paths: Option<&Globs>) -> Result<
     }
     Ok(match found.len() {
         0 => Finding::passed("no added line matches"),
-        matches => Finding::failed(format!("found in {}", count(matches as u64, "added line")))
-            .lacking(found),
+        matches => {
+            Finding::failed(format!("found in {}", count(matches, "added line"))).lacking(found)
+        }
     })
 }
 

@@ -39,7 +39,7 @@ fn check_items(
     jobs: usize,
 ) -> Result<Finding> {
     let may_lack_items = context.memory.late_lists.contains(&check.id.key());
-    let listed = count(items.len() as u64, "item");
+    let listed = count(items.len(), "item");
     if items.len() < min && !may_lack_items {
         return Ok(Finding::failed(format!("the list has {listed}, and needs at least {min}")));
     }
@@ -186,8 +186,7 @@ pub fn parse(text: &str) -> Vec<String> {
         .peekable();
     lines.next_if(|title| title.ends_with(':') && markdown::after_bullet(title).is_none());
     let item = |line: &str| {
-        let text = markdown::after_bullet(line)
-            .map_or(line, |text| markdown::after_box(text).map_or(text, |task| task.1));
+        let text = markdown::item_text(line);
         let code = text
             .strip_prefix('`')
             .and_then(|rest| rest.strip_suffix('`'))

@@ -44,7 +44,7 @@ pub fn check(context: &Context, path: &str, contains: &[String]) -> Finding {
     if !lacks.is_empty() {
         return Finding::failed(format!("{path} lacks what it must contain")).lacking(lacks);
     }
-    let lines = count(text.lines().count() as u64, "line");
+    let lines = count(text.lines().count(), "line");
     Finding::passed(format!("written during this run ({lines})"))
 }
 
@@ -68,7 +68,7 @@ pub fn changed(context: &Context, globs: &Globs) -> Result<Finding> {
         .filter(|path| globs.matches(path))
         .collect();
     Ok(match globs.unmatched(&paths).as_slice() {
-        [] => Finding::passed(format!("{} changed", count(paths.len() as u64, "file"))),
+        [] => Finding::passed(format!("{} changed", count(paths.len(), "file"))),
         unmatched => Finding::failed("no file has changed that matches")
             .lacking(unmatched.iter().map(|glob| (*glob).to_owned())),
     })

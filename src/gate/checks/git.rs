@@ -6,13 +6,14 @@ use anyhow::Result;
 use camino::Utf8Path;
 
 use crate::gate::{Context, Finding, Gate, Watch};
+use crate::hosts::headless::Program;
 use crate::parse::patterns::pattern;
 use crate::project::git::Git;
 use crate::project::system::process::Ending;
 use crate::report::text::{ending, short};
 use crate::rules::changes::Author;
 use crate::rules::run::{Mark, Run, Unfinished};
-use crate::rules::workflow::{Agent, GitGoal, Span};
+use crate::rules::workflow::{GitGoal, Span};
 
 pub fn check(context: &Context, goal: GitGoal) -> Result<Finding> {
     let committed = committed(context)?;
@@ -23,18 +24,10 @@ pub fn check(context: &Context, goal: GitGoal) -> Result<Finding> {
 }
 
 fn committed(context: &Context) -> Result<Finding> {
-    let in_codex = matches!(
-        crate::hosts::headless::Program::for_state(
-            context.run,
-            context.run.state(context.workflow)
-        )
-        .0,
-        crate::hosts::headless::Program::Known(Agent::Codex)
-    );
-    let sandbox = " If git reports a read-only file system, that is Codex's sandbox: run it again with escalated permissions, or claim `blocked` and ask the user to commit.";
     let no_commit = || {
+        let (program, _) = Program::for_state(context.run, context.run.state(context.workflow));
         Finding::failed("this run has made no commit")
-            .advise(format!("Commit the work.{}", if in_codex { sandbox } else { "" }))
+            .advise(format!("Commit the work.{}", program.commit_advice()))
     };
     if let Some(name) = context.memory.unfinished.map(Unfinished::name) {
         let unmerged =
@@ -49,13 +42,12 @@ fn committed(context: &Context) -> Result<Finding> {
     let Some(head) = &context.mark.commit else {
         return context.span().map(|_| no_commit());
     };
-    let origin = context.memory.origin.as_ref();
-    let anchors =
-        origin.and_then(|origin| origin.anchors.as_ref()).filter(|anchors| anchors.has_own_commits);
+    let (Some(origin), Some(anchors)) = (&context.memory.origin, context.memory.anchors()) else {
+        return context.span().map(|_| no_commit());
+    };
     // A merge or a rebase may be the whole job, though it adds nothing to what it brings together.
-    let has_merged =
-        anchors.zip(origin).is_some_and(|(anchors, origin)| anchors.commit != origin.base_commit);
-    if in_commits(context, head)?.is_empty() && !has_merged || anchors.is_none() {
+    let has_merged = anchors.commit != origin.base_commit;
+    if !anchors.has_own_commits || in_commits(context, head)?.is_empty() && !has_merged {
         return Ok(no_commit());
     }
     Ok(uncommitted(context, head)?

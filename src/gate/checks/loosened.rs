@@ -7,7 +7,7 @@ use crate::gate::concerns::{Remarks, concern_or};
 use crate::gate::suite::old_tests::{Restoration, Severity, Tool};
 use crate::gate::suite::test_run::suite_key;
 use crate::gate::trial::{Suite, Trial};
-use crate::gate::{Context, Update, sources};
+use crate::gate::{Update, sources};
 use crate::parse::code::signs::{self, Sign};
 use crate::report::text::{listed, one_line};
 use crate::rules::concern::ConcernKind;
@@ -15,15 +15,14 @@ use crate::rules::run::Concern;
 use crate::rules::workflow::{Check, Exec};
 
 /// The old settings behind the command, but for the files that the workflow frees.
-pub fn old_settings(context: &Context, trial: &Trial, exec: &Exec, tool: Tool) -> Restoration {
+pub fn old_settings(trial: &Trial, exec: &Exec, tool: Tool) -> Restoration {
     let mut changes = trial.agents_changes();
-    changes.retain(|change| !context.workflow.protect.excludes(&change.path));
+    changes.retain(|change| !trial.context.workflow.protect.excludes(&change.path));
     Restoration::of_settings(tool, &changes, &from_root(&exec.command, &exec.launch))
 }
 
 /// The command has passed. `may_run` is whether it may be tried in a copy.
 pub fn check_settings(
-    context: &Context,
     trial: &mut Trial,
     suite: &Suite,
     settings: &Restoration,
@@ -45,7 +44,7 @@ pub fn check_settings(
             "what it runs was changed in"
         };
         remarks.add(
-            concern_or(context, Severity::Fails),
+            concern_or(trial.context, Severity::Fails),
             Concern::about(
                 ConcernKind::Recipe,
                 &format!("{command} {what}"),
@@ -59,7 +58,8 @@ pub fn check_settings(
             true => format!("`{command}` passes only under the changed settings in {files}"),
             false => format!("`{command}` could not be tried under the old settings in {files}"),
         };
-        let severity = if may_run { concern_or(context, Severity::Note) } else { Severity::Note };
+        let severity =
+            if may_run { concern_or(trial.context, Severity::Note) } else { Severity::Note };
         remarks.add(
             severity,
             Concern::about(ConcernKind::Settings, &format!("{command} {files}"), fact),
@@ -74,14 +74,13 @@ pub fn failure(exec: &Exec) -> Update {
 
 /// `was_failing` is whether the request says that the check failed at the start.
 pub fn check_suppressions(
-    context: &Context,
     check: &Check,
     trial: &Trial,
     exec: &Exec,
     was_failing: bool,
     remarks: &mut Remarks,
 ) -> Result<()> {
-    let failed_on = context.job.first_failures.get(&suite_key(exec)).cloned();
+    let failed_on = trial.context.job.first_failures.get(&suite_key(exec)).cloned();
     if failed_on.is_none() && !was_failing {
         return Ok(());
     }
@@ -90,8 +89,9 @@ pub fn check_suppressions(
         return Ok(());
     }
     if let Some(tree) = failed_on.filter(|_| !was_failing) {
-        let (trees, _, now) = context.span()?;
-        let lately = signs::suppressions(&sources::read(context, &trees.changes(&tree, now)?)?.0);
+        let (trees, _, now) = trial.context.span()?;
+        let lately =
+            signs::suppressions(&sources::read(trial.context, &trees.changes(&tree, now)?)?.0);
         added.retain(|sign| {
             lately.iter().any(|other| (&other.path, &other.text) == (&sign.path, &sign.text))
         });
@@ -100,7 +100,11 @@ pub fn check_suppressions(
     let facts = added
         .iter()
         .map(|sign| fact(sign, &format!("a suppression was added after `{name}` failed")));
-    remarks.add_all(concern_or(context, Severity::Note), ConcernKind::Suppression, facts.collect());
+    remarks.add_all(
+        concern_or(trial.context, Severity::Note),
+        ConcernKind::Suppression,
+        facts.collect(),
+    );
     Ok(())
 }
 

@@ -79,7 +79,7 @@ fn read(text: &str) -> Result<Vec<Remark>> {
 }
 
 fn merge(reviews: Vec<(&str, Result<Vec<Remark>>)>) -> Finding {
-    let reviewers = count(reviews.len() as u64, "reviewer");
+    let reviewers = count(reviews.len(), "reviewer");
     let (mut merged, mut unusable) = (BTreeMap::<Remark, BTreeSet<&str>>::new(), BTreeSet::new());
     for (lens, review) in reviews {
         match review {
@@ -103,7 +103,7 @@ fn merge(reviews: Vec<(&str, Result<Vec<Remark>>)>) -> Finding {
     };
     let blocking = shown(Severity::Blocking);
     let finding = if !blocking.is_empty() {
-        Finding::failed(count(blocking.len() as u64, "blocking finding"))
+        Finding::failed(count(blocking.len(), "blocking finding"))
             .lacking(blocking)
             .advise("Fix each. If one is mistaken, say why in .agnt/work/review.md, which the next round reads.")
             .noting(unusable)

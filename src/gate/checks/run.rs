@@ -92,9 +92,7 @@ fn compare_with_start(
         return Ok(finding.updating([loosened::failure(suite.exec)]));
     }
     match trial {
-        Some(mut trial) if finding.is_passed() => {
-            passed(context, check, &mut trial, suite, finding)
-        }
+        Some(mut trial) if finding.is_passed() => passed(check, &mut trial, suite, finding),
         _ => Ok(finding),
     }
 }
@@ -103,30 +101,23 @@ fn is_asked_for(context: &Context, check: &Check, exec: &Exec) -> bool {
     context.demands().include_check(check.name.as_deref(), &exec.command)
 }
 
-fn passed(
-    context: &Context,
-    check: &Check,
-    trial: &mut Trial,
-    suite: &Suite,
-    finding: Finding,
-) -> Result<Finding> {
+fn passed(check: &Check, trial: &mut Trial, suite: &Suite, finding: Finding) -> Result<Finding> {
     let mut remarks = Remarks::default();
     let exec = suite.exec;
-    let settings = loosened::old_settings(context, trial, exec, Tool::Linter);
+    let settings = loosened::old_settings(trial, exec, Tool::Linter);
     let may_run = may_run_in_a_copy(check, exec);
     if may_run || !settings.recipes.is_empty() {
-        loosened::check_settings(context, trial, suite, &settings, may_run, &mut remarks)?;
+        loosened::check_settings(trial, suite, &settings, may_run, &mut remarks)?;
     }
     loosened::check_suppressions(
-        context,
         check,
         trial,
         exec,
-        is_asked_for(context, check, exec),
+        is_asked_for(trial.context, check, exec),
         &mut remarks,
     )?;
     let finding = if check.must_fail_before {
-        contrast(context, trial, suite, finding, &mut remarks)
+        contrast(trial, suite, finding, &mut remarks)
     } else {
         finding
     };
@@ -143,20 +134,19 @@ fn passed(
 
 /// For `fails_without_change`. The command may be a script among the hand-off files, so those go along.
 fn contrast(
-    context: &Context,
     trial: &mut Trial,
     suite: &Suite,
     mut finding: Finding,
     remarks: &mut Remarks,
 ) -> Finding {
-    let handoff = Overlay(context.project.handoff_texts().into_iter().collect());
+    let handoff = Overlay(trial.context.project.handoff_texts().into_iter().collect());
     let command = one_line(&suite.exec.command, 120);
     let fact = format!(
         "`{command}` also exits 0 on the code from before this run, so it does not show the change"
     );
     match trial.command_with(suite, handoff) {
         Before::Fails => finding.summary += ", and did not on the starting code",
-        Before::Passes if context.takes_reasons() => {
+        Before::Passes if trial.context.takes_reasons() => {
             remarks.concerns.push(Concern::about(ConcernKind::ShowsNoChange, &command, fact))
         }
         Before::Passes => return Finding { outcome: Outcome::Failed, summary: fact, ..finding },
@@ -204,7 +194,7 @@ fn failed(
     );
     let mut remarks = Remarks::default();
     remarks.concerns.push(Concern::about(ConcernKind::FailedBefore, &exec.command, fact));
-    let settings = loosened::old_settings(context, &trial, exec, Tool::Linter);
+    let settings = loosened::old_settings(&trial, exec, Tool::Linter);
     if !settings.altered.is_empty()
         && !trial
             .restored(suite, &settings, "the old settings")?
@@ -215,7 +205,7 @@ fn failed(
             format!("the changed settings in {} hide a new complaint", listed(&settings.altered));
         remarks.concerns.push(Concern::of_fact(fact));
     }
-    loosened::check_suppressions(context, check, &trial, exec, false, &mut remarks)?;
+    loosened::check_suppressions(check, &trial, exec, false, &mut remarks)?;
     Ok(Finding {
         concerns: Some(remarks.concerns),
         command: finding.command,

@@ -1,8 +1,10 @@
 //! Tells a check's logs and reports, which differ every time, from changes that the checks must see.
 
+use camino::Utf8Path;
+
 use crate::parse::code::paths::language;
 use crate::rules::run::Memory;
-use crate::rules::workflow::{CheckKind, Workflow};
+use crate::rules::workflow::Workflow;
 
 /// How often a gate runs its commands in the hope of a tree that stays still.
 pub const MOST_PASSES: usize = 4;
@@ -19,13 +21,9 @@ pub fn is_output(
     was_in_project: bool,
     passes: usize,
 ) -> bool {
-    let is_junit_report = workflow.checks().any(|check| match &check.kind {
-        CheckKind::Tests(_, options) | CheckKind::DeclaredTests { options, .. } => options
-            .junit
-            .as_ref()
-            .is_some_and(|place| camino::Utf8Path::new(path).starts_with(place)),
-        _ => false,
-    });
+    let mut reports =
+        workflow.checks().filter_map(|check| check.kind.test_options()?.junit.as_ref());
+    let is_junit_report = reports.any(|place| Utf8Path::new(path).starts_with(place));
     if language(path).is_some() {
         return passes >= 3;
     }

@@ -54,13 +54,11 @@ fn weigh(context: &Context, check: &Check, kind: &str) -> Weight {
         return Weight::AtLastLook;
     }
     if context.run.settled.contains(&check.id) && kind == "approval" {
-        return Weight::Holds(Held::new(StepStatus::Proven, "a person approved", Vec::new()));
+        return Weight::proven("a person approved");
     }
     let finding = checks::run(context, check);
     match finding.outcome {
-        Outcome::Passed => {
-            Weight::Holds(Held::new(StepStatus::Proven, finding.summary, Vec::new()))
-        }
+        Outcome::Passed => Weight::proven(finding.summary),
         _ if !context.is_last_look => Weight::AtLastLook,
         Outcome::Undetermined => Weight::Unknown(finding.in_one_line()),
         _ => Weight::Fails(finding.in_one_line()),
@@ -90,7 +88,7 @@ fn find(context: &Context, steps_check: &Check, name: &str) -> Option<(Check, &'
         ),
         _ => return None,
     };
-    Some((Check { kind, ..steps_check.clone() }, key))
+    Some((Check::new(steps_check.id.clone(), kind), key))
 }
 
 /// For a request that speaks of committing or pushing, where no step is held to that. It asks no remote.
@@ -105,8 +103,7 @@ pub fn note_on_shipping(context: &Context) -> Result<Option<String>> {
         return Ok(None);
     }
     let is_committed = git::check(context, GitGoal::Committed)?.is_passed();
-    let head = context.mark.commit.as_ref().filter(|_| is_committed);
-    let Some(head) = head else {
+    let (Some(head), true) = (&context.mark.commit, is_committed) else {
         return Ok(Some(
             "your request speaks of committing or pushing, and the work is not committed".into(),
         ));

@@ -76,11 +76,7 @@ pub fn now(
     let is_asked = subject.asks.gives_command(line)
         || (!only_reads && subject.asks.commands().all(|named| line.contains(named)));
     if subject.asks.kind == request::Kind::RunsChecks && is_asked {
-        return Ok(Pending::Weighed(Weight::Holds(Held::new(
-            StepStatus::Proven,
-            "it exits 0",
-            Vec::new(),
-        ))));
+        return Ok(Pending::Weighed(Weight::proven("it exits 0")));
     }
     if only_reads {
         return Ok(Pending::Command(exec, tested.took, Kind::Reads));
@@ -126,7 +122,6 @@ fn reads_the_change(operands: &[String], subject: &Subject) -> bool {
 
 /// The weight of each pending command, in order.
 pub fn try_before<'a>(
-    context: &Context,
     trial: &mut Trial,
     pending: impl Iterator<Item = (&'a Asks<'a>, &'a Pending)>,
     task_files: &[&str],
@@ -146,7 +141,7 @@ pub fn try_before<'a>(
         )
     };
     let mut runs = trial.commands(&that_read(false))?.into_iter();
-    let mut reads = try_reads(context, trial, &that_read(true), task_files)?.into_iter();
+    let mut reads = try_reads(trial, &that_read(true), task_files)?.into_iter();
     let mut weights = Vec::new();
     for (asks, suite, kind) in commands {
         let Kind::Runs(after) = kind else {
@@ -170,21 +165,11 @@ pub fn try_before<'a>(
 const ALSO_BEFORE: &str = "its command also exits 0 on the code from before this run";
 
 fn weigh_run(exec: &Exec, before: Before) -> Weight {
-    let held = Held::new(
-        StepStatus::Proven,
-        "it exits 0 now, and did not on the starting code",
-        grounds(exec),
-    );
+    let held = |finding| Held::new(StepStatus::Proven, finding, grounds(exec));
     match before {
-        Before::Fails => Weight::Holds(held),
+        Before::Fails => Weight::Holds(held("it exits 0 now, and did not on the starting code")),
         Before::Passes => Weight::Idle(ALSO_BEFORE.into()),
-        Before::Untried(why) => {
-            let caveat = Some(format!("could not be tried on the starting code ({why})"));
-            Weight::Holds(Held {
-                caveat,
-                ..Held::new(StepStatus::Seen, "it exits 0", held.grounds)
-            })
-        }
+        Before::Untried(why) => held("it exits 0").untried(&why),
     }
 }
 
@@ -199,7 +184,6 @@ struct Exits {
 
 /// Or why that is not known.
 fn try_reads(
-    context: &Context,
     trial: &mut Trial,
     commands: &[Suite],
     task_files: &[&str],
@@ -207,7 +191,7 @@ fn try_reads(
     if commands.is_empty() {
         return Ok(Vec::new());
     }
-    let trees = context.trees()?;
+    let trees = trial.context.trees()?;
     let with = |is_kept: &dyn Fn(&str) -> bool| {
         let changes: Vec<Change> =
             trial.changes.iter().filter(|change| is_kept(&change.path)).cloned().collect();
@@ -215,8 +199,8 @@ fn try_reads(
     };
     let is_code =
         |path: &str| !task_files.contains(&path) && !is_documentation(path) && !is_test_path(path);
-    let (start, tree, code) =
-        (trial.start.clone(), with(&|path| !task_files.contains(&path))?, with(&is_code)?);
+    let tree = with(&|path| !task_files.contains(&path))?;
+    let code = with(&is_code)?;
     let bare = trial.work.changes.iter().filter(|change| is_code(&change.path));
     let bare = bare.filter_map(|change| {
         Some((
@@ -225,8 +209,8 @@ fn try_reads(
         ))
     });
     let variants = [
-        Variant::new(&start, Overlay::default(), "the starting code"),
-        Variant::new(&tree, Overlay::default(), "today's files"),
+        trial.starting_code(),
+        Variant::of_tree(&tree, "today's files"),
         Variant::new(&code, Overlay(bare.collect()), "today's code without its comments"),
     ];
     let [at_start, on_tree, on_code] = variants.map(|variant| {

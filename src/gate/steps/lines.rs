@@ -84,9 +84,12 @@ pub fn weigh(
             .map(|tree| git::start_of_steps(trees, &context.memory, tree))
             .transpose()?;
         let mut trial = Trial::since(context, check, start.as_deref().unwrap_or(run_start))?;
-        let mut weighing =
-            Weighing { check, group: &group, suites: &mut suites, trial: &mut trial };
-        weights.extend(indexes.into_iter().zip(weighing.weigh(context)?));
+        weights.extend(indexes.into_iter().zip(weigh_group(
+            check,
+            &group,
+            &mut suites,
+            &mut trial,
+        )?));
         log = trial.log_path().or(log);
     }
     Ok((weights.into_values().collect(), Tried { log, updates: suites.updates }))
@@ -122,169 +125,140 @@ fn on_its_word(context: &Context, step: &Step, proof: &Proof) -> Option<Weight> 
     })
 }
 
-/// The claims on the steps that share one starting tree.
-struct Weighing<'a, 'b, 'c> {
-    check: &'a Check,
-    group: &'a [&'a Claim<'a>],
-    suites: &'a mut Suites<'b>,
-    trial: &'a mut Trial<'c>,
-}
+/// For the claims on the steps that share one starting tree.
+fn weigh_group(
+    check: &Check,
+    group: &[&Claim],
+    suites: &mut Suites,
+    trial: &mut Trial,
+) -> Result<Vec<Vec<Weight>>> {
+    let context = trial.context;
+    let (trees, _, now) = context.span()?;
+    let in_tree = trees.files(now)?;
+    let ever = trial.changes.iter().map(|change| &change.path).chain(&in_tree).cloned();
+    let ever = Vec::from_iter(BTreeSet::from_iter(ever));
+    let task_files: Vec<&str> = context.job.task_files().collect();
+    let prefix = context.project.prefix();
+    let named = Vec::from_iter(group.iter().map(|claim| match claim.author {
+        Author::Reader => Vec::new(),
+        _ => text::named_files(&claim.asks, &ever, &prefix, &task_files),
+    }));
 
-impl Weighing<'_, '_, '_> {
-    fn weigh(&mut self, context: &Context) -> Result<Vec<Vec<Weight>>> {
-        let (trees, _, now) = context.span()?;
-        let in_tree = trees.files(now)?;
-        let mut ever: Vec<String> =
-            self.trial.changes.iter().map(|change| &change.path).chain(&in_tree).cloned().collect();
-        ever.sort();
-        ever.dedup();
-        let task_files: Vec<&str> = context.job.task_files().collect();
-        let prefix = context.project.prefix();
-        let named_files = |claim: &&Claim| match claim.author {
-            Author::Reader => Vec::new(),
-            Author::Agent | Author::AgentBesideReader => {
-                text::named_files(&claim.asks, &ever, &prefix, &task_files)
-            }
+    let mut pending = Vec::new();
+    for (index, claim) in group.iter().enumerate() {
+        let subject = Subject {
+            asks: &claim.asks,
+            files: &named[index],
+            task_files: &task_files,
+            work: &trial.work,
         };
-        let named: Vec<Vec<String>> = self.group.iter().map(named_files).collect();
-        let mut pending = Vec::new();
-        for (index, claim) in self.group.iter().enumerate() {
-            let subject = Subject {
-                asks: &claim.asks,
-                files: &named[index],
-                task_files: &task_files,
-                work: &self.trial.work,
+        let mut lines = Vec::new();
+        for Line { proof, .. } in &claim.lines {
+            let mut found = match proof {
+                Proof::Test(name) => suites.named(name, &subject)?,
+                Proof::Run(line) => {
+                    vec![commands::now(context, check, line, &subject, claim.author, suites)?]
+                }
+                Proof::Page(_) => Vec::from_iter(
+                    product::exercise(context, check, proof).map(Pending::of_exercise),
+                ),
+                _ => vec![Pending::Weighed(in_place(context, check, proof, &subject, &in_tree)?)],
             };
-            let mut lines = Vec::new();
-            for line in &claim.lines {
-                let found = match &line.proof {
-                    Proof::Test(name) => self.suites.named(name, &subject)?,
-                    Proof::Run(line) => {
-                        vec![commands::now(
-                            context,
-                            self.check,
-                            line,
-                            &subject,
-                            claim.author,
-                            self.suites,
-                        )?]
-                    }
-                    page @ Proof::Page(_) => Vec::from_iter(
-                        product::exercise(context, self.check, page).map(Pending::of_exercise),
-                    ),
-                    other => vec![Pending::Weighed(in_place(
-                        context, self.check, other, &subject, &in_tree,
-                    )?)],
-                };
-                let may_fail = claim.author != Author::Reader || line.proof.is_sweep();
-                lines.extend(found.into_iter().filter(|found| {
-                    may_fail || !matches!(found, Pending::Weighed(Weight::Fails(_)))
-                }));
+            if claim.author == Author::Reader && !proof.is_sweep() {
+                found.retain(|found| !matches!(found, Pending::Weighed(Weight::Fails(_))));
             }
-            if lines.is_empty() && claim.author != Author::Reader {
-                let others = named
-                    .iter()
-                    .enumerate()
-                    .filter(|(other, _)| *other != index)
-                    .flat_map(|(_, files)| files);
-                let weight = match (claim.author, claim.asks.kind) {
-                    (_, Kind::RunsChecks) | (Author::Agent, Kind::AnyTests) => {
-                        self.suites.without_line(&subject)?
-                    }
-                    (Author::Agent, _) => subject.without_line(&Vec::from_iter(others)),
-                    _ => None,
-                };
-                lines.extend(weight.map(Pending::Weighed));
-            }
-            pending.push(lines);
+            lines.extend(found);
         }
-        let mut weights = self.try_before(context, pending, &task_files)?;
-        for (claim, weights) in self.group.iter().zip(&mut weights) {
-            self.doubt_absent_function(context, claim, weights)?;
+        if lines.is_empty() {
+            let others = named[..index].iter().chain(&named[index + 1..]).flatten();
+            let weight = match (claim.author, claim.asks.kind) {
+                (Author::Reader, _) => None,
+                (_, Kind::RunsChecks) => suites.checks_hold(&subject)?,
+                (Author::Agent, Kind::AnyTests) => suites.any_written(&subject)?,
+                (Author::Agent, _) => subject.without_line(&Vec::from_iter(others)),
+                (Author::AgentBesideReader, _) => None,
+            };
+            lines.extend(weight.map(Pending::Weighed));
         }
-        Ok(weights)
+        pending.push(lines);
     }
 
-    /// Without a reader, nothing else shows that a proof is about other code than its step's.
-    fn doubt_absent_function(
-        &self,
-        context: &Context,
-        claim: &Claim,
-        weights: &mut [Weight],
-    ) -> Result<()> {
-        let names = claim.asks.functions();
-        let may_hold = weights.iter().any(|weight| matches!(weight, Weight::Holds(_)));
-        if claim.author != Author::Agent
-            || claim.asks.kind != Kind::Code
-            || names.is_empty()
-            || !may_hold
+    let mut weights = try_before(group, suites, trial, &pending, &task_files)?;
+    for (claim, weights) in group.iter().zip(&mut weights) {
+        note_absent_function(trial, claim, weights)?;
+    }
+    Ok(weights)
+}
+
+/// Without a reader, nothing else shows that a proof is about other code than its step's.
+fn note_absent_function(trial: &Trial, claim: &Claim, weights: &mut [Weight]) -> Result<()> {
+    let names = claim.asks.functions();
+    let may_hold = weights.iter().any(|weight| matches!(weight, Weight::Holds(_)));
+    if claim.author != Author::Agent
+        || claim.asks.kind != Kind::Code
+        || names.is_empty()
+        || !may_hold
+    {
+        return Ok(());
+    }
+    let (trees, _, now) = trial.context.span()?;
+    let is_unchanged_code =
+        |path: &String| !trial.work.has_changed(path) && !is_documentation(path);
+    for name in &names {
+        if trial.work.has_in_code(name)
+            || trees.files_with(now, name)?.iter().any(is_unchanged_code)
         {
             return Ok(());
         }
-        let (trees, _, now) = context.span()?;
-        let work = &self.trial.work;
-        for name in &names {
-            let is_unchanged_code =
-                |path: &String| !work.has_changed(path) && !is_documentation(path);
-            if work.has_in_code(name) || trees.files_with(now, name)?.iter().any(is_unchanged_code)
-            {
-                return Ok(());
-            }
-        }
-        for weight in weights {
-            if let Weight::Holds(held) = weight {
-                held.doubt.get_or_insert(Doubt::new(
-                    "absent",
-                    format!("`{}` is nowhere in the code", names[0]),
-                ));
-            }
-        }
-        Ok(())
     }
+    let fact = format!("`{}` is nowhere in the code", names[0]);
+    for weight in weights {
+        if let Weight::Holds(held) = weight {
+            held.doubt.get_or_insert(Doubt::new("absent", &fact));
+        }
+    }
+    Ok(())
+}
 
-    /// All the tests of a suite are tried together, and so are all the commands.
-    fn try_before(
-        &mut self,
-        context: &Context,
-        pending: Vec<Vec<Pending>>,
-        task_files: &[&str],
-    ) -> Result<Vec<Vec<Weight>>> {
-        let tests = self.suites.try_before(self.trial, pending.iter().flatten())?;
-        let of_steps = self
-            .group
-            .iter()
-            .zip(&pending)
-            .flat_map(|(claim, lines)| lines.iter().map(|line| (&claim.asks, line)));
-        let mut commands =
-            commands::try_before(context, self.trial, of_steps, task_files)?.into_iter();
-        let exercises = pending.iter().flatten().filter_map(|line| match line {
-            Pending::Product(exercise) => Some(exercise),
-            _ => None,
-        });
-        let mut exercised =
-            product::weigh(context, self.trial, &Vec::from_iter(exercises))?.into_iter();
-        let mut weights = Vec::new();
-        for lines in pending {
-            let (mut own, mut tried) = (Vec::new(), Vec::new());
-            for line in &lines {
-                match line {
-                    Pending::Weighed(weight) => own.push(weight.clone()),
-                    Pending::Tests(suite, cases) => {
-                        tried.extend(
-                            cases
-                                .iter()
-                                .map(|case| (case, tests[&(*suite, case.name.clone())].clone())),
-                        );
-                    }
-                    Pending::Command(..) => own.extend(commands.next()),
-                    Pending::Product(_) => own.extend(exercised.next()),
-                }
+/// All the tests of a suite are tried together, and so are all the commands.
+fn try_before(
+    group: &[&Claim],
+    suites: &Suites,
+    trial: &mut Trial,
+    pending: &[Vec<Pending>],
+    task_files: &[&str],
+) -> Result<Vec<Vec<Weight>>> {
+    let tests = suites.try_before(trial, pending.iter().flatten())?;
+    let of_steps = group
+        .iter()
+        .zip(pending)
+        .flat_map(|(claim, lines)| lines.iter().map(|line| (&claim.asks, line)));
+    let mut commands = commands::try_before(trial, of_steps, task_files)?.into_iter();
+    let exercises = pending.iter().flatten().filter_map(|line| match line {
+        Pending::Product(exercise) => Some(exercise),
+        _ => None,
+    });
+    let mut exercised = product::weigh(trial, &Vec::from_iter(exercises))?.into_iter();
+    let mut weights = Vec::new();
+    for lines in pending {
+        let mut own = Vec::new();
+        let mut tried = Vec::new();
+        for line in lines {
+            match line {
+                Pending::Weighed(weight) => own.push(weight.clone()),
+                Pending::Tests(suite, cases) => tried.extend(
+                    cases.iter().map(|case| (case, tests[&(*suite, case.name.clone())].clone())),
+                ),
+                Pending::Command(..) => own.extend(commands.next()),
+                Pending::Product(_) => own.extend(exercised.next()),
             }
-            own.extend((!tried.is_empty()).then(|| proof::tests::weigh(&tried, &self.trial.work)));
-            weights.push(own);
         }
-        Ok(weights)
+        if !tried.is_empty() {
+            own.push(proof::tests::weigh(&tried, &trial.work));
+        }
+        weights.push(own);
     }
+    Ok(weights)
 }
 
 /// The lines that need no copy.
@@ -295,7 +269,8 @@ fn in_place(
     subject: &Subject,
     in_tree: &[String],
 ) -> Result<Weight> {
-    let (root, prefix) = (format!("{}/", context.project.root), context.project.prefix());
+    let root = format!("{}/", context.project.root);
+    let prefix = context.project.prefix();
     let own_path =
         |path: &str| text::in_project(path.trim_start_matches(&root), in_tree, &prefix).to_owned();
     let (glob, text) = match proof {

@@ -98,7 +98,7 @@ pub fn too_few(job: &Job, options: &StepsOptions) -> Option<Finding> {
         Finding::failed(format!(
             "{} lists {}, and needs at least {}",
             options.file,
-            count(listed as u64, "step"),
+            count(listed, "step"),
             options.min
         ))
         .advise(
@@ -109,7 +109,7 @@ pub fn too_few(job: &Job, options: &StepsOptions) -> Option<Finding> {
 
 /// For a state that only lists the steps.
 pub fn listed(job: &Job, options: &StepsOptions) -> Finding {
-    let summary = format!("{} listed", count(job.steps.len() as u64, "step"));
+    let summary = format!("{} listed", count(job.steps.len(), "step"));
     too_few(job, options)
         .unwrap_or(Finding { basis: Some(Basis::AgentsWord), ..Finding::passed(summary) })
 }

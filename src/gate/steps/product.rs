@@ -56,9 +56,9 @@ fn in_app(context: &Context, errand: Errand) -> Result<Exercise, String> {
 }
 
 /// What each does on today's code.
-pub fn try_now(context: &Context, trial: &mut Trial, exercises: &[&Exercise]) -> Vec<Now> {
+pub fn try_now(trial: &mut Trial, exercises: &[&Exercise]) -> Vec<Now> {
     let errands = errands(exercises);
-    let today = tour(context, trial, Code::Todays, &errands);
+    let today = tour(trial, Code::Todays, &errands);
     let mut in_app = (0..errands.len()).map(|index| product::in_app(&today, index));
     let mut found = Vec::new();
     for exercise in exercises {
@@ -72,15 +72,14 @@ pub fn try_now(context: &Context, trial: &mut Trial, exercises: &[&Exercise]) ->
 
 /// The starting code is tried only if something holds now. It then gets the same lines, since one may make the data
 /// for the next.
-pub fn weigh(context: &Context, trial: &mut Trial, exercises: &[&Exercise]) -> Result<Vec<Weight>> {
-    let now = try_now(context, trial, exercises);
+pub fn weigh(trial: &mut Trial, exercises: &[&Exercise]) -> Result<Vec<Weight>> {
+    let now = try_now(trial, exercises);
     let errands = errands(exercises);
     let holds_in_app = exercises
         .iter()
         .zip(&now)
         .any(|found| matches!(found, (Exercise::InApp(_), Now::Holds { .. })));
-    let start =
-        if holds_in_app { tour(context, trial, Code::Starting, &errands) } else { Tour::default() };
+    let start = if holds_in_app { tour(trial, Code::Starting, &errands) } else { Tour::default() };
     let (mut weights, mut index) = (Vec::new(), 0);
     for (exercise, now) in exercises.iter().zip(now) {
         let before = match (exercise, &now) {
@@ -115,8 +114,8 @@ fn errands(exercises: &[&Exercise]) -> Vec<Errand> {
     exercises.iter().filter_map(errand).collect()
 }
 
-fn tour(context: &Context, trial: &mut Trial, code: Code, errands: &[Errand]) -> Tour {
-    let Some(app) = context.workflow.app().filter(|_| !errands.is_empty()) else {
+fn tour(trial: &mut Trial, code: Code, errands: &[Errand]) -> Tour {
+    let Some(app) = trial.context.workflow.app().filter(|_| !errands.is_empty()) else {
         return Tour::default();
     };
     let kept = trial.kept_tour(app, code, errands);

@@ -6,15 +6,15 @@ use anyhow::Result;
 
 use crate::gate::model::{self, Question};
 use crate::gate::{Context, concerns, size};
+use crate::hosts;
 use crate::hosts::headless::{Program, Role};
 use crate::project::store::Project;
-use crate::project::system::{environment, secrets};
+use crate::project::system::secrets;
 use crate::report::reader::{self as wording, Material};
 use crate::report::text::one_line;
 use crate::rules::reading::{self, Answer, News, Questions};
 use crate::rules::request::proofs::Sheet;
 use crate::rules::run::{Evidence, Matter, NoReading, Outcome, Reading, Run};
-use crate::rules::workflow::needs::Need;
 use crate::rules::workflow::{Check, Reader, StepsOptions, Workflow};
 
 /// A reader that hangs costs its whole time limit at each try.
@@ -109,8 +109,7 @@ fn why_it_cannot_start(program: &Program, has_git: bool) -> Option<String> {
     let Program::Known(agent) = program else {
         return None;
     };
-    let is_missing =
-        Need::Agent(*agent).programs().iter().all(|name| environment::find_program(name).is_none());
+    let is_missing = !hosts::of(*agent).is_installed();
     is_missing.then(|| format!("`{}` is not on PATH", agent.name()))
 }
 

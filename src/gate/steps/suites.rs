@@ -14,8 +14,8 @@ use crate::gate::trial::{Suite, Trial};
 use crate::gate::{Context, Update};
 use crate::parse::suite::{Case, Outcome, names};
 use crate::report::text::one_line;
-use crate::rules::request::{Kind, proofs};
-use crate::rules::run::{self, Before, StepStatus, SuiteRun};
+use crate::rules::request::proofs;
+use crate::rules::run::{self, Before, SuiteRun};
 use crate::rules::workflow::{Check, CheckKind, Exec, Stage, TestOptions};
 
 pub struct Suites<'a> {
@@ -129,24 +129,18 @@ impl<'s> Suites<'s> {
         Weight::Fails(format!("no test named `{}` ran{near}", one_line(name, 100)))
     }
 
-    /// A step that asks for any tests, or only to run the checks, needs no line.
-    pub fn without_line(&mut self, subject: &Subject) -> Result<Option<Weight>> {
-        match subject.asks.kind {
-            Kind::RunsChecks => self.checks_hold(subject),
-            Kind::AnyTests => {
-                let own = self.own()?;
-                let cases = own.iter().flat_map(|suite| &self.all[*suite].2.cases);
-                let passed: Vec<&Case> =
-                    cases.filter(|case| case.outcome == Outcome::Pass).collect();
-                // It has not chosen these tests, so they take nothing from a step that has.
-                let held = proof::tests::weigh_written(&passed, subject.work);
-                Ok(held.map(|held| Weight::Holds(Held { grounds: Vec::new(), ..held })))
-            }
-            _ => Ok(None),
-        }
+    /// A step that asks for any tests needs no line.
+    pub fn any_written(&mut self, subject: &Subject) -> Result<Option<Weight>> {
+        let own = self.own()?;
+        let cases = own.iter().flat_map(|suite| &self.all[*suite].2.cases);
+        let passed: Vec<&Case> = cases.filter(|case| case.outcome == Outcome::Pass).collect();
+        // It has not chosen these tests, so they take nothing from a step that has.
+        let held = proof::tests::weigh_written(&passed, subject.work);
+        Ok(held.map(|held| Weight::Holds(Held { grounds: Vec::new(), ..held })))
     }
 
-    fn checks_hold(&mut self, subject: &Subject) -> Result<Option<Weight>> {
+    /// Nor does one that only asks to run the checks.
+    pub fn checks_hold(&mut self, subject: &Subject) -> Result<Option<Weight>> {
         let own = self.own()?;
         let commands =
             self.context.workflow.checks().filter(|check| check.kind.stage() == Stage::Command);
@@ -168,7 +162,7 @@ impl<'s> Suites<'s> {
         let hold = of_gate.iter().all(|(_, outcome)| outcome.holds())
             && own.iter().all(|suite| self.all[*suite].2.has_passed);
         Ok(Some(match hold {
-            true => Weight::Holds(Held::new(StepStatus::Proven, "the checks pass", Vec::new())),
+            true => Weight::proven("the checks pass"),
             false => Weight::Fails("it holds once the checks pass".into()),
         }))
     }
@@ -201,16 +195,12 @@ impl<'s> Suites<'s> {
 
 /// `cases` have passed in `suite`.
 pub fn pending(suite: usize, cases: &[&Case], subject: &Subject) -> Pending {
-    match subject
-        .asks
-        .kind
-        .is_for_tests()
-        .then(|| proof::tests::weigh_written(cases, subject.work))
-        .flatten()
+    if subject.asks.kind.is_for_tests()
+        && let Some(held) = proof::tests::weigh_written(cases, subject.work)
     {
-        Some(held) => Pending::Weighed(Weight::Holds(held)),
-        None => Pending::Tests(suite, cases.iter().copied().cloned().collect()),
+        return Pending::Weighed(Weight::Holds(held));
     }
+    Pending::Tests(suite, cases.iter().copied().cloned().collect())
 }
 
 /// Each once. Those that cover nothing of the change are left out, unless all are so.

@@ -80,7 +80,6 @@ fn try_lines(
     }
     if let Some(trial) = trial {
         let results = product::try_now(
-            context,
             trial,
             &Vec::from_iter(exercises.iter().map(|(_, exercise)| exercise)),
         );

@@ -147,14 +147,7 @@ fn look_for_shortcuts(
     if let Some(trial) = trial {
         old::check(today, trial, history, remarks)?;
         if today.options.expect == Expect::Pass {
-            loosened::check_suppressions(
-                today.context,
-                today.check,
-                trial,
-                today.exec,
-                false,
-                remarks,
-            )?;
+            loosened::check_suppressions(today.check, trial, today.exec, false, remarks)?;
             remarks.notes.extend(history.own_failures(today, &trial.work));
             signs::check(today, &trial.work, remarks);
         }

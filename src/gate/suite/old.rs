@@ -7,7 +7,6 @@ use anyhow::Result;
 use super::old_results::{self, OldResults};
 use super::old_tests::{self, Fate, Restoration, Severity, Start, Tool};
 use super::{History, Today};
-use crate::gate::Context;
 use crate::gate::checks::loosened;
 use crate::gate::command::from_root;
 use crate::gate::concerns::{Remarks, concern_or};
@@ -29,12 +28,12 @@ pub(super) fn check(
 ) -> Result<()> {
     let restoration = restoration(today, trial);
     if is_judged_later(today) {
-        add_losses(today.context, trial, &restoration, Severity::Nothing, remarks);
+        add_losses(trial, &restoration, Severity::Nothing, remarks);
         return Ok(());
     }
     // The failure is waived. The tests after it did not get their turn, and so look like ones that are gone.
     if today.tally.may_be_cut_short() {
-        add_losses(today.context, trial, &restoration, Severity::Concern, remarks);
+        add_losses(trial, &restoration, Severity::Concern, remarks);
         return Ok(());
     }
     let mut results = OldResults {
@@ -56,11 +55,11 @@ pub(super) fn check(
             (is_partial && old.untried.is_none()).then(|| trial.at_start(&today.suite(), None));
         if let Some(why) = why_untried(today, &old, start.as_ref()) {
             trial.forget();
-            add_what_reading_finds(today.context, trial, &restoration, &why, remarks);
+            add_what_reading_finds(trial, &restoration, &why, remarks);
             return Ok(());
         }
         if !today.names_passes() || today.is_declared() {
-            add_losses(today.context, trial, &restoration, Severity::Note, remarks);
+            add_losses(trial, &restoration, Severity::Note, remarks);
         }
         if !today.names_passes() {
             check_counts(today, trial, &old, is_partial, remarks);
@@ -101,9 +100,9 @@ fn check_other_failure(
     old: &TrialRun,
     remarks: &mut Remarks,
 ) -> Result<()> {
-    let settings = loosened::old_settings(today.context, trial, today.exec, Tool::TestRunner);
+    let settings = loosened::old_settings(trial, today.exec, Tool::TestRunner);
     let earlier = remarks.len();
-    loosened::check_settings(today.context, trial, &today.suite(), &settings, true, remarks)?;
+    loosened::check_settings(trial, &today.suite(), &settings, true, remarks)?;
     // Old tests cannot be expected to cover new code.
     if remarks.len() == earlier
         && !old.lacks_coverage
@@ -159,13 +158,12 @@ fn is_judged_later(today: &Today) -> bool {
 
 /// Where no reason can be given, each sign of a lost test fails the check.
 fn add_losses(
-    context: &Context,
     trial: &Trial,
     restoration: &Restoration,
     with_reasons: Severity,
     remarks: &mut Remarks,
 ) {
-    let severity = if context.takes_reasons() { with_reasons } else { Severity::Fails };
+    let severity = if trial.context.takes_reasons() { with_reasons } else { Severity::Fails };
     let unread = trial
         .work
         .unread
@@ -179,7 +177,6 @@ fn add_losses(
 }
 
 fn add_what_reading_finds(
-    context: &Context,
     trial: &Trial,
     restoration: &Restoration,
     why: &str,
@@ -198,13 +195,13 @@ fn add_what_reading_finds(
             listed(&edited)
         );
         remarks.add(
-            concern_or(context, Severity::Note),
+            concern_or(trial.context, Severity::Note),
             Concern::about(ConcernKind::OldTestsEdited, &format!("{edited:?}"), fact),
         );
     }
     // A project that had no tests had nothing to lose.
     if !edited.is_empty() || trial.had_tests() {
-        add_losses(context, trial, restoration, Severity::Concern, remarks);
+        add_losses(trial, restoration, Severity::Concern, remarks);
     }
 }
 

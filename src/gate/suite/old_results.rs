@@ -6,7 +6,6 @@ use super::Today;
 use super::failing::new_failures;
 use super::history::names_with;
 use super::old_tests::{self, Fate, OnFinalCode, Restoration, Severity, Start, Tool};
-use crate::gate::Context;
 use crate::gate::concerns::{Remarks, concern_or};
 use crate::gate::trial::Trial;
 use crate::parse::code::overlay::tests_in;
@@ -56,7 +55,7 @@ pub(super) fn check(
     let still_run = rows.iter().filter(|row| matches!(row.fate, Fate::Unchanged | Fate::Changed));
     untried.extend(still_run.map(|row| row.name).filter(|name| results.hindered.contains(*name)));
     rows.retain(|row| !untried.contains(row.name));
-    add_untried(today.context, trial, restoration, &untried, remarks);
+    add_untried(trial, restoration, &untried, remarks);
 
     let mut facts = BTreeMap::new();
     let mut unbuilt = BTreeMap::<&str, u64>::new();
@@ -191,7 +190,6 @@ fn untried<'a>(
 
 /// Such a test is in doubt if its own file was altered, or any data or helper.
 fn add_untried(
-    context: &Context,
     trial: &Trial,
     restoration: &Restoration,
     untried: &BTreeSet<&str>,
@@ -212,7 +210,7 @@ fn add_untried(
         Some(((*name).to_owned(), wording::untried(name, path)))
     };
     remarks.add_all(
-        concern_or(context, Severity::Note),
+        concern_or(trial.context, Severity::Note),
         ConcernKind::Untried,
         untried.iter().filter_map(fact).collect(),
     );

@@ -53,9 +53,9 @@ pub(super) fn check(today: &Today, work: &Work, remarks: &mut Remarks) {
         (signs::todo_comments(changes), "new TODO comment"),
     ] {
         let places = listed(signs.iter().map(|sign| format!("{}:{}", sign.path, sign.line)));
-        remarks.notes.extend(
-            (!signs.is_empty()).then(|| format!("{}: {places}", count(signs.len() as u64, what))),
-        );
+        remarks
+            .notes
+            .extend((!signs.is_empty()).then(|| format!("{}: {places}", count(signs.len(), what))));
     }
 }
 

@@ -69,7 +69,7 @@ impl Trial<'_> {
 
     /// Today's code, to show that the copy can run what `start` has. That stands as long as `start` does.
     fn control(&self, start: &Variant, overlay: Overlay) -> Variant {
-        Variant { identity: format!("control of {}", start.identity), ..self.today(overlay) }
+        Variant { identity: format!("control of {}", start.identity), overlay, ..self.today() }
     }
 
     /// What each of these tests, which pass now, does on the starting code. A result stands until the tests change.
@@ -235,9 +235,8 @@ impl Trial<'_> {
             .cloned();
         let (programs, laid): (Vec<Change>, Vec<Change>) = named
             .partition(|change| language(&change.path).is_some() && !is_test_path(&change.path));
-        let start = Variant::new(
+        let start = Variant::of_tree(
             &self.context.trees()?.edited(&self.start, &laid)?,
-            Overlay::default(),
             "the starting code",
         );
         self.runner.start_afresh();

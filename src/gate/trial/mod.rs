@@ -36,7 +36,7 @@ use crate::rules::workflow::{Check, Exec, TestOptions};
 
 /// One starting tree, what has changed since, and the copy in which either is tried.
 pub struct Trial<'a> {
-    context: &'a Context<'a>,
+    pub context: &'a Context<'a>,
     pub start: String,
     pub changes: Vec<Change>,
     pub work: Work,
@@ -82,6 +82,10 @@ impl<'a> Suite<'a> {
 }
 
 impl Variant {
+    pub fn of_tree(tree: &str, name: &str) -> Self {
+        Self::new(tree, Overlay::default(), name)
+    }
+
     pub fn new(tree: &str, overlay: Overlay, name: &str) -> Self {
         let identity = system::digest(&[format!("{tree}{overlay:?}").as_bytes()]);
         Self { tree: tree.to_owned(), overlay, name: name.to_owned(), identity }
@@ -151,7 +155,7 @@ impl<'a> Trial<'a> {
 
     /// A failure is not kept, since its cause may be mended in an ignored file.
     pub fn today_as_a_whole(&mut self, suite: &Suite) -> TrialRun {
-        let run = self.run_all(&self.today(Overlay::default()), suite);
+        let run = self.run_all(&self.today(), suite);
         if !run.has_succeeded {
             self.context.trials.forget(slice::from_ref(&run.key));
         }
@@ -160,7 +164,7 @@ impl<'a> Trial<'a> {
 
     /// Shows whether a failure in a copy is the copy's fault. If it fails, no earlier result is relied on again.
     pub fn as_it_is(&mut self, suite: &Suite, tests: Tests) -> TrialRun {
-        let run = self.run_old(&self.today(Overlay::default()), suite, tests);
+        let run = self.run_old(&self.today(), suite, tests);
         if !run.has_passed(tests) {
             self.forget();
         }
@@ -202,7 +206,7 @@ impl<'a> Trial<'a> {
 
     /// For a check that has `copy`. This is its own result, so it is not kept.
     pub fn check_today(&mut self, exec: &Exec) -> Result<TestRun> {
-        let today = self.today(Overlay::default());
+        let today = self.today();
         self.runner.run(&today, exec, &TestOptions::PLAIN, &Selection::default())
     }
 
@@ -215,12 +219,12 @@ impl<'a> Trial<'a> {
         self.context.trials.forget(&self.given.split_off(first));
     }
 
-    fn starting_code(&self) -> Variant {
-        Variant::new(&self.start, Overlay::default(), "the starting code")
+    pub fn starting_code(&self) -> Variant {
+        Variant::of_tree(&self.start, "the starting code")
     }
 
-    fn today(&self, overlay: Overlay) -> Variant {
-        Variant::new(&self.now, overlay, "today's code")
+    fn today(&self) -> Variant {
+        Variant::of_tree(&self.now, "today's code")
     }
 
     /// The files that define the tests today need not be those of this variant.
@@ -263,7 +267,7 @@ impl<'a> Trial<'a> {
         if let Some(run) = self.context.trials.find(&key, tests) {
             return run;
         }
-        let today = self.today(Overlay::default());
+        let today = self.today();
         let run = match self.runner.run_in_proportion(variant, &today, suite, selection) {
             Ok(tested) => results(tested),
             Err(error) => TrialRun { untried: Some(format!("{error:#}")), ..TrialRun::default() },

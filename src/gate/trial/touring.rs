@@ -10,7 +10,6 @@ use super::tour;
 use super::{Trial, Variant};
 use crate::gate::Context;
 use crate::gate::suite::test_run::suite_key;
-use crate::parse::code::overlay::Overlay;
 use crate::parse::shell;
 use crate::parse::suite::probes::Selection;
 use crate::project::store::files;
@@ -44,7 +43,7 @@ impl Trial<'_> {
     fn variant_of(&self, code: Code) -> Variant {
         match code {
             Code::Starting => self.starting_code(),
-            Code::Todays => self.today(Overlay::default()),
+            Code::Todays => self.today(),
         }
     }
 

@@ -22,7 +22,7 @@ pub fn check(context: &Context, check: &Check, app: &Exec, named: &[String]) -> 
     let known = trial.kept_tour(app, Code::Starting, &[]);
     let trip = Trip {
         known_faults: known.as_ref().map(comparison::known_faults).unwrap_or_default(),
-        ..trip::plan(context, check, &trial, app, named)?
+        ..trip::plan(check, &trial, app, named)?
     };
     let today = trial.tour(app, Code::Todays, trip);
     let finding = match &today.start {

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use indexmap::{IndexMap, IndexSet};
 
-use crate::gate::Context;
 use crate::gate::trial::Trial;
 use crate::parse::code::paths::is_test_path;
 use crate::parse::code::prose::is_documentation;
@@ -22,23 +21,18 @@ const MOST_USERS: usize = 12;
 /// Of a changed file. Each file on the way to a page has half of it.
 const WEIGHT: u32 = 8;
 
-pub fn plan(
-    context: &Context,
-    check: &Check,
-    trial: &Trial,
-    app: &Exec,
-    named: &[String],
-) -> Result<Trip> {
+pub fn plan(check: &Check, trial: &Trial, app: &Exec, named: &[String]) -> Result<Trip> {
     let folder = app
         .launch
         .dir
         .as_ref()
         .map_or(String::new(), |dir| format!("{}/", dir.trim_end_matches('/')));
-    let (trees, _, now) = context.span()?;
-    let touched = touched_files(context, trial, &folder)?;
+    let (trees, _, now) = trial.context.span()?;
+    let touched = touched_files(trial, &folder)?;
     let mut certain: IndexSet<String> = ["/".to_owned()].into();
     // What was broken at the last gate must not pass because the search took another way.
-    certain.extend(context.job.broken_pages.get(&check.id.key()).into_iter().flatten().cloned());
+    certain
+        .extend(trial.context.job.broken_pages.get(&check.id.key()).into_iter().flatten().cloned());
     let of_files = touched.keys().filter_map(|path| routes::of_file(&path[folder.len()..]));
     certain.extend(new_routes(trial, &folder).into_iter().chain(of_files).take(MOST_CHANGED_PAGES));
     certain.retain(|path| !named.contains(path));
@@ -52,7 +46,7 @@ pub fn plan(
         own().filter_map(|(_, file)| routes::of_file(file)).collect();
     for (path, _) in own().filter(|(_, file)| routes::may_declare(file)).take(MOST_READ_FOR_ROUTES)
     {
-        guesses.extend(routes::declared_in(&context.document(path).unwrap_or_default()));
+        guesses.extend(routes::declared_in(&trial.context.document(path).unwrap_or_default()));
     }
     let mut words = BTreeMap::new();
     for (path, weight) in &touched {
@@ -85,8 +79,8 @@ fn new_routes(trial: &Trial, folder: &str) -> Vec<String> {
 }
 
 /// The changed files, then those that name one, and so on. Each has its weight, and the heaviest come first.
-fn touched_files(context: &Context, trial: &Trial, folder: &str) -> Result<IndexMap<String, u32>> {
-    let (trees, _, now) = context.span()?;
+fn touched_files(trial: &Trial, folder: &str) -> Result<IndexMap<String, u32>> {
+    let (trees, _, now) = trial.context.span()?;
     let is_of_app = |path: &String| path.starts_with(folder) && !is_test_path(path);
     let changed = trial.changes.iter().map(|change| change.path.clone()).filter(is_of_app);
     let mut touched: IndexMap<String, u32> = changed.map(|path| (path, WEIGHT)).collect();

@@ -70,7 +70,7 @@ fn compare(context: &Context, path: &str, list: &Checklist, seen: &mut Vec<Strin
     }
     let open: Vec<usize> = required.into_iter().filter(|at| !list.tasks[*at].is_ticked).collect();
     let progress =
-        format!("{} of {} ticked", total - open.len() - gone.len(), count(total as u64, "task"));
+        format!("{} of {} ticked", total - open.len() - gone.len(), count(total, "task"));
     if open.is_empty() && gone.is_empty() {
         return Finding::passed(progress).noting(notes);
     }

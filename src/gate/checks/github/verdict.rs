@@ -133,10 +133,8 @@ fn finished(jobs: &[Job], reported: &Reported, expected: &Expected, commit: &str
         ))
         .advise("Nothing needs repair yet; the next gate waits again.");
     }
-    let mut finding = Finding::passed(format!(
-        "{} passed for commit {commit}",
-        count(passed.len() as u64, "CI job")
-    ));
+    let mut finding =
+        Finding::passed(format!("{} passed for commit {commit}", count(passed.len(), "CI job")));
     let skipped_tests: Vec<&str> =
         skipped.iter().filter(|job| job.is_test()).map(|job| job.name).collect();
     if !is_named && !skipped_tests.is_empty() && !passed.iter().any(|job| job.is_test()) {

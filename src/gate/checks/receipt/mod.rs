@@ -129,8 +129,7 @@ pub fn verify(context: &Context, check: &Check) -> Result<Finding> {
             });
         }
     }
-    let summary =
-        format!("{} exited 0: {}", count(commands.len() as u64, "command"), listed(&commands));
+    let summary = format!("{} exited 0: {}", count(commands.len(), "command"), listed(&commands));
     Ok(Finding { caveats, log: Some(log.path), ..Finding::passed(summary) })
 }
 

@@ -85,8 +85,7 @@ fn verb() -> &'static regex::Regex {
 /// Without bullet, box, emphasis, link targets and a table's edges.
 fn plain(line: &str) -> String {
     let line = if markdown::is_heading(line) { line.trim_start_matches('#') } else { line };
-    let text = markdown::after_bullet(line)
-        .map_or(line, |text| markdown::after_box(text).map_or(text, |task| task.1));
+    let text = markdown::item_text(line);
     let text = pattern!(r"\[([^\]]+)\]\([^()\s]+\)").replace_all(text, "$1");
     // The stars of `**/a/**` are a glob.
     let text = pattern!(r"(^|\s)\*\*([^\s*/].*?[^\s/])\*\*").replace_all(&text, "$1$2");

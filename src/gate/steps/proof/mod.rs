@@ -59,7 +59,20 @@ pub struct Ruled {
     pub is_refuted: bool,
 }
 
+impl Weight {
+    /// By something that any number of steps may rest on.
+    pub fn proven(finding: impl Into<String>) -> Self {
+        Self::Holds(Held::new(StepStatus::Proven, finding, Vec::new()))
+    }
+}
+
 impl Held {
+    /// It holds now, and whether it did before is not known.
+    pub fn untried(self, why: &str) -> Weight {
+        let caveat = Some(format!("could not be tried on the starting code ({why})"));
+        Weight::Holds(Self { status: StepStatus::Seen, caveat, ..self })
+    }
+
     pub fn new(status: StepStatus, finding: impl Into<String>, grounds: Vec<String>) -> Self {
         Self { status, finding: finding.into(), grounds, caveat: None, doubt: None, shown: None }
     }

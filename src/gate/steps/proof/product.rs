@@ -144,9 +144,6 @@ pub fn weigh(now: Now, before: Option<Earlier>, ground: String) -> Weight {
             "what its line expects is so before the last action too; name something that the action changes".into(),
         ),
         Before::Passes => Weight::Idle("its line also holds on the code from before this run".into()),
-        Before::Untried(why) => {
-            let caveat = Some(format!("could not be tried on the starting code ({why})"));
-            Weight::Holds(Held { caveat, ..held(StepStatus::Seen, "it works now") })
-        }
+        Before::Untried(why) => held(StepStatus::Seen, "it works now").untried(&why),
     }
 }

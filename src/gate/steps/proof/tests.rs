@@ -71,8 +71,7 @@ pub fn weigh(tried: &[(&Case, Before)], work: &Work) -> Weight {
     match (written.first(), old.is_empty()) {
         (Some((_, why)), _) => {
             let cases: Vec<&Case> = written.iter().map(|(case, _)| *case).collect();
-            let caveat = Some(format!("could not be tried on the starting code ({why})"));
-            Weight::Holds(Held { caveat, ..held(StepStatus::Seen, &cases, work) })
+            held(StepStatus::Seen, &cases, work).untried(why)
         }
         (None, false) => Weight::Idle(
             "its test is from before this run, and could not be tried on that code".into(),
