@@ -1,10 +1,10 @@
 //! What a check's command may do beside giving a result.
 
 use super::command::from_root;
-use crate::parse::code::paths::file_name;
+
 use crate::parse::code::recipes;
-use crate::parse::patterns::pattern;
-use crate::parse::shell::{self, Command, Dialect, Effect, Group, Target};
+
+use crate::parse::shell::{self, Command, Dialect, Effect, Target, Topic};
 use crate::project::git::Git;
 use crate::rules::workflow::{Check, CheckKind, Exec, Launch};
 
@@ -16,39 +16,34 @@ pub fn may_run_in_a_copy(check: &Check, exec: &Exec) -> bool {
 /// Whether a command asks about the hand-off files, git or a service. A trial has today's, so it cannot show
 /// how those were at the start.
 pub fn looks_beyond_the_code(line: &str) -> bool {
-    let asks_elsewhere = |command: &Command| {
-        let program = command.words.first().map_or("", |word| file_name(word));
-        matches!(program, "git" | "gh" | "curl" | "wget" | "docker" | "kubectl" | "psql")
-    };
-    pattern!(r"AGNT_|\.agnt/").is_match(line) || !has_none(line, asks_elsewhere)
+    line.contains("AGNT_")
+        || line.contains(".agnt/")
+        || !has_none(line, Command::asks_git_or_a_service)
 }
 
 pub fn stays_local(line: &str) -> bool {
-    has_none(line, acts_outside)
+    has_none(line, Command::acts_outside)
 }
 
 /// Whether it is safe to run after an earlier check has failed. A workflow may count on the order of its
 /// checks to keep broken code from being shipped, so whatever is not known to be harmless has to wait.
 pub fn only_looks(check: &Check, read: &dyn Fn(&str) -> Option<String>) -> bool {
-    if check.runs_in_copy || matches!(check.kind, CheckKind::App(..)) {
-        return !check.once && check.kind.exec().is_some_and(|exec| stays_local(&exec.command));
+    if check.once {
+        return false;
     }
-    let Some(exec) = check.kind.exec().filter(|_| !check.once) else {
-        return !check.once && !matches!(check.kind, CheckKind::Verification);
+    let Some(exec) = check.kind.exec() else {
+        return !check.runs_in_copy && !matches!(check.kind, CheckKind::Verification);
     };
-    if has_none(&exec.command, |command| command.class() != shell::Class::Reads) {
+    if check.runs_in_copy || matches!(check.kind, CheckKind::App(..)) {
+        return stays_local(&exec.command);
+    }
+    if shell::only_reads(&exec.command, Dialect::Bash) {
         return true;
     }
-    let behind = |line: &str| recipes::bodies(&from_root(line, &exec.launch), read, &[]);
-    let may_act = |command: &Command| {
-        acts_outside(command)
-            || changes_files(command)
-            || !is_known(command) && behind(&command.words.join(" ")).is_empty()
-    };
-    let names_an_action =
-        pattern!(r"(?i)deploy|publish|upload|migrat|(?:^|[^-\w]|_)(?:release|ship|seed)(?:\b|_)");
-    let mut texts = behind(&exec.command).into_iter().chain([exec.command.clone()]);
-    !names_an_action.is_match(&exec.command) && texts.all(|text| has_none(&text, may_act))
+    let is_harmless = |command: &Command| !command.acts_outside() && !changes_files(command);
+    has_none(&exec.command, |command| command.mentions(Topic::Shipping))
+        && known_texts(&exec.command, &exec.launch, read)
+            .is_some_and(|texts| texts.iter().all(|text| shell::each_command(text, is_harmless)))
 }
 
 /// Whether a command names `$AGNT_BASE` or `$AGNT_TREE`, or runs a program of which that cannot be told.
@@ -58,17 +53,26 @@ pub fn may_read_trees(line: &str, launch: &Launch, read: &dyn Fn(&str) -> Option
     {
         return true;
     }
-    if has_none(line, |command| command.class() != shell::Class::Reads) {
-        return false;
-    }
+    !shell::only_reads(line, Dialect::Bash)
+        && known_texts(line, launch, read)
+            .is_none_or(|texts| texts.iter().any(|text| names_one(text)))
+}
+
+/// The line and the scripts behind it, unless one of them runs a program that is not known.
+fn known_texts(
+    line: &str,
+    launch: &Launch,
+    read: &dyn Fn(&str) -> Option<String>,
+) -> Option<Vec<String>> {
     let behind = |line: &str| recipes::bodies(&from_root(line, launch), read, &[]);
-    let is_unknown =
-        |command: &Command| !is_known(command) && behind(&command.words.join(" ")).is_empty();
-    behind(line)
-        .iter()
-        .map(String::as_str)
-        .chain([line])
-        .any(|text| names_one(text) || !has_none(text, is_unknown))
+    let is_known = |command: &Command| {
+        matches!(command.effect, Effect::Reads | Effect::WritesFiles)
+            || command.only_checks()
+            || !behind(&command.words.join(" ")).is_empty()
+    };
+    let mut texts = behind(line);
+    texts.push(line.to_owned());
+    texts.iter().all(|text| shell::each_command(text, is_known)).then_some(texts)
 }
 
 /// For a run's start. Searching every file would take too long in a large repository.
@@ -83,18 +87,8 @@ pub fn tests_ignore_trees(git: &Git) -> bool {
     git.command(&search).output().is_ok_and(|found| found.status.code() == Some(1))
 }
 
-fn is_known(command: &Command) -> bool {
-    matches!(command.effect, Effect::Reads | Effect::WritesFiles)
-        || recipes::only_checks(&command.words.join(" "))
-}
-
 fn has_none(text: &str, is_unwanted: impl Fn(&Command) -> bool) -> bool {
-    shell::analyse(text, Dialect::Bash).is_ok_and(|line| !line.commands.iter().any(is_unwanted))
-}
-
-fn acts_outside(command: &Command) -> bool {
-    command.effect == Effect::WritesRemote
-        || command.groups.iter().any(|group| *group != Group::Delete)
+    shell::each_command(text, |command| !is_unwanted(command))
 }
 
 /// As `cp` and `git commit` do. A redirect only keeps a log.

@@ -2,39 +2,24 @@
 //! it runs.
 
 use super::limits::{Budget, MAX_BYTES};
-use super::options::Options;
-use super::place::{Place, is_absolute};
 use super::syntax::{self, Link, Node, Part, Simple, Word};
-use super::table::{lists, rows};
-use super::value::{Value, base_name};
-use super::{Dialect, analyse, runners};
+use super::table::lists;
+use super::{Dialect, analyse};
 
 const ALWAYS_SUCCEEDS: &str = "true : echo printf pwd date whoami export set unset";
-
-/// interpreter | options with a value | options with which it runs no script of the line's choosing
-const INTERPRETERS: &str = "
-sh bash dash zsh ksh ash fish | -o -O | -c -n -s
-source . |
-python | -W -X | -c -m
-node nodejs tsx ts-node | -r --require --import --loader | -e -p -c --eval --print --check --test --run
-ruby | -I -r | -e -c -S
-perl | -I= -M= | -e -E -c
-php lua Rscript pwsh elixir | -d | -r -e -l
-deno bun | |
-";
 
 /// Why this line could never fail as a check, if it could not.
 pub fn no_op(line: &str) -> Option<String> {
     let mut budget = Budget::default();
     let tree = syntax::parse(line, &mut budget).ok().filter(|_| line.len() <= MAX_BYTES)?;
-    Judge { budget, stops_on_error: false }.never_fails(&tree)
+    ExitStatus { budget, stops_on_error: false }.never_fails(&tree)
 }
 
 /// Whether a command of `statement` could fail and leave its exit status at 0, as one in a loop or before `|| echo` can.
 pub fn may_hide_a_failure(statement: &str) -> bool {
     let mut budget = Budget::default();
     let tree = syntax::parse(statement, &mut budget);
-    tree.is_ok_and(|tree| Judge { budget, stops_on_error: false }.hides_a_failure(&tree))
+    tree.is_ok_and(|tree| ExitStatus { budget, stops_on_error: false }.hides_a_failure(&tree))
 }
 
 /// Relative paths of the script files that the line runs.
@@ -45,40 +30,13 @@ pub fn scripts(line: &str) -> Vec<String> {
     paths.filter(|path| seen.insert(path.clone())).collect()
 }
 
-/// The script file that `command` runs, if it lies under the line's own directory or beside it.
-pub(super) fn script_path(command: &[Value], place: &Place) -> Option<String> {
-    let program = command.first().filter(|program| program.text.contains('/'));
-    let script = script_and_arguments(command).and_then(<[Value]>::first).or(program)?;
-    match place.enter(script) {
-        Place::Known(path) if !is_absolute(&path) && !path.starts_with('~') => Some(path),
-        _ => None,
-    }
-}
-
-/// What follows the interpreter and its options, if `command` has one run a file.
-pub(super) fn script_and_arguments(command: &[Value]) -> Option<&[Value]> {
-    let (program, arguments) = command.split_first()?;
-    let name = base_name(&program.text);
-    let [valued, inline] =
-        rows(INTERPRETERS, if runners::is_python(name) { "python" } else { name }).next()?;
-    let (options, mut rest) = Options::leading(arguments, valued);
-    if lists("deno bun", name) {
-        if rest.first()?.text == "run" {
-            rest = Options::leading(&rest[1..], "").1;
-        }
-        // Their other verbs, and the scripts of `package.json`, have no extension.
-        rest.first().filter(|file| file.text.contains('.'))?;
-    }
-    (!options.has(inline) && rest.first()?.text != "-").then_some(rest)
-}
-
-struct Judge {
+struct ExitStatus {
     budget: Budget,
     /// `set -e` was seen.
     stops_on_error: bool,
 }
 
-impl Judge {
+impl ExitStatus {
     fn hides_a_failure(&mut self, node: &Node) -> bool {
         let (unheeded, inner): (&[Node], Vec<&Node>) = match node {
             Node::Sequence(nodes) => {

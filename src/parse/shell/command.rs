@@ -2,6 +2,8 @@
 
 use super::groups::Group;
 use super::programs::GitStep;
+use super::runners;
+use super::value::Value;
 
 #[derive(Debug, Clone)]
 pub struct Command {
@@ -84,6 +86,25 @@ impl Command {
             Effect::Opaque if self.writes.is_empty() => Class::Opaque,
             _ => Class::Writes,
         }
+    }
+
+    /// The program's base name, or nothing.
+    pub fn name(&self) -> &str {
+        self.words.first().map_or("", String::as_str)
+    }
+
+    /// Its own words with the program's folder, and then those of each command that it starts.
+    pub fn layers(&self) -> Vec<Vec<&str>> {
+        let words = self.words.iter().skip(1).map(String::as_str);
+        let words: Vec<&str> = [self.origin.program.as_str()].into_iter().chain(words).collect();
+        let values = self.values();
+        runners::handed_on(&values)
+            .map(|layer| words[words.len() - layer.len()..].to_vec())
+            .collect()
+    }
+
+    pub(super) fn values(&self) -> Vec<Value> {
+        self.words.iter().map(Value::literal).collect()
     }
 
     /// A command with no program of its own, such as an assignment or a loop's redirect.

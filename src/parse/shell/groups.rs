@@ -5,7 +5,7 @@ use super::options::Options;
 use super::programs::{self, Verdict};
 use super::table::{covers, leads, lists, rows};
 use super::value::{Value, base_name};
-use super::{checks, databases, runners};
+use super::{databases, runners};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Group {
@@ -92,7 +92,7 @@ stripe paypal braintree | @payment
 ";
 
 /// Programs whose operands name tasks, so that `make deploy` is judged by the task's name.
-const TASK_RUNNERS: &str =
+pub(super) const TASK_RUNNERS: &str =
     "make gmake just task rake mage invoke gradle gradlew mvn mvnw mix npm pnpm yarn bun turbo nx";
 const DRY_RUNS: &str = "--dry-run --dryrun --just-print --help";
 
@@ -208,7 +208,7 @@ pub(super) fn of_command(name: &str, arguments: &[Value], verdict: &Verdict) -> 
         found.push(Group::Send);
     }
     let command = [&[Value::literal(name)], arguments].concat();
-    let script = checks::script_and_arguments(runners::innermost(&command));
+    let script = runners::script_and_arguments(runners::innermost(&command));
     for layer in runners::layers(&command).chain(script) {
         let (name, arguments) = (runners::tool_name(&layer[0].text), &layer[1..]);
         let options = Options::parse(arguments, programs::valued_options(name));
@@ -221,7 +221,7 @@ pub(super) fn of_command(name: &str, arguments: &[Value], verdict: &Verdict) -> 
     }
     let innermost = runners::innermost(&command);
     let touches_data =
-        databases::may_write(innermost) || in_container(innermost).any(changes_database);
+        databases::may_write(innermost) || runners::in_container(innermost).any(changes_database);
     found.extend(touches_data.then_some(Group::Database));
     let names_payments = |word: &Value| PAYMENT_HOSTS.iter().any(|host| word.text.contains(host));
     found.extend(
@@ -231,18 +231,8 @@ pub(super) fn of_command(name: &str, arguments: &[Value], verdict: &Verdict) -> 
     Group::ALL.into_iter().filter(|group| found.contains(group)).collect()
 }
 
-/// Each place at which the command of `docker exec` and the like may begin.
-fn in_container(command: &[Value]) -> impl Iterator<Item = &[Value]> {
-    let is_runtime =
-        lists("docker docker-compose podman kubectl heroku", runners::tool_name(&command[0].text));
-    let verb = command.iter().position(|word| is_runtime && lists("exec run", &word.text));
-    verb.into_iter()
-        .flat_map(|verb| verb + 2..command.len().min(verb + 12))
-        .map(|start| &command[start..])
-}
-
 fn changes_database(command: &[Value]) -> bool {
-    let command = checks::script_and_arguments(command).unwrap_or(command);
+    let command = runners::script_and_arguments(command).unwrap_or(command);
     let (name, arguments) = (runners::tool_name(&command[0].text), &command[1..]);
     // Alone, such a word is more likely the name of an image.
     !arguments.is_empty()
@@ -320,7 +310,7 @@ fn members(name: &str, arguments: &[Value], options: &Options) -> Vec<Group> {
 }
 
 /// The lower-case words of a name in snake, kebab or camel case.
-fn name_words(name: &str) -> Vec<String> {
+pub(super) fn name_words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut was_lower = false;
     for c in name.chars().take(256) {

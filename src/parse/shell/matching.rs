@@ -4,7 +4,7 @@ use super::command::{Command, Effect};
 use super::options::is_option;
 use super::table::lists;
 use super::value::Value;
-use super::{checks, programs, runners};
+use super::{programs, runners};
 
 /// Spellings of one option, so that `git push --force` also stands for `git push -f`.
 const SYNONYMS: &str = "--force -f\n--recursive -r -R\n--delete -d\n--global -g\n--all -a -A";
@@ -37,9 +37,10 @@ impl Command {
         } else if wrappers == pattern.len() || self.origin.written.starts_with(&pattern) {
             return true;
         }
-        let words: Vec<Value> = self.words.iter().map(Value::literal).collect();
-        let script = checks::script_and_arguments(runners::innermost(&words));
-        let mut commands = runners::layers(&words).chain(script).chain(package_binary(&words));
+        let words = self.values();
+        let script = runners::script_and_arguments(runners::innermost(&words));
+        let mut commands =
+            runners::layers(&words).chain(script).chain(runners::package_binary(&words));
         commands.any(|command| resembles(command, &pattern[wrappers..]))
     }
 
@@ -58,12 +59,6 @@ impl Command {
         let taken_off = self.origin.written.len().saturating_sub(self.words.len());
         taken_off > 0 && length > taken_off
     }
-}
-
-/// `yarn vercel` runs the package's binary of that name.
-fn package_binary(words: &[Value]) -> Option<&[Value]> {
-    let (manager, rest) = words.split_first()?;
-    (lists("yarn pnpm bun", &manager.text) && !rest.is_empty()).then_some(rest)
 }
 
 fn resembles(command: &[Value], pattern: &[String]) -> bool {

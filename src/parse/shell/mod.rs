@@ -2,6 +2,7 @@
 //!
 //! `syntax` builds a tree, `walk` follows it as the shell would, and `programs` knows what each
 //! program does with its arguments. Whatever none of them can vouch for is [`Effect::Opaque`].
+//! `tools` is the table of runners, linters, builds and servers, and `purpose` asks it.
 //! Nothing here touches files, processes or the clock.
 
 mod checks;
@@ -14,11 +15,13 @@ mod options;
 mod place;
 mod powershell;
 mod programs;
+mod purpose;
 mod runners;
 mod syntax;
 mod table;
 #[cfg(test)]
 mod tests;
+mod tools;
 mod value;
 mod walk;
 
@@ -29,7 +32,8 @@ pub use self::groups::Group;
 use self::limits::MAX_DEPTH;
 pub use self::limits::{MAX_BYTES, Unreadable};
 pub use self::programs::{GitAction, GitStep, Push, Refspec, patch_paths};
-pub use self::runners::runner_of;
+pub use self::purpose::{Topic, is_a_check, starts_tests};
+pub use self::tools::{Job, Tool, runner_of};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
@@ -46,6 +50,12 @@ pub struct Line {
     pub is_simple: bool,
 }
 
+impl Line {
+    pub fn only_reads(&self) -> bool {
+        self.commands.iter().all(|command| command.class() == Class::Reads)
+    }
+}
+
 /// Finds the commands of a line and what each of them does.
 pub fn analyse(line: &str, dialect: Dialect) -> Result<Line, Unreadable> {
     if line.len() > MAX_BYTES {
@@ -58,6 +68,30 @@ pub fn analyse(line: &str, dialect: Dialect) -> Result<Line, Unreadable> {
         Dialect::Bash => walk::line(line),
         Dialect::PowerShell => powershell::line(line),
     }
+}
+
+/// Whether a line can be read, and each of its commands is so.
+pub fn each_command(line: &str, holds: impl Fn(&Command) -> bool) -> bool {
+    analyse(line, Dialect::Bash).is_ok_and(|line| line.commands.iter().all(holds))
+}
+
+/// Whether a line is known to change nothing.
+pub fn only_reads(line: &str, dialect: Dialect) -> bool {
+    analyse(line, dialect).is_ok_and(|line| line.only_reads())
+}
+
+/// The commands of one line of a script or a recipe, which may be no whole statement, or have
+/// make's own syntax. What cannot be read is left out, so this never shows that a line is harmless.
+pub fn commands_in(line: &str) -> Vec<Command> {
+    let read = |text: &str| analyse(text, Dialect::Bash).map(|line| line.commands);
+    let read_piece = |piece: &str| {
+        let words = piece.split_whitespace();
+        let words = words.skip_while(|word| table::lists("if elif then else while do ! {", word));
+        let piece = words.collect::<Vec<_>>().join(" ");
+        read(&piece).or_else(|_| read(&piece.replace(['"', '\'', '`', '(', ')'], " ")))
+    };
+    read(line)
+        .unwrap_or_else(|_| line.split([';', '&', '|']).flat_map(read_piece).flatten().collect())
 }
 
 /// One word, quoted for sh only when it needs it.

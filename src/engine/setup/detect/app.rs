@@ -8,22 +8,29 @@ use crate::parse::patterns::pattern;
 
 const MOST_FILES_READ: usize = 200;
 
-/// The best first.
-pub fn commands(finder: &Finder, package: &Package) -> Vec<String> {
+#[derive(Default)]
+pub struct App {
+    /// The best first.
+    pub commands: Vec<String>,
+    /// A framework's own server for pages.
+    pub is_front_end: bool,
+}
+
+pub fn find(finder: &Finder, package: &Package) -> App {
     match package.ecosystem {
         Ecosystem::JavaScript => of_scripts(finder, package),
-        Ecosystem::Python => of_python(finder, package),
-        _ => Vec::new(),
+        Ecosystem::Python => App { commands: of_python(finder, package), is_front_end: false },
+        _ => App::default(),
     }
 }
 
-fn of_scripts(finder: &Finder, package: &Package) -> Vec<String> {
+fn of_scripts(finder: &Finder, package: &Package) -> App {
     let manager = usual::manager(finder.project, package);
     let manifest = package.data(finder.project, "package.json");
     let dependencies = &manifest["dependencies"];
     // There Vite only serves the scripts of another server's pages.
     if pattern!(r"laravel-vite-plugin|vite-plugin-r(?:uby|ails)").is_match(&manifest.to_string()) {
-        return Vec::new();
+        return App::default();
     }
     let has_server = ["express", "fastify", "koa", "hono", "@nestjs/core"]
         .iter()
@@ -58,7 +65,7 @@ fn of_scripts(finder: &Finder, package: &Package) -> Vec<String> {
     others.sort_by_key(|call| {
         !(has_server && call.ends_with(" start") && runs_the_source(finder, package, call))
     });
-    [of_frameworks, others].concat()
+    App { is_front_end: !of_frameworks.is_empty(), commands: [of_frameworks, others].concat() }
 }
 
 fn runs_the_source(finder: &Finder, package: &Package, call: &str) -> bool {

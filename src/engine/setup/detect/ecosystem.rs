@@ -1,4 +1,4 @@
-//! What tells one language's projects, tests, runners and linters from another's.
+//! What tells one language's projects and tests from another's.
 
 use regex::Regex;
 
@@ -61,6 +61,7 @@ impl Ecosystem {
         })
     }
 
+    /// The table of tools names languages in the same way.
     pub fn name(self) -> &'static str {
         match self {
             Self::Rust => "Rust",
@@ -109,28 +110,6 @@ impl Ecosystem {
             Self::Other(..) => is_named(pattern!(r"\.(swift|scala|zig)$")),
             Self::Tasks => false,
         }
-    }
-
-    pub fn runner(self) -> Option<&'static Regex> {
-        Some(match self {
-            Self::Rust => pattern!(r"\bcargo (\+\S+ )?(test|nextest run)( |$)"),
-            Self::Python => pattern!(
-                r"\b(py\.?test|unittest)\b|\b(hatch|django|django-admin|manage\.py) test\b"
-            ),
-            Self::Go => pattern!(r"\bgo test\b|\bgotestsum\b"),
-            Self::Jvm => pattern!(r"\b(mvn|gradle)w?\b.* (test|check|verify|build|package)( |$)"),
-            Self::Ruby => pattern!(r"\b(rspec|minitest)\b|\b(rake|rails) test\b"),
-            Self::Php => pattern!(r"\b(phpunit|pest|paratest)\b|\bartisan test\b"),
-            Self::Elixir => pattern!(r"\bmix test( |$)"),
-            Self::Dotnet => pattern!(r"\bdotnet test\b"),
-            Self::JavaScript => pattern!(
-                r"(\b|_)(jest|vitest|mocha|ava|tape?|jasmine|karma|uvu|borp)\b|\b(bun|playwright|\w+-scripts|tsdx|craco|ng) test\b",
-                r"|\b(node|tsx)\b.* --test( |$)",
-            ),
-            Self::Dart => pattern!(r"\b(dart|flutter) test\b"),
-            // CI's `ctest` counts on a build that earlier steps made.
-            Self::Cmake | Self::Other(..) | Self::Tasks => return None,
-        })
     }
 
     /// Endings of files that a package of another language in the same folder does not build from.

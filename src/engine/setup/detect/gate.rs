@@ -6,14 +6,13 @@ use super::ci::Line;
 use super::ecosystem::Ecosystem;
 use super::packages::{Package, lies_in};
 use super::reach::Reach;
-use super::tools::Tool;
+
 use super::{
     Choice, Finder, Found, LeftOut, MOST_PACKAGES, Role, Why, app, ci_lines, instructions,
     pre_commit, python, usual,
 };
-use crate::parse::code::recipes;
-use crate::parse::code::tools::{Purpose, purpose_by_name};
 use crate::parse::patterns::pattern;
+use crate::parse::shell::{self, Command, Job, Tool, Topic};
 
 const MOST_APPS: usize = 3;
 
@@ -61,7 +60,11 @@ impl<'a> Gate<'a> {
     fn has_tool(&self, dir: &str, is_wanted: impl Fn(&Tool) -> bool) -> bool {
         let mut around =
             self.checks.iter().filter(|check| check.dir == dir || lies_in(dir, &check.dir));
-        around.any(|check| self.reach(check).tools().into_iter().any(&is_wanted))
+        around.any(|check| self.reach(check).linters().any(&is_wanted))
+    }
+
+    fn has_linters_of(&self, reach: &Reach, dir: &str) -> bool {
+        reach.linters().all(|tool| self.has_tool(dir, |known| known.stands_in_for(tool)))
     }
 
     fn has_line(&self, command: &str, dir: &str) -> bool {
@@ -112,11 +115,10 @@ impl<'a> Gate<'a> {
             return self.leave_out(candidate, Why::TooMany);
         }
         // A script's name does not say what it does to a database.
-        let is_known =
-            !reach.tools().is_empty() || (choice.source.is_none() && role != Role::Required);
+        let is_known = reach.has_linters() || (choice.source.is_none() && role != Role::Required);
         let is_hook = choice.command.starts_with("pre-commit run");
         let runs_in_copy = matches!(role, Role::Build | Role::Required)
-            || reach.writes(self.finder.project)
+            || reach.writes()
             || !(is_known || is_hook);
         let label = Some(candidate.dir.to_owned()).filter(|dir| !dir.is_empty());
         self.checks.push(Found {
@@ -132,8 +134,9 @@ impl<'a> Gate<'a> {
     /// Takes a line that only lints or checks types, unless the gate has each of its tools for that folder.
     fn offer(&mut self, candidate: &Candidate) {
         let reach = self.finder.reach(&candidate.commands[0], candidate.dir);
-        let is_new = |tool: &&Tool| !self.has_tool(candidate.dir, |known| known == *tool);
-        if let Some(role) = reach.static_role().filter(|_| reach.tools().iter().any(is_new)) {
+        if let Some(role) = reach.static_role()
+            && !self.has_linters_of(&reach, candidate.dir)
+        {
             self.add(candidate, role);
         }
     }
@@ -173,7 +176,7 @@ impl<'a> Gate<'a> {
             || command.contains(" --target");
         match reach.static_role() {
             // A generator may lint what it has written.
-            Some(_) if reach.writes(self.finder.project) && !is_named_as_a_check(&command) => {}
+            Some(_) if reach.writes() && !reach.mentions(Topic::Checking) => {}
             Some(_) if repeats => self.offer(&candidate),
             Some(role) => self.add(&candidate, role),
             None if !repeats && is_own_check(&command, &reach) => self.add(&candidate, Role::Lint),
@@ -183,45 +186,41 @@ impl<'a> Gate<'a> {
 
     fn take_hooks(&mut self) {
         for hook in pre_commit::hooks(self.finder.project) {
-            let (dir, line) = match pattern!(r"^cd (\S+) && (.*)").captures(&hook.line) {
-                Some(found) => (found[1].trim_end_matches('/').to_owned(), found[2].to_owned()),
-                None => (String::new(), hook.line.clone()),
-            };
-            let mut commands = self.spellings(&line, &dir, "");
-            // A tool that only pre-commit installs is pinned there, and another version may have other complaints.
-            let is_own = python::is_dependency(self.finder, &line)
-                || self.finder.reach(&line, &dir).has_followed();
-            if let Some(call) = hook.through_pre_commit.filter(|_| {
-                !is_own && dir.is_empty() && self.finder.project.has_program("pre-commit")
-            }) {
-                commands.insert(0, call);
-            }
-            let reach = self.finder.reach(&line, &dir);
+            let (dir, line) = split_folder(&hook.line);
+            let reach = self.finder.reach(line, dir);
+            let Some(role) = reach.static_role() else { continue };
             let left_out =
                 self.left_out.iter().map(|line| self.finder.reach(&line.command, &line.dir));
             let known: Vec<Reach> =
                 self.checks.iter().map(|check| self.reach(check)).chain(left_out).collect();
-            let is_new = |tool: &&Tool| known.iter().all(|reach| !reach.tools().contains(tool));
-            if let Some(role) = reach.static_role().filter(|_| reach.tools().iter().any(is_new)) {
-                self.add(&Candidate { commands, dir: &dir, source: Some(pre_commit::FILE) }, role);
+            let is_known = |tool: &Tool| {
+                known.iter().flat_map(Reach::linters).any(|known| known.stands_in_for(tool))
+            };
+            if reach.linters().all(is_known) {
+                continue;
             }
+            let mut commands = self.spellings(line, dir, "");
+            // A tool that only pre-commit installs is pinned there, and another version may have other complaints.
+            let is_own = python::is_dependency(self.finder, line) || reach.has_followed();
+            if !is_own && dir.is_empty() && self.finder.project.has_program("pre-commit") {
+                commands.splice(..0, hook.through_pre_commit);
+            }
+            self.add(&Candidate { commands, dir, source: Some(pre_commit::FILE) }, role);
         }
     }
 
     fn take_usual(&mut self, package: &'a Package) {
-        for (role, commands) in [
-            (Role::Types, usual::types(self.finder, package)),
-            (Role::Lint, usual::lints(self.finder, package)),
+        for (role, job, commands) in [
+            (Role::Types, Job::Types, usual::types(self.finder, package)),
+            (Role::Lint, Job::Lint, usual::lints(self.finder, package)),
         ] {
             let is_of_kind = |tool: &Tool| {
-                tool.role == role
-                    && (tool.ecosystem == package.ecosystem
+                tool.job == job
+                    && (tool.language == package.ecosystem.name()
                         || package.ecosystem == Ecosystem::Tasks)
             };
             let has_own = self.checks.iter().any(|check| {
-                check.role == role
-                    && check.dir == package.dir
-                    && self.reach(check).tools().is_empty()
+                check.role == role && check.dir == package.dir && !self.reach(check).has_linters()
             });
             if has_own || self.has_tool(&package.dir, is_of_kind) {
                 continue;
@@ -242,14 +241,11 @@ impl<'a> Gate<'a> {
 
     fn take_required(&mut self) {
         for (line, file) in instructions::required(self.finder.project) {
-            let (dir, chain) = match pattern!(r"^cd (\S+) && (.*)").captures(&line) {
-                Some(found) => (found[1].trim_end_matches('/').to_owned(), found[2].to_owned()),
-                None => (String::new(), line.clone()),
-            };
+            let (dir, chain) = split_folder(&line);
             for command in chain.split("&&").map(str::trim) {
                 self.take_demanded(&Candidate {
-                    commands: self.spellings(command, &dir, ""),
-                    dir: &dir,
+                    commands: self.spellings(command, dir, ""),
+                    dir,
                     source: Some(file),
                 });
             }
@@ -264,26 +260,25 @@ impl<'a> Gate<'a> {
                 .finder
                 .project
                 .has_program(&format!("./{}", command.split(' ').next().unwrap_or_default()));
-        let purpose = purpose_by_name(command);
-        let is_command = purpose == Some(Purpose::Checks)
+
+        let is_command = shell::is_a_check(command)
             || reach.has_followed()
             || (is_script && !command.ends_with(".md"));
         let is_placeholder = pattern!(r"[<>{}\[\]]|path/to").is_match(command);
         if !is_command
             || is_placeholder
-            || purpose == Some(Purpose::Serves)
+            || reach.is(Command::serves)
             || self.has_line(command, candidate.dir)
         {
             return;
         }
         let has_tests = self.checks.iter().any(|check| check.role == Role::Tests);
-        let has_tools =
-            reach.tools().iter().all(|tool| self.has_tool(candidate.dir, |known| known == *tool));
+        let has_tools = self.has_linters_of(&reach, candidate.dir);
         match reach.static_role() {
             _ if reach.only_formats() => self.leave_out(candidate, Why::Rewrites),
             _ if reach.only_drives_a_browser() => self.leave_out(candidate, Why::DrivesABrowser),
             Some(_) => self.offer(candidate),
-            None if is_named_as_an_action(command) => self.leave_out(candidate, Why::ActsOutside),
+            None if is_named_as_an_action(&reach) => self.leave_out(candidate, Why::ActsOutside),
             None if reach.runs_any_tests() && has_tests && has_tools => {}
             None if reach.builds() => self.add(candidate, Role::Build),
             None => self.add(candidate, Role::Required),
@@ -299,7 +294,7 @@ impl<'a> Gate<'a> {
             line.dir == package.dir && self.finder.reach(&line.text, &line.dir).builds()
         };
         if !package.dir.is_empty()
-            && app::commands(self.finder, package).is_empty()
+            && app::find(self.finder, package).commands.is_empty()
             && !self.finder.ci.iter().any(is_built_in_ci)
         {
             return;
@@ -308,7 +303,7 @@ impl<'a> Gate<'a> {
             |check: &&Found| check.dir == package.dir || lies_in(&package.dir, &check.dir);
         let has = |role: Role| self.checks.iter().filter(is_around).any(|check| check.role == role);
         let has_types = self.has_tool(&package.dir, |tool| {
-            tool.role == Role::Types && tool.ecosystem == package.ecosystem
+            tool.job == Job::Types && tool.language == package.ecosystem.name()
         });
         if has(Role::Build)
             || (has_types && has(Role::Tests))
@@ -325,27 +320,22 @@ impl<'a> Gate<'a> {
 
     /// A front end comes first, since `page:` lines are tried in the first.
     fn take_apps(&mut self) {
-        let mut packages: Vec<&Package> = self.finder.all.iter().collect();
-        packages.sort_by_key(|package| {
-            package.ecosystem == Ecosystem::JavaScript && package.dir.is_empty()
-                || package.dir.contains("back")
+        let mut apps: Vec<_> = self
+            .finder
+            .all
+            .iter()
+            .map(|package| (package, app::find(self.finder, package)))
+            .collect();
+        apps.sort_by_key(|(package, app)| {
+            let is_root = package.ecosystem == Ecosystem::JavaScript && package.dir.is_empty();
+            (!app.is_front_end, is_root || package.dir.contains("back"))
         });
-        let apps = packages.into_iter().filter_map(|package| {
-            let choice = |command: &String| self.finder.reach(command, &package.dir).choice(None);
-            let choices = app::commands(self.finder, package).iter().map(choice).collect();
-            let label = Some(package.dir.clone()).filter(|dir| !dir.is_empty());
-            Some(Found {
-                dir: package.dir.clone(),
-                label,
-                ..Found::new(Role::App, super::available_first(choices))?
-            })
+        let found = apps.into_iter().filter_map(|(package, app)| {
+            let choices = self.finder.choices(&app.commands, &package.dir);
+            let label = (!package.dir.is_empty()).then(|| package.dir.clone());
+            Some(Found { dir: package.dir.clone(), label, ..Found::new(Role::App, choices)? })
         });
-        let mut apps: Vec<Found> = apps.collect();
-        apps.sort_by_key(|app| {
-            !app.choice.command.ends_with("run dev -- --port $PORT")
-                && !app.choice.command.ends_with("run dev --port $PORT")
-        });
-        self.checks.extend(apps.into_iter().take(MOST_APPS));
+        self.checks.extend(found.take(MOST_APPS));
     }
 
     fn name_if_left_out(&mut self, line: &Line) {
@@ -358,8 +348,7 @@ impl<'a> Gate<'a> {
                 .spellings(&command, &line.dir, &line.job)
                 .iter()
                 .any(|command| self.has_line(command, &line.dir));
-        let has_tools =
-            reach.tools().iter().all(|tool| self.has_tool(&line.dir, |known| known == *tool));
+        let has_tools = self.has_linters_of(&reach, &line.dir);
         let why = match () {
             () if is_in_gate || command.contains(" --no-run") || command.contains("--version") => {
                 return;
@@ -383,28 +372,26 @@ fn is_narrow(command: &str) -> bool {
         .is_match(command)
 }
 
-fn is_named_as_an_action(command: &str) -> bool {
-    pattern!(
-        r"(?i)\b(?:db|reset|push|seed|migrat\w*|deploy|release|bump|version|setup|install|clean|publish|prod|commit)\b"
-    )
-    .is_match(command)
+/// The folder of a leading `cd DIR &&`, or none, and the rest.
+fn split_folder(line: &str) -> (&str, &str) {
+    match line.strip_prefix("cd ").and_then(|rest| rest.split_once(" && ")) {
+        Some((dir, rest)) if !dir.contains(' ') => (dir.trim_end_matches('/'), rest),
+        _ => ("", line),
+    }
 }
 
-fn is_named_as_a_check(command: &str) -> bool {
-    pattern!(r"(?i)lint|check|type|tsc|valid|verif|\bci\b|rubocop|biome").is_match(command)
+fn is_named_as_an_action(reach: &Reach) -> bool {
+    reach.mentions(Topic::Shipping) || reach.mentions(Topic::Upkeep)
 }
 
 /// A script of the project's own whose name says that it checks the code, with no tool that is known.
 fn is_own_check(command: &str, reach: &Reach) -> bool {
     let is_the_projects =
         reach.has_followed() || pattern!(r"^(?:uv|poetry|pdm) run |manage\.py ").is_match(command);
-    let is_about_more = pattern!(
-        r"(?i)audit|commit|secur|link|outdated|licen|changeset|title|docker|deploy|release|\btests?\b"
-    );
     is_the_projects
-        && recipes::only_checks(command)
-        && !is_about_more.is_match(command)
-        && !is_named_as_an_action(command)
+        && reach.is(Command::only_checks)
+        && !reach.mentions(Topic::MoreThanCode)
+        && !is_named_as_an_action(reach)
         && !reach.runs_any_tests()
         && !reach.builds()
         && !reach.only_formats()

@@ -14,7 +14,7 @@ mod reach;
 pub mod setup;
 #[cfg(test)]
 mod tests;
-mod tools;
+
 mod usual;
 
 use self::ecosystem::Ecosystem;
@@ -121,6 +121,12 @@ impl<'a> Finder<'a> {
         Reach::of(command, dir, self.project, self.all)
     }
 
+    fn choices(&self, commands: &[String], dir: &str) -> Vec<Choice> {
+        available_first(
+            commands.iter().map(|command| self.reach(command, dir).choice(None)).collect(),
+        )
+    }
+
     /// Each package that needs a check of its own, with its test commands, the best first.
     fn tested_packages(&self) -> (Vec<(&'a Package, Vec<Choice>)>, Vec<Gap>) {
         let (mut chosen, mut gaps) = (Vec::<(&Package, Vec<Choice>)>::new(), Vec::new());
@@ -195,9 +201,7 @@ impl<'a> Finder<'a> {
         let at_root = || self.all.iter().filter(|package| package.dir.is_empty());
         let by_tasks = at_root().filter(|package| package.ecosystem == Ecosystem::Tasks);
         by_tasks.chain(at_root()).find_map(|package| {
-            let choice = |command: &String| self.reach(command, "").choice(None);
-            let mut choices =
-                available_first(usual::tests(self, package).iter().map(choice).collect());
+            let mut choices = self.choices(&usual::tests(self, package), "");
             choices
                 .iter_mut()
                 .for_each(|choice| choice.has_no_tests = package.surely_has_no_tests());

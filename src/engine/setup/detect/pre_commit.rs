@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
-use super::{Surroundings, tools};
+use super::Surroundings;
 use crate::parse::code::recipes;
 use crate::parse::patterns::pattern;
+use crate::parse::shell::{self, Command, Tool};
 
 pub const FILE: &str = ".pre-commit-config.yaml";
 
@@ -45,14 +46,18 @@ fn of_hook(hook: &Value) -> Option<Hook> {
     let mut line = pattern!(r" --(?:fix|write|unsafe-fixes|show-fixes|exit-non-zero-on-\w+)\b")
         .replace_all(&whole, "")
         .into_owned();
-    if tools::formats(&line) {
+    let mut linters: Vec<Tool> =
+        shell::commands_in(&line).iter().flat_map(Command::likely_tools).collect();
+    linters.retain(Tool::is_static);
+    if linters.iter().any(|tool| tool.only_formats) {
         line += " --check";
     }
-    let takes_files = hook["pass_filenames"] != false && tools::in_line(&line).next().is_some();
+    let takes_files = hook["pass_filenames"] != false && !linters.is_empty();
     if takes_files && !pattern!(r"\b(?:cargo|golangci-lint|tsc|go vet)\b").is_match(&line) {
         line += " .";
     }
-    let only_looks = !tools::writes(&whole) && !id.starts_with("biome");
+    let only_looks =
+        !shell::commands_in(&whole).iter().any(Command::rewrites) && !id.starts_with("biome");
     Some(Hook {
         line,
         through_pre_commit: only_looks.then(|| format!("pre-commit run {id} --all-files")),

@@ -2,18 +2,23 @@
 
 use super::ecosystem::Ecosystem;
 use super::packages::Package;
-use super::tools::{self, Tool};
+
 use super::{Choice, Role, Surroundings};
 use crate::parse::code::paths::join;
 use crate::parse::code::recipes;
 use crate::parse::patterns::pattern;
-use crate::parse::shell;
+use crate::parse::shell::{self, Command, Job, Tool, Topic};
 
 pub struct Reach<'a> {
     project: &'a dyn Surroundings,
     dir: String,
     /// The command itself comes first.
     lines: Vec<String>,
+    /// The command itself, parsed.
+    own: Vec<Command>,
+    behind: Vec<Command>,
+    /// Of both.
+    tools: Vec<Tool>,
 }
 
 impl<'a> Reach<'a> {
@@ -30,12 +35,12 @@ impl<'a> Reach<'a> {
         } else {
             format!("cd {} && {command}", shell::quote(dir))
         };
-        let behind = recipes::reached(&from_root, &|path| project.read(path), &members);
-        Self {
-            project,
-            dir: dir.into(),
-            lines: std::iter::once(command.to_owned()).chain(behind).collect(),
-        }
+        let mut lines = recipes::reached(&from_root, &|path| project.read(path), &members);
+        let own = shell::commands_in(command);
+        let behind: Vec<Command> = lines.iter().flat_map(|line| shell::commands_in(line)).collect();
+        let tools = own.iter().chain(&behind).flat_map(Command::likely_tools).collect();
+        lines.insert(0, command.to_owned());
+        Self { project, dir: dir.into(), lines, own, behind, tools }
     }
 
     /// Without the lines that only install or announce a tool.
@@ -49,9 +54,7 @@ impl<'a> Reach<'a> {
     }
 
     pub fn runs_tests(&self, ecosystem: Ecosystem) -> bool {
-        // A linter may be told the name of a runner.
-        let mut lines = self.running().filter(|line| tools::in_line(line).next().is_none());
-        ecosystem.runner().is_some_and(|runner| lines.any(|line| runner.is_match(line)))
+        self.tools.iter().any(|tool| tool.runs_tests() && tool.language == ecosystem.name())
     }
 
     pub fn has_line(&self, line: &str) -> bool {
@@ -68,27 +71,36 @@ impl<'a> Reach<'a> {
         self.has_followed() && self.lines[1..].iter().all(|line| other.has_line(line))
     }
 
-    pub fn tools(&self) -> Vec<&'static Tool> {
-        self.running().flat_map(tools::in_line).collect()
+    /// Its type-checkers, linters and formatters.
+    pub fn linters(&self) -> impl Iterator<Item = &Tool> {
+        self.tools.iter().filter(|tool| tool.is_static())
+    }
+
+    pub fn has_linters(&self) -> bool {
+        self.linters().next().is_some()
     }
 
     pub fn runs_any_tests(&self) -> bool {
-        let other_runners =
-            pattern!(r"\b(?:(?:dart|flutter|swift|deno|ng|\w+-scripts) test|pest|cypress run)\b");
-        let mut lines = self.running().filter(|line| tools::in_line(line).next().is_none());
-        lines.any(|line| recipes::names_a_runner(line) || other_runners.is_match(line))
+        self.tools.iter().any(Tool::runs_tests)
     }
 
+    /// Other languages are compiled by their tests.
     pub fn builds(&self) -> bool {
-        let builds =
-            pattern!(r"^(?:npm|pnpm|yarn|bun|npx|turbo)\b.* (?:\S+:)?build(?::\S+)?(?: |$)");
-        builds.is_match(&self.lines[0])
+        let mut tools = self.own.iter().flat_map(Command::likely_tools);
+        tools.any(|tool| tool.job == Job::Build && tool.language == Ecosystem::JavaScript.name())
     }
 
     pub fn only_formats(&self) -> bool {
-        let mut of_tools =
-            self.running().filter(|line| tools::in_line(line).next().is_some()).peekable();
-        of_tools.peek().is_some() && of_tools.all(tools::formats)
+        self.has_linters() && self.linters().all(|tool| tool.only_formats)
+    }
+
+    /// Whether the command itself is so, whatever it leads to.
+    pub fn is(&self, question: impl Fn(&Command) -> bool) -> bool {
+        self.own.iter().any(question)
+    }
+
+    pub fn mentions(&self, topic: Topic) -> bool {
+        self.is(|command| command.mentions(topic))
     }
 
     /// What it is for, if it runs known tools, and neither tests nor builds.
@@ -96,35 +108,26 @@ impl<'a> Reach<'a> {
         if self.runs_any_tests() || self.builds() || self.only_formats() {
             return None;
         }
-        let roles: Vec<Role> = self.tools().iter().map(|tool| tool.role).collect();
-        [Role::Lint, Role::Types, Role::Format].into_iter().find(|role| roles.contains(role))
+        let roles =
+            [(Job::Lint, Role::Lint), (Job::Types, Role::Types), (Job::Format, Role::Format)];
+        let has = |job: Job| self.linters().any(|tool| tool.job == job);
+        roles.into_iter().find(|(job, _)| has(*job)).map(|(_, role)| role)
     }
 
-    pub fn writes(&self, project: &dyn Surroundings) -> bool {
-        let only_checks_types = || {
-            let settings = join(&self.dir, "tsconfig.json")
-                .and_then(|path| project.read(&path))
-                .unwrap_or_default();
-            pattern!(r#""noEmit":\s*true|"references""#).is_match(&settings)
-        };
-        let emits = |line: &str| {
-            pattern!(r"^(?:\S+ )?tsc(?: |$)").is_match(line)
-                && !line.contains("oEmit")
-                && !only_checks_types()
+    pub fn writes(&self) -> bool {
+        let settings = self.read("tsconfig.json");
+        let only_checks_types = pattern!(r#""noEmit":\s*true|"references""#).is_match(&settings);
+        let emits = |command: &Command| {
+            command.resembles("tsc") && !command.words.iter().any(|word| word.contains("oEmit"))
         };
         // A script that is called `tsc` is known by what it runs.
-        let mut lines = self.running().skip(usize::from(self.has_followed()));
-        lines.any(|line| tools::writes(line) || emits(line))
-            || tools::writes(&self.lines[0]) && self.lines[0].contains(" --")
+        let commands = if self.has_followed() { &self.behind } else { &self.own };
+        commands.iter().any(|command| command.rewrites() || emits(command) && !only_checks_types)
+            || self.is(Command::rewrites) && self.lines[0].contains(" --")
     }
 
-    /// Nothing is published, and nothing is installed outside the project.
     pub fn stays_local(&self) -> bool {
-        let acts = pattern!(
-            r"\b(publish\w*|deploy|upload|docker|podman|sudo|apt-get|brew|twine|codecov|coveralls)\b( |$)",
-            r"|\b(pip3?|cargo|gem) install\b|\bgit (push|commit|checkout|reset|clean)\b",
-        );
-        !self.lines.iter().any(|line| acts.is_match(line))
+        !self.own.iter().chain(&self.behind).any(Command::publishes_or_installs)
     }
 
     /// Whether it may do less than run every test here and now: it picks by git history, or acts elsewhere.
@@ -141,33 +144,28 @@ impl<'a> Reach<'a> {
         let is_unselective = pattern!(
             r"(^|[ /])[tn]ox( (-[vqprR]+|--parallel|--(?:no|skip|error|force|reuse)-\S+))*( -- .*)?$"
         );
-        let noxfile = join(&self.dir, "noxfile.py").and_then(|path| self.project.read(&path));
+        let has_sessions = pattern!(r"(?m)^[^#\n]*options\.sessions[^\])]*test");
         let is_chosen = |line: &str| {
             pattern!(r"\b(TOXENV|NOXSESSION)=\S*(test|unit|py)").is_match(line)
-                || line.contains("nox")
-                    && noxfile.as_ref().is_some_and(|text| {
-                        pattern!(r"(?m)^[^#\n]*options\.sessions[^\])]*test").is_match(text)
-                    })
+                || line.contains("nox") && has_sessions.is_match(&self.read("noxfile.py"))
         };
         self.running().any(|line| is_unselective.is_match(line) && !is_chosen(line))
     }
 
     /// Such tests mostly need the whole application running.
     pub fn only_drives_a_browser(&self) -> bool {
-        let browser = pattern!(r"\b(playwright test|cypress|wdio)\b");
-        let (in_browser, others): (Vec<&str>, Vec<&str>) =
-            self.running().partition(|line| browser.is_match(line));
-        !in_browser.is_empty() && !others.into_iter().any(recipes::names_a_runner)
+        let has = |job: Job| self.tools.iter().any(|tool| tool.job == job);
+        has(Job::Browser) && !has(Job::Tests)
     }
 
     pub fn choice(&self, source: Option<String>) -> Choice {
         // A TAP script is known by its plan.
-        let other_signs = pattern!(r"\bmvnw?\b|1\.\.|not ok|\b(\w+-scripts|tsdx|craco) test\b");
+        let other_signs = pattern!(r"\bmvnw?\b|1\.\.|not ok|--gtest_");
         Choice {
             command: self.lines[0].clone(),
             source,
             is_readable: self.lines.iter().any(|line| other_signs.is_match(line))
-                || self.running().any(recipes::names_a_runner),
+                || self.tools.iter().any(Tool::has_readable_results),
             missing_program: self.missing_program(),
             has_no_tests: false,
         }
@@ -195,6 +193,11 @@ impl<'a> Reach<'a> {
                 .chain(module)
                 .find(|name| !self.has(name))
         })
+    }
+
+    /// Nothing, if its folder has no such file.
+    fn read(&self, name: &str) -> String {
+        join(&self.dir, name).and_then(|path| self.project.read(&path)).unwrap_or_default()
     }
 
     fn has(&self, program: &str) -> bool {

@@ -2,10 +2,10 @@
 
 use super::ecosystem::Ecosystem;
 use super::packages::{Package, lies_in};
-use super::{Finder, Role, Surroundings, go, python};
+use super::{Finder, Surroundings, go, python};
 use crate::parse::code::recipes;
 use crate::parse::patterns::pattern;
-use crate::parse::shell;
+use crate::parse::shell::{self, Job};
 
 /// The best first.
 pub fn tests(finder: &Finder, package: &Package) -> Vec<String> {
@@ -71,7 +71,7 @@ pub fn lints(finder: &Finder, package: &Package) -> Vec<String> {
 pub fn types(finder: &Finder, package: &Package) -> Vec<String> {
     let project = finder.project;
     let checks_types = |command: &String| {
-        finder.reach(command, &package.dir).tools().iter().any(|tool| tool.role == Role::Types)
+        finder.reach(command, &package.dir).linters().any(|tool| tool.job == Job::Types)
     };
     let mut commands = tasks(project, package, &["typecheck", "type-check", "types", "mypy"]);
     if package.ecosystem == Ecosystem::JavaScript {

@@ -1,8 +1,7 @@
 //! Which commands a `run:` line may give.
 
-use crate::parse::code::tools::{self, Purpose};
 use crate::parse::patterns::pattern;
-use crate::parse::shell::{self, Class, Command, Dialect, Effect, Group, runner_of};
+use crate::parse::shell::{self, Command, Dialect, Group, runner_of};
 use crate::rules::request::Asks;
 use crate::rules::run::Run;
 use crate::rules::workflow::{Check, CheckKind, CommandPattern, Exec, Launch, Span, Workflow};
@@ -32,24 +31,18 @@ pub fn permit(
     let parsed = shell::analyse(line, Dialect::Bash)
         .map_err(|why| format!("its command cannot be read: {why}"))?;
     let rules = workflow.find(&check.id.state).map(|state| &state.commands);
-    let barred = rules.into_iter().flat_map(|rules| rules.deny.iter().chain(&rules.ask));
-    if let Some(pattern) = barred
-        .into_iter()
-        .find(|pattern| parsed.commands.iter().any(|command| fits(command, pattern)))
-    {
+    let mut barred = rules.into_iter().flat_map(|rules| rules.deny.iter().chain(&rules.ask));
+    if let Some(pattern) = barred.find(|pattern| fits_any(&parsed.commands, pattern)) {
         return Err(format!("the workflow does not let `{pattern}` run here"));
     }
     let is_for_app = line.contains("AGNT_URL");
     // A trial reaches no server but the app, and has its own files to delete.
-    let stays_in_trial = |command: &Command| {
-        command.groups.iter().all(|group| *group == Group::Delete)
-            && (is_for_app || command.effect != Effect::WritesRemote)
+    let leaves_trial = |command: &Command| {
+        let only_calls_app =
+            is_for_app && command.groups.iter().all(|group| *group == Group::Delete);
+        command.changes_records() || command.acts_outside() && !only_calls_app
     };
-    let is_agnt =
-        |command: &Command| command.words.first().is_some_and(|program| program == "agnt");
-    if parsed.commands.iter().any(|command| {
-        !stays_in_trial(command) || is_agnt(command) || command.effect == Effect::WritesRepository
-    }) {
+    if parsed.commands.iter().any(leaves_trial) {
         return Err(format!(
             "agnt would run `{line}` again, and on the old code, so it cannot be a proof"
         ));
@@ -64,11 +57,11 @@ pub fn permit(
         .and_then(|(start, _)| after(line, start))
         .map_or(line.to_owned(), |rest| format!("runner {rest}"));
     let is_simple = shell::analyse(&rest, Dialect::Bash).is_ok_and(|rest| rest.is_simple);
-    let only_reads = runs_nothing(line);
+    let only_reads = !is_for_app && parsed.only_reads();
     let serves = runner.is_none()
         && !only_reads
         && !is_for_app
-        && tools::purpose_by_name(line) == Some(Purpose::Serves);
+        && parsed.commands.iter().any(Command::serves);
     if serves && is_simple {
         return Err(format!(
             "`{line}` starts a server, which would never end; try the app with `page:`, or `run:` and $AGNT_URL"
@@ -76,7 +69,7 @@ pub fn permit(
     }
     let may_run_in_checkout = is_simple
         && !is_for_app
-        && !parsed.commands.iter().any(reaches_beyond_the_tree)
+        && !parsed.commands.iter().any(Command::reaches_beyond_the_tree)
         && asks.is_some_and(|asks| only_reads || runner.is_some() || asks.gives_command(line));
     let launch = match runner {
         Some((_, launch)) => Launch { contains: Vec::new(), ..launch.clone() },
@@ -89,31 +82,13 @@ pub fn permit(
     Ok(Permitted {
         exec: Exec { command, launch },
         only_reads,
-        reads: files_read(&parsed.commands),
+        reads: parsed.commands.iter().flat_map(Command::files_read).map(str::to_owned).collect(),
         may_run_in_checkout,
     })
 }
 
 pub fn runs_nothing(line: &str) -> bool {
-    let only_reads =
-        |line: shell::Line| line.commands.iter().all(|command| command.class() == Class::Reads);
-    !line.contains("AGNT_URL") && shell::analyse(line, Dialect::Bash).is_ok_and(only_reads)
-}
-
-fn files_read(commands: &[Command]) -> Vec<String> {
-    let readers = pattern!(r"^(?:[ef]?grep|rg|cat|head|tail|sed|awk|test|\[|ls|find|wc)$");
-    let reading = commands
-        .iter()
-        .filter(|command| command.words.first().is_some_and(|name| readers.is_match(name)));
-    // A filter's one operand is its pattern.
-    let operands = reading.flat_map(|command| {
-        let has_pattern = pattern!(r"grep|rg|sed|awk").is_match(&command.words[0]);
-        command.words[1..]
-            .iter()
-            .filter(|word| !word.starts_with('-'))
-            .skip(usize::from(has_pattern))
-    });
-    operands.map(|word| word.trim_start_matches("./").trim_end_matches('/').to_owned()).collect()
+    !line.contains("AGNT_URL") && shell::only_reads(line, Dialect::Bash)
 }
 
 /// Whether the agent, in the state that the run is in, may do what this check wants done.
@@ -123,11 +98,9 @@ pub fn may_ship(workflow: &Workflow, run: &Run, check: &str) -> bool {
         "pr" => "gh pr create",
         _ => "git push",
     };
-    let commands =
-        shell::analyse(line, Dialect::Bash).map(|line| line.commands).unwrap_or_default();
-    let is_among = |patterns: &[CommandPattern]| {
-        patterns.iter().any(|pattern| commands.iter().any(|command| fits(command, pattern)))
-    };
+    let commands = shell::commands_in(line);
+    let is_among =
+        |patterns: &[CommandPattern]| patterns.iter().any(|pattern| fits_any(&commands, pattern));
     let rules = &run.state(workflow).commands;
     let is_granted = match (&rules.allow, run.driver.as_ref().filter(|_| run.is_driven())) {
         (Some(allow), _) => is_among(allow),
@@ -143,17 +116,15 @@ pub fn may_ship(workflow: &Workflow, run: &Run, check: &str) -> bool {
     is_granted && !is_among(&rules.deny)
 }
 
-fn fits(command: &Command, pattern: &CommandPattern) -> bool {
-    match pattern {
+fn fits_any(commands: &[Command], pattern: &CommandPattern) -> bool {
+    commands.iter().any(|command| match pattern {
         CommandPattern::Words(words) => command.resembles(words),
         CommandPattern::Group(group) => command.groups.contains(group),
-    }
+    })
 }
 
 pub fn reaches_beyond_the_tree(command: &Command) -> bool {
-    !command.groups.is_empty()
-        || matches!(command.effect, Effect::WritesRemote | Effect::WritesRepository)
-        || command.words.first().is_some_and(|program| program == "agnt")
+    command.reaches_beyond_the_tree()
 }
 
 /// By its very text, since `./fake/pytest` is another program.

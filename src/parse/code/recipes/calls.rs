@@ -1,11 +1,8 @@
 //! Finds the package scripts, recipes and script files that a command line starts.
-//!
-//! Recipes are full of make's own syntax, which a shell parser would refuse, so this reading is
-//! loose: it splits at operators and looks at the leading words.
 
-use super::tasks::TaskRunner;
 use crate::parse::code::paths::{file_name, join};
 use crate::parse::patterns::pattern;
+use crate::parse::shell;
 
 pub enum Call {
     /// A `package.json` script. `name` may end in `*`.
@@ -23,7 +20,7 @@ pub enum Call {
     /// `name` is empty for the runner's default.
     Task {
         directory: String,
-        runner: TaskRunner,
+        runner: String,
         name: String,
     },
     File(String),
@@ -37,42 +34,18 @@ pub fn calls(text: &str, directory: &str) -> Vec<Call> {
     // Each line of a recipe starts afresh in the recipe's directory.
     for line in text.lines() {
         let mut directory = Some(directory.to_owned());
-        for words in simple_commands(line) {
-            match (words.as_slice(), &directory) {
-                (["cd", target, ..], Some(current)) => directory = join(current, target),
-                ([program, arguments @ ..], Some(current)) => {
-                    calls.extend(program_calls(program, arguments, current).unwrap_or_default());
-                }
-                _ => {}
+        for command in shell::commands_in(line) {
+            let Some(current) = &directory else { break };
+            if let ("cd", Some(target)) = (command.name(), command.words.get(1)) {
+                directory = join(current, target);
+                continue;
             }
+            let mut layers = command.layers().into_iter();
+            let found = layers.find_map(|words| program_calls(words[0], &words[1..], current));
+            calls.extend(found.into_iter().flatten());
         }
     }
     calls
-}
-
-/// The words of each command, without the assignments and wrappers before its program.
-fn simple_commands(line: &str) -> Vec<Vec<&str>> {
-    let token = pattern!(r#""[^"]*"|'[^']*'|[;&|()]|(?:\$\([^()]*\)|[^\s;&|()])+"#);
-    let preamble = pattern!(
-        r"^(?:\w+=.*|-.*|\d+[smh]?|env|cross-env|time|timeout|exec|nice|npx|bunx|corepack|c8|nyc",
-        r"|uvx?|pipx|poetry|pipenv|bundle|xvfb-run|run|if|then|else|do|!|\{)?$",
-    );
-    let takes_value =
-        |word: &str| matches!(word, "--group" | "--only-group" | "--extra" | "--with" | "--python");
-    let mut commands = vec![Vec::new()];
-    let line = line.trim_start();
-    let line =
-        pattern!(r"^dotenvx? .*? -- ").find(line).map_or(line, |wrapper| &line[wrapper.end()..]);
-    let mut tokens = token.find_iter(line).map(|word| word.as_str().trim_matches(['"', '\'']));
-    while let Some(word) = tokens.next() {
-        match commands.last_mut() {
-            _ if matches!(word, ";" | "&" | "|" | "(" | ")") => commands.push(Vec::new()),
-            Some(words) if !words.is_empty() || !preamble.is_match(word) => words.push(word),
-            _ if takes_value(word) => _ = tokens.next(),
-            _ => {}
-        }
-    }
-    commands
 }
 
 fn program_calls(program: &str, arguments: &[&str], directory: &str) -> Option<Vec<Call>> {
@@ -87,15 +60,18 @@ fn program_calls(program: &str, arguments: &[&str], directory: &str) -> Option<V
         Some(names.iter().map(script).collect())
     };
     let file = |path: &str| Some(vec![Call::File(join(directory, path)?)]);
-    let tasks = |runner, names: &[&str]| {
-        let task =
-            |name: &&str| Call::Task { directory: directory.into(), runner, name: (*name).into() };
+    let tasks = |names: &[&str]| {
+        let task = |name: &&str| Call::Task {
+            directory: directory.into(),
+            runner: file_name(program).into(),
+            name: (*name).into(),
+        };
         Some(if names.is_empty() { &[""] } else { names }.iter().map(task).collect())
     };
-    let operands = Line::new(arguments, &[]).operands;
+    let operands = Arguments::new(arguments, &[]).operands;
     match file_name(program) {
         manager @ ("npm" | "pnpm" | "yarn" | "bun") => {
-            let line = Line::new(arguments, &["--prefix", "-C", "--dir", "--cwd"]);
+            let line = Arguments::new(arguments, &["--prefix", "-C", "--dir", "--cwd"]);
             let directory = join(directory, line.directory)?;
             match (manager, line.operands.as_slice()) {
                 // `bun test` is Bun's own runner, whatever the scripts say.
@@ -138,24 +114,11 @@ fn program_calls(program: &str, arguments: &[&str], directory: &str) -> Option<V
             &[operands, values(arguments, &["-t", "--target", "--targets"])].concat(),
             true,
         ),
-        "tox" => tasks(TaskRunner::Tox, &values(arguments, &["-e"])),
-        "nox" => {
-            tasks(TaskRunner::Nox, &values(arguments, &["-s", "-e", "--session", "--sessions"]))
-        }
-        "rake" => tasks(TaskRunner::Rake, &operands),
-        "task" => tasks(TaskRunner::Task, &operands),
-        name @ ("composer" | "hatch" | "mise" | "pdm" | "poe") => {
-            let runner = match name {
-                "composer" => TaskRunner::Composer,
-                "hatch" => TaskRunner::Hatch,
-                "mise" => TaskRunner::Mise,
-                "pdm" => TaskRunner::Pdm,
-                _ => TaskRunner::Poe,
-            };
-            tasks(runner, &[operands.iter().find(|word| !matches!(**word, "run" | "run-script"))?])
-        }
-        "python" | "python3" if arguments.first() == Some(&"-m") => {
-            program_calls(arguments.get(1)?, &arguments[2..], directory)
+        "tox" => tasks(&values(arguments, &["-e"])),
+        "nox" => tasks(&values(arguments, &["-s", "-e", "--session", "--sessions"])),
+        "rake" | "task" => tasks(&operands),
+        "composer" | "hatch" | "mise" | "pdm" | "poe" => {
+            tasks(&[operands.iter().find(|word| !matches!(**word, "run" | "run-script"))?])
         }
         "make" | "gmake" | "$(MAKE)" | "${MAKE}" => recipes(arguments, directory, &MAKEFILES),
         "just" => recipes(arguments, directory, &JUSTFILES),
@@ -171,7 +134,8 @@ fn program_calls(program: &str, arguments: &[&str], directory: &str) -> Option<V
             }
             file(arguments.iter().find(|word| !word.starts_with('-'))?)
         }
-        _ => file(program).filter(|_| program.contains('/')),
+        _ if program.contains('/') => file(program),
+        _ => None,
     }
 }
 
@@ -186,7 +150,7 @@ fn values<'a>(arguments: &[&'a str], options: &[&str]) -> Vec<&'a str> {
 }
 
 fn recipes(arguments: &[&str], directory: &str, names: &[&str]) -> Option<Vec<Call>> {
-    let line = Line::new(arguments, &["-C", "--directory"]);
+    let line = Arguments::new(arguments, &["-C", "--directory"]);
     let directory = join(directory, line.directory)?;
     let names = line.file.as_ref().map_or(names, std::slice::from_ref);
     let files: Vec<_> = names.iter().filter_map(|n| join(&directory, n)).collect();
@@ -203,14 +167,14 @@ fn recipes(arguments: &[&str], directory: &str, names: &[&str]) -> Option<Vec<Ca
 }
 
 #[derive(Default)]
-struct Line<'a> {
+struct Arguments<'a> {
     operands: Vec<&'a str>,
     directory: &'a str,
     file: Option<&'a str>,
     in_workspaces: bool,
 }
 
-impl<'a> Line<'a> {
+impl<'a> Arguments<'a> {
     fn new(arguments: &[&'a str], directory_options: &[&str]) -> Self {
         let mut line = Self::default();
         let mut words = arguments.iter().copied().take_while(|word| *word != "--");

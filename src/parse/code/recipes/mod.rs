@@ -16,6 +16,7 @@ use super::FileChange;
 use super::overlay::tests_in;
 use super::paths::{self, file_name, join, parent};
 use crate::parse::patterns::pattern;
+use crate::parse::shell;
 
 /// Far more than any real command reaches.
 const MAX_CALLS: usize = 1_000;
@@ -126,7 +127,7 @@ pub fn after_a_runner(command: &str, read: &dyn Fn(&str) -> Option<String>) -> V
         .filter_map(|(_, body)| body);
     let later = |body: String| -> Vec<String> {
         let commands = body.lines().flat_map(|line| line.split("&&")).map(str::trim);
-        let later = commands.skip_while(|command| !starts_a_runner(command)).skip(1);
+        let later = commands.skip_while(|command| !shell::starts_tests(command)).skip(1);
         later
             .filter(|command| !pattern!(r"^(?:echo|printf|rm|cd) ").is_match(command))
             .map(str::to_owned)
@@ -135,42 +136,10 @@ pub fn after_a_runner(command: &str, read: &dyn Fn(&str) -> Option<String>) -> V
     std::iter::once(command.to_owned()).chain(bodies).flat_map(later).collect()
 }
 
-/// Whether it has a program whose results agnt reads.
-pub fn names_a_runner(command: &str) -> bool {
-    pattern!(
-        r"(?:\b|_)(?:pytest|unittest|jest|vitest|mocha|ava|tape|jasmine|rspec|minitest|phpunit|ctest|nextest|gotestsum|bats)\b",
-        r"|\b(?:cargo(?: \+\S+)?|go|mix|dotnet|bun|rake|rails|playwright|hatch|artisan|django|django-admin|manage\.py) test\b",
-        r"|\bpy\.test\b|\b(?:node|tsx)\b.* --test(?: |$)|--gtest_",
-        r"|\b(?:mvn|gradle)w?\b.*[ :](?:test|check|verify|build)\b",
-    )
-    .is_match(command)
-}
+pub use crate::parse::shell::starts_tests as starts_a_runner;
 
-pub fn starts_a_runner(command: &str) -> bool {
-    let is_test_task = pattern!(r"\b(?:npm|pnpm|yarn|run|make|just) test").is_match(command);
-    (names_a_runner(command) || is_test_task) && !command.contains(" install ")
-}
-
-/// Whether a simple command is known to test or lint, and is not told to mend what it finds.
 pub fn only_checks(command: &str) -> bool {
-    let launches = pattern!(
-        r"^(?:-.*|\+.*|python[\d.]*|node|(?:ba)?sh|p?np[mx]|yarn|bunx?|uvx?|poetry|pdm|hatch|poe|run|exec|make|just|task|mise",
-        r"|rake|bundle|composer|cargo|go|mix|ruff|biome|deno|turbo|nx|(?:gradle|mvn)w?)$",
-    );
-    let checks = pattern!(
-        r"(?i)^(?:run[-_]|golangci-|type-)?(?:\w*lint|\w*checks?|tests?|verify|validate|audit|clippy|vet|tsc|mypy|pyright",
-        r"|flake8|rubocop|phpstan|psalm|phpcs|credo|dialyzer|tox|nox)(?:$|[:._-])",
-    );
-    // An argument says nothing: `deploy --env test`.
-    let name =
-        command.split(' ').map(file_name).find(|word| !launches.is_match(word)).unwrap_or_default();
-    let is_known = names_a_runner(command)
-        || checks.is_match(name)
-        || command.split(' ').any(|word| word == "--check");
-    let mends = pattern!(
-        r"(?:[ :]-{0,2}(?:fix|write|apply)\b| -[uaA]\b|--\S*(?:update|correct)| install\b)"
-    );
-    is_known && name != "git" && !mends.is_match(command)
+    shell::each_command(command, shell::Command::only_checks)
 }
 
 pub fn is_runner_file(path: &str) -> bool {
@@ -294,7 +263,7 @@ impl Trace {
                     }
                 }
                 Some(Call::Task { directory, runner, name }) => {
-                    if let Some((path, body)) = tasks::body(runner, &directory, &name, read)
+                    if let Some((path, body)) = tasks::body(&runner, &directory, &name, read)
                         && self.reach(&path, Step::Task(name), Some(body.clone()))
                     {
                         self.pending.extend(calls(&body, &directory));

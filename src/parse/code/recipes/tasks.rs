@@ -5,22 +5,9 @@ use serde_json::Value;
 use crate::parse::code::paths::join;
 use crate::parse::patterns::pattern;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum TaskRunner {
-    Composer,
-    Hatch,
-    Mise,
-    Nox,
-    Pdm,
-    Poe,
-    Rake,
-    Task,
-    Tox,
-}
-
 /// The file that defines a task, and the task's command lines. A task that it calls is written as a call.
 pub fn body(
-    runner: TaskRunner,
+    runner: &str,
     directory: &str,
     name: &str,
     read: &dyn Fn(&str) -> Option<String>,
@@ -43,15 +30,15 @@ pub fn body(
     };
     let project = ["pyproject.toml"];
     match runner {
-        TaskRunner::Composer => in_table(&["composer.json"], "/scripts", "composer ", name),
-        TaskRunner::Hatch => {
+        "composer" => in_table(&["composer.json"], "/scripts", "composer ", name),
+        "hatch" => {
             let (environment, script) = name.split_once(':').unwrap_or(("default", name));
             let (table, call) =
                 (format!("/envs/{environment}/scripts"), format!("hatch run {environment}:"));
             in_table(&["hatch.toml"], &table, &call, script)
                 .or_else(|| in_table(&project, &format!("/tool/hatch{table}"), &call, script))
         }
-        TaskRunner::Mise => in_table(&MISE_FILES, "/tasks", "mise run ", name).or_else(|| {
+        "mise" => in_table(&MISE_FILES, "/tasks", "mise run ", name).or_else(|| {
             let mut folders =
                 ["mise-tasks", ".mise-tasks", ".mise/tasks", "mise/tasks", ".config/mise/tasks"]
                     .iter();
@@ -59,18 +46,19 @@ pub fn body(
                 .find_map(|folder| open(&format!("{folder}/{name}")))
                 .map(|(text, path)| (path, text))
         }),
-        TaskRunner::Nox => in_text(&["noxfile.py"], nox_session),
-        TaskRunner::Pdm => in_table(&project, "/tool/pdm/scripts", "pdm run ", name),
-        TaskRunner::Poe => in_table(&project, "/tool/poe/tasks", "poe ", name),
-        TaskRunner::Rake => in_text(&["Rakefile"], rake_task),
-        TaskRunner::Task => in_table(&TASKFILES, "/tasks", "task ", name),
-        TaskRunner::Tox => in_text(&["tox.ini", "setup.cfg"], tox_environment).or_else(|| {
+        "nox" => in_text(&["noxfile.py"], nox_session),
+        "pdm" => in_table(&project, "/tool/pdm/scripts", "pdm run ", name),
+        "poe" => in_table(&project, "/tool/poe/tasks", "poe ", name),
+        "rake" => in_text(&["Rakefile"], rake_task),
+        "task" => in_table(&TASKFILES, "/tasks", "task ", name),
+        "tox" => in_text(&["tox.ini", "setup.cfg"], tox_environment).or_else(|| {
             [(&["tox.toml"], ""), (&project, "/tool/tox")].into_iter().find_map(|(files, table)| {
                 in_table(files, &format!("{table}/env"), "", name)
                     .filter(|(_, body)| !body.is_empty())
                     .or_else(|| in_table(files, table, "", "env_run_base"))
             })
         }),
+        _ => None,
     }
 }
 

@@ -1,7 +1,7 @@
 //! What each known program does with its arguments.
 //!
 //! To teach it a program, add the name to a table: `readers` for what only prints, `files` for what
-//! changes the files it is given, `formatters`, or `tools` for a program with verbs.
+//! changes the files it is given, `verbs` for a program with verbs, or the table of tools.
 
 mod archives;
 mod awk;
@@ -14,12 +14,12 @@ mod readers;
 mod sed;
 mod shipping;
 mod sql;
-mod tools;
+mod verbs;
 
 pub use self::files::patch_paths;
 pub use self::readers::asks_about_itself;
 pub use self::shipping::{GitAction, GitStep, Push, Refspec};
-pub use self::tools::valued_options;
+pub use self::verbs::valued_options;
 
 use super::command::{Effect, Target};
 use super::place::Place;
@@ -135,7 +135,7 @@ impl Call<'_> {
                 .or_else(|| network::judge(self))
                 .or_else(|| archives::judge(self))
                 .or_else(|| formatters::judge(self))
-                .or_else(|| tools::judge(self)),
+                .or_else(|| verbs::judge(self)),
         }
     }
 

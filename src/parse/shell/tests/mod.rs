@@ -5,8 +5,9 @@ mod differential;
 mod effects;
 mod limits;
 mod lists;
+mod purpose;
 
-use super::{Class, Command, Dialect, analyse};
+use super::{Command, Dialect, analyse};
 
 #[track_caller]
 fn commands(line: &str) -> Vec<Command> {
@@ -18,8 +19,7 @@ fn commands(line: &str) -> Vec<Command> {
 
 /// Whether the line would pass in a read-only state.
 fn only_reads(line: &str) -> bool {
-    analyse(line, Dialect::Bash)
-        .is_ok_and(|line| line.commands.iter().all(|command| command.class() == Class::Reads))
+    super::only_reads(line, Dialect::Bash)
 }
 
 /// Fails with every case that does not hold, and not just the first.

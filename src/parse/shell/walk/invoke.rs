@@ -9,10 +9,10 @@ use crate::parse::shell::groups::{self, Group};
 use crate::parse::shell::limits::Unreadable;
 use crate::parse::shell::place::{Place, is_socket};
 use crate::parse::shell::programs::{self, Verdict};
+use crate::parse::shell::runners;
 use crate::parse::shell::syntax::{Flow, Part, Redirect, Simple, Word};
 use crate::parse::shell::table::lists;
 use crate::parse::shell::value::{Kind, Source, Value};
-use crate::parse::shell::{checks, runners};
 
 /// Builtins that take variable names or sums.
 const EVALUATING: &str = "[ [[ test read unset let mapfile readarray getopts wait";
@@ -155,7 +155,7 @@ impl Walker {
                 || surroundings.is_elevated
                 || surroundings.influence == Influence::Hijacks,
             wrappers: surroundings.wrappers,
-            script: checks::script_path(runners::innermost(arguments), &place),
+            script: runners::script_path(runners::innermost(arguments), &place),
         };
         self.suspicion.expose(self.commands.len(), verdict.exposure);
         self.commands.push(Command {

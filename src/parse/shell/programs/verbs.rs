@@ -11,7 +11,7 @@ use crate::parse::shell::table::{leads, lists, rows};
 const OPTIONS: &str = "
 npm | -w --workspace --prefix --registry --loglevel --depth | -g -s --global --silent --json --workspaces
 pnpm | -F -C --filter --dir --depth | -r -g -w -s --recursive --global --silent
-yarn bun | --cwd | -s --silent
+yarn bun | --cwd --filter | -s --silent
 cargo | -p -Z -e -i --package --manifest-path --color --format-version | -q -v --quiet --locked --offline --frozen
 pip pip3 | -r --log --report --python | -q -v --quiet --disable-pip-version-check --no-cache-dir
 uv poetry | -C --directory --project | -q --quiet

@@ -1,0 +1,211 @@
+//! What a command is for, and how far it reaches: by its effect, its tools and its task's name.
+
+use super::command::{Command, Effect};
+use super::groups::{Group, TASK_RUNNERS, name_words};
+use super::options::Options;
+use super::table::{covers, lists};
+use super::tools::{self, Job, Tool};
+use super::{commands_in, programs, runners};
+
+/// Beside [`TASK_RUNNERS`], programs whose first operand says what they do.
+const OTHER_TASK_RUNNERS: &str = "poe mise composer cargo deno node";
+/// How the name of a task or a script that checks begins.
+const CHECKING: &str = "*lint *check *checks test tests verify validate audit tox nox clippy vet";
+const SERVING: &str = "dev start serve server preview up";
+/// Alone in backticks, any other word is more likely a name than a command.
+const RUN_ALONE: &str = "pytest tsc mypy pyright flake8 jest vitest rspec phpunit rubocop tox nox";
+
+/// What the words of a command may speak of. That is a guess, for where no tool tells.
+#[derive(Clone, Copy)]
+pub enum Topic {
+    /// Sending code or data somewhere.
+    Shipping,
+    /// Setting up, cleaning up and versions.
+    Upkeep,
+    Checking,
+    /// What may be checked beside the code as it stands.
+    MoreThanCode,
+}
+
+impl Topic {
+    fn words(self) -> &'static str {
+        match self {
+            Self::Shipping => "deploy* *deploy publish* *publish upload* migrat* release ship seed",
+            Self::Upkeep => "db reset push bump version setup install clean prod commit",
+            Self::Checking => "lint* *lint check* *check type* tsc valid* verif* ci rubocop biome",
+            Self::MoreThanCode => {
+                "audit* commit* secur* link* outdated licen* changeset* title* docker* test tests"
+            }
+        }
+    }
+}
+
+impl Command {
+    /// It changes something other than this machine's files.
+    pub fn acts_outside(&self) -> bool {
+        self.effect == Effect::WritesRemote
+            || self.groups.iter().any(|group| *group != Group::Delete)
+    }
+
+    /// It changes git's records, or may change agnt's.
+    pub fn changes_records(&self) -> bool {
+        self.effect == Effect::WritesRepository || self.name() == "agnt"
+    }
+
+    /// Running it a second time, in the checkout, could do harm.
+    pub fn reaches_beyond_the_tree(&self) -> bool {
+        self.acts_outside() || self.changes_records() || self.groups.contains(&Group::Delete)
+    }
+
+    /// It publishes, or installs something outside the project.
+    pub fn publishes_or_installs(&self) -> bool {
+        let names_an_upload = |word: &String| {
+            name_words(word)
+                .last()
+                .is_some_and(|last| covers("publish* deploy upload docker", last))
+        };
+        self.groups.contains(&Group::Deploy)
+            || self.origin.wrappers.iter().any(|wrapper| wrapper == "sudo")
+            || self.likely_tools().iter().any(|tool| tool.job == Job::Installs)
+            || self.effect != Effect::Reads && self.words.iter().any(names_an_upload)
+    }
+
+    pub fn asks_git_or_a_service(&self) -> bool {
+        self.tools().iter().any(|tool| tool.job == Job::Asks)
+    }
+
+    /// It is known to test or lint, and is not told to mend what it finds.
+    pub fn only_checks(&self) -> bool {
+        let checks = |tool: &Tool| tool.runs_tests() || matches!(tool.job, Job::Types | Job::Lint);
+        let is_known = self.tools().iter().any(checks)
+            || is_name_of_a_check(&self.task().unwrap_or_else(|| self.innermost_name()))
+            || self.has("--check --gtest_*");
+        let may_mend = self.words.iter().skip(1).any(|word| hints_at_mending(word));
+        is_known && self.name() != "git" && !may_mend && !self.rewrites() && !self.acts_outside()
+    }
+
+    /// A linter that is told to mend, or a formatter that is not told to only look.
+    pub fn rewrites(&self) -> bool {
+        let rewrites = |tool: &Tool| tool.is_switched_to_rewrite || tool.only_formats;
+        self.has("--fix --write --apply --autocorrect* --auto-correct*")
+            || self.likely_tools().iter().any(rewrites)
+    }
+
+    pub fn starts_tests(&self) -> bool {
+        self.likely_tools().iter().any(Tool::runs_tests)
+            || self.words.len() > 1
+                && self.name() != "test"
+                && self.task().unwrap_or_else(|| self.innermost_name()).starts_with("test")
+    }
+
+    /// It runs until it is stopped.
+    pub fn serves(&self) -> bool {
+        let is_serving = |part: &str| name_words(part).first().is_some_and(|w| lists(SERVING, w));
+        self.likely_tools().iter().any(|tool| tool.job == Job::Serves)
+            || self.name() != "node"
+                && self.task().is_some_and(|task| task.split(':').any(is_serving))
+            || self.effect != Effect::Reads && self.has("watch *:watch --watch --watchAll --ui")
+    }
+
+    pub fn mentions(&self, topic: Topic) -> bool {
+        // `--release` is a kind of build, and `--seed` an order of tests.
+        let written = self.origin.written.iter().filter(|word| !covers("--release* --seed*", word));
+        written.flat_map(|word| name_words(word)).any(|word| covers(topic.words(), &word))
+    }
+
+    /// What it is given, if it is a program that searches or prints files.
+    pub fn files_read(&self) -> impl Iterator<Item = &str> {
+        let skipped = match tools::of_program(&self.values()).first().map(|tool| tool.job) {
+            Some(Job::Prints) => 1,
+            Some(Job::Searches) => 2,
+            _ => self.words.len(),
+        };
+        let operands = self.words.iter().filter(|word| !word.starts_with('-')).skip(skipped);
+        operands.map(|word| word.trim_start_matches("./").trim_end_matches('/'))
+    }
+
+    fn has(&self, arguments: &str) -> bool {
+        self.words.iter().skip(1).any(|word| covers(arguments, word))
+    }
+
+    /// The first task that it gives to a task runner.
+    fn task(&self) -> Option<String> {
+        let words = self.values();
+        let tasks = runners::handed_on(&words).filter_map(|layer| {
+            let name = runners::tool_name(&layer[0].text);
+            if !lists(TASK_RUNNERS, name) && !lists(OTHER_TASK_RUNNERS, name) {
+                return None;
+            }
+            let arguments = runners::without_toolchain(&layer[1..]);
+            let operands =
+                Options::parse(arguments, programs::valued_options(name)).operand_texts();
+            operands
+                .into_iter()
+                .find(|word| !lists("run run-script exec", word) && !word.contains('='))
+        });
+        tasks.last().map(str::to_owned)
+    }
+
+    fn innermost_name(&self) -> String {
+        let words = self.values();
+        runners::handed_on(&words).last().map_or("", |layer| &layer[0].text).to_owned()
+    }
+}
+
+/// An argument says nothing, as in `deploy --env test`, so this is asked of a program or a task.
+fn is_name_of_a_check(name: &str) -> bool {
+    let name = runners::tool_name(name).to_ascii_lowercase();
+    let name = ["run-", "run_", "type-"]
+        .iter()
+        .find_map(|start| name.strip_prefix(start))
+        .unwrap_or(&name);
+    let first = name.split([':', '.', '-']).next().unwrap_or(name);
+    first.split('_').next().is_some_and(|word| covers(CHECKING, word) || lists(RUN_ALONE, word))
+        || covers("*lint *check *checks", first)
+}
+
+fn hints_at_mending(word: &str) -> bool {
+    let mends = |part: &str| name_words(part).first().is_some_and(|w| lists("fix write apply", w));
+    lists("-u -a -A install", word)
+        || word.starts_with("--") && (word.contains("update") || word.contains("correct"))
+        || word.split(':').any(mends)
+}
+
+/// Whether text from a plan or from instructions is a chain of commands that test, lint, check
+/// types or build, and then end.
+pub fn is_a_check(text: &str) -> bool {
+    let has_gaps =
+        text.split_whitespace().any(|word| word.ends_with("...") && !word.ends_with("./..."));
+    if has_gaps || text.contains(['|', ';', '<', '>', '`', '$', '\n']) {
+        return false;
+    }
+    let Ok(mut line) = super::analyse(text, super::Dialect::Bash) else {
+        return false;
+    };
+    line.commands.retain(|command| command.name() != "cd");
+    let checks = |command: &Command| {
+        let builds =
+            command.has("build") && command.tools().iter().any(|tool| tool.job == Job::Build);
+        (builds && !command.acts_outside() || command.only_checks() && is_a_call(command))
+            && !command.serves()
+    };
+    !line.commands.is_empty() && line.commands.iter().all(checks)
+}
+
+/// `test_parse` and `tests/api.py` name a test, and `check` may be anything.
+fn is_a_call(command: &Command) -> bool {
+    let first = command.origin.written.iter().find(|word| !word.contains('='));
+    let first = first.map_or("", String::as_str);
+    match command.origin.written.len() {
+        1 => lists(RUN_ALONE, first),
+        _ => !lists(
+            "test tests check checks verify validate",
+            first.split(['/', '.', '-', ':']).next().unwrap_or(""),
+        ),
+    }
+}
+
+/// Whether a line of a script or a recipe runs tests.
+pub fn starts_tests(line: &str) -> bool {
+    commands_in(line).iter().any(Command::starts_tests)
+}

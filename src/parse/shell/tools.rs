@@ -1,0 +1,273 @@
+//! The table of tools: what each tests, lints, builds, serves or reaches.
+//!
+//! To teach agnt a tool, add a row. `purpose` has the questions that rest on it.
+
+use super::command::{Command, Effect};
+use super::options::Options;
+use super::table::{covers, leads, lists, rows};
+use super::value::Value;
+use super::{programs, runners};
+
+/// programs | verbs, or none for all | kind | what it does to files | options that switch that | options with a value
+///
+/// - The verbs after `any` may stand anywhere among the arguments.
+/// - A kind is a [`Job`], a language, and a mark. `init` only takes tools that have a language, and
+///   of those of one kind, one is enough. A runner whose results agnt cannot read is `unread`.
+/// - `rewrites` is switched to reporting; `reports` and `runs` (project code, such as a
+///   configuration in JavaScript) are switched to rewriting. With none of these, it is opaque.
+pub(super) const TOOLS: &str = "
+pytest py.test unittest | | tests Python
+hatch django django-admin manage.py | test | tests Python
+jest vitest mocha ava tape jasmine | | tests JavaScript
+bun *-scripts tsdx craco | test | tests JavaScript
+node tsx | any --test | tests JavaScript
+tap karma uvu borp | | tests JavaScript unread
+ng | test | tests JavaScript unread
+cargo | test nextest/run llvm-cov/nextest | tests Rust
+go | test | tests Go
+gotestsum | | tests Go
+mvn mvnw gradle gradlew | any test check verify build package *:test *:check *:build | tests JVM
+rspec minitest | | tests Ruby
+rake rails | test test:* | tests Ruby
+phpunit | | tests PHP
+artisan | test | tests PHP
+pest paratest | | tests PHP unread
+mix | test | tests Elixir
+dotnet | test | tests .NET
+dart flutter | test | tests Dart unread
+swift deno | test | tests other unread
+ctest bats | | tests
+playwright | test | browser JavaScript
+cypress wdio | | browser other unread
+
+tsc tsgo vue-tsc svelte-check | | types JavaScript
+astro flow deno | check | types JavaScript
+nuxt nuxi | typecheck | types JavaScript
+mypy | | types Python mypy
+pyright basedpyright | | types Python pyright
+ty pyrefly | check | types Python
+phpstan psalm | | types PHP
+srb steep | tc check | types Ruby
+cargo | check | types
+mix | dialyzer | types
+
+eslint | | lint JavaScript | runs | --fix | -c -f -o --config --ext --format --max-warnings --rule --ignore-path --output-file
+xo standard | | lint JavaScript
+next ng expo deno | lint | lint JavaScript
+oxlint | | lint JavaScript fast | runs | --fix | -c -f -o --config --format --max-warnings --ignore-path --output-file
+biome | check lint | lint JavaScript fast | reports | --write --fix --apply --apply-unsafe | --config-path
+biome ultracite vp | check lint ci | lint JavaScript fast
+stylelint | | lint JavaScript styles | runs | --fix | -c -f -o --config --max-warnings --ignore-path --output-file
+ruff | check | lint Python | reports | --fix --fix-only --add-noqa | -o --output-file --config --select --ignore --extend-select --exclude --output-format --line-length --target-version
+flake8 | | lint Python | reports | | --output-file
+pylint | | lint Python pylint
+cargo | clippy | lint Rust
+go | vet | lint Go vet
+golangci-lint staticcheck | | lint Go
+mvn mvnw gradle gradlew | any *spotlessCheck *ktlintCheck *detekt spotless:check checkstyle:check | lint JVM
+rubocop standardrb | | lint Ruby | runs | -a -A -x --autocorrect --autocorrect-all --auto-correct --fix | -c -f --config --format --only --except
+phpcs | | lint PHP
+mix | credo | lint Elixir
+dart flutter | analyze | lint Dart
+markdownlint | | lint | runs | --fix | -c -f -o --config --ignore-path --output-file
+pyflakes pycodestyle yamllint hadolint actionlint | | lint | reports | | --output-file
+codespell typos | | lint | reports | -w --write-changes | -L -S -I
+
+prettier | | format JavaScript | reports | -w --write | --config --ignore-path --parser --log-level --tab-width --print-width --trailing-comma
+biome | format | format JavaScript checks | reports | --write --fix --apply --apply-unsafe | --config-path
+oxfmt dprint | | format JavaScript
+deno | fmt | format JavaScript | rewrites | --check
+black | | format Python | rewrites | --check --diff | -l -t --line-length --target-version --config --exclude --extend-exclude --include
+ruff | format | format Python | rewrites | --check --diff | --config --line-length --exclude --target-version
+isort | | format Python imports | rewrites | -c --check --check-only --diff | -l -p -s --profile --line-length --skip --settings-path
+rustfmt | | format Rust | rewrites | --check | --edition --config --config-path --emit --color
+cargo | fmt | format Rust | rewrites | --check | -p --package --manifest-path
+pint php-cs-fixer | | format PHP
+mix | format | format Elixir
+dart | format | format Dart | rewrites
+dotnet | format | format .NET
+autopep8 yapf autoflake clang-format | | format | reports | -i --in-place | --style --max-line-length
+gofmt goimports gofumpt shfmt | | format | reports | -w --write | -r -i
+go | fmt | format | rewrites
+zig terraform tofu | fmt | format | rewrites | --check
+taplo | fmt format | format | rewrites | --check | -c --config
+stylua mdformat | | format | rewrites | --check
+
+npm pnpm yarn bun npx turbo | any build build:* *:build | build JavaScript
+cargo go make just dotnet swift | build | build
+vite next astro | build | build
+
+next nuxt nuxi astro remix wrangler fastapi vercel netlify ng hugo jekyll mkdocs artisan | dev start serve server run | serves
+uvicorn gunicorn nodemon http.server storybook | | serves
+manage.py django django-admin | runserver* | serves
+flask streamlit | any run | serves
+vite | . dev serve preview | serves
+rails mix cypress | s server phx.server open | serves
+docker podman docker-compose podman-compose | any up | serves
+
+docker docker-compose podman apt-get brew twine codecov coveralls | | installs
+pip pip3 cargo gem uv | install pip/install | installs
+git | push commit checkout reset clean | installs
+git gh curl wget docker kubectl psql | | asks
+cat head tail test [ ls find wc | | prints
+grep egrep fgrep rg sed awk | | searches
+";
+
+/// With one of these, a formatter fails on code that it would change.
+const ONLY_LOOKING: &str = "--check* --diff --test --dry-run --list-different --verify-no-changes \
+    --set-exit-if-changed --exit-non-zero-on-format -c -d -l -check check";
+/// How far into an unknown program's arguments a tool is looked for.
+const MAX_STARTS: usize = 64;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Job {
+    Tests,
+    /// Tests that drive a browser.
+    Browser,
+    Types,
+    Lint,
+    Format,
+    Build,
+    /// It runs until it is stopped.
+    Serves,
+    /// It changes the machine or the repository, or uploads.
+    Installs,
+    /// It can ask git or a service.
+    Asks,
+    /// Its operands are files to read.
+    Prints,
+    /// So are its operands after the first.
+    Searches,
+}
+
+/// A tool as one command uses it.
+#[derive(Debug, Clone, Copy)]
+pub struct Tool {
+    pub job: Job,
+    pub language: &'static str,
+    kind: &'static str,
+    /// An option of its own has it rewrite files.
+    pub(super) is_switched_to_rewrite: bool,
+    /// It formats, and so passes on any code.
+    pub only_formats: bool,
+}
+
+impl Tool {
+    pub fn runs_tests(&self) -> bool {
+        matches!(self.job, Job::Tests | Job::Browser)
+    }
+
+    pub fn has_readable_results(&self) -> bool {
+        self.runs_tests() && !self.kind.ends_with("unread")
+    }
+
+    /// A type-checker, linter or formatter of a language that `init` knows.
+    pub fn is_static(&self) -> bool {
+        matches!(self.job, Job::Types | Job::Lint | Job::Format) && !self.language.is_empty()
+    }
+
+    pub fn stands_in_for(&self, other: &Self) -> bool {
+        self.kind.trim_end_matches(" checks") == other.kind.trim_end_matches(" checks")
+    }
+}
+
+impl Command {
+    /// The tools that it is known to run, itself or through launchers and containers.
+    pub(super) fn tools(&self) -> Vec<Tool> {
+        let words = self.values();
+        let layers = runners::handed_on(&words);
+        let starts = layers.flat_map(|layer| runners::in_container(layer).chain([layer]));
+        starts.flat_map(of_program).collect()
+    }
+
+    /// Generous: a program that is not known may be a wrapper, as in `with-env jest`.
+    pub fn likely_tools(&self) -> Vec<Tool> {
+        let known = self.tools();
+        let installs = self.words.iter().any(|word| lists("install add", word));
+        if self.effect != Effect::Opaque || installs || !known.is_empty() {
+            return known;
+        }
+        let words: Vec<Value> = self
+            .words
+            .iter()
+            .flat_map(|word| word.split_whitespace())
+            .map(Value::literal)
+            .collect();
+        (0..words.len().min(MAX_STARTS)).flat_map(|start| of_program(&words[start..])).collect()
+    }
+}
+
+/// The rows that fit a program and its arguments.
+pub(super) fn of_program(command: &[Value]) -> Vec<Tool> {
+    let Some((program, arguments)) = command.split_first() else {
+        return Vec::new();
+    };
+    let name = table_name(&program.text);
+    let arguments = runners::without_toolchain(arguments);
+    let operands = Options::parse(arguments, programs::valued_options(name)).operand_texts();
+    let has = |list: &str| arguments.iter().any(|word| covers(list, &word.text));
+    let fitting = rows(TOOLS, name).filter(|[verbs, _, _, _]| match verbs.strip_prefix("any ") {
+        Some(anywhere) => has(anywhere),
+        None => verbs.is_empty() || leads(verbs, &operands),
+    });
+    let tools = fitting.map(|[_, kind, default, switches]| {
+        let mut parts = kind.split(' ');
+        let job = job(parts.next().unwrap_or_default());
+        let is_switched_to_rewrite = default != "rewrites" && has(switches);
+        let checks = has(ONLY_LOOKING) || (kind.ends_with(" checks") && !is_switched_to_rewrite);
+        let language = parts.next().unwrap_or_default();
+        let only_formats = job == Job::Format && !checks;
+        Tool { job, language, kind, is_switched_to_rewrite, only_formats }
+    });
+    tools.collect()
+}
+
+/// `jest` for `node_modules/jest/bin/jest.js`, and `mocha` for `_mocha`.
+fn table_name(program: &str) -> &str {
+    let name = runners::tool_name(program).trim_start_matches('_');
+    match name.rsplit_once('.') {
+        Some((stem, "js" | "mjs" | "cjs" | "phar" | "bat" | "cmd" | "exe")) => stem,
+        _ if name.ends_with("-scripts") => "*-scripts",
+        _ => name,
+    }
+}
+
+fn job(name: &str) -> Job {
+    match name {
+        "tests" => Job::Tests,
+        "browser" => Job::Browser,
+        "types" => Job::Types,
+        "lint" => Job::Lint,
+        "format" => Job::Format,
+        "build" => Job::Build,
+        "serves" => Job::Serves,
+        "installs" => Job::Installs,
+        "asks" => Job::Asks,
+        "prints" => Job::Prints,
+        "searches" => Job::Searches,
+        _ => unreachable!("a test reads every row"),
+    }
+}
+
+/// A test command without the options and the tests that it names.
+pub fn runner_of(command: &str) -> String {
+    let words: Vec<&str> = command.split_whitespace().collect();
+    // `ctest` has no language, and needs its options to find the build.
+    let is_runner = |word: &&str| {
+        let mut rows = rows(TOOLS, table_name(word));
+        lists("test --test", word)
+            || rows.any(|[verbs, kind]| verbs.is_empty() && kind.starts_with("tests "))
+    };
+    let end = words.iter().position(is_runner);
+    words[..end.map_or(words.len(), |last| last + 1)].join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_row_has_a_job() {
+        for row in super::TOOLS.lines().filter(|row| !row.is_empty()) {
+            super::job(row.split('|').nth(2).unwrap().split_whitespace().next().unwrap());
+        }
+    }
+}
