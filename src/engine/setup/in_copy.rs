@@ -8,7 +8,8 @@ use super::detect::{Choice, Found, Showing};
 use super::template;
 use crate::engine::trial::stand_in;
 use crate::gate::{self, Gate, Purpose, Task, Watch};
-use crate::project::store::{Baseline, Project, Source, StandIn};
+use crate::project::git::Baseline;
+use crate::project::store::{Project, Source, StandIn};
 use crate::rules::run::Outcome;
 
 const ONE_CHECK: &str = r#"{"states": {"try": {"checks": [{"run": "{{lint}}"}], "on_complete": "done"}, "done": {"type": "final"}}}"#;
@@ -36,8 +37,7 @@ pub fn try_out(
     let (mark, fault) = gate::mark(project, Some(&trees));
     // The work has not begun, so all that is there is the starting code.
     let tree = mark.tree.clone().with_context(|| fault.unwrap_or_default())?;
-    run.memory.origin =
-        Some(gate::origin(Baseline { tree, commit: None, reflog_length: 0, ground: None }));
+    run.memory.origin = Some(Baseline::of(&trees, tree, None)?.into_origin());
     let gate = Gate {
         project,
         workflow,

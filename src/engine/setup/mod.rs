@@ -184,9 +184,7 @@ pub fn init(project: &Project, request: Request, caller: &Caller) -> Result<Stri
         "warning: this is no git repository, so agnt cannot compare trees. Run `git init`."
             .to_owned()
     }));
-    let is_hooked = |survey: hooks::Survey| survey.plugin().is_some() || !survey.hooks().is_empty();
-    let has_hook = caller.is_in_session
-        || hooks::HOSTS.into_iter().any(|host| is_hooked(hooks::Survey::of(host, project)));
+    let has_hook = caller.is_in_session || hooks::has_hooks_anywhere(project);
     lines.push(setup::next_steps(
         &file,
         source.workflow.start,

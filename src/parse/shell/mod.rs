@@ -90,8 +90,10 @@ pub fn commands_in(line: &str) -> Vec<Command> {
         let piece = words.collect::<Vec<_>>().join(" ");
         read(&piece).or_else(|_| read(&piece.replace(['"', '\'', '`', '(', ')'], " ")))
     };
-    read(line)
-        .unwrap_or_else(|_| line.split([';', '&', '|']).flat_map(read_piece).flatten().collect())
+    read(line).unwrap_or_else(|_| {
+        let pieces = line.split([';', '|']).flat_map(|piece| piece.split("&&"));
+        pieces.flat_map(read_piece).flatten().collect()
+    })
 }
 
 /// One word, quoted for sh only when it needs it.

@@ -1,6 +1,7 @@
 //! The commands that a project's instructions for agents require before the work is finished.
 
 use super::Surroundings;
+use crate::parse::lists::markdown;
 use crate::parse::patterns::pattern;
 
 const FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
@@ -30,7 +31,7 @@ fn required_in(text: &str) -> Vec<String> {
     let (mut by_heading, mut by_lead_in, mut is_in_code) = (false, false, false);
     let mut commands = Vec::new();
     for line in text.lines().map(str::trim).filter(|line| !line.is_empty()) {
-        if line.starts_with("```") {
+        if markdown::is_fence(line) {
             is_in_code = !is_in_code;
             by_lead_in &= is_in_code;
             continue;
@@ -44,7 +45,7 @@ fn required_in(text: &str) -> Vec<String> {
             (by_heading, by_lead_in) = (demands(line), false);
             continue;
         }
-        let is_item = pattern!(r"^(?:[-*+]|\d+[.)]) ").is_match(line);
+        let is_item = markdown::after_bullet(line).is_some();
         let is_conditional =
             pattern!(r"(?i)\b(?:never|do not|don't|avoid|if|unless|optional\w*)\b").is_match(line);
         let is_covered = (by_heading || (by_lead_in && is_item)) && !is_conditional;

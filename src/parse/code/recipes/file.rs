@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::calls::{JUSTFILES, MAKEFILES};
 use crate::parse::code::paths::file_name;
+use crate::parse::lists::one_line;
 use crate::parse::patterns::pattern;
 
 #[derive(Default)]
@@ -34,7 +35,7 @@ impl Recipes {
         let mut targets = Vec::<String>::new();
         for line in text.replace("\r\n", "\n").replace("\\\n", " ").lines() {
             let in_recipe = line.starts_with('\t') || is_just && line.starts_with(' ');
-            let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
+            let line = one_line(line);
             // A silenced line runs the same command.
             let line = line.trim_start_matches('@');
             if line.is_empty() || line.starts_with('#') {

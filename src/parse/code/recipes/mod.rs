@@ -15,6 +15,7 @@ pub use self::tasks::data;
 use super::FileChange;
 use super::overlay::tests_in;
 use super::paths::{self, file_name, join, parent};
+use crate::parse::lists::one_line;
 use crate::parse::patterns::pattern;
 use crate::parse::shell;
 
@@ -307,7 +308,7 @@ impl Trace {
             for prefix in ["pre", "", "post"] {
                 let name = format!("{prefix}{name}");
                 let text = scripts.get(&name).and_then(|text| text.as_str());
-                let words = text.map(|t| t.split_whitespace().collect::<Vec<_>>().join(" "));
+                let words = text.map(one_line);
                 let step = match prefix {
                     "" => Step::Script(name),
                     _ => Step::Hook(name),
