@@ -33,7 +33,7 @@ impl Arguments {
         // The branch may have deleted `.agnt/`, which must not spare it the base's workflow.
         let project = super::find_project()?
             .map_or_else(|| environment::current_dir().map(|folder| Project::at(&folder)), Ok)?;
-        let Verification { base, contract, verdict, unjudged } = engine::verify(
+        let Verification { base, contract, verdict, unchecked: unjudged } = engine::verify(
             &project,
             self.base.as_deref(),
             self.workflow.as_deref(),

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::trees;
 use crate::gate::unmergeable;
 use crate::parse::code::paths::is_lock_file;
-use crate::project::git::trees::{Trees, is_copied};
+use crate::project::git::{Trees, is_copied};
 use crate::project::store::Project;
 use crate::project::system::secrets;
 use crate::report::secrets::is_in_file as is_for_secrets;

@@ -6,19 +6,59 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use camino::Utf8Path;
 
-use super::{Shared, diff};
-use crate::project::git::{self, Git};
+use super::{Shared, diff, pin};
+use crate::project::git::{self, Git, Trees};
 use crate::project::store::batch::{TaskEnding, TaskRecord};
-use crate::project::store::{Held, Project};
+use crate::project::store::{Held, Lock, Project};
 use crate::project::system::process::{self, Ending, Job};
 use crate::project::system::{environment, secrets};
 use crate::report::text::{ending, one_line};
 use crate::report::{markdown, notice, runs};
-use crate::rules::run::{Diff, Record, Status, ToCommit};
+use crate::rules::run::{Diff, Record, Run, Status, ToCommit};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 /// For a machine on which git knows nobody.
 const OWN_IDENTITY: [&str; 2] = ["user.name=agnt", "user.email=agnt@localhost"];
+
+/// For a run that has just been stored as halted or ended. Only a failure to write the report is an error.
+pub fn wind_up(
+    project: &Project,
+    trees: Option<&Trees>,
+    lock: Lock,
+    held: &Held,
+    before: &Run,
+) -> Result<()> {
+    let run = &held.run;
+    note_mishap(
+        project,
+        run,
+        diff::keep(project, trees, run).context("the diff could not be kept"),
+    );
+    std::thread::scope(|scope| {
+        if run.status.is_ended() {
+            scope.spawn(|| trees.map(Trees::clear));
+            project.forget_authored();
+            // At worst, the session's next run is asked about these items once more.
+            project.close_todos(&lock, run).ok();
+        } else if let Some(trees) = trees {
+            pin(trees, run, before);
+        }
+        close(project, held)
+    })?;
+    // `notify` may well call agnt.
+    drop(lock);
+    note_mishap(project, run, conclude(project, held));
+    if let Some(line) = &held.workflow.notify {
+        note_mishap(project, run, notify_of_run(project, held, line));
+    }
+    Ok(())
+}
+
+fn note_mishap(project: &Project, run: &Run, result: Result<()>) {
+    if let Err(error) = result {
+        project.log(run, Record::Mishap { what: format!("{error:#}") }).ok();
+    }
+}
 
 /// Writes the report, and once the run has ended, puts its hand-off files away.
 pub fn close(project: &Project, held: &Held) -> Result<()> {
@@ -29,15 +69,6 @@ pub fn close(project: &Project, held: &Held) -> Result<()> {
     project.keep_secrets()?;
     project.drop_old_logs();
     Ok(())
-}
-
-/// For when the lock is free again, since `notify` may well call agnt. The verdict stands whatever fails here.
-pub fn follow_up(project: &Project, held: &Held) {
-    let concluded = conclude(project, held);
-    let notified = held.workflow.notify.as_ref().map(|line| notify_of_run(project, held, line));
-    for error in [concluded.err(), notified.and_then(Result::err)].into_iter().flatten() {
-        project.log(&held.run, Record::Mishap { what: format!("{error:#}") }).ok();
-    }
 }
 
 /// Leaves in the repository what must outlast a worktree. After a crash it may be called again.
@@ -66,24 +97,24 @@ fn copy_run(project: &Project, held: &Held) -> Result<()> {
 
 /// Commits a worktree's accepted work, and notes the end of a batch's task.
 fn commit_and_note_task(project: &Project, held: &Held) -> Result<()> {
-    let Some(worktree) = held.run.worktree().filter(|_| held.run.status.is_ended()) else {
+    let run = &held.run;
+    let Some(worktree) = run.worktree() else {
         return Ok(());
     };
-    if held.run.status == Status::Accepted {
+    if run.status == Status::Accepted {
         commit_work(project, held, &worktree.branch)
             .context("the accepted work could not be committed")?;
     }
-    let Some(key) = &worktree.task else {
-        return Ok(());
-    };
-    let Some(record) =
-        project.task_record(key)?.filter(|record| record.branch.as_ref() == Some(&worktree.branch))
-    else {
-        return Ok(());
-    };
-    let label = notice::label(&held.workflow, &held.run);
-    let ending = Some(TaskEnding { run: held.run.id.clone(), status: held.run.status, label });
-    project.record_task(key, &TaskRecord { ending, ..record })
+    if run.status.is_ended()
+        && let Some(key) = &worktree.task
+        && let Some(record) = project.task_record(key)?
+        && record.branch.as_ref() == Some(&worktree.branch)
+    {
+        let label = notice::label(&held.workflow, run);
+        let ending = Some(TaskEnding { run: run.id.clone(), status: run.status, label });
+        project.record_task(key, &TaskRecord { ending, ..record })?;
+    }
+    Ok(())
 }
 
 /// Without the repository's hooks, since one that formats would make a commit that no gate has seen.
@@ -97,18 +128,16 @@ fn commit_work(project: &Project, held: &Held, own_branch: &str) -> Result<()> {
     if diff.commit.is_some() {
         return Ok(());
     }
-    let git = Git::at(&checkout.top).without_hooks(&checkout.git_dir);
+    let mut git = Git::at(&checkout.top).without_hooks(&checkout.git_dir);
     stage(&git, &diff.to_commit)?;
     if git.branch().is_none() {
         git.bytes(&["switch", "--quiet", "--force-create", own_branch])?;
     }
     if git.bytes(&["diff", "--cached", "--quiet"]).is_err() {
         let shared = Shared::of(project, held)?;
-        let git = if git.ask(&["var", "GIT_COMMITTER_IDENT"]).is_some() {
-            git.clone()
-        } else {
-            git.set(&OWN_IDENTITY)
-        };
+        if git.ask(&["var", "GIT_COMMITTER_IDENT"]).is_none() {
+            git = git.set(&OWN_IDENTITY);
+        }
         let message = runs::commit_message(&shared.workflow, &shared.run);
         // Nobody is there to unlock a key.
         commit(&git, &message, &[]).or_else(|_| commit(&git, &message, &["--no-gpg-sign"]))?;

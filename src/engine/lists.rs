@@ -5,12 +5,13 @@ use anyhow::Result;
 use super::{trees, update};
 use crate::gate::{self, Gate, Purpose, Watch};
 use crate::project::store::{Held, Project};
+use crate::rules::machine::is_paused;
 use crate::rules::policy::Trace;
-use crate::rules::run::{Halt, Memory, Run};
+use crate::rules::run::{Memory, Run};
 use crate::rules::workflow::CheckKind;
 
 /// Notes the items of the lists of the state just entered, before the agent goes to work.
-pub(super) fn read(project: &Project, held: Held, watch: &Watch) -> Result<Held> {
+pub fn read(project: &Project, held: Held, watch: &Watch) -> Result<Held> {
     if !held.run.visit.has_unread_lists {
         return Ok(held);
     }
@@ -47,19 +48,12 @@ fn keep(project: &Project, held: Held, memory: Memory, watch: &Watch) -> Result<
         return Ok(held);
     }
     let updated = update(project, &held.run, |latest, _| {
-        if latest.run.rev != held.run.rev {
-            return Ok(None);
-        }
         latest.run.memory.seen = memory.seen;
         latest.run.memory.late_lists = memory.late_lists;
         latest.run.visit.has_unread_lists = false;
-        Ok(Some(()))
+        Ok(latest.run.rev == held.run.rev)
     })?;
-    Ok(updated.map_or(held, |(held, ())| held))
-}
-
-fn is_paused(run: &Run) -> bool {
-    matches!(run.halt, Some(Halt::Paused { .. }))
+    Ok(updated.unwrap_or(held))
 }
 
 fn is_resting(run: &Run) -> bool {
@@ -88,7 +82,9 @@ pub fn follow(project: &Project, before: &Run, held: &mut Held) {
         let Some(tasks) = gate::checklist_tasks(project, pattern) else {
             continue;
         };
-        if let Some(earlier) = earlier.get(pattern).filter(|_| was_idle || has_left_pause) {
+        if (was_idle || has_left_pause)
+            && let Some(earlier) = earlier.get(pattern)
+        {
             gate::forget_removed(run.memory.seen_by(&check.id), earlier, &tasks);
         }
         if is_resting(run) {

@@ -7,11 +7,9 @@ use log::{LevelFilter, Log, Metadata, Record};
 use crate::project::system::{environment, secrets};
 use crate::report::text::one_line;
 
-pub const VARIABLE: &str = "AGNT_LOG";
-
 /// Unless this sets a level, `log::debug!` does not even evaluate its arguments.
 pub fn start() {
-    if environment::var(VARIABLE).is_some_and(|level| level.eq_ignore_ascii_case("debug"))
+    if environment::var("AGNT_LOG").is_some_and(|level| level.eq_ignore_ascii_case("debug"))
         && log::set_logger(&Stderr).is_ok()
     {
         log::set_max_level(LevelFilter::Debug);

@@ -1,7 +1,8 @@
-//! Transactions: a start, a claim or a verb, from lock to record.
+//! What happens at an event: a start, a stop or a verb, from lock to record.
 
 mod diff;
-pub mod ending;
+mod dry_run;
+mod ending;
 pub mod hook;
 mod lists;
 pub mod logging;
@@ -14,80 +15,79 @@ pub mod runs;
 pub mod setup;
 mod shared;
 mod start;
+mod stop;
 pub mod switch;
 pub mod talk;
-mod trial;
 mod verb;
 mod waiting;
-mod weigh;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
-pub use self::lists::read_late as read_unread_lists;
-pub use self::owner::{adopt, has_left, interrupt, leave, unpark};
+pub use self::Opened as Standing;
+use self::dry_run as trial;
+pub use self::dry_run::{Tried, Verification, find_state, try_gate, verify};
+pub use self::owner::has_left;
 pub use self::restore::restore;
 pub use self::shared::Shared;
-pub use self::start::{Start, baseline, has_changed_since, refuse_oversized, start, vouch};
-pub use self::trial::{Tried, Verification, find_state, try_gate, verify};
+pub use self::start::{Start, refuse_oversized, vouch};
 pub use self::verb::{Remark, approval_subject, reset, trust, verb};
-pub use self::waiting::{Waiting, hold_back, hold_back_outsider};
-pub use self::weigh::{Weighed, weigh};
-use crate::project::git::trees::Trees;
+use crate::project::git::Trees;
 use crate::project::store::{Found, Held, Lock, Loss, Project};
 use crate::project::system;
+use crate::report::text::one_line;
 use crate::report::{notice, summary};
 use crate::rules::machine::{self, Input, Next};
-use crate::rules::run::{Record, Run};
+use crate::rules::run::{FORMAT, Mark, Record, Run};
 
-/// How a project stands.
-pub enum Standing {
+/// What opening a project found.
+pub enum Opened {
     /// With the run that ended last, if its state file is still there.
     Idle(Option<Box<Held>>),
     Active(Box<Held>),
     Lost(Loss),
 }
 
-/// Loads the run, and adopts a classic state file if that is what there is.
-pub fn open(project: &Project) -> Result<Standing> {
-    standing(project, project.load()?)
+impl Opened {
+    /// Adopts a classic state file, if that is what was found.
+    fn of(project: &Project, found: Found) -> Result<Self> {
+        Ok(match found {
+            Found::Run(held) if held.run.status.is_ended() => Self::Idle(Some(held)),
+            Found::Run(held) => Self::Active(held),
+            Found::Nothing => Self::Idle(None),
+            Found::Lost(loss) => Self::Lost(loss),
+            Found::Classic(_) => start::adopt_classic(project)?,
+        })
+    }
+
+    /// The run, whether or not it has ended.
+    fn latest(self) -> Option<Held> {
+        match self {
+            Self::Active(held) | Self::Idle(Some(held)) => Some(*held),
+            Self::Idle(None) | Self::Lost(_) => None,
+        }
+    }
 }
 
-/// For a tool call, which must cost the same however long the job is.
-pub fn open_without_job(project: &Project) -> Result<Standing> {
-    standing(project, project.load_without_job()?)
-}
-
-fn standing(project: &Project, found: Found) -> Result<Standing> {
-    Ok(match found {
-        Found::Run(held) if held.run.status.is_ended() => Standing::Idle(Some(held)),
-        Found::Run(held) => Standing::Active(held),
-        Found::Nothing => Standing::Idle(None),
-        Found::Lost(loss) => Standing::Lost(loss),
-        Found::Classic(_) => start::adopt_classic(project)?,
-    })
+pub fn open(project: &Project) -> Result<Opened> {
+    Opened::of(project, project.load()?)
 }
 
 /// As [`open`], and also notices a run whose every file was deleted.
-pub fn open_warily(project: &Project) -> Result<Standing> {
+pub fn open_warily(project: &Project) -> Result<Opened> {
     Ok(match open(project)? {
-        Standing::Idle(None) if project.has_vanished_run() => Standing::Lost(Loss::Vanished),
-        standing => standing,
+        Opened::Idle(None) if project.has_vanished_run() => Opened::Lost(Loss::Vanished),
+        opened => opened,
     })
 }
 
 /// The run that has not ended, or an error that says why there is none.
 pub fn active(project: &Project) -> Result<Held> {
-    match open_warily(project)? {
-        Standing::Active(held) => Ok(*held),
-        Standing::Idle(Some(held)) => {
-            bail!(
-                "no run is active; the last one ended as {}",
-                notice::label(&held.workflow, &held.run)
-            )
-        }
-        Standing::Idle(None) => bail!("no run is active; `agnt start` begins one"),
-        Standing::Lost(loss) => Err(Lost(loss).into()),
+    let held = runs::current(project)?.context("no run is active; `agnt start` begins one")?;
+    if held.run.status.is_ended() {
+        let label = notice::label(&held.workflow, &held.run);
+        bail!("no run is active; the last one ended as {label}");
     }
+    Ok(held)
 }
 
 /// The error of a verb that needs a run whose record is lost.
@@ -106,8 +106,7 @@ pub fn lost(loss: &Loss) -> String {
     let cause = match loss {
         Loss::Newer(version) => {
             return format!(
-                "the run is stored in format {version}, and this agnt reads up to format {}. It is left untouched and NOT verified; upgrade agnt.",
-                crate::rules::run::FORMAT
+                "the run is stored in format {version}, and this agnt reads up to format {FORMAT}. It is left untouched and NOT verified; upgrade agnt.",
             );
         }
         Loss::NoWitness => ".agnt/workflow-state.json has no witness to vouch for it".to_owned(),
@@ -119,7 +118,7 @@ pub fn lost(loss: &Loss) -> String {
         Loss::ClassicState(state) => {
             format!(
                 ".agnt/workflow-state.json stands in `{}`, which is no working state of the workflow",
-                crate::report::text::one_line(state, 80)
+                one_line(state, 80)
             )
         }
     };
@@ -128,48 +127,56 @@ pub fn lost(loss: &Loss) -> String {
     )
 }
 
-/// Changes the run under the lock. `change` sees the latest state, which may be newer than `seen`;
-/// it returns none to leave things as they are, and so does this if the run has ended meanwhile.
-pub fn update<T>(
+/// Changes the run under the lock, and gives it as it then is. `change` sees the latest state, which
+/// may be newer than `seen`, and says whether to go ahead. None if it did not, or the run has ended.
+fn update(
     project: &Project,
     seen: &Run,
-    change: impl FnOnce(&mut Held, &mut Vec<Record>) -> Result<Option<T>>,
-) -> Result<Option<(Held, T)>> {
+    change: impl FnOnce(&mut Held, &mut Vec<Record>) -> Result<bool>,
+) -> Result<Option<Held>> {
     update_with(project, project.trees().as_ref(), seen, change)
 }
 
 /// As [`update`], for a caller whose `trees` already know the change.
-fn update_with<T>(
+fn update_with(
     project: &Project,
     trees: Option<&Trees>,
     seen: &Run,
-    change: impl FnOnce(&mut Held, &mut Vec<Record>) -> Result<Option<T>>,
-) -> Result<Option<(Held, T)>> {
+    change: impl FnOnce(&mut Held, &mut Vec<Record>) -> Result<bool>,
+) -> Result<Option<Held>> {
     let lock = project.lock()?;
     let Found::Run(mut held) = project.load_locked(&lock)? else {
         return Ok(None);
     };
-    if held.run.id != seen.id || held.run.status.is_ended() {
+    let before = held.run.clone();
+    let mut records = Vec::new();
+    if before.id != seen.id || before.status.is_ended() || !change(&mut held, &mut records)? {
         return Ok(None);
     }
-    let (before, mut records) = (held.run.clone(), Vec::new());
-    let Some(result) = change(&mut held, &mut records)? else {
-        return Ok(None);
-    };
     lists::follow(project, &before, &mut held);
-    let has_stopped = has_stopped(&records);
-    if held.run != before || !records.is_empty() {
-        save(project, trees, &lock, &mut held, Some(&before), records)?;
+    if held.run == before && records.is_empty() {
+        return Ok(Some(*held));
     }
-    drop(lock);
+    let has_stopped =
+        records.iter().any(|it| matches!(it, Record::Halted { .. } | Record::Accepted { .. }));
+    commit(project, &lock, &mut held, records)?;
     if has_stopped {
-        ending::follow_up(project, &held);
+        ending::wind_up(project, trees, lock, &held, &before)?;
+    } else if let Some(trees) = trees {
+        pin(trees, &held.run, &before);
     }
-    Ok(Some((*held, result)))
+    Ok(Some(*held))
+}
+
+fn commit(project: &Project, lock: &Lock, held: &mut Held, records: Vec<Record>) -> Result<()> {
+    for record in &records {
+        log::debug!("{}", summary::describe(record));
+    }
+    project.commit(lock, &mut held.run, &held.source, records)
 }
 
 /// One step of the machine, on a run that is being updated.
-pub fn step(held: &mut Held, records: &mut Vec<Record>, input: Input) -> Next {
+fn step(held: &mut Held, records: &mut Vec<Record>, input: Input) -> Next {
     let step = machine::step(&held.workflow, &held.run, input, system::now());
     held.run = step.run;
     records.extend(step.records);
@@ -177,67 +184,27 @@ pub fn step(held: &mut Held, records: &mut Vec<Record>, input: Input) -> Next {
 }
 
 /// A run that began without git has no baseline, whatever the folder has become since.
-pub fn trees(project: &Project, run: &Run) -> Option<Trees> {
-    project.trees().filter(|_| run.memory.origin.is_some())
+fn trees(project: &Project, run: &Run) -> Option<Trees> {
+    run.memory.origin.as_ref()?;
+    project.trees()
 }
 
-pub fn mark(project: &Project, run: &Run) -> crate::rules::run::Mark {
+pub fn mark(project: &Project, run: &Run) -> Mark {
     crate::gate::mark(project, trees(project, run).as_ref()).0
 }
 
-fn has_stopped(records: &[Record]) -> bool {
-    records.iter().any(|record| matches!(record, Record::Halted { .. } | Record::Accepted { .. }))
-}
-
-fn save(
-    project: &Project,
-    trees: Option<&Trees>,
-    lock: &Lock,
-    held: &mut Held,
-    before: Option<&Run>,
-    records: Vec<Record>,
-) -> Result<()> {
-    let has_stopped = has_stopped(&records);
-    for record in &records {
-        log::debug!("{}", summary::describe(record));
-    }
-    project.commit(lock, &mut held.run, &held.source, records)?;
-    if has_stopped && let Err(error) = diff::keep(project, trees, &held.run) {
-        project
-            .log(
-                &held.run,
-                Record::Mishap { what: format!("the diff could not be kept: {error:#}") },
-            )
-            .ok();
-    }
-    let held = &*held;
-    std::thread::scope(|scope| {
-        match trees {
-            Some(trees) if held.run.status.is_ended() => drop(scope.spawn(|| trees.clear())),
-            Some(trees) => pin(trees, &held.run, before),
-            None => {}
-        }
-        if held.run.status.is_ended() {
-            project.forget_authored();
-            // At worst, the session's next run is asked about these items once more.
-            project.close_todos(lock, &held.run).ok();
-        }
-        if has_stopped { ending::close(project, held) } else { Ok(()) }
-    })
-}
-
 /// Keeps the trees that the run has just begun to measure from. The start's was kept when it was taken.
-fn pin(trees: &Trees, run: &Run, before: Option<&Run>) {
-    let anchors = |run: &Run| run.memory.origin.as_ref().and_then(|origin| origin.anchors.clone());
-    let (Some(now), Some(before)) = (anchors(run), before.and_then(anchors)) else {
+fn pin(trees: &Trees, run: &Run, before: &Run) {
+    let (Some(now), Some(before)) = (run.memory.anchors(), before.memory.anchors()) else {
         return;
     };
-    let rests = now.rests.iter().filter(|(tree, _)| !before.rests.contains_key(*tree));
-    for (tree, ground) in rests
-        .map(|(tree, rest)| (tree, &rest.ground))
-        .chain((now.visit != before.visit).then_some((&now.visit.tree, &now.visit.ground)))
-    {
-        // The move is made, and only a `git gc` that is told to prune at once could take anything.
-        trees.pin(tree, ground).ok();
+    // The move is made, and only a `git gc` that is told to prune at once could take anything.
+    for (tree, rest) in &now.rests {
+        if !before.rests.contains_key(tree) {
+            trees.pin(tree, &rest.ground).ok();
+        }
+    }
+    if now.visit != before.visit {
+        trees.pin(&now.visit.tree, &now.visit.ground).ok();
     }
 }

@@ -3,11 +3,11 @@
 use anyhow::Result;
 
 use super::{mark, step, trees, update};
-use crate::gate;
+use crate::project::git;
 use crate::project::store::{Held, Project};
 use crate::project::system::platform;
-use crate::rules::machine::Input;
-use crate::rules::run::{Excuse, Halt, Mark, Owner, Presence, Record, Run};
+use crate::rules::machine::{Input, is_paused};
+use crate::rules::run::{Excuse, Mark, Owner, Presence, Record, Run};
 
 pub fn has_left(owner: &Owner) -> bool {
     owner.presence != Presence::Here || owner.pid.is_some_and(|pid| !platform::is_alive(pid))
@@ -15,14 +15,14 @@ pub fn has_left(owner: &Owner) -> bool {
 
 /// Makes `session` the owner, unless the run has changed hands since `seen`.
 pub fn adopt(project: &Project, seen: &Run, session: &str, owner: Owner) -> Result<Option<Held>> {
-    let adopted = update(project, seen, |held, records| {
-        let is_unchanged = held.run.session == seen.session && held.run.owner == seen.owner;
-        Ok(is_unchanged.then(|| hand_over(&mut held.run, records, session, owner)))
-    })?;
-    Ok(adopted.map(|(held, ())| held))
+    update(project, seen, |Held { run, .. }, records| {
+        let is_unchanged = run.session == seen.session && run.owner == seen.owner;
+        hand_over(run, records, session, owner);
+        Ok(is_unchanged)
+    })
 }
 
-pub(super) fn hand_over(run: &mut Run, records: &mut Vec<Record>, session: &str, owner: Owner) {
+pub fn hand_over(run: &mut Run, records: &mut Vec<Record>, session: &str, owner: Owner) {
     if run.session.as_deref() != Some(session) {
         records.push(Record::OwnerChanged { session: session.to_owned() });
         run.turn.blocks = 0;
@@ -39,18 +39,18 @@ pub fn unpark(project: &Project, held: Held) -> Result<Held> {
     let updated = update(project, &held.run, |held, _| {
         excuse_time_away(project, &mut held.run, &now);
         held.run.turn.parked = None;
-        Ok(Some(()))
+        Ok(true)
     })?;
-    Ok(updated.map_or(held, |(held, ())| held))
+    Ok(updated.unwrap_or(held))
 }
 
-pub(super) fn excuse_time_away(project: &Project, run: &mut Run, now: &Mark) {
+pub fn excuse_time_away(project: &Project, run: &mut Run, now: &Mark) {
     let Some(parked) = run.turn.parked.clone().filter(|parked| parked.effects == now.effects)
     else {
         return;
     };
     // The end of a pause looks at all of it.
-    if !matches!(run.halt, Some(Halt::Paused { .. })) {
+    if !is_paused(run) {
         excuse_since(project, run, &parked, now, Excuse::BetweenTurns);
     }
     // After an interrupt, a person's own edit must not turn the next answer into a claim.
@@ -62,7 +62,7 @@ pub(super) fn excuse_time_away(project: &Project, run: &mut Run, now: &Mark) {
 }
 
 /// If git cannot compare the trees, nothing is excused, and the gate will say what is wrong.
-pub(super) fn excuse_since(
+pub fn excuse_since(
     project: &Project,
     run: &mut Run,
     then: &Mark,
@@ -70,12 +70,18 @@ pub(super) fn excuse_since(
     why: Excuse,
 ) -> Option<()> {
     let (trees, visit) = (trees(project, run)?, run.history.len());
-    gate::note_edits(&trees, &mut run.memory, then, now, why, visit).ok()
+    git::note_edits(&trees, &mut run.memory, then, now, why, visit).ok()
 }
 
 /// The agent comes to rest at `now`. If git fails, the next gate says so.
-pub(super) fn rest(project: &Project, run: &mut Run, now: &Mark) -> Option<()> {
-    gate::rest(&trees(project, run)?, run, now).ok()
+pub fn rest(project: &Project, run: &mut Run, now: &Mark) -> Option<()> {
+    git::rest(&trees(project, run)?, run, now).ok()
+}
+
+/// The turn is over, so what changes after `now` is not the agent's doing.
+pub fn park(project: &Project, run: &mut Run, now: &Mark) {
+    rest(project, run, now);
+    run.turn.parked = Some(now.clone());
 }
 
 /// The turn was broken off; `input` says by what.
@@ -86,29 +92,23 @@ pub fn interrupt(
 ) -> Result<Option<Held>> {
     let now = mark(project, seen);
     project.drop_claim();
-    let updated = update(project, seen, |held, records| {
+    update(project, seen, |held, records| {
         step(held, records, input(now.clone()));
-        rest(project, &mut held.run, &now);
-        held.run.turn.parked = Some(now);
-        Ok(Some(()))
-    })?;
-    Ok(updated.map(|(held, ())| held))
+        park(project, &mut held.run, &now);
+        Ok(true)
+    })
 }
 
-/// The owner's session has ended. What changes from now on is not its doing.
-pub fn leave(project: &Project, seen: &Run, presence: Presence) -> Result<()> {
+/// The owner's session has ended.
+pub fn leave(project: &Project, seen: &Run, presence: Presence) -> Result<Option<Held>> {
     let now = seen.turn.parked.is_none().then(|| mark(project, seen));
-    let left = update(project, seen, |held, _| {
-        if let Some(now) = now.filter(|_| held.run.turn.parked.is_none()) {
-            rest(project, &mut held.run, &now);
-            held.run.turn.parked = Some(now);
+    update(project, seen, |Held { run, .. }, _| {
+        if let (Some(now), None) = (&now, &run.turn.parked) {
+            park(project, run, now);
         }
-        Ok(held
-            .run
-            .owner
-            .as_mut()
-            .filter(|_| held.run.session == seen.session)
-            .map(|owner| owner.presence = presence))
-    });
-    left.map(drop)
+        if let Some(owner) = &mut run.owner {
+            owner.presence = presence;
+        }
+        Ok(run.session == seen.session)
+    })
 }

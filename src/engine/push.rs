@@ -1,12 +1,12 @@
-//! Judges a push by what it sends, which need not be what lies in the checkout.
+//! Checks a push by what it sends, which need not be what lies in the checkout.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 
-use super::trial::needs_a_run;
+use super::dry_run::needs_a_run;
 use crate::gate::{self, Gate, TriedPush};
-use crate::project::git::trees::{Committing, Sent, Trees};
+use crate::project::git::{Committing, Sent, Trees};
 use crate::project::store::{Held, Project};
 use crate::report::refusal;
 use crate::rules::changes::Change;
@@ -25,7 +25,7 @@ pub struct Outgoing<'a> {
     pub waiting: &'a Objection,
 }
 
-pub enum Weighed {
+pub enum PushCheck {
     Holds,
     /// It holds if the checks hold in the checkout.
     AsTheCheckout,
@@ -34,7 +34,7 @@ pub enum Weighed {
 
 impl Outgoing<'_> {
     /// Work that was forgotten. A tracked file that the line's own commit leaves out was a choice, which
-    /// [`Self::weigh`] tries.
+    /// [`Self::check`] tries.
     pub fn lacks_work_of_run(&self) -> Result<Option<String>> {
         if self.sent.other_revision.is_some() {
             return Ok(None);
@@ -49,10 +49,10 @@ impl Outgoing<'_> {
         Ok((!work.is_empty()).then(|| refusal::commit_first(self.waiting, &work)))
     }
 
-    pub fn weigh(&self, checks: &[&Check]) -> Result<Weighed> {
+    pub fn check(&self, checks: &[&Check]) -> Result<PushCheck> {
         let left_out = self.left_out()?;
         if left_out.is_empty() {
-            return Ok(Weighed::AsTheCheckout);
+            return Ok(PushCheck::AsTheCheckout);
         }
         let mut agents = self.work_of_earlier_runs(&left_out)?;
         // A run that is never stored has no work of its own.
@@ -66,14 +66,14 @@ impl Outgoing<'_> {
             && self.sent.other_revision.is_none()
             && !forgotten.is_empty()
         {
-            return Ok(Weighed::Refused(refusal::commit_first(self.waiting, &forgotten)));
+            return Ok(PushCheck::Refused(refusal::commit_first(self.waiting, &forgotten)));
         }
         let commit = if self.sent.commit.is_none() { self.sent.tip.as_deref() } else { None };
         let checks = not_yet_accepted(self.gate.project, checks, &self.sent.tree, commit);
         let tried = gate::try_sent(self.gate, self.run, self.mark.clone(), &checks, self.sent)?;
         Ok(match (tried, &self.sent.other_revision) {
-            (TriedPush::Holds, _) => Weighed::Holds,
-            (TriedPush::Fails { check, log }, _) => Weighed::Refused(refusal::fails_as_sent(
+            (TriedPush::Holds, _) => PushCheck::Holds,
+            (TriedPush::Fails { check, log }, _) => PushCheck::Refused(refusal::fails_as_sent(
                 self.waiting,
                 &check,
                 &paths(left_out.iter()),
@@ -83,14 +83,14 @@ impl Outgoing<'_> {
             (TriedPush::Untold, Some(_))
                 if !self.trees()?.has_file(&self.sent.tree, &self.run.workflow.file) =>
             {
-                Weighed::Holds
+                PushCheck::Holds
             }
             (TriedPush::Untold, Some(revision)) => {
-                Weighed::Refused(refusal::check_out_first(self.waiting, revision))
+                PushCheck::Refused(refusal::check_out_first(self.waiting, revision))
             }
-            (TriedPush::Untold, None) if work.is_empty() => Weighed::AsTheCheckout,
+            (TriedPush::Untold, None) if work.is_empty() => PushCheck::AsTheCheckout,
             (TriedPush::Untold, None) => {
-                Weighed::Refused(refusal::commit_first(self.waiting, &paths(work.into_iter())))
+                PushCheck::Refused(refusal::commit_first(self.waiting, &paths(work.into_iter())))
             }
         })
     }

@@ -6,13 +6,12 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::hosts::install::{HOSTS, Site, Survey};
-use crate::project::git::trees::Checkout;
+use crate::hosts::install::{self, Site, Survey};
+use crate::project::git::Checkout;
 use crate::project::store::owned::{IdleCopies, entries};
 use crate::project::store::{EXCLUDE_RULES, Project, files};
 use crate::project::system::environment;
 use crate::report::text::{listed, one_line};
-use crate::rules::workflow::Agent;
 
 /// What was removed, and what could not be. One failure does not keep the rest in place.
 pub fn everything(project: &Project) -> Result<Vec<Result<String>>> {
@@ -20,7 +19,7 @@ pub fn everything(project: &Project) -> Result<Vec<Result<String>>> {
     let copies =
         refuse_while_at_work(project, cache_folder.as_deref()).context("nothing was removed")?;
     let mut results = Vec::new();
-    for host in HOSTS {
+    for host in install::agents() {
         results.push(hooks(Ok(Site::of_project(host, project)), project));
         results.push(hooks(Site::of_user(host), project));
         let survey = Survey::of(host, project);
@@ -52,21 +51,10 @@ fn hooks(site: Result<Site>, project: &Project) -> Result<Option<String>> {
 
 /// Only the client knows all the places in which it keeps a plugin.
 fn plugin(survey: &Survey, project: &Project) -> Result<Option<String>> {
-    let Some((scope, name)) = survey.installed_plugin() else {
-        return Ok(None);
-    };
     let host = survey.host.name();
-    let removal = match survey.host {
-        Agent::Claude => vec!["plugin", "uninstall", name, "--scope", scope],
-        Agent::Codex => vec!["plugin", "remove", name],
-        _ => vec!["plugin", "uninstall", name],
-    };
-    client(host, &removal, project)?;
-    // Any other marketplace is the person's own, and has more in it.
-    if name == "agnt@agnt" {
-        client(host, &["plugin", "marketplace", "remove", "agnt"], project)?;
-    }
-    Ok(Some(format!("{host}: removed the plugin")))
+    let commands = survey.plugin_removal();
+    commands.iter().try_for_each(|arguments| client(host, arguments, project))?;
+    Ok((!commands.is_empty()).then(|| format!("{host}: removed the plugin")))
 }
 
 fn client(host: &str, arguments: &[&str], project: &Project) -> Result<()> {
@@ -86,16 +74,11 @@ fn client(host: &str, arguments: &[&str], project: &Project) -> Result<()> {
 
 /// The person wrote that line, perhaps with more in it.
 fn status_line(survey: &Survey) -> Result<Option<String>> {
-    match survey.setting("/statusLine/command").filter(|_| survey.host == Agent::Claude) {
-        Some((file, line))
-            if line.as_str().is_some_and(|line| line.contains("agnt statusline")) =>
-        {
-            bail!(
-                "`statusLine` in {} still runs `agnt statusline`; take that out by hand",
-                file.path
-            )
+    match survey.status_line_file() {
+        Some(file) => {
+            bail!("`statusLine` in {file} still runs `agnt statusline`; take that out by hand")
         }
-        _ => Ok(None),
+        None => Ok(None),
     }
 }
 
@@ -179,7 +162,8 @@ fn remove_from(folder: &Utf8Path, shown: &str, own: &[Utf8PathBuf]) -> Result<St
 
 /// Other worktrees keep their runs.
 fn git_records(project: &Project, checkout: &Checkout) -> Result<Option<String>> {
-    project.trees().inspect(|trees| trees.drop_refs());
+    // Opening the snapshots also drops the refs that the first release kept.
+    project.trees();
     project.mark_no_run();
     let exclude = checkout.git_dir.join("info/exclude");
     if let Some(rules) =
@@ -187,8 +171,12 @@ fn git_records(project: &Project, checkout: &Checkout) -> Result<Option<String>>
     {
         files::replace(&exclude, rules.replace(EXCLUDE_RULES, "").as_bytes())?;
     }
-    Ok(remove_folder(&checkout.git_dir.join("agnt"))?
-        .then(|| "removed agnt's records from the git directory".into()))
+    let folder = checkout.git_dir.join("agnt");
+    if !folder.exists() {
+        return Ok(None);
+    }
+    fs::remove_dir_all(&folder).with_context(|| format!("cannot remove {folder}"))?;
+    Ok(Some("removed agnt's records from the git directory".into()))
 }
 
 fn cache(folder: &Utf8Path, copies: &IdleCopies) -> Result<Option<String>> {
@@ -198,11 +186,4 @@ fn cache(folder: &Utf8Path, copies: &IdleCopies) -> Result<Option<String>> {
         return Ok(None);
     }
     remove_from(folder, folder.as_str(), &copies.folders).map(Some)
-}
-
-fn remove_folder(folder: &Utf8Path) -> Result<bool> {
-    if !folder.exists() {
-        return Ok(false);
-    }
-    fs::remove_dir_all(folder).map(|()| true).with_context(|| format!("cannot remove {folder}"))
 }

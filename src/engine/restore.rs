@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{active, trees};
 use crate::gate::{self, Gate, Purpose, Watch};
-use crate::project::git::trees::{Trees, is_copied};
+use crate::project::git::{Trees, is_copied};
 use crate::project::store::{Project, files};
 use crate::project::system::platform;
 use crate::report::text::listed;

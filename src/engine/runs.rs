@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::{Lost, Standing, open_warily};
+use super::{Lost, Opened, open_warily};
 use crate::project::store::{Held, Project};
 use crate::report::text::listed;
 use crate::rules::run::Run;
@@ -54,9 +54,8 @@ impl Listing {
 /// The run that the witness has, which comes before its copy under `.agnt/runs/`.
 pub fn current(project: &Project) -> Result<Option<Held>> {
     match open_warily(project)? {
-        Standing::Active(held) | Standing::Idle(Some(held)) => Ok(Some(*held)),
-        Standing::Idle(None) => Ok(None),
-        Standing::Lost(loss) => Err(Lost(loss).into()),
+        Opened::Lost(loss) => Err(Lost(loss).into()),
+        opened => Ok(opened.latest()),
     }
 }
 

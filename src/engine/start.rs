@@ -5,14 +5,15 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::ending::close;
-use super::{Standing, lists, lost, save, talk};
+use super::{Opened, commit, lists, lost, talk};
 use crate::gate::{self, Watch};
-use crate::project::git::trees::Trees;
-use crate::project::store::{Baseline, Found, Held, Lock, Loss, Project, Source};
-use crate::project::system::{self, environment};
+use crate::hosts::session;
+use crate::project::git::{self, Baseline, Trees};
+use crate::project::store::{Found, Held, Lock, Loss, Project, STATE_FILE, Source, files, handoff};
+use crate::project::system;
 use crate::report::notice;
 use crate::report::text::one_line;
-use crate::rules::policy::Trace;
+use crate::rules::policy::{Place, Trace};
 use crate::rules::request::{self, Talk};
 use crate::rules::run::{Classic, Driver, FORMAT, Mark, Memory, Owner, Record, Run};
 
@@ -28,11 +29,16 @@ pub struct Start {
     pub driver: Option<Driver>,
 }
 
-/// Returns the run that is active afterwards, and whether this call began it.
-pub fn start(project: &Project, source: Source, start: Start) -> Result<(Held, bool)> {
+pub enum Started {
+    Now(Held),
+    /// This other run is active, so none began.
+    Already(Held),
+}
+
+pub fn start(project: &Project, source: Source, start: Start) -> Result<Started> {
     let lock = project.lock()?;
     match project.load_locked(&lock)? {
-        Found::Run(held) if !held.run.status.is_ended() => return Ok((*held, false)),
+        Found::Run(held) if !held.run.status.is_ended() => return Ok(Started::Already(*held)),
         // A crash may have come between its last commit and its report.
         Found::Run(held) if !project.root.join(held.run.folder()).join("run.json").exists() => {
             close(project, &held)?
@@ -48,27 +54,27 @@ pub fn start(project: &Project, source: Source, start: Start) -> Result<(Held, b
     }
     let held = begin(project, &lock, source, start, None)?;
     drop(lock);
-    Ok((lists::read(project, held, &Watch::UNWATCHED)?, true))
+    lists::read(project, held, &Watch::UNWATCHED).map(Started::Now)
 }
 
-pub(super) fn adopt_classic(project: &Project) -> Result<Standing> {
+pub(super) fn adopt_classic(project: &Project) -> Result<Opened> {
     let source = match project.default_workflow() {
         Ok(Some(source)) if project.trusts(&source) => source,
         // Whoever asks finds the workflow missing, invalid or untrusted, and says so.
-        _ => return Ok(Standing::Idle(None)),
+        _ => return Ok(Opened::Idle(None)),
     };
     let lock = project.lock()?;
     Ok(match project.load_locked(&lock)? {
-        Found::Classic(_) if project.has_vanished_run() => Standing::Lost(Loss::Vanished),
+        Found::Classic(_) if project.has_vanished_run() => Opened::Lost(Loss::Vanished),
         Found::Classic(classic) => match source.workflow.find(&classic.current_state) {
-            Some(state) if !state.kind.is_end() => Standing::Active(Box::new(begin(
+            Some(state) if !state.kind.is_end() => Opened::Active(Box::new(begin(
                 project,
                 &lock,
                 source,
                 Start::default(),
                 Some(classic),
             )?)),
-            _ => Standing::Lost(Loss::ClassicState(classic.current_state)),
+            _ => Opened::Lost(Loss::ClassicState(classic.current_state)),
         },
         _ => {
             drop(lock);
@@ -97,12 +103,12 @@ fn begin(
     run.job = talk::job_of(&source.workflow, start.talk);
     let steps_begun = talk::steps_begun(project, &source.workflow, &run.job, since);
     project.archive_handoff(&run, "left-from-before")?;
-    project.folder(crate::project::store::handoff::FOLDER)?;
+    project.folder(handoff::FOLDER)?;
     project.begin_tally()?;
     project.drop_baselines(lock)?;
     project.exclude_records();
     let has_run_commands =
-        start.baseline.is_some() || (start.owner.is_none() && environment::is_agents_shell());
+        start.baseline.is_some() || (start.owner.is_none() && session::is_agents_shell());
     if has_run_commands {
         project.count_call(Trace::Opaque)?;
     }
@@ -111,7 +117,7 @@ fn begin(
             .baseline
             .map_or_else(|| fresh_baseline(project, &trees), Ok)
             .context("cannot record the starting tree")?;
-        run.memory.origin = Some(gate::origin(baseline));
+        run.memory.origin = Some(baseline.into_origin());
     }
     gate::prepare(project, &source.workflow, &mut run.memory);
     if let Some(plan) = &start.plan {
@@ -131,10 +137,7 @@ fn begin(
     run.visit.gate_first = has_prompts && run.state(&source.workflow).is_gated_at_once();
     if let Some(classic) = classic {
         let copy = project.root.join(run.folder()).join("classic-state.json");
-        crate::project::store::files::replace(
-            &copy,
-            &std::fs::read(project.root.join(crate::project::store::STATE_FILE))?,
-        )?;
+        files::replace(&copy, &std::fs::read(project.root.join(STATE_FILE))?)?;
         project.mask_stored(&copy)?;
         classic.carry_into(&mut run, &source.workflow);
     }
@@ -151,7 +154,7 @@ fn begin(
     };
     let mut held =
         Held { run, workflow: source.workflow, source: source.text, was_restored: false };
-    save(project, project.trees().as_ref(), lock, &mut held, None, vec![started])?;
+    commit(project, lock, &mut held, vec![started])?;
     Ok(held)
 }
 
@@ -170,7 +173,7 @@ fn fresh_baseline(project: &Project, trees: &Trees) -> Result<Baseline> {
     if !trees.has_begun_within(Duration::from_secs(60)) && !is_in_use() {
         trees.clear();
     }
-    gate::take_baseline(trees)
+    Baseline::take(trees)
 }
 
 /// Whether a project file differs from `baseline` other than by a pull or a switch of branch.
@@ -182,17 +185,13 @@ pub fn has_changed_since(project: &Project, baseline: &Baseline) -> Result<bool>
     if now == baseline.tree {
         return Ok(false);
     }
-    let mut memory = Memory { origin: Some(gate::origin(baseline.clone())), ..Memory::default() };
+    let mut memory = Memory { origin: Some(baseline.clone().into_origin()), ..Memory::default() };
     let mark =
         Mark { tree: Some(now.clone()), commit: trees.git.commit("HEAD"), ..Mark::default() };
-    gate::follow_upstream(&trees, &mut memory, &mark, 0)?;
+    git::follow_upstream(&trees, &mut memory, &mark, 0)?;
     let start = memory.origin.map_or(baseline.tree.clone(), |origin| origin.start_tree);
     let is_project_file = |path: String| {
-        !path.starts_with("../")
-            && matches!(
-                crate::rules::policy::Place::in_project(path, true),
-                crate::rules::policy::Place::Project(_)
-            )
+        !path.starts_with("../") && matches!(Place::in_project(path, true), Place::Project(_))
     };
     Ok(trees.changes(&start, &now)?.into_iter().any(|change| is_project_file(change.path)))
 }
@@ -208,13 +207,26 @@ impl Start {
         let source = project.workflow(workflow)?;
         vouch(project, &source, by_person)?;
         refuse_oversized(&source, &self.talk)?;
+        let advice =
+            "`agnt state` shows it, `agnt resume` goes on with it and `agnt cancel` ends it";
+        self.unless_active(project, source, advice)
+    }
+
+    /// `advice` says what to do about a run that is in the way.
+    pub(super) fn unless_active(
+        self,
+        project: &Project,
+        source: Source,
+        advice: &str,
+    ) -> Result<Held> {
+        // This adopts a classic state file.
         super::open(project)?;
         match start(project, source, self)? {
-            (held, true) => Ok(held),
-            (held, false) => bail!(
-                "a run is already {} in state `{}`; `agnt state` shows it, `agnt resume` goes on with it and `agnt cancel` ends it",
-                held.run.status.name(),
-                one_line(&held.run.current_state, 80)
+            Started::Now(held) => Ok(held),
+            Started::Already(Held { run, .. }) => bail!(
+                "a run is already {} in state `{}`; {advice}",
+                run.status.name(),
+                one_line(&run.current_state, 80)
             ),
         }
     }
@@ -222,9 +234,11 @@ impl Start {
 
 /// Where someone is there to shorten the list, that beats a run that can only halt.
 pub fn refuse_oversized(source: &Source, talk: &Talk) -> Result<()> {
-    match talk.oversized().filter(|_| source.workflow.steps_file().is_some()) {
-        Some(steps) => bail!("{}; give it in parts", crate::report::steps::oversized(steps)),
-        None => Ok(()),
+    match talk.oversized() {
+        Some(steps) if source.workflow.steps_file().is_some() => {
+            bail!("{}; give it in parts", crate::report::steps::oversized(steps))
+        }
+        _ => Ok(()),
     }
 }
 

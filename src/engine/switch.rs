@@ -2,12 +2,11 @@
 
 use anyhow::{Result, ensure};
 
-use super::{Remark, Standing, open, verb};
+use super::{Opened, Remark, open, verb};
 use crate::project::store::Project;
 use crate::project::system;
 use crate::report::notice;
-use crate::rules::machine::VerbKind;
-use crate::rules::run::Halt;
+use crate::rules::machine::{VerbKind, is_paused};
 use crate::rules::run::Off;
 use crate::rules::workflow::Span;
 
@@ -23,15 +22,10 @@ pub fn off(project: &Project, length: Option<Span>, has_slash: bool) -> Result<S
     );
     let mut paused_run = project.off_record().and_then(|off| off.paused_run);
     let mut pausing = "";
-    if let Standing::Active(held) = open(project)?
+    if let Opened::Active(held) = open(project)?
         && held.run.status.is_live()
     {
-        verb(
-            project,
-            VerbKind::Pause,
-            Remark { note: Some("agnt off".into()), steps: Vec::new() },
-            None,
-        )?;
+        verb(project, VerbKind::Pause, Remark::note("agnt off"), None)?;
         (paused_run, pausing) = match held.run.is_driven() {
             true => (None, "\nThe run is paused; `agnt run --resume` goes on with it."),
             false => (Some(held.run.id), "\nThe run is paused, and goes on when agnt is on again."),
@@ -69,17 +63,12 @@ fn end(project: &Project) -> Result<Option<&'static str>> {
     if !project.drop_off_record()? {
         return Ok(None);
     }
-    let Standing::Active(held) = open(project)? else {
+    let Opened::Active(held) = open(project)? else {
         return Ok(Some(""));
     };
-    if paused_run != Some(held.run.id) || !matches!(held.run.halt, Some(Halt::Paused { .. })) {
+    if paused_run.as_ref() != Some(&held.run.id) || !is_paused(&held.run) {
         return Ok(Some(""));
     }
-    verb(
-        project,
-        VerbKind::Resume,
-        Remark { note: Some("agnt on".into()), steps: Vec::new() },
-        None,
-    )?;
+    verb(project, VerbKind::Resume, Remark::note("agnt on"), None)?;
     Ok(Some(" The paused run goes on; `agnt cancel` ends it."))
 }

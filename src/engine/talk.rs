@@ -10,7 +10,7 @@ use crate::gate;
 use crate::project::store::{Held, Project};
 use crate::project::system::secrets;
 use crate::report::notice;
-use crate::rules::machine::Input;
+use crate::rules::machine::{Input, is_paused};
 use crate::rules::request::{self, Talk, proofs};
 use crate::rules::run::{Halt, Job, Part, PartKind, Step};
 use crate::rules::workflow::Workflow;
@@ -31,12 +31,10 @@ pub fn said(project: &Project, cwd: &Utf8Path, part: Part) -> Talk {
 /// The job that a run of `workflow` would begin with.
 pub fn job_of(workflow: &Workflow, talk: Talk) -> Job {
     let mut job = Job::default();
-    request::take_up(
-        &mut job,
-        if workflow.steps_file().is_some() { talk } else { talk.without_steps() },
-        None,
-    );
-    if workflow.steps_file().is_none() {
+    if workflow.steps_file().is_some() {
+        request::take_up(&mut job, talk, None);
+    } else {
+        request::take_up(&mut job, talk.without_steps(), None);
         job.verification.clear();
     }
     remember_secrets(&job);
@@ -70,7 +68,7 @@ pub fn hear(project: &Project, held: Held, talk: Talk, when: Said) -> Result<Hel
     let is_question = matches!(held.run.halt, Some(Halt::Question { .. }));
     let is_typed = talk.parts.iter().all(|part| part.kind == PartKind::Prompt);
     let is_answer = is_question && is_typed && held.run.job.answered != held.run.spent.halted_at;
-    let is_aside = is_answer || matches!(held.run.halt, Some(Halt::Paused { .. }));
+    let is_aside = is_answer || is_paused(&held.run);
     let talk =
         if is_aside || held.workflow.steps_file().is_none() { talk.without_steps() } else { talk };
     let tree = (talk.listed().is_some() && when == Said::Now).then(|| mark(project, &held.run));
@@ -79,10 +77,6 @@ pub fn hear(project: &Project, held: Held, talk: Talk, when: Said) -> Result<Hel
         let mut job = held.run.job.clone();
         if is_answer {
             job.answered = held.run.spent.halted_at;
-        }
-        // A run from before there were jobs.
-        if let (true, Some(task)) = (job.request.is_empty(), &held.run.task) {
-            job.request.push(Part::new(PartKind::Prompt, task));
         }
         if talk.listed().is_some() {
             // The agent's own steps have taken the next numbers.
@@ -95,7 +89,10 @@ pub fn hear(project: &Project, held: Held, talk: Talk, when: Said) -> Result<Hel
         let was_read = job.was_read();
         request::take_up(&mut job, talk, now.tree);
         // "Continue" asks for nothing new, so the reading stands.
-        if let Some(reading) = job.reading.as_mut().filter(|_| was_read && is_mere_nudge) {
+        if was_read
+            && is_mere_nudge
+            && let Some(reading) = &mut job.reading
+        {
             reading.matter.parts = job.request.len();
         }
         if job.steps.len() > held.run.job.steps.len() {
@@ -103,9 +100,9 @@ pub fn hear(project: &Project, held: Held, talk: Talk, when: Said) -> Result<Hel
             complete_steps(project, &held.workflow, &job)?;
         }
         step(held, records, Input::Heard(Box::new(job)));
-        Ok(Some(()))
+        Ok(true)
     })?;
-    Ok(heard.map_or(held, |(held, ())| held))
+    Ok(heard.unwrap_or(held))
 }
 
 /// A person's words for a halted run that has no session. A fresh process must also be told what they answer.
@@ -133,11 +130,10 @@ pub fn steps_begun(
     let file = workflow.steps_file()?;
     let written =
         Timestamp::try_from(project.root.join(file).metadata().ok()?.modified().ok()?).ok()?;
-    let text = project
-        .steps_text(file)
-        .ok()
-        .flatten()
-        .filter(|_| since.is_some_and(|since| written >= since))?;
+    if written < since? {
+        return None;
+    }
+    let text = project.steps_text(file).ok()??;
     // Another session may have been told of its own steps meanwhile.
     (!proofs::is_for_other_steps(&text, &masked_steps(project, &job.steps))).then_some(text)
 }
@@ -149,8 +145,8 @@ pub fn list_steps(
     job: &Job,
     text: Option<&str>,
 ) -> Result<()> {
-    let has_lists = !job.steps.is_empty() || !job.verification.is_empty();
-    let Some(file) = workflow.steps_file().filter(|_| text.is_some() || has_lists) else {
+    let has_content = text.is_some() || !job.steps.is_empty() || !job.verification.is_empty();
+    let (Some(file), true) = (workflow.steps_file(), has_content) else {
         return Ok(());
     };
     let steps = masked_steps(project, &job.steps);

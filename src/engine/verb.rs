@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 
 use super::owner::{excuse_since, excuse_time_away, hand_over, rest};
-use super::{Standing, active, lost, mark, open_warily, step, trees, update};
+use super::{Opened, active, lost, mark, open_warily, step, trees, update};
 use crate::project::git::Git;
 use crate::project::store::{Held, Loss, Project};
 use crate::project::system::environment;
@@ -19,6 +19,12 @@ pub struct Remark {
     pub note: Option<String>,
     /// The steps that an override names.
     pub steps: Vec<usize>,
+}
+
+impl Remark {
+    pub(super) fn note(text: &str) -> Self {
+        Self { note: Some(text.to_owned()), steps: Vec::new() }
+    }
 }
 
 /// Carries the verb out, and returns the run with what to tell the person.
@@ -89,9 +95,10 @@ fn apply(
         if let Some((session, owner)) = new_owner {
             hand_over(&mut held.run, records, session, owner);
         }
-        Ok(Some(step(held, records, Input::Verb(verb))))
+        step(held, records, Input::Verb(verb));
+        Ok(true)
     })?;
-    Ok(applied.context("the run ended just now; `agnt state` shows how")?.0)
+    applied.context("the run ended just now; `agnt state` shows how")
 }
 
 /// What an approval of the run's present state covers.
@@ -100,10 +107,11 @@ pub fn approval_subject(project: &Project, held: &Held) -> String {
     let just_approved = run
         .approvals
         .last()
-        .filter(|_| run.halt.is_none())
         .and_then(|approval| held.workflow.checks().find(|check| check.id == approval.check));
     let what = match (&run.halt, just_approved.map(|check| &check.kind)) {
-        (Some(Halt::Approval { what }), _) | (_, Some(CheckKind::Approval(what))) => what.as_str(),
+        (Some(Halt::Approval { what }), _) | (None, Some(CheckKind::Approval(what))) => {
+            what.as_str()
+        }
         _ => "the work",
     };
     let mut lines = vec![format!("\"{what}\" in state `{}`.", run.current_state)];
@@ -143,16 +151,11 @@ pub fn approval_subject(project: &Project, held: &Held) -> String {
 /// Makes the project idle. A run that has not ended is cancelled, and keeps its logs and report.
 pub fn reset(project: &Project) -> Result<String> {
     let (message, is_lost) = match open_warily(project)? {
-        Standing::Lost(loss @ Loss::Newer(_)) => bail!("{}", lost(&loss)),
-        Standing::Lost(_) => ("agnt: reset.".to_owned(), true),
-        Standing::Idle(last) => ("agnt: reset; no run was active.".to_owned(), last.is_none()),
-        Standing::Active(_) => {
-            let held = apply(
-                project,
-                VerbKind::Cancel,
-                Remark { note: Some("reset".into()), steps: Vec::new() },
-                None,
-            )?;
+        Opened::Lost(loss @ Loss::Newer(_)) => bail!("{}", lost(&loss)),
+        Opened::Lost(_) => ("agnt: reset.".to_owned(), true),
+        Opened::Idle(last) => ("agnt: reset; no run was active.".to_owned(), last.is_none()),
+        Opened::Active(_) => {
+            let held = apply(project, VerbKind::Cancel, Remark::note("reset"), None)?;
             (
                 format!(
                     "agnt: reset. The run was cancelled unverified; its report and logs stay in {}/.",
@@ -167,7 +170,6 @@ pub fn reset(project: &Project) -> Result<String> {
     project.drop_baselines(&lock)?;
     if let Some(trees) = project.trees() {
         trees.clear();
-        trees.drop_refs();
     }
     Ok(message
         + &kept.map_or(String::new(), |folder| format!(" The old state is kept in {folder}/.")))

@@ -1,20 +1,27 @@
 //! Events, rulings and replies, in the words of the debug log.
 
-use crate::hosts::{Act, EventKind};
+use crate::hosts::{Act, Event, EventKind};
+use crate::project::store::Project;
 use crate::report::refusal;
 use crate::rules::policy::{Action, Decision, Ruling, Seat, ToolCall};
 
 /// Without what the person or the agent said.
-pub fn event(kind: &EventKind) -> String {
-    match kind {
-        EventKind::Tool(call) => format!("a call of {}", tool(call)),
-        EventKind::Permission(call) => format!("a permission prompt for {}", tool(call)),
-        EventKind::Prompt(_) => "a prompt".into(),
-        EventKind::PlanApproved(_) => "an approved plan".into(),
-        EventKind::Slash { verb, .. } => format!("/agnt:{verb}"),
-        EventKind::Stop(_) => "a stop".into(),
-        other => format!("{other:?}"),
+pub fn log_event(event: &Event, via: &str, project: Option<&Project>) {
+    if !log::log_enabled!(log::Level::Debug) {
+        return;
     }
+    // A command may hold a secret of the project's, which a tool call does not otherwise read.
+    project.inspect(|project| project.recall_secrets());
+    let what = match &event.kind {
+        EventKind::Tool(call) => &format!("a call of {}", tool(call)),
+        EventKind::Permission(call) => &format!("a permission prompt for {}", tool(call)),
+        EventKind::Prompt(_) => "a prompt",
+        EventKind::PlanApproved(_) => "an approved plan",
+        EventKind::Slash { verb, .. } => &format!("/agnt:{verb}"),
+        EventKind::Stop(_) => "a stop",
+        other => &format!("{other:?}"),
+    };
+    log::debug!("{} session {} sent, via {via}, {what}", event.host.agent.name(), event.session);
 }
 
 fn tool(call: &ToolCall) -> String {

@@ -4,17 +4,16 @@ use std::cell::RefCell;
 
 use anyhow::{Result, bail};
 
-use super::Call;
+use super::Hook;
 use crate::engine::setup::{self as init, Caller, Request, Trying};
-use crate::gate::Watch;
 
 /// A hook can show nothing before it ends, so the results come together.
-pub fn respond(call: &Call, arguments: &str, is_person: bool) -> Result<String> {
+pub fn respond(hook: &Hook, arguments: &str, is_person: bool) -> Result<String> {
     let (request, switches) = parse(arguments)?;
     let is_given = |switch: &str| switches.contains(&switch);
     let results = RefCell::new(String::new());
     let trying = Trying {
-        watch: &Watch { deadline: Some(call.deadline), ..Watch::UNWATCHED },
+        watch: hook.watch,
         on_result: &|result| results.borrow_mut().push_str(&format!("{result}\n")),
         excuses: &|_| is_given("--known-failures"),
     };
@@ -22,7 +21,7 @@ pub fn respond(call: &Call, arguments: &str, is_person: bool) -> Result<String> 
         !is_given("--no-try") && (is_person || is_given("--try") || is_given("--known-failures"));
     let caller = Caller { is_person, is_in_session: true, trying: tries.then_some(trying) };
     let written =
-        init::init(&call.project, Request { force: is_given("--force"), ..request }, &caller)?;
+        init::init(hook.project, Request { force: is_given("--force"), ..request }, &caller)?;
     Ok(results.take() + &written)
 }
 

@@ -2,88 +2,95 @@
 
 use anyhow::Result;
 
-use super::{Call, settings, stop, talk, tool};
-use crate::engine;
+use super::{Hook, stop, talk, tool};
+use crate::engine::{lists, owner};
 use crate::hosts::{Act, EventKind, Reply};
 use crate::project::store::Held;
 use crate::report::text::clip;
 use crate::report::{MOST_CHARACTERS, TAG, brief};
 use crate::rules::machine::{Cue, Input};
-use crate::rules::run::{Owner, Presence};
+use crate::rules::run::{Presence, Record, Run, Status};
 
-pub fn respond(call: &Call, held: Held) -> Result<Reply> {
-    let (project, run) = (&call.project, &held.run);
+pub fn respond(hook: &Hook, held: Held) -> Result<Reply> {
+    let project = hook.project;
     // With the hook registered twice, each event comes twice, and only one source may count.
-    let is_heard = run.owner.as_ref().is_none_or(|owner| owner.via == call.via);
-    match &call.event.kind {
-        EventKind::SessionStart { .. } => session_start(call, held),
-        EventKind::Permission(tool) => Ok(tool::permission(tool)),
-        EventKind::SettingsChanged(path) => settings::respond(call, run, path),
-        _ if !is_heard => {
-            log::debug!("ignored: the run listens to another registration of the hook");
-            Ok(Reply::default())
-        }
+    let via = held.run.owner.as_ref().map_or(hook.via, |owner| &owner.via);
+    match &hook.event.kind {
+        EventKind::SessionStart { .. } => return session_start(hook, held),
+        EventKind::Permission(tool) => return Ok(tool::permission(tool)),
+        EventKind::SettingsChanged(path) => return Ok(settings(hook, &held.run, via, path)),
+        _ if via != hook.via => log::debug!("ignored: the run listens to the registration {via}"),
         EventKind::Tool(tool) => {
-            tool::owners(call, &engine::read_unread_lists(project, held)?, tool, true)
+            return tool::respond(hook, &lists::read_late(project, held)?, tool, true);
         }
         EventKind::Stop(event) => {
-            stop::respond(call, engine::read_unread_lists(project, held)?, event)
+            return stop::respond(hook, &lists::read_late(project, held)?, event);
         }
-        EventKind::Prompt(text) => prompt(call, held, text),
+        EventKind::Prompt(text) => return prompt(hook, held, text),
         EventKind::PlanApproved(plan) => {
             project.hand_off("plan.md", plan)?;
-            Ok(talk::hear(call, held)?.1)
+            return Ok(talk::hear(hook, held)?.1);
         }
         EventKind::Interrupt => {
-            engine::interrupt(project, run, Input::Interrupt).map(|_| Reply::default())
+            owner::interrupt(project, &held.run, Input::Interrupt)?;
         }
         EventKind::SessionEnd { by_clear } => {
             let presence = if *by_clear { Presence::Cleared } else { Presence::Gone };
-            engine::leave(project, run, presence).map(|()| Reply::default())
+            owner::leave(project, &held.run, presence)?;
         }
-        EventKind::Slash { .. } | EventKind::TodosEdited => Ok(Reply::default()),
+        EventKind::Slash { .. } | EventKind::TodosEdited => {}
     }
+    Ok(Reply::default())
 }
 
 /// After compaction or a resume. A new process may also have its hooks from another source.
-fn session_start(call: &Call, held: Held) -> Result<Reply> {
-    call.sign_in();
-    let now = call.as_owner();
-    let is_same_process = |owner: &Owner| owner.pid == now.pid && owner.presence == Presence::Here;
-    let held = match held.run.owner.as_ref().filter(|owner| is_same_process(owner)) {
-        Some(owner) if owner.via != call.via => None,
-        Some(_) => Some(held),
-        None => engine::adopt(&call.project, &held.run, &call.event.session, now.clone())?,
+fn session_start(hook: &Hook, held: Held) -> Result<Reply> {
+    hook.sign_in();
+    let now = hook.as_owner();
+    let held = match &held.run.owner {
+        Some(owner) if owner.pid == now.pid && owner.presence == Presence::Here => {
+            (owner.via == hook.via).then_some(held)
+        }
+        _ => owner::adopt(hook.project, &held.run, &hook.event.session, now)?,
     };
-    Ok(held.map_or_else(Reply::default, |held| {
-        Reply::act(Act::Context(brief::reminder(&held.workflow, &held.run)))
-    }))
+    Ok(briefed(Reply::default(), held.map(|held| brief::reminder(&held.workflow, &held.run))))
 }
 
-fn prompt(call: &Call, held: Held, text: &str) -> Result<Reply> {
+/// A host that applies edited settings at once could have its hooks switched off mid-run.
+fn settings(hook: &Hook, run: &Run, via: &str, changed: &str) -> Reply {
+    let culprit = (hook.event.host.disarming_file)(&hook.project.root, via, changed.as_ref());
+    let (Some(path), false) = (culprit, run.status == Status::Paused) else {
+        return Reply::default();
+    };
+    let path = hook.project.relative(&path);
+    let reason = format!(
+        "agnt: {path} would switch off the hooks that guard this run, so the change is not applied to this session. \
+         The file is still edited: undo that, or pause or cancel the run first."
+    );
+    hook.project.log(run, Record::SettingsRefused { path }).ok();
+    Reply::act(Act::Block(reason.clone())).and_tell(reason)
+}
+
+fn prompt(hook: &Hook, held: Held, text: &str) -> Result<Reply> {
     let was_parked = held.run.turn.parked.is_some();
-    let (Held { run, workflow, .. }, added) =
-        talk::hear(call, engine::unpark(&call.project, held)?)?;
-    let context = match () {
-        () if text.trim_start().starts_with("/agnt:") || text.contains(TAG) => None,
-        () if run.status.is_halted() => Some(match &added.act {
+    let (Held { run, workflow, .. }, reply) = talk::hear(hook, owner::unpark(hook.project, held)?)?;
+    if text.trim_start().starts_with("/agnt:") || text.contains(TAG) {
+        return Ok(reply);
+    }
+    let brief = if run.status.is_halted() {
+        match &reply.act {
             Act::Context(steps) => format!("{}\n\n{steps}", brief::resting(&run)),
             _ => brief::resting(&run),
-        }),
+        }
+    } else if !was_parked || run.turn.hush.is_some() {
+        return Ok(reply);
+    } else if run.visit.gate_first && !(run.approvals.is_empty() && run.overrides.is_empty()) {
         // A verb from a terminal has set the run going, and the agent has not heard of it.
-        () if was_parked
-            && run.turn.hush.is_none()
-            && run.visit.gate_first
-            && !(run.approvals.is_empty() && run.overrides.is_empty()) =>
-        {
-            Some(brief::go_to_gate(&run, "decision"))
-        }
-        () if was_parked && run.turn.hush.is_none() => {
-            Some(brief::message(&workflow, &run, Cue::Entered))
-        }
-        () => None,
+        brief::go_to_gate(&run, "decision")
+    } else {
+        brief::message(&workflow, &run, Cue::Entered)
     };
-    Ok(briefed(added, context))
+    Ok(briefed(reply, Some(brief)))
 }
 
 /// Adds a state's brief to the reply that an agent gets as it comes into a run.

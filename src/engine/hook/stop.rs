@@ -2,30 +2,30 @@
 
 use anyhow::Result;
 
-use super::Call;
-use crate::engine::{self, Standing, Weighed};
-use crate::gate::Watch;
+use super::Hook;
+use crate::engine::stop::{self, Stopped};
+use crate::engine::{Opened, open, owner};
 use crate::hosts::{Act, Reply, StopEvent};
 use crate::project::store::Held;
-use crate::project::system::{environment, signal};
+use crate::project::system::signal;
 use crate::report::{brief, notice};
 use crate::rules::machine::{Cue, Input, Stop};
 use crate::rules::run::Status;
 
-pub fn respond(call: &Call, held: Held, event: &StopEvent) -> Result<Reply> {
+pub fn respond(hook: &Hook, held: &Held, event: &StopEvent) -> Result<Reply> {
     signal::catch();
-    call.sign_in();
-    let project = &call.project;
-    let is_unprompted = held.run.status.is_live()
-        && held.run.status != Status::Verifying
-        && !held.run.state(&held.workflow).is_gated_at_once();
-    if project.begin_reply(&held.run)? && is_unprompted {
+    hook.sign_in();
+    let project = hook.project;
+    let was_reply_lost = project.begin_reply(&held.run)?;
+    if was_reply_lost
+        && held.run.status == Status::Running
+        && !held.run.state(&held.workflow).is_gated_at_once()
+    {
+        log::debug!("no gate runs: the agent never got the reply that began this state");
         project.drop_claim();
-        return Ok(entered(&held));
+        return Ok(send_back(held, Cue::Entered));
     }
-    let setting =
-        environment::var("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP").and_then(|cap| cap.trim().parse().ok());
-    let cap = call.event.host.cap(setting);
+    let cap = (hook.event.host.block_cap)();
     let stop = Stop {
         words: event.words.clone(),
         in_plan_mode: event.in_plan_mode,
@@ -36,34 +36,32 @@ pub fn respond(call: &Call, held: Held, event: &StopEvent) -> Result<Reply> {
         calls_reset_cap: cap.is_some_and(|cap| cap.calls_reset_it),
         ..Stop::default()
     };
-    let watch = Watch { deadline: Some(call.deadline), ..Watch::UNWATCHED };
-    Ok(match engine::weigh(project, &held.run, stop, &watch)? {
-        Weighed::Work(now, Cue::Entered) => entered(&now),
-        Weighed::Work(now, cue) => {
-            Reply::act(Act::Block(brief::message(&now.workflow, &now.run, cue)))
-        }
-        Weighed::Rest(now) => Reply::tell(notice::at_stop(&now.workflow, &now.run)),
-        Weighed::NoClaim(now, why) => Reply::tell(notice::no_claim(&now.workflow, &now.run, why)),
-        Weighed::Superseded { by_another_gate: true } => Reply::default(),
-        Weighed::Superseded { by_another_gate: false } => match engine::open(project)? {
-            Standing::Active(now) | Standing::Idle(Some(now)) if !now.run.status.is_live() => {
-                Reply::tell(notice::outcome(&now.workflow, &now.run))
+    let told = match stop::handle(project, held, stop, hook.watch)? {
+        Stopped::Work(now, cue) => return Ok(send_back(&now, cue)),
+        Stopped::Rest(now) => notice::at_stop(&now.workflow, &now.run),
+        Stopped::NoClaim(now, why) => notice::no_claim(&now.workflow, &now.run, why),
+        Stopped::AlreadyGated => return Ok(Reply::default()),
+        Stopped::Superseded => match open(project)? {
+            Opened::Active(now) | Opened::Idle(Some(now)) if !now.run.status.is_live() => {
+                notice::outcome(&now.workflow, &now.run)
             }
-            Standing::Idle(_) => Reply::tell(
-                "agnt: the run was reset during its gate. The work is NOT verified.".into(),
-            ),
-            _ => call.dispatch()?,
+            Opened::Idle(_) => {
+                "agnt: the run was reset during its gate. The work is NOT verified.".into()
+            }
+            _ => return hook.dispatch(),
         },
-        Weighed::BrokenOff => {
-            engine::interrupt(project, &held.run, Input::Interrupt)?;
-            Reply::tell("agnt: the gate was interrupted. The work is NOT verified.".into())
+        Stopped::BrokenOff => {
+            owner::interrupt(project, &held.run, Input::Interrupt)?;
+            "agnt: the gate was interrupted. The work is NOT verified.".into()
         }
-    })
+    };
+    Ok(Reply::tell(told))
 }
 
-/// The host shows every block as a problem, so a step forward gets a word of its own.
-fn entered(held: &Held) -> Reply {
-    let (workflow, run) = (&held.workflow, &held.run);
-    Reply::act(Act::Block(brief::message(workflow, run, Cue::Entered)))
-        .and_tell(notice::moved(workflow, run))
+fn send_back(Held { run, workflow, .. }: &Held, cue: Cue) -> Reply {
+    Reply {
+        act: Act::Block(brief::message(workflow, run, cue)),
+        // The host shows every block as a problem, so a step forward gets a word of its own.
+        to_user: (cue == Cue::Entered).then(|| notice::moved(workflow, run)),
+    }
 }

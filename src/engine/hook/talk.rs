@@ -3,10 +3,10 @@
 
 use anyhow::Result;
 
-use super::Call;
+use super::Hook;
 use crate::engine::talk::{self, Said};
 use crate::gate;
-use crate::hosts::{Act, EventKind, Host, Reply};
+use crate::hosts::{Act, Event, EventKind, Reply};
 use crate::parse::lists::questions;
 use crate::project::store::{Held, Session, Source};
 use crate::project::system;
@@ -19,79 +19,79 @@ use crate::rules::run::{Part, PartKind, Run};
 const LONGEST_PROMPT: usize = 2_000_000;
 
 /// None for an event that holds no words of a person's.
-fn part(call: &Call) -> Option<Part> {
-    let text = match &call.event.kind {
+fn part(hook: &Hook) -> Option<Part> {
+    let text = match &hook.event.kind {
         EventKind::PlanApproved(plan) => return Some(Part::new(PartKind::Plan, plan)),
         EventKind::Prompt(text) => text,
         _ => return None,
     };
-    // These hosts send agnt's own reasons back as prompts.
-    let is_echo = !matches!(call.event.host, Host::Claude | Host::Codex)
-        && text.lines().take(3).any(|line| line.contains(TAG));
+    let is_echo =
+        hook.event.host.echoes_reasons && text.lines().take(3).any(|line| line.contains(TAG));
     let is_typed = !text.trim().is_empty() && !text.trim_start().starts_with("/agnt:") && !is_echo;
     is_typed.then(|| Part::new(PartKind::Prompt, &clip(text, LONGEST_PROMPT)))
 }
 
 /// For a session that owns no run. Gives its record, unless no person spoke.
-pub fn keep(call: &Call) -> Result<Option<Session>> {
-    let Some(part) = part(call) else {
+pub fn keep(hook: &Hook) -> Result<Option<Session>> {
+    let Some(part) = part(hook) else {
         return Ok(None);
     };
     let keep = |session: &mut Session| {
-        if let EventKind::PlanApproved(plan) = &call.event.kind {
+        if let EventKind::PlanApproved(plan) = &hook.event.kind {
             session.plan = Some(plan.clone());
         }
-        talk::say(&call.project, call.cwd, &mut session.talk, part);
+        talk::say(hook.project, hook.cwd, &mut session.talk, part);
         session.clone()
     };
-    call.project.update_session(&call.event.session, keep).map(Some)
+    hook.update_session(keep).map(Some)
+}
+
+/// Whether the event holds anything that a session keeps.
+pub fn is_in(event: &Event) -> bool {
+    matches!(event.kind, EventKind::Prompt(_) | EventKind::PlanApproved(_) | EventKind::Stop(_))
+        || !event.todo_edits.is_empty()
 }
 
 /// From the top of a monorepo no project is in sight until a package's file is edited, and its run
 /// will want the request. The record of sessions belongs to the whole checkout.
-pub fn keep_for_packages(call: &Call) -> Result<()> {
-    match call.event.kind {
-        _ if !call.project.has_package_with_workflow() => Ok(()),
-        EventKind::Stop(_) => {
-            keep_questions(call);
-            call.project.update_session(&call.event.session, |session| session.talk.end_turn())
-        }
-        _ => keep(call).map(drop),
+pub fn keep_for_packages(hook: &Hook) -> Result<()> {
+    if !hook.project.has_package_with_workflow() {
+        return Ok(());
     }
+    keep(hook)?;
+    keep_todos(hook);
+    keep_questions(hook);
+    if matches!(hook.event.kind, EventKind::Stop(_)) {
+        hook.update_session(|session| session.talk.end_turn())?;
+    }
+    Ok(())
 }
 
 /// After a stop has been answered, since a run that begins at it takes the session's talk.
-pub fn keep_questions(call: &Call) {
-    let EventKind::Stop(stop) = &call.event.kind else {
+pub fn keep_questions(hook: &Hook) {
+    let EventKind::Stop(stop) = &hook.event.kind else {
         return;
     };
     let asked = stop.words.as_deref().map_or(0, questions::count);
     // The verdict must reach the user whether or not this can be noted.
-    call.project
-        .update_session(&call.event.session, |session| session.talk.open_questions = asked)
-        .ok();
+    hook.update_session(|session| session.talk.open_questions = asked).ok();
 }
 
 /// Whether or not there is a run, since a list is often written before the first change.
-pub fn keep_todos(call: &Call) {
-    let edits = &call.event.todo_edits;
+pub fn keep_todos(hook: &Hook) {
+    let edits = &hook.event.todo_edits;
     if edits.is_empty() {
         return;
     }
     let apply = |session: &mut Session| edits.iter().for_each(|edit| session.todos.apply(edit));
     // The list only adds a concern, which is no reason to refuse the call.
-    call.project.update_session(&call.event.session, apply).ok();
-}
-
-pub fn keep_todos_for_packages(call: &Call) {
-    if call.project.has_package_with_workflow() {
-        keep_todos(call);
-    }
+    hook.update_session(apply).ok();
 }
 
 /// The run begins only with a change, when most hosts can tell the agent nothing, so it is told now.
-pub fn announce_steps(call: &Call, source: &Source, session: Session) -> Result<Reply> {
-    let (workflow, since) = (&source.workflow, session.talk.since);
+pub fn announce_steps(hook: &Hook, source: &Source, session: Session) -> Result<Reply> {
+    let workflow = &source.workflow;
+    let since = session.talk.since;
     let job = talk::job_of(workflow, session.talk);
     if let Some(count) = job.oversized {
         return Ok(Reply::tell(format!(
@@ -102,27 +102,28 @@ pub fn announce_steps(call: &Call, source: &Source, session: Session) -> Result<
     if !job.has_steps() {
         return Ok(Reply::default());
     }
-    call.project.exclude_records();
-    let begun = talk::steps_begun(&call.project, workflow, &job, since);
-    talk::list_steps(&call.project, workflow, &job, begun.as_deref())?;
+    hook.project.exclude_records();
+    let begun = talk::steps_begun(hook.project, workflow, &job, since);
+    talk::list_steps(hook.project, workflow, &job, begun.as_deref())?;
     let mut run = Run::new(String::new(), source.contract(), workflow, system::now());
-    (run.job, run.owner) = (job, Some(call.as_owner()));
-    run.job.no_reading = gate::foresee_reader(&call.project, workflow, &run);
-    Ok(Reply::act(Act::Context(steps::forewarning(workflow, &run, call.event.host.agent()))))
+    run.job = job;
+    run.owner = Some(hook.as_owner());
+    run.job.no_reading = gate::foresee_reader(hook.project, workflow, &run);
+    Ok(Reply::act(Act::Context(steps::forewarning(workflow, &run, hook.event.host.agent))))
 }
 
 /// For the owner. The reply tells of any steps that this adds.
-pub fn hear(call: &Call, held: Held) -> Result<(Held, Reply)> {
-    let Some(part) = part(call) else {
+pub fn hear(hook: &Hook, held: Held) -> Result<(Held, Reply)> {
+    let Some(part) = part(hook) else {
         return Ok((held, Reply::default()));
     };
-    let (known, was_oversized) = (held.run.job.steps.len(), held.run.job.oversized);
+    let known = held.run.job.steps.len();
+    let was_oversized = held.run.job.oversized;
     let mut said = Talk::default();
-    said.open_questions = call.project.update_session(&call.event.session, |session| {
-        std::mem::take(&mut session.talk.open_questions)
-    })?;
-    talk::say(&call.project, call.cwd, &mut said, part);
-    let held = talk::hear(&call.project, held, said, Said::Now)?;
+    said.open_questions =
+        hook.update_session(|session| std::mem::take(&mut session.talk.open_questions))?;
+    talk::say(hook.project, hook.cwd, &mut said, part);
+    let held = talk::hear(hook.project, held, said, Said::Now)?;
     let job = &held.run.job;
     let reply = match job.oversized {
         Some(count) if job.oversized != was_oversized => {
@@ -144,12 +145,10 @@ pub fn hear(call: &Call, held: Held) -> Result<(Held, Reply)> {
 }
 
 /// A session that comes to own a run brings along what it was told before.
-pub fn hand_over(call: &Call, held: Held) -> Result<Held> {
-    let mut said = call
-        .project
-        .update_session(&call.event.session, |session| std::mem::take(&mut session.talk))?;
-    if matches!(call.event.kind, EventKind::Slash { .. }) {
+pub fn hand_over(hook: &Hook, held: Held) -> Result<Held> {
+    let mut said = hook.update_session(|session| std::mem::take(&mut session.talk))?;
+    if matches!(hook.event.kind, EventKind::Slash { .. }) {
         said.recall();
     }
-    talk::hear(&call.project, held, said, Said::Earlier)
+    talk::hear(hook.project, held, said, Said::Earlier)
 }

@@ -2,8 +2,7 @@
 
 use anyhow::Result;
 
-use super::Call;
-use crate::hosts::plans::PlanSource;
+use super::Hook;
 use crate::hosts::{Act, EventKind, Reply, StopEvent};
 use crate::project::store::{Awaited, Session};
 use crate::report::unchanged;
@@ -11,36 +10,35 @@ use crate::rules::run::StepSource;
 use crate::rules::workflow::StartMode;
 
 /// `session` has just heard the person. Only their last word counts, since it may be "wait".
-pub fn note_awaited(call: &Call, session: &Session) -> Result<()> {
+pub fn note_awaited(hook: &Hook, session: &Session) -> Result<()> {
     let has_steps = session.talk.parts.last().is_some_and(|part| part.has_steps);
-    // Codex approves a plan by a prompt, which comes here after that plan.
-    let is_approval = matches!(call.event.plan_source, Some(PlanSource::CodexTranscript(_)));
-    let awaited = match call.event.kind {
+    let awaited = match hook.event.kind {
         EventKind::PlanApproved(_) => Some(Awaited::Plan),
-        _ if is_approval && session.plan.is_some() => Some(Awaited::Plan),
+        // A prompt that approves a plan comes here after that plan.
+        _ if hook.event.approves_plan && session.plan.is_some() => Some(Awaited::Plan),
         _ if has_steps => Some(Awaited::List),
         _ => None,
     };
     if awaited == session.awaited {
         return Ok(());
     }
-    call.project.update_session(&call.event.session, |session| session.awaited = awaited)
+    hook.update_session(|session| session.awaited = awaited)
 }
 
 /// For a stop that began no run.
-pub fn respond(call: &Call, stop: &StopEvent, session: &Session) -> Result<Reply> {
+pub fn respond(hook: &Hook, stop: &StopEvent, session: &Session) -> Result<Reply> {
     if session.awaited.is_none() && session.plan.is_none() {
         return Ok(Reply::default());
     }
     let is_due = !stop.in_plan_mode
         && !stop.shell_pending
         && !session.was_cancelled
-        && would_check_steps(call);
-    call.project.update_session(&call.event.session, |session| {
+        && would_check_steps(hook);
+    hook.update_session(|session| {
         if !is_due {
             session.awaited = None;
         }
-        let reply = settle(session, call.via);
+        let reply = settle(session, hook.via);
         // A plan that its own turn did not act on must not pass the gate of some later run.
         if session.awaited.is_none() && !stop.in_plan_mode {
             session.plan = None;
@@ -50,14 +48,14 @@ pub fn respond(call: &Call, stop: &StopEvent, session: &Session) -> Result<Reply
 }
 
 /// Without git, what a command changed cannot be seen.
-fn would_check_steps(call: &Call) -> bool {
-    let Ok(Some(source)) = call.project.default_workflow() else {
+fn would_check_steps(hook: &Hook) -> bool {
+    let Ok(Some(source)) = hook.project.default_workflow() else {
         return false;
     };
     source.workflow.start == StartMode::OnChange
         && source.workflow.steps_file().is_some()
-        && call.project.checkout.is_some()
-        && call.project.trusts(&source)
+        && hook.project.checkout.is_some()
+        && hook.project.trusts(&source)
 }
 
 fn settle(session: &mut Session, own_via: &str) -> Reply {

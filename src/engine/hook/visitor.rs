@@ -2,107 +2,100 @@
 
 use anyhow::Result;
 
-use super::{Call, owned, talk, tool};
-use crate::engine;
-use crate::hosts::{EventKind, Reply};
+use super::{Hook, also_tell, owned, talk, tool};
+use crate::engine::mark;
+use crate::engine::owner::{adopt, has_left, unpark};
+use crate::hosts::{EventKind, Reply, session};
 use crate::project::store::Held;
-use crate::project::system::environment;
 use crate::report::{brief, notice, steps};
 use crate::rules::policy::{Decision, Scope, Seat, ToolCall, Trace};
 use crate::rules::run::{Owner, Presence, Status};
 use crate::rules::workflow::StartMode;
 
-pub fn respond(call: &Call, held: Held) -> Result<Reply> {
-    let Some(owner) = held.run.owner.clone() else {
-        return match call.event.kind {
-            EventKind::Prompt(_) | EventKind::PlanApproved(_) => {
-                talk::keep(call).and_then(|_| take(call, held, false))
-            }
-            EventKind::Tool(_) | EventKind::Stop(_) => take(call, held, false),
-            EventKind::SessionStart { .. } => {
-                Ok(Reply::tell(notice::started(&held.workflow, &held.run)))
-            }
-            _ => Ok(Reply::default()),
-        };
-    };
-    match &call.event.kind {
-        EventKind::SessionStart { follows_clear: true } if is_same_person(call, &owner) => {
-            take(call, held, false)
+pub fn respond(hook: &Hook, held: Held) -> Result<Reply> {
+    log::debug!("this session does not own run {}", held.run.id);
+    talk::keep(hook)?;
+    match (&hook.event.kind, &held.run.owner.clone()) {
+        (EventKind::SessionStart { .. }, None) => {
+            Ok(Reply::tell(notice::started(&held.workflow, &held.run)))
         }
-        EventKind::SessionStart { .. } => {
-            call.sign_in();
-            Ok(if engine::has_left(&owner) {
-                Reply::tell(notice::orphaned(&held.run))
-            } else {
-                Reply::default()
-            })
+        (
+            EventKind::Prompt(_)
+            | EventKind::PlanApproved(_)
+            | EventKind::Tool(_)
+            | EventKind::Stop(_),
+            None,
+        ) => take(hook, held, false),
+        (EventKind::SessionStart { follows_clear: true }, Some(owner))
+            if is_same_person(hook, owner) =>
+        {
+            take(hook, held, false)
         }
-        EventKind::Tool(tool) => tool_call(call, held, &owner, tool),
-        EventKind::Prompt(_) | EventKind::PlanApproved(_) => {
-            talk::keep(call).map(|_| Reply::default())
+        (EventKind::SessionStart { .. }, Some(owner)) => {
+            hook.sign_in();
+            Ok(also_tell(Reply::default(), has_left(owner).then(|| notice::orphaned(&held.run))))
         }
-        EventKind::Stop(_) => stop(call, held, &owner),
+        (EventKind::Tool(tool), Some(owner)) => tool_call(hook, held, owner, tool),
+        (EventKind::Stop(_), Some(owner)) => stop(hook, held, owner),
         _ => Ok(Reply::default()),
     }
 }
 
 /// `/clear` gives the same process a new session id.
-fn is_same_person(call: &Call, owner: &Owner) -> bool {
-    let now = call.as_owner();
+fn is_same_person(hook: &Hook, owner: &Owner) -> bool {
+    let now = hook.as_owner();
     owner.host == now.host
         && owner.via == now.via
         && owner.pid == now.pid
         && owner.presence != Presence::Gone
 }
 
-fn tool_call(call: &Call, held: Held, owner: &Owner, tool: &ToolCall) -> Result<Reply> {
-    let (project, run) = (&call.project, &held.run);
-    let ruling = call.decide(Seat::Bystander, tool);
-    if ruling.trace == Trace::Read && ruling.decision == Decision::Pass {
+fn tool_call(hook: &Hook, held: Held, owner: &Owner, tool: &ToolCall) -> Result<Reply> {
+    let Held { run, workflow, .. } = &held;
+    let ruling = hook.decide(Seat::Bystander, tool);
+    if ruling.is_harmless() {
         return Ok(Reply::default());
     }
     // A client that the owner started from its shell is the owner's hand, under whatever session id.
-    if owner
-        .host
-        .zip(run.session.as_ref())
-        .is_some_and(|(host, session)| environment::descends_from_session(host, session))
+    if let (Some(host), Some(id)) = (owner.host, &run.session)
+        && session::descends_from_session(host, id)
     {
-        return tool::owners(call, &held, tool, true);
+        return tool::respond(hook, &held, tool, true);
     }
-    let as_owner = call.would_decide(Seat::Owner(&Scope::of(&held.workflow, run)), tool);
-    if !as_owner.written.is_empty() && may_take_over(call, &held, owner) {
-        return take(call, held, true);
+    let as_owner = hook.would_decide(Seat::Owner(&Scope::of(workflow, run)), tool);
+    if !as_owner.written.is_empty() && may_take_over(hook, &held, owner) {
+        return take(hook, held, true);
     }
-    if ruling.decision == Decision::Pass
-        && run.status != Status::Paused
-        && let Some(refusal) = tool::hold_back_outsider(call, &held.workflow, run, &as_owner)?
+    if ruling.decision != Decision::Pass {
+        return Ok(tool::reply(&ruling, None));
+    }
+    if run.status != Status::Paused
+        && let Some(refusal) = tool::wait_for_checks(hook, workflow, run, &as_owner, false)?
     {
         return Ok(refusal);
     }
-    let reply = tool::reply(&ruling.decision, None);
-    if ruling.decision == Decision::Pass && ruling.may_change_project && engine::has_left(owner) {
-        project.update_session(&call.event.session, |session| session.went_unguarded = true)?;
+    if ruling.may_change_project && has_left(owner) {
+        hook.update_session(|session| session.went_unguarded = true)?;
     }
-    if ruling.decision != Decision::Pass || ruling.written.is_empty() {
-        return Ok(reply);
+    if ruling.written.is_empty() {
+        return Ok(Reply::default());
     }
-    project.note_others(&ruling.written)?;
-    tell_once(call, &held, reply)
+    hook.project.note_others(&ruling.written)?;
+    tell_once(hook, &held)
 }
 
 /// `agnt run` exits at every halt, so a run of its own is waiting and not abandoned.
-fn may_take_over(call: &Call, held: &Held, owner: &Owner) -> bool {
+fn may_take_over(hook: &Hook, held: &Held, owner: &Owner) -> bool {
     held.workflow.start != StartMode::Manual
         && held.run.status != Status::Paused
         && owner.host.is_some()
-        && engine::has_left(owner)
-        && !call.project.session(&call.event.session).was_cancelled
+        && has_left(owner)
+        && !hook.session().was_cancelled
 }
 
 /// Only the tree can tell whether this session's commands changed a project whose owner has left.
-fn stop(call: &Call, held: Held, owner: &Owner) -> Result<Reply> {
-    let (project, id) = (&call.project, &call.event.session);
-    let went_unguarded = project.update_session(id, |session| {
+fn stop(hook: &Hook, held: Held, owner: &Owner) -> Result<Reply> {
+    let went_unguarded = hook.update_session(|session| {
         session.talk.end_turn();
         if session.was_told_of.as_ref() == Some(&held.run.id) {
             session.talk.set_back();
@@ -119,45 +112,37 @@ fn stop(call: &Call, held: Held, owner: &Owner) -> Result<Reply> {
         .origin
         .as_ref()
         .map(|origin| origin.visit_tree.clone()));
-    if engine::mark(project, run).tree == last_tree {
+    if mark(hook.project, run).tree == last_tree {
         return Ok(Reply::default());
     }
-    if !may_take_over(call, &held, owner) {
-        return tell_once(call, &held, Reply::default());
+    if !may_take_over(hook, &held, owner) {
+        return tell_once(hook, &held);
     }
-    project.count_call(Trace::Opaque)?;
-    take(call, held, true)
+    hook.project.count_call(Trace::Opaque)?;
+    take(hook, held, true)
 }
 
-fn tell_once(call: &Call, held: &Held, reply: Reply) -> Result<Reply> {
-    let id = &held.run.id;
-    let was_told = call
-        .project
-        .update_session(&call.event.session, |session| session.was_told_of.replace(id.clone()))?;
-    Ok(if was_told.as_ref() == Some(id) {
-        reply
-    } else {
-        reply.and_tell(notice::bystander(&held.run))
-    })
+fn tell_once(hook: &Hook, Held { run, .. }: &Held) -> Result<Reply> {
+    let told_of = hook.update_session(|session| session.was_told_of.replace(run.id.clone()))?;
+    let is_new = told_of.as_ref() != Some(&run.id);
+    Ok(also_tell(Reply::default(), is_new.then(|| notice::bystander(run))))
 }
 
-fn take(call: &Call, held: Held, is_takeover: bool) -> Result<Reply> {
-    let Some(mut held) =
-        engine::adopt(&call.project, &held.run, &call.event.session, call.as_owner())?
+fn take(hook: &Hook, held: Held, is_takeover: bool) -> Result<Reply> {
+    let Some(mut held) = adopt(hook.project, &held.run, &hook.event.session, hook.as_owner())?
     else {
-        return call.dispatch();
+        return hook.dispatch();
     };
     // A stop ends a turn whose work is already in the tree.
-    if !matches!(call.event.kind, EventKind::Stop(_) | EventKind::SessionStart { .. }) {
-        held = engine::unpark(&call.project, held)?;
+    if !matches!(hook.event.kind, EventKind::Stop(_) | EventKind::SessionStart { .. }) {
+        held = unpark(hook.project, held)?;
     }
     let known = held.run.job.steps.len();
-    held = talk::hand_over(call, held)?;
+    held = talk::hand_over(hook, held)?;
     let holding = (held.run.job.steps.len() > known).then(|| steps::holding(&held.run.job));
-    call.project
-        .update_session(&call.event.session, |session| session.was_told_how_runs_begin = true)?;
-    let (brief, told) =
-        (brief::reminder(&held.workflow, &held.run), notice::taken_over(&held.workflow, &held.run));
-    let reply = owned::briefed(owned::respond(call, held)?, Some(brief));
-    Ok(is_takeover.then_some(told).into_iter().chain(holding).fold(reply, Reply::and_tell))
+    hook.update_session(|session| session.was_told_how_runs_begin = true)?;
+    let brief = brief::reminder(&held.workflow, &held.run);
+    let taken_over = is_takeover.then(|| notice::taken_over(&held.workflow, &held.run));
+    let reply = owned::briefed(owned::respond(hook, held)?, Some(brief));
+    Ok(also_tell(also_tell(reply, taken_over), holding))
 }

@@ -9,7 +9,7 @@ use super::{Runner, worktree};
 use crate::engine::{ending, runs};
 use crate::project::store::batch::{self, TaskRecord};
 use crate::project::store::{Held, Project, Source};
-use crate::project::system::{parallel, signal};
+use crate::project::system::{parallel, secrets, signal};
 use crate::report::exit_code;
 use crate::report::text::{columns, count, one_line};
 use crate::rules::request::Talk;
@@ -83,13 +83,14 @@ impl Batch<'_> {
         }
         for key in &keys {
             if self.project.task_record(key)?.is_none() {
-                self.project.record_task(
-                    key,
-                    &TaskRecord { list: self.list.to_owned(), ..TaskRecord::default() },
-                )?;
+                self.project.record_task(key, &self.blank_record())?;
             }
         }
         Ok(keys)
+    }
+
+    fn blank_record(&self) -> TaskRecord {
+        TaskRecord { list: self.list.to_owned(), ..TaskRecord::default() }
     }
 
     /// Says whether the task's worktree was cut off in the making. What `setup` left in it cannot be told from
@@ -140,10 +141,12 @@ impl Batch<'_> {
         progress: &dyn Progress,
     ) -> Result<Outcome> {
         let note = |top: &Utf8Path, branch: &str| {
-            let (list, worktree, branch) =
-                (self.list.to_owned(), Some(top.to_owned()), Some(branch.to_owned()));
-            self.project
-                .record_task(key, &TaskRecord { list, worktree, branch, ..TaskRecord::default() })
+            let record = TaskRecord {
+                worktree: Some(top.into()),
+                branch: Some(branch.into()),
+                ..self.blank_record()
+            };
+            self.project.record_task(key, &record)
         };
         let (inner, worktree) = worktree::add(self.project, &task.title, &note)?;
         let worktree = Worktree { task: Some(key.to_owned()), ..worktree };
@@ -151,10 +154,7 @@ impl Batch<'_> {
         if let Err(error) =
             worktree::prepare(self.project, &inner, &worktree, &self.source.workflow, progress)
         {
-            self.project.record_task(
-                key,
-                &TaskRecord { list: self.list.to_owned(), ..TaskRecord::default() },
-            )?;
+            self.project.record_task(key, &self.blank_record())?;
             return Err(error);
         }
         worktree::note_ready(&inner, &worktree)?;
@@ -175,11 +175,12 @@ impl Batch<'_> {
     fn go_on(&self, inner: &Project, held: Held, progress: &dyn Progress) -> Result<Outcome> {
         ending::conclude(inner, &held)?;
         // A person may be driving it from another terminal.
-        let runner = Runner::new(inner, progress).ok().filter(|_| needs_nobody(&held.run));
-        let Some(runner) = runner else {
-            return Ok(Outcome { is_from_before: true, ..Outcome::of(inner, &held) });
-        };
-        Ok(Outcome::of(inner, &runner.drive(runner.resume(self.amend)?)?))
+        if needs_nobody(&held.run)
+            && let Ok(runner) = Runner::new(inner, progress)
+        {
+            return Ok(Outcome::of(inner, &runner.drive(runner.resume(self.amend)?)?));
+        }
+        Ok(Outcome { is_from_before: true, ..Outcome::of(inner, &held) })
     }
 }
 
@@ -200,41 +201,24 @@ fn needs_nobody(run: &Run) -> bool {
 }
 
 pub fn table(outcomes: &[Outcome]) -> String {
-    let row = |(index, outcome): (usize, &Outcome)| {
-        let place = outcome
-            .report
-            .clone()
-            .or(outcome.why.as_ref().map(|why| one_line(why, 400)))
-            .unwrap_or_default();
-        [
-            (index + 1).to_string(),
+    let mut rows = vec![["#", "OUTCOME", "TASK", "BRANCH", "REPORT"].map(str::to_owned)];
+    for outcome in outcomes {
+        let why = outcome.why.as_ref().map(|why| one_line(why, 400));
+        rows.push([
+            rows.len().to_string(),
             outcome.label.clone() + if outcome.is_from_before { " (earlier)" } else { "" },
-            one_line(
-                &crate::project::system::secrets::mask(
-                    outcome.task.lines().next().unwrap_or_default(),
-                ),
-                40,
-            ),
+            one_line(&secrets::mask(outcome.task.lines().next().unwrap_or_default()), 40),
             outcome.branch.clone().unwrap_or_default(),
-            place,
-        ]
-    };
-    let heading = ["#", "OUTCOME", "TASK", "BRANCH", "REPORT"].map(str::to_owned);
-    let accepted =
-        outcomes.iter().filter(|outcome| exit_code::is_accepted(outcome.exit_code)).count();
-    let caveats = match outcomes
-        .iter()
-        .filter(|outcome| outcome.exit_code == exit_code::ACCEPTED_WITH_CAVEAT)
-        .count()
-    {
+            outcome.report.clone().or(why).unwrap_or_default(),
+        ]);
+    }
+    let number = |fits: fn(&&Outcome) -> bool| outcomes.iter().filter(fits).count() as u64;
+    let accepted = number(|it| exit_code::is_accepted(it.exit_code));
+    let caveats = match number(|it| it.exit_code == exit_code::ACCEPTED_WITH_CAVEAT) {
         0 => String::new(),
         number => format!(", {number} with caveats"),
     };
-    let halted =
-        outcomes.iter().filter(|outcome| outcome.status.is_some_and(Status::is_halted)).count()
-            as u64;
-    let rows: Vec<_> = [heading].into_iter().chain(outcomes.iter().enumerate().map(row)).collect();
-    let needed = match halted {
+    let needed = match number(|it| it.status.is_some_and(Status::is_halted)) {
         0 => String::new(),
         halted => {
             format!(" {} halted; `agnt runs` says what is needed from you.", count(halted, "run"))

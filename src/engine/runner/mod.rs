@@ -18,7 +18,8 @@ use anyhow::{Context, Result, bail};
 
 use self::portions::Portions;
 use self::progress::{Progress, Update};
-use crate::engine::{self, Standing, Start, Weighed};
+use super::stop::{self, Stopped};
+use super::{Start, ending, lists, owner, runs, update, verb};
 use crate::gate::Watch;
 use crate::gate::trial::workspace;
 use crate::hosts::headless::{self as agent, Assignment, Failure, Program, Role, Turn};
@@ -28,7 +29,7 @@ use crate::report::prompt;
 use crate::rules::machine::{self, Cue, Input, Stop, VerbKind};
 use crate::rules::policy::Trace;
 use crate::rules::request::Talk;
-use crate::rules::run::{Driver, Halt, Owner, Presence, Record, Run, Status};
+use crate::rules::run::{Driver, Entry, Halt, Owner, Presence, Record, Run, Status};
 use crate::rules::workflow::Workflow;
 
 /// Without a time budget, an agent that hangs must still not hold the run for ever.
@@ -71,93 +72,80 @@ impl<'a> Runner<'a> {
             driver: Some(driver),
             ..Start::default()
         };
-        engine::open(self.project)?;
-        match engine::start(self.project, source, start)? {
-            (held, true) => Ok(held),
-            (held, false) => bail!(
-                "a run is already {} in state `{}`; `agnt run --resume` goes on with it, `agnt cancel` ends it, and `--worktree` runs beside it",
-                held.run.status.name(),
-                held.run.current_state
-            ),
-        }
+        let advice = "`agnt run --resume` goes on with it, `agnt cancel` ends it, and `--worktree` runs beside it";
+        start.unless_active(self.project, source, advice)
     }
 
     /// `amend` applies the flags that were given again.
     pub fn resume(&self, amend: impl FnOnce(Driver) -> Driver) -> Result<Held> {
-        let (held, _) = engine::verb(
-            self.project,
-            VerbKind::Resume,
-            Default::default(),
-            Some((&self.session, self.as_owner())),
-        )?;
-        let amended = engine::update(self.project, &held.run, |held, _| {
-            held.run.driver = Some(amend(held.run.driver.take().unwrap_or_default()));
-            Ok(Some(()))
-        })?;
-        Ok(amended.map_or(held, |(held, ())| held))
+        let owner = Some((&*self.session, self.as_owner()));
+        let (held, _) = verb(self.project, VerbKind::Resume, Default::default(), owner)?;
+        self.update(&held.run, |Held { run, .. }, _| {
+            run.driver = Some(amend(run.driver.take().unwrap_or_default()));
+        })
     }
 
     /// Works until the run halts or ends, and returns it as it then stands.
     pub fn drive(&self, mut held: Held) -> Result<Held> {
-        self.project.recall_secrets_of(&held.run);
-        let (project, mut cue, mut portions) = (self.project, Cue::Entered, Portions::default());
-        while held.run.status.is_live() {
-            if held.run.session.as_ref() != Some(&self.session) {
-                bail!("a session has taken the run over");
-            }
-            held = engine::unpark(project, held)?;
-            held = engine::read_unread_lists(project, held)?;
+        let project = self.project;
+        project.recall_secrets_of(&held.run);
+        let mut cue = Cue::Entered;
+        let mut portions = Portions::default();
+        while self.may_go_on(&held.run)? {
+            held = lists::read_late(project, owner::unpark(project, held)?)?;
             let mut words = None;
             if !held.run.visit.gate_first && held.run.status != Status::Verifying {
+                let proves_steps = held.run.state(&held.workflow).proves_steps();
+                let portion = if proves_steps { portions.next(&held.run.job) } else { None };
                 let logged = project.events(&held.run).len();
-                let portion = held
-                    .run
-                    .state(&held.workflow)
-                    .proves_steps()
-                    .then(|| portions.next(&held.run.job));
-                (held, words) = self.work(held, cue, portion.flatten())?;
+                (held, words) = self.work(held, cue, portion)?;
                 // What `agnt restore` took away may have been a person's.
                 let events = project.events(&held.run).into_iter().skip(logged);
-                for event in
-                    events.filter(|event| matches!(event.record, Record::FileRestored { .. }))
-                {
-                    self.progress.tell(&held.workflow, &held.run, Update::Logged(&event));
-                }
+                self.show(
+                    &held,
+                    events.filter(|it| matches!(it.record, Record::FileRestored { .. })),
+                );
             }
-            if !held.run.status.is_live() || held.run.session.as_ref() != Some(&self.session) {
-                continue;
-            }
-            let on_check =
-                |name: &str| self.progress.tell(&held.workflow, &held.run, Update::Checking(name));
-            let weighed = engine::weigh(
-                project,
-                &held.run,
-                Stop { words, ..Stop::default() },
-                &Watch { on_check: &on_check, ..Watch::UNWATCHED },
-            )?;
-            let before = held.run.rev;
-            held = match weighed {
-                Weighed::Work(now, next) => {
-                    cue = next;
-                    now
-                }
-                Weighed::Rest(now) => now,
-                Weighed::NoClaim(..) | Weighed::Superseded { .. } => self.reload(&held.run)?,
-                Weighed::BrokenOff => self.halt(&held.run, Halt::Interrupted)?,
-            };
-            for event in project.events(&held.run).iter().filter(|event| event.rev > Some(before)) {
-                self.progress.tell(&held.workflow, &held.run, Update::Logged(event));
+            if self.may_go_on(&held.run)? {
+                held = self.stop(&held, words, &mut cue)?;
             }
         }
-        let events = project.events(&held.run);
-        let last = events.iter().rev().take_while(|event| event.rev.is_none());
-        for event in last.filter(|event| matches!(event.record, Record::Mishap { .. })) {
-            self.progress.tell(&held.workflow, &held.run, Update::Logged(event));
-        }
+        let last = project.events(&held.run).into_iter().rev().take_while(|it| it.rev.is_none());
+        self.show(&held, last.filter(|it| matches!(it.record, Record::Mishap { .. })));
         Ok(held)
     }
 
-    /// One agent process. Gives the run afterwards, and the agent's last words.
+    fn may_go_on(&self, run: &Run) -> Result<bool> {
+        if run.status.is_live() && run.session.as_ref() != Some(&self.session) {
+            bail!("a session has taken the run over");
+        }
+        Ok(run.status.is_live())
+    }
+
+    fn show(&self, held: &Held, events: impl Iterator<Item = Entry>) {
+        events.for_each(|event| self.progress.tell(held, Update::Logged(&event)));
+    }
+
+    /// The end of an agent's turn. If there is more to do, `cue` is set to the reason.
+    fn stop(&self, held: &Held, words: Option<String>, cue: &mut Cue) -> Result<Held> {
+        let on_check = |name: &str| self.progress.tell(held, Update::Checking(name));
+        let watch = Watch { on_check: &on_check, ..Watch::UNWATCHED };
+        let now = match stop::handle(self.project, held, Stop { words, ..Stop::default() }, &watch)?
+        {
+            Stopped::Work(now, why) => {
+                *cue = why;
+                now
+            }
+            Stopped::Rest(now) | Stopped::NoClaim(now, _) => now,
+            Stopped::AlreadyGated | Stopped::Superseded => self.reload(&held.run)?,
+            Stopped::BrokenOff => self.halt(&held.run, Halt::Interrupted)?,
+        };
+        let events = self.project.events(&now.run).into_iter();
+        self.show(&now, events.filter(|event| event.rev > Some(held.run.rev)));
+        Ok(now)
+    }
+
+    /// An agent's turn. Gives the run afterwards, and the agent's last words.
     fn work(
         &self,
         mut held: Held,
@@ -165,69 +153,22 @@ impl<'a> Runner<'a> {
         portion: Option<Vec<usize>>,
     ) -> Result<(Held, Option<String>)> {
         held.run.job.portion.clone_from(&portion);
-        let (project, run, state) = (self.project, &held.run, held.run.state(&held.workflow));
-        let (program, model) = Program::for_state(run, state);
-        let elapsed = run.spent.elapsed(system::now());
-        let time_left =
-            held.workflow.budget.time.map_or(LONGEST_TURN, |time| time.0.saturating_sub(elapsed));
-        if let Some(spent) =
-            machine::exhausted(&held.workflow, run, project.call_count(), system::now())
-        {
+        let run = &held.run;
+        let calls = self.project.call_count();
+        if let Some(spent) = machine::exhausted(&held.workflow, run, calls, system::now()) {
             return Ok((self.halt(run, Halt::Budget { spent })?, None));
         }
-        let (began, prompt) =
-            (Instant::now(), prompt::worker(&held.workflow, run, cue, &project.handoff_texts()));
-        let redirect = |command: &mut Command| {
-            run.worktree()
-                .inspect(|made| workspace::worktree::redirect(command, project, &made.checkout));
-        };
-        let assignment = Assignment {
-            program: &program,
-            role: Role::Worker(rights::of(&held, state)),
-            model: model.as_deref(),
-            prompt: &prompt,
-            folder: &project.root,
-            run: &run.id,
-            state: &state.name,
-            deadline: began + time_left,
-            redirect: &redirect,
-        };
-        self.progress.tell(&held.workflow, run, Update::Working(program.name()));
-        // Even if it has hooks, nothing says that they see all that such a program does.
-        if matches!(
-            program,
-            Program::Command(_) | Program::Known(crate::rules::workflow::Agent::Cursor)
-        ) {
-            project.count_call(Trace::Opaque)?;
-        }
-        let should_stop = || signal::was_asked_to_end() || project.has_moved_past(run);
-        let on_wait = |why: &str, pause| {
-            self.progress.tell(&held.workflow, run, Update::Retrying { why, pause })
-        };
-        let turn = agent::launch_patiently(&assignment, &should_stop, &on_wait);
-        if matches!(turn.failure, Some(Failure::Lasting(_))) {
-            // It may have worked without its hooks.
-            project.count_call(Trace::Opaque)?;
-        }
-        let record = Record::AgentRan {
-            state: state.name.clone(),
-            agent: program.name().to_owned(),
-            millis: began.elapsed().as_millis() as u64,
-            cost_usd: turn.cost_usd,
-            log: self.log(run, &prompt, &turn)?,
-        };
-        let now = engine::update(project, run, |held, records| {
-            held.run.spent.pay(turn.cost_usd.unwrap_or(0.0));
+        let (turn, record) = self.launch(&held, cue)?;
+        let now = self.update(run, |Held { run, workflow, .. }, records| {
+            run.spent.pay(turn.cost_usd.unwrap_or(0.0));
             let turns = turn.model_turns.unwrap_or(1);
-            held.run.spent.model_turns += turns;
-            if held.run.model_turns(&held.workflow).is_none() {
-                held.run.spent.unlimited_turns += turns;
+            run.spent.model_turns += turns;
+            if run.model_turns(workflow).is_none() {
+                run.spent.unlimited_turns += turns;
             }
-            held.run.memory.crash.clone_from(&turn.crash);
+            run.memory.crash.clone_from(&turn.crash);
             records.push(record);
-            Ok(Some(()))
         })?;
-        let now = now.map_or_else(|| self.reload(run), |(now, ())| Ok(now))?;
         let now = match turn.failure {
             _ if !now.run.status.is_live() => now,
             _ if signal::was_asked_to_end() => self.halt(run, Halt::Interrupted)?,
@@ -245,6 +186,53 @@ impl<'a> Runner<'a> {
         Ok((now, Some(turn.text)))
     }
 
+    /// Runs one agent process to its end.
+    fn launch(&self, held: &Held, cue: Cue) -> Result<(Turn, Record)> {
+        let project = self.project;
+        let Held { run, workflow, .. } = held;
+        let state = run.state(workflow);
+        let (program, model) = Program::for_state(run, state);
+        let elapsed = run.spent.elapsed(system::now());
+        let time_left =
+            workflow.budget.time.map_or(LONGEST_TURN, |time| time.0.saturating_sub(elapsed));
+        let began = Instant::now();
+        let prompt = prompt::worker(workflow, run, cue, &project.handoff_texts());
+        let redirect = |command: &mut Command| {
+            run.worktree()
+                .inspect(|made| workspace::worktree::redirect(command, project, &made.checkout));
+        };
+        let assignment = Assignment {
+            program: &program,
+            role: Role::Worker(rights::of(held, state)),
+            model: model.as_deref(),
+            prompt: &prompt,
+            folder: &project.root,
+            run: &run.id,
+            state: &state.name,
+            deadline: began + time_left,
+            redirect: &redirect,
+        };
+        self.progress.tell(held, Update::Working(program.name()));
+        if program.may_act_unseen() {
+            project.count_call(Trace::Opaque)?;
+        }
+        let should_stop = || signal::was_asked_to_end() || project.has_moved_past(run);
+        let on_wait = |why: &str, pause| self.progress.tell(held, Update::Retrying { why, pause });
+        let turn = agent::launch_patiently(&assignment, &should_stop, &on_wait);
+        if matches!(turn.failure, Some(Failure::Lasting(_))) {
+            // It may have worked without its hooks.
+            project.count_call(Trace::Opaque)?;
+        }
+        let record = Record::AgentRan {
+            state: state.name.clone(),
+            agent: program.name().to_owned(),
+            millis: began.elapsed().as_millis() as u64,
+            cost_usd: turn.cost_usd,
+            log: self.log(run, &prompt, &turn)?,
+        };
+        Ok((turn, record))
+    }
+
     fn log(&self, run: &Run, prompt: &str, turn: &Turn) -> Result<String> {
         let (path, mut file) = self.project.create_log(run, "agent.log")?;
         let text = format!(
@@ -259,20 +247,23 @@ impl<'a> Runner<'a> {
 
     fn halt(&self, run: &Run, halt: Halt) -> Result<Held> {
         let is_in_gate = self.reload(run)?.run.status == Status::Verifying;
-        let halted = engine::interrupt(self.project, run, |mark| Input::Halt(halt, mark))?;
+        owner::interrupt(self.project, run, |mark| Input::Halt(halt, mark))?;
         // The agent had finished, so a resumed run owes it a gate and not another turn.
-        let marked = engine::update(self.project, run, |held, _| {
-            Ok(is_in_gate.then(|| held.run.visit.gate_first = true))
+        self.update(run, |held, _| held.run.visit.gate_first |= is_in_gate)
+    }
+
+    /// Gives the run as it is afterwards, also if it had ended and was left alone.
+    fn update(&self, run: &Run, change: impl FnOnce(&mut Held, &mut Vec<Record>)) -> Result<Held> {
+        let updated = update(self.project, run, |held, records| {
+            change(held, records);
+            Ok(true)
         })?;
-        marked.map(|(held, ())| held).or(halted).map_or_else(|| self.reload(run), Ok)
+        updated.map_or_else(|| self.reload(run), Ok)
     }
 
     fn reload(&self, run: &Run) -> Result<Held> {
-        match engine::open_warily(self.project)? {
-            Standing::Active(held) | Standing::Idle(Some(held)) if held.run.id == run.id => {
-                Ok(*held)
-            }
-            Standing::Lost(loss) => Err(engine::Lost(loss).into()),
+        match runs::current(self.project)? {
+            Some(held) if held.run.id == run.id => Ok(held),
             _ => self.project.past_run(&run.id),
         }
     }
@@ -284,5 +275,5 @@ pub fn notify_of_error(project: &Project, workflow: &Workflow, title: &str, why:
     workflow
         .notify
         .as_ref()
-        .map(|line| engine::ending::notify(line, &project.root, Status::Blocked, &text, &[]));
+        .map(|line| ending::notify(line, &project.root, Status::Blocked, &text, &[]));
 }

@@ -70,7 +70,7 @@ impl Outcome {
         {
             return Self { why, is_from_before: true, ..Self::of(&copy, &held) };
         }
-        // An earlier release kept only the label.
+        // With no copy of the run, only its label is left to go by.
         let may_have_caveat =
             ending.status == Status::Accepted && ending.label != Status::Accepted.name();
         let code = if may_have_caveat {

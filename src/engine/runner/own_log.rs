@@ -5,7 +5,6 @@ use std::fs;
 use anyhow::{Context, Result, bail};
 use camino::Utf8PathBuf;
 
-use crate::project::git::ignore;
 use crate::project::git::{self, Git};
 use crate::project::store::{Project, files};
 use crate::project::system::platform;
@@ -44,7 +43,7 @@ impl OwnLog {
                     "the output goes to {path}, which git tracks, so it would count as the agent's change; choose another file"
                 );
             }
-            rules += &format!("\n# agnt run is writing to this\n/{}\n", ignore::literal(path));
+            rules += &format!("\n# agnt run is writing to this\n/{}\n", git::literal_pattern(path));
         }
         if rules.is_empty() {
             return Ok(None);

@@ -1,7 +1,7 @@
 //! Looks for what a run will need before it starts, since nobody will be there when it is missed.
 
 use crate::gate;
-use crate::hosts::headless as agent;
+use crate::hosts::{self, headless};
 use crate::project::git::Git;
 use crate::project::store::Project;
 use crate::project::system::environment;
@@ -28,7 +28,8 @@ impl Preflight {
     ) -> Self {
         let mut preflight = Self::default();
         if driver.agent_cmd.is_none() {
-            preflight.lacks = lacking_agents(workflow, driver.agent.unwrap_or(Agent::Claude));
+            preflight.lacks =
+                lacking_agents(workflow, driver.agent.unwrap_or(hosts::DEFAULT_AGENT));
             preflight.lacks_agent = !preflight.lacks.is_empty();
         }
         for Needed { need, by, is_certain } in &needs::of(workflow, is_in_worktree) {
@@ -48,7 +49,8 @@ impl Preflight {
 
 fn lacking_agents(workflow: &Workflow, usual: Agent) -> Vec<String> {
     let first = workflow[workflow.initial].agent.unwrap_or(usual);
-    let (mut seen, mut lacks) = (Vec::new(), Vec::new());
+    let mut seen = Vec::new();
+    let mut lacks = Vec::new();
     for state in workflow.states().iter().filter(|state| !state.kind.is_end()) {
         let agent = state.agent.unwrap_or(usual);
         if seen.contains(&agent) {
@@ -58,10 +60,10 @@ fn lacking_agents(workflow: &Workflow, usual: Agent) -> Vec<String> {
         // The first agent says so itself, before any work is done.
         let logged_out = || {
             let cure =
-                Some(agent).filter(|agent| *agent != first).and_then(agent::lacking_login)?;
+                Some(agent).filter(|agent| *agent != first).and_then(headless::lacking_login)?;
             Some(format!("{} is not logged in. Run `{cure}`.", agent.name()))
         };
-        let what = lacking_program(&Need::Agent(agent)).or_else(logged_out);
+        let what = lacking_program(hosts::of(agent).programs).or_else(logged_out);
         lacks.extend(
             what.map(|what| format!("For the state `{}`: {what}", one_line(&state.name, 80))),
         );
@@ -69,15 +71,14 @@ fn lacking_agents(workflow: &Workflow, usual: Agent) -> Vec<String> {
     lacks
 }
 
-fn lacking_program(need: &Need) -> Option<String> {
-    let names = need.programs();
+fn lacking_program(names: &[&str]) -> Option<String> {
     let is_missing = names.iter().all(|name| environment::find_program(name).is_none());
     is_missing.then(|| format!("`{}` is not installed, or not on PATH.", names.join("` or `")))
 }
 
 fn lacking(project: &Project, need: &Need) -> Option<String> {
     match need {
-        Need::Program(_) => lacking_program(need),
+        Need::Program(_) => lacking_program(&need.programs()),
         // The run may make a file, and the flags have their say in which agents are needed.
         Need::File(_) | Need::Agent(_) => None,
         Need::Variable(name) => {

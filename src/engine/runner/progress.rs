@@ -6,12 +6,13 @@ use std::time::Instant;
 use serde_json::json;
 
 use super::live::LiveLine;
-use crate::project::system::secrets;
+use crate::project::store::Held;
+use crate::project::system::{self, secrets};
 use crate::report::summary::describe;
 use crate::report::text::one_line;
 use crate::report::{brief, evidence, steps};
-use crate::rules::run::{Entry, Record, Run};
-use crate::rules::workflow::{Span, Workflow};
+use crate::rules::run::{Entry, Outcome, Record, Run};
+use crate::rules::workflow::Span;
 
 pub enum Update<'a> {
     Working(&'a str),
@@ -21,7 +22,7 @@ pub enum Update<'a> {
 }
 
 pub trait Progress: Sync {
-    fn tell(&self, workflow: &Workflow, run: &Run, update: Update);
+    fn tell(&self, held: &Held, update: Update);
 
     /// For what happens before there is a run.
     fn remark(&self, text: &str) {
@@ -58,6 +59,25 @@ impl Lines {
             None => drop(writeln!(std::io::stderr(), "{line}")),
         }
     }
+
+    fn print_record(&self, record: &Record) {
+        match record {
+            Record::Gate { verdict, .. } if !(verdict.last_look && verdict.proves([])) => {
+                for tried in verdict.evidence.iter().filter(|it| it.outcome != Outcome::NotRun) {
+                    self.print(&format!("  {}", evidence::line(tried)));
+                }
+                for breach in evidence::breaches(&verdict.breaches) {
+                    self.print(&format!("  ✗ {breach}"));
+                }
+            }
+            Record::Gate { .. }
+            | Record::Moved { .. }
+            | Record::Verb { .. }
+            | Record::FileRestored { .. }
+            | Record::Mishap { .. } => self.print(&describe(record)),
+            _ => {}
+        }
+    }
 }
 
 pub(super) fn clock(began: Instant) -> String {
@@ -70,9 +90,9 @@ fn attempt(run: &Run) -> u32 {
 }
 
 impl Progress for Lines {
-    fn tell(&self, workflow: &Workflow, run: &Run, update: Update) {
+    fn tell(&self, Held { run, workflow, .. }: &Held, update: Update) {
         let state = one_line(&run.current_state, 60);
-        let doing = match update {
+        let mut doing = match update {
             Update::Working(agent) => match &run.job.portion {
                 Some(portion) => {
                     format!("{state}: {agent} is working on steps {}", steps::numbers(portion))
@@ -83,40 +103,17 @@ impl Progress for Lines {
                 format!("{state}: {}; trying again in {pause}", one_line(why, 200))
             }
             Update::Checking(name) => format!("checking {}", one_line(name, 200)),
-            Update::Logged(event) => {
-                match &event.record {
-                    Record::Gate { verdict, .. } if verdict.last_look && verdict.proves([]) => {
-                        self.print(&describe(&event.record))
-                    }
-                    Record::Gate { verdict, .. } => {
-                        let tried = verdict
-                            .evidence
-                            .iter()
-                            .filter(|found| found.outcome != crate::rules::run::Outcome::NotRun)
-                            .map(evidence::line);
-                        let breaches = evidence::breaches(&verdict.breaches)
-                            .into_iter()
-                            .map(|breach| format!("✗ {breach}"));
-                        tried.chain(breaches).for_each(|line| self.print(&format!("  {line}")));
-                    }
-                    Record::Moved { .. }
-                    | Record::Verb { .. }
-                    | Record::FileRestored { .. }
-                    | Record::Mishap { .. } => self.print(&describe(&event.record)),
-                    _ => {}
-                }
-                return;
-            }
+            Update::Logged(event) => return self.print_record(&event.record),
         };
-        let cost = Some(run.spent.total_cost_usd)
-            .filter(|cost| *cost > 0.0)
-            .map_or(String::new(), |cost| format!(" (${cost:.2} so far)"));
-        if self.live.is_none() || !doing.starts_with("checking") {
-            self.print(&format!("{doing}{cost}"));
+        if run.spent.total_cost_usd > 0.0 {
+            doing += &format!(" (${:.2} so far)", run.spent.total_cost_usd);
+        }
+        if self.live.is_none() || !matches!(update, Update::Checking(_)) {
+            self.print(&doing);
         }
         if let Some(live) = &self.live {
             live.show(Some(secrets::mask(&format!(
-                "{} · {doing}{cost}",
+                "{} · {doing}",
                 brief::pipeline(workflow, run)
             ))));
         }
@@ -132,8 +129,9 @@ impl Progress for Lines {
 }
 
 impl Progress for JsonLines {
-    fn tell(&self, _: &Workflow, run: &Run, update: Update) {
-        let (state, time) = (&run.current_state, crate::project::system::now());
+    fn tell(&self, Held { run, .. }: &Held, update: Update) {
+        let state = &run.current_state;
+        let time = system::now();
         let mut line = match update {
             Update::Working(agent) => {
                 json!({ "time": time, "event": "agent_started", "state": state, "attempt": attempt(run), "agent": agent })

@@ -9,8 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::progress::Progress;
 use crate::gate::trial::workspace::worktree as workspace;
-use crate::project::git::trees::Checkout;
-use crate::project::git::{self, Git};
+use crate::project::git::{self, Checkout, Git};
 use crate::project::store::{Project, files, worktrees};
 use crate::project::system::process::{self, Ending, Job};
 use crate::project::system::{self, environment, secrets, signal};

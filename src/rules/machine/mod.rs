@@ -2,17 +2,17 @@
 
 mod budget;
 mod hear;
-mod judge;
 mod stop;
 #[cfg(test)]
 mod tests;
 mod verb;
+mod verdict;
 
 use jiff::Timestamp;
 
 pub use self::budget::exhausted;
 pub use self::stop::{NoClaim, Stop, no_claim};
-pub use self::verb::{Unfit, Verb, VerbKind, check_verb};
+pub use self::verb::{Unfit, Verb, VerbKind, check_verb, is_paused};
 
 use super::run::{Halt, Job, Learned, Mark, Move, Outcome, Record, Run, Status, Verdict, Visit};
 use super::workflow::{State, StateId, StateKind, Workflow};
@@ -22,7 +22,7 @@ pub enum Input {
     /// A stop that counts as a claim.
     Stop(Stop),
     /// The result of the gate or the last look that [`Next`] asked for.
-    Judged(Box<Verdict>, Box<Learned>),
+    Verdict(Box<Verdict>, Box<Learned>),
     /// The checks held for a command that waited for them.
     HeldForCommand(Box<Verdict>, Box<Learned>),
     /// The job, with what the person has said since.
@@ -70,8 +70,8 @@ pub fn step(workflow: &Workflow, run: &Run, input: Input, now: Timestamp) -> Ste
     let next = match input {
         _ if run.status.is_ended() => Next::Rest,
         Input::Stop(stop) => machine.stop(stop),
-        Input::Judged(..) if run.status != Status::Verifying => Next::Rest,
-        Input::Judged(verdict, learned) => machine.judged(*verdict, *learned),
+        Input::Verdict(..) if run.status != Status::Verifying => Next::Rest,
+        Input::Verdict(verdict, learned) => machine.apply(*verdict, *learned),
         Input::HeldForCommand(verdict, learned) => machine.note_pass(*verdict, *learned),
         Input::Heard(job) => machine.hear(*job),
         Input::Verb(verb) => machine.verb(verb),

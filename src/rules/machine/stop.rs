@@ -7,7 +7,7 @@ use crate::rules::run::{Claim, ClaimKind, Halt, Mark, Record, Run, Spend, Status
 pub struct Stop {
     pub claim: Option<Claim>,
     /// What a judge holds against a claim of `blocked`.
-    pub doubt: Option<String>,
+    pub objection: Option<String>,
     /// The agent's last message, which decides nothing.
     pub words: Option<String>,
     pub mark: Mark,
@@ -86,7 +86,7 @@ impl Machine<'_> {
         }
         let next = match kind {
             Some(ClaimKind::Blocked) => {
-                return self.halt(Halt::Obstacle { text, doubt: stop.doubt }, &stop.mark);
+                return self.halt(Halt::Obstacle { text, doubt: stop.objection }, &stop.mark);
             }
             Some(ClaimKind::Question) => return self.halt(Halt::Question { text }, &stop.mark),
             Some(ClaimKind::Issues) => Next::GateBreachesOnly,

@@ -120,7 +120,7 @@ fn play(bytes: &[u8]) -> Option<Status> {
         tree += u32::from(matches!(next, Next::Work(_) | Next::Rest) && dice.roll(3) > 0);
         let mark = Mark { tree: Some(tree.to_string()), ..Mark::default() };
         let mut gate = |checks, last_look| {
-            Input::Judged(Box::new(verdict(dice, checks, &mark, last_look)), Box::default())
+            Input::Verdict(Box::new(verdict(dice, checks, &mark, last_look)), Box::default())
         };
         let input = match next {
             Next::Gate => gate(run.state(workflow).checks.iter().collect(), false),
@@ -164,9 +164,9 @@ fn play(bytes: &[u8]) -> Option<Status> {
                 })
             }
         };
-        let judged =
-            if let Input::Judged(verdict, _) = &input { Some((**verdict).clone()) } else { None };
-        for evidence in judged.iter().flat_map(|verdict| &verdict.evidence) {
+        let given =
+            if let Input::Verdict(verdict, _) = &input { Some((**verdict).clone()) } else { None };
+        for evidence in given.iter().flat_map(|verdict| &verdict.evidence) {
             reported.insert(evidence.check.clone(), (evidence.outcome, tree));
             has_passed
                 .extend((evidence.outcome == Outcome::Passed).then(|| evidence.check.clone()));
@@ -187,7 +187,7 @@ fn play(bytes: &[u8]) -> Option<Status> {
                 "{step:?} is not in the table"
             );
             assert!(
-                judged.as_ref().is_some_and(|verdict| verdict.breaches.is_empty()),
+                given.as_ref().is_some_and(|verdict| verdict.breaches.is_empty()),
                 "a move without a clean gate"
             );
         }

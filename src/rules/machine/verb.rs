@@ -68,6 +68,11 @@ impl VerbKind {
     }
 }
 
+/// By a person, which lifts the limits. An `agnt run` that was interrupted has the same status.
+pub fn is_paused(run: &Run) -> bool {
+    matches!(run.halt, Some(Halt::Paused { .. }))
+}
+
 pub fn check_verb(workflow: &Workflow, run: &Run, verb: &Verb) -> Result<(), Unfit> {
     let approvers = &workflow.approvers;
     let is_approver = approvers.iter().any(|email| email.trim().eq_ignore_ascii_case(&verb.by));
@@ -75,9 +80,7 @@ pub fn check_verb(workflow: &Workflow, run: &Run, verb: &Verb) -> Result<(), Unf
         return Err(Unfit::NotAnApprover { by: verb.by.clone(), approvers: approvers.clone() });
     }
     match verb.kind {
-        VerbKind::Pause if matches!(run.halt, Some(Halt::Paused { .. })) => {
-            Err(Unfit::AlreadyPaused)
-        }
+        VerbKind::Pause if is_paused(run) => Err(Unfit::AlreadyPaused),
         VerbKind::Approve if next_approval(workflow, run, &verb.mark).is_none() => {
             Err(Unfit::NothingToApprove)
         }

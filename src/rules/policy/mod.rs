@@ -138,6 +138,22 @@ impl Decision {
 }
 
 impl Ruling {
+    /// The rule by which the call is denied, if it is.
+    pub fn refusal(&self) -> Option<&Rule> {
+        match &self.decision {
+            Decision::Deny(objection) => Some(&objection.rule),
+            Decision::Ask(_) | Decision::Pass => None,
+        }
+    }
+
+    pub fn waits_behind_a_change(&self) -> bool {
+        matches!(self.refusal(), Some(Rule::WaitsBehind(_)))
+    }
+
+    pub fn is_harmless(&self) -> bool {
+        self.trace == Trace::Read && self.decision == Decision::Pass
+    }
+
     fn object(&mut self, decision: Decision) {
         self.decision = std::mem::take(&mut self.decision).and(decision);
     }

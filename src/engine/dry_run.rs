@@ -3,21 +3,21 @@
 use anyhow::{Context, Result, bail};
 
 use super::start::vouch;
-use super::{Standing, lost, open, trees};
+use super::{Opened, lost, open, trees};
 use crate::gate::{self, Gate, Purpose, Task, Watch};
-use crate::project::git::Git;
-use crate::project::git::trees::Trees;
-use crate::project::store::{Baseline, Project, Source, StandIn, handoff};
+use crate::hosts::session;
+use crate::project::git::{Baseline, Git, Trees};
+use crate::project::store::{Project, Source, StandIn, handoff};
 use crate::project::system::{self, environment};
 use crate::rules::run::{Contract, Run, Verdict};
-use crate::rules::workflow::{Check, CheckKind, ItemSource, Workflow, closest, encoding};
+use crate::rules::workflow::{Check, CheckKind, ItemSource, State, Workflow, closest, encoding};
 
 pub struct Verification {
     pub base: String,
     pub contract: Contract,
     pub verdict: Verdict,
     /// The checks that a checkout cannot answer, and why.
-    pub unjudged: Vec<(String, &'static str)>,
+    pub unchecked: Vec<(String, &'static str)>,
 }
 
 pub struct Tried {
@@ -36,8 +36,8 @@ pub fn try_gate(
     watch: &Watch,
 ) -> Result<Tried> {
     let (workflow, mut run, trees) = match open(project)? {
-        Standing::Lost(loss) => bail!("{}", lost(&loss)),
-        Standing::Active(held) if workflow.is_none() => {
+        Opened::Lost(loss) => bail!("{}", lost(&loss)),
+        Opened::Active(held) if workflow.is_none() => {
             let trees = trees(project, &held.run).map(Trees::detached).transpose()?;
             (held.workflow, held.run, trees)
         }
@@ -77,10 +77,7 @@ pub fn try_gate(
     Ok(Tried { workflow, run: Run { job: learned.job, ..run }, state, verdict })
 }
 
-pub fn find_state<'a>(
-    workflow: &'a Workflow,
-    name: &str,
-) -> Result<&'a crate::rules::workflow::State> {
+pub fn find_state<'a>(workflow: &'a Workflow, name: &str) -> Result<&'a State> {
     let names = || workflow.states().iter().map(|state| state.name.as_str());
     workflow.find(name).with_context(|| match closest(name, names()) {
         Some(near) => format!("there is no state `{name}`; did you mean `{near}`?"),
@@ -92,7 +89,7 @@ pub fn find_state<'a>(
 }
 
 /// A run that is never stored, whose work is whatever differs from `base`.
-pub(super) fn stand_in(
+pub fn stand_in(
     project: &Project,
     kind: StandIn,
     contract: Contract,
@@ -106,8 +103,7 @@ pub(super) fn stand_in(
         trees.begin()?;
         let tree =
             base.as_ref().map_or_else(|| trees.empty_tree(), |base| trees.with_submodules(base))?;
-        run.memory.origin =
-            Some(gate::origin(Baseline { tree, commit: base, reflog_length: 0, ground: None }));
+        run.memory.origin = Some(Baseline::of(trees, tree, base)?.into_origin());
     }
     Ok(run)
 }
@@ -123,7 +119,8 @@ pub fn verify(
         .trees()
         .context("`agnt verify` compares with a base commit, and this is no git repository")?
         .detached()?;
-    let (git, prefix) = (&trees.git, project.prefix());
+    let git = &trees.git;
+    let prefix = project.prefix();
     git.check_version()?;
     let (name, base) = base_commit(git, base)?;
     let fork = git.ask(&["merge-base", &base, "HEAD"]).with_context(|| {
@@ -140,7 +137,7 @@ pub fn verify(
         format!("{name} has no {file}. The workflow is taken from the base, so that a branch cannot weaken it; merge it there first")
     })?;
     let source = Source::parse(&file, text)?;
-    if environment::is_agents_shell() {
+    if session::is_agents_shell() {
         vouch(project, &source, false)?;
     }
     let mut run = stand_in(
@@ -153,23 +150,24 @@ pub fn verify(
     )?;
     run.memory.scripts = gate::scripts(&source.workflow, &|path| read(&fork, path));
     let workflow = &source.workflow;
-    let (mut judged, mut unjudged) = (Vec::new(), Vec::new());
+    let mut checks = Vec::new();
+    let mut unchecked = Vec::new();
     for check in workflow.checks() {
         let is_on_path = workflow.main_path().iter().any(|id| workflow[*id].name == check.id.state);
         match needs_a_run(check)
             .or((!is_on_path).then_some("only a run that fails on the way meets it"))
         {
-            Some(why) => unjudged.push((check.label(), why)),
-            None => judged.push(check),
+            Some(why) => unchecked.push((check.label(), why)),
+            None => checks.push(check),
         }
     }
-    for check in &judged {
+    for check in &checks {
         gate::note_lists_in(&trees, &fork, check, &mut run.memory)?;
     }
     let gate = Gate { project, workflow, trees: Some(&trees), purpose: Purpose::Verify, watch };
     let (mark, fault) = gate::mark(project, Some(&trees));
-    let (verdict, _) = gate.judge(&run, &Task::Checks(judged), mark, fault);
-    Ok(Verification { base, contract: source.contract(), verdict, unjudged })
+    let (verdict, _) = gate.judge(&run, &Task::Checks(checks), mark, fault);
+    Ok(Verification { base, contract: source.contract(), verdict, unchecked })
 }
 
 fn base_commit(git: &Git, given: Option<&str>) -> Result<(String, String)> {
@@ -189,7 +187,7 @@ fn base_commit(git: &Git, given: Option<&str>) -> Result<(String, String)> {
     })
 }
 
-pub(super) fn needs_a_run(check: &Check) -> Option<&'static str> {
+pub fn needs_a_run(check: &Check) -> Option<&'static str> {
     let is_handoff = |text: &str| text.contains(handoff::FOLDER);
     match &check.kind {
         CheckKind::DeclaredTests { .. } => Some("the command is declared during a run"),

@@ -13,7 +13,7 @@ const MOST_FREE_GATES: u32 = 3;
 const LEAST_REBUKES: u32 = 5;
 
 impl Machine<'_> {
-    pub(super) fn judged(&mut self, verdict: Verdict, learned: Learned) -> Next {
+    pub(super) fn apply(&mut self, verdict: Verdict, learned: Learned) -> Next {
         self.remember(&verdict, learned);
         let state = self.state();
         let claim = self.run.claim.as_ref().map(|claim| claim.kind);
