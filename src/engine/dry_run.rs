@@ -187,30 +187,23 @@ fn base_commit(git: &Git, given: Option<&str>) -> Result<(String, String)> {
     })
 }
 
+/// Why a checkout alone cannot answer the check, if it cannot.
 pub fn needs_a_run(check: &Check) -> Option<&'static str> {
-    let is_handoff = |text: &str| text.contains(handoff::FOLDER);
-    match &check.kind {
-        CheckKind::DeclaredTests { .. } => Some("the command is declared during a run"),
-        CheckKind::Steps(_) => Some("the request is known only to a run"),
-        CheckKind::Verification => Some("the receipt is approved during a run"),
-        CheckKind::Approval(_) => Some("it is given during a run"),
-        CheckKind::Reviewers { .. } | CheckKind::Judge { .. } => Some("it is a model's judgement"),
-        CheckKind::Git(_) | CheckKind::Pr | CheckKind::Ci { .. } | CheckKind::Http(_) => {
-            Some("it is about the world outside the checkout")
-        }
-        _ if check.is_settled_by_one_pass() => {
-            Some("it holds at one moment of a run, and not at its end")
-        }
-        CheckKind::File { path, .. }
-        | CheckKind::Checklist(path)
-        | CheckKind::Each { source: ItemSource::File(path) | ItemSource::Command(path), .. }
-            if is_handoff(path) =>
-        {
-            Some("hand-off files are not committed")
-        }
-        kind if kind.exec().is_some_and(|exec| is_handoff(&exec.command)) => {
-            Some("hand-off files are not committed")
-        }
-        _ => None,
+    if let Some(why) = check.kind.row().needs_run {
+        return Some(why);
     }
+    if check.is_settled_by_one_pass() {
+        return Some("it holds at one moment of a run, and not at its end");
+    }
+    let is_handoff = |text: &str| text.contains(handoff::FOLDER);
+    let reads_handoff =
+        match &check.kind {
+            CheckKind::File { path, .. }
+            | CheckKind::Checklist(path)
+            | CheckKind::Each {
+                source: ItemSource::File(path) | ItemSource::Command(path), ..
+            } if is_handoff(path) => true,
+            kind => kind.exec().is_some_and(|exec| is_handoff(&exec.command)),
+        };
+    reads_handoff.then_some("hand-off files are not committed")
 }

@@ -124,7 +124,7 @@ pub fn approval_subject(project: &Project, held: &Held) -> String {
             false => format!(
                 "Tree {}: {} changed: {}",
                 short(tree),
-                count(changes.len() as u64, "file"),
+                count(changes.len(), "file"),
                 listed(changes.iter().map(|change| &change.path))
             ),
         });

@@ -212,7 +212,7 @@ pub fn table(outcomes: &[Outcome]) -> String {
             outcome.report.clone().or(why).unwrap_or_default(),
         ]);
     }
-    let number = |fits: fn(&&Outcome) -> bool| outcomes.iter().filter(fits).count() as u64;
+    let number = |fits: fn(&&Outcome) -> bool| outcomes.iter().filter(fits).count();
     let accepted = number(|it| exit_code::is_accepted(it.exit_code));
     let caveats = match number(|it| it.exit_code == exit_code::ACCEPTED_WITH_CAVEAT) {
         0 => String::new(),
