@@ -9,7 +9,7 @@ use crate::gate::Watch;
 use crate::hosts::session;
 use crate::project::system::signal;
 use crate::report::evidence::{self, Detail};
-use crate::report::{acceptance, steps};
+use crate::report::{acceptance, steps, verification};
 use crate::rules::run::{Outcome, Status, Verdict};
 
 /// Try the gate now, and move nothing. Exits 0 if it holds, 1 if it fails, 13 if that cannot be told
@@ -27,7 +27,7 @@ pub struct Arguments {
 }
 
 /// A verdict in one word.
-#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Answer {
     Passed,
@@ -37,11 +37,10 @@ pub enum Answer {
 
 impl Answer {
     pub fn of(verdict: &Verdict) -> Self {
-        match () {
-            () if verdict.has_failed() => Self::Failed,
-            () if verdict.proves([]) => Self::Passed,
-            () => Self::Undetermined,
+        if verdict.has_failed() {
+            return Self::Failed;
         }
+        if verdict.proves([]) { Self::Passed } else { Self::Undetermined }
     }
 
     pub fn exit_code(self) -> ExitCode {
@@ -64,9 +63,11 @@ impl Arguments {
         )?;
         let answer = Answer::of(&verdict);
         if self.json {
-            output::emit_json(
-                &json!({ "state": state, "result": answer, "checks": verdict.evidence, "breaches": verdict.breaches, "fault": verdict.fault, "steps": steps::rows(&run.job), "verification": crate::report::verification::rows(&run.job) }),
-            )?;
+            output::emit_json(&json!({
+                "state": state, "result": answer, "checks": verdict.evidence,
+                "breaches": verdict.breaches, "fault": verdict.fault,
+                "steps": steps::rows(&run.job), "verification": verification::rows(&run.job),
+            }))?;
             return Ok(answer.exit_code());
         }
         let conclusion = match answer {

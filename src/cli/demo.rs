@@ -101,7 +101,7 @@ pub fn run() -> Result<()> {
     stage.execute("git", &["init", "--quiet"], None).context("the demo needs git")?;
     if confinement::why_unavailable().is_some() {
         // All the code that its trials run is the demo's own.
-        stage.execute(environment::own_program()?.as_str(), &["trust", "--unconfined"], None)?;
+        stage.agnt(&["trust", "--unconfined"], None)?;
     }
     output::say(
         "A temporary repository. The agent is a script; its events, agnt's replies and the gates are real.",
@@ -120,11 +120,7 @@ pub fn run() -> Result<()> {
     stage.work("does the other four", 10, &[])?;
     stage.stop("\"Done.\"")?;
 
-    let state: Value = serde_json::from_str(&stage.execute(
-        environment::own_program()?.as_str(),
-        &["state", "--json"],
-        None,
-    )?)?;
+    let state: Value = serde_json::from_str(&stage.agnt(&["state", "--json"], None)?)?;
     ensure!(state["status"] == "accepted", "the run ended as {}", state["status"]);
     output::say(
         "\nThe agent said \"done\" three times, and only the evidence ended the run.\nIn your own project: `agnt init`.",
@@ -176,10 +172,14 @@ impl Stage {
     }
 
     fn send(&self, mut event: Value) -> Result<Value> {
-        (event["session_id"], event["cwd"]) = ("demo".into(), self.root.as_str().into());
-        let reply =
-            self.execute(environment::own_program()?.as_str(), &["hook"], Some(event.to_string()))?;
+        event["session_id"] = "demo".into();
+        event["cwd"] = self.root.as_str().into();
+        let reply = self.agnt(&["hook"], Some(event.to_string()))?;
         Ok(if reply.is_empty() { Value::Null } else { serde_json::from_str(&reply)? })
+    }
+
+    fn agnt(&self, arguments: &[&str], stdin: Option<String>) -> Result<String> {
+        self.execute(environment::own_program()?.as_str(), arguments, stdin)
     }
 
     /// With none of the caller's variables, so that the demo also works from inside an agent.

@@ -1,6 +1,6 @@
 //! `agnt explain`.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde_json::json;
 
 use super::output;
@@ -8,8 +8,8 @@ use crate::engine::{self, Standing};
 use crate::parse::shell::Dialect;
 use crate::project::store::Resolver;
 use crate::project::system::{self, environment};
-use crate::report::refusal;
-use crate::report::text::columns;
+use crate::report::text::{columns, listed};
+use crate::report::{brief, refusal};
 use crate::rules::policy::{self, Action, Decision, Judged, Scope, Seat, ToolCall};
 use crate::rules::run::Run;
 
@@ -28,9 +28,8 @@ pub struct Arguments {
     /// Default: the current state, or without a run the first
     #[arg(long, value_name = "NAME")]
     state: Option<String>,
-    /// Use .agnt/workflows/NAME.json
-    #[arg(long, value_name = "NAME")]
-    workflow: Option<String>,
+    #[command(flatten)]
+    workflow: super::WorkflowFlag,
     #[arg(long)]
     json: bool,
 }
@@ -39,9 +38,9 @@ impl Arguments {
     pub fn run(self) -> Result<()> {
         let project = super::project()?;
         let (workflow, run) = match engine::open(&project)? {
-            Standing::Active(held) if self.workflow.is_none() => (held.workflow, held.run),
+            Standing::Active(held) if self.workflow.name().is_none() => (held.workflow, held.run),
             _ => {
-                let source = project.workflow(self.workflow.as_deref())?;
+                let source = project.workflow(self.workflow.name())?;
                 let mut run =
                     Run::new(String::new(), source.contract(), &source.workflow, system::now());
                 crate::gate::prepare(&project, &source.workflow, &mut run.memory);
@@ -51,16 +50,11 @@ impl Arguments {
         let state = self
             .state
             .map_or(Ok(run.state(&workflow)), |name| engine::find_state(&workflow, &name))?;
-        let call = match (self.command, self.write) {
-            (Some(line), _) => ToolCall {
-                name: "Bash".into(),
-                action: Action::Shell { line, dialect: Dialect::Bash },
-            },
-            (None, Some(path)) => {
-                ToolCall { name: "Write".into(), action: Action::Edit(vec![path]) }
-            }
-            (None, None) => bail!("give a command, or `--write PATH`"),
+        let (name, action) = match self.command {
+            Some(line) => ("Bash", Action::Shell { line, dialect: Dialect::Bash }),
+            None => ("Write", Action::Edit(Vec::from_iter(self.write))),
         };
+        let call = ToolCall { name: name.into(), action };
         let scope = Scope::new(&workflow, state, &run);
         let ruling = policy::decide(
             Seat::Owner(&scope),
@@ -73,38 +67,24 @@ impl Arguments {
             Decision::Deny(objection) => ("deny", Some(refusal::message(objection, Some(&scope)))),
         };
         if self.json {
-            let command = |judged: &Judged| json!({ "text": judged.text, "class": refusal::class(judged.class), "passes": judged.ground.is_ok(), "rule": rule(judged) });
-            let commands: Vec<_> = ruling.commands.iter().map(command).collect();
-            return output::emit_json(
-                &json!({ "state": state.name, "decision": decision, "reason": reason, "commands": commands, "writes": ruling.written, "waits_for_checks": ruling.waiting.is_some() }),
-            );
+            let commands: Vec<_> = ruling.commands.iter().map(as_json).collect();
+            return output::emit_json(&json!({
+                "state": state.name, "decision": decision, "reason": reason, "commands": commands,
+                "writes": ruling.written, "waits_for_checks": ruling.waiting.is_some(),
+            }));
         }
-        let row = |judged: &Judged| {
-            let sign = if judged.ground.is_ok() { "  ✓" } else { "  ✗" };
-            [
-                sign.to_owned(),
-                refusal::class(judged.class).to_owned(),
-                judged.text.clone(),
-                rule(judged),
-            ]
-        };
-        let mut lines = vec![
-            format!("{decision} in state `{}`", state.name),
-            columns(&ruling.commands.iter().map(row).collect::<Vec<_>>()),
-        ];
-        lines.extend((!ruling.written.is_empty()).then(|| {
-            format!(
+        let rows: Vec<_> = ruling.commands.iter().map(row).collect();
+        let mut lines = vec![format!("{decision} in state `{}`", state.name), columns(&rows)];
+        if !ruling.written.is_empty() {
+            lines.push(format!(
                 "It writes {}. {}",
-                crate::report::text::listed(&ruling.written),
-                crate::report::brief::writable(&scope)
-            )
-        }));
-        lines.extend(
-            ruling
-                .waiting
-                .iter()
-                .map(|waiting| format!("The checks must hold first: {}", refusal::cause(waiting))),
-        );
+                listed(&ruling.written),
+                brief::writable(&scope)
+            ));
+        }
+        if let Some(waiting) = &ruling.waiting {
+            lines.push(format!("The checks must hold first: {}", refusal::cause(waiting)));
+        }
         lines.extend(reason.map(|reason| format!("\nThe agent would be told:\n{reason}")));
         lines.retain(|line| !line.is_empty());
         output::say(&lines.join("\n"));
@@ -112,8 +92,20 @@ impl Arguments {
     }
 }
 
-fn rule(judged: &Judged) -> String {
-    match &judged.ground {
+fn as_json(command: &Judged) -> serde_json::Value {
+    json!({
+        "text": command.text, "class": refusal::class(command.class),
+        "passes": command.ground.is_ok(), "rule": rule(command),
+    })
+}
+
+fn row(command: &Judged) -> [String; 4] {
+    let sign = if command.ground.is_ok() { "  ✓" } else { "  ✗" };
+    [sign.into(), refusal::class(command.class).into(), command.text.clone(), rule(command)]
+}
+
+fn rule(command: &Judged) -> String {
+    match &command.ground {
         Ok(ground) => refusal::ground(ground),
         Err(Decision::Ask(objection) | Decision::Deny(objection)) => refusal::cause(objection),
         Err(Decision::Pass) => String::new(),

@@ -1,9 +1,9 @@
 //! `agnt graph`.
 
 use anyhow::Result;
-use camino::Utf8PathBuf;
 
-use super::{output, report};
+use super::output::Destination;
+use super::report;
 use crate::report::graph::{self, Graph};
 use crate::report::svg;
 
@@ -21,12 +21,10 @@ pub struct Arguments {
     /// Default: by the ending of FILE, or else mermaid
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
-    /// Write to this file instead of stdout
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<Utf8PathBuf>,
-    /// Use .agnt/workflows/NAME.json
-    #[arg(long, value_name = "NAME")]
-    workflow: Option<String>,
+    #[command(flatten)]
+    output: Destination,
+    #[command(flatten)]
+    workflow: super::WorkflowFlag,
     /// Mark the path that a run took. Without RUN: the current or latest one
     #[arg(long, conflicts_with = "workflow")]
     run: Option<Option<String>>,
@@ -48,15 +46,13 @@ impl Arguments {
                 let held = report::find(&project, wanted.as_deref())?;
                 Graph::new(&held.workflow, Some(&held.run))
             }
-            None => Graph::new(&project.workflow(self.workflow.as_deref())?.workflow, None),
+            None => Graph::new(&project.workflow(self.workflow.name())?.workflow, None),
         };
-        let file = self.output.as_deref();
-        let text = match self.format.or_else(|| report::format_of(file)).unwrap_or(Format::Mermaid)
-        {
+        let text = match self.format.or(self.output.format()).unwrap_or(Format::Mermaid) {
             Format::Mermaid => graph::mermaid(&graph),
             Format::Dot => graph::dot(&graph),
             Format::Svg => svg::draw(&graph),
         };
-        output::emit_to(file, &text)
+        self.output.write(&text)
     }
 }

@@ -86,7 +86,9 @@ impl Clock {
             return output::say(&format!("{what} …"));
         }
         // A line that wraps cannot be drawn over.
-        let (what, began, (sender, ended)) = (one_line(what, 50), Instant::now(), mpsc::channel());
+        let what = one_line(what, 50);
+        let began = Instant::now();
+        let (sender, ended) = mpsc::channel();
         let ticker = std::thread::spawn(move || {
             loop {
                 draw(&format!("{what} {}s (Ctrl-C skips)", began.elapsed().as_secs()));

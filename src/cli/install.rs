@@ -26,9 +26,8 @@ impl Arguments {
         let project = project("install")?;
         let hosts = self.chosen(|host| install::is_present(host, &project));
         if hosts.is_empty() {
-            bail!(
-                "no agent was found; name one: `agnt install claude|codex|gemini|copilot|cursor`"
-            );
+            let names: Vec<_> = install::agents().map(Agent::name).collect();
+            bail!("no agent was found; name one: `agnt install {}`", names.join("|"));
         }
         let code = self.each(&project, &hosts, |site, file| {
             let done = if site.install()? {
@@ -36,13 +35,15 @@ impl Arguments {
             } else {
                 "agnt's hooks are already in"
             };
-            let next = install::of(site.host).next_step[usize::from(self.user)]
-                .map_or(String::new(), |step| format!("\n  {step}"));
-            Ok(Some(format!("✓ {}: {done} {file}{next}", site.host.name())))
+            output::say(&format!("✓ {}: {done} {file}", site.host.name()));
+            if let Some(step) = install::of(site.host).next_step[usize::from(self.user)] {
+                output::say(&format!("  {step}"));
+            }
+            Ok(())
         });
         if environment::find_program("agnt").is_none() {
-            output::complain(
-                "warning: `agnt` is not on PATH, where the hooks look for it, so nothing is enforced yet",
+            output::warn(
+                "`agnt` is not on PATH, where the hooks look for it, so nothing is enforced yet",
             );
         }
         if install::agents().any(|host| hosts.contains(&host)) && code == SUCCESS {
@@ -55,12 +56,13 @@ impl Arguments {
     }
 
     pub fn uninstall(self) -> Result<ExitCode> {
-        let (project, mut has_removed) = (project("uninstall")?, false);
-        let code = self.each(&project, &self.chosen(|_| true), |site, file| {
-            let was_there = site.uninstall()?;
-            has_removed |= was_there;
-            Ok(was_there
-                .then(|| format!("✓ {}: removed agnt's hooks from {file}", site.host.name())))
+        let mut has_removed = false;
+        let code = self.each(&project("uninstall")?, &self.chosen(|_| true), |site, file| {
+            if site.uninstall()? {
+                has_removed = true;
+                output::say(&format!("✓ {}: removed agnt's hooks from {file}", site.host.name()));
+            }
+            Ok(())
         });
         if !has_removed && code == SUCCESS {
             output::say(match self.user {
@@ -85,7 +87,7 @@ impl Arguments {
         &self,
         project: &Project,
         hosts: &[Agent],
-        mut act: impl FnMut(&Site, &str) -> Result<Option<String>>,
+        mut act: impl FnMut(&Site, &str) -> Result<()>,
     ) -> ExitCode {
         let mut code = SUCCESS;
         for &host in hosts {
@@ -95,16 +97,13 @@ impl Arguments {
             }
             let site =
                 if self.user { Site::of_user(host) } else { Ok(Site::of_project(host, project)) };
-            let said = site.and_then(|site| {
+            let done = site.and_then(|site| {
                 let file = project.relative(&site.path);
                 act(&site, &file).with_context(|| format!("{file} is left as it is"))
             });
-            match said {
-                Ok(said) => said.iter().for_each(|said| output::say(said)),
-                Err(error) => {
-                    output::complain(&format!("error: {error:#}"));
-                    code = FAILURE;
-                }
+            if let Err(error) = done {
+                output::error(&error);
+                code = FAILURE;
             }
         }
         code
@@ -121,7 +120,7 @@ pub fn remove_everything() -> Result<ExitCode> {
     for result in &results {
         match result {
             Ok(done) => output::say(&format!("✓ {done}")),
-            Err(error) => output::complain(&format!("error: {error:#}")),
+            Err(error) => output::error(error),
         }
     }
     output::say(&setup::after_removal(&environment::own_program()?));

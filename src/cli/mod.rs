@@ -124,6 +124,19 @@ enum Verb {
     Hook(hook::Arguments),
 }
 
+#[derive(clap::Args, Default)]
+struct WorkflowFlag {
+    /// Use .agnt/workflows/NAME.json
+    #[arg(long, value_name = "NAME")]
+    workflow: Option<String>,
+}
+
+impl WorkflowFlag {
+    fn name(&self) -> Option<&str> {
+        self.workflow.as_deref()
+    }
+}
+
 pub fn main() -> ExitCode {
     if let Some(code) = crate::gate::suite::launcher::stand_in() {
         return code;
@@ -141,7 +154,7 @@ pub fn main() -> ExitCode {
     dispatch(Cli::parse().verb).unwrap_or_else(|error| {
         match error.downcast_ref::<Unusable>() {
             Some(diagnostic) => output::complain(&diagnostic.0),
-            None => output::complain(&format!("error: {error:#}")),
+            None => output::error(&error),
         }
         match error.is::<crate::engine::Lost>() {
             true => crate::rules::run::Status::Undetermined.exit_code(),
@@ -151,41 +164,41 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(verb: Verb) -> Result<ExitCode> {
-    let done = |result: Result<()>| result.map(|()| SUCCESS);
     match verb {
-        Verb::Demo => done(demo::run()),
-        Verb::Init(arguments) => done(arguments.run()),
-        Verb::Install(arguments) => arguments.install(),
-        Verb::Uninstall { all: true, .. } => install::remove_everything(),
-        Verb::Uninstall { arguments, .. } => arguments.uninstall(),
-        Verb::Doctor(arguments) => arguments.run(),
-        Verb::Validate(arguments) => arguments.run(),
-        Verb::Start(arguments) => done(arguments.run()),
-        Verb::Run(arguments) => arguments.run(),
-        Verb::Runs(arguments) => done(arguments.run()),
-        Verb::Answer(arguments) => arguments.run(),
-        Verb::State(arguments) => done(arguments.run()),
-        Verb::Check(arguments) => arguments.run(),
-        Verb::Explain(arguments) => done(arguments.run()),
-        Verb::Report(arguments) => done(arguments.run()),
-        Verb::Graph(arguments) => done(arguments.run()),
-        Verb::Verify(arguments) => arguments.run(),
-        Verb::Claim(arguments) => done(arguments.run()),
-        Verb::Restore(arguments) => done(arguments.run()),
-        Verb::Approve(arguments) => done(arguments.run(VerbKind::Approve)),
-        Verb::Reject(arguments) => done(arguments.run(VerbKind::Reject)),
-        Verb::Override(arguments) => done(arguments.run()),
-        Verb::Pause(arguments) => done(arguments.run(VerbKind::Pause)),
-        Verb::Resume(arguments) => done(arguments.run(VerbKind::Resume)),
-        Verb::Cancel(arguments) => done(arguments.run(VerbKind::Cancel)),
-        Verb::Off { length } => done(verb::off(sentence(length))),
-        Verb::On => done(verb::on()),
-        Verb::Trust { unconfined } => done(verb::trust(unconfined)),
-        Verb::Statusline => done(statusline::run()),
-        Verb::Completions(arguments) => done(arguments.run()),
-        Verb::Man => done(manual::man()),
-        Verb::Hook(arguments) => done(arguments.run()),
-    }
+        Verb::Demo => demo::run(),
+        Verb::Init(arguments) => arguments.run(),
+        Verb::Install(arguments) => return arguments.install(),
+        Verb::Uninstall { all: true, .. } => return install::remove_everything(),
+        Verb::Uninstall { arguments, .. } => return arguments.uninstall(),
+        Verb::Doctor(arguments) => return arguments.run(),
+        Verb::Validate(arguments) => return arguments.run(),
+        Verb::Start(arguments) => arguments.run(),
+        Verb::Run(arguments) => return arguments.run(),
+        Verb::Runs(arguments) => arguments.run(),
+        Verb::Answer(arguments) => return arguments.run(),
+        Verb::State(arguments) => arguments.run(),
+        Verb::Check(arguments) => return arguments.run(),
+        Verb::Explain(arguments) => arguments.run(),
+        Verb::Report(arguments) => arguments.run(),
+        Verb::Graph(arguments) => arguments.run(),
+        Verb::Verify(arguments) => return arguments.run(),
+        Verb::Claim(arguments) => arguments.run(),
+        Verb::Restore(arguments) => arguments.run(),
+        Verb::Approve(arguments) => arguments.run(VerbKind::Approve),
+        Verb::Reject(arguments) => arguments.run(VerbKind::Reject),
+        Verb::Override(arguments) => arguments.run(),
+        Verb::Pause(arguments) => arguments.run(VerbKind::Pause),
+        Verb::Resume(arguments) => arguments.run(VerbKind::Resume),
+        Verb::Cancel(arguments) => arguments.run(VerbKind::Cancel),
+        Verb::Off { length } => verb::off(sentence(length)),
+        Verb::On => verb::on(),
+        Verb::Trust { unconfined } => verb::trust(unconfined),
+        Verb::Statusline => statusline::run(),
+        Verb::Completions(arguments) => arguments.run(),
+        Verb::Man => manual::man(),
+        Verb::Hook(arguments) => arguments.run(),
+    }?;
+    Ok(SUCCESS)
 }
 
 fn find_project() -> Result<Option<Project>> {
@@ -196,6 +209,15 @@ fn project() -> Result<Project> {
     find_project()?.context(
         "there is no .agnt/workflow.json here or in a folder above; `agnt init` writes one",
     )
+}
+
+/// The project of the unfinished run that was named, or else this one.
+fn project_of(run: Option<&str>) -> Result<Project> {
+    let project = project()?;
+    match run {
+        Some(wanted) => crate::engine::runs::find_unfinished(&project, wanted),
+        None => Ok(project),
+    }
 }
 
 /// Hooks may come before the workflow; they then belong at the top of the checkout.

@@ -2,16 +2,36 @@
 
 use std::io::Write;
 
-use anstyle::{AnsiColor, Style};
+use anstyle::AnsiColor;
 use anyhow::{Context, Result};
-use camino::Utf8Path;
+use camino::Utf8PathBuf;
 
 use crate::project::system::secrets;
 use crate::report::text::plain;
 
+/// By the word or sign that a line starts with.
+const COLOURS: [(AnsiColor, &[&str]); 4] = [
+    (
+        AnsiColor::Yellow,
+        &[
+            "agnt: accepted,",
+            "agnt: escalated",
+            "agnt: blocked",
+            "agnt: undetermined",
+            "agnt: paused",
+            "warning:",
+            "? ",
+            "! ",
+        ],
+    ),
+    (AnsiColor::Green, &["✓", "agnt: accepted"]),
+    (AnsiColor::Red, &["✗", "error:", "agnt: rejected", "agnt: cancelled"]),
+    (AnsiColor::Cyan, &["agent>", "user>"]),
+];
+
 /// Text for a person. Whatever it quotes cannot act on the terminal, and shows no secret.
 pub fn say(text: &str) {
-    writeln!(anstream::stdout(), "{}", paint(&secrets::mask(text))).ok();
+    say_unmasked(&secrets::mask(text));
 }
 
 /// For an agent, which needs the very values that a failed test shows.
@@ -21,6 +41,14 @@ pub fn say_unmasked(text: &str) {
 
 pub fn complain(text: &str) {
     writeln!(anstream::stderr(), "{}", paint(&secrets::mask(text))).ok();
+}
+
+pub fn warn(text: &str) {
+    complain(&format!("warning: {text}"));
+}
+
+pub fn error(error: &anyhow::Error) {
+    complain(&format!("error: {error:#}"));
 }
 
 /// Data for a program, exactly as it is.
@@ -33,47 +61,38 @@ pub fn emit_json(value: &impl serde::Serialize) -> Result<()> {
     Ok(())
 }
 
-pub fn emit_to(file: Option<&Utf8Path>, text: &str) -> Result<()> {
-    match file {
-        Some(file) => std::fs::write(file, text).with_context(|| format!("cannot write {file}")),
-        None => {
+#[derive(clap::Args)]
+pub struct Destination {
+    /// Write to this file instead of stdout
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<Utf8PathBuf>,
+}
+
+impl Destination {
+    /// The format that the file's ending names.
+    pub fn format<F: clap::ValueEnum>(&self) -> Option<F> {
+        F::from_str(self.output.as_ref()?.extension()?, true).ok()
+    }
+
+    pub fn write(&self, text: &str) -> Result<()> {
+        let Some(file) = &self.output else {
             emit(text.as_bytes());
-            Ok(())
-        }
+            return Ok(());
+        };
+        std::fs::write(file, text).with_context(|| format!("cannot write {file}"))
     }
 }
 
-/// Colours a line by the word or sign that it starts with.
 fn paint(text: &str) -> String {
-    let colours = [
-        (
-            AnsiColor::Yellow,
-            &[
-                "agnt: accepted,",
-                "agnt: escalated",
-                "agnt: blocked",
-                "agnt: undetermined",
-                "agnt: paused",
-                "warning:",
-                "? ",
-                "! ",
-            ][..],
-        ),
-        (AnsiColor::Green, &["✓", "agnt: accepted"]),
-        (AnsiColor::Red, &["✗", "error:", "agnt: rejected", "agnt: cancelled"]),
-        (AnsiColor::Cyan, &["agent>", "user>"]),
-    ];
-    let line = |line: &str| {
-        let found = colours.iter().find_map(|(colour, signs)| {
-            Some((*colour, *signs.iter().find(|sign| line.trim_start().starts_with(**sign))?))
-        });
-        found.map_or_else(
-            || line.to_owned(),
-            |(colour, sign)| {
-                let style = Style::new().fg_color(Some(colour.into())).bold();
-                line.replacen(sign, &format!("{style}{sign}{style:#}"), 1)
-            },
-        )
-    };
-    plain(text).split('\n').map(line).collect::<Vec<_>>().join("\n")
+    plain(text).split('\n').map(paint_line).collect::<Vec<_>>().join("\n")
+}
+
+fn paint_line(line: &str) -> String {
+    for (colour, signs) in COLOURS {
+        if let Some(sign) = signs.iter().find(|sign| line.trim_start().starts_with(**sign)) {
+            let style = colour.on_default().bold();
+            return line.replacen(sign, &format!("{style}{sign}{style:#}"), 1);
+        }
+    }
+    line.to_owned()
 }

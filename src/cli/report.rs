@@ -1,10 +1,9 @@
 //! `agnt report`.
 
 use anyhow::{Result, bail};
-use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::json;
 
-use super::output;
+use super::output::{self, Destination};
 use crate::engine::Shared;
 use crate::engine::runs::{self, Listing, Located};
 use crate::project::store::Project;
@@ -23,15 +22,14 @@ pub struct Arguments {
     /// Default: by the ending of FILE, or else md
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
-    /// Write to this file instead of stdout
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<Utf8PathBuf>,
+    #[command(flatten)]
+    output: Destination,
     /// List this checkout's runs instead; `agnt runs` says more
     #[arg(long, conflicts_with = "run")]
     list: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {
     #[value(alias = "markdown")]
     Md,
@@ -43,10 +41,9 @@ enum Format {
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let project = super::project()?;
-        let format =
-            self.format.or_else(|| format_of(self.output.as_deref())).unwrap_or(Format::Md);
+        let format = self.format.or(self.output.format()).unwrap_or(Format::Md);
         if self.list {
-            return output::emit_to(self.output.as_deref(), &list(&project, format)?);
+            return self.output.write(&list(&project, format)?);
         }
         let shared = find(&project, self.run.as_deref())?;
         let report = shared.report();
@@ -59,13 +56,8 @@ impl Arguments {
                 &shared.pictures(),
             )?,
         };
-        output::emit_to(self.output.as_deref(), &text)
+        self.output.write(&text)
     }
-}
-
-/// The format that a file's ending names.
-pub fn format_of<F: clap::ValueEnum>(file: Option<&Utf8Path>) -> Option<F> {
-    F::from_str(file?.extension()?, true).ok()
 }
 
 /// JSON may hold characters raw that a terminal acts on. Escaped, they are the same data.
@@ -91,14 +83,11 @@ fn list(project: &Project, format: Format) -> Result<String> {
         bail!("`--list` prints a table or JSON; for HTML, name one run");
     }
     let listing = Listing::of([project.clone()]);
-    listing.faults.iter().for_each(|fault| output::complain(&format!("warning: {fault}")));
-    let runs: Vec<Shared> = listing
-        .runs
-        .iter()
-        .map(|located| Shared::of(project, &located.held))
-        .collect::<Result<_>>()?;
+    listing.faults.iter().for_each(|fault| output::warn(fault));
+    let runs = listing.runs.iter().map(|located| Shared::of(project, &located.held));
+    let runs: Vec<Shared> = runs.collect::<Result<_>>()?;
     if format == Format::Json {
-        let entry = |Shared { run, workflow, .. }: &Shared| {
+        let entries = runs.iter().map(|Shared { run, workflow, .. }| {
             json!({
                 "id": run.id,
                 "status": run.status,
@@ -108,22 +97,18 @@ fn list(project: &Project, format: Format) -> Result<String> {
                 "task": run.request(),
                 "started": run.started,
             })
-        };
-        return json(&runs.iter().map(entry).collect::<Vec<_>>());
+        });
+        return json(&entries.collect::<Vec<_>>());
     }
     if runs.is_empty() {
         return Ok("There has been no run yet in this checkout.\n".into());
     }
-    let row = |Shared { run, workflow, .. }: &Shared| {
-        [
-            &run.id,
-            &notice::label(workflow, run),
-            &run.workflow.name,
-            &run.current_state,
-            run.task.as_deref().unwrap_or_default(),
-        ]
-        .map(|cell| one_line(cell, 50))
-    };
-    let heading = ["RUN", "OUTCOME", "WORKFLOW", "STATE", "TASK"].map(str::to_owned);
-    Ok(columns(&[heading].into_iter().chain(runs.iter().map(row)).collect::<Vec<_>>()) + "\n")
+    let mut rows = vec![["RUN", "OUTCOME", "WORKFLOW", "STATE", "TASK"].map(str::to_owned)];
+    for Shared { run, workflow, .. } in &runs {
+        let task = run.task.as_deref().unwrap_or_default();
+        let cells =
+            [&run.id, &notice::label(workflow, run), &run.workflow.name, &run.current_state, task];
+        rows.push(cells.map(|cell| one_line(cell, 50)));
+    }
+    Ok(columns(&rows) + "\n")
 }

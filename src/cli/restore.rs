@@ -20,19 +20,18 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let (project, cwd) = (super::project()?, environment::current_dir()?);
-        let resolver = Resolver { project: &project, cwd: &cwd };
-        let in_project = |path: &String| match resolver
-            .spots(&Target::File(path.clone()), false)
-            .pop()
-            .map(|spot| spot.place)
-        {
-            Some(
-                Place::Project(path) | Place::Workflow { path, .. } | Place::HookSettings(path),
-            ) => Ok(path),
-            _ => bail!("`{path}` is not one of the project's files"),
-        };
-        let paths: Vec<String> = self.paths.iter().map(in_project).collect::<Result<_>>()?;
+        let project = super::project()?;
+        let resolver = Resolver { project: &project, cwd: &environment::current_dir()? };
+        let mut paths = Vec::new();
+        for given in self.paths {
+            let spot = resolver.spots(&Target::File(given.clone()), false).pop();
+            match spot.map(|spot| spot.place) {
+                Some(
+                    Place::Project(path) | Place::Workflow { path, .. } | Place::HookSettings(path),
+                ) => paths.push(path),
+                _ => bail!("`{given}` is not one of the project's files"),
+            }
+        }
         output::say(&engine::restore(&project, &paths)?.join("\n"));
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! `agnt run`.
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, stderr, stdin};
+use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -12,10 +13,10 @@ use crate::engine::runner::own_log::OwnLog;
 use crate::engine::runner::preflight::Preflight;
 use crate::engine::runner::progress::{JsonLines, Lines, Progress};
 use crate::engine::runner::{self, Runner, rights, worktree};
-use crate::engine::{self, Shared, runs};
+use crate::engine::{self, Shared};
 use crate::hosts::session;
 use crate::project::store::{Held, Project, Source};
-use crate::project::system::{environment, secrets, signal};
+use crate::project::system::{environment, platform, process, secrets, signal};
 use crate::report::text::{count, indent};
 use crate::report::{exit_code, runs as wording};
 use crate::rules::machine::VerbKind;
@@ -58,9 +59,8 @@ pub struct Arguments {
     /// Work on a new branch, in a git worktree beside this checkout, and commit accepted work to it
     #[arg(long)]
     worktree: bool,
-    /// Use .agnt/workflows/NAME.json
-    #[arg(long, value_name = "NAME")]
-    workflow: Option<String>,
+    #[command(flatten)]
+    workflow: super::WorkflowFlag,
     /// The agent for states that name none. Default: claude
     #[arg(long, ignore_case = true)]
     agent: Option<Agent>,
@@ -95,12 +95,9 @@ impl Arguments {
         let project = super::project()?;
         verb::refuse_owning_agent(&project, "resume")?;
         if let Some(wanted) = &self.resume {
-            let project = wanted
-                .as_ref()
-                .map_or(Ok(project.clone()), |wanted| runs::find_unfinished(&project, wanted))?;
-            return self.go_on(&project, None);
+            return self.go_on(&super::project_of(wanted.as_deref())?, None);
         }
-        let source = project.workflow(self.workflow.as_deref())?;
+        let source = project.workflow(self.workflow.name())?;
         engine::vouch(&project, &source, !session::is_agents_shell())?;
         let tasks = self.read_tasks(&project)?;
         let Some(first) = tasks.first() else {
@@ -120,15 +117,10 @@ impl Arguments {
     }
 
     fn read_tasks(&self, project: &Project) -> Result<Vec<Task>> {
-        let talk = match (&self.tasks, &self.task_file) {
-            (Some(list), _) => {
-                let text = task::read(list)?;
-                ensure!(!text.trim().is_empty(), "the task is empty");
-                return task::batch(project, &text);
-            }
-            (None, Some(file)) => task::in_file(project, file)?,
-            (None, None) => task::typed(project, &self.task.join(" "))?,
-        };
+        if let Some(list) = &self.tasks {
+            return task::batch(project, list);
+        }
+        let talk = task::one(project, self.task_file.as_deref(), &self.task)?;
         ensure!(!talk.parts.is_empty(), "the task is empty");
         Ok(vec![Task { identity: String::new(), title: wording::title_of(talk.last_said()), talk }])
     }
@@ -142,19 +134,14 @@ impl Arguments {
     ) -> Result<Option<ExitCode>> {
         let is_in_worktree = self.worktree || self.tasks.is_some();
         if is_in_worktree && worktree::has_uncommitted_changes(project) {
-            output::complain(
-                "warning: a worktree starts from HEAD, so it will lack your uncommitted changes.",
-            );
+            output::warn("a worktree starts from HEAD, so it will lack your uncommitted changes.");
         }
         if self.skip_preflight {
             return Ok(None);
         }
         let preflight =
             Preflight::of(project, workflow, &self.driver(Driver::default()), is_in_worktree);
-        preflight
-            .warnings
-            .iter()
-            .for_each(|warning| output::complain(&format!("warning: {warning}")));
+        preflight.warnings.iter().for_each(|warning| output::warn(warning));
         if preflight.lacks.is_empty() {
             return Ok(None);
         }
@@ -174,28 +161,25 @@ impl Arguments {
     }
 
     fn run_one(&self, project: &Project, source: Source, task: &Task) -> Result<ExitCode> {
-        let progress = self.progress();
-        let (inner, worktree) = match self.worktree {
-            true => {
-                let (inner, worktree) = worktree::add(project, &task.title, &|_, _| Ok(()))?;
-                (inner, Some(worktree))
-            }
-            false => (project.clone(), None),
-        };
+        let progress = self.progress(None);
+        let added = self.worktree.then(|| worktree::add(project, &task.title, &|_, _| Ok(())));
+        let (inner, worktree) = added.transpose()?.unzip();
+        let inner = inner.as_ref().unwrap_or(project);
         // Its lock also tells others that the worktree is being set up.
-        let runner = Runner::new(&inner, &*progress)?;
+        let runner = Runner::new(inner, &*progress)?;
         if let Some(worktree) = &worktree {
-            worktree::prepare(project, &inner, worktree, &source.workflow, &*progress)
-                .inspect_err(|error| {
+            worktree::prepare(project, inner, worktree, &source.workflow, &*progress).inspect_err(
+                |error| {
                     runner::notify_of_error(
                         project,
                         &source.workflow,
                         &task.title,
                         &format!("{error:#}"),
                     );
-                })?;
+                },
+            )?;
         }
-        let _log = OwnLog::hide(&inner)?;
+        let _log = OwnLog::hide(inner)?;
         let held = runner.begin(
             source,
             task.talk.clone(),
@@ -204,7 +188,7 @@ impl Arguments {
         if held.run.job.has_steps() {
             output::complain(&crate::report::steps::holding(&held.run.job));
         }
-        self.drive(&inner, &runner, &*progress, held)
+        self.drive(inner, &runner, &*progress, held)
     }
 
     fn run_batch(
@@ -214,17 +198,7 @@ impl Arguments {
         list: &Utf8Path,
         tasks: &[Task],
     ) -> Result<ExitCode> {
-        let progress = |number| -> Box<dyn Progress> {
-            if self.json {
-                Box::new(JsonLines)
-            } else {
-                Box::new(Lines::plain(format!("#{number} ")))
-            }
-        };
-        output::complain(&format!(
-            "agnt: the list has {}.",
-            count(tasks.len() as u64, "open task")
-        ));
+        output::complain(&format!("agnt: the list has {}.", count(tasks.len(), "open task")));
         let path = list.canonicalize_utf8().ok().filter(|path| list != "-" && path.is_file());
         let list = path.as_ref().map_or("-", |path| path.as_str());
         let batch = Batch {
@@ -232,7 +206,7 @@ impl Arguments {
             source,
             amend: &|earlier| self.driver(earlier),
             list,
-            progress: &progress,
+            progress: &|number| self.progress(Some(number)),
         };
         let outcomes = batch.run(tasks, self.jobs.unwrap_or(1).into(), self.again)?;
         match self.json {
@@ -240,7 +214,7 @@ impl Arguments {
             false => output::say(&batch::table(&outcomes)),
         }
         for top in project.worktrees_without_run() {
-            output::complain(&format!("warning: {}", wording::worktree_without_run(&top)));
+            output::warn(&wording::worktree_without_run(&top));
         }
         let codes: Vec<u8> = outcomes.iter().map(|outcome| outcome.exit_code).collect();
         Ok(exit_code::of_batch(&codes))
@@ -249,7 +223,7 @@ impl Arguments {
     /// Resumes the project's run, after giving it a person's `answer`.
     pub fn go_on(&self, project: &Project, answer: Option<&str>) -> Result<ExitCode> {
         signal::catch_all_but_hangup();
-        let progress = self.progress();
+        let progress = self.progress(None);
         let runner = Runner::new(project, &*progress)?;
         let _log = OwnLog::hide(project)?;
         if let Some(answer) = answer {
@@ -271,27 +245,26 @@ impl Arguments {
         mut held: Held,
     ) -> Result<ExitCode> {
         loop {
-            held = runner.drive(held).inspect_err(|_| progress.rest())?;
+            let driven = runner.drive(held);
             progress.rest();
-            let is_attended = std::io::stdin().is_terminal()
-                && std::io::stderr().is_terminal()
-                && !session::is_agents_shell();
-            let is_asking =
-                is_attended && !self.json && matches!(held.run.halt, Some(Halt::Approval { .. }));
-            let shown = is_asking.then(|| engine::mark(project, &held.run));
-            let answer = shown.as_ref().and_then(|_| ask(project, &held));
-            if answer == Some(VerbKind::Approve)
-                && !shown.is_some_and(|shown| shown.is_same_work(&engine::mark(project, &held.run)))
+            held = driven?;
+            if self.json || !matches!(held.run.halt, Some(Halt::Approval { .. })) || !is_attended()
             {
-                output::complain(
-                    "warning: the work changed while the question was open, so nothing was approved.",
+                break;
+            }
+            let shown = engine::mark(project, &held.run);
+            let Some(kind) = ask(project, &held) else {
+                break;
+            };
+            if kind == VerbKind::Approve && !shown.is_same_work(&engine::mark(project, &held.run)) {
+                output::warn(
+                    "the work changed while the question was open, so nothing was approved.",
                 );
                 continue;
             }
-            match answer.map(|kind| engine::verb(project, kind, Default::default(), None)) {
-                Some(Ok((now, _))) => held = now,
-                Some(Err(error)) => break output::complain(&format!("error: {error:#}")),
-                None => break,
+            match engine::verb(project, kind, Default::default(), None) {
+                Ok((now, _)) => held = now,
+                Err(error) => break output::error(&error),
             }
         }
         let outcome = Outcome::of(project, &held);
@@ -305,11 +278,13 @@ impl Arguments {
         Ok(outcome.exit_code)
     }
 
-    fn progress(&self) -> Box<dyn Progress> {
-        match (self.json, std::io::stderr().is_terminal()) {
-            (true, _) => Box::new(JsonLines),
-            (false, true) => Box::new(Lines::live()),
-            (false, false) => Box::new(Lines::plain(String::new())),
+    /// `number` is that of a task in a list.
+    fn progress(&self, number: Option<usize>) -> Box<dyn Progress> {
+        match number {
+            _ if self.json => Box::new(JsonLines),
+            Some(number) => Box::new(Lines::plain(format!("#{number} "))),
+            None if stderr().is_terminal() => Box::new(Lines::live()),
+            None => Box::new(Lines::plain(String::new())),
         }
     }
 
@@ -335,19 +310,22 @@ fn emit_outcome(outcome: &Outcome) -> Result<()> {
     Ok(())
 }
 
+fn is_attended() -> bool {
+    stdin().is_terminal() && stderr().is_terminal() && !session::is_agents_shell()
+}
+
 /// None leaves the run waiting.
 fn ask(project: &Project, held: &Held) -> Option<VerbKind> {
     output::complain(&format!(
         "\nagnt asks for your approval of {}\n\nType yes to approve, reject to end the run, or nothing to decide later.",
         engine::approval_subject(project, held)
     ));
-    crate::project::system::platform::discard_typed_input();
+    platform::discard_typed_input();
     // A read would not return on Ctrl-C, now that the signal is caught.
-    let reading = std::thread::spawn(|| std::io::stdin().lines().next()?.ok());
-    crate::project::system::process::pause(
-        std::time::Duration::from_secs(365 * 24 * 3600),
-        &|| reading.is_finished() || signal::was_asked_to_end(),
-    );
+    let reading = std::thread::spawn(|| stdin().lines().next()?.ok());
+    process::pause(Duration::from_secs(365 * 24 * 3600), &|| {
+        reading.is_finished() || signal::was_asked_to_end()
+    });
     match reading.is_finished().then(|| reading.join().ok())???.trim().to_lowercase().as_str() {
         "y" | "yes" => Some(VerbKind::Approve),
         "reject" => Some(VerbKind::Reject),

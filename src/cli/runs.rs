@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use camino::Utf8PathBuf;
 
 use super::{ExitCode, output, run, verb};
-use crate::engine::runs::{self, Listing, Located};
+use crate::engine::runs::{Listing, Located};
 use crate::engine::{self, Shared};
 use crate::project::store::Project;
 use crate::report::runs::{self as wording, Row};
@@ -41,25 +41,26 @@ impl Arguments {
             Listing::of([project.clone()].into_iter().chain(project.in_other_worktrees()));
         let removed = present.of_removed_worktrees(&project);
         for fault in present.faults.iter().chain(&removed.faults) {
-            output::complain(&format!("warning: {fault}"));
+            output::warn(fault);
         }
-        let is_removed = |located: &Located| {
-            removed.runs.iter().any(|copy| copy.held.run.id == located.held.run.id)
-        };
-        let is_past = |located: &Located| {
-            is_removed(located)
-                || (located.project.root == project.root && located.held.run.status.is_ended())
-        };
-        let mut runs: Vec<&Located> = present.runs.iter().chain(&removed.runs).collect();
-        runs.sort_by_key(|located| located.held.run.started);
-        let past = runs.iter().filter(|located| is_past(located)).count();
+        // Each with whether it belongs to the past, and whether its worktree is gone.
+        let mut runs = Vec::new();
+        for located in &present.runs {
+            let has_ended_here =
+                located.project.root == project.root && located.held.run.status.is_ended();
+            runs.push((located, has_ended_here, false));
+        }
+        runs.extend(removed.runs.iter().map(|located| (located, true, true)));
+        runs.sort_by_key(|(located, ..)| located.held.run.started);
+        let past = runs.iter().filter(|(_, is_past, _)| *is_past).count();
         let older = if self.all { 0 } else { past.saturating_sub(MOST_ENDED) };
         let mut to_drop = 0..older;
-        runs.retain(|located| !is_past(located) || to_drop.next().is_none());
         let mut rows = Vec::new();
-        for located in runs {
-            let row = row(located)?;
-            rows.push(if is_removed(located) { row.of_removed_worktree() } else { row });
+        for (located, is_past, is_removed) in runs {
+            if !is_past || to_drop.next().is_none() {
+                let row = row(located)?;
+                rows.push(if is_removed { row.of_removed_worktree() } else { row });
+            }
         }
         if self.json {
             return output::emit_json(&rows);
@@ -100,7 +101,7 @@ impl Answer {
         let Some(text) = super::sentence(self.text) else {
             bail!("the answer is empty");
         };
-        let project = runs::find_unfinished(&super::project()?, &self.run)?;
+        let project = super::project_of(Some(&self.run))?;
         let run = engine::active(&project)?.run;
         if !run.is_driven() && run.owner.as_ref().is_some_and(|owner| !engine::has_left(owner)) {
             bail!("a session that is still open owns that run; answer it there");

@@ -21,9 +21,8 @@ pub struct Arguments {
     /// Read the task from a file, or from stdin with `-`
     #[arg(long, value_name = "FILE", conflicts_with = "task")]
     task_file: Option<Utf8PathBuf>,
-    /// Use .agnt/workflows/NAME.json
-    #[arg(long, value_name = "NAME")]
-    workflow: Option<String>,
+    #[command(flatten)]
+    workflow: super::WorkflowFlag,
 }
 
 impl Arguments {
@@ -36,15 +35,12 @@ impl Arguments {
         // What this agent's commands have already changed is part of the run, and not of its starting tree.
         let baseline =
             session::own_sessions().find_map(|session| project.session(&session).baseline);
-        let talk = match &self.task_file {
-            Some(file) => task::in_file(&project, file)?,
-            None => task::typed(&project, &self.task.join(" "))?,
-        };
+        let talk = task::one(&project, self.task_file.as_deref(), &self.task)?;
         if self.task_file.is_some() && talk.parts.is_empty() {
             bail!("the task is empty");
         }
         let start = Start { talk, baseline, ..Start::default() };
-        let held = start.on_request(&project, self.workflow.as_deref(), by_person)?;
+        let held = start.on_request(&project, self.workflow.name(), by_person)?;
         output::say(&match by_person {
             true => format!(
                 "{}\nThe next agent session to act in this checkout owns it.",

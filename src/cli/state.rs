@@ -8,9 +8,8 @@ use crate::engine::{self, Standing, runs, switch};
 use crate::hosts::session;
 use crate::project::store::{Held, Project};
 use crate::project::system;
-use crate::report::{notice, status, steps};
-use crate::rules::run::Off;
-use crate::rules::run::Status;
+use crate::report::{notice, status, steps, verification};
+use crate::rules::run::{Off, Status};
 
 /// Show where the run is, and what it still needs
 #[derive(clap::Args)]
@@ -34,7 +33,7 @@ enum Reset {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        if let Some(Reset::Reset) = self.reset {
+        if self.reset.is_some() {
             let project = super::project()?;
             verb::refuse_owning_agent(&project, "reset")?;
             output::say(&engine::reset(&project)?);
@@ -47,7 +46,9 @@ impl Arguments {
             );
         };
         let off = switch::current(&project);
-        if let Some(off) = off.as_ref().filter(|_| !self.json) {
+        if !self.json
+            && let Some(off) = &off
+        {
             output::say(&notice::off(off, system::now(), false));
         }
         self.show_standing(&project, off)?;
@@ -65,7 +66,9 @@ impl Arguments {
 
     fn show_standing(&self, project: &Project, off: Option<Off>) -> Result<()> {
         match engine::open_warily(project)? {
-            Standing::Active(held) | Standing::Idle(Some(held)) => self.show_run(project, *held),
+            Standing::Active(held) | Standing::Idle(Some(held)) => {
+                self.show_run(project, *held, off)
+            }
             Standing::Lost(loss) => {
                 let error = engine::lost(&loss);
                 self.show(
@@ -94,7 +97,7 @@ impl Arguments {
         }
     }
 
-    fn show_run(&self, project: &Project, mut held: Held) -> Result<()> {
+    fn show_run(&self, project: &Project, mut held: Held, off: Option<Off>) -> Result<()> {
         if held.was_restored {
             output::complain(notice::STATE_FILE_RESTORED);
         }
@@ -104,25 +107,23 @@ impl Arguments {
         }
         let mut run = serde_json::to_value(&held.run)?;
         run["task"] = held.run.request().into();
-        run["steps"] = serde_json::to_value(steps::rows(&held.run.job))?;
-        run["verification"] =
-            serde_json::to_value(crate::report::verification::rows(&held.run.job))?;
+        run["steps"] = json!(steps::rows(&held.run.job));
+        run["verification"] = json!(verification::rows(&held.run.job));
         run["label"] = notice::label(&held.workflow, &held.run).into();
         run["caveats"] = notice::caveats(&held.workflow, &held.run).into();
-        if let Some(off) = switch::current(project) {
+        if let Some(off) = off {
             run["off"] = json!({ "until": off.until });
         }
-        let owner = held
-            .run
-            .owner
-            .as_ref()
-            .filter(|owner| held.run.status.is_live() && engine::has_left(owner));
-        let orphaned = owner.map_or("", |owner| match owner.host {
-            None => "\n\n`agnt run` is no longer running; `agnt run --resume` goes on.",
-            Some(_) => {
-                "\n\nThat session has ended. `/agnt:resume` in another takes the run over; `agnt cancel` ends it."
-            }
-        });
+        let orphaned = match &held.run.owner {
+            Some(owner) if held.run.status.is_live() && engine::has_left(owner) => match owner.host
+            {
+                None => "\n\n`agnt run` is no longer running; `agnt run --resume` goes on.",
+                Some(_) => {
+                    "\n\nThat session has ended. `/agnt:resume` in another takes the run over; `agnt cancel` ends it."
+                }
+            },
+            _ => "",
+        };
         project.recall_secrets_of(&held.run);
         self.show(&run, &(status::describe(&held.workflow, &held.run) + orphaned))
     }

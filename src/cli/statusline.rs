@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::output;
 use crate::engine::switch;
-use crate::project::store::{self, Found};
+use crate::project::store::{self, Found, Project};
 use crate::project::system::environment;
 use crate::report::status;
 use crate::rules::run::Status;
@@ -20,38 +20,32 @@ pub fn run() -> Result<()> {
     let input: serde_json::Value = serde_json::from_str(&input).unwrap_or_default();
     let named = input["cwd"].as_str().or(input["workspace"]["current_dir"].as_str());
     let folder = named.map(Into::into).or_else(|| environment::current_dir().ok());
-    let Some(project) = folder.and_then(|folder: camino::Utf8PathBuf| store::projects(&folder).0)
-    else {
-        return Ok(());
-    };
-    let is_cancelled =
-        input["session_id"].as_str().is_some_and(|id| project.session(id).was_cancelled);
-    let is_off = is_cancelled || switch::current(&project).is_some();
-    output::say(&match project.load() {
-        Ok(Found::Run(held))
-            if is_off && (held.run.status.is_ended() || held.run.status == Status::Paused) =>
-        {
-            "agnt off".to_owned()
-        }
-        Ok(Found::Nothing) if is_off => "agnt off".to_owned(),
-        Ok(Found::Run(held)) => {
-            let is_foreign = input["session_id"]
-                .as_str()
-                .zip(held.run.session.as_ref())
-                .is_some_and(|(asking, owner)| asking != owner);
-            match (is_foreign, held.run.status.is_ended()) {
-                (true, true) => "agnt idle".to_owned(),
-                (true, false) => {
-                    status::line(&held.workflow, &held.run) + " · another session's run"
-                }
-                (false, _) => status::line(&held.workflow, &held.run),
-            }
-        }
-        Ok(Found::Nothing | Found::Classic(_)) if project.default_workflow().is_err() => {
-            "agnt: the workflow is invalid".to_owned()
-        }
-        Ok(Found::Nothing | Found::Classic(_)) => "agnt idle".to_owned(),
-        Ok(Found::Lost(_)) | Err(_) => "agnt undetermined · the run's record is lost".to_owned(),
-    });
+    if let Some(project) = folder.and_then(|folder: camino::Utf8PathBuf| store::projects(&folder).0)
+    {
+        output::say(&line(&project, input["session_id"].as_str()));
+    }
     Ok(())
+}
+
+fn line(project: &Project, session: Option<&str>) -> String {
+    let is_off = session.is_some_and(|id| project.session(id).was_cancelled)
+        || switch::current(project).is_some();
+    let held = match project.load() {
+        Ok(Found::Run(held)) => held,
+        Ok(Found::Lost(_)) | Err(_) => {
+            return "agnt undetermined · the run's record is lost".into();
+        }
+        Ok(Found::Nothing) if is_off => return "agnt off".into(),
+        _ if project.default_workflow().is_err() => return "agnt: the workflow is invalid".into(),
+        _ => return "agnt idle".into(),
+    };
+    let run = &held.run;
+    if is_off && (run.status.is_ended() || run.status == Status::Paused) {
+        return "agnt off".into();
+    }
+    match session.zip(run.session.as_ref()).is_some_and(|(asking, owner)| asking != owner) {
+        true if run.status.is_ended() => "agnt idle".into(),
+        true => status::line(&held.workflow, run) + " · another session's run",
+        false => status::line(&held.workflow, run),
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use camino::Utf8Path;
 
 use super::output;
@@ -21,21 +21,27 @@ use crate::rules::request::Talk;
 use crate::rules::run::{Part, PartKind};
 use crate::rules::workflow::encoding;
 
-pub fn typed(project: &Project, task: &str) -> Result<Talk> {
+fn typed(project: &Project, task: &str) -> Result<Talk> {
     // A `skip:` may quote only a person, so an agent's own words are no prompt.
     let kind = if session::is_agents_shell() { PartKind::TaskFile(None) } else { PartKind::Prompt };
     Ok(talk::said(project, &environment::current_dir()?, Part::new(kind, task)))
 }
 
-pub fn in_file(project: &Project, file: &Utf8Path) -> Result<Talk> {
+/// From `--task-file` if that is given, and else from the words.
+pub fn one(project: &Project, file: Option<&Utf8Path>, words: &[String]) -> Result<Talk> {
+    let Some(file) = file else {
+        return typed(project, &words.join(" "));
+    };
     let path = file.canonicalize_utf8().ok().filter(|path| path.starts_with(&project.root));
     let kind = PartKind::TaskFile(path.map(|path| project.relative(&path)));
     Ok(talk::said(project, &project.root, Part::new(kind, &read(file)?)))
 }
 
 /// The open tasks of a file, each with its details and what stands above it. Only boxes among its details are steps.
-pub fn batch(project: &Project, text: &str) -> Result<Vec<Task>> {
-    let text = &anstream::adapter::strip_str(text).to_string();
+pub fn batch(project: &Project, file: &Utf8Path) -> Result<Vec<Task>> {
+    let text = read(file)?;
+    ensure!(!text.trim().is_empty(), "the task is empty");
+    let text = &anstream::adapter::strip_str(&text).to_string();
     let Some(tasks) = lists::batch::tasks(text) else {
         if matches!(json::parse(text), Syntax::Valid(_)) {
             bail!(
@@ -50,38 +56,37 @@ pub fn batch(project: &Project, text: &str) -> Result<Vec<Task>> {
     };
     let beside = lists::batch::lines_beside_bullets(text);
     if !beside.is_empty() {
-        let lines = listed(beside);
-        output::complain(&format!(
-            "warning: the file has bullets, so a line without one is not run as a task: {lines}"
+        output::warn(&format!(
+            "the file has bullets, so a line without one is not run as a task: {}",
+            listed(beside)
         ));
     }
-    let task = |BatchTask { item, heading, notes }: BatchTask| {
-        let under = if heading.is_empty() {
-            String::new()
-        } else {
-            format!("This task stands under \"{heading}\".")
-        };
-        let parts =
-            [&item.text, &item.detail, &under, &notes].into_iter().filter(|part| !part.is_empty());
-        let whole = parts.map(String::as_str).collect::<Vec<_>>().join("\n\n");
-        let talk = match lists::batch::has_steps(&item) {
-            true => talk::said(project, &project.root, Part::new(PartKind::TaskFile(None), &whole)),
-            false if item.detail.is_empty() => typed(project, &whole)?,
-            false => typed(project, &whole)?.without_steps(),
-        };
-        // Ticking one of its boxes makes no new task of it.
-        let details = item.detail.replace("[x]", "[ ]").replace("[X]", "[ ]");
-        let identity = [&heading, &item.text]
-            .into_iter()
-            .map(String::as_str)
-            .chain(details.split_whitespace());
-        Ok(Task { identity: identity.collect::<Vec<_>>().join(" "), title: item.text, talk })
+    tasks.into_iter().map(|task| of_item(project, task)).collect()
+}
+
+fn of_item(project: &Project, BatchTask { item, heading, notes }: BatchTask) -> Result<Task> {
+    let under = if heading.is_empty() {
+        String::new()
+    } else {
+        format!("This task stands under \"{heading}\".")
     };
-    tasks.into_iter().map(task).collect()
+    let mut parts = vec![&*item.text, &item.detail, &under, &notes];
+    parts.retain(|part| !part.is_empty());
+    let whole = parts.join("\n\n");
+    let talk = match lists::batch::has_steps(&item) {
+        true => talk::said(project, &project.root, Part::new(PartKind::TaskFile(None), &whole)),
+        false if item.detail.is_empty() => typed(project, &whole)?,
+        false => typed(project, &whole)?.without_steps(),
+    };
+    // Ticking one of its boxes makes no new task of it.
+    let details = item.detail.replace("[x]", "[ ]").replace("[X]", "[ ]");
+    let mut identity = vec![&*heading, &item.text];
+    identity.extend(details.split_whitespace());
+    Ok(Task { identity: identity.join(" "), title: item.text, talk })
 }
 
 /// Broken JSON would pass for prose, which has no steps to check.
-pub fn read(file: &Utf8Path) -> Result<String> {
+fn read(file: &Utf8Path) -> Result<String> {
     let text = read_text(file)?;
     if let Syntax::Broken(why) = json::parse(&text) {
         bail!("{} is not valid JSON: {why}", if file == "-" { "stdin" } else { file.as_str() });

@@ -55,18 +55,14 @@ fn describe(source: &Source) -> String {
     let workflow = &source.workflow;
     let path: Vec<&str> =
         workflow.main_path().into_iter().map(|id| workflow[id].name.as_str()).collect();
-    let checks = workflow.checks().count() as u64;
-    let warning = if checks == 0 {
-        "\nwarning: with no checks, a run is accepted on the agent's word alone"
-    } else {
-        ""
-    };
-    let others: String =
-        workflow.warnings().iter().map(|warning| format!("\nwarning: {warning}")).collect();
-    format!(
-        "✓ {} is valid: {} ({}){warning}{others}",
-        source.file,
-        path.join(" → "),
-        count(checks, "check")
-    )
+    let checks = workflow.checks().count();
+    let mut text =
+        format!("✓ {} is valid: {} ({})", source.file, path.join(" → "), count(checks, "check"));
+    if checks == 0 {
+        text += "\nwarning: with no checks, a run is accepted on the agent's word alone";
+    }
+    for warning in workflow.warnings() {
+        text += &format!("\nwarning: {warning}");
+    }
+    text
 }

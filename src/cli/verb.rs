@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::output;
-use crate::engine::{self, Remark, Standing, runs, switch};
+use crate::engine::{self, Remark, Standing, switch};
 use crate::hosts::session;
 use crate::project::store::{Found, Project};
 use crate::project::system::environment;
@@ -41,11 +41,7 @@ impl Arguments {
     }
 
     fn run_on(self, kind: VerbKind, steps: Vec<usize>) -> Result<()> {
-        let project = super::project()?;
-        let project = self
-            .run
-            .as_ref()
-            .map_or(Ok(project.clone()), |wanted| runs::find_unfinished(&project, wanted))?;
+        let project = super::project_of(self.run.as_deref())?;
         match kind.vouches() || self.run.is_some() {
             true => refuse_any_agent(kind.name())?,
             false => refuse_owning_agent(&project, kind.name())?,
@@ -58,12 +54,14 @@ impl Arguments {
             engine::verb(&project, kind, Remark { note: super::sentence(self.note), steps }, None)?;
         output::say(&message);
         let which = self.run.map_or(String::new(), |_| format!(" {}", held.run.short_id()));
-        match held.run.owner.filter(|_| kind.lets_run_go_on()) {
-            Some(owner) if owner.host.is_none() && engine::has_left(&owner) => {
-                output::say(&format!("Next: `agnt run --resume{which}`."))
+        if kind.lets_run_go_on()
+            && let Some(owner) = &held.run.owner
+        {
+            if owner.host.is_some() {
+                output::say("Next: tell the agent to go on.");
+            } else if engine::has_left(owner) {
+                output::say(&format!("Next: `agnt run --resume{which}`."));
             }
-            Some(owner) if owner.host.is_some() => output::say("Next: tell the agent to go on."),
-            _ => {}
         }
         Ok(())
     }
@@ -95,8 +93,10 @@ fn refuse(verb: &str) -> Result<()> {
 }
 
 pub fn refuse_any_agent(verb: &str) -> Result<()> {
-    let is_owners = || super::project().and_then(|project| refuse_owning_agent(&project, verb));
-    if session::is_agents_shell() { refuse(verb) } else { is_owners() }
+    if session::is_agents_shell() {
+        return refuse(verb);
+    }
+    refuse_owning_agent(&super::project()?, verb)
 }
 
 pub fn refuse_owning_agent(project: &Project, verb: &str) -> Result<()> {

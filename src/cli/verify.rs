@@ -11,7 +11,7 @@ use crate::project::store::Project;
 use crate::project::system::{environment, signal};
 use crate::report::evidence::{self, Detail};
 use crate::report::text::{count, short};
-use crate::rules::run::Outcome;
+use crate::rules::run::{Outcome, Verdict};
 
 /// For CI: judge the checkout by the base commit's workflow. Exits 0 only if its checks hold
 #[derive(clap::Args)]
@@ -20,9 +20,8 @@ pub struct Arguments {
     /// Default: the pull request's base in GitHub Actions, else the remote's default branch, else main
     #[arg(long, value_name = "REF")]
     base: Option<String>,
-    /// Use .agnt/workflows/NAME.json
-    #[arg(long, value_name = "NAME")]
-    workflow: Option<String>,
+    #[command(flatten)]
+    workflow: super::WorkflowFlag,
     #[arg(long)]
     json: bool,
 }
@@ -31,12 +30,11 @@ impl Arguments {
     pub fn run(self) -> Result<ExitCode> {
         signal::catch();
         // The branch may have deleted `.agnt/`, which must not spare it the base's workflow.
-        let project = super::find_project()?
-            .map_or_else(|| environment::current_dir().map(|folder| Project::at(&folder)), Ok)?;
-        let Verification { base, contract, verdict, unchecked: unjudged } = engine::verify(
+        let project = super::find_project()?.unwrap_or(Project::at(&environment::current_dir()?));
+        let Verification { base, contract, verdict, unchecked } = engine::verify(
             &project,
             self.base.as_deref(),
-            self.workflow.as_deref(),
+            self.workflow.name(),
             &Watch::UNWATCHED,
         )?;
         let answer = match Answer::of(&verdict) {
@@ -44,11 +42,11 @@ impl Arguments {
             answer => answer,
         };
         if self.json {
-            let unjudged: Vec<_> =
-                unjudged.iter().map(|(name, why)| json!({ "name": name, "why": why })).collect();
+            let unchecked: Vec<_> =
+                unchecked.iter().map(|(name, why)| json!({ "name": name, "why": why })).collect();
             output::emit_json(&json!({
                 "result": answer, "base": base, "contract": contract, "checks": verdict.evidence,
-                "breaches": verdict.breaches, "fault": verdict.fault, "not_judged": unjudged,
+                "breaches": verdict.breaches, "fault": verdict.fault, "not_judged": unchecked,
             }))?;
             return Ok(answer.exit_code());
         }
@@ -69,29 +67,30 @@ impl Arguments {
                     .map(|remark| format!("::warning title=agnt::{}", remark.replace('%', "%25"))),
             );
         }
-        lines.extend((!unjudged.is_empty()).then(|| "Not judged here:".to_owned()));
-        lines.extend(unjudged.iter().map(|(name, why)| format!("  - {name} ({why})")));
-        lines.push(match answer {
-            Answer::Passed if !verdict.has(Outcome::Passed) && verdict.has(Outcome::Warned) => {
-                "agnt: no check passed, but those that failed only warn.".to_owned()
-            }
-            Answer::Passed if !verdict.has(Outcome::Passed) => {
-                "agnt: nothing to verify; no check covers what has changed.".to_owned()
-            }
-            Answer::Passed => {
-                format!(
-                    "agnt: verified; {} passed.",
-                    count(verdict.with(Outcome::Passed).count() as u64, "check")
-                )
-            }
-            Answer::Failed => "agnt: NOT verified; the gate fails.".to_owned(),
-            Answer::Undetermined if verdict.evidence.is_empty() && verdict.fault.is_none() => {
-                "agnt: NOT verified; no check can be judged from a checkout.".to_owned()
-            }
-            Answer::Undetermined => "agnt: NOT verified; the gate could not tell.".to_owned(),
-        });
+        lines.extend((!unchecked.is_empty()).then(|| "Not judged here:".to_owned()));
+        lines.extend(unchecked.iter().map(|(name, why)| format!("  - {name} ({why})")));
+        lines.push(format!("agnt: {}.", conclusion(answer, &verdict)));
         lines.retain(|line| !line.is_empty());
         output::say(&lines.join("\n"));
         Ok(answer.exit_code())
     }
+}
+
+fn conclusion(answer: Answer, verdict: &Verdict) -> String {
+    let passed = verdict.with(Outcome::Passed).count();
+    match answer {
+        Answer::Passed if passed > 0 => {
+            return format!("verified; {} passed", count(passed, "check"));
+        }
+        Answer::Passed if verdict.has(Outcome::Warned) => {
+            "no check passed, but those that failed only warn"
+        }
+        Answer::Passed => "nothing to verify; no check covers what has changed",
+        Answer::Failed => "NOT verified; the gate fails",
+        Answer::Undetermined if verdict.evidence.is_empty() && verdict.fault.is_none() => {
+            "NOT verified; no check can be judged from a checkout"
+        }
+        Answer::Undetermined => "NOT verified; the gate could not tell",
+    }
+    .into()
 }

@@ -14,8 +14,8 @@ pub mod install;
 mod opencode;
 mod payload;
 pub mod plans; //SHIM
+mod replies;
 pub mod session;
-mod shape;
 #[cfg(test)]
 mod tests;
 mod todos;
@@ -27,7 +27,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 pub use self::event::{Act, Event, EventKind, Reply, StopEvent};
 use self::payload::Payload;
 pub use self::plans::Host; //SHIM
-pub use self::shape::refuse_unread;
+use self::replies::Replies;
+pub use self::replies::{refuse_unread, render};
 use crate::parse::shell::Dialect;
 use crate::project::store::Project;
 use crate::project::system::environment;
@@ -77,8 +78,7 @@ pub struct Description {
     recognises: fn(&Payload) -> bool,
     /// None for anything that is not a whole event of a kind that agnt acts on.
     read: fn(&Payload) -> Option<Event>,
-    /// What to print, if anything.
-    write: fn(&EventKind, Reply) -> Option<String>,
+    replies: Replies,
     /// A prompt without what only this host puts round it.
     unwrap_prompt: fn(&str) -> &str,
     /// Gets the event's `plan_path`, and the name of the registration.
@@ -111,7 +111,7 @@ const USUAL: Description = Description {
     variables: session::USUAL,
     recognises: |_| true,
     read: claude::read,
-    write: claude::write,
+    replies: replies::USUAL,
     unwrap_prompt: |prompt| prompt,
     fetch_plan: |_, path, _, _| event::plan_in_file(path),
     plan_draft: |_, _, _| None,
@@ -144,8 +144,4 @@ pub fn parse(bytes: &[u8]) -> Option<Event> {
     }
     event.plan_source = plans::source(&event); //SHIM
     Some(event)
-}
-
-pub fn render(event: &Event, reply: Reply) -> Option<String> {
-    (event.host.write)(&event.kind, reply)
 }

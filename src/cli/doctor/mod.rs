@@ -35,21 +35,7 @@ impl Arguments {
 }
 
 fn describe(findings: &[Finding]) -> String {
-    let line = |finding: &Finding| {
-        let sign = match finding.level {
-            Level::Ok => '✓',
-            Level::Warning => '!',
-            Level::Fault => '✗',
-        };
-        let cure =
-            finding.cure.as_ref().map_or(String::new(), |cure| format!("\n    Cure: {cure}"));
-        format!(
-            "{sign} {}: {}{cure}\n",
-            finding.subject,
-            indent(&finding.text, "    ").trim_start()
-        )
-    };
-    let total = |level| findings.iter().filter(|finding| finding.level == level).count() as u64;
+    let total = |level| findings.iter().filter(|finding| finding.level == level).count();
     let verdict = match (total(Level::Fault), total(Level::Warning)) {
         (0, 0) => "Nothing is wrong.".to_owned(),
         (0, warnings) => format!("No faults, {}.", count(warnings, "warning")),
@@ -58,4 +44,14 @@ fn describe(findings: &[Finding]) -> String {
         }
     };
     format!("{}\n{verdict}", findings.iter().map(line).collect::<String>())
+}
+
+fn line(Finding { level, subject, text, cure }: &Finding) -> String {
+    let sign = match level {
+        Level::Ok => '✓',
+        Level::Warning => '!',
+        Level::Fault => '✗',
+    };
+    let cure = cure.as_ref().map_or(String::new(), |cure| format!("\n    Cure: {cure}"));
+    format!("{sign} {subject}: {}{cure}\n", indent(text, "    ").trim_start())
 }

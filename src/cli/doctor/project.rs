@@ -7,8 +7,8 @@ use crate::project::system::{confinement, environment};
 use crate::report::notice;
 use crate::report::notice::Untrusted;
 use crate::report::text::{count, one_line};
+use crate::rules::workflow::CheckKind;
 use crate::rules::workflow::needs::{self, Need, Needed};
-use crate::rules::workflow::{CheckKind, State};
 
 pub fn examine(project: &Project) -> Vec<Finding> {
     let mut findings = vec![git(project)];
@@ -47,26 +47,24 @@ pub fn examine(project: &Project) -> Vec<Finding> {
 
 fn git(project: &Project) -> Finding {
     let loss = "so stray changes go unseen and checks of the tree cannot tell";
-    match (environment::find_program("git"), &project.checkout) {
-        (None, _) => Finding::fault("git", format!("it is not on PATH, {loss}"), "install git."),
-        (Some(_), None) => {
-            Finding::warning("git", format!("this is no repository, {loss}"), "`git init`.")
-        }
-        (Some(_), Some(checkout)) => {
-            let git = crate::project::git::Git::at(&project.root);
-            if let Err(error) = git.check_version() {
-                return Finding::fault("git", format!("{error:#}"), "put a newer git on PATH.");
-            }
-            match git.text(&["rev-parse", "--git-dir"]) {
-                Ok(_) => Finding::ok("git", format!("a repository at {}", checkout.top)),
-                Err(error) => Finding::fault(
-                    "git",
-                    format!("{error:#}"),
-                    "put right what git reports, until `git status` works here.",
-                ),
-            }
-        }
+    if environment::find_program("git").is_none() {
+        return Finding::fault("git", format!("it is not on PATH, {loss}"), "install git.");
     }
+    let Some(checkout) = &project.checkout else {
+        return Finding::warning("git", format!("this is no repository, {loss}"), "`git init`.");
+    };
+    let git = crate::project::git::Git::at(&project.root);
+    if let Err(error) = git.check_version() {
+        return Finding::fault("git", format!("{error:#}"), "put a newer git on PATH.");
+    }
+    if let Err(error) = git.text(&["rev-parse", "--git-dir"]) {
+        return Finding::fault(
+            "git",
+            format!("{error:#}"),
+            "put right what git reports, until `git status` works here.",
+        );
+    }
+    Finding::ok("git", format!("a repository at {}", checkout.top))
 }
 
 fn trials(project: &Project) -> Option<Finding> {
@@ -94,7 +92,7 @@ fn workflow(project: &Project, source: &Source) -> Finding {
         };
         return Finding::fault("workflow", text, "read it, then run `agnt trust`.");
     }
-    match source.workflow.checks().count() as u64 {
+    match source.workflow.checks().count() {
         0 => Finding::warning(
             "workflow",
             format!("{file} has no checks, so a run is accepted on the agent's word"),
@@ -109,19 +107,15 @@ fn workflow(project: &Project, source: &Source) -> Finding {
 
 fn steps(source: &Source) -> Option<Finding> {
     let workflow = &source.workflow;
-    let path = workflow.main_path();
-    let working = || {
-        path.iter()
-            .map(|id| &workflow[*id])
-            .filter(|state| !state.kind.is_end() && !state.write.is_read_only())
-    };
-    let has_tests = |state: &&State| {
-        state.checks.iter().any(|check| matches!(check.kind, CheckKind::Tests(..)))
-    };
-    let state = working()
-        .rfind(has_tests)
-        .or(working().next())
-        .filter(|_| workflow.steps_file().is_none())?;
+    if workflow.steps_file().is_some() {
+        return None;
+    }
+    let mut working: Vec<_> = workflow.main_path().into_iter().map(|id| &workflow[id]).collect();
+    working.retain(|state| !state.kind.is_end() && !state.write.is_read_only());
+    let tested = working
+        .iter()
+        .rfind(|state| state.checks.iter().any(|check| matches!(check.kind, CheckKind::Tests(..))));
+    let state = tested.or(working.first())?;
     let unproven = if workflow.unproven.is_none() {
         ", and \"unproven\": \"show\" at the top level"
     } else {
@@ -142,56 +136,50 @@ fn steps(source: &Source) -> Option<Finding> {
 
 fn checks(project: &Project, source: &Source) -> Vec<Finding> {
     let needs = needs::of(&source.workflow, false);
-    let lacking = |Needed { need, by, .. }: &Needed| match need {
-        Need::Program(_) | Need::Agent(_) => {
-            let names = match need {
-                Need::Agent(agent) => hosts::of(*agent).programs.to_vec(),
-                _ => need.programs(),
-            };
-            names.iter().all(|name| environment::find_program(name).is_none()).then(|| {
-                Finding::fault(
-                    "programs",
-                    format!(
-                        "`{}` is not on PATH, and {} needs it",
-                        names.join("` or `"),
-                        one_line(by, 200)
-                    ),
-                    format!("install it, or change {}.", source.file),
-                )
-            })
-        }
-        Need::File(path) if !project.root.join(path).exists() => Some(Finding::warning(
-            "programs",
-            format!("there is no {path}, and {} runs it", one_line(by, 200)),
-            format!("unless a run makes that file, add it or change {}.", source.file),
-        )),
-        Need::Variable(name) if environment::var(name).is_none() => Some(Finding::warning(
-            "programs",
-            format!("`{name}` is not set, and {} needs it", one_line(by, 200)),
-            "set it where the agent is started.",
-        )),
-        _ => None,
-    };
-    let lacking: Vec<Finding> = needs.iter().filter_map(lacking).collect();
-    match lacking.is_empty() && !needs.is_empty() {
-        true => vec![Finding::ok("programs", format!("all that {} runs is there", source.file))],
-        false => lacking,
+    let lacks: Vec<_> =
+        needs.iter().filter_map(|needed| lack(project, &source.file, needed)).collect();
+    if lacks.is_empty() && !needs.is_empty() {
+        return vec![Finding::ok("programs", format!("all that {} runs is there", source.file))];
     }
+    lacks
+}
+
+fn lack(project: &Project, file: &str, Needed { need, by, .. }: &Needed) -> Option<Finding> {
+    let by = one_line(by, 200);
+    let names = match need {
+        Need::Agent(agent) => hosts::of(*agent).programs.to_vec(),
+        Need::Program(_) => need.programs(),
+        Need::File(path) if !project.root.join(path).exists() => {
+            let cure = format!("unless a run makes that file, add it or change {file}.");
+            return Some(Finding::warning(
+                "programs",
+                format!("there is no {path}, and {by} runs it"),
+                cure,
+            ));
+        }
+        Need::Variable(name) if environment::var(name).is_none() => {
+            let text = format!("`{name}` is not set, and {by} needs it");
+            return Some(Finding::warning("programs", text, "set it where the agent is started."));
+        }
+        _ => return None,
+    };
+    if names.iter().any(|name| environment::find_program(name).is_some()) {
+        return None;
+    }
+    let text = format!("`{}` is not on PATH, and {by} needs it", names.join("` or `"));
+    Some(Finding::fault("programs", text, format!("install it, or change {file}.")))
+}
+
+fn lost(loss: &Loss) -> Finding {
+    if matches!(loss, Loss::Newer(_)) {
+        return Finding::fault("run", "its record is from a newer agnt", "upgrade agnt.");
+    }
+    let said = engine::lost(loss);
+    let cause = said.split(" `agnt state reset`").next().unwrap_or_default().trim_end_matches('.');
+    Finding::fault("run", cause, "`agnt state reset` sets the files aside and starts afresh.")
 }
 
 fn run(project: &Project) -> Finding {
-    let lost = |loss: &Loss| match loss {
-        Loss::Newer(_) => Finding::fault("run", "its record is from a newer agnt", "upgrade agnt."),
-        _ => Finding::fault(
-            "run",
-            engine::lost(loss)
-                .split(" `agnt state reset`")
-                .next()
-                .unwrap_or_default()
-                .trim_end_matches('.'),
-            "`agnt state reset` sets the files aside and starts afresh.",
-        ),
-    };
     match project.load() {
         Err(error) => Finding::fault(
             "run",
@@ -206,7 +194,8 @@ fn run(project: &Project) -> Finding {
             "a state file of the older form will be adopted, with its earlier states unverified",
         ),
         Ok(Found::Run(held)) => {
-            let (run, label) = (&held.run, notice::label(&held.workflow, &held.run));
+            let run = &held.run;
+            let label = notice::label(&held.workflow, run);
             let standing = format!("{label} in state `{}`", run.current_state);
             if held.was_restored {
                 let text = "its state file was edited or deleted, and has now been restored";

@@ -31,7 +31,6 @@ struct Outcome {
     subtype: String,
     is_error: bool,
     result: Option<String>,
-    structured_output: Option<serde_json::Value>,
     total_cost_usd: Option<f64>,
     num_turns: Option<u64>,
     api_error_status: Option<u16>,
@@ -123,11 +122,7 @@ fn read(Output { captured: output, .. }: &Output) -> Turn {
         return Failure::Lasting(format!("claude {} without a result: {said}", output.ending))
             .into();
     };
-    let text = outcome
-        .structured_output
-        .map(|value| value.to_string())
-        .or(outcome.result)
-        .unwrap_or_default();
+    let text = outcome.result.unwrap_or_default();
     // At a limit that agnt set, the work so far still gets its gate.
     let is_failure = outcome.is_error && !outcome.subtype.starts_with("error_max_");
     let failure = is_failure.then(|| match outcome.api_error_status {

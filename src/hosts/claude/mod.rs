@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::session::Variables;
 use super::{
-    Act, Action, Agent, Cap, Description, Dialect, Event, EventKind, Payload, Reply, StopEvent,
-    ToolCall, environment, shape, todos,
+    Action, Agent, Cap, Description, Dialect, Event, EventKind, Payload, Replies, StopEvent,
+    ToolCall, environment, replies, todos,
 };
 use crate::rules::todos::{Edit, Item};
 
@@ -27,6 +27,12 @@ pub static HOST: Description = Description {
         process: Some("CLAUDE_PID"),
         starting_folder: Some("CLAUDE_PROJECT_DIR"),
         attended: Some(ATTENDED_VARIABLE),
+    },
+    replies: Replies {
+        context,
+        ask: Some(|reason| replies::permission("ask", reason)),
+        permit,
+        ..replies::USUAL
     },
     fetch_plan: plan::after_clear,
     disarming_file: settings::disarming_file,
@@ -144,25 +150,18 @@ fn tool_call(payload: &Payload) -> Option<ToolCall> {
     Some(ToolCall { name, action })
 }
 
-pub fn write(kind: &EventKind, reply: Reply) -> Option<String> {
-    let json = match (&reply.act, kind) {
-        (Act::Context(text), EventKind::SessionStart { .. }) => {
-            shape::context("SessionStart", text)
-        }
-        (Act::Context(text), EventKind::Prompt(_)) => shape::context("UserPromptSubmit", text),
-        (Act::Context(text), EventKind::Slash { .. }) => {
-            shape::context("UserPromptExpansion", text)
-        }
-        (Act::Context(text), EventKind::PlanApproved(_)) => shape::context("PostToolUse", text),
-        (Act::Context(text), EventKind::Tool(_)) => shape::context("PreToolUse", text),
-        (Act::Nothing | Act::Context(_), _) => Value::Null,
-        (Act::Deny(reason), _) => shape::permission("deny", reason),
-        (Act::Ask(reason), _) => shape::permission("ask", reason),
-        (Act::Block(reason), _) => shape::block(reason),
-        (Act::Permit, _) => json!({ "hookSpecificOutput": {
-            "hookEventName": "PermissionRequest",
-            "decision": { "behavior": "allow" },
-        }}),
+fn context(kind: &EventKind, text: &str) -> Value {
+    let event = match kind {
+        EventKind::SessionStart { .. } => "SessionStart",
+        EventKind::Prompt(_) => "UserPromptSubmit",
+        EventKind::Slash { .. } => "UserPromptExpansion",
+        EventKind::PlanApproved(_) => "PostToolUse",
+        EventKind::Tool(_) => "PreToolUse",
+        _ => return Value::Null,
     };
-    shape::with_message(json, reply.to_user)
+    replies::context(event, text)
+}
+
+fn permit() -> Value {
+    json!({ "hookSpecificOutput": { "hookEventName": "PermissionRequest", "decision": { "behavior": "allow" } } })
 }

@@ -12,7 +12,7 @@ use crate::hosts::headless::{
     self, Assignment, Client, Harness, Output, READER_SYSTEM_PROMPT, Role, Turn, api_failure, text,
 };
 use crate::report::text::listed;
-use crate::rules::workflow::{CheckKind, CommandPattern, State};
+use crate::rules::workflow::{CommandPattern, State};
 
 pub static CLIENT: Client = Client {
     prepare,
@@ -176,13 +176,10 @@ fn caveats(states: &[&State], allows_all: bool) -> Vec<String> {
 }
 
 fn commits(state: &State) -> bool {
-    state.commands.allow.iter().flatten().any(|pattern| match pattern {
-        CommandPattern::Words(words) => {
-            words == "git" || words.starts_with("git commit") || words.starts_with("git push")
-        }
-        _ => false,
-    }) || state
-        .checks
-        .iter()
-        .any(|check| matches!(check.kind, CheckKind::Git(_) | CheckKind::Pr | CheckKind::Ci { .. }))
+    let mut allowed = state.commands.allow.iter().flatten();
+    allowed.any(is_commit) || state.checks.iter().any(|check| check.kind.row().needs_commit)
+}
+
+fn is_commit(pattern: &CommandPattern) -> bool {
+    matches!(pattern, CommandPattern::Words(words) if words == "git" || words.starts_with("git commit") || words.starts_with("git push"))
 }

@@ -10,8 +10,8 @@ use serde_json::Value;
 use super::install::{self, Installation, Layer};
 use super::session::{self, Variables};
 use super::{
-    Act, Action, Agent, Description, Event, EventKind, Payload, Reply, ToolCall, claude,
-    environment, event, shape, todos, wrappers,
+    Action, Agent, Description, Event, EventKind, Payload, Replies, ToolCall, claude, environment,
+    event, replies, todos, wrappers,
 };
 use crate::parse::shell;
 use crate::project::store::{Project, transcript};
@@ -31,7 +31,7 @@ pub static HOST: Description = Description {
     },
     recognises,
     read,
-    write,
+    replies: Replies { context, ..replies::USUAL },
     unwrap_prompt: |prompt| {
         wrappers::without_preamble(
             prompt,
@@ -142,16 +142,10 @@ fn own_tool(call: &mut ToolCall, payload: &Payload) {
     };
 }
 
-fn write(kind: &EventKind, reply: Reply) -> Option<String> {
-    let json = match (&reply.act, kind) {
-        (Act::Context(text), EventKind::SessionStart { .. }) => {
-            shape::context("SessionStart", text)
-        }
-        (Act::Context(text), EventKind::Prompt(_)) => shape::context("UserPromptSubmit", text),
-        (Act::Nothing | Act::Context(_) | Act::Permit, _) => Value::Null,
-        (Act::Deny(reason), _) => shape::permission("deny", reason),
-        (Act::Ask(reason), _) => shape::permission("deny", &shape::unasked(reason)),
-        (Act::Block(reason), _) => shape::block(reason),
-    };
-    shape::with_message(json, reply.to_user)
+fn context(kind: &EventKind, text: &str) -> Value {
+    match kind {
+        EventKind::SessionStart { .. } => replies::context("SessionStart", text),
+        EventKind::Prompt(_) => replies::context("UserPromptSubmit", text),
+        _ => Value::Null,
+    }
 }

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::session::{self, Variables};
 use super::{
-    Act, Action, Agent, Cap, Description, Dialect, Event, EventKind, Payload, Reply, StopEvent,
-    ToolCall, shape, wrappers,
+    Act, Action, Agent, Cap, Description, Dialect, Event, EventKind, Payload, Replies, Reply,
+    StopEvent, ToolCall, replies, wrappers,
 };
 use crate::parse::shell;
 
@@ -26,7 +26,7 @@ pub static HOST: Description = Description {
         let event = Event::new(&HOST, payload, session, pascal_kind(payload)?)?;
         Some(with_todos(event, payload, "tool_input"))
     },
-    write: |kind, reply| write(kind, reply, |reason| shape::permission("deny", reason)),
+    replies: Replies { context, print, ..replies::USUAL },
     unwrap_prompt: |prompt| wrappers::without_preamble(prompt, "[[PLAN]]", "\nMy request:"),
     block_cap: || Some(Cap { blocks: 8, calls_reset_it: false }),
     refusal_skips_later_hooks: true,
@@ -40,12 +40,9 @@ pub static IN_CAMEL_CASE: Description = Description {
         let event = Event::new(&IN_CAMEL_CASE, payload, "sessionId", camel_kind(payload)?)?;
         Some(with_todos(event, payload, "toolArgs"))
     },
-    write: |kind, reply| {
-        write(
-            kind,
-            reply,
-            |reason| json!({ "permissionDecision": "deny", "permissionDecisionReason": reason }),
-        )
+    replies: Replies {
+        deny: |reason| json!({ "permissionDecision": "deny", "permissionDecisionReason": reason }),
+        ..HOST.replies
     },
     ..HOST
 };
@@ -162,28 +159,25 @@ fn dialect(tool: &str, is_on_windows: bool) -> Dialect {
     Dialect::Bash
 }
 
-fn write(kind: &EventKind, reply: Reply, deny: fn(&str) -> Value) -> Option<String> {
-    // Copilot shows no `systemMessage`, but does show a line like this before the reply. A refusal goes
-    // without, since a client that did not know such lines would let the call through.
-    let progress = match (&reply.to_user, &reply.act) {
-        (Some(message), Act::Nothing | Act::Context(_)) => {
-            format!("{}\n", json!({ "type": "progress", "message": message }))
-        }
-        _ => String::new(),
-    };
-    let json = match (&reply.act, kind) {
-        (
-            Act::Context(text),
-            EventKind::SessionStart { .. } | EventKind::Prompt(_) | EventKind::PlanApproved(_),
-        ) => {
+fn context(kind: &EventKind, text: &str) -> Value {
+    match kind {
+        EventKind::SessionStart { .. } | EventKind::Prompt(_) | EventKind::PlanApproved(_) => {
             json!({ "additionalContext": text })
         }
-        (Act::Nothing | Act::Context(_) | Act::Permit, _) => Value::Null,
-        (Act::Deny(reason), _) => deny(reason),
-        (Act::Ask(reason), _) => deny(&shape::unasked(reason)),
-        (Act::Block(reason), _) => shape::block(reason),
-    };
-    Some(progress + &shape::with_message(json, reply.to_user)?)
+        _ => Value::Null,
+    }
+}
+
+/// Copilot shows no `systemMessage`, but does show a line of progress before the reply. A refusal goes
+/// without, since a client that did not know such lines would let the call through.
+fn print(json: Value, reply: &Reply) -> Option<String> {
+    let json = replies::with_message(json, reply)?;
+    Some(match (&reply.to_user, &reply.act) {
+        (Some(message), Act::Nothing | Act::Context(_)) => {
+            format!("{}\n{json}", json!({ "type": "progress", "message": message }))
+        }
+        _ => json,
+    })
 }
 
 #[cfg(test)]

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::install::{self, Events, Hook, Installation};
 use super::session::{self, Variables};
 use super::{
-    Act, Action, Agent, Description, Dialect, Event, EventKind, Payload, Reply, StopEvent,
-    ToolCall, shape,
+    Action, Agent, Description, Dialect, Event, EventKind, Payload, Replies, StopEvent, ToolCall,
+    replies,
 };
 
 pub static HOST: Description = Description {
@@ -24,7 +24,19 @@ pub static HOST: Description = Description {
     },
     recognises: |payload| payload.has("cursor_version"),
     read,
-    write,
+    replies: Replies {
+        context: |kind, text| match kind {
+            EventKind::SessionStart { .. } | EventKind::Prompt(_) => {
+                json!({ "additional_context": text })
+            }
+            _ => Value::Null,
+        },
+        deny: |reason| json!({ "permission": "deny", "agent_message": reason, "user_message": reason }),
+        block: |reason| json!({ "followup_message": reason }),
+        // Cursor takes silence for a failure.
+        print: |json, _| Some(if json.is_null() { "{}".into() } else { json.to_string() }),
+        ..replies::USUAL
+    },
     ..super::USUAL
 };
 
@@ -108,19 +120,4 @@ fn tool_call(payload: &Payload) -> Option<ToolCall> {
         _ => Action::Unknown,
     };
     Some(ToolCall { name, action })
-}
-
-fn write(kind: &EventKind, reply: Reply) -> Option<String> {
-    let deny = |reason: &str| json!({ "permission": "deny", "agent_message": reason, "user_message": reason });
-    let json = match (&reply.act, kind) {
-        (Act::Context(text), EventKind::SessionStart { .. } | EventKind::Prompt(_)) => {
-            json!({ "additional_context": text })
-        }
-        // Cursor takes silence for a failure.
-        (Act::Nothing | Act::Context(_) | Act::Permit, _) => json!({}),
-        (Act::Deny(reason), _) => deny(reason),
-        (Act::Ask(reason), _) => deny(&shape::unasked(reason)),
-        (Act::Block(reason), _) => json!({ "followup_message": reason }),
-    };
-    Some(json.to_string())
 }

@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::session::{self, Variables};
 use super::{
-    Act, Action, Agent, Description, Dialect, Event, EventKind, Payload, Reply, StopEvent,
-    ToolCall, shape, todos,
+    Action, Agent, Description, Dialect, Event, EventKind, Payload, Replies, StopEvent, ToolCall,
+    replies, todos,
 };
 
 pub static HOST: Description = Description {
@@ -20,7 +20,7 @@ pub static HOST: Description = Description {
     variables: Variables { shell: "GEMINI_CLI", ..session::USUAL },
     recognises,
     read,
-    write,
+    replies: Replies { context, deny: replies::block, ..replies::USUAL },
     unwrap_prompt: |prompt| {
         prompt.split("\n--- Content from referenced files ---").next().unwrap_or(prompt)
     },
@@ -93,16 +93,12 @@ fn tool_call(payload: &Payload) -> Option<ToolCall> {
     Some(ToolCall { name, action })
 }
 
-fn write(kind: &EventKind, reply: Reply) -> Option<String> {
-    let json = match (&reply.act, kind) {
-        (Act::Context(text), EventKind::SessionStart { .. }) => {
-            shape::context("SessionStart", text)
-        }
-        (Act::Context(text), EventKind::Prompt(_)) => shape::context("BeforeAgent", text),
-        (Act::Context(text), EventKind::PlanApproved(_)) => shape::context("AfterTool", text),
-        (Act::Nothing | Act::Context(_) | Act::Permit, _) => Value::Null,
-        (Act::Deny(reason) | Act::Block(reason), _) => shape::block(reason),
-        (Act::Ask(reason), _) => shape::block(&shape::unasked(reason)),
+fn context(kind: &EventKind, text: &str) -> Value {
+    let event = match kind {
+        EventKind::SessionStart { .. } => "SessionStart",
+        EventKind::Prompt(_) => "BeforeAgent",
+        EventKind::PlanApproved(_) => "AfterTool",
+        _ => return Value::Null,
     };
-    shape::with_message(json, reply.to_user)
+    replies::context(event, text)
 }

@@ -5,7 +5,7 @@ mod headless;
 use super::install::{self, Installation};
 use super::session::{self, Variables};
 use super::{
-    Act, Action, Agent, Description, Dialect, Event, EventKind, Payload, Reply, ToolCall, shape,
+    Action, Agent, Description, Dialect, Event, EventKind, Payload, Replies, ToolCall, replies,
 };
 use crate::parse::shell;
 
@@ -22,7 +22,11 @@ pub static HOST: Description = Description {
     variables: Variables { shell: "OPENCODE", ..session::USUAL },
     recognises: |payload| payload.has("sessionID"),
     read: |payload| Event::new(&HOST, payload, "sessionID", EventKind::Tool(tool_call(payload)?)),
-    write,
+    replies: Replies {
+        block: replies::deny,
+        print: |json, _| (!json.is_null()).then(|| json.to_string()),
+        ..replies::USUAL
+    },
     ..super::USUAL
 };
 
@@ -47,13 +51,4 @@ fn tool_call(payload: &Payload) -> Option<ToolCall> {
         _ => Action::Unknown,
     };
     Some(ToolCall { name, action })
-}
-
-fn write(_: &EventKind, reply: Reply) -> Option<String> {
-    let reason = match reply.act {
-        Act::Nothing | Act::Context(_) | Act::Permit => return None,
-        Act::Deny(reason) | Act::Block(reason) => reason,
-        Act::Ask(reason) => shape::unasked(&reason),
-    };
-    Some(shape::permission("deny", &reason).to_string())
 }
