@@ -7,8 +7,8 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 
-use crate::parse::suite::launch::{self, Launch, Role, Surroundings};
-use crate::parse::suite::probes::{self, Settings};
+use crate::parse::suite::launch::{self, Launch, Role};
+use crate::parse::suite::probes::{self, Settings, Surroundings};
 use crate::project::system::{platform, process, scratch};
 
 /// Tells an interpreter's probe which folder to put back on `PATH`.
@@ -20,15 +20,14 @@ const ENVIRONMENT_PROGRAMS: &str = if cfg!(windows) { "Scripts" } else { "bin" }
 pub fn stand_in() -> Option<u8> {
     let called = PathBuf::from(env::args_os().next()?);
     let name = called.file_stem()?;
-    let name =
-        launch::PROGRAMS.into_iter().chain(launch::INSTALLERS).find(|known| *known == name)?;
+    let name = launch::programs().find(|known| *known == name)?;
     Some(run(name, &called).unwrap_or_else(|error| {
         eprintln!("{name}: {error:#}");
         NOT_FOUND
     }))
 }
 
-fn run(name: &str, called: &Path) -> Result<u8> {
+fn run(name: &'static str, called: &Path) -> Result<u8> {
     let path: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
     let own_folder = called
         .parent()
@@ -55,8 +54,17 @@ fn run(name: &str, called: &Path) -> Result<u8> {
         return Ok(platform::become_program(command.args(given))?);
     };
     let settings: Settings = serde_json::from_slice(&fs::read(probe.join(probes::SETTINGS))?)?;
-    let launch = plan(name, words, probe, &settings);
-    if launch.role == Role::Installation {
+    let around = Surroundings {
+        settings: &settings,
+        probe_folder: &probe.to_string_lossy(),
+        process: &command,
+    };
+    let is_copy = around.is_copy();
+    let launch = Launch::plan(name, words, &around);
+    if is_copy
+        && launch.installs()
+        && env::current_dir().is_ok_and(|it| it.starts_with(&settings.copy))
+    {
         return Ok(0);
     }
     if let Some(environment) = checkouts_environment(name, &command, &settings) {
@@ -86,19 +94,6 @@ pub fn program_in(folder: &Path, name: &str) -> Option<PathBuf> {
     files.find(|file| platform::is_program(file))
 }
 
-fn plan(name: &str, words: Vec<String>, probe: &Path, settings: &Settings) -> Launch {
-    let around = Surroundings {
-        settings,
-        probe_folder: &probe.to_string_lossy(),
-        is_in_copy: settings.is_copy()
-            && env::current_dir().is_ok_and(|folder| folder.starts_with(&settings.copy)),
-        variable: &crate::project::system::environment::var,
-        read: &|path| fs::read_to_string(path).ok(),
-        exunit_settings: &exunit_settings,
-    };
-    launch::plan(name, words, &around)
-}
-
 /// The Python environment that `manager` keeps outside the checkout, for the folder that this one is a copy of.
 fn checkouts_environment(name: &str, manager: &Command, settings: &Settings) -> Option<PathBuf> {
     let query = launch::environment_query(name)?;
@@ -117,13 +112,6 @@ fn checkouts_environment(name: &str, manager: &Command, settings: &Settings) -> 
         .then_some(environment)
 }
 
-fn exunit_settings() -> String {
-    let entries =
-        |folder| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let helpers = entries("apps").chain([".".into()]).map(|app| app.join("test/test_helper.exs"));
-    helpers.chain(entries("config")).filter_map(|file| fs::read_to_string(file).ok()).collect()
-}
-
 /// A run without the mark is better than one that fails for the launcher's sake.
 fn mark(probe: &Path, name: &str) {
     fs::write(probe.join(name), "").ok();
@@ -137,13 +125,11 @@ fn set_variables(
 ) -> Result<()> {
     if launch.role == Role::Runner {
         for addition in &settings.variables {
-            match process::variable(command, &addition.name)
-                .map(|value| addition.taken_from(&value))
-            {
-                Some(Some(rest)) => _ = command.env(&addition.name, rest),
-                Some(None) => _ = command.env_remove(&addition.name),
-                None => {}
-            }
+            let value = process::variable(command, &addition.name);
+            match value.and_then(|value| addition.taken_from(&value)) {
+                Some(rest) => command.env(&addition.name, rest),
+                None => command.env_remove(&addition.name),
+            };
         }
         command.env_remove(LAUNCHERS).envs(launch.variables.clone());
         return Ok(());
@@ -161,14 +147,8 @@ fn set_variables(
         return Ok(());
     }
     let mut parts = vec![addition.added.clone()];
-    if variable == "PYTHONPATH" && settings.is_copy() {
-        parts.push(
-            probe
-                .join(probes::REDIRECT_FOLDER)
-                .to_str()
-                .context("its folder's name is not UTF-8")?
-                .to_owned(),
-        );
+    if variable == "PYTHONPATH" && !settings.copy.is_empty() {
+        parts.push(probe.join(probes::REDIRECT_FOLDER).display().to_string());
     }
     parts.extend(value);
     command.env(variable, parts.join(&addition.separator.to_string()));

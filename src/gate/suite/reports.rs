@@ -8,7 +8,8 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::parse::suite::{Cases, Tally, gradle, is_junit, maven, read_junit};
+use crate::parse::suite::junit::{BuildReports, build_reports, is_junit, read_junit};
+use crate::parse::suite::{Cases, Tally};
 
 const MOST_REPORT_BYTES: u64 = 256 << 20;
 const MOST_REPORT_DEPTH: usize = 8;
@@ -30,12 +31,10 @@ impl Reports {
     pub fn watch(root: &Utf8Path, folder: &Utf8Path, junit: Option<&str>) -> Self {
         let named = junit.map(|path| (path.to_owned(), [root.join(path), folder.join(path)]));
         let modules =
-            if named.is_some() { Vec::new() } else { java_modules(folder, MOST_MODULE_DEPTH - 1) };
+            if named.is_some() { Vec::new() } else { build_modules(folder, MOST_MODULE_DEPTH - 1) };
         let mut reports = Self { named, modules, stale: Stamps::new() };
-        reports.stale = [reports.named_files(), reports.maven_files(), reports.gradle_files()]
-            .into_iter()
-            .flatten()
-            .collect();
+        let of_builds = build_reports().flat_map(|build| reports.files_of(build));
+        reports.stale = of_builds.chain(reports.named_files()).collect();
         reports
     }
 
@@ -46,39 +45,24 @@ impl Reports {
                 .named_tally(printed.unwrap_or_default())
                 .map_err(|why| format!("its JUnit report {path} {why:#}"));
         }
-        let build = printed.as_ref().map(|tally| tally.gradle.clone()).unwrap_or_default();
-        let unreadable = |why| format!("a JUnit report of its build {why:#}");
-        let of_maven = read(&self.current(self.maven_files(), &build));
-        let mut tally = match printed {
-            Some(mut printed) => {
-                printed.cases.refine(of_maven.unwrap_or_default().unwrap_or_default().cases);
-                Some(printed)
-            }
-            // `mvn -q` prints nothing when all is well.
-            None => of_maven.map_err(unreadable)?,
-        };
-        if let Some(reported) =
-            read(&self.current(self.gradle_files(), &build)).map_err(unreadable)?
-        {
-            gradle::complete(tally.get_or_insert_default(), reported);
+        let mut tally = printed;
+        for build in build_reports() {
+            let files = self.current(self.files_of(build), tally.as_ref());
+            tally = (build.merge)(tally, read(&files))
+                .map_err(|why| format!("a JUnit report of its build {why:#}"))?;
         }
-        let mut tally = tally
-            .filter(|tally| !gradle::lacks_reports(tally))
-            .ok_or("its output is in no test format that agnt can read")?;
+        let mut tally = tally.ok_or("its output is in no test format that agnt can read")?;
         tally.cases.refine(probed);
         Ok(tally)
     }
 
     fn named_tally(&self, printed: Tally) -> Result<Tally> {
-        let mut files = self.current(self.named_files(), &printed.gradle);
-        // A build may have moved its reports to where their task cannot be told.
-        if files.is_empty() && printed.gradle.has_task_up_to_date() {
-            files = self.named_files().into_keys().filter(|file| gradle::is_moved(file)).collect();
+        let mut files = self.current(self.named_files(), Some(&printed));
+        if files.is_empty() {
+            files.extend(self.named_files().into_keys().filter(|file| printed.may_vouch_for(file)));
         }
         let mut tally = match files.as_slice() {
-            [file] => {
-                read_junit(&text_of(file)?).map_err(anyhow::Error::msg).context("cannot be read")?
-            }
+            [file] => read_junit(&text_of(file)?).context("cannot be read")?,
             files => read(files)?.context("was not written by this run of the command")?,
         };
         // A report does not show that its runner stopped early, or had a further reason to fail.
@@ -89,12 +73,18 @@ impl Reports {
         Ok(tally)
     }
 
-    /// A report left from an earlier run says nothing about this one, unless Gradle found that it still holds.
-    fn current(&self, files: Stamps, build: &gradle::Build) -> Vec<Utf8PathBuf> {
-        let files = files.into_iter().filter(|(path, time)| {
-            self.stale.get(path) != Some(time) || build.vouches_for(path, &Utf8Path::is_file)
-        });
-        files.map(|(path, _)| path).collect()
+    /// A report left from an earlier run says nothing about this one, unless its build tool found that it still holds.
+    fn current(&self, files: Stamps, printed: Option<&Tally>) -> Vec<Utf8PathBuf> {
+        let mut current = Vec::new();
+        for (path, time) in files {
+            let still_holds = || printed.is_some_and(|it| it.vouches_for(&path, Utf8Path::is_file));
+            if self.stale.get(&path) != Some(&time) || still_holds() {
+                current.push(path);
+            } else {
+                log::debug!("{path} is not read: it is left from an earlier run");
+            }
+        }
+        current
     }
 
     fn named_files(&self) -> Stamps {
@@ -102,25 +92,16 @@ impl Reports {
         places.flat_map(|place| report_files(place, MOST_REPORT_DEPTH)).collect()
     }
 
-    fn maven_files(&self) -> Stamps {
-        let folders = self
-            .modules
-            .iter()
-            .flat_map(|module| maven::REPORT_FOLDERS.map(|folder| module.join(folder)));
-        folders.flat_map(|folder| report_files(&folder, 0)).collect()
-    }
-
-    fn gradle_files(&self) -> Stamps {
-        self.modules
-            .iter()
-            .flat_map(|module| report_files(&module.join(gradle::REPORT_FOLDER), 1))
-            .collect()
+    fn files_of(&self, build: &BuildReports) -> Stamps {
+        let folders =
+            self.modules.iter().flat_map(|module| build.folders.iter().map(|it| module.join(it)));
+        folders.flat_map(|folder| report_files(&folder, build.depth)).collect()
     }
 }
 
-/// The folders that Maven or Gradle may build. A Gradle module needs no build file of its own.
-fn java_modules(folder: &Utf8Path, depth: usize) -> Vec<Utf8PathBuf> {
-    let mut build_files = maven::BUILD_FILES.iter().chain(&gradle::BUILD_FILES);
+/// The folders that a build tool may build. A module needs no build file of its own.
+fn build_modules(folder: &Utf8Path, depth: usize) -> Vec<Utf8PathBuf> {
+    let mut build_files = build_reports().flat_map(|build| build.build_files);
     let has_build_file = build_files.any(|file| folder.join(file).is_file());
     let depth = if has_build_file { MOST_MODULE_DEPTH } else { depth };
     let is_module = has_build_file || folder.join("src/test").is_dir();
@@ -133,7 +114,7 @@ fn java_modules(folder: &Utf8Path, depth: usize) -> Vec<Utf8PathBuf> {
         let is_other = name.starts_with('.') || matches!(name, "build" | "target" | "node_modules");
         let is_source = is_module && name == "src";
         if !is_other && !is_source && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            modules.extend(java_modules(entry.path(), depth - 1));
+            modules.extend(build_modules(entry.path(), depth - 1));
         }
     }
     modules
@@ -163,9 +144,7 @@ fn read(files: &[Utf8PathBuf]) -> Result<Option<Tally>> {
     for file in files {
         let xml = text_of(file)?;
         if is_junit(&xml) {
-            total
-                .get_or_insert_default()
-                .add(read_junit(&xml).map_err(anyhow::Error::msg).context("cannot be read")?);
+            total.get_or_insert_default().add(read_junit(&xml).context("cannot be read")?);
         }
     }
     Ok(total)

@@ -25,11 +25,12 @@ impl BuildErrors {
             return;
         }
         let follows_error = std::mem::replace(&mut self.follows_error, line.starts_with("error"));
-        let place = match follows_error {
-            true => pattern!(r"^\s*--> (.+?):(\d+):\d+$"),
-            false => pattern!(
+        let place = if follows_error {
+            pattern!(r"^\s*--> (.+?):(\d+):\d+$")
+        } else {
+            pattern!(
                 r"^(?:vet: |\[ERROR\] )?\s*(\S+\.(?:go|[cm]?tsx?|java))(?::|\(|:\[)(\d+)[:,]\d+(?::|\):| - error|\]) "
-            ),
+            )
         };
         if let Some(found) = place.captures(line)
             && let Ok(number) = found[2].parse()

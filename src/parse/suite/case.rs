@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::names::file_of;
+use super::text::bounded;
 use crate::parse::patterns::pattern;
 
 const MOST_CASES: usize = 200_000;
@@ -35,62 +36,88 @@ pub enum Outcome {
 
 /// Results in the order in which they were first reported, each name once.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Cases(IndexMap<String, (Outcome, Option<String>)>);
+pub struct Cases {
+    results: IndexMap<String, Known>,
+    /// A failed test whose message is being printed.
+    open: Option<(String, Message)>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+struct Known {
+    outcome: Outcome,
+    message: Option<String>,
+}
+
+impl Known {
+    fn lacks_message(&self) -> bool {
+        self.outcome == Outcome::Fail && self.message.is_none()
+    }
+}
 
 impl Cases {
-    pub fn record(&mut self, name: &str, outcome: Outcome) {
+    /// Only a failure keeps a message, and only its first.
+    pub fn report(&mut self, name: &str, outcome: Outcome, message: &str) {
         let name = bounded(name, MOST_NAME_BYTES);
-        let has_room = self.0.len() < MOST_CASES;
-        match self.0.get_mut(name) {
-            Some(known) => known.0 = known.0.max(outcome),
-            None if has_room && !name.is_empty() => {
-                drop(self.0.insert(name.to_owned(), (outcome, None)))
-            }
-            None => {}
+        if name.is_empty() || self.results.len() >= MOST_CASES && !self.results.contains_key(name) {
+            return;
+        }
+        let known = self.results.entry(name.into()).or_insert(Known { outcome, message: None });
+        known.outcome = known.outcome.max(outcome);
+        if outcome == Outcome::Fail && known.message.is_none() {
+            known.message = headline(message);
         }
     }
 
-    /// Records a failure with its message. The first message stays.
+    pub fn record(&mut self, name: &str, outcome: Outcome) {
+        self.report(name, outcome, "");
+    }
+
     pub fn fail(&mut self, name: &str, message: &str) {
-        self.record(name, Outcome::Fail);
-        if let Some((_, known @ None)) = self.0.get_mut(bounded(name, MOST_NAME_BYTES)) {
-            *known = headline(message);
-        }
+        self.report(name, Outcome::Fail, message);
     }
 
-    /// Records the failure that was being read, if there is one.
-    pub fn close(&mut self, failure: &mut Option<Failure>) {
-        if let Some(failure) = failure.take() {
-            self.fail(&failure.name, &failure.message.text);
+    /// Begins a failure whose message follows its name. It is recorded when it is closed, as it is
+    /// by the next one, and when these cases are added to others.
+    pub fn open_failure(&mut self, name: &str) {
+        self.close_failure();
+        self.open = Some((name.to_owned(), Message::default()));
+    }
+
+    /// Returns whether a failure was open to take the line.
+    pub fn extend_failure(&mut self, line: &str) -> bool {
+        self.open.as_mut().map(|(_, message)| message.push(line)).is_some()
+    }
+
+    pub fn close_failure(&mut self) {
+        if let Some((name, message)) = self.open.take() {
+            self.fail(&name, &message.text);
         }
     }
 
     /// Gives the message to the first failure that lacks one and has this title, in whatever group.
     pub fn explain(&mut self, title: &str, message: &str) {
-        let has_title = |name: &str| {
-            name.strip_suffix(title).is_some_and(|rest| rest.is_empty() || rest.ends_with(" > "))
-        };
-        let mut lacking =
-            self.0.iter_mut().filter(|(_, known)| matches!(known, (Outcome::Fail, None)));
-        if let Some((_, known)) = lacking.find(|(name, _)| has_title(name)) {
-            known.1 = headline(message);
+        let found = self.results.iter_mut().find(|(name, known)| {
+            let groups = name.strip_suffix(title);
+            known.lacks_message() && groups.is_some_and(|it| it.is_empty() || it.ends_with(" > "))
+        });
+        if let Some((_, known)) = found {
+            known.message = headline(message);
         }
     }
 
     pub fn explain_last(&mut self, message: &str) {
-        if let Some((_, (Outcome::Fail, known @ None))) = self.0.last_mut() {
-            *known = headline(message);
+        if let Some((_, known)) = self.results.last_mut()
+            && known.lacks_message()
+        {
+            known.message = headline(message);
         }
     }
 
     /// Takes over `other`, with `prefix` before each of its names.
-    pub fn add(&mut self, prefix: &str, other: Self) {
-        for (name, (outcome, message)) in other.0 {
-            let name = format!("{prefix}{name}");
-            match message {
-                Some(message) => self.fail(&name, &message),
-                None => self.record(&name, outcome),
-            }
+    pub fn add(&mut self, prefix: &str, mut other: Self) {
+        other.close_failure();
+        for (name, Known { outcome, message }) in other.results {
+            self.report(&format!("{prefix}{name}"), outcome, &message.unwrap_or_default());
         }
     }
 
@@ -101,12 +128,12 @@ impl Cases {
             return;
         }
         let printed: HashMap<_, _> = self
-            .0
+            .results
             .iter()
-            .map(|(name, (outcome, message))| ((printed_key(name), *outcome), message.clone()))
+            .map(|(name, known)| ((printed_key(name), known.outcome), known.message.clone()))
             .collect();
         let mut replaced = HashSet::new();
-        for (name, (outcome, message)) in &mut exact.0 {
+        for (name, Known { outcome, message }) in &mut exact.results {
             for ending in endings(name) {
                 let key = (letters(ending), *outcome);
                 if let Some(printed_message) = printed.get(&key) {
@@ -116,35 +143,36 @@ impl Cases {
             }
         }
         let files: HashSet<&str> =
-            exact.0.keys().filter_map(|name| file_of(name)).flat_map(endings).collect();
-        self.0.retain(|name, (outcome, _)| {
-            !replaced.contains(&(printed_key(name), *outcome))
+            exact.results.keys().filter_map(|name| file_of(name)).flat_map(endings).collect();
+        self.results.retain(|name, known| {
+            !replaced.contains(&(printed_key(name), known.outcome))
                 && !file_of(name).is_some_and(|file| files.contains(file))
         });
         self.add("", exact);
     }
 
     pub fn remove(&mut self, names: &[String]) {
-        self.0.retain(|name, _| !names.contains(name));
+        self.results.retain(|name, _| !names.contains(name));
     }
 
     pub fn has_a_pass(&self) -> bool {
-        self.0.values().any(|(outcome, _)| *outcome == Outcome::Pass)
+        self.results.values().any(|known| known.outcome == Outcome::Pass)
     }
 
-    pub fn message(&self, name: &str) -> Option<&str> {
-        self.0.get(name)?.1.as_deref()
+    /// Empty if it has none.
+    pub fn message(&self, name: &str) -> &str {
+        self.results.get(name).and_then(|known| known.message.as_deref()).unwrap_or_default()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.results.is_empty()
     }
 
     pub fn to_vec(&self) -> Vec<Case> {
-        self.0
+        self.results
             .clone()
             .into_iter()
-            .map(|(name, (outcome, message))| Case { name, outcome, message })
+            .map(|(name, Known { outcome, message })| Case { name, outcome, message })
             .collect()
     }
 }
@@ -165,7 +193,7 @@ fn letters(name: &str) -> String {
 }
 
 /// The first lines of a failure, gathered as a runner prints them.
-#[derive(Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Message {
     pub text: String,
     lines: usize,
@@ -190,18 +218,6 @@ impl Message {
     }
 }
 
-/// A failed test, whose message a runner prints after its name.
-pub struct Failure {
-    pub name: String,
-    pub message: Message,
-}
-
-impl Failure {
-    pub fn of(name: &str) -> Option<Self> {
-        Some(Self { name: name.to_owned(), message: Message::default() })
-    }
-}
-
 /// Jest, Node and Rust say in their first line only that two values differ.
 fn headline(message: &str) -> Option<String> {
     let mut lines =
@@ -215,11 +231,6 @@ fn headline(message: &str) -> Option<String> {
     });
     headline.extend(values.map(|line| format!("; {line}")));
     Some(bounded(&headline, MOST_MESSAGE_BYTES).to_owned())
-}
-
-fn bounded(text: &str, most: usize) -> &str {
-    let text = text.trim();
-    &text[..text.floor_char_boundary(most)]
 }
 
 #[cfg(test)]

@@ -1,31 +1,15 @@
 //! Leaves out of a failure's excerpt the lines that would push its cause out of view.
 
+use super::runners::RUNNERS;
 use crate::parse::patterns::pattern;
 
-/// Runners name every pass when agnt asks them to. `node --test` also ends with stack frames of its
-/// own and nine counters.
 pub fn telling(output: &str) -> String {
-    let passes = pattern!(
-        r"(?m)^(?:PASSED \S+::.*|\S+::.* PASSED +\[ *\d+%\]|=== RUN .*|\s*--- PASS: .*)\n"
-    );
     let wrappers = pattern!(
         r"(?m)^(?:.*\bELIFECYCLE\b.*|\S+ cache (?:miss|hit|bypass),.*|(?:\S+ )?npm (?:error|ERR!) (?:code|path|location",
         r"|command|workspace|Lifecycle) .*|[\w@/.-]+:test: *| *(?:Tasks|Cached|Time): +\d.*)(?:\n|$)",
     );
-    let output = passes.replace_all(output, "");
-    let output = &*wrappers.replace_all(&output, "");
-    let is_node = pattern!(r"(?m)^(?:#|ℹ) duration_ms \d").is_match(output);
-    let noise = pattern!(
-        r"^\s*(?:(?:#|ℹ) (?:tests|suites|pass|fail|cancelled|skipped|todo|duration_ms) [\d.]+$",
-        r"|# Subtest: |ok \d+ |✔ |---$|\.\.\.$|1\.\.\d+$|TAP version |(?:duration_ms|type|failureType): ",
-        r"|code: 'ERR_TEST_FAILURE'|(?:at )?(?:async )?(?:Promise\.all \(index|new Promise \()",
-        r"|.*\bnode:(?:internal/|async_hooks))",
-    );
-    if !is_node || !pattern!(r"(?m)^(?:#|ℹ) (?:fail|cancelled) [1-9]").is_match(output) {
-        return output.to_owned();
-    }
-    let lines = output.lines().filter(|line| !line.trim().is_empty() && !noise.is_match(line));
-    lines.collect::<Vec<_>>().join("\n")
+    let output = wrappers.replace_all(output, "").into_owned();
+    RUNNERS.iter().fold(output, |output, runner| (runner.without_noise)(output))
 }
 
 #[cfg(test)]

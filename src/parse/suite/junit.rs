@@ -1,15 +1,34 @@
 //! JUnit XML reports. Test cases are counted, since the totals in attributes are often wrong.
 
-use quick_xml::events::Event;
+use anyhow::{Context, Result, ensure};
 use roxmltree::{Document, Node};
 
 use super::case::Outcome;
 use super::results::is_script_path;
+use super::runners::RUNNERS;
 use super::tally::{Tally, raise};
 use crate::parse::patterns::pattern;
 
 /// The parser recurses, so a report nested without end would overflow the stack.
 const MAX_DEPTH: usize = 64;
+
+/// The reports that a build tool writes unasked.
+pub struct BuildReports {
+    /// One of these marks a module.
+    pub build_files: &'static [&'static str],
+    /// From a module.
+    pub folders: &'static [&'static str],
+    /// How many levels of folders lie in those.
+    pub depth: usize,
+    pub merge: Merge,
+}
+
+/// Makes one tally of what was printed and what was reported.
+type Merge = fn(Option<Tally>, Result<Option<Tally>>) -> Result<Option<Tally>>;
+
+pub fn build_reports() -> impl Iterator<Item = &'static BuildReports> {
+    RUNNERS.iter().filter_map(|runner| runner.build_reports.as_ref())
+}
 
 /// Whether `xml` is meant as a JUnit report. A folder of them may hold others, such as `failsafe-summary.xml`.
 pub fn is_junit(xml: &str) -> bool {
@@ -20,7 +39,7 @@ pub fn is_junit(xml: &str) -> bool {
 }
 
 /// Runners copy what tests print into a report, with characters that XML forbids.
-fn well_formed(xml: &str) -> Result<String, String> {
+fn well_formed(xml: &str) -> Result<String> {
     let escapes = pattern!(r"&#(?:0*27|x0*1[bB]);").replace_all(xml, "\x1b");
     let colourless = pattern!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(&escapes, "");
     let forbidden = pattern!(
@@ -31,41 +50,37 @@ fn well_formed(xml: &str) -> Result<String, String> {
     // Without its DOCTYPE, a report has no entities that could expand without end.
     let doctype = pattern!(r"(?s)^((?:\s|<\?.*?\?>|<!--.*?-->)*)<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>");
     let xml = doctype.replace(&plain, "$1").trim_start().to_owned();
-    if nests_too_deeply(&xml) {
-        return Err(format!("its elements nest more than {MAX_DEPTH} deep"));
-    }
+    ensure!(!nests_too_deeply(&xml), "its elements nest more than {MAX_DEPTH} deep");
     Ok(xml)
 }
 
 /// Hands the root of any XML report to `read`.
-pub fn with_document<T>(
-    xml: &str,
-    read: impl FnOnce(Node) -> Result<T, String>,
-) -> Result<T, String> {
+pub(super) fn with_document<T>(xml: &str, read: impl FnOnce(Node) -> T) -> Result<T> {
     let xml = well_formed(xml)?;
-    let document =
-        Document::parse(&xml).map_err(|error| format!("it is not well-formed XML: {error}"))?;
-    read(document.root_element())
+    let document = Document::parse(&xml).context("it is not well-formed XML")?;
+    Ok(read(document.root_element()))
 }
 
-pub fn read_junit(xml: &str) -> Result<Tally, String> {
-    with_document(xml, count_all)
+pub(super) fn elements<'a, 'input>(
+    root: Node<'a, 'input>,
+    name: &str,
+) -> impl Iterator<Item = Node<'a, 'input>> {
+    root.descendants().filter(move |node| node.has_tag_name(name))
 }
 
-fn count_all(root: Node) -> Result<Tally, String> {
+pub fn read_junit(xml: &str) -> Result<Tally> {
+    with_document(xml, count_all)?
+}
+
+fn count_all(root: Node) -> Result<Tally> {
     let root_name = root.tag_name().name();
-    if !matches!(root_name, "testsuites" | "testsuite") {
-        return Err(format!("its root is <{root_name}>, not <testsuites> or <testsuite>"));
-    }
+    ensure!(is_suite(&root), "its root is <{root_name}>, not <testsuites> or <testsuite>");
     let mut tally = Tally::default();
-    for case in root.descendants().filter(|node| is(node, "testcase")) {
+    for case in elements(root, "testcase") {
         count(case, &mut tally);
     }
-    let suites = root.descendants().filter(|node| is(node, "testsuite") || is(node, "testsuites"));
-    for problem in suites
-        .flat_map(|suite| suite.children())
-        .filter(|node| is(node, "error") || is(node, "failure"))
-    {
+    let members = root.descendants().filter(is_suite).flat_map(|suite| suite.children());
+    for problem in members.filter(|node| matches!(node.tag_name().name(), "error" | "failure")) {
         raise(&mut tally.broken, 1);
         let reason = message(problem).lines().next().unwrap_or("no reason is given");
         tally.trouble(&format!("a suite failed outside its tests ({reason})"));
@@ -78,12 +93,12 @@ fn message<'a>(problem: Node<'a, '_>) -> &'a str {
     places.into_iter().flatten().map(str::trim).find(|text| !text.is_empty()).unwrap_or_default()
 }
 
-fn is(node: &Node, name: &str) -> bool {
-    node.tag_name().name() == name
+fn is_suite(node: &Node) -> bool {
+    matches!(node.tag_name().name(), "testsuite" | "testsuites")
 }
 
-pub fn child<'a, 'input>(node: Node<'a, 'input>, name: &str) -> Option<Node<'a, 'input>> {
-    node.children().find(|node| is(node, name))
+pub(super) fn child<'a, 'input>(node: Node<'a, 'input>, name: &str) -> Option<Node<'a, 'input>> {
+    node.children().find(|node| node.has_tag_name(name))
 }
 
 fn count(case: Node, tally: &mut Tally) {
@@ -99,33 +114,35 @@ fn count(case: Node, tally: &mut Tally) {
     let full_name =
         if class.is_empty() || class == name { name.to_owned() } else { format!("{class}.{name}") };
 
-    if let Some(problem) = problem.filter(|_| !is_todo) {
+    if let Some(problem) = problem
+        && !is_todo
+    {
         if is_file || problem.attribute("message") == Some("collection failure") {
             raise(&mut tally.broken, 1);
         } else {
-            tally.fail(&full_name);
-            tally.cases.fail(&full_name, message(problem));
+            tally.report(&full_name, Outcome::Fail, message(problem));
         }
     } else if child(case, "skipped").is_some()
         || matches!(case.attribute("status"), Some("notrun" | "disabled" | "skipped"))
     {
-        raise(&mut tally.skipped, 1);
-        tally.cases.record(&full_name, Outcome::Skip);
+        tally.report(&full_name, Outcome::Skip, "");
     } else if !is_file {
-        raise(&mut tally.passed, 1);
-        tally.cases.record(&full_name, Outcome::Pass);
+        tally.report(&full_name, Outcome::Pass, "");
     }
 }
 
 fn nests_too_deeply(xml: &str) -> bool {
-    let (mut reader, mut depth) = (quick_xml::Reader::from_str(xml), 0_usize);
-    while depth <= MAX_DEPTH {
-        match reader.read_event() {
-            Ok(Event::Start(_)) => depth += 1,
-            Ok(Event::End(_)) => depth = depth.saturating_sub(1),
-            Ok(Event::Eof) | Err(_) => return false,
-            Ok(_) => {}
+    let markup = pattern!(
+        r"(?s)<!--.*?(?:-->|$)|<!\[CDATA\[.*?(?:\]\]>|$)|<\?.*?(?:\?>|$)",
+        r#"|<(?:[^<>"']|"[^<"]*"|'[^<']*')*>"#,
+    );
+    let mut depth = 0_usize;
+    markup.find_iter(xml).any(|tag| {
+        match tag.as_str().as_bytes() {
+            [_, b'/', ..] => depth = depth.saturating_sub(1),
+            [_, b'!' | b'?', ..] | [.., b'/', _] => {}
+            _ => depth += 1,
         }
-    }
-    true
+        depth > MAX_DEPTH
+    })
 }

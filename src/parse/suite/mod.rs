@@ -1,48 +1,25 @@
 //! Reads test counts and each test's result from what a test runner prints.
 //!
-//! Each runner family has a small state machine that sees every line, since one command
+//! Each runner has a small state machine that sees every line, since one command
 //! (`make test`) may start several runners. Output in no known format gives no tally at all:
 //! unknown is not zero.
 
-mod ava;
 mod build_errors;
-mod bun;
-mod cargo;
 mod case;
 mod complaints;
 mod coverage;
-mod ctest;
-mod dotnet;
 mod excerpt;
-mod exunit;
-mod go;
-mod gotestsum;
-pub mod gradle;
-mod gtest;
-mod jasmine;
-mod jest;
-mod junit;
+pub mod junit;
 pub mod launch;
-pub mod maven;
-mod minitest;
-mod mocha;
 pub mod names;
-mod nextest;
-mod node;
-mod phpunit;
-mod playwright;
 pub mod probes;
-mod pytest;
 mod results;
-mod rspec;
+mod runners;
 mod stream;
 mod tally;
-mod tap;
 #[cfg(test)]
 mod tests;
 mod text;
-mod unittest;
-mod vitest;
 
 use std::collections::BTreeMap;
 
@@ -50,7 +27,7 @@ pub use self::build_errors::BuildErrors;
 pub use self::case::{Case, Cases, Outcome};
 pub use self::complaints::Complaints;
 pub use self::excerpt::telling;
-pub use self::junit::{is_junit, read_junit};
+
 use self::stream::Stream;
 pub use self::tally::Tally;
 pub use self::text::strip_colour;
@@ -75,19 +52,18 @@ impl Reader {
         if line.is_empty() {
             return;
         }
-        if let Some((prefix, rest)) = split_prefix(line) {
-            if let Some(stream) = self.packages.get_mut(prefix) {
-                return stream.line(rest);
-            }
-            if names_a_test_task(prefix) || announces_a_task(line, prefix, rest) {
-                return if self.packages.len() < MAX_PACKAGES {
-                    self.packages.entry(prefix.into()).or_default().line(rest)
-                } else {
-                    self.plain.line(rest)
-                };
-            }
+        let Some((prefix, rest)) = split_prefix(line) else {
+            return self.plain.line(line);
+        };
+        if let Some(stream) = self.packages.get_mut(prefix) {
+            stream.line(rest);
+        } else if !names_a_test_task(prefix) && !announces_a_task(line, prefix, rest) {
+            self.plain.line(line);
+        } else if self.packages.len() < MAX_PACKAGES {
+            self.packages.entry(prefix.into()).or_default().line(rest);
+        } else {
+            self.plain.line(rest);
         }
-        self.plain.line(line);
     }
 
     /// The sum over all runners, or `None` if no known format was seen.

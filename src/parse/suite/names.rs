@@ -25,9 +25,10 @@ pub fn find<'a>(cases: &'a [Case], wanted: &str) -> Found<'a> {
     let candidates: Vec<&Case> =
         cases.iter().filter(|case| case.name.to_lowercase().contains(&last.text)).collect();
     let exact = grouped(&candidates, |name| exact_end(name, wanted));
-    let groups = match exact.is_empty() {
-        true => grouped(&candidates, |name| loose_end(name, &wanted_words)),
-        false => exact,
+    let groups = if exact.is_empty() {
+        grouped(&candidates, |name| loose_end(name, &wanted_words))
+    } else {
+        exact
     };
     // A test of this name is meant before a file or a class of the same.
     let (tests, others): (Vec<_>, Vec<_>) =
@@ -85,24 +86,22 @@ fn words(name: &str) -> Vec<Word> {
         .collect()
 }
 
+fn are_same(one: &[Word], other: &[Word]) -> bool {
+    one.iter().map(|word| &word.text).eq(other.iter().map(|word| &word.text))
+}
+
 fn loose_end(name: &str, wanted: &[Word]) -> Option<usize> {
     let own = words(name);
-    let is_same = |one: &[Word], other: &[Word]| {
-        one.iter().map(|word| &word.text).eq(other.iter().map(|w| &w.text))
-    };
-    let inside = own.windows(wanted.len()).rev().filter(|window| is_same(window, wanted)).find_map(
-        |window| {
-            let end = window.last()?.end;
-            let punctuation = name[end..].len()
-                - name[end..].trim_start_matches(|c| "()]'\"`!?".contains(c)).len();
-            ends_a_part(&name[end + punctuation..]).then_some(end + punctuation)
-        },
-    );
+    let mut matches = own.windows(wanted.len()).rev().filter(|window| are_same(window, wanted));
+    let inside = matches.find_map(|window| {
+        let rest = name[window.last()?.end..].trim_start_matches(|c| "()]'\"`!?".contains(c));
+        ends_a_part(rest).then_some(name.len() - rest.len())
+    });
     // A model may put a path before a name that the runner shows without one.
     let own = words(last_parts(name, wanted.len()));
     let is_longer = wanted.len() > own.len()
         && !own.is_empty()
-        && is_same(&wanted[wanted.len() - own.len()..], &own);
+        && are_same(&wanted[wanted.len() - own.len()..], &own);
     inside.or(is_longer.then_some(name.len()))
 }
 
@@ -147,8 +146,13 @@ pub fn short_name(name: &str) -> &str {
 
 /// The file, package or class that a name begins with; empty if it has none.
 pub fn package_of(name: &str) -> &str {
-    let package = name.split_once("::").or(name.rsplit_once('.').filter(|_| !name.contains(' ')));
-    file_of(name).or(package.map(|(package, _)| package)).unwrap_or_default()
+    let class = if name.contains(' ') { None } else { name.rsplit_once('.') };
+    file_of(name).unwrap_or(name.split_once("::").or(class).unwrap_or_default().0)
+}
+
+/// Whether the name is a sentence, as JavaScript's runners have them.
+pub fn is_a_title(name: &str) -> bool {
+    !name.contains("::") && name.contains(' ')
 }
 
 /// The file, where the name begins with it.

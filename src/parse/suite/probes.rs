@@ -10,10 +10,8 @@ use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 
 use super::case::{Cases, Outcome};
-use super::{
-    Reader, ctest, dotnet, go, gotestsum, gradle, gtest, maven, phpunit, pytest, rspec,
-    strip_colour,
-};
+use super::runners::{RUNNERS, pytest};
+use super::strip_colour;
 use crate::parse::patterns::pattern;
 
 /// A probe leaves an empty file of this name once it has a hand in a run.
@@ -21,15 +19,6 @@ pub const ENGAGED: &str = "engaged";
 /// And of this name if the runner stops at a failure, which its output may not show.
 pub const STOPS_EARLY: &str = "stops-early";
 
-pub const FILES: [(&str, &str); 7] = [
-    ("sitecustomize.py", include_str!("probes/sitecustomize.py")),
-    ("preload.cjs", include_str!("probes/preload.cjs")),
-    ("jasmine.cjs", include_str!("probes/jasmine.cjs")),
-    ("playwright.cjs", include_str!("probes/playwright.cjs")),
-    ("probe.rb", include_str!("probes/probe.rb")),
-    ("probe.php", include_str!("probes/probe.php")),
-    ("probe.exs", include_str!("probes/probe.exs")),
-];
 /// The `sitecustomize.py` of a copy or a worktree.
 pub const SITECUSTOMIZE: &str = include_str!("probes/redirect.py");
 /// Holds it in a copy. Unlike a probe, it has to reach the programs that the tests start.
@@ -79,9 +68,35 @@ impl Settings {
             variables: Vec::new(),
         }
     }
+}
 
+/// A command that is about to start. Paths begin at its working folder.
+pub trait Process {
+    /// What a shell is given to run.
+    fn line(&self) -> String;
+    fn variable(&self, name: &str) -> Option<String>;
+    fn read(&self, path: &str) -> Option<String>;
+    /// The paths of what a folder holds.
+    fn list(&self, folder: &str) -> Vec<String>;
+}
+
+pub struct Surroundings<'a> {
+    pub settings: &'a Settings,
+    pub probe_folder: &'a str,
+    pub process: &'a dyn Process,
+}
+
+impl Surroundings<'_> {
     pub fn is_copy(&self) -> bool {
-        !self.copy.is_empty()
+        !self.settings.copy.is_empty()
+    }
+
+    pub(super) fn names_program(&self, name: &str) -> bool {
+        self.process.line().split(|c: char| !c.is_alphanumeric()).any(|word| word == name)
+    }
+
+    pub(super) fn has_any_file(&self, names: &[&str]) -> bool {
+        names.iter().any(|name| self.process.read(name).is_some())
     }
 }
 
@@ -111,8 +126,8 @@ impl Addition {
     }
 }
 
-/// A change to the environment of a test command.
-pub enum Variable {
+/// What is done before a test command starts, mostly to a variable of its environment.
+pub enum Change {
     /// Words to put after those that it holds.
     Append(&'static str, String),
     /// A folder to put before those that it lists.
@@ -121,38 +136,23 @@ pub enum Variable {
     AppendFolder(&'static str, String),
     /// A value for a variable that has none.
     Default(&'static str, String),
+    /// A value that the tests get too.
+    Set(&'static str, &'static str),
     Remove(&'static str),
+    /// A file to write among the probes.
+    Write(&'static str, String),
 }
 
-/// PHP reads every `.ini` file in the folders that it scans.
-pub fn php_settings(folder: &str) -> String {
-    format!("auto_prepend_file = '{folder}/probe.php'\n")
-}
-
-/// `folder` holds the [`FILES`].
-pub fn variables(folder: &str, selection: &Selection, is_copy: bool) -> Vec<Variable> {
-    let preload = serde_json::Value::from(format!("{folder}/preload.cjs"));
-    let mut variables = vec![
-        Variable::Append("NODE_OPTIONS", format!("--require {preload}")),
-        Variable::Prepend("PYTHONPATH", folder.into()),
-        Variable::Default("NEXTEST_STATUS_LEVEL", "skip".into()),
-        // A person's shell does not have it, and Bun hides its passes from what it takes for an agent.
-        Variable::Remove("CLAUDECODE"),
-    ];
-    variables.extend(ctest::variables());
-    variables.extend(gotestsum::variables(folder));
-    variables.extend(gtest::variables(is_copy));
-    variables.extend(phpunit::variables(folder));
-    variables.extend(rspec::variables(folder));
-    variables.extend(go::variables(selection, is_copy));
-    variables.extend(gradle::variables(is_copy));
-    variables.extend(maven::variables(is_copy));
-    variables.extend(pytest::variables(selection, is_copy));
-    variables
+pub fn changes(around: &Surroundings) -> Vec<Change> {
+    let mut changes: Vec<_> = RUNNERS.iter().flat_map(|runner| (runner.prepare)(around)).collect();
+    if !around.is_copy() && asks_to_stop_early(&around.process.line()) {
+        changes.push(Change::Write(STOPS_EARLY, String::new()));
+    }
+    changes
 }
 
 /// Whether a command line tells Go, GoogleTest or Gradle to stop at a failure. Their output would not show it.
-pub fn asks_to_stop_early(line: &str) -> bool {
+pub(super) fn asks_to_stop_early(line: &str) -> bool {
     let has_flag = |word: &str| {
         pattern!(r"^(?:-+(?:test\.|gtest_)?|GOFLAGS=-|GTEST_)(?i:fail[-_]?fast)(?:=(?:1|true))?$")
             .is_match(word)
@@ -160,97 +160,33 @@ pub fn asks_to_stop_early(line: &str) -> bool {
     line.to_lowercase().contains("fast") && line.split_whitespace().any(has_flag)
 }
 
+/// What a probe writes of one test.
 #[derive(Deserialize)]
-struct Line {
+struct Entry {
     file: Option<String>,
     name: String,
     outcome: Outcome,
     message: Option<String>,
 }
 
-/// Jest's report, which Vitest writes too.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Report {
-    test_results: Vec<FileReport>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct FileReport {
-    name: String,
-    assertion_results: Vec<Assertion>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Assertion {
-    ancestor_titles: Vec<String>,
-    title: String,
-    status: String,
-    failure_messages: Option<Vec<String>>,
-}
-
 /// The results in a file that a probe wrote, with paths from `root`. Any other file has none.
 pub fn read(file_name: &str, text: &str, root: &str) -> Option<Cases> {
-    if file_name.ends_with(".jsonl") {
-        Some(cases_of(text.lines().filter_map(|line| serde_json::from_str(line).ok()), root))
-    } else if file_name.ends_with(".report.json") {
-        Some(cases_of(
-            serde_json::from_str::<Report>(text).ok()?.test_results.into_iter().flat_map(lines_of),
-            root,
-        ))
-    } else if file_name.ends_with(".go.json") {
-        let mut reader = Reader::default();
-        text.lines().for_each(|line| reader.line(line));
-        Some(reader.finish()?.cases)
-    } else if file_name.ends_with(".phpunit.xml") {
-        phpunit::read_report(text).ok()
-    } else if file_name.ends_with(".trx") {
-        dotnet::read_trx(text).ok()
-    } else {
-        None
+    if !file_name.ends_with(".jsonl") {
+        let mut reports = RUNNERS.iter().filter_map(|runner| runner.probe_report);
+        let (_, read) = reports.find(|(ending, _)| file_name.ends_with(ending))?;
+        return read(text, root);
     }
-}
-
-fn cases_of(lines: impl Iterator<Item = Line>, root: &str) -> Cases {
     let mut cases = Cases::default();
-    for Line { file, name, outcome, message } in lines {
-        let name = match file {
-            Some(file) => format!("{} > {name}", from_root(&file, root)),
-            None => name,
-        };
-        match outcome {
-            Outcome::Fail => cases.fail(&name, &strip_colour(&message.unwrap_or_default())),
-            other => cases.record(&name, other),
-        }
+    for Entry { file, name, outcome, message } in text.lines().flat_map(serde_json::from_str) {
+        let file = file.map(|file| file_prefix(&file, root)).unwrap_or_default();
+        cases.report(&(file + &name), outcome, &strip_colour(&message.unwrap_or_default()));
     }
-    cases
+    Some(cases)
 }
 
-fn from_root(file: &str, root: &str) -> String {
+/// How the names of the tests in `file` begin.
+pub(super) fn file_prefix(file: &str, root: &str) -> String {
     let file = file.strip_prefix("file://").unwrap_or(file);
     let inside = Utf8Path::new(file).strip_prefix(root).map_or(file, Utf8Path::as_str);
-    inside.replace('\\', "/")
-}
-
-fn lines_of(file: FileReport) -> impl Iterator<Item = Line> {
-    file.assertion_results.into_iter().map(move |test| {
-        let titles: Vec<String> = test
-            .ancestor_titles
-            .into_iter()
-            .chain([test.title])
-            .filter(|t| !t.is_empty())
-            .collect();
-        Line {
-            file: Some(file.name.clone()),
-            name: titles.join(" > "),
-            outcome: match test.status.as_str() {
-                "passed" => Outcome::Pass,
-                "failed" => Outcome::Fail,
-                _ => Outcome::Skip,
-            },
-            message: test.failure_messages.into_iter().flatten().next(),
-        }
-    })
+    inside.replace('\\', "/") + " > "
 }

@@ -1,7 +1,7 @@
 //! Counts nested results that name a group after its members, as TAP and Node's reporters do.
 
 use super::case::{Cases, Outcome};
-use super::tally::{Tally, raise};
+use super::tally::Tally;
 
 #[derive(Default)]
 pub struct Results {
@@ -29,7 +29,8 @@ impl Results {
         while let Some((_, members)) = self.members.pop_if(|(deeper, _)| *deeper > indent) {
             cases.add(&format!("{name} > "), members);
         }
-        if !is_file && (!is_group || (outcome == Outcome::Fail && !member_failed)) {
+        let is_own_result = if outcome == Outcome::Fail { !member_failed } else { !is_group };
+        if !is_file && (is_own_result || !is_group) {
             cases.record(name, outcome);
         }
         match self.members.last_mut() {
@@ -37,11 +38,8 @@ impl Results {
             _ => self.members.push((indent, cases)),
         }
         let tally = if is_file { &mut self.files } else { &mut self.tests };
-        match outcome {
-            Outcome::Pass if !is_group => raise(&mut tally.passed, 1),
-            Outcome::Skip if !is_group => raise(&mut tally.skipped, 1),
-            Outcome::Fail if !member_failed => tally.fail(name),
-            _ => {}
+        if is_own_result {
+            tally.count_test(name, outcome);
         }
     }
 

@@ -1,11 +1,16 @@
 //! What a test run amounted to.
 
-use super::case::Cases;
-use super::gradle::Build;
+use super::case::{Cases, Outcome};
+use super::coverage;
+use super::runners::gradle::Build;
+use super::text::{bounded, counts};
 
 const MAX_NAMES: usize = 1_000;
 const MAX_TROUBLES: usize = 20;
 const MAX_NAME_BYTES: usize = 500;
+/// How most runners' words for an outcome begin.
+const USUAL_WORDS: [(&str, Outcome); 3] =
+    [("pass", Outcome::Pass), ("fail", Outcome::Fail), ("skip", Outcome::Skip)];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Tally {
@@ -26,6 +31,8 @@ pub struct Tally {
     pub troubles: Vec<String>,
     /// Set by plain `go test` package lines, where an all-skipped package looks like a pass.
     pub hides_skips: bool,
+    /// What the person should know of how far these counts can be trusted.
+    pub note: Option<&'static str>,
     /// Every test that the runner named, whatever became of it.
     pub cases: Cases,
     /// What it takes to complete Gradle's output from its reports.
@@ -44,6 +51,7 @@ impl Tally {
         }
         self.gradle.add(other.gradle);
         self.hides_skips |= other.hides_skips;
+        self.note = self.note.or(other.note);
         for name in &other.failing {
             self.name(name);
         }
@@ -52,14 +60,17 @@ impl Tally {
 
     /// Whether tests ran, and every one that there is got its turn.
     pub fn is_complete(&self) -> bool {
-        self.broken == 0
-            && self.troubles.is_empty()
-            && (self.passed > 0 || self.failed > 0 || self.skipped > 0)
+        self.broken == 0 && self.troubles.is_empty() && self.ended() > 0
+    }
+
+    /// How many tests have an outcome.
+    pub(super) fn ended(&self) -> u64 {
+        self.passed.saturating_add(self.failed).saturating_add(self.skipped)
     }
 
     /// Whether a failure may have kept later tests from running.
     pub fn may_be_cut_short(&self) -> bool {
-        self.failed > 0 && self.troubles.iter().any(|trouble| trouble != super::coverage::TROUBLE)
+        self.failed > 0 && self.troubles.iter().any(|trouble| trouble != coverage::TROUBLE)
     }
 
     /// For a runner that was told to stop at a failure, and whose output does not show that it did.
@@ -70,32 +81,71 @@ impl Tally {
     }
 
     pub fn lacks_coverage(&self) -> bool {
-        self.troubles.iter().any(|trouble| trouble == super::coverage::TROUBLE)
+        self.troubles.iter().any(|trouble| trouble == coverage::TROUBLE)
+    }
+
+    pub(super) fn count(&mut self, outcome: Outcome, by: u64) {
+        let count = match outcome {
+            Outcome::Pass => &mut self.passed,
+            Outcome::Fail => &mut self.failed,
+            Outcome::Skip => &mut self.skipped,
+        };
+        raise(count, by);
+    }
+
+    /// Adds the counts of a summary such as `1 failed, 2 passed`. `own_words` are how the runner's
+    /// other words for an outcome begin.
+    pub(super) fn with_counts(mut self, summary: &str, own_words: &[(&str, Outcome)]) -> Self {
+        for (count, label) in counts(summary) {
+            let label = label.to_lowercase();
+            let mut words = own_words.iter().chain(&USUAL_WORDS);
+            if let Some((_, outcome)) = words.find(|(start, _)| label.starts_with(start)) {
+                self.count(*outcome, count);
+            }
+        }
+        self
+    }
+
+    /// For a runner that counts all tests, and not those that passed.
+    pub(super) fn out_of(mut self, all: u64) -> Self {
+        self.passed = all.saturating_sub(self.failed).saturating_sub(self.skipped);
+        self
+    }
+
+    /// Counts one test, and names it if it failed.
+    pub(super) fn count_test(&mut self, name: &str, outcome: Outcome) {
+        self.count(outcome, 1);
+        if outcome == Outcome::Fail {
+            self.name(name);
+        }
+    }
+
+    /// Counts one test, and keeps its result.
+    pub(super) fn report(&mut self, name: &str, outcome: Outcome, message: &str) {
+        self.count_test(name, outcome);
+        self.cases.report(name, outcome, message);
     }
 
     /// Notes the name of a failed test without counting it.
     pub(super) fn name(&mut self, name: &str) {
-        let name = name.trim();
-        let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
-        if !name.is_empty()
-            && self.failing.len() < MAX_NAMES
-            && !self.failing.iter().any(|known| known == name)
-        {
-            self.failing.push(name.into());
-        }
+        add_once(&mut self.failing, name, MAX_NAMES);
+    }
+
+    /// Names a failed test, whose message follows.
+    pub(super) fn open_failure(&mut self, name: &str) {
+        self.name(name);
+        self.cases.open_failure(name);
     }
 
     pub(super) fn trouble(&mut self, trouble: &str) {
-        let trouble = &trouble[..trouble.floor_char_boundary(MAX_NAME_BYTES)];
-        if self.troubles.len() < MAX_TROUBLES && !self.troubles.iter().any(|known| known == trouble)
-        {
-            self.troubles.push(trouble.into());
-        }
+        add_once(&mut self.troubles, trouble, MAX_TROUBLES);
     }
+}
 
-    pub(super) fn fail(&mut self, name: &str) {
-        raise(&mut self.failed, 1);
-        self.name(name);
+fn add_once(list: &mut Vec<String>, text: &str, most: usize) {
+    let text = bounded(text, MAX_NAME_BYTES);
+    if !text.is_empty() && list.len() < most && !list.iter().any(|known| known == text) {
+        list.push(text.into());
     }
 }
 

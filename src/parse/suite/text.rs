@@ -2,6 +2,15 @@
 
 use std::borrow::Cow;
 
+/// One line of output, which is not blank.
+#[derive(Clone, Copy)]
+pub struct Printed<'a> {
+    pub line: &'a str,
+    /// What follows the indent.
+    pub text: &'a str,
+    pub indent: usize,
+}
+
 /// Removes terminal escape sequences: colours, cursor movements and hyperlinks.
 pub fn strip_colour(line: &str) -> Cow<'_, str> {
     if !line.contains('\x1b') {
@@ -13,9 +22,7 @@ pub fn strip_colour(line: &str) -> Cow<'_, str> {
 /// Splits the digits off the start of `text`.
 pub fn number(text: &str) -> Option<(u64, &str)> {
     let digits = text.bytes().take_while(u8::is_ascii_digit).count();
-    if digits == 0 {
-        return None;
-    }
+
     Some((text[..digits].parse().ok()?, &text[digits..]))
 }
 
@@ -45,10 +52,26 @@ pub fn without_quotes(text: &str) -> &str {
         .unwrap_or(text)
 }
 
-/// The number before the part of `3 examples, 1 failure` that begins with `label`, or else zero.
-pub fn count_of(counts: &str, label: &str) -> u64 {
-    let mut parts = counts.split(',').filter_map(counted);
-    parts.find(|(_, words)| words.starts_with(label)).map_or(0, |(count, _)| count)
+/// The parts of `3 examples, 1 failure`, `Tests: 3, Errors: 1` or `errors=1`.
+pub fn counts(text: &str) -> impl Iterator<Item = (u64, &str)> {
+    text.split([',', ';', '|']).filter_map(|part| counted(part).or_else(|| labelled(part)))
+}
+
+/// Reads `Failed:  3` as `(3, "Failed")`.
+pub fn labelled(text: &str) -> Option<(u64, &str)> {
+    let (label, count) = text.split_once([':', '='])?;
+    Some((number(count.trim_start())?.0, label.trim_start()))
+}
+
+/// The first of the [`counts`] whose label begins with `start`, or else zero.
+pub fn count_of(text: &str, start: &str) -> u64 {
+    counts(text).find(|(_, label)| label.starts_with(start)).map_or(0, |(count, _)| count)
+}
+
+/// `text` trimmed, and cut to at most so many bytes.
+pub fn bounded(text: &str, most: usize) -> &str {
+    let text = text.trim();
+    &text[..text.floor_char_boundary(most)]
 }
 
 /// Takes the `2) ` off an entry of a list.

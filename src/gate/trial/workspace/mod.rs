@@ -21,6 +21,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 pub use self::homes::clear_up;
 use self::homes::{Home, TREE};
 use crate::parse::code::paths::file_name;
+use crate::parse::suite::probes;
 use crate::project::git::trees::{CopyFolder, Trees};
 use crate::project::store::Project;
 use crate::project::system::confinement::Confinement;
@@ -189,6 +190,13 @@ impl Drop for Workspace {
             self.home.leave().ok();
         }
     }
+}
+
+/// Writes what leads Python's imports from an editable install of the checkout into a copy.
+pub fn write_redirect(folder: &Utf8Path, settings: &str) -> std::io::Result<()> {
+    fs::create_dir_all(folder)?;
+    fs::write(folder.join("sitecustomize.py"), probes::SITECUSTOMIZE)?;
+    fs::write(folder.join(probes::SETTINGS), settings)
 }
 
 fn turned(text: &str, checkout: &Utf8Path, copy: &Utf8Path) -> String {

@@ -6,8 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{ignored, turned};
-use crate::parse::suite::probes;
+use super::{ignored, turned, write_redirect};
 use crate::project::git::{self, Git};
 use crate::project::store::{Project, files};
 use crate::project::system::{self, environment, process};
@@ -88,13 +87,11 @@ fn with_real_paths(text: String) -> String {
         .collect()
 }
 
-/// Writes what leads Python's imports from an editable install of the checkout into the worktree.
 pub fn prepare_python(project: &Project, checkout: &Utf8Path) -> Result<()> {
-    let (folder, top) = (project.in_vault(PYTHON)?, top_of(project));
-    fs::create_dir_all(&folder)?;
-    fs::write(folder.join("sitecustomize.py"), probes::SITECUSTOMIZE)?;
+    let folder = project.in_vault(PYTHON)?;
+    let top = top_of(project);
     let settings = serde_json::json!({ "checkout": checkout, "copy": top, "only_redirects": true });
-    fs::write(folder.join("settings.json"), settings.to_string())?;
+    write_redirect(&folder, &settings.to_string())?;
     copy_active_environment(&folder, checkout, top)
 }
 

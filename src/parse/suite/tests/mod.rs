@@ -5,7 +5,8 @@ mod recorded;
 
 use proptest::prelude::*;
 
-use super::{Reader, Tally, read_junit, strip_colour};
+use super::junit::read_junit;
+use super::{Reader, Tally, strip_colour};
 
 fn read(output: &str) -> Option<Tally> {
     let mut reader = Reader::default();
@@ -26,7 +27,7 @@ fn describe(tally: Option<Tally>) -> String {
     ];
     let counts = counts.iter().filter(|(count, _)| *count > 0);
     let mut parts: Vec<_> = counts.map(|(n, label)| format!("{n} {label}")).collect();
-    parts.extend(tally.hides_skips.then(|| "hides skips".into()));
+    parts.extend(tally.note.map(|_| "hides skips".into()));
     parts.extend(tally.troubles.iter().map(|trouble| format!("[{trouble}]")));
     match (parts.join(", "), tally.failing.join("; ")) {
         (counts, _) if counts.is_empty() => "no tests".into(),
@@ -160,7 +161,7 @@ fn junit_is_read_despite_a_doctype_or_control_characters() {
     let report = format!(
         "<?xml version='1.0'?>\n<!DOCTYPE testsuite [<!ELEMENT a ANY>]><testsuite>{case}</testsuite>"
     );
-    assert_eq!(read_junit(&report).unwrap().cases.message("a"), Some("no"));
+    assert_eq!(read_junit(&report).unwrap().cases.message("a"), "no");
 }
 
 #[test]
@@ -196,12 +197,19 @@ fn rust_test_programs_of_one_name_keep_their_tests_apart() {
 }
 
 #[test]
+fn only_open_elements_count_as_depth() {
+    let case = "<testcase name='a>'/><testcase name='b'><!-- <a> --><![CDATA[<b>]]></testcase>";
+    let report = format!("<testsuite>{}</testsuite>", case.repeat(100));
+    assert_eq!(describe(read_junit(&report).ok()), "200 passed");
+}
+
+#[test]
 fn junit_refuses_what_is_no_report() {
     assert!(read_junit("").is_err());
     assert!(read_junit("<testsuite><testcase>").is_err());
-    assert!(read_junit("<html/>").unwrap_err().contains("<html>"));
+    assert!(read_junit("<html/>").unwrap_err().to_string().contains("<html>"));
     let deep = "<testsuite a='/>'><!-- </a> -->".repeat(100_000);
-    assert!(read_junit(&deep).unwrap_err().contains("nest"));
+    assert!(read_junit(&deep).unwrap_err().to_string().contains("nest"));
 }
 
 /// Pieces of real lines, so that random text gets past the first comparison.

@@ -1,7 +1,8 @@
 //! The names and messages in what the real runners printed or reported.
 
 use super::read;
-use crate::parse::suite::{probes, read_junit};
+use crate::parse::suite::junit::read_junit;
+use crate::parse::suite::probes;
 
 #[test]
 fn every_test_is_named_with_its_result() {

@@ -1,7 +1,7 @@
 //! What the real runners printed, read as a whole. Rows give the counts, then the failed tests.
 
 use super::{describe, read};
-use crate::parse::suite::read_junit;
+use crate::parse::suite::junit::read_junit;
 
 /// Checks each row's fixture, and reports all the rows that differ at once.
 macro_rules! recorded {

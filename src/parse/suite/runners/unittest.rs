@@ -2,12 +2,12 @@
 
 use std::mem::take;
 
-use super::case::Outcome;
-use super::tally::{Tally, Total, raise};
-use super::text::{counted, is_duration};
+use super::{Fail, Output, Pass, Printed, Runner, Skip, Tally, Total, counted, is_duration, raise};
+
+pub const RUNNER: Runner = Runner::read_by::<Unittest>();
 
 #[derive(Default)]
-pub struct Unittest {
+struct Unittest {
     run: Tally,
     ran: Option<u64>,
     /// A failure's heading follows a rule of `=`, which tells it from a logged `ERROR: …`.
@@ -22,8 +22,8 @@ pub struct Unittest {
     announced: Option<String>,
 }
 
-impl Unittest {
-    pub fn line(&mut self, line: &str, total: &mut Total) {
+impl Output for Unittest {
+    fn line(&mut self, Printed { line, .. }: Printed, total: &mut Total) {
         let after_rule = take(&mut self.after_rule);
         let announced = self.announced.take();
         if line.len() == 70 && line.bytes().all(|byte| byte == b'=') {
@@ -52,16 +52,18 @@ impl Unittest {
         }
     }
 
-    pub fn finish(&mut self, total: &mut Total) {
+    fn finish(&mut self, total: &mut Total) {
         if !self.run.cases.is_empty() {
             total.trouble("unittest did not run to its end");
         }
     }
+}
 
+impl Unittest {
     fn verbose_line(&mut self, test: Option<String>, result: &str) {
         let outcome = match result.split(' ').next() {
-            Some("ok") => Outcome::Pass,
-            Some("skipped" | "expected") => Outcome::Skip,
+            Some("ok") => Pass,
+            Some("skipped" | "expected") => Skip,
             _ => return,
         };
         if let Some(name) = test {
@@ -83,28 +85,17 @@ impl Unittest {
             raise(&mut self.repeats, 1);
         } else {
             self.run.name(&dotted);
-            self.run.cases.record(&dotted, Outcome::Fail);
+            self.run.cases.record(&dotted, Fail);
             self.failure = Some(dotted);
         }
     }
 
     fn verdict(self, ran: u64, details: &str) -> Tally {
-        let mut run = self.run;
-        for detail in details.trim_end_matches(')').split(", ") {
-            let Some((label, count)) = detail.split_once('=') else {
-                continue;
-            };
-            let count = count.parse().unwrap_or(0);
-            match label {
-                "failures" | "errors" | "unexpected successes" => raise(&mut run.failed, count),
-                "skipped" | "expected failures" => raise(&mut run.skipped, count),
-                _ => {}
-            }
-        }
-        run.failed = [run.broken, self.repeats].into_iter().fold(run.failed, u64::saturating_sub);
-        run.passed =
-            [run.failed, run.skipped, self.unloaded].into_iter().fold(ran, u64::saturating_sub);
-        run
+        let own_words =
+            [("errors", Fail), ("unexpected successes", Fail), ("expected failures", Skip)];
+        let mut run = self.run.with_counts(details, &own_words);
+        run.failed = run.failed.saturating_sub(run.broken).saturating_sub(self.repeats);
+        run.out_of(ran.saturating_sub(self.unloaded))
     }
 }
 

@@ -2,13 +2,34 @@
 
 use std::mem::take;
 
-use super::case::{Message, Outcome};
-use super::results::is_script_path;
-use super::tally::{Tally, Total, raise};
-use super::text::{before_duration, counted};
+use super::{
+    Change, Fail, Message, Outcome, Output, Pass, Printed, Runner, Skip, Surroundings, Tally,
+    Total, before_duration, count_of, counted, raise,
+};
+use crate::parse::suite::results::is_script_path;
+
+pub const RUNNER: Runner = Runner { prepare, ..Runner::read_by::<Bun>() };
+
+/// Bun loads no probe. It hides its passes from what it takes for an agent, and writes snapshots outside CI.
+fn prepare(around: &Surroundings) -> Vec<Change> {
+    // A person's shell does not have it either.
+    let mut changes = vec![Change::Remove("CLAUDECODE")];
+    if !around.names_program("bun")
+        && !around.has_any_file(&["bun.lock", "bun.lockb", "bunfig.toml"])
+    {
+        return changes;
+    }
+    if around.process.variable("AGENT").is_some_and(|value| value == "1") {
+        changes.push(Change::Remove("AGENT"));
+    }
+    if around.process.variable("CI").is_none_or(|value| value.is_empty()) {
+        changes.push(Change::Set("CI", "true"));
+    }
+    changes
+}
 
 #[derive(Default)]
-pub struct Bun {
+struct Bun {
     run: Tally,
     file: String,
     /// Bun prints a failure's error before its name.
@@ -18,8 +39,8 @@ pub struct Bun {
     is_running: bool,
 }
 
-impl Bun {
-    pub fn line(&mut self, indent: usize, text: &str, total: &mut Total) {
+impl Output for Bun {
+    fn line(&mut self, Printed { indent, text, .. }: Printed, total: &mut Total) {
         if let Some((count, label)) = counted(text) {
             match label {
                 "pass" => self.run.passed = count,
@@ -37,19 +58,17 @@ impl Bun {
         } else if text.starts_with("Bailed out after ") {
             total.trouble("Bun stopped before its last test");
         } else if let Some(name) = text.strip_prefix("(fail) ").or(text.strip_prefix("✗ ")) {
-            self.run.name(before_duration(name).unwrap_or(name));
-            self.record(name, Outcome::Fail);
+            self.record(name, Fail);
         } else if let Some(name) = text.strip_prefix("(pass) ").or(text.strip_prefix("✓ ")) {
-            self.record(name, Outcome::Pass);
+            self.record(name, Pass);
         } else if let Some(name) = text.strip_prefix("(skip) ").or(text.strip_prefix("(todo) ")) {
-            self.record(name, Outcome::Skip);
+            self.record(name, Skip);
         } else if let Some(file) = text.strip_suffix(':').filter(|file| is_script_path(file)) {
             self.file = format!("{} > ", file.trim_start_matches("::group::"));
         } else if text.starts_with("error: regex \"") && text.contains(" matched 0 tests") {
             self.is_running = false;
-            let skipping = text.rsplit_once("(skipping ");
-            let count = skipping.and_then(|(_, rest)| counted(rest));
-            raise(&mut total.seen().deselected, count.map_or(0, |(n, _)| n));
+            let (_, skipped) = text.rsplit_once("(skipping ").unwrap_or_default();
+            raise(&mut total.seen().deselected, count_of(skipped, "test"));
         } else if let Some((_, rest)) = text.strip_prefix("Ran ").and_then(counted)
             && (rest.starts_with("test across ") || rest.starts_with("tests across "))
         {
@@ -71,18 +90,22 @@ impl Bun {
         }
     }
 
-    pub fn finish(&mut self, total: &mut Total) {
+    fn finish(&mut self, total: &mut Total) {
         if self.is_running && !self.file.is_empty() {
             total.add_unfinished("Bun");
         }
     }
+}
 
+impl Bun {
     fn record(&mut self, name: &str, outcome: Outcome) {
-        let name = format!("{}{}", self.file, before_duration(name).unwrap_or(name));
-        match (outcome, self.error.take()) {
-            _ if self.is_repeating => {}
-            (Outcome::Fail, Some(error)) => self.run.cases.fail(&name, &error.text),
-            _ => self.run.cases.record(&name, outcome),
+        let name = before_duration(name).unwrap_or(name);
+        if outcome == Fail {
+            self.run.name(name);
+        }
+        let error = self.error.take().unwrap_or_default();
+        if !self.is_repeating {
+            self.run.cases.report(&format!("{}{name}", self.file), outcome, &error.text);
         }
     }
 }

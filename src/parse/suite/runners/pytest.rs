@@ -2,35 +2,45 @@
 
 use std::mem::take;
 
-use super::case::Outcome;
-use super::probes::{Selection, Variable};
-use super::tally::{Tally, Total, raise};
-use super::text::{counted, is_duration};
-use crate::parse::patterns::pattern;
+use super::{
+    Change, Fail, Outcome, Output, Pass, Printed, Role, Runner, Skip, Surroundings, Tally, Total,
+    counted, is_duration, pattern, raise,
+};
 use crate::parse::shell::quote;
+use crate::parse::suite::probes::Selection;
+
+pub const RUNNER: Runner = Runner {
+    prepare,
+    programs: &["python", "python3", "pytest"],
+    launch: |launch, _| launch.role = Role::Interpreter("PYTHONPATH"),
+    without_noise,
+    ..Runner::read_by::<Pytest>()
+};
 
 const RESULTS: [(&str, Outcome); 6] = [
-    ("PASSED", Outcome::Pass),
-    ("XPASS", Outcome::Pass),
-    ("FAILED", Outcome::Fail),
-    ("ERROR", Outcome::Fail),
-    ("SKIPPED", Outcome::Skip),
-    ("XFAIL", Outcome::Skip),
+    ("PASSED", Pass),
+    ("XPASS", Pass),
+    ("FAILED", Fail),
+    ("ERROR", Fail),
+    ("SKIPPED", Skip),
+    ("XFAIL", Skip),
 ];
 
-/// For a Python that does not load the probe.
-pub fn variables(selection: &Selection, is_copy: bool) -> Vec<Variable> {
-    let options = options(selection, is_copy)
-        .iter()
-        .map(|option| quote(option))
-        .collect::<Vec<_>>()
-        .join(" ");
-    // tox clears the environment.
-    let through_tox = "testenv.pass_env+=PYTEST_ADDOPTS".to_owned();
+/// The options are for a Python that does not load the probe.
+fn prepare(around: &Surroundings) -> Vec<Change> {
+    let options = around.settings.pytest_options.iter().map(|option| quote(option));
     vec![
-        Variable::Append("PYTEST_ADDOPTS", options),
-        Variable::Default("TOX_OVERRIDE", through_tox),
+        Change::Write("sitecustomize.py", include_str!("../probes/sitecustomize.py").into()),
+        Change::Prepend("PYTHONPATH", around.probe_folder.into()),
+        Change::Append("PYTEST_ADDOPTS", Vec::from_iter(options).join(" ")),
+        // tox clears the environment.
+        Change::Default("TOX_OVERRIDE", "testenv.pass_env+=PYTEST_ADDOPTS".into()),
     ]
+}
+
+fn without_noise(output: String) -> String {
+    let passes = pattern!(r"(?m)^(?:PASSED \S+::.*|\S+::.* PASSED +\[ *\d+%\])\n");
+    passes.replace_all(&output, "").into()
 }
 
 pub fn options(selection: &Selection, is_copy: bool) -> Vec<String> {
@@ -46,7 +56,7 @@ pub fn options(selection: &Selection, is_copy: bool) -> Vec<String> {
 }
 
 #[derive(Default)]
-pub struct Pytest {
+struct Pytest {
     /// Sessions that began and have not closed.
     open_sessions: u64,
     /// The same for those that a test runs, whose lines are only that test's output.
@@ -73,28 +83,8 @@ enum Section {
     ShortSummary,
 }
 
-impl Pytest {
-    pub fn is_replaying(&self) -> bool {
-        self.section == Section::Failures || self.inner_sessions > 0
-    }
-
-    fn is_of_inner_session(&mut self, line: &str) -> bool {
-        let is_inside =
-            self.open_sessions > 0 || self.is_replaying() || self.section == Section::Passes;
-        if line.contains("= test session starts =") && (self.takes_broken_line(line) || is_inside) {
-            raise(&mut self.inner_sessions, 1);
-            return true;
-        }
-        if self.inner_sessions == 0 {
-            return false;
-        }
-        if line.starts_with('=') && counts(line.trim_matches(['=', ' '])).is_some() {
-            self.inner_sessions -= 1;
-        }
-        true
-    }
-
-    pub fn line(&mut self, line: &str, total: &mut Total) {
+impl Output for Pytest {
+    fn line(&mut self, Printed { line, .. }: Printed, total: &mut Total) {
         if self.is_of_inner_session(line) {
             return;
         }
@@ -136,6 +126,42 @@ impl Pytest {
         }
     }
 
+    fn claims(&self, _: Printed) -> bool {
+        self.is_replaying()
+    }
+
+    fn finish(&mut self, total: &mut Total) {
+        if !self.complete && !self.run.cases.is_empty() {
+            total.trouble("pytest did not run to its end");
+        }
+        self.end_run(total);
+        if self.open_sessions > 0 {
+            total.add_unfinished("pytest");
+        }
+    }
+}
+
+impl Pytest {
+    fn is_replaying(&self) -> bool {
+        self.section == Section::Failures || self.inner_sessions > 0
+    }
+
+    fn is_of_inner_session(&mut self, line: &str) -> bool {
+        let is_inside =
+            self.open_sessions > 0 || self.is_replaying() || self.section == Section::Passes;
+        if line.contains("= test session starts =") && (self.takes_broken_line(line) || is_inside) {
+            raise(&mut self.inner_sessions, 1);
+            return true;
+        }
+        if self.inner_sessions == 0 {
+            return false;
+        }
+        if line.starts_with('=') && counts(line.trim_matches(['=', ' '])).is_some() {
+            self.inner_sessions -= 1;
+        }
+        true
+    }
+
     fn interruption(&mut self, reason: &str, total: &mut Total) {
         if reason.starts_with("stopping after ") || reason.contains("Interrupted: ") {
             self.complete = true;
@@ -147,13 +173,8 @@ impl Pytest {
 
     fn verbose_line(&mut self, line: &str, name: &str, outcome: Outcome) {
         self.interrupted = None;
-        self.run.cases.record(name, outcome);
+        self.run.report(name, outcome, "");
         self.complete = line.contains("[100%]");
-        match outcome {
-            Outcome::Pass => raise(&mut self.run.passed, 1),
-            Outcome::Fail => self.run.fail(name),
-            Outcome::Skip => raise(&mut self.run.skipped, 1),
-        }
     }
 
     fn takes_broken_line(&mut self, line: &str) -> bool {
@@ -190,9 +211,9 @@ impl Pytest {
             }
             for mark in marks.bytes() {
                 match mark {
-                    b'.' | b'X' => raise(&mut self.run.passed, 1),
-                    b'F' | b'E' => raise(&mut self.run.failed, 1),
-                    b's' | b'x' => raise(&mut self.run.skipped, 1),
+                    b'.' | b'X' => self.run.count(Pass, 1),
+                    b'F' | b'E' => self.run.count(Fail, 1),
+                    b's' | b'x' => self.run.count(Skip, 1),
                     _ => {}
                 }
             }
@@ -202,17 +223,13 @@ impl Pytest {
 
     fn short_summary(&mut self, line: &str) {
         if let Some(name) = line.strip_prefix("PASSED ") {
-            self.run.cases.record(name, Outcome::Pass);
+            self.run.cases.record(name, Pass);
         } else if let Some(rest) = line.strip_prefix("FAILED ") {
-            let name = node_id(rest);
-            self.run.name(name);
-            self.run.cases.fail(name, rest[name.len()..].trim_start_matches(" - "));
+            self.failed_test(rest);
         } else if let Some(rest) = line.strip_prefix("ERROR ") {
-            let id = node_id(rest);
-            if id.contains("::") {
+            if node_id(rest).contains("::") {
                 raise(&mut self.test_errors, 1);
-                self.run.name(id);
-                self.run.cases.fail(id, rest[id.len()..].trim_start_matches(" - "));
+                self.failed_test(rest);
             } else {
                 raise(&mut self.run.broken, 1);
             }
@@ -223,8 +240,14 @@ impl Pytest {
             raise(&mut self.failed_subtests, 1);
             let name = node_id(&line[space + 1..]);
             self.run.name(name);
-            self.run.cases.record(name, Outcome::Fail);
+            self.run.cases.record(name, Fail);
         }
+    }
+
+    fn failed_test(&mut self, text: &str) {
+        let name = node_id(text);
+        self.run.name(name);
+        self.run.cases.fail(name, text[name.len()..].trim_start_matches(" - "));
     }
 
     fn closing_line(&mut self, text: &str, total: &mut Total) {
@@ -237,7 +260,8 @@ impl Pytest {
         }
         let state = take(self);
         self.open_sessions = state.open_sessions.saturating_sub(1);
-        (run.failing, run.cases) = (state.run.failing, state.run.cases);
+        run.failing = state.run.failing;
+        run.cases = state.run.cases;
         let test_errors = state.test_errors.min(run.broken);
         run.broken -= test_errors;
         raise(&mut run.failed, test_errors);
@@ -253,16 +277,6 @@ impl Pytest {
         self.open_sessions = state.open_sessions.saturating_sub(u64::from(state.complete));
         if state.complete {
             total.add_run(state.run);
-        }
-    }
-
-    pub fn finish(&mut self, total: &mut Total) {
-        if !self.complete && !self.run.cases.is_empty() {
-            total.trouble("pytest did not run to its end");
-        }
-        self.end_run(total);
-        if self.open_sessions > 0 {
-            total.add_unfinished("pytest");
         }
     }
 }

@@ -2,23 +2,29 @@
 
 use std::mem::take;
 
-use super::tally::{Tally, Total, raise};
-use super::text::counted;
+use serde::Deserialize;
+
+use super::{Cases, Fail, Output, Pass, Printed, Runner, Skip, Tally, Total, counted, raise};
+use crate::parse::suite::probes::file_prefix;
+use crate::parse::suite::strip_colour;
+
+pub const RUNNER: Runner =
+    Runner { probe_report: Some((".report.json", read_report)), ..Runner::read_by::<Jest>() };
 
 /// Headings that share the bullet with failed tests.
 const NOTICES: [&str; 4] =
     ["Console", "Cannot log after tests are done", "Validation Warning", "Deprecation Warning"];
 
 #[derive(Default)]
-pub struct Jest {
+struct Jest {
     run: Tally,
     /// A long run repeats its failures at the end.
     repeating: bool,
     has_exited: bool,
 }
 
-impl Jest {
-    pub fn line(&mut self, indent: usize, text: &str, total: &mut Total) {
+impl Output for Jest {
+    fn line(&mut self, Printed { indent, text, .. }: Printed, total: &mut Total) {
         if let Some(heading) = text.strip_prefix("● ") {
             let heading = heading.trim_ascii_start();
             if heading == "Test suite failed to run" {
@@ -42,20 +48,11 @@ impl Jest {
         } else if let Some(counts) = text.strip_prefix("Tests:")
             && counts.ends_with(" total")
         {
-            let mut run = take(self).run;
-            for (count, label) in counts.split(',').filter_map(counted) {
-                match label {
-                    "passed" => run.passed = count,
-                    "failed" => run.failed = count,
-                    "skipped" | "todo" => raise(&mut run.skipped, count),
-                    _ => {}
-                }
-            }
-            total.add_run(run);
+            total.add_run(take(self).run.with_counts(counts, &[("todo", Skip)]));
         }
     }
 
-    pub fn finish(&mut self, total: &mut Total) {
+    fn finish(&mut self, total: &mut Total) {
         if self.has_exited {
             total.add_unfinished("Jest");
         }
@@ -67,7 +64,48 @@ fn leaves_files_out(counts: &str) -> bool {
     let Some((all, _)) = counts.split_once(" of ").and_then(|(_, all)| counted(all)) else {
         return false;
     };
-    let ended =
-        counts.split(',').filter_map(counted).filter(|(_, label)| !label.ends_with("total"));
-    ended.fold(0, |sum, (count, _)| count.saturating_add(sum)) < all
+    Tally::default().with_counts(counts, &[]).ended() < all
+}
+
+/// Vitest writes the same.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Report {
+    test_results: Vec<FileReport>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct FileReport {
+    name: String,
+    assertion_results: Vec<Assertion>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Assertion {
+    ancestor_titles: Vec<String>,
+    title: String,
+    status: String,
+    failure_messages: Option<Vec<String>>,
+}
+
+fn read_report(json: &str, root: &str) -> Option<Cases> {
+    let mut cases = Cases::default();
+    for file in serde_json::from_str::<Report>(json).ok()?.test_results {
+        for test in file.assertion_results {
+            let mut titles = test.ancestor_titles;
+            titles.push(test.title);
+            titles.retain(|title| !title.is_empty());
+            let name = file_prefix(&file.name, root) + &titles.join(" > ");
+            let outcome = match test.status.as_str() {
+                "passed" => Pass,
+                "failed" => Fail,
+                _ => Skip,
+            };
+            let message = test.failure_messages.into_iter().flatten().next().unwrap_or_default();
+            cases.report(&name, outcome, &strip_colour(&message));
+        }
+    }
+    Some(cases)
 }

@@ -2,22 +2,26 @@
 
 use std::mem::take;
 
-use super::case::{Message, Outcome};
-use super::probes::Variable;
-use super::tally::{Tally, Total, raise};
-use super::text::counted;
-use crate::parse::patterns::pattern;
+use super::{
+    Change, Fail, Message, Output, Pass, Printed, Runner, Skip, Surroundings, Tally, Total,
+    counted, pattern,
+};
+use crate::parse::suite::probes::STOPS_EARLY;
 
-pub fn variables(is_copy: bool) -> Vec<Variable> {
-    let mut variables = vec![Variable::Remove("GTEST_BRIEF")];
-    if is_copy {
-        variables.push(Variable::Remove("GTEST_FAIL_FAST"));
+pub const RUNNER: Runner = Runner { prepare, ..Runner::read_by::<Gtest>() };
+
+fn prepare(around: &Surroundings) -> Vec<Change> {
+    let mut changes = vec![Change::Remove("GTEST_BRIEF")];
+    if around.is_copy() {
+        changes.push(Change::Remove("GTEST_FAIL_FAST"));
+    } else if around.process.variable("GTEST_FAIL_FAST").is_some_and(|value| value != "0") {
+        changes.push(Change::Write(STOPS_EARLY, String::new()));
     }
-    variables
+    changes
 }
 
 #[derive(Default)]
-pub struct Gtest {
+struct Gtest {
     run: Tally,
     is_running: bool,
     /// The first assertion that failed in the running test.
@@ -26,20 +30,19 @@ pub struct Gtest {
     repeats: u64,
 }
 
-impl Gtest {
-    pub fn line(&mut self, text: &str, total: &mut Total) {
+impl Output for Gtest {
+    fn line(&mut self, Printed { text, .. }: Printed, total: &mut Total) {
         let Some((tag, rest)) = split_tag(text) else {
             return self.other_line(text, total);
         };
         match (tag, counted(rest)) {
             ("==========", None) => self.is_running = rest.starts_with("Running "),
             ("PASSED", Some((count, _))) => {
-                let run = take(self).run;
-                total.add_run(Tally { passed: count, ..run });
+                total.add_run(Tally { passed: count, ..take(self).run })
             }
             ("SKIPPED" | "FAILED", Some((count, label))) => {
                 if tag == "SKIPPED" {
-                    raise(&mut total.seen().skipped, count);
+                    total.seen().count(Skip, count);
                 }
                 self.repeats = if label.ends_with("listed below:") { count } else { 0 };
             }
@@ -48,16 +51,28 @@ impl Gtest {
                 total.add_broken()
             }
             ("FAILED", None) => {
-                self.run.fail(test_name(rest));
-                self.run.cases.fail(test_name(rest), &self.message.take().unwrap_or_default().text);
+                self.run.report(
+                    test_name(rest),
+                    Fail,
+                    &self.message.take().unwrap_or_default().text,
+                );
             }
-            ("OK", _) => self.run.cases.record(test_name(rest), Outcome::Pass),
-            ("SKIPPED" | "DISABLED", _) => self.run.cases.record(test_name(rest), Outcome::Skip),
+            ("OK", _) => self.run.cases.record(test_name(rest), Pass),
+            ("SKIPPED" | "DISABLED", _) => self.run.cases.record(test_name(rest), Skip),
             ("RUN", _) => self.message = None,
             _ => {}
         }
     }
 
+    fn finish(&mut self, total: &mut Total) {
+        if self.is_running {
+            total.add_unfinished("GoogleTest");
+            total.add_run(take(&mut self.run));
+        }
+    }
+}
+
+impl Gtest {
     fn other_line(&mut self, text: &str, total: &mut Total) {
         if let Some(message) = &mut self.message {
             extend_message(message, text);
@@ -66,14 +81,7 @@ impl Gtest {
         } else if let Some((count, "DISABLED TEST" | "DISABLED TESTS")) =
             text.strip_prefix("YOU HAVE ").and_then(counted)
         {
-            raise(&mut total.seen().skipped, count);
-        }
-    }
-
-    pub fn finish(&mut self, total: &mut Total) {
-        if self.is_running {
-            total.add_unfinished("GoogleTest");
-            total.add_run(take(&mut self.run));
+            total.seen().count(Skip, count);
         }
     }
 }

@@ -6,11 +6,26 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 
-use super::case::{Cases, Outcome};
-use super::probes::{Selection, Variable};
-use super::tally::{Total, raise};
-use super::text::{before_duration, is_duration};
-use crate::parse::patterns::pattern;
+use super::gotestsum::Gotestsum;
+use super::{
+    Cases, Change, Fail, Launch, Outcome, Output, Pass, Printed, Role, Runner, Skip, Surroundings,
+    Total, before_duration, is_duration, pattern, raise,
+};
+use crate::parse::suite::Reader;
+use crate::parse::suite::probes::{STOPS_EARLY, asks_to_stop_early};
+use crate::parse::suite::text::bounded;
+
+/// gotestsum's reader hands [`Go`] the lines that are not its own.
+pub const RUNNER: Runner = Runner {
+    prepare,
+    programs: &["go"],
+    launch,
+    probe_report: Some((".go.json", read_events)),
+    without_noise,
+    ..Runner::read_by::<Gotestsum>()
+};
+
+pub const PANICKED: &str = "a Go package panicked or exited before its last test";
 
 const MAX_OPEN: usize = 10_000;
 const MAX_DEPTH: usize = 32;
@@ -42,27 +57,8 @@ struct Event {
     output: Option<String>,
 }
 
-/// For a `go` that the launcher does not reach. With `test.` in their names, no other command takes them.
-pub fn variables(selection: &Selection, is_copy: bool) -> Vec<Variable> {
-    vec![Variable::Append("GOFLAGS", flags(selection, is_copy).join(" "))]
-}
-
-pub fn flags(selection: &Selection, is_copy: bool) -> Vec<String> {
-    // Without it, a package whose tests were all skipped prints the same line as one that passed.
-    let mut flags = vec!["-test.v".to_owned()];
-    if is_copy {
-        flags.push("-test.failfast=false".into());
-    }
-    if !selection.functions.is_empty() {
-        flags.push(format!("-test.run=^({})$", selection.joined_functions("|")));
-        // Every compile error is wanted of a copy. In the project the flag would only cost a build.
-        flags.extend(is_copy.then(|| "-gcflags=-e".into()));
-    }
-    flags
-}
-
-impl Go {
-    pub fn line(&mut self, line: &str, text: &str, total: &mut Total) {
+impl Output for Go {
+    fn line(&mut self, Printed { line, text, .. }: Printed, total: &mut Total) {
         if let Some(result) = text.strip_prefix("--- ") {
             self.text_result(result, total);
         } else if line.starts_with("{\"Time\":") || line.starts_with("{\"Action\":") {
@@ -77,6 +73,7 @@ impl Go {
                 if !reported && !package.contains("[no tests to run]") {
                     raise(&mut tally.passed, 1);
                     tally.hides_skips = true;
+                    tally.note = Some("plain `go test` shows a skipped test as a pass; add `-v`");
                 }
             }
         } else if let Some(package) = line.strip_prefix("FAIL\t") {
@@ -95,6 +92,15 @@ impl Go {
         }
     }
 
+    fn finish(&mut self, total: &mut Total) {
+        self.place("", total);
+        if self.parents.keys().any(|(package, _)| !self.concluded.contains(package)) {
+            total.trouble("go test did not run to its end");
+        }
+    }
+}
+
+impl Go {
     fn logged(&mut self, package: &str, test: &str, text: &str) {
         // testify leaves the first line empty, and has a table follow.
         let message = match pattern!(r"^(?:\S+\.go:\d+:|Error:)\s+").find(text) {
@@ -103,16 +109,16 @@ impl Go {
             None => return,
         };
         if self.last_logged.len() < MAX_OPEN && package.len() + test.len() <= MAX_NAME_BYTES {
-            let message = &message[..message.floor_char_boundary(MAX_NAME_BYTES)];
+            let message = bounded(message, MAX_NAME_BYTES);
             self.last_logged.insert((package.into(), test.into()), message.into());
         }
     }
 
     fn text_result(&mut self, result: &str, total: &mut Total) {
         let (outcome, name) = match before_duration(result).and_then(|r| r.split_once(": ")) {
-            Some(("PASS", name)) => (Outcome::Pass, name),
-            Some(("FAIL", name)) => (Outcome::Fail, name),
-            Some(("SKIP", name)) => (Outcome::Skip, name),
+            Some(("PASS", name)) => (Pass, name),
+            Some(("FAIL", name)) => (Fail, name),
+            Some(("SKIP", name)) => (Skip, name),
             _ => return,
         };
         let is_above =
@@ -139,16 +145,16 @@ impl Go {
             return;
         };
         let outcome = match event.action.as_str() {
-            "pass" => Outcome::Pass,
-            "fail" => Outcome::Fail,
-            "skip" => Outcome::Skip,
+            "pass" => Pass,
+            "fail" => Fail,
+            "skip" => Skip,
             "output" => return self.output(event),
             _ => return,
         };
         total.seen();
         match event.test {
             Some(test) => self.record(&event.package, &test, outcome, total),
-            None if outcome == Outcome::Fail => self.fail_package(&event.package, total),
+            None if outcome == Fail => self.fail_package(&event.package, total),
             None => _ = self.end_package(&event.package),
         }
     }
@@ -169,28 +175,19 @@ impl Go {
         let failed_below = self.parents.remove(&(package.into(), test.into()));
         let message = self.last_logged.remove(&(package.into(), test.into())).unwrap_or_default();
         let tally = total.seen();
-        if failed_below.is_none() || (outcome, failed_below) == (Outcome::Fail, Some(false)) {
+        if failed_below.is_none() || (outcome, failed_below) == (Fail, Some(false)) {
+            tally.count_test(test, outcome);
             match package {
-                "" if outcome == Outcome::Fail => self.unplaced.fail(test, &message),
-                "" => self.unplaced.record(test, outcome),
-                _ if outcome == Outcome::Fail => {
-                    tally.cases.fail(&format!("{package}::{test}"), &message)
-                }
-                _ => tally.cases.record(&format!("{package}::{test}"), outcome),
+                "" => self.unplaced.report(test, outcome, &message),
+                _ => tally.cases.report(&format!("{package}::{test}"), outcome, &message),
             }
-        }
-        match (outcome, failed_below) {
-            (Outcome::Pass, None) => raise(&mut tally.passed, 1),
-            (Outcome::Skip, None) => raise(&mut tally.skipped, 1),
-            (Outcome::Fail, None | Some(false)) => tally.fail(test),
-            _ => {}
         }
         let ends = test.match_indices('/').map(|(end, _)| end).take(MAX_DEPTH);
         for end in std::iter::once(0).chain(ends) {
             let key = (package.to_owned(), test[..end].to_owned());
             let fits = self.parents.len() < MAX_OPEN && package.len() + end <= MAX_NAME_BYTES;
             if fits || self.parents.contains_key(&key) {
-                *self.parents.entry(key).or_default() |= outcome == Outcome::Fail;
+                *self.parents.entry(key).or_default() |= outcome == Fail;
             }
         }
     }
@@ -209,14 +206,7 @@ impl Go {
         if self.end_package(package) != Some(true) {
             total.add_broken();
         } else if !has_concluded {
-            total.trouble("a Go package panicked or exited before its last test");
-        }
-    }
-
-    pub fn finish(&mut self, total: &mut Total) {
-        self.place("", total);
-        if self.parents.keys().any(|(package, _)| !self.concluded.contains(package)) {
-            total.trouble("go test did not run to its end");
+            total.trouble(PANICKED);
         }
     }
 
@@ -233,4 +223,69 @@ impl Go {
             total.seen().cases.add(&prefix, std::mem::take(&mut self.unplaced));
         }
     }
+}
+
+fn prepare(around: &Surroundings) -> Vec<Change> {
+    let mut changes = vec![
+        // For a `go` that the launcher does not reach. With `test.` in their names, no other command takes them.
+        Change::Append("GOFLAGS", flags(around).join(" ")),
+        Change::Default("GOTESTSUM_JSONFILE", format!("{}/gotestsum.go.json", around.probe_folder)),
+    ];
+    if stops_early(around) {
+        changes.push(Change::Write(STOPS_EARLY, String::new()));
+    }
+    changes
+}
+
+fn stops_early(around: &Surroundings) -> bool {
+    !around.is_copy()
+        && around.process.variable("GOFLAGS").is_some_and(|flags| asks_to_stop_early(&flags))
+}
+
+fn flags(around: &Surroundings) -> Vec<String> {
+    // Without it, a package whose tests were all skipped prints the same line as one that passed.
+    let mut flags = vec!["-test.v".to_owned()];
+    if around.is_copy() {
+        flags.push("-test.failfast=false".into());
+    }
+    let selection = &around.settings.selection;
+    if !selection.functions.is_empty() {
+        flags.push(format!("-test.run=^({})$", selection.joined_functions("|")));
+        // Every compile error is wanted of a copy. In the project the flag would only cost a build.
+        flags.extend(around.is_copy().then(|| "-gcflags=-e".into()));
+    }
+    flags
+}
+
+fn launch(launch: &mut Launch, around: &Surroundings) {
+    if launch.argument(0) != "test" {
+        launch.role = Role::Other;
+        return;
+    }
+    let is_fail_fast = |word: &String| word.starts_with('-') && asks_to_stop_early(word);
+    if around.is_copy() {
+        launch.arguments.retain(|word| !is_fail_fast(word));
+    }
+    launch.stops_early = stops_early(around) || launch.arguments.iter().any(is_fail_fast);
+    // `-C DIR` has to be the first option.
+    let first = match launch.argument(1) {
+        "-C" => launch.arguments.len().min(3),
+        option if option.starts_with("-C=") => 2,
+        _ => 1,
+    };
+    let mut flags = flags(around);
+    if launch.has_option(&["-json", "--json"]) {
+        flags.retain(|flag| flag != "-test.v");
+    }
+    launch.arguments.splice(first..first, flags);
+}
+
+fn read_events(text: &str, _root: &str) -> Option<Cases> {
+    let mut reader = Reader::default();
+    text.lines().for_each(|line| reader.line(line));
+    Some(reader.finish()?.cases)
+}
+
+fn without_noise(output: String) -> String {
+    pattern!(r"(?m)^(?:=== RUN .*|\s*--- PASS: .*)\n").replace_all(&output, "").into()
 }

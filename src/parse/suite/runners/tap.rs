@@ -2,14 +2,17 @@
 
 use std::mem::take;
 
-use super::case::{Cases, Message, Outcome};
 use super::node::Counters;
-use super::results::Results;
-use super::tally::{Tally, Total, raise};
-use super::text::{number, without_quotes};
+use super::{
+    Cases, Fail, Message, Outcome, Output, Pass, Printed, Runner, Skip, Tally, Total, number, raise,
+};
+use crate::parse::suite::results::Results;
+use crate::parse::suite::text::without_quotes;
+
+pub const RUNNER: Runner = Runner::read_by::<Tap>();
 
 #[derive(Default)]
-pub struct Tap {
+struct Tap {
     document: Document,
     /// Passes without a plan, or a plan without results: another runner's test may print as much.
     doubtful: Option<Tally>,
@@ -38,42 +41,20 @@ struct Document {
     is_unlike_tape: bool,
 }
 
-impl Tap {
-    pub fn takes_as_diagnostic(&mut self, indent: usize, text: &str) -> bool {
-        if take(&mut self.after_result) && indent > 0 && text == "---" {
-            self.diagnostic = Some(indent);
-            return true;
+impl Output for Tap {
+    fn line(&mut self, printed @ Printed { indent, text, .. }: Printed, total: &mut Total) {
+        let is_diagnostic = self.claims(printed);
+        self.after_result = false;
+        let block = self.diagnostic.take();
+        if let Some(block) = block {
+            self.diagnostic_line(block, printed);
         }
-        let Some(block) = self.diagnostic else {
-            return false;
-        };
-        if indent <= block {
-            self.diagnostic_key(text);
-        } else if let Some(message) = &mut self.error {
-            message.push(text);
-        }
-        if indent < block || indent == block && text == "..." {
-            self.diagnostic = None;
-        }
-        self.diagnostic.is_some()
-    }
-
-    fn diagnostic_key(&mut self, text: &str) {
-        if let Some(message) = self.error.take() {
-            self.document.results.explain_last(&message.text);
-        }
-        match text.strip_prefix("error: ") {
-            Some("|-") => self.error = Some(Message::default()),
-            Some(quoted) => self.document.results.explain_last(without_quotes(quoted)),
-            None => {}
-        }
-    }
-
-    pub fn line(&mut self, indent: usize, text: &str, total: &mut Total) {
-        if let Some(rest) = text.strip_prefix("ok") {
-            self.result(indent, rest, Outcome::Pass, total);
+        if is_diagnostic {
+            self.diagnostic = block.or(Some(indent));
+        } else if let Some(rest) = text.strip_prefix("ok") {
+            self.result(indent, rest, Pass, total);
         } else if let Some(rest) = text.strip_prefix("not ok") {
-            self.result(indent, rest, Outcome::Fail, total);
+            self.result(indent, rest, Fail, total);
         } else if text == "}" {
             self.document.results.close_group();
         } else if text.starts_with("# Subtest") {
@@ -93,20 +74,53 @@ impl Tap {
                 self.document.plan = Some(plan);
                 self.document.ended = self.document.count > 0;
             }
-        } else if let Some(title) = text.strip_prefix("# ").filter(|_| self.document.plan.is_none())
+        } else if let Some(title) = text.strip_prefix("# ")
+            && self.document.plan.is_none()
         {
             let skipped = title.strip_prefix("SKIP ").or(title.strip_prefix("TODO "));
-            self.document.by_title.record(
-                skipped.unwrap_or(title),
-                if skipped.is_some() { Outcome::Skip } else { Outcome::Pass },
-            );
-            self.document.title = Some(skipped.unwrap_or(title).to_owned());
+            let title = skipped.unwrap_or(title);
+            self.document.by_title.record(title, if skipped.is_some() { Skip } else { Pass });
+            self.document.title = Some(title.to_owned());
         } else if let Some(comment) = text.strip_prefix("# ")
-            && self.document.plan.is_some()
-            && self.document.counters.line(comment)
+            && self.document.counters.read(comment)
         {
             let document = take(&mut self.document);
             total.add_run(document.counters.tally(document.results));
+        }
+    }
+
+    fn claims(&self, Printed { indent, text, .. }: Printed) -> bool {
+        match self.diagnostic {
+            Some(block) => indent > block || indent == block && text != "...",
+            None => self.after_result && indent > 0 && text == "---",
+        }
+    }
+
+    fn finish(&mut self, total: &mut Total) {
+        self.close(total);
+        if let Some(run) = self.doubtful.take()
+            && !total.is_recognised()
+        {
+            total.add_run(run);
+        }
+    }
+}
+
+impl Tap {
+    fn diagnostic_line(&mut self, block: usize, Printed { indent, text, .. }: Printed) {
+        if indent > block {
+            if let Some(message) = &mut self.error {
+                message.push(text);
+            }
+            return;
+        }
+        if let Some(message) = self.error.take() {
+            self.document.results.explain_last(&message.text);
+        }
+        match text.strip_prefix("error: ") {
+            Some("|-") => self.error = Some(Message::default()),
+            Some(quoted) => self.document.results.explain_last(without_quotes(quoted)),
+            None => {}
         }
     }
 
@@ -145,11 +159,13 @@ impl Tap {
             "" => format!("test {}", self.document.count),
             name => name.replace("\\#", "#"),
         };
-        let outcome = if skipped { Outcome::Skip } else { outcome };
+        let outcome = if skipped { Skip } else { outcome };
         let document = &mut self.document;
         document.is_unlike_tape |=
             description.trim_ascii_start().starts_with("- ") || document.title.is_none();
-        if let Some(title) = document.title.as_ref().filter(|_| outcome == Outcome::Fail) {
+        if let Some(title) = &document.title
+            && outcome == Fail
+        {
             document.by_title.fail(title, &name);
         }
         document.results.record(indent, &name, outcome);
@@ -170,18 +186,12 @@ impl Tap {
             None => document.versioned,
         };
         run.broken = u64::from(cut_short || document.bailed_out);
-        let (planned, has_results) = (document.plan.is_some(), document.count > 0);
+        let planned = document.plan.is_some();
+        let has_results = document.count > 0;
         if document.versioned || document.bailed_out || run.failed > 0 || planned && has_results {
             total.add_run(run);
         } else if planned || has_results {
             self.doubtful.get_or_insert_default().add(run);
-        }
-    }
-
-    pub fn finish(&mut self, total: &mut Total) {
-        self.close(total);
-        if let Some(run) = self.doubtful.take().filter(|_| !total.is_recognised()) {
-            total.add_run(run);
         }
     }
 }
@@ -189,7 +199,8 @@ impl Tap {
 /// The description without its directive, and whether that was `# SKIP` or `# TODO`.
 fn split_directive(description: &str) -> (&str, bool) {
     for (index, _) in description.match_indices('#') {
-        let (name, directive) = (&description[..index], &description[index + 1..]);
+        let name = &description[..index];
+        let directive = &description[index + 1..];
         if !(name.is_empty() || name.ends_with(' ')) {
             continue;
         }

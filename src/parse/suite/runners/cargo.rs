@@ -1,16 +1,21 @@
 //! `cargo test`: one `test result:` line per test binary, all of which are added up.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::mem::take;
 
-use super::case::{Case, Cases, Message, Outcome};
-use super::tally::{Tally, Total};
-use super::text::{counted, number};
+use super::nextest;
+use super::{
+    Cases, Fail, Launch, Message, Outcome, Output, Pass, Printed, Runner, Skip, Surroundings,
+    Tally, Total, count_of, counted, number, pattern,
+};
+use crate::parse::suite::Case;
+
+pub const RUNNER: Runner = Runner { programs: &["cargo"], launch, ..Runner::read_by::<Cargo>() };
 
 const MAX_BINARIES: usize = 10_000;
 
 #[derive(Default)]
-pub struct Cargo {
+struct Cargo {
     run: Tally,
     binary: Binary,
     /// The name of the binary that is running, and `::`.
@@ -43,18 +48,14 @@ enum Binary {
     Testing,
 }
 
-impl Cargo {
-    pub fn is_replaying(&self) -> bool {
-        self.replaying.is_some()
-    }
-
-    pub fn line(&mut self, indent: usize, text: &str, total: &mut Total) {
+impl Output for Cargo {
+    fn line(&mut self, Printed { indent, text, .. }: Printed, total: &mut Total) {
         if indent == 0 && matches!(text, "failures:" | "successes:") {
             self.end_replay();
             self.listing = text == "failures:";
             self.under_failures = self.listing;
             self.run.failing.clear();
-        } else if self.is_replaying() {
+        } else if self.replaying.is_some() {
             // What the tests printed goes on until the list of names.
             if let Some(next) = replayed_test(text) {
                 self.end_replay();
@@ -74,7 +75,7 @@ impl Cargo {
             self.harness_line(text, total);
         } else if self.listing && indent == 4 {
             self.run.name(text);
-            self.run.cases.record(text, Outcome::Fail);
+            self.run.cases.record(text, Fail);
         } else if text.starts_with("Running ") && text.ends_with(')')
             || text.starts_with("Doc-tests ")
         {
@@ -87,15 +88,31 @@ impl Cargo {
         }
     }
 
+    fn claims(&self, _: Printed) -> bool {
+        self.replaying.is_some()
+    }
+
+    fn finish(&mut self, total: &mut Total) {
+        self.end_binary(total);
+        self.binaries.clear();
+        if take(&mut self.has_stopped) {
+            total.trouble("Cargo stopped for lack of `--no-fail-fast`");
+        }
+    }
+}
+
+impl Cargo {
     fn start_binary(&mut self, text: &str, total: &mut Total) {
         self.end_binary(total);
         self.binary = Binary::Started;
-        let Some(name) = binary_name(text).filter(|_| self.binaries.len() < MAX_BINARIES) else {
-            return;
-        };
-        let times = self.binaries.entry(name.to_owned()).or_default();
-        *times += 1;
-        self.prefix = if *times == 1 { format!("{name}::") } else { format!("{name}#{times}::") };
+        if let Some(name) = binary_name(text)
+            && self.binaries.len() < MAX_BINARIES
+        {
+            let times = self.binaries.entry(name.to_owned()).or_default();
+            *times += 1;
+            self.prefix =
+                if *times == 1 { format!("{name}::") } else { format!("{name}#{times}::") };
+        }
     }
 
     /// A test that passed may have panicked too, as it should or in a thread.
@@ -109,8 +126,11 @@ impl Cargo {
     }
 
     fn harness_line(&mut self, text: &str, total: &mut Total) {
-        if let Some(result) = text.strip_prefix("test result: ") {
-            self.result(result, total);
+        if let Some(result) = text.strip_prefix("test result: ")
+            && let Some((_, counts)) = result.split_once(". ")
+            && counts.contains(" passed")
+        {
+            self.summary(counts, total);
         } else if let Some((name, outcome)) = test_result(text) {
             self.run.cases.record(name, outcome);
         } else if let Some(test) = replayed_test(text) {
@@ -139,28 +159,13 @@ impl Cargo {
         }
     }
 
-    fn result(&mut self, result: &str, total: &mut Total) {
-        let Some((_, counts)) = result.split_once(". ") else {
-            return;
-        };
-        let mut run = take(&mut self.run);
-        let mut known = false;
-        for (count, label) in counts.split(';').filter_map(counted) {
-            match label {
-                "passed" => run.passed = count,
-                "failed" => run.failed = count,
-                "ignored" => run.skipped = count,
-                "filtered out" => run.deselected = count,
-                _ => continue,
-            }
-            known = true;
-        }
-        if known {
-            self.binary = Binary::None;
-            self.has_failed_test |= run.failed > 0;
-            self.cases.add("", take(&mut run.cases));
-            total.add_run(run);
-        }
+    fn summary(&mut self, counts: &str, total: &mut Total) {
+        let mut run = take(&mut self.run).with_counts(counts, &[("ignored", Skip)]);
+        run.deselected = count_of(counts, "filtered out");
+        self.binary = Binary::None;
+        self.has_failed_test |= run.failed > 0;
+        self.cases.add("", take(&mut run.cases));
+        total.add_run(run);
     }
 
     fn end_binary(&mut self, total: &mut Total) {
@@ -169,19 +174,12 @@ impl Cargo {
             total.add_broken();
             self.cases.add("", take(&mut self.run).cases);
         }
-        let (prefix, cases) = (take(&mut self.prefix), take(&mut self.cases));
+        let prefix = take(&mut self.prefix);
+        let cases = take(&mut self.cases);
         if !cases.is_empty() {
             total.seen().cases.add(&prefix, without_line_numbers(cases));
         }
         self.has_failed_test = false;
-    }
-
-    pub fn finish(&mut self, total: &mut Total) {
-        self.end_binary(total);
-        self.binaries.clear();
-        if take(&mut self.has_stopped) {
-            total.trouble("Cargo stopped for lack of `--no-fail-fast`");
-        }
     }
 }
 
@@ -189,7 +187,8 @@ impl Cargo {
 fn without_line_numbers(cases: Cases) -> Cases {
     let mut sorted = cases.to_vec();
     sorted.sort_by_key(|case| doc_test(&case.name).map(|(_, line)| line));
-    let (mut renamed, mut examples) = (Cases::default(), HashMap::<String, usize>::new());
+    let mut renamed = Cases::default();
+    let mut examples = HashMap::<String, usize>::new();
     for Case { mut name, outcome, message } in sorted {
         if let Some((item, _)) = doc_test(&name) {
             let place = examples.entry(item.to_owned()).or_default();
@@ -200,10 +199,7 @@ fn without_line_numbers(cases: Cases) -> Cases {
                 format!("{item} (example {place})")
             };
         }
-        match message {
-            Some(message) => renamed.fail(&name, &message),
-            None => renamed.record(&name, outcome),
-        }
+        renamed.report(&name, outcome, &message.unwrap_or_default());
     }
     renamed
 }
@@ -227,11 +223,71 @@ fn replayed_test(text: &str) -> Option<&str> {
 fn test_result(text: &str) -> Option<(&str, Outcome)> {
     let (name, result) = text.strip_prefix("test ")?.split_once(" ... ")?;
     let outcome = match result.split([',', ' ']).next()? {
-        "ok" => Outcome::Pass,
-        "FAILED" => Outcome::Fail,
-        "ignored" => Outcome::Skip,
+        "ok" => Pass,
+        "FAILED" => Fail,
+        "ignored" => Skip,
         _ => return None,
     };
     let modes = [" - should panic", " - compile fail", " - compile"];
     Some((modes.iter().find_map(|mode| name.strip_suffix(mode)).unwrap_or(name), outcome))
+}
+
+/// Any verb gets the plain environment, since a build script runs again when a variable that it watches differs.
+fn launch(launch: &mut Launch, around: &Surroundings) {
+    nextest::launch(launch, around);
+    if !matches!(launch.verbs().as_slice(), ["test" | "t", ..]) {
+        return;
+    }
+    // They hide the names of the tests.
+    launch.remove(&["-q", "--quiet"]);
+    if around.is_copy() && !launch.has_option(&["--no-fail-fast"]) {
+        launch.add_option("--no-fail-fast");
+    }
+    let functions = &around.settings.selection.functions;
+    if functions.is_empty() {
+        return;
+    }
+    for target in targets(&launch.arguments, around).unwrap_or_default() {
+        launch.add_option(&target);
+    }
+    if !launch.arguments.iter().any(|word| word == "--") {
+        launch.arguments.push("--".into());
+    }
+    launch.arguments.extend(functions.iter().cloned());
+}
+
+/// Cargo builds every test program unless it is told which. `None` where that is not certain.
+fn targets(arguments: &[String], around: &Surroundings) -> Option<BTreeSet<String>> {
+    const PLAIN: [&str; 7] = [
+        "test",
+        "--locked",
+        "--offline",
+        "--workspace",
+        "--all",
+        "--all-features",
+        "--no-fail-fast",
+    ];
+    let is_plain = arguments
+        .iter()
+        .take_while(|word| *word != "--")
+        .all(|word| PLAIN.contains(&word.as_str()));
+    let own_layout =
+        pattern!(r"(?m)^(?:auto(?:tests|bins|lib)|\[\[(?:test|bin)|\[lib|default-members)");
+    if !is_plain || own_layout.is_match(&around.process.read("Cargo.toml")?) {
+        return None;
+    }
+    let mut targets = BTreeSet::new();
+    for path in &around.settings.selection.paths {
+        around.process.read(path)?;
+        let module = path.strip_suffix(".rs")?;
+        if module.starts_with("src/") {
+            targets.extend(around.process.read("src/lib.rs").map(|_| "--lib".to_owned()));
+            targets.insert("--bins".to_owned());
+            continue;
+        }
+        let program = module.strip_prefix("tests/").filter(|name| !name.contains('/'))?;
+        targets.insert(format!("--test={program}"));
+    }
+
+    Some(targets)
 }

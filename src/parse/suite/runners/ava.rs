@@ -3,48 +3,48 @@
 use std::collections::VecDeque;
 use std::mem::take;
 
-use super::case::{Failure, Outcome};
-use super::tally::{Tally, Total, raise};
-use super::text::{before_duration, counted};
-use crate::parse::patterns::pattern;
+use super::{
+    Output, Pass, Printed, Runner, Skip, Tally, Total, before_duration, counted, pattern, raise,
+};
+
+pub const RUNNER: Runner = Runner::read_by::<Ava>();
 
 const MAX_FAILURES: usize = 1_000;
 
 #[derive(Default)]
-pub struct Ava {
+struct Ava {
     run: Tally,
     after_rule: bool,
     /// AVA does not count the tests that passed when one has failed.
     passes: u64,
     /// A failed test's line joins its title to its message. Only the heading after the rule has the title alone.
     failed_lines: VecDeque<String>,
-    failure: Option<Failure>,
 }
 
-impl Ava {
-    pub fn line(&mut self, indent: usize, text: &str, total: &mut Total) {
+impl Output for Ava {
+    fn line(&mut self, Printed { indent, text, .. }: Printed, total: &mut Total) {
         if indent == 0 {
             self.after_rule = false;
         } else if indent == 2 && text == "─" {
-            self.run.cases.close(&mut self.failure);
+            self.run.cases.close_failure();
             self.after_rule = true;
         } else if indent == 2
             && (self.result(text, total) || self.after_rule && self.closing_line(text, total))
         {
             // Read.
-        } else if let Some(failure) = &mut self.failure
-            && !pattern!(r"^\S+:\d+$|^\d+:|^› ").is_match(text)
-        {
-            failure.message.push(text);
+        } else if !pattern!(r"^\S+:\d+$|^\d+:|^› ").is_match(text) {
+            self.run.cases.extend_failure(text);
         }
     }
+}
 
+impl Ava {
     fn result(&mut self, text: &str, total: &mut Total) -> bool {
         let skips = ["- [skip] ", "- [todo] ", "✔ [expected fail] "];
         if let Some(title) = skips.iter().find_map(|mark| text.strip_prefix(mark)) {
-            self.run.cases.record(title, Outcome::Skip);
+            self.run.cases.record(title, Skip);
         } else if let Some(title) = text.strip_prefix("✔ ") {
-            self.run.cases.record(before_duration(title).unwrap_or(title), Outcome::Pass);
+            self.run.cases.record(before_duration(title).unwrap_or(title), Pass);
             raise(&mut self.passes, 1);
         } else if let Some(line) =
             text.strip_prefix("✘ [fail]: ").or(text.strip_prefix("✘ [unexpected pass]: "))
@@ -65,9 +65,7 @@ impl Ava {
             line.strip_prefix(text).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
         };
         if self.failed_lines.pop_front_if(is_heading).is_some() {
-            self.run.cases.close(&mut self.failure);
-            self.run.name(text);
-            self.failure = Failure::of(text);
+            self.run.open_failure(text);
             return true;
         }
         if text.starts_with("`--fail-fast` is on") {
@@ -78,19 +76,17 @@ impl Ava {
             return false;
         };
         match label.replacen("s ", " ", 1).trim_end_matches('s') {
-            "test passed" => raise(&mut total.seen().passed, count),
+            "test passed" => self.run.passed = count,
             "test failed" => {
-                raise(&mut total.seen().failed, count);
-                raise(&mut total.seen().passed, self.passes);
+                self.run.failed = count;
+                self.run.passed = self.passes;
             }
-            "test skipped" | "test todo" | "known failure" => {
-                raise(&mut total.seen().skipped, count)
-            }
+            "test skipped" | "test todo" | "known failure" => self.run.skipped = count,
             "uncaught exception" | "hook failed" | "test remained pending after a timeout" => {
-                raise(&mut total.seen().broken, count);
+                self.run.broken = count;
             }
             "unhandled rejection" => {
-                total.seen().trouble("AVA caught a rejection that belongs to no test")
+                total.trouble("AVA caught a rejection that belongs to no test")
             }
             _ => return false,
         }

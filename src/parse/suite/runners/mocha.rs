@@ -1,12 +1,13 @@
 //! Mocha: `N passing`, the counts after it, and then the numbered failures.
 
-use super::tally::{Total, raise};
-use super::text::{before_duration, counted, number};
+use super::{Fail, Output, Pass, Printed, Runner, Skip, Total, before_duration, counted, number};
+
+pub const RUNNER: Runner = Runner::read_by::<Mocha>();
 
 const MAX_TITLE_BYTES: usize = 1_000;
 
 #[derive(Default)]
-pub struct Mocha {
+struct Mocha {
     /// The last line was one of the closing counts.
     counting: bool,
     /// How many failures are listed after the counts, and how many of them have been read.
@@ -16,8 +17,8 @@ pub struct Mocha {
     title: Option<String>,
 }
 
-impl Mocha {
-    pub fn line(&mut self, indent: usize, text: &str, total: &mut Total) {
+impl Output for Mocha {
+    fn line(&mut self, Printed { indent, text, .. }: Printed, total: &mut Total) {
         let counting = std::mem::take(&mut self.counting);
         if let Some(title) = self.title.take() {
             self.extend_title(title + " ", text, total);
@@ -29,13 +30,13 @@ impl Mocha {
             // Everything else of Mocha's own stands two columns in.
         } else if let Some((count, label)) = counted(text) {
             match label {
-                "pending" if counting => raise(&mut total.seen().skipped, count),
+                "pending" if counting => total.seen().count(Skip, count),
                 "failing" if counting => {
-                    raise(&mut total.seen().failed, count);
+                    total.seen().count(Fail, count);
                     self.failures = count;
                 }
                 _ if before_duration(label) == Some("passing") => {
-                    raise(&mut total.seen().passed, count);
+                    total.seen().count(Pass, count);
                     *self = Self::default();
                 }
                 _ => return,
@@ -50,7 +51,9 @@ impl Mocha {
             self.extend_title(String::new(), title, total);
         }
     }
+}
 
+impl Mocha {
     fn extend_title(&mut self, mut title: String, part: &str, total: &mut Total) {
         title.push_str(part);
         if title.ends_with(':') || title.len() > MAX_TITLE_BYTES {

@@ -2,21 +2,55 @@
 
 use std::mem::take;
 
-use super::case::Cases;
-use super::probes::Variable;
-use super::tally::{Tally, Total, raise};
+use anyhow::Result;
 
-pub const BUILD_FILES: [&str; 1] = ["pom.xml"];
+use super::{
+    BuildReports, Cases, Change, Fail, Launch, Output, Printed, Runner, Surroundings, Tally, Total,
+    number,
+};
+
+pub const RUNNER: Runner = Runner {
+    prepare,
+    programs: &["mvn"],
+    launch,
+    build_reports: Some(REPORTS),
+    ..Runner::read_by::<Maven>()
+};
+
 /// Maven prints no test that passed, and always writes them here.
-pub const REPORT_FOLDERS: [&str; 2] = ["target/surefire-reports", "target/failsafe-reports"];
+const REPORTS: BuildReports = BuildReports {
+    build_files: &["pom.xml"],
+    folders: &["target/surefire-reports", "target/failsafe-reports"],
+    depth: 0,
+    merge,
+};
+
+fn merge(printed: Option<Tally>, reported: Result<Option<Tally>>) -> Result<Option<Tally>> {
+    // `mvn -q` prints nothing when all is well.
+    let Some(mut tally) = printed else {
+        return reported;
+    };
+    tally.cases.refine(reported.unwrap_or_default().unwrap_or_default().cases);
+    Ok(Some(tally))
+}
 
 /// For the wrapper script, which the launcher does not reach. Maven reads the variable since 3.9.
-pub fn variables(is_copy: bool) -> Vec<Variable> {
-    Vec::from_iter(is_copy.then(|| Variable::Append("MAVEN_ARGS", "--fail-at-end".into())))
+fn prepare(around: &Surroundings) -> Vec<Change> {
+    Vec::from_iter(around.is_copy().then(|| Change::Append("MAVEN_ARGS", "--fail-at-end".into())))
+}
+
+/// Of several ways to fail, `--fail-fast` wins.
+fn launch(launch: &mut Launch, around: &Surroundings) {
+    if around.is_copy() {
+        launch.remove(&["-ff", "--fail-fast"]);
+        if !launch.has_option(&["-fn", "--fail-never"]) {
+            launch.arguments.insert(0, "--fail-at-end".into());
+        }
+    }
 }
 
 #[derive(Default)]
-pub struct Maven {
+struct Maven {
     run: Tally,
     /// The class that last reported, while its module has not closed.
     class: Option<String>,
@@ -24,8 +58,8 @@ pub struct Maven {
     failure: Option<String>,
 }
 
-impl Maven {
-    pub fn line(&mut self, line: &str, total: &mut Total) {
+impl Output for Maven {
+    fn line(&mut self, Printed { line, .. }: Printed, total: &mut Total) {
         // Old versions of Surefire print without a log level.
         let logged =
             ["[INFO] ", "[WARNING] ", "[ERROR] "].iter().find_map(|level| line.strip_prefix(level));
@@ -50,6 +84,14 @@ impl Maven {
         }
     }
 
+    fn finish(&mut self, total: &mut Total) {
+        if self.class.is_some() {
+            total.add_unfinished("Surefire");
+        }
+    }
+}
+
+impl Maven {
     fn failed_test(&mut self, printed: &str, total: &mut Total) {
         let class = self.class.as_deref().unwrap_or_default();
         if printed == class {
@@ -67,32 +109,16 @@ impl Maven {
 
     /// Reads `4, Failures: 1, Errors: 1, Skipped: 1`. An error is a test that threw.
     fn summary(&mut self, text: &str, total: &mut Total) {
-        let mut parts = text.split(", ");
-        let Some(Ok(ran)) = parts.next().map(str::parse::<u64>) else {
+        let Some((all, counts)) = number(text) else {
             return;
         };
-        let mut run = take(self).run;
-        for (label, count) in parts.filter_map(|part| part.split_once(": ")) {
-            let count = count.parse().unwrap_or(0);
-            match label {
-                "Failures" | "Errors" => raise(&mut run.failed, count),
-                "Skipped" => run.skipped = count,
-                _ => {}
-            }
-        }
-        run.passed = ran.saturating_sub(run.failed).saturating_sub(run.skipped);
+        let mut run = take(self).run.with_counts(counts, &[("errors", Fail)]).out_of(all);
         // The failed tries of a test that passed in the end are printed like any failure.
         if run.failed == 0 || text.contains("Flakes: ") {
             run.cases = Cases::default();
         }
         if text.contains("Failures: ") {
             total.add_run(run);
-        }
-    }
-
-    pub fn finish(&mut self, total: &mut Total) {
-        if self.class.is_some() {
-            total.add_unfinished("Surefire");
         }
     }
 }

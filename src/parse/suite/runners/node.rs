@@ -5,10 +5,20 @@
 
 use std::mem::take;
 
-use super::case::{Message, Outcome};
-use super::results::Results;
-use super::tally::{Tally, Total, raise};
-use super::text::{before_duration, without_quotes};
+use super::{
+    Change, Fail, Message, Output, Pass, Printed, Role, Runner, Skip, Surroundings, Tally, Total,
+    before_duration, pattern,
+};
+use crate::parse::suite::results::Results;
+use crate::parse::suite::text::without_quotes;
+
+pub const RUNNER: Runner = Runner {
+    prepare,
+    programs: &["node"],
+    launch: |launch, _| launch.role = Role::Interpreter("NODE_OPTIONS"),
+    without_noise,
+    ..Runner::read_by::<Spec>()
+};
 
 /// Each takes a search through all the tests.
 const MOST_EXPLAINED: usize = 500;
@@ -19,15 +29,15 @@ pub struct Counters(Tally);
 
 impl Counters {
     /// Takes a line without its `# ` or `ℹ `. Returns whether it was the last counter.
-    pub fn line(&mut self, text: &str) -> bool {
+    pub fn read(&mut self, text: &str) -> bool {
         let Some((label, value)) = text.split_once(' ') else {
             return false;
         };
         match (label, value.parse()) {
             ("tests", Ok(_)) => self.0 = Tally::default(),
             ("pass", Ok(count)) => self.0.passed = count,
-            ("fail" | "cancelled", Ok(count)) => raise(&mut self.0.failed, count),
-            ("skipped" | "todo", Ok(count)) => raise(&mut self.0.skipped, count),
+            ("fail" | "cancelled", Ok(count)) => self.0.count(Fail, count),
+            ("skipped" | "todo", Ok(count)) => self.0.count(Skip, count),
             _ => {}
         }
         label == "duration_ms"
@@ -49,7 +59,7 @@ impl Counters {
 }
 
 #[derive(Default)]
-pub struct Spec {
+struct Spec {
     results: Results,
     counters: Counters,
     /// The last line was `test at FILE`, which heads a failure repeated after the counters.
@@ -59,8 +69,8 @@ pub struct Spec {
     explained: usize,
 }
 
-impl Spec {
-    pub fn line(&mut self, indent: usize, text: &str, total: &mut Total) {
+impl Output for Spec {
+    fn line(&mut self, Printed { indent, text, .. }: Printed, total: &mut Total) {
         let repeating = take(&mut self.repeating);
         match &mut self.repeated {
             Some((_, message)) if indent > 0 => message.push(without_quotes(text)),
@@ -71,25 +81,26 @@ impl Spec {
         } else if text.starts_with("Could not find '") {
             total.seen();
         } else if let Some(counter) = text.strip_prefix("ℹ ") {
-            if indent == 0 && self.counters.line(counter) {
+            if indent == 0 && self.counters.read(counter) {
                 let state = take(self);
                 total.add_run(state.counters.tally(state.results));
             }
         } else if let Some(name) = skipped_test(text) {
             if !repeating {
-                self.results.record(indent, name, Outcome::Skip);
+                self.results.record(indent, name, Skip);
             }
         } else if let Some(name) = text.strip_prefix("✔ ").and_then(before_duration) {
-            self.results.record(indent, name, Outcome::Pass);
+            self.results.record(indent, name, Pass);
         } else if let Some(name) = text.strip_prefix("✖ ").and_then(before_duration) {
-            match repeating {
-                true => self.repeated = Some((name.to_owned(), Message::default())),
-                false => self.results.record(indent, name, Outcome::Fail),
+            if repeating {
+                self.repeated = Some((name.to_owned(), Message::default()));
+            } else {
+                self.results.record(indent, name, Fail);
             }
         }
     }
 
-    pub fn finish(&mut self, total: &mut Total) {
+    fn finish(&mut self, total: &mut Total) {
         if let Some((title, message)) = self.repeated.take()
             && total.is_recognised()
             && self.explained < MOST_EXPLAINED
@@ -102,9 +113,35 @@ impl Spec {
 
 /// Reads `﹣ slow (1.9ms) # SKIP`. A todo test has the mark of its result, and any reason may follow the `#`.
 fn skipped_test(text: &str) -> Option<&str> {
-    let (result, _) = text
-        .strip_prefix(['﹣', '✔', '✖', '⚠'])?
-        .rsplit_once(" # ")
-        .filter(|_| before_duration(text).is_none())?;
+    if before_duration(text).is_some() {
+        return None;
+    }
+    let (result, _) = text.strip_prefix(['﹣', '✔', '✖', '⚠'])?.rsplit_once(" # ")?;
     before_duration(result.trim_start())
+}
+
+/// The probe serves every runner that Node runs.
+fn prepare(around: &Surroundings) -> Vec<Change> {
+    let preload = serde_json::Value::from(format!("{}/preload.cjs", around.probe_folder));
+    vec![
+        Change::Write("preload.cjs", include_str!("../probes/preload.cjs").into()),
+        Change::Append("NODE_OPTIONS", format!("--require {preload}")),
+    ]
+}
+
+/// A failed run ends with stack frames of Node's own, and nine counters.
+fn without_noise(output: String) -> String {
+    if !pattern!(r"(?m)^(?:#|ℹ) duration_ms \d").is_match(&output)
+        || !pattern!(r"(?m)^(?:#|ℹ) (?:fail|cancelled) [1-9]").is_match(&output)
+    {
+        return output;
+    }
+    let noise = pattern!(
+        r"^\s*(?:(?:#|ℹ) (?:tests|suites|pass|fail|cancelled|skipped|todo|duration_ms) [\d.]+$",
+        r"|# Subtest: |ok \d+ |✔ |---$|\.\.\.$|1\.\.\d+$|TAP version |(?:duration_ms|type|failureType): ",
+        r"|code: 'ERR_TEST_FAILURE'|(?:at )?(?:async )?(?:Promise\.all \(index|new Promise \()",
+        r"|.*\bnode:(?:internal/|async_hooks))",
+    );
+    let lines = output.lines().filter(|line| !line.trim().is_empty() && !noise.is_match(line));
+    Vec::from_iter(lines).join("\n")
 }

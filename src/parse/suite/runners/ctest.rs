@@ -3,20 +3,35 @@
 use std::collections::BTreeMap;
 use std::mem::take;
 
-use super::case::{Message, Outcome};
 use super::gtest;
-use super::probes::Variable;
-use super::tally::{Tally, Total, raise};
-use crate::parse::patterns::pattern;
+use super::{
+    Change, Fail, Launch, Message, Output, Pass, Printed, Runner, Skip, Surroundings, Tally, Total,
+    pattern, raise,
+};
+
+pub const RUNNER: Runner = Runner {
+    prepare: |_| vec![Change::Default(SHOW_FAILURES, "1".into())],
+    programs: &["ctest", "cmake", "meson"],
+    launch,
+    ..Runner::read_by::<Ctest>()
+};
 
 const MAX_TESTS: usize = 200_000;
 
-pub fn variables() -> Vec<Variable> {
-    vec![Variable::Default("CTEST_OUTPUT_ON_FAILURE", "1".into())]
+const SHOW_FAILURES: &str = "CTEST_OUTPUT_ON_FAILURE";
+
+fn launch(launch: &mut Launch, around: &Surroundings) {
+    if launch.program != "ctest" {
+        return launch.variables.push((SHOW_FAILURES, "1".into()));
+    }
+    if around.is_copy() {
+        launch.remove(&["--stop-on-failure"]);
+    }
+    launch.arguments.insert(0, "--output-on-failure".into());
 }
 
 #[derive(Default)]
-pub struct Ctest {
+struct Ctest {
     has_project: bool,
     is_running: bool,
     /// By the test's number. With `--repeat`, its last result counts.
@@ -34,12 +49,8 @@ struct Test {
     is_explained: bool,
 }
 
-impl Ctest {
-    pub fn is_running(&self) -> bool {
-        self.is_running
-    }
-
-    pub fn line(&mut self, text: &str, total: &mut Total) {
+impl Output for Ctest {
+    fn line(&mut self, Printed { text, .. }: Printed, total: &mut Total) {
         if !self.is_running {
             self.has_project |= text.starts_with("Test project ");
             self.is_running = self.has_project && pattern!(r"^Start +\d+: \S").is_match(text);
@@ -51,7 +62,9 @@ impl Ctest {
         let result = pattern!(
             r"^(?:(\d+)/(\d+) +)?Test +#(\d+): (.+?) \.*(?:\*\*\*| +)(Passed|Failed|Skipped|Not Run|Timeout|Exception)(.*?) +[\d.]+ sec$"
         );
-        if let Some(found) = result.captures(text).filter(|_| self.tests.len() < MAX_TESTS) {
+        if let Some(found) = result.captures(text)
+            && self.tests.len() < MAX_TESTS
+        {
             if let (Some(ended), Some(all)) = (found.get(1), found.get(2)) {
                 self.is_midway = ended.as_str() != all.as_str();
             }
@@ -64,13 +77,25 @@ impl Ctest {
         } else if pattern!(r"^\d+% tests passed").is_match(text) || text == "No tests were found!!!"
         {
             self.summary(total);
-        } else if let Some(test) =
-            self.tests.get_mut(&self.latest).filter(|_| !text.starts_with("Start "))
+        } else if let Some(test) = self.tests.get_mut(&self.latest)
+            && !text.starts_with("Start ")
         {
             test.printed(text);
         }
     }
 
+    fn claims(&self, _: Printed) -> bool {
+        self.is_running
+    }
+
+    fn finish(&mut self, total: &mut Total) {
+        if !self.tests.is_empty() {
+            total.add_unfinished("CTest");
+        }
+    }
+}
+
+impl Ctest {
     fn summary(&mut self, total: &mut Total) {
         let state = take(self);
         let mut run = Tally::default();
@@ -79,29 +104,14 @@ impl Ctest {
         }
         for Test { name, status, output, .. } in state.tests.into_values() {
             match status.as_str() {
-                "Passed" => {
-                    raise(&mut run.passed, 1);
-                    run.cases.record(&name, Outcome::Pass);
-                }
-                "Skipped" | "Not Run (Disabled)" => {
-                    raise(&mut run.skipped, 1);
-                    run.cases.record(&name, Outcome::Skip);
-                }
+                "Passed" => run.report(&name, Pass, ""),
+                "Skipped" | "Not Run (Disabled)" => run.report(&name, Skip, ""),
                 // Its program was not built, or its fixture failed.
                 "Not Run" => raise(&mut run.broken, 1),
-                _ => {
-                    run.fail(&name);
-                    run.cases.fail(&name, &output.map_or(status, |output| output.text));
-                }
+                _ => run.report(&name, Fail, &output.map_or(status, |output| output.text)),
             }
         }
         total.add_run(run);
-    }
-
-    pub fn finish(&mut self, total: &mut Total) {
-        if !self.tests.is_empty() {
-            total.add_unfinished("CTest");
-        }
     }
 }
 

@@ -1,16 +1,19 @@
 //! Playwright Test: the numbered failures, and the closing counts, under which the failed tests are listed.
 
-use std::mem::take;
+use super::{
+    Cases, Change, Fail, Output, Pass, Printed, Runner, Skip, Total, counted, numbered, pattern,
+};
 
-use super::case::{Cases, Failure};
-use super::tally::{Total, raise};
-use super::text::{counted, numbered};
-use crate::parse::patterns::pattern;
+pub const RUNNER: Runner = Runner {
+    prepare: |_| {
+        vec![Change::Write("playwright.cjs", include_str!("../probes/playwright.cjs").into())]
+    },
+    ..Runner::read_by::<Playwright>()
+};
 
 #[derive(Default)]
-pub struct Playwright {
+struct Playwright {
     phase: Phase,
-    failure: Option<Failure>,
     /// Every failed try. The closing list tells which tests failed for good.
     tries: Cases,
     under_failed: bool,
@@ -24,8 +27,8 @@ enum Phase {
     Counting,
 }
 
-impl Playwright {
-    pub fn line(&mut self, indent: usize, text: &str, total: &mut Total) {
+impl Output for Playwright {
+    fn line(&mut self, Printed { indent, text, .. }: Printed, total: &mut Total) {
         if text.starts_with("Running ")
             && pattern!(r"^Running \d+ tests? using \d+ worker").is_match(text)
         {
@@ -35,27 +38,36 @@ impl Playwright {
         } else if self.phase == Phase::Idle {
             // Its counts look like those of other runners.
         } else if indent == 2 && self.count(text, total) {
-            self.tries.close(&mut self.failure);
+            self.tries.close_failure();
             self.phase = Phase::Counting;
         } else if self.phase == Phase::Counting {
             self.listed(indent, text, total);
-        } else if let Some(name) = numbered(text).filter(|_| indent == 2).and_then(case_name) {
-            self.tries.close(&mut self.failure);
-            self.failure = Failure::of(&name);
-        } else if let Some(failure) = &mut self.failure {
-            failure.message.push(text);
+        } else if indent == 2
+            && let Some(name) = numbered(text).and_then(case_name)
+        {
+            self.tries.open_failure(&name);
+        } else {
+            self.tries.extend_failure(text);
         }
     }
 
+    fn finish(&mut self, total: &mut Total) {
+        if self.phase == Phase::Running {
+            total.add_unfinished("Playwright");
+        }
+    }
+}
+
+impl Playwright {
     /// Returns whether the line was one of the closing counts.
     fn count(&mut self, text: &str, total: &mut Total) -> bool {
         let Some((count, label)) = counted(text) else {
             return false;
         };
         match label.split(" (").next().unwrap_or(label) {
-            "passed" | "flaky" => raise(&mut total.seen().passed, count),
-            "failed" => raise(&mut total.seen().failed, count),
-            "skipped" => raise(&mut total.seen().skipped, count),
+            "passed" | "flaky" => total.seen().count(Pass, count),
+            "failed" => total.seen().count(Fail, count),
+            "skipped" => total.seen().count(Skip, count),
             "did not run" | "interrupted" => {
                 total.seen().trouble("Playwright did not run every test")
             }
@@ -71,15 +83,11 @@ impl Playwright {
     fn listed(&mut self, indent: usize, text: &str, total: &mut Total) {
         if indent == 0 {
             *self = Self::default();
-        } else if let Some(name) = case_name(text).filter(|_| self.under_failed) {
+        } else if self.under_failed
+            && let Some(name) = case_name(text)
+        {
             total.seen().name(&name);
-            total.seen().cases.fail(&name, self.tries.message(&name).unwrap_or_default());
-        }
-    }
-
-    pub fn finish(&mut self, total: &mut Total) {
-        if take(self).phase == Phase::Running {
-            total.add_unfinished("Playwright");
+            total.seen().cases.fail(&name, self.tries.message(&name));
         }
     }
 }

@@ -1,0 +1,106 @@
+//! All that is particular to a test runner. To add one, give it a file here and a row in [`RUNNERS`].
+
+mod ava;
+mod bun;
+mod cargo;
+mod ctest;
+mod dotnet;
+mod exunit;
+mod go;
+mod gotestsum;
+pub mod gradle;
+mod gtest;
+mod jasmine;
+mod jest;
+mod maven;
+mod minitest;
+mod mocha;
+mod nextest;
+mod node;
+mod phpunit;
+mod playwright;
+pub mod pytest;
+mod rspec;
+mod tap;
+mod unittest;
+mod vitest;
+
+use super::case::Outcome::{Fail, Pass, Skip};
+use super::case::{Cases, Message, Outcome};
+use super::junit::BuildReports;
+use super::launch::{Launch, Role};
+use super::probes::{Change, Surroundings};
+use super::tally::{Tally, Total, raise};
+use super::text::{Printed, before_duration, count_of, counted, is_duration, number, numbered};
+use crate::parse::patterns::pattern;
+
+pub static RUNNERS: &[Runner] = &[
+    go::RUNNER,
+    cargo::RUNNER,
+    nextest::RUNNER,
+    ctest::RUNNER,
+    gtest::RUNNER,
+    dotnet::RUNNER,
+    exunit::RUNNER,
+    maven::RUNNER,
+    gradle::RUNNER,
+    ava::RUNNER,
+    bun::RUNNER,
+    jasmine::RUNNER,
+    jest::RUNNER,
+    mocha::RUNNER,
+    node::RUNNER,
+    playwright::RUNNER,
+    vitest::RUNNER,
+    phpunit::RUNNER,
+    pytest::RUNNER,
+    unittest::RUNNER,
+    minitest::RUNNER,
+    rspec::RUNNER,
+    // Last, because a doubtful piece of TAP counts only when no other runner spoke.
+    tap::RUNNER,
+];
+
+pub struct Runner {
+    pub reader: fn() -> Box<dyn Output>,
+    /// Has it name every test. This is done for every test command, whichever runner that starts.
+    pub prepare: fn(&Surroundings) -> Vec<Change>,
+    /// The programs for which a launcher stands on `PATH`, and what it makes of their arguments.
+    pub programs: &'static [&'static str],
+    pub launch: fn(&mut Launch, &Surroundings),
+    /// How the name of a file ends that it was told to write among the probes, and how to read that,
+    /// given the project's root.
+    pub probe_report: Option<(&'static str, ReadReport)>,
+    pub build_reports: Option<BuildReports>,
+    /// Takes the lines that say nothing of a failure out of a command's output.
+    pub without_noise: fn(String) -> String,
+}
+
+type ReadReport = fn(&str, &str) -> Option<Cases>;
+
+impl Runner {
+    /// One that needs nothing but a reader of its output.
+    const fn read_by<T: Output + Default + 'static>() -> Self {
+        Self {
+            reader: || Box::new(T::default()),
+            prepare: |_| Vec::new(),
+            programs: &[],
+            launch: |_, _| {},
+            probe_report: None,
+            build_reports: None,
+            without_noise: |output| output,
+        }
+    }
+}
+
+/// Reads one runner's output. It sees every other runner's lines too, and must pass them over.
+pub trait Output {
+    fn line(&mut self, printed: Printed, total: &mut Total);
+
+    /// Whether this line is for it alone. What a test printed may look like any runner's results.
+    fn claims(&self, _: Printed) -> bool {
+        false
+    }
+
+    fn finish(&mut self, _: &mut Total) {}
+}
