@@ -1,13 +1,14 @@
 //! A folder of probes for one run of a test command, and the results that they leave in it.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+
 use std::process::Command;
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::launcher::program_in;
+use super::reports::text_of;
 use crate::gate::trial::workspace::{Workspace, write_redirect};
 use crate::parse::suite::probes::{
     self, Addition, Change, Process, Selection, Settings, Surroundings,
@@ -150,7 +151,7 @@ impl Probe {
         };
         let mut cases = Cases::default();
         for file in self.folder().read_dir_utf8().into_iter().flatten().flatten() {
-            let text = text_of(file.path().as_ref()).unwrap_or_default();
+            let text = text_of(file.path()).unwrap_or_default();
             cases.add("", probes::read(file.file_name(), &text, root.as_str()).unwrap_or_default());
         }
         cases
@@ -167,7 +168,7 @@ impl Process for Command {
     }
 
     fn read(&self, path: &str) -> Option<String> {
-        text_of(&path_from(self, path))
+        text_of(&path_from(self, path)).ok()
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
@@ -176,10 +177,6 @@ impl Process for Command {
     }
 }
 
-fn path_from(command: &Command, path: &str) -> PathBuf {
-    command.get_current_dir().unwrap_or(Path::new(".")).join(path)
-}
-
-fn text_of(file: &Path) -> Option<String> {
-    Some(String::from_utf8_lossy(&fs::read(file).ok()?).into())
+fn path_from(command: &Command, path: &str) -> Utf8PathBuf {
+    command.get_current_dir().and_then(Utf8Path::from_path).unwrap_or(".".into()).join(path)
 }

@@ -151,7 +151,7 @@ fn read(files: &[Utf8PathBuf]) -> Result<Option<Tally>> {
 }
 
 /// What a test printed need not be UTF-8.
-fn text_of(file: &Utf8Path) -> Result<String> {
+pub(super) fn text_of(file: &Utf8Path) -> Result<String> {
     anyhow::ensure!(file.is_file(), "is not a file");
     let mut bytes = Vec::new();
     File::open(file)

@@ -37,18 +37,12 @@ pub enum Outcome {
 /// Results in the order in which they were first reported, each name once.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Cases {
-    results: IndexMap<String, Known>,
+    results: IndexMap<String, Case>,
     /// A failed test whose message is being printed.
     open: Option<(String, Message)>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-struct Known {
-    outcome: Outcome,
-    message: Option<String>,
-}
-
-impl Known {
+impl Case {
     fn lacks_message(&self) -> bool {
         self.outcome == Outcome::Fail && self.message.is_none()
     }
@@ -61,7 +55,8 @@ impl Cases {
         if name.is_empty() || self.results.len() >= MOST_CASES && !self.results.contains_key(name) {
             return;
         }
-        let known = self.results.entry(name.into()).or_insert(Known { outcome, message: None });
+        let case = Case { name: name.into(), outcome, message: None };
+        let known = self.results.entry(name.into()).or_insert(case);
         known.outcome = known.outcome.max(outcome);
         if outcome == Outcome::Fail && known.message.is_none() {
             known.message = headline(message);
@@ -96,11 +91,12 @@ impl Cases {
 
     /// Gives the message to the first failure that lacks one and has this title, in whatever group.
     pub fn explain(&mut self, title: &str, message: &str) {
-        let found = self.results.iter_mut().find(|(name, known)| {
-            let groups = name.strip_suffix(title);
-            known.lacks_message() && groups.is_some_and(|it| it.is_empty() || it.ends_with(" > "))
-        });
-        if let Some((_, known)) = found {
+        let has_title = |name: &str| {
+            name.strip_suffix(title).is_some_and(|rest| rest.is_empty() || rest.ends_with(" > "))
+        };
+        if let Some(known) =
+            self.results.values_mut().find(|it| it.lacks_message() && has_title(&it.name))
+        {
             known.message = headline(message);
         }
     }
@@ -116,7 +112,7 @@ impl Cases {
     /// Takes over `other`, with `prefix` before each of its names.
     pub fn add(&mut self, prefix: &str, mut other: Self) {
         other.close_failure();
-        for (name, Known { outcome, message }) in other.results {
+        for Case { name, outcome, message } in other.results.into_values() {
             self.report(&format!("{prefix}{name}"), outcome, &message.unwrap_or_default());
         }
     }
@@ -133,7 +129,7 @@ impl Cases {
             .map(|(name, known)| ((printed_key(name), known.outcome), known.message.clone()))
             .collect();
         let mut replaced = HashSet::new();
-        for (name, Known { outcome, message }) in &mut exact.results {
+        for Case { name, outcome, message } in exact.results.values_mut() {
             for ending in endings(name) {
                 let key = (letters(ending), *outcome);
                 if let Some(printed_message) = printed.get(&key) {
@@ -169,11 +165,7 @@ impl Cases {
     }
 
     pub fn to_vec(&self) -> Vec<Case> {
-        self.results
-            .clone()
-            .into_iter()
-            .map(|(name, Known { outcome, message })| Case { name, outcome, message })
-            .collect()
+        self.results.values().cloned().collect()
     }
 }
 

@@ -151,6 +151,12 @@ pub fn changes(around: &Surroundings) -> Vec<Change> {
     changes
 }
 
+/// The variables to set before the probes add to them, each with the command that prints its value.
+pub fn stored_options(process: &dyn Process) -> Vec<(&'static str, &'static str)> {
+    let stored = RUNNERS.iter().filter_map(|runner| (runner.stored_options)(process));
+    stored.filter(|(name, _)| process.variable(name).is_none()).collect()
+}
+
 /// Whether a command line tells Go, GoogleTest or Gradle to stop at a failure. Their output would not show it.
 pub(super) fn asks_to_stop_early(line: &str) -> bool {
     let has_flag = |word: &str| {

@@ -36,7 +36,7 @@ pub struct Tally {
     /// Every test that the runner named, whatever became of it.
     pub cases: Cases,
     /// What it takes to complete Gradle's output from its reports.
-    pub gradle: Build,
+    pub(super) gradle: Build,
 }
 
 impl Tally {
@@ -171,6 +171,10 @@ impl Total {
     /// A trouble alone does not make the output that of a test runner.
     pub fn trouble(&mut self, trouble: &str) {
         self.tally.trouble(trouble);
+    }
+
+    pub fn stopped_early(&mut self, runner: &str) {
+        self.trouble(&format!("{runner} stopped before its last test"));
     }
 
     /// For a run that began and printed no closing summary.

@@ -44,7 +44,7 @@ pub enum Cause {
     NoBaseline(String),
 }
 
-/// The pages that have to be loaded on the starting code before `today` can be judged.
+/// The pages that have to be loaded on the starting code to compare `today` with.
 pub fn in_question(today: &Tour) -> Vec<&str> {
     ways_to(today, today.pages.iter().filter(|page| is_in_question(page)))
 }
@@ -110,11 +110,16 @@ pub fn compare<'a>(today: &'a Tour, start: &Tour, has_own_packages: bool) -> Com
             }
             Load::NotFound | Load::Refused | Load::NoPage => continue,
             Load::Failed if faults.is_empty() => Cause::FailsAsBefore,
-            Load::Shown if faults.is_empty() && page.faults.iter().any(hides_the_page) => {
+            Load::Shown
+                if faults.is_empty()
+                    && page.faults.iter().any(|it| it.kind == FaultKind::Blank) =>
+            {
                 Cause::FailsAsBefore
             }
             Load::Shown if faults.is_empty() => {
-                comparison.unsure.extend(page.faults.first().filter(|_| !has_own_packages));
+                if !has_own_packages {
+                    comparison.unsure.extend(page.faults.first());
+                }
                 comparison.sound.push(path);
                 continue;
             }
@@ -142,10 +147,6 @@ fn has(page: &Page, fault: &Fault) -> bool {
     page.faults.iter().chain(&page.fleeting).any(|own| fault_key(own) == fault_key(fault))
 }
 
-fn hides_the_page(fault: &Fault) -> bool {
-    fault.kind == FaultKind::Blank
-}
-
 /// A page may be removed on purpose, but then nothing should lead to it.
 fn is_newly_lost(page: &Page, start: &Tour) -> bool {
     let Some(before) = start.page(&page.address.path) else {
@@ -165,49 +166,38 @@ fn is_newly_lost(page: &Page, start: &Tour) -> bool {
 
 /// Why new faults say nothing of the change.
 fn excuse(page: &Page, faults: &[&Fault], start: &Tour) -> Option<Cause> {
-    let before = start.page(&page.address.path);
-    if start.start != Start::Served || before.is_none_or(|before| before.load == Load::TimedOut) {
-        return Some(Cause::NoBaseline(faults[0].text.clone()));
-    }
     let has_server_error = faults.iter().any(|fault| fault.kind == FaultKind::ServerError);
-    if !has_server_error && before.is_some_and(|before| before.load == Load::BehindLogin) {
+    let before = start.page(&page.address.path).filter(|before| match before.load {
+        Load::TimedOut => false,
+        Load::BehindLogin => has_server_error,
+        _ => true,
+    });
+    let (Start::Served, Some(before)) = (&start.start, before) else {
         return Some(Cause::NoBaseline(faults[0].text.clone()));
-    }
-    if let Some(line) = hindrance_in(&page.log).filter(|_| has_server_error) {
+    };
+    if has_server_error && let Some(line) = hindrance_in(&page.log) {
         return Some(Cause::Hindered(line.to_owned()));
     }
-    let in_browser =
-        |fault: &&Fault| !matches!(fault.kind, FaultKind::ServerError | FaultKind::MissingFile);
-    if !faults.iter().all(in_browser) {
+    if has_server_error || faults.iter().any(|fault| fault.kind == FaultKind::MissingFile) {
         return None;
     }
-    // No missing data makes a name unknown.
-    let may_be_by_data = !pattern!(r"\b(?:Reference|Syntax)Error").is_match(&faults[0].text);
-    new_lack(page, start, may_be_by_data)
-        .or_else(|| lacking_library(faults, &page.lacks))
-        .map(|lack| Cause::Hindered(lack.to_owned()))
-}
-
-/// Any error may follow from data or a script that the starting code did not need.
-fn new_lack<'a>(page: &'a Page, start: &Tour, may_be_by_data: bool) -> Option<&'a str> {
-    let before = start.page(&page.address.path);
-    let data = page
-        .lacks
-        .data
+    let error = &faults[0].text;
+    // Any error may follow from data or a script that the starting code did not need. But no
+    // missing data makes a name unknown.
+    let may_be_by_data = !pattern!(r"\b(?:Reference|Syntax)Error").is_match(error);
+    let Lacks { data, scripts } = &page.lacks;
+    let data = data.iter().filter(|url| may_be_by_data && !before.lacks.data.contains(*url));
+    let new_scripts = scripts
         .iter()
-        .find(|url| before.is_none_or(|before| !before.lacks.data.contains(*url)));
-    let is_new = |url: &&String| start.pages.iter().all(|old| !old.lacks.scripts.contains(*url));
-    data.filter(|_| may_be_by_data)
-        .or_else(|| page.lacks.scripts.iter().find(is_new))
-        .map(String::as_str)
+        .filter(|url| start.pages.iter().all(|old| !old.lacks.scripts.contains(*url)));
+    let lack = data.chain(new_scripts).next().or_else(|| lacking_library(error, scripts))?;
+    Some(Cause::Hindered(lack.clone()))
 }
 
 /// `Chart is not defined`, where `chart.js` was refused.
-fn lacking_library<'a>(faults: &[&Fault], lacks: &'a Lacks) -> Option<&'a str> {
-    let missing =
-        pattern!(r"([\w$]+) is not defined").captures(&faults.first()?.text)?[1].to_lowercase();
-    let is_its_source = |url: &&String| missing.len() <= 2 || url.to_lowercase().contains(&missing);
-    lacks.scripts.iter().find(is_its_source).map(String::as_str)
+fn lacking_library<'a>(error: &str, scripts: &'a BTreeSet<String>) -> Option<&'a String> {
+    let missing = pattern!(r"([\w$]+) is not defined").captures(error)?[1].to_lowercase();
+    scripts.iter().find(|url| missing.len() <= 2 || url.to_lowercase().contains(&missing))
 }
 
 /// The line of an app's output that tells of a server or a folder that a trial is kept from.

@@ -23,6 +23,8 @@ use crate::rules::run::{Attempt, Failing, FaultKind, Lacks, Load, Tried, View};
 
 /// For something to appear or go, once the page has settled.
 const PATIENCE: Duration = Duration::from_secs(3);
+const MOUSE: &str = "Input.dispatchMouseEvent";
+const KEYBOARD: &str = "Input.dispatchKeyEvent";
 
 pub fn run_command(visit: &mut Visit, line: &str) -> Attempt {
     visit.server.forget_log();
@@ -57,9 +59,7 @@ pub fn play(
     visit.server.forget_log();
     let context = chrome.new_context()?;
     let tab = Tab::open(chrome, &context, visit.server.url(), visit.page_deadline())?;
-    let mut player = Player { visit, tab, last: None };
-    let played = player.play(script, picture);
-    drop(player);
+    let played = Player { visit, tab, last: None }.play(script, picture);
     chrome.close_context(&context)?;
     match played {
         Err(error) if error.is::<TimedOut>() => {
@@ -85,8 +85,8 @@ fn log_of(visit: &Visit, result: &Tried) -> String {
     }
 }
 
-struct Player<'a, 'b> {
-    visit: &'a Visit<'b>,
+struct Player<'a> {
+    visit: &'a Visit<'a>,
     tab: Tab<'a>,
     last: Option<Acted>,
 }
@@ -99,7 +99,7 @@ struct Acted {
     may_need_library: bool,
 }
 
-impl Player<'_, '_> {
+impl Player<'_> {
     fn play(&mut self, script: &Script, picture: &Utf8Path) -> Result<Attempt> {
         let (result, caption) = self.follow(script)?;
         let look = self.tab.look()?;
@@ -243,14 +243,12 @@ impl Player<'_, '_> {
             Ok(place) => place,
             Err(problem) => return Ok(Some(problem)),
         };
-        let event = |kind: &str| json!({ "type": kind, "x": place["x"], "y": place["y"], "button": "left", "clickCount": 1 });
-        self.tab.call(
-            "Input.dispatchMouseEvent",
-            json!({ "type": "mouseMoved", "x": place["x"], "y": place["y"] }),
-        )?;
+        self.tab.call(MOUSE, json!({ "type": "mouseMoved", "x": place["x"], "y": place["y"] }))?;
         self.begin(action, place["mayNeedLibrary"] == true)?;
-        self.tab.call("Input.dispatchMouseEvent", event("mousePressed"))?;
-        self.tab.call("Input.dispatchMouseEvent", event("mouseReleased"))?;
+        for kind in ["mousePressed", "mouseReleased"] {
+            let event = json!({ "type": kind, "x": place["x"], "y": place["y"], "button": "left", "clickCount": 1 });
+            self.tab.call(MOUSE, event)?;
+        }
         self.settle()
     }
 
@@ -260,7 +258,7 @@ impl Player<'_, '_> {
             Ok(found) if found["awaitsKeys"] == true && text.is_empty() => {
                 let delete =
                     json!({ "type": "keyDown", "key": "Delete", "windowsVirtualKeyCode": 46 });
-                self.tab.call("Input.dispatchKeyEvent", delete)?;
+                self.tab.call(KEYBOARD, delete)?;
             }
             Ok(found) if found["awaitsKeys"] == true => {
                 _ = self.tab.call("Input.insertText", json!({ "text": text }))?
@@ -269,8 +267,7 @@ impl Player<'_, '_> {
             Err(problem) => return Ok(Some(problem)),
         }
         // Some pages filter on a key's release, which inserted text does not have.
-        self.tab
-            .call("Input.dispatchKeyEvent", json!({ "type": "keyUp", "key": "Unidentified" }))?;
+        self.tab.call(KEYBOARD, json!({ "type": "keyUp", "key": "Unidentified" }))?;
         self.settle()
     }
 
@@ -284,7 +281,7 @@ impl Player<'_, '_> {
         for kind in ["keyDown", "keyUp"] {
             let name = format!("{key:?}");
             let event = json!({ "type": kind, "key": name, "code": name, "windowsVirtualKeyCode": code, "text": text });
-            self.tab.call("Input.dispatchKeyEvent", event)?;
+            self.tab.call(KEYBOARD, event)?;
         }
         self.settle()
     }

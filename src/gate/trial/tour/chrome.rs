@@ -1,5 +1,6 @@
 //! A headless Chrome, and the pipe on which it speaks its DevTools protocol.
 
+use std::fmt;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -57,13 +58,11 @@ pub struct Chrome {
 #[derive(Debug)]
 pub struct TimedOut;
 
-impl std::fmt::Display for TimedOut {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+impl fmt::Display for TimedOut {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str("the browser did not answer in time")
     }
 }
-
-impl std::error::Error for TimedOut {}
 
 /// Or why there is none.
 pub fn find_browser() -> Result<Utf8PathBuf, String> {
@@ -128,10 +127,8 @@ impl Chrome {
         if let Some(session) = session {
             message["sessionId"] = session.into();
         }
-        match self.input.write_all(format!("{message}\0").as_bytes()) {
-            Ok(()) => Ok(self.last_id),
-            Err(_) => Err(self.why_it_ended()),
-        }
+        self.input.write_all(format!("{message}\0").as_bytes()).map_err(|_| self.why_it_ended())?;
+        Ok(self.last_id)
     }
 
     /// None at the deadline, however much is waiting.

@@ -106,23 +106,18 @@ impl Crawl<'_> {
             Err(error) => return Err(error),
         };
         page.load = load_of(&tab, &address.path, &look);
-        if matches!(page.load, Load::Shown | Load::Failed | Load::BehindLogin)
-            && !tab.traffic.has_left_the_app
-        {
-            page.faults = placeless(visit, tab.faults(&address.path, &look));
-            page.lacks = tab.lacks(&look);
+        if tab.traffic.has_left_the_app || matches!(page.load, Load::NotFound | Load::Refused) {
+            return Ok(page);
         }
-        // The login page is a page too.
+        page.lacks = tab.lacks(&look);
         if page.load == Load::BehindLogin {
-            page.faults.clear();
-            page.links.extend(
-                look.path
-                    .starts_with('/')
-                    .then_some(look.path)
-                    .filter(|_| !tab.traffic.has_left_the_app),
-            );
-        } else if page.load == Load::Shown {
-            page.links = look.links.into_iter().collect();
+            // The login page is a page too.
+            page.links.extend(look.path.starts_with('/').then_some(look.path));
+            return Ok(page);
+        }
+        page.faults = placeless(visit, tab.faults(&address.path, &look));
+        if page.load == Load::Shown {
+            page.links.extend(look.links);
         }
         if !page.faults.is_empty() {
             page.log = super::telling_end(&visit.server.log());
@@ -175,13 +170,8 @@ fn confirmed(first: Page, mut second: Page) -> Page {
         first.load != second.load
             || first.faults.iter().any(|earlier| fault_key(earlier) == fault_key(fault))
     };
-    let (lasting, fleeting): (Vec<Fault>, Vec<Fault>) =
-        second.faults.iter().cloned().partition(was_seen);
-    second.faults = lasting;
-    second.fleeting = fleeting
-        .into_iter()
-        .chain(first.faults)
-        .filter(|fault| !second.faults.contains(fault))
-        .collect();
+    (second.faults, second.fleeting) = second.faults.into_iter().partition(was_seen);
+    second.fleeting.extend(first.faults);
+    second.fleeting.retain(|fault| !second.faults.contains(fault));
     second
 }

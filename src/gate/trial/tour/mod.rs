@@ -67,22 +67,16 @@ pub fn run_as_helper() -> Option<u8> {
         return None;
     }
     let folder = Utf8PathBuf::from(arguments.next()?.into_string().ok()?);
-    Some(carry_out(&folder).map_or_else(
-        |error| {
-            eprintln!("{error:#}");
-            1
-        },
-        |()| 0,
-    ))
+    let result = carry_out(&folder).inspect_err(|error| eprintln!("{error:#}"));
+    Some(result.is_err().into())
 }
 
 fn carry_out(folder: &Utf8Path) -> Result<()> {
     let order: Order = serde_json::from_slice(&fs::read(folder.join(ORDER))?)?;
-    let untried = |error: anyhow::Error| Tour {
+    let tour = make(&order, folder).unwrap_or_else(|error| Tour {
         start: Start::Untried { why: format!("{error:#}") },
         ..Tour::default()
-    };
-    let tour = make(&order, folder).unwrap_or_else(untried);
+    });
     fs::write(folder.join(RESULT), serde_json::to_vec(&tour)?).context("cannot write the result")
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
-use std::sync::atomic::{AtomicBool, Ordering};
+
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
@@ -29,14 +29,16 @@ pub struct Server {
     /// Unconfined, another port may be the person's own server.
     may_follow_its_word: bool,
     output: Arc<Mutex<Output>>,
-    should_end: Arc<AtomicBool>,
+
     process: Option<JoinHandle<()>>,
 }
 
+#[derive(Default)]
 struct Output {
     recent: Vec<u8>,
     total: usize,
-    last_written: Instant,
+    last_written: Option<Instant>,
+    should_end: bool,
     ending: Option<Ending>,
 }
 
@@ -53,7 +55,7 @@ impl Output {
         self.total += bytes.len();
         self.recent.extend(bytes);
         self.recent.drain(..self.recent.len().saturating_sub(MOST_KEPT));
-        self.last_written = Instant::now();
+        self.last_written = Some(Instant::now());
     }
 }
 
@@ -66,31 +68,16 @@ impl Server {
         println!("[agnt] PORT={port} {}", order.command);
         let mut command = process::shell(&order.command);
         command.env("PORT", port.to_string());
-        let output =
-            Output { recent: Vec::new(), total: 0, last_written: Instant::now(), ending: None };
-        let output = Arc::new(Mutex::new(output));
-        let should_end = Arc::new(AtomicBool::new(false));
+        let output = Arc::<Mutex<Output>>::default();
+        let shared = output.clone();
         let deadline = Instant::now() + order.limit * 2;
-        let process = std::thread::spawn({
-            let (output, should_end) = (output.clone(), should_end.clone());
-            move || {
-                let job = Job {
-                    command,
-                    stdin: None,
-                    deadline,
-                    should_stop: &|| should_end.load(Ordering::Relaxed),
-                };
-                let ending = job.stream(&mut |bytes| lock(&output).add(bytes));
-                lock(&output).ending = Some(ending);
-            }
+        let process = std::thread::spawn(move || {
+            let job =
+                Job { command, stdin: None, deadline, should_stop: &|| lock(&shared).should_end };
+            let ending = job.stream(&mut |bytes| lock(&shared).add(bytes));
+            lock(&shared).ending = Some(ending);
         });
-        Ok(Self {
-            port,
-            may_follow_its_word: order.is_confined,
-            output,
-            should_end,
-            process: Some(process),
-        })
+        Ok(Self { port, may_follow_its_word: order.is_confined, output, process: Some(process) })
     }
 
     pub fn url(&self) -> String {
@@ -128,15 +115,14 @@ impl Server {
         let has_crashed = pattern!(
             r"(?m)app crashed|^Failed running|^Node\.js v\d|Exception in thread django-main"
         );
-        (output.last_written.elapsed() > QUIET_AFTER_CRASH && has_crashed.is_match(log))
+        (output.last_written?.elapsed() > QUIET_AFTER_CRASH && has_crashed.is_match(log))
             .then(|| "it crashed".into())
     }
 
     /// What it has printed since [`Self::forget_log`].
     pub fn log(&self) -> String {
         let text = String::from_utf8_lossy(&lock(&self.output).recent).into_owned();
-        let lines: Vec<String> = text.lines().map(|line| strip_colour(line).into_owned()).collect();
-        self.without_places(&lines.join("\n"))
+        self.without_places(&Vec::from_iter(text.lines().map(strip_colour)).join("\n"))
     }
 
     pub fn forget_log(&self) {
@@ -151,7 +137,7 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        self.should_end.store(true, Ordering::Relaxed);
+        lock(&self.output).should_end = true;
         // A thread that failed has dropped its processes too.
         self.process.take().map(JoinHandle::join);
     }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::chrome::{Chrome, TimedOut};
-use super::traffic::Traffic;
+use super::traffic::{Traffic, fault};
 use crate::report::text::one_line;
 use crate::rules::run::{Fault, FaultKind, Lacks};
 
@@ -24,8 +24,7 @@ pub struct Tab<'a> {
     chrome: &'a mut Chrome,
     target: Value,
     session: String,
-    origin: String,
-    pub deadline: Instant,
+    deadline: Instant,
     pub traffic: Traffic,
 }
 
@@ -62,8 +61,8 @@ impl<'a> Tab<'a> {
         let screen =
             json!({ "width": 1280, "height": 800, "deviceScaleFactor": 1, "mobile": false });
         chrome.send(Some(&session), "Emulation.setDeviceMetricsOverride", screen)?;
-        let traffic = Traffic::new(origin.clone(), target.as_str().unwrap_or_default().to_owned());
-        let mut tab = Self { chrome, target, session, origin, deadline, traffic };
+        let traffic = Traffic::new(origin, target.as_str().unwrap_or_default().to_owned());
+        let mut tab = Self { chrome, target, session, deadline, traffic };
         tab.call("Network.enable", json!({}))?;
         Ok(tab)
     }
@@ -81,11 +80,10 @@ impl<'a> Tab<'a> {
     }
 
     fn handle(&mut self, message: &Value) -> Result<()> {
-        let Some(method) =
-            message["method"].as_str().filter(|_| message["sessionId"] == self.session)
-        else {
+        if message["sessionId"] != self.session {
             return Ok(());
-        };
+        }
+        let method = message["method"].as_str().unwrap_or_default();
         self.traffic.note(method, &message["params"]);
         // A dialog stops the page until it is answered.
         if method == "Page.javascriptDialogOpening" {
@@ -124,7 +122,7 @@ impl<'a> Tab<'a> {
     /// None for an address that gives a download or nothing.
     pub fn go_to(&mut self, path: &str) -> Result<Option<Look>> {
         let went =
-            self.call("Page.navigate", json!({ "url": format!("{}{path}", self.origin) }))?;
+            self.call("Page.navigate", json!({ "url": format!("{}{path}", self.traffic.origin) }))?;
         if went["errorText"] == "net::ERR_ABORTED" || went.is_null() {
             return Ok(None);
         }
@@ -181,17 +179,15 @@ impl<'a> Tab<'a> {
     /// The gravest first.
     pub fn faults(&self, path: &str, look: &Look) -> Vec<Fault> {
         let mut faults = self.traffic.faults.clone();
-        let fault = |kind, text: String| Fault { kind, text, detail: None };
+
         match (self.traffic.status, &self.traffic.network_error) {
             // What an error page itself lacks or throws is beside the point.
-            (Some(status @ 500..), _) => {
+            (Some(status @ 500..), network_error) => {
                 let words = look.overlay.as_ref().unwrap_or(&look.text);
-                let detail = Some(one_line(words, 200))
-                    .filter(|words| !words.is_empty() && self.traffic.network_error.is_none());
-                return vec![Fault {
-                    detail,
-                    ..fault(FaultKind::ServerError, format!("{path} answers {status}"))
-                }];
+                let words = one_line(words, 200);
+                let detail = (!words.is_empty() && network_error.is_none()).then_some(words);
+                let text = format!("{path} answers {status}");
+                return vec![Fault { kind: FaultKind::ServerError, text, detail }];
             }
             (None, Some(error)) => {
                 return vec![fault(
@@ -202,10 +198,8 @@ impl<'a> Tab<'a> {
             _ => {}
         }
         // An overlay only repeats an error that was thrown or logged.
-        if let Some(words) = look
-            .overlay
-            .as_ref()
-            .filter(|_| faults.iter().all(|it| it.kind == FaultKind::ServerError))
+        if let Some(words) = &look.overlay
+            && faults.iter().all(|it| it.kind == FaultKind::ServerError)
         {
             faults.insert(
                 0,

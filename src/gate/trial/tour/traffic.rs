@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::parse::patterns::pattern;
 use crate::report::text::one_line;
+use crate::rules::pages::fault_key;
 use crate::rules::run::{Fault, FaultKind, Lacks};
 
 const MOST_FAULTS: usize = 30;
@@ -16,7 +17,7 @@ const LONGEST_CHATTER: Duration = Duration::from_secs(8);
 
 pub struct Traffic {
     /// The app's own address, with no slash at its end.
-    origin: String,
+    pub origin: String,
     main_frame: String,
     in_flight: HashMap<String, Request>,
     pub is_loading: bool,
@@ -48,6 +49,10 @@ impl Request {
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
+}
+
+pub fn fault(kind: FaultKind, text: String) -> Fault {
+    Fault { kind, text, detail: None }
 }
 
 fn without_query(url: &str) -> &str {
@@ -179,11 +184,7 @@ impl Traffic {
             }
             _ => return None,
         };
-        Some(Fault {
-            kind,
-            text: format!("{} {} answers {status}", request.method, one_line(path, 200)),
-            detail: None,
-        })
+        Some(fault(kind, format!("{} {} answers {status}", request.method, one_line(path, 200))))
     }
 
     fn finish(&mut self, params: &Value) -> Option<Request> {
@@ -196,9 +197,12 @@ impl Traffic {
     }
 
     fn failed(&mut self, params: &Value) {
-        let Some(request) = self.finish(params).filter(|_| params["canceled"] != true) else {
+        let Some(request) = self.finish(params) else {
             return;
         };
+        if params["canceled"] == true {
+            return;
+        }
         if request.is_page {
             self.network_error = Some(text(&params["errorText"]).to_owned());
             return;
@@ -265,9 +269,9 @@ impl Traffic {
     }
 
     fn add(&mut self, fault: Fault) {
-        let key = crate::rules::pages::fault_key(&fault);
+        let key = fault_key(&fault);
         if self.faults.len() < MOST_FAULTS
-            && self.faults.iter().all(|known| crate::rules::pages::fault_key(known) != key)
+            && self.faults.iter().all(|known| fault_key(known) != key)
         {
             self.faults.push(fault);
         }

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{TREE, Workspace};
+use super::Workspace;
 use crate::project::system::environment;
 use crate::project::system::scratch::remove_folder;
 
@@ -34,7 +34,7 @@ pub fn seed(workspace: &Workspace) -> io::Result<()> {
         return Ok(());
     }
     // The sources have to be newer than all of it.
-    remove_folder(workspace.home.path.join(TREE).as_std_path())?;
+    remove_folder(workspace.home.tree().as_std_path())?;
     remove_folder(own.as_std_path())?;
     let spare = workspace.home.path.join("cargo.next");
     fs::create_dir_all(&spare)?;
@@ -51,7 +51,9 @@ fn copy_with_times(from: &Path, to: &Path) -> io::Result<()> {
     fs::create_dir_all(to)?;
     for entry in fs::read_dir(from)? {
         let entry = entry?;
-        let (path, target, found) = (entry.path(), to.join(entry.file_name()), entry.metadata()?);
+        let path = entry.path();
+        let target = to.join(entry.file_name());
+        let found = entry.metadata()?;
         // Test programs are the largest files, and are linked anew anyway.
         let is_linked_anew = from.ends_with("deps")
             && path.extension().is_none_or(|ending| ending == "o" || ending == "exe");

@@ -2,13 +2,14 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
+use super::entries;
 use crate::project::system::scratch::{self, Scratch};
 use crate::project::system::{self, environment, platform};
 
@@ -19,7 +20,7 @@ const NAME_LENGTH: usize = 16;
 const LOCK: &str = "lock";
 const RECORD: &str = "copy.json";
 /// Holds the project's files. What lies beside it was only built from them.
-pub const TREE: &str = "tree";
+const TREE: &str = "tree";
 
 /// The folder of one copy, held for as long as this lives.
 pub struct Home {
@@ -43,7 +44,8 @@ struct Record {
 
 impl Home {
     pub fn take(checkout: &Utf8Path) -> Result<Self> {
-        Self::kept(checkout).or_else(|_| {
+        Self::kept(checkout).or_else(|why| {
+            log::debug!("the copy is made anew in a temporary folder: {why:#}");
             let folder = Scratch::new()?;
             File::create(folder.path().join(LOCK))?;
             Ok(Self {
@@ -67,6 +69,10 @@ impl Home {
         Ok(Self { path, tenancy: Tenancy::Kept { checkout: checkout.to_owned(), _lock: lock } })
     }
 
+    pub fn tree(&self) -> Utf8PathBuf {
+        self.path.join(TREE)
+    }
+
     pub fn exists(&self) -> bool {
         self.path.join(LOCK).exists()
     }
@@ -76,7 +82,7 @@ impl Home {
         let Tenancy::Kept { checkout, .. } = &self.tenancy else {
             return Ok(());
         };
-        write_record(&self.path, checkout, Some(size(self.path.as_std_path())))
+        write_record(&self.path, checkout, Some(size(&self.path)))
     }
 }
 
@@ -96,24 +102,23 @@ fn read_record(home: &Utf8Path) -> Result<(Record, SystemTime)> {
     Ok((serde_json::from_slice(&fs::read(&file)?)?, file.metadata()?.modified()?))
 }
 
-fn size(folder: &Path) -> u64 {
-    let of_entry = |entry: fs::DirEntry| match entry.metadata() {
-        Ok(found) if found.is_dir() => size(&entry.path()),
+fn size(folder: &Utf8Path) -> u64 {
+    let sizes = entries(folder).map(|entry| match entry.metadata() {
+        Ok(found) if found.is_dir() => size(entry.path()),
         found => found.map_or(0, |found| found.len()),
-    };
-    folder.read_dir().into_iter().flatten().flatten().map(of_entry).sum()
+    });
+    sizes.sum()
 }
 
 /// Removes what killed gates left, and the copies that are unused or over the cap. A copy that is in use stays,
 /// and one that cannot be removed is tried again at the next gate.
 pub fn clear_up() {
     scratch::clear_abandoned();
-    let entries =
-        copies_folder().into_iter().flat_map(|copies| copies.read_dir_utf8()).flatten().flatten();
+    let homes = copies_folder().into_iter().flat_map(|copies| entries(&copies));
     let is_ours =
         |name: &str| name.len() == NAME_LENGTH && name.bytes().all(|byte| byte.is_ascii_hexdigit());
     let mut kept = Vec::new();
-    for home in entries.filter(|entry| is_ours(entry.file_name())).map(|entry| entry.into_path()) {
+    for home in homes.filter(|entry| is_ours(entry.file_name())).map(|entry| entry.into_path()) {
         match read_record(&home) {
             Ok((record, used))
                 if record.checkout.exists() && !used.elapsed().is_ok_and(|age| age > KEPT_FOR) =>
@@ -155,7 +160,7 @@ fn remove(home: &Utf8Path) -> io::Result<()> {
 fn clear_after_kill(home: &Utf8Path, checkout: &Utf8Path) -> Result<u64> {
     let _lock = lock(home)?;
     scratch::remove_folder(home.join(TREE).as_std_path())?;
-    let bytes = size(home.as_std_path());
+    let bytes = size(home);
     write_record(home, checkout, Some(bytes))?;
     Ok(bytes)
 }

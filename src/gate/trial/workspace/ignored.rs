@@ -5,15 +5,15 @@ use std::fs;
 use anyhow::Result;
 use camino::Utf8Path;
 
-use super::mirror::{MOST_BYTES, Mirror, is_left_behind};
+use super::mirror::{MOST_BYTES, Mirror, entries_to_copy, is_left_behind, link};
 use super::{Workspace, cargo, yarn};
-use crate::project::system::platform;
 
 const MOST_FOLDER_FILES: usize = 5_000;
 
 /// `path` is from the top of the checkout.
 pub fn bring(workspace: &Workspace, path: &str) -> Result<()> {
-    let (from, to) = (workspace.checkout.join(path), workspace.copy.join(path));
+    let from = workspace.checkout.join(path);
+    let to = workspace.copy.join(path);
     // The tree that was checked out has this itself. What it has no copy of is an empty folder in it.
     let is_taken = to.symlink_metadata().is_ok()
         && !to.read_dir().is_ok_and(|mut entries| entries.next().is_none());
@@ -25,10 +25,7 @@ pub fn bring(workspace: &Workspace, path: &str) -> Result<()> {
         fs::remove_dir(&to).ok();
     }
     if cargo::is_build_folder(&from) {
-        return Ok(platform::symlink(
-            cargo::build_folder(workspace).as_std_path(),
-            to.as_std_path(),
-        )?);
+        return link(&cargo::build_folder(workspace), &to);
     }
     if yarn::is_package_map(&from) {
         return yarn::copy_package_map(&from, &to);
@@ -36,7 +33,7 @@ pub fn bring(workspace: &Workspace, path: &str) -> Result<()> {
     let packages = Mirror {
         checkout: &workspace.checkout,
         copy: &workspace.copy,
-        is_linked: &is_package,
+        is_linked: is_package,
         holds_packages: true,
         links_large_files: workspace.is_confined,
     };
@@ -44,12 +41,13 @@ pub fn bring(workspace: &Workspace, path: &str) -> Result<()> {
         return packages.folder(&from, &to);
     }
     if !from.is_symlink() && is_vendored(&from) {
-        return Mirror { is_linked: &is_vendored_package, ..packages }.folder(&from, &to);
+        return Mirror { is_linked: is_vendored_package, ..packages }.folder(&from, &to);
     }
     if from.is_symlink() || !from.is_dir() || is_portable(workspace, &from) {
-        return Mirror { is_linked: &|_| false, holds_packages: false, ..packages }
+        return Mirror { is_linked: |_| false, holds_packages: false, ..packages }
             .entry(&from, &to);
     }
+    log::debug!("the ignored folder {path} is not copied: it is large, or newer than the run");
     Ok(())
 }
 
@@ -61,7 +59,7 @@ pub fn copy_packages(checkout: &Utf8Path, copy: &Utf8Path, path: &str) -> Result
     if !(is_of_node_or_python(&from) || is_vendored(&from)) || to.symlink_metadata().is_ok() {
         return Ok(false);
     }
-    Mirror { checkout, copy, is_linked: &|_| false, holds_packages: true, links_large_files: true }
+    Mirror { checkout, copy, is_linked: |_| false, holds_packages: true, links_large_files: true }
         .folder(&from, &to)?;
     Ok(true)
 }
@@ -103,19 +101,16 @@ fn is_vendored_package(folder: &Utf8Path) -> bool {
 
 /// Whether a folder is small, and older than the run, so that it cannot hold a build of the new code.
 fn is_portable(workspace: &Workspace, folder: &Utf8Path) -> bool {
-    let (mut pending, mut files, mut bytes) = (vec![folder.to_owned()], 0, 0);
+    let mut pending = vec![folder.to_owned()];
+    let mut files = 0;
+    let mut bytes = 0;
     while let Some(folder) = pending.pop() {
-        for entry in folder
-            .read_dir_utf8()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter(|entry| !is_left_behind(entry.file_name()))
-        {
+        for entry in entries_to_copy(&folder) {
             let Ok(found) = entry.metadata() else {
                 return false;
             };
-            (files, bytes) = (files + 1, bytes + found.len());
+            files += 1;
+            bytes += found.len();
             let is_new =
                 found.is_file() && found.modified().is_ok_and(|time| time > workspace.run_began);
             if is_new || files > MOST_FOLDER_FILES || bytes > MOST_BYTES {

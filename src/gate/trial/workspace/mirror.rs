@@ -3,9 +3,9 @@
 use std::fs;
 
 use anyhow::Result;
-use camino::Utf8Path;
+use camino::{Utf8DirEntry, Utf8Path};
 
-use super::turned;
+use super::{entries, turned};
 use crate::project::system::platform;
 use crate::rules::policy::CACHES;
 
@@ -31,7 +31,7 @@ pub struct Mirror<'a> {
     pub checkout: &'a Utf8Path,
     pub copy: &'a Utf8Path,
     /// The folders that are linked and not copied.
-    pub is_linked: &'a dyn Fn(&Utf8Path) -> bool,
+    pub is_linked: fn(&Utf8Path) -> bool,
     /// Elsewhere a file with an execute bit may be a database.
     pub holds_packages: bool,
     /// Whether a file that is too large to copy is linked, or left out.
@@ -40,6 +40,10 @@ pub struct Mirror<'a> {
 
 pub fn is_left_behind(name: &str) -> bool {
     LEFT_BEHIND.contains(&name) || CACHES.contains(&name)
+}
+
+pub fn entries_to_copy(folder: &Utf8Path) -> impl Iterator<Item = Utf8DirEntry> {
+    entries(folder).filter(|entry| !is_left_behind(entry.file_name()))
 }
 
 impl Mirror<'_> {
@@ -78,15 +82,14 @@ impl Mirror<'_> {
 
     pub fn folder(&self, from: &Utf8Path, to: &Utf8Path) -> Result<()> {
         fs::create_dir_all(to)?;
-        let entries = from.read_dir_utf8().into_iter().flatten().flatten();
-        for entry in entries.filter(|entry| !is_left_behind(entry.file_name())) {
+        for entry in entries_to_copy(from) {
             self.entry(entry.path(), &to.join(entry.file_name()))?;
         }
         Ok(())
     }
 }
 
-fn link(target: &Utf8Path, link: &Utf8Path) -> Result<()> {
+pub fn link(target: &Utf8Path, link: &Utf8Path) -> Result<()> {
     Ok(platform::symlink(target.as_std_path(), link.as_std_path())?)
 }
 

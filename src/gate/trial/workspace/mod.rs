@@ -16,10 +16,10 @@ use std::process::Command;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::{Utf8DirEntry, Utf8Path, Utf8PathBuf};
 
+use self::homes::Home;
 pub use self::homes::clear_up;
-use self::homes::{Home, TREE};
 use crate::parse::code::paths::file_name;
 use crate::parse::suite::probes;
 use crate::project::git::trees::{CopyFolder, Trees};
@@ -62,10 +62,10 @@ impl Workspace {
     ) -> Result<Self> {
         let checkout = project.checkout.as_ref().context("there is no git repository")?.top.clone();
         let home = Home::take(&checkout)?;
-        let copy = home.path.join(TREE).join(checkout.file_name().unwrap_or("project"));
+        let copy = home.tree().join(checkout.file_name().unwrap_or("project"));
         let workspace = Self {
             root: copy.join(project.prefix()).components().collect(),
-            folder: trees.copy_folder(&copy, &home.path.join(TREE).join(".index"), now)?,
+            folder: trees.copy_folder(&copy, &home.tree().join(".index"), now)?,
             left_out: trees.left_out(now)?,
             checkout,
             copy,
@@ -109,7 +109,7 @@ impl Workspace {
     pub fn check_out(&self, trees: &Trees, tree: &str) -> Result<()> {
         if self.folder.write(trees, tree).is_err() {
             // A test may have left something that git cannot clear away, such as a read-only folder.
-            system::scratch::remove_folder(self.home.path.join(TREE).as_std_path())?;
+            system::scratch::remove_folder(self.home.tree().as_std_path())?;
             self.folder.write(trees, tree)?;
         }
         for path in &self.left_out {
@@ -197,6 +197,11 @@ pub fn write_redirect(folder: &Utf8Path, settings: &str) -> std::io::Result<()> 
     fs::create_dir_all(folder)?;
     fs::write(folder.join("sitecustomize.py"), probes::SITECUSTOMIZE)?;
     fs::write(folder.join(probes::SETTINGS), settings)
+}
+
+/// Those that can be read.
+fn entries(folder: &Utf8Path) -> impl Iterator<Item = Utf8DirEntry> + use<> {
+    folder.read_dir_utf8().into_iter().flatten().flatten()
 }
 
 fn turned(text: &str, checkout: &Utf8Path, copy: &Utf8Path) -> String {

@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{ignored, turned, write_redirect};
+use super::{entries, ignored, turned, write_redirect};
 use crate::project::git::{self, Git};
 use crate::project::store::{Project, files};
 use crate::project::system::{self, environment, process};
@@ -42,26 +42,17 @@ fn copy_active_environment(folder: &Utf8Path, checkout: &Utf8Path, top: &Utf8Pat
     else {
         return Ok(());
     };
-    let files_in = |folder: &Utf8Path| {
-        folder.read_dir_utf8().into_iter().flatten().flatten().map(|entry| entry.into_path())
-    };
-    let installed = files_in(&active.join("lib"))
-        .flat_map(|python| files_in(&python.join("site-packages")))
-        .collect::<Vec<_>>();
-    let pointers = installed
-        .into_iter()
-        .filter(|file| matches!(file.extension(), Some("pth" | "py" | "egg-link")));
-    let pointers: Vec<(Utf8PathBuf, String)> = pointers
-        .filter_map(|file| {
-            Some((
-                file.clone(),
-                fs::read_to_string(file)
-                    .ok()
-                    .map(with_real_paths)
-                    .filter(|text| text.contains(checkout.as_str()))?,
-            ))
-        })
-        .collect();
+    let mut pointers = Vec::new();
+    for file in
+        entries(&active.join("lib")).flat_map(|it| entries(&it.path().join("site-packages")))
+    {
+        if matches!(file.path().extension(), Some("pth" | "py" | "egg-link"))
+            && let Ok(text) = fs::read_to_string(file.path()).map(with_real_paths)
+            && text.contains(checkout.as_str())
+        {
+            pointers.push((file.into_path(), text));
+        }
+    }
     let twin = folder.join(TWIN);
     if pointers.is_empty() {
         return Ok(());
@@ -79,12 +70,11 @@ fn copy_active_environment(folder: &Utf8Path, checkout: &Utf8Path, top: &Utf8Pat
 
 /// A `.pth` file may name the checkout through a link.
 fn with_real_paths(text: String) -> String {
-    let real = |line: &str| {
-        Some(line).filter(|line| line.starts_with('/')).and_then(|line| system::real(line.as_ref()))
-    };
-    text.lines()
-        .map(|line| format!("{}\n", real(line).as_ref().map_or(line, |path| path.as_str())))
-        .collect()
+    let lines = text.lines().map(|line| {
+        let real = if line.starts_with('/') { system::real(line.as_ref()) } else { None };
+        format!("{}\n", real.unwrap_or(line.into()))
+    });
+    lines.collect()
 }
 
 pub fn prepare_python(project: &Project, checkout: &Utf8Path) -> Result<()> {

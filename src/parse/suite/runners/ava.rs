@@ -1,11 +1,8 @@
 //! AVA: a line for each test, then after a rule the failures, and then one count per line.
 
 use std::collections::VecDeque;
-use std::mem::take;
 
-use super::{
-    Output, Pass, Printed, Runner, Skip, Tally, Total, before_duration, counted, pattern, raise,
-};
+use super::*;
 
 pub const RUNNER: Runner = Runner::read_by::<Ava>();
 
@@ -69,7 +66,7 @@ impl Ava {
             return true;
         }
         if text.starts_with("`--fail-fast` is on") {
-            total.trouble("AVA stopped before its last test");
+            total.stopped_early("AVA");
             return true;
         }
         let Some((count, label)) = counted(text) else {

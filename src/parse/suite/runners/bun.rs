@@ -1,12 +1,6 @@
 //! `bun test`: one count per line, closed by `Ran N tests across M files`.
 
-use std::mem::take;
-
-use super::{
-    Change, Fail, Message, Outcome, Output, Pass, Printed, Runner, Skip, Surroundings, Tally,
-    Total, before_duration, count_of, counted, raise,
-};
-use crate::parse::suite::results::is_script_path;
+use super::*;
 
 pub const RUNNER: Runner = Runner { prepare, ..Runner::read_by::<Bun>() };
 
@@ -56,7 +50,7 @@ impl Output for Bun {
         } else if text.starts_with("bun test v") {
             *self = Self { is_running: true, ..Self::default() };
         } else if text.starts_with("Bailed out after ") {
-            total.trouble("Bun stopped before its last test");
+            total.stopped_early("Bun");
         } else if let Some(name) = text.strip_prefix("(fail) ").or(text.strip_prefix("✗ ")) {
             self.record(name, Fail);
         } else if let Some(name) = text.strip_prefix("(pass) ").or(text.strip_prefix("✓ ")) {

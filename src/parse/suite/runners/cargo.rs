@@ -1,14 +1,6 @@
 //! `cargo test`: one `test result:` line per test binary, all of which are added up.
 
-use std::collections::{BTreeSet, HashMap};
-use std::mem::take;
-
-use super::nextest;
-use super::{
-    Cases, Fail, Launch, Message, Outcome, Output, Pass, Printed, Runner, Skip, Surroundings,
-    Tally, Total, count_of, counted, number, pattern,
-};
-use crate::parse::suite::Case;
+use super::*;
 
 pub const RUNNER: Runner = Runner { programs: &["cargo"], launch, ..Runner::read_by::<Cargo>() };
 

@@ -1,13 +1,8 @@
 //! CTest: one line for each test. What a test prints is CTest's to judge, even if it is another runner's output.
 
 use std::collections::BTreeMap;
-use std::mem::take;
 
-use super::gtest;
-use super::{
-    Change, Fail, Launch, Message, Output, Pass, Printed, Runner, Skip, Surroundings, Tally, Total,
-    pattern, raise,
-};
+use super::*;
 
 pub const RUNNER: Runner = Runner {
     prepare: |_| vec![Change::Default(SHOW_FAILURES, "1".into())],
@@ -100,7 +95,7 @@ impl Ctest {
         let state = take(self);
         let mut run = Tally::default();
         if state.is_midway {
-            run.trouble("CTest stopped before its last test");
+            total.stopped_early("CTest");
         }
         for Test { name, status, output, .. } in state.tests.into_values() {
             match status.as_str() {

@@ -1,16 +1,6 @@
 //! `dotnet test`: the summaries of VSTest and of Microsoft.Testing.Platform, and VSTest's TRX report.
 
-use std::collections::HashMap;
-use std::mem::take;
-
-use roxmltree::Node;
-
-use super::{
-    Cases, Fail, Launch, Outcome, Output, Pass, Printed, Role, Runner, Skip, Surroundings, Tally,
-    Total, pattern, raise,
-};
-use crate::parse::suite::junit::{elements, with_document};
-use crate::parse::suite::text::labelled;
+use super::*;
 
 pub const RUNNER: Runner = Runner {
     programs: &["dotnet"],

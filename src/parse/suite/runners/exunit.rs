@@ -1,12 +1,6 @@
 //! ExUnit: the numbered failures, and the counts after `Finished in`.
 
-use std::mem::take;
-
-use super::{
-    Change, Launch, Output, Printed, Role, Runner, Surroundings, Tally, Total, count_of, counted,
-    number, numbered, pattern, raise,
-};
-use crate::parse::suite::probes::Process;
+use super::*;
 
 pub const RUNNER: Runner = Runner {
     prepare: |_| vec![Change::Write("probe.exs", include_str!("../probes/probe.exs").into())],
@@ -46,7 +40,7 @@ impl Output for Exunit {
         } else if text.starts_with("== Compilation error in file ") {
             total.add_broken();
         } else if text.starts_with("--max-failures reached") {
-            total.trouble("ExUnit stopped before its last test");
+            total.stopped_early("ExUnit");
         } else if text == "There are no tests to run" {
             total.seen();
         }

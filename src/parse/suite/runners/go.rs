@@ -2,22 +2,13 @@
 //!
 //! A test with subtests counts through them: it passes even when every one of them is skipped.
 
-use std::collections::{HashMap, HashSet};
-
-use serde::Deserialize;
-
 use super::gotestsum::Gotestsum;
-use super::{
-    Cases, Change, Fail, Launch, Outcome, Output, Pass, Printed, Role, Runner, Skip, Surroundings,
-    Total, before_duration, is_duration, pattern, raise,
-};
-use crate::parse::suite::Reader;
-use crate::parse::suite::probes::{STOPS_EARLY, asks_to_stop_early};
-use crate::parse::suite::text::bounded;
+use super::*;
 
 /// gotestsum's reader hands [`Go`] the lines that are not its own.
 pub const RUNNER: Runner = Runner {
     prepare,
+    stored_options,
     programs: &["go"],
     launch,
     probe_report: Some((".go.json", read_events)),
@@ -220,7 +211,7 @@ impl Go {
                 .split_whitespace()
                 .next()
                 .map_or(String::new(), |package| format!("{package}::"));
-            total.seen().cases.add(&prefix, std::mem::take(&mut self.unplaced));
+            total.seen().cases.add(&prefix, take(&mut self.unplaced));
         }
     }
 }
@@ -235,6 +226,12 @@ fn prepare(around: &Surroundings) -> Vec<Change> {
         changes.push(Change::Write(STOPS_EARLY, String::new()));
     }
     changes
+}
+
+fn stored_options(process: &dyn Process) -> Option<(&'static str, &'static str)> {
+    let may_run = pattern!(r"\bgo test|gotestsum").is_match(&process.line())
+        || process.read("go.mod").is_some();
+    may_run.then_some(("GOFLAGS", "go env GOFLAGS"))
 }
 
 fn stops_early(around: &Surroundings) -> bool {

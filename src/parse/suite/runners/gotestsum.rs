@@ -1,9 +1,7 @@
 //! gotestsum: the tests that it lists at the end, and its `DONE` line. It may pass on `go test`'s output too.
 
-use std::mem::take;
-
 use super::go::{Go, PANICKED};
-use super::{Fail, Output, Printed, Tally, Total, count_of, pattern, raise};
+use super::*;
 
 #[derive(Default)]
 pub struct Gotestsum {

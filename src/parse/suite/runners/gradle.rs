@@ -1,13 +1,8 @@
 //! Gradle, which prints only the tests that failed. The others are in its reports.
 
-use std::mem::take;
-
-use anyhow::Result;
 use camino::Utf8Path;
 
-use super::{
-    BuildReports, Cases, Change, Output, Printed, Runner, Surroundings, Tally, Total, counted,
-};
+use super::*;
 
 pub const RUNNER: Runner =
     Runner { prepare, build_reports: Some(REPORTS), ..Runner::read_by::<Gradle>() };

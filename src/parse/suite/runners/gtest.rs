@@ -1,12 +1,6 @@
 //! GoogleTest: a line for each test, then the counts, which list the failed and skipped tests again.
 
-use std::mem::take;
-
-use super::{
-    Change, Fail, Message, Output, Pass, Printed, Runner, Skip, Surroundings, Tally, Total,
-    counted, pattern,
-};
-use crate::parse::suite::probes::STOPS_EARLY;
+use super::*;
 
 pub const RUNNER: Runner = Runner { prepare, ..Runner::read_by::<Gtest>() };
 

@@ -1,8 +1,6 @@
 //! Jasmine: the numbered failures, and the counts after them.
 
-use std::mem::take;
-
-use super::{Change, Output, Printed, Runner, Skip, Tally, Total, counted, numbered, raise};
+use super::*;
 
 pub const RUNNER: Runner = Runner {
     prepare: |_| vec![Change::Write("jasmine.cjs", include_str!("../probes/jasmine.cjs").into())],

@@ -1,12 +1,6 @@
 //! Jest: the `Tests:` line, and the `●` headings of failures before it.
 
-use std::mem::take;
-
-use serde::Deserialize;
-
-use super::{Cases, Fail, Output, Pass, Printed, Runner, Skip, Tally, Total, counted, raise};
-use crate::parse::suite::probes::file_prefix;
-use crate::parse::suite::strip_colour;
+use super::*;
 
 pub const RUNNER: Runner =
     Runner { probe_report: Some((".report.json", read_report)), ..Runner::read_by::<Jest>() };

@@ -1,13 +1,6 @@
 //! Maven Surefire and Failsafe, versions 2 and 3: one closing `Tests run:` line per module.
 
-use std::mem::take;
-
-use anyhow::Result;
-
-use super::{
-    BuildReports, Cases, Change, Fail, Launch, Output, Printed, Runner, Surroundings, Tally, Total,
-    number,
-};
+use super::*;
 
 pub const RUNNER: Runner = Runner {
     prepare,

@@ -1,8 +1,6 @@
 //! Minitest, also under Rails: the failures, and then one line of counts.
 
-use std::mem::take;
-
-use super::{Fail, Output, Pass, Printed, Runner, Skip, Tally, Total, counted, numbered, pattern};
+use super::*;
 
 pub const RUNNER: Runner = Runner::read_by::<Minitest>();
 
@@ -45,7 +43,7 @@ impl Output for Minitest {
             self.run.cases.close_failure();
             self.after_heading = heading != "Skipped:";
         } else if text == "Interrupted. Exiting..." {
-            total.trouble("Minitest stopped before its last test");
+            total.stopped_early("Minitest");
         } else if let Some(found) = pattern!(r"^(.+#test.*) = [\d.]+ s = ([.S])$").captures(text) {
             let outcome = if &found[2] == "." { Pass } else { Skip };
             self.run.cases.record(&case_name(&found[1]), outcome);

@@ -1,6 +1,6 @@
 //! Mocha: `N passing`, the counts after it, and then the numbered failures.
 
-use super::{Fail, Output, Pass, Printed, Runner, Skip, Total, before_duration, counted, number};
+use super::*;
 
 pub const RUNNER: Runner = Runner::read_by::<Mocha>();
 
@@ -19,7 +19,7 @@ struct Mocha {
 
 impl Output for Mocha {
     fn line(&mut self, Printed { indent, text, .. }: Printed, total: &mut Total) {
-        let counting = std::mem::take(&mut self.counting);
+        let counting = take(&mut self.counting);
         if let Some(title) = self.title.take() {
             self.extend_title(title + " ", text, total);
         } else if text.starts_with("Exception during run: ") {

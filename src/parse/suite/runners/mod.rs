@@ -1,4 +1,5 @@
 //! All that is particular to a test runner. To add one, give it a file here and a row in [`RUNNERS`].
+//! Each file takes what it needs from the imports below.
 
 mod ava;
 mod bun;
@@ -25,13 +26,24 @@ mod tap;
 mod unittest;
 mod vitest;
 
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::mem::take;
+
+use anyhow::Result;
+use roxmltree::Node;
+use serde::Deserialize;
+
+use super::Reader;
 use super::case::Outcome::{Fail, Pass, Skip};
-use super::case::{Cases, Message, Outcome};
-use super::junit::BuildReports;
+use super::case::{Case, Cases, Message, Outcome};
+use super::junit::{BuildReports, child, elements, with_document};
 use super::launch::{Launch, Role};
-use super::probes::{Change, Surroundings};
+use super::probes::{
+    Change, Process, STOPS_EARLY, Selection, Surroundings, asks_to_stop_early, file_prefix,
+};
+use super::results::{Results, is_script_path};
 use super::tally::{Tally, Total, raise};
-use super::text::{Printed, before_duration, count_of, counted, is_duration, number, numbered};
+use super::text::*;
 use crate::parse::patterns::pattern;
 
 pub static RUNNERS: &[Runner] = &[
@@ -65,6 +77,9 @@ pub struct Runner {
     pub reader: fn() -> Box<dyn Output>,
     /// Has it name every test. This is done for every test command, whichever runner that starts.
     pub prepare: fn(&Surroundings) -> Vec<Change>,
+    /// A variable that `prepare` sets, which would hide options stored elsewhere, and the command
+    /// that prints those.
+    pub stored_options: fn(&dyn Process) -> Option<(&'static str, &'static str)>,
     /// The programs for which a launcher stands on `PATH`, and what it makes of their arguments.
     pub programs: &'static [&'static str],
     pub launch: fn(&mut Launch, &Surroundings),
@@ -84,6 +99,7 @@ impl Runner {
         Self {
             reader: || Box::new(T::default()),
             prepare: |_| Vec::new(),
+            stored_options: |_| None,
             programs: &[],
             launch: |_, _| {},
             probe_report: None,

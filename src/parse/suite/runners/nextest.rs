@@ -1,9 +1,6 @@
 //! `cargo nextest run`: only its own summary counts, not the libtest output it echoes.
 
-use super::{
-    Cases, Change, Fail, Launch, Output, Pass, Printed, Runner, Skip, Surroundings, Tally, Total,
-    pattern,
-};
+use super::*;
 
 pub const RUNNER: Runner = Runner {
     prepare: |_| vec![Change::Default(STATUS_LEVEL, "skip".into())],
@@ -58,7 +55,7 @@ impl Output for Nextest {
             self.tries.close_failure();
             // As in `1/3 tests run`.
             if ran.contains('/') {
-                total.trouble("nextest stopped before its last test");
+                total.stopped_early("nextest");
             }
             total.add_run(run);
         } else if text.starts_with("error: test run failed") {

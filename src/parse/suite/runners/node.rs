@@ -3,14 +3,7 @@
 //! Node reports a file that has no tests, or does not load, as a test named after the file.
 //! That is neither a pass nor a failed test, so such results are taken off the counters.
 
-use std::mem::take;
-
-use super::{
-    Change, Fail, Message, Output, Pass, Printed, Role, Runner, Skip, Surroundings, Tally, Total,
-    before_duration, pattern,
-};
-use crate::parse::suite::results::Results;
-use crate::parse::suite::text::without_quotes;
+use super::*;
 
 pub const RUNNER: Runner = Runner {
     prepare,

@@ -1,14 +1,6 @@
 //! PHPUnit: the numbered failures and the closing counts, and the JUnit report that its probe asks for.
 
-use std::mem::take;
-
-use roxmltree::Node;
-
-use super::{
-    Cases, Change, Fail, Output, Pass, Printed, Runner, Skip, Surroundings, Tally, Total, count_of,
-    counted, numbered, pattern,
-};
-use crate::parse::suite::junit::{child, elements, with_document};
+use super::*;
 
 pub const RUNNER: Runner = Runner {
     prepare,
@@ -72,7 +64,7 @@ impl Phpunit {
     fn report_line(&mut self, line: &str, total: &mut Total) {
         let was_midway = take(&mut self.is_midway);
         if line.starts_with("Time: ") && was_midway {
-            total.trouble("PHPUnit stopped before its last test");
+            total.stopped_early("PHPUnit");
         } else if pattern!(r"^There w(?:as|ere) \d+ ").is_match(line) {
             self.run.cases.close_failure();
             self.under_failures = pattern!(r"\d (?:error|failure)s?:$").is_match(line);

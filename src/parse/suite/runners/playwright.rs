@@ -1,8 +1,6 @@
 //! Playwright Test: the numbered failures, and the closing counts, under which the failed tests are listed.
 
-use super::{
-    Cases, Change, Fail, Output, Pass, Printed, Runner, Skip, Total, counted, numbered, pattern,
-};
+use super::*;
 
 pub const RUNNER: Runner = Runner {
     prepare: |_| {

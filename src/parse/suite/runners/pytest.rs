@@ -1,13 +1,7 @@
 //! pytest: its closing line, or under `-qq`, which prints none, its progress marks.
 
-use std::mem::take;
-
-use super::{
-    Change, Fail, Outcome, Output, Pass, Printed, Role, Runner, Skip, Surroundings, Tally, Total,
-    counted, is_duration, pattern, raise,
-};
+use super::*;
 use crate::parse::shell::quote;
-use crate::parse::suite::probes::Selection;
 
 pub const RUNNER: Runner = Runner {
     prepare,

@@ -1,9 +1,6 @@
 //! RSpec: its closing counts, and the commands after them that would run the failed examples again.
 
-use super::{
-    Cases, Change, Output, Printed, Runner, Skip, Surroundings, Tally, Total, count_of, counted,
-    numbered, pattern,
-};
+use super::*;
 
 pub const RUNNER: Runner = Runner { prepare, ..Runner::read_by::<Rspec>() };
 

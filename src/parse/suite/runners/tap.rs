@@ -1,13 +1,7 @@
 //! The Test Anything Protocol, from bats, tape, Node 20, Perl or a shell script's `echo`.
 
-use std::mem::take;
-
 use super::node::Counters;
-use super::{
-    Cases, Fail, Message, Outcome, Output, Pass, Printed, Runner, Skip, Tally, Total, number, raise,
-};
-use crate::parse::suite::results::Results;
-use crate::parse::suite::text::without_quotes;
+use super::*;
 
 pub const RUNNER: Runner = Runner::read_by::<Tap>();
 

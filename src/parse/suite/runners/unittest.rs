@@ -1,8 +1,6 @@
 //! Python's unittest: `Ran N tests`, then a verdict from which the passes are worked out.
 
-use std::mem::take;
-
-use super::{Fail, Output, Pass, Printed, Runner, Skip, Tally, Total, counted, is_duration, raise};
+use super::*;
 
 pub const RUNNER: Runner = Runner::read_by::<Unittest>();
 

@@ -1,8 +1,6 @@
 //! Vitest: the `Tests` line, and the `FAIL` headings before it.
 
-use std::mem::take;
-
-use super::{Output, Printed, Runner, Skip, Tally, Total, number};
+use super::*;
 
 pub const RUNNER: Runner = Runner::read_by::<Vitest>();
 
@@ -55,7 +53,7 @@ impl Output for Vitest {
 fn read_counts(run: Tally, text: &str, total: &mut Total) -> Tally {
     let run = run.with_counts(text, &[("todo", Skip), ("expected fail", Skip)]);
     if all_of(text).is_some_and(|all| run.ended() < all) {
-        total.trouble("Vitest stopped before its last test");
+        total.stopped_early("Vitest");
     }
     run
 }
