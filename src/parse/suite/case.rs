@@ -78,9 +78,14 @@ impl Cases {
         self.open = Some((name.to_owned(), Message::default()));
     }
 
-    /// Returns whether a failure was open to take the line.
-    pub fn extend_failure(&mut self, line: &str) -> bool {
-        self.open.as_mut().map(|(_, message)| message.push(line)).is_some()
+    pub fn has_open_failure(&self) -> bool {
+        self.open.is_some()
+    }
+
+    pub fn extend_failure(&mut self, line: &str) {
+        if let Some((_, message)) = &mut self.open {
+            message.push(line);
+        }
     }
 
     pub fn close_failure(&mut self) {

@@ -29,7 +29,9 @@ impl Output for Ava {
             && (self.result(text, total) || self.after_rule && self.closing_line(text, total))
         {
             // Read.
-        } else if !pattern!(r"^\S+:\d+$|^\d+:|^› ").is_match(text) {
+        } else if self.run.cases.has_open_failure()
+            && !pattern!(r"^\S+:\d+$|^\d+:|^› ").is_match(text)
+        {
             self.run.cases.extend_failure(text);
         }
     }

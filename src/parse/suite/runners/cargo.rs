@@ -280,6 +280,5 @@ fn targets(arguments: &[String], around: &Surroundings) -> Option<BTreeSet<Strin
         let program = module.strip_prefix("tests/").filter(|name| !name.contains('/'))?;
         targets.insert(format!("--test={program}"));
     }
-
     Some(targets)
 }

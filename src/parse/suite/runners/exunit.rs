@@ -24,8 +24,9 @@ impl Output for Exunit {
                 self.run.name(&title);
                 self.run.cases.open_failure(&format!("{} > {module} > {title}", &found[1]));
             }
-        } else if let Some(heading) =
-            numbered(text).filter(|heading| indent <= 2 && heading.ends_with(')'))
+        } else if indent <= 2
+            && text.ends_with(')')
+            && let Some(heading) = numbered(text)
         {
             self.run.cases.close_failure();
             let parts = pattern!(r"^(?:test )?(.+?)(?: \(\d+\))? \(([\w.]+)\)$").captures(heading);

@@ -109,8 +109,8 @@ struct Gradle {
 
 impl Output for Gradle {
     fn line(&mut self, Printed { indent, text, .. }: Printed, total: &mut Total) {
-        if indent > 0 && self.run.cases.extend_failure(text) {
-            return;
+        if indent > 0 && self.run.cases.has_open_failure() {
+            return self.run.cases.extend_failure(text);
         }
         self.run.cases.close_failure();
         if let Some(task) = self.failed_task.take() {

@@ -54,6 +54,7 @@ pub static RUNNERS: &[Runner] = &[
     gtest::RUNNER,
     dotnet::RUNNER,
     exunit::RUNNER,
+    // Maven before Gradle: it takes its reports for the counts only if nothing else gave any.
     maven::RUNNER,
     gradle::RUNNER,
     ava::RUNNER,
@@ -69,7 +70,7 @@ pub static RUNNERS: &[Runner] = &[
     unittest::RUNNER,
     minitest::RUNNER,
     rspec::RUNNER,
-    // Last, because a doubtful piece of TAP counts only when no other runner spoke.
+    // Last, because an uncertain piece of TAP counts only when no other runner spoke.
     tap::RUNNER,
 ];
 

@@ -72,7 +72,9 @@ impl Phpunit {
             && let Some(test) = numbered(line)
         {
             self.run.open_failure(&case_name(test));
-        } else if !self.run.cases.extend_failure(line) {
+        } else if self.run.cases.has_open_failure() {
+            self.run.cases.extend_failure(line);
+        } else {
             self.is_midway =
                 pattern!(r"^[.FESRIWDN]+(?: +\d+ / \d+ \( *\d\d?%\))?$").is_match(line);
         }

@@ -9,7 +9,7 @@ pub const RUNNER: Runner = Runner::read_by::<Tap>();
 struct Tap {
     document: Document,
     /// Passes without a plan, or a plan without results: another runner's test may print as much.
-    doubtful: Option<Tally>,
+    uncertain: Option<Tally>,
     after_result: bool,
     /// The indent of the open YAML block, which may quote anything.
     diagnostic: Option<usize>,
@@ -92,7 +92,7 @@ impl Output for Tap {
 
     fn finish(&mut self, total: &mut Total) {
         self.close(total);
-        if let Some(run) = self.doubtful.take()
+        if let Some(run) = self.uncertain.take()
             && !total.is_recognised()
         {
             total.add_run(run);
@@ -185,7 +185,7 @@ impl Tap {
         if document.versioned || document.bailed_out || run.failed > 0 || planned && has_results {
             total.add_run(run);
         } else if planned || has_results {
-            self.doubtful.get_or_insert_default().add(run);
+            self.uncertain.get_or_insert_default().add(run);
         }
     }
 }
