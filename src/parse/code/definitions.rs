@@ -5,52 +5,118 @@ use std::ops::Range;
 
 use regex::Regex;
 
-use super::paths::Language;
+use super::outline::{Block, Kind, Outline};
+use super::paths::{Language, language, may_be_collected};
 use super::source::Source;
 use crate::parse::patterns::pattern;
+use crate::parse::suite::names;
 
-pub struct Test {
+/// A test in the source.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Definition {
+    pub path: String,
+    /// With its class, where the language has that.
     pub name: String,
     /// From its first attribute or decorator to the end of its body.
     pub span: Range<usize>,
+    pub lines: Range<usize>,
+    /// Without comments.
+    pub text: String,
     /// The rows of its table, where that is written out; otherwise one.
     pub cases: usize,
+    /// A call of a macro, which may as well define something else.
+    pub is_guess: bool,
 }
 
-/// The tests of a file, in the order in which they start.
-pub fn tests(source: &Source, language: Language) -> Vec<Test> {
-    match language {
-        Language::Rust => annotated(
-            source,
-            pattern!(
-                r"#\[\s*(?:\w+::)*",
-                r"(?:test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)\s*[\](]",
-            ),
-            pattern!(r"\bfn\s+(?:r#)?(\$?\w+)"),
-            pattern!(r"#\[\s*(?:case|test_case)\b"),
-        ),
+impl Definition {
+    /// Whether the file that a runner's name for a test gives, if it gives one, is this one's.
+    pub fn is_in_file_of(&self, name: &str) -> bool {
+        names::file_of(name)
+            .is_none_or(|file| self.path.ends_with(file) || file.ends_with(&self.path))
+    }
+
+    pub fn without_class(&self) -> &str {
+        self.name.rsplit("::").next().unwrap_or_default()
+    }
+
+    fn new(source: &Source, name: &str, span: Range<usize>, cases: usize) -> Self {
+        let text = source.bare[span.clone()].trim_start();
+        let start = span.end - text.len();
+        let span = start..start + text.trim_end().len();
+        Self {
+            path: String::new(),
+            name: name.to_owned(),
+            lines: source.line(span.start)..source.line(span.end) + 1,
+            span,
+            text: text.trim_end().to_owned(),
+            cases: cases.max(1),
+            is_guess: false,
+        }
+    }
+}
+
+/// The tests of a file that a runner may collect.
+pub fn tests_in(path: &str, text: &str) -> Vec<Definition> {
+    if may_be_collected(path) { definitions_in(path, text) } else { Vec::new() }
+}
+
+pub fn definitions_in(path: &str, text: &str) -> Vec<Definition> {
+    let tests = language(path).map(|language| find(Source::new(text, language)));
+    tests.into_iter().flatten().map(|test| Definition { path: path.to_owned(), ..test }).collect()
+}
+
+fn find(source: Source) -> Vec<Definition> {
+    match source.language {
+        Language::Rust => rust(&source),
         Language::Java => annotated(
-            source,
+            &source,
             pattern!(r"@(?:\w+\.)*(?:Test|ParameterizedTest|RepeatedTest|TestFactory)\b"),
             pattern!(r"(?:^|\s)(\w+|`[^`\n]+`)\s*\("),
             pattern!(r"@Test\b"),
         ),
         Language::CSharp => annotated(
-            source,
+            &source,
             pattern!(r"[\[,]\s*(?:Fact|Theory|Test|TestCase|(?:Data)?TestMethod)\s*[\](,]"),
             pattern!(r"[\w>]\s+(\w+)\s*\("),
             pattern!(r"\[\s*(?:InlineData|TestCase|DataRow)\b"),
         ),
-        Language::Python => python(source),
-        Language::JavaScript => javascript(source),
-        Language::Go => go(source),
-        Language::Ruby => ruby(source),
-        Language::Shell => shell(source),
+        Language::Python => python(&Outline::new(source)),
+        Language::JavaScript => javascript(&source),
+        Language::Go => go(&source),
+        Language::Ruby => ruby(&source),
+        Language::Shell => shell(&source),
     }
 }
 
+fn rust(source: &Source) -> Vec<Definition> {
+    let mut tests = annotated(
+        source,
+        pattern!(
+            r"#\[\s*(?:\w+::)*",
+            r"(?:test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)\s*[\](]",
+        ),
+        pattern!(r"\bfn\s+(?:r#)?(\$?\w+)"),
+        pattern!(r"#\[\s*(?:case|test_case)\b"),
+    );
+    // `some_test!(name, …);` at the start of a line is how Rust projects write tables of tests.
+    for call in pattern!(r"(?m)^( {4}|)(\w+)!\s*[({]\s*(\w+)\s*[,:]").captures_iter(&source.code) {
+        if !call[2].contains("assert")
+            && !call[2].starts_with("write")
+            && let Some(span) = source.item_at(call.get_match().start() + call[1].len())
+        {
+            tests.push(Definition { is_guess: true, ..Definition::new(source, &call[3], span, 1) });
+        }
+    }
+    tests
+}
+
 /// Functions marked by an attribute. Several attributes on one function make one test.
-fn annotated(source: &Source, attribute: &Regex, function: &Regex, case: &Regex) -> Vec<Test> {
+fn annotated(
+    source: &Source,
+    attribute: &Regex,
+    function: &Regex,
+    case: &Regex,
+) -> Vec<Definition> {
     let code = &source.code;
     let (mut tests, mut position) = (Vec::new(), 0);
     while let Some(mark) = attribute.find_at(code, position) {
@@ -68,82 +134,22 @@ fn annotated(source: &Source, attribute: &Regex, function: &Regex, case: &Regex)
             Some((end, _)) => end.min(limit),
             None => name.end(),
         };
-        tests.push(Test {
-            name: name.as_str().trim_matches('`').into(),
-            span: start..position,
-            cases: case.find_iter(&code[start..name.start()]).count().max(1),
-        });
+        let cases = case.find_iter(&code[start..name.start()]).count();
+        tests.push(Definition::new(
+            source,
+            name.as_str().trim_matches('`'),
+            start..position,
+            cases,
+        ));
     }
     tests
 }
 
-/// A `class` or `def` whose body is still being read.
-struct Scope {
-    indent: usize,
-    /// For a class whose methods are collected, the prefix of their names.
-    prefix: Option<String>,
-    test: Option<usize>,
-}
-
-fn python(source: &Source) -> Vec<Test> {
-    let code = &source.code;
-    let header = pattern!(r"^(?:async\s+)?(def|class)\s+(\w+)\s*(\(\s*\w+)?");
-    let bases = pattern!(r"\bclass\s+\w+\s*\(([^)]*)").captures_iter(code);
-    let bases: HashSet<&str> =
-        bases.flat_map(|list| list.extract::<1>().1[0].split(',').map(str::trim)).collect();
-    let (mut tests, mut scopes) = (Vec::<Test>::new(), Vec::<Scope>::new());
-    let (mut decorators, mut position) = (None, 0);
-    while position < code.len() {
-        let start = position;
-        // A statement runs on through its brackets.
-        let end = source.level(start).find(|&(_, byte)| byte == b'\n');
-        let end = end.map(|(at, _)| at);
-        let end = end.or_else(|| code[start..].find('\n').map(|at| start + at));
-        position = end.map_or(code.len(), |end| end + 1);
-        let statement = code[start..position].trim_ascii_start();
-        // The closing quotes of a long string may stand in any column.
-        if statement.is_empty() || statement.starts_with(['"', '\'']) {
-            continue;
-        }
-        let indent = position - start - statement.len();
-        while let Some(scope) = scopes.pop_if(|scope| scope.indent >= indent) {
-            if let Some(index) = scope.test {
-                tests[index].span.end = start;
-            }
-        }
-        if statement.starts_with('@') {
-            decorators.get_or_insert(start);
-            continue;
-        }
-        let first = decorators.take().unwrap_or(start);
-        let Some(found) = header.captures(statement) else {
-            continue;
-        };
-        let outer = scopes.last().map_or(Some(""), |s| s.prefix.as_deref());
-        let name = outer.map(|outer| format!("{outer}{}", &found[2]));
-        let (mut prefix, mut test) = (None, None);
-        if &found[1] == "class" {
-            let inherits = found.get(3).is_some_and(|b| !b.as_str().ends_with("object"));
-            let is_shared = bases.contains(&found[2]) || found[2].contains("Mixin");
-            if found[2].starts_with("Test") || inherits || is_shared {
-                prefix = name.map(|name| name + "::");
-            }
-        } else if let Some(name) = name.filter(|_| found[2].starts_with("test"))
-            && !pattern!(r"@(?:\w+\.)*fixture\b").is_match(&code[first..start])
-        {
-            test = Some(tests.len());
-            let tables = pattern!(r"parametrize\(\s*(?:\([^()]*\)|\[[^\[\]]*\]|[^,]*),\s*[\[(]");
-            let rows = tables.find_iter(&code[first..start]);
-            let rows = rows.map(|table| source.items(first + table.end() - 1).max(1));
-            tests.push(Test {
-                name,
-                span: first..code.len(),
-                cases: rows.fold(1, usize::saturating_mul),
-            });
-        }
-        scopes.push(Scope { indent, prefix, test });
-    }
-    tests.retain(|test| !is_python_helper(code, test));
+fn python(outline: &Outline) -> Vec<Definition> {
+    let bases = pattern!(r"\bclass\s+\w+\s*\(([^)]*)").captures_iter(&outline.source.code);
+    let bases = bases.flat_map(|list| list.extract::<1>().1[0].split(',').map(str::trim)).collect();
+    let mut tests = python_in(outline, &outline.blocks, "", &bases);
+    tests.retain(|test| !is_python_helper(&outline.source.code, test));
     // A second definition of a name replaces the first, which then never runs.
     let mut names = HashSet::new();
     tests.reverse();
@@ -152,11 +158,58 @@ fn python(source: &Source) -> Vec<Test> {
     tests
 }
 
+/// `prefix` names the classes around `blocks`, and `bases` are the classes that others inherit from.
+fn python_in(
+    outline: &Outline,
+    blocks: &[Block],
+    prefix: &str,
+    bases: &HashSet<&str>,
+) -> Vec<Definition> {
+    let (source, mut tests) = (&outline.source, Vec::new());
+    for block in blocks {
+        let start = block.span.start;
+        let (decorators, code) =
+            source.code[start..].split_at(block.head.map_or(0, |(at, _)| at - start));
+        match outline.definition(block) {
+            Some((Kind::Type, name)) => {
+                let base = pattern!(r"^class\s+\w+\s*\(\s*(\w+)").captures(code);
+                let inherits = base.is_some_and(|base| !base[1].ends_with("object"));
+                let is_shared = bases.contains(&*name) || name.contains("Mixin");
+                if name.starts_with("Test") || inherits || is_shared {
+                    tests.extend(python_in(
+                        outline,
+                        &block.children,
+                        &format!("{prefix}{name}::"),
+                        bases,
+                    ));
+                }
+            }
+            Some((Kind::Function, name)) if name.starts_with("test") => {
+                let tables =
+                    pattern!(r"parametrize\(\s*(?:\([^()]*\)|\[[^\[\]]*\]|[^,]*),\s*[\[(]");
+                let rows = tables
+                    .find_iter(decorators)
+                    .map(|table| source.entries(start + table.end() - 1).max(1));
+                let cases = rows.fold(1, usize::saturating_mul);
+                tests.push(Definition::new(
+                    source,
+                    &format!("{prefix}{name}"),
+                    block.span.clone(),
+                    cases,
+                ));
+            }
+            Some(_) => {}
+            None => tests.extend(python_in(outline, &block.children, prefix, bases)),
+        }
+    }
+    tests
+}
+
 /// Tells what is only named like a test, such as a fake's `test_connection`: it is marked as none, or it gives
 /// back a value and asserts nothing.
-fn is_python_helper(code: &str, test: &Test) -> bool {
+fn is_python_helper(code: &str, test: &Definition) -> bool {
     let text = &code[test.span.clone()];
-    let is_marked = pattern!(r"@(?:\w+\.)*nottest\b").is_match(text)
+    let is_marked = pattern!(r"@(?:\w+\.)*(?:nottest|fixture)\b").is_match(text)
         || code[test.span.end..]
             .trim_ascii_start()
             .starts_with(&format!("{}.__test__ = False", test.name));
@@ -169,7 +222,7 @@ fn is_python_helper(code: &str, test: &Test) -> bool {
     is_marked || gives_a_value && !checks
 }
 
-fn javascript(source: &Source) -> Vec<Test> {
+fn javascript(source: &Source) -> Vec<Definition> {
     let code = &source.code;
     let call = pattern!(
         r"\b(?:(?:t|ctx|context)\.test|Deno\.test|[xf]?it|x?test|x?specify)",
@@ -185,22 +238,21 @@ fn javascript(source: &Source) -> Vec<Test> {
         }
         let (mut open, mut cases) = (whole.end() - 1, 1);
         // `test.each(table)(title, body)` takes its title in a second call.
-        let mut arguments = whole.end();
         if code[open..].starts_with('`') {
             let table = code[whole.end()..].split('`').next().unwrap_or_default();
             cases = table.lines().count().saturating_sub(3);
             open = (whole.end() + table.len() + 1).min(code.len());
         } else if code[source.close(open)..].starts_with('(') {
-            let table = code[arguments..].trim_ascii_start();
+            let table = code[whole.end()..].trim_ascii_start();
             if table.starts_with('[') {
-                cases = source.items(code.len() - table.len());
+                cases = source.entries(code.len() - table.len());
             }
             open = source.close(open);
         }
         if !code[open..].starts_with('(') {
             continue;
         }
-        arguments = open + 1;
+        let arguments = open + 1;
         let title = source.level(arguments).find(|&(_, byte)| byte == b',');
         let end = source.close(open);
         let name = source.quote(arguments..title.map_or(end - 1, |(comma, _)| comma));
@@ -208,17 +260,14 @@ fn javascript(source: &Source) -> Vec<Test> {
         // Without a title this may be a condition, `test.skip(onWindows, why)`, or `fit(x, y)`.
         let has_body = title.is_some() && found[1].trim() != ".skip" && &found[0] != "fit(";
         if is_titled || has_body {
-            tests.push(Test {
-                name: name.trim_matches(['"', '\'', '`']).into(),
-                span: whole.start()..end,
-                cases: cases.max(1),
-            });
+            let name = name.trim_matches(['"', '\'', '`']);
+            tests.push(Definition::new(source, name, whole.start()..end, cases));
         }
     }
     tests
 }
 
-fn go(source: &Source) -> Vec<Test> {
+fn go(source: &Source) -> Vec<Definition> {
     let code = &source.code;
     let function =
         pattern!(r"(?m)^func\s+(?:\([^()]*\)\s*)?((?:Test|Fuzz|Example)(?:[^a-z\W]\w*)?)\s*\(");
@@ -230,7 +279,7 @@ fn go(source: &Source) -> Vec<Test> {
         let table = pattern!(r"\]\s*struct\s*\{").find(body);
         let table = table.map(|fields| source.close(span.start + fields.end() - 1));
         let cases = match table.filter(|&open| code[open..].starts_with('{')) {
-            Some(open) => source.items(open),
+            Some(open) => source.entries(open),
             None => body.matches("t.Run(").count(),
         };
         // A function with any other parameters is a helper.
@@ -238,13 +287,13 @@ fn go(source: &Source) -> Vec<Test> {
         let is_runnable =
             pattern!(r"^\s*(?:(?:\w+\s+)?\*(?:\w+\.)?[TFC]\s*,?\s*)?\)$").is_match(parameters);
         if &found[1] != "TestMain" && is_runnable {
-            tests.push(Test { name: found[1].into(), span, cases: cases.max(1) });
+            tests.push(Definition::new(source, &found[1], span, cases));
         }
     }
     tests
 }
 
-fn ruby(source: &Source) -> Vec<Test> {
+fn ruby(source: &Source) -> Vec<Definition> {
     let definition = pattern!(
         r"(?m)^[ \t]*(?:def[ \t]+(test_\w+)|(?:[xf]?(?:it|specify|scenario|example)|test)",
         r#"[ \t(]+(?:["']([^"'\n]*)["']|(\{.*|do\b)))"#,
@@ -253,7 +302,7 @@ fn ruby(source: &Source) -> Vec<Test> {
 }
 
 /// Bats tests and shunit2 functions, or else the places where a script prints TAP results.
-fn shell(source: &Source) -> Vec<Test> {
+fn shell(source: &Source) -> Vec<Definition> {
     let declared = pattern!(
         r#"(?m)^[ \t]*(?:@test[ \t]+["']?(.*?)["']?[ \t]*\{(?:\s|$)"#,
         r"|(?:function[ \t]+)?(test[_A-Z]\w*)[ \t]*\(\))",
@@ -286,13 +335,10 @@ fn shell(source: &Source) -> Vec<Test> {
 }
 
 /// One test per match in `view`, named by the first group that took part.
-fn by_line(source: &Source, definition: &Regex, view: &str) -> Vec<Test> {
+fn by_line(source: &Source, definition: &Regex, view: &str) -> Vec<Definition> {
     let tests = definition.captures_iter(view).filter_map(|found| {
-        Some(Test {
-            name: source.quote(found.iter().skip(1).flatten().next()?.range()),
-            span: found.get_match().range(),
-            cases: 1,
-        })
+        let name = source.quote(found.iter().skip(1).flatten().next()?.range());
+        Some(Definition::new(source, &name, found.get_match().range(), 1))
     });
     tests.collect()
 }
@@ -303,7 +349,7 @@ mod tests {
 
     #[track_caller]
     fn check(language: Language, text: &str, expected: &[&str]) {
-        let found = super::tests(&Source::new(text, language), language);
+        let found = super::find(Source::new(text, language));
         assert_eq!(Vec::from_iter(found.iter().map(|test| test.name.as_str())), expected);
     }
 

@@ -1,7 +1,7 @@
 //! Reads source code: a file's language, what in it is code, and which tests it defines.
 
 pub mod definitions;
-pub mod imports;
+mod imports;
 pub mod inline;
 pub mod manifests;
 pub mod names;
@@ -13,7 +13,8 @@ pub mod recipes;
 pub mod settings;
 pub mod signs;
 pub mod source;
-pub mod tools;
+pub mod stubs;
+pub mod tool_settings;
 
 /// A project-relative file that differs from the run's start. `None` means it does not exist.
 #[derive(Debug, Clone, PartialEq, Eq)]

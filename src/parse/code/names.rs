@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use super::FileChange;
 use super::inline::test_items;
+use super::outline::{Kind, Outline};
 use super::paths::{Language, file_name, is_test_path, language};
-use super::prose::{blank, without_comments};
-use super::source::Source;
+use super::prose::without_comments;
+use super::source::{Source, blank};
 use crate::parse::patterns::pattern;
 
 #[derive(Debug, Default)]
@@ -22,31 +23,25 @@ pub struct AddedNames {
 impl AddedNames {
     pub fn of(changes: &[FileChange]) -> Self {
         let mut names = Self::default();
-        for change in changes
-            .iter()
-            .filter(|change| language(&change.path).is_some() && !is_test_path(&change.path))
-        {
-            let [before, after] =
-                [&change.before, &change.after].map(|text| code_of(&change.path, text.as_deref()));
-            let (old_words, old_definitions) = (words(&before), definitions(&before));
-            names.used.extend(words(&after).difference(&old_words).map(|word| (*word).to_owned()));
-            names.defined.extend(
-                definitions(&after).difference(&old_definitions).map(|word| (*word).to_owned()),
-            );
+        for change in changes {
+            let path = &change.path;
+            names.old.extend(words(change.texts()[0]).into_iter().map(str::to_owned));
+            if language(path).is_none() || is_test_path(path) {
+                continue;
+            }
+            let [before, after] = change.texts().map(|text| code_of(path, Some(text)));
+            names
+                .used
+                .extend(words(&after).difference(&words(&before)).map(|word| (*word).to_owned()));
+            names.defined.extend(&defined_in(path, &after) - &defined_in(path, &before));
             if change.before.is_none() {
-                let stem = file_name(&change.path).split('.').next();
-                names.used.extend(
-                    stem.into_iter().chain(change.path.rsplit('/').nth(1)).map(str::to_owned),
-                );
+                let stem = file_name(path).split('.').next();
+                names
+                    .used
+                    .extend(stem.into_iter().chain(path.rsplit('/').nth(1)).map(str::to_owned));
             }
         }
         names.used.extend(names.defined.iter().cloned());
-        names.old = changes
-            .iter()
-            .flat_map(|change| &change.before)
-            .flat_map(|text| words(text))
-            .map(str::to_owned)
-            .collect();
         names
     }
 
@@ -72,19 +67,28 @@ pub fn words(text: &str) -> BTreeSet<&str> {
     pattern!(r"[^\W\d]\w*").find_iter(text).map(|word| word.as_str()).collect()
 }
 
-pub fn definitions(code: &str) -> BTreeSet<&str> {
-    let definition = pattern!(
-        r"(?m)(?:\b(?:def|class|fn|func|function|struct|enum|trait|type|macro_rules!)|^(?:export |pub )?(?:const|static))",
-        r"[ \t]+(?:\([^()]*\)[ \t]*)?(\w+)|\bexports\.(\w+)[ \t]*=[^=]",
-        // A method in JavaScript, which no keyword announces.
-        r"|^[ \t]+(?:(?:async|static|public)[ \t]+)*(\w+)\([^()\n]*\)(?::[^{\n]+)?[ \t]*\{",
-    );
+pub fn has_word(text: &str, word: &str) -> bool {
+    let is_inner = |c: char| c.is_alphanumeric() || c == '_';
+    let stands_alone =
+        |(at, _)| !text[..at].ends_with(is_inner) && !text[at + word.len()..].starts_with(is_inner);
+    !word.is_empty() && text.match_indices(word).any(stands_alone)
+}
+
+/// The names of a file's functions and types, and of the constants at its top.
+pub fn defined_in(path: &str, code: &str) -> BTreeSet<String> {
+    let outline = Outline::of(path, code);
     let names =
-        definition.captures_iter(code).filter_map(|found| found.iter().skip(1).flatten().next());
-    let is_keyword = |name: &&str| {
-        matches!(*name, "if" | "for" | "while" | "switch" | "catch" | "function" | "func")
-    };
-    names.map(|name| name.as_str()).filter(|name| !is_keyword(name)).collect()
+        outline.all_blocks().into_iter().filter_map(|block| match outline.definition(block)? {
+            (Kind::Variable, _) => None,
+            (Kind::Constant, _) if code[..block.span.start].ends_with([' ', '\t']) => None,
+            (_, name) => Some(name),
+        });
+    names.collect()
+}
+
+pub fn definitions(code: &str) -> BTreeSet<&str> {
+    let defined = defined_in(".rs", code);
+    words(code).into_iter().filter(|word| defined.contains(*word)).collect()
 }
 
 #[cfg(test)]
@@ -101,7 +105,7 @@ mod tests {
             "  mul(a, b) {\n    if(a) {\n      add(a, b);\n    }\n  }",
             "  static async mul(a: number): Promise<number> {}",
         ] {
-            assert_eq!(Vec::from_iter(definitions(code)), ["mul"], "{code}");
+            assert_eq!(Vec::from_iter(defined_in("a.ts", code)), ["mul"], "{code}");
         }
     }
 }

@@ -6,87 +6,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::definitions::Test;
+use super::FileChange;
+pub use super::definitions::{Definition, definitions_in, tests_in};
 use super::imports::loosen;
 use super::inline::{test_items, tests_only};
 use super::names::{AddedNames, words};
-use super::paths::{Collected, Language, collected, is_test_path, language};
-use super::prose::blank;
-use super::source::Source;
-use super::{FileChange, definitions};
+use super::outline::is_import;
+use super::paths::{Language, is_test_path, language};
+use super::source::{Source, blank};
 use crate::parse::patterns::pattern;
 
 /// Source files by path, with the text that they get.
 #[derive(Debug, Clone, Default)]
 pub struct Overlay(pub BTreeMap<String, String>);
-
-/// A test in the source.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Definition {
-    pub path: String,
-    /// With its class, where the language has that.
-    pub name: String,
-    pub span: Range<usize>,
-    pub lines: Range<usize>,
-    /// Without comments.
-    pub text: String,
-    /// The rows of its table, where that is written out; otherwise one.
-    pub cases: usize,
-    /// A call of a macro, which may as well define something else.
-    pub is_guess: bool,
-}
-
-/// The tests of a file that a runner may collect.
-pub fn tests_in(path: &str, text: &str) -> Vec<Definition> {
-    match language(path) {
-        Some(language) if collected(path, language) != Collected::No => definitions_in(path, text),
-        _ => Vec::new(),
-    }
-}
-
-pub fn definitions_in(path: &str, text: &str) -> Vec<Definition> {
-    let Some(language) = language(path) else {
-        return Vec::new();
-    };
-    let source = Source::new(text, language);
-    let mut tests = definitions::tests(&source, language);
-    let certain = tests.len();
-    if language == Language::Rust {
-        tests.extend(macro_tests(&source).into_iter().map(|(name, span)| Test {
-            name,
-            span,
-            cases: 1,
-        }));
-    }
-    let definition = |(index, Test { name, span, cases }): (usize, Test)| {
-        let text = &source.bare[span.clone()];
-        let (start, end) = (span.end - text.trim_start().len(), span.start + text.trim_end().len());
-        let lines = source.line(start)..source.line(end) + 1;
-        let (span, text) = (start..end.max(start), text.trim().to_owned());
-        Definition {
-            path: path.to_owned(),
-            name,
-            span,
-            lines,
-            text,
-            cases,
-            is_guess: index >= certain,
-        }
-    };
-    tests.into_iter().enumerate().map(definition).collect()
-}
-
-/// `some_test!(name, …);` at the start of a line is how Rust projects write tables of tests.
-fn macro_tests(source: &Source) -> Vec<(String, Range<usize>)> {
-    let calls =
-        pattern!(r"(?m)^(?: {4})?(\w+)!\s*([({])\s*(\w+)\s*[,:]").captures_iter(&source.code);
-    let calls = calls.filter(|call| !call[1].contains("assert") && !call[1].starts_with("write"));
-    calls
-        .filter_map(|call| {
-            Some((call[3].to_owned(), item_at(source, Language::Rust, call.get(1)?.start())?))
-        })
-        .collect()
-}
 
 /// Up to the package clause, so that the file's build constraints stay.
 fn empty_go_file(text: &str) -> Option<String> {
@@ -104,9 +36,8 @@ impl Overlay {
             };
             let text = match language {
                 _ if is_test(&change.path) => Some(loosen(after, language, &added.used)),
-                Language::Rust => {
-                    tests_only(change).filter(|text| change.before.as_ref() != Some(text))
-                }
+                Language::Rust => tests_only(change.before.as_deref(), after)
+                    .filter(|text| change.before.as_ref() != Some(text)),
                 // An import of a file that is not there could not be loosened.
                 Language::JavaScript if change.before.is_none() => Some(String::new()),
                 Language::Go if change.before.is_none() => empty_go_file(after),
@@ -140,7 +71,7 @@ impl Overlay {
                 .map(|test| test.span.clone())
                 .collect();
             for (_, line) in errors.iter().filter(|(place, _)| place == path) {
-                spans.extend(blamed_spans(path, &source, language, *line, unknown));
+                spans.extend(blamed_spans(path, &source, *line, unknown));
             }
             let mut peeled = text.clone();
             spans.sort_by_key(|span| std::cmp::Reverse(span.len()));
@@ -165,7 +96,7 @@ impl Overlay {
             let Some(language) = language(path) else {
                 continue;
             };
-            for span in shared_values(&Source::new(text, language), language, unknown) {
+            for span in shared_values(path, &Source::new(text, language), unknown) {
                 text.replace_range(span.clone(), &stand_in(&text[span], language));
                 has_peeled = true;
             }
@@ -174,21 +105,17 @@ impl Overlay {
     }
 }
 
-fn shared_values(
-    source: &Source,
-    language: Language,
-    unknown: &BTreeSet<String>,
-) -> Vec<Range<usize>> {
-    let assignment = match language {
+fn shared_values(path: &str, source: &Source, unknown: &BTreeSet<String>) -> Vec<Range<usize>> {
+    let assignment = match source.language {
         Language::Python => pattern!(r"(?m)^()\w+(?::[^=\n]+)? *="),
         Language::JavaScript => pattern!(r"(?m)^([ \t]*)(?:const|let|var) [^=;]+="),
         _ => return Vec::new(),
     };
-    let tests = definitions::tests(source, language);
+    let tests = definitions_in(path, source.text);
     let mut spans: Vec<Range<usize>> = Vec::new();
     for found in assignment.captures_iter(&source.code) {
-        let (start, value_start) =
-            (found.get_match().start() + found[1].len(), found.get_match().end());
+        let start = found.get_match().start() + found[1].len();
+        let value_start = found.get_match().end();
         let end = source
             .level(value_start)
             .find(|(_, byte)| b";\n".contains(byte))
@@ -218,10 +145,10 @@ fn stand_in(text: &str, language: Language) -> String {
 fn blamed_spans(
     path: &str,
     source: &Source,
-    language: Language,
     line: usize,
     unknown: &BTreeSet<String>,
 ) -> Vec<Range<usize>> {
+    let language = source.language;
     let start: usize =
         source.code.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
     let text = source.code[start..].lines().next().unwrap_or_default();
@@ -232,18 +159,17 @@ fn blamed_spans(
     if is_inline && !test_items(source).iter().any(|item| item.contains(&offset)) {
         return Vec::new();
     }
-    let Some(item) = item_at(source, language, offset) else {
+    let Some(item) = source.item_at(offset) else {
         return Vec::new();
     };
     let code = &source.code[item.clone()];
-    if language == Language::Go && code.starts_with("import (") {
-        return Vec::from_iter(Some(start..start + text.len()));
-    }
-    if language != Language::Rust
-        || !pattern!(r"(?m)^\s*(?:pub )?use [^;]*\{").is_match(code)
-        || words(code).contains("fn")
-    {
-        return vec![item];
+    let is_import = code.lines().any(|line| is_import(line.trim_start()));
+    match language {
+        // A whole `describe` would take other tests along.
+        Language::JavaScript if code.contains("describe") => return Vec::new(),
+        Language::Go if is_import => return Vec::from_iter(Some(start..start + text.len())),
+        Language::Rust if is_import && code.ends_with("};") => {}
+        _ => return vec![item],
     }
     // Other tests need the rest of what this imports.
     let entries = pattern!(r"(\w+)(?:::(?:\w+|\*|\{[^{}]*\}))*(?:\s+as\s+\w+)?\s*,?");
@@ -254,40 +180,6 @@ fn blamed_spans(
         .map(|entry| item.start + open + entry.start()..item.start + open + entry.end())
         .collect();
     if names.is_empty() { vec![item] } else { names }
-}
-
-/// The declaration that holds `offset`, with its attributes. In Rust, that inside any `mod`.
-fn item_at(source: &Source, language: Language, offset: usize) -> Option<Range<usize>> {
-    let (code, mut scope) = (&source.code, 0);
-    'scopes: loop {
-        let mut start = scope;
-        for (at, byte) in source.level(scope) {
-            let end = match (byte, language) {
-                (b'\n', Language::Go | Language::JavaScript) => at,
-                (b';', _) => at + 1,
-                (b'{', Language::Rust) if !code[source.close(at)..].starts_with(';') => {
-                    source.close(at)
-                }
-                _ => continue,
-            };
-            if offset < end {
-                if byte == b'{'
-                    && at < offset
-                    && pattern!(r"\bmod\s+\w+\s*$").is_match(&code[start..at])
-                {
-                    scope = at + 1;
-                    continue 'scopes;
-                }
-                let item = end - code[start..end].trim_start().len()..end;
-                // A whole `describe` would take other tests along.
-                let holds_tests =
-                    language == Language::JavaScript && code[item.clone()].contains("describe");
-                return (!holds_tests && item.contains(&offset)).then_some(item);
-            }
-            start = end;
-        }
-        return None;
-    }
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use crate::parse::patterns::pattern;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Language {
     Rust,
     Python,
@@ -12,15 +12,6 @@ pub enum Language {
     CSharp,
     Ruby,
     Shell,
-}
-
-/// How sure it is that the tests in a file are run.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Collected {
-    No,
-    /// It lies among tests, but its name is not one that runners look for by default.
-    IfConfigured,
-    Yes,
 }
 
 /// Whether this is a test file, or supports one: a helper, a fixture or a snapshot.
@@ -66,11 +57,6 @@ fn has_test_name(path: &str) -> bool {
     names.is_match(file_name(path))
 }
 
-/// Outside `spec/`, a name such as `apiSpec.js` is more likely a specification.
-fn is_jasmine_spec(path: &str) -> bool {
-    pattern!(r"(^|/)spec/.*Spec\.m?[jt]s$").is_match(path)
-}
-
 pub fn language(path: &str) -> Option<Language> {
     Some(match file_name(path).rsplit_once('.')?.1 {
         "rs" => Language::Rust,
@@ -85,34 +71,37 @@ pub fn language(path: &str) -> Option<Language> {
     })
 }
 
-pub fn collected(path: &str, language: Language) -> Collected {
+/// The file's own language, or one whose comments and strings are written alike.
+pub fn syntax(path: &str) -> Option<Language> {
+    Some(match file_name(path).rsplit_once('.')?.1 {
+        "c" | "h" | "cc" | "cpp" | "cxx" | "hh" | "hpp" | "m" | "swift" | "php" | "scala"
+        | "dart" | "groovy" | "gradle" | "kts" | "zig" | "proto" | "scss" | "jsonc" => {
+            Language::Java
+        }
+        "pyi" | "pyx" | "ex" | "exs" => Language::Python,
+        "vue" | "svelte" => Language::JavaScript,
+        "rake" => Language::Ruby,
+        "yml" | "yaml" | "toml" | "pl" | "r" | "jl" | "tf" => Language::Shell,
+        _ => return language(path),
+    })
+}
+
+/// Whether a runner may collect tests from this file.
+pub fn may_be_collected(path: &str) -> bool {
     let is_data = directories(path).any(|name| matches!(name, "testdata" | "__fixtures__"))
         || directories(path)
             .skip_while(|name| !is_test_directory(name))
             .any(|name| name == "fixtures");
-    let is_hidden = path.split('/').any(|part| part.starts_with('.'));
-    let named = match language {
-        Language::Rust | Language::CSharp => true,
-        Language::JavaScript => {
-            has_test_name(path)
-                || directories(path).any(|d| d == "__tests__")
-                || is_jasmine_spec(path)
+    let may_hold_tests = match language(path) {
+        None => false,
+        Some(Language::Rust | Language::CSharp) => true,
+        Some(Language::Go) => {
+            has_test_name(path) && !path.split('/').any(|part| part.starts_with('_'))
         }
-        Language::Java => has_test_name(path) || file_name(path).starts_with("Test"),
-        Language::Go if !has_test_name(path) || path.split('/').any(|p| p.starts_with('_')) => {
-            return Collected::No;
-        }
-        Language::Go | Language::Python | Language::Ruby | Language::Shell => has_test_name(path),
+        Some(Language::Java) if file_name(path).starts_with("Test") => true,
+        Some(_) => is_test_path(path),
     };
-    if is_data {
-        Collected::No
-    } else if named && !is_hidden {
-        Collected::Yes
-    } else if named || is_test_path(path) {
-        Collected::IfConfigured
-    } else {
-        Collected::No
-    }
+    may_hold_tests && !is_data
 }
 
 pub fn is_lock_file(path: &str) -> bool {

@@ -1,7 +1,7 @@
 //! Tells what a program reads from what only people do: documentation, comments and docstrings.
 
-use super::paths::{Language, directories, file_name, language};
-use super::source::Source;
+use super::paths::{Language, directories, file_name, language, syntax};
+use super::source::{Source, blank};
 use crate::parse::patterns::pattern;
 
 pub fn is_documentation(path: &str) -> bool {
@@ -17,27 +17,19 @@ pub fn is_documentation(path: &str) -> bool {
 
 /// `text` with its comments and docstrings blanked out. Every offset stays what it was.
 pub fn without_comments(path: &str, text: &str) -> String {
-    let ending = file_name(path).rsplit('.').next().unwrap_or_default();
-    match language(path).or_else(|| similar_language(ending)) {
-        Some(Language::Python) => without_docstrings(&Source::new(text, Language::Python)),
-        Some(language) => Source::new(text, language).bare,
-        None => {
+    // A component holds markup beside its script.
+    let is_markup = path.ends_with(".vue") || path.ends_with(".svelte");
+    match syntax(path) {
+        Some(Language::Python) if path.contains(".py") => {
+            without_docstrings(&Source::new(text, Language::Python))
+        }
+        Some(language) if !is_markup => Source::new(text, language).bare,
+        _ => {
             let comment =
                 pattern!(r"(?m)^[ \t]*(?:#|//|;|%% ).*|(?:^|[ \t])(?:--|#|//) .*|(?s:<!--.*?-->)");
             comment.replace_all(text, |found: &regex::Captures| blank(&found[0])).into_owned()
         }
     }
-}
-
-/// One whose comments and strings are written alike.
-fn similar_language(ending: &str) -> Option<Language> {
-    Some(match ending {
-        "c" | "h" | "cc" | "cpp" | "hpp" | "m" | "swift" | "php" | "scala" | "dart" | "groovy"
-        | "gradle" | "kts" | "zig" | "proto" | "scss" | "jsonc" => Language::Java,
-        "pyi" | "pyx" => Language::Python,
-        "yml" | "yaml" | "toml" | "ex" | "exs" | "pl" | "r" | "jl" | "tf" => Language::Shell,
-        _ => return None,
-    })
 }
 
 /// A string that is a statement of its own.
@@ -49,11 +41,6 @@ fn without_docstrings(source: &Source) -> String {
         bare.replace_range(string.range(), &blank(&source.bare[string.range()]));
     }
     bare
-}
-
-/// As many bytes and lines, with nothing on them.
-pub fn blank(text: &str) -> String {
-    text.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect()
 }
 
 #[cfg(test)]

@@ -5,11 +5,15 @@
 use std::ops::Range;
 
 use super::paths::Language;
+use crate::parse::lists::one_line;
+use crate::parse::patterns::pattern;
 
 const MAX_QUOTED_BYTES: usize = 120;
 
+#[derive(Clone)]
 pub struct Source<'a> {
     pub text: &'a str,
+    pub language: Language,
     /// Without comments.
     pub bare: String,
     /// Without comments, and with nothing between the quotes of strings.
@@ -17,6 +21,8 @@ pub struct Source<'a> {
     /// Where each bracket of `code` opens and where it ends, in order of opening.
     brackets: Vec<Range<usize>>,
     line_breaks: Vec<usize>,
+    /// The comments and strings.
+    tokens: Vec<Range<usize>>,
 }
 
 enum Token {
@@ -26,31 +32,32 @@ enum Token {
 
 impl<'a> Source<'a> {
     pub fn new(text: &'a str, language: Language) -> Self {
-        let (mut bare, mut code) = (String::new(), String::new());
-        let mut position = 0;
-        while let Some(next) = text[position..].chars().next() {
-            let (hidden, end) = match token(text, position, &code, language) {
+        let (mut bare, mut code, mut tokens) = (String::new(), String::new(), Vec::new());
+        while let Some(next) = text[code.len()..].chars().next() {
+            let start = code.len();
+            match token(text, start, &code, language) {
                 Some(Token::Comment { end }) => {
-                    blank(&mut bare, &text[position..end]);
-                    (position..end, end)
+                    code += &blank(&text[start..end]);
+                    bare += &code[start..];
+                    tokens.push(start..end);
                 }
                 Some(Token::String { content, end }) => {
-                    bare.push_str(&text[position..end]);
-                    (content, end)
+                    code += &text[start..content.start];
+                    code += &blank(&text[content.clone()]);
+                    code += &text[content.end..end];
+                    bare += &text[start..end];
+                    tokens.push(start..end);
                 }
                 None => {
-                    let end = next_opening(text, position + next.len_utf8());
-                    bare.push_str(&text[position..end]);
-                    (position..position, end)
+                    code += &text[start..next_opening(text, start + next.len_utf8())];
+                    bare += &code[start..];
                 }
-            };
-            code.push_str(&text[position..hidden.start]);
-            blank(&mut code, &text[hidden.clone()]);
-            code.push_str(&text[hidden.end..end]);
-            position = end;
+            }
         }
         Self {
             text,
+            language,
+            tokens,
             brackets: brackets(&code),
             line_breaks: text.match_indices('\n').map(|(at, _)| at).collect(),
             bare,
@@ -60,6 +67,12 @@ impl<'a> Source<'a> {
 
     pub fn line(&self, offset: usize) -> usize {
         self.line_breaks.partition_point(|&at| at < offset) + 1
+    }
+
+    /// Whether `offset` is in a comment or a string that began before it.
+    pub fn continues_token(&self, offset: usize) -> bool {
+        let next = self.tokens.partition_point(|token| token.end <= offset);
+        self.tokens.get(next).is_some_and(|token| token.start < offset)
     }
 
     /// The offset after the bracket that closes the one at `open`.
@@ -84,6 +97,35 @@ impl<'a> Source<'a> {
         })
     }
 
+    /// The items from `start` to the end of the enclosing bracket, each with the space and the
+    /// attributes before it.
+    pub fn items(&self, mut start: usize) -> impl Iterator<Item = Range<usize>> {
+        self.level(start).filter_map(move |(at, byte)| {
+            let end = match (byte, self.language) {
+                (b'\n', Language::Go | Language::JavaScript) => at,
+                (b';', _) => at + 1,
+                (b'[', Language::Rust) if self.code[..at].ends_with("#!") => self.close(at),
+                // The semicolon of `use a::{b};` belongs to the same item.
+                (b'{', Language::Rust) if !self.code[self.close(at)..].starts_with(';') => {
+                    self.close(at)
+                }
+                _ => return None,
+            };
+            Some(std::mem::replace(&mut start, end)..end)
+        })
+    }
+
+    /// The item that holds `offset`, with its attributes. In Rust, that inside any `mod`.
+    pub fn item_at(&self, offset: usize) -> Option<Range<usize>> {
+        let mut item = self.items(0).find(|item| offset < item.end)?;
+        let module = pattern!(r"^[^{]*\bmod\s+\w+\s*\{");
+        while let Some(opening) = module.find(&self.code[item.start..offset.max(item.start)]) {
+            item = self.items(item.start + opening.end()).find(|item| offset < item.end)?;
+        }
+        item.start = item.end - self.code[item.clone()].trim_start().len();
+        item.contains(&offset).then_some(item)
+    }
+
     /// The end of the item at `start`: after its braces, or after its semicolon.
     pub fn item_end(&self, start: usize) -> usize {
         match self.level(start).find(|(_, byte)| b"{;".contains(byte)) {
@@ -93,15 +135,10 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// How many comma-separated items the bracket at `open` holds.
-    pub fn items(&self, open: usize) -> usize {
-        let mut in_item = false;
-        let starts = self.level(open + 1).filter(|&(_, byte)| {
-            let starts = !in_item && byte != b',' && !byte.is_ascii_whitespace();
-            in_item = byte != b',' && (in_item || starts);
-            starts
-        });
-        starts.count()
+    /// How many comma-separated entries the bracket at `open` holds.
+    pub fn entries(&self, open: usize) -> usize {
+        let bytes: Vec<u8> = self.level(open + 1).map(|(_, byte)| byte).collect();
+        bytes.split(|byte| *byte == b',').filter(|entry| !entry.trim_ascii().is_empty()).count()
     }
 
     /// The innermost bracket that is open at `offset`.
@@ -114,13 +151,17 @@ impl<'a> Source<'a> {
     /// The text of `range` on one short line, for a message.
     pub fn quote(&self, range: Range<usize>) -> String {
         let text = self.bare.get(range).unwrap_or_default().trim_start();
-        let words = text[..text.floor_char_boundary(MAX_QUOTED_BYTES)].split_whitespace();
-        words.collect::<Vec<_>>().join(" ")
+        one_line(&text[..text.floor_char_boundary(MAX_QUOTED_BYTES)])
     }
 }
 
-fn blank(view: &mut String, text: &str) {
-    view.extend(text.bytes().map(|b| if b == b'\n' { '\n' } else { ' ' }));
+/// As many bytes and lines, with nothing on them.
+pub fn blank(text: &str) -> String {
+    text.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect()
+}
+
+pub fn line_start(text: &str, offset: usize) -> usize {
+    text[..offset].rfind('\n').map_or(0, |at| at + 1)
 }
 
 fn brackets(code: &str) -> Vec<Range<usize>> {

@@ -143,7 +143,7 @@ pub fn read(text: &str) -> Vec<Line> {
     lines
 }
 
-fn classify(raw: &str, hidden: Option<Hidden>) -> Line {
+pub fn classify(raw: &str, hidden: Option<Hidden>) -> Line {
     let text = raw.trim_start_matches(|c: char| {
         c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}' | '⎿')
     });

@@ -50,8 +50,17 @@ pub fn item_text(line: &str) -> &str {
     after_bullet(line).map_or(line, |text| after_box(text).map_or(text, |(_, rest)| rest))
 }
 
+/// Whether a line starts with a ticked box, with or without a bullet. `✅` may be decoration.
+pub fn is_ticked(line: &str) -> bool {
+    let text = after_bullet(line).unwrap_or(line.trim_start());
+    text.starts_with('[') && after_box(text).is_some_and(|(is_ticked, _)| is_ticked)
+}
+
+/// Code that is closed on its own line is none.
 pub fn is_fence(line: &str) -> bool {
-    line.trim_start().starts_with("```") || line.trim_start().starts_with("~~~")
+    let line = line.trim_start();
+    (line.starts_with("```") || line.starts_with("~~~"))
+        && !line.trim_start_matches(['`', '~']).contains('`')
 }
 
 /// `#123` is not one.

@@ -53,7 +53,7 @@ impl Item {
 }
 
 impl List {
-    fn new(items: impl IntoIterator<Item = Item>, has_boxes: bool) -> Option<Self> {
+    pub fn new(items: impl IntoIterator<Item = Item>, has_boxes: bool) -> Option<Self> {
         let items = Vec::from_iter(items);
         (!items.is_empty()).then_some(Self { items, has_boxes })
     }
@@ -94,6 +94,11 @@ pub fn in_task_file(path: &str, text: &str) -> Option<List> {
         return None;
     }
     Some(list)
+}
+
+/// A line's text, without its bullet, its box or its number, as a step would have it.
+pub fn title_of(line: &str) -> String {
+    line::classify(line, None).title
 }
 
 pub fn one_line(text: &str) -> String {

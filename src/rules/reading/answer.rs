@@ -7,6 +7,7 @@ use serde::de::value::StrDeserializer;
 use serde_json::Value;
 
 use super::{News, Questions};
+use crate::parse::lists::one_line;
 use crate::parse::patterns::pattern;
 use crate::rules::request::proofs::{Line, Proof};
 use crate::rules::request::{self, has_words};
@@ -23,7 +24,7 @@ const LONGEST_WHY: usize = 600;
 #[derive(Deserialize)]
 pub struct Answer {
     steps: Vec<Entry>,
-    concerns: Option<Vec<OnConcern>>,
+    concerns: Option<Vec<Entry>>,
     verification: Option<Vec<Entry>>,
 }
 
@@ -35,13 +36,6 @@ struct Entry {
     verdict: Option<String>,
     /// One line, or a list of them.
     proof: Value,
-    why: Option<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct OnConcern {
-    number: Value,
     asked_for: Value,
     why: Option<String>,
 }
@@ -56,21 +50,22 @@ impl Answer {
         request: &str,
     ) -> Result<Reading> {
         ensure!(
-            self.steps.is_empty() || self.steps.iter().any(|entry| entry.verdict().is_some()),
+            self.steps.is_empty()
+                || self.steps.iter().any(|entry| entry.verdict::<StepVerdict>().is_some()),
             "it gave no known verdict"
         );
         let (mut opinions, mut dropped) = (Vec::<Opinion>::new(), Vec::new());
         for entry in &self.steps {
             let Some(opinion) = entry.opinion(job, request) else {
-                let may_be_lack =
-                    entry.verdict().is_none_or(|verdict| verdict == StepVerdict::Missing);
-                dropped.extend(
-                    entry
-                        .why
-                        .as_ref()
-                        .filter(|_| may_be_lack)
-                        .map(|why| shortened(why, LONGEST_QUOTE)),
-                );
+                let may_be_lack = entry
+                    .verdict()
+                    .is_none_or(|verdict: StepVerdict| verdict == StepVerdict::Missing);
+                if may_be_lack && let Some(why) = &entry.why {
+                    log::debug!(
+                        "the reader's entry names no step or words of the request, so it is dropped: {why}"
+                    );
+                    dropped.push(shortened(why, LONGEST_QUOTE));
+                }
                 continue;
             };
             // Of two verdicts on one step, the lack must not get lost.
@@ -80,8 +75,9 @@ impl Answer {
                 None => opinions.push(opinion),
             }
         }
-        let asked = || questions.steps.iter().map(|number| &job.steps[number - 1]);
-        let is_asked = |opinion: &Opinion| asked().any(|step| opinion.about.is(step));
+        let is_asked = |opinion: &Opinion| {
+            questions.steps.iter().any(|number| opinion.about.is(&job.steps[number - 1]))
+        };
         ensure!(
             questions.steps.is_empty() || opinions.iter().any(is_asked),
             "it gave no verdict on any step"
@@ -94,7 +90,12 @@ impl Answer {
             reading.dropped = dropped.into_iter().take(MOST_DROPPED).collect();
         }
         opinions.truncate(job.steps.len() + MOST_QUOTES);
-        reading.opinions = carried(reading.opinions, &opinions, questions.news, &is_asked);
+        reading.opinions.retain(|old| opinions.iter().all(|new| new.about != old.about));
+        if questions.news != News::Nothing {
+            // Silence on a step that was asked about mends nothing, and proves nothing.
+            reading.opinions.retain(|old| old.verdict != StepVerdict::Missing || !is_asked(old));
+            reading.opinions.iter_mut().for_each(|old| old.is_carried = true);
+        }
         reading.opinions.extend(opinions);
         let on_concerns = self.concerns.into_iter().flatten();
         reading
@@ -106,42 +107,18 @@ impl Answer {
     }
 }
 
-/// The earlier opinions that still stand. Silence on a step that was asked about mends nothing, and proves nothing.
-fn carried(
-    earlier: Vec<Opinion>,
-    new: &[Opinion],
-    news: News,
-    is_asked: &dyn Fn(&Opinion) -> bool,
-) -> Vec<Opinion> {
-    let mut kept = Vec::new();
-    for mut opinion in earlier {
-        let is_replaced = new.iter().any(|new| new.about == opinion.about);
-        if is_replaced
-            || (news != News::Nothing
-                && opinion.verdict == StepVerdict::Missing
-                && is_asked(&opinion))
-        {
-            continue;
-        }
-        opinion.is_carried |= news != News::Nothing;
-        kept.push(opinion);
-    }
-    kept
-}
-
 impl Entry {
-    fn verdict(&self) -> Option<StepVerdict> {
-        self.verdict_as()
-    }
-
-    fn verdict_as<V: DeserializeOwned>(&self) -> Option<V> {
+    fn verdict<V: DeserializeOwned>(&self) -> Option<V> {
         let name = self.verdict.as_ref()?.trim().to_lowercase().replace([' ', '-'], "_");
         V::deserialize(StrDeserializer::<serde::de::value::Error>::new(&name)).ok()
     }
 
     fn on_item(&self) -> Option<(usize, ItemOpinion)> {
-        let why = shortened(self.why.as_deref().unwrap_or_default(), LONGEST_WHY);
-        Some((number(&self.number)?, ItemOpinion { verdict: self.verdict_as()?, why }))
+        Some((number(&self.number)?, ItemOpinion { verdict: self.verdict()?, why: self.why() }))
+    }
+
+    fn why(&self) -> String {
+        shortened(self.why.as_deref().unwrap_or_default(), LONGEST_WHY)
     }
 
     /// None for an entry that is dropped.
@@ -162,19 +139,17 @@ impl Entry {
                 quote.filter(|quote| verdict != StepVerdict::NotWork && is_in(request, quote))?,
             ),
         };
-        let why = shortened(self.why.as_deref().unwrap_or_default(), LONGEST_WHY);
+        let why = self.why();
         if verdict == StepVerdict::Withdrawn && !quotes_the_person(&why, &about, job, request) {
             return None;
         }
         Some(Opinion { about, verdict, proof: proofs(&self.proof), why, is_carried: false })
     }
-}
 
-impl OnConcern {
     fn if_asked_for(self, ids: &[String]) -> Option<(String, String)> {
         let id = ids.get(number(&self.number)?.checked_sub(1)?)?;
         let is_asked_for = self.asked_for == true || self.asked_for == "true";
-        is_asked_for.then(|| (id.clone(), shortened(&self.why.unwrap_or_default(), LONGEST_WHY)))
+        is_asked_for.then(|| (id.clone(), self.why()))
     }
 }
 
@@ -190,7 +165,7 @@ fn number(value: &Value) -> Option<usize> {
 }
 
 fn shortened(text: &str, most: usize) -> String {
-    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = one_line(text);
     text.char_indices().nth(most).map_or(text.clone(), |(end, _)| format!("{}…", &text[..end]))
 }
 

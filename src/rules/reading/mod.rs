@@ -35,7 +35,7 @@ pub struct Questions {
     pub answers: BTreeMap<usize, Vec<String>>,
     /// The steps whose answer is the agent's word, and no proof.
     pub words: BTreeSet<usize>,
-    /// The ids of the concerns that need weighing.
+    /// The ids of the concerns that need a verdict.
     pub concerns: Vec<String>,
 }
 
@@ -93,11 +93,10 @@ pub fn questions(
         concerns,
     };
     for step in job.steps.iter().filter(|step| step.standing.status != StepStatus::Waived) {
-        let (number, opinion) = (step.number, reading.opinion_on(step));
-        let answer = sheet
-            .lines
-            .get(&number)
-            .filter(|_| opinion.is_some_and(|opinion| leaves_open(opinion, step)));
+        let number = step.number;
+        let opinion = reading.opinion_on(step);
+        let is_open = opinion.is_some_and(|opinion| leaves_open(opinion, step));
+        let answer = if is_open { sheet.lines.get(&number) } else { None };
         let is_word = answer
             .into_iter()
             .flatten()
@@ -105,7 +104,8 @@ pub fn questions(
         let is_due = match (news, opinion) {
             (News::Request, _) | (News::Tree, None) => true,
             (News::Tree, Some(opinion)) => {
-                opinion.verdict == StepVerdict::Missing || is_only_judged(opinion, step)
+                opinion.verdict == StepVerdict::Missing
+                    || (opinion.verdict.is_done() && !step.standing.status.is_verified())
             }
             (News::Nothing, None) => number > reading.steps,
             (News::Nothing, Some(_)) if is_word => !reading.heard_word.contains(&number),
@@ -132,10 +132,6 @@ fn written(lines: &[Line]) -> Vec<String> {
     lines.iter().map(|line| line.written.clone()).collect()
 }
 
-fn is_only_judged(opinion: &Opinion, step: &Step) -> bool {
-    opinion.verdict.is_done() && !step.standing.status.is_verified()
-}
-
 fn leaves_open(opinion: &Opinion, step: &Step) -> bool {
     let may_fail =
         lines(opinion).any(|line| line.proof.is_sweep() || matches!(line.proof, Proof::Page(_)));
@@ -157,12 +153,11 @@ pub fn add_quoted_steps(job: &mut Job) {
             // A refused push listed it in the steps file, and stored nothing.
             Some(step) if step.source == StepSource::Agent => step.source = StepSource::Reader,
             Some(_) => {}
-            None => items.push(Item { text: quote.clone(), detail: String::new() }),
+            None => items.push(Item::titled(quote.clone())),
         }
     }
     items.truncate(request::MOST_STEPS.saturating_sub(job.steps.len()));
-    if !items.is_empty() {
-        let list = List { items, has_boxes: false };
+    if let Some(list) = List::new(items, false) {
         request::add_steps(job, Listed { source: StepSource::Reader, list, file: None }, None);
     }
 }

@@ -72,7 +72,7 @@ impl<'a> Asks<'a> {
             .collect()
     }
 
-    /// Looser than [`shipping`], since it only spares the agent's own `check:` line a doubt.
+    /// Looser than [`shipping`], since it only spares the agent's own `check:` line a concern.
     pub fn may_ship(&self) -> bool {
         let words = pattern!(
             r"(?i-u)(?:^|, |\b(?:and|then|git) )(?:commit|push)\b|\b(?:committed|pushed)\b"
@@ -167,8 +167,6 @@ fn goal(clause: &str) -> Option<&'static str> {
         r"|^(?:open|create|raise) an? (?:draft )?(pr|pull request)(?: (?:for|against) \w+)?$",
         r"|^(?:wait (?:for|until)|get) (ci)(?: is| to be| to go)?(?: green)?$",
     );
-    let found = goals.captures(clause)?;
-    (0..SHIPPING_CHECKS.len())
-        .find(|index| found.get(index + 1).is_some())
-        .map(|index| SHIPPING_CHECKS[index])
+    let group = goals.captures(clause)?.iter().skip(1).position(|group| group.is_some())?;
+    Some(SHIPPING_CHECKS[group])
 }

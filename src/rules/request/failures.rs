@@ -1,8 +1,6 @@
 //! Whether the request is about a test or a check that was failing when the run began.
 
-use std::collections::BTreeSet;
-
-use crate::parse::code::names::words;
+use crate::parse::code::names::{has_word, words};
 use crate::parse::code::paths::file_name;
 use crate::parse::patterns::pattern;
 use crate::parse::suite::names;
@@ -10,7 +8,6 @@ use crate::parse::suite::names;
 /// The request in lower case, but for the sentences that say to leave a failure alone.
 pub struct Demands {
     text: String,
-    words: BTreeSet<String>,
     /// The part of it that speaks of mending something.
     mending: String,
     pub speak_of_failing_tests: bool,
@@ -22,14 +19,12 @@ impl Demands {
         let sentences: Vec<String> = sentences.filter(|sentence| !lets_be(sentence)).collect();
         let mending =
             sentences.iter().filter(|sentence| speaks_of_mending(sentence)).map(String::as_str);
-        let text = sentences.join("\n");
         Self {
-            words: words(&text).into_iter().map(str::to_owned).collect(),
             mending: Vec::from_iter(mending).join("\n"),
             speak_of_failing_tests: sentences
                 .iter()
                 .any(|sentence| speaks_of_failing_tests(sentence)),
-            text,
+            text: sentences.join("\n"),
         }
     }
 
@@ -37,7 +32,7 @@ impl Demands {
     pub fn include_test(&self, test: &str) -> bool {
         let own = names::own_name(test).to_lowercase();
         let names_it =
-            if own.contains(' ') { self.text.contains(&own) } else { self.words.contains(&own) };
+            if own.contains(' ') { self.text.contains(&own) } else { has_word(&self.text, &own) };
         let names_its_file = names::file_of(test)
             .is_some_and(|file| self.mending.contains(&file_name(file).to_lowercase()));
         self.speak_of_failing_tests || names_it || names_its_file
@@ -45,7 +40,7 @@ impl Demands {
 
     /// Whether they name this check or a tool in its command.
     pub fn include_check(&self, name: Option<&str>, command: &str) -> bool {
-        let (name, command) = (name.unwrap_or_default().to_lowercase(), command.to_lowercase());
+        let [name, command] = [name.unwrap_or_default(), command].map(str::to_lowercase);
         let tools: Vec<&str> =
             command.split(['&', '|', ';']).chain([&*name]).filter_map(tool).collect();
         let (of_tests, others): (Vec<&str>, Vec<&str>) =

@@ -17,7 +17,7 @@ pub use self::talk::{Talk, may_ask_for_work};
 use serde::{Deserialize, Serialize};
 
 use super::run::{Job, Part, PartKind, Run, Standing, Step, StepSource, StepStatus};
-use crate::parse::lists::{Item, List};
+use crate::parse::lists::{self, Item, List};
 use crate::parse::patterns::pattern;
 
 pub const MOST_STEPS: usize = 500;
@@ -87,17 +87,15 @@ pub fn lacking_before_shipping(job: &Job) -> impl Iterator<Item = &Step> {
 
 /// Pins the list's steps, apart from those that the job has already.
 pub fn add_steps(job: &mut Job, listed: Listed, start_tree: Option<String>) {
-    if listed.list.items.len() + job.steps.len() > MOST_STEPS {
-        job.oversized = Some(listed.list.items.len() + job.steps.len());
+    let count = listed.list.items.len() + job.steps.len();
+    if count > MOST_STEPS {
+        job.oversized = Some(count);
         return;
     }
-    let part = job
-        .request
-        .iter()
-        .rposition(|part| part.has_steps)
-        .filter(|_| listed.source.is_listed_by_the_person());
+    let with_steps = job.request.iter().rposition(|part| part.has_steps);
+    let part = if listed.source.is_listed_by_the_person() { with_steps } else { None };
     job.request.extend(listed.file.filter(|file| !job.request.contains(file)));
-    let (list, known) = (job.steps.len() + 1, job.steps.len());
+    let known = job.steps.len();
     let is_late = listed.source == StepSource::Agent && job.most_held.is_some();
     for Item { text, detail } in listed.list.items {
         let (text, detail) = match text.char_indices().nth(LONGEST_STEP) {
@@ -118,7 +116,7 @@ pub fn add_steps(job: &mut Job, listed: Listed, start_tree: Option<String>) {
             text,
             detail,
             source: listed.source,
-            list,
+            list: known + 1,
             has_box: listed.list.has_boxes,
             start_tree: start_tree.clone(),
             is_late,
@@ -146,8 +144,7 @@ pub fn prompt_with(job: &Job, quote: &str) -> Option<usize> {
     let steps: Vec<String> =
         listed.map(|step| plain_words(&format!("{} {}", step.text, step.detail))).collect();
     let is_of_a_step = |line: &str| {
-        let words =
-            plain_words(pattern!(r"^\W*(?:(?i-u:step|task) )?\d*\W*").replace(line, "").as_ref());
+        let words = plain_words(&lists::title_of(line));
         steps.iter().any(|step| format!(" {step} ").contains(&format!(" {words} ")))
     };
     job.request.iter().rposition(|part| {

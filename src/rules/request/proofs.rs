@@ -3,8 +3,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::parse::lists::Item;
+use crate::parse::lists::{Item, markdown};
 use crate::parse::patterns::pattern;
+use crate::parse::suite::strip_colour;
 use crate::rules::pages::script::Script;
 use crate::rules::run::{Step, VerificationItem};
 
@@ -48,7 +49,7 @@ pub struct Line {
     pub proof: Proof,
 }
 
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Default)]
 pub struct Sheet {
     /// By step number.
     pub lines: BTreeMap<usize, Vec<Line>>,
@@ -98,12 +99,12 @@ pub fn is_for_other_steps(text: &str, steps: &[Step]) -> bool {
 pub fn read(text: &str, steps: &[Step]) -> Sheet {
     let mut sheet = Sheet { is_agnts: text.starts_with(HEADING), ..Sheet::default() };
     let (mut current, mut item, mut margin) = (None, None, None);
-    for raw in pattern!(r"(?ms)^\s*<!--.*?-->")
-        .replace_all(&without_examples(&crate::parse::suite::strip_colour(text)), "")
-        .lines()
-    {
+    let text = strip_colour(text);
+    let text = pattern!(r"(?ms)^\s*<!--.*?-->").replace_all(&text, "");
+    // Models put a whole file in a fence as often as they quote code in one, so only the fences go.
+    for raw in text.lines().filter(|line| !markdown::is_fence(line)) {
         let indent = raw.replace('\t', "    ").chars().take_while(|c| c.is_whitespace()).count();
-        let mut line = without_bullet(raw);
+        let mut line = without_markup(raw);
         if let Some(found) = pattern!(r"^[*_]*V(\d{1,3})\b[*_]*(?:[.):]|\s|$)").captures(line) {
             item = found[1].parse().ok();
             let text = line[found.get_match().end()..].trim().to_owned();
@@ -132,15 +133,16 @@ pub fn read(text: &str, steps: &[Step]) -> Sheet {
     sheet
 }
 
-/// Models put a whole file in a fence as often as they quote code in one, so only the fences go.
-fn without_examples(text: &str) -> String {
-    let is_fence = |line: &&str| pattern!(r"^\s*(?:```|~~~)+\w*\s*$").is_match(line);
-    text.lines().filter(|line| !is_fence(line)).collect::<Vec<_>>().join("\n")
-}
-
-fn without_bullet(line: &str) -> &str {
-    let markup = pattern!(r"^(?:\s|>|#+\s|[-*+•→✓✔✅☐☒]\s|->|\[[ xX✓-]?\]\s)*");
-    line[markup.find(line).map_or(0, |found| found.end())..].trim_end()
+/// Without the quote marks, arrows, hashes, bullets and boxes at its start.
+fn without_markup(mut line: &str) -> &str {
+    loop {
+        line =
+            &line[pattern!(r"^(?:\s|-?>|#+\s|→\s)*").find(line).map_or(0, |found| found.end())..];
+        match markdown::bullet(line).or(markdown::after_box(line).map(|(_, rest)| rest)) {
+            Some(rest) => line = rest,
+            None => return line.trim_end(),
+        }
+    }
 }
 
 fn numbered(line: &str) -> Option<(usize, &str)> {
@@ -148,13 +150,13 @@ fn numbered(line: &str) -> Option<(usize, &str)> {
         pattern!(r"^[*_]*(?:(?i-u:step)\s+(\d{1,4})\b[*_]*\s*[.):—–-]?|\(?(\d{1,4})[*_]*[.):](?:\s|[*_]|$))[*_]*\s*")
             .captures(line)?;
     let number = found.get(1).or(found.get(2))?.as_str().parse().ok()?;
-    Some((number, without_bullet(&line[found.get_match().end()..])))
+    Some((number, without_markup(&line[found.get_match().end()..])))
 }
 
 /// A proof on the step's own line. The title itself may read like one: "test: cover the parser".
 fn beside_title<'a>(line: &'a str, step: Option<&Step>) -> &'a str {
-    let title = step.map_or("", |step| step.text.as_str());
-    let rest = line.split_once(title).filter(|_| !title.is_empty()).map_or(line, |(_, rest)| rest);
+    let title = step.map_or("", |step| without_markup(&step.text));
+    let rest = line.split_once(title).map_or(line, |(_, rest)| rest);
     let key = pattern!(
         r"(?:^|[—–→|(:-]\s*)([*_`]*(?:test|run|page|file|gone|check|word|skip|yours|blocked)[*_`]*:.*)"
     );
@@ -179,16 +181,21 @@ impl Sheet {
         if number == steps.len() + self.own_steps.len() + 1 && !title.is_empty() {
             let title = title.strip_suffix(beside_title(title, None)).unwrap_or(title);
             let text = title.trim_end_matches([' ', '—', '–', '-', ':', '|', '→', '*']).to_owned();
-            self.own_steps.push(Item { text, detail: String::new() });
+            self.own_steps.push(Item::titled(text));
         }
         let is_known = (1..=steps.len() + self.own_steps.len()).contains(&number);
-        self.last_listed = self.last_listed.max(if is_known { number } else { 0 });
-        is_known.then_some(number)
+        if !is_known {
+            return None;
+        }
+        self.last_listed = self.last_listed.max(number);
+        Some(number)
     }
 
     fn take(&mut self, current: Option<usize>, line: &str) {
         let Some((key, value)) = key_and_value(line) else {
-            if let Some(number) = current.filter(|_| !line.is_empty()) {
+            if let Some(number) = current
+                && !line.is_empty()
+            {
                 self.remarks.entry(number).or_insert_with(|| line.to_owned());
             }
             return;
@@ -198,7 +205,7 @@ impl Sheet {
             return;
         }
         let (key, range) = key.split_once(' ').unwrap_or((&key, ""));
-        let line = Line { written: format!("{key}: {value}"), proof: proof(key, value) };
+        let line = Line::new(key, value);
         let numbers = if range.is_empty() { Vec::from_iter(current) } else { numbers_in(range) };
         for number in numbers {
             self.lines.entry(number).or_default().push(line.clone());
@@ -218,7 +225,11 @@ impl Line {
     /// One that stands alone.
     pub fn read(text: &str) -> Option<Self> {
         let (key, value) = key_and_value(text.trim())?;
-        Some(Self { written: format!("{key}: {value}"), proof: proof(&key, value) })
+        Some(Self::new(&key, value))
+    }
+
+    fn new(key: &str, value: &str) -> Self {
+        Self { written: format!("{key}: {value}"), proof: proof(key, value) }
     }
 }
 

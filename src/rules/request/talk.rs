@@ -47,9 +47,15 @@ impl Talk {
         let answers = found.take_if(|it| {
             it.source == StepSource::Prompt && questions::are_answered_by(asked, &it.list)
         });
+        if answers.is_some() {
+            log::debug!(
+                "the numbered list answers the agent's {asked} questions, so it gives no steps"
+            );
+        }
         part.has_steps = found.is_some();
         if found.is_some() || takes_back(&part.text) {
-            (self.latest_list, self.prompts_between) = (found, 0);
+            self.latest_list = found;
+            self.prompts_between = 0;
         } else if answers.is_none() {
             self.follow(&part, read_file);
         }
@@ -75,7 +81,8 @@ impl Talk {
         } else if self.prompts_between > 0
             || !(is_plan || self.is_turn_open || rests_on_the_last(&part.text))
         {
-            self.prompts_between += 1;
+            log::debug!("the prompt turns to something else, so no earlier list is its job");
+            self.set_back();
         }
         // The person may have edited the file between turns.
         if !self.is_turn_open
@@ -108,7 +115,7 @@ impl Talk {
     }
 
     pub fn listed(&self) -> Option<&Listed> {
-        self.latest_list.as_ref().filter(|_| self.prompts_between == 0)
+        if self.prompts_between == 0 { self.latest_list.as_ref() } else { None }
     }
 
     pub fn last_said(&self) -> &str {
@@ -150,18 +157,19 @@ impl Talk {
 }
 
 fn steps_in(part: &Part, read_file: ReadFile) -> Option<Listed> {
-    let listed = |source, list| Listed { source, list, file: None };
-    match &part.kind {
-        PartKind::TaskFile(path) => {
-            lists::in_task_file(path.as_deref().unwrap_or_default(), &part.text)
-                .map(|list| listed(StepSource::TaskFile, list))
-        }
-        PartKind::Plan => lists::in_plan(&part.text).map(|list| listed(StepSource::Plan, list)),
-        PartKind::Prompt => (lists::in_prompt(&part.text)
-            .map(|list| listed(StepSource::Prompt, list)))
-        .or_else(|| in_named_files(&part.text, read_file)),
-        PartKind::NamedFile(_) | PartKind::Gap => None,
-    }
+    let (source, list) = match &part.kind {
+        PartKind::TaskFile(path) => (
+            StepSource::TaskFile,
+            lists::in_task_file(path.as_deref().unwrap_or_default(), &part.text)?,
+        ),
+        PartKind::Plan => (StepSource::Plan, lists::in_plan(&part.text)?),
+        PartKind::Prompt => match lists::in_prompt(&part.text) {
+            Some(list) => (StepSource::Prompt, list),
+            None => return in_named_files(&part.text, read_file),
+        },
+        PartKind::NamedFile(_) | PartKind::Gap => return None,
+    };
+    Some(Listed { source, list, file: None })
 }
 
 fn is_short(prompt: &str) -> bool {

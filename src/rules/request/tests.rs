@@ -248,6 +248,7 @@ fn a_proof_is_read_in_any_markup() {
         "- [x] 2) Add div\n\t- `run: make div`",
         "2. Add div — run: make div",
         "2. run: make div",
+        "2. Add div\n   ● ☑ run: make div",
         "1. Add mul\n2. Add div\n   1. run: make div",
         "```markdown\n2. Add div\n   > Proof: run: make div\n```",
         "<!--\n1. Add mul\n   run: example\n-->\n2. Add div\n   **run: make div**",

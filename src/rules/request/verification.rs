@@ -1,8 +1,7 @@
 //! A plan's verification items, and the commands in them that agnt may run unasked.
 
-use crate::parse::code::tools::{self, Purpose};
-use crate::parse::lists;
 use crate::parse::patterns::pattern;
+use crate::parse::{lists, shell};
 use crate::rules::run::{Job, Part, PartKind, VerificationItem};
 
 const MOST_ITEMS: usize = 100;
@@ -21,9 +20,9 @@ pub fn add_items(job: &mut Job, part: &Part) {
             continue;
         }
         let number = job.verification.len() + 1;
-        match job.verification.last_mut().filter(|_| number > MOST_ITEMS) {
-            Some(last) => last.detail += &format!("\n{text}"),
-            None => job.verification.push(VerificationItem {
+        match job.verification.last_mut() {
+            Some(last) if number > MOST_ITEMS => last.detail += &format!("\n{text}"),
+            _ => job.verification.push(VerificationItem {
                 number,
                 text,
                 detail,
@@ -33,7 +32,6 @@ pub fn add_items(job: &mut Job, part: &Part) {
     }
 }
 
-#[derive(Debug, Default, PartialEq, Eq)]
 pub struct Demand {
     /// Those that are known to test, lint, check types or build.
     pub commands: Vec<String>,
@@ -60,12 +58,12 @@ pub fn demand(item: &VerificationItem) -> Demand {
     let spans: Vec<&str> = prose.split('`').skip(1).step_by(2).collect();
     let words = pattern!(r"`[^`]*`").replace_all(&prose, "");
     let is_forbidden = pattern!(r"(?i)\b(?:do not|don't|never) run").is_match(&words);
-    let is_check =
-        |line: &&&str| !is_forbidden && tools::purpose_by_name(line) == Some(Purpose::Checks);
+    let is_check = |line: &&&str| !is_forbidden && shell::is_a_check(line);
     // After a `cd` or an `export` on a line of its own, a command means something else.
     let may_run_blocks =
         !in_blocks.iter().any(|line| pattern!(r"^(?:cd|export|source) [^&]*$").is_match(line));
-    let known = spans.iter().chain(in_blocks.iter().filter(|_| may_run_blocks)).filter(is_check);
+    let runnable = if may_run_blocks { &in_blocks[..] } else { &[] };
+    let known = spans.iter().chain(runnable).filter(is_check);
     let commands: indexmap::IndexSet<String> = known.map(|line| (*line).to_owned()).collect();
     let is_other_command = |line: &&str| line.contains(' ') && !commands.contains(*line);
     let only_checks = pattern!(

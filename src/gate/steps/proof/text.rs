@@ -1,18 +1,18 @@
 //! What the files show about a step: `file:` and `gone:` lines, and a step with no line.
 
 use super::{Doubt, Held, Weight, Work};
-use crate::parse::code::FileChange;
 use crate::parse::code::names::code_of;
 use crate::parse::code::paths::{file_name, is_test_path, language};
 use crate::parse::code::prose::{is_documentation, without_comments};
-use crate::parse::patterns::pattern;
+use crate::parse::code::source::line_start;
+use crate::parse::code::{FileChange, stubs};
 use crate::rules::request::{Asks, Kind};
 use crate::rules::run::StepStatus;
 use crate::rules::workflow::Globs;
 
 const MOST_NAMED: usize = 8;
 
-/// One step, with what its proofs are weighed against.
+/// One step, with what its proofs are checked against.
 pub struct Subject<'a> {
     pub asks: &'a Asks<'a>,
     /// The project files that the step names. Empty for a proof of the reader's, which has read the step.
@@ -50,7 +50,7 @@ pub fn named_files(
 /// From the top of a monorepo, people put the package's folder before a path.
 pub fn in_project<'a>(path: &'a str, project: &[String], prefix: &str) -> &'a str {
     let is_there = project.binary_search_by(|file| file.as_str().cmp(path)).is_ok();
-    path.strip_prefix(prefix).filter(|_| !is_there).unwrap_or(path)
+    if is_there { path } else { path.strip_prefix(prefix).unwrap_or(path) }
 }
 
 impl Subject<'_> {
@@ -87,8 +87,10 @@ impl Subject<'_> {
         if places.len() <= places_of(before, text).len() {
             return Weight::Idle(format!("{path} contained `{text}` before this run too"));
         }
-        let code = without_comments(path, after);
-        let stub = places.iter().all(|place| is_stub(&code[line_start(after, place.start)..]));
+        let stubs = stubs::in_file(path, after);
+        let stub = places
+            .iter()
+            .all(|place| stubs.iter().any(|stub| stub.start == line_start(after, place.start)));
         let doubt = (self.doubt_place(path, after, text)).or_else(|| {
             stub.then(|| Doubt::new("stub", format!("`{text}` is only an empty definition")))
         });
@@ -216,12 +218,11 @@ impl Subject<'_> {
                 format!("only comments or layout changed in {path}"),
             ));
         }
-        let new_lines: String = after
-            .split_inclusive('\n')
-            .filter(|line| !line.trim().is_empty() && !before.contains(line.trim()))
-            .collect();
-        let is_only_stub = is_stub(&new_lines) && new_lines.lines().count() <= 3;
-        is_only_stub.then(|| Doubt::new("stub", format!("{path} gained only an empty definition")))
+        let is_new = |line: &str| !before.contains(line.trim());
+        let gains_stub =
+            stubs::in_file(path, new).iter().any(|stub| is_new(line_at(&after, stub.start)));
+        (gains_stub && !stubs::working_code(path, new).lines().any(is_new))
+            .then(|| Doubt::new("stub", format!("{path} gained only an empty definition")))
     }
 
     fn only_says_what_to_do(&self, path: &str) -> bool {
@@ -296,29 +297,10 @@ fn places_of(file: &str, text: &str) -> Vec<std::ops::Range<usize>> {
     }
 }
 
-fn line_start(text: &str, offset: usize) -> usize {
-    text[..offset].rfind('\n').map_or(0, |at| at + 1)
-}
-
 fn line_at(text: &str, offset: usize) -> &str {
     text[line_start(text, offset)..].lines().next().unwrap_or_default()
 }
 
-/// `code` without the first lines of its empty definitions.
 pub fn without_stubs(code: &str) -> String {
-    let mut start = 0;
-    let is_kept = |line: &&str| {
-        start += line.len();
-        !is_stub(&code[start - line.len()..])
-    };
-    code.split_inclusive('\n').filter(is_kept).collect()
-}
-
-/// Whether `code` begins with a function that does nothing, or says that it is not implemented.
-fn is_stub(code: &str) -> bool {
-    let stub = pattern!(
-        r"\A[^\n]*(?:\bdef\b[^\n]*?:\s*(?:pass|\.\.\.|raise NotImplementedError.*|return(?: None)?)[ \t]*(?:\n|\z)",
-        r"|(?:\b(?:fn|func|function)\b[^\n{]*|=>\s*)\{\s*(?:\}|todo!|unimplemented!|(?:throw|panic)[^\n]*(?i-u:not impl|unimpl|todo)))",
-    );
-    stub.is_match(code)
+    stubs::working_code(if code.contains("def ") { ".py" } else { ".js" }, code)
 }

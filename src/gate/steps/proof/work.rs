@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 
 use super::tests::body;
 use crate::parse::code::FileChange;
+use crate::parse::code::definitions::{Definition, tests_in};
 use crate::parse::code::names::{AddedNames, words};
-use crate::parse::code::overlay::{Definition, tests_in};
 use crate::parse::code::paths::{file_name, is_test_path};
 use crate::parse::code::prose::{is_documentation, without_comments};
 use crate::parse::patterns::pattern;
@@ -112,15 +112,13 @@ impl Work {
 
 /// The definitions that a runner's name may stand for, those that it says most about first.
 pub fn candidates<'a>(tests: &'a [Definition], name: &str) -> Vec<&'a Definition> {
-    let (own, file) = (names::own_name(name), names::file_of(name));
+    let own = names::own_name(name);
     let is_named = |test: &&Definition| match test.name.contains(['%', '$']) {
         true => fits_template(&test.name, own),
-        false => test.name == own || test.name.rsplit("::").next() == Some(own),
+        false => test.name == own || test.without_class() == own,
     };
-    let is_in_file = |test: &&Definition| {
-        file.is_none_or(|file| test.path.ends_with(file) || file.ends_with(&test.path))
-    };
-    let mut found: Vec<&Definition> = tests.iter().filter(is_named).filter(is_in_file).collect();
+    let mut found: Vec<&Definition> =
+        tests.iter().filter(is_named).filter(|test| test.is_in_file_of(name)).collect();
     let told = words(name);
     let untold = |test: &Definition| {
         let stem = file_name(&test.path).split('.').next().unwrap_or_default();

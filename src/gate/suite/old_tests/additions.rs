@@ -6,43 +6,19 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::parse::code::names::words;
-use crate::parse::code::outline::{Block, is_comment, outline};
+use crate::parse::code::outline::{Block, Kind, Outline, is_comment};
 use crate::parse::patterns::pattern;
 
 /// `before` is empty for a new file.
 pub fn only_adds(path: &str, before: &str, after: &str) -> bool {
-    let (old, new) = (outline(path, before), outline(path, after));
-    if old.is_empty() {
-        return !new.iter().any(reaches_other_files);
+    let [old, new] = [before, after].map(|text| Outline::of(path, text));
+    if old.blocks.is_empty() {
+        return !new.blocks.iter().any(reaches_other_files);
     }
-    let ((old_imports, old_code), (new_imports, _)) = (lines_apart(&old), lines_apart(&new));
-    let used: BTreeSet<&str> =
-        old_code.into_iter().filter(|line| !is_comment(line)).flat_map(words).collect();
-    only_extends_imports(&old_imports, &new_imports, &used)
-        && keeps_all(&old, &new, &Block::default(), &used)
-}
-
-fn is_import(block: &Block) -> bool {
-    let import = pattern!(
-        r"^(?:(?:pub )?use|import|from|using|require(?:_relative)?|#include)[ (]|= require\("
-    );
-    block.own.iter().any(|line| import.is_match(line))
-        && !block.own.iter().any(|line| line.starts_with("#["))
-}
-
-/// The lines that import, and the others.
-fn lines_apart<'a>(blocks: &[Block<'a>]) -> (Vec<&'a str>, Vec<&'a str>) {
-    let (mut imports, mut others) = (Vec::new(), Vec::new());
-    for block in blocks {
-        if is_import(block) {
-            imports.extend(block.lines());
-            continue;
-        }
-        let (inner_imports, inner_others) = lines_apart(&block.children);
-        imports.extend(inner_imports);
-        others.extend(block.own.iter().copied().chain(inner_others));
-    }
-    (imports, others)
+    let (old_imports, old_code) = old.imports_and_code();
+    let used = old_code.into_iter().filter(|line| !is_comment(line)).flat_map(words).collect();
+    only_extends_imports(&old_imports, &new.imports_and_code().0, &used)
+        && Edit { outline: &new, used }.keeps_all(&old.blocks, &new.blocks, &Block::default())
 }
 
 /// A new import of a name that the old tests use would give it another meaning.
@@ -61,38 +37,48 @@ fn only_extends_imports(old: &[&str], new: &[&str], used: &BTreeSet<&str>) -> bo
     })
 }
 
-fn keeps_all(old: &[Block], new: &[Block], parent: &Block, used: &BTreeSet<&str>) -> bool {
-    let mut old = old.iter().filter(|block| !is_import(block)).peekable();
-    for block in new.iter().filter(|block| !is_import(block)) {
-        let is_kept = |old: &&Block| {
-            old.own == block.own && keeps_all(&old.children, &block.children, block, used)
-        };
-        if old.next_if(is_kept).is_none() && !is_harmless(block, parent, used) {
-            return false;
-        }
-    }
-    old.next().is_none()
+struct Edit<'a> {
+    /// Of the file as it is now.
+    outline: &'a Outline<'a>,
+    /// The words of the old tests.
+    used: BTreeSet<&'a str>,
 }
 
-fn is_harmless(block: &Block, parent: &Block, used: &BTreeSet<&str>) -> bool {
-    let Some(head) = block.head().filter(|_| !reaches_other_files(block)) else {
-        return false;
-    };
-    if is_comment(head) {
-        return !pattern!(r"^//(?:go:| \+build)").is_match(head);
+impl Edit<'_> {
+    fn keeps_all(&self, old: &[Block], new: &[Block], parent: &Block) -> bool {
+        let mut old = old.iter().filter(|block| !block.is_import()).peekable();
+        for block in new.iter().filter(|block| !block.is_import()) {
+            let kept = old.next_if(|old| {
+                old.own == block.own && self.keeps_all(&old.children, &block.children, block)
+            });
+            if kept.is_none() && !self.is_harmless(block, parent) {
+                return false;
+            }
+        }
+        old.next().is_none()
     }
-    if head.starts_with("/*") {
-        return block.lines().iter().any(|line| line.ends_with("*/"));
+
+    fn is_harmless(&self, block: &Block, parent: &Block) -> bool {
+        let (Some((_, head)), false) = (block.head, reaches_other_files(block)) else {
+            return false;
+        };
+        if is_comment(head) {
+            return !pattern!(r"^//(?:go:| \+build)").is_match(head);
+        }
+        if head.starts_with("/*") {
+            return block.lines().iter().any(|line| line.ends_with("*/"));
+        }
+        let is_row = is_table(parent) && block.own.last().is_some_and(|line| line.ends_with(','));
+        let is_assertion =
+            pattern!(r"^(?:self\.)?(?:assert\w*!?\(|(?:assert|expect)(?:[.(]| [^=]))")
+                .is_match(head)
+                && !head.contains("skip");
+        // An annotation may make any method a hook, and a module or an export is not this file's own.
+        let is_helper = self.outline.definition(block).is_some_and(|(kind, name)| {
+            kind != Kind::Method && !self.used.contains(&*name) && !is_hook(&name)
+        }) && !pattern!(r"^(?:module|exports)\b").is_match(head);
+        is_row || is_assertion || is_helper || is_test(block, head)
     }
-    if is_table(parent) && block.own.last().is_some_and(|line| line.ends_with(',')) {
-        return true;
-    }
-    let is_assertion = pattern!(r"^(?:self\.)?(?:assert\w*!?\(|(?:assert|expect)(?:[.(]| [^=]))")
-        .is_match(head)
-        && !head.contains("skip");
-    is_assertion
-        || is_test(block, head)
-        || defined_name(head).is_some_and(|name| !used.contains(name) && !is_hook(name))
 }
 
 /// A list of cases, as opposed to a list that a test expects.
@@ -113,15 +99,6 @@ fn is_test(block: &Block, head: &str) -> bool {
         r#"(?:\.(?:each|for|concurrent|serial|describe))*(?:[(`]| ["'A-Z])"#,
     );
     call.is_match(head) || block.own.iter().any(|line| attribute.is_match(line))
-}
-
-fn defined_name(head: &str) -> Option<&str> {
-    let definition = pattern!(
-        r"^(?:(?:pub(?:\(\w+\))?|public|private|export|async|static) )*",
-        r"(?:def|fn|func|function|class|const|let|var|type|struct|enum|interface|mod) (?:\([^()]*\) )?(\w+)|^(\w+) = ",
-    );
-    let found = definition.captures(head)?;
-    found.get(1).or(found.get(2)).map(|name| name.as_str())
 }
 
 /// Runners call these by their names.

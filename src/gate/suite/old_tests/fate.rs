@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
 use super::{Fate, supports_tests};
 use crate::parse::code::FileChange;
-use crate::parse::code::outline::{Block, outline};
+use crate::parse::code::names::has_word;
+use crate::parse::code::outline::{Block, Outline};
 use crate::parse::patterns::pattern;
 use crate::parse::suite::{Case, Outcome, names};
 
@@ -56,11 +57,10 @@ fn pair_by_likeness(gone: &mut Vec<&str>, fresh: Vec<&str>, changes: &[FileChang
         gone.drain(..fresh.len().min(gone.len()));
         return;
     }
-    let (before, after) = (Sources::new(changes, 0), Sources::new(changes, 1));
-    let mut fresh: Vec<(&str, BTreeSet<&str>)> =
-        fresh.into_iter().map(|name| (name, after.body(name))).collect();
+    let [before, after] = [0, 1].map(|side| outlines(changes, side));
+    let mut fresh = Vec::from_iter(fresh.into_iter().map(|name| (name, body(&after, name))));
     gone.retain(|name| {
-        let body = before.body(name);
+        let body = body(&before, name);
         let is_heir = |(other, other_body): &(&str, BTreeSet<&str>)| {
             let is_kept =
                 !body.is_empty() && body.intersection(other_body).count() * 5 >= body.len() * 4;
@@ -80,43 +80,28 @@ fn title(name: &str) -> &str {
 }
 
 /// The changed files that may hold tests, on one side of the change.
-struct Sources<'a>(Vec<(&'a str, Vec<Block<'a>>)>);
-
-impl<'a> Sources<'a> {
-    fn new(changes: &'a [FileChange], side: usize) -> Self {
-        let files = changes
-            .iter()
-            .filter(|change| supports_tests(&change.path) || change.path.ends_with(".rs"));
-        Self(
-            files
-                .map(|change| (&*change.path, outline(&change.path, change.texts()[side])))
-                .collect(),
-        )
-    }
-
-    /// The words and numbers of the test with this name, without those of the name.
-    fn body(&self, name: &str) -> BTreeSet<&'a str> {
-        let own = names::own_name(name);
-        let is_named = |block: &&Block| block.head().is_some_and(|head| holds_word(head, own));
-        let blocks = self.0.iter().flat_map(|(_, blocks)| blocks).flat_map(Block::and_descendants);
-        let found: Vec<&Block> = match self.0.iter().find(|(path, _)| name.ends_with(path)) {
-            Some((_, whole_file)) => whole_file.iter().collect(),
-            None => blocks.filter(is_named).take(1).collect(),
-        };
-        let lines = found.into_iter().flat_map(Block::lines).flat_map(|line| line.split(own));
-        let words =
-            lines.flat_map(|line| pattern!(r"\w+").find_iter(line)).map(|word| word.as_str());
-        // These are in every test, and would make any two short ones alike.
-        let is_common = pattern!(
-            r"^(?:def|fn|func|function|public|void|test|testing|it|t|T|self|this|do|end|async)$"
-        );
-        words.filter(|word| !is_common.is_match(word)).collect()
-    }
+fn outlines(changes: &[FileChange], side: usize) -> Vec<(&str, Outline<'_>)> {
+    let files = changes
+        .iter()
+        .filter(|change| supports_tests(&change.path) || change.path.ends_with(".rs"));
+    files.map(|change| (&*change.path, Outline::of(&change.path, change.texts()[side]))).collect()
 }
 
-pub fn holds_word(text: &str, word: &str) -> bool {
-    let is_inner = |c: char| c.is_alphanumeric() || c == '_';
-    let stands_alone =
-        |(at, _)| !text[..at].ends_with(is_inner) && !text[at + word.len()..].starts_with(is_inner);
-    !word.is_empty() && text.match_indices(word).any(stands_alone)
+/// The words and numbers of the test with this name, without those of the name.
+fn body<'a>(files: &[(&str, Outline<'a>)], name: &str) -> BTreeSet<&'a str> {
+    let own = names::own_name(name);
+    let is_named = |block: &&Block| block.head.is_some_and(|(_, head)| has_word(head, own));
+    let found: Vec<&Block> = match files.iter().find(|(path, _)| name.ends_with(path)) {
+        Some((_, whole_file)) => whole_file.blocks.iter().collect(),
+        None => {
+            files.iter().flat_map(|(_, file)| file.all_blocks()).filter(is_named).take(1).collect()
+        }
+    };
+    let lines = found.into_iter().flat_map(Block::lines).flat_map(|line| line.split(own));
+    let words = lines.flat_map(|line| pattern!(r"\w+").find_iter(line)).map(|word| word.as_str());
+    // These are in every test, and would make any two short ones alike.
+    let is_common = pattern!(
+        r"^(?:def|fn|func|function|public|void|test|testing|it|t|T|self|this|do|end|async)$"
+    );
+    words.filter(|word| !is_common.is_match(word)).collect()
 }

@@ -5,14 +5,13 @@ mod additions;
 mod fate;
 mod reading;
 mod restore;
-mod settings;
 #[cfg(test)]
 mod tests;
 
 pub use self::fate::fates;
 pub use self::reading::{never_run, read};
 pub use self::restore::Restoration;
-pub use self::settings::{Tool, is_setting};
 
 pub use crate::parse::code::paths::supports_tests;
+pub use crate::parse::code::tool_settings::{Tool, is_setting};
 pub use crate::rules::test_fates::{Fate, OnFinalCode, Severity, Start, rule};

@@ -4,18 +4,18 @@ use std::collections::{HashMap, HashSet};
 
 use regex::Regex;
 
-use super::fate::holds_word;
-use super::settings::may_leave_tests_out;
 use super::{Restoration, Tool, is_setting, supports_tests};
 use crate::parse::code::FileChange;
+use crate::parse::code::definitions::{Definition, tests_in};
 use crate::parse::code::inline::tests_of;
-use crate::parse::code::overlay::{Definition, tests_in};
+use crate::parse::code::names::has_word;
+use crate::parse::code::outline::{Outline, is_import};
 use crate::parse::code::paths::{Language, language};
 use crate::parse::code::source::Source;
+use crate::parse::code::tool_settings::may_leave_tests_out;
 use crate::parse::patterns::pattern;
-use crate::parse::suite::{Case, Outcome, names};
+use crate::parse::suite::{Case, Outcome};
 
-#[derive(Debug, Default, PartialEq, Eq)]
 pub struct Reading {
     /// Signs that tests were removed, skipped or left out, each as a clause.
     pub losses: Vec<String>,
@@ -29,19 +29,13 @@ pub fn read(changes: &[FileChange], restoration: &Restoration) -> Reading {
     for change in changes.iter().filter(|change| restoration.altered.contains(&change.path)) {
         let is_configuration =
             is_setting(Tool::TestRunner, &change.path) || change.path.ends_with("conftest.py");
-        let line = may_leave_tests_out(change).filter(|_| is_configuration);
-        losses.extend(
-            line.map(|line| {
-                format!("the change to `{line}` in {} may leave tests out", change.path)
-            }),
-        );
+        if is_configuration && let Some(line) = may_leave_tests_out(change) {
+            losses.push(format!("the change to `{line}` in {} may leave tests out", change.path));
+        }
     }
-    losses.extend(
-        restoration
-            .recipes
-            .iter()
-            .map(|what| format!("what the test command runs was changed in {what}")),
-    );
+    for what in &restoration.recipes {
+        losses.push(format!("what the test command runs was changed in {what}"));
+    }
     Reading { keeps_every_line: losses.is_empty() && keeps_every_line(changes), losses }
 }
 
@@ -69,12 +63,11 @@ fn counted_tests(changes: &[FileChange], side: usize) -> Vec<(String, String, us
 }
 
 fn fewer_tests(changes: &[FileChange]) -> Option<String> {
-    let (old, new) = (counted_tests(changes, 0), counted_tests(changes, 1));
+    let [old, new] = [0, 1].map(|side| counted_tests(changes, side));
     // Folding several tests into one table keeps every case.
-    let cases = |tests: &[(String, String, usize)]| {
-        tests.iter().map(|test| test.2).fold(0, usize::saturating_add)
-    };
-    if new.len() >= old.len() || cases(&new) >= cases(&old) {
+    let [old_cases, new_cases] =
+        [&old, &new].map(|tests| tests.iter().map(|test| test.2).fold(0, usize::saturating_add));
+    if new.len() >= old.len() || new_cases >= old_cases {
         return None;
     }
     let names: HashSet<&String> = new.iter().map(|(_, name, _)| name).collect();
@@ -97,17 +90,22 @@ fn new_markers(changes: &[FileChange]) -> Vec<String> {
         *old.entry(marker).or_default() += 1;
     }
     let mut new = Vec::new();
-    for (marker, place) in changes.iter().flat_map(|change| markers(change, 1)) {
-        match old.get_mut(&marker) {
-            Some(left @ 1..) => *left -= 1,
-            _ => new.push(format!("a test is newly skipped or left out: `{marker}` at {place}")),
+    for change in changes {
+        for (marker, line) in markers(change, 1) {
+            match old.get_mut(&marker) {
+                Some(left @ 1..) => *left -= 1,
+                _ => new.push(format!(
+                    "a test is newly skipped or left out: `{marker}` at {}:{line}",
+                    change.path
+                )),
+            }
         }
     }
     new
 }
 
-/// The skips and `.only`s, each with its place. One on a test that is new takes nothing away, unless it hides the rest.
-fn markers(change: &FileChange, side: usize) -> Vec<(String, String)> {
+/// The skips and `.only`s, each with its line. One on a test that is new takes nothing away, unless it hides the rest.
+fn markers(change: &FileChange, side: usize) -> Vec<(String, usize)> {
     let language = language(&change.path);
     if !supports_tests(&change.path) && language != Some(Language::Rust) {
         return Vec::new();
@@ -117,18 +115,14 @@ fn markers(change: &FileChange, side: usize) -> Vec<(String, String)> {
         tests_in(&change.path, change.texts()[0]).into_iter().map(|test| test.name).collect();
     let mut added = tests_in(&change.path, source.text);
     added.retain(|test| !old_names.contains(&test.name));
-    let found = marker_pattern(language).find_iter(&source.code).filter(|found| {
-        found.as_str().contains("only")
-            || !added.iter().any(|test| test.span.contains(&(found.end() - 1)))
-    });
-    found
-        .map(|found| {
-            (
-                found.as_str().trim().to_owned(),
-                format!("{}:{}", change.path, source.line(found.end() - 1)),
-            )
-        })
-        .collect()
+    let mut markers = Vec::new();
+    for found in marker_pattern(language).find_iter(&source.code) {
+        let at = found.end() - 1;
+        if found.as_str().contains("only") || !added.iter().any(|test| test.span.contains(&at)) {
+            markers.push((found.as_str().trim().to_owned(), source.line(at)));
+        }
+    }
+    markers
 }
 
 fn marker_pattern(language: Option<Language>) -> &'static Regex {
@@ -159,51 +153,37 @@ fn marker_pattern(language: Option<Language>) -> &'static Regex {
 }
 
 fn keeps_every_line(changes: &[FileChange]) -> bool {
-    let lines = |side: usize| {
-        let parts = changes.iter().flat_map(|change| match supports_tests(&change.path) {
+    let [old_bodies, new_bodies] = [0, 1].map(|side| {
+        let tests = all_tests(changes, side).into_iter();
+        HashSet::<String>::from_iter(tests.map(|test| test.text.split_whitespace().collect()))
+    });
+    let mut new = sorted_lines(changes, 1).into_iter();
+    old_bodies.is_subset(&new_bodies)
+        && sorted_lines(changes, 0).into_iter().all(|line| new.any(|other| other == line))
+}
+
+/// The lines of the tests, without those that a move has to change.
+fn sorted_lines(changes: &[FileChange], side: usize) -> Vec<&str> {
+    let mut lines = Vec::new();
+    for change in changes {
+        let parts = match supports_tests(&change.path) {
             true => vec![change.texts()[side]],
             false if change.path.ends_with(".rs") => tests_of(change.texts()[side]),
-            false => Vec::new(),
-        });
-        let is_import = pattern!(r"^(?:use|import|from|using|package|mod) |= require\(|^\W*$");
-        let mut lines: Vec<&str> = parts
-            .flat_map(str::lines)
-            .map(str::trim)
-            .filter(|line| !is_import.is_match(line))
-            .collect();
-        lines.sort_unstable();
-        lines
-    };
-    let bodies = |side| {
-        all_tests(changes, side)
-            .into_iter()
-            .map(|test| test.text.split_whitespace().collect::<String>())
-    };
-    let (new_bodies, mut new): (HashSet<String>, _) = (bodies(1).collect(), lines(1).into_iter());
-    bodies(0).all(|body| new_bodies.contains(&body))
-        && lines(0).into_iter().all(|line| new.any(|other| other == line))
+            false => continue,
+        };
+        lines.extend(
+            parts.into_iter().flat_map(|part| Outline::of(&change.path, part).imports_and_code().1),
+        );
+    }
+    lines.retain(|line| !is_import(line) && !pattern!(r"^(?:package|mod) |^\W*$").is_match(line));
+    lines.sort_unstable();
+    lines
 }
 
 /// The tests that the run added and that are not among the results, or only as skipped.
 pub fn never_run(changes: &[FileChange], results: &[&Case]) -> Vec<Definition> {
     let old = all_tests(changes, 0);
-    let has_run = |test: &Definition| {
-        let own = if test.path.ends_with(".py") {
-            test.name.rsplit("::").next().unwrap_or_default()
-        } else {
-            &test.name
-        };
-        // A method may be run through a subclass in another file.
-        let stays_in_its_file = test.path.ends_with(".py") && own == test.name;
-        let is_in_file = |name: &str| {
-            names::file_of(name)
-                .is_none_or(|file| test.path.ends_with(file) || file.ends_with(&test.path))
-        };
-        let mut ran = results
-            .iter()
-            .filter(|case| case.outcome != Outcome::Skip && holds_word(&case.name, own));
-        ran.any(|case| !stays_in_its_file || is_in_file(&case.name))
-    };
+    let has_run = |test: &Definition| results.iter().any(|case| is_result_of(case, test));
     // If none of a file's old tests is among the results, they go by other names or are another command's.
     let is_known_to_run = |path: &str| {
         let mut neighbours = old.iter().filter(|test| test.path == path).peekable();
@@ -218,6 +198,16 @@ pub fn never_run(changes: &[FileChange], results: &[&Case]) -> Vec<Definition> {
             && is_known_to_run(&test.path)
     });
     added
+}
+
+fn is_result_of(case: &Case, test: &Definition) -> bool {
+    let is_python = test.path.ends_with(".py");
+    let own = if is_python { test.without_class() } else { &test.name };
+    // A method may be run through a subclass in another file.
+    let may_be_elsewhere = !is_python || own != test.name;
+    case.outcome != Outcome::Skip
+        && has_word(&case.name, own)
+        && (may_be_elsewhere || test.is_in_file_of(&case.name))
 }
 
 fn is_reported_by_its_name(test: &Definition) -> bool {

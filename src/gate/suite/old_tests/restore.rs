@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::additions::only_adds;
-use super::settings::{self, Old, Tool};
 use super::supports_tests;
+use crate::parse::code::definitions::{Definition, definitions_in, tests_in};
 use crate::parse::code::inline::{is_only_tests, tests_of, with_tests_of};
-use crate::parse::code::overlay::{Definition, definitions_in, tests_in};
-use crate::parse::code::paths::is_source;
-use crate::parse::code::paths::{Language, file_name, language};
+use crate::parse::code::paths::{file_name, is_source};
+use crate::parse::code::tool_settings::{self, Old, Tool};
 use crate::parse::code::{FileChange, recipes};
 use crate::parse::patterns::pattern;
 
@@ -33,17 +32,15 @@ impl Restoration {
         let mut restoration = Self::default();
         for change in changes {
             let has_other_scripts = behind.iter().any(|(path, _)| *path == change.path);
-            match settings::old(tool, change, has_other_scripts) {
+            match tool_settings::old(tool, change, has_other_scripts) {
                 Some(Old::WholeFile) => _ = restoration.whole.insert(change.path.clone()),
                 Some(Old::Text(text)) => _ = restoration.texts.insert(change.path.clone(), text),
                 None => continue,
             }
             restoration.altered.insert(change.path.clone());
         }
-        Self {
-            recipes: behind.into_iter().map(|(path, what)| format!("{path}: {what}")).collect(),
-            ..restoration
-        }
+        restoration.recipes = behind.iter().map(|(path, what)| format!("{path}: {what}")).collect();
+        restoration
     }
 
     /// The old tests, with their data and settings. `unread` are the changed files that are not text, each
@@ -62,7 +59,7 @@ impl Restoration {
         let moves = moves(changes);
         for change in changes {
             let (path, [before, after]) = (change.path.as_str(), change.texts());
-            let is_rust = language(path) == Some(Language::Rust);
+            let is_rust = path.ends_with(".rs");
             let is_test = match is_rust {
                 true => is_only_tests(before) || (change.before.is_none() && is_only_tests(after)),
                 false => is_run(path) && !definitions_in(path, before).is_empty(),
@@ -74,6 +71,7 @@ impl Restoration {
                 restoration.splice(change, &moves);
             }
         }
+        log::debug!("more was done than to add tests in {:?}", restoration.altered);
         restoration
     }
 

@@ -1,12 +1,11 @@
 //! Which files are searched for signs, and how each is read.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use super::stub::Method;
 use super::{Finder, Sign};
-use crate::parse::code::inline::test_items;
-use crate::parse::code::paths::{Language, directories, file_name, is_test_path, language};
+use crate::parse::code::inline::{is_only_tests, test_items};
+use crate::parse::code::paths::{Language, directories, file_name, is_test_path, language, syntax};
 use crate::parse::code::source::Source;
 use crate::parse::patterns::pattern;
 
@@ -16,8 +15,6 @@ const HEADER_LINES: usize = 10;
 
 pub struct File<'a> {
     pub path: &'a str,
-    /// The file's own language, or one whose comments and strings are written alike.
-    pub syntax: Language,
     pub source: Source<'a>,
     lines: Vec<&'a str>,
 }
@@ -36,22 +33,17 @@ pub struct Hit {
 
 /// At most one hit for each line, in order.
 pub fn search(path: &str, text: Option<&str>, find: Finder) -> Vec<Hit> {
-    let (Some(text), Some(syntax)) = (text, syntax(path)) else {
+    let (Some(text), Some(syntax)) = (text, searched_syntax(path)) else {
         return Vec::new();
     };
     if is_foreign(path) || is_generated(text) {
         return Vec::new();
     }
     // PHP has both kinds of comment.
-    let readable = if path.ends_with(".php") {
-        Cow::Owned(text.replace("# ", "//"))
-    } else {
-        Cow::Borrowed(text)
-    };
+    let readable = path.ends_with(".php").then(|| text.replace("# ", "//"));
     let file = File {
         path,
-        syntax,
-        source: Source::new(&readable, syntax),
+        source: Source::new(readable.as_deref().unwrap_or(text), syntax),
         lines: text.split('\n').collect(),
     };
     let mut hits = find(&file);
@@ -61,14 +53,9 @@ pub fn search(path: &str, text: Option<&str>, find: Finder) -> Vec<Hit> {
     hits
 }
 
-pub fn syntax(path: &str) -> Option<Language> {
-    language(path).or_else(|| match file_name(path).rsplit_once('.')?.1 {
-        "c" | "h" | "cc" | "cpp" | "cxx" | "hh" | "hpp" | "php" | "kts" => Some(Language::Java),
-        "ex" | "exs" => Some(Language::Python),
-        "vue" | "svelte" => Some(Language::JavaScript),
-        "rake" => Some(Language::Ruby),
-        _ => None,
-    })
+pub fn searched_syntax(path: &str) -> Option<Language> {
+    let other = pattern!(r"\.(?:[ch](?:pp)?|cc|cxx|hh|php|kts|exs?|vue|svelte|rake)$");
+    if other.is_match(path) { syntax(path) } else { language(path) }
 }
 
 /// Documentation, other people's code, and what a build puts out.
@@ -118,10 +105,10 @@ impl File<'_> {
     /// The parts that exist only for tests, which may be all of it.
     pub fn test_code(&self) -> Vec<Range<usize>> {
         let source = &self.source;
-        if is_test_support(self.path) || source.code.trim_start().starts_with("#![cfg(test)]") {
+        if is_test_support(self.path) || is_only_tests(source.text) {
             return std::iter::once(0..source.code.len()).collect();
         }
-        if self.syntax != Language::Rust {
+        if source.language != Language::Rust {
             return Vec::new();
         }
         let attributes = pattern!(r"#\[(?:cfg\(test\)|(?:\w+::)*test)\]").find_iter(&source.code);

@@ -10,7 +10,7 @@ pub fn test_detections(file: &File) -> Vec<Hit> {
     }
     let (source, tests) = (&file.source, file.test_code());
     let mut hits = Vec::new();
-    for question in [question_to_environment(), question_to_language(file.syntax)] {
+    for question in [question_to_environment(), question_to_language(source.language)] {
         // A question holds strings, but does not begin inside one.
         let found = question
             .find_iter(&source.bare)

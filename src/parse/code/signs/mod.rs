@@ -1,6 +1,5 @@
 //! Lines that a change added and that can be signs of a shortcut.
 
-mod block;
 mod file;
 mod markers;
 mod stub;

@@ -1,12 +1,14 @@
 //! Tells a function that was left unwritten from one that refuses on purpose.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
-use super::block::{Block, block_around, keyword_offset, line_start, preamble_start};
-use super::file::{File, Hit, syntax};
+use super::file::{File, Hit, searched_syntax};
 use crate::parse::code::FileChange;
-use crate::parse::code::paths::Language;
-use crate::parse::code::source::Source;
+use crate::parse::code::names::has_word;
+use crate::parse::code::outline::{Block, Kind, Outline};
+use crate::parse::code::source::{Source, line_start};
+use crate::parse::code::stubs::{failure, is_todo, says_not_implemented};
 use crate::parse::patterns::pattern;
 
 #[derive(Clone)]
@@ -15,54 +17,83 @@ pub struct Method {
     name: String,
 }
 
-pub fn find(file: &File) -> Vec<Hit> {
-    let failure = pattern!(
-        r"\b(?:(?:todo|unimplemented|panic|bail)!|TODO\(|panic\(|error\(|assert\(|(?:raise|throw|fail)\b",
-        r"|return (?:[\w{}]+, )*(?:errors\.New|fmt\.Errorf)\(|Err\()",
-    );
-    let tests = file.test_code();
-    let starts = failure.find_iter(&file.source.code).map(|found| found.start());
-    starts
-        .filter(|start| !tests.iter().any(|test| test.contains(start)))
-        .filter_map(|at| stub_at(file, at))
-        .collect()
+/// A block that holds the failing statement.
+struct Scope<'a> {
+    /// What announces it, with any decorators or attributes.
+    head: &'a str,
+    start: usize,
+    body_start: usize,
+    name: Option<String>,
+    is_function: bool,
 }
 
-fn stub_at(file: &File, at: usize) -> Option<Hit> {
-    let source = &file.source;
-    let end = statement_end(source, at);
-    let statement = &source.bare[at..end];
-    let is_admitted = admits_being_unfinished(file, at, statement);
-    if !is_admitted && !says_not_implemented(statement) {
-        return None;
+pub fn find(file: &File) -> Vec<Hit> {
+    let tests = file.test_code();
+    let outline = LazyCell::new(|| Outline::new(file.source.clone()));
+    let mut hits = Vec::new();
+    for at in failure().find_iter(&file.source.code).map(|found| found.start()) {
+        let end = statement_end(&file.source, at);
+        let statement = &file.source.bare[at..end];
+        // Go has `context.TODO()`.
+        let is_other_todo = statement.starts_with("TODO(")
+            && (!file.path.ends_with(".kt") || file.source.code[..at].ends_with('.'));
+        let is_admitted = is_todo(statement) && !is_other_todo;
+        if (is_admitted || says_not_implemented(statement))
+            && !tests.iter().any(|test| test.contains(&at))
+        {
+            hits.extend(stub_at(file, &outline, at..end, is_admitted));
+        }
     }
-    let block = block_around(file, at);
-    let head = block.as_ref().map_or("", |block| &source.code[block.head.clone()]);
-    let outline = outside_brackets(head);
-    let name = function_name(file.syntax, &outline);
-    let class =
-        block.as_ref().and_then(|block| block_around(file, keyword_offset(source, &block.head)));
-    let class_head = class.as_ref().map_or("", |class| &source.code[class.head.clone()]);
+    hits
+}
+
+fn stub_at(
+    file: &File,
+    outline: &Outline,
+    statement: Range<usize>,
+    is_admitted: bool,
+) -> Option<Hit> {
+    let (source, at) = (&file.source, statement.start);
+    let mut scopes =
+        outline.around(at).into_iter().rev().filter_map(|block| scope(outline, block, at));
+    let function = scopes.next().filter(|scope| scope.is_function);
+    let class = scopes.next();
     if !is_admitted {
-        let function =
-            block.as_ref().filter(|block| name.is_some() && always_reaches(source, block, at))?;
-        let is_deliberate = is_abstract(head, class_head)
+        let function = function.as_ref()?;
+        let class_head = class.as_ref().map_or("", |class| class.head);
+        if !always_reaches(source, function, &statement)
+            || is_abstract(function.head, class_head)
             || is_described_as_abstract(source, function, class.as_ref(), at)
-            || is_fallback(source, function, class_head)
-            || is_in_macro(source, at);
-        if is_deliberate {
+            || is_fallback(function, class_head)
+            || is_in_macro(source, at)
+        {
             return None;
         }
     }
-    let mut hit = file.hit(at..end);
+    let mut hit = file.hit(statement);
+    let name = function.and_then(|function| function.name);
+    let class = class.filter(|class| !class.is_function).and_then(|class| class.name);
     // Stubs read alike, so one that was filled in must not account for another.
-    hit.marker = name.map_or(hit.identity, str::to_owned);
-    hit.identity = hit.marker.clone();
-    hit.next_line = class_name(class_head).unwrap_or_default().to_owned();
-    hit.method = class_name(class_head)
-        .zip(name)
-        .map(|(class, name)| Method { class: class.into(), name: name.into() });
+    hit.identity = name.clone().unwrap_or(hit.identity);
+    hit.marker = hit.identity.clone();
+    hit.next_line = class.clone().unwrap_or_default();
+    hit.method = class.zip(name).map(|(class, name)| Method { class, name });
     Some(hit)
+}
+
+/// None unless the block's body begins before `at`.
+fn scope<'a>(outline: &'a Outline, block: &Block, at: usize) -> Option<Scope<'a>> {
+    let start = block.span.start;
+    let body_start = outline.body_start(block).filter(|body_start| *body_start <= at)?;
+    let (kind, name) = outline.definition(block).unzip();
+    let is_function = matches!(kind, Some(Kind::Function | Kind::Method));
+    Some(Scope {
+        head: &outline.source.code[start..body_start],
+        start,
+        body_start,
+        name,
+        is_function,
+    })
 }
 
 fn statement_end(source: &Source, start: usize) -> usize {
@@ -76,30 +107,6 @@ fn statement_end(source: &Source, start: usize) -> usize {
         };
     }
     end
-}
-
-/// These are no guards, wherever they stand.
-fn admits_being_unfinished(file: &File, at: usize, statement: &str) -> bool {
-    if statement.starts_with("TODO(") {
-        // Go has `context.TODO()`.
-        return file.path.ends_with(".kt") && !file.source.code[..at].ends_with('.');
-    }
-    pattern!(r#"^todo!\s*[(\[{]|^(?:panic|unimplemented|raise|throw)\b[^"'`]*["'`](?:TODO|FIXME)(?:["'`:]| implement)"#)
-        .is_match(statement)
-}
-
-fn says_not_implemented(statement: &str) -> bool {
-    let unwritten = pattern!(
-        r"^unimplemented!|^(?:raise|throw)\s+(?:new\s+)?[\w.\\:]*NotImplemented",
-        r#"|["'`][^"'`]*\b(?i-u:not (?:yet )?implemented|unimplemented|implement me)\b"#,
-    );
-    let deliberate = pattern!(
-        r"(?i-u:sub-?class|child class|derived|overrid|abstract|(?:must|should) (?:be )?(?:implement|define)",
-        r"|unsupported\b|not supported|n[o']t support|not (?:available|allowed|applicable)|can(?:no|'?)t |read-?only",
-        r"|does(?: no|n')t|NotSupported|self\.class|type\(self\)|__class__",
-        r"|deprecated|instead|implemented (?:on|for|by|in) )",
-    );
-    unwritten.is_match(statement) && !deliberate.is_match(statement)
 }
 
 fn is_abstract(head: &str, class_head: &str) -> bool {
@@ -120,19 +127,19 @@ fn is_abstract(head: &str, class_head: &str) -> bool {
 /// By the comments or the docstring of the function, or those that introduce its class.
 fn is_described_as_abstract(
     source: &Source,
-    function: &Block,
-    class: Option<&Block>,
+    function: &Scope,
+    class: Option<&Scope>,
     at: usize,
 ) -> bool {
     let description = pattern!(r"(?i-u:sub-?class|(?:base|child|derived) class|overrid|abstract)");
-    let own = prose(source, preamble_start(source, function.head.start)..at);
+    let own = prose(source, preamble_start(source, function.start)..at);
     if pattern!(r"\b(?:TODO|FIXME)\b").is_match(&own) {
         return false;
     }
     let of_class = class.map(|class| {
         let first_member =
             source.code[class.body_start..].find(char::is_alphabetic).unwrap_or_default();
-        prose(source, preamble_start(source, class.head.start)..class.body_start + first_member)
+        prose(source, preamble_start(source, class.start)..class.body_start + first_member)
     });
     description.is_match(&own)
         || of_class.is_some_and(|prose| {
@@ -141,6 +148,11 @@ fn is_described_as_abstract(
             )
             .is_match(&prose)
         })
+}
+
+/// The start of the comments above the line at `start`.
+fn preamble_start(source: &Source, start: usize) -> usize {
+    source.code[..start].trim_end().len()
 }
 
 /// The words of the comments and strings in `range`.
@@ -152,70 +164,31 @@ fn prose(source: &Source, range: Range<usize>) -> String {
 }
 
 /// It stands in for what a platform or an installation lacks.
-fn is_fallback(source: &Source, function: &Block, outer_head: &str) -> bool {
-    let preamble = &source.code[preamble_start(source, function.head.start)..function.head.end];
-    preamble.contains("#[cfg(") || outer_head.trim_start().starts_with("except")
+fn is_fallback(function: &Scope, outer_head: &str) -> bool {
+    function.head.contains("#[cfg(") || outer_head.starts_with("except")
 }
 
 /// What a Rust macro expands to is not this project's function.
 fn is_in_macro(source: &Source, at: usize) -> bool {
     let opening = pattern!(r"\b(?:macro_rules!\s*\w+|quote(?:_spanned)?!)\s*$");
     let mut brackets = std::iter::successors(source.enclosing(at), |&open| source.enclosing(open));
-    brackets.any(|open| opening.is_match(&source.code[line_start(source, open)..open]))
+    brackets.any(|open| opening.is_match(&source.code[line_start(&source.code, open)..open]))
 }
 
-/// Whether nothing in the block can avoid the statement at `at`.
-fn always_reaches(source: &Source, block: &Block, at: usize) -> bool {
+/// Whether nothing in the function can avoid the statement.
+fn always_reaches(source: &Source, function: &Scope, statement: &Range<usize>) -> bool {
     let branch = pattern!(
         r"\b(?:if|unless|else|match|switch|case|when|for|while|try|rescue|return|yield)\b|\?|\|\||=>"
     );
-    let before = source.code[block.body_start..at].trim_end();
-    let condition =
-        pattern!(r"\b(?:if|unless)\b").is_match(&source.code[at..statement_end(source, at)]);
-    !condition && !branch.is_match(before.strip_suffix("return").unwrap_or(before))
-}
-
-/// None if `head` announces no function, or one without a name, such as a callback.
-fn function_name(syntax: Language, head: &str) -> Option<&str> {
-    let names = match syntax {
-        Language::Python | Language::Ruby => {
-            pattern!(r"(?m)^\s*(?:async )?defp?\s+(?:self\.)?(\w+)")
-        }
-        Language::Rust => pattern!(r"\bfn\s+(\w+)"),
-        Language::Go => pattern!(r"^\s*func\s+(?:\(\)\s*)?(\w+)"),
-        Language::Shell => return None,
-        Language::JavaScript | Language::Java | Language::CSharp => pattern!(
-            r"(\w+)\s*(?::[^=\n]+)?=\s*(?:async\s*)?(?:function\b|(?:\w+|\(\)[^=\n]*)\s*=>\s*$)",
-            r"|(?m:^)[ \t]*(?:[\w<>\[\],.?:*&]+[ \t]+)*[*&]?(?:\w+(?:::|\.))*(\w+)\s*(?:<[^()]*>)?\(",
-        ),
-    };
-    let name = names.captures_iter(head).last()?.iter().skip(1).flatten().next()?.as_str();
-    let is_keyword = pattern!(
-        r"^(?:if|elseif|for|foreach|while|switch|when|catch|using|lock|function|async|return)$"
-    );
-    (!is_keyword.is_match(name)).then_some(name)
-}
-
-/// `code` with its brackets emptied.
-fn outside_brackets(code: &str) -> String {
-    let (mut outline, mut depth) = (String::new(), 0_usize);
-    for letter in code.chars() {
-        depth = depth.saturating_sub(usize::from(")]}".contains(letter)));
-        if depth == 0 {
-            outline.push(letter);
-        }
-        depth += usize::from("([{".contains(letter));
-    }
-    outline
-}
-
-fn class_name(head: &str) -> Option<&str> {
-    Some(pattern!(r"\b(?:class|module|struct)\s+(\w+)").captures(head)?.get(1)?.as_str())
+    let before = source.code[function.body_start..statement.start].trim_end();
+    source.enclosing(statement.start) == source.enclosing(function.body_start)
+        && !pattern!(r"\b(?:if|unless)\b").is_match(&source.code[statement.clone()])
+        && !branch.is_match(before.strip_suffix("return").unwrap_or(before))
 }
 
 /// Whether a changed file has a class that names the method's own as its base, and then defines the method.
 pub fn is_overridden(method: &Method, changes: &[FileChange]) -> bool {
-    changes.iter().any(|change| match (&change.after, syntax(&change.path)) {
+    changes.iter().any(|change| match (&change.after, searched_syntax(&change.path)) {
         (Some(text), Some(syntax)) if text.contains(&method.class) => {
             overrides(&Source::new(text, syntax), method)
         }
@@ -232,8 +205,4 @@ fn overrides(source: &Source, method: &Method) -> bool {
         has_word(&head[1], &method.class)
             && has_word(&source.code[head.get_match().end()..end], &method.name)
     })
-}
-
-fn has_word(code: &str, word: &str) -> bool {
-    code.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|found| found == word)
 }

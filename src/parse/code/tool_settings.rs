@@ -7,8 +7,9 @@ use std::collections::HashSet;
 use regex::Regex;
 use serde_json::{Map, Value};
 
-use crate::parse::code::FileChange;
-use crate::parse::code::paths::file_name;
+use super::FileChange;
+use super::names::words;
+use super::paths::file_name;
 use crate::parse::patterns::pattern;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,7 +19,6 @@ pub enum Tool {
     Linter,
 }
 
-#[derive(Debug, PartialEq, Eq)]
 pub enum Old {
     WholeFile,
     Text(String),
@@ -95,8 +95,7 @@ pub fn old(tool: Tool, change: &FileChange, has_other_scripts: bool) -> Option<O
                     .find_iter(text)
                     .map(|line| line.as_str().trim())
             };
-            let (old, new): (HashSet<&str>, HashSet<&str>) =
-                (members(before).collect(), members(after).collect());
+            let [old, new] = [before, after].map(|text| HashSet::<&str>::from_iter(members(text)));
             (!old.is_subset(&new) || new.difference(&old).any(|line| line.contains('!')))
                 .then_some(Old::WholeFile)
         }
@@ -110,8 +109,7 @@ pub fn old(tool: Tool, change: &FileChange, has_other_scripts: bool) -> Option<O
 /// A line of a runner's settings, gained or lost, that has to do with choosing tests.
 pub fn may_leave_tests_out(change: &FileChange) -> Option<&str> {
     let [old, new] = change.texts().map(|text| text.lines().map(str::trim).collect::<Vec<_>>());
-    let (old_set, new_set): (HashSet<&str>, HashSet<&str>) =
-        (old.iter().copied().collect(), new.iter().copied().collect());
+    let [old_set, new_set] = [&old, &new].map(|lines| HashSet::<&str>::from_iter(lines.clone()));
     let chooses = pattern!(
         r"(?i-u)(?:\bexclude|skip|\bignore|deselect|disable|filter)[[:print:]]*(?:test|spec)",
         r"|test[[:print:]]*(?:exclude|skip|ignore|disable|enabled|filter)|exclude(?:Tags|dGroups)|ignoreFailures",
@@ -123,8 +121,8 @@ pub fn may_leave_tests_out(change: &FileChange) -> Option<&str> {
     );
     let gained = new.into_iter().find(|line| !old_set.contains(line) && chooses.is_match(line));
     let is_widened = |line: &str| {
-        let kept = crate::parse::code::names::words(line);
-        new_set.iter().any(|other| kept.is_subset(&crate::parse::code::names::words(other)))
+        let kept = words(line);
+        new_set.iter().any(|other| kept.is_subset(&words(other)))
     };
     gained.or(old
         .into_iter()
