@@ -3,64 +3,68 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::steps::numbers;
-use super::text::{count, one_line};
+use super::text::{capital, count, files_and_lines, join, one_line};
 use super::{evidence, verification};
 use crate::rules::request;
-use crate::rules::run::{Basis, Evidence, Job, Outcome, Run, Status, Step, StepSource, StepStatus};
+use crate::rules::run::{Basis, Job, Outcome, Run, Status, Step, StepSource, StepStatus};
 use crate::rules::workflow::{CheckKind, Workflow};
 
 const MOST_NAMED_CHECKS: usize = 4;
 
-pub fn sentences(workflow: &Workflow, run: &Run) -> String {
+pub(super) fn sentences(workflow: &Workflow, run: &Run) -> String {
     let job = &run.job;
-    let unchecked = |why: &str| Some(format!("{why}, so the request itself was not checked"));
-    let unchecked = match request::follow_ups(job) {
-        _ if job.oversized.is_some() => unchecked("The list was too long"),
-        _ if job.was_read() => {
-            (!job.has_steps()).then(|| "The reader found no step in the request".into())
-        }
-        _ if !job.has_steps() => unchecked("No steps were listed"),
-        _ if !job.has_steps_of_the_person() => unchecked("The steps are the agent's own"),
-        0 => None,
-        later => Some(format!(
-            "What you said in {} with no list was not checked",
-            count(later as u64, "later prompt")
-        )),
-    };
-    let parts = [
+    let sentences = [
         steps(job),
         uncounted(job),
         verification::sentence(job),
         checks(workflow, run),
         pages(workflow, run),
         size(run),
-        unchecked,
+        unchecked(job),
     ];
-    parts.into_iter().flatten().map(|sentence| format!(" {sentence}.")).collect()
+    join(sentences, ". ")
 }
 
 fn steps(job: &Job) -> Option<String> {
     job.counted().next()?;
-    let with = |status| -> Vec<usize> {
-        job.counted()
-            .filter(|step| step.standing.status == status)
-            .map(|step| step.number)
-            .collect()
-    };
     let judged = if job.was_read() { "judged by the reader" } else { "on a model's judgement" };
-    let held = [
+    let kinds = [
         (StepStatus::Proven, "proven"),
         (StepStatus::Seen, "seen in the files"),
         (StepStatus::Judged, judged),
     ];
-    let held = held
-        .into_iter()
-        .map(|(status, what)| (with(status).len(), what))
-        .filter(|(steps, _)| *steps > 0);
-    let held: Vec<String> = held.map(|(steps, what)| format!("{steps} {what}")).collect();
-    let held = if held.is_empty() { String::new() } else { format!(": {}", held.join(", ")) };
+    let held = kinds.map(|(status, what)| {
+        let steps = job.held().filter(|step| step.standing.status == status).count();
+        (steps > 0).then(|| format!("{steps} {what}"))
+    });
     // The caveats name those that do not hold.
-    Some(format!("{} of {}{held}", job.held().count(), count(job.counted().count() as u64, "step")))
+    Some(join([share_of_steps(job), join(held, ", ")], ": "))
+}
+
+/// "5 of 6 steps"
+pub(super) fn share_of_steps(job: &Job) -> String {
+    format!("{} of {}", job.held().count(), count(job.counted().count(), "step"))
+}
+
+fn unchecked(job: &Job) -> Option<String> {
+    let why = if job.oversized.is_some() {
+        "The list was too long"
+    } else if job.was_read() {
+        return (!job.has_steps()).then(|| "The reader found no step in the request".into());
+    } else if !job.has_steps() {
+        "No steps were listed"
+    } else if !job.has_steps_of_the_person() {
+        "The steps are the agent's own"
+    } else {
+        let later = request::follow_ups(job);
+        return (later > 0).then(|| {
+            format!(
+                "What you said in {} with no list was not checked",
+                count(later, "later prompt")
+            )
+        });
+    };
+    Some(format!("{why}, so the request itself was not checked"))
 }
 
 /// The steps that are left for the person have lines of their own.
@@ -86,59 +90,60 @@ fn uncounted(job: &Job) -> Option<String> {
 
 /// "297 tests and lint pass"
 fn checks(workflow: &Workflow, run: &Run) -> Option<String> {
-    let (mut tests, mut declared, mut names, mut others) =
-        (IndexMap::new(), 0, Vec::new(), Vec::new());
-    // An override of some tests leaves the others standing.
-    let has_held = |found: &&Evidence| {
-        found.outcome == Outcome::Passed
-            || (found.outcome == Outcome::Waived && found.tests_passed.is_some())
-    };
+    let mut suites = IndexMap::new();
+    let mut declared = 0;
+    let mut names = Vec::new();
+    let mut others = Vec::new();
     for check in workflow.checks() {
-        let Some(found) = run.latest(&check.id).filter(has_held) else {
+        let Some(found) = run.latest(&check.id) else {
             continue;
         };
-        let passed = found.tests_passed.filter(|_| !check.is_settled_by_one_pass());
+        match found.outcome {
+            Outcome::Passed => {}
+            // An override of some tests leaves the others standing.
+            Outcome::Waived if found.tests_passed.is_some() => {}
+            _ => continue,
+        }
+        let passed = if check.is_settled_by_one_pass() { None } else { found.tests_passed };
         match (&check.kind, passed) {
             (CheckKind::Steps(_) | CheckKind::App(..), _) => {}
             (CheckKind::Tests(exec, _), Some(passed)) => {
-                tests.insert((&exec.command, &exec.launch.dir), passed);
+                suites.insert((&exec.command, &exec.launch.dir), passed);
             }
             (CheckKind::DeclaredTests { .. }, Some(passed)) => declared = passed,
             // It fails as it did before, which a caveat says.
             (CheckKind::Run(_), _) if found.basis != Basis::Proven => {}
             (CheckKind::Run(exec), _) if names.len() < MOST_NAMED_CHECKS => {
-                names.push(check.name.as_ref().map_or_else(
-                    || format!("`{}`", one_line(&exec.command, 40)),
-                    |name| one_line(name, 40),
-                ));
+                names.push(match &check.name {
+                    Some(name) => one_line(name, 40),
+                    None => format!("`{}`", one_line(&exec.command, 40)),
+                })
             }
             _ => others.push(found.basis),
         }
     }
     // The declared tests are among the suite's.
-    let tests = tests.values().sum::<u64>().max(declared);
-    let total = tests + (names.len() + others.len()) as u64;
-    let mut parts: Vec<String> =
-        (tests > 0).then(|| count(tests, "test")).into_iter().chain(names).collect();
-    if !others.is_empty() {
-        parts.push(count(
-            others.len() as u64,
-            if parts.is_empty() { "check" } else { "other check" },
-        ));
+    passing(suites.values().sum::<u64>().max(declared), names, &others)
+}
+
+/// `others` has the basis of each check that is not named.
+fn passing(tests: u64, mut names: Vec<String>, others: &[Basis]) -> Option<String> {
+    let verb = if tests as usize + names.len() + others.len() == 1 { "passes" } else { "pass" };
+    if tests > 0 {
+        names.insert(0, count(tests, "test"));
     }
-    let (last, first) = parts.split_last()?;
-    let all =
-        if first.is_empty() { last.clone() } else { format!("{} and {last}", first.join(", ")) };
-    let on_less =
-        [Basis::Judgement, Basis::Person, Basis::AgentsWord].into_iter().filter_map(|basis| {
-            let checks = others.iter().filter(|other| **other == basis).count();
-            (checks > 0).then(|| format!(", {checks} of them on {}", evidence::basis(basis)))
-        });
-    Some(super::summary::capital(&format!(
-        "{all} {}{}",
-        if total == 1 { "passes" } else { "pass" },
-        on_less.collect::<String>()
-    )))
+    if !others.is_empty() {
+        names.push(count(others.len(), if names.is_empty() { "check" } else { "other check" }));
+    }
+    let last = names.pop()?;
+    let mut sentence = format!("{} {verb}", join([names.join(", "), last], " and "));
+    for basis in [Basis::Judgement, Basis::Person, Basis::AgentsWord] {
+        let checks = others.iter().filter(|other| **other == basis).count();
+        if checks > 0 {
+            sentence += &format!(", {checks} of them {}", evidence::resting_on(basis));
+        }
+    }
+    Some(capital(&sentence))
 }
 
 /// "The app starts, and 3 pages loaded: /, /about, /cart"
@@ -149,8 +154,7 @@ fn pages(workflow: &Workflow, run: &Run) -> Option<String> {
         .filter(|found| found.outcome == Outcome::Passed);
     let loaded: IndexSet<String> =
         passed.map(|found| super::pages::shortened(&found.summary)).collect();
-    (!loaded.is_empty())
-        .then(|| format!("The app starts, and {}", Vec::from_iter(loaded).join("; ")))
+    (!loaded.is_empty()).then(|| format!("The app starts, and {}", join(loaded, "; ")))
 }
 
 pub fn size(run: &Run) -> Option<String> {
@@ -161,7 +165,7 @@ pub fn size(run: &Run) -> Option<String> {
     let has_run_tests = run.evidence.iter().any(|found| found.tests_passed.is_some());
     let untested =
         if has_run_tests && !size.may_have_changed_tests { ", no test changed" } else { "" };
-    Some(format!("{}, +{} −{}{untested}", count(size.files, "file"), size.added, size.removed))
+    Some(files_and_lines(size.files, size.added, size.removed) + untested)
 }
 
 pub fn caveats(run: &Run) -> Vec<String> {
@@ -174,25 +178,28 @@ pub fn caveats(run: &Run) -> Vec<String> {
             by_caveat.entry(caveat).or_default().push(step.number);
         }
     }
-    let of_steps = by_caveat.into_iter().map(|(caveat, steps)| match steps[..] {
-        [number] => format!("{}: {}", label(&run.job.steps[number - 1]), one_line(caveat, 900)),
-        _ => format!("{}: {}", named(&steps), one_line(caveat, 900)),
-    });
-    let is_job = |step: &Step| {
-        matches!(step.source, StepSource::Plan | StepSource::TaskFile | StepSource::NamedFile)
-    };
-    let lists = run.job.steps.chunk_by(|one, other| one.list == other.list);
-    let emptied = lists
-        .filter(|list| is_job(&list[0]) && list.iter().all(|step| !step.standing.is_counted()));
-    let emptied = emptied.map(|list| {
-        let what = if list[0].source == StepSource::Plan { "plan" } else { "task file" };
-        format!("every step of the {what} was set aside, so none of it was checked")
-    });
-    of_steps
-        .chain(lists_set_aside(&run.job, true))
-        .chain(emptied)
-        .chain(verification::caveats(&run.job))
-        .collect()
+    let mut caveats = Vec::new();
+    for (caveat, steps) in by_caveat {
+        let steps = match steps[..] {
+            [number] => label(&run.job.steps[number - 1]),
+            _ => named(&steps),
+        };
+        caveats.push(format!("{steps}: {}", one_line(caveat, 900)));
+    }
+    caveats.extend(lists_set_aside(&run.job, true));
+    for list in run.job.steps.chunk_by(|one, other| one.list == other.list) {
+        let what = match list[0].source {
+            StepSource::Plan => "plan",
+            StepSource::TaskFile | StepSource::NamedFile => "task file",
+            _ => continue,
+        };
+        if list.iter().all(|step| !step.standing.is_counted()) {
+            caveats
+                .push(format!("every step of the {what} was set aside, so none of it was checked"));
+        }
+    }
+    caveats.extend(verification::caveats(&run.job));
+    caveats
 }
 
 fn named(steps: &[usize]) -> String {
@@ -214,12 +221,10 @@ pub fn notes_on_steps(job: &Job) -> impl Iterator<Item = String> {
 
 /// The concerns that the request itself called for.
 pub fn asked_for(job: &Job) -> impl Iterator<Item = String> {
-    let facts = job
-        .concerns
-        .iter()
-        .filter(|concern| concern.asked_for.is_some())
-        .map(|concern| &concern.fact);
-    let facts = super::concerns::summed_up(facts.map(String::as_str).collect::<IndexSet<_>>());
+    let asked_for = job.concerns.iter().filter(|concern| concern.asked_for.is_some());
+    let facts = super::concerns::summed_up(
+        asked_for.map(|concern| concern.fact.as_str()).collect::<IndexSet<_>>(),
+    );
     facts.into_iter().map(|fact| format!("as your request calls for, {fact}"))
 }
 

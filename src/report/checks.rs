@@ -46,7 +46,7 @@ pub fn rows<'a>(workflow: &'a Workflow, run: &'a Run) -> Vec<CheckRow<'a>> {
         CheckRow {
             state: &check.id.state,
             name: check.label(),
-            basis: evidence.map_or(Basis::of(check), |evidence| evidence.basis),
+            basis: evidence.map_or(check.kind.row().basis, |evidence| evidence.basis),
             outcome,
             is_current: evidence.is_some_and(|evidence| {
                 run.memory.are_alike(evidence.mark.tree.as_ref(), last_tree)
@@ -65,8 +65,7 @@ pub fn tally(rows: &[CheckRow]) -> Vec<Share> {
     let mut rows: Vec<&CheckRow> = rows.iter().collect();
     rows.sort_by_key(|row| (row.outcome as u8, row.basis as u8));
     let what = |row: &CheckRow| match (row.outcome, row.basis) {
-        (Outcome::Passed, Basis::Proven) => evidence::basis(row.basis).to_owned(),
-        (Outcome::Passed, basis) => format!("on {}", evidence::basis(basis)),
+        (Outcome::Passed, basis) => evidence::resting_on(basis),
         (outcome, _) => evidence::outcome(outcome).to_owned(),
     };
     let share =
@@ -75,17 +74,21 @@ pub fn tally(rows: &[CheckRow]) -> Vec<Share> {
 }
 
 pub fn unmet(rows: &[CheckRow], run: &Run) -> Vec<String> {
+    let mut lines = Vec::new();
+    if let Some(verdict) = &run.verdict {
+        lines.extend(verdict.fault.iter().map(|fault| format!("? {}", one_line(fault, 600))));
+        lines.extend(
+            evidence::breaches(&verdict.breaches).iter().map(|breach| format!("✗ {breach}")),
+        );
+    }
     // An approval that is awaited is the halt's own reason.
-    let failing =
-        rows.iter().filter(|row| matches!(row.outcome, Outcome::Failed | Outcome::Undetermined));
-    let checks = failing.filter_map(|row| row.evidence).map(evidence::line);
-    let of_gate = run.verdict.iter().flat_map(|verdict| {
-        let faults = verdict.fault.iter().map(|fault| format!("? {}", one_line(fault, 600)));
-        faults.chain(
-            evidence::breaches(&verdict.breaches).into_iter().map(|breach| format!("✗ {breach}")),
-        )
-    });
-    of_gate.chain(checks).collect()
+    lines.extend(
+        rows.iter()
+            .filter(|row| row.has_failed())
+            .filter_map(|row| row.evidence)
+            .map(evidence::line),
+    );
+    lines
 }
 
 impl CheckRow<'_> {
@@ -102,7 +105,11 @@ impl CheckRow<'_> {
     }
 
     pub fn is_unmet(&self) -> bool {
-        !self.outcome.holds() && self.outcome != Outcome::NotRun
+        evidence::is_unmet(self.outcome)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        matches!(self.outcome, Outcome::Failed | Outcome::Undetermined)
     }
 
     pub fn is_stale(&self) -> bool {
@@ -119,14 +126,17 @@ impl CheckRow<'_> {
 
     /// Missing steps are shown among the steps.
     pub fn missing(&self) -> &[String] {
-        self.evidence.filter(|_| !self.is_of_steps).map_or(&[], |evidence| &evidence.missing)
+        match self.evidence {
+            Some(evidence) if !self.is_of_steps => &evidence.missing,
+            _ => &[],
+        }
     }
 
     /// How many missing things the evidence has no room to name.
     pub fn unnamed(&self) -> u64 {
-        let named = self.evidence.filter(|_| !self.missing().is_empty());
-        named.map_or(0, |evidence| {
-            evidence.missing_count.saturating_sub(evidence.missing.len() as u64)
-        })
+        match (self.evidence, self.missing().len()) {
+            (Some(evidence), named @ 1..) => evidence.missing_count.saturating_sub(named as u64),
+            _ => 0,
+        }
     }
 }

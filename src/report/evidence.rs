@@ -1,6 +1,6 @@
 //! A verdict in words: what passed, and exactly what is missing.
 
-use super::text::{clip, indent, listed, one_line, plain};
+use super::text::{clip, indent, join, listed, one_line, plain};
 use crate::rules::run::{Basis, Breach, Evidence, Outcome, StrayKind, Verdict};
 
 /// How much of each failure there is room for.
@@ -12,6 +12,7 @@ pub struct Detail {
 
 impl Detail {
     pub const FULL: Self = Self { names: 40, excerpts: true };
+    pub const MIDDLE: Self = Self { names: 15, excerpts: true };
     pub const BRIEF: Self = Self { names: 8, excerpts: false };
 }
 
@@ -47,6 +48,11 @@ pub fn basis(basis: Basis) -> &'static str {
     }
 }
 
+/// Follows a number of checks that passed.
+pub fn resting_on(on: Basis) -> String {
+    format!("{}{}", if on == Basis::Proven { "" } else { "on " }, basis(on))
+}
+
 pub fn line(evidence: &Evidence) -> String {
     let label = match (evidence.basis, evidence.outcome) {
         (_, Outcome::Waived) => " [overridden]".to_owned(),
@@ -65,17 +71,15 @@ pub fn line(evidence: &Evidence) -> String {
 }
 
 fn failure(evidence: &Evidence, detail: Detail) -> String {
-    let mut lines: Vec<String> = evidence
-        .missing
-        .iter()
-        .take(detail.names)
-        .map(|name| format!("- {}", one_line(name, 400)))
-        .collect();
+    let named = evidence.missing.iter().take(detail.names);
+    let mut lines = Vec::from_iter(named.map(|name| format!("- {}", one_line(name, 400))));
     let unnamed = evidence.missing_count.saturating_sub(lines.len() as u64);
     if unnamed > 0 && !lines.is_empty() {
         lines.push(format!("- and {unnamed} more"));
     }
-    if let Some(excerpt) = evidence.excerpt.as_ref().filter(|_| detail.excerpts) {
+    if detail.excerpts
+        && let Some(excerpt) = &evidence.excerpt
+    {
         lines.push(indent(&plain(excerpt), "| "));
     }
     lines.extend(evidence.log.iter().map(|log| format!("Full output: {log}")));
@@ -84,89 +88,71 @@ fn failure(evidence: &Evidence, detail: Detail) -> String {
 }
 
 pub fn breaches(breaches: &[Breach]) -> Vec<String> {
-    let strays = |wanted| -> Vec<&str> {
-        let paths = breaches.iter().filter_map(|breach| match breach {
-            Breach::Stray { path, kind, .. } if *kind == wanted => Some(path.as_str()),
-            _ => None,
-        });
-        paths.collect()
-    };
-    let kinds = [
-        (StrayKind::Protected, "protected files were changed"),
-        (StrayKind::OutsideScope, "files outside this state's `write` were changed"),
-    ];
-    let strays = kinds
-        .into_iter()
-        .map(|(kind, what)| (strays(kind), what))
-        .filter(|(paths, _)| !paths.is_empty());
-    let overruns = breaches.iter().filter_map(|breach| match breach {
-        Breach::TooManyFiles { limit, found } => {
-            Some(format!("{found} files were changed, and this state allows {limit}"))
+    let mut protected = Vec::new();
+    let mut outside = Vec::new();
+    let mut overruns = Vec::new();
+    for breach in breaches {
+        match breach {
+            Breach::Stray { path, kind: StrayKind::Protected, .. } => protected.push(path),
+            Breach::Stray { path, kind: StrayKind::OutsideScope, .. } => outside.push(path),
+            Breach::TooManyFiles { limit, found } => overruns.push((found, "files", limit)),
+            Breach::TooManyLines { limit, found } => overruns.push((found, "lines", limit)),
         }
-        Breach::TooManyLines { limit, found } => {
-            Some(format!("{found} lines were changed, and this state allows {limit}"))
+    }
+    let mut lines = Vec::new();
+    for (what, paths) in
+        [("protected files", protected), ("files outside this state's `write`", outside)]
+    {
+        if !paths.is_empty() {
+            lines.push(format!("{what} were changed: {}", listed(paths)));
         }
-        Breach::Stray { .. } => None,
-    });
-    strays.map(|(paths, what)| format!("{what}: {}", listed(paths))).chain(overruns).collect()
+    }
+    for (found, what, limit) in overruns {
+        lines.push(format!("{found} {what} were changed, and this state allows {limit}"));
+    }
+    lines
+}
+
+pub fn is_unmet(outcome: Outcome) -> bool {
+    !outcome.holds() && outcome != Outcome::NotRun
 }
 
 /// What stands in the way, one entry after another; empty if nothing does.
 pub fn lacking(verdict: &Verdict, detail: Detail) -> String {
     let faults = verdict.fault.iter().map(|fault| format!("? {}", clip(&plain(fault), 1000)));
     let breaches = breaches(&verdict.breaches).into_iter().map(|breach| format!("✗ {breach}"));
-    let unmet = verdict
-        .evidence
-        .iter()
-        .filter(|evidence| !evidence.outcome.holds() && evidence.outcome != Outcome::NotRun);
-    faults
-        .chain(breaches)
-        .chain(unmet.map(|evidence| failure(evidence, detail)))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let unmet = verdict.evidence.iter().filter(|found| is_unmet(found.outcome));
+    join(faults.chain(breaches).chain(unmet.map(|found| failure(found, detail))), "\n")
 }
 
 /// The caveats and notes of its checks, each on one line.
-pub fn remarks(verdict: &Verdict) -> Vec<String> {
+pub fn remarks(verdict: &Verdict) -> indexmap::IndexSet<String> {
     let remarks =
-        verdict.evidence.iter().flat_map(|evidence| evidence.caveats.iter().chain(&evidence.notes));
-    remarks
-        .map(|remark| one_line(remark, 600))
-        .collect::<indexmap::IndexSet<_>>()
-        .into_iter()
-        .collect()
+        verdict.evidence.iter().flat_map(|found| found.caveats.iter().chain(&found.notes));
+    remarks.map(|remark| one_line(remark, 600)).collect()
 }
 
 /// The whole verdict, under headings.
 pub fn verdict(verdict: &Verdict, detail: Detail) -> String {
-    let held = verdict
-        .evidence
-        .iter()
-        .filter(|evidence| matches!(evidence.outcome, Outcome::Passed | Outcome::Waived));
+    let each = |outcomes: &[Outcome], describe: fn(&Evidence) -> String| {
+        join(
+            verdict.evidence.iter().filter(|found| outcomes.contains(&found.outcome)).map(describe),
+            "\n",
+        )
+    };
     let parts = [
         ("Missing", lacking(verdict, detail)),
-        ("Passed", held.map(line).collect::<Vec<_>>().join("\n")),
-        ("Skipped", verdict.with(Outcome::Skipped).map(line).collect::<Vec<_>>().join("\n")),
-        (
-            "Only a warning",
-            verdict
-                .with(Outcome::Warned)
-                .map(|found| failure(found, Detail::BRIEF))
-                .collect::<Vec<_>>()
-                .join("\n"),
-        ),
+        ("Passed", each(&[Outcome::Passed, Outcome::Waived], line)),
+        ("Skipped", each(&[Outcome::Skipped], line)),
+        ("Only a warning", each(&[Outcome::Warned], |found| failure(found, Detail::BRIEF))),
         (
             "Not tried yet",
-            verdict
-                .with(Outcome::NotRun)
-                .map(|evidence| format!("- {}", one_line(&evidence.name, 160)))
-                .collect::<Vec<_>>()
-                .join("\n"),
+            each(&[Outcome::NotRun], |found| format!("- {}", one_line(&found.name, 160))),
         ),
     ];
-    let parts = parts.into_iter().filter(|(_, body)| !body.is_empty());
-    parts
-        .map(|(heading, body)| format!("{heading}:\n{}", indent(&body, "  ")))
-        .collect::<Vec<_>>()
-        .join("\n")
+    join(parts.map(|(heading, body)| headed(heading, &body)), "\n")
+}
+
+pub fn headed(heading: &str, body: &str) -> Option<String> {
+    (!body.is_empty()).then(|| format!("{heading}:\n{}", indent(body, "  ")))
 }

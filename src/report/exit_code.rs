@@ -1,6 +1,6 @@
 //! What `agnt run` exits with.
 
-use super::notice;
+use super::verdict;
 use crate::rules::run::{Outcome, Run, Status};
 use crate::rules::workflow::Workflow;
 
@@ -24,7 +24,11 @@ pub fn of_run(workflow: &Workflow, run: &Run) -> u8 {
         }
     }
     let is_finished = run.job.left_for_the_person().next().is_none();
-    if is_finished && notice::caveats(workflow, &run).is_empty() { 0 } else { ACCEPTED_WITH_CAVEAT }
+    if is_finished && verdict::caveats(workflow, &run).is_empty() {
+        0
+    } else {
+        ACCEPTED_WITH_CAVEAT
+    }
 }
 
 /// The first task that was not accepted decides, so that a caveat hides no failure.

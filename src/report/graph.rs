@@ -1,10 +1,10 @@
 //! A workflow's transition table as a graph, with the path that a run took; as Mermaid and as DOT.
 
-use super::notice;
-use super::summary::{Tone, verdict_tone};
-use super::text::{count, one_line};
+use super::summary::Tone;
+use super::text::{count, join, one_line};
+use super::verdict;
 use crate::rules::run::{Basis, Run};
-use crate::rules::workflow::{Edge, EdgeKind, State, StateKind, Workflow};
+use crate::rules::workflow::{EdgeKind, State, StateKind, Workflow};
 
 pub struct Graph {
     pub name: String,
@@ -40,7 +40,7 @@ impl Graph {
         let mut arrows: Vec<Arrow> = workflow
             .table()
             .iter()
-            .map(|edge: &Edge| Arrow {
+            .map(|edge| Arrow {
                 from: number(edge.from),
                 to: number(edge.to),
                 kind: edge.kind,
@@ -70,15 +70,15 @@ impl Graph {
 
 fn node(workflow: &Workflow, state: &State, run: Option<&Run>) -> Node {
     let fared = run.and_then(|run| fared(workflow, state, run));
-    let tone = match (&fared, run, state.kind) {
-        (Some((tone, _)), ..) => Some(*tone),
-        (None, None, StateKind::Final) => Some(Tone::Good),
-        (None, None, StateKind::Failure) => Some(Tone::Bad),
-        _ => None,
+    let (tone, note) = match (fared, state.kind) {
+        (Some((tone, note)), _) => (Some(tone), note),
+        (None, StateKind::Final) => (run.is_none().then_some(Tone::Good), "final".into()),
+        (None, StateKind::Failure) => (run.is_none().then_some(Tone::Bad), "failure".into()),
+        (None, _) => (None, demand(state)),
     };
     Node {
         name: one_line(&state.name, 80),
-        note: fared.map_or_else(|| demand(state), |(_, note)| note),
+        note,
         is_end: state.kind.is_end(),
         tone,
         is_current: run.is_some_and(|run| run.current_state == state.name),
@@ -86,58 +86,49 @@ fn node(workflow: &Workflow, state: &State, run: Option<&Run>) -> Node {
 }
 
 fn demand(state: &State) -> String {
-    let checks = match (state.kind, state.checks.len() as u64) {
-        (StateKind::Final, _) => return "final".into(),
-        (StateKind::Failure, _) => return "failure".into(),
-        (_, 0) => "no checks".into(),
-        (_, checks) => count(checks, "check"),
+    let checks = if state.checks.is_empty() {
+        "no checks".into()
+    } else {
+        count(state.checks.len(), "check")
     };
-    match state.write.is_read_only() {
-        true => format!("{checks}, read-only"),
-        false => checks,
-    }
+    checks + if state.write.is_read_only() { ", read-only" } else { "" }
 }
 
 fn fared(workflow: &Workflow, state: &State, run: &Run) -> Option<(Tone, String)> {
     if run.current_state == state.name {
-        return Some((verdict_tone(workflow, run), notice::label(workflow, run)));
+        return Some((verdict::tone(workflow, run), verdict::label(workflow, run)));
     }
     if run.unverified.contains(&state.name) {
         return Some((Tone::Doubt, "? unverified".into()));
     }
     let left = run.history.iter().rfind(|step| step.from == state.name)?;
+    if state.checks.iter().any(|check| run.waiver(&check.id).is_some()) {
+        return Some((Tone::Doubt, "! overridden".into()));
+    }
     let led_to = |exit: Option<_>| exit.is_some_and(|to| workflow[to].name == left.to);
     // The last move's receipt also names what the last look found in other states.
-    let passed: Vec<Basis> = state
-        .checks
-        .iter()
-        .filter(|check| left.passed.contains(&check.label()))
-        .map(Basis::of)
-        .collect();
-    let is_firm = passed.iter().any(|basis| matches!(basis, Basis::Proven | Basis::Person));
-    Some(match () {
-        () if state.checks.iter().any(|check| run.waiver(&check.id).is_some()) => {
-            (Tone::Doubt, "! overridden".into())
-        }
-        () if !led_to(state.on_complete) && led_to(state.on_fail) => {
-            (Tone::Bad, "✗ did not pass".into())
-        }
-        () if !led_to(state.on_complete) => (Tone::Plain, "last look failed".into()),
-        () if is_firm => (Tone::Good, format!("✓ {} passed", count(passed.len() as u64, "check"))),
-        () if passed.is_empty() => (Tone::Plain, "nothing checked".into()),
-        () => (Tone::Doubt, "passed, not proven".into()),
+    let passed =
+        Vec::from_iter(state.checks.iter().filter(|check| left.passed.contains(&check.label())));
+    let is_firm =
+        passed.iter().any(|check| matches!(check.kind.row().basis, Basis::Proven | Basis::Person));
+    Some(match led_to(state.on_complete) {
+        false if led_to(state.on_fail) => (Tone::Bad, "✗ did not pass".into()),
+        false => (Tone::Plain, "last look failed".into()),
+        true if is_firm => (Tone::Good, format!("✓ {} passed", count(passed.len(), "check"))),
+        true if passed.is_empty() => (Tone::Plain, "nothing checked".into()),
+        true => (Tone::Doubt, "passed, not proven".into()),
     })
 }
 
 impl Arrow {
     fn label(&self) -> String {
         let kind = match self.kind {
-            EdgeKind::Complete => None,
-            EdgeKind::Fail => Some("fails".to_owned()),
-            EdgeKind::LastLook => Some("last look".to_owned()),
+            EdgeKind::Complete => "",
+            EdgeKind::Fail => "fails",
+            EdgeKind::LastLook => "last look",
         };
         let times = (self.taken > 1).then(|| format!("{} times", self.taken));
-        kind.into_iter().chain(times).collect::<Vec<_>>().join(", ")
+        join([Some(kind.into()), times], ", ")
     }
 }
 
@@ -174,14 +165,14 @@ pub fn mermaid(graph: &Graph) -> String {
             EdgeKind::LastLook => "-.->",
             EdgeKind::Complete | EdgeKind::Fail => "-->",
         };
-        let label = Some(arrow.label()).filter(|label| !label.is_empty());
-        let label = label.map_or(String::new(), |label| format!("|{label}|"));
-        lines.push(format!("  s{} {line}{label} s{}", arrow.from, arrow.to));
+        let label = arrow.label();
+        let bar = if label.is_empty() { "" } else { "|" };
+        lines.push(format!("  s{} {line}{bar}{label}{bar} s{}", arrow.from, arrow.to));
     }
     for (index, node) in graph.nodes.iter().enumerate() {
-        let style =
-            |(fill, stroke)| format!("  style s{index} fill:{fill},stroke:{stroke},color:#000");
-        lines.extend(node.tone.map(colours).map(style));
+        if let Some((fill, stroke)) = node.tone.map(colours) {
+            lines.push(format!("  style s{index} fill:{fill},stroke:{stroke},color:#000"));
+        }
     }
     lines.join("\n") + "\n"
 }
@@ -203,10 +194,7 @@ pub fn dot(graph: &Graph) -> String {
             node.is_end.then(|| "peripheries=2".to_owned()),
             node.tone.map(colours).map(paint),
         ];
-        lines.push(format!(
-            "  s{index} [{}];",
-            attributes.into_iter().flatten().collect::<Vec<_>>().join(", ")
-        ));
+        lines.push(format!("  s{index} [{}];", join(attributes, ", ")));
     }
     for arrow in &graph.arrows {
         let style = match arrow.kind {

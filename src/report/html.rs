@@ -14,10 +14,10 @@ use super::evidence::{basis, outcome, sign};
 use super::graph::Graph;
 use super::runs::title_of;
 use super::steps::{StepRow, by_urgency};
-use super::summary::{Moment, Report, Tone, capital, code_spans, file_remark};
-use super::svg;
-use super::text::{count, one_line, plain, short};
-use crate::rules::run::{ChangedFile, ItemStatus, Outcome, Shown, Status, StepStatus, View};
+use super::summary::{Moment, Report, Tone, file_remark, views};
+use super::text::{capital, code_spans, count, date, join, one_line, plain, short};
+use super::{acceptance, svg};
+use crate::rules::run::{ChangedFile, ItemStatus, Outcome, Status, View};
 use crate::rules::workflow::Span;
 
 /// A long run's timeline is cut from the front, since its end explains the verdict.
@@ -51,19 +51,9 @@ pub fn report(report: &Report, graph: &Graph, pictures: &Pictures) -> askama::Re
 
 /// Text that stays text in HTML and XML, between tags or in a quoted attribute.
 pub fn markup(text: &str) -> String {
-    let mut escaped = String::new();
-    for c in plain(text).chars() {
-        match c {
-            '&' => escaped.push_str("&amp;"),
-            '<' => escaped.push_str("&lt;"),
-            '>' => escaped.push_str("&gt;"),
-            '"' => escaped.push_str("&quot;"),
-            // XML forbids these two, even as entities.
-            '\u{FFFE}' | '\u{FFFF}' => escaped.push('\u{FFFD}'),
-            _ => escaped.push(c),
-        }
-    }
-    escaped
+    let escaped = plain(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    // XML forbids the last two, even as entities.
+    escaped.replace('"', "&quot;").replace(['\u{FFFE}', '\u{FFFF}'], "\u{FFFD}")
 }
 
 impl Page<'_> {
@@ -79,31 +69,51 @@ impl Page<'_> {
     /// The steps that stand open, and the rest. Those that need a reader's eye come first in that choice.
     fn steps(&self) -> (Vec<&StepRow>, Vec<&StepRow>) {
         let mut open = by_urgency(&self.report.steps);
-        let doubtful =
+        let urgent =
             open.iter().filter(|step| !matches!(step.tone(), Tone::Good | Tone::Plain)).count();
-        let shown = match doubtful {
+        let shown = match urgent {
             _ if open.len() <= MOST_OPEN_STEPS => open.len(),
             0 => MOST_OPEN_STEPS / 2,
-            _ => doubtful.min(MOST_OPEN_STEPS),
+            _ => urgent.min(MOST_OPEN_STEPS),
         };
         let rest = open.split_off(shown);
         (open, rest)
     }
 
-    fn steps_that_hold(&self) -> usize {
-        self.report.steps.iter().filter(|step| step.status.holds()).count()
+    fn counts_steps(&self) -> bool {
+        self.report.run.job.counted().next().is_some()
     }
 
-    fn steps_counted(&self) -> usize {
-        self.report.steps.iter().filter(|step| step.is_counted).count()
+    /// The badges beside the verdict: the section that each leads to, its tone and its text.
+    fn links(&self) -> Vec<(&str, Tone, String)> {
+        let Report { run, unmet, caveats, size, .. } = self.report;
+        let job = &run.job;
+        let mut links = Vec::new();
+        let share = acceptance::share_of_steps(job);
+        // A failed `steps` check gives the count just below.
+        if self.counts_steps() && !unmet.iter().any(|line| line.contains(&format!("— {share}"))) {
+            let tone =
+                if job.held().count() == job.counted().count() { Tone::Good } else { Tone::Doubt };
+            links.push(("steps", tone, share));
+        }
+        if let left @ 1.. = job.left_for_the_person().count() {
+            links.push(("steps", Tone::Person, format!("{left} left for you")));
+        }
+        if let left @ 1.. =
+            job.verification.iter().filter(|item| item.status == ItemStatus::Person).count()
+        {
+            links.push(("verification", Tone::Person, format!("{left} for you to try")));
+        }
+        if !caveats.is_empty() {
+            links.push(("caveats", Tone::Doubt, count(caveats.len(), "caveat")));
+        }
+        links.extend(size.iter().map(|size| ("files", Tone::Plain, size.to_string())));
+        links
     }
 
-    fn steps_left_for_the_person(&self) -> usize {
-        self.report.steps.iter().filter(|step| step.status == StepStatus::Person).count()
-    }
-
-    fn items_left_for_the_person(&self) -> usize {
-        self.report.verification.iter().filter(|item| item.status == ItemStatus::Person).count()
+    fn title(&self) -> String {
+        let task = self.report.task_within(60).unwrap_or_default();
+        one_line(task.lines().next().unwrap_or(self.report.id), 60)
     }
 
     fn picture(&self, view: &View) -> Option<String> {
@@ -113,10 +123,6 @@ impl Page<'_> {
     fn files(&self) -> (&[ChangedFile], &[ChangedFile]) {
         let files = self.report.files.unwrap_or_default();
         files[..files.len().min(MOST_FILES)].split_at(MOST_OPEN_FILES.min(files.len()))
-    }
-
-    fn is_timeline_short(&self) -> bool {
-        self.moments.len() <= SHORT_TIMELINE
     }
 
     fn is_diff_small(&self) -> bool {
@@ -144,10 +150,6 @@ impl Page<'_> {
     }
 }
 
-fn views(shown: &Shown) -> Vec<(&'static str, &View)> {
-    shown.before.iter().map(|view| ("Before", view)).chain([("Now", &shown.after)]).collect()
-}
-
 fn prose(text: &str) -> Safe<String> {
     let piece = |(piece, is_code)| {
         if is_code { format!("<code>{}</code>", markup(piece)) } else { markup(piece) }
@@ -161,20 +163,14 @@ fn more_steps(steps: &[&StepRow]) -> String {
     for step in steps {
         *counts.entry(step.status.name()).or_default() += 1;
     }
-    let counts: Vec<String> =
-        counts.iter().map(|(status, number)| format!("{number} {status}")).collect();
-    format!("{}: {}", count(steps.len() as u64, "more step"), counts.join(", "))
+    let counts = counts.iter().map(|(status, number)| format!("{number} {status}"));
+    format!("{}: {}", count(steps.len(), "more step"), join(counts, ", "))
 }
 
 /// Beside `test: NAME`, the remark need not name the test again.
-fn remark(step: &StepRow) -> Safe<String> {
-    let remark = step.remark();
-    let mut names = step.proof.iter().filter_map(|line| line.strip_prefix("test: "));
+fn remark(remark: String, proof: &[String]) -> Safe<String> {
+    let mut names = proof.iter().filter_map(|line| line.strip_prefix("test: "));
     prose(names.find_map(|name| remark.strip_prefix(name)?.strip_prefix(' ')).unwrap_or(&remark))
-}
-
-fn count_of(number: usize, noun: &str) -> String {
-    count(number as u64, noun)
 }
 
 fn line_class(line: &str) -> &'static str {
@@ -186,16 +182,8 @@ fn line_class(line: &str) -> &'static str {
     }
 }
 
-fn first_line(text: &str) -> Option<&str> {
-    text.lines().next()
-}
-
 fn sentence(text: &str) -> Safe<String> {
     prose(&capital(text))
-}
-
-fn date(time: &Timestamp) -> String {
-    time.strftime("%F %T UTC").to_string()
 }
 
 /// A passed check is known by what it rests on; "proven" must never stand beside any other.

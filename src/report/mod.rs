@@ -2,11 +2,13 @@
 
 pub mod acceptance;
 pub mod brief;
-pub mod checks;
+mod checks;
 pub mod concerns;
+pub mod event;
 pub mod evidence;
 pub mod exit_code;
 pub mod graph;
+pub mod halt;
 pub mod html;
 pub mod markdown;
 pub mod notice;
@@ -23,6 +25,7 @@ pub mod summary;
 pub mod svg;
 pub mod text;
 pub mod unchanged;
+pub mod verdict;
 pub mod verification;
 
 /// Opens everything that agnt says to a model, which could otherwise take it for the user's word.

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::text::{count, one_line};
+use super::text::{count, one_line, with_commas};
 use crate::parse::patterns::pattern;
 use crate::rules::pages::comparison::{Broken, Cause, Unchecked};
 use crate::rules::pages::fault_key;
@@ -21,16 +21,12 @@ pub fn fault(fault: &Fault) -> String {
 }
 
 fn paths<'a>(paths: impl IntoIterator<Item = &'a str>) -> String {
-    let paths: Vec<String> = paths.into_iter().map(|path| one_line(path, 60)).collect();
-    match paths.len().saturating_sub(MOST_PATHS) {
-        0 => paths.join(", "),
-        more => format!("{} and {more} more", paths[..MOST_PATHS].join(", ")),
-    }
+    with_commas(paths.into_iter().map(|path| one_line(path, 60)).collect(), MOST_PATHS)
 }
 
 pub fn loaded(sound: &[&str]) -> String {
     let all: Vec<String> = sound.iter().map(|path| one_line(path, 60)).collect();
-    format!("{} loaded: {}", count(sound.len() as u64, "page"), all.join(", "))
+    format!("{} loaded: {}", count(sound.len(), "page"), all.join(", "))
 }
 
 /// What [`loaded`] gave, for the verdict's one line.
@@ -48,7 +44,7 @@ pub fn broken(broken: usize, today: &Tour) -> String {
         .count();
     format!(
         "{broken} of {} {} broken",
-        count(loaded.max(broken) as u64, "page"),
+        count(loaded.max(broken), "page"),
         if broken == 1 { "is" } else { "are" }
     )
 }
@@ -100,7 +96,8 @@ pub fn unchecked(unchecked: &[Unchecked]) -> (Vec<String>, Vec<String>) {
     for page in unchecked {
         groups.entry((page.is_caveat, &page.cause)).or_default().push(page.path);
     }
-    let (mut caveats, mut notes) = (Vec::new(), Vec::new());
+    let mut caveats = Vec::new();
+    let mut notes = Vec::new();
     for ((is_caveat, cause), pages) in groups {
         let why = match cause {
             Cause::TimedOut => "no answer came in time".to_owned(),

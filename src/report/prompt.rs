@@ -1,9 +1,8 @@
 //! The whole prompts of fresh processes: a state's worker, a reviewer, the judge.
 
-use super::evidence;
-use super::summary::describe;
-use super::text::{clip, one_line, short};
-use super::{TAG, brief, steps};
+use super::event::describe;
+use super::text::{and_more, clip, cut, one_line, short};
+use super::{TAG, brief, evidence, steps};
 use crate::rules::machine::Cue;
 use crate::rules::request::proofs;
 use crate::rules::run::{Concern, Entry, Evidence, Run, Step};
@@ -35,7 +34,11 @@ pub enum Patch {
     InFile(String),
 }
 
-pub(super) fn section(name: &str, text: &str) -> String {
+pub(super) fn section_if_any(name: &str, text: &str) -> String {
+    if text.is_empty() { String::new() } else { section(name, text) }
+}
+
+fn section(name: &str, text: &str) -> String {
     format!("<{name}>\n{}\n</{name}>\n\n", text.trim_end())
 }
 
@@ -46,20 +49,16 @@ pub fn change(change: &Change) -> String {
         .map(|(path, added, removed)| format!("{} +{added} −{removed}", one_line(path, 300)));
     let ignored =
         change.ignored.iter().map(|path| format!("{} (git ignores it)", one_line(path, 300)));
-    let mut files: Vec<String> = counted.chain(ignored).collect();
-    if files.len() > MOST_FILES {
-        let more = files.len() - MOST_FILES;
-        files.splice(MOST_FILES.., [format!("and {more} more")]);
-    }
-    let files = files.join("\n");
+    let files = cut(counted.chain(ignored), MOST_FILES, and_more).join("\n");
     // No file can hold the name of its own tree, so no text in the diff can end this section.
     let name = format!("diff-{}", short(change.tree));
     match &change.patch {
         Patch::Shown(diff) if diff.is_empty() && files.is_empty() => {
             "No file has changed.\n\n".into()
         }
-        Patch::Shown(diff) if files.is_empty() => section(&name, diff),
-        Patch::Shown(diff) => section(&name, diff) + &section("changed_but_not_shown", &files),
+        Patch::Shown(diff) => {
+            section(&name, diff) + &section_if_any("changed_but_not_shown", &files)
+        }
         Patch::InFile(path) => format!(
             "The diff is too large to show. Open the files that you need; the whole diff is in {path}.\n\n{}",
             section("changed_files", &files)
@@ -68,17 +67,15 @@ pub fn change(change: &Change) -> String {
 }
 
 fn notes(notes: &[(String, String)]) -> String {
-    let note = |(index, (path, text)): (usize, &(String, String))| match index < MOST_NOTES {
-        true => format!(
-            "--- {path}\n{}\n",
-            clip(text.trim_start_matches(&proofs::head()).trim_end(), MOST_NOTE)
-        ),
-        false => format!("--- {path} (not shown)\n"),
-    };
-    match notes.is_empty() {
-        true => String::new(),
-        false => section("hand_off_files", &notes.iter().enumerate().map(note).collect::<String>()),
+    let mut all = String::new();
+    for (path, text) in notes.iter().take(MOST_NOTES) {
+        let text = text.trim_start_matches(&proofs::head()).trim_end();
+        all += &format!("--- {path}\n{}\n", clip(text, MOST_NOTE));
     }
+    for (path, _) in notes.iter().skip(MOST_NOTES) {
+        all += &format!("--- {path} (not shown)\n");
+    }
+    section_if_any("hand_off_files", &all)
 }
 
 pub fn worker(workflow: &Workflow, run: &Run, cue: Cue, handoff: &[(String, String)]) -> String {
@@ -100,7 +97,7 @@ pub fn worker(workflow: &Workflow, run: &Run, cue: Cue, handoff: &[(String, Stri
          so do only this state's part and leave what the next must know in .agnt/work/. Nobody can answer while you work. \
          Close with a short summary of the job so far; the user reads it in the report.\n\n{}{}{}{}\n{terms}{portion}",
         section("task", run.request().as_deref().unwrap_or("(none was given)")),
-        if open.is_empty() { open } else { section("open_steps", &open) },
+        section_if_any("open_steps", &open),
         notes(handoff),
         brief::whole_message(workflow, run, cue),
     )
@@ -159,8 +156,8 @@ pub fn judge(
 ) -> String {
     let numbered: String = criteria
         .iter()
-        .enumerate()
-        .map(|(index, criterion)| format!("{}. {criterion}\n", index + 1))
+        .zip(1..)
+        .map(|(criterion, number)| format!("{number}. {criterion}\n"))
         .collect();
     let results: String = results.iter().map(|result| evidence::line(result) + "\n").collect();
     let events: String = events[events.len().saturating_sub(300)..]

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::TAG;
-use super::prompt::section;
-use super::text::{indent, one_line};
+use super::prompt::section_if_any;
+use super::text::{indent, join, one_line};
 use crate::rules::reading::{News, Questions};
 use crate::rules::request::verification::demand;
 use crate::rules::run::{Concern, Evidence, Job, Step, VerificationItem};
@@ -102,18 +102,21 @@ pub fn prompt(material: &Material) -> String {
     let sections = [
         ("earlier_talk", earlier.collect::<Vec<_>>().join("\n\n")),
         ("request", job.text_from(job.lead_in).unwrap_or_default()),
-        ("steps", lines(asked.iter().map(|step| step_to_weigh(step, material)))),
-        ("verification", lines(to_try.iter().map(|item| item_to_weigh(item)))),
+        ("steps", lines(asked.iter().map(|step| open_step(step, material)))),
+        (
+            "verification",
+            lines(
+                to_try
+                    .iter()
+                    .map(|item| format!("V{}. {}", item.number, one_line(&item.text, 300))),
+            ),
+        ),
         ("settled", lines(settled.iter().map(|step| settled_step(step, job)))),
         ("changed_since", lines(material.changed_since.iter().take(MOST_CHANGED_NAMED).cloned())),
         ("passed_checks", lines(passed)),
         ("concerns", lines(numbered)),
     ];
-    let sections: String = sections
-        .iter()
-        .filter(|(_, text)| !text.is_empty())
-        .map(|(name, text)| section(name, text))
-        .collect();
+    let sections = sections.map(|(name, text)| section_if_any(name, &text)).concat();
     let advice = [
         Some(MATERIAL),
         Some(if job.steps.is_empty() { WITHOUT_STEPS } else { WITH_STEPS }),
@@ -146,11 +149,11 @@ pub fn prompt(material: &Material) -> String {
 }
 
 fn lines(lines: impl Iterator<Item = String>) -> String {
-    lines.collect::<Vec<_>>().join("\n")
+    join(lines, "\n")
 }
 
 /// The request has all of a listed step's details, so they are not paid for twice.
-fn step_to_weigh(step: &Step, material: &Material) -> String {
+fn open_step(step: &Step, material: &Material) -> String {
     let detail =
         if step.source.is_listed_by_the_person() { String::new() } else { step.detail.clone() };
     let answers = material.questions.answers.get(&step.number).into_iter().flatten();
@@ -158,12 +161,8 @@ fn step_to_weigh(step: &Step, material: &Material) -> String {
         .into_iter()
         .chain(verdict(step, material.job).map(|verdict| format!("(Earlier verdict: {verdict})")))
         .chain(answers.map(|answer| format!("(The agent answers: {})", one_line(answer, 600))));
-    let under = lines(under.filter(|text| !text.is_empty()));
+    let under = lines(under);
     format!("{}. {}\n{}", step.number, step.text, indent(&under, "   ")).trim_end().to_owned()
-}
-
-fn item_to_weigh(item: &VerificationItem) -> String {
-    format!("V{}. {}", item.number, one_line(&item.text, 300))
 }
 
 fn settled_step(step: &Step, job: &Job) -> String {
@@ -176,5 +175,5 @@ fn verdict(step: &Step, job: &Job) -> Option<String> {
     let parts = [opinion.verdict.name().to_owned(), opinion.why.clone()]
         .into_iter()
         .chain(opinion.proof.clone());
-    Some(parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; "))
+    Some(join(parts, "; "))
 }

@@ -2,13 +2,15 @@
 
 use super::brief::{runnable, writable};
 use super::evidence::{self, Detail};
-use super::text::{clip, listed, one_line};
+use super::text::{clip, join, listed, one_line};
 use super::{MOST_CHARACTERS, TAG, steps};
 use crate::parse::shell::Class;
 use crate::rules::policy::{Ground, Objection, Rule, Scope};
 use crate::rules::request;
 use crate::rules::run::{Job, Verdict};
 use crate::rules::workflow::Workflow;
+
+const NOTHING_RAN: &str = "No part of the line has run.";
 
 /// `scope` is the owner's; other sessions have none.
 pub fn message(objection: &Objection, scope: Option<&Scope>) -> String {
@@ -145,38 +147,30 @@ pub fn checks_first(
     job: &Job,
     verdict: &Verdict,
 ) -> String {
-    let open: Vec<String> = match steps::were_weighed(workflow, verdict) {
-        true => request::lacking_before_shipping(job)
-            .map(|step| format!("✗ step {}", steps::line(step)))
-            .chain(super::verification::lacking(job).iter().map(|line| format!("✗ {line}")))
-            .collect(),
-        false => Vec::new(),
-    };
-    let how = steps::how_to_mend(workflow, job, false).filter(|_| !open.is_empty());
-    let checks = evidence::lacking(
-        &steps::other_checks(workflow, verdict),
-        Detail { names: 15, excerpts: true },
-    );
-    let missing = [checks]
-        .into_iter()
-        .chain(open)
-        .filter(|part| !part.is_empty())
-        .collect::<Vec<_>>()
-        .join("\n");
+    let mut open = Vec::new();
+    if steps::were_weighed(workflow, verdict) {
+        open.extend(
+            request::lacking_before_shipping(job)
+                .map(|step| format!("✗ step {}", steps::line(step))),
+        );
+        open.extend(super::verification::lacking(job).iter().map(|line| format!("✗ {line}")));
+    }
+    let how = if open.is_empty() { None } else { steps::how_to_mend(workflow, job, false) };
+    let checks = evidence::lacking(&steps::other_checks(workflow, verdict), Detail::MIDDLE);
     format!(
-        "{TAG} Not run: `{}` waits for the project's checks, and they do not hold. No part of the line has run.\n{}\n{}\
+        "{}, and they do not hold. {NOTHING_RAN}\n{}\n{}\
          Do what is missing, then run it again. If the user wants it as it is, they can lift this with `agnt off`.",
-        one_line(&waiting.part, 200),
-        clip(&missing, MOST_CHARACTERS - 2000),
-        how.map_or(String::new(), |how| format!("{how}\n")),
+        not_run(waiting),
+        clip(&join([checks, open.join("\n")], "\n"), MOST_CHARACTERS - 2000),
+        how.map_or(String::new(), |how| how + "\n"),
     )
 }
 
 pub fn commit_first(waiting: &Objection, paths: &[String]) -> String {
     format!(
-        "{TAG} Not run: `{}` waits for the project's checks. Those look at the files, and a push sends commits, \
-         which lack your changes to {}.\nAdd and commit them, or stash them, then run it again. No part of the line has run.",
-        one_line(&waiting.part, 200),
+        "{}. Those look at the files, and a push sends commits, which lack your changes to {}.\n\
+         Add and commit them, or stash them, then run it again. {NOTHING_RAN}",
+        not_run(waiting),
         listed(paths)
     )
 }
@@ -188,9 +182,9 @@ pub fn fails_as_sent(
     log: Option<&str>,
 ) -> String {
     format!(
-        "{TAG} Not run: `{}` waits for the project's checks. `{}` passes on your files, and fails on what the push \
-         would send, which differs in {}.\n{}Commit what the check needs, then run it again. No part of the line has run.",
-        one_line(&waiting.part, 200),
+        "{}. `{}` passes on your files, and fails on what the push would send, which differs in {}.\n{}\
+         Commit what the check needs, then run it again. {NOTHING_RAN}",
+        not_run(waiting),
         one_line(check, 200),
         listed(paths),
         log.map_or(String::new(), |log| format!("Full output: {log}\n")),
@@ -199,11 +193,15 @@ pub fn fails_as_sent(
 
 pub fn check_out_first(waiting: &Objection, revision: &str) -> String {
     format!(
-        "{TAG} Not run: `{}` waits for the project's checks, and they could not be shown to hold on `{}`, which is \
-         not checked out.\nCheck it out and push from there. No part of the line has run.",
-        one_line(&waiting.part, 200),
+        "{}, and they could not be shown to hold on `{}`, which is not checked out.\n\
+         Check it out and push from there. {NOTHING_RAN}",
+        not_run(waiting),
         one_line(revision, 200),
     )
+}
+
+fn not_run(waiting: &Objection) -> String {
+    format!("{TAG} Not run: `{}` waits for the project's checks", one_line(&waiting.part, 200))
 }
 
 pub fn in_worktree(refusal: &str, root: &str) -> String {

@@ -4,8 +4,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::text::{columns, count, one_line, short};
-use super::{checks, notice, steps};
+use super::text::{columns, count, files_and_lines, one_line, short};
+use super::{checks, halt, steps, verdict};
 use crate::parse::lists::markdown;
 use crate::parse::shell;
 use crate::rules::run::{Diff, Run, Status};
@@ -59,7 +59,7 @@ impl std::fmt::Display for Size {
         if self.files == 0 {
             return out.write_str("no change");
         }
-        write!(out, "{}, +{} −{}", count(self.files as u64, "file"), self.added, self.removed)
+        out.write_str(&files_and_lines(self.files, self.added, self.removed))
     }
 }
 
@@ -76,7 +76,7 @@ impl Row {
             id: run.id.clone(),
             short_id: run.short_id().to_owned(),
             status: run.status,
-            label: if is_abandoned { "stopped".into() } else { notice::label(workflow, run) },
+            label: if is_abandoned { "stopped".into() } else { verdict::label(workflow, run) },
             task: title(run),
             started: run.started,
             steps_held: run.job.held().count(),
@@ -85,19 +85,17 @@ impl Row {
             branch: branch(run, diff).map(str::to_owned),
             commit: diff.and_then(|diff| diff.commit.clone()),
             folder: root.to_string(),
-            caveats: notice::caveats(workflow, run),
+            caveats: verdict::caveats(workflow, run),
             needs: needs(workflow, run, diff, root, is_abandoned),
         }
     }
 
     /// Nothing can be done about such a run any more.
-    pub fn of_removed_worktree(self) -> Self {
-        let label = if self.needs.is_some() {
-            format!("{}, worktree removed", self.label)
-        } else {
-            self.label
-        };
-        Self { label, needs: None, ..self }
+    pub fn of_removed_worktree(mut self) -> Self {
+        if self.needs.take().is_some() {
+            self.label += ", worktree removed";
+        }
+        self
     }
 
     fn cells(&self) -> [String; 6] {
@@ -150,8 +148,8 @@ fn needs(
     let of_steps = of_steps.map(|step| format!("✗ {}", steps::line(step)));
     let unmet = checks::unmet(&checks::rows(workflow, run), run).into_iter().chain(of_steps);
     Some(Needs {
-        why: notice::why(workflow, run)?,
-        next: notice::next(run)?,
+        why: halt::why(workflow, run)?,
+        next: halt::next(run)?,
         unmet: unmet.take(MOST_DETAILS).collect(),
     })
 }
@@ -170,9 +168,7 @@ pub fn table(
             columns(&[heading].into_iter().chain(rows.iter().map(Row::cells)).collect::<Vec<_>>())
         }
     }];
-    parts.extend(
-        (older > 0).then(|| format!("`--all` also shows {}.", count(older as u64, "older run"))),
-    );
+    parts.extend((older > 0).then(|| format!("`--all` also shows {}.", count(older, "older run"))));
     for row in rows {
         let Some(Needs { why, unmet, next }) = &row.needs else {
             continue;
@@ -186,7 +182,8 @@ pub fn table(
         ));
     }
     for tasks in unbegun.chunk_by(|one, other| one == other) {
-        let (tasks, list) = (count(tasks.len() as u64, "task"), shell::quote(&tasks[0]));
+        let list = shell::quote(&tasks[0]);
+        let tasks = count(tasks.len(), "task");
         parts.push(format!(
             "Not begun: {tasks}. Unless it is still running, `agnt run --tasks {list}` goes on."
         ));
@@ -206,12 +203,12 @@ pub fn worktree_without_run(top: &Utf8Path) -> String {
 /// For `agnt state`, which knows only this checkout's run.
 pub fn elsewhere(runs: usize, halted: usize) -> String {
     let halted = if halted == 0 { String::new() } else { format!(", {halted} of them halted") };
-    format!("Other worktrees have {}{halted}; `agnt runs` lists them.", count(runs as u64, "run"))
+    format!("Other worktrees have {}{halted}; `agnt runs` lists them.", count(runs, "run"))
 }
 
 /// How a run stands, and where its work is if that is a worktree.
 pub fn verdict(workflow: &Workflow, run: &Run, diff: Option<&Diff>, root: &Utf8Path) -> String {
-    let outcome = notice::outcome(workflow, run);
+    let outcome = verdict::outcome(workflow, run);
     let Some(branch) = run.worktree().and(branch(run, diff)) else {
         return outcome;
     };
@@ -235,8 +232,13 @@ pub fn verdict(workflow: &Workflow, run: &Run, diff: Option<&Diff>, root: &Utf8P
     )
 }
 
+/// The request, without the talk that led to it.
+pub(super) fn task(run: &Run) -> Option<String> {
+    run.job.text_from(run.job.lead_in).or(run.task.clone())
+}
+
 pub fn title(run: &Run) -> String {
-    title_of(&run.job.text_from(run.job.lead_in).or(run.task.clone()).unwrap_or_default())
+    title_of(&task(run).unwrap_or_default())
 }
 
 /// The first line that says something, without its marks.
@@ -258,14 +260,14 @@ pub fn commit_message(workflow: &Workflow, run: &Run) -> String {
         .iter()
         .map(|step| format!("{}. {} ({})\n", step.number, step.title(), step.status.name()))
         .collect();
-    let caveats: String = notice::caveats_apart(workflow, run)
+    let caveats: String = verdict::caveats_apart(workflow, run)
         .iter()
         .map(|caveat| format!("\nCaveat: {caveat}."))
         .collect();
     format!(
         "{}\n\n{steps}\nagnt: {}{caveats}\n\nAgnt-Run: {}\n",
         one_line(&title(run), 72),
-        notice::headline(workflow, run),
+        verdict::headline(workflow, run),
         run.id
     )
 }

@@ -153,32 +153,24 @@ impl<'a> Layout<'a> {
     }
 
     fn node(&self, node: &Node, cell: Cell) -> String {
-        let (x, y, width) = (self.x(cell.is_beside), top(cell.row), self.width);
-        let (middle, radius) = (x + width / 2.0, if node.is_end { 18 } else { 7 });
-        let classes = [
-            Some("state"),
-            Some(node.tone.map_or("ahead", |tone| tone.name())),
-            node.is_current.then_some("here"),
-        ];
-        [
-            format!(
-                r#"<g class="{}">"#,
-                classes.into_iter().flatten().collect::<Vec<_>>().join(" ")
-            ),
-            format!("<title>{}</title>", markup(&node.name)),
-            format!(r#"<rect x="{x}" y="{y}" width="{width}" height="{HEIGHT}" rx="{radius}"/>"#),
-            format!(
-                r#"<text x="{middle}" y="{}">{}</text>"#,
-                y + 21.0,
-                markup(&clip(&node.name, LONGEST_NAME))
-            ),
-            format!(
-                r#"<text class="note" x="{middle}" y="{}">{}</text></g>"#,
-                y + 37.0,
-                markup(&node.note)
-            ),
-        ]
-        .concat()
+        let x = self.x(cell.is_beside);
+        let y = top(cell.row);
+        let width = self.width;
+        let middle = x + width / 2.0;
+        let radius = if node.is_end { 18 } else { 7 };
+        let tone = node.tone.map_or("ahead", |tone| tone.name());
+        let here = if node.is_current { " here" } else { "" };
+        format!(
+            "<g class=\"state {tone}{here}\"><title>{}</title>\
+             <rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{HEIGHT}\" rx=\"{radius}\"/>\
+             <text x=\"{middle}\" y=\"{}\">{}</text>\
+             <text class=\"note\" x=\"{middle}\" y=\"{}\">{}</text></g>",
+            markup(&node.name),
+            y + 21.0,
+            markup(&clip(&node.name, LONGEST_NAME)),
+            y + 37.0,
+            markup(&node.note)
+        )
     }
 
     /// Where one end of an arrow meets its state, and which way is outward there. The ends that share a
@@ -241,7 +233,8 @@ impl<'a> Layout<'a> {
             0 | 1 => String::new(),
             times => format!(r#"<text x="{label_x:.1}" y="{:.1}">×{times}</text>"#, label_y + 4.0),
         };
-        let (class, taken) = (class(arrow.kind), if arrow.taken > 0 { " taken" } else { "" });
+        let class = class(arrow.kind);
+        let taken = if arrow.taken > 0 { " taken" } else { "" };
         format!(
             r#"<g class="edge {class}{taken}"><path d="M{x1:.1} {y1:.1}{line}"/><path class="head" d="M{x2:.1} {y2:.1}{head}"/>{times}</g>"#
         )

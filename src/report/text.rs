@@ -1,6 +1,31 @@
 //! Small pieces of wording, and keeping other people's text from acting as anything but text.
 
+use std::fmt::Display;
+
 use crate::parse::patterns::pattern;
+
+/// The parts that say something, with `between` between them.
+pub fn join(parts: impl IntoIterator<Item = impl Into<Option<String>>>, between: &str) -> String {
+    Vec::from_iter(parts.into_iter().filter_map(Into::into).filter(|part| !part.is_empty()))
+        .join(between)
+}
+
+/// The first `most` lines, and what `rest` says of how many are left.
+pub fn cut(
+    lines: impl IntoIterator<Item = String>,
+    most: usize,
+    rest: fn(usize) -> String,
+) -> Vec<String> {
+    let mut lines = Vec::from_iter(lines);
+    if lines.len() > most {
+        lines.splice(most.., [rest(lines.len() - most)]);
+    }
+    lines
+}
+
+pub fn and_more(more: usize) -> String {
+    format!("and {more} more")
+}
 
 /// At most `most` characters, with a mark where the rest was.
 pub fn clip(text: &str, most: usize) -> String {
@@ -52,15 +77,16 @@ pub fn one_line(text: &str, most: usize) -> String {
 }
 
 pub fn indent(text: &str, by: &str) -> String {
-    text.lines()
-        .map(|line| format!("{by}{line}").trim_end().to_owned())
-        .collect::<Vec<_>>()
-        .join("\n")
+    Vec::from_iter(text.lines().map(|line| format!("{by}{line}").trim_end().to_owned())).join("\n")
 }
 
-pub fn count(number: impl std::fmt::Display, noun: &str) -> String {
+pub fn count(number: impl Display, noun: &str) -> String {
     let number = number.to_string();
     format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}
+
+pub fn files_and_lines(files: impl Display, added: u64, removed: u64) -> String {
+    format!("{}, +{added} −{removed}", count(files, "file"))
 }
 
 /// A commit or tree id as people quote it.
@@ -69,13 +95,36 @@ pub fn short(id: &str) -> &str {
 }
 
 /// `a`, `b`, with a long list cut.
-pub fn listed<T: std::fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
-    const MOST: usize = 12;
-    let items: Vec<String> =
-        items.into_iter().map(|item| format!("`{}`", one_line(&item.to_string(), 120))).collect();
-    match items.len().saturating_sub(MOST) {
+pub fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
+    with_commas(
+        items.into_iter().map(|item| format!("`{}`", one_line(&item.to_string(), 120))).collect(),
+        12,
+    )
+}
+
+pub fn with_commas(items: Vec<String>, most: usize) -> String {
+    match items.len().saturating_sub(most) {
         0 => items.join(", "),
-        more => format!("{} and {more} more", items[..MOST].join(", ")),
+        more => format!("{} and {more} more", items[..most].join(", ")),
+    }
+}
+
+pub fn date(time: &jiff::Timestamp) -> String {
+    time.strftime("%F %T UTC").to_string()
+}
+
+pub fn capital(text: &str) -> String {
+    let mut characters = text.chars();
+    characters
+        .next()
+        .map_or(String::new(), |first| first.to_uppercase().chain(characters).collect())
+}
+
+/// A sentence in pieces, each with whether it stood in backticks. Where they do not pair up, none is code.
+pub fn code_spans(text: &str) -> Vec<(&str, bool)> {
+    match text.matches('`').count() % 2 == 1 || text.contains("``") {
+        true => vec![(text, false)],
+        false => text.split('`').zip([false, true].into_iter().cycle()).collect(),
     }
 }
 

@@ -15,8 +15,5 @@ pub fn plan_sent_back() -> String {
 }
 
 pub fn list_left(steps: usize) -> String {
-    format!(
-        "agnt: no file changed, so your list of {} was not checked.",
-        count(steps as u64, "step")
-    )
+    format!("agnt: no file changed, so your list of {} was not checked.", count(steps, "step"))
 }

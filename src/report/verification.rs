@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::steps::details;
 use super::summary::Tone;
-use super::text::{count, one_line};
+use super::text::{count, join, one_line};
 use crate::rules::request::verification::demand;
 use crate::rules::run::{ItemStatus, Job, Shown, VerificationItem};
 use crate::rules::workflow::Workflow;
@@ -89,47 +89,35 @@ pub fn lacking(job: &Job) -> Vec<String> {
 
 /// Once a run is accepted, an item that no gate has looked at is the person's too.
 pub fn left_for_the_person(job: &Job) -> Vec<String> {
-    let left: Vec<ItemRow> = rows(job)
+    let mut left = rows(job)
         .into_iter()
-        .filter(|row| matches!(row.status, ItemStatus::Person | ItemStatus::Open))
-        .collect();
-    let line =
-        |row: &ItemRow| match row.finding.as_ref().filter(|_| row.status == ItemStatus::Person) {
-            Some(_) => format!(
-                "Left for you: V{} {} — {}",
-                row.number,
-                row.title(),
-                one_line(&row.remark(), 300)
-            ),
-            None => format!("Left for you: V{} {}", row.number, row.title()),
-        };
-    let mut lines: Vec<String> = left.iter().take(MOST_NAMED).map(line).collect();
-    let others: Vec<String> =
-        left.iter().skip(MOST_NAMED).map(|row| format!("V{}", row.number)).collect();
-    lines.extend(
-        (!others.is_empty())
-            .then(|| format!("Left for you, and in the report: {}", others.join(", "))),
-    );
+        .filter(|row| matches!(row.status, ItemStatus::Person | ItemStatus::Open));
+    let mut lines = Vec::new();
+    for row in left.by_ref().take(MOST_NAMED) {
+        let mut line = format!("Left for you: V{} {}", row.number, row.title());
+        if row.status == ItemStatus::Person && row.finding.is_some() {
+            line += &format!(" — {}", one_line(&row.remark(), 300));
+        }
+        lines.push(line);
+    }
+    let others = join(left.map(|row| format!("V{}", row.number)), ", ");
+    if !others.is_empty() {
+        lines.push(format!("Left for you, and in the report: {others}"));
+    }
     lines
 }
 
-/// "Of 4 verification items, 2 run, 1 tried, 1 left for you"
+/// "4 verification items: 2 run, 1 tried, 1 left for you"
 pub fn sentence(job: &Job) -> Option<String> {
-    let with = |wanted: &[ItemStatus]| {
-        job.verification.iter().filter(|item| wanted.contains(&item.status)).count()
-    };
-    let kinds = [
-        &[ItemStatus::Run][..],
-        &[ItemStatus::Tried],
-        &[ItemStatus::Person, ItemStatus::Open, ItemStatus::Lacking],
-    ];
-    let parts = kinds
-        .iter()
-        .filter(|kind| with(kind) > 0)
-        .map(|kind| format!("{} {}", with(kind), kind[0].name()));
-    let parts = parts.collect::<Vec<_>>().join(", ");
+    let with = |status| job.verification.iter().filter(|item| item.status == status).count();
+    let run = with(ItemStatus::Run);
+    let tried = with(ItemStatus::Tried);
+    let kinds =
+        [(run, "run"), (tried, "tried"), (job.verification.len() - run - tried, "left for you")];
+    let parts =
+        join(kinds.map(|(items, what)| (items > 0).then(|| format!("{items} {what}"))), ", ");
     (!parts.is_empty())
-        .then(|| format!("{}: {parts}", count(job.verification.len() as u64, "verification item")))
+        .then(|| format!("{}: {parts}", count(job.verification.len(), "verification item")))
 }
 
 pub fn caveats(job: &Job) -> impl Iterator<Item = String> {
@@ -157,7 +145,10 @@ pub fn terms(workflow: &Workflow, job: &Job) -> Option<String> {
     let to_try =
         job.verification.iter().filter(|item| demand(item).has_more && item.proof.is_empty());
     let to_try: Vec<String> = to_try.map(|item| format!("V{}", item.number)).collect();
-    let file = workflow.steps_file().filter(|_| !to_try.is_empty())?;
+    if to_try.is_empty() {
+        return None;
+    }
+    let file = workflow.steps_file()?;
     Some(format!(
         "The plan also names things to try, which are {} in {file}. Before you end your turn, put a line under each \
          there that tries it. `agnt check` runs the lines, and so does the gate:\n{}",
@@ -167,7 +158,10 @@ pub fn terms(workflow: &Workflow, job: &Job) -> Option<String> {
 }
 
 pub fn how_to_mend(workflow: &Workflow, job: &Job) -> Option<String> {
-    let file = workflow.steps_file().filter(|_| job.lacks_verification())?;
+    if !job.lacks_verification() {
+        return None;
+    }
+    let file = workflow.steps_file()?;
     Some(format!(
         "Mend what fails among the plan's verification items. Under each that was not tried, put a line in {file}:\n{}",
         legend(workflow)
