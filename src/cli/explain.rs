@@ -4,13 +4,13 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::output;
-use crate::engine::{self, Standing};
+use crate::engine::{self, Opened};
 use crate::parse::shell::Dialect;
 use crate::project::store::Resolver;
 use crate::project::system::{self, environment};
 use crate::report::text::{columns, listed};
 use crate::report::{brief, refusal};
-use crate::rules::policy::{self, Action, Decision, Judged, Scope, Seat, ToolCall};
+use crate::rules::policy::{self, Action, CommandRuling, Decision, Scope, Seat, ToolCall};
 use crate::rules::run::Run;
 
 /// Show what agnt would decide about a shell line or a write, and by which rule
@@ -38,7 +38,7 @@ impl Arguments {
     pub fn run(self) -> Result<()> {
         let project = super::project()?;
         let (workflow, run) = match engine::open(&project)? {
-            Standing::Active(held) if self.workflow.name().is_none() => (held.workflow, held.run),
+            Opened::Active(held) if self.workflow.name().is_none() => (held.workflow, held.run),
             _ => {
                 let source = project.workflow(self.workflow.name())?;
                 let mut run =
@@ -92,19 +92,19 @@ impl Arguments {
     }
 }
 
-fn as_json(command: &Judged) -> serde_json::Value {
+fn as_json(command: &CommandRuling) -> serde_json::Value {
     json!({
         "text": command.text, "class": refusal::class(command.class),
         "passes": command.ground.is_ok(), "rule": rule(command),
     })
 }
 
-fn row(command: &Judged) -> [String; 4] {
+fn row(command: &CommandRuling) -> [String; 4] {
     let sign = if command.ground.is_ok() { "  ✓" } else { "  ✗" };
     [sign.into(), refusal::class(command.class).into(), command.text.clone(), rule(command)]
 }
 
-fn rule(command: &Judged) -> String {
+fn rule(command: &CommandRuling) -> String {
     match &command.ground {
         Ok(ground) => refusal::ground(ground),
         Err(Decision::Ask(objection) | Decision::Deny(objection)) => refusal::cause(objection),

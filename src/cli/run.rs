@@ -11,7 +11,7 @@ use crate::engine::runner::batch::{self, Batch, Task};
 use crate::engine::runner::outcome::Outcome;
 use crate::engine::runner::own_log::OwnLog;
 use crate::engine::runner::preflight::Preflight;
-use crate::engine::runner::progress::{JsonLines, Lines, Progress};
+use crate::engine::runner::progress::Progress;
 use crate::engine::runner::{self, Runner, rights, worktree};
 use crate::engine::{self, Shared};
 use crate::hosts::session;
@@ -161,14 +161,14 @@ impl Arguments {
     }
 
     fn run_one(&self, project: &Project, source: Source, task: &Task) -> Result<ExitCode> {
-        let progress = self.progress(None);
+        let progress = Progress::new(self.json);
         let added = self.worktree.then(|| worktree::add(project, &task.title, &|_, _| Ok(())));
         let (inner, worktree) = added.transpose()?.unzip();
         let inner = inner.as_ref().unwrap_or(project);
         // Its lock also tells others that the worktree is being set up.
-        let runner = Runner::new(inner, &*progress)?;
+        let runner = Runner::new(inner, &progress)?;
         if let Some(worktree) = &worktree {
-            worktree::prepare(project, inner, worktree, &source.workflow, &*progress).inspect_err(
+            worktree::prepare(project, inner, worktree, &source.workflow, &progress).inspect_err(
                 |error| {
                     runner::notify_of_error(
                         project,
@@ -188,7 +188,7 @@ impl Arguments {
         if held.run.job.has_steps() {
             output::complain(&crate::report::steps::holding(&held.run.job));
         }
-        self.drive(inner, &runner, &*progress, held)
+        self.drive(inner, &runner, &progress, held)
     }
 
     fn run_batch(
@@ -206,7 +206,7 @@ impl Arguments {
             source,
             amend: &|earlier| self.driver(earlier),
             list,
-            progress: &|number| self.progress(Some(number)),
+            is_json: self.json,
         };
         let outcomes = batch.run(tasks, self.jobs.unwrap_or(1).into(), self.again)?;
         match self.json {
@@ -223,8 +223,8 @@ impl Arguments {
     /// Resumes the project's run, after giving it a person's `answer`.
     pub fn go_on(&self, project: &Project, answer: Option<&str>) -> Result<ExitCode> {
         signal::catch_all_but_hangup();
-        let progress = self.progress(None);
-        let runner = Runner::new(project, &*progress)?;
+        let progress = Progress::new(self.json);
+        let runner = Runner::new(project, &progress)?;
         let _log = OwnLog::hide(project)?;
         if let Some(answer) = answer {
             engine::talk::answer(project, engine::active(project)?, answer)?;
@@ -234,14 +234,14 @@ impl Arguments {
             &held.workflow,
             &held.run.driver.clone().unwrap_or_default(),
         ));
-        self.drive(project, &runner, &*progress, held)
+        self.drive(project, &runner, &progress, held)
     }
 
     fn drive(
         &self,
         project: &Project,
         runner: &Runner,
-        progress: &dyn Progress,
+        progress: &Progress,
         mut held: Held,
     ) -> Result<ExitCode> {
         loop {
@@ -276,16 +276,6 @@ impl Arguments {
             }
         }
         Ok(outcome.exit_code)
-    }
-
-    /// `number` is that of a task in a list.
-    fn progress(&self, number: Option<usize>) -> Box<dyn Progress> {
-        match number {
-            _ if self.json => Box::new(JsonLines),
-            Some(number) => Box::new(Lines::plain(format!("#{number} "))),
-            None if stderr().is_terminal() => Box::new(Lines::live()),
-            None => Box::new(Lines::plain(String::new())),
-        }
     }
 
     /// On a resume, what is not given again stays as it was.

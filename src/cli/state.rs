@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{output, verb};
-use crate::engine::{self, Standing, runs, switch};
+use crate::engine::{self, Opened, runs, switch};
 use crate::hosts::session;
 use crate::project::store::{Held, Project};
 use crate::project::system;
@@ -66,17 +66,15 @@ impl Arguments {
 
     fn show_standing(&self, project: &Project, off: Option<Off>) -> Result<()> {
         match engine::open_warily(project)? {
-            Standing::Active(held) | Standing::Idle(Some(held)) => {
-                self.show_run(project, *held, off)
-            }
-            Standing::Lost(loss) => {
+            Opened::Active(held) | Opened::Idle(Some(held)) => self.show_run(project, *held, off),
+            Opened::Lost(loss) => {
                 let error = engine::lost(&loss);
                 self.show(
                     &json!({ "status": Status::Undetermined, "error": error }),
                     &format!("agnt: undetermined; {error}"),
                 )
             }
-            Standing::Idle(None) => {
+            Opened::Idle(None) => {
                 let source = project.default_workflow()?;
                 let how = match source.as_ref().and_then(|source| project.distrust(source)) {
                     Some(why) => notice::untrusted(&why),

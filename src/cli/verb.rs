@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::output;
-use crate::engine::{self, Remark, Standing, switch};
+use crate::engine::{self, Opened, Remark, switch};
 use crate::hosts::session;
 use crate::project::store::{Found, Project};
 use crate::project::system::environment;
@@ -46,7 +46,7 @@ impl Arguments {
             true => refuse_any_agent(kind.name())?,
             false => refuse_owning_agent(&project, kind.name())?,
         }
-        if kind == VerbKind::Cancel && matches!(engine::open_warily(&project)?, Standing::Lost(_)) {
+        if kind == VerbKind::Cancel && matches!(engine::open_warily(&project)?, Opened::Lost(_)) {
             output::say(&engine::reset(&project)?);
             return Ok(());
         }

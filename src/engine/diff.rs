@@ -26,9 +26,11 @@ pub fn keep(project: &Project, trees: Option<&Trees>, run: &Run) -> Result<()> {
         Status::Accepted => run.history.last().and_then(|step| step.tree.as_ref()),
         _ => run.turn.hush.as_ref().and_then(|mark| mark.tree.as_ref()),
     };
-    match trees.filter(|_| run.memory.origin.is_some()).zip(tree) {
-        Some((trees, tree)) => project.keep_diff(run, &up_to(project, trees, run, tree)?),
-        None => Ok(()),
+    match (trees, &run.memory.origin, tree) {
+        (Some(trees), Some(_), Some(tree)) => {
+            project.keep_diff(run, &up_to(project, trees, run, tree)?)
+        }
+        _ => Ok(()),
     }
 }
 
@@ -49,33 +51,18 @@ fn up_to(project: &Project, trees: &Trees, run: &Run, tree: &str) -> Result<Diff
         .map(|(path, added, removed)| (path, (added, removed)))
         .collect();
     let changes = trees.changes(start, tree)?;
-    let mut files: Vec<(ChangedFile, &Change)> =
-        changes.iter().filter_map(|change| Some((file(change, run, &counts)?, change))).collect();
-    let mut room = MOST_LINES;
-    let shown = files.iter().filter(|(file, _)| {
-        let lines = file.added + file.removed;
-        let fits = lines <= MOST_LINES_OF_A_FILE.min(room)
-            && !is_lock_file(&file.path)
-            && !is_for_secrets(&file.path);
-        room -= if fits { lines } else { 0 };
-        fits
-    });
-    let shown = shown
-        .filter_map(|(_, change)| std::str::from_utf8(&change.git_path).ok())
-        .take(MOST_FILES_SHOWN);
-    let shown: Vec<&str> = shown.collect();
+    let (mut files, work): (Vec<ChangedFile>, Vec<&Change>) =
+        changes.iter().filter_map(|change| Some((file(change, run, &counts)?, change))).unzip();
+    let shown = shown(&files, &work);
     let mut hunks =
         if shown.is_empty() { HashMap::new() } else { trees.hunks(start, tree, &shown)? };
     project.recall_secrets_of(run);
-    for (file, change) in &mut files {
-        let text = hunks
-            .remove(&*String::from_utf8_lossy(&change.git_path))
-            .map(|text| secrets::mask(&text));
-        file.hunks =
-            text.map(|text| text.lines().map(|line| clip(line, LONGEST_LINE) + "\n").collect());
+    for (file, change) in files.iter_mut().zip(&work) {
+        file.hunks = hunks.remove(&*String::from_utf8_lossy(&change.git_path)).map(|text| {
+            secrets::mask(&text).lines().map(|line| clip(line, LONGEST_LINE) + "\n").collect()
+        });
     }
     let branch = project.checkout.as_ref().and_then(|checkout| checkout.branch());
-    let (files, work): (Vec<ChangedFile>, Vec<&Change>) = files.into_iter().unzip();
     let is_to_commit = run.status == Status::Accepted && run.worktree().is_some();
     let to_commit =
         if is_to_commit { to_commit(project, trees, run, tree, &work)? } else { Vec::new() };
@@ -84,6 +71,21 @@ fn up_to(project: &Project, trees: &Trees, run: &Run, tree: &str) -> Result<Diff
         .filter_map(|change| Some((change.path.clone(), change.after.clone()?)))
         .collect();
     Ok(Diff { rev: run.rev, branch, commit: None, files, contents, to_commit })
+}
+
+/// The files whose hunks the report has room for.
+fn shown<'a>(files: &[ChangedFile], work: &[&'a Change]) -> Vec<&'a str> {
+    let mut room = MOST_LINES;
+    let mut shown = Vec::new();
+    for (ChangedFile { path, added, removed, .. }, change) in files.iter().zip(work) {
+        let lines = added + removed;
+        if lines <= MOST_LINES_OF_A_FILE.min(room) && !is_lock_file(path) && !is_for_secrets(path) {
+            room -= lines;
+            shown.extend(str::from_utf8(&change.git_path));
+        }
+    }
+    shown.truncate(MOST_FILES_SHOWN);
+    shown
 }
 
 /// What `HEAD` lacks of the accepted tree: the work, and the undoing of what the agent committed on its way.

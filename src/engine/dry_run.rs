@@ -36,7 +36,7 @@ pub fn try_gate(
     watch: &Watch,
 ) -> Result<Tried> {
     let (workflow, mut run, trees) = match open(project)? {
-        Opened::Lost(loss) => bail!("{}", lost(&loss)),
+        Opened::Lost(loss) => bail!(lost(&loss)),
         Opened::Active(held) if workflow.is_none() => {
             let trees = trees(project, &held.run).map(Trees::detached).transpose()?;
             (held.workflow, held.run, trees)

@@ -7,43 +7,32 @@ use crate::gate::{self, Gate, Purpose, Watch};
 use crate::project::store::{Held, Project};
 use crate::rules::machine::is_paused;
 use crate::rules::policy::Trace;
-use crate::rules::run::{Memory, Run};
+use crate::rules::run::Run;
 use crate::rules::workflow::CheckKind;
 
 /// Notes the items of the lists of the state just entered, before the agent goes to work.
 pub fn read(project: &Project, held: Held, watch: &Watch) -> Result<Held> {
-    if !held.run.visit.has_unread_lists {
-        return Ok(held);
-    }
-    let gate =
-        Gate { project, workflow: &held.workflow, trees: None, purpose: Purpose::Claim, watch };
-    let memory = gate.observe(&held.run);
-    keep(project, held, memory, watch)
+    read_lists(project, held, watch, false)
 }
 
 /// As [`read`], where the process that entered the state did not get that far.
 pub fn read_late(project: &Project, held: Held) -> Result<Held> {
+    read_lists(project, held, &Watch::UNWATCHED, true)
+}
+
+fn read_lists(project: &Project, held: Held, watch: &Watch, is_late: bool) -> Result<Held> {
     if !held.run.visit.has_unread_lists {
         return Ok(held);
     }
-    let watch = &Watch::UNWATCHED;
-    let trees = trees(project, &held.run);
-    let gate = Gate {
-        project,
-        workflow: &held.workflow,
-        trees: trees.as_ref(),
-        purpose: Purpose::Claim,
-        watch,
-    };
+    // Only the trees can show what the agent has dropped meanwhile.
+    let trees = if is_late { trees(project, &held.run) } else { None };
+    let workflow = &held.workflow;
+    let gate = Gate { project, workflow, trees: trees.as_ref(), purpose: Purpose::Claim, watch };
     let (memory, has_worked) = gate.observe_late(&held.run)?;
     if has_worked {
         // A host lets a call through when its hook dies, so that call was neither judged nor counted.
         project.count_call(Trace::Opaque)?;
     }
-    keep(project, held, memory, watch)
-}
-
-fn keep(project: &Project, held: Held, memory: Memory, watch: &Watch) -> Result<Held> {
     if (watch.should_stop)() {
         return Ok(held);
     }

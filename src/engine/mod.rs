@@ -23,8 +23,6 @@ mod waiting;
 
 use anyhow::{Context, Result, bail};
 
-pub use self::Opened as Standing;
-use self::dry_run as trial;
 pub use self::dry_run::{Tried, Verification, find_state, try_gate, verify};
 pub use self::owner::has_left;
 pub use self::restore::restore;

@@ -27,7 +27,8 @@ pub fn hand_over(run: &mut Run, records: &mut Vec<Record>, session: &str, owner:
         records.push(Record::OwnerChanged { session: session.to_owned() });
         run.turn.blocks = 0;
     }
-    (run.session, run.owner) = (Some(session.to_owned()), Some(owner));
+    run.session = Some(session.to_owned());
+    run.owner = Some(owner);
 }
 
 /// A turn begins: whatever changed since the last one ended is not the agent's doing.
@@ -69,8 +70,7 @@ pub fn excuse_since(
     now: &Mark,
     why: Excuse,
 ) -> Option<()> {
-    let (trees, visit) = (trees(project, run)?, run.history.len());
-    git::note_edits(&trees, &mut run.memory, then, now, why, visit).ok()
+    git::note_edits(&trees(project, run)?, &mut run.memory, then, now, why, run.history.len()).ok()
 }
 
 /// The agent comes to rest at `now`. If git fails, the next gate says so.

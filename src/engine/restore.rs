@@ -31,31 +31,16 @@ pub fn restore(project: &Project, paths: &[String]) -> Result<Vec<String>> {
         bail!("{fault}");
     }
     let (strays, memory) = gate::strays(&gate, &held.run, mark)?;
-    let is_under = |stray: &Stray, path: &str| {
-        path.is_empty() || Path::new(&stray.change.path).starts_with(path)
-    };
-    if let Some(path) = paths.iter().find(|path| !strays.iter().any(|stray| is_under(stray, path)))
-    {
-        let others = match strays.is_empty() {
-            true => "There are none now.".to_owned(),
-            false => {
-                format!("Those are: {}.", listed(strays.iter().map(|stray| &stray.change.path)))
-            }
-        };
-        bail!(
-            "nothing was restored: `{path}` is not a stray, and agnt undoes only changes that the state does not allow. {others}"
-        );
-    }
+    refuse_other_paths(paths, &strays)?;
     let trees = trees.context("there is no git repository")?;
     let top = project.checkout.as_ref().context("there is no git repository")?.top.as_std_path();
     // A file that stands where a folder was, or the other way round, goes with what it displaced.
-    let is_chosen = |stray: &&Stray| {
-        paths
-            .iter()
-            .any(|path| is_under(stray, path) || Path::new(path).starts_with(&stray.change.path))
-    };
-    let undoings = strays.iter().filter(is_chosen).map(|stray| undoing(&held.run, &memory, stray));
-    let mut undoings = undoings.collect::<Result<Vec<Change>>>()?;
+    let chosen = strays.iter().filter(|stray| {
+        let own = &stray.change.path;
+        paths.iter().any(|path| is_under(own, path) || is_under(path, own))
+    });
+    let mut undoings: Vec<Change> =
+        chosen.map(|stray| undoing(&held.run, &memory, stray)).collect::<Result<_>>()?;
     // No snapshot had such a file, so it may well be older than the run.
     let ignored = trees.tracked_though_ignored()?;
     let staged = undoings
@@ -72,31 +57,41 @@ pub fn restore(project: &Project, paths: &[String]) -> Result<Vec<String>> {
     // Nothing is touched until every old file lies ready, so a full disk or a lost object costs nothing.
     let ready = tempfile::Builder::new()
         .prefix("restoring-")
-        .tempdir_in(project.folder(&held.run.folder())?);
-    let ready = ready
-        .map_err(Into::into)
-        .and_then(|ready| trees.write_files(&undoings, ready.path()).map(|()| ready));
-    let ready = ready.context("nothing was restored")?;
-    let restore_one = |change: &Change| {
+        .tempdir_in(project.folder(&held.run.folder())?)
+        .context("nothing was restored")?;
+    trees.write_files(&undoings, ready.path()).context("nothing was restored")?;
+    let mut lines = Vec::new();
+    for change @ Change { path, .. } in &undoings {
         let name = platform::path_from_bytes(&change.git_path);
-        let (from, to) = (ready.path().join(&name), top.join(&name));
-        let is_behind_link =
-            to.ancestors().skip(1).take_while(|folder| *folder != top).any(Path::is_symlink);
-        ensure!(!is_behind_link, "{} is behind a link, so it is left as it is", change.path);
-        let copy = swap(project, &held.run, change, &from, &to)
-            .with_context(|| format!("{} is left as it is", change.path))?;
-        project.log(
-            &held.run,
-            Record::FileRestored { path: change.path.clone(), copy: copy.clone() },
-        )?;
+        let to = top.join(&name);
+        let mut folders = to.ancestors().skip(1).take_while(|folder| *folder != top);
+        ensure!(!folders.any(Path::is_symlink), "{path} is behind a link, so it is left as it is");
+        let copy = swap(project, &held.run, change, &ready.path().join(&name), &to)
+            .with_context(|| format!("{path} is left as it is"))?;
         let done = if change.after.is_some() { "restored" } else { "removed" };
-        Ok(format!(
-            "{done} {}{}",
-            change.path,
-            copy.map_or(String::new(), |copy| format!("; a copy is in {copy}"))
-        ))
+        let kept = copy.as_ref().map_or(String::new(), |copy| format!("; a copy is in {copy}"));
+        lines.push(format!("{done} {path}{kept}"));
+        project.log(&held.run, Record::FileRestored { path: path.clone(), copy })?;
+    }
+    Ok(lines)
+}
+
+fn is_under(path: &str, folder: &str) -> bool {
+    Path::new(path).starts_with(folder)
+}
+
+fn refuse_other_paths(paths: &[String], strays: &[Stray]) -> Result<()> {
+    let strays: Vec<&String> = strays.iter().map(|stray| &stray.change.path).collect();
+    let Some(path) = paths.iter().find(|path| !strays.iter().any(|it| is_under(it, path))) else {
+        return Ok(());
     };
-    undoings.iter().map(restore_one).collect()
+    let others = match strays.is_empty() {
+        true => "There are none now.".to_owned(),
+        false => format!("Those are: {}.", listed(strays)),
+    };
+    bail!(
+        "nothing was restored: `{path}` is not a stray, and agnt undoes only changes that the state does not allow. {others}"
+    )
 }
 
 /// The change that takes a stray back.

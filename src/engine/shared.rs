@@ -21,7 +21,7 @@ pub struct Shared {
 impl Shared {
     /// Masking comes before any wording, which may cut a secret short or escape it.
     pub fn of(project: &Project, held: &Held) -> Result<Self> {
-        let (run, job) = (&held.run, &held.run.job);
+        let run @ Run { job, .. } = &held.run;
         project.recall_secrets_of(run);
         let job = Job {
             request: job.request.clone(),

@@ -43,13 +43,13 @@ pub fn start(project: &Project, source: Source, start: Start) -> Result<Started>
         Found::Run(held) if !project.root.join(held.run.folder()).join("run.json").exists() => {
             close(project, &held)?
         }
-        Found::Lost(loss) => bail!("{}", lost(&loss)),
+        Found::Lost(loss) => bail!(lost(&loss)),
         Found::Classic(_) => {
             bail!(
                 "there is an older state file; `agnt state` takes it up, and `agnt state reset` drops it"
             )
         }
-        Found::Nothing if project.has_vanished_run() => bail!("{}", lost(&Loss::Vanished)),
+        Found::Nothing if project.has_vanished_run() => bail!(lost(&Loss::Vanished)),
         Found::Run(_) | Found::Nothing => {}
     }
     let held = begin(project, &lock, source, start, None)?;
@@ -247,7 +247,7 @@ pub fn vouch(project: &Project, source: &Source, by_person: bool) -> Result<()> 
         return project.trust();
     }
     match project.distrust(source) {
-        Some(why) => bail!("{}", notice::untrusted(&why)),
+        Some(why) => bail!(notice::untrusted(&why)),
         None => Ok(()),
     }
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 
 use super::owner::{excuse_since, excuse_time_away, hand_over, rest};
 use super::{Opened, active, lost, mark, open_warily, step, trees, update};
-use crate::project::git::Git;
+use crate::project::git::{Git, Trees};
 use crate::project::store::{Held, Loss, Project};
 use crate::project::system::environment;
 use crate::report::text::{clip, count, indent, listed, plain, short};
@@ -39,8 +39,7 @@ pub fn verb(
     if let (VerbKind::Cancel, Some(session)) = (kind, &held.run.session) {
         project.update_session(session, |session| session.was_cancelled = true)?;
     }
-    let (workflow, run) = (&held.workflow, &held.run);
-    let pipeline = brief::pipeline(workflow, run);
+    let Held { run, workflow, .. } = &held;
     let message = match kind {
         VerbKind::Approve => format!(
             "agnt: you approved {}\nThe approval lapses if any of that changes before the gate.",
@@ -50,7 +49,9 @@ pub fn verb(
             let waived = run.overrides.last().map(notice::waived).unwrap_or_default();
             format!("agnt: waived {waived}. The override shows wherever this run's result does.")
         }
-        VerbKind::Resume => format!("agnt: resumed, with a fresh budget: {pipeline}"),
+        VerbKind::Resume => {
+            format!("agnt: resumed, with a fresh budget: {}", brief::pipeline(workflow, run))
+        }
         VerbKind::Pause | VerbKind::Cancel | VerbKind::Reject => notice::outcome(workflow, run),
     };
     Ok((held, message))
@@ -81,13 +82,13 @@ fn apply(
     };
     let applied = update(project, &seen.run, |held, records| {
         if let Err(unfit) = machine::check_verb(&held.workflow, &held.run, &verb) {
-            bail!("{}", notice::unfit(&unfit, &held.run));
+            bail!(notice::unfit(&unfit, &held.run));
         }
         if now.tree.is_some() {
             excuse_time_away(project, &mut held.run, &now);
         }
-        if let (Some(Halt::Paused { .. }), Some(paused)) =
-            (&held.run.halt, held.run.turn.hush.clone())
+        if machine::is_paused(&held.run)
+            && let Some(paused) = held.run.turn.hush.clone()
         {
             excuse_since(project, &mut held.run, &paused, &now, Excuse::WhilePaused);
         }
@@ -103,7 +104,8 @@ fn apply(
 
 /// What an approval of the run's present state covers.
 pub fn approval_subject(project: &Project, held: &Held) -> String {
-    let (run, now) = (&held.run, mark(project, &held.run));
+    let run = &held.run;
+    let now = mark(project, run);
     let just_approved = run
         .approvals
         .last()
@@ -150,29 +152,23 @@ pub fn approval_subject(project: &Project, held: &Held) -> String {
 
 /// Makes the project idle. A run that has not ended is cancelled, and keeps its logs and report.
 pub fn reset(project: &Project) -> Result<String> {
-    let (message, is_lost) = match open_warily(project)? {
-        Opened::Lost(loss @ Loss::Newer(_)) => bail!("{}", lost(&loss)),
-        Opened::Lost(_) => ("agnt: reset.".to_owned(), true),
-        Opened::Idle(last) => ("agnt: reset; no run was active.".to_owned(), last.is_none()),
-        Opened::Active(_) => {
-            let held = apply(project, VerbKind::Cancel, Remark::note("reset"), None)?;
-            (
-                format!(
-                    "agnt: reset. The run was cancelled unverified; its report and logs stay in {}/.",
-                    held.run.folder()
-                ),
-                false,
-            )
-        }
+    let opened = open_warily(project)?;
+    let mut message = match &opened {
+        Opened::Lost(loss @ Loss::Newer(_)) => bail!(lost(loss)),
+        Opened::Lost(_) => "agnt: reset.".to_owned(),
+        Opened::Idle(_) => "agnt: reset; no run was active.".to_owned(),
+        Opened::Active(_) => format!(
+            "agnt: reset. The run was cancelled unverified; its report and logs stay in {}/.",
+            apply(project, VerbKind::Cancel, Remark::note("reset"), None)?.run.folder()
+        ),
     };
     let lock = project.lock()?;
-    let kept = project.clear(&lock, is_lost)?;
-    project.drop_baselines(&lock)?;
-    if let Some(trees) = project.trees() {
-        trees.clear();
+    if let Some(folder) = project.clear(&lock, opened.latest().is_none())? {
+        message += &format!(" The old state is kept in {folder}/.");
     }
-    Ok(message
-        + &kept.map_or(String::new(), |folder| format!(" The old state is kept in {folder}/.")))
+    project.drop_baselines(&lock)?;
+    project.trees().inspect(Trees::clear);
+    Ok(message)
 }
 
 /// Lets this repository's workflows run their commands, and says which those are.

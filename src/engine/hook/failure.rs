@@ -1,7 +1,7 @@
 //! The reply when agnt cannot do its job.
 
 use crate::hosts::{self, Act, Event, EventKind, Reply};
-use crate::parse::shell::{self, Class};
+use crate::parse::shell;
 use crate::project::store;
 use crate::project::system::environment;
 use crate::report::TAG;
@@ -26,11 +26,9 @@ pub fn respond(event: &Event, error: &str) -> Reply {
 fn only_reads(action: &Action) -> bool {
     match action {
         // The parser may be what has just failed.
-        Action::Shell { line, dialect } => std::panic::catch_unwind(|| {
-            shell::analyse(line, *dialect)
-                .is_ok_and(|line| line.commands.iter().all(|it| it.class() == Class::Reads))
-        })
-        .unwrap_or(false),
+        Action::Shell { line, dialect } => {
+            std::panic::catch_unwind(|| shell::only_reads(line, *dialect)).unwrap_or(false)
+        }
         Action::Read | Action::Search | Action::List | Action::Web | Action::Plumbing => true,
         _ => false,
     }

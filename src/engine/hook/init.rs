@@ -25,45 +25,53 @@ pub fn respond(hook: &Hook, arguments: &str, is_person: bool) -> Result<String> 
     Ok(results.take() + &written)
 }
 
-const SWITCHES: [&str; 4] = ["--force", "--try", "--no-try", "--known-failures"];
+const FLAGS: [&str; 6] =
+    ["--template", "--workflow", "--force", "--try", "--no-try", "--known-failures"];
 
 /// `[TEMPLATE] [--template NAME] [--test CMD] [--workflow NAME] [SWITCH]…`, where CMD may go unquoted.
 fn parse(arguments: &str) -> Result<(Request, Vec<&str>)> {
-    let (mut request, mut switches) = (Request::default(), Vec::new());
+    let mut request = Request::default();
+    let mut switches = Vec::new();
     let mut rest = arguments.trim();
     while !rest.is_empty() {
-        let (word, after) = rest
-            .split_once([' ', '='])
-            .map_or((rest, ""), |(word, after)| (word, after.trim_start()));
-        let quoted =
-            ['"', '\''].into_iter().find_map(|quote| after.strip_prefix(quote)?.split_once(quote));
-        let unquoted = match word {
-            "--test" => after.split_at(
-                SWITCHES
-                    .iter()
-                    .chain(&["--template", "--workflow"])
-                    .filter_map(|flag| after.find(&format!(" {flag}")))
-                    .min()
-                    .unwrap_or(after.len()),
-            ),
-            _ => after.split_once(' ').unwrap_or((after, "")),
-        };
-        let (value, after_value) = quoted.unwrap_or(unquoted);
-        let (slot, value, after) = match word {
-            _ if SWITCHES.contains(&word) => {
-                switches.push(word);
-                rest = after;
-                continue;
-            }
-            "--template" => (&mut request.template, value, after_value),
-            "--test" => (&mut request.test, value, after_value),
-            "--workflow" => (&mut request.workflow, value, after_value),
+        let (word, after) = rest.split_once([' ', '=']).unwrap_or((rest, ""));
+        rest = after.trim_start();
+        match word {
+            "--template" => request.template = Some(take_value(&mut rest, &[""])),
+            "--workflow" => request.workflow = Some(take_value(&mut rest, &[""])),
+            "--test" => request.test = Some(take_value(&mut rest, &FLAGS)),
+            _ if FLAGS.contains(&word) => switches.push(word),
             _ if word.starts_with('-') => bail!(
                 "`/agnt:init` takes `--template NAME`, `--test CMD`, `--workflow NAME`, `--force`, `--no-try` and `--known-failures`, not `{word}`"
             ),
-            _ => (&mut request.template, word, after),
-        };
-        (*slot, rest) = (Some(value.to_owned()), after.trim_start());
+            _ => request.template = Some(word.to_owned()),
+        }
     }
     Ok((request, switches))
+}
+
+/// What is in quotes, or else all up to the first space that one of `ends` follows.
+fn take_value(rest: &mut &str, ends: &[&str]) -> String {
+    let quoted =
+        ['"', '\''].into_iter().find_map(|quote| rest.strip_prefix(quote)?.split_once(quote));
+    let end = ends.iter().filter_map(|end| rest.find(&format!(" {end}"))).min();
+    let (value, after) = quoted.unwrap_or(rest.split_at(end.unwrap_or(rest.len())));
+    *rest = after.trim_start();
+    value.to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_test_command_may_go_unquoted() {
+        let parse = |arguments| {
+            let (request, switches) = super::parse(arguments).unwrap();
+            let values = [request.template, request.test, request.workflow];
+            format!("{}|{}", values.map(Option::unwrap_or_default).join("|"), switches.join(" "))
+        };
+        assert_eq!(parse("guard --test node --test --force"), "guard|node --test||--force");
+        assert_eq!(parse("--test='a --try' --workflow=ship tdd"), "tdd|a --try|ship|");
+        assert_eq!(parse(" --try  --template tdd --test make check"), "tdd|make check||--try");
+        assert!(super::parse("--fast").is_err());
+    }
 }

@@ -29,8 +29,7 @@ pub struct Batch<'a> {
     pub amend: &'a (dyn Fn(Driver) -> Driver + Sync),
     /// The path of the task file.
     pub list: &'a str,
-    /// Given each task's number.
-    pub progress: &'a (dyn Fn(usize) -> Box<dyn Progress> + Sync),
+    pub is_json: bool,
 }
 
 impl Batch<'_> {
@@ -50,11 +49,12 @@ impl Batch<'_> {
                     Status::Paused.exit_code(),
                 );
             }
-            self.one(&keys[index], task, &*(self.progress)(index + 1)).unwrap_or_else(|error| {
-                let why = format!("{error:#}");
-                super::notify_of_error(self.project, &self.source.workflow, &task.title, &why);
-                Outcome::without_run(&task.title, "error", Some(why), 1)
-            })
+            self.one(&keys[index], task, &Progress::of_task(self.is_json, index + 1))
+                .unwrap_or_else(|error| {
+                    let why = format!("{error:#}");
+                    super::notify_of_error(self.project, &self.source.workflow, &task.title, &why);
+                    Outcome::without_run(&task.title, "error", Some(why), 1)
+                })
         }))
     }
 
@@ -101,10 +101,9 @@ impl Batch<'_> {
             return Ok(false);
         };
         // Its name may have gone to another run since.
-        if self.project_in(record).is_some_and(|inner| inner.has_had_run() || inner.is_at_work()) {
-            return Ok(true);
-        }
-        if !top.exists() || worktree::holds_nothing_new(self.project, top, branch) {
+        let is_taken =
+            self.project_in(record).is_some_and(|it| it.has_had_run() || it.is_at_work());
+        if !is_taken && (!top.exists() || worktree::holds_nothing_new(self.project, top, branch)) {
             worktree::discard(self.project, top, branch)?;
         }
         Ok(true)
@@ -116,20 +115,21 @@ impl Batch<'_> {
         (top.join(".git").exists() && root.exists()).then(|| Project::at(&root))
     }
 
-    fn one(&self, key: &str, task: &Task, progress: &dyn Progress) -> Result<Outcome> {
+    fn one(&self, key: &str, task: &Task, progress: &Progress) -> Result<Outcome> {
         let record = self.project.task_record(key)?.unwrap_or_default();
-        if let Some(inner) = self.project_in(&record)
-            && let Some(held) = run_of_task(&inner, key)?
+        let inner = self.project_in(&record);
+        if let Some(inner) = &inner
+            && let Some(held) = run_of_task(inner, key)?
         {
-            return self.go_on(&inner, held, progress);
+            return self.go_on(inner, held, progress);
         }
         if let Some(ending) = &record.ending {
             return Ok(Outcome::from_before(self.project, &task.title, &record, ending));
         }
-        if let Some(inner) = self.project_in(&record)
-            && let Some(worktree) = worktree::left_ready(&inner, key)
+        if let Some(inner) = &inner
+            && let Some(worktree) = worktree::left_ready(inner, key)
         {
-            return self.begin(&Runner::new(&inner, progress)?, worktree, task);
+            return self.begin(&Runner::new(inner, progress)?, worktree, task);
         }
         self.begin_in_new_worktree(key, task, progress)
     }
@@ -138,7 +138,7 @@ impl Batch<'_> {
         &self,
         key: &str,
         task: &Task,
-        progress: &dyn Progress,
+        progress: &Progress,
     ) -> Result<Outcome> {
         let note = |top: &Utf8Path, branch: &str| {
             let record = TaskRecord {
@@ -172,7 +172,7 @@ impl Batch<'_> {
         Ok(Outcome::of(runner.project, &runner.drive(held)?))
     }
 
-    fn go_on(&self, inner: &Project, held: Held, progress: &dyn Progress) -> Result<Outcome> {
+    fn go_on(&self, inner: &Project, held: Held, progress: &Progress) -> Result<Outcome> {
         ending::conclude(inner, &held)?;
         // A person may be driving it from another terminal.
         if needs_nobody(&held.run)

@@ -15,7 +15,8 @@ pub struct LiveLine(Arc<Mutex<Option<String>>>);
 impl LiveLine {
     pub fn new() -> Self {
         let text = Arc::new(Mutex::new(None));
-        let (watched, began) = (Arc::downgrade(&text), Instant::now());
+        let watched = Arc::downgrade(&text);
+        let began = Instant::now();
         std::thread::spawn(move || {
             for frame in FRAMES.iter().cycle() {
                 let Some(text) = watched.upgrade() else {

@@ -38,13 +38,13 @@ const LONGEST_TURN: Duration = Duration::from_secs(4 * 3600);
 /// One run being driven. It holds a lock, so that two drivers never share one.
 pub struct Runner<'a> {
     project: &'a Project,
-    progress: &'a dyn Progress,
+    progress: &'a Progress,
     session: String,
     _lock: Lock,
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(project: &'a Project, progress: &'a dyn Progress) -> Result<Self> {
+    pub fn new(project: &'a Project, progress: &'a Progress) -> Result<Self> {
         let lock = project
             .try_lock_driver()?
             .context("another `agnt run` is driving this checkout; `--worktree` runs beside it")?;

@@ -57,13 +57,12 @@ fn lacking_agents(workflow: &Workflow, usual: Agent) -> Vec<String> {
             continue;
         }
         seen.push(agent);
+        let mut what = lacking_program(hosts::of(agent).programs);
         // The first agent says so itself, before any work is done.
-        let logged_out = || {
-            let cure =
-                Some(agent).filter(|agent| *agent != first).and_then(headless::lacking_login)?;
-            Some(format!("{} is not logged in. Run `{cure}`.", agent.name()))
-        };
-        let what = lacking_program(hosts::of(agent).programs).or_else(logged_out);
+        if what.is_none() && agent != first {
+            what = headless::lacking_login(agent)
+                .map(|cure| format!("{} is not logged in. Run `{cure}`.", agent.name()));
+        }
         lacks.extend(
             what.map(|what| format!("For the state `{}`: {what}", one_line(&state.name, 80))),
         );

@@ -1,6 +1,6 @@
 //! What `agnt run` shows while it works: a live line, plain lines, or JSON Lines.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::time::Instant;
 
 use serde_json::json;
@@ -14,49 +14,76 @@ use crate::report::{brief, evidence, steps};
 use crate::rules::run::{Entry, Outcome, Record, Run};
 use crate::rules::workflow::Span;
 
-pub enum Update<'a> {
+pub(super) enum Update<'a> {
     Working(&'a str),
     Retrying { why: &'a str, pause: Span },
     Checking(&'a str),
     Logged(&'a Entry),
 }
 
-pub trait Progress: Sync {
-    fn tell(&self, held: &Held, update: Update);
-
-    /// For what happens before there is a run.
-    fn remark(&self, text: &str) {
-        writeln!(std::io::stderr(), "{}", secrets::mask(text)).ok();
-    }
-
-    /// Clears whatever is drawn, before something else is printed.
-    fn rest(&self) {}
-}
-
-/// One line for each thing that happens, on stderr; on a terminal, above a line that stays live.
-pub struct Lines {
+/// One line for each thing that happens: on stderr, or as a JSON object on stdout.
+pub struct Progress {
+    is_json: bool,
     began: Instant,
     prefix: String,
+    /// On a terminal, the lines are printed above this.
     live: Option<LiveLine>,
 }
 
-/// One object a line, on stdout.
-pub struct JsonLines;
-
-impl Lines {
-    pub fn plain(prefix: String) -> Self {
-        Self { began: Instant::now(), prefix, live: None }
+impl Progress {
+    pub fn new(is_json: bool) -> Self {
+        let live = (!is_json && std::io::stderr().is_terminal()).then(LiveLine::new);
+        Self { is_json, began: Instant::now(), prefix: String::new(), live }
     }
 
-    pub fn live() -> Self {
-        Self { live: Some(LiveLine::new()), ..Self::plain(String::new()) }
+    /// For one of several tasks that run side by side.
+    pub(super) fn of_task(is_json: bool, number: usize) -> Self {
+        Self { is_json, began: Instant::now(), prefix: format!("#{number} "), live: None }
     }
 
-    fn print(&self, text: &str) {
-        let line = format!("{} {}{}", clock(self.began), self.prefix, secrets::mask(text));
+    /// Clears whatever is drawn, before something else is printed.
+    pub fn rest(&self) {
+        self.live.iter().for_each(|live| live.show(None));
+    }
+
+    pub(super) fn print(&self, text: &str) {
+        let mut line = secrets::mask(text);
+        if !self.is_json {
+            line = format!("{} {}{line}", clock(self.began), self.prefix);
+        }
         match &self.live {
             Some(live) => live.print_above(&line),
             None => drop(writeln!(std::io::stderr(), "{line}")),
+        }
+    }
+
+    pub(super) fn tell(&self, Held { run, workflow, .. }: &Held, update: Update) {
+        if self.is_json {
+            return print_json(run, update);
+        }
+        let state = one_line(&run.current_state, 60);
+        let mut doing = match update {
+            Update::Working(agent) => match &run.job.portion {
+                Some(portion) => {
+                    format!("{state}: {agent} is working on steps {}", steps::numbers(portion))
+                }
+                None => format!("{state}, attempt {}: {agent} is working", attempt(run)),
+            },
+            Update::Retrying { why, pause } => {
+                format!("{state}: {}; trying again in {pause}", one_line(why, 200))
+            }
+            Update::Checking(name) => format!("checking {}", one_line(name, 200)),
+            Update::Logged(event) => return self.print_record(&event.record),
+        };
+        if run.spent.total_cost_usd > 0.0 {
+            doing += &format!(" (${:.2} so far)", run.spent.total_cost_usd);
+        }
+        if self.live.is_none() || !matches!(update, Update::Checking(_)) {
+            self.print(&doing);
+        }
+        if let Some(live) = &self.live {
+            let line = format!("{} · {doing}", brief::pipeline(workflow, run));
+            live.show(Some(secrets::mask(&line)));
         }
     }
 
@@ -89,64 +116,21 @@ fn attempt(run: &Run) -> u32 {
     run.attempts.get(&run.current_state).copied().unwrap_or(0) + 1
 }
 
-impl Progress for Lines {
-    fn tell(&self, Held { run, workflow, .. }: &Held, update: Update) {
-        let state = one_line(&run.current_state, 60);
-        let mut doing = match update {
-            Update::Working(agent) => match &run.job.portion {
-                Some(portion) => {
-                    format!("{state}: {agent} is working on steps {}", steps::numbers(portion))
-                }
-                None => format!("{state}, attempt {}: {agent} is working", attempt(run)),
-            },
-            Update::Retrying { why, pause } => {
-                format!("{state}: {}; trying again in {pause}", one_line(why, 200))
-            }
-            Update::Checking(name) => format!("checking {}", one_line(name, 200)),
-            Update::Logged(event) => return self.print_record(&event.record),
-        };
-        if run.spent.total_cost_usd > 0.0 {
-            doing += &format!(" (${:.2} so far)", run.spent.total_cost_usd);
+fn print_json(run: &Run, update: Update) {
+    let state = &run.current_state;
+    let time = system::now();
+    let mut line = match update {
+        Update::Working(agent) => {
+            json!({ "time": time, "event": "agent_started", "state": state, "attempt": attempt(run), "agent": agent })
         }
-        if self.live.is_none() || !matches!(update, Update::Checking(_)) {
-            self.print(&doing);
+        Update::Retrying { why, pause } => {
+            json!({ "time": time, "event": "agent_retrying", "state": state, "error": why, "pause_ms": pause.0.as_millis() })
         }
-        if let Some(live) = &self.live {
-            live.show(Some(secrets::mask(&format!(
-                "{} · {doing}",
-                brief::pipeline(workflow, run)
-            ))));
-        }
-    }
-
-    fn remark(&self, text: &str) {
-        self.print(text);
-    }
-
-    fn rest(&self) {
-        self.live.iter().for_each(|live| live.show(None));
-    }
-}
-
-impl Progress for JsonLines {
-    fn tell(&self, Held { run, .. }: &Held, update: Update) {
-        let state = &run.current_state;
-        let time = system::now();
-        let mut line = match update {
-            Update::Working(agent) => {
-                json!({ "time": time, "event": "agent_started", "state": state, "attempt": attempt(run), "agent": agent })
-            }
-            Update::Retrying { why, pause } => {
-                json!({ "time": time, "event": "agent_retrying", "state": state, "error": why, "pause_ms": pause.0.as_millis() })
-            }
-            Update::Checking(name) => {
-                json!({ "time": time, "event": "check_started", "check": name })
-            }
-            Update::Logged(event) => json!(event),
-        };
-        line["run"] = run.id.as_str().into();
-        secrets::masked_json(&line)
-            .ok()
-            .and_then(|line| writeln!(std::io::stdout().lock(), "{line}").ok());
+        Update::Checking(name) => json!({ "time": time, "event": "check_started", "check": name }),
+        Update::Logged(event) => json!(event),
+    };
+    line["run"] = run.id.as_str().into();
+    if let Ok(line) = secrets::masked_json(&line) {
+        writeln!(std::io::stdout(), "{line}").ok();
     }
 }

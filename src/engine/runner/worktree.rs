@@ -43,13 +43,14 @@ pub fn add(
     let _adding = ADDING.lock();
     let home = worktrees::home(checkout);
     let slug = slug(&secrets::mask(title));
-    let name =
-        (1..).map(|number| if number == 1 { slug.clone() } else { format!("{slug}-{number}") });
-    let mut free = name.filter(|name| {
-        !home.join(name).exists() && git.commit(&format!("refs/heads/agnt/{name}")).is_none()
-    });
-    let name = free.next().unwrap_or_default();
-    let (branch, top) = (format!("agnt/{name}"), home.join(&name));
+    let mut name = slug.clone();
+    let mut number = 1;
+    while home.join(&name).exists() || git.commit(&format!("refs/heads/agnt/{name}")).is_some() {
+        number += 1;
+        name = format!("{slug}-{number}");
+    }
+    let branch = format!("agnt/{name}");
+    let top = home.join(&name);
     on_named(&top, &branch)?;
     // A folder that was deleted by hand is still registered.
     git.bytes(&[
@@ -139,12 +140,12 @@ pub fn prepare(
     inner: &Project,
     worktree: &Worktree,
     workflow: &Workflow,
-    progress: &dyn Progress,
+    progress: &Progress,
 ) -> Result<()> {
     let top = &checkout_of(inner)?.top;
     workspace::prepare_python(inner, &worktree.checkout)?;
     if let Some(line) = &workflow.setup {
-        progress.remark(&format!("setting up {}: {}", worktree.branch, one_line(line, 200)));
+        progress.print(&format!("setting up {}: {}", worktree.branch, one_line(line, 200)));
         if let Err(error) = set_up(project, inner, worktree, line) {
             discard(project, top, &worktree.branch)?;
             return Err(error);
@@ -152,7 +153,7 @@ pub fn prepare(
     }
     let brought = workspace::bring_packages(&worktree.checkout, top)?;
     if !brought.is_empty() {
-        progress.remark(&format!("copied {} from the checkout", listed(brought)));
+        progress.print(&format!("copied {} from the checkout", listed(brought)));
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::detect::{Choice, Found, Showing};
 use super::template;
-use crate::engine::trial::stand_in;
+use crate::engine::dry_run::stand_in;
 use crate::gate::{self, Gate, Purpose, Task, Watch};
 use crate::project::git::Baseline;
 use crate::project::store::{Project, Source, StandIn};

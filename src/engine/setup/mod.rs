@@ -10,7 +10,7 @@ use anyhow::{Result, bail};
 use camino::Utf8Path;
 
 use self::detect::{Found, LeftOut, Role, Surroundings, Survey, Why};
-use super::{Standing, open};
+use super::{Opened, open};
 use crate::gate::Watch;
 use crate::hosts::install as hooks;
 use crate::parse::shell;
@@ -152,7 +152,7 @@ pub fn init(project: &Project, request: Request, caller: &Caller) -> Result<Stri
     };
     let source = Source::parse(&file, template::fill(template, &schema, &checks, setup)?)?;
 
-    let is_running = matches!(open(project), Ok(Standing::Active(_)));
+    let is_running = matches!(open(project), Ok(Opened::Active(_)));
     project.folder(file.rsplit_once('/').map_or(".agnt", |(folder, _)| folder))?;
     let kept = exists
         .then(|| {

@@ -1,11 +1,10 @@
 //! The rules for a shell line: every simple command in it must pass.
 
 use super::{
-    Decision, Ground, Judged, Objection, Place, Resolve, Rule, Ruling, Scope, Seat, Spot, ToolCall,
-    Trace, guard, names_kind, note_write, tool_rule,
+    CommandRuling, Decision, Ground, Objection, Place, Resolve, Rule, Ruling, Scope, Seat, Spot,
+    ToolCall, Trace, guard, names_kind, note_write, tool_rule,
 };
 use crate::parse::code::paths::language;
-use crate::parse::code::recipes;
 use crate::parse::shell::{
     self, Class, Command, Dialect, Effect, GitAction, GitStep, Group, Target, Unreadable,
 };
@@ -33,14 +32,16 @@ pub fn decide_line(
             || command.starts_with("git mv");
         let spots: Vec<Spot> =
             command.writes.iter().flat_map(|target| resolve.spots(target, !removes)).collect();
-        let guarded = spots
+        let mut guarded = spots
             .iter()
             .map(|spot| guard::write(seat, spot, removes))
             .fold(guard::command(seat, command, resolve.is_attended()), Decision::and);
         let case = Case { call, command, spots: &spots, removes };
         let ground = match seat {
-            Seat::Owner(scope) if case.is_plain_read() => case.under(scope, false),
-            Seat::Owner(scope) => case.under(scope, is_own_check(scope.state, command)),
+            Seat::Owner(scope) => {
+                guarded = guarded.and(case.wait_for_checks(scope.state, &mut earlier, &mut ruling));
+                case.under(scope)
+            }
             Seat::Reviewer if case.runs_something() => {
                 Err(Decision::deny(&command.text, Rule::ReviewersRead))
             }
@@ -51,36 +52,33 @@ pub fn decide_line(
             }
             _ => Ok(Ground::NoRule),
         };
-        let guarded = match seat {
-            Seat::Owner(scope) => {
-                guarded.and(case.wait_for_checks(scope.state, &mut earlier, &mut ruling))
-            }
-            _ => guarded,
-        };
-        let ground = match (guarded, ground) {
-            (Decision::Pass, ground) => ground,
-            (guarded, ground) => Err(guarded.and(ground.err().unwrap_or_default())),
-        };
+        let ground = stricter(guarded, ground);
         case.note(&ground, &mut ruling);
         if !case.runs_something() {
             ruling.authored.extend(spots.iter().filter_map(Spot::project_file).cloned());
         }
-        ruling.commands.push(Judged { text: command.text.clone(), class: command.class(), ground });
+        ruling.commands.push(CommandRuling {
+            text: command.text.clone(),
+            class: command.class(),
+            ground,
+        });
     }
     if commands.iter().any(|command| command.effect == Effect::Opaque) {
         ruling.authored.extend(written_by_inline_code(line, resolve));
     }
-    let has = |wanted: &[Ground]| {
-        let is_wanted =
-            |judged: &&Judged| judged.ground.as_ref().is_ok_and(|ground| wanted.contains(ground));
-        ruling.commands.iter().filter(is_wanted).count()
-    };
-    let is_asking =
-        matches!(&ruling.decision, Decision::Ask(objection) if objection.rule == Rule::Restore);
-    ruling.is_free = is_asking
-        || (has(&[Ground::AlwaysPossible]) > 0
-            && has(&[Ground::AlwaysPossible, Ground::Reads]) == commands.len());
+    let grounds = || ruling.commands.iter().map(|command| &command.ground);
+    let is_always_possible = grounds().any(|ground| *ground == Ok(Ground::AlwaysPossible))
+        && grounds().all(|ground| matches!(ground, Ok(Ground::AlwaysPossible | Ground::Reads)));
+    ruling.is_free = is_always_possible
+        || matches!(&ruling.decision, Decision::Ask(objection) if objection.rule == Rule::Restore);
     ruling
+}
+
+fn stricter(decision: Decision, ground: Result<Ground, Decision>) -> Result<Ground, Decision> {
+    match decision {
+        Decision::Pass => ground,
+        decision => Err(decision.and(ground.err().unwrap_or_default())),
+    }
 }
 
 /// The source files that code given in the line itself, as to `python -c`, names in quotes and may write.
@@ -214,7 +212,7 @@ impl<'a> Case<'a, '_> {
         let only_checks = |command: &Command| {
             is_own_check(state, command)
                 || command.starts_with("git pull")
-                || (command.writes.is_empty() && recipes::only_checks(&command.words.join(" ")))
+                || (command.writes.is_empty() && command.only_checks())
         };
         match earlier.changes.iter().copied().find(|command| !only_checks(command)).or(untold) {
             Some(change) => Decision::deny(&command.text, Rule::WaitsBehind(change.text.clone())),
@@ -222,25 +220,19 @@ impl<'a> Case<'a, '_> {
         }
     }
 
-    fn under(&self, scope: &Scope, is_own_check: bool) -> Result<Ground, Decision> {
-        let (state, command) = (scope.state, self.command);
-        let writes_freely = self.spots.iter().all(|spot| spot.place.is_always_writable());
-        let is_agents_verb = guard::agnt_verb(command)
-            .is_some_and(|verb| AGENTS_VERBS.contains(&verb))
-            && !self.runs_something();
-        if is_own_check {
+    fn under(&self, scope: &Scope) -> Result<Ground, Decision> {
+        let state = scope.state;
+        let command = self.command;
+        if !self.is_plain_read() && is_own_check(state, command) {
             return Ok(Ground::OwnCheck);
-        }
-        if is_agents_verb && writes_freely {
-            return Ok(Ground::AlwaysPossible);
         }
         let listed = listed(&state.commands, &command.text, |pattern| {
             self.is_in(pattern, Command::resembles)
         });
-        if listed == Decision::Pass
-            && writes_freely
-            && !self.spots.is_empty()
-            && !self.runs_something()
+        let is_agents_verb = guard::agnt_verb(command).is_some_and(|it| AGENTS_VERBS.contains(&it));
+        if !self.runs_something()
+            && self.spots.iter().all(|spot| spot.place.is_always_writable())
+            && (is_agents_verb || (listed == Decision::Pass && !self.spots.is_empty()))
         {
             return Ok(Ground::AlwaysPossible);
         }
@@ -254,15 +246,15 @@ impl<'a> Case<'a, '_> {
             };
         let is_asked = matches!(listed, Decision::Ask(_));
         let by_scope = self.spots.iter().map(|spot| scope.write(spot, self.removes, &command.text));
-        let decision = by_scope.fold(listed.and(by_tools), Decision::and);
-        match (decision, self.by_effect(scope, is_asked)) {
-            (Decision::Pass, ground) => ground,
-            (decision, ground) => Err(decision.and(ground.err().unwrap_or_default())),
-        }
+        stricter(
+            by_scope.fold(listed.and(by_tools), Decision::and),
+            self.by_effect(scope, is_asked),
+        )
     }
 
     fn by_effect(&self, scope: &Scope, is_asked: bool) -> Result<Ground, Decision> {
-        let (state, command) = (scope.state, self.command);
+        let state = scope.state;
+        let command = self.command;
         if !self.runs_something() {
             return Ok(if self.is_plain_read() { Ground::Reads } else { Ground::InsideScope });
         }
@@ -323,27 +315,19 @@ impl<'a> Case<'a, '_> {
     }
 }
 
-/// The commands of the checks that mention `program`; parsing the others would be wasted.
-fn own_checks(state: &State, program: &str) -> Vec<Command> {
-    let lines = state.checks.iter().flat_map(|check| check.kind.lines()).map(|(line, _)| line);
-    let analysed = lines
-        .filter(|line| line.contains(program))
-        .filter_map(|line| shell::analyse(line, Dialect::Bash).ok());
-    analysed.flat_map(|line| line.commands).collect()
-}
-
 /// The same words, and no write beyond the check's own.
 fn is_own_check(state: &State, command: &Command) -> bool {
-    let is_same = |own: &Command| {
-        own.words == command.words
-            && command.writes.iter().all(|target| own.writes.contains(target))
-    };
-    let is_declarable = |check: &crate::rules::workflow::Check| match &check.kind {
-        CheckKind::DeclaredTests { runners, .. } => {
-            command.writes.is_empty() && runners.iter().any(|runner| command.starts_with(runner))
-        }
-        _ => false,
-    };
-    own_checks(state, command.words.first().map_or("", String::as_str)).iter().any(is_same)
-        || state.checks.iter().any(is_declarable)
+    let program = command.words.first().map_or("", String::as_str);
+    let lines = state.checks.iter().flat_map(|check| check.kind.lines());
+    // Parsing the other lines would be wasted.
+    let mut own = lines
+        .filter(|(line, _)| line.contains(program))
+        .filter_map(|(line, _)| shell::analyse(line, Dialect::Bash).ok())
+        .flat_map(|line| line.commands);
+    own.any(|own| {
+        own.words == command.words && command.writes.iter().all(|it| own.writes.contains(it))
+    }) || state.checks.iter().any(|check| {
+        matches!(&check.kind, CheckKind::DeclaredTests { runners, .. }
+            if command.writes.is_empty() && runners.iter().any(|it| command.starts_with(it)))
+    })
 }

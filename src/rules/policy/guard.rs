@@ -4,10 +4,8 @@ use super::place::holds_hook_settings;
 use super::{Decision, Place, Reach, Rule, Seat, Spot};
 use crate::parse::shell::{Class, Command};
 
-const PERSONS_VERBS: [&str; 11] = [
-    "answer", "off", "on", "reset", "pause", "resume", "cancel", "approve", "reject", "override",
-    "trust",
-];
+const PERSONS_VERBS_IN_A_RUN: [&str; 8] =
+    ["answer", "reset", "pause", "resume", "cancel", "approve", "reject", "override"];
 const VERBS_BARRED_IN_A_RUN: [&str; 5] = ["init", "install", "uninstall", "run", "hook"];
 
 impl Seat<'_> {
@@ -16,8 +14,9 @@ impl Seat<'_> {
     }
 }
 
-fn is_for_a_person_always(verb: &str) -> bool {
+fn is_for_a_person(seat: Seat, verb: &str) -> bool {
     matches!(verb, "trust" | "off" | "on")
+        || (seat.is_in_run() && PERSONS_VERBS_IN_A_RUN.contains(&verb))
 }
 
 pub fn write(seat: Seat, spot: &Spot, removes: bool) -> Decision {
@@ -76,12 +75,7 @@ pub fn command(seat: Seat, command: &Command, is_attended: bool) -> Decision {
     let deny = |rule| Decision::deny(&command.text, rule);
     let has = |word: &str| command.words.iter().any(|known| known == word);
     match (agnt_verb(command), seat) {
-        (Some(verb), _)
-            if PERSONS_VERBS.contains(&verb)
-                && (seat.is_in_run() || is_for_a_person_always(verb)) =>
-        {
-            deny(Rule::PersonsVerb(verb.to_owned()))
-        }
+        (Some(verb), _) if is_for_a_person(seat, verb) => deny(Rule::PersonsVerb(verb.to_owned())),
         (Some(verb), _) if VERBS_BARRED_IN_A_RUN.contains(&verb) && seat.is_in_run() => {
             deny(Rule::AgntFiles)
         }
@@ -92,7 +86,6 @@ pub fn command(seat: Seat, command: &Command, is_attended: bool) -> Decision {
         (Some("init"), Seat::Idle) if has("--force") => {
             Decision::ask(".agnt/workflow.json", Rule::WorkflowEdit)
         }
-        (Some(_), _) => Decision::Pass,
         (None, _) if !seat.is_in_run() || command.class() == Class::Reads => Decision::Pass,
         (None, _)
             if command.starts_with("git update-ref") && command.text.contains("refs/agnt") =>
@@ -101,40 +94,35 @@ pub fn command(seat: Seat, command: &Command, is_attended: bool) -> Decision {
         }
         (None, _) if cleans_records(command) => deny(Rule::CleansRecords),
         (None, _) if switches_plugin_off(command) => deny(Rule::HookSettings),
-        (None, _) => Decision::Pass,
+        _ => Decision::Pass,
     }
 }
 
 /// `git clean` of ignored files, over the whole project, with nothing said about `.agnt`.
 fn cleans_records(command: &Command) -> bool {
-    let Some(arguments) = command.words.get(2..).filter(|_| command.starts_with("git clean"))
-    else {
+    let (Some(arguments), true) = (command.words.get(2..), command.starts_with("git clean")) else {
         return false;
     };
-    let has_flag = |flag| {
-        arguments
-            .iter()
-            .any(|word| word.starts_with('-') && !word.starts_with("--") && word.contains(flag))
-    };
-    let follows_exclude =
-        |index: usize| index > 0 && ["-e", "--exclude"].contains(&arguments[index - 1].as_str());
-    let names_place = arguments.iter().enumerate().any(|(index, word)| {
-        !word.starts_with('-')
-            && !follows_exclude(index)
-            && word != "."
-            && !word.starts_with(".agnt")
-    });
-    let spares = arguments.iter().enumerate().any(|(index, word)| {
-        word.contains(".agnt") && (follows_exclude(index) || word.starts_with('-'))
-    });
-    !names_place && (has_flag('X') || (has_flag('x') && !spares))
+    let mut flags = String::new();
+    let mut spares_records = false;
+    let mut is_excluded = false;
+    for word in arguments {
+        if is_excluded || word.starts_with('-') {
+            spares_records |= word.contains(".agnt");
+        } else if word != "." && !word.starts_with(".agnt") {
+            return false;
+        }
+        if word.starts_with('-') && !word.starts_with("--") {
+            flags += word;
+        }
+        is_excluded = word == "-e" || word == "--exclude";
+    }
+    flags.contains('X') || (flags.contains('x') && !spares_records)
 }
 
 fn switches_plugin_off(command: &Command) -> bool {
     let has = |words: &[&str]| command.words.iter().any(|word| words.contains(&word.as_str()));
-    ["claude", "codex", "copilot"]
-        .iter()
-        .any(|host| command.words.first().is_some_and(|word| word == host))
+    command.words.first().is_some_and(|word| ["claude", "codex", "copilot"].contains(&&**word))
         && has(&["plugin"])
         && has(&["disable", "uninstall", "remove"])
         && command.words.iter().any(|word| word.starts_with("agnt") || word == "--all")
@@ -144,10 +132,7 @@ fn switches_plugin_off(command: &Command) -> bool {
 pub fn prompt(seat: Seat, text: &str) -> Decision {
     let verb = text.trim_start().trim_start_matches('/').strip_prefix("agnt:");
     match verb.and_then(|rest| rest.split_whitespace().next()) {
-        Some(verb)
-            if PERSONS_VERBS.contains(&verb)
-                && (seat.is_in_run() || is_for_a_person_always(verb)) =>
-        {
+        Some(verb) if is_for_a_person(seat, verb) => {
             Decision::deny(format!("/agnt:{verb}"), Rule::PersonsVerb(verb.to_owned()))
         }
         _ => Decision::Pass,

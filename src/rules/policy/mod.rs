@@ -98,11 +98,11 @@ pub struct Ruling {
     /// What it does with git, up to its last push that waits. Empty if it has no such push.
     pub shipping: Vec<GitStep>,
     /// Each simple command of a shell line, for `agnt explain`.
-    pub commands: Vec<Judged>,
+    pub commands: Vec<CommandRuling>,
 }
 
 #[derive(Debug)]
-pub struct Judged {
+pub struct CommandRuling {
     pub text: String,
     pub class: Class,
     pub ground: Result<Ground, Decision>,

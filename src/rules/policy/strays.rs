@@ -17,14 +17,10 @@ pub fn find(
     since_start: &[Change],
     in_visit: &[Change],
 ) -> Vec<Stray> {
-    let of_kind = |changes: &[Change], kind| {
-        let is_stray = |change: &&Change| {
-            scope.forbids(&change.path) == Some(kind) && attribute(change, memory) == Author::Agent
-        };
-        let strays =
-            changes.iter().filter(is_stray).map(|change| Stray { change: change.clone(), kind });
-        strays.collect::<Vec<_>>()
-    };
-    [of_kind(since_start, StrayKind::Protected), of_kind(in_visit, StrayKind::OutsideScope)]
-        .concat()
+    let protected = since_start.iter().map(|change| (change, StrayKind::Protected));
+    let outside = in_visit.iter().map(|change| (change, StrayKind::OutsideScope));
+    let strays = protected.chain(outside).filter(|(change, kind)| {
+        scope.forbids(&change.path) == Some(*kind) && attribute(change, memory) == Author::Agent
+    });
+    strays.map(|(change, kind)| Stray { change: change.clone(), kind }).collect()
 }
