@@ -36,7 +36,7 @@ impl Arguments {
                 "agnt's hooks are already in"
             };
             output::say(&format!("✓ {}: {done} {file}", site.host.name()));
-            if let Some(step) = install::of(site.host).next_step[usize::from(self.user)] {
+            if let Some(step) = site.next_step() {
                 output::say(&format!("  {step}"));
             }
             Ok(())
@@ -91,7 +91,7 @@ impl Arguments {
     ) -> ExitCode {
         let mut code = SUCCESS;
         for &host in hosts {
-            if let Some(why) = install::of(host).why_impossible {
+            if let Some(why) = install::why_impossible(host) {
                 output::say(why);
                 continue;
             }

@@ -73,7 +73,15 @@ pub struct Description {
     pub programs: &'static [&'static str],
     headless: &'static headless::Client,
     installation: &'static install::Installation,
-    variables: session::Variables,
+
+    /// Marks its agent's shell.
+    shell_variable: &'static str,
+    session_variable: Option<&'static str>,
+    process_variable: Option<&'static str>,
+    /// Names the folder in which the session began.
+    folder_variable: Option<&'static str>,
+    /// Says that a person sits at it.
+    attended_variable: Option<&'static str>,
 
     recognises: fn(&Payload) -> bool,
     /// None for anything that is not a whole event of a kind that agnt acts on.
@@ -108,7 +116,11 @@ const USUAL: Description = Description {
     programs: &[],
     headless: &headless::USUAL,
     installation: &install::USUAL,
-    variables: session::USUAL,
+    shell_variable: "",
+    session_variable: None,
+    process_variable: None,
+    folder_variable: None,
+    attended_variable: None,
     recognises: |_| true,
     read: claude::read,
     replies: replies::USUAL,

@@ -6,7 +6,6 @@ mod settings;
 
 use serde_json::{Value, json};
 
-use super::session::Variables;
 use super::{
     Action, Agent, Cap, Description, Dialect, Event, EventKind, Payload, Replies, StopEvent,
     ToolCall, environment, replies, todos,
@@ -21,13 +20,11 @@ pub static HOST: Description = Description {
     programs: &["claude"],
     headless: &headless::CLIENT,
     installation: &settings::INSTALLATION,
-    variables: Variables {
-        shell: "CLAUDECODE",
-        session: Some("CLAUDE_CODE_SESSION_ID"),
-        process: Some("CLAUDE_PID"),
-        starting_folder: Some("CLAUDE_PROJECT_DIR"),
-        attended: Some(ATTENDED_VARIABLE),
-    },
+    shell_variable: "CLAUDECODE",
+    session_variable: Some("CLAUDE_CODE_SESSION_ID"),
+    process_variable: Some("CLAUDE_PID"),
+    folder_variable: Some("CLAUDE_PROJECT_DIR"),
+    attended_variable: Some(ATTENDED_VARIABLE),
     replies: Replies {
         context,
         ask: Some(|reason| replies::permission("ask", reason)),

@@ -81,6 +81,7 @@ fn disarms(text: &str) -> bool {
 
 fn steers_hook(name: &str, value: &Value) -> bool {
     let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    (name.starts_with("AGNT_") || ["PATH", CAP_VARIABLE, ATTENDED_VARIABLE].contains(&name))
+    ((name.starts_with("AGNT_") && name != "AGNT_LOG")
+        || ["PATH", CAP_VARIABLE, ATTENDED_VARIABLE].contains(&name))
         && environment::var(name).unwrap_or_default() != text
 }

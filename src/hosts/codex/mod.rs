@@ -8,7 +8,6 @@ use camino::Utf8Path;
 use serde_json::Value;
 
 use super::install::{self, Installation, Layer};
-use super::session::{self, Variables};
 use super::{
     Action, Agent, Description, Event, EventKind, Payload, Replies, ToolCall, claude, environment,
     event, replies, todos, wrappers,
@@ -24,11 +23,8 @@ pub static HOST: Description = Description {
     programs: &["codex"],
     headless: &headless::CLIENT,
     installation: &INSTALLATION,
-    variables: Variables {
-        shell: "CODEX_THREAD_ID",
-        session: Some("CODEX_SESSION_ID"),
-        ..session::USUAL
-    },
+    shell_variable: "CODEX_THREAD_ID",
+    session_variable: Some("CODEX_SESSION_ID"),
     recognises,
     read,
     replies: Replies { context, ..replies::USUAL },

@@ -6,7 +6,6 @@ mod sql;
 
 use serde_json::{Value, json};
 
-use super::session::{self, Variables};
 use super::{
     Act, Action, Agent, Cap, Description, Dialect, Event, EventKind, Payload, Replies, Reply,
     StopEvent, ToolCall, replies, wrappers,
@@ -19,7 +18,7 @@ pub static HOST: Description = Description {
     headless: &headless::CLIENT,
     installation: &settings::INSTALLATION,
     // A subagent's `COPILOT_AGENT_SESSION_ID` is not its parent's, so the id proves nothing.
-    variables: Variables { shell: "COPILOT_CLI", ..session::USUAL },
+    shell_variable: "COPILOT_CLI",
     recognises: |payload| payload.has("timestamp"),
     read: |payload| {
         let session = if payload.has("parent_agent_id") { "parent_agent_id" } else { "session_id" };

@@ -5,7 +5,6 @@ mod headless;
 use serde_json::{Value, json};
 
 use super::install::{self, Events, Hook, Installation};
-use super::session::{self, Variables};
 use super::{
     Action, Agent, Description, Dialect, Event, EventKind, Payload, Replies, StopEvent, ToolCall,
     replies,
@@ -17,11 +16,8 @@ pub static HOST: Description = Description {
     programs: &["cursor-agent", "agent"],
     headless: &headless::CLIENT,
     installation: &INSTALLATION,
-    variables: Variables {
-        shell: "CURSOR_AGENT",
-        session: Some("CURSOR_CONVERSATION_ID"),
-        ..session::USUAL
-    },
+    shell_variable: "CURSOR_AGENT",
+    session_variable: Some("CURSOR_CONVERSATION_ID"),
     recognises: |payload| payload.has("cursor_version"),
     read,
     replies: Replies {

@@ -76,15 +76,19 @@ fn as_reader(command: &mut Command, assignment: &Assignment, harness: &Harness) 
             *place(&mut settings, keys) = value.clone();
         }
     }
-    *place(&mut settings, "tools") = json!({ "core": ["read_file", "glob", "grep_search"] });
-    *place(&mut settings, "hooksConfig.enabled") = false.into();
-    *place(&mut settings, "skills.enabled") = false.into();
-    *place(&mut settings, "experimental.enableAgents") = false.into();
-    *place(&mut settings, "context.includeDirectoryTree") = false.into();
-    *place(&mut settings, "context.includeDirectories") = json!([]);
-    // A long diff is given as a file in the run's folder, which git ignores.
-    *place(&mut settings, "context.fileFiltering.respectGitIgnore") = false.into();
-    *place(&mut settings, "security.folderTrust.enabled") = true.into();
+    for (keys, value) in [
+        ("tools", json!({ "core": ["read_file", "glob", "grep_search"] })),
+        ("hooksConfig.enabled", json!(false)),
+        ("skills.enabled", json!(false)),
+        ("experimental.enableAgents", json!(false)),
+        ("context.includeDirectoryTree", json!(false)),
+        ("context.includeDirectories", json!([])),
+        // A long diff is given as a file in the run's folder, which git ignores.
+        ("context.fileFiltering.respectGitIgnore", json!(false)),
+        ("security.folderTrust.enabled", json!(true)),
+    ] {
+        *place(&mut settings, keys) = value;
+    }
     command.env_remove("GEMINI_CLI_TRUST_WORKSPACE").env_remove("GEMINI_CLI_TRUSTED_FOLDERS_PATH");
     command.env("GEMINI_SYSTEM_MD", harness.write("system.md", READER_SYSTEM_PROMPT)?);
     // An empty list would allow every server, so this names one that does not exist.

@@ -6,7 +6,6 @@ mod settings;
 
 use serde_json::Value;
 
-use super::session::{self, Variables};
 use super::{
     Action, Agent, Description, Dialect, Event, EventKind, Payload, Replies, StopEvent, ToolCall,
     replies, todos,
@@ -17,7 +16,7 @@ pub static HOST: Description = Description {
     programs: &["gemini"],
     headless: &headless::CLIENT,
     installation: &settings::INSTALLATION,
-    variables: Variables { shell: "GEMINI_CLI", ..session::USUAL },
+    shell_variable: "GEMINI_CLI",
     recognises,
     read,
     replies: Replies { context, deny: replies::block, ..replies::USUAL },

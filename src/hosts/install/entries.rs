@@ -123,7 +123,7 @@ pub fn parse_timeout(text: &str) -> Option<Span> {
 
 impl Hook {
     /// How long the host waits for it.
-    pub fn seconds(&self, host: &Installation) -> u64 {
+    pub(in crate::hosts) fn seconds(&self, host: &Installation) -> u64 {
         let given = self.handler["timeout"].as_f64().or(self.handler["timeoutSec"].as_f64());
         given.map_or(host.default_seconds, |given| given as u64 / host.units_per_second)
     }

@@ -27,49 +27,49 @@ pub const HOSTS: [Agent; 5] =
 const MOST_BYTES: u64 = 16 << 20;
 
 /// How hooks are installed in a host, and what keeps it from running them.
-pub struct Installation {
+pub(super) struct Installation {
     pub why_impossible: Option<&'static str>,
-    pub(super) events: Events,
+    pub events: Events,
     /// Each with its matcher and its time-out in seconds.
-    pub(super) further_events: &'static [(&'static str, Option<&'static str>, u64)],
+    pub further_events: &'static [(&'static str, Option<&'static str>, u64)],
     /// An event, and another name that it has.
-    pub(super) aliases: &'static [(&'static str, &'static str)],
+    pub aliases: &'static [(&'static str, &'static str)],
     /// From the event, the command and the time-out.
-    pub(super) entry: fn(&str, &str, u64) -> Value,
+    pub entry: fn(&str, &str, u64) -> Value,
     /// Of a time-out.
-    pub(super) units_per_second: u64,
+    pub units_per_second: u64,
     /// How long it waits for a hook that has no time-out.
-    pub(super) default_seconds: u64,
+    pub default_seconds: u64,
     /// To the model, with each block.
-    pub(super) quotes_stop_command: bool,
+    pub quotes_stop_command: bool,
     /// Of a hook's line, only the first command gets the event.
-    pub(super) pipes_to_first_command: bool,
+    pub pipes_to_first_command: bool,
     /// What a new file needs under that key.
-    pub(super) version: Option<u8>,
+    pub version: Option<u8>,
     /// In `.NAME/`, both of the project and of the user.
-    pub(super) file: &'static str,
+    pub file: &'static str,
     /// Takes the place of the project's `.NAME/`, at the top of the checkout.
-    pub(super) folder_in_checkout: Option<&'static str>,
+    pub folder_in_checkout: Option<&'static str>,
     /// Takes the place of `~/.NAME/`.
-    pub(super) moved_folder: fn() -> Option<Utf8PathBuf>,
+    pub moved_folder: fn() -> Option<Utf8PathBuf>,
     /// What is left to the person: for a project's hooks, and for their own.
     pub next_step: [Option<&'static str>; 2],
 
     /// Reads its settings files. A later one outranks an earlier one.
-    pub(super) survey: fn(&mut Survey),
+    pub survey: fn(&mut Survey),
     /// JSON pointers, each with the value that switches hooks off.
-    pub(super) switches: &'static [(&'static str, bool)],
+    pub switches: &'static [(&'static str, bool)],
     /// Why it loads none of these hooks. A host that asks for trust at once has nothing to say.
-    pub(super) why_skipped: fn(&Registration) -> Option<Finding>,
+    pub why_skipped: fn(&Registration) -> Option<Finding>,
     /// How a stop hook lets work through, other than by its time-out.
-    pub(super) stop_flaw: fn(&Hook) -> Option<String>,
+    pub stop_flaw: fn(&Hook) -> Option<String>,
     /// It looks for a project's settings in no folder above.
-    pub(super) reads_only_where_started: bool,
-    pub(super) plugin_brings_binary: bool,
+    pub reads_only_where_started: bool,
+    pub plugin_brings_binary: bool,
     /// The client's arguments, from the plugin's name and the file that lists it.
-    pub(super) plugin_removal: for<'a> fn(&'a str, &SettingsFile) -> Vec<&'a str>,
+    pub plugin_removal: for<'a> fn(&'a str, &SettingsFile) -> Vec<&'a str>,
     /// A JSON pointer to its command.
-    pub(super) status_line: Option<&'static str>,
+    pub status_line: Option<&'static str>,
 }
 
 /// A host's names for the events that every installation needs.
@@ -118,13 +118,17 @@ pub struct Site {
     within: Option<Utf8PathBuf>,
 }
 
-pub fn of(host: Agent) -> &'static Installation {
+pub(super) fn of(host: Agent) -> &'static Installation {
     super::of(host).installation
+}
+
+pub fn why_impossible(host: Agent) -> Option<&'static str> {
+    of(host).why_impossible
 }
 
 /// Those in which hooks can be installed.
 pub fn agents() -> impl Iterator<Item = Agent> {
-    super::all().filter(|host| host.installation.why_impossible.is_none()).map(|host| host.agent)
+    super::all().map(|host| host.agent).filter(|host| why_impossible(*host).is_none())
 }
 
 pub fn has_hooks_anywhere(project: &Project) -> bool {
@@ -195,6 +199,11 @@ impl Site {
     /// The name of this registration. A run listens to one, so a second does no harm.
     fn via(&self) -> String {
         format!("{}{}", self.host.name(), if self.within.is_some() { "" } else { "-user" })
+    }
+
+    /// The trust that only the person can give.
+    pub fn next_step(&self) -> Option<&'static str> {
+        of(self.host).next_step[usize::from(self.within.is_none())]
     }
 
     /// Both of these say whether the file had to change.

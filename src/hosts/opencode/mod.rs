@@ -3,7 +3,6 @@
 mod headless;
 
 use super::install::{self, Installation};
-use super::session::{self, Variables};
 use super::{
     Action, Agent, Description, Dialect, Event, EventKind, Payload, Replies, ToolCall, replies,
 };
@@ -19,7 +18,7 @@ pub static HOST: Description = Description {
         ),
         ..install::USUAL
     },
-    variables: Variables { shell: "OPENCODE", ..session::USUAL },
+    shell_variable: "OPENCODE",
     recognises: |payload| payload.has("sessionID"),
     read: |payload| Event::new(&HOST, payload, "sessionID", EventKind::Tool(tool_call(payload)?)),
     replies: Replies {
