@@ -51,7 +51,7 @@ impl Arguments {
         {
             output::say(&notice::off(off, system::now(), false));
         }
-        self.show_standing(&project, off)?;
+        self.show_opened(&project, off)?;
         let others = project
             .in_other_worktrees()
             .into_iter()
@@ -64,7 +64,7 @@ impl Arguments {
         Ok(())
     }
 
-    fn show_standing(&self, project: &Project, off: Option<Off>) -> Result<()> {
+    fn show_opened(&self, project: &Project, off: Option<Off>) -> Result<()> {
         match engine::open_warily(project)? {
             Opened::Active(held) | Opened::Idle(Some(held)) => self.show_run(project, *held, off),
             Opened::Lost(loss) => {

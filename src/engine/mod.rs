@@ -1,6 +1,7 @@
 //! What happens at an event: a start, a stop or a verb, from lock to record.
 
 mod diff;
+pub mod doctor;
 mod dry_run;
 mod ending;
 pub mod hook;

@@ -3,15 +3,14 @@
 use anyhow::{Context, Result};
 use camino::Utf8Path;
 
-use super::{Description, Payload};
+use super::{Host, Payload};
 use crate::project::store::{Project, files};
 use crate::rules::policy::ToolCall;
 use crate::rules::todos::Edit;
 
 #[derive(Clone)]
 pub struct Event {
-    pub host: super::Host,                             //SHIM
-    pub plan_source: Option<super::plans::PlanSource>, //SHIM
+    pub host: &'static Host,
     /// Never empty; a subagent's event carries its parent's.
     pub session: String,
     pub cwd: Option<String>,
@@ -84,14 +83,13 @@ pub enum Act {
 impl Event {
     /// `session` is the key that holds the session's id.
     pub(super) fn new(
-        host: &'static Description,
+        host: &'static Host,
         payload: &Payload,
         session: &str,
         kind: EventKind,
     ) -> Option<Self> {
         Some(Self {
-            host: super::Host::shim(host), //SHIM
-            plan_source: None,             //SHIM
+            host,
             session: payload.text(session).filter(|id| !id.is_empty())?,
             cwd: payload.text("cwd"),
             kind,

@@ -1,4 +1,4 @@
-//! One folder for each agent, with all that is particular to it. Other code asks its [`Description`].
+//! One folder for each agent, with all that is particular to it. Other code asks its description, a [`Host`].
 //!
 //! To add one, write its folder, and name it in [`of`] and [`DIALECTS`].
 
@@ -13,7 +13,6 @@ pub mod headless;
 pub mod install;
 mod opencode;
 mod payload;
-pub mod plans; //SHIM
 mod replies;
 pub mod session;
 #[cfg(test)]
@@ -26,7 +25,6 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 pub use self::event::{Act, Event, EventKind, Reply, StopEvent};
 use self::payload::Payload;
-pub use self::plans::Host; //SHIM
 use self::replies::Replies;
 pub use self::replies::{refuse_unread, render};
 use crate::parse::shell::Dialect;
@@ -42,7 +40,7 @@ pub const DEFAULT_AGENT: Agent = Agent::Claude;
 
 /// The first that recognises a payload reads it. Some hosts also run the hooks that were
 /// registered for Claude Code, so only the payload tells.
-static DIALECTS: [&Description; 7] = [
+static DIALECTS: [&Host; 7] = [
     &opencode::HOST,
     &cursor::HOST,
     &gemini::HOST,
@@ -52,7 +50,7 @@ static DIALECTS: [&Description; 7] = [
     &claude::HOST,
 ];
 
-pub fn of(agent: Agent) -> &'static Description {
+pub fn of(agent: Agent) -> &'static Host {
     match agent {
         Agent::Claude => &claude::HOST,
         Agent::Codex => &codex::HOST,
@@ -63,11 +61,11 @@ pub fn of(agent: Agent) -> &'static Description {
     }
 }
 
-fn all() -> impl Iterator<Item = &'static Description> {
+fn all() -> impl Iterator<Item = &'static Host> {
     <Agent as clap::ValueEnum>::value_variants().iter().copied().map(of)
 }
 
-pub struct Description {
+pub struct Host {
     pub agent: Agent,
     /// The names of its program, the preferred one first.
     pub programs: &'static [&'static str],
@@ -111,7 +109,7 @@ pub struct Cap {
 }
 
 /// What holds for a host that does not say otherwise.
-const USUAL: Description = Description {
+const USUAL: Host = Host {
     agent: DEFAULT_AGENT,
     programs: &[],
     headless: &headless::USUAL,
@@ -134,7 +132,7 @@ const USUAL: Description = Description {
     has_slash_commands: false,
 };
 
-impl Description {
+impl Host {
     pub fn is_installed(&self) -> bool {
         self.program().is_some()
     }
@@ -154,6 +152,5 @@ pub fn parse(bytes: &[u8]) -> Option<Event> {
     if let EventKind::Prompt(text) = &mut event.kind {
         *text = wrappers::typed_words((host.unwrap_prompt)(text));
     }
-    event.plan_source = plans::source(&event); //SHIM
     Some(event)
 }

@@ -2,11 +2,11 @@
 
 use camino::Utf8PathBuf;
 
-use super::{Agent, Description, all, of};
+use super::{Agent, Host, all, of};
 use crate::project::system::environment::{self, var};
 use crate::project::system::platform;
 
-impl Description {
+impl Host {
     /// The process of the client that fired this hook, if it can be told.
     pub fn process(&self) -> Option<u32> {
         match self.process_variable {
@@ -29,7 +29,7 @@ pub fn own_sessions() -> impl Iterator<Item = String> {
     all().filter_map(id)
 }
 
-fn id(host: &Description) -> Option<String> {
+fn id(host: &Host) -> Option<String> {
     var(host.session_variable?)
 }
 

@@ -7,15 +7,15 @@ mod settings;
 use serde_json::{Value, json};
 
 use super::{
-    Action, Agent, Cap, Description, Dialect, Event, EventKind, Payload, Replies, StopEvent,
-    ToolCall, environment, replies, todos,
+    Action, Agent, Cap, Dialect, Event, EventKind, Host, Payload, Replies, StopEvent, ToolCall,
+    environment, replies, todos,
 };
 use crate::rules::todos::{Edit, Item};
 
 const CAP_VARIABLE: &str = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP";
 const ATTENDED_VARIABLE: &str = "CLAUDE_CODE_SESSION_ATTENDED";
 
-pub static HOST: Description = Description {
+pub static HOST: Host = Host {
     agent: Agent::Claude,
     programs: &["claude"],
     headless: &headless::CLIENT,

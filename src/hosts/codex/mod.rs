@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::install::{self, Installation, Layer};
 use super::{
-    Action, Agent, Description, Event, EventKind, Payload, Replies, ToolCall, claude, environment,
-    event, replies, todos, wrappers,
+    Action, Agent, Event, EventKind, Host, Payload, Replies, ToolCall, claude, environment, event,
+    replies, todos, wrappers,
 };
 use crate::parse::shell;
 use crate::project::store::{Project, transcript};
@@ -18,7 +18,7 @@ use crate::project::store::{Project, transcript};
 /// What Codex sends when the person approves a plan and keeps the conversation.
 const APPROVAL: &str = "Implement the plan.";
 
-pub static HOST: Description = Description {
+pub static HOST: Host = Host {
     agent: Agent::Codex,
     programs: &["codex"],
     headless: &headless::CLIENT,

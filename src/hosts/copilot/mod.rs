@@ -7,12 +7,12 @@ mod sql;
 use serde_json::{Value, json};
 
 use super::{
-    Act, Action, Agent, Cap, Description, Dialect, Event, EventKind, Payload, Replies, Reply,
-    StopEvent, ToolCall, replies, wrappers,
+    Act, Action, Agent, Cap, Dialect, Event, EventKind, Host, Payload, Replies, Reply, StopEvent,
+    ToolCall, replies, wrappers,
 };
 use crate::parse::shell;
 
-pub static HOST: Description = Description {
+pub static HOST: Host = Host {
     agent: Agent::Copilot,
     programs: &["copilot"],
     headless: &headless::CLIENT,
@@ -33,7 +33,7 @@ pub static HOST: Description = Description {
 };
 
 /// The spelling under which a hook was registered picks the shape of its payloads.
-pub static IN_CAMEL_CASE: Description = Description {
+pub static IN_CAMEL_CASE: Host = Host {
     recognises: |payload| payload.has("sessionId"),
     read: |payload| {
         let event = Event::new(&IN_CAMEL_CASE, payload, "sessionId", camel_kind(payload)?)?;

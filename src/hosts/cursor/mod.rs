@@ -6,11 +6,10 @@ use serde_json::{Value, json};
 
 use super::install::{self, Events, Hook, Installation};
 use super::{
-    Action, Agent, Description, Dialect, Event, EventKind, Payload, Replies, StopEvent, ToolCall,
-    replies,
+    Action, Agent, Dialect, Event, EventKind, Host, Payload, Replies, StopEvent, ToolCall, replies,
 };
 
-pub static HOST: Description = Description {
+pub static HOST: Host = Host {
     agent: Agent::Cursor,
     // The second is its newer name, which other programs have too.
     programs: &["cursor-agent", "agent"],

@@ -7,11 +7,11 @@ mod settings;
 use serde_json::Value;
 
 use super::{
-    Action, Agent, Description, Dialect, Event, EventKind, Payload, Replies, StopEvent, ToolCall,
-    replies, todos,
+    Action, Agent, Dialect, Event, EventKind, Host, Payload, Replies, StopEvent, ToolCall, replies,
+    todos,
 };
 
-pub static HOST: Description = Description {
+pub static HOST: Host = Host {
     agent: Agent::Gemini,
     programs: &["gemini"],
     headless: &headless::CLIENT,

@@ -21,9 +21,6 @@ use super::doctor::{Finding, Registration};
 use super::{Agent, environment};
 use crate::project::store::{Project, files};
 
-pub const HOSTS: [Agent; 5] =
-    [Agent::Claude, Agent::Codex, Agent::Gemini, Agent::Copilot, Agent::Cursor]; //SHIM
-
 const MOST_BYTES: u64 = 16 << 20;
 
 /// How hooks are installed in a host, and what keeps it from running them.

@@ -129,17 +129,6 @@ impl Survey {
         line.as_str()?.contains("agnt statusline").then_some(&file.path)
     }
 
-    /// Its scope as Claude Code calls it, and its name, whether or not it is enabled.
-    pub fn installed_plugin(&self) -> Option<(&'static str, &str)> {
-        let (file, name, _) = self.plugin_entry()?;
-        let scope = match file.layer {
-            Layer::Project if file.path.ends_with("settings.local.json") => "local",
-            Layer::Project => "project",
-            _ => "user",
-        };
-        Some((scope, name))
-    }
-
     fn plugin_entry(&self) -> Option<(&SettingsFile, &str, &Value)> {
         let mut plugins =
             self.files.iter().rev().filter(|file| file.layer != Layer::Borrowed).flat_map(|file| {

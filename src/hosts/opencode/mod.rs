@@ -3,12 +3,10 @@
 mod headless;
 
 use super::install::{self, Installation};
-use super::{
-    Action, Agent, Description, Dialect, Event, EventKind, Payload, Replies, ToolCall, replies,
-};
+use super::{Action, Agent, Dialect, Event, EventKind, Host, Payload, Replies, ToolCall, replies};
 use crate::parse::shell;
 
-pub static HOST: Description = Description {
+pub static HOST: Host = Host {
     agent: Agent::Opencode,
     programs: &["opencode"],
     headless: &headless::CLIENT,

@@ -1,13 +1,11 @@
-//! `agnt doctor`. It reads files and starts no agent.
-
-mod binary;
-mod project;
+//! `agnt doctor`.
 
 use anyhow::Result;
 use serde_json::json;
 
 use super::{ExitCode, FAILURE, SUCCESS, output};
-use crate::hosts::doctor::{self, Finding, Level};
+use crate::engine::doctor;
+use crate::hosts::doctor::{Finding, Level};
 use crate::report::text::{count, indent};
 
 /// Find out why agnt might not be enforcing anything here; exits 1 on a fault
@@ -21,10 +19,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<ExitCode> {
-        let project = super::project_or_checkout()?;
-        let mut findings = vec![binary::examine(&project)?];
-        findings.extend(project::examine(&project));
-        findings.extend(doctor::findings(&project));
+        let findings = doctor::examine(&super::project_or_checkout()?)?;
         let is_sound = findings.iter().all(|finding| finding.level != Level::Fault);
         match self.json {
             true => output::emit_json(&json!({ "ok": is_sound, "findings": findings }))?,
