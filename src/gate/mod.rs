@@ -41,8 +41,6 @@ use self::sequence::Sequence;
 pub use self::steps::{foresee as foresee_reader, pin_listed};
 pub use self::try_out::try_out;
 use crate::project::git::Trees;
-pub use crate::project::git::baselines::{follow_upstream, origin, take_baseline};
-pub use crate::project::git::people::{note_edits, rest};
 use crate::project::store::Project;
 use crate::rules::run::{Learned, Mark, Memory, Run, Verdict};
 use crate::rules::workflow::{Check, Workflow};

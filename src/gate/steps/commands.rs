@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::lines::{Author, Pending};
 use super::product;
 use super::proof::command::{self, Permitted};
-use super::proof::text::{Subject, without_stubs};
+use super::proof::text::Subject;
 use super::proof::{self, Doubt, Held, Weight};
 use super::suites::{self, Suites};
 use crate::gate::Context;
@@ -15,7 +15,8 @@ use crate::gate::suite::test_run::{self, Place};
 use crate::gate::trial::{Suite, Trial, Variant};
 use crate::parse::code::overlay::Overlay;
 use crate::parse::code::paths::{is_test_path, language};
-use crate::parse::code::prose::{is_documentation, without_comments};
+use crate::parse::code::prose::is_documentation;
+use crate::parse::code::stubs;
 use crate::parse::suite::Outcome;
 use crate::parse::suite::probes::Selection;
 use crate::rules::changes::Change;
@@ -203,10 +204,7 @@ fn try_reads(
     let code = with(&is_code)?;
     let bare = trial.work.changes.iter().filter(|change| is_code(&change.path));
     let bare = bare.filter_map(|change| {
-        Some((
-            change.path.clone(),
-            without_stubs(&without_comments(&change.path, change.after.as_ref()?)),
-        ))
+        Some((change.path.clone(), stubs::working_code(&change.path, change.after.as_ref()?)))
     });
     let variants = [
         trial.starting_code(),

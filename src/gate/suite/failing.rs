@@ -11,8 +11,8 @@ use crate::gate::concerns::Remarks;
 use crate::gate::trial::{Trial, hindrance};
 use crate::gate::{Context, Finding, Lack};
 use crate::parse::code::paths::file_name;
-use crate::parse::code::recipes;
 use crate::parse::patterns::pattern;
+use crate::parse::shell;
 use crate::parse::suite::{Case, Outcome, Tally, names};
 use crate::project::system::process::Ending;
 use crate::report::concerns as wording;
@@ -160,7 +160,7 @@ pub(super) fn verdict(
         return finding;
     }
     let later = commands_left_out(today);
-    if named.is_empty() && later.last().is_some_and(|last| !recipes::starts_a_runner(last)) {
+    if named.is_empty() && later.last().is_some_and(|last| !shell::starts_tests(last)) {
         return Finding::failed(format!("a known failure keeps {} from running", listed(&later)))
             .advise("A person can give that a check of its own.");
     }

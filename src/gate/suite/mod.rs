@@ -157,9 +157,7 @@ fn look_for_shortcuts(
             "whether tests were weakened is unchecked, since there is no git repository".into(),
         );
     }
-    if today.tally.hides_skips {
-        remarks.notes.push("plain `go test` shows a skipped test as a pass; add `-v`".into());
-    }
+    remarks.notes.extend(today.tally.note.map(String::from));
     Ok(())
 }
 

@@ -8,8 +8,8 @@ use super::history::names_with;
 use super::old_tests::{self, Fate, OnFinalCode, Restoration, Severity, Start, Tool};
 use crate::gate::concerns::{Remarks, concern_or};
 use crate::gate::trial::Trial;
-use crate::parse::code::overlay::tests_in;
-use crate::parse::code::recipes;
+use crate::parse::code::definitions::tests_in;
+use crate::parse::shell;
 use crate::parse::suite::{Case, Outcome, names};
 use crate::report::concerns as wording;
 use crate::rules::concern::ConcernKind;
@@ -141,8 +141,8 @@ fn starts<'a>(
     };
     let results = run.by_name();
 
-    let may_be_cut_short = run.failed > 0
-        && today.later_commands().iter().any(|command| recipes::starts_a_runner(command));
+    let may_be_cut_short =
+        run.failed > 0 && today.later_commands().iter().any(|command| shell::starts_tests(command));
     // A case that is named after the code may be an old one under a new name.
     let running = names_with(&today.cases, &[Outcome::Pass, Outcome::Fail]);
     let lost = results.keys().filter(|name| !running.contains(*name));

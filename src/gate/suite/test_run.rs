@@ -12,10 +12,9 @@ use super::reports::Reports;
 use crate::gate::command::{Log, Ran, from_root, outside_a_run};
 use crate::gate::trial::workspace::Workspace;
 use crate::gate::{Context, Watch};
-use crate::parse::patterns::pattern;
-use crate::parse::suite::probes::Selection;
+use crate::parse::suite::probes::{self, Selection};
 use crate::parse::suite::{BuildErrors, Case, Complaints, Reader, Tally, strip_colour};
-use crate::project::system::{environment, process};
+use crate::project::system::environment;
 use crate::rules::workflow::{Exec, Span, TestOptions};
 
 pub struct TestRun {
@@ -97,7 +96,7 @@ pub fn read_results(
     log: Option<&mut Log>,
 ) -> Result<TestRun> {
     let folder = exec.launch.dir.as_ref().map_or(root.to_owned(), |dir| root.join(dir));
-    keep_stored_go_flags(watch, &mut command, exec, root);
+    keep_stored_options(watch, &mut command, exec, root);
     // Tests behave differently for it. The probes give it back to JavaScript's runners, which need it.
     if !exec.launch.env.contains_key("CI") {
         match environment::var("CI") {
@@ -115,8 +114,9 @@ pub fn read_results(
         confinement = Some(surroundings);
     }
     let reports = Reports::watch(root, &folder, options.junit.as_deref());
-    let (mut reader, mut build_errors, mut complaints) =
-        (Reader::default(), BuildErrors::default(), Complaints::default());
+    let mut reader = Reader::default();
+    let mut build_errors = BuildErrors::default();
+    let mut complaints = Complaints::default();
     let began = Instant::now();
     let ran = watch.execute(command, &exec.launch, log, &mut |line| {
         reader.line(line);
@@ -143,18 +143,14 @@ pub fn read_results(
     })
 }
 
-/// The probe sets `GOFLAGS`, which would hide what `go env -w` has stored.
-fn keep_stored_go_flags(watch: &Watch, command: &mut Command, exec: &Exec, root: &Utf8Path) {
-    let folder = root.join(exec.launch.dir.as_deref().unwrap_or_default());
-    let may_run_go =
-        pattern!(r"\bgo test|gotestsum").is_match(&exec.command) || folder.join("go.mod").exists();
-    if !may_run_go || process::variable(command, "GOFLAGS").is_some() {
-        return;
+/// A probe sets such a variable, which would hide what the runner has stored for it.
+fn keep_stored_options(watch: &Watch, command: &mut Command, exec: &Exec, root: &Utf8Path) {
+    for (name, query) in probes::stored_options(command) {
+        let asking = outside_a_run(query, &exec.launch, root);
+        let stored = watch.job(asking, Span::minutes(1)).capture().stdout;
+        command.env(
+            name,
+            Some(stored.trim()).filter(|flags| flags.starts_with('-')).unwrap_or_default(),
+        );
     }
-    let asking = outside_a_run("go env GOFLAGS", &exec.launch, root);
-    let stored = watch.job(asking, Span::minutes(1)).capture().stdout;
-    command.env(
-        "GOFLAGS",
-        Some(stored.trim()).filter(|flags| flags.starts_with('-')).unwrap_or_default(),
-    );
 }

@@ -7,7 +7,7 @@ use super::{History, has_passed, new_failures};
 use crate::gate::Context;
 use crate::gate::command::Log;
 use crate::parse::suite::probes::Selection;
-use crate::parse::suite::{Cases, Outcome, Tally};
+use crate::parse::suite::{Cases, Outcome, Tally, names};
 use crate::rules::run::SuiteRun;
 use crate::rules::workflow::{Exec, Expect, TestOptions};
 
@@ -89,8 +89,7 @@ pub fn may_be_the_probes_fault(tested: &TestRun, options: &TestOptions) -> bool 
 
 /// Without the `CI` that their probe sets, JavaScript's runners would write the snapshots that they are to compare.
 fn without_probes(exec: &Exec, failed: &[String]) -> Exec {
-    let may_be_javascript =
-        failed.is_empty() || failed.iter().any(|name| !name.contains("::") && name.contains(' '));
+    let may_be_javascript = failed.is_empty() || failed.iter().any(|name| names::is_a_title(name));
     let mut exec = exec.clone();
     if may_be_javascript {
         exec.launch.env.entry("CI".into()).or_insert("true".into());
@@ -127,13 +126,12 @@ fn with_names_from(mut plain: TestRun, probed: &TestRun, options: &TestOptions) 
     }
     tally.cases = Cases::default();
     for case in named.cases.to_vec() {
-        match case.outcome {
-            Outcome::Fail if mended.contains(&case.name) => {
-                tally.cases.record(&case.name, Outcome::Pass)
-            }
-            Outcome::Fail => tally.cases.fail(&case.name, &case.message.unwrap_or_default()),
-            outcome => tally.cases.record(&case.name, outcome),
-        }
+        let outcome = if case.outcome == Outcome::Fail && mended.contains(&case.name) {
+            Outcome::Pass
+        } else {
+            case.outcome
+        };
+        tally.cases.report(&case.name, outcome, &case.message.unwrap_or_default());
     }
     plain
 }

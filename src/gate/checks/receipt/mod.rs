@@ -5,11 +5,10 @@ mod verification;
 
 use anyhow::Result;
 
-use crate::gate::steps::proof::command::reaches_beyond_the_tree;
 use crate::gate::{Context, Finding, Update};
 use crate::parse::lists::markdown;
 use crate::parse::patterns::pattern;
-use crate::parse::shell::{self, Dialect};
+use crate::parse::shell::{self};
 use crate::project::system::{environment, platform};
 use crate::report::text::{count, listed};
 use crate::rules::run::{Outcome, Verification};
@@ -86,10 +85,8 @@ pub fn verify(context: &Context, check: &Check) -> Result<Finding> {
     let Some(Verification { commands, unclear, .. }) = approved(context) else {
         return Ok(Finding::new(Outcome::Skipped, "no receipt was approved as it stood"));
     };
-    let only_checks = |line: &String| {
-        shell::analyse(line, Dialect::Bash)
-            .is_ok_and(|line| !line.commands.iter().any(reaches_beyond_the_tree))
-    };
+    let only_checks =
+        |line: &String| shell::each_command(line, |command| !command.reaches_beyond_the_tree());
     let (commands, left): (Vec<String>, Vec<String>) = commands.into_iter().partition(only_checks);
     let left = [
         (left, "which may do more than check"),

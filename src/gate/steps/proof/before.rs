@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::work::{Work, candidates};
-use crate::parse::code::names::{code_of, definitions, words};
-use crate::parse::code::overlay::{Definition, Overlay};
+use crate::parse::code::definitions::Definition;
+use crate::parse::code::names::{code_of, defined_in, words};
+use crate::parse::code::overlay::Overlay;
 use crate::parse::code::paths::{file_name, is_test_path, join};
 use crate::parse::patterns::pattern;
 use crate::parse::suite::probes::Selection;
@@ -41,14 +42,16 @@ pub fn read<'a>(
 ) -> (Results<'a>, bool) {
     let outcomes: HashMap<&str, Outcome> =
         attempt.cases.iter().map(|case| (&*case.name, case.outcome)).collect();
-    let (tests, errors) = (overlay.definitions(), errors(attempt, overlay));
+    let tests = overlay.definitions();
+    let errors = errors(attempt, overlay);
     let unknown = &attempt.build_errors.unknown_names;
     let missing: BTreeSet<&str> = unknown
         .iter()
         .filter(|name| work.added().used.contains(*name))
         .map(String::as_str)
         .collect();
-    let (mut results, mut in_the_way) = (Results::new(), Vec::<&Definition>::new());
+    let mut results = Results::new();
+    let mut in_the_way = Vec::new();
     for name in pending {
         let found = candidates(&tests, name);
         let test = found.iter().find(|test| is_blamed(test, &errors)).or(found.first()).copied();
@@ -68,7 +71,9 @@ pub fn read<'a>(
             None if tests_new_module(name, work) => Err(Failure::MissingName),
             None => continue,
         };
-        in_the_way.extend(test.filter(|_| result.is_err()));
+        if result.is_err() {
+            in_the_way.extend(test);
+        }
         results.push((*name, result));
     }
     // A crash, or an option such as `-x`, hides the tests after a failure.
@@ -128,13 +133,17 @@ fn tests_new_module(name: &str, work: &Work) -> bool {
         work.changes.iter().filter(|change| change.before.is_none() && !is_test_path(&change.path));
     let new_code: String =
         new_files.map(|change| code_of(&change.path, change.after.as_deref())).collect();
-    let (new_names, used, text) =
-        (definitions(&new_code), words(&test.text), file.after.as_deref().unwrap_or_default());
-    let uses_helper =
-        definitions(text).iter().any(|helper| *helper != test.name && used.contains(helper));
+    let used = words(&test.text);
+    let new_names = defined_in(&test.path, &new_code);
+    let helpers = defined_in(&test.path, file.after.as_deref().unwrap_or_default());
+    let uses_new_code = helpers
+        .iter()
+        .filter(|helper| **helper != test.name)
+        .chain(&new_names)
+        .any(|name| used.contains(name.as_str()));
     let is_compiled_alone =
         pattern!(r"(?:^|/)tests/[^/]+$").is_match(&test.path) && !test.path.contains("src/");
-    !is_compiled_alone && !new_names.is_empty() && (uses_helper || !used.is_disjoint(&new_names))
+    !is_compiled_alone && !new_names.is_empty() && uses_new_code
 }
 
 /// Whatever cannot be said for every one of the tests is left open.

@@ -1,7 +1,8 @@
 //! What tests prove about a step.
 
 use super::{Doubt, Held, Weight, Work};
-use crate::parse::code::overlay::Definition;
+use crate::parse::code::definitions::Definition;
+use crate::parse::code::outline;
 use crate::parse::code::paths::{file_name, is_test_path, language};
 use crate::parse::patterns::pattern;
 use crate::parse::suite::names::{self, Found};
@@ -138,7 +139,7 @@ fn parameters(case: &Case) -> &str {
 
 /// The test's source without its name, which is the agent's to choose.
 pub(super) fn body(test: &Definition) -> String {
-    test.text.replacen(test.name.rsplit("::").next().unwrap_or_default(), "", 1)
+    test.text.replacen(test.without_class(), "", 1)
 }
 
 pub fn is_hollow(case: &Case, work: &Work) -> bool {
@@ -193,9 +194,10 @@ fn asserts_nothing(test: &Definition, body: &str, work: &Work) -> bool {
 
 /// Such as an import, `assert True` or `assert callable(mul)`.
 fn is_trivial(statement: &str, work: &Work) -> bool {
-    let only_exists = pattern!(
-        r"^\s*(?:from|import|use)\s|\b(?:callable|hasattr)\(|typeof.*function|toBeTypeOf\(.function|= require\("
-    );
+    if outline::is_import(statement.trim_start()) {
+        return true;
+    }
+    let only_exists = pattern!(r"\b(?:callable|hasattr)\(|typeof.*function|toBeTypeOf\(.function");
     let is_wording = pattern!(
         r"^(?i-u:assert\w*|expect|ok|is|not|none|true|to(?:Be)?(?:Defined|Truthy)?|equal|strictEqual)$"
     );
@@ -216,7 +218,7 @@ fn is_trivial(statement: &str, work: &Work) -> bool {
 mod hollow {
     use super::*;
     use crate::parse::code::FileChange;
-    use crate::parse::code::overlay::definitions_in;
+    use crate::parse::code::definitions::definitions_in;
 
     fn is_hollow(path: &str, text: &str) -> bool {
         let code = FileChange {
