@@ -22,7 +22,7 @@ use self::homes::Home;
 pub use self::homes::clear_up;
 use crate::parse::code::paths::file_name;
 use crate::parse::suite::probes;
-use crate::project::git::trees::{CopyFolder, Trees};
+use crate::project::git::{CopyFolder, Trees};
 use crate::project::store::Project;
 use crate::project::system::confinement::Confinement;
 use crate::project::system::{self, process};

@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use regex::Captures;
 
 use crate::parse::patterns::pattern;
-use crate::project::git::trees::relative_to;
+use crate::project::git::relative_to;
 
 pub fn is_package_map(file: &Utf8Path) -> bool {
     matches!(file.file_name(), Some(".pnp.cjs" | ".pnp.data.json"))
