@@ -4,6 +4,7 @@ use std::io::Write;
 
 use log::{LevelFilter, Log, Metadata, Record};
 
+use crate::project::store::Project;
 use crate::project::system::{environment, secrets};
 use crate::report::text::one_line;
 
@@ -14,6 +15,15 @@ pub fn start() {
     {
         log::set_max_level(LevelFilter::Debug);
     }
+}
+
+/// Whether the log is on. If so, it learns the project's secrets, which a tool call does not otherwise read.
+pub(super) fn prepare(project: Option<&Project>) -> bool {
+    let is_on = log::max_level() == LevelFilter::Debug;
+    if is_on && let Some(project) = project {
+        project.recall_secrets();
+    }
+    is_on
 }
 
 struct Stderr;

@@ -168,8 +168,8 @@ fn update_with(
 }
 
 fn commit(project: &Project, lock: &Lock, held: &mut Held, records: Vec<Record>) -> Result<()> {
-    for record in &records {
-        log::debug!("{}", summary::describe(record));
+    if logging::prepare(Some(project)) {
+        records.iter().for_each(|record| log::debug!("{}", summary::describe(record)));
     }
     project.commit(lock, &mut held.run, &held.source, records)
 }

@@ -101,6 +101,8 @@ fn secrets_are_masked() {
     let log = log_of_bash(&owner, line);
     assert_says!(log, "echo [masked] [masked] --password [masked]");
     assert!(!log.contains("kept-in") && !log.contains("sesame"), "{log}");
+    let log = sandbox.try_sh("AGNT_LOG=debug agnt pause it was kept-in-a-file").stderr;
+    assert_says!(log, "pause by dev@example.com: it was [masked]");
 }
 
 #[test]
@@ -110,4 +112,13 @@ fn a_users_text_cannot_steer_the_terminal_or_pass_for_a_record() {
     assert_says!(log, "one two");
     assert!(log.lines().all(|line| line.starts_with("agnt debug: ")), "{log}");
     assert!(!log.contains(['\x1b', '\r', '\u{202e}']), "{log:?}");
+}
+
+#[test]
+fn the_log_may_be_switched_on_in_the_settings_during_a_run() {
+    let sandbox = project();
+    let owner = sandbox.started();
+    sandbox.write(".claude/settings.local.json", r#"{"env": {"AGNT_LOG": "debug"}}"#);
+    let changed = json!({ "file_path": sandbox.root.join(".claude/settings.local.json") });
+    assert!(owner.send("ConfigChange", changed).is_silent());
 }

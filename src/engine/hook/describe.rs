@@ -1,5 +1,6 @@
 //! Events, rulings and replies, in the words of the debug log.
 
+use crate::engine::logging;
 use crate::hosts::{Act, Event, EventKind};
 use crate::project::store::Project;
 use crate::report::refusal;
@@ -7,11 +8,9 @@ use crate::rules::policy::{Action, Decision, Ruling, Seat, ToolCall};
 
 /// Without what the person or the agent said.
 pub fn log_event(event: &Event, via: &str, project: Option<&Project>) {
-    if !log::log_enabled!(log::Level::Debug) {
+    if !logging::prepare(project) {
         return;
     }
-    // A command may hold a secret of the project's, which a tool call does not otherwise read.
-    project.inspect(|project| project.recall_secrets());
     let what = match &event.kind {
         EventKind::Tool(call) => &format!("a call of {}", tool(call)),
         EventKind::Permission(call) => &format!("a permission prompt for {}", tool(call)),

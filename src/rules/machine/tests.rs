@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::rules::run::{Basis, Breach, Claim, ClaimKind, Contract, Evidence, StrayKind};
+use crate::rules::run::{Breach, Claim, ClaimKind, Contract, Evidence, StrayKind};
 use crate::rules::workflow::{Check, CheckId};
 
 /// The choices of one run, made up front so that a failure shrinks.
@@ -74,7 +74,7 @@ fn verdict(dice: &mut Dice, checks: Vec<&Check>, mark: &Mark, last_look: bool) -
         (dice.roll(25) > 0).then(|| Evidence {
             check: check.id.clone(),
             name: check.label(),
-            basis: Basis::of(check),
+            basis: check.kind.row().basis,
             outcome,
             summary: String::new(),
             missing: Vec::new(),

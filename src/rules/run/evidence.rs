@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Halt;
-use crate::rules::workflow::{Check, CheckId, CheckKind};
+use crate::rules::workflow::{Check, CheckId};
 
 /// The work at one moment.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -111,17 +111,6 @@ impl Mark {
         self.tree == other.tree
             && self.handoff == other.handoff
             && (self.tree.is_some() || self.effects == other.effects)
-    }
-}
-
-impl Basis {
-    pub fn of(check: &Check) -> Self {
-        match check.kind {
-            CheckKind::Checklist(_) | CheckKind::Receipt(_) => Self::AgentsWord,
-            CheckKind::Reviewers { .. } | CheckKind::Judge { .. } => Self::Judgement,
-            CheckKind::Approval(_) => Self::Person,
-            _ => Self::Proven,
-        }
     }
 }
 
