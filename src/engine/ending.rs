@@ -13,7 +13,7 @@ use crate::project::store::{Held, Lock, Project};
 use crate::project::system::process::{self, Ending, Job};
 use crate::project::system::{environment, secrets};
 use crate::report::text::{ending, one_line};
-use crate::report::{markdown, notice, runs};
+use crate::report::{markdown, runs, verdict};
 use crate::rules::run::{Diff, Record, Run, Status, ToCommit};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -110,7 +110,7 @@ fn commit_and_note_task(project: &Project, held: &Held) -> Result<()> {
         && let Some(record) = project.task_record(key)?
         && record.branch.as_ref() == Some(&worktree.branch)
     {
-        let label = notice::label(&held.workflow, run);
+        let label = verdict::label(&held.workflow, run);
         let ending = Some(TaskEnding { run: run.id.clone(), status: run.status, label });
         project.record_task(key, &TaskRecord { ending, ..record })?;
     }

@@ -34,7 +34,7 @@ use crate::project::git::Trees;
 use crate::project::store::{Found, Held, Lock, Loss, Project};
 use crate::project::system;
 use crate::report::text::one_line;
-use crate::report::{notice, summary};
+use crate::report::{event, verdict};
 use crate::rules::machine::{self, Input, Next};
 use crate::rules::run::{FORMAT, Mark, Record, Run};
 
@@ -83,7 +83,7 @@ pub fn open_warily(project: &Project) -> Result<Opened> {
 pub fn active(project: &Project) -> Result<Held> {
     let held = runs::current(project)?.context("no run is active; `agnt start` begins one")?;
     if held.run.status.is_ended() {
-        let label = notice::label(&held.workflow, &held.run);
+        let label = verdict::label(&held.workflow, &held.run);
         bail!("no run is active; the last one ended as {label}");
     }
     Ok(held)
@@ -169,7 +169,7 @@ fn update_with(
 
 fn commit(project: &Project, lock: &Lock, held: &mut Held, records: Vec<Record>) -> Result<()> {
     if logging::prepare(Some(project)) {
-        records.iter().for_each(|record| log::debug!("{}", summary::describe(record)));
+        records.iter().for_each(|record| log::debug!("{}", event::describe(record)));
     }
     project.commit(lock, &mut held.run, &held.source, records)
 }

@@ -9,7 +9,7 @@ use super::{mark, step, update};
 use crate::gate;
 use crate::project::store::{Held, Project};
 use crate::project::system::secrets;
-use crate::report::notice;
+use crate::report::halt;
 use crate::rules::machine::{Input, is_paused};
 use crate::rules::request::{self, Talk, proofs};
 use crate::rules::run::{Halt, Job, Part, PartKind, Step};
@@ -111,7 +111,7 @@ pub fn answer(project: &Project, held: Held, text: &str) -> Result<Held> {
         .handoff_texts()
         .into_iter()
         .find(|(path, _)| path.ends_with(&format!("/{ANSWERS}")));
-    let asked = notice::why(&held.workflow, &held.run).unwrap_or_default();
+    let asked = halt::why(&held.workflow, &held.run).unwrap_or_default();
     let entry = format!("The run halted: {asked}\nThe user answers: {text}\n");
     project.hand_off(
         ANSWERS,

@@ -8,7 +8,7 @@ use crate::project::git::{Git, Trees};
 use crate::project::store::{Held, Loss, Project};
 use crate::project::system::environment;
 use crate::report::text::{clip, count, indent, listed, plain, short};
-use crate::report::{brief, notice};
+use crate::report::{brief, notice, verdict};
 use crate::rules::machine::{self, Input, Verb, VerbKind};
 use crate::rules::run::{Excuse, Halt, Mark, Owner};
 use crate::rules::workflow::CheckKind;
@@ -46,13 +46,13 @@ pub fn verb(
             approval_subject(project, &held)
         ),
         VerbKind::Override => {
-            let waived = run.overrides.last().map(notice::waived).unwrap_or_default();
+            let waived = run.overrides.last().map(verdict::waived).unwrap_or_default();
             format!("agnt: waived {waived}. The override shows wherever this run's result does.")
         }
         VerbKind::Resume => {
             format!("agnt: resumed, with a fresh budget: {}", brief::pipeline(workflow, run))
         }
-        VerbKind::Pause | VerbKind::Cancel | VerbKind::Reject => notice::outcome(workflow, run),
+        VerbKind::Pause | VerbKind::Cancel | VerbKind::Reject => verdict::outcome(workflow, run),
     };
     Ok((held, message))
 }

@@ -8,7 +8,7 @@ use crate::engine::{Opened, open, owner};
 use crate::hosts::{Act, Reply, StopEvent};
 use crate::project::store::Held;
 use crate::project::system::signal;
-use crate::report::{brief, notice};
+use crate::report::{brief, notice, verdict};
 use crate::rules::machine::{Cue, Input, Stop};
 use crate::rules::run::Status;
 
@@ -38,12 +38,12 @@ pub fn respond(hook: &Hook, held: &Held, event: &StopEvent) -> Result<Reply> {
     };
     let told = match stop::handle(project, held, stop, hook.watch)? {
         Stopped::Work(now, cue) => return Ok(send_back(&now, cue)),
-        Stopped::Rest(now) => notice::at_stop(&now.workflow, &now.run),
+        Stopped::Rest(now) => verdict::at_stop(&now.workflow, &now.run),
         Stopped::NoClaim(now, why) => notice::no_claim(&now.workflow, &now.run, why),
         Stopped::AlreadyGated => return Ok(Reply::default()),
         Stopped::Superseded => match open(project)? {
             Opened::Active(now) | Opened::Idle(Some(now)) if !now.run.status.is_live() => {
-                notice::outcome(&now.workflow, &now.run)
+                verdict::outcome(&now.workflow, &now.run)
             }
             Opened::Idle(_) => {
                 "agnt: the run was reset during its gate. The work is NOT verified.".into()

@@ -107,12 +107,9 @@ fn stop(hook: &Hook, held: Held, owner: &Owner) -> Result<Reply> {
     }
     let run = &held.run;
     let last_seen = run.turn.parked.as_ref().or(run.verdict.as_ref().map(|verdict| &verdict.mark));
-    let last_tree = last_seen.and_then(|mark| mark.tree.clone()).or(run
-        .memory
-        .origin
-        .as_ref()
-        .map(|origin| origin.visit_tree.clone()));
-    if mark(hook.project, run).tree == last_tree {
+    let at_entry = run.memory.origin.as_ref().map(|origin| &origin.visit_tree);
+    let last_tree = last_seen.and_then(|mark| mark.tree.as_ref()).or(at_entry);
+    if mark(hook.project, run).tree.as_ref() == last_tree {
         return Ok(Reply::default());
     }
     if !may_take_over(hook, &held, owner) {

@@ -6,7 +6,7 @@ use crate::project::store::batch::{TaskEnding, TaskRecord};
 use crate::project::store::{Held, Project};
 use crate::report::steps::{self, StepRow};
 use crate::report::verification::{self, ItemRow};
-use crate::report::{exit_code, notice};
+use crate::report::{exit_code, halt, verdict};
 use crate::rules::run::Status;
 
 #[derive(Serialize, Default)]
@@ -37,9 +37,9 @@ impl Outcome {
         Self {
             task: run.request().unwrap_or_default(),
             status: Some(run.status),
-            label: notice::label(workflow, run)
+            label: verdict::label(workflow, run)
                 + if is_uncommitted { ", not committed" } else { "" },
-            why: notice::why(workflow, run),
+            why: halt::why(workflow, run),
             exit_code: if is_uncommitted { 1 } else { exit_code::of_run(workflow, run) },
             run: Some(run.id.clone()),
             state: Some(run.current_state.clone()),

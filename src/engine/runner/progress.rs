@@ -8,7 +8,7 @@ use serde_json::json;
 use super::live::LiveLine;
 use crate::project::store::Held;
 use crate::project::system::{self, secrets};
-use crate::report::summary::describe;
+use crate::report::event::describe;
 use crate::report::text::one_line;
 use crate::report::{brief, evidence, steps};
 use crate::rules::run::{Entry, Outcome, Record, Run};
