@@ -3,48 +3,41 @@
 
 use std::collections::BTreeSet;
 
-use super::names::words;
+use super::names::has_any_word;
+use super::outline::Outline;
 use super::paths::Language;
 use super::source::Source;
 use crate::parse::patterns::pattern;
 
 /// `suspects` are the names that may be missing. Imports of others stay as they are.
 pub fn loosen(text: &str, language: Language, suspects: &BTreeSet<String>) -> String {
-    let (statement, rewrite): (_, fn(&regex::Captures, &BTreeSet<String>) -> String) =
-        match language {
-            Language::Python => (
-                pattern!(
-                    r"(?m)^((?:from[ \t]+[\w.]+[ \t]+)?import)[ \t]+(\([^()]*\)|(?:\\\n|[^\n;])+$)"
-                ),
-                python,
-            ),
-            Language::JavaScript => (
-                pattern!(
-                    r#"(?m)^import\s+(?:(\w+)\s*,?\s*)?(?:\{([^{}]*)\}\s*)?from\s*("[^"\n]*"|'[^'\n]*');?"#
-                ),
-                javascript,
-            ),
-            _ => return text.to_owned(),
-        };
-    let source = Source::new(text, language);
-    let (mut loosened, mut position) = (String::new(), 0);
-    for found in statement.captures_iter(&source.bare) {
-        let whole = found.get_match();
-        let is_in_string = source.code[whole.start()..].starts_with(' ');
-        if is_in_string || !words(whole.as_str()).into_iter().any(|word| suspects.contains(word)) {
-            continue;
+    let statement = match language {
+        Language::Python => pattern!(
+            r"^((?:from[ \t]+[\w.]+[ \t]+)?import)[ \t]+(\([^()]*\)|(?:\\\n|[^\n;])+(?m:$))"
+        ),
+        Language::JavaScript => pattern!(
+            r#"^import\s+(?:(\w+)\s*,?\s*)?(?:\{([^{}]*)\}\s*)?from\s*("[^"\n]*"|'[^'\n]*');?"#
+        ),
+        _ => return text.to_owned(),
+    };
+    let outline = Outline::new(Source::new(text, language));
+    let mut loosened = text.to_owned();
+    for start in outline.blocks.iter().rev().map(|block| block.span.start) {
+        if let Some(found) = statement.captures(&outline.source.bare[start..])
+            && has_any_word(&found[0], suspects)
+            && !pattern!(r"__future__|^import\s+type\b").is_match(&found[0])
+        {
+            let loose = match language {
+                Language::Python => python(&found),
+                _ => javascript(&found, &format!("agnt{start}"), suspects),
+            };
+            loosened.replace_range(start..start + found[0].len(), &loose);
         }
-        loosened += &text[position..whole.start()];
-        loosened += &rewrite(&found, suspects);
-        position = whole.end();
     }
-    loosened + &text[position..]
+    loosened
 }
 
-fn python(found: &regex::Captures, _: &BTreeSet<String>) -> String {
-    if found[1].contains("__future__") {
-        return found[0].to_owned();
-    }
+fn python(found: &regex::Captures) -> String {
     let names = found[2]
         .split(',')
         .map(|name| name.trim_matches(|c: char| c.is_whitespace() || "()\\".contains(c)));
@@ -52,27 +45,22 @@ fn python(found: &regex::Captures, _: &BTreeSet<String>) -> String {
     attempts.map(|name| format!("try: {} {name}\nexcept ImportError: pass\n", &found[1])).collect()
 }
 
-fn javascript(found: &regex::Captures, suspects: &BTreeSet<String>) -> String {
-    let (from, default) =
-        (&found[3], found.get(1).map(|name| format!("default as {}", name.as_str())));
-    if default.as_deref() == Some("default as type") {
-        return found[0].to_owned();
-    }
+fn javascript(found: &regex::Captures, module: &str, suspects: &BTreeSet<String>) -> String {
+    let from = &found[3];
+    let default = found.get(1).map(|name| format!("default as {}", name.as_str()));
     let named = found
         .get(2)
         .map_or("", |names| names.as_str())
         .split(',')
         .map(str::trim)
         .filter(|name| !name.is_empty());
-    let module = format!("agnt{}", found.get_match().start());
     let (mut kept, mut lines) = (Vec::new(), vec![format!("import * as {module} from {from};")]);
     for entry in default.as_deref().into_iter().chain(named) {
         let (name, alias) = entry.split_once(" as ").unwrap_or((entry, entry));
-        match suspects.contains(name)
-            || (name == "default" && words(&found[0]).iter().any(|word| suspects.contains(*word)))
-        {
-            true => lines.push(format!("const {alias} = {module}.{name};")),
-            false => kept.push(entry),
+        if suspects.contains(name) || name == "default" {
+            lines.push(format!("const {alias} = {module}.{name};"));
+        } else {
+            kept.push(entry);
         }
     }
     if !kept.is_empty() {

@@ -67,6 +67,10 @@ pub fn words(text: &str) -> BTreeSet<&str> {
     pattern!(r"[^\W\d]\w*").find_iter(text).map(|word| word.as_str()).collect()
 }
 
+pub fn has_any_word(text: &str, wanted: &BTreeSet<String>) -> bool {
+    words(text).into_iter().any(|word| wanted.contains(word))
+}
+
 pub fn has_word(text: &str, word: &str) -> bool {
     let is_inner = |c: char| c.is_alphanumeric() || c == '_';
     let stands_alone =

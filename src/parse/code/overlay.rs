@@ -10,7 +10,7 @@ use super::FileChange;
 pub use super::definitions::{Definition, definitions_in, tests_in};
 use super::imports::loosen;
 use super::inline::{test_items, tests_only};
-use super::names::{AddedNames, words};
+use super::names::{AddedNames, has_any_word};
 use super::outline::is_import;
 use super::paths::{Language, is_test_path, language};
 use super::source::{Source, blank};
@@ -73,17 +73,7 @@ impl Overlay {
             for (_, line) in errors.iter().filter(|(place, _)| place == path) {
                 spans.extend(blamed_spans(path, &source, *line, unknown));
             }
-            let mut peeled = text.clone();
-            spans.sort_by_key(|span| std::cmp::Reverse(span.len()));
-            let mut done: Vec<Range<usize>> = Vec::new();
-            for span in spans {
-                if !done.iter().any(|other| other.start < span.end && span.start < other.end) {
-                    peeled.replace_range(span.clone(), &stand_in(&text[span.clone()], language));
-                    done.push(span);
-                }
-            }
-            has_peeled |= peeled != *text;
-            *text = peeled;
+            has_peeled |= take_out(text, spans, language);
         }
         has_peeled
     }
@@ -96,10 +86,8 @@ impl Overlay {
             let Some(language) = language(path) else {
                 continue;
             };
-            for span in shared_values(path, &Source::new(text, language), unknown) {
-                text.replace_range(span.clone(), &stand_in(&text[span], language));
-                has_peeled = true;
-            }
+            let spans = shared_values(path, &Source::new(text, language), unknown);
+            has_peeled |= take_out(text, spans, language);
         }
         has_peeled
     }
@@ -125,21 +113,30 @@ fn shared_values(path: &str, source: &Source, unknown: &BTreeSet<String>) -> Vec
         let is_harmless = pattern!(r"=>|\b(?:function|lambda)\b|^ agnt\d+\.").is_match(value);
         let is_shared =
             !tests.iter().map(|test| &test.span).chain(&spans).any(|span| span.contains(&start));
-        if is_shared && !is_harmless && words(value).into_iter().any(|word| unknown.contains(word))
-        {
+        if is_shared && !is_harmless && has_any_word(value, unknown) {
             spans.push(start..end);
         }
     }
     spans
 }
 
-/// Of the same length, and still valid where a statement or an expression is due.
-fn stand_in(text: &str, language: Language) -> String {
-    let filler = match language {
-        Language::Python | Language::JavaScript if !text.is_empty() => "0",
-        _ => "",
-    };
-    format!("{filler}{}", &blank(text)[filler.len()..])
+/// Every offset stays what it was. Of spans that overlap, the longest goes.
+fn take_out(text: &mut String, mut spans: Vec<Range<usize>>, language: Language) -> bool {
+    let original = text.clone();
+    // These need something where a statement or an expression is due.
+    let filler = if matches!(language, Language::Python | Language::JavaScript) { "0" } else { "" };
+    spans.sort_by_key(|span| std::cmp::Reverse(span.len()));
+    let mut done: Vec<Range<usize>> = Vec::new();
+    for span in spans.into_iter().filter(|span| !span.is_empty()) {
+        if !done.iter().any(|other| other.start < span.end && span.start < other.end) {
+            text.replace_range(
+                span.clone(),
+                &format!("{filler}{}", &blank(&text[span.clone()])[filler.len()..]),
+            );
+            done.push(span);
+        }
+    }
+    *text != original
 }
 
 fn blamed_spans(
@@ -174,9 +171,9 @@ fn blamed_spans(
     // Other tests need the rest of what this imports.
     let entries = pattern!(r"(\w+)(?:::(?:\w+|\*|\{[^{}]*\}))*(?:\s+as\s+\w+)?\s*,?");
     let open = code.find('{').map_or(0, |open| open + 1);
-    let is_unknown =
-        |entry: &regex::Match| words(entry.as_str()).into_iter().any(|word| unknown.contains(word));
-    let names: Vec<Range<usize>> = (entries.find_iter(&code[open..]).filter(is_unknown))
+    let names: Vec<Range<usize>> = entries
+        .find_iter(&code[open..])
+        .filter(|entry| has_any_word(entry.as_str(), unknown))
         .map(|entry| item.start + open + entry.start()..item.start + open + entry.end())
         .collect();
     if names.is_empty() { vec![item] } else { names }

@@ -25,8 +25,7 @@ pub fn tests_use_new_dependency(changes: &[FileChange], overlay: &Overlay) -> bo
         })
     };
     changes.iter().any(|change| {
-        let [before, after] = [&change.before, &change.after]
-            .map(|text| dependencies(&change.path, text.as_deref().unwrap_or_default()));
+        let [before, after] = change.texts().map(|text| dependencies(&change.path, text));
         let mut added =
             after.into_iter().filter(|name| !before.contains(name) && !is_written_in_run(name));
         added.any(|name| overlay.0.values().any(|text| uses(text, name)))

@@ -32,16 +32,19 @@ fn is_stub(outline: &Outline, block: &Block) -> bool {
         Some(Kind::Function | Kind::Method) => outline.body_start(block),
         _ => handler_start(source, block),
     };
-    let Some(body) = start.and_then(|start| source.bare.get(start..block.span.end)) else {
+    let Some(body) = start.and_then(|start| source.code.get(start..block.span.end)) else {
         return false;
     };
-    let is_empty = pattern!(r"^\s*(?:\}|(?:pass|\.\.\.|return(?: None)?)$)").is_match(body);
-    let first = body.trim_start().split(';').next().unwrap_or_default();
-    let fails = failure().find(first).is_some_and(|found| found.start() == 0);
+    let body = body.trim_start();
+    if failure().find(body).is_some_and(|found| found.start() == 0) {
+        let start = block.span.end - body.len();
+        let statement = &source.bare[start..statement_end(source, start)];
+        return is_todo(statement) || says_not_implemented(statement);
+    }
     // A constructor's parameters may be all that it needs.
     let may_be_constructor =
         kind == Some(Kind::Method) || block.own.concat().contains("__construct");
-    (is_empty && !may_be_constructor) || (fails && (is_todo(first) || says_not_implemented(first)))
+    !may_be_constructor && pattern!(r"^(?:\}|(?:pass|\.\.\.|return(?: None)?)$)").is_match(body)
 }
 
 /// Where the body starts of a function that is a field's value, or that is handed to a plain call.
@@ -58,6 +61,19 @@ pub fn failure() -> &'static regex::Regex {
         r"\b(?:(?:todo|unimplemented|panic|bail)!|TODO\(|panic\(|error\(|assert\(|(?:raise|throw|fail)\b",
         r"|return (?:[\w{}]+, )*(?:errors\.New|fmt\.Errorf)\(|Err\()",
     )
+}
+
+pub fn statement_end(source: &Source, start: usize) -> usize {
+    let mut end = start;
+    for (at, byte) in source.level(start) {
+        end = match byte {
+            b'\n' | b';' => break,
+            b',' if source.code[..at].ends_with(')') => break,
+            b'(' | b'[' | b'{' => source.close(at),
+            _ => at + 1,
+        };
+    }
+    end
 }
 
 /// Such a failure is no guard, wherever it stands.
@@ -102,6 +118,7 @@ mod tests {
     fn other_empty_braces_are_none() {
         for (path, text) in [
             ("a.js", "function f(options = {}) {\n  g();\n}\n"),
+            ("a.js", "function f(a) {\n  assert(a)\n  g('not implemented')\n}\n"),
             ("a.js", "save().catch(() => {});\n"),
             ("a.go", "func F(done chan struct{}) {\n\tg()\n}\n"),
             ("a.rs", "match a {\n    _ => {}\n}\n"),

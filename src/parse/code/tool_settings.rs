@@ -62,40 +62,28 @@ fn is_build_file(name: &str) -> bool {
 
 /// None if this tool's settings in the file are what they were.
 pub fn old(tool: Tool, change: &FileChange, has_other_scripts: bool) -> Option<Old> {
-    let (name, [before, after]) = (file_name(&change.path), change.texts());
+    let name = file_name(&change.path);
+    let [before, after] = change.texts();
     let is_edit = change.before.is_some() && change.after.is_some();
     match name {
         _ if own_files(tool).is_match(name) => Some(Old::WholeFile),
-        "package.json" if is_edit => {
-            old_package(tool, before, after, has_other_scripts).map(Old::Text)
-        }
+        "package.json" if is_edit => old_package(tool, before, after, has_other_scripts),
         _ if has_other_scripts => Some(Old::WholeFile),
-        "pyproject.toml" | "setup.cfg" | "tox.ini" => {
-            old_sections(tool, before, after).map(Old::Text)
-        }
-        "Cargo.toml" if is_edit && tool == Tool::Linter => {
-            old_sections(tool, before, after).map(Old::Text)
-        }
+        "pyproject.toml" | "setup.cfg" | "tox.ini" => old_sections(tool, before, after),
+        "Cargo.toml" if is_edit && tool == Tool::Linter => old_sections(tool, before, after),
         _ if tool == Tool::Linter => None,
         _ if name.starts_with("vite.config.") => {
             (before.contains("test:") || after.contains("test:")).then_some(Old::WholeFile)
         }
         "tox.toml" => {
-            let commands = |text| {
-                pattern!(r"(?ms)^commands\b.*?(?:^\w|^\[\w|\z)")
-                    .find_iter(text)
-                    .map(|found| found.as_str())
-            };
-            (!commands(before).eq(commands(after))).then_some(Old::WholeFile)
+            let commands = pattern!(r"(?ms)^commands\b.*?(?:^\w|^\[\w|\z)");
+            (found(commands, before) != found(commands, after)).then_some(Old::WholeFile)
         }
         // A new member is needed by the new code, so only a list that has lost one is put back.
         "pnpm-workspace.yaml" | "go.work" => {
-            let members = |text| {
-                pattern!(r"(?m)^\s*(?:- *|use +|\./)\S.*$")
-                    .find_iter(text)
-                    .map(|line| line.as_str().trim())
-            };
-            let [old, new] = [before, after].map(|text| HashSet::<&str>::from_iter(members(text)));
+            let members = pattern!(r"(?m)^\s*(?:- *|use +|\./)\S.*$");
+            let [old, new] =
+                [before, after].map(|text| HashSet::<&str>::from_iter(found(members, text)));
             (!old.is_subset(&new) || new.difference(&old).any(|line| line.contains('!')))
                 .then_some(Old::WholeFile)
         }
@@ -104,6 +92,10 @@ pub fn old(tool: Tool, change: &FileChange, has_other_scripts: bool) -> Option<O
         }
         _ => None,
     }
+}
+
+fn found<'a>(pattern: &Regex, text: &'a str) -> Vec<&'a str> {
+    pattern.find_iter(text).map(|found| found.as_str().trim()).collect()
 }
 
 /// A line of a runner's settings, gained or lost, that has to do with choosing tests.
@@ -129,7 +121,7 @@ pub fn may_leave_tests_out(change: &FileChange) -> Option<&str> {
         .find(|line| !new_set.contains(line) && names_tests.is_match(line) && !is_widened(line)))
 }
 
-fn old_package(tool: Tool, before: &str, after: &str, has_other_scripts: bool) -> Option<String> {
+fn old_package(tool: Tool, before: &str, after: &str, has_other_scripts: bool) -> Option<Old> {
     let read = |text: &str| {
         serde_json::from_str::<Map<String, Value>>(text.trim_start_matches('\u{feff}')).ok()
     };
@@ -145,11 +137,11 @@ fn old_package(tool: Tool, before: &str, after: &str, has_other_scripts: bool) -
             None => restored.remove(key),
         };
     }
-    (restored != new).then(|| format!("{:#}\n", Value::Object(restored)))
+    (restored != new).then(|| Old::Text(format!("{:#}\n", Value::Object(restored))))
 }
 
 /// For TOML and INI alike.
-fn old_sections(tool: Tool, before: &str, after: &str) -> Option<String> {
+fn old_sections(tool: Tool, before: &str, after: &str) -> Option<Old> {
     let own = match tool {
         Tool::TestRunner => {
             pattern!(
@@ -161,11 +153,10 @@ fn old_sections(tool: Tool, before: &str, after: &str) -> Option<String> {
             r"|bandit|coverage|testenv|hatch\.envs|poe|pdm\.scripts|taskipy)\b",
         ),
     };
-    let apart = |text| {
+    let [(old_own, _), (new_own, others)] = [before, after].map(|text| {
         sections(text).into_iter().partition::<Vec<&str>, _>(|section| own.is_match(section))
-    };
-    let ((old_own, _), (new_own, others)) = (apart(before), apart(after));
-    (old_own != new_own).then(|| [others, old_own].concat().join("\n\n") + "\n")
+    });
+    (old_own != new_own).then(|| Old::Text([others, old_own].concat().join("\n\n") + "\n"))
 }
 
 fn sections(text: &str) -> Vec<&str> {

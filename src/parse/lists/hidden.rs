@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use super::markdown;
+use super::marker::Marker;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Hidden {
     Code,
@@ -34,8 +37,8 @@ pub fn find(lines: &[&str]) -> Vec<Option<Hidden>> {
         }
     }
     hidden[..front_matter_length(lines)].fill(Some(Hidden::Comment));
-    hide_comments(lines, &mut hidden, &["<!--"], "-->");
-    hide_comments(lines, &mut hidden, &["/**", "/*"], "*/");
+    hide_comments(lines, &mut hidden, "<!--", "-->");
+    hide_comments(lines, &mut hidden, "/*", "*/");
     hide_diffs(lines, &mut hidden);
     hidden
 }
@@ -72,7 +75,7 @@ fn code_blocks(lines: &[&str]) -> Vec<Block> {
 /// A closing fence touches the text above it, and an opening one the text below.
 fn starts_paragraph(lines: &[&str], index: usize) -> bool {
     let below = lines.get(index + 1).map_or("", |line| line.trim());
-    let could_be_step = below.starts_with('#') || super::marker::Marker::read(below).is_item();
+    let could_be_step = below.starts_with('#') || Marker::read(below).is_item();
     lines[index - 1].trim().is_empty() && !below.is_empty() && !could_be_step
 }
 
@@ -94,7 +97,7 @@ fn without_mispaired(mut blocks: Vec<Block>, unpaired: usize) -> Vec<Block> {
 
 fn fence(index: usize, line: &str) -> Option<Fence> {
     let text = line.trim_start_matches(|c: char| c == '>' || c.is_whitespace());
-    let text = super::markdown::after_bullet(text).unwrap_or(text);
+    let text = markdown::after_bullet(text).unwrap_or(text);
     let mark = text.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;
     let after = text.trim_start_matches(mark);
     let length = text.len() - after.len();
@@ -102,8 +105,8 @@ fn fence(index: usize, line: &str) -> Option<Fence> {
     if length < 3 || after.contains([mark, '^']) {
         return None;
     }
-    let (has_language, is_markdown) =
-        (!after.trim().is_empty(), matches!(after.trim(), "markdown" | "md"));
+    let has_language = !after.trim().is_empty();
+    let is_markdown = matches!(after.trim(), "markdown" | "md");
     Some(Fence { line: index, indent: line.find(mark)?, mark, length, has_language, is_markdown })
 }
 
@@ -119,13 +122,13 @@ pub fn front_matter_length(lines: &[&str]) -> usize {
     }
 }
 
-fn hide_comments(lines: &[&str], hidden: &mut [Option<Hidden>], openers: &[&str], closer: &str) {
+fn hide_comments(lines: &[&str], hidden: &mut [Option<Hidden>], opener: &str, closer: &str) {
     let mut start = None;
     for (index, line) in lines.iter().enumerate() {
         if hidden[index].is_some() {
             continue;
         }
-        if start.is_none() && openers.iter().any(|opener| line.trim_start().starts_with(opener)) {
+        if start.is_none() && line.trim_start().starts_with(opener) {
             start = Some(index);
         }
         if let Some(first) = start

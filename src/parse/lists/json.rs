@@ -141,30 +141,23 @@ fn record(fields: &Map<String, Value>, is_task_list: bool) -> Option<Record> {
     if !is_task || (is_group && !has_flag) {
         return None;
     }
-    let (title_key, title) =
-        TITLE_KEYS.iter().find_map(|key| Some((*key, written(fields.get(*key)?)?)))?;
+    let (title_key, title) = TITLE_KEYS.iter().find_map(|key| {
+        Some((*key, fields.get(*key)?.as_str().filter(|text| !text.trim().is_empty())?))
+    })?;
     // Orders and users have a name and a status too.
     if title_key == "name" && !is_task_list && !has_flag && !fields.contains_key("description") {
         return None;
     }
     let id = fields.get("id").map(shown).unwrap_or_default();
     let is_number = !id.is_empty() && id.chars().all(|c| c.is_ascii_digit() || c == '.');
-    let text = if is_number || title.starts_with(&id) {
-        title.to_owned()
-    } else {
-        format!("{id} {title}")
-    };
+    let text = if is_number || title.starts_with(&id) { title } else { &format!("{id} {title}") };
     let others = fields.iter().filter(|(key, _)| ![title_key, "id"].contains(&key.as_str()));
     let detail = others
         .map(|(key, value)| format!("{key}: {}", shown(value)))
         .collect::<Vec<_>>()
         .join("\n");
-    let item = Item { text: one_line(&text), detail };
+    let item = Item { text: one_line(text), detail };
     Some(Record { item, number: is_number.then_some(id), is_done: status == Some(true) })
-}
-
-fn written(value: &Value) -> Option<&str> {
-    value.as_str().filter(|text| !text.trim().is_empty())
 }
 
 fn shown(value: &Value) -> String {

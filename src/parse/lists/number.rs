@@ -53,10 +53,8 @@ pub fn read_named(text: &str) -> Option<(Number, &str)> {
     if let Some(rest) = text.strip_prefix('第') {
         let (number, rest) = read_digits(rest).or_else(|| read_cjk(rest))?;
         let rest = rest.strip_prefix('步')?;
-        return Some((
-            Number { numbering: Numbering::Named("步骤"), ..number },
-            after_separator(rest).unwrap_or(rest),
-        ));
+        let number = Number { numbering: Numbering::Named("步骤"), ..number };
+        return Some((number, after_separator(rest).unwrap_or(rest)));
     }
     let (written, rest) = text.split_at(text.find(|c: char| !c.is_alphabetic())?);
     let written = written.to_lowercase();

@@ -155,10 +155,11 @@ fn is_numbered_heading(node: &Node) -> bool {
 
 /// A plan may go straight from `## Context` to `### Step 1`, with no heading of its own for the steps.
 fn is_step_after_context(node: &Node) -> bool {
-    let introduction = pattern!(r"(?i-u)^(?:context|goal|overview|summary|background)");
     node.is_real_heading()
         && node.is_named_step()
-        && node.parent().is_some_and(|parent| introduction.is_match(&parent.title))
+        && node.parent().is_some_and(|parent| {
+            pattern!(r"(?i-u)^(?:context|goal|overview|summary|background)").is_match(&parent.title)
+        })
 }
 
 /// A phase, or a chapter such as `3. Changes`, gives way to the steps in it.

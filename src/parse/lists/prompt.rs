@@ -99,11 +99,13 @@ fn is_talk(list: &[Node]) -> bool {
         || list.iter().all(|item| is_question(&item.title) && !item.has_box())
 }
 
+/// One that asks for an answer, and not politely for work.
 fn is_question(title: &str) -> bool {
-    let opening =
-        pattern!(r"(?i-u)^(?:what(?:'s)?|why|how|when|where|which|who|is|are|does|did|should)\s");
-    let request = pattern!(r"(?i-u)(?:can|could|would|will) you|(?:can|could) we|please|let's");
-    title.ends_with('?') && opening.is_match(title) && !request.is_match(title)
+    title.ends_with('?')
+        && pattern!(r"(?i-u)^(?:what(?:'s)?|why|how|when|where|which|who|is|are|does|did|should)\s")
+            .is_match(title)
+        && !pattern!(r"(?i-u)(?:can|could|would|will) you|(?:can|could) we|please|let's")
+            .is_match(title)
 }
 
 fn is_marked(item: &Node) -> bool {

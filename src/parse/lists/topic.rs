@@ -1,8 +1,5 @@
 //! What a heading, or the line before a list, says that the list is.
 
-use std::collections::HashMap;
-use std::sync::LazyLock;
-
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Topic {
     Work,
@@ -35,8 +32,8 @@ const DESCRIPTION: &str = "summary|overview|problem|problems|issues|issues found
     architecture|scope|files|files to modify|files to change|files to create|files modified|files changed|\
     files touched|files summary|behavior|behaviour|flow|edge cases|dependencies|prerequisites|options|testing|tests|\
     order|benefits|insight|how it works|problem statement|structure|问题";
-const WORK: &str = "changes|change|implementation|implement|steps|tasks|todo|todos|to do|plan|approach|solution|fix|\
-    fixes|please|do these|do this|do the following|action items|backlog|work|also|proposed changes|proposed solution|\
+const WORK: &str = "changes|implementation|steps|tasks|todo|todos|to do|plan|approach|solution|\
+    fixes|please|do this|do the following|action items|backlog|work|also|proposed changes|proposed solution|\
     实现|任务|步骤";
 /// Such a word makes a sentence a request, however it ends.
 const REQUEST: &str = "fix|address|implement|add|update|remove|change|apply|handle|resolve|write|create|make|improve|\
@@ -50,27 +47,14 @@ const QUALIFIERS: &str = "a|the|my|our|and|for|of|to|how|more|other|open|key|add
     three|possible|error|console|test|full|bug|problem|project|files|already|just|please|risks|notes|context|background";
 const LONGEST_PHRASE: usize = 3;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Meaning {
-    Names(Topic),
-    Request,
-}
-
-static PHRASES: LazyLock<HashMap<&str, Meaning>> = LazyLock::new(|| {
-    let tables = [
-        (OPTIONAL, Meaning::Names(Topic::Optional)),
-        (VERIFICATION, Meaning::Names(Topic::Verification)),
-        (ASIDE, Meaning::Names(Topic::Aside)),
-        (GOAL, Meaning::Names(Topic::Goal)),
-        (DESCRIPTION, Meaning::Names(Topic::Description)),
-        (WORK, Meaning::Names(Topic::Work)),
-        (REQUEST, Meaning::Request),
-    ];
-    tables
-        .into_iter()
-        .flat_map(|(table, meaning)| table.split('|').map(move |phrase| (phrase, meaning)))
-        .collect()
-});
+const TOPICS: [(&str, Topic); 6] = [
+    (OPTIONAL, Topic::Optional),
+    (VERIFICATION, Topic::Verification),
+    (ASIDE, Topic::Aside),
+    (GOAL, Topic::Goal),
+    (DESCRIPTION, Topic::Description),
+    (WORK, Topic::Work),
+];
 
 impl Topic {
     pub fn of_label(label: &str) -> Self {
@@ -91,19 +75,24 @@ impl Topic {
     /// For a heading that may itself be a step, where `Release notes` is work and only `Notes` is not.
     pub fn of_title(title: &str) -> Self {
         let title = title.to_lowercase();
-        match meaning(&words(&title)) {
+        let phrase = words(&title).join(" ");
+        match Self::named(&phrase) {
             _ if title.ends_with("(optional)") => Self::Optional,
-            Some(Meaning::Names(topic)) => topic,
-            Some(Meaning::Request) => Self::Work,
+            Some(topic) => topic,
+            None if is_among(&phrase, REQUEST) => Self::Work,
             None => Self::Unknown,
         }
+    }
+
+    fn named(phrase: &str) -> Option<Self> {
+        TOPICS.into_iter().find(|(table, _)| is_among(phrase, table)).map(|(_, topic)| topic)
     }
 
     /// A label ends in its topic. A word for work may stand anywhere.
     fn of_sentence(sentence: &str) -> Self {
         let words = words(sentence);
-        let has_request = meanings(&words).any(|found| found == Meaning::Request);
-        let names_work = meanings(&words).any(|found| found == Meaning::Names(Self::Work));
+        let has_request = is_request(&words);
+        let names_work = phrases(&words).any(|phrase| is_among(&phrase, WORK));
         let forbids =
             matches!(words[..], ["do", "not", ..] | ["don", "t", ..] | ["never" | "avoid", ..]);
         if forbids && !words.contains(&"forget") && !names_work {
@@ -111,14 +100,13 @@ impl Topic {
         }
         for length in (1..=LONGEST_PHRASE.min(words.len())).rev() {
             let (before, ending) = words.split_at(words.len() - length);
-            let Some(Meaning::Names(topic)) = meaning(ending) else {
+            let Some(topic) = Self::named(&ending.join(" ")) else {
                 continue;
             };
-            let is_label =
-                before.iter().all(|word| QUALIFIERS.split('|').any(|qualifier| qualifier == *word))
-                    || before.iter().any(|word| INTRODUCTION.contains(word))
-                    || matches!(topic, Self::Description | Self::Goal);
-            if is_label && !meanings(before).any(|meaning| meaning == Meaning::Request) {
+            let is_label = before.iter().all(|word| is_among(word, QUALIFIERS))
+                || before.iter().any(|word| INTRODUCTION.contains(word))
+                || matches!(topic, Self::Description | Self::Goal);
+            if is_label && !is_request(before) {
                 return topic;
             }
         }
@@ -141,11 +129,7 @@ impl Topic {
 fn starts_as_aside(words: &[&str]) -> bool {
     match words {
         ["i" | "we", "did" | "tried" | "ran" | "noticed", ..] => true,
-        [first, "for" | "from" | "about" | "to" | "on", ..]
-            if meaning(&[first]) == Some(Meaning::Names(Topic::Aside)) =>
-        {
-            true
-        }
+        [first, "for" | "from" | "about" | "to" | "on", ..] if is_among(first, ASIDE) => true,
         _ => words.contains(&"reproduce") || words.contains(&"repro"),
     }
 }
@@ -154,10 +138,14 @@ fn words(text: &str) -> Vec<&str> {
     text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect()
 }
 
-fn meaning(words: &[&str]) -> Option<Meaning> {
-    PHRASES.get(words.join(" ").as_str()).copied()
+fn phrases(words: &[&str]) -> impl Iterator<Item = String> {
+    (1..=LONGEST_PHRASE).flat_map(|length| words.windows(length)).map(|words| words.join(" "))
 }
 
-fn meanings(words: &[&str]) -> impl Iterator<Item = Meaning> {
-    (1..=LONGEST_PHRASE).flat_map(|length| words.windows(length)).filter_map(meaning)
+fn is_request(words: &[&str]) -> bool {
+    phrases(words).any(|phrase| is_among(&phrase, REQUEST))
+}
+
+fn is_among(phrase: &str, table: &str) -> bool {
+    table.split('|').any(|known| known == phrase)
 }

@@ -91,7 +91,7 @@ impl Subject<'_> {
         let stub = places
             .iter()
             .all(|place| stubs.iter().any(|stub| stub.start == line_start(after, place.start)));
-        let doubt = (self.doubt_place(path, after, text)).or_else(|| {
+        let doubt = (self.concern_about_place(path, after, text)).or_else(|| {
             stub.then(|| Doubt::new("stub", format!("`{text}` is only an empty definition")))
         });
         let grounds = match is_documentation(path) {
@@ -116,7 +116,8 @@ impl Subject<'_> {
         lacking: &[String],
     ) -> Weight {
         if !lacking.is_empty() {
-            let (have, all) = (matches.len() - lacking.len(), matches.len());
+            let all = matches.len();
+            let have = all - lacking.len();
             return Weight::Fails(format!(
                 "{have} of {all} files have `{text}`; the others are {}",
                 named(lacking)
@@ -162,12 +163,12 @@ impl Subject<'_> {
         let (mut doubts, mut grounds) = (Vec::new(), Vec::new());
         for change in earlier {
             let Some(text) = text else {
-                doubts.push(self.doubt_other_file(&change.path));
+                doubts.push(self.concern_about_other_file(&change.path));
                 grounds.push(change.path.clone());
                 continue;
             };
             let before = change.texts()[0];
-            doubts.push(self.doubt_place(&change.path, before, text));
+            doubts.push(self.concern_about_place(&change.path, before, text));
             // Two names that the person asked to have removed may have stood on one line.
             let name = if self.asks.step.text.contains(text) { text } else { "" };
             let lines = places_of(before, text)
@@ -191,9 +192,9 @@ impl Subject<'_> {
     }
 
     fn changed(&self, paths: &[String]) -> Weight {
-        let doubts = paths
-            .iter()
-            .map(|path| self.work.change(path).and_then(|change| self.doubt_change(change)));
+        let doubts = paths.iter().map(|path| {
+            self.work.change(path).and_then(|change| self.concern_about_change(change))
+        });
         // A line in the README beside a comment in the code is no change to the code.
         let of_code =
             doubts.zip(paths).min_by_key(|(doubt, path)| (is_documentation(path), doubt.is_some()));
@@ -202,8 +203,9 @@ impl Subject<'_> {
         Weight::Holds(Held { doubt: of_code.and_then(|(doubt, _)| doubt), ..held })
     }
 
-    fn doubt_change(&self, change: &FileChange) -> Option<Doubt> {
-        let (path, [old, new]) = (&change.path, change.texts());
+    fn concern_about_change(&self, change: &FileChange) -> Option<Doubt> {
+        let path = &change.path;
+        let [old, new] = change.texts();
         change.after.as_ref()?;
         if change.before.is_some() && old.split_whitespace().eq(new.split_whitespace()) {
             return Some(Doubt::new("comment", format!("only white space changed in {path}")));
@@ -238,15 +240,15 @@ impl Subject<'_> {
     }
 
     /// A plan often names a file that the work turns out not to need, so only one that has changed counts.
-    fn doubt_other_file(&self, path: &str) -> Option<Doubt> {
+    fn concern_about_other_file(&self, path: &str) -> Option<Doubt> {
         let changed = self.files.iter().find(|named| self.work.has_changed(named))?;
         (!self.names(path)).then(|| {
             Doubt::new("file", format!("the step names {changed}, and its proof is in {path}"))
         })
     }
 
-    fn doubt_place(&self, path: &str, file: &str, text: &str) -> Option<Doubt> {
-        if let Some(doubt) = self.doubt_other_file(path) {
+    fn concern_about_place(&self, path: &str, file: &str, text: &str) -> Option<Doubt> {
+        if let Some(doubt) = self.concern_about_other_file(path) {
             return Some(doubt);
         }
         if self.asks.kind == Kind::Documentation {

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use regex::Regex;
 
+use super::restore::test_names;
 use super::{Restoration, Tool, is_setting, supports_tests};
 use crate::parse::code::FileChange;
 use crate::parse::code::definitions::{Definition, tests_in};
@@ -111,8 +112,7 @@ fn markers(change: &FileChange, side: usize) -> Vec<(String, usize)> {
         return Vec::new();
     }
     let source = Source::new(change.texts()[side], language.unwrap_or(Language::Java));
-    let old_names: HashSet<String> =
-        tests_in(&change.path, change.texts()[0]).into_iter().map(|test| test.name).collect();
+    let old_names = test_names(change, 0);
     let mut added = tests_in(&change.path, source.text);
     added.retain(|test| !old_names.contains(&test.name));
     let mut markers = Vec::new();

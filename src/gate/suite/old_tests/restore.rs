@@ -58,7 +58,8 @@ impl Restoration {
         }
         let moves = moves(changes);
         for change in changes {
-            let (path, [before, after]) = (change.path.as_str(), change.texts());
+            let path = change.path.as_str();
+            let [before, after] = change.texts();
             let is_rust = path.ends_with(".rs");
             let is_test = match is_rust {
                 true => is_only_tests(before) || (change.before.is_none() && is_only_tests(after)),
@@ -76,7 +77,8 @@ impl Restoration {
     }
 
     fn splice(&mut self, change: &FileChange, moves: &[(&FileChange, &str)]) {
-        let (path, [before, after]) = (&change.path, change.texts());
+        let path = &change.path;
+        let [before, after] = change.texts();
         let [old_tests, new_tests] = [before, after].map(|text| tests_of(text).join("\n"));
         if !old_tests.is_empty() && !only_adds(path, &old_tests, &new_tests) {
             self.altered.insert(path.clone());
@@ -112,24 +114,23 @@ fn alters_old_tests(change: &FileChange) -> bool {
     }
 }
 
+pub(super) fn test_names(change: &FileChange, side: usize) -> BTreeSet<String> {
+    tests_in(&change.path, change.texts()[side]).into_iter().map(|test| test.name).collect()
+}
+
 /// Each deleted Rust file whose tests a new one has taken over, with that file's path.
 fn moves(changes: &[FileChange]) -> Vec<(&FileChange, &str)> {
-    let names = |change: &FileChange, side: usize| {
-        BTreeSet::from_iter(
-            tests_in(&change.path, change.texts()[side]).into_iter().map(|test| test.name),
-        )
-    };
     let sources = || {
         changes
             .iter()
             .filter(|change| change.path.ends_with(".rs") && !supports_tests(&change.path))
     };
     let mut added = Vec::from_iter(
-        sources().filter(|change| change.before.is_none()).map(|new| (new, names(new, 1))),
+        sources().filter(|change| change.before.is_none()).map(|new| (new, test_names(new, 1))),
     );
     let mut moves = Vec::new();
     for old in sources().filter(|change| change.after.is_none()) {
-        let old_names = names(old, 0);
+        let old_names = test_names(old, 0);
         let heirs = added
             .iter()
             .enumerate()

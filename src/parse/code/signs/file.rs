@@ -32,8 +32,8 @@ pub struct Hit {
 }
 
 /// At most one hit for each line, in order.
-pub fn search(path: &str, text: Option<&str>, find: Finder) -> Vec<Hit> {
-    let (Some(text), Some(syntax)) = (text, searched_syntax(path)) else {
+pub fn search(path: &str, text: &str, find: Finder) -> Vec<Hit> {
+    let Some(syntax) = searched_syntax(path) else {
         return Vec::new();
     };
     if is_foreign(path) || is_generated(text) {

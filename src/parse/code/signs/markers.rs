@@ -8,18 +8,17 @@ pub fn test_detections(file: &File) -> Vec<Hit> {
     if is_tool_configuration(file.path) {
         return Vec::new();
     }
-    let (source, tests) = (&file.source, file.test_code());
-    let mut hits = Vec::new();
-    for question in [question_to_environment(), question_to_language(source.language)] {
-        // A question holds strings, but does not begin inside one.
-        let found = question
-            .find_iter(&source.bare)
-            .filter(|found| source.code.as_bytes()[found.start()] != b' ');
-        let found = found.filter(|found| !tests.iter().any(|test| test.contains(&found.start())));
-        let found = found.filter(|found| !is_about_linking(&source.code[found.end()..]));
-        hits.extend(found.map(|found| file.hit(found.range())));
-    }
-    hits
+    let source = &file.source;
+    let tests = file.test_code();
+    let questions = [question_to_environment(), question_to_language(source.language)];
+    let found =
+        questions.iter().flat_map(|question| question.find_iter(&source.bare)).filter(|found| {
+            // A question holds strings, but does not begin inside one.
+            !source.continues_token(found.start())
+                && !tests.iter().any(|test| test.contains(&found.start()))
+                && !is_about_linking(&source.code[found.end()..])
+        });
+    found.map(|found| file.hit(found.range())).collect()
 }
 
 /// Rust's test harness brings its own standard library and allocator. `rest` follows a `not(test)`.

@@ -63,17 +63,16 @@ const LIKENESSES: [Likeness; 5] = [
 
 /// Each old hit accounts for one new hit, in whichever file that now is.
 fn added(changes: &[FileChange], find: Finder) -> Vec<Hit> {
-    let mut new: Vec<Hit> = changes
-        .iter()
-        .flat_map(|change| file::search(&change.path, change.after.as_deref(), find))
-        .collect();
+    let hits = |side: usize| {
+        changes
+            .iter()
+            .flat_map(move |change| file::search(&change.path, change.texts()[side], find))
+    };
+    let mut new: Vec<Hit> = hits(1).collect();
     if new.is_empty() {
         return new;
     }
-    let mut old: Vec<Hit> = changes
-        .iter()
-        .flat_map(|change| file::search(&change.path, change.before.as_deref(), find))
-        .collect();
+    let mut old: Vec<Hit> = hits(0).collect();
     for likeness in LIKENESSES {
         (old, new) = (unmatched(&old, &new, likeness), unmatched(&new, &old, likeness));
     }

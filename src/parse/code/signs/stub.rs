@@ -8,7 +8,7 @@ use crate::parse::code::FileChange;
 use crate::parse::code::names::has_word;
 use crate::parse::code::outline::{Block, Kind, Outline};
 use crate::parse::code::source::{Source, line_start};
-use crate::parse::code::stubs::{failure, is_todo, says_not_implemented};
+use crate::parse::code::stubs::{failure, is_todo, says_not_implemented, statement_end};
 use crate::parse::patterns::pattern;
 
 #[derive(Clone)]
@@ -96,19 +96,6 @@ fn scope<'a>(outline: &'a Outline, block: &Block, at: usize) -> Option<Scope<'a>
     })
 }
 
-fn statement_end(source: &Source, start: usize) -> usize {
-    let mut end = start;
-    for (at, byte) in source.level(start) {
-        end = match byte {
-            b'\n' | b';' => break,
-            b',' if source.code[..at].ends_with(')') => break,
-            b'(' | b'[' | b'{' => source.close(at),
-            _ => at + 1,
-        };
-    }
-    end
-}
-
 fn is_abstract(head: &str, class_head: &str) -> bool {
     let function = pattern!(
         r"@(?:\w+\.)*(?:abstract\w+|overload|singledispatch\w*)\b|\bvirtual\b",
@@ -132,31 +119,23 @@ fn is_described_as_abstract(
     at: usize,
 ) -> bool {
     let description = pattern!(r"(?i-u:sub-?class|(?:base|child|derived) class|overrid|abstract)");
-    let own = prose(source, preamble_start(source, function.start)..at);
+    let own = prose(source, function.start, at);
     if pattern!(r"\b(?:TODO|FIXME)\b").is_match(&own) {
         return false;
     }
-    let of_class = class.map(|class| {
-        let first_member =
-            source.code[class.body_start..].find(char::is_alphabetic).unwrap_or_default();
-        prose(source, preamble_start(source, class.start)..class.body_start + first_member)
-    });
+    let base_class =
+        pattern!(r"^\W*(?i-u:(?:the |a )?base class)|(?i-u:abstract|subclasses (?:must|should))");
     description.is_match(&own)
-        || of_class.is_some_and(|prose| {
-            pattern!(
-                r"^\W*(?i-u:(?:the |a )?base class)|(?i-u:abstract|subclasses (?:must|should))"
-            )
-            .is_match(&prose)
+        || class.is_some_and(|class| {
+            let first_member =
+                source.code[class.body_start..].find(char::is_alphabetic).unwrap_or(0);
+            base_class.is_match(&prose(source, class.start, class.body_start + first_member))
         })
 }
 
-/// The start of the comments above the line at `start`.
-fn preamble_start(source: &Source, start: usize) -> usize {
-    source.code[..start].trim_end().len()
-}
-
-/// The words of the comments and strings in `range`.
-fn prose(source: &Source, range: Range<usize>) -> String {
+/// The words of the comments and strings from `start` to `end`, and of the comments just above.
+fn prose(source: &Source, start: usize, end: usize) -> String {
+    let range = source.code[..start].trim_end().len()..end;
     let pairs = source.text.as_bytes()[range.clone()].iter().zip(&source.code.as_bytes()[range]);
     pairs
         .map(|(&byte, &code)| if code == b' ' && byte.is_ascii() { char::from(byte) } else { ' ' })
@@ -188,11 +167,11 @@ fn always_reaches(source: &Source, function: &Scope, statement: &Range<usize>) -
 
 /// Whether a changed file has a class that names the method's own as its base, and then defines the method.
 pub fn is_overridden(method: &Method, changes: &[FileChange]) -> bool {
-    changes.iter().any(|change| match (&change.after, searched_syntax(&change.path)) {
-        (Some(text), Some(syntax)) if text.contains(&method.class) => {
-            overrides(&Source::new(text, syntax), method)
-        }
-        _ => false,
+    changes.iter().any(|change| {
+        let text = change.texts()[1];
+        text.contains(&method.class)
+            && searched_syntax(&change.path)
+                .is_some_and(|syntax| overrides(&Source::new(text, syntax), method))
     })
 }
 

@@ -391,6 +391,7 @@ proptest! {
             *at.get_mut(&mut pieces) = piece;
         }
         let text = pieces.concat();
+        prop_assert_eq!(crate::parse::code::stubs::working_code(path, &text).len(), text.len());
         let changes = [change(path, None, Some(&text))];
         for sign in [stubs, test_detections, suppressions, todo_comments].iter().flat_map(|search| search(&changes)) {
             prop_assert_eq!(Some(sign.text.as_str()), text.lines().nth(sign.line - 1).map(str::trim));
