@@ -59,15 +59,13 @@ pub fn by_fault<'a>(broken: &[Broken<'a>]) -> Vec<(Option<&'a Fault>, String)> {
     let mut pages: IndexMap<String, (&Fault, Vec<&str>)> = IndexMap::new();
     for Broken { page, faults } in broken {
         let path = page.address.path.as_str();
-        match (&faults[..], &page.address.lead) {
-            ([], _) if page.load == Load::Refused => {
-                lines.push((None, format!("{path} now answers with a client error (4xx)")))
-            }
-            ([], Lead::LinkFrom(referrer)) => {
-                lines.push((None, format!("{path} is not found, and {referrer} links to it")))
-            }
-            ([], _) => lines.push((None, format!("{path} is no longer found"))),
-            _ => {}
+        if faults.is_empty() {
+            let what = match &page.address.lead {
+                _ if page.load == Load::Refused => "now answers with a client error (4xx)",
+                Lead::LinkFrom(referrer) => &format!("is not found, and {referrer} links to it"),
+                _ => "is no longer found",
+            };
+            lines.push((None, format!("{path} {what}")));
         }
         // A blank page is only the effect of an error beside it.
         let telling =
@@ -100,21 +98,19 @@ pub fn unchecked(unchecked: &[Unchecked]) -> (Vec<String>, Vec<String>) {
     let mut notes = Vec::new();
     for ((is_caveat, cause), pages) in groups {
         let why = match cause {
-            Cause::TimedOut => "no answer came in time".to_owned(),
-            Cause::BehindLogin => "a login is in the way".to_owned(),
+            Cause::TimedOut => "no answer came in time",
+            Cause::BehindLogin => "a login is in the way",
             Cause::Hindered(what) => {
-                format!("the app needs something outside the copy ({})", one_line(what, 160))
+                &format!("the app needs something outside the copy ({})", one_line(what, 160))
             }
-            Cause::FailsAsBefore => "the starting code fails there too".to_owned(),
+            Cause::FailsAsBefore => "the starting code fails there too",
             Cause::OtherPackages => {
-                "it fails, and with the run's packages so does the starting code".to_owned()
+                "it fails, and with the run's packages so does the starting code"
             }
-            Cause::NoBaseline(fault) => {
-                format!(
-                    "the starting code did not load, so this may be old: {}",
-                    one_line(fault, 200)
-                )
-            }
+            Cause::NoBaseline(fault) => &format!(
+                "the starting code did not load, so this may be old: {}",
+                one_line(fault, 200)
+            ),
         };
         let line = format!("not checked in the app: {}, since {why}", paths(pages));
         match (is_caveat, cause) {

@@ -20,124 +20,149 @@ pub fn message(objection: &Objection, scope: Option<&Scope>) -> String {
         Rule::CommandAsks(_) | Rule::WorkflowEdit | Rule::Restore => "Consent needed",
         _ => "Refused",
     };
-    format!("{TAG} {verb}{place}: {}\n{}", cause(objection), instead(&objection.rule, scope))
-        .trim_end()
-        .to_owned()
+    let (cause, instead) = wording(objection, scope);
+    format!("{TAG} {verb}{place}: {cause}\n{instead}").trim_end().to_owned()
 }
 
 pub fn cause(objection: &Objection) -> String {
-    let part = one_line(&objection.part, 200);
-    match &objection.rule {
-        Rule::ToolDenied(pattern) => format!("`{part}` falls under `{pattern}` in `tools.deny`."),
-        Rule::ToolNotAllowed => format!("the tool `{part}` is not in `tools.allow`."),
-        Rule::CommandDenied(pattern) => {
-            format!("`{part}` falls under `{pattern}` in `commands.deny`.")
-        }
-        Rule::CommandAsks(pattern) => {
-            format!("`{part}` falls under `{pattern}` in `commands.ask`.")
-        }
-        Rule::CommandWaits(pattern) => {
-            format!("`{part}` falls under `{pattern}` in `commands.after_checks`.")
-        }
-        Rule::WaitsBehind(change) => {
-            format!(
-                "`{part}` waits for the checks, and `{}` may change the files after they have run.",
-                one_line(change, 200)
-            )
-        }
-        Rule::RemovesEverything => format!("`{part}` is for a person only."),
-        Rule::CommandNotAllowed => format!("`{part}` is not in `commands.allow`."),
-        Rule::NotGranted => {
-            format!("`agnt run` was not given the right to use `{part}` unattended.")
-        }
-        Rule::ReadOnly(Class::Opaque) => {
-            format!("`{part}` runs code that may write, and this state is read-only.")
-        }
-        Rule::ReadOnly(_) => format!("`{part}` writes, and this state is read-only."),
-        Rule::OutsideScope => format!("`{part}` may not change here."),
-        Rule::UntoldTarget(_) => {
-            format!("which files `{part}` writes cannot be told from the call.")
-        }
-        Rule::Protected => {
-            format!("`{part}` is protected for the whole run, because the checks depend on it.")
-        }
-        Rule::AgntFiles => format!("`{part}` would change agnt's own files."),
-        Rule::CleansRecords => {
-            format!("`{part}` would also delete agnt's logs, reports and hand-off files.")
-        }
-        Rule::HookSettings => format!("`{part}` controls the hooks that guard this run."),
-        Rule::PersonsVerb(verb) => format!("`{verb}` is for a person only."),
-        Rule::OwnersVerb => format!("`{part}` is for the session that owns the run."),
-        Rule::Worktree => format!(
-            "`{part}` would move the work to another worktree, where the gate does not look."
-        ),
-        Rule::WorkflowEdit => {
-            format!(
-                "the agent wants to change `{part}`, which decides when its own work counts as done."
-            )
-        }
-        Rule::Restore => {
-            format!("`{part}` undoes a change that this state does not allow. A copy is kept.")
-        }
-        Rule::Unreadable(why) => format!("this command line cannot be judged: {why}."),
-        Rule::InvalidWorkflow => {
-            format!("`{part}` has to wait, because the project's workflow does not load.")
-        }
-        Rule::ReviewersRead => {
-            format!("`{part}` could change something, and a reviewer only reads.")
-        }
-        Rule::VisitCalls(limit) => format!("this state's limit of {limit} tool calls is used up."),
-        Rule::BudgetTime(limit) => format!("the run's time budget of {limit} is used up."),
-        Rule::BudgetCalls(limit) => format!("the run's budget of {limit} tool calls is used up."),
-    }
+    wording(objection, None).0
 }
 
-fn instead(rule: &Rule, scope: Option<&Scope>) -> String {
+/// For each rule, the cause and what to do instead.
+fn wording(objection: &Objection, scope: Option<&Scope>) -> (String, String) {
     const MOVE_ON: &str = "If this state's work is done, end your turn and agnt moves the run on.";
-    const ASK: &str = "If the task needs it, say so: `agnt claim question \"…\"`.";
+    const END_TURN: &str = "End your turn, and agnt runs the gate. `agnt claim` still works.";
+    let part = format!("`{}`", one_line(&objection.part, 200));
     let of_scope = |describe: fn(&Scope) -> String| scope.map(describe).unwrap_or_default();
-    match rule {
-        Rule::ToolDenied(_) => {
-            format!("Use another tool; reading and .agnt/work/ stay open unless they are listed too. {MOVE_ON}")
-        }
+    let or_move_on = |describe| format!("{} {MOVE_ON}", of_scope(describe));
+    let (cause, instead): (String, &str) = match &objection.rule {
+        Rule::ToolDenied(pattern) => (
+            format!("{part} falls under `{pattern}` in `tools.deny`."),
+            &format!(
+                "Use another tool; reading and .agnt/work/ stay open unless they are listed too. {MOVE_ON}"
+            ),
+        ),
         Rule::ToolNotAllowed => {
             let allowed = of_scope(|scope| listed(scope.state.tools.allow.iter().flatten()));
-            format!("Allowed: {}. {MOVE_ON}", if allowed.is_empty() { "only writing to .agnt/work/" } else { &allowed })
+            (
+                format!("the tool {part} is not in `tools.allow`."),
+                &format!(
+                    "Allowed: {}. {MOVE_ON}",
+                    if allowed.is_empty() { "only writing to .agnt/work/" } else { &allowed }
+                ),
+            )
         }
-        Rule::CommandDenied(_) => {
-            format!("Carry on without it, and do not try another way to the same effect. {MOVE_ON}")
+        Rule::CommandDenied(pattern) => (
+            format!("{part} falls under `{pattern}` in `commands.deny`."),
+            &format!(
+                "Carry on without it, and do not try another way to the same effect. {MOVE_ON}"
+            ),
+        ),
+        Rule::CommandAsks(pattern) => {
+            (format!("{part} falls under `{pattern}` in `commands.ask`."), "")
         }
-        Rule::CommandNotAllowed | Rule::ReadOnly(_) => format!("{} {MOVE_ON}", of_scope(runnable)),
-        Rule::NotGranted => {
-            format!("{} If you cannot do without it: `agnt claim blocked \"needs --allow …\"`.", of_scope(runnable))
+        Rule::CommandWaits(pattern) => {
+            (format!("{part} falls under `{pattern}` in `commands.after_checks`."), "")
         }
-        Rule::OutsideScope => format!("{} {MOVE_ON}", of_scope(writable)),
-        Rule::UntoldTarget(_) if scope.is_some_and(|scope| scope.state.write.is_read_only()) => {
-            format!("{} {MOVE_ON}", of_scope(writable))
+        Rule::WaitsBehind(change) => (
+            format!(
+                "{part} waits for the checks, and `{}` may change the files after they have run.",
+                one_line(change, 200)
+            ),
+            "Run the line in two calls, with the command that waits in the second.",
+        ),
+        Rule::RemovesEverything => {
+            (part + " is for a person only.", "Ask the user to run it in a terminal.")
         }
-        Rule::UntoldTarget(_) => format!("Name each file in the command, or use the edit tool. {}", of_scope(writable)),
-        Rule::Protected => format!("Change the code instead. {ASK}"),
-        Rule::AgntFiles => {
-            "Only agnt writes those. `agnt state` shows the run, and the run's owner may write to .agnt/work/.".into()
+        Rule::CommandNotAllowed => (part + " is not in `commands.allow`.", &or_move_on(runnable)),
+        Rule::NotGranted => (
+            format!("`agnt run` was not given the right to use {part} unattended."),
+            &(of_scope(runnable)
+                + " If you cannot do without it: `agnt claim blocked \"needs --allow …\"`."),
+        ),
+        Rule::ReadOnly(Class::Opaque) => (
+            part + " runs code that may write, and this state is read-only.",
+            &or_move_on(runnable),
+        ),
+        Rule::ReadOnly(_) => {
+            (part + " writes, and this state is read-only.", &or_move_on(runnable))
         }
-        Rule::CleansRecords => "Add `-e .agnt` to `-x`, or name the folders to clean.".into(),
-        Rule::HookSettings => "Leave it until the run has ended, or ask the user to change it.".into(),
-        Rule::PersonsVerb(verb) => {
-            format!("Ask the user, who can type `/agnt:{verb}` or run `{}` in a terminal.", terminal_form(verb))
+        Rule::OutsideScope => (part + " may not change here.", &or_move_on(writable)),
+        Rule::UntoldTarget(_) => (
+            format!("which files {part} writes cannot be told from the call."),
+            &if scope.is_some_and(|scope| scope.state.write.is_read_only()) {
+                or_move_on(writable)
+            } else {
+                format!(
+                    "Name each file in the command, or use the edit tool. {}",
+                    of_scope(writable)
+                )
+            },
+        ),
+        Rule::Protected => (
+            part + " is protected for the whole run, because the checks depend on it.",
+            "Change the code instead. If the task needs it, say so: `agnt claim question \"…\"`.",
+        ),
+        Rule::AgntFiles => (
+            part + " would change agnt's own files.",
+            "Only agnt writes those. `agnt state` shows the run, and the run's owner may write to .agnt/work/.",
+        ),
+        Rule::CleansRecords => (
+            part + " would also delete agnt's logs, reports and hand-off files.",
+            "Add `-e .agnt` to `-x`, or name the folders to clean.",
+        ),
+        Rule::HookSettings => (
+            part + " controls the hooks that guard this run.",
+            "Leave it until the run has ended, or ask the user to change it.",
+        ),
+        Rule::PersonsVerb(verb) => (
+            format!("`{verb}` is for a person only."),
+            &format!(
+                "Ask the user, who can type `/agnt:{verb}` or run `{}` in a terminal.",
+                terminal_form(verb)
+            ),
+        ),
+        Rule::OwnersVerb => (
+            part + " is for the session that owns the run.",
+            "Carry on without it. The user can hand this session the run with `/agnt:resume`.",
+        ),
+        Rule::Worktree => (
+            part + " would move the work to another worktree, where the gate does not look.",
+            "Work in this checkout, and start subagents without worktree isolation.",
+        ),
+        Rule::WorkflowEdit => (
+            format!(
+                "the agent wants to change {part}, which decides when its own work counts as done."
+            ),
+            "",
+        ),
+        Rule::Restore => (
+            part + " undoes a change that this state does not allow. A copy is kept.",
+            "Refuse if the change is yours and not the agent's.",
+        ),
+        Rule::Unreadable(why) => (
+            format!("this command line cannot be judged: {why}."),
+            "Split it into shorter, simpler commands, or write the file with the edit tool.",
+        ),
+        Rule::InvalidWorkflow => (
+            part + " has to wait, because the project's workflow does not load.",
+            "Reading, and mending the workflow, are allowed. Tell the user, or mend this:",
+        ),
+        Rule::ReviewersRead => (
+            part + " could change something, and a reviewer only reads.",
+            "Read what you need, then give your answer.",
+        ),
+        Rule::VisitCalls(limit) => {
+            (format!("this state's limit of {limit} tool calls is used up."), END_TURN)
         }
-        Rule::OwnersVerb => "Carry on without it. The user can hand this session the run with `/agnt:resume`.".into(),
-        Rule::Worktree => "Work in this checkout, and start subagents without worktree isolation.".into(),
-        Rule::Restore => "Refuse if the change is yours and not the agent's.".into(),
-        Rule::Unreadable(_) => "Split it into shorter, simpler commands, or write the file with the edit tool.".into(),
-        Rule::InvalidWorkflow => "Reading, and mending the workflow, are allowed. Tell the user, or mend this:".into(),
-        Rule::ReviewersRead => "Read what you need, then give your answer.".into(),
-        Rule::VisitCalls(_) | Rule::BudgetCalls(_) | Rule::BudgetTime(_) => {
-            "End your turn, and agnt runs the gate. `agnt claim` still works.".into()
+        Rule::BudgetTime(limit) => {
+            (format!("the run's time budget of {limit} is used up."), END_TURN)
         }
-        Rule::WaitsBehind(_) => "Run the line in two calls, with the command that waits in the second.".into(),
-        Rule::RemovesEverything => "Ask the user to run it in a terminal.".into(),
-        Rule::CommandAsks(_) | Rule::CommandWaits(_) | Rule::WorkflowEdit => String::new(),
-    }
+        Rule::BudgetCalls(limit) => {
+            (format!("the run's budget of {limit} tool calls is used up."), END_TURN)
+        }
+    };
+    (cause, instead.to_owned())
 }
 
 /// For a command in `after_checks` whose checks do not hold.

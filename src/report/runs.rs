@@ -122,27 +122,22 @@ fn needs(
     root: &Utf8Path,
     is_abandoned: bool,
 ) -> Option<Needs> {
-    let plain =
-        |why: &str, next: String| Some(Needs { why: why.to_owned(), unmet: Vec::new(), next });
     if is_abandoned {
         let why = if run.is_driven() {
             "`agnt run` is no longer running"
         } else {
             "its session has ended"
         };
-        return plain(
-            why,
-            format!(
-                "`agnt run --resume {0}` goes on; `agnt cancel --run {0}` ends it.",
-                run.short_id()
-            ),
-        );
+        let id = run.short_id();
+        let next = format!("`agnt run --resume {id}` goes on; `agnt cancel --run {id}` ends it.");
+        return Some(Needs { why: why.into(), unmet: Vec::new(), next });
     }
     if run.status == Status::Accepted
         && run.worktree().is_some()
         && diff.is_none_or(|diff| diff.commit.is_none())
     {
-        return plain("the accepted work is not committed", format!("commit it in {root}."));
+        let why = "the accepted work is not committed".into();
+        return Some(Needs { why, unmet: Vec::new(), next: format!("commit it in {root}.") });
     }
     let of_steps = run.job.lacking().filter(|step| step.standing.finding.is_some());
     let of_steps = of_steps.map(|step| format!("✗ {}", steps::line(step)));
@@ -162,13 +157,12 @@ pub fn table(
     without_run: &[Utf8PathBuf],
 ) -> String {
     let heading = ["RUN", "VERDICT", "STEPS", "SIZE", "BRANCH", "TASK"].map(str::to_owned);
-    let mut parts = vec![match rows.is_empty() {
-        true => "There has been no run yet.".to_owned(),
-        false => {
-            columns(&[heading].into_iter().chain(rows.iter().map(Row::cells)).collect::<Vec<_>>())
-        }
-    }];
-    parts.extend((older > 0).then(|| format!("`--all` also shows {}.", count(older, "older run"))));
+    let cells = Vec::from_iter([heading].into_iter().chain(rows.iter().map(Row::cells)));
+    let mut parts =
+        vec![if rows.is_empty() { "There has been no run yet.".into() } else { columns(&cells) }];
+    if older > 0 {
+        parts.push(format!("`--all` also shows {}.", count(older, "older run")));
+    }
     for row in rows {
         let Some(Needs { why, unmet, next }) = &row.needs else {
             continue;
@@ -189,7 +183,9 @@ pub fn table(
         ));
     }
     parts.extend(without_run.iter().map(|top| worktree_without_run(top)));
-    parts.extend((!rows.is_empty()).then(|| "`agnt report RUN` shows one in full.".to_owned()));
+    if !rows.is_empty() {
+        parts.push("`agnt report RUN` shows one in full.".into());
+    }
     parts.join("\n\n")
 }
 

@@ -23,6 +23,7 @@ mod git_settings;
 mod handing_off;
 mod hidden_changes;
 mod hosts;
+mod html;
 mod init;
 mod install;
 mod layers;

@@ -139,3 +139,46 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_kind_takes_the_options_of_its_row_and_no_others() {
+    let kinds = [
+        r#""run": "make""#,
+        r#""tests": "make""#,
+        r#""app": "make""#,
+        r#""declared_tests": "make""#,
+        r#""file": "a""#,
+        r#""absent": "a""#,
+        r#""each": "a", "run": "make""#,
+        r#""ci": "green""#,
+        r#""steps": ".agnt/work/a.md", "reader": true"#,
+        r#""http": "http://a""#,
+        r#""judge": "a""#,
+    ];
+    let options = [
+        ("timeout", r#""1m""#),
+        ("dir", r#""a""#),
+        ("env", "{}"),
+        ("contains", r#""a""#),
+        ("junit", r#""a""#),
+        ("known_failures", "[]"),
+        ("expect", r#""pass""#),
+        ("fails_without_change", "true"),
+        ("copy", "true"),
+        ("pages", "[]"),
+        ("min", "1"),
+        ("runners", "[]"),
+        ("jobs", r#""1""#),
+        ("wait", r#""1m""#),
+        ("paths", r#""a""#),
+        ("headers", "{}"),
+    ];
+    for kind in kinds {
+        let bare = Workflow::parse(&with_check(&format!("{{{kind}}}"))).unwrap();
+        let row = bare.checks().next().unwrap().kind.row();
+        for (key, value) in options {
+            let loaded = Workflow::parse(&with_check(&format!("{{{kind}, \"{key}\": {value}}}")));
+            assert_eq!(loaded.is_ok(), row.options.contains(&key), "{kind} with {key}");
+        }
+    }
+}

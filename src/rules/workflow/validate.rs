@@ -116,6 +116,7 @@ fn add_verification(workflow: &mut Workflow) {
         return;
     };
     let state = &mut workflow.states[last];
+    log::debug!("the gate of `{}` also runs the approved receipt's commands", state.name);
     let id = CheckId { state: state.name.clone(), index: state.checks.len() };
     let name = Some("the receipt's verification".into());
     state.checks.push(Check { name, ..Check::new(id, CheckKind::Verification) });
@@ -162,6 +163,7 @@ fn link_steps(workflow: &mut Workflow, at_states: &At) -> Valid<()> {
             later.iter().any(|id| has_steps(&workflow[*id]) && !workflow[*id].write.is_read_only());
         let is_first = workflow.initial == StateId(index);
         let state = &mut workflow.states[index];
+        let is_read_only = state.write.is_read_only();
         let at_state = at_states.key(&state.name);
         for check in &mut state.checks {
             let CheckKind::Steps(options) = &mut check.kind else {
@@ -175,13 +177,15 @@ fn link_steps(workflow: &mut Workflow, at_states: &At) -> Valid<()> {
                     "a run has one list of steps, and another check keeps it in {file}"
                 )));
             }
-            if is_first && state.write.is_read_only() && !is_proven_later {
+            if is_first && is_read_only && !is_proven_later {
                 return Err(problem("no step can be done in this read-only state".into())
                     .hint("give the same check to the state that does the work; this one then only lists the steps"));
             }
-            options.only_lists = state.write.is_read_only() && is_proven_later;
+            options.only_lists = is_read_only && is_proven_later;
             // What a reader found missing could not be done here.
-            options.reader.take_if(|_| state.write.is_read_only());
+            if is_read_only && options.reader.take().is_some() {
+                log::debug!("state `{}` is read-only, so it gets no reader", state.name);
+            }
         }
     }
     Ok(())
