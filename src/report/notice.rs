@@ -3,9 +3,8 @@
 use jiff::Timestamp;
 
 use super::brief::pipeline;
-pub use super::halt::why;
 use super::text::{files_and_lines, listed, one_line};
-pub use super::verdict::{at_stop, caveats, label, outcome, waived};
+pub use super::verdict::{caveats, label};
 use super::{halt, steps};
 use crate::rules::machine::{NoClaim, Unfit};
 use crate::rules::run::{Off, Run};

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::checks::{self, CheckRow, Share};
-pub use super::event::describe;
+use super::event::describe;
 use super::runs::{self, Size};
 use super::steps::{self, StepRow};
 use super::text::{and_more, clip, count, cut, join};

@@ -66,8 +66,6 @@ impl Need {
     pub fn programs(&self) -> Vec<&str> {
         match self {
             Self::Program(names) => names.iter().map(String::as_str).collect(),
-            Self::Agent(Agent::Cursor) => vec!["cursor-agent", "agent"],
-            Self::Agent(agent) => vec![agent.name()],
             _ => Vec::new(),
         }
     }
