@@ -9,7 +9,7 @@ use crate::engine::runs::{self, Listing, Located};
 use crate::project::store::Project;
 use crate::report::graph::Graph;
 use crate::report::text::{columns, one_line, plain};
-use crate::report::{html, markdown, notice};
+use crate::report::{html, markdown, verdict};
 
 /// Print what was proven, what was not, and what is needed from you
 #[derive(clap::Args)]
@@ -91,7 +91,7 @@ fn list(project: &Project, format: Format) -> Result<String> {
             json!({
                 "id": run.id,
                 "status": run.status,
-                "label": notice::label(workflow, run),
+                "label": verdict::label(workflow, run),
                 "workflow": run.workflow.name,
                 "state": run.current_state,
                 "task": run.request(),
@@ -107,7 +107,7 @@ fn list(project: &Project, format: Format) -> Result<String> {
     for Shared { run, workflow, .. } in &runs {
         let task = run.task.as_deref().unwrap_or_default();
         let cells =
-            [&run.id, &notice::label(workflow, run), &run.workflow.name, &run.current_state, task];
+            [&run.id, &verdict::label(workflow, run), &run.workflow.name, &run.current_state, task];
         rows.push(cells.map(|cell| one_line(cell, 50)));
     }
     Ok(columns(&rows) + "\n")

@@ -8,7 +8,7 @@ use crate::engine::{self, Opened, runs, switch};
 use crate::hosts::session;
 use crate::project::store::{Held, Project};
 use crate::project::system;
-use crate::report::{notice, status, steps, verification};
+use crate::report::{notice, status, steps, verdict, verification};
 use crate::rules::run::{Off, Status};
 
 /// Show where the run is, and what it still needs
@@ -107,8 +107,8 @@ impl Arguments {
         run["task"] = held.run.request().into();
         run["steps"] = json!(steps::rows(&held.run.job));
         run["verification"] = json!(verification::rows(&held.run.job));
-        run["label"] = notice::label(&held.workflow, &held.run).into();
-        run["caveats"] = notice::caveats(&held.workflow, &held.run).into();
+        run["label"] = verdict::label(&held.workflow, &held.run).into();
+        run["caveats"] = verdict::caveats(&held.workflow, &held.run).into();
         if let Some(off) = off {
             run["off"] = json!({ "until": off.until });
         }

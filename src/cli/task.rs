@@ -13,7 +13,6 @@ use crate::hosts::session;
 use crate::parse::lists;
 use crate::parse::lists::batch::BatchTask;
 use crate::parse::lists::json::{self, Syntax};
-use crate::parse::patterns::pattern;
 use crate::project::store::{Project, files};
 use crate::project::system::environment;
 use crate::report::text::listed;
@@ -51,7 +50,8 @@ pub fn batch(project: &Project, file: &Utf8Path) -> Result<Vec<Task>> {
         let task = |line: String| {
             Ok(Task { talk: typed(project, &line)?, identity: line.clone(), title: line })
         };
-        let open = pattern!(r"(?m)^[ \t]*(?:[-*+] +)?\[[xX]\] .*$").replace_all(text, "");
+        let open = Vec::from_iter(text.lines().filter(|line| !lists::markdown::is_ticked(line)))
+            .join("\n");
         return gate::list_items(&open).into_iter().map(task).collect();
     };
     let beside = lists::batch::lines_beside_bullets(text);

@@ -1,4 +1,5 @@
-//! One folder for each agent, with all that is particular to it. Other code asks its description, a [`Host`].
+//! One folder for each agent, with all that is particular to it. Other code asks its
+//! description, a [`Host`].
 //!
 //! To add one, write its folder, and name it in [`of`] and [`DIALECTS`].
 
@@ -119,8 +120,8 @@ const USUAL: Host = Host {
     process_variable: None,
     folder_variable: None,
     attended_variable: None,
-    recognises: |_| true,
-    read: claude::read,
+    recognises: |_| false,
+    read: |_| None,
     replies: replies::USUAL,
     unwrap_prompt: |prompt| prompt,
     fetch_plan: |_, path, _, _| event::plan_in_file(path),

@@ -4,9 +4,9 @@ use crate::engine;
 use crate::hosts::{self, doctor::Finding};
 use crate::project::store::{Found, Loss, Project, Source};
 use crate::project::system::{confinement, environment};
-use crate::report::notice;
 use crate::report::notice::Untrusted;
 use crate::report::text::{count, one_line};
+use crate::report::verdict;
 use crate::rules::workflow::CheckKind;
 use crate::rules::workflow::needs::{self, Need, Needed};
 
@@ -195,7 +195,7 @@ fn run(project: &Project) -> Finding {
         ),
         Ok(Found::Run(held)) => {
             let run = &held.run;
-            let label = notice::label(&held.workflow, run);
+            let label = verdict::label(&held.workflow, run);
             let standing = format!("{label} in state `{}`", run.current_state);
             if held.was_restored {
                 let text = "its state file was edited or deleted, and has now been restored";

@@ -25,6 +25,8 @@ pub static HOST: Host = Host {
     process_variable: Some("CLAUDE_PID"),
     folder_variable: Some("CLAUDE_PROJECT_DIR"),
     attended_variable: Some(ATTENDED_VARIABLE),
+    recognises: |_| true,
+    read,
     replies: Replies {
         context,
         ask: Some(|reason| replies::permission("ask", reason)),
