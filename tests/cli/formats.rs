@@ -75,3 +75,72 @@ fn a_newer_format_is_refused_by_name_and_left_untouched() {
     }
     assert_eq!(sandbox.sh(files), before);
 }
+
+/// The whole repository in which `release` left a run in its last state. `format-record.sh` made it.
+fn left_by(release: &str) -> Sandbox {
+    let sandbox = Sandbox::bare();
+    let fixture = format!("{}/tests/fixtures/format-1-{release}", env!("CARGO_MANIFEST_DIR"));
+    sandbox.sh(&format!(
+        "cp -R '{fixture}/.' . && mv dot-git .git && mv .agnt/dot-gitignore .agnt/.gitignore
+         git read-tree HEAD"
+    ));
+    let stored = serde_json::from_str(&sandbox.read(".agnt/workflow-state.json")).unwrap();
+    assert!(is_within(&stored, &sandbox.state()));
+    sandbox
+}
+
+/// What the person is told. Since the work changes, every check is tried again.
+fn finish(sandbox: &Sandbox) -> String {
+    let overrides = sandbox.state()["overrides"].clone();
+    let agent = sandbox.session("owner");
+    agent.write("shipped", "yes\n");
+    let reply = agent.stop();
+    let state = sandbox.state();
+    assert_eq!(state["status"], "accepted", "{}", reply.shown());
+    assert_eq!(state["overrides"], overrides);
+    assert!(sandbox.events("state_file_restored").is_empty());
+    assert_says!(reply.told(), "waived `run: test -f linted`", "no linter here");
+    // The commit is the run's work. What lay in the tree before it is not.
+    let report = sandbox.sh("agnt report");
+    assert_says!(report, "Raise the price to 11", "src/shop.sh");
+    assert!(!report.contains("draft") && !report.contains("scratch"), "{report}");
+    assert_eq!(sandbox.sh("git for-each-ref refs/agnt"), "");
+    reply.told().to_owned()
+}
+
+#[test]
+fn a_run_of_6a5eaa0_is_accepted_with_its_override() {
+    finish(&left_by("6a5eaa0"));
+}
+
+#[test]
+fn a_run_of_6a5eaa0_keeps_its_tasks_and_its_start_through_a_gc() {
+    let sandbox = left_by("6a5eaa0");
+    let agent = sandbox.session("owner");
+    agent.write("shipped", "yes\n");
+    let tasks = sandbox.read("tasks.md");
+    agent.write("tasks.md", "- [x] Raise the price\n");
+    assert_says!(agent.stop().reason(), "Tell the sales team");
+    sandbox.sh("git gc -q --prune=now");
+    agent.write("tasks.md", &tasks);
+    agent.script("echo overwritten > scratch");
+    assert_says!(agent.stop().reason(), "scratch");
+    agent.bash("agnt restore scratch");
+    assert_eq!(sandbox.read("scratch"), "untracked\n");
+}
+
+#[test]
+fn a_run_of_ce250d0_is_accepted_with_its_steps_reasons_and_override() {
+    let sandbox = left_by("ce250d0");
+    assert_says!(
+        finish(&sandbox),
+        "behaviour changed: `test_price`",
+        "new code is only a stub",
+        "The agent's reason: \"Tax comes later\""
+    );
+    let steps = serde_json::json!([
+        { "text": "Raise the price to 11 in src/shop.sh", "status": "proven" },
+        { "text": "Tell the sales team", "status": "waived" },
+    ]);
+    assert!(is_within(&steps, &sandbox.state()["steps"]), "{}", sandbox.state());
+}
