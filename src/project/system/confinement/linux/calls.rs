@@ -31,7 +31,7 @@ pub enum Target {
 /// The same on every architecture, and newer than libc's tables.
 const SYS_FCHMODAT2: c_long = 452;
 
-pub const JUDGED: &[(c_long, Call)] = &[
+pub const WATCHED: &[(c_long, Call)] = &[
     (libc::SYS_bind, Call::Serve),
     (libc::SYS_listen, Call::Serve),
     (libc::SYS_connect, Call::Connect),
@@ -67,5 +67,5 @@ pub const JUDGED: &[(c_long, Call)] = &[
 ];
 
 pub fn by_number(number: c_long) -> Option<Call> {
-    JUDGED.iter().find(|(known, _)| *known == number).map(|(_, call)| *call)
+    WATCHED.iter().find(|(known, _)| *known == number).map(|(_, call)| *call)
 }

@@ -6,7 +6,7 @@ use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 
 use libc::{seccomp_data, seccomp_notif, seccomp_notif_resp, sock_filter};
 
-use super::calls::JUDGED;
+use super::calls::WATCHED;
 
 /// `AUDIT_ARCH_X86_64` or `AUDIT_ARCH_AARCH64`. Another kind of program numbers its calls otherwise.
 const ARCHITECTURE: u32 = if cfg!(target_arch = "x86_64") { 0xC000_003E } else { 0xC000_00B7 };
@@ -55,7 +55,7 @@ fn program() -> Vec<sock_filter> {
         compare(0, 0, 1),
     ]);
     program.extend([give(libc::SECCOMP_RET_ALLOW), load(number)]);
-    for (call, _) in JUDGED {
+    for (call, _) in WATCHED {
         program.extend([compare(*call as u32, 0, 1), give(libc::SECCOMP_RET_USER_NOTIF)]);
     }
     program.push(give(libc::SECCOMP_RET_ALLOW));
@@ -87,8 +87,8 @@ fn install_with(flags: libc::c_ulong) -> io::Result<OwnedFd> {
     Ok(unsafe { OwnedFd::from_raw_fd(listener as i32) })
 }
 
-/// `judge` gives the error number of a call that may not go ahead.
-pub fn answer_all(listener: &OwnedFd, mut judge: impl FnMut(&seccomp_notif) -> Result<(), i32>) {
+/// `decide` gives the error number of a call that may not go ahead.
+pub fn answer_all(listener: &OwnedFd, mut decide: impl FnMut(&seccomp_notif) -> Result<(), i32>) {
     loop {
         // SAFETY: the struct is plain numbers, and the kernel wants it zeroed.
         let mut notice: seccomp_notif = unsafe { std::mem::zeroed() };
@@ -103,7 +103,7 @@ pub fn answer_all(listener: &OwnedFd, mut judge: impl FnMut(&seccomp_notif) -> R
             }
         }
         let mut answer = seccomp_notif_resp { id: notice.id, val: 0, error: 0, flags: 0 };
-        match judge(&notice) {
+        match decide(&notice) {
             Ok(()) => answer.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
             Err(number) => answer.error = -number,
         }

@@ -6,8 +6,8 @@
 mod calls;
 mod family;
 mod filter;
-mod judge;
 mod sockets;
+mod supervisor;
 
 use std::os::fd::OwnedFd;
 use std::process::Command;
@@ -19,7 +19,7 @@ use landlock::{
     path_beneath_rules,
 };
 
-use self::judge::Judge;
+use self::supervisor::Supervisor;
 use super::Rules;
 use crate::project::system::environment;
 
@@ -43,8 +43,8 @@ pub fn run(rules: &Rules, mut command: Command) -> Result<u8> {
     });
     let (listener, child) =
         started.map_err(|_| anyhow!("the thread that starts the command failed"))??;
-    let mut judge = Judge::new(writable, rules);
-    std::thread::spawn(move || filter::answer_all(&listener, |notice| judge.judge(notice)));
+    let mut supervisor = Supervisor::new(writable, rules);
+    std::thread::spawn(move || filter::answer_all(&listener, |notice| supervisor.decide(notice)));
     Ok(family.wait_for(child))
 }
 

@@ -25,7 +25,7 @@ const MOST_MESSAGES: u64 = 1024;
 /// Or the error number for the caller.
 type Permission = Result<(), i32>;
 
-pub struct Judge {
+pub struct Supervisor {
     writable: Vec<Utf8PathBuf>,
     /// By inode.
     own_sockets: HashSet<u64>,
@@ -39,7 +39,7 @@ struct Caller {
     arguments: [u64; 6],
 }
 
-impl Judge {
+impl Supervisor {
     pub fn new(writable: Vec<Utf8PathBuf>, rules: &Rules) -> Self {
         Self {
             writable,
@@ -49,7 +49,7 @@ impl Judge {
         }
     }
 
-    pub fn judge(&mut self, notice: &libc::seccomp_notif) -> Permission {
+    pub fn decide(&mut self, notice: &libc::seccomp_notif) -> Permission {
         let caller = Caller { id: notice.pid, arguments: notice.data.args };
         let [first, second, third, _, fifth, sixth] = caller.arguments;
         match calls::by_number(notice.data.nr.into()).ok_or(libc::ENOSYS)? {
