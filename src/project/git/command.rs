@@ -106,8 +106,8 @@ impl Git {
                 ("GIT_OPTIONAL_LOCKS", "0"),
                 ("GIT_TERMINAL_PROMPT", "0"),
                 ("GIT_NO_REPLACE_OBJECTS", "1"),
+                ("LC_ALL", "C"),
             ])
-            .env("LC_ALL", "C")
             .envs(self.variables.iter().cloned());
         command
     }
@@ -118,6 +118,13 @@ impl Git {
 
     pub fn text(&self, arguments: &[&str]) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.bytes(arguments)?).trim_end().to_owned())
+    }
+
+    /// The entries of a listing that `arguments` ask for with `-z`.
+    pub fn paths(&self, arguments: &[&str]) -> Result<Vec<String>> {
+        Ok(entries(&self.bytes(arguments)?)
+            .map(|path| String::from_utf8_lossy(path).into_owned())
+            .collect())
     }
 
     /// For a question that git answers with failure or silence when there is nothing to tell.
@@ -187,6 +194,11 @@ impl Git {
 
     pub fn branch(&self) -> Option<String> {
         self.ask(&["symbolic-ref", "--quiet", "--short", "HEAD"])
+    }
+
+    /// As [`Self::branch`], with `refs/heads/`.
+    pub(super) fn branch_ref(&self) -> Option<String> {
+        self.ask(&["symbolic-ref", "--quiet", "HEAD"])
     }
 
     pub fn config(&self, key: &str) -> Option<String> {

@@ -1,11 +1,11 @@
 //! Asks git about commits.
 
+use std::borrow::Borrow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::Git;
-use crate::project::git;
+use super::{Git, content, entries};
 use crate::rules::changes::history::{Commit, Files, Step};
 
 impl Git {
@@ -14,8 +14,8 @@ impl Git {
         let log = self.ask(&["log", "--walk-reflogs", "--format=%H %gD %gs", of, "--"]);
         let step = |line: &str| {
             let mut words = line.splitn(3, ' ');
-            let (commit, reference) =
-                (words.next()?.to_owned(), words.next()?.rsplit_once("@{")?.0.to_owned());
+            let commit = words.next()?.to_owned();
+            let reference = words.next()?.rsplit_once("@{")?.0.to_owned();
             Some(Step { reference, commit, why: words.next().unwrap_or_default().to_owned() })
         };
         let mut steps: Vec<Step> = log.unwrap_or_default().lines().filter_map(step).collect();
@@ -43,7 +43,7 @@ impl Git {
     pub fn unfetched(
         &self,
         tips: &[&str],
-        known: &[&str],
+        known: &[impl Borrow<str>],
         trusts_remotes: bool,
     ) -> Result<BTreeSet<String>> {
         let options: &[&str] = if trusts_remotes { &["--not", "--remotes"] } else { &[] };
@@ -55,7 +55,7 @@ impl Git {
     pub fn unmerged(
         &self,
         tips: &[&str],
-        heads: &[&str],
+        heads: &[String],
         most: usize,
     ) -> Result<Vec<(String, Vec<String>)>> {
         let most = format!("--max-count={most}");
@@ -69,8 +69,8 @@ impl Git {
         Ok(listing.lines().filter_map(commit).collect())
     }
 
-    fn walk(&self, tips: &[&str], known: &[&str], options: &[&str]) -> Result<String> {
-        let known = known.iter().flat_map(|commit| ["^", commit, "\n"]);
+    fn walk(&self, tips: &[&str], known: &[impl Borrow<str>], options: &[&str]) -> Result<String> {
+        let known = known.iter().flat_map(|commit| ["^", commit.borrow(), "\n"]);
         let input: String = tips.iter().flat_map(|commit| [commit, "\n"]).chain(known).collect();
         let listing = self.feed(
             &[&["rev-list", "--ignore-missing", "--stdin"], options].concat(),
@@ -80,22 +80,22 @@ impl Git {
     }
 
     /// A merge has those that are like none of its parents'.
-    pub fn files_of(&self, commits: &[&str]) -> Result<BTreeMap<String, Files>> {
-        let input: String = commits.iter().flat_map(|commit| [commit, "\n"]).collect();
+    pub fn files_of(&self, commits: &[impl Borrow<str>]) -> Result<BTreeMap<String, Files>> {
+        let input: String = commits.iter().flat_map(|commit| [commit.borrow(), "\n"]).collect();
         let listing = self.feed(
             &["diff-tree", "--stdin", "-r", "-c", "--raw", "-z", "--root", "--no-renames"],
             input.as_bytes(),
         )?;
-        let (mut entries, mut found, mut commit) =
-            (git::entries(&listing), BTreeMap::new(), String::new());
+        let mut entries = entries(&listing);
+        let mut found = BTreeMap::new();
+        let mut commit = String::new();
         while let Some(entry) = entries.next().map(String::from_utf8_lossy) {
             match entry.split(' ').collect::<Vec<_>>()[..] {
                 // The modes and then the ids, each with the parents' first, and a status.
                 ref fields @ [_, _, .., id, _] => {
                     let mode = fields[fields.len() / 2 - 1];
                     let files: &mut Files = found.entry(commit.clone()).or_default();
-                    files
-                        .extend(entries.next().map(|path| (path.to_vec(), git::content(mode, id))));
+                    files.extend(entries.next().map(|path| (path.to_vec(), content(mode, id))));
                 }
                 _ => commit = entry.into_owned(),
             }

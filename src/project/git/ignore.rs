@@ -3,11 +3,11 @@
 use std::fs;
 
 use anyhow::Result;
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 
-use super::Git;
-use crate::project::git;
+use super::{Checkout, Git};
 use crate::project::system::environment;
+use crate::rules::policy::CACHES;
 
 /// Installed and not written, though a project may forget to ignore it. Its own `!` rule brings one back.
 const INSTALLED: &str = "node_modules/\n.venv/\n.tox/\n.gradle/\n";
@@ -27,26 +27,18 @@ pub fn is_bookkeeping(path: &str) -> bool {
     files.iter().any(|file| Utf8Path::new(path).ends_with(file))
 }
 
-pub fn rules(git: &Git, top: &Utf8Path, common_dir: &Utf8Path) -> Result<String> {
+pub fn rules(git: &Git, checkout: &Checkout) -> Result<String> {
+    let top = &checkout.top;
     let read = |path: &Utf8Path| {
         let text = String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
         text.trim_start_matches('\u{feff}').to_owned() + "\n"
     };
-    let personal = git
-        .ask(&["config", "--type=path", "--get", "core.excludesFile"])
-        .map(Into::into)
-        .or_else(|| {
-            let config = environment::var("XDG_CONFIG_HOME").map(Into::into);
-            Some(
-                config.or(environment::home().map(|home| home.join(".config")))?.join("git/ignore"),
-            )
-        });
-    let mut rules = crate::rules::policy::CACHES.join("\n") + "\n" + INSTALLED + LITTER;
-    rules.extend(personal.map(|path: camino::Utf8PathBuf| read(&top.join(path))));
-    rules += &read(&common_dir.join("info/exclude"));
+    let mut rules = CACHES.join("\n") + "\n" + INSTALLED + LITTER;
+    rules.extend(personal_file(git).map(|path| read(&top.join(path))));
+    rules += &read(&checkout.common_dir().join("info/exclude"));
 
     // `!.gitignore` also finds the files that ignore themselves, as a virtual environment's does.
-    let listing = git.bytes(&[
+    let mut files = git.paths(&[
         "ls-files",
         "-z",
         "--cached",
@@ -56,14 +48,22 @@ pub fn rules(git: &Git, top: &Utf8Path, common_dir: &Utf8Path) -> Result<String>
         "--",
         ":(glob)**/.gitignore",
     ])?;
-    let mut files: Vec<_> = git::entries(&listing).map(String::from_utf8_lossy).collect();
+
     // A later rule wins, and so must a deeper file.
     files.sort_by_key(|file| file.matches('/').count());
     for file in &files {
         let folder = file.trim_end_matches(".gitignore");
-        rules.extend(read(&top.join(&**file)).lines().filter_map(|line| from_top(folder, line)));
+        rules.extend(read(&top.join(file)).lines().filter_map(|line| from_top(folder, line)));
     }
     Ok(rules + BOOKKEEPING)
+}
+
+fn personal_file(git: &Git) -> Option<Utf8PathBuf> {
+    if let Some(path) = git.ask(&["config", "--type=path", "--get", "core.excludesFile"]) {
+        return Some(path.into());
+    }
+    let config = environment::var("XDG_CONFIG_HOME").map(Into::into);
+    Some(config.or(environment::home().map(|home| home.join(".config")))?.join("git/ignore"))
 }
 
 /// A rule of `folder/.gitignore`, as it would be written at the top of the checkout.
@@ -82,5 +82,3 @@ fn from_top(folder: &str, line: &str) -> Option<String> {
 pub fn literal_pattern(path: &str) -> String {
     path.chars().flat_map(|c| "*?[\\".contains(c).then_some('\\').into_iter().chain([c])).collect()
 }
-
-pub use literal_pattern as literal;

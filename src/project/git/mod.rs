@@ -1,14 +1,12 @@
 //! What git holds. [`Git`] runs it, [`Trees`] keeps snapshots of the work tree, and [`follow_upstream`] and
 //! [`note_edits`] take other people's changes out of what is held against the agent.
 
-#![allow(unused_imports)]
-
 pub mod baselines;
 mod checkout;
 mod command;
 mod ground;
 mod history;
-pub mod ignore;
+mod ignore;
 pub mod people;
 pub mod trees;
 

@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::baselines::{anchors_of, follow_upstream, moved_links};
-use super::trees::Trees;
-use crate::rules::changes::history::{Commit, Step};
+use super::{Trees, follow_upstream};
+use crate::rules::changes::history::{Commit, Step, contents};
 use crate::rules::changes::{self, Author, Change};
-use crate::rules::run::{Excuse, Mark, Memory, Rest, Run};
+use crate::rules::run::{Excuse, Mark, Memory, Origin, Rest, Run};
 
 const MOST_STASHES: usize = 8;
 
@@ -18,22 +17,23 @@ pub fn rest(trees: &Trees, run: &mut Run, now: &Mark) -> Result<()> {
     let marks = [&run.turn.parked, &run.turn.hush].into_iter().flatten().map(|mark| &mark.tree);
     let in_use: BTreeSet<&String> =
         marks.chain(run.job.steps.iter().map(|step| &step.start_tree)).flatten().collect();
-    let anchors = run.memory.origin.as_mut().and_then(|origin| origin.anchors.as_mut());
-    if let (Some(anchors), Some(tree)) = (anchors, &now.tree) {
-        anchors.rests.retain(|tree, _| in_use.contains(tree));
-        let (old, stashes) = (
-            trees.tips_at_start(),
-            trees.git.reflog("refs/stash").into_iter().map(|step| step.commit),
-        );
-        let stashes = stashes
-            .take_while(|stash| old.iter().all(|tip| tip.commit != *stash))
-            .take(MOST_STASHES)
-            .collect();
-        let reflog_length = trees.git.reflog("HEAD").len();
-        anchors
-            .rests
-            .insert(tree.clone(), Rest { ground: anchors.ground.clone(), reflog_length, stashes });
-    }
+    let (Some(Origin { anchors, .. }), Some(tree)) = (&mut run.memory.origin, &now.tree) else {
+        return Ok(());
+    };
+    anchors.rests.retain(|tree, _| in_use.contains(tree));
+    let old = trees.tips_at_start();
+    let stashes = trees
+        .git
+        .reflog("refs/stash")
+        .into_iter()
+        .map(|step| step.commit)
+        .take_while(|stash| old.iter().all(|tip| tip.commit != *stash))
+        .take(MOST_STASHES)
+        .collect();
+    let reflog_length = trees.git.reflog("HEAD").len();
+    anchors
+        .rests
+        .insert(tree.clone(), Rest { ground: anchors.ground.clone(), reflog_length, stashes });
     Ok(())
 }
 
@@ -50,7 +50,7 @@ pub fn note_edits(
     else {
         return Ok(());
     };
-    let anchors = anchors_of(trees, origin)?;
+    let anchors = origin.anchors.clone();
     let at_start =
         Rest { ground: anchors.ground, reflog_length: origin.reflog_length, stashes: Vec::new() };
     let rest = anchors.rests.get(then_tree).unwrap_or(&at_start);
@@ -64,7 +64,7 @@ pub fn note_edits(
     }
 
     let own = follow_upstream(trees, memory, now, visit)?;
-    let links: Vec<Change> = moved_links(memory, false).collect();
+    let links: Vec<Change> = memory.moved_links(false).collect();
     for link in links.into_iter().filter(|link| {
         anchors.moved_links.get(&link.path).is_none_or(|was| was.after != link.after)
     }) {
@@ -73,85 +73,72 @@ pub fn note_edits(
     let Some(origin) = memory.origin.clone() else {
         return Ok(());
     };
-    let ground = anchors_of(trees, &origin)?.ground;
-    let (mut untouched, mut old_ground) = (then_tree.clone(), rest.ground.clone());
-    for commit in left_behind(trees, earlier, then, now)? {
+    let ground = &origin.anchors.ground;
+    // What the tree would be now, had the person only moved `HEAD`.
+    let mut untouched = then_tree.clone();
+    let mut old_ground = rest.ground.clone();
+    let moved = then.commit.as_deref().zip(now.commit.as_deref()).filter(|(from, to)| from != to);
+    for commit in left_behind(trees, earlier, moved)? {
         untouched = trees.merge(&commit.id, &untouched, &commit.parents[0])?.tree;
         // It may be a rebase's copy of someone else's commit, and then the ground had its work too.
         old_ground = trees.merge(&commit.id, &old_ground, &commit.parents[0])?.tree;
     }
-    untouched = trees.merge(&old_ground, &untouched, &ground)?.tree;
-    let is_theirs = |id: &String| since.iter().any(|step| step.made_commit() && step.commit == *id);
-    for commit in
-        arrived(trees, &own, then, now)?.into_iter().filter(|commit| !is_theirs(&commit.id))
-    {
-        untouched = trees.merge(&commit.parents[0], &untouched, &commit.id)?.tree;
+    untouched = trees.merge(&old_ground, &untouched, ground)?.tree;
+    if let Some((from, to)) = moved {
+        let arrived = trees.git.unfetched(&[to], &[from], false)?;
+        for commit in
+            own.iter().filter(|commit| arrived.contains(&commit.id) && !made(since, commit))
+        {
+            if let [parent] = &commit.parents[..] {
+                untouched = trees.merge(parent, &untouched, &commit.id)?.tree;
+            }
+        }
     }
+
     let differing = |tree: &str| -> Result<BTreeSet<Vec<u8>>> {
         let changes =
             [trees.changes(&origin.start_tree, tree)?, trees.changes(&origin.visit_tree, tree)?];
         Ok(changes.into_iter().flatten().map(|change| change.git_path).collect())
     };
-    let (differed, differs, put_aside) =
-        (differing(&untouched)?, differing(now_tree)?, put_aside(trees, rest, earlier)?);
+    let differed = differing(&untouched)?;
+    let differs = differing(now_tree)?;
+    let put_aside = put_aside(trees, rest, earlier)?;
     for change in trees.changes(&untouched, now_tree)? {
         let sides = (differed.contains(&change.git_path), differs.contains(&change.git_path));
         if !sides.1 || !put_aside.contains(&(change.git_path.clone(), change.after.clone())) {
+            log::debug!("{} changed while the agent rested ({why:?})", change.path);
             changes::note_edit(memory, change, sides, why, visit);
         }
     }
     // What they committed on another branch is theirs when the agent merges it, unless it lay in the tree already.
-    let lay_there = trees.changes(&origin.start_tree, &untouched)?;
+    let lay_there = contents(trees.changes(&origin.start_tree, &untouched)?);
     let is_elsewhere = |step: &&Step| {
         step.why.starts_with("commit: ")
             && own.iter().all(|commit| commit.id != step.commit)
             && trees.git.is_on_a_branch(&step.commit)
     };
     for step in since.iter().rev().filter(is_elsewhere) {
-        let mut changes = trees.changes(&format!("{}^", step.commit), &step.commit)?;
-        changes.retain(|change| {
-            !lay_there
-                .iter()
-                .any(|old| (&old.git_path, &old.after) == (&change.git_path, &change.after))
-        });
-        changes
-            .into_iter()
-            .for_each(|change| changes::note_edit(memory, change, (false, false), why, visit));
+        for change in trees.changes(&format!("{}^", step.commit), &step.commit)? {
+            if lay_there.get(&change.git_path) != Some(&change.after) {
+                changes::note_edit(memory, change, (false, false), why, visit);
+            }
+        }
     }
     // Their version is what `restore` goes back to.
-    trees.pin(now_tree, &ground)
-}
-
-/// Those of the run's commits that are under `HEAD` now and were not then, less merges.
-fn arrived<'a>(
-    trees: &Trees,
-    own: &'a [Commit],
-    then: &Mark,
-    now: &Mark,
-) -> Result<Vec<&'a Commit>> {
-    let Some((from, to)) =
-        then.commit.as_ref().zip(now.commit.as_ref()).filter(|(from, to)| from != to)
-    else {
-        return Ok(Vec::new());
-    };
-    let arrived = trees.git.unfetched(&[to], &[from], false)?;
-    Ok(own
-        .iter()
-        .filter(|commit| arrived.contains(&commit.id) && commit.parents.len() == 1)
-        .collect())
+    trees.pin(now_tree, ground)
 }
 
 /// The run's commits that a switch of branch has left where they are, newest first and less merges.
-fn left_behind(trees: &Trees, steps: &[Step], then: &Mark, now: &Mark) -> Result<Vec<Commit>> {
-    let both = then.commit.as_ref().zip(now.commit.as_ref());
-    let Some((from, to)) = both.filter(|(from, to)| from != to && trees.git.is_on_a_branch(from))
-    else {
+fn left_behind(trees: &Trees, steps: &[Step], moved: Option<(&str, &str)>) -> Result<Vec<Commit>> {
+    let Some((from, to)) = moved.filter(|(from, _)| trees.git.is_on_a_branch(from)) else {
         return Ok(Vec::new());
     };
-    let was_made =
-        |commit: &Commit| steps.iter().any(|step| step.made_commit() && step.commit == commit.id);
     let left = trees.git.commits(&[from], &[to])?.into_iter().rev();
-    Ok(left.filter(|commit| commit.parents.len() == 1 && was_made(commit)).collect())
+    Ok(left.filter(|commit| commit.parents.len() == 1 && made(steps, commit)).collect())
+}
+
+fn made(steps: &[Step], commit: &Commit) -> bool {
+    steps.iter().any(|step| step.made_commit() && step.commit == commit.id)
 }
 
 /// Each path and content that the run had stashed or committed by its rest.
@@ -165,22 +152,11 @@ fn put_aside(
     let mut found = BTreeSet::new();
     // It may have been dropped and pruned since.
     for stash in rest.stashes.iter().filter_map(|stash| trees.git.commit(stash)) {
-        found.extend(
-            trees
-                .changes(&format!("{stash}^"), &stash)?
-                .into_iter()
-                .map(|change| (change.git_path, change.after)),
-        );
+        found.extend(contents(trees.changes(&format!("{stash}^"), &stash)?));
         // That parent holds the untracked files.
         commits.extend(trees.git.commit(&format!("{stash}^3")));
     }
-    found.extend(
-        trees
-            .git
-            .files_of(&Vec::from_iter(commits.iter().map(String::as_str)))?
-            .into_values()
-            .flatten(),
-    );
+    found.extend(trees.git.files_of(&commits)?.into_values().flatten());
     Ok(found)
 }
 
@@ -195,17 +171,17 @@ pub fn recognise(
     if memory.edits.is_empty() {
         return Ok(());
     }
-    let mut doubtful = trees.changes(baseline, now)?;
-    doubtful.retain(|change| {
+    let mut candidates = trees.changes(baseline, now)?;
+    candidates.retain(|change| {
         memory.edits.contains_key(&change.path)
             && changes::attribute(change, memory) == Author::Agent
     });
-    let sides = doubtful.iter().flat_map(|change| {
+    let sides = candidates.iter().flat_map(|change| {
         let edits = memory.edits[&change.path].iter().map(|edit| [&edit.before, &edit.after]);
         [[&change.before, &change.after]].into_iter().chain(edits)
     });
     let mut texts = trees.texts(sides)?.into_iter();
-    for change in doubtful {
+    for change in candidates {
         let whole = texts.next().flatten();
         let edits: Vec<[Vec<u8>; 2]> =
             texts.by_ref().take(memory.edits[&change.path].len()).flatten().collect();

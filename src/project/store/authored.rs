@@ -35,7 +35,7 @@ impl Project {
     }
 
     pub fn forget_authored(&self) {
-        fs::remove_file(self.vault.join(AUTHORED)).ok();
+        self.drop_record(AUTHORED).ok();
     }
 
     /// It differs when the file's content does. None if there is no such file.
@@ -46,6 +46,6 @@ impl Project {
             Ok(Some(bytes)) => bytes,
             _ => format!("{} {:?}", file.len(), file.modified().ok()).into_bytes(),
         };
-        Some(system::digest(&[&content])[..16].to_owned())
+        Some(system::short_digest(content))
     }
 }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use anyhow::{Context, Result};
-use camino::Utf8PathBuf;
+use camino::{Utf8DirEntry, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Lock, Project, files, lock};
@@ -50,14 +50,12 @@ impl Project {
 
     /// Whether a process works on any list.
     pub fn is_batch_running(&self) -> bool {
-        let folders = self
-            .checkout
-            .iter()
-            .flat_map(|checkout| checkout.common_dir().join(FOLDER).read_dir_utf8());
-        folders
-            .flatten()
-            .flatten()
+        self.task_files()
             .any(|file| file.path().extension() == Some("lock") && lock::is_held(file.path()))
+    }
+
+    fn task_files(&self) -> impl Iterator<Item = Utf8DirEntry> {
+        self.in_repository(FOLDER).into_iter().flat_map(|folder| files::entries(&folder))
     }
 
     pub fn task_record(&self, key: &str) -> Result<Option<TaskRecord>> {
@@ -81,14 +79,10 @@ impl Project {
 
     /// Those of all lists, with their keys.
     pub fn task_records(&self) -> Vec<(String, TaskRecord)> {
-        let folders = self
-            .checkout
-            .iter()
-            .flat_map(|checkout| checkout.common_dir().join(FOLDER).read_dir_utf8());
-        let keys = folders
-            .flatten()
-            .flatten()
-            .filter_map(|file| Some(file.file_name().strip_suffix(".json")?.to_owned()));
-        keys.filter_map(|key| Some((key.clone(), self.task_record(&key).ok()??))).collect()
+        let record = |file: Utf8DirEntry| {
+            let key = file.file_name().strip_suffix(".json")?;
+            Some((key.to_owned(), files::read_json(file.path(), 1 << 20)?))
+        };
+        self.task_files().filter_map(record).collect()
     }
 }

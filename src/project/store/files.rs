@@ -4,9 +4,14 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Write};
 
 use anyhow::{Context, Result, bail};
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::{Utf8DirEntry, Utf8Path, Utf8PathBuf};
+use serde::de::DeserializeOwned;
 
 use crate::project::system::platform;
+use crate::rules::workflow::encoding;
+
+/// No file of agnt's own is read beyond this size.
+pub(super) const MOST_STORED: u64 = 256 << 20;
 
 const GITIGNORE: &str = "# Only workflows and this file are meant to be committed.\n\
     /workflow-state.json*\n/workflow.schema.json\n/work/\n/runs/\n";
@@ -49,18 +54,18 @@ pub fn make_private_folder(base: &Utf8Path, relative: &str) -> Result<Utf8PathBu
 }
 
 /// The run works without this file, so a failure is no error.
-pub fn keep_from_git(root: &Utf8Path) {
+pub(super) fn keep_from_git(root: &Utf8Path) {
     if let Ok(mut file) = File::create_new(root.join(".agnt/.gitignore")) {
         file.write_all(GITIGNORE.as_bytes()).ok();
     }
 }
 
 /// Writes a file anew and syncs it, whatever stood at `path`.
-pub fn write_synced(path: &Utf8Path, bytes: &[u8]) -> Result<()> {
+pub(super) fn write_synced(path: &Utf8Path, bytes: &[u8]) -> Result<()> {
     write_synced_as(File::options(), path, bytes)
 }
 
-pub fn write_synced_private(path: &Utf8Path, bytes: &[u8]) -> Result<()> {
+pub(super) fn write_synced_private(path: &Utf8Path, bytes: &[u8]) -> Result<()> {
     write_synced_as(platform::private_file(), path, bytes)
 }
 
@@ -85,10 +90,8 @@ pub fn replace_private(path: &Utf8Path, bytes: &[u8]) -> Result<()> {
 }
 
 fn replace_as(options: OpenOptions, path: &Utf8Path, bytes: &[u8]) -> Result<()> {
-    let (spare, mut file) = create_unique_as(
-        options,
-        &Utf8PathBuf::from(format!("{path}.{}.tmp", std::process::id())),
-    )?;
+    let (spare, mut file) =
+        create_unique(options, format!("{path}.{}.tmp", std::process::id()).as_ref())?;
     let written = file.write_all(bytes).and_then(|()| fs::rename(&spare, path));
     written
         .inspect_err(|_| drop(fs::remove_file(&spare)))
@@ -106,11 +109,10 @@ pub fn append(path: &Utf8Path, bytes: &[u8]) -> io::Result<File> {
 }
 
 /// `path`, or `NAME-2.EXT` and so on if that is taken.
-pub fn create_unique(path: &Utf8Path) -> Result<(Utf8PathBuf, File)> {
-    create_unique_as(File::options(), path)
-}
-
-fn create_unique_as(mut options: OpenOptions, path: &Utf8Path) -> Result<(Utf8PathBuf, File)> {
+pub(super) fn create_unique(
+    mut options: OpenOptions,
+    path: &Utf8Path,
+) -> Result<(Utf8PathBuf, File)> {
     options.read(true).write(true).create_new(true);
     for candidate in numbered(path) {
         match options.open(&candidate) {
@@ -162,8 +164,23 @@ pub fn read(path: &Utf8Path, most: u64) -> Result<Option<Vec<u8>>> {
 
 /// The text of a file that a person or an agent wrote, however it was saved.
 pub fn read_text(path: &Utf8Path, most: u64) -> Result<Option<String>> {
-    let decode = |bytes: Vec<u8>| {
-        crate::rules::workflow::encoding::decode(&bytes).map_err(anyhow::Error::msg)
-    };
-    read(path, most)?.map(decode).transpose()
+    read(path, most)?.map(|bytes| encoding::decode(&bytes).map_err(anyhow::Error::msg)).transpose()
+}
+
+/// None if the file is missing or damaged.
+pub fn read_json<T: DeserializeOwned>(path: &Utf8Path, most: u64) -> Option<T> {
+    serde_json::from_slice(&read(path, most).ok()??).ok()
+}
+
+/// None if the folder cannot be read.
+pub fn entries(folder: &Utf8Path) -> impl Iterator<Item = Utf8DirEntry> + use<> {
+    folder.read_dir_utf8().into_iter().flatten().flatten()
+}
+
+/// Says whether it was there. Of two processes that try at once, only one is told so.
+pub(super) fn remove(path: &Utf8Path) -> Result<bool> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+        removed => removed.map(|()| true).with_context(|| format!("cannot remove {path}")),
+    }
 }

@@ -35,8 +35,7 @@ impl Project {
     }
 
     pub fn claim(&self, run: &Run) -> Option<Claim> {
-        let bytes = files::read(&self.root.join(FOLDER).join(CLAIM), 1 << 20).ok()??;
-        let note: Note = serde_json::from_slice(&bytes).ok()?;
+        let note: Note = files::read_json(&self.root.join(FOLDER).join(CLAIM), 1 << 20)?;
         (note.run == run.id && note.moves == run.history.len()).then_some(note.claim)
     }
 
@@ -47,9 +46,8 @@ impl Project {
 
     /// The concerns that the agent has been shown, by a gate or by `agnt check`.
     pub fn shown(&self, run: &Run) -> Vec<String> {
-        let bytes = files::read(&self.root.join(FOLDER).join(SHOWN), 1 << 20).ok().flatten();
         let mut ids: Vec<String> =
-            serde_json::from_slice(&bytes.unwrap_or_default()).unwrap_or_default();
+            files::read_json(&self.root.join(FOLDER).join(SHOWN), 1 << 20).unwrap_or_default();
         ids.extend(run.job.concerns.iter().map(|concern| concern.id.clone()));
         ids
     }
@@ -77,9 +75,8 @@ impl Project {
 
     /// Leaves the file alone if it says that already, since an approval lapses with any change to it.
     pub fn write_steps(&self, file: &str, text: &str) -> Result<()> {
-        if self
-            .steps_text(file)
-            .is_ok_and(|old| old.is_some_and(|old| old.trim_end() == text.trim_end()))
+        if let Ok(Some(old)) = self.steps_text(file)
+            && old.trim_end() == text.trim_end()
         {
             return Ok(());
         }
@@ -88,8 +85,9 @@ impl Project {
     }
 
     /// The hand-off files, from the project's root, in order.
-    pub fn handoff_files(&self) -> Vec<String> {
-        let (folder, mut found) = (self.root.join(FOLDER), Vec::new());
+    fn handoff_files(&self) -> Vec<String> {
+        let folder = self.root.join(FOLDER);
+        let mut found = Vec::new();
         list(&folder, &mut found);
         found.retain(|path| *path != folder.join(CLAIM) && *path != folder.join(SHOWN));
         found.sort();
@@ -110,14 +108,14 @@ impl Project {
             system::digest(&[path.as_bytes(), &[0], &bytes.unwrap_or_default()])
         };
         let digests: String = self.handoff_files().iter().map(digest).collect();
-        system::digest(&[digests.as_bytes()])[..16].to_owned()
+        system::short_digest(digests)
     }
 
     /// Moves the folder into the run's own as `name`, so that the next run starts empty.
     pub fn archive_handoff(&self, run: &Run, name: &str) -> Result<()> {
         self.drop_claim();
         let folder = self.root.join(FOLDER);
-        if folder.is_symlink() || folder.read_dir().is_ok_and(|mut files| files.next().is_some()) {
+        if folder.is_symlink() || files::entries(&folder).next().is_some() {
             let archived = files::move_aside(&folder, &self.folder(&run.folder())?.join(name))?;
             self.recall_secrets_of(run);
             // A file of the agent's that cannot be read or replaced must not keep a run from beginning or ending.
@@ -135,7 +133,7 @@ impl Project {
 }
 
 fn list(folder: &Utf8Path, found: &mut Vec<Utf8PathBuf>) {
-    for entry in folder.read_dir_utf8().into_iter().flatten().flatten() {
+    for entry in files::entries(folder) {
         match entry.file_type() {
             _ if found.len() >= MOST_FILES => return,
             Ok(kind) if kind.is_dir() => list(entry.path(), found),

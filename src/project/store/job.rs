@@ -53,7 +53,7 @@ impl Project {
     /// Only space is lost if this fails.
     pub(super) fn drop_other_jobs(&self, run: &Run) {
         let own = run.job_digest.as_deref().map(file_name);
-        for file in self.vault.read_dir_utf8().into_iter().flatten().flatten() {
+        for file in files::entries(&self.vault) {
             if file.file_name().starts_with("job-") && own.as_deref() != Some(file.file_name()) {
                 fs::remove_file(file.path()).ok();
             }

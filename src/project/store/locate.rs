@@ -3,9 +3,8 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{Project, witness};
-use crate::project::git::Git;
-use crate::project::git::trees::Checkout;
+use super::{Project, RUNS, witness};
+use crate::project::git::{Checkout, Git};
 use crate::project::system;
 
 const SIGNS: [&str; 4] =
@@ -15,22 +14,19 @@ const SIGNS: [&str; 4] =
 /// The second kind matter only to a session that owns their run and has walked into a submodule.
 pub fn projects(folder: &Utf8Path) -> (Option<Project>, Vec<Project>) {
     let folder = real(folder);
-    let (mut own, mut outer, mut is_outer, mut nearest) = (None, Vec::new(), false, None);
-    let mut keep = |project: Option<Project>, is_outer: bool| match is_outer {
-        true => outer.extend(project),
-        false => own = project,
-    };
+    // One for each checkout from the inside out, and one for what lies around them all.
+    let mut found = Vec::new();
+    let mut nearest = None;
     for ancestor in folder.ancestors() {
         if nearest.is_none() && is_root(ancestor) {
             nearest = Some(ancestor);
         }
         if let Some(checkout) = Checkout::at(ancestor) {
-            keep(in_checkout(checkout, nearest.take()), is_outer);
-            is_outer = true;
+            found.push(in_checkout(checkout, nearest.take()));
         }
     }
-    keep(nearest.map(|root| Project::new(root.to_owned(), None)), is_outer);
-    (own, outer)
+    found.push(nearest.map(|root| Project::new(root.to_owned(), None)));
+    (found.remove(0), found.into_iter().flatten().collect())
 }
 
 /// The project around this process, if its path is not UTF-8. Hosts pass such a path on garbled.
@@ -79,9 +75,9 @@ fn in_checkout(checkout: Checkout, nearest: Option<&Utf8Path>) -> Option<Project
 /// A run that began without git goes on without it after a `git init`. One that git tracks may
 /// have come with a clone, and is no run of this machine's.
 fn predates_checkout(root: &Utf8Path) -> bool {
-    witness::active_project(&root.join(".agnt/runs/.witness")).is_some()
-        && system::real(&root.join(".agnt/runs/.witness"))
-            .is_some_and(|real| real.starts_with(root.join(".agnt/runs")))
+    let vault = root.join(".agnt/runs/.witness");
+    witness::active_project(&vault).is_some()
+        && system::real(&vault).is_some_and(|real| real.starts_with(root.join(RUNS)))
         && Git::at(root)
             .text(&["ls-files", "--", ":(icase).agnt/runs"])
             .is_ok_and(|tracked| tracked.is_empty())

@@ -27,12 +27,12 @@ impl Project {
 
     /// None while a gate is running.
     pub fn try_lock_gate(&self) -> Result<Option<Lock>> {
-        self.try_lock("gate.lock")
+        try_file(&self.in_vault("gate.lock")?)
     }
 
     /// None while `agnt run` is driving.
     pub fn try_lock_driver(&self) -> Result<Option<Lock>> {
-        self.try_lock("driver.lock")
+        try_file(&self.in_vault("driver.lock")?)
     }
 
     pub fn is_gate_running(&self) -> bool {
@@ -49,10 +49,6 @@ impl Project {
         let others =
             self.worktree_tops().into_iter().filter(|top| top.exists()).map(|top| Self::at(&top));
         [self.clone()].into_iter().chain(others).find(Self::is_at_work).map(|project| project.root)
-    }
-
-    fn try_lock(&self, name: &str) -> Result<Option<Lock>> {
-        try_file(&self.in_vault(name)?)
     }
 }
 

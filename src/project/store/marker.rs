@@ -5,7 +5,7 @@ use std::fs::{self, File};
 
 use camino::Utf8PathBuf;
 
-use super::{Project, witness};
+use super::Project;
 
 const RESERVE: u64 = 512 << 10;
 
@@ -31,7 +31,6 @@ impl Project {
     }
 
     pub fn has_vanished_run(&self) -> bool {
-        !self.vault.join(witness::NAME).exists()
-            && self.marker().is_some_and(|marker| marker.exists())
+        !self.has_had_run() && self.marker().is_some_and(|marker| marker.exists())
     }
 }

@@ -1,47 +1,50 @@
 //! Finding a project's run, and keeping it whole: locks, state file, witness, event log.
 
+mod archive;
 mod authored;
 pub mod batch;
-mod cleared;
 pub mod files;
 pub mod handoff;
 mod job;
 mod locate;
 mod lock;
-mod log;
 mod marker;
 mod named;
 pub mod owned;
 mod provenance;
-mod reading;
+mod records;
 mod resolve;
 mod session;
 mod stand_in;
 mod state;
-mod switch;
 mod tally;
 mod to_mask;
 pub mod transcript;
 mod trust;
 mod unmasked;
-mod unsent;
+mod upgrade;
 mod witness;
 mod workflows;
 pub mod worktrees;
 
-use camino::Utf8PathBuf;
+use std::fs::{self, File};
+use std::io::Write;
+
+use anyhow::Result;
+use camino::{Utf8Path, Utf8PathBuf};
 
 pub use self::locate::{projects, unusable_root};
 pub use self::lock::Lock;
 pub use self::resolve::Resolver;
-pub use self::session::{Awaited, Baseline, Heard, Session};
+pub use self::session::{Awaited, Heard, Session};
 pub use self::stand_in::StandIn;
 pub use self::state::{Found, Held, Loss};
 pub use self::workflows::{Source, Unusable};
 
-use super::git::trees::{Checkout, Trees};
+use super::git::{Checkout, Trees};
 
 pub const STATE_FILE: &str = ".agnt/workflow-state.json";
+const RUNS: &str = ".agnt/runs";
 pub const EXCLUDE_RULES: &str = "\n# agnt\n**/.agnt/runs/\n**/.agnt/work/\n**/.agnt/workflow-state.json*\n**/.agnt/workflow.schema.json\n";
 
 /// A folder that holds `.agnt/`, or did when its run began.
@@ -71,16 +74,30 @@ impl Project {
     }
 
     pub fn trees(&self) -> Option<Trees> {
-        Some(Trees::new(self.checkout.as_ref()?, &self.prefix(), &self.vault))
+        let checkout = self.checkout.as_ref()?;
+        let trees = Trees::new(checkout, &self.prefix(), &self.vault);
+        if let Err(error) = upgrade::snapshots(&self.vault, checkout, &trees) {
+            log::debug!("the snapshots cannot be upgraded yet: {error:#}");
+        }
+        Some(trees)
+    }
+
+    /// A path in the git directory that all worktrees share.
+    fn in_repository(&self, relative: &str) -> Option<Utf8PathBuf> {
+        Some(self.checkout.as_ref()?.common_dir().join(relative))
+    }
+
+    pub fn relative(&self, path: &Utf8Path) -> String {
+        path.strip_prefix(&self.root).unwrap_or(path).as_str().replace('\\', "/")
     }
 
     /// Makes the vault if need be, and returns the path of `name` in it.
-    pub fn in_vault(&self, name: &str) -> anyhow::Result<Utf8PathBuf> {
+    pub fn in_vault(&self, name: &str) -> Result<Utf8PathBuf> {
         match self.checkout {
             Some(_) => {
                 files::make_private_folder(self.vault.parent().unwrap_or(&self.root), "agnt")?
             }
-            None => files::make_private_folder(&self.folder(".agnt/runs")?, ".witness")?,
+            None => files::make_private_folder(&self.folder(RUNS)?, ".witness")?,
         };
         Ok(self.vault.join(name))
     }
@@ -88,17 +105,11 @@ impl Project {
     /// `.agnt/.gitignore` leaves with its branch, and `git add -A` on an older one would commit the
     /// records. The run works without this, so a failure is no error.
     pub fn exclude_records(&self) {
-        let Some(path) =
-            self.checkout.as_ref().map(|checkout| checkout.common_dir().join("info/exclude"))
-        else {
-            return;
-        };
-        if !std::fs::read_to_string(&path).unwrap_or_default().contains(EXCLUDE_RULES) {
-            let file = std::fs::OpenOptions::new().append(true).create(true).open(path);
-            file.and_then(|mut file| {
-                std::io::Write::write_all(&mut file, EXCLUDE_RULES.as_bytes())
-            })
-            .ok();
+        if let Some(path) = self.in_repository("info/exclude")
+            && !fs::read_to_string(&path).unwrap_or_default().contains(EXCLUDE_RULES)
+        {
+            let file = File::options().append(true).create(true).open(path);
+            file.and_then(|mut file| file.write_all(EXCLUDE_RULES.as_bytes())).ok();
         }
     }
 
@@ -110,7 +121,7 @@ impl Project {
     }
 
     /// A real folder at `relative`, made if need be.
-    pub fn folder(&self, relative: &str) -> anyhow::Result<Utf8PathBuf> {
+    pub fn folder(&self, relative: &str) -> Result<Utf8PathBuf> {
         let folder = files::make_folder(&self.root, relative)?;
         files::keep_from_git(&self.root);
         Ok(folder)

@@ -12,18 +12,11 @@ const LONGEST_NAME: usize = 255;
 impl Project {
     /// Its path and its text.
     pub fn named_file(&self, cwd: &Utf8Path, name: &str) -> Option<(String, String)> {
-        let exact = readings(name).find_map(|name| self.file_at(cwd, name));
+        let places = |name| [environment::absolute(cwd, name), self.root.join(name)];
+        let exact = readings(name).flat_map(places).find(|path| path.is_file());
         let path = exact.or_else(|| self.only_file_called(name))?;
         let text = files::read_text(&path, MOST_BYTES).ok()??;
         Some((self.relative(&path.canonicalize_utf8().unwrap_or(path)), text))
-    }
-
-    fn file_at(&self, cwd: &Utf8Path, name: &str) -> Option<Utf8PathBuf> {
-        let in_home = name
-            .strip_prefix("~/")
-            .and_then(|rest| Some(Utf8PathBuf::from(environment::var("HOME")?).join(rest)));
-        let places = [in_home, Some(cwd.join(name)), Some(self.root.join(name))];
-        places.into_iter().flatten().find(|path| path.is_file())
     }
 
     /// People leave out the folders of a file whose name is unique, and do not mind its capitals.

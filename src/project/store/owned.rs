@@ -11,13 +11,14 @@ impl Project {
     /// The files and whole folders in `.agnt/` that agnt wrote or reads.
     pub fn own_files(&self) -> Vec<Utf8PathBuf> {
         let folder = self.root.join(".agnt");
-        let mut own = entries(&folder.join("runs"));
-        own.retain(|path| is_named(path, pattern!(r"^\d{8}-\d{6}-[0-9a-f]{4}$|^lost-\d{10}$")));
+        let mut own =
+            named(&folder.join("runs"), pattern!(r"^\d{8}-\d{6}-[0-9a-f]{4}$|^lost-\d{10}$"));
         // A run's start empties that folder, so after one it holds nothing of another tool's.
         own.push(folder.join(if own.is_empty() { "work/shown.json" } else { "work" }));
-        own.extend(entries(&folder.join("runs")).into_iter().filter(|path| {
-            is_named(path, pattern!(r"^\.witness$|^replaced-workflow(-\d+)?\.json$"))
-        }));
+        own.extend(named(
+            &folder.join("runs"),
+            pattern!(r"^\.witness$|^replaced-workflow(-\d+)?\.json$"),
+        ));
         own.extend(StandIn::ALL.into_iter().flat_map(|kind| self.logs_of(kind)));
         own.extend(entries(&folder.join("workflows")).into_iter().filter(|path| is_workflow(path)));
         own.extend(entries(&folder).into_iter().filter(|path| {
@@ -42,10 +43,8 @@ pub struct IdleCopies {
 
 impl IdleCopies {
     pub fn lock(copies: &Utf8Path) -> Result<Self> {
-        let mut folders = entries(copies);
-        folders.retain(|path| {
-            is_named(path, pattern!("^[0-9a-f]{16}$")) && path.join("lock").is_file()
-        });
+        let mut folders = named(copies, pattern!("^[0-9a-f]{16}$"));
+        folders.retain(|path| path.join("lock").is_file());
         let mut locks = Vec::new();
         for folder in &folders {
             locks.push(lock::try_file(&folder.join("lock"))?.with_context(|| {
@@ -59,19 +58,15 @@ impl IdleCopies {
 
 /// In order, and none if there is no such folder.
 pub fn entries(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
-    let mut paths: Vec<_> = folder
-        .read_dir_utf8()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.into_path())
-        .collect();
+    let mut paths: Vec<_> = files::entries(folder).map(|entry| entry.into_path()).collect();
     paths.sort();
     paths
 }
 
-fn is_named(path: &Utf8Path, name: &regex::Regex) -> bool {
-    name.is_match(path.file_name().unwrap_or_default())
+pub(super) fn named(folder: &Utf8Path, name: &regex::Regex) -> Vec<Utf8PathBuf> {
+    let mut paths = entries(folder);
+    paths.retain(|path| name.is_match(path.file_name().unwrap_or_default()));
+    paths
 }
 
 /// One that does not load is known by the schema that `init` gave it.

@@ -20,7 +20,7 @@ struct Revision {
 
 /// How a commit got into this repository.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Origin {
+enum Arrival {
     /// `git commit` made it here.
     Committed,
     OtherAuthor,
@@ -35,7 +35,8 @@ pub fn foreign(path: &Utf8Path, commands: &BTreeSet<String>) -> Result<BTreeSet<
     // A commit may have put a link or a submodule in the file's place.
     let path = system::real(path).with_context(|| format!("cannot find {path}"))?;
     let (folder, name) = path.parent().zip(path.file_name()).context("a file has a folder")?;
-    let (git, pathspec) = (Git::at(folder), format!(":(icase,literal){name}"));
+    let git = Git::at(folder);
+    let pathspec = format!(":(icase,literal){name}");
     let revisions = revisions(&git, &pathspec)?;
     let blobs: BTreeSet<&String> =
         revisions.iter().flat_map(|one| one.before.iter().chain([&one.after])).collect();
@@ -50,22 +51,22 @@ pub fn foreign(path: &Utf8Path, commands: &BTreeSet<String>) -> Result<BTreeSet<
             versions[&revision.after].contains(*command)
                 && !revision.before.iter().any(|blob| versions[blob].contains(*command))
         });
-        !is_own(&brought.map(|revision| history.origin(revision)).collect::<Vec<_>>(), is_edited)
+        !is_own(&brought.map(|revision| history.arrival(revision)).collect::<Vec<_>>(), is_edited)
     };
     Ok(commands.iter().filter(is_foreign).cloned().collect())
 }
 
-/// `origins` are those of the commits that added a command.
-fn is_own(origins: &[Origin], is_edited: bool) -> bool {
-    if origins.is_empty() {
+/// `arrivals` are those of the commits that added a command.
+fn is_own(arrivals: &[Arrival], is_edited: bool) -> bool {
+    if arrivals.is_empty() {
         // Otherwise git made it up at the checkout, as the `ident` attribute has it do.
         return is_edited;
     }
     // Committing a squash of someone's branch does not make their command one's own.
-    if origins.contains(&Origin::OtherAuthor) {
+    if arrivals.contains(&Arrival::OtherAuthor) {
         return false;
     }
-    origins.contains(&Origin::Committed) || !origins.contains(&Origin::Fetched)
+    arrivals.contains(&Arrival::Committed) || !arrivals.contains(&Arrival::Fetched)
 }
 
 /// None for what is absent or no workflow.
@@ -109,15 +110,15 @@ fn revisions(git: &Git, pathspec: &str) -> Result<Vec<Revision>> {
 struct History<'a> {
     git: &'a Git,
     address: Option<String>,
-    committed: BTreeSet<String>,
+    committed: Vec<String>,
     /// Where a clone, a fetch or a pull has left a branch.
-    fetched: BTreeSet<String>,
+    fetched: Vec<String>,
 }
 
 impl<'a> History<'a> {
     fn read(git: &'a Git) -> Self {
         let steps = git.reflog("--all");
-        let by = |verbs: &[&str]| -> BTreeSet<String> {
+        let by = |verbs: &[&str]| -> Vec<String> {
             let steps =
                 steps.iter().filter(|step| verbs.iter().any(|verb| step.why.starts_with(verb)));
             steps.map(|step| step.commit.clone()).collect()
@@ -127,21 +128,21 @@ impl<'a> History<'a> {
         Self { git, address: git.committer(), committed: by(&["commit"]), fetched }
     }
 
-    fn origin(&self, revision: &Revision) -> Origin {
+    fn arrival(&self, revision: &Revision) -> Arrival {
         if self.committed.contains(&revision.commit) {
-            return Origin::Committed;
+            return Arrival::Committed;
         }
         if !self
             .address
             .as_ref()
             .is_some_and(|address| address.eq_ignore_ascii_case(&revision.author))
         {
-            return Origin::OtherAuthor;
+            return Arrival::OtherAuthor;
         }
-        let fetched: Vec<&str> = self.fetched.iter().map(String::as_str).collect();
-        match self.git.unfetched(&[&revision.commit], &fetched, true) {
-            Ok(local) if local.contains(&revision.commit) => Origin::Local,
-            _ => Origin::Fetched,
+
+        match self.git.unfetched(&[&revision.commit], &self.fetched, true) {
+            Ok(local) if local.contains(&revision.commit) => Arrival::Local,
+            _ => Arrival::Fetched,
         }
     }
 }

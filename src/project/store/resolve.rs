@@ -2,10 +2,10 @@
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
-use super::Project;
+use super::{Project, files};
 use crate::parse::shell::Target;
-use crate::project::git::trees;
-use crate::project::system::environment;
+use crate::project::git;
+use crate::project::system::{self, environment};
 use crate::rules::policy::{Place, Reach, Resolve, Spot, is_hook_settings};
 
 const MOST_LINKS: u32 = 40;
@@ -18,14 +18,13 @@ pub struct Resolver<'a> {
 
 impl Resolve for Resolver<'_> {
     fn spots(&self, target: &Target, follow_last_link: bool) -> Vec<Spot> {
+        let one = |path: &str, reach| {
+            vec![self.spot(&self.absolute(path), Some(reach), follow_last_link)]
+        };
         let whole = |path: Utf8PathBuf| self.spot(&path, None, follow_last_link);
         match target {
-            Target::File(path) => {
-                vec![self.spot(&self.absolute(path), Some(Reach::File), follow_last_link)]
-            }
-            Target::Folder(path) => {
-                vec![self.spot(&self.absolute(path), Some(Reach::Folder), follow_last_link)]
-            }
+            Target::File(path) => one(path, Reach::File),
+            Target::Folder(path) => one(path, Reach::Folder),
             Target::Tree(path) => {
                 vec![self.spot(&self.absolute(path), None, follow_last_link || path.ends_with('/'))]
             }
@@ -49,11 +48,7 @@ impl Resolve for Resolver<'_> {
 
 impl Resolver<'_> {
     fn absolute(&self, path: &str) -> Utf8PathBuf {
-        let below_home = path.strip_prefix("~/").or((path == "~").then_some(""));
-        match below_home.and_then(|rest| Some(environment::home()?.join(rest))) {
-            Some(path) => path,
-            None => self.cwd.join(path),
-        }
+        environment::absolute(self.cwd, path)
     }
 
     /// Without a `reach`, what is there decides it.
@@ -98,7 +93,7 @@ impl Resolver<'_> {
         match path.strip_prefix(&checkout.top) {
             _ if path.starts_with(&checkout.git_dir) => Place::Outside(shown()),
             Ok(below) => Place::in_project(
-                trees::relative_to(&project.prefix(), &below.as_str().replace('\\', "/")),
+                git::relative_to(&project.prefix(), &below.as_str().replace('\\', "/")),
                 exists,
             ),
             Err(_) => outside(path),
@@ -133,7 +128,7 @@ fn walk(
             Utf8Component::Normal(name) => {
                 done.push(name);
                 let follows = follow_last_link || parts.peek().is_some();
-                if let Some(target) = done.read_link_utf8().ok().filter(|_| follows) {
+                if follows && let Ok(target) = done.read_link_utf8() {
                     *links += 1;
                     done.pop();
                     (*links <= MOST_LINKS).then(|| walk(done, &target, true, links))??;
@@ -147,7 +142,7 @@ fn walk(
 fn outside(path: &Utf8Path) -> Place {
     let below = |folder: Option<Utf8PathBuf>| {
         let folder = folder?;
-        let real = crate::project::system::real(&folder).unwrap_or(folder);
+        let real = system::real(&folder).unwrap_or(folder);
         Some(path.strip_prefix(real).ok()?.as_str().replace('\\', "/"))
     };
     if let Some(rest) = below(environment::claude_config()) {
@@ -187,8 +182,7 @@ fn expand(pattern: &Utf8Path) -> Option<Vec<Utf8PathBuf>> {
             continue;
         }
         let matcher = globset::Glob::new(&part.replace("**", "*")).ok()?.compile_matcher();
-        let entries =
-            paths.iter().flat_map(|folder| folder.read_dir_utf8().into_iter().flatten().flatten());
+        let entries = paths.iter().flat_map(|folder| files::entries(folder));
         let is_match = |name: &str| {
             matcher.is_match(name) && (part.starts_with('.') || !name.starts_with('.'))
         };

@@ -7,8 +7,8 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Project, files};
-pub use crate::project::git::Baseline;
+use super::{Lock, Project, files, upgrade};
+use crate::project::git::Baseline;
 use crate::project::system;
 use crate::rules::request::Talk;
 use crate::rules::run::Run;
@@ -61,54 +61,56 @@ pub struct Heard {
 
 /// The id comes from outside, so it is never used as a path.
 fn file_name(id: &str) -> String {
-    format!("session-{}.json", &system::digest(&[id.as_bytes()])[..16])
+    format!("session-{}.json", system::short_digest(id))
 }
 
 impl Project {
     /// Nothing here decides a gate, so a damaged record counts as none.
     pub fn session(&self, id: &str) -> Session {
-        read(&self.vault.join(file_name(id)))
+        self.read_session(&file_name(id))
+    }
+
+    fn read_session(&self, name: &str) -> Session {
+        let mut session = self.read_record(name).unwrap_or_default();
+        upgrade::session(self, &mut session);
+        session
+    }
+
+    /// Also says whether it changed.
+    fn change_session<T>(
+        &self,
+        name: &str,
+        change: impl FnOnce(&mut Session) -> T,
+    ) -> Result<(T, bool)> {
+        let before = self.read_session(name);
+        let mut session = before.clone();
+        let result = change(&mut session);
+        if session != before {
+            self.write_record(name, &session)?;
+        }
+        Ok((result, session != before))
     }
 
     /// Under the lock, so that of two registrations of the hook only one finds a notice still due.
     pub fn update_session<T>(&self, id: &str, change: impl FnOnce(&mut Session) -> T) -> Result<T> {
         let _lock = self.lock()?;
-        let before = self.session(id);
-        let mut session = before.clone();
-        let result = change(&mut session);
-        if session != before {
-            files::replace_private(
-                &self.in_vault(&file_name(id))?,
-                &serde_json::to_vec(&session)?,
-            )?;
-        }
-        Ok(result)
+        Ok(self.change_session(&file_name(id), change)?.0)
     }
 
     pub fn sessions(&self) -> Vec<Session> {
-        self.session_files().map(|file| read(file.path())).collect()
+        self.session_files().map(|file| self.read_session(file.file_name())).collect()
     }
 
     /// A run takes charge of the tree, so no session may later begin another from an older one.
-    pub fn drop_baselines(&self, lock: &super::Lock) -> Result<()> {
+    pub fn drop_baselines(&self, lock: &Lock) -> Result<()> {
         self.update_sessions(lock, |session| session.baseline = None).map(drop)
     }
 
     /// Says whether any of them changed.
-    pub fn update_sessions(
-        &self,
-        _lock: &super::Lock,
-        change: impl Fn(&mut Session),
-    ) -> Result<bool> {
+    pub fn update_sessions(&self, _lock: &Lock, change: impl Fn(&mut Session)) -> Result<bool> {
         let mut has_changed = false;
         for file in self.session_files() {
-            let before = read(file.path());
-            let mut session = before.clone();
-            change(&mut session);
-            if session != before {
-                files::replace_private(file.path(), &serde_json::to_vec(&session)?)?;
-                has_changed = true;
-            }
+            has_changed |= self.change_session(file.file_name(), &change)?.1;
         }
         Ok(has_changed)
     }
@@ -119,39 +121,25 @@ impl Project {
     }
 
     /// What a run leaves open is no work of the session's next.
-    pub fn close_todos(&self, _lock: &super::Lock, run: &Run) -> Result<()> {
+    pub fn close_todos(&self, _lock: &Lock, run: &Run) -> Result<()> {
         let Some(id) = &run.session else {
             return Ok(());
         };
-        let mut session = self.session(id);
-        if session.todos.open_titles().is_empty() {
-            return Ok(());
-        }
-        session.todos.close_all();
-        files::replace_private(&self.in_vault(&file_name(id))?, &serde_json::to_vec(&session)?)
+        self.change_session(&file_name(id), |session| session.todos.close_all()).map(drop)
     }
 
     pub fn drop_old_sessions(&self) {
         for file in self.session_files() {
-            let age = file
-                .metadata()
-                .and_then(|file| file.modified())
-                .ok()
-                .and_then(|time| time.elapsed().ok());
-            if age.is_some_and(|age| age > KEPT_FOR) {
+            let written = file.metadata().and_then(|file| file.modified());
+            if written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_FOR)) {
                 fs::remove_file(file.path()).ok();
             }
         }
     }
 
     fn session_files(&self) -> impl Iterator<Item = camino::Utf8DirEntry> {
-        let files = self.vault.read_dir_utf8().into_iter().flatten().flatten();
-        files.filter(|file| file.file_name().starts_with("session-"))
+        files::entries(&self.vault).filter(|file| file.file_name().starts_with("session-"))
     }
-}
-
-fn read(path: &camino::Utf8Path) -> Session {
-    fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
 }
 
 impl Session {

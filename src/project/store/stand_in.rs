@@ -4,8 +4,7 @@ use std::fs;
 
 use camino::Utf8PathBuf;
 
-use super::Project;
-use super::owned::entries;
+use super::{Project, RUNS, owned};
 use crate::parse::patterns::pattern;
 
 const MOST_OLD_LOGS: usize = 10;
@@ -45,7 +44,7 @@ impl Project {
 
     /// Another tool may have a folder of the same name, so each file is known by its own.
     pub(super) fn logs_of(&self, kind: StandIn) -> Vec<Utf8PathBuf> {
-        let folder = self.root.join(".agnt/runs").join(kind.id());
+        let folder = self.root.join(RUNS).join(kind.id());
         if folder
             .ancestors()
             .take_while(|above| *above != self.root)
@@ -54,8 +53,6 @@ impl Project {
             return Vec::new();
         }
         let name = pattern!(r"^(\w+\.[a-z_]+(\.copy)?(-\d+)?\.log|page-[0-9a-f]+\.jpg)$");
-        let mut logs = entries(&folder);
-        logs.retain(|log| name.is_match(log.file_name().unwrap_or_default()));
-        logs
+        owned::named(&folder, name)
     }
 }

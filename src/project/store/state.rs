@@ -7,17 +7,15 @@
 use std::fs;
 
 use anyhow::{Context, Result};
-use camino::Utf8PathBuf;
 use serde::Deserialize;
 
 use super::witness::{self, Witness};
-use super::{Lock, Project, STATE_FILE, files};
+use super::{Lock, Project, RUNS, STATE_FILE, files, upgrade};
 use crate::project::system::{self, fault, platform, secrets};
 use crate::rules::run::{Classic, Entry, FORMAT, Record, Run};
-use crate::rules::workflow::Workflow;
+use crate::rules::workflow::{Workflow, encoding};
 
 const NEXT_FILE: &str = ".agnt/workflow-state.json.next";
-const MOST_BYTES: u64 = 256 << 20;
 
 pub enum Found {
     Nothing,
@@ -85,10 +83,12 @@ impl Project {
         if let (Found::Run(held), Some(repair)) = (&mut found, repair) {
             match repair {
                 Repair::FinishCommit(events) => {
+                    log::debug!("finishing commit {}, whose process died", held.run.rev);
                     self.log_unless_logged(&held.run, &events)?;
                     fs::rename(self.root.join(NEXT_FILE), self.root.join(STATE_FILE))?;
                 }
                 Repair::RestoreStateFile(text) => {
+                    log::debug!("restoring the state file, since it differs from the witness");
                     self.restore_state_file(&held.run, &text)?;
                     held.was_restored = true;
                 }
@@ -99,32 +99,34 @@ impl Project {
 
     fn read(&self) -> Result<(Found, Option<Repair>)> {
         let (mut found, repair) = self.read_without_job()?;
-        if let Found::Run(held) = &mut found
-            && !self.read_job(&mut held.run)
-        {
-            return Ok((Found::Lost(Loss::DamagedWitness), None));
+        if let Found::Run(held) = &mut found {
+            if !self.read_job(&mut held.run) {
+                log::debug!("the job's file is gone, or is not the one that the witness pins");
+                return Ok((Found::Lost(Loss::DamagedWitness), None));
+            }
+            upgrade::run(self, &mut held.run);
         }
         Ok((found, repair))
     }
 
     fn read_without_job(&self) -> Result<(Found, Option<Repair>)> {
         let witness_path = self.vault.join(witness::NAME);
-        let witness = files::read(&witness_path, MOST_BYTES)
+        let witness = files::read(&witness_path, files::MOST_STORED)
             .with_context(|| format!("cannot read {witness_path}"))?;
         // Whatever is there and cannot be read is certainly not what agnt wrote.
-        let read_own =
-            |name| files::read(&self.root.join(name), MOST_BYTES).unwrap_or(Some(Vec::new()));
+        let read_own = |name| {
+            files::read(&self.root.join(name), files::MOST_STORED).unwrap_or(Some(Vec::new()))
+        };
         let state = read_own(STATE_FILE);
         let Some(bytes) = witness else {
             return Ok((unwitnessed(state.as_deref()), None));
         };
-        let opened = serde_json::from_slice::<Witness>(&bytes)
-            .ok()
-            .filter(|witness| witness.version <= FORMAT);
-        let Some((witness, held)) =
-            opened.and_then(|witness| open(&witness).map(|held| (witness, held)))
-        else {
-            return Ok((Found::Lost(newer(&bytes).unwrap_or(Loss::DamagedWitness)), None));
+        let witness = serde_json::from_slice::<Witness>(&bytes).ok();
+        let Some((held, witness)) = witness.as_ref().and_then(open).zip(witness) else {
+            return Ok((
+                Found::Lost(newer_format(&bytes).map_or(Loss::DamagedWitness, Loss::Newer)),
+                None,
+            ));
         };
         let agrees = |bytes: &Option<Vec<u8>>| {
             bytes.as_ref().is_some_and(|bytes| {
@@ -140,10 +142,11 @@ impl Project {
         } else {
             // Once a run has ended, its state file may be cleared away, or be another project's.
             match unwitnessed(state.as_deref()) {
-                found @ (Found::Nothing | Found::Classic(_)) if witness.ended => {
+                found @ (Found::Nothing | Found::Classic(_) | Found::Lost(Loss::Newer(_)))
+                    if witness.ended =>
+                {
                     return Ok((found, None));
                 }
-                found @ Found::Lost(Loss::Newer(_)) if witness.ended => return Ok((found, None)),
                 _ if witness.ended && witness.project != self.prefix() => {
                     return Ok((Found::Nothing, None));
                 }
@@ -176,7 +179,8 @@ impl Project {
         records: Vec<Record>,
     ) -> Result<()> {
         run.rev += 1;
-        let (time, rev) = (system::now(), Some(run.rev));
+        let time = system::now();
+        let rev = Some(run.rev);
         let events: Vec<Entry> =
             records.into_iter().map(|record| Entry { time, rev, record }).collect();
         self.folder(&run.folder())?;
@@ -188,7 +192,8 @@ impl Project {
         run.take_back_long_lists();
         let (run_text, masked) = texts?;
         self.keep_secrets()?;
-        let (next, spare) = (self.root.join(NEXT_FILE), self.in_vault("witness.next")?);
+        let next = self.root.join(NEXT_FILE);
+        let spare = self.in_vault("witness.next")?;
 
         let point = |step: &str| fault::point(&format!("{step}-{}", run.rev));
         point("commit-begun");
@@ -219,7 +224,8 @@ impl Project {
     pub fn clear(&self, _lock: &Lock, keeps_files: bool) -> Result<Option<String>> {
         fs::remove_file(self.root.join(NEXT_FILE)).ok();
         self.mark_no_run();
-        let (state, witness) = (self.root.join(STATE_FILE), self.vault.join(witness::NAME));
+        let state = self.root.join(STATE_FILE);
+        let witness = self.vault.join(witness::NAME);
         if !keeps_files {
             fs::remove_file(state).ok();
             return Ok(None);
@@ -227,9 +233,12 @@ impl Project {
         if state.symlink_metadata().is_err() && matches!(self.read()?.0, Found::Nothing) {
             return Ok(None);
         }
-        let folder = format!(".agnt/runs/lost-{}", system::now().as_second());
-        let kept: Vec<&Utf8PathBuf> =
-            [&state, &witness].into_iter().filter(|path| path.symlink_metadata().is_ok()).collect();
+        let mut kept = vec![state, witness];
+        kept.retain(|path| path.symlink_metadata().is_ok());
+        if kept.is_empty() {
+            return Ok(None);
+        }
+        let folder = format!("{RUNS}/lost-{}", system::now().as_second());
         for path in &kept {
             let copy = self.folder(&folder)?.join(path.file_name().unwrap_or_default());
             // The git directory may be on another file system.
@@ -237,16 +246,9 @@ impl Project {
                 fs::copy(path, &copy).and_then(|_| fs::remove_file(path))?;
             }
         }
-        if kept.is_empty() {
-            return Ok(None);
-        }
         self.recall_secrets();
         self.mask_stored(&self.root.join(&folder))?;
         Ok(Some(folder))
-    }
-
-    pub fn relative(&self, path: &camino::Utf8Path) -> String {
-        path.strip_prefix(&self.root).unwrap_or(path).as_str().replace('\\', "/")
     }
 }
 
@@ -259,24 +261,27 @@ fn plain_and_masked(run: &Run) -> Result<(String, String)> {
 }
 
 fn open(witness: &Witness) -> Option<Held> {
-    let run: Run = serde_json::from_str(witness.run.get()).ok().filter(|_| witness.is_sealed())?;
+    if witness.version > FORMAT || !witness.is_sealed() {
+        return None;
+    }
+    let run: Run = serde_json::from_str(witness.run.get()).ok()?;
     let workflow = Workflow::parse_pinned(&witness.workflow).ok()?;
     workflow.find(&run.current_state)?;
     Some(Held { run, workflow, source: witness.workflow.clone(), was_restored: false })
 }
 
-fn newer(bytes: &[u8]) -> Option<Loss> {
+pub(super) fn newer_format(bytes: &[u8]) -> Option<u32> {
     let Versioned { version } = serde_json::from_slice(bytes).ok()?;
-    (version > FORMAT).then_some(Loss::Newer(version))
+    (version > FORMAT).then_some(version)
 }
 
 fn unwitnessed(state: Option<&[u8]>) -> Found {
     let Some(bytes) = state else {
         return Found::Nothing;
     };
-    let text = crate::rules::workflow::encoding::decode(bytes).unwrap_or_default();
+    let text = encoding::decode(bytes).unwrap_or_default();
     match serde_json::from_str(&text) {
         Ok(classic) => Found::Classic(classic),
-        Err(_) => Found::Lost(newer(bytes).unwrap_or(Loss::NoWitness)),
+        Err(_) => Found::Lost(newer_format(bytes).map_or(Loss::NoWitness, Loss::Newer)),
     }
 }

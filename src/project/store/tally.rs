@@ -75,7 +75,7 @@ impl Project {
     }
 
     pub fn forget_others(&self) {
-        fs::remove_file(self.vault.join(OTHERS)).ok();
+        self.drop_record(OTHERS).ok();
     }
 }
 

@@ -6,14 +6,13 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use super::{Project, files};
+use super::{Project, files, upgrade};
 use crate::project::git::Git;
 use crate::project::system::secrets;
 use crate::report::secrets::{in_settings, is_in_settings};
 use crate::rules::run::Run;
 
-/// In the vault. Earlier releases kept a list of that name in each run's folder.
-pub(super) const TO_MASK: &str = "to-mask.json";
+const TO_MASK: &str = "to-mask.json";
 const MOST_FILES: usize = 100;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -27,8 +26,7 @@ struct ToMask {
 
 impl Project {
     fn stored_to_mask(&self) -> ToMask {
-        let bytes = files::read(&self.vault.join(TO_MASK), 256 << 20).ok().flatten();
-        serde_json::from_slice(&bytes.unwrap_or_default()).unwrap_or_default()
+        self.read_record(TO_MASK).unwrap_or_default()
     }
 
     /// From now on, this process masks the project's secrets.
@@ -36,13 +34,13 @@ impl Project {
         self.recall(&self.stored_to_mask());
     }
 
-    /// And those of `run`, which may be an earlier one or an earlier release's.
+    /// And those of `run`, which may be an earlier one.
     pub fn recall_secrets_of(&self, run: &Run) {
         let stored = self.stored_to_mask();
         self.recall(&stored);
         if stored.run != run.id {
             secrets::remember(&run.request().unwrap_or_default());
-            recall_list(&self.root.join(run.folder()));
+            upgrade::recall_listed_secrets(&self.root.join(run.folder()));
         }
     }
 
@@ -90,7 +88,7 @@ impl Project {
 
     fn keep(&self, mut stored: ToMask) -> Result<()> {
         stored.met.extend(secrets::met());
-        files::replace_private(&self.in_vault(TO_MASK)?, &serde_json::to_vec(&stored)?)
+        self.write_record(TO_MASK, &stored)
     }
 
     fn find_settings(&self) -> BTreeSet<Utf8PathBuf> {
@@ -98,13 +96,18 @@ impl Project {
             return BTreeSet::new();
         };
         // With the ignored files, but with a folder such as node_modules as one entry.
-        let listing =
-            Git::at(&checkout.top).text(&["ls-files", "-z", "--cached", "--others", "--directory"]);
+        let listing = Git::at(&checkout.top).paths(&[
+            "ls-files",
+            "-z",
+            "--cached",
+            "--others",
+            "--directory",
+        ]);
         let mut found = Vec::new();
-        for entry in listing.unwrap_or_default().split_terminator('\0') {
+        for entry in listing.unwrap_or_default() {
             if entry.ends_with('/') {
                 found.extend(settings_in(&checkout.top.join(entry)));
-            } else if is_in_settings(entry) {
+            } else if is_in_settings(&entry) {
                 found.push(checkout.top.join(entry));
             }
         }
@@ -113,16 +116,8 @@ impl Project {
 }
 
 fn settings_in(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
-    let entries = folder.read_dir_utf8().into_iter().flatten().flatten();
-    entries
+    files::entries(folder)
         .filter(|entry| is_in_settings(entry.file_name()))
         .map(|entry| entry.into_path())
         .collect()
-}
-
-/// The list that an earlier release left in a run's folder.
-pub(super) fn recall_list(folder: &Utf8Path) {
-    let bytes = files::read(&folder.join(TO_MASK), 1 << 20).ok().flatten();
-    let list: Vec<String> = serde_json::from_slice(&bytes.unwrap_or_default()).unwrap_or_default();
-    secrets::remember_these(list.iter().map(String::as_str));
 }

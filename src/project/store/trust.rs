@@ -4,28 +4,30 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
-use anyhow::{Context, Result};
-use camino::Utf8PathBuf;
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Project, Source, files, provenance};
+use super::{Project, Source, files, provenance, upgrade};
 use crate::project::git::Git;
 use crate::project::system;
 use crate::report::notice::Untrusted;
 
-const TRUSTED: &str = "trusted";
-const UNCONFINED: &str = "unconfined";
+const TRUSTED: &str = "agnt/trusted";
+const UNCONFINED: &str = "agnt/unconfined";
+pub(super) const WORKFLOWS: [&str; 2] =
+    [":(glob)**/.agnt/workflow.json", ":(glob)**/.agnt/workflows/*.json"];
 
 #[derive(Default, Serialize, Deserialize)]
 struct Record {
     /// Whether a command may run, by its digest. Both answers are kept, since one takes a search of the history.
     commands: BTreeMap<String, bool>,
-    /// An earlier release kept only the time. What was checked out then is what the person trusted.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    given: Option<jiff::Timestamp>,
 }
 
 impl Record {
+    fn allow(&mut self, commands: impl IntoIterator<Item = String>) {
+        self.commands.extend(commands.into_iter().map(|command| (digest(&command), true)));
+    }
+
     fn allows(&self, command: &str) -> Option<bool> {
         self.commands.get(&digest(command)).copied()
     }
@@ -36,12 +38,8 @@ fn digest(command: &str) -> String {
 }
 
 impl Project {
-    fn trust_record(&self, name: &str) -> Option<Utf8PathBuf> {
-        Some(self.checkout.as_ref()?.common_dir().join("agnt").join(name))
-    }
-
     pub(super) fn was_trusted(&self) -> bool {
-        self.trust_record(TRUSTED).is_some_and(|path| path.exists())
+        self.in_repository(TRUSTED).is_some_and(|path| path.exists())
     }
 
     pub fn trusts(&self, source: &Source) -> bool {
@@ -60,9 +58,12 @@ impl Project {
         let new: BTreeSet<String> =
             commands.iter().filter(|command| record.allows(command).is_none()).cloned().collect();
         if !new.is_empty() {
-            let Ok(foreign) = self.foreign_commands(&record, &file, &new) else {
+            let Ok(foreign) = provenance::foreign(&self.root.join(&file), &new) else {
                 return Some(Untrusted::Cloned { file });
             };
+            log::debug!(
+                "of the new commands in {file}, these came in a commit of someone else: {foreign:?}"
+            );
             record
                 .commands
                 .extend(new.iter().map(|command| (digest(command), !foreign.contains(command))));
@@ -73,30 +74,14 @@ impl Project {
         (!commands.is_empty()).then_some(Untrusted::Changed { file, commands })
     }
 
-    fn foreign_commands(
-        &self,
-        record: &Record,
-        file: &str,
-        commands: &BTreeSet<String>,
-    ) -> Result<BTreeSet<String>> {
-        let foreign = provenance::foreign(&self.root.join(file), commands)?;
-        let Some(given) = record.given else {
-            return Ok(foreign);
-        };
-        let then = format!("HEAD@{{{}}}:./{file}", given.strftime("%Y-%m-%d %H:%M:%S +0000"));
-        Ok(&foreign - &provenance::commands_in(&Git::at(&self.root), &then))
-    }
-
     fn may_track(&self, file: &str) -> bool {
-        let Ok(listing) = Git::at(&self.root).text(&["ls-files", "-z", "--", ":(icase).agnt"])
+        let Ok(listing) = Git::at(&self.root).paths(&["ls-files", "-z", "--", ":(icase).agnt"])
         else {
             return true;
         };
         // Asking about the folders too catches a tracked symlink, or a submodule, in their place.
         let file = file.to_lowercase() + "/";
-        listing
-            .split_terminator('\0')
-            .any(|tracked| file.starts_with(&(tracked.to_lowercase() + "/")))
+        listing.iter().any(|tracked| file.starts_with(&(tracked.to_lowercase() + "/")))
     }
 
     /// Trusts the commands that this project's workflows have now, and those of the checkout's other packages.
@@ -104,17 +89,11 @@ impl Project {
         let Some(checkout) = &self.checkout else {
             return Ok(());
         };
-        let arguments = [
-            "ls-files",
-            "-z",
-            "--",
-            ":(glob)**/.agnt/workflow.json",
-            ":(glob)**/.agnt/workflows/*.json",
-        ];
+        let arguments = [&["ls-files", "-z", "--"], &WORKFLOWS[..]].concat();
         // Without the list, less is trusted, and the person is told of that when it matters.
-        let tracked = Git::at(&checkout.top).text(&arguments).unwrap_or_default();
+        let tracked = Git::at(&checkout.top).paths(&arguments).unwrap_or_default();
         let others = tracked
-            .split_terminator('\0')
+            .iter()
             .filter_map(|file| Source::read(&checkout.top.join(file), file).transpose());
         let sources: Vec<Source> =
             self.all_workflows().into_iter().chain(others).flatten().collect();
@@ -127,45 +106,51 @@ impl Project {
             self.set_unconfined(false)?;
         }
         let mut record = self.read_trust();
-        let commands = sources.iter().flat_map(|source| source.workflow.commands());
-        record.commands.extend(commands.map(|command| (digest(&command), true)));
+        record.allow(sources.iter().flat_map(|source| source.workflow.commands()));
         self.write_trust(&record)
     }
 
     /// A damaged record trusts no command.
     fn read_trust(&self) -> Record {
         let text = self
-            .trust_record(TRUSTED)
+            .in_repository(TRUSTED)
             .and_then(|path| fs::read_to_string(path).ok())
             .unwrap_or_default();
-        serde_json::from_str(&text)
-            .unwrap_or_else(|_| Record { given: text.trim().parse().ok(), ..Record::default() })
+        if let Ok(record) = serde_json::from_str(&text) {
+            return record;
+        }
+        let mut record = Record::default();
+        if let Some(commands) =
+            self.checkout.as_ref().and_then(|checkout| upgrade::trusted_commands(checkout, &text))
+        {
+            record.allow(commands);
+            // Where it cannot be written, it is upgraded again next time.
+            self.write_trust(&record).ok();
+        }
+        record
     }
 
     fn write_trust(&self, record: &Record) -> Result<()> {
         let Some(checkout) = &self.checkout else {
             return Ok(());
         };
-        let folder = files::make_private_folder(&checkout.common_dir(), "agnt")?;
-        files::replace(&folder.join(TRUSTED), &serde_json::to_vec(record)?)
+        files::make_private_folder(&checkout.common_dir(), "agnt")?;
+        files::replace(&checkout.common_dir().join(TRUSTED), &serde_json::to_vec(record)?)
     }
 
     /// Whether trials may run without the operating system's confinement.
     pub fn allows_unconfined(&self) -> bool {
-        self.was_trusted() && self.trust_record(UNCONFINED).is_some_and(|path| path.exists())
+        self.was_trusted() && self.in_repository(UNCONFINED).is_some_and(|path| path.exists())
     }
 
     /// Comes after [`Self::trust`], and only ever on a person's word.
     pub fn set_unconfined(&self, is_allowed: bool) -> Result<()> {
-        let Some(path) = self.trust_record(UNCONFINED) else {
+        let Some(path) = self.in_repository(UNCONFINED) else {
             return Ok(());
         };
         if is_allowed {
             return files::replace(&path, format!("{}\n", system::now()).as_bytes());
         }
-        if path.exists() {
-            fs::remove_file(&path).with_context(|| format!("cannot remove {path}"))?;
-        }
-        Ok(())
+        files::remove(&path).map(drop)
     }
 }

@@ -6,14 +6,10 @@ use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::Value;
 
-use super::to_mask::{TO_MASK, recall_list};
-use super::{Project, files};
-use crate::project::system::{self, secrets};
+use super::{Project, RUNS, files};
+use crate::project::system::secrets;
 use crate::report::secrets::{MASK, is_in_file};
 use crate::rules::run::Run;
-
-const RUNS: &str = ".agnt/runs";
-const MOST_BYTES: u64 = 256 << 20;
 
 impl Project {
     /// Holds the originals, each at its path in the checkout.
@@ -41,7 +37,8 @@ impl Project {
         let path = self.root.join(run.request_file());
         let text = format!("{request}\n");
         let is_at = |path: &Utf8Path| {
-            files::read(path, MOST_BYTES).is_ok_and(|old| old.as_deref() == Some(text.as_bytes()))
+            files::read(path, files::MOST_STORED)
+                .is_ok_and(|old| old.as_deref() == Some(text.as_bytes()))
         };
         if is_at(&self.original_of(&path)) && path.exists() {
             return Ok(());
@@ -68,11 +65,8 @@ impl Project {
                 self.mask_stored(entry.path())?;
             }
         }
-        if !found.is_file() || found.len() > MOST_BYTES {
-            return Ok(None);
-        }
         // A second pass must not put the masked file in the place of its original.
-        if self.original_of(path).exists() {
+        if !found.is_file() || found.len() > files::MOST_STORED || self.original_of(path).exists() {
             return Ok(None);
         }
         let bytes = fs::read(path).with_context(|| format!("cannot read {path}"))?;
@@ -92,7 +86,7 @@ impl Project {
     /// None if it holds no secret. JSON stays JSON.
     fn masked_file(&self, path: &Utf8Path, bytes: &[u8]) -> Option<String> {
         let pointer = self.pointer(&self.original_of(path));
-        if is_in_file(path.as_str()) || path.ends_with(TO_MASK) {
+        if is_in_file(path.as_str()) {
             return Some(format!("{MASK}\n{pointer}"));
         }
         let text = String::from_utf8_lossy(bytes);
@@ -105,27 +99,10 @@ impl Project {
         (masked != text).then_some(masked)
     }
 
-    /// Once for each project: earlier releases stored their runs unmasked.
-    pub(super) fn mask_earlier_runs(&self) -> Result<()> {
-        let done = self
-            .in_vault(&format!("masked-{}", &system::digest(&[self.prefix().as_bytes()])[..16]))?;
-        if done.exists() {
-            return Ok(());
-        }
-        for folder in self.root.join(RUNS).read_dir_utf8()?.flatten() {
-            recall_list(folder.path());
-            let request =
-                files::read_text(&folder.path().join("request.md"), MOST_BYTES).ok().flatten();
-            secrets::remember(&request.unwrap_or_default());
-            self.mask_stored(folder.path())?;
-        }
-        files::replace_private(&done, b"")
-    }
-
     /// Deleting a run's folder deletes its originals too. Only space is lost if this fails.
     pub(super) fn drop_orphaned_originals(&self) {
         let runs = self.root.join(RUNS);
-        for folder in self.original_of(&runs).read_dir_utf8().into_iter().flatten().flatten() {
+        for folder in files::entries(&self.original_of(&runs)) {
             if !runs.join(folder.file_name()).exists() {
                 fs::remove_dir_all(folder.path()).ok();
             }

@@ -25,7 +25,7 @@ pub struct Witness<'a> {
     #[serde(borrow)]
     pub events: &'a RawValue,
     /// The run with its secrets masked, if it has any.
-    #[serde(borrow, default)]
+    #[serde(borrow)]
     masked: Option<&'a RawValue>,
     #[serde(borrow)]
     pub run: &'a RawValue,

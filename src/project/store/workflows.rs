@@ -98,9 +98,7 @@ impl Project {
 
     /// The workflows in `.agnt/workflows/`.
     pub fn workflow_names(&self) -> Vec<String> {
-        let files =
-            self.root.join(".agnt/workflows").read_dir_utf8().into_iter().flatten().flatten();
-        let mut names: Vec<String> = files
+        let mut names: Vec<String> = files::entries(&self.root.join(".agnt/workflows"))
             .filter_map(|file| Some(file.file_name().strip_suffix(".json")?.to_owned()))
             .collect();
         names.sort();

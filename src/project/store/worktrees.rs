@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use camino::Utf8PathBuf;
 
 use super::{Project, files, witness};
-use crate::project::git::Git;
-use crate::project::git::trees::Checkout;
+use crate::project::git::{Checkout, Git};
+use crate::project::system;
 
 const RUN_COPIES: &str = "agnt/worktree-runs";
 
@@ -39,11 +39,11 @@ impl Project {
 
     /// This one's too.
     pub(super) fn worktree_tops(&self) -> Vec<Utf8PathBuf> {
-        let Some(checkout) = &self.checkout else {
-            return Vec::new();
-        };
-        let listing =
-            Git::at(&checkout.top).text(&["worktree", "list", "--porcelain"]).unwrap_or_default();
+        let listing = self
+            .checkout
+            .as_ref()
+            .and_then(|checkout| Git::at(&checkout.top).ask(&["worktree", "list", "--porcelain"]))
+            .unwrap_or_default();
         listing
             .lines()
             .filter_map(|line| line.strip_prefix("worktree "))
@@ -68,24 +68,21 @@ impl Project {
     }
 
     pub fn run_copy(&self, id: &str) -> Option<Self> {
-        let root = crate::project::system::real(&self.run_copies_folder()?.join(id))?;
+        let root = system::real(&self.run_copies_folder()?.join(id))?;
         Some(Self::new(root, None))
     }
 
     /// The runs that [`Self::run_copy`] has, oldest first.
     pub fn copied_runs(&self) -> Vec<String> {
-        let entries = self
-            .run_copies_folder()
-            .into_iter()
-            .flat_map(|folder| folder.read_dir_utf8())
-            .flatten();
-        let copies = entries.flatten().filter(|entry| entry.path().join(".agnt").is_dir());
+        let entries =
+            self.run_copies_folder().into_iter().flat_map(|folder| files::entries(&folder));
+        let copies = entries.filter(|entry| entry.path().join(".agnt").is_dir());
         let mut ids: Vec<String> = copies.map(|entry| entry.file_name().to_owned()).collect();
         ids.sort();
         ids
     }
 
     fn run_copies_folder(&self) -> Option<Utf8PathBuf> {
-        Some(self.checkout.as_ref()?.common_dir().join(RUN_COPIES).join(self.prefix()))
+        Some(self.in_repository(RUN_COPIES)?.join(self.prefix()))
     }
 }

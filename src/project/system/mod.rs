@@ -1,4 +1,4 @@
-//! The only doors to processes, git, the network, the clock and the environment.
+//! The only doors to processes, the network, the clock and the environment.
 
 pub mod confinement;
 pub mod environment;
@@ -16,6 +16,8 @@ pub mod signal;
 #[cfg_attr(windows, path = "windows.rs")]
 pub mod platform;
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use sha2::{Digest, Sha256};
 
 pub fn now() -> jiff::Timestamp {
@@ -32,16 +34,20 @@ pub fn digest(parts: &[&[u8]]) -> String {
     nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16)).collect()
 }
 
+/// For the name of a file, or where only chance could make two alike.
+pub fn short_digest(bytes: impl AsRef<[u8]>) -> String {
+    digest(&[bytes.as_ref()])[..16].to_owned()
+}
+
 /// `work` for each item, `jobs` at a time. The results are in the order of the items.
 pub fn parallel<I: Sync, T: Send>(
     items: &[I],
     jobs: usize,
     work: impl Fn(usize, &I) -> T + Sync,
 ) -> Vec<T> {
-    let next = std::sync::atomic::AtomicUsize::new(0);
+    let next = AtomicUsize::new(0);
     let worker = || -> Vec<(usize, T)> {
-        let indices =
-            std::iter::repeat_with(|| next.fetch_add(1, std::sync::atomic::Ordering::Relaxed));
+        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         indices.map_while(|index| Some((index, work(index, items.get(index)?)))).collect()
     };
     let mut results: Vec<(usize, T)> = std::thread::scope(|scope| {

@@ -70,7 +70,8 @@ impl Job<'_> {
 
     /// Keeps the two streams apart, and of a flood only the end.
     pub fn capture(self) -> Captured {
-        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let mut stdout = Vec::new();
+        let mut stderr = Vec::new();
         let ending = self.run(false, &mut |stream, bytes| {
             let kept = if stream == Stream::Out { &mut stdout } else { &mut stderr };
             if kept.len() > MOST_CAPTURED {
@@ -90,7 +91,8 @@ impl Job<'_> {
             Ok(started) => started,
             Err(error) => return Ending::NotStarted(error.to_string()),
         };
-        let (mut polled, mut nap) = (Instant::now(), Duration::from_micros(100));
+        let mut polled = Instant::now();
+        let mut nap = Duration::from_micros(100);
         let ending = loop {
             match chunks.recv_timeout(TICK) {
                 Ok((stream, bytes)) => sink(stream, &bytes),

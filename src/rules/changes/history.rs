@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Change;
+
 /// One that no branch or tag had when the run began.
 #[derive(Debug, Clone, Default)]
 pub struct Commit {
@@ -24,6 +26,10 @@ pub struct Step {
 /// What a commit leaves in each file that it changes, by git's path.
 pub type Files = BTreeMap<Vec<u8>, Option<String>>;
 
+pub fn contents(changes: Vec<Change>) -> Files {
+    changes.into_iter().map(|change| (change.git_path, change.after)).collect()
+}
+
 /// All that lies under some heads, apart from the run's own commits.
 #[derive(Debug, Default)]
 pub struct Layers {
@@ -42,8 +48,8 @@ impl Step {
 
     /// False if it points at a commit that was there already.
     pub fn made_commit(&self) -> bool {
-        let (action, result) =
-            (self.action(), self.why.split_once(": ").map_or("", |(_, result)| result));
+        let action = self.action();
+        let result = self.why.split_once(": ").map_or("", |(_, result)| result);
         let is_forward = ["Fast-forward", "fast-forward", "forced-update", "storing "]
             .iter()
             .any(|word| result.starts_with(word));
@@ -96,7 +102,8 @@ pub fn layers(commits: &[Commit], own: &BTreeSet<String>, heads: &[String]) -> L
             under_heads.extend(&commit.parents);
         }
     }
-    let (mut layers, mut carry_own_work) = (Layers::default(), BTreeSet::new());
+    let mut layers = Layers::default();
+    let mut carry_own_work = BTreeSet::new();
     for commit in commits.iter().filter(|commit| under_heads.contains(&commit.id)) {
         layers.commits.push(commit.clone());
         let is_own = own.contains(&commit.id);

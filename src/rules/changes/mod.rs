@@ -107,7 +107,8 @@ pub fn note_edit(
 
 /// Whether all that differs between two texts was done by `edits`, in whichever order git has put them together.
 pub fn are_explained([before, after]: [&[u8]; 2], edits: &[[&[u8]; 2]]) -> bool {
-    let (added, removed) = (lines_added([[before, after]]), lines_added([[after, before]]));
+    let added = lines_added([[before, after]]);
+    let removed = lines_added([[after, before]]);
     let is_within = |lines: &HashMap<&[u8], i64>, theirs: HashMap<&[u8], i64>| {
         lines.iter().all(|(line, count)| theirs.get(line).is_some_and(|most| count <= most))
     };
@@ -121,7 +122,8 @@ pub fn are_explained([before, after]: [&[u8]; 2], edits: &[[&[u8]; 2]]) -> bool 
 
 /// Whether `theirs` makes most of the change that `ours` makes. Each is a text before and after.
 pub fn is_repeated(ours: [&[u8]; 2], theirs: [&[u8]; 2]) -> bool {
-    let (mut all, mut shared) = (0, 0);
+    let mut all = 0;
+    let mut shared = 0;
     for (ours, theirs) in [(ours, theirs), ([ours[1], ours[0]], [theirs[1], theirs[0]])] {
         let theirs = lines_added([theirs]);
         for line in lines_added([ours])
@@ -146,7 +148,8 @@ fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 /// How often each line was added by a series of edits, each given as its text before and after.
 /// A line that was taken out and put back was not added.
 pub fn lines_added<'a>(edits: impl IntoIterator<Item = [&'a [u8]; 2]>) -> HashMap<&'a [u8], i64> {
-    let (mut balance, mut most) = (HashMap::new(), HashMap::new());
+    let mut balance = HashMap::new();
+    let mut most = HashMap::new();
     for [before, after] in edits {
         for (text, step) in [(before, -1), (after, 1)] {
             lines(text).for_each(|line| *balance.entry(line).or_insert(0) += step);

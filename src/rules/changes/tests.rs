@@ -79,7 +79,8 @@ fn only_some_entries_of_a_reflog_make_a_commit() {
 
 #[test]
 fn only_a_forced_update_withdraws_commits() {
-    let (main, other) = ("refs/remotes/origin/main", "refs/remotes/origin/other");
+    let main = "refs/remotes/origin/main";
+    let other = "refs/remotes/origin/other";
     let steps = [
         step(main, "d", "fetch: fast-forward"),
         step(main, "c", "fetch: forced-update"),

@@ -11,9 +11,7 @@ use crate::rules::workflow::Workflow;
 #[serde(deny_unknown_fields)]
 pub struct Classic {
     pub current_state: String,
-    #[serde(default)]
     history: Option<Vec<Move>>,
-    #[serde(default)]
     attempts: Option<BTreeMap<String, u32>>,
 }
 

@@ -42,10 +42,10 @@ pub struct Evidence {
     pub excerpt: Option<String>,
     pub command: Option<String>,
     pub log: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub tests_passed: Option<u64>,
     /// A failure that the agent can do no more about.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub halt: Option<Halt>,
     #[serde(flatten)]
     pub mark: Mark,

@@ -99,7 +99,6 @@ pub struct Step {
     /// The agent added it after the first gate.
     pub is_late: bool,
     /// The part of the request that listed it.
-    #[serde(default)]
     pub part: Option<usize>,
     /// A gate has found it open.
     #[serde(default)]
@@ -133,15 +132,13 @@ pub struct Standing {
     /// It holds, on less than was asked of its proof.
     pub caveat: Option<String>,
     /// For the verdict, and no caveat.
-    #[serde(default)]
     pub note: Option<String>,
     /// What agnt took the step's words for, where that counted.
-    #[serde(default)]
     pub taken_as: Option<String>,
     /// Open only because its `check:` is tried at the last look, or because no reader is asked in `agnt check`.
     pub awaits_last_look: bool,
     /// What the product did, where its proof ran it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub shown: Option<Box<Shown>>,
 }
 
@@ -170,7 +167,6 @@ pub struct Concern {
     /// Stays the same from gate to gate, so that a reason stands.
     pub id: String,
     /// None for a concern about a step.
-    #[serde(default)]
     pub check: Option<CheckId>,
     pub fact: String,
     /// Its reason stands on the line that raised it, as with `word:`.
@@ -178,7 +174,6 @@ pub struct Concern {
     pub reason: Option<String>,
     pub ruling: Option<Ruling>,
     /// The reader's words, if it finds that the request asks for this.
-    #[serde(default)]
     pub asked_for: Option<String>,
 }
 

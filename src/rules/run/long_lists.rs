@@ -21,8 +21,8 @@ pub struct LongLists {
 
 impl Run {
     pub fn set_aside_long_lists(&mut self) {
-        let (memory, breaches) =
-            (&self.memory, self.verdict.as_ref().map_or(0, |verdict| verdict.breaches.len()));
+        let memory = &self.memory;
+        let breaches = self.verdict.as_ref().map_or(0, |verdict| verdict.breaches.len());
         let entries = memory.excused.len()
             + memory.edits.len()
             + memory.by_products.len()

@@ -85,9 +85,8 @@ pub struct Origin {
     pub seen_commit: Option<String>,
     /// The length of `HEAD`'s reflog at the start; later entries tell which commits were made here.
     pub reflog_length: usize,
-    /// None in a run that an earlier release stored, until its next gate.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub anchors: Option<Anchors>,
+    #[serde(default)]
+    pub anchors: Anchors,
 }
 
 /// What the baselines are worked out from. They are never built on one another, so whatever git does and
@@ -164,16 +163,15 @@ impl Unfinished {
 impl Origin {
     pub fn begin_visit(&mut self, tree: &str) {
         self.visit_tree = tree.to_owned();
-        if let Some(anchors) = &mut self.anchors {
-            anchors.visit = Anchor { tree: tree.to_owned(), ground: anchors.ground.clone() };
-            anchors.conflicts_in_visit.clear();
-            anchors.links_at_visit.clone_from(&anchors.moved_links);
-        }
+        let anchors = &mut self.anchors;
+        anchors.visit = Anchor { tree: tree.to_owned(), ground: anchors.ground.clone() };
+        anchors.conflicts_in_visit.clear();
+        anchors.links_at_visit.clone_from(&anchors.moved_links);
     }
 
     /// Whether a pull, a merge or a switch of branch has brought anything.
     pub fn has_moved(&self) -> bool {
-        self.anchors.as_ref().is_some_and(|anchors| anchors.start.tree != self.start_tree)
+        self.anchors.start.tree != self.start_tree
     }
 }
 
@@ -202,7 +200,7 @@ pub enum Excuse {
 impl Memory {
     /// None without git.
     pub fn anchors(&self) -> Option<&Anchors> {
-        self.origin.as_ref()?.anchors.as_ref()
+        Some(&self.origin.as_ref()?.anchors)
     }
 
     /// The submodules that have been moved: since the start, or since the visit began.

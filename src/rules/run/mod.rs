@@ -1,5 +1,5 @@
 //! What is known about one run. These types are also its stored form, so a field that is added
-//! later needs a default.
+//! later needs a default, unless it is an `Option`. Any other change needs a step in `store/upgrade.rs`.
 
 mod classic;
 mod diff;
@@ -20,37 +20,28 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub use self::classic::Classic;
-pub use self::diff::{ChangedFile, Diff, FileChange, OtherAuthor, ToCommit};
-pub use self::evidence::{Basis, Breach, Evidence, Mark, Outcome, StrayKind, Verdict};
-pub use self::job::{
-    Concern, Job, Part, PartKind, Pass, Ruling, SetAside, Size, Standing, Step, StepSource,
-    StepStatus,
-};
-pub use self::memory::{
-    Anchor, Anchors, Edit, Excuse, Excused, Learned, Memory, Origin, Rest, Uncopied, Unfinished,
-    Verification,
-};
-pub use self::off::Off;
-pub use self::reading::{About, Matter, NoReading, Opinion, Reading, StepVerdict};
-pub use self::record::{Entry, Record};
-pub use self::status::{Halt, Spend, Status};
-pub use self::tours::{
-    Address, Attempt, Failing, Fault, FaultKind, Lacks, Lead, Load, Page, Shown, Start, Tour,
-    Tried, View,
-};
-pub use self::trials::{Before, SuiteHistory, SuiteRun, TrialRun};
-pub use self::verification::{ItemOpinion, ItemStatus, ItemVerdict, VerificationItem};
+pub use self::classic::*;
+pub use self::diff::*;
+pub use self::evidence::*;
+pub use self::job::*;
+pub use self::memory::*;
+pub use self::off::*;
+pub use self::reading::*;
+pub use self::record::*;
+pub use self::status::*;
+pub use self::tours::*;
+pub use self::trials::*;
+pub use self::verification::*;
 
 use super::workflow::{
-    Agent, Check, CheckId, CheckKind, Reader, Stage, State, StepsOptions, Unproven, Workflow,
+    Agent, Check, CheckId, Reader, Stage, State, StepsOptions, Unproven, Workflow,
 };
 
 /// The version of the state file, the witness and the event log.
 pub const FORMAT: u32 = 1;
 const TURNS_PER_STEP: u64 = 10;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Run {
     pub version: u32,
     pub rev: u64,
@@ -65,7 +56,7 @@ pub struct Run {
     pub owner: Option<Owner>,
     /// The beginning of the request; [`Run::request`] has all of it.
     pub task: Option<String>,
-    /// Claims weighed in the latest visit to each state.
+    /// Claims checked in the latest visit to each state.
     pub attempts: BTreeMap<String, u32>,
     pub history: Vec<Move>,
     pub started: Timestamp,
@@ -73,7 +64,7 @@ pub struct Run {
     pub visit: Visit,
     pub spent: Spent,
     pub turn: Turn,
-    /// The claim that the gate is weighing.
+    /// The claim that the gate is checking.
     pub claim: Option<Claim>,
     /// The latest gate, for as long as it says what is missing.
     pub verdict: Option<Verdict>,
@@ -90,14 +81,14 @@ pub struct Run {
     pub driver: Option<Driver>,
     pub memory: Memory,
     /// Pins the file in which the store keeps `job`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub job_digest: Option<String>,
     #[serde(skip)]
     pub job: Job,
 }
 
 /// The pinned workflow.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Contract {
     pub name: String,
     pub version: u32,
@@ -132,7 +123,6 @@ pub struct Move {
     pub reason: String,
     /// Text, because classic state files hold anything here.
     pub time: String,
-    #[serde(default)]
     pub tree: Option<String>,
     /// The checks that passed on that tree.
     #[serde(default)]
@@ -154,7 +144,7 @@ pub struct Visit {
     /// How many things the last failed gate lacked.
     pub missing: Option<u64>,
     /// The most checks that passed at one failed gate.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub most_passed: Option<usize>,
     pub undetermined: u32,
     pub from_last_look: bool,
@@ -167,7 +157,7 @@ pub struct Visit {
 }
 
 /// What counts against the budget, since the start or the last `resume`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Spent {
     pub stops: u32,
     pub calls_before: u64,
@@ -248,8 +238,8 @@ pub struct Approval {
 pub struct Override {
     pub checks: Vec<CheckId>,
     /// The first of the things that those checks lacked. The job records them all, and only they are waived.
-    /// An override from an earlier release has none, and waives its checks whole.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// With none on record, the checks are waived whole.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub listed: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<usize>,
@@ -268,7 +258,7 @@ pub struct Driver {
     pub steps: Option<u64>,
     pub allow: Vec<String>,
     pub allow_all: bool,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub worktree: Option<Worktree>,
 }
 
@@ -286,47 +276,16 @@ impl Run {
     pub fn new(id: String, contract: Contract, workflow: &Workflow, now: Timestamp) -> Self {
         Self {
             version: FORMAT,
-            rev: 0,
             id,
             workflow: contract,
             current_state: workflow[workflow.initial].name.clone(),
-            status: Status::Running,
-            halt: None,
-            session: None,
-            owner: None,
-            task: None,
-            attempts: BTreeMap::new(),
-            history: Vec::new(),
             started: now,
-            ended: None,
-            visit: Visit::default(),
-            spent: Spent {
-                stops: 0,
-                calls_before: 0,
-                since: now,
-                halted_at: None,
-                cost_usd: 0.0,
-                model_turns: 0,
-                unlimited_turns: 0,
-                total_cost_usd: 0.0,
-            },
-            turn: Turn::default(),
-            claim: None,
-            verdict: None,
-            evidence: Vec::new(),
-            settled: BTreeSet::new(),
-            stall: None,
-            approvals: Vec::new(),
-            overrides: Vec::new(),
-            unverified: Vec::new(),
-            driver: None,
-            memory: Memory::default(),
-            job_digest: None,
-            job: Job::default(),
+            spent: Spent { since: now, ..Spent::default() },
+            ..Self::default()
         }
     }
 
-    /// All that the person asked for. A run from before there were jobs has only its `task`.
+    /// All that the person asked for. Loaded without its job, a run has only the beginning.
     pub fn request(&self) -> Option<String> {
         self.job.request_text().or_else(|| self.task.clone())
     }
@@ -352,7 +311,7 @@ impl Run {
         options.reader.as_ref().filter(|reader| reader.command.is_some() || !has_command)
     }
 
-    /// Whether a reader will weigh the steps, so that the agent has no lines to write.
+    /// Whether a reader will read the steps, so that the agent has no lines to write.
     pub fn expects_reader(&self, workflow: &Workflow) -> bool {
         self.job.no_reading.is_none()
             && workflow.proving_steps().any(|options| self.reader(options).is_some())
@@ -420,9 +379,8 @@ impl Run {
 
     /// The checks that a command in `after_checks` waits for: those that are due, and are about the files.
     pub fn due_before_command<'a>(&self, workflow: &'a Workflow) -> Vec<&'a Check> {
-        let is_about_files = |check: &Check| {
-            check.kind.stage() <= Stage::Steps && !matches!(check.kind, CheckKind::Git(_))
-        };
+        let is_about_files =
+            |check: &Check| check.kind.stage() <= Stage::Steps && !check.kind.row().needs_commit;
         self.due(workflow)
             .into_iter()
             .filter(|check| is_about_files(check) && !check.only_warns)

@@ -24,7 +24,6 @@ pub struct Reading {
     /// What it held against the work in entries that could not be used.
     pub dropped: Vec<String>,
     /// On the plan's verification items, by number.
-    #[serde(default)]
     pub items: BTreeMap<usize, ItemOpinion>,
     /// Of all readings so far.
     pub cost_usd: f64,

@@ -9,7 +9,7 @@ use super::{Claim, Contract, Halt, Move, Status, Verdict};
 pub struct Entry {
     pub time: Timestamp,
     /// The commit that made it; none for what is only appended.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub rev: Option<u64>,
     #[serde(flatten)]
     pub record: Record,
@@ -36,7 +36,7 @@ pub enum Record {
         state: String,
         claim: Option<Claim>,
         /// The agent's last message.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[serde(skip_serializing_if = "Option::is_none")]
         words: Option<String>,
     },
     Gate {

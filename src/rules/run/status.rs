@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
+    #[default]
     Running,
     Verifying,
     Accepted,
@@ -46,7 +47,7 @@ pub enum Halt {
     Obstacle {
         text: Option<String>,
         /// What the workflow's judge holds against it.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[serde(skip_serializing_if = "Option::is_none")]
         doubt: Option<String>,
     },
     /// The agent's program could not do its turn, through no fault of the model.

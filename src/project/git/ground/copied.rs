@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::stack::Stack;
 use super::survey::Survey;
 use crate::rules::changes::Change;
-use crate::rules::changes::history::{self, Commit, Files, Step};
+use crate::rules::changes::history::{self, Commit, Step};
 
 /// How far to look for what was squashed, and how many commits to try.
 const MOST_UNMERGED: usize = 300;
@@ -85,17 +85,6 @@ pub fn add<'a>(
     }
 }
 
-pub fn again<'a>(
-    survey: &Survey,
-    stack: Stack<'a>,
-    source: &str,
-    first: &str,
-    now: &str,
-) -> Result<Stack<'a>> {
-    let wider = stack.clone().with_again(source, first)?;
-    Ok(if gain(survey, &stack, &wider, now)? > 0 { wider } else { stack })
-}
-
 /// Where branches stood before they were rebased, amended or reset in this run.
 fn rewritten(survey: &Survey) -> Vec<String> {
     let Some(in_run) = &survey.in_run else {
@@ -126,15 +115,14 @@ fn squashed(
     named: Option<&String>,
     now: &str,
 ) -> Result<Vec<String>> {
-    let (trees, in_run) = (survey.trees, || survey.in_run.iter().flatten());
+    let trees = survey.trees;
+    let in_run = || survey.in_run.iter().flatten();
     let is_certain =
         trees.has_squashed() || in_run().any(|step| step.why.contains(": Squashed commit of"));
     if !is_certain && !has_merged_silently(survey, own) {
         return Ok(Vec::new());
     }
-    let changed = trees.changes(&baseline(survey, stack)?, now)?;
-    let changed: Files =
-        changed.into_iter().map(|change| (change.git_path, change.after)).collect();
+    let changed = history::contents(trees.changes(&baseline(survey, stack)?, now)?);
     if changed.is_empty() {
         return Ok(Vec::new());
     }
@@ -145,11 +133,7 @@ fn squashed(
         .filter(|tip| !tip.name.starts_with("refs/tags/"))
         .map(|tip| &tip.commit);
     let tips: Vec<&str> = old.chain(&fetched).map(String::as_str).collect();
-    let mut unmerged = trees.git.unmerged(
-        &tips,
-        &Vec::from_iter(heads.iter().map(String::as_str)),
-        MOST_UNMERGED,
-    )?;
+    let mut unmerged = trees.git.unmerged(&tips, heads, MOST_UNMERGED)?;
     // On a weak sign, the same change in a commit made here is rather an earlier try at this job.
     let was_made_here =
         |id: &String| survey.steps.iter().any(|step| step.commit == *id && step.made_commit());
@@ -195,19 +179,20 @@ fn has_merged_silently(survey: &Survey, own: &[Commit]) -> bool {
 }
 
 fn baseline(survey: &Survey, stack: &Stack) -> Result<String> {
-    let (start, ground) =
-        (&survey.anchors.start, survey.trees.with_followed_submodules(&stack.merged.tree, None)?.0);
+    let start = &survey.anchors.start;
+    let ground = survey.trees.with_followed_submodules(&stack.merged.tree, None)?.0;
     Ok(survey.trees.merge(&start.ground, &start.tree, &ground)?.tree)
 }
 
 /// How many changed lines `wider` explains that `stack` does not. None, unless the tree has
 /// each file that it brings, and half of its lines.
-fn gain(survey: &Survey, stack: &Stack, wider: &Stack, now: &str) -> Result<u64> {
-    let (trees, before, after) = (survey.trees, baseline(survey, stack)?, baseline(survey, wider)?);
-    let changed: BTreeSet<_> =
-        trees.changes(&before, now)?.into_iter().map(|change| change.git_path).collect();
+pub fn gain(survey: &Survey, stack: &Stack, wider: &Stack, now: &str) -> Result<u64> {
+    let trees = survey.trees;
+    let before = baseline(survey, stack)?;
+    let after = baseline(survey, wider)?;
+    let changed = history::contents(trees.changes(&before, now)?);
     let brought = trees.changes(&before, &after)?;
-    if brought.is_empty() || !brought.iter().all(|change| changed.contains(&change.git_path)) {
+    if brought.is_empty() || !brought.iter().all(|change| changed.contains_key(&change.git_path)) {
         return Ok(0);
     }
     let lines = |from, to| -> Result<u64> {
@@ -232,13 +217,12 @@ fn support(survey: &Survey, one: &Stack, other: &Stack, now: &str) -> Result<i32
         return Ok(0);
     }
     let changes = survey.trees.changes(&baseline(survey, one)?, now)?;
-    let vote = |conflict: &Change| {
-        let edit = changes.iter().find(|change| change.git_path == conflict.git_path);
-        Ok(if edit.map_or(Ok(false), |edit| survey.trees.meets_conflict(edit, conflict))? {
-            1
-        } else {
-            -1
-        })
-    };
-    conflicts.into_iter().map(vote).sum()
+    let mut votes = 0;
+    for conflict in conflicts {
+        votes += match changes.iter().find(|change| change.git_path == conflict.git_path) {
+            Some(edit) if survey.trees.meets_conflict(edit, conflict)? => 1,
+            _ => -1,
+        };
+    }
+    Ok(votes)
 }

@@ -33,9 +33,9 @@ pub fn find(
     let pending = trees.pending_heads();
     let may_have_merged =
         trees.has_squashed() || trees.has_written_orig_head() || !anchors.copied.is_empty();
-    let Some(head) = head
-        .filter(|_| head != anchors.commit.as_deref() || !pending.is_empty() || may_have_merged)
-    else {
+    let may_have_moved =
+        head != anchors.commit.as_deref() || !pending.is_empty() || may_have_merged;
+    let (Some(head), true) = (head, may_have_moved) else {
         let tree = anchors.commit.clone().map_or_else(|| trees.empty_tree(), Ok)?;
         return Ok(Ground { merged: Merged { tree, conflicts: Vec::new() }, ..Ground::default() });
     };
@@ -53,13 +53,18 @@ pub fn find(
         stack = stack.with_first(first, &survey.withdrawn())?;
     }
     // What the agent had squashed comes back inside its work, and was taken out with that.
-    if let Some(first) = anchors.commit.as_ref().filter(|_| !graph.returns.is_empty()) {
+    if let Some(first) = &anchors.commit
+        && !graph.returns.is_empty()
+    {
         let is_others = |source: &&String| {
             layers.bases.iter().any(|base| trees.git.is_ancestor(source, base))
                 && !graph.returns.keys().any(|returned| trees.git.is_ancestor(returned, source))
         };
         for source in anchors.copied.iter().filter(is_others) {
-            stack = copied::again(&survey, stack, source, first, now)?;
+            let wider = stack.clone().with_again(source, first)?;
+            if copied::gain(&survey, &stack, &wider, now)? > 0 {
+                stack = wider;
+            }
         }
     }
     let is_own =

@@ -57,10 +57,7 @@ impl<'a> Stack<'a> {
     /// In a conflict its side stands, so that to drop that side is a change.
     pub fn with_first(mut self, first: &str, withdrawn: &[&str]) -> Result<Self> {
         let merged = self.trees.merge(&self.fork(first, withdrawn)?, first, &self.merged.tree)?;
-        self.merged = Merged {
-            tree: merged.tree,
-            conflicts: [self.merged.conflicts, merged.conflicts].concat(),
-        };
+        self.take(merged);
         self.bases.extend(withdrawn.is_empty().then(|| first.to_owned()));
         Ok(self)
     }
@@ -80,9 +77,12 @@ impl<'a> Stack<'a> {
     }
 
     fn add(&mut self, from: &str, to: &str) -> Result<()> {
-        let merged = self.trees.merge(from, &self.merged.tree, to)?;
+        self.take(self.trees.merge(from, &self.merged.tree, to)?);
+        Ok(())
+    }
+
+    fn take(&mut self, merged: Merged) {
         self.merged.tree = merged.tree;
         self.merged.conflicts.extend(merged.conflicts);
-        Ok(())
     }
 }

@@ -35,8 +35,10 @@ impl<'a> Survey<'a> {
         let steps = trees.git.reflog("--all");
         let of_head: Vec<&Step> = steps.iter().filter(|step| step.reference == "HEAD").collect();
         let is_current = of_head.first().is_some_and(|step| step.commit == head);
-        let count = of_head.len().checked_sub(reflog_length).filter(|_| is_current);
-        let in_run = count.map(|count| of_head.into_iter().take(count).cloned().collect());
+        let in_run = match of_head.len().checked_sub(reflog_length) {
+            Some(count) if is_current => Some(of_head.into_iter().take(count).cloned().collect()),
+            _ => None,
+        };
         Self { trees, anchors, tips_at_start: trees.tips_at_start(), steps, in_run }
     }
 
@@ -88,15 +90,19 @@ impl<'a> Survey<'a> {
             return Ok(Graph { commits, own, returns: BTreeMap::new() });
         }
 
-        let (fetched, has_reflog) = (self.fetched(), self.in_run.is_some());
+        let fetched = self.fetched();
+        let has_reflog = self.in_run.is_some();
         let known: Vec<&str> = fetched.iter().map(String::as_str).chain(old).collect();
-        let (unfetched, me) = (git.unfetched(&tips, &known, !has_reflog)?, git.committer());
+        let unfetched = git.unfetched(&tips, &known, !has_reflog)?;
+        let me = git.committer();
         let brought = named(Step::fetched_commit);
         let mut left_from_here: BTreeSet<String> =
             named(Step::pushed_commit).into_iter().cloned().collect();
         for commit in commits.iter_mut().rev() {
             let was_pushed = left_from_here.contains(&commit.id) && !brought.contains(&commit.id);
-            left_from_here.extend(commit.parents.iter().filter(|_| was_pushed).cloned());
+            if was_pushed {
+                left_from_here.extend(commit.parents.clone());
+            }
             commit.was_fetched = !unfetched.contains(&commit.id) && !was_pushed;
             own.extend(commit.is_own(me.as_deref(), has_reflog).then(|| commit.id.clone()));
         }
@@ -129,13 +135,10 @@ impl<'a> Survey<'a> {
             written.iter().chain(&others).map(|commit| commit.id.as_str()).collect();
         let files = self.trees.git.files_of(&ids)?;
         let overlap = |own: &Commit, other: &Commit| {
-            let both = files
-                .get(&own.id)
-                .zip(files.get(&other.id))
-                .filter(|_| other.committed_at >= own.committed_at);
-            both.is_some_and(|(own, other)| {
-                own.keys().flat_map(names).any(|path| other.contains_key(&path))
-            })
+            other.committed_at >= own.committed_at
+                && files.get(&own.id).zip(files.get(&other.id)).is_some_and(|(own, other)| {
+                    own.keys().flat_map(names).any(|path| other.contains_key(&path))
+                })
         };
         others.retain(|other| written.iter().any(|own| overlap(own, other)));
         for other in others.into_iter().rev().take(MOST_SEARCHED) {
@@ -192,9 +195,10 @@ impl<'a> Survey<'a> {
     /// Whether the `first` commit still belongs under `HEAD`, though it is not among the `bases`. What the branch had
     /// at the start is no less there for being rebased or amended, and to drop it is a change. To leave it is none.
     pub fn keeps(&self, first: &String, bases: &[String]) -> bool {
-        let branch = (!bases.contains(first))
-            .then(|| self.trees.git.ask(&["symbolic-ref", "--quiet", "HEAD"]));
-        let Some(branch) = branch.flatten() else {
+        if bases.contains(first) {
+            return false;
+        }
+        let Some(branch) = self.trees.git.branch_ref() else {
             return false;
         };
         if let Some(tip) = self.tips_at_start.iter().find(|tip| tip.name == branch) {

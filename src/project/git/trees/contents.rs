@@ -30,7 +30,7 @@ impl Trees {
             let (header, body) = rest.split_at(rest.iter().position(|byte| *byte == b'\n')? + 1);
             rest = body;
             let size: usize =
-                std::str::from_utf8(header).ok()?.trim_end().rsplit(' ').next()?.parse().ok()?;
+                str::from_utf8(header).ok()?.trim_end().rsplit(' ').next()?.parse().ok()?;
             rest = body.get(size + 1..)?;
             Some(if size <= most { Blob::Bytes(body[..size].to_vec()) } else { Blob::TooLarge })
         };
@@ -64,9 +64,8 @@ impl Trees {
     /// Every file, from the project's root and in order.
     pub fn files(&self, tree: &str) -> Result<Vec<String>> {
         let listing = self.store()?.bytes(&["ls-tree", "-r", "-z", "--name-only", tree])?;
-        let mut paths: Vec<String> = git::entries(&listing)
-            .map(|path| self.project_path(&String::from_utf8_lossy(path)))
-            .collect();
+        let mut paths: Vec<String> =
+            git::entries(&listing).map(|path| self.path_of(path)).collect();
         paths.sort();
         Ok(paths)
     }
@@ -82,9 +81,9 @@ impl Trees {
             "{}",
             String::from_utf8_lossy(&found.stderr)
         );
-        let paths = git::entries(&found.stdout)
-            .map(|entry| String::from_utf8_lossy(&entry[tree.len() + 1..]));
-        Ok(paths.map(|path| self.project_path(&path)).collect())
+        Ok(git::entries(&found.stdout)
+            .map(|entry| self.path_of(&entry[tree.len() + 1..]))
+            .collect())
     }
 
     /// A unified diff in which a moved file shows only what changed in it.
@@ -105,10 +104,9 @@ impl Trees {
 
     /// The hunks of each of these files, by git's path. A binary one has none.
     pub fn hunks(&self, from: &str, to: &str, paths: &[&str]) -> Result<HashMap<String, String>> {
-        let diff = ["--literal-pathspecs", "diff-tree", "-r", "-p", "--no-ext-diff"];
-        let patch = self.store()?.bytes(
-            &[&diff[..], &["--no-textconv", "--no-renames", from, to, "--"], paths].concat(),
-        )?;
+        let arguments =
+            [&["--literal-pathspecs"], &PATCH[..], &["--no-renames", from, to, "--"], paths];
+        let patch = self.store()?.bytes(&arguments.concat())?;
         let patch = format!("\n{}", String::from_utf8_lossy(&patch));
         let file = |section: &str| {
             let path =
@@ -129,8 +127,8 @@ impl Trees {
             let entry = String::from_utf8_lossy(entry);
             let mut fields = entry.splitn(3, '\t');
             // A binary file has dashes for its counts.
-            let (added, removed) =
-                (fields.next()?.parse().unwrap_or(0), fields.next()?.parse().unwrap_or(0));
+            let added = fields.next()?.parse().unwrap_or(0);
+            let removed = fields.next()?.parse().unwrap_or(0);
             Some((self.project_path(fields.next()?), added, removed))
         };
         Ok(git::entries(&stats).filter_map(count).collect())

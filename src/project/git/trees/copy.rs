@@ -6,9 +6,10 @@ use std::path::Path;
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::copy_repository::CopyRepository;
+use super::store::quoted;
 use super::{LINK, Trees, index_entry};
 use crate::project::git::{self, Git};
+use crate::project::system::scratch;
 use crate::rules::changes::Change;
 
 /// Git LFS then writes the files that it has, and leaves the others as pointers, as the checkout does.
@@ -21,7 +22,8 @@ pub struct CopyFolder {
     index: Utf8PathBuf,
     persons_index: Utf8PathBuf,
     git: Git,
-    repository: CopyRepository,
+    /// Its own git directory, since projects ask git for their version and their files.
+    git_files: Vec<(&'static str, Vec<u8>)>,
 }
 
 impl CopyFolder {
@@ -45,7 +47,24 @@ impl CopyFolder {
             &tree,
         ];
         self.git.set(&NO_DOWNLOADS).with("GIT_INDEX_FILE", &self.index).bytes(&read_tree)?;
-        self.repository.write(&self.path, &self.index)
+        self.write_git_dir()
+    }
+
+    /// Whatever a trial did to the last one is undone.
+    fn write_git_dir(&self) -> Result<()> {
+        let git_dir = self.path.join(".git");
+        match git_dir.symlink_metadata() {
+            Ok(found) if !found.is_dir() => fs::remove_file(&git_dir)?,
+            _ => scratch::remove_folder(git_dir.as_std_path())?,
+        }
+        for name in ["objects/info", "refs", "info"] {
+            fs::create_dir_all(git_dir.join(name))?;
+        }
+        for (name, bytes) in &self.git_files {
+            fs::write(git_dir.join(name), bytes)?;
+        }
+        fs::copy(&self.index, git_dir.join("index"))?;
+        Ok(())
     }
 
     /// Leaves only files that the person has added to git.
@@ -61,19 +80,47 @@ impl CopyFolder {
 }
 
 impl Trees {
-    /// `tree` is any of the repository's.
+    /// `tree` is any of the repository's, whose id shows the kind of hash.
     pub fn copy_folder(&self, path: &Utf8Path, index: &Utf8Path, tree: &str) -> Result<CopyFolder> {
         Ok(CopyFolder {
             path: path.to_owned(),
             index: index.to_owned(),
-            persons_index: self.checkout.git_dir.join("index"),
+            persons_index: self.in_git_dir("index"),
             git: self
                 .store()?
                 .in_folder(path)
                 .with("GIT_DIR", &self.checkout.git_dir)
                 .with("GIT_WORK_TREE", path),
-            repository: self.copy_repository(tree)?,
+            git_files: self.git_files(tree)?,
         })
+    }
+
+    /// A git directory that has the checkout's refs, and only borrows its objects.
+    fn git_files(&self, tree: &str) -> Result<Vec<(&'static str, Vec<u8>)>> {
+        let head = match self.git.branch_ref() {
+            Some(branch) => format!("ref: {branch}\n"),
+            None => self.git.commit("HEAD").unwrap_or_default() + "\n",
+        };
+        let common = self.checkout.common_dir();
+        let alternates =
+            format!("{}\n{}\n", quoted(&common.join("objects")), quoted(&self.objects));
+        let mut config = String::from("[gc]\nauto = 0\n[maintenance]\nauto = false\n");
+        if tree.len() == 64 {
+            config += "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n";
+        }
+        let mut files = vec![
+            ("HEAD", head.into()),
+            (
+                "packed-refs",
+                self.git.bytes(&["for-each-ref", "--format=%(objectname) %(refname)"])?,
+            ),
+            ("config", config.into()),
+            ("objects/info/alternates", alternates.into()),
+        ];
+        for name in ["shallow", "info/exclude"] {
+            files.extend(fs::read(common.join(name)).map(|bytes| (name, bytes)));
+        }
+        Ok(files)
     }
 
     /// Writes the `after` side of each change under `folder`, at git's path and through the user's filters.
@@ -91,14 +138,11 @@ impl Trees {
 
     /// What the checkout has and `tree` has no copy of, from the top of the checkout.
     pub fn left_out(&self, tree: &str) -> Result<Vec<String>> {
-        let folders = self.store()?.bytes(&["ls-tree", "-r", "-d", "-z", tree])?;
-        let links = git::entries(&folders).filter(|entry| entry.starts_with(LINK.as_bytes()));
-        let links = links.filter_map(|entry| entry.splitn(2, |byte| *byte == b'\t').nth(1));
-        Ok(self
-            .ignored()?
-            .into_iter()
-            .chain(links.map(|path| String::from_utf8_lossy(path).into_owned()))
-            .collect())
+        let folders = self.store()?.paths(&["ls-tree", "-r", "-d", "-z", tree])?;
+        let links = folders
+            .iter()
+            .filter_map(|entry| Some(entry.strip_prefix(LINK)?.split_once('\t')?.1.to_owned()));
+        Ok(self.ignored()?.into_iter().chain(links).collect())
     }
 
     /// The files that count only because they are tracked, by git's paths.
@@ -115,7 +159,7 @@ impl Trees {
 
     /// From the top of the checkout. A folder stands for all that is in it.
     pub fn ignored(&self) -> Result<Vec<String>> {
-        let ignored = self.git.bytes(&[
+        let mut paths = self.git.paths(&[
             "ls-files",
             "-z",
             "--others",
@@ -123,8 +167,7 @@ impl Trees {
             "--directory",
             &self.rules(),
         ])?;
-        let mut paths: Vec<String> =
-            git::entries(&ignored).map(|path| String::from_utf8_lossy(path).into_owned()).collect();
+
         // Git also lists a folder that is not ignored itself but holds only what is.
         let parents: Vec<String> = paths
             .windows(2)

@@ -11,9 +11,6 @@ use crate::rules::changes::Change;
 
 const MOST_BYTES: usize = 8 << 20;
 
-/// From each renamed file's old path to its new one, as git has them.
-type Moves = BTreeMap<Vec<u8>, Vec<u8>>;
-
 #[derive(Clone, Default)]
 pub struct Merged {
     pub tree: String,
@@ -37,9 +34,11 @@ impl Trees {
                 .map(|change| (change.git_path.clone(), change))
                 .collect())
         };
-        let (our_changes, their_changes) = (by_path(ours)?, by_path(theirs)?);
-        let (mut taken, mut conflicts) = (Vec::new(), Vec::new());
-        let (mut our_moves, mut their_moves, mut carried) = (None, None, Vec::new());
+        let our_changes = by_path(ours)?;
+        let their_changes = by_path(theirs)?;
+        let mut taken = Vec::new();
+        let mut conflicts = Vec::new();
+        let mut carried = Vec::new();
         for (path, their) in &their_changes {
             let Some(our) = our_changes.get(path) else {
                 taken.push(their.clone());
@@ -50,20 +49,17 @@ impl Trees {
             }
             // An edit follows its file to where the other side has moved it.
             let (our, their) = match (&our.after, &their.after) {
-                (None, _) => (
-                    self.moved(&mut our_moves, [base, ours], path)?
-                        .map_or(our, |to| &our_changes[to]),
-                    their,
-                ),
+                (None, _) => {
+                    (self.moves(base, ours)?.get(path).map_or(our, |to| &our_changes[to]), their)
+                }
                 (_, None) => (
                     our,
-                    self.moved(&mut their_moves, [base, theirs], path)?
-                        .map_or(their, |to| &their_changes[to]),
+                    self.moves(base, theirs)?.get(path).map_or(their, |to| &their_changes[to]),
                 ),
                 _ => (our, their),
             };
-            let (before, place) =
-                (&their_changes[path].before, if their.git_path == *path { our } else { their });
+            let before = &their_changes[path].before;
+            let place = if their.git_path == *path { our } else { their };
             if their.git_path != *path {
                 taken.push(their_changes[path].clone());
             }
@@ -90,20 +86,9 @@ impl Trees {
         Ok(!is_clean || both == edit.after)
     }
 
-    fn moved<'a>(
-        &self,
-        moves: &'a mut Option<Moves>,
-        [from, to]: [&str; 2],
-        path: &[u8],
-    ) -> Result<Option<&'a Vec<u8>>> {
-        if moves.is_none() {
-            *moves = Some(self.moves(from, to)?);
-        }
-        Ok(moves.as_ref().and_then(|moves| moves.get(path)))
-    }
-
-    pub fn moves(&self, from: &str, to: &str) -> Result<Moves> {
-        let listing = self.store()?.bytes(&[
+    /// From each renamed file's old path to its new one, as git has them.
+    pub fn moves(&self, from: &str, to: &str) -> Result<BTreeMap<Vec<u8>, Vec<u8>>> {
+        let listing = self.compare(&[
             "diff-tree",
             "-r",
             "-z",
@@ -151,14 +136,7 @@ impl Trees {
             .or_else(|_| merge("--ours").map(|text| (text, false)))?;
         let id =
             String::from_utf8(git.feed(&["hash-object", "-w", "--no-filters", "--stdin"], &text)?)?;
-        let has_our_mode = base.as_ref().is_none_or(|base| base[..6] != our[..6]);
-        Ok((
-            Some(format!(
-                "{} {}",
-                if has_our_mode { &our[..6] } else { &their[..6] },
-                id.trim_end()
-            )),
-            is_clean,
-        ))
+        let mode = if base.as_ref().is_none_or(|base| base[..6] != our[..6]) { our } else { their };
+        Ok((Some(format!("{} {}", &mode[..6], id.trim_end())), is_clean))
     }
 }

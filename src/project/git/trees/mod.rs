@@ -2,7 +2,6 @@
 
 mod contents;
 mod copy;
-mod copy_repository;
 mod merge;
 mod nested;
 mod sent;
@@ -12,7 +11,6 @@ mod start;
 mod store;
 
 use std::collections::{BTreeMap, HashMap};
-
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
@@ -26,9 +24,7 @@ pub use self::nested::Unrecorded;
 pub use self::sent::{Committing, Sent};
 use self::stamps::Stamps;
 pub use self::start::Tip;
-pub use super::Checkout;
-use super::Git;
-use super::ignore;
+use super::{Checkout, Git, ignore};
 use crate::project::git;
 use crate::project::system::scratch::Scratch;
 use crate::rules::changes::Change;
@@ -46,8 +42,8 @@ pub struct Trees {
     prefix: String,
     /// Where the index and what was pinned at the start are written.
     home: Utf8PathBuf,
-    /// Where they are looked for next.
-    other_homes: Vec<Utf8PathBuf>,
+    /// Where they are looked for next, in a detached view.
+    lasting_home: Option<Utf8PathBuf>,
     objects: Utf8PathBuf,
     _scratch: Option<Scratch>,
     known: Mutex<Known>,
@@ -88,10 +84,10 @@ impl Trees {
         let arguments =
             ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to];
         let change = |raw: Raw| Change {
-            path: self.project_path(&String::from_utf8_lossy(raw.path)),
+            path: self.path_of(raw.path),
             git_path: raw.path.to_vec(),
-            before: git::content(raw.before_mode, raw.before_id),
-            after: git::content(raw.after_mode, raw.after_id),
+            before: raw.before,
+            after: raw.after,
         };
         let mut changes: Vec<Change> = raw_diff(&self.compare(&arguments)?).map(change).collect();
         // `git add` changes neither agnt's own files nor one that was too large to copy.
@@ -107,6 +103,10 @@ impl Trees {
 
     pub fn project_path(&self, git_path: &str) -> String {
         relative_to(&self.prefix, git_path)
+    }
+
+    pub(super) fn path_of(&self, git_path: &[u8]) -> String {
+        self.project_path(&String::from_utf8_lossy(git_path))
     }
 
     /// Git's name for the project's file `path` in `tree`.
@@ -192,24 +192,23 @@ fn link_entry(id: &str, path: &[u8]) -> Vec<u8> {
 }
 
 struct Raw<'a> {
-    before_mode: &'a str,
-    after_mode: &'a str,
-    before_id: &'a str,
-    after_id: &'a str,
-    status: &'a str,
+    before: Option<String>,
+    after: Option<String>,
+    is_unmerged: bool,
     path: &'a [u8],
 }
 
 fn raw_diff(output: &[u8]) -> impl Iterator<Item = Raw<'_>> {
     let mut entries = git::entries(output);
     std::iter::from_fn(move || {
-        let mut fields = std::str::from_utf8(entries.next()?).ok()?.strip_prefix(':')?.split(' ');
+        let fields = str::from_utf8(entries.next()?).ok()?.strip_prefix(':')?;
+        let [mode, new_mode, id, new_id, status] = Vec::from_iter(fields.split(' '))[..] else {
+            return None;
+        };
         Some(Raw {
-            before_mode: fields.next()?,
-            after_mode: fields.next()?,
-            before_id: fields.next()?,
-            after_id: fields.next()?,
-            status: fields.next()?,
+            before: git::content(mode, id),
+            after: git::content(new_mode, new_id),
+            is_unmerged: status == "U",
             path: entries.next()?,
         })
     })

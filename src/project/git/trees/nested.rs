@@ -7,7 +7,7 @@ use camino::Utf8Path;
 
 use super::start::SUBMODULE;
 use super::{Checkout, LINK, Trees, link_entry};
-use crate::project::git::{self, Git};
+use crate::project::git::Git;
 use crate::project::system;
 use crate::rules::changes::Change;
 use crate::rules::changes::history::{self, Step};
@@ -33,7 +33,7 @@ impl Trees {
             return Ok(Vec::new());
         }
         // Git fails if it lists none, or is in the middle of a conflict. Then each is one entry.
-        let listing = self.git.bytes(&[
+        let listing = self.git.paths(&[
             "config",
             "-z",
             "--file=.gitmodules",
@@ -41,11 +41,12 @@ impl Trees {
             r"^submodule\..*\.path$",
         ]);
         let mut found: Vec<Submodule> = Vec::new();
-        for entry in git::entries(&listing.unwrap_or_default()) {
-            let entry = String::from_utf8_lossy(entry);
+        for entry in listing.unwrap_or_default() {
             let path = entry.split_once('\n').map_or("", |(_, path)| path.trim_end_matches('/'));
-            let is_new = found.iter().all(|other| !Utf8Path::new(path).starts_with(&other.path));
-            let Some(trees) = self.nested(path).filter(|_| is_new) else { continue };
+            if found.iter().any(|other| Utf8Path::new(path).starts_with(&other.path)) {
+                continue;
+            }
+            let Some(trees) = self.nested(path) else { continue };
             let Some(head) = trees.git.commit("HEAD") else { continue };
             self.borrow(&trees.checkout.common_dir().join("objects"))?;
             found.push(Submodule { path: path.to_owned(), head, trees });
@@ -57,14 +58,17 @@ impl Trees {
     fn nested(&self, path: &str) -> Option<Trees> {
         let is_plain = path.split('/').all(|name| !["", ".", ".."].contains(&name));
         let top = self.checkout.top.join(path);
-        let checkout = Checkout::at(&top).filter(|_| is_plain && !top.is_symlink())?;
-        let folder = format!("nested/{}", &system::digest(&[path.as_bytes()])[..16]);
+        if !is_plain || top.is_symlink() {
+            return None;
+        }
+        let checkout = Checkout::at(&top)?;
+        let folder = format!("nested/{}", system::short_digest(path));
         Some(Trees {
             git: Git::at(&checkout.top),
             checkout,
             prefix: String::new(),
             home: self.home.join(&folder),
-            other_homes: self.other_homes.iter().map(|home| home.join(&folder)).collect(),
+            lasting_home: self.lasting_home.as_ref().map(|home| home.join(&folder)),
             objects: self.objects.clone(),
             stamps: self.stamps.clone(),
             _scratch: None,
@@ -74,7 +78,7 @@ impl Trees {
 
     /// A repository that is no submodule stands as its commit, or, with changes, as their tree's id.
     pub(super) fn repository_id(&self, path: &[u8]) -> Result<String> {
-        let trees = self.nested(std::str::from_utf8(path)?).context("it is no repository")?;
+        let trees = self.nested(str::from_utf8(path)?).context("it is no repository")?;
         trees.commit_or(trees.snapshot()?)
     }
 
@@ -89,8 +93,8 @@ impl Trees {
     pub fn unrecorded_submodules(&self, head: &str) -> Result<Vec<Unrecorded>> {
         let mut found = Vec::new();
         for Submodule { path, head: own_head, trees } in self.submodules()? {
-            let (first, recorded) =
-                (self.submodule_at_start(&path), self.link_at(head, &path)?.flatten());
+            let first = self.submodule_at_start(&path);
+            let recorded = self.link_at(head, &path)?.flatten();
             if recorded.as_ref() == Some(&own_head) {
                 continue;
             }
@@ -131,9 +135,11 @@ impl Trees {
         ground: &str,
         head: Option<&str>,
     ) -> Result<(String, Vec<Change>)> {
-        let (mut folders, mut moved) = (Vec::new(), Vec::new());
+        let mut folders = Vec::new();
+        let mut moved = Vec::new();
         for submodule in self.submodules()? {
-            let (path, trees) = (&submodule.path, &submodule.trees);
+            let path = &submodule.path;
+            let trees = &submodule.trees;
             let recorded = match self.link_at(ground, path)? {
                 Some(None) => continue,
                 recorded => recorded.flatten(),
@@ -156,7 +162,8 @@ impl Trees {
                 .filter(|committed| committed != recorded)
                 .or((!is_on_the_way).then_some(followed));
             let side = |commit: &str| Some(format!("{LINK} {commit}"));
-            let (git_path, path) = (path.clone().into_bytes(), self.project_path(path) + "/");
+            let git_path = path.clone().into_bytes();
+            let path = self.project_path(path) + "/";
             moved.extend(to.map(|to| Change {
                 path,
                 git_path,
@@ -185,7 +192,7 @@ impl Trees {
     /// None if `tree` has nothing at `path`, and inside it, the commit that it records there, if it is one.
     fn link_at(&self, tree: &str, path: &str) -> Result<Option<Option<String>>> {
         let entry = self.store()?.text(&["--literal-pathspecs", "ls-tree", tree, "--", path])?;
-        let id = entry.split(['\t', ' ']).nth(2).filter(|_| entry.starts_with(LINK));
+        let id = entry.strip_prefix(LINK).and_then(|rest| rest.split(['\t', ' ']).nth(2));
         Ok((!entry.is_empty()).then(|| id.map(str::to_owned)))
     }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::store::copy_index;
+use super::snapshot::update;
 use super::{Checkout, Trees, write_tree};
 use crate::parse::shell::{GitAction, GitStep, Push, Refspec};
 use crate::project::git::{self, Git};
@@ -82,9 +82,7 @@ impl Trees {
     /// `cwd` is where the line starts. What it does in other checkouts is left out.
     pub fn sent(&self, steps: &[GitStep], cwd: &Utf8Path) -> Result<Vec<Sent>> {
         let (spare, index) = self.spare_index()?;
-        // A repository has no index until something is added.
-        copy_index(self.checkout.git_dir.join("index").as_std_path(), &spare.path().join("index"))
-            .ok();
+        self.copy_persons_index(spare.path().join("index"));
         let head = match self.git.commit("HEAD") {
             Some(head) => Revision::of(head),
             None => Revision { files: self.empty_tree()?, tip: None, commit: None },
@@ -113,9 +111,11 @@ impl Trees {
         let listing = git
             .bytes(&[&["ls-files", "-z", "--full-name", &with_tree, "--"], &paths[..]].concat())?;
         let matched: BTreeSet<&[u8]> = git::entries(&listing).collect();
-        let input: Vec<u8> = matched.iter().flat_map(|path| [*path, b"\0"].concat()).collect();
-        git.in_folder(&self.checkout.top)
-            .feed(&["update-index", "-z", "--add", "--remove", "--stdin"], &input)?;
+        update(
+            &git.in_folder(&self.checkout.top),
+            &["--add", "--remove"],
+            matched.iter().copied(),
+        )?;
         let mut changes = self.changes(tree, &write_tree(git)?)?;
         changes.retain(|change| matched.contains(change.git_path.as_slice()));
         self.edited(tree, &changes)
@@ -280,11 +280,6 @@ fn tags_at(git: &Git, remote: &str) -> Option<BTreeSet<String>> {
 
 /// The checkout and the folder in which a step runs.
 fn place_of(step: &GitStep, cwd: &Utf8Path) -> Option<(Checkout, Utf8PathBuf)> {
-    let folder = step.folder.as_deref().unwrap_or(".");
-    let folder = match folder.strip_prefix('~') {
-        Some(rest) => environment::home()?.join(rest.trim_start_matches('/')),
-        None => cwd.join(folder),
-    };
-    let folder = system::real(&folder)?;
+    let folder = system::real(&environment::absolute(cwd, step.folder.as_deref().unwrap_or(".")))?;
     Some((folder.ancestors().find_map(Checkout::at)?, folder))
 }

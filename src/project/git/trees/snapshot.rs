@@ -8,9 +8,10 @@ use anyhow::{Context, Result};
 use camino::Utf8Path;
 
 use super::store::copy_index;
-use super::{LINK, Trees, link_entry, raw_diff, write_tree};
+use super::{Trees, is_copied, link_entry, raw_diff, write_tree};
 use crate::parse::code::paths::supports_tests;
 use crate::project::git::{self, Git};
+use crate::project::store::files;
 use crate::project::system::{self, platform};
 use crate::rules::run::Uncopied;
 
@@ -41,12 +42,14 @@ impl Trees {
             None => self.begin().map(|()| self.home.join("ignore"))?,
         };
         let (folder, git) = self.spare_index()?;
-        let (index, hidden) = (folder.path().join("index"), self.hidden()?);
+        let index = folder.path().join("index");
+        let hidden = self.hidden()?;
         let name = self.index_name(&rules);
         // A file that leaves a sparse checkout must go back to what the user's index has.
-        let kept = self.find(&name).filter(|_| hidden.is_empty());
-        if kept.is_none_or(|kept| copy_index(kept.as_std_path(), &index).is_err()) {
-            self.copy_users_index(&git, &index)?;
+        if !hidden.is_empty()
+            || self.find(&name).is_none_or(|kept| copy_index(kept.as_std_path(), &index).is_err())
+        {
+            self.start_from_persons_index(&git, &index)?;
         }
         let mut differences = self.differences(&git, &rules, &hidden)?;
         let largest = self.largest(&differences)?;
@@ -57,8 +60,10 @@ impl Trees {
         }
 
         let submodules = self.submodules()?;
-        let (mut gone, mut files, mut uncopied, mut links) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut gone = Vec::new();
+        let mut files = Vec::new();
+        let mut uncopied = Vec::new();
+        let mut links = Vec::new();
         for Difference { path, is_known, is_unmerged, found } in &differences {
             let path = path.as_slice();
             let is_submodule = submodules.iter().any(|submodule| submodule.path.as_bytes() == path);
@@ -84,8 +89,9 @@ impl Trees {
         links.extend(
             standing_in.flat_map(|(path, ..)| link_entry(&self.stamp(path)[..tree.len()], path)),
         );
-        let name = |path: &[u8]| self.project_path(&String::from_utf8_lossy(path));
-        self.known().uncopied = uncopied.iter().map(|(path, why, _)| (name(path), *why)).collect();
+
+        self.known().uncopied =
+            uncopied.iter().map(|(path, why, _)| (self.path_of(path), *why)).collect();
         let mut folders = Vec::new();
         for submodule in submodules {
             folders.push((submodule.path.clone(), submodule.trees.snapshot()?));
@@ -112,15 +118,16 @@ impl Trees {
             let new = scope.spawn(|| git.bytes(&["ls-files", "-z", "--others", &rules]));
             (git.bytes(&["diff-files", "-z", "--raw", "--ignore-submodules=none"]), new.join())
         });
-        let (known, new) = (known?, new.ok().context("listing new files failed")??);
+        let known = known?;
+        let new = new.ok().context("listing new files failed")??;
         let known =
             raw_diff(&known).filter(|raw| !hidden.contains(raw.path)).map(|raw| Difference {
                 path: raw.path.to_vec(),
                 is_known: true,
-                is_unmerged: raw.status == "U",
-                found: match raw.after_mode {
-                    "000000" if raw.status != "U" => Found::Nothing,
-                    LINK => Found::Repository,
+                is_unmerged: raw.is_unmerged,
+                found: match &raw.after {
+                    None if !raw.is_unmerged => Found::Nothing,
+                    Some(content) if !is_copied(content) => Found::Repository,
                     _ => self.look_at(raw.path),
                 },
             });
@@ -155,11 +162,7 @@ impl Trees {
 
     /// It stays the same all through a run, or a file would seem to change when it only stopped being copied.
     fn largest(&self, differences: &[Difference]) -> Result<u64> {
-        // An earlier release copied every file at this run's start.
-        let Some(path) = self.find("largest") else {
-            return Ok(u64::MAX);
-        };
-        if let Ok(largest) = fs::read_to_string(path)?.parse() {
+        if let Ok(largest) = self.pinned("largest").parse() {
             return Ok(largest);
         }
         let sizes = || differences.iter().map(Difference::size);
@@ -193,8 +196,7 @@ impl Trees {
     /// agnt's index is good for as long as the user's tracks the same files, the rules are the same,
     /// and no `git gc` has dropped an object that it names.
     fn index_name(&self, rules: &Utf8Path) -> String {
-        let watched =
-            [self.checkout.git_dir.join("index"), self.checkout.common_dir().join("objects/pack")];
+        let watched = [self.in_git_dir("index"), self.checkout.common_dir().join("objects/pack")];
         let stamps = watched.map(|path| size_and_time(path.as_std_path())).concat();
         format!(
             "index.{}",
@@ -205,7 +207,7 @@ impl Trees {
     /// Only a cache is lost if this fails.
     fn keep_index(&self, index: &Path, name: &str) {
         fs::rename(index, self.home.join(name)).ok();
-        for file in self.home.read_dir_utf8().into_iter().flatten().flatten() {
+        for file in files::entries(&self.home) {
             if file.file_name().starts_with("index.") && file.file_name() != name {
                 fs::remove_file(file.path()).ok();
             }
@@ -213,8 +215,8 @@ impl Trees {
     }
 
     /// The user's index knows which files are unchanged, which spares hashing them all.
-    fn copy_users_index(&self, git: &Git, index: &Path) -> Result<()> {
-        if copy_index(self.checkout.git_dir.join("index").as_std_path(), index).is_err() {
+    fn start_from_persons_index(&self, git: &Git, index: &Path) -> Result<()> {
+        if !self.copy_persons_index(index) {
             return Ok(());
         }
         let listing = git.bytes(&["ls-files", "-z", "-v"])?;
@@ -237,7 +239,7 @@ impl Trees {
     /// The files that a sparse checkout leaves out, which count as the user's index has them.
     /// A test that was there at the start is not among them: hidden, it is as good as deleted.
     pub(super) fn hidden(&self) -> Result<BTreeSet<Vec<u8>>> {
-        let is_sparse = self.checkout.git_dir.join("info/sparse-checkout").exists()
+        let is_sparse = self.in_git_dir("info/sparse-checkout").exists()
             && self.git.ask(&["config", "--bool", "core.sparseCheckout"]).as_deref()
                 == Some("true");
         if !is_sparse {
@@ -268,7 +270,11 @@ impl Difference {
     }
 }
 
-fn update<'a>(git: &Git, options: &[&str], paths: impl Iterator<Item = &'a [u8]>) -> Result<()> {
+pub(super) fn update<'a>(
+    git: &Git,
+    options: &[&str],
+    paths: impl Iterator<Item = &'a [u8]>,
+) -> Result<()> {
     let input: Vec<u8> = paths.flat_map(|path| [path, b"\0"].concat()).collect();
     if input.is_empty() {
         return Ok(());

@@ -1,7 +1,7 @@
 //! What stands in a snapshot for the content of a file that is not copied.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, Read};
 use std::path::Path;
 use std::time::Duration;
 
@@ -35,8 +35,7 @@ impl Stamps {
         if !found.is_file() || found.len() > MOST_READ {
             return version;
         }
-        let record =
-            self.folder.join(&system::digest(&[path.as_os_str().as_encoded_bytes()])[..16]);
+        let record = self.folder.join(system::short_digest(path.as_os_str().as_encoded_bytes()));
         let recorded = fs::read_to_string(&record).unwrap_or_default();
         if let Some(digest) =
             recorded.strip_prefix(&version).filter(|digest| digest.len() == version.len())
@@ -62,15 +61,11 @@ fn is_at_rest(file: &Metadata) -> bool {
 }
 
 fn digest_of(path: &Path) -> io::Result<String> {
-    let mut reader = BufReader::with_capacity(1 << 20, File::open(path)?);
+    let mut file = File::open(path)?;
+    let mut buffer = vec![0; 1 << 20];
     let mut hasher = Sha256::new();
-    loop {
-        let piece = reader.fill_buf()?;
-        if piece.is_empty() {
-            return Ok(system::digest(&[&hasher.finalize()]));
-        }
-        hasher.update(piece);
-        let length = piece.len();
-        reader.consume(length);
+    while let length @ 1.. = file.read(&mut buffer)? {
+        hasher.update(&buffer[..length]);
     }
+    Ok(system::digest(&[&hasher.finalize()]))
 }

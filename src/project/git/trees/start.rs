@@ -7,14 +7,12 @@ use anyhow::Result;
 use camino::Utf8Path;
 
 use super::Trees;
-use super::store::copy_index;
-use crate::project::git::{self, ignore};
+use crate::project::git::ignore;
 use crate::rules::run::Unfinished;
 
 /// Where a branch, a tag or a submodule stood at the start.
 pub struct Tip {
     pub commit: String,
-    /// Empty in a run that an earlier release began.
     pub name: String,
     pub was_checked_out: bool,
 }
@@ -38,10 +36,7 @@ impl Trees {
                     "refs/stash",
                 ])
             });
-            (
-                ignore::rules(&self.git, &self.checkout.top, &self.checkout.common_dir()),
-                branches.join().ok().flatten(),
-            )
+            (ignore::rules(&self.git, &self.checkout), branches.join().ok().flatten())
         });
         let mut tips = branches.map_or(String::new(), |branches| branches + "\n");
         fs::remove_dir_all(self.home.join("nested")).ok();
@@ -52,8 +47,7 @@ impl Trees {
         self.keep("largest", "")?;
         let index = self.home.join("first-index");
         fs::remove_file(&index).ok();
-        // A repository has no index until something is added.
-        copy_index(self.checkout.git_dir.join("index").as_std_path(), index.as_std_path()).ok();
+        self.copy_persons_index(index);
         self.keep("ignore", &rules?)
     }
 
@@ -66,20 +60,15 @@ impl Trees {
     }
 
     pub fn tips_at_start(&self) -> Vec<Tip> {
-        let listing = self
-            .find("branches")
-            .and_then(|path| fs::read_to_string(path).ok())
-            .unwrap_or_default();
         let tip = |line: &str| {
-            let (commit, name) = line.split_once(' ').unwrap_or((line, ""));
-            let was_checked_out = name.starts_with('*');
-            Tip {
+            let (commit, name) = line.split_once(' ')?;
+            Some(Tip {
                 commit: commit.to_owned(),
                 name: name.trim_start_matches(['*', ' ']).to_owned(),
-                was_checked_out,
-            }
+                was_checked_out: name.starts_with('*'),
+            })
         };
-        listing.lines().map(tip).collect()
+        self.pinned("branches").lines().filter_map(tip).collect()
     }
 
     fn began_at(&self) -> Option<SystemTime> {
@@ -92,8 +81,7 @@ impl Trees {
 
     /// The commits that an unfinished merge or rebase is bringing in.
     pub fn pending_heads(&self) -> Vec<String> {
-        let git_dir = &self.checkout.git_dir;
-        let merging = fs::read_to_string(git_dir.join("MERGE_HEAD")).unwrap_or_default();
+        let merging = fs::read_to_string(self.in_git_dir("MERGE_HEAD")).unwrap_or_default();
         let is_rebasing = self.unfinished() == Some(Unfinished::Rebase);
         let rebasing = is_rebasing.then(|| self.git.commit("REBASE_HEAD")).flatten();
         merging.lines().map(str::to_owned).chain(rebasing).collect()
@@ -101,7 +89,7 @@ impl Trees {
 
     /// What the last fetch brought, also from a repository that is no remote, but not from this one.
     pub fn fetched_heads(&self) -> Vec<String> {
-        let listing = fs::read(self.checkout.git_dir.join("FETCH_HEAD")).unwrap_or_default();
+        let listing = fs::read(self.in_git_dir("FETCH_HEAD")).unwrap_or_default();
         let listing = String::from_utf8_lossy(&listing);
         let from_elsewhere =
             listing.lines().filter(|line| !line.ends_with(" of .") && !line.ends_with("\t."));
@@ -119,7 +107,7 @@ impl Trees {
     }
 
     pub fn has_squashed(&self) -> bool {
-        [self.find(SQUASHED), Some(self.checkout.git_dir.join("SQUASH_MSG"))]
+        [self.find(SQUASHED), Some(self.in_git_dir("SQUASH_MSG"))]
             .into_iter()
             .flatten()
             .any(|file| self.is_from_run(&file))
@@ -127,8 +115,7 @@ impl Trees {
 
     /// The commit that a squash has brought. Git names it only until that squash is committed.
     pub fn pending_squash(&self) -> Option<String> {
-        let path =
-            Some(self.checkout.git_dir.join("SQUASH_MSG")).filter(|path| self.is_from_run(path))?;
+        let path = Some(self.in_git_dir("SQUASH_MSG")).filter(|path| self.is_from_run(path))?;
         let message = fs::read(path).ok()?;
         self.git.commit(
             String::from_utf8_lossy(&message)
@@ -138,7 +125,7 @@ impl Trees {
     }
 
     pub fn has_written_orig_head(&self) -> bool {
-        self.is_from_run(&self.checkout.git_dir.join("ORIG_HEAD"))
+        self.is_from_run(&self.in_git_dir("ORIG_HEAD"))
     }
 
     fn is_from_run(&self, file: &Utf8Path) -> bool {
@@ -148,23 +135,17 @@ impl Trees {
     }
 
     pub fn unfinished(&self) -> Option<Unfinished> {
-        let has = |name: &str| self.checkout.git_dir.join(name).exists();
+        let has = |name: &str| self.in_git_dir(name).exists();
         let rebase = (has("rebase-merge") || has("rebase-apply")).then_some(Unfinished::Rebase);
         rebase.or(has("MERGE_HEAD").then_some(Unfinished::Merge))
     }
 
     /// The files in which git has left a conflict. It starts no process where there has been no merge.
     pub fn conflicts(&self) -> Vec<String> {
-        if !["MERGE_MSG", "AUTO_MERGE"].iter().any(|name| self.checkout.git_dir.join(name).exists())
-        {
+        if !["MERGE_MSG", "AUTO_MERGE"].iter().any(|name| self.in_git_dir(name).exists()) {
             return Vec::new();
         }
-        let listing = self
-            .git
-            .bytes(&["diff-files", "-z", "--name-only", "--diff-filter=U"])
-            .unwrap_or_default();
-        git::entries(&listing)
-            .map(|path| self.project_path(&String::from_utf8_lossy(path)))
-            .collect()
+        let paths = self.git.paths(&["diff-files", "-z", "--name-only", "--diff-filter=U"]);
+        paths.iter().flatten().map(|path| self.project_path(path)).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! Where snapshots are kept: a folder that borrows the repository's objects, and needs no ref and no lock of git's.
 
 use std::fs;
+use std::io::Write;
 use std::path::Path;
 use std::process::Stdio;
 use std::sync::Mutex;
@@ -11,7 +12,7 @@ use tempfile::TempDir;
 
 use super::{Checkout, Trees};
 use crate::project::git::Git;
-use crate::project::system;
+use crate::project::store::files;
 use crate::project::system::scratch::Scratch;
 
 const SETTINGS: [&str; 13] = [
@@ -40,8 +41,7 @@ impl Trees {
             checkout: checkout.clone(),
             prefix: prefix.to_owned(),
             home: vault.join("trees"),
-            // An earlier release pinned the ignore rules and the branches there.
-            other_homes: vec![vault.to_owned()],
+            lasting_home: None,
             objects: vault.join("trees/objects"),
             stamps: super::Stamps { folder: vault.join("stamps"), may_write: true },
             _scratch: None,
@@ -54,7 +54,7 @@ impl Trees {
     pub fn detached(mut self) -> Result<Self> {
         let scratch = Scratch::new()?;
         let home = scratch.path().to_owned();
-        self.other_homes.insert(0, std::mem::replace(&mut self.home, home.clone()));
+        self.lasting_home = Some(std::mem::replace(&mut self.home, home.clone()));
         let kept = std::mem::replace(&mut self.objects, home.join("objects"));
         if kept.exists() {
             self.borrow(&kept)?;
@@ -67,17 +67,18 @@ impl Trees {
     pub(super) fn store(&self) -> Result<Git> {
         fs::create_dir_all(&self.objects)
             .with_context(|| format!("cannot make {}", self.objects))?;
-        let git = self
-            .git
-            .set(&SETTINGS)
-            .without_hooks(&self.checkout.git_dir)
-            .with("GIT_OBJECT_DIRECTORY", &self.objects);
-        // Or glibc hands zlib's buffers back after each object, which is a quarter of the time to write it.
-        let git = git.with("MALLOC_TRIM_THRESHOLD_", "8000000");
-        Ok(git.with(
-            "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-            quoted(&self.checkout.common_dir().join("objects")),
-        ))
+        let borrowed = quoted(&self.checkout.common_dir().join("objects"));
+        let git = self.git.set(&SETTINGS).without_hooks(&self.checkout.git_dir);
+        Ok(git
+            .with("GIT_OBJECT_DIRECTORY", &self.objects)
+            .with("GIT_ALTERNATE_OBJECT_DIRECTORIES", borrowed)
+            // Or glibc hands zlib's buffers back after each object, which is a quarter of the time to write it.
+            .with("MALLOC_TRIM_THRESHOLD_", "8000000"))
+    }
+
+    /// False if there is none, as in a repository to which nothing has been added.
+    pub(super) fn copy_persons_index(&self, to: impl AsRef<Path>) -> bool {
+        copy_index(self.in_git_dir("index").as_std_path(), to.as_ref()).is_ok()
     }
 
     pub(super) fn spare_index(&self) -> Result<(TempDir, Git)> {
@@ -94,9 +95,18 @@ impl Trees {
     pub(super) fn find(&self, name: &str) -> Option<Utf8PathBuf> {
         [&self.home]
             .into_iter()
-            .chain(&self.other_homes)
+            .chain(&self.lasting_home)
             .map(|home| home.join(name))
             .find(|path| path.exists())
+    }
+
+    /// What [`Self::keep`] wrote, or nothing.
+    pub(super) fn pinned(&self, name: &str) -> String {
+        self.find(name).and_then(|path| fs::read_to_string(path).ok()).unwrap_or_default()
+    }
+
+    pub(super) fn in_git_dir(&self, name: &str) -> Utf8PathBuf {
+        self.checkout.git_dir.join(name)
     }
 
     pub(super) fn keep(&self, name: &str, text: &str) -> Result<()> {
@@ -108,13 +118,13 @@ impl Trees {
 
     /// Lets the store see the objects of another.
     pub(super) fn borrow(&self, objects: &Utf8Path) -> Result<()> {
-        let (list, line) = (self.objects.join("info/alternates"), quoted(objects) + "\n");
+        let list = self.objects.join("info/alternates");
+        let line = quoted(objects) + "\n";
         if fs::read_to_string(&list).is_ok_and(|listed| listed.contains(&line)) {
             return Ok(());
         }
         fs::create_dir_all(self.objects.join("info"))?;
-        let mut file = fs::OpenOptions::new().append(true).create(true).open(list)?;
-        Ok(std::io::Write::write_all(&mut file, line.as_bytes())?)
+        Ok(files::append(&list, line.as_bytes()).map(drop)?)
     }
 
     /// Copies what `tree` has beyond `ground` into the store. Git writes no object that the repository has,
@@ -161,10 +171,7 @@ impl Trees {
             .spawn()?;
         let (mut input, output) =
             pack.stdin.take().zip(pack.stdout.take()).context("git has no pipes")?;
-        std::io::Write::write_all(
-            &mut input,
-            format!("{shared}^{{tree}}\n{committed}").as_bytes(),
-        )?;
+        write!(input, "{shared}^{{tree}}\n{committed}")?;
         drop(input);
         let unpacked = self.git.command(&["unpack-objects", "-q"]).stdin(output).output()?;
         ensure!(
@@ -183,34 +190,6 @@ impl Trees {
     /// Deletes every snapshot. Only space is lost if this fails.
     pub fn clear(&self) {
         fs::remove_dir_all(&self.home).ok();
-        let Some(vault) = self.other_homes.last().filter(|vault| vault.join("ignore").exists())
-        else {
-            return;
-        };
-        self.drop_refs();
-        for entry in vault.read_dir_utf8().into_iter().flatten().flatten() {
-            if ["ignore", "branches", "index"]
-                .iter()
-                .any(|name| entry.file_name().starts_with(name))
-            {
-                fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path())).ok();
-            }
-        }
-    }
-
-    /// An earlier release kept its trees under `refs/agnt/`, in a folder for each worktree.
-    pub fn drop_refs(&self) {
-        let folder = match self.checkout.git_dir.join("commondir").exists() {
-            true => format!(
-                "refs/agnt/{}",
-                &system::digest(&[self.checkout.git_dir.as_str().as_bytes()])[..12]
-            ),
-            false => "refs/agnt/main".to_owned(),
-        };
-        if let Some(orders) = self.git.ask(&["for-each-ref", "--format=delete %(refname)", &folder])
-        {
-            self.git.feed(&["update-ref", "--stdin"], (orders + "\n").as_bytes()).ok();
-        }
     }
 }
 

@@ -4,8 +4,12 @@ use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 
 use anyhow::{Context, Result, bail};
+use camino::Utf8Path;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use super::{Held, Project, files};
+use super::state::newer_format;
+use super::{Held, Project, RUNS, files, upgrade};
 use crate::parse::patterns::pattern;
 use crate::project::system;
 use crate::project::system::secrets::{self, Masking};
@@ -25,7 +29,8 @@ impl Project {
     /// A new file for a program's output, and its path from the root.
     pub fn create_log(&self, run: &Run, name: &str) -> Result<(String, Masking<File>)> {
         self.recall_secrets_of(run);
-        let (path, file) = files::create_unique(&self.folder(&run.folder())?.join(name))?;
+        let (path, file) =
+            files::create_unique(File::options(), &self.folder(&run.folder())?.join(name))?;
         Ok((self.relative(&path), Masking::new(file)))
     }
 
@@ -76,20 +81,14 @@ impl Project {
             &folder.join("workflow.json"),
             secrets::mask_workflow(&held.source).as_bytes(),
         )?;
-        files::replace(
-            &folder.join("run.json"),
-            &serde_json::to_vec_pretty(&secrets::masked_record(&held.run)?)?,
-        )?;
+        write_masked(&folder.join("run.json"), &held.run)?;
         let job = Job {
             suites: Default::default(),
             copy_runs: Vec::new(),
             tours: Vec::new(),
             ..held.run.job.clone()
         };
-        files::replace(
-            &folder.join("job.json"),
-            &serde_json::to_vec_pretty(&secrets::masked_record(&job)?)?,
-        )?;
+        write_masked(&folder.join("job.json"), &job)?;
         let path = folder.join("report.md");
         if path.symlink_metadata().is_ok() {
             files::move_aside(&path, &folder.join("report-earlier.md"))?;
@@ -101,18 +100,14 @@ impl Project {
         files::replace(&self.folder(&run.folder())?.join(DIFF), &serde_json::to_vec(diff)?)
     }
 
-    /// None without git, for a run that has never halted, and for one of the first release.
+    /// None without git, and for a run that has never halted.
     pub fn kept_diff(&self, run: &Run) -> Option<Diff> {
-        serde_json::from_slice(
-            &files::read(&self.root.join(run.folder()).join(DIFF), 256 << 20).ok()??,
-        )
-        .ok()
+        files::read_json(&self.root.join(run.folder()).join(DIFF), files::MOST_STORED)
     }
 
     /// The ids of the runs that have halted or ended, oldest first.
     pub fn past_runs(&self) -> Vec<String> {
-        let folders = self.root.join(".agnt/runs").read_dir_utf8().into_iter().flatten().flatten();
-        let mut runs: Vec<_> = folders
+        let mut runs: Vec<_> = files::entries(&self.root.join(RUNS))
             .filter_map(|folder| {
                 Some((
                     folder.path().join("run.json").metadata().ok()?.modified().ok()?,
@@ -128,29 +123,23 @@ impl Project {
     pub fn drop_old_logs(&self) {
         self.drop_orphaned_originals();
         for id in self.past_runs().iter().rev().skip(RUNS_WITH_LOGS) {
-            let folder = self.root.join(".agnt/runs").join(id);
-            let files = folder
-                .read_dir_utf8()
-                .into_iter()
-                .flatten()
-                .flatten()
-                .filter(|_| !folder.is_symlink());
-            files
-                .filter(|file| matches!(file.path().extension(), Some("log" | "jpg")))
-                .for_each(|file| drop(fs::remove_file(file.path())));
+            let folder = self.root.join(RUNS).join(id);
+            for file in files::entries(&folder) {
+                if matches!(file.path().extension(), Some("log" | "jpg")) && !folder.is_symlink() {
+                    fs::remove_file(file.path()).ok();
+                }
+            }
         }
     }
 
     pub fn past_run(&self, id: &str) -> Result<Held> {
-        let folder = self.root.join(".agnt/runs").join(id);
+        let folder = self.root.join(RUNS).join(id);
         let read = |name| {
             fs::read_to_string(folder.join(name))
                 .with_context(|| format!("cannot read {folder}/{name}"))
         };
         let stored = read("run.json")?;
-        let run: serde_json::Value =
-            serde_json::from_str(&stored).context("its run.json is damaged")?;
-        if let Some(version) = run["version"].as_u64().filter(|version| *version > FORMAT.into()) {
+        if let Some(version) = newer_format(stored.as_bytes()) {
             bail!(
                 "run {id} is stored in format {version}, and this agnt reads up to {FORMAT}; upgrade agnt"
             );
@@ -161,20 +150,21 @@ impl Project {
             run.job =
                 serde_json::from_str(&read("job.json")?).context("its job.json is damaged")?;
         }
-        Ok(Held {
-            run,
-            workflow: Workflow::parse_pinned(&source)
-                .ok()
-                .context("its workflow.json is damaged")?,
-            source,
-            was_restored: false,
-        })
+        upgrade::request(&mut run);
+        let workflow =
+            Workflow::parse_pinned(&source).ok().context("its workflow.json is damaged")?;
+        Ok(Held { run, workflow, source, was_restored: false })
     }
 }
 
-fn ends_mid_line(path: &camino::Utf8Path) -> bool {
+fn write_masked(path: &Utf8Path, record: &(impl Serialize + DeserializeOwned)) -> Result<()> {
+    files::replace(path, &serde_json::to_vec_pretty(&secrets::masked_record(record)?)?)
+}
+
+fn ends_mid_line(path: &Utf8Path) -> bool {
     let last = || {
-        let (mut file, mut byte) = (fs::File::open(path).ok()?, [0]);
+        let mut file = File::open(path).ok()?;
+        let mut byte = [0];
         file.seek(SeekFrom::End(-1)).ok()?;
         file.read_exact(&mut byte).ok().map(|()| byte[0])
     };
