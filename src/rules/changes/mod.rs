@@ -32,39 +32,20 @@ pub struct Change {
 pub enum Author {
     Agent,
     Upstream,
-    Person(Sign),
+    /// With how that is known.
+    Person(Excuse),
     Check,
-}
-
-/// How a change is known to be a person's.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Sign {
-    BetweenTurns,
-    WhilePaused,
-    OtherSession,
-    OwnerRanNothing,
-    Overridden,
 }
 
 pub fn attribute(change: &Change, memory: &Memory) -> Author {
     match memory.excused.get(&change.path).filter(|excused| excused.content == change.after) {
-        Some(excused) => excused.why.into(),
+        Some(excused) => match excused.why {
+            Excuse::ByProduct => Author::Check,
+            Excuse::Upstream => Author::Upstream,
+            why => Author::Person(why),
+        },
         None if memory.outputs.contains(&change.path) => Author::Check,
         None => Author::Agent,
-    }
-}
-
-impl From<Excuse> for Author {
-    fn from(why: Excuse) -> Self {
-        match why {
-            Excuse::ByProduct => Self::Check,
-            Excuse::Upstream => Self::Upstream,
-            Excuse::BetweenTurns => Self::Person(Sign::BetweenTurns),
-            Excuse::WhilePaused => Self::Person(Sign::WhilePaused),
-            Excuse::OtherSession => Self::Person(Sign::OtherSession),
-            Excuse::OwnerRanNothing => Self::Person(Sign::OwnerRanNothing),
-            Excuse::Overridden => Self::Person(Sign::Overridden),
-        }
     }
 }
 
@@ -74,13 +55,14 @@ impl Author {
     pub fn does_the_job(self) -> bool {
         matches!(
             self,
-            Self::Agent | Self::Person(Sign::BetweenTurns | Sign::WhilePaused | Sign::Overridden)
+            Self::Agent
+                | Self::Person(Excuse::BetweenTurns | Excuse::WhilePaused | Excuse::Overridden)
         )
     }
 
     /// Whether the agent may have written in the file before this author did.
     pub fn may_follow_agent(self) -> bool {
-        self.does_the_job() || self == Self::Person(Sign::OtherSession)
+        self.does_the_job() || self == Self::Person(Excuse::OtherSession)
     }
 }
 

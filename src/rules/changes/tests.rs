@@ -20,7 +20,10 @@ fn step(reference: &str, commit: &str, why: &str) -> Step {
 fn what_is_known_of_a_file_holds_only_for_that_content() {
     let mut memory = Memory::default();
     note_edit(&mut memory, change("start", "theirs"), (false, true), Excuse::BetweenTurns, 0);
-    assert_eq!(attribute(&change("start", "theirs"), &memory), Author::Person(Sign::BetweenTurns));
+    assert_eq!(
+        attribute(&change("start", "theirs"), &memory),
+        Author::Person(Excuse::BetweenTurns)
+    );
     assert_eq!(attribute(&change("start", "mine"), &memory), Author::Agent);
 }
 
