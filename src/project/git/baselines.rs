@@ -183,10 +183,3 @@ pub fn start_of_steps(trees: &Trees, memory: &Memory, tree: &str) -> Result<Stri
         None => Ok(tree.to_owned()),
     }
 }
-
-pub fn take_baseline(trees: &Trees) -> Result<Baseline> {
-    Baseline::take(trees)
-}
-pub fn origin(baseline: Baseline) -> Origin {
-    baseline.into_origin()
-}

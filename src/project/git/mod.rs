@@ -1,14 +1,14 @@
 //! What git holds. [`Git`] runs it, [`Trees`] keeps snapshots of the work tree, and [`follow_upstream`] and
 //! [`note_edits`] take other people's changes out of what is held against the agent.
 
-pub mod baselines;
+mod baselines;
 mod checkout;
 mod command;
 mod ground;
 mod history;
 mod ignore;
-pub mod people;
-pub mod trees;
+mod people;
+mod trees;
 
 pub use self::baselines::{Baseline, MOST_LISTED, follow_upstream, start_of_steps};
 pub use self::checkout::Checkout;
