@@ -11,7 +11,7 @@ use super::suite::test_run::{Started, read_results};
 use super::suite::{has_passed, may_be_the_probes_fault, new_failures};
 use crate::parse::suite::probes::Selection;
 use crate::rules::survey::Showing;
-use crate::rules::workflow::{DEFAULT_TIMEOUT, Exec, Launch, TestOptions};
+use crate::rules::workflow::{Exec, Launch, TestOptions};
 
 pub fn try_out(
     root: &Utf8Path,
@@ -20,8 +20,7 @@ pub fn try_out(
     watch: &Watch,
 ) -> Result<(Showing, Duration)> {
     let dir = Some(dir.to_owned()).filter(|dir| !dir.is_empty());
-    let launch =
-        Launch { timeout: DEFAULT_TIMEOUT, dir, env: Default::default(), contains: Vec::new() };
+    let launch = Launch { dir, ..Launch::PLAIN };
     let exec = Exec { command: command.into(), launch };
     let run = |selection| {
         let started = Started {

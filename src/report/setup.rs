@@ -186,6 +186,10 @@ fn placed(command: &str, dir: &str) -> String {
     if dir.is_empty() { format!("`{command}`") } else { format!("`{command}` in {dir}/") }
 }
 
+fn named(check: &Found) -> String {
+    placed(&check.choice.command, &check.dir)
+}
+
 pub fn trying(command: &str, dir: &str) -> String {
     format!("Trying {}", placed(command, dir))
 }
@@ -231,7 +235,7 @@ pub fn offer(names: &[String]) -> String {
 
 /// `invocation` is given where the failures can be excused.
 pub fn already_red(check: &Found, invocation: Option<&str>) -> String {
-    let command = placed(&check.choice.command, &check.dir);
+    let command = named(check);
     match (check.known_failures.len() as u64, invocation) {
         (0, Some(init)) => format!(
             "warning: {command} is red already, so every run will ask about that.\n\
@@ -248,7 +252,7 @@ pub fn tests_broken(check: &Found) -> String {
     format!(
         "warning: {} does not work here yet, and no change to the code is accepted until it does.\n\
          \x20        Mend what its output shows, or give another command with `--force --test 'COMMAND'`.",
-        placed(&check.choice.command, &check.dir)
+        named(check)
     )
 }
 
@@ -258,11 +262,11 @@ pub fn does_not_pass(check: &Found) -> String {
     } else {
         "it does not pass as things are"
     };
-    format!("Left out {}, since {why}.", placed(&check.choice.command, &check.dir))
+    format!("Left out {}, since {why}.", named(check))
 }
 
 pub fn lint_rewrites(check: &Found, paths: &[String]) -> String {
-    let command = placed(&check.choice.command, &check.dir);
+    let command = named(check);
     format!(
         "Left out {command}, since it rewrote {}. A check must leave the work as it is.",
         listed(paths)
@@ -279,7 +283,7 @@ pub fn put_back(paths: &[String], replaced_in: Option<&Utf8Path>) -> Option<Stri
 }
 
 pub fn not_tried(check: &Found) -> String {
-    format!("warning: {} was not tried to its end.", placed(&check.choice.command, &check.dir))
+    format!("warning: {} was not tried to its end.", named(check))
 }
 
 pub fn slow(total: Duration) -> Option<String> {

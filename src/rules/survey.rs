@@ -109,3 +109,35 @@ pub enum Cause {
     NoTests,
     TooMany,
 }
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Tests => "tests",
+            Self::Types => "types",
+            Self::Lint => "lint",
+            Self::Format => "format",
+            Self::Required => "required",
+            Self::Build => "build",
+            Self::App => "app",
+        }
+    }
+}
+
+impl Found {
+    pub fn in_folder(self, dir: &str) -> Self {
+        Self { dir: dir.to_owned(), label: (!dir.is_empty()).then(|| dir.to_owned()), ..self }
+    }
+
+    pub fn is_a_trial(&self) -> bool {
+        self.runs_in_copy || self.role == Role::App
+    }
+
+    /// With the first choice, if there is one.
+    pub fn new(role: Role, all: Vec<Choice>) -> Option<Self> {
+        let mut choices = all.into_iter();
+        let choice = choices.next()?;
+        let others = choices.filter(|other| other.missing_program.is_none()).collect();
+        Some(Self { role, choice, others, ..Self::default() })
+    }
+}

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::detect::{Choice, Found, Showing};
 use super::template;
 use crate::engine::dry_run::stand_in;
 use crate::gate::{self, Gate, Purpose, Task, Watch};
 use crate::project::git::Baseline;
 use crate::project::store::{Project, Source, StandIn};
 use crate::rules::run::Outcome;
+use crate::rules::survey::{Choice, Found, Showing};
 
 const ONE_CHECK: &str = r#"{"states": {"try": {"checks": [{"run": "{{lint}}"}], "on_complete": "done"}, "done": {"type": "final"}}}"#;
 

@@ -1,7 +1,7 @@
 //! `agnt init`: a template, filled in with the project's own commands.
 
 mod backup;
-pub mod detect;
+mod detect;
 mod in_copy;
 mod template;
 mod trying;
@@ -9,7 +9,7 @@ mod trying;
 use anyhow::{Result, bail};
 use camino::Utf8Path;
 
-use self::detect::{Found, LeftOut, Role, Surroundings, Survey, Why};
+use self::detect::{Surroundings, Survey};
 use super::{Opened, open};
 use crate::gate::Watch;
 use crate::hosts::install as hooks;
@@ -19,6 +19,7 @@ use crate::project::store::{Project, Source, files};
 use crate::project::system::{confinement, environment};
 use crate::report::setup;
 use crate::report::text::listed;
+use crate::rules::survey::{Found, LeftOut, Role, Why};
 use crate::rules::workflow::{self, closest};
 
 macro_rules! templates {
@@ -117,16 +118,18 @@ pub fn init(project: &Project, request: Request, caller: &Caller) -> Result<Stri
         write_schema(project)?;
         bail!("{file} exists already, and is left as it is; `agnt init --force` replaces it");
     }
-    if let Some((test, why)) =
-        request.test.as_ref().and_then(|test| Some((test, shell::no_op(test)?)))
+    if let Some(test) = &request.test
+        && let Some(why) = shell::no_op(test)
     {
         bail!("`{test}` could never fail, so it is no test command: {why}");
     }
     let folder = Folder::of(project);
     let Survey { mut checks, gaps, mut left_out } =
         detect::survey(&folder, request.test.as_deref());
-    checks.retain(|check| check.role == Role::Tests || template.contains("{{lint}}"));
-    left_out.retain(|_| template.contains("{{lint}}"));
+    if !template.contains("{{lint}}") {
+        checks.retain(|check| check.role == Role::Tests);
+        left_out.clear();
+    }
     left_out.extend(without_trials(project, &mut checks, caller));
     let has_tests = checks.iter().any(|check| check.role == Role::Tests);
     if !has_tests && (template.contains("\"expect\"") || template.contains("{{runner}}")) {
@@ -145,11 +148,7 @@ pub fn init(project: &Project, request: Request, caller: &Caller) -> Result<Stri
             Vec::from_iter((has_tests || !left_out.is_empty()).then(|| setup::untried(&invocation)))
         }
     };
-    let schema = if request.workflow.is_some() {
-        format!("../{SCHEMA_FILE}")
-    } else {
-        format!("./{SCHEMA_FILE}")
-    };
+    let schema = format!("{}/{SCHEMA_FILE}", if request.workflow.is_some() { ".." } else { "." });
     let source = Source::parse(&file, template::fill(template, &schema, &checks, setup)?)?;
 
     let is_running = matches!(open(project), Ok(Opened::Active(_)));

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 use serde_json::{Map, Value, json};
 
-use super::detect::{Found, Role};
 use crate::parse::shell::runner_of;
+use crate::rules::survey::{Found, Role};
 
 pub fn fill(
     template: &str,

@@ -7,11 +7,11 @@ use anyhow::{Context, Result};
 
 use super::Trying;
 use super::backup::{Backup, Undone};
-use super::detect::{Choice, Found, Role, Showing};
 use crate::gate;
 use crate::project::git::{self, Git};
 use crate::project::store::Project;
 use crate::report::setup;
+use crate::rules::survey::{Choice, Found, Role, Showing};
 
 /// Far more than that is a broken setup, and no list of old failures.
 const MOST_KNOWN_FAILURES: usize = 50;
@@ -26,7 +26,9 @@ pub fn try_all(
     invocation: &str,
 ) -> Result<Vec<String>> {
     let before = unclean_paths(project);
-    let (mut remarks, mut kept, mut total) = (Vec::new(), Vec::new(), Duration::ZERO);
+    let mut remarks = Vec::new();
+    let mut kept = Vec::new();
+    let mut total = Duration::ZERO;
     for mut check in std::mem::take(checks) {
         let backup =
             (check.role != Role::Tests && !check.is_a_trial()).then(|| Backup::take(project)).transpose().context(

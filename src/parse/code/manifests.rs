@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::FileChange;
 use super::paths::file_name;
+use super::{FileChange, recipes};
 use crate::parse::patterns::pattern;
 
 /// `texts` is missing for a file that was too large to read.
@@ -17,14 +17,16 @@ pub fn changes_packages(path: &str, texts: Option<&FileChange>) -> bool {
     if only_lists_packages.is_match(path) {
         return true;
     }
-    let parse: fn(&str) -> Option<Value> = match file_name(path) {
-        "package.json" | "composer.json" => |text| serde_json::from_str(text).ok(),
-        "pyproject.toml" | "Cargo.toml" => |text| toml::from_str(text).ok(),
-        _ => return false,
-    };
+    if !matches!(
+        file_name(path),
+        "package.json" | "composer.json" | "pyproject.toml" | "Cargo.toml"
+    ) {
+        return false;
+    }
     // These also hold scripts and settings, which a run changes far more often.
     let lists = |text: &Option<String>| {
-        text.as_deref().map_or(Some(Vec::new()), |text| parse(text).map(package_lists))
+        text.as_deref()
+            .map_or(Some(Vec::new()), |text| recipes::data(path, text).map(package_lists))
     };
     match texts.map(|texts| (lists(&texts.before), lists(&texts.after))) {
         Some((Some(before), Some(after))) => before != after,

@@ -1,6 +1,8 @@
 //! What a workflow needs to know about a check's command: whether it can fail, and which scripts
 //! it runs.
 
+use indexmap::IndexSet;
+
 use super::limits::{Budget, MAX_BYTES};
 use super::syntax::{self, Link, Node, Part, Simple, Word};
 use super::table::lists;
@@ -10,26 +12,29 @@ const ALWAYS_SUCCEEDS: &str = "true : echo printf pwd date whoami export set uns
 
 /// Why this line could never fail as a check, if it could not.
 pub fn no_op(line: &str) -> Option<String> {
-    let mut budget = Budget::default();
-    let tree = syntax::parse(line, &mut budget).ok().filter(|_| line.len() <= MAX_BYTES)?;
-    ExitStatus { budget, stops_on_error: false }.never_fails(&tree)
+    if line.len() > MAX_BYTES {
+        return None;
+    }
+    let mut status = ExitStatus::default();
+    let tree = syntax::parse(line, &mut status.budget).ok()?;
+    status.never_fails(&tree)
 }
 
 /// Whether a command of `statement` could fail and leave its exit status at 0, as one in a loop or before `|| echo` can.
 pub fn may_hide_a_failure(statement: &str) -> bool {
-    let mut budget = Budget::default();
-    let tree = syntax::parse(statement, &mut budget);
-    tree.is_ok_and(|tree| ExitStatus { budget, stops_on_error: false }.hides_a_failure(&tree))
+    let mut status = ExitStatus::default();
+    syntax::parse(statement, &mut status.budget).is_ok_and(|tree| status.hides_a_failure(&tree))
 }
 
 /// Relative paths of the script files that the line runs.
 pub fn scripts(line: &str) -> Vec<String> {
     let commands = analyse(line, Dialect::Bash).map_or_else(|_| Vec::new(), |line| line.commands);
-    let mut seen = std::collections::BTreeSet::new();
-    let paths = commands.into_iter().filter_map(|command| command.origin.script);
-    paths.filter(|path| seen.insert(path.clone())).collect()
+    let paths: IndexSet<String> =
+        commands.into_iter().filter_map(|command| command.origin.script).collect();
+    paths.into_iter().collect()
 }
 
+#[derive(Default)]
 struct ExitStatus {
     budget: Budget,
     /// `set -e` was seen.
@@ -81,10 +86,11 @@ impl ExitStatus {
             Node::Chain(first, rest) => self.chain(first, rest),
             Node::Pipeline(stages) => {
                 let reason = self.never_fails(stages.first()?)?;
-                let passes_on = |stage: &Node| matches!(stage, Node::Simple(simple) if lists("cat tee head tail", program(simple)));
                 stages[1..]
                     .iter()
-                    .all(|stage| passes_on(stage) || self.never_fails(stage).is_some())
+                    .all(|stage| {
+                        runs(stage, "cat tee head tail") || self.never_fails(stage).is_some()
+                    })
                     .then_some(reason)
             }
             Node::Background(_) => Some("`&` does not wait for the result".into()),
@@ -99,7 +105,7 @@ impl ExitStatus {
             }
             Node::For { body, .. } | Node::Loop(_, body) => self.never_fails(body),
             Node::Function { .. } => Some("it only defines a function".into()),
-            Node::Not(body) => always_fails(body).then(|| "`! false` always succeeds".into()),
+            Node::Not(body) => runs(body, "false").then(|| "`! false` always succeeds".into()),
             Node::Case(..) => None,
         }
     }
@@ -108,8 +114,7 @@ impl ExitStatus {
         let mut reason = Some("it is empty".to_owned());
         for (index, node) in nodes.iter().enumerate() {
             reason = self.never_fails(node);
-            let is_last = index + 1 == nodes.len()
-                || matches!(node, Node::Simple(simple) if program(simple) == "exit");
+            let is_last = index + 1 == nodes.len() || runs(node, "exit");
             if is_last && index > 0 {
                 return reason.map(|reason| format!("only its last command counts, and {reason}"));
             } else if is_last {
@@ -138,7 +143,7 @@ impl ExitStatus {
                 Link::Or => next.map(|reason| format!("`||` hides a failure, since {reason}")),
             };
         }
-        reason.filter(|_| !exits)
+        if exits { None } else { reason }
     }
 
     fn simple(&mut self, simple: &Simple) -> Option<String> {
@@ -178,23 +183,17 @@ fn program(simple: &Simple) -> &str {
 }
 
 fn plain_text(word: &Word) -> Option<String> {
-    word.parts
-        .iter()
-        .map(|part| match part {
-            Part::Bare(text) | Part::Quoted(text) => Some(text.as_str()),
-            Part::Expansion { .. } => None,
-        })
-        .collect()
+    word.parts.iter().map(Part::text).collect()
 }
 
-fn always_fails(node: &Node) -> bool {
-    matches!(node, Node::Simple(simple) if program(simple) == "false")
+fn runs(node: &Node, programs: &str) -> bool {
+    matches!(node, Node::Simple(simple) if lists(programs, program(simple)))
 }
 
 /// Whether the shell may end inside this node, so that what follows does not decide.
 fn may_exit(node: &Node) -> bool {
     match node {
-        Node::Simple(simple) => lists("exit return exec source . eval trap", program(simple)),
+        Node::Simple(_) => runs(node, "exit return exec source . eval trap"),
         Node::Sequence(nodes) | Node::Case(_, nodes) => nodes.iter().any(may_exit),
         Node::Chain(first, rest) => may_exit(first) || rest.iter().any(|(_, node)| may_exit(node)),
         Node::If(branches, otherwise) => {

@@ -1,10 +1,10 @@
-//! The groups, such as `@delete` and `@deploy`, for commands and for MCP tools.
+//! The groups, such as `@delete` and `@deploy`, and the commands in each.
 
 use super::command::Effect;
 use super::options::Options;
 use super::programs::{self, Verdict};
 use super::table::{covers, leads, lists, rows};
-use super::value::{Value, base_name};
+use super::value::Value;
 use super::{databases, runners};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -108,10 +108,6 @@ const PAYMENT_HOSTS: [&str; 6] = [
     "api.paddle.com",
 ];
 
-const READ_VERBS: &str = "get list read search find fetch query describe view show check count lookup preview validate download watch";
-/// Verbs after which a noun such as `post` or `deploy` is only the object.
-const OTHER_VERBS: &str = "create add update edit set write cancel apply run execute attach";
-
 impl Group {
     pub const ALL: [Self; 7] = [
         Self::Delete,
@@ -134,69 +130,6 @@ impl Group {
             Self::Payment => "@payment",
         }
     }
-
-    /// The groups of an MCP tool, by the verb in its name.
-    pub fn of_tool(mcp_tool_name: &str) -> Vec<Self> {
-        let words = name_words(mcp_tool_name.rsplit("__").next().unwrap_or(""));
-        let is_verb = |word: &String| {
-            lists(READ_VERBS, word)
-                || lists(OTHER_VERBS, word)
-                || Self::ALL.iter().any(|group| lists(group.verbs(), word))
-        };
-        let mut groups = Vec::new();
-        for clause in words.split(|word| matches!(word.as_str(), "and" | "or")) {
-            let Some(at) = clause.iter().position(is_verb) else {
-                continue;
-            };
-            let (verb, objects) = (&clause[at], &clause[at + 1..]);
-            // In `deploy_status` and `post_list` the first word is a noun.
-            if objects.last().is_some_and(|last| lists("status logs list get", last))
-                && objects.len() == 1
-                && lists("deploy post release", verb)
-            {
-                continue;
-            }
-            groups.extend(Self::ALL.into_iter().filter(|group| {
-                lists(group.verbs(), verb)
-                    || (lists(group.acts(), verb)
-                        && objects.iter().any(|object| lists(group.objects(), object)))
-            }));
-        }
-        Self::ALL.into_iter().filter(|group| groups.contains(group)).collect()
-    }
-
-    fn verbs(self) -> &'static str {
-        match self {
-            Self::Delete => "delete remove destroy drop purge erase trash truncate wipe rm",
-            Self::Send => "send post reply forward push upload notify submit tweet",
-            Self::Deploy => "deploy redeploy publish release promote rollback",
-            Self::Restart => "restart reboot stop kill shutdown terminate",
-            Self::Database => "migrate",
-            Self::Access => "grant revoke",
-            Self::Payment => "pay refund charge",
-        }
-    }
-
-    /// What a tool has to do to one of [`Self::objects`].
-    fn acts(self) -> &'static str {
-        match self {
-            Self::Database | Self::Access | Self::Payment => {
-                "create add update set write cancel apply run execute attach delete"
-            }
-            _ => "create add",
-        }
-    }
-
-    fn objects(self) -> &'static str {
-        match self {
-            Self::Send => "comment message post reply issue pull pr",
-            Self::Deploy => "deployment deploy release",
-            Self::Database => "sql migration migrations",
-            Self::Access => "iam role permission permissions",
-            Self::Payment => "payment refund charge payout invoice subscription",
-            Self::Delete | Self::Restart => "",
-        }
-    }
 }
 
 pub(super) fn of_command(name: &str, arguments: &[Value], verdict: &Verdict) -> Vec<Group> {
@@ -208,8 +141,8 @@ pub(super) fn of_command(name: &str, arguments: &[Value], verdict: &Verdict) -> 
         found.push(Group::Send);
     }
     let command = [&[Value::literal(name)], arguments].concat();
-    let script = runners::script_and_arguments(runners::innermost(&command));
-    for layer in runners::layers(&command).chain(script) {
+    let innermost = runners::innermost(&command);
+    for layer in runners::layers(&command).chain(runners::script_and_arguments(innermost)) {
         let (name, arguments) = (runners::tool_name(&layer[0].text), &layer[1..]);
         let options = Options::parse(arguments, programs::valued_options(name));
         let has_short_dry_run = lists("make gmake just rsync", name)
@@ -219,7 +152,6 @@ pub(super) fn of_command(name: &str, arguments: &[Value], verdict: &Verdict) -> 
         }
         found.extend(members(name, arguments, &options));
     }
-    let innermost = runners::innermost(&command);
     let touches_data =
         databases::may_write(innermost) || runners::in_container(innermost).any(changes_database);
     found.extend(touches_data.then_some(Group::Database));
@@ -278,35 +210,33 @@ fn members(name: &str, arguments: &[Value], options: &Options) -> Vec<Group> {
         _ if lists("npm pnpm yarn bun", name) => operands.get(..1).unwrap_or(&[]),
         _ => operands,
     };
-    // `php artisan migrate` and `php bin/console …`
-    if let ("php", [script, rest @ ..]) = (name, operands) {
-        let row_fits = |[_, verbs, _]: [&str; 3]| !verbs.is_empty() && leads(verbs, rest);
-        groups.extend(rows(MEMBERS, base_name(script)).any(row_fits).then_some(Group::Database));
-    }
     let is_script =
         covers("*.sh *.bash *.py *.js *.mjs *.ts *.rb *.ps1 deploy publish release restart", name);
-    for task in tasks.iter().filter(|task| !task.contains('=')).chain(is_script.then_some(&name)) {
-        let words = name_words(task);
-        let is_named = |verbs: &str| words.iter().any(|word| lists(verbs, word));
-        if !is_named("test tests check lint dry status build notes logs") {
-            // `make release` is an optimised build, and `publishToMavenLocal` stays on this machine.
-            let releases = task.split('.').next() == Some("release") && !lists("make gmake", name);
-            let publishes = is_named("publish") && !is_named("local");
-            groups.extend(
-                (is_named("deploy redeploy") || publishes || releases).then_some(Group::Deploy),
-            );
-            groups.extend(is_named("restart").then_some(Group::Restart));
-            let changes_data = is_named("db ecto database")
-                && is_named("push seed reset drop rollback setup up down");
-            let migrates = is_named("migrate")
-                || (is_named("migration migrations") && is_named("run up down revert"));
-            groups.extend(
-                ((migrates || changes_data) && !is_named("make generate new"))
-                    .then_some(Group::Database),
-            );
-        }
-    }
+    let tasks = tasks.iter().filter(|task| !task.contains('=')).chain(is_script.then_some(&name));
+    groups.extend(tasks.flat_map(|task| of_task(task, name)));
     groups
+}
+
+/// The groups of a task or a script, by its name.
+fn of_task(task: &str, runner: &str) -> Vec<Group> {
+    let words = name_words(task);
+    let is_named = |verbs: &str| words.iter().any(|word| lists(verbs, word));
+    if is_named("test tests check lint dry status build notes logs") {
+        return Vec::new();
+    }
+    // `make release` is an optimised build, and `publishToMavenLocal` stays on this machine.
+    let deploys = is_named("deploy redeploy")
+        || is_named("publish") && !is_named("local")
+        || task.split('.').next() == Some("release") && !lists("make gmake", runner);
+    let changes_data = is_named("migrate")
+        || is_named("migration migrations") && is_named("run up down revert")
+        || is_named("db ecto database") && is_named("push seed reset drop rollback setup up down");
+    let groups = [
+        deploys.then_some(Group::Deploy),
+        is_named("restart").then_some(Group::Restart),
+        (changes_data && !is_named("make generate new")).then_some(Group::Database),
+    ];
+    groups.into_iter().flatten().collect()
 }
 
 /// The lower-case words of a name in snake, kebab or camel case.

@@ -11,6 +11,7 @@ mod databases;
 mod groups;
 mod limits;
 mod matching;
+mod mcp;
 mod options;
 mod place;
 mod powershell;

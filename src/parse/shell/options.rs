@@ -146,7 +146,8 @@ impl Flag<'_> {
         let is_long = self.is_long;
         names.split_ascii_whitespace().filter_map(move |name| match name.strip_prefix("--") {
             Some(long) => is_long.then_some(long),
-            None => name.strip_prefix('-').filter(|_| !is_long),
+            None if is_long => None,
+            None => name.strip_prefix('-'),
         })
     }
 }

@@ -129,7 +129,7 @@ impl Splitter {
         let name = lower.strip_suffix(".exe").or(lower.strip_suffix(".cmd")).unwrap_or(&lower);
         let verdict = match name {
             _ if lists(READERS, &lower) => Verdict::of(Effect::Reads),
-            _ if lists(NATIVE, name) => programs::judge(name, arguments, &Place::Unknown, None),
+            _ if lists(NATIVE, name) => programs::verdict(name, arguments, &Place::Unknown, None),
             _ => Verdict::of(Effect::Opaque),
         };
         let arguments = &arguments[verdict.skipped..];

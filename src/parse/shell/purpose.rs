@@ -2,7 +2,7 @@
 
 use super::command::{Command, Effect};
 use super::groups::{Group, TASK_RUNNERS, name_words};
-use super::options::Options;
+
 use super::table::{covers, lists};
 use super::tools::{self, Job, Tool};
 use super::{commands_in, programs, runners};
@@ -78,7 +78,7 @@ impl Command {
     pub fn only_checks(&self) -> bool {
         let checks = |tool: &Tool| tool.runs_tests() || matches!(tool.job, Job::Types | Job::Lint);
         let is_known = self.tools().iter().any(checks)
-            || is_name_of_a_check(&self.task().unwrap_or_else(|| self.innermost_name()))
+            || is_name_of_a_check(&self.called())
             || self.has("--check --gtest_*");
         let may_mend = self.words.iter().skip(1).any(|word| hints_at_mending(word));
         is_known && self.name() != "git" && !may_mend && !self.rewrites() && !self.acts_outside()
@@ -93,17 +93,13 @@ impl Command {
 
     pub fn starts_tests(&self) -> bool {
         self.likely_tools().iter().any(Tool::runs_tests)
-            || self.words.len() > 1
-                && self.name() != "test"
-                && self.task().unwrap_or_else(|| self.innermost_name()).starts_with("test")
+            || self.words.len() > 1 && self.name() != "test" && self.called().starts_with("test")
     }
 
     /// It runs until it is stopped.
     pub fn serves(&self) -> bool {
-        let is_serving = |part: &str| name_words(part).first().is_some_and(|w| lists(SERVING, w));
         self.likely_tools().iter().any(|tool| tool.job == Job::Serves)
-            || self.name() != "node"
-                && self.task().is_some_and(|task| task.split(':').any(is_serving))
+            || self.name() != "node" && self.task().is_some_and(|task| has_part(&task, SERVING))
             || self.effect != Effect::Reads && self.has("watch *:watch --watch --watchAll --ui")
     }
 
@@ -136,9 +132,7 @@ impl Command {
             if !lists(TASK_RUNNERS, name) && !lists(OTHER_TASK_RUNNERS, name) {
                 return None;
             }
-            let arguments = runners::without_toolchain(&layer[1..]);
-            let operands =
-                Options::parse(arguments, programs::valued_options(name)).operand_texts();
+            let operands = programs::operands(name, &layer[1..]);
             operands
                 .into_iter()
                 .find(|word| !lists("run run-script exec", word) && !word.contains('='))
@@ -146,9 +140,9 @@ impl Command {
         tasks.last().map(str::to_owned)
     }
 
-    fn innermost_name(&self) -> String {
-        let words = self.values();
-        runners::handed_on(&words).last().map_or("", |layer| &layer[0].text).to_owned()
+    /// Its task, or else the innermost program or script.
+    fn called(&self) -> String {
+        self.task().or_else(|| Some(self.layers().pop()?[0].to_owned())).unwrap_or_default()
     }
 }
 
@@ -165,10 +159,14 @@ fn is_name_of_a_check(name: &str) -> bool {
 }
 
 fn hints_at_mending(word: &str) -> bool {
-    let mends = |part: &str| name_words(part).first().is_some_and(|w| lists("fix write apply", w));
     lists("-u -a -A install", word)
         || word.starts_with("--") && (word.contains("update") || word.contains("correct"))
-        || word.split(':').any(mends)
+        || has_part(word, "fix write apply")
+}
+
+/// Whether a part of a name such as `web:dev-local` begins with one of `words`.
+fn has_part(name: &str, words: &str) -> bool {
+    name.split(':').any(|part| name_words(part).first().is_some_and(|first| lists(words, first)))
 }
 
 /// Whether text from a plan or from instructions is a chain of commands that test, lint, check

@@ -53,7 +53,7 @@ pub fn launched<'a>(name: &str, arguments: &'a [Value]) -> Option<&'a [Value]> {
         let at =
             arguments.iter().position(|word| word.text == "-m" || !word.text.starts_with('-'))?;
         let is_plain = Options::parse(&arguments[..at], "").has_only("-u -B -I -E -s -S -O -q -3");
-        arguments.get(at + 1..).filter(|_| is_plain && arguments[at].text == "-m")?
+        (is_plain && arguments[at].text == "-m").then(|| &arguments[at + 1..])?
     } else {
         after_launcher(RUNNERS, name, arguments)?
     };

@@ -3,10 +3,11 @@
 //! To teach agnt a tool, add a row. `purpose` has the questions that rest on it.
 
 use super::command::{Command, Effect};
-use super::options::Options;
+
+use super::programs::operands;
+use super::runners;
 use super::table::{covers, leads, lists, rows};
 use super::value::Value;
-use super::{programs, runners};
 
 /// programs | verbs, or none for all | kind | what it does to files | options that switch that | options with a value
 ///
@@ -74,7 +75,7 @@ pyflakes pycodestyle yamllint hadolint actionlint | | lint | reports | | --outpu
 codespell typos | | lint | reports | -w --write-changes | -L -S -I
 
 prettier | | format JavaScript | reports | -w --write | --config --ignore-path --parser --log-level --tab-width --print-width --trailing-comma
-biome | format | format JavaScript checks | reports | --write --fix --apply --apply-unsafe | --config-path
+biome | format | format JavaScript | reports | --write --fix --apply --apply-unsafe | --config-path
 oxfmt dprint | | format JavaScript
 deno | fmt | format JavaScript | rewrites | --check
 black | | format Python | rewrites | --check --diff | -l -t --line-length --target-version --config --exclude --extend-exclude --include
@@ -167,7 +168,7 @@ impl Tool {
     }
 
     pub fn stands_in_for(&self, other: &Self) -> bool {
-        self.kind.trim_end_matches(" checks") == other.kind.trim_end_matches(" checks")
+        self.kind == other.kind
     }
 }
 
@@ -184,15 +185,14 @@ impl Command {
     pub fn likely_tools(&self) -> Vec<Tool> {
         let known = self.tools();
         let installs = self.words.iter().any(|word| lists("install add", word));
-        if self.effect != Effect::Opaque || installs || !known.is_empty() {
-            return known;
-        }
-        let words: Vec<Value> = self
-            .words
-            .iter()
-            .flat_map(|word| word.split_whitespace())
-            .map(Value::literal)
-            .collect();
+        // A script may keep a command in a variable.
+        let words = match self.words.is_empty() {
+            true => &self.origin.written,
+            false if self.effect == Effect::Opaque && !installs && known.is_empty() => &self.words,
+            false => return known,
+        };
+        let words = words.iter().flat_map(|word| word.split_whitespace());
+        let words: Vec<Value> = words.map(Value::literal).collect();
         (0..words.len().min(MAX_STARTS)).flat_map(|start| of_program(&words[start..])).collect()
     }
 }
@@ -203,18 +203,18 @@ pub(super) fn of_program(command: &[Value]) -> Vec<Tool> {
         return Vec::new();
     };
     let name = table_name(&program.text);
-    let arguments = runners::without_toolchain(arguments);
-    let operands = Options::parse(arguments, programs::valued_options(name)).operand_texts();
+
     let has = |list: &str| arguments.iter().any(|word| covers(list, &word.text));
     let fitting = rows(TOOLS, name).filter(|[verbs, _, _, _]| match verbs.strip_prefix("any ") {
         Some(anywhere) => has(anywhere),
-        None => verbs.is_empty() || leads(verbs, &operands),
+        None => verbs.is_empty() || leads(verbs, &operands(name, arguments)),
     });
     let tools = fitting.map(|[_, kind, default, switches]| {
         let mut parts = kind.split(' ');
         let job = job(parts.next().unwrap_or_default());
         let is_switched_to_rewrite = default != "rewrites" && has(switches);
-        let checks = has(ONLY_LOOKING) || (kind.ends_with(" checks") && !is_switched_to_rewrite);
+        // Biome alone fails by default.
+        let checks = has(ONLY_LOOKING) || (name == "biome" && !is_switched_to_rewrite);
         let language = parts.next().unwrap_or_default();
         let only_formats = job == Job::Format && !checks;
         Tool { job, language, kind, is_switched_to_rewrite, only_formats }

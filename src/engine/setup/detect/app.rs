@@ -25,8 +25,8 @@ pub fn find(finder: &Finder, package: &Package) -> App {
 }
 
 fn of_scripts(finder: &Finder, package: &Package) -> App {
-    let manager = usual::manager(finder.project, package);
-    let manifest = package.data(finder.project, "package.json");
+    let manager = usual::manager(package);
+    let manifest = package.package_json();
     let dependencies = &manifest["dependencies"];
     // There Vite only serves the scripts of another server's pages.
     if pattern!(r"laravel-vite-plugin|vite-plugin-r(?:uby|ails)").is_match(&manifest.to_string()) {
@@ -39,9 +39,10 @@ fn of_scripts(finder: &Finder, package: &Package) -> App {
         r"(?:^|&& |\S+=\S+ )(?:vite(?: dev| serve)?(?:$| -)|(?:next|nux[ti]|astro|react-router) dev\b|next$|(?:ng|vue-cli-service|webpack) serve\b",
         r"|remix vite:dev\b)[^&|;]*$",
     );
-    let (mut of_frameworks, mut others) = (Vec::new(), Vec::new());
+    let mut of_frameworks = Vec::new();
+    let mut others = Vec::new();
     for name in ["dev", "start:dev", "develop", "start", "serve"] {
-        let Some(script) = package.script(finder.project, name) else {
+        let Some(script) = package.script(name) else {
             continue;
         };
         let call = format!("{manager} run {name}");
@@ -55,9 +56,7 @@ fn of_scripts(finder: &Finder, package: &Package) -> App {
         if takes_port.is_match(&script) {
             of_frameworks
                 .push(format!("{call}{} --port $PORT", if manager == "npm" { " --" } else { "" }));
-        } else if has_server
-            || (!package.is_workspace(finder.project) && reach.running().any(serves))
-        {
+        } else if has_server || (!package.is_workspace() && reach.running().any(serves)) {
             others.push(call);
         }
     }
@@ -70,14 +69,14 @@ fn of_scripts(finder: &Finder, package: &Package) -> App {
 
 fn runs_the_source(finder: &Finder, package: &Package, call: &str) -> bool {
     let reach = finder.reach(call, &package.dir);
-    let has_a_build = package.script(finder.project, "build").is_some();
+    let has_a_build = package.script("build").is_some();
     !has_a_build
         && !reach.running().any(|line| pattern!(r"\b(?:dist|build)/|production").is_match(line))
 }
 
 fn of_python(finder: &Finder, package: &Package) -> Vec<String> {
-    let spelled = |line: &str| python::launched(finder.project, package, line, "");
-    if package.read(finder.project, "manage.py").is_some_and(|text| text.contains("django")) {
+    let spelled = |line: &str| python::launched(package, line);
+    if package.read("manage.py").is_some_and(|text| text.contains("django")) {
         // The copy's database may lack the migrations that the run has written.
         let with_migrations = |manage: &String| {
             format!("{manage} migrate --noinput && {manage} runserver --noreload $PORT")
@@ -86,26 +85,18 @@ fn of_python(finder: &Finder, package: &Package) -> Vec<String> {
     }
     let is_entry =
         pattern!(r"(?:^|/)(?:app|main|server|run|api|web|wsgi|asgi|application|__init__)\.py$");
-    let files = finder.project.files().iter();
-    let mut entries: Vec<&String> = files
-        .filter(|path| {
-            lies_in(path, &package.dir) && is_entry.is_match(path) && !is_test_path(path)
-        })
-        .collect();
-    entries.retain(|path| {
-        !finder.all.iter().any(|inner| package.holds(inner) && lies_in(path, &inner.dir))
-    });
-    entries.retain(|path| !pattern!(r"(?:^|/)(?:examples?|docs?|docs_src)/").is_match(path));
+    let is_own = |path: &str| {
+        !is_test_path(path)
+            && !pattern!(r"(?:^|/)(?:examples?|docs?|docs_src)/").is_match(path)
+            && !finder.all.iter().any(|inner| package.holds(inner) && lies_in(path, &inner.dir))
+    };
+    let mut entries: Vec<&String> =
+        package.files().filter(|path| is_entry.is_match(path) && is_own(path)).collect();
     entries.sort_by_key(|path| {
         (path.matches('/').count(), !path.ends_with("sgi.py"), path.ends_with("__init__.py"))
     });
     let lines = entries.into_iter().take(MOST_FILES_READ).filter_map(|path| {
-        server_line(
-            path[package.dir.len()..].trim_start_matches('/'),
-            &finder.project.read(path)?,
-            finder,
-            package,
-        )
+        server_line(package.relative(path), &finder.project.read(path)?, package)
     });
     let can_start = |command: &String| {
         finder.reach(command, &package.dir).choice(None).missing_program.is_none()
@@ -113,7 +104,7 @@ fn of_python(finder: &Finder, package: &Package) -> Vec<String> {
     lines.take(2).filter_map(|line| spelled(&line).into_iter().find(can_start)).collect()
 }
 
-fn server_line(file: &str, text: &str, finder: &Finder, package: &Package) -> Option<String> {
+fn server_line(file: &str, text: &str, package: &Package) -> Option<String> {
     let module = file
         .trim_start_matches("src/")
         .trim_end_matches(".py")
@@ -123,7 +114,7 @@ fn server_line(file: &str, text: &str, finder: &Finder, package: &Package) -> Op
         pattern!(r"(?m)^(\w+)(?:: \w+)? = (?:\w+\.)?(Flask|FastAPI|create_app|get_application)\(")
             .captures(text);
     let has_factory = text.contains("def create_app(") && text.contains("Flask(");
-    let uses_fastapi = python::settings(finder.project, package).to_lowercase().contains("fastapi");
+    let uses_fastapi = python::settings(package).to_lowercase().contains("fastapi");
     let folder = if file.starts_with("src/") { "src" } else { "." };
     match made {
         Some(made) if &made[2] == "FastAPI" || (&made[2] != "Flask" && uses_fastapi) => Some(

@@ -1,5 +1,7 @@
 //! Reads the command lines out of a project's CI configuration.
 
+use std::rc::Rc;
+
 use serde_json::Value;
 
 use super::Surroundings;
@@ -8,7 +10,7 @@ use crate::parse::code::recipes;
 use crate::parse::patterns::pattern;
 
 #[derive(Clone, Default)]
-pub struct Line {
+pub struct CiLine {
     pub file: String,
     pub dir: String,
     /// An expression that CI would fill in stands as `$CI`.
@@ -16,14 +18,8 @@ pub struct Line {
     /// The names and conditions of its file, job and step.
     pub labels: String,
     /// Its whole job, as JSON.
-    pub job: std::rc::Rc<str>,
-    matrix: std::rc::Rc<Value>,
-}
-
-impl Line {
-    pub fn moved(&self, dir: &str, text: String) -> Self {
-        Self { dir: dir.to_owned(), text, ..self.clone() }
-    }
+    pub job: Rc<str>,
+    pub matrix: Rc<Value>,
 }
 
 /// Actions that are a linter's line by another name.
@@ -34,7 +30,7 @@ const ACTIONS: [(&str, &str); 4] = [
     ("psf/black@", "black --check ."),
 ];
 
-pub fn lines(project: &dyn Surroundings) -> Vec<Line> {
+pub fn lines(project: &dyn Surroundings) -> Vec<CiLine> {
     let is_ci = pattern!(
         r"^(\.(github|forgejo|gitea)/(workflows/[^/]+|actions/.+/action)|\.gitlab-ci|\.gitlab/ci/.+|\.circleci/config|\.travis",
         r"|azure-pipelines|bitbucket-pipelines|\.woodpecker(/[^/]+)?|\.drone)\.ya?ml$",
@@ -50,7 +46,7 @@ pub fn lines(project: &dyn Surroundings) -> Vec<Line> {
         {
             walk(
                 &data,
-                &Line { file: file.clone(), labels: file.clone(), ..Line::default() },
+                &CiLine { file: file.clone(), labels: file.clone(), ..CiLine::default() },
                 &mut lines,
             );
         }
@@ -59,7 +55,7 @@ pub fn lines(project: &dyn Surroundings) -> Vec<Line> {
 }
 
 /// The services differ in their nesting, but hardly in what they call a command and its folder.
-fn walk(node: &Value, outer: &Line, lines: &mut Vec<Line>) {
+fn walk(node: &Value, outer: &CiLine, lines: &mut Vec<CiLine>) {
     let keys = match node {
         Value::Array(items) => return items.iter().for_each(|item| walk(item, outer, lines)),
         Value::Object(keys) => keys,
@@ -112,7 +108,7 @@ fn walk(node: &Value, outer: &Line, lines: &mut Vec<Line>) {
             "strategy" | "env" | "with" => {}
             _ => walk(
                 value,
-                &Line { labels: format!("{} {key}", place.labels), ..place.clone() },
+                &CiLine { labels: format!("{} {key}", place.labels), ..place.clone() },
                 lines,
             ),
         }
@@ -131,7 +127,7 @@ fn with_each_task(script: &str, matrix: &Value) -> Vec<String> {
     tasks.unwrap_or_else(|| vec![script.to_owned()])
 }
 
-fn split(script: &str, place: &Line, lines: &mut Vec<Line>) {
+fn split(script: &str, place: &CiLine, lines: &mut Vec<CiLine>) {
     let script = pattern!(r"(?s)\$\{\{.*?\}\}|<<\s*(?:parameters|pipeline)\..*?>>")
         .replace_all(script, "$$CI");
     let mut dir = join("", &place.dir);
@@ -141,7 +137,7 @@ fn split(script: &str, place: &Line, lines: &mut Vec<Line>) {
                 dir = join(current, target.trim().trim_matches(['"', '\'']))
             }
             (None, Some(dir)) if !text.is_empty() && !text.starts_with('#') => {
-                lines.push(Line { dir: dir.clone(), text: text.into(), ..place.clone() });
+                lines.push(CiLine { dir: dir.clone(), text: text.into(), ..place.clone() });
             }
             _ => {}
         }

@@ -1,19 +1,25 @@
 //! Picks the lines of CI that would also do on a developer's machine.
 //!
-//! A doubtful line is passed over, since the ecosystem's usual command is there to fall back on.
+//! An uncertain line is passed over, since the ecosystem's usual command is there to fall back on.
 
-use super::ci::Line;
+use super::ci::CiLine;
 use super::ecosystem::Ecosystem;
 use super::packages::{Package, lies_in};
-use super::{Choice, Finder, Surroundings, go, python};
+use super::{Choice, Finder, go, python};
 use crate::parse::code::paths::join;
 use crate::parse::patterns::pattern;
 
 /// Commands with the file that has each, the best first.
-type Sourced = Vec<(String, Option<String>)>;
-
-pub fn tests(finder: &Finder, package: &Package) -> Sourced {
-    sourced(finder, package, |command| runs_all(finder, package, command))
+pub fn tests(finder: &Finder, package: &Package) -> Vec<(String, Option<String>)> {
+    let mut found = Vec::new();
+    for (line, command) in fitting(finder, package).into_iter().take(2) {
+        let spellings = match package.ecosystem {
+            Ecosystem::Python => python::spellings(package, &command, &line.job),
+            _ => vec![command],
+        };
+        found.extend(spellings.into_iter().map(|command| (command, Some(line.file.clone()))));
+    }
+    found
 }
 
 fn runs_all(finder: &Finder, package: &Package, command: &str) -> bool {
@@ -25,11 +31,11 @@ fn runs_all(finder: &Finder, package: &Package, command: &str) -> bool {
 
 /// Scripts such as `test:server` and `test:client` share the tests between them, in the CI file that has `chosen`.
 pub fn further_suites(finder: &Finder, package: &Package, chosen: &str) -> Vec<Choice> {
-    let runs_all = |command: &str| {
-        package.ecosystem == Ecosystem::JavaScript && runs_all(finder, package, command)
-    };
+    if package.ecosystem != Ecosystem::JavaScript {
+        return Vec::new();
+    }
     let (own, others): (Vec<_>, Vec<_>) =
-        fitting(finder, package, runs_all).into_iter().partition(|(_, command)| command == chosen);
+        fitting(finder, package).into_iter().partition(|(_, command)| command == chosen);
     let reach = finder.reach(chosen, &package.dir);
     let mut suites: Vec<Choice> = Vec::new();
     for (line, command) in
@@ -47,40 +53,19 @@ pub fn further_suites(finder: &Finder, package: &Package, chosen: &str) -> Vec<C
     suites
 }
 
-/// Each with its command, the best first.
-fn fitting<'a>(
-    finder: &Finder<'a>,
-    package: &Package,
-    is_wanted: impl Fn(&str) -> bool,
-) -> Vec<(&'a Line, String)> {
+/// The lines that run all the tests, each with its command, the best first.
+fn fitting<'a>(finder: &Finder<'a>, package: &Package) -> Vec<(&'a CiLine, String)> {
     let lines =
         finder.ci.iter().filter(|line| line.dir == package.dir && !needs_a_special_setup(line));
-    let mut found: Vec<(&Line, String)> =
+    let mut found: Vec<(&CiLine, String)> =
         lines.filter_map(|line| Some((line, cleaned(&line.text)?))).collect();
-    found.retain(|(_, command)| is_wanted(command));
+    found.retain(|(_, command)| runs_all(finder, package, command));
     found.sort_by_key(|(line, _)| is_side_job(line));
     found
 }
 
-fn sourced(finder: &Finder, package: &Package, is_wanted: impl Fn(&str) -> bool) -> Sourced {
-    let with_source = |(line, command): (&Line, String)| {
-        let source = Some(line.file.clone());
-        spellings(finder, package, line, &command)
-            .into_iter()
-            .map(move |command| (command, source.clone()))
-    };
-    fitting(finder, package, is_wanted).into_iter().take(2).flat_map(with_source).collect()
-}
-
-fn spellings(finder: &Finder, package: &Package, line: &Line, command: &str) -> Vec<String> {
-    match package.ecosystem {
-        Ecosystem::Python => python::spellings(finder.project, package, command, &line.job),
-        _ => vec![command.to_owned()],
-    }
-}
-
 /// `pnpm --filter web test` is `pnpm test` in that package's folder.
-pub fn in_its_package(line: Line, project: &dyn Surroundings, all: &[Package]) -> Line {
+pub fn in_its_package(line: CiLine, all: &[Package]) -> CiLine {
     let narrowed = pattern!(
         r"^((?:npm|pnpm|yarn|bun)(?: run)?(?: [\w:-]+)??) (?:-F|-w|-C|--filter|--workspace|--dir|--prefix|--cwd|workspace)[ =]",
         r#"["']?([\w@./-]+)["']?( .*|$)"#,
@@ -91,21 +76,25 @@ pub fn in_its_package(line: Line, project: &dyn Surroundings, all: &[Package]) -
     let is_meant = |package: &&Package| {
         package.ecosystem == Ecosystem::JavaScript
             && (join(&line.dir, &found[2]).as_ref() == Some(&package.dir)
-                || package.data(project, "package.json")["name"] == found[2])
+                || package.package_json()["name"] == found[2])
     };
     match all.iter().find(is_meant) {
-        Some(package) => line.moved(&package.dir, format!("{}{}", &found[1], &found[3])),
+        Some(package) => CiLine {
+            dir: package.dir.clone(),
+            text: format!("{}{}", &found[1], &found[3]),
+            ..line.clone()
+        },
         None => line,
     }
 }
 
-pub fn needs_a_special_setup(line: &Line) -> bool {
+pub fn needs_a_special_setup(line: &CiLine) -> bool {
     pattern!(r#"toolchain(@|":")nightly|setup-android|android-emulator"#).is_match(&line.job)
         || line.text.contains(" +nightly")
         || pattern!(r"==\s*'nightly'").is_match(&line.labels)
 }
 
-pub fn is_side_job(line: &Line) -> bool {
+pub fn is_side_job(line: &CiLine) -> bool {
     pattern!(
         r"(?i)release|publish|deploy|nightly|scheduled|\bdocs?\b|bench|e2e|integration[-_ ]test|codeql|sonar|fuzz|cover|windows|msrv",
         r"|minim|downstream|canary|smoke|wasm|sanitiz|\bcross\b",
@@ -174,7 +163,7 @@ fn is_partial(command: &str, package: &Package, finder: &Finder) -> bool {
                     r" (-p|-Z\S*|\+\S+|--(package|no-run|doc|lib|bins?|examples?|benches|test|target|release|ignored",
                     r"|no-default-features|manifest-path|profile))([ =]|$)| test [^-]",
                 );
-                let manifest = package.data(finder.project, "Cargo.toml");
+                let manifest = package.data("Cargo.toml");
                 let leaves_members = package.has_inner_tests
                     && !manifest["workspace"].is_null()
                     && !manifest["package"].is_null();
@@ -182,7 +171,7 @@ fn is_partial(command: &str, package: &Package, finder: &Finder) -> bool {
                     || leaves_members && !pattern!(r" --(workspace|all)( |$)").is_match(command)
             }
             Ecosystem::Go if has("go test") || has("gotestsum") => {
-                !has(" ./...") && !go::names_module(command, package, finder.project)
+                !has(" ./...") && !go::names_module(command, package)
             }
             Ecosystem::Jvm => pattern!(r" :?\w[\w-]*:\w| -P[a-z-]+( |$)| -P ").is_match(command),
             Ecosystem::Dotnet => {
@@ -203,7 +192,7 @@ fn leaves_tests_out(command: &str, package: &Package, finder: &Finder) -> bool {
     if !is_direct || !matches!(package.ecosystem, Ecosystem::Python | Ecosystem::JavaScript) {
         return false;
     }
-    let mut tests = package.test_files(finder.project, finder.all);
+    let mut tests = package.test_files(finder.all);
     let is_named = |path: &str| named.iter().any(|folder| lies_in(path, folder));
     let has_folder = finder.project.files().iter().any(|path| is_named(path));
     has_folder && tests.any(|path| !is_named(path))

@@ -2,21 +2,21 @@
 //!
 //! Lines are taken in the order of how sure their source is, each unless those before it do its job.
 
-use super::ci::Line;
+use super::ci::CiLine;
 use super::ecosystem::Ecosystem;
 use super::packages::{Package, lies_in};
 use super::reach::Reach;
 
 use super::{
-    Choice, Finder, Found, LeftOut, MOST_PACKAGES, Role, Why, app, ci_lines, instructions,
-    pre_commit, python, usual,
+    Finder, Found, LeftOut, MOST_PACKAGES, Role, Why, app, ci_lines, instructions, pre_commit,
+    python, usual,
 };
 use crate::parse::patterns::pattern;
 use crate::parse::shell::{self, Command, Job, Tool, Topic};
 
 const MOST_APPS: usize = 3;
 
-pub struct Gate<'a> {
+pub struct Selection<'a> {
     finder: &'a Finder<'a>,
     /// With no tools at all, the machine is not set up yet, and says nothing about a linter.
     is_bare: bool,
@@ -31,11 +31,11 @@ struct Candidate<'a> {
     source: Option<&'a str>,
 }
 
-impl<'a> Gate<'a> {
+impl<'a> Selection<'a> {
     pub fn around(tests: Vec<Found>, finder: &'a Finder<'a>) -> Self {
         let is_bare = tests.iter().any(|tests| tests.choice.missing_program.is_some());
         let mut gate = Self { finder, is_bare, checks: tests, left_out: Vec::new() };
-        let mut lines: Vec<&Line> =
+        let mut lines: Vec<&CiLine> =
             finder.ci.iter().filter(|line| finder.is_of_the_product(&line.dir)).collect();
         lines.sort_by_key(|line| ci_lines::is_side_job(line));
         lines.iter().for_each(|line| gate.take_from_ci(line));
@@ -57,10 +57,13 @@ impl<'a> Gate<'a> {
         self.finder.reach(&check.choice.command, &check.dir)
     }
 
+    /// The checks that run in this folder or above it.
+    fn covering(&self, dir: &str) -> impl Iterator<Item = &Found> {
+        self.checks.iter().filter(move |check| check.dir == dir || lies_in(dir, &check.dir))
+    }
+
     fn has_tool(&self, dir: &str, is_wanted: impl Fn(&Tool) -> bool) -> bool {
-        let mut around =
-            self.checks.iter().filter(|check| check.dir == dir || lies_in(dir, &check.dir));
-        around.any(|check| self.reach(check).linters().any(&is_wanted))
+        self.covering(dir).any(|check| self.reach(check).linters().any(&is_wanted))
     }
 
     fn has_linters_of(&self, reach: &Reach, dir: &str) -> bool {
@@ -76,29 +79,28 @@ impl<'a> Gate<'a> {
     }
 
     fn leave_out(&mut self, candidate: &Candidate, why: Why) {
-        let (command, dir) = (candidate.commands[0].clone(), candidate.dir.to_owned());
-        if self.left_out.iter().all(|known| known.command != command || known.dir != dir) {
-            self.left_out.push(LeftOut {
-                command,
-                dir,
-                source: candidate.source.map(str::to_owned),
-                why,
-            });
+        let command = candidate.commands[0].clone();
+        if self.left_out.iter().all(|known| known.command != command || known.dir != candidate.dir)
+        {
+            let source = candidate.source.map(str::to_owned);
+            self.left_out.push(LeftOut { command, dir: candidate.dir.to_owned(), source, why });
         }
     }
 
     /// The first spelling that can start here. One that writes files runs in a copy.
     fn add(&mut self, candidate: &Candidate, role: Role) {
-        let reaches: Vec<Reach> = candidate
-            .commands
-            .iter()
-            .map(|command| self.finder.reach(command, candidate.dir))
-            .collect();
-        let mut choices: Vec<Choice> =
-            reaches.iter().map(|reach| reach.choice(candidate.source.map(str::to_owned))).collect();
-        let index = choices.iter().position(|choice| choice.missing_program.is_none()).unwrap_or(0);
-        let (choice, reach) = (choices.swap_remove(index), &reaches[index]);
-        if let Some(program) = choice.missing_program.clone().filter(|_| !self.is_bare) {
+        let spellings = candidate.commands.iter().map(|command| {
+            let reach = self.finder.reach(command, candidate.dir);
+            (reach.choice(candidate.source.map(str::to_owned)), reach)
+        });
+        let Some((choice, reach)) =
+            spellings.min_by_key(|(choice, _)| choice.missing_program.is_some())
+        else {
+            return;
+        };
+        if !self.is_bare
+            && let Some(program) = choice.missing_program
+        {
             return self.leave_out(candidate, Why::NotInstalled(program));
         }
         if !reach.stays_local() {
@@ -120,15 +122,14 @@ impl<'a> Gate<'a> {
         let runs_in_copy = matches!(role, Role::Build | Role::Required)
             || reach.writes()
             || !(is_known || is_hook);
-        let label = Some(candidate.dir.to_owned()).filter(|dir| !dir.is_empty());
-        self.checks.push(Found {
-            role,
-            choice,
-            dir: candidate.dir.to_owned(),
-            label,
-            runs_in_copy,
-            ..Found::default()
-        });
+        log::debug!(
+            "init takes `{}` as {}; in a copy: {runs_in_copy}",
+            choice.command,
+            role.name()
+        );
+        self.checks.push(
+            Found { role, choice, runs_in_copy, ..Found::default() }.in_folder(candidate.dir),
+        );
     }
 
     /// Takes a line that only lints or checks types, unless the gate has each of its tools for that folder.
@@ -148,15 +149,16 @@ impl<'a> Gate<'a> {
             .iter()
             .find(|package| package.ecosystem == Ecosystem::Python && package.dir == dir)
         {
-            Some(package) => python::spellings(self.finder.project, package, command, job),
+            Some(package) => python::spellings(package, command, job),
             None => vec![command.to_owned()],
         }
     }
 
-    fn take_from_ci(&mut self, line: &'a Line) {
-        let Some(command) =
-            ci_lines::cleaned(&line.text).filter(|_| !ci_lines::needs_a_special_setup(line))
-        else {
+    fn take_from_ci(&mut self, line: &'a CiLine) {
+        if ci_lines::needs_a_special_setup(line) {
+            return;
+        }
+        let Some(command) = ci_lines::cleaned(&line.text) else {
             return;
         };
         let candidate = Candidate {
@@ -165,9 +167,11 @@ impl<'a> Gate<'a> {
             source: Some(&line.file),
         };
         let reach = self.finder.reach(&command, &line.dir);
-        if reach.leaves_to_chance()
-            || candidate.commands.iter().any(|command| self.has_line(command, &line.dir))
-        {
+        if reach.leaves_to_chance() {
+            log::debug!("init passes over `{command}`: it acts elsewhere, or picks by git history");
+            return;
+        }
+        if candidate.commands.iter().any(|command| self.has_line(command, &line.dir)) {
             return;
         }
         // CI does not run one tool twice for nothing, unless on several systems or in a release too.
@@ -209,7 +213,7 @@ impl<'a> Gate<'a> {
         }
     }
 
-    fn take_usual(&mut self, package: &'a Package) {
+    fn take_usual(&mut self, package: &Package) {
         for (role, job, commands) in [
             (Role::Types, Job::Types, usual::types(self.finder, package)),
             (Role::Lint, Job::Lint, usual::lints(self.finder, package)),
@@ -286,11 +290,11 @@ impl<'a> Gate<'a> {
     }
 
     /// Tests compile what they test, and a type-check compiles all. Neither bundles a front end.
-    fn take_build(&mut self, package: &'a Package) {
-        let Some(command) = usual::build(self.finder, package) else {
+    fn take_build(&mut self, package: &Package) {
+        let Some(command) = usual::build(package) else {
             return;
         };
-        let is_built_in_ci = |line: &Line| {
+        let is_built_in_ci = |line: &CiLine| {
             line.dir == package.dir && self.finder.reach(&line.text, &line.dir).builds()
         };
         if !package.dir.is_empty()
@@ -299,20 +303,18 @@ impl<'a> Gate<'a> {
         {
             return;
         }
-        let is_around =
-            |check: &&Found| check.dir == package.dir || lies_in(&package.dir, &check.dir);
-        let has = |role: Role| self.checks.iter().filter(is_around).any(|check| check.role == role);
+        let has = |role: Role| self.covering(&package.dir).any(|check| check.role == role);
         let has_types = self.has_tool(&package.dir, |tool| {
             tool.job == Job::Types && tool.language == package.ecosystem.name()
         });
         if has(Role::Build)
             || (has_types && has(Role::Tests))
-            || package.is_workspace(self.finder.project) && has_types
+            || package.is_workspace() && has_types
         {
             return;
         }
         let candidate = Candidate { commands: vec![command], dir: &package.dir, source: None };
-        match usual::downloads_fonts(self.finder.project, package) {
+        match usual::downloads_fonts(package) {
             true => self.leave_out(&candidate, Why::NeedsTheNetwork),
             false => self.add(&candidate, Role::Build),
         }
@@ -332,15 +334,13 @@ impl<'a> Gate<'a> {
         });
         let found = apps.into_iter().filter_map(|(package, app)| {
             let choices = self.finder.choices(&app.commands, &package.dir);
-            let label = (!package.dir.is_empty()).then(|| package.dir.clone());
-            Some(Found { dir: package.dir.clone(), label, ..Found::new(Role::App, choices)? })
+            Some(Found::new(Role::App, choices)?.in_folder(&package.dir))
         });
         self.checks.extend(found.take(MOST_APPS));
     }
 
-    fn name_if_left_out(&mut self, line: &Line) {
-        let cleaned = ci_lines::cleaned(&line.text);
-        let command = cleaned.clone().unwrap_or(line.text.clone());
+    fn name_if_left_out(&mut self, line: &CiLine) {
+        let command = ci_lines::cleaned(&line.text).unwrap_or(line.text.clone());
         let reach = self.finder.reach(&command, &line.dir);
         let is_named = |known: &LeftOut| known.dir == line.dir && known.command.ends_with(&command);
         let is_in_gate = self.left_out.iter().any(is_named)
@@ -348,18 +348,26 @@ impl<'a> Gate<'a> {
                 .spellings(&command, &line.dir, &line.job)
                 .iter()
                 .any(|command| self.has_line(command, &line.dir));
-        let has_tools = self.has_linters_of(&reach, &line.dir);
-        let why = match () {
-            () if is_in_gate || command.contains(" --no-run") || command.contains("--version") => {
-                return;
-            }
-            () if reach.only_drives_a_browser() => Why::DrivesABrowser,
-            () if reach.runs_any_tests() => Why::OtherTests,
-            () if reach.builds() && !ci_lines::is_side_job(line) => Why::OtherBuild,
-            () if has_tools || reach.builds() => return,
-            () if reach.only_formats() => Why::Rewrites,
-            () if !reach.stays_local() => Why::ActsOutside,
-            () => Why::OnlyInCi,
+        let runs_nothing = command.starts_with("echo ")
+            || command.contains(" --no-run")
+            || command.contains("--version");
+        if is_in_gate || runs_nothing {
+            return;
+        }
+        let why = if reach.only_drives_a_browser() {
+            Why::DrivesABrowser
+        } else if reach.runs_any_tests() {
+            Why::OtherTests
+        } else if reach.builds() && !ci_lines::is_side_job(line) {
+            Why::OtherBuild
+        } else if reach.builds() || self.has_linters_of(&reach, &line.dir) {
+            return;
+        } else if reach.only_formats() {
+            Why::Rewrites
+        } else if reach.stays_local() {
+            Why::OnlyInCi
+        } else {
+            Why::ActsOutside
         };
         let candidate =
             Candidate { commands: vec![command], dir: &line.dir, source: Some(&line.file) };

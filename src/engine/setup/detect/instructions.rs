@@ -8,12 +8,12 @@ const FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 
 /// Each with its file. It may be any text in backticks, which the caller has to recognise.
 pub fn required(project: &dyn Surroundings) -> Vec<(String, &'static str)> {
-    let in_file = |file| {
-        required_in(&project.read(file).unwrap_or_default())
-            .into_iter()
-            .map(move |line| (line, file))
-    };
-    FILES.into_iter().flat_map(in_file).collect()
+    let mut found = Vec::new();
+    for file in FILES {
+        let lines = required_in(&project.read(file).unwrap_or_default());
+        found.extend(lines.into_iter().map(|line| (line, file)));
+    }
+    found
 }
 
 fn demands(text: &str) -> bool {
@@ -28,7 +28,9 @@ fn demands(text: &str) -> bool {
 
 /// A demand covers its own line, and the list or the code that follows it. One in a heading covers the section.
 fn required_in(text: &str) -> Vec<String> {
-    let (mut by_heading, mut by_lead_in, mut is_in_code) = (false, false, false);
+    let mut by_heading = false;
+    let mut by_lead_in = false;
+    let mut is_in_code = false;
     let mut commands = Vec::new();
     for line in text.lines().map(str::trim).filter(|line| !line.is_empty()) {
         if markdown::is_fence(line) {
@@ -42,7 +44,8 @@ fn required_in(text: &str) -> Vec<String> {
             continue;
         }
         if line.starts_with('#') {
-            (by_heading, by_lead_in) = (demands(line), false);
+            by_heading = demands(line);
+            by_lead_in = false;
             continue;
         }
         let is_item = markdown::after_bullet(line).is_some();

@@ -20,9 +20,7 @@ mod usual;
 use self::ecosystem::Ecosystem;
 use self::packages::Package;
 use self::reach::Reach;
-pub use crate::rules::survey::{
-    Cause, Choice, Found, Gap, LeftOut, MOST_PACKAGES, Role, Showing, Why,
-};
+use crate::rules::survey::{Cause, Choice, Found, Gap, LeftOut, MOST_PACKAGES, Role, Why};
 
 /// A project's files, and the programs that are installed.
 pub trait Surroundings {
@@ -33,7 +31,6 @@ pub trait Surroundings {
     fn has_program(&self, name: &str) -> bool;
 }
 
-#[derive(Debug, Default)]
 pub struct Survey {
     pub checks: Vec<Found>,
     pub gaps: Vec<Gap>,
@@ -44,7 +41,7 @@ pub struct Survey {
 pub fn survey(project: &dyn Surroundings, given: Option<&str>) -> Survey {
     let all = packages::find(project);
     let ci = Vec::from_iter(
-        ci::lines(project).into_iter().map(|line| ci_lines::in_its_package(line, project, &all)),
+        ci::lines(project).into_iter().map(|line| ci_lines::in_its_package(line, &all)),
     );
     let finder = Finder { project, all: &all, ci: &ci };
     let (chosen, gaps) = finder.tested_packages();
@@ -64,35 +61,9 @@ pub fn survey(project: &dyn Surroundings, given: Option<&str>) -> Survey {
         let choice = Choice { missing_program: None, ..finder.reach(command, "").choice(None) };
         tests = Vec::from_iter(Found::new(Role::Tests, vec![choice]));
     }
-    let gate::Gate { checks, left_out, .. } = gate::Gate::around(merge_equal(tests), &finder);
+    let gate::Selection { checks, left_out, .. } =
+        gate::Selection::around(merge_equal(tests), &finder);
     Survey { checks, left_out, gaps: if given.is_some() { Vec::new() } else { gaps } }
-}
-
-impl Role {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Tests => "tests",
-            Self::Types => "types",
-            Self::Lint => "lint",
-            Self::Format => "format",
-            Self::Required => "required",
-            Self::Build => "build",
-            Self::App => "app",
-        }
-    }
-}
-
-impl Found {
-    pub fn is_a_trial(&self) -> bool {
-        self.runs_in_copy || self.role == Role::App
-    }
-
-    fn new(role: Role, all: Vec<Choice>) -> Option<Self> {
-        let mut choices = all.into_iter();
-        let choice = choices.next()?;
-        let others = choices.filter(|other| other.missing_program.is_none()).collect();
-        Some(Self { role, choice, others, ..Self::default() })
-    }
 }
 
 /// One `make test` may serve two languages.
@@ -112,13 +83,13 @@ fn merge_equal(checks: Vec<Found>) -> Vec<Found> {
 
 struct Finder<'a> {
     project: &'a dyn Surroundings,
-    all: &'a [Package],
-    ci: &'a [ci::Line],
+    all: &'a [Package<'a>],
+    ci: &'a [ci::CiLine],
 }
 
 impl<'a> Finder<'a> {
     fn reach(&self, command: &str, dir: &str) -> Reach<'a> {
-        Reach::of(command, dir, self.project, self.all)
+        Reach::of(command, dir, self)
     }
 
     fn choices(&self, commands: &[String], dir: &str) -> Vec<Choice> {
@@ -128,17 +99,16 @@ impl<'a> Finder<'a> {
     }
 
     /// Each package that needs a check of its own, with its test commands, the best first.
-    fn tested_packages(&self) -> (Vec<(&'a Package, Vec<Choice>)>, Vec<Gap>) {
-        let (mut chosen, mut gaps) = (Vec::<(&Package, Vec<Choice>)>::new(), Vec::new());
+    fn tested_packages(&self) -> (Vec<(&'a Package<'a>, Vec<Choice>)>, Vec<Gap>) {
+        let mut chosen = Vec::<(&Package, Vec<Choice>)>::new();
+        let mut gaps = Vec::new();
         for package in self.all.iter().filter(|package| package.ecosystem != Ecosystem::Tasks) {
             let outer = || chosen.iter().filter(|(outer, _)| outer.holds(package));
-            let reach =
-                |outer: &Package, tests: &[Choice]| self.reach(&tests[0].command, &outer.dir);
             let has_own_line = package.ecosystem == Ecosystem::JavaScript
                 && !ci_lines::tests(self, package).is_empty();
             if !has_own_line
                 && outer().any(|(outer, tests)| {
-                    outer.runs_tests_of(package, &reach(outer, tests), self.project)
+                    outer.runs_tests_of(package, &self.reach(&tests[0].command, &outer.dir))
                 })
             {
                 continue;
@@ -172,7 +142,7 @@ impl<'a> Finder<'a> {
         let from_ci = ci_lines::tests(self, package);
         if !package.has_tests
             && (from_ci.is_empty() || !package.has_inner_tests)
-            && !package.has_test_script(self.project)
+            && !package.has_test_script()
         {
             return Err(Cause::NoTests);
         }
@@ -197,7 +167,7 @@ impl<'a> Finder<'a> {
     }
 
     /// A project that has no tests yet, only browser tests, or tests that only a task runner knows of.
-    fn last_resort(&self) -> Option<(&'a Package, Vec<Choice>)> {
+    fn last_resort(&self) -> Option<(&'a Package<'a>, Vec<Choice>)> {
         let at_root = || self.all.iter().filter(|package| package.dir.is_empty());
         let by_tasks = at_root().filter(|package| package.ecosystem == Ecosystem::Tasks);
         by_tasks.chain(at_root()).find_map(|package| {

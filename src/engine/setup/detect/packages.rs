@@ -11,8 +11,8 @@ use crate::parse::code::paths::{directories, file_name, join, parent};
 use crate::parse::code::recipes;
 use crate::parse::patterns::pattern;
 
-#[derive(Debug, PartialEq, Eq)]
-pub struct Package {
+pub struct Package<'a> {
+    pub project: &'a dyn Surroundings,
     pub dir: String,
     pub ecosystem: Ecosystem,
     /// File names.
@@ -22,12 +22,18 @@ pub struct Package {
     pub has_inner_tests: bool,
 }
 
+impl PartialEq for Package<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.dir == other.dir && self.ecosystem == other.ecosystem
+    }
+}
+
 /// Outer ones come first.
-pub fn find(project: &dyn Surroundings) -> Vec<Package> {
+pub fn find(project: &dyn Surroundings) -> Vec<Package<'_>> {
     let mut manifests = BTreeMap::<(&str, Ecosystem), Vec<String>>::new();
     for path in project.files() {
-        if let Some(ecosystem) =
-            Ecosystem::of_manifest(path).filter(|kind| is_product(path, *kind, project))
+        if let Some(ecosystem) = Ecosystem::of_manifest(path)
+            && is_product(path, ecosystem, project)
         {
             manifests.entry((parent(path), ecosystem)).or_default().push(file_name(path).into());
         }
@@ -41,6 +47,7 @@ pub fn find(project: &dyn Surroundings) -> Vec<Package> {
         manifests.entry(("", Ecosystem::Python)).or_default();
     }
     let package = |((dir, ecosystem), manifests): ((&str, Ecosystem), _)| Package {
+        project,
         dir: dir.into(),
         ecosystem,
         manifests,
@@ -49,13 +56,15 @@ pub fn find(project: &dyn Surroundings) -> Vec<Package> {
     };
     let mut packages: Vec<Package> = manifests.into_iter().map(package).collect();
     for index in (0..packages.len()).rev() {
-        let (package, inner) = (&packages[index], &packages[index..]);
+        let package = &packages[index];
+        let inner = &packages[index..];
         let has_inner_tests = inner.iter().any(|inner| package.holds(inner) && inner.has_tests);
-        let has_tests = package.test_files(project, inner).next().is_some()
+        let has_tests = package.test_files(inner).next().is_some()
             || has_inner_tests
                 && package.ecosystem != Ecosystem::JavaScript
-                && package.is_workspace(project);
-        (packages[index].has_tests, packages[index].has_inner_tests) = (has_tests, has_inner_tests);
+                && package.is_workspace();
+        packages[index].has_tests = has_tests;
+        packages[index].has_inner_tests = has_inner_tests;
     }
     packages
 }
@@ -88,61 +97,80 @@ fn is_borrowed(path: &str) -> bool {
         .is_match(path)
 }
 
+/// The folder itself, and each above it up to the project's root.
+pub fn upwards(dir: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(dir), |dir| (!dir.is_empty()).then(|| parent(dir)))
+}
+
 pub fn lies_in(path: &str, dir: &str) -> bool {
     dir.is_empty() || path.strip_prefix(dir).is_some_and(|rest| rest.starts_with('/'))
 }
 
-impl Package {
+impl Package<'_> {
     /// Without those of the packages among `all` that lie inside it.
-    pub fn test_files<'a>(
-        &'a self,
-        project: &'a dyn Surroundings,
-        all: &'a [Self],
-    ) -> impl Iterator<Item = &'a String> {
+    pub fn test_files<'a>(&'a self, all: &'a [Self]) -> impl Iterator<Item = &'a String> {
         let inner: Vec<&Self> = all.iter().filter(|inner| self.holds(inner)).collect();
-        let own =
-            project.files().iter().filter(|path| lies_in(path, &self.dir) && !is_borrowed(path));
+        let own = self.files().filter(|path| !is_borrowed(path));
         let own = own.filter(move |path| !inner.iter().any(|inner| lies_in(path, &inner.dir)));
-        own.filter(|path| self.ecosystem.is_test_file(path, &|path| project.read(path)))
+        own.filter(|path| self.ecosystem.is_test_file(path, &|path| self.project.read(path)))
     }
 
-    pub fn read(&self, project: &dyn Surroundings, name: &str) -> Option<String> {
-        project.read(&join(&self.dir, name)?)
+    /// All under its folder, from the project's root.
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        self.project.files().iter().filter(|path| lies_in(path, &self.dir))
+    }
+
+    pub fn relative<'p>(&self, path: &'p str) -> &'p str {
+        path[self.dir.len()..].trim_start_matches('/')
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.read(name).is_some()
+    }
+
+    pub fn read(&self, name: &str) -> Option<String> {
+        self.project.read(&join(&self.dir, name)?)
     }
 
     /// Null if there is no such file, or it cannot be read.
-    pub fn data(&self, project: &dyn Surroundings, name: &str) -> Value {
-        self.read(project, name).and_then(|text| recipes::data(name, &text)).unwrap_or_default()
+    pub fn data(&self, name: &str) -> Value {
+        self.read(name).and_then(|text| recipes::data(name, &text)).unwrap_or_default()
+    }
+
+    pub fn package_json(&self) -> Value {
+        self.data("package.json")
+    }
+
+    pub fn script_names(&self, fits: &regex::Regex) -> Vec<String> {
+        let scripts = self.package_json()["scripts"].as_object().cloned().unwrap_or_default();
+        scripts.into_iter().map(|(name, _)| name).filter(|name| fits.is_match(name)).collect()
     }
 
     /// The way from its folder to this file, there or above. Members share their workspace's lock file.
-    pub fn nearest(&self, project: &dyn Surroundings, name: &str) -> Option<String> {
-        let ways = (0..=self.dir.split_terminator('/').count()).map(|up| "../".repeat(up) + name);
-        ways.into_iter().find(|way| self.read(project, way).is_some())
+    pub fn nearest(&self, name: &str) -> Option<String> {
+        let mut ways =
+            (0..=self.dir.split_terminator('/').count()).map(|up| "../".repeat(up) + name);
+        ways.find(|way| self.has(way))
     }
 
-    pub fn has_file(&self, project: &dyn Surroundings, name: &regex::Regex) -> bool {
-        let inside = project.files().iter().filter(|path| lies_in(path, &self.dir));
-        inside.into_iter().any(|path| name.is_match(path[self.dir.len()..].trim_start_matches('/')))
+    pub fn has_file(&self, name: &regex::Regex) -> bool {
+        self.files().any(|path| name.is_match(self.relative(path)))
     }
 
     /// `npm init` writes a test script that only fails.
-    pub fn script(&self, project: &dyn Surroundings, name: &str) -> Option<String> {
-        let script = self.data(project, "package.json")["scripts"][name].as_str()?.to_owned();
+    pub fn script(&self, name: &str) -> Option<String> {
+        let script = self.package_json()["scripts"][name].as_str()?.to_owned();
         (!script.contains("no test specified") && crate::parse::shell::no_op(&script).is_none())
             .then_some(script)
     }
 
-    pub fn has_test_script(&self, project: &dyn Surroundings) -> bool {
-        let Some(script) =
-            self.script(project, "test").filter(|_| self.ecosystem == Ecosystem::JavaScript)
-        else {
+    pub fn has_test_script(&self) -> bool {
+        let (Ecosystem::JavaScript, Some(script)) = (self.ecosystem, self.script("test")) else {
             return false;
         };
         // Generators give each package of a workspace a script, whether or not it has tests.
         self.dir.is_empty()
-            || !script.contains("passWithNoTests")
-                && self.has_file(project, pattern!(r"^(tests?|spec)\b"))
+            || !script.contains("passWithNoTests") && self.has_file(pattern!(r"^(tests?|spec)\b"))
     }
 
     pub fn surely_has_no_tests(&self) -> bool {
@@ -155,17 +183,16 @@ impl Package {
         self.ecosystem == other.ecosystem && self.dir != other.dir && lies_in(&other.dir, &self.dir)
     }
 
-    pub fn is_workspace(&self, project: &dyn Surroundings) -> bool {
+    pub fn is_workspace(&self) -> bool {
         match self.ecosystem {
-            Ecosystem::Rust => !self.data(project, "Cargo.toml")["workspace"].is_null(),
+            Ecosystem::Rust => !self.data("Cargo.toml")["workspace"].is_null(),
             Ecosystem::JavaScript => {
-                !self.data(project, "package.json")["workspaces"].is_null()
-                    || ["pnpm-workspace.yaml", "lerna.json"]
-                        .iter()
-                        .any(|name| self.read(project, name).is_some())
+                !self.package_json()["workspaces"].is_null()
+                    || self.has("pnpm-workspace.yaml")
+                    || self.has("lerna.json")
             }
             Ecosystem::Elixir => {
-                self.read(project, "mix.exs").is_some_and(|text| text.contains("apps_path"))
+                self.read("mix.exs").is_some_and(|text| text.contains("apps_path"))
             }
             Ecosystem::Jvm | Ecosystem::Dotnet | Ecosystem::Cmake => true,
             _ => false,
@@ -173,15 +200,15 @@ impl Package {
     }
 
     /// For an inner package, given what this one's test command comes to.
-    pub fn runs_tests_of(&self, inner: &Self, reach: &Reach, project: &dyn Surroundings) -> bool {
+    pub fn runs_tests_of(&self, inner: &Self, reach: &Reach) -> bool {
         match self.ecosystem {
-            Ecosystem::Go => go::runs_tests_of(inner, reach, project),
-            Ecosystem::Php => !inner.has_file(project, pattern!(r"^phpunit\.")),
+            Ecosystem::Go => go::runs_tests_of(inner, reach),
+            Ecosystem::Php => !inner.has_file(pattern!(r"^phpunit\.")),
             Ecosystem::JavaScript if self.has_tests => inner
-                .script(project, "test")
-                .is_none_or(|script| self.is_workspace(project) && reach.has_line(&script)),
-            Ecosystem::Rust => self.is_workspace(project) && !inner.is_workspace(project),
-            _ => self.is_workspace(project) || !self.has_tests && self.has_inner_tests,
+                .script("test")
+                .is_none_or(|script| self.is_workspace() && reach.has_line(&script)),
+            Ecosystem::Rust => self.is_workspace() && !inner.is_workspace(),
+            _ => self.is_workspace() || !self.has_tests && self.has_inner_tests,
         }
     }
 

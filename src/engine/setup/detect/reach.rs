@@ -1,9 +1,8 @@
 //! What a command comes to, once its scripts and tasks are followed.
 
 use super::ecosystem::Ecosystem;
-use super::packages::Package;
 
-use super::{Choice, Role, Surroundings};
+use super::{Choice, Finder, Role, Surroundings};
 use crate::parse::code::paths::join;
 use crate::parse::code::recipes;
 use crate::parse::patterns::pattern;
@@ -22,20 +21,16 @@ pub struct Reach<'a> {
 }
 
 impl<'a> Reach<'a> {
-    pub fn of(
-        command: &str,
-        dir: &str,
-        project: &'a dyn Surroundings,
-        packages: &[Package],
-    ) -> Self {
-        let members = packages.iter().filter(|package| package.ecosystem == Ecosystem::JavaScript);
+    pub fn of(command: &str, dir: &str, finder: &Finder<'a>) -> Self {
+        let project = finder.project;
+        let members =
+            finder.all.iter().filter(|package| package.ecosystem == Ecosystem::JavaScript);
         let members: Vec<&str> = members.map(|package| package.dir.as_str()).collect();
-        let from_root = if dir.is_empty() {
-            command.into()
-        } else {
-            format!("cd {} && {command}", shell::quote(dir))
-        };
-        let mut lines = recipes::reached(&from_root, &|path| project.read(path), &members);
+        let from_root = format!("cd ./{} && {command}", shell::quote(dir));
+        let bodies = recipes::bodies(&from_root, &|path| project.read(path), &members);
+        let lines = bodies.iter().flat_map(|body| body.lines()).map(str::trim);
+        let lines = lines.filter(|line| !line.is_empty() && !line.starts_with('#'));
+        let mut lines: Vec<String> = lines.map(str::to_owned).collect();
         let own = shell::commands_in(command);
         let behind: Vec<Command> = lines.iter().flat_map(|line| shell::commands_in(line)).collect();
         let tools = own.iter().chain(&behind).flat_map(Command::likely_tools).collect();

@@ -1,6 +1,7 @@
 //! The command that installs a project's packages in a new worktree.
 
 use super::Surroundings;
+use super::packages::upwards;
 use crate::parse::code::paths::{file_name, join, parent};
 use crate::parse::shell;
 
@@ -33,13 +34,8 @@ pub fn command(project: &dyn Surroundings, folders: &[&str]) -> Option<String> {
         [""].iter().chain(folders).flat_map(|folder| INSTALLERS.map(|all| (*folder, all)))
     {
         // The members of a workspace share its lock file.
-        let above = || {
-            std::iter::successors(Some(folder), |folder| {
-                (!folder.is_empty()).then(|| parent(folder))
-            })
-        };
         let mut candidates = installers.iter().flat_map(|(name, line)| {
-            above().filter_map(move |dir| Some((join(dir, name)?, *line)))
+            upwards(folder).filter_map(move |dir| Some((join(dir, name)?, *line)))
         });
         let Some((path, line)) =
             candidates.find(|(path, _)| has(path) && has_dependencies(project, path))

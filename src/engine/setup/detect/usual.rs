@@ -1,43 +1,40 @@
 //! The commands that each ecosystem's projects usually have, for when CI has no fitting line.
 
 use super::ecosystem::Ecosystem;
-use super::packages::{Package, lies_in};
-use super::{Finder, Surroundings, go, python};
+use super::packages::Package;
+use super::{Finder, go, python};
 use crate::parse::code::recipes;
 use crate::parse::patterns::pattern;
 use crate::parse::shell::{self, Job};
 
 /// The best first.
 pub fn tests(finder: &Finder, package: &Package) -> Vec<String> {
-    let project = finder.project;
-    let has = |name: &str| package.read(project, name).is_some();
-    let requires =
-        |name: &str| package.data(project, "composer.json")["require-dev"][name].is_string();
+    let requires = |name: &str| package.data("composer.json")["require-dev"][name].is_string();
     let own: Vec<String> = match package.ecosystem {
         Ecosystem::JavaScript => return test_scripts(finder, package),
-        Ecosystem::Tasks => return tasks(project, package, &["test", "check"]),
+        Ecosystem::Tasks => return tasks(package, &["test", "check"]),
         // Cargo stops after the first test program that fails, and no old failure could then be excused.
         Ecosystem::Rust => {
-            vec![format!("cargo test{} --no-fail-fast", cargo_scope(project, package))]
+            vec![format!("cargo test{} --no-fail-fast", cargo_scope(package))]
         }
-        Ecosystem::Python => python::tests(project, package),
-        Ecosystem::Go => vec![go::command(project, package, "test -v ./...")],
-        Ecosystem::Jvm => jvm(project, package),
-        Ecosystem::Ruby => ruby(project, package).into_iter().collect(),
-        Ecosystem::Php if has("artisan") => vec!["php artisan test".into()],
-        Ecosystem::Php if requires("pestphp/pest") || has("tests/Pest.php") => {
+        Ecosystem::Python => python::tests(package),
+        Ecosystem::Go => vec![go::command(package, "test -v ./...")],
+        Ecosystem::Jvm => jvm(package),
+        Ecosystem::Ruby => ruby(package).into_iter().collect(),
+        Ecosystem::Php if package.has("artisan") => vec!["php artisan test".into()],
+        Ecosystem::Php if requires("pestphp/pest") || package.has("tests/Pest.php") => {
             vec!["vendor/bin/pest".into()]
         }
         Ecosystem::Php if requires("phpunit/phpunit") => vec!["vendor/bin/phpunit".into()],
         Ecosystem::Php => vec!["vendor/bin/phpunit".into(), "phpunit".into()],
         Ecosystem::Elixir => vec!["mix test".into()],
         Ecosystem::Dotnet => vec![dotnet(package)],
-        Ecosystem::Cmake => cmake(project, package).into_iter().collect(),
-        Ecosystem::Dart => vec![format!("{} test", dart(project, package))],
+        Ecosystem::Cmake => cmake(package).into_iter().collect(),
+        Ecosystem::Dart => vec![format!("{} test", dart(package))],
         Ecosystem::Other(_, command) => vec![command.into()],
     };
     // A project's own task may set variables or build something first.
-    let mut commands = tasks(project, package, &["test", "tests"]);
+    let mut commands = tasks(package, &["test", "tests"]);
     commands.retain(|command| {
         let reach = finder.reach(command, &package.dir);
         reach.runs_tests(package.ecosystem) && reach.stays_local()
@@ -46,51 +43,46 @@ pub fn tests(finder: &Finder, package: &Package) -> Vec<String> {
 }
 
 pub fn lints(finder: &Finder, package: &Package) -> Vec<String> {
-    let project = finder.project;
     // A linter that the project's CI does not run is likely to be red.
     let may_guess = finder.ci.is_empty();
     let own = match package.ecosystem {
-        Ecosystem::JavaScript if package.script(project, "lint").is_some() => {
-            vec![format!("{} run lint", manager(project, package))]
+        Ecosystem::JavaScript if package.script("lint").is_some() => {
+            vec![format!("{} run lint", manager(package))]
         }
-        Ecosystem::Python => python::lints(project, package, may_guess),
+        Ecosystem::Python => python::lints(package, may_guess),
         Ecosystem::Rust if may_guess => {
-            vec![format!("cargo clippy{} --all-targets", cargo_scope(project, package))]
+            vec![format!("cargo clippy{} --all-targets", cargo_scope(package))]
         }
-        Ecosystem::Go if may_guess => vec![go::command(project, package, "vet ./...")],
-        Ecosystem::Dart => vec![format!("{} analyze", dart(project, package))],
+        Ecosystem::Go if may_guess => vec![go::command(package, "vet ./...")],
+        Ecosystem::Dart => vec![format!("{} analyze", dart(package))],
         _ => Vec::new(),
     };
     // A project's own task may run more tools than one.
     match package.ecosystem {
-        Ecosystem::JavaScript => [own, tasks(project, package, &["lint"])].concat(),
-        _ => [tasks(project, package, &["lint"]), own].concat(),
+        Ecosystem::JavaScript => [own, tasks(package, &["lint"])].concat(),
+        _ => [tasks(package, &["lint"]), own].concat(),
     }
 }
 
 pub fn types(finder: &Finder, package: &Package) -> Vec<String> {
-    let project = finder.project;
     let checks_types = |command: &String| {
         finder.reach(command, &package.dir).linters().any(|tool| tool.job == Job::Types)
     };
-    let mut commands = tasks(project, package, &["typecheck", "type-check", "types", "mypy"]);
+    let mut commands = tasks(package, &["typecheck", "type-check", "types", "mypy"]);
     if package.ecosystem == Ecosystem::JavaScript {
-        let manager = manager(project, package);
+        let manager = manager(package);
         let names = pattern!(
             r"^(?:\w+:)?(?:type[-:]?check|check[-:]types?|types?|tsc|ts[-:]?check|check)$"
         );
-        let manifest = package.data(project, "package.json");
-        let scripts =
-            manifest["scripts"].as_object().into_iter().flat_map(|scripts| scripts.keys());
-        let mut scripts: Vec<&String> = scripts.filter(|name| names.is_match(name)).collect();
+        let mut scripts = package.script_names(names);
         scripts.sort_by_key(|name| *name == "check");
         commands.splice(..0, scripts.into_iter().map(|name| format!("{manager} run {name}")));
     }
     commands.retain(checks_types);
     match package.ecosystem {
-        Ecosystem::Python => commands.extend(python::types(project, package)),
+        Ecosystem::Python => commands.extend(python::types(package)),
         // Its build checks the types, at ten times the cost.
-        Ecosystem::JavaScript if commands.is_empty() && is_typed_next_app(project, package) => {
+        Ecosystem::JavaScript if commands.is_empty() && is_typed_next_app(package) => {
             commands.push("npx tsc --noEmit --incremental false".into());
         }
         _ => {}
@@ -98,32 +90,32 @@ pub fn types(finder: &Finder, package: &Package) -> Vec<String> {
     commands
 }
 
-fn is_typed_next_app(project: &dyn Surroundings, package: &Package) -> bool {
+fn is_typed_next_app(package: &Package) -> bool {
     let mut settings = ["js", "mjs", "ts"]
         .iter()
-        .filter_map(|ending| package.read(project, &format!("next.config.{ending}")));
-    package.script(project, "build").is_some_and(|script| script.contains("next build"))
-        && package.read(project, "tsconfig.json").is_some()
+        .filter_map(|ending| package.read(&format!("next.config.{ending}")));
+    package.script("build").is_some_and(|script| script.contains("next build"))
+        && package.has("tsconfig.json")
         && !settings.any(|text| text.contains("ignoreBuildErrors"))
 }
 
-pub fn build(finder: &Finder, package: &Package) -> Option<String> {
-    package
-        .script(finder.project, "build")
-        .filter(|_| package.ecosystem == Ecosystem::JavaScript)?;
-    Some(format!("{} run build", manager(finder.project, package)))
+pub fn build(package: &Package) -> Option<String> {
+    let has_one = package.ecosystem == Ecosystem::JavaScript && package.script("build").is_some();
+    has_one.then(|| format!("{} run build", manager(package)))
 }
 
 /// As a new Next.js project's build does.
-pub fn downloads_fonts(project: &dyn Surroundings, package: &Package) -> bool {
-    let own = project.files().iter().filter(|path| lies_in(path, &package.dir));
-    let mut likely = own
+pub fn downloads_fonts(package: &Package) -> bool {
+    let mut likely = package
+        .files()
         .filter(|path| pattern!(r"(?:/layout|/_app|\bfonts?(?:/\w+)?)\.[jt]sx?$").is_match(path));
-    likely.any(|path| project.read(path).is_some_and(|text| text.contains("next/font/google")))
+    likely.any(|path| {
+        package.project.read(path).is_some_and(|text| text.contains("next/font/google"))
+    })
 }
 
-fn dart(project: &dyn Surroundings, package: &Package) -> &'static str {
-    if package.data(project, "pubspec.yaml")["dependencies"]["flutter"].is_null() {
+fn dart(package: &Package) -> &'static str {
+    if package.data("pubspec.yaml")["dependencies"]["flutter"].is_null() {
         "dart"
     } else {
         "flutter"
@@ -131,7 +123,7 @@ fn dart(project: &dyn Surroundings, package: &Package) -> &'static str {
 }
 
 /// The calls of those `names` that some task runner of the package defines.
-fn tasks(project: &dyn Surroundings, package: &Package, names: &[&str]) -> Vec<String> {
+fn tasks(package: &Package, names: &[&str]) -> Vec<String> {
     let runners = [
         "make",
         "just",
@@ -145,7 +137,7 @@ fn tasks(project: &dyn Surroundings, package: &Package, names: &[&str]) -> Vec<S
         "poetry run poe",
     ];
     let calls = names.iter().flat_map(|name| runners.map(|runner| format!("{runner} {name}")));
-    let read = |path: &str| package.read(project, path);
+    let read = |path: &str| package.read(path);
     let has_manager = |call: &String| {
         call.split_once(" run poe")
             .is_none_or(|(manager, _)| read(&format!("{manager}.lock")).is_some())
@@ -153,11 +145,11 @@ fn tasks(project: &dyn Surroundings, package: &Package, names: &[&str]) -> Vec<S
     calls.filter(|call| recipes::is_defined(call, &read) && has_manager(call)).collect()
 }
 
-fn cargo_scope(project: &dyn Surroundings, package: &Package) -> &'static str {
-    if package.is_workspace(project) { " --workspace" } else { "" }
+fn cargo_scope(package: &Package) -> &'static str {
+    if package.is_workspace() { " --workspace" } else { "" }
 }
 
-pub fn manager(project: &dyn Surroundings, package: &Package) -> &'static str {
+pub fn manager(package: &Package) -> &'static str {
     let locks = [
         ("pnpm-lock.yaml", "pnpm"),
         ("yarn.lock", "yarn"),
@@ -166,11 +158,10 @@ pub fn manager(project: &dyn Surroundings, package: &Package) -> &'static str {
         ("package-lock.json", "npm"),
         ("pnpm-workspace.yaml", "pnpm"),
     ];
-    let locked = locks
-        .into_iter()
-        .filter_map(|(file, manager)| Some((package.nearest(project, file)?, manager)));
+    let locked =
+        locks.into_iter().filter_map(|(file, manager)| Some((package.nearest(file)?, manager)));
     let locked = locked.min_by_key(|(way, _)| way.matches('/').count()).map(|(_, manager)| manager);
-    let manifest = package.data(project, "package.json");
+    let manifest = package.package_json();
     let named = manifest["packageManager"].as_str().unwrap_or_default();
     locked
         .or(["pnpm", "yarn", "bun"].into_iter().find(|manager| named.starts_with(manager)))
@@ -179,20 +170,18 @@ pub fn manager(project: &dyn Surroundings, package: &Package) -> &'static str {
 
 /// `test` is taken whatever it runs, unless another script is known to run the tests and it is not.
 fn test_scripts(finder: &Finder, package: &Package) -> Vec<String> {
-    let manager = manager(finder.project, package);
-    let manifest = package.data(finder.project, "package.json");
-    let scripts = manifest["scripts"].as_object().into_iter().flat_map(|scripts| scripts.keys());
+    let manager = manager(package);
     let is_whole_suite =
         pattern!(r"^(\w+:)?(tests?|unit|spec)([:-](unit|lib|ci|run|once|node|js|all))?$");
-    let mut names: Vec<&String> = scripts.filter(|name| is_whole_suite.is_match(name)).collect();
-    names.retain(|name| package.script(finder.project, name).is_some());
+    let mut names = package.script_names(is_whole_suite);
+    names.retain(|name| package.script(name).is_some());
     names.sort_by_key(|name| (*name != "test", !name.contains("unit"), name.len()));
-    let call = |name: &String| match (manager, name.as_str()) {
-        ("npm" | "pnpm" | "yarn", "test") => format!("{manager} test"),
-        _ => format!("{manager} run {name}"),
-    };
     let mut fit = Vec::new();
-    for (name, command) in names.into_iter().map(|name| (name, call(name))) {
+    for name in names {
+        let command = match (manager, name.as_str()) {
+            ("npm" | "pnpm" | "yarn", "test") => format!("{manager} test"),
+            _ => format!("{manager} run {name}"),
+        };
         let reach = finder.reach(&command, &package.dir);
         match reach.runs_tests(Ecosystem::JavaScript) {
             true => fit.push((reach.leaves_to_chance(), command)),
@@ -200,55 +189,45 @@ fn test_scripts(finder: &Finder, package: &Package) -> Vec<String> {
             false => {}
         }
     }
-    fit.sort_by_key(|(is_doubtful, _)| *is_doubtful);
+    fit.sort_by_key(|(is_uncertain, _)| *is_uncertain);
     fit.into_iter().map(|(_, command)| command).collect()
 }
 
-fn jvm(project: &dyn Surroundings, package: &Package) -> Vec<String> {
+fn jvm(package: &Package) -> Vec<String> {
     // Kotlin Multiplatform has a task for each target, and none called `test`.
-    let task = if package.has_file(project, pattern!(r"(^|/)src/commonTest/")) {
-        " check"
-    } else {
-        " test"
-    };
+    let task = if package.has_file(pattern!(r"(^|/)src/commonTest/")) { " check" } else { " test" };
     let tools = [("pom.xml", "mvnw", "mvn", " -B test"), (".gradle", "gradlew", "gradle", task)];
     let used = tools
         .into_iter()
         .filter(|(sign, ..)| package.manifests.iter().any(|name| name.contains(sign)));
-    let spellings = |(_, wrapper, program, arguments): (&str, &str, &str, &str)| {
-        let wrapper = package.read(project, wrapper).map(|_| format!("./{wrapper}"));
-        wrapper
-            .into_iter()
-            .chain([program.into()])
-            .map(|program| program + arguments)
-            .collect::<Vec<_>>()
-    };
-    used.flat_map(spellings).collect()
+    let mut commands = Vec::new();
+    for (_, wrapper, program, arguments) in used {
+        commands.extend(package.has(wrapper).then(|| format!("./{wrapper}{arguments}")));
+        commands.push(format!("{program}{arguments}"));
+    }
+    commands
 }
 
-fn ruby(project: &dyn Surroundings, package: &Package) -> Option<String> {
-    let bundler = if package.nearest(project, "Gemfile").is_some() { "bundle exec " } else { "" };
-    match () {
-        () if package.has_file(project, pattern!(r"^spec/.*_spec\.rb$")) => {
-            Some(format!("{bundler}rspec"))
-        }
-        () if package.read(project, "bin/rails").is_some() => Some("bin/rails test".into()),
-        () => package.read(project, "Rakefile").map(|text| {
-            let has_only_spec = pattern!(r#"default["']?\s*(=>|:)\s*[:"'\[]*spec\b"#)
-                .is_match(&text)
-                && !pattern!(r#"TestTask|task[ (]*[:"']?test\b"#).is_match(&text);
-            format!("{bundler}rake {}", if has_only_spec { "spec" } else { "test" })
-        }),
+fn ruby(package: &Package) -> Option<String> {
+    let bundler = if package.nearest("Gemfile").is_some() { "bundle exec " } else { "" };
+    if package.has_file(pattern!(r"^spec/.*_spec\.rb$")) {
+        return Some(format!("{bundler}rspec"));
     }
+    if package.has("bin/rails") {
+        return Some("bin/rails test".into());
+    }
+    let text = package.read("Rakefile")?;
+    let has_only_spec = pattern!(r#"default["']?\s*(=>|:)\s*[:"'\[]*spec\b"#).is_match(&text)
+        && !pattern!(r#"TestTask|task[ (]*[:"']?test\b"#).is_match(&text);
+    Some(format!("{bundler}rake {}", if has_only_spec { "spec" } else { "test" }))
 }
 
 /// Libraries often build their tests only when asked to, or as a project of their own. None if `ctest` would find none.
-fn cmake(project: &dyn Surroundings, package: &Package) -> Option<String> {
-    if !package.has_tests && package.has_file(project, pattern!(r"^tests?/.*\.c(c|pp|xx)?$")) {
+fn cmake(package: &Package) -> Option<String> {
+    if !package.has_tests && package.has_file(pattern!(r"^tests?/.*\.c(c|pp|xx)?$")) {
         return None;
     }
-    let lists =
-        |dir: &str| package.read(project, &format!("{dir}/CMakeLists.txt")).unwrap_or_default();
+    let lists = |dir: &str| package.read(&format!("{dir}/CMakeLists.txt")).unwrap_or_default();
     let is_apart = |dir: &&str| {
         pattern!(r"(?im)^\s*project\s*\(").is_match(&lists(dir))
             && !pattern!(r"(?im)^[^#\n]*(enable_testing|\bCTest\b|add_subdirectory\s*\(([^)]*\btests?\b|\$\{\w+\}\)))")

@@ -71,6 +71,7 @@ pub fn permit(
         && !is_for_app
         && !parsed.commands.iter().any(Command::reaches_beyond_the_tree)
         && asks.is_some_and(|asks| only_reads || runner.is_some() || asks.gives_command(line));
+    log::debug!("`{line}` may run in the checkout: {may_run_in_checkout}");
     let launch = match runner {
         Some((_, launch)) => Launch { contains: Vec::new(), ..launch.clone() },
         None if may_run_in_checkout => Launch::PLAIN,

@@ -73,26 +73,16 @@ pub fn scripts_behind(command: &str, read: &dyn Fn(&str) -> Option<String>) -> V
     files.into_iter().filter(is_script).collect()
 }
 
-/// Every line that `command` leads to, in scripts, recipes, tasks and shell files.
+/// Each script, recipe, task and shell file that `command` leads to.
 /// `packages` are the directories that a workspace-wide call may reach.
-pub fn reached(
-    command: &str,
-    read: &dyn Fn(&str) -> Option<String>,
-    packages: &[&str],
-) -> Vec<String> {
-    let texts = bodies(command, read, packages);
-    let lines = texts.iter().flat_map(|text| text.lines()).map(str::trim);
-    lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned).collect()
-}
-
-/// As [`reached`], with each script whole.
 pub fn bodies(
     command: &str,
     read: &dyn Fn(&str) -> Option<String>,
     packages: &[&str],
 ) -> Vec<String> {
-    let mut trace = Trace::of(calls(command, ""));
-    let (mut texts, mut opened) = (Vec::new(), BTreeSet::new());
+    let mut trace = Trace::of(command);
+    let mut texts = Vec::new();
+    let mut opened = BTreeSet::new();
     loop {
         trace.follow(read, packages, None);
         let Some(path) = trace.files.difference(&opened).next().cloned() else { break };
@@ -115,7 +105,7 @@ pub fn bodies(
 
 /// Whether `command` names a recipe or task that exists.
 pub fn is_defined(command: &str, read: &dyn Fn(&str) -> Option<String>) -> bool {
-    let mut trace = Trace::of(calls(command, ""));
+    let mut trace = Trace::of(command);
     trace.follow(read, &[], None);
     trace.steps.iter().any(|((_, step), text)| step.is_commands() && text.is_some())
 }
@@ -155,10 +145,7 @@ pub fn changed_behind(changes: &[FileChange], command: &str) -> Vec<(String, Str
         Call::Recipe { target, .. } => target,
         Call::Task { .. } | Call::File(_) => None,
     });
-    differences(changes, command, task.as_deref().unwrap_or("test"))
-}
-
-fn differences(changes: &[FileChange], command: &str, task: &str) -> Vec<(String, String)> {
+    let task = task.as_deref().unwrap_or("test");
     let manifests = changes.iter().filter(|c| file_name(&c.path) == "package.json");
     let manifests = manifests.filter(|change| change.before.is_some() && change.after.is_some());
     let packages: Vec<&str> = manifests.map(|change| parent(&change.path)).collect();
@@ -214,6 +201,7 @@ fn shorten(text: &str) -> String {
     text[..end].replace('\n', "; ") + more
 }
 
+#[derive(Default)]
 struct Trace {
     /// What was reached, by file. `None` is something that was looked for and is not there.
     steps: BTreeMap<(String, Step), Option<String>>,
@@ -231,14 +219,14 @@ impl Trace {
         packages: &[&str],
         task: &str,
     ) -> Self {
-        let mut trace = Self::of(calls(command, ""));
+        let mut trace = Self::of(command);
         trace.pending.retain(|call| matches!(call, Call::Script { .. } | Call::Recipe { .. }));
         trace.follow(read, packages, Some(task));
         trace
     }
 
-    fn of(pending: Vec<Call>) -> Self {
-        Self { steps: BTreeMap::new(), files: BTreeSet::new(), expanded: Vec::new(), pending }
+    fn of(command: &str) -> Self {
+        Self { pending: calls(command, ""), ..Self::default() }
     }
 
     fn follow(
@@ -253,7 +241,7 @@ impl Trace {
                 Some(Call::File(path)) => _ = self.files.insert(path),
                 Some(Call::Script { directory, name, in_workspaces }) => {
                     is_blind |= self.script(&directory, &name, read).is_none();
-                    for package in packages.iter().filter(|_| in_workspaces) {
+                    for package in if in_workspaces { packages } else { &[] } {
                         self.script(package, &name, read);
                     }
                 }
@@ -297,8 +285,7 @@ impl Trace {
     ) -> Option<()> {
         let path = join(directory, "package.json")?;
         let text = read(&path)?;
-        let manifest: serde_json::Value =
-            serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+        let manifest = data(&path, &text).unwrap_or_default();
         let scripts = manifest["scripts"].as_object().cloned().unwrap_or_default();
         let names = scripts.keys().filter(|key| match name.split_once('*') {
             Some((start, _)) => key.starts_with(start),
@@ -336,7 +323,7 @@ impl Trace {
             let rule = recipes.rules.get(&target);
             let lines = rule.map(|rule| rule.lines.join("\n"));
             let is_first = self.reach(path, Step::Recipe(target.clone()), lines);
-            let Some(rule) = rule.filter(|_| is_first) else {
+            let (Some(rule), true) = (rule, is_first) else {
                 continue;
             };
             let prerequisites = rule.prerequisites.join(" ");

@@ -21,13 +21,12 @@ const TAR_VALUED: &str = "-f -C -T -X -b -I -F -g -H -K -L -N -V --file --direct
 const TAR_RUNS: &str = "-I -F --use-compress-program --to-command --checkpoint-action --info-script \
     --new-volume-script --rsh-command --rmt-command";
 
-pub fn judge(call: &mut Call) -> Option<Effect> {
-    let arguments = call.arguments;
-    let verb = arguments.first().map_or("", |word| word.text.as_str());
+pub fn effect(call: &mut Call) -> Option<Effect> {
+    let verb = call.first_argument();
     Some(match call.name {
         "tar" | "gtar" | "bsdtar" => tar(call),
         "unzip" => {
-            let options = Options::parse(arguments, "-d -P");
+            let options = call.options("-d -P");
             if options.has("-l -t -p -c -v -z -Z") && !options.may_have("-T") {
                 return Some(Effect::Reads);
             }
@@ -46,7 +45,7 @@ pub fn judge(call: &mut Call) -> Option<Effect> {
 }
 
 fn compress(call: &mut Call, suffix: &str, decompresses: bool) -> Effect {
-    let options = Options::parse(call.arguments, "-S -o -T --suffix");
+    let options = call.options("-S -o -T --suffix");
     call.outputs(&options.values("-o"));
     if options.has("-c -t -l --stdout --to-stdout --test --list") && !options.may_have("--rm") {
         return Effect::Reads;
@@ -129,7 +128,7 @@ fn zip(call: &mut Call) -> Effect {
     if matches!(call.arguments, [flag, _] if flag.text == "-sf") {
         return Effect::Reads;
     }
-    let options = Options::parse(call.arguments, "-b -n -t -P -O --out");
+    let options = call.options("-b -n -t -P -O --out");
     call.outputs(&options.values("-O --out"));
     if let Some(archive) = options.operands.first() {
         let named = |path: &str| {

@@ -8,7 +8,7 @@ use crate::parse::shell::value::Value;
 
 const PLAIN: &str = "-F -v -e -i -b -c -P -M --field-separator --assign --source --include --posix --csv --traditional";
 
-pub fn judge(call: &mut Call) -> Effect {
+pub fn effect(call: &mut Call) -> Effect {
     let (options, mut operands) = Options::leading(
         call.arguments,
         "-F -v -f -e -i --field-separator --assign --source --include",
@@ -35,9 +35,11 @@ pub fn judge(call: &mut Call) -> Effect {
             return Effect::Opaque;
         };
         for (index, output) in outputs.into_iter().enumerate() {
-            match output.filter(|_| index < 64 && !program.is_unknown()) {
-                Some(path) => call.output(&Value::literal(path)),
-                None => call.unknown("the files that its program writes"),
+            match output {
+                Some(path) if index < 64 && !program.is_unknown() => {
+                    call.output(&Value::literal(path))
+                }
+                _ => call.unknown("the files that its program writes"),
             }
         }
     }

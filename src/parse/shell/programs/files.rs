@@ -1,8 +1,10 @@
 //! Programs that change the files they are given.
 
+use indexmap::IndexSet;
+
 use super::Call;
 use crate::parse::shell::command::{Effect, Target};
-use crate::parse::shell::options::Options;
+
 use crate::parse::shell::place::Place;
 use crate::parse::shell::table::{lists, rows};
 use crate::parse::shell::value::{HOLE, Kind, Value, base_name};
@@ -20,12 +22,12 @@ mkdir rmdir | folders | -m --mode
 chown chgrp chattr | a setting, then files | | -R --recursive
 ";
 
-pub fn judge(call: &mut Call) -> Option<Effect> {
+pub fn effect(call: &mut Call) -> Option<Effect> {
     let arguments = call.arguments;
     match call.name {
         "cp" | "mv" | "ln" | "install" => return Some(transfer(call)),
         "tee" => {
-            Options::parse(arguments, "").operands.into_iter().for_each(|path| call.output(path));
+            call.options("").operands.into_iter().for_each(|path| call.output(path));
             return Some(Effect::Reads);
         }
         "dd" => {
@@ -38,19 +40,19 @@ pub fn judge(call: &mut Call) -> Option<Effect> {
         "chmod" => chmod(call),
         "mktemp" => mktemp(call),
         "sd" => {
-            let options = Options::parse(arguments, "-f -n --flags --max-replacements");
+            let options = call.options("-f -n --flags --max-replacements");
             if !options.has("-p --preview") {
                 call.edits(options.operands.get(2..).unwrap_or(&[]), None);
             }
             return Some(Effect::Reads);
         }
-        "split" | "csplit" if Options::parse(arguments, "").may_have("--filter") => {
+        "split" | "csplit" if call.options("").may_have("--filter") => {
             return Some(Effect::Opaque);
         }
         "split" | "csplit" | "rename" => {}
         name => {
             let [kind, valued, recursive] = rows(CHANGERS, name).next()?;
-            let options = Options::parse(arguments, valued);
+            let options = call.options(valued);
             let form = match kind {
                 "folders" => Target::Folder,
                 _ if kind == "trees" || options.may_have(recursive) => Target::Tree,
@@ -67,15 +69,13 @@ pub fn judge(call: &mut Call) -> Option<Effect> {
 pub fn patch_paths(patch: &str) -> Vec<String> {
     let headers =
         patch.lines().filter_map(|line| line.trim_start().strip_prefix("*** ")?.split_once(':'));
-    let mut seen = std::collections::BTreeSet::new();
-    headers
+    let paths: IndexSet<&str> = headers
         .filter(|(action, _)| {
             matches!(*action, "Add File" | "Update File" | "Delete File" | "Move to")
         })
         .map(|(_, path)| path.trim())
-        .filter(|path| !path.is_empty() && seen.insert(*path))
-        .map(str::to_owned)
-        .collect()
+        .collect();
+    paths.into_iter().filter(|path| !path.is_empty()).map(str::to_owned).collect()
 }
 
 fn apply_patch(call: &mut Call) {
@@ -92,10 +92,8 @@ fn apply_patch(call: &mut Call) {
 }
 
 fn patch(call: &mut Call) -> Effect {
-    let options = Options::parse(
-        call.arguments,
-        "-p -i -d -o -r -F -z -B -D -V --input --directory --output --strip",
-    );
+    let options =
+        call.options("-p -i -d -o -r -F -z -B -D -V --input --directory --output --strip");
     if let Some(folder) = options.value("-d --directory") {
         call.place = call.place.enter(&folder);
     }
@@ -125,7 +123,7 @@ fn chmod(call: &mut Call) {
 }
 
 fn mktemp(call: &mut Call) {
-    let options = Options::parse(call.arguments, "-p --suffix");
+    let options = call.options("-p --suffix");
     let is_temporary = |path: &Value| {
         path.kind == Kind::Scratch || path.text == "/tmp" || path.text.starts_with("/tmp/")
     };
@@ -140,10 +138,7 @@ fn mktemp(call: &mut Call) {
 }
 
 fn transfer(call: &mut Call) -> Effect {
-    let options = Options::parse(
-        call.arguments,
-        "-t -S -m -o -g --target-directory --suffix --mode --owner --group",
-    );
+    let options = call.options("-t -S -m -o -g --target-directory --suffix --mode --owner --group");
     let mut sources = options.operands.clone();
     if call.name == "install" && options.may_have("-d --directory") {
         call.changes(sources, Target::Folder);

@@ -13,7 +13,7 @@ pub fn is_formatter(name: &str) -> bool {
     rows(TOOLS, name).any(|[_, _, default]| !default.is_empty())
 }
 
-pub fn judge(call: &mut Call) -> Option<Effect> {
+pub fn effect(call: &mut Call) -> Option<Effect> {
     let arguments = runners::without_toolchain(call.arguments);
     let first = arguments.first().map_or("", |word| word.text.as_str());
     let [verb, _, default, switches, valued] =

@@ -38,7 +38,7 @@ const LIST_FILTERS: &str = "-l --list --contains --no-contains --merged --no-mer
 const LIST_STYLES: &str =
     "-i --sort --format --color --no-color --column --no-column --ignore-case --omit-empty";
 
-pub fn judge(call: &mut Call) -> Effect {
+pub fn effect(call: &mut Call) -> Effect {
     let (globals, rest) = Options::leading(call.arguments, GLOBAL_VALUED);
     call.verdict.is_altered =
         !globals.has_only(GLOBAL_PLAIN) || !globals.values("-c").iter().all(is_plain_setting);

@@ -17,11 +17,12 @@ mod sql;
 mod verbs;
 
 pub use self::files::patch_paths;
-pub use self::readers::asks_about_itself;
+pub(super) use self::readers::asks_about_itself;
 pub use self::shipping::{GitAction, GitStep, Push, Refspec};
-pub use self::verbs::valued_options;
+pub use self::verbs::{operands, valued_options};
 
 use super::command::{Effect, Target};
+use super::options::Options;
 use super::place::Place;
 use super::runners;
 use super::table::lists;
@@ -63,11 +64,14 @@ impl Verdict {
             git: None,
         }
     }
-}
 
-impl Exposure {
-    pub fn of(arguments: &[Value]) -> Self {
-        if arguments.iter().any(Value::is_unknown) { Self::Options } else { Self::None }
+    /// For a program that would take an unknown argument for an option.
+    pub fn given(effect: Effect, arguments: &[Value]) -> Self {
+        let is_exposed = arguments.iter().any(Value::is_unknown);
+        Self {
+            exposure: if is_exposed { Exposure::Options } else { Exposure::None },
+            ..Self::of(effect)
+        }
     }
 }
 
@@ -93,13 +97,12 @@ pub fn identity(program: &Value) -> String {
     }
 }
 
-pub fn judge(name: &str, arguments: &[Value], place: &Place, input: Option<&Value>) -> Verdict {
+pub fn verdict(name: &str, arguments: &[Value], place: &Place, input: Option<&Value>) -> Verdict {
     if readers::only_prints(name) || asks_about_itself(name, arguments) {
         return Verdict::of(Effect::Reads);
     }
-    let mut call =
-        Call { name, arguments, place: place.clone(), input, verdict: Verdict::of(Effect::Opaque) };
-    call.verdict.exposure = Exposure::of(arguments);
+    let verdict = Verdict::given(Effect::Opaque, arguments);
+    let mut call = Call { name, arguments, place: place.clone(), input, verdict };
     let effect = call.effect().unwrap_or(Effect::Opaque);
     let mut verdict = call.verdict;
     verdict.effect = match effect {
@@ -112,7 +115,7 @@ pub fn judge(name: &str, arguments: &[Value], place: &Place, input: Option<&Valu
     verdict
 }
 
-/// A program being judged. One that returns [`Effect::Reads`] but named outputs writes just those.
+/// A program with its arguments. One that returns [`Effect::Reads`] but named outputs writes just those.
 struct Call<'a> {
     name: &'a str,
     arguments: &'a [Value],
@@ -121,21 +124,21 @@ struct Call<'a> {
     verdict: Verdict,
 }
 
-impl Call<'_> {
+impl<'a> Call<'a> {
     fn effect(&mut self) -> Option<Effect> {
         match self.name {
-            "git" => Some(git::judge(self)),
-            "sed" | "gsed" => Some(sed::judge(self)),
-            "awk" | "gawk" | "mawk" | "nawk" => Some(awk::judge(self)),
-            "perl" => Some(perl::judge(self)),
-            "sqlite3" => Some(sql::judge(self)),
-            _ => readers::judge(self)
-                .or_else(|| files::judge(self))
+            "git" => Some(git::effect(self)),
+            "sed" | "gsed" => Some(sed::effect(self)),
+            "awk" | "gawk" | "mawk" | "nawk" => Some(awk::effect(self)),
+            "perl" => Some(perl::effect(self)),
+            "sqlite3" => Some(sql::effect(self)),
+            _ => readers::effect(self)
+                .or_else(|| files::effect(self))
                 .or_else(|| self.launched())
-                .or_else(|| network::judge(self))
-                .or_else(|| archives::judge(self))
-                .or_else(|| formatters::judge(self))
-                .or_else(|| verbs::judge(self)),
+                .or_else(|| network::effect(self))
+                .or_else(|| archives::effect(self))
+                .or_else(|| formatters::effect(self))
+                .or_else(|| verbs::effect(self)),
         }
     }
 
@@ -148,7 +151,7 @@ impl Call<'_> {
         }
         let is_own_module =
             runners::is_python(self.name) && lists("json.tool pip black isort ruff", tool);
-        let verdict = judge(tool, arguments, &self.place, self.input);
+        let verdict = verdict(tool, arguments, &self.place, self.input);
         self.verdict.writes = verdict.writes;
         Some(match verdict.effect {
             Effect::Reads if !is_own_module => Effect::Opaque,
@@ -157,6 +160,14 @@ impl Call<'_> {
             }
             effect => effect,
         })
+    }
+
+    fn options(&self, valued: &str) -> Options<'a> {
+        Options::parse(self.arguments, valued)
+    }
+
+    fn first_argument(&self) -> &'a str {
+        self.arguments.first().map_or("", |word| &word.text)
     }
 
     /// Notes a file that receives output, unless it is a sink such as `/dev/null`.
@@ -181,23 +192,17 @@ impl Call<'_> {
     /// Notes files that are edited in place, and their backups if there is a suffix for those.
     fn edits(&mut self, paths: &[&Value], suffix: Option<&Value>) {
         self.changes(paths.iter().copied(), Target::File);
-        match suffix.filter(|suffix| !suffix.text.is_empty()) {
-            Some(suffix)
-                if suffix.kind != Kind::Literal
-                    || suffix.text.len() > 64
-                    || suffix.text.contains(['*', '/']) =>
-            {
-                self.unknown("its backups");
-            }
-            Some(suffix) => {
-                for path in paths {
-                    self.changes(
-                        [&path.renamed(|path| format!("{path}{}", suffix.text))],
-                        Target::File,
-                    );
-                }
-            }
-            None => {}
+        let Some(suffix) = suffix.filter(|suffix| !suffix.text.is_empty()) else {
+            return;
+        };
+        if suffix.kind != Kind::Literal
+            || suffix.text.len() > 64
+            || suffix.text.contains(['*', '/'])
+        {
+            return self.unknown("its backups");
+        }
+        for path in paths {
+            self.changes([&path.renamed(|path| format!("{path}{}", suffix.text))], Target::File);
         }
     }
 
@@ -218,14 +223,11 @@ impl Call<'_> {
     /// A script's text with a digit for each unknown part, or `None` if too little of it is known.
     fn script(&mut self, script: &Value) -> Option<String> {
         let shape = script.shape();
-        if shape.contains(HOLE) {
-            self.verdict.exposure = Exposure::Code;
-            shape
-                .contains(|c: char| c != HOLE && !c.is_whitespace())
-                .then(|| shape.replace(HOLE, "1"))
-        } else {
-            Some(shape.to_owned())
+        if !shape.contains(HOLE) {
+            return Some(shape.to_owned());
         }
+        self.verdict.exposure = Exposure::Code;
+        shape.contains(|c: char| c != HOLE && !c.is_whitespace()).then(|| shape.replace(HOLE, "1"))
     }
 }
 

@@ -17,12 +17,11 @@ const CURL_OUTPUTS: &str =
 const WGET_VALUED: &str = "-O -o -a -P -T -t -U -e -i -w --output-document --output-file --append-output \
     --directory-prefix --method --header --save-cookies --rejected-log";
 
-pub fn judge(call: &mut Call) -> Option<Effect> {
-    let first = call.arguments.first().map_or("", |word| word.text.as_str());
+pub fn effect(call: &mut Call) -> Option<Effect> {
     Some(match call.name {
         "curl" => curl(call),
         "wget" => wget(call),
-        "gh" | "glab" if first == "api" => api(call),
+        "gh" | "glab" if call.first_argument() == "api" => api(call),
         "http" | "https" | "xh" => httpie(call),
         "scp" | "rsync" => copy(call),
         "mail" | "mailx" | "sendmail" | "mutt" | "msmtp" | "sftp" => Effect::WritesRemote,
@@ -35,7 +34,7 @@ fn changes_remote(method: &Value) -> bool {
 }
 
 fn curl(call: &mut Call) -> Effect {
-    let options = Options::parse(call.arguments, CURL_VALUED);
+    let options = call.options(CURL_VALUED);
     call.outputs(&options.values(CURL_OUTPUTS));
     // `--cookie` is an option of its own and no abbreviation.
     if call.arguments.iter().any(|word| word.text.starts_with("--cookie-")) {
@@ -66,7 +65,7 @@ fn curl(call: &mut Call) -> Effect {
 }
 
 fn wget(call: &mut Call) -> Effect {
-    let options = Options::parse(call.arguments, WGET_VALUED);
+    let options = call.options(WGET_VALUED);
     call.outputs(
         &options.values("-o -a --output-file --append-output --save-cookies --rejected-log"),
     );
@@ -100,8 +99,7 @@ fn saves(call: &mut Call, options: &Options, is_named_otherwise: bool) {
 }
 
 fn api(call: &mut Call) -> Effect {
-    let options = Options::parse(
-        call.arguments,
+    let options = call.options(
         "-X -f -F -H -q -t -p --method --field --raw-field --header --jq --template --input",
     );
     let fields = options.values("-f -F --field --raw-field");
@@ -123,7 +121,7 @@ fn api(call: &mut Call) -> Effect {
 }
 
 fn httpie(call: &Call) -> Effect {
-    let operands = Options::parse(call.arguments, "-a -o --auth --output").operand_texts();
+    let operands = call.options("-a -o --auth --output").operand_texts();
     let has_method = operands.first().is_some_and(|method| lists("POST PUT PATCH DELETE", method));
     let has_body = operands
         .iter()
@@ -138,7 +136,7 @@ fn copy(call: &mut Call) -> Effect {
     } else {
         "-e -f --rsh --exclude --include --filter --exclude-from --files-from"
     };
-    let options = Options::parse(call.arguments, valued);
+    let options = call.options(valued);
     let is_remote = |path: &Value| {
         !is_absolute(&path.text)
             && path.text.split('/').next().is_some_and(|host| host.contains(':'))

@@ -13,7 +13,7 @@ const VOCABULARY: &str = "print printf say sprintf if unless else elsif while un
 const BEFORE_PATTERNS: &str =
     "if unless elsif while until and or not split grep print say for foreach";
 
-pub fn judge(call: &mut Call) -> Effect {
+pub fn effect(call: &mut Call) -> Effect {
     let mut programs = Vec::new();
     let mut suffix = None;
     let mut is_plain = true;

@@ -2,7 +2,7 @@
 
 use super::{Call, reads_if};
 use crate::parse::shell::command::Effect;
-use crate::parse::shell::options::Options;
+
 use crate::parse::shell::runners;
 use crate::parse::shell::table::{covers, lists, rows};
 use crate::parse::shell::value::Value;
@@ -118,10 +118,10 @@ pub fn asks_about_itself(name: &str, arguments: &[Value]) -> bool {
     }
 }
 
-pub fn judge(call: &mut Call) -> Option<Effect> {
+pub fn effect(call: &mut Call) -> Option<Effect> {
     let arguments = call.arguments;
     if let Some([valued]) = rows(FILTERS, call.name).next() {
-        let options = Options::parse(arguments, valued);
+        let options = call.options(valued);
         call.outputs(options.operands.iter().skip(1).copied());
         // A glob may match a second file.
         call.outputs(options.operands.first().copied().filter(|input| input.may_be_many()));
@@ -135,7 +135,7 @@ pub fn judge(call: &mut Call) -> Option<Effect> {
         ));
     }
     let [valued, outputs, dangers] = rows(GUARDED, call.name).next()?;
-    let options = Options::parse(arguments, &format!("{valued} {outputs}"));
+    let options = call.options(&format!("{valued} {outputs}"));
     call.outputs(&options.values(outputs));
     let operands = options.operand_texts();
     let has_harmful_operand = match call.name {

@@ -2,12 +2,11 @@
 
 use super::Call;
 use crate::parse::shell::command::Effect;
-use crate::parse::shell::options::Options;
+
 use crate::parse::shell::value::{Kind, Value};
 
-pub fn judge(call: &mut Call) -> Effect {
-    let options =
-        Options::parse(call.arguments, "-e -f -l -i= -I= --expression --file --line-length");
+pub fn effect(call: &mut Call) -> Effect {
+    let options = call.options("-e -f -l -i= -I= --expression --file --line-length");
     let mut operands = options.operands.as_slice();
     let is_in_place = options.may_have("-i -I --in-place");
     let mut suffix = options.value("-i -I --in-place");
@@ -43,7 +42,7 @@ pub fn judge(call: &mut Call) -> Effect {
     }
     let text: Option<Vec<String>> = scripts.iter().map(|script| call.script(script)).collect();
     let outputs = text.and_then(|text| Script { rest: &text.join("\n") }.outputs());
-    let Some(outputs) = outputs.filter(|_| !has_script_file) else {
+    let (Some(outputs), false) = (outputs, has_script_file) else {
         return Effect::Opaque;
     };
     if outputs.len() > 64 || (!outputs.is_empty() && scripts.iter().any(Value::is_unknown)) {

@@ -10,7 +10,7 @@ const QUERIES: &str = "select .tables .schema .indexes .indices .databases .dump
 /// Functions of the command-line shell that reach outside the database.
 const ESCAPES: &str = "writefile edit load_extension fts3_tokenizer";
 
-pub fn judge(call: &mut Call) -> Effect {
+pub fn effect(call: &mut Call) -> Effect {
     let mut operands = call.arguments.iter().filter(|word| !lists(DISPLAY, &word.text));
     let has_database = operands.next().is_some_and(|database| !database.text.starts_with('-'));
     let queries: Vec<_> = operands.collect();

@@ -3,7 +3,9 @@
 use super::Call;
 use crate::parse::shell::command::Effect;
 use crate::parse::shell::options::Options;
+use crate::parse::shell::runners;
 use crate::parse::shell::table::{leads, lists, rows};
+use crate::parse::shell::value::Value;
 
 /// program | options with a value | other options that may stand before the verb
 ///
@@ -115,7 +117,12 @@ pub fn valued_options(name: &str) -> &'static str {
     rows(OPTIONS, name).next().map_or("", |[valued]| valued)
 }
 
-pub fn judge(call: &mut Call) -> Option<Effect> {
+/// A program's operands, without the values of its options.
+pub fn operands<'a>(name: &str, arguments: &'a [Value]) -> Vec<&'a str> {
+    Options::parse(runners::without_toolchain(arguments), valued_options(name)).operand_texts()
+}
+
+pub fn effect(call: &mut Call) -> Option<Effect> {
     let has_toolchain = call.name == "cargo"
         && call.arguments.first().is_some_and(|word| word.text.starts_with('+'));
     let arguments = &call.arguments[usize::from(has_toolchain)..];

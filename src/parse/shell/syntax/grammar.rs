@@ -96,7 +96,8 @@ impl Parser {
     }
 
     fn chain(&mut self) -> Parsed<Node> {
-        let (first, mut rest) = (self.pipeline()?, Vec::new());
+        let first = self.pipeline()?;
+        let mut rest = Vec::new();
         while let Some((_, link)) =
             [("&&", Link::And), ("||", Link::Or)].into_iter().find(|(mark, _)| self.eat(mark))
         {

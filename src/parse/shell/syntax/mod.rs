@@ -102,6 +102,16 @@ pub enum Expansion {
     Process(Box<Node>),
 }
 
+impl Part {
+    /// None for an expansion.
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::Bare(text) | Self::Quoted(text) => Some(text),
+            Self::Expansion { .. } => None,
+        }
+    }
+}
+
 impl Word {
     /// The text of a word that has no quotes or expansions.
     pub fn bare(&self) -> Option<&str> {

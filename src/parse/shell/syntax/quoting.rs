@@ -64,13 +64,8 @@ pub fn backticks(source: &str, is_in_double_quotes: bool) -> Result<(String, usi
 
 /// A heredoc's delimiter: the word without its quotes, and not expanded.
 pub fn delimiter(parts: &[Part]) -> Result<String, Unreadable> {
-    parts
-        .iter()
-        .map(|part| match part {
-            Part::Bare(text) | Part::Quoted(text) => Ok(text.as_str()),
-            Part::Expansion { .. } => error("a heredoc's delimiter holds an expansion"),
-        })
-        .collect()
+    let text: Option<String> = parts.iter().map(Part::text).collect();
+    text.map_or_else(|| error("a heredoc's delimiter holds an expansion"), Ok)
 }
 
 fn closing(source: &str, quote: u8) -> Option<usize> {

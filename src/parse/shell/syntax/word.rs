@@ -274,11 +274,7 @@ impl Lexer<'_> {
 
 /// Bash does not count a parenthesis that is quoted, and could so find commands in place of a sum.
 fn is_plain_sum(parts: &[Part]) -> bool {
-    let texts = parts.iter().filter_map(|part| match part {
-        Part::Bare(text) | Part::Quoted(text) => Some(text.as_str()),
-        Part::Expansion { .. } => None,
-    });
-    let text: String = texts.collect();
+    let text: String = parts.iter().filter_map(Part::text).collect();
     let count = |c: char| text.matches(c).count();
     let hides = text.contains(['\'', '\\'])
         || (text.contains('"') && text.contains('('))

@@ -25,7 +25,7 @@ fn a_check_is_known_by_its_program_or_its_task() {
 #[test]
 #[rustfmt::skip]
 fn runners_are_found_behind_unknown_wrappers_and_in_half_statements() {
-    assert_each(["with-env jest", "$(UV) run pytest", "if ! go test ./... 2>&1; then", "composer test"],
+    assert_each(["with-env jest", "$(UV) run pytest", "if ! go test ./... 2>&1; then", "composer test", "CMD=\"$RUN pytest\""],
         |line| starts_tests(line));
     assert_each(["echo pytest", "pip install pytest", "tsc -p tsconfig.vitest.json", "test -f a"],
         |line| !starts_tests(line));

@@ -6,7 +6,7 @@ use super::{Walked, Walker};
 use crate::parse::shell::command::{Effect, Target, excerpt};
 use crate::parse::shell::options::Options;
 use crate::parse::shell::place::Place;
-use crate::parse::shell::programs::{Exposure, Verdict};
+use crate::parse::shell::programs::Verdict;
 use crate::parse::shell::table::lists;
 use crate::parse::shell::value::{Kind, Source, Value};
 
@@ -24,8 +24,7 @@ impl Walker {
             rest.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count(),
         );
         let found = found(roots, &invocation.place, arguments);
-        let mut verdict = Verdict::of(Effect::Reads);
-        verdict.exposure = Exposure::of(arguments);
+        let mut verdict = Verdict::given(Effect::Reads, arguments);
         let mut commands = Vec::new();
         while let Some((word, tail)) = rest.split_first() {
             rest = tail;
@@ -64,8 +63,7 @@ impl Walker {
     pub(super) fn fd(&mut self, arguments: &[Value], invocation: Invocation) -> Walked {
         let executes =
             |word: &[Value]| Options::parse(word, FD_VALUED).may_have("-x -X --exec --exec-batch");
-        let mut verdict = Verdict::of(Effect::Reads);
-        verdict.exposure = Exposure::of(arguments);
+        let mut verdict = Verdict::given(Effect::Reads, arguments);
         let Some(at) = arguments.chunks(1).position(executes) else {
             return self.record(arguments, invocation, verdict);
         };

@@ -116,7 +116,7 @@ impl Walker {
                 let verdict = match self.builtin(name, rest, invocation.is_in_shell) {
                     Some(effect) => Verdict::of(effect),
                     None => {
-                        programs::judge(name, rest, &invocation.place, invocation.input.as_ref())
+                        programs::verdict(name, rest, &invocation.place, invocation.input.as_ref())
                     }
                 };
                 self.record(arguments, invocation, verdict)
@@ -267,7 +267,7 @@ impl Walker {
         }
     }
 
-    /// Returns whether this certainly called a function, whose body was judged at its definition.
+    /// Returns whether this certainly called a function, whose body was walked at its definition.
     fn call_function(
         &mut self,
         arguments: &[Value],

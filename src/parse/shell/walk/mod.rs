@@ -156,13 +156,8 @@ impl Walker {
         for (link, node) in rest {
             let succeeded = self.scope.clone();
             if *link == Link::Or {
-                self.scope = failed.take().map_or_else(
-                    || before.clone(),
-                    |mut failed| {
-                        failed.merge(&before);
-                        failed
-                    },
-                );
+                self.scope = failed.take().unwrap_or_else(|| before.clone());
+                self.scope.merge(&before);
             }
             before = self.scope.clone();
             self.node(node)?;
@@ -234,7 +229,7 @@ impl Walker {
         })
     }
 
-    /// The body is judged where it is defined, knowing nothing of where it will be called.
+    /// The body is walked where it is defined, knowing nothing of where it will be called.
     fn function(&mut self, name: &str, body: &Node) -> Walked {
         // The shell calls this one by itself, and with any words.
         if name.starts_with("command_not_found") {
@@ -248,10 +243,8 @@ impl Walker {
             walker.node(body)
         })?;
         self.is_captured = was_captured;
-        let moves = |command: &Command| {
-            command.words.first().is_some_and(|name| lists("cd pushd popd", name))
-        };
-        self.functions_move |= self.commands[count..].iter().any(moves);
+        self.functions_move |=
+            self.commands[count..].iter().any(|command| lists("cd pushd popd", command.name()));
         self.budget.spend(self.functions.len() * 16)?;
         self.functions.push(name.to_owned());
         self.scope.define(name);
