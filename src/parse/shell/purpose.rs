@@ -59,7 +59,7 @@ impl Command {
 
     /// It publishes, or installs something outside the project.
     pub fn publishes_or_installs(&self) -> bool {
-        let names_an_upload = |word: &String| {
+        let names_an_upload = |word: &str| {
             name_words(word)
                 .last()
                 .is_some_and(|last| covers("publish* deploy upload docker", last))
@@ -67,7 +67,7 @@ impl Command {
         self.groups.contains(&Group::Deploy)
             || self.origin.wrappers.iter().any(|wrapper| wrapper == "sudo")
             || self.likely_tools().iter().any(|tool| tool.job == Job::Installs)
-            || self.effect != Effect::Reads && self.words.iter().any(names_an_upload)
+            || self.effect != Effect::Reads && self.loose_words().any(names_an_upload)
     }
 
     pub fn asks_git_or_a_service(&self) -> bool {
@@ -87,7 +87,8 @@ impl Command {
     /// A linter that is told to mend, or a formatter that is not told to only look.
     pub fn rewrites(&self) -> bool {
         let rewrites = |tool: &Tool| tool.is_switched_to_rewrite || tool.only_formats;
-        self.has("--fix --write --apply --autocorrect* --auto-correct*")
+        self.loose_words()
+            .any(|word| covers("--fix --write --apply --autocorrect* --auto-correct*", word))
             || self.likely_tools().iter().any(rewrites)
     }
 

@@ -181,18 +181,22 @@ impl Command {
         starts.flat_map(of_program).collect()
     }
 
+    /// With those inside quotes, as in `concurrently "tsc -w"`. A script may keep a command in a
+    /// variable, so an assignment has words too.
+    pub(super) fn loose_words(&self) -> impl Iterator<Item = &str> {
+        let words = if self.words.is_empty() { &self.origin.written } else { &self.words };
+        words.iter().flat_map(|word| word.split_whitespace())
+    }
+
     /// Generous: a program that is not known may be a wrapper, as in `with-env jest`.
     pub fn likely_tools(&self) -> Vec<Tool> {
         let known = self.tools();
         let installs = self.words.iter().any(|word| lists("install add", word));
-        // A script may keep a command in a variable.
-        let words = match self.words.is_empty() {
-            true => &self.origin.written,
-            false if self.effect == Effect::Opaque && !installs && known.is_empty() => &self.words,
-            false => return known,
-        };
-        let words = words.iter().flat_map(|word| word.split_whitespace());
-        let words: Vec<Value> = words.map(Value::literal).collect();
+        let may_wrap = self.effect == Effect::Opaque && known.is_empty() && !installs;
+        if !may_wrap && !self.words.is_empty() {
+            return known;
+        }
+        let words: Vec<Value> = self.loose_words().map(Value::literal).collect();
         (0..words.len().min(MAX_STARTS)).flat_map(|start| of_program(&words[start..])).collect()
     }
 }

@@ -42,6 +42,7 @@ fn builds_servers_and_uploads() {
         |line| !is_a_check(line));
     check(Command::serves, &["bun run --filter web dev", "python manage.py runserver", "composer run dev"],
         &["gh run watch 1", "grep -r uvicorn .", "vite build"]);
-    check(Command::publishes_or_installs, &["gh release create v1", "sudo make x", "docker-compose build"],
+    check(Command::publishes_or_installs, &["gh release create v1", "sudo make x", "docker-compose build",
+        "parallel 'snapcraft upload {}' ::: a"],
         &["echo skipping publish now", "rg 'git push' docs"]);
 }
