@@ -124,10 +124,6 @@ fn fits_any(commands: &[Command], pattern: &CommandPattern) -> bool {
     })
 }
 
-pub fn reaches_beyond_the_tree(command: &Command) -> bool {
-    command.reaches_beyond_the_tree()
-}
-
 /// By its very text, since `./fake/pytest` is another program.
 fn after<'a>(line: &'a str, start: &str) -> Option<&'a str> {
     line.strip_prefix(start).filter(|rest| rest.is_empty() || rest.starts_with(' '))

@@ -127,8 +127,6 @@ pub fn after_a_runner(command: &str, read: &dyn Fn(&str) -> Option<String>) -> V
     std::iter::once(command.to_owned()).chain(bodies).flat_map(later).collect()
 }
 
-pub use crate::parse::shell::starts_tests as starts_a_runner;
-
 pub fn only_checks(command: &str) -> bool {
     shell::each_command(command, shell::Command::only_checks)
 }
