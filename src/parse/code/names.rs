@@ -90,11 +90,6 @@ pub fn defined_in(path: &str, code: &str) -> BTreeSet<String> {
     names.collect()
 }
 
-pub fn definitions(code: &str) -> BTreeSet<&str> {
-    let defined = defined_in(".rs", code);
-    words(code).into_iter().filter(|word| defined.contains(*word)).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -302,7 +302,3 @@ fn places_of(file: &str, text: &str) -> Vec<std::ops::Range<usize>> {
 fn line_at(text: &str, offset: usize) -> &str {
     text[line_start(text, offset)..].lines().next().unwrap_or_default()
 }
-
-pub fn without_stubs(code: &str) -> String {
-    stubs::working_code(if code.contains("def ") { ".py" } else { ".js" }, code)
-}
