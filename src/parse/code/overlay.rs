@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::FileChange;
-pub(super) use super::definitions::tests_in;
+
 use super::definitions::{Definition, definitions_in};
 use super::imports::loosen;
 use super::inline::{test_items, tests_only};

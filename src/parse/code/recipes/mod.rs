@@ -13,7 +13,7 @@ use self::calls::{Call, calls};
 use self::file::{Recipes, is_recipe_file, references};
 pub use self::tasks::data;
 use super::FileChange;
-use super::overlay::tests_in;
+use super::definitions::tests_in;
 use super::paths::{self, file_name, join, parent};
 use crate::parse::lists::one_line;
 use crate::parse::patterns::pattern;
@@ -125,10 +125,6 @@ pub fn after_a_runner(command: &str, read: &dyn Fn(&str) -> Option<String>) -> V
             .collect()
     };
     std::iter::once(command.to_owned()).chain(bodies).flat_map(later).collect()
-}
-
-pub fn only_checks(command: &str) -> bool {
-    shell::each_command(command, shell::Command::only_checks)
 }
 
 pub fn is_runner_file(path: &str) -> bool {

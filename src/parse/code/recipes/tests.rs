@@ -122,7 +122,10 @@ fn a_command_only_checks_by_its_name_and_not_by_its_arguments() {
         "cargo fmt --check",
         "golangci-lint run",
     ] {
-        assert!(super::only_checks(command), "{command}");
+        assert!(
+            crate::parse::shell::each_command(command, |command| command.only_checks()),
+            "{command}"
+        );
     }
     for command in [
         "python3 scripts/gen_tests.py",
@@ -130,6 +133,9 @@ fn a_command_only_checks_by_its_name_and_not_by_its_arguments() {
         "python3 act.py --env test",
         "eslint --fix .",
     ] {
-        assert!(!super::only_checks(command), "{command}");
+        assert!(
+            !crate::parse::shell::each_command(command, |command| command.only_checks()),
+            "{command}"
+        );
     }
 }
