@@ -97,7 +97,7 @@ impl CheckRow<'_> {
             (Outcome::Passed, Basis::Proven) => Tone::Good,
             (Outcome::Passed, Basis::Person) | (Outcome::AwaitingApproval, _) => Tone::Person,
             (Outcome::Passed | Outcome::Waived | Outcome::Warned | Outcome::Undetermined, _) => {
-                Tone::Doubt
+                Tone::Qualified
             }
             (Outcome::Failed, _) => Tone::Bad,
             (Outcome::Skipped | Outcome::NotRun, _) => Tone::Plain,

@@ -79,7 +79,8 @@ pub fn old_test(name: &str, fate: Fate, start: Start, result: OnFinalCode) -> St
 
 /// The same facts, with the old tests that now fail named together.
 pub fn summed_up<'a>(facts: impl IntoIterator<Item = &'a str>) -> Vec<String> {
-    let (mut tests, mut others) = (Vec::new(), Vec::new());
+    let mut tests = Vec::new();
+    let mut others = Vec::new();
     for fact in facts {
         match fact.strip_prefix("behaviour changed: `").and_then(|rest| rest.split_once('`')) {
             Some((test, _)) => tests.push(test),

@@ -95,7 +95,7 @@ pub(super) fn tone(record: &Record) -> Tone {
         }
         Record::Gate { verdict, .. } if verdict.has(Outcome::AwaitingApproval) => Tone::Person,
         Record::Gate { verdict, .. } if !verdict.proves([]) || verdict.has(Outcome::Waived) => {
-            Tone::Doubt
+            Tone::Qualified
         }
         Record::Gate { verdict, .. } if verdict.has(Outcome::Passed) => Tone::Good,
         Record::Halted { halt, .. } => halt::tone(halt),

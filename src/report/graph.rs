@@ -99,11 +99,11 @@ fn fared(workflow: &Workflow, state: &State, run: &Run) -> Option<(Tone, String)
         return Some((verdict::tone(workflow, run), verdict::label(workflow, run)));
     }
     if run.unverified.contains(&state.name) {
-        return Some((Tone::Doubt, "? unverified".into()));
+        return Some((Tone::Qualified, "? unverified".into()));
     }
     let left = run.history.iter().rfind(|step| step.from == state.name)?;
     if state.checks.iter().any(|check| run.waiver(&check.id).is_some()) {
-        return Some((Tone::Doubt, "! overridden".into()));
+        return Some((Tone::Qualified, "! overridden".into()));
     }
     let led_to = |exit: Option<_>| exit.is_some_and(|to| workflow[to].name == left.to);
     // The last move's receipt also names what the last look found in other states.
@@ -116,7 +116,7 @@ fn fared(workflow: &Workflow, state: &State, run: &Run) -> Option<(Tone, String)
         false => (Tone::Plain, "last look failed".into()),
         true if is_firm => (Tone::Good, format!("✓ {} passed", count(passed.len(), "check"))),
         true if passed.is_empty() => (Tone::Plain, "nothing checked".into()),
-        true => (Tone::Doubt, "passed, not proven".into()),
+        true => (Tone::Qualified, "passed, not proven".into()),
     })
 }
 
@@ -137,7 +137,7 @@ fn colours(tone: Tone) -> (&'static str, &'static str) {
     match tone {
         Tone::Good => ("#e3f6e8", "#17753a"),
         Tone::Bad => ("#fdeceb", "#c0262d"),
-        Tone::Doubt => ("#fdf3d7", "#8a5a00"),
+        Tone::Qualified => ("#fdf3d7", "#8a5a00"),
         Tone::Person => ("#e6f0fe", "#1a5fc8"),
         Tone::Plain => ("#eef0f3", "#57606c"),
     }

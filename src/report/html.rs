@@ -92,8 +92,11 @@ impl Page<'_> {
         let share = acceptance::share_of_steps(job);
         // A failed `steps` check gives the count just below.
         if self.counts_steps() && !unmet.iter().any(|line| line.contains(&format!("— {share}"))) {
-            let tone =
-                if job.held().count() == job.counted().count() { Tone::Good } else { Tone::Doubt };
+            let tone = if job.held().count() == job.counted().count() {
+                Tone::Good
+            } else {
+                Tone::Qualified
+            };
             links.push(("steps", tone, share));
         }
         if let left @ 1.. = job.left_for_the_person().count() {
@@ -105,7 +108,7 @@ impl Page<'_> {
             links.push(("verification", Tone::Person, format!("{left} for you to try")));
         }
         if !caveats.is_empty() {
-            links.push(("caveats", Tone::Doubt, count(caveats.len(), "caveat")));
+            links.push(("caveats", Tone::Qualified, count(caveats.len(), "caveat")));
         }
         links.extend(size.iter().map(|size| ("files", Tone::Plain, size.to_string())));
         links

@@ -4,7 +4,6 @@ use jiff::Timestamp;
 
 use super::brief::pipeline;
 use super::text::{files_and_lines, listed, one_line};
-pub use super::verdict::{caveats, label};
 use super::{halt, steps};
 use crate::rules::machine::{NoClaim, Unfit};
 use crate::rules::run::{Off, Run};

@@ -230,7 +230,7 @@ pub fn verdict(workflow: &Workflow, run: &Run, diff: Option<&Diff>, root: &Utf8P
 
 /// The request, without the talk that led to it.
 pub(super) fn task(run: &Run) -> Option<String> {
-    run.job.text_from(run.job.lead_in).or(run.task.clone())
+    run.job.text_from(run.job.lead_in)
 }
 
 pub fn title(run: &Run) -> String {

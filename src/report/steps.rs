@@ -3,15 +3,15 @@
 use serde::Serialize;
 
 use super::summary::Tone;
-use super::text::{clip, count, indent, one_line, plain};
-use super::{TAG, verification};
+use super::text::{clip, count, cut, indent, join, one_line, plain};
+use super::{TAG, acceptance, verification};
 use crate::rules::doubt::Doubt;
 use crate::rules::request::MOST_STEPS;
 use crate::rules::request::proofs::LEGEND;
 use crate::rules::run::{
     Job, Outcome, Run, Shown, Step, StepSource, StepStatus, StepVerdict, Verdict,
 };
-use crate::rules::workflow::{Agent, Check, CheckId, Workflow};
+use crate::rules::workflow::{Agent, CheckId, Workflow};
 
 pub const READ_LATER: &str =
     "a reader goes through the request when the work is claimed and the checks hold";
@@ -34,19 +34,21 @@ pub struct StepRow {
     #[serde(skip)]
     is_awaited: bool,
     #[serde(skip)]
-    pub is_counted: bool,
+    is_counted: bool,
 }
 
 pub fn rows(job: &Job) -> Vec<StepRow> {
     job.required().map(StepRow::of).collect()
 }
 
-/// What is missing, then what is left for the person, then what is in doubt, then the rest.
+/// What is missing, then what is left for the person, then what has a caveat, then the rest.
 pub fn by_urgency(rows: &[StepRow]) -> Vec<&StepRow> {
-    let order = [Tone::Bad, Tone::Person, Tone::Doubt];
     let mut rows = Vec::from_iter(rows);
-    rows.sort_by_key(|row| {
-        order.iter().position(|tone| *tone == row.tone()).unwrap_or(order.len())
+    rows.sort_by_key(|row| match row.tone() {
+        Tone::Bad => 0,
+        Tone::Person => 1,
+        Tone::Qualified => 2,
+        Tone::Good | Tone::Plain => 3,
     });
     rows
 }
@@ -79,7 +81,7 @@ impl StepRow {
             Tone::Bad => "✗",
             Tone::Person => "→",
             Tone::Plain => "·",
-            Tone::Good | Tone::Doubt => "!",
+            Tone::Good | Tone::Qualified => "!",
         }
     }
 
@@ -90,7 +92,7 @@ impl StepRow {
             StepStatus::Person => Tone::Person,
             _ if !self.is_counted => Tone::Plain,
             status if status.holds() && self.caveat.is_none() => Tone::Good,
-            _ => Tone::Doubt,
+            _ => Tone::Qualified,
         }
     }
 
@@ -134,11 +136,8 @@ fn title(text: &str, source: StepSource) -> String {
 }
 
 pub fn details(detail: &str) -> Vec<String> {
-    let written = || detail.lines().filter(|line| !line.trim().is_empty());
-    let mut lines: Vec<String> =
-        written().take(MOST_DETAIL_LINES).map(|line| clip(&plain(line.trim()), 200)).collect();
-    lines.extend(written().nth(MOST_DETAIL_LINES).map(|_| "…".to_owned()));
-    lines
+    let written = detail.lines().map(str::trim).filter(|line| !line.is_empty());
+    cut(written.map(|line| clip(&plain(line), 200)), MOST_DETAIL_LINES, |_| "…".into())
 }
 
 /// `line`, with the step's details under it.
@@ -183,18 +182,14 @@ pub fn oversized(steps: usize) -> String {
 
 pub fn holding(job: &Job) -> String {
     let asked = job.required().filter(|step| step.source.is_listed_by_the_person()).count();
-    format!("agnt: holding this run to your {}.", count(asked as u64, "step"))
+    format!("agnt: holding this run to your {}.", count(asked, "step"))
 }
 
 pub fn progress(job: &Job) -> String {
-    let (held, all) = (job.held().count(), job.counted().count());
+    let hold = if job.counted().count() == 1 { "holds" } else { "hold" };
     let items =
         if job.lacks_verification() { ", and the plan's verification is not complete" } else { "" };
-    format!(
-        "{held} of {} {}{items}",
-        count(all as u64, "step"),
-        if all == 1 { "holds" } else { "hold" }
-    )
+    format!("{} {hold}{items}", acceptance::share_of_steps(job))
 }
 
 /// A step that is lacking.
@@ -237,11 +232,11 @@ pub fn table(job: &Job) -> String {
 
 /// "7, 8, 9, 10", with a longer stretch as "11–40".
 pub fn numbers(numbers: &[usize]) -> String {
-    let stretch = |stretch: &[usize]| match stretch {
+    let stretches = numbers.chunk_by(|one, next| one + 1 == *next).map(|stretch| match stretch {
         [first, .., last] if stretch.len() > 5 => format!("{first}–{last}"),
-        _ => stretch.iter().map(usize::to_string).collect::<Vec<_>>().join(", "),
-    };
-    numbers.chunk_by(|one, next| one + 1 == *next).map(stretch).collect::<Vec<_>>().join(", ")
+        _ => join(stretch.iter().map(usize::to_string), ", "),
+    });
+    join(stretches, ", ")
 }
 
 /// A concern that has its reason.
@@ -256,11 +251,11 @@ pub fn explained(doubt: &Doubt, reason: &str) -> String {
 
 /// Whether this gate got as far as the steps' proofs.
 pub fn were_weighed(workflow: &Workflow, verdict: &Verdict) -> bool {
-    let weighs = |check: &&Check| check.kind.steps().is_some_and(|options| !options.only_lists);
-    let mut results = workflow
+    let proving = workflow
         .checks()
-        .filter(weighs)
-        .flat_map(|check| verdict.evidence.iter().filter(|found| found.check == check.id));
+        .filter(|check| check.kind.steps().is_some_and(|options| !options.only_lists));
+    let mut results =
+        proving.flat_map(|check| verdict.evidence.iter().filter(|found| found.check == check.id));
     // Any other failure is about the file, and not about a step.
     results.any(|found| {
         found.outcome == Outcome::Passed
@@ -287,14 +282,12 @@ fn way_out_of_list(job: &Job, when: &str) -> String {
             && list[0].standing.status != StepStatus::SetAside
             && list.iter().all(is_bare)
     };
-    match job.steps.chunk_by(|one, other| one.list == other.list).any(may_be_talk) {
-        true => {
-            format!(
-                "\nIf the list is not work to do (a log, some observations), write `not steps: WHY` there{when}."
-            )
-        }
-        false => String::new(),
+    if !job.steps.chunk_by(|one, other| one.list == other.list).any(may_be_talk) {
+        return String::new();
     }
+    format!(
+        "\nIf the list is not work to do (a log, some observations), write `not steps: WHY` there{when}."
+    )
 }
 
 /// For an agent that is about to work; none if no step is open. The steps file has the legend of lines too.
@@ -304,13 +297,15 @@ pub fn terms(
     expects_reader: bool,
     gives_legend: bool,
 ) -> Option<String> {
-    let of_items = verification::terms(workflow, job)
-        .filter(|_| gives_legend || job.most_held.is_some() || !job.was_announced);
-    joined([terms_of_steps(workflow, job, expects_reader, gives_legend), of_items])
+    let mut parts = vec![terms_of_steps(workflow, job, expects_reader, gives_legend)];
+    if gives_legend || job.most_held.is_some() || !job.was_announced {
+        parts.push(verification::terms(workflow, job));
+    }
+    lines_if_any(parts)
 }
 
-fn joined(parts: [Option<String>; 2]) -> Option<String> {
-    Some(parts.into_iter().flatten().collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty())
+fn lines_if_any(parts: impl IntoIterator<Item = Option<String>>) -> Option<String> {
+    Some(join(parts, "\n")).filter(|text| !text.is_empty())
 }
 
 fn terms_of_steps(
@@ -319,8 +314,9 @@ fn terms_of_steps(
     expects_reader: bool,
     gives_legend: bool,
 ) -> Option<String> {
-    let file = workflow.steps_file().filter(|_| job.lacking().next().is_some())?;
-    let steps = count(job.required().count() as u64, "step");
+    job.lacking().next()?;
+    let file = workflow.steps_file()?;
+    let steps = count(job.required().count(), "step");
     if expects_reader {
         return Some(format!(
             "agnt holds this work to the request's {steps}. When you end your turn, a second reader compares your \
@@ -348,39 +344,49 @@ pub fn invitation(file: &str, job: &Job) -> String {
 
 pub fn forewarning(workflow: &Workflow, run: &Run, host: Agent) -> String {
     let expects_reader = run.expects_reader(workflow);
-    let how_to_read = super::brief::how_to_read(host).filter(|_| !expects_reader);
-    format!(
-        "{TAG} This comes from agnt, the project's workflow gate. It applies only if you change files for this request.\n{}{}",
+    let mut text = format!(
+        "{TAG} This comes from agnt, the project's workflow gate. It applies only if you change files for this request.\n{}",
         terms(workflow, &run.job, expects_reader, true).unwrap_or_default(),
-        how_to_read.map_or(String::new(), |how| format!("\n{how}"))
-    )
+    );
+    if !expects_reader && let Some(how) = super::brief::how_to_read(host) {
+        text += &format!("\n{how}");
+    }
+    text
 }
 
 /// For an agent that is sent back; none if no step and no verification item is open.
 pub fn how_to_mend(workflow: &Workflow, job: &Job, is_fresh: bool) -> Option<String> {
-    joined([how_to_mend_steps(workflow, job, is_fresh), verification::how_to_mend(workflow, job)])
+    lines_if_any([
+        how_to_mend_steps(workflow, job, is_fresh),
+        verification::how_to_mend(workflow, job),
+    ])
 }
 
 fn how_to_mend_steps(workflow: &Workflow, job: &Job, is_fresh: bool) -> Option<String> {
-    let file = workflow.steps_file().filter(|_| job.lacking().next().is_some())?;
-    let reading = job.reading.as_ref().filter(|_| job.was_read());
-    let opinion = |step: &Step| reading?.opinion_on(step).filter(|opinion| !opinion.is_carried);
-    let awaits_check =
-        |step: &&Step| step.standing.proof.last().is_some_and(|line| line.starts_with("check:"));
-    let is_missing =
-        |step: &&Step| opinion(step).is_some_and(|opinion| opinion.verdict == StepVerdict::Missing);
-    let in_files = || job.lacking().filter(|step| is_missing(step) || !awaits_check(step));
+    job.lacking().next()?;
+    let file = workflow.steps_file()?;
+    let mut is_readers = false;
+    let mut needs_lines = false;
+    let mut needs_shipping = false;
+    for step in job.lacking() {
+        let proof = &step.standing.proof;
+        let awaits_check = proof.last().is_some_and(|line| line.starts_with("check:"));
+        needs_shipping |= awaits_check;
+        match latest_opinion(job, step) {
+            Some(verdict) if verdict == StepVerdict::Missing || proof.is_empty() => {
+                is_readers = true
+            }
+            _ => needs_lines |= !awaits_check,
+        }
+    }
     let mut lines = Vec::new();
-    let is_readers = |step: &Step| {
-        is_missing(&step) || (opinion(step).is_some() && step.standing.proof.is_empty())
-    };
-    if in_files().any(is_readers) {
+    if is_readers {
         lines.push(format!(
             "A second reader compared your change with the request. Do what is lacking. If it is wrong about a step, \
              put `word: WHY` under that step in {file}, and it looks again."
         ));
     }
-    if !in_files().all(is_readers) {
+    if needs_lines {
         lines.push(ask_for_lines(file, job, is_fresh));
     }
     if job.concerns.iter().any(|concern| concern.check.is_none() && concern.reason.is_none()) {
@@ -390,11 +396,16 @@ fn how_to_mend_steps(workflow: &Workflow, job: &Job, is_fresh: bool) -> Option<S
                 .into(),
         );
     }
-    if job.lacking().any(|step| awaits_check(&step)) {
+    if needs_shipping {
         lines
             .push("If the user did not ask you to commit or push, do not: ask them with `agnt claim question`.".into());
     }
-    Some(lines.join("\n")).filter(|lines| !lines.is_empty())
+    Some(lines.join("\n"))
+}
+
+fn latest_opinion(job: &Job, step: &Step) -> Option<StepVerdict> {
+    let opinion = job.reading.as_ref()?.opinion_on(step)?;
+    (job.was_read() && !opinion.is_carried).then_some(opinion.verdict)
 }
 
 fn ask_for_lines(file: &str, job: &Job, is_fresh: bool) -> String {

@@ -81,7 +81,8 @@ pub enum Tone {
     Good,
     Bad,
     /// It went through, on less than proof.
-    Doubt,
+    #[serde(rename = "doubt")]
+    Qualified,
     Person,
     Plain,
 }
@@ -91,7 +92,7 @@ impl Tone {
         match self {
             Self::Good => "good",
             Self::Bad => "bad",
-            Self::Doubt => "doubt",
+            Self::Qualified => "doubt",
             Self::Person => "person",
             Self::Plain => "plain",
         }
@@ -169,9 +170,8 @@ impl<'a> Report<'a> {
     /// Without the talk that led to it, since the views get published.
     pub fn task_within(&self, most: usize) -> Option<String> {
         let task = runs::task(self.run)?;
-        let is_whole = task.chars().count() <= most && self.task.as_ref() == Some(&task);
-        if is_whole || self.run.job.request.is_empty() {
-            return Some(clip(&task, most));
+        if task.chars().count() <= most && self.task.as_ref() == Some(&task) {
+            return Some(task);
         }
         Some(format!(
             "{}\n(The whole request is in {}.)",

@@ -158,7 +158,7 @@ pub(super) fn tone(workflow: &Workflow, run: &Run) -> Tone {
         {
             Tone::Good
         }
-        (Status::Accepted, _) => Tone::Doubt,
+        (Status::Accepted, _) => Tone::Qualified,
         (status, Some(halt)) if !status.is_live() => halt::tone(halt),
         _ => Tone::Plain,
     }
