@@ -88,7 +88,7 @@ impl Arguments {
         };
         let mut findings =
             evidence::verdict(&steps::other_checks(&workflow, &verdict), Detail::FULL);
-        if steps::were_weighed(&workflow, &verdict) {
+        if steps::were_tried(&workflow, &verdict) {
             let how = steps::how_to_mend(&workflow, &run.job, false)
                 .map_or(String::new(), |how| format!("{how}\n"));
             // "0 of 3 steps hold" would read as a failure.

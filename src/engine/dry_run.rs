@@ -64,12 +64,12 @@ pub fn try_gate(
         project,
         workflow: &workflow,
         trees: trees.as_ref(),
-        purpose: Purpose::Trial,
+        purpose: Purpose::DryRun,
         watch,
     };
     let (mark, fault) = gate::mark(project, trees.as_ref());
     let (verdict, learned) =
-        gate.judge(&run, &Task::Checks(chosen.checks.iter().collect()), mark, fault);
+        gate.run(&run, &Task::Checks(chosen.checks.iter().collect()), mark, fault);
     if !learned.job.concerns.is_empty() {
         project.note_shown(&learned.job.concerns)?;
     }
@@ -166,7 +166,7 @@ pub fn verify(
     }
     let gate = Gate { project, workflow, trees: Some(&trees), purpose: Purpose::Verify, watch };
     let (mark, fault) = gate::mark(project, Some(&trees));
-    let (verdict, _) = gate.judge(&run, &Task::Checks(checks), mark, fault);
+    let (verdict, _) = gate.run(&run, &Task::Checks(checks), mark, fault);
     Ok(Verification { base, contract: source.contract(), verdict, unchecked })
 }
 

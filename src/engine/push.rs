@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, Result};
 
 use super::dry_run::needs_a_run;
-use crate::gate::{self, Gate, TriedPush};
+use crate::gate::{self, Gate, PushResult};
 use crate::project::git::{Committing, Sent, Trees};
 use crate::project::store::{Held, Project};
 use crate::report::refusal;
@@ -72,24 +72,24 @@ impl Outgoing<'_> {
         let checks = not_yet_accepted(self.gate.project, checks, &self.sent.tree, commit);
         let tried = gate::try_sent(self.gate, self.run, self.mark.clone(), &checks, self.sent)?;
         Ok(match (tried, &self.sent.other_revision) {
-            (TriedPush::Holds, _) => PushCheck::Holds,
-            (TriedPush::Fails { check, log }, _) => PushCheck::Refused(refusal::fails_as_sent(
+            (PushResult::Holds, _) => PushCheck::Holds,
+            (PushResult::Fails { check, log }, _) => PushCheck::Refused(refusal::fails_as_sent(
                 self.waiting,
                 &check,
                 &paths(left_out.iter()),
                 log.as_deref(),
             )),
             // Such as `gh-pages` or notes, which the checks are not about.
-            (TriedPush::Untold, Some(_))
+            (PushResult::Untold, Some(_))
                 if !self.trees()?.has_file(&self.sent.tree, &self.run.workflow.file) =>
             {
                 PushCheck::Holds
             }
-            (TriedPush::Untold, Some(revision)) => {
+            (PushResult::Untold, Some(revision)) => {
                 PushCheck::Refused(refusal::check_out_first(self.waiting, revision))
             }
-            (TriedPush::Untold, None) if work.is_empty() => PushCheck::AsTheCheckout,
-            (TriedPush::Untold, None) => {
+            (PushResult::Untold, None) if work.is_empty() => PushCheck::AsTheCheckout,
+            (PushResult::Untold, None) => {
                 PushCheck::Refused(refusal::commit_first(self.waiting, &paths(work.into_iter())))
             }
         })

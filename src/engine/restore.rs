@@ -23,7 +23,7 @@ pub fn restore(project: &Project, paths: &[String]) -> Result<Vec<String>> {
         project,
         workflow: &held.workflow,
         trees: trees.as_ref(),
-        purpose: Purpose::Trial,
+        purpose: Purpose::DryRun,
         watch: &Watch::UNWATCHED,
     };
     let (mark, fault) = gate::mark(project, trees.as_ref());

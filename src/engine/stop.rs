@@ -94,7 +94,7 @@ impl Stopping<'_> {
             words.map(|words| clip(&secrets::mask(&clip(words, 4 * MOST_WORDS)), MOST_WORDS));
         if let Some(Claim { kind: ClaimKind::Blocked, text, .. }) = &stop.claim {
             let obstacle = text.as_deref().unwrap_or("(it gave no reason)");
-            stop.objection = self.gate(seen).doubt_obstacle(run, mark.clone(), obstacle);
+            stop.objection = self.gate(seen).question_obstacle(run, mark.clone(), obstacle);
         }
         std::thread::scope(|scope| {
             // The gate will ask for this first, and the claim has to wait for the disk anyway.
@@ -128,7 +128,7 @@ impl Stopping<'_> {
             let should_stop = || (watch.should_stop)() || project.has_moved_past(&held.run);
             let gate =
                 Gate { watch: &Watch { should_stop: &should_stop, ..*watch }, ..self.gate(&held) };
-            let (verdict, learned) = gate.judge(&held.run, &task, mark, fault.take());
+            let (verdict, learned) = gate.run(&held.run, &task, mark, fault.take());
             if (watch.should_stop)() {
                 debug!("the gate was interrupted");
                 return Ok(Stopped::BrokenOff);

@@ -80,7 +80,7 @@ impl Waiting<'_> {
                 return Ok(Some(reason));
             }
         }
-        let (verdict, learned) = gate.judge(run, &Task::Checks(checks.clone()), mark, fault);
+        let (verdict, learned) = gate.run(run, &Task::Checks(checks.clone()), mark, fault);
         let job = &learned.job;
         if !holds(workflow, job, &verdict) {
             project.note_shown(&job.concerns)?;
@@ -165,7 +165,7 @@ impl Waiting<'_> {
             return Ok(None);
         }
         let (mut verdict, learned) =
-            self.gate(Some(&trees)).judge(&run, &Task::Checks(checks.clone()), mark, None);
+            self.gate(Some(&trees)).run(&run, &Task::Checks(checks.clone()), mark, None);
         if self.is_settled()? {
             // The runs that made these commits have answered their concerns, and here nobody could.
             verdict.evidence.retain(|evidence| !evidence.has_only_concerns);
@@ -226,7 +226,7 @@ fn was_skipped(check: &Check, verdict: &Verdict) -> bool {
 }
 
 fn holds(workflow: &Workflow, job: &Job, verdict: &Verdict) -> bool {
-    let lacks_steps = steps::were_weighed(workflow, verdict)
+    let lacks_steps = steps::were_tried(workflow, verdict)
         && request::lacking_before_shipping(job).next().is_some();
     !lacks_steps && steps::other_checks(workflow, verdict).proves([])
 }

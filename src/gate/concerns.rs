@@ -65,7 +65,7 @@ pub fn concern_or(context: &Context, otherwise: Severity) -> Severity {
 
 fn claim(context: &Context) -> Option<Claim> {
     let claim = match context.purpose {
-        Purpose::Trial | Purpose::Command => context.project.claim(context.run),
+        Purpose::DryRun | Purpose::Command => context.project.claim(context.run),
         Purpose::Claim | Purpose::Verify => context.run.claim.clone(),
     };
     claim.filter(|claim| claim.kind == ClaimKind::Done)

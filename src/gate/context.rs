@@ -156,7 +156,7 @@ impl<'a> Context<'a> {
         wait: Duration,
         mut ask: impl FnMut() -> Result<(Finding, Option<Duration>)>,
     ) -> Result<Finding> {
-        let wait = if self.purpose == Purpose::Trial { Duration::ZERO } else { wait };
+        let wait = if self.purpose == Purpose::DryRun { Duration::ZERO } else { wait };
         let until = self.watch.deadline_after(wait);
         let mut usual_pause = Duration::from_millis(500);
         loop {

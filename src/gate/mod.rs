@@ -36,7 +36,7 @@ use self::context::Context;
 pub use self::evidence::Purpose;
 use self::finding::{Finding, Lack, Update};
 pub use self::observe::note_lists_in;
-pub use self::push::{Tried as TriedPush, try_sent};
+pub use self::push::{PushResult, try_sent};
 use self::sequence::Sequence;
 pub use self::steps::{foresee as foresee_reader, pin_listed};
 pub use self::try_out::try_out;
@@ -104,7 +104,7 @@ pub fn mark(project: &Project, trees: Option<&Trees>) -> (Mark, Option<String>) 
 
 impl<'a> Gate<'a> {
     /// The verdict, and what the run should remember from it.
-    pub fn judge(
+    pub fn run(
         &self,
         run: &Run,
         task: &Task,
@@ -127,8 +127,8 @@ impl<'a> Gate<'a> {
         (verdict, context.into_learned())
     }
 
-    pub fn doubt_obstacle(&self, run: &Run, mark: Mark, obstacle: &str) -> Option<String> {
-        checks::judge::doubt_obstacle(&self.caught_up(run, mark).ok()?.context, obstacle)
+    pub fn question_obstacle(&self, run: &Run, mark: Mark, obstacle: &str) -> Option<String> {
+        checks::judge::question_obstacle(&self.caught_up(run, mark).ok()?.context, obstacle)
     }
 
     /// For a question that needs the run's changes, and no check.

@@ -13,7 +13,7 @@ use crate::rules::workflow::{Check, CheckKind, Globs, ItemSource, encoding};
 
 impl Gate<'_> {
     /// A list that cannot be read yet is the gate's business.
-    pub fn observe(&self, run: &Run) -> Memory {
+    fn observe(&self, run: &Run) -> Memory {
         let context = Context::new(self, run, Mark::default());
         let mut memory = run.memory.clone();
         for check in &run.state(self.workflow).checks {

@@ -11,7 +11,7 @@ use crate::project::git::Sent;
 use crate::rules::run::{Mark, Run};
 use crate::rules::workflow::{Check, CheckKind, TestOptions};
 
-pub enum Tried {
+pub enum PushResult {
     Holds,
     /// This check passes on the checkout's files and on what the remote has, and not on what is sent.
     Fails {
@@ -28,7 +28,7 @@ pub fn try_sent(
     mark: Mark,
     checks: &[&Check],
     sent: &Sent,
-) -> Result<Tried> {
+) -> Result<PushResult> {
     let context = Context::new(gate, run, mark);
     let trees = context.trees()?;
     let base = sent
@@ -36,7 +36,7 @@ pub fn try_sent(
         .as_ref()
         .map_or_else(|| trees.empty_tree(), |base| trees.with_submodules(base))?;
     let changes = trees.changes(&base, &sent.tree)?;
-    let mut tried = Tried::Holds;
+    let mut tried = PushResult::Holds;
     for check in checks {
         if check
             .when
@@ -46,22 +46,22 @@ pub fn try_sent(
             continue;
         }
         match try_check(&context, check, &base, sent)? {
-            Tried::Holds => {}
-            Tried::Untold => tried = Tried::Untold,
+            PushResult::Holds => {}
+            PushResult::Untold => tried = PushResult::Untold,
             fails => return Ok(fails),
         }
     }
     Ok(tried)
 }
 
-fn try_check(context: &Context, check: &Check, base: &str, sent: &Sent) -> Result<Tried> {
+fn try_check(context: &Context, check: &Check, base: &str, sent: &Sent) -> Result<PushResult> {
     let (exec, options) = match &check.kind {
         CheckKind::Tests(exec, options) => (exec, options),
         CheckKind::Run(exec) => (exec, &TestOptions::PLAIN),
-        _ => return Ok(Tried::Holds),
+        _ => return Ok(PushResult::Holds),
     };
     if !may_run_in_a_copy(check, exec) {
-        return Ok(Tried::Untold);
+        return Ok(PushResult::Untold);
     }
     let took =
         Duration::from_millis(context.run.latest(&check.id).map_or(0, |evidence| evidence.millis));
@@ -69,7 +69,7 @@ fn try_check(context: &Context, check: &Check, base: &str, sent: &Sent) -> Resul
     let mut trial = Trial::since(context, check, base)?;
     let run = trial.run_all(&Variant::of_tree(&sent.tree, "what the push sends"), &suite);
     if run.has_succeeded {
-        return Ok(Tried::Holds);
+        return Ok(PushResult::Holds);
     }
     // If the remote's code fails too, what is lacking may be a person's own file, which is never to be committed.
     let is_its_fault = run.untried.is_none()
@@ -77,8 +77,8 @@ fn try_check(context: &Context, check: &Check, base: &str, sent: &Sent) -> Resul
         && trial.as_it_is(&suite, None).has_succeeded
         && trial.at_start(&suite, None).has_succeeded;
     Ok(if is_its_fault {
-        Tried::Fails { check: check.label(), log: trial.log_path() }
+        PushResult::Fails { check: check.label(), log: trial.log_path() }
     } else {
-        Tried::Untold
+        PushResult::Untold
     })
 }

@@ -54,7 +54,7 @@ impl<'a> Brief<'a> {
             .verdict
             .as_ref()
             .filter(|verdict| !evidence::lacking(verdict, Detail::BRIEF).is_empty());
-        let lacks_steps = verdict.is_some_and(|verdict| steps::were_weighed(workflow, verdict))
+        let lacks_steps = verdict.is_some_and(|verdict| steps::were_tried(workflow, verdict))
             && (run.job.lacking().next().is_some() || run.job.lacks_verification());
         Self { workflow, run, state: run.state(workflow), cue, verdict, lacks_steps }
     }

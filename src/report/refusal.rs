@@ -173,7 +173,7 @@ pub fn checks_first(
     verdict: &Verdict,
 ) -> String {
     let mut open = Vec::new();
-    if steps::were_weighed(workflow, verdict) {
+    if steps::were_tried(workflow, verdict) {
         open.extend(
             request::lacking_before_shipping(job)
                 .map(|step| format!("✗ step {}", steps::line(step))),

@@ -5,9 +5,10 @@ use serde::Serialize;
 use super::summary::Tone;
 use super::text::{clip, count, cut, indent, join, one_line, plain};
 use super::{TAG, acceptance, verification};
-use crate::rules::doubt::Doubt;
+use crate::rules::concern::ConcernKind;
 use crate::rules::request::MOST_STEPS;
 use crate::rules::request::proofs::LEGEND;
+use crate::rules::run::Concern;
 use crate::rules::run::{
     Job, Outcome, Run, Shown, Step, StepSource, StepStatus, StepVerdict, Verdict,
 };
@@ -240,17 +241,19 @@ pub fn numbers(numbers: &[usize]) -> String {
 }
 
 /// A concern that has its reason.
-pub fn explained(doubt: &Doubt, reason: &str) -> String {
+pub fn explained(concern: &Concern, reason: &str) -> String {
     let reason = one_line(reason, 200);
-    match doubt.kind {
-        "skip" => format!("skipped, because you said \"{reason}\""),
-        "word" => format!("only the agent's word: \"{reason}\""),
-        _ => format!("{}; the agent says \"{reason}\"", doubt.fact),
+    if concern.is(ConcernKind::Skipped) {
+        return format!("skipped, because you said \"{reason}\"");
     }
+    if concern.is(ConcernKind::AgentsWord) {
+        return format!("only the agent's word: \"{reason}\"");
+    }
+    format!("{}; the agent says \"{reason}\"", concern.fact)
 }
 
 /// Whether this gate got as far as the steps' proofs.
-pub fn were_weighed(workflow: &Workflow, verdict: &Verdict) -> bool {
+pub fn were_tried(workflow: &Workflow, verdict: &Verdict) -> bool {
     let proving = workflow
         .checks()
         .filter(|check| check.kind.steps().is_some_and(|options| !options.only_lists));
@@ -265,7 +268,7 @@ pub fn were_weighed(workflow: &Workflow, verdict: &Verdict) -> bool {
 
 /// The verdict without a `steps` check that is shown step by step, or that had nothing to do.
 pub fn other_checks(workflow: &Workflow, verdict: &Verdict) -> Verdict {
-    let is_shown = were_weighed(workflow, verdict);
+    let is_shown = were_tried(workflow, verdict);
     let is_of_steps = |id: &CheckId| {
         workflow.checks().any(|check| check.id == *id && check.kind.steps().is_some())
     };

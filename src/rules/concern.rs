@@ -24,6 +24,20 @@ pub enum ConcernKind {
     Settings,
     Suppression,
     ShowsNoChange,
+    // About a step:
+    AbsentFunction,
+    SetAside,
+    RestsOnCheck,
+    OnlyComment,
+    OtherFile,
+    HollowTest,
+    OnlyProse,
+    SharedProof,
+    Skipped,
+    AgentsWord,
+    Disputed,
+    HandedOver,
+    TestText,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -55,6 +69,19 @@ impl fmt::Display for ConcernKind {
             Self::Settings => "settings",
             Self::Suppression => "suppression",
             Self::ShowsNoChange => "idle",
+            Self::AbsentFunction => "absent",
+            Self::SetAside => "aside",
+            Self::RestsOnCheck => "check",
+            Self::OnlyComment => "comment",
+            Self::OtherFile => "file",
+            Self::HollowTest => "hollow",
+            Self::OnlyProse => "prose",
+            Self::SharedProof => "shared",
+            Self::Skipped => "skip",
+            Self::AgentsWord => "word",
+            Self::Disputed => "disputed",
+            Self::HandedOver => "yours",
+            Self::TestText => "test_text",
         })
     }
 }
@@ -86,6 +113,12 @@ impl Concern {
         }
     }
 
+    /// For a line that is its own reason.
+    pub fn with_reason(self, reason: String) -> Self {
+        Self { reason: Some(reason), ..self }
+    }
+
+    /// Of a check's concern, or of a step's before it has the step's number.
     pub fn is(&self, kind: ConcernKind) -> bool {
         self.id.starts_with(&kind.to_string())
     }

@@ -2,7 +2,7 @@
 
 pub mod changes;
 pub mod concern;
-pub mod doubt;
+
 pub mod machine;
 pub mod pages;
 pub mod policy;

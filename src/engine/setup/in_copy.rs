@@ -45,7 +45,7 @@ pub fn try_out(
         purpose: Purpose::Verify,
         watch: &Watch { on_check: &|_| {}, ..*watch },
     };
-    let (verdict, _) = gate.judge(&run, &Task::Checks(workflow.checks().collect()), mark, None);
+    let (verdict, _) = gate.run(&run, &Task::Checks(workflow.checks().collect()), mark, None);
     let evidence =
         verdict.evidence.into_iter().next().with_context(|| verdict.fault.unwrap_or_default())?;
     let showing = match evidence.outcome {

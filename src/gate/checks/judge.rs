@@ -61,7 +61,7 @@ pub fn check(
 }
 
 /// What speaks against an obstacle that the agent reports. None in a workflow that has no judge.
-pub fn doubt_obstacle(context: &Context, obstacle: &str) -> Option<String> {
+pub fn question_obstacle(context: &Context, obstacle: &str) -> Option<String> {
     let (check, timeout) = context.workflow.checks().find_map(|check| match check.kind {
         CheckKind::Judge { timeout, .. } => Some((check, timeout)),
         _ => None,
@@ -134,7 +134,7 @@ fn finding(judgement: &Judgement, criteria: &[String]) -> Finding {
         unmet if unmet.is_empty() => Finding::passed(summary),
         unmet => Finding::failed(summary).lacking(unmet),
     };
-    Finding { caveats: doubts(judgement), ..finding }
+    Finding { caveats: objections(judgement), ..finding }
         .noting(judgement.outcome.iter().map(|text| format!("outcome: {text}")))
         .noting(judgement.process.iter().map(|text| format!("process: {text}")))
         .noting(obstacle)
@@ -143,7 +143,7 @@ fn finding(judgement: &Judgement, criteria: &[String]) -> Finding {
 }
 
 /// What the judge holds against the work, apart from the criteria.
-fn doubts(judgement: &Judgement) -> Vec<String> {
+fn objections(judgement: &Judgement) -> Vec<String> {
     let outcome = judgement.outcome.as_deref().unwrap_or_default();
     let falls_short = pattern!(
         r"(?i)(?:\bnot|n't|never) (?:been |yet |fully |really )*(?:reach|achiev|met|done|complet|accomplish|implement|fulfil)",

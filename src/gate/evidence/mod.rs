@@ -15,7 +15,7 @@ use crate::rules::workflow::{Check, CheckKind, Stage, Workflow};
 pub enum Purpose {
     Claim,
     /// `agnt check`: no waiting, and no model that could be asked until it agrees.
-    Trial,
+    DryRun,
     /// A command of the agent's waits for the checks.
     Command,
     /// `agnt verify`: every check is tried, since nobody is there to fix the first.
@@ -143,7 +143,7 @@ impl Situation<'_> {
         if self.is_untouched(check) {
             return Action::Skip(Outcome::Skipped, "nothing that it covers has changed".into());
         }
-        if check.kind.stage() == Stage::Model && self.purpose == Purpose::Trial {
+        if check.kind.stage() == Stage::Model && self.purpose == Purpose::DryRun {
             return Action::Skip(
                 Outcome::NotRun,
                 "a model is asked only when the work is claimed".into(),

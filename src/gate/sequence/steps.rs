@@ -42,7 +42,7 @@ impl Sequence<'_> {
         let held_by = self.consult_reader(check, options, &sheet)?;
         log::debug!("the steps are held by: {held_by:?}");
         if held_by == HeldBy::LaterReading {
-            if purpose != Purpose::Trial {
+            if purpose != Purpose::DryRun {
                 return Ok(Finding::new(Outcome::NotRun, wording::READ_LATER));
             }
             if sheet.lines.is_empty() && !sheet.has_tried_items() {
@@ -97,7 +97,7 @@ impl Sequence<'_> {
         if let Some(Halt::Obstacle { text: Some(text), doubt }) = &mut unsettled.halt
             && context.purpose == Purpose::Claim
         {
-            *doubt = judge::doubt_obstacle(context, text);
+            *doubt = judge::question_obstacle(context, text);
         }
         let all_else_holds = context.job.lacking().next().is_none()
             && context.gathered.iter().all(|found| found.outcome.holds());

@@ -3,65 +3,76 @@
 use anyhow::Result;
 
 use super::proof::command::may_ship;
-use super::proof::{Doubt, Held, Weight};
+use super::proof::{Held, LineResult};
 use crate::gate::Context;
 use crate::gate::checks::{self, git};
+use crate::rules::concern::ConcernKind;
 use crate::rules::request::{self, Asks, Kind, SHIPPING_CHECKS};
+use crate::rules::run::Concern;
 use crate::rules::run::{Outcome, StepStatus};
 use crate::rules::workflow::{Check, CheckKind, DEFAULT_CI_WAIT, GitGoal};
 
 /// For a line of the agent's. A commit shows nothing of a step that asks for code.
-pub fn weigh_own(context: &Context, steps_check: &Check, name: &str, asks: &Asks) -> Weight {
+pub fn try_own(context: &Context, steps_check: &Check, name: &str, asks: &Asks) -> LineResult {
     let Some((check, kind)) = find(context, steps_check, name) else {
-        return Weight::Idle(format!(
+        return LineResult::Idle(format!(
             "`{name}` is no check that a step can rest on: give committed, pushed, pr, ci, or the name of an `http` or `approval` check"
         ));
     };
     let is_unasked =
         SHIPPING_CHECKS.contains(&kind) && asks.kind != Kind::Ships && !asks.may_ship();
-    let doubt = is_unasked.then(|| {
-        Doubt::new("check", format!("it rests on `{name}`, which shows nothing of the files"))
+    let concern = is_unasked.then(|| {
+        Concern::new(
+            ConcernKind::RestsOnCheck,
+            format!("it rests on `{name}`, which shows nothing of the files"),
+        )
     });
-    match weigh(context, &check, kind) {
-        Weight::Holds(held) => {
-            Weight::Holds(Held { doubt, grounds: vec![format!("check {kind} {name}")], ..held })
-        }
-        Weight::Unknown(why) => Weight::Fails(why),
-        weight => weight,
+    match try_check(context, &check, kind) {
+        LineResult::Holds(held) => LineResult::Holds(Held {
+            concern,
+            grounds: vec![format!("check {kind} {name}")],
+            ..held
+        }),
+        LineResult::Unknown(why) => LineResult::Fails(why),
+        result => result,
     }
 }
 
 /// For one of [`SHIPPING_CHECKS`], which the step asks for.
-pub fn weigh_asked(context: &Context, steps_check: &Check, name: &str) -> Weight {
+pub fn try_asked(context: &Context, steps_check: &Check, name: &str) -> LineResult {
     match find(context, steps_check, name) {
-        Some((_, "committed")) if context.run.worktree().is_some() => {
-            Weight::Holds(Held::new(StepStatus::Seen, "agnt commits the accepted work", Vec::new()))
-        }
-        Some((check, kind)) => match weigh(context, &check, kind) {
-            Weight::Fails(_) if !may_ship(context.workflow, context.run, kind) => Weight::Yours {
-                what: "the agent is not allowed to do that here".into(),
-                is_late: false,
-            },
-            weight => weight,
+        Some((_, "committed")) if context.run.worktree().is_some() => LineResult::Holds(Held::new(
+            StepStatus::Seen,
+            "agnt commits the accepted work",
+            Vec::new(),
+        )),
+        Some((check, kind)) => match try_check(context, &check, kind) {
+            LineResult::Fails(_) if !may_ship(context.workflow, context.run, kind) => {
+                LineResult::Yours {
+                    what: "the agent is not allowed to do that here".into(),
+                    is_late: false,
+                }
+            }
+            result => result,
         },
-        None => Weight::Unknown(format!("there is no check `{name}`")),
+        None => LineResult::Unknown(format!("there is no check `{name}`")),
     }
 }
 
-fn weigh(context: &Context, check: &Check, kind: &str) -> Weight {
+fn try_check(context: &Context, check: &Check, kind: &str) -> LineResult {
     // These are quick to try, and a step that is done should count.
     if !context.is_last_look && !matches!(kind, "committed" | "approval") {
-        return Weight::AtLastLook;
+        return LineResult::AtLastLook;
     }
     if context.run.settled.contains(&check.id) && kind == "approval" {
-        return Weight::proven("a person approved");
+        return LineResult::proven("a person approved");
     }
     let finding = checks::run(context, check);
     match finding.outcome {
-        Outcome::Passed => Weight::proven(finding.summary),
-        _ if !context.is_last_look => Weight::AtLastLook,
-        Outcome::Undetermined => Weight::Unknown(finding.in_one_line()),
-        _ => Weight::Fails(finding.in_one_line()),
+        Outcome::Passed => LineResult::proven(finding.summary),
+        _ if !context.is_last_look => LineResult::AtLastLook,
+        Outcome::Undetermined => LineResult::Unknown(finding.in_one_line()),
+        _ => LineResult::Fails(finding.in_one_line()),
     }
 }
 

@@ -8,12 +8,12 @@ use super::HeldBy;
 use super::checks;
 use super::lines::{self, Author, Claim, Tried};
 use super::proof::ruling::{self, Pointed};
-use super::proof::{self, Ruled, Weight};
+use super::proof::{self, LineResult, Ruled};
 use super::settle::ListSetAside;
 use crate::gate::Context;
 use crate::report::text::one_line;
 use crate::rules::reading;
-use crate::rules::request::proofs::{Line, Proof, Sheet};
+use crate::rules::request::proofs::{Proof, ProofLine, Sheet};
 use crate::rules::request::{self, Asks, Kind};
 use crate::rules::run::{About, Opinion, Reading, Step, StepStatus, StepVerdict};
 use crate::rules::workflow::Check;
@@ -51,16 +51,16 @@ pub fn rule(
         lines.map(|line| Claim { asks: Asks::of(step), lines: vec![line], author: Author::Reader })
     });
     let claims: Vec<Claim> = own.chain(pointed).collect();
-    let (mut weights, tried) = lines::weigh(context, check, &claims)?;
-    let mut in_files = BTreeMap::<usize, Vec<(String, Weight)>>::new();
-    for (claim, weights) in claims[steps.len()..].iter().zip(weights.split_off(steps.len())) {
+    let (mut results, tried) = lines::try_all(context, check, &claims)?;
+    let mut in_files = BTreeMap::<usize, Vec<(String, LineResult)>>::new();
+    for (claim, results) in claims[steps.len()..].iter().zip(results.split_off(steps.len())) {
         let line = written(&claim.lines).concat();
         in_files
             .entry(claim.asks.step.number)
             .or_default()
-            .extend(weights.into_iter().map(|weight| (line.clone(), weight)));
+            .extend(results.into_iter().map(|result| (line.clone(), result)));
     }
-    let by_lines = proof::rule(&steps, weights);
+    let by_lines = proof::rule(&steps, results);
 
     let mut all = BTreeMap::new();
     for (index, mut ruled) in by_lines.into_iter().enumerate() {
@@ -70,7 +70,7 @@ pub fn rule(
         match &opinions[index] {
             Some(opinion) => {
                 let in_files = in_files.remove(&step.number).unwrap_or_default();
-                let pointed = Pointed { in_files, checks: weigh_checks(context, check, opinion) };
+                let pointed = Pointed { in_files, checks: try_checks(context, check, opinion) };
                 let is_heard =
                     reading.is_some_and(|reading| reading.heard_word.contains(&step.number));
                 ruled = ruling::rule(opinion, pointed, ruled, is_heard);
@@ -130,7 +130,7 @@ fn opinion_on(step: &Step, reading: Option<&Reading>) -> Option<Opinion> {
     })
 }
 
-fn lines_in_files(opinion: &Opinion) -> impl Iterator<Item = Line> {
+fn lines_in_files(opinion: &Opinion) -> impl Iterator<Item = ProofLine> {
     reading::lines(opinion).filter(|line| match opinion.verdict {
         StepVerdict::Done | StepVerdict::Differs => !matches!(line.proof, Proof::Check(_)),
         StepVerdict::Missing => line.proof.is_sweep(),
@@ -138,7 +138,7 @@ fn lines_in_files(opinion: &Opinion) -> impl Iterator<Item = Line> {
     })
 }
 
-fn weigh_checks(context: &Context, check: &Check, opinion: &Opinion) -> Vec<(String, Weight)> {
+fn try_checks(context: &Context, check: &Check, opinion: &Opinion) -> Vec<(String, LineResult)> {
     if matches!(opinion.verdict, StepVerdict::Missing | StepVerdict::Withdrawn) {
         return Vec::new();
     }
@@ -146,12 +146,10 @@ fn weigh_checks(context: &Context, check: &Check, opinion: &Opinion) -> Vec<(Str
         reading::lines(opinion).any(|line| line.proof == Proof::Check((*name).into()))
     };
     let names = request::SHIPPING_CHECKS.into_iter().filter(is_given);
-    names
-        .map(|name| (format!("check: {name}"), checks::weigh_asked(context, check, name)))
-        .collect()
+    names.map(|name| (format!("check: {name}"), checks::try_asked(context, check, name))).collect()
 }
 
-fn written(lines: &[Line]) -> Vec<String> {
+fn written(lines: &[ProofLine]) -> Vec<String> {
     lines.iter().take(MOST_LINES).map(|line| one_line(&line.written, 300)).collect()
 }
 

@@ -8,7 +8,7 @@ use super::lines::{Author, Pending};
 use super::product;
 use super::proof::command::{self, Permitted};
 use super::proof::text::Subject;
-use super::proof::{self, Doubt, Held, Weight};
+use super::proof::{self, Held, LineResult};
 use super::suites::{self, Suites};
 use crate::gate::Context;
 use crate::gate::suite::test_run::{self, Place};
@@ -20,7 +20,9 @@ use crate::parse::code::stubs;
 use crate::parse::suite::Outcome;
 use crate::parse::suite::probes::Selection;
 use crate::rules::changes::Change;
+use crate::rules::concern::ConcernKind;
 use crate::rules::request::{self, Asks};
+use crate::rules::run::Concern;
 use crate::rules::run::{Before, Shown, StepStatus, SuiteRun, View};
 use crate::rules::workflow::{Check, Exec, TestOptions};
 
@@ -42,7 +44,7 @@ pub fn now(
     author: Author,
     suites: &mut Suites,
 ) -> Result<Pending> {
-    let fails = |why: String| Ok(Pending::Weighed(Weight::Fails(why)));
+    let fails = |why: String| Ok(Pending::Settled(LineResult::Fails(why)));
     let asks = (author != Author::Reader).then_some(subject.asks);
     let Permitted { exec, only_reads, .. } =
         match command::permit(context.workflow, check, line, asks) {
@@ -59,7 +61,7 @@ pub fn now(
             Ok(permitted) => {
                 return Ok(Pending::of_exercise(product::of_command(context, permitted)));
             }
-            Err(why) => return Ok(Pending::Weighed(Weight::Idle(why))),
+            Err(why) => return Ok(Pending::Settled(LineResult::Idle(why))),
         };
     let mut log = context.log(check)?;
     let tested = test_run::run(
@@ -77,7 +79,7 @@ pub fn now(
     let is_asked = subject.asks.gives_command(line)
         || (!only_reads && subject.asks.commands().all(|named| line.contains(named)));
     if subject.asks.kind == request::Kind::RunsChecks && is_asked {
-        return Ok(Pending::Weighed(Weight::proven("it exits 0")));
+        return Ok(Pending::Settled(LineResult::proven("it exits 0")));
     }
     if only_reads {
         return Ok(Pending::Command(exec, tested.took, Kind::Reads));
@@ -121,12 +123,12 @@ fn reads_the_change(operands: &[String], subject: &Subject) -> bool {
     })
 }
 
-/// The weight of each pending command, in order.
+/// The result of each pending command, in order.
 pub fn try_before<'a>(
     trial: &mut Trial,
     pending: impl Iterator<Item = (&'a Asks<'a>, &'a Pending)>,
     task_files: &[&str],
-) -> Result<Vec<Weight>> {
+) -> Result<Vec<LineResult>> {
     let commands: Vec<(&Asks, Suite, &Kind)> = pending
         .filter_map(|(asks, line)| match line {
             Pending::Command(exec, took, kind) => Some((asks, Suite::plain(exec, *took), kind)),
@@ -143,33 +145,35 @@ pub fn try_before<'a>(
     };
     let mut runs = trial.commands(&that_read(false))?.into_iter();
     let mut reads = try_reads(trial, &that_read(true), task_files)?.into_iter();
-    let mut weights = Vec::new();
+    let mut results = Vec::new();
     for (asks, suite, kind) in commands {
         let Kind::Runs(after) = kind else {
-            weights.extend(
-                reads.next().map(|exits| weigh_read(suite.exec, exits, asks, *kind == Kind::Reads)),
+            results.extend(
+                reads.next().map(|exits| of_read(suite.exec, exits, asks, *kind == Kind::Reads)),
             );
             continue;
         };
-        let mut weight = runs.next().map(|before| weigh_run(suite.exec, before));
-        if let Some(Weight::Holds(held @ Held { caveat: None, .. })) = &mut weight {
+        let mut result = runs.next().map(|before| of_run(suite.exec, before));
+        if let Some(LineResult::Holds(held @ Held { caveat: None, .. })) = &mut result {
             held.shown = Some(Box::new(Shown {
                 before: Some(trial.view_at_start(&suite)?),
                 after: after.clone(),
             }));
         }
-        weights.extend(weight);
+        results.extend(result);
     }
-    Ok(weights)
+    Ok(results)
 }
 
 const ALSO_BEFORE: &str = "its command also exits 0 on the code from before this run";
 
-fn weigh_run(exec: &Exec, before: Before) -> Weight {
+fn of_run(exec: &Exec, before: Before) -> LineResult {
     let held = |finding| Held::new(StepStatus::Proven, finding, grounds(exec));
     match before {
-        Before::Fails => Weight::Holds(held("it exits 0 now, and did not on the starting code")),
-        Before::Passes => Weight::Idle(ALSO_BEFORE.into()),
+        Before::Fails => {
+            LineResult::Holds(held("it exits 0 now, and did not on the starting code"))
+        }
+        Before::Passes => LineResult::Idle(ALSO_BEFORE.into()),
         Before::Untried(why) => held("it exits 0").untried(&why),
     }
 }
@@ -229,32 +233,34 @@ fn try_reads(
 }
 
 /// `has_run` says that it exited 0 in the checkout.
-fn weigh_read(exec: &Exec, exits: Result<Exits, String>, asks: &Asks, has_run: bool) -> Weight {
+fn of_read(exec: &Exec, exits: Result<Exits, String>, asks: &Asks, has_run: bool) -> LineResult {
     let exits = match exits {
         Ok(exits) => exits,
-        Err(why) if !has_run => return Weight::Idle(format!("its line could not be tried: {why}")),
-        Err(why) => return weigh_run(exec, Before::Untried(why)),
+        Err(why) if !has_run => {
+            return LineResult::Idle(format!("its line could not be tried: {why}"));
+        }
+        Err(why) => return of_run(exec, Before::Untried(why)),
     };
     if !has_run && !exits.on_tree {
-        return Weight::Misses("its command does not exit 0".into());
+        return LineResult::Misses("its command does not exit 0".into());
     }
     if exits.at_start {
-        return Weight::Idle(ALSO_BEFORE.into());
+        return LineResult::Idle(ALSO_BEFORE.into());
     }
     if !exits.on_tree {
-        return Weight::Idle(
+        return LineResult::Idle(
             "its command rests on git, on .agnt/ or on the task file, and not on the work".into(),
         );
     }
     let is_unasked = !exits.on_code && asks.kind != request::Kind::Documentation;
-    let doubt = is_unasked.then(|| {
-        Doubt::new(
-            "prose",
+    let concern = is_unasked.then(|| {
+        Concern::new(
+            ConcernKind::OnlyProse,
             "its command finds only a comment, a stub, documentation or a test's text",
         )
     });
-    Weight::Holds(Held {
-        doubt,
+    LineResult::Holds(Held {
+        concern,
         ..Held::new(StepStatus::Seen, "it exits 0 now, and did not at the start", grounds(exec))
     })
 }

@@ -1,4 +1,4 @@
-//! Gathers the facts that the steps' lines rest on, and has each line weighed.
+//! Gathers the facts that the steps' lines rest on, and finds the result of each.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::product::{self, Exercise};
 use super::proof::text::{self, Subject};
-use super::proof::{self, Doubt, Weight};
+use super::proof::{self, LineResult};
 use super::suites::Suites;
 use super::{checks, commands};
 use crate::gate::trial::Trial;
@@ -15,15 +15,17 @@ use crate::gate::{Context, Update};
 use crate::parse::code::prose::is_documentation;
 use crate::parse::suite::Case;
 use crate::project::git;
-use crate::rules::request::proofs::{Line, Proof};
+use crate::rules::concern::ConcernKind;
+use crate::rules::request::proofs::{Proof, ProofLine};
 use crate::rules::request::{self, Asks, Kind};
+use crate::rules::run::Concern;
 use crate::rules::run::Step;
 use crate::rules::workflow::{Check, Exec, Globs};
 
 /// The lines that one author gives for one step.
 pub struct Claim<'a> {
     pub asks: Asks<'a>,
-    pub lines: Vec<Line>,
+    pub lines: Vec<ProofLine>,
     pub author: Author,
 }
 
@@ -37,7 +39,7 @@ pub enum Author {
 
 /// A line, as far as the code of today can settle it.
 pub enum Pending {
-    Weighed(Weight),
+    Settled(LineResult),
     /// Passing tests of one suite, which have yet to be tried on the starting code.
     Tests(usize, Vec<Case>),
     /// With the time that it took.
@@ -47,7 +49,7 @@ pub enum Pending {
 
 impl Pending {
     pub fn of_exercise(exercise: Result<Exercise, String>) -> Self {
-        exercise.map_or_else(|why| Self::Weighed(Weight::Idle(why)), Self::Product)
+        exercise.map_or_else(|why| Self::Settled(LineResult::Idle(why)), Self::Product)
     }
 }
 
@@ -58,13 +60,13 @@ pub struct Tried {
     pub updates: Vec<Update>,
 }
 
-/// The weights of each claim's lines.
-pub fn weigh(
+/// The results of each claim's lines.
+pub fn try_all(
     context: &Context,
     check: &Check,
     claims: &[Claim],
-) -> Result<(Vec<Vec<Weight>>, Tried)> {
-    let mut weights = BTreeMap::new();
+) -> Result<(Vec<Vec<LineResult>>, Tried)> {
+    let mut results = BTreeMap::new();
     let mut log = None;
     let mut suites = Suites::new(context, check);
     for start in claims.iter().map(|claim| &claim.asks.step.start_tree).collect::<BTreeSet<_>>() {
@@ -74,7 +76,7 @@ pub fn weigh(
             .filter(|(_, claim)| claim.asks.step.start_tree == *start)
             .unzip();
         let Ok((trees, run_start, _)) = context.span() else {
-            weights.extend(
+            results.extend(
                 indexes.into_iter().zip(group.iter().map(|claim| without_git(context, claim))),
             );
             continue;
@@ -84,54 +86,49 @@ pub fn weigh(
             .map(|tree| git::start_of_steps(trees, &context.memory, tree))
             .transpose()?;
         let mut trial = Trial::since(context, check, start.as_deref().unwrap_or(run_start))?;
-        weights.extend(indexes.into_iter().zip(weigh_group(
-            check,
-            &group,
-            &mut suites,
-            &mut trial,
-        )?));
+        results.extend(indexes.into_iter().zip(try_group(check, &group, &mut suites, &mut trial)?));
         log = trial.log_path().or(log);
     }
-    Ok((weights.into_values().collect(), Tried { log, updates: suites.updates }))
+    Ok((results.into_values().collect(), Tried { log, updates: suites.updates }))
 }
 
-fn without_git(context: &Context, claim: &Claim) -> Vec<Weight> {
-    let unchecked = |line: &Line| {
-        Weight::Word(format!("{} (without git, agnt cannot check this)", line.written))
+fn without_git(context: &Context, claim: &Claim) -> Vec<LineResult> {
+    let unchecked = |line: &ProofLine| {
+        LineResult::Word(format!("{} (without git, agnt cannot check this)", line.written))
     };
-    let weigh = |line: &Line| {
+    let result = |line: &ProofLine| {
         on_its_word(context, claim.asks.step, &line.proof).unwrap_or_else(|| unchecked(line))
     };
-    claim.lines.iter().map(weigh).collect()
+    claim.lines.iter().map(result).collect()
 }
 
 /// The lines that need no look at the work.
-fn on_its_word(context: &Context, step: &Step, proof: &Proof) -> Option<Weight> {
+fn on_its_word(context: &Context, step: &Step, proof: &Proof) -> Option<LineResult> {
     Some(match proof {
-        Proof::Word(word) => Weight::Word(word.clone()),
-        Proof::Blocked(why) => Weight::Blocked(why.clone()),
-        Proof::Yours(what) => Weight::Yours { what: what.clone(), is_late: step.was_open },
+        Proof::Word(word) => LineResult::Word(word.clone()),
+        Proof::Blocked(why) => LineResult::Blocked(why.clone()),
+        Proof::Yours(what) => LineResult::Yours { what: what.clone(), is_late: step.was_open },
         Proof::Skip(quote) => match request::prompt_with(&context.job, quote) {
-            Some(part) => Weight::Skip {
+            Some(part) => LineResult::Skip {
                 quote: quote.clone(),
                 is_later: step.part.is_some_and(|own| own < part),
             },
-            None => Weight::Idle(
+            None => LineResult::Idle(
                 "the user did not type the words that its `skip:` quotes, so do the step".into(),
             ),
         },
-        Proof::Unreadable(cure) => Weight::Idle(format!("its line cannot be read; {cure}")),
+        Proof::Unreadable(cure) => LineResult::Idle(format!("its line cannot be read; {cure}")),
         _ => return None,
     })
 }
 
 /// For the claims on the steps that share one starting tree.
-fn weigh_group(
+fn try_group(
     check: &Check,
     group: &[&Claim],
     suites: &mut Suites,
     trial: &mut Trial,
-) -> Result<Vec<Vec<Weight>>> {
+) -> Result<Vec<Vec<LineResult>>> {
     let context = trial.context;
     let (trees, _, now) = context.span()?;
     let in_tree = trees.files(now)?;
@@ -153,7 +150,7 @@ fn weigh_group(
             work: &trial.work,
         };
         let mut lines = Vec::new();
-        for Line { proof, .. } in &claim.lines {
+        for ProofLine { proof, .. } in &claim.lines {
             let mut found = match proof {
                 Proof::Test(name) => suites.named(name, &subject)?,
                 Proof::Run(line) => {
@@ -162,38 +159,38 @@ fn weigh_group(
                 Proof::Page(_) => Vec::from_iter(
                     product::exercise(context, check, proof).map(Pending::of_exercise),
                 ),
-                _ => vec![Pending::Weighed(in_place(context, check, proof, &subject, &in_tree)?)],
+                _ => vec![Pending::Settled(in_place(context, check, proof, &subject, &in_tree)?)],
             };
             if claim.author == Author::Reader && !proof.is_sweep() {
-                found.retain(|found| !matches!(found, Pending::Weighed(Weight::Fails(_))));
+                found.retain(|found| !matches!(found, Pending::Settled(LineResult::Fails(_))));
             }
             lines.extend(found);
         }
         if lines.is_empty() {
             let others = named[..index].iter().chain(&named[index + 1..]).flatten();
-            let weight = match (claim.author, claim.asks.kind) {
+            let result = match (claim.author, claim.asks.kind) {
                 (Author::Reader, _) => None,
                 (_, Kind::RunsChecks) => suites.checks_hold(&subject)?,
                 (Author::Agent, Kind::AnyTests) => suites.any_written(&subject)?,
                 (Author::Agent, _) => subject.without_line(&Vec::from_iter(others)),
                 (Author::AgentBesideReader, _) => None,
             };
-            lines.extend(weight.map(Pending::Weighed));
+            lines.extend(result.map(Pending::Settled));
         }
         pending.push(lines);
     }
 
-    let mut weights = try_before(group, suites, trial, &pending, &task_files)?;
-    for (claim, weights) in group.iter().zip(&mut weights) {
-        note_absent_function(trial, claim, weights)?;
+    let mut results = try_before(group, suites, trial, &pending, &task_files)?;
+    for (claim, results) in group.iter().zip(&mut results) {
+        note_absent_function(trial, claim, results)?;
     }
-    Ok(weights)
+    Ok(results)
 }
 
 /// Without a reader, nothing else shows that a proof is about other code than its step's.
-fn note_absent_function(trial: &Trial, claim: &Claim, weights: &mut [Weight]) -> Result<()> {
+fn note_absent_function(trial: &Trial, claim: &Claim, results: &mut [LineResult]) -> Result<()> {
     let names = claim.asks.functions();
-    let may_hold = weights.iter().any(|weight| matches!(weight, Weight::Holds(_)));
+    let may_hold = results.iter().any(|result| matches!(result, LineResult::Holds(_)));
     if claim.author != Author::Agent
         || claim.asks.kind != Kind::Code
         || names.is_empty()
@@ -212,9 +209,9 @@ fn note_absent_function(trial: &Trial, claim: &Claim, weights: &mut [Weight]) ->
         }
     }
     let fact = format!("`{}` is nowhere in the code", names[0]);
-    for weight in weights {
-        if let Weight::Holds(held) = weight {
-            held.doubt.get_or_insert(Doubt::new("absent", &fact));
+    for result in results {
+        if let LineResult::Holds(held) = result {
+            held.concern.get_or_insert(Concern::new(ConcernKind::AbsentFunction, &fact));
         }
     }
     Ok(())
@@ -227,7 +224,7 @@ fn try_before(
     trial: &mut Trial,
     pending: &[Vec<Pending>],
     task_files: &[&str],
-) -> Result<Vec<Vec<Weight>>> {
+) -> Result<Vec<Vec<LineResult>>> {
     let tests = suites.try_before(trial, pending.iter().flatten())?;
     let of_steps = group
         .iter()
@@ -238,14 +235,14 @@ fn try_before(
         Pending::Product(exercise) => Some(exercise),
         _ => None,
     });
-    let mut exercised = product::weigh(trial, &Vec::from_iter(exercises))?.into_iter();
-    let mut weights = Vec::new();
+    let mut exercised = product::try_both(trial, &Vec::from_iter(exercises))?.into_iter();
+    let mut results = Vec::new();
     for lines in pending {
         let mut own = Vec::new();
         let mut tried = Vec::new();
         for line in lines {
             match line {
-                Pending::Weighed(weight) => own.push(weight.clone()),
+                Pending::Settled(result) => own.push(result.clone()),
                 Pending::Tests(suite, cases) => tried.extend(
                     cases.iter().map(|case| (case, tests[&(*suite, case.name.clone())].clone())),
                 ),
@@ -254,11 +251,11 @@ fn try_before(
             }
         }
         if !tried.is_empty() {
-            own.push(proof::tests::weigh(&tried, &trial.work));
+            own.push(proof::tests::result(&tried, &trial.work));
         }
-        weights.push(own);
+        results.push(own);
     }
-    Ok(weights)
+    Ok(results)
 }
 
 /// The lines that need no copy.
@@ -268,7 +265,7 @@ fn in_place(
     proof: &Proof,
     subject: &Subject,
     in_tree: &[String],
-) -> Result<Weight> {
+) -> Result<LineResult> {
     let root = format!("{}/", context.project.root);
     let prefix = context.project.prefix();
     let own_path =
@@ -279,17 +276,17 @@ fn in_place(
             return Ok(subject.file(&path, text.as_deref(), in_tree.binary_search(&path).is_ok()));
         }
         Proof::File { path: glob, text } | Proof::Gone { text, glob } => (glob, text),
-        Proof::Check(name) => return Ok(checks::weigh_own(context, check, name, subject.asks)),
+        Proof::Check(name) => return Ok(checks::try_own(context, check, name, subject.asks)),
         other => {
             return Ok(on_its_word(context, subject.asks.step, other)
-                .unwrap_or(Weight::Idle("its line cannot be read".into())));
+                .unwrap_or(LineResult::Idle("its line cannot be read".into())));
         }
     };
     let mut globs = Globs::default();
     for piece in glob.split(", ").map(|piece| piece.trim_matches(['`', ' '])) {
         let (sign, piece) = piece.strip_prefix('!').map_or(("", piece), |piece| ("!", piece));
         if let Err(why) = globs.push(&format!("{sign}{}", own_path(piece))) {
-            return Ok(Weight::Idle(why));
+            return Ok(LineResult::Idle(why));
         }
     }
     let (trees, _, now) = context.span()?;

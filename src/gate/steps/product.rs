@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::proof::Weight;
+use super::proof::LineResult;
 use super::proof::command::{Permitted, permit};
 use super::proof::product::{self, Now};
 use crate::gate::Context;
@@ -72,7 +72,7 @@ pub fn try_now(trial: &mut Trial, exercises: &[&Exercise]) -> Vec<Now> {
 
 /// The starting code is tried only if something holds now. It then gets the same lines, since one may make the data
 /// for the next.
-pub fn weigh(trial: &mut Trial, exercises: &[&Exercise]) -> Result<Vec<Weight>> {
+pub fn try_both(trial: &mut Trial, exercises: &[&Exercise]) -> Result<Vec<LineResult>> {
     let now = try_now(trial, exercises);
     let errands = errands(exercises);
     let holds_in_app = exercises
@@ -80,7 +80,7 @@ pub fn weigh(trial: &mut Trial, exercises: &[&Exercise]) -> Result<Vec<Weight>> 
         .zip(&now)
         .any(|found| matches!(found, (Exercise::InApp(_), Now::Holds { .. })));
     let start = if holds_in_app { tour(trial, Code::Starting, &errands) } else { Tour::default() };
-    let (mut weights, mut index) = (Vec::new(), 0);
+    let (mut results, mut index) = (Vec::new(), 0);
     for (exercise, now) in exercises.iter().zip(now) {
         let before = match (exercise, &now) {
             (Exercise::InApp(_), Now::Holds { was_so_already, .. }) => {
@@ -101,9 +101,9 @@ pub fn weigh(trial: &mut Trial, exercises: &[&Exercise]) -> Result<Vec<Weight>> 
             Exercise::InApp(errand) => format!("{errand:?}"),
             Exercise::Alone(exec) => exec.command.clone(),
         };
-        weights.push(product::weigh(now, before, ground));
+        results.push(product::result(now, before, ground));
     }
-    Ok(weights)
+    Ok(results)
 }
 
 fn errands(exercises: &[&Exercise]) -> Vec<Errand> {

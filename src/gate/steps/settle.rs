@@ -1,14 +1,15 @@
-//! Brings the agent's reasons to bear on what the proofs left in doubt, and writes down how each step stands.
+//! Brings the agent's reasons to bear on the concerns about the proofs, and writes down how each step stands.
 
 use std::collections::BTreeMap;
 
-use super::proof::{Doubt, Ruled};
+use super::proof::Ruled;
 use crate::gate::Context;
 use crate::gate::concerns;
 use crate::report::steps as wording;
+use crate::rules::concern::ConcernKind;
 use crate::rules::concern::Settlement;
 use crate::rules::request::proofs::Sheet;
-use crate::rules::run::{Concern, Halt, Job, SetAside, Standing, Step, StepSource, StepStatus};
+use crate::rules::run::{Concern, Halt, Job, SetAside, Step, StepResult, StepSource, StepStatus};
 use crate::rules::workflow::StepsOptions;
 
 pub struct ListSetAside {
@@ -77,8 +78,8 @@ fn is_before_first_change(context: &Context, file: &str) -> bool {
 /// Steps that stand as they do only if one concern is settled.
 pub struct Case {
     numbers: Vec<usize>,
-    standing: Standing,
-    doubt: Option<(String, Doubt)>,
+    standing: StepResult,
+    concern: Option<Concern>,
 }
 
 pub fn cases(job: &Job, ruled: BTreeMap<usize, Ruled>, set_aside: &[ListSetAside]) -> Vec<Case> {
@@ -89,19 +90,12 @@ pub fn cases(job: &Job, ruled: BTreeMap<usize, Ruled>, set_aside: &[ListSetAside
         .collect()
 }
 
-fn of_step((number, Ruled { standing, doubt, .. }): (usize, Ruled)) -> Case {
-    Case {
-        numbers: vec![number],
-        standing,
-        doubt: doubt.map(|doubt| (format!("{number} {}", doubt.kind), doubt)),
-    }
+fn of_step((number, Ruled { standing, concern, .. }): (usize, Ruled)) -> Case {
+    Case { numbers: vec![number], standing, concern }
 }
 
 fn of_list(job: &Job, ListSetAside { list, set_aside }: &ListSetAside) -> Case {
-    let doubt = Doubt {
-        reason: Some(set_aside.reason.clone()),
-        ..Doubt::new("aside", "its list was set aside as not steps")
-    };
+    let concern = Concern::new(ConcernKind::SetAside, "its list was set aside as not steps");
     Case {
         numbers: job
             .steps
@@ -109,19 +103,26 @@ fn of_list(job: &Job, ListSetAside { list, set_aside }: &ListSetAside) -> Case {
             .filter(|step| step.list == *list)
             .map(|step| step.number)
             .collect(),
-        standing: Standing { status: StepStatus::SetAside, ..Standing::default() },
-        doubt: set_aside.is_caveat.then(|| (format!("{list} aside"), doubt)),
+        standing: StepResult { status: StepStatus::SetAside, ..StepResult::default() },
+        concern: set_aside.is_caveat.then(|| concern.with_reason(set_aside.reason.clone())),
     }
 }
 
+/// Each is named for its first step.
 pub fn concerns(job: &Job, cases: &[Case]) -> Vec<Concern> {
-    let concern = |case: &Case| {
-        let (id, doubt) = case.doubt.as_ref()?;
+    let of_case = |case: &Case| {
+        let concern = case.concern.clone()?;
         let step = &job.steps[case.numbers[0] - 1];
-        let fact = format!("step {} ({}): {}", step.number, step.text, doubt.fact);
-        Some(Concern { reason: doubt.reason.clone(), ..Concern::with_id(id.clone(), fact) })
+        let fact = format!("step {} ({}): {}", step.number, step.text, concern.fact);
+        Some(Concern { id: case.id()?, fact, ..concern })
     };
-    cases.iter().filter_map(concern).collect()
+    cases.iter().filter_map(of_case).collect()
+}
+
+impl Case {
+    fn id(&self) -> Option<String> {
+        Some(format!("{} {}", self.numbers[0], self.concern.as_ref()?.id))
+    }
 }
 
 /// The job's steps, with how each now stands.
@@ -131,14 +132,12 @@ pub fn steps(context: &Context, cases: &[Case]) -> (Vec<Step>, Unsettled) {
     let mut is_agents_turn = false;
     let mut obstacles = Vec::new();
     for case in cases {
-        let concern = case
-            .doubt
-            .as_ref()
-            .and_then(|(id, _)| context.job.concerns.iter().find(|concern| concern.id == *id));
-        let settlement = concern.map(|concern| concerns::settlement(context, concern));
-        let standing = match (&case.doubt, &settlement) {
-            (Some((_, doubt)), Some(settlement)) => {
-                settled(case.standing.clone(), doubt, settlement)
+        let id = case.id();
+        let raised = context.job.concerns.iter().find(|raised| Some(&raised.id) == id.as_ref());
+        let settlement = raised.map(|raised| concerns::settlement(context, raised));
+        let standing = match (&case.concern, &settlement) {
+            (Some(concern), Some(settlement)) => {
+                settled(case.standing.clone(), concern, settlement)
             }
             _ => case.standing.clone(),
         };
@@ -167,22 +166,22 @@ pub fn steps(context: &Context, cases: &[Case]) -> (Vec<Step>, Unsettled) {
     (steps, Unsettled { awaits_judge, halt: (!is_agents_turn).then_some(halt) })
 }
 
-fn settled(standing: Standing, doubt: &Doubt, settlement: &Settlement) -> Standing {
+fn settled(standing: StepResult, concern: &Concern, settlement: &Settlement) -> StepResult {
     let status = standing.status;
-    let open = |finding: String| Standing {
+    let open = |finding: String| StepResult {
         status: StepStatus::Open,
         finding: Some(finding),
         ..standing.clone()
     };
-    let passed = |status, caveat: String| Standing {
+    let passed = |status, caveat: String| StepResult {
         status,
         finding: None,
         caveat: Some(caveat),
         ..standing.clone()
     };
-    let explained = |reason: &str| wording::explained(doubt, reason);
+    let explained = |reason: &str| wording::explained(concern, reason);
     match settlement {
-        Settlement::Unexplained => open(doubt.fact.clone()),
+        Settlement::Unexplained => open(concern.fact.clone()),
         Settlement::AskedFor => standing.clone(),
         Settlement::Shown { reason } | Settlement::AwaitsJudge { reason } => {
             passed(status, explained(reason))

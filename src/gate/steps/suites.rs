@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::lines::Pending;
 use super::proof::text::Subject;
-use super::proof::{self, Held, Weight};
+use super::proof::{self, Held, LineResult};
 use crate::gate::suite::test_run::suite_key;
 use crate::gate::suite::{History, run_whole};
 use crate::gate::trial::{Suite, Trial};
@@ -84,23 +84,23 @@ impl<'s> Suites<'s> {
             }
         }
         if complaint.is_some() || found.is_empty() {
-            return Ok(vec![Pending::Weighed(
-                complaint.map_or_else(|| self.not_found(&own, line, subject), Weight::Fails),
+            return Ok(vec![Pending::Settled(
+                complaint.map_or_else(|| self.not_found(&own, line, subject), LineResult::Fails),
             )]);
         }
         Ok(found)
     }
 
-    fn not_found(&self, own: &[usize], line: &str, subject: &Subject) -> Weight {
+    fn not_found(&self, own: &[usize], line: &str, subject: &Subject) -> LineResult {
         let runs: Vec<&SuiteRun> = own.iter().map(|suite| &self.all[*suite].2).collect();
         let name = proofs::test_names(line)[0][0];
         if runs.is_empty() {
-            return Weight::Idle(
+            return LineResult::Idle(
                 "this workflow has no `tests` check; give the test's command with `run:`".into(),
             );
         }
         if runs.iter().any(|run| !run.is_whole) {
-            return Weight::Fails(format!(
+            return LineResult::Fails(format!(
                 "`{}` did not run, since the tests do not all build, load or finish",
                 one_line(name, 100)
             ));
@@ -115,7 +115,7 @@ impl<'s> Suites<'s> {
             let case = Case { name: name.to_owned(), outcome: Outcome::Pass, message: None };
             let untried =
                 Before::Untried("the test command does not name the tests that pass".into());
-            return proof::tests::weigh(&[(&case, untried)], subject.work);
+            return proof::tests::result(&[(&case, untried)], subject.work);
         }
         let likeness = |case: &Case| {
             strsim::normalized_levenshtein(names::own_name(name), names::own_name(&case.name))
@@ -126,21 +126,21 @@ impl<'s> Suites<'s> {
             .filter(|case| likeness(case) >= 0.8 && subject.work.has_written(&case.name));
         let near = written.max_by(|one, other| likeness(one).total_cmp(&likeness(other)));
         let near = near.map_or(String::new(), |near| format!("; is it `{}`?", near.name));
-        Weight::Fails(format!("no test named `{}` ran{near}", one_line(name, 100)))
+        LineResult::Fails(format!("no test named `{}` ran{near}", one_line(name, 100)))
     }
 
     /// A step that asks for any tests needs no line.
-    pub fn any_written(&mut self, subject: &Subject) -> Result<Option<Weight>> {
+    pub fn any_written(&mut self, subject: &Subject) -> Result<Option<LineResult>> {
         let own = self.own()?;
         let cases = own.iter().flat_map(|suite| &self.all[*suite].2.cases);
         let passed: Vec<&Case> = cases.filter(|case| case.outcome == Outcome::Pass).collect();
         // It has not chosen these tests, so they take nothing from a step that has.
-        let held = proof::tests::weigh_written(&passed, subject.work);
-        Ok(held.map(|held| Weight::Holds(Held { grounds: Vec::new(), ..held })))
+        let held = proof::tests::of_written(&passed, subject.work);
+        Ok(held.map(|held| LineResult::Holds(Held { grounds: Vec::new(), ..held })))
     }
 
     /// Nor does one that only asks to run the checks.
-    pub fn checks_hold(&mut self, subject: &Subject) -> Result<Option<Weight>> {
+    pub fn checks_hold(&mut self, subject: &Subject) -> Result<Option<LineResult>> {
         let own = self.own()?;
         let commands =
             self.context.workflow.checks().filter(|check| check.kind.stage() == Stage::Command);
@@ -162,8 +162,8 @@ impl<'s> Suites<'s> {
         let hold = of_gate.iter().all(|(_, outcome)| outcome.holds())
             && own.iter().all(|suite| self.all[*suite].2.has_passed);
         Ok(Some(match hold {
-            true => Weight::proven("the checks pass"),
-            false => Weight::Fails("it holds once the checks pass".into()),
+            true => LineResult::proven("the checks pass"),
+            false => LineResult::Fails("it holds once the checks pass".into()),
         }))
     }
 
@@ -196,9 +196,9 @@ impl<'s> Suites<'s> {
 /// `cases` have passed in `suite`.
 pub fn pending(suite: usize, cases: &[&Case], subject: &Subject) -> Pending {
     if subject.asks.kind.is_for_tests()
-        && let Some(held) = proof::tests::weigh_written(cases, subject.work)
+        && let Some(held) = proof::tests::of_written(cases, subject.work)
     {
-        return Pending::Weighed(Weight::Holds(held));
+        return Pending::Settled(LineResult::Holds(held));
     }
     Pending::Tests(suite, cases.iter().copied().cloned().collect())
 }

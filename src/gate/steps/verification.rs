@@ -4,12 +4,12 @@ use anyhow::Result;
 
 use super::product::{self, Exercise};
 use super::proof::command::runs_nothing;
-use super::proof::product::{self as weighing, Now};
+use super::proof::product::{Now, failure};
 use crate::gate::command::from_root;
 use crate::gate::trial::{Suite, Trial, hindrance};
 use crate::gate::{Context, Purpose, effects};
 use crate::report::text::one_line;
-use crate::rules::request::proofs::{Line, Proof, Sheet};
+use crate::rules::request::proofs::{Proof, ProofLine, Sheet};
 use crate::rules::request::verification::{Demand, demand};
 use crate::rules::run::{ItemStatus, ItemVerdict, Outcome, Shown, VerificationItem};
 use crate::rules::workflow::{Check, Exec, Launch, Stage};
@@ -153,7 +153,7 @@ fn run_command(trial: &mut Trial, command: &str) -> Commands {
         return untried(&why);
     }
     let start = trial.at_start(&suite, None);
-    let failure = weighing::failure(&today.view());
+    let failure = failure(&today.view());
     match !start.has_succeeded && today.complaints.are_among(&start.complaints) {
         true => Commands::Untried(format!(
             "`{command}` fails as it does on the starting code: {failure}"
@@ -168,7 +168,7 @@ fn settle(
     demand: &Demand,
     commands: Option<Commands>,
     tried: Vec<Now>,
-    lines: &[Line],
+    lines: &[ProofLine],
 ) -> VerificationItem {
     let with = |status, finding: String| VerificationItem {
         status,

@@ -27,7 +27,7 @@ pub(super) fn check(
     remarks: &mut Remarks,
 ) -> Result<()> {
     let restoration = restoration(today, trial);
-    if is_judged_later(today) {
+    if is_left_for_later(today) {
         add_losses(trial, &restoration, Severity::Nothing, remarks);
         return Ok(());
     }
@@ -150,7 +150,7 @@ fn skipped_by_the_code(today: &Today, trial: &mut Trial) -> Vec<Case> {
 }
 
 /// Red tests and a declared few say little about the old ones, where the whole suite is yet to pass.
-fn is_judged_later(today: &Today) -> bool {
+fn is_left_for_later(today: &Today) -> bool {
     today.options.expect == Expect::Fail
         || (today.is_declared()
             && today.context.workflow.checks().any(|check| check.kind.suite().is_some()))

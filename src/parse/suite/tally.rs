@@ -29,8 +29,6 @@ pub struct Tally {
     /// What the runner gives, beside failed tests, as a reason to fail: it stopped early, coverage is too low,
     /// an error belongs to no test. Each is a clause such as "pytest stopped at the first failure".
     pub troubles: Vec<String>,
-    /// Set by plain `go test` package lines, where an all-skipped package looks like a pass.
-    pub hides_skips: bool,
     /// What the person should know of how far these counts can be trusted.
     pub note: Option<&'static str>,
     /// Every test that the runner named, whatever became of it.
@@ -50,7 +48,6 @@ impl Tally {
             self.trouble(trouble);
         }
         self.gradle.add(other.gradle);
-        self.hides_skips |= other.hides_skips;
         self.note = self.note.or(other.note);
         for name in &other.failing {
             self.name(name);

@@ -3,7 +3,7 @@
 use super::{Machine, Next};
 use crate::rules::run::{
     Approval, Breach, Evidence, Excuse, Halt, Mark, Outcome, Override, Record, Run, Signature,
-    Standing, Status, StepStatus,
+    Status, StepResult, StepStatus,
 };
 use crate::rules::workflow::{Check, CheckKind, Workflow};
 
@@ -253,7 +253,7 @@ impl Machine<'_> {
     fn waive_steps(&mut self, mut waiver: Override) {
         for step in self.run.job.steps.iter_mut().filter(|step| waiver.steps.contains(&step.number))
         {
-            step.standing = Standing { status: StepStatus::Waived, ..Standing::default() };
+            step.standing = StepResult { status: StepStatus::Waived, ..StepResult::default() };
             waiver.waived.push(format!("step {}", step.number));
         }
         self.run.overrides.push(waiver);

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{News, Questions};
 use crate::parse::lists::one_line;
 use crate::parse::patterns::pattern;
-use crate::rules::request::proofs::{Line, Proof};
+use crate::rules::request::proofs::{Proof, ProofLine};
 use crate::rules::request::{self, has_words};
 use crate::rules::run::{
     About, ItemOpinion, Job, Matter, Opinion, Reading, Step, StepSource, StepVerdict,
@@ -205,7 +205,7 @@ fn proofs(given: &Value) -> Vec<String> {
         .iter()
         .filter_map(Value::as_str);
     let lines =
-        texts.flat_map(str::lines).filter_map(Line::read).filter(|line| match &line.proof {
+        texts.flat_map(str::lines).filter_map(ProofLine::read).filter(|line| match &line.proof {
             Proof::Test(_)
             | Proof::File { .. }
             | Proof::Gone { .. }

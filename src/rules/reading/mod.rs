@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use self::answer::Answer;
 
-use super::request::proofs::{Line, Proof, Sheet};
+use super::request::proofs::{Proof, ProofLine, Sheet};
 use super::request::{self, Listed};
 use super::run::{About, Job, Opinion, Reading, Size, Step, StepSource, StepStatus, StepVerdict};
 use super::workflow::SmallChange;
@@ -128,7 +128,7 @@ pub fn has_lapsed(step: &Step) -> bool {
     step.standing.finding.as_deref() == Some(LAPSED)
 }
 
-fn written(lines: &[Line]) -> Vec<String> {
+fn written(lines: &[ProofLine]) -> Vec<String> {
     lines.iter().map(|line| line.written.clone()).collect()
 }
 
@@ -138,8 +138,8 @@ fn leaves_open(opinion: &Opinion, step: &Step) -> bool {
     opinion.verdict == StepVerdict::Missing || (may_fail && !step.standing.status.holds())
 }
 
-pub fn lines(opinion: &Opinion) -> impl Iterator<Item = Line> {
-    opinion.proof.iter().filter_map(|line| Line::read(line))
+pub fn lines(opinion: &Opinion) -> impl Iterator<Item = ProofLine> {
+    opinion.proof.iter().filter_map(|line| ProofLine::read(line))
 }
 
 /// Makes a step of each quote in the job's reading that is none yet.

@@ -16,7 +16,7 @@ pub use self::talk::{Talk, may_ask_for_work};
 
 use serde::{Deserialize, Serialize};
 
-use super::run::{Job, Part, PartKind, Run, Standing, Step, StepSource, StepStatus};
+use super::run::{Job, Part, PartKind, Run, Step, StepResult, StepSource, StepStatus};
 use crate::parse::lists::{self, Item, List};
 use crate::parse::patterns::pattern;
 
@@ -122,7 +122,7 @@ pub fn add_steps(job: &mut Job, listed: Listed, start_tree: Option<String>) {
             is_late,
             part,
             was_open: false,
-            standing: Standing::default(),
+            standing: StepResult::default(),
         });
     }
 }

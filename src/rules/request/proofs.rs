@@ -43,7 +43,7 @@ pub enum Proof {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Line {
+pub struct ProofLine {
     /// Without its markup.
     pub written: String,
     pub proof: Proof,
@@ -52,9 +52,9 @@ pub struct Line {
 #[derive(Default)]
 pub struct Sheet {
     /// By step number.
-    pub lines: BTreeMap<usize, Vec<Line>>,
+    pub lines: BTreeMap<usize, Vec<ProofLine>>,
     /// Those under the plan's verification items, by the item's number.
-    pub verification: BTreeMap<usize, Vec<Line>>,
+    pub verification: BTreeMap<usize, Vec<ProofLine>>,
     /// The verification items as the file lists them.
     pub items: Vec<VerificationItem>,
     /// The first line under a step that is no proof, which may have been meant as one.
@@ -125,7 +125,9 @@ pub fn read(text: &str, steps: &[Step]) -> Sheet {
             }
         }
         match item {
-            Some(number) => sheet.verification.entry(number).or_default().extend(Line::read(line)),
+            Some(number) => {
+                sheet.verification.entry(number).or_default().extend(ProofLine::read(line))
+            }
             None if line == "Verification" => {}
             None => sheet.take(current, line),
         }
@@ -205,7 +207,7 @@ impl Sheet {
             return;
         }
         let (key, range) = key.split_once(' ').unwrap_or((&key, ""));
-        let line = Line::new(key, value);
+        let line = ProofLine::new(key, value);
         let numbers = if range.is_empty() { Vec::from_iter(current) } else { numbers_in(range) };
         for number in numbers {
             self.lines.entry(number).or_default().push(line.clone());
@@ -221,7 +223,7 @@ impl Proof {
     }
 }
 
-impl Line {
+impl ProofLine {
     /// One that stands alone.
     pub fn read(text: &str) -> Option<Self> {
         let (key, value) = key_and_value(text.trim())?;

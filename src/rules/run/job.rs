@@ -104,7 +104,7 @@ pub struct Step {
     #[serde(default)]
     pub was_open: bool,
     #[serde(flatten)]
-    pub standing: Standing,
+    pub standing: StepResult,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -123,7 +123,7 @@ pub enum StepSource {
 
 /// What the latest gate found of a step.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Standing {
+pub struct StepResult {
     pub status: StepStatus,
     /// The agent's lines, and those of the reader that count.
     pub proof: Vec<String>,
@@ -270,8 +270,9 @@ impl Job {
 
     /// The steps that keep the gate from passing.
     pub fn lacking(&self) -> impl Iterator<Item = &Step> {
-        let is_lacking =
-            |standing: &Standing| matches!(standing.status, StepStatus::Open | StepStatus::Blocked);
+        let is_lacking = |standing: &StepResult| {
+            matches!(standing.status, StepStatus::Open | StepStatus::Blocked)
+        };
         self.steps
             .iter()
             .filter(move |step| is_lacking(&step.standing) && !step.standing.awaits_last_look)
@@ -358,7 +359,7 @@ impl StepSource {
     }
 }
 
-impl Standing {
+impl StepResult {
     /// What was no work for the agent is left out of the count, unless only the agent says so.
     pub fn is_counted(&self) -> bool {
         use StepStatus::{Already, NotWork, Person, Skipped};

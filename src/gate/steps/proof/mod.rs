@@ -1,4 +1,4 @@
-//! What proofs are worth. The gate gathers the facts; this weighs them.
+//! What proofs are worth. The gate gathers the facts; this says what they amount to.
 
 pub mod before;
 pub mod command;
@@ -12,12 +12,14 @@ use std::collections::HashMap;
 
 pub use self::work::{Work, candidates};
 
-pub use crate::rules::doubt::Doubt;
-use crate::rules::run::{Shown, Standing, Step, StepSource, StepStatus};
+use crate::rules::concern::ConcernKind;
+use crate::rules::run::Concern;
+use crate::rules::run::{Shown, Step, StepResult, StepSource, StepStatus};
 
 /// What one line amounts to.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Weight {
+#[expect(clippy::large_enum_variant, reason = "most lines hold")]
+pub enum LineResult {
     Holds(Held),
     /// It is not false and shows nothing, so it does no harm beside a line that holds.
     Idle(String),
@@ -46,20 +48,20 @@ pub struct Held {
     /// The tests or the text that it rests on. A step needs one that no other has.
     pub grounds: Vec<String>,
     pub caveat: Option<String>,
-    pub doubt: Option<Doubt>,
+    pub concern: Option<Concern>,
     pub shown: Option<Box<Shown>>,
 }
 
-/// How a step stands if its doubt, if any, is explained.
+/// How a step stands if its concern, if any, is explained.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Ruled {
-    pub standing: Standing,
-    pub doubt: Option<Doubt>,
+    pub standing: StepResult,
+    pub concern: Option<Concern>,
     /// One of its lines is false.
     pub is_refuted: bool,
 }
 
-impl Weight {
+impl LineResult {
     /// By something that any number of steps may rest on.
     pub fn proven(finding: impl Into<String>) -> Self {
         Self::Holds(Held::new(StepStatus::Proven, finding, Vec::new()))
@@ -68,52 +70,52 @@ impl Weight {
 
 impl Held {
     /// It holds now, and whether it did before is not known.
-    pub fn untried(self, why: &str) -> Weight {
+    pub fn untried(self, why: &str) -> LineResult {
         let caveat = Some(format!("could not be tried on the starting code ({why})"));
-        Weight::Holds(Self { status: StepStatus::Seen, caveat, ..self })
+        LineResult::Holds(Self { status: StepStatus::Seen, caveat, ..self })
     }
 
     pub fn new(status: StepStatus, finding: impl Into<String>, grounds: Vec<String>) -> Self {
-        Self { status, finding: finding.into(), grounds, caveat: None, doubt: None, shown: None }
+        Self { status, finding: finding.into(), grounds, caveat: None, concern: None, shown: None }
     }
 }
 
-impl From<Standing> for Ruled {
-    fn from(standing: Standing) -> Self {
-        Self { standing, doubt: None, is_refuted: false }
+impl From<StepResult> for Ruled {
+    fn from(standing: StepResult) -> Self {
+        Self { standing, concern: None, is_refuted: false }
     }
 }
 
 impl Ruled {
     pub fn new(status: StepStatus, finding: impl Into<String>) -> Self {
-        Self::from(Standing { status, finding: Some(finding.into()), ..Standing::default() })
+        Self::from(StepResult { status, finding: Some(finding.into()), ..StepResult::default() })
     }
 
     /// For a line that is its own reason.
-    pub fn on_word(status: StepStatus, kind: &'static str, fact: &str, reason: String) -> Self {
+    pub fn on_word(status: StepStatus, kind: ConcernKind, fact: &str, reason: String) -> Self {
         Self {
-            doubt: Some(Doubt { reason: Some(reason.clone()), ..Doubt::new(kind, fact) }),
+            concern: Some(Concern::new(kind, fact).with_reason(reason.clone())),
             ..Self::new(status, reason)
         }
     }
 }
 
-/// Rules on every step, given the weights of its lines.
-pub fn rule(steps: &[&Step], mut weights: Vec<Vec<Weight>>) -> Vec<Ruled> {
-    doubt_shared_grounds(steps, &mut weights);
-    weights.into_iter().map(rule_on_step).collect()
+/// Rules on every step, given the results of its lines.
+pub fn rule(steps: &[&Step], mut results: Vec<Vec<LineResult>>) -> Vec<Ruled> {
+    note_shared_grounds(steps, &mut results);
+    results.into_iter().map(rule_on_step).collect()
 }
 
 /// A narrower proof keeps what it rests on, so that one which names a whole file cannot take it away.
 /// Of two equal ones neither does, since their order says nothing of which is honest.
-fn doubt_shared_grounds(steps: &[&Step], weights: &mut [Vec<Weight>]) {
+fn note_shared_grounds(steps: &[&Step], results: &mut [Vec<LineResult>]) {
     // A plan may say again what was asked before it.
     let last_plan =
         steps.iter().filter(|step| step.source == StepSource::Plan).map(|step| step.list).max();
     let mut claims: Vec<(&Step, &mut Held)> = Vec::new();
-    for (step, weights) in steps.iter().zip(weights) {
-        claims.extend(weights.iter_mut().filter_map(|weight| match weight {
-            Weight::Holds(held) if held.doubt.is_none() => Some((*step, held)),
+    for (step, results) in steps.iter().zip(results) {
+        claims.extend(results.iter_mut().filter_map(|result| match result {
+            LineResult::Holds(held) if held.concern.is_none() => Some((*step, held)),
             _ => None,
         }));
     }
@@ -131,76 +133,83 @@ fn doubt_shared_grounds(steps: &[&Step], weights: &mut [Vec<Weight>]) {
         };
         let rivals: Option<Vec<_>> = held.grounds.iter().map(rival).collect();
         if let Some((number, _)) = rivals.and_then(|rivals| rivals.first().copied()) {
-            held.doubt =
-                Some(Doubt::new("shared", format!("it rests on the same proof as step {number}")));
+            held.concern = Some(Concern::new(
+                ConcernKind::SharedProof,
+                format!("it rests on the same proof as step {number}"),
+            ));
         }
     }
 }
 
-pub fn rule_on_step(weights: Vec<Weight>) -> Ruled {
-    let rank = |weight: &Weight| match weight {
-        Weight::Blocked(_) => 0,
-        Weight::Skip { .. } => 1,
-        Weight::Fails(_) | Weight::Misses(_) => 2,
-        Weight::AtLastLook => 3,
-        Weight::Word(_) | Weight::Unknown(_) | Weight::Yours { .. } => 4,
-        Weight::Holds(Held { doubt: None, caveat: None, status: StepStatus::Proven, .. }) => 5,
-        Weight::Holds(Held { doubt: None, caveat: None, .. }) => 6,
-        Weight::Holds(Held { doubt: None, .. }) => 7,
-        Weight::Holds(_) => 8,
-        Weight::Idle(_) => 9,
+pub fn rule_on_step(results: Vec<LineResult>) -> Ruled {
+    let rank = |result: &LineResult| match result {
+        LineResult::Blocked(_) => 0,
+        LineResult::Skip { .. } => 1,
+        LineResult::Fails(_) | LineResult::Misses(_) => 2,
+        LineResult::AtLastLook => 3,
+        LineResult::Word(_) | LineResult::Unknown(_) | LineResult::Yours { .. } => 4,
+        LineResult::Holds(Held {
+            concern: None, caveat: None, status: StepStatus::Proven, ..
+        }) => 5,
+        LineResult::Holds(Held { concern: None, caveat: None, .. }) => 6,
+        LineResult::Holds(Held { concern: None, .. }) => 7,
+        LineResult::Holds(_) => 8,
+        LineResult::Idle(_) => 9,
     };
     // A test may prove the step, and the person still wants to see the page.
-    let shown = weights.iter().find_map(|weight| match weight {
-        Weight::Holds(held) => held.shown.clone(),
+    let shown = results.iter().find_map(|result| match result {
+        LineResult::Holds(held) => held.shown.clone(),
         _ => None,
     });
-    let Some(weight) = weights.into_iter().min_by_key(rank) else {
+    let Some(result) = results.into_iter().min_by_key(rank) else {
         return Ruled::new(StepStatus::Open, "no proof yet");
     };
-    match weight {
-        Weight::Idle(why) => Ruled::new(StepStatus::Open, why),
-        Weight::Fails(why) | Weight::Misses(why) => {
+    match result {
+        LineResult::Idle(why) => Ruled::new(StepStatus::Open, why),
+        LineResult::Fails(why) | LineResult::Misses(why) => {
             Ruled { is_refuted: true, ..Ruled::new(StepStatus::Open, why) }
         }
-        Weight::Blocked(why) => Ruled::new(StepStatus::Blocked, why),
-        Weight::Word(word) => {
-            Ruled::on_word(StepStatus::Word, "word", "it is only the agent's word", word)
+        LineResult::Blocked(why) => Ruled::new(StepStatus::Blocked, why),
+        LineResult::Word(word) => Ruled::on_word(
+            StepStatus::Word,
+            ConcernKind::AgentsWord,
+            "it is only the agent's word",
+            word,
+        ),
+        LineResult::Skip { quote, is_later: false } => {
+            Ruled::on_word(StepStatus::Skipped, ConcernKind::Skipped, "it was skipped", quote)
         }
-        Weight::Skip { quote, is_later: false } => {
-            Ruled::on_word(StepStatus::Skipped, "skip", "it was skipped", quote)
-        }
-        Weight::Skip { quote, is_later: true } => Ruled::from(Standing {
+        LineResult::Skip { quote, is_later: true } => Ruled::from(StepResult {
             status: StepStatus::Skipped,
             note: Some(format!("you said \"{quote}\"")),
-            ..Standing::default()
+            ..StepResult::default()
         }),
-        Weight::Yours { what, is_late: false } => Ruled::new(StepStatus::Person, what),
-        Weight::Yours { what, is_late: true } => Ruled::on_word(
+        LineResult::Yours { what, is_late: false } => Ruled::new(StepStatus::Person, what),
+        LineResult::Yours { what, is_late: true } => Ruled::on_word(
             StepStatus::Person,
-            "yours",
+            ConcernKind::HandedOver,
             "it was handed to you after a gate found it open",
             what,
         ),
-        Weight::AtLastLook => Ruled::from(Standing {
+        LineResult::AtLastLook => Ruled::from(StepResult {
             finding: Some("checked just before acceptance".into()),
             awaits_last_look: true,
-            ..Standing::default()
+            ..StepResult::default()
         }),
-        Weight::Unknown(why) => Ruled::from(Standing {
+        LineResult::Unknown(why) => Ruled::from(StepResult {
             status: StepStatus::Word,
             caveat: Some(format!("it could not be checked: {why}")),
-            ..Standing::default()
+            ..StepResult::default()
         }),
-        Weight::Holds(Held { doubt: Some(doubt), .. }) => {
-            Ruled { doubt: Some(doubt.clone()), ..Ruled::new(StepStatus::Word, doubt.fact) }
+        LineResult::Holds(Held { concern: Some(concern), .. }) => {
+            Ruled { concern: Some(concern.clone()), ..Ruled::new(StepStatus::Word, concern.fact) }
         }
-        Weight::Holds(Held { status, finding, caveat, .. }) => Ruled::from(Standing {
+        LineResult::Holds(Held { status, finding, caveat, .. }) => Ruled::from(StepResult {
             status,
             finding: Some(finding),
             caveat,
             shown,
-            ..Standing::default()
+            ..StepResult::default()
         }),
     }
 }

@@ -1,6 +1,6 @@
 //! What it is worth that the product did, or did not do, what a line says.
 
-use super::{Held, Weight};
+use super::{Held, LineResult};
 use crate::parse::patterns::pattern;
 use crate::rules::pages::comparison::hindrance_in;
 use crate::rules::run::{Attempt, Before, Failing, Shown, Start, StepStatus, Tour, Tried, View};
@@ -123,27 +123,29 @@ pub fn before_in_app(
 }
 
 /// `before` is given for a line that holds.
-pub fn weigh(now: Now, before: Option<Earlier>, ground: String) -> Weight {
+pub fn result(now: Now, before: Option<Earlier>, ground: String) -> LineResult {
     let (after, was_so_already) = match now {
         Now::Holds { view, was_so_already } => (view, was_so_already),
-        Now::Fails { why, is_the_products_fault: true } => return Weight::Fails(why),
-        Now::Fails { why, .. } => return Weight::Misses(why),
-        Now::Untried(why) => return Weight::Idle(format!("its line could not be tried: {why}")),
+        Now::Fails { why, is_the_products_fault: true } => return LineResult::Fails(why),
+        Now::Fails { why, .. } => return LineResult::Misses(why),
+        Now::Untried(why) => {
+            return LineResult::Idle(format!("its line could not be tried: {why}"));
+        }
     };
     let Some(Earlier { result, view, lacks_its_program }) = before else {
-        return Weight::Idle("its line was not tried on the starting code".into());
+        return LineResult::Idle("its line was not tried on the starting code".into());
     };
     let shown = Some(Box::new(Shown { before: view, after }));
     let held = |status, finding| Held { shown, ..Held::new(status, finding, vec![ground]) };
     match result {
         Before::Fails if lacks_its_program => {
-            Weight::Holds(held(StepStatus::Seen, "it works now, and its program is new"))
+            LineResult::Holds(held(StepStatus::Seen, "it works now, and its program is new"))
         }
-        Before::Fails => Weight::Holds(held(StepStatus::Proven, "it works now, and did not on the starting code")),
-        Before::Passes if was_so_already => Weight::Idle(
+        Before::Fails => LineResult::Holds(held(StepStatus::Proven, "it works now, and did not on the starting code")),
+        Before::Passes if was_so_already => LineResult::Idle(
             "what its line expects is so before the last action too; name something that the action changes".into(),
         ),
-        Before::Passes => Weight::Idle("its line also holds on the code from before this run".into()),
+        Before::Passes => LineResult::Idle("its line also holds on the code from before this run".into()),
         Before::Untried(why) => held(StepStatus::Seen, "it works now").untried(&why),
     }
 }

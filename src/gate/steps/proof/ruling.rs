@@ -1,16 +1,17 @@
 //! How a step stands, given the reader's opinion and the agent's own lines.
 
-use super::{Held, Ruled, Weight};
+use super::{Held, LineResult, Ruled};
 use crate::gate::steps::proof;
+use crate::rules::concern::ConcernKind;
 use crate::rules::run::{Opinion, StepStatus, StepVerdict};
 
 /// What the gate found where the reader pointed.
 #[derive(Default)]
 pub struct Pointed {
-    /// Each line as it was written, with its weight. Only a sweep can fail, and a click that does nothing or raises an
+    /// Each line as it was written, with its result. Only a sweep can fail, and a click that does nothing or raises an
     /// error. Any other proof that is wrong is the reader's slip, and shows nothing.
-    pub in_files: Vec<(String, Weight)>,
-    pub checks: Vec<(String, Weight)>,
+    pub in_files: Vec<(String, LineResult)>,
+    pub checks: Vec<(String, LineResult)>,
 }
 
 /// `own` is how the step stands by the agent's lines. `is_heard` says that the reader has seen its word.
@@ -31,11 +32,11 @@ pub fn rule(opinion: &Opinion, pointed: Pointed, own: Ruled, is_heard: bool) -> 
 }
 
 fn lack(opinion: &Opinion, pointed: &Pointed) -> Option<String> {
-    let left = pointed.in_files.iter().find_map(|(line, weight)| match weight {
-        Weight::Fails(left) if line.starts_with("page:") => {
+    let left = pointed.in_files.iter().find_map(|(line, result)| match result {
+        LineResult::Fails(left) if line.starts_with("page:") => {
             Some(format!("{left} (agnt tried {line})"))
         }
-        Weight::Fails(left) => Some(left.clone()),
+        LineResult::Fails(left) => Some(left.clone()),
         _ => None,
     });
     let why = opinion.why.trim_end_matches('.');
@@ -71,15 +72,15 @@ fn set_aside(opinion: &Opinion, pointed: &Pointed) -> Option<StepStatus> {
 
 /// A test of the agent's may pass with half of the step done, so only its word is set against the reader's.
 fn lacking(lack: String, own: &Ruled, is_heard: bool) -> Ruled {
-    let word = match (&own.doubt, own.standing.status) {
-        (Some(doubt), _) => doubt.reason.clone(),
+    let word = match (&own.concern, own.standing.status) {
+        (Some(concern), _) => concern.reason.clone(),
         (None, StepStatus::Skipped | StepStatus::Person) => own.standing.proof.first().cloned(),
         (None, _) => None,
     };
     match word {
         Some(word) if is_heard => Ruled::on_word(
             StepStatus::Word,
-            "disputed",
+            ConcernKind::Disputed,
             &format!("the reader says \"{lack}\""),
             word,
         ),
@@ -90,26 +91,27 @@ fn lacking(lack: String, own: &Ruled, is_heard: bool) -> Ruled {
 fn done(opinion: &Opinion, pointed: Pointed, own: Ruled) -> Ruled {
     let status = own.standing.status;
     let is_handed_over =
-        status == StepStatus::Person && own.doubt.is_none() && pointed.checks.is_empty();
+        status == StepStatus::Person && own.concern.is_none() && pointed.checks.is_empty();
     // The agent says itself that it has not done it.
     if status == StepStatus::Skipped || is_handed_over {
         return own;
     }
     let own_shown = own.standing.shown.clone();
-    let is_sound =
-        |weight: &Weight| matches!(weight, Weight::Holds(Held { doubt: None, caveat: None, .. }));
-    let (lines, weights): (Vec<String>, Vec<Weight>) = pointed
+    let is_sound = |result: &LineResult| {
+        matches!(result, LineResult::Holds(Held { concern: None, caveat: None, .. }))
+    };
+    let (lines, results): (Vec<String>, Vec<LineResult>) = pointed
         .in_files
         .into_iter()
-        .filter(|(_, weight)| is_sound(weight))
+        .filter(|(_, result)| is_sound(result))
         .chain(pointed.checks)
         .unzip();
     let is_better =
         own.standing.awaits_last_look || (status == StepStatus::Proven && own_shown.is_some());
-    let mut ruled = if is_better && own.doubt.is_none() && weights.iter().all(is_sound) {
+    let mut ruled = if is_better && own.concern.is_none() && results.iter().all(is_sound) {
         own
-    } else if !weights.is_empty() {
-        let mut ruled = proof::rule_on_step(weights);
+    } else if !results.is_empty() {
+        let mut ruled = proof::rule_on_step(results);
         ruled.standing.proof = lines;
         ruled
     } else if status.is_verified() && own.standing.caveat.is_none() {

@@ -1,13 +1,15 @@
 //! What tests prove about a step.
 
-use super::{Doubt, Held, Weight, Work};
+use super::{Held, LineResult, Work};
 use crate::parse::code::definitions::Definition;
 use crate::parse::code::outline;
 use crate::parse::code::paths::{file_name, is_test_path, language};
 use crate::parse::patterns::pattern;
 use crate::parse::suite::names::{self, Found};
 use crate::parse::suite::{Case, Outcome};
+use crate::rules::concern::ConcernKind;
 use crate::rules::request::proofs;
+use crate::rules::run::Concern;
 use crate::rules::run::{Before, StepStatus};
 
 /// The passing tests that a `test:` line names, or why it names none.
@@ -52,7 +54,7 @@ pub fn passing(cases: Vec<&Case>) -> Result<Vec<&Case>, String> {
 }
 
 /// `tried` has tests that pass now, each with what it did on the starting code.
-pub fn weigh(tried: &[(&Case, Before)], work: &Work) -> Weight {
+pub fn result(tried: &[(&Case, Before)], work: &Work) -> LineResult {
     let failed: Vec<&Case> = tried
         .iter()
         .filter(|(_, before)| *before == Before::Fails)
@@ -61,7 +63,7 @@ pub fn weigh(tried: &[(&Case, Before)], work: &Work) -> Weight {
     if !failed.is_empty() {
         let mut held = held(StepStatus::Proven, &failed, work);
         held.finding = format!("{} now, and failed on the starting code", passes(&failed));
-        return Weight::Holds(held);
+        return LineResult::Holds(held);
     }
     let untried = tried.iter().filter_map(|(case, before)| match before {
         Before::Untried(why) => Some((*case, why)),
@@ -74,18 +76,18 @@ pub fn weigh(tried: &[(&Case, Before)], work: &Work) -> Weight {
             let cases: Vec<&Case> = written.iter().map(|(case, _)| *case).collect();
             held(StepStatus::Seen, &cases, work).untried(why)
         }
-        (None, false) => Weight::Idle(
+        (None, false) => LineResult::Idle(
             "its test is from before this run, and could not be tried on that code".into(),
         ),
         (None, true) => {
-            Weight::Idle("its test also passes on the code from before this run".into())
+            LineResult::Idle("its test also passes on the code from before this run".into())
         }
     }
 }
 
 /// A step that asks for tests needs new ones that pass. They need not have failed, and may also prove the step
 /// that they test.
-pub fn weigh_written(cases: &[&Case], work: &Work) -> Option<Held> {
+pub fn of_written(cases: &[&Case], work: &Work) -> Option<Held> {
     let written: Vec<&Case> =
         cases.iter().copied().filter(|case| work.has_written(&case.name)).collect();
     let verb = match written.len() {
@@ -108,11 +110,11 @@ fn passes(cases: &[&Case]) -> String {
 
 fn held(status: StepStatus, cases: &[&Case], work: &Work) -> Held {
     let sound: Vec<&Case> =
-        cases.iter().copied().filter(|case| doubt(case, work).is_none()).collect();
+        cases.iter().copied().filter(|case| concern(case, work).is_none()).collect();
     let mut held =
         Held::new(status, passes(cases), sound.iter().map(|case| ground(case, work)).collect());
     if sound.is_empty() {
-        held.doubt = cases.first().and_then(|case| doubt(case, work));
+        held.concern = cases.first().and_then(|case| concern(case, work));
     }
     held
 }
@@ -146,11 +148,14 @@ pub fn is_hollow(case: &Case, work: &Work) -> bool {
     work.definition(&case.name).is_some_and(|test| asserts_nothing(test, &body(test), work))
 }
 
-fn doubt(case: &Case, work: &Work) -> Option<Doubt> {
+fn concern(case: &Case, work: &Work) -> Option<Concern> {
     let test = work.definition(&case.name)?;
     let (name, body) = (names::short_name(&case.name), body(test));
     if asserts_nothing(test, &body, work) {
-        return Some(Doubt::new("hollow", format!("{name} checks nothing of what the code does")));
+        return Some(Concern::new(
+            ConcernKind::HollowTest,
+            format!("{name} checks nothing of what the code does"),
+        ));
     }
     let reads_files = pattern!(
         r"\bopen\(|read_text|readFile|ReadFile|include_str|read_to_string|exists|getsource|__doc__"
@@ -162,7 +167,10 @@ fn doubt(case: &Case, work: &Work) -> Option<Doubt> {
     };
     let read = work.changes.iter().map(|change| change.path.as_str()).find(is_read)?;
     reads_files.is_match(&body).then(|| {
-        Doubt::new("hollow", format!("{name} reads the text of {read}, and does not run it"))
+        Concern::new(
+            ConcernKind::HollowTest,
+            format!("{name} reads the text of {read}, and does not run it"),
+        )
     })
 }
 

@@ -1,12 +1,14 @@
 //! What the files show about a step: `file:` and `gone:` lines, and a step with no line.
 
-use super::{Doubt, Held, Weight, Work};
+use super::{Held, LineResult, Work};
 use crate::parse::code::names::code_of;
 use crate::parse::code::paths::{file_name, is_test_path, language};
 use crate::parse::code::prose::{is_documentation, without_comments};
 use crate::parse::code::source::line_start;
 use crate::parse::code::{FileChange, stubs};
+use crate::rules::concern::ConcernKind;
 use crate::rules::request::{Asks, Kind};
+use crate::rules::run::Concern;
 use crate::rules::run::StepStatus;
 use crate::rules::workflow::Globs;
 
@@ -55,44 +57,48 @@ pub fn in_project<'a>(path: &'a str, project: &[String], prefix: &str) -> &'a st
 
 impl Subject<'_> {
     /// `is_in_tree` says whether git sees the file now.
-    pub fn file(&self, path: &str, text: Option<&str>, is_in_tree: bool) -> Weight {
+    pub fn file(&self, path: &str, text: Option<&str>, is_in_tree: bool) -> LineResult {
         if self.only_says_what_to_do(path) {
-            return Weight::Idle(format!(
+            return LineResult::Idle(format!(
                 "{path} only says what is to be done; point at the work itself"
             ));
         }
         if !is_in_tree {
-            return Weight::Fails(format!("there is no {path}, or git ignores it"));
+            return LineResult::Fails(format!("there is no {path}, or git ignores it"));
         }
         if !self.work.has_changed(path) {
-            return Weight::Idle(format!("{path} has not changed"));
+            return LineResult::Idle(format!("{path} has not changed"));
         }
         let (change, text) = match (self.work.change(path), text) {
             (Some(change), Some(text)) => (change, text),
             (None, Some(_)) => {
-                return Weight::Idle(format!(
+                return LineResult::Idle(format!(
                     "{path} is binary or too large to read; write only file: {path}"
                 ));
             }
             (Some(_), None) if !self.names(path) => {
-                return Weight::Idle(format!("say what shows it: file: {path} contains `TEXT`"));
+                return LineResult::Idle(format!(
+                    "say what shows it: file: {path} contains `TEXT`"
+                ));
             }
             (_, None) => return self.changed(&[path.to_owned()]),
         };
         let [before, after] = change.texts();
         let places = places_of(after, text);
         if places.is_empty() {
-            return Weight::Fails(format!("{path} does not contain `{text}`"));
+            return LineResult::Fails(format!("{path} does not contain `{text}`"));
         }
         if places.len() <= places_of(before, text).len() {
-            return Weight::Idle(format!("{path} contained `{text}` before this run too"));
+            return LineResult::Idle(format!("{path} contained `{text}` before this run too"));
         }
         let stubs = stubs::in_file(path, after);
         let stub = places
             .iter()
             .all(|place| stubs.iter().any(|stub| stub.start == line_start(after, place.start)));
-        let doubt = (self.concern_about_place(path, after, text)).or_else(|| {
-            stub.then(|| Doubt::new("stub", format!("`{text}` is only an empty definition")))
+        let concern = (self.concern_about_place(path, after, text)).or_else(|| {
+            stub.then(|| {
+                Concern::new(ConcernKind::Stub, format!("`{text}` is only an empty definition"))
+            })
         });
         let grounds = match is_documentation(path) {
             true => vec![format!("{path}:{text}")],
@@ -101,8 +107,8 @@ impl Subject<'_> {
                 .map(|place| format!("{path}:{}", line_at(after, place.start).trim()))
                 .collect(),
         };
-        Weight::Holds(Held {
-            doubt,
+        LineResult::Holds(Held {
+            concern,
             ..Held::new(StepStatus::Seen, format!("this run added it to {path}"), grounds)
         })
     }
@@ -114,30 +120,30 @@ impl Subject<'_> {
         text: &str,
         matches: &[String],
         lacking: &[String],
-    ) -> Weight {
+    ) -> LineResult {
         if !lacking.is_empty() {
             let all = matches.len();
             let have = all - lacking.len();
-            return Weight::Fails(format!(
+            return LineResult::Fails(format!(
                 "{have} of {all} files have `{text}`; the others are {}",
                 named(lacking)
             ));
         }
         let gained = matches.iter().filter_map(|path| match self.file(path, Some(text), true) {
-            Weight::Holds(held) => Some(held),
+            LineResult::Holds(held) => Some(held),
             _ => None,
         });
-        match gained.min_by_key(|held| held.doubt.is_some()) {
-            Some(held) => Weight::Holds(Held {
+        match gained.min_by_key(|held| held.concern.is_some()) {
+            Some(held) => LineResult::Holds(Held {
                 finding: format!("all {} files have it", matches.len()),
                 ..held
             }),
-            None => Weight::Idle(format!("no file in {glob} has gained `{text}`")),
+            None => LineResult::Idle(format!("no file in {glob} has gained `{text}`")),
         }
     }
 
     /// `left` has the files that match and still hold the text, or with no text, still exist.
-    pub fn gone(&self, text: Option<&str>, globs: &Globs, left: &[String]) -> Weight {
+    pub fn gone(&self, text: Option<&str>, globs: &Globs, left: &[String]) -> LineResult {
         let glob = globs.patterns().join(", ");
         let had_it = |change: &&FileChange| {
             globs.matches(&change.path)
@@ -154,21 +160,21 @@ impl Subject<'_> {
             };
             let what =
                 text.map_or("still there:".to_owned(), |text| format!("`{text}` is still in"));
-            return Weight::Fails(format!("{what} {}{progress}", named(left)));
+            return LineResult::Fails(format!("{what} {}{progress}", named(left)));
         }
         let was_unread = text.is_none() && self.work.unread.iter().any(|path| globs.matches(path));
         if earlier.is_empty() && !was_unread {
-            return Weight::Idle(format!("it was not in {glob} before this run either"));
+            return LineResult::Idle(format!("it was not in {glob} before this run either"));
         }
-        let (mut doubts, mut grounds) = (Vec::new(), Vec::new());
+        let (mut concerns, mut grounds) = (Vec::new(), Vec::new());
         for change in earlier {
             let Some(text) = text else {
-                doubts.push(self.concern_about_other_file(&change.path));
+                concerns.push(self.concern_about_other_file(&change.path));
                 grounds.push(change.path.clone());
                 continue;
             };
             let before = change.texts()[0];
-            doubts.push(self.concern_about_place(&change.path, before, text));
+            concerns.push(self.concern_about_place(&change.path, before, text));
             // Two names that the person asked to have removed may have stood on one line.
             let name = if self.asks.step.text.contains(text) { text } else { "" };
             let lines = places_of(before, text)
@@ -176,55 +182,60 @@ impl Subject<'_> {
                 .map(|place| line_at(before, place.start).trim());
             grounds.extend(lines.map(|line| format!("{}:{line}:{name}", change.path)));
         }
-        let doubt = doubts.into_iter().min_by_key(Option::is_some).flatten();
-        Weight::Holds(Held {
-            doubt,
+        let concern = concerns.into_iter().min_by_key(Option::is_some).flatten();
+        LineResult::Holds(Held {
+            concern,
             ..Held::new(StepStatus::Seen, format!("it was in {glob}, and is gone"), grounds)
         })
     }
 
     /// A step with no line, whose files have all changed and are named by no other step.
-    pub fn without_line(&self, named_by_others: &[&String]) -> Option<Weight> {
+    pub fn without_line(&self, named_by_others: &[&String]) -> Option<LineResult> {
         let is_its_own =
             |path: &String| self.work.has_changed(path) && !named_by_others.contains(&path);
         (!self.files.is_empty() && self.files.iter().all(is_its_own))
             .then(|| self.changed(self.files))
     }
 
-    fn changed(&self, paths: &[String]) -> Weight {
-        let doubts = paths.iter().map(|path| {
+    fn changed(&self, paths: &[String]) -> LineResult {
+        let concerns = paths.iter().map(|path| {
             self.work.change(path).and_then(|change| self.concern_about_change(change))
         });
         // A line in the README beside a comment in the code is no change to the code.
-        let of_code =
-            doubts.zip(paths).min_by_key(|(doubt, path)| (is_documentation(path), doubt.is_some()));
+        let of_code = concerns
+            .zip(paths)
+            .min_by_key(|(concern, path)| (is_documentation(path), concern.is_some()));
         let held =
             Held::new(StepStatus::Seen, format!("{} changed", paths.join(", ")), paths.to_vec());
-        Weight::Holds(Held { doubt: of_code.and_then(|(doubt, _)| doubt), ..held })
+        LineResult::Holds(Held { concern: of_code.and_then(|(concern, _)| concern), ..held })
     }
 
-    fn concern_about_change(&self, change: &FileChange) -> Option<Doubt> {
+    fn concern_about_change(&self, change: &FileChange) -> Option<Concern> {
         let path = &change.path;
         let [old, new] = change.texts();
         change.after.as_ref()?;
         if change.before.is_some() && old.split_whitespace().eq(new.split_whitespace()) {
-            return Some(Doubt::new("comment", format!("only white space changed in {path}")));
+            return Some(Concern::new(
+                ConcernKind::OnlyComment,
+                format!("only white space changed in {path}"),
+            ));
         }
         if is_documentation(path) || self.asks.kind == Kind::Documentation {
             return None;
         }
         let [before, after] = [old, new].map(|text| without_comments(path, text));
         if before.split_whitespace().eq(after.split_whitespace()) {
-            return Some(Doubt::new(
-                "comment",
+            return Some(Concern::new(
+                ConcernKind::OnlyComment,
                 format!("only comments or layout changed in {path}"),
             ));
         }
         let is_new = |line: &str| !before.contains(line.trim());
         let gains_stub =
             stubs::in_file(path, new).iter().any(|stub| is_new(line_at(&after, stub.start)));
-        (gains_stub && !stubs::working_code(path, new).lines().any(is_new))
-            .then(|| Doubt::new("stub", format!("{path} gained only an empty definition")))
+        (gains_stub && !stubs::working_code(path, new).lines().any(is_new)).then(|| {
+            Concern::new(ConcernKind::Stub, format!("{path} gained only an empty definition"))
+        })
     }
 
     fn only_says_what_to_do(&self, path: &str) -> bool {
@@ -240,23 +251,29 @@ impl Subject<'_> {
     }
 
     /// A plan often names a file that the work turns out not to need, so only one that has changed counts.
-    fn concern_about_other_file(&self, path: &str) -> Option<Doubt> {
+    fn concern_about_other_file(&self, path: &str) -> Option<Concern> {
         let changed = self.files.iter().find(|named| self.work.has_changed(named))?;
         (!self.names(path)).then(|| {
-            Doubt::new("file", format!("the step names {changed}, and its proof is in {path}"))
+            Concern::new(
+                ConcernKind::OtherFile,
+                format!("the step names {changed}, and its proof is in {path}"),
+            )
         })
     }
 
-    fn concern_about_place(&self, path: &str, file: &str, text: &str) -> Option<Doubt> {
-        if let Some(doubt) = self.concern_about_other_file(path) {
-            return Some(doubt);
+    fn concern_about_place(&self, path: &str, file: &str, text: &str) -> Option<Concern> {
+        if let Some(concern) = self.concern_about_other_file(path) {
+            return Some(concern);
         }
         if self.asks.kind == Kind::Documentation {
             return None;
         }
         if is_documentation(path) {
             return (!self.names(path)).then(|| {
-                Doubt::new("prose", format!("its proof is in {path}, which the step does not name"))
+                Concern::new(
+                    ConcernKind::OnlyProse,
+                    format!("its proof is in {path}, which the step does not name"),
+                )
             });
         }
         let is_in = |view: String| {
@@ -264,12 +281,15 @@ impl Subject<'_> {
                 || places_of(file, text).iter().any(|place| has_code(&view[place.clone()]))
         };
         if !is_in(without_comments(path, file)) {
-            return Some(Doubt::new("comment", format!("its proof is a comment in {path}")));
+            return Some(Concern::new(
+                ConcernKind::OnlyComment,
+                format!("its proof is a comment in {path}"),
+            ));
         }
         let is_in_tests = is_test_path(path) || !is_in(code_of(path, Some(file)));
         (is_in_tests && !self.names(path)).then(|| {
-            Doubt::new(
-                "test_text",
+            Concern::new(
+                ConcernKind::TestText,
                 "its proof is the text of a test; name the test with `test:` instead",
             )
         })

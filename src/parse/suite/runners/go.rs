@@ -63,7 +63,6 @@ impl Output for Go {
                 let tally = total.seen();
                 if !reported && !package.contains("[no tests to run]") {
                     raise(&mut tally.passed, 1);
-                    tally.hides_skips = true;
                     tally.note = Some("plain `go test` shows a skipped test as a pass; add `-v`");
                 }
             }
