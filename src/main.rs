@@ -14,10 +14,22 @@ mod hosts;
 
 mod project;
 
+#[cfg_attr(
+    not(test),
+    deny(clippy::disallowed_macros, clippy::disallowed_methods, clippy::disallowed_types)
+)]
 mod report;
 
+#[cfg_attr(
+    not(test),
+    deny(clippy::disallowed_macros, clippy::disallowed_methods, clippy::disallowed_types)
+)]
 mod rules;
 
+#[cfg_attr(
+    not(test),
+    deny(clippy::disallowed_macros, clippy::disallowed_methods, clippy::disallowed_types)
+)]
 mod parse;
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu", not(test))))]

@@ -25,7 +25,8 @@ impl Arguments {
 
 /// One page, with a section for each verb's options.
 pub fn man() -> Result<()> {
-    let (mut command, mut page) = (Cli::command().disable_help_subcommand(true), Vec::new());
+    let mut command = Cli::command().disable_help_subcommand(true);
+    let mut page = Vec::new();
     command.build();
     let whole = clap_mangen::Man::new(command.clone());
     whole.render_title(&mut page)?;
@@ -33,7 +34,8 @@ pub fn man() -> Result<()> {
     whole.render_synopsis_section(&mut page)?;
     whole.render_options_section(&mut page)?;
     for verb in command.get_subcommands() {
-        let (own, mut text) = (clap_mangen::Man::new(verb.clone()), Vec::new());
+        let own = clap_mangen::Man::new(verb.clone());
+        let mut text = Vec::new();
         own.render_description_section(&mut text)?;
         own.render_options_section(&mut text)?;
         let heading = format!(".SH \"AGNT {}\"", verb.get_name().to_uppercase());

@@ -145,7 +145,8 @@ impl Arguments {
         if preflight.lacks.is_empty() {
             return Ok(None);
         }
-        let (lacks, code) = (preflight.lacks.join("\n"), preflight.status().exit_code());
+        let lacks = preflight.lacks.join("\n");
+        let code = preflight.status().exit_code();
         output::complain(&format!(
             "error: no run began, since it could not have been accepted on this machine.\n{}\n\
              If the job itself brings what is missing, `--skip-preflight` starts anyway.",

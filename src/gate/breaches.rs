@@ -19,7 +19,8 @@ pub fn strays(gate: &Gate, run: &Run, mark: Mark) -> Result<(Vec<Stray>, Memory)
 }
 
 pub fn witnessed(context: &Context) -> Witnessed {
-    let (project, run) = (context.project, context.run);
+    let project = context.project;
+    let run = context.run;
     if context.purpose == Purpose::Verify {
         return Witnessed { trace: Trace::Opaque, by_other_sessions: Default::default() };
     }

@@ -134,7 +134,9 @@ impl Watch<'_> {
         mut log: Option<&mut Log>,
         on_line: &mut dyn FnMut(&str),
     ) -> Ran {
-        let (mut tail, mut line, mut total) = (VecDeque::new(), Vec::new(), 0);
+        let mut tail = VecDeque::new();
+        let mut line = Vec::new();
+        let mut total = 0;
         let mut search = Search { lacks: launch.contains.clone(), window: String::new() };
         let mut finish_line = |line: &[u8]| {
             let line = String::from_utf8_lossy(line.strip_suffix(b"\r").unwrap_or(line));

@@ -118,7 +118,8 @@ impl Finding {
 
     /// Each is known by its text, apart from a line number.
     pub fn lacking(self, lines: impl IntoIterator<Item = String>) -> Self {
-        let (mut seen, outcome) = (HashMap::<String, usize>::new(), self.outcome);
+        let mut seen = HashMap::<String, usize>::new();
+        let outcome = self.outcome;
         self.with(lines.into_iter().map(|line| {
             let subject = pattern!(r":[0-9]+:").replace(&line, ":").into_owned();
             let nth = *seen.entry(subject.clone()).and_modify(|nth| *nth += 1).or_default();

@@ -7,7 +7,7 @@ mod command;
 mod concerns;
 mod context;
 mod effects;
-pub mod evidence;
+mod evidence;
 mod finding;
 mod ignored;
 mod model;

@@ -129,7 +129,8 @@ fn text(turn: agent::Turn) -> Result<String> {
 /// The last JSON object in `text` that has `key`. Models put prose and fences round it.
 pub fn extract<T: DeserializeOwned>(text: &str, key: &str) -> Result<T> {
     ensure!(!text.trim().is_empty(), "it gave no answer");
-    let (mut rest, mut found) = (text, None);
+    let mut rest = text;
+    let mut found = None;
     while let Some(start) = rest.find('{') {
         let mut values =
             serde_json::Deserializer::from_str(&rest[start..]).into_iter::<serde_json::Value>();

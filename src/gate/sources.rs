@@ -20,7 +20,8 @@ pub fn read(context: &Context, changes: &[Change]) -> Result<(Vec<FileChange>, V
         .map(String::as_str)
         .collect();
     let mut blobs = trees.read(&contents, MOST_BYTES)?.into_iter();
-    let (mut texts, mut unread) = (Vec::new(), Vec::new());
+    let mut texts = Vec::new();
+    let mut unread = Vec::new();
     for change in changes {
         let sides = [&change.before, &change.after]
             .map(|side| side.as_ref().map(|_| text(&change.path, blobs.next())));

@@ -22,7 +22,8 @@ pub(super) fn caveats(context: &Context, verdict: &Verdict) -> Result<Vec<String
     let (Some(_), Some(checkout)) = (context.run.worktree(), &context.project.checkout) else {
         return Ok(Vec::new());
     };
-    let (trees, top) = (context.trees()?, &checkout.top);
+    let trees = context.trees()?;
+    let top = &checkout.top;
     let from_setup = made_by_setup(trees, &context.memory)?;
     let committed =
         context.mark.commit.as_ref().map(|head| trees.files(head)).transpose()?.unwrap_or_default();
@@ -75,7 +76,8 @@ pub fn moved_and_lagging_submodules(
     memory: &Memory,
     head: &str,
 ) -> Result<(Vec<String>, Vec<String>)> {
-    let (mut moved, mut lagging) = (Vec::new(), Vec::new());
+    let mut moved = Vec::new();
+    let mut lagging = Vec::new();
     for Unrecorded { path, is_made_here } in trees.unrecorded_submodules(head)? {
         let folder = trees.project_path(&path) + "/";
         let is_moved = is_made_here || memory.moved_links(false).any(|link| link.path == folder);
@@ -141,7 +143,8 @@ fn ignored_sources(
             || (pattern!(r"^(?:build|dist|out|deps|bin|obj)$").is_match(name)
                 && (is_beside_manifest || parent(path).is_empty()))
     };
-    let (mut pending, mut found) = (trees.ignored()?, Vec::new());
+    let mut pending = trees.ignored()?;
+    let mut found = Vec::new();
     for _ in 0..MOST_LOOKED_AT {
         let Some(path) = pending.pop() else {
             break;

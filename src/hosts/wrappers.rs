@@ -45,7 +45,8 @@ fn without_context(mut prompt: &str) -> &str {
 
 /// None unless the text begins or ends with that element.
 fn without_outer_element<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
-    let (opening, closing) = (format!("<{tag}>"), format!("</{tag}>"));
+    let opening = format!("<{tag}>");
+    let closing = format!("</{tag}>");
     if let Some((_, after)) =
         text.trim_start().strip_prefix(&opening).and_then(|rest| rest.split_once(&closing))
     {

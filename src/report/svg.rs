@@ -97,7 +97,8 @@ fn place(graph: &Graph) -> Vec<Cell> {
 }
 
 fn route(arrow: &Arrow, cells: &[Cell]) -> Route {
-    let (from, to) = (cells[arrow.from], cells[arrow.to]);
+    let from = cells[arrow.from];
+    let to = cells[arrow.to];
     match from.is_beside == to.is_beside {
         false => Route::Across,
         true if to.row == from.row + 1 && (arrow.kind == EdgeKind::Complete || from.is_beside) => {
@@ -181,7 +182,8 @@ impl<'a> Layout<'a> {
             true => (arrows[index].to, arrows[index].from),
             false => (arrows[index].from, arrows[index].to),
         };
-        let (node, way) = (ends(index, is_head).0, route(&arrows[index], &self.cells));
+        let node = ends(index, is_head).0;
+        let way = route(&arrows[index], &self.cells);
         let cell = self.cells[node];
         let mut sharing: Vec<(usize, bool)> = (0..arrows.len())
             .flat_map(|index| [(index, false), (index, true)])
@@ -196,7 +198,8 @@ impl<'a> Layout<'a> {
         });
         let place = sharing.iter().position(|end| *end == (index, is_head)).unwrap_or(0) as f64;
         let offset = (place - (sharing.len() - 1) as f64 / 2.0) * (32.0 / sharing.len() as f64);
-        let (x, y) = (self.x(cell.is_beside), top(cell.row));
+        let x = self.x(cell.is_beside);
+        let y = top(cell.row);
         match way {
             Route::Down => {
                 let is_twin = sharing.iter().filter(|(_, head)| *head == is_head).count() > 1;
@@ -213,7 +216,8 @@ impl<'a> Layout<'a> {
         let arrow = &self.graph.arrows[index];
         let ((x1, y1, out1), (x2, y2, out2)) = (self.port(index, false), self.port(index, true));
         // The line stops short of the state, to leave room for the head.
-        let (x3, y3) = (x2 + out2 * 8.0, if out2 == 0.0 { y2 - 8.0 } else { y2 });
+        let x3 = x2 + out2 * 8.0;
+        let y3 = if out2 == 0.0 { y2 - 8.0 } else { y2 };
         let (line, head, (label_x, label_y)) = match route(arrow, &self.cells) {
             Route::Down => {
                 (format!("V{y3:.1}"), "l-4.5 -8h9z".to_owned(), (x1 + 18.0, (y1 + y2) / 2.0))
@@ -221,7 +225,8 @@ impl<'a> Layout<'a> {
             way => {
                 let reach =
                     if way == Route::Across { GUTTER * 0.6 } else { bulge(arrow, &self.cells) };
-                let (c1, c2) = (x1 + out1 * reach, x2 + out2 * reach);
+                let c1 = x1 + out1 * reach;
+                let c2 = x2 + out2 * reach;
                 (
                     format!("C{c1:.1} {y1:.1} {c2:.1} {y2:.1} {x3:.1} {y3:.1}"),
                     format!("l{} -4.5v9z", out2 * 8.0),

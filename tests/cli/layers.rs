@@ -1,11 +1,9 @@
-//! The rules of `src/main.rs`: a module uses only those below it, and from `report` down they are pure.
+//! A room uses only those below it in `src/main.rs`. Rust has no way to say so in one crate.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
-
-const FIRST_PURE: &str = "report";
 
 fn source() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src")
@@ -21,9 +19,7 @@ fn layers() -> Vec<Vec<String>> {
 
 /// Each file of a module with its code, apart from tests and comments.
 fn code(path: &Path) -> Vec<(PathBuf, String)> {
-    if path.file_stem().is_some_and(|name| name == "tests")
-        && !path.starts_with(source().join("gate"))
-    {
+    if path.file_stem().is_some_and(|name| name == "tests") {
         return Vec::new();
     }
     if path.is_dir() {
@@ -69,19 +65,4 @@ fn a_module_uses_only_those_below_it() {
             );
         }
     }
-}
-
-#[test]
-fn the_pure_modules_touch_no_file_process_network_or_clock() {
-    let impure = Regex::new(concat!(
-        r"\bstd::(fs|env|process|net|thread|io|os)\b|\bstd::\{|\b(Timestamp|Instant|SystemTime|Zoned\w*)::now\b|\be?println!",
-        r"|\.(exists|is_file|is_dir|is_symlink|metadata|symlink_metadata|read_dir\w*|read_link\w*|canonicalize\w*)\(\)",
-    ))
-    .unwrap();
-    let modules = layers().concat();
-    let first = modules.iter().position(|module| module == FIRST_PURE).unwrap();
-    for module in &modules[first..] {
-        assert_eq!(matches_in(module, &impure, |_| true), [""; 0]);
-    }
-    assert!(!matches_in("project", &impure, |_| true).is_empty(), "the pattern finds nothing");
 }

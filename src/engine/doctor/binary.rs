@@ -11,7 +11,8 @@ const PACKAGE: &str = env!("CARGO_PKG_NAME");
 
 pub fn examine(project: &Project) -> Result<Finding> {
     let own = environment::own_program()?;
-    let (own_file, found) = (real(&own), environment::find_program("agnt"));
+    let own_file = real(&own);
+    let found = environment::find_program("agnt");
     let package = npm_package(&own_file);
     // A plugin has it as `node_modules/PACKAGE/bin/agnt`.
     if package.is_some() && own_file.ancestors().nth(4).is_some_and(is_plugin) {

@@ -130,7 +130,8 @@ fn lay_out(value: &Value, depth: usize) -> String {
         ),
         other => return other.to_string(),
     };
-    let (line, space) = (parts.join(", "), if value.is_object() { " " } else { "" });
+    let line = parts.join(", ");
+    let space = if value.is_object() { " " } else { "" };
     if line.len() + depth * 2 < 90 && !line.contains('\n') {
         return format!("{open}{space}{line}{space}{close}");
     }

@@ -34,7 +34,9 @@ pub fn check(context: &Context, pattern: &str, paths: Option<&Globs>) -> Result<
             && paths.is_none_or(|paths| paths.matches(path))
     };
     let mut matching: IndexMap<String, Vec<(u64, &[u8])>> = IndexMap::new();
-    let (mut path, mut number, mut is_in_hunk) = (None, 0_u64, false);
+    let mut path = None;
+    let mut number = 0_u64;
+    let mut is_in_hunk = false;
     for line in patch.split(|byte| *byte == b'\n') {
         match line {
             [b'd', b'i', b'f', b'f', ..] => is_in_hunk = false,

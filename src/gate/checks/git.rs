@@ -171,8 +171,8 @@ pub fn lacking_for_push(root: &Utf8Path) -> Option<String> {
 fn is_this_repository(context: &Context, url: &str) -> bool {
     context.project.checkout.as_ref().is_some_and(|checkout| {
         let real = |path: camino::Utf8PathBuf| path.canonicalize_utf8().ok();
-        let (target, own) =
-            (checkout.top.join(url.trim_start_matches("file://")), real(checkout.common_dir()));
+        let target = checkout.top.join(url.trim_start_matches("file://"));
+        let own = real(checkout.common_dir());
         own.is_some()
             && (real(target.join(".git")) == own
                 || real(target.clone()) == own

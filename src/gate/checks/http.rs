@@ -121,7 +121,8 @@ fn verdict(answer: Answer, asked: &str, wanted: &[String], commit: Option<&str>)
 /// The request has a thread of its own, so that a cancel need not wait for a slow server.
 fn get(context: &Context, url: &str, headers: &[(String, String)]) -> Result<Answer, String> {
     let (sender, receiver) = std::sync::mpsc::channel();
-    let (url, headers) = (url.to_owned(), headers.to_vec());
+    let url = url.to_owned();
+    let headers = headers.to_vec();
     std::thread::spawn(move || sender.send(http::get(&url, &headers, TIMEOUT)).ok());
     loop {
         match receiver.recv_timeout(Duration::from_millis(100)) {

@@ -36,7 +36,8 @@ pub fn check_settings(
         return Ok(());
     }
     let is_shown = may_run && trial.as_it_is(suite, None).has_succeeded;
-    let (command, files) = (&suite.exec.command, listed(&settings.altered));
+    let command = &suite.exec.command;
+    let files = listed(&settings.altered);
     for what in &settings.recipes {
         let verdict = if is_shown {
             "it passes only with the change to"

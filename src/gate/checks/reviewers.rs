@@ -80,7 +80,8 @@ fn read(text: &str) -> Result<Vec<Remark>> {
 
 fn merge(reviews: Vec<(&str, Result<Vec<Remark>>)>) -> Finding {
     let reviewers = count(reviews.len(), "reviewer");
-    let (mut merged, mut unusable) = (BTreeMap::<Remark, BTreeSet<&str>>::new(), BTreeSet::new());
+    let mut merged = BTreeMap::<Remark, BTreeSet<&str>>::new();
+    let mut unusable = BTreeSet::new();
     for (lens, review) in reviews {
         match review {
             Ok(remarks) => remarks

@@ -30,10 +30,10 @@ impl Sequence<'_> {
         if after == before {
             return Ok(Vec::new());
         }
-        let (scope, by_others) =
-            (Scope::of(context.workflow, context.run), context.project.written_by_others());
-        let (earlier, visit) =
-            (context.changes.take().unwrap_or_default(), context.run.history.len());
+        let scope = Scope::of(context.workflow, context.run);
+        let by_others = context.project.written_by_others();
+        let earlier = context.changes.take().unwrap_or_default();
+        let visit = context.run.history.len();
         let mut changed = Vec::new();
         for change in trees.changes(&before, &after)? {
             let earlier = earlier

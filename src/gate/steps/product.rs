@@ -80,7 +80,8 @@ pub fn try_both(trial: &mut Trial, exercises: &[&Exercise]) -> Result<Vec<LineRe
         .zip(&now)
         .any(|found| matches!(found, (Exercise::InApp(_), Now::Holds { .. })));
     let start = if holds_in_app { tour(trial, Code::Starting, &errands) } else { Tour::default() };
-    let (mut results, mut index) = (Vec::new(), 0);
+    let mut results = Vec::new();
+    let mut index = 0;
     for (exercise, now) in exercises.iter().zip(now) {
         let before = match (exercise, &now) {
             (Exercise::InApp(_), Now::Holds { was_so_already, .. }) => {

@@ -53,7 +53,8 @@ fn try_lines(
     trial: Option<&mut Trial>,
     sheet: &Sheet,
 ) -> Vec<(usize, Now)> {
-    let (mut found, mut exercises) = (Vec::new(), Vec::<(usize, Exercise)>::new());
+    let mut found = Vec::new();
+    let mut exercises = Vec::<(usize, Exercise)>::new();
     for (number, line) in sheet
         .verification
         .iter()

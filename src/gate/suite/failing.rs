@@ -328,7 +328,8 @@ fn troubled(today: &Today, trial: Option<&mut Trial>, remarks: &mut Remarks) -> 
 }
 
 fn is_old_trouble(today: &Today, trial: &mut Trial) -> bool {
-    let (tally, errors) = (today.tally, today.tested.complaints.clone().only_errors());
+    let tally = today.tally;
+    let errors = today.tested.complaints.clone().only_errors();
     let is_cut_short = tally.failed > 0 && !tally.troubles.is_empty();
     let blames_the_change =
         trial.changes.iter().any(|change| errors.mention(file_name(&change.path)));

@@ -47,7 +47,8 @@ fn has_new_failure(today: &Today, trial: &mut Trial, failing: &[Case]) -> Option
     }
     let start =
         trial.at_start(&today.suite(), Some(&failing.iter().map(|case| &*case.name).collect()));
-    let (results, work) = (start.by_name(), &trial.work);
+    let results = start.by_name();
+    let work = &trial.work;
     // An old test may fail now for new data, a new row or a changed helper.
     let has_changed_tests = trial.changes.iter().any(|change| supports_tests(&change.path));
     let is_new = |case: &Case| match results.get(&*case.name).map(|before| before.outcome) {

@@ -128,7 +128,8 @@ impl Trial<'_> {
             let attempt = Attempt { cases: &run.cases, build_errors: &run.build_errors, dir };
             let (results, is_worth_another) =
                 before::read(&attempt, &pending, &mut overlay, &self.work);
-            let (cases, hindrances) = (run.by_name(), hindrance::of_run(&run));
+            let cases = run.by_name();
+            let hindrances = hindrance::of_run(&run);
             for (name, result) in results {
                 pending.remove(name);
                 let before = match result {

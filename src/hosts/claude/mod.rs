@@ -86,7 +86,8 @@ pub fn read(payload: &Payload) -> Option<Event> {
 
 /// The task tools, after the call: only the response has a new task's id, and tells of a refusal.
 fn task_edits(payload: &Payload) -> Option<Vec<Edit>> {
-    let (input, response) = (payload.object("tool_input"), payload.object("tool_response"));
+    let input = payload.object("tool_input");
+    let response = payload.object("tool_response");
     match payload.text("tool_name")?.as_str() {
         "TaskCreate" if !payload.is_subagents() => {
             let id = response.object("task").text("id")?;
@@ -122,7 +123,8 @@ fn stop(payload: &Payload) -> StopEvent {
 }
 
 fn tool_call(payload: &Payload) -> Option<ToolCall> {
-    let (name, input) = (payload.text("tool_name")?, payload.object("tool_input"));
+    let name = payload.text("tool_name")?;
+    let input = payload.object("tool_input");
     let action = match name.as_str() {
         "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => {
             input.edit(&["file_path", "notebook_path"])

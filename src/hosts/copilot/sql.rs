@@ -81,7 +81,8 @@ fn insert(tokens: &[Token], replaces: bool) -> Option<Vec<Edit>> {
 /// `SET COLUMN = VALUE, … WHERE …`
 fn update(tokens: &[Token]) -> Option<Vec<Edit>> {
     let (assignments, condition) = split_at_word(split_at_word(tokens, "set")?.1, "where")?;
-    let (mut title, mut status) = (None, None);
+    let mut title = None;
+    let mut status = None;
     for assignment in split_at_commas(assignments) {
         let (column, value) = split_at_word(assignment, "=")?;
         match literal(column)? {

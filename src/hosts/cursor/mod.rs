@@ -101,7 +101,8 @@ fn kind(payload: &Payload) -> Option<EventKind> {
 }
 
 fn tool_call(payload: &Payload) -> Option<ToolCall> {
-    let (name, input) = (payload.text("tool_name")?, payload.object("tool_input"));
+    let name = payload.text("tool_name")?;
+    let input = payload.object("tool_input");
     let action = match name.as_str() {
         "Write" | "Edit" | "StrReplace" | "Delete" => input.edit(&["file_path", "path"]),
         "Shell" => input.shell(Dialect::Bash, input.text("working_directory")),

@@ -67,7 +67,8 @@ fn approved_plan_file(payload: &Payload) -> Option<String> {
 }
 
 fn tool_call(payload: &Payload) -> Option<ToolCall> {
-    let (name, input) = (payload.text("tool_name")?, payload.object("tool_input"));
+    let name = payload.text("tool_name")?;
+    let input = payload.object("tool_input");
     let action = match name.as_str() {
         "write_file" | "replace" => input.edit(&["file_path"]),
         "run_shell_command" => input.shell(Dialect::Bash, input.text("dir_path")),

@@ -160,7 +160,8 @@ fn append(text: &str, container: &Node, key: Option<&str>, value: &Value) -> Str
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let step = text.lines().map(indentation).find(|step| !step.is_empty()).unwrap_or("  ");
     let line_of = |at: usize| &text[text[..at].rfind('\n').map_or(0, |end| end + 1)..];
-    let (outer, last) = (indentation(line_of(container.start())), members(container).pop());
+    let outer = indentation(line_of(container.start()));
+    let last = members(container).pop();
     let indent = match last {
         Some((last, _)) if text[container.start()..last.start].contains('\n') => {
             indentation(line_of(last.start)).to_owned()

@@ -28,7 +28,8 @@ pub static HOST: Host = Host {
 };
 
 fn tool_call(payload: &Payload) -> Option<ToolCall> {
-    let (name, input) = (payload.text("tool")?, payload.object("args"));
+    let name = payload.text("tool")?;
+    let input = payload.object("args");
     let action = match name.as_str() {
         "write" | "edit" | "multiedit" => input.edit(&["filePath"]),
         "apply_patch" | "patch" => {

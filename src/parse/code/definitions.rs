@@ -118,7 +118,8 @@ fn annotated(
     case: &Regex,
 ) -> Vec<Definition> {
     let code = &source.code;
-    let (mut tests, mut position) = (Vec::new(), 0);
+    let mut tests = Vec::new();
+    let mut position = 0;
     while let Some(mark) = attribute.find_at(code, position) {
         let Some(name) = function.captures_at(code, mark.end()).and_then(|c| c.get(1)) else {
             break;
@@ -165,7 +166,8 @@ fn python_in(
     prefix: &str,
     bases: &HashSet<&str>,
 ) -> Vec<Definition> {
-    let (source, mut tests) = (&outline.source, Vec::new());
+    let source = &outline.source;
+    let mut tests = Vec::new();
     for block in blocks {
         let start = block.span.start;
         let (decorators, code) =
@@ -236,7 +238,8 @@ fn javascript(source: &Source) -> Vec<Definition> {
         if earlier.ends_with(['.', '$']) || earlier.ends_with("function") {
             continue;
         }
-        let (mut open, mut cases) = (whole.end() - 1, 1);
+        let mut open = whole.end() - 1;
+        let mut cases = 1;
         // `test.each(table)(title, body)` takes its title in a second call.
         if code[open..].starts_with('`') {
             let table = code[whole.end()..].split('`').next().unwrap_or_default();
@@ -313,7 +316,8 @@ fn shell(source: &Source) -> Vec<Definition> {
     }
     // The calls of a function that prints results are the tests, not the lines inside it.
     let result = pattern!(r#"(?:echo|printf)\s+["']?ok\b[-\s\d]*([^"'\n;]*)"#);
-    let (mut helpers, mut bodies) = (HashSet::new(), Vec::new());
+    let mut helpers = HashSet::new();
+    let mut bodies = Vec::new();
     let function = pattern!(r"(?m)^[ \t]*(?:function[ \t]+)?(\w+)[ \t]*\(\)\s*\{");
     for found in function.captures_iter(&source.code) {
         let whole = found.get_match();

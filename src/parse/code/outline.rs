@@ -55,7 +55,8 @@ impl<'a> Outline<'a> {
 
     /// Every block that is no part of an import, each before those within it.
     pub fn all_blocks(&self) -> Vec<&Block<'a>> {
-        let (mut all, mut waiting) = (Vec::new(), Vec::from_iter(self.blocks.iter().rev()));
+        let mut all = Vec::new();
+        let mut waiting = Vec::from_iter(self.blocks.iter().rev());
         while let Some(block) = waiting.pop() {
             all.push(block);
             if !block.is_import() {
@@ -75,7 +76,8 @@ impl<'a> Outline<'a> {
 
     /// The blocks that hold `offset`, from the outermost.
     pub fn around(&self, offset: usize) -> Vec<&Block<'a>> {
-        let (mut found, mut blocks) = (Vec::new(), &self.blocks);
+        let mut found = Vec::new();
+        let mut blocks = &self.blocks;
         while let Some(block) = blocks.iter().find(|block| block.span.contains(&offset)) {
             found.push(block);
             blocks = &block.children;
@@ -169,9 +171,12 @@ pub fn is_comment(line: &str) -> bool {
 /// Those that are not blank. Where indentation means nothing, a line is put under what it belongs to.
 fn lines<'a>(source: &Source<'a>) -> Vec<TrimmedLine<'a>> {
     let mut lines = Vec::new();
-    let (mut end, mut statement_end, mut statement_depth) = (0, 0, 0);
+    let mut end = 0;
+    let mut statement_end = 0;
+    let mut statement_depth = 0;
     for line in source.text.split_inclusive('\n') {
-        let (text, indent) = (line.trim(), line.len() - line.trim_start().len());
+        let text = line.trim();
+        let indent = line.len() - line.trim_start().len();
         let start = end + indent;
         end += line.len();
         if text.is_empty() {

@@ -32,7 +32,9 @@ enum Token {
 
 impl<'a> Source<'a> {
     pub fn new(text: &'a str, language: Language) -> Self {
-        let (mut bare, mut code, mut tokens) = (String::new(), String::new(), Vec::new());
+        let mut bare = String::new();
+        let mut code = String::new();
+        let mut tokens = Vec::new();
         while let Some(next) = text[code.len()..].chars().next() {
             let start = code.len();
             match token(text, start, &code, language) {
@@ -87,7 +89,8 @@ impl<'a> Source<'a> {
     pub fn level(&self, start: usize) -> impl Iterator<Item = (usize, u8)> {
         let mut position = start;
         std::iter::from_fn(move || {
-            let (at, byte) = (position, *self.code.as_bytes().get(position)?);
+            let at = position;
+            let byte = *self.code.as_bytes().get(position)?;
             position = match byte {
                 b'(' | b'[' | b'{' => self.close(at),
                 b')' | b']' | b'}' => return None,
@@ -165,7 +168,8 @@ pub fn line_start(text: &str, offset: usize) -> usize {
 }
 
 fn brackets(code: &str) -> Vec<Range<usize>> {
-    let (mut pairs, mut open) = (Vec::<Range<usize>>::new(), Vec::new());
+    let mut pairs = Vec::<Range<usize>>::new();
+    let mut open = Vec::new();
     for (at, byte) in code.bytes().enumerate() {
         if matches!(byte, b'(' | b'[' | b'{') {
             open.push(pairs.len());
@@ -181,7 +185,8 @@ fn brackets(code: &str) -> Vec<Range<usize>> {
 
 /// The first offset from `start` on at which [`token`] may find one.
 fn next_opening(text: &str, start: usize) -> usize {
-    let (bytes, mut at) = (text.as_bytes(), start);
+    let bytes = text.as_bytes();
+    let mut at = start;
     while at < bytes.len() {
         match bytes[at] {
             b'#' | b'=' | b'/' | b'\\' | b'\'' | b'"' | b'@' | b'`' => break,
@@ -243,7 +248,8 @@ fn quoted(text: &str, start: usize, close: &str, escapes: bool, lines: bool) -> 
     let mut at = start;
     while let Some(&byte) = bytes.get(at) {
         if bytes[at..].starts_with(close.as_bytes()) {
-            let (content, end) = (start..at, at + close.len());
+            let content = start..at;
+            let end = at + close.len();
             return Some(Token::String { content, end });
         }
         if byte == b'\n' && !lines {
@@ -265,7 +271,8 @@ fn is_glob(code: &str, rest: &str) -> bool {
 }
 
 fn block_comment(text: &str, nests: bool) -> usize {
-    let (mut depth, mut at) = (1, 2);
+    let mut depth = 1;
+    let mut at = 2;
     while depth > 0 && at < text.len() {
         match &text.as_bytes()[at..] {
             [b'*', b'/', ..] => (depth, at) = (depth - 1, at + 2),
@@ -285,7 +292,8 @@ fn expects_value(code: &str) -> bool {
 }
 
 fn regex_literal(text: &str, start: usize) -> Option<Token> {
-    let (mut at, mut in_class) = (start + 1, false);
+    let mut at = start + 1;
+    let mut in_class = false;
     loop {
         match text.as_bytes().get(at)? {
             b'\n' => return None,
@@ -293,7 +301,8 @@ fn regex_literal(text: &str, start: usize) -> Option<Token> {
             b'[' => in_class = true,
             b']' => in_class = false,
             b'/' if !in_class => {
-                let (content, end) = (start + 1..at, at + 1);
+                let content = start + 1..at;
+                let end = at + 1;
                 return Some(Token::String { content, end });
             }
             _ => {}

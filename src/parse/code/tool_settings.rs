@@ -125,7 +125,8 @@ fn old_package(tool: Tool, before: &str, after: &str, has_other_scripts: bool) -
     let read = |text: &str| {
         serde_json::from_str::<Map<String, Value>>(text.trim_start_matches('\u{feff}')).ok()
     };
-    let (old, new) = (read(before)?, read(after)?);
+    let old = read(before)?;
+    let new = read(after)?;
     let keys: &[&str] = match tool {
         Tool::TestRunner => &["jest", "mocha", "ava", "c8", "nyc", "tap"],
         Tool::Linter => &["eslintConfig", "eslintIgnore", "prettier", "xo", "standard"],

@@ -28,7 +28,8 @@ pub fn tasks(text: &str) -> Option<Vec<BatchTask>> {
         Vec::from_iter(document.nodes().filter(|node| node.kind == Kind::Text && !node.is_in_item));
     let second_heading = document.nodes().filter(|node| node.is_real_heading()).nth(1);
     let mut top = second_heading.map_or(usize::MAX, |heading| heading.index);
-    let (mut tasks, mut next) = (Vec::new(), 0);
+    let mut tasks = Vec::new();
+    let mut next = 0;
     for item in items {
         let Some(own) = document.nodes().skip(next).find(|line| is_line_of(line, &item)) else {
             tasks.push(BatchTask { item, heading: String::new(), notes: String::new() });

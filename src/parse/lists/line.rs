@@ -214,7 +214,8 @@ fn is_all_bold(text: &str) -> bool {
 
 fn find_underlined_headings(lines: &mut [Line]) {
     for index in 1..lines.len() {
-        let (above, underline) = (&lines[index - 1], lines[index].raw.trim());
+        let above = &lines[index - 1];
+        let underline = lines[index].raw.trim();
         let stands_alone = index == 1 || !matches!(lines[index - 2].kind, Kind::Item | Kind::Text);
         let is_title = above.kind == Kind::Text || (above.is_item() && !above.has_bullet);
         if lines[index].kind != Kind::Rule || !stands_alone || !is_title {

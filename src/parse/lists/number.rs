@@ -146,7 +146,8 @@ fn digit(character: char) -> Option<u32> {
 }
 
 fn read_digits(text: &str) -> Option<(Number, &str)> {
-    let (mut rest, mut depth) = (text, 1);
+    let mut rest = text;
+    let mut depth = 1;
     loop {
         let (digits, after) =
             rest.split_at(rest.find(|c| digit(c).is_none()).unwrap_or(rest.len()));

@@ -135,7 +135,8 @@ fn longest(all: Vec<Vec<Node>>) -> Vec<Node> {
 /// Numbered headings belong together if they are siblings, or if the count goes on.
 fn series(document: &Document) -> Vec<Vec<Node<'_>>> {
     let mut all: IndexMap<Option<usize>, Vec<Node>> = IndexMap::new();
-    let (mut previous, mut key) = (None, None);
+    let mut previous = None;
+    let mut key = None;
     for heading in outermost(document.nodes().filter(is_numbered_heading)) {
         if !heading.number.zip(previous).is_some_and(|(own, earlier)| own.follows(earlier)) {
             key = heading.parent;

@@ -103,7 +103,8 @@ fn table(lines: &[Line]) -> Option<Vec<Record>> {
         return None;
     };
     let names = cells(header);
-    let (task, status) = (column(&names, &TASK_COLUMNS)?, column(&names, &STATUS_COLUMNS)?);
+    let task = column(&names, &TASK_COLUMNS)?;
+    let status = column(&names, &STATUS_COLUMNS)?;
     let title = column(&names, &TITLE_COLUMNS);
     let records = rows.iter().filter_map(|row| {
         let cells = cells(row);

@@ -10,7 +10,8 @@ use crate::parse::patterns::pattern;
 
 /// Each list item, table row, paragraph and block of code of those sections, so that nothing in them is lost.
 pub fn items(document: &Document) -> Vec<Item> {
-    let (mut items, mut next) = (Vec::new(), 0);
+    let mut items = Vec::new();
+    let mut next = 0;
     for node in document.nodes().filter(is_for_verification) {
         if node.index >= next {
             let (item, end) = entry(node);

@@ -143,7 +143,8 @@ pub(super) fn of_command(name: &str, arguments: &[Value], verdict: &Verdict) -> 
     let command = [&[Value::literal(name)], arguments].concat();
     let innermost = runners::innermost(&command);
     for layer in runners::layers(&command).chain(runners::script_and_arguments(innermost)) {
-        let (name, arguments) = (runners::tool_name(&layer[0].text), &layer[1..]);
+        let name = runners::tool_name(&layer[0].text);
+        let arguments = &layer[1..];
         let options = Options::parse(arguments, programs::valued_options(name));
         let has_short_dry_run = lists("make gmake just rsync", name)
             || (name == "git" && leads("clean push rm prune", &options.operand_texts()));
@@ -165,7 +166,8 @@ pub(super) fn of_command(name: &str, arguments: &[Value], verdict: &Verdict) -> 
 
 fn changes_database(command: &[Value]) -> bool {
     let command = runners::script_and_arguments(command).unwrap_or(command);
-    let (name, arguments) = (runners::tool_name(&command[0].text), &command[1..]);
+    let name = runners::tool_name(&command[0].text);
+    let arguments = &command[1..];
     // Alone, such a word is more likely the name of an image.
     !arguments.is_empty()
         && (databases::may_write(command)

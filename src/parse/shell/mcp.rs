@@ -28,7 +28,8 @@ impl Group {
             let Some(at) = clause.iter().position(is_verb) else {
                 continue;
             };
-            let (verb, objects) = (&clause[at], &clause[at + 1..]);
+            let verb = &clause[at];
+            let objects = &clause[at + 1..];
             // In `deploy_status` and `post_list` the first word is a noun.
             let is_noun = lists("deploy post release", verb)
                 && matches!(objects, [only] if lists("status logs list get", only));

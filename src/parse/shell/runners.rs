@@ -88,7 +88,8 @@ pub fn handed_on(command: &[Value]) -> impl Iterator<Item = &[Value]> {
 }
 
 fn next_command(command: &[Value]) -> Option<&[Value]> {
-    let (name, arguments) = (tool_name(&command[0].text), &command[1..]);
+    let name = tool_name(&command[0].text);
+    let arguments = &command[1..];
     let rest = match arguments.iter().position(|word| word.text == "--") {
         Some(end) if name.starts_with("dotenv") => &arguments[end + 1..],
         _ => launched(name, arguments)

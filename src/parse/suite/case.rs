@@ -236,7 +236,8 @@ mod tests {
 
     #[test]
     fn a_probe_replaces_what_was_printed_of_the_same_tests_only() {
-        let (mut printed, mut probed) = (Cases::default(), Cases::default());
+        let mut printed = Cases::default();
+        let mut probed = Cases::default();
         printed.fail("cart sums", "no");
         printed.fail("adds", "of another runner");
         probed.record("a.test.js > cart > sums", Outcome::Fail);

@@ -65,7 +65,8 @@ fn ends_a_part(rest: &str) -> bool {
 
 fn exact_end(name: &str, wanted: &str) -> Option<usize> {
     name.rmatch_indices(wanted).find_map(|(start, _)| {
-        let (before, end) = (&name[..start], start + wanted.len());
+        let before = &name[..start];
+        let end = start + wanted.len();
         let begins_a_part =
             before.is_empty() || SEPARATORS.iter().any(|separator| before.ends_with(separator));
         (begins_a_part && ends_a_part(&name[end..])).then_some(end)

@@ -6,7 +6,8 @@ use crate::rules::run::{Run, Spend};
 use crate::rules::workflow::Workflow;
 
 pub fn exhausted(workflow: &Workflow, run: &Run, calls: u64, now: Timestamp) -> Option<Spend> {
-    let (budget, spent) = (workflow.budget, &run.spent);
+    let budget = workflow.budget;
+    let spent = &run.spent;
     let model_turns = run.model_turns(workflow);
     [
         (Spend::Stops, spent.stops >= budget.stops),

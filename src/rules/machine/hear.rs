@@ -6,7 +6,8 @@ use crate::rules::run::{Job, Record};
 
 impl Machine<'_> {
     pub(super) fn hear(&mut self, job: Job) -> Next {
-        let (first, last) = (self.run.job.steps.len() + 1, job.steps.len());
+        let first = self.run.job.steps.len() + 1;
+        let last = job.steps.len();
         if first <= last {
             self.records.push(Record::StepsAdded { first, last });
             (self.run.visit.retries, self.run.stall) = (0, None);

@@ -260,7 +260,8 @@ impl Machine<'_> {
     }
 
     fn renew(&mut self, mark: &Mark) {
-        let (spent, visit) = (&mut self.run.spent, &mut self.run.visit);
+        let spent = &mut self.run.spent;
+        let visit = &mut self.run.visit;
         (spent.stops, spent.cost_usd, spent.model_turns, spent.unlimited_turns) = (0, 0.0, 0, 0);
         (spent.since, spent.halted_at, spent.calls_before) = (self.now, None, mark.calls);
         (visit.retries, visit.rebukes) = (0, 0);

@@ -135,7 +135,8 @@ impl Machine<'_> {
 
     /// Why the agent is spared the state that the run has just entered, if it is.
     pub(super) fn why_skip(&self, verdict: &Verdict) -> Option<&'static str> {
-        let (job, state) = (&self.run.job, self.state());
+        let job = &self.run.job;
+        let state = self.state();
         let moves =
             self.records.iter().filter(|record| matches!(record, Record::Moved { .. })).count();
         let has_arrived_in_order = verdict.proves([])

@@ -54,7 +54,8 @@ impl Answer {
                 || self.steps.iter().any(|entry| entry.verdict::<StepVerdict>().is_some()),
             "it gave no known verdict"
         );
-        let (mut opinions, mut dropped) = (Vec::<Opinion>::new(), Vec::new());
+        let mut opinions = Vec::<Opinion>::new();
+        let mut dropped = Vec::new();
         for entry in &self.steps {
             let Some(opinion) = entry.opinion(job, request) else {
                 let may_be_lack = entry

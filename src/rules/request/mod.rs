@@ -157,7 +157,8 @@ pub fn prompt_with(job: &Job, quote: &str) -> Option<usize> {
 
 /// Whatever their case and punctuation.
 pub fn has_words(text: &str, quote: &str) -> bool {
-    let (text, quote) = (plain_words(text), plain_words(quote));
+    let text = plain_words(text);
+    let quote = plain_words(quote);
     if quote.len() < 3 {
         return false;
     }

@@ -98,7 +98,9 @@ pub fn is_for_other_steps(text: &str, steps: &[Step]) -> bool {
 
 pub fn read(text: &str, steps: &[Step]) -> Sheet {
     let mut sheet = Sheet { is_agnts: text.starts_with(HEADING), ..Sheet::default() };
-    let (mut current, mut item, mut margin) = (None, None, None);
+    let mut current = None;
+    let mut item = None;
+    let mut margin = None;
     let text = strip_colour(text);
     let text = pattern!(r"(?ms)^\s*<!--.*?-->").replace_all(&text, "");
     // Models put a whole file in a fence as often as they quote code in one, so only the fences go.

@@ -58,7 +58,8 @@ fn span(node: &impl Ranged) -> Range<usize> {
 
 /// The deepest node on `path`. An object is shown by its key, since it may fill many lines.
 fn locate(root: &Value, path: &[String]) -> Range<usize> {
-    let (mut node, mut found) = (root, span(root));
+    let mut node = root;
+    let mut found = span(root);
     let has_states = root.as_object().is_some_and(|top| top.get("states").is_some());
     let path = match path {
         [states, _, in_only_state @ ..] if states == "states" && !has_states => in_only_state,

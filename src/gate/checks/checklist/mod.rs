@@ -45,7 +45,8 @@ fn compare(context: &Context, path: &str, list: &Checklist, seen: &mut Vec<Strin
     let matches = matching::find(seen, &list.tasks);
     // What was once required stays so, even if it is now marked as optional or commented out.
     let mut was_seen = vec![false; list.tasks.len()];
-    let (mut gone, mut notes) = (Vec::new(), Vec::new());
+    let mut gone = Vec::new();
+    let mut notes = Vec::new();
     for (text, found) in seen.iter().zip(matches) {
         let Some(Match { index, is_reworded }) = found else {
             gone.push(format!("{text} (removed from the list; put it back)"));
@@ -82,7 +83,8 @@ fn compare(context: &Context, path: &str, list: &Checklist, seen: &mut Vec<Strin
 impl Checklist {
     /// With its file, if the check gives only a glob.
     fn name(&self, index: usize, path: &str) -> String {
-        let (text, file) = (&self.tasks[index].text, &self.files[index]);
+        let text = &self.tasks[index].text;
+        let file = &self.files[index];
         if file == path { text.clone() } else { format!("{file}: {text}") }
     }
 }

@@ -97,7 +97,8 @@ fn merged_as(gh: &Gh, head: &str, since: Timestamp) -> Option<Finding> {
 
 impl PullRequest {
     fn finding(&self, head: &str) -> Finding {
-        let (number, commit) = (self.number, short(head));
+        let number = self.number;
+        let commit = short(head);
         match (self.state.as_str(), self.head_ref_oid == head) {
             ("OPEN", true) => {
                 Finding::passed(format!("pull request #{number} is open at commit {commit}"))
@@ -138,7 +139,8 @@ pub fn ci(context: &Context, jobs: &[String], wait: Span) -> Result<Finding> {
     };
     let gh = Gh { root: &context.project.root, watch: context.watch };
     let has_workflows = has_workflows(context);
-    let (mut known_place, mut last_activity) = (None, Instant::now());
+    let mut known_place = None;
+    let mut last_activity = Instant::now();
     let finding = context.poll(wait.0, || {
         let place = match known_place.take() {
             Some(place) => place,

@@ -57,7 +57,8 @@ pub fn of(reported: &Reported, expected: &Expected, commit: &str) -> Finding {
             of_runs.filter(|run| wanted == Bucket::Pending || successor(run, &runs).is_none());
         with(wanted).map(Job::line).chain(of_runs.map(|run| run_line(run))).collect()
     };
-    let (failed, pending) = (lines(Bucket::Fail), lines(Bucket::Pending));
+    let failed = lines(Bucket::Fail);
+    let pending = lines(Bucket::Pending);
     if !failed.is_empty() {
         return Finding::failed(format!("CI is red for commit {commit}")).lacking(failed).advise(
             "Read the job's log (`gh run view --log-failed`), fix the cause, commit and push.",

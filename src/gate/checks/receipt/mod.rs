@@ -201,7 +201,8 @@ fn part_called(title: &str) -> Option<usize> {
 
 fn parts(text: &str) -> [Vec<String>; 5] {
     let (mut parts, mut current): ([Vec<String>; 5], _) = Default::default();
-    let (mut depth, mut is_in_commands) = (usize::MAX, false);
+    let mut depth = usize::MAX;
+    let mut is_in_commands = false;
     for (whole, line) in
         text.lines().map(|line| (line, line.trim())).filter(|(_, line)| !line.is_empty())
     {

@@ -17,7 +17,8 @@ pub fn read(lines: &[String]) -> Scope {
     // The depth of the heading or label under which files are listed that will not change.
     let mut ruled_out: Option<usize> = None;
     for line in lines {
-        let (depth, text) = (markdown::depth(line), plain(line));
+        let depth = markdown::depth(line);
+        let text = plain(line);
         let before_paths: Vec<&str> =
             text.split_whitespace().take_while(|word| !is_path_like(word)).collect();
         let names_path = text.split_whitespace().any(is_path_like);
@@ -107,8 +108,8 @@ fn listed(text: &str) -> Option<Vec<String>> {
     let mut paths = Vec::new();
     loop {
         let found = entry.captures(rest)?;
-        let (word, is_quoted) =
-            (found.iter().skip(1).flatten().next()?.as_str(), found.get(3).is_none());
+        let word = found.iter().skip(1).flatten().next()?.as_str();
+        let is_quoted = found.get(3).is_none();
         rest = &rest[found.get_match().end()..];
         let next = separator
             .find(rest)

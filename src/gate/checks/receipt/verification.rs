@@ -19,7 +19,8 @@ enum Reading {
 /// `is_program` says whether a word can be run.
 pub fn read(lines: &[String], is_program: &dyn Fn(&str) -> bool) -> Found {
     let text = lines.join("\n").replace("\\\n", "");
-    let (mut found, mut lines) = (Found::default(), text.lines());
+    let mut found = Found::default();
+    let mut lines = text.lines();
     while let Some(line) = lines.next() {
         if markdown::is_fence(line.trim()) {
             let indent = &line[..line.len() - line.trim_start().len()];

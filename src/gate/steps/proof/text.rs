@@ -166,7 +166,8 @@ impl Subject<'_> {
         if earlier.is_empty() && !was_unread {
             return LineResult::Idle(format!("it was not in {glob} before this run either"));
         }
-        let (mut concerns, mut grounds) = (Vec::new(), Vec::new());
+        let mut concerns = Vec::new();
+        let mut grounds = Vec::new();
         for change in earlier {
             let Some(text) = text else {
                 concerns.push(self.concern_about_other_file(&change.path));

@@ -180,7 +180,8 @@ fn alters_others(step: &Step) -> bool {
 fn only_gains_files(step: &Step, was: &str, is: &str) -> bool {
     let is_file = |word: &str| !word.starts_with('-') && word.contains(['.', '/']);
     let words = |text| str::split_whitespace(text).collect::<HashSet<_>>();
-    let (old, new) = (words(was), words(is));
+    let old = words(was);
+    let new = words(is);
     let is_list = match step {
         Step::Prerequisites(_) => true,
         Step::Variable(_) => !old.is_empty() && old.iter().all(|word| is_file(word)),

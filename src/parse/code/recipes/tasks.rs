@@ -33,8 +33,8 @@ pub fn body(
         "composer" => in_table(&["composer.json"], "/scripts", "composer ", name),
         "hatch" => {
             let (environment, script) = name.split_once(':').unwrap_or(("default", name));
-            let (table, call) =
-                (format!("/envs/{environment}/scripts"), format!("hatch run {environment}:"));
+            let table = format!("/envs/{environment}/scripts");
+            let call = format!("hatch run {environment}:");
             in_table(&["hatch.toml"], &table, &call, script)
                 .or_else(|| in_table(&project, &format!("/tool/hatch{table}"), &call, script))
         }

@@ -53,7 +53,8 @@ fn stub_at(
     statement: Range<usize>,
     is_admitted: bool,
 ) -> Option<Hit> {
-    let (source, at) = (&file.source, statement.start);
+    let source = &file.source;
+    let at = statement.start;
     let mut scopes =
         outline.around(at).into_iter().rev().filter_map(|block| scope(outline, block, at));
     let function = scopes.next().filter(|scope| scope.is_function);

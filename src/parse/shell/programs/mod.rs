@@ -145,7 +145,8 @@ impl<'a> Call<'a> {
     /// A launched tool writes what it would write by itself, but is not vouched for as a reader.
     fn launched(&mut self) -> Option<Effect> {
         let command = runners::innermost(runners::launched(self.name, self.arguments)?);
-        let (tool, arguments) = (runners::tool_name(&command[0].text), &command[1..]);
+        let tool = runners::tool_name(&command[0].text);
+        let arguments = &command[1..];
         if runners::launched(tool, arguments).is_some() {
             return Some(Effect::Opaque);
         }

@@ -143,7 +143,8 @@ impl Parser {
     }
 
     fn simple(&mut self) -> Parsed<Simple> {
-        let (mut assignments, mut redirects) = (Vec::new(), Vec::new());
+        let mut assignments = Vec::new();
+        let mut redirects = Vec::new();
         while self.0.peek().is_some() && self.mark().is_none() {
             assignments.extend(self.next_word());
             redirects.extend(self.next_redirect());
@@ -201,7 +202,8 @@ impl Parser {
     }
 
     fn case(&mut self) -> Parsed<Node> {
-        let (mut words, mut bodies) = (vec![self.word()?], Vec::new());
+        let mut words = vec![self.word()?];
+        let mut bodies = Vec::new();
         self.skip_newlines();
         self.expect("in")?;
         self.skip_newlines();

@@ -15,7 +15,8 @@ pub fn expand(pattern: &str) -> Option<Vec<String>> {
         let mut openings = unquoted(&word).filter(|(_, byte)| *byte == b'{');
         match openings.find_map(|(open, _)| Some((open, group(&word[open..])?))) {
             Some((open, (length, choices))) => {
-                let (before, after) = (&word[..open], &word[open + length..]);
+                let before = &word[..open];
+                let after = &word[open + length..];
                 pending
                     .extend(choices.iter().rev().map(|choice| format!("{before}{choice}{after}")));
             }
@@ -55,7 +56,8 @@ fn group(text: &str) -> Option<(usize, Vec<String>)> {
 /// `1..3`, `01..10..2` or `a..e`, cut off just past the most words that are listed.
 fn range(text: &str) -> Option<Vec<String>> {
     let mut fields = text.splitn(3, "..");
-    let (first, last) = (fields.next()?, fields.next()?);
+    let first = fields.next()?;
+    let last = fields.next()?;
     let step = fields.next().map_or(Ok(1), str::parse::<i32>).ok()?;
     let walk = |from: i64, to: i64| {
         let step = i64::from(step).abs().max(1) * if to < from { -1 } else { 1 };
