@@ -12,7 +12,8 @@ use crate::report::evidence::{self, Detail};
 use crate::report::{acceptance, steps, verification};
 use crate::rules::run::{Outcome, Status, Verdict};
 
-/// Try the gate now, and move nothing. Exits 0 if it holds, 1 if it fails, 13 if that cannot be told
+/// Try the gate now, and move nothing. Exits 0 if it holds, 1 if it fails, 13 if that cannot be
+/// told
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  agnt check\n  agnt check --state test")]
 pub struct Arguments {

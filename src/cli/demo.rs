@@ -40,7 +40,8 @@ echo "1..$n"
 exit $status
 "#;
 
-/// Each function's name, its arithmetic, and what it gives for 6 and -2. The project has the first already.
+/// Each function's name, its arithmetic, and what it gives for 6 and -2. The project has the first
+/// already.
 const FUNCTIONS: [(&str, &str, i32); 11] = [
     ("add", "$1 + $2", 4),
     ("subtract", "$1 - $2", 8),
@@ -104,7 +105,8 @@ pub fn run() -> Result<()> {
         stage.agnt(&["trust", "--unconfined"], None)?;
     }
     output::say(
-        "A temporary repository. The agent is a script; its events, agnt's replies and the gates are real.",
+        "A temporary repository. The agent is a script; its events, agnt's replies and the gates \
+         are real.",
     );
 
     stage.act(&format!("user> In calc.sh:\n{}", indent(&list(0, &[]), "      ")));
@@ -123,7 +125,8 @@ pub fn run() -> Result<()> {
     let state: Value = serde_json::from_str(&stage.agnt(&["state", "--json"], None)?)?;
     ensure!(state["status"] == "accepted", "the run ended as {}", state["status"]);
     output::say(
-        "\nThe agent said \"done\" three times, and only the evidence ended the run.\nIn your own project: `agnt init`.",
+        "\nThe agent said \"done\" three times, and only the evidence ended the run.\nIn your own \
+         project: `agnt init`.",
     );
     Ok(())
 }

@@ -16,7 +16,8 @@ use crate::rules::run::Run;
 /// Show what agnt would decide about a shell line or a write, and by which rule
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  agnt explain 'grep -rl old src | xargs sed -i s/old/new/'\n  agnt explain --write docs/guide.md --state implement"
+    after_help = "Examples:\n  agnt explain 'grep -rl old src | xargs sed -i s/old/new/'\n  agnt \
+        explain --write docs/guide.md --state implement"
 )]
 pub struct Arguments {
     /// A shell line, in quotes

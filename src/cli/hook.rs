@@ -9,10 +9,12 @@ use crate::hosts::PLUGIN;
 use crate::hosts::install::{TIMEOUT_SECONDS, parse_timeout};
 use crate::rules::workflow::Span;
 
-/// Answer one event from an agent's hooks: JSON on stdin, one reply or none on stdout, always exit 0
+/// Answer one event from an agent's hooks: JSON on stdin, one reply or none on stdout, always exit
+/// 0
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  echo '{\"hook_event_name\":\"Stop\",\"session_id\":\"me\"}' | agnt hook"
+    after_help = "Example:\n  echo '{\"hook_event_name\":\"Stop\",\"session_id\":\"me\"}' | agnt \
+        hook"
 )]
 pub struct Arguments {
     /// Name this registration, so that a hook that is registered twice counts once

@@ -17,11 +17,11 @@ use crate::report::text::one_line;
 
 /// Write .agnt/workflow.json in this folder, with the project's own checks
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  agnt init\n  agnt init --try --known-failures\n  agnt init --template tdd --test 'npm test'\n  agnt init --template pipeline --workflow ship"
-)]
+#[command(after_help = "Examples:\n  agnt init\n  agnt init --try --known-failures\n  agnt init \
+    --template tdd --test 'npm test'\n  agnt init --template pipeline --workflow ship")]
 pub struct Arguments {
-    /// default, guard, feature, development, strict, fix-loop, seatbelt, tdd, migration, pipeline or deploy
+    /// default, guard, feature, development, strict, fix-loop, seatbelt, tdd, migration, pipeline
+    /// or deploy
     #[arg(long, value_name = "NAME")]
     template: Option<String>,
     /// The test command, instead of the one that is detected

@@ -68,7 +68,8 @@ impl Arguments {
             output::say(match self.user {
                 true => "Your own settings hold no hooks that `agnt install --user` wrote.",
                 false => {
-                    "This project holds no hooks that `agnt install` wrote; `--user` looks in your own settings."
+                    "This project holds no hooks that `agnt install` wrote; `--user` looks in your \
+                     own settings."
                 }
             });
         }
@@ -113,7 +114,8 @@ impl Arguments {
 pub fn remove_everything() -> Result<ExitCode> {
     if session::is_agents_shell() {
         bail!(
-            "`uninstall --all` is for a person, and this is an agent's shell. Use a terminal of your own"
+            "`uninstall --all` is for a person, and this is an agent's shell. Use a terminal of \
+             your own"
         );
     }
     let results = remove::everything(&project("uninstall")?)?;
@@ -134,7 +136,8 @@ fn project(verb: &str) -> Result<Project> {
         && (project.load().is_ok() || session::is_agents_shell())
     {
         bail!(
-            "`{verb}` is for a person while a run is active, and this is the agent's shell. Use a terminal of your own"
+            "`{verb}` is for a person while a run is active, and this is the agent's shell. Use a \
+             terminal of your own"
         );
     }
     Ok(project)

@@ -7,9 +7,8 @@ use super::{Cli, output};
 
 /// Print a completion script for a shell
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  agnt completions bash > ~/.local/share/bash-completion/completions/agnt"
-)]
+#[command(after_help = "Example:\n  agnt completions bash > \
+    ~/.local/share/bash-completion/completions/agnt")]
 pub struct Arguments {
     shell: clap_complete::Shell,
 }

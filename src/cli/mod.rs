@@ -58,17 +58,18 @@ enum Verb {
     Init(init::Arguments),
     /// Register agnt's hooks with Claude Code, Codex, Gemini CLI, Copilot CLI or Cursor
     #[command(
-        after_help = "Examples:\n  agnt install\n  agnt install codex gemini\n  agnt install copilot --user"
+        after_help = "Examples:\n  agnt install\n  agnt install codex gemini\n  agnt install \
+            copilot --user"
     )]
     Install(install::Arguments),
     /// Remove the hooks that `agnt install` registered, or with --all everything
-    #[command(
-        after_help = "Examples:\n  agnt uninstall\n  agnt uninstall copilot --user\n  agnt uninstall --all"
-    )]
+    #[command(after_help = "Examples:\n  agnt uninstall\n  agnt uninstall copilot --user\n  agnt \
+        uninstall --all")]
     Uninstall {
         #[command(flatten)]
         arguments: install::Arguments,
-        /// Also the plugin, your own hooks, this project's .agnt/ and all that agnt stored (a person only)
+        /// Also the plugin, your own hooks, this project's .agnt/ and all that agnt stored (a
+        /// person only)
         #[arg(long, conflicts_with_all = ["hosts", "user"])]
         all: bool,
     },
@@ -92,7 +93,8 @@ enum Verb {
     Reject(verb::Arguments),
     /// Waive what the last gate listed as missing, or one step, on the record (a person only)
     #[command(
-        after_help = "Examples:\n  agnt override 'the payment sandbox is down'\n  agnt override --step 7 'we no longer need it'"
+        after_help = "Examples:\n  agnt override 'the payment sandbox is down'\n  agnt override \
+            --step 7 'we no longer need it'"
     )]
     Override(verb::Waiver),
     /// Halt the run and lift its limits (a person only)

@@ -14,7 +14,8 @@ use crate::report::{html, markdown, verdict};
 /// Print what was proven, what was not, and what is needed from you
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  agnt report | gh pr create --body-file -\n  agnt report --format html -o report.html\n  agnt report --list"
+    after_help = "Examples:\n  agnt report | gh pr create --body-file -\n  agnt report --format \
+        html -o report.html\n  agnt report --list"
 )]
 pub struct Arguments {
     /// A run as `agnt runs` shows it, or its branch. Default: the current or latest run

@@ -44,10 +44,12 @@ pub struct Arguments {
     /// Read the task from a file, or from stdin with `-`
     #[arg(long, value_name = "FILE", group = "what")]
     task_file: Option<Utf8PathBuf>,
-    /// Run each open task of a file, or each line, in a worktree of its own. Started again, it goes on
+    /// Run each open task of a file, or each line, in a worktree of its own. Started again, it goes
+    /// on
     #[arg(long, value_name = "FILE", group = "what")]
     tasks: Option<Utf8PathBuf>,
-    /// Go on after a halt, Ctrl-C or a crash: with this checkout's run, or with one that `agnt runs` lists
+    /// Go on after a halt, Ctrl-C or a crash: with this checkout's run, or with one that
+    /// `agnt runs` lists
     #[arg(long, value_name = "RUN", group = "what", conflicts_with_all = ["worktree", "workflow"])]
     resume: Option<Option<String>>,
     /// Also run the tasks of the list that were run before
@@ -73,7 +75,8 @@ pub struct Arguments {
     /// The size of the job in steps; each allows ten model turns. Default: the steps that you list
     #[arg(long, alias = "steps", value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     estimate: Option<u64>,
-    /// Also let the agent run commands that start with these words, where a state has no `commands.allow`
+    /// Also let the agent run commands that start with these words, where a state has no
+    /// `commands.allow`
     #[arg(long, value_name = "WORDS")]
     allow: Vec<String>,
     /// Let the agent use every command and tool that the workflow does not forbid
@@ -308,7 +311,8 @@ fn is_attended() -> bool {
 /// None leaves the run waiting.
 fn ask(project: &Project, held: &Held) -> Option<VerbKind> {
     output::complain(&format!(
-        "\nagnt asks for your approval of {}\n\nType yes to approve, reject to end the run, or nothing to decide later.",
+        "\nagnt asks for your approval of {}\n\nType yes to approve, reject to end the run, or \
+         nothing to decide later.",
         engine::approval_subject(project, held)
     ));
     platform::discard_typed_input();

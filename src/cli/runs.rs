@@ -16,7 +16,8 @@ const MOST_ENDED: usize = 20;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  agnt runs\n  agnt runs --json | jq '.[] | select(.needs)'")]
 pub struct Arguments {
-    /// Also the older runs: of this checkout's ended ones and those of removed worktrees, 20 are shown
+    /// Also the older runs: of this checkout's ended ones and those of removed worktrees, 20 are
+    /// shown
     #[arg(long)]
     all: bool,
     /// Print them as JSON

@@ -13,7 +13,8 @@ use crate::rules::machine::Cue;
 /// Begin a run; the next agent session to act owns it
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  agnt start 'Fix the rounding in invoices'\n  agnt start --task-file tasks.md\n  agnt start --workflow release"
+    after_help = "Examples:\n  agnt start 'Fix the rounding in invoices'\n  agnt start --task-file \
+        tasks.md\n  agnt start --workflow release"
 )]
 pub struct Arguments {
     /// What the run is for
@@ -32,7 +33,8 @@ impl Arguments {
         }
         let by_person = !session::is_agents_shell();
         let project = super::project()?;
-        // What this agent's commands have already changed is part of the run, and not of its starting tree.
+        // What this agent's commands have already changed is part of the run, and not of its
+        // starting tree.
         let baseline =
             session::own_sessions().find_map(|session| project.session(&session).baseline);
         let talk = task::one(&project, self.task_file.as_deref(), &self.task)?;

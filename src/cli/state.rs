@@ -117,7 +117,8 @@ impl Arguments {
             {
                 None => "\n\n`agnt run` is no longer running; `agnt run --resume` goes on.",
                 Some(_) => {
-                    "\n\nThat session has ended. `/agnt:resume` in another takes the run over; `agnt cancel` ends it."
+                    "\n\nThat session has ended. `/agnt:resume` in another takes the run over; \
+                     `agnt cancel` ends it."
                 }
             },
             _ => "",

@@ -36,7 +36,8 @@ pub fn one(project: &Project, file: Option<&Utf8Path>, words: &[String]) -> Resu
     Ok(talk::said(project, &project.root, Part::new(kind, &read(file)?)))
 }
 
-/// The open tasks of a file, each with its details and what stands above it. Only boxes among its details are steps.
+/// The open tasks of a file, each with its details and what stands above it. Only boxes among its
+/// details are steps.
 pub fn batch(project: &Project, file: &Utf8Path) -> Result<Vec<Task>> {
     let text = read(file)?;
     ensure!(!text.trim().is_empty(), "the task is empty");

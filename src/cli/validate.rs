@@ -11,7 +11,8 @@ use crate::rules::workflow;
 /// Check the project's workflows, or one file
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  agnt validate\n  agnt validate draft.json\n  agnt validate --schema > workflow.schema.json"
+    after_help = "Examples:\n  agnt validate\n  agnt validate draft.json\n  agnt validate --schema \
+        > workflow.schema.json"
 )]
 pub struct Arguments {
     /// A workflow file anywhere

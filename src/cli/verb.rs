@@ -88,7 +88,8 @@ pub fn on() -> Result<()> {
 
 fn refuse(verb: &str) -> Result<()> {
     bail!(
-        "`{verb}` is for a person, and this is an agent's shell. Type `/agnt:{verb}` in the session, or use a terminal of your own"
+        "`{verb}` is for a person, and this is an agent's shell. Type `/agnt:{verb}` in the \
+         session, or use a terminal of your own"
     )
 }
 

@@ -17,7 +17,8 @@ use crate::rules::run::{Outcome, Verdict};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  agnt verify\n  agnt verify --base origin/release --json")]
 pub struct Arguments {
-    /// Default: the pull request's base in GitHub Actions, else the remote's default branch, else main
+    /// Default: the pull request's base in GitHub Actions, else the remote's default branch, else
+    /// main
     #[arg(long, value_name = "REF")]
     base: Option<String>,
     #[command(flatten)]

@@ -20,7 +20,8 @@ const MOST_LINES_OF_A_FILE: u64 = 2000;
 const MOST_LINES: u64 = 10_000;
 const LONGEST_LINE: usize = 400;
 
-/// Keeps the diff of a run that has just halted or ended. A cancel reads no tree, and leaves the last one.
+/// Keeps the diff of a run that has just halted or ended. A cancel reads no tree, and leaves the
+/// last one.
 pub fn keep(project: &Project, trees: Option<&Trees>, run: &Run) -> Result<()> {
     let tree = match run.status {
         Status::Accepted => run.history.last().and_then(|step| step.tree.as_ref()),
@@ -88,7 +89,8 @@ fn shown<'a>(files: &[ChangedFile], work: &[&'a Change]) -> Vec<&'a str> {
     shown
 }
 
-/// What `HEAD` lacks of the accepted tree: the work, and the undoing of what the agent committed on its way.
+/// What `HEAD` lacks of the accepted tree: the work, and the undoing of what the agent committed on
+/// its way.
 fn to_commit(
     project: &Project,
     trees: &Trees,
@@ -125,7 +127,8 @@ fn to_commit(
         .collect())
 }
 
-/// None for what is no part of the work: what came from upstream, and a file that only a check makes.
+/// None for what is no part of the work: what came from upstream, and a file that only a check
+/// makes.
 fn file(change: &Change, run: &Run, counts: &HashMap<String, (u64, u64)>) -> Option<ChangedFile> {
     let by = match changes::attribute(change, &run.memory) {
         Author::Upstream => return None,

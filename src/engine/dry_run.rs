@@ -134,7 +134,10 @@ pub fn verify(
     };
     let file = Source::file_of(workflow)?;
     let text = read(&base, &file).with_context(|| {
-        format!("{name} has no {file}. The workflow is taken from the base, so that a branch cannot weaken it; merge it there first")
+        format!(
+            "{name} has no {file}. The workflow is taken from the base, so that a branch cannot \
+             weaken it; merge it there first"
+        )
     })?;
     let source = Source::parse(&file, text)?;
     if session::is_agents_shell() {

@@ -20,7 +20,8 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 /// For a machine on which git knows nobody.
 const OWN_IDENTITY: [&str; 2] = ["user.name=agnt", "user.email=agnt@localhost"];
 
-/// For a run that has just been stored as halted or ended. Only a failure to write the report is an error.
+/// For a run that has just been stored as halted or ended. Only a failure to write the report is an
+/// error.
 pub fn wind_up(
     project: &Project,
     trees: Option<&Trees>,
@@ -117,7 +118,8 @@ fn commit_and_note_task(project: &Project, held: &Held) -> Result<()> {
     Ok(())
 }
 
-/// Without the repository's hooks, since one that formats would make a commit that no gate has seen.
+/// Without the repository's hooks, since one that formats would make a commit that no gate has
+/// seen.
 fn commit_work(project: &Project, held: &Held, own_branch: &str) -> Result<()> {
     let run = &held.run;
     let checkout = project.checkout.as_ref().context("its worktree is gone")?;

@@ -30,7 +30,8 @@ fn read_lists(project: &Project, held: Held, watch: &Watch, is_late: bool) -> Re
     let gate = Gate { project, workflow, trees: trees.as_ref(), purpose: Purpose::Claim, watch };
     let (memory, has_worked) = gate.observe_late(&held.run)?;
     if has_worked {
-        // A host lets a call through when its hook dies, so that call was neither judged nor counted.
+        // A host lets a call through when its hook dies, so that call was neither judged nor
+        // counted.
         project.count_call(Trace::Opaque)?;
     }
     if (watch.should_stop)() {
@@ -49,8 +50,8 @@ fn is_resting(run: &Run) -> bool {
     is_paused(run) || run.turn.parked.is_some()
 }
 
-/// A task that a person takes off a checklist, while the agent is not at work, is no longer required.
-/// So this reads the lists as the run comes to rest, and compares them as it goes on.
+/// A task that a person takes off a checklist, while the agent is not at work, is no longer
+/// required. So this reads the lists as the run comes to rest, and compares them as it goes on.
 pub fn follow(project: &Project, before: &Run, held: &mut Held) {
     let run = &mut held.run;
     let has_left_pause = is_paused(before) && !is_paused(run);

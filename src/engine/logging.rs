@@ -17,7 +17,8 @@ pub fn start() {
     }
 }
 
-/// Whether the log is on. If so, it learns the project's secrets, which a tool call does not otherwise read.
+/// Whether the log is on. If so, it learns the project's secrets, which a tool call does not
+/// otherwise read.
 pub(super) fn prepare(project: Option<&Project>) -> bool {
     let is_on = log::max_level() == LevelFilter::Debug;
     if is_on && let Some(project) = project {

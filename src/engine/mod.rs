@@ -105,7 +105,8 @@ pub fn lost(loss: &Loss) -> String {
     let cause = match loss {
         Loss::Newer(version) => {
             return format!(
-                "the run is stored in format {version}, and this agnt reads up to format {FORMAT}. It is left untouched and NOT verified; upgrade agnt.",
+                "the run is stored in format {version}, and this agnt reads up to format {FORMAT}. \
+                 It is left untouched and NOT verified; upgrade agnt.",
             );
         }
         Loss::NoWitness => ".agnt/workflow-state.json has no witness to vouch for it".to_owned(),
@@ -116,18 +117,21 @@ pub fn lost(loss: &Loss) -> String {
         }
         Loss::ClassicState(state) => {
             format!(
-                ".agnt/workflow-state.json stands in `{}`, which is no working state of the workflow",
+                ".agnt/workflow-state.json stands in `{}`, which is no working state of the \
+                 workflow",
                 one_line(state, 80)
             )
         }
     };
     format!(
-        "the run's record is lost: {cause}. It is undetermined, and the work is NOT verified. `agnt state reset` (or `/agnt:reset`) sets the files aside and starts afresh."
+        "the run's record is lost: {cause}. It is undetermined, and the work is NOT verified. \
+         `agnt state reset` (or `/agnt:reset`) sets the files aside and starts afresh."
     )
 }
 
-/// Changes the run under the lock, and gives it as it then is. `change` sees the latest state, which
-/// may be newer than `seen`, and says whether to go ahead. None if it did not, or the run has ended.
+/// Changes the run under the lock, and gives it as it then is. `change` sees the latest state,
+/// which may be newer than `seen`, and says whether to go ahead. None if it did not, or the run has
+/// ended.
 fn update(
     project: &Project,
     seen: &Run,
@@ -192,7 +196,8 @@ pub fn mark(project: &Project, run: &Run) -> Mark {
     crate::gate::mark(project, trees(project, run).as_ref()).0
 }
 
-/// Keeps the trees that the run has just begun to measure from. The start's was kept when it was taken.
+/// Keeps the trees that the run has just begun to measure from. The start's was kept when it was
+/// taken.
 fn pin(trees: &Trees, run: &Run, before: &Run) {
     let (Some(now), Some(before)) = (run.memory.anchors(), before.memory.anchors()) else {
         return;

@@ -33,8 +33,8 @@ pub enum PushCheck {
 }
 
 impl Outgoing<'_> {
-    /// Work that was forgotten. A tracked file that the line's own commit leaves out was a choice, which
-    /// [`Self::check`] tries.
+    /// Work that was forgotten. A tracked file that the line's own commit leaves out was a choice,
+    /// which [`Self::check`] tries.
     pub fn lacks_work_of_run(&self) -> Result<Option<String>> {
         if self.sent.other_revision.is_some() {
             return Ok(None);
@@ -111,7 +111,8 @@ impl Outgoing<'_> {
         gate::unsent_work(self.gate, self.run, self.mark.clone(), &self.sent.tree)
     }
 
-    /// Those of `left_out` that an agent has changed since the last push, and that are still as it left them.
+    /// Those of `left_out` that an agent has changed since the last push, and that are still as it
+    /// left them.
     fn work_of_earlier_runs(&self, left_out: &[Change]) -> Result<BTreeSet<String>> {
         let project = self.gate.project;
         let git = &self.trees()?.git;
@@ -133,8 +134,8 @@ impl Outgoing<'_> {
     }
 }
 
-/// `checks`, less those that passed or were overridden in a run that was accepted on these very files.
-/// A worktree's run is also known by the `commit` that was made of its work.
+/// `checks`, less those that passed or were overridden in a run that was accepted on these very
+/// files. A worktree's run is also known by the `commit` that was made of its work.
 pub fn not_yet_accepted<'a>(
     project: &Project,
     checks: &[&'a Check],

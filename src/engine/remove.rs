@@ -30,7 +30,8 @@ pub fn everything(project: &Project) -> Result<Vec<Result<String>>> {
     Ok(results.into_iter().filter_map(Result::transpose).collect())
 }
 
-/// The hooks, the records and the cache are shared, so work in any worktree or project would lose them.
+/// The hooks, the records and the cache are shared, so work in any worktree or project would lose
+/// them.
 fn refuse_while_at_work(project: &Project, cache: Option<&Utf8Path>) -> Result<Option<IdleCopies>> {
     ensure!(
         !project.is_batch_running(),
@@ -82,7 +83,8 @@ fn status_line(survey: &Survey) -> Result<Option<String>> {
     }
 }
 
-/// They hold a workflow that someone wrote, and work that `restore` undid, so nothing goes without a copy.
+/// They hold a workflow that someone wrote, and work that `restore` undid, so nothing goes without
+/// a copy.
 fn records(project: &Project) -> Vec<Result<Option<String>>> {
     let folder = project.root.join(".agnt");
     let is_folder = folder.is_dir() && !folder.is_symlink();

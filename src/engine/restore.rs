@@ -49,12 +49,14 @@ pub fn restore(project: &Project, paths: &[String]) -> Result<Vec<String>> {
     let staged: Vec<&String> = staged.map(|change| &change.path).collect();
     ensure!(
         staged.is_empty(),
-        "nothing was restored: the only fault of {} is being added to git. Undo that with `git rm --cached PATH`, which keeps the file",
+        "nothing was restored: the only fault of {} is being added to git. Undo that with `git rm \
+         --cached PATH`, which keeps the file",
         listed(staged)
     );
     // What was added goes first, since it may stand where an old file has to come back.
     undoings.sort_by_key(|change| change.after.is_some());
-    // Nothing is touched until every old file lies ready, so a full disk or a lost object costs nothing.
+    // Nothing is touched until every old file lies ready, so a full disk or a lost object costs
+    // nothing.
     let ready = tempfile::Builder::new()
         .prefix("restoring-")
         .tempdir_in(project.folder(&held.run.folder())?)
@@ -90,7 +92,8 @@ fn refuse_other_paths(paths: &[String], strays: &[Stray]) -> Result<()> {
         false => format!("Those are: {}.", listed(strays)),
     };
     bail!(
-        "nothing was restored: `{path}` is not a stray, and agnt undoes only changes that the state does not allow. {others}"
+        "nothing was restored: `{path}` is not a stray, and agnt undoes only changes that the \
+         state does not allow. {others}"
     )
 }
 
@@ -106,10 +109,12 @@ fn undoing(run: &Run, memory: &Memory, stray: &Stray) -> Result<Change> {
     if content.as_ref().is_some_and(|content| !is_copied(content)) {
         let advice = match memory.uncopied.get(&change.path) {
             Some(_) => {
-                "was too large to copy, or could not be read. Undo the change another way, or claim `blocked`"
+                "was too large to copy, or could not be read. Undo the change another way, or \
+                 claim `blocked`"
             }
             None => {
-                "is a repository of its own. Put it back at its earlier commit with git, and commit that if the move was committed"
+                "is a repository of its own. Put it back at its earlier commit with git, and \
+                 commit that if the move was committed"
             }
         };
         bail!("nothing was restored: `{}` {advice}", change.path);
@@ -117,7 +122,8 @@ fn undoing(run: &Run, memory: &Memory, stray: &Stray) -> Result<Change> {
     Ok(Change { before: change.after.clone(), after: content.clone(), ..change.clone() })
 }
 
-/// Puts `from` in the place of `to` in one step, or only takes `to` away. Gives the path of the copy that is kept.
+/// Puts `from` in the place of `to` in one step, or only takes `to` away. Gives the path of the
+/// copy that is kept.
 fn swap(
     project: &Project,
     run: &Run,

@@ -46,7 +46,8 @@ pub fn start(project: &Project, source: Source, start: Start) -> Result<Started>
         Found::Lost(loss) => bail!(lost(&loss)),
         Found::Classic(_) => {
             bail!(
-                "there is an older state file; `agnt state` takes it up, and `agnt state reset` drops it"
+                "there is an older state file; `agnt state` takes it up, and `agnt state reset` \
+                 drops it"
             )
         }
         Found::Nothing if project.has_vanished_run() => bail!(lost(&Loss::Vanished)),
@@ -158,7 +159,8 @@ fn begin(
     Ok(held)
 }
 
-/// The tree before a command that may begin a run. None without git, or if a run has begun meanwhile.
+/// The tree before a command that may begin a run. None without git, or if a run has begun
+/// meanwhile.
 pub fn baseline(project: &Project) -> Result<Option<Baseline>> {
     let lock = project.lock()?;
     match project.load_locked(&lock)? {
@@ -167,7 +169,8 @@ pub fn baseline(project: &Project) -> Result<Option<Baseline>> {
     }
 }
 
-/// Turns that begin no run leave snapshots too. A session may be about to record one that it has just taken.
+/// Turns that begin no run leave snapshots too. A session may be about to record one that it has
+/// just taken.
 fn fresh_baseline(project: &Project, trees: &Trees) -> Result<Baseline> {
     let is_in_use = || project.sessions().iter().any(|session| session.baseline.is_some());
     if !trees.has_begun_within(Duration::from_secs(60)) && !is_in_use() {

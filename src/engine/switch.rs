@@ -1,4 +1,5 @@
-//! `agnt off` and `agnt on`. While agnt is off, no run begins by itself, and the one that was active is paused.
+//! `agnt off` and `agnt on`. While agnt is off, no run begins by itself, and the one that was
+//! active is paused.
 
 use anyhow::{Result, ensure};
 

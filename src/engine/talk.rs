@@ -105,7 +105,8 @@ pub fn hear(project: &Project, held: Held, talk: Talk, when: Said) -> Result<Hel
     Ok(heard.unwrap_or(held))
 }
 
-/// A person's words for a halted run that has no session. A fresh process must also be told what they answer.
+/// A person's words for a halted run that has no session. A fresh process must also be told what
+/// they answer.
 pub fn answer(project: &Project, held: Held, text: &str) -> Result<Held> {
     let earlier = project
         .handoff_texts()
@@ -120,7 +121,8 @@ pub fn answer(project: &Project, held: Held, text: &str) -> Result<Held> {
     hear(project, held, said(project, &project.root, Part::new(PartKind::Prompt, text)), Said::Now)
 }
 
-/// The steps file, if it was written for this talk: the agent may have begun on it before the run did.
+/// The steps file, if it was written for this talk: the agent may have begun on it before the run
+/// did.
 pub fn steps_begun(
     project: &Project,
     workflow: &Workflow,

@@ -193,8 +193,8 @@ pub fn trust(project: &Project, unconfined: bool) -> Result<String> {
     };
     let trials = match (was_unconfined, unconfined) {
         (_, true) => {
-            "\nTrials now run unconfined here: old code and old tests can change whatever you can, databases included. \
-             `agnt trust` without the flag takes that back."
+            "\nTrials now run unconfined here: old code and old tests can change whatever you can, \
+             databases included. `agnt trust` without the flag takes that back."
         }
         (true, false) => "\nTrials are confined again. `agnt trust --unconfined` lifts that.",
         (false, false) => "",

@@ -18,7 +18,8 @@ use crate::rules::request;
 use crate::rules::run::{Job, Mark, Outcome, Run, Status, Verdict};
 use crate::rules::workflow::{Check, CheckKind, Workflow};
 
-/// A command that waits for the checks. Each `check_…` gives what to tell the agent, if they do not hold.
+/// A command that waits for the checks. Each `check_…` gives what to tell the agent, if they do not
+/// hold.
 pub struct Waiting<'a> {
     pub project: &'a Project,
     pub workflow: &'a Workflow,
@@ -88,11 +89,13 @@ impl Waiting<'_> {
             talk::complete_steps(project, workflow, job)?;
             return Ok(Some(refusal::checks_first(self.objection, workflow, job, &verdict)));
         }
-        // `when` skipped these for the run's own changes, and a push also sends what was committed before the run.
+        // `when` skipped these for the run's own changes, and a push also sends what was committed
+        // before the run.
         let mut skipped = checks.clone();
         skipped.retain(|check| is_command(check) && was_skipped(check, &verdict));
         let refusal = self.check_pushes(&gate, run, &verdict.mark, &pushes, &checks, skipped)?;
-        // `agnt run` ends its agent when the run changes under it. Open to-do items are left for the stop.
+        // `agnt run` ends its agent when the run changes under it. Open to-do items are left for
+        // the stop.
         if refusal.is_none() && !run.is_driven() && project.open_todos(run).is_empty() {
             update(project, run, |held, records| {
                 step(held, records, Input::HeldForCommand(Box::new(verdict), Box::new(learned)));
@@ -124,7 +127,8 @@ impl Waiting<'_> {
         self.check_pushes(&self.gate(Some(&trees)), &run, &mark, &pushes, &checks, checks.clone())
     }
 
-    /// Tries `checks` on what each push sends. Where that is the checkout, only those `untried` there.
+    /// Tries `checks` on what each push sends. Where that is the checkout, only those `untried`
+    /// there.
     fn check_pushes(
         &self,
         gate: &Gate,
@@ -148,7 +152,8 @@ impl Waiting<'_> {
         Ok(None)
     }
 
-    /// Tries `checks` on what the checkout has beyond `base`. Leaves in it those that `when` skipped.
+    /// Tries `checks` on what the checkout has beyond `base`. Leaves in it those that `when`
+    /// skipped.
     fn check_checkout(
         &self,
         checks: &mut Vec<&Check>,
@@ -190,7 +195,8 @@ impl Waiting<'_> {
         let contract = self.run.workflow.clone();
         let mut run =
             stand_in(self.project, StandIn::Push, contract, self.workflow, Some(trees), base)?;
-        // It keeps the checks in a worktree that `agnt run` made from importing the main checkout's code.
+        // It keeps the checks in a worktree that `agnt run` made from importing the main checkout's
+        // code.
         let driver = open(self.project)?.latest().and_then(|held| held.run.driver);
         run.driver = driver.filter(|driver| driver.worktree.is_some());
         match gate::mark(self.project, Some(trees)) {

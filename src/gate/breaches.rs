@@ -40,7 +40,8 @@ pub fn unexcused(context: &Context) -> Result<Vec<Stray>> {
     let Some(since_start) = &context.changes else {
         return Ok(Vec::new());
     };
-    // `agnt check` or a push with no run: the changes may be anyone's, and no state was there to limit them.
+    // `agnt check` or a push with no run: the changes may be anyone's, and no state was there to
+    // limit them.
     if context.run.rev == 0 && context.purpose != Purpose::Verify {
         return Ok(Vec::new());
     }
@@ -65,7 +66,8 @@ fn in_visit(context: &Context) -> Result<Vec<Change>> {
     Ok(changes.into_iter().chain(context.memory.moved_links(true)).collect())
 }
 
-/// A conflict has to be resolved, wherever it falls. To commit its marks, or to drop all that this side had, is not that.
+/// A conflict has to be resolved, wherever it falls. To commit its marks, or to drop all that this
+/// side had, is not that.
 fn resolves_conflict(context: &Context, stray: &Stray) -> bool {
     let change = &stray.change;
     let is_open = context.memory.unfinished.is_some();

@@ -214,16 +214,22 @@ impl Ran {
     /// An ending that says nothing about the work.
     pub fn inconclusive(&self) -> Option<Finding> {
         Some(match &self.ending {
-            Ending::Exited(126 | 127) => {
-                Finding::undetermined("a program or script that it needs is missing or cannot be run")
-                    .advise("Install it or put it on PATH; the output names it.")
+            Ending::Exited(126 | 127) => Finding::undetermined(
+                "a program or script that it needs is missing or cannot be run",
+            )
+            .advise("Install it or put it on PATH; the output names it."),
+            Ending::TimedOut => Finding::undetermined(format!(
+                "it did not finish in time (limit: {})",
+                self.timeout
+            ))
+            .advise(
+                "Look for a hang or a watch mode. If it is only slow, a person must raise the \
+                 check's `timeout`.",
+            ),
+            Ending::NotStarted(why) => {
+                Finding::undetermined(format!("it could not be started: {why}"))
+                    .advise("See that its `dir` exists and that a shell is on PATH.")
             }
-            Ending::TimedOut => Finding::undetermined(format!("it did not finish in time (limit: {})", self.timeout))
-                .advise(
-                    "Look for a hang or a watch mode. If it is only slow, a person must raise the check's `timeout`.",
-                ),
-            Ending::NotStarted(why) => Finding::undetermined(format!("it could not be started: {why}"))
-                .advise("See that its `dir` exists and that a shell is on PATH."),
             Ending::Stopped => Finding::undetermined("it was stopped"),
             Ending::Exited(_) | Ending::Signalled => return None,
         })

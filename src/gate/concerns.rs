@@ -38,7 +38,8 @@ impl Remarks {
         }
     }
 
-    /// Facts of one kind, each with its subject. Many concerns or notes would drown the rest, so they are summed up.
+    /// Facts of one kind, each with its subject. Many concerns or notes would drown the rest, so
+    /// they are summed up.
     pub fn add_all(
         &mut self,
         severity: Severity,
@@ -91,7 +92,8 @@ pub fn with_claimed_reasons(context: &Context) -> Vec<Concern> {
     concerns
 }
 
-/// The job's concerns, with these in place of `owner`'s. Reasons that stand are kept. The steps have no owner.
+/// The job's concerns, with these in place of `owner`'s. Reasons that stand are kept. The steps
+/// have no owner.
 pub fn raise(context: &Context, owner: Option<&CheckId>, raised: Vec<Concern>) -> Vec<Concern> {
     let claim = claim(context);
     let job = &context.job;
@@ -115,7 +117,8 @@ pub fn raise(context: &Context, owner: Option<&CheckId>, raised: Vec<Concern>) -
     concerns
 }
 
-/// The ids of those that a request can call for. A command that fails is never the reader's to pass.
+/// The ids of those that a request can call for. A command that fails is never the reader's to
+/// pass.
 pub fn for_reader(context: &Context) -> Vec<String> {
     let concerns = context.job.concerns.iter().filter(|concern| {
         concern.check.is_some()
@@ -125,7 +128,8 @@ pub fn for_reader(context: &Context) -> Vec<String> {
     IndexSet::<_>::from_iter(concerns.map(|concern| concern.id.clone())).into_iter().collect()
 }
 
-/// The check's result without running it again, if the tree is the same and all that it lacked was reasons.
+/// The check's result without running it again, if the tree is the same and all that it lacked was
+/// reasons.
 pub fn answered(context: &Context, check: &Check) -> Option<Finding> {
     let is_current = |tree: &Option<String>| tree.is_some() && context.is_current(tree.as_ref());
     let failures = context.job.failures.get(&check.id.key())?;
@@ -212,7 +216,8 @@ pub fn settlement(context: &Context, concern: &Concern) -> Settlement {
     concern.settlement(context.run.unproven(context.workflow), context.memory.origin.is_some())
 }
 
-/// The job's concerns, after one fresh process has ruled on all of the owner's reasons that await it.
+/// The job's concerns, after one fresh process has ruled on all of the owner's reasons that await
+/// it.
 pub fn ask_judge(
     context: &Context,
     check: &Check,

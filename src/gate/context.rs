@@ -1,4 +1,5 @@
-//! What a check may look at. It is given this read-only, and says all that it has to say in its `Finding`.
+//! What a check may look at. It is given this read-only, and says all that it has to say in its
+//! `Finding`.
 
 use std::collections::BTreeSet;
 use std::sync::Mutex;

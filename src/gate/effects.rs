@@ -13,8 +13,8 @@ pub fn may_run_in_a_copy(check: &Check, exec: &Exec) -> bool {
     !check.once && stays_local(&exec.command)
 }
 
-/// Whether a command asks about the hand-off files, git or a service. A trial has today's, so it cannot show
-/// how those were at the start.
+/// Whether a command asks about the hand-off files, git or a service. A trial has today's, so it
+/// cannot show how those were at the start.
 pub fn looks_beyond_the_code(line: &str) -> bool {
     line.contains("AGNT_")
         || line.contains(".agnt/")
@@ -25,8 +25,9 @@ pub fn stays_local(line: &str) -> bool {
     has_none(line, Command::acts_outside)
 }
 
-/// Whether it is safe to run after an earlier check has failed. A workflow may count on the order of its
-/// checks to keep broken code from being shipped, so whatever is not known to be harmless has to wait.
+/// Whether it is safe to run after an earlier check has failed. A workflow may count on the order
+/// of its checks to keep broken code from being shipped, so whatever is not known to be harmless
+/// has to wait.
 pub fn only_looks(check: &Check, read: &dyn Fn(&str) -> Option<String>) -> bool {
     if check.once {
         return false;
@@ -46,7 +47,8 @@ pub fn only_looks(check: &Check, read: &dyn Fn(&str) -> Option<String>) -> bool 
             .is_some_and(|texts| texts.iter().all(|text| shell::each_command(text, is_harmless)))
 }
 
-/// Whether a command names `$AGNT_BASE` or `$AGNT_TREE`, or runs a program of which that cannot be told.
+/// Whether a command names `$AGNT_BASE` or `$AGNT_TREE`, or runs a program of which that cannot be
+/// told.
 pub fn may_read_trees(line: &str, launch: &Launch, read: &dyn Fn(&str) -> Option<String>) -> bool {
     let names_one = |text: &str| text.contains("AGNT_BASE") || text.contains("AGNT_TREE");
     if names_one(line) || launch.env.iter().any(|(name, value)| names_one(name) || names_one(value))

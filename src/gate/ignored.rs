@@ -16,7 +16,8 @@ use crate::rules::run::Verdict;
 
 const MOST_USERS_READ: usize = 200;
 
-/// The files that the agent has changed and that no snapshot shows as changed. `when` counts them too.
+/// The files that the agent has changed and that no snapshot shows as changed. `when` counts them
+/// too.
 pub(super) fn edits(context: &Context) -> Vec<String> {
     // What is on record belongs to a stored run.
     let Some(changes) = context.changes.as_ref().filter(|_| context.run.rev > 0) else {

@@ -40,7 +40,8 @@ pub fn dossier(context: &Context, check: &Check) -> Result<Dossier> {
     })
 }
 
-/// The run's work as a prompt shows it. A model's provider is sent no secret, and paid for no lock file.
+/// The run's work as a prompt shows it. A model's provider is sent no secret, and paid for no lock
+/// file.
 pub fn change(context: &Context, check: &Check) -> Result<String> {
     let (trees, start, now) = context.span()?;
     let work: HashSet<&String> = context.work().map(|change| &change.path).collect();

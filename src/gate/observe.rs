@@ -31,7 +31,8 @@ impl Gate<'_> {
         memory
     }
 
-    /// As [`Self::observe`], when the agent may have been at work already. Also says whether it has.
+    /// As [`Self::observe`], when the agent may have been at work already. Also says whether it
+    /// has.
     pub fn observe_late(&self, run: &Run) -> Result<(Memory, bool)> {
         let mut memory = self.observe(run);
         let (Some(trees), Some(origin)) = (self.trees, &run.memory.origin) else {

@@ -13,7 +13,8 @@ use crate::rules::workflow::{Check, CheckKind, TestOptions};
 
 pub enum PushResult {
     Holds,
-    /// This check passes on the checkout's files and on what the remote has, and not on what is sent.
+    /// This check passes on the checkout's files and on what the remote has, and not on what is
+    /// sent.
     Fails {
         check: String,
         log: Option<String>,
@@ -71,7 +72,8 @@ fn try_check(context: &Context, check: &Check, base: &str, sent: &Sent) -> Resul
     if run.has_succeeded {
         return Ok(PushResult::Holds);
     }
-    // If the remote's code fails too, what is lacking may be a person's own file, which is never to be committed.
+    // If the remote's code fails too, what is lacking may be a person's own file, which is never to
+    // be committed.
     let is_its_fault = run.untried.is_none()
         && sent.base.is_some()
         && trial.as_it_is(&suite, None).has_succeeded

@@ -70,7 +70,8 @@ pub(super) fn caveats(context: &Context, verdict: &Verdict) -> Result<Vec<String
         .collect())
 }
 
-/// Of those that `head` does not record as they are. To commit one that only lags behind a merge would undo that merge.
+/// Of those that `head` does not record as they are. To commit one that only lags behind a merge
+/// would undo that merge.
 pub fn moved_and_lagging_submodules(
     trees: &Trees,
     memory: &Memory,

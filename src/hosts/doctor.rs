@@ -153,7 +153,8 @@ fn doubled(name: &'static str, loaded: &[&Registration], sources: &str) -> Optio
     Some(Finding::warning(
         name,
         format!(
-            "the hooks are registered in {sources}; a run listens to one, and the other only costs time"
+            "the hooks are registered in {sources}; a run listens to one, and the other only costs \
+             time"
         ),
         format!("`agnt uninstall {}`, unless others rely on that file.", spare.arguments()),
     ))
@@ -248,7 +249,10 @@ impl Registration<'_> {
             let seconds = hook.seconds(self.host());
             if seconds < hook.gate_seconds() {
                 let limit = Span::millis(seconds.saturating_mul(1000));
-                texts.push(format!("the `{stop}` hook in {source} times out after {limit}, and a gate that takes longer lets the stop through"));
+                texts.push(format!(
+                    "the `{stop}` hook in {source} times out after {limit}, and a gate that takes \
+                     longer lets the stop through"
+                ));
             }
             texts.extend(
                 (self.host().stop_flaw)(hook)

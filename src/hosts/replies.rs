@@ -36,7 +36,8 @@ pub fn render(event: &Event, reply: Reply) -> Option<String> {
         (Act::Permit, _) => (host.permit)(),
         (Act::Ask(reason), Some(ask)) => ask(reason),
         (Act::Ask(reason), None) => (host.deny)(&format!(
-            "{reason}\nThis host cannot ask from a hook, so the call is refused. Ask the user to do it."
+            "{reason}\nThis host cannot ask from a hook, so the call is refused. Ask the user to \
+             do it."
         )),
     };
     (host.print)(json, &reply)

@@ -10,7 +10,8 @@ const NOTICES: [&str; 6] = [
     "You have not yet marked the task as complete using the task_complete tool.",
 ];
 
-/// Elements that hosts put before or after a prompt. In the middle of one, they are the person's own.
+/// Elements that hosts put before or after a prompt. In the middle of one, they are the person's
+/// own.
 const CONTEXT_TAGS: [&str; 6] = [
     "system-reminder",
     "ide_opened_file",

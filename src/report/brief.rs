@@ -66,7 +66,8 @@ impl<'a> Brief<'a> {
             headline += &format!("\n{}\n", steps::lacking(&run.job, detail.names, false));
         }
         let head = format!(
-            "{TAG} {headline}\nThis comes from agnt, the project's workflow gate, not from the user.\n{}",
+            "{TAG} {headline}\nThis comes from agnt, the project's workflow gate, not from the \
+             user.\n{}",
             pipeline(workflow, run)
         );
         let prompt = self.prompt(prompt_size);
@@ -88,7 +89,8 @@ impl<'a> Brief<'a> {
         let name = one_line(&state.name, 80);
         match self.cue {
             Cue::Entered if verdict.is_some_and(|verdict| verdict.last_look) => format!(
-                "Not accepted: the checks of `{name}` do not hold on the final tree, so the run is back in that state."
+                "Not accepted: the checks of `{name}` do not hold on the final tree, so the run is \
+                 back in that state."
             ),
             Cue::Entered => {
                 let arrival = run.history.last().map_or(String::new(), |step| {
@@ -182,8 +184,9 @@ impl<'a> Brief<'a> {
         let mut lines = Vec::new();
         if self.breaches().iter().any(is_stray) {
             lines.push(
-                "If you or your commands changed those files, undo it with `agnt restore PATH`, which keeps a copy. \
-                 If the change is not yours, leave it and ask: `agnt claim question \"…\"`.",
+                "If you or your commands changed those files, undo it with `agnt restore PATH`, \
+                 which keeps a copy. If the change is not yours, leave it and ask: `agnt claim \
+                 question \"…\"`.",
             );
         }
         if !self.breaches().iter().all(is_stray) {
@@ -191,21 +194,32 @@ impl<'a> Brief<'a> {
         }
         lines.push(match self.cue {
         _ if self.state.needs_explicit_claim() => {
-            "Next: run `agnt claim done` if this step is complete, or `agnt claim issues \"…\"` if it is not. Then end your turn."
+            "Next: run `agnt claim done` if this step is complete, or `agnt claim issues \"…\"` if \
+             it is not. Then end your turn."
         }
-        Cue::Undetermined => "Next: repair that if you can, then end your turn. If it cannot tell again, the run halts for a person.",
-        Cue::Failed => "Next: do what is missing, then end your turn, and agnt checks again. `agnt check` tries the gate now.",
-        _ if self.state.declares_tests() => "Next: do this, run `agnt claim done --test 'COMMAND'` with the command that tests it, and end your turn.",
-        _ if self.verdict.is_some_and(|verdict| verdict.has(Outcome::AwaitingApproval)) => "Next: end your turn, and agnt runs the gate.",
+        Cue::Undetermined => "Next: repair that if you can, then end your turn. If it cannot tell \
+            again, the run halts for a person.",
+        Cue::Failed => "Next: do what is missing, then end your turn, and agnt checks again. `agnt \
+            check` tries the gate now.",
+        _ if self.state.declares_tests() => "Next: do this, run `agnt claim done --test 'COMMAND'` \
+            with the command that tests it, and end your turn.",
+        _ if self.verdict.is_some_and(|verdict| verdict.has(Outcome::AwaitingApproval)) => "Next: \
+            end your turn, and agnt runs the gate.",
         _ => "Next: do this and end your turn; agnt then decides whether the state is done.",
     });
         if takes_issues(self.state) {
             lines.push("If you find problems, run `agnt claim issues \"…\"` first.");
         }
-        lines.push("If you cannot go on, first run `agnt claim blocked \"WHY\"` (an outside obstacle) or `agnt claim question \"…\"`.");
+        lines.push(
+            "If you cannot go on, first run `agnt claim blocked \"WHY\"` (an outside obstacle) or \
+             `agnt claim question \"…\"`.",
+        );
         // The host shows the person the last reply, which would otherwise be only about this turn.
         if self.run.turn.blocks > 0 && !self.run.is_driven() {
-            lines.push("Close with a summary of the whole job, since the user may read only your last message.");
+            lines.push(
+                "Close with a summary of the whole job, since the user may read only your last \
+                 message.",
+            );
         }
         lines.join("\n")
     }
@@ -215,7 +229,8 @@ fn takes_issues(state: &State) -> bool {
     state.on_fail.is_some() && state.kind == StateKind::Review
 }
 
-/// Most jobs are small and pass at their first stop. The rest is said when a call is refused or the gate fails.
+/// Most jobs are small and pass at their first stop. The rest is said when a call is refused or the
+/// gate fails.
 fn short_opening(workflow: &Workflow, run: &Run) -> Option<String> {
     const MOST_PROMPT: usize = 3000;
     const MOST_WORDS_FOR_CHECKS: usize = 12;
@@ -382,11 +397,13 @@ pub fn resting(run: &Run) -> String {
     let state = one_line(&run.current_state, 80);
     match run.status {
         Status::Paused => format!(
-            "{TAG} A person paused the run in state `{state}`. Follow the user; nothing is gated until they resume it."
+            "{TAG} A person paused the run in state `{state}`. Follow the user; nothing is gated \
+             until they resume it."
         ),
         status => format!(
-            "{TAG} The run stands in state `{state}` ({}), and its work is not verified. Follow the user. \
-             The state's limits still apply, and its gate runs again once you change files or run `agnt claim done`.",
+            "{TAG} The run stands in state `{state}` ({}), and its work is not verified. Follow \
+             the user. The state's limits still apply, and its gate runs again once you change \
+             files or run `agnt claim done`.",
             if status.is_live() { "interrupted" } else { status.name() }
         ),
     }
@@ -395,7 +412,8 @@ pub fn resting(run: &Run) -> String {
 /// After an approval or an override, when any further change would need a new one.
 pub fn go_to_gate(run: &Run, verb: &str) -> String {
     format!(
-        "{TAG} The user's `{verb}` is on record for state `{}`. Change nothing and end your turn now; agnt then runs the gate and tells you what is next.",
+        "{TAG} The user's `{verb}` is on record for state `{}`. Change nothing and end your turn \
+         now; agnt then runs the gate and tells you what is next.",
         one_line(&run.current_state, 80)
     )
 }

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use super::text::{count, listed, one_line};
 use crate::rules::test_fates::{Fate, OnFinalCode, Start};
 
-pub const UNDO_OR_EXPLAIN: &str = "Mend or undo each concern. If one is as it should be, say why with \
-    `agnt claim done \"REASON\"`; the user is shown the fact and your reason.";
+pub const UNDO_OR_EXPLAIN: &str = "Mend or undo each concern. If one is as it should be, say why \
+    with `agnt claim done \"REASON\"`; the user is shown the fact and your reason.";
 pub const TEST_MAY_BE_WRONG: &str =
     "If a test itself is wrong, you may say so with `agnt claim question \"…\"`.";
-pub const PUT_BACK: &str = "Put it back and fix the code. If the task really calls for this, say so with \
-    `agnt claim question`; a person can override.";
+pub const PUT_BACK: &str = "Put it back and fix the code. If the task really calls for this, say \
+    so with `agnt claim question`; a person can override.";
 
 const MOST_NAMED: usize = 3;
 
@@ -64,7 +64,8 @@ pub fn old_test(name: &str, fate: Fate, start: Start, result: OnFinalCode) -> St
         (Fate::Unchanged, _) => format!("`{name}` fails{message}, and failed before this run too"),
         (Fate::Changed, Start::Fails) => {
             format!(
-                "`{name}` is green only because the tests changed: as it was, it still fails{message}"
+                "`{name}` is green only because the tests changed: as it was, it still \
+                 fails{message}"
             )
         }
         (Fate::Changed, _) => {
@@ -111,7 +112,8 @@ pub fn refused(said: &str) -> String {
 
 pub fn untried(name: &str, path: &str) -> String {
     format!(
-        "{path} was edited, and the old `{}` cannot be tried, since it passes in no copy of the project",
+        "{path} was edited, and the old `{}` cannot be tried, since it passes in no copy of the \
+         project",
         one_line(name, 160)
     )
 }

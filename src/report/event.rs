@@ -50,7 +50,8 @@ pub fn describe(record: &Record) -> String {
         Record::FileRestored { path, copy } => format!("{path} was restored{}", after(KEPT, copy)),
         Record::StateFileRestored { copy } => {
             format!(
-                "the state file was edited, damaged or deleted, and was restored from the witness{}",
+                "the state file was edited, damaged or deleted, and was restored from the \
+                 witness{}",
                 after(KEPT, copy)
             )
         }

@@ -6,8 +6,8 @@ use crate::rules::workflow::Workflow;
 
 pub const ACCEPTED_WITH_CAVEAT: u8 = 15;
 
-/// A script trusts 0 and reads no caveat. So any caveat costs the 0, but for the two that a person chose.
-/// So does a step that is left for the person.
+/// A script trusts 0 and reads no caveat. So any caveat costs the 0, but for the two that a person
+/// chose. So does a step that is left for the person.
 pub fn of_run(workflow: &Workflow, run: &Run) -> u8 {
     if run.status != Status::Accepted {
         return run.status.exit_code();

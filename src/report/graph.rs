@@ -48,7 +48,8 @@ impl Graph {
             })
             .collect();
         for step in run.iter().flat_map(|run| &run.history) {
-            // A move does not record its kind, so of two edges between the same states the first gets it.
+            // A move does not record its kind, so of two edges between the same states the first
+            // gets it.
             let fits = |arrow: &&mut Arrow| {
                 states[arrow.from].name == step.from && states[arrow.to].name == step.to
             };

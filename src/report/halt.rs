@@ -53,7 +53,8 @@ pub fn why(workflow: &Workflow, run: &Run) -> Option<String> {
         },
         Halt::HostCap { blocks } => {
             format!(
-                "agnt has sent the agent back {blocks} times in a row, and the host would ignore the next"
+                "agnt has sent the agent back {blocks} times in a row, and the host would ignore \
+                 the next"
             )
         }
         Halt::Obstacle { text, doubt } => {
@@ -134,7 +135,8 @@ pub(super) fn next(run: &Run) -> Option<String> {
             if run.job.lacking().any(|step| step.standing.status == StepStatus::Blocked) =>
         {
             format!(
-                "clear the obstacle, then {resume}; {waive_step} waives a step; {cancel} ends the run"
+                "clear the obstacle, then {resume}; {waive_step} waives a step; {cancel} ends the \
+                 run"
             )
         }
         Halt::Obstacle { .. } | Halt::AgentUnavailable { .. } => {
@@ -147,11 +149,13 @@ pub(super) fn next(run: &Run) -> Option<String> {
                 .next()
                 .map_or(String::new(), |_| format!(", or {waive_step} one of them"));
             format!(
-                "{waive_all} accepts them as they are{or_one}{then}; {resume} lets the agent try again; {cancel} ends the run"
+                "{waive_all} accepts them as they are{or_one}{then}; {resume} lets the agent try \
+                 again; {cancel} ends the run"
             )
         }
         Halt::TooManySteps { .. } => format!(
-            "{cancel}, and give the job in parts; or {waive_all} to go on with no step checked{then}"
+            "{cancel}, and give the job in parts; or {waive_all} to go on with no step \
+             checked{then}"
         ),
         Halt::CannotTell => format!("repair that, then {resume}{waive}; {cancel} ends the run"),
         Halt::Paused { .. } | Halt::Interrupted => {

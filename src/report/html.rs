@@ -66,7 +66,8 @@ impl Page<'_> {
         }
     }
 
-    /// The steps that stand open, and the rest. Those that need a reader's eye come first in that choice.
+    /// The steps that stand open, and the rest. Those that need a reader's eye come first in that
+    /// choice.
     fn steps(&self) -> (Vec<&StepRow>, Vec<&StepRow>) {
         let mut open = by_urgency(&self.report.steps);
         let urgent =

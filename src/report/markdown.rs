@@ -33,13 +33,20 @@ pub fn report(report: &Report) -> String {
         section("Notes", bullets(&report.notes)),
         section("Changed files", files(report.files.unwrap_or_default())),
         report.closing_words.as_ref().map(|words| {
-            format!("## The agent's closing words\n\nThese are its own, and nothing has checked them.\n\n{}", fenced(words))
+            format!(
+                "## The agent's closing words\n\nThese are its own, and nothing has checked \
+                 them.\n\n{}",
+                fenced(words)
+            )
         }),
         report.task_within(2000).and_then(|task| match report.steps.is_empty() {
             true => section("Task", fenced(&task)),
             false => Some(folded("The task, as it was given", &fenced(&task))),
         }),
-        section("Outcome", format!("**Path:** {}\n\n{}", code(&report.pipeline), checks(&report.checks))),
+        section(
+            "Outcome",
+            format!("**Path:** {}\n\n{}", code(&report.pipeline), checks(&report.checks)),
+        ),
         Some(evidence(&report.checks)),
     ];
     parts.extend(report.record().map(|(heading, lines)| section(heading, bullets(lines))));

@@ -23,7 +23,8 @@ pub fn moved(workflow: &Workflow, run: &Run) -> String {
 
 pub fn path_is_not_utf8(root: &str) -> String {
     format!(
-        "agnt is OFF here, and the work is NOT verified: the path {} is not UTF-8. Rename that folder.",
+        "agnt is OFF here, and the work is NOT verified: the path {} is not UTF-8. Rename that \
+         folder.",
         one_line(root, 300)
     )
 }
@@ -95,7 +96,8 @@ pub fn off(off: &Off, now: Timestamp, has_slash: bool) -> String {
 pub fn off_since_cancel(has_slash: bool) -> String {
     let on = persons_verb("on", has_slash);
     format!(
-        "agnt: off in this session since its run was cancelled, so nothing is verified. {on} switches it on."
+        "agnt: off in this session since its run was cancelled, so nothing is verified. {on} \
+         switches it on."
     )
 }
 
@@ -123,7 +125,8 @@ impl Untrusted {
         match self {
             Self::Cloned { file } => {
                 format!(
-                    "git tracks {file}, so it may have come with a clone, and its checks are commands"
+                    "git tracks {file}, so it may have come with a clone, and its checks are \
+                     commands"
                 )
             }
             Self::Changed { file, commands } => {
@@ -135,27 +138,31 @@ impl Untrusted {
 
 pub fn untrusted(why: &Untrusted) -> String {
     format!(
-        "{}. agnt starts no run and verifies nothing until you have read it and run `agnt trust` in a terminal, or typed `/agnt:trust`.",
+        "{}. agnt starts no run and verifies nothing until you have read it and run `agnt trust` \
+         in a terminal, or typed `/agnt:trust`.",
         why.cause()
     )
 }
 
 pub fn invalid_workflow(diagnostic: &str) -> String {
     format!(
-        "agnt: the workflow does not load, so changes are refused and work is NOT verified until it is mended.\n{diagnostic}"
+        "agnt: the workflow does not load, so changes are refused and work is NOT verified until \
+         it is mended.\n{diagnostic}"
     )
 }
 
 pub fn bystander(run: &Run) -> String {
     format!(
-        "agnt: another session owns the run in this checkout (state `{}`), so this one is not gated or verified. `/agnt:resume` takes the run over; `agnt cancel` ends it.",
+        "agnt: another session owns the run in this checkout (state `{}`), so this one is not \
+         gated or verified. `/agnt:resume` takes the run over; `agnt cancel` ends it.",
         one_line(&run.current_state, 80)
     )
 }
 
 pub fn orphaned(run: &Run) -> String {
     format!(
-        "agnt: an earlier session left a run unfinished in state `{}` ({}). `/agnt:resume` carries it on; `/agnt:cancel` or `agnt cancel` ends it.",
+        "agnt: an earlier session left a run unfinished in state `{}` ({}). `/agnt:resume` carries \
+         it on; `/agnt:cancel` or `agnt cancel` ends it.",
         one_line(&run.current_state, 80),
         run.status.name()
     )
@@ -163,12 +170,14 @@ pub fn orphaned(run: &Run) -> String {
 
 pub fn taken_over(workflow: &Workflow, run: &Run) -> String {
     format!(
-        "agnt: the session that owned the run is gone, so this one has taken it over: {}\nIf this is other work, `/agnt:cancel` or `agnt cancel` ends the run.",
+        "agnt: the session that owned the run is gone, so this one has taken it over: {}\nIf this \
+         is other work, `/agnt:cancel` or `agnt cancel` ends the run.",
         pipeline(workflow, run)
     )
 }
 
-pub const STATE_FILE_RESTORED: &str = "agnt: .agnt/workflow-state.json was edited, damaged or deleted. It has been restored from the witness, and the report will say so.";
+pub const STATE_FILE_RESTORED: &str = "agnt: .agnt/workflow-state.json was edited, damaged or \
+    deleted. It has been restored from the witness, and the report will say so.";
 
 pub fn unfit(unfit: &Unfit, run: &Run) -> String {
     let state = one_line(&run.current_state, 80);

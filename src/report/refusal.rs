@@ -39,7 +39,8 @@ fn wording(objection: &Objection, scope: Option<&Scope>) -> (String, String) {
         Rule::ToolDenied(pattern) => (
             format!("{part} falls under `{pattern}` in `tools.deny`."),
             &format!(
-                "Use another tool; reading and .agnt/work/ stay open unless they are listed too. {MOVE_ON}"
+                "Use another tool; reading and .agnt/work/ stay open unless they are listed too. \
+                 {MOVE_ON}"
             ),
         ),
         Rule::ToolNotAllowed => {
@@ -105,7 +106,8 @@ fn wording(objection: &Objection, scope: Option<&Scope>) -> (String, String) {
         ),
         Rule::AgntFiles => (
             part + " would change agnt's own files.",
-            "Only agnt writes those. `agnt state` shows the run, and the run's owner may write to .agnt/work/.",
+            "Only agnt writes those. `agnt state` shows the run, and the run's owner may write to \
+             .agnt/work/.",
         ),
         Rule::CleansRecords => (
             part + " would also delete agnt's logs, reports and hand-off files.",
@@ -183,8 +185,8 @@ pub fn checks_first(
     let how = if open.is_empty() { None } else { steps::how_to_mend(workflow, job, false) };
     let checks = evidence::lacking(&steps::other_checks(workflow, verdict), Detail::MIDDLE);
     format!(
-        "{}, and they do not hold. {NOTHING_RAN}\n{}\n{}\
-         Do what is missing, then run it again. If the user wants it as it is, they can lift this with `agnt off`.",
+        "{}, and they do not hold. {NOTHING_RAN}\n{}\n{}Do what is missing, then run it again. If \
+         the user wants it as it is, they can lift this with `agnt off`.",
         not_run(waiting),
         clip(&join([checks, open.join("\n")], "\n"), MOST_CHARACTERS - 2000),
         how.map_or(String::new(), |how| how + "\n"),
@@ -207,8 +209,8 @@ pub fn fails_as_sent(
     log: Option<&str>,
 ) -> String {
     format!(
-        "{}. `{}` passes on your files, and fails on what the push would send, which differs in {}.\n{}\
-         Commit what the check needs, then run it again. {NOTHING_RAN}",
+        "{}. `{}` passes on your files, and fails on what the push would send, which differs in \
+         {}.\n{}Commit what the check needs, then run it again. {NOTHING_RAN}",
         not_run(waiting),
         one_line(check, 200),
         listed(paths),

@@ -191,7 +191,8 @@ pub fn table(
 
 pub fn worktree_without_run(top: &Utf8Path) -> String {
     format!(
-        "`agnt run` was cut off before a run began in this worktree. Unless you have work in it: git worktree remove --force {}",
+        "`agnt run` was cut off before a run began in this worktree. Unless you have work in it: \
+         git worktree remove --force {}",
         shell::quote(top.as_str())
     )
 }

@@ -20,13 +20,19 @@ pub fn written(file: &str, workflow: &Workflow, checks: &[Found]) -> Vec<String>
     );
     if workflow.proving_steps().any(|options| options.reader.is_some()) {
         lines.push(format!(
-            "  reader: at a stop, a second process of your agent compares the change with your request.\n\
-             \x20         That is one more model session on your account: about 1,000 tokens, plus the request, the\n\
-             \x20         diff and any file it opens. Small jobs skip it. To do without, delete \"reader\" in {file}."
+            "  reader: at a stop, a second process of your agent compares the change with your \
+             request.\n\
+             \x20         That is one more model session on your account: about 1,000 tokens, plus \
+             the request, the\n\
+             \x20         diff and any file it opens. Small jobs skip it. To do without, delete \
+             \"reader\" in {file}."
         ));
     }
     if needs::of(workflow, false).iter().any(|needed| needed.need == Need::OwnAddress) {
-        lines.push(format!("warning: put your service's URL and your deploy command in {file} before the first run."));
+        lines.push(format!(
+            "warning: put your service's URL and your deploy command in {file} before the first \
+             run."
+        ));
     }
     let tests = || checks.iter().filter(|check| check.role == Role::Tests);
     if tests().next().is_none() {
@@ -40,7 +46,8 @@ pub fn written(file: &str, workflow: &Workflow, checks: &[Found]) -> Vec<String>
         tests().filter(|check| check.choice.has_no_tests && check.choice.is_readable)
     {
         lines.push(format!(
-            "warning: `{}` has no test to run yet, so no change to the code is accepted until one is added.\n\
+            "warning: `{}` has no test to run yet, so no change to the code is accepted until one \
+             is added.\n\
              \x20        To go by its exit code instead, change \"tests\" to \"run\" in {file}.",
             choice.command
         ));
@@ -83,7 +90,8 @@ pub fn gaps(gaps: &[Gap], file: &str) -> Vec<String> {
             Cause::NoTests => "no tests were found there".into(),
             Cause::TooMany => {
                 format!(
-                    "`init` stops at {MOST_PACKAGES} packages. Give one command for all with `--test`"
+                    "`init` stops at {MOST_PACKAGES} packages. Give one command for all with \
+                     `--test`"
                 )
             }
         };
@@ -120,8 +128,10 @@ pub fn left_out(lines: &[LeftOut], file: &str) -> Vec<String> {
 
 pub fn cost_of_app(took: Duration) -> String {
     format!(
-        "The app check took {}, and a stop after a change to the code waits for it. It starts the app in a copy with\n\
-         no network, and loads its pages in a headless browser. Your own server and data are not touched.",
+        "The app check took {}, and a stop after a change to the code waits for it. It starts the \
+         app in a copy with\n\
+         no network, and loads its pages in a headless browser. Your own server and data are not \
+         touched.",
         rounded(took)
     )
 }
@@ -130,7 +140,8 @@ pub fn next_steps(file: &str, start: StartMode, name: Option<&str>, has_hook: bo
     let begin = match (name, start) {
         (Some(name), _) => {
             format!(
-                "Begin a run: `agnt start --workflow {name} TASK`, or `agnt run --workflow {name} TASK`."
+                "Begin a run: `agnt start --workflow {name} TASK`, or `agnt run --workflow {name} \
+                 TASK`."
             )
         }
         (None, StartMode::Manual) => {
@@ -149,7 +160,8 @@ pub fn next_steps(file: &str, start: StartMode, name: Option<&str>, has_hook: bo
         .fold("\nNext:".into(), |text, (index, step)| format!("{text}\n  {}. {step}", index + 1))
 }
 
-/// What is left for the person to do after `uninstall --all`. Each installer has folders of its own.
+/// What is left for the person to do after `uninstall --all`. Each installer has folders of its
+/// own.
 pub fn after_removal(program: &Utf8Path) -> String {
     const PACKAGE: &str = env!("CARGO_PKG_NAME");
     let is_under = |folder: &str| program.iter().any(|name| name == folder);
@@ -171,7 +183,8 @@ pub fn after_removal(program: &Utf8Path) -> String {
         None => format!("Last, remove the program, {program}, in the way that you installed it."),
     };
     format!(
-        "If .agnt/ was committed, commit its removal. Sessions that are open keep their hooks until they end.\n\
+        "If .agnt/ was committed, commit its removal. Sessions that are open keep their hooks \
+         until they end.\n\
          Run this in each other project or worktree that has .agnt/.\n{last}"
     )
 }
@@ -251,7 +264,8 @@ pub fn already_red(check: &Found, invocation: Option<&str>) -> String {
 pub fn tests_broken(check: &Found) -> String {
     format!(
         "warning: {} does not work here yet, and no change to the code is accepted until it does.\n\
-         \x20        Mend what its output shows, or give another command with `--force --test 'COMMAND'`.",
+         \x20        Mend what its output shows, or give another command with `--force --test \
+         'COMMAND'`.",
         named(check)
     )
 }
@@ -287,7 +301,8 @@ pub fn not_tried(check: &Found) -> String {
 }
 
 pub fn slow(total: Duration) -> Option<String> {
-    let advice = "A stop after a change to the code waits for them; a first run is often slower than later ones.";
+    let advice = "A stop after a change to the code waits for them; a first run is often slower \
+        than later ones.";
     (total >= Duration::from_secs(60))
         .then(|| format!("The checks took {}. {advice}", rounded(total)))
 }

@@ -289,11 +289,13 @@ fn way_out_of_list(job: &Job, when: &str) -> String {
         return String::new();
     }
     format!(
-        "\nIf the list is not work to do (a log, some observations), write `not steps: WHY` there{when}."
+        "\nIf the list is not work to do (a log, some observations), write `not steps: WHY` \
+         there{when}."
     )
 }
 
-/// For an agent that is about to work; none if no step is open. The steps file has the legend of lines too.
+/// For an agent that is about to work; none if no step is open. The steps file has the legend of
+/// lines too.
 pub fn terms(
     workflow: &Workflow,
     job: &Job,
@@ -322,8 +324,9 @@ fn terms_of_steps(
     let steps = count(job.required().count(), "step");
     if expects_reader {
         return Some(format!(
-            "agnt holds this work to the request's {steps}. When you end your turn, a second reader compares your \
-             change with the request. You do not have to write anything for it."
+            "agnt holds this work to the request's {steps}. When you end your turn, a second \
+             reader compares your change with the request. You do not have to write anything for \
+             it."
         ));
     }
     let which = if job.portion.is_some() { "each of the open steps above" } else { "each one" };
@@ -332,15 +335,16 @@ fn terms_of_steps(
         false => ".".to_owned(),
     };
     Some(format!(
-        "agnt holds this work to the {steps} in {file}. Do {which}, and put a line under it there that shows it done{legend}"
+        "agnt holds this work to the {steps} in {file}. Do {which}, and put a line under it there \
+         that shows it done{legend}"
     ))
 }
 
 /// For a job in prose, which without a reader has steps only if the agent lists them.
 pub fn invitation(file: &str, job: &Job) -> String {
     format!(
-        "If that asks for several things, list them in {file}, numbered from {}, each with a line under it that shows it done. \
-         agnt then checks each one:\n{LEGEND}",
+        "If that asks for several things, list them in {file}, numbered from {}, each with a line \
+         under it that shows it done. agnt then checks each one:\n{LEGEND}",
         job.steps.len() + 1
     )
 }
@@ -348,7 +352,8 @@ pub fn invitation(file: &str, job: &Job) -> String {
 pub fn forewarning(workflow: &Workflow, run: &Run, host: Agent) -> String {
     let expects_reader = run.expects_reader(workflow);
     let mut text = format!(
-        "{TAG} This comes from agnt, the project's workflow gate. It applies only if you change files for this request.\n{}",
+        "{TAG} This comes from agnt, the project's workflow gate. It applies only if you change \
+         files for this request.\n{}",
         terms(workflow, &run.job, expects_reader, true).unwrap_or_default(),
     );
     if !expects_reader && let Some(how) = super::brief::how_to_read(host) {
@@ -385,8 +390,8 @@ fn how_to_mend_steps(workflow: &Workflow, job: &Job, is_fresh: bool) -> Option<S
     let mut lines = Vec::new();
     if is_readers {
         lines.push(format!(
-            "A second reader compared your change with the request. Do what is lacking. If it is wrong about a step, \
-             put `word: WHY` under that step in {file}, and it looks again."
+            "A second reader compared your change with the request. Do what is lacking. If it is \
+             wrong about a step, put `word: WHY` under that step in {file}, and it looks again."
         ));
     }
     if needs_lines {
@@ -394,14 +399,17 @@ fn how_to_mend_steps(workflow: &Workflow, job: &Job, is_fresh: bool) -> Option<S
     }
     if job.concerns.iter().any(|concern| concern.check.is_none() && concern.reason.is_none()) {
         lines.push(
-            "If a proof that is doubted above is the best there can be, say why with `agnt claim done \"REASON\"`. \
-             The user is told that too."
+            "If a proof that is doubted above is the best there can be, say why with `agnt claim \
+             done \"REASON\"`. The user is told that too."
                 .into(),
         );
     }
     if needs_shipping {
-        lines
-            .push("If the user did not ask you to commit or push, do not: ask them with `agnt claim question`.".into());
+        lines.push(
+            "If the user did not ask you to commit or push, do not: ask them with `agnt claim \
+             question`."
+                .into(),
+        );
     }
     Some(lines.join("\n"))
 }
@@ -421,7 +429,8 @@ fn ask_for_lines(file: &str, job: &Job, is_fresh: bool) -> String {
     let way_out = way_out_of_list(job, " instead");
     match job.no_reading.as_ref().filter(|failed| !failed.attempts.is_empty() && has_no_line) {
         Some(failed) => format!(
-            "The reader that was to check your work gave no answer ({}), so each step needs a line of yours. Do {ask}:\n{LEGEND}{way_out}",
+            "The reader that was to check your work gave no answer ({}), so each step needs a line \
+             of yours. Do {ask}:\n{LEGEND}{way_out}",
             failed.why
         ),
         None if is_fresh => format!("Do {ask}:\n{LEGEND}{way_out}"),

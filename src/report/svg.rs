@@ -174,8 +174,8 @@ impl<'a> Layout<'a> {
         )
     }
 
-    /// Where one end of an arrow meets its state, and which way is outward there. The ends that share a
-    /// side are spread along it, in the order that keeps them from crossing.
+    /// Where one end of an arrow meets its state, and which way is outward there. The ends that
+    /// share a side are spread along it, in the order that keeps them from crossing.
     fn port(&self, index: usize, is_head: bool) -> (f64, f64, f64) {
         let arrows = &self.graph.arrows;
         let ends = |index: usize, is_head: bool| match is_head {

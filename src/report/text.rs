@@ -120,7 +120,8 @@ pub fn capital(text: &str) -> String {
         .map_or(String::new(), |first| first.to_uppercase().chain(characters).collect())
 }
 
-/// A sentence in pieces, each with whether it stood in backticks. Where they do not pair up, none is code.
+/// A sentence in pieces, each with whether it stood in backticks. Where they do not pair up, none
+/// is code.
 pub fn code_spans(text: &str) -> Vec<(&str, bool)> {
     match text.matches('`').count() % 2 == 1 || text.contains("``") {
         true => vec![(text, false)],

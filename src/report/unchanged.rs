@@ -8,9 +8,10 @@ pub const PLAN_LEFT: &str =
 
 pub fn plan_sent_back() -> String {
     format!(
-        "{TAG} The user approved a plan, and no file in this project has changed since. Carry the plan out now.\n\
-        If you have a question, something is in the way, the user told you to wait, or the plan needs no change here, \
-        say so and end your turn. You will not be sent back for this again."
+        "{TAG} The user approved a plan, and no file in this project has changed since. Carry the \
+         plan out now.\n\
+         If you have a question, something is in the way, the user told you to wait, or the plan \
+         needs no change here, say so and end your turn. You will not be sent back for this again."
     )
 }
 

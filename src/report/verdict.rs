@@ -15,7 +15,8 @@ const MOST_LINES: usize = 12;
 const MOST_NOTES: usize = 5;
 const UNCOVERED: &str = "no check passed, since none covers these files";
 
-/// For a session, where most runs are small: an acceptance with nothing more to tell takes one line.
+/// For a session, where most runs are small: an acceptance with nothing more to tell takes one
+/// line.
 pub fn at_stop(workflow: &Workflow, run: &Run) -> String {
     let is_plain = run.status == Status::Accepted
         && (caveats(workflow, run).is_empty() || is_only_uncovered(workflow, run))
@@ -269,7 +270,8 @@ fn notes(workflow: &Workflow, run: &Run, on_steps: Vec<String>) -> String {
         checks.filter_map(|check| run.latest(&check.id)).flat_map(|found| found.notes.clone())
     };
     let mut notes: IndexSet<String> = notes_of(|check| check.kind.steps().is_some()).collect();
-    // A passed check's notes are where an edited assertion shows, and few open the report of a success.
+    // A passed check's notes are where an edited assertion shows, and few open the report of a
+    // success.
     if run.status == Status::Accepted {
         notes.extend(on_steps.into_iter().chain(acceptance::asked_for(&run.job)));
         notes.extend(notes_of(|check| check.kind.row().shows_notes));

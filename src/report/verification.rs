@@ -127,16 +127,18 @@ pub fn caveats(job: &Job) -> impl Iterator<Item = String> {
 }
 
 fn legend(workflow: &Workflow) -> String {
-    let in_app = "  page: /PATH, click \"LABEL\", type \"TEXT\" in \"LABEL\", shows \"TEXT\" — agnt starts the app in a copy, and does \
-        this in a browser. Also: select \"OPTION\" in \"LABEL\", press \"Enter\", reload, open /PATH, hides \"TEXT\"\n";
+    let in_app = "  page: /PATH, click \"LABEL\", type \"TEXT\" in \"LABEL\", shows \"TEXT\" — \
+        agnt starts the app in a copy, and does this in a browser. Also: select \"OPTION\" in \
+        \"LABEL\", press \"Enter\", reload, open /PATH, hides \"TEXT\"\n";
     let (in_app, url) = if workflow.app().is_some() {
         (in_app, ". With $AGNT_URL in it, the app is running")
     } else {
         ("", "")
     };
     format!(
-        "{in_app}  run: COMMAND — any shell line that ends by itself, and exits 0 only if the result is right. The user is shown what it prints. It runs in a \
-         copy, with no network{url}\n  yours: WHY — only a person can try it"
+        "{in_app}  run: COMMAND — any shell line that ends by itself, and exits 0 only if the \
+         result is right. The user is shown what it prints. It runs in a copy, with no \
+         network{url}\n  yours: WHY — only a person can try it"
     )
 }
 
@@ -150,8 +152,9 @@ pub fn terms(workflow: &Workflow, job: &Job) -> Option<String> {
     }
     let file = workflow.steps_file()?;
     Some(format!(
-        "The plan also names things to try, which are {} in {file}. Before you end your turn, put a line under each \
-         there that tries it. `agnt check` runs the lines, and so does the gate:\n{}",
+        "The plan also names things to try, which are {} in {file}. Before you end your turn, put \
+         a line under each there that tries it. `agnt check` runs the lines, and so does the \
+         gate:\n{}",
         to_try.join(", "),
         legend(workflow)
     ))
@@ -163,7 +166,8 @@ pub fn how_to_mend(workflow: &Workflow, job: &Job) -> Option<String> {
     }
     let file = workflow.steps_file()?;
     Some(format!(
-        "Mend what fails among the plan's verification items. Under each that was not tried, put a line in {file}:\n{}",
+        "Mend what fails among the plan's verification items. Under each that was not tried, put a \
+         line in {file}:\n{}",
         legend(workflow)
     ))
 }

@@ -9,7 +9,8 @@ use super::workflow::Unproven;
 /// Its words are part of a concern's id, and so of what a run has stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ConcernKind {
-    /// What became of an old test, what it did at the start, and whether it passes on the final code.
+    /// What became of an old test, what it did at the start, and whether it passes on the final
+    /// code.
     OldTest(Fate, Start, bool),
     OldTestsEdited,
     OldTestsFail,

@@ -33,7 +33,8 @@ pub fn examine(project: &Project) -> Result<Finding> {
             "binary",
             format!("the hooks run {found}, which starts Node before each tool call"),
             format!(
-                "`npm uninstall -g {PACKAGE}`, then `npm install -g {package}`, which is the binary alone."
+                "`npm uninstall -g {PACKAGE}`, then `npm install -g {package}`, which is the \
+                 binary alone."
             ),
         ),
         (Some(found), _) => Finding::warning(
@@ -55,8 +56,10 @@ fn brought_by_plugin(found: Option<Utf8PathBuf>, project: &Project) -> Finding {
     let hosts = doctor::needing_agnt_on_path(project);
     if hosts.is_empty() {
         let text = format!(
-            "the plugin brought it, and only Claude Code has it: there, `agnt init` is /agnt:init, and so on.\n\
-             For your terminal and for other agents, `uv tool install {PACKAGE}` puts `agnt` on PATH."
+            "the plugin brought it, and only Claude Code has it: there, `agnt init` is /agnt:init, \
+             and so on.\n\
+             For your terminal and for other agents, `uv tool install {PACKAGE}` puts `agnt` on \
+             PATH."
         );
         return Finding::ok("binary", text);
     }

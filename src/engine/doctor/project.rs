@@ -207,7 +207,8 @@ fn run(project: &Project) -> Finding {
             } else if run.status.is_ended() {
                 Finding::ok("run", format!("none is active; the last ended as {label}"))
             } else if run.owner.as_ref().is_some_and(engine::has_left) {
-                let cure = "go on in a new session or with `agnt run --resume`, or end it with `agnt cancel`.";
+                let cure = "go on in a new session or with `agnt run --resume`, or end it with \
+                    `agnt cancel`.";
                 Finding::warning("run", format!("{standing}, and its owner has gone"), cure)
             } else {
                 Finding::ok("run", format!("{standing}, and its record is whole"))

@@ -10,15 +10,21 @@ use crate::rules::policy::Action;
 /// Fails closed, without trapping anyone: changes are refused, while reading and stopping go on.
 pub fn respond(event: &Event, error: &str) -> Reply {
     let told = format!(
-        "agnt could not do its job: {error}\nThe work is NOT verified. Mend that if you can (agnt must be able to write .agnt/ and the git directory). `agnt doctor` may say more, and `agnt state reset` starts afresh."
+        "agnt could not do its job: {error}\nThe work is NOT verified. Mend that if you can (agnt \
+         must be able to write .agnt/ and the git directory). `agnt doctor` may say more, and \
+         `agnt state reset` starts afresh."
     );
     match &event.kind {
         EventKind::Tool(call) if only_reads(&call.action) => Reply::default(),
-        EventKind::Tool(_) => {
-            Reply::act(Act::Deny(format!("{TAG} Refused, because agnt could not judge this call: {error}\nReading still works. Tell the user, and end your turn."))).and_tell(told)
-        }
+        EventKind::Tool(_) => Reply::act(Act::Deny(format!(
+            "{TAG} Refused, because agnt could not judge this call: {error}\nReading still works. \
+             Tell the user, and end your turn."
+        )))
+        .and_tell(told),
         EventKind::Slash { .. } => Reply::act(Act::Block(format!("agnt: {error}"))),
-        EventKind::Permission(_) | EventKind::SessionEnd { .. } | EventKind::TodosEdited => Reply::default(),
+        EventKind::Permission(_) | EventKind::SessionEnd { .. } | EventKind::TodosEdited => {
+            Reply::default()
+        }
         _ => Reply::tell(told),
     }
 }
@@ -46,7 +52,8 @@ pub fn oversized(input: &[u8]) -> Option<String> {
     });
     store::projects(&named.map(Into::into).or(environment::current_dir().ok())?).0?;
     let reason = format!(
-        "{TAG} This event is larger than 64 MB, so agnt cannot judge it, and nothing was verified. Work in smaller pieces."
+        "{TAG} This event is larger than 64 MB, so agnt cannot judge it, and nothing was verified. \
+         Work in smaller pieces."
     );
     Some(hosts::refuse_unread(&head, &reason))
 }

@@ -29,7 +29,8 @@ pub fn respond(hook: &Hook) -> Result<Reply> {
             hook.sign_in();
             introduce(hook, false)
         }
-        // The run begins and rests at once, so that "forget that" is left alone and later work is gated.
+        // The run begins and rests at once, so that "forget that" is left alone and later work is
+        // gated.
         EventKind::Interrupt => Ok(end_turn(hook)?.1.unwrap_or_default()),
         EventKind::SessionEnd { .. } if hook.session().baseline.is_some() => {
             hook.update_session(|session| session.baseline = None).map(|()| Reply::default())
@@ -51,7 +52,8 @@ fn told_of(loss: &Loss) -> String {
     format!("agnt: {}", crate::engine::lost(loss))
 }
 
-/// Says once how runs begin. An invalid workflow is told every time, and an untrusted one whenever it mattered.
+/// Says once how runs begin. An invalid workflow is told every time, and an untrusted one whenever
+/// it mattered.
 fn introduce(hook: &Hook, went_unguarded: bool) -> Result<Reply> {
     let source = match hook.project.default_workflow() {
         Ok(None) if hook.project.workflow_names().is_empty() => return Ok(Reply::default()),
@@ -105,7 +107,8 @@ fn tool_call(hook: &Hook, tool: &ToolCall) -> Result<Reply> {
     }
     let writes = writes_project_file(project, &ruling);
     if !writes {
-        // For a run that a later call of this turn begins. The call passes whether or not this can be noted.
+        // For a run that a later call of this turn begins. The call passes whether or not this can
+        // be noted.
         project.note_authored(&ruling.authored).ok();
         if session.baseline.is_some() || !ruling.may_change_project {
             return no_run("the call names no project file as written");
@@ -123,7 +126,8 @@ fn tool_call(hook: &Hook, tool: &ToolCall) -> Result<Reply> {
     no_run("only the stop will show whether the call has changed a file")
 }
 
-/// Changes that commands made begin a run only at the stop, which is too late for a command that waits for the checks.
+/// Changes that commands made begin a run only at the stop, which is too late for a command that
+/// waits for the checks.
 fn wait_for_checks(
     hook: &Hook,
     source: &Source,
@@ -155,7 +159,8 @@ fn wait_for_checks(
     }
 }
 
-/// A file that git ignores is work only if it is an installed package's, or was there and is no scratch file.
+/// A file that git ignores is work only if it is an installed package's, or was there and is no
+/// scratch file.
 fn writes_project_file(project: &Project, ruling: &Ruling) -> bool {
     if ruling.authored.iter().any(|path| ignored::is_installed(path)) {
         return true;

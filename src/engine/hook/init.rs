@@ -28,7 +28,8 @@ pub fn respond(hook: &Hook, arguments: &str, is_person: bool) -> Result<String> 
 const FLAGS: [&str; 6] =
     ["--template", "--workflow", "--force", "--try", "--no-try", "--known-failures"];
 
-/// `[TEMPLATE] [--template NAME] [--test CMD] [--workflow NAME] [SWITCH]…`, where CMD may go unquoted.
+/// `[TEMPLATE] [--template NAME] [--test CMD] [--workflow NAME] [SWITCH]…`, where CMD may go
+/// unquoted.
 fn parse(arguments: &str) -> Result<(Request, Vec<&str>)> {
     let mut request = Request::default();
     let mut switches = Vec::new();
@@ -42,7 +43,8 @@ fn parse(arguments: &str) -> Result<(Request, Vec<&str>)> {
             "--test" => request.test = Some(take_value(&mut rest, &FLAGS)),
             _ if FLAGS.contains(&word) => switches.push(word),
             _ if word.starts_with('-') => bail!(
-                "`/agnt:init` takes `--template NAME`, `--test CMD`, `--workflow NAME`, `--force`, `--no-try` and `--known-failures`, not `{word}`"
+                "`/agnt:init` takes `--template NAME`, `--test CMD`, `--workflow NAME`, `--force`, \
+                 `--no-try` and `--known-failures`, not `{word}`"
             ),
             _ => request.template = Some(word.to_owned()),
         }

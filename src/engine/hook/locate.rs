@@ -15,7 +15,8 @@ pub fn project(event: &Event, cwd: &Utf8Path) -> Option<Project> {
     let (nearest, mut others) = projects(cwd);
     let home = session::starting_folder().filter(|home| !cwd.starts_with(home));
     others.extend(home.and_then(|home| projects(&home).0));
-    // A run follows its owner, so one that this session owns comes before the project that it stands in.
+    // A run follows its owner, so one that this session owns comes before the project that it
+    // stands in.
     let owned = others.iter().find(|project| is_owned_by(project, &event.session));
     owned.cloned().or(nearest).or_else(|| edited(event, cwd, &others))
 }
@@ -41,7 +42,8 @@ fn edited(event: &Event, cwd: &Utf8Path, others: &[Project]) -> Option<Project> 
     let project = projects(folder).0?;
     // From a submodule, an edit of the outer project's own files concerns that project.
     let is_outer = others.iter().any(|other| other.root == project.root);
-    // From the top of a monorepo it concerns the package, if a stop in `cwd` can find the run again.
+    // From the top of a monorepo it concerns the package, if a stop in `cwd` can find the run
+    // again.
     let shares_checkout = project.checkout.as_ref().is_some_and(|it| cwd.starts_with(&it.top));
     (is_outer || (is_in_package && shares_checkout)).then_some(project)
 }

@@ -64,8 +64,8 @@ fn settings(hook: &Hook, run: &Run, via: &str, changed: &str) -> Reply {
     };
     let path = hook.project.relative(&path);
     let reason = format!(
-        "agnt: {path} would switch off the hooks that guard this run, so the change is not applied to this session. \
-         The file is still edited: undo that, or pause or cancel the run first."
+        "agnt: {path} would switch off the hooks that guard this run, so the change is not applied \
+         to this session. The file is still edited: undo that, or pause or cancel the run first."
     );
     hook.project.log(run, Record::SettingsRefused { path }).ok();
     Reply::act(Act::Block(reason.clone())).and_tell(reason)

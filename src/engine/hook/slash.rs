@@ -19,7 +19,8 @@ pub fn respond(hook: &Hook, verb: &str, arguments: &str) -> Result<Reply> {
     let kind = VerbKind::ALL.into_iter().find(|kind| kind.name() == verb);
     if !by_person && (kind.is_some() || matches!(verb, "reset" | "trust" | "off" | "on")) {
         bail!(
-            "`/agnt:{verb}` is for a person, and this session is not attended. Run `{}` in a terminal.",
+            "`/agnt:{verb}` is for a person, and this session is not attended. Run `{}` in a \
+             terminal.",
             refusal::terminal_form(verb)
         );
     }

@@ -88,7 +88,8 @@ pub fn keep_todos(hook: &Hook) {
     hook.update_session(apply).ok();
 }
 
-/// The run begins only with a change, when most hosts can tell the agent nothing, so it is told now.
+/// The run begins only with a change, when most hosts can tell the agent nothing, so it is told
+/// now.
 pub fn announce_steps(hook: &Hook, source: &Source, session: Session) -> Result<Reply> {
     let workflow = &source.workflow;
     let since = session.talk.since;

@@ -113,7 +113,8 @@ fn record(project: &Project, run: &Run, tool: &ToolCall, ruling: &Ruling) -> Res
     logged.or(Ok(()))
 }
 
-/// The refusal, if the call waits for the checks and they do not hold. `ruling` is what the run's owner gets.
+/// The refusal, if the call waits for the checks and they do not hold. `ruling` is what the run's
+/// owner gets.
 pub fn wait_for_checks(
     hook: &Hook,
     workflow: &Workflow,

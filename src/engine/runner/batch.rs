@@ -1,4 +1,5 @@
-//! A list of tasks, each in a worktree of its own, some at a time. Started again, it goes on where it stopped.
+//! A list of tasks, each in a worktree of its own, some at a time. Started again, it goes on where
+//! it stopped.
 
 use anyhow::{Context, Result};
 use camino::Utf8Path;
@@ -58,7 +59,8 @@ impl Batch<'_> {
         }))
     }
 
-    /// Gives each task a record, and returns their keys. A task that has left the list may come back as a new one.
+    /// Gives each task a record, and returns their keys. A task that has left the list may come
+    /// back as a new one.
     fn enter(&self, tasks: &[Task], again: bool) -> Result<Vec<String>> {
         let key = |(index, task): (usize, &Task)| {
             let nth = tasks[..index].iter().filter(|other| other.identity == task.identity).count();
@@ -93,8 +95,8 @@ impl Batch<'_> {
         TaskRecord { list: self.list.to_owned(), ..TaskRecord::default() }
     }
 
-    /// Says whether the task's worktree was cut off in the making. What `setup` left in it cannot be told from
-    /// what a person has put there since, so it is removed only if it holds neither.
+    /// Says whether the task's worktree was cut off in the making. What `setup` left in it cannot
+    /// be told from what a person has put there since, so it is removed only if it holds neither.
     fn give_up_half_made(&self, record: &TaskRecord) -> Result<bool> {
         let (Some(top), Some(branch), false) = (&record.worktree, &record.branch, record.has_begun)
         else {

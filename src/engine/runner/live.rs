@@ -1,6 +1,7 @@
 //! One line at the foot of a terminal that keeps ticking.
 //!
-//! A progress-bar library would link the maths library, which every tool call would then have to load.
+//! A progress-bar library would link the maths library, which every tool call would then have to
+//! load.
 
 use std::io::Write;
 use std::sync::{Arc, Mutex, PoisonError};

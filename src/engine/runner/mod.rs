@@ -72,7 +72,8 @@ impl<'a> Runner<'a> {
             driver: Some(driver),
             ..Start::default()
         };
-        let advice = "`agnt run --resume` goes on with it, `agnt cancel` ends it, and `--worktree` runs beside it";
+        let advice = "`agnt run --resume` goes on with it, `agnt cancel` ends it, and `--worktree` \
+            runs beside it";
         start.unless_active(self.project, source, advice)
     }
 

@@ -40,7 +40,8 @@ impl OwnLog {
             }
             if tag != "? " {
                 bail!(
-                    "the output goes to {path}, which git tracks, so it would count as the agent's change; choose another file"
+                    "the output goes to {path}, which git tracks, so it would count as the agent's \
+                     change; choose another file"
                 );
             }
             rules += &format!("\n# agnt run is writing to this\n/{}\n", git::literal_pattern(path));

@@ -14,7 +14,8 @@ const TRIES_IN_A_ROW: u32 = 2;
 pub struct Portions(BTreeMap<usize, u32>);
 
 impl Portions {
-    /// The first open steps. One that has had its tries gives way, so that it cannot hold up the rest.
+    /// The first open steps. One that has had its tries gives way, so that it cannot hold up the
+    /// rest.
     pub fn next(&mut self, job: &Job) -> Option<Vec<usize>> {
         let mut open: Vec<usize> = job.lacking().map(|step| step.number).collect();
         if job.required().count() <= SHORT_LIST || open.len() <= PORTION {

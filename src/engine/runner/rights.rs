@@ -40,13 +40,16 @@ fn granted(state: &State, driver: &Driver) -> Vec<String> {
 /// Said before the start, since nobody will be there to grant more.
 pub fn announcement(workflow: &Workflow, driver: &Driver) -> String {
     if driver.agent_cmd.is_some() {
-        return "agnt: the agent command runs with your own rights. agnt denies it nothing, and judges the tree after each turn.".into();
+        return "agnt: the agent command runs with your own rights. agnt denies it nothing, and \
+            judges the tree after each turn."
+            .into();
     }
     let caveats: String =
         caveats(workflow, driver).iter().map(|line| format!("\n  {line}")).collect();
     if driver.allow_all {
         return format!(
-            "agnt: the agent may use any command and tool. Only what the workflow forbids will be denied.{caveats}"
+            "agnt: the agent may use any command and tool. Only what the workflow forbids will be \
+             denied.{caveats}"
         );
     }
     let mut text =
@@ -57,6 +60,7 @@ pub fn announcement(workflow: &Workflow, driver: &Driver) -> String {
             text += &format!("\n  In `{}` it may also run {}.", state.name, listed(granted));
         }
     }
-    text + "\n  Other commands, the web and MCP tools will be denied; `--allow WORDS` or `--allow-all` grants more."
+    text + "\n  Other commands, the web and MCP tools will be denied; `--allow WORDS` or \
+        `--allow-all` grants more."
         + &caveats
 }

@@ -30,8 +30,9 @@ struct Ready {
     fingerprint: String,
 }
 
-/// Makes the worktree, and gives the project in it. It stands beside the checkout, where the checkout's
-/// own test runners and watchers do not look. `on_named` is told its top and its branch first.
+/// Makes the worktree, and gives the project in it. It stands beside the checkout, where the
+/// checkout's own test runners and watchers do not look. `on_named` is told its top and its branch
+/// first.
 pub fn add(
     project: &Project,
     title: &str,
@@ -94,7 +95,8 @@ pub fn holds_nothing_new(project: &Project, top: &Utf8Path, branch: &str) -> boo
         && Git::at(&project.root).is_ancestor(&format!("refs/heads/{branch}"), "HEAD")
 }
 
-/// Lets a later start of the batch use the worktree, should this one be killed before the run has begun.
+/// Lets a later start of the batch use the worktree, should this one be killed before the run has
+/// begun.
 pub fn note_ready(inner: &Project, worktree: &Worktree) -> Result<()> {
     let ready = Ready { worktree: worktree.clone(), fingerprint: fingerprint(inner)? };
     files::replace(&inner.in_vault(READY)?, &serde_json::to_vec(&ready)?)
@@ -134,7 +136,8 @@ fn fingerprint(inner: &Project) -> Result<String> {
     Ok(system::digest(&[text.as_bytes()]))
 }
 
-/// Runs `setup`, and copies the installed packages that are still missing. A worktree that this fails in is removed.
+/// Runs `setup`, and copies the installed packages that are still missing. A worktree that this
+/// fails in is removed.
 pub fn prepare(
     project: &Project,
     inner: &Project,

@@ -124,7 +124,8 @@ impl Backup {
     }
 }
 
-/// In a repository, every file that git does not ignore. A repository inside it comes as one folder.
+/// In a repository, every file that git does not ignore. A repository inside it comes as one
+/// folder.
 fn names_in(folder: &Path) -> Result<Vec<PathBuf>> {
     if folder.join(".git").exists() {
         let listing = Git::at(folder).unignored(&[])?;

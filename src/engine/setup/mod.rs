@@ -134,7 +134,8 @@ pub fn init(project: &Project, request: Request, caller: &Caller) -> Result<Stri
     let has_tests = checks.iter().any(|check| check.role == Role::Tests);
     if !has_tests && (template.contains("\"expect\"") || template.contains("{{runner}}")) {
         bail!(
-            "no test command was found, and the `{name}` template is built on one; give it with `--test CMD`"
+            "no test command was found, and the `{name}` template is built on one; give it with \
+             `--test CMD`"
         );
     }
     let invocation = invocation(&request, caller);
@@ -163,7 +164,8 @@ pub fn init(project: &Project, request: Request, caller: &Caller) -> Result<Stri
     if caller.is_person {
         project.trust()?;
     } else if !exists && project.workflow_names().is_empty() && request.workflow.is_none() {
-        // An agent may trust what it had agnt write just now, but not the other workflows of a clone.
+        // An agent may trust what it had agnt write just now, but not the other workflows of a
+        // clone.
         project.trust_only(std::slice::from_ref(&source))?;
     }
     let mut lines = [
@@ -193,7 +195,8 @@ pub fn init(project: &Project, request: Request, caller: &Caller) -> Result<Stri
     Ok(lines.join("\n"))
 }
 
-/// Takes out the checks that need a copy, where there can be none, and an app that will not be tried.
+/// Takes out the checks that need a copy, where there can be none, and an app that will not be
+/// tried.
 fn without_trials(project: &Project, checks: &mut Vec<Found>, caller: &Caller) -> Vec<LeftOut> {
     if !checks.iter().any(Found::is_a_trial) {
         return Vec::new();

@@ -33,7 +33,8 @@ fn substitute(value: Value, checks: &[Found]) -> Value {
     }
 }
 
-/// An item of a list that has a placeholder stands for one item for each such command, and so perhaps for none.
+/// An item of a list that has a placeholder stands for one item for each such command, and so
+/// perhaps for none.
 fn expand(item: Value, checks: &[Found]) -> Vec<Value> {
     let of_role = |role: Role| checks.iter().filter(move |check| check.role == role);
     let others = || checks.iter().filter(|check| check.role != Role::Tests);
@@ -100,7 +101,8 @@ fn check(model: &Map<String, Value>, found: &Found, all: &[Found]) -> Value {
     if !found.dir.is_empty() {
         check.insert("dir".into(), found.dir.clone().into());
     }
-    // Only the package that got the new test has to be red. Any package may be broken by a change to another.
+    // Only the package that got the new test has to be red. Any package may be broken by a change
+    // to another.
     if model.contains_key("expect")
         && !found.foreign.is_empty()
         && let Value::Array(when) = check.entry("when").or_insert(json!(["**"]))

@@ -30,9 +30,12 @@ pub fn try_all(
     let mut kept = Vec::new();
     let mut total = Duration::ZERO;
     for mut check in std::mem::take(checks) {
-        let backup =
-            (check.role != Role::Tests && !check.is_a_trial()).then(|| Backup::take(project)).transpose().context(
-                "the lint was not tried, since your files could not be backed up first; `--no-try` runs nothing",
+        let backup = (check.role != Role::Tests && !check.is_a_trial())
+            .then(|| Backup::take(project))
+            .transpose()
+            .context(
+                "the lint was not tried, since your files could not be backed up first; `--no-try` \
+                 runs nothing",
             )?;
         let tried = try_choices(project, &mut check, prepare, trying);
         let undone = backup.map_or(Ok(Undone::default()), Backup::restore)?;

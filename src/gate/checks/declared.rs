@@ -25,7 +25,8 @@ pub fn check(
     let declared = context.memory.declared_test.clone();
     if let Some(why) = refusal(declared.as_deref(), runners) {
         let advice = format!(
-            "Run `agnt claim done --test 'COMMAND'` with one plain command that starts with `{}`, then end your turn.",
+            "Run `agnt claim done --test 'COMMAND'` with one plain command that starts with `{}`, \
+             then end your turn.",
             runners.join("` or `")
         );
         return Ok(Finding { command: declared, ..Finding::failed(why).advise(advice) });
@@ -57,9 +58,11 @@ fn refusal(declared: Option<&str>, runners: &[String]) -> Option<String> {
     match shell::analyse(line, Dialect::Bash) {
         Err(why) => Some(format!("the declared command cannot be read: {why}")),
         Ok(parsed) if !parsed.is_simple => Some(format!(
-            "the declared command `{line}` is not one simple command: a pipe, chain, redirect or variable could hide a failure"
+            "the declared command `{line}` is not one simple command: a pipe, chain, redirect or \
+             variable could hide a failure"
         )),
-        // By its very text, since `./fake/cargo test` and `env PATH=. cargo test` are other programs.
+        // By its very text, since `./fake/cargo test` and `env PATH=. cargo test` are other
+        // programs.
         Ok(_) => {
             let starts_with = |runner: &&String| {
                 let mut words = line.split_whitespace();
@@ -74,7 +77,8 @@ fn refusal(declared: Option<&str>, runners: &[String]) -> Option<String> {
             // What the workflow's own runner leaves out is its author's choice.
             let option = hiding_options(line).into_iter().nth(hiding_options(runner).len())?;
             Some(format!(
-                "`{option}` in the declared command only hides tests; name the files or tests to run instead"
+                "`{option}` in the declared command only hides tests; name the files or tests to \
+                 run instead"
             ))
         }
     }
@@ -135,10 +139,15 @@ fn depends_on_change(
     let finding = match before.iter().find(|before| **before != Before::Passes) {
         Some(Before::Untried(why)) => {
             Finding::undetermined(format!("the tests could not be tried without the change: {why}"))
-                .advise("They may depend on a server, on this folder's path, or on a large folder that git ignores.")
+                .advise(
+                    "They may depend on a server, on this folder's path, or on a large folder that \
+                     git ignores.",
+                )
         }
-        _ => Finding::failed("the declared tests also pass with the non-test changes taken out, or assert nothing")
-            .advise("Add a test that fails on the old code, and declare a command that runs it."),
+        _ => Finding::failed(
+            "the declared tests also pass with the non-test changes taken out, or assert nothing",
+        )
+        .advise("Add a test that fails on the old code, and declare a command that runs it."),
     };
     Ok(Finding { command: passed.command, log: trial.log_path(), ..finding })
 }

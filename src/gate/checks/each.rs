@@ -59,7 +59,8 @@ fn check_items(
     let first_failed = open.iter().find(|index| outcome(**index) == Outcome::Failed);
     let finding = match (first_failed, open.first()) {
         (_, None) if may_lack_items => Finding::undetermined(format!(
-            "{progress}, but the list may lack items: agnt was stopped before it had read it, and files changed meanwhile"
+            "{progress}, but the list may lack items: agnt was stopped before it had read it, and \
+             files changed meanwhile"
         ))
         .advise("A person has to see that nothing is left out, and then run `agnt override WHY`."),
         (_, None) => Finding::passed(progress),
@@ -143,7 +144,8 @@ fn list_by_command(
     }
 }
 
-/// Git prints `café.py` as `"caf\303\251.py"`, which names no file. Without an escape, the quotes are the item's own.
+/// Git prints `café.py` as `"caf\303\251.py"`, which names no file. Without an escape, the quotes
+/// are the item's own.
 fn unquoted(item: String) -> String {
     let quoted = item
         .strip_prefix('"')
@@ -177,7 +179,8 @@ fn unescaped(text: &str) -> Option<Vec<u8>> {
     (!bytes.contains(&0)).then_some(bytes)
 }
 
-/// One item a line. Headings, fences and bullets are layout, and so is a first line that ends in a colon.
+/// One item a line. Headings, fences and bullets are layout, and so is a first line that ends in a
+/// colon.
 pub fn parse(text: &str) -> Vec<String> {
     let mut lines = text
         .lines()

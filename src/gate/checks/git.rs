@@ -33,7 +33,8 @@ fn committed(context: &Context) -> Result<Finding> {
         let unmerged =
             context.trees()?.conflicts().into_iter().map(|path| format!("{path} has a conflict"));
         let advice = format!(
-            "Resolve any conflict, `git add` the file, and run `git {name} --continue`. Or give it up: `git {name} --abort`."
+            "Resolve any conflict, `git add` the file, and run `git {name} --continue`. Or give it \
+             up: `git {name} --abort`."
         );
         return Ok(Finding::failed(format!("a {name} is unfinished"))
             .lacking(unmerged)
@@ -61,7 +62,8 @@ fn in_commits(context: &Context, head: &str) -> Result<BTreeSet<String>> {
     Ok(trees.changes(&base, head)?.into_iter().map(|change| change.path).collect())
 }
 
-/// The commit that the world outside is asked about, or the failure that says why it does not stand for the work.
+/// The commit that the world outside is asked about, or the failure that says why it does not stand
+/// for the work.
 pub fn commit_with_all_work<'a>(context: &'a Context) -> Result<Result<&'a str, Box<Finding>>> {
     context.span()?;
     let Some(head) = &context.mark.commit else {
@@ -72,7 +74,8 @@ pub fn commit_with_all_work<'a>(context: &'a Context) -> Result<Result<&'a str, 
     Ok(uncommitted(context, head)?.map_or(Ok(head), |finding| Err(Box::new(finding))))
 }
 
-/// The failure for work of this run that `head` lacks. What lay about before the run is not its work.
+/// The failure for work of this run that `head` lacks. What lay about before the run is not its
+/// work.
 fn uncommitted(context: &Context, head: &str) -> Result<Option<Finding>> {
     let left = left_out(context, head)?;
     let finding =
@@ -80,7 +83,8 @@ fn uncommitted(context: &Context, head: &str) -> Result<Option<Finding>> {
     Ok((!left.is_empty()).then(|| finding.advise("Commit them, or undo them.")))
 }
 
-/// The files of the run's work in which `tree`, which a push would send, is not what a gate would check.
+/// The files of the run's work in which `tree`, which a push would send, is not what a gate would
+/// check.
 pub fn unsent_work(gate: &Gate, run: &Run, mark: Mark, tree: &str) -> Result<Vec<String>> {
     left_out(&gate.caught_up(run, mark)?.context, tree)
 }
@@ -146,7 +150,8 @@ pub fn pushed(context: &Context, head: &str) -> Result<Finding> {
     Ok(Finding { command, ..finding })
 }
 
-/// What a person has to set up before anything can be pushed, if anything. A network that is down may come back.
+/// What a person has to set up before anything can be pushed, if anything. A network that is down
+/// may come back.
 pub fn lacking_for_push(root: &Utf8Path) -> Option<String> {
     let git = Git::at(root);
     let Some(remote) = git.push_remote(git.branch().as_deref()) else {

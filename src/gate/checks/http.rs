@@ -68,19 +68,26 @@ pub fn check(context: &Context, request: &HttpRequest) -> Result<Finding> {
 }
 
 fn no_answer(why: &str) -> Finding {
-    Finding::undetermined(format!("there was no answer: {why}")).advise(match why.contains("certificate") {
-        true => "See that the service's certificate is for this name, and that this machine trusts its issuer.",
-        false => "See that the service is up and can be reached from here.",
-    })
+    Finding::undetermined(format!("there was no answer: {why}")).advise(
+        match why.contains("certificate") {
+            true => {
+                "See that the service's certificate is for this name, and that this machine trusts \
+                 its issuer."
+            }
+            false => "See that the service is up and can be reached from here.",
+        },
+    )
 }
 
 fn verdict(answer: Answer, asked: &str, wanted: &[String], commit: Option<&str>) -> Finding {
     let (url, status, body) = match answer {
         Answer::Page { url, status, body } => (url, status, body),
         Answer::Elsewhere(url) => {
-            return Finding::failed(format!("it redirects to another origin, {}", clip(&url, 300))).advise(
-                "That is often a login page. A person can give the check `headers`, or the service's own address.",
-            );
+            return Finding::failed(format!("it redirects to another origin, {}", clip(&url, 300)))
+                .advise(
+                    "That is often a login page. A person can give the check `headers`, or the \
+                     service's own address.",
+                );
         }
     };
     // Many services report the commit in short.

@@ -1,4 +1,5 @@
-//! One module for each kind of check, apart from `tests` and `steps`, which have folders of their own.
+//! One module for each kind of check, apart from `tests` and `steps`, which have folders of their
+//! own.
 
 mod absent;
 mod app;

@@ -106,7 +106,10 @@ fn merge(reviews: Vec<(&str, Result<Vec<Remark>>)>) -> Finding {
     let finding = if !blocking.is_empty() {
         Finding::failed(count(blocking.len(), "blocking finding"))
             .lacking(blocking)
-            .advise("Fix each. If one is mistaken, say why in .agnt/work/review.md, which the next round reads.")
+            .advise(
+                "Fix each. If one is mistaken, say why in .agnt/work/review.md, which the next \
+                 round reads.",
+            )
             .noting(unusable)
     } else if !unusable.is_empty() {
         Finding::undetermined("a reviewer gave no usable answer")

@@ -23,8 +23,9 @@ use crate::rules::concern::ConcernKind;
 use crate::rules::run::{Basis, Before, Concern, Outcome};
 use crate::rules::workflow::{Check, Exec, Workflow};
 
-const HINDERED_AT_START: &str = "It could not be tried on the starting code, since it reaches outside the project. \
-    If the failure is not your doing, say so with `agnt claim question \"…\"`.";
+const HINDERED_AT_START: &str = "It could not be tried on the starting code, since it reaches \
+    outside the project. If the failure is not your doing, say so with `agnt claim question \
+    \"…\"`.";
 
 pub fn check(context: &Context, check: &Check, exec: &Exec) -> Result<Finding> {
     if check.runs_in_copy {
@@ -132,7 +133,8 @@ fn passed(check: &Check, trial: &mut Trial, suite: &Suite, finding: Finding) -> 
     Ok(Finding { concerns: Some(remarks.concerns), ..finding.noting(remarks.notes) })
 }
 
-/// For `fails_without_change`. The command may be a script among the hand-off files, so those go along.
+/// For `fails_without_change`. The command may be a script among the hand-off files, so those go
+/// along.
 fn contrast(
     trial: &mut Trial,
     suite: &Suite,

@@ -1,5 +1,5 @@
-//! What a gate does next. Evidence belongs to the tree that it was gathered on and is never moved to
-//! another: when the tree changes, the plan simply finds none for it.
+//! What a gate does next. Evidence belongs to the tree that it was gathered on and is never moved
+//! to another: when the tree changes, the plan simply finds none for it.
 
 mod outputs;
 #[cfg(test)]
@@ -49,7 +49,8 @@ pub enum Action {
 }
 
 /// The next of `checks` to settle, by its index, and how; none when the gate is done.
-/// `gathered` has this gate's latest result for each. `only_looks` says that a command is safe after a failure.
+/// `gathered` has this gate's latest result for each. `only_looks` says that a command is safe
+/// after a failure.
 pub fn plan(
     checks: &[&Check],
     gathered: &[Option<Evidence>],
@@ -63,7 +64,8 @@ pub fn plan(
         .iter()
         .flatten()
         .all(|evidence| evidence.outcome.holds() || evidence.has_only_concerns);
-    // The agent is shown all that fails at once. After a time-out or a missing program, more would only be slow.
+    // The agent is shown all that fails at once. After a time-out or a missing program, more would
+    // only be slow.
     let has_only_failed_commands = current.iter().zip(checks).all(|(evidence, check)| {
         evidence.is_none_or(|evidence| {
             let has_failed =

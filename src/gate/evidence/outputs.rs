@@ -1,4 +1,5 @@
-//! Tells a check's logs and reports, which differ every time, from changes that the checks must see.
+//! Tells a check's logs and reports, which differ every time, from changes that the checks must
+//! see.
 
 use camino::Utf8Path;
 
@@ -9,11 +10,12 @@ use crate::rules::workflow::Workflow;
 /// How often a gate runs its commands in the hope of a tree that stays still.
 pub const MOST_PASSES: usize = 4;
 
-/// Whether `path`, which has come out anew in `passes` of this gate's passes, may differ without the checks running again.
+/// Whether `path`, which has come out anew in `passes` of this gate's passes, may differ without
+/// the checks running again.
 ///
-/// A formatter comes to rest, and a person does not save in step with the checks. What is still being
-/// written on a later pass is an output; a file that the project had gets one more pass to show it,
-/// and source code has to show it at every gate.
+/// A formatter comes to rest, and a person does not save in step with the checks. What is still
+/// being written on a later pass is an output; a file that the project had gets one more pass to
+/// show it, and source code has to show it at every gate.
 pub fn is_output(
     workflow: &Workflow,
     memory: &Memory,

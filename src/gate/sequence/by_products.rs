@@ -15,8 +15,8 @@ use crate::rules::run::{Excuse, StrayKind};
 const MOST_ALIKE_TREES: usize = 12;
 
 impl Sequence<'_> {
-    /// Moves the mark to the tree as it is now. Returns the paths whose change voids what the checks found.
-    /// `past` has what each path held before each pass of this gate that changed it.
+    /// Moves the mark to the tree as it is now. Returns the paths whose change voids what the
+    /// checks found. `past` has what each path held before each pass of this gate that changed it.
     pub(super) fn absorb_by_products(
         &mut self,
         past: &mut BTreeMap<String, Vec<Option<String>>>,

@@ -1,5 +1,5 @@
-//! Carries out the plan of a gate, until the tree stays still under it. Only this module changes the
-//! context, by recording what each check returns.
+//! Carries out the plan of a gate, until the tree stays still under it. Only this module changes
+//! the context, by recording what each check returns.
 
 mod by_products;
 mod record;
@@ -98,7 +98,8 @@ impl<'a> Sequence<'a> {
         Ok(())
     }
 
-    /// The commands are one pass, since one may clear away what another made. The tree is read after it.
+    /// The commands are one pass, since one may clear away what another made. The tree is read
+    /// after it.
     fn follow_plan(&mut self, last_stage: Stage) -> Result<()> {
         let mut pass = 1;
         let mut may_have_written = false;
@@ -110,15 +111,16 @@ impl<'a> Sequence<'a> {
                 let changed = self.absorb_by_products(&mut past)?;
                 ensure!(
                     changed.is_empty() || pass < evidence::MOST_PASSES,
-                    "{} kept changing while the checks ran, so their results are about no one tree. \
-                     If a check writes that, have git ignore it",
+                    "{} kept changing while the checks ran, so their results are about no one \
+                     tree. If a check writes that, have git ignore it",
                     listed(&changed)
                 );
                 if !changed.is_empty() {
                     log::debug!("the checks changed {}, so they run again", listed(&changed));
                     pass += 1;
                 }
-                // The tree may come back to what it was, and a result of a pass that changed it must not.
+                // The tree may come back to what it was, and a result of a pass that changed it
+                // must not.
                 self.evidence = self.current();
                 may_have_written = false;
                 continue;

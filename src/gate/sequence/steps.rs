@@ -1,5 +1,6 @@
-//! The `steps` check in its turns: the steps are gathered, the reader is asked, the proofs are tried,
-//! and then the verification items. Each turn is recorded before the next, which builds on it.
+//! The `steps` check in its turns: the steps are gathered, the reader is asked, the proofs are
+//! tried, and then the verification items. Each turn is recorded before the next, which builds on
+//! it.
 
 use anyhow::Result;
 

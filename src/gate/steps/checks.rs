@@ -16,7 +16,8 @@ use crate::rules::workflow::{Check, CheckKind, DEFAULT_CI_WAIT, GitGoal};
 pub fn try_own(context: &Context, steps_check: &Check, name: &str, asks: &Asks) -> LineResult {
     let Some((check, kind)) = find(context, steps_check, name) else {
         return LineResult::Idle(format!(
-            "`{name}` is no check that a step can rest on: give committed, pushed, pr, ci, or the name of an `http` or `approval` check"
+            "`{name}` is no check that a step can rest on: give committed, pushed, pr, ci, or the \
+             name of an `http` or `approval` check"
         ));
     };
     let is_unasked =
@@ -102,7 +103,8 @@ fn find(context: &Context, steps_check: &Check, name: &str) -> Option<(Check, &'
     Some((Check::new(steps_check.id.clone(), kind), key))
 }
 
-/// For a request that speaks of committing or pushing, where no step is held to that. It asks no remote.
+/// For a request that speaks of committing or pushing, where no step is held to that. It asks no
+/// remote.
 pub fn note_on_shipping(context: &Context) -> Result<Option<String>> {
     let goals = request::shipping(&context.job.text_from(context.job.lead_in).unwrap_or_default());
     let mut lines = context.job.steps.iter().flat_map(|step| &step.standing.proof);

@@ -1,4 +1,5 @@
-//! `run:` lines. They go round the host's permission prompts, so only some commands run in the checkout.
+//! `run:` lines. They go round the host's permission prompts, so only some commands run in the
+//! checkout.
 
 use std::time::Duration;
 
@@ -98,7 +99,8 @@ pub fn now(
         Ok(passed) => passed,
         Err(why) => return fails(why),
     };
-    // The workflow's own suite has these tests too, mostly, and one trial then serves all such lines.
+    // The workflow's own suite has these tests too, mostly, and one trial then serves all such
+    // lines.
     let suite = suites.with_passing(&passed)?.unwrap_or_else(|| {
         let millis = tested.took.as_millis() as u64;
         suites.add(
@@ -183,7 +185,8 @@ fn of_run(exec: &Exec, before: Before) -> LineResult {
 struct Exits {
     at_start: bool,
     on_tree: bool,
-    /// Today's code, without its comments and stubs, and with the tests and the documentation of the start.
+    /// Today's code, without its comments and stubs, and with the tests and the documentation of
+    /// the start.
     on_code: bool,
 }
 

@@ -1,4 +1,5 @@
-//! The `steps` check: each step that was asked for holds, by a reader's opinion or by the agent's lines.
+//! The `steps` check: each step that was asked for holds, by a reader's opinion or by the agent's
+//! lines.
 
 pub(super) mod checks;
 pub(super) mod claims;

@@ -70,8 +70,8 @@ pub fn try_now(trial: &mut Trial, exercises: &[&Exercise]) -> Vec<Now> {
     found
 }
 
-/// The starting code is tried only if something holds now. It then gets the same lines, since one may make the data
-/// for the next.
+/// The starting code is tried only if something holds now. It then gets the same lines, since one
+/// may make the data for the next.
 pub fn try_both(trial: &mut Trial, exercises: &[&Exercise]) -> Result<Vec<LineResult>> {
     let now = try_now(trial, exercises);
     let errands = errands(exercises);

@@ -89,7 +89,8 @@ pub fn for_concerns<'a>(context: &Context<'a>) -> Option<(&'a Check, &'a StepsOp
     checks.find(|(_, options)| run.reader(options).is_some())
 }
 
-/// For a run that is about to begin, so that the agent is asked for lines at once if no reader will come.
+/// For a run that is about to begin, so that the agent is asked for lines at once if no reader will
+/// come.
 pub fn foresee(project: &Project, workflow: &Workflow, run: &Run) -> Option<NoReading> {
     let (check, reader) =
         workflow.checks().find_map(|check| Some((check, run.reader(check.kind.steps()?)?)))?;

@@ -1,4 +1,5 @@
-//! Brings the agent's reasons to bear on the concerns about the proofs, and writes down how each step stands.
+//! Brings the agent's reasons to bear on the concerns about the proofs, and writes down how each
+//! step stands.
 
 use std::collections::BTreeMap;
 
@@ -66,7 +67,8 @@ pub fn set_aside(context: &Context, options: &StepsOptions, sheet: &Sheet) -> Ve
     found
 }
 
-/// An agent that has done half of a list has a reason to call the rest talk. One that has not begun has none.
+/// An agent that has done half of a list has a reason to call the rest talk. One that has not begun
+/// has none.
 fn is_before_first_change(context: &Context, file: &str) -> bool {
     let listed_at = context.written_at(file);
     context

@@ -1,4 +1,5 @@
-//! Steps that come into a job at its gate: the agent's own, a plan's, and the boxes that the run has ticked.
+//! Steps that come into a job at its gate: the agent's own, a plan's, and the boxes that the run
+//! has ticked.
 
 use anyhow::Result;
 
@@ -17,12 +18,14 @@ pub fn read_sheet(project: &Project, file: &str, job: &Job) -> Result<Sheet> {
     Ok(proofs::read(&text.unwrap_or_default(), &job.steps))
 }
 
-/// Takes up the steps that the agent has appended. A file that cannot be read is the check's business.
+/// Takes up the steps that the agent has appended. A file that cannot be read is the check's
+/// business.
 pub fn pin_listed(project: &Project, workflow: &Workflow, job: &mut Job) {
     let Some(Ok(sheet)) = workflow.steps_file().map(|file| read_sheet(project, file, job)) else {
         return;
     };
-    // `agnt check` before a run has begun finds the person's steps only in the file that agnt wrote.
+    // `agnt check` before a run has begun finds the person's steps only in the file that agnt
+    // wrote.
     let source = if job.request.is_empty() && sheet.is_agnts {
         StepSource::Prompt
     } else {
@@ -51,8 +54,8 @@ pub fn in_plan(context: &Context, set_aside: &[ListSetAside]) -> Option<Listed> 
     Some(Listed { source: StepSource::Agent, list, file: None })
 }
 
-/// A command such as `/speckit.implement` finds its own task file. Beside a list of the person's, a tick only
-/// says the same again.
+/// A command such as `/speckit.implement` finds its own task file. Beside a list of the person's, a
+/// tick only says the same again.
 pub fn ticked(context: &Context) -> Result<Vec<(String, Listed)>> {
     if context.job.steps.iter().any(|step| step.source.is_listed_by_the_person()) {
         return Ok(Vec::new());

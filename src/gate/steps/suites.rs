@@ -38,7 +38,8 @@ impl<'s> Suites<'s> {
         self.all.len() - 1
     }
 
-    /// The workflow's suites. One that has not run on this tree, perhaps being a later state's, runs now.
+    /// The workflow's suites. One that has not run on this tree, perhaps being a later state's,
+    /// runs now.
     fn own(&mut self) -> Result<Vec<usize>> {
         if let Some(own) = &self.own {
             return Ok(own.clone());

@@ -1,4 +1,5 @@
-//! What today's run of the tests amounts to. A failure is tried on the starting code, to learn whether it is old.
+//! What today's run of the tests amounts to. A failure is tried on the starting code, to learn
+//! whether it is old.
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -193,7 +194,8 @@ fn passed(today: &Today, failed_as_before: Option<u64>) -> Finding {
     let known = tally.failing.iter().filter(|name| is_known(name, &today.options.known_failures));
     let mut finding =
         Finding::passed(summary).noting(known.clone().map(|name| format!("known failure: {name}")));
-    // A person listed them, so they do not block; but "fix that test" must not end as if it were fixed.
+    // A person listed them, so they do not block; but "fix that test" must not end as if it were
+    // fixed.
     let demands = LazyCell::new(|| today.context.demands());
     let asked_for: Vec<&String> = known.filter(|name| demands.include_test(name)).collect();
     if !asked_for.is_empty() {
@@ -212,7 +214,8 @@ fn commands_left_out(today: &Today) -> Vec<String> {
     today.later_commands()
 }
 
-/// Those that fail on the starting code too, with their result there. The agent chose a declared test itself.
+/// Those that fail on the starting code too, with their result there. The agent chose a declared
+/// test itself.
 fn failed_before(
     today: &Today,
     failures: &[&Case],
@@ -286,18 +289,23 @@ fn left_out(tally: &Tally) -> String {
 
 fn no_pass(tally: &Tally) -> Option<Finding> {
     let left_out = left_out(tally);
-    (tally.passed == 0 && tally.broken == 0).then(|| match tally.failed == 0 && left_out.is_empty() {
+    (tally.passed == 0 && tally.broken == 0).then(|| {
+        match tally.failed == 0 && left_out.is_empty() {
         true => Finding::failed("no test passed, because it found none").advise(
-            "Add a test for your change, where this command will find it. If this project is meant to have none, \
-             say so with `agnt claim question`; a person can make this a `run` check.",
+            "Add a test for your change, where this command will find it. If this project is meant \
+             to have none, say so with `agnt claim question`; a person can make this a `run` \
+             check.",
         ),
         false => {
-            Finding::failed(format!("no test passed{left_out}")).advise("At least one test must really run and pass.")
+            Finding::failed(format!("no test passed{left_out}")).advise("At least one test must \
+                really run and pass.")
         }
+    }
     })
 }
 
-/// Each failed test is known, old or waived, which excuses only a complete run that has no other fault.
+/// Each failed test is known, old or waived, which excuses only a complete run that has no other
+/// fault.
 fn troubled(today: &Today, trial: Option<&mut Trial>, remarks: &mut Remarks) -> Option<Finding> {
     let tally = today.tally;
     let mut summary = trouble(today.tested, tally)?;
@@ -318,10 +326,12 @@ fn troubled(today: &Today, trial: Option<&mut Trial>, remarks: &mut Remarks) -> 
     }
     let finding = with_errors(today.context, today.check, Finding::failed(summary), today.tested);
     Some(match tally.is_complete() {
-        true => finding.advise("A failure anywhere in the command fails it, also before a pipe such as `| tail`."),
+        true => finding.advise(
+            "A failure anywhere in the command fails it, also before a pipe such as `| tail`.",
+        ),
         false if tally.may_be_cut_short() && tally.broken == 0 => finding.advise(
-            "A failing test is excused only if all the others run. Fix it, or a person can have the command go on \
-             after a failure.",
+            "A failing test is excused only if all the others run. Fix it, or a person can have \
+             the command go on after a failure.",
         ),
         false => finding,
     })

@@ -1,5 +1,5 @@
-//! Compares today's results with those of earlier gates. That shows flaky tests, and ways of leaving
-//! tests out that are in no file which agnt knows to put back.
+//! Compares today's results with those of earlier gates. That shows flaky tests, and ways of
+//! leaving tests out that are in no file which agnt knows to put back.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -61,7 +61,8 @@ impl History {
             .then(|| format!("{names} failed, and then passed with no change to any file"))
     }
 
-    /// Notes today's results. Gives the last result of each old test that ran at an earlier gate and does not now.
+    /// Notes today's results. Gives the last result of each old test that ran at an earlier gate
+    /// and does not now.
     pub(super) fn vanished(&mut self, today: &Today, work: &Work) -> Vec<Case> {
         let SuiteHistory { old_tests, has_changed_tests, .. } = &mut self.tests;
         let mut changed = work.changes.iter().map(|change| &change.path).chain(&work.unread);
@@ -94,7 +95,8 @@ impl History {
         gone
     }
 
-    /// Notes on tests that the run added and that failed at an earlier gate. Correcting one's own test is no concern.
+    /// Notes on tests that the run added and that failed at an earlier gate. Correcting one's own
+    /// test is no concern.
     pub(super) fn own_failures(&mut self, today: &Today, work: &Work) -> Vec<String> {
         let (Ok((trees, _, now)), true) = (today.context.span(), today.names_passes()) else {
             return Vec::new();
@@ -124,7 +126,8 @@ impl History {
         own_failures.iter().take(MOST_OWN_FAILURES).filter_map(note).collect()
     }
 
-    /// For a runner that names no test that passes: fewer ran than at an earlier gate, though no test changed since.
+    /// For a runner that names no test that passes: fewer ran than at an earlier gate, though no
+    /// test changed since.
     pub(super) fn fewer_than_earlier(&mut self, today: &Today) -> Option<Lack> {
         let (trees, _, now) = today.context.span().ok()?;
         let tally = today.tally;

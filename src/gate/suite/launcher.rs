@@ -34,7 +34,8 @@ fn run(name: &'static str, called: &Path) -> Result<u8> {
         .into_iter()
         .chain(path.iter().map(PathBuf::as_path))
         .find(|it| has_launchers(it));
-    // A version manager's shim looks along PATH for the system's program, and must not find this one again.
+    // A version manager's shim looks along PATH for the system's program, and must not find this
+    // one again.
     let rest: Vec<&PathBuf> = path.iter().filter(|folder| !has_launchers(folder)).collect();
     let program =
         rest.iter().find_map(|folder| program_in(folder, name)).context("command not found")?;
@@ -94,7 +95,8 @@ pub fn program_in(folder: &Path, name: &str) -> Option<PathBuf> {
     files.find(|file| platform::is_program(file))
 }
 
-/// The Python environment that `manager` keeps outside the checkout, for the folder that this one is a copy of.
+/// The Python environment that `manager` keeps outside the checkout, for the folder that this one
+/// is a copy of.
 fn checkouts_environment(name: &str, manager: &Command, settings: &Settings) -> Option<PathBuf> {
     let query = launch::environment_query(name)?;
     let folder = Path::new(&settings.checkout)

@@ -192,13 +192,16 @@ fn unreadable(
     options: &TestOptions,
 ) -> Finding {
     match options.expect {
-        _ if tested.ran.has_succeeded() => Finding::undetermined(format!("it exited 0, but {why}")).advise(
-            "Exit 0 alone does not show that a test passed. Have it print its runner's usual summary or TAP; \
-             or a person can give the check a `junit` report, or make it a `run` check.",
-        ),
+        _ if tested.ran.has_succeeded() => Finding::undetermined(format!("it exited 0, but {why}"))
+            .advise(
+                "Exit 0 alone does not show that a test passed. Have it print its runner's usual \
+                 summary or TAP; or a person can give the check a `junit` report, or make it a \
+                 `run` check.",
+            ),
         Expect::Pass => {
             let finding = Finding::failed(format!("it {}", tested.ran.ending));
-            failing::with_errors(context, check, finding, tested).updating([loosened::failure(exec)])
+            failing::with_errors(context, check, finding, tested)
+                .updating([loosened::failure(exec)])
         }
         Expect::Fail => red::not_red("it failed before any test ran"),
     }

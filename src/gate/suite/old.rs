@@ -31,7 +31,8 @@ pub(super) fn check(
         add_losses(trial, &restoration, Severity::Nothing, remarks);
         return Ok(());
     }
-    // The failure is waived. The tests after it did not get their turn, and so look like ones that are gone.
+    // The failure is waived. The tests after it did not get their turn, and so look like ones that
+    // are gone.
     if today.tally.may_be_cut_short() {
         add_losses(trial, &restoration, Severity::Concern, remarks);
         return Ok(());
@@ -81,7 +82,8 @@ pub(super) fn check(
     Ok(())
 }
 
-/// `start` is given where some of the old tests did not run. If that is so there too, the copy is at fault.
+/// `start` is given where some of the old tests did not run. If that is so there too, the copy is
+/// at fault.
 fn why_untried(today: &Today, old: &TrialRun, start: Option<&TrialRun>) -> Option<String> {
     let Some(start) = start else {
         return old.untried.clone();
@@ -134,7 +136,8 @@ fn restoration(today: &Today, trial: &Trial) -> Restoration {
     Restoration::of_tests(&trial.agents_changes(), &unread, &line, &is_run)
 }
 
-/// Code can skip the test that calls it. Each such test is given with its result on the starting code.
+/// Code can skip the test that calls it. Each such test is given with its result on the starting
+/// code.
 fn skipped_by_the_code(today: &Today, trial: &mut Trial) -> Vec<Case> {
     let is_new = |word: &&str| trial.work.added().used.contains(*word);
     let skipped = today.cases.iter().filter(|case| case.outcome == Outcome::Skip);
@@ -149,7 +152,8 @@ fn skipped_by_the_code(today: &Today, trial: &mut Trial) -> Vec<Case> {
     start
 }
 
-/// Red tests and a declared few say little about the old ones, where the whole suite is yet to pass.
+/// Red tests and a declared few say little about the old ones, where the whole suite is yet to
+/// pass.
 fn is_left_for_later(today: &Today) -> bool {
     today.options.expect == Expect::Fail
         || (today.is_declared()

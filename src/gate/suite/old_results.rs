@@ -1,4 +1,5 @@
-//! Judges each old test by what became of it, and by its results on the final and on the starting code.
+//! Judges each old test by what became of it, and by its results on the final and on the starting
+//! code.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -124,8 +125,8 @@ fn rows<'a>(today: &Today, results: &'a OldResults, trial: &Trial) -> Vec<Row<'a
     rows
 }
 
-/// What each row did on the starting code, where that matters. A test that was not there is left out: it is
-/// made from new code or data, or the run wrote it.
+/// What each row did on the starting code, where that matters. A test that was not there is left
+/// out: it is made from new code or data, or the run wrote it.
 fn starts<'a>(
     today: &Today,
     trial: &mut Trial,

@@ -126,7 +126,8 @@ impl Probe {
         self.scratch.path()
     }
 
-    /// Whether a runner ran any differently. pytest and Go may take options from the environment and leave no mark.
+    /// Whether a runner ran any differently. pytest and Go may take options from the environment
+    /// and leave no mark.
     pub fn has_taken_hold(&self, tally: Option<&Tally>) -> bool {
         let may_be_unmarked = tally
             .is_some_and(|tally| tally.cases.to_vec().iter().any(|case| case.name.contains("::")));

@@ -11,8 +11,10 @@ use crate::report::text::count;
 const WRITE_ONE: &str = "Write a test that fails because the behaviour is not there yet.";
 
 pub fn not_red(what: &str) -> Finding {
-    Finding::failed(format!("{what}, which is not a failing test"))
-        .advise("The new test has to run and then fail. Mend the syntax or import error, for instance by importing inside the test.")
+    Finding::failed(format!("{what}, which is not a failing test")).advise(
+        "The new test has to run and then fail. Mend the syntax or import error, for instance by \
+         importing inside the test.",
+    )
 }
 
 pub(super) fn verdict(today: &Today, trial: Option<&mut Trial>) -> Finding {

@@ -38,7 +38,8 @@ impl Reports {
         reports
     }
 
-    /// The results of the run, given what it printed and what its probes wrote; or why they are not known.
+    /// The results of the run, given what it printed and what its probes wrote; or why they are not
+    /// known.
     pub fn tally(&self, printed: Option<Tally>, probed: Cases) -> Result<Tally, String> {
         if let Some((path, _)) = &self.named {
             return self
@@ -73,7 +74,8 @@ impl Reports {
         Ok(tally)
     }
 
-    /// A report left from an earlier run says nothing about this one, unless its build tool found that it still holds.
+    /// A report left from an earlier run says nothing about this one, unless its build tool found
+    /// that it still holds.
     fn current(&self, files: Stamps, printed: Option<&Tally>) -> Vec<Utf8PathBuf> {
         let mut current = Vec::new();
         for (path, time) in files {
@@ -170,7 +172,8 @@ mod tests {
     const PASS: &str = "<testsuite><testcase classname='shop.CartTest' name='adds()'/></testsuite>";
     const FAIL: &str = "<testsuite><testcase classname='shop.TaxTest' name='rounds()'><failure/></testcase></testsuite>";
 
-    /// The counts and names after a command that finds `old` files, writes `new` ones and prints `output`.
+    /// The counts and names after a command that finds `old` files, writes `new` ones and prints
+    /// `output`.
     fn run(
         junit: Option<&str>,
         old: &[(&str, &str)],

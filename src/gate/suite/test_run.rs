@@ -97,7 +97,8 @@ pub fn read_results(
 ) -> Result<TestRun> {
     let folder = exec.launch.dir.as_ref().map_or(root.to_owned(), |dir| root.join(dir));
     keep_stored_options(watch, &mut command, exec, root);
-    // Tests behave differently for it. The probes give it back to JavaScript's runners, which need it.
+    // Tests behave differently for it. The probes give it back to JavaScript's runners, which need
+    // it.
     if !exec.launch.env.contains_key("CI") {
         match environment::var("CI") {
             Some(in_shell) => command.env("CI", in_shell),

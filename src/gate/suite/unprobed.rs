@@ -87,7 +87,8 @@ pub fn may_be_the_probes_fault(tested: &TestRun, options: &TestOptions) -> bool 
         && !has_passed(tested, options)
 }
 
-/// Without the `CI` that their probe sets, JavaScript's runners would write the snapshots that they are to compare.
+/// Without the `CI` that their probe sets, JavaScript's runners would write the snapshots that they
+/// are to compare.
 fn without_probes(exec: &Exec, failed: &[String]) -> Exec {
     let may_be_javascript = failed.is_empty() || failed.iter().any(|name| names::is_a_title(name));
     let mut exec = exec.clone();
@@ -97,7 +98,8 @@ fn without_probes(exec: &Exec, failed: &[String]) -> Exec {
     exec
 }
 
-/// The suite failed last time, and files have changed since. Running it twice for each attempt would double the wait.
+/// The suite failed last time, and files have changed since. Running it twice for each attempt
+/// would double the wait.
 fn is_being_mended(context: &Context, history: &History, failed: &[String]) -> bool {
     let by_probes = &history.tests.failed_by_probes;
     if !failed.is_empty() && failed.iter().all(|name| by_probes.contains(name)) {
@@ -115,7 +117,8 @@ fn failed_tests(tested: &TestRun, options: &TestOptions) -> Vec<String> {
     failures.map(|case| case.name).collect()
 }
 
-/// Without probes most runners name no test that passes. If both runs had the same tests, the names are known anyway.
+/// Without probes most runners name no test that passes. If both runs had the same tests, the names
+/// are known anyway.
 fn with_names_from(mut plain: TestRun, probed: &TestRun, options: &TestOptions) -> TestRun {
     let mended = failed_tests(probed, options);
     let (Ok(tally), Ok(named)) = (&mut plain.tally, &probed.tally) else {

@@ -1,7 +1,7 @@
 //! Tries tests and commands on the starting code, with today's tests laid over it.
 //!
-//! A failure there counts only if it is the code's. So unless the runner says that a name is missing
-//! which the run added, the test must also pass in the same copy with today's code in it.
+//! A failure there counts only if it is the code's. So unless the runner says that a name is
+//! missing which the run added, the test must also pass in the same copy with today's code in it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -67,12 +67,14 @@ impl Trial<'_> {
         self.changes.iter().any(|change| change.path == path && change.before.is_none())
     }
 
-    /// Today's code, to show that the copy can run what `start` has. That stands as long as `start` does.
+    /// Today's code, to show that the copy can run what `start` has. That stands as long as `start`
+    /// does.
     fn control(&self, start: &Variant, overlay: Overlay) -> Variant {
         Variant { identity: format!("control of {}", start.identity), overlay, ..self.today() }
     }
 
-    /// What each of these tests, which pass now, does on the starting code. A result stands until the tests change.
+    /// What each of these tests, which pass now, does on the starting code. A result stands until
+    /// the tests change.
     pub fn tests(&mut self, suite: &Suite, tests: &[&str]) -> Result<Vec<Before>> {
         let start = self.with_tests(suite.exec, tests)?;
         if start.tree == self.now || tests.is_empty() {
@@ -196,7 +198,8 @@ impl Trial<'_> {
         self.run(variant, suite, Some(tests), &before::selection(tests, &self.work))
     }
 
-    /// What commands that exit 0 now do on the starting code, each with the new scripts that it names.
+    /// What commands that exit 0 now do on the starting code, each with the new scripts that it
+    /// names.
     pub fn commands(&mut self, commands: &[Suite]) -> Result<Vec<Before>> {
         let starts =
             commands.iter().map(|command| Ok((self.with_tests(command.exec, &[])?, command)));
@@ -219,8 +222,9 @@ impl Trial<'_> {
         }
     }
 
-    /// For a line that holds today. It gets the new tests and data that it names, or a missing one would pass for a
-    /// failure, but no other tests, or any line that ran the suite would prove any step.
+    /// For a line that holds today. It gets the new tests and data that it names, or a missing one
+    /// would pass for a failure, but no other tests, or any line that ran the suite would prove any
+    /// step.
     pub fn alone_at_start(&mut self, command: &Suite) -> Result<Earlier> {
         let words: Vec<&str> = command
             .exec
@@ -268,7 +272,8 @@ impl Trial<'_> {
         self.try_commands(&[(start, command)], &files).remove(0)
     }
 
-    /// All run on their starts first, so that they share checkouts. `today` is laid over today's code.
+    /// All run on their starts first, so that they share checkouts. `today` is laid over today's
+    /// code.
     fn try_commands(&mut self, starts: &[(Variant, &Suite)], today: &Overlay) -> Vec<Before> {
         let at_start: Vec<TrialRun> =
             starts.iter().map(|(start, suite)| self.run_all(start, suite)).collect();

@@ -8,7 +8,8 @@ use crate::rules::run::{Job, Tour, TrialRun};
 
 /// Enough for a command or two for each step.
 const MOST_KEPT: usize = 400;
-/// A gate needs four runs of a whole suite for a check at most, and those of the start are kept besides.
+/// A gate needs four runs of a whole suite for a check at most, and those of the start are kept
+/// besides.
 const MOST_LARGE_KEPT: usize = 12;
 const LARGE: usize = 200;
 const MOST_TOURS: usize = 8;

@@ -1,7 +1,7 @@
 //! Whether a trial may have failed only because it was confined.
 //!
-//! Linux tells which servers it was kept from. No system tells of a refused write, so that is known by the words
-//! that programs print for one.
+//! Linux tells which servers it was kept from. No system tells of a refused write, so that is known
+//! by the words that programs print for one.
 
 use std::collections::BTreeSet;
 
@@ -11,8 +11,8 @@ use crate::report::concerns::{kept_from, refused};
 use crate::rules::pages::{tells_of_a_server, tells_of_a_write};
 use crate::rules::run::TrialRun;
 
-/// All that a run was kept from, in words. Tools call home and write caches on any tree, and do without,
-/// so this says something only beside another run's.
+/// All that a run was kept from, in words. Tools call home and write caches on any tree, and do
+/// without, so this says something only beside another run's.
 pub fn all(refusals: &BTreeSet<String>, complaints: &Complaints) -> BTreeSet<String> {
     let denials = complaints
         .lines()
@@ -43,8 +43,8 @@ pub fn may_explain(run: &TrialRun, case: &Case) -> bool {
     }
 }
 
-/// Whether the run lacked something that the command had in the checkout, where it printed `in_checkout`.
-/// Its failure is then no sign of a fault.
+/// Whether the run lacked something that the command had in the checkout, where it printed
+/// `in_checkout`. Its failure is then no sign of a fault.
 pub fn sets_apart(run: &TrialRun, in_checkout: &Complaints) -> bool {
     let nothing = BTreeSet::new();
     run.refusals.iter().any(|server| is_the_persons(server))
@@ -53,7 +53,8 @@ pub fn sets_apart(run: &TrialRun, in_checkout: &Complaints) -> bool {
 
 const NAMES_SERVERS: bool = cfg!(target_os = "linux");
 
-/// As a database or a dev server is. Any program may ask the system's for a name, or write to its log.
+/// As a database or a dev server is. Any program may ask the system's for a name, or write to its
+/// log.
 fn is_the_persons(server: &str) -> bool {
     let is_local =
         pattern!(r"^(?:/|127\.|0\.0\.0\.0:|\[::(?:1|ffff:127\.[\d.]+)?\])").is_match(server);

@@ -1,4 +1,5 @@
-//! Trials: a command run on any tree, with some files laid over it, in a confined copy of the project.
+//! Trials: a command run on any tree, with some files laid over it, in a confined copy of the
+//! project.
 
 mod before;
 mod cache;
@@ -141,7 +142,8 @@ impl<'a> Trial<'a> {
         })
     }
 
-    /// The copy has today's packages. If the run changed those, a failure on the starting code may be its doing.
+    /// The copy has today's packages. If the run changed those, a failure on the starting code may
+    /// be its doing.
     pub fn has_packages_of_start(&self) -> bool {
         !self
             .changes
@@ -162,7 +164,8 @@ impl<'a> Trial<'a> {
         run
     }
 
-    /// Shows whether a failure in a copy is the copy's fault. If it fails, no earlier result is relied on again.
+    /// Shows whether a failure in a copy is the copy's fault. If it fails, no earlier result is
+    /// relied on again.
     pub fn as_it_is(&mut self, suite: &Suite, tests: Tests) -> TrialRun {
         let run = self.run_old(&self.today(), suite, tests);
         if !run.has_passed(tests) {
@@ -171,7 +174,8 @@ impl<'a> Trial<'a> {
         run
     }
 
-    /// What a failure in a copy may be due to. If the starting code did without the same things, the fault is the change's.
+    /// What a failure in a copy may be due to. If the starting code did without the same things,
+    /// the fault is the change's.
     pub fn hindrance_among(
         &mut self,
         hindrances: &BTreeSet<String>,
@@ -238,7 +242,8 @@ impl<'a> Trial<'a> {
             selection.files.clear();
         }
         let run = self.run(variant, suite, Some(tests), &selection);
-        // A runner that finds none of the selected tests fails, and may keep the one that has them from starting.
+        // A runner that finds none of the selected tests fails, and may keep the one that has them
+        // from starting.
         let reported = run.by_name();
         let lacks_some = tests.iter().any(|name| !reported.contains_key(name));
         if lacks_some && run.tests_asked.is_some() && run.untried.is_none() && !run.has_succeeded {

@@ -15,7 +15,8 @@ use crate::project::system::confinement;
 use crate::project::system::process::Ending;
 use crate::rules::workflow::{Check, Exec, Launch, Span, TestOptions};
 
-/// Old code may hang where the new code does not. It gets this, and so many times what the new code needs.
+/// Old code may hang where the new code does not. It gets this, and so many times what the new code
+/// needs.
 const LEAST_PATIENCE: Duration = Duration::from_secs(10);
 const TIMES_AS_LONG: u32 = 10;
 const FIRST_BUILD: Duration = Duration::from_secs(300);
@@ -96,7 +97,8 @@ impl<'a> Runner<'a> {
         self.run(variant, &exec, suite.options, selection)
     }
 
-    /// The copy may be deleted at any time, and a failure for that reason must not pass for a proof.
+    /// The copy may be deleted at any time, and a failure for that reason must not pass for a
+    /// proof.
     pub fn run(
         &mut self,
         variant: &Variant,
@@ -131,7 +133,8 @@ impl<'a> Runner<'a> {
         let is_confined = !project.allows_unconfined();
         if is_confined && let Some(why) = confinement::why_unavailable() {
             let why = format!(
-                "trials cannot be confined here: {why}. `agnt trust --unconfined` lets them run anyway"
+                "trials cannot be confined here: {why}. `agnt trust --unconfined` lets them run \
+                 anyway"
             );
             bail!(self.unavailable.insert(why).clone());
         }
@@ -164,7 +167,8 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    /// Its installers do nothing here, since the packages came along. If the rest fails, the tests will tell.
+    /// Its installers do nothing here, since the packages came along. If the rest fails, the tests
+    /// will tell.
     fn set_up(&mut self) -> Result<()> {
         let Some(setup) =
             self.context.workflow.setup.as_ref().filter(|line| effects::stays_local(line))

@@ -70,7 +70,8 @@ impl Trial<'_> {
                 };
             }
         };
-        // The `app` check's own result is evidence, with rules of its own. A failure may be mended in an ignored file.
+        // The `app` check's own result is evidence, with rules of its own. A failure may be mended
+        // in an ignored file.
         let holds = tour.start == Start::Served
             && tour.attempts.iter().all(|it| matches!(it.result, Tried::Held { .. }));
         if (code == Code::Starting || (has_lines && holds)) && tour.is_conclusive() {
@@ -84,7 +85,8 @@ impl Trial<'_> {
             !trip.pages.is_empty() || trip.lines.iter().any(|line| matches!(line, Errand::Page(_)));
         let browser =
             needs_browser.then(tour::find_browser).transpose().map_err(anyhow::Error::msg)?;
-        // An app writes its data in the copy, and each tour has to find them as the person left them.
+        // An app writes its data in the copy, and each tour has to find them as the person left
+        // them.
         self.runner.start_afresh();
         let workspace = self.runner.laid_out(variant)?;
         let folder = workspace.empty_folder("tour")?;

@@ -97,7 +97,8 @@ fn as_worker(command: &mut Command, rights: &Rights) {
 }
 
 fn as_reader(command: &mut Command) {
-    // `--bare` would skip the keychain, and `--restricted` the settings files. The login may be in either.
+    // `--bare` would skip the keychain, and `--restricted` the settings files. The login may be in
+    // either.
     command.args([
         "--safe-mode",
         "--no-session-persistence",
@@ -110,7 +111,8 @@ fn as_reader(command: &mut Command) {
     command.args(["--settings", &settings.to_string()]);
     // Otherwise `@path` in a diff attaches that file.
     command.env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
-    // Otherwise it tries a refused key for three minutes, while the stop waits. agnt retries what may pass.
+    // Otherwise it tries a refused key for three minutes, while the stop waits. agnt retries what
+    // may pass.
     command.env("CLAUDE_CODE_MAX_RETRIES", "2");
 }
 

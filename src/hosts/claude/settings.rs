@@ -10,7 +10,8 @@ pub static INSTALLATION: Installation = Installation {
     further_events: &[
         ("PreSkillShellCommand", None, TIMEOUT_SECONDS),
         ("PermissionRequest", Some("Bash"), TIMEOUT_SECONDS),
-        // The second name is Copilot's, which also runs these hooks. A task has no id before it is made.
+        // The second name is Copilot's, which also runs these hooks. A task has no id before it is
+        // made.
         ("PostToolUse", Some("ExitPlanMode|exit_plan_mode|TaskCreate|TaskUpdate"), TIMEOUT_SECONDS),
         ("ConfigChange", None, TIMEOUT_SECONDS),
         ("Interrupt", None, 30),
@@ -20,7 +21,8 @@ pub static INSTALLATION: Installation = Installation {
     file: "settings.json",
     moved_folder: environment::claude_config,
     next_step: [Some(
-        "The /agnt: commands come only with the plugin; without it, use agnt's verbs in a terminal.",
+        "The /agnt: commands come only with the plugin; without it, use agnt's verbs in a \
+         terminal.",
     ); 2],
     survey: |survey| {
         survey.read(Layer::User, &["settings.json"]);

@@ -19,7 +19,8 @@ pub static CLIENT: Client = Client {
     read,
     lacking_login,
     caveats,
-    commit_advice: " If git reports a read-only file system, that is Codex's sandbox: run it again with escalated permissions, or claim `blocked` and ask the user to commit.",
+    commit_advice: " If git reports a read-only file system, that is Codex's sandbox: run it again \
+        with escalated permissions, or claim `blocked` and ask the user to commit.",
     ..headless::USUAL
 };
 
@@ -70,7 +71,8 @@ fn prepare(command: &mut Command, assignment: &Assignment) -> Result<Option<Harn
 }
 
 fn add_hooks(command: &mut Command, harness: &Harness) -> Result<()> {
-    // Codex skips a hook that nobody has reviewed. Unlike `--trust`, this flag ends with the process.
+    // Codex skips a hook that nobody has reviewed. Unlike `--trust`, this flag ends with the
+    // process.
     command.args(["--enable", "hooks", "--dangerously-bypass-hook-trust"]);
     for (event, line) in harness.commands(Agent::Codex)? {
         // A JSON string is a TOML string.
@@ -87,13 +89,15 @@ fn add_hooks(command: &mut Command, harness: &Harness) -> Result<()> {
     Ok(())
 }
 
-/// Codex reads files only through its shell, so the sandbox is all that keeps a reader from writing.
+/// Codex reads files only through its shell, so the sandbox is all that keeps a reader from
+/// writing.
 fn as_reader(command: &mut Command, folder: &Utf8Path) {
     // A command that one of the user's rules allows would run outside the sandbox.
     command.args(["--ephemeral", "--ignore-rules"]);
     command.args(READER_SETTINGS.iter().flat_map(|setting| ["-c", setting]));
     command.args(["-c", &format!("instructions={}", Value::from(READER_SYSTEM_PROMPT))]);
-    // Servers can be switched off only by name. One from a file that Codex does not load still needs a transport.
+    // Servers can be switched off only by name. One from a file that Codex does not load still
+    // needs a transport.
     let servers: Vec<String> = mcp_servers(folder)
         .into_iter()
         .map(|(name, transport)| {
@@ -158,17 +162,20 @@ fn caveats(states: &[&State], allows_all: bool) -> Vec<String> {
     let sandbox = match allows_all {
         true => "Codex runs without its sandbox.",
         false => {
-            "Codex's sandbox also keeps its commands from the network, and from writing to the git directory or outside the project."
+            "Codex's sandbox also keeps its commands from the network, and from writing to the git \
+             directory or outside the project."
         }
     };
-    let hooks = "To load agnt's hook, Codex runs with its review of hooks off, so its other enabled hooks run too.";
+    let hooks = "To load agnt's hook, Codex runs with its review of hooks off, so its other \
+        enabled hooks run too.";
     let mut lines = vec![sandbox.to_owned(), hooks.to_owned()];
     let committing: Vec<&str> =
         states.iter().filter(|state| commits(state)).map(|state| &*state.name).collect();
     if !allows_all && !committing.is_empty() {
         let verb = if committing.len() == 1 { "has" } else { "have" };
         lines.push(format!(
-            "warning: {} {verb} to commit or push, which that sandbox prevents. `--allow-all` lifts it; or give the state another `agent`.",
+            "warning: {} {verb} to commit or push, which that sandbox prevents. `--allow-all` \
+             lifts it; or give the state another `agent`.",
             listed(committing)
         ));
     }

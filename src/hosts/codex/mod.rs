@@ -46,7 +46,8 @@ static INSTALLATION: Installation = Installation {
     moved_folder: || environment::var("CODEX_HOME").map(Into::into),
     next_step: [
         Some(
-            "Codex skips them until you trust this project and approve them: start `codex` here and type /hooks.",
+            "Codex skips them until you trust this project and approve them: start `codex` here \
+             and type /hooks.",
         ),
         Some("Codex skips them until you approve them: start `codex` and type /hooks."),
     ],

@@ -24,7 +24,8 @@ pub fn why_skipped(one: &Registration) -> Option<Finding> {
         }
         if serde_json::from_str::<Value>(&install::text_or_nothing(&file.path)).is_err() {
             let text = format!(
-                "{source} has a comment, a trailing comma or a byte order mark, so Codex drops the file"
+                "{source} has a comment, a trailing comma or a byte order mark, so Codex drops the \
+                 file"
             );
             return Some(one.fault(text, "make it plain JSON."));
         }

@@ -54,13 +54,14 @@ fn add_hooks(command: &mut Command, harness: &Harness) -> Result<()> {
     Ok(())
 }
 
-/// No flag keeps Copilot from running hooks or from saving the session. So a reader gets a home of its own,
-/// with copies of the files that hold the login and the providers.
+/// No flag keeps Copilot from running hooks or from saving the session. So a reader gets a home of
+/// its own, with copies of the files that hold the login and the providers.
 fn as_reader(command: &mut Command, harness: &Harness) -> Result<()> {
     let own = install::user_folder(Agent::Copilot)?;
     if may_have_hidden_provider() && !own.join("providers.json").exists() {
         bail!(
-            "Copilot hides COPILOT_PROVIDER_* from its hooks; name the provider in providers.json, or unset COPILOT_MODEL"
+            "Copilot hides COPILOT_PROVIDER_* from its hooks; name the provider in providers.json, \
+             or unset COPILOT_MODEL"
         );
     }
     for name in ["config.json", "settings.json", "providers.json"] {
@@ -82,8 +83,8 @@ fn as_reader(command: &mut Command, harness: &Harness) -> Result<()> {
     Ok(())
 }
 
-/// A reader that lacks the session's provider would send the diff to GitHub instead. Of the variables that choose
-/// a provider, Copilot shows its hooks only the model.
+/// A reader that lacks the session's provider would send the diff to GitHub instead. Of the
+/// variables that choose a provider, Copilot shows its hooks only the model.
 fn may_have_hidden_provider() -> bool {
     let is_set = |name| environment::var(name).is_some();
     is_set("COPILOT_CLI") && is_set("COPILOT_MODEL") && !is_set("COPILOT_PROVIDER_BASE_URL")

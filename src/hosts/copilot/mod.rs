@@ -150,7 +150,8 @@ fn tool_call(payload: &Payload, name_key: &str, input_key: &str) -> Option<ToolC
     Some(ToolCall { name, action })
 }
 
-/// Under the Pascal spelling, Copilot calls its shell tool `Bash` also on Windows, where that tool runs PowerShell.
+/// Under the Pascal spelling, Copilot calls its shell tool `Bash` also on Windows, where that tool
+/// runs PowerShell.
 fn dialect(tool: &str, is_on_windows: bool) -> Dialect {
     if tool.eq_ignore_ascii_case("powershell") || (tool == "Bash" && is_on_windows) {
         return Dialect::PowerShell;
@@ -167,8 +168,8 @@ fn context(kind: &EventKind, text: &str) -> Value {
     }
 }
 
-/// Copilot shows no `systemMessage`, but does show a line of progress before the reply. A refusal goes
-/// without, since a client that did not know such lines would let the call through.
+/// Copilot shows no `systemMessage`, but does show a line of progress before the reply. A refusal
+/// goes without, since a client that did not know such lines would let the call through.
 fn print(json: Value, reply: &Reply) -> Option<String> {
     let json = replies::with_message(json, reply)?;
     Some(match (&reply.to_user, &reply.act) {

@@ -17,7 +17,8 @@ pub static INSTALLATION: Installation = Installation {
     moved_folder: || var("COPILOT_HOME").map(Into::into),
     next_step: [
         Some(
-            "Copilot skips them until you trust this folder: start `copilot` here and have it remember the folder.",
+            "Copilot skips them until you trust this folder: start `copilot` here and have it \
+             remember the folder.",
         ),
         None,
     ],

@@ -37,8 +37,10 @@ fn prepare(command: &mut Command, assignment: &Assignment) -> Result<Option<Harn
 fn installed_hook(assignment: &Assignment) -> Result<String> {
     let survey = assignment.survey(Agent::Cursor);
     let hook = survey.hooks().into_iter().find(|hook| hook.event == INSTALLATION.events.tool);
-    hook.map(|hook| hook.via.clone())
-        .context("Cursor is held to a state's limits only by installed hooks; run `agnt install cursor --user` first")
+    hook.map(|hook| hook.via.clone()).context(
+        "Cursor is held to a state's limits only by installed hooks; run `agnt install cursor \
+         --user` first",
+    )
 }
 
 fn read(output: &Output) -> Turn {

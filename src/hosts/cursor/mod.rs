@@ -48,7 +48,8 @@ static INSTALLATION: Installation = Installation {
     version: Some(1),
     next_step: [
         Some(
-            "Cursor runs them once you trust this workspace. Its support is built from its docs, and untested.",
+            "Cursor runs them once you trust this workspace. Its support is built from its docs, \
+             and untested.",
         ),
         Some("Cursor's support is built from its docs, and untested."),
     ],

@@ -1,8 +1,8 @@
 //! Gemini's writes of a plan that is not yet approved.
 //!
-//! In plan mode, `plan.md` means a file in Gemini's own folder of plans; otherwise it means one in the
-//! project. Nothing that a hook can see tells the mode. So such a write passes as a script does, and
-//! if it did land in the project, it begins a run at the stop and is judged at the gate.
+//! In plan mode, `plan.md` means a file in Gemini's own folder of plans; otherwise it means one in
+//! the project. Nothing that a hook can see tells the mode. So such a write passes as a script
+//! does, and if it did land in the project, it begins a run at the stop and is judged at the gate.
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 

@@ -20,8 +20,8 @@ const TURN_LIMIT: i32 = 53;
 const PROMPT_COMMAND: &str =
     "prompt = \"Your instructions follow the line that starts with a slash.\"\n";
 
-/// Without the list of trusted folders, Gemini skips the project's settings, which would outrank the reader's.
-/// The last three are where it saves sessions.
+/// Without the list of trusted folders, Gemini skips the project's settings, which would outrank
+/// the reader's. The last three are where it saves sessions.
 const NOT_FOR_A_READER: [&str; 5] =
     ["trustedFolders.json", "GEMINI.md", "tmp", "history", "projects.json"];
 
@@ -42,13 +42,13 @@ fn prepare(command: &mut Command, assignment: &Assignment) -> Result<Option<Harn
             "yolo"
         }
     };
-    // A start hook of the user's that adds context keeps the preamble from working. Then `@word` should at least
-    // not attach whichever file has a similar name.
+    // A start hook of the user's that adds context keeps the preamble from working. Then `@word`
+    // should at least not attach whichever file has a similar name.
     *place(&mut settings, "context.fileFiltering.enableRecursiveFileSearch") = false.into();
     harness.write(".gemini/settings.json", &settings.to_string())?;
     harness.write(&format!(".gemini/commands/{}.toml", harness.name()), PROMPT_COMMAND)?;
-    // Gemini takes every `@` in a prompt for a file to attach, but not in the arguments of a custom command.
-    // The command's name is random, so that no command in the project can take its place.
+    // Gemini takes every `@` in a prompt for a file to attach, but not in the arguments of a custom
+    // command. The command's name is random, so that no command in the project can take its place.
     harness.preamble = format!("/{}\n", harness.name());
     command.env("GEMINI_CLI_HOME", harness.folder());
     command.args(["--skip-trust", "--approval-mode", mode, "--output-format", "stream-json"]);
@@ -97,8 +97,8 @@ fn as_reader(command: &mut Command, assignment: &Assignment, harness: &Harness) 
 }
 
 /// Gemini takes no hook from a flag, and system settings only from files that root owns. So the
-/// process gets a home of links to the user's own, but for what is withheld, the commands, and the settings,
-/// which are returned.
+/// process gets a home of links to the user's own, but for what is withheld, the commands, and the
+/// settings, which are returned.
 fn lend_home(harness: &Harness, withheld: &[&str]) -> Result<Value> {
     let own = install::user_folder(Agent::Gemini)?;
     std::fs::create_dir_all(harness.folder().join(".gemini/commands"))?;

@@ -22,7 +22,8 @@ pub static INSTALLATION: Installation = Installation {
     moved_folder: || Some(Utf8Path::new(&var("GEMINI_CLI_HOME")?).join(".gemini")),
     next_step: [
         Some(
-            "Gemini skips them until you trust this folder, and finds them only when it is started here.",
+            "Gemini skips them until you trust this folder, and finds them only when it is started \
+             here.",
         ),
         Some("Gemini runs them only in folders that you trust."),
     ],

@@ -1,4 +1,5 @@
-//! The files of one launched process: its settings, agnt's pre-tool hook, and the proof that it loaded that.
+//! The files of one launched process: its settings, agnt's pre-tool hook, and the proof that it
+//! loaded that.
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};

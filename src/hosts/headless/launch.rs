@@ -69,7 +69,8 @@ fn launch(assignment: &Assignment, should_stop: &(dyn Fn() -> bool + Sync)) -> T
     let lacks_mark = harness.is_some_and(|harness| !harness.mark().exists());
     if lacks_mark && turn.failure.is_none() && !matches!(assignment.role, Role::Reader) {
         turn.failure = Some(Failure::Lasting(format!(
-            "{name} ran without loading agnt's hook, so nothing limited it; look at what it changed. `agnt doctor` may say why"
+            "{name} ran without loading agnt's hook, so nothing limited it; look at what it \
+             changed. `agnt doctor` may say why"
         )));
     }
     Turn { transcript: output.stdout + &output.stderr, ..turn }

@@ -25,7 +25,8 @@ use crate::rules::workflow::{Agent, State, Workflow};
 /// The name under which a launched agent's hooks are registered.
 pub const VIA: &str = "run";
 /// Takes the place of a client's system prompt, which is long, and is about changing code.
-pub const READER_SYSTEM_PROMPT: &str = "You read the files of a software project, and change nothing. Answer in the form that is asked for.";
+pub const READER_SYSTEM_PROMPT: &str = "You read the files of a software project, and change \
+    nothing. Answer in the form that is asked for.";
 
 /// How a host is run headless.
 pub(super) struct Client {
@@ -37,7 +38,8 @@ pub(super) struct Client {
     pub may_act_unseen: bool,
     /// The command that logs it in, if it says that it is not. No model is called.
     pub lacking_login: fn() -> Option<&'static str>,
-    /// Where it differs from what `agnt run` says of all, for its states, with `--allow-all` or not.
+    /// Where it differs from what `agnt run` says of all, for its states, with `--allow-all` or
+    /// not.
     pub caveats: fn(&[&State], bool) -> Vec<String>,
     /// Follows "Commit the work."
     pub commit_advice: &'static str,
@@ -79,8 +81,8 @@ pub enum Role<'a> {
     Reviewer {
         lens: &'a str,
     },
-    /// The client itself keeps it from writing, so it needs no hook. Of the user's settings it keeps the login and
-    /// the model, and as little else as the client allows.
+    /// The client itself keeps it from writing, so it needs no hook. Of the user's settings it
+    /// keeps the login and the model, and as little else as the client allows.
     Reader,
 }
 

@@ -50,7 +50,8 @@ impl<'a> Output<'a> {
         self.captured.ending == Ending::Exited(0)
     }
 
-    /// For a client that reported neither an end nor an error: a bad flag, a missing login, a crash.
+    /// For a client that reported neither an end nor an error: a bad flag, a missing login, a
+    /// crash.
     pub fn no_result(&self) -> Failure {
         let Captured { stdout, stderr, ending: how, .. } = self.captured;
         let said = if stderr.trim().is_empty() { stdout } else { stderr };

@@ -51,11 +51,12 @@ impl Installation {
     }
 }
 
-/// One line for a POSIX shell and for PowerShell 5.1. A settings file is shared between systems, several hosts read
-/// Claude Code's, and on Windows the shell depends on the host.
+/// One line for a POSIX shell and for PowerShell 5.1. A settings file is shared between systems,
+/// several hosts read Claude Code's, and on Windows the shell depends on the host.
 ///
-/// To a POSIX shell the PowerShell half is a quoted word, so it must hold no single quote. To PowerShell the rest is a
-/// comment. The line ends in the call of agnt, because Cursor appends the event to it as a here-document.
+/// To a POSIX shell the PowerShell half is a quoted word, so it must hold no single quote. To
+/// PowerShell the rest is a comment. The line ends in the call of agnt, because Cursor appends the
+/// event to it as a here-document.
 ///
 /// A shell's "not found" would loop Gemini and refuse every tool on Copilot, so the line exits 0
 /// without the binary, and `warns` has it say so.

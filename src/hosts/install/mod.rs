@@ -234,7 +234,8 @@ impl Site {
         Ok(true)
     }
 
-    /// People link their own settings to a dotfiles folder, but a project's link may have come with a clone.
+    /// People link their own settings to a dotfiles folder, but a project's link may have come with
+    /// a clone.
     fn real_path(&self) -> Result<Utf8PathBuf> {
         let existing = self
             .path
@@ -250,7 +251,8 @@ impl Site {
         Ok(real.components().chain(self.path.strip_prefix(existing)?.components()).collect())
     }
 
-    /// A running host may read the file at any moment, and it may hold keys, so it is replaced whole and keeps its mode.
+    /// A running host may read the file at any moment, and it may hold keys, so it is replaced
+    /// whole and keeps its mode.
     fn write(&self, text: &str) -> Result<()> {
         let path = self.real_path()?;
         let folder = path.parent().context("it has no folder")?;

@@ -12,7 +12,8 @@ pub static HOST: Host = Host {
     headless: &headless::CLIENT,
     installation: &Installation {
         why_impossible: Some(
-            "OpenCode has no hook that can hold a stop, so there is nothing to install. Use `agnt run --agent opencode TASK`.",
+            "OpenCode has no hook that can hold a stop, so there is nothing to install. Use `agnt \
+             run --agent opencode TASK`.",
         ),
         ..install::USUAL
     },

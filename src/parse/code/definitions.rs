@@ -159,7 +159,8 @@ fn python(outline: &Outline) -> Vec<Definition> {
     tests
 }
 
-/// `prefix` names the classes around `blocks`, and `bases` are the classes that others inherit from.
+/// `prefix` names the classes around `blocks`, and `bases` are the classes that others inherit
+/// from.
 fn python_in(
     outline: &Outline,
     blocks: &[Block],
@@ -207,8 +208,8 @@ fn python_in(
     tests
 }
 
-/// Tells what is only named like a test, such as a fake's `test_connection`: it is marked as none, or it gives
-/// back a value and asserts nothing.
+/// Tells what is only named like a test, such as a fake's `test_connection`: it is marked as none,
+/// or it gives back a value and asserts nothing.
 fn is_python_helper(code: &str, test: &Definition) -> bool {
     let text = &code[test.span.clone()];
     let is_marked = pattern!(r"@(?:\w+\.)*(?:nottest|fixture)\b").is_match(text)

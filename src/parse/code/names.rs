@@ -12,7 +12,8 @@ use crate::parse::patterns::pattern;
 
 #[derive(Debug, Default)]
 pub struct AddedNames {
-    /// Words that a file of code has now and had not before, and the names of new files and their folders.
+    /// Words that a file of code has now and had not before, and the names of new files and their
+    /// folders.
     pub used: BTreeSet<String>,
     /// Those among them that follow `def`, `fn`, `class` and the like.
     pub defined: BTreeSet<String>,

@@ -168,7 +168,8 @@ pub fn is_comment(line: &str) -> bool {
     pattern!(r"^(?://|#(?:$|[ #]))").is_match(line)
 }
 
-/// Those that are not blank. Where indentation means nothing, a line is put under what it belongs to.
+/// Those that are not blank. Where indentation means nothing, a line is put under what it belongs
+/// to.
 fn lines<'a>(source: &Source<'a>) -> Vec<TrimmedLine<'a>> {
     let mut lines = Vec::new();
     let mut end = 0;

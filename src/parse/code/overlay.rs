@@ -1,7 +1,8 @@
 //! Today's tests, as they are laid over the starting code.
 //!
-//! One test that does not build there keeps a whole package from running, and one that crashes hides
-//! those after it. So tests are taken out as their results become known, and the rest are tried again.
+//! One test that does not build there keeps a whole package from running, and one that crashes
+//! hides those after it. So tests are taken out as their results become known, and the rest are
+//! tried again.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -53,7 +54,8 @@ impl Overlay {
         self.0.iter().flat_map(|(path, text)| definitions_in(path, text)).collect()
     }
 
-    /// Takes out `tests`, and the items at the `errors` (path and line). Returns whether there were any.
+    /// Takes out `tests`, and the items at the `errors` (path and line). Returns whether there were
+    /// any.
     pub fn peel(
         &mut self,
         tests: &[&Definition],
@@ -79,8 +81,9 @@ impl Overlay {
         has_peeled
     }
 
-    /// Takes out values that the tests share and that are made from an `unknown` name, which keep their
-    /// file from loading. Then only the tests that use such a value fail. Returns whether there were any.
+    /// Takes out values that the tests share and that are made from an `unknown` name, which keep
+    /// their file from loading. Then only the tests that use such a value fail. Returns whether
+    /// there were any.
     pub fn peel_shared_values(&mut self, unknown: &BTreeSet<String>) -> bool {
         let mut has_peeled = false;
         for (path, text) in &mut self.0 {

@@ -1,6 +1,7 @@
 //! The settings that today's tests bring along to the starting code.
 //!
-//! Without them a test would fail there for want of a library or an option, and seem to prove the change.
+//! Without them a test would fail there for want of a library or an option, and seem to prove the
+//! change.
 
 use super::FileChange;
 use super::overlay::Overlay;

@@ -261,7 +261,8 @@ fn quoted(text: &str, start: usize, close: &str, escapes: bool, lines: bool) -> 
     lines.then_some(Token::String { content: start..end, end })
 }
 
-/// JSX text has no quotes around it, so a pattern in it such as `src/*.js` looks like the start of a comment.
+/// JSX text has no quotes around it, so a pattern in it such as `src/*.js` looks like the start of
+/// a comment.
 fn is_glob(code: &str, rest: &str) -> bool {
     let inside = &rest[2..];
     let is_in_a_path =

@@ -11,7 +11,8 @@ pub fn open_boxes(document: &Document) -> Vec<Node<'_>> {
     boxes
 }
 
-/// The next task often follows the last bold field of the one before, such as `**Verification:**` and its bullets.
+/// The next task often follows the last bold field of the one before, such as `**Verification:**`
+/// and its bullets.
 fn is_aside(node: &Node) -> bool {
     let mut headings = node.ancestors().filter(|above| above.is_heading());
     let follows_field = headings.next().is_some_and(|nearest| {
@@ -36,7 +37,8 @@ fn is_under(node: &Node, label: &str) -> bool {
     unmarked.any(|above| above.title.to_lowercase().starts_with(label))
 }
 
-/// Whether `work` is given as the work, and all other boxes come after it, in sections that do not claim to be.
+/// Whether `work` is given as the work, and all other boxes come after it, in sections that do not
+/// claim to be.
 pub fn all_follow(document: &Document, work: &[Node]) -> bool {
     let [first, .., last] = *work else {
         return false;

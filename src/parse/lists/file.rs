@@ -19,7 +19,8 @@ pub fn has_tasks(document: &Document) -> bool {
         || !records::in_tables(document).is_empty()
 }
 
-/// Where the ticked tasks are called the work, or are most of the file, that work is done and `list` is only notes.
+/// Where the ticked tasks are called the work, or are most of the file, that work is done and
+/// `list` is only notes.
 pub fn is_finished(document: &Document, list: &List) -> bool {
     let ticked = Vec::from_iter(document.nodes().filter(|node| {
         node.is_task_box() && node.tick == Some(Tick::Done) && !node.has_decorative_tick()
@@ -33,7 +34,8 @@ pub fn is_finished(document: &Document, list: &List) -> bool {
 pub fn headings_and_boxes(document: &Document) -> Vec<Node<'_>> {
     let mut chosen: Vec<Node> = document.nodes().filter(is_step_heading).collect();
     let boxes = step::open_boxes(document.nodes());
-    // Among tasks, a box under Verification or Logs is one more. Alone, or beside Step headings, it belongs to a plan.
+    // Among tasks, a box under Verification or Logs is one more. Alone, or beside Step headings, it
+    // belongs to a plan.
     let takes_checks =
         chosen.is_empty() && boxes.iter().any(|node| !node.topic.is_never_asked_for());
     chosen.extend(boxes.into_iter().filter(|node| match node.topic {

@@ -79,8 +79,8 @@ fn starts_paragraph(lines: &[&str], index: usize) -> bool {
     lines[index - 1].trim().is_empty() && !below.is_empty() && !could_be_step
 }
 
-/// A bare fence that is left over may close a block. Then each pair before it, back to a fence that names its
-/// language, is off by one, and holds the text between two blocks.
+/// A bare fence that is left over may close a block. Then each pair before it, back to a fence that
+/// names its language, is off by one, and holds the text between two blocks.
 fn without_mispaired(mut blocks: Vec<Block>, unpaired: usize) -> Vec<Block> {
     let mut mispaired_to = Some(unpaired);
     blocks.reverse();

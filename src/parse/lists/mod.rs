@@ -1,7 +1,8 @@
 //! Takes a job's steps from text: a prompt, a plan or a task file.
 //!
-//! People do not type CommonMark. To its parsers an indented paste is code, `(1)` and `•` are prose, and one
-//! wrongly nested fence hides the rest of a plan. So `document` reads lines, and the other modules choose among them.
+//! People do not type CommonMark. To its parsers an indented paste is code, `(1)` and `•` are
+//! prose, and one wrongly nested fence hides the rest of a plan. So `document` reads lines, and the
+//! other modules choose among them.
 
 pub mod batch;
 mod checklist;

@@ -182,7 +182,8 @@ fn read_cjk(text: &str) -> Option<(Number, &str)> {
     Some((plain(value), rest))
 }
 
-/// One letter, or a small Roman numeral. A lone `i`, `v` or `x` is a letter until `line` sees its neighbours.
+/// One letter, or a small Roman numeral. A lone `i`, `v` or `x` is a letter until `line` sees its
+/// neighbours.
 fn read_letter(text: &str) -> Option<(Number, &str)> {
     const ROMAN: [&str; 12] =
         ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"];

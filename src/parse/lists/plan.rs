@@ -103,7 +103,8 @@ fn is_tests_heading(node: &Node) -> bool {
         && !node.labels().any(|above| above.is_aside())
 }
 
-/// Those called Step, Task or Fix, else those under a heading such as Changes, else the longest series.
+/// Those called Step, Task or Fix, else those under a heading such as Changes, else the longest
+/// series.
 pub fn numbered_headings(document: &Document) -> Vec<Node<'_>> {
     let mut all = series(document);
     let named = joined(&all, |node| node.is_named_step());
@@ -154,7 +155,8 @@ fn is_numbered_heading(node: &Node) -> bool {
         && (!node.is_aside() || is_step_after_context(node))
 }
 
-/// A plan may go straight from `## Context` to `### Step 1`, with no heading of its own for the steps.
+/// A plan may go straight from `## Context` to `### Step 1`, with no heading of its own for the
+/// steps.
 fn is_step_after_context(node: &Node) -> bool {
     node.is_real_heading()
         && node.is_named_step()
@@ -228,7 +230,8 @@ pub fn main_list(document: &Document) -> Vec<Node<'_>> {
     others
 }
 
-/// Those that stand directly under the title. A deeper one may be the Fix of one among several faults.
+/// Those that stand directly under the title. A deeper one may be the Fix of one among several
+/// faults.
 pub fn work_sections(document: &Document) -> impl Iterator<Item = Node<'_>> {
     work_headings(document).filter(|heading| heading.labels().next().is_none())
 }
@@ -246,7 +249,8 @@ fn names_a_step(node: &Node) -> bool {
             || node.title.eq_ignore_ascii_case("tests"))
 }
 
-/// With nothing better: the bullets under Changes, or the parts of a section such as Files to modify.
+/// With nothing better: the bullets under Changes, or the parts of a section such as Files to
+/// modify.
 fn described_work(document: &Document) -> Vec<Node<'_>> {
     let candidates = [
         longest(series(document)),

@@ -42,7 +42,8 @@ pub fn open(records: Vec<Record>) -> Option<List> {
     List::new(records.into_iter().filter(|record| !record.is_done).map(|record| record.item), true)
 }
 
-/// The open tasks that are kept as data, beside which no list counts. With none, what `lists` finds.
+/// The open tasks that are kept as data, beside which no list counts. With none, what `lists`
+/// finds.
 pub fn steps_or(document: &Document, lists: impl Fn(&Document) -> Option<List>) -> Option<List> {
     match as_data(document) {
         Some(records) => open(records),
@@ -69,7 +70,8 @@ fn in_front_matter(document: &Document) -> Option<Vec<Record>> {
     json::records_in(&serde_json::json!({ "todos": todos }))
 }
 
-/// `<task>` elements with a `<name>`, as GSD writes them. They hold shell and Markdown, so they are not XML.
+/// `<task>` elements with a `<name>`, as GSD writes them. They hold shell and Markdown, so they are
+/// not XML.
 fn in_elements(document: &Document) -> Option<List> {
     let nodes = Vec::from_iter(document.nodes().skip_while(|node| !opens_task(node)));
     List::new(nodes.chunk_by(|_, next| !opens_task(next)).filter_map(element), false)

@@ -6,7 +6,8 @@ use super::marker::Tick;
 use super::topic::Topic;
 use super::{Item, List, one_line};
 
-/// The steps among `chosen` that are still to do. A ticked one gives way to the open boxes under it.
+/// The steps among `chosen` that are still to do. A ticked one gives way to the open boxes under
+/// it.
 pub fn list(chosen: &[Node]) -> Option<List> {
     let mut open = Vec::new();
     for &node in chosen.iter().filter(|node| node.topic != Topic::Optional) {

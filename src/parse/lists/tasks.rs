@@ -85,7 +85,8 @@ fn entries(text: &str) -> Vec<Entry> {
         .collect()
 }
 
-/// For each of `before`, the task with its text. Equal texts pair off in order, and a note may have been added at the end.
+/// For each of `before`, the task with its text. Equal texts pair off in order, and a note may have
+/// been added at the end.
 fn counterparts<'a>(before: &[Entry], after: &'a [Entry]) -> Vec<Option<&'a Task>> {
     let mut by_text: HashMap<&str, VecDeque<&Task>> = HashMap::new();
     for Entry { task, .. } in after {

@@ -14,30 +14,35 @@ pub enum Topic {
     Optional,
 }
 
-const OPTIONAL: &str = "optional|optionally|optional tasks|optional steps|optional extras|optional enhancements|\
-    nice to have|nice to haves|stretch goals|out of scope|not in scope|non goals|future work|future enhancements|\
-    future improvements|someday|可选";
-const VERIFICATION: &str = "verification|verify|verification steps|verification plan|verification checklist|\
-    how to verify|to verify|how to test|test plan|manual testing|success criteria|definition of done|self review|self review checklist|验证|検証";
-const ASIDE: &str = "context|background|note|notes|constraints|constraint|rules|guidelines|conventions|assumptions|\
-    question|questions|to reproduce|reproduce|reproduction|reproduction steps|repro|repro steps|environment|versions|\
-    log|logs|output|stack trace|traceback|backtrace|observations|references|reference|links|resources|examples|example|\
-    risks|alternatives|alternatives considered|considerations|trade offs|tradeoffs|decisions|root cause|causes|\
-    analysis|current state|current behavior|current behaviour|actual behavior|actual behaviour|actual result|symptoms|\
-    tried|tried so far|already done|done so far|fyi|keep in mind|legend|table of contents|contents|tech stack|\
-    before you file|before submitting|preflight checklist|not change|not changed|not changing|not modified|not doing|not to do|\
-    背景|备注|注意|注意事项|复现步骤|重现步骤|再現手順|hinweise|kontext|notas|contexto|contexte";
+const OPTIONAL: &str = "optional|optionally|optional tasks|optional steps|optional extras|optional \
+    enhancements|nice to have|nice to haves|stretch goals|out of scope|not in scope|non \
+    goals|future work|future enhancements|future improvements|someday|可选";
+const VERIFICATION: &str = "verification|verify|verification steps|verification plan|verification \
+    checklist|how to verify|to verify|how to test|test plan|manual testing|success \
+    criteria|definition of done|self review|self review checklist|验证|検証";
+const ASIDE: &str = "context|background|note|notes|constraints|constraint|rules|guidelines|conventions|assumptions|question|questions|to \
+    reproduce|reproduce|reproduction|reproduction steps|repro|repro \
+    steps|environment|versions|log|logs|output|stack \
+    trace|traceback|backtrace|observations|references|reference|links|resources|examples|example|risks|alternatives|alternatives \
+    considered|considerations|trade offs|tradeoffs|decisions|root cause|causes|analysis|current \
+    state|current behavior|current behaviour|actual behavior|actual behaviour|actual \
+    result|symptoms|tried|tried so far|already done|done so far|fyi|keep in mind|legend|table of \
+    contents|contents|tech stack|before you file|before submitting|preflight checklist|not \
+    change|not changed|not changing|not modified|not doing|not to \
+    do|背景|备注|注意|注意事项|复现步骤|重现步骤|再現手順|hinweise|kontext|notas|contexto|contexte";
 const GOAL: &str = "goal|goals|objective|objectives|目标";
-const DESCRIPTION: &str = "summary|overview|problem|problems|issues|issues found|findings|requirements|design|\
-    architecture|scope|files|files to modify|files to change|files to create|files modified|files changed|\
-    files touched|files summary|behavior|behaviour|flow|edge cases|dependencies|prerequisites|options|testing|tests|\
-    order|benefits|insight|how it works|problem statement|structure|问题";
-const WORK: &str = "changes|implementation|steps|tasks|todo|todos|to do|plan|approach|solution|\
-    fixes|please|do this|do the following|action items|backlog|work|also|proposed changes|proposed solution|\
-    实现|任务|步骤";
+const DESCRIPTION: &str = "summary|overview|problem|problems|issues|issues \
+    found|findings|requirements|design|architecture|scope|files|files to modify|files to \
+    change|files to create|files modified|files changed|files touched|files \
+    summary|behavior|behaviour|flow|edge \
+    cases|dependencies|prerequisites|options|testing|tests|order|benefits|insight|how it \
+    works|problem statement|structure|问题";
+const WORK: &str = "changes|implementation|steps|tasks|todo|todos|to \
+    do|plan|approach|solution|fixes|please|do this|do the following|action \
+    items|backlog|work|also|proposed changes|proposed solution|实现|任务|步骤";
 /// Such a word makes a sentence a request, however it ends.
-const REQUEST: &str = "fix|address|implement|add|update|remove|change|apply|handle|resolve|write|create|make|improve|\
-    need|needs|want|can you|could you|can we|build|support|rename|forget|do the|do these|work through|clean up";
+const REQUEST: &str = "fix|address|implement|add|update|remove|change|apply|handle|resolve|write|create|make|improve|need|needs|want|can \
+    you|could you|can we|build|support|rename|forget|do the|do these|work through|clean up";
 /// `Here are the steps to reproduce`, `I have a few questions`.
 const INTRODUCTION: [&str; 11] =
     ["here", "i", "we", "few", "some", "couple", "steps", "following", "these", "what", "this"];
@@ -72,7 +77,8 @@ impl Topic {
         }
     }
 
-    /// For a heading that may itself be a step, where `Release notes` is work and only `Notes` is not.
+    /// For a heading that may itself be a step, where `Release notes` is work and only `Notes` is
+    /// not.
     pub fn of_title(title: &str) -> Self {
         let title = title.to_lowercase();
         let phrase = words(&title).join(" ");

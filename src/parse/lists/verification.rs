@@ -8,7 +8,8 @@ use super::topic::Topic;
 use super::{Item, one_line};
 use crate::parse::patterns::pattern;
 
-/// Each list item, table row, paragraph and block of code of those sections, so that nothing in them is lost.
+/// Each list item, table row, paragraph and block of code of those sections, so that nothing in
+/// them is lost.
 pub fn items(document: &Document) -> Vec<Item> {
     let mut items = Vec::new();
     let mut next = 0;

@@ -20,7 +20,8 @@ pub fn no_op(line: &str) -> Option<String> {
     status.never_fails(&tree)
 }
 
-/// Whether a command of `statement` could fail and leave its exit status at 0, as one in a loop or before `|| echo` can.
+/// Whether a command of `statement` could fail and leave its exit status at 0, as one in a loop or
+/// before `|| echo` can.
 pub fn may_hide_a_failure(statement: &str) -> bool {
     let mut status = ExitStatus::default();
     syntax::parse(statement, &mut status.budget).is_ok_and(|tree| status.hides_a_failure(&tree))

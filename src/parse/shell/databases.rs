@@ -5,7 +5,8 @@ use super::runners::tool_name;
 use super::table::{lists, rows};
 use super::value::{Kind, Value};
 
-/// client | options that hold a query | other options with a value | operands before a query, if one may follow
+/// client | options that hold a query | other options with a value | operands before a query, if
+/// one may follow
 const CLIENTS: &str = "
 psql pgcli | -c --command | -d -h -p -U -v -P -F --dbname --host --port --username
 mysql mariadb mycli | -e --execute | -u -h -P -D -S --user --host --port --database
@@ -17,9 +18,10 @@ redis-cli valkey-cli | | -h -p -n -a -u | 0
 ";
 const ASKING: &str = "select with show explain describe desc values table pragma db \
     get mget keys scan ttl type exists info ping hget hgetall lrange smembers dbsize";
-const WRITING: &str = "insert update delete merge drop alter create truncate grant revoke into copy call \
-    insertone insertmany updateone updatemany deleteone deletemany replaceone remove bulkwrite dropdatabase \
-    createindex dropindex findoneandupdate findoneanddelete findandmodify createuser runcommand";
+const WRITING: &str = "insert update delete merge drop alter create truncate grant revoke into \
+    copy call insertone insertmany updateone updatemany deleteone deletemany replaceone remove \
+    bulkwrite dropdatabase createindex dropindex findoneandupdate findoneanddelete findandmodify \
+    createuser runcommand";
 /// Options with which a client runs no query from its input.
 const ONLY_LISTING: &str = "-l --list -V --version --scan";
 

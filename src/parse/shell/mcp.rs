@@ -14,8 +14,9 @@ const GROUPS: &str = "
 @payment | pay refund charge | payment refund charge payout invoice subscription
 ";
 /// Verbs of no group, after which a noun such as `post` or `deploy` is only the object.
-const OTHER_VERBS: &str = "get list read search find fetch query describe view show check count lookup \
-    preview validate download watch create add update edit set write cancel apply run execute attach";
+const OTHER_VERBS: &str = "get list read search find fetch query describe view show check count \
+    lookup preview validate download watch create add update edit set write cancel apply run \
+    execute attach";
 
 impl Group {
     pub fn of_tool(mcp_tool_name: &str) -> Vec<Self> {

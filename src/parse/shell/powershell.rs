@@ -9,12 +9,12 @@ use super::programs::{self, Verdict};
 use super::table::lists;
 use super::value::Value;
 
-const READERS: &str = "get-content gc cat type get-childitem gci ls dir get-item gi get-itemproperty \
-    get-location gl pwd set-location cd select-string sls test-path resolve-path split-path join-path \
-    get-command gcm get-date get-filehash get-process get-service get-member measure-object measure \
-    select-object select sort-object sort where-object group-object compare-object format-table ft \
-    format-list fl out-string out-null convertfrom-json convertto-json write-output write-host echo \
-    findstr whoami hostname";
+const READERS: &str = "get-content gc cat type get-childitem gci ls dir get-item gi \
+    get-itemproperty get-location gl pwd set-location cd select-string sls test-path resolve-path \
+    split-path join-path get-command gcm get-date get-filehash get-process get-service get-member \
+    measure-object measure select-object select sort-object sort where-object group-object \
+    compare-object format-table ft format-list fl out-string out-null convertfrom-json \
+    convertto-json write-output write-host echo findstr whoami hostname";
 /// Programs that are no alias of a cmdlet, and so behave as they do under bash.
 const NATIVE: &str =
     "git gh rg jq agnt cargo npm pnpm yarn node python pip go dotnet docker kubectl";

@@ -9,7 +9,8 @@ use super::runners;
 use super::table::{covers, leads, lists, rows};
 use super::value::Value;
 
-/// programs | verbs, or none for all | kind | what it does to files | options that switch that | options with a value
+/// programs | verbs, or none for all | kind | what it does to files | options that switch that |
+/// options with a value
 ///
 /// - The verbs after `any` may stand anywhere among the arguments.
 /// - A kind is a [`Job`], a language, and a mark. `init` only takes tools that have a language, and

@@ -122,8 +122,8 @@ impl Cases {
         }
     }
 
-    /// Takes over the results of a probe or a report. They replace those that were printed for the same
-    /// files or tests, whose names may lack the file or join their parts in another way.
+    /// Takes over the results of a probe or a report. They replace those that were printed for the
+    /// same files or tests, whose names may lack the file or join their parts in another way.
     pub fn refine(&mut self, mut exact: Self) {
         if exact.is_empty() {
             return;
@@ -180,7 +180,8 @@ fn endings(name: &str) -> impl Iterator<Item = &str> {
     std::iter::once(0).chain(starts).map(|start| &name[start..])
 }
 
-/// AVA puts some words of a file's path before a title, and which it takes depends on the other files.
+/// AVA puts some words of a file's path before a title, and which it takes depends on the other
+/// files.
 fn printed_key(name: &str) -> String {
     letters(name.rsplit(" › ").next().unwrap_or(name))
 }

@@ -1,4 +1,5 @@
-//! What a failing command complains of, in a form that is the same on another tree and in another folder.
+//! What a failing command complains of, in a form that is the same on another tree and in another
+//! folder.
 
 use std::collections::BTreeMap;
 
@@ -74,7 +75,8 @@ impl Complaints {
     }
 }
 
-/// Progress, passes, quoted source and totals change with the code, while the complaints stay the same.
+/// Progress, passes, quoted source and totals change with the code, while the complaints stay the
+/// same.
 fn is_noise(line: &str) -> bool {
     let progress = pattern!(
         r"^(?:\W*$|(?:Compiling|Checking|Finished|Running|Download(?:ed|ing)|Updating|Locking|Adding|Blocking|Fresh) ",

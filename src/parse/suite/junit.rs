@@ -30,7 +30,8 @@ pub fn build_reports() -> impl Iterator<Item = &'static BuildReports> {
     RUNNERS.iter().filter_map(|runner| runner.build_reports.as_ref())
 }
 
-/// Whether `xml` is meant as a JUnit report. A folder of them may hold others, such as `failsafe-summary.xml`.
+/// Whether `xml` is meant as a JUnit report. A folder of them may hold others, such as
+/// `failsafe-summary.xml`.
 pub fn is_junit(xml: &str) -> bool {
     let root = pattern!(r"(?s)<!--.*?-->|<([A-Za-z][\w:.-]*)")
         .captures_iter(xml)

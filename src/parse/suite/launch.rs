@@ -1,7 +1,8 @@
 //! What a launcher makes of the command line of the program for which it stands on `PATH`.
 //!
-//! A script may have replaced the variable by which an interpreter loads its probe, Cargo takes no options from
-//! the environment, and the tests of a compiled language can load no probe that would clean the environment for them.
+//! A script may have replaced the variable by which an interpreter loads its probe, Cargo takes no
+//! options from the environment, and the tests of a compiled language can load no probe that would
+//! clean the environment for them.
 
 use super::probes::Surroundings;
 use super::runners::RUNNERS;
@@ -11,8 +12,8 @@ const INSTALLERS: [&str; 8] = ["uv", "poetry", "pdm", "pipenv", "npm", "pnpm", "
 /// Their build systems remember where they found a program, and a launcher is gone after the gate.
 const REMEMBERING_BUILDS: [&str; 3] = ["CMakeLists.txt", "meson.build", "configure"];
 
-/// The arguments that make a package manager print the project's Python environment, if it names that after the
-/// project's path. It would find none for a copy.
+/// The arguments that make a package manager print the project's Python environment, if it names
+/// that after the project's path. It would find none for a copy.
 pub fn environment_query(program: &str) -> Option<&'static [&'static str]> {
     match program {
         "poetry" => Some(&["env", "info", "--path"]),
@@ -30,7 +31,8 @@ pub fn needs_launcher(program: &str, around: &Surroundings) -> bool {
     if INSTALLERS.contains(&program) {
         return around.is_copy();
     }
-    // Such a build may be configured where no launcher sees it begin, as when `make` does that again.
+    // Such a build may be configured where no launcher sees it begin, as when `make` does that
+    // again.
     around.names_program(program) || !around.has_any_file(&REMEMBERING_BUILDS)
 }
 

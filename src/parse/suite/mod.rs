@@ -78,7 +78,8 @@ impl Reader {
     }
 }
 
-/// Splits what may be `DIR SCRIPT: ` or `DIR SCRIPT$ ` (pnpm) or `PACKAGE:TASK: ` (turbo) off a line.
+/// Splits what may be `DIR SCRIPT: ` or `DIR SCRIPT$ ` (pnpm) or `PACKAGE:TASK: ` (turbo) off a
+/// line.
 fn split_prefix(line: &str) -> Option<(&str, &str)> {
     let bytes = line.as_bytes();
     let mut spaces = 0;

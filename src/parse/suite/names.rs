@@ -106,7 +106,8 @@ fn loose_end(name: &str, wanted: &[Word]) -> Option<usize> {
     inside.or(is_longer.then_some(name.len()))
 }
 
-/// The name without the binary or package that Cargo and Go put first, where `words` could hold more.
+/// The name without the binary or package that Cargo and Go put first, where `words` could hold
+/// more.
 fn last_parts(name: &str, words: usize) -> &str {
     match name.split_once("::") {
         Some((first, rest)) if words > 1 && !first.ends_with(".py") => rest,
@@ -131,7 +132,8 @@ pub fn own_name(name: &str) -> &str {
     if name.contains(' ') { name } else { name.rsplit([':', '.']).next().unwrap_or(name) }
 }
 
-/// The name without its file and package. A title such as "works" means little without its last group.
+/// The name without its file and package. A title such as "works" means little without its last
+/// group.
 pub fn short_name(name: &str) -> &str {
     let titles =
         file_of(name).and_then(|file| name[file.len()..].strip_prefix(" > ")).unwrap_or(name);

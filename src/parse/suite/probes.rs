@@ -1,8 +1,9 @@
 //! Has runners name every test, and run only some, whatever script or task runner starts them.
 //!
-//! Nothing but the environment reaches through `npm test` or `make`. Some runners take options from it;
-//! Python, Node, Ruby and PHP load a probe from it; the rest are reached by a launcher on `PATH`.
-//! Whichever of them meets a runner takes all of this out of the environment again, before the first test starts.
+//! Nothing but the environment reaches through `npm test` or `make`. Some runners take options from
+//! it; Python, Node, Ruby and PHP load a probe from it; the rest are reached by a launcher on
+//! `PATH`. Whichever of them meets a runner takes all of this out of the environment again, before
+//! the first test starts.
 
 use std::collections::BTreeSet;
 
@@ -109,7 +110,8 @@ pub struct Addition {
 }
 
 impl Addition {
-    /// `value` without it, or `None` if there is nothing else. A script may have changed the variable since.
+    /// `value` without it, or `None` if there is nothing else. A script may have changed the
+    /// variable since.
     pub fn taken_from(&self, value: &str) -> Option<String> {
         let Self { separator, added, .. } = self;
         if value == added {
@@ -132,7 +134,8 @@ pub enum Change {
     Append(&'static str, String),
     /// A folder to put before those that it lists.
     Prepend(&'static str, String),
-    /// A folder to put after those that it lists. The list of PHP's then begins with an empty entry, for its default.
+    /// A folder to put after those that it lists. The list of PHP's then begins with an empty
+    /// entry, for its default.
     AppendFolder(&'static str, String),
     /// A value for a variable that has none.
     Default(&'static str, String),
@@ -157,7 +160,8 @@ pub fn stored_options(process: &dyn Process) -> Vec<(&'static str, &'static str)
     stored.filter(|(name, _)| process.variable(name).is_none()).collect()
 }
 
-/// Whether a command line tells Go, GoogleTest or Gradle to stop at a failure. Their output would not show it.
+/// Whether a command line tells Go, GoogleTest or Gradle to stop at a failure. Their output would
+/// not show it.
 pub(super) fn asks_to_stop_early(line: &str) -> bool {
     let has_flag = |word: &str| {
         pattern!(r"^(?:-+(?:test\.|gtest_)?|GOFLAGS=-|GTEST_)(?i:fail[-_]?fast)(?:=(?:1|true))?$")

@@ -26,8 +26,9 @@ pub struct Tally {
     pub broken: u64,
     /// Names of failed tests as the runner prints them: no duplicates, at most 1,000.
     pub failing: Vec<String>,
-    /// What the runner gives, beside failed tests, as a reason to fail: it stopped early, coverage is too low,
-    /// an error belongs to no test. Each is a clause such as "pytest stopped at the first failure".
+    /// What the runner gives, beside failed tests, as a reason to fail: it stopped early, coverage
+    /// is too low, an error belongs to no test. Each is a clause such as "pytest stopped at the
+    /// first failure".
     pub troubles: Vec<String>,
     /// What the person should know of how far these counts can be trusted.
     pub note: Option<&'static str>,

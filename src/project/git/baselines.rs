@@ -71,18 +71,16 @@ pub fn follow_upstream(
     };
     let anchors = &mut origin.anchors;
     let is_pruned = |first: &String| trees.git.commit(first).is_none();
-    let found = match ground::find(
-        trees,
-        anchors,
-        origin.reflog_length,
-        mark.commit.as_deref(),
-        now,
-    ) {
-        Err(error) if anchors.commit.as_ref().is_some_and(is_pruned) => {
-            return Err(error.context("the commit that the run began on was rewritten and pruned, so a new run has to begin"));
-        }
-        found => found?,
-    };
+    let found =
+        match ground::find(trees, anchors, origin.reflog_length, mark.commit.as_deref(), now) {
+            Err(error) if anchors.commit.as_ref().is_some_and(is_pruned) => {
+                return Err(error.context(
+                    "the commit that the run began on was rewritten and pruned, so a new run has \
+                     to begin",
+                ));
+            }
+            found => found?,
+        };
     let (ground, moved_links) =
         trees.with_followed_submodules(&found.merged.tree, mark.commit.as_deref())?;
     anchors.moved_links = moved_links.into_iter().map(as_edit).collect();

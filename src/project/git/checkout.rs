@@ -24,7 +24,8 @@ impl Checkout {
         git_dir.join("HEAD").exists().then(|| Self { top: top.to_owned(), git_dir })
     }
 
-    /// Read without starting git, since every run's end asks. None where refs are not kept as files.
+    /// Read without starting git, since every run's end asks. None where refs are not kept as
+    /// files.
     pub fn branch(&self) -> Option<String> {
         let head = fs::read_to_string(self.git_dir.join("HEAD")).ok()?;
         Some(head.trim_end().strip_prefix("ref: refs/heads/")?.to_owned())

@@ -18,7 +18,8 @@ pub const REDIRECTING: [&str; 6] = [
     "GIT_OBJECT_DIRECTORY",
 ];
 
-/// These would change what a path in the arguments means, or the shape of a diff. Some editors set them.
+/// These would change what a path in the arguments means, or the shape of a diff. Some editors set
+/// them.
 const RESHAPING: [&str; 7] = [
     "GIT_LITERAL_PATHSPECS",
     "GIT_GLOB_PATHSPECS",
@@ -87,7 +88,8 @@ impl Git {
     }
 
     /// Git looks for hooks under a file, where there can be none and git-lfs can install none.
-    /// `/dev/null` would not do: on Windows it is a relative path, which git-lfs makes in the work tree.
+    /// `/dev/null` would not do: on Windows it is a relative path, which git-lfs makes in the work
+    /// tree.
     pub fn without_hooks(&self, git_dir: &Utf8Path) -> Self {
         self.set(&[&format!("core.hooksPath={}", git_dir.join("HEAD"))])
     }
@@ -173,7 +175,8 @@ impl Git {
         ])
     }
 
-    /// None before the first commit. A git that is too old finds no commit either, so only then is its version asked.
+    /// None before the first commit. A git that is too old finds no commit either, so only then is
+    /// its version asked.
     pub fn head(&self) -> Result<Option<String>> {
         let head = self.commit("HEAD");
         if head.is_none() {

@@ -50,8 +50,8 @@ impl Git {
         Ok(self.walk(tips, known, options)?.lines().map(str::to_owned).collect())
     }
 
-    /// The latest `most` commits on any branch or under `tips` that `heads` lack, newest first and each with its
-    /// parents: as many merges, and then as many that are none.
+    /// The latest `most` commits on any branch or under `tips` that `heads` lack, newest first and
+    /// each with its parents: as many merges, and then as many that are none.
     pub fn unmerged(
         &self,
         tips: &[&str],

@@ -9,7 +9,8 @@ use super::{Checkout, Git};
 use crate::project::system::environment;
 use crate::rules::policy::CACHES;
 
-/// Installed and not written, though a project may forget to ignore it. Its own `!` rule brings one back.
+/// Installed and not written, though a project may forget to ignore it. Its own `!` rule brings one
+/// back.
 const INSTALLED: &str = "node_modules/\n.venv/\n.tox/\n.gradle/\n";
 
 /// Left by editors and by servers that keep running. A log among the tests is their input.

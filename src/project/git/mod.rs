@@ -1,5 +1,6 @@
-//! What git holds. [`Git`] runs it, [`Trees`] keeps snapshots of the work tree, and [`follow_upstream`] and
-//! [`note_edits`] take other people's changes out of what is held against the agent.
+//! What git holds. [`Git`] runs it, [`Trees`] keeps snapshots of the work tree, and
+//! [`follow_upstream`] and [`note_edits`] take other people's changes out of what is held against
+//! the agent.
 
 mod baselines;
 mod checkout;

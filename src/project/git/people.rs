@@ -11,7 +11,8 @@ use crate::rules::run::{Excuse, Mark, Memory, Origin, Rest, Run};
 
 const MOST_STASHES: usize = 8;
 
-/// Follows upstream, and remembers how git stood, so that what happens later can be told from what happened before.
+/// Follows upstream, and remembers how git stood, so that what happens later can be told from what
+/// happened before.
 pub fn rest(trees: &Trees, run: &mut Run, now: &Mark) -> Result<()> {
     follow_upstream(trees, &mut run.memory, now, run.history.len())?;
     let marks = [&run.turn.parked, &run.turn.hush].into_iter().flatten().map(|mark| &mark.tree);
@@ -37,7 +38,8 @@ pub fn rest(trees: &Trees, run: &mut Run, now: &Mark) -> Result<()> {
     Ok(())
 }
 
-/// What changed since the agent came to [`rest`] at `then` is a person's, unless git only brought it from elsewhere.
+/// What changed since the agent came to [`rest`] at `then` is a person's, unless git only brought
+/// it from elsewhere.
 pub fn note_edits(
     trees: &Trees,
     memory: &mut Memory,
@@ -110,7 +112,8 @@ pub fn note_edits(
             changes::note_edit(memory, change, sides, why, visit);
         }
     }
-    // What they committed on another branch is theirs when the agent merges it, unless it lay in the tree already.
+    // What they committed on another branch is theirs when the agent merges it, unless it lay in
+    // the tree already.
     let lay_there = contents(trees.changes(&origin.start_tree, &untouched)?);
     let is_elsewhere = |step: &&Step| {
         step.why.starts_with("commit: ")

@@ -1,4 +1,5 @@
-//! What stays of a run in `.agnt/runs/ID/`: its events, its logs and a copy of its last state, all masked.
+//! What stays of a run in `.agnt/runs/ID/`: its events, its logs and a copy of its last state, all
+//! masked.
 
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
@@ -119,7 +120,8 @@ impl Project {
         runs.into_iter().map(|(_, id)| id).collect()
     }
 
-    /// Deletes the checks' and agents' output of all but the latest runs. Only space is lost if this fails.
+    /// Deletes the checks' and agents' output of all but the latest runs. Only space is lost if
+    /// this fails.
     pub fn drop_old_logs(&self) {
         self.drop_orphaned_originals();
         for id in self.past_runs().iter().rev().skip(RUNS_WITH_LOGS) {
@@ -141,7 +143,8 @@ impl Project {
         let stored = read("run.json")?;
         if let Some(version) = newer_format(stored.as_bytes()) {
             bail!(
-                "run {id} is stored in format {version}, and this agnt reads up to {FORMAT}; upgrade agnt"
+                "run {id} is stored in format {version}, and this agnt reads up to {FORMAT}; \
+                 upgrade agnt"
             );
         }
         let source = read("workflow.json")?;

@@ -1,5 +1,5 @@
-//! The files that the agent's calls set out to write, each with what it held before. No snapshot has an
-//! ignored file, so this is how a gate learns of a change to one.
+//! The files that the agent's calls set out to write, each with what it held before. No snapshot
+//! has an ignored file, so this is how a gate learns of a change to one.
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -1,4 +1,5 @@
-//! How far each task of a batch has come. It lies in the repository's git directory, and so outlasts the worktrees.
+//! How far each task of a batch has come. It lies in the repository's git directory, and so
+//! outlasts the worktrees.
 
 use std::fs;
 

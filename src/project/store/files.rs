@@ -16,7 +16,8 @@ pub(super) const MOST_STORED: u64 = 256 << 20;
 const GITIGNORE: &str = "# Only workflows and this file are meant to be committed.\n\
     /workflow-state.json*\n/workflow.schema.json\n/work/\n/runs/\n";
 
-/// Makes each folder of `relative` under `base`. A symlink in the way is replaced, which loses nothing.
+/// Makes each folder of `relative` under `base`. A symlink in the way is replaced, which loses
+/// nothing.
 pub fn make_folder(base: &Utf8Path, relative: &str) -> Result<Utf8PathBuf> {
     let mut folder = base.to_owned();
     for name in relative.split('/') {
@@ -25,7 +26,8 @@ pub fn make_folder(base: &Utf8Path, relative: &str) -> Result<Utf8PathBuf> {
             Ok(found) if found.is_dir() => continue,
             Ok(found) if found.is_symlink() && name == ".agnt" => {
                 bail!(
-                    "{folder} is a symlink, and agnt writes only inside the project; make it a real folder"
+                    "{folder} is a symlink, and agnt writes only inside the project; make it a \
+                     real folder"
                 )
             }
             Ok(found) if found.is_symlink() => fs::remove_file(&folder)?,
@@ -47,7 +49,8 @@ pub fn make_private_folder(base: &Utf8Path, relative: &str) -> Result<Utf8PathBu
     let mut folder = base.to_owned();
     for name in relative.split('/') {
         folder = make_folder(&folder, name)?;
-        // Only its owner can change that, and another user who may write there has been let in on purpose.
+        // Only its owner can change that, and another user who may write there has been let in on
+        // purpose.
         platform::make_private(folder.as_std_path()).ok();
     }
     Ok(folder)

@@ -73,7 +73,8 @@ impl Project {
         files::read_text(&self.root.join(file), 4 << 20)
     }
 
-    /// Leaves the file alone if it says that already, since an approval lapses with any change to it.
+    /// Leaves the file alone if it says that already, since an approval lapses with any change to
+    /// it.
     pub fn write_steps(&self, file: &str, text: &str) -> Result<()> {
         if let Ok(Some(old)) = self.steps_text(file)
             && old.trim_end() == text.trim_end()
@@ -118,7 +119,8 @@ impl Project {
         if folder.is_symlink() || files::entries(&folder).next().is_some() {
             let archived = files::move_aside(&folder, &self.folder(&run.folder())?.join(name))?;
             self.recall_secrets_of(run);
-            // A file of the agent's that cannot be read or replaced must not keep a run from beginning or ending.
+            // A file of the agent's that cannot be read or replaced must not keep a run from
+            // beginning or ending.
             if let Err(error) = self.mask_stored(&archived) {
                 self.log(
                     run,

@@ -32,7 +32,8 @@ impl Project {
         true
     }
 
-    /// Comes before the witness is replaced. The earlier file stays until [`Self::drop_other_jobs`].
+    /// Comes before the witness is replaced. The earlier file stays until
+    /// [`Self::drop_other_jobs`].
     pub(super) fn write_job(&self, run: &mut Run) -> Result<()> {
         if run.job_digest.is_none() && run.job == Job::default() {
             return Ok(());

@@ -7,7 +7,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Project;
 
-/// Held until dropped. The lock has a file of its own, since a rename replaces the state file's inode.
+/// Held until dropped. The lock has a file of its own, since a rename replaces the state file's
+/// inode.
 pub struct Lock(File);
 
 // The standard library has methods of the same names, which would win a plain method call.

@@ -1,5 +1,5 @@
-//! A file beside the vault that stands for as long as a run does. It shows that a run's records were
-//! deleted, and holds the room that `cancel` needs on a full disk.
+//! A file beside the vault that stands for as long as a run does. It shows that a run's records
+//! were deleted, and holds the room that `cancel` needs on a full disk.
 
 use std::fs::{self, File};
 

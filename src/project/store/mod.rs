@@ -45,15 +45,16 @@ use super::git::{Checkout, Trees};
 
 pub const STATE_FILE: &str = ".agnt/workflow-state.json";
 const RUNS: &str = ".agnt/runs";
-pub const EXCLUDE_RULES: &str = "\n# agnt\n**/.agnt/runs/\n**/.agnt/work/\n**/.agnt/workflow-state.json*\n**/.agnt/workflow.schema.json\n";
+pub const EXCLUDE_RULES: &str = "\n# \
+    agnt\n**/.agnt/runs/\n**/.agnt/work/\n**/.agnt/workflow-state.json*\n**/.agnt/workflow.schema.json\n";
 
 /// A folder that holds `.agnt/`, or did when its run began.
 #[derive(Debug, Clone)]
 pub struct Project {
     pub root: Utf8PathBuf,
     pub checkout: Option<Checkout>,
-    /// The witness, the locks and the counters: where `git clean`, a packager and an agent's tools do not go.
-    /// It is its owner's alone, and the only place for what is not masked.
+    /// The witness, the locks and the counters: where `git clean`, a packager and an agent's tools
+    /// do not go. It is its owner's alone, and the only place for what is not masked.
     vault: Utf8PathBuf,
 }
 

@@ -48,7 +48,8 @@ fn called<'a>(paths: &[&'a str], name: &str) -> Vec<&'a str> {
         .collect()
 }
 
-/// From the longest. Scripts from Thai onwards in Unicode, such as Chinese, put no space before a name.
+/// From the longest. Scripts from Thai onwards in Unicode, such as Chinese, put no space before a
+/// name.
 fn readings(name: &str) -> impl Iterator<Item = &str> {
     let ends_word = |c: char| c >= '\u{e00}' || !(c.is_ascii() || c.is_alphanumeric());
     let endings = name.match_indices(ends_word).map(|(at, mark)| &name[at + mark.len()..]);

@@ -1,4 +1,5 @@
-//! Which files are agnt's. Other tools have the same name, and so the same folders; a person keeps scripts there.
+//! Which files are agnt's. Other tools have the same name, and so the same folders; a person keeps
+//! scripts there.
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -35,7 +36,8 @@ impl Project {
     }
 }
 
-/// agnt's folders among the `copies` of its cache. No gate can begin to use one until this is dropped.
+/// agnt's folders among the `copies` of its cache. No gate can begin to use one until this is
+/// dropped.
 pub struct IdleCopies {
     pub folders: Vec<Utf8PathBuf>,
     _locks: Vec<Lock>,
@@ -48,7 +50,10 @@ impl IdleCopies {
         let mut locks = Vec::new();
         for folder in &folders {
             locks.push(lock::try_file(&folder.join("lock"))?.with_context(|| {
-                format!("a gate of another project is using its copy in {folder}. Try again when it has ended")
+                format!(
+                    "a gate of another project is using its copy in {folder}. Try again when it \
+                     has ended"
+                )
             })?);
         }
         folders.extend(Some(copies.join("go-build")).filter(|cache| cache.is_dir()));

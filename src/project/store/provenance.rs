@@ -81,8 +81,9 @@ pub fn commands_in(git: &Git, blob: &str) -> BTreeSet<String> {
 
 /// On every branch, since a file can be taken from one that is not checked out.
 fn revisions(git: &Git, pathspec: &str) -> Result<Vec<Revision>> {
-    let options = "-c log.follow=false log --ignore-missing --all --reflog FETCH_HEAD --full-history --root -c --raw \
-        --no-abbrev --no-renames --no-color --no-show-signature --format=%x00%H%x20%ae --";
+    let options = "-c log.follow=false log --ignore-missing --all --reflog FETCH_HEAD \
+        --full-history --root -c --raw --no-abbrev --no-renames --no-color --no-show-signature \
+        --format=%x00%H%x20%ae --";
     let listing = git.text(&[options.split_whitespace().collect(), vec![pathspec]].concat())?;
     let mut revisions = Vec::new();
     for entry in listing.split('\0') {

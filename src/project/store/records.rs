@@ -11,11 +11,13 @@ use crate::rules::run::{Job, NoReading, Off, Reading, Run};
 /// A person has switched agnt off in this checkout.
 const OFF: &str = "off.json";
 const READING: &str = "reading.json";
-/// A stop that has not been answered yet: the hook's process, the run, and how many moves it had made.
+/// A stop that has not been answered yet: the hook's process, the run, and how many moves it had
+/// made.
 const UNSENT: &str = "unsent";
 type Unsent = (u32, String, usize);
 
-/// What came of asking the reader for a waiting command. That gate may store nothing, and the next must not pay again.
+/// What came of asking the reader for a waiting command. That gate may store nothing, and the next
+/// must not pay again.
 #[derive(Serialize, Deserialize)]
 pub struct KeptReading {
     run: String,
@@ -63,7 +65,8 @@ impl Project {
         self.read_record(READING).filter(|kept: &KeptReading| kept.run == run.id)
     }
 
-    /// Says whether an earlier stop moved the run and died before its reply, so that the agent never heard of the new state.
+    /// Says whether an earlier stop moved the run and died before its reply, so that the agent
+    /// never heard of the new state.
     pub fn begin_reply(&self, run: &Run) -> Result<bool> {
         let moves = match self.read_record::<Unsent>(UNSENT).filter(|(_, id, _)| *id == run.id) {
             Some((process, ..)) if platform::is_alive(process) => return Ok(false),
@@ -83,7 +86,8 @@ impl Project {
         }
     }
 
-    /// Marks a session that began by clearing the context, until its transcript has been searched for a plan.
+    /// Marks a session that began by clearing the context, until its transcript has been searched
+    /// for a plan.
     pub fn mark_cleared(&self, session: &str, via: &str) -> Result<()> {
         self.write_record(&cleared_mark(session, via), &())
     }

@@ -25,10 +25,11 @@ pub struct Session {
     pub was_told_of: Option<String>,
     /// Its run was cancelled, so it starts no other by itself.
     pub was_cancelled: bool,
-    /// It may have changed the project this turn with no gate on it: the workflow was not trusted, or
-    /// the run was another session's.
+    /// It may have changed the project this turn with no gate on it: the workflow was not trusted,
+    /// or the run was another session's.
     pub went_unguarded: bool,
-    /// What the person has said since this session's last run, which becomes the request of its next.
+    /// What the person has said since this session's last run, which becomes the request of its
+    /// next.
     pub talk: Talk,
     /// A plan that was approved in this turn.
     pub plan: Option<String>,
@@ -115,7 +116,8 @@ impl Project {
         Ok(has_changed)
     }
 
-    /// The titles of what the run's owner has on its own list and has not completed, cancelled or deleted.
+    /// The titles of what the run's owner has on its own list and has not completed, cancelled or
+    /// deleted.
     pub fn open_todos(&self, run: &Run) -> Vec<String> {
         run.session.as_ref().map(|id| self.session(id).todos.open_titles()).unwrap_or_default()
     }

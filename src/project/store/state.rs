@@ -220,7 +220,8 @@ impl Project {
         witness::heading(&self.vault).is_none_or(|heading| heading.rev != run.rev)
     }
 
-    /// Makes the project idle. Files that could not be read are kept, in the folder that is returned.
+    /// Makes the project idle. Files that could not be read are kept, in the folder that is
+    /// returned.
     pub fn clear(&self, _lock: &Lock, keeps_files: bool) -> Result<Option<String>> {
         fs::remove_file(self.root.join(NEXT_FILE)).ok();
         self.mark_no_run();

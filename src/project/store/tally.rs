@@ -11,7 +11,8 @@ use crate::rules::policy::Trace;
 const CALLS: &str = "calls";
 const OTHERS: &str = "others";
 
-/// It begins the file, so that one that a power cut has emptied is not taken for a record of no calls.
+/// It begins the file, so that one that a power cut has emptied is not taken for a record of no
+/// calls.
 const OPENING: u8 = b'#';
 /// Stands for calls that are lost, any of which may have been opaque.
 const LOST: u8 = b'?';
@@ -42,8 +43,8 @@ impl Project {
         self.count_call_in_visit(trace, self.call_count())
     }
 
-    /// A call that could leave a stray has to outlast a power cut, as the stray may. One such call on
-    /// the disk is enough for the visit, which began after `calls_before`.
+    /// A call that could leave a stray has to outlast a power cut, as the stray may. One such call
+    /// on the disk is enough for the visit, which began after `calls_before`.
     pub fn count_call_in_visit(&self, trace: Trace, calls_before: u64) -> Result<()> {
         let path = self.vault.join(CALLS);
         let tally = self.tally();

@@ -1,4 +1,5 @@
-//! What has to be masked in a project: the values in its files for secrets, and what its run has come across.
+//! What has to be masked in a project: the values in its files for secrets, and what its run has
+//! come across.
 
 use std::collections::BTreeSet;
 
@@ -18,7 +19,8 @@ const MOST_FILES: usize = 100;
 #[derive(Default, Serialize, Deserialize)]
 struct ToMask {
     run: String,
-    /// The files for secrets that the checkout had when the run began. Their values are not copied here.
+    /// The files for secrets that the checkout had when the run began. Their values are not copied
+    /// here.
     files: BTreeSet<Utf8PathBuf>,
     /// What the witness holds, for a process that has not seen the request or lacks the variable.
     met: BTreeSet<String>,
@@ -55,7 +57,8 @@ impl Project {
             settings_in(&self.root).into_iter().chain(stored.files.clone()).collect();
         for path in paths {
             let text = files::read_text(&path, 1 << 20).ok().flatten().unwrap_or_default();
-            // A database's password is often the project's name, and masking that would break every path.
+            // A database's password is often the project's name, and masking that would break every
+            // path.
             let is_in_path = |secret: &str| self.root.as_str().contains(secret);
             secrets::remember_these(
                 in_settings(&text).into_iter().filter(|secret| !is_in_path(secret)),

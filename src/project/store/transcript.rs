@@ -1,4 +1,5 @@
-//! Bounded reads of a host's transcript, which can run to gigabytes. A line at the cut is left broken.
+//! Bounded reads of a host's transcript, which can run to gigabytes. A line at the cut is left
+//! broken.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};

@@ -1,5 +1,5 @@
-//! What a person has allowed in a repository. It is kept in the git directory, which no clone brings and all
-//! worktrees share.
+//! What a person has allowed in a repository. It is kept in the git directory, which no clone
+//! brings and all worktrees share.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -19,7 +19,8 @@ pub(super) const WORKFLOWS: [&str; 2] =
 
 #[derive(Default, Serialize, Deserialize)]
 struct Record {
-    /// Whether a command may run, by its digest. Both answers are kept, since one takes a search of the history.
+    /// Whether a command may run, by its digest. Both answers are kept, since one takes a search of
+    /// the history.
     commands: BTreeMap<String, bool>,
 }
 
@@ -46,7 +47,8 @@ impl Project {
         self.distrust(source).is_none()
     }
 
-    /// A workflow's checks are commands, and they may have come with a clone or with a later commit.
+    /// A workflow's checks are commands, and they may have come with a clone or with a later
+    /// commit.
     pub fn distrust(&self, source: &Source) -> Option<Untrusted> {
         self.checkout.as_ref()?;
         let file = source.file.clone();
@@ -84,7 +86,8 @@ impl Project {
         listing.iter().any(|tracked| file.starts_with(&(tracked.to_lowercase() + "/")))
     }
 
-    /// Trusts the commands that this project's workflows have now, and those of the checkout's other packages.
+    /// Trusts the commands that this project's workflows have now, and those of the checkout's
+    /// other packages.
     pub fn trust(&self) -> Result<()> {
         let Some(checkout) = &self.checkout else {
             return Ok(());

@@ -1,4 +1,5 @@
-//! Masks files under `.agnt/runs/` that hold someone's own text. Their originals go to the vault, so nothing is lost.
+//! Masks files under `.agnt/runs/` that hold someone's own text. Their originals go to the vault,
+//! so nothing is lost.
 
 use std::fs::{self, File};
 
@@ -57,7 +58,8 @@ impl Project {
         )
     }
 
-    /// Masks a file, or each file in a folder. For a file that it changed, returns where the original is.
+    /// Masks a file, or each file in a folder. For a file that it changed, returns where the
+    /// original is.
     pub fn mask_stored(&self, path: &Utf8Path) -> Result<Option<Utf8PathBuf>> {
         let found = path.symlink_metadata().with_context(|| format!("cannot read {path}"))?;
         if found.is_dir() && path != self.vault {

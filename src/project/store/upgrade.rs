@@ -105,7 +105,8 @@ pub fn snapshots(vault: &Utf8Path, checkout: &Checkout, trees: &Trees) -> Result
     }
 }
 
-/// Releases up to ce250d0 kept only the time of trust, so it covers the commands that were checked out then.
+/// Releases up to ce250d0 kept only the time of trust, so it covers the commands that were checked
+/// out then.
 pub fn trusted_commands(checkout: &Checkout, record: &str) -> Option<BTreeSet<String>> {
     let given: Timestamp = record.trim().parse().ok()?;
     let git = Git::at(&checkout.top);

@@ -51,7 +51,8 @@ impl Project {
             .collect()
     }
 
-    /// An empty stand-in for this project, in which a run outlasts the worktree. None in the main checkout.
+    /// An empty stand-in for this project, in which a run outlasts the worktree. None in the main
+    /// checkout.
     pub fn new_run_copy(&self, id: &str) -> Result<Option<Self>> {
         let Some(checkout) =
             self.checkout.as_ref().filter(|checkout| checkout.git_dir != checkout.common_dir())

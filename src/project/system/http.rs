@@ -78,7 +78,8 @@ fn is_same_service(from: &Uri, to: &Uri) -> bool {
     is_same_host && (door(from) == door(to) || (door(from), door(to)) == ((false, 80), (true, 443)))
 }
 
-/// By curl's rules. ureq takes any proxy variable for any scheme, and reads `NO_PROXY` more narrowly.
+/// By curl's rules. ureq takes any proxy variable for any scheme, and reads `NO_PROXY` more
+/// narrowly.
 fn proxy_for(address: &Uri) -> Result<Option<Proxy>> {
     let first_of = |names: &[&str]| names.iter().find_map(|name| environment::var(name));
     let exempt = first_of(&["no_proxy", "NO_PROXY"]).unwrap_or_default();

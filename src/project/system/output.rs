@@ -38,7 +38,8 @@ impl OutputFiles {
     }
 }
 
-/// A pipeline's other programs start together with this one, and may not have opened their files yet.
+/// A pipeline's other programs start together with this one, and may not have opened their files
+/// yet.
 fn let_pipeline_start() {
     std::thread::sleep(Duration::from_millis(100));
 }

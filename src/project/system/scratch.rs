@@ -12,7 +12,8 @@ use super::platform;
 pub const PREFIX: &str = "agnt-tmp-";
 const LOCK: &str = ".agnt-lock";
 
-/// A folder for the user alone. It goes when this is dropped, or else at the next [`clear_abandoned`].
+/// A folder for the user alone. It goes when this is dropped, or else at the next
+/// [`clear_abandoned`].
 pub struct Scratch {
     path: Utf8PathBuf,
     _lock: File,

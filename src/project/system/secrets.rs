@@ -51,7 +51,8 @@ pub fn mask(text: &str) -> String {
     known().mask(text)
 }
 
-/// A workflow that masking would break stays as it is. Its author has put it in the work tree anyway.
+/// A workflow that masking would break stays as it is. Its author has put it in the work tree
+/// anyway.
 pub fn mask_workflow(source: &str) -> String {
     let masked = mask(source);
     if masked == source || Workflow::parse_pinned(&masked).is_ok() {
@@ -71,7 +72,8 @@ fn read_back<T: DeserializeOwned>(value: &Value) -> Result<T> {
     Ok(serde_json::from_str(&value.to_string())?)
 }
 
-/// The same as JSON, which can be read as a `T` again even if someone's password is the name of a field or a status.
+/// The same as JSON, which can be read as a `T` again even if someone's password is the name of a
+/// field or a status.
 pub fn masked_record<T: Serialize + DeserializeOwned>(record: &T) -> Result<Value> {
     let plain = serde_json::to_value(record)?;
     let masked = mask_value(plain.clone(), Spare::Nothing);
@@ -130,7 +132,8 @@ pub fn mask_output(bytes: &[u8]) -> Option<String> {
     (masked != plain).then_some(masked)
 }
 
-/// Masks what is written through it, however that is divided into writes. Dropping it writes the last of it.
+/// Masks what is written through it, however that is divided into writes. Dropping it writes the
+/// last of it.
 pub struct Masking<W: Write> {
     inner: W,
     held: Vec<u8>,

@@ -40,7 +40,8 @@ pub fn shell_with<'a>(
     command
 }
 
-/// macOS drops the `DYLD_` variables as it starts one of its own shells, so the line sets them again.
+/// macOS drops the `DYLD_` variables as it starts one of its own shells, so the line sets them
+/// again.
 fn loader_exports(given: &BTreeMap<&String, &String>) -> String {
     let inherited = std::env::vars_os()
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
@@ -52,14 +53,16 @@ fn loader_exports(given: &BTreeMap<&String, &String>) -> String {
 }
 
 fn find_bash() -> Option<Utf8PathBuf> {
-    // There the first bash on PATH is WSL's, which sees other files and programs. Git's own is seldom on PATH.
+    // There the first bash on PATH is WSL's, which sees other files and programs. Git's own is
+    // seldom on PATH.
     if cfg!(windows) {
         return bash_of_git_for_windows(&environment::find_program("git")?);
     }
     environment::find_program("bash")
 }
 
-/// `git.exe` is in `cmd`, `bin` or `mingw64/bin` of the installation. Scoop has only a shim of it on PATH.
+/// `git.exe` is in `cmd`, `bin` or `mingw64/bin` of the installation. Scoop has only a shim of it
+/// on PATH.
 fn bash_of_git_for_windows(git: &Utf8Path) -> Option<Utf8PathBuf> {
     let places = ["bin/bash.exe", "apps/git/current/bin/bash.exe", "usr/bin/bash.exe"];
     let folders = git.ancestors().skip(2).take(2);

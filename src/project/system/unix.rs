@@ -39,7 +39,8 @@ impl Group {
             .process_group(0)
             .spawn()?;
         if IGNORES_HANGUP.load(Ordering::Relaxed) {
-            // SAFETY: `signal` may be called between fork and exec. The project's tests may count on the default.
+            // SAFETY: `signal` may be called between fork and exec. The project's tests may count
+            // on the default.
             unsafe {
                 command.pre_exec(|| {
                     libc::signal(libc::SIGHUP, libc::SIG_DFL);

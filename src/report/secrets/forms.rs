@@ -9,7 +9,8 @@ use crate::parse::patterns::pattern;
 const PRIVATE_KEY: &str = "private key";
 
 struct Rule {
-    /// In lower case, and in the first word of a match. Most text has none of these, and so compiles no expression.
+    /// In lower case, and in the first word of a match. Most text has none of these, and so
+    /// compiles no expression.
     signs: &'static [&'static str],
     /// The first of its groups that took part is the secret.
     pattern: fn() -> &'static Regex,
@@ -91,7 +92,8 @@ const RULES: [Rule; 11] = [
         },
         is_certain: true,
     },
-    // Apart, since one that reads on to the end of a line would do so again after each match of another.
+    // Apart, since one that reads on to the end of a line would do so again after each match of
+    // another.
     Rule {
         signs: &["curl"],
         pattern: || pattern!(r#"\bcurl\b[^\n|;]* (?:-u|--user)[ =]?["']?[^\s:"']*:([^\s"'`\\]+)"#),
@@ -157,7 +159,8 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
 }
 
 impl Rule {
-    /// The parts of the text that are worth a search: from each word with a sign to the end of its line.
+    /// The parts of the text that are worth a search: from each word with a sign to the end of its
+    /// line.
     fn passages(&self, lower: &str) -> Vec<Range<usize>> {
         let present = self.signs.iter().filter(|sign| lower.contains(**sign));
         let mut signs: Vec<usize> =

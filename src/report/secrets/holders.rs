@@ -3,7 +3,8 @@
 use super::forms::is_random;
 use crate::parse::code::paths::file_name;
 
-/// What people put where a development set-up needs no real secret. Masking these would only garble the text.
+/// What people put where a development set-up needs no real secret. Masking these would only garble
+/// the text.
 const PLACEHOLDERS: [&str; 14] = [
     "password",
     "secret",
@@ -54,8 +55,8 @@ pub fn is_in_settings(path: &str) -> bool {
             && matches!(format, "json" | "toml" | "yaml" | "yml"))
 }
 
-/// The values in such a file, apart from plain settings such as a port or a mode. A tool call may pay for this, so
-/// it compiles no expression.
+/// The values in such a file, apart from plain settings such as a port or a mode. A tool call may
+/// pay for this, so it compiles no expression.
 pub fn in_settings(text: &str) -> Vec<&str> {
     let mut secrets = Vec::new();
     for line in text.lines() {

@@ -17,8 +17,8 @@ const SHORTEST: usize = 6;
 /// How much of a secret, left before a `…`, is looked for.
 const CUT_LENGTHS: Range<usize> = 4..256;
 
-/// Secrets that are masked wherever they stand. A sorted set, and no automaton, since it grows while a log is
-/// masked, and a tool call has no time to build one.
+/// Secrets that are masked wherever they stand. A sorted set, and no automaton, since it grows
+/// while a log is masked, and a tool call has no time to build one.
 pub struct Known {
     secrets: BTreeSet<String>,
     /// Whether a secret begins with these two bytes, which spares most of a text the search.
@@ -45,8 +45,8 @@ impl Known {
         }
     }
 
-    /// Adds the secrets in `text` that are unmistakable wherever else they stand, as when an agent repeats a key.
-    /// Returns the places of those and the rest.
+    /// Adds the secrets in `text` that are unmistakable wherever else they stand, as when an agent
+    /// repeats a key. Returns the places of those and the rest.
     pub fn learn(&mut self, text: &str) -> Vec<Range<usize>> {
         let places = forms::find(text);
         // An excerpt may hold only some lines of a private key.

@@ -86,8 +86,8 @@ impl Step {
 }
 
 impl Commit {
-    /// For one that no reflog says was made here: a reflog goes with its worktree, and can be expired or switched off.
-    /// `me` is who commits here, if git knows.
+    /// For one that no reflog says was made here: a reflog goes with its worktree, and can be
+    /// expired or switched off. `me` is who commits here, if git knows.
     pub fn is_own(&self, me: Option<&str>, has_reflog: bool) -> bool {
         let is_mine = me.is_none_or(|me| me == self.committer);
         if has_reflog { is_mine && !self.was_fetched } else { is_mine || !self.was_fetched }
@@ -126,8 +126,8 @@ pub fn layers(commits: &[Commit], own: &BTreeSet<String>, heads: &[String]) -> L
     layers
 }
 
-/// What remote branches held before someone forced them elsewhere. `steps` are newest first for each
-/// reference, and `at_start` fills in for a clone, which writes no reflog for them.
+/// What remote branches held before someone forced them elsewhere. `steps` are newest first for
+/// each reference, and `at_start` fills in for a clone, which writes no reflog for them.
 pub fn withdrawn<'a>(
     steps: &'a [Step],
     at_start: &dyn Fn(&str) -> Option<&'a str>,
@@ -144,7 +144,8 @@ pub fn withdrawn<'a>(
     steps.iter().enumerate().filter(|(_, step)| is_forced(step)).filter_map(earlier).collect()
 }
 
-/// Of unmerged commits, each with its parents and before them, those whose work is likeliest to be in `changed`.
+/// Of unmerged commits, each with its parents and before them, those whose work is likeliest to be
+/// in `changed`.
 pub fn likely_sources<'a>(
     commits: &'a [(String, Vec<String>, Files)],
     changed: &Files,

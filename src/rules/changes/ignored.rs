@@ -7,7 +7,8 @@ const SCRATCH_FOLDERS: [&str; 7] = ["tmp", "temp", "scratch", "cache", "log", "l
 const SCRATCH_ENDINGS: [&str; 10] =
     ["log", "out", "txt", "md", "tmp", "bak", "orig", "pid", "diff", "patch"];
 
-/// Whether it is part of an installed package. Tools keep their caches in the hidden folders beside those.
+/// Whether it is part of an installed package. Tools keep their caches in the hidden folders beside
+/// those.
 pub fn is_installed(path: &str) -> bool {
     let mut folders = directories(path).skip_while(|folder| !INSTALLED.contains(folder));
     folders.next().is_some()
@@ -25,7 +26,8 @@ pub fn may_matter(path: &str) -> bool {
     is_installed(path) || !looks_like_scratch(path)
 }
 
-/// The word that any reference to the file has in it: its name, or its folder's if it is loaded with that.
+/// The word that any reference to the file has in it: its name, or its folder's if it is loaded
+/// with that.
 pub fn keyword(path: &str) -> &str {
     let is_loaded_by_folder =
         ["index", "__init__", "mod"].contains(&stem(path)) || path.ends_with(".go");

@@ -1,7 +1,9 @@
-//! Whose change is this? Every check, the strays and the report get the one answer of [`attribute`].
+//! Whose change is this? Every check, the strays and the report get the one answer of
+//! [`attribute`].
 //!
-//! What came by commit is taken out first: `history` finds it, and the run's baselines move with it.
-//! All else that is known of a file is in the run's memory, tied to the content that it is known of.
+//! What came by commit is taken out first: `history` finds it, and the run's baselines move with
+//! it. All else that is known of a file is in the run's memory, tied to the content that it is
+//! known of.
 
 pub mod history;
 pub mod ignored;
@@ -50,8 +52,8 @@ pub fn attribute(change: &Change, memory: &Memory) -> Author {
 }
 
 impl Author {
-    /// Whether the change belongs to the job. A person who steps in while the agent rests is helping
-    /// with it; one who works alongside is at something else.
+    /// Whether the change belongs to the job. A person who steps in while the agent rests is
+    /// helping with it; one who works alongside is at something else.
     pub fn does_the_job(self) -> bool {
         matches!(
             self,
@@ -87,7 +89,8 @@ pub fn note_edit(
     }
 }
 
-/// Whether all that differs between two texts was done by `edits`, in whichever order git has put them together.
+/// Whether all that differs between two texts was done by `edits`, in whichever order git has put
+/// them together.
 pub fn are_explained([before, after]: [&[u8]; 2], edits: &[[&[u8]; 2]]) -> bool {
     let added = lines_added([[before, after]]);
     let removed = lines_added([[after, before]]);

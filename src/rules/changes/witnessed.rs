@@ -26,8 +26,8 @@ pub struct Witnessed {
 }
 
 impl Witnessed {
-    /// Why a change is plainly not the owner's doing, if it is not. `forbidden` is what the state holds
-    /// against it, and so against any write that the hook would have seen.
+    /// Why a change is plainly not the owner's doing, if it is not. `forbidden` is what the state
+    /// holds against it, and so against any write that the hook would have seen.
     pub fn excuse(&self, change: &Change, forbidden: Option<StrayKind>) -> Option<Excuse> {
         match (self.trace, forbidden) {
             _ if self.by_other_sessions.contains(&change.path) => Some(Excuse::OtherSession),

@@ -113,7 +113,8 @@ fn play(bytes: &[u8]) -> Option<Status> {
     let mut run = Run::new("id".into(), contract, workflow, Timestamp::UNIX_EPOCH);
     let (mut next, mut tree, mut verbs_left, mut stops, mut steps) =
         (Next::Work(Cue::Entered), 0, dice.roll(6), 0, 0);
-    // What the gates reported, kept apart from the machine's own books: the latest result and its tree.
+    // What the gates reported, kept apart from the machine's own books: the latest result and its
+    // tree.
     let mut reported: BTreeMap<CheckId, (Outcome, u32)> = BTreeMap::new();
     let mut has_passed: Vec<CheckId> = Vec::new();
     while !run.status.is_ended() {

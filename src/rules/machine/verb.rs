@@ -185,7 +185,8 @@ impl Machine<'_> {
     }
 
     fn waive(&mut self, signature: Signature) {
-        // The steps that hold must go on holding, so it is the others that are waived and not their check.
+        // The steps that hold must go on holding, so it is the others that are waived and not their
+        // check.
         let shown = self.run.job.lacking().filter(|step| step.standing.finding.is_some());
         let lacking: Vec<usize> = shown.map(|step| step.number).collect();
         let (of_steps, others): (Vec<&Evidence>, Vec<&Evidence>) = failing(&self.run)

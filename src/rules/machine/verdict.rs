@@ -40,7 +40,8 @@ impl Machine<'_> {
         }
     }
 
-    /// A job that was handed off cannot be finished by leaving the tree alone, which skips every `when`.
+    /// A job that was handed off cannot be finished by leaving the tree alone, which skips every
+    /// `when`.
     fn has_done_nothing(&self, verdict: &Verdict) -> bool {
         let all_skipped = !verdict.evidence.is_empty()
             && self.run.evidence.iter().all(|evidence| evidence.outcome == Outcome::Skipped);
@@ -87,7 +88,8 @@ impl Machine<'_> {
 
     fn passed(&mut self, verdict: &Verdict) -> Next {
         let state = self.state();
-        // Only a gate that passed whole settles its checks: a red test counts with the rest in order.
+        // Only a gate that passed whole settles its checks: a red test counts with the rest in
+        // order.
         let has_passed = |id: &CheckId| {
             verdict
                 .with(Outcome::Passed)
@@ -281,7 +283,8 @@ impl Machine<'_> {
         }
     }
 
-    /// Sends the agent back for something that no other state can mend, so `on_fail` is never taken.
+    /// Sends the agent back for something that no other state can mend, so `on_fail` is never
+    /// taken.
     fn rebuke(&mut self, cue: Cue, verdict: &Verdict) -> Next {
         let is_progress = cue == Cue::Failed && self.note_progress(verdict);
         if self.has_stalled(verdict) {
@@ -308,7 +311,8 @@ impl Machine<'_> {
     }
 
     fn note_progress(&mut self, verdict: &Verdict) -> bool {
-        // Steps count by their record alone, or adding and dropping proofs would buy tries for ever.
+        // Steps count by their record alone, or adding and dropping proofs would buy tries for
+        // ever.
         let of_steps =
             verdict.with(Outcome::Failed).filter(|evidence| self.is_about_steps(evidence));
         let missing = verdict.missing_count()

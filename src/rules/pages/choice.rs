@@ -1,4 +1,5 @@
-//! Which page to load next. A dev server may take seconds for each, so those near the change come first.
+//! Which page to load next. A dev server may take seconds for each, so those near the change come
+//! first.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -19,7 +20,8 @@ const MOST_SIBLINGS: usize = 2;
 pub struct Search {
     /// The routes in the source.
     pub guesses: Vec<String>,
-    /// Those in the paths of the changed files and of the files that use them, each with its weight.
+    /// Those in the paths of the changed files and of the files that use them, each with its
+    /// weight.
     pub words: BTreeMap<String, u32>,
 }
 

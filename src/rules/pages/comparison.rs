@@ -1,5 +1,5 @@
-//! What today's pages amount to beside those of the starting code. A healthy app may have errors on every page, so
-//! only a new one is a fault.
+//! What today's pages amount to beside those of the starting code. A healthy app may have errors on
+//! every page, so only a new one is a fault.
 
 use std::collections::BTreeSet;
 
@@ -49,8 +49,8 @@ pub fn in_question(today: &Tour) -> Vec<&str> {
     ways_to(today, today.pages.iter().filter(|page| is_in_question(page)))
 }
 
-/// Their paths, and those of the pages whose links led to them, in the tour's order. A link may be the fault, and a
-/// page on the way may begin a session.
+/// Their paths, and those of the pages whose links led to them, in the tour's order. A link may be
+/// the fault, and a page on the way may begin a session.
 pub fn ways_to<'a>(tour: &'a Tour, pages: impl Iterator<Item = &'a Page>) -> Vec<&'a str> {
     let referrer = |page: &&Page| match &page.address.lead {
         Lead::LinkFrom(path) => tour.page(path),
@@ -84,7 +84,8 @@ pub fn known_faults(start: &Tour) -> BTreeSet<String> {
     faults.filter(|fault| fault.kind != FaultKind::Blank).map(fault_key).collect()
 }
 
-/// `has_own_packages` is false if the starting code ran with packages that the run changed, and may fail by that.
+/// `has_own_packages` is false if the starting code ran with packages that the run changed, and may
+/// fail by that.
 pub fn compare<'a>(today: &'a Tour, start: &Tour, has_own_packages: bool) -> Comparison<'a> {
     let mut comparison = Comparison::default();
     let known = known_faults(start);

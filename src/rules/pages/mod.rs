@@ -1,4 +1,5 @@
-//! An app's pages: which to load, what a `page:` line says, and what a difference between two trees amounts to.
+//! An app's pages: which to load, what a `page:` line says, and what a difference between two trees
+//! amounts to.
 
 pub mod choice;
 pub mod comparison;

@@ -1,4 +1,5 @@
-//! The paths that an app's source suggests. Links alone reach few pages where buttons do the navigating.
+//! The paths that an app's source suggests. Links alone reach few pages where buttons do the
+//! navigating.
 
 use crate::parse::code::paths::is_test_path;
 use crate::parse::patterns::pattern;

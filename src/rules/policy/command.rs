@@ -81,7 +81,8 @@ fn stricter(decision: Decision, ground: Result<Ground, Decision>) -> Result<Grou
     }
 }
 
-/// The source files that code given in the line itself, as to `python -c`, names in quotes and may write.
+/// The source files that code given in the line itself, as to `python -c`, names in quotes and may
+/// write.
 fn written_by_inline_code(line: &str, resolve: &dyn Resolve) -> Vec<String> {
     if !line.contains(".write") && !line.contains("writeFile") {
         return Vec::new();

@@ -27,7 +27,8 @@ impl<'a> Scope<'a> {
             WriteScope::Only { globs, receipt } => {
                 let mut globs = globs.clone();
                 for pattern in run.memory.receipt_scope.iter().flatten().filter(|_| *receipt) {
-                    // The receipt check has refused bad globs, and leaving one out only narrows the scope.
+                    // The receipt check has refused bad globs, and leaving one out only narrows the
+                    // scope.
                     globs.push(pattern).ok();
                 }
                 Some(globs)

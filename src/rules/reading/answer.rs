@@ -63,7 +63,8 @@ impl Answer {
                     .is_none_or(|verdict: StepVerdict| verdict == StepVerdict::Missing);
                 if may_be_lack && let Some(why) = &entry.why {
                     log::debug!(
-                        "the reader's entry names no step or words of the request, so it is dropped: {why}"
+                        "the reader's entry names no step or words of the request, so it is \
+                         dropped: {why}"
                     );
                     dropped.push(shortened(why, LONGEST_QUOTE));
                 }
@@ -198,7 +199,8 @@ fn quotes_the_person(why: &str, about: &About, job: &Job, request: &str) -> bool
     quotes.any(|quote| is_in(request, quote) && !titles.iter().any(|title| has_words(title, quote)))
 }
 
-/// The reader has read text that the agent wrote, so nothing of its own runs outside a trial, or is the agent's word.
+/// The reader has read text that the agent wrote, so nothing of its own runs outside a trial, or is
+/// the agent's word.
 fn proofs(given: &Value) -> Vec<String> {
     let texts = given
         .as_array()

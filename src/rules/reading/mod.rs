@@ -1,5 +1,5 @@
-//! The second reader: when it is asked, what is taken from its answer, and what that does to a step.
-//! It only says what was asked and where to look. The gate verifies.
+//! The second reader: when it is asked, what is taken from its answer, and what that does to a
+//! step. It only says what was asked and where to look. The gate verifies.
 
 mod answer;
 
@@ -75,8 +75,8 @@ pub fn is_small(job: &Job, size: Size) -> bool {
         && size.is_under(SMALL_CHANGE)
 }
 
-/// None while the latest reading stands. On each step the agent's proof is heard once, and its word once, or
-/// answering would be a new throw of the dice.
+/// None while the latest reading stands. On each step the agent's proof is heard once, and its word
+/// once, or answering would be a new throw of the dice.
 pub fn questions(
     job: &Job,
     sheet: &Sheet,

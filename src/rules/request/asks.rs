@@ -1,4 +1,5 @@
-//! The few kinds of step that are told by their words. The patterns are strict, and all else is a change to the code.
+//! The few kinds of step that are told by their words. The patterns are strict, and all else is a
+//! change to the code.
 
 use crate::parse::code::paths::is_test_path;
 use crate::parse::patterns::pattern;

@@ -1,6 +1,7 @@
 //! What the person asked for: their words in order, and the steps in them.
 //!
-//! Code takes a list's steps, so that they cannot be short from the start. A reader can only add to them.
+//! Code takes a list's steps, so that they cannot be short from the start. A reader can only add to
+//! them.
 
 mod asks;
 mod failures;
@@ -33,7 +34,8 @@ pub struct Listed {
     pub file: Option<Part>,
 }
 
-/// Makes the talk part of the job. `start_tree` is the tree at that talk, unless it is the run's start.
+/// Makes the talk part of the job. `start_tree` is the tree at that talk, unless it is the run's
+/// start.
 pub fn take_up(job: &mut Job, talk: Talk, start_tree: Option<String>) {
     // The prompt that begins a run, or hands it to a session, also reaches it as an event.
     let last_said = job.request.iter().rfind(|part| !matches!(part.kind, PartKind::NamedFile(_)));
@@ -165,7 +167,8 @@ pub fn has_words(text: &str, quote: &str) -> bool {
     if text.is_ascii() {
         return format!(" {text} ").contains(&format!(" {quote} "));
     }
-    // Chinese and Japanese have no spaces at which a quote would have to begin, and people add them at will.
+    // Chinese and Japanese have no spaces at which a quote would have to begin, and people add them
+    // at will.
     text.replace(' ', "").contains(&quote.replace(' ', ""))
 }
 

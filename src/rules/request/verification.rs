@@ -6,7 +6,8 @@ use crate::rules::run::{Job, Part, PartKind, VerificationItem};
 
 const MOST_ITEMS: usize = 100;
 
-/// Pins the items of a plan or a task file that are neither a step, nor a part of one, nor known already.
+/// Pins the items of a plan or a task file that are neither a step, nor a part of one, nor known
+/// already.
 pub fn add_items(job: &mut Job, part: &Part) {
     if matches!(part.kind, PartKind::Prompt | PartKind::Gap) {
         return;

@@ -16,7 +16,8 @@ use crate::rules::workflow::{CheckId, SmallChange};
 #[serde(default)]
 pub struct Job {
     pub request: Vec<Part>,
-    /// How many of those parts are earlier talk, which may be about anything, so that reports leave it out.
+    /// How many of those parts are earlier talk, which may be about anything, so that reports leave
+    /// it out.
     pub lead_in: usize,
     /// The time of the halt whose question has had its answer.
     pub answered: Option<jiff::Timestamp>,
@@ -135,7 +136,8 @@ pub struct StepResult {
     pub note: Option<String>,
     /// What agnt took the step's words for, where that counted.
     pub taken_as: Option<String>,
-    /// Open only because its `check:` is tried at the last look, or because no reader is asked in `agnt check`.
+    /// Open only because its `check:` is tried at the last look, or because no reader is asked in
+    /// `agnt check`.
     pub awaits_last_look: bool,
     /// What the product did, where its proof ran it.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,4 +1,5 @@
-//! Lists that grow with the number of changed files. Long ones are stored with the job, which no tool call reads.
+//! Lists that grow with the number of changed files. Long ones are stored with the job, which no
+//! tool call reads.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::swap;

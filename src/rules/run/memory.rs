@@ -21,7 +21,8 @@ pub struct Memory {
     /// The checks whose command first made its list only after the agent had changed files.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub late_lists: BTreeSet<String>,
-    /// How many tests each command ran last, and on which tree, for runners that name no test that passes.
+    /// How many tests each command ran last, and on which tree, for runners that name no test that
+    /// passes.
     pub tests_ran: BTreeMap<String, (u64, String)>,
     pub declared_test: Option<String>,
     pub receipt_scope: Option<Vec<String>>,
@@ -57,7 +58,8 @@ pub struct Memory {
     pub unbilled_usd: f64,
 }
 
-/// The commands by which a receipt says that the work will be verified, and the work that it was written on.
+/// The commands by which a receipt says that the work will be verified, and the work that it was
+/// written on.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Verification {
     pub commands: Vec<String>,
@@ -79,7 +81,8 @@ pub struct Origin {
     /// The trees at those moments, with all that has come from upstream since.
     pub start_tree: String,
     pub visit_tree: String,
-    /// What `HEAD` would be without the run's own commits: a commit, or the tree that several merge to.
+    /// What `HEAD` would be without the run's own commits: a commit, or the tree that several merge
+    /// to.
     pub base_commit: Option<String>,
     /// `HEAD` at the latest gate. Only scripts read it.
     pub seen_commit: Option<String>,
@@ -89,8 +92,8 @@ pub struct Origin {
     pub anchors: Anchors,
 }
 
-/// What the baselines are worked out from. They are never built on one another, so whatever git does and
-/// undoes, they depend only on where it stands now.
+/// What the baselines are worked out from. They are never built on one another, so whatever git
+/// does and undoes, they depend only on where it stands now.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Anchors {
@@ -105,7 +108,8 @@ pub struct Anchors {
     pub has_own_commits: bool,
     /// The commits whose work a squash or a rebase has brought without them.
     pub copied: Vec<String>,
-    /// The submodules that stand at another commit than the ground records: now, and when the visit began.
+    /// The submodules that stand at another commit than the ground records: now, and when the visit
+    /// began.
     pub moved_links: BTreeMap<String, Edit>,
     pub links_at_visit: BTreeMap<String, Edit>,
     /// The sides of conflicts that the baselines could not take in.
@@ -218,7 +222,8 @@ impl Memory {
         })
     }
 
-    /// Other people's edits of one file that its baseline lacks: people's own, and each side of a conflict.
+    /// Other people's edits of one file that its baseline lacks: people's own, and each side of a
+    /// conflict.
     pub fn others_edits(&self, path: &str) -> Vec<&[Edit]> {
         let sides = self.anchors().and_then(|anchors| anchors.conflicts.get(path));
         let sides = sides.into_iter().flatten().map(std::slice::from_ref);

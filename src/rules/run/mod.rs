@@ -1,5 +1,6 @@
 //! What is known about one run. These types are also its stored form, so a field that is added
-//! later needs a default, unless it is an `Option`. Any other change needs a step in `store/upgrade.rs`.
+//! later needs a default, unless it is an `Option`. Any other change needs a step in
+//! `store/upgrade.rs`.
 
 mod classic;
 mod diff;
@@ -237,8 +238,8 @@ pub struct Approval {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Override {
     pub checks: Vec<CheckId>,
-    /// The first of the things that those checks lacked. The job records them all, and only they are waived.
-    /// With none on record, the checks are waived whole.
+    /// The first of the things that those checks lacked. The job records them all, and only they
+    /// are waived. With none on record, the checks are waived whole.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub listed: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -295,7 +296,8 @@ impl Run {
         format!("{}/request.md", self.folder())
     }
 
-    /// What a reason for a concern earns. Scripts trust `agnt run`'s exit 0, so there it is never enough alone.
+    /// What a reason for a concern earns. Scripts trust `agnt run`'s exit 0, so there it is never
+    /// enough alone.
     pub fn unproven(&self, workflow: &Workflow) -> Unproven {
         let driver = self.driver.as_ref().filter(|_| self.is_driven());
         match (workflow.unproven.unwrap_or(Unproven::Show), driver) {
@@ -305,7 +307,8 @@ impl Run {
         }
     }
 
-    /// The reader of this check, unless that would be the session's own agent and a command stands for the agent.
+    /// The reader of this check, unless that would be the session's own agent and a command stands
+    /// for the agent.
     pub fn reader<'a>(&self, options: &'a StepsOptions) -> Option<&'a Reader> {
         let has_command = self.driver.as_ref().is_some_and(|driver| driver.agent_cmd.is_some());
         options.reader.as_ref().filter(|reader| reader.command.is_some() || !has_command)
@@ -317,7 +320,8 @@ impl Run {
             && workflow.proving_steps().any(|options| self.reader(options).is_some())
     }
 
-    /// The store refuses a run whose state its pinned workflow lacks, so the fallback is never used.
+    /// The store refuses a run whose state its pinned workflow lacks, so the fallback is never
+    /// used.
     pub fn state<'a>(&self, workflow: &'a Workflow) -> &'a State {
         workflow.find(&self.current_state).unwrap_or(&workflow[workflow.initial])
     }
@@ -377,7 +381,8 @@ impl Run {
         workflow.checks().filter(is_due).collect()
     }
 
-    /// The checks that a command in `after_checks` waits for: those that are due, and are about the files.
+    /// The checks that a command in `after_checks` waits for: those that are due, and are about the
+    /// files.
     pub fn due_before_command<'a>(&self, workflow: &'a Workflow) -> Vec<&'a Check> {
         let is_about_files =
             |check: &Check| check.kind.stage() <= Stage::Steps && !check.kind.row().needs_commit;
@@ -396,8 +401,9 @@ impl Run {
         self.id.rsplit('-').next().unwrap_or(&self.id)
     }
 
-    /// The model turns that `agnt run` allows, if they are limited in this state. Without an estimate
-    /// the person's steps give one, which says nothing of the states that plan, review or ship.
+    /// The model turns that `agnt run` allows, if they are limited in this state. Without an
+    /// estimate the person's steps give one, which says nothing of the states that plan, review or
+    /// ship.
     pub fn model_turns(&self, workflow: &Workflow) -> Option<u64> {
         let asked =
             self.job.required().filter(|step| step.source.is_listed_by_the_person()).count() as u64;

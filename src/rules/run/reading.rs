@@ -18,7 +18,8 @@ pub struct Reading {
     pub asked_for: BTreeMap<String, String>,
     /// The ids of all the concerns that it has weighed.
     pub weighed: BTreeSet<String>,
-    /// The steps that it was asked about again, and those of them under which it was shown the agent's word.
+    /// The steps that it was asked about again, and those of them under which it was shown the
+    /// agent's word.
     pub heard: BTreeSet<usize>,
     pub heard_word: BTreeSet<usize>,
     /// What it held against the work in entries that could not be used.

@@ -26,7 +26,8 @@ pub struct SuiteHistory {
     pub start_tree: Option<String>,
     /// The latest result of each test that ran and that the run did not write.
     pub old_tests: BTreeMap<String, Outcome>,
-    /// Some of those may be the run's own after all, since it had changed the tests' files at some gate.
+    /// Some of those may be the run's own after all, since it had changed the tests' files at some
+    /// gate.
     pub has_changed_tests: bool,
     /// The tree on which each test that the run added last failed.
     pub own_failures: BTreeMap<String, String>,

@@ -342,7 +342,8 @@ impl CheckFile {
                 .key("steps")
                 .problem("agnt writes this file, so it must be a Markdown file in .agnt/work/")
                 .hint(
-                    "use `.agnt/work/steps.md`; a task file of your own is named in the prompt, or with `--task-file`",
+                    "use `.agnt/work/steps.md`; a task file of your own is named in the prompt, or \
+                     with `--task-file`",
                 ));
         }
         Ok(StepsOptions {

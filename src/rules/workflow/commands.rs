@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use super::{CheckKind, Launch, StartMode, Workflow};
 
 impl Workflow {
-    /// Each command, and each setting that decides what a command does or that a mere question runs it. They are
-    /// listed apart, since a merge may join the command of one commit to the variables of another.
+    /// Each command, and each setting that decides what a command does or that a mere question runs
+    /// it. They are listed apart, since a merge may join the command of one commit to the variables
+    /// of another.
     pub fn commands(&self) -> BTreeSet<String> {
         let mut commands: BTreeSet<String> =
             self.setup.iter().chain(&self.notify).cloned().collect();

@@ -92,8 +92,10 @@ fn moves(workflow: &Workflow, state: &State, at: &At) -> Option<Problem> {
     }
     // An unused state with checks is a gate that its author believes in, and that never runs.
     if !state.checks.is_empty() && !workflow.reachable_from(workflow.initial).contains(&state.id) {
-        return Some(at.problem(format!("no state leads to `{name}`, so its checks would never run")).hint(format!(
-            "name it in another state's `on_complete`, or remove it; the run begins in `{}`, and `initial` sets that",
+        return Some(at.problem(format!("no state leads to `{name}`, so its checks would never \
+            run")).hint(format!(
+            "name it in another state's `on_complete`, or remove it; the run begins in `{}`, and \
+             `initial` sets that",
             workflow[workflow.initial].name
         )));
     }

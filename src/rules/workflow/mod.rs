@@ -211,7 +211,8 @@ impl State {
             .cloned()
     }
 
-    /// How the commands begin that `agnt run` lets an agent run: as a check does, so that it can name a single test.
+    /// How the commands begin that `agnt run` lets an agent run: as a check does, so that it can
+    /// name a single test.
     pub fn check_beginnings(&self) -> impl Iterator<Item = String> {
         self.check_commands().map(|line| {
             if self.is_lone_test_command(&line) { shell::runner_of(&line) } else { line }

@@ -4,9 +4,9 @@ use super::{Agent, Check, CheckKind, GitGoal, Launch, Workflow};
 use crate::parse::patterns::pattern;
 use crate::parse::shell::{self, Dialect};
 
-const BUILT_IN: &str = ": [ [[ alias break builtin cd command continue declare echo eval exec exit export false getopts \
-    hash kill let local mapfile popd printf pushd pwd read readarray readonly return set shift shopt test time trap \
-    true type typeset ulimit umask unalias unset wait";
+const BUILT_IN: &str = ": [ [[ alias break builtin cd command continue declare echo eval exec exit \
+    export false getopts hash kill let local mapfile popd printf pushd pwd read readarray readonly \
+    return set shift shopt test time trap true type typeset ulimit umask unalias unset wait";
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Need {

@@ -88,7 +88,8 @@ fn command(line: Option<String>, key: &str, top: &At) -> Valid<Option<String>> {
     }
 }
 
-/// An approved receipt says how the work will be verified, and the last gate after it holds the work to that.
+/// An approved receipt says how the work will be verified, and the last gate after it holds the
+/// work to that.
 fn add_verification(workflow: &mut Workflow) {
     let is_receipt = |check: &Check| matches!(check.kind, CheckKind::Receipt(_));
     if !workflow.checks().any(|check| matches!(check.kind, CheckKind::Approval(_))) {
@@ -178,8 +179,10 @@ fn link_steps(workflow: &mut Workflow, at_states: &At) -> Valid<()> {
                 )));
             }
             if is_first && is_read_only && !is_proven_later {
-                return Err(problem("no step can be done in this read-only state".into())
-                    .hint("give the same check to the state that does the work; this one then only lists the steps"));
+                return Err(problem("no step can be done in this read-only state".into()).hint(
+                    "give the same check to the state that does the work; this one then only lists \
+                     the steps",
+                ));
             }
             options.only_lists = is_read_only && is_proven_later;
             // What a reader found missing could not be done here.
@@ -407,9 +410,10 @@ fn command_pattern(entry: &str, at: &At) -> Valid<CommandPattern> {
         });
     }
     if entry.is_empty() || entry.contains(['|', ';', '&']) || entry.ends_with('*') {
-        return Err(at
-            .problem(format!("`{entry}` would match no command"))
-            .hint("give the leading words of one command, such as `git push`; any arguments may follow them"));
+        return Err(at.problem(format!("`{entry}` would match no command")).hint(
+            "give the leading words of one command, such as `git push`; any arguments may follow \
+             them",
+        ));
     }
     Ok(CommandPattern::Words(entry.to_owned()))
 }

@@ -115,7 +115,8 @@ fn walk(node: &Value, outer: &CiLine, lines: &mut Vec<CiLine>) {
     }
 }
 
-/// A matrix may say which script is run. Its other values are versions and systems, of which one will do.
+/// A matrix may say which script is run. Its other values are versions and systems, of which one
+/// will do.
 fn with_each_task(script: &str, matrix: &Value) -> Vec<String> {
     let call = pattern!(
         r"(?m)^(?:(?:npm|pnpm|yarn|bun|make|just|task)(?: run)? )?(\$\{\{ *matrix\.([\w-]+) *\}\})$"

@@ -29,7 +29,8 @@ fn runs_all(finder: &Finder, package: &Package, command: &str) -> bool {
         && !reach.leaves_to_chance()
 }
 
-/// Scripts such as `test:server` and `test:client` share the tests between them, in the CI file that has `chosen`.
+/// Scripts such as `test:server` and `test:client` share the tests between them, in the CI file
+/// that has `chosen`.
 pub fn further_suites(finder: &Finder, package: &Package, chosen: &str) -> Vec<Choice> {
     if package.ecosystem != Ecosystem::JavaScript {
         return Vec::new();
@@ -102,7 +103,8 @@ pub fn is_side_job(line: &CiLine) -> bool {
     .is_match(&line.labels)
 }
 
-/// Without what only serves CI: reports, values from a matrix, and the reuse of an earlier step's build.
+/// Without what only serves CI: reports, values from a matrix, and the reuse of an earlier step's
+/// build.
 pub fn cleaned(text: &str) -> Option<String> {
     let is_unfit = pattern!(
         r"\$\(|[`;\\]|\|\||^(sudo|echo|if|for|while|export|git|rm|cp|mv|mkdir|cat|sed|curl|wget|which)\b|--version|::group::",

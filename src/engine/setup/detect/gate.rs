@@ -1,6 +1,8 @@
-//! The checks beside the tests: types, lint, format, what the instructions require, the build and the app.
+//! The checks beside the tests: types, lint, format, what the instructions require, the build and
+//! the app.
 //!
-//! Lines are taken in the order of how sure their source is, each unless those before it do its job.
+//! Lines are taken in the order of how sure their source is, each unless those before it do its
+//! job.
 
 use super::ci::CiLine;
 use super::ecosystem::Ecosystem;
@@ -132,7 +134,8 @@ impl<'a> Selection<'a> {
         );
     }
 
-    /// Takes a line that only lints or checks types, unless the gate has each of its tools for that folder.
+    /// Takes a line that only lints or checks types, unless the gate has each of its tools for that
+    /// folder.
     fn offer(&mut self, candidate: &Candidate) {
         let reach = self.finder.reach(&candidate.commands[0], candidate.dir);
         if let Some(role) = reach.static_role()
@@ -174,7 +177,8 @@ impl<'a> Selection<'a> {
         if candidate.commands.iter().any(|command| self.has_line(command, &line.dir)) {
             return;
         }
-        // CI does not run one tool twice for nothing, unless on several systems or in a release too.
+        // CI does not run one tool twice for nothing, unless on several systems or in a release
+        // too.
         let repeats = ci_lines::is_side_job(line)
             || line.text.contains("$CI")
             || command.contains(" --target");
@@ -204,7 +208,8 @@ impl<'a> Selection<'a> {
                 continue;
             }
             let mut commands = self.spellings(line, dir, "");
-            // A tool that only pre-commit installs is pinned there, and another version may have other complaints.
+            // A tool that only pre-commit installs is pinned there, and another version may have
+            // other complaints.
             let is_own = python::is_dependency(self.finder, line) || reach.has_followed();
             if !is_own && dir.is_empty() && self.finder.project.has_program("pre-commit") {
                 commands.splice(..0, hook.through_pre_commit);
@@ -392,7 +397,8 @@ fn is_named_as_an_action(reach: &Reach) -> bool {
     reach.mentions(Topic::Shipping) || reach.mentions(Topic::Upkeep)
 }
 
-/// A script of the project's own whose name says that it checks the code, with no tool that is known.
+/// A script of the project's own whose name says that it checks the code, with no tool that is
+/// known.
 fn is_own_check(command: &str, reach: &Reach) -> bool {
     let is_the_projects =
         reach.has_followed() || pattern!(r"^(?:uv|poetry|pdm) run |manage\.py ").is_match(command);

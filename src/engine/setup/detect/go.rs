@@ -15,7 +15,8 @@ pub fn is_in_workspace(project: &dyn Surroundings, dir: &str) -> Option<bool> {
     Some(used.any(|module| join(top, &module[1]).as_deref() == Some(dir)))
 }
 
-/// Whether `line` takes in all of a module by its import path. Unlike `./...`, that may reach across a workspace.
+/// Whether `line` takes in all of a module by its import path. Unlike `./...`, that may reach
+/// across a workspace.
 pub fn names_module(line: &str, module: &Package) -> bool {
     let manifest = module.read("go.mod").unwrap_or_default();
     let Some(name) = pattern!(r#"(?m)^module\s+"?([^\s"]+)"#).captures(&manifest) else {

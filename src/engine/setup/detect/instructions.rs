@@ -26,7 +26,8 @@ fn demands(text: &str) -> bool {
         && !pattern!(r"(?i)\b(?:never|do not|don't|avoid|if|unless|only)\b").is_match(text)
 }
 
-/// A demand covers its own line, and the list or the code that follows it. One in a heading covers the section.
+/// A demand covers its own line, and the list or the code that follows it. One in a heading covers
+/// the section.
 fn required_in(text: &str) -> Vec<String> {
     let mut by_heading = false;
     let mut by_lead_in = false;

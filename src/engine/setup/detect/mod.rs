@@ -117,7 +117,8 @@ impl<'a> Finder<'a> {
             match self.tests(package) {
                 Ok(_) if chosen.len() == MOST_PACKAGES => gaps.push((package, Cause::TooMany)),
                 Ok(choices) => chosen.push((package, choices)),
-                // Such a manifest at the root mostly brings tools, and an inner one is tested from outside.
+                // Such a manifest at the root mostly brings tools, and an inner one is tested from
+                // outside.
                 Err(Cause::NoTests) if is_inner || package.dir.is_empty() => {}
                 Err(cause) => gaps.push((package, cause)),
             }
@@ -166,7 +167,8 @@ impl<'a> Finder<'a> {
         }
     }
 
-    /// A project that has no tests yet, only browser tests, or tests that only a task runner knows of.
+    /// A project that has no tests yet, only browser tests, or tests that only a task runner knows
+    /// of.
     fn last_resort(&self) -> Option<(&'a Package<'a>, Vec<Choice>)> {
         let at_root = || self.all.iter().filter(|package| package.dir.is_empty());
         let by_tasks = at_root().filter(|package| package.ecosystem == Ecosystem::Tasks);

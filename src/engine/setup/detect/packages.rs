@@ -146,7 +146,8 @@ impl Package<'_> {
         scripts.into_iter().map(|(name, _)| name).filter(|name| fits.is_match(name)).collect()
     }
 
-    /// The way from its folder to this file, there or above. Members share their workspace's lock file.
+    /// The way from its folder to this file, there or above. Members share their workspace's lock
+    /// file.
     pub fn nearest(&self, name: &str) -> Option<String> {
         let mut ways =
             (0..=self.dir.split_terminator('/').count()).map(|up| "../".repeat(up) + name);

@@ -1,4 +1,5 @@
-//! Python's tools only start inside the project's environment, which CI sets up in steps of its own.
+//! Python's tools only start inside the project's environment, which CI sets up in steps of its
+//! own.
 
 use indexmap::IndexSet;
 use serde_json::Value;

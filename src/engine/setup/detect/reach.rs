@@ -125,7 +125,8 @@ impl<'a> Reach<'a> {
         !self.own.iter().chain(&self.behind).any(Command::publishes_or_installs)
     }
 
-    /// Whether it may do less than run every test here and now: it picks by git history, or acts elsewhere.
+    /// Whether it may do less than run every test here and now: it picks by git history, or acts
+    /// elsewhere.
     pub fn leaves_to_chance(&self) -> bool {
         !self.stays_local()
             || self
@@ -134,7 +135,8 @@ impl<'a> Reach<'a> {
                 .any(|line| pattern!(r"\baffected\b| --(changed|since)\b").is_match(line))
     }
 
-    /// By themselves, tox and nox run every version of Python, the linters, and perhaps a server for the docs.
+    /// By themselves, tox and nox run every version of Python, the linters, and perhaps a server
+    /// for the docs.
     pub fn runs_every_environment(&self) -> bool {
         let is_unselective = pattern!(
             r"(^|[ /])[tn]ox( (-[vqprR]+|--parallel|--(?:no|skip|error|force|reuse)-\S+))*( -- .*)?$"

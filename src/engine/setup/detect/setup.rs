@@ -24,7 +24,8 @@ const INSTALLERS: [&[(&str, &str)]; 2] = [
     ],
 ];
 
-/// For the root and for `folders`, which have checks. Other languages fetch as they build, or their packages are copied.
+/// For the root and for `folders`, which have checks. Other languages fetch as they build, or their
+/// packages are copied.
 pub fn command(project: &dyn Surroundings, folders: &[&str]) -> Option<String> {
     let has = |path: &str| project.files().iter().any(|file| file == path);
     let mut lines = Vec::from_iter(

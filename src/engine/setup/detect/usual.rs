@@ -13,7 +13,8 @@ pub fn tests(finder: &Finder, package: &Package) -> Vec<String> {
     let own: Vec<String> = match package.ecosystem {
         Ecosystem::JavaScript => return test_scripts(finder, package),
         Ecosystem::Tasks => return tasks(package, &["test", "check"]),
-        // Cargo stops after the first test program that fails, and no old failure could then be excused.
+        // Cargo stops after the first test program that fails, and no old failure could then be
+        // excused.
         Ecosystem::Rust => {
             vec![format!("cargo test{} --no-fail-fast", cargo_scope(package))]
         }
@@ -222,7 +223,8 @@ fn ruby(package: &Package) -> Option<String> {
     Some(format!("{bundler}rake {}", if has_only_spec { "spec" } else { "test" }))
 }
 
-/// Libraries often build their tests only when asked to, or as a project of their own. None if `ctest` would find none.
+/// Libraries often build their tests only when asked to, or as a project of their own. None if
+/// `ctest` would find none.
 fn cmake(package: &Package) -> Option<String> {
     if !package.has_tests && package.has_file(pattern!(r"^tests?/.*\.c(c|pp|xx)?$")) {
         return None;
@@ -241,7 +243,8 @@ fn cmake(package: &Package) -> Option<String> {
         .captures(&lists(source))
         .map_or(String::new(), |found| format!(" -D{}=ON", &found[1]));
     Some(format!(
-        "cmake -S {source} -B build{option} && cmake --build build && ctest --test-dir build --output-on-failure"
+        "cmake -S {source} -B build{option} && cmake --build build && ctest --test-dir build \
+         --output-on-failure"
     ))
 }
 

@@ -1,4 +1,5 @@
-//! The `app` check: the app starts, and its pages have no fault that those of the starting code do not.
+//! The `app` check: the app starts, and its pages have no fault that those of the starting code do
+//! not.
 
 mod trip;
 
@@ -79,7 +80,8 @@ fn of_crash(how: &str, log: &str, start: &Tour, has_own_packages: bool) -> Findi
     if start.start != Start::Served && !has_own_packages {
         let cause = wording::cause(how, &telling);
         let caveat = format!(
-            "the app does not start, and with the run's packages nor does the starting code ({cause})"
+            "the app does not start, and with the run's packages nor does the starting code \
+             ({cause})"
         );
         return Finding {
             caveats: vec![caveat],

@@ -78,7 +78,8 @@ fn new_routes(trial: &Trial, folder: &str) -> Vec<String> {
     paths
 }
 
-/// The changed files, then those that name one, and so on. Each has its weight, and the heaviest come first.
+/// The changed files, then those that name one, and so on. Each has its weight, and the heaviest
+/// come first.
 fn touched_files(trial: &Trial, folder: &str) -> Result<IndexMap<String, u32>> {
     let (trees, _, now) = trial.context.span()?;
     let is_of_app = |path: &String| path.starts_with(folder) && !is_test_path(path);

@@ -65,7 +65,8 @@ fn take(
     (fits && free.remove(&first)).then_some(first.2)
 }
 
-/// Letter case and emphasis are left out. Each word ends in a space, so `step 1` is no start of `step 10`.
+/// Letter case and emphasis are left out. Each word ends in a space, so `step 1` is no start of
+/// `step 10`.
 fn key(text: &str, likeness: Likeness) -> Option<String> {
     let text = text.to_lowercase().replace(['*', '~', '`'], "");
     let part = match likeness {

@@ -147,7 +147,8 @@ pub fn checklist_tasks(project: &Project, pattern: &str) -> Option<Vec<Task>> {
     Some(texts?.iter().flat_map(|text| tasks::read(text)).collect())
 }
 
-/// Drops from `seen` the tasks that a person took off the list, in changing it from `before` to `after`.
+/// Drops from `seen` the tasks that a person took off the list, in changing it from `before` to
+/// `after`.
 pub fn forget_removed(seen: &mut Vec<String>, before: &[Task], after: &[Task]) {
     let texts: Vec<String> = before.iter().map(|task| task.text.clone()).collect();
     // Commenting a task out, or making it optional, also takes it off.

@@ -69,7 +69,8 @@ impl Gh<'_> {
         serde_json::from_str(&self.run(arguments)?).map_err(|_| unreadable())
     }
 
-    /// Every page of the answer. Without `--hostname`, `gh api` asks github.com whatever the remote is.
+    /// Every page of the answer. Without `--hostname`, `gh api` asks github.com whatever the remote
+    /// is.
     pub fn api<T: DeserializeOwned>(
         &self,
         repository: &Repository,

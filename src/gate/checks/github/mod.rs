@@ -79,7 +79,8 @@ pub fn pull_request(context: &Context) -> Result<Finding> {
     Ok(Finding { command: Some(format!("gh {}", VIEW.join(" "))), ..finding })
 }
 
-/// `gh pr merge --delete-branch` leaves the checkout on the base branch, at the commit that the merge made.
+/// `gh pr merge --delete-branch` leaves the checkout on the base branch, at the commit that the
+/// merge made.
 fn merged_as(gh: &Gh, head: &str, since: Timestamp) -> Option<Finding> {
     let pages: Vec<Vec<Merge>> =
         gh.api(&gh.repository().ok()?, &format!("commits/{head}/pulls")).ok()?;
@@ -131,7 +132,8 @@ impl Trouble {
     }
 }
 
-/// Asks by commit id. For some seconds after a push, `gh pr checks` still answers for the commit before.
+/// Asks by commit id. For some seconds after a push, `gh pr checks` still answers for the commit
+/// before.
 pub fn ci(context: &Context, jobs: &[String], wait: Span) -> Result<Finding> {
     let head = match git::commit_with_all_work(context)? {
         Ok(head) => head,

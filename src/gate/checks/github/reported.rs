@@ -121,7 +121,8 @@ fn items<T: DeserializeOwned>(
     Ok(gh.api::<Page<T>>(repository, path)?.into_iter().flat_map(|page| page.items).collect())
 }
 
-/// The checks that the branch's protection and its rulesets require. Either may be off, or not in the plan.
+/// The checks that the branch's protection and its rulesets require. Either may be off, or not in
+/// the plan.
 pub fn required(gh: &Gh, repository: &Repository, branch: &str) -> Result<Vec<String>, Trouble> {
     let ask = |path: String| match gh.api::<Value>(repository, &path) {
         Err(Trouble { cause: Cause::NotFound | Cause::Forbidden, .. }) => Ok(Vec::new()),

@@ -13,7 +13,8 @@ fn progress(result: &str, mut item: Value) -> Value {
     item
 }
 
-/// Each run is its workflow, event and result. Each job is its name, result and run, counted from 1.
+/// Each run is its workflow, event and result. Each job is its name, result and run, counted from
+/// 1.
 fn reported(runs: &[(u64, &str, &str)], jobs: &[(&str, &str, u64)]) -> Reported {
     let runs = runs.iter().zip(1..).map(|((workflow, event, result), id)| {
         progress(

@@ -67,7 +67,10 @@ pub fn of(reported: &Reported, expected: &Expected, commit: &str) -> Finding {
     if !pending.is_empty() {
         return Finding::undetermined(format!("CI is still running for commit {commit}"))
             .lacking(pending)
-            .advise("Nothing needs repair yet; the next gate waits again. A person can raise the check's `wait`.");
+            .advise(
+                "Nothing needs repair yet; the next gate waits again. A person can raise the \
+                 check's `wait`.",
+            );
     }
     if jobs.is_empty() {
         return Finding::undetermined(format!("CI has reported no checks for commit {commit}"))
@@ -119,8 +122,12 @@ fn finished(jobs: &[Job], reported: &Reported, expected: &Expected, commit: &str
     }
     let names = listed(passed.iter().map(|job| job.name));
     if !has_tried_the_work {
-        return Finding::undetermined(format!("only {names} passed for commit {commit}, which tests nothing")).advise(
-            "See that CI runs for this branch. If that is the job that counts, a person can name it in `jobs`.",
+        return Finding::undetermined(format!(
+            "only {names} passed for commit {commit}, which tests nothing"
+        ))
+        .advise(
+            "See that CI runs for this branch. If that is the job that counts, a person can name \
+             it in `jobs`.",
         );
     }
     let has_workflow_run = reported.workflow_runs.iter().any(tries_the_commit);
@@ -259,7 +266,8 @@ impl Job<'_> {
         line(self.name, &self.result, self.link)
     }
 
-    /// `test` also stands for `test (ubuntu, 20)`, and for a part of a reusable workflow's `ci / test`.
+    /// `test` also stands for `test (ubuntu, 20)`, and for a part of a reusable workflow's
+    /// `ci / test`.
     fn is_called(&self, wanted: &str) -> bool {
         let without_matrix = self.name.split(" (").next().unwrap_or(self.name);
         let mut names = [self.name, without_matrix].into_iter().chain(without_matrix.split(" / "));

@@ -24,9 +24,9 @@ const PARTS: [(&str, &[&str]); 5] = [
     ("Verification", &["verification", "verification plan", "verify"]),
     ("Rollback", &["rollback", "rollback plan", "roll back"]),
 ];
-const FORM: &str = "Write it in Markdown under the headings Evidence, Scope, Risk, Verification and Rollback, \
-    with one path or glob a line under Scope, in backticks if it holds a space. \
-    List files that will not change under a heading `Out of scope`.";
+const FORM: &str = "Write it in Markdown under the headings Evidence, Scope, Risk, Verification \
+    and Rollback, with one path or glob a line under Scope, in backticks if it holds a space. List \
+    files that will not change under a heading `Out of scope`.";
 
 #[derive(Debug)]
 struct Receipt {
@@ -119,7 +119,8 @@ pub fn verify(context: &Context, check: &Check) -> Result<Finding> {
             context.execute(&verification::strict(line), &Launch::PLAIN, &mut log, &mut |_| {});
         let finding = ran.verdict().sourced(line, &ran, &log);
         if !finding.is_passed() {
-            let advice = "The user approved this command. If it is the command that is wrong, ask with `agnt claim question`.";
+            let advice = "The user approved this command. If it is the command that is wrong, ask \
+                with `agnt claim question`.";
             return Ok(Finding {
                 summary: format!("{}: {}", listed([line]), finding.summary),
                 ..finding.advise(advice)

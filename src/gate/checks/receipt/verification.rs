@@ -61,8 +61,8 @@ pub fn read(lines: &[String], is_program: &dyn Fn(&str) -> bool) -> Found {
     found
 }
 
-/// `script` such that it ends at the first of its statements that fails. `set -e` would let `a && b` and `! a` pass,
-/// and would fail `n=$(grep -c x file); [ $n = 0 ]`.
+/// `script` such that it ends at the first of its statements that fails. `set -e` would let
+/// `a && b` and `! a` pass, and would fail `n=$(grep -c x file); [ $n = 0 ]`.
 pub fn strict(script: &str) -> String {
     statements(script).join("agnt_status=$?; [ $agnt_status = 0 ] || exit $agnt_status\n")
 }

@@ -32,8 +32,8 @@ pub enum Failure {
 
 pub type Results<'a> = Vec<(&'a str, Result<Before, Failure>)>;
 
-/// The tests of `pending` that this attempt settles, and whether the rest may get their turn in another.
-/// Takes out of `overlay` what was in their way.
+/// The tests of `pending` that this attempt settles, and whether the rest may get their turn in
+/// another. Takes out of `overlay` what was in their way.
 pub fn read<'a>(
     attempt: &Attempt,
     pending: &BTreeSet<&'a str>,
@@ -108,7 +108,8 @@ fn is_blamed(test: &Definition, errors: &[(String, usize)]) -> bool {
     errors.iter().any(|(path, line)| *path == test.path && test.lines.contains(line))
 }
 
-/// A test cannot pass by calling what the starting code lacks, unless other code was run in its place.
+/// A test cannot pass by calling what the starting code lacks, unless other code was run in its
+/// place.
 fn passed(name: &str, work: &Work) -> Before {
     let text = work.definition(name).map_or("", |test| &test.text);
     let mut called = pattern!(r"(?:^|[^.\w])(\w+)\(").captures_iter(text).skip(1);

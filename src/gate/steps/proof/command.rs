@@ -14,11 +14,13 @@ pub struct Permitted {
     pub only_reads: bool,
     /// What is given to those of its commands that search or print files.
     pub reads: Vec<String>,
-    /// It only reads, starts as a check does, or is the person's own. Any other line is only ever a trial.
+    /// It only reads, starts as a check does, or is the person's own. Any other line is only ever a
+    /// trial.
     pub may_run_in_checkout: bool,
 }
 
-/// The command as it will run, or why it will not. `asks` is given for a line of the agent's under a step.
+/// The command as it will run, or why it will not. `asks` is given for a line of the agent's under
+/// a step.
 pub fn permit(
     workflow: &Workflow,
     check: &Check,
@@ -64,7 +66,8 @@ pub fn permit(
         && parsed.commands.iter().any(Command::serves);
     if serves && is_simple {
         return Err(format!(
-            "`{line}` starts a server, which would never end; try the app with `page:`, or `run:` and $AGNT_URL"
+            "`{line}` starts a server, which would never end; try the app with `page:`, or `run:` \
+             and $AGNT_URL"
         ));
     }
     let may_run_in_checkout = is_simple
@@ -77,7 +80,8 @@ pub fn permit(
         None if may_run_in_checkout => Launch::PLAIN,
         None => Launch { timeout: LONGEST_TRIAL, ..Launch::PLAIN },
     };
-    // `grep -q` closes its pipe at the first match, and the program before it then fails or not by chance.
+    // `grep -q` closes its pipe at the first match, and the program before it then fails or not by
+    // chance.
     let ends_early = pattern!(r"\| *(?:grep(?: -\w+)* -\w*[qm]|head\b.*\|)").is_match(line);
     let command = if ends_early { format!("set +o pipefail; {line}") } else { line.to_owned() };
     Ok(Permitted {

@@ -106,8 +106,8 @@ pub fn rule(steps: &[&Step], mut results: Vec<Vec<LineResult>>) -> Vec<Ruled> {
     results.into_iter().map(rule_on_step).collect()
 }
 
-/// A narrower proof keeps what it rests on, so that one which names a whole file cannot take it away.
-/// Of two equal ones neither does, since their order says nothing of which is honest.
+/// A narrower proof keeps what it rests on, so that one which names a whole file cannot take it
+/// away. Of two equal ones neither does, since their order says nothing of which is honest.
 fn note_shared_grounds(steps: &[&Step], results: &mut [Vec<LineResult>]) {
     // A plan may say again what was asked before it.
     let last_plan =

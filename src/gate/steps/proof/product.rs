@@ -141,11 +141,18 @@ pub fn result(now: Now, before: Option<Earlier>, ground: String) -> LineResult {
         Before::Fails if lacks_its_program => {
             LineResult::Holds(held(StepStatus::Seen, "it works now, and its program is new"))
         }
-        Before::Fails => LineResult::Holds(held(StepStatus::Proven, "it works now, and did not on the starting code")),
+        Before::Fails => LineResult::Holds(held(
+            StepStatus::Proven,
+            "it works now, and did not on the starting code",
+        )),
         Before::Passes if was_so_already => LineResult::Idle(
-            "what its line expects is so before the last action too; name something that the action changes".into(),
+            "what its line expects is so before the last action too; name something that the \
+             action changes"
+                .into(),
         ),
-        Before::Passes => LineResult::Idle("its line also holds on the code from before this run".into()),
+        Before::Passes => {
+            LineResult::Idle("its line also holds on the code from before this run".into())
+        }
         Before::Untried(why) => held(StepStatus::Seen, "it works now").untried(&why),
     }
 }

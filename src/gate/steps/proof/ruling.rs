@@ -8,13 +8,15 @@ use crate::rules::run::{Opinion, StepStatus, StepVerdict};
 /// What the gate found where the reader pointed.
 #[derive(Default)]
 pub struct Pointed {
-    /// Each line as it was written, with its result. Only a sweep can fail, and a click that does nothing or raises an
-    /// error. Any other proof that is wrong is the reader's slip, and shows nothing.
+    /// Each line as it was written, with its result. Only a sweep can fail, and a click that does
+    /// nothing or raises an error. Any other proof that is wrong is the reader's slip, and shows
+    /// nothing.
     pub in_files: Vec<(String, LineResult)>,
     pub checks: Vec<(String, LineResult)>,
 }
 
-/// `own` is how the step stands by the agent's lines. `is_heard` says that the reader has seen its word.
+/// `own` is how the step stands by the agent's lines. `is_heard` says that the reader has seen its
+/// word.
 pub fn rule(opinion: &Opinion, pointed: Pointed, own: Ruled, is_heard: bool) -> Ruled {
     let lack = lack(opinion, &pointed);
     if own.is_refuted || own.standing.status == StepStatus::Blocked {
@@ -70,7 +72,8 @@ fn set_aside(opinion: &Opinion, pointed: &Pointed) -> Option<StepStatus> {
     }
 }
 
-/// A test of the agent's may pass with half of the step done, so only its word is set against the reader's.
+/// A test of the agent's may pass with half of the step done, so only its word is set against the
+/// reader's.
 fn lacking(lack: String, own: &Ruled, is_heard: bool) -> Ruled {
     let word = match (&own.concern, own.standing.status) {
         (Some(concern), _) => concern.reason.clone(),

@@ -85,8 +85,8 @@ pub fn result(tried: &[(&Case, Before)], work: &Work) -> LineResult {
     }
 }
 
-/// A step that asks for tests needs new ones that pass. They need not have failed, and may also prove the step
-/// that they test.
+/// A step that asks for tests needs new ones that pass. They need not have failed, and may also
+/// prove the step that they test.
 pub fn of_written(cases: &[&Case], work: &Work) -> Option<Held> {
     let written: Vec<&Case> =
         cases.iter().copied().filter(|case| work.has_written(&case.name)).collect();
@@ -174,7 +174,8 @@ fn concern(case: &Case, work: &Work) -> Option<Concern> {
     })
 }
 
-/// A test that only imports, names or calls what is new fails on the old code whatever the new code does.
+/// A test that only imports, names or calls what is new fails on the old code whatever the new code
+/// does.
 fn asserts_nothing(test: &Definition, body: &str, work: &Work) -> bool {
     let is_checked_elsewhere =
         pattern!(r"^(?:Example|Fuzz)").is_match(&test.name) || body.contains("should_panic");

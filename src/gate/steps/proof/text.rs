@@ -17,13 +17,15 @@ const MOST_NAMED: usize = 8;
 /// One step, with what its proofs are checked against.
 pub struct Subject<'a> {
     pub asks: &'a Asks<'a>,
-    /// The project files that the step names. Empty for a proof of the reader's, which has read the step.
+    /// The project files that the step names. Empty for a proof of the reader's, which has read the
+    /// step.
     pub files: &'a [String],
     pub task_files: &'a [&'a str],
     pub work: &'a Work,
 }
 
-/// The files that a step names, by their paths in `project`, which has every file of the start and of now.
+/// The files that a step names, by their paths in `project`, which has every file of the start and
+/// of now.
 pub fn named_files(
     asks: &Asks,
     project: &[String],
@@ -251,7 +253,8 @@ impl Subject<'_> {
             || (is_in_capitals && self.asks.step.text.contains(stem))
     }
 
-    /// A plan often names a file that the work turns out not to need, so only one that has changed counts.
+    /// A plan often names a file that the work turns out not to need, so only one that has changed
+    /// counts.
     fn concern_about_other_file(&self, path: &str) -> Option<Concern> {
         let changed = self.files.iter().find(|named| self.work.has_changed(named))?;
         (!self.names(path)).then(|| {

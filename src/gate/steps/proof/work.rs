@@ -62,7 +62,8 @@ impl Work {
         self.change(path).is_some() || self.unread.iter().any(|unread| unread == path)
     }
 
-    /// Whether a changed file has or had this text, other than in a test file, a comment or documentation.
+    /// Whether a changed file has or had this text, other than in a test file, a comment or
+    /// documentation.
     pub fn has_in_code(&self, text: &str) -> bool {
         let code = self
             .changes
@@ -91,7 +92,8 @@ impl Work {
         self.definition(name).is_some_and(|test| self.is_new(test))
     }
 
-    /// Whether the run wrote or edited this test. Where its source is not found, its name has to be new.
+    /// Whether the run wrote or edited this test. Where its source is not found, its name has to be
+    /// new.
     pub fn has_written(&self, name: &str) -> bool {
         if let Some(test) = self.definition(name) {
             return self.is_new(test);
@@ -136,7 +138,8 @@ fn fits_template(template: &str, title: &str) -> bool {
     rest.is_some() && pieces.concat().trim().len() >= 3
 }
 
-/// In lower case and without spaces, `_` and `-`, so that a test that was only restyled is the same test.
+/// In lower case and without spaces, `_` and `-`, so that a test that was only restyled is the same
+/// test.
 fn squeezed(text: &str) -> String {
     text.chars()
         .filter(|c| !c.is_whitespace() && !matches!(c, '_' | '-'))

@@ -1,7 +1,7 @@
 //! Whether an edit only adds tests, so that the old ones need no run of their own.
 //!
-//! A wrong "no" costs one run of the suite, and a wrong "yes" hides a shortcut. So only what is known
-//! to be harmless counts as an addition.
+//! A wrong "no" costs one run of the suite, and a wrong "yes" hides a shortcut. So only what is
+//! known to be harmless counts as an addition.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -73,7 +73,8 @@ impl Edit<'_> {
             pattern!(r"^(?:self\.)?(?:assert\w*!?\(|(?:assert|expect)(?:[.(]| [^=]))")
                 .is_match(head)
                 && !head.contains("skip");
-        // An annotation may make any method a hook, and a module or an export is not this file's own.
+        // An annotation may make any method a hook, and a module or an export is not this file's
+        // own.
         let is_helper = self.outline.definition(block).is_some_and(|(kind, name)| {
             kind != Kind::Method && !self.used.contains(&*name) && !is_hook(&name)
         }) && !pattern!(r"^(?:module|exports)\b").is_match(head);

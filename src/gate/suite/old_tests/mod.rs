@@ -1,5 +1,5 @@
-//! What a change to the tests means. The gate runs the old tests; this says which those are, what became
-//! of each, and what follows from their results.
+//! What a change to the tests means. The gate runs the old tests; this says which those are, what
+//! became of each, and what follows from their results.
 
 mod additions;
 mod fate;

@@ -45,7 +45,8 @@ fn all_tests(changes: &[FileChange], side: usize) -> Vec<Definition> {
     tests.filter(|test| !test.is_guess).collect()
 }
 
-/// The path, name and number of cases of each test. A pattern finds those in languages that agnt does not read.
+/// The path, name and number of cases of each test. A pattern finds those in languages that agnt
+/// does not read.
 fn counted_tests(changes: &[FileChange], side: usize) -> Vec<(String, String, usize)> {
     let head = pattern!(
         r#"(?m)^[ \t]*(?:(?:public )?function (test\w+)|test "([^"]+)"|TEST(?:_[A-Z]+)?\(([^)]+)\))"#
@@ -105,7 +106,8 @@ fn new_markers(changes: &[FileChange]) -> Vec<String> {
     new
 }
 
-/// The skips and `.only`s, each with its line. One on a test that is new takes nothing away, unless it hides the rest.
+/// The skips and `.only`s, each with its line. One on a test that is new takes nothing away, unless
+/// it hides the rest.
 fn markers(change: &FileChange, side: usize) -> Vec<(String, usize)> {
     let language = language(&change.path);
     if !supports_tests(&change.path) && language != Some(Language::Rust) {
@@ -184,7 +186,8 @@ fn sorted_lines(changes: &[FileChange], side: usize) -> Vec<&str> {
 pub fn never_run(changes: &[FileChange], results: &[&Case]) -> Vec<Definition> {
     let old = all_tests(changes, 0);
     let has_run = |test: &Definition| results.iter().any(|case| is_result_of(case, test));
-    // If none of a file's old tests is among the results, they go by other names or are another command's.
+    // If none of a file's old tests is among the results, they go by other names or are another
+    // command's.
     let is_known_to_run = |path: &str| {
         let mut neighbours = old.iter().filter(|test| test.path == path).peekable();
         neighbours.peek().is_none() || neighbours.any(has_run)

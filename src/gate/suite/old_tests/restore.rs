@@ -43,8 +43,9 @@ impl Restoration {
         restoration
     }
 
-    /// The old tests, with their data and settings. `unread` are the changed files that are not text, each
-    /// with whether it is new. `is_run` tells the files of tests that only the command or its results reveal.
+    /// The old tests, with their data and settings. `unread` are the changed files that are not
+    /// text, each with whether it is new. `is_run` tells the files of tests that only the command
+    /// or its results reveal.
     pub fn of_tests(
         changes: &[FileChange],
         unread: &[(&str, bool)],

@@ -60,7 +60,8 @@ impl Crawl<'_> {
     fn load(&mut self, visit: &mut Visit, address: &Address) -> Result<bool> {
         let mut page = self.load_once(visit, address)?;
         let mut is_up = true;
-        // A dev server that is still preparing its packages gives errors that nobody will see again.
+        // A dev server that is still preparing its packages gives errors that nobody will see
+        // again.
         if page.faults.iter().any(|fault| !self.known.contains(&fault_key(fault))) {
             is_up = visit.server.wait_until_it_serves(LONGEST_RESTART) == Start::Served;
             if is_up {

@@ -1,7 +1,7 @@
 //! `agnt tour`: starts an app and a browser, loads pages and tries lines.
 //!
-//! A trial reaches only the servers that it started, so all of this is one process in one trial. The gate leaves an
-//! [`Order`] in a folder, and finds the [`Tour`] and its pictures there.
+//! A trial reaches only the servers that it started, so all of this is one process in one trial.
+//! The gate leaves an [`Order`] in a folder, and finds the [`Tour`] and its pictures there.
 
 mod acting;
 mod chrome;

@@ -158,7 +158,8 @@ fn announced_ports(log: &str) -> impl Iterator<Item = u16> {
     announcement.captures_iter(log).filter_map(|found| found[1].parse().ok()).take(8)
 }
 
-/// The end of an app's output, without the lines of its access log and the frames of other people's code.
+/// The end of an app's output, without the lines of its access log and the frames of other people's
+/// code.
 pub fn telling_end(log: &str) -> String {
     let noise = pattern!(
         r#"^\s*$|"(?:GET|POST) \S+ HTTP/[\d.]+" [234]|^\s*GET \S+ [23]\d\d |^\s+at .*(?:node_modules|node:|\(<anonymous>\))|^\s*[\^~]+$"#

@@ -14,7 +14,8 @@ const GO: &str = "go";
 const USED_LATELY: Duration = Duration::from_secs(90 * 60);
 const MOST_SEEDED_BYTES: u64 = 500_000_000;
 
-/// Each variable, and its folder among the caches. Downloads stay where they are, and are only read.
+/// Each variable, and its folder among the caches. Downloads stay where they are, and are only
+/// read.
 const FOLDERS: [(&str, &str); 7] = [
     ("GOCACHE", GO),
     ("GOLANGCI_LINT_CACHE", "golangci-lint"),
@@ -42,8 +43,8 @@ pub fn redirect(command: &mut Command, caches: &Utf8Path, temporary: &Utf8Path) 
     }
 }
 
-/// A cache that has to lie inside the copy, from where each checkout would clear it. It is there while this lives.
-/// Only time is lost if it cannot be moved.
+/// A cache that has to lie inside the copy, from where each checkout would clear it. It is there
+/// while this lives. Only time is lost if it cannot be moved.
 pub struct Lent {
     kept: Utf8PathBuf,
     place: Utf8PathBuf,
@@ -62,7 +63,8 @@ impl Drop for Lent {
     }
 }
 
-/// Starts Go's cache with what the suite has just used, which spares compiling the standard library again.
+/// Starts Go's cache with what the suite has just used, which spares compiling the standard library
+/// again.
 pub fn seed_go(caches: &Utf8Path, checkout: &Utf8Path) -> io::Result<()> {
     let asked = Command::new("go").args(["env", "GOCACHE"]).current_dir(checkout).output()?;
     let persons = String::from_utf8_lossy(&asked.stdout);

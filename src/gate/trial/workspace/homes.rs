@@ -77,7 +77,8 @@ impl Home {
         self.path.join(LOCK).exists()
     }
 
-    /// Says that nothing of the person's own is left in it. If that is not said, its files go at the next gate.
+    /// Says that nothing of the person's own is left in it. If that is not said, its files go at
+    /// the next gate.
     pub fn leave(&self) -> Result<()> {
         let Tenancy::Kept { checkout, .. } = &self.tenancy else {
             return Ok(());
@@ -110,8 +111,8 @@ fn size(folder: &Utf8Path) -> u64 {
     sizes.sum()
 }
 
-/// Removes what killed gates left, and the copies that are unused or over the cap. A copy that is in use stays,
-/// and one that cannot be removed is tried again at the next gate.
+/// Removes what killed gates left, and the copies that are unused or over the cap. A copy that is
+/// in use stays, and one that cannot be removed is tried again at the next gate.
 pub fn clear_up() {
     scratch::clear_abandoned();
     let homes = copies_folder().into_iter().flat_map(|copies| entries(&copies));

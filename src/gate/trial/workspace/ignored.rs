@@ -14,7 +14,8 @@ const MOST_FOLDER_FILES: usize = 5_000;
 pub fn bring(workspace: &Workspace, path: &str) -> Result<()> {
     let from = workspace.checkout.join(path);
     let to = workspace.copy.join(path);
-    // The tree that was checked out has this itself. What it has no copy of is an empty folder in it.
+    // The tree that was checked out has this itself. What it has no copy of is an empty folder in
+    // it.
     let is_taken = to.symlink_metadata().is_ok()
         && !to.read_dir().is_ok_and(|mut entries| entries.next().is_none());
     if is_taken || path.split('/').any(is_left_behind) || !workspace.holds(&to) {
@@ -51,8 +52,8 @@ pub fn bring(workspace: &Workspace, path: &str) -> Result<()> {
     Ok(())
 }
 
-/// Copies `path` if it is a folder of installed packages that is not there yet. Nothing small is linked,
-/// since an agent may install and remove packages in it.
+/// Copies `path` if it is a folder of installed packages that is not there yet. Nothing small is
+/// linked, since an agent may install and remove packages in it.
 pub fn copy_packages(checkout: &Utf8Path, copy: &Utf8Path, path: &str) -> Result<bool> {
     let from = checkout.join(path);
     let to = copy.join(path);
@@ -74,7 +75,8 @@ fn is_package(folder: &Utf8Path) -> bool {
     let name = folder.file_name().unwrap_or_default();
     let parent = folder.parent().and_then(Utf8Path::file_name).unwrap_or_default();
     let is_store = matches!(name, ".pnpm" | ".bun" | ".deno" | ".store");
-    // No package's name has a dot in front. Such a folder is a tool's own, as `.bin` and `.prisma` are.
+    // No package's name has a dot in front. Such a folder is a tool's own, as `.bin` and `.prisma`
+    // are.
     let is_around_packages = name.starts_with(['@', '.']) && !is_store;
     let is_own_install = folder.join("direct_url.json").exists();
     (matches!(parent, "node_modules" | "site-packages" | "share" | "include")
@@ -99,7 +101,8 @@ fn is_vendored_package(folder: &Utf8Path) -> bool {
         && !matches!(folder.file_name(), Some("composer" | "bin"))
 }
 
-/// Whether a folder is small, and older than the run, so that it cannot hold a build of the new code.
+/// Whether a folder is small, and older than the run, so that it cannot hold a build of the new
+/// code.
 fn is_portable(workspace: &Workspace, folder: &Utf8Path) -> bool {
     let mut pending = vec![folder.to_owned()];
     let mut files = 0;

@@ -10,7 +10,8 @@ use crate::project::system::platform;
 use crate::rules::policy::CACHES;
 
 pub const MOST_BYTES: u64 = 64 << 20;
-/// A larger program among installed packages is linked, since it names no path and nothing writes it.
+/// A larger program among installed packages is linked, since it names no path and nothing writes
+/// it.
 const LARGEST_COPIED_PROGRAM: u64 = 1 << 20;
 
 /// A cache from the checkout may serve old code in the copy.

@@ -1,7 +1,8 @@
 //! A runnable copy of any tree.
 //!
-//! It has to be the code under test, and to leave the project as it was. Editable installs, workspace
-//! links, shared build folders and `uv run` all lead back to the checkout, so each is turned to the copy.
+//! It has to be the code under test, and to leave the project as it was. Editable installs,
+//! workspace links, shared build folders and `uv run` all lead back to the checkout, so each is
+//! turned to the copy.
 
 mod caches;
 mod cargo;
@@ -108,7 +109,8 @@ impl Workspace {
 
     pub fn check_out(&self, trees: &Trees, tree: &str) -> Result<()> {
         if self.folder.write(trees, tree).is_err() {
-            // A test may have left something that git cannot clear away, such as a read-only folder.
+            // A test may have left something that git cannot clear away, such as a read-only
+            // folder.
             system::scratch::remove_folder(self.home.tree().as_std_path())?;
             self.folder.write(trees, tree)?;
         }
@@ -155,7 +157,8 @@ impl Workspace {
                 if name == "PATH" && cfg!(unix) { format!(":{value}") } else { String::new() };
             command.env(name, self.turned(&value) + &rest);
         }
-        // Turbopack follows no link out of what it takes for the project, and the packages are links.
+        // Turbopack follows no link out of what it takes for the project, and the packages are
+        // links.
         let shared = self.copy.ancestors().find(|folder| self.checkout.starts_with(folder));
         command.envs(shared.map(|folder| ("NEXT_PRIVATE_OUTPUT_TRACE_ROOT", folder)));
         command.envs(VARIABLES).env("GIT_CEILING_DIRECTORIES", &self.home.path);

@@ -1,4 +1,5 @@
-//! A worktree must be the code under test too, though the shell that started agnt was set up for the checkout.
+//! A worktree must be the code under test too, though the shell that started agnt was set up for
+//! the checkout.
 
 use std::fs;
 use std::process::Command;
@@ -31,8 +32,9 @@ pub fn bring_packages(checkout: &Utf8Path, worktree: &Utf8Path) -> Result<Vec<St
     Ok(brought)
 }
 
-/// A command that sets `PYTHONPATH` itself would switch the redirection off. So an active environment
-/// that lies outside the checkout, and has it installed, gets a twin that has the worktree.
+/// A command that sets `PYTHONPATH` itself would switch the redirection off. So an active
+/// environment that lies outside the checkout, and has it installed, gets a twin that has the
+/// worktree.
 fn copy_active_environment(folder: &Utf8Path, checkout: &Utf8Path, top: &Utf8Path) -> Result<()> {
     let python =
         environment::find_program("python").or_else(|| environment::find_program("python3"));
@@ -85,7 +87,8 @@ pub fn prepare_python(project: &Project, checkout: &Utf8Path) -> Result<()> {
     copy_active_environment(&folder, checkout, top)
 }
 
-/// Turns each variable that leads into the checkout to the same place in the worktree, if that exists.
+/// Turns each variable that leads into the checkout to the same place in the worktree, if that
+/// exists.
 pub fn redirect(command: &mut Command, project: &Project, checkout: &Utf8Path) {
     let top = top_of(project);
     for (name, value) in process::variables(command)

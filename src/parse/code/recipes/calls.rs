@@ -85,7 +85,8 @@ fn program_calls(program: &str, arguments: &[&str], directory: &str) -> Option<V
                     scripts(&directory, &[name], true)
                 }
                 (_, ["t" | "tst", ..]) => scripts(&directory, &["test"], line.in_workspaces),
-                // These are the manager's own verbs, whatever scripts there are. npm has hardly any others.
+                // These are the manager's own verbs, whatever scripts there are. npm has hardly any
+                // others.
                 (_, ["ci" | "install" | "i" | "add" | "audit" | "publish", ..])
                     if manager != "yarn" =>
                 {

@@ -110,7 +110,8 @@ pub fn is_defined(command: &str, read: &dyn Fn(&str) -> Option<String>) -> bool 
     trace.steps.iter().any(|((_, step), text)| step.is_commands() && text.is_some())
 }
 
-/// What a failing test keeps from running: the commands after a runner in a chain of `&&` or in a recipe.
+/// What a failing test keeps from running: the commands after a runner in a chain of `&&` or in a
+/// recipe.
 pub fn after_a_runner(command: &str, read: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
     let steps = Trace::new(command, read, &[], "test").steps.into_iter();
     let bodies = steps
@@ -148,7 +149,8 @@ pub fn changed_behind(changes: &[FileChange], command: &str) -> Vec<(String, Str
     let new = Trace::new(command, &|path| find(path)?.after.clone(), &packages, task);
 
     let mut findings = Vec::new();
-    // Tasks stand in files that hold a project's dependencies too, so those cannot be put back to try the old ones.
+    // Tasks stand in files that hold a project's dependencies too, so those cannot be put back to
+    // try the old ones.
     for (key @ (path, step), was) in
         old.steps.iter().filter(|((_, step), _)| !matches!(step, Step::Task(_)))
     {

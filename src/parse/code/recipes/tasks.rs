@@ -1,11 +1,13 @@
-//! Reads the tasks of tox, nox, Hatch, PDM, Poe, mise, Task, Composer and Rake, without evaluating anything.
+//! Reads the tasks of tox, nox, Hatch, PDM, Poe, mise, Task, Composer and Rake, without evaluating
+//! anything.
 
 use serde_json::Value;
 
 use crate::parse::code::paths::join;
 use crate::parse::patterns::pattern;
 
-/// The file that defines a task, and the task's command lines. A task that it calls is written as a call.
+/// The file that defines a task, and the task's command lines. A task that it calls is written as a
+/// call.
 pub fn body(
     runner: &str,
     directory: &str,
@@ -75,7 +77,8 @@ pub fn data(path: &str, text: &str) -> Option<Value> {
     }
 }
 
-/// These tools write a task as a line, a list of lines, or a table with either under one of a few keys.
+/// These tools write a task as a line, a list of lines, or a table with either under one of a few
+/// keys.
 fn lines(task: &Value, call: &str) -> Vec<String> {
     match task {
         Value::String(line) => vec![line.clone()],

@@ -166,7 +166,8 @@ fn always_reaches(source: &Source, function: &Scope, statement: &Range<usize>) -
         && !branch.is_match(before.strip_suffix("return").unwrap_or(before))
 }
 
-/// Whether a changed file has a class that names the method's own as its base, and then defines the method.
+/// Whether a changed file has a class that names the method's own as its base, and then defines the
+/// method.
 pub fn is_overridden(method: &Method, changes: &[FileChange]) -> bool {
     changes.iter().any(|change| {
         let text = change.texts()[1];

@@ -17,9 +17,10 @@ unxz | .xz | d
 zstd | .zst
 unzstd | .zst | d
 ";
-const TAR_VALUED: &str = "-f -C -T -X -b -I -F -g -H -K -L -N -V --file --directory --exclude --files-from --index-file --listed-incremental --volno-file";
-const TAR_RUNS: &str = "-I -F --use-compress-program --to-command --checkpoint-action --info-script \
-    --new-volume-script --rsh-command --rmt-command";
+const TAR_VALUED: &str = "-f -C -T -X -b -I -F -g -H -K -L -N -V --file --directory --exclude \
+    --files-from --index-file --listed-incremental --volno-file";
+const TAR_RUNS: &str = "-I -F --use-compress-program --to-command --checkpoint-action \
+    --info-script --new-volume-script --rsh-command --rmt-command";
 
 pub fn effect(call: &mut Call) -> Option<Effect> {
     let verb = call.first_argument();

@@ -6,7 +6,8 @@ use crate::parse::shell::options::Options;
 use crate::parse::shell::table::lists;
 use crate::parse::shell::value::Value;
 
-const PLAIN: &str = "-F -v -e -i -b -c -P -M --field-separator --assign --source --include --posix --csv --traditional";
+const PLAIN: &str = "-F -v -e -i -b -c -P -M --field-separator --assign --source --include --posix \
+    --csv --traditional";
 
 pub fn effect(call: &mut Call) -> Effect {
     let (options, mut operands) = Options::leading(

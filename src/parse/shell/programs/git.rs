@@ -8,27 +8,29 @@ use crate::parse::shell::table::{covers, leads, lists};
 use crate::parse::shell::value::{Kind, Value};
 
 const GLOBAL_VALUED: &str = "-C -c --git-dir --work-tree --namespace --config-env";
-const GLOBAL_PLAIN: &str = "-C -c -P -p --git-dir --work-tree --namespace --no-pager --paginate --bare \
-    --no-optional-locks --literal-pathspecs --no-replace-objects --no-advice --version --help";
+const GLOBAL_PLAIN: &str = "-C -c -P -p --git-dir --work-tree --namespace --no-pager --paginate \
+    --bare --no-optional-locks --literal-pathspecs --no-replace-objects --no-advice --version \
+    --help";
 /// Settings that `-c` may give without naming a program to run.
-const PLAIN_SETTINGS: &str = "color.* core.quotepath core.abbrev core.autocrlf core.whitespace core.filemode \
-    user.name user.email advice.* log.date log.decorate log.follow diff.renames diff.renamelimit \
-    diff.algorithm diff.noprefix diff.context diff.mnemonicprefix diff.colormoved status.* grep.* \
-    column.* safe.directory commit.gpgsign tag.gpgsign init.defaultbranch pull.* push.default i18n.*";
+const PLAIN_SETTINGS: &str = "color.* core.quotepath core.abbrev core.autocrlf core.whitespace \
+    core.filemode user.name user.email advice.* log.date log.decorate log.follow diff.renames \
+    diff.renamelimit diff.algorithm diff.noprefix diff.context diff.mnemonicprefix diff.colormoved \
+    status.* grep.* column.* safe.directory commit.gpgsign tag.gpgsign init.defaultbranch pull.* \
+    push.default i18n.*";
 
-const READS: &str = "status log diff show blame annotate grep shortlog describe whatchanged rev-parse \
-    rev-list ls-files ls-tree ls-remote cat-file merge-base name-rev show-ref show-branch for-each-ref \
-    diff-tree diff-files diff-index range-diff cherry count-objects check-ignore check-attr \
-    check-mailmap check-ref-format verify-commit verify-tag verify-pack var version help patch-id \
-    stripspace fsck hash-object archive \
-    stash/list stash/show worktree/list remote/. remote/show remote/get-url submodule/. submodule/status \
+const READS: &str = "status log diff show blame annotate grep shortlog describe whatchanged \
+    rev-parse rev-list ls-files ls-tree ls-remote cat-file merge-base name-rev show-ref \
+    show-branch for-each-ref diff-tree diff-files diff-index range-diff cherry count-objects \
+    check-ignore check-attr check-mailmap check-ref-format verify-commit verify-tag verify-pack \
+    var version help patch-id stripspace fsck hash-object archive stash/list stash/show \
+    worktree/list remote/. remote/show remote/get-url submodule/. submodule/status \
     submodule/summary notes/. notes/list notes/show bisect/log sparse-checkout/list bundle/verify \
     bundle/list-heads lfs/ls-files lfs/status lfs/env lfs/version rerere/status rerere/diff";
-const MOVES_WORK_TREE: &str = "pull rebase merge stash switch clean cherry-pick revert am bisect submodule \
-    sparse-checkout checkout-index read-tree lfs subtree";
-const CHANGES_REPOSITORY: &str = "add stage commit fetch remote notes gc prune repack pack-refs update-ref \
-    update-index write-tree commit-tree mktree mktag replace maintenance rerere stash/drop stash/clear \
-    stash/create stash/store";
+const MOVES_WORK_TREE: &str = "pull rebase merge stash switch clean cherry-pick revert am bisect \
+    submodule sparse-checkout checkout-index read-tree lfs subtree";
+const CHANGES_REPOSITORY: &str = "add stage commit fetch remote notes gc prune repack pack-refs \
+    update-ref update-index write-tree commit-tree mktree mktag replace maintenance rerere \
+    stash/drop stash/clear stash/create stash/store";
 
 const PLAIN_FETCH: &str =
     "-q -v -p -t -n --quiet --verbose --all --prune --tags --no-tags --unshallow --deepen";

@@ -115,7 +115,8 @@ pub fn verdict(name: &str, arguments: &[Value], place: &Place, input: Option<&Va
     verdict
 }
 
-/// A program with its arguments. One that returns [`Effect::Reads`] but named outputs writes just those.
+/// A program with its arguments. One that returns [`Effect::Reads`] but named outputs writes just
+/// those.
 struct Call<'a> {
     name: &'a str,
     arguments: &'a [Value],

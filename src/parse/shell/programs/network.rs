@@ -7,15 +7,15 @@ use crate::parse::shell::place::is_absolute;
 use crate::parse::shell::table::lists;
 use crate::parse::shell::value::{Kind, Value};
 
-const CURL_VALUED: &str = "-A -b -c -C -d -D -e -E -F -H -K -m -o -Q -r -T -u -U -w -x -X -y -Y -z --header \
-    --request --output --output-dir --data --data-raw --data-binary --data-urlencode --json --form \
-    --upload-file --user --user-agent --write-out --dump-header --cookie-jar --trace --trace-ascii \
-    --stderr --libcurl --etag-save --hsts --alt-svc";
+const CURL_VALUED: &str = "-A -b -c -C -d -D -e -E -F -H -K -m -o -Q -r -T -u -U -w -x -X -y -Y -z \
+    --header --request --output --output-dir --data --data-raw --data-binary --data-urlencode \
+    --json --form --upload-file --user --user-agent --write-out --dump-header --cookie-jar --trace \
+    --trace-ascii --stderr --libcurl --etag-save --hsts --alt-svc";
 const CURL_BODIES: &str = "-d --data --data-raw --data-binary --data-urlencode --data-ascii";
 const CURL_OUTPUTS: &str =
     "-D --dump-header -c --trace --trace-ascii --stderr --libcurl --etag-save --hsts --alt-svc";
-const WGET_VALUED: &str = "-O -o -a -P -T -t -U -e -i -w --output-document --output-file --append-output \
-    --directory-prefix --method --header --save-cookies --rejected-log";
+const WGET_VALUED: &str = "-O -o -a -P -T -t -U -e -i -w --output-document --output-file \
+    --append-output --directory-prefix --method --header --save-cookies --rejected-log";
 
 pub fn effect(call: &mut Call) -> Option<Effect> {
     Some(match call.name {

@@ -5,10 +5,10 @@ use crate::parse::shell::command::Effect;
 use crate::parse::shell::table::lists;
 use crate::parse::shell::value::Value;
 
-const VOCABULARY: &str = "print printf say sprintf if unless else elsif while until for foreach and or not \
-    eq ne lt gt le ge cmp x my next last exit chomp chop length lc uc ucfirst lcfirst substr index join \
-    split reverse sort keys values map grep push pop shift scalar defined exists int abs ord chr hex eof \
-    localtime gmtime time BEGIN END STDIN STDOUT STDERR";
+const VOCABULARY: &str = "print printf say sprintf if unless else elsif while until for foreach \
+    and or not eq ne lt gt le ge cmp x my next last exit chomp chop length lc uc ucfirst lcfirst \
+    substr index join split reverse sort keys values map grep push pop shift scalar defined exists \
+    int abs ord chr hex eof localtime gmtime time BEGIN END STDIN STDOUT STDERR";
 /// After these a `/` starts a pattern.
 const BEFORE_PATTERNS: &str =
     "if unless elsif while until and or not split grep print say for foreach";

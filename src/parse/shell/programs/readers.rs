@@ -8,20 +8,22 @@ use crate::parse::shell::table::{covers, lists, rows};
 use crate::parse::shell::value::Value;
 
 /// No argument makes these write a file or run a program.
-const PRINTERS: &str = "cat ls echo grep head tail wc pwd true false : test [ [[ (( which type cut tr \
-    jq diff stat du df basename dirname realpath readlink sleep seq nl tac rev paste join comm cmp \
-    column fold fmt expand unexpand od hexdump hd strings egrep fgrep zgrep zegrep zfgrep bzgrep xzgrep \
-    zcat gzcat bzcat xzcat zstdcat lz4cat zdiff zcmp zipinfo zipgrep md5sum md5 sha1sum sha224sum \
-    sha256sum sha384sum sha512sum shasum b2sum b3sum cksum sum base32 basenc id whoami groups users who w \
-    uname arch nproc uptime free ps pgrep pidof pstree lsof printenv locale tty logname whereis whatis \
-    apropos getconf getent expr bc factor numfmt tsort pr look cal ncal yes dir vdir lscpu lsblk lsusb \
-    lspci lsmod lsattr getfacl findmnt mountpoint vmstat iostat netstat sw_vers lsb_release nm readelf \
-    objdump size otool c++filt addr2line dig nslookup host whois ping traceroute exit return break \
-    continue shift wait dirs times umask ulimit help clear tput col colrm pathchk namei gojq eza exa lsd \
-    dust duf tokei shellcheck hexyl colordiff csvlook csvcut csvstat csvgrep pdfinfo pbpaste cygpath \
-    wslpath ggrep gstat greadlink envsubst pkg-config dpkg-query apt-cache top last";
+const PRINTERS: &str = "cat ls echo grep head tail wc pwd true false : test [ [[ (( which type cut \
+    tr jq diff stat du df basename dirname realpath readlink sleep seq nl tac rev paste join comm \
+    cmp column fold fmt expand unexpand od hexdump hd strings egrep fgrep zgrep zegrep zfgrep \
+    bzgrep xzgrep zcat gzcat bzcat xzcat zstdcat lz4cat zdiff zcmp zipinfo zipgrep md5sum md5 \
+    sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum b3sum cksum sum base32 basenc id \
+    whoami groups users who w uname arch nproc uptime free ps pgrep pidof pstree lsof printenv \
+    locale tty logname whereis whatis apropos getconf getent expr bc factor numfmt tsort pr look \
+    cal ncal yes dir vdir lscpu lsblk lsusb lspci lsmod lsattr getfacl findmnt mountpoint vmstat \
+    iostat netstat sw_vers lsb_release nm readelf objdump size otool c++filt addr2line dig \
+    nslookup host whois ping traceroute exit return break continue shift wait dirs times umask \
+    ulimit help clear tput col colrm pathchk namei gojq eza exa lsd dust duf tokei shellcheck \
+    hexyl colordiff csvlook csvcut csvstat csvgrep pdfinfo pbpaste cygpath wslpath ggrep gstat \
+    greadlink envsubst pkg-config dpkg-query apt-cache top last";
 
-/// program | options with a value | options that name an output | options that run or change something
+/// program | options with a value | options that name an output | options that run or change
+/// something
 const GUARDED: &str = "
 rg | -e -f -g -t -T -m -A -B -C -r -M -j -E -d --regexp --glob --iglob --replace | | --pre --hostname-bin
 ag ack | -G -g -A -B -C -m | | --pager --ackrc --output
@@ -59,13 +61,14 @@ json.tool | --indent
 ";
 
 /// Known to do nothing else when asked for their help.
-const SELF_DESCRIBING: &str = "agnt git gh glab node npm npx pnpm yarn bun deno tsc eslint prettier biome \
-    pip pip3 uv uvx poetry pipx pdm conda pytest tox mypy ruff black flake8 isort pylint pyright rustc \
-    cargo rustup rustfmt go java javac mvn gradle kotlinc scala ruby gem bundle php composer perl lua \
-    dotnet swift gcc g++ cc c++ clang clang++ clang-format ld make gmake cmake ninja just bash zsh fish \
-    docker docker-compose podman kubectl helm terraform aws gcloud az curl wget tar zip unzip gzip xz \
-    sed awk gawk find fd xargs env timeout cp mv rm patch rsync sqlite3 psql mysql redis-cli protoc brew \
-    apt apt-get dpkg zig elixir ghc julia R claude codex pre-commit vercel corepack nvm pyenv ffmpeg pandoc";
+const SELF_DESCRIBING: &str = "agnt git gh glab node npm npx pnpm yarn bun deno tsc eslint \
+    prettier biome pip pip3 uv uvx poetry pipx pdm conda pytest tox mypy ruff black flake8 isort \
+    pylint pyright rustc cargo rustup rustfmt go java javac mvn gradle kotlinc scala ruby gem \
+    bundle php composer perl lua dotnet swift gcc g++ cc c++ clang clang++ clang-format ld make \
+    gmake cmake ninja just bash zsh fish docker docker-compose podman kubectl helm terraform aws \
+    gcloud az curl wget tar zip unzip gzip xz sed awk gawk find fd xargs env timeout cp mv rm \
+    patch rsync sqlite3 psql mysql redis-cli protoc brew apt apt-get dpkg zig elixir ghc julia R \
+    claude codex pre-commit vercel corepack nvm pyenv ffmpeg pandoc";
 /// These show help for a verb too, whatever the verb would do.
 const HELPS_WITH_VERBS: &str =
     "agnt git gh cargo rustup docker kubectl helm terraform npm pip pip3 uv poetry ruff";

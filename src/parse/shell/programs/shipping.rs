@@ -6,16 +6,17 @@ use crate::parse::shell::value::{Kind, Value};
 
 const PLAIN_STAGING: &str =
     "-A -u -f -r -v -q -S --all --update --force --verbose --quiet --cached --staged";
-const COMMIT_VALUED: &str = "-m -F -C -c -t -S= -u= --message --file --author --date --reuse-message \
-    --reedit-message --fixup --squash --cleanup --trailer --template";
+const COMMIT_VALUED: &str = "-m -F -C -c -t -S= -u= --message --file --author --date \
+    --reuse-message --reedit-message --fixup --squash --cleanup --trailer --template";
 const NAMING_VALUED: &str = "-m -F -u --message --file --local-user --cleanup --trailer";
-const PLAIN_NAMING: &str = "-a -s -f -q -t -m -F -u --annotate --sign --no-sign --force --quiet --track --no-track \
-    --message --file --local-user --cleanup --trailer";
+const PLAIN_NAMING: &str = "-a -s -f -q -t -m -F -u --annotate --sign --no-sign --force --quiet \
+    --track --no-track --message --file --local-user --cleanup --trailer";
 const PUSH_VALUED: &str = "-o --push-option --repo --receive-pack --exec";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct GitStep {
-    /// Where it runs, in the form of a [`Target`](crate::parse::shell::Target)'s path. None if the line does not tell.
+    /// Where it runs, in the form of a [`Target`](crate::parse::shell::Target)'s path. None if the
+    /// line does not tell.
     pub folder: Option<String>,
     pub action: GitAction,
 }

@@ -5,7 +5,8 @@ use crate::parse::shell::command::Effect;
 use crate::parse::shell::table::{covers, lists};
 use crate::parse::shell::value::Kind;
 
-const DISPLAY: &str = "-readonly -header -headers -noheader -column -csv -json -line -list -box -table -markdown -batch";
+const DISPLAY: &str = "-readonly -header -headers -noheader -column -csv -json -line -list -box \
+    -table -markdown -batch";
 const QUERIES: &str = "select .tables .schema .indexes .indices .databases .dump .headers .mode";
 /// Functions of the command-line shell that reach outside the database.
 const ESCAPES: &str = "writefile edit load_extension fts3_tokenizer";

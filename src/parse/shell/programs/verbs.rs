@@ -167,12 +167,14 @@ fn is_disguised(call: &Call, operands: &[&str]) -> bool {
         ("go", _) => has("-toolexec -export -mod -modfile -http"),
         // What follows these is the name of an image or an alias, and no verb.
         ("docker" | "podman", [verb, "ls" | "list" | "inspect", ..]) => !lists(
-            "container image volume network context compose buildx service stack node manifest plugin secret config logs inspect",
+            "container image volume network context compose buildx service stack node manifest \
+             plugin secret config logs inspect",
             verb,
         ),
         ("gh" | "glab", [noun, _, ..]) => {
             !lists(
-                "pr mr issue repo run workflow release gist label secret variable cache project auth alias config extension ruleset search org ssh-key gpg-key help ci",
+                "pr mr issue repo run workflow release gist label secret variable cache project \
+                 auth alias config extension ruleset search org ssh-key gpg-key help ci",
                 noun,
             ) || (*noun == "repo"
                 && lists("create delete fork clone rename edit archive sync", operands[1]))

@@ -1,4 +1,5 @@
-//! Tokens → a tree. The lexer has bounded the depth, so only nesting recurses here and no list does.
+//! Tokens → a tree. The lexer has bounded the depth, so only nesting recurses here and no list
+//! does.
 
 use super::{Flow, Link, Node, Redirect, Simple, Word, error};
 use crate::parse::shell::limits::Unreadable;

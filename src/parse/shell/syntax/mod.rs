@@ -1,8 +1,8 @@
 //! Bash source → a tree of commands and words.
 //!
-//! The parsers on offer take quadratic time or worse on some words, recurse without limit on others, or
-//! leave the substitutions in heredocs and `${…}` unparsed. So `lexer` reads the words in one pass,
-//! counting depth as it goes, and a differential test holds the result against bash.
+//! The parsers on offer take quadratic time or worse on some words, recurse without limit on
+//! others, or leave the substitutions in heredocs and `${…}` unparsed. So `lexer` reads the words
+//! in one pass, counting depth as it goes, and a differential test holds the result against bash.
 
 mod grammar;
 mod heredoc;

@@ -53,7 +53,8 @@ impl Walker {
                 })
             }
             "let" => arguments.iter().all(|sum| self.arithmetic(&sum.text).is_ok()),
-            // `-k` turns any later argument into an assignment, and `-H` lets `!!` stand for commands.
+            // `-k` turns any later argument into an assignment, and `-H` lets `!!` stand for
+            // commands.
             "set" => {
                 let (options, _) = Options::leading(arguments, "-o");
                 !options.may_have("-k -H")

@@ -14,7 +14,8 @@ struct Ava {
     after_rule: bool,
     /// AVA does not count the tests that passed when one has failed.
     passes: u64,
-    /// A failed test's line joins its title to its message. Only the heading after the rule has the title alone.
+    /// A failed test's line joins its title to its message. Only the heading after the rule has the
+    /// title alone.
     failed_lines: VecDeque<String>,
 }
 

@@ -4,7 +4,8 @@ use super::*;
 
 pub const RUNNER: Runner = Runner { prepare, ..Runner::read_by::<Bun>() };
 
-/// Bun loads no probe. It hides its passes from what it takes for an agent, and writes snapshots outside CI.
+/// Bun loads no probe. It hides its passes from what it takes for an agent, and writes snapshots
+/// outside CI.
 fn prepare(around: &Surroundings) -> Vec<Change> {
     // A person's shell does not have it either.
     let mut changes = vec![Change::Remove("CLAUDECODE")];

@@ -16,7 +16,8 @@ struct Cargo {
     replaying: Option<String>,
     /// What follows the line that says where that test panicked.
     panic: Option<Message>,
-    /// Why the test failed if it did not panic: it returned an error, or is an example that does not compile.
+    /// Why the test failed if it did not panic: it returned an error, or is an example that does
+    /// not compile.
     error: Option<String>,
     /// Inside the indented list under `failures:`, which every output format prints.
     listing: bool,
@@ -24,7 +25,8 @@ struct Cargo {
     under_failures: bool,
     /// The binary's results. Doc-tests come in several runs, and are named once all are through.
     cases: Cases,
-    /// How often this call of Cargo ran a binary of each name. The packages of a workspace may share one.
+    /// How often this call of Cargo ran a binary of each name. The packages of a workspace may
+    /// share one.
     binaries: HashMap<String, usize>,
     has_failed_test: bool,
     /// A binary failed, and Cargo has not closed with the list that `--no-fail-fast` prints.
@@ -175,7 +177,8 @@ impl Cargo {
     }
 }
 
-/// A doc-test's line changes with every edit above it. Its place among the examples of its item does not.
+/// A doc-test's line changes with every edit above it. Its place among the examples of its item
+/// does not.
 fn without_line_numbers(cases: Cases) -> Cases {
     let mut sorted = cases.to_vec();
     sorted.sort_by_key(|case| doc_test(&case.name).map(|(_, line)| line));
@@ -224,7 +227,8 @@ fn test_result(text: &str) -> Option<(&str, Outcome)> {
     Some((modes.iter().find_map(|mode| name.strip_suffix(mode)).unwrap_or(name), outcome))
 }
 
-/// Any verb gets the plain environment, since a build script runs again when a variable that it watches differs.
+/// Any verb gets the plain environment, since a build script runs again when a variable that it
+/// watches differs.
 fn launch(launch: &mut Launch, around: &Surroundings) {
     nextest::launch(launch, around);
     if !matches!(launch.verbs().as_slice(), ["test" | "t", ..]) {

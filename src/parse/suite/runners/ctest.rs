@@ -1,4 +1,5 @@
-//! CTest: one line for each test. What a test prints is CTest's to judge, even if it is another runner's output.
+//! CTest: one line for each test. What a test prints is CTest's to judge, even if it is another
+//! runner's output.
 
 use std::collections::BTreeMap;
 

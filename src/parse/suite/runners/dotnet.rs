@@ -1,4 +1,5 @@
-//! `dotnet test`: the summaries of VSTest and of Microsoft.Testing.Platform, and VSTest's TRX report.
+//! `dotnet test`: the summaries of VSTest and of Microsoft.Testing.Platform, and VSTest's TRX
+//! report.
 
 use super::*;
 
@@ -113,7 +114,8 @@ fn read_trx(root: Node) -> Cases {
     cases
 }
 
-/// MSBuild takes its properties from the environment. Whatever else the run is to write must stay where it was.
+/// MSBuild takes its properties from the environment. Whatever else the run is to write must stay
+/// where it was.
 fn launch(launch: &mut Launch, around: &Surroundings) {
     let own_report = ["--logger", "-l", "--collect", "--results-directory", "--settings", "-s"];
     let variables =

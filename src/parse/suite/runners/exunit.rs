@@ -89,7 +89,8 @@ fn launch(launch: &mut Launch, around: &Surroundings) {
     if around.is_copy() {
         launch.remove_with_value("--max-failures");
     }
-    // Formatters on the command line replace the configured ones, whose report the check may be reading.
+    // Formatters on the command line replace the configured ones, whose report the check may be
+    // reading.
     if has_own_formatters(around.process) {
         return;
     }

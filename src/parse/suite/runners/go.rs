@@ -217,7 +217,8 @@ impl Go {
 
 fn prepare(around: &Surroundings) -> Vec<Change> {
     let mut changes = vec![
-        // For a `go` that the launcher does not reach. With `test.` in their names, no other command takes them.
+        // For a `go` that the launcher does not reach. With `test.` in their names, no other
+        // command takes them.
         Change::Append("GOFLAGS", flags(around).join(" ")),
         Change::Default("GOTESTSUM_JSONFILE", format!("{}/gotestsum.go.json", around.probe_folder)),
     ];

@@ -1,4 +1,5 @@
-//! gotestsum: the tests that it lists at the end, and its `DONE` line. It may pass on `go test`'s output too.
+//! gotestsum: the tests that it lists at the end, and its `DONE` line. It may pass on `go test`'s
+//! output too.
 
 use super::go::{Go, PANICKED};
 use super::*;
@@ -10,7 +11,8 @@ pub struct Gotestsum {
     of_go: Total,
     run: Tally,
     is_listing: bool,
-    /// The test that was last listed as failed, with its package. Subtests come before their parent.
+    /// The test that was last listed as failed, with its package. Subtests come before their
+    /// parent.
     latest: String,
 }
 
@@ -64,7 +66,8 @@ impl Gotestsum {
         }
     }
 
-    /// Reads `5 tests, 1 skipped, 2 failures, 1 error in 2.2s`. A test with subtests counts beside them.
+    /// Reads `5 tests, 1 skipped, 2 failures, 1 error in 2.2s`. A test with subtests counts beside
+    /// them.
     fn summary(&mut self, counts: &str, total: &mut Total) {
         let mut run = take(&mut self.run);
         self.is_listing = false;

@@ -26,7 +26,8 @@ fn prepare(around: &Surroundings) -> Vec<Change> {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Build {
-    /// Test tasks such as `:app:test` that did not run, since neither their inputs nor their reports had changed.
+    /// Test tasks such as `:app:test` that did not run, since neither their inputs nor their
+    /// reports had changed.
     up_to_date: Vec<String>,
     /// What Gradle counted itself, as it does for a task that fails.
     printed: Option<Box<Tally>>,

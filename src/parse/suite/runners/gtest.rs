@@ -1,4 +1,5 @@
-//! GoogleTest: a line for each test, then the counts, which list the failed and skipped tests again.
+//! GoogleTest: a line for each test, then the counts, which list the failed and skipped tests
+//! again.
 
 use super::*;
 

@@ -90,7 +90,8 @@ impl Maven {
         if printed == class {
             total.trouble("a test class failed outside its tests");
         }
-        // Surefire 2 prints `adds(CartTest)` for JUnit 4 and `adds` for JUnit 5; Surefire 3 prints `CartTest.adds`.
+        // Surefire 2 prints `adds(CartTest)` for JUnit 4 and `adds` for JUnit 5; Surefire 3 prints
+        // `CartTest.adds`.
         let name = match printed.strip_suffix(&format!("({class})")) {
             Some(method) => format!("{class}.{method}"),
             None if printed.starts_with(class) || printed.contains('.') => printed.to_owned(),

@@ -59,7 +59,8 @@ impl Output for Minitest {
     }
 }
 
-/// A spec's method is numbered, as in `Tax#test_0001_rounds up`, and the numbers shift as specs are added.
+/// A spec's method is numbered, as in `Tax#test_0001_rounds up`, and the numbers shift as specs are
+/// added.
 fn case_name(printed: &str) -> String {
     match pattern!(r"^(.+)#test_\d{4}_(.*)").captures(printed) {
         Some(spec) => format!("{} > {}", &spec[1], &spec[2]),

@@ -1,5 +1,5 @@
-//! All that is particular to a test runner. To add one, give it a file here and a row in [`RUNNERS`].
-//! Each file takes what it needs from the imports below.
+//! All that is particular to a test runner. To add one, give it a file here and a row in
+//! [`RUNNERS`]. Each file takes what it needs from the imports below.
 
 mod ava;
 mod bun;
@@ -84,8 +84,8 @@ pub struct Runner {
     /// The programs for which a launcher stands on `PATH`, and what it makes of their arguments.
     pub programs: &'static [&'static str],
     pub launch: fn(&mut Launch, &Surroundings),
-    /// How the name of a file ends that it was told to write among the probes, and how to read that,
-    /// given the project's root.
+    /// How the name of a file ends that it was told to write among the probes, and how to read
+    /// that, given the project's root.
     pub probe_report: Option<(&'static str, ReadReport)>,
     pub build_reports: Option<BuildReports>,
     /// Takes the lines that say nothing of a failure out of a command's output.

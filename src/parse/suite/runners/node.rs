@@ -104,7 +104,8 @@ impl Output for Spec {
     }
 }
 
-/// Reads `﹣ slow (1.9ms) # SKIP`. A todo test has the mark of its result, and any reason may follow the `#`.
+/// Reads `﹣ slow (1.9ms) # SKIP`. A todo test has the mark of its result, and any reason may follow
+/// the `#`.
 fn skipped_test(text: &str) -> Option<&str> {
     if before_duration(text).is_some() {
         return None;

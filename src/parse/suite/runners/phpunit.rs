@@ -1,4 +1,5 @@
-//! PHPUnit: the numbered failures and the closing counts, and the JUnit report that its probe asks for.
+//! PHPUnit: the numbered failures and the closing counts, and the JUnit report that its probe asks
+//! for.
 
 use super::*;
 
@@ -81,7 +82,8 @@ impl Phpunit {
     }
 }
 
-/// `Shop.CartTest.testRows[#1]` for `Shop\CartTest::testRows with data set #1 (2)`, or for `…::testRows#1`.
+/// `Shop.CartTest.testRows[#1]` for `Shop\CartTest::testRows with data set #1
+/// (2)`, or for `…::testRows#1`.
 fn case_name(printed: &str) -> String {
     let parts = pattern!(
         r#"^([\w\\]+)::(\w+)(?:(?: with data set )?(#\d+)| with data set "(.*?)"(?: \(|$)|@(.*?)(?: with data \(|$))?"#

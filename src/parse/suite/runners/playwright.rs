@@ -1,4 +1,5 @@
-//! Playwright Test: the numbered failures, and the closing counts, under which the failed tests are listed.
+//! Playwright Test: the numbered failures, and the closing counts, under which the failed tests are
+//! listed.
 
 use super::*;
 

@@ -60,7 +60,8 @@ impl Rspec {
         }
     }
 
-    /// Reads `./spec/cart_spec.rb:4 # Cart subtracts`. A shared example has `[1:2]` in place of its line.
+    /// Reads `./spec/cart_spec.rb:4 # Cart subtracts`. A shared example has `[1:2]` in place of its
+    /// line.
     fn failed_example(&mut self, command: &str, total: &mut Total) {
         let Some(found) =
             pattern!(r"^'?(?:\./)?(.+?)(?::\d+|\[[\d:]+\])'? # (.*)").captures(command)

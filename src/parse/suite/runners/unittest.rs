@@ -104,7 +104,8 @@ fn is_exception(line: &str) -> bool {
         && class.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '_'))
 }
 
-/// `test_a (calc.Add.test_a)`, which before Python 3.11 was `test_a (calc.Add)`, as `calc.Add.test_a`.
+/// `test_a (calc.Add.test_a)`, which before Python 3.11 was `test_a (calc.Add)`, as
+/// `calc.Add.test_a`.
 fn dotted_name(test: &str) -> Option<String> {
     let (method, place) =
         test.strip_suffix(')')?.split_once(" (").filter(|(method, _)| !method.contains(' '))?;

@@ -1,6 +1,7 @@
 //! A squash or a rebase brings other people's work without their commits, so only content can tell.
 //!
-//! It takes a sign of one as well. Without it, the agent has just made the same change as some branch did.
+//! It takes a sign of one as well. Without it, the agent has just made the same change as some
+//! branch did.
 
 use std::collections::BTreeSet;
 
@@ -43,13 +44,15 @@ pub fn add<'a>(
         return Ok((stack, copied));
     }
     let mut graph = survey.graph(&[heads, &sources].concat())?;
-    // A rebase may keep one of the branches that had been merged, and drop another that a force-push has withdrawn.
+    // A rebase may keep one of the branches that had been merged, and drop another that a
+    // force-push has withdrawn.
     let bases =
         |source| history::layers(&graph.commits, &graph.own, std::slice::from_ref(source)).bases;
     let merged = sources.iter().map(bases).filter(|bases| bases.len() > 1).flatten();
     let merged: Vec<String> = merged.filter(is_to_try).take(MOST_TRIED).collect();
     sources.extend(merged);
-    // A squash repeats its source just as a server's squash repeats the run's work. The latter takes a push, and time.
+    // A squash repeats its source just as a server's squash repeats the run's work. The latter
+    // takes a push, and time.
     let has_pushed =
         survey.steps.iter().any(|step| step.pushed_commit() && graph.own.contains(&step.commit));
     let is_source = |commit: &&Commit| {
@@ -65,7 +68,8 @@ pub fn add<'a>(
             let wider = stack.clone().with(&layers, &graph.returns)?;
             let gain = gain(survey, &stack, &wider, now)?;
             let is_better = match &best {
-                // A commit whose own changes all conflict explains as much as its parent, and opens those files.
+                // A commit whose own changes all conflict explains as much as its parent, and opens
+                // those files.
                 Some((most, held, rival)) if gain == *most && !is_known(&sources[*held]) => {
                     is_known(source)
                         || support(survey, &wider, rival, now)?
@@ -148,7 +152,8 @@ fn squashed(
         (id, parents, files)
     };
     let unmerged: Vec<_> = unmerged.into_iter().map(with_files).collect();
-    // Any merge that joins two changes of a changelog looks likely, so merges have places of their own.
+    // Any merge that joins two changes of a changelog looks likely, so merges have places of their
+    // own.
     let is_merge =
         |id: &&String| unmerged.iter().any(|(other, parents, _)| other == *id && parents.len() > 1);
     let (merges, plain): (Vec<_>, Vec<_>) =
@@ -160,7 +165,8 @@ fn squashed(
     Ok(named.into_iter().chain(likely).cloned().collect())
 }
 
-/// Once committed, a squash leaves only this: `ORIG_HEAD` at that commit's parent, and nothing in the reflog to say why.
+/// Once committed, a squash leaves only this: `ORIG_HEAD` at that commit's parent, and nothing in
+/// the reflog to say why.
 fn has_merged_silently(survey: &Survey, own: &[Commit]) -> bool {
     let trees = survey.trees;
     let Some(before) =

@@ -1,4 +1,5 @@
-//! Finds the ground: what the checkout would hold if the run had done nothing but pull, merge and switch.
+//! Finds the ground: what the checkout would hold if the run had done nothing but pull, merge and
+//! switch.
 
 mod copied;
 mod stack;

@@ -26,7 +26,8 @@ impl<'a> Stack<'a> {
         Self::new(trees).with(&Layers { bases, ..Layers::default() }, &BTreeMap::new())
     }
 
-    /// `returns` has the commits that bring work of the run's back, each with its tree without that work.
+    /// `returns` has the commits that bring work of the run's back, each with its tree without that
+    /// work.
     pub fn with(mut self, layers: &Layers, returns: &BTreeMap<String, String>) -> Result<Self> {
         for base in self.trees.git.independent(layers.bases.clone())? {
             match self.bases.is_empty() {
@@ -53,8 +54,8 @@ impl<'a> Stack<'a> {
         Ok(self)
     }
 
-    /// Adds what the commit that the run began on has of its own, unless upstream has `withdrawn` it.
-    /// In a conflict its side stands, so that to drop that side is a change.
+    /// Adds what the commit that the run began on has of its own, unless upstream has `withdrawn`
+    /// it. In a conflict its side stands, so that to drop that side is a change.
     pub fn with_first(mut self, first: &str, withdrawn: &[&str]) -> Result<Self> {
         let merged = self.trees.merge(&self.fork(first, withdrawn)?, first, &self.merged.tree)?;
         self.take(merged);

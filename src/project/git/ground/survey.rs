@@ -26,7 +26,8 @@ pub struct Graph {
     /// Parents first.
     pub commits: Vec<Commit>,
     pub own: BTreeSet<String>,
-    /// The commits in which a server has squashed or rebased work of the run's, each with its tree without that work.
+    /// The commits in which a server has squashed or rebased work of the run's, each with its tree
+    /// without that work.
     pub returns: BTreeMap<String, String>,
 }
 
@@ -192,8 +193,9 @@ impl<'a> Survey<'a> {
         }))
     }
 
-    /// Whether the `first` commit still belongs under `HEAD`, though it is not among the `bases`. What the branch had
-    /// at the start is no less there for being rebased or amended, and to drop it is a change. To leave it is none.
+    /// Whether the `first` commit still belongs under `HEAD`, though it is not among the `bases`.
+    /// What the branch had at the start is no less there for being rebased or amended, and to drop
+    /// it is a change. To leave it is none.
     pub fn keeps(&self, first: &String, bases: &[String]) -> bool {
         if bases.contains(first) {
             return false;

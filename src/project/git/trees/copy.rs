@@ -12,13 +12,15 @@ use crate::project::git::{self, Git};
 use crate::project::system::scratch;
 use crate::rules::changes::Change;
 
-/// Git LFS then writes the files that it has, and leaves the others as pointers, as the checkout does.
+/// Git LFS then writes the files that it has, and leaves the others as pointers, as the checkout
+/// does.
 const NO_DOWNLOADS: [&str; 2] = ["lfs.url=file:///dev/null", "lfs.skipdownloaderrors=true"];
 
 /// A folder that holds one tree at a time.
 pub struct CopyFolder {
     path: Utf8PathBuf,
-    /// That of the last time. Files that are the same keep their times, so that builds stay incremental.
+    /// That of the last time. Files that are the same keep their times, so that builds stay
+    /// incremental.
     index: Utf8PathBuf,
     persons_index: Utf8PathBuf,
     git: Git,
@@ -123,7 +125,8 @@ impl Trees {
         Ok(files)
     }
 
-    /// Writes the `after` side of each change under `folder`, at git's path and through the user's filters.
+    /// Writes the `after` side of each change under `folder`, at git's path and through the user's
+    /// filters.
     pub fn write_files(&self, changes: &[Change], folder: &Path) -> Result<()> {
         let entry =
             |change: &Change| Some(index_entry(Some(change.after.as_ref()?), 0, &change.git_path));

@@ -30,7 +30,8 @@ use crate::project::system::scratch::Scratch;
 use crate::rules::changes::Change;
 use crate::rules::run::Uncopied;
 
-/// The mode of an entry whose content git does not hold: a repository, or a file that was not copied.
+/// The mode of an entry whose content git does not hold: a repository, or a file that was not
+/// copied.
 const LINK: &str = "160000";
 
 pub struct Trees {
@@ -127,7 +128,8 @@ impl Trees {
         self.rebuilt(tree, entries.collect(), &[])
     }
 
-    /// `tree` with index `entries` put in, and then each of `folders`, a path and its tree, in place of what was there.
+    /// `tree` with index `entries` put in, and then each of `folders`, a path and its tree, in
+    /// place of what was there.
     fn rebuilt(
         &self,
         tree: &str,

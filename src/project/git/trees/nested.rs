@@ -76,7 +76,8 @@ impl Trees {
         })
     }
 
-    /// A repository that is no submodule stands as its commit, or, with changes, as their tree's id.
+    /// A repository that is no submodule stands as its commit, or, with changes, as their tree's
+    /// id.
     pub(super) fn repository_id(&self, path: &[u8]) -> Result<String> {
         let trees = self.nested(str::from_utf8(path)?).context("it is no repository")?;
         trees.commit_or(trees.snapshot()?)
@@ -126,10 +127,12 @@ impl Trees {
         self.rebuilt(commit, Vec::new(), &folders)
     }
 
-    /// As [`Self::with_submodules`], with each at the newest commit under its `HEAD` that was not made in it.
+    /// As [`Self::with_submodules`], with each at the newest commit under its `HEAD` that was not
+    /// made in it.
     ///
-    /// Also gives, as folders, the submodules that were moved, or that `head` records as moved. A pull moves the recorded
-    /// commit and only `git submodule update` the files, so anywhere between the first and the recorded is no move.
+    /// Also gives, as folders, the submodules that were moved, or that `head` records as moved. A
+    /// pull moves the recorded commit and only `git submodule update` the files, so anywhere
+    /// between the first and the recorded is no move.
     pub fn with_followed_submodules(
         &self,
         ground: &str,
@@ -189,7 +192,8 @@ impl Trees {
         Ok(self.git.independent(layers.bases)?.into_iter().next().unwrap_or(head.to_owned()))
     }
 
-    /// None if `tree` has nothing at `path`, and inside it, the commit that it records there, if it is one.
+    /// None if `tree` has nothing at `path`, and inside it, the commit that it records there, if it
+    /// is one.
     fn link_at(&self, tree: &str, path: &str) -> Result<Option<Option<String>>> {
         let entry = self.store()?.text(&["--literal-pathspecs", "ls-tree", tree, "--", path])?;
         let id = entry.strip_prefix(LINK).and_then(|rest| rest.split(['\t', ' ']).nth(2));

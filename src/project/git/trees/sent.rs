@@ -23,7 +23,8 @@ pub struct Sent {
     pub tip: Option<String>,
     /// None for the commit that is checked out, or is about to be made.
     pub other_revision: Option<String>,
-    /// The latest commit under it that its destination has. For a new branch or a tag, that any remote has.
+    /// The latest commit under it that its destination has. For a new branch or a tag, that any
+    /// remote has.
     pub base: Option<String>,
     pub is_new: bool,
     pub commit: Option<Committing>,
@@ -252,7 +253,8 @@ impl Rehearsal<'_> {
         let unpushed = git.unfetched(&Vec::from_iter(commits.values().copied()), &sent, true)?;
         commits.retain(|_, commit| unpushed.contains(*commit));
         if commits.values().any(|commit| Some(*commit) != self.head.tip.as_deref()) {
-            // Git keeps no record of which tags were pushed. With no answer, an old tag must not hold the push up.
+            // Git keeps no record of which tags were pushed. With no answer, an old tag must not
+            // hold the push up.
             match tags_at(git, remote) {
                 Some(there) => commits.retain(|tag, _| !there.contains(*tag)),
                 None => commits.retain(|_, commit| Some(*commit) == self.head.tip.as_deref()),

@@ -15,7 +15,8 @@ use crate::project::store::files;
 use crate::project::system::{self, platform};
 use crate::rules::run::Uncopied;
 
-/// The largest file that is copied: the first of these that keeps the first snapshot within its budget.
+/// The largest file that is copied: the first of these that keeps the first snapshot within its
+/// budget.
 const SIZE_LIMITS: [u64; 4] = [8 << 20, 4 << 20, 2 << 20, 1 << 20];
 const BUDGET: u64 = 64 << 20;
 
@@ -160,7 +161,8 @@ impl Trees {
         self.stamps.of(&self.on_disk(path))
     }
 
-    /// It stays the same all through a run, or a file would seem to change when it only stopped being copied.
+    /// It stays the same all through a run, or a file would seem to change when it only stopped
+    /// being copied.
     fn largest(&self, differences: &[Difference]) -> Result<u64> {
         if let Ok(largest) = self.pinned("largest").parse() {
             return Ok(largest);
@@ -193,8 +195,8 @@ impl Trees {
         Ok(tree)
     }
 
-    /// agnt's index is good for as long as the user's tracks the same files, the rules are the same,
-    /// and no `git gc` has dropped an object that it names.
+    /// agnt's index is good for as long as the user's tracks the same files, the rules are the
+    /// same, and no `git gc` has dropped an object that it names.
     fn index_name(&self, rules: &Utf8Path) -> String {
         let watched = [self.in_git_dir("index"), self.checkout.common_dir().join("objects/pack")];
         let stamps = watched.map(|path| size_and_time(path.as_std_path())).concat();

@@ -87,7 +87,8 @@ impl Trees {
         merging.lines().map(str::to_owned).chain(rebasing).collect()
     }
 
-    /// What the last fetch brought, also from a repository that is no remote, but not from this one.
+    /// What the last fetch brought, also from a repository that is no remote, but not from this
+    /// one.
     pub fn fetched_heads(&self) -> Vec<String> {
         let listing = fs::read(self.in_git_dir("FETCH_HEAD")).unwrap_or_default();
         let listing = String::from_utf8_lossy(&listing);
@@ -96,8 +97,8 @@ impl Trees {
         from_elsewhere.filter_map(|line| Some(line.split_once('\t')?.0.to_owned())).collect()
     }
 
-    /// Notes a `git merge` or `git pull` of the agent's, since git keeps no lasting sign of a squash.
-    /// Only the note is lost if this fails.
+    /// Notes a `git merge` or `git pull` of the agent's, since git keeps no lasting sign of a
+    /// squash. Only the note is lost if this fails.
     pub fn note_merge(&self, is_squash: bool) {
         self.keep(if is_squash { SQUASHED } else { MERGED }, "").ok();
     }
@@ -140,7 +141,8 @@ impl Trees {
         rebase.or(has("MERGE_HEAD").then_some(Unfinished::Merge))
     }
 
-    /// The files in which git has left a conflict. It starts no process where there has been no merge.
+    /// The files in which git has left a conflict. It starts no process where there has been no
+    /// merge.
     pub fn conflicts(&self) -> Vec<String> {
         if !["MERGE_MSG", "AUTO_MERGE"].iter().any(|name| self.in_git_dir(name).exists()) {
             return Vec::new();

@@ -1,4 +1,5 @@
-//! Where snapshots are kept: a folder that borrows the repository's objects, and needs no ref and no lock of git's.
+//! Where snapshots are kept: a folder that borrows the repository's objects, and needs no ref and
+//! no lock of git's.
 
 use std::fs;
 use std::io::Write;
@@ -72,7 +73,8 @@ impl Trees {
         Ok(git
             .with("GIT_OBJECT_DIRECTORY", &self.objects)
             .with("GIT_ALTERNATE_OBJECT_DIRECTORIES", borrowed)
-            // Or glibc hands zlib's buffers back after each object, which is a quarter of the time to write it.
+            // Or glibc hands zlib's buffers back after each object, which is a quarter of the time
+            // to write it.
             .with("MALLOC_TRIM_THRESHOLD_", "8000000"))
     }
 
@@ -127,8 +129,8 @@ impl Trees {
         Ok(files::append(&list, line.as_bytes()).map(drop)?)
     }
 
-    /// Copies what `tree` has beyond `ground` into the store. Git writes no object that the repository has,
-    /// and `git gc` may take from there one that was only staged.
+    /// Copies what `tree` has beyond `ground` into the store. Git writes no object that the
+    /// repository has, and `git gc` may take from there one that was only staged.
     pub fn pin(&self, tree: &str, ground: &str) -> Result<()> {
         let git = self.store()?;
         let listing = git.text(&[
@@ -151,8 +153,9 @@ impl Trees {
             .map(drop)
     }
 
-    /// Writes `tree` into the repository, under no ref, and gives its id there. If another program's git only
-    /// borrowed the store, a command that commits would leave a commit that lacks its files.
+    /// Writes `tree` into the repository, under no ref, and gives its id there. If another
+    /// program's git only borrowed the store, a command that commits would leave a commit that
+    /// lacks its files.
     pub fn share(&self, tree: &str) -> Result<String> {
         if let Some(shared) = self.known().shared.get(tree) {
             return Ok(shared.clone());
@@ -182,7 +185,8 @@ impl Trees {
         Ok(shared)
     }
 
-    /// The variable by which another program's git finds the trees, where the repository cannot be written.
+    /// The variable by which another program's git finds the trees, where the repository cannot be
+    /// written.
     pub fn borrowed_objects(&self) -> (&'static str, String) {
         ("GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted(&self.objects))
     }
@@ -197,8 +201,8 @@ pub(super) fn quoted(path: &Utf8Path) -> String {
     format!("\"{}\"", path.as_str().replace('\\', "\\\\").replace('"', "\\\""))
 }
 
-/// Git replaces an index and never edits one, so a link is as good as a copy. It rehashes a file that is as
-/// new as the index, so a copy with a fresh time would miss an edit.
+/// Git replaces an index and never edits one, so a link is as good as a copy. It rehashes a file
+/// that is as new as the index, so a copy with a fresh time would miss an edit.
 pub(super) fn copy_index(from: &Path, to: &Path) -> std::io::Result<()> {
     fs::hard_link(from, to).or_else(|_| {
         let mut original = fs::File::open(from)?;

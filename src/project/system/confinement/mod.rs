@@ -1,7 +1,8 @@
-//! Confines a command: it writes only in given folders, and reaches only the servers that it started.
+//! Confines a command: it writes only in given folders, and reaches only the servers that it
+//! started.
 //!
-//! The threat is an accident, not an attacker. The command runs under `agnt confined`, which sets up
-//! what the operating system offers.
+//! The threat is an accident, not an attacker. The command runs under `agnt confined`, which sets
+//! up what the operating system offers.
 
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 #[path = "linux/mod.rs"]

@@ -1,4 +1,5 @@
-//! The command and its descendants, none of which outlives it, not even one that left its process group.
+//! The command and its descendants, none of which outlives it, not even one that left its process
+//! group.
 
 use std::fs;
 use std::io;

@@ -8,7 +8,8 @@ use libc::{seccomp_data, seccomp_notif, seccomp_notif_resp, sock_filter};
 
 use super::calls::WATCHED;
 
-/// `AUDIT_ARCH_X86_64` or `AUDIT_ARCH_AARCH64`. Another kind of program numbers its calls otherwise.
+/// `AUDIT_ARCH_X86_64` or `AUDIT_ARCH_AARCH64`. Another kind of program numbers its calls
+/// otherwise.
 const ARCHITECTURE: u32 = if cfg!(target_arch = "x86_64") { 0xC000_003E } else { 0xC000_00B7 };
 const NO_SUCH_CALL: u32 = libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32;
 /// Has the kernel hand over to the listener on the same core.
@@ -64,7 +65,8 @@ fn program() -> Vec<sock_filter> {
 
 /// For this thread and all that it starts. Landlock has set `no_new_privs`, which this needs.
 pub fn install() -> io::Result<OwnedFd> {
-    // Without the flag, which came with Linux 5.19, a signal interrupts a call that is being judged.
+    // Without the flag, which came with Linux 5.19, a signal interrupts a call that is being
+    // judged.
     let listener =
         install_with(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install_with(0))?;
     // SAFETY: the flag is passed by value. Only time is lost on a kernel that does not know it.

@@ -1,7 +1,8 @@
-//! Confinement by Landlock for writes, and by a seccomp listener for the calls that Landlock cannot judge.
+//! Confinement by Landlock for writes, and by a seccomp listener for the calls that Landlock cannot
+//! judge.
 //!
-//! One thread restricts itself and starts the command. The rest of this process stays free, to answer
-//! the listener and to end all that the command leaves behind.
+//! One thread restricts itself and starts the command. The rest of this process stays free, to
+//! answer the listener and to end all that the command leaves behind.
 
 mod calls;
 mod family;
@@ -57,7 +58,8 @@ fn with_system_paths(own: &[Utf8PathBuf]) -> Vec<Utf8PathBuf> {
     if !places.any(|place| place.starts_with(SHARED_MEMORY)) {
         writable.push(SHARED_MEMORY.into());
     }
-    // Chromium's own sandbox writes its processes' files. Root could change the kernel's settings there.
+    // Chromium's own sandbox writes its processes' files. Root could change the kernel's settings
+    // there.
     if !crate::project::system::platform::is_root() {
         writable.push("/proc".into());
     }

@@ -147,7 +147,8 @@ pub fn abstract_name(name: &[u8]) -> String {
     format!("@{}", String::from_utf8_lossy(name).replace('\0', "@"))
 }
 
-/// The inodes of the sockets that are bound to an abstract name, less the connections that they accepted.
+/// The inodes of the sockets that are bound to an abstract name, less the connections that they
+/// accepted.
 pub fn bound_to(name: &[u8]) -> io::Result<Vec<u64>> {
     const CONNECTED_STREAM: [[&str; 2]; 4] =
         [["0001", "02"], ["0001", "03"], ["0005", "02"], ["0005", "03"]];

@@ -82,7 +82,8 @@ impl Supervisor {
     }
 
     fn send(&mut self, caller: &Caller, header: u64) -> Permission {
-        // A process that hides its memory, as Chromium's do, talks over the sockets that it already has.
+        // A process that hides its memory, as Chromium's do, talks over the sockets that it already
+        // has.
         let Ok(header) = caller.read(header, size_of::<libc::msghdr>() as u64) else {
             return Ok(());
         };
@@ -125,7 +126,8 @@ impl Supervisor {
             return self.refuse(address.to_string());
         }
         match sockets::listening_at(address, protocol) {
-            // As it would be unconfined, unless a firewall rule leads from that port to a container.
+            // As it would be unconfined, unless a firewall rule leads from that port to a
+            // container.
             Ok(listeners) if listeners.is_empty() && protocol == Protocol::Tcp => {
                 Err(libc::ECONNREFUSED)
             }
@@ -155,7 +157,8 @@ fn is_this_machine(address: SocketAddr) -> bool {
         || (!ip.is_multicast() && UdpSocket::bind((ip, 0)).is_ok())
 }
 
-/// A test that clears up with `pkill node` must not end the person's server. Landlock sees to that from Linux 6.12.
+/// A test that clears up with `pkill node` must not end the person's server. Landlock sees to that
+/// from Linux 6.12.
 fn signal(target: i32, number: i32) -> Permission {
     let is_foreign =
         |pid: u32| !family::is_member(pid) && crate::project::system::platform::is_alive(pid);
