@@ -30,7 +30,7 @@ pub use self::file::{Agent, Limits, SkipIf, SmallChange, StartMode, StateKind, U
 pub use self::globs::Globs;
 pub use self::kinds::{CheckKind, Stage};
 pub use self::span::Span;
-pub use self::table::{Edge, EdgeKind};
+pub use self::table::EdgeKind;
 
 use crate::parse::shell::{self, Group};
 

@@ -34,11 +34,11 @@ impl Output for Vitest {
             self.is_running = true;
         } else if let Some(counts) = text.strip_prefix("Test Files  ") {
             read_counts(Tally::default(), counts, total);
-        } else if let Some(counts) = text.strip_prefix("Tests  ") {
-            if counts == "no tests" || all_of(counts).is_some() {
-                let run = read_counts(take(self).run, counts, total);
-                total.add_run(run);
-            }
+        } else if let Some(counts) = text.strip_prefix("Tests  ")
+            && (counts == "no tests" || all_of(counts).is_some())
+        {
+            let run = read_counts(take(self).run, counts, total);
+            total.add_run(run);
         }
     }
 
