@@ -180,13 +180,10 @@ fn play(bytes: &[u8]) -> Option<Status> {
             &step.run.current_state
         );
         for step in moves {
-            let is_edge = |edge: &crate::rules::workflow::Edge| {
+            let is_in_table = workflow.table().iter().any(|edge| {
                 workflow[edge.from].name == step.from && workflow[edge.to].name == step.to
-            };
-            assert!(
-                step.from == run.current_state && workflow.table().iter().any(is_edge),
-                "{step:?} is not in the table"
-            );
+            });
+            assert!(step.from == run.current_state && is_in_table, "{step:?} is not in the table");
             assert!(
                 given.as_ref().is_some_and(|verdict| verdict.breaches.is_empty()),
                 "a move without a clean gate"
