@@ -28,7 +28,7 @@ fn read_lists(project: &Project, held: Held, watch: &Watch, is_late: bool) -> Re
     let trees = if is_late { trees(project, &held.run) } else { None };
     let workflow = &held.workflow;
     let gate = Gate { project, workflow, trees: trees.as_ref(), purpose: Purpose::Claim, watch };
-    let (memory, has_worked) = gate.observe_late(&held.run)?;
+    let (memory, has_worked) = gate.read_lists(&held.run)?;
     if has_worked {
         // A host lets a call through when its hook dies, so that call was neither judged nor
         // counted.

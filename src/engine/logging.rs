@@ -22,7 +22,7 @@ pub fn start() {
 pub(super) fn prepare(project: Option<&Project>) -> bool {
     let is_on = log::max_level() == LevelFilter::Debug;
     if is_on && let Some(project) = project {
-        project.recall_secrets();
+        project.recall_secrets_of_checkout();
     }
     is_on
 }

@@ -111,7 +111,8 @@ pub fn raise(context: &Context, owner: Option<&CheckId>, raised: Vec<Concern>) -
         }
         concern.asked_for =
             job.reading.as_ref().and_then(|it| it.asked_for.get(&concern.id).cloned());
-        log::debug!("concern: {}; reason: {:?}", concern.fact, concern.reason);
+        let reason = concern.reason.as_deref().unwrap_or("none yet");
+        log::debug!("concern: {}; the agent's reason: {reason}", concern.fact);
         concerns.push(concern);
     }
     concerns

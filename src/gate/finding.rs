@@ -116,7 +116,7 @@ impl Finding {
         Self::new(Outcome::AwaitingApproval, summary)
     }
 
-    /// Each is known by its text, apart from a line number.
+    /// An override knows each by its text, apart from a line number. If the text holds anything else that changes from gate to gate, use [`Self::with`].
     pub fn lacking(self, lines: impl IntoIterator<Item = String>) -> Self {
         let mut seen = HashMap::<String, usize>::new();
         let outcome = self.outcome;

@@ -7,13 +7,13 @@ use anyhow::Result;
 use super::checks::{checklist, each};
 use super::{Context, Gate};
 use crate::project::git::{Blob, Trees};
-use crate::rules::changes::Author;
+use crate::rules::changes::{Author, attribute};
 use crate::rules::run::{Mark, Memory, Run};
 use crate::rules::workflow::{Check, CheckKind, Globs, ItemSource, encoding};
 
 impl Gate<'_> {
     /// A list that cannot be read yet is the gate's business.
-    fn observe(&self, run: &Run) -> Memory {
+    fn lists_now(&self, run: &Run) -> Memory {
         let context = Context::new(self, run, Mark::default());
         let mut memory = run.memory.clone();
         for check in &run.state(self.workflow).checks {
@@ -31,18 +31,14 @@ impl Gate<'_> {
         memory
     }
 
-    /// As [`Self::observe`], when the agent may have been at work already. Also says whether it
-    /// has.
-    pub fn observe_late(&self, run: &Run) -> Result<(Memory, bool)> {
-        let mut memory = self.observe(run);
+    /// Given trees, it also reads them as they were when the visit began, and says whether the agent has been at work since.
+    pub fn read_lists(&self, run: &Run) -> Result<(Memory, bool)> {
+        let mut memory = self.lists_now(run);
         let (Some(trees), Some(origin)) = (self.trees, &run.memory.origin) else {
             return Ok((memory, false));
         };
         let changes = trees.changes(&origin.visit_tree, &trees.snapshot()?)?;
-        if changes
-            .iter()
-            .all(|change| crate::rules::changes::attribute(change, &run.memory) != Author::Agent)
-        {
+        if changes.iter().all(|change| attribute(change, &run.memory) != Author::Agent) {
             return Ok((memory, false));
         }
         for check in &run.state(self.workflow).checks {

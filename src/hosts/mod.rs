@@ -1,7 +1,7 @@
 //! One folder for each agent, with all that is particular to it. Other code asks its
 //! description, a [`Host`].
 //!
-//! To add one, write its folder, and name it in [`of`] and [`DIALECTS`].
+//! docs/development.md says how to add one.
 
 mod claude;
 mod codex;
@@ -39,7 +39,7 @@ pub const MAX_EVENT_BYTES: u64 = 64 << 20;
 pub const PLUGIN: &str = "plugin";
 pub const DEFAULT_AGENT: Agent = Agent::Claude;
 
-/// The first that recognises a payload reads it. Some hosts also run the hooks that were
+/// The first that recognises a payload reads it. Claude Code, the last, takes all others. Some hosts also run the hooks that were
 /// registered for Claude Code, so only the payload tells.
 static DIALECTS: [&Host; 7] = [
     &opencode::HOST,
@@ -73,7 +73,7 @@ pub struct Host {
     headless: &'static headless::Client,
     installation: &'static install::Installation,
 
-    /// Marks its agent's shell.
+    /// Set in its agent's shell. Required: it is how agnt tells that shell from a person's.
     shell_variable: &'static str,
     session_variable: Option<&'static str>,
     process_variable: Option<&'static str>,
@@ -146,10 +146,18 @@ impl Host {
 
 pub fn parse(bytes: &[u8]) -> Option<Event> {
     let text = String::from_utf8_lossy(bytes);
-    let payload = Payload::parse(text.trim_start_matches('\u{feff}'))?;
+    let Some(payload) = Payload::parse(text.trim_start_matches('\u{feff}')) else {
+        log::debug!("the input is no JSON object");
+        return None;
+    };
     let host = DIALECTS.iter().find(|host| (host.recognises)(&payload))?;
-    log::debug!("the event is in the dialect of {}", host.agent.name());
-    let mut event = (host.read)(&payload)?;
+    let name = host.agent.name();
+    let Some(mut event) = (host.read)(&payload) else {
+        log::debug!(
+            "read as from {name}, it has an unknown event name, or lacks a field such as the session"
+        );
+        return None;
+    };
     if let EventKind::Prompt(text) = &mut event.kind {
         *text = wrappers::typed_words((host.unwrap_prompt)(text));
     }

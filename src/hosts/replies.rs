@@ -17,6 +17,7 @@ pub struct Replies {
     pub print: fn(Value, &Reply) -> Option<String>,
 }
 
+/// As Claude Code takes them. A host that has no `systemMessage` needs its own `print`.
 pub const USUAL: Replies = Replies {
     context: |_, _| Value::Null,
     deny,

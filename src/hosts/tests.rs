@@ -102,7 +102,10 @@ fn every_host_is_described_in_full() {
     for agent in <Agent as clap::ValueEnum>::value_variants() {
         let host = of(*agent);
         assert_eq!(host.agent, *agent);
-        assert!(!host.programs.is_empty() && !host.shell_variable.is_empty(), "{agent:?}");
+        assert!(
+            !host.programs.is_empty() && !host.shell_variable.is_empty(),
+            "{agent:?} needs `programs` and `shell_variable`"
+        );
         assert!(DIALECTS.iter().any(|known| known.agent == *agent), "{agent:?} is not in DIALECTS");
     }
 }

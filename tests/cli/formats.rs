@@ -144,3 +144,11 @@ fn a_run_of_ce250d0_is_accepted_with_its_steps_reasons_and_override() {
     ]);
     assert!(is_within(&steps, &sandbox.state()["steps"]), "{}", sandbox.state());
 }
+
+#[test]
+fn a_run_of_6a5eaa0_keeps_its_ignore_rules_while_its_refs_cannot_be_dropped() {
+    let sandbox = left_by("6a5eaa0");
+    sandbox.sh("echo x > hidden.sh && echo hidden.sh >> .gitignore && touch .git/packed-refs.lock");
+    finish(&sandbox);
+    assert_says!(sandbox.sh("agnt report"), "hidden.sh");
+}

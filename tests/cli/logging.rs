@@ -106,6 +106,14 @@ fn secrets_are_masked() {
 }
 
 #[test]
+fn a_secret_of_a_package_is_masked_outside_a_run() {
+    let sandbox = project();
+    sandbox.write("api/.env", "DB_PASSWORD=kept-in-a-package\n");
+    let log = log_of_bash(&sandbox.session("idle"), "echo kept-in-a-package");
+    assert_says!(log, "echo [masked]");
+}
+
+#[test]
 fn a_users_text_cannot_steer_the_terminal_or_pass_for_a_record() {
     let sandbox = project();
     let log = log_of_bash(&sandbox.started(), "echo '\x1b[2J\r\u{202e}one\ntwo'");

@@ -167,3 +167,12 @@ fn trust_from_an_earlier_release_covers_what_was_checked_out_then() {
         .sh("git -C ../theirs commit -qam later && GIT_COMMITTER_DATE='2091-01-01 00:00 +0000' git pull -q origin pr");
     assert_says!(sandbox.sh("agnt state"), THEIRS);
 }
+
+#[test]
+fn trust_from_an_earlier_release_is_not_taken_from_a_younger_worktree() {
+    let sandbox = with_branch("them@example.com", &workflow("on_change", json!({ "run": THEIRS })));
+    sandbox.write(".git/agnt/trusted", "2090-06-01T10:00:00.5Z\n");
+    sandbox.sh("git fetch -q origin pr && git worktree add -q ../younger FETCH_HEAD");
+    assert_says!(sandbox.sh("cd ../younger && agnt state"), THEIRS, "agnt trust");
+    assert!(is_trusted(&sandbox));
+}

@@ -242,7 +242,10 @@ fn end_turn(hook: &Hook) -> Result<(Session, Option<Reply>)> {
         let reply = begin_if_trusted(hook, source, session.clone(), CHANGED)?;
         return Ok((session, Some(reply)));
     }
-    debug!("no run begins: no change was seen in this turn");
+    match session.baseline {
+        Some(_) => debug!("no run begins: no change was seen in this turn"),
+        None => debug!("no run begins: no tool ran in this turn, or the workflow is not trusted"),
+    }
     hook.project.forget_authored();
     Ok((session, None))
 }

@@ -21,7 +21,7 @@ pub fn check(
     launch: &Launch,
     options: &TestOptions,
     fails_without_change: bool,
-) -> Result<Finding> {
+) -> Finding {
     let declared = context.memory.declared_test.clone();
     if let Some(why) = refusal(declared.as_deref(), runners) {
         let advice = format!(
@@ -29,23 +29,25 @@ pub fn check(
              then end your turn.",
             runners.join("` or `")
         );
-        return Ok(Finding { command: declared, ..Finding::failed(why).advise(advice) });
+        return Finding { command: declared, ..Finding::failed(why).advise(advice) };
     }
     let exec = Exec { command: declared.unwrap_or_default(), launch: launch.clone() };
     let mut history = History::of(context, &exec);
-    let mut finding = suite::run(context, check, &exec, options, &mut history)?;
-    let has_passed = finding.holds_with(context.waived(check))
+    let mut finding = suite::run(context, check, &exec, options, &mut history)
+        .unwrap_or_else(Finding::of_error)
+        .less_waived(context.waived(check));
+    let updates = std::mem::take(&mut finding.updates);
+    let has_passed = finding.outcome.holds()
         && finding.tests_passed.is_some_and(|tests| tests > 0 || finding.is_passed());
     if fails_without_change
         && has_passed
         && let Some(latest) = &history.latest
     {
         let suite = Suite { exec: &exec, options, took: Duration::from_millis(latest.millis) };
-        let updates = std::mem::take(&mut finding.updates);
-        finding =
-            depends_on_change(context, check, &suite, &latest.cases, finding)?.updating(updates);
+        finding = depends_on_change(context, check, &suite, &latest.cases, finding)
+            .unwrap_or_else(Finding::of_error);
     }
-    Ok(finding.updating([Update::Suite(history.into())]))
+    finding.updating(updates).updating([Update::Suite(history.into())])
 }
 
 fn refusal(declared: Option<&str>, runners: &[String]) -> Option<String> {

@@ -25,10 +25,10 @@ use crate::rules::workflow::{Check, CheckKind};
 pub fn run(context: &Context, check: &Check) -> Finding {
     let finding: Result<Finding> = match &check.kind {
         CheckKind::Run(exec) => run::check(context, check, exec),
-        CheckKind::Tests(exec, options) => suite::check(context, check, exec, options),
+        CheckKind::Tests(exec, options) => Ok(suite::check(context, check, exec, options)),
         CheckKind::App(exec, pages) => app::check(context, check, exec, pages),
         CheckKind::DeclaredTests { runners, launch, options, fails_without_change } => {
-            declared::check(context, check, runners, launch, options, *fails_without_change)
+            Ok(declared::check(context, check, runners, launch, options, *fails_without_change))
         }
         CheckKind::File { path, contains } => Ok(file::check(context, path, contains)),
         CheckKind::Changed(globs) => file::changed(context, globs),

@@ -89,8 +89,10 @@ fn compare_with_start(
     finding: Finding,
 ) -> Result<Finding> {
     if !ran.has_succeeded() {
-        let finding = failed(context, check, trial, suite, (ran, complaints), finding)?;
-        return Ok(finding.updating([loosened::failure(suite.exec)]));
+        let finding = failed(context, check, trial, suite, (ran, complaints), finding);
+        return Ok(finding
+            .unwrap_or_else(Finding::of_error)
+            .updating([loosened::failure(suite.exec)]));
     }
     match trial {
         Some(mut trial) if finding.is_passed() => passed(check, &mut trial, suite, finding),

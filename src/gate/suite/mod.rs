@@ -61,16 +61,11 @@ impl Today<'_> {
     }
 }
 
-pub fn check(
-    context: &Context,
-    check: &Check,
-    exec: &Exec,
-    options: &TestOptions,
-) -> Result<Finding> {
+pub fn check(context: &Context, check: &Check, exec: &Exec, options: &TestOptions) -> Finding {
     let mut history = History::of(context, exec);
     let finding =
         run(context, check, exec, options, &mut history).unwrap_or_else(Finding::of_error);
-    Ok(finding.updating([Update::Suite(history.into())]))
+    finding.updating([Update::Suite(history.into())])
 }
 
 /// Runs the tests, and adds the run to `history`.
@@ -109,7 +104,9 @@ pub fn run(
         return Ok(finding);
     }
 
-    look_for_shortcuts(&today, trial.as_mut(), history, &mut remarks)?;
+    if let Err(error) = look_for_shortcuts(&today, trial.as_mut(), history, &mut remarks) {
+        return Ok(Finding::of_error(error).updating(finding.updates));
+    }
     if tested.ran.has_succeeded() && finding.is_passed() {
         // What a green run printed explains no concern.
         finding.excerpt = None;

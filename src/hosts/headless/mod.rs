@@ -30,7 +30,7 @@ pub const READER_SYSTEM_PROMPT: &str = "You read the files of a software project
 
 /// How a host is run headless.
 pub(super) struct Client {
-    /// Gives the process its arguments and variables, and any files that it needs.
+    /// Gives the process its arguments and variables, and any files that it needs. The prompt goes on its stdin.
     pub prepare: fn(&mut Command, &Assignment) -> Result<Option<Harness>>,
     pub read: fn(&Output) -> Turn,
     pub reports_cost: bool,

@@ -71,6 +71,7 @@ pub(super) struct Installation {
 
 /// A host's names for the events that every installation needs.
 pub(super) struct Events {
+    /// A host that has no such event gives that of the prompt.
     pub start: &'static str,
     pub prompt: &'static str,
     pub tool: &'static str,

@@ -148,10 +148,11 @@ impl Project {
             );
         }
         let source = read("workflow.json")?;
-        let mut run: Run = serde_json::from_str(&stored).context("its run.json is damaged")?;
+        let mut run: Run =
+            serde_json::from_slice(stored.as_bytes()).context("its run.json is damaged")?;
         if run.job_digest.is_some() {
-            run.job =
-                serde_json::from_str(&read("job.json")?).context("its job.json is damaged")?;
+            run.job = serde_json::from_slice(read("job.json")?.as_bytes())
+                .context("its job.json is damaged")?;
         }
         upgrade::request(&mut run);
         let workflow =

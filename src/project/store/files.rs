@@ -175,7 +175,7 @@ pub fn read_json<T: DeserializeOwned>(path: &Utf8Path, most: u64) -> Option<T> {
     serde_json::from_slice(&read(path, most).ok()??).ok()
 }
 
-/// None if the folder cannot be read.
+/// Those that can be read.
 pub fn entries(folder: &Utf8Path) -> impl Iterator<Item = Utf8DirEntry> + use<> {
     folder.read_dir_utf8().into_iter().flatten().flatten()
 }

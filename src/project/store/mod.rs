@@ -45,8 +45,11 @@ use super::git::{Checkout, Trees};
 
 pub const STATE_FILE: &str = ".agnt/workflow-state.json";
 const RUNS: &str = ".agnt/runs";
-pub const EXCLUDE_RULES: &str = "\n# \
-    agnt\n**/.agnt/runs/\n**/.agnt/work/\n**/.agnt/workflow-state.json*\n**/.agnt/workflow.schema.json\n";
+pub const EXCLUDE_RULES: &str = "\n# agnt\n\
+    **/.agnt/runs/\n\
+    **/.agnt/work/\n\
+    **/.agnt/workflow-state.json*\n\
+    **/.agnt/workflow.schema.json\n";
 
 /// A folder that holds `.agnt/`, or did when its run began.
 #[derive(Debug, Clone)]

@@ -137,7 +137,7 @@ impl Project {
             None
         } else if agrees(&read_own(NEXT_FILE)) {
             Some(Repair::FinishCommit(
-                serde_json::from_str(witness.events.get()).unwrap_or_default(),
+                serde_json::from_slice(witness.events.get().as_bytes()).unwrap_or_default(),
             ))
         } else {
             // Once a run has ended, its state file may be cleared away, or be another project's.
@@ -265,7 +265,7 @@ fn open(witness: &Witness) -> Option<Held> {
     if witness.version > FORMAT || !witness.is_sealed() {
         return None;
     }
-    let run: Run = serde_json::from_str(witness.run.get()).ok()?;
+    let run: Run = serde_json::from_slice(witness.run.get().as_bytes()).ok()?;
     let workflow = Workflow::parse_pinned(&witness.workflow).ok()?;
     workflow.find(&run.current_state)?;
     Some(Held { run, workflow, source: witness.workflow.clone(), was_restored: false })

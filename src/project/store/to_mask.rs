@@ -46,8 +46,8 @@ impl Project {
         }
     }
 
-    /// For a gate outside a run, which has no list of the files for secrets to go by.
-    pub(super) fn recall_secrets_of_checkout(&self) {
+    /// Outside a run there is no list of the files for secrets to go by.
+    pub fn recall_secrets_of_checkout(&self) {
         self.recall(&ToMask { files: self.find_settings(), ..self.stored_to_mask() });
     }
 

@@ -63,9 +63,9 @@ impl Project {
             let Ok(foreign) = provenance::foreign(&self.root.join(&file), &new) else {
                 return Some(Untrusted::Cloned { file });
             };
-            log::debug!(
-                "of the new commands in {file}, these came in a commit of someone else: {foreign:?}"
-            );
+            for command in &foreign {
+                log::debug!("`{command}` in {file} came in a commit of someone else");
+            }
             record
                 .commands
                 .extend(new.iter().map(|command| (digest(command), !foreign.contains(command))));

@@ -1,5 +1,7 @@
-//! Brings what an earlier release stored up to date. Whatever loads such a thing calls this, so no
-//! other code meets an old form. A field that was only added needs nothing here, just a default.
+//! Brings what an earlier release stored up to date. Whatever loads such a thing for a gate or a
+//! report calls this. A tool call only reads the run, and does without.
+//!
+//! A field that was only added needs nothing here, just a default.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -70,6 +72,26 @@ pub fn snapshots(vault: &Utf8Path, checkout: &Checkout, trees: &Trees) -> Result
         return Ok(());
     }
     log::debug!("moving the first release's snapshots into {vault}/trees");
+    // First, since a snapshot without these would go by the ignore rules that the agent has left.
+    let home = files::make_folder(vault, "trees")?;
+    let started = rules.metadata()?.modified()?;
+    // They had no names.
+    let branches = fs::read_to_string(vault.join("branches")).unwrap_or_default();
+    let branches: String = branches.lines().map(|commit| format!("{commit} \n")).collect();
+    // That release copied every file, however large.
+    let pinned = [
+        ("ignore", fs::read(&rules)?),
+        ("branches", branches.into()),
+        ("largest", u64::MAX.to_string().into()),
+    ];
+    for (name, content) in pinned {
+        // What is there already is a later run's, or another hook has just put it there.
+        if let Ok(mut file) = File::create_new(home.join(name)) {
+            file.write_all(&content)?;
+            file.set_modified(started)?;
+        }
+    }
+
     let refs = match checkout.git_dir == checkout.common_dir() {
         true => "refs/agnt/main".to_owned(),
         false => {
@@ -81,36 +103,22 @@ pub fn snapshots(vault: &Utf8Path, checkout: &Checkout, trees: &Trees) -> Result
         trees.pin(name, &ground)?;
         trees.git.bytes(&["update-ref", "-d", name])?;
     }
-    // What is there already is a later run's, or another hook has just put it there.
-    let home = files::make_folder(vault, "trees")?;
-    if let Ok(commits) = fs::read_to_string(vault.join("branches"))
-        && let Ok(mut tips) = File::create_new(home.join("branches"))
-    {
-        // They had no names. The file's time is that of the start.
-        tips.write_all((commits.trim_end().replace('\n', " \n") + " \n").trim_start().as_bytes())?;
-        tips.set_modified(rules.metadata()?.modified()?)?;
-    }
-    if let Ok(mut largest) = File::create_new(home.join("largest")) {
-        // It copied every file.
-        write!(largest, "{}", u64::MAX)?;
-    }
     for entry in files::entries(vault) {
         if entry.file_name().starts_with("index") || entry.file_name() == "branches" {
             fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path())).ok();
         }
     }
-    match home.join("ignore").exists() {
-        true => Ok(fs::remove_file(rules)?),
-        false => Ok(fs::rename(rules, home.join("ignore"))?),
-    }
+    // Last, so that an upgrade that failed is tried again.
+    Ok(fs::remove_file(rules)?)
 }
 
 /// Releases up to ce250d0 kept only the time of trust, so it covers the commands that were checked
-/// out then.
+/// out then in the main worktree. Another may be younger than the trust.
 pub fn trusted_commands(checkout: &Checkout, record: &str) -> Option<BTreeSet<String>> {
     let given: Timestamp = record.trim().parse().ok()?;
     let git = Git::at(&checkout.top);
-    let then = git.commit(&format!("HEAD@{{{}}}", given.strftime("%Y-%m-%d %H:%M:%S +0000")))?;
+    let time = given.strftime("%Y-%m-%d %H:%M:%S +0000");
+    let then = git.commit(&format!("main-worktree/HEAD@{{{time}}}"))?;
     let workflows = git.paths(&[&["grep", "-lz", "", &then, "--"], &trust::WORKFLOWS[..]].concat());
     Some(workflows.ok()?.iter().flat_map(|blob| provenance::commands_in(&git, blob)).collect())
 }

@@ -67,9 +67,9 @@ pub fn masked<T: Serialize + DeserializeOwned>(value: &T) -> Result<T> {
     read_back(&masked_record(value)?)
 }
 
-/// By way of text, since `from_value` would compile a second reader for every stored type.
+/// By way of bytes, since `from_value` or `from_str` would compile a second reader for every stored type.
 fn read_back<T: DeserializeOwned>(value: &Value) -> Result<T> {
-    Ok(serde_json::from_str(&value.to_string())?)
+    Ok(serde_json::from_slice(&serde_json::to_vec(value)?)?)
 }
 
 /// The same as JSON, which can be read as a `T` again even if someone's password is the name of a

@@ -1,6 +1,6 @@
 //! The kinds of check, and the table of what is true of each.
 //!
-//! A new kind is a variant and a row here, and a key in `check_file.rs`. `gate/` tries it.
+//! docs/development.md says how to add one.
 
 use std::fmt::Display;
 

@@ -73,7 +73,9 @@ impl Restoration {
                 restoration.splice(change, &moves);
             }
         }
-        log::debug!("more was done than to add tests in {:?}", restoration.altered);
+        for path in &restoration.altered {
+            log::debug!("{path} is put back as it was, to see what the old tests do");
+        }
         restoration
     }
 

@@ -17,7 +17,7 @@ use std::process::Command;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
-use camino::{Utf8DirEntry, Utf8Path, Utf8PathBuf};
+use camino::{Utf8Path, Utf8PathBuf};
 
 use self::homes::Home;
 pub use self::homes::clear_up;
@@ -25,6 +25,7 @@ use crate::parse::code::paths::file_name;
 use crate::parse::suite::probes;
 use crate::project::git::{CopyFolder, Trees};
 use crate::project::store::Project;
+use crate::project::store::files::entries;
 use crate::project::system::confinement::Confinement;
 use crate::project::system::{self, process};
 
@@ -200,11 +201,6 @@ pub fn write_redirect(folder: &Utf8Path, settings: &str) -> std::io::Result<()> 
     fs::create_dir_all(folder)?;
     fs::write(folder.join("sitecustomize.py"), probes::SITECUSTOMIZE)?;
     fs::write(folder.join(probes::SETTINGS), settings)
-}
-
-/// Those that can be read.
-fn entries(folder: &Utf8Path) -> impl Iterator<Item = Utf8DirEntry> + use<> {
-    folder.read_dir_utf8().into_iter().flatten().flatten()
 }
 
 fn turned(text: &str, checkout: &Utf8Path, copy: &Utf8Path) -> String {

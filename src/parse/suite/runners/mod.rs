@@ -1,5 +1,5 @@
-//! All that is particular to a test runner. To add one, give it a file here and a row in
-//! [`RUNNERS`]. Each file takes what it needs from the imports below.
+//! All that is particular to a test runner. docs/development.md says how to add one.
+//! Each file takes what it needs from the imports below.
 
 mod ava;
 mod bun;
