@@ -4,7 +4,8 @@ use super::command::{Command, Effect};
 use super::groups::{Group, TASK_RUNNERS, name_words};
 
 use super::table::{covers, lists};
-use super::tools::{self, Job, Tool};
+use super::tools::{self, JVM_BUILDERS, Job, Tool};
+use super::value::Value;
 use super::{commands_in, programs, runners};
 
 /// Beside [`TASK_RUNNERS`], programs whose first operand says what they do.
@@ -12,6 +13,17 @@ const OTHER_TASK_RUNNERS: &str = "poe mise composer cargo deno node";
 /// How the name of a task or a script that checks begins.
 const CHECKING: &str = "*lint *check *checks test tests verify validate audit tox nox clippy vet";
 const SERVING: &str = "dev start serve server preview up";
+/// For other task runners, [`SERVING`] words name modules, binaries and arguments.
+const SERVING_RUNNERS: &str = "npm pnpm yarn bun make just task turbo";
+/// These speak of shipping even inside a word, as in `s3upload`.
+const SHIPPING_STEMS: [&str; 4] = ["deploy", "publish", "upload", "migrat"];
+/// Goals of Maven and tasks of Gradle that only build or check.
+const LOCAL_GOALS: &str = "clean compile* *-compile *Classes classes assemble* build package \
+    validate verify test *Test *Tests *-test *:test check *Check *:check checkstyle* lint* detekt* \
+    jacoco:report jacocoTestReport";
+/// Options of Maven and Gradle with a value.
+const GOAL_OPTIONS: &str = "-D -P -T -f -p -pl -rf -x --console --exclude-task --file \
+    --max-workers --project-dir --projects --settings --tests --threads --warning-mode";
 /// Alone in backticks, any other word is more likely a name than a command.
 const RUN_ALONE: &str = "pytest tsc mypy pyright flake8 jest vitest rspec phpunit rubocop tox nox";
 
@@ -30,7 +42,7 @@ pub enum Topic {
 impl Topic {
     fn words(self) -> &'static str {
         match self {
-            Self::Shipping => "deploy* *deploy publish* *publish upload* migrat* release ship seed",
+            Self::Shipping => "release ship seed",
             Self::Upkeep => "db reset push bump version setup install clean prod commit",
             Self::Checking => "lint* *lint check* *check type* tsc valid* verif* ci rubocop biome",
             Self::MoreThanCode => {
@@ -67,7 +79,7 @@ impl Command {
         self.groups.contains(&Group::Deploy)
             || self.origin.wrappers.iter().any(|wrapper| wrapper == "sudo")
             || self.likely_tools().iter().any(|tool| tool.job == Job::Installs)
-            || self.effect != Effect::Reads && self.loose_words().any(names_an_upload)
+            || self.effect != Effect::Reads && self.acting_words().into_iter().any(names_an_upload)
     }
 
     pub fn asks_git_or_a_service(&self) -> bool {
@@ -76,8 +88,10 @@ impl Command {
 
     /// It is known to test or lint, and is not told to mend what it finds.
     pub fn only_checks(&self) -> bool {
-        let checks = |tool: &Tool| tool.runs_tests() || matches!(tool.job, Job::Types | Job::Lint);
-        let is_known = self.tools().iter().any(checks)
+        if tools::known_commands(&self.values()).any(has_unknown_goal) {
+            return false;
+        }
+        let is_known = self.tools().iter().any(Tool::checks)
             || is_name_of_a_check(&self.called())
             || self.has("--check --gtest_*");
         let may_mend = self.words.iter().skip(1).any(|word| hints_at_mending(word));
@@ -100,11 +114,20 @@ impl Command {
     /// It runs until it is stopped.
     pub fn serves(&self) -> bool {
         self.likely_tools().iter().any(|tool| tool.job == Job::Serves)
-            || self.name() != "node" && self.task().is_some_and(|task| has_part(&task, SERVING))
+            || self
+                .task(|name| lists(SERVING_RUNNERS, name))
+                .is_some_and(|task| has_part(&task, SERVING))
             || self.effect != Effect::Reads && self.has("watch *:watch --watch --watchAll --ui")
     }
 
     pub fn mentions(&self, topic: Topic) -> bool {
+        let has_stem = |word: &String| {
+            let word = word.to_ascii_lowercase();
+            SHIPPING_STEMS.iter().any(|stem| word.contains(stem))
+        };
+        if matches!(topic, Topic::Shipping) && self.origin.written.iter().any(has_stem) {
+            return true;
+        }
         // `--release` is a kind of build, and `--seed` an order of tests.
         let written = self.origin.written.iter().filter(|word| !covers("--release* --seed*", word));
         written.flat_map(|word| name_words(word)).any(|word| covers(topic.words(), &word))
@@ -126,11 +149,11 @@ impl Command {
     }
 
     /// The first task that it gives to a task runner.
-    fn task(&self) -> Option<String> {
+    fn task(&self, is_task_runner: fn(&str) -> bool) -> Option<String> {
         let words = self.values();
         let tasks = runners::handed_on(&words).filter_map(|layer| {
             let name = runners::tool_name(&layer[0].text);
-            if !lists(TASK_RUNNERS, name) && !lists(OTHER_TASK_RUNNERS, name) {
+            if !is_task_runner(name) {
                 return None;
             }
             let operands = programs::operands(name, &layer[1..]);
@@ -143,8 +166,31 @@ impl Command {
 
     /// Its task, or else the innermost program or script.
     fn called(&self) -> String {
-        self.task().or_else(|| Some(self.layers().pop()?[0].to_owned())).unwrap_or_default()
+        self.task(|name| lists(TASK_RUNNERS, name) || lists(OTHER_TASK_RUNNERS, name))
+            .or_else(|| Some(self.layers().pop()?[0].to_owned()))
+            .unwrap_or_default()
     }
+}
+
+/// Maven and Gradle run every goal that they are given, so one check among them says nothing.
+fn has_unknown_goal(command: &[Value]) -> bool {
+    let name = tools::table_name(&command[0].text);
+    if !lists(JVM_BUILDERS, name) {
+        return false;
+    }
+    let mut goals = command
+        .windows(2)
+        .filter(|pair| !lists(GOAL_OPTIONS, &pair[0].text) && !pair[1].text.starts_with('-'))
+        .map(|pair| pair[1].text.as_str());
+    goals.any(|goal| {
+        // Before a colon stands a project in Gradle, and a plugin in Maven.
+        let goal = match goal.rsplit_once(':') {
+            Some((_, task)) if name.starts_with("gradle") => task,
+            _ => goal,
+        };
+        let ships = |word: &String| lists("push deploy publish upload release", word);
+        !covers(LOCAL_GOALS, goal) || name_words(goal).iter().any(ships)
+    })
 }
 
 /// An argument says nothing, as in `deploy --env test`, so this is asked of a program or a task.

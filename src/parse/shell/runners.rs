@@ -44,6 +44,11 @@ php lua Rscript pwsh elixir | -d | -r -e -l
 deno bun | |
 ";
 
+/// Options with a value of `docker run`, `kubectl exec` and the like.
+const CONTAINER_OPTIONS: &str = "-c -e -l -m -n -p -u -v -w --add-host --container --entrypoint \
+    --env --env-file --index --label --memory --mount --name --namespace --net --network \
+    --platform --publish --pull --shm-size --user --volume --workdir";
+
 /// Real lines stack two or three.
 const MAX_LAYERS: usize = 6;
 
@@ -157,12 +162,24 @@ pub fn script_and_arguments(command: &[Value]) -> Option<&[Value]> {
     (!options.has(inline) && rest.first()?.text != "-").then_some(rest)
 }
 
+fn container_verb(command: &[Value]) -> Option<usize> {
+    if !lists("docker docker-compose podman kubectl heroku", tool_name(&command[0].text)) {
+        return None;
+    }
+    command.iter().position(|word| lists("exec run", &word.text))
+}
+
+/// What `docker exec` and the like are given after the name of the image or the service.
+pub fn container_command(command: &[Value]) -> Option<&[Value]> {
+    let arguments = &command[container_verb(command)? + 1..];
+    let after_name = Options::leading(arguments, CONTAINER_OPTIONS).1.get(1..).unwrap_or_default();
+    Some(Options::leading(after_name, CONTAINER_OPTIONS).1)
+}
+
 /// Each place at which the command of `docker exec` and the like may begin.
 pub fn in_container(command: &[Value]) -> impl Iterator<Item = &[Value]> {
-    let is_runtime =
-        lists("docker docker-compose podman kubectl heroku", tool_name(&command[0].text));
-    let verb = command.iter().position(|word| is_runtime && lists("exec run", &word.text));
-    verb.into_iter()
+    container_verb(command)
+        .into_iter()
         .flat_map(|verb| verb + 2..command.len().min(verb + 12))
         .map(|start| &command[start..])
 }

@@ -5,9 +5,9 @@
 use super::command::{Command, Effect};
 
 use super::programs::operands;
-use super::runners;
 use super::table::{covers, leads, lists, rows};
 use super::value::Value;
+use super::{Dialect, analyse, runners};
 
 /// programs | verbs, or none for all | kind | what it does to files | options that switch that |
 /// options with a value
@@ -118,6 +118,13 @@ grep egrep fgrep rg sed awk | | searches
 /// With one of these, a formatter fails on code that it would change.
 const ONLY_LOOKING: &str = "--check* --diff --test --dry-run --list-different --verify-no-changes \
     --set-exit-if-changed --exit-non-zero-on-format -c -d -l -check check";
+/// The word after one of these names a folder or a package, even if a tool has that name too.
+const BEFORE_A_PLACE: &str = "cd workspace -C -F -pl --cwd --dir --directory --filter --package \
+    --prefix --project --projects --workspace";
+/// These end a runner also as a task's name, or behind a wrapper that is not known.
+const RUNNER_WORDS: &str = "test --test pytest unittest jest vitest mocha";
+/// Each of their operands is one more thing to do.
+pub(super) const JVM_BUILDERS: &str = "mvn mvnw gradle gradlew";
 /// How far into an unknown program's arguments a tool is looked for.
 const MAX_STARTS: usize = 64;
 
@@ -163,6 +170,11 @@ impl Tool {
         self.runs_tests() && !self.kind.ends_with("unread")
     }
 
+    /// Cypress and WebdriverIO are left out, as they may record to a service or run on one.
+    pub(super) fn checks(&self) -> bool {
+        matches!(self.job, Job::Tests | Job::Types | Job::Lint) || self.has_readable_results()
+    }
+
     /// A type-checker, linter or formatter of a language that `init` knows.
     pub fn is_static(&self) -> bool {
         matches!(self.job, Job::Types | Job::Lint | Job::Format) && !self.language.is_empty()
@@ -176,10 +188,7 @@ impl Tool {
 impl Command {
     /// The tools that it is known to run, itself or through launchers and containers.
     pub(super) fn tools(&self) -> Vec<Tool> {
-        let words = self.values();
-        let layers = runners::handed_on(&words);
-        let starts = layers.flat_map(|layer| runners::in_container(layer).chain([layer]));
-        starts.flat_map(of_program).collect()
+        known_commands(&self.values()).flat_map(of_program).collect()
     }
 
     /// With those inside quotes, as in `concurrently "tsc -w"`. A script may keep a command in a
@@ -189,17 +198,56 @@ impl Command {
         words.iter().flat_map(|word| word.split_whitespace())
     }
 
+    /// The loose words without the arguments of a tool that checks or formats. Those name files and
+    /// tests, as in `pytest -m "not docker"`.
+    pub(super) fn acting_words(&self) -> Vec<&str> {
+        let words = self.values();
+        // A variable stands for a launcher, as in `$(PYTHON) -m pytest`.
+        let checker = if self.name().starts_with('$') && !self.name().contains('/') {
+            (0..words.len().min(MAX_STARTS)).map(|at| &words[at..]).find(|rest| is_checker(rest))
+        } else {
+            runners::handed_on(&words).find(|layer| is_checker(layer))
+        };
+        let Some(checker) = checker else {
+            return self.loose_words().collect();
+        };
+        let acting = &self.words[..=words.len() - checker.len()];
+        acting.iter().flat_map(|word| word.split_whitespace()).collect()
+    }
+
     /// Generous: a program that is not known may be a wrapper, as in `with-env jest`.
     pub fn likely_tools(&self) -> Vec<Tool> {
-        let known = self.tools();
-        let installs = self.words.iter().any(|word| lists("install add", word));
-        let may_wrap = self.effect == Effect::Opaque && known.is_empty() && !installs;
+        let words = self.values();
+        let layers = runners::handed_on(&words);
+        let starts = layers.flat_map(|layer| runners::in_container(layer).chain([layer]));
+        let known: Vec<Tool> = starts.flat_map(of_program).collect();
+        let may_wrap = self.effect == Effect::Opaque && known.is_empty();
         if !may_wrap && !self.words.is_empty() {
             return known;
         }
         let words: Vec<Value> = self.loose_words().map(Value::literal).collect();
-        (0..words.len().min(MAX_STARTS)).flat_map(|start| of_program(&words[start..])).collect()
+        let starts = (0..self.acting_words().len().min(MAX_STARTS))
+            .filter(|&at| at == 0 || !lists(BEFORE_A_PLACE, &words[at - 1].text));
+        let mut tools: Vec<Tool> = starts.flat_map(|at| of_program(&words[at..])).collect();
+        // A tool that is being installed is not run.
+        if self.words.iter().any(|word| lists("install add", word)) {
+            tools.retain(|tool| tool.job == Job::Installs);
+        }
+        tools
     }
+}
+
+/// The command, and what its launchers and containers run.
+pub(super) fn known_commands(command: &[Value]) -> impl Iterator<Item = &[Value]> {
+    runners::handed_on(command).flat_map(|layer| {
+        runners::handed_on(runners::container_command(layer).unwrap_or_default()).chain([layer])
+    })
+}
+
+fn is_checker(command: &[Value]) -> bool {
+    let name = table_name(&command[0].text);
+    let takes_tasks = lists(JVM_BUILDERS, name) || lists("rake rails", name);
+    !takes_tasks && of_program(command).iter().any(|tool| tool.checks() || tool.job == Job::Format)
 }
 
 /// The rows that fit a program and its arguments.
@@ -228,7 +276,7 @@ pub(super) fn of_program(command: &[Value]) -> Vec<Tool> {
 }
 
 /// `jest` for `node_modules/jest/bin/jest.js`, and `mocha` for `_mocha`.
-fn table_name(program: &str) -> &str {
+pub(super) fn table_name(program: &str) -> &str {
     let name = runners::tool_name(program).trim_start_matches('_');
     match name.rsplit_once('.') {
         Some((stem, "js" | "mjs" | "cjs" | "phar" | "bat" | "cmd" | "exe")) => stem,
@@ -257,14 +305,35 @@ fn job(name: &str) -> Job {
 /// A test command without the options and the tests that it names.
 pub fn runner_of(command: &str) -> String {
     let words: Vec<&str> = command.split_whitespace().collect();
-    // `ctest` has no language, and needs its options to find the build.
-    let is_runner = |word: &&str| {
-        let mut rows = rows(TOOLS, table_name(word));
-        lists("test --test", word)
-            || rows.any(|[verbs, kind]| verbs.is_empty() && kind.starts_with("tests "))
+    let end = (1..words.len()).find(|&end| ends_with_a_runner(&words[..end]));
+    words[..end.unwrap_or(words.len())].join(" ")
+}
+
+/// An agent may run whatever begins with a runner, so a folder or a service must not pass for one.
+fn ends_with_a_runner(words: &[&str]) -> bool {
+    let Some((last, before)) = words.split_last() else {
+        return false;
     };
-    let end = words.iter().position(is_runner);
-    words[..end.map_or(words.len(), |last| last + 1)].join(" ")
+    let previous = before.last().copied().unwrap_or_default();
+    let is_runner_word = lists(RUNNER_WORDS, last) || last.ends_with("/pytest");
+    // `ctest` has no language, and needs its options to find the build.
+    let is_runner = rows(TOOLS, table_name(last))
+        .any(|[verbs, kind]| verbs.is_empty() && kind.starts_with("tests "));
+    if !is_runner_word && !is_runner || lists(BEFORE_A_PLACE, previous) {
+        return false;
+    }
+    let Ok(line) = analyse(&words.join(" "), Dialect::Bash) else {
+        return false;
+    };
+    let command = line.commands.last().map(Command::values);
+    let Some(innermost) = command.as_deref().and_then(|words| runners::handed_on(words).last())
+    else {
+        return false;
+    };
+    let names_a_container = runners::container_command(innermost).is_some_and(<[Value]>::is_empty);
+    let may_be_a_value = previous.starts_with('-') && !lists("-m --", previous);
+    let is_program = innermost.len() == 1 && !may_be_a_value;
+    is_program || is_runner_word && !names_a_container
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! What commands are for. A tool's name in an argument or a message makes no command that tool.
 
 use super::assert_each;
-use crate::parse::shell::{Command, commands_in, is_a_check, runner_of, starts_tests};
+use crate::parse::shell::{Command, Topic, commands_in, is_a_check, runner_of, starts_tests};
 
 #[track_caller]
 fn check(question: fn(&Command) -> bool, yes: &[&str], no: &[&str]) {
@@ -40,9 +40,76 @@ fn builds_servers_and_uploads() {
         |line| is_a_check(line));
     assert_each(["npm run build:ios", "jest --watch", "tests/a.py -x", "eslint", "pytest ..."],
         |line| !is_a_check(line));
-    check(Command::serves, &["bun run --filter web dev", "python manage.py runserver", "composer run dev"],
+    check(Command::serves, &["bun run --filter web dev", "python manage.py runserver"],
         &["gh run watch 1", "grep -r uvicorn .", "vite build"]);
     check(Command::publishes_or_installs, &["gh release create v1", "sudo make x", "docker-compose build",
         "parallel 'snapcraft upload {}' ::: a"],
         &["echo skipping publish now", "rg 'git push' docs"]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn an_installer_is_found_behind_a_variable() {
+    check(Command::publishes_or_installs, &[
+        "$(PYTHON) -m pip install -U ruff", "${PYTHON} -m pip install pytest",
+        "$(SUDO) apt-get install -y x", "$(POETRY) run pip install x", "$(VENV)/bin/pip install x",
+    ], &["$(NPM) install", "$(POETRY) install"]);
+    assert!(!starts_tests("$(PYTHON) -m pip install pytest"));
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_check_beside_something_unknown_does_not_only_check() {
+    check(Command::only_checks, &[
+        "mvn -B -pl server clean verify", "./gradlew :server:test --tests a.B -x lint",
+        "gradle detekt integrationTest", "mvn spotless:check test", "npx playwright test",
+        "docker compose run --rm -e A=1 web bundle exec rspec",
+    ], &[
+        "mvn package docker:push", "gradle detekt dockerPush", "gradle build s3upload",
+        "mvn test jib:build", "./gradlew test jib", "npx cypress run --record", "npx wdio run a.js",
+        "docker compose run --rm phpunit ./send.sh", "docker compose exec web ./send.sh pytest",
+    ]);
+    check(|command| command.mentions(Topic::Shipping),
+        &["mvn verify -Dautomigrate", "gradle s3upload", "AUTODEPLOYS=1 make test", "make ship"],
+        &["cargo test --release", "rspec --seed 1", "pytest tests/membership"]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_folder_or_a_service_is_no_runner() {
+    assert_each([
+        "make -C test/unittest check", "make -C test check", "npm --prefix packages/jest test",
+        "npm --prefix jest test", "docker compose run --rm phpunit vendor/bin/phpunit",
+        "docker compose run --rm test ./check.sh", "cd packages/jest && npm test",
+        "uv run --env-dir a/rspec pytest", "./check.sh rspec fast",
+        "docker run --name jest web ./check.sh", "sh -c 'cd a && rspec spec'",
+    ], |line| runner_of(line) == *line);
+    assert_each([
+        "pytest", "A=1 .venv/bin/pytest", "uv run --frozen pytest", "python -m unittest", "npx ava",
+        "cd web && npx jest", "vendor/bin/phpunit", "docker compose run --rm web pytest", "go test",
+        "timeout 60 rspec", "node --test", "mvn -q test", "with-env jest",
+    ], |runner| runner_of(&format!("{runner} a -x")) == *runner);
+    assert!(!starts_tests("make -C test/unittest all"));
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_module_or_an_argument_starts_no_server() {
+    check(Command::serves, &["npm start", "make serve", "pnpm -F web dev", "turbo run dev"], &[
+        "./gradlew :server:test", "mvn -pl server test", "cargo run -- start timer",
+        "cargo run --bin server -- --version", "npm --prefix packages/storybook test",
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn the_arguments_of_a_check_name_no_upload() {
+    check(Command::publishes_or_installs, &[
+        "gradle test upload", "rake test upload", "run-s jest upload",
+        "docker compose run a pytest", "concurrently jest 'npm run deploy'",
+    ], &[
+        "pytest -m \"not docker\"", "pytest --ignore=tests/deploy/", "mypy deploy/",
+        "mypy src/publisher/", "uv run ruff format --check deploy/",
+        "$(PYTHON) -m pytest -m \"not docker\"", "$(VENV)/bin/mypy deploy/",
+    ]);
 }
