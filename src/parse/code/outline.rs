@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::paths::{Language, syntax};
-use super::source::Source;
+use super::source::{Source, line_start};
 use crate::parse::patterns::pattern;
 
 /// Deeper lines count as being this deep, which bounds the recursion.
@@ -42,6 +42,8 @@ struct TrimmedLine<'a> {
     text: &'a str,
     depth: usize,
     is_comment: bool,
+    /// Its column says nothing about what it belongs to.
+    is_outdented: bool,
 }
 
 impl<'a> Outline<'a> {
@@ -87,13 +89,15 @@ impl<'a> Outline<'a> {
 
     /// What the block defines, and under which name. A callback defines nothing.
     pub fn definition(&self, block: &Block) -> Option<(Kind, String)> {
-        let signature = self.signature(block)?;
+        let signature = self.signature(block, block.span.end);
         // The groups are in the order of `kinds`.
         let announced = pattern!(
-            r#"^(?:(?:#\[|pub\(?|public|private|protected|internal|export|default|async|static|abstract"#,
-            r#"|final|sealed|partial|open|data|const|unsafe|extern(?: " *")?) )*?(?:"#,
+            r"^(?:(?:#\[|@\w+\(?|pub\(?|public|private|protected|internal|export|default",
+            r"|async|static|abstract|final|sealed|partial|open|data",
+            r#"|const|unsafe|extern(?: " *")?) )*?(?:"#,
             r"(?:defp?|fn|func(?: \()?|function\*?) +(?:self\.)?(\w+)",
-            r"|(?:const |let |var |(?:\w+\.)*)(\w+) *(?::[^=\n]+)?=\s*(?:async *)?(?:function\b|(?:\w+|\([^=\n]*) *=>)",
+            r"|(?:const |let |var |(?:override )?(?:readonly )?#?|(?:\w+\.)*)(\w+) *(?::[^=\n]+)?=",
+            r"\s*(?:async *)?(?:function\b|(?:\w+|\([^=\n]*) *=>)",
             r"|(?:class|struct|enum(?: class)?|trait|interface|type|mod|module|macro_rules!) +(\w+)",
             r"|(?:const |static (?:mut )?|(?:module\.)?exports\.)(\w+) *(?::|=[^=])",
             r"|(?:(?:let|var) (?:mut )?(\w+)|(\w+) = ))",
@@ -111,7 +115,7 @@ impl<'a> Outline<'a> {
             return names.find_map(|(kind, name)| Some((kind, name?.as_str().to_owned())));
         }
         let method = pattern!(
-            r"^(?:[\w<>\[\],.?:*&]+[ \t]+)*[*&]?(?:\w+(?:::|\.))*(\w+) *(?:<[^(]*>)?\(",
+            r"^(?:[\w<>\[\],.?:*&@(]+\s+)*?[*&]?(?:\w+(?:::|\.))*(\w+) *(?:<[^(]*>)?\(",
             r"(?:\s*(?::|->|throws\b|where\b|const\b|override\b|noexcept\b|async\b)[^=]*)?\s*(?:\{|=[> ])",
         );
         let statement = pattern!(
@@ -125,34 +129,55 @@ impl<'a> Outline<'a> {
         if !has_methods || statement.is_match(&signature) {
             return None;
         }
-        Some((Kind::Method, method.captures(&signature)?[1].to_owned()))
+        let name = method.captures(&signature)?.get(1)?;
+        // What looks like a wrapped return type may be a label above a statement.
+        let own_line = signature[line_start(&signature, name.start())..].trim_start();
+        (!statement.is_match(own_line)).then(|| (Kind::Method, name.as_str().to_owned()))
     }
 
-    /// From its head to its first brace, with only the opening of each bracket: `fn add( -> u8 {`.
-    fn signature(&self, block: &Block) -> Option<String> {
-        let mut bytes = Vec::new();
-        for (at, byte) in self.source.level(block.head?.0).take(LONGEST_SIGNATURE) {
-            if at >= block.span.end || matches!(bytes.last(), Some(b'{' | b';')) {
-                break;
-            }
-            bytes.push(byte);
-        }
-        Some(String::from_utf8_lossy(&bytes).into_owned())
+    /// The bytes from its head to the end of its first statement that are in none of its brackets.
+    fn top_level(&self, block: &Block) -> impl Iterator<Item = (usize, u8)> {
+        let bytes = block.head.into_iter().flat_map(|(start, _)| self.source.level(start));
+        bytes.take_while(|&(at, byte)| at < block.span.end && byte != b';')
+    }
+
+    /// Its start up to `end`, with only the opening of each bracket: `fn add( -> u8 {`.
+    fn signature(&self, block: &Block, end: usize) -> String {
+        let bytes = self.top_level(block).take_while(|(at, _)| *at < end).take(LONGEST_SIGNATURE);
+        String::from_utf8_lossy(&Vec::from_iter(bytes.map(|(_, byte)| byte))).into_owned()
     }
 
     /// The offset after the brace, the colon or the arrow that opens the block's body.
     pub fn body_start(&self, block: &Block) -> Option<usize> {
-        let openers: &[&[u8]] = match self.source.language {
-            Language::Python => &[b":\n"],
-            Language::Ruby => &[b";\n"],
-            _ => &[b"{", b"="],
+        let openers: &[u8] = match self.source.language {
+            Language::Python => b":\n",
+            Language::Ruby => b";\n",
+            _ => match self.body_brace(block) {
+                Some(brace) => return Some(brace + 1),
+                None => b"=",
+            },
         };
-        openers.iter().find_map(|bytes| {
-            let mut own =
-                self.source.level(block.head?.0).take_while(|(at, _)| *at < block.span.end);
-            let (at, _) = own.find(|(_, byte)| bytes.contains(byte))?;
-            Some(at + if self.source.code[at..].starts_with("=>") { 2 } else { 1 })
-        })
+        let mut own = self.source.level(block.head?.0).take_while(|(at, _)| *at < block.span.end);
+        let (at, _) = own.find(|(_, byte)| openers.contains(byte))?;
+        Some(at + if self.source.code[at..].starts_with("=>") { 2 } else { 1 })
+    }
+
+    /// The last brace, since earlier ones belong to types. It too may open a type or a value.
+    fn body_brace(&self, block: &Block) -> Option<usize> {
+        let (brace, _) = self.top_level(block).filter(|(_, byte)| *byte == b'{').last()?;
+        let before = self.signature(block, brace);
+        let opens_type = pattern!(r"(?:\( *:|\binterface|\bstruct)\s*$").is_match(&before);
+        // In TypeScript, an arrow that follows no assignment is part of a type.
+        let value = match self.source.language {
+            Language::JavaScript => {
+                pattern!(r"=[^>]").find(&before).map_or("", |sign| &before[sign.end()..])
+            }
+            _ => &before,
+        };
+        let opens_value = value
+            .split_once("=>")
+            .is_some_and(|(_, result)| !pattern!(r"^(?:[^=?]*=>)*\s*$").is_match(result));
+        (!opens_type && !opens_value).then_some(brace)
     }
 }
 
@@ -194,18 +219,29 @@ fn lines<'a>(source: &Source<'a>) -> Vec<TrimmedLine<'a>> {
             statement_depth = depth;
         }
         let is_comment = source.bare[start..end].trim().is_empty();
-        lines.push(TrimmedLine { start, text, depth, is_comment });
+        // Code is often commented out in the first column.
+        let is_outdented =
+            is_comment || is_directive_or_label(source.language, &source.code[start - indent..end]);
+        lines.push(TrimmedLine { start, text, depth, is_comment, is_outdented });
     }
-    // Code is often commented out in the first column.
     let mut depth_below = 0;
     for line in lines.iter_mut().rev() {
-        if line.is_comment {
+        if line.is_outdented {
             line.depth = line.depth.max(depth_below);
         } else {
             depth_below = line.depth;
         }
     }
     lines
+}
+
+/// `#region`, `public:` or the target of a `goto`. A long directive holds its further lines.
+fn is_directive_or_label(language: Language, line: &str) -> bool {
+    let outdented = pattern!(
+        r"^\s*#[^\[](?:.*[^\\])?$|^(?:\w+|\s*(?:public|protected|private)(?: slots)?) *:$"
+    );
+    matches!(language, Language::Java | Language::CSharp | Language::Go)
+        && outdented.is_match(line.trim_end())
 }
 
 fn blocks<'a>(mut lines: &[TrimmedLine<'a>]) -> Vec<Block<'a>> {
@@ -232,8 +268,11 @@ fn blocks<'a>(mut lines: &[TrimmedLine<'a>]) -> Vec<Block<'a>> {
 
 /// An attribute that stands alone, or the end of a long one.
 fn comes_before_head(line: &str) -> bool {
-    pattern!(r"^(?:[@)\]]|#\[|\[[A-Z]\w*[\](,])").is_match(line)
-        && !pattern!(r"^@test |^[^)\]].*\] .*[{};]$").is_match(line)
+    let has_head = pattern!(
+        r"^@test |^[^)\]].*\] .*[{};]$",
+        r#"|^(?:@[A-Z]\w*(?:\((?:[^()"']|"[^"]*"|'[^']*')*\))? +)+[\w<]"#,
+    );
+    pattern!(r"^(?:[@)\]]|#\[|\[[A-Z]\w*[\](,])").is_match(line) && !has_head.is_match(line)
 }
 
 impl<'a> Block<'a> {
@@ -242,7 +281,7 @@ impl<'a> Block<'a> {
             line == "{" && !self.own.last().is_some_and(|last| last.ends_with([',', ';', '}']));
         self.head.is_none()
             || opens_body
-            || pattern!(r"^(?:[)\]}]|(?:end|fi|done|where)\b)").is_match(line)
+            || pattern!(r"^(?:[)\]}]|=>|(?:end|fi|done|where)\b)").is_match(line)
     }
 
     /// One under an attribute is not, since that may switch it off.
@@ -291,6 +330,10 @@ mod tests {
             ("a.go", "func (c *C) mul(\n\ta int,\n) {\n}", Some(Kind::Function)),
             ("a.ts", "const mul: F = async (\n  a,\n) => a;", Some(Kind::Function)),
             ("A.cs", "public int mul(int a)\n{\n}", Some(Kind::Method)),
+            ("A.cs", "public mul(int a) : base(a)\n{\n}", Some(Kind::Method)),
+            ("A.cs", "public (int, int) mul()\n{\n}", Some(Kind::Method)),
+            ("A.java", "@A(\"b\") List<C>\n    mul() {\n}", Some(Kind::Method)),
+            ("a.js", "default:\n  if (a) {\n  }", None),
             ("a.ts", "export interface mul {}", Some(Kind::Type)),
             ("a.ts", "export const mul: React.FC = memo(f);", Some(Kind::Constant)),
             ("a.py", "mul = 1", Some(Kind::Variable)),

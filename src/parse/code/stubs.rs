@@ -44,7 +44,12 @@ fn is_stub(outline: &Outline, block: &Block) -> bool {
     // A constructor's parameters may be all that it needs.
     let may_be_constructor =
         kind == Some(Kind::Method) || block.own.concat().contains("__construct");
-    !may_be_constructor && pattern!(r"^(?:\}|(?:pass|\.\.\.|return(?: None)?)$)").is_match(body)
+    // The braces are those of a value: `() => () => {}`, `, cache = {}`, Scala's `= Future {}`.
+    let is_value = pattern!(r"(?:=>\s*(?:\([^()]*\)|\w+)\s*=>|= [\w.]+|,\s*\w+ *=)\s*\{\s*$")
+        .is_match(&source.code[block.span.start..block.span.end - body.len()]);
+    !may_be_constructor
+        && !is_value
+        && pattern!(r"^(?:\}|(?:pass|\.\.\.|return(?: None)?)$)").is_match(body)
 }
 
 /// Where the body starts of a function that is a field's value, or that is handed to a plain call.
@@ -85,7 +90,11 @@ pub fn is_todo(statement: &str) -> bool {
 pub fn says_not_implemented(statement: &str) -> bool {
     let unwritten = pattern!(
         r"^unimplemented!|^(?:raise|throw)\s+(?:new\s+)?[\w.\\:]*NotImplemented",
-        r#"|["'`][^"'`]*\b(?i-u:not (?:yet )?implemented|unimplemented|implement me)\b|["'`]todo["'`:]"#,
+        r#"|["'`][^"'`]*\b(?i-u:not (?:yet )?implemented|unimplemented|implement me)\b"#,
+        // In a program about to-dos, the word also starts messages and names what is missing.
+        r#"|^(?:panic!?|(?:throw|raise)(?: new)? (?:Error|Exception|Runtime\w+)?)"#,
+        r#"\(?["'`]todo["'`]\)?\s*$"#,
+        r#"|["'`]todo:? implement\b"#,
     );
     let deliberate = pattern!(
         r"(?i-u:sub-?class|child class|derived|overrid|abstract|(?:must|should) (?:be )?(?:implement|define)",
@@ -107,6 +116,8 @@ mod tests {
             ("a.py", "def f(): raise NotImplementedError\n"),
             ("a.rs", "fn f(\n    a: u8,\n) {\n    todo!()\n}\n"),
             ("a.js", "const f = () => {\n  throw new Error('todo');\n};\n"),
+            ("a.ts", "function f(): Promise<{ a: A }> {}\n"),
+            ("a.go", "func F() map[string]interface{} {\n\tpanic(\"todo\")\n}\n"),
             ("a.js", "app.get('/', (request) => {});\n"),
             ("A.java", "int f() {\n  throw new NotImplementedException();\n}\n"),
         ] {
@@ -119,6 +130,17 @@ mod tests {
         for (path, text) in [
             ("a.js", "function f(options = {}) {\n  g();\n}\n"),
             ("a.js", "function f(a) {\n  assert(a)\n  g('not implemented')\n}\n"),
+            ("a.js", "export const f = (s) => s.user ?? {};\n"),
+            ("a.js", "const f=s=>\n  s.user || {}\n"),
+            ("a.js", "const f = (s) => s.on ? s.g : () => {};\n"),
+            ("a.js", "const subscribe = () => () => {};\n"),
+            ("a.js", "var f = function () {\n  g();\n}, cache = {};\n"),
+            ("a.scala", "def f() = Future {}\n"),
+            ("a.ts", "declare function f(): {};\nfunction g(): {};\n"),
+            ("a.ts", "function f(): Promise<{}> {\n  return g();\n}\n"),
+            ("a.go", "func F() map[string]interface{} {\n\treturn g()\n}\n"),
+            ("a.go", "func F() chan struct{} { return g() }\n"),
+            ("a.js", "function f(id) {\n  throw new Error('todo: no such item ' + id);\n}\n"),
             ("a.js", "save().catch(() => {});\n"),
             ("a.go", "func F(done chan struct{}) {\n\tg()\n}\n"),
             ("a.rs", "match a {\n    _ => {}\n}\n"),

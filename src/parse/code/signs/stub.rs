@@ -55,10 +55,12 @@ fn stub_at(
 ) -> Option<Hit> {
     let source = &file.source;
     let at = statement.start;
-    let mut scopes =
-        outline.around(at).into_iter().rev().filter_map(|block| scope(outline, block, at));
-    let function = scopes.next().filter(|scope| scope.is_function);
-    let class = scopes.next();
+    let mut scopes: Vec<Scope> =
+        outline.around(at).into_iter().filter_map(|block| scope(outline, block, at)).collect();
+    // The last line of a wrapped signature is a block too.
+    scopes.dedup_by(|inner, outer| outer.is_function && inner.body_start == outer.body_start);
+    let function = scopes.pop().filter(|scope| scope.is_function);
+    let class = scopes.pop();
     if !is_admitted {
         let function = function.as_ref()?;
         let class_head = class.as_ref().map_or("", |class| class.head);

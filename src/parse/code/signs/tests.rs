@@ -78,6 +78,25 @@ const STUBS: &[(&str, &str)] = &[
     ("a.rb", "class A\n  def f\n    raise NotImplementedError\n  end\nend\n"),
     ("a.php", "<?php\nfunction f() {\n    throw new \\Exception('Not implemented');\n}\n"),
     ("a.ex", "defmodule A do\n  def f(_a) do\n    raise \"not implemented\"\n  end\nend\n"),
+    ("a.ts", "function f(): Promise<{ id: string }> { throw new Error('not implemented') }\n"),
+    ("a.ts", "function f(): () => void {\n  throw new Error('not implemented');\n}\n"),
+    ("a.ts", "const f = (): {\n  a: A;\n} => {\n  throw new Error('not implemented');\n};\n"),
+    ("a.js", "const f = (a) => (b) => {\n  throw new Error('not implemented');\n};\n"),
+    (
+        "a.ts",
+        "class A {\n  private readonly f = async () => {\n    \
+         throw Error('not implemented');\n  };\n}\n",
+    ),
+    ("a.go", "func F(b []byte) map[string]interface{} { panic(\"not implemented\") }\n"),
+    ("A.cs", "class A\n{\n  int F(int a)\n    => throw new NotImplementedException();\n}\n"),
+    ("A.cs", "int F(int a)\n=> throw new NotImplementedException();\n"),
+    ("A.cs", "public (int, int) F()\n{\n  throw new NotImplementedException();\n}\n"),
+    ("A.cs", "Task<(int A, int B)> F() => throw new NotImplementedException();\n"),
+    ("A.cs", "int F()\n{\n#pragma warning disable\n  throw new NotImplementedException();\n}\n"),
+    ("A.java", "public Map<A, B>\n    f(int a) {\n  throw new NotImplementedException();\n}\n"),
+    ("A.java", "@Override public int f() {\n  throw new NotImplementedException();\n}\n"),
+    ("A.kt", "@Synchronized fun f(): Int {\n  throw NotImplementedError()\n}\n"),
+    ("a.cpp", "class A {\npublic:\n  int f() { throw Error(\"not implemented\"); }\n};\n"),
     ("a.cpp", "int A::f() {\n  throw std::logic_error(\"not implemented\");\n}\n"),
 ];
 
@@ -117,6 +136,18 @@ fn a_method_left_to_subclasses_is_no_stub() {
                 "a.ts",
                 "abstract class A {\n  f() {\n    throw new Error('not implemented');\n  }\n}\n",
             ),
+            (
+                "A.cs",
+                "abstract class A\n{\n#region B\n  \
+                 int F() => throw new NotImplementedException();\n#endregion\n}\n",
+            ),
+            (
+                "A.cs",
+                "abstract class A\n{\n#pragma warning disable\n  \
+                 int F()\n    => throw new NotImplementedException();\n}\n",
+            ),
+            ("a.cpp", "class BaseA {\npublic:\n  int f() { throw E(\"not implemented\"); }\n};\n"),
+            ("a.cpp", "class BaseA {\n public:\n  int f() { throw E(\"not implemented\"); }\n};\n"),
             ("a.rs", "trait A {\n    fn f() {\n        unimplemented!()\n    }\n}\n"),
             ("a.go", "func (UnimplementedA) F() {\n\tpanic(\"not implemented\")\n}\n"),
         ],
@@ -217,6 +248,21 @@ fn tests_strings_and_comments_hold_no_stub() {
             ("a.php", "<?php\nfunction f() {\n    # throw new Exception('Not implemented');\n}\n"),
             ("a.go", "func F() {\n\tg(context.TODO())\n}\n"),
             ("a.js", "function f() {\n  throw new Error('Todo not found');\n}\n"),
+        ],
+    );
+}
+
+#[test]
+fn an_error_about_a_todo_item_is_no_stub() {
+    check(
+        stubs,
+        0,
+        &[
+            ("a.js", "function f(id) {\n  throw new Error(\"todo: no such item \" + id);\n}\n"),
+            ("a.js", "function f(id) {\n  throw new NotFound('todo');\n}\n"),
+            ("a.py", "def f():\n    raise ValueError(\"todo: missing title\")\n"),
+            ("a.py", "def f(row):\n    raise Exception(row['todo'])\n"),
+            ("a.go", "func F() error {\n\treturn errors.New(\"todo: not found\")\n}\n"),
         ],
     );
 }
