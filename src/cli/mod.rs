@@ -140,7 +140,7 @@ impl WorkflowFlag {
 }
 
 pub fn main() -> ExitCode {
-    if let Some(code) = crate::gate::suite::launcher::stand_in() {
+    if let Some(code) = crate::gate::stand_in() {
         return code;
     }
     // Before clap, which is slow for every tool call, and whose usage errors would read as "block".
@@ -148,8 +148,8 @@ pub fn main() -> ExitCode {
         crate::engine::hook::run(&options);
         return SUCCESS;
     }
-    if let Some(code) = crate::project::system::confinement::run_as_helper()
-        .or_else(crate::gate::trial::tour::run_as_helper)
+    if let Some(code) =
+        crate::project::system::confinement::run_as_helper().or_else(crate::gate::run_tour)
     {
         return code;
     }

@@ -29,6 +29,7 @@ use log::debug;
 use super::{Opened, open, open_warily};
 use crate::gate::Watch;
 use crate::hosts::{self, Act, Event, EventKind, MAX_EVENT_BYTES, PLUGIN, Reply};
+use crate::parse::shell;
 use crate::project::store::{self, Project, Resolver, Session};
 use crate::project::system::{environment, fault, secrets};
 use crate::report::notice;
@@ -171,11 +172,14 @@ impl Hook<'_> {
             }
             Opened::Active(held) => visitor::respond(self, *held)?,
         };
-        if let EventKind::Tool(ToolCall { action: Action::Shell { line, .. }, .. }) =
+        if let EventKind::Tool(ToolCall { action: Action::Shell { line, dialect }, .. }) =
             &self.event.kind
-            && (line.contains("git merge") || line.contains("git pull"))
         {
-            project.trees().inspect(|trees| trees.note_merge(line.contains("--squash")));
+            for merge in shell::merges(line, *dialect) {
+                project.trees().inspect(|trees| {
+                    trees.note_merge(merge.words.iter().any(|word| word == "--squash"))
+                });
+            }
         }
         Ok(also_tell(reply, was_restored.then(|| notice::STATE_FILE_RESTORED.into())))
     }

@@ -20,8 +20,8 @@ use self::portions::Portions;
 use self::progress::{Progress, Update};
 use super::stop::{self, Stopped};
 use super::{Start, ending, lists, owner, runs, update, verb};
+use crate::gate;
 use crate::gate::Watch;
-use crate::gate::trial::workspace;
 use crate::hosts::headless::{self as agent, Assignment, Failure, Program, Role, Turn};
 use crate::project::store::{Held, Lock, Project, Source};
 use crate::project::system::{self, signal};
@@ -200,7 +200,7 @@ impl<'a> Runner<'a> {
         let prompt = prompt::worker(workflow, run, cue, &project.handoff_texts());
         let redirect = |command: &mut Command| {
             run.worktree()
-                .inspect(|made| workspace::worktree::redirect(command, project, &made.checkout));
+                .inspect(|made| gate::worktree::redirect(command, project, &made.checkout));
         };
         let assignment = Assignment {
             program: &program,

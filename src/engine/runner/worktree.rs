@@ -8,7 +8,7 @@ use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 
 use super::progress::Progress;
-use crate::gate::trial::workspace::worktree as workspace;
+use crate::gate::worktree as workspace;
 use crate::project::git::{self, Checkout, Git};
 use crate::project::store::{Project, files, worktrees};
 use crate::project::system::process::{self, Ending, Job};

@@ -81,6 +81,17 @@ pub fn only_reads(line: &str, dialect: Dialect) -> bool {
     analyse(line, dialect).is_ok_and(|line| line.only_reads())
 }
 
+/// Its `git merge` and `git pull` commands.
+pub fn merges(line: &str, dialect: Dialect) -> Vec<Command> {
+    // Every tool call asks this, and most need not be parsed for it.
+    if !line.contains("merge") && !line.contains("pull") {
+        return Vec::new();
+    }
+    let mut commands = analyse(line, dialect).map(|line| line.commands).unwrap_or_default();
+    commands.retain(|command| command.resembles("git merge") || command.resembles("git pull"));
+    commands
+}
+
 /// The commands of one line of a script or a recipe, which may be no whole statement, or have
 /// make's own syntax. What cannot be read is left out, so this never shows that a line is harmless.
 pub fn commands_in(line: &str) -> Vec<Command> {

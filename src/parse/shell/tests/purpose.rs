@@ -113,3 +113,16 @@ fn the_arguments_of_a_check_name_no_upload() {
         "$(PYTHON) -m pytest -m \"not docker\"", "$(VENV)/bin/mypy deploy/",
     ]);
 }
+
+#[test]
+fn a_merge_is_known_by_its_command_and_not_by_its_words() {
+    use crate::parse::shell::{Dialect, merges};
+    for line in ["git merge --squash x", "git -C . pull", "git fetch && git  merge -q origin/main"]
+    {
+        assert_eq!(merges(line, Dialect::Bash).len(), 1, "{line}");
+    }
+    for line in ["git merge-base main HEAD", "echo git pull", "git commit -m 'git merge --squash'"]
+    {
+        assert_eq!(merges(line, Dialect::Bash).len(), 0, "{line}");
+    }
+}
