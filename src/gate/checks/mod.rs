@@ -16,9 +16,9 @@ mod receipt;
 mod reviewers;
 pub mod run;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
-use super::{Context, Finding, steps, suite};
+use super::{Context, Finding, suite};
 use crate::rules::workflow::{Check, CheckKind};
 
 /// An error leaves the check undetermined.
@@ -36,7 +36,7 @@ pub fn run(context: &Context, check: &Check) -> Finding {
         CheckKind::Each { source, exec, min, jobs } => {
             Ok(each::check(context, check, source, exec, *min, *jobs))
         }
-        CheckKind::Steps(options) => Ok(steps::listed(&context.job, options)),
+        CheckKind::Steps(_) => Err(anyhow!("steps are tried in turns, by the gate's sequence")),
         CheckKind::Checklist(path) => Ok(checklist::check(context, check, path)),
         CheckKind::Receipt(path) => Ok(receipt::check(context, check, path)),
         CheckKind::Verification => receipt::verify(context, check),

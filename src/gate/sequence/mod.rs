@@ -11,7 +11,9 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 
 use super::evidence::{self, Action, Situation};
-use super::{Context, Finding, Purpose, Task, breaches, effects, ignored, size, unmergeable};
+use super::{
+    Context, Finding, Purpose, Task, breaches, concerns, effects, ignored, size, unmergeable,
+};
 use crate::project::git;
 use crate::report::text::listed;
 use crate::rules::run::{Evidence, Outcome, Verdict};
@@ -39,7 +41,8 @@ impl<'a> Sequence<'a> {
 
     pub fn run(&mut self) -> Result<Verdict> {
         self.catch_up()?;
-        self.take_reasons();
+        // First, since this gate may not get as far as raising the concerns that the claim answers.
+        self.context.job.concerns = concerns::with_claimed_reasons(&self.context);
         let Context { project, workflow, purpose, is_last_look, .. } = self.context;
         super::steps::pin_listed(project, workflow, &mut self.context.job);
 

@@ -101,12 +101,6 @@ impl Sequence<'_> {
         Ok(concerns::add_to(finding, context, check))
     }
 
-    /// Gives the claim's reason to the concerns that it answers, since this gate may not get as far
-    /// as raising them.
-    pub(super) fn take_reasons(&mut self) {
-        self.context.job.concerns = concerns::with_claimed_reasons(&self.context);
-    }
-
     /// Settles this gate's checks again, where a new reading has changed its mind on their
     /// concerns.
     pub(super) fn follow_reading(&mut self) {

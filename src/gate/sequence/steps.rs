@@ -36,7 +36,7 @@ impl Sequence<'_> {
             request::add_steps(&mut context.job, listed, None);
         }
         if options.only_lists {
-            return Ok(crate::gate::checks::run(context, check));
+            return Ok(steps::listed(&context.job, options));
         }
 
         let purpose = context.purpose;
