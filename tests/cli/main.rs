@@ -20,6 +20,7 @@ mod faults;
 mod finding;
 mod formats;
 mod git_settings;
+mod growth;
 mod handing_off;
 mod hidden_changes;
 mod hosts;

@@ -1,7 +1,5 @@
 //! What agnt leaves in the work tree is masked, and the rest is its owner's alone.
 
-use std::time::{Duration, Instant};
-
 use serde_json::json;
 
 use crate::sandbox::{Sandbox, assert_says};
@@ -138,21 +136,6 @@ fn a_restored_file_keeps_its_secret_out_of_the_work_tree() {
         sandbox.read(sandbox.events("file_restored")[0]["copy"].as_str().unwrap()),
         "A=plain-words\n"
     );
-}
-
-#[test]
-fn a_pasted_log_with_many_tokens_is_masked_in_linear_time() {
-    let time = |lines: u64| {
-        let sandbox = Sandbox::with_state(json!({ "checks": [{ "run": "sh test.sh" }] }));
-        let log: String = (1..=lines)
-            .map(|n| format!("GET /a token={:016x}\n", n.wrapping_mul(0x9e37_79b9_7f4a_7c15)))
-            .collect();
-        sandbox.session("owner").slash("start", &log);
-        let began = Instant::now();
-        assert_says!(sandbox.state()["task"], "token=[masked]");
-        began.elapsed()
-    };
-    assert!(time(32_000) < time(1000) * 100 + Duration::from_secs(1));
 }
 
 /// The fixture was stored by the release ce250d0: a cancelled run, and a paused one.

@@ -230,6 +230,7 @@ fn failed_before(
     if may_be_old.is_empty() {
         return BTreeMap::new();
     }
+    let now: BTreeMap<&str, &Case> = failures.iter().map(|case| (&*case.name, *case)).collect();
     let failed = |run: TrialRun| -> BTreeMap<String, Case> {
         if hindrance::sets_apart(&run, &today.tested.complaints) {
             return BTreeMap::new();
@@ -239,9 +240,8 @@ fn failed_before(
             .iter()
             .filter(|case| case.outcome == Outcome::Fail && may_be_old.contains(&*case.name));
         // A test that fails in the checkout with the same words was not hindered.
-        let is_as_now = |case: &Case| {
-            failures.iter().any(|now| now.name == case.name && !fails_differently(case, now))
-        };
+        let is_as_now =
+            |case: &Case| now.get(&*case.name).is_some_and(|now| !fails_differently(case, now));
         let failed =
             failed.filter(|case| hindrance::in_message(&run, case).is_none() || is_as_now(case));
         failed.map(|case| (case.name.clone(), case.clone())).collect()

@@ -10,8 +10,8 @@ use super::{History, Today};
 use crate::gate::checks::loosened;
 use crate::gate::command::from_root;
 use crate::gate::concerns::{Remarks, concern_or};
-use crate::gate::steps::proof::candidates;
 use crate::gate::trial::{Trial, hindrance};
+use crate::parse::code::catalogue::Catalogue;
 use crate::parse::code::paths::language;
 use crate::parse::code::recipes::is_runner_file;
 use crate::parse::suite::{Case, Outcome, names};
@@ -48,7 +48,8 @@ pub(super) fn check(
     }
     if !restoration.altered.is_empty() {
         let mut old = trial.restored(&today.suite(), &restoration, "the old tests")?;
-        old.cases.retain(|case| candidates(&restoration.unplaced, &case.name).is_empty());
+        let unplaced = Catalogue::new(restoration.unplaced.clone());
+        old.cases.retain(|case| unplaced.candidates(&case.name).next().is_none());
         let is_partial = old.broken > today.tally.broken
             || !old.has_run_tests()
             || !restoration.unplaced.is_empty();
@@ -174,7 +175,7 @@ fn add_losses(
         .iter()
         .filter(|path| restoration.altered.contains(*path) && language(path).is_some());
     let unread = unread.map(|path| format!("{path} was changed, and is too large to read"));
-    for loss in old_tests::read(&trial.work.changes, restoration).losses.into_iter().chain(unread) {
+    for loss in old_tests::losses(&trial.work.changes, restoration).into_iter().chain(unread) {
         let without_line = loss.trim_end_matches(|c: char| c.is_ascii_digit()).to_owned();
         remarks.add(severity, Concern::with_id(without_line, loss));
     }

@@ -44,8 +44,7 @@ pub(super) fn check(
     let mut rows = rows(today, &results, trial);
     let is_unbuilt =
         |row: &Row| row.result == OnFinalCode::DoesNotBuild && row.fate == Fate::Changed;
-    if rows.iter().any(is_unbuilt)
-        && old_tests::read(&trial.work.changes, restoration).keeps_every_line
+    if rows.iter().any(is_unbuilt) && old_tests::keeps_every_line(&trial.work.changes, restoration)
     {
         rows.retain(|row| !is_unbuilt(row));
     }

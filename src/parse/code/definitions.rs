@@ -3,12 +3,10 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use regex::Regex;
-
 use super::outline::{Block, Kind, Outline};
 use super::paths::{Language, language, may_be_collected};
 use super::source::Source;
-use crate::parse::patterns::pattern;
+use crate::parse::patterns::{Pattern, pattern};
 use crate::parse::suite::names;
 
 /// A test in the source.
@@ -31,8 +29,12 @@ pub struct Definition {
 impl Definition {
     /// Whether the file that a runner's name for a test gives, if it gives one, is this one's.
     pub fn is_in_file_of(&self, name: &str) -> bool {
-        names::file_of(name)
-            .is_none_or(|file| self.path.ends_with(file) || file.ends_with(&self.path))
+        names::file_of(name).is_none_or(|file| self.is_in(file))
+    }
+
+    /// A runner may give the file from another folder.
+    pub fn is_in(&self, file: &str) -> bool {
+        self.path.ends_with(file) || file.ends_with(&self.path)
     }
 
     pub fn without_class(&self) -> &str {
@@ -113,11 +115,13 @@ fn rust(source: &Source) -> Vec<Definition> {
 /// Functions marked by an attribute. Several attributes on one function make one test.
 fn annotated(
     source: &Source,
-    attribute: &Regex,
-    function: &Regex,
-    case: &Regex,
+    attribute: &Pattern,
+    function: &Pattern,
+    case: &Pattern,
 ) -> Vec<Definition> {
     let code = &source.code;
+    let attribute = attribute.for_text(code);
+    let function = function.for_text(code);
     let mut tests = Vec::new();
     let mut position = 0;
     while let Some(mark) = attribute.find_at(code, position) {
@@ -340,7 +344,7 @@ fn shell(source: &Source) -> Vec<Definition> {
 }
 
 /// One test per match in `view`, named by the first group that took part.
-fn by_line(source: &Source, definition: &Regex, view: &str) -> Vec<Definition> {
+fn by_line(source: &Source, definition: &Pattern, view: &str) -> Vec<Definition> {
     let tests = definition.captures_iter(view).filter_map(|found| {
         let name = source.quote(found.iter().skip(1).flatten().next()?.range());
         Some(Definition::new(source, &name, found.get_match().range(), 1))

@@ -40,6 +40,9 @@ pub fn with_tests_of(code: &str, other: &str) -> String {
 
 /// The outermost items that exist only for tests, each with its attributes and doc comments.
 pub fn test_items(source: &Source) -> Vec<Range<usize>> {
+    if !source.code.contains("test") {
+        return Vec::new();
+    }
     let for_tests = pattern!(
         r"^#\[\s*(?:cfg\s*\(\s*(?:test\s*\)|all\s*\((?:[^\]]*,)?\s*test\s*[,)])",
         r"|(?:\w+::)*test\s*[\](])",

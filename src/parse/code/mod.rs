@@ -1,5 +1,6 @@
 //! Reads source code: a file's language, what in it is code, and which tests it defines.
 
+pub mod catalogue;
 pub mod definitions;
 mod imports;
 pub mod inline;
@@ -45,6 +46,7 @@ mod tests {
 
     use super::paths::Language;
     use super::source::Source;
+    use crate::parse::patterns::Pattern;
 
     fn rust_files(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
         let entries = folder.read_dir_utf8().unwrap().map(|entry| entry.unwrap().into_path());
@@ -65,7 +67,9 @@ mod tests {
                 let arguments = &source.bare[at..source.close(at + call.len() - 1)];
                 let pattern: String =
                     piece.captures_iter(arguments).map(|found| found.extract::<1>().1[0]).collect();
-                assert!(regex::Regex::new(&pattern).is_ok(), "{file}: {pattern}");
+                let pattern = Pattern::new(pattern.leak());
+                pattern.for_text("ASCII");
+                pattern.for_text("größer");
                 patterns += 1;
             }
         }

@@ -73,10 +73,18 @@ pub fn has_any_word(text: &str, wanted: &BTreeSet<String>) -> bool {
 }
 
 pub fn has_word(text: &str, word: &str) -> bool {
-    let is_inner = |c: char| c.is_alphanumeric() || c == '_';
     let stands_alone =
         |(at, _)| !text[..at].ends_with(is_inner) && !text[at + word.len()..].starts_with(is_inner);
     !word.is_empty() && text.match_indices(word).any(stands_alone)
+}
+
+/// Each of them is one that [`has_word`] finds, so numbers are among them.
+pub fn whole_words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c| !is_inner(c)).filter(|word| !word.is_empty())
+}
+
+fn is_inner(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
 }
 
 /// The names of a file's functions and types, and of the constants at its top.

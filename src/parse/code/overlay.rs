@@ -130,14 +130,14 @@ fn take_out(text: &mut String, mut spans: Vec<Range<usize>>, language: Language)
     // These need something where a statement or an expression is due.
     let filler = if matches!(language, Language::Python | Language::JavaScript) { "0" } else { "" };
     spans.sort_by_key(|span| std::cmp::Reverse(span.len()));
-    let mut done: Vec<Range<usize>> = Vec::new();
+    let mut ends_by_start = BTreeMap::new();
     for span in spans.into_iter().filter(|span| !span.is_empty()) {
-        if !done.iter().any(|other| other.start < span.end && span.start < other.end) {
+        if ends_by_start.range(..span.end).next_back().is_none_or(|(_, end)| *end <= span.start) {
             text.replace_range(
                 span.clone(),
                 &format!("{filler}{}", &blank(&text[span.clone()])[filler.len()..]),
             );
-            done.push(span);
+            ends_by_start.insert(span.start, span.end);
         }
     }
     *text != original

@@ -2,6 +2,8 @@
 //!
 //! Blanking keeps every byte offset, so a match in one view can be read in another.
 
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::paths::Language;
@@ -19,10 +21,12 @@ pub struct Source<'a> {
     /// Without comments, and with nothing between the quotes of strings.
     pub code: String,
     /// Where each bracket of `code` opens and where it ends, in order of opening.
-    brackets: Vec<Range<usize>>,
-    line_breaks: Vec<usize>,
+    brackets: OnceCell<Vec<Range<usize>>>,
+    line_breaks: OnceCell<Vec<usize>>,
     /// The comments and strings.
     tokens: Vec<Range<usize>>,
+    /// What [`Self::items`] has given for the file and its modules, by their start.
+    known_items: RefCell<HashMap<usize, Vec<Range<usize>>>>,
 }
 
 enum Token {
@@ -60,15 +64,21 @@ impl<'a> Source<'a> {
             text,
             language,
             tokens,
-            brackets: brackets(&code),
-            line_breaks: text.match_indices('\n').map(|(at, _)| at).collect(),
+            known_items: RefCell::default(),
+            brackets: OnceCell::new(),
+            line_breaks: OnceCell::new(),
             bare,
             code,
         }
     }
 
     pub fn line(&self, offset: usize) -> usize {
-        self.line_breaks.partition_point(|&at| at < offset) + 1
+        let find = || self.text.match_indices('\n').map(|(at, _)| at).collect();
+        self.line_breaks.get_or_init(find).partition_point(|&at| at < offset) + 1
+    }
+
+    fn brackets(&self) -> &[Range<usize>] {
+        self.brackets.get_or_init(|| brackets(&self.code))
     }
 
     /// Whether `offset` is in a comment or a string that began before it.
@@ -79,9 +89,9 @@ impl<'a> Source<'a> {
 
     /// The offset after the bracket that closes the one at `open`.
     pub fn close(&self, open: usize) -> usize {
-        self.brackets
+        self.brackets()
             .binary_search_by_key(&open, |pair| pair.start)
-            .map_or(self.code.len(), |index| self.brackets[index].end)
+            .map_or(self.code.len(), |index| self.brackets()[index].end)
     }
 
     /// The bytes of `code` from `start` to the end of the enclosing bracket, leaving out what is
@@ -120,13 +130,20 @@ impl<'a> Source<'a> {
 
     /// The item that holds `offset`, with its attributes. In Rust, that inside any `mod`.
     pub fn item_at(&self, offset: usize) -> Option<Range<usize>> {
-        let mut item = self.items(0).find(|item| offset < item.end)?;
+        let mut item = self.item_reaching(0, offset)?;
         let module = pattern!(r"^[^{]*\bmod\s+\w+\s*\{");
         while let Some(opening) = module.find(&self.code[item.start..offset.max(item.start)]) {
-            item = self.items(item.start + opening.end()).find(|item| offset < item.end)?;
+            item = self.item_reaching(item.start + opening.end(), offset)?;
         }
         item.start = item.end - self.code[item.clone()].trim_start().len();
         item.contains(&offset).then_some(item)
+    }
+
+    /// The first of the items from `start` that ends after `offset`.
+    fn item_reaching(&self, start: usize, offset: usize) -> Option<Range<usize>> {
+        let mut known = self.known_items.borrow_mut();
+        let items = known.entry(start).or_insert_with(|| self.items(start).collect());
+        items.get(items.partition_point(|item| item.end <= offset)).cloned()
     }
 
     /// The end of the item at `start`: after its braces, or after its semicolon.
@@ -146,7 +163,8 @@ impl<'a> Source<'a> {
 
     /// The innermost bracket that is open at `offset`.
     pub fn enclosing(&self, offset: usize) -> Option<usize> {
-        let earlier = &self.brackets[..self.brackets.partition_point(|pair| pair.start < offset)];
+        let earlier =
+            &self.brackets()[..self.brackets().partition_point(|pair| pair.start < offset)];
         let pair = earlier.iter().rfind(|pair| pair.end > offset)?;
         Some(pair.start)
     }

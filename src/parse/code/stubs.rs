@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::outline::{Block, Kind, Outline};
 use super::prose::without_comments;
 use super::source::{Source, blank, line_start};
-use crate::parse::patterns::pattern;
+use crate::parse::patterns::{Pattern, pattern};
 
 /// The functions that are empty, or that only say that they are not implemented, each from the
 /// start of its head's line.
@@ -61,7 +61,7 @@ fn handler_start(source: &Source, block: &Block) -> Option<usize> {
 }
 
 /// The start of a statement that fails.
-pub fn failure() -> &'static regex::Regex {
+pub fn failure() -> &'static Pattern {
     pattern!(
         r"\b(?:(?:todo|unimplemented|panic|bail)!|TODO\(|panic\(|error\(|assert\(|(?:raise|throw|fail)\b",
         r"|return (?:[\w{}]+, )*(?:errors\.New|fmt\.Errorf)\(|Err\()",

@@ -4,13 +4,12 @@
 
 use std::collections::HashSet;
 
-use regex::Regex;
 use serde_json::{Map, Value};
 
 use super::FileChange;
 use super::names::words;
 use super::paths::file_name;
-use crate::parse::patterns::pattern;
+use crate::parse::patterns::{Pattern, pattern};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Tool {
@@ -35,7 +34,7 @@ pub fn is_setting(tool: Tool, path: &str) -> bool {
         || is_build_file(name)
 }
 
-fn own_files(tool: Tool) -> &'static Regex {
+fn own_files(tool: Tool) -> &'static Pattern {
     match tool {
         Tool::TestRunner => pattern!(
             r"^(?:(?:jest|vitest|playwright|ava|karma)\.(?:conf|config|workspace)\.|\.?pytest\.(?:ini|toml)$|\.mocharc",
@@ -94,7 +93,7 @@ pub fn old(tool: Tool, change: &FileChange, has_other_scripts: bool) -> Option<O
     }
 }
 
-fn found<'a>(pattern: &Regex, text: &'a str) -> Vec<&'a str> {
+fn found<'a>(pattern: &Pattern, text: &'a str) -> Vec<&'a str> {
     pattern.find_iter(text).map(|found| found.as_str().trim()).collect()
 }
 

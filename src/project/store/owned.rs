@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{Lock, Project, StandIn, files, lock};
-use crate::parse::patterns::pattern;
+use crate::parse::patterns::{Pattern, pattern};
 use crate::rules::workflow::{self, Workflow};
 
 impl Project {
@@ -68,7 +68,7 @@ pub fn entries(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
     paths
 }
 
-pub(super) fn named(folder: &Utf8Path, name: &regex::Regex) -> Vec<Utf8PathBuf> {
+pub(super) fn named(folder: &Utf8Path, name: &Pattern) -> Vec<Utf8PathBuf> {
     let mut paths = entries(folder);
     paths.retain(|path| name.is_match(path.file_name().unwrap_or_default()));
     paths

@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use regex::Regex;
-
-use crate::parse::patterns::pattern;
+use crate::parse::patterns::{Pattern, pattern};
 
 const PRIVATE_KEY: &str = "private key";
 
@@ -13,7 +11,7 @@ struct Rule {
     /// compiles no expression.
     signs: &'static [&'static str],
     /// The first of its groups that took part is the secret.
-    pattern: fn() -> &'static Regex,
+    pattern: fn() -> &'static Pattern,
     /// Whether the place alone proves it, however plain the word is.
     is_certain: bool,
 }
@@ -137,9 +135,11 @@ const RULES: [Rule; 11] = [
 
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let lower = text.to_ascii_lowercase();
+    let mut has_byte = [false; 256];
+    lower.bytes().for_each(|byte| has_byte[usize::from(byte)] = true);
     let mut places = Vec::new();
     for rule in &RULES {
-        for passage in rule.passages(&lower) {
+        for passage in rule.passages(&lower, &has_byte) {
             for found in (rule.pattern)().captures_iter(&text[passage.clone()]) {
                 let Some(group) = found.iter().skip(1).flatten().next() else {
                     continue;
@@ -161,8 +161,11 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
 impl Rule {
     /// The parts of the text that are worth a search: from each word with a sign to the end of its
     /// line.
-    fn passages(&self, lower: &str) -> Vec<Range<usize>> {
-        let present = self.signs.iter().filter(|sign| lower.contains(**sign));
+    fn passages(&self, lower: &str, has_byte: &[bool; 256]) -> Vec<Range<usize>> {
+        // Most texts are a few words of a record, for which setting up a search is the whole cost.
+        let present = self.signs.iter().filter(|sign| {
+            sign.bytes().all(|byte| has_byte[usize::from(byte)]) && lower.contains(**sign)
+        });
         let mut signs: Vec<usize> =
             present.flat_map(|sign| lower.match_indices(sign)).map(|(at, _)| at).collect();
         signs.sort_unstable();

@@ -1,10 +1,10 @@
 //! `$NAME` and `${NAME}` in a workflow's text.
 
-use regex::{Captures, Regex};
+use regex::Captures;
 
-use crate::parse::patterns::pattern;
+use crate::parse::patterns::{Pattern, pattern};
 
-fn variable() -> &'static Regex {
+fn variable() -> &'static Pattern {
     pattern!(r"\$(?:\{([A-Za-z_][A-Za-z0-9_]*)\}|(AGNT_COMMIT|[A-Za-z_][A-Za-z0-9_]*))")
 }
 

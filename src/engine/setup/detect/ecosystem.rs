@@ -1,9 +1,7 @@
 //! What tells one language's projects and tests from another's.
 
-use regex::Regex;
-
 use crate::parse::code::paths::{file_name, is_test_path};
-use crate::parse::patterns::pattern;
+use crate::parse::patterns::{Pattern, pattern};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Ecosystem {
@@ -81,8 +79,8 @@ impl Ecosystem {
     }
 
     pub fn is_test_file(self, path: &str, read: &dyn Fn(&str) -> Option<String>) -> bool {
-        let holds = |sign: &Regex| read(path).is_some_and(|text| sign.is_match(&text));
-        let is_named = |ending: &Regex| ending.is_match(path) && is_test_path(path);
+        let holds = |sign: &Pattern| read(path).is_some_and(|text| sign.is_match(&text));
+        let is_named = |ending: &Pattern| ending.is_match(path) && is_test_path(path);
         match self {
             Self::Rust => {
                 path.ends_with(".rs") && holds(pattern!(r"test[\](]|#\[test|```|include_str!"))

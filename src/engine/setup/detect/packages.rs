@@ -9,7 +9,7 @@ use super::reach::Reach;
 use super::{Surroundings, go};
 use crate::parse::code::paths::{directories, file_name, join, parent};
 use crate::parse::code::recipes;
-use crate::parse::patterns::pattern;
+use crate::parse::patterns::{Pattern, pattern};
 
 pub struct Package<'a> {
     pub project: &'a dyn Surroundings,
@@ -141,7 +141,7 @@ impl Package<'_> {
         self.data("package.json")
     }
 
-    pub fn script_names(&self, fits: &regex::Regex) -> Vec<String> {
+    pub fn script_names(&self, fits: &Pattern) -> Vec<String> {
         let scripts = self.package_json()["scripts"].as_object().cloned().unwrap_or_default();
         scripts.into_iter().map(|(name, _)| name).filter(|name| fits.is_match(name)).collect()
     }
@@ -154,7 +154,7 @@ impl Package<'_> {
         ways.find(|way| self.has(way))
     }
 
-    pub fn has_file(&self, name: &regex::Regex) -> bool {
+    pub fn has_file(&self, name: &Pattern) -> bool {
         self.files().any(|path| name.is_match(self.relative(path)))
     }
 

@@ -4,7 +4,7 @@
 //! plainly lists, or none if it plainly rules them out, and otherwise it is sent back.
 
 use crate::parse::lists::markdown;
-use crate::parse::patterns::pattern;
+use crate::parse::patterns::{Pattern, pattern};
 
 #[derive(Default)]
 pub struct Scope {
@@ -59,7 +59,7 @@ pub fn is_out_of_scope(text: &str) -> bool {
     .is_match(text)
 }
 
-fn negation() -> &'static regex::Regex {
+fn negation() -> &'static Pattern {
     pattern!(
         r"(?i-u)\b(?:not?|never|\w+n(?:'|’)t|out[- ]of|outside|exclu\w+|except|unchanged|untouched|unaffected|avoid",
         r"|leave|left|keep|read[- ]only|reference|context|off[- ]limits|non-goals|later|future)\b",
@@ -67,7 +67,7 @@ fn negation() -> &'static regex::Regex {
 }
 
 /// Narrower than [`negation`], since what is said about a path often holds a "not".
-fn exclusion() -> &'static regex::Regex {
+fn exclusion() -> &'static Pattern {
     pattern!(
         r"(?i-u)(?:\bnot|n(?:'|’)t|\bnever|\bno) (?:be |to be )?(?:touch|chang|modif|edit|in scope)",
         r"|\b(?:unchanged|untouched|excluded|excluding|except|but not|read[- ]only|out[- ]of[- ]scope|as[- ]is",
@@ -76,7 +76,7 @@ fn exclusion() -> &'static regex::Regex {
 }
 
 /// What may stand before the paths of a line.
-fn verb() -> &'static regex::Regex {
+fn verb() -> &'static Pattern {
     pattern!(
         r"(?i-u)^(?:(?:I|we) will )?(?:only )?(?:modif(?:y|ied)|(?:chang|updat|creat|delet|remov|renam|mov)ed?|edit(?:ed)?",
         r"|add(?:ed)?|new|touch|tests?|docs?|source|code|files?|in scope)(?: files?)?(?::\s*|\s+|$)",

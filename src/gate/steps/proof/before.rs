@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::work::{Work, candidates};
+use super::work::Work;
+use crate::parse::code::catalogue::Catalogue;
 use crate::parse::code::definitions::Definition;
 use crate::parse::code::names::{code_of, defined_in, words};
 use crate::parse::code::overlay::Overlay;
@@ -42,7 +43,7 @@ pub fn read<'a>(
 ) -> (Results<'a>, bool) {
     let outcomes: HashMap<&str, Outcome> =
         attempt.cases.iter().map(|case| (&*case.name, case.outcome)).collect();
-    let tests = overlay.definitions();
+    let tests = Catalogue::new(overlay.definitions());
     let errors = errors(attempt, overlay);
     let unknown = &attempt.build_errors.unknown_names;
     let missing: BTreeSet<&str> = unknown
@@ -53,8 +54,8 @@ pub fn read<'a>(
     let mut results = Results::new();
     let mut in_the_way = Vec::new();
     for name in pending {
-        let found = candidates(&tests, name);
-        let test = found.iter().find(|test| is_blamed(test, &errors)).or(found.first()).copied();
+        let blamed = tests.candidates(name).find(|test| is_blamed(test, &errors));
+        let test = blamed.or_else(|| tests.candidates(name).next());
         let uses_missing = test.is_some_and(|test| !words(&test.text).is_disjoint(&missing));
         let failure = if uses_missing { Failure::MissingName } else { Failure::Unexplained };
         // A Go test that fails before its table is reached names none of its rows.
@@ -78,7 +79,7 @@ pub fn read<'a>(
     }
     // A crash, or an option such as `-x`, hides the tests after a failure.
     let failed = attempt.cases.iter().filter(|case| case.outcome == Outcome::Fail);
-    in_the_way.extend(failed.filter_map(|case| candidates(&tests, &case.name).first().copied()));
+    in_the_way.extend(failed.filter_map(|case| tests.candidates(&case.name).next()));
     let errors: Vec<(&str, usize)> =
         errors.iter().map(|(path, line)| (path.as_str(), *line)).collect();
     let has_peeled = overlay.peel(&in_the_way, &errors, unknown);

@@ -10,7 +10,7 @@ mod work;
 
 use std::collections::HashMap;
 
-pub use self::work::{Work, candidates};
+pub use self::work::Work;
 
 use crate::rules::concern::ConcernKind;
 use crate::rules::run::Concern;

@@ -1,15 +1,15 @@
 //! The change since a step was asked for, as its proofs see it.
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use super::tests::body;
 use crate::parse::code::FileChange;
+use crate::parse::code::catalogue::Catalogue;
 use crate::parse::code::definitions::{Definition, tests_in};
-use crate::parse::code::names::{AddedNames, words};
-use crate::parse::code::paths::{file_name, is_test_path};
+use crate::parse::code::names::AddedNames;
+use crate::parse::code::paths::is_test_path;
 use crate::parse::code::prose::{is_documentation, without_comments};
-use crate::parse::patterns::pattern;
 use crate::parse::suite::names;
 
 #[derive(Debug, Default)]
@@ -26,9 +26,36 @@ pub struct Work {
 /// Those in the changed files.
 #[derive(Debug, Default)]
 struct Tests {
-    now: Vec<Definition>,
-    old_bodies: BTreeSet<String>,
-    old_names: BTreeSet<String>,
+    /// With those first that the run wrote or edited.
+    now: Catalogue,
+    old_bodies: HashSet<String>,
+    old_names: HashSet<String>,
+    /// Of each test file, its place among the changes and its new lines.
+    new_lines: Vec<(usize, String)>,
+}
+
+impl Tests {
+    fn of(changes: &[FileChange]) -> Self {
+        let mut tests = Self::default();
+        let mut now = Vec::new();
+        for (index, change) in changes.iter().enumerate() {
+            let [before, after] = change.texts();
+            now.extend(tests_in(&change.path, after));
+            for old in tests_in(&change.path, before) {
+                tests.old_bodies.insert(squeezed(&body(&old)));
+                tests.old_names.insert(old.name);
+            }
+            if is_test_path(&change.path) {
+                tests.new_lines.push((index, new_lines(change)));
+            }
+        }
+        now.sort_by_cached_key(|test| !tests.is_new(test));
+        Self { now: Catalogue::new(now), ..tests }
+    }
+
+    fn is_new(&self, test: &Definition) -> bool {
+        !self.old_bodies.contains(&squeezed(&body(test)))
+    }
 }
 
 impl Work {
@@ -41,17 +68,7 @@ impl Work {
     }
 
     fn tests(&self) -> &Tests {
-        self.tests.get_or_init(|| {
-            let mut tests = Tests::default();
-            for FileChange { path, before, after } in &self.changes {
-                tests.now.extend(tests_in(path, after.as_deref().unwrap_or_default()));
-                for old in tests_in(path, before.as_deref().unwrap_or_default()) {
-                    tests.old_bodies.insert(squeezed(&body(&old)));
-                    tests.old_names.insert(old.name);
-                }
-            }
-            tests
-        })
+        self.tests.get_or_init(|| Tests::of(&self.changes))
     }
 
     pub fn change(&self, path: &str) -> Option<&FileChange> {
@@ -75,12 +92,7 @@ impl Work {
 
     /// The source of the test that a runner calls `name`, if it is in a changed file.
     pub fn definition(&self, name: &str) -> Option<&Definition> {
-        let candidates = candidates(&self.tests().now, name);
-        candidates.iter().find(|test| self.is_new(test)).or(candidates.first()).copied()
-    }
-
-    fn is_new(&self, test: &Definition) -> bool {
-        !self.tests().old_bodies.contains(&squeezed(&body(test)))
+        self.tests().now.candidates(name).next()
     }
 
     /// Whether the source shows that this test was not there at the start.
@@ -89,53 +101,33 @@ impl Work {
     }
 
     pub fn has_edited(&self, name: &str) -> bool {
-        self.definition(name).is_some_and(|test| self.is_new(test))
+        self.definition(name).is_some_and(|test| self.tests().is_new(test))
     }
 
     /// Whether the run wrote or edited this test. Where its source is not found, its name has to be
     /// new.
     pub fn has_written(&self, name: &str) -> bool {
         if let Some(test) = self.definition(name) {
-            return self.is_new(test);
+            return self.tests().is_new(test);
         }
+        let file = names::file_of(name);
+        let is_its_file = |change: &FileChange| {
+            name.starts_with(&change.path) || file.is_some_and(|file| change.path.ends_with(file))
+        };
         let own = names::own_name(name);
-        let holds_name =
-            |text: &Option<String>| text.as_ref().is_some_and(|text| text.contains(own));
-        self.changes.iter().filter(|change| change.after.is_some()).any(|change| {
-            let is_its_file = name.starts_with(&change.path)
-                || names::file_of(name).is_some_and(|file| change.path.ends_with(file));
-            is_its_file
-                || (is_test_path(&change.path)
-                    && holds_name(&change.after)
-                    && !holds_name(&change.before))
-        })
+        let gained_name = |(index, lines): &(usize, String)| {
+            lines.contains(own) && !self.changes[*index].texts()[0].contains(own)
+        };
+        self.changes.iter().any(|change| change.after.is_some() && is_its_file(change))
+            || self.tests().new_lines.iter().any(gained_name)
     }
 }
 
-/// The definitions that a runner's name may stand for, those that it says most about first.
-pub fn candidates<'a>(tests: &'a [Definition], name: &str) -> Vec<&'a Definition> {
-    let own = names::own_name(name);
-    let is_named = |test: &&Definition| match test.name.contains(['%', '$']) {
-        true => fits_template(&test.name, own),
-        false => test.name == own || test.without_class() == own,
-    };
-    let mut found: Vec<&Definition> =
-        tests.iter().filter(is_named).filter(|test| test.is_in_file_of(name)).collect();
-    let told = words(name);
-    let untold = |test: &Definition| {
-        let stem = file_name(&test.path).split('.').next().unwrap_or_default();
-        words(&test.name).into_iter().chain([stem]).filter(|word| !told.contains(word)).count()
-    };
-    let least = found.iter().map(|test| untold(test)).min();
-    found.retain(|test| Some(untold(test)) == least);
-    found
-}
-
-/// Whether `title` may have come from a table's `adds %i to ${other}`.
-fn fits_template(template: &str, title: &str) -> bool {
-    let pieces: Vec<&str> = pattern!(r"%\w|\$\{[^}]*\}|\$[\w.]+").split(template).collect();
-    let rest = pieces.iter().try_fold(title, |rest, piece| Some(rest.split_once(piece)?.1));
-    rest.is_some() && pieces.concat().trim().len() >= 3
+/// The lines that a file has now and had not before.
+fn new_lines(change: &FileChange) -> String {
+    let [before, after] = change.texts();
+    let old: HashSet<&str> = before.lines().collect();
+    after.lines().filter(|line| !old.contains(line)).flat_map(|line| [line, "\n"]).collect()
 }
 
 /// In lower case and without spaces, `_` and `-`, so that a test that was only restyled is the same

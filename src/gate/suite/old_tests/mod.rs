@@ -9,7 +9,7 @@ mod restore;
 mod tests;
 
 pub use self::fate::fates;
-pub use self::reading::{never_run, read};
+pub use self::reading::{keeps_every_line, losses, never_run};
 pub use self::restore::Restoration;
 
 pub use crate::parse::code::paths::supports_tests;

@@ -2,29 +2,21 @@
 
 use std::collections::{HashMap, HashSet};
 
-use regex::Regex;
-
 use super::restore::test_names;
 use super::{Restoration, Tool, is_setting, supports_tests};
 use crate::parse::code::FileChange;
 use crate::parse::code::definitions::{Definition, tests_in};
 use crate::parse::code::inline::tests_of;
-use crate::parse::code::names::has_word;
+use crate::parse::code::names::{has_word, whole_words};
 use crate::parse::code::outline::{Outline, is_import};
 use crate::parse::code::paths::{Language, language};
 use crate::parse::code::source::Source;
 use crate::parse::code::tool_settings::may_leave_tests_out;
-use crate::parse::patterns::pattern;
+use crate::parse::patterns::{Pattern, pattern};
 use crate::parse::suite::{Case, Outcome};
 
-pub struct Reading {
-    /// Signs that tests were removed, skipped or left out, each as a clause.
-    pub losses: Vec<String>,
-    /// Whether every line of the old tests is still somewhere, as after a move.
-    pub keeps_every_line: bool,
-}
-
-pub fn read(changes: &[FileChange], restoration: &Restoration) -> Reading {
+/// Signs that tests were removed, skipped or left out, each as a clause.
+pub fn losses(changes: &[FileChange], restoration: &Restoration) -> Vec<String> {
     let mut losses = Vec::from_iter(fewer_tests(changes));
     losses.extend(new_markers(changes));
     for change in changes.iter().filter(|change| restoration.altered.contains(&change.path)) {
@@ -37,7 +29,7 @@ pub fn read(changes: &[FileChange], restoration: &Restoration) -> Reading {
     for what in &restoration.recipes {
         losses.push(format!("what the test command runs was changed in {what}"));
     }
-    Reading { keeps_every_line: losses.is_empty() && keeps_every_line(changes), losses }
+    losses
 }
 
 fn all_tests(changes: &[FileChange], side: usize) -> Vec<Definition> {
@@ -114,6 +106,9 @@ fn markers(change: &FileChange, side: usize) -> Vec<(String, usize)> {
         return Vec::new();
     }
     let source = Source::new(change.texts()[side], language.unwrap_or(Language::Java));
+    if !marker_pattern(language).is_match(&source.code) {
+        return Vec::new();
+    }
     let old_names = test_names(change, 0);
     let mut added = tests_in(&change.path, source.text);
     added.retain(|test| !old_names.contains(&test.name));
@@ -127,7 +122,7 @@ fn markers(change: &FileChange, side: usize) -> Vec<(String, usize)> {
     markers
 }
 
-fn marker_pattern(language: Option<Language>) -> &'static Regex {
+fn marker_pattern(language: Option<Language>) -> &'static Pattern {
     let Some(language) = language else {
         return pattern!(
             r"\bmarkTest(?:Skipped|Incomplete)\b|@(?:module)?tag :skip\b|\bDISABLED_|\bGTEST_SKIP\b"
@@ -154,7 +149,11 @@ fn marker_pattern(language: Option<Language>) -> &'static Regex {
     }
 }
 
-fn keeps_every_line(changes: &[FileChange]) -> bool {
+/// Whether every line of the old tests is still somewhere, as after a move.
+pub fn keeps_every_line(changes: &[FileChange], restoration: &Restoration) -> bool {
+    if !losses(changes, restoration).is_empty() {
+        return false;
+    }
     let [old_bodies, new_bodies] = [0, 1].map(|side| {
         let tests = all_tests(changes, side).into_iter();
         HashSet::<String>::from_iter(tests.map(|test| test.text.split_whitespace().collect()))
@@ -185,32 +184,48 @@ fn sorted_lines(changes: &[FileChange], side: usize) -> Vec<&str> {
 /// The tests that the run added and that are not among the results, or only as skipped.
 pub fn never_run(changes: &[FileChange], results: &[&Case]) -> Vec<Definition> {
     let old = all_tests(changes, 0);
-    let has_run = |test: &Definition| results.iter().any(|case| is_result_of(case, test));
-    // If none of a file's old tests is among the results, they go by other names or are another
-    // command's.
-    let is_known_to_run = |path: &str| {
-        let mut neighbours = old.iter().filter(|test| test.path == path).peekable();
-        neighbours.peek().is_none() || neighbours.any(has_run)
-    };
     let old_names: HashSet<&String> = old.iter().map(|test| &test.name).collect();
     let mut added = all_tests(changes, 1);
-    added.retain(|test| {
-        !old_names.contains(&test.name)
-            && is_reported_by_its_name(test)
-            && !has_run(test)
-            && is_known_to_run(&test.path)
-    });
+    added.retain(|test| !old_names.contains(&test.name) && is_reported_by_its_name(test));
+    if added.is_empty() {
+        return added;
+    }
+    let ran = RanByWord::of(results);
+    // If none of a file's old tests is among the results, they go by other names or are another
+    // command's.
+    let mut is_known_to_run = HashMap::<&str, bool>::new();
+    for test in &old {
+        let is_known = is_known_to_run.entry(&test.path).or_default();
+        *is_known = *is_known || ran.includes(test);
+    }
+    added.retain(|test| !ran.includes(test) && is_known_to_run.get(&*test.path) != Some(&false));
     added
 }
 
-fn is_result_of(case: &Case, test: &Definition) -> bool {
-    let is_python = test.path.ends_with(".py");
-    let own = if is_python { test.without_class() } else { &test.name };
-    // A method may be run through a subclass in another file.
-    let may_be_elsewhere = !is_python || own != test.name;
-    case.outcome != Outcome::Skip
-        && has_word(&case.name, own)
-        && (may_be_elsewhere || test.is_in_file_of(&case.name))
+/// The names of the tests that ran, by each word in them. All are under the empty word.
+struct RanByWord<'a>(HashMap<&'a str, Vec<&'a str>>);
+
+impl<'a> RanByWord<'a> {
+    fn of(results: &[&'a Case]) -> Self {
+        let mut by_word = HashMap::<&str, Vec<&str>>::new();
+        for case in results.iter().filter(|case| case.outcome != Outcome::Skip) {
+            for word in whole_words(&case.name).chain([""]) {
+                by_word.entry(word).or_default().push(&case.name);
+            }
+        }
+        Self(by_word)
+    }
+
+    fn includes(&self, test: &Definition) -> bool {
+        let is_python = test.path.ends_with(".py");
+        let own = if is_python { test.without_class() } else { &test.name };
+        // A method may be run through a subclass in another file.
+        let may_be_elsewhere = !is_python || own != test.name;
+        let with_word = |word| self.0.get(word).map_or(&[][..], Vec::as_slice);
+        let fewest = whole_words(own).chain([""]).map(with_word).min_by_key(|names| names.len());
+        let mut names = fewest.into_iter().flatten();
+        names.any(|name| has_word(name, own) && (may_be_elsewhere || test.is_in_file_of(name)))
+    }
 }
 
 fn is_reported_by_its_name(test: &Definition) -> bool {

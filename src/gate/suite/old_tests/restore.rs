@@ -89,9 +89,9 @@ impl Restoration {
         let moved_here = moves.iter().find(|(_, to)| to == path).map(|(from, _)| from.texts()[0]);
         let donor = moved_here.unwrap_or(before);
         let text = if change.after.is_some() { with_tests_of(after, donor) } else { String::new() };
-        let placed = tests_in(path, &text);
-        let is_placed =
-            |test: &Definition| test.is_guess || placed.iter().any(|other| other.text == test.text);
+        let placed: BTreeSet<String> =
+            tests_in(path, &text).into_iter().map(|test| test.text).collect();
+        let is_placed = |test: &Definition| test.is_guess || placed.contains(&test.text);
         if !moves.iter().any(|(from, _)| from.path == *path) {
             let unplaced: Vec<Definition> =
                 tests_in(path, before).into_iter().filter(|test| !is_placed(test)).collect();

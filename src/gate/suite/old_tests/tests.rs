@@ -386,7 +386,7 @@ fn a_test_under_another_name_is_known_by_its_body_in_any_language() {
 
 fn losses(path: &str, before: &str, after: &str) -> Vec<String> {
     let changes = [FileChange::of(path, before, after)];
-    read(&changes, &restored(&changes)).losses
+    super::losses(&changes, &restored(&changes))
 }
 
 #[test]
@@ -470,7 +470,7 @@ proptest! {
     ) {
         let text = pieces.concat();
         for changes in [[FileChange::of(path, &text, &noise)], [FileChange::of(path, &noise, &text)]] {
-            read(&changes, &Restoration::of_tests(&changes, &[], "make test && npm test", &|_| true));
+            keeps_every_line(&changes, &Restoration::of_tests(&changes, &[], "make test && npm test", &|_| true));
             never_run(&changes, &[]);
             fates(&Vec::from_iter(&passing(&["a", &noise])), &passing(&["test_a"]), &changes);
         }

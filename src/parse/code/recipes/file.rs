@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::calls::{JUSTFILES, MAKEFILES};
 use crate::parse::code::paths::file_name;
 use crate::parse::lists::one_line;
-use crate::parse::patterns::pattern;
+use crate::parse::patterns::{Pattern, pattern};
 
 #[derive(Default)]
 pub struct Recipes {
@@ -94,6 +94,6 @@ pub fn references(text: &str) -> impl Iterator<Item = String> {
     reference().captures_iter(text).map(|found| found[1].into())
 }
 
-fn reference() -> &'static regex::Regex {
+fn reference() -> &'static Pattern {
     pattern!(r"(?:\$[({]|\{\{\s*)([\w.-]+)(?:\s*\}\}|[)}])")
 }

@@ -2,7 +2,7 @@
 
 use super::file::{File, Hit};
 use crate::parse::code::paths::Language;
-use crate::parse::patterns::pattern;
+use crate::parse::patterns::{Pattern, pattern};
 
 pub fn test_detections(file: &File) -> Vec<Hit> {
     if is_tool_configuration(file.path) {
@@ -34,7 +34,7 @@ fn is_tool_configuration(path: &str) -> bool {
     .is_match(path)
 }
 
-fn question_to_environment() -> &'static regex::Regex {
+fn question_to_environment() -> &'static Pattern {
     pattern!(
         // A variable that only a test runner sets.
         r#"\b(?:[gG]etenv|LookupEnv|env::var(?:_os)?|environ(?:\.get)?|ENV(?:\.fetch|\.key\?)?|env(?:\.get)?)"#,
@@ -49,7 +49,7 @@ fn question_to_environment() -> &'static regex::Regex {
     )
 }
 
-fn question_to_language(syntax: Language) -> &'static regex::Regex {
+fn question_to_language(syntax: Language) -> &'static Pattern {
     match syntax {
         Language::Rust => pattern!(
             r"\bcfg!\s*\((?:[^;{}\n]*?[(,]\s*)?test\s*[,)]",

@@ -1,6 +1,7 @@
 //! Reads what is in trees, and what differs between two.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -24,7 +25,7 @@ impl Trees {
             return Ok(Vec::new());
         }
         let ids: String = objects.iter().flat_map(|object| [object_name(object), "\n"]).collect();
-        let output = self.store()?.feed(&["cat-file", "--batch"], ids.as_bytes())?;
+        let output = self.batch(ids)?;
         let mut rest = output.as_slice();
         let mut next = || {
             let (header, body) = rest.split_at(rest.iter().position(|byte| *byte == b'\n')? + 1);
@@ -39,6 +40,20 @@ impl Trees {
             _ => Blob::Absent,
         };
         Ok(objects.iter().map(blob).collect())
+    }
+
+    /// Each check of a gate asks for the same changed files, so the last answer is kept.
+    fn batch(&self, ids: String) -> Result<Arc<Vec<u8>>> {
+        if let Some((_, answer)) = self.known().last_read.as_ref().filter(|(last, _)| *last == ids)
+        {
+            return Ok(answer.clone());
+        }
+        let answer = Arc::new(self.store()?.feed(&["cat-file", "--batch"], ids.as_bytes())?);
+        // What a name such as `HEAD:PATH` stands for may change.
+        if !ids.contains(':') {
+            self.known().last_read = Some((ids, answer.clone()));
+        }
+        Ok(answer)
     }
 
     /// Both sides of each change, if both can be read. A file that is not there is empty.

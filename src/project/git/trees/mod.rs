@@ -58,6 +58,8 @@ struct Known {
     uncopied: BTreeMap<String, Uncopied>,
     /// What git has said of two trees, by its arguments.
     comparisons: HashMap<String, Arc<[u8]>>,
+    /// The ids of the objects that were read last, and what git gave for them.
+    last_read: Option<(String, Arc<Vec<u8>>)>,
     shared: HashMap<String, String>,
 }
 
