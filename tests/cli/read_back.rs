@@ -326,3 +326,27 @@ fn the_deploy_template_ends_only_when_the_service_has_the_commit() {
     let output = sandbox.sh("agnt approve && STATUS_TOKEN=x agnt run --resume 2>&1");
     assert_says!(output, "but without what it must contain", "agnt: accepted.");
 }
+
+#[test]
+fn ci_may_allow_a_failure_and_it_is_a_caveat_if_the_agent_made_it_so() {
+    let gh = r#"done='"status":"completed","conclusion"'
+    case "$*" in
+        pr*) git log -1 --format='{"baseRefName":"main","headRefOid":"%H","number":7,"state":"OPEN","url":"https://host.test/a/b"}' ;;
+        *actions/runs*) echo "{\"workflow_runs\":[{\"id\":1,\"check_suite_id\":1,$done:\"success\"}]}" ;;
+        *check-runs*) job() { echo "{\"name\":\"$1\",\"check_suite\":{\"id\":1},$done:\"$2\"}"; }
+            echo "{\"check_runs\":[$(job test success),$(job nightly failure)]}" ;;
+        *) echo '{}' ;;
+    esac"#;
+    for (line, verdict) in [
+        ("name: CI", "agnt: accepted."),
+        ("continue-on-error: true", "but `nightly` failed in CI, and this run added"),
+    ] {
+        let sandbox = checking(json!({ "ci": "green" }));
+        sandbox.program("gh", gh).write(".github/workflows/ci.yml", "on: push\n");
+        let agent = sandbox.started();
+        agent.script(&format!(
+            "echo '{line}' >> .github/workflows/ci.yml; git add -A; git commit -qm ci"
+        ));
+        assert_says!(agent.stop().told(), verdict);
+    }
+}

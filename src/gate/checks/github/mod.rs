@@ -5,6 +5,7 @@ mod reported;
 #[cfg(test)]
 mod tests;
 mod verdict;
+mod workflows;
 
 use std::time::{Duration, Instant};
 
@@ -15,15 +16,18 @@ use serde::Deserialize;
 
 use self::gh::{Cause, Gh, Repository, Trouble};
 use self::verdict::Expected;
+use self::workflows::Workflows;
 use super::git;
-use crate::gate::{Context, Finding, Watch};
-use crate::parse::patterns::pattern;
+use crate::gate::{Context, Finding, Purpose, Watch};
+use crate::project::git::Git;
 use crate::report::text::short;
 use crate::rules::run::Outcome;
 use crate::rules::workflow::Span;
 
 /// What has not shown up after this long with nothing running is not coming.
 const LONGEST_SILENCE: Duration = Duration::from_secs(300);
+/// How long GitHub may take to start a workflow once a deployment has ended.
+const DEPLOYMENT_LAG: Duration = Duration::from_secs(30);
 /// `pr` has no `wait` of its own for riding out errors.
 const PULL_REQUEST_PATIENCE: Duration = Duration::from_secs(90);
 const VIEW: [&str; 4] = ["pr", "view", "--json", "baseRefName,headRefOid,number,state,url"];
@@ -64,7 +68,7 @@ pub fn pull_request(context: &Context) -> Result<Finding> {
     };
     let gh = Gh { root: &context.project.root, watch: context.watch };
     let finding = context.poll(PULL_REQUEST_PATIENCE, || {
-        let (finding, pause) = match gh.view::<PullRequest>(&VIEW) {
+        let (finding, pause) = match view_pull_request(context, &gh, head) {
             Ok(pr) if pr.state == "OPEN" || pr.head_ref_oid == head => {
                 return Ok((pr.finding(head), None));
             }
@@ -140,7 +144,9 @@ pub fn ci(context: &Context, jobs: &[String], wait: Span) -> Result<Finding> {
         Err(finding) => return Ok(*finding),
     };
     let gh = Gh { root: &context.project.root, watch: context.watch };
-    let has_workflows = has_workflows(context);
+    let workflows = Workflows::read(context)?;
+    let may_wait = context.purpose != Purpose::DryRun;
+    let lag = if may_wait { DEPLOYMENT_LAG.min(wait.0 / 2) } else { Duration::ZERO };
     let mut known_place = None;
     let mut last_activity = Instant::now();
     let finding = context.poll(wait.0, || {
@@ -166,7 +172,8 @@ pub fn ci(context: &Context, jobs: &[String], wait: Span) -> Result<Finding> {
         let expected = Expected {
             jobs,
             required: &place.required,
-            workflow_run: has_workflows,
+            workflows: &workflows,
+            is_fresh: last_activity.elapsed() < lag,
             is_overdue: !may_come,
         };
         let finding = verdict::of(&reported, &expected, short(head));
@@ -182,7 +189,7 @@ pub fn ci(context: &Context, jobs: &[String], wait: Span) -> Result<Finding> {
 type Attempt = (Finding, Option<Duration>);
 
 fn place_of(context: &Context, gh: &Gh, head: &str) -> Result<Result<Place, Attempt>> {
-    let pr = match gh.view::<PullRequest>(&VIEW) {
+    let pr = match view_pull_request(context, gh, head) {
         Ok(pr) if pr.state == "OPEN" && pr.head_ref_oid != head => {
             // GitHub takes some seconds to move a pull request after a push.
             let is_on_its_way = git::pushed(context, head)?.is_passed();
@@ -211,13 +218,18 @@ fn place_of(context: &Context, gh: &Gh, head: &str) -> Result<Result<Place, Atte
         .map_err(Trouble::into_attempt))
 }
 
-/// Whether a push or a pull request may start a workflow of GitHub Actions.
-fn has_workflows(context: &Context) -> bool {
-    let folders =
-        context.project.checkout.iter().map(|checkout| checkout.top.join(".github/workflows"));
-    let mut files = folders.flat_map(|folder| folder.read_dir()).flatten().flatten();
-    files.any(|file| {
-        std::fs::read_to_string(file.path())
-            .is_ok_and(|text| pattern!(r"\b(?:push|pull_request)\b").is_match(&text))
-    })
+/// With jj, `HEAD` is on no branch, and gh has to be told which one is at that commit.
+fn view_pull_request(context: &Context, gh: &Gh, head: &str) -> Result<PullRequest, Trouble> {
+    let git = Git::at(&context.project.root);
+    let at_head =
+        ["for-each-ref", "--format=%(refname:lstrip=2)", "--points-at", head, "refs/heads"];
+    let names = if git.branch().is_none() { git.ask(&at_head) } else { None };
+    let mut found = None;
+    for name in names.iter().flat_map(|names| names.lines()) {
+        match gh.view(&[&VIEW[..], &["--", name]].concat()) {
+            Err(trouble) if trouble.cause == Cause::NoPullRequest => found = Some(Err(trouble)),
+            answer => return answer,
+        }
+    }
+    found.unwrap_or_else(|| gh.view(&VIEW))
 }

@@ -43,6 +43,8 @@ pub struct WorkflowRun {
     pub workflow_id: Option<u64>,
     pub check_suite_id: Option<u64>,
     pub event: Option<String>,
+    /// Of its workflow.
+    pub path: Option<String>,
     pub created_at: Option<Timestamp>,
     pub updated_at: Option<Timestamp>,
 }

@@ -2,9 +2,22 @@ use serde_json::{Value, json};
 
 use super::reported::{Actions, Reported};
 use super::verdict::{self, Expected};
+use super::workflows::Workflows;
 
-const NOTHING: Expected =
-    Expected { jobs: &[], required: &[], workflow_run: false, is_overdue: false };
+const NO_WORKFLOWS: Workflows = Workflows {
+    follow_pushes: false,
+    follow_deployments: false,
+    may_tolerate: false,
+    are_newly_tolerant: false,
+};
+const ON_PUSH: &Workflows = &Workflows { follow_pushes: true, ..NO_WORKFLOWS };
+const NOTHING: Expected = Expected {
+    jobs: &[],
+    required: &[],
+    workflows: &NO_WORKFLOWS,
+    is_fresh: false,
+    is_overdue: false,
+};
 
 fn progress(result: &str, mut item: Value) -> Value {
     let is_over = result != "in_progress";
@@ -146,7 +159,7 @@ fn a_bot_alone_is_not_green() {
 fn a_repository_with_workflows_waits_for_the_first_run() {
     let reported = reported(&[], &[("jenkins", "success", 1)]);
     let expected = "Undetermined: no workflow has begun for commit abc; only `jenkins` reported";
-    assert_eq!(said(&reported, &Expected { workflow_run: true, ..NOTHING }), expected);
+    assert_eq!(said(&reported, &Expected { workflows: ON_PUSH, ..NOTHING }), expected);
 }
 
 #[test]
@@ -154,7 +167,7 @@ fn workflow_runs_that_may_not_be_read_are_a_caveat() {
     let reported =
         Reported { actions: Actions::Forbidden, ..reported(&[], &[("lint", "success", 1)]) };
     assert!(
-        said(&reported, &Expected { workflow_run: true, ..NOTHING })
+        said(&reported, &Expected { workflows: ON_PUSH, ..NOTHING })
             .ends_with("were not waited for")
     );
 }
@@ -194,10 +207,121 @@ fn every_part_of_a_named_job_must_pass() {
 fn workflows_that_never_began_are_a_caveat() {
     let said = said(
         &reported(&[], &[("helper", "success", 1)]),
-        &Expected { workflow_run: true, is_overdue: true, ..NOTHING },
+        &Expected { workflows: ON_PUSH, is_overdue: true, ..NOTHING },
     );
     assert!(
         said.ends_with("none of the repository's workflows ran; only `helper` passed"),
         "{said}"
+    );
+}
+
+/// Green tests, and a job of a run that GitHub starts by itself from `path`.
+fn with_dynamic(path: &str, result: &str) -> Reported {
+    let runs = [(1, "push", "success"), (2, "dynamic", result)];
+    let mut reported = reported(&runs, &[("unit", "success", 1), ("Analyze (go)", result, 2)]);
+    reported.workflow_runs[1].path = Some(path.into());
+    reported
+}
+
+#[test]
+fn codeqls_default_setup_counts_and_dependabot_does_not() {
+    let codeql = |result| with_dynamic("dynamic/github-code-scanning/codeql", result);
+    let required = Expected { required: &["Analyze (go)".into()], ..NOTHING };
+    assert_eq!(said(&codeql("success"), &required), "Passed: 2 CI jobs passed for commit abc");
+    assert!(said(&codeql("in_progress"), &NOTHING).starts_with("Undetermined: CI is still"));
+    assert!(said(&codeql("failure"), &NOTHING).starts_with("Failed: CI is red"));
+    let dependabot = with_dynamic("dynamic/dependabot/dependabot-updates", "failure");
+    assert_eq!(said(&dependabot, &NOTHING), "Passed: 1 CI job passed for commit abc");
+}
+
+#[test]
+fn a_job_that_is_asked_for_counts_whatever_started_it() {
+    let names = ["review".to_owned()];
+    for expected in [Expected { required: &names, ..NOTHING }, Expected { jobs: &names, ..NOTHING }]
+    {
+        for (result, outcome) in [("success", "Passed"), ("failure", "Failed")] {
+            let runs = [(1, "push", "success"), (2, "pull_request_review", result)];
+            let reported = reported(&runs, &[("unit", "success", 1), ("review", result, 2)]);
+            assert!(said(&reported, &expected).starts_with(outcome), "{result}");
+        }
+    }
+}
+
+#[test]
+fn a_scheduled_run_does_not_make_up_for_a_red_push() {
+    let runs = [(1, "push", "cancelled"), (1, "schedule", "success")];
+    let reported = reported(&runs, &[("unit", "cancelled", 1), ("unit", "success", 2)]);
+    assert_eq!(said(&reported, &NOTHING), "Failed: CI is red for commit abc; unit (cancelled)");
+}
+
+#[test]
+fn red_tests_of_a_deployment_are_red() {
+    let runs = [
+        (1, "push", "success"),
+        (2, "deployment_status", "failure"),
+        (2, "deployment_status", "skipped"),
+    ];
+    let reported =
+        reported(&runs, &[("lint", "success", 1), ("e2e", "failure", 2), ("e2e", "skipped", 3)]);
+    assert_eq!(said(&reported, &NOTHING), "Failed: CI is red for commit abc; e2e (failure)");
+}
+
+#[test]
+fn the_tests_of_a_deployment_get_a_moment_to_begin() {
+    let workflows = &Workflows { follow_deployments: true, ..NO_WORKFLOWS };
+    let reported = reported(&[(1, "push", "success")], &[("unit", "success", 1)]);
+    assert_eq!(
+        said(&reported, &Expected { workflows, is_fresh: true, ..NOTHING }),
+        "Undetermined: the workflow that follows a deployment has not begun for commit abc"
+    );
+    assert!(said(&reported, &Expected { workflows, ..NOTHING }).starts_with("Passed"));
+}
+
+fn with_failing_nightly(run: &str) -> Reported {
+    reported(
+        &[(1, "push", run)],
+        &[("test (stable)", "success", 1), ("test (nightly)", "failure", 1)],
+    )
+}
+
+#[test]
+fn a_job_that_may_fail_leaves_ci_green_unless_it_is_asked_for() {
+    let reported = with_failing_nightly("success");
+    let green = "Passed: 1 CI job passed for commit abc";
+    assert_eq!(said(&reported, &NOTHING), green);
+    assert_eq!(said(&reported, &Expected { jobs: &["test".into()], ..NOTHING }), green);
+    let names = ["test (nightly)".to_owned()];
+    for expected in [Expected { required: &names, ..NOTHING }, Expected { jobs: &names, ..NOTHING }]
+    {
+        let red = "Failed: CI is red for commit abc; test (nightly) (failure)";
+        assert_eq!(said(&reported, &expected), red);
+    }
+}
+
+#[test]
+fn a_failure_waits_for_the_end_of_its_run_only_where_it_may_be_allowed() {
+    let reported = with_failing_nightly("in_progress");
+    assert!(said(&reported, &NOTHING).starts_with("Failed"));
+    let workflows = &Workflows { may_tolerate: true, ..NO_WORKFLOWS };
+    assert!(said(&reported, &Expected { workflows, ..NOTHING }).starts_with("Undetermined"));
+}
+
+#[test]
+fn an_allowed_failure_does_not_stand_for_passing_tests() {
+    let workflows = &Workflows { are_newly_tolerant: true, ..NO_WORKFLOWS };
+    assert_eq!(
+        said(&with_failing_nightly("success"), &Expected { workflows, ..NOTHING }),
+        "Passed: 1 CI job passed for commit abc; `test (nightly)` failed in CI, and this run added \
+         `continue-on-error`"
+    );
+    let runs = [(1, "push", "success")];
+    assert_eq!(
+        said(&reported(&runs, &[("lint", "success", 1), ("test", "failure", 1)]), &NOTHING),
+        "Passed: 1 CI job passed for commit abc; `test` failed, which CI allows, and no other test \
+         job passed"
+    );
+    assert_eq!(
+        said(&reported(&runs, &[("test", "failure", 1)]), &NOTHING),
+        "Failed: CI is red for commit abc; test (failure)"
     );
 }

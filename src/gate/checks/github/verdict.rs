@@ -1,27 +1,19 @@
 //! Whether what CI has reported for a commit is green.
 
 use super::reported::{Actions, Reported, WorkflowRun};
+use super::workflows::Workflows;
 use crate::gate::Finding;
 use crate::parse::patterns::pattern;
 use crate::report::text::{count, listed};
-
-/// Other events, such as a schedule or a comment, only happen to run on this commit.
-const EVENTS_OF_A_COMMIT: [&str; 6] = [
-    "push",
-    "pull_request",
-    "pull_request_target",
-    "merge_group",
-    "workflow_dispatch",
-    "workflow_run",
-];
 
 pub struct Expected<'a> {
     /// The check's `jobs`, which must really pass.
     pub jobs: &'a [String],
     /// The branch's required checks, which must at least report.
     pub required: &'a [String],
-    /// The repository has workflows that a push or a pull request may start.
-    pub workflow_run: bool,
+    pub workflows: &'a Workflows,
+    /// A deployment may have ended so lately that the workflow which it starts has not shown up.
+    pub is_fresh: bool,
     /// Nothing has run for so long that nothing more will come.
     pub is_overdue: bool,
 }
@@ -40,14 +32,30 @@ enum Bucket {
     Pass,
     Skipped,
     Pending,
+    /// It failed, and its workflow has `continue-on-error` for it.
+    Tolerated,
     Fail,
 }
 
+/// What a workflow run is there for.
+#[derive(PartialEq, Eq, Clone, Copy)]
+enum Occasion {
+    /// A push or a pull request, or what follows from one.
+    Commit,
+    Deployment,
+    /// It concerns the commit, and runs none of its code.
+    Beside,
+    /// Such as a schedule or a comment, which only happens to run on this commit.
+    Other,
+}
+
 pub fn of(reported: &Reported, expected: &Expected, commit: &str) -> Finding {
-    let runs: Vec<&WorkflowRun> =
-        reported.workflow_runs.iter().filter(|run| is_for_the_commit(run)).collect();
-    let jobs = current_jobs(reported, &runs);
-    let with = |wanted: Bucket| jobs.iter().filter(move |job| bucket(&job.result) == wanted);
+    let mut runs: Vec<&WorkflowRun> = reported.workflow_runs.iter().collect();
+    let mut jobs = current_jobs(reported, &runs);
+    jobs.retain(|job| job.occasion() != Some(Occasion::Other) || expected.asks_for(job));
+    runs.retain(|run| occasion(run) != Occasion::Other);
+    let jobs = &jobs;
+    let with = |wanted: Bucket| jobs.iter().filter(move |job| job.bucket(jobs, expected) == wanted);
     // A run's later jobs have no check run until those that they need have passed.
     let lines = |wanted: Bucket| -> Vec<String> {
         let is_told = |run: &WorkflowRun| with(wanted).any(|job| job.suite == run.check_suite_id);
@@ -60,9 +68,7 @@ pub fn of(reported: &Reported, expected: &Expected, commit: &str) -> Finding {
     let failed = lines(Bucket::Fail);
     let pending = lines(Bucket::Pending);
     if !failed.is_empty() {
-        return Finding::failed(format!("CI is red for commit {commit}")).lacking(failed).advise(
-            "Read the job's log (`gh run view --log-failed`), fix the cause, commit and push.",
-        );
+        return red(failed, commit);
     }
     if !pending.is_empty() {
         return Finding::undetermined(format!("CI is still running for commit {commit}"))
@@ -90,13 +96,24 @@ pub fn of(reported: &Reported, expected: &Expected, commit: &str) -> Finding {
             listed(jobs.iter().map(|job| job.name))
         ));
     }
-    finished(&jobs, reported, expected, commit)
+    let has_tried_a_deployment = jobs.iter().any(|job| {
+        job.occasion() == Some(Occasion::Deployment) && bucket(&job.result) != Bucket::Skipped
+    });
+    if expected.workflows.follow_deployments && expected.is_fresh && !has_tried_a_deployment {
+        return Finding::undetermined(format!(
+            "the workflow that follows a deployment has not begun for commit {commit}"
+        ))
+        .advise("Nothing needs repair yet; the next gate waits again.");
+    }
+    finished(jobs, reported, expected, commit)
 }
 
-/// For jobs of which each has passed or was skipped.
+/// For jobs of which each has passed, was skipped, or was allowed to fail.
 fn finished(jobs: &[Job], reported: &Reported, expected: &Expected, commit: &str) -> Finding {
-    let (passed, skipped): (Vec<&Job>, Vec<&Job>) =
-        jobs.iter().partition(|job| bucket(&job.result) == Bucket::Pass);
+    let [passed, skipped, tolerated] =
+        [Bucket::Pass, Bucket::Skipped, Bucket::Tolerated].map(|wanted| {
+            Vec::from_iter(jobs.iter().filter(|job| job.bucket(jobs, expected) == wanted))
+        });
     let not_run =
         "Find the condition that skipped it, such as a draft pull request or `[skip ci]`.";
     let is_required = |job: &Job| expected.jobs.iter().any(|name| job.is_called(name));
@@ -111,6 +128,9 @@ fn finished(jobs: &[Job], reported: &Reported, expected: &Expected, commit: &str
     }
     let is_named = !expected.jobs.is_empty();
     let has_tried_the_work = is_named || passed.iter().any(|job| !job.is_housekeeping());
+    if !has_tried_the_work && tolerated.iter().any(|job| !job.is_housekeeping()) {
+        return red(tolerated.iter().map(|job| job.line()).collect(), commit);
+    }
     if !has_tried_the_work
         && (passed.is_empty() || skipped.iter().any(|job| !job.is_housekeeping()))
     {
@@ -130,8 +150,9 @@ fn finished(jobs: &[Job], reported: &Reported, expected: &Expected, commit: &str
              it in `jobs`.",
         );
     }
-    let has_workflow_run = reported.workflow_runs.iter().any(tries_the_commit);
-    let lacks_workflow_run = expected.workflow_run
+    let has_workflow_run =
+        reported.workflow_runs.iter().any(|run| occasion(run) == Occasion::Commit);
+    let lacks_workflow_run = expected.workflows.follow_pushes
         && !is_named
         && reported.actions == Actions::Readable
         && !has_workflow_run;
@@ -150,17 +171,35 @@ fn finished(jobs: &[Job], reported: &Reported, expected: &Expected, commit: &str
             .caveats
             .push(format!("CI skipped {}, and only {names} passed", listed(skipped_tests)));
     }
+    finding.caveats.extend(doubt_about(&tolerated, &passed, expected.workflows));
     if lacks_workflow_run {
         finding
             .caveats
             .push(format!("none of the repository's workflows ran; only {names} passed"));
     }
-    if !is_named && expected.workflow_run && reported.actions == Actions::Forbidden {
+    if !is_named && expected.workflows.follow_pushes && reported.actions == Actions::Forbidden {
         finding.caveats.push(
             "the token may not read workflow runs, so later CI jobs were not waited for".into(),
         );
     }
-    finding.noting(passed.iter().map(|job| job.line()))
+    let tolerated = tolerated.iter().map(|job| line(job.name, "failed, which CI allows", job.link));
+    finding.noting(tolerated.chain(passed.iter().map(|job| job.line())))
+}
+
+fn red(failed: Vec<String>, commit: &str) -> Finding {
+    Finding::failed(format!("CI is red for commit {commit}"))
+        .lacking(failed)
+        .advise("Read the job's log (`gh run view --log-failed`), fix the cause, commit and push.")
+}
+
+fn doubt_about(tolerated: &[&Job], passed: &[&Job], workflows: &Workflows) -> Option<String> {
+    let names = listed(tolerated.iter().map(|job| job.name));
+    if !tolerated.is_empty() && workflows.are_newly_tolerant {
+        return Some(format!("{names} failed in CI, and this run added `continue-on-error`"));
+    }
+    let has_tests = |jobs: &[&Job]| jobs.iter().any(|job| job.is_test());
+    (has_tests(tolerated) && !has_tests(passed))
+        .then(|| format!("{names} failed, which CI allows, and no other test job passed"))
 }
 
 fn current_jobs<'a>(reported: &'a Reported, runs: &[&WorkflowRun]) -> Vec<Job<'a>> {
@@ -178,7 +217,7 @@ fn current_jobs<'a>(reported: &'a Reported, runs: &[&WorkflowRun]) -> Vec<Job<'a
                 .find(|run| suite.is_some() && run.check_suite_id == suite),
         }
     });
-    let checks: Vec<Job> = checks.filter(|job| job.run.is_none_or(is_for_the_commit)).collect();
+    let checks: Vec<Job> = checks.collect();
     let replaced: Vec<bool> = checks.iter().map(|job| is_replaced(job, &checks, runs)).collect();
     let statuses = reported.statuses.iter().map(|status| Job {
         id: 0,
@@ -228,19 +267,28 @@ fn succeeds(later: &WorkflowRun, run: &WorkflowRun) -> bool {
     if later.id == run.id || later.workflow_id.is_none() || later.workflow_id != run.workflow_id {
         return false;
     }
+    if occasion(later) == Occasion::Other && occasion(run) != Occasion::Other {
+        return false;
+    }
     let gave_way = run.progress.result() == "cancelled" && later.progress.result() != "cancelled";
     let began_after =
         later.created_at.zip(run.updated_at).is_some_and(|(began, ended)| began > ended);
     gave_way || (later.id > run.id && (later.event == run.event || began_after))
 }
 
-fn is_for_the_commit(run: &WorkflowRun) -> bool {
-    run.event.as_deref().is_none_or(|event| EVENTS_OF_A_COMMIT.contains(&event))
-}
-
-/// `pull_request_target` runs the base branch's code, which is why labellers use it.
-fn tries_the_commit(run: &WorkflowRun) -> bool {
-    is_for_the_commit(run) && run.event.as_deref() != Some("pull_request_target")
+fn occasion(run: &WorkflowRun) -> Occasion {
+    let path = run.path.as_deref().unwrap_or_default();
+    match run.event.as_deref().unwrap_or("push") {
+        "push" | "pull_request" | "merge_group" | "workflow_dispatch" | "workflow_run" => {
+            Occasion::Commit
+        }
+        "deployment" | "deployment_status" => Occasion::Deployment,
+        // It runs the base branch's code, which is why labellers use it.
+        "pull_request_target" => Occasion::Beside,
+        // CodeQL's default setup. GitHub starts Dependabot, Copilot and Pages in the same way.
+        "dynamic" if path.starts_with("dynamic/github-code-scanning/") => Occasion::Beside,
+        _ => Occasion::Other,
+    }
 }
 
 fn bucket(result: &str) -> Bucket {
@@ -261,7 +309,46 @@ fn line(name: &str, result: &str, link: Option<&str>) -> String {
     format!("{name} ({result}) {}", link.unwrap_or_default()).trim_end().to_owned()
 }
 
+impl Expected<'_> {
+    fn asks_for(&self, job: &Job) -> bool {
+        self.required.iter().any(|name| name == job.name)
+            || self.jobs.iter().any(|name| job.is_called(name))
+    }
+
+    /// A name that covers a matrix is content with the entries that must pass, if there are any.
+    fn insists_on(&self, job: &Job, all: &[Job]) -> bool {
+        let is_spelled_out = self.required.iter().chain(self.jobs).any(|name| name == job.name);
+        let has_passing_twin = all.iter().any(|other| {
+            other.without_matrix() == job.without_matrix() && bucket(&other.result) == Bucket::Pass
+        });
+        is_spelled_out || (self.asks_for(job) && !has_passing_twin)
+    }
+}
+
 impl Job<'_> {
+    /// GitHub reports a job with `continue-on-error` as failed like any other. Only the success of
+    /// its run tells them apart.
+    fn bucket(&self, all: &[Job], expected: &Expected) -> Bucket {
+        let own = bucket(&self.result);
+        let Some(run) = self.run.filter(|_| own == Bucket::Fail) else {
+            return own;
+        };
+        let is_required = expected.required.iter().any(|name| name == self.name);
+        match bucket(&run.progress.result()) {
+            Bucket::Pass if !expected.insists_on(self, all) => Bucket::Tolerated,
+            Bucket::Pending if expected.workflows.may_tolerate && !is_required => Bucket::Pending,
+            _ => Bucket::Fail,
+        }
+    }
+
+    fn occasion(&self) -> Option<Occasion> {
+        self.run.map(occasion)
+    }
+
+    fn without_matrix(&self) -> &str {
+        self.name.split(" (").next().unwrap_or(self.name)
+    }
+
     fn line(&self) -> String {
         line(self.name, &self.result, self.link)
     }
@@ -269,7 +356,7 @@ impl Job<'_> {
     /// `test` also stands for `test (ubuntu, 20)`, and for a part of a reusable workflow's
     /// `ci / test`.
     fn is_called(&self, wanted: &str) -> bool {
-        let without_matrix = self.name.split(" (").next().unwrap_or(self.name);
+        let without_matrix = self.without_matrix();
         let mut names = [self.name, without_matrix].into_iter().chain(without_matrix.split(" / "));
         names.any(|name| name.eq_ignore_ascii_case(wanted.trim()))
     }
@@ -287,6 +374,7 @@ impl Job<'_> {
             r"|mergify|renovate|readthedocs|changeset|semantic)(?:$|[^a-z])",
         );
         !self.is_test()
-            && (chore.is_match(self.name) || self.run.is_some_and(|run| !tries_the_commit(run)))
+            && (chore.is_match(self.name)
+                || matches!(self.occasion(), Some(Occasion::Beside | Occasion::Other)))
     }
 }
