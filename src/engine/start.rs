@@ -189,9 +189,10 @@ pub fn has_changed_since(project: &Project, baseline: &Baseline) -> Result<bool>
         return Ok(false);
     }
     let mut memory = Memory { origin: Some(baseline.clone().into_origin()), ..Memory::default() };
-    let mark =
+    let mut mark =
         Mark { tree: Some(now.clone()), commit: trees.git.commit("HEAD"), ..Mark::default() };
-    git::follow_upstream(&trees, &mut memory, &mark, 0)?;
+    git::follow_upstream(&trees, &mut memory, &mut mark, 0)?;
+    let now = mark.tree.unwrap_or(now);
     let start = memory.origin.map_or(baseline.tree.clone(), |origin| origin.start_tree);
     let is_project_file = |path: String| {
         !path.starts_with("../") && matches!(Place::in_project(path, true), Place::Project(_))

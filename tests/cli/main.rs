@@ -27,6 +27,7 @@ mod hosts;
 mod html;
 mod init;
 mod install;
+mod jj;
 mod layers;
 mod lazy;
 mod lists;

@@ -149,6 +149,18 @@ fn an_approval_shows_its_subject_and_lapses_when_the_tree_or_the_plan_changes() 
 }
 
 #[test]
+fn an_approval_outlasts_the_editor_in_which_the_plan_was_read() {
+    let sandbox = needing_approval();
+    let agent = sandbox.started();
+    agent.write(".agnt/work/plan.md", "Plan.");
+    agent.stop();
+    sandbox.sh("cd .agnt/work; touch .plan.md.swp '#plan.md#'; ln -s me@host '.#plan.md'");
+    assert!(!sandbox.sh("agnt approve").contains("swp"));
+    sandbox.sh("cd .agnt/work; rm .plan.md.swp '#plan.md#' '.#plan.md'; touch plan.md~ .DS_Store");
+    assert_says!(agent.stop().told(), "accepted");
+}
+
+#[test]
 fn only_a_person_can_approve_and_only_a_listed_one() {
     let sandbox = needing_approval();
     let agent = sandbox.started();

@@ -266,3 +266,40 @@ fn a_known_runner_gets_the_trees_if_a_test_names_them() {
     agent.write("src/value", "right\n");
     assert_says!(agent.stop().told(), "accepted");
 }
+
+const SCAFFOLD: &str = "mkdir -p app/src app/out && cd app && git init -q && echo out/ > .gitignore
+    echo TODO | tee src/page out/page";
+
+#[test]
+fn a_scaffolders_repository_is_a_folder_of_files() {
+    let commit = "git add -A && git commit -qm initial";
+    for then in ["true", commit, &format!("{commit} && cd .. && git add -A")] {
+        let checks = json!([{ "changed": ["app/src/**"] }, { "absent": "TODO" }]);
+        let sandbox = Sandbox::with_state(json!({ "write": ["app/**"], "checks": checks }));
+        let agent = sandbox.started();
+        agent.script(&format!("{SCAFFOLD}; {then}"));
+        assert_says!(agent.stop().reason(), "found in 1 added line", "app/src/page:1");
+        agent.write("app/src/page", "done\n");
+        assert_says!(agent.stop().told(), "agnt: accepted.");
+    }
+}
+
+#[test]
+fn a_commit_lacks_a_scaffolders_files_until_its_repository_is_gone() {
+    let sandbox = Sandbox::with_state(json!({ "checks": [{ "git": "committed" }] }));
+    let agent = sandbox.started();
+    agent.script(&format!(
+        "{SCAFFOLD}; git add -A; git commit -qm initial; cd ..; git add -A; git commit -qm app"
+    ));
+    assert_snapshot!(agent.stop().reason());
+    agent.script("mv app/.git ../old; git rm -q --cached app; git add -A; git commit -qm files");
+    assert_says!(agent.stop().told(), "agnt: accepted.");
+}
+
+#[test]
+fn a_clone_is_one_change() {
+    let sandbox = scoped();
+    let agent = sandbox.started();
+    agent.script("git clone -q . reference");
+    assert_says!(agent.stop().reason(), "were changed: `reference`\n");
+}

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::sandbox::{Sandbox, Session, assert_says};
 
 /// A project on `feature`, whose `main` is a colleague's commit behind the remote's.
-fn behind(state: Value) -> Sandbox {
+pub fn behind(state: Value) -> Sandbox {
     let sandbox = Sandbox::with_state(state);
     sandbox.sh("git clone -q --bare . ../remote && git remote add origin ../remote && git fetch -q && git branch -qu origin/main
         git checkout -qb feature && echo right > tests/of_feature && git add -A && git commit -qm feature
@@ -18,12 +18,12 @@ fn colleague(sandbox: &Sandbox, line: &str) {
     sandbox.sh(&format!("cd ../theirs && git pull -q && {line} && git add -A && git commit -qm theirs && git push -q"));
 }
 
-fn guarded() -> Value {
+pub fn guarded() -> Value {
     json!({ "write": ["src/**"], "checks": [{ "absent": "TODO" }, { "tests": "sh test.sh" }] })
 }
 
 #[track_caller]
-fn does(agent: &Session, script: &str) {
+pub fn does(agent: &Session, script: &str) {
     let output = agent.script(script);
     assert_eq!(output.code, 0, "{}{}", output.stdout, output.stderr);
 }
@@ -458,4 +458,30 @@ fn a_commit_from_a_worktree_that_is_gone_stays_the_agents() {
         does(&agent, "git worktree remove ../side && git branch -qD side");
         assert_says!(agent.stop().reason(), "were changed: `README.md`");
     }
+}
+
+#[test]
+fn a_rule_that_a_pull_brings_ignores_a_build_and_the_agents_own_does_not() {
+    let sandbox = behind(guarded());
+    colleague(&sandbox, "echo dist/ > .gitignore && echo '*.html' > docs/.gitignore");
+    sandbox.write("dist/before", "built before the run\n");
+    let agent = sandbox.started();
+    does(&agent, "git fetch -q && git merge -q --no-edit origin/main");
+    does(&agent, "echo TODO | tee dist/new docs/new.html src/page.html");
+    does(&agent, "echo '*.html' > src/.gitignore && git add src && git commit -qm mine");
+    assert_says!(agent.bash("agnt check").stdout, "found in 1 added line", "src/page.html:1");
+    let reason = agent.stop().reason().to_owned();
+    assert!(reason.contains("src/page.html:1") && !reason.contains("dist"), "{reason}");
+    does(&agent, "rm src/page.html && echo right > src/value && echo again > dist/before");
+    assert_says!(agent.stop().told(), "agnt: accepted.");
+}
+
+#[test]
+fn a_pull_and_a_build_that_it_ignores_begin_no_run() {
+    let sandbox = behind(guarded());
+    colleague(&sandbox, "echo dist/ > .gitignore");
+    let agent = sandbox.session("idle");
+    does(&agent, "git checkout -q main && git pull -q && mkdir dist && touch dist/new");
+    agent.stop();
+    assert_eq!(sandbox.standing(), "idle");
 }

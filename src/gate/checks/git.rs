@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use camino::Utf8Path;
 
+use crate::gate::unmergeable::inner_repository;
 use crate::gate::{Context, Finding, Gate, Watch};
 use crate::hosts::headless::Program;
 use crate::parse::patterns::pattern;
@@ -78,9 +79,22 @@ pub fn commit_with_all_work<'a>(context: &'a Context) -> Result<Result<&'a str, 
 /// work.
 fn uncommitted(context: &Context, head: &str) -> Result<Option<Finding>> {
     let left = left_out(context, head)?;
-    let finding =
-        Finding::failed("changes were left out of the commit").lacking(left.iter().cloned());
-    Ok((!left.is_empty()).then(|| finding.advise("Commit them, or undo them.")))
+    if left.is_empty() {
+        return Ok(None);
+    }
+    let mut advice = "Commit them, or undo them.".to_owned();
+    let root = &context.project.root;
+    let mut inside = left.iter().filter(|path| !path.starts_with("../"));
+    if let Some(folder) = inside.find_map(|path| inner_repository(root, path))
+        && root.join(&folder).join(".git").is_dir()
+    {
+        advice += &format!(
+            " `{folder}` is a repository of its own, so git adds none of its files. If a \
+             scaffolder made it in this job, move `{folder}/.git` out of the project, run `git rm \
+             --cached --ignore-unmatch {folder}`, and add the folder again."
+        );
+    }
+    Ok(Some(Finding::failed("changes were left out of the commit").lacking(left).advise(advice)))
 }
 
 /// The files of the run's work in which `tree`, which a push would send, is not what a gate would

@@ -28,6 +28,8 @@ rm rmdir unlink shred srm trash trash-put rimraf dropdb | @delete
 git | @delete | clean rm prune stash/drop stash/clear worktree/remove worktree/prune reflog/expire reflog/delete remote/remove remote/rm
 git | @delete | branch tag update-ref push | -d -D --delete --prune --mirror
 git | @delete | reset | --hard
+jj | @delete | abandon bookmark/delete b/delete tag/delete op/abandon operation/abandon git/remote/remove
+jj | @delete | git/push | --deleted
 gh glab | @delete | */delete */delete-asset
 gh glab | @deploy | release/create release/upload
 rsync | @delete | | --delete --delete-after --delete-before --delete-during --delete-excluded --remove-source-files

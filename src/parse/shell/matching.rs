@@ -46,8 +46,7 @@ impl Command {
 
     /// A rule against `git push` is not one against `git push --dry-run`, unless it says so.
     fn only_rehearses(&self, pattern: &[String]) -> bool {
-        let is_push =
-            |words: &[String]| matches!(words, [git, push, ..] if git == "git" && push == "push");
+        let is_push = |words: &[String]| words.windows(2).any(|pair| pair == ["git", "push"]);
         self.effect == Effect::Reads
             && is_push(&self.words)
             && is_push(pattern)
@@ -68,10 +67,15 @@ fn resembles(command: &[Value], pattern: &[String]) -> bool {
         return false;
     };
     let arguments: Vec<&str> = arguments.iter().map(|word| word.text.as_str()).collect();
-    let (options, operands): (Vec<&str>, Vec<&str>) =
+    let (options, mut operands): (Vec<&str>, Vec<&str>) =
         pattern.iter().map(String::as_str).partition(|word| is_option(word));
     let given: Vec<&str> = arguments.iter().copied().take_while(|word| *word != "--").collect();
-    family(&program.text) == family(wanted)
+    // `jj git push` is a `git push`.
+    let is_through_jj = wanted == "git" && family(&program.text) == "jj";
+    if is_through_jj {
+        operands.insert(0, "git");
+    }
+    (is_through_jj || family(&program.text) == family(wanted))
         && leads(&arguments, &operands)
         && options.iter().all(|option| *option == "--" || has_option(&given, option))
 }

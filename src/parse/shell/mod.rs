@@ -32,7 +32,7 @@ pub use self::groups::Group;
 #[cfg(test)]
 use self::limits::MAX_DEPTH;
 pub use self::limits::{MAX_BYTES, Unreadable};
-pub use self::programs::{GitAction, GitStep, Push, Refspec, patch_paths};
+pub use self::programs::{GitAction, GitStep, JjAction, JjSource, Push, Refspec, patch_paths};
 pub use self::purpose::{Topic, is_a_check, starts_tests};
 pub use self::tools::{Job, Tool, runner_of};
 

@@ -17,7 +17,7 @@ const READERS: &str = "get-content gc cat type get-childitem gci ls dir get-item
     convertto-json write-output write-host echo findstr whoami hostname";
 /// Programs that are no alias of a cmdlet, and so behave as they do under bash.
 const NATIVE: &str =
-    "git gh rg jq agnt cargo npm pnpm yarn node python pip go dotnet docker kubectl";
+    "git jj gh rg jq agnt cargo npm pnpm yarn node python pip go dotnet docker kubectl";
 
 pub fn line(source: &str) -> Result<Line, Unreadable> {
     let mut splitter = Splitter::default();

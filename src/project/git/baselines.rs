@@ -5,6 +5,7 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Trees, ground, people};
+use crate::project::system;
 use crate::rules::changes::Change;
 use crate::rules::changes::history::Commit;
 use crate::rules::run::{Anchor, Anchors, Edit, Excuse, Mark, Memory, Origin};
@@ -20,6 +21,9 @@ pub struct Baseline {
     pub reflog_length: usize,
     #[serde(default)]
     pub ground: String,
+    /// In seconds since 1970.
+    #[serde(default)]
+    pub taken_at: i64,
 }
 
 impl Baseline {
@@ -35,17 +39,17 @@ impl Baseline {
         let tree = tree?;
         let ground = ground::at_start(trees, commit.as_deref())?;
         trees.pin(&tree, &ground)?;
-        Ok(Self { tree, commit, reflog_length, ground })
+        Ok(Self { tree, commit, reflog_length, ground, taken_at: system::now().as_second() })
     }
 
     /// For a `tree` that was not taken from the checkout as a run began, and lies on `commit`.
     pub fn of(trees: &Trees, tree: String, commit: Option<String>) -> Result<Self> {
         let ground = commit.clone().map_or_else(|| trees.empty_tree(), Ok)?;
-        Ok(Self { tree, commit, reflog_length: 0, ground })
+        Ok(Self { tree, commit, reflog_length: 0, ground, taken_at: 0 })
     }
 
     pub fn into_origin(self) -> Origin {
-        let Self { tree, commit, reflog_length, ground } = self;
+        let Self { tree, commit, reflog_length, ground, taken_at: began_at } = self;
         let start = Anchor { tree: tree.clone(), ground: ground.clone() };
         Origin {
             start_tree: tree.clone(),
@@ -53,20 +57,27 @@ impl Baseline {
             base_commit: commit.clone(),
             seen_commit: commit.clone(),
             reflog_length,
-            anchors: Anchors { commit, visit: start.clone(), start, ground, ..Anchors::default() },
+            anchors: Anchors {
+                commit,
+                began_at,
+                visit: start.clone(),
+                start,
+                ground,
+                ..Anchors::default()
+            },
         }
     }
 }
 
 /// Moves the baselines past what pulls, merges and switches of branch have brought, or taken back.
-/// Gives the run's own commits under `HEAD`.
+/// Gives the run's own commits under `HEAD`. The `mark` loses what upstream has begun to ignore.
 pub fn follow_upstream(
     trees: &Trees,
     memory: &mut Memory,
-    mark: &Mark,
+    mark: &mut Mark,
     visit: usize,
 ) -> Result<Vec<Commit>> {
-    let (Some(mut origin), Some(now)) = (memory.origin.clone(), &mark.tree) else {
+    let (Some(mut origin), Some(now)) = (memory.origin.clone(), &mut mark.tree) else {
         return Ok(Vec::new());
     };
     let anchors = &mut origin.anchors;
@@ -102,6 +113,12 @@ pub fn follow_upstream(
         (origin.start_tree, origin.visit_tree) = (start.tree, in_visit.tree);
         carry_excuses(trees, memory, &anchors.ground, &ground)?;
         list_brought(memory, trees.changes(&anchors.start.tree, &origin.start_tree)?, visit);
+        if trees.follow_ignore_rules(&anchors.start.ground, &ground)? {
+            *now = trees.snapshot()?;
+            for baseline in [&mut origin.start_tree, &mut origin.visit_tree] {
+                *baseline = trees.without_ignored(baseline, &ground, now)?;
+            }
+        }
     }
     for baseline in [&origin.start_tree, &origin.visit_tree] {
         people::recognise(trees, memory, baseline, now, visit)?;

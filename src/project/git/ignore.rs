@@ -8,19 +8,36 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::{Checkout, Git};
 use crate::project::system::environment;
 use crate::rules::policy::CACHES;
+use crate::rules::workflow::Globs;
 
 /// Installed and not written, though a project may forget to ignore it. Its own `!` rule brings one
 /// back.
 const INSTALLED: &str = "node_modules/\n.venv/\n.tox/\n.gradle/\n";
 
-/// Left by editors and by servers that keep running. A log among the tests is their input.
-const LITTER: &str = ".*.sw[a-p]\n*~\n.#*\n\\#*#\n.idea/\nnohup.out\n*.log\n\
+/// What editors and file managers keep beside a file while it is open.
+const OF_EDITORS: [&str; 9] = [
+    ".*.sw[a-p]",
+    "*~",
+    ".#*",
+    "[#]*#",
+    ".*.kate-swp",
+    ".~lock.*#",
+    "*___jb_*___",
+    ".DS_Store",
+    "Thumbs.db",
+];
+
+/// Left by IDEs and by servers that keep running. A log among the tests is their input.
+const LITTER: &str = ".idea/\nnohup.out\n*.log\n\
     !**/*test*/**/*.log\n!**/spec/**/*.log\n!**/*fixture*/**/*.log\n";
 
-/// What agnt and the hosts write by themselves during a run.
+/// The lines around the rules that came from upstream after the start.
+const BROUGHT: [&str; 2] = ["# brought by upstream\n", "# end of upstream's\n"];
+
+/// What agnt, the hosts and jj write by themselves during a run.
 const BOOKKEEPING: &str = "**/.agnt/work\n**/.agnt/runs\n**/.agnt/workflow-state.json*\n**/.agnt/.gitignore\n\
     **/.agnt/workflow.schema.json\n**/.claude/settings.local.json\n**/.claude/worktrees/\n\
-    **/.claude/scheduled_tasks.*\n";
+    **/.claude/scheduled_tasks.*\n.jj/\n";
 
 /// One of those that `git add` may pick up, which is no work of the agent's.
 pub fn is_bookkeeping(path: &str) -> bool {
@@ -28,18 +45,19 @@ pub fn is_bookkeeping(path: &str) -> bool {
     files.iter().any(|file| Utf8Path::new(path).ends_with(file))
 }
 
+pub fn is_of_an_editor(name: &str) -> bool {
+    OF_EDITORS.iter().any(|pattern| Globs::one(pattern).is_ok_and(|glob| glob.matches(name)))
+}
+
 pub fn rules(git: &Git, checkout: &Checkout) -> Result<String> {
     let top = &checkout.top;
-    let read = |path: &Utf8Path| {
-        let text = String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
-        text.trim_start_matches('\u{feff}').to_owned() + "\n"
-    };
-    let mut rules = CACHES.join("\n") + "\n" + INSTALLED + LITTER;
-    rules.extend(personal_file(git).map(|path| read(&top.join(path))));
-    rules += &read(&checkout.common_dir().join("info/exclude"));
+    let read = |path: &Utf8Path| fs::read(path).unwrap_or_default();
+    let mut rules = [&CACHES[..], &OF_EDITORS].concat().join("\n") + "\n" + INSTALLED + LITTER;
+    rules.extend(personal_file(git).map(|path| text(&read(&top.join(path)))));
+    rules += &text(&read(&checkout.common_dir().join("info/exclude")));
 
     // `!.gitignore` also finds the files that ignore themselves, as a virtual environment's does.
-    let mut files = git.paths(&[
+    let paths = git.paths(&[
         "ls-files",
         "-z",
         "--cached",
@@ -49,14 +67,40 @@ pub fn rules(git: &Git, checkout: &Checkout) -> Result<String> {
         "--",
         ":(glob)**/.gitignore",
     ])?;
+    let files = paths.into_iter().map(|path| (path.clone(), read(&top.join(path))));
+    Ok(rules + &of_files(files.collect()))
+}
 
+pub fn has_brought(rules: &str) -> bool {
+    rules.contains(BROUGHT[0])
+}
+
+/// `rules` with those of `files` in place of what upstream had brought before.
+pub fn with_brought(rules: &str, files: Vec<(String, Vec<u8>)>) -> String {
+    let [opening, closing] = BROUGHT;
+    let (before, rest) = rules.split_once(opening).unwrap_or((rules, ""));
+    let after = rest.split_once(closing).map_or("", |(_, after)| after);
+    [before, opening, &of_files(files), closing, after].concat()
+}
+
+/// Each is the path of a `.gitignore` and its content.
+fn of_files(mut files: Vec<(String, Vec<u8>)>) -> String {
     // A later rule wins, and so must a deeper file.
-    files.sort_by_key(|file| file.matches('/').count());
-    for file in &files {
-        let folder = file.trim_end_matches(".gitignore");
-        rules.extend(read(&top.join(file)).lines().filter_map(|line| from_top(folder, line)));
+    files.sort_by_key(|(path, _)| path.matches('/').count());
+    let mut rules = String::new();
+    for (path, content) in &files {
+        rules += &within(path.trim_end_matches(".gitignore"), &text(content));
     }
-    Ok(rules + BOOKKEEPING)
+    rules + BOOKKEEPING
+}
+
+/// The `rules` of `folder`, which ends in a slash, for the whole checkout.
+pub fn within(folder: &str, rules: &str) -> String {
+    rules.lines().filter_map(|line| from_top(folder, line)).collect()
+}
+
+fn text(content: &[u8]) -> String {
+    String::from_utf8_lossy(content).trim_start_matches('\u{feff}').to_owned() + "\n"
 }
 
 fn personal_file(git: &Git) -> Option<Utf8PathBuf> {

@@ -8,6 +8,7 @@ mod command;
 mod ground;
 mod history;
 mod ignore;
+mod jj;
 mod people;
 mod trees;
 
@@ -15,7 +16,7 @@ pub use self::baselines::{Baseline, MOST_LISTED, follow_upstream, start_of_steps
 pub use self::checkout::Checkout;
 use self::command::content;
 pub use self::command::{Git, REDIRECTING, entries};
-pub use self::ignore::literal_pattern;
+pub use self::ignore::{is_of_an_editor, literal_pattern};
 pub use self::people::{note_edits, rest};
 pub use self::trees::{
     Blob, Committing, CopyFolder, Sent, Trees, Unrecorded, is_copied, relative_to,

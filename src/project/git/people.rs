@@ -14,7 +14,7 @@ const MOST_STASHES: usize = 8;
 /// Follows upstream, and remembers how git stood, so that what happens later can be told from what
 /// happened before.
 pub fn rest(trees: &Trees, run: &mut Run, now: &Mark) -> Result<()> {
-    follow_upstream(trees, &mut run.memory, now, run.history.len())?;
+    follow_upstream(trees, &mut run.memory, &mut now.clone(), run.history.len())?;
     let marks = [&run.turn.parked, &run.turn.hush].into_iter().flatten().map(|mark| &mark.tree);
     let in_use: BTreeSet<&String> =
         marks.chain(run.job.steps.iter().map(|step| &step.start_tree)).flatten().collect();
@@ -65,7 +65,9 @@ pub fn note_edits(
         return Ok(());
     }
 
-    let own = follow_upstream(trees, memory, now, visit)?;
+    let mut followed = now.clone();
+    let own = follow_upstream(trees, memory, &mut followed, visit)?;
+    let now_tree = followed.tree.as_ref().unwrap_or(now_tree);
     let links: Vec<Change> = memory.moved_links(false).collect();
     for link in links.into_iter().filter(|link| {
         anchors.moved_links.get(&link.path).is_none_or(|was| was.after != link.after)

@@ -7,6 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Project, files};
+use crate::project::git::is_of_an_editor;
 use crate::project::system::{self, secrets};
 use crate::rules::run::{Claim, Concern, Record, Run};
 
@@ -139,6 +140,8 @@ fn list(folder: &Utf8Path, found: &mut Vec<Utf8PathBuf>) {
         match entry.file_type() {
             _ if found.len() >= MOST_FILES => return,
             Ok(kind) if kind.is_dir() => list(entry.path(), found),
+            // A person reads the plan in an editor, and approves it while that is open.
+            _ if is_of_an_editor(entry.file_name()) => {}
             _ => found.push(entry.into_path()),
         }
     }

@@ -70,6 +70,11 @@ impl Step {
             && !(is_from_here || self.made_commit() || self.rewrites())
     }
 
+    /// jj writes the same entry whether it has made a commit, rewritten one or only moved to one.
+    pub fn is_by_jj(&self) -> bool {
+        self.why == "export from jj"
+    }
+
     pub fn pushed_commit(&self) -> bool {
         self.why == "update by push"
     }
@@ -82,6 +87,7 @@ impl Step {
     /// Whether the commits before it may have been replaced by copies.
     pub fn rewrites(&self) -> bool {
         ["(start)", "(finish)", "(amend)", "reset"].iter().any(|step| self.action().contains(step))
+            || self.is_by_jj()
     }
 }
 

@@ -99,6 +99,8 @@ pub struct Origin {
 pub struct Anchors {
     /// `HEAD` at the start.
     pub commit: Option<String>,
+    /// In seconds since 1970.
+    pub began_at: i64,
     pub start: Anchor,
     pub visit: Anchor,
     /// By tree: where the agent came to rest, was paused, or was given more steps.

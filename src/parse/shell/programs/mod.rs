@@ -8,6 +8,7 @@ mod awk;
 mod files;
 mod formatters;
 mod git;
+mod jj;
 mod network;
 mod perl;
 mod readers;
@@ -17,6 +18,7 @@ mod sql;
 mod verbs;
 
 pub use self::files::patch_paths;
+pub use self::jj::{JjAction, JjSource};
 pub(super) use self::readers::asks_about_itself;
 pub use self::shipping::{GitAction, GitStep, Push, Refspec};
 pub use self::verbs::{operands, valued_options};
@@ -129,6 +131,7 @@ impl<'a> Call<'a> {
     fn effect(&mut self) -> Option<Effect> {
         match self.name {
             "git" => Some(git::effect(self)),
+            "jj" => Some(jj::effect(self)),
             "sed" | "gsed" => Some(sed::effect(self)),
             "awk" | "gawk" | "mawk" | "nawk" => Some(awk::effect(self)),
             "perl" => Some(perl::effect(self)),

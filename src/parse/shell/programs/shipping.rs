@@ -1,5 +1,6 @@
 //! What a git command contributes to a push: to the index, to a commit, or to what is sent.
 
+use super::JjAction;
 use crate::parse::shell::options::Options;
 use crate::parse::shell::place::Place;
 use crate::parse::shell::value::{Kind, Value};
@@ -37,6 +38,7 @@ pub enum GitAction {
         revision: String,
     },
     Push(Push),
+    Jj(JjAction),
     /// It changes the index or a commit in a way that the line does not tell.
     Untold,
 }
@@ -53,6 +55,16 @@ pub struct Push {
 pub struct Refspec {
     pub source: String,
     pub destination: Option<String>,
+}
+
+impl GitStep {
+    pub(super) fn at(place: &Place, action: GitAction) -> Self {
+        let folder = match place {
+            Place::Known(path) => Some(path.clone()),
+            Place::Scratch | Place::Unknown => None,
+        };
+        Self { folder, action }
+    }
 }
 
 impl Push {
@@ -83,11 +95,7 @@ pub fn step(verb: &str, arguments: &[Value], place: &Place) -> Option<GitStep> {
         "reset" | "update-index" => GitAction::Untold,
         _ => return None,
     };
-    let folder = match place {
-        Place::Known(path) => Some(path.clone()),
-        Place::Scratch | Place::Unknown => None,
-    };
-    Some(GitStep { folder, action })
+    Some(GitStep::at(place, action))
 }
 
 fn stage(verb: &str, arguments: &[Value]) -> GitAction {

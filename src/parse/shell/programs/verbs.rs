@@ -19,6 +19,7 @@ pip pip3 | -r --log --report --python | -q -v --quiet --disable-pip-version-chec
 uv poetry | -C --directory --project | -q --quiet
 go make gmake | -C -f -j=
 just | -f -d --justfile
+jj | -R -r -m -b -c -f -t -T -n --repository --at-op --at-operation --color --config --config-file --revision --revisions --message --bookmark --branch --change --named --remote --from --to --template --limit
 gh glab | -R --repo -b -t -m --body --title --json -q --jq
 docker podman docker-compose | -H -f -p --context --host --file --project-name --profile --env-file --output
 kubectl oc helm | -n -l -o -f -c --namespace --context --kube-context --kubeconfig --selector | -A --all-namespaces

@@ -81,7 +81,7 @@ impl<'a> Survey<'a> {
         let named = |is_wanted: fn(&Step) -> bool| -> BTreeSet<&String> {
             self.steps.iter().filter(|step| is_wanted(step)).map(|step| &step.commit).collect()
         };
-        let made_here = named(Step::made_commit);
+        let made_here = named(|step| step.made_commit() && !step.is_by_jj());
         let mut own: BTreeSet<String> = commits
             .iter()
             .map(|commit| commit.id.clone())
@@ -99,13 +99,21 @@ impl<'a> Survey<'a> {
         let brought = named(Step::fetched_commit);
         let mut left_from_here: BTreeSet<String> =
             named(Step::pushed_commit).into_iter().cloned().collect();
+        let mut under_jj: BTreeSet<String> = named(Step::is_by_jj).into_iter().cloned().collect();
         for commit in commits.iter_mut().rev() {
             let was_pushed = left_from_here.contains(&commit.id) && !brought.contains(&commit.id);
             if was_pushed {
                 left_from_here.extend(commit.parents.clone());
             }
             commit.was_fetched = !unfetched.contains(&commit.id) && !was_pushed;
-            own.extend(commit.is_own(me.as_deref(), has_reflog).then(|| commit.id.clone()));
+            // jj has an identity of its own, and branches that no reference names.
+            let is_own = if under_jj.contains(&commit.id) {
+                under_jj.extend(commit.parents.clone());
+                !commit.was_fetched && commit.committed_at >= self.anchors.began_at
+            } else {
+                commit.is_own(me.as_deref(), has_reflog)
+            };
+            own.extend(is_own.then(|| commit.id.clone()));
         }
         let returns = self.returns(&commits, &own)?;
         Ok(Graph { commits, own, returns })

@@ -8,7 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::store::quoted;
 use super::{LINK, Trees, index_entry};
-use crate::project::git::{self, Git};
+use crate::project::git::Git;
 use crate::project::system::scratch;
 use crate::rules::changes::Change;
 
@@ -146,48 +146,5 @@ impl Trees {
             .iter()
             .filter_map(|entry| Some(entry.strip_prefix(LINK)?.split_once('\t')?.1.to_owned()));
         Ok(self.ignored()?.into_iter().chain(links).collect())
-    }
-
-    /// The files that count only because they are tracked, by git's paths.
-    pub fn tracked_though_ignored(&self) -> Result<Vec<Vec<u8>>> {
-        let listing =
-            self.git.bytes(&["ls-files", "-z", "--cached", "--ignored", &self.rules()])?;
-        Ok(git::entries(&listing).map(<[u8]>::to_vec).collect())
-    }
-
-    fn rules(&self) -> String {
-        self.find("ignore")
-            .map_or("--exclude-standard".to_owned(), |rules| format!("--exclude-from={rules}"))
-    }
-
-    /// From the top of the checkout. A folder stands for all that is in it.
-    pub fn ignored(&self) -> Result<Vec<String>> {
-        let mut paths = self.git.paths(&[
-            "ls-files",
-            "-z",
-            "--others",
-            "--ignored",
-            "--directory",
-            &self.rules(),
-        ])?;
-
-        // Git also lists a folder that is not ignored itself but holds only what is.
-        let parents: Vec<String> = paths
-            .windows(2)
-            .filter(|pair| pair[0].ends_with('/') && pair[1].starts_with(&pair[0]))
-            .map(|pair| pair[0].clone())
-            .collect();
-        paths.retain(|path| {
-            !parents.contains(path) || self.checkout.top.join(path).join(".gitignore").exists()
-        });
-        paths.dedup_by(|later, earlier| {
-            earlier.ends_with('/') && later.starts_with(earlier.as_str())
-        });
-        for submodule in self.submodules()? {
-            paths.extend(
-                submodule.trees.ignored()?.iter().map(|path| format!("{}/{path}", submodule.path)),
-            );
-        }
-        Ok(paths.into_iter().map(|path| path.trim_end_matches('/').to_owned()).collect())
     }
 }

@@ -2,6 +2,7 @@
 
 mod contents;
 mod copy;
+mod ignored;
 mod merge;
 mod nested;
 mod sent;
@@ -15,7 +16,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use anyhow::Result;
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 
 pub use self::contents::Blob;
 pub use self::copy::CopyFolder;
@@ -56,6 +57,8 @@ struct Known {
     /// The last tree that was written from the index, and the time of that index.
     written: Option<(SystemTime, String)>,
     uncopied: BTreeMap<String, Uncopied>,
+    /// The repositories whose files the last snapshot has, though they are no submodules.
+    plain_repositories: Vec<String>,
     /// What git has said of two trees, by its arguments.
     comparisons: HashMap<String, Arc<[u8]>>,
     /// The ids of the objects that were read last, and what git gave for them.
@@ -96,6 +99,8 @@ impl Trees {
         // `git add` changes neither agnt's own files nor one that was too large to copy.
         changes.retain(|change| match (change.before.as_deref(), change.after.as_deref()) {
             (None, _) => !ignore::is_bookkeeping(&change.path),
+            // jj tracks this unasked, and takes it away with the commit that it landed in.
+            (_, None) => !Utf8Path::new(&change.path).ends_with(".agnt/.gitignore"),
             (Some(before), Some(after)) if !is_copied(before) && is_copied(after) => {
                 !self.stamp(&change.git_path).starts_with(&before[LINK.len() + 1..])
             }

@@ -1,4 +1,5 @@
-//! Repositories inside the checkout. A submodule's files are in a snapshot like any others.
+//! Repositories inside the checkout. The files of a submodule, and of a repository that began
+//! here, are in a snapshot like any others.
 
 use std::sync::Mutex;
 
@@ -7,7 +8,7 @@ use camino::Utf8Path;
 
 use super::start::SUBMODULE;
 use super::{Checkout, LINK, Trees, link_entry};
-use crate::project::git::Git;
+use crate::project::git::{Git, ignore};
 use crate::project::system;
 use crate::rules::changes::Change;
 use crate::rules::changes::history::{self, Step};
@@ -18,6 +19,14 @@ pub(super) struct Submodule {
     pub path: String,
     pub head: String,
     pub trees: Trees,
+}
+
+/// How a snapshot holds a repository that is no submodule.
+pub(super) enum Inner {
+    /// The tree of its files.
+    Folder(String),
+    /// Its commit or, with changes, their tree's id.
+    Link(String),
 }
 
 pub struct Unrecorded {
@@ -55,7 +64,7 @@ impl Trees {
     }
 
     /// It writes into the same store.
-    fn nested(&self, path: &str) -> Option<Trees> {
+    pub(super) fn nested(&self, path: &str) -> Option<Trees> {
         let is_plain = path.split('/').all(|name| !["", ".", ".."].contains(&name));
         let top = self.checkout.top.join(path);
         if !is_plain || top.is_symlink() {
@@ -76,11 +85,53 @@ impl Trees {
         })
     }
 
-    /// A repository that is no submodule stands as its commit, or, with changes, as their tree's
-    /// id.
-    pub(super) fn repository_id(&self, path: &[u8]) -> Result<String> {
-        let trees = self.nested(str::from_utf8(path)?).context("it is no repository")?;
-        trees.commit_or(trees.snapshot()?)
+    /// For one that is no submodule.
+    pub(super) fn read_repository(&self, path: &[u8], is_tracked: bool) -> Result<Inner> {
+        let path = str::from_utf8(path)?;
+        let trees = self.nested(path).context("it is no repository")?;
+        let tree = trees.snapshot()?;
+        let empty = trees.empty_tree()?;
+        // As a folder, one whose rules ignore everything would leave no trace.
+        if is_tracked || tree == empty || !trees.began_in_place() {
+            return trees.commit_or(tree).map(Inner::Link);
+        }
+        // A scaffolder's `.git` is often deleted, so its rules and its objects are kept here.
+        let copied = Some(trees.pinned("copied")).filter(|copied| !copied.is_empty());
+        if copied.is_none() {
+            self.also_ignore(&ignore::within(&format!("{path}/"), &trees.pinned("ignore")))?;
+        }
+        if copied.as_ref() != Some(&tree) {
+            trees.pin(&tree, &copied.unwrap_or(empty))?;
+            trees.keep("copied", &tree)?;
+        }
+        Ok(Inner::Folder(tree))
+    }
+
+    /// Whether `git init` made it. A clone or a worktree holds other people's work.
+    fn began_in_place(&self) -> bool {
+        match self.git.reflog("HEAD").last() {
+            Some(first) => first.why.starts_with("commit (initial)"),
+            None => self.git.commit("HEAD").is_none(),
+        }
+    }
+
+    /// Those of the index's `links` that `git add` has made in this run, of a repository that began
+    /// here. That changes none of its files.
+    pub(super) fn newly_linked<'a>(&self, mut links: Vec<&'a str>) -> Result<Vec<&'a str>> {
+        if links.is_empty() {
+            return Ok(links);
+        }
+        let submodules = self.submodules()?;
+        links.retain(|path| {
+            submodules.iter().all(|submodule| submodule.path != *path)
+                && self.nested(path).is_some_and(|trees| trees.began_in_place())
+        });
+        if let Some(first) = self.find("first-index").filter(|_| !links.is_empty()) {
+            let at_start =
+                self.store()?.with("GIT_INDEX_FILE", first).paths(&["ls-files", "-z"])?;
+            links.retain(|path| at_start.iter().all(|known| known != path));
+        }
+        Ok(links)
     }
 
     fn commit_or(&self, tree: String) -> Result<String> {

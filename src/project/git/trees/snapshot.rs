@@ -7,8 +7,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use camino::Utf8Path;
 
+use super::nested::Inner;
 use super::store::copy_index;
-use super::{Trees, is_copied, link_entry, raw_diff, write_tree};
+use super::{LINK, Trees, is_copied, link_entry, raw_diff, write_tree};
 use crate::parse::code::paths::supports_tests;
 use crate::project::git::{self, Git};
 use crate::project::store::files;
@@ -65,6 +66,7 @@ impl Trees {
         let mut files = Vec::new();
         let mut uncopied = Vec::new();
         let mut links = Vec::new();
+        let mut folders = Vec::new();
         for Difference { path, is_known, is_unmerged, found } in &differences {
             let path = path.as_slice();
             let is_submodule = submodules.iter().any(|submodule| submodule.path.as_bytes() == path);
@@ -75,8 +77,11 @@ impl Trees {
                 Found::File { .. } => uncopied.push((path, Uncopied::TooLarge, true)),
                 Found::Unreadable => uncopied.push((path, Uncopied::Unreadable, *is_known)),
                 Found::Repository if is_submodule => {}
-                Found::Repository => match self.repository_id(path) {
-                    Ok(id) => links.extend(link_entry(&id, path)),
+                Found::Repository => match self.read_repository(path, *is_known) {
+                    Ok(Inner::Folder(tree)) => {
+                        folders.push((String::from_utf8_lossy(path).into_owned(), tree));
+                    }
+                    Ok(Inner::Link(id)) => links.extend(link_entry(&id, path)),
                     Err(_) => uncopied.push((path, Uncopied::Unreadable, false)),
                 },
             }
@@ -93,7 +98,7 @@ impl Trees {
 
         self.known().uncopied =
             uncopied.iter().map(|(path, why, _)| (self.path_of(path), *why)).collect();
-        let mut folders = Vec::new();
+        self.known().plain_repositories = folders.iter().map(|(path, _)| path.clone()).collect();
         for submodule in submodules {
             folders.push((submodule.path.clone(), submodule.trees.snapshot()?));
             let inside =
@@ -221,10 +226,14 @@ impl Trees {
         if !self.copy_persons_index(index) {
             return Ok(());
         }
-        let listing = git.bytes(&["ls-files", "-z", "-v"])?;
+        let listing = git.bytes(&["ls-files", "-z", "-v", "--stage"])?;
         let paths = |wanted: fn(&[u8]) -> bool| {
-            git::entries(&listing).filter(move |entry| wanted(entry)).map(|entry| &entry[2..])
+            git::entries(&listing)
+                .filter(move |entry| wanted(entry))
+                .filter_map(|entry| entry.splitn(2, |byte| *byte == b'\t').nth(1))
         };
+        let links = paths(|entry| entry[2..].starts_with(LINK.as_bytes()));
+        let added = self.newly_linked(links.flat_map(str::from_utf8).collect())?;
         let is_flagged = |entry: &[u8]| entry[0].is_ascii_lowercase() || entry[0] == b'S';
         let is_bookkeeping = |entry: &[u8]| {
             let holds = |part: &[u8]| entry.windows(part.len()).any(|window| window == part);
@@ -235,7 +244,11 @@ impl Trees {
         };
         update(git, &["--no-assume-unchanged"], paths(is_flagged))?;
         update(git, &["--no-skip-worktree"], paths(is_flagged))?;
-        update(git, &["--force-remove"], paths(is_bookkeeping))
+        update(
+            git,
+            &["--force-remove"],
+            paths(is_bookkeeping).chain(added.into_iter().map(str::as_bytes)),
+        )
     }
 
     /// The files that a sparse checkout leaves out, which count as the user's index has them.

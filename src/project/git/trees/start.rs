@@ -51,14 +51,6 @@ impl Trees {
         self.keep("ignore", &rules?)
     }
 
-    /// Adds to the rules of a run that has begun.
-    pub fn also_ignore(&self, rules: &str) -> Result<()> {
-        let Some(pinned) = self.find("ignore") else {
-            return Ok(());
-        };
-        self.keep("ignore", &(fs::read_to_string(pinned)? + rules))
-    }
-
     pub fn tips_at_start(&self) -> Vec<Tip> {
         let tip = |line: &str| {
             let (commit, name) = line.split_once(' ')?;
@@ -84,7 +76,18 @@ impl Trees {
         let merging = fs::read_to_string(self.in_git_dir("MERGE_HEAD")).unwrap_or_default();
         let is_rebasing = self.unfinished() == Some(Unfinished::Rebase);
         let rebasing = is_rebasing.then(|| self.git.commit("REBASE_HEAD")).flatten();
-        merging.lines().map(str::to_owned).chain(rebasing).collect()
+        merging.lines().map(str::to_owned).chain(rebasing).chain(self.merged_by_jj()).collect()
+    }
+
+    /// The other parents of jj's working copy, unless git has moved `HEAD` since jj last looked.
+    fn merged_by_jj(&self) -> Vec<String> {
+        let parents = self.checkout.jj().and_then(|jj| jj.parents_of_working_copy());
+        match parents.as_deref() {
+            Some([first, others @ ..]) if self.git.commit("HEAD").as_ref() == Some(first) => {
+                others.to_vec()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// What the last fetch brought, also from a repository that is no remote, but not from this

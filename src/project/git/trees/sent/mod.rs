@@ -1,5 +1,7 @@
 //! What a line's pushes would send. Its `git add` and `git commit` are rehearsed on a spare index.
 
+mod jj;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
@@ -53,6 +55,8 @@ struct Rehearsal<'a> {
     trees: &'a Trees,
     branch: Option<String>,
     head: Revision,
+    /// The tree of jj's working-copy commit, once the line has run jj.
+    working_copy: Option<String>,
     /// The branches and tags that the line has made, by their full names.
     made: BTreeMap<String, Revision>,
     sent: Vec<Sent>,
@@ -92,6 +96,7 @@ impl Trees {
             trees: self,
             branch: self.git.branch(),
             head,
+            working_copy: None,
             made: BTreeMap::new(),
             sent: Vec::new(),
         };
@@ -143,6 +148,7 @@ impl Rehearsal<'_> {
                 self.made.insert(reference.clone(), self.resolve(revision));
             }
             GitAction::Push(push) => self.push(push)?,
+            GitAction::Jj(action) => self.act_as_jj(action, git)?,
             GitAction::Untold => {}
         }
         Ok(())
@@ -190,16 +196,28 @@ impl Rehearsal<'_> {
                 let by_settings = if *push == Push::usual() { git.commit("@{push}") } else { None };
                 let there = by_settings
                     .or_else(|| git.commit(&format!("refs/remotes/{remote}/{}", branch?)));
-                self.sent.push(self.sending(&source, there.as_deref())?);
+                let revision = self.resolve(&source);
+                self.sent.push(self.sending(
+                    &source,
+                    revision,
+                    there.as_deref(),
+                    &self.head.files,
+                )?);
             }
         }
         Ok(())
     }
 
     /// `there` is the commit at its destination, if that is known.
-    fn sending(&self, name: &str, there: Option<&str>) -> Result<Sent> {
+    fn sending(
+        &self,
+        name: &str,
+        revision: Revision,
+        there: Option<&str>,
+        checked_out: &str,
+    ) -> Result<Sent> {
         let git = &self.trees.git;
-        let Revision { files, tip, commit } = self.resolve(name);
+        let Revision { files, tip, commit } = revision;
         let base = match (&tip, there) {
             (Some(tip), Some(there)) => git.merge_bases(tip, &[there]).into_iter().next(),
             (Some(tip), None) => git.last_pushed(tip)?,
@@ -208,7 +226,7 @@ impl Rehearsal<'_> {
         let tree = format!("{}^{{tree}}", self.trees.with_submodules(&files)?);
         Ok(Sent {
             tree: self.trees.store()?.text(&["rev-parse", &tree])?,
-            other_revision: (files != self.head.files).then(|| name.to_owned()),
+            other_revision: (files != checked_out).then(|| name.to_owned()),
             is_new: commit.is_some() || base != tip,
             tip,
             base,
