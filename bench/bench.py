@@ -89,10 +89,14 @@ def milliseconds(case: Case, output: int) -> float:
         event.seek(0)
         streams = [(os.POSIX_SPAWN_DUP2, *pair) for pair in [(event.fileno(), 0), (output, 1), (output, 2)]]
         began = time.perf_counter_ns()
-        _, status = os.waitpid(os.posix_spawn(case.words[0], case.words, ENVIRONMENT, file_actions=streams), 0)
+        pid, ended = os.posix_spawn(case.words[0], case.words, ENVIRONMENT, file_actions=streams), 0
+        # A benchmark that adopts orphans must reap them at once, as init would.
+        while ended != pid:
+            ended, status = os.wait()
         took = time.perf_counter_ns() - began
     if status != 0:
-        sys.exit(f"{case.words} ended with {os.waitstatus_to_exitcode(status)}")
+        said = os.pread(output, 4000, max(0, os.fstat(output).st_size - 4000)).decode(errors="replace")
+        sys.exit(f"{said}\n{case.words} ended with {os.waitstatus_to_exitcode(status)}")
     return took / 1e6
 
 
@@ -378,11 +382,19 @@ def setting(scratch: Path) -> str:
     models = [line.split(":")[1] for line in Path("/proc/cpuinfo").read_text().splitlines() if "model name" in line]
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
     disk = sh("df", "--output=fstype", scratch).split()[-1]
-    tools = [" ".join(sh(tool, "--version").split()[:words]) for tool, words in [("rustc", 2), ("git", 3)]]
+    installed = [(tool, words) for tool, words in [("rustc", 2), ("git", 3)] if shutil.which(tool)]
+    tools = [" ".join(sh(tool, "--version").split()[:words]) for tool, words in installed]
     return (
         f"{models[0].strip() if models else platform.machine()}, {os.cpu_count()} cores, {memory:.0f} GiB, {disk}; "
         f"Linux {platform.release()}, {', '.join(tools)}, Python {platform.python_version()}."
     )
+
+
+def print_table(rows: Iterator[Row]) -> None:
+    print("| Case | At most | Figure | Met | Measured |\n|---|--:|--:|---|---|", flush=True)
+    for name, target, figure, unit, measured in rows:
+        most, met = ("", "") if target is None else (f"{target} {unit}", "yes" if figure <= target else "**no**")
+        print(f"| {name} | {most} | {figure:.2f} {unit} | {met} | {measured} |", flush=True)
 
 
 def main() -> None:
@@ -418,13 +430,7 @@ def main() -> None:
         # Copies, so that a build meanwhile changes nothing.
         builds = {build: Path(shutil.copy(path, scratch / f"agnt-{build}")) for build, path in built.items()}
         bench = Bench(options, scratch, builds)
-        print("| Case | At most | Figure | Met | Measured |\n|---|--:|--:|---|---|", flush=True)
-        for section in options.sections or sections:
-            for name, target, figure, unit, measured in getattr(bench, section)():
-                most, met = (
-                    ("", "") if target is None else (f"{target} {unit}", "yes" if figure <= target else "**no**")
-                )
-                print(f"| {name} | {most} | {figure:.2f} {unit} | {met} | {measured} |", flush=True)
+        print_table(row for section in options.sections or sections for row in getattr(bench, section)())
         rounds = f"Medians of {options.rounds:,} rounds ({options.stop_rounds} for stops)."
         print(f"\n{rounds} A row that names no build is of the {next(iter(builds))} one.\n{setting(scratch)}")
 
