@@ -9,6 +9,8 @@ use crate::project::store::Found;
 use crate::project::system::environment;
 use crate::rules::policy::{Decision, Seat};
 
+// Inlined, its large frame would cost every tool call pages of stack.
+#[inline(never)]
 pub fn respond(hook: &Hook) -> Result<Reply> {
     let (EventKind::Tool(tool) | EventKind::Permission(tool)) = &hook.event.kind else {
         log::debug!("ignored: agnt started this agent, and runs its gate itself");

@@ -12,6 +12,8 @@ use crate::rules::machine::{Cue, VerbKind};
 use crate::rules::run::{Part, PartKind};
 
 /// A block costs no model turn; context lets the agent carry on.
+// Inlined, its large frame would cost every tool call pages of stack.
+#[inline(never)]
 pub fn respond(hook: &Hook, verb: &str, arguments: &str) -> Result<Reply> {
     let project = hook.project;
     // An agent can run `claude -p "/agnt:approve"`, and only this variable tells that apart.

@@ -11,13 +11,15 @@ pub fn lists(list: &str, word: &str) -> bool {
 
 /// Whether `word` is in `list`, where an entry may start or end with `*`.
 pub fn covers(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| {
-        match (entry.strip_prefix('*'), entry.strip_suffix('*')) {
-            (Some(end), _) => word.ends_with(end),
-            (_, Some(start)) => word.starts_with(start),
-            _ => entry == word,
-        }
-    })
+    list.split_ascii_whitespace().any(|entry| fits(entry.as_bytes(), word.as_bytes()))
+}
+
+fn fits(entry: &[u8], word: &[u8]) -> bool {
+    match entry {
+        [b'*', end @ ..] => word.ends_with(end),
+        [start @ .., b'*'] => word.starts_with(start),
+        _ => entry == word,
+    }
 }
 
 /// The `N` columns after the first, for each row about `program`. Missing columns are empty.
@@ -39,10 +41,10 @@ pub fn rows<const N: usize>(
 pub fn leads(verbs: &str, operands: &[&str]) -> bool {
     verbs.split_ascii_whitespace().any(|verb| {
         let mut operands = operands.iter();
-        verb.split('/').all(|step| match operands.next() {
+        verb.as_bytes().split(|byte| *byte == b'/').all(|step| match operands.next() {
             // `.` stands for the end of the operands.
-            Some(operand) => step != "." && covers(step, operand),
-            None => step == ".",
+            Some(operand) => step != b"." && !step.is_empty() && fits(step, operand.as_bytes()),
+            None => step == b".",
         })
     })
 }

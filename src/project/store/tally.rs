@@ -47,9 +47,9 @@ impl Project {
     /// on the disk is enough for the visit, which began after `calls_before`.
     pub fn count_call_in_visit(&self, trace: Trace, calls_before: u64) -> Result<()> {
         let path = self.vault.join(CALLS);
-        let tally = self.tally();
-        let entry = if tally.0.is_some() && !path.is_symlink() { letter(trace) } else { LOST };
-        let must_last = trace > Trace::Write && trace > tally.trace_since(calls_before);
+        let is_kept = path.symlink_metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+        let entry = if is_kept { letter(trace) } else { LOST };
+        let must_last = trace > Trace::Write && trace > self.tally().trace_since(calls_before);
         let counted = files::append(&path, &[entry])
             .and_then(|file| if must_last { file.sync_data() } else { Ok(()) });
         counted.with_context(|| format!("cannot write {path}"))

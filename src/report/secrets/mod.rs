@@ -21,26 +21,29 @@ const CUT_LENGTHS: Range<usize> = 4..256;
 /// while a log is masked, and a tool call has no time to build one.
 pub struct Known {
     secrets: BTreeSet<String>,
-    /// Whether a secret begins with these two bytes, which spares most of a text the search.
-    beginnings: Vec<bool>,
+    /// A bit for each two bytes that a secret may begin with, which spares most of a text the
+    /// search.
+    beginnings: Vec<u128>,
     /// Those that were found in some text.
     met: BTreeSet<String>,
 }
 
 impl Default for Known {
     fn default() -> Self {
-        Self { secrets: BTreeSet::new(), beginnings: vec![false; 1 << 16], met: BTreeSet::new() }
+        Self { secrets: BTreeSet::new(), beginnings: vec![0; 128], met: BTreeSet::new() }
     }
 }
 
-fn beginning(bytes: &[u8]) -> usize {
-    usize::from(u16::from_be_bytes([bytes[0], bytes[1]]))
+/// The row and the bit. Bytes beyond ASCII share theirs, so that the table fits in a page.
+fn beginning(bytes: &[u8]) -> (usize, u128) {
+    (usize::from(bytes[0] % 128), 1 << (bytes[1] % 128))
 }
 
 impl Known {
     pub fn add(&mut self, secret: &str) {
         if secret.len() >= SHORTEST {
-            self.beginnings[beginning(secret.as_bytes())] = true;
+            let (row, bit) = beginning(secret.as_bytes());
+            self.beginnings[row] |= bit;
             self.secrets.insert(secret.to_owned());
         }
     }
@@ -84,7 +87,8 @@ impl Known {
         let mut found = Vec::new();
         let mut start = 0;
         while start + SHORTEST <= text.len() && !self.secrets.is_empty() {
-            if self.beginnings[beginning(&text.as_bytes()[start..])]
+            let (row, bit) = beginning(&text.as_bytes()[start..]);
+            if self.beginnings[row] & bit != 0
                 && let Some(secret) = text.get(start..).and_then(|rest| self.longest_at_start(rest))
             {
                 found.push((start..start + secret.len(), secret.clone()));

@@ -1,4 +1,4 @@
-//! Lists of path globs, compiled only when a plain comparison cannot decide.
+//! Lists of path globs, compiled only if they have more than stars.
 
 use std::sync::OnceLock;
 
@@ -142,27 +142,19 @@ impl Pattern {
         if rest.starts_with("../") {
             return false;
         }
-        let wild = &self.text[prefix.len()..];
-        let Some(last) = wild.rfind(SPECIAL) else {
+        let wild = &self.text.as_bytes()[prefix.len()..];
+        if wild.is_empty() {
             return rest.is_empty() || rest.starts_with('/');
-        };
-        let (core, suffix) = wild.split_at(last + 1);
-        let whole_folders = prefix.is_empty() || prefix.ends_with('/');
-        match core {
-            "**" if whole_folders && suffix.is_empty() => true,
-            "**" if whole_folders && suffix.starts_with('/') => {
-                rest == &suffix[1..] || rest.ends_with(suffix)
-            }
-            "**/*" if whole_folders => rest.ends_with(suffix),
-            "*" => rest.strip_suffix(suffix).is_some_and(|middle| !middle.contains('/')),
-            _ => self.could_fit(path) && self.compiled().is_some_and(|glob| glob.is_match(path)),
         }
-    }
-
-    /// Compiling costs more than the rest of a tool call, and most misses lack a literal part.
-    fn could_fit(&self, path: &str) -> bool {
-        self.text.contains(['[', '{'])
-            || self.text.split(['*', '?', '/']).all(|part| path.contains(part))
+        // Compiling costs a tenth of a tool call.
+        if wild.iter().any(|byte| matches!(byte, b'?' | b'[' | b'{' | b'}')) {
+            return self.compiled().is_some_and(|glob| glob.is_match(path));
+        }
+        // `folder/**` is what lies in the folder, and not the folder itself.
+        let last_name = self.text.ends_with("/**").then_some(&b"*"[..]);
+        fits_stars(names(&self.text).chain(last_name), &b"**"[..], names(path), |wanted, name| {
+            fits_stars(wanted.iter(), &b'*', name.iter(), |wanted, byte| wanted == byte)
+        })
     }
 
     fn compiled(&self) -> Option<&GlobMatcher> {
@@ -171,6 +163,41 @@ impl Pattern {
             glob.ok().map(|glob| glob.compile_matcher())
         };
         self.matcher.get_or_init(compile).as_ref()
+    }
+}
+
+fn names(path: &str) -> impl Iterator<Item = &[u8]> + Clone {
+    path.as_bytes().split(|byte| *byte == b'/')
+}
+
+/// Whether `items` fit `pattern` one by one, where `star` stands for any number of them.
+fn fits_stars<T: PartialEq + Copy>(
+    mut pattern: impl Iterator<Item = T> + Clone,
+    star: T,
+    mut items: impl Iterator<Item = T> + Clone,
+    fits: impl Fn(T, T) -> bool,
+) -> bool {
+    let mut after_star = None;
+    loop {
+        let wanted = pattern.next();
+        if wanted == Some(star) {
+            after_star = Some((pattern.clone(), items.clone()));
+            continue;
+        }
+        match (wanted, items.next()) {
+            (None, None) => return true,
+            (Some(wanted), Some(item)) if fits(wanted, item) => continue,
+            _ => {}
+        }
+        // The latest star takes one more item.
+        let Some((rest_of_pattern, rest_of_items)) = &mut after_star else {
+            return false;
+        };
+        if rest_of_items.next().is_none() {
+            return false;
+        }
+        pattern = rest_of_pattern.clone();
+        items = rest_of_items.clone();
     }
 }
 
@@ -212,9 +239,9 @@ mod tests {
 
     proptest! {
         #[test]
-        fn shortcuts_agree_with_globset(
-            pattern in r"(a/|b|)(\*\*|\*|\*\*/\*|\*\*/b/\*\*|\?)(/a|\.b|/b\.b|)",
-            path in r"([ab]{1,2}/){0,3}[ab]{1,2}(\.b|)",
+        fn stars_agree_with_globset(
+            pattern in r"(([aé*]{1,3}|\*\*)/){0,2}[aé*]{0,2}\*[aé*]?(/([aé*]{1,3}|\*\*)){0,2}",
+            path in r"([aé\n]{0,2}/){0,4}[aé]{0,3}",
         ) {
             let globs = globs(&[&pattern]);
             let expected = globs.0[0].compiled().unwrap().is_match(&path);
