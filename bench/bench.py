@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures agnt against its targets, and prints a Markdown table. Needs Linux, Python 3.10, Rust, git and jq.
+"""Measures agnt against its targets, and prints a Markdown table. Needs Linux, Python 3.11, Rust, git and jq.
 
 Each time is a median, set against a baseline from the same shuffled rounds. Every reply is checked.
 
@@ -236,7 +236,7 @@ class Bench:
         race([true, *(case for group in cases.values() for case in group.values())], self.options.rounds)
         for build, group in cases.items():
             for name, case in group.items():
-                yield ratio(f"{name}, {build}, against `/bin/true`", {"plain": 2.3, "static": 1.5}[build], case, true)
+                yield ratio(f"{name}, {build}, against `/bin/true`", {"plain": 2.3, "static": 1.4}[build], case, true)
 
     def hosts(self) -> Iterator[Row]:
         """The plugin's line in the shell that each host gives it. The packaged plugin has no line and no shell."""
@@ -370,12 +370,15 @@ class Bench:
             yield f"The binary, {build}", 8, agnt.stat().st_size / 1e6, "MB", f"{agnt.stat().st_size:,} bytes"
 
 
-def compile_release(target: str | None) -> Path:
+def compile_plain() -> Path:
     words = ["cargo", "build", "--release", "--locked", "--message-format=json-render-diagnostics"]
-    # With an explicit target the flag spares the macro crates, which cannot be linked statically.
-    variables = os.environ | {"RUSTFLAGS": STATIC} if target else None
-    messages = sh(*words, *(["--target", target] if target else []), cwd=CHECKOUT, env=variables).splitlines()
+    messages = sh(*words, cwd=CHECKOUT).splitlines()
     return Path(next(filter(None, (json.loads(message).get("executable") for message in messages))))
+
+
+def compile_packaged(target: str) -> Path:
+    out = CHECKOUT / "target/packaged"
+    return Path(sh(sys.executable, CHECKOUT / "packaging/build", out, "--target", target, "--no-packages").strip())
 
 
 def setting(scratch: Path) -> str:
@@ -403,7 +406,7 @@ def main() -> None:
     add = parser.add_argument
     add("sections", nargs="*", metavar="SECTION", help=f"any of: {', '.join(sections)} (default: all)")
     add("--plain", type=Path, metavar="FILE", help="a `cargo build --release` binary; with a path, nothing is built")
-    add("--static", type=Path, metavar="FILE", help="a statically linked release binary")
+    add("--static", type=Path, metavar="FILE", help="the binary that packaging/build makes")
     add("--target", help="of the static build (default: this machine's)")
     add("--rounds", type=int, default=1000, metavar="N", help="for decisions (default: %(default)s)")
     add("--stop-rounds", type=int, default=15, metavar="N", help="for stops (default: %(default)s)")
@@ -420,7 +423,7 @@ def main() -> None:
     options.files = options.files or ([200] if options.quick else [5000, 50_000])
     options.target = options.target or sh("rustc", "--print", "host-tuple").strip()
     given = {build: path for build, path in [("plain", options.plain), ("static", options.static)] if path}
-    built = given or {"plain": compile_release(None), "static": compile_release(options.target)}
+    built = given or {"plain": compile_plain(), "static": compile_packaged(options.target)}
 
     with tempfile.TemporaryDirectory(prefix="agnt-bench-") as folder:
         scratch = Path(folder).resolve()

@@ -48,6 +48,9 @@ jobs:
           sudo apt-get update && sudo apt-get install -y musl-tools
           echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
       - run: python packaging/build dist --target "$TARGET"
+      - name: Check that the hook's code was laid out
+        if: startsWith(matrix.target, 'x86_64-unknown-linux')
+        run: readelf --sections dist/agnt | grep -F .text.hot
       - name: Check that the wheel installs, and is the tag's version
         run: |
           python -m pip install dist/*.whl
