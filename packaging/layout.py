@@ -206,10 +206,11 @@ def script(code: list[Piece]) -> str:
     files = dict.fromkeys(piece.file for piece in code)
     constants = [Piece(file, ".rodata*") for file in files if not file.endswith(".rcgu.o")]
     constants += [piece for file in files if file.endswith(".rcgu.o") for piece in constants_of(code, file)]
-    # Each stands next to something that every start reads anyway: the start-up code, and the file's header.
+    # Each stands next to what every start reads anyway: the start-up code, the header, the first unwinding table.
     return (
         f"SECTIONS {{ .text.hot : {{ *(.iplt) {' '.join(map(pattern, code))} }} }} INSERT AFTER .fini;\n"
-        f"SECTIONS {{ .rodata.hot : {{ {' '.join(map(pattern, constants))} }} }} INSERT BEFORE .gcc_except_table;\n"
+        f"SECTIONS {{ .rodata.hot : {{ {' '.join(map(pattern, constants))} }}\n"
+        ".eh_frame : { KEEP(*(.eh_frame)) } } INSERT BEFORE .gcc_except_table;\n"
     )
 
 

@@ -31,7 +31,7 @@ use crate::gate::Watch;
 use crate::hosts::{self, Act, Event, EventKind, MAX_EVENT_BYTES, PLUGIN, Reply};
 use crate::parse::shell;
 use crate::project::store::{self, Project, Resolver, Session};
-use crate::project::system::{environment, fault, secrets};
+use crate::project::system::{environment, fault, memory, secrets};
 use crate::report::notice;
 use crate::report::text::plain;
 use crate::rules::policy::{self, Action, Ruling, Seat, ToolCall};
@@ -155,6 +155,7 @@ impl Hook<'_> {
             EventKind::Stop(_) | EventKind::SessionStart { .. } => open_warily(project)?,
             // A tool call must cost the same however long the job is.
             EventKind::Tool(_) | EventKind::Permission(_) => {
+                memory::prepare_for_run();
                 Opened::of(project, project.load_without_job()?)?
             }
             _ => open(project)?,

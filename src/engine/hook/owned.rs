@@ -1,5 +1,7 @@
 //! Events from the session that owns the run.
 
+use std::mem::ManuallyDrop;
+
 use anyhow::Result;
 
 use super::{Hook, stop, talk, tool};
@@ -21,7 +23,9 @@ pub fn respond(hook: &Hook, held: Held) -> Result<Reply> {
         EventKind::SettingsChanged(path) => return Ok(settings(hook, &held.run, via, path)),
         _ if via != hook.via => log::debug!("ignored: the run listens to the registration {via}"),
         EventKind::Tool(tool) => {
-            return tool::respond(hook, &lists::read_late(project, held)?, tool, true);
+            // It is only memory, and the process ends sooner than it would be freed.
+            let held = ManuallyDrop::new(lists::read_late(project, held)?);
+            return tool::respond(hook, &held, tool, true);
         }
         EventKind::Stop(event) => {
             return stop::respond(hook, &lists::read_late(project, held)?, event);

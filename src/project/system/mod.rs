@@ -4,6 +4,7 @@ pub mod confinement;
 pub mod environment;
 pub mod fault;
 pub mod http;
+pub mod memory;
 #[cfg(unix)]
 mod output;
 pub mod process;
