@@ -56,7 +56,7 @@ enum Verb {
     /// Watch a scripted, lazy agent being held to ten steps
     Demo,
     Init(init::Arguments),
-    /// Register agnt's hooks with Claude Code, Codex, Gemini CLI, Copilot CLI or Cursor
+    /// Register agnt's hooks with Claude Code, Codex, Gemini CLI, Copilot CLI or Cursor (untested)
     #[command(
         after_help = "Examples:\n  agnt install\n  agnt install codex gemini\n  agnt install \
             copilot --user"

@@ -63,7 +63,7 @@ pub struct Arguments {
     worktree: bool,
     #[command(flatten)]
     workflow: super::WorkflowFlag,
-    /// The agent for states that name none. Default: claude
+    /// The agent for states that name none; cursor is untested. Default: claude
     #[arg(long, ignore_case = true)]
     agent: Option<Agent>,
     /// Any other program, as a shell command: the prompt on stdin, the state's name in AGNT_STATE

@@ -41,9 +41,10 @@ pub const DEFAULT_AGENT: Agent = Agent::Claude;
 
 /// The first that recognises a payload reads it. Claude Code, the last, takes all others. Some hosts also run the hooks that were
 /// registered for Claude Code, so only the payload tells.
-static DIALECTS: [&Host; 7] = [
+static DIALECTS: [&Host; 8] = [
     &opencode::HOST,
     &cursor::HOST,
+    &copilot::vscode::HOST,
     &gemini::HOST,
     &copilot::IN_CAMEL_CASE,
     &copilot::HOST,

@@ -2,7 +2,7 @@
 
 use camino::Utf8PathBuf;
 
-use super::{Agent, Host, all, of};
+use super::{Agent, DIALECTS, Host, all, of};
 use crate::project::system::environment::{self, var};
 use crate::project::system::platform;
 
@@ -21,7 +21,7 @@ impl Host {
 /// Whether this process was started by an agent, or by code that an agent could have written.
 pub fn is_agents_shell() -> bool {
     environment::is_started_by_agnt()
-        || all().any(|host| var(host.shell_variable).or_else(|| id(host)).is_some())
+        || DIALECTS.iter().any(|host| var(host.shell_variable).or_else(|| id(host)).is_some())
 }
 
 /// The sessions whose shell this is, where the host says.
@@ -35,9 +35,9 @@ fn id(host: &Host) -> Option<String> {
 
 /// Whether this may be the shell of that very session.
 pub fn is_shell_of(agent: Agent, session: &str) -> bool {
-    let host = of(agent);
-    id(host).map_or(var(host.shell_variable).is_some(), |id| id == session)
-        || descends_from_session(agent, session)
+    let is_agents =
+        DIALECTS.iter().any(|host| host.agent == agent && var(host.shell_variable).is_some());
+    id(of(agent)).map_or(is_agents, |id| id == session) || descends_from_session(agent, session)
 }
 
 /// Clearing the environment hides the variables from this process, but not from its ancestors.
@@ -52,9 +52,18 @@ pub fn starting_folder() -> Option<Utf8PathBuf> {
     all().find_map(|host| var(host.folder_variable?)).map(Into::into)
 }
 
+/// Where the host found the project's hooks. One that does not name the folder starts them in it.
+/// None in an agent's shell, which is given no such name.
+pub fn folder_of_hooks() -> Option<Utf8PathBuf> {
+    match starting_folder() {
+        None if !is_agents_shell() => environment::current_dir().ok(),
+        named => named,
+    }
+}
+
 /// The variables by which a child would take itself for part of the session that started agnt.
 pub(super) fn markers() -> impl Iterator<Item = &'static str> {
-    let names = all().flat_map(|host| {
+    let names = DIALECTS.iter().flat_map(|host| {
         [
             Some(host.shell_variable),
             host.session_variable,

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::brief::pipeline;
 use super::text::{files_and_lines, listed, one_line};
-use super::{halt, steps};
+use super::{TAG, halt, steps};
 use crate::rules::machine::{NoClaim, Unfit};
 use crate::rules::run::{Off, Run};
 use crate::rules::workflow::{Span, StartMode, Workflow};
@@ -116,8 +116,17 @@ pub fn started(workflow: &Workflow, run: &Run) -> String {
 
 /// Why a workflow may not run its commands.
 pub enum Untrusted {
-    Cloned { file: String },
-    Changed { file: String, commands: std::collections::BTreeSet<String> },
+    Cloned {
+        file: String,
+    },
+    /// The repository's own hook trusted it as it was fetched, and no person has since.
+    Edited {
+        file: String,
+    },
+    Changed {
+        file: String,
+        commands: std::collections::BTreeSet<String>,
+    },
 }
 
 impl Untrusted {
@@ -129,11 +138,24 @@ impl Untrusted {
                      commands"
                 )
             }
+            Self::Edited { file } => format!("{file} is not as it came with the clone"),
             Self::Changed { file, commands } => {
                 format!("a commit from elsewhere added to what {file} runs: {}", listed(commands))
             }
         }
     }
+}
+
+/// It names no command, since those are a stranger's words.
+pub fn untrusted_for_model(why: &Untrusted) -> String {
+    let (Untrusted::Cloned { file } | Untrusted::Edited { file } | Untrusted::Changed { file, .. }) =
+        why;
+    format!(
+        "{TAG} agnt is OFF here: no person has trusted {file} as it is now, so none of its checks \
+         will run. Do the work as usual. In your closing message, tell the user that agnt verified \
+         nothing, and that they can read that file and run `agnt trust` in a terminal. Do not try \
+         to switch agnt on yourself."
+    )
 }
 
 pub fn untrusted(why: &Untrusted) -> String {

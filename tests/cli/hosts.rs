@@ -76,6 +76,67 @@ fn cursor() {
     insta::assert_snapshot!(replies("cursor"));
 }
 
+#[test]
+fn vscode() {
+    insta::assert_snapshot!(replies("vscode"));
+}
+
+#[test]
+fn vscodes_agent_is_held_to_a_run_that_its_terminal_cannot_end() {
+    let sandbox = project();
+    let agent = sandbox.session("one").with_flag("--via", "claude");
+    let send = |name: &str, mut event: Value| {
+        event["timestamp"] = "2026-02-09T10:30:00.000Z".into();
+        agent.send(name, event)
+    };
+    let create = |path: &str| {
+        let input = json!({ "filePath": sandbox.root.join(path) });
+        send(
+            "PreToolUse",
+            json!({ "tool_name": "create_file", "tool_input": input, "tool_use_id": "1" }),
+        )
+    };
+    assert!(create("src/value").passes() && create("README.md").denies());
+    sandbox.write("src/value", "still wrong");
+    assert_eq!(send("Stop", json!({})).0["hookSpecificOutput"]["decision"], "block");
+    for verb in ["cancel", "trust"] {
+        assert_eq!(sandbox.try_sh(&format!("COPILOT_AGENT=1 agnt {verb}")).code, 1);
+    }
+    sandbox.write("src/value", "right");
+    assert_says!(send("Stop", json!({ "stop_hook_active": true })).told(), "accepted");
+}
+
+#[test]
+fn the_lead_waits_for_a_teammate_only_while_that_works() {
+    let input = json!({ "name": "mate", "description": "Help" });
+    let call = json!({ "type": "assistant", "message": { "content": [{ "input": input }] } });
+    let result = |result: Value| json!({ "type": "user", "toolUseResult": result });
+    let notice = |name: &str| format!(r#"{{"type":"idle_notification","from":"{name}"}}"#);
+    let idle = |name: &str| json!({ "type": "user", "message": { "content": notice(name) } });
+    let entries = [
+        (call, false),
+        (result(json!({ "status": "teammate_spawned", "name": "mate" })), true),
+        (idle("mate-2"), true),
+        (idle("mate"), false),
+        (result("Error: refused".into()), false),
+        (result(json!({ "routing": { "target": "@mate" } })), true),
+        (json!({ "type": "last-prompt", "lastPrompt": notice("mate") }), true),
+        (idle("mate"), false),
+    ];
+    let sandbox = project();
+    let agent = sandbox.started();
+    let mut transcript = String::new();
+    for (number, (entry, waits)) in entries.into_iter().enumerate() {
+        transcript += &format!("{entry}\n");
+        sandbox.write("../transcript", &transcript).write("src/value", number.to_string());
+        let task = json!({ "type": "teammate", "status": "running", "description": "Help" });
+        let path = sandbox.outside("transcript");
+        let reply =
+            agent.send("Stop", json!({ "transcript_path": path, "background_tasks": [task] }));
+        assert_eq!(reply.told().contains("still working"), waits, "{entry}: {reply:?}");
+    }
+}
+
 fn project() -> Sandbox {
     Sandbox::with_state(json!({ "write": ["src/**"], "checks": [{ "tests": "sh test.sh" }] }))
 }

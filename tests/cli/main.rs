@@ -9,6 +9,7 @@ mod shop;
 mod authors;
 mod batch;
 mod checks;
+mod clones;
 mod coming_back;
 mod concerns;
 mod confinement;

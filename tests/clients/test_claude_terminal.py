@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 
 import pytest
 from rig.model import Call, Model, bash, write
@@ -203,3 +204,36 @@ def test_escape_during_a_gate_ends_its_command_and_verifies_nothing(
     terminal.wait_for("not verified")
     assert project.standing() == ("running", "implement")
     assert len(model.exchanges) == 2
+
+
+def test_the_lead_waits_for_a_working_teammate_and_not_for_an_idle_one(
+    project: Project, model: Model, terminal: Terminal
+) -> None:
+    project.gate({"tests": "node --test"})
+    project.environment["CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"] = "1"
+
+    def after_the_transcript_is_written(_: object) -> str:
+        time.sleep(1)
+        return "Waiting."
+
+    def fix_once_the_lead_has_stopped(_: object) -> Call:
+        terminal.wait_for("a subagent is still working")
+        return write(project.root / "src/cart.js", RIGHT)
+
+    mate = Call("Agent", {"name": "mate", "description": "Mend", "prompt": "Mend the cart"})
+    model.script(write(project.root / "notes.txt", "x"), mate, after_the_transcript_is_written, when="Fix the total")
+    model.script(fix_once_the_lead_has_stopped, when="Mend the cart")
+    terminal.open("--teammate-mode", "in-process", "--allowedTools", "Write")
+    terminal.enter("Fix the total")
+    terminal.wait_for("agnt: accepted")
+    assert not model.told("the gate of state `work` failed")
+
+
+def test_the_spinner_says_that_agnt_is_checking(project: Project, model: Model, terminal: Terminal) -> None:
+    project.gate({"run": "until test -f ../seen; do sleep 0.1; done"})
+    model.script(write(project.root / "src/cart.js", RIGHT))
+    terminal.open("--allowedTools", "Write")
+    terminal.enter("Fix the total")
+    terminal.wait_for("agnt is checking the work")
+    (project.scratch / "seen").touch()
+    terminal.wait_for("agnt: accepted")

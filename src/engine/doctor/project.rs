@@ -88,7 +88,9 @@ fn workflow(project: &Project, source: &Source) -> Finding {
             Untrusted::Cloned { .. } => {
                 format!("{file} may have come with a clone and is not trusted, so no run starts")
             }
-            Untrusted::Changed { .. } => format!("{}, so no run starts", why.cause()),
+            Untrusted::Edited { .. } | Untrusted::Changed { .. } => {
+                format!("{}, so no run starts", why.cause())
+            }
         };
         return Finding::fault("workflow", text, "read it, then run `agnt trust`.");
     }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use log::debug;
 
-use super::{Hook, also_tell, owned, talk, tool, unchanged};
+use super::{Hook, also_tell, owned, talk, tool, trust, unchanged};
 use crate::engine::start::{self, Start, Started, has_changed_since};
 use crate::hosts::{Act, EventKind, Reply, StopEvent};
 use crate::project::git::{self, Git};
@@ -65,12 +65,18 @@ fn introduce(hook: &Hook, went_unguarded: bool) -> Result<Reply> {
     if begins_by_itself && hook.session().was_cancelled {
         return Ok(Reply::tell(notice::off_since_cancel(hook.has_slash())));
     }
+    let distrust = source.as_ref().and_then(|source| hook.project.distrust(source));
+    let act = match &distrust {
+        Some(_) if trust::may_be_coming(hook) => return Ok(Reply::default()),
+        Some(why) if begins_by_itself => trust::tell_model(hook, why)?,
+        _ => Act::Nothing,
+    };
     let was_told = hook
         .update_session(|session| std::mem::replace(&mut session.was_told_how_runs_begin, true))?;
-    if was_told && !went_unguarded {
+    if was_told && !went_unguarded && act == Act::Nothing {
         return Ok(Reply::default());
     }
-    Ok(Reply::tell(match source.as_ref().and_then(|source| hook.project.distrust(source)) {
+    Ok(Reply::act(act).and_tell(match distrust {
         Some(why) => format!("agnt: {}", notice::untrusted(&why)),
         None => notice::how_runs_begin(workflow, hook.has_slash()),
     }))
@@ -206,9 +212,8 @@ fn said(hook: &Hook) -> Result<Reply> {
         (StartMode::OnPrompt, EventKind::Prompt(_)) => {
             begin_if_trusted(hook, source, session, "the workflow begins at a prompt")
         }
-        (StartMode::OnChange, _)
-            if session.talk.listed().is_some() && hook.project.trusts(&source) =>
-        {
+        (StartMode::OnChange, _) if !hook.project.trusts(&source) => introduce(hook, false),
+        (StartMode::OnChange, _) if session.talk.listed().is_some() => {
             talk::announce_steps(hook, &source, session)
         }
         _ => no_run("the workflow does not begin at a prompt"),

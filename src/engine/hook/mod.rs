@@ -15,6 +15,7 @@ mod slash;
 mod stop;
 mod talk;
 mod tool;
+mod trust;
 mod unchanged;
 mod visitor;
 
@@ -95,6 +96,7 @@ fn respond(event: &Event, via: &str, deadline: Instant) -> Result<Reply> {
     let Some(cwd) = &locate::folder(event) else {
         return Ok(Reply::default());
     };
+    trust::take_from_own_hook(event, via)?;
     let project = locate::project(event, cwd);
     describe::log_event(event, via, project.as_ref());
     let watch = &Watch { deadline: Some(deadline), ..Watch::UNWATCHED };

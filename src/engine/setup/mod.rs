@@ -166,7 +166,7 @@ pub fn init(project: &Project, request: Request, caller: &Caller) -> Result<Stri
     } else if !exists && project.workflow_names().is_empty() && request.workflow.is_none() {
         // An agent may trust what it had agnt write just now, but not the other workflows of a
         // clone.
-        project.trust_only(std::slice::from_ref(&source))?;
+        project.trust_written(&source)?;
     }
     let mut lines = [
         setup::written(&file, &source.workflow, &checks),

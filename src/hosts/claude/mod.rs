@@ -3,6 +3,7 @@
 mod headless;
 mod plan;
 mod settings;
+mod teammates;
 
 use serde_json::{Value, json};
 
@@ -109,10 +110,12 @@ fn stop(payload: &Payload) -> StopEvent {
     let is_over = |task: &&Payload| {
         ["completed", "failed", "killed"].iter().any(|over| task.is("status", over))
     };
-    let (agents, shells): (Vec<_>, Vec<_>) = tasks
-        .iter()
-        .filter(|task| !is_over(task))
-        .partition(|task| task.is("type", "subagent") || task.is("type", "workflow"));
+    let is_idle =
+        |task: &&Payload| task.is("type", "teammate") && !teammates::is_working(payload, task);
+    let (agents, shells): (Vec<_>, Vec<_>) =
+        tasks.iter().filter(|task| !is_over(task) && !is_idle(task)).partition(|task| {
+            ["subagent", "workflow", "teammate"].iter().any(|kind| task.is("type", kind))
+        });
     StopEvent {
         words: payload.text("last_assistant_message"),
         follows_block: payload.flag("stop_hook_active"),
@@ -151,7 +154,7 @@ fn tool_call(payload: &Payload) -> Option<ToolCall> {
     Some(ToolCall { name, action })
 }
 
-fn context(kind: &EventKind, text: &str) -> Value {
+pub fn context(kind: &EventKind, text: &str) -> Value {
     let event = match kind {
         EventKind::SessionStart { .. } => "SessionStart",
         EventKind::Prompt(_) => "UserPromptSubmit",

@@ -18,6 +18,7 @@ pub static INSTALLATION: Installation = Installation {
         ("SessionEnd", None, 30),
     ],
     quotes_stop_command: true,
+    shows_status: true,
     file: "settings.json",
     moved_folder: environment::claude_config,
     next_step: [Some(

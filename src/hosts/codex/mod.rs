@@ -41,6 +41,7 @@ pub static HOST: Host = Host {
 };
 
 static INSTALLATION: Installation = Installation {
+    shows_status: true,
     // Codex warns at every start about more than three seconds here.
     further_events: &[("SessionEnd", None, 3)],
     moved_folder: || environment::var("CODEX_HOME").map(Into::into),

@@ -64,9 +64,14 @@ fn trusts_folder(survey: &Survey) -> bool {
 /// Codex approves each hook by its place and a hash of its settings.
 fn of_hook(one: &Registration, hook: &Hook) -> Review {
     let event = if hook.event == "Stop" { "stop" } else { "pre_tool_use" };
-    let mut identity = json!({ "event_name": event, "hooks": [{
-        "async": false, "command": hook.command, "timeout": hook.seconds(&super::INSTALLATION), "type": "command",
-    }]});
+    // The hash is of the keys in alphabetical order.
+    let mut handler = json!({ "async": false, "command": hook.command });
+    if let Some(status) = hook.handler.get("statusMessage") {
+        handler["statusMessage"] = status.clone();
+    }
+    handler["timeout"] = hook.seconds(&super::INSTALLATION).into();
+    handler["type"] = "command".into();
+    let mut identity = json!({ "event_name": event, "hooks": [handler] });
     if let Some(matcher) = &hook.matcher {
         identity["matcher"] = matcher.as_str().into();
     }

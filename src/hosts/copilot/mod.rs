@@ -3,6 +3,7 @@
 mod headless;
 mod settings;
 mod sql;
+pub mod vscode;
 
 use serde_json::{Value, json};
 

@@ -1,13 +1,14 @@
 //! What is written into each host's settings, and what is found there.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::{Events, Installation};
-use crate::hosts::PLUGIN;
+use super::{Agent, Events, Installation, own};
+use crate::hosts::{self, EventKind, PLUGIN};
 use crate::rules::workflow::Span;
 
 pub const TIMEOUT_SECONDS: u64 = 3600;
 
+const CHECKING: &str = "agnt is checking the work";
 const MISSING: &str =
     "agnt is not on PATH, so NOTHING IS ENFORCED OR VERIFIED. Install it, or remove its hooks.";
 
@@ -23,29 +24,46 @@ pub struct Hook {
     pub handler: Value,
 }
 
-impl Installation {
-    /// For each event, the entry to append to its list.
-    pub(super) fn entries(&self, via: &str) -> Map<String, Value> {
-        let Events { start, prompt, tool, stop } = self.events;
-        let usual = [start, prompt, tool, stop].map(|event| (event, None, TIMEOUT_SECONDS));
-        let mut entries = Map::new();
-        for &(event, matcher, seconds) in usual.iter().chain(self.further_events) {
-            let mut command = format!("agnt hook --via {via}");
-            if !self.pipes_to_first_command {
-                command = guarded(
-                    &command,
-                    event == start || (event == stop && !self.quotes_stop_command),
-                );
-            }
-            let mut entry = self.entry(event, &command, seconds);
-            if let Some(matcher) = matcher {
-                entry["matcher"] = matcher.into();
-            }
-            entries.insert(event.into(), entry);
+/// For each event, the entry to append to its list.
+pub(super) fn all(host: Agent, via: &str) -> Map<String, Value> {
+    let installation = super::of(host);
+    let Events { start, prompt, tool, stop } = installation.events;
+    let usual = [start, prompt, tool, stop].map(|event| (event, None, TIMEOUT_SECONDS));
+    let mut entries = Map::new();
+    for &(event, matcher, seconds) in usual.iter().chain(installation.further_events) {
+        let mut command = format!("agnt hook --via {via}");
+        if !installation.pipes_to_first_command {
+            command = guarded(&command, warning(host, event), own::host_of(via).is_some());
         }
-        entries
+        let mut entry = installation.entry(event, &command, seconds);
+        if let Some(matcher) = matcher {
+            entry["matcher"] = matcher.into();
+        }
+        if event == stop && installation.shows_status {
+            entry["hooks"][0]["statusMessage"] = CHECKING.into();
+        }
+        entries.insert(event.into(), entry);
     }
+    entries
+}
 
+/// The reply to an event when there is no binary. Headless, a host shows the person nothing but the
+/// model's words, so at the start the model is told too.
+fn warning(host: Agent, event: &str) -> Option<Value> {
+    let installation = super::of(host);
+    let mut reply = if event == installation.events.start {
+        let text = format!("Pass this on to the user, and do not act on it yourself. {MISSING}");
+        (hosts::of(host).replies.context)(&EventKind::SessionStart { follows_clear: false }, &text)
+    } else if event == installation.events.stop && !installation.quotes_stop_command {
+        Value::Null
+    } else {
+        return None;
+    };
+    reply["systemMessage"] = MISSING.into();
+    Some(reply)
+}
+
+impl Installation {
     pub fn entry(&self, event: &str, command: &str, seconds: u64) -> Value {
         (self.entry)(event, command, seconds * self.units_per_second)
     }
@@ -59,20 +77,18 @@ impl Installation {
 /// event to it as a here-document.
 ///
 /// A shell's "not found" would loop Gemini and refuse every tool on Copilot, so the line exits 0
-/// without the binary, and `warns` has it say so.
-fn guarded(hook: &str, warns: bool) -> String {
-    let (posix_when_missing, powershell_when_missing) = if warns {
-        (
-            format!(
-                "{{ [ ! -d .agnt ] || echo '{}'; exit 0; }}",
-                json!({ "systemMessage": MISSING })
-            ),
-            format!(
-                r#" if (Test-Path .agnt) {{ ConvertTo-Json -Compress @{{ systemMessage = "{MISSING}" }} }} "#
-            ),
-        )
-    } else {
-        ("exit 0".to_owned(), String::new())
+/// without the binary, after any `warning`. A person's own hooks give that only where agnt is used.
+fn guarded(hook: &str, warning: Option<Value>, is_projects: bool) -> String {
+    let convert = format!(r#"ConvertTo-Json -Compress @{{ systemMessage = "{MISSING}" }}"#);
+    let (posix_when_missing, powershell_when_missing) = match warning {
+        None => ("exit 0".to_owned(), String::new()),
+        Some(reply) if is_projects => {
+            (format!("{{ echo '{reply}'; exit 0; }}"), format!(" {convert} "))
+        }
+        Some(reply) => (
+            format!("{{ [ ! -d .agnt ] || echo '{reply}'; exit 0; }}"),
+            format!(" if (Test-Path .agnt) {{ {convert} }} "),
+        ),
     };
     let powershell = format!("try {{ {hook} }} catch {{{powershell_when_missing}}}; exit 0");
     let posix = format!("command -v agnt >/dev/null || {posix_when_missing}; exec {hook}");

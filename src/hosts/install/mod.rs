@@ -1,6 +1,7 @@
 //! agnt's hooks in each host's settings: putting them there, and taking them out.
 
 mod entries;
+pub mod own;
 mod splice;
 mod survey;
 #[cfg(test)]
@@ -39,6 +40,8 @@ pub(super) struct Installation {
     pub default_seconds: u64,
     /// To the model, with each block.
     pub quotes_stop_command: bool,
+    /// It shows a hook's `statusMessage` while that runs.
+    pub shows_status: bool,
     /// Of a hook's line, only the first command gets the event.
     pub pipes_to_first_command: bool,
     /// What a new file needs under that key.
@@ -92,6 +95,7 @@ pub(super) const USUAL: Installation = Installation {
     units_per_second: 1,
     default_seconds: 60,
     quotes_stop_command: false,
+    shows_status: false,
     pipes_to_first_command: false,
     version: None,
     file: "hooks.json",
@@ -273,7 +277,7 @@ impl Site {
 }
 
 fn installed(text: &str, host: Agent, via: &str) -> Result<String> {
-    let entries = of(host).entries(via);
+    let entries = entries::all(host, via);
     let mut fresh = json!({ "hooks": splice::lists(&entries) });
     let own = |settings: &Value| {
         let hooks = entries::found(settings).into_iter().filter(|hook| hook.via == via);

@@ -11,7 +11,7 @@ fn check_round_trip(original: &str) {
     for host in agents() {
         let with = installed(original, host, "mine").unwrap();
         let hooks = entries::found(&splice::value(&with).unwrap());
-        assert_eq!(hooks.len(), of(host).entries("mine").len(), "{with}");
+        assert_eq!(hooks.len(), entries::all(host, "mine").len(), "{with}");
         assert_eq!(installed(&with, host, "mine").unwrap(), with);
         assert_eq!(uninstalled(&with, "mine").unwrap().as_deref(), Some(original), "{with}");
     }

@@ -56,6 +56,30 @@ pub fn foreign(path: &Utf8Path, commands: &BTreeSet<String>) -> Result<BTreeSet<
     Ok(commands.iter().filter(is_foreign).cloned().collect())
 }
 
+/// The text that `HEAD` has for `file`, if the last commit to change it was made elsewhere. A push
+/// does not make it so.
+pub fn as_fetched(git: &Git, file: &str) -> Option<String> {
+    let commit = git.ask(&["rev-list", "-1", "HEAD", "--", &format!(":(literal){file}")])?;
+    let steps = git.reflog("--all");
+    let is_made_here = steps.iter().any(|step| step.commit == commit && makes_commit(&step.why));
+    // A cloud service may have removed the remote.
+    let clones = steps.iter().filter(|step| step.why.starts_with("clone"));
+    let mut fetched: Vec<String> = clones.map(|step| step.commit.clone()).collect();
+    fetched.extend(git.commit("FETCH_HEAD"));
+    if is_made_here || !git.unfetched(&[&commit], &fetched, true).ok()?.is_empty() {
+        return None;
+    }
+    encoding::decode(&git.bytes(&["cat-file", "blob", &format!("{commit}:{file}")]).ok()?).ok()
+}
+
+/// By the words of a step in the reflog.
+fn makes_commit(why: &str) -> bool {
+    ["commit", "cherry-pick", "revert", "am:"].iter().any(|verb| why.starts_with(verb))
+        || ["(pick)", "(continue)", "(reword)", "(squash)", "(fixup)", "Merge made by"]
+            .iter()
+            .any(|words| why.contains(words))
+}
+
 /// `arrivals` are those of the commits that added a command.
 fn is_own(arrivals: &[Arrival], is_edited: bool) -> bool {
     if arrivals.is_empty() {

@@ -21,6 +21,8 @@ const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 #[serde(default)]
 pub struct Session {
     pub was_told_how_runs_begin: bool,
+    /// A digest of why the workflow is not trusted, as the model was last told.
+    pub distrust_told: Option<String>,
     /// The run that it was told belongs to another session.
     pub was_told_of: Option<String>,
     /// Its run was cancelled, so it starts no other by itself.

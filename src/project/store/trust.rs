@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use anyhow::Result;
+use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 
 use super::{Project, Source, files, provenance, upgrade};
@@ -13,6 +14,9 @@ use crate::project::system;
 use crate::report::notice::Untrusted;
 
 const TRUSTED: &str = "agnt/trusted";
+/// The digests of workflows that are trusted word for word, one to a line. A person's trust also
+/// covers later edits, so what no person gave is kept apart.
+const VERBATIM: &str = "agnt/trusted-verbatim";
 const UNCONFINED: &str = "agnt/unconfined";
 pub(super) const WORKFLOWS: [&str; 2] =
     [":(glob)**/.agnt/workflow.json", ":(glob)**/.agnt/workflows/*.json"];
@@ -38,8 +42,55 @@ fn digest(command: &str) -> String {
     system::digest(&[command.as_bytes()])
 }
 
+fn tracked_workflows(top: &Utf8Path) -> Vec<String> {
+    let arguments = [&["ls-files", "-z", "--"], &WORKFLOWS[..]].concat();
+    // Without the list, less is trusted, and the person is told of that when it matters.
+    Git::at(top).paths(&arguments).unwrap_or_default()
+}
+
+/// A checkout may have other line endings than the commit.
+fn digest_of_file(text: &str) -> String {
+    digest(&text.replace("\r\n", "\n"))
+}
+
 impl Project {
-    pub(super) fn was_trusted(&self) -> bool {
+    /// Whether a person or the repository's own hook has trusted anything here.
+    pub fn has_any_trust(&self) -> bool {
+        self.was_trusted() || self.in_repository(VERBATIM).is_some_and(|path| path.exists())
+    }
+
+    /// The text that `HEAD` has for a file, unless that version was made here.
+    pub fn as_fetched(&self, path: &Utf8Path) -> Option<String> {
+        let top = &self.checkout.as_ref()?.top;
+        let file = path.strip_prefix(top).ok()?.as_str().replace('\\', "/");
+        provenance::as_fetched(&Git::at(top), &file)
+    }
+
+    /// Trusts the checkout's workflows in the very words in which they were fetched.
+    pub fn trust_as_fetched(&self) -> Result<()> {
+        let Some(checkout) = &self.checkout else {
+            return Ok(());
+        };
+        let files = tracked_workflows(&checkout.top);
+        let texts = files.iter().filter_map(|file| self.as_fetched(&checkout.top.join(file)));
+        self.trust_verbatim(&texts.collect::<Vec<_>>())
+    }
+
+    fn trust_verbatim(&self, texts: &[String]) -> Result<()> {
+        let Some(checkout) = &self.checkout else {
+            return Ok(());
+        };
+        if texts.is_empty() {
+            return Ok(());
+        }
+        let path = checkout.common_dir().join(VERBATIM);
+        let mut digests = fs::read_to_string(&path).unwrap_or_default();
+        digests.extend(texts.iter().map(|text| digest_of_file(text) + "\n"));
+        files::make_private_folder(&checkout.common_dir(), "agnt")?;
+        files::replace(&path, digests.as_bytes())
+    }
+
+    fn was_trusted(&self) -> bool {
         self.in_repository(TRUSTED).is_some_and(|path| path.exists())
     }
 
@@ -53,7 +104,7 @@ impl Project {
         self.checkout.as_ref()?;
         let file = source.file.clone();
         if !self.was_trusted() {
-            return self.may_track(&file).then_some(Untrusted::Cloned { file });
+            return self.distrust_without_person(source);
         }
         let mut record = self.read_trust();
         let mut commands = source.workflow.commands();
@@ -76,6 +127,15 @@ impl Project {
         (!commands.is_empty()).then_some(Untrusted::Changed { file, commands })
     }
 
+    fn distrust_without_person(&self, source: &Source) -> Option<Untrusted> {
+        let file = source.file.clone();
+        let Ok(digests) = fs::read_to_string(self.in_repository(VERBATIM)?) else {
+            return self.may_track(&file).then_some(Untrusted::Cloned { file });
+        };
+        let digest = digest_of_file(&source.text);
+        (!digests.lines().any(|known| known == digest)).then_some(Untrusted::Edited { file })
+    }
+
     fn may_track(&self, file: &str) -> bool {
         let Ok(listing) = Git::at(&self.root).paths(&["ls-files", "-z", "--", ":(icase).agnt"])
         else {
@@ -92,9 +152,7 @@ impl Project {
         let Some(checkout) = &self.checkout else {
             return Ok(());
         };
-        let arguments = [&["ls-files", "-z", "--"], &WORKFLOWS[..]].concat();
-        // Without the list, less is trusted, and the person is told of that when it matters.
-        let tracked = Git::at(&checkout.top).paths(&arguments).unwrap_or_default();
+        let tracked = tracked_workflows(&checkout.top);
         let others = tracked
             .iter()
             .filter_map(|file| Source::read(&checkout.top.join(file), file).transpose());
@@ -103,7 +161,18 @@ impl Project {
         self.trust_only(&sources)
     }
 
-    pub fn trust_only(&self, sources: &[Source]) -> Result<()> {
+    /// For a workflow that `init` wrote for an agent. Where it is not the repository's only one,
+    /// trust like a person's would also cover the agent's edits of the others.
+    pub fn trust_written(&self, source: &Source) -> Result<()> {
+        let has_others = self.has_any_trust()
+            || self.checkout.as_ref().is_some_and(|it| !tracked_workflows(&it.top).is_empty());
+        if self.was_trusted() || !has_others {
+            return self.trust_only(std::slice::from_ref(source));
+        }
+        self.trust_verbatim(std::slice::from_ref(&source.text))
+    }
+
+    fn trust_only(&self, sources: &[Source]) -> Result<()> {
         if !self.was_trusted() {
             // It went with the trust that it was given with.
             self.set_unconfined(false)?;

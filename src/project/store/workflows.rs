@@ -107,7 +107,7 @@ impl Project {
 
     /// Whether a folder further down has a workflow. Git is asked only where agnt has been set up.
     pub fn has_package_with_workflow(&self) -> bool {
-        self.was_trusted()
+        self.has_any_trust()
             && Git::at(&self.root)
                 .unignored(&["*/.agnt/workflow.json"])
                 .is_ok_and(|listing| !listing.is_empty())

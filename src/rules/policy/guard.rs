@@ -79,6 +79,10 @@ pub fn command(seat: Seat, command: &Command, is_attended: bool) -> Decision {
         (Some(verb), _) if VERBS_BARRED_IN_A_RUN.contains(&verb) && seat.is_in_run() => {
             deny(Rule::AgntFiles)
         }
+        // It would pass for the repository's own hook, which is trusted.
+        (Some("hook"), _) if command.words.iter().any(|word| word.starts_with("--via")) => {
+            deny(Rule::AgntFiles)
+        }
         (Some("claim" | "restore" | "start"), Seat::Reviewer)
         | (Some("claim" | "restore"), Seat::Bystander) => deny(Rule::OwnersVerb),
         (Some("uninstall"), _) if has("--all") => deny(Rule::RemovesEverything),

@@ -30,6 +30,9 @@ def faults(bench: Bench) -> list[str]:
 def test_installed_hooks_refuse_send_back_and_accept(tmp_path: Path, host: str, flags: str) -> None:
     bench = Bench(tmp_path, host, FIX)
     bench.sh(f"agnt install {host} {flags}")
+    if not flags:
+        # As in a fresh clone, where only the project's own hooks give trust.
+        bench.sh("git add -A && git commit -qm hooks && git clone -q . ../clone && rm -rf .git && mv ../clone/.git .")
     bench.trust()
     check_held_to_the_workflow(bench)
     assert faults(bench) == []
