@@ -6,10 +6,10 @@ use serde_json::json;
 
 use crate::sandbox::{Sandbox, assert_says};
 
-/// Quadratic time would be 400 times that of the small input.
+/// Quadratic time would be 100 times that of the small input.
 #[track_caller]
 fn assert_linear(large: usize, time: impl Fn(usize) -> Duration) {
-    let limit = time(large / 20) * 40 + Duration::from_secs(1);
+    let limit = time(large / 10) * 20 + Duration::from_secs(1);
     let took = time(large);
     assert!(took < limit, "{took:?} is over {limit:?}");
 }
@@ -68,5 +68,5 @@ fn so_it_does_where_every_class_has_a_test_of_the_same_name() {
 #[test]
 fn so_it_does_where_a_macro_defines_each_test() {
     let test = "case!(case_§, total(§));\n";
-    assert_linear(4000, |count| time_of_one_edit("tests/a.rs", test, "a::case_§", count));
+    assert_linear(10_000, |count| time_of_one_edit("tests/a.rs", test, "a::case_§", count));
 }
