@@ -2,9 +2,9 @@
 """Times every verb and hook event on a small input and on one ten times larger, and prints Markdown tables.
 
 One script of verbs and events is played in a new project for each input. A figure is CPU time, with that of git and
-the checks, and the least of the rounds. Every reply is checked. Needs Linux, Python 3.10 and git.
+the checks, and the least of the rounds. Every reply is checked. Needs Linux, Python 3.11 and git.
 
-  bench/scale.py                                      build the static binary, and measure everything
+  bench/scale.py                                      build the packaged binary, and measure everything
   bench/scale.py tests log                            only these inputs
   bench/scale.py --quick --agnt target/debug/agnt     try the benchmark itself; the figures mean nothing
 """
@@ -23,7 +23,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bench import DENIED, ENVIRONMENT, GIT_CONFIG, PIPELINE, Case, Project, compile_release, setting, sh
+from bench import DENIED, ENVIRONMENT, GIT_CONFIG, PIPELINE, Case, Project, compile_packaged, setting, sh
 
 FACTOR = 10
 # More growth than this is worse than linear, by more than noise.
@@ -298,7 +298,7 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.inputs) - set(inputs):
         parser.error(f"no input {', '.join(unknown)}; there are {', '.join(inputs)}")
-    built = options.agnt or compile_release(sh("rustc", "--print", "host-tuple").strip())
+    built = options.agnt or compile_packaged(sh("rustc", "--print", "host-tuple").strip())
 
     with tempfile.TemporaryDirectory(prefix="agnt-bench-") as folder:
         scratch = Path(folder).resolve()
