@@ -242,7 +242,8 @@ def relink(built: Path, record: Path, calls: Callable[[Path, Path], Iterator[Cal
         raise NoLayout("the linker's map names no code that ran")
     # What all calls use comes first, so that each kind of call adds few pages to that.
     (scratch / "script").write_text(script([piece for piece, _ in uses.most_common()]))
-    laid_out = link(built.name, *words, f"-Wl,-T,{scratch}/script")
+    # RELRO costs each start a segment and a system call. Rust's own tables are read-only here without it.
+    laid_out = link(built.name, *words, f"-Wl,-T,{scratch}/script", "-Wl,-z,norelro")
     for call in calls(laid_out, scratch / "checked"):
         call.run(laid_out)
     return laid_out
