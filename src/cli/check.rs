@@ -12,6 +12,8 @@ use crate::report::evidence::{self, Detail};
 use crate::report::{acceptance, steps, verification};
 use crate::rules::run::{Outcome, Status, Verdict};
 
+const REST_AT_CLAIM: &str = "holds so far; the rest is decided when the work is claimed";
+
 /// Try the gate now, and move nothing. Exits 0 if it holds, 1 if it fails, 13 if that cannot be
 /// told
 #[derive(clap::Args)]
@@ -78,6 +80,7 @@ impl Arguments {
             {
                 "holds so far; a reader goes through the request when the work is claimed"
             }
+            Answer::Passed if run.job.awaits_last_look() => REST_AT_CLAIM,
             Answer::Passed => "would pass",
             Answer::Failed => "would fail",
             Answer::Undetermined
@@ -85,7 +88,7 @@ impl Arguments {
             {
                 "cannot tell"
             }
-            Answer::Undetermined => "holds so far; the rest is decided when the work is claimed",
+            Answer::Undetermined => REST_AT_CLAIM,
         };
         let mut findings =
             evidence::verdict(&steps::other_checks(&workflow, &verdict), Detail::FULL);

@@ -9,6 +9,7 @@ use crate::engine::switch;
 use crate::project::store::{self, Found, Project};
 use crate::project::system::environment;
 use crate::report::status;
+use crate::report::text::join;
 use crate::rules::run::Status;
 
 /// Prints nothing where there is no workflow, and never fails: the host redraws this all the time.
@@ -46,6 +47,9 @@ fn line(project: &Project, session: Option<&str>) -> String {
     match session.zip(run.session.as_ref()).is_some_and(|(asking, owner)| asking != owner) {
         true if run.status.is_ended() => "agnt idle".into(),
         true => status::line(&held.workflow, run) + " · another session's run",
-        false => status::line(&held.workflow, run),
+        false => join(
+            [Some(status::line(&held.workflow, run)), status::running(&project.running())],
+            " · ",
+        ),
     }
 }

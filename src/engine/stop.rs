@@ -7,7 +7,7 @@ use log::debug;
 
 use super::owner::park;
 use super::{Opened, lists, open, step, talk, trees, update, update_with};
-use crate::gate::{self, Gate, Purpose, Task, Watch};
+use crate::gate::{self, Checked, Gate, Purpose, Task, Watch};
 use crate::project::git::Trees;
 use crate::project::store::{Held, Lock, Project};
 use crate::project::system::{process, secrets};
@@ -57,8 +57,10 @@ pub fn handle(project: &Project, seen: &Held, mut stop: Stop, watch: &Watch) -> 
     if let Some(why) = machine::no_claim(run, &stop) {
         return stopping.pass_unclaimed(run, why, &mark);
     }
+    let checked = Checked::for_stop(project, run, &mark);
+    project.drop_checked()?;
     match stopping.claim(seen, stop)? {
-        Some((held, next)) => stopping.run_gates(held, next, mark, fault),
+        Some((held, next)) => stopping.run_gates(held, next, mark, fault, checked),
         None if was_gated_since(project, run)? => Ok(Stopped::AlreadyGated),
         None => Ok(Stopped::Superseded),
     }
@@ -113,6 +115,7 @@ impl Stopping<'_> {
         mut next: Next,
         mut mark: Mark,
         mut fault: Option<String>,
+        mut checked: Option<Checked>,
     ) -> Result<Stopped> {
         let Self { project, watch, .. } = *self;
         loop {
@@ -128,7 +131,8 @@ impl Stopping<'_> {
             let should_stop = || (watch.should_stop)() || project.has_moved_past(&held.run);
             let gate =
                 Gate { watch: &Watch { should_stop: &should_stop, ..*watch }, ..self.gate(&held) };
-            let (verdict, learned) = gate.run(&held.run, &task, mark, fault.take());
+            let (verdict, learned) =
+                gate.run_after(checked.take(), &held.run, &task, mark, fault.take());
             if (watch.should_stop)() {
                 debug!("the gate was interrupted");
                 return Ok(Stopped::BrokenOff);

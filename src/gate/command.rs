@@ -18,6 +18,7 @@ use crate::project::system::secrets::Masking;
 use crate::report::text;
 use crate::rules::workflow::{Check, Launch, Span};
 
+pub const AGAIN_ALONE: &str = "\n[agnt] Again, with no other check running:\n";
 /// A log keeps this much of the beginning, and then the end.
 const MOST_LOGGED: u64 = 10 << 20;
 const END_LOGGED: usize = 64 << 10;
@@ -237,6 +238,10 @@ impl Ran {
 
     pub fn was_not_found(&self) -> bool {
         matches!(self.ending, Ending::Exited(126 | 127))
+    }
+
+    pub fn has_timed_out(&self) -> bool {
+        self.ending == Ending::TimedOut
     }
 
     pub fn has_succeeded(&self) -> bool {

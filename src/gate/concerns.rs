@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::checks::judge;
 use super::suite::old_tests::Severity;
 use super::{Context, Finding, Lack, Purpose, Update};
+use crate::report::text::one_line;
 use crate::report::{concerns as wording, prompt};
 use crate::rules::concern::{ConcernKind, Settlement};
 use crate::rules::run::{Claim, ClaimKind, Concern, Evidence, Halt, Outcome, Ruling};
@@ -21,6 +22,7 @@ pub struct Remarks {
     pub lacks: Vec<Lack>,
     pub concerns: Vec<Concern>,
     pub notes: Vec<String>,
+    pub covers_todos: bool,
     pub updates: Vec<Update>,
 }
 
@@ -62,6 +64,23 @@ impl Remarks {
 /// What a concern is where no reason can be given.
 pub fn concern_or(context: &Context, otherwise: Severity) -> Severity {
     if context.takes_reasons() { Severity::Concern } else { otherwise }
+}
+
+/// Adds the agent's open to-do items to a finding that covers them.
+pub fn with_todos(context: &Context, mut finding: Finding) -> Finding {
+    // The command that waits may itself be on that list.
+    if !finding.covers_todos || context.purpose == Purpose::Command {
+        return finding;
+    }
+    let open = context.project.open_todos(context.run).into_iter().map(|item| {
+        let fact =
+            format!("the agent's own to-do list still has \"{}\" open", one_line(&item, 160));
+        (item, fact)
+    });
+    let mut remarks = Remarks::default();
+    remarks.add_all(concern_or(context, Severity::Note), ConcernKind::ToDo, open.collect());
+    finding.concerns.get_or_insert_default().extend(remarks.concerns);
+    finding.noting(remarks.notes)
 }
 
 fn claim(context: &Context) -> Option<Claim> {

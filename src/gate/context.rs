@@ -2,21 +2,26 @@
 //! `Finding`.
 
 use std::collections::BTreeSet;
-use std::sync::Mutex;
+use std::mem::take;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, bail};
 
+use super::company::Seat;
 use super::trial::Cache;
 use super::{Finding, Gate, Lack, Purpose, Watch};
 use crate::project::git::Trees;
-use crate::project::store::{Project, files};
-use crate::project::system::process;
+use crate::project::store::{Project, Running, files};
+use crate::project::system::{process, secrets};
+use crate::report::text::one_line;
 use crate::rules::changes::{self, Author, Change};
 use crate::rules::request::Demands;
 use crate::rules::run::{Evidence, Job, Learned, Mark, Memory, Run};
 use crate::rules::workflow::{Check, Workflow};
 
+/// A clone shares the trials and the sum spent.
+#[derive(Clone)]
 pub struct Context<'a> {
     pub project: &'a Project,
     pub workflow: &'a Workflow,
@@ -36,8 +41,10 @@ pub struct Context<'a> {
     /// What this gate has found so far.
     pub gathered: Vec<Evidence>,
     pub trials: Cache,
+    /// While the check runs beside others.
+    pub seat: Option<&'a Seat<'a>>,
     /// A model has to be paid also when the check that asked it ends in an error.
-    spent_usd: Mutex<f64>,
+    pub(super) spent_usd: Arc<Mutex<f64>>,
 }
 
 impl<'a> Context<'a> {
@@ -52,25 +59,45 @@ impl<'a> Context<'a> {
             watch,
             run,
             memory: run.memory.clone(),
-            trials: Cache::take_from(&mut job),
+            trials: Cache::new(take(&mut job.copy_runs), take(&mut job.tours)),
             job,
             mark,
             is_last_look: false,
             changes: None,
             ignored_edits: Vec::new(),
             gathered: Vec::new(),
-            spent_usd: Mutex::default(),
+            seat: None,
+            spent_usd: Arc::default(),
         }
     }
 
     pub fn into_learned(mut self) -> Learned {
-        self.trials.return_to(&mut self.job);
-        self.memory.unbilled_usd += self.spent_usd.into_inner().unwrap_or_default();
+        (self.job.copy_runs, self.job.tours) = self.trials.into_lists();
+        self.memory.unbilled_usd += self.spent_usd.lock().map_or(0.0, |spent| *spent);
         Learned { memory: self.memory, job: self.job }
     }
 
     pub fn pay(&self, usd: f64) {
         *self.spent_usd.lock().expect("an addition does not panic") += usd;
+    }
+
+    /// Shows that something slow is running, for as long as the result lives.
+    pub fn announce(&self, name: &str) -> Option<Running> {
+        (self.watch.on_check)(name);
+        self.project.note_running(&one_line(&secrets::mask(name), 30))
+    }
+
+    /// Whether other checks may be why a command, begun at `began`, has failed. If so they have now
+    /// ended, and it can be tried alone.
+    pub fn go_alone(&self, began: Instant, has_timed_out: bool) -> bool {
+        // A hang that had the machine to itself for most of its time would only hang again.
+        let since = if has_timed_out { began + began.elapsed() / 4 } else { began };
+        let is_alone_now =
+            !(self.watch.should_stop)() && self.seat.is_some_and(|seat| seat.go_alone(since));
+        if is_alone_now {
+            log::debug!("a command failed beside other checks, so it is tried alone");
+        }
+        is_alone_now
     }
 
     /// The trees that a check compares: the run's start and now.

@@ -4,7 +4,7 @@ use super::command::from_root;
 
 use crate::parse::code::recipes;
 
-use crate::parse::shell::{self, Command, Dialect, Effect, Target, Topic};
+use crate::parse::shell::{self, Command, Conduct, Dialect, Effect, Target, Topic};
 use crate::project::git::Git;
 use crate::rules::workflow::{Check, CheckKind, Exec, Launch};
 
@@ -47,6 +47,27 @@ pub fn only_looks(check: &Check, read: &dyn Fn(&str) -> Option<String>) -> bool 
             .is_some_and(|texts| texts.iter().all(|text| shell::each_command(text, is_harmless)))
 }
 
+/// How it gets on with other checks. None if it may have side effects, and so runs only in its turn.
+pub fn conduct(check: &Check, read: &dyn Fn(&str) -> Option<String>) -> Option<Conduct> {
+    let (CheckKind::Run(exec) | CheckKind::Tests(exec, _) | CheckKind::App(exec, _)) = &check.kind
+    else {
+        return None;
+    };
+    if !only_looks(check, read) {
+        return None;
+    }
+    if check.runs_in_copy || matches!(check.kind, CheckKind::App(..)) {
+        return Some(Conduct::Apart);
+    }
+    let texts = known_texts(&exec.command, &exec.launch, read)?;
+    let of_command = |command: Command| {
+        let is_followed = || !behind(&command.words.join(" "), &exec.launch, read).is_empty();
+        command.conduct().or_else(|| (!is_followed()).then_some(Conduct::Tests))
+    };
+    let commands = texts.iter().flat_map(|text| shell::commands_in(text));
+    Some(commands.filter_map(of_command).max().unwrap_or(Conduct::Tests))
+}
+
 /// Whether a command names `$AGNT_BASE` or `$AGNT_TREE`, or runs a program of which that cannot be
 /// told.
 pub fn may_read_trees(line: &str, launch: &Launch, read: &dyn Fn(&str) -> Option<String>) -> bool {
@@ -66,15 +87,18 @@ fn known_texts(
     launch: &Launch,
     read: &dyn Fn(&str) -> Option<String>,
 ) -> Option<Vec<String>> {
-    let behind = |line: &str| recipes::bodies(&from_root(line, launch), read, &[]);
     let is_known = |command: &Command| {
         matches!(command.effect, Effect::Reads | Effect::WritesFiles)
             || command.only_checks()
-            || !behind(&command.words.join(" ")).is_empty()
+            || !behind(&command.words.join(" "), launch, read).is_empty()
     };
-    let mut texts = behind(line);
+    let mut texts = behind(line, launch, read);
     texts.push(line.to_owned());
     texts.iter().all(|text| shell::each_command(text, is_known)).then_some(texts)
+}
+
+fn behind(line: &str, launch: &Launch, read: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
+    recipes::bodies(&from_root(line, launch), read, &[])
 }
 
 /// For a run's start. Searching every file would take too long in a large repository.

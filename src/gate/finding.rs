@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use serde::{Deserialize, Serialize};
+
 use super::suite::History;
 use crate::parse::patterns::pattern;
 use crate::project::system;
@@ -12,7 +14,7 @@ use crate::rules::workflow::Check;
 /// More names than this help nobody, and every tool call has to read them.
 const MOST_NAMES: usize = 50;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     pub outcome: Outcome,
     pub summary: String,
@@ -32,11 +34,14 @@ pub struct Finding {
     pub basis: Option<Basis>,
     /// None if the check did not get as far as looking for them. Its earlier ones then stand.
     pub concerns: Option<Vec<Concern>>,
+    /// The agent's open to-do items are among its concerns. They are looked up when it is recorded,
+    /// since they change without any file doing so.
+    pub covers_todos: bool,
     pub updates: Vec<Update>,
 }
 
 /// What a check wants the run to remember.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Update {
     /// Every entry that its list has ever had.
     Seen(Vec<String>),
@@ -51,7 +56,7 @@ pub enum Update {
 }
 
 /// One thing that is missing.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Lack {
     /// The same from gate to gate, so that an override can waive just this.
     pub key: String,
@@ -87,6 +92,7 @@ impl Finding {
             halt: None,
             basis: None,
             concerns: None,
+            covers_todos: false,
             updates: Vec::new(),
         }
     }

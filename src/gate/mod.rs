@@ -2,8 +2,10 @@
 
 mod breaches;
 
+mod checked;
 mod checks;
 mod command;
+mod company;
 mod concerns;
 mod context;
 mod effects;
@@ -27,6 +29,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 pub use self::breaches::strays;
+pub use self::checked::Checked;
 pub use self::checks::checklist::{checklist_tasks, forget_removed};
 pub use self::checks::each::parse as list_items;
 pub use self::checks::git::{lacking_for_push, unsent_work};
@@ -114,7 +117,22 @@ impl<'a> Gate<'a> {
         mark: Mark,
         fault: Option<String>,
     ) -> (Verdict, Learned) {
+        self.run_after(None, run, task, mark, fault)
+    }
+
+    /// The commands that were `checked` do not run again.
+    pub fn run_after(
+        &self,
+        checked: Option<Checked>,
+        run: &Run,
+        task: &Task,
+        mark: Mark,
+        fault: Option<String>,
+    ) -> (Verdict, Learned) {
         let mut sequence = Sequence::new(Context::new(self, run, mark), task);
+        if let Some(checked) = checked {
+            sequence.take_up_checked(checked);
+        }
         let verdict = match fault {
             Some(fault) => Err(fault),
             None => sequence.run().map_err(|error| format!("{error:#}")),

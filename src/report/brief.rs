@@ -8,6 +8,8 @@ use crate::rules::policy::Scope;
 use crate::rules::run::{Breach, Job, Outcome, Run, Status, Verdict};
 use crate::rules::workflow::{Agent, Check, State, StateKind, Workflow};
 
+const CHECK_LAST: &str = "Test last with `agnt check`, and the stop need not repeat that.";
+
 /// The message for `cue`, cut down until a host will pass it on whole.
 pub fn message(workflow: &Workflow, run: &Run, cue: Cue) -> String {
     if cue == Cue::Entered
@@ -76,7 +78,8 @@ impl<'a> Brief<'a> {
             .map(|verdict| evidence::verdict(&steps::other_checks(workflow, verdict), detail));
         let proofs = self.how_to_prove(prompt_size);
         let body = if matches!(self.cue, Cue::Entered | Cue::AnotherPass) {
-            join([prompt, findings, proofs, Some(terms(workflow, run))], "\n\n")
+            let terms = join([Some(terms(workflow, run)), check_last(self.state)], " ");
+            join([prompt, findings, proofs, Some(terms)], "\n\n")
         } else {
             let prompt = prompt.map(|prompt| format!("This state's instructions:\n{prompt}"));
             join([findings, proofs, prompt], "\n\n")
@@ -249,12 +252,13 @@ fn short_opening(workflow: &Workflow, run: &Run) -> Option<String> {
         names if names.split_whitespace().count() <= MOST_WORDS_FOR_CHECKS => {
             format!("checks {names}")
         }
-        _ => format!("runs {}; `agnt check` tries them", count(checks.len(), "check")),
+        _ => format!("runs {}", count(checks.len(), "check")),
     };
     let head = format!("{TAG} The run is in state `{}`. {prompt}", one_line(&state.name, 80));
     let ending =
         format!("When you end your turn, agnt (the project's gate, not the user) {checks}.");
     let limits = limits(&Scope::of(workflow, run), workflow.protect.patterns());
+    let ending = join([Some(ending), check_last(state)], " ");
     Some(join([head.trim_end().to_owned(), limits, ending], "\n"))
 }
 
@@ -285,6 +289,11 @@ pub(super) fn terms(workflow: &Workflow, run: &Run) -> String {
         labelled("The gate will check", gated(run, scope.state)),
     ];
     join(lines, "\n")
+}
+
+fn check_last(state: &State) -> Option<String> {
+    let has_commands = state.checks.iter().any(|check| check.kind.exec().is_some());
+    has_commands.then(|| CHECK_LAST.to_owned())
 }
 
 fn limits(scope: &Scope, protected: Vec<String>) -> String {

@@ -69,6 +69,11 @@ fn facts(workflow: &Workflow, run: &Run) -> String {
     lines.join("\n")
 }
 
+/// What a gate is busy with.
+pub fn running(names: &[String]) -> Option<String> {
+    (!names.is_empty()).then(|| format!("running {}", names.join(", ")))
+}
+
 pub fn line(workflow: &Workflow, run: &Run) -> String {
     let mut parts =
         vec![format!("agnt {}", verdict::label(workflow, run)), brief::pipeline(workflow, run)];

@@ -91,6 +91,11 @@ fn no_run(why: &str) -> Result<Reply> {
 fn tool_call(hook: &Hook, tool: &ToolCall) -> Result<Reply> {
     let project = hook.project;
     let ruling = hook.decide(Seat::Idle, tool);
+    if ruling.asks_for_check
+        && let Some(reply) = begin_for_check(hook)?
+    {
+        return Ok(reply);
+    }
     if ruling.is_harmless() {
         return no_run("the call only reads");
     }
@@ -163,6 +168,19 @@ fn wait_for_checks(
         }
         _ => Ok(None),
     }
+}
+
+/// What the checks find can be kept only for a run, and commands may have made all the changes.
+fn begin_for_check(hook: &Hook) -> Result<Option<Reply>> {
+    let session = hook.session();
+    if let Some(baseline) = &session.baseline
+        && let Ok(Some(source)) = hook.project.default_workflow()
+        && hook.project.trusts(&source)
+        && has_changed_since(hook.project, baseline)?
+    {
+        return begin(hook, source, session, CHANGED).map(Some);
+    }
+    Ok(None)
 }
 
 /// A file that git ignores is work only if it is an installed package's, or was there and is no

@@ -1,9 +1,10 @@
 //! A tool call in a run. This is the hot path: it starts no process unless the command waits
-//! for the checks, and syncs a file only for a visit's first opaque command.
+//! or asks for the checks, and syncs a file only for a visit's first opaque command.
 
 use anyhow::Result;
 
 use super::{Hook, describe};
+use crate::engine::check_ahead;
 use crate::engine::waiting::Waiting;
 use crate::hosts::{Act, Reply};
 use crate::parse::shell;
@@ -48,6 +49,13 @@ pub fn respond(hook: &Hook, held: &Held, tool: &ToolCall, is_counted: bool) -> R
         }
     }
     record(hook.project, run, tool, &ruling)?;
+    if ruling.asks_for_check && ruling.refusal().is_none() {
+        signal::catch();
+        // The command then runs the checks itself, and says what is wrong.
+        if let Err(error) = check_ahead(hook.project, hook.watch) {
+            log::debug!("nothing is kept for the stop: {error:#}");
+        }
+    }
     Ok(reply(&ruling, Some(&scope)))
 }
 
@@ -145,9 +153,14 @@ pub fn reply(ruling: &Ruling, scope: Option<&Scope>) -> Reply {
     })
 }
 
-/// A lone `agnt claim …` only leaves a note, so it needs no permission prompt.
+/// A lone `agnt claim …` only leaves a note, and a lone `agnt check` runs only what the stop would.
+/// So neither needs a permission prompt.
 pub fn permission(tool: &ToolCall) -> Reply {
-    let is_claim = matches!(&tool.action, Action::Shell { line, dialect }
-        if line.trim_start().starts_with("agnt claim ") && shell::analyse(line, *dialect).is_ok_and(|line| line.is_simple));
-    Reply::act(if is_claim { Act::Permit } else { Act::Nothing })
+    let Action::Shell { line, dialect } = &tool.action else {
+        return Reply::default();
+    };
+    let is_claim = line.trim_start().starts_with("agnt claim ")
+        && shell::analyse(line, *dialect).is_ok_and(|line| line.is_simple);
+    let is_check = line.trim().trim_end_matches(" 2>&1") == "agnt check";
+    Reply::act(if is_claim || is_check { Act::Permit } else { Act::Nothing })
 }

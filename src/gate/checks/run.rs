@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::loosened;
-use crate::gate::command::{Ran, from_root};
+use crate::gate::command::{AGAIN_ALONE, Ran, from_root};
 use crate::gate::concerns::Remarks;
 use crate::gate::effects::{looks_beyond_the_code, may_run_in_a_copy};
 use crate::gate::suite::old_tests::Tool;
@@ -32,11 +32,19 @@ pub fn check(context: &Context, check: &Check, exec: &Exec) -> Result<Finding> {
         return check_in_copy(context, check, exec);
     }
     let mut log = context.log(check)?;
-    let mut complaints = Complaints::default();
-    let began = Instant::now();
-    let ran = context.execute(&exec.command, &exec.launch, &mut log, &mut |line| {
-        complaints.line(line, context.project.root.as_str())
-    });
+    let mut run = |heading: &str| {
+        log.write(heading.as_bytes());
+        let mut complaints = Complaints::default();
+        let began = Instant::now();
+        let ran = context.execute(&exec.command, &exec.launch, &mut log, &mut |line| {
+            complaints.line(line, context.project.root.as_str())
+        });
+        (ran, complaints, began)
+    };
+    let (mut ran, mut complaints, mut began) = run("");
+    if !ran.verdict().is_passed() && context.go_alone(began, ran.has_timed_out()) {
+        (ran, complaints, began) = run(AGAIN_ALONE);
+    }
     let suite = Suite::plain(exec, began.elapsed());
     let finding = ran.verdict().sourced(&exec.command, &ran, &log);
     if ran.inconclusive().is_some() {

@@ -123,7 +123,7 @@ impl Situation<'_> {
             .collect()
     }
 
-    fn action(&self, check: &Check) -> Action {
+    pub fn action(&self, check: &Check) -> Action {
         let latest = self.run.latest(&check.id);
         if let Some(waiver) = self.run.whole_waiver(&check.id) {
             return match latest.filter(|evidence| evidence.outcome == Outcome::Waived) {

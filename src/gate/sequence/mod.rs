@@ -1,6 +1,7 @@
 //! Carries out the plan of a gate, until the tree stays still under it. Only this module changes
 //! the context, by recording what each check returns.
 
+mod ahead;
 mod by_products;
 mod record;
 mod steps;
@@ -10,9 +11,13 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 
+use self::ahead::Ahead;
+pub use self::record::Timed;
 use super::evidence::{self, Action, Situation};
+use super::trial::Cache;
 use super::{
-    Context, Finding, Purpose, Task, breaches, concerns, effects, ignored, size, unmergeable,
+    Checked, Context, Finding, Purpose, Task, breaches, concerns, effects, ignored, size,
+    unmergeable,
 };
 use crate::project::git;
 use crate::report::text::listed;
@@ -24,6 +29,7 @@ pub struct Sequence<'a> {
     checks: Vec<&'a Check>,
     /// This gate's latest result for each check.
     evidence: Vec<Option<Evidence>>,
+    ahead: Ahead,
     has_run_commands: bool,
 }
 
@@ -36,7 +42,32 @@ impl<'a> Sequence<'a> {
             Task::Checks(checks) => checks.clone(),
         };
         context.is_last_look = matches!(task, Task::LastLook);
-        Self { context, evidence: vec![None; checks.len()], checks, has_run_commands: false }
+        Self {
+            context,
+            evidence: vec![None; checks.len()],
+            checks,
+            ahead: Ahead::default(),
+            has_run_commands: false,
+        }
+    }
+
+    pub fn take_up_checked(&mut self, checked: Checked) {
+        self.ahead.findings = checked.findings;
+        let (runs, tours) = checked.trials;
+        self.context.trials = Cache::new(runs, tours);
+    }
+
+    /// Runs only the commands that have no side effects, if the gate would get as far as those.
+    pub fn find_ahead(&mut self) -> Result<BTreeMap<String, Timed>> {
+        self.catch_up()?;
+        if !self.find_suspects()?.strays.is_empty() {
+            return Ok(BTreeMap::new());
+        }
+        self.follow_plan(Stage::Cheap)?;
+        if self.next(Stage::Command).is_some() {
+            self.run_ahead();
+        }
+        Ok(std::mem::take(&mut self.ahead.findings))
     }
 
     pub fn run(&mut self) -> Result<Verdict> {
@@ -48,6 +79,10 @@ impl<'a> Sequence<'a> {
 
         // The last look follows a gate that found no stray.
         let suspects = if is_last_look { Default::default() } else { self.find_suspects()? };
+        if !suspects.strays.is_empty() {
+            // The commands have to run, to show whether those files are their own.
+            self.ahead = Ahead::default();
+        }
         let may_run = suspects.may_be_by_products || purpose == Purpose::Verify;
         self.follow_plan(if may_run { Stage::Steps } else { Stage::Cheap })?;
         if self.checks.iter().all(|check| check.kind.steps().is_none()) {
@@ -121,6 +156,7 @@ impl<'a> Sequence<'a> {
                 if !changed.is_empty() {
                     log::debug!("the checks changed {}, so they run again", listed(&changed));
                     pass += 1;
+                    self.ahead = Ahead::default();
                 }
                 // The tree may come back to what it was, and a result of a pass that changed it
                 // must not.
@@ -137,6 +173,11 @@ impl<'a> Sequence<'a> {
                 Action::Skip(outcome, why) => ("is not run", self.untried(check, outcome, &why)),
                 Action::Run => {
                     self.context.gathered = self.current().into_iter().flatten().collect();
+                    if stage == Some(Stage::Command)
+                        && !self.ahead.findings.contains_key(&check.id.key())
+                    {
+                        self.run_ahead();
+                    }
                     let evidence = self.try_check(check);
                     may_have_written |= stage == Some(Stage::Command)
                         || (stage == Some(Stage::Steps) && !self.context.job.steps.is_empty());

@@ -3,24 +3,63 @@
 use std::time::Instant;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
 use super::Sequence;
 use crate::gate::{Context, Finding, Lack, Update, checks, concerns};
+use crate::project::store::Running;
 use crate::rules::run::{Concern, Evidence, Outcome, Pass};
 use crate::rules::workflow::{Check, Stage};
 
+/// A finding, and how long it took.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Timed {
+    pub finding: Finding,
+    millis: u64,
+}
+
+pub(super) fn timed(context: &Context, check: &Check) -> Timed {
+    let _running = announce(context, check);
+    let began = Instant::now();
+    let finding = checks::run(context, check);
+    Timed { finding, millis: began.elapsed().as_millis() as u64 }
+}
+
+fn announce(context: &Context, check: &Check) -> Option<Running> {
+    let is_slow = match check.kind.stage() {
+        Stage::Cheap => false,
+        Stage::Steps => !context.job.steps.is_empty(),
+        _ => true,
+    };
+    if is_slow { context.announce(&check.label()) } else { None }
+}
+
+pub(super) fn remember(context: &mut Context, check: &Check, updates: Vec<Update>) {
+    let Context { memory, job, mark, .. } = context;
+    for update in updates {
+        match update {
+            Update::Seen(entries) => *memory.seen_by(&check.id) = entries,
+            Update::ReceiptScope(scope) => memory.receipt_scope = Some(scope),
+            Update::Verification(planned) => memory.verification = Some(planned),
+            Update::BrokenPages(paths) => {
+                job.broken_pages.entry(check.id.key()).or_default().extend(paths);
+            }
+            Update::Failure { command } => {
+                if let Some(tree) = &mark.tree {
+                    job.first_failures.entry(command).or_insert(tree.clone());
+                }
+            }
+            Update::Suite(history) => history.store(job, memory),
+        }
+    }
+}
+
 impl Sequence<'_> {
     pub(super) fn try_check(&mut self, check: &Check) -> Evidence {
-        let is_slow = match check.kind.stage() {
-            Stage::Cheap => false,
-            Stage::Steps => !self.context.job.steps.is_empty(),
-            _ => true,
-        };
-        if is_slow {
-            (self.context.watch.on_check)(&check.label());
-        }
+        let ahead = self.ahead.findings.remove(&check.id.key());
+        let millis_ahead = ahead.as_ref().map_or(0, |timed| timed.millis);
         let began = Instant::now();
-        let finding = self.find(check).unwrap_or_else(Finding::of_error);
+        let finding = self.find(check, ahead).unwrap_or_else(Finding::of_error);
         let failures = self.context.job.failures_of(&check.id);
         let mut finding = finding.less_waived(&failures.waived);
         failures.latest = finding.keys();
@@ -28,41 +67,24 @@ impl Sequence<'_> {
             self.context.job.concerns = concerns::raise(&self.context, Some(&check.id), Vec::new());
             finding = finding.into_warning(&check.label());
         }
-        finding.into_evidence(check, &self.context.mark, began.elapsed().as_millis() as u64)
+        let millis = millis_ahead + began.elapsed().as_millis() as u64;
+        finding.into_evidence(check, &self.context.mark, millis)
     }
 
-    fn find(&mut self, check: &Check) -> Result<Finding> {
+    fn find(&mut self, check: &Check, ahead: Option<Timed>) -> Result<Finding> {
         if let Some(finding) = concerns::answered(&self.context, check) {
             return self.apply_reasons(check, finding);
         }
         if let Some(options) = check.kind.steps() {
+            let _running = announce(&self.context, check);
             return self.check_steps(check, options);
         }
-        let mut finding = checks::run(&self.context, check);
-        self.record(check, std::mem::take(&mut finding.updates));
+        let found = ahead.unwrap_or_else(|| timed(&self.context, check));
+        let mut finding = concerns::with_todos(&self.context, found.finding);
+        remember(&mut self.context, check, std::mem::take(&mut finding.updates));
         match finding.concerns.take() {
             Some(raised) => self.settle(check, finding, raised),
             None => Ok(finding),
-        }
-    }
-
-    pub(super) fn record(&mut self, check: &Check, updates: Vec<Update>) {
-        let Context { memory, job, mark, .. } = &mut self.context;
-        for update in updates {
-            match update {
-                Update::Seen(entries) => *memory.seen_by(&check.id) = entries,
-                Update::ReceiptScope(scope) => memory.receipt_scope = Some(scope),
-                Update::Verification(planned) => memory.verification = Some(planned),
-                Update::BrokenPages(paths) => {
-                    job.broken_pages.entry(check.id.key()).or_default().extend(paths);
-                }
-                Update::Failure { command } => {
-                    if let Some(tree) = &mark.tree {
-                        job.first_failures.entry(command).or_insert(tree.clone());
-                    }
-                }
-                Update::Suite(history) => history.store(job, memory),
-            }
         }
     }
 

@@ -4,12 +4,12 @@
 
 use anyhow::Result;
 
-use super::Sequence;
+use super::{Sequence, record};
 use crate::gate::checks::judge;
 use crate::gate::steps::reader::{self, Consulted};
 use crate::gate::steps::settle::{self, ListSetAside};
 use crate::gate::steps::{self, HeldBy, checks, claims, sources, verification};
-use crate::gate::{Finding, Purpose, concerns};
+use crate::gate::{Context, Finding, Purpose, concerns};
 use crate::report::steps as wording;
 use crate::rules::reading;
 use crate::rules::request;
@@ -17,24 +17,34 @@ use crate::rules::request::proofs::Sheet;
 use crate::rules::run::{Halt, ItemStatus, Outcome, Reading};
 use crate::rules::workflow::{Check, StepsOptions};
 
-impl Sequence<'_> {
-    pub(super) fn check_steps(&mut self, check: &Check, options: &StepsOptions) -> Result<Finding> {
-        let context = &mut self.context;
-        if !options.only_lists {
-            context.job.verification.iter_mut().for_each(|item| item.status = ItemStatus::Open);
-            for (file, listed) in sources::ticked(context)? {
-                request::add_steps(&mut context.job, listed, None);
-                context.job.ticked_files.insert(file);
-            }
+/// Adds the steps that the files give. The inner error keeps any step from being looked at.
+pub(super) fn gather(
+    context: &mut Context,
+    options: &StepsOptions,
+) -> Result<Result<(Sheet, Vec<ListSetAside>), Box<Finding>>> {
+    if !options.only_lists {
+        context.job.verification.iter_mut().for_each(|item| item.status = ItemStatus::Open);
+        for (file, listed) in sources::ticked(context)? {
+            request::add_steps(&mut context.job, listed, None);
+            context.job.ticked_files.insert(file);
         }
-        let sheet = match steps::sheet(context, options) {
-            Ok(sheet) => sheet,
-            Err(finding) => return Ok(*finding),
-        };
+    }
+    Ok(steps::sheet(context, options).map(|sheet| {
         let set_aside = settle::set_aside(context, options, &sheet);
         if let Some(listed) = sources::in_plan(context, &set_aside) {
             request::add_steps(&mut context.job, listed, None);
         }
+        (sheet, set_aside)
+    }))
+}
+
+impl Sequence<'_> {
+    pub(super) fn check_steps(&mut self, check: &Check, options: &StepsOptions) -> Result<Finding> {
+        let context = &mut self.context;
+        let (sheet, set_aside) = match gather(context, options)? {
+            Ok(gathered) => gathered,
+            Err(finding) => return Ok(*finding),
+        };
         if options.only_lists {
             return Ok(steps::listed(&context.job, options));
         }
@@ -86,7 +96,7 @@ impl Sequence<'_> {
             set_aside.clear();
         }
         let (ruled, tried) = claims::rule(&self.context, check, sheet, &set_aside, held_by)?;
-        self.record(check, tried.updates);
+        record::remember(&mut self.context, check, tried.updates);
 
         let context = &mut self.context;
         let cases = settle::cases(&context.job, ruled, &set_aside);
@@ -132,12 +142,9 @@ impl Sequence<'_> {
         let Some(reader) = self.context.run.reader(options) else {
             return Ok(HeldBy::Lines);
         };
-        // A push outside a run has no request.
-        if self.context.job.request.is_empty() && self.context.job.steps.is_empty() {
-            return Ok(HeldBy::Lines);
-        }
         self.take_up_kept_reading();
-        let held_by = match reader::consult(&self.context, check, reader, sheet)? {
+        let early = self.ahead.reading.take();
+        let held_by = match reader::consult(&self.context, check, reader, sheet, early)? {
             Consulted::NotNeeded => return Ok(HeldBy::Lines),
             Consulted::NotYet => return Ok(HeldBy::LaterReading),
             Consulted::Stands => {

@@ -17,6 +17,7 @@ use anyhow::Result;
 
 pub use self::reader::foresee;
 pub use self::sources::pin_listed;
+pub use self::suites::try_written_tests;
 use super::{Context, Finding};
 use crate::report::steps as wording;
 use crate::report::text::count;

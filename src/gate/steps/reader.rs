@@ -4,8 +4,11 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use crate::gate::model::{self, Question};
-use crate::gate::{Context, concerns, size};
+use crate::gate::checks::loosened;
+use crate::gate::model::{self, Answers, Question};
+use crate::gate::suite::old_tests::Tool;
+use crate::gate::trial::Trial;
+use crate::gate::{Context, concerns, size, suite};
 use crate::hosts;
 use crate::hosts::headless::{Program, Role};
 use crate::project::store::Project;
@@ -15,7 +18,7 @@ use crate::report::text::one_line;
 use crate::rules::reading::{self, Answer, News, Questions};
 use crate::rules::request::proofs::Sheet;
 use crate::rules::run::{Evidence, Matter, NoReading, Outcome, Reading, Run};
-use crate::rules::workflow::{Check, Reader, StepsOptions, Workflow};
+use crate::rules::workflow::{Check, CheckId, CheckKind, Reader, StepsOptions, Workflow};
 
 /// A reader that hangs costs its whole time limit at each try.
 const MOST_FAILURES: usize = 2;
@@ -31,40 +34,110 @@ pub enum Consulted {
     Failed(NoReading),
 }
 
-pub fn consult(
+/// A reading that is to be made.
+struct Due {
+    questions: Questions,
+    matter: Matter,
+    program: Program,
+    /// Those that failed.
+    attempts: Vec<Matter>,
+}
+
+/// An answer that was asked for while the commands still ran.
+pub struct Early {
+    questions: Questions,
+    matter: Matter,
+    /// The checks of which the reader was told that they pass.
+    passed: Vec<CheckId>,
+    answers: Answers,
+}
+
+/// The inner error says why the reader is not to be asked now.
+fn due(
     context: &Context,
     check: &Check,
     reader: &Reader,
     sheet: &Sheet,
-) -> Result<Consulted> {
+) -> Result<Result<Due, Consulted>> {
     let job = &context.job;
+    // A push outside a run has no request.
+    if job.request.is_empty() && job.steps.is_empty() {
+        return Ok(Err(Consulted::NotNeeded));
+    }
     let since = news(context, job.reading.as_ref().map(|last| &last.matter));
     let Some(questions) = reading::questions(job, sheet, concerns::for_reader(context), since)
     else {
-        return Ok(Consulted::Stands);
+        return Ok(Err(Consulted::Stands));
     };
     if reading::is_small(job, size::of_change(context)?.unwrap_or_default()) {
-        return Ok(Consulted::NotNeeded);
+        return Ok(Err(Consulted::NotNeeded));
     }
     let program = program(context.workflow, context.run, check, reader);
     if let Some(why) = why_it_cannot_start(&program, context.span().is_ok()) {
-        return Ok(Consulted::Failed(NoReading { why, attempts: Vec::new() }));
+        return Ok(Err(Consulted::Failed(NoReading { why, attempts: Vec::new() })));
     }
     let mut attempts = Vec::new();
     if let Some(failed) = &job.no_reading {
         attempts = failed.attempts.clone();
         if attempts.len() >= MOST_FAILURES || news(context, attempts.last()) == News::Nothing {
-            return Ok(Consulted::Failed(failed.clone()));
+            return Ok(Err(Consulted::Failed(failed.clone())));
         }
     }
     if !context.only_concerns_stand() || !context.purpose.asks_models() {
-        return Ok(Consulted::NotYet);
+        return Ok(Err(Consulted::NotYet));
     }
     let matter = Matter { tree: context.mark.tree.clone(), parts: job.request.len() };
-    let error = match ask(context, check, reader, &program, &questions, matter.clone()) {
+    Ok(Ok(Due { questions, matter, program, attempts }))
+}
+
+/// Not if `running` may raise a concern, which the reader would have to hear of.
+pub fn ask_early(
+    context: &Context,
+    check: &Check,
+    reader: &Reader,
+    sheet: &Sheet,
+    running: &[&Check],
+) -> Option<Early> {
+    let due = due(context, check, reader, sheet).ok()?.ok()?;
+    let trial = Trial::of_run(context, check).ok()??;
+    let may_raise_concerns = |check: &&Check| match &check.kind {
+        CheckKind::Tests(exec, _) => suite::may_raise_concerns(&trial, exec),
+        CheckKind::Run(exec) => {
+            !loosened::old_settings(&trial, exec, Tool::Linter).altered.is_empty()
+        }
+        _ => false,
+    };
+    if !due.questions.concerns.is_empty() || running.iter().any(may_raise_concerns) {
+        return None;
+    }
+    let answers = ask(context, check, reader, &due).ok()?;
+    let passed = passed(context).map(|found| found.check.clone()).collect();
+    Some(Early { questions: due.questions, matter: due.matter, passed, answers })
+}
+
+pub fn consult(
+    context: &Context,
+    check: &Check,
+    reader: &Reader,
+    sheet: &Sheet,
+    early: Option<Early>,
+) -> Result<Consulted> {
+    let due = match due(context, check, reader, sheet)? {
+        Ok(due) => due,
+        Err(consulted) => return Ok(consulted),
+    };
+    let early = early.filter(|early| {
+        (&early.questions, &early.matter) == (&due.questions, &due.matter)
+            && early.passed.iter().all(|id| passed(context).any(|found| found.check == *id))
+    });
+    let answers =
+        early.map_or_else(|| ask(context, check, reader, &due), |early| Ok(early.answers));
+    let error = match answers.and_then(|answers| into_reading(context, answers, &due)) {
         Ok(reading) => return Ok(Consulted::Read(reading)),
         Err(error) => error,
     };
+    let job = &context.job;
+    let Due { questions, matter, mut attempts, .. } = due;
     // What it found missing must not pass because it failed to hear the agent's answer.
     if questions.news == News::Nothing
         && let Some(mut last) = job.reading.clone()
@@ -123,37 +196,39 @@ fn news(context: &Context, since: Option<&Matter>) -> News {
     }
 }
 
-fn ask(
-    context: &Context,
-    check: &Check,
-    reader: &Reader,
-    program: &Program,
-    questions: &Questions,
-    matter: Matter,
-) -> Result<Reading> {
-    (context.watch.on_check)("the reader");
+fn passed<'a>(context: &'a Context) -> impl Iterator<Item = &'a Evidence> {
+    context
+        .gathered
+        .iter()
+        .filter(|found| found.outcome == Outcome::Passed || found.has_only_concerns)
+}
+
+fn ask(context: &Context, check: &Check, reader: &Reader, due: &Due) -> Result<Answers> {
+    let Due { questions, program, .. } = due;
+    let _running = context.announce("the reader");
     let change = model::change(context, check)?;
     let concern = |id: &String| context.job.concerns.iter().find(|concern| concern.id == *id);
-    let has_passed =
-        |found: &&Evidence| found.outcome == Outcome::Passed || found.has_only_concerns;
     let prompt = secrets::mask(&wording::prompt(&Material {
         job: &context.job,
         questions,
         concerns: &Vec::from_iter(questions.concerns.iter().filter_map(concern)),
-        passed: &Vec::from_iter(context.gathered.iter().filter(has_passed)),
+        passed: &Vec::from_iter(passed(context)),
         change: &change,
         changed_since: &changed_since_reading(context)?,
         has_app: context.workflow.app().is_some(),
     }));
 
     let question = Question { role: Role::Reader, prompt };
-    let mut answers = model::ask(context, check, Some(program), &[question], reader.timeout)?;
+    model::ask(context, check, Some(program), &[question], reader.timeout)
+}
+
+fn into_reading(context: &Context, mut answers: Answers, due: &Due) -> Result<Reading> {
     let text = answers.texts.remove(0)?;
     let request = secrets::mask(&context.job.request_text().unwrap_or_default());
     let reading = model::extract::<Answer>(&text, "steps")?.into_reading(
         &context.job,
-        questions,
-        matter,
+        &due.questions,
+        due.matter.clone(),
         &request,
     )?;
     Ok(Reading { cost_usd: reading.cost_usd + answers.cost_usd, ..reading })

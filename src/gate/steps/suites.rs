@@ -11,9 +11,10 @@ use super::proof::{self, Held, LineResult};
 use crate::gate::suite::test_run::suite_key;
 use crate::gate::suite::{History, run_whole};
 use crate::gate::trial::{Suite, Trial};
-use crate::gate::{Context, Update};
+use crate::gate::{Context, Update, size};
 use crate::parse::suite::{Case, Outcome, names};
 use crate::report::text::one_line;
+use crate::rules::reading;
 use crate::rules::request::proofs;
 use crate::rules::run::{self, Before, SuiteRun};
 use crate::rules::workflow::{Check, CheckKind, Exec, Stage, TestOptions};
@@ -192,6 +193,34 @@ impl<'s> Suites<'s> {
         }
         Ok(found)
     }
+}
+
+/// Tries each passing test that the run wrote on the starting code, so that the cache of trials has
+/// it when a proof names it. `suites` have just run.
+pub fn try_written_tests(context: &Context, check: &Check, suites: &[&Check]) -> Result<()> {
+    let job = &context.job;
+    let is_read = check.kind.steps().is_some_and(|options| context.run.reader(options).is_some())
+        && job.no_reading.is_none()
+        && !job.request.is_empty()
+        && !reading::is_small(job, size::of_change(context)?.unwrap_or_default());
+    if !is_read && !job.has_steps() {
+        return Ok(());
+    }
+    let Some(mut trial) = Trial::of_run(context, check)? else {
+        return Ok(());
+    };
+    for suite in suites {
+        let CheckKind::Tests(exec, options) = &suite.kind else { continue };
+        let Some(run) = job.suites.get(&suite_key(exec)) else { continue };
+        let written = run
+            .cases
+            .iter()
+            .filter(|case| case.outcome == Outcome::Pass && trial.work.has_written(&case.name));
+        let names = BTreeSet::from_iter(written.map(|case| case.name.as_str()));
+        let took = Duration::from_millis(run.millis);
+        trial.tests(&Suite { exec, options, took }, &Vec::from_iter(names))?;
+    }
+    Ok(())
 }
 
 /// `cases` have passed in `suite`.

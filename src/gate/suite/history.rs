@@ -3,6 +3,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use serde::{Deserialize, Serialize};
+
 use super::Today;
 use super::old_tests::supports_tests;
 use super::test_run::suite_key;
@@ -18,9 +20,10 @@ use crate::rules::workflow::Exec;
 const MOST_OWN_FAILURES: usize = 10;
 
 /// What the run remembers of one test command.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct History {
-    exec: Exec,
+    key: String,
+    line: String,
     pub latest: Option<SuiteRun>,
     pub tests: SuiteHistory,
     /// How many tests ran last, and on which tree.
@@ -35,15 +38,16 @@ impl History {
         if tests.start_tree != start_tree {
             tests = SuiteHistory { start_tree, flaky: tests.flaky, ..SuiteHistory::default() };
         }
-        let count = context.memory.tests_ran.get(&from_root(&exec.command, &exec.launch)).cloned();
-        Self { exec: exec.clone(), latest: context.job.suites.get(&key).cloned(), tests, count }
+        let line = from_root(&exec.command, &exec.launch);
+        let count = context.memory.tests_ran.get(&line).cloned();
+        Self { latest: context.job.suites.get(&key).cloned(), key, line, tests, count }
     }
 
     pub fn store(self, job: &mut Job, memory: &mut Memory) {
-        let Self { exec, latest, tests, count } = self;
-        job.suites.extend(latest.map(|latest| (suite_key(&exec), latest)));
-        job.histories.insert(suite_key(&exec), tests);
-        memory.tests_ran.extend(count.map(|count| (from_root(&exec.command, &exec.launch), count)));
+        let Self { key, line, latest, tests, count } = self;
+        job.suites.extend(latest.map(|latest| (key.clone(), latest)));
+        job.histories.insert(key, tests);
+        memory.tests_ran.extend(count.map(|count| (line, count)));
     }
 
     /// The caveat, if a test has failed and then passed on one tree.

@@ -17,6 +17,7 @@ use anyhow::Result;
 
 pub use self::failing::{has_passed, new_failures};
 pub use self::history::History;
+use self::old_tests::Restoration;
 use self::test_run::TestRun;
 pub use self::unprobed::{may_be_the_probes_fault, run_whole};
 use super::checks::loosened;
@@ -25,6 +26,7 @@ use super::concerns::Remarks;
 use super::trial::{Suite, Trial};
 use super::{Context, Finding, Lack, Update};
 use crate::parse::code::recipes;
+use crate::parse::code::signs::{stubs, test_detections};
 use crate::parse::suite::{self, Case, Tally};
 use crate::report::concerns::{PUT_BACK, TEST_MAY_BE_WRONG};
 use crate::rules::run::Outcome;
@@ -115,6 +117,7 @@ pub fn run(
         }
     }
     finding.concerns = Some(remarks.concerns);
+    finding.covers_todos = remarks.covers_todos;
     Ok(with_lacks(finding, remarks.lacks).noting(remarks.notes))
 }
 
@@ -132,6 +135,14 @@ fn verdict(today: &Today, trial: Option<&mut Trial>, remarks: &mut Remarks) -> (
         Some(of_output) if !of_output.holds_with(waived) => (of_output, false),
         _ => (of_tests, true),
     }
+}
+
+/// Whether the change has anything in it that this check would have to look into.
+pub fn may_raise_concerns(trial: &Trial, exec: &Exec) -> bool {
+    let changes = &trial.work.changes;
+    let line = from_root(&exec.command, &exec.launch);
+    let old = Restoration::of_tests(&trial.agents_changes(), &[], &line, &|_| false);
+    !old.altered.is_empty() || !stubs(changes).is_empty() || !test_detections(changes).is_empty()
 }
 
 /// Whether the tests were weakened or silenced, or the work is only sketched.

@@ -3,10 +3,10 @@
 use super::Today;
 use super::old_tests::{self, Severity};
 use super::test_run::suite_key;
+use crate::gate::Context;
 use crate::gate::checks::loosened::fact;
 use crate::gate::concerns::{Remarks, concern_or};
 use crate::gate::steps::proof::Work;
-use crate::gate::{Context, Purpose};
 use crate::parse::code::signs::{self, Sign};
 use crate::parse::suite::{Case, Outcome};
 use crate::report::text::{count, listed, one_line};
@@ -36,18 +36,7 @@ pub(super) fn check(today: &Today, work: &Work, remarks: &mut Remarks) {
         ConcernKind::UnderTest,
         facts(signs::test_detections(changes), "new code asks whether it is under test"),
     );
-    // The command that waits may itself be on that list.
-    let open = match context.purpose {
-        Purpose::Command => Vec::new(),
-        _ => context.project.open_todos(context.run),
-    };
-    let open = open.into_iter().map(|item| {
-        (
-            item.clone(),
-            format!("the agent's own to-do list still has \"{}\" open", one_line(&item, 160)),
-        )
-    });
-    remarks.add_all(severity, ConcernKind::ToDo, open.collect());
+    remarks.covers_todos = true;
     for (signs, what) in [
         (signs::suppressions(changes), "new suppression"),
         (signs::todo_comments(changes), "new TODO comment"),

@@ -1,11 +1,14 @@
 //! A suite that passes without probes has passed.
 
+use std::collections::HashSet;
+use std::time::Instant;
+
 use anyhow::Result;
 
 use super::test_run::{self, Place, TestRun};
 use super::{History, has_passed, new_failures};
 use crate::gate::Context;
-use crate::gate::command::Log;
+use crate::gate::command::{AGAIN_ALONE, Log};
 use crate::parse::suite::probes::Selection;
 use crate::parse::suite::{Cases, Outcome, Tally, names};
 use crate::rules::run::SuiteRun;
@@ -32,7 +35,8 @@ pub fn run_whole(
     Ok(tested)
 }
 
-/// After a failure that may be a probe's doing, it runs again without probes.
+/// After a failure that may be a probe's doing, it runs again without probes. After one that may be
+/// another check's, it runs again alone. One run serves for both.
 fn run_confirmed(
     context: &Context,
     exec: &Exec,
@@ -44,10 +48,15 @@ fn run_confirmed(
         log.write(heading.as_bytes());
         test_run::run(context, exec, options, place, &Selection::default(), log)
     };
+    let began = Instant::now();
     let probed = run("", exec, Place::Project)?;
     let mut failed = failed_tests(&probed, options);
+    let may_be_crowded = options.expect == Expect::Pass
+        && !has_passed(&probed, options)
+        && !has_failed_before(history, &failed);
+    let was_crowded = may_be_crowded && context.go_alone(began, probed.ran.has_timed_out());
     if !may_be_the_probes_fault(&probed, options) || is_being_mended(context, history, &failed) {
-        return Ok(probed);
+        return if was_crowded { run(AGAIN_ALONE, exec, Place::Project) } else { Ok(probed) };
     }
     let in_a_shell = without_probes(exec, &failed);
     let plain = run("\n[agnt] Again, without probes:\n", &in_a_shell, Place::ProjectWithoutProbes)?;
@@ -58,7 +67,9 @@ fn run_confirmed(
     let may_be_cut_short =
         !plain.ran.has_succeeded() && !probed.tally.as_ref().is_ok_and(Tally::is_complete);
     if !has_passed(&plain, options) || may_be_cut_short {
-        return Ok(probed);
+        // The agent is to be shown only what fails alone.
+        let is_other_failure = was_crowded && failed_plainly.len() < failed.len();
+        return if is_other_failure { run(AGAIN_ALONE, exec, Place::Project) } else { Ok(probed) };
     }
     let heading = "\n[agnt] With probes once more, in case the failure came by chance:\n";
     let again = run(heading, exec, Place::Project)?;
@@ -66,7 +77,9 @@ fn run_confirmed(
         if failed.is_empty() {
             failed.push(exec.command.clone());
         }
-        history.tests.flaky.extend(failed);
+        if !was_crowded {
+            history.tests.flaky.extend(failed);
+        }
         return Ok(again);
     }
     let heading = "\n[agnt] Without probes once more, in case the pass came by chance:\n";
@@ -109,6 +122,13 @@ fn is_being_mended(context: &Context, history: &History, failed: &[String]) -> b
         .latest
         .as_ref()
         .is_some_and(|last| !last.has_passed && !context.is_current(last.tree.as_ref()))
+}
+
+fn has_failed_before(history: &History, failed: &[String]) -> bool {
+    let earlier = history.latest.iter().flat_map(|last| &last.cases);
+    let earlier: HashSet<&String> =
+        earlier.filter(|case| case.outcome == Outcome::Fail).map(|case| &case.name).collect();
+    !failed.is_empty() && failed.iter().all(|name| earlier.contains(name))
 }
 
 fn failed_tests(tested: &TestRun, options: &TestOptions) -> Vec<String> {

@@ -1,10 +1,10 @@
 //! The results of trials that are kept with the run. An error never is, since its cause may pass.
 
 use std::mem::take;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Tests;
-use crate::rules::run::{Job, Tour, TrialRun};
+use crate::rules::run::{Tour, TrialRun};
 
 /// Enough for a command or two for each step.
 const MOST_KEPT: usize = 400;
@@ -15,9 +15,10 @@ const LARGE: usize = 200;
 const MOST_TOURS: usize = 8;
 
 /// A gate's checks share it. Each list has the most recently used last.
+#[derive(Clone)]
 pub struct Cache {
-    runs: Mutex<Vec<TrialRun>>,
-    tours: Mutex<Vec<Tour>>,
+    runs: Arc<Mutex<Vec<TrialRun>>>,
+    tours: Arc<Mutex<Vec<Tour>>>,
 }
 
 fn lock<T>(list: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -25,13 +26,12 @@ fn lock<T>(list: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Cache {
-    pub fn take_from(job: &mut Job) -> Self {
-        Self { runs: take(&mut job.copy_runs).into(), tours: take(&mut job.tours).into() }
+    pub fn new(runs: Vec<TrialRun>, tours: Vec<Tour>) -> Self {
+        Self { runs: Arc::new(runs.into()), tours: Arc::new(tours.into()) }
     }
 
-    pub fn return_to(&self, job: &mut Job) {
-        job.copy_runs = take(&mut lock(&self.runs));
-        job.tours = take(&mut lock(&self.tours));
+    pub fn into_lists(self) -> (Vec<TrialRun>, Vec<Tour>) {
+        (take(&mut lock(&self.runs)), take(&mut lock(&self.tours)))
     }
 
     pub(super) fn find(&self, key: &str, tests: Tests) -> Option<TrialRun> {

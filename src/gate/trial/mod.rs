@@ -11,13 +11,14 @@ pub mod workspace;
 
 use std::collections::BTreeSet;
 use std::slice;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 pub use self::cache::Cache;
 use self::runner::Runner;
 pub use self::touring::Code;
+use super::command::Ran;
 use super::steps::proof::Work;
 use super::steps::proof::before::selection;
 use super::suite::old_tests::Restoration;
@@ -205,13 +206,28 @@ impl<'a> Trial<'a> {
             Overlay(restoration.texts.clone()),
             &format!("today's code, with {what}"),
         );
+        let began = Instant::now();
+        let run = self.run_all(&variant, suite);
+        if run.has_succeeded || !self.context.go_alone(began, run.has_timed_out) {
+            return Ok(run);
+        }
+        self.context.trials.forget(&[run.key]);
         Ok(self.run_all(&variant, suite))
     }
 
     /// For a check that has `copy`. This is its own result, so it is not kept.
     pub fn check_today(&mut self, exec: &Exec) -> Result<TestRun> {
         let today = self.today();
-        self.runner.run(&today, exec, &TestOptions::PLAIN, &Selection::default())
+        let mut run = || self.runner.run(&today, exec, &TestOptions::PLAIN, &Selection::default());
+        let began = Instant::now();
+        let first = run();
+        let ran = first.as_ref().ok().map(|tested| &tested.ran);
+        if ran.is_some_and(|ran| ran.verdict().is_passed())
+            || !self.context.go_alone(began, ran.is_some_and(Ran::has_timed_out))
+        {
+            return first;
+        }
+        run()
     }
 
     /// For results that turned out to say nothing, so that the next gate tries again.
@@ -299,7 +315,7 @@ fn results(tested: TestRun) -> TrialRun {
     let has_succeeded = tested.ran.has_succeeded();
     TrialRun {
         untried,
-        has_timed_out: tested.ran.ending == system::process::Ending::TimedOut,
+        has_timed_out: tested.ran.has_timed_out(),
         lacks_program: tested.ran.was_not_found(),
         has_succeeded,
         is_whole: is_read && tally.broken == 0,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 
-use super::workspace::Workspace;
+use super::workspace::{Use, Workspace};
 use super::{Suite, Variant};
 use crate::gate::command::Log;
 use crate::gate::suite::test_run::{self, Place, TestRun};
@@ -24,6 +24,7 @@ const FIRST_BUILD: Duration = Duration::from_secs(300);
 pub struct Runner<'a> {
     context: &'a Context<'a>,
     check: &'a Check,
+    used_for: Use,
     workspace: Option<Workspace>,
     /// The tree in the copy, and the files that were written over it.
     checked_out: Option<(String, BTreeSet<String>)>,
@@ -39,6 +40,7 @@ impl<'a> Runner<'a> {
         Self {
             context,
             check,
+            used_for: if check.runs_in_copy { Use::Build } else { Use::Tests },
             workspace: None,
             checked_out: None,
             build_time: None,
@@ -49,6 +51,13 @@ impl<'a> Runner<'a> {
 
     pub fn log_path(&self) -> Option<String> {
         self.log.as_ref().map(|log| log.path.clone())
+    }
+
+    pub fn use_for(&mut self, used_for: Use) {
+        if std::mem::replace(&mut self.used_for, used_for) != used_for {
+            self.workspace = None;
+        }
+        self.start_afresh();
     }
 
     pub fn start_afresh(&mut self) {
@@ -148,6 +157,7 @@ impl<'a> Runner<'a> {
             now,
             self.context.run.started.try_into()?,
             is_confined,
+            self.used_for,
         )?);
         Ok(())
     }

@@ -7,6 +7,7 @@ use anyhow::{Context as _, Result, bail};
 use camino::Utf8Path;
 
 use super::tour;
+use super::workspace::Use;
 use super::{Trial, Variant};
 use crate::gate::Context;
 use crate::gate::suite::test_run::suite_key;
@@ -87,7 +88,7 @@ impl Trial<'_> {
             needs_browser.then(tour::find_browser).transpose().map_err(anyhow::Error::msg)?;
         // An app writes its data in the copy, and each tour has to find them as the person left
         // them.
-        self.runner.start_afresh();
+        self.runner.use_for(Use::App);
         let workspace = self.runner.laid_out(variant)?;
         let folder = workspace.empty_folder("tour")?;
         let order = tour::Order {

@@ -7,6 +7,7 @@
 
 mod checks;
 mod command;
+mod conduct;
 mod databases;
 mod groups;
 mod limits;
@@ -28,6 +29,7 @@ mod walk;
 
 pub use self::checks::{may_hide_a_failure, no_op, scripts};
 pub use self::command::{Class, Command, Effect, Target};
+pub use self::conduct::Conduct;
 pub use self::groups::Group;
 #[cfg(test)]
 use self::limits::MAX_DEPTH;

@@ -5,12 +5,14 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Project, files};
-use crate::project::system::{self, platform};
+use crate::project::system::{self, platform, secrets};
 use crate::rules::run::{Job, NoReading, Off, Reading, Run};
 
 /// A person has switched agnt off in this checkout.
 const OFF: &str = "off.json";
 const READING: &str = "reading.json";
+/// What the hook found for the agent's `agnt check`.
+const CHECKED: &str = "checked.json";
 /// A stop that has not been answered yet: the hook's process, the run, and how many moves it had
 /// made.
 const UNSENT: &str = "unsent";
@@ -63,6 +65,23 @@ impl Project {
 
     pub fn kept_reading(&self, run: &Run) -> Option<KeptReading> {
         self.read_record(READING).filter(|kept: &KeptReading| kept.run == run.id)
+    }
+
+    pub fn keep_checked<T: Serialize + DeserializeOwned>(
+        &self,
+        run: &Run,
+        checked: &T,
+    ) -> Result<()> {
+        self.recall_secrets_of(run);
+        self.write_record(CHECKED, &secrets::masked_record(checked)?)
+    }
+
+    pub fn checked<T: DeserializeOwned>(&self) -> Option<T> {
+        self.read_record(CHECKED)
+    }
+
+    pub fn drop_checked(&self) -> Result<()> {
+        self.drop_record(CHECKED).map(drop)
     }
 
     /// Says whether an earlier stop moved the run and died before its reply, so that the agent

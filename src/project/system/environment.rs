@@ -18,6 +18,18 @@ pub fn var(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+/// Of all variables but those that hosts and shells set anew for each process.
+pub fn digest() -> String {
+    const OF_HOSTS: [&str; 6] = ["AGNT_", "CLAUDE", "CODEX_", "COPILOT_", "CURSOR_", "GEMINI_"];
+    let mut variables = Vec::from_iter(std::env::vars_os().filter(|(name, _)| {
+        let name = name.to_string_lossy();
+        !matches!(&*name, "_" | "SHLVL" | "PWD" | "OLDPWD")
+            && !OF_HOSTS.iter().any(|start| name.starts_with(start))
+    }));
+    variables.sort();
+    super::digest(&[format!("{variables:?}").as_bytes()])
+}
+
 pub fn current_dir() -> Result<Utf8PathBuf> {
     let folder = std::env::current_dir().context("cannot tell the current folder")?;
     Utf8PathBuf::try_from(folder).context("the current folder's name is not UTF-8")

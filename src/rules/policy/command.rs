@@ -66,6 +66,10 @@ pub fn decide_line(
     if commands.iter().any(|command| command.effect == Effect::Opaque) {
         ruling.authored.extend(written_by_inline_code(line, resolve));
     }
+    ruling.asks_for_check = ruling.is_harmless()
+        && commands.iter().any(|command| {
+            command.words.iter().filter(|word| *word != "--json").eq(["agnt", "check"])
+        });
     let grounds = || ruling.commands.iter().map(|command| &command.ground);
     let is_always_possible = grounds().any(|ground| *ground == Ok(Ground::AlwaysPossible))
         && grounds().all(|ground| matches!(ground, Ok(Ground::AlwaysPossible | Ground::Reads)));

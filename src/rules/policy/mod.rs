@@ -97,6 +97,8 @@ pub struct Ruling {
     pub waiting: Option<Objection>,
     /// What it does with git, up to its last push that waits. Empty if it has no such push.
     pub shipping: Vec<GitStep>,
+    /// It has an `agnt check` of the run's own gate, and otherwise only reads.
+    pub asks_for_check: bool,
     /// Each simple command of a shell line, for `agnt explain`.
     pub commands: Vec<CommandRuling>,
 }

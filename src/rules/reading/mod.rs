@@ -27,6 +27,7 @@ pub enum News {
     Request,
 }
 
+#[derive(PartialEq, Eq)]
 pub struct Questions {
     pub news: News,
     /// The steps that need a verdict.

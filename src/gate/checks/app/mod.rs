@@ -3,6 +3,8 @@
 
 mod trip;
 
+use std::time::Instant;
+
 use anyhow::Result;
 use indexmap::IndexSet;
 
@@ -17,6 +19,20 @@ use crate::rules::run::{Address, Lead, Load, Outcome, Start, Tour};
 use crate::rules::workflow::{Check, Exec};
 
 pub fn check(context: &Context, check: &Check, app: &Exec, named: &[String]) -> Result<Finding> {
+    let began = Instant::now();
+    let finding = tour(context, check, app, named)?;
+    let is_sound = finding.is_passed() && finding.caveats.is_empty();
+    let is_as_before = context.run.latest(&check.id).is_some_and(|last| {
+        last.summary == finding.summary && last.missing.iter().eq(finding.lines())
+    });
+    if is_sound || is_as_before || !context.go_alone(began, began.elapsed() >= app.launch.timeout.0)
+    {
+        return Ok(finding);
+    }
+    tour(context, check, app, named)
+}
+
+fn tour(context: &Context, check: &Check, app: &Exec, named: &[String]) -> Result<Finding> {
     let Some(mut trial) = Trial::of_run(context, check)? else {
         return Ok(not_checked("there is no git repository", false));
     };

@@ -16,6 +16,7 @@ use crate::project::system::{self, environment, platform};
 const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
 /// Of all copies together.
 const MOST_BYTES: u64 = 2_000_000_000;
+const MOST_FOR_A_CHECKOUT: usize = 6;
 const NAME_LENGTH: usize = 16;
 const LOCK: &str = "lock";
 const RECORD: &str = "copy.json";
@@ -31,7 +32,7 @@ pub struct Home {
 enum Tenancy {
     /// The copy stays at its path for the next gate, with what was built in it.
     Kept { checkout: Utf8PathBuf, _lock: File },
-    /// The cache cannot be written, as in a sandbox, or another gate is using the copy.
+    /// The cache cannot be written, as in a sandbox, or every copy is in use.
     Passing { _folder: Scratch },
 }
 
@@ -43,22 +44,29 @@ struct Record {
 }
 
 impl Home {
-    pub fn take(checkout: &Utf8Path) -> Result<Self> {
-        Self::kept(checkout).or_else(|why| {
-            log::debug!("the copy is made anew in a temporary folder: {why:#}");
-            let folder = Scratch::new()?;
-            File::create(folder.path().join(LOCK))?;
-            Ok(Self {
-                path: folder.path().to_owned(),
-                tenancy: Tenancy::Passing { _folder: folder },
-            })
-        })
+    /// Checks run side by side, so a checkout has several copies. Each is `preferred` for one use,
+    /// whose caches it then has.
+    pub fn take(checkout: &Utf8Path, preferred: usize) -> Result<Self> {
+        let others = preferred + 1..MOST_FOR_A_CHECKOUT;
+        let first = Self::kept(checkout, preferred);
+        others.fold(first, |taken, number| taken.or_else(|_| Self::kept(checkout, number))).or_else(
+            |why| {
+                log::debug!("the copy is made anew in a temporary folder: {why:#}");
+                let folder = Scratch::new()?;
+                File::create(folder.path().join(LOCK))?;
+                Ok(Self {
+                    path: folder.path().to_owned(),
+                    tenancy: Tenancy::Passing { _folder: folder },
+                })
+            },
+        )
     }
 
-    fn kept(checkout: &Utf8Path) -> Result<Self> {
+    fn kept(checkout: &Utf8Path, number: usize) -> Result<Self> {
         let copies = copies_folder().context("there is no home folder")?;
         ensure!(!copies.starts_with(checkout), "the cache is inside the checkout");
-        let path = copies.join(&system::digest(&[checkout.as_str().as_bytes()])[..NAME_LENGTH]);
+        let name = system::digest(&[checkout.as_str().as_bytes(), &vec![0; number]]);
+        let path = copies.join(&name[..NAME_LENGTH]);
         fs::create_dir_all(&path)?;
         // Ignored files may be secrets.
         platform::make_private(copies.as_std_path())?;

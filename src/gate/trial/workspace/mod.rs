@@ -39,6 +39,14 @@ const VARIABLES: [(&str, &str); 5] = [
     ("PYTHONDONTWRITEBYTECODE", "1"),
 ];
 
+/// Each has a copy of its own, so that they can run at the same time.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Use {
+    Tests,
+    App,
+    Build,
+}
+
 pub struct Workspace {
     /// The top of the checkout, and of its copy.
     pub checkout: Utf8PathBuf,
@@ -61,9 +69,10 @@ impl Workspace {
         now: &str,
         run_began: SystemTime,
         is_confined: bool,
+        used_for: Use,
     ) -> Result<Self> {
         let checkout = project.checkout.as_ref().context("there is no git repository")?.top.clone();
-        let home = Home::take(&checkout)?;
+        let home = Home::take(&checkout, used_for as usize)?;
         let copy = home.tree().join(checkout.file_name().unwrap_or("project"));
         let workspace = Self {
             root: copy.join(project.prefix()).components().collect(),
