@@ -111,13 +111,16 @@ proptest! {
     #[test]
     fn accepted_means_that_every_check_passes_afresh(
         states in prop::collection::vec(prop::collection::vec(command(), 2..4), 1..3),
-        turns in prop::collection::vec(prop::option::weighted(0.5, (0..2usize, 0..2usize)), 8),
+        turns in prop::collection::vec((prop::option::weighted(0.5, (0..2usize, 0..2usize)), 0..4), 8),
     ) {
         let sandbox = Sandbox::with(workflow(&states));
         sandbox.write("a.py", "red\n").write("b.txt", "green\n").sh("git add -A && git commit -qm files");
         let agent = sandbox.started();
-        for edit in turns {
+        for (edit, checks_at) in turns {
+            // The agent's own check comes before its edit, after it, or not at all.
+            (checks_at == 0).then(|| agent.bash("agnt check"));
             edit.inspect(|(file, word)| drop(agent.write(FILES[*file], &format!("{}\n", WORDS[*word]))));
+            (checks_at == 1).then(|| agent.bash("agnt check"));
             if !agent.stop().told().starts_with("agnt: accepted") {
                 continue;
             }

@@ -56,3 +56,4 @@ mod trials;
 mod trust;
 mod uninstall;
 mod upstream;
+mod waiting;
