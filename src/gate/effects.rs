@@ -54,7 +54,16 @@ pub fn conduct(check: &Check, read: &dyn Fn(&str) -> Option<String>) -> Option<C
         return None;
     };
     if !only_looks(check, read) {
-        return None;
+        // What else a test script runs may generate code, but the agent runs it all the time.
+        let mut texts = behind(&exec.command, &exec.launch, read);
+        texts.push(exec.command.clone());
+        let reaches_out = |it: &Command| {
+            it.acts_outside() || it.changes_records() || it.mentions(Topic::Shipping)
+        };
+        let is_local =
+            !texts.iter().flat_map(|text| shell::commands_in(text)).any(|it| reaches_out(&it));
+        let is_suite = matches!(check.kind, CheckKind::Tests(..)) && !check.once;
+        return (is_suite && is_local).then_some(Conduct::Alone);
     }
     if check.runs_in_copy || matches!(check.kind, CheckKind::App(..)) {
         return Some(Conduct::Apart);

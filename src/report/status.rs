@@ -71,7 +71,7 @@ fn facts(workflow: &Workflow, run: &Run) -> String {
 
 /// What a gate is busy with.
 pub fn running(names: &[String]) -> Option<String> {
-    (!names.is_empty()).then(|| format!("running {}", names.join(", ")))
+    (!names.is_empty()).then(|| format!("now: {}", names.join("; ")))
 }
 
 pub fn line(workflow: &Workflow, run: &Run) -> String {

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use crate::calc::{self, STEPS, is_plainly_accepted};
 use crate::sandbox::{Sandbox, Session, assert_says};
 
-/// The tools are stand-ins, which agnt knows by their names. Each notes its runs in `../ran`.
+/// The tools are stand-ins, which agnt knows by their names. Each notes its runs in `../ran`, and
+/// passes in a copy.
 fn with_tools(checks: Value, tools: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::with(json!({ "unproven": "show", "checks": checks }));
     sandbox
@@ -16,7 +17,10 @@ fn with_tools(checks: Value, tools: &[(&str, &str)]) -> Sandbox {
     for (name, script) in tools {
         sandbox.program(
             name,
-            &format!("echo {name} >> '{}'\n{script}", sandbox.outside("ran").display()),
+            &format!(
+                "[ -z \"$AGNT_CHECKOUT\" ] || exit 0\necho {name} >> '{}'\n{script}",
+                sandbox.outside("ran").display()
+            ),
         );
     }
     sandbox
@@ -52,10 +56,10 @@ fn tests_types_and_lint_run_at_once_and_the_status_line_names_them() {
     let agent = mended(&sandbox);
     let stop = agent.spawn("Stop", json!({}));
     crate::sandbox::wait_until(|| ran(&sandbox) == "flake8 mypy pytest");
-    assert_says!(&sandbox.sh("agnt statusline"), " · running run flake8, run mypy ., tests pytest");
+    assert_says!(&sandbox.sh("agnt statusline"), " · now: run: flake8; run: mypy .; tests: pytest");
     sandbox.write("../go", "");
     assert_says!(crate::sandbox::Reply::of(stop).told(), "agnt: accepted.");
-    assert!(!sandbox.sh("agnt statusline").contains("running"));
+    assert!(!sandbox.sh("agnt statusline").contains("now: "));
 }
 
 #[test]
@@ -90,7 +94,8 @@ fn a_failure_beside_another_check_is_tried_alone_and_leaves_no_caveat() {
     let sandbox = usual(&crowded("a"), &crowded("b"), &busy);
     assert_says!(mended(&sandbox).stop().told(), "agnt: accepted.");
     assert!(is_plainly_accepted(&sandbox));
-    assert_eq!(ran(&sandbox), "flake8 mypy mypy pytest pytest");
+    // Alone, the tests run without probes, and then with them for their names.
+    assert_eq!(ran(&sandbox), "flake8 mypy mypy pytest pytest pytest");
 }
 
 #[test]
@@ -102,7 +107,7 @@ fn a_failure_that_stays_is_reported_after_one_more_try() {
     );
     assert_says!(mended(&sandbox).stop().reason(), "a.py:1: error: no");
     assert_eq!(
-        sandbox.of_run("*.run*.log").matches("Again, with no other check running").count(),
+        sandbox.sh("cat .agnt/runs/*/*.log").matches("Again, with no other check running").count(),
         1
     );
 }
@@ -135,7 +140,7 @@ fn whatever_is_not_a_read_voids_the_check() {
     let after: [fn(&Sandbox, &Session); 4] = [
         |_, agent| drop(agent.script("touch ../broken")),
         |_, agent| drop(agent.bash("mkdir out && touch out/broken")),
-        |sandbox, _| drop(sandbox.write("src/broken", "by a person")),
+        |sandbox, _| _ = sandbox.write("src/broken", "by a person"),
         |_, agent| {
             drop(
                 agent
@@ -235,10 +240,9 @@ fn a_lone_check_needs_no_permission_prompt() {
 /// Two steps, with a linter and a reader that names a test for each.
 fn read_by(reader: &str, flake8: &str) -> Sandbox {
     let sandbox = calc::amended(|workflow| {
-        let checks = workflow["states"]["implement"]["checks"].as_array_mut().unwrap();
-        checks.pop();
-        checks.extend([json!({ "run": "flake8" }), json!({ "steps": STEPS, "reader": "reader" })]);
+        workflow["states"]["implement"]["checks"] = json!([{ "tests": "pytest" }, { "run": "flake8" }, { "steps": STEPS, "reader": "reader" }]);
     });
+    sandbox.program("pytest", "sh test.sh").sh("agnt trust");
     let proof = |number| json!({ "number": number, "verdict": "done", "proof": format!("test: test_{}", calc::name(number)), "why": "" });
     sandbox.write("../answer", json!({ "steps": [proof(1), proof(2)] }).to_string());
     sandbox.program("reader", &format!("echo >> ../readings\n{reader}\ncat ../answer"));

@@ -27,6 +27,8 @@ pub struct Ahead {
 struct Member<'a> {
     check: &'a Check,
     conduct: Conduct,
+    /// It is safe to run after another has failed.
+    only_looks: bool,
     /// None inside if it was not run.
     found: OnceLock<Option<Timed>>,
 }
@@ -56,7 +58,14 @@ impl<'a> Sequence<'a> {
         let members = Vec::from_iter(open.iter().map_while(|check| {
             let known = self.ahead.findings.get(&check.id.key()).cloned();
             let found = known.map_or_else(OnceLock::new, |known| Some(known).into());
-            Some(Member { check, conduct: effects::conduct(check, &read)?, found })
+            let conduct = effects::conduct(check, &read);
+            log::debug!("`{}` beside other checks: {conduct:?}", check.label());
+            Some(Member {
+                check,
+                conduct: conduct?,
+                only_looks: effects::only_looks(check, &read),
+                found,
+            })
         }));
         let to_run =
             Vec::from_iter((0..members.len()).filter(|at| members[*at].found.get().is_none()));
@@ -107,15 +116,23 @@ impl<'a> Sequence<'a> {
 
 impl Batch<'_> {
     fn run(&self, at: usize) {
-        let Member { check, conduct, found } = &self.members[at];
+        let Member { check, conduct, only_looks, found } = &self.members[at];
         let _ending = Ending(found);
         let earlier = self.members[..at].iter().filter(|other| conduct.waits_for(other.conduct));
         let Some(context) = self.context_after(earlier) else {
             return;
         };
-        let seat = self.company.join();
-        let context = Context { seat: Some(&seat), ..context };
-        let timed = record::timed(&context, check);
+        let has_failed = |other: &Member| {
+            other.found.get().into_iter().flatten().any(|timed| !timed.finding.outcome.holds())
+        };
+        // Whether it runs then is for the plan to say.
+        if !only_looks && self.members[..at].iter().any(has_failed) {
+            return;
+        }
+        let timed = {
+            let seat = self.company.join();
+            record::timed(&Context { seat: Some(&seat), ..context }, check)
+        };
         let Finding { outcome, concerns, .. } = &timed.finding;
         let may_hold = outcome.holds() || check.only_warns;
         if !may_hold || concerns.iter().flatten().next().is_some() {
