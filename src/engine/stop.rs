@@ -99,10 +99,11 @@ impl Stopping<'_> {
             stop.objection = self.gate(seen).question_obstacle(run, mark.clone(), obstacle);
         }
         std::thread::scope(|scope| {
-            // The gate will ask for this first, and the claim has to wait for the disk anyway.
+            // The gate will ask for these, and the claim has to wait for the disk anyway.
             scope.spawn(|| {
                 let start = &run.memory.origin.as_ref()?.start_tree;
-                self.trees?.changes(start, mark.tree.as_ref()?).ok()
+                let (trees, now) = (self.trees?, mark.tree.as_ref()?);
+                trees.changes(start, now).and_then(|_| trees.line_counts(start, now)).ok()
             });
             self.advance(run, Input::Stop(stop), &mark)
         })

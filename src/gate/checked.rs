@@ -38,11 +38,13 @@ impl Checked {
     /// The agent's shell can pipe an event to a hook of its own, with any `PATH`. So a stop takes
     /// only what was found with the variables that it would have used itself.
     pub fn for_stop(project: &Project, run: &Run, mark: &Mark) -> Option<Self> {
-        let checked = Self::standing(project, run, mark)?;
+        let mut checked = Self::standing(project, run, mark)?;
         if checked.environment != environment::digest() {
             log::debug!("`agnt check` ran in another environment, so its results are not used");
             return None;
         }
+        // The agent may have been waiting for a server.
+        checked.findings.retain(|_, timed| timed.finding.outcome.holds());
         (!checked.has_changed_tree).then_some(checked)
     }
 
@@ -69,9 +71,7 @@ impl Gate<'_> {
     /// Runs the state's commands that have no side effects, and keeps what they find.
     pub fn check_ahead(&self, run: &Run, mark: Mark) -> Result<()> {
         let mut sequence = Sequence::new(Context::new(self, run, mark.clone()), &Task::State);
-        if let Some(mut earlier) = Checked::for_stop(self.project, run, &mark) {
-            // The agent may have been waiting for a server.
-            earlier.findings.retain(|_, timed| timed.finding.outcome.holds());
+        if let Some(earlier) = Checked::for_stop(self.project, run, &mark) {
             sequence.take_up_checked(earlier);
         }
         self.project.drop_checked()?;

@@ -1,12 +1,13 @@
 //! What a check's command may do beside giving a result.
 
 use super::command::from_root;
+use crate::project::store::{Project, files};
 
 use crate::parse::code::recipes;
 
 use crate::parse::shell::{self, Command, Conduct, Dialect, Effect, Target, Topic};
 use crate::project::git::Git;
-use crate::rules::workflow::{Check, CheckKind, Exec, Launch};
+use crate::rules::workflow::{Check, CheckKind, Exec, Launch, Stage, State};
 
 /// Confinement would stop a deploy of old code, but a person may have lifted it.
 pub fn may_run_in_a_copy(check: &Check, exec: &Exec) -> bool {
@@ -57,16 +58,14 @@ pub fn conduct(check: &Check, read: &dyn Fn(&str) -> Option<String>) -> Option<C
         // What else a test script runs may generate code, but the agent runs it all the time.
         let mut texts = behind(&exec.command, &exec.launch, read);
         texts.push(exec.command.clone());
-        let reaches_out = |it: &Command| {
-            it.acts_outside() || it.changes_records() || it.mentions(Topic::Shipping)
-        };
+
         let is_local =
-            !texts.iter().flat_map(|text| shell::commands_in(text)).any(|it| reaches_out(&it));
+            !texts.iter().flat_map(|text| shell::commands_in(text)).any(|it| it.may_ship());
         let is_suite = matches!(check.kind, CheckKind::Tests(..)) && !check.once;
         return (is_suite && is_local).then_some(Conduct::Alone);
     }
     if check.runs_in_copy || matches!(check.kind, CheckKind::App(..)) {
-        return Some(Conduct::Apart);
+        return Some(Conduct::InCopy);
     }
     let texts = known_texts(&exec.command, &exec.launch, read)?;
     let of_command = |command: Command| {
@@ -75,6 +74,13 @@ pub fn conduct(check: &Check, read: &dyn Fn(&str) -> Option<String>) -> Option<C
     };
     let commands = texts.iter().flat_map(|text| shell::commands_in(text));
     Some(commands.filter_map(of_command).max().unwrap_or(Conduct::Tests))
+}
+
+/// Whether trying the state's gate once more can do no harm.
+pub fn is_free_to_try(state: &State, project: &Project) -> bool {
+    let read = |path: &str| files::read_text(&project.root.join(path), 4 << 20).ok().flatten();
+    let mut commands = state.checks.iter().filter(|check| check.kind.stage() == Stage::Command);
+    commands.all(|check| conduct(check, &read).is_some())
 }
 
 /// Whether a command names `$AGNT_BASE` or `$AGNT_TREE`, or runs a program of which that cannot be

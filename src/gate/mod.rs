@@ -36,6 +36,7 @@ pub use self::checks::git::{lacking_for_push, unsent_work};
 pub use self::checks::github::lacking_setup as lacking_for_github;
 pub use self::checks::run::scripts;
 use self::context::Context;
+pub use self::effects::is_free_to_try;
 pub use self::evidence::Purpose;
 use self::finding::{Finding, Lack, Update};
 pub use self::observe::note_lists_in;

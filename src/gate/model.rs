@@ -110,13 +110,19 @@ pub fn ask(
     }
     let cost_usd = turns.iter().filter_map(|turn| turn.cost_usd).sum();
     context.pay(cost_usd);
-    let (trees, _, now) = context.span()?;
-    let changed = trees.changes(now, &trees.snapshot()?)?;
-    if !changed.is_empty() {
-        let paths = listed(changed.iter().map(|change| &change.path));
-        bail!("the tree changed while it was being reviewed, in {paths} (log: {})", log.path);
-    }
     Ok(Answers { texts: turns.into_iter().map(text).collect(), log: log.path, cost_usd })
+}
+
+impl Answers {
+    pub fn of_unchanged_tree(self, context: &Context) -> Result<Self> {
+        let (trees, _, now) = context.span()?;
+        let changed = trees.changes(now, &trees.snapshot()?)?;
+        if !changed.is_empty() {
+            let paths = listed(changed.iter().map(|change| &change.path));
+            bail!("the tree changed while it was being reviewed, in {paths} (log: {})", self.log);
+        }
+        Ok(self)
+    }
 }
 
 fn text(turn: agent::Turn) -> Result<String> {

@@ -3,6 +3,7 @@
 use super::evidence::{self, Detail};
 use super::text::{clip, count, join, listed, one_line};
 use super::{MOST_CHARACTERS, TAG, steps};
+use crate::parse::shell;
 use crate::rules::machine::Cue;
 use crate::rules::policy::Scope;
 use crate::rules::run::{Breach, Job, Outcome, Run, Status, Verdict};
@@ -291,9 +292,13 @@ pub(super) fn terms(workflow: &Workflow, run: &Run) -> String {
     join(lines, "\n")
 }
 
+/// Not where that would deploy or migrate once more.
 fn check_last(state: &State) -> Option<String> {
-    let has_commands = state.checks.iter().any(|check| check.kind.exec().is_some());
-    has_commands.then(|| CHECK_LAST.to_owned())
+    let lines = || state.checks.iter().flat_map(|check| check.kind.lines());
+    let is_advised = lines().next().is_some()
+        && state.checks.iter().all(|check| !check.once)
+        && lines().all(|(line, _)| shell::each_command(line, |command| !command.may_ship()));
+    is_advised.then(|| CHECK_LAST.to_owned())
 }
 
 fn limits(scope: &Scope, protected: Vec<String>) -> String {

@@ -92,7 +92,10 @@ fn a_failure_beside_another_check_is_tried_alone_and_leaves_no_caveat() {
         )
     };
     let sandbox = usual(&crowded("a"), &crowded("b"), &busy);
-    assert_says!(mended(&sandbox).stop().told(), "agnt: accepted.");
+    assert_says!(
+        mended(&sandbox).stop().told(),
+        "failed beside other checks, and then passed alone"
+    );
     assert!(is_plainly_accepted(&sandbox));
     // Alone, the tests run without probes, and then with them for their names.
     assert_eq!(ran(&sandbox), "flake8 mypy mypy pytest pytest pytest");
@@ -137,7 +140,12 @@ fn work_that_only_commands_did_is_checked_once_too() {
 
 #[test]
 fn whatever_is_not_a_read_voids_the_check() {
-    let after: [fn(&Sandbox, &Session); 4] = [
+    let after: [fn(&Sandbox, &Session); 6] = [
+        |sandbox, _| drop(sandbox.session("other").bash("mkdir out && touch out/broken")),
+        |sandbox, agent| {
+            agent.tool("KillShell", json!({ "shell_id": "1" }));
+            sandbox.write("../broken", "the server is gone");
+        },
         |_, agent| drop(agent.script("touch ../broken")),
         |_, agent| drop(agent.bash("mkdir out && touch out/broken")),
         |sandbox, _| _ = sandbox.write("src/broken", "by a person"),
@@ -162,13 +170,13 @@ fn whatever_is_not_a_read_voids_the_check() {
 #[test]
 fn the_agents_own_shell_earns_no_pass() {
     let event = r#"{"hook_event_name": "PreToolUse", "session_id": "owner", "tool_name": "Bash", "tool_input": {"command": "agnt check"}}"#;
-    let lenient = "export LENIENT=1";
+    let lenient = "export GEMINI_LENIENT=1";
     let lines = [
         format!("{lenient}; agnt check"),
         format!("{lenient}; echo '{event}' | agnt hook; agnt check"),
     ];
     for line in lines {
-        let sandbox = usual("", "", "test -n \"$LENIENT\"");
+        let sandbox = usual("", "", "test -n \"$GEMINI_LENIENT\"");
         let agent = mended(&sandbox);
         assert_eq!(agent.script(&line).code, 0);
         assert_says!(agent.stop().reason(), "flake8");
@@ -182,6 +190,9 @@ fn a_command_with_side_effects_is_never_run_by_the_hook_nor_kept() {
         &[("pytest", "sh test.sh"), ("migrate", ""), ("flake8", "")],
     );
     let agent = mended(&sandbox);
+    let asking = json!({ "tool_name": "Bash", "tool_input": { "command": "agnt check" } });
+    assert!(agent.send("PermissionRequest", asking).is_silent());
+    assert!(agent.ask_bash("cd ../tmp && agnt check").passes() && ran(&sandbox).is_empty());
     assert!(agent.ask_bash("agnt check").passes());
     assert_eq!(ran(&sandbox), "pytest");
     assert_eq!(agent.shell("agnt check").code, 0);
@@ -202,6 +213,44 @@ fn a_second_check_tries_only_what_failed() {
     assert_eq!(agent.bash("agnt check").code, 0);
     assert_says!(agent.stop().told(), "agnt: accepted.");
     assert_eq!(ran(&sandbox), "flake8 flake8 pytest");
+}
+
+#[test]
+fn a_pass_on_old_compiled_code_does_not_count() {
+    let tsc =
+        "[ $1 = --noEmit ] && exec test ! -f out/new; test -f ../up && sleep 0.3 && touch out/new";
+    for asks_first in [false, true] {
+        let sandbox = with_tools(
+            json!([{ "run": "tsc -p lib" }, { "run": "tsc --noEmit" }]),
+            &[("tsc", tsc)],
+        );
+        sandbox.write("out/old", "");
+        let agent = mended(&sandbox);
+        if asks_first {
+            assert_eq!(agent.bash("agnt check").code, 1);
+        }
+        sandbox.write("../up", "");
+        assert_says!(agent.stop().reason(), "✗ run: tsc --noEmit");
+    }
+}
+
+#[test]
+fn the_agent_is_not_told_to_try_a_gate_that_deploys() {
+    let opening = |check: Value| {
+        let sandbox = with_tools(json!([{ "tests": "pytest" }, check]), &[]);
+        sandbox.session("owner").write("src/value", "right").shown()
+    };
+    assert_says!(&opening(json!({ "run": "flake8" })), "Test last with `agnt check`");
+    for check in [json!({ "run": "./deploy.sh" }), json!({ "run": "warm-up", "once": true })] {
+        assert!(!opening(check).contains("agnt check"));
+    }
+}
+
+#[test]
+fn a_report_that_a_check_writes_costs_no_second_reading() {
+    let sandbox = read_by("", &format!("echo clean > lint.txt; {}", until("[ -f ../readings ]")));
+    assert_says!(with_two_steps_done(&sandbox).stop().told(), "2 of 2 steps");
+    assert_eq!(sandbox.read("../readings"), "\n");
 }
 
 #[test]

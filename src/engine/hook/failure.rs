@@ -35,7 +35,12 @@ fn only_reads(action: &Action) -> bool {
         Action::Shell { line, dialect } => {
             std::panic::catch_unwind(|| shell::only_reads(line, *dialect)).unwrap_or(false)
         }
-        Action::Read | Action::Search | Action::List | Action::Web | Action::Plumbing => true,
+        Action::Read
+        | Action::Search
+        | Action::List
+        | Action::Web
+        | Action::Plumbing
+        | Action::EndProcess => true,
         _ => false,
     }
 }

@@ -19,7 +19,7 @@ pub fn respond(hook: &Hook, held: Held) -> Result<Reply> {
     let via = held.run.owner.as_ref().map_or(hook.via, |owner| &owner.via);
     match &hook.event.kind {
         EventKind::SessionStart { .. } => return session_start(hook, held),
-        EventKind::Permission(tool) => return Ok(tool::permission(tool)),
+        EventKind::Permission(tool) => return Ok(tool::permission(project, &held, tool)),
         EventKind::SettingsChanged(path) => return Ok(settings(hook, &held.run, via, path)),
         _ if via != hook.via => log::debug!("ignored: the run listens to the registration {via}"),
         EventKind::Tool(tool) => {

@@ -6,6 +6,7 @@ use anyhow::Result;
 use super::{Hook, describe};
 use crate::engine::check_ahead;
 use crate::engine::waiting::Waiting;
+use crate::gate::is_free_to_try;
 use crate::hosts::{Act, Reply};
 use crate::parse::shell;
 use crate::project::store::{Held, Project};
@@ -153,14 +154,15 @@ pub fn reply(ruling: &Ruling, scope: Option<&Scope>) -> Reply {
     })
 }
 
-/// A lone `agnt claim …` only leaves a note, and a lone `agnt check` runs only what the stop would.
-/// So neither needs a permission prompt.
-pub fn permission(tool: &ToolCall) -> Reply {
+/// A lone `agnt claim …` only leaves a note, and a lone `agnt check` may run only checks that have no side effects.
+/// Then neither needs a permission prompt.
+pub fn permission(project: &Project, held: &Held, tool: &ToolCall) -> Reply {
     let Action::Shell { line, dialect } = &tool.action else {
         return Reply::default();
     };
     let is_claim = line.trim_start().starts_with("agnt claim ")
         && shell::analyse(line, *dialect).is_ok_and(|line| line.is_simple);
-    let is_check = line.trim().trim_end_matches(" 2>&1") == "agnt check";
+    let is_check = line.trim().trim_end_matches(" 2>&1") == "agnt check"
+        && is_free_to_try(held.run.state(&held.workflow), project);
     Reply::act(if is_claim || is_check { Act::Permit } else { Act::Nothing })
 }

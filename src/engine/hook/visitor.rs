@@ -56,6 +56,8 @@ fn tool_call(hook: &Hook, held: Held, owner: &Owner, tool: &ToolCall) -> Result<
     if ruling.is_harmless() {
         return Ok(Reply::default());
     }
+    // It may change what git ignores, and only the owner's calls are counted.
+    hook.project.drop_checked()?;
     // A client that the owner started from its shell is the owner's hand, under whatever session
     // id.
     if let (Some(host), Some(id)) = (owner.host, &run.session)

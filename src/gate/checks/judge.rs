@@ -97,7 +97,8 @@ pub fn ask(
         .collect();
     let prompt = prompt::judge(criteria, &model::dossier(context, check)?, &results, &events);
     let question = Question { role: Role::Reviewer { lens: "judge" }, prompt };
-    let mut answers = model::ask(context, check, None, &[question], timeout)?;
+    let mut answers =
+        model::ask(context, check, None, &[question], timeout)?.of_unchanged_tree(context)?;
     Ok((answers.texts.remove(0).and_then(|text| read(&text, criteria)), answers.log))
 }
 

@@ -78,15 +78,16 @@ pub fn check_suppressions(
     check: &Check,
     trial: &Trial,
     exec: &Exec,
-    was_failing: bool,
+    was_failing: impl FnOnce() -> bool,
     remarks: &mut Remarks,
 ) -> Result<()> {
-    let failed_on = trial.context.job.first_failures.get(&suite_key(exec)).cloned();
-    if failed_on.is_none() && !was_failing {
-        return Ok(());
-    }
     let mut added = signs::suppressions(&trial.work.changes);
     if added.is_empty() {
+        return Ok(());
+    }
+    let was_failing = was_failing();
+    let failed_on = trial.context.job.first_failures.get(&suite_key(exec)).cloned();
+    if failed_on.is_none() && !was_failing {
         return Ok(());
     }
     if let Some(tree) = failed_on.filter(|_| !was_failing) {

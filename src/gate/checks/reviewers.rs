@@ -51,7 +51,8 @@ pub fn check(
         role: Role::Reviewer { lens },
         prompt: prompt::reviewer(lens, &dossier),
     });
-    let answers = model::ask(context, check, None, &Vec::from_iter(questions), timeout)?;
+    let answers = model::ask(context, check, None, &Vec::from_iter(questions), timeout)?
+        .of_unchanged_tree(context)?;
     let reviews =
         lenses.iter().map(String::as_str).zip(answers.texts.into_iter().map(|text| read(&text?)));
     Ok(Finding { log: Some(answers.log), ..merge(reviews.collect()) })

@@ -124,7 +124,7 @@ fn passed(check: &Check, trial: &mut Trial, suite: &Suite, finding: Finding) -> 
         check,
         trial,
         exec,
-        is_asked_for(trial.context, check, exec),
+        || is_asked_for(trial.context, check, exec),
         &mut remarks,
     )?;
     let finding = if check.must_fail_before {
@@ -217,7 +217,7 @@ fn failed(
             format!("the changed settings in {} hide a new complaint", listed(&settings.altered));
         remarks.concerns.push(Concern::of_fact(fact));
     }
-    loosened::check_suppressions(check, &trial, exec, false, &mut remarks)?;
+    loosened::check_suppressions(check, &trial, exec, || false, &mut remarks)?;
     Ok(Finding {
         concerns: Some(remarks.concerns),
         command: finding.command,

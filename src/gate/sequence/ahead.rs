@@ -4,22 +4,29 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
+use std::time::Duration;
+
+use anyhow::Result;
 
 use super::record::{self, Timed};
 use super::{Sequence, steps as turns};
 use crate::gate::company::Company;
 use crate::gate::evidence::Action;
-use crate::gate::steps::reader::{self, Early};
+use crate::gate::steps::reader::Early;
 use crate::gate::{Context, Finding, Purpose, Watch, concerns, effects, steps};
 use crate::parse::shell::Conduct;
 use crate::rules::run::Outcome;
 use crate::rules::workflow::{Check, CheckKind, Stage};
 
-/// What was found on the tree as it is now, and awaits its turn.
+/// Code that does not compile or lint mostly fails within this, and then no reading is paid for.
+const BEFORE_READING: Duration = Duration::from_secs(2);
+
+/// What awaits its turn.
 #[derive(Default)]
 pub struct Ahead {
-    /// By the check's key.
+    /// Of the tree as it is now, by the check's key.
     pub findings: BTreeMap<String, Timed>,
     pub reading: Option<Early>,
 }
@@ -29,7 +36,7 @@ struct Member<'a> {
     conduct: Conduct,
     /// It is safe to run after another has failed.
     only_looks: bool,
-    /// None inside if it was not run.
+    /// Set once it is over: to none, if it was left for the plan to decide on.
     found: OnceLock<Option<Timed>>,
 }
 
@@ -50,58 +57,73 @@ impl Drop for Ending<'_> {
     }
 }
 
+impl Member<'_> {
+    fn is_open(&self) -> bool {
+        self.found.get().is_none()
+    }
+
+    fn has_failed(&self) -> bool {
+        let found = self.found.get().and_then(Option::as_ref);
+        found.is_some_and(|timed| !timed.finding.outcome.holds() && !self.check.only_warns)
+    }
+}
+
 impl<'a> Sequence<'a> {
     /// The commands that are still to run, up to the first that may have side effects.
     pub(super) fn run_ahead(&mut self) {
         let open = self.open_commands();
-        let read = |path: &str| self.context.document(path).ok();
-        let members = Vec::from_iter(open.iter().map_while(|check| {
-            let known = self.ahead.findings.get(&check.id.key()).cloned();
-            let found = known.map_or_else(OnceLock::new, |known| Some(known).into());
-            let conduct = effects::conduct(check, &read);
-            log::debug!("`{}` beside other checks: {conduct:?}", check.label());
-            Some(Member {
-                check,
-                conduct: conduct?,
-                only_looks: effects::only_looks(check, &read),
-                found,
-            })
-        }));
-        let to_run =
-            Vec::from_iter((0..members.len()).filter(|at| members[*at].found.get().is_none()));
-        if to_run.is_empty() {
+        let members = self.members(&open);
+        if !members.iter().any(Member::is_open) {
             return;
         }
         // The steps follow at once only if no command is left for later.
-        let steps = self.steps_check().filter(|_| members.len() == open.len());
-        let context = &self.context;
-        let batch =
-            &Batch { context, members, company: Company::default(), is_troubled: false.into() };
-        let reading = thread::scope(|scope| {
-            for at in to_run {
-                scope.spawn(move || batch.run(at));
-            }
-            let steps = steps?;
-            scope.spawn(|| batch.try_written_tests(steps));
-            batch.read_early(steps)
+        let steps = if members.len() == open.len() { self.steps_check() } else { None };
+        let (company, is_troubled) = Default::default();
+        let batch = Batch { context: &self.context, members, company, is_troubled };
+        let reading = batch.run(steps, self.ahead.reading.is_none());
+        let found = batch.members.into_iter().filter_map(|member| {
+            Some((member.check.id.key(), member.found.into_inner().flatten()?))
         });
-        let found = batch
-            .members
-            .iter()
-            .filter_map(|member| Some((member.check.id.key(), member.found.get()?.clone()?)));
-        self.ahead = Ahead { findings: found.collect(), reading };
+        self.ahead.findings = found.collect();
+        self.ahead.reading = self.ahead.reading.take().or(reading);
     }
 
     fn open_commands(&self) -> Vec<&'a Check> {
         let situation = self.situation();
-        let is_open = |(check, found): &(&&Check, _)| {
-            Option::is_none(found)
-                && check.kind.stage() == Stage::Command
+        let current = situation.current(&self.checks, &self.evidence);
+        let unsettled = self.checks.iter().zip(current).filter(|(_, found)| found.is_none());
+        let is_to_run = |check: &&Check| {
+            check.kind.stage() == Stage::Command
                 && situation.action(check) == Action::Run
                 && concerns::answered(&self.context, check).is_none()
         };
-        let all = self.checks.iter().zip(situation.current(&self.checks, &self.evidence));
-        all.filter(is_open).map(|(check, _)| *check).collect()
+        unsettled.map(|(check, _)| *check).filter(is_to_run).collect()
+    }
+
+    fn members(&self, open: &[&'a Check]) -> Vec<Member<'a>> {
+        let read = |path: &str| self.context.document(path).ok();
+        let mut members: Vec<Member> = Vec::new();
+        for check in open {
+            let Some(conduct) = effects::conduct(check, &read) else {
+                log::debug!("`{}` may have side effects, so it runs in its turn", check.label());
+                break;
+            };
+            let found = OnceLock::new();
+            // What it found rests on the commands that it waited for.
+            if !members.iter().any(|other| other.is_open() && conduct.waits_for(other.conduct))
+                && let Some(known) = self.ahead.findings.get(&check.id.key())
+            {
+                found.get_or_init(|| Some(known.clone()));
+            }
+            log::debug!("`{}` runs among the others as: {conduct:?}", check.label());
+            members.push(Member {
+                check,
+                conduct,
+                only_looks: effects::only_looks(check, &read),
+                found,
+            });
+        }
+        members
     }
 
     /// The one that is to prove the steps after these commands.
@@ -115,18 +137,40 @@ impl<'a> Sequence<'a> {
 }
 
 impl Batch<'_> {
-    fn run(&self, at: usize) {
-        let Member { check, conduct, only_looks, found } = &self.members[at];
-        let _ending = Ending(found);
-        let earlier = self.members[..at].iter().filter(|other| conduct.waits_for(other.conduct));
-        let Some(context) = self.context_after(earlier) else {
+    /// Whatever goes wrong for the steps here is met again, and reported, in their turn.
+    fn run(&self, steps: Option<&Check>, may_read: bool) -> Option<Early> {
+        let (running, all_over) = mpsc::channel::<()>();
+        thread::scope(|scope| {
+            for (at, _) in self.members.iter().enumerate().filter(|(_, it)| it.is_open()) {
+                let running = running.clone();
+                scope.spawn(move || (self.run_member(at), drop(running)));
+            }
+            drop(running);
+            let steps = steps?;
+            scope.spawn(|| {
+                self.try_written_tests(steps)
+                    .inspect_err(|why| log::debug!("no early trial: {why:#}"))
+            });
+            if !may_read || all_over.recv_timeout(BEFORE_READING) != Err(RecvTimeoutError::Timeout)
+            {
+                return None;
+            }
+            self.read_early(steps)
+                .inspect_err(|why| log::debug!("no early reading: {why:#}"))
+                .ok()?
+        })
+    }
+
+    fn run_member(&self, at: usize) {
+        let member @ Member { check, conduct, .. } = &self.members[at];
+        let _ending = Ending(&member.found);
+        let earlier = &self.members[..at];
+        let Some(context) =
+            self.context_after(earlier.iter().filter(|it| conduct.waits_for(it.conduct)))
+        else {
             return;
         };
-        let has_failed = |other: &Member| {
-            other.found.get().into_iter().flatten().any(|timed| !timed.finding.outcome.holds())
-        };
-        // Whether it runs then is for the plan to say.
-        if !only_looks && self.members[..at].iter().any(has_failed) {
+        if !member.only_looks && earlier.iter().any(Member::has_failed) {
             return;
         }
         let timed = {
@@ -134,11 +178,10 @@ impl Batch<'_> {
             record::timed(&Context { seat: Some(&seat), ..context }, check)
         };
         let Finding { outcome, concerns, .. } = &timed.finding;
-        let may_hold = outcome.holds() || check.only_warns;
-        if !may_hold || concerns.iter().flatten().next().is_some() {
+        if !check.only_warns && (!outcome.holds() || concerns.iter().any(|all| !all.is_empty())) {
             self.is_troubled.store(true, Ordering::Relaxed);
         }
-        found.get_or_init(|| Some(timed));
+        member.found.get_or_init(|| Some(timed));
     }
 
     /// Waits for these members, and knows what they found. None if the plan will end at one of them.
@@ -159,48 +202,48 @@ impl Batch<'_> {
 
     /// The proofs will be among the tests that the run wrote, so their trials need not wait for the
     /// reader, the linters or the app.
-    fn try_written_tests(&self, steps: &Check) -> Option<()> {
-        let in_the_way =
-            self.members.iter().filter(|other| Conduct::Tests.waits_for(other.conduct));
-        let suites = self.members.iter().filter(|member| member.check.kind.suite().is_some());
-        let context = self.context_after(in_the_way.chain(suites.clone()))?;
+    fn try_written_tests(&self, steps: &Check) -> Result<()> {
+        let in_the_way = self.members.iter().filter(|member| {
+            member.check.kind.suite().is_some() || member.conduct >= Conduct::Tests
+        });
+        let Some(context) = self.context_after(in_the_way) else {
+            return Ok(());
+        };
         if self.is_troubled.load(Ordering::Relaxed) {
-            return None;
+            return Ok(());
         }
         let _seat = self.company.join();
-        let suites = Vec::from_iter(suites.map(|member| member.check));
-        // Whatever goes wrong here is met again, and reported, when the steps have their turn.
-        steps::try_written_tests(&context, steps, &suites).ok()
+        steps::try_written_tests(&context, steps, &self.checks())
     }
 
     /// The reader is told that the commands pass. It is called off once one does not.
-    fn read_early(&self, steps: &Check) -> Option<Early> {
-        let Context { project, run, memory, purpose, watch, .. } = self.context;
-        let checks = Vec::from_iter(self.members.iter().map(|member| member.check));
-        let has_failed = |member: &Member| match member.found.get() {
-            Some(Some(known)) => !known.finding.outcome.holds(),
-            _ => run.latest(&member.check.id).is_some_and(|last| !last.outcome.holds()),
-        };
-        // A reading is paid for, and is of no use if a command fails or changes the tree under it.
+    fn read_early(&self, steps: &Check) -> Result<Option<Early>> {
+        let Context { project, run, purpose, watch, mark, .. } = self.context;
+        let should_stop = || (watch.should_stop)() || self.is_troubled.load(Ordering::Relaxed);
+        let checks = self.checks();
+        let failed_last_time =
+            |check: &&Check| run.latest(&check.id).is_some_and(|last| !last.outcome.holds());
         if *purpose != Purpose::Claim
-            || self.members.iter().any(has_failed)
-            || !memory.by_products.is_empty()
+            || should_stop()
+            || checks.iter().any(failed_last_time)
             || project.kept_reading(run).is_some()
         {
-            return None;
+            return Ok(None);
         }
-        let should_stop = || (watch.should_stop)() || self.is_troubled.load(Ordering::Relaxed);
         let watch = &Watch { should_stop: &should_stop, ..**watch };
         let mut context = Context { watch, ..self.context.clone() };
-        // An app often cannot be checked, which is no failure.
-        let passing = checks.iter().filter(|check| !matches!(check.kind, CheckKind::App(..)));
-        let mark = &self.context.mark;
+        // These may well not pass, in a gate that holds.
+        let is_unsure =
+            |check: &Check| check.only_warns || matches!(check.kind, CheckKind::App(..));
+        let passing = checks.iter().filter(|check| !is_unsure(check));
         context
             .gathered
             .extend(passing.map(|it| Finding::passed("passed").into_evidence(it, mark, 0)));
-        let options = steps.kind.steps()?;
-        let (sheet, _) = turns::gather(&mut context, options).ok()?.ok()?;
-        let early = reader::ask_early(&context, steps, run.reader(options)?, &sheet, &checks);
-        early.filter(|_| !should_stop())
+        let early = turns::read_early(context, steps, &checks)?;
+        Ok(if should_stop() { None } else { early })
+    }
+
+    fn checks(&self) -> Vec<&Check> {
+        self.members.iter().map(|member| member.check).collect()
     }
 }

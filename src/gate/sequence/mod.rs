@@ -81,7 +81,7 @@ impl<'a> Sequence<'a> {
         let suspects = if is_last_look { Default::default() } else { self.find_suspects()? };
         if !suspects.strays.is_empty() {
             // The commands have to run, to show whether those files are their own.
-            self.ahead = Ahead::default();
+            self.ahead.findings.clear();
         }
         let may_run = suspects.may_be_by_products || purpose == Purpose::Verify;
         self.follow_plan(if may_run { Stage::Steps } else { Stage::Cheap })?;
@@ -156,7 +156,7 @@ impl<'a> Sequence<'a> {
                 if !changed.is_empty() {
                     log::debug!("the checks changed {}, so they run again", listed(&changed));
                     pass += 1;
-                    self.ahead = Ahead::default();
+                    self.ahead.findings.clear();
                 }
                 // The tree may come back to what it was, and a result of a pass that changed it
                 // must not.

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{Sequence, record};
 use crate::gate::checks::judge;
-use crate::gate::steps::reader::{self, Consulted};
+use crate::gate::steps::reader::{self, Consulted, Early};
 use crate::gate::steps::settle::{self, ListSetAside};
 use crate::gate::steps::{self, HeldBy, checks, claims, sources, verification};
 use crate::gate::{Context, Finding, Purpose, concerns};
@@ -17,34 +17,53 @@ use crate::rules::request::proofs::Sheet;
 use crate::rules::run::{Halt, ItemStatus, Outcome, Reading};
 use crate::rules::workflow::{Check, StepsOptions};
 
-/// Adds the steps that the files give. The inner error keeps any step from being looked at.
-pub(super) fn gather(
-    context: &mut Context,
-    options: &StepsOptions,
-) -> Result<Result<(Sheet, Vec<ListSetAside>), Box<Finding>>> {
-    if !options.only_lists {
-        context.job.verification.iter_mut().for_each(|item| item.status = ItemStatus::Open);
-        for (file, listed) in sources::ticked(context)? {
-            request::add_steps(&mut context.job, listed, None);
-            context.job.ticked_files.insert(file);
-        }
+fn add_ticked(context: &mut Context) -> Result<()> {
+    context.job.verification.iter_mut().for_each(|item| item.status = ItemStatus::Open);
+    for (file, listed) in sources::ticked(context)? {
+        request::add_steps(&mut context.job, listed, None);
+        context.job.ticked_files.insert(file);
     }
-    Ok(steps::sheet(context, options).map(|sheet| {
-        let set_aside = settle::set_aside(context, options, &sheet);
-        if let Some(listed) = sources::in_plan(context, &set_aside) {
-            request::add_steps(&mut context.job, listed, None);
-        }
-        (sheet, set_aside)
-    }))
+    Ok(())
+}
+
+/// Gives the lists that are no steps.
+fn add_planned(context: &mut Context, options: &StepsOptions, sheet: &Sheet) -> Vec<ListSetAside> {
+    let set_aside = settle::set_aside(context, options, sheet);
+    if let Some(listed) = sources::in_plan(context, &set_aside) {
+        request::add_steps(&mut context.job, listed, None);
+    }
+    set_aside
+}
+
+/// The first two turns, on a copy of the context, while `running` have yet to end.
+pub(super) fn read_early(
+    mut context: Context,
+    check: &Check,
+    running: &[&Check],
+) -> Result<Option<Early>> {
+    let with_reader = check.kind.steps().and_then(|it| Some((it, context.run.reader(it)?)));
+    let Some((options, reader)) = with_reader else {
+        return Ok(None);
+    };
+    add_ticked(&mut context)?;
+    let Ok(sheet) = steps::sheet(&context, options) else {
+        return Ok(None);
+    };
+    add_planned(&mut context, options, &sheet);
+    reader::ask_early(&context, check, reader, &sheet, running)
 }
 
 impl Sequence<'_> {
     pub(super) fn check_steps(&mut self, check: &Check, options: &StepsOptions) -> Result<Finding> {
         let context = &mut self.context;
-        let (sheet, set_aside) = match gather(context, options)? {
-            Ok(gathered) => gathered,
+        if !options.only_lists {
+            add_ticked(context)?;
+        }
+        let sheet = match steps::sheet(context, options) {
+            Ok(sheet) => sheet,
             Err(finding) => return Ok(*finding),
         };
+        let set_aside = add_planned(context, options, &sheet);
         if options.only_lists {
             return Ok(steps::listed(&context.job, options));
         }

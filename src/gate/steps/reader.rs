@@ -1,6 +1,7 @@
 //! Asks the reader, when its latest answer no longer stands.
 
 use std::collections::BTreeSet;
+use std::ops::ControlFlow::{self, Break, Continue};
 
 use anyhow::Result;
 
@@ -46,48 +47,48 @@ struct Due {
 /// An answer that was asked for while the commands still ran.
 pub struct Early {
     questions: Questions,
-    matter: Matter,
+    tree: String,
     /// The checks of which the reader was told that they pass.
     passed: Vec<CheckId>,
     answers: Answers,
 }
 
-/// The inner error says why the reader is not to be asked now.
+/// Breaks off with what stands instead, where the reader is not to be asked now.
 fn due(
     context: &Context,
     check: &Check,
     reader: &Reader,
     sheet: &Sheet,
-) -> Result<Result<Due, Consulted>> {
+) -> Result<ControlFlow<Consulted, Due>> {
     let job = &context.job;
     // A push outside a run has no request.
     if job.request.is_empty() && job.steps.is_empty() {
-        return Ok(Err(Consulted::NotNeeded));
+        return Ok(Break(Consulted::NotNeeded));
     }
     let since = news(context, job.reading.as_ref().map(|last| &last.matter));
     let Some(questions) = reading::questions(job, sheet, concerns::for_reader(context), since)
     else {
-        return Ok(Err(Consulted::Stands));
+        return Ok(Break(Consulted::Stands));
     };
     if reading::is_small(job, size::of_change(context)?.unwrap_or_default()) {
-        return Ok(Err(Consulted::NotNeeded));
+        return Ok(Break(Consulted::NotNeeded));
     }
     let program = program(context.workflow, context.run, check, reader);
     if let Some(why) = why_it_cannot_start(&program, context.span().is_ok()) {
-        return Ok(Err(Consulted::Failed(NoReading { why, attempts: Vec::new() })));
+        return Ok(Break(Consulted::Failed(NoReading { why, attempts: Vec::new() })));
     }
     let mut attempts = Vec::new();
     if let Some(failed) = &job.no_reading {
         attempts = failed.attempts.clone();
         if attempts.len() >= MOST_FAILURES || news(context, attempts.last()) == News::Nothing {
-            return Ok(Err(Consulted::Failed(failed.clone())));
+            return Ok(Break(Consulted::Failed(failed.clone())));
         }
     }
     if !context.only_concerns_stand() || !context.purpose.asks_models() {
-        return Ok(Err(Consulted::NotYet));
+        return Ok(Break(Consulted::NotYet));
     }
     let matter = Matter { tree: context.mark.tree.clone(), parts: job.request.len() };
-    Ok(Ok(Due { questions, matter, program, attempts }))
+    Ok(Continue(Due { questions, matter, program, attempts }))
 }
 
 /// Not if `running` may raise a concern, which the reader would have to hear of.
@@ -97,9 +98,11 @@ pub fn ask_early(
     reader: &Reader,
     sheet: &Sheet,
     running: &[&Check],
-) -> Option<Early> {
-    let due = due(context, check, reader, sheet).ok()?.ok()?;
-    let trial = Trial::of_run(context, check).ok()??;
+) -> Result<Option<Early>> {
+    let Continue(due) = due(context, check, reader, sheet)? else {
+        return Ok(None);
+    };
+    let trial = Trial::since(context, check, context.span()?.1)?;
     let may_raise_concerns = |check: &&Check| match &check.kind {
         CheckKind::Tests(exec, _) => suite::may_raise_concerns(&trial, exec),
         CheckKind::Run(exec) => {
@@ -108,11 +111,28 @@ pub fn ask_early(
         _ => false,
     };
     if !due.questions.concerns.is_empty() || running.iter().any(may_raise_concerns) {
-        return None;
+        return Ok(None);
     }
-    let answers = ask(context, check, reader, &due).ok()?;
+    let answers = ask(context, check, reader, &due)?;
     let passed = passed(context).map(|found| found.check.clone()).collect();
-    Some(Early { questions: due.questions, matter: due.matter, passed, answers })
+    Ok(Some(Early {
+        questions: due.questions,
+        tree: context.span()?.2.to_owned(),
+        passed,
+        answers,
+    }))
+}
+
+impl Early {
+    /// Whether the reader would be asked just the same now. It is shown nothing that a check wrote.
+    fn fits(&self, context: &Context, due: &Due) -> bool {
+        let since = context.span().and_then(|(trees, _, now)| trees.changes(&self.tree, now));
+        let is_work = |path: &String| context.work().any(|change| change.path == *path);
+        self.questions == due.questions
+            && self.passed.iter().all(|id| passed(context).any(|found| found.check == *id))
+            && since
+                .is_ok_and(|since| since.iter().all(|it| it.before.is_none() && !is_work(&it.path)))
+    }
 }
 
 pub fn consult(
@@ -123,15 +143,15 @@ pub fn consult(
     early: Option<Early>,
 ) -> Result<Consulted> {
     let due = match due(context, check, reader, sheet)? {
-        Ok(due) => due,
-        Err(consulted) => return Ok(consulted),
+        Continue(due) => due,
+        Break(consulted) => return Ok(consulted),
     };
-    let early = early.filter(|early| {
-        (&early.questions, &early.matter) == (&due.questions, &due.matter)
-            && early.passed.iter().all(|id| passed(context).any(|found| found.check == *id))
-    });
-    let answers =
-        early.map_or_else(|| ask(context, check, reader, &due), |early| Ok(early.answers));
+    let answers = match early {
+        Some(early) if early.fits(context, &due) => Ok(early.answers),
+        _ => {
+            ask(context, check, reader, &due).and_then(|answers| answers.of_unchanged_tree(context))
+        }
+    };
     let error = match answers.and_then(|answers| into_reading(context, answers, &due)) {
         Ok(reading) => return Ok(Consulted::Read(reading)),
         Err(error) => error,

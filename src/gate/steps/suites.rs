@@ -15,7 +15,7 @@ use crate::gate::{Context, Update, size};
 use crate::parse::suite::{Case, Outcome, names};
 use crate::report::text::one_line;
 use crate::rules::reading;
-use crate::rules::request::proofs;
+use crate::rules::request::proofs::{self, Proof, Sheet};
 use crate::rules::run::{self, Before, SuiteRun};
 use crate::rules::workflow::{Check, CheckKind, Exec, Stage, TestOptions};
 
@@ -196,20 +196,26 @@ impl<'s> Suites<'s> {
 }
 
 /// Tries each passing test that the run wrote on the starting code, so that the cache of trials has
-/// it when a proof names it. `suites` have just run.
-pub fn try_written_tests(context: &Context, check: &Check, suites: &[&Check]) -> Result<()> {
+/// it when a proof names it. The suites among `checks` have just run.
+pub fn try_written_tests(context: &Context, check: &Check, checks: &[&Check]) -> Result<()> {
     let job = &context.job;
-    let is_read = check.kind.steps().is_some_and(|options| context.run.reader(options).is_some())
+    let Some(options) = check.kind.steps() else {
+        return Ok(());
+    };
+    let is_read = context.run.reader(options).is_some()
         && job.no_reading.is_none()
-        && !job.request.is_empty()
+        && (job.has_steps() || !job.request.is_empty())
         && !reading::is_small(job, size::of_change(context)?.unwrap_or_default());
-    if !is_read && !job.has_steps() {
+    let names_tests = |sheet: Sheet| {
+        sheet.lines.values().flatten().any(|line| matches!(line.proof, Proof::Test(_)))
+    };
+    if !is_read && !super::sheet(context, options).is_ok_and(names_tests) {
         return Ok(());
     }
     let Some(mut trial) = Trial::of_run(context, check)? else {
         return Ok(());
     };
-    for suite in suites {
+    for suite in checks.iter().filter(|check| check.kind.suite().is_some()) {
         let CheckKind::Tests(exec, options) = &suite.kind else { continue };
         let Some(run) = job.suites.get(&suite_key(exec)) else { continue };
         let written = run

@@ -101,6 +101,9 @@ pub fn run(
     if let Some(latest) = &mut history.latest {
         latest.has_passed = has_passed && options.expect == Expect::Pass;
     }
+    if has_passed && tested.has_failed_in_company {
+        remarks.notes.push("the tests failed beside other checks, and then passed alone".into());
+    }
     // Tests that do not build cannot be told from tests that are gone.
     if !has_passed && !tally.is_complete() {
         return Ok(finding);
@@ -155,7 +158,7 @@ fn look_for_shortcuts(
     if let Some(trial) = trial {
         old::check(today, trial, history, remarks)?;
         if today.options.expect == Expect::Pass {
-            loosened::check_suppressions(today.check, trial, today.exec, false, remarks)?;
+            loosened::check_suppressions(today.check, trial, today.exec, || false, remarks)?;
             remarks.notes.extend(history.own_failures(today, &trial.work));
             signs::check(today, &trial.work, remarks);
         }

@@ -29,6 +29,8 @@ pub struct TestRun {
     pub refusals: BTreeSet<String>,
     /// A probe had a hand in it.
     pub was_probed: bool,
+    /// It is a second run, after a first that failed beside other checks.
+    pub has_failed_in_company: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -141,6 +143,7 @@ pub fn read_results(
         took: began.elapsed(),
         refusals,
         was_probed,
+        has_failed_in_company: false,
     })
 }
 

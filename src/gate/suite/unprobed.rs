@@ -48,6 +48,7 @@ fn run_confirmed(
         log.write(heading.as_bytes());
         test_run::run(context, exec, options, place, &Selection::default(), log)
     };
+    let after_company = |tested: TestRun| TestRun { has_failed_in_company: true, ..tested };
     let began = Instant::now();
     let probed = run("", exec, Place::Project)?;
     let mut failed = failed_tests(&probed, options);
@@ -56,7 +57,11 @@ fn run_confirmed(
         && !has_failed_before(history, &failed);
     let was_crowded = may_be_crowded && context.go_alone(began, probed.ran.has_timed_out());
     if !may_be_the_probes_fault(&probed, options) || is_being_mended(context, history, &failed) {
-        return if was_crowded { run(AGAIN_ALONE, exec, Place::Project) } else { Ok(probed) };
+        return if was_crowded {
+            run(AGAIN_ALONE, exec, Place::Project).map(after_company)
+        } else {
+            Ok(probed)
+        };
     }
     let in_a_shell = without_probes(exec, &failed);
     let plain = run("\n[agnt] Again, without probes:\n", &in_a_shell, Place::ProjectWithoutProbes)?;
@@ -74,12 +79,13 @@ fn run_confirmed(
     let heading = "\n[agnt] With probes once more, in case the failure came by chance:\n";
     let again = run(heading, exec, Place::Project)?;
     if has_passed(&again, options) {
+        if was_crowded {
+            return Ok(after_company(again));
+        }
         if failed.is_empty() {
             failed.push(exec.command.clone());
         }
-        if !was_crowded {
-            history.tests.flaky.extend(failed);
-        }
+        history.tests.flaky.extend(failed);
         return Ok(again);
     }
     let heading = "\n[agnt] Without probes once more, in case the pass came by chance:\n";

@@ -144,10 +144,11 @@ fn tool_call(payload: &Payload) -> Option<ToolCall> {
         "Agent" | "Task" | "Workflow" | "SendMessage" => Action::Delegate,
         "Skill" => Action::Prompt(input.text("skill").unwrap_or_default()),
         "CronCreate" | "ScheduleWakeup" => Action::Prompt(input.text("prompt").unwrap_or_default()),
+        "TaskStop" | "KillShell" => Action::EndProcess,
         "AskUserQuestion" | "EnterPlanMode" | "ExitPlanMode" | "ToolSearch" | "ListAgents"
-        | "TaskStop" | "TaskOutput" | "BashOutput" | "KillShell" | "ReportFindings"
-        | "StructuredOutput" | "McpTaskCheck" | "TodoWrite" | "TaskCreate" | "TaskGet"
-        | "TaskUpdate" | "TaskList" | "CronList" | "CronDelete" => Action::Plumbing,
+        | "TaskOutput" | "BashOutput" | "ReportFindings" | "StructuredOutput" | "McpTaskCheck"
+        | "TodoWrite" | "TaskCreate" | "TaskGet" | "TaskUpdate" | "TaskList" | "CronList"
+        | "CronDelete" => Action::Plumbing,
         _ if name.starts_with("mcp__") => Action::Mcp,
         _ => Action::Unknown,
     };

@@ -11,6 +11,8 @@ const OPENING_NO_FILE: &str = ": true false sleep echo printf exit set cd export
 /// A line has the last of these that any of its commands has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Conduct {
+    /// It has a copy of the project to itself.
+    InCopy,
     /// It needs only the sources, and leaves nothing that another could use.
     Apart,
     /// It may read a report of the tests.
@@ -27,6 +29,9 @@ impl Conduct {
     pub fn waits_for(self, earlier: Self) -> bool {
         match (self, earlier) {
             (Self::Alone, _) | (_, Self::Alone) => true,
+            (Self::InCopy, _) | (_, Self::InCopy) => false,
+            // A type-checker or a linter reads the types of the packages that it imports.
+            (_, Self::Emits) => true,
             (Self::Apart, _) | (_, Self::Apart) => false,
             (Self::ReadsFiles, Self::ReadsFiles) | (Self::Emits, Self::Tests) => false,
             _ => true,

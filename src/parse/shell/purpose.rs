@@ -69,6 +69,11 @@ impl Command {
         self.acts_outside() || self.changes_records() || self.groups.contains(&Group::Delete)
     }
 
+    /// It acts outside or commits, or has a name that suggests so.
+    pub fn may_ship(&self) -> bool {
+        self.acts_outside() || self.changes_records() || self.mentions(Topic::Shipping)
+    }
+
     /// It publishes, or installs something outside the project.
     pub fn publishes_or_installs(&self) -> bool {
         let names_an_upload = |word: &str| {

@@ -18,13 +18,13 @@ pub fn var(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-/// Of all variables but those that hosts and shells set anew for each process.
+/// Of all variables but those that hosts, shells and `agnt run` set anew for each process.
 pub fn digest() -> String {
-    const OF_HOSTS: [&str; 6] = ["AGNT_", "CLAUDE", "CODEX_", "COPILOT_", "CURSOR_", "GEMINI_"];
+    const PASSING: &str = "_ SHLVL PWD OLDPWD CLAUDECODE CLAUDE_EFFORT CLAUDE_ENV_FILE \
+        CLAUDE_PROJECT_DIR AGNT_LOG AGNT_MODEL AGNT_ROLE AGNT_RUN AGNT_STATE AGNT_VIA";
     let mut variables = Vec::from_iter(std::env::vars_os().filter(|(name, _)| {
         let name = name.to_string_lossy();
-        !matches!(&*name, "_" | "SHLVL" | "PWD" | "OLDPWD")
-            && !OF_HOSTS.iter().any(|start| name.starts_with(start))
+        !name.starts_with("CLAUDE_CODE_") && PASSING.split(' ').all(|passing| passing != name)
     }));
     variables.sort();
     super::digest(&[format!("{variables:?}").as_bytes()])

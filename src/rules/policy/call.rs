@@ -26,6 +26,8 @@ pub enum Action {
     /// Has the host run this text as a prompt or a slash command, now or later.
     Prompt(String),
     ChangeWorktree,
+    /// Ends a command that runs in the background.
+    EndProcess,
     /// Asking the user, to-do lists, loading tools and the like.
     Plumbing,
     Unknown,
@@ -45,7 +47,9 @@ impl ToolCall {
             Action::Edit(_) => ToolKind::Edit,
             Action::Shell { .. } => ToolKind::Shell,
             Action::Mcp => ToolKind::Mcp,
-            Action::ChangeWorktree | Action::Plumbing | Action::Unknown => return None,
+            Action::ChangeWorktree | Action::EndProcess | Action::Plumbing | Action::Unknown => {
+                return None;
+            }
         })
     }
 

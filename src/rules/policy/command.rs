@@ -66,16 +66,25 @@ pub fn decide_line(
     if commands.iter().any(|command| command.effect == Effect::Opaque) {
         ruling.authored.extend(written_by_inline_code(line, resolve));
     }
-    ruling.asks_for_check = ruling.is_harmless()
-        && commands.iter().any(|command| {
-            command.words.iter().filter(|word| *word != "--json").eq(["agnt", "check"])
-        });
+    ruling.asks_for_check = ruling.is_harmless() && asks_for_check(&commands, resolve);
     let grounds = || ruling.commands.iter().map(|command| &command.ground);
     let is_always_possible = grounds().any(|ground| *ground == Ok(Ground::AlwaysPossible))
         && grounds().all(|ground| matches!(ground, Ok(Ground::AlwaysPossible | Ground::Reads)));
     ruling.is_free = is_always_possible
         || matches!(&ruling.decision, Decision::Ask(objection) if objection.rule == Rule::Restore);
     ruling
+}
+
+fn asks_for_check(commands: &[Command], resolve: &dyn Resolve) -> bool {
+    let is_check = |command: &Command| {
+        command.words.iter().filter(|word| *word != "--json").eq(["agnt", "check"])
+    };
+    let is_in_project = |folder: &String| {
+        let spots = resolve.spots(&Target::File(format!("{folder}/file")), true);
+        spots.iter().filter_map(Spot::project_file).any(|path| !path.starts_with("../"))
+    };
+    let mut moves = commands.iter().filter(|command| command.starts_with("cd"));
+    commands.iter().any(is_check) && moves.all(|cd| cd.words.get(1).is_some_and(is_in_project))
 }
 
 fn stricter(decision: Decision, ground: Result<Ground, Decision>) -> Result<Ground, Decision> {

@@ -169,6 +169,11 @@ pub fn decide(seat: Seat, call: &ToolCall, resolve: &dyn Resolve) -> Ruling {
         }
         Action::Edit(paths) => edit(seat, call, paths, resolve, &mut ruling),
         Action::Plumbing => ruling.is_free = true,
+        Action::EndProcess => {
+            ruling.is_free = true;
+            // It changes no file, but the tests may have needed that server.
+            ruling.trace = Trace::Write;
+        }
         Action::Prompt(text) => ruling.object(guard::prompt(seat, text)),
         Action::ChangeWorktree if matches!(seat, Seat::Owner(_)) => {
             ruling.object(Decision::deny(&call.name, Rule::Worktree));

@@ -47,19 +47,15 @@ impl Home {
     /// Checks run side by side, so a checkout has several copies. Each is `preferred` for one use,
     /// whose caches it then has.
     pub fn take(checkout: &Utf8Path, preferred: usize) -> Result<Self> {
-        let others = preferred + 1..MOST_FOR_A_CHECKOUT;
-        let first = Self::kept(checkout, preferred);
-        others.fold(first, |taken, number| taken.or_else(|_| Self::kept(checkout, number))).or_else(
-            |why| {
-                log::debug!("the copy is made anew in a temporary folder: {why:#}");
-                let folder = Scratch::new()?;
-                File::create(folder.path().join(LOCK))?;
-                Ok(Self {
-                    path: folder.path().to_owned(),
-                    tenancy: Tenancy::Passing { _folder: folder },
-                })
-            },
-        )
+        for number in preferred..MOST_FOR_A_CHECKOUT {
+            match Self::kept(checkout, number) {
+                Ok(home) => return Ok(home),
+                Err(why) => log::debug!("copy {number} cannot be used: {why:#}"),
+            }
+        }
+        let folder = Scratch::new()?;
+        File::create(folder.path().join(LOCK))?;
+        Ok(Self { path: folder.path().to_owned(), tenancy: Tenancy::Passing { _folder: folder } })
     }
 
     fn kept(checkout: &Utf8Path, number: usize) -> Result<Self> {
