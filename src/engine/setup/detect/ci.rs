@@ -23,8 +23,9 @@ pub struct CiLine {
 }
 
 /// Actions that are a linter's line by another name.
-const ACTIONS: [(&str, &str); 4] = [
+const ACTIONS: [(&str, &str); 5] = [
     ("/golangci-lint-action@", "golangci-lint run"),
+    ("/staticcheck-action@", "staticcheck ./..."),
     ("/ruff-action@", "ruff check"),
     ("/pyright-action@", "pyright"),
     ("psf/black@", "black --check ."),

@@ -160,6 +160,17 @@ class PytestPlugin:
             engaged().record(self.config.cwd_relative_nodeid(report.nodeid), outcome)
 
 
+class PytestSelection:
+    """Collecting the other files' tests, only to deselect them, is most of a trial's time."""
+
+    def __init__(self, files: list[str]) -> None:
+        self.files = {*files, "__init__.py", "conftest.py"}
+
+    def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
+        # False would overrule the project's own settings.
+        return (collection_path.suffix == ".py" and collection_path.name not in self.files) or None
+
+
 def probe_pytest(module: Any) -> None:
     original = module._prepareconfig
 
@@ -179,6 +190,9 @@ def probe_pytest(module: Any) -> None:
         config.pluginmanager.register(PytestPlugin(config))
         if settings["copy"]:
             config.option.maxfail = 0
+        # Both `stash` and `collection_path` came with pytest 7.
+        if settings["files"] and hasattr(config, "stash"):
+            config.pluginmanager.register(PytestSelection(settings["files"]))
         return config
 
     module._prepareconfig = prepared
