@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 
 use super::start::vouch;
-use super::stop::wait_for_gate;
+
 use super::{Opened, lost, open, trees};
 use crate::gate::{self, Checked, Gate, Purpose, Task, Watch};
 use crate::hosts::session;
@@ -77,23 +77,6 @@ pub fn try_gate(
     }
     let state = chosen.name.clone();
     Ok(Tried { workflow, run: Run { job: learned.job, ..run }, state, verdict })
-}
-
-/// In the hook, before the agent's own `agnt check`.
-pub fn check_ahead(project: &Project, watch: &Watch) -> Result<()> {
-    let Some(_gate_lock) = wait_for_gate(project, watch)? else {
-        return Ok(());
-    };
-    let Opened::Active(held) = open(project)? else {
-        return Ok(());
-    };
-    let trees = trees(project, &held.run).context("there is no git repository")?;
-    let trees = Some(&trees);
-    let gate = Gate { project, workflow: &held.workflow, trees, purpose: Purpose::DryRun, watch };
-    match gate::mark(project, trees) {
-        (mark, None) => gate.check_ahead(&held.run, mark),
-        (_, Some(fault)) => bail!(fault),
-    }
 }
 
 pub fn find_state<'a>(workflow: &'a Workflow, name: &str) -> Result<&'a State> {

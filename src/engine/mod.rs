@@ -1,5 +1,6 @@
 //! What happens at an event: a start, a stop or a verb, from lock to record.
 
+mod check_ahead;
 mod diff;
 pub mod doctor;
 mod dry_run;
@@ -24,7 +25,7 @@ mod waiting;
 
 use anyhow::{Context, Result, bail};
 
-pub use self::dry_run::{Tried, Verification, check_ahead, find_state, try_gate, verify};
+pub use self::dry_run::{Tried, Verification, find_state, try_gate, verify};
 pub use self::owner::has_left;
 pub use self::restore::restore;
 pub use self::shared::Shared;

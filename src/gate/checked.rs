@@ -1,4 +1,4 @@
-//! What the hook found when the agent asked for `agnt check`. It stands in for running those
+//! What agnt found when the agent asked for `agnt check`. It stands in for running those
 //! commands again, until the agent's next call that is not a read.
 
 use std::collections::BTreeMap;
@@ -57,8 +57,11 @@ impl Checked {
     }
 
     fn standing(project: &Project, run: &Run, mark: &Mark) -> Option<Self> {
+        // `agnt run` stores the end of the agent's turn before its stop.
+        let revs = run.rev.saturating_sub(run.is_driven().into())..=run.rev;
         project.checked().filter(|checked: &Self| {
-            (&checked.run, checked.rev) == (&run.id, run.rev)
+            checked.run == run.id
+                && revs.contains(&checked.rev)
                 && mark.tree.is_some()
                 && (&checked.mark.tree, &checked.mark.commit) == (&mark.tree, &mark.commit)
                 && checked.mark.handoff == mark.handoff

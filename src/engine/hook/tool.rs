@@ -52,10 +52,7 @@ pub fn respond(hook: &Hook, held: &Held, tool: &ToolCall, is_counted: bool) -> R
     record(hook.project, run, tool, &ruling)?;
     if ruling.asks_for_check && ruling.refusal().is_none() {
         signal::catch();
-        // The command then runs the checks itself, and says what is wrong.
-        if let Err(error) = check_ahead(hook.project, hook.watch) {
-            log::debug!("nothing is kept for the stop: {error:#}");
-        }
+        check_ahead::for_hook(hook.project, run, hook.watch);
     }
     Ok(reply(&ruling, Some(&scope)))
 }

@@ -18,6 +18,7 @@ use anyhow::{Context, Result, bail};
 
 use self::portions::Portions;
 use self::progress::{Progress, Update};
+use super::check_ahead;
 use super::stop::{self, Stopped};
 use super::{Start, ending, lists, owner, runs, update, verb};
 use crate::gate;
@@ -219,7 +220,13 @@ impl<'a> Runner<'a> {
         }
         let should_stop = || signal::was_asked_to_end() || project.has_moved_past(run);
         let on_wait = |why: &str, pause| self.progress.tell(held, Update::Retrying { why, pause });
-        let turn = agent::launch_patiently(&assignment, &should_stop, &on_wait);
+        let watch = Watch { should_stop: &should_stop, ..Watch::UNWATCHED };
+        let turn = check_ahead::during(project, &watch, || {
+            agent::launch_patiently(&assignment, &should_stop, &on_wait)
+        });
+        if program.may_act_unseen() {
+            project.drop_checked()?;
+        }
         if matches!(turn.failure, Some(Failure::Lasting(_))) {
             // It may have worked without its hooks.
             project.count_call(Trace::Opaque)?;

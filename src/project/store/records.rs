@@ -13,6 +13,8 @@ const OFF: &str = "off.json";
 const READING: &str = "reading.json";
 /// What the hook found for the agent's `agnt check`.
 const CHECKED: &str = "checked.json";
+/// A hook waits for `agnt run` to make that record.
+const CHECK_WANTED: &str = "check-wanted";
 /// A stop that has not been answered yet: the hook's process, the run, and how many moves it had
 /// made.
 const UNSENT: &str = "unsent";
@@ -82,6 +84,18 @@ impl Project {
 
     pub fn drop_checked(&self) -> Result<()> {
         self.drop_record(CHECKED).map(drop)
+    }
+
+    pub fn want_check(&self) -> Result<()> {
+        self.write_record(CHECK_WANTED, &())
+    }
+
+    pub fn is_check_wanted(&self) -> bool {
+        self.vault.join(CHECK_WANTED).exists()
+    }
+
+    pub fn drop_check_wanted(&self) -> Result<()> {
+        self.drop_record(CHECK_WANTED).map(drop)
     }
 
     /// Says whether an earlier stop moved the run and died before its reply, so that the agent

@@ -1,5 +1,7 @@
 //! What the environment says about who is running agnt, and where.
 
+use std::ffi::OsString;
+
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -18,14 +20,11 @@ pub fn var(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-/// Of all variables but those that hosts, shells and `agnt run` set anew for each process.
+/// Of all variables but those that a shell sets, or that Claude Code changes during a session.
 pub fn digest() -> String {
-    const PASSING: &str = "_ SHLVL PWD OLDPWD CLAUDECODE CLAUDE_EFFORT CLAUDE_ENV_FILE \
-        CLAUDE_PROJECT_DIR AGNT_LOG AGNT_MODEL AGNT_ROLE AGNT_RUN AGNT_STATE AGNT_VIA";
-    let mut variables = Vec::from_iter(std::env::vars_os().filter(|(name, _)| {
-        let name = name.to_string_lossy();
-        !name.starts_with("CLAUDE_CODE_") && PASSING.split(' ').all(|passing| passing != name)
-    }));
+    const PASSING: [&str; 6] = ["_", "SHLVL", "PWD", "OLDPWD", "CLAUDE_EFFORT", "AGNT_LOG"];
+    let is_lasting = |(name, _): &(OsString, _)| PASSING.iter().all(|passing| name != passing);
+    let mut variables = Vec::from_iter(std::env::vars_os().filter(is_lasting));
     variables.sort();
     super::digest(&[format!("{variables:?}").as_bytes()])
 }
@@ -41,7 +40,7 @@ pub fn own_program() -> Result<Utf8PathBuf> {
 }
 
 /// `PATH`, such that a child finds `agnt`.
-pub fn path_with_own_program() -> Result<std::ffi::OsString> {
+pub fn path_with_own_program() -> Result<OsString> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let own = own_program()?;
     let found = find_program("agnt").and_then(|found| super::real(&found));
