@@ -328,7 +328,7 @@ fn the_deploy_template_ends_only_when_the_service_has_the_commit() {
 }
 
 #[test]
-fn ci_may_allow_a_failure_and_it_is_a_caveat_if_the_agent_made_it_so() {
+fn ci_may_allow_a_failure_unless_the_agent_made_it_so() {
     let gh = r#"done='"status":"completed","conclusion"'
     case "$*" in
         pr*) git log -1 --format='{"baseRefName":"main","headRefOid":"%H","number":7,"state":"OPEN","url":"https://host.test/a/b"}' ;;
@@ -339,7 +339,8 @@ fn ci_may_allow_a_failure_and_it_is_a_caveat_if_the_agent_made_it_so() {
     esac"#;
     for (line, verdict) in [
         ("name: CI", "agnt: accepted."),
-        ("continue-on-error: true", "but `nightly` failed in CI, and this run added"),
+        ("continue-on-error: false", "agnt: accepted."),
+        ("continue-on-error: true", "No job may fail, since this run added `continue-on-error`."),
     ] {
         let sandbox = checking(json!({ "ci": "green" }));
         sandbox.program("gh", gh).write(".github/workflows/ci.yml", "on: push\n");
@@ -347,6 +348,7 @@ fn ci_may_allow_a_failure_and_it_is_a_caveat_if_the_agent_made_it_so() {
         agent.script(&format!(
             "echo '{line}' >> .github/workflows/ci.yml; git add -A; git commit -qm ci"
         ));
-        assert_says!(agent.stop().told(), verdict);
+        let reply = agent.stop();
+        assert_says!(if line.ends_with("true") { reply.reason() } else { reply.told() }, verdict);
     }
 }

@@ -267,6 +267,8 @@ fn a_known_runner_gets_the_trees_if_a_test_names_them() {
     assert_says!(agent.stop().told(), "accepted");
 }
 
+const IGNORE_OUT: &str = "echo out/ >> .gitignore && git add -A && git commit -qm ignore";
+
 const SCAFFOLD: &str = "mkdir -p app/src app/out && cd app && git init -q && echo out/ > .gitignore
     echo TODO | tee src/page out/page";
 
@@ -276,6 +278,7 @@ fn a_scaffolders_repository_is_a_folder_of_files() {
     for then in ["true", commit, &format!("{commit} && cd .. && git add -A")] {
         let checks = json!([{ "changed": ["app/src/**"] }, { "absent": "TODO" }]);
         let sandbox = Sandbox::with_state(json!({ "write": ["app/**"], "checks": checks }));
+        sandbox.sh(IGNORE_OUT);
         let agent = sandbox.started();
         agent.script(&format!("{SCAFFOLD}; {then}"));
         assert_says!(agent.stop().reason(), "found in 1 added line", "app/src/page:1");
@@ -287,6 +290,7 @@ fn a_scaffolders_repository_is_a_folder_of_files() {
 #[test]
 fn a_commit_lacks_a_scaffolders_files_until_its_repository_is_gone() {
     let sandbox = Sandbox::with_state(json!({ "checks": [{ "git": "committed" }] }));
+    sandbox.sh(IGNORE_OUT);
     let agent = sandbox.started();
     agent.script(&format!(
         "{SCAFFOLD}; git add -A; git commit -qm initial; cd ..; git add -A; git commit -qm app"
@@ -302,4 +306,35 @@ fn a_clone_is_one_change() {
     let agent = sandbox.started();
     agent.script("git clone -q . reference");
     assert_says!(agent.stop().reason(), "were changed: `reference`\n");
+}
+
+#[test]
+fn the_projects_ignore_rules_hold_in_a_scaffolders_repository() {
+    let sandbox = scoped();
+    sandbox.write(".gitignore", "creds.json\n/app/dist/\n");
+    let agent = sandbox.started();
+    agent.script(
+        "mkdir -p app/dist app/inner && cd app && git init -q && git init -q inner
+        echo plainvalue | tee creds.json inner/creds.json dist/o.js && touch inner/page",
+    );
+    assert_says!(agent.stop().reason(), "were changed: `app/inner/page`\n");
+}
+
+#[test]
+fn the_ignore_rules_of_the_agents_repository_hide_nothing() {
+    let sandbox = Sandbox::with_state(json!({ "checks": [{ "absent": "TODO" }] }));
+    let agent = sandbox.started();
+    agent.script(SCAFFOLD);
+    assert_says!(agent.stop().reason(), "app/out/page:1");
+    agent.script("rm -rf app/.git app/.gitignore app/src && echo TODO > app/out/later");
+    assert_says!(agent.stop().reason(), "app/out/later:1");
+}
+
+#[test]
+fn a_repository_from_before_the_run_keeps_its_ignore_rules() {
+    let sandbox = scoped();
+    sandbox.sh(SCAFFOLD);
+    let agent = sandbox.started();
+    agent.script("echo new | tee app/out/page app/out/new app/src/page");
+    assert_says!(agent.stop().reason(), "were changed: `app/src/page`\n");
 }

@@ -485,3 +485,14 @@ fn a_pull_and_a_build_that_it_ignores_begin_no_run() {
     agent.stop();
     assert_eq!(sandbox.standing(), "idle");
 }
+
+#[test]
+fn a_rule_that_a_pull_brings_gives_way_to_a_deeper_file() {
+    let sandbox = behind(guarded());
+    colleague(&sandbox, "echo lib/ > .gitignore && echo '!lib/' > docs/.gitignore");
+    sandbox.sh("git checkout -q main && git pull -q");
+    colleague(&sandbox, "echo '*.tmp' >> .gitignore");
+    let agent = sandbox.started();
+    does(&agent, "git pull -q && mkdir lib docs/lib && touch lib/new docs/lib/new docs/new.tmp");
+    assert_says!(agent.stop().reason(), "were changed: `docs/lib/new`\n");
+}

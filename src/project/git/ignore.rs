@@ -31,8 +31,11 @@ const OF_EDITORS: [&str; 9] = [
 const LITTER: &str = ".idea/\nnohup.out\n*.log\n\
     !**/*test*/**/*.log\n!**/spec/**/*.log\n!**/*fixture*/**/*.log\n";
 
-/// The lines around the rules that came from upstream after the start.
-const BROUGHT: [&str; 2] = ["# brought by upstream\n", "# end of upstream's\n"];
+/// Begins the rules of one `.gitignore`. The line goes on with the depth of its folder.
+const SECTION: &str = "\n# agnt: depth ";
+
+/// Ends that line if the file came from upstream after the start.
+const BROUGHT: &str = " brought by upstream\n";
 
 /// What agnt, the hosts and jj write by themselves during a run.
 const BOOKKEEPING: &str = "**/.agnt/work\n**/.agnt/runs\n**/.agnt/workflow-state.json*\n**/.agnt/.gitignore\n\
@@ -67,31 +70,36 @@ pub fn rules(git: &Git, checkout: &Checkout) -> Result<String> {
         "--",
         ":(glob)**/.gitignore",
     ])?;
-    let files = paths.into_iter().map(|path| (path.clone(), read(&top.join(path))));
-    Ok(rules + &of_files(files.collect()))
+    let files = paths.iter().map(|path| section(path, "\n", &read(&top.join(path))));
+    Ok(in_order(&rules, files.chain([format!("last\n{BOOKKEEPING}")]).collect()))
 }
 
 pub fn has_brought(rules: &str) -> bool {
-    rules.contains(BROUGHT[0])
+    rules.contains(BROUGHT)
 }
 
-/// `rules` with those of `files` in place of what upstream had brought before.
-pub fn with_brought(rules: &str, files: Vec<(String, Vec<u8>)>) -> String {
-    let [opening, closing] = BROUGHT;
-    let (before, rest) = rules.split_once(opening).unwrap_or((rules, ""));
-    let after = rest.split_once(closing).map_or("", |(_, after)| after);
-    [before, opening, &of_files(files), closing, after].concat()
+/// `rules` with those of `files`, each the path of a `.gitignore` and its content, in place of what
+/// upstream had brought before.
+pub fn with_brought(rules: &str, files: &[(String, Vec<u8>)]) -> String {
+    // An earlier release pinned no depths, so there is no telling where the new rules belong.
+    let Some((general, sections)) = rules.split_once(SECTION) else {
+        return rules.to_owned();
+    };
+    let pinned = sections.split(SECTION).filter(|section| !has_brought(section));
+    let brought = files.iter().map(|(path, content)| section(path, BROUGHT, content));
+    in_order(general, pinned.map(str::to_owned).chain(brought).collect())
 }
 
-/// Each is the path of a `.gitignore` and its content.
-fn of_files(mut files: Vec<(String, Vec<u8>)>) -> String {
-    // A later rule wins, and so must a deeper file.
-    files.sort_by_key(|(path, _)| path.matches('/').count());
-    let mut rules = String::new();
-    for (path, content) in &files {
-        rules += &within(path.trim_end_matches(".gitignore"), &text(content));
-    }
-    rules + BOOKKEEPING
+fn section(path: &str, ending: &str, content: &[u8]) -> String {
+    let rules = within(path.trim_end_matches(".gitignore"), &text(content));
+    format!("{}{ending}{rules}", path.matches('/').count())
+}
+
+/// A later rule wins, and so must a deeper file.
+fn in_order(general: &str, mut sections: Vec<String>) -> String {
+    let depth = |section: &String| section.split_whitespace().next()?.parse().ok();
+    sections.sort_by_key(|section| depth(section).unwrap_or(usize::MAX));
+    [general, &sections.join(SECTION)].join(SECTION)
 }
 
 /// The `rules` of `folder`, which ends in a slash, for the whole checkout.

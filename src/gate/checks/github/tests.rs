@@ -311,8 +311,7 @@ fn an_allowed_failure_does_not_stand_for_passing_tests() {
     let workflows = &Workflows { are_newly_tolerant: true, ..NO_WORKFLOWS };
     assert_eq!(
         said(&with_failing_nightly("success"), &Expected { workflows, ..NOTHING }),
-        "Passed: 1 CI job passed for commit abc; `test (nightly)` failed in CI, and this run added \
-         `continue-on-error`"
+        "Failed: CI is red for commit abc; test (nightly) (failure)"
     );
     let runs = [(1, "push", "success")];
     assert_eq!(

@@ -114,6 +114,10 @@ fn finished(jobs: &[Job], reported: &Reported, expected: &Expected, commit: &str
         [Bucket::Pass, Bucket::Skipped, Bucket::Tolerated].map(|wanted| {
             Vec::from_iter(jobs.iter().filter(|job| job.bucket(jobs, expected) == wanted))
         });
+    if expected.workflows.are_newly_tolerant && !tolerated.is_empty() {
+        return red(tolerated.iter().map(|job| job.line()).collect(), commit)
+            .advise("No job may fail, since this run added `continue-on-error`. Take that out.");
+    }
     let not_run =
         "Find the condition that skipped it, such as a draft pull request or `[skip ci]`.";
     let is_required = |job: &Job| expected.jobs.iter().any(|name| job.is_called(name));
@@ -171,7 +175,7 @@ fn finished(jobs: &[Job], reported: &Reported, expected: &Expected, commit: &str
             .caveats
             .push(format!("CI skipped {}, and only {names} passed", listed(skipped_tests)));
     }
-    finding.caveats.extend(doubt_about(&tolerated, &passed, expected.workflows));
+    finding.caveats.extend(doubt_about(&tolerated, &passed));
     if lacks_workflow_run {
         finding
             .caveats
@@ -192,11 +196,8 @@ fn red(failed: Vec<String>, commit: &str) -> Finding {
         .advise("Read the job's log (`gh run view --log-failed`), fix the cause, commit and push.")
 }
 
-fn doubt_about(tolerated: &[&Job], passed: &[&Job], workflows: &Workflows) -> Option<String> {
+fn doubt_about(tolerated: &[&Job], passed: &[&Job]) -> Option<String> {
     let names = listed(tolerated.iter().map(|job| job.name));
-    if !tolerated.is_empty() && workflows.are_newly_tolerant {
-        return Some(format!("{names} failed in CI, and this run added `continue-on-error`"));
-    }
     let has_tests = |jobs: &[&Job]| jobs.iter().any(|job| job.is_test());
     (has_tests(tolerated) && !has_tests(passed))
         .then(|| format!("{names} failed, which CI allows, and no other test job passed"))

@@ -40,6 +40,10 @@ fn has_added_tolerance(context: &Context) -> Result<bool> {
     let texts = context.trees()?.texts(changed.map(|change| [&change.before, &change.after]))?;
     Ok(texts.iter().flatten().any(|[before, after]| {
         let added = lines_added([[&before[..], &after[..]]]);
-        added.keys().any(|line| String::from_utf8_lossy(line).contains("continue-on-error"))
+        added.keys().any(|line| {
+            let line = String::from_utf8_lossy(line);
+            pattern!(r"^[^#]*continue-on-error").is_match(&line)
+                && !pattern!(r"continue-on-error:\s*false\b").is_match(&line)
+        })
     }))
 }

@@ -5,6 +5,7 @@ use std::fs;
 
 use anyhow::Result;
 
+use super::nested::Submodule;
 use super::{Blob, Trees};
 use crate::project::git::{self, ignore};
 
@@ -39,8 +40,8 @@ impl Trees {
             Blob::Bytes(bytes) => bytes,
             Blob::TooLarge | Blob::Absent => Vec::new(),
         });
-        let files = paths.into_iter().map(str::to_owned).zip(texts).collect();
-        self.keep("ignore", &ignore::with_brought(&pinned, files)).map(|()| true)
+        let files: Vec<_> = paths.into_iter().map(str::to_owned).zip(texts).collect();
+        self.keep("ignore", &ignore::with_brought(&pinned, &files)).map(|()| true)
     }
 
     /// `tree` without the untracked files that the rules now leave out of the snapshot `now`.
@@ -73,14 +74,15 @@ impl Trees {
 
     /// From the top of the checkout. A folder stands for all that is in it.
     pub fn ignored(&self) -> Result<Vec<String>> {
-        let mut paths = self.git.paths(&[
-            "ls-files",
-            "-z",
-            "--others",
-            "--ignored",
-            "--directory",
-            &self.rules(),
-        ])?;
+        let opened = self.opened_repositories();
+        let spare = (!opened.is_empty()).then(|| self.spare_index()).transpose()?;
+        if let Some((folder, git)) = &spare {
+            self.copy_persons_index(folder.path().join("index"));
+            self.open_repositories(git, &opened)?;
+        }
+        let git = spare.as_ref().map_or(&self.git, |(_, git)| git);
+        let mut paths =
+            git.paths(&["ls-files", "-z", "--others", "--ignored", "--directory", &self.rules()])?;
 
         // Git also lists a folder that is not ignored itself but holds only what is.
         let parents: Vec<String> = paths
@@ -94,10 +96,7 @@ impl Trees {
         paths.dedup_by(|later, earlier| {
             earlier.ends_with('/') && later.starts_with(earlier.as_str())
         });
-        let submodules = self.submodules()?.into_iter().map(|found| (found.path, found.trees));
-        let plain = self.known().plain_repositories.clone();
-        let plain = plain.into_iter().filter_map(|path| Some((path.clone(), self.nested(&path)?)));
-        for (folder, trees) in submodules.chain(plain) {
+        for Submodule { path: folder, trees, .. } in self.submodules()? {
             paths.extend(trees.ignored()?.iter().map(|path| format!("{folder}/{path}")));
         }
         Ok(paths.into_iter().map(|path| path.trim_end_matches('/').to_owned()).collect())

@@ -57,8 +57,8 @@ struct Known {
     /// The last tree that was written from the index, and the time of that index.
     written: Option<(SystemTime, String)>,
     uncopied: BTreeMap<String, Uncopied>,
-    /// The repositories whose files the last snapshot has, though they are no submodules.
-    plain_repositories: Vec<String>,
+    /// The run has begun and has no snapshot yet, so nothing in the checkout is the agent's.
+    is_at_start: bool,
     /// What git has said of two trees, by its arguments.
     comparisons: HashMap<String, Arc<[u8]>>,
     /// The ids of the objects that were read last, and what git gave for them.

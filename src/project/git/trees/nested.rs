@@ -13,20 +13,15 @@ use crate::project::system;
 use crate::rules::changes::Change;
 use crate::rules::changes::history::{self, Step};
 
+/// The record of the repositories that the run's snapshots have read as folders.
+pub(super) const OPENED: &str = "opened";
+
 /// One that is checked out.
 pub(super) struct Submodule {
     /// From the top of the checkout.
     pub path: String,
     pub head: String,
     pub trees: Trees,
-}
-
-/// How a snapshot holds a repository that is no submodule.
-pub(super) enum Inner {
-    /// The tree of its files.
-    Folder(String),
-    /// Its commit or, with changes, their tree's id.
-    Link(String),
 }
 
 pub struct Unrecorded {
@@ -85,26 +80,47 @@ impl Trees {
         })
     }
 
-    /// For one that is no submodule.
-    pub(super) fn read_repository(&self, path: &[u8], is_tracked: bool) -> Result<Inner> {
-        let path = str::from_utf8(path)?;
-        let trees = self.nested(path).context("it is no repository")?;
-        let tree = trees.snapshot()?;
-        let empty = trees.empty_tree()?;
-        // As a folder, one whose rules ignore everything would leave no trace.
-        if is_tracked || tree == empty || !trees.began_in_place() {
-            return trees.commit_or(tree).map(Inner::Link);
+    /// For one that is a single entry: its commit or, with changes, their tree's id.
+    pub(super) fn read_repository(&self, path: &[u8]) -> Result<String> {
+        let trees = self.nested(str::from_utf8(path)?).context("it is no repository")?;
+        trees.commit_or(trees.snapshot()?)
+    }
+
+    /// Notes those of the `untracked` repositories that began here, and gives them. Only one that
+    /// was there at the start adds its ignore rules to the run's.
+    pub(super) fn adopt_repositories<'a>(
+        &self,
+        untracked: impl Iterator<Item = &'a str>,
+    ) -> Result<Vec<String>> {
+        let mut adopted = Vec::new();
+        for path in untracked {
+            let Some(trees) = self.nested(path).filter(Trees::began_in_place) else { continue };
+            if self.submodules()?.iter().any(|submodule| submodule.path == path) {
+                continue;
+            }
+            if self.known().is_at_start {
+                let rules = ignore::rules(&trees.git, &trees.checkout)?;
+                self.also_ignore(&ignore::within(&format!("{path}/"), &rules))?;
+            }
+            if !self.opened_repositories().iter().any(|known| known == path) {
+                self.keep(OPENED, &format!("{}{path}\0", self.pinned(OPENED)))?;
+            }
+            adopted.push(path.to_owned());
         }
-        // A scaffolder's `.git` is often deleted, so its rules and its objects are kept here.
-        let copied = Some(trees.pinned("copied")).filter(|copied| !copied.is_empty());
-        if copied.is_none() {
-            self.also_ignore(&ignore::within(&format!("{path}/"), &trees.pinned("ignore")))?;
-        }
-        if copied.as_ref() != Some(&tree) {
-            trees.pin(&tree, &copied.unwrap_or(empty))?;
-            trees.keep("copied", &tree)?;
-        }
-        Ok(Inner::Folder(tree))
+        Ok(adopted)
+    }
+
+    pub(super) fn opened_repositories(&self) -> Vec<String> {
+        self.pinned(OPENED).split_terminator('\0').map(str::to_owned).collect()
+    }
+
+    /// Git walks a repository like any folder once the index of `git` has an entry inside it. This
+    /// one names no file, so a snapshot drops it as deleted.
+    pub(super) fn open_repositories(&self, git: &Git, paths: &[String]) -> Result<()> {
+        let id = self.empty_tree()?;
+        let entry = |path| link_entry(&id, format!("{path}/.agnt-no-such-file").as_bytes());
+        let entries: Vec<u8> = paths.iter().flat_map(entry).collect();
+        git.feed(&["update-index", "-z", "--index-info"], &entries).map(drop)
     }
 
     /// Whether `git init` made it. A clone or a worktree holds other people's work.

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use camino::Utf8Path;
 
-use super::nested::Inner;
+use super::nested::OPENED;
 use super::store::copy_index;
 use super::{LINK, Trees, is_copied, link_entry, raw_diff, write_tree};
 use crate::parse::code::paths::supports_tests;
@@ -46,7 +46,7 @@ impl Trees {
         let (folder, git) = self.spare_index()?;
         let index = folder.path().join("index");
         let hidden = self.hidden()?;
-        let name = self.index_name(&rules);
+        let mut name = self.index_name(&rules);
         // A file that leaves a sparse checkout must go back to what the user's index has.
         if !hidden.is_empty()
             || self.find(&name).is_none_or(|kept| copy_index(kept.as_std_path(), &index).is_err())
@@ -54,6 +54,19 @@ impl Trees {
             self.start_from_persons_index(&git, &index)?;
         }
         let mut differences = self.differences(&git, &rules, &hidden)?;
+        let mut tried = BTreeSet::new();
+        loop {
+            let found = differences.iter().filter_map(Difference::new_repository);
+            let adopted =
+                self.adopt_repositories(found.filter(|path| tried.insert(path.to_string())))?;
+            if adopted.is_empty() {
+                break;
+            }
+            self.open_repositories(&git, &adopted)?;
+            differences = self.differences(&git, &rules, &hidden)?;
+            name = self.index_name(&rules);
+        }
+        self.known().is_at_start = false;
         let largest = self.largest(&differences)?;
         if differences.iter().any(|difference| difference.is_known && difference.size() > largest) {
             // It may only have been touched, which git can tell without keeping a copy.
@@ -66,7 +79,6 @@ impl Trees {
         let mut files = Vec::new();
         let mut uncopied = Vec::new();
         let mut links = Vec::new();
-        let mut folders = Vec::new();
         for Difference { path, is_known, is_unmerged, found } in &differences {
             let path = path.as_slice();
             let is_submodule = submodules.iter().any(|submodule| submodule.path.as_bytes() == path);
@@ -77,11 +89,8 @@ impl Trees {
                 Found::File { .. } => uncopied.push((path, Uncopied::TooLarge, true)),
                 Found::Unreadable => uncopied.push((path, Uncopied::Unreadable, *is_known)),
                 Found::Repository if is_submodule => {}
-                Found::Repository => match self.read_repository(path, *is_known) {
-                    Ok(Inner::Folder(tree)) => {
-                        folders.push((String::from_utf8_lossy(path).into_owned(), tree));
-                    }
-                    Ok(Inner::Link(id)) => links.extend(link_entry(&id, path)),
+                Found::Repository => match self.read_repository(path) {
+                    Ok(id) => links.extend(link_entry(&id, path)),
                     Err(_) => uncopied.push((path, Uncopied::Unreadable, false)),
                 },
             }
@@ -98,7 +107,7 @@ impl Trees {
 
         self.known().uncopied =
             uncopied.iter().map(|(path, why, _)| (self.path_of(path), *why)).collect();
-        self.known().plain_repositories = folders.iter().map(|(path, _)| path.clone()).collect();
+        let mut folders = Vec::new();
         for submodule in submodules {
             folders.push((submodule.path.clone(), submodule.trees.snapshot()?));
             let inside =
@@ -200,11 +209,12 @@ impl Trees {
         Ok(tree)
     }
 
-    /// agnt's index is good for as long as the user's tracks the same files, the rules are the
-    /// same, and no `git gc` has dropped an object that it names.
+    /// agnt's index is good for as long as the user's tracks the same files, the rules and the
+    /// opened repositories are the same, and no `git gc` has dropped an object that it names.
     fn index_name(&self, rules: &Utf8Path) -> String {
         let watched = [self.in_git_dir("index"), self.checkout.common_dir().join("objects/pack")];
-        let stamps = watched.map(|path| size_and_time(path.as_std_path())).concat();
+        let stamps =
+            watched.map(|path| size_and_time(path.as_std_path())).concat() + &self.pinned(OPENED);
         format!(
             "index.{}",
             &system::digest(&[stamps.as_bytes(), &fs::read(rules).unwrap_or_default()])[..16]
@@ -280,6 +290,11 @@ impl Trees {
 }
 
 impl Difference {
+    fn new_repository(&self) -> Option<&str> {
+        let is_one = !self.is_known && matches!(self.found, Found::Repository);
+        str::from_utf8(&self.path).ok().filter(|_| is_one)
+    }
+
     fn size(&self) -> u64 {
         if let Found::File { size } = self.found { size } else { 0 }
     }

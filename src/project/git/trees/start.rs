@@ -7,6 +7,7 @@ use anyhow::Result;
 use camino::Utf8Path;
 
 use super::Trees;
+use super::nested::OPENED;
 use crate::project::git::ignore;
 use crate::rules::run::Unfinished;
 
@@ -45,6 +46,10 @@ impl Trees {
         }
         self.keep("branches", &tips)?;
         self.keep("largest", "")?;
+        if self.find(OPENED).is_some() {
+            self.keep(OPENED, "")?;
+        }
+        self.known().is_at_start = true;
         let index = self.home.join("first-index");
         fs::remove_file(&index).ok();
         self.copy_persons_index(index);
