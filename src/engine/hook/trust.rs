@@ -41,7 +41,7 @@ pub fn tell_model(hook: &Hook, why: &Untrusted) -> Result<Act> {
     if !matches!(hook.event.kind, EventKind::SessionStart { .. } | EventKind::Prompt(_)) {
         return Ok(Act::Nothing);
     }
-    let cause = system::short_digest(&why.cause());
+    let cause = system::short_digest(why.cause());
     let told = hook.update_session(|session| session.distrust_told.replace(cause.clone()))?;
     if told == Some(cause) {
         return Ok(Act::Nothing);
