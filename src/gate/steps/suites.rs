@@ -218,11 +218,13 @@ pub fn try_written_tests(context: &Context, check: &Check, checks: &[&Check]) ->
     for suite in checks.iter().filter(|check| check.kind.suite().is_some()) {
         let CheckKind::Tests(exec, options) = &suite.kind else { continue };
         let Some(run) = job.suites.get(&suite_key(exec)) else { continue };
-        let written = run
-            .cases
-            .iter()
-            .filter(|case| case.outcome == Outcome::Pass && trial.work.has_written(&case.name));
-        let names = BTreeSet::from_iter(written.map(|case| case.name.as_str()));
+        let passed = run.cases.iter().filter(|case| case.outcome == Outcome::Pass);
+        let mut names = BTreeSet::from_iter(passed.map(|case| case.name.as_str()));
+        names.retain(|name| trial.work.has_written(name));
+        // The rest is then mostly the old doc-tests of a changed file, which would cost a build.
+        if names.iter().any(|name| trial.work.has_edited(name)) {
+            names.retain(|name| trial.work.has_edited(name));
+        }
         let took = Duration::from_millis(run.millis);
         trial.tests(&Suite { exec, options, took }, &Vec::from_iter(names))?;
     }
