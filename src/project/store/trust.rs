@@ -48,9 +48,10 @@ fn tracked_workflows(top: &Utf8Path) -> Vec<String> {
     Git::at(top).paths(&arguments).unwrap_or_default()
 }
 
-/// A checkout may have other line endings than the commit.
-fn digest_of_file(text: &str) -> String {
-    digest(&text.replace("\r\n", "\n"))
+/// `file` is from the top of the checkout, and counts, or an agent could have `init` write a
+/// workflow in a new folder and copy it over another. Line endings differ between checkouts.
+fn digest_of_file(file: &str, text: &str) -> String {
+    digest(&format!("{file}\0{}", text.replace("\r\n", "\n")))
 }
 
 impl Project {
@@ -72,20 +73,26 @@ impl Project {
             return Ok(());
         };
         let files = tracked_workflows(&checkout.top);
-        let texts = files.iter().filter_map(|file| self.as_fetched(&checkout.top.join(file)));
-        self.trust_verbatim(&texts.collect::<Vec<_>>())
+        let digests = files.iter().filter_map(|file| {
+            Some(digest_of_file(file, &self.as_fetched(&checkout.top.join(file))?))
+        });
+        self.trust_verbatim(&digests.collect::<Vec<_>>())
     }
 
-    fn trust_verbatim(&self, texts: &[String]) -> Result<()> {
+    fn digest_of(&self, source: &Source) -> String {
+        digest_of_file(&format!("{}{}", self.prefix(), source.file), &source.text)
+    }
+
+    fn trust_verbatim(&self, new: &[String]) -> Result<()> {
         let Some(checkout) = &self.checkout else {
             return Ok(());
         };
-        if texts.is_empty() {
+        if new.is_empty() {
             return Ok(());
         }
         let path = checkout.common_dir().join(VERBATIM);
         let mut digests = fs::read_to_string(&path).unwrap_or_default();
-        digests.extend(texts.iter().map(|text| digest_of_file(text) + "\n"));
+        digests.extend(new.iter().map(|digest| format!("{digest}\n")));
         files::make_private_folder(&checkout.common_dir(), "agnt")?;
         files::replace(&path, digests.as_bytes())
     }
@@ -132,7 +139,7 @@ impl Project {
         let Ok(digests) = fs::read_to_string(self.in_repository(VERBATIM)?) else {
             return self.may_track(&file).then_some(Untrusted::Cloned { file });
         };
-        let digest = digest_of_file(&source.text);
+        let digest = self.digest_of(source);
         (!digests.lines().any(|known| known == digest)).then_some(Untrusted::Edited { file })
     }
 
@@ -169,7 +176,7 @@ impl Project {
         if self.was_trusted() || !has_others {
             return self.trust_only(std::slice::from_ref(source));
         }
-        self.trust_verbatim(std::slice::from_ref(&source.text))
+        self.trust_verbatim(&[self.digest_of(source)])
     }
 
     fn trust_only(&self, sources: &[Source]) -> Result<()> {
