@@ -9,7 +9,8 @@ use crate::rules::policy::Scope;
 use crate::rules::run::{Breach, Job, Outcome, Run, Status, Verdict};
 use crate::rules::workflow::{Agent, Check, State, StateKind, Workflow};
 
-const CHECK_LAST: &str = "Test last with `agnt check`, and the stop need not repeat that.";
+const CHECK_LAST: &str =
+    "Test last with `agnt check`, in a call of its own, and the stop need not repeat that.";
 
 /// The message for `cue`, cut down until a host will pass it on whole.
 pub fn message(workflow: &Workflow, run: &Run, cue: Cue) -> String {

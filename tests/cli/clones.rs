@@ -138,7 +138,7 @@ fn a_new_session_gives_no_trust_to_an_edited_workflow() {
         "git update-index --assume-unchanged .agnt/workflow.json",
         "git commit -qam edit",
         "mkdir new && cd new && CLAUDECODE=1 agnt init --test 'sh test.sh'",
-        "mkdir new && cd new && CLAUDECODE=1 agnt init --test true && cp .agnt/workflow.json ../.agnt",
+        "mkdir new && cd new && CLAUDECODE=1 agnt init --test 'test -d .' && cp .agnt/workflow.json ../.agnt",
         "git commit -qam edit --author 'Them <them@example.com>' && rm -r .git/logs",
         "git commit -qam edit && git push -q && git fetch -q",
     ];
