@@ -94,7 +94,7 @@ fn a_failure_beside_another_check_is_tried_alone_and_leaves_no_caveat() {
     let sandbox = usual(&crowded("a"), &crowded("b"), &busy);
     assert_says!(
         mended(&sandbox).stop().told(),
-        "failed beside other checks, and then passed alone"
+        "`pytest` failed beside other checks, and then passed alone"
     );
     assert!(is_plainly_accepted(&sandbox));
     // Alone, the tests run without probes, and then with them for their names.

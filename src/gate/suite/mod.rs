@@ -29,6 +29,7 @@ use crate::parse::code::recipes;
 use crate::parse::code::signs::{stubs, test_detections};
 use crate::parse::suite::{self, Case, Tally};
 use crate::report::concerns::{PUT_BACK, TEST_MAY_BE_WRONG};
+use crate::report::text::listed;
 use crate::rules::run::Outcome;
 use crate::rules::workflow::{Check, CheckKind, Exec, Expect, TestOptions};
 
@@ -101,8 +102,9 @@ pub fn run(
     if let Some(latest) = &mut history.latest {
         latest.has_passed = has_passed && options.expect == Expect::Pass;
     }
-    if has_passed && tested.has_failed_in_company {
-        remarks.notes.push("the tests failed beside other checks, and then passed alone".into());
+    if has_passed && !tested.failed_in_company.is_empty() {
+        let failed = listed(&tested.failed_in_company);
+        remarks.notes.push(format!("{failed} failed beside other checks, and then passed alone"));
     }
     // Tests that do not build cannot be told from tests that are gone.
     if !has_passed && !tally.is_complete() {

@@ -29,8 +29,8 @@ pub struct TestRun {
     pub refusals: BTreeSet<String>,
     /// A probe had a hand in it.
     pub was_probed: bool,
-    /// It is a second run, after a first that failed beside other checks.
-    pub has_failed_in_company: bool,
+    /// What failed in a first run beside other checks, where this is the second: tests, or the command.
+    pub failed_in_company: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -143,7 +143,7 @@ pub fn read_results(
         took: began.elapsed(),
         refusals,
         was_probed,
-        has_failed_in_company: false,
+        failed_in_company: Vec::new(),
     })
 }
 

@@ -48,10 +48,12 @@ fn run_confirmed(
         log.write(heading.as_bytes());
         test_run::run(context, exec, options, place, &Selection::default(), log)
     };
-    let after_company = |tested: TestRun| TestRun { has_failed_in_company: true, ..tested };
+
     let began = Instant::now();
     let probed = run("", exec, Place::Project)?;
-    let mut failed = failed_tests(&probed, options);
+    let failed = failed_tests(&probed, options);
+    let culprits = || if failed.is_empty() { vec![exec.command.clone()] } else { failed.clone() };
+    let after_company = |tested: TestRun| TestRun { failed_in_company: culprits(), ..tested };
     let may_be_crowded = options.expect == Expect::Pass
         && !has_passed(&probed, options)
         && !has_failed_before(history, &failed);
@@ -82,10 +84,7 @@ fn run_confirmed(
         if was_crowded {
             return Ok(after_company(again));
         }
-        if failed.is_empty() {
-            failed.push(exec.command.clone());
-        }
-        history.tests.flaky.extend(failed);
+        history.tests.flaky.extend(culprits());
         return Ok(again);
     }
     let heading = "\n[agnt] Without probes once more, in case the pass came by chance:\n";
