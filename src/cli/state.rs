@@ -8,6 +8,7 @@ use crate::engine::{self, Opened, runs, switch};
 use crate::hosts::session;
 use crate::project::store::{Held, Project};
 use crate::project::system;
+use crate::report::text::join;
 use crate::report::{notice, status, steps, verdict, verification};
 use crate::rules::run::{Off, Status};
 
@@ -124,7 +125,9 @@ impl Arguments {
             _ => "",
         };
         project.recall_secrets_of(&held.run);
-        self.show(&run, &(status::describe(&held.workflow, &held.run) + orphaned))
+        let described = status::describe(&held.workflow, &held.run) + orphaned;
+        let running = status::running(&project.running()).map(|now| format!("Running {now}"));
+        self.show(&run, &join([Some(described), running], "\n\n"))
     }
 
     fn show(&self, json: &serde_json::Value, text: &str) -> Result<()> {

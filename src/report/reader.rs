@@ -67,7 +67,7 @@ The diff does not show what was left untouched, so search the project for a swee
 
 const IN_APP: &str = r#"The program can also start the app, in a copy with the developer's data and nobody logged in. For a step that a user can see or do, that is the best proof, so give it first, with a test: or file: line beside it:
   page: /PATH, type "TEXT" in "LABEL", click "LABEL", shows "TEXT"
-The parts, in any order after the path: click "LABEL"; type "TEXT" in "LABEL"; select "OPTION" in "LABEL"; press "Enter"; reload; open /PATH; shows "TEXT"; hides "TEXT". A LABEL is visible text, a placeholder or an aria-label, exactly as in the code; the first visible match is taken, and TEXT may be part of a longer text. Use a new control, and end with a text that only its effect shows or hides. Make any data that it needs in the line itself. For an API: run: curl -fsS $AGNT_URL/PATH | grep TEXT"#;
+The parts, in any order after the path: click "LABEL"; type "TEXT" in "LABEL"; select "OPTION" in "LABEL"; press "Enter" (or Escape, Tab, Backspace, ArrowDown and the other arrows); reload; open /PATH; shows "TEXT"; hides "TEXT". A LABEL is visible text, a placeholder or an aria-label, exactly as in the code; the first visible match is taken, and TEXT may be part of a longer text. Use a new control, and end with a text that only its effect shows or hides. Make any data that it needs in the line itself. For an API: run: curl -fsS $AGNT_URL/PATH | grep TEXT"#;
 
 const ON_ITEMS: &str = "<verification> has the things that the plan says to try, and that the \
     program does not run itself. Give each a \"verdict\": checked, if <passed_checks> do all that \

@@ -57,6 +57,7 @@ fn tests_types_and_lint_run_at_once_and_the_status_line_names_them() {
     let stop = agent.spawn("Stop", json!({}));
     crate::sandbox::wait_until(|| ran(&sandbox) == "flake8 mypy pytest");
     assert_says!(&sandbox.sh("agnt statusline"), " · now: run: flake8; run: mypy .; tests: pytest");
+    assert_says!(&sandbox.sh("agnt state"), "Running now: run: flake8; run: mypy .;");
     sandbox.write("../go", "");
     assert_says!(crate::sandbox::Reply::of(stop).told(), "agnt: accepted.");
     assert!(!sandbox.sh("agnt statusline").contains("now: "));

@@ -55,6 +55,7 @@ pub fn rule(
     let mut in_files = BTreeMap::<usize, Vec<(String, LineResult)>>::new();
     for (claim, results) in claims[steps.len()..].iter().zip(results.split_off(steps.len())) {
         let line = written(&claim.lines).concat();
+        log::debug!("the reader's `{line}`: {results:?}");
         in_files
             .entry(claim.asks.step.number)
             .or_default()

@@ -32,6 +32,11 @@ pub enum Key {
     Enter,
     Escape,
     Tab,
+    Backspace,
+    ArrowLeft,
+    ArrowUp,
+    ArrowRight,
+    ArrowDown,
 }
 
 impl Script {
@@ -140,14 +145,21 @@ fn fill(text: &str) -> Option<(Action, &str)> {
 }
 
 fn key(text: &str) -> Option<(Action, &str)> {
-    let Some(found) = pattern!(r#"(?i)^["“'`]?(enter|escape|esc|tab)\b["”'`]?"#).captures(text)
-    else {
+    let Some(found) = pattern!(
+        r#"(?i)^["“'`]?(enter|escape|esc|tab|backspace|arrow(?:left|up|right|down))\b["”'`]?"#
+    )
+    .captures(text) else {
         // People press buttons too.
         return label(text).map(|(label, rest)| (Action::Click(label), rest));
     };
     let key = match found[1].to_lowercase().as_str() {
         "enter" => Key::Enter,
         "tab" => Key::Tab,
+        "backspace" => Key::Backspace,
+        "arrowleft" => Key::ArrowLeft,
+        "arrowup" => Key::ArrowUp,
+        "arrowright" => Key::ArrowRight,
+        "arrowdown" => Key::ArrowDown,
         _ => Key::Escape,
     };
     Some((Action::Press(key), &text[found.get_match().end()..]))

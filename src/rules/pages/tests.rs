@@ -27,6 +27,8 @@ fn a_line_is_read_as_models_and_people_write_it() {
             "{line}"
         );
     }
+    let keys = Script::parse(r#"/, press "ArrowDown", press "Delete", shows "a""#).unwrap().actions;
+    assert_eq!(keys[1..3], [Action::Press(Key::ArrowDown), Action::Click("Delete".into())]);
     assert_eq!(Script::parse("/about").unwrap().actions, [Action::Open("/about".into())]);
 }
 

@@ -276,6 +276,11 @@ impl Player<'_> {
             Key::Enter => (13, "\r"),
             Key::Escape => (27, ""),
             Key::Tab => (9, ""),
+            Key::Backspace => (8, ""),
+            Key::ArrowLeft => (37, ""),
+            Key::ArrowUp => (38, ""),
+            Key::ArrowRight => (39, ""),
+            Key::ArrowDown => (40, ""),
         };
         self.begin(action, true)?;
         for kind in ["keyDown", "keyUp"] {
