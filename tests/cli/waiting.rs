@@ -204,16 +204,26 @@ fn a_command_with_side_effects_is_never_run_by_the_hook_nor_kept() {
 #[test]
 fn a_second_check_tries_only_what_failed() {
     let sandbox = with_tools(
-        json!([{ "tests": "pytest" }, { "run": "flake8 > out/log" }]),
+        json!([{ "tests": "pytest" }, { "run": "flake8" }]),
         &[("pytest", "sh test.sh"), ("flake8", "test -f ../up")],
     );
-    sandbox.write("out/log", "");
     let agent = mended(&sandbox);
     assert_eq!(agent.bash("agnt check").code, 1);
     sandbox.write("../up", "");
     assert_eq!(agent.bash("agnt check").code, 0);
     assert_says!(agent.stop().told(), "agnt: accepted.");
-    assert_eq!(ran(&sandbox), "flake8 flake8 pytest");
+    assert_eq!(ran(&sandbox).matches("pytest").count(), 1);
+}
+
+#[test]
+fn a_check_that_undoes_an_earlier_one_is_not_tried_without_it() {
+    let undo = "if grep -q green flag; then echo red > flag; exit 1; fi";
+    let sandbox =
+        with_tools(json!([{ "run": "echo green > flag; test -d src" }, { "run": undo }]), &[]);
+    let agent = mended(&sandbox);
+    agent.write("flag", "red\n");
+    assert_eq!(agent.bash("agnt check").code, 1);
+    assert!(agent.stop().blocks());
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //! takes their findings in the written order, as if each had just run.
 
 use std::collections::BTreeMap;
+use std::mem::take;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -28,6 +29,8 @@ const BEFORE_READING: Duration = Duration::from_secs(2);
 pub struct Ahead {
     /// Of the tree as it is now, by the check's key.
     pub findings: BTreeMap<String, Timed>,
+    /// The passes of the agent's own `agnt check`, until it is known which of them stand.
+    pub checked: BTreeMap<String, Timed>,
     pub reading: Option<Early>,
 }
 
@@ -73,11 +76,10 @@ impl<'a> Sequence<'a> {
     pub(super) fn run_ahead(&mut self) {
         let open = self.open_commands();
         let members = self.members(&open);
-        if !members.iter().any(Member::is_open) {
-            return;
-        }
+        keep_checked(&members, take(&mut self.ahead.checked));
         // The steps follow at once only if no command is left for later.
-        let steps = if members.len() == open.len() { self.steps_check() } else { None };
+        let has_work = members.iter().any(Member::is_open);
+        let steps = if has_work && members.len() == open.len() { self.steps_check() } else { None };
         let (company, is_troubled) = Default::default();
         let batch = Batch { context: &self.context, members, company, is_troubled };
         let reading = batch.run(steps, self.ahead.reading.is_none());
@@ -108,19 +110,12 @@ impl<'a> Sequence<'a> {
                 log::debug!("`{}` may have side effects, so it runs in its turn", check.label());
                 break;
             };
-            let found = OnceLock::new();
-            // What it found rests on the commands that it waited for.
-            if !members.iter().any(|other| other.is_open() && conduct.waits_for(other.conduct))
-                && let Some(known) = self.ahead.findings.get(&check.id.key())
-            {
-                found.get_or_init(|| Some(known.clone()));
-            }
             log::debug!("`{}` runs among the others as: {conduct:?}", check.label());
             members.push(Member {
                 check,
                 conduct,
                 only_looks: effects::only_looks(check, &read),
-                found,
+                found: OnceLock::new(),
             });
         }
         members
@@ -133,6 +128,21 @@ impl<'a> Sequence<'a> {
             check.kind.steps().is_some_and(|options| !options.only_lists)
                 && situation.action(check) == Action::Run
         })
+    }
+}
+
+/// Commands that keep their order may use each other's files, so if one of the batch has to run
+/// again, they all do.
+fn keep_checked(members: &[Member], mut checked: BTreeMap<String, Timed>) {
+    let has_all = members.iter().all(|member| checked.contains_key(&member.check.id.key()));
+    for (at, member) in members.iter().enumerate() {
+        let is_in_line = members[..at].iter().any(|it| member.conduct.waits_for(it.conduct))
+            || members[at + 1..].iter().any(|it| it.conduct.waits_for(member.conduct));
+        if (has_all || !is_in_line)
+            && let Some(timed) = checked.remove(&member.check.id.key())
+        {
+            member.found.get_or_init(|| Some(timed));
+        }
     }
 }
 

@@ -52,7 +52,7 @@ impl<'a> Sequence<'a> {
     }
 
     pub fn take_up_checked(&mut self, checked: Checked) {
-        self.ahead.findings = checked.findings;
+        self.ahead.checked = checked.findings;
         let (runs, tours) = checked.trials;
         self.context.trials = Cache::new(runs, tours);
     }
@@ -81,7 +81,7 @@ impl<'a> Sequence<'a> {
         let suspects = if is_last_look { Default::default() } else { self.find_suspects()? };
         if !suspects.strays.is_empty() {
             // The commands have to run, to show whether those files are their own.
-            self.ahead.findings.clear();
+            self.ahead.checked.clear();
         }
         let may_run = suspects.may_be_by_products || purpose == Purpose::Verify;
         self.follow_plan(if may_run { Stage::Steps } else { Stage::Cheap })?;
