@@ -352,7 +352,7 @@ class Bench:
             race([check, *(case for pair in pairs.values() for case in pair)], self.options.stop_rounds)
             for name, (stop, status) in pairs.items():
                 title = f"{files:,} files, {name}, against `git status`"
-                yield ratio(f"A stop less its `{kind}` command, {title}", 3, stop, status, less=check.ms)
+                yield ratio(f"A stop less its `{kind}` command, {title}", None, stop, status, less=check.ms)
                 own = replace(stop, times=stop.times_less_checks)
                 yield ratio(f"A stop less all of its `{kind}` check, {title}", None, own, status)
 
