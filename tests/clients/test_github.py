@@ -110,7 +110,8 @@ def test_the_checkout_must_be_what_the_pull_request_holds(
 
 
 @pytest.mark.parametrize(
-    ("change", "words"), [("git switch -qc other", "no pull request"), ("git switch -q --detach", "on no branch")]
+    ("change", "words"),
+    [("git switch -qc other", "no pull request"), ("git switch -q --detach && git branch -qD total", "on no branch")],
 )
 def test_pr_needs_a_pull_request(project: Project, github: GitHub, change: str, words: str) -> None:
     ship(project, github, PR)
