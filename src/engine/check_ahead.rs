@@ -6,7 +6,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
@@ -52,9 +52,8 @@ fn log_failure(error: anyhow::Error) {
 
 fn ask_driver(project: &Project, watch: &Watch) -> Result<()> {
     project.want_check()?;
-    let is_late = || watch.deadline.is_some_and(|deadline| deadline <= Instant::now());
     while project.is_check_wanted() {
-        if !project.is_at_work() || is_late() || (watch.should_stop)() {
+        if !project.is_at_work() || watch.is_past_deadline() || (watch.should_stop)() {
             project.drop_check_wanted()?;
             bail!("`agnt run` did not answer");
         }

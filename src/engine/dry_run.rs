@@ -3,7 +3,6 @@
 use anyhow::{Context, Result, bail};
 
 use super::start::vouch;
-
 use super::{Opened, lost, open, trees};
 use crate::gate::{self, Checked, Gate, Purpose, Task, Watch};
 use crate::hosts::session;

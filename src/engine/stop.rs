@@ -1,6 +1,6 @@
 //! A stop, from the claim to the last gate that it sets going.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use log::debug;
@@ -194,7 +194,7 @@ pub fn wait_for_gate(project: &Project, watch: &Watch) -> Result<Option<Lock>> {
         if let Some(lock) = project.try_lock_gate()? {
             return Ok(Some(lock));
         }
-        if watch.deadline.is_some_and(|deadline| deadline <= Instant::now()) {
+        if watch.is_past_deadline() {
             bail!("another gate held the lock until this hook's time was up");
         }
         if !process::pause(Duration::from_millis(20), watch.should_stop) {

@@ -169,13 +169,8 @@ impl<'a> Context<'a> {
         self.project.root.join(path).symlink_metadata().ok()?.modified().ok()
     }
 
-    /// The text of a list, checklist or receipt, or the failure that says why there is none.
     pub fn document(&self, path: &str) -> Result<String, Box<Finding>> {
-        match files::read_text(&self.project.root.join(path), 4 << 20) {
-            Ok(Some(text)) => Ok(text),
-            Ok(None) => Err(Finding::failed(format!("{path} does not exist")).into()),
-            Err(why) => Err(Finding::failed(format!("{path} cannot be read: {why}")).into()),
-        }
+        document(self.project, path)
     }
 
     /// Asks again, ever less often, for as long as `ask` gives the least pause before another try.
@@ -198,5 +193,14 @@ impl<'a> Context<'a> {
             }
             usual_pause = (usual_pause * 2).min(Duration::from_secs(30));
         }
+    }
+}
+
+/// The text of a list, checklist, receipt or script, or the failure that says why there is none.
+pub fn document(project: &Project, path: &str) -> Result<String, Box<Finding>> {
+    match files::read_text(&project.root.join(path), 4 << 20) {
+        Ok(Some(text)) => Ok(text),
+        Ok(None) => Err(Finding::failed(format!("{path} does not exist")).into()),
+        Err(why) => Err(Finding::failed(format!("{path} cannot be read: {why}")).into()),
     }
 }

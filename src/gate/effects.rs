@@ -1,12 +1,11 @@
 //! What a check's command may do beside giving a result.
 
 use super::command::from_root;
-use crate::project::store::{Project, files};
-
+use super::context::document;
 use crate::parse::code::recipes;
-
 use crate::parse::shell::{self, Command, Conduct, Dialect, Effect, Target, Topic};
 use crate::project::git::Git;
+use crate::project::store::Project;
 use crate::rules::workflow::{Check, CheckKind, Exec, Launch, Stage, State};
 
 /// Confinement would stop a deploy of old code, but a person may have lifted it.
@@ -78,7 +77,7 @@ pub fn conduct(check: &Check, read: &dyn Fn(&str) -> Option<String>) -> Option<C
 
 /// Whether trying the state's gate once more can do no harm.
 pub fn is_free_to_try(state: &State, project: &Project) -> bool {
-    let read = |path: &str| files::read_text(&project.root.join(path), 4 << 20).ok().flatten();
+    let read = |path: &str| document(project, path).ok();
     let mut commands = state.checks.iter().filter(|check| check.kind.stage() == Stage::Command);
     commands.all(|check| conduct(check, &read).is_some())
 }

@@ -83,6 +83,10 @@ impl Watch<'_> {
         on_check: &|_| {},
     };
 
+    pub fn is_past_deadline(&self) -> bool {
+        self.deadline.is_some_and(|deadline| deadline <= Instant::now())
+    }
+
     fn deadline_after(&self, length: Duration) -> Instant {
         let own = Instant::now() + length;
         self.deadline.map_or(own, |deadline| deadline.min(own))
@@ -163,9 +167,7 @@ impl<'a> Gate<'a> {
 
 /// What has to be known of the project before the agent touches it.
 pub fn prepare(project: &Project, workflow: &Workflow, memory: &mut Memory) {
-    memory.scripts = scripts(workflow, &|path| {
-        crate::project::store::files::read_text(&project.root.join(path), 4 << 20).ok().flatten()
-    });
+    memory.scripts = scripts(workflow, &|path| context::document(project, path).ok());
     memory.old_files = checks::file::existing(project, workflow);
     memory.tests_ignore_trees =
         project.trees().is_some_and(|trees| effects::tests_ignore_trees(&trees.git));

@@ -151,8 +151,8 @@ pub fn reply(ruling: &Ruling, scope: Option<&Scope>) -> Reply {
     })
 }
 
-/// A lone `agnt claim …` only leaves a note, and a lone `agnt check` may run only checks that have no side effects.
-/// Then neither needs a permission prompt.
+/// A lone `agnt claim …` only leaves a note, and a lone `agnt check` may run only checks that
+/// have no side effects. Then neither needs a permission prompt.
 pub fn permission(project: &Project, held: &Held, tool: &ToolCall) -> Reply {
     let Action::Shell { line, dialect } = &tool.action else {
         return Reply::default();

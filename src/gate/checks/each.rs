@@ -202,10 +202,7 @@ pub fn parse(text: &str) -> Vec<String> {
 /// An item reaches its command only through the environment, so it is never read as shell.
 fn try_all(context: &Context, items: &[String], exec: &Exec, jobs: usize) -> Vec<Option<Ran>> {
     let watch = context.watch;
-    let is_over = || {
-        (watch.should_stop)()
-            || watch.deadline.is_some_and(|deadline| deadline <= std::time::Instant::now())
-    };
+    let is_over = || (watch.should_stop)() || watch.is_past_deadline();
     crate::project::system::parallel(items, jobs, |_, item| {
         let mut command = context.command(&exec.command, &exec.launch, &context.project.root);
         command.env("AGNT_ITEM", item);

@@ -102,7 +102,8 @@ pub fn ask_early(
     let Continue(due) = due(context, check, reader, sheet)? else {
         return Ok(None);
     };
-    let trial = Trial::since(context, check, context.span()?.1)?;
+    let (_, start, now) = context.span()?;
+    let trial = Trial::since(context, check, start)?;
     let may_raise_concerns = |check: &&Check| match &check.kind {
         CheckKind::Tests(exec, _) => suite::may_raise_concerns(&trial, exec),
         CheckKind::Run(exec) => {
@@ -115,12 +116,7 @@ pub fn ask_early(
     }
     let answers = ask(context, check, reader, &due)?;
     let passed = passed(context).map(|found| found.check.clone()).collect();
-    Ok(Some(Early {
-        questions: due.questions,
-        tree: context.span()?.2.to_owned(),
-        passed,
-        answers,
-    }))
+    Ok(Some(Early { questions: due.questions, tree: now.to_owned(), passed, answers }))
 }
 
 impl Early {

@@ -1,6 +1,7 @@
 //! All of a checkout's ignore rules as one file, so that a run can pin them.
 
 use std::fs;
+use std::sync::LazyLock;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
@@ -49,7 +50,9 @@ pub fn is_bookkeeping(path: &str) -> bool {
 }
 
 pub fn is_of_an_editor(name: &str) -> bool {
-    OF_EDITORS.iter().any(|pattern| Globs::one(pattern).is_ok_and(|glob| glob.matches(name)))
+    static GLOBS: LazyLock<Vec<Globs>> =
+        LazyLock::new(|| OF_EDITORS.into_iter().flat_map(Globs::one).collect());
+    GLOBS.iter().any(|glob| glob.matches(name))
 }
 
 pub fn rules(git: &Git, checkout: &Checkout) -> Result<String> {

@@ -6,6 +6,7 @@ mod matching;
 use anyhow::Result;
 
 use self::matching::Match;
+use crate::gate::context::document;
 use crate::gate::{Context, Finding, Update};
 use crate::parse::lists::tasks::{self, Task};
 use crate::project::store::Project;
@@ -139,9 +140,7 @@ pub fn tasks(text: &str) -> Vec<String> {
 
 /// None if a file cannot be read.
 pub fn checklist_tasks(project: &Project, pattern: &str) -> Option<Vec<Task>> {
-    let read = |file: &String| {
-        crate::project::store::files::read_text(&project.root.join(file), 4 << 20).ok().flatten()
-    };
+    let read = |file: &String| document(project, file).ok();
     let texts: Option<Vec<String>> =
         files::named_by(&project.root, pattern).ok()?.iter().map(read).collect();
     Some(texts?.iter().flat_map(|text| tasks::read(text)).collect())
