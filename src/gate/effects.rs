@@ -57,9 +57,7 @@ pub fn conduct(check: &Check, read: &dyn Fn(&str) -> Option<String>) -> Option<C
         // What else a test script runs may generate code, but the agent runs it all the time.
         let mut texts = behind(&exec.command, &exec.launch, read);
         texts.push(exec.command.clone());
-
-        let is_local =
-            !texts.iter().flat_map(|text| shell::commands_in(text)).any(|it| it.may_ship());
+        let is_local = texts.iter().all(|text| has_none(text, Command::may_ship));
         let is_suite = matches!(check.kind, CheckKind::Tests(..)) && !check.once;
         return (is_suite && is_local).then_some(Conduct::Alone);
     }

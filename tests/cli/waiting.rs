@@ -169,6 +169,32 @@ fn whatever_is_not_a_read_voids_the_check() {
 }
 
 #[test]
+fn copilot_ending_a_process_voids_the_check_too() {
+    let calls = [
+        json!({ "timestamp": "2027-01-01T00:00:00Z", "tool_name": "stop_bash" }),
+        json!({ "timestamp": "2027-01-01T00:00:00Z", "tool_name": "kill_terminal", "tool_use_id": "1" }),
+    ];
+    for call in calls {
+        let sandbox = usual("", "", "test ! -f ../server-is-gone");
+        let agent = mended(&sandbox);
+        assert_eq!(agent.bash("agnt check").code, 0);
+        agent.send("PreToolUse", call);
+        sandbox.write("../server-is-gone", "");
+        assert_says!(agent.stop().reason(), "✗ run: flake8");
+    }
+}
+
+#[test]
+fn a_test_script_that_cannot_be_read_is_not_run_ahead() {
+    let sandbox = with_tools(json!([{ "tests": "sh all.sh" }]), &[("prepare", "")]);
+    sandbox
+        .write("all.sh", "prepare\nsh test.sh\nexit\nif then (\n")
+        .sh("git add -A && git commit -qm all");
+    assert!(mended(&sandbox).ask_bash("agnt check").passes());
+    assert_eq!(ran(&sandbox), "");
+}
+
+#[test]
 fn the_agents_own_shell_earns_no_pass() {
     let event = r#"{"hook_event_name": "PreToolUse", "session_id": "owner", "tool_name": "Bash", "tool_input": {"command": "agnt check"}}"#;
     let lenient = "export GEMINI_LENIENT=1";

@@ -125,6 +125,7 @@ fn tool_call(payload: &Payload, name_key: &str, input_key: &str) -> Option<ToolC
         "glob" => Action::List,
         "webfetch" | "web_fetch" | "websearch" | "web_search" => Action::Web,
         "agent" | "task" | "skill" => Action::Delegate,
+        "stop_bash" | "stop_powershell" => Action::EndProcess,
         "askuserquestion"
         | "ask_user"
         | "report_intent"
@@ -132,10 +133,8 @@ fn tool_call(payload: &Payload, name_key: &str, input_key: &str) -> Option<ToolC
         | "update_todo"
         | "sql"
         | "read_bash"
-        | "stop_bash"
         | "list_bash"
         | "read_powershell"
-        | "stop_powershell"
         | "list_powershell"
         | "read_agent"
         | "list_agents"

@@ -88,9 +88,9 @@ fn tool_call(payload: &Payload) -> Option<ToolCall> {
         "runSubagent" | "search_subagent" | "explore_subagent" | "execution_subagent" => {
             Action::Delegate
         }
+        "kill_terminal" => Action::EndProcess,
         "manage_todo_list"
         | "get_terminal_output"
-        | "kill_terminal"
         | "terminal_last_command"
         | "terminal_selection"
         | "get_task_output"
